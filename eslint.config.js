@@ -1,0 +1,54 @@
+import js from '@eslint/js';
+import globals from 'globals';
+import ts from 'typescript-eslint';
+
+/** Data flows one way: each stage may import the model and the stages listed for it. */
+const MAY_IMPORT = {
+  model: [],
+  files: [],
+  kube: [],
+  targets: ['files', 'kube'],
+  snapshot: ['kube'],
+  rules: ['files'],
+  plan: [],
+  diagnose: ['kube'],
+  execute: ['kube', 'snapshot', 'plan', 'files'],
+  ui: [],
+};
+
+const direction = Object.entries(MAY_IMPORT).map(([stage, allowed]) => ({
+  files: [`src/${stage}/**`],
+  rules: {
+    'no-restricted-imports': [
+      'error',
+      {
+        patterns: [
+          {
+            regex: `^\\.\\./(?!(${['model', ...allowed].join('|')})/)`,
+            message: `${stage}/ may import only: ${['model', ...allowed].join(', ')}.`,
+          },
+        ],
+      },
+    ],
+  },
+}));
+
+export default ts.config(
+  { ignores: ['dist', 'release'] },
+  js.configs.recommended,
+  { languageOptions: { globals: { ...globals.node, ...globals.mocha } } },
+  {
+    files: ['src/**/*.ts'],
+    extends: [ts.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/switch-exhaustiveness-check': [
+        'error',
+        { considerDefaultExhaustiveForUnions: true },
+      ],
+      'no-console': 'error',
+    },
+  },
+  ...direction,
+);

@@ -1,0 +1,17 @@
+import { SafeDeleteError } from '../model/error.js';
+
+/** A request that the server refused, or that never got an answer. */
+export class ApiError extends SafeDeleteError {
+  constructor(
+    message: string,
+    /** The HTTP status, or 0 where there was no response. */
+    readonly status: number,
+    suggestions: readonly string[] = [],
+  ) {
+    super(message, suggestions);
+  }
+}
+
+export function hasStatus(error: unknown, ...statuses: number[]): boolean {
+  return error instanceof ApiError && statuses.includes(error.status);
+}

@@ -1,0 +1,109 @@
+import type { Json, JsonObject, KubeObject, ObjectRef, ResourceType } from '../model/object.js';
+import type { ClusterInfo } from '../model/plan.js';
+import type { BlindSpot } from '../model/snapshot.js';
+
+/** kubectl's connection flags, and how hard to press the server. */
+export interface ConnectionOptions {
+  readonly kubeconfig?: string;
+  readonly context?: string;
+  readonly cluster?: string;
+  readonly user?: string;
+  readonly namespace?: string;
+  readonly server?: string;
+  readonly token?: string;
+  readonly as?: string;
+  readonly asGroups?: readonly string[];
+  readonly asUid?: string;
+  readonly certificateAuthority?: string;
+  readonly clientCertificate?: string;
+  readonly clientKey?: string;
+  readonly tlsServerName?: string;
+  readonly insecureSkipTlsVerify?: boolean;
+  readonly requestTimeoutMs?: number;
+  /** The most requests in flight at once, watches aside. The rest queue. */
+  readonly concurrency: number;
+  /** Gets one line, without credentials, for each request. */
+  readonly log?: (line: string) => void;
+}
+
+export interface Discovery {
+  /** In kubectl's order of priority, without subresources. */
+  readonly types: readonly ResourceType[];
+  /** The group versions that did not answer, each as `group/version`. */
+  readonly failed: readonly BlindSpot[];
+}
+
+/** One type, in one namespace or everywhere. */
+export interface Scope {
+  readonly type: ResourceType;
+  readonly namespace?: string;
+}
+
+export interface Query extends Scope {
+  readonly labelSelector?: string;
+  readonly fieldSelector?: string;
+}
+
+export interface Listing {
+  readonly objects: KubeObject[];
+  readonly resourceVersion: string;
+}
+
+export interface WholeObject {
+  readonly object: KubeObject;
+  /** As the server sent it, with `apiVersion` and `kind`. It may hold a Secret's data. */
+  readonly body: JsonObject;
+}
+
+export interface Follower {
+  changed(object: KubeObject): void;
+  deleted(object: KubeObject): void;
+  /** Events may have been missed, so the scope was listed again. A type that is no longer served is empty. */
+  relisted(listing: Listing): void;
+  /** The scope can be neither watched nor listed for now. The client keeps trying. */
+  blind(error: Error): void;
+}
+
+export interface DeleteOptions {
+  /** Only asks admission, and is pinned to the UID alone. */
+  readonly dryRun?: boolean;
+  readonly gracePeriodSeconds?: number;
+}
+
+/**
+ * The API server. Every method retries passing faults a bounded number of times, then throws an `ApiError`.
+ * Every write is pinned to the UID and resourceVersion of the object that it is given, so sending one twice
+ * is harmless; `conflict` means that the object has changed or been replaced, and should be read again.
+ */
+export interface KubeClient {
+  readonly cluster: ClusterInfo;
+  /** The time on the server's clock, in milliseconds, as its responses tell it. Never ahead of it. */
+  now(): number;
+  discover(): Promise<Discovery>;
+  /** Metadata only, every page, consistent. */
+  list(query: Query, onPage?: (count: number) => void): Promise<Listing>;
+  listWhole(query: Query): Promise<WholeObject[]>;
+  get(ref: ObjectRef): Promise<KubeObject | undefined>;
+  getWhole(ref: ObjectRef): Promise<WholeObject | undefined>;
+  /** Reports every change after `resourceVersion` (without one: lists first) until the signal aborts. */
+  follow(scope: Scope, resourceVersion: string | undefined, follower: Follower, signal: AbortSignal): void;
+  /** With Background propagation. Gives the object where the server returned it, as it does one that remains. */
+  delete(object: KubeObject, options?: DeleteOptions): Promise<KubeObject | 'gone' | 'conflict'>;
+  /** A merge patch of `metadata`. */
+  patchMetadata(
+    object: KubeObject,
+    metadata: Record<string, Json>,
+    options?: { readonly dryRun?: boolean },
+  ): Promise<KubeObject | 'gone' | 'conflict'>;
+  /** Replaces a Namespace's `spec.finalizers`. */
+  finalizeNamespace(
+    namespace: WholeObject,
+    finalizers: readonly string[],
+  ): Promise<'done' | 'gone' | 'conflict'>;
+  /** Asks the server whether the user may. Without a scope: whether on everything, everywhere. */
+  may(verb: string, scope?: Scope & { readonly name?: string }): Promise<boolean>;
+  /** Makes every request that is queued, in flight or waiting to retry throw now. Later ones work as usual. */
+  abortPending(): void;
+  /** Aborts what is pending and closes every connection. */
+  close(): void;
+}

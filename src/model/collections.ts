@@ -1,0 +1,23 @@
+export function append<K, V>(map: Map<K, V[]>, key: K, value: V): void {
+  const values = map.get(key);
+  if (values) values.push(value);
+  else map.set(key, [value]);
+}
+
+export function groupBy<K, V>(values: Iterable<V>, keyOf: (value: V) => K): Map<K, V[]> {
+  const groups = new Map<K, V[]>();
+  for (const value of values) append(groups, keyOf(value), value);
+  return groups;
+}
+
+/** The starting points and everything that `next` leads to from them, nearest first. */
+export function reachable<T>(from: Iterable<T>, next: (item: T) => Iterable<T>): Set<T> {
+  const found = new Set(from);
+  for (const item of found) for (const neighbour of next(item)) found.add(neighbour);
+  return found;
+}
+
+/** Orders by code unit, so that a plan is the same in every locale. */
+export function compareText(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b);
+}

@@ -1,0 +1,57 @@
+import type { KubeObject } from './object.js';
+
+export const CAUSES = [
+  'operator-down',
+  'operator-gone',
+  'operator-working',
+  'parent-gone',
+  'paused',
+  'claim-in-use',
+  'dead-node',
+  'grace-period',
+  'job-tracking',
+  'waits-for-dependents',
+  'dead-apiservice',
+  'dead-webhook',
+  'dead-conversion-webhook',
+  'namespace-contents',
+  'crd-instances',
+  'hold',
+  'unknown',
+] as const;
+export type Cause = (typeof CAUSES)[number];
+
+/** Who should clear a finalizer. */
+export interface Controller {
+  /** For people: `Deployment ops/db-operator`, or `unknown`. */
+  readonly name: string;
+  readonly confidence: 'certain' | 'likely' | 'possible' | 'unknown';
+  readonly health: 'healthy' | 'down' | 'unknown';
+  /** The UIDs of every workload that may be it. */
+  readonly workloads: readonly string[];
+}
+
+/** Why some objects, which share a finalizer and a cause, do not go. */
+export interface Diagnosis {
+  readonly cause: Cause;
+  readonly objects: readonly KubeObject[];
+  /** Absent where no finalizer is to blame, as for a Pod on a dead node. */
+  readonly finalizer?: string;
+  /** The cause, in one sentence. */
+  readonly summary: string;
+  readonly controller: Controller;
+  readonly evidence: readonly string[];
+  /** Commands to paste, the best first. */
+  readonly fixes: readonly string[];
+  /** What stripping, or forcing, would leak or risk. */
+  readonly ifForced?: string;
+  /** Whether a prompt offers to strip the finalizer. */
+  readonly offerStrip: boolean;
+}
+
+/** The answer to `--explain`. */
+export interface Explanation {
+  readonly diagnoses: readonly Diagnosis[];
+  /** The server's time, for saying how long each object has waited. */
+  readonly now: number;
+}

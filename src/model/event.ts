@@ -1,0 +1,63 @@
+import type { Diagnosis } from './diagnosis.js';
+import type { KubeObject } from './object.js';
+import type { Kept, Member, Plan } from './plan.js';
+
+export interface Strip {
+  readonly object: KubeObject;
+  readonly finalizer: string;
+  /** The path of the copy that was saved first. */
+  readonly savedTo: string;
+}
+
+/** What a run reports. `object` is always the latest that was seen. */
+export type RunEvent =
+  /** A step was observed, whoever caused it. Each comes at most once for a member, and `gone` may come alone. */
+  | { readonly type: 'marked' | 'cleared' | 'gone'; readonly object: KubeObject }
+  /** A hold went on, a hold came off, a kept object lost a reference. */
+  | { readonly type: 'held' | 'released' | 'detached'; readonly object: KubeObject }
+  /** The finalizers of a marked member changed. */
+  | { readonly type: 'changed'; readonly object: KubeObject }
+  /** A late arrival became a member. */
+  | { readonly type: 'joined'; readonly member: Member }
+  /** A member turned out to stay. */
+  | { readonly type: 'kept'; readonly kept: Kept }
+  | { readonly type: 'stalled'; readonly diagnosis: Diagnosis; readonly waitedMs: number }
+  | { readonly type: 'stripped'; readonly strip: Strip }
+  | { readonly type: 'failed'; readonly object: KubeObject; readonly message: string }
+  | { readonly type: 'warning'; readonly message: string }
+  /** The closing read has begun. */
+  | { readonly type: 'verifying' };
+
+/** A stall that the user is asked about. One answer covers all of the diagnosis's objects. */
+export interface Question {
+  readonly diagnosis: Diagnosis;
+  readonly waitedMs: number;
+  /** In the order to offer them. `lift` takes the hold off, for a controller that waits to be last. */
+  readonly choices: readonly Answer[];
+}
+export type Answer = 'wait' | 'strip' | 'lift' | 'stop';
+
+/** Resolves to `withdrawn` once the signal aborts, and to `interrupted` on Ctrl-C. */
+export type Ask = (question: Question, signal: AbortSignal) => Promise<Answer | 'withdrawn' | 'interrupted'>;
+
+export type Outcome = 'gone' | 'kept' | 'stuck' | 'pending' | 'failed';
+
+/** Why a run ended. Only `verified` means that a fresh read found every member gone. */
+export type Ending = 'verified' | 'released' | 'timeout' | 'stopped' | 'failed' | 'SIGINT' | 'SIGTERM';
+
+export interface Result {
+  /** The plan as it was shown, with late arrivals, changes to what is kept, and the run's warnings. */
+  readonly plan: Plan;
+  readonly ending: Ending;
+  /** By UID, for every member and kept object. */
+  readonly outcomes: ReadonlyMap<string, Outcome>;
+  /** By UID: why a write failed. */
+  readonly failures: ReadonlyMap<string, string>;
+  readonly diagnoses: readonly Diagnosis[];
+  readonly strips: readonly Strip[];
+  /** What still has a hold. */
+  readonly held: readonly KubeObject[];
+  /** What `--release` took a hold from. */
+  readonly released: readonly KubeObject[];
+  readonly elapsedMs: number;
+}

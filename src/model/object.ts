@@ -1,0 +1,140 @@
+/** The finalizer that keeps a marked owner in place until its dependents are gone. */
+export const HOLD = 'safe-delete.dev/hold';
+
+/** Ties a member to a root that goes before it, so that a later run still finds the member. */
+export const ROOT_LABEL = 'safe-delete.dev/root';
+
+/** Stands for a Namespace's `spec.finalizers` entry wherever finalizers are named. */
+export const NAMESPACE_FINALIZER = 'kubernetes';
+
+export type Json = null | boolean | number | string | Json[] | JsonObject;
+export interface JsonObject {
+  [key: string]: Json | undefined;
+}
+
+export interface GroupKind {
+  /** Empty for the core group. */
+  readonly group: string;
+  readonly kind: string;
+}
+
+/** A type as discovery reports it, at the version that the server prefers. */
+export interface ResourceType extends GroupKind {
+  readonly version: string;
+  readonly plural: string;
+  readonly singular: string;
+  readonly shortNames: readonly string[];
+  readonly categories: readonly string[];
+  readonly namespaced: boolean;
+  readonly verbs: readonly string[];
+}
+
+export interface OwnerReference {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly uid: string;
+  readonly controller?: boolean;
+  readonly blockOwnerDeletion?: boolean;
+}
+
+/** Enough to ask the API server for one object. */
+export interface ObjectRef {
+  readonly type: ResourceType;
+  readonly namespace?: string;
+  readonly name: string;
+}
+
+/** An object's metadata. It never holds the last-applied annotation, which can carry a Secret's data. */
+export interface KubeObject extends ObjectRef {
+  readonly uid: string;
+  readonly resourceVersion: string;
+  readonly generateName?: string;
+  readonly labels: Readonly<Record<string, string>>;
+  readonly annotations: Readonly<Record<string, string>>;
+  readonly owners: readonly OwnerReference[];
+  readonly finalizers: readonly string[];
+  /** For a Pod this is the end of its grace period, not the time of the delete. */
+  readonly deletionTimestamp?: string;
+  readonly deletionGracePeriodSeconds?: number;
+  /** The object no longer exists, and stands here only so that what it left behind can be found. */
+  readonly gone?: true;
+}
+
+export const NAMESPACE: GroupKind = { group: '', kind: 'Namespace' };
+export const CRD: GroupKind = { group: 'apiextensions.k8s.io', kind: 'CustomResourceDefinition' };
+
+export function isKind(object: ObjectRef, { group, kind }: GroupKind): boolean {
+  return object.type.kind === kind && object.type.group === group;
+}
+
+/** A Namespace or a CRD: marking one destroys its contents at once. */
+export function isContainer(object: ObjectRef): boolean {
+  return isKind(object, NAMESPACE) || isKind(object, CRD);
+}
+
+export function isMarked(object: KubeObject): boolean {
+  return object.deletionTimestamp !== undefined;
+}
+
+export function isHeld(object: KubeObject): boolean {
+  return object.finalizers.includes(HOLD);
+}
+
+/** Every finalizer but the hold. */
+export function ownFinalizers(object: KubeObject): string[] {
+  return object.finalizers.filter((finalizer) => finalizer !== HOLD);
+}
+
+/** `foregroundDeletion` waits for the dependents, so they must not wait for it in turn. */
+export function isCleared(object: KubeObject): boolean {
+  return isMarked(object) && ownFinalizers(object).every((finalizer) => finalizer === 'foregroundDeletion');
+}
+
+/** When the object was marked, in milliseconds on the server's clock, rounded down to a second. */
+export function markedAt(object: KubeObject): number | undefined {
+  if (object.deletionTimestamp === undefined) return undefined;
+  return Date.parse(object.deletionTimestamp) - (object.deletionGracePeriodSeconds ?? 0) * 1000;
+}
+
+export function groupOf(apiVersion: string): string {
+  return apiVersion.slice(0, Math.max(apiVersion.indexOf('/'), 0));
+}
+
+export function apiVersionOf(type: ResourceType): string {
+  return type.group ? `${type.group}/${type.version}` : type.version;
+}
+
+/** `deployments.apps`: unique on a server, and accepted by kubectl. */
+export function typeName(type: ResourceType): string {
+  return type.group ? `${type.plural}.${type.group}` : type.plural;
+}
+
+/** `Deployment/web`, for people. */
+export function objectName(object: ObjectRef): string {
+  return `${object.type.kind}/${object.name}`;
+}
+
+/** The same for two objects that have one name at different times. */
+export function nameKey(object: ObjectRef): string {
+  return `${typeName(object.type)}/${object.namespace ?? ''}/${object.name}`;
+}
+
+/** The value at a path of keys, or undefined. */
+export function field(value: Json | undefined, ...path: string[]): Json | undefined {
+  for (const key of path) {
+    if (typeof value !== 'object' || value === null || Array.isArray(value)) return undefined;
+    value = Object.hasOwn(value, key) ? value[key] : undefined;
+  }
+  return value;
+}
+
+export function textField(value: Json | undefined, ...path: string[]): string | undefined {
+  const found = field(value, ...path);
+  return typeof found === 'string' ? found : undefined;
+}
+
+export function listField(value: Json | undefined, ...path: string[]): Json[] {
+  const found = field(value, ...path);
+  return Array.isArray(found) ? found : [];
+}

@@ -1,0 +1,54 @@
+import type { HazardType } from './plan.js';
+
+export const OUTPUT_FORMATS = ['tree', 'json', 'yaml', 'name', 'dot', 'mermaid', 'jsonl'] as const;
+export type OutputFormat = (typeof OUTPUT_FORMATS)[number];
+
+/** How the user chose the roots. */
+export interface TargetOptions {
+  /** The positional words: `TYPE NAME...`, `TYPE/NAME...` or `TYPE1,TYPE2`. */
+  readonly words: readonly string[];
+  readonly files: readonly string[];
+  readonly recursive: boolean;
+  readonly labelSelector?: string;
+  readonly fieldSelector?: string;
+  readonly all: boolean;
+  readonly allNamespaces: boolean;
+  /** Only where `-n` was given. */
+  readonly namespace?: string;
+}
+
+/** What shapes a plan. A saved plan carries these. */
+export interface PlanOptions {
+  /** Each as `TYPE` or `TYPE/NAME`. */
+  readonly keep: readonly string[];
+  readonly childrenFirst: boolean;
+  readonly noHold: boolean;
+  readonly leftovers: boolean;
+}
+
+/** How a run waits, and what it may do unasked. */
+export interface RunOptions {
+  /** 0: never. */
+  readonly timeoutMs: number;
+  readonly stallAfterMs: number;
+  readonly stripAfterMs: number;
+  readonly stripFinalizers: readonly string[];
+  readonly gracePeriodSeconds?: number;
+}
+
+/** The command line, checked. */
+export interface Options {
+  readonly mode: 'run' | 'dry-run' | 'server-dry-run' | 'explain' | 'release';
+  readonly targets: TargetOptions;
+  readonly planning: PlanOptions;
+  readonly run: RunOptions;
+  readonly output: OutputFormat;
+  readonly yes: boolean;
+  readonly allow: readonly HazardType[];
+  readonly ignoreNotFound: boolean;
+  readonly rules: readonly string[];
+  readonly backupDirectory?: string;
+  readonly savePlanTo?: string;
+  readonly planFile?: string;
+  readonly verbosity: number;
+}

@@ -1,0 +1,90 @@
+import type { KubeObject } from './object.js';
+
+/** Where a command acts. Every plan and prompt leads with it. */
+export interface ClusterInfo {
+  readonly context: string;
+  readonly server: string;
+  readonly namespace: string;
+}
+
+/** Why an object is in the plan, or in its place in the order. */
+export interface Reason {
+  /** A few words, the same for like siblings: `named`, `managed`, `also owned by Database/billing`. */
+  readonly text: string;
+  /** Present where a rule is the cause. */
+  readonly pack?: string;
+  readonly rule?: string;
+}
+
+interface Planned {
+  readonly object: KubeObject;
+  /** The UID of the member, or kept object, under which a tree shows it. These links form no cycle. */
+  readonly parent?: string;
+  /** The first says why it is in the plan. */
+  readonly reasons: readonly Reason[];
+}
+
+export interface Member extends Planned {
+  readonly root: boolean;
+  /** Its depth in the order of disappearance, from 1. */
+  readonly wave: number;
+  readonly hold: boolean;
+  /** The UIDs of every member that it goes with: owners, rules' sources, its Namespace or CRD. */
+  readonly goesWith: readonly string[];
+  /** `cluster`: this tool sends no delete, but leaves it to the collector or its Namespace and verifies. */
+  readonly deletedBy: 'tool' | 'cluster';
+  /** Each way in which it departs from leaf-first, with the reason. */
+  readonly exceptions: readonly Reason[];
+  /** The value of the root label, where it may outlive what it goes with. */
+  readonly label?: string;
+}
+
+export interface Kept extends Planned {
+  /** The UIDs of the members whose references are removed from it, so that the collector spares it. */
+  readonly detachFrom: readonly string[];
+}
+
+export const HAZARD_TYPES = ['blind-spots', 'data-loss', 'protected'] as const;
+export type HazardType = (typeof HAZARD_TYPES)[number];
+
+/** A risk that the user can accept. */
+export interface Hazard {
+  readonly type: HazardType;
+  readonly message: string;
+  /** The member that it is about. */
+  readonly uid?: string;
+}
+
+/** An obstacle that no consent overrides. */
+export interface Refusal {
+  readonly message: string;
+  readonly fix?: string;
+}
+
+export type Step = 'marked' | 'cleared' | 'gone';
+
+/** A member's step; or, without a UID, a gate, which passes once all that it waits for has. */
+export type OrderNode = { readonly uid: string; readonly step: Step } | { readonly uid?: undefined };
+
+/** An acyclic graph. Its pairs are indexes into `nodes`. */
+export interface Order {
+  readonly nodes: readonly OrderNode[];
+  /** The request that leads to the second waits for the first. */
+  readonly edges: readonly (readonly [number, number])[];
+  /** The first opens the second, a gate, whatever else that waits for. */
+  readonly shortcuts: readonly (readonly [number, number])[];
+}
+
+/** Plain data: everything that a run will do, and why. */
+export interface Plan {
+  readonly cluster: ClusterInfo;
+  /** What the user named. Under `--leftovers`, and on carrying on, a root may be gone and so no member. */
+  readonly roots: readonly KubeObject[];
+  /** Each after its parent. */
+  readonly members: readonly Member[];
+  readonly kept: readonly Kept[];
+  readonly order: Order;
+  readonly hazards: readonly Hazard[];
+  readonly refusals: readonly Refusal[];
+  readonly warnings: readonly string[];
+}

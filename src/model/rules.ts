@@ -1,0 +1,112 @@
+import type { GroupKind, KubeObject } from './object.js';
+import type { Snapshot } from './snapshot.js';
+
+/** The rule behind an effect. */
+export interface RuleOrigin {
+  readonly pack: string;
+  readonly rule: string;
+  /** A short clause for people: why the rule says so. */
+  readonly because: string;
+}
+
+/** `member`: this goes with the object that was asked about. */
+export interface RuleMember extends RuleOrigin {
+  readonly object: KubeObject;
+  /** Ordered as if by an owner reference with `controller: true`. Otherwise it may be an early child. */
+  readonly managed: boolean;
+  /** It goes although it has a live owner outside the members. */
+  readonly despiteOwners: boolean;
+}
+
+/** `keep`. */
+export interface RuleKeep extends RuleOrigin {
+  /**
+   * The annotation that says so, where it is another tool's. Controllers copy annotations down, so it does
+   * not keep the managed child of a member that has the same one.
+   */
+  readonly inheritable?: string;
+}
+
+/** `before`: every member in `first` is gone before any in `then` takes the step. */
+export interface RuleOrder extends RuleOrigin {
+  readonly first: readonly KubeObject[];
+  readonly then: readonly KubeObject[];
+  readonly step: 'marked' | 'gone';
+}
+
+/** `delegate`: the controller of `leader` deletes these itself, in its own order. */
+export interface RuleDelegation extends RuleOrigin {
+  readonly leader: KubeObject;
+  readonly objects: readonly KubeObject[];
+}
+
+/** `recreates`: these come back until `source` has taken the step. */
+export interface RuleRecreation extends RuleOrigin {
+  readonly source: KubeObject;
+  readonly objects: readonly KubeObject[];
+  readonly until: 'marked' | 'gone';
+}
+
+/** `block`: a refusal while it is true, or only a warning. */
+export interface RuleBlock extends RuleOrigin {
+  readonly object: KubeObject;
+  readonly severity: 'refuse' | 'warn';
+  /** What to do about it. */
+  readonly fix?: string;
+  /** It is a pause or a hook that hangs the object's finalizer, so a diagnosis reports it too. */
+  readonly hangs: boolean;
+}
+
+/** `finalizer`. */
+export interface FinalizerFacts {
+  readonly pack: string;
+  /** Who clears it, for people. */
+  readonly clearedBy: string;
+  /** The labels of the workload that clears it, where they are known. */
+  readonly workloadLabels?: Readonly<Record<string, string>>;
+  readonly cleansUp?: string;
+  /** What is left behind if it is stripped. */
+  readonly leaks?: string;
+  /** The control plane clears it, so it is not foreign. */
+  readonly controlPlane: boolean;
+  /** Its controller waits until no other finalizer is left, so a hold would deadlock. */
+  readonly waitsToBeLast: boolean;
+}
+
+/** What the ordering verbs and `block` say about a set of members. Every object in it is one of them. */
+export interface RuleEffects {
+  readonly orders: readonly RuleOrder[];
+  readonly delegations: readonly RuleDelegation[];
+  readonly recreations: readonly RuleRecreation[];
+  readonly blocks: readonly RuleBlock[];
+}
+
+/** The objects that a question is about, by UID. Some may be gone already. */
+export interface Membership {
+  readonly members: ReadonlyMap<string, KubeObject>;
+  readonly roots: ReadonlySet<string>;
+}
+
+/** The rules, applied to one snapshot. Pure; it may build indexes, so that no question scans the cluster. */
+export interface RuleMatcher {
+  /** `object` may be gone, and then has a body only if it was read while it lived. */
+  membersOf(object: KubeObject): readonly RuleMember[];
+  /** Asked about everything that is reached, and again whenever the members shrink. */
+  keeps(object: KubeObject, membership: Membership): readonly RuleKeep[];
+  effects(membership: Membership): RuleEffects;
+}
+
+/** Every loaded pack. */
+export interface RuleSet {
+  on(snapshot: Snapshot): RuleMatcher;
+  finalizer(name: string): FinalizerFacts | undefined;
+  /** Runs nothing itself, but others need it: the last tier. */
+  isPassive(object: KubeObject): boolean;
+  /** The control plane makes it again while its Namespace lives, so it is left to go with that. */
+  isRegenerated(object: KubeObject): boolean;
+  /**
+   * `never`: not scanned, and no blind spot (Events; groups that store nothing, where `kind` may be empty).
+   * `if-allowed`: no blind spot where the user may not list it.
+   */
+  scan(type: GroupKind): 'always' | 'if-allowed' | 'never';
+}

@@ -1,0 +1,35 @@
+import type { GroupKind, JsonObject, KubeObject, ObjectRef, OwnerReference, ResourceType } from './object.js';
+
+/** Something that could not be read, and so may hide members. */
+export interface BlindSpot {
+  /** A type (`widgets.example.com`), or a group and version that could not be discovered. */
+  readonly subject: string;
+  /** Absent where the read was cluster-wide. */
+  readonly namespace?: string;
+  readonly cause: string;
+}
+
+/**
+ * An indexed view of the cluster, which never changes and never waits.
+ *
+ * Asked about something that has not been read yet, it answers with nothing and notes the question. Whoever
+ * made the view then reads what was asked for and asks again with a new view, until no question is open.
+ * So pure code decides what is read, and only what a plan needs is ever fetched.
+ */
+export interface Snapshot {
+  readonly types: readonly ResourceType[];
+  type(groupKind: GroupKind): ResourceType | undefined;
+  byUid(uid: string): KubeObject | undefined;
+  find(ref: ObjectRef): KubeObject | undefined;
+  /** The objects of a type in one namespace, or everywhere. */
+  list(type: ResourceType, namespace?: string): readonly KubeObject[];
+  /** The objects of every type in one namespace, or, without one, in the whole cluster. */
+  everythingIn(namespace?: string): readonly KubeObject[];
+  /** The objects whose owner references name this one. */
+  dependentsOf(owner: KubeObject): readonly KubeObject[];
+  /** `gone` only where a read has proved it. */
+  ownerOf(dependent: KubeObject, reference: OwnerReference): KubeObject | 'gone' | 'unknown';
+  /** The whole object, which costs a request. A Secret comes without its data. */
+  body(object: KubeObject): JsonObject | undefined;
+  may(verb: 'delete' | 'patch', object: KubeObject): boolean;
+}
