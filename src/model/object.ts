@@ -4,6 +4,11 @@ export const HOLD = 'safe-delete.dev/hold';
 /** Ties a member to a root that goes before it, so that a later run still finds the member. */
 export const ROOT_LABEL = 'safe-delete.dev/root';
 
+/** On the roots of a run that names several: those that are missing later went with that run. */
+export const RUN_LABEL = 'safe-delete.dev/run';
+
+export const OWN_LABELS: readonly string[] = [ROOT_LABEL, RUN_LABEL];
+
 /** Stands for a Namespace's `spec.finalizers` entry wherever finalizers are named. */
 export const NAMESPACE_FINALIZER = 'kubernetes';
 

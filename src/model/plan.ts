@@ -35,8 +35,8 @@ export interface Member extends Planned {
   readonly deletedBy: 'tool' | 'cluster';
   /** Each way in which it departs from leaf-first, with the reason. */
   readonly exceptions: readonly Reason[];
-  /** The value of the root label, where it may outlive what it goes with. */
-  readonly label?: string;
+  /** What it is labelled with before the first delete, so that the same command can carry on. */
+  readonly labels: Readonly<Record<string, string>>;
 }
 
 export interface Kept extends Planned {

@@ -25,6 +25,8 @@ export interface RuleKeep extends RuleOrigin {
    * not keep the managed child of a member that has the same one.
    */
   readonly inheritable?: string;
+  /** It still goes with its Namespace or CRD. Otherwise, deleting that is refused. */
+  readonly unlessInside?: boolean;
 }
 
 /** `before`: every member in `first` is gone before any in `then` takes the step. */

@@ -23,8 +23,12 @@ export interface Snapshot {
   find(ref: ObjectRef): KubeObject | undefined;
   /** The objects of a type in one namespace, or everywhere. */
   list(type: ResourceType, namespace?: string): readonly KubeObject[];
+  /** False where `list` and `find` answer with nothing because the read failed. */
+  canList(type: ResourceType, namespace?: string): boolean;
   /** The objects of every type in one namespace, or, without one, in the whole cluster. */
   everythingIn(namespace?: string): readonly KubeObject[];
+  /** Everything that could name this as its owner: its namespace, and what is cluster-scoped. */
+  withinReachOf(ref: ObjectRef): readonly KubeObject[];
   /** The objects whose owner references name this one. */
   dependentsOf(owner: KubeObject): readonly KubeObject[];
   /** `gone` only where a read has proved it. */
@@ -32,4 +36,6 @@ export interface Snapshot {
   /** The whole object, which costs a request. A Secret comes without its data. */
   body(object: KubeObject): JsonObject | undefined;
   may(verb: 'delete' | 'patch', object: KubeObject): boolean;
+  /** What could not be read, of all that this view has been asked about. */
+  blindSpots(): readonly BlindSpot[];
 }

@@ -1,0 +1,236 @@
+import { hasStatus } from '../kube/api-error.js';
+import type { Discovery, KubeClient, Listing, Scope, WholeObject } from '../kube/client.js';
+import { groupBy } from '../model/collections.js';
+import { messageOf } from '../model/error.js';
+import {
+  isKind,
+  isMarked,
+  typeName,
+  type JsonObject,
+  type KubeObject,
+  type ObjectRef,
+} from '../model/object.js';
+import type { RuleSet } from '../model/rules.js';
+import type { Snapshot } from '../model/snapshot.js';
+import { emptyRecords, scanOf, scopeKey, type Questions, type Records, type Scan } from './records.js';
+import { View } from './view.js';
+
+/** Beyond this many objects of one type and namespace, one list is cheaper than a request for each. */
+const MOST_SINGLE_READS = 20;
+
+export interface ScanProgress {
+  readonly done: number;
+  readonly total: number;
+  readonly objects: number;
+}
+
+export interface InventoryListener {
+  changed(object: KubeObject): void;
+  removed(object: KubeObject): void;
+}
+
+/** What is known of the cluster. It reads what views ask for, and takes in what watches and writes see. */
+export class Inventory {
+  listener?: InventoryListener;
+  onProgress?: (progress: ScanProgress) => void;
+  private readonly records: Records;
+
+  constructor(
+    private readonly client: KubeClient,
+    discovery: Discovery,
+    private readonly rules: RuleSet,
+  ) {
+    this.records = emptyRecords(discovery);
+  }
+
+  /** Puts a pure question to one view after another, until it needs nothing that has not been read. */
+  async answer<T>(question: (snapshot: Snapshot) => T): Promise<T> {
+    for (;;) {
+      const view = new View(this.records, (type) => this.rules.scan(type));
+      const answer = question(view);
+      const { scopes, bodies, owners, rights } = view.questions;
+      if (scopes.size + bodies.size + owners.size + rights.size === 0) return answer;
+      await this.read(view.questions);
+    }
+  }
+
+  /** Discovers and lists everything again. Nothing that is known afterwards is older than this call. */
+  async refresh(): Promise<void> {
+    const { records } = this;
+    records.discovery = await this.client.discover();
+    records.unreadable.clear();
+    for (const [uid, record] of records.bodies) {
+      const object = records.objects.get(uid);
+      // A controller may empty the very fields that name its members as it tears them down.
+      if (object && !isMarked(object)) record.stale = true;
+    }
+    const scans = [...records.scans.values()].filter((scan) => scanOf(records, scan.scope) === scan);
+    const served = new Map(records.discovery.types.map((type) => [typeName(type), type]));
+    await this.scanAll(
+      scans.map(({ scope }) => ({ ...scope, type: served.get(typeName(scope.type)) ?? scope.type })),
+    );
+  }
+
+  get(uid: string): KubeObject | undefined {
+    return this.records.objects.get(uid);
+  }
+
+  scanOf(scope: Scope): Scan | undefined {
+    return scanOf(this.records, scope);
+  }
+
+  /** Takes in an object, unless something newer is known: responses and watch events overtake each other. */
+  observe(object: KubeObject): void {
+    const known = this.records.objects.get(object.uid);
+    if (known && !isNewer(object.resourceVersion, known.resourceVersion)) return;
+    if (this.records.gone.has(object.uid)) return;
+    this.records.objects.set(object.uid, object);
+    this.listener?.changed(object);
+  }
+
+  remove(uid: string): void {
+    const known = this.records.objects.get(uid);
+    this.records.gone.add(uid);
+    this.records.objects.delete(uid);
+    if (known) this.listener?.removed(known);
+  }
+
+  /** Reads one object again. Gives it only if it is still the same one. */
+  async reread(ref: ObjectRef, uid: string): Promise<KubeObject | undefined> {
+    const current = await this.client.get(ref);
+    if (current?.uid !== uid) this.remove(uid);
+    if (current) this.observe(current);
+    return this.get(uid);
+  }
+
+  /** Takes in a full list of a scope. What is known and missing from it has gone, unless it came later. */
+  absorb(
+    scope: Scope,
+    listing: Listing,
+    known: readonly KubeObject[] = this.knownIn([scope]).get(scope) ?? [],
+  ): void {
+    for (const object of listing.objects) this.observe(object);
+    if (known.length === 0) return;
+    const listed = new Set(listing.objects.map(({ uid }) => uid));
+    for (const { uid, resourceVersion } of known) {
+      const later = Number(resourceVersion) > (Number(listing.resourceVersion) || Infinity);
+      if (!listed.has(uid) && !later) this.remove(uid);
+    }
+  }
+
+  private knownIn(scopes: readonly Scope[]): Map<Scope, KubeObject[]> {
+    const byType = groupBy(this.records.objects.values(), ({ type }) => typeName(type));
+    return new Map(
+      scopes.map((scope) => [
+        scope,
+        (byType.get(typeName(scope.type)) ?? []).filter(
+          ({ namespace }) => !scope.namespace || namespace === scope.namespace,
+        ),
+      ]),
+    );
+  }
+
+  private async read({ scopes, bodies, owners, rights }: Questions): Promise<void> {
+    // A cluster-wide list covers the namespaces; they are asked for again if it fails.
+    const widest = [...scopes.values()].filter(
+      ({ type, namespace }) => !namespace || !scopes.has(scopeKey({ type })),
+    );
+    await Promise.all([
+      this.records.rights.has('*') || this.readRight('*', '*'),
+      this.scanAll(widest),
+      ...[...groupBy(bodies, scopeKey).values()].map((objects) => this.readBodies(objects)),
+      // A scan may still bring these, and a user who may do everything needs no further question.
+      ...(scopes.size > 0 ? [] : [...owners].map(([uid, ref]) => this.readOwner(ref, uid))),
+      ...(scopes.size > 0
+        ? []
+        : [...rights].map(([key, { verb, scope }]) => this.readRight(key, verb, scope))),
+    ]);
+  }
+
+  private async scanAll(scopes: readonly Scope[]): Promise<void> {
+    const progress = { done: 0, total: scopes.length, objects: 0 };
+    const onPage = (count: number): void => {
+      progress.objects += count;
+      this.onProgress?.(progress);
+    };
+    await Promise.all(
+      [...this.knownIn(scopes)].map(async ([scope, known]) => {
+        this.records.scans.set(scopeKey(scope), await this.scan(scope, known, onPage));
+        progress.done++;
+        onPage(0);
+      }),
+    );
+  }
+
+  private async scan(
+    scope: Scope,
+    known: readonly KubeObject[],
+    onPage: (count: number) => void,
+  ): Promise<Scan> {
+    try {
+      const listing = await this.client.list(scope, onPage);
+      this.absorb(scope, listing, known);
+      return { scope, resourceVersion: listing.resourceVersion };
+    } catch (error) {
+      if (hasStatus(error, 401)) throw error;
+      if (!hasStatus(error, 404) || !(await this.isWithdrawn(scope))) return { scope, ...failureOf(error) };
+      for (const { uid } of known) this.remove(uid);
+      return { scope, resourceVersion: '' };
+    }
+  }
+
+  /** A 404 means "empty" only if the type has gone, as it does with its CRD. */
+  private async isWithdrawn({ type }: Scope): Promise<boolean> {
+    const lacks = ({ types, failed }: Discovery): boolean =>
+      !types.some((served) => typeName(served) === typeName(type)) &&
+      !failed.some(({ subject }) => subject.startsWith(`${type.group}/`));
+    return lacks(this.records.discovery) || lacks(await this.client.discover());
+  }
+
+  private async readBodies(objects: readonly KubeObject[]): Promise<void> {
+    const { bodies } = this.records;
+    const [first] = objects;
+    if (!first) return;
+    try {
+      const wholes =
+        objects.length > MOST_SINGLE_READS
+          ? await this.client.listWhole({ type: first.type, namespace: first.namespace })
+          : await Promise.all(objects.map((object) => this.client.getWhole(object)));
+      const byUid = new Map(wholes.map((whole) => [whole?.object.uid, whole]));
+      for (const { uid } of objects) {
+        const whole = byUid.get(uid);
+        bodies.set(uid, { body: whole ? withoutSecrets(whole) : bodies.get(uid)?.body });
+      }
+    } catch (error) {
+      for (const { uid } of objects) bodies.set(uid, { body: bodies.get(uid)?.body, ...failureOf(error) });
+    }
+  }
+
+  private async readOwner(ref: ObjectRef, uid: string): Promise<void> {
+    await this.reread(ref, uid).catch(() => this.records.unreadable.add(uid));
+  }
+
+  /** Where the server will not say, the write itself will. */
+  private async readRight(key: string, verb: string, scope?: Scope): Promise<void> {
+    this.records.rights.set(key, await this.client.may(verb, scope).catch(() => true));
+  }
+}
+
+function failureOf(error: unknown): { failure: string; forbidden: boolean } {
+  return { failure: messageOf(error), forbidden: hasStatus(error, 403) };
+}
+
+/** Resource versions are numbers on every server that etcd backs. Otherwise the later report wins. */
+function isNewer(version: string, than: string): boolean {
+  return version !== than && !(Number(version) < Number(than));
+}
+
+function withoutSecrets({ object, body }: WholeObject): JsonObject {
+  const metadata = {
+    ...(body.metadata as JsonObject),
+    annotations: object.annotations,
+    managedFields: undefined,
+  };
+  const secret = isKind(object, { group: '', kind: 'Secret' });
+  return { ...body, metadata, ...(secret && { data: undefined, stringData: undefined }) };
+}

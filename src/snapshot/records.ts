@@ -1,0 +1,59 @@
+import type { Discovery, Scope } from '../kube/client.js';
+import { typeName, type JsonObject, type KubeObject, type ObjectRef } from '../model/object.js';
+
+export type Scan =
+  | { readonly scope: Scope; readonly resourceVersion: string }
+  | { readonly scope: Scope; readonly failure: string; readonly forbidden: boolean };
+
+export type Verb = 'delete' | 'patch';
+
+/** All that has been read from the cluster so far. */
+export interface Records {
+  discovery: Discovery;
+  readonly objects: Map<string, KubeObject>;
+  /** By `scopeKey`. */
+  readonly scans: Map<string, Scan>;
+  /** By UID. A body outlasts its object, since rules still read the fields of a member that has gone. */
+  readonly bodies: Map<string, { body?: JsonObject; failure?: string; forbidden?: boolean; stale?: boolean }>;
+  /** UIDs that a read or a watch proved gone. */
+  readonly gone: Set<string>;
+  /** The UIDs of owners that could not be looked up. */
+  readonly unreadable: Set<string>;
+  /** By `rightKey`; `*` is everything, everywhere. */
+  readonly rights: Map<string, boolean>;
+}
+
+/** What a view was asked and could not answer. */
+export interface Questions {
+  readonly scopes: Map<string, Scope>;
+  readonly bodies: Set<KubeObject>;
+  /** By the UID that an owner reference gives. */
+  readonly owners: Map<string, ObjectRef>;
+  readonly rights: Map<string, { verb: Verb; scope: Scope & { name?: string } }>;
+}
+
+export function emptyRecords(discovery: Discovery): Records {
+  return {
+    discovery,
+    objects: new Map(),
+    scans: new Map(),
+    bodies: new Map(),
+    gone: new Set(),
+    unreadable: new Set(),
+    rights: new Map(),
+  };
+}
+
+export function scopeKey({ type, namespace }: Scope): string {
+  return `${typeName(type)}/${(type.namespaced && namespace) || ''}`;
+}
+
+export function rightKey(verb: Verb, scope: Scope & { name?: string }): string {
+  return `${verb} ${scopeKey(scope)}/${scope.name ?? ''}`;
+}
+
+/** The read that covers a scope: a cluster-wide one that worked, or else its own. */
+export function scanOf(records: Records, scope: Scope): Scan | undefined {
+  const everywhere = records.scans.get(scopeKey({ type: scope.type }));
+  return everywhere && 'resourceVersion' in everywhere ? everywhere : records.scans.get(scopeKey(scope));
+}

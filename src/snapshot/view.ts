@@ -1,0 +1,189 @@
+import type { Scope } from '../kube/client.js';
+import { append, groupBy } from '../model/collections.js';
+import {
+  groupOf,
+  typeName,
+  type GroupKind,
+  type JsonObject,
+  type KubeObject,
+  type ObjectRef,
+  type OwnerReference,
+  type ResourceType,
+} from '../model/object.js';
+import type { RuleSet } from '../model/rules.js';
+import type { BlindSpot, Snapshot } from '../model/snapshot.js';
+import { rightKey, scanOf, scopeKey, type Questions, type Records, type Verb } from './records.js';
+
+/** Rights can be granted by name, but asking about each of thousands of objects is not worth it. */
+const MOST_RIGHTS_BY_NAME = 200;
+
+/** The records, indexed. It is used up before they change again. */
+export class View implements Snapshot {
+  readonly types: readonly ResourceType[];
+  readonly questions: Questions = {
+    scopes: new Map(),
+    bodies: new Set(),
+    owners: new Map(),
+    rights: new Map(),
+  };
+
+  private readonly byKind: Map<string, ResourceType>;
+  private readonly byType: Map<string, KubeObject[]>;
+  private readonly byOwner = new Map<string, KubeObject[]>();
+  private byNamespace?: Map<string | undefined, KubeObject[]>;
+  private readonly byScope = new Map<string, Map<string | undefined, KubeObject[]>>();
+  private readonly byName = new Map<string, Map<string, KubeObject>>();
+  /** The namespaces in which every type was asked for; `undefined` is the whole cluster. */
+  private readonly swept = new Set<string | undefined>();
+  private readonly failed = new Map<string, BlindSpot & { scope: Scope; forbidden: boolean }>();
+  private rightsByName = 0;
+
+  constructor(
+    private readonly records: Records,
+    private readonly scanPolicy: RuleSet['scan'],
+  ) {
+    this.types = records.discovery.types;
+    this.byKind = new Map(this.types.toReversed().map((type) => [`${type.kind}.${type.group}`, type]));
+    this.byType = groupBy(records.objects.values(), (object) => typeName(object.type));
+    for (const object of records.objects.values()) {
+      for (const { uid } of object.owners) append(this.byOwner, uid, object);
+    }
+  }
+
+  type({ group, kind }: GroupKind): ResourceType | undefined {
+    return this.byKind.get(`${kind}.${group}`);
+  }
+
+  byUid(uid: string): KubeObject | undefined {
+    return this.records.objects.get(uid);
+  }
+
+  find({ type, namespace, name }: ObjectRef): KubeObject | undefined {
+    const key = scopeKey({ type, namespace });
+    if (!this.byName.has(key)) {
+      this.byName.set(key, new Map(this.list(type, namespace).map((object) => [object.name, object])));
+    }
+    return this.byName.get(key)?.get(name);
+  }
+
+  list(type: ResourceType, namespace?: string): readonly KubeObject[] {
+    this.canList(type, namespace);
+    const name = typeName(type);
+    const objects = this.byType.get(name) ?? [];
+    if (!type.namespaced || namespace === undefined) return objects;
+    if (!this.byScope.has(name)) {
+      this.byScope.set(
+        name,
+        groupBy(objects, (object) => object.namespace),
+      );
+    }
+    return this.byScope.get(name)?.get(namespace) ?? [];
+  }
+
+  canList(type: ResourceType, namespace?: string): boolean {
+    if (!type.verbs.includes('list')) return false;
+    const scope = { type, namespace: type.namespaced ? namespace : undefined };
+    const scan = scanOf(this.records, scope);
+    if (!scan) this.questions.scopes.set(scopeKey(scope), scope);
+    else if ('failure' in scan) this.noteFailure(scope, scan.failure, scan.forbidden);
+    return scan !== undefined && 'resourceVersion' in scan;
+  }
+
+  everythingIn(namespace?: string): readonly KubeObject[] {
+    this.sweep(namespace);
+    if (namespace === undefined) return [...this.records.objects.values()];
+    return this.inNamespace(namespace);
+  }
+
+  withinReachOf({ namespace }: ObjectRef): readonly KubeObject[] {
+    const objects = this.everythingIn(namespace);
+    return namespace === undefined ? objects : objects.concat(this.inNamespace(undefined));
+  }
+
+  dependentsOf(owner: KubeObject): readonly KubeObject[] {
+    this.sweep(owner.namespace);
+    const dependents = this.byOwner.get(owner.uid) ?? [];
+    // The collector looks for a namespaced owner only in the dependent's own namespace.
+    return dependents.filter(
+      ({ namespace }) => !owner.namespace || !namespace || namespace === owner.namespace,
+    );
+  }
+
+  ownerOf(dependent: KubeObject, reference: OwnerReference): KubeObject | 'gone' | 'unknown' {
+    const { uid, kind, name } = reference;
+    const known = this.byUid(uid);
+    if (known) return known;
+    if (this.records.gone.has(uid)) return 'gone';
+    if (this.records.unreadable.has(uid)) return 'unknown';
+
+    const group = groupOf(reference.apiVersion);
+    const type = this.type({ group, kind });
+    if (!type) {
+      const undiscovered = this.records.discovery.failed.some(({ subject }) => groupOf(subject) === group);
+      return undiscovered ? 'unknown' : 'gone';
+    }
+    if (type.namespaced && !dependent.namespace) return this.canList(type) ? 'gone' : 'unknown';
+    // Types are listed at different moments, so an owner's absence from its list proves nothing.
+    this.questions.owners.set(uid, {
+      type,
+      name,
+      namespace: type.namespaced ? dependent.namespace : undefined,
+    });
+    return 'unknown';
+  }
+
+  body(object: KubeObject): JsonObject | undefined {
+    const record = this.records.bodies.get(object.uid);
+    if ((!record || record.stale) && this.records.objects.has(object.uid)) this.questions.bodies.add(object);
+    else if (record?.failure) this.noteFailure(object, record.failure, record.forbidden ?? false);
+    return record?.body;
+  }
+
+  may(verb: Verb, { type, namespace, name }: KubeObject): boolean {
+    if (!type.verbs.includes(verb)) return false;
+    if (this.records.rights.get('*')) return true;
+    for (const scope of [{ type }, { type, namespace }, { type, namespace, name }]) {
+      if ('name' in scope && ++this.rightsByName > MOST_RIGHTS_BY_NAME) break;
+      const key = rightKey(verb, scope);
+      const allowed = this.records.rights.get(key);
+      if (allowed === undefined) this.questions.rights.set(key, { verb, scope });
+      if (allowed !== false) return true;
+    }
+    return false;
+  }
+
+  blindSpots(): readonly BlindSpot[] {
+    const undiscovered = this.records.discovery.failed.filter(
+      ({ subject }) => this.scanPolicy({ group: groupOf(subject), kind: '' }) !== 'never',
+    );
+    const unlisted = [...this.failed.values()]
+      .filter(({ scope, forbidden }) => !(forbidden && this.mayStayUnread(scope.type)))
+      .filter(({ scope }) => !(scope.namespace && this.failed.has(scopeKey({ type: scope.type }))))
+      .map(({ subject, namespace, cause }) => ({ subject, namespace, cause }));
+    return [...undiscovered, ...unlisted];
+  }
+
+  /** Few people may list cluster-scoped types, and a namespaced tree very rarely reaches into one. */
+  private mayStayUnread(type: ResourceType): boolean {
+    return this.scanPolicy(type) !== 'always' || (!type.namespaced && !this.swept.has(undefined));
+  }
+
+  private noteFailure(scope: Scope, cause: string, forbidden: boolean): void {
+    const subject = typeName(scope.type);
+    this.failed.set(scopeKey(scope), { subject, namespace: scope.namespace, cause, scope, forbidden });
+  }
+
+  private inNamespace(namespace: string | undefined): readonly KubeObject[] {
+    this.byNamespace ??= groupBy(this.records.objects.values(), (object) => object.namespace);
+    return this.byNamespace.get(namespace) ?? [];
+  }
+
+  /** Asks for every type that can hold a member. Cluster-scoped ones can name a namespaced owner. */
+  private sweep(namespace: string | undefined): void {
+    if (this.swept.has(namespace)) return;
+    this.swept.add(namespace);
+    for (const type of this.types) {
+      if (type.verbs.includes('delete') && this.scanPolicy(type) !== 'never') this.canList(type, namespace);
+    }
+  }
+}
