@@ -1,0 +1,54 @@
+import { SafeDeleteError } from '../model/error.js';
+import { parseJson } from './json-documents.js';
+import { LIMITS, MIB, SourceError, type Source, type SourceDocument } from './source.js';
+import { readSource } from './text.js';
+import { parseYaml } from './yaml-documents.js';
+
+export type { SourceDocument };
+
+export interface ReadOptions {
+  /** Refuse a repeated YAML key at any depth. Otherwise, below the top, the last one wins, as in kubectl. */
+  readonly uniqueKeys?: boolean;
+}
+
+/** The YAML or JSON documents of a file, or of stdin for `-`. Empty ones are left out. */
+export async function readDocuments(path: string, options?: ReadOptions): Promise<SourceDocument[]> {
+  const { text, name } = await readSource(path);
+  return parseDocuments(text, name, options);
+}
+
+export function parseDocuments(text: string, name: string, options: ReadOptions = {}): SourceDocument[] {
+  // Joining files with cat leaves byte-order marks in the middle.
+  const source = { name, text: text.replace(/\r\n?/g, '\n').replace(/(?<=^|\n)\uFEFF/g, '') };
+  const nul = source.text.indexOf('\0');
+  if (nul !== -1)
+    throw new SourceError(source, nul, 'this is not text', 'Save it as YAML or JSON, in UTF-8.');
+  if (!/^\s*[{[]/.test(source.text)) return parseWithinSize(source, options);
+
+  try {
+    return parseJson(source);
+  } catch (jsonError) {
+    // YAML can start with a bracket too. If it is neither, the reading that got further is the likelier one.
+    try {
+      return parseWithinSize(source, options);
+    } catch (yamlError) {
+      const bothPlaced = jsonError instanceof SourceError && yamlError instanceof SourceError;
+      throw bothPlaced && isYamlAt(source, jsonError.offset, yamlError.offset) ? yamlError : jsonError;
+    }
+  }
+}
+
+/** Whether the text between the two faults has something that only YAML has. */
+function isYamlAt({ text }: Source, jsonFault: number, yamlFault: number): boolean {
+  return yamlFault > jsonFault && /^(?:---|#|[A-Za-z][\w.-]*:)/.test(text.slice(jsonFault, yamlFault));
+}
+
+function parseWithinSize(source: Source, options: ReadOptions): SourceDocument[] {
+  if (Buffer.byteLength(source.text) > LIMITS.yamlBytes) {
+    throw new SafeDeleteError(
+      `${source.name} has more than ${LIMITS.yamlBytes / MIB} MiB of YAML, which is the limit`,
+      [`Split it into several files, or use JSON, whose limit is ${LIMITS.jsonBytes / MIB} MiB.`],
+    );
+  }
+  return parseYaml(source, options.uniqueKeys ?? false);
+}
