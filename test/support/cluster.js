@@ -1,0 +1,96 @@
+// A control plane, together with everything that a test starts on it.
+import { startControlPlane } from './control-plane.js';
+import { startKubelet } from './kubelet.js';
+import { Namespace, ServiceAccount } from './objects.js';
+import { startFinalizer, startOperator } from './operator.js';
+import { startProgram } from './program.js';
+import { startRecorder } from './recorder.js';
+import { startTerminal } from './terminal.js';
+
+const PLANE_METHODS = [
+  'install',
+  'kubeconfigOf',
+  'writeKubeconfig',
+  'requests',
+  'stopApiServer',
+  'startApiServer',
+  'restartApiServer',
+];
+
+/** Takes the options of `startControlPlane`. */
+export async function startCluster(options) {
+  const plane = await startControlPlane(options);
+  const { api, binaries } = plane;
+  const started = [];
+  let namespaces = 0;
+
+  const track = (thing) => {
+    started.push(thing);
+    return thing;
+  };
+  const forProgram = ({ user = 'admin', viaKubectl, ...rest } = {}) => ({
+    kubeconfig: plane.kubeconfigOf(user),
+    kubectl: viaKubectl ? binaries.kubectl : undefined,
+    ...rest,
+  });
+
+  const cluster = {
+    ...plane,
+    ...Object.fromEntries(PLANE_METHODS.map((name) => [name, plane[name].bind(plane)])),
+
+    /** Creates a Namespace that can take Pods, and gives its name. */
+    async namespace(name = `test-${++namespaces}`, fields = undefined) {
+      await api.create(Namespace(name, fields));
+      await api.until(ServiceAccount('default', { namespace: name }));
+      return name;
+    },
+
+    operator: async (...args) => track(await startOperator(api, ...args)),
+    finalizer: async (...args) => track(await startFinalizer(api, ...args)),
+    kubelet: async (...args) => track(await startKubelet(api, ...args)),
+    record: async (...args) => track(await startRecorder(api, ...args)),
+
+    /** These take the options of `startProgram`, and `user` and `viaKubectl`. */
+    start: (args, more) => track(startProgram(args, forProgram(more))),
+    run: (args, more) => cluster.start(args, more).done,
+    terminal: (args, more) => track(startTerminal(args, forProgram(more))),
+    kubectl: (args, more) => cluster.run(args, { command: [binaries.kubectl], ...more }),
+
+    /** Takes anything with a `stop()`, and stops it with the rest. */
+    track,
+
+    /** Gives a function that stops whatever is started from now on. */
+    scope: () => stopFrom.bind(undefined, started.length),
+
+    stop: () => stopFrom(0).finally(() => plane.stop()),
+  };
+
+  async function stopFrom(index) {
+    const results = await Promise.allSettled(started.splice(index).map(async (thing) => thing.stop()));
+    const failure = results.find((result) => result.status === 'rejected');
+    if (failure) throw failure.reason;
+  }
+
+  return cluster;
+}
+
+/**
+ * Call it inside a `describe`. The result is filled in before the first test, and `api` can be taken from it
+ * at once. What a test starts is stopped after that test; what a `before` hook starts, after the last.
+ */
+export function useCluster(options) {
+  const cluster = { api: {} };
+  let endTest;
+  before('start a control plane', async function () {
+    this.timeout(600_000);
+    const { api, ...rest } = await startCluster(typeof options === 'function' ? await options() : options);
+    Object.assign(cluster.api, api);
+    Object.assign(cluster, rest);
+  });
+  beforeEach(() => {
+    endTest = cluster.scope();
+  });
+  afterEach(() => endTest());
+  after(() => cluster.stop?.());
+  return cluster;
+}

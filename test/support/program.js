@@ -1,0 +1,104 @@
+// Runs the built program as a user would, in a home of its own and with no terminal.
+import { AssertionError } from 'node:assert';
+import { delimiter, dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { scratchDirectory, spawnReaped } from './scratch.js';
+import { waitFor } from './wait.js';
+
+export const PROGRAM = fileURLToPath(new URL('../../bin/kubectl-safe_delete', import.meta.url));
+
+/**
+ * Nothing of the user's environment gets through. Options: `kubeconfig`, `home`, `cwd`, `env` (undefined
+ * removes a variable), `kubectl` (its path, to go through it), `command` (another program to run instead).
+ */
+export function invocation(args, options = {}) {
+  const { kubeconfig, kubectl, home = scratchDirectory('home'), cwd = home } = options;
+  const path = [dirname(PROGRAM), kubectl && dirname(kubectl), dirname(process.execPath), '/usr/bin', '/bin'];
+  const variables = {
+    PATH: path.filter(Boolean).join(delimiter),
+    HOME: home,
+    XDG_CONFIG_HOME: join(home, '.config'),
+    XDG_CACHE_HOME: join(home, '.cache'),
+    XDG_DATA_HOME: join(home, '.local/share'),
+    XDG_STATE_HOME: join(home, '.local/state'),
+    LANG: 'C.UTF-8',
+    KUBECONFIG: kubeconfig,
+    ...options.env,
+  };
+  const env = Object.fromEntries(Object.entries(variables).filter(([, value]) => value !== undefined));
+  const [file, ...first] =
+    options.command ?? (kubectl ? [kubectl, 'safe-delete'] : [process.execPath, PROGRAM]);
+  const words = typeof args === 'string' ? args.split(' ').filter(Boolean) : args;
+  return { file, args: [...first, ...words], env, cwd, home };
+}
+
+/**
+ * `args` is an array, or a string that is split at spaces. More options: `input`, for stdin; `exit`, the
+ * code that `done` insists on. `done` gives `{ code, signal, stdout, stderr, output, home, json }`.
+ */
+export function startProgram(args, options = {}) {
+  const { file, env, cwd, home, args: argv } = invocation(args, options);
+  const child = spawnReaped(file, argv, { env, cwd, stdio: 'pipe' });
+  const seen = { stdout: '', stderr: '', output: '' };
+  for (const stream of ['stdout', 'stderr']) {
+    child[stream].setEncoding('utf8').on('data', (chunk) => {
+      seen[stream] += chunk;
+      seen.output += chunk;
+    });
+  }
+  child.stdin.on('error', () => {}).end(options.input);
+
+  let ended = false;
+  const done = new Promise((resolve, reject) => {
+    child.on('error', reject).on('close', (code, signal) => {
+      ended = true;
+      if (options.exit !== undefined && code !== options.exit) {
+        const message = `Expected exit ${options.exit}, got ${code ?? signal}, from ${args}:\n${seen.output}`;
+        return reject(new AssertionError({ message }));
+      }
+      resolve({
+        code,
+        signal,
+        home,
+        ...seen,
+        get json() {
+          return JSON.parse(seen.stdout);
+        },
+      });
+    });
+  });
+  // A test awaits `done` later, or has failed already.
+  done.catch(() => {});
+
+  /** Waits for `check`, and fails at once, with the output, if the program ends first. */
+  const until = (check, what = check) =>
+    waitFor(
+      async () => {
+        const wasOver = ended;
+        const value = await check();
+        if (!value && wasOver) throw new Error(`The program ended before ${what}:\n${seen.output}`);
+        return value;
+      },
+      () => `${what}. The output so far:\n${seen.output}`,
+      { everyMs: 20 },
+    );
+
+  return {
+    child,
+    home,
+    seen,
+    done,
+    until,
+    untilOutput: (pattern) => until(() => matches(seen.output, pattern), `printing ${pattern}`),
+    kill: (signal = 'SIGTERM') => child.kill(signal),
+    stop: () => void child.kill('SIGKILL'),
+  };
+}
+
+export function runProgram(args, options) {
+  return startProgram(args, options).done;
+}
+
+export function matches(text, pattern) {
+  return typeof pattern === 'string' ? text.includes(pattern) : pattern.test(text);
+}
