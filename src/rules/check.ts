@@ -1,0 +1,113 @@
+import { listOf, type Rule, type RulePack, type Selection, type Selector } from './pack.js';
+import { queriesOf } from './selector.js';
+
+export interface Problem {
+  readonly path: readonly PropertyKey[];
+  readonly message: string;
+}
+
+type Place = readonly PropertyKey[];
+
+/** Where a selector stands decides which keys make sense in it. */
+interface Use {
+  /** It tests an object that is given, and searches for none. */
+  readonly given: boolean;
+  readonly forbidden?: { readonly keys: readonly (keyof Selector)[]; readonly why: string };
+}
+
+const VERBS = ['member', 'keep', 'before', 'delegate', 'recreates', 'block'] as const;
+const SEARCH_KEYS = ['is', 'ref', 'via'] as const;
+
+/** The mistakes that a well-formed pack can still have. */
+export function* problemsIn(pack: RulePack): Generator<Problem> {
+  const names = new Set<string>();
+  for (const [index, rule] of (pack.rules ?? []).entries()) {
+    if (names.has(rule.name)) yield { path: ['rules', index, 'name'], message: 'another rule has this name' };
+    names.add(rule.name);
+    yield* inRule(rule, ['rules', index]);
+  }
+  for (const key of ['passive', 'regenerated'] as const) {
+    const keys = ['has', 'backRef', 'fields', 'member', 'root'] as const;
+    yield* inSelection(pack[key], [key], {
+      given: true,
+      forbidden: { keys, why: `cannot be used under ${key}` },
+    });
+  }
+}
+
+function* inRule(rule: Rule, path: Place): Generator<Problem> {
+  if (VERBS.filter((verb) => rule[verb] !== undefined).length !== 1) {
+    yield { path, message: `a rule needs exactly one of: ${VERBS.join(', ')}` };
+  }
+  const { member, before, delegate, recreates, block } = rule;
+  if (before && Boolean(before.first ?? before.then) === Boolean(before.rank)) {
+    yield { path: [...path, 'before'], message: 'needs `first`, `then` or both; or else `rank`' };
+  }
+  const forbidden = member && {
+    keys: ['member', 'root'] as const,
+    why: 'cannot be used in a member rule, which is what decides who the members are',
+  };
+  yield* inSelection(rule.for, [...path, 'for'], { given: true, forbidden });
+  const searches: [Selection | undefined, ...string[]][] = [
+    [member?.objects, 'member', 'objects'],
+    [before?.first, 'before', 'first'],
+    [before?.then, 'before', 'then'],
+    [before?.rank?.among, 'before', 'rank', 'among'],
+    [delegate?.objects, 'delegate', 'objects'],
+    [recreates?.objects, 'recreates', 'objects'],
+    [block?.by, 'block', 'by'],
+  ];
+  for (const [selection, ...keys] of searches) {
+    yield* inSelection(selection, [...path, ...keys], { given: false, forbidden });
+  }
+  for (const [selector, place] of located(member?.objects, [...path, 'member', 'objects'])) {
+    if (!isNarrowed(selector)) {
+      yield {
+        path: place,
+        message: 'would take every object of its kinds: relate it to the subject, or narrow it',
+      };
+    }
+  }
+}
+
+function isNarrowed(selector: Selector): boolean {
+  const keys = [
+    'namespace',
+    'name',
+    'labels',
+    'annotations',
+    'fields',
+    'is',
+    'ref',
+    'backRef',
+    'has',
+  ] as const;
+  return keys.some((key) => selector[key] !== undefined && selector[key] !== '*');
+}
+
+function* inSelection(selection: Selection | undefined, path: Place, use: Use): Generator<Problem> {
+  for (const [selector, place] of located(selection, path)) {
+    const at = (key: string, message: string): Problem => ({ path: [...place, key], message });
+    if (Object.keys(selector).length === 0) yield { path: place, message: 'must not be empty' };
+    for (const key of SEARCH_KEYS) {
+      if (use.given && selector[key]) yield at(key, 'finds other objects: put it under `has`');
+    }
+    for (const key of use.forbidden?.keys ?? []) {
+      if (use.forbidden && selector[key] !== undefined) yield at(key, use.forbidden.why);
+    }
+    if (selector.is && selector.ref) yield at('ref', 'cannot be used with `is`');
+    if (queriesOf(selector)[0]?.resources.some(({ exact }) => !exact)) {
+      yield at('resource', 'cannot have a *: use `kind` for that');
+    }
+    yield* inSelection(selector.unless, [...place, 'unless'], { ...use, given: true });
+    yield* inSelection(selector.has, [...place, 'has'], { ...use, given: false });
+    yield* inSelection(selector.via, [...place, 'via'], { ...use, given: false });
+  }
+}
+
+function located(selection: Selection | undefined, path: Place): [Selector, Place][] {
+  return listOf(selection).map((selector, index) => [
+    selector,
+    Array.isArray(selection) ? [...path, index] : path,
+  ]);
+}

@@ -1,0 +1,117 @@
+import { append } from '../model/collections.js';
+import { objectName, typeName, type KubeObject } from '../model/object.js';
+import type {
+  RuleBlock,
+  RuleDelegation,
+  RuleEffects,
+  RuleOrder,
+  RuleOrigin,
+  RuleRecreation,
+} from '../model/rules.js';
+import { shellCommand } from '../model/shell.js';
+import { listOf, type Before, type Block, type Rank, type Selection } from './pack.js';
+import { parsePath, readTexts, type ReadBody } from './path.js';
+import { originOf, type LoadedRule } from './rule.js';
+import { parseMessage } from './template.js';
+
+export interface EffectContext {
+  readonly body: ReadBody;
+  readonly members: (selection: Selection, subject: KubeObject) => KubeObject[];
+  readonly live: (selection: Selection, subject: KubeObject) => KubeObject[];
+}
+
+const BLOCKERS_NAMED = 3;
+
+/** `subjects` has the members that each rule is for. */
+export function effectsOf(
+  subjects: ReadonlyMap<LoadedRule, KubeObject[]>,
+  context: EffectContext,
+): RuleEffects {
+  const orders: RuleOrder[] = [];
+  const delegations: RuleDelegation[] = [];
+  const recreations: RuleRecreation[] = [];
+  const blocks: RuleBlock[] = [];
+  for (const [rule, matched] of subjects) {
+    const { before, delegate, recreates, block } = rule;
+    const ranksSubjects = before?.rank && !before.rank.among;
+    for (const subject of ranksSubjects ? matched.slice(0, 1) : matched) {
+      const origin = (): RuleOrigin => originOf(rule, subject, context.body);
+      if (before) {
+        for (const [first, then] of pairsOf(before, subject, matched, context)) {
+          for (const step of listOf(before.step ?? 'marked')) orders.push({ ...origin(), first, then, step });
+        }
+      } else if (delegate) {
+        const objects = context.members(delegate.objects, subject);
+        if (objects.length > 0) delegations.push({ ...origin(), leader: subject, objects });
+      } else if (recreates) {
+        const objects = context.members(recreates.objects, subject);
+        if (objects.length > 0)
+          recreations.push({ ...origin(), source: subject, objects, until: recreates.until });
+      } else if (block && !subject.gone) {
+        blocks.push(...blockOn(subject, rule, block, context));
+      }
+    }
+  }
+  return { orders, delegations, recreations, blocks };
+}
+
+type Pair = readonly [KubeObject[], KubeObject[]];
+
+function pairsOf(
+  before: Before,
+  subject: KubeObject,
+  subjects: KubeObject[],
+  context: EffectContext,
+): Pair[] {
+  const { rank } = before;
+  if (rank) return ranked(rank.among ? context.members(rank.among, subject) : subjects, rank, context.body);
+  const then = before.then ? context.members(before.then, subject) : [subject];
+  if (then.length === 0) return [];
+  const later = new Set(then.map(({ uid }) => uid));
+  // An object that both sides pick would have to wait for itself.
+  const first = (before.first ? context.members(before.first, subject) : [subject]).filter(
+    ({ uid }) => !later.has(uid),
+  );
+  return first.length > 0 ? [[first, then]] : [];
+}
+
+/** Each rank before the next. One that has gone would break the chain, so it is left out. */
+function ranked(objects: readonly KubeObject[], rank: Rank, body: ReadBody): Pair[] {
+  const path = parsePath(rank.by);
+  const byValue = new Map<number, KubeObject[]>();
+  for (const object of objects) {
+    const text = readTexts(path, object, body)[0]?.trim() ?? '';
+    const value = /^[+-]?\d+$/.test(text) ? Number(text) : rank.default;
+    if (value !== undefined && !object.gone)
+      append(byValue, rank.first === 'lowest' ? value : -value, object);
+  }
+  const ranks = [...byValue].sort(([a], [b]) => a - b).map(([, group]) => group);
+  return ranks.slice(1).map((then, index) => [ranks[index] ?? [], then]);
+}
+
+function blockOn(object: KubeObject, rule: LoadedRule, block: Block, context: EffectContext): RuleBlock[] {
+  const blockers = block.by ? context.live(block.by, object) : [];
+  if (block.by && blockers.length === 0) return [];
+  const more = blockers.length - BLOCKERS_NAMED;
+  const by =
+    blockers.slice(0, BLOCKERS_NAMED).map(objectName).join(', ') + (more > 0 ? ` and ${more} more` : '');
+  const fix =
+    block.fix &&
+    parseMessage(block.fix)(object, context.body, {
+      extra: { object: kubectlArguments(object), by: blockers[0] ? kubectlArguments(blockers[0]) : '' },
+      quote: (value) => shellCommand([value]),
+    });
+  return [
+    {
+      ...originOf(rule, object, context.body, { by }),
+      object,
+      severity: block.severity ?? 'refuse',
+      hangs: block.hangs ?? false,
+      fix,
+    },
+  ];
+}
+
+function kubectlArguments({ type, name, namespace }: KubeObject): string {
+  return shellCommand([`${typeName(type)}/${name}`, ...(namespace ? ['-n', namespace] : [])]);
+}

@@ -1,0 +1,70 @@
+import { append } from '../model/collections.js';
+import type { KubeObject, ResourceType } from '../model/object.js';
+import type { Membership, RuleEffects, RuleKeep, RuleMatcher, RuleMember } from '../model/rules.js';
+import type { Snapshot } from '../model/snapshot.js';
+import { effectsOf } from './effects.js';
+import type { ReadBody } from './path.js';
+import { liveObjects, membersOnly } from './population.js';
+import { originOf, type LoadedRule, type RulesFor } from './rule.js';
+import { createSearch } from './search.js';
+import { selecting } from './select.js';
+
+/** `types` are those that a selector may pick from. */
+export function createMatcher(
+  rulesFor: RulesFor,
+  snapshot: Snapshot,
+  types: readonly ResourceType[],
+): RuleMatcher {
+  const body: ReadBody = (object) => snapshot.body(object);
+  const live = createSearch(liveObjects(snapshot), types, body);
+  const beforeMembership = selecting(live, body);
+  const added = new Map<KubeObject, readonly RuleMember[]>();
+
+  function membersOf(subject: KubeObject): readonly RuleMember[] {
+    let members = added.get(subject);
+    if (members) return members;
+    members = rulesFor(subject.type).member.flatMap((rule) => {
+      if (!rule.member || !beforeMembership.fits(rule.subjects, subject)) return [];
+      const { objects, managed = false, despiteOwners = false } = rule.member;
+      return beforeMembership
+        .select(objects, subject)
+        .map((object) => ({ ...originOf(rule, subject, body), object, managed, despiteOwners }));
+    });
+    added.set(subject, members);
+    return members;
+  }
+
+  function keeps(object: KubeObject, membership: Membership): RuleKeep[] {
+    const selection = selecting(live, body, membership);
+    return rulesFor(object.type)
+      .keep.filter((rule) => selection.fits(rule.subjects, object))
+      .map((rule) => ({
+        ...originOf(rule, object, body),
+        ...(typeof rule.keep === 'object' && {
+          inheritable: rule.keep.copiedAnnotation,
+          unlessInside: rule.keep.unlessInside,
+        }),
+      }));
+  }
+
+  function effects(membership: Membership): RuleEffects {
+    const selection = selecting(live, body, membership);
+    const population = membersOnly(membership.members, snapshot, (object) =>
+      membersOf(object).map((member) => member.object),
+    );
+    const amongMembers = createSearch(population, types, body);
+    const subjects = new Map<LoadedRule, KubeObject[]>();
+    for (const object of membership.members.values()) {
+      for (const rule of rulesFor(object.type).effect) {
+        if (selection.fits(rule.subjects, object)) append(subjects, rule, object);
+      }
+    }
+    return effectsOf(subjects, {
+      body,
+      members: (objects, subject) => selection.select(objects, subject, amongMembers),
+      live: (objects, subject) => selection.select(objects, subject),
+    });
+  }
+
+  return { membersOf, keeps, effects };
+}

@@ -1,0 +1,104 @@
+/** A rule pack as its author writes it. docs/rules.md is the reference; schema.ts checks it. */
+export interface RulePack {
+  readonly apiVersion: 'safe-delete.dev/v1';
+  readonly kind: 'RulePack';
+  readonly name: string;
+  readonly description?: string;
+  readonly rules?: readonly Rule[];
+  readonly finalizers?: readonly FinalizerRule[];
+  readonly passive?: Selection;
+  readonly regenerated?: Selection;
+  readonly scan?: { readonly never?: readonly string[]; readonly ifAllowed?: readonly string[] };
+}
+
+export type OneOrMore<T> = T | readonly T[];
+
+/** Text is a template: `{path}` is a value of the subject, and `*` is any text. */
+export type Expected = OneOrMore<string | number | boolean> | { readonly present: boolean };
+
+/** Where an object names another: a field that holds a name or a reference, or text in a given format. */
+export type Reference =
+  | string
+  | {
+      readonly at: string;
+      readonly format: OneOrMore<string>;
+      readonly split?: string;
+      readonly unescape?: Readonly<Record<string, string>>;
+    };
+
+/** Picks objects, as seen from a subject. Every key must hold. */
+export interface Selector {
+  readonly kind?: OneOrMore<string>;
+  readonly resource?: OneOrMore<string>;
+  readonly scope?: 'cluster' | 'namespaced';
+  readonly namespace?: OneOrMore<string>;
+  readonly name?: OneOrMore<string>;
+  readonly labels?: Readonly<Record<string, Expected>>;
+  readonly annotations?: Readonly<Record<string, Expected>>;
+  readonly fields?: Readonly<Record<string, Expected>>;
+  readonly is?: 'owner' | 'dependent' | 'below';
+  readonly ref?: OneOrMore<Reference>;
+  readonly backRef?: OneOrMore<Reference>;
+  readonly via?: Selection;
+  readonly has?: Selection;
+  readonly unless?: Selection;
+  readonly gone?: boolean;
+  readonly member?: boolean;
+  readonly root?: boolean;
+}
+
+/** What any of the selectors picks. */
+export type Selection = OneOrMore<Selector>;
+
+/** It has exactly one verb. */
+export interface Rule {
+  readonly name: string;
+  readonly because: string;
+  readonly for: Selection;
+  readonly member?: {
+    readonly objects: Selection;
+    readonly managed?: boolean;
+    readonly despiteOwners?: boolean;
+  };
+  readonly keep?: true | { readonly copiedAnnotation?: string; readonly unlessInside?: boolean };
+  readonly before?: Before;
+  readonly delegate?: { readonly objects: Selection };
+  readonly recreates?: { readonly objects: Selection; readonly until: 'marked' | 'gone' };
+  readonly block?: Block;
+}
+
+export interface Before {
+  readonly first?: Selection;
+  readonly then?: Selection;
+  readonly rank?: Rank;
+  readonly step?: OneOrMore<'marked' | 'gone'>;
+}
+
+export interface Rank {
+  readonly among?: Selection;
+  readonly by: string;
+  readonly first: 'lowest' | 'highest';
+  readonly default?: number;
+}
+
+export interface Block {
+  readonly by?: Selection;
+  readonly severity?: 'refuse' | 'warn';
+  readonly fix?: string;
+  readonly hangs?: boolean;
+}
+
+export interface FinalizerRule {
+  readonly name: OneOrMore<string>;
+  readonly clearedBy: string;
+  readonly workloadLabels?: Readonly<Record<string, string>>;
+  readonly cleansUp?: string;
+  readonly leaks?: string;
+  readonly controlPlane?: boolean;
+  readonly waitsToBeLast?: boolean;
+}
+
+export function listOf<T>(value: OneOrMore<T> | undefined): readonly T[] {
+  if (value === undefined) return [];
+  return Array.isArray(value) ? (value as readonly T[]) : [value as T];
+}

@@ -1,0 +1,78 @@
+import { field, typeName, type Json, type JsonObject, type KubeObject } from '../model/object.js';
+import { glob } from './glob.js';
+
+export type ReadBody = (object: KubeObject) => JsonObject | undefined;
+
+/** A place in an object. It has a value for each entry of every list on the way. */
+export interface Path {
+  /** It lies outside the metadata, so reading it costs a request. */
+  readonly needsBody: boolean;
+  read(object: KubeObject, body: ReadBody): readonly Json[];
+}
+
+const METADATA = new Map<string, (object: KubeObject) => Json | undefined>([
+  ['name', (object) => object.name],
+  ['namespace', (object) => object.namespace],
+  ['uid', (object) => object.uid],
+  ['kind', (object) => object.type.kind],
+  ['group', (object) => object.type.group],
+  ['resource', (object) => typeName(object.type)],
+  ['categories', (object) => object.type.categories as string[]],
+  ['labels', (object) => object.labels],
+  ['annotations', (object) => object.annotations],
+  ['finalizers', (object) => object.finalizers as string[]],
+  ['ownerReferences', (object) => object.owners as unknown as Json],
+  ['deletionTimestamp', (object) => object.deletionTimestamp],
+]);
+
+const PATH = /^[\w-]+(\.[\w-]+|\[[^[\]]+\])*$/;
+
+/** `spec.volumes.name`, `labels[example.com/app]`, `status.conditions[type=Ready].status`. */
+export function parsePath(text: string): Path {
+  if (!PATH.test(text)) {
+    throw new Error(`"${text}" is not a path: write it like spec.secretRef.name or labels[example.com/app]`);
+  }
+  const segments = Array.from(text.matchAll(/\[([^\]]+)\]|[\w-]+/g), (match) => match[1] ?? match[0]);
+  if (segments[0] === 'metadata' && METADATA.has(segments[1] ?? '')) segments.shift();
+  const fromMetadata = METADATA.get(segments[0] ?? '');
+  const steps = segments.slice(fromMetadata ? 1 : 0).map(parseStep);
+  return {
+    needsBody: !fromMetadata,
+    read(object, body) {
+      let values = entries(fromMetadata ? fromMetadata(object) : body(object));
+      for (const step of steps) values = values.length === 1 ? step(values[0]) : values.flatMap(step);
+      return values;
+    },
+  };
+}
+
+function parseStep(segment: string): (value: Json | undefined) => readonly Json[] {
+  const equals = segment.indexOf('=');
+  if (equals > 0) {
+    const [key, wanted] = [segment.slice(0, equals), segment.slice(equals + 1)];
+    return (value) => (textOf(field(value, key)) === wanted ? entries(value) : []);
+  }
+  if (!segment.includes('*')) return (value) => entries(field(value, segment));
+  const fits = glob(segment);
+  return (value) =>
+    Object.keys(value ?? {})
+      .filter(fits)
+      .flatMap((key) => entries(field(value, key)));
+}
+
+function entries(value: Json | undefined): readonly Json[] {
+  if (value === undefined || value === null) return [];
+  return Array.isArray(value) ? value : [value];
+}
+
+function textOf(value: Json | undefined): string {
+  return value === undefined || typeof value === 'object' ? '' : String(value);
+}
+
+/** The values as text. Empty ones are left out, so that they match nothing. */
+export function readTexts(path: Path, object: KubeObject, body: ReadBody): string[] {
+  return path
+    .read(object, body)
+    .map(textOf)
+    .filter((text) => text !== '');
+}

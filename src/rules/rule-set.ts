@@ -1,0 +1,51 @@
+import type { GroupKind, KubeObject } from '../model/object.js';
+import type { FinalizerFacts, RuleSet } from '../model/rules.js';
+import { satisfies, type Evidence } from './conditions.js';
+import { glob, kindMatcher } from './glob.js';
+import { createMatcher } from './matcher.js';
+import { listOf, type RulePack } from './pack.js';
+import { rulesByType } from './rule.js';
+import { queriesOf } from './selector.js';
+
+const METADATA_ONLY: Evidence = { body: () => undefined, has: () => false };
+
+/** A pack replaces an earlier one of the same name, and what it says of a finalizer wins. */
+export function createRuleSet(loaded: readonly RulePack[]): RuleSet {
+  const packs = [...new Map(loaded.map((pack) => [pack.name, pack])).values()];
+  const rulesFor = rulesByType(packs);
+  const never = kindMatcher(packs.flatMap((pack) => pack.scan?.never ?? []));
+  const ifAllowed = kindMatcher(packs.flatMap((pack) => pack.scan?.ifAllowed ?? []));
+  return {
+    on(snapshot) {
+      const listable = snapshot.types.filter((type) => type.verbs.includes('list') && !never(type));
+      return createMatcher(rulesFor, snapshot, listable);
+    },
+    finalizer: finalizerFacts(packs),
+    isPassive: trait(packs, 'passive'),
+    isRegenerated: trait(packs, 'regenerated'),
+    scan(type: GroupKind) {
+      if (never(type)) return 'never';
+      return ifAllowed(type) ? 'if-allowed' : 'always';
+    },
+  };
+}
+
+function trait(packs: readonly RulePack[], key: 'passive' | 'regenerated'): (object: KubeObject) => boolean {
+  const queries = packs.flatMap((pack) => queriesOf(pack[key]));
+  return (object) => queries.some((query) => satisfies(query, object, object, METADATA_ONLY));
+}
+
+function finalizerFacts(packs: readonly RulePack[]): (name: string) => FinalizerFacts | undefined {
+  const entries = packs.toReversed().flatMap((pack) =>
+    (pack.finalizers ?? []).map(({ name, ...facts }) => ({
+      patterns: listOf(name).map(glob),
+      facts: { pack: pack.name, controlPlane: false, waitsToBeLast: false, ...facts },
+    })),
+  );
+  const known = new Map<string, FinalizerFacts | undefined>();
+  return (name) => {
+    if (!known.has(name))
+      known.set(name, entries.find(({ patterns }) => patterns.some((fits) => fits(name)))?.facts);
+    return known.get(name);
+  };
+}

@@ -1,0 +1,50 @@
+import { objectName, type KubeObject, type ResourceType } from '../model/object.js';
+import type { RuleOrigin } from '../model/rules.js';
+import type { Rule, RulePack } from './pack.js';
+import type { ReadBody } from './path.js';
+import { queriesOf, type Query } from './selector.js';
+import { parseMessage, type Message } from './template.js';
+
+export interface LoadedRule extends Rule {
+  readonly pack: string;
+  readonly subjects: readonly Query[];
+  readonly reason: Message;
+}
+
+/** The rules whose `for` can match a type, by the question that they answer. */
+export type RulesFor = (type: ResourceType) => Record<'member' | 'keep' | 'effect', readonly LoadedRule[]>;
+
+export function rulesByType(packs: readonly RulePack[]): RulesFor {
+  const rules = packs.flatMap((pack) =>
+    (pack.rules ?? []).map((rule): LoadedRule => ({
+      ...rule,
+      pack: pack.name,
+      subjects: queriesOf(rule.for),
+      reason: parseMessage(rule.because),
+    })),
+  );
+  const known = new WeakMap<ResourceType, ReturnType<RulesFor>>();
+  return (type) => {
+    let found = known.get(type);
+    if (!found) {
+      const applicable = rules.filter((rule) => rule.subjects.some((query) => query.acceptsType(type)));
+      found = {
+        member: applicable.filter((rule) => rule.member),
+        keep: applicable.filter((rule) => rule.keep),
+        effect: applicable.filter((rule) => !rule.member && !rule.keep),
+      };
+      known.set(type, found);
+    }
+    return found;
+  };
+}
+
+export function originOf(
+  rule: LoadedRule,
+  subject: KubeObject,
+  body: ReadBody,
+  extra: Readonly<Record<string, string>> = {},
+): RuleOrigin {
+  const because = rule.reason(subject, body, { extra: { object: objectName(subject), ...extra } });
+  return { pack: rule.pack, rule: rule.name, because };
+}

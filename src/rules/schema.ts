@@ -1,0 +1,173 @@
+import * as z from 'zod';
+import { messageOf } from '../model/error.js';
+import type { Expected, OneOrMore, RulePack, Selection, Selector } from './pack.js';
+import { parsePath } from './path.js';
+import { parseFormat } from './reference.js';
+import { parseMessage, parseTemplate } from './template.js';
+
+const text = z.string().min(1, 'must not be empty');
+const identifier = z
+  .string()
+  .regex(/^[a-z0-9][a-z0-9.-]*$/, 'must be lower-case letters, digits, dots and dashes');
+const kind = z
+  .string()
+  .regex(
+    /^[A-Z*][A-Za-z0-9*]*(\.[a-z0-9*][a-z0-9.*-]*)?$/,
+    'must be Kind.group, like Deployment.apps or Secret',
+  );
+
+function parsedBy(parse: (text: string) => unknown): z.ZodString {
+  return text.superRefine((value, context) => {
+    try {
+      parse(value);
+    } catch (error) {
+      context.addIssue({ code: 'custom', message: messageOf(error), continue: false });
+    }
+  });
+}
+
+const path = parsedBy(parsePath);
+const template = parsedBy(parseTemplate);
+const message = parsedBy(parseMessage);
+const metadataKey = z.string().regex(/^[\w*][\w*./-]*$/, 'is not a valid key');
+
+function oneOrMore<T>(item: z.ZodType<T>): z.ZodType<OneOrMore<T>> {
+  return z.union([item, z.array(item).min(1, 'must not be empty')]);
+}
+
+const expected: z.ZodType<Expected> = z
+  .union([oneOrMore(z.union([template, z.number(), z.boolean()])), z.strictObject({ present: z.boolean() })])
+  .meta({
+    id: 'expected',
+    description: 'A value or a list of them. {path} is a value of the subject, * is any text.',
+  });
+
+function conditions(key: z.ZodString): z.ZodType<Record<string, Expected>> {
+  return z.record(key, expected).refine((map) => Object.keys(map).length > 0, 'must not be empty');
+}
+
+const references = oneOrMore(
+  z.union([
+    path,
+    z.strictObject({
+      at: path,
+      format: oneOrMore(parsedBy(parseFormat)).describe('Made of {name}, {namespace}, {kind} and {group}.'),
+      split: text.optional().describe('What separates several references.'),
+      unescape: z.record(text, z.string()).optional().describe('Replacements to make in the name.'),
+    }),
+  ]),
+).meta({ id: 'references' });
+
+const selection: z.ZodType<Selection> = z.lazy(() => oneOrMore(selector)).meta({ id: 'selection' });
+
+const selector: z.ZodType<Selector> = z
+  .strictObject({
+    kind: oneOrMore(kind).describe('Kind.group, where * is any text. No group means the core group.'),
+    resource: oneOrMore(template).describe('The type as plural.group.'),
+    scope: z.enum(['cluster', 'namespaced']),
+    namespace: oneOrMore(template).describe("By default the subject's own; * is every namespace."),
+    name: oneOrMore(template),
+    labels: conditions(metadataKey),
+    annotations: conditions(metadataKey),
+    fields: conditions(path).describe('Values by path. Outside the metadata, the whole object is read.'),
+    is: z.enum(['owner', 'dependent', 'below']).describe('What the object is to the subject.'),
+    ref: references.describe('Where the subject names the object.'),
+    backRef: references.describe('Where the object names the subject.'),
+    via: selection.describe("What this picks takes the subject's place."),
+    has: selection.describe('As seen from the object, this picks a live object.'),
+    unless: selection.describe('The object does not fit this.'),
+    gone: z.boolean().describe('The object no longer exists.'),
+    member: z.boolean().describe('The object is to be deleted.'),
+    root: z.boolean().describe('The user named the object.'),
+  })
+  .partial()
+  .meta({ id: 'selector', minProperties: 1 });
+
+const step = z.enum(['marked', 'gone']);
+
+const rule = z.strictObject({
+  name: identifier,
+  because: message.describe('A short clause that the plan shows as the reason.'),
+  for: selection.describe('The subjects: the objects that the rule is about.'),
+  member: z
+    .strictObject({
+      objects: selection,
+      managed: z.boolean().optional().describe("They wait for the subject's own finalizers."),
+      despiteOwners: z.boolean().optional().describe('They go even if another owner lives.'),
+    })
+    .optional()
+    .describe('These go with the subject.'),
+  keep: z
+    .union([
+      z.literal(true),
+      z.strictObject({
+        copiedAnnotation: text
+          .optional()
+          .describe('The annotation that says so, if controllers copy it down.'),
+        unlessInside: z.boolean().optional().describe('It still goes with its Namespace or CRD.'),
+      }),
+    ])
+    .optional()
+    .describe('The subject stays.'),
+  before: z
+    .strictObject({
+      first: selection,
+      then: selection,
+      rank: z.strictObject({
+        among: selection.optional(),
+        by: path,
+        first: z.enum(['lowest', 'highest']),
+        default: z.int().optional(),
+      }),
+      step: oneOrMore(step),
+    })
+    .partial()
+    .optional()
+    .describe('`first` is gone before `then` takes the step. The side that is left out is the subject.'),
+  delegate: z
+    .strictObject({ objects: selection })
+    .optional()
+    .describe("The subject's controller deletes these itself."),
+  recreates: z
+    .strictObject({ objects: selection, until: step })
+    .optional()
+    .describe('These come back until the subject has taken the step.'),
+  block: z
+    .strictObject({
+      by: selection.describe('It applies only while this picks a live object.'),
+      severity: z.enum(['refuse', 'warn']),
+      fix: message,
+      hangs: z.boolean().describe("It also keeps the subject's finalizer from finishing."),
+    })
+    .partial()
+    .optional()
+    .describe('Refuse to delete the subject, or warn.'),
+});
+
+const finalizer = z.strictObject({
+  name: oneOrMore(text),
+  clearedBy: text,
+  workloadLabels: z.record(text, text).optional().describe('The labels of the workload that clears it.'),
+  cleansUp: text.optional(),
+  leaks: text.optional().describe('What is left behind if it is stripped.'),
+  controlPlane: z.boolean().optional().describe('Kubernetes itself clears it.'),
+  waitsToBeLast: z.boolean().optional().describe('It is cleared only once no other finalizer is left.'),
+});
+
+/** The shape of a pack. check.ts has what a shape cannot say. */
+export const packSchema: z.ZodType<RulePack> = z
+  .strictObject({
+    apiVersion: z.literal('safe-delete.dev/v1'),
+    kind: z.literal('RulePack'),
+    name: identifier.describe('A pack replaces an earlier one of the same name.'),
+    description: text.optional(),
+    rules: z.array(rule).optional(),
+    finalizers: z.array(finalizer).optional(),
+    passive: selection.optional().describe('Objects that run nothing, and that others need.'),
+    regenerated: selection.optional().describe('Objects that come back while their Namespace lives.'),
+    scan: z
+      .strictObject({ never: z.array(kind), ifAllowed: z.array(kind) })
+      .partial()
+      .optional(),
+  })
+  .meta({ title: 'kubectl safe-delete rule pack' });

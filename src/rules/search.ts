@@ -1,0 +1,125 @@
+import { append, reachable } from '../model/collections.js';
+import { typeName, type KubeObject, type ResourceType } from '../model/object.js';
+import { passes } from './conditions.js';
+import { readTexts, type ReadBody } from './path.js';
+import type { Population } from './population.js';
+import type { Target } from './reference.js';
+import type { Query, Test } from './selector.js';
+import { expand } from './template.js';
+
+/** Objects that may satisfy the query, as seen from the subject. Their conditions are still to be checked. */
+export type Search = (query: Query, subject: KubeObject) => Iterable<KubeObject>;
+
+/** The objects of one place that pass a query's fixed conditions, by the value that ties them to a subject. */
+type Index = Map<string, KubeObject[]>;
+
+interface Prepared {
+  readonly types: readonly ResourceType[];
+  readonly join?: Test;
+  readonly indexes: Map<string, Index>;
+}
+
+const EVERYWHERE = '*';
+const CLUSTER_SCOPE = '';
+
+/** Each place is gone through once for a query, however many subjects ask. */
+export function createSearch(population: Population, types: readonly ResourceType[], body: ReadBody): Search {
+  const prepared = new Map<Query, Prepared>();
+
+  function prepare(query: Query): Prepared {
+    let known = prepared.get(query);
+    if (!known) {
+      const joins = query.tests.filter((test) => !test.constant && test.anyOf.every(({ exact }) => exact));
+      // The namespace chooses the place, and so tells nothing apart within it.
+      const telling = joins.filter((test) => test.key !== 'namespace');
+      const join = telling.find((test) => !test.path.needsBody) ?? telling[0];
+      known = { types: types.filter(query.acceptsType), join, indexes: new Map() };
+      prepared.set(query, known);
+    }
+    return known;
+  }
+
+  function find(type: ResourceType, namespace: string | undefined, name: string): KubeObject[] {
+    if (type.namespaced && !namespace) return [];
+    const found = population.find({ type, namespace: type.namespaced ? namespace : undefined, name });
+    return found ? [found] : [];
+  }
+
+  function resolve(target: Target, query: Query, subject: KubeObject): KubeObject[] {
+    if (!target.kind && !query.namesKind) return [];
+    const group = target.group ?? (query.namesKind ? undefined : '');
+    return prepare(query)
+      .types.filter(
+        (type) => (target.kind ?? type.kind) === type.kind && (group ?? type.group) === type.group,
+      )
+      .flatMap((type) => find(type, target.namespace ?? subject.namespace, target.name))
+      .filter((object) => (target.uid ?? object.uid) === object.uid);
+  }
+
+  function placesOf(query: Query, subject: KubeObject): string[] {
+    const { namespaces } = query;
+    if (namespaces.length === 0) return [subject.namespace ?? EVERYWHERE, CLUSTER_SCOPE];
+    if (namespaces.every(({ exact }) => exact)) {
+      return expand(namespaces, subject, body).filter((namespace) => namespace !== EVERYWHERE);
+    }
+    return [EVERYWHERE, CLUSTER_SCOPE];
+  }
+
+  function keysOf(query: Query, object: KubeObject): readonly string[] {
+    const { join } = prepare(query);
+    if (join) return readTexts(join.path, object, body);
+    if (query.backRefs.length === 0) return [''];
+    return query.backRefs.flatMap((read) => read(object, body).map(({ name }) => name));
+  }
+
+  function indexOf(query: Query, place: string, only?: ResourceType): Index {
+    const { types: candidates, indexes } = prepare(query);
+    const key = only ? `${place}/${typeName(only)}` : place;
+    let index = indexes.get(key);
+    if (index) return index;
+    indexes.set(key, (index = new Map()));
+    const fixed = query.tests.filter((test) => test.constant && !test.needsBody);
+    for (const type of only ? [only] : candidates) {
+      if (type.namespaced === (place === CLUSTER_SCOPE)) continue;
+      for (const object of population.list(type, place === EVERYWHERE ? undefined : place || undefined)) {
+        if (!fixed.every((test) => passes(test, object, object, body))) continue;
+        for (const value of new Set(keysOf(query, object))) append(index, value, object);
+      }
+    }
+    return index;
+  }
+
+  function lookUp(query: Query, subject: KubeObject): KubeObject[] {
+    const { types: candidates, join } = prepare(query);
+    // Without a value to look for, nothing has to be listed.
+    const wanted = join ? expand(join.anyOf, subject, body) : [query.backRefs.length > 0 ? subject.name : ''];
+    if (wanted.length === 0) return [];
+    const places = placesOf(query, subject);
+    const resources = query.resources.length > 0 && new Set(expand(query.resources, subject, body));
+    const chosen = resources ? candidates.filter((type) => resources.has(typeName(type))) : undefined;
+    return places.flatMap((place) => {
+      if (join?.key === 'name' && place !== EVERYWHERE) {
+        return (chosen ?? candidates)
+          .filter((type) => type.namespaced !== (place === CLUSTER_SCOPE))
+          .flatMap((type) => wanted.flatMap((name) => find(type, place, name)));
+      }
+      const indexes = chosen ? chosen.map((type) => indexOf(query, place, type)) : [indexOf(query, place)];
+      return indexes.flatMap((index) => wanted.flatMap((value) => index.get(value) ?? []));
+    });
+  }
+
+  return (query, subject) => {
+    if (prepare(query).types.length === 0) return [];
+    switch (query.is) {
+      case 'owner':
+        return population.ownersOf(subject);
+      case 'dependent':
+        return population.dependentsOf(subject);
+      case 'below':
+        return reachable([subject], (object) => population.childrenOf(object));
+      case undefined:
+        if (query.refs.length === 0) return lookUp(query, subject);
+        return query.refs.flatMap((read) => read(subject, body)).flatMap((to) => resolve(to, query, subject));
+    }
+  };
+}

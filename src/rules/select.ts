@@ -1,0 +1,55 @@
+import type { KubeObject } from '../model/object.js';
+import type { Membership } from '../model/rules.js';
+import { satisfies, type Evidence } from './conditions.js';
+import type { Selection } from './pack.js';
+import type { ReadBody } from './path.js';
+import type { Search } from './search.js';
+import { queriesOf, type Query } from './selector.js';
+
+export interface Selecting {
+  /** Whether the object itself fits, as in a rule's `for`. */
+  fits(queries: readonly Query[], object: KubeObject): boolean;
+  /** What the selection picks, as seen from the subject. Never the subject itself. */
+  select(selection: Selection, subject: KubeObject, among?: Search): KubeObject[];
+}
+
+export function selecting(live: Search, body: ReadBody, membership?: Membership): Selecting {
+  const evidence: Evidence = {
+    body,
+    membership,
+    has: (query, object) => !pick(query, object, live).next().done,
+  };
+
+  function* pick(query: Query, subject: KubeObject, among: Search): Generator<KubeObject> {
+    for (const origin of originsOf(query, subject, among)) {
+      for (const object of among(query, origin)) {
+        if (object.uid !== subject.uid && satisfies(query, object, origin, evidence)) yield object;
+      }
+    }
+  }
+
+  /** A stepping stone may be a live object that is no member, or a member that has gone. */
+  function originsOf(query: Query, subject: KubeObject, among: Search): KubeObject[] {
+    if (query.via.length === 0) return [subject];
+    return pickAll(query.via, subject, among === live ? [live] : [among, live]);
+  }
+
+  function pickAll(
+    queries: readonly Query[],
+    subject: KubeObject,
+    searches: readonly Search[],
+  ): KubeObject[] {
+    const found = new Map<string, KubeObject>();
+    for (const query of queries) {
+      for (const search of searches) {
+        for (const object of pick(query, subject, search)) found.set(object.uid, object);
+      }
+    }
+    return [...found.values()];
+  }
+
+  return {
+    fits: (queries, object) => queries.some((query) => satisfies(query, object, object, evidence)),
+    select: (selection, subject, among = live) => pickAll(queriesOf(selection), subject, [among]),
+  };
+}

@@ -1,0 +1,97 @@
+import type { ResourceType } from '../model/object.js';
+import { kindMatcher } from './glob.js';
+import { listOf, type Expected, type OneOrMore, type Selection, type Selector } from './pack.js';
+import { parsePath, type Path } from './path.js';
+import { parseReference, type ReadTargets } from './reference.js';
+import { parseTemplate, type Template } from './template.js';
+
+/** A condition on one path of an object. */
+export interface Test {
+  /** The path, as written. */
+  readonly key: string;
+  readonly path: Path;
+  readonly anyOf: readonly Template[];
+  /** Set where it asks only whether there is a value, an empty one included. */
+  readonly present?: boolean;
+  /** It does not depend on the subject. */
+  readonly constant: boolean;
+  readonly needsBody: boolean;
+}
+
+/** A selector, parsed. */
+export interface Query extends Pick<Selector, 'is' | 'gone' | 'member' | 'root'> {
+  readonly acceptsType: (type: ResourceType) => boolean;
+  readonly namesKind: boolean;
+  readonly resources: readonly Template[];
+  readonly namespaces: readonly Template[];
+  /** Every condition on a path, the two above included. */
+  readonly tests: readonly Test[];
+  readonly refs: readonly ReadTargets[];
+  readonly backRefs: readonly ReadTargets[];
+  readonly via: readonly Query[];
+  readonly has: readonly Query[];
+  readonly unless: readonly Query[];
+}
+
+const parsed = new WeakMap<Selector, Query>();
+
+/** A selector is parsed when it is first used, so a rule that never applies costs next to nothing. */
+export function queriesOf(selection: Selection | undefined): Query[] {
+  return listOf(selection).map((selector) => {
+    const query = parsed.get(selector) ?? parseSelector(selector);
+    parsed.set(selector, query);
+    return query;
+  });
+}
+
+function parseSelector(selector: Selector): Query {
+  const { kind, scope, resource, namespace, name, is, gone, member, root } = selector;
+  const fitsKind = kindMatcher(listOf(kind ?? '*'));
+  const conditions: (readonly [string, Expected | undefined])[] = [
+    ['name', name],
+    ['resource', resource],
+    ['namespace', namespace === '*' ? undefined : namespace],
+    ...Object.entries(selector.labels ?? {}).map(([key, value]) => [`labels[${key}]`, value] as const),
+    ...Object.entries(selector.annotations ?? {}).map(
+      ([key, value]) => [`annotations[${key}]`, value] as const,
+    ),
+    ...Object.entries(selector.fields ?? {}),
+  ];
+  return {
+    is,
+    gone,
+    member,
+    root,
+    acceptsType: (type) => fitsKind(type) && (!scope || type.namespaced === (scope === 'namespaced')),
+    namesKind: kind !== undefined,
+    resources: templatesOf(resource),
+    namespaces: templatesOf(namespace),
+    tests: conditions.flatMap(([path, expected]) =>
+      expected === undefined ? [] : parseTest(path, expected),
+    ),
+    refs: listOf(selector.ref).map(parseReference),
+    backRefs: listOf(selector.backRef).map(parseReference),
+    via: queriesOf(selector.via),
+    has: queriesOf(selector.has),
+    unless: queriesOf(selector.unless),
+  };
+}
+
+function templatesOf(values: OneOrMore<string | number | boolean> | undefined): Template[] {
+  return listOf(values).map((value) => parseTemplate(String(value)));
+}
+
+function parseTest(key: string, expected: Expected): Test {
+  const path = parsePath(key);
+  if (typeof expected === 'object' && 'present' in expected) {
+    return { key, path, anyOf: [], present: expected.present, constant: true, needsBody: path.needsBody };
+  }
+  const anyOf = templatesOf(expected);
+  return {
+    key,
+    path,
+    anyOf,
+    constant: anyOf.every((template) => template.constant),
+    needsBody: path.needsBody || anyOf.some((template) => template.needsBody),
+  };
+}

@@ -1,0 +1,109 @@
+import type { KubeObject } from '../model/object.js';
+import { fitsPieces } from './glob.js';
+import { parsePath, readTexts, type Path, type ReadBody } from './path.js';
+
+interface Placeholder {
+  readonly path: Path;
+  readonly source: string;
+  /** The value ends where this first occurs. */
+  readonly until?: string;
+}
+
+type Part = string | Placeholder;
+
+/** Text in which `{path}` is a value of the subject and `*` is anything. */
+export interface Template {
+  /** What lies between the stars. A star in a value from the cluster is therefore only a star. */
+  readonly pieces: readonly (readonly Part[])[];
+  readonly constant: boolean;
+  readonly exact: boolean;
+  readonly needsBody: boolean;
+}
+
+function parseParts(text: string): Part[] {
+  return text.split(/\{([^{}]*)\}/).map((part, index) => {
+    if (index % 2 === 1) {
+      const [source = '', until] = part.split(' until ');
+      return { path: parsePath(source), source, until };
+    }
+    if (/[{}]/.test(part)) throw new Error(`"${text}" has a brace without its partner`);
+    return part;
+  });
+}
+
+export function parseTemplate(text: string): Template {
+  const parts = parseParts(text);
+  const pieces: Part[][] = [[]];
+  for (const part of parts) {
+    const [first = '', ...afterStars] = typeof part === 'string' ? part.split('*') : [part];
+    if (first !== '') pieces.at(-1)?.push(first);
+    for (const piece of afterStars) pieces.push([piece]);
+  }
+  return {
+    pieces,
+    constant: parts.length === 1,
+    exact: pieces.length === 1,
+    needsBody: parts.some((part) => typeof part !== 'string' && part.path.needsBody),
+  };
+}
+
+function valuesOf({ path, until }: Placeholder, subject: KubeObject, body: ReadBody): string[] {
+  const texts = readTexts(path, subject, body);
+  return until ? texts.map((text) => text.split(until)[0] ?? '').filter(Boolean) : texts;
+}
+
+/** Every way to fill it in, as the texts between its stars. There is none if a value is missing. */
+function fill(template: Template, subject: KubeObject, body: ReadBody): string[][] {
+  let filled: string[][] = [[]];
+  for (const piece of template.pieces) {
+    let texts = [''];
+    for (const part of piece) {
+      const values = typeof part === 'string' ? [part] : valuesOf(part, subject, body);
+      if (values.length === 0) return [];
+      texts = texts.flatMap((text) => values.map((value) => text + value));
+    }
+    filled = filled.flatMap((pieces) => texts.map((text) => [...pieces, text]));
+  }
+  return filled;
+}
+
+/** The texts that templates without stars stand for. */
+export function expand(templates: readonly Template[], subject: KubeObject, body: ReadBody): string[] {
+  return templates.flatMap((template) => fill(template, subject, body).flat());
+}
+
+export function fitsAny(
+  templates: readonly Template[],
+  texts: readonly string[],
+  subject: KubeObject,
+  body: ReadBody,
+): boolean {
+  return (
+    texts.length > 0 &&
+    templates.some((template) =>
+      fill(template, subject, body).some((pieces) => texts.some((text) => fitsPieces(pieces, text))),
+    )
+  );
+}
+
+export interface MessageOptions {
+  /** Placeholders that are not paths, already fit to print. */
+  readonly extra?: Readonly<Record<string, string>>;
+  readonly quote?: (value: string) => string;
+}
+
+export type Message = (subject: KubeObject, body: ReadBody, options?: MessageOptions) => string;
+
+/** A sentence for people, in which a star is a star. */
+export function parseMessage(text: string): Message {
+  const parts = parseParts(text);
+  if (parts.length === 1) return () => text;
+  return (subject, body, { extra = {}, quote = String } = {}) =>
+    parts
+      .map((part) => {
+        if (typeof part === 'string') return part;
+        if (Object.hasOwn(extra, part.source)) return extra[part.source];
+        return quote(valuesOf(part, subject, body).join(', ') || '?');
+      })
+      .join('');
+}

@@ -1,0 +1,66 @@
+import type * as z from 'zod';
+import type { SourceDocument } from '../files/documents.js';
+import { SafeDeleteError } from '../model/error.js';
+import { field, textField } from '../model/object.js';
+import { problemsIn, type Problem } from './check.js';
+import type { RulePack } from './pack.js';
+import { packSchema } from './schema.js';
+
+const PROBLEMS_SHOWN = 10;
+
+/** Throws, with the file, line and column of each mistake. */
+export function validatePack(document: SourceDocument): RulePack {
+  const { value } = document;
+  if (field(value, 'kind') !== 'RulePack') {
+    throw new SafeDeleteError(`${document.locate(['kind'])}: this is not a rule pack`, [
+      'A pack starts with "apiVersion: safe-delete.dev/v1" and "kind: RulePack".',
+    ]);
+  }
+  const version = textField(value, 'apiVersion');
+  if (version && version !== 'safe-delete.dev/v1') {
+    throw new SafeDeleteError(`${document.locate(['apiVersion'])}: unknown apiVersion "${version}"`, [
+      'This release reads safe-delete.dev/v1. A newer pack needs a newer release.',
+    ]);
+  }
+  const parsed = packSchema.safeParse(value, { reportInput: true });
+  const problems = parsed.success ? [...problemsIn(parsed.data)] : parsed.error.issues.flatMap(explain);
+  if (parsed.success && problems.length === 0) return parsed.data;
+  const [first = '', ...others] = problems
+    .slice(0, PROBLEMS_SHOWN)
+    .map(({ path, message }) => `${document.locate(path)}: ${pathText(path)}: ${message}`);
+  if (problems.length > PROBLEMS_SHOWN) others.push(`and ${problems.length - PROBLEMS_SHOWN} more`);
+  throw new SafeDeleteError(first, [...others, 'Fix the pack: docs/rules.md describes every key.']);
+}
+
+function pathText(path: readonly PropertyKey[]): string {
+  const text = path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`)).join('');
+  return text.slice(1) || 'the pack';
+}
+
+/** Most keys take one value or a list. Of those alternatives, the one that was meant is worth reporting. */
+function explain(issue: z.core.$ZodIssue): Problem[] {
+  const { path } = issue;
+  const below = (inner: readonly z.core.$ZodIssue[]): Problem[] =>
+    inner.flatMap(explain).map((problem) => ({ ...problem, path: [...path, ...problem.path] }));
+  if (issue.input === undefined && issue.code !== 'custom') return [{ path, message: 'is missing' }];
+  switch (issue.code) {
+    case 'unrecognized_keys':
+      return issue.keys.map((key) => ({ path: [...path, key], message: 'unknown key' }));
+    case 'invalid_key':
+      return below(issue.issues);
+    case 'invalid_union': {
+      const meant = issue.errors.find((issues) => !isWrongType(issues));
+      return meant ? below(meant) : [{ path, message: 'has the wrong type of value' }];
+    }
+    default:
+      return [{ path, message: issue.message.replace(/^Invalid (input|option): /, '') }];
+  }
+}
+
+function isWrongType(issues: readonly z.core.$ZodIssue[]): boolean {
+  return issues.some(
+    (issue) =>
+      issue.path.length === 0 &&
+      (issue.code === 'invalid_type' || (issue.code === 'invalid_union' && issue.errors.every(isWrongType))),
+  );
+}
