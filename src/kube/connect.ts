@@ -1,0 +1,96 @@
+import { field, type KubeObject, typeName } from '../model/object.js';
+import type { ConnectionOptions, KubeClient, Scope } from './client.js';
+import { discover } from './discovery.js';
+import { follow } from './follow.js';
+import { ACCEPT_METADATA, toObject, toWhole } from './metadata.js';
+import { list, listWhole, readOne } from './read.js';
+import { Requester } from './requester.js';
+import { Resources } from './resources.js';
+import { resolveSettings } from './settings.js';
+import { Transport } from './transport.js';
+import { deleteObject, finalizeNamespace, patchMetadata, type Written } from './write.js';
+
+/** Sends no request. An exec plugin runs now, so that it can prompt before anything else has the terminal. */
+export async function connect(options: ConnectionOptions): Promise<KubeClient> {
+  const settings = resolveSettings(options);
+  const transport = new Transport(settings, options.log);
+  await transport.credential();
+  const requester = new Requester(transport, options.concurrency, options.requestTimeoutMs);
+  const resources = new Resources(requester);
+
+  // A write that changes something must show on the watch of its scope, which is how a dead one is noticed.
+  const writtenAt = new Map<string, number>();
+  const noted = async (object: KubeObject, writing: Promise<Written>): Promise<Written> => {
+    const sentAt = performance.now();
+    const written = await writing;
+    const changed = typeof written === 'string' || written.resourceVersion !== object.resourceVersion;
+    if (changed && written !== 'conflict') {
+      writtenAt.set(scopeKey(object), sentAt).set(scopeKey({ type: object.type }), sentAt);
+    }
+    return written;
+  };
+
+  return {
+    cluster: settings.info,
+    now: () => transport.now(),
+    discover: () => discover(requester),
+    list: (query, onPage) => list(resources, query, onPage),
+    listWhole: (query) => listWhole(resources, query),
+    async get(ref) {
+      const body = await readOne(resources, ref, ACCEPT_METADATA);
+      return body === undefined ? undefined : toObject(ref.type, body);
+    },
+    async getWhole(ref) {
+      const body = await readOne(resources, ref);
+      return body === undefined ? undefined : toWhole(ref.type, body);
+    },
+    follow(scope, resourceVersion, follower, until) {
+      const signal = AbortSignal.any([until, transport.closed]);
+      const lastWrite = (): number => writtenAt.get(scopeKey(scope)) ?? 0;
+      void follow(resources, { scope, follower, signal, lastWrite }, resourceVersion);
+    },
+    delete(object, deleteOptions = {}) {
+      const writing = deleteObject(resources, object, deleteOptions);
+      return deleteOptions.dryRun ? writing : noted(object, writing);
+    },
+    patchMetadata: (object, metadata, patchOptions) =>
+      noted(object, patchMetadata(resources, object, metadata, patchOptions?.dryRun)),
+    finalizeNamespace: (namespace, finalizers) => finalizeNamespace(resources, namespace, finalizers),
+    may: (verb, scope) => may(requester, verb, scope),
+    abortPending: () => requester.abortPending(),
+    close() {
+      requester.abortPending();
+      transport.close();
+    },
+  };
+}
+
+function scopeKey({ type, namespace }: Scope): string {
+  return `${typeName(type)}/${(type.namespaced && namespace) || ''}`;
+}
+
+async function may(requester: Requester, verb: string, scope?: Scope & { name?: string }): Promise<boolean> {
+  const resourceAttributes = {
+    verb,
+    group: scope?.type.group ?? '*',
+    resource: scope?.type.plural ?? '*',
+    name: scope?.name,
+    namespace: scope && authorizedIn(scope),
+  };
+  const review = await requester.json({
+    method: 'POST',
+    path: '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews',
+    body: JSON.stringify({
+      apiVersion: 'authorization.k8s.io/v1',
+      kind: 'SelfSubjectAccessReview',
+      spec: { resourceAttributes },
+    }),
+  });
+  return field(review, 'status', 'allowed') === true;
+}
+
+/** A request for a Namespace is authorized as one inside it, so a RoleBinding there can allow it. */
+function authorizedIn({ type, namespace, name }: Scope & { name?: string }): string | undefined {
+  if (typeName(type) === 'namespaces') return name;
+  return type.namespaced ? namespace : undefined;
+}

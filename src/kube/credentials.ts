@@ -1,0 +1,135 @@
+import { resolve } from 'node:path';
+import { SafeDeleteError } from '../model/error.js';
+import { field, type Json, listField } from '../model/object.js';
+import { runExecPlugin } from './exec-plugin.js';
+import { type Entry, setting } from './kubeconfig.js';
+import { pemOf, readNamedFile, type Settings } from './settings.js';
+
+/** The kubelet replaces a token file well before the token expires. */
+const TOKEN_FILE_LIFE_MS = 60_000;
+/** So that a failing plugin is not run again for each queued request. */
+const RENEWAL_PAUSE_MS = 5000;
+
+export interface Credential {
+  readonly authorization?: string;
+  readonly cert?: string;
+  readonly key?: string;
+  readonly expiresAt?: number;
+}
+
+type Source = () => Credential | Promise<Credential>;
+
+/** Fetches a credential once for all requests, and again when it expires or is rejected. */
+export class Credentials {
+  private current?: Credential;
+  private pending?: Promise<Credential>;
+  private failedAt?: number;
+  private pausedUntil = 0;
+
+  constructor(private readonly source: Source) {}
+
+  /** The credential, if it is at hand and still good. */
+  peek(): Credential | undefined {
+    const expiresAt = this.current?.expiresAt;
+    return expiresAt !== undefined && Date.now() >= expiresAt ? undefined : this.current;
+  }
+
+  fetch(): Promise<Credential> {
+    if (this.failedAt !== undefined && performance.now() - this.failedAt > RENEWAL_PAUSE_MS) {
+      this.pending = this.failedAt = undefined;
+    }
+    return (this.pending ??= Promise.resolve()
+      .then(this.source)
+      .then(
+        (credential) => {
+          this.pending = undefined;
+          return (this.current = credential);
+        },
+        (error: unknown) => {
+          this.failedAt = performance.now();
+          throw error;
+        },
+      ));
+  }
+
+  accepted(credential: Credential): void {
+    if (credential === this.current) this.pausedUntil = 0;
+  }
+
+  /** After a 401. Says whether there will be another credential to try. */
+  rejected(credential: Credential): boolean {
+    if (credential !== this.current) return true;
+    if (performance.now() < this.pausedUntil) return false;
+    this.pausedUntil = performance.now() + RENEWAL_PAUSE_MS;
+    this.current = undefined;
+    return true;
+  }
+}
+
+/** In kubectl's order: an exec plugin runs only where nothing else says who the user is. */
+export function credentialSource(settings: Settings, signal: AbortSignal): Source {
+  // kubectl sends no credentials without TLS.
+  if (settings.endpoint.url.protocol !== 'https:') return () => ({});
+  const { values, directory } = settings.user;
+  const certificate = certificateOf(settings.user);
+
+  const tokenFile = setting(values, 'tokenFile');
+  if (tokenFile) {
+    return () => ({
+      ...certificate,
+      authorization: `Bearer ${readNamedFile(resolve(directory, tokenFile), 'token file').toString().trim()}`,
+      expiresAt: Date.now() + TOKEN_FILE_LIFE_MS,
+    });
+  }
+  const authorization = fixedAuthorization(settings.user);
+  if (values.exec && !authorization && !certificate.cert) return () => runExecPlugin(settings, signal);
+  return () => ({ ...certificate, authorization });
+}
+
+export function impersonationHeaders({ values }: Entry): Record<string, string | string[]> {
+  const texts = (items: Json[]): string[] => items.filter((item) => typeof item === 'string').map(asBytes);
+  const headers: Record<string, string | string[]> = {};
+  const uid = setting(values, 'as-uid');
+  const groups = texts(listField(values, 'as-groups'));
+  if (uid) headers['impersonate-uid'] = asBytes(uid);
+  if (groups.length > 0) headers['impersonate-group'] = groups;
+  for (const key of Object.keys(field(values, 'as-user-extra') ?? {})) {
+    headers[`impersonate-extra-${encodeURIComponent(key)}`] = texts(listField(values, 'as-user-extra', key));
+  }
+  const user = setting(values, 'as');
+  if (user) return { ...headers, 'impersonate-user': asBytes(user) };
+  if (Object.keys(headers).length === 0) return headers;
+  throw new SafeDeleteError('A group or a UID cannot be impersonated without a user', ['Add --as USER.']);
+}
+
+/** Node writes a header as Latin-1, and the server reads it as UTF-8. */
+function asBytes(text: string): string {
+  return Buffer.from(text).toString('latin1');
+}
+
+function certificateOf(user: Entry): Credential {
+  const cert = pemOf(user, 'client-certificate')?.toString();
+  if (cert === undefined) return {};
+  const key = pemOf(user, 'client-key')?.toString();
+  if (key !== undefined) return { cert, key };
+  throw new SafeDeleteError('The client certificate has no key', [
+    'Give it with --client-key, or as client-key in the kubeconfig.',
+  ]);
+}
+
+function fixedAuthorization({ values }: Entry): string | undefined {
+  const token = setting(values, 'token');
+  if (token) return `Bearer ${token.trim()}`;
+  const username = setting(values, 'username');
+  if (username) {
+    return `Basic ${Buffer.from(`${username}:${setting(values, 'password') ?? ''}`).toString('base64')}`;
+  }
+  const provider = setting(values, 'auth-provider', 'name');
+  if (!provider) return undefined;
+  // Renewing is left to kubectl, which saves the new refresh token. The old one may work only once.
+  const idToken = provider === 'oidc' && setting(values, 'auth-provider', 'config', 'id-token');
+  if (idToken) return `Bearer ${idToken}`;
+  throw new SafeDeleteError(`The auth-provider "${provider}" in the kubeconfig gives no token`, [
+    provider === 'oidc' ? 'Run any kubectl command to log in.' : 'Replace it with an exec plugin.',
+  ]);
+}

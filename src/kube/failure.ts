@@ -1,0 +1,62 @@
+import { type Json, textField } from '../model/object.js';
+import { ApiError } from './api-error.js';
+import type { Settings } from './settings.js';
+import type { Reply } from './transport.js';
+
+export function parseJson(text: string): Json | undefined {
+  try {
+    return JSON.parse(text) as Json;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The Status in a reply. A proxy's error page has none. */
+export function statusOf(reply: Reply): Json | undefined {
+  const body = parseJson(reply.text);
+  return textField(body, 'kind') === 'Status' ? body : undefined;
+}
+
+/** A webhook may deny with any code, 404 and 409 included. */
+export function isDenial(status: Json | undefined): boolean {
+  return /admission webhook ".*" denied|ValidatingAdmissionPolicy '/.test(textField(status, 'message') ?? '');
+}
+
+export function isTlsFault(fault: NodeJS.ErrnoException | undefined): boolean {
+  return /CERT|^ERR_(SSL|TLS)_|^UNABLE_TO_|^INVALID_(CA|PURPOSE)|^EPROTO$/.test(fault?.code ?? '');
+}
+
+export function errorOf(reply: Reply, { info, endpoint }: Settings): ApiError {
+  const { status, fault } = reply;
+  if (fault) {
+    const route = endpoint.proxy ? `${info.server} through the proxy ${endpoint.proxy.host}` : info.server;
+    // Where a name has several addresses, Node's error has a code and no message.
+    const cause = fault.message.trim() || fault.code;
+    if (isTlsFault(fault)) {
+      return new ApiError(`Cannot make a trusted connection to ${route}: ${cause}`, 0, [
+        'Check the server, certificate-authority and tls-server-name in the kubeconfig, or their flags.',
+      ]);
+    }
+    return new ApiError(`Cannot reach ${route}: ${cause}`, 0, [
+      'Check that the cluster is up and that this is the context you mean: kubectl cluster-info',
+    ]);
+  }
+  if (status === 401) {
+    return new ApiError(`${info.server} did not accept the credentials (401 Unauthorized)`, status, [
+      'Log in again, and check with: kubectl auth whoami',
+    ]);
+  }
+  const message = textField(statusOf(reply), 'message');
+  if (message) return new ApiError(message, status);
+  if (status < 400) {
+    return new ApiError(
+      `${info.server} answered ${status}, but not as a Kubernetes API server does`,
+      status,
+      ["Check the server's URL, and whether a proxy wants you to log in."],
+    );
+  }
+  // Only a short line of plain text is worth showing: a proxy's page may echo the request's headers.
+  const line = reply.text.trim();
+  const detail = /^[^<{\n]{1,200}$/.test(line) && !/bearer|basic /i.test(line) ? `: ${line}` : '';
+  return new ApiError(`${info.server} answered ${status}${detail}`, status);
+}

@@ -1,0 +1,61 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Listing } from './client.js';
+import { list } from './read.js';
+import { Aborted } from './requester.js';
+import type { Resources } from './resources.js';
+import { backoffMs } from './retry.js';
+import { type Subscription, watch, type WatchEnd } from './watch.js';
+
+const POLL_MS = 1000;
+/** A refusal to watch may pass, as it does while a server starts. */
+const REWATCH_MS = 30_000;
+
+/** Watches where it can and lists where it cannot, until the signal aborts. */
+export async function follow(resources: Resources, subscription: Subscription, from?: string): Promise<void> {
+  const { scope, signal } = subscription;
+  const pause = (ms: number): Promise<void> => sleep(ms, undefined, { signal }).catch(() => undefined);
+  let resourceVersion = from;
+  let failures = 0;
+  let watchAfter = scope.type.verbs.includes('watch') ? 0 : Infinity;
+
+  while (!signal.aborted) {
+    if (!resourceVersion) {
+      const started = performance.now();
+      resourceVersion = (await relist(resources, subscription))?.resourceVersion;
+      if (!resourceVersion || performance.now() < watchAfter) {
+        // A long list is repeated less often, and so is one of a type that is broken or no longer served.
+        const interval = resourceVersion ? POLL_MS : 3 * POLL_MS;
+        await pause(interval + Math.min(2 * (performance.now() - started), 10 * POLL_MS));
+        resourceVersion = undefined;
+        continue;
+      }
+    }
+    const watched = resourceVersion;
+    // Only a credential can fail to come, and the list that follows reports that.
+    const end = await watch(resources, subscription, watched).catch((): WatchEnd => ({
+      how: 'expired',
+      resourceVersion: watched,
+    }));
+    if (end.how === 'ended' || end.resourceVersion !== watched) failures = 0;
+    if (end.how === 'unwatchable') watchAfter = Math.max(watchAfter, performance.now() + REWATCH_MS);
+    // While watches keep failing, a list between them keeps the follower up to date.
+    const resumable = end.how === 'ended' || (end.how === 'failed' && failures < 2);
+    resourceVersion = resumable ? end.resourceVersion : undefined;
+    await pause(backoffMs(end.how === 'ended' ? 0 : failures++, end.retryAfterMs));
+  }
+}
+
+async function relist(
+  resources: Resources,
+  { scope, follower, signal }: Subscription,
+): Promise<Listing | undefined> {
+  let listing: Listing;
+  try {
+    listing = await list(resources, { type: scope.type, namespace: scope.namespace });
+  } catch (error) {
+    if (!signal.aborted && !(error instanceof Aborted)) follower.blind(error as Error);
+    return undefined;
+  }
+  if (!signal.aborted) follower.relisted(listing);
+  return listing;
+}

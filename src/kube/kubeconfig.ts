@@ -1,0 +1,122 @@
+import { readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, dirname, join, resolve } from 'node:path';
+import { LineCounter, parseDocument } from 'yaml';
+import { messageOf, SafeDeleteError } from '../model/error.js';
+import { field, type Json, type JsonObject } from '../model/object.js';
+
+/** A cluster, a user or a context. Its paths are relative to `directory`. */
+export interface Entry {
+  readonly values: JsonObject;
+  readonly directory: string;
+}
+
+export interface Kubeconfig {
+  /** Where it was looked for, whether or not each file exists. */
+  readonly paths: readonly string[];
+  readonly currentContext?: string;
+  readonly clusters: ReadonlyMap<string, Entry>;
+  readonly users: ReadonlyMap<string, Entry>;
+  readonly contexts: ReadonlyMap<string, Entry>;
+}
+
+/** Merges as kubectl does: the first file to give a name, or a current context, wins, with its whole entry. */
+export function loadKubeconfig(explicit?: string): Kubeconfig {
+  const paths = explicit ? [explicit] : defaultPaths();
+  const merged = {
+    cluster: new Map<string, Entry>(),
+    user: new Map<string, Entry>(),
+    context: new Map<string, Entry>(),
+  };
+  let currentContext: string | undefined;
+  for (const path of paths) {
+    const document = readDocument(path, Boolean(explicit));
+    currentContext ??= setting(document, 'current-context');
+    for (const [section, entries] of Object.entries(merged)) {
+      for (const [name, entry] of entriesOf(document, section, path)) {
+        if (!entries.has(name)) entries.set(name, entry);
+      }
+    }
+  }
+  return { paths, currentContext, clusters: merged.cluster, users: merged.user, contexts: merged.context };
+}
+
+export function namesInKubeconfig(kubeconfig?: string): {
+  contexts: string[];
+  clusters: string[];
+  users: string[];
+} {
+  const { contexts, clusters, users } = loadKubeconfig(kubeconfig);
+  return { contexts: [...contexts.keys()], clusters: [...clusters.keys()], users: [...users.keys()] };
+}
+
+/** An empty string is the same as no value, as it is to kubectl. */
+export function setting(values: Json | undefined, ...path: string[]): string | undefined {
+  const value = field(values, ...path);
+  if (value === undefined || value === null || value === '') return undefined;
+  if (typeof value === 'string') return value;
+  throw new SafeDeleteError(`In the kubeconfig, "${path.join('.')}" must be a string`, [
+    'Put its value in quotes.',
+  ]);
+}
+
+/** kubectl reads YAML 1.1, which has more ways to say true. */
+export function isSet(values: Json | undefined, key: string): boolean {
+  const value = field(values, key);
+  return value === true || (typeof value === 'string' && /^(y|yes|on)$/i.test(value));
+}
+
+function defaultPaths(): string[] {
+  const listed = process.env.KUBECONFIG;
+  if (!listed) return [join(homedir(), '.kube', 'config')];
+  return [...new Set(listed.split(delimiter).filter(Boolean))];
+}
+
+function readDocument(path: string, required: boolean): JsonObject {
+  let bytes: Buffer;
+  try {
+    bytes = readFileSync(path);
+  } catch (error) {
+    if (!required && (error as NodeJS.ErrnoException).code === 'ENOENT') return {};
+    throw malformed(path, messageOf(error));
+  }
+  // PowerShell's `>` writes UTF-16.
+  const text = new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : 'utf-8').decode(bytes);
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { lineCounter, merge: true, uniqueKeys: false, logLevel: 'silent' });
+  // The parser's own messages quote the text, which may be a token.
+  const [error] = document.errors;
+  if (error) throw malformed(path, `line ${lineCounter.linePos(error.pos[0]).line} is not valid YAML`);
+  let value: Json;
+  try {
+    value = (document.toJS() as Json) ?? {};
+  } catch {
+    throw malformed(path, 'its YAML aliases cannot be expanded');
+  }
+  if (!isMapping(value)) throw malformed(path, 'it is not a YAML mapping');
+  return value;
+}
+
+function entriesOf(document: JsonObject, section: string, path: string): Map<string, Entry> {
+  const items = document[`${section}s`] ?? [];
+  if (!Array.isArray(items)) throw malformed(path, `"${section}s" is not a list`);
+  const entries = new Map<string, Entry>();
+  for (const item of items) {
+    const name = setting(item, 'name') ?? '';
+    const values = field(item, section) ?? {};
+    if (!isMapping(values)) throw malformed(path, `${section} "${name}" is not a mapping`);
+    if (entries.has(name)) throw malformed(path, `it has two ${section}s named "${name}"`);
+    entries.set(name, { values, directory: dirname(resolve(path)) });
+  }
+  return entries;
+}
+
+function isMapping(value: Json): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+function malformed(path: string, cause: string): SafeDeleteError {
+  return new SafeDeleteError(`Cannot read kubeconfig ${path}: ${cause}`, [
+    'Correct that file, or name another with --kubeconfig or KUBECONFIG.',
+  ]);
+}

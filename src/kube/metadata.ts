@@ -1,0 +1,79 @@
+import {
+  apiVersionOf,
+  field,
+  type Json,
+  type JsonObject,
+  type KubeObject,
+  type OwnerReference,
+  type ResourceType,
+  typeName,
+} from '../model/object.js';
+import { ApiError } from './api-error.js';
+import type { WholeObject } from './client.js';
+
+/** An aggregated server may not know the metadata-only forms, and sends whole objects instead. */
+export const ACCEPT_METADATA =
+  'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json';
+export const ACCEPT_METADATA_LIST =
+  'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
+
+const NO_ITEMS: readonly never[] = Object.freeze([]);
+const NO_ENTRIES: Readonly<Record<string, string>> = Object.freeze({});
+
+interface Metadata {
+  readonly name?: string;
+  readonly namespace?: string;
+  readonly uid?: string;
+  readonly resourceVersion?: string;
+  readonly generateName?: string;
+  readonly labels?: Record<string, string>;
+  readonly annotations?: Record<string, string>;
+  readonly ownerReferences?: OwnerReference[];
+  readonly finalizers?: string[];
+  readonly deletionTimestamp?: string;
+  readonly deletionGracePeriodSeconds?: number;
+}
+
+/** Takes only what planning needs, so that the rest of the response can be collected. */
+export function toObject(type: ResourceType, body: Json | undefined): KubeObject {
+  const metadata = field(body, 'metadata') as Metadata | undefined;
+  if (typeof metadata?.name !== 'string') {
+    throw new ApiError(`The server sent something that is not one of ${typeName(type)}`, 0);
+  }
+  return {
+    type,
+    namespace: metadata.namespace || undefined,
+    name: metadata.name,
+    uid: metadata.uid ?? '',
+    resourceVersion: metadata.resourceVersion ?? '',
+    generateName: metadata.generateName,
+    labels: metadata.labels ?? NO_ENTRIES,
+    annotations: metadata.annotations ? withoutCopies(metadata.annotations) : NO_ENTRIES,
+    owners: metadata.ownerReferences ?? NO_ITEMS,
+    finalizers: metadata.finalizers ?? NO_ITEMS,
+    deletionTimestamp: metadata.deletionTimestamp ?? undefined,
+    deletionGracePeriodSeconds: metadata.deletionGracePeriodSeconds,
+  };
+}
+
+/** The items of a built-in type's list come without `apiVersion` and `kind`. */
+export function toWhole(type: ResourceType, body: Json): WholeObject {
+  const object = toObject(type, body);
+  return { object, body: { apiVersion: apiVersionOf(type), kind: type.kind, ...(body as JsonObject) } };
+}
+
+function withoutCopies(annotations: Record<string, string>): Readonly<Record<string, string>> {
+  const entries = Object.entries(annotations);
+  const kept = entries.filter(([key, value]) => !mayBeCopy(key, value));
+  if (kept.length === 0) return NO_ENTRIES;
+  return kept.length === entries.length ? annotations : Object.fromEntries(kept);
+}
+
+/** Tools that apply manifests keep the last one in an annotation: as it is, or compressed and in base64. */
+function mayBeCopy(key: string, value: string): boolean {
+  if (/last-applied|\/(applied|original)$|secret\.value$/.test(key)) return true;
+  if (/(^|[\s"{,])(data|stringData)\\?"?\s*:/.test(value) && /[{\n]/.test(value)) return true;
+  if (value.length > 1024 && value.startsWith('{')) return true;
+  // A name can be as long, but has no capitals.
+  return value.length > 128 && /^[\w+/=.-]+$/.test(value) && /[A-Z]/.test(value);
+}

@@ -1,0 +1,93 @@
+import { field, type Json, type ObjectRef, type ResourceType, textField } from '../model/object.js';
+import type { Listing, Query, WholeObject } from './client.js';
+import { ACCEPT_METADATA_LIST, toObject, toWhole } from './metadata.js';
+import { isValidName, objectPath, queryString, scopePath } from './paths.js';
+import type { Resources } from './resources.js';
+
+/** etcd counts all that remains for each page, so small pages make a long list quadratic. */
+const METADATA_PAGE = 5000;
+const WHOLE_PAGE = 500;
+
+interface Form<T> {
+  readonly accept?: string;
+  readonly limit: number;
+  readonly convert: (type: ResourceType, item: Json) => T;
+}
+
+export async function list(
+  resources: Resources,
+  query: Query,
+  onPage?: (count: number) => void,
+): Promise<Listing> {
+  const form = { accept: ACCEPT_METADATA_LIST, limit: METADATA_PAGE, convert: toObject };
+  const { items, resourceVersion } = await readPages(resources, query, form, onPage);
+  return { objects: items, resourceVersion };
+}
+
+export async function listWhole(resources: Resources, query: Query): Promise<WholeObject[]> {
+  return (await readPages(resources, query, { limit: WHOLE_PAGE, convert: toWhole })).items;
+}
+
+export async function readOne(
+  resources: Resources,
+  ref: ObjectRef,
+  accept?: string,
+): Promise<Json | undefined> {
+  if (!isValidName(ref.name)) return undefined;
+  const answer = await resources.ask(ref.type, ref.name, (type) => ({
+    method: 'GET',
+    path: objectPath({ ...ref, type }),
+    accept,
+    gzip: true,
+  }));
+  if (answer === 'missing') return undefined;
+  if (answer.body === undefined) throw resources.requester.error(answer);
+  return answer.body;
+}
+
+async function readPages<T>(
+  resources: Resources,
+  { type, namespace, labelSelector, fieldSelector }: Query,
+  { accept, limit, convert }: Form<T>,
+  onPage?: (count: number) => void,
+): Promise<{ items: T[]; resourceVersion: string }> {
+  const { requester } = resources;
+  const { epoch } = requester;
+  let items: T[] = [];
+  let token: string | undefined;
+  let expiries = 0;
+  let reported = 0;
+  for (;;) {
+    requester.check(epoch);
+    // A list that has twice outlived its token is read in one piece, which needs none.
+    const search = queryString({
+      labelSelector,
+      fieldSelector,
+      limit: expiries < 2 && limit,
+      continue: token,
+    });
+    const answer = await resources.ask(type, undefined, (served) => ({
+      method: 'GET',
+      path: scopePath({ type: served, namespace }) + search,
+      accept,
+      gzip: true,
+    }));
+    if (answer === 'missing') return { items: [], resourceVersion: '' };
+    if (answer.status === 410 && token && expiries < 2) {
+      // The server offers a token to carry on with, but the pages would be from different moments.
+      expiries++;
+      items = [];
+      token = undefined;
+      continue;
+    }
+    // Anything but a list is an error, never an empty list. Go writes an empty one as null.
+    const page = field(answer.body, 'items');
+    if (page !== null && !Array.isArray(page)) throw requester.error(answer);
+    for (const item of page ?? []) items.push(convert(type, item));
+    onPage?.(Math.max(items.length - reported, 0));
+    reported = Math.max(items.length, reported);
+    token = textField(answer.body, 'metadata', 'continue');
+    if (!token)
+      return { items, resourceVersion: textField(answer.body, 'metadata', 'resourceVersion') ?? '' };
+  }
+}

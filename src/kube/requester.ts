@@ -1,0 +1,154 @@
+import type { Json } from '../model/object.js';
+import { ApiError } from './api-error.js';
+import { errorOf, parseJson } from './failure.js';
+import { Limiter } from './limiter.js';
+import { backoffMs, mayRetry, OUTAGE_MS, type Trouble, troubleOf } from './retry.js';
+import type { Patience, Reply, Request, Transport } from './transport.js';
+
+/** A lost response is noticed soon, and a slow one still gets the 60 s that the server allows itself. */
+const SILENCE_MS = [15_000, 35_000, 65_000];
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const STARTUP_MS = 10_000;
+
+/** What every pending request throws after `abortPending`. */
+export class Aborted extends ApiError {
+  constructor() {
+    super('The request was cancelled', 0);
+  }
+}
+
+/** The last reply to a request. It has a `body` if and only if it is a success. */
+export interface Answer extends Reply {
+  readonly body?: Json;
+}
+
+/** Queues requests, and sends each again while its trouble may pass. */
+export class Requester {
+  private readonly limiter: Limiter;
+  private readonly cancellers = new Set<(error: Error) => void>();
+  /** Goes up with each `abortPending`, so that work of several requests can tell that it was cancelled. */
+  epoch = 0;
+  private succeeded = false;
+  private refusedAt = -Infinity;
+  /** Shared, so that a long queue does not wait out one outage for each request in it. */
+  private outage?: { readonly since: number; last: number };
+
+  constructor(
+    readonly transport: Transport,
+    concurrency: number,
+    private readonly timeoutMs?: number,
+  ) {
+    this.limiter = new Limiter(concurrency);
+  }
+
+  async json(request: Request): Promise<Json> {
+    const answer = await this.ask(request);
+    if (answer.body === undefined) throw this.error(answer);
+    return answer.body;
+  }
+
+  error(reply: Reply): ApiError {
+    return errorOf(reply, this.transport.settings);
+  }
+
+  /** A request keeps its place while it waits to retry, so that a server in trouble is not sent the whole queue. */
+  async ask(request: Request): Promise<Answer> {
+    const { epoch } = this;
+    const queued = this.limiter.acquire();
+    if (queued) await queued;
+    try {
+      const retries: Partial<Record<Trouble, number>> = {};
+      let firstFailure: number | undefined;
+      for (;;) {
+        const reply = await this.attempt(request, this.patience(retries.silent ?? 0), epoch);
+        const body = reply.status >= 200 && reply.status < 300 ? parseJson(reply.text) : undefined;
+        if (body !== undefined) {
+          this.succeeded = true;
+          this.outage = undefined;
+          this.limiter.speedUp();
+          return { status: reply.status, text: '', body };
+        }
+        const now = performance.now();
+        firstFailure ??= now;
+        const trouble = this.observe(reply, now);
+        const count = retries[trouble] ?? 0;
+        if (now - Math.min(firstFailure, this.outage?.since ?? now) > OUTAGE_MS) return reply;
+        if (!mayRetry(trouble, count) && !(trouble === 'failing' && (await this.isDown(epoch)))) return reply;
+        retries[trouble] = count + 1;
+        await this.pause(backoffMs(count, reply.retryAfterMs), epoch);
+      }
+    } finally {
+      this.limiter.release();
+    }
+  }
+
+  pause(ms: number, epoch: number): Promise<void> {
+    this.check(epoch);
+    let timer: NodeJS.Timeout;
+    return this.unlessAborted(new Promise<void>((resolve) => (timer = setTimeout(resolve, ms)))).finally(() =>
+      clearTimeout(timer),
+    );
+  }
+
+  check(epoch: number): void {
+    if (epoch !== this.epoch || this.transport.closed.aborted) throw new Aborted();
+  }
+
+  abortPending(): void {
+    const error = new Aborted();
+    this.epoch++;
+    this.limiter.refuseWaiting(error);
+    for (const cancel of this.cancellers) cancel(error);
+  }
+
+  private async attempt(request: Request, patience: Patience, epoch: number): Promise<Reply> {
+    this.check(epoch);
+    let credential = this.transport.credential();
+    if (credential instanceof Promise) {
+      credential = await this.unlessAborted(credential);
+      this.check(epoch);
+    }
+    const { reply, cancel } = this.transport.send(request, credential, patience);
+    this.cancellers.add(cancel);
+    const result = await reply;
+    this.cancellers.delete(cancel);
+    if (result.fault instanceof Aborted) throw result.fault;
+    return result;
+  }
+
+  private observe(reply: Reply, now: number): Trouble {
+    const justRestarted = now - this.refusedAt < STARTUP_MS;
+    const trouble = troubleOf(reply, { reached: this.transport.reached, justRestarted });
+    if (trouble === 'throttled') this.limiter.slowDown(now);
+    if (reply.fault?.code === 'ECONNREFUSED') this.refusedAt = now;
+    if (reply.fault) this.noteOutage(now);
+    else if (trouble === 'final') this.outage = undefined;
+    return trouble;
+  }
+
+  private noteOutage(now: number): void {
+    if (this.outage && now - this.outage.last < OUTAGE_MS) this.outage.last = now;
+    else this.outage = { since: now, last: now };
+  }
+
+  /** Behind a load balancer a restart shows as 5xx, and so does one broken type. Only the first passes. */
+  private async isDown(epoch: number): Promise<boolean> {
+    if (!this.succeeded) return false;
+    const { status } = await this.attempt({ method: 'GET', path: '/livez' }, this.patience(0), epoch);
+    if (status !== 0 && status < 500) return false;
+    this.noteOutage(performance.now());
+    return true;
+  }
+
+  private patience(silences: number): Patience {
+    if (this.timeoutMs) return { ms: Math.min(this.timeoutMs, LONGEST_TIMER_MS), total: true };
+    return { ms: SILENCE_MS[silences] ?? OUTAGE_MS, total: false };
+  }
+
+  private unlessAborted<T>(promise: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      this.cancellers.add(reject);
+      void promise.then(resolve, reject).finally(() => this.cancellers.delete(reject));
+    });
+  }
+}

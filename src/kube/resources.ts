@@ -1,0 +1,75 @@
+import { groupOf, type ResourceType, textField, typeName } from '../model/object.js';
+import { discover } from './discovery.js';
+import { isDenial, statusOf } from './failure.js';
+import type { Answer, Requester } from './requester.js';
+import { backoffMs } from './retry.js';
+import type { Request } from './transport.js';
+
+/** Discovery lags a moment behind the removal of a CRD. */
+const NOT_FOUND_RETRIES = 4;
+
+/** Whether the API server itself says that this very object does not exist. */
+export function saysMissing(answer: Answer, plural: string, name: string): boolean {
+  if (answer.status !== 404) return false;
+  const status = statusOf(answer);
+  if (textField(status, 'details', 'name') !== name || isDenial(status)) return false;
+  // Admission says "namespace not found" of an object that has outlived its Namespace.
+  return plural === 'namespaces' || textField(status, 'details', 'kind') !== 'namespaces';
+}
+
+/**
+ * Requests about one type. A bare 404 proves nothing: it may come from a proxy, or from a version that is no
+ * longer served while the objects live on. So it is checked against discovery before it counts as absence.
+ */
+export class Resources {
+  private readonly moved = new Map<string, ResourceType>();
+  private readonly lookups = new Map<string, Promise<ResourceType | 'removed' | undefined>>();
+
+  constructor(readonly requester: Requester) {}
+
+  /** The type at the version that the server was last known to serve. */
+  current(type: ResourceType): ResourceType {
+    return (this.moved.size > 0 && this.moved.get(typeName(type))) || type;
+  }
+
+  async ask(
+    type: ResourceType,
+    name: string | undefined,
+    build: (type: ResourceType) => Request,
+  ): Promise<Answer | 'missing'> {
+    const { epoch } = this.requester;
+    for (let retries = 0; ; retries++) {
+      const answer = await this.requester.ask(build(this.current(type)));
+      if (answer.status !== 404) return answer;
+      if (name !== undefined && saysMissing(answer, type.plural, name)) return 'missing';
+      const status = statusOf(answer);
+      if (isDenial(status) || textField(status, 'details', 'name')) return answer;
+
+      this.requester.check(epoch);
+      const served = await this.lookUp(type);
+      if (served === 'removed') return 'missing';
+      if (retries === NOT_FOUND_RETRIES) return answer;
+      if (served) this.moved.set(typeName(type), served);
+      await this.requester.pause(backoffMs(retries), epoch);
+    }
+  }
+
+  private lookUp(type: ResourceType): Promise<ResourceType | 'removed' | undefined> {
+    const name = typeName(type);
+    const lookup = this.lookups.get(name) ?? this.find(type).finally(() => this.lookups.delete(name));
+    this.lookups.set(name, lookup);
+    return lookup;
+  }
+
+  private async find(type: ResourceType): Promise<ResourceType | 'removed' | undefined> {
+    const name = typeName(type);
+    const { types, failed } = await discover(this.requester);
+    const served = types.find((candidate) => typeName(candidate) === name);
+    if (served || failed.some(({ subject }) => groupOf(subject) === type.group)) return served;
+    // A CRD that serves no version is missing from discovery, and still has its objects.
+    const plural = 'customresourcedefinitions';
+    const path = `/apis/apiextensions.k8s.io/v1/${plural}/${encodeURIComponent(name)}`;
+    const answer = await this.requester.ask({ method: 'GET', path });
+    return answer.status === 403 || saysMissing(answer, plural, name) ? 'removed' : undefined;
+  }
+}

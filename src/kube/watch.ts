@@ -1,0 +1,101 @@
+import { StringDecoder } from 'node:string_decoder';
+import { field, textField } from '../model/object.js';
+import type { Follower, Scope } from './client.js';
+import { parseJson } from './failure.js';
+import { ACCEPT_METADATA, toObject } from './metadata.js';
+import { queryString, scopePath } from './paths.js';
+import type { Resources } from './resources.js';
+import { timedOut } from './transport.js';
+
+/** The server is asked to end each watch after 30 to 40 s, so one that says nothing for longer is dead. */
+const WATCH_SECONDS = 30;
+/** How late the end of a watch, or the event for a write of our own, may be. */
+const GRACE_MS = 5000;
+
+export interface Subscription {
+  readonly scope: Scope;
+  readonly follower: Follower;
+  readonly signal: AbortSignal;
+  /** When the latest write that changed something in the scope was sent, on `performance.now()`. */
+  readonly lastWrite: () => number;
+}
+
+export interface WatchEnd {
+  /** `ended` can be resumed, `expired` needs a new list, and `unwatchable` will not work next time either. */
+  readonly how: 'ended' | 'failed' | 'expired' | 'unwatchable';
+  readonly resourceVersion: string;
+  readonly retryAfterMs?: number;
+}
+
+/** One watch request, until it ends. */
+export async function watch(
+  resources: Resources,
+  { scope, follower, signal, lastWrite }: Subscription,
+  from: string,
+): Promise<WatchEnd> {
+  const { transport } = resources.requester;
+  const credential = await transport.credential();
+  if (signal.aborted) return { how: 'ended', resourceVersion: from };
+
+  let resourceVersion = from;
+  let broken = false;
+  const started = performance.now();
+  let heardAt = started;
+  const timeoutSeconds = WATCH_SECONDS + Math.floor(Math.random() * 10);
+  const path =
+    scopePath({ ...scope, type: resources.current(scope.type) }) +
+    queryString({ watch: true, allowWatchBookmarks: true, resourceVersion, timeoutSeconds });
+
+  const onLine = (line: string): void => {
+    if (broken || signal.aborted) return;
+    heardAt = performance.now();
+    const event = parseJson(line);
+    const type = textField(event, 'type');
+    const body = field(event, 'object');
+    const version = textField(body, 'metadata', 'resourceVersion');
+    // An ERROR event, 410 or any other, has a Status for its object, and so no version.
+    if (!version || (type !== 'BOOKMARK' && !textField(body, 'metadata', 'name'))) {
+      broken = true;
+      return cancel(new Error(textField(body, 'message') ?? 'an event could not be read'));
+    }
+    resourceVersion = version;
+    if (type === 'DELETED') follower.deleted(toObject(scope.type, body));
+    else if (type !== 'BOOKMARK') follower.changed(toObject(scope.type, body));
+  };
+  const { reply, cancel } = transport.send(
+    { method: 'GET', path, accept: ACCEPT_METADATA },
+    credential,
+    { ms: timeoutSeconds * 1000 + GRACE_MS, total: false },
+    splitLines(onLine),
+  );
+
+  const monitor = setInterval(() => {
+    const wroteAt = lastWrite();
+    if (wroteAt > heardAt && performance.now() - wroteAt > GRACE_MS) cancel(timedOut(GRACE_MS));
+  }, 1000);
+  const stop = (): void => cancel(new Error('no longer needed'));
+  signal.addEventListener('abort', stop);
+  const { status, fault, retryAfterMs } = await reply;
+  signal.removeEventListener('abort', stop);
+  clearInterval(monitor);
+
+  // Whatever swallowed this watch's events may swallow the next one's, so silence is answered with a list.
+  if (broken || fault?.code === 'ETIMEDOUT' || status === 410 || status === 404) {
+    return { how: 'expired', resourceVersion };
+  }
+  if ([400, 403, 405, 406, 501].includes(status)) return { how: 'unwatchable', resourceVersion };
+  const worked = resourceVersion !== from || (status === 200 && performance.now() - started > GRACE_MS);
+  return { how: worked ? 'ended' : 'failed', resourceVersion, retryAfterMs };
+}
+
+/** A line that the end of the stream cuts short is dropped: the next watch sends that event again. */
+export function splitLines(onLine: (line: string) => void): (chunk: Buffer) => void {
+  const decoder = new StringDecoder();
+  let rest = '';
+  return (chunk) => {
+    const lines = decoder.write(chunk).split('\n');
+    lines[0] = rest + lines[0];
+    rest = lines.pop() ?? '';
+    for (const line of lines) if (line.trim()) onLine(line);
+  };
+}

@@ -1,0 +1,92 @@
+import {
+  field,
+  type Json,
+  type JsonObject,
+  type KubeObject,
+  listField,
+  objectName,
+  textField,
+} from '../model/object.js';
+import { ApiError } from './api-error.js';
+import type { DeleteOptions, WholeObject } from './client.js';
+import { isDenial, statusOf } from './failure.js';
+import { ACCEPT_METADATA, toObject } from './metadata.js';
+import { objectPath } from './paths.js';
+import type { Answer } from './requester.js';
+import type { Resources } from './resources.js';
+import type { Request } from './transport.js';
+
+export type Written = KubeObject | 'gone' | 'conflict';
+
+export function deleteObject(
+  resources: Resources,
+  object: KubeObject,
+  options: DeleteOptions,
+): Promise<Written> {
+  const { uid, resourceVersion } = object;
+  return write(resources, object, 'DELETE', '', {
+    propagationPolicy: 'Background',
+    gracePeriodSeconds: options.gracePeriodSeconds,
+    preconditions: options.dryRun ? { uid } : { uid, resourceVersion },
+    // A DELETE that has a body ignores `dryRun` in its query, and really deletes.
+    dryRun: options.dryRun ? ['All'] : undefined,
+  });
+}
+
+export function patchMetadata(
+  resources: Resources,
+  object: KubeObject,
+  metadata: Record<string, Json>,
+  dryRun = false,
+): Promise<Written> {
+  const { uid, resourceVersion } = object;
+  const patch = { metadata: { ...metadata, uid, resourceVersion } };
+  return write(resources, object, 'PATCH', dryRun ? '?dryRun=All' : '', patch);
+}
+
+export async function finalizeNamespace(
+  resources: Resources,
+  { object, body }: WholeObject,
+  finalizers: readonly string[],
+): Promise<'done' | 'gone' | 'conflict'> {
+  const spec = { ...(field(body, 'spec') as JsonObject | undefined), finalizers: [...finalizers] };
+  const written = await write(resources, object, 'PUT', '/finalize', { ...body, spec });
+  return typeof written === 'string' ? written : 'done';
+}
+
+async function write(
+  resources: Resources,
+  object: KubeObject,
+  method: Request['method'],
+  suffix: string,
+  content: JsonObject,
+): Promise<Written> {
+  const { namespace, name } = object;
+  // To the server an empty resourceVersion in a patch means "whatever is there".
+  if (!object.uid || !object.resourceVersion) {
+    throw new ApiError(`${objectName(object)} has no UID or resourceVersion to pin a write to`, 0);
+  }
+  const answer = await resources.ask(object.type, name, (type) => ({
+    method,
+    path: objectPath({ type, namespace, name }) + suffix,
+    accept: ACCEPT_METADATA,
+    body: JSON.stringify(content),
+  }));
+  if (answer === 'missing') return 'gone';
+  if (answer.body === undefined) {
+    if (isConflict(answer)) return 'conflict';
+    throw resources.requester.error(answer);
+  }
+  const deleted =
+    textField(answer.body, 'kind') === 'Status' && textField(answer.body, 'status') === 'Success';
+  return deleted ? 'gone' : toObject(object.type, answer.body);
+}
+
+/** A patch that meets another UID is told, with 422, that the field cannot be changed. */
+function isConflict(answer: Answer): boolean {
+  const status = statusOf(answer);
+  if (status === undefined || isDenial(status)) return false;
+  if (answer.status === 409) return true;
+  const causes = listField(status, 'details', 'causes');
+  return answer.status === 422 && causes.some((cause) => textField(cause, 'field') === 'metadata.uid');
+}
