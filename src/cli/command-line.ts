@@ -1,0 +1,104 @@
+// kubectl's flag syntax is wider than oclif's: `--dry-run` with or without a value, `--all=false`, a flag given
+// twice. This reads it, and writes it out again in the one spelling that both understand.
+import { usageError } from '../model/error.js';
+import { BARE_VALUES, FLAG_NAMES, FLAGS, isRepeatable, type FlagName } from './flags.js';
+import { unknownFlag } from './unknown-flag.js';
+
+export interface GivenFlag {
+  readonly name: FlagName;
+  readonly value: string | boolean;
+}
+
+export interface CommandLine {
+  readonly words: readonly string[];
+  /** In the order given. Of one that is not repeatable, only the last. */
+  readonly flags: readonly GivenFlag[];
+}
+
+export function readCommandLine(argv: readonly string[]): CommandLine {
+  const words: string[] = [];
+  const flags: GivenFlag[] = [];
+  const rest = argv.toReversed();
+  for (let word = rest.pop(); word !== undefined; word = rest.pop()) {
+    if (word === '--') return { words: words.concat(rest.reverse()), flags: lastWins(flags) };
+    if (word.startsWith('--')) flags.push(readLong(word, rest));
+    else if (word.startsWith('-') && word !== '-') flags.push(readShort(word, rest));
+    else words.push(word);
+  }
+  return { words, flags: lastWins(flags) };
+}
+
+/** As `--name=value` or `--name`. A switch that was turned off is left out. */
+export function spell(flags: readonly GivenFlag[]): string[] {
+  return flags
+    .filter(({ value }) => value !== false)
+    .map(({ name, value }) => (value === true ? `--${name}` : `--${name}=${value}`));
+}
+
+function readLong(word: string, rest: string[]): GivenFlag {
+  const equals = word.indexOf('=');
+  const spelled = word.slice(2, equals === -1 ? undefined : equals).replaceAll('_', '-');
+  const name = FLAG_NAMES.find((candidate) => candidate === spelled);
+  if (!name) throw unknownFlag(`--${spelled}`);
+  return withValue(name, equals === -1 ? undefined : word.slice(equals + 1), rest);
+}
+
+function readShort(word: string, rest: string[]): GivenFlag {
+  // kubectl would read -dry-run as -d, and -namespace=a as the namespace "amespace=a".
+  const long = FLAG_NAMES.find((name) => name.length > 1 && word.slice(1).split('=')[0] === name);
+  if (long) throw usageError(`-${long} needs two dashes`, `Use --${long}.`);
+
+  const name = FLAG_NAMES.find((candidate) => FLAGS[candidate].char === word[1]);
+  if (!name) throw unknownFlag(word.slice(0, 2));
+  const tail = word.slice(2);
+  if (tail.startsWith('=')) return withValue(name, tail.slice(1), rest);
+  if (FLAGS[name].type === 'option') return withValue(name, tail || undefined, rest);
+  if (tail.startsWith('-')) throw unknownFlag(word.slice(0, 3));
+  if (tail) rest.push(`-${tail}`);
+  return { name, value: true };
+}
+
+function withValue(name: FlagName, attached: string | undefined, rest: string[]): GivenFlag {
+  if (FLAGS[name].type === 'boolean') return { name, value: attached === undefined || truth(name, attached) };
+  const value = attached ?? nextValue(name, rest);
+  if (value.trim() === '') {
+    throw usageError(
+      `--${name} is empty`,
+      'If its value comes from a shell variable, check that the variable is set.',
+    );
+  }
+  return { name, value };
+}
+
+function nextValue(name: FlagName, rest: string[]): string {
+  const next = rest.at(-1);
+  const bare = BARE_VALUES[name];
+  const isLevel = name === 'v' && /^\d+$/.test(next ?? '');
+  if (bare !== undefined && !isLevel) return bare;
+  // With DIR unset, `--backup $DIR --dry-run` must not take the dry run for a directory.
+  if (next === undefined || (name === 'token' ? /^--[a-z-]+(=|$)/ : /^-\D/).test(next)) {
+    throw usageError(
+      `--${name} needs a value`,
+      `Check for an unset shell variable. A value that starts with a dash is written --${name}=VALUE.`,
+    );
+  }
+  rest.pop();
+  return next;
+}
+
+function truth(name: FlagName, text: string): boolean {
+  if (/^(1|t|T|true|True|TRUE)$/.test(text)) return true;
+  if (/^(0|f|F|false|False|FALSE)$/.test(text)) return false;
+  throw usageError(`--${name} takes true or false, not "${text}"`, `Write --${name} alone to turn it on.`);
+}
+
+function lastWins(flags: readonly GivenFlag[]): GivenFlag[] {
+  const last = new Map(flags.map((flag) => [flag.name, flag]));
+  for (const { name, value } of flags) {
+    // Whoever gives two selectors means both, and dropping one would delete more than that.
+    if ((name === 'selector' || name === 'field-selector') && last.get(name)?.value !== value) {
+      throw usageError(`--${name} was given twice`, 'Join the two with a comma.');
+    }
+  }
+  return flags.filter((flag) => isRepeatable(flag.name) || last.get(flag.name) === flag);
+}

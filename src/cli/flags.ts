@@ -1,0 +1,120 @@
+import * as Flags from '@oclif/core/flags';
+
+const ROOTS = 'Choosing roots';
+const PLAN = 'Planning';
+const CONSENT = 'Consent';
+const RUN = 'Running';
+const CONNECTION = 'Connecting, as in kubectl';
+const OTHER = 'Other';
+
+const toggle = (helpGroup: string, summary: string): { helpGroup: string; summary: string } => ({
+  helpGroup,
+  summary,
+});
+
+const value = (
+  helpGroup: string,
+  helpValue: string,
+  summary: string,
+): { helpGroup: string; helpValue: string; summary: string } => ({ helpGroup, helpValue, summary });
+
+/** Every flag. The parser, `--help`, completion and the test of the flag reference all read this table. */
+export const FLAGS = {
+  filename: Flags.string({
+    ...value(ROOTS, 'PATH', 'The objects in a manifest, a directory or - (stdin)'),
+    char: 'f',
+    multiple: true,
+    delimiter: ',',
+  }),
+  recursive: Flags.boolean({ ...toggle(ROOTS, 'With -f, read subdirectories too'), char: 'R' }),
+  selector: Flags.string({ ...value(ROOTS, 'SELECTOR', 'The objects with these labels'), char: 'l' }),
+  'field-selector': Flags.string(value(ROOTS, 'SELECTOR', 'The objects with these fields')),
+  all: Flags.boolean(toggle(ROOTS, 'Every object of the type')),
+  'all-namespaces': Flags.boolean({ ...toggle(ROOTS, 'Select in every namespace'), char: 'A' }),
+  namespace: Flags.string({ ...value(ROOTS, 'NAME', 'The namespace of the roots'), char: 'n' }),
+  'ignore-not-found': Flags.boolean(toggle(ROOTS, 'A root that does not exist is no error')),
+  leftovers: Flags.boolean(toggle(ROOTS, 'The root is gone: delete what it left behind')),
+
+  'dry-run': Flags.string(
+    value(PLAN, 'client|server', 'Print the plan and stop; server also asks admission about every delete'),
+  ),
+  explain: Flags.boolean(toggle(PLAN, 'Change nothing: say why it is stuck')),
+  output: Flags.string({
+    ...value(PLAN, 'FORMAT', 'tree, json, yaml, name, dot, mermaid or jsonl'),
+    char: 'o',
+    default: 'tree',
+  }),
+  keep: Flags.string({
+    ...value(PLAN, 'TYPE[/NAME]', 'Leave these in place'),
+    multiple: true,
+    delimiter: ',',
+  }),
+  rules: Flags.string({ ...value(PLAN, 'PATH', 'Add a rule pack, or a directory of them'), multiple: true }),
+  'children-first': Flags.boolean(toggle(PLAN, 'Mark children before their owner')),
+  'no-hold': Flags.boolean(toggle(PLAN, 'Place no holds')),
+  'save-plan': Flags.string(value(PLAN, 'FILE', 'Write the plan to a file, for review')),
+  plan: Flags.string(value(PLAN, 'FILE', 'Run a saved plan')),
+
+  yes: Flags.boolean({ ...toggle(CONSENT, 'Do not ask. This alone never strips a finalizer'), char: 'y' }),
+  allow: Flags.string({
+    ...value(CONSENT, 'HAZARD', 'Accept blind-spots, data-loss or protected unasked'),
+    multiple: true,
+    delimiter: ',',
+  }),
+  'strip-finalizer': Flags.string({
+    ...value(CONSENT, 'NAME', 'Strip this finalizer from members that are stuck on it, after saving a copy'),
+    multiple: true,
+    delimiter: ',',
+  }),
+  'strip-after': Flags.string({
+    ...value(CONSENT, 'DURATION', 'How long a member must have been terminating before a strip'),
+    default: '10m',
+  }),
+
+  timeout: Flags.string({ ...value(RUN, 'DURATION', 'Give up after this long; 0 is never'), default: '30m' }),
+  'stall-after': Flags.string({
+    ...value(RUN, 'DURATION', 'Diagnose an object that makes no progress for this long'),
+    default: '30s',
+  }),
+  'grace-period': Flags.string(value(RUN, 'SECONDS', "The time that Pods get to stop; -1 is each one's own")),
+  now: Flags.boolean(toggle(RUN, 'The same as --grace-period=1')),
+  backup: Flags.string(value(RUN, 'DIR', 'First write every member there as YAML')),
+  concurrency: Flags.string({ ...value(RUN, 'N', 'The most requests in flight'), default: '32' }),
+  release: Flags.boolean(toggle(RUN, 'Lift the holds under the roots, and leave the rest to the cluster')),
+
+  kubeconfig: Flags.string(value(CONNECTION, 'FILE', 'The kubeconfig file')),
+  context: Flags.string(value(CONNECTION, 'NAME', 'The kubeconfig context')),
+  cluster: Flags.string(value(CONNECTION, 'NAME', 'The kubeconfig cluster')),
+  user: Flags.string(value(CONNECTION, 'NAME', 'The kubeconfig user')),
+  server: Flags.string({ ...value(CONNECTION, 'URL', 'The address of the API server'), char: 's' }),
+  token: Flags.string(value(CONNECTION, 'TOKEN', 'A bearer token')),
+  as: Flags.string(value(CONNECTION, 'USER', 'Impersonate this user')),
+  'as-group': Flags.string({ ...value(CONNECTION, 'GROUP', 'Impersonate this group'), multiple: true }),
+  'as-uid': Flags.string(value(CONNECTION, 'UID', 'Impersonate this UID')),
+  'certificate-authority': Flags.string(
+    value(CONNECTION, 'FILE', "The certificate of the server's authority"),
+  ),
+  'client-certificate': Flags.string(value(CONNECTION, 'FILE', 'A client certificate')),
+  'client-key': Flags.string(value(CONNECTION, 'FILE', 'The key of the client certificate')),
+  'tls-server-name': Flags.string(
+    value(CONNECTION, 'NAME', "The name to expect in the server's certificate"),
+  ),
+  'insecure-skip-tls-verify': Flags.boolean(toggle(CONNECTION, "Do not check the server's certificate")),
+  'request-timeout': Flags.string(value(CONNECTION, 'DURATION', 'Give up on one request after this long')),
+
+  v: Flags.string({ ...value(OTHER, 'LEVEL', 'Log each request, without credentials'), char: 'v' }),
+  help: Flags.boolean({ ...toggle(OTHER, 'Print this help'), char: 'h' }),
+  version: Flags.boolean(toggle(OTHER, 'Print the version')),
+};
+
+export type FlagName = keyof typeof FLAGS;
+
+export const FLAG_NAMES = Object.keys(FLAGS) as FlagName[];
+
+/** What a flag means when it is given without a value. */
+export const BARE_VALUES: Partial<Record<FlagName, string>> = { 'dry-run': 'client', v: '6' };
+
+export function isRepeatable(name: FlagName): boolean {
+  const flag = FLAGS[name];
+  return flag.type === 'option' && flag.multiple === true;
+}

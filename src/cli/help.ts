@@ -1,0 +1,71 @@
+import { groupBy } from '../model/collections.js';
+import { BARE_VALUES, FLAG_NAMES, FLAGS, isRepeatable, type FlagName } from './flags.js';
+
+const WIDTH = 80;
+const SUMMARY_COLUMN = 33;
+
+export const SUMMARY = 'Delete an object and all that goes with it, leaf-first, and prove it is gone.';
+
+export const USAGE = [
+  '(TYPE NAME... | TYPE/NAME...) [flags]',
+  'TYPE[,TYPE...] (-l SELECTOR | --all) [flags]',
+  '(-f FILE|DIR|- | --plan FILE) [flags]',
+];
+
+export const EXAMPLES = [
+  ['Show the plan, ask, then delete', 'deployment web -n shop'],
+  ['Only show what would go, and in what order', 'cluster prod-eu --dry-run'],
+  ['Say why something is stuck in Terminating', 'namespace staging --explain'],
+  ['Delete what some manifests made, but keep the claims', '-f deploy/ --keep pvc'],
+  ['Clean up after an object that is gone already', 'database orders --leftovers'],
+  ['Unattended, with the result as JSON', 'namespace pr-1234 --yes --allow=data-loss -o json'],
+].map(([description = '', words]) => ({ description, command: `kubectl safe-delete ${words}` }));
+
+const EXIT_CODES = `Exit codes:
+  0  verified gone, or printed     3  refused or declined: nothing was changed
+  1  error                         4  incomplete: the output names what remains
+  2  usage                         130, 143  stopped by a signal`;
+
+export function helpText(): string {
+  const examples = EXAMPLES.map(({ description, command }) => `  # ${description}\n  ${command}`);
+  const usage = USAGE.map((words) => `  kubectl safe-delete ${words}`);
+  const groups = [...groupBy(FLAG_NAMES, (name) => FLAGS[name].helpGroup)].map(
+    ([group, names]) => `${group}:\n${names.map(flagLines).join('\n')}`,
+  );
+  const sections = [
+    SUMMARY,
+    `Examples:\n${examples.join('\n\n')}`,
+    `Usage:\n${usage.join('\n')}`,
+    ...groups,
+    EXIT_CODES,
+  ];
+  return `${sections.join('\n\n')}\n`;
+}
+
+/** `-n, --namespace NAME`. */
+export function flagSynopsis(name: FlagName): string {
+  const flag = FLAGS[name];
+  const spellings = flag.char ? `-${flag.char}, --${name}` : `--${name}`;
+  if (flag.type === 'boolean') return spellings;
+  return name in BARE_VALUES
+    ? `${spellings}[=${String(flag.helpValue)}]`
+    : `${spellings} ${String(flag.helpValue)}`;
+}
+
+function flagLines(name: FlagName): string {
+  const flag = FLAGS[name];
+  const words = flag.summary?.split(' ') ?? [];
+  if (typeof flag.default === 'string') words.push(`(default ${flag.default})`);
+  if (isRepeatable(name)) words.push('(repeatable)');
+
+  const lines: string[] = [];
+  let line = `  ${flagSynopsis(name)}`.padEnd(SUMMARY_COLUMN - 1);
+  for (const word of words) {
+    if (line.length + 1 + word.length > WIDTH) {
+      lines.push(line);
+      line = ' '.repeat(SUMMARY_COLUMN - 1);
+    }
+    line += ` ${word}`;
+  }
+  return [...lines, line].join('\n');
+}

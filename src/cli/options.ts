@@ -1,0 +1,142 @@
+import type { Interfaces } from '@oclif/core';
+import type { ConnectionOptions } from '../kube/client.js';
+import { usageError } from '../model/error.js';
+import { OUTPUT_FORMATS, type Options, type RunOptions, type TargetOptions } from '../model/options.js';
+import { HAZARD_TYPES } from '../model/plan.js';
+import { splitKeep } from '../targets/keep.js';
+import { checkTargets } from '../targets/words.js';
+import { checkConflicts } from './conflicts.js';
+import { parseDuration } from './duration.js';
+import type { FlagName, FLAGS } from './flags.js';
+
+/** oclif types a switch as a boolean, but leaves out one that was not given. */
+type ParsedFlags = {
+  [Name in FlagName]: Interfaces.InferredFlags<typeof FLAGS>[Name] extends infer Value
+    ? Value extends boolean
+      ? boolean | undefined
+      : Value
+    : never;
+};
+
+/** Past this, a timer in Node fires at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export function toOptions(words: readonly string[], flags: ParsedFlags): Options {
+  const dryRun = dryRunMode(flags['dry-run']);
+  const given = Object.entries({ ...flags, 'dry-run': dryRun }).filter(([, value]) => value !== undefined);
+  checkConflicts(new Set(given.map(([name]) => name)));
+
+  const keep = list('keep', flags.keep);
+  keep.forEach(splitKeep);
+  return {
+    mode: dryRun ?? (flags.explain ? 'explain' : flags.release ? 'release' : 'run'),
+    targets: targetOptions(words, flags),
+    planning: {
+      keep,
+      childrenFirst: flags['children-first'] ?? false,
+      noHold: flags['no-hold'] ?? false,
+      leftovers: flags.leftovers ?? false,
+    },
+    run: runOptions(flags),
+    output: oneOf('output', flags.output, OUTPUT_FORMATS),
+    yes: flags.yes ?? false,
+    allow: list('allow', flags.allow).map((hazard) => oneOf('allow', hazard, HAZARD_TYPES)),
+    ignoreNotFound: flags['ignore-not-found'] ?? false,
+    rules: flags.rules ?? [],
+    backupDirectory: flags.backup,
+    savePlanTo: flags['save-plan'],
+    planFile: flags.plan,
+    verbosity: integer('v', flags.v ?? '0', 0),
+  };
+}
+
+export function toConnection(flags: ParsedFlags): ConnectionOptions {
+  // kubectl reads a bare number as seconds here, and nowhere else.
+  const requestTimeout = flags['request-timeout']?.replace(/^\d+$/, '$&s') ?? '0';
+  return {
+    kubeconfig: flags.kubeconfig,
+    context: flags.context,
+    cluster: flags.cluster,
+    user: flags.user,
+    namespace: flags.namespace,
+    server: flags.server,
+    token: flags.token,
+    as: flags.as,
+    asGroups: flags['as-group'],
+    asUid: flags['as-uid'],
+    certificateAuthority: flags['certificate-authority'],
+    clientCertificate: flags['client-certificate'],
+    clientKey: flags['client-key'],
+    tlsServerName: flags['tls-server-name'],
+    insecureSkipTlsVerify: flags['insecure-skip-tls-verify'],
+    requestTimeoutMs: timer('request-timeout', requestTimeout) || undefined,
+    concurrency: integer('concurrency', flags.concurrency, 1),
+  };
+}
+
+function targetOptions(words: readonly string[], flags: ParsedFlags): TargetOptions {
+  const targets: TargetOptions = {
+    words,
+    files: list('filename', flags.filename),
+    recursive: flags.recursive ?? false,
+    labelSelector: flags.selector,
+    fieldSelector: flags['field-selector'],
+    all: flags.all ?? false,
+    allNamespaces: flags['all-namespaces'] ?? false,
+    namespace: flags.namespace,
+  };
+  if (flags.plan === undefined) checkTargets(targets);
+  else if (words.length > 0)
+    throw usageError('--plan cannot be used with a type or a name', 'A saved plan has its own roots.');
+  return targets;
+}
+
+function runOptions(flags: ParsedFlags): RunOptions {
+  const grace = flags.now ? 1 : integer('grace-period', flags['grace-period'] ?? '-1');
+  return {
+    timeoutMs: timer('timeout', flags.timeout),
+    stallAfterMs: timer('stall-after', flags['stall-after']),
+    stripAfterMs: duration('strip-after', flags['strip-after']),
+    stripFinalizers: list('strip-finalizer', flags['strip-finalizer']),
+    // 0 would drop a Pod from the API while it still runs. kubectl sends 1 for it too, unless it is forced.
+    gracePeriodSeconds: grace < 0 ? undefined : Math.max(grace, 1),
+  };
+}
+
+function dryRunMode(value = 'none'): 'dry-run' | 'server-dry-run' | undefined {
+  // kubectl still takes the true and false of the time when this was a switch.
+  const strategy = { true: 'client', false: 'none' }[value] ?? value;
+  return ({ client: 'dry-run', server: 'server-dry-run', none: undefined } as const)[
+    oneOf('dry-run', strategy, ['client', 'server', 'none'] as const)
+  ];
+}
+
+function oneOf<T extends string>(flag: FlagName, value: string, choices: readonly T[]): T {
+  const choice = choices.find((candidate) => candidate === value);
+  if (choice) return choice;
+  throw usageError(`--${flag} does not take "${value}"`, `Use one of: ${choices.join(', ')}.`);
+}
+
+function list(flag: FlagName, values: readonly string[] = []): string[] {
+  if (!values.includes('')) return [...new Set(values)];
+  throw usageError(`--${flag} has an empty item`, 'Check for a stray comma, or an unset shell variable.');
+}
+
+function integer(flag: FlagName, text: string, least = -Infinity): number {
+  if (/^[+-]?\d{1,9}$/.test(text) && Number(text) >= least) return Number(text);
+  const bound = least === -Infinity ? '' : ` of ${least} or more`;
+  throw usageError(`--${flag} does not take "${text}"`, `Use a whole number${bound}.`);
+}
+
+function duration(flag: FlagName, text: string): number {
+  const milliseconds = parseDuration(text);
+  if (milliseconds !== undefined) return milliseconds;
+  throw usageError(
+    `--${flag} does not take "${text}"`,
+    'Use a duration with its unit, such as 45s, 10m or 1h30m.',
+  );
+}
+
+function timer(flag: FlagName, text: string): number {
+  return Math.min(duration(flag, text), LONGEST_TIMER_MS);
+}

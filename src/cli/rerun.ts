@@ -1,0 +1,36 @@
+import { shellCommand } from '../model/shell.js';
+import { readCommandLine, spell, type GivenFlag } from './command-line.js';
+import { excludedBy } from './conflicts.js';
+import { BARE_VALUES, FLAGS } from './flags.js';
+
+export interface Change {
+  readonly context: string;
+  /** Flags as they are typed. They replace the same flags, and those that they conflict with. */
+  readonly add?: readonly string[];
+  /** The names of flags to leave out. */
+  readonly drop?: readonly string[];
+}
+
+/** The command as a line to paste. It names the context, since the current one may change meanwhile. */
+export function rerunCommand(argv: readonly string[], { context, add = [], drop = [] }: Change): string {
+  const { words, flags } = readCommandLine(argv);
+  const added = readCommandLine(add).flags;
+  const dropped = new Set([...drop, ...added.flatMap(({ name }) => excludedBy(name))]);
+  const kept = flags.filter(({ name }) => !dropped.has(name));
+  const pinned =
+    context === '' || kept.some(({ name }) => name === 'context') ? [] : [`--context=${context}`];
+  const merged = readCommandLine([...spell(kept), ...pinned, ...spell(added)]).flags.flatMap(typed);
+  const tail = words.some((word) => word.startsWith('-'))
+    ? [...merged, '--', ...words]
+    : [...words, ...merged];
+  return shellCommand(['kubectl', 'safe-delete', ...tail]);
+}
+
+function typed({ name, value }: GivenFlag): string[] {
+  if (name === 'token') return ['--token=REDACTED'];
+  if (typeof value !== 'string') return spell([{ name, value }]);
+  const shown = name === 'server' ? value.replace(/(?<=^|\/\/)[^/]*@/, '') : value;
+  const { char } = FLAGS[name];
+  const short = char !== undefined && !(name in BARE_VALUES) && !/^-./.test(shown);
+  return short ? [`-${char}`, shown] : [`--${name}=${shown}`];
+}

@@ -1,0 +1,33 @@
+// The entry point. It answers what needs no cluster, and loads the command only for a real run.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { readCommandLine } from './cli/command-line.js';
+import { helpText } from './cli/help.js';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+
+async function main(argv: string[]): Promise<void> {
+  const { flags } = readCommandLine(argv);
+  const asked = (flag: string): boolean => flags.some(({ name, value }) => name === flag && value);
+  if (asked('help')) return print(helpText());
+  if (asked('version')) {
+    const { version } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8')) as { version: string };
+    return print(`kubectl-safe-delete ${version}\n`);
+  }
+  const { launch } = await import('./cli/launch.js');
+  await launch(argv, root);
+}
+
+function print(text: string): void {
+  // The reader may have had enough, as head does.
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') process.exitCode = 1;
+  });
+  process.stdout.write(text);
+}
+
+main(process.argv.slice(2)).catch(async (error: unknown) => {
+  const { printError } = await import('./ui/error.js');
+  process.exitCode = printError(error);
+});

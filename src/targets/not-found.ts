@@ -1,0 +1,75 @@
+import { ApiError } from '../kube/api-error.js';
+import type { KubeClient, Query } from '../kube/client.js';
+import { groupBy } from '../model/collections.js';
+import { SafeDeleteError } from '../model/error.js';
+import { apiVersionOf, objectName, type KubeObject } from '../model/object.js';
+import type { MissingRoot } from '../model/target.js';
+import { nearest } from './nearest.js';
+
+/** A directory of manifests can miss thousands of objects, and each hint costs requests. */
+const MOST_SHOWN = 5;
+
+export async function notFoundError(
+  missing: readonly MissingRoot[],
+  client: KubeClient,
+): Promise<SafeDeleteError> {
+  const roots = [...groupBy(missing, ({ given }) => given).values()];
+  const shown = await Promise.all(
+    roots.slice(0, MOST_SHOWN).map(async (candidates) => ({
+      sentence: sentence(candidates),
+      hints: [...new Set((await Promise.all(candidates.map((root) => hints(root, client)))).flat())],
+    })),
+  );
+  const where = client.cluster.context ? ` (context ${client.cluster.context})` : '';
+  const [first] = shown;
+  if (first && roots.length === 1) {
+    const next = first.hints.length > 0 ? first.hints : ['Check the name, the namespace and the context.'];
+    return new SafeDeleteError(first.sentence + where, next);
+  }
+  return new SafeDeleteError(`${roots.length} roots were not found${where}`, [
+    ...shown.flatMap((root) => [root.sentence, ...root.hints.map((hint) => `  ${hint}`)]),
+    ...(roots.length > MOST_SHOWN ? [`and ${roots.length - MOST_SHOWN} more`] : []),
+    'To go on without them, add --ignore-not-found.',
+  ]);
+}
+
+function sentence(candidates: readonly MissingRoot[]): string {
+  const names = new Set(candidates.map(objectName));
+  const namespaces = new Set(candidates.flatMap(({ namespace }) => namespace ?? []));
+  const [subject] = names.size === 1 ? names : candidates.map(({ given }) => given);
+  return `${subject} was not found${namespaces.size > 0 ? ` in namespace ${few([...namespaces])}` : ''}`;
+}
+
+async function hints({ type, namespace, name }: MissingRoot, client: KubeClient): Promise<string[]> {
+  if (type.verbs.length === 0)
+    return [`The server does not serve ${type.kind} in ${apiVersionOf(type)}, or in another version.`];
+  const fieldSelector = `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`;
+  const [neighbours, namesakes] = await Promise.all([
+    listIfAllowed({ type, namespace }, client),
+    type.namespaced ? listIfAllowed({ type, fieldSelector }, client) : [],
+  ]);
+  const near = nearest(
+    name,
+    neighbours.map((object) => object.name),
+  );
+  const elsewhere = namesakes.flatMap((object) => object.namespace ?? []);
+  return [
+    ...(elsewhere.length > 0 ? [`There is one in namespace ${few(elsewhere)}. Choose it with -n.`] : []),
+    ...(near.length > 0 ? [`Did you mean ${near.join(' or ')}?`] : []),
+  ];
+}
+
+/** A hint that cannot be had must not hide the error that it was for. */
+async function listIfAllowed(query: Query, client: KubeClient): Promise<KubeObject[]> {
+  try {
+    return (await client.list(query)).objects;
+  } catch (error) {
+    if (error instanceof ApiError) return [];
+    throw error;
+  }
+}
+
+function few(names: readonly string[]): string {
+  const more = names.length > MOST_SHOWN ? ` and ${names.length - MOST_SHOWN} more` : '';
+  return names.slice(0, MOST_SHOWN).join(', ') + more;
+}

@@ -1,0 +1,140 @@
+import type { Discovery, KubeClient } from '../kube/client.js';
+import { SafeDeleteError } from '../model/error.js';
+import { nameKey, typeName, type KubeObject, type ObjectRef, type ResourceType } from '../model/object.js';
+import type { TargetOptions } from '../model/options.js';
+import type { Selection, Targets } from '../model/target.js';
+import { chooseType } from './choose.js';
+import { createLookup } from './lookup.js';
+import { typeOf } from './manifest-type.js';
+import { expandType } from './types.js';
+import { checkTargets, isSelection, namedWords, selectedTypes } from './words.js';
+
+/** One thing that the user named. It is missing if none of its types has the name. */
+interface Wanted {
+  readonly word: string;
+  /** As `expandType` gives them. */
+  readonly types: readonly (readonly ResourceType[])[];
+  readonly name: string;
+  /** Only where the user gave one. */
+  readonly namespace?: string;
+}
+
+export async function resolveTargets(
+  options: TargetOptions,
+  client: KubeClient,
+  discovery: Discovery,
+): Promise<Targets> {
+  checkTargets(options);
+  if (isSelection(options)) return select(options, client, discovery);
+  const wanted =
+    options.files.length > 0 ? await fromManifests(options, discovery) : fromWords(options, discovery);
+  return lookUp(wanted, client);
+}
+
+function fromWords({ words, namespace }: TargetOptions, discovery: Discovery): Wanted[] {
+  return namedWords(words).map(({ type, name }) => ({
+    word: type,
+    types: expandType(type, discovery),
+    name,
+    namespace,
+  }));
+}
+
+async function fromManifests(options: TargetOptions, discovery: Discovery): Promise<Wanted[]> {
+  const { readManifests } = await import('./manifests.js');
+  return (await readManifests(options.files, options.recursive)).map((manifest) => {
+    const type = typeOf(manifest, discovery);
+    const namespace = manifest.namespace ?? options.namespace;
+    if (type.namespaced && options.namespace !== undefined && namespace !== options.namespace) {
+      throw new SafeDeleteError(
+        `${manifest.locate()}: this object is in namespace ${namespace}, but -n says ${options.namespace}`,
+        ['Leave out -n to use the namespaces in the manifests.'],
+      );
+    }
+    return { word: manifest.kind, types: [[type]], name: manifest.name, namespace };
+  });
+}
+
+async function lookUp(wanted: readonly Wanted[], client: KubeClient): Promise<Targets> {
+  const refOf = ({ name, namespace = client.cluster.namespace }: Wanted, type: ResourceType): ObjectRef =>
+    type.namespaced ? { type, namespace, name } : { type, name };
+  const refsOf = (one: Wanted): ObjectRef[] => one.types.flat().map((type) => refOf(one, type));
+  const lookup = createLookup(wanted.flatMap(refsOf), client);
+
+  const answers = await Promise.all(
+    wanted.map(async (one) => {
+      const read = async (type: ResourceType): Promise<KubeObject[]> =>
+        [(await lookup(refOf(one, type))) ?? []].flat();
+      const choices = await Promise.all(
+        one.types.map((types) => chooseType(one.word, `"${one.name}"`, types, read)),
+      );
+      const found = choices.flatMap(({ objects }) => objects);
+      const given = `${one.word}/${one.name}`;
+      return {
+        found,
+        missing: found.length > 0 ? [] : refsOf(one).map((ref) => ({ ...ref, given })),
+        notes: [
+          ...choices.flatMap(({ note }) => note ?? []),
+          ...found.flatMap(({ type }) => scopeNote(type, one.namespace)),
+        ],
+      };
+    }),
+  );
+  return {
+    found: unique(
+      answers.flatMap(({ found }) => found),
+      ({ uid }) => uid,
+    ),
+    missing: unique(
+      answers.flatMap(({ missing }) => missing),
+      nameKey,
+    ),
+    selections: [],
+    notes: [...new Set(answers.flatMap(({ notes }) => notes))],
+  };
+}
+
+async function select(options: TargetOptions, client: KubeClient, discovery: Discovery): Promise<Targets> {
+  const { labelSelector, fieldSelector, allNamespaces, namespace } = options;
+  const queryOf = (type: ResourceType): Omit<Selection, 'objects'> => ({
+    type,
+    namespace: type.namespaced && !allNamespaces ? (namespace ?? client.cluster.namespace) : undefined,
+    labelSelector,
+    fieldSelector,
+  });
+  const read = async (type: ResourceType): Promise<KubeObject[]> =>
+    (await client.list(queryOf(type))).objects;
+
+  const asked = selectedTypes(options.words).flatMap((word) =>
+    expandType(word, discovery).map((types) => ({ word, types })),
+  );
+  const answers = await Promise.all(
+    asked.map(async ({ word, types }) => {
+      const { type, objects, note } = await chooseType(word, 'matching objects', types, read);
+      return {
+        selections: (type ? [type] : types).map((chosen) => ({ ...queryOf(chosen), objects })),
+        notes: [note ?? [], type ? scopeNote(type, namespace) : []].flat(),
+      };
+    }),
+  );
+  const overridden =
+    allNamespaces && namespace !== undefined ? [`--all-namespaces overrides -n ${namespace}.`] : [];
+  return {
+    found: [],
+    missing: [],
+    selections: unique(
+      answers.flatMap(({ selections }) => selections),
+      ({ type }) => typeName(type),
+    ),
+    notes: [...new Set([...overridden, ...answers.flatMap(({ notes }) => notes)])],
+  };
+}
+
+function scopeNote(type: ResourceType, namespace: string | undefined): string[] {
+  if (type.namespaced || namespace === undefined) return [];
+  return [`${type.kind} is cluster-scoped, so namespace ${namespace} does not apply to it.`];
+}
+
+function unique<T>(items: readonly T[], keyOf: (item: T) => string): T[] {
+  return [...new Map(items.map((item) => [keyOf(item), item])).values()];
+}

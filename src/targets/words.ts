@@ -1,0 +1,95 @@
+import { usageError } from '../model/error.js';
+import type { TargetOptions } from '../model/options.js';
+
+const UNSET = 'If it comes from a shell variable, check that the variable is set.';
+
+export interface NamedWord {
+  readonly type: string;
+  readonly name: string;
+}
+
+/** Refuses, without asking the cluster, every way of choosing roots that is empty or contradicts itself. */
+export function checkTargets(options: TargetOptions): void {
+  const { words, files, labelSelector, fieldSelector, namespace } = options;
+  for (const selector of [labelSelector, fieldSelector]) {
+    // The server reads a field selector of commas alone as "everything".
+    if (selector !== undefined && !/[a-z\d]/i.test(selector))
+      throw usageError('The selector is empty', UNSET);
+  }
+  if (namespace !== undefined) checkName(namespace);
+  if (files.length > 0) {
+    if (words.length === 0) return;
+    throw usageError(
+      '-f cannot be used with a type or a name',
+      'For several files, repeat -f or give a directory.',
+    );
+  }
+  if (words.length === 0) {
+    throw usageError(
+      'Say what to delete',
+      'For example: kubectl safe-delete deployment web',
+      'See kubectl safe-delete --help.',
+    );
+  }
+  if (isSelection(options)) selectedTypes(words);
+  else if (namedWords(words).length > 0 && options.allNamespaces) {
+    throw usageError('A name cannot be used with --all-namespaces', 'Give its namespace with -n.');
+  }
+}
+
+export function isSelection({ all, labelSelector, fieldSelector }: TargetOptions): boolean {
+  return all || labelSelector !== undefined || fieldSelector !== undefined;
+}
+
+/** `TYPE1,TYPE2`, before a selector or `--all`. */
+export function selectedTypes([types = '', ...names]: readonly string[]): string[] {
+  if (names.length > 0 || types.includes('/')) {
+    throw usageError(
+      'A name cannot be used with a selector or --all',
+      'Several types are joined by commas: pods,services',
+    );
+  }
+  return splitTypes(types);
+}
+
+/** `TYPE1,TYPE2 NAME...` or `TYPE/NAME...`. */
+export function namedWords(words: readonly string[]): NamedWord[] {
+  const [first = '', ...names] = words;
+  if (words.some((word) => word.trim() === '')) throw usageError('A type or a name is empty', UNSET);
+  if (words.every((word) => word.includes('/'))) return words.map(splitTypeAndName);
+  if (words.some((word) => word.includes('/'))) {
+    throw usageError('TYPE NAME and TYPE/NAME cannot be mixed', 'Write every root as TYPE/NAME.');
+  }
+  if (names.length === 0) {
+    throw usageError(`No name follows "${first}"`, 'Give a name, a selector (-l) or --all.');
+  }
+  names.forEach(checkName);
+  return splitTypes(first).flatMap((type) => names.map((name) => ({ type, name })));
+}
+
+export function splitTypeAndName(word: string): NamedWord {
+  const [type = '', name = '', ...more] = word.split('/');
+  if (type.trim() === '' || name.trim() === '')
+    throw usageError(`The type or the name in "${word}" is empty`, UNSET);
+  if (more.length > 0 || type.includes(',')) {
+    throw usageError(`"${word}" is not TYPE/NAME`, 'Give one type and one name, and the namespace with -n.');
+  }
+  checkName(name);
+  return { type, name };
+}
+
+/** A name is one segment of a URL's path, so no object can have one that would be read as another path. */
+export function isName(name: string): boolean {
+  return name.trim() !== '' && name !== '.' && name !== '..' && !/[/%]/.test(name);
+}
+
+function checkName(name: string): void {
+  if (!isName(name))
+    throw usageError(`"${name}" cannot be a name`, 'A name is not "." or "..", and has no "/" or "%".');
+}
+
+function splitTypes(word: string): string[] {
+  const types = word.split(',');
+  if (types.some((type) => type.trim() === '')) throw usageError('A type is empty', UNSET);
+  return [...new Set(types)];
+}
