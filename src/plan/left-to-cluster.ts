@@ -1,0 +1,86 @@
+import { groupBy } from '../model/collections.js';
+import { isMarked, objectName, ownFinalizers, typeName, type KubeObject } from '../model/object.js';
+import type { Reason, Refusal } from '../model/plan.js';
+import { shellCommand } from '../model/shell.js';
+import type { Findings } from './findings.js';
+import { Strength } from './graph.js';
+import type { Ruled } from './rule-edges.js';
+import type { Steps } from './steps.js';
+import type { Tree } from './tree.js';
+
+/** The members that this tool does not delete itself, by UID, and those that then nobody would. */
+export interface LeftToCluster {
+  readonly reasons: ReadonlyMap<string, Reason>;
+  readonly refusals: readonly Refusal[];
+}
+
+const REGENERATED: Reason = { text: 'it would be made again, so it goes with its Namespace or CRD' };
+const FORBIDDEN: Reason = { text: 'you may not delete it, so it is left to the cluster' };
+
+export function leaveToCluster(steps: Steps, findings: Findings, tree: Tree, ruled: Ruled): LeftToCluster {
+  const { census, rules, request, undeletable } = findings;
+  const reasons = new Map<string, Reason>();
+  const stranded: KubeObject[] = [];
+
+  for (const object of tree.objects) {
+    if (object.gone || isMarked(object)) continue;
+    const { uid } = object;
+    const links = census.linksTo.get(uid) ?? [];
+    const container = links.find(({ via }) => via === 'container')?.from;
+    const goWithContainer = (from: KubeObject, reason: Reason): void => {
+      reasons.set(uid, reason);
+      steps.beforeMark(steps.at(from, 'marked'), object, Strength.Fact, reason);
+      steps.graph.connect(steps.at(object, 'gone'), steps.at(from, 'gone'), Strength.Fact, { passive: true });
+    };
+
+    const keepsComingBack =
+      request.progress?.comebacks.get(uid) === 'gone' &&
+      (tree.up.get(uid) ?? []).every(({ via, from }) => via === 'container' || from.gone);
+    if (container && (rules.isRegenerated(object) || keepsComingBack)) {
+      goWithContainer(container, REGENERATED);
+    } else if (undeletable.has(uid)) {
+      const owners = links.filter(({ via }) => via === 'owner').map(({ from }) => from);
+      // The collector never takes a cluster-scoped object that names a namespaced owner.
+      const collected =
+        owners.length > 0 && (object.namespace ?? owners.every(({ namespace }) => !namespace));
+      if (census.roots.has(uid) || ownFinalizers(object).length > 0) {
+        stranded.push(object);
+      } else if (collected) {
+        reasons.set(uid, FORBIDDEN);
+        for (const owner of owners.filter(({ gone }) => !gone)) {
+          steps.beforeMark(steps.at(owner, 'gone'), object, Strength.Fact, FORBIDDEN);
+        }
+      } else if (container) {
+        goWithContainer(container, FORBIDDEN);
+      } else if (ruled.controlled.has(uid)) {
+        reasons.set(uid, FORBIDDEN);
+      } else {
+        stranded.push(object);
+      }
+    }
+  }
+  return { reasons, refusals: missingRights(stranded, request.cluster.context) };
+}
+
+function missingRights(objects: readonly KubeObject[], context: string): Refusal[] {
+  const groups = groupBy(objects, ({ type, namespace }) => `${typeName(type)} ${namespace ?? ''}`);
+  return [...groups.values()].flatMap(([first, ...others]) => {
+    if (!first) return [];
+    const type = typeName(first.type);
+    const which = objectName(first) + (others.length > 0 ? ` and ${others.length} more` : '');
+    const where = first.namespace ? [`--namespace=${first.namespace}`] : [];
+    const check = shellCommand([
+      'kubectl',
+      ...(context ? [`--context=${context}`] : []),
+      ...where,
+      'auth',
+      'can-i',
+      'delete',
+      type,
+    ]);
+    return {
+      message: `You may not delete ${type}${first.namespace ? ` in namespace ${first.namespace}` : ''} (${which})`,
+      fix: `Ask for that right, and check it with: ${check}`,
+    };
+  });
+}

@@ -1,0 +1,208 @@
+import { append } from '../model/collections.js';
+import { isKind, isMarked, nameKey, objectName, type KubeObject } from '../model/object.js';
+import type { Kept, Reason, Refusal } from '../model/plan.js';
+import type { Membership, RuleKeep, RuleMatcher } from '../model/rules.js';
+import type { Snapshot } from '../model/snapshot.js';
+import { compareObjects, linker, reasonOf, type Link } from './links.js';
+import type { PlanRequest } from './request.js';
+
+/** Who goes and who stays. `members` is in the order in which they were reached, and includes gone ones. */
+export interface Census extends Membership {
+  /** By the UID of a member: why it goes. */
+  readonly linksTo: ReadonlyMap<string, readonly Link[]>;
+  readonly kept: readonly Kept[];
+  readonly refusals: readonly Refusal[];
+  readonly warnings: readonly string[];
+}
+
+interface Reach extends Membership {
+  readonly members: Map<string, KubeObject>;
+  readonly linksTo: Map<string, Link[]>;
+}
+
+const KEEP_FLAG: Reason = { text: '--keep' };
+export const UNPLANNED: Reason = { text: 'appeared after the plan was shown' };
+
+/**
+ * Takes everything that the roots reach, and removes what must stay until nothing more must. Starting from
+ * the most is what lets objects that own each other go.
+ */
+export function takeCensus(snapshot: Snapshot, matcher: RuleMatcher, request: PlanRequest): Census {
+  const linksFrom = linker(snapshot, matcher, request);
+  const judge = new Judge(snapshot, matcher, request);
+  const roots = request.roots.map(
+    ({ object }) => snapshot.byUid(object.uid) ?? { ...object, gone: true as const },
+  );
+  const staying = new Map<string, readonly Reason[]>();
+
+  for (;;) {
+    const reach = reachFrom(roots.sort(compareObjects), linksFrom, staying);
+    const leaving = new Map<KubeObject, readonly Reason[]>();
+    for (const object of reach.members.values()) {
+      const reasons = judge.reasonsToStay(object, reach);
+      if (reasons.length > 0) leaving.set(object, reasons);
+    }
+    if (leaving.size === 0) {
+      const kept = listKept(snapshot, reach, roots, staying);
+      return { ...reach, kept, ...judge.objections(reach) };
+    }
+    for (const [object, reasons] of leaving) {
+      staying.set(object.uid, reasons);
+      reach.members.delete(object.uid);
+      for (const { to } of linksFrom(object)) {
+        const shared = reach.members.has(to.uid) && !leaving.has(to) ? judge.sharedOwnership(to, reach) : [];
+        if (shared.length > 0) leaving.set(to, shared);
+      }
+    }
+  }
+}
+
+function reachFrom(
+  roots: readonly KubeObject[],
+  linksFrom: (object: KubeObject) => readonly Link[],
+  staying: ReadonlyMap<string, unknown>,
+): Reach {
+  const members = new Map(roots.filter(({ uid }) => !staying.has(uid)).map((root) => [root.uid, root]));
+  const reach = { members, roots: new Set(members.keys()), linksTo: new Map<string, Link[]>() };
+  for (const object of members.values()) {
+    for (const link of linksFrom(object)) {
+      append(reach.linksTo, link.to.uid, link);
+      if (!members.has(link.to.uid) && !staying.has(link.to.uid)) members.set(link.to.uid, link.to);
+    }
+  }
+  return reach;
+}
+
+function listKept(
+  snapshot: Snapshot,
+  { members, linksTo }: Reach,
+  roots: readonly KubeObject[],
+  staying: ReadonlyMap<string, readonly Reason[]>,
+): Kept[] {
+  const kept = new Map<string, Kept>();
+  for (const [uid, reasons] of staying) {
+    const link = linksTo.get(uid)?.[0];
+    const object = link?.to ?? roots.find((root) => root.uid === uid);
+    if (!object) continue;
+    const anchored = object.owners.some(
+      (owner) => owner.uid !== uid && !members.has(owner.uid) && snapshot.ownerOf(object, owner) !== 'gone',
+    );
+    const detachFrom = link && !anchored ? object.owners.map((owner) => owner.uid) : [];
+    kept.set(uid, { object, parent: link?.from.uid, reasons, detachFrom });
+  }
+  for (const { object: owner } of kept.values()) {
+    const reasons = [{ text: `stays with ${objectName(owner)}` }];
+    for (const object of snapshot.dependentsOf(owner).toSorted(compareObjects)) {
+      if (kept.has(object.uid) || members.has(object.uid)) continue;
+      kept.set(object.uid, { object, parent: owner.uid, reasons, detachFrom: [] });
+    }
+  }
+  return [...kept.values()];
+}
+
+/** Decides whether one reached object stays. */
+class Judge {
+  private readonly plannedNames: Set<string>;
+
+  constructor(
+    private readonly snapshot: Snapshot,
+    private readonly matcher: RuleMatcher,
+    private readonly request: PlanRequest,
+  ) {
+    const dependents = [...(request.progress?.planned.values() ?? [])].filter(({ root }) => !root);
+    this.plannedNames = new Set(dependents.map(({ object }) => nameKey(object)));
+  }
+
+  reasonsToStay(object: KubeObject, reach: Reach): readonly Reason[] {
+    if (this.goesRegardless(object, reach)) return [];
+    if (reach.roots.has(object.uid)) return this.isNamedByKeepFlag(object) ? [KEEP_FLAG] : [];
+    const shown = this.request.progress?.kept.get(object.uid);
+    if (shown) return shown;
+    const reasons = [...this.protections(object, reach), ...this.sharedOwnership(object, reach)];
+    return reasons.length === 0 && this.isUnplanned(object, reach) ? [UNPLANNED] : reasons;
+  }
+
+  sharedOwnership(object: KubeObject, reach: Reach): Reason[] {
+    if (reach.roots.has(object.uid) || this.goesRegardless(object, reach)) return [];
+    if (reach.linksTo.get(object.uid)?.some(({ despiteOwners }) => despiteOwners)) return [];
+    return this.outsideOwners(object, reach).map((owner) => ({ text: `also owned by ${owner}` }));
+  }
+
+  /** What would have kept a member, had it not been a root or inside a Namespace or CRD that goes. */
+  objections(reach: Reach): { refusals: Refusal[]; warnings: string[] } {
+    const refusals: Refusal[] = [];
+    const warnings: string[] = [];
+    for (const object of reach.members.values()) {
+      const root = reach.roots.has(object.uid);
+      const container = containerOf(object, reach);
+      if (object.gone || isMarked(object) || (!root && !container)) continue;
+      const name = objectName(object);
+      const keeps = this.ruleKeeps(object, reach).filter(({ unlessInside }) => root || !unlessInside);
+      const why = this.isNamedByKeepFlag(object) ? KEEP_FLAG.text : !root && keeps[0]?.because;
+      if (container && why) {
+        refusals.push({
+          message: `${name} cannot be kept (${why}): it would go with ${objectName(container)}`,
+          fix: `Stop keeping it, or leave ${objectName(container)} in place.`,
+        });
+      } else if (keeps[0]) {
+        warnings.push(
+          `${name} is deleted because it was named, although it would be kept: ${keeps[0].because}`,
+        );
+      }
+      const [owner] = this.outsideOwners(object, reach);
+      if (owner && container) {
+        warnings.push(
+          `${name} goes with ${objectName(container)}, although it is owned by ${owner}, which stays`,
+        );
+      } else if (owner) {
+        warnings.push(`${name} is owned by ${owner}, which stays and may create it again`);
+      }
+    }
+    return { refusals, warnings };
+  }
+
+  private goesRegardless(object: KubeObject, reach: Reach): boolean {
+    const pastRecall = isMarked(object) && this.request.progress?.planned.has(object.uid);
+    return Boolean(object.gone ?? (pastRecall || containerOf(object, reach)));
+  }
+
+  private protections(object: KubeObject, reach: Reach): Reason[] {
+    const reasons = this.ruleKeeps(object, reach).map(reasonOf);
+    return this.isNamedByKeepFlag(object) ? [KEEP_FLAG, ...reasons] : reasons;
+  }
+
+  private isNamedByKeepFlag(object: KubeObject): boolean {
+    return this.request.keep.some(
+      ({ type, name }) => isKind(object, type) && (name ?? object.name) === object.name,
+    );
+  }
+
+  private ruleKeeps(object: KubeObject, reach: Reach): RuleKeep[] {
+    const isInherited = (annotation: string): boolean =>
+      (reach.linksTo.get(object.uid) ?? []).some(
+        ({ via, managed, from }) =>
+          via === 'owner' && managed && from.annotations[annotation] === object.annotations[annotation],
+      );
+    return this.matcher
+      .keeps(object, reach)
+      .filter(({ inheritable }) => !inheritable || !isInherited(inheritable));
+  }
+
+  /** An owner that cannot be read counts as alive. */
+  private outsideOwners(object: KubeObject, { members }: Reach): string[] {
+    return object.owners
+      .filter((owner) => !members.has(owner.uid) && this.snapshot.ownerOf(object, owner) !== 'gone')
+      .map(({ kind, name }) => `${kind}/${name}`);
+  }
+
+  /** A late arrival joins only where a member owns it, or it replaces a planned dependent. */
+  private isUnplanned(object: KubeObject, { linksTo }: Reach): boolean {
+    const { progress } = this.request;
+    if (!progress || progress.planned.has(object.uid) || this.plannedNames.has(nameKey(object))) return false;
+    return !linksTo.get(object.uid)?.some(({ via }) => via === 'owner');
+  }
+}
+
+function containerOf(object: KubeObject, { linksTo, members }: Reach): KubeObject | undefined {
+  return linksTo.get(object.uid)?.find(({ via, from }) => via === 'container' && members.has(from.uid))?.from;
+}

@@ -1,0 +1,150 @@
+import { append } from '../model/collections.js';
+import {
+  isContainer,
+  isMarked,
+  objectName,
+  ROOT_LABEL,
+  RUN_LABEL,
+  type KubeObject,
+} from '../model/object.js';
+import type { Kept, Member, Plan, Reason } from '../model/plan.js';
+import { hasForeignFinalizer, type Findings } from './findings.js';
+import { leaveToCluster } from './left-to-cluster.js';
+import type { Link } from './links.js';
+import { addOwnerEdges, goTogether, type Placement, type Setting } from './owner-edges.js';
+import { findRefusals, findWarnings } from './refusals.js';
+import { addRuleEdges } from './rule-edges.js';
+import { Steps } from './steps.js';
+import { addTierEdges } from './tiers.js';
+import { atOrAbove, growTree } from './tree.js';
+
+/** Orders the members. Edges are added from the strongest to the weakest, which gives way in a cycle. */
+export function makePlan(findings: Findings): Plan {
+  const { request, rules, census } = findings;
+  const tree = growTree(census);
+  const steps = new Steps(findings, tree);
+  const finalizing = tree.objects
+    .filter((object) => hasForeignFinalizer(rules, object))
+    .map(({ uid }) => uid);
+
+  const ruled = addRuleEdges(steps, findings, tree);
+  const left = leaveToCluster(steps, findings, tree, ruled);
+  const setting = { steps, findings, tree, ruled, left, busy: atOrAbove(tree, finalizing) };
+  const placement = addOwnerEdges(setting);
+  addTierEdges(setting, placement);
+
+  const members = describeMembers(setting, placement);
+  const shown = new Set([...members, ...findings.kept].map(({ object }) => object.uid));
+  const place = <T extends Member | Kept>(item: T): T =>
+    item.parent === undefined || shown.has(item.parent) ? item : { ...item, parent: undefined };
+  return {
+    cluster: request.cluster,
+    roots: request.roots
+      .filter(({ selector }) => !selector)
+      .map(({ object }) => census.members.get(object.uid) ?? object),
+    members: members.map(place),
+    kept: findings.kept.map(place),
+    order: steps.graph.toOrder(),
+    hazards: findings.hazards,
+    refusals: [...findRefusals(findings, steps.graph), ...left.refusals],
+    warnings: findWarnings(findings),
+  };
+}
+
+function describeMembers(setting: Setting, placement: Placement): Member[] {
+  const { steps, findings, tree, ruled, left } = setting;
+  const { census, request } = findings;
+  const waves = steps.graph.waves();
+  const labelsOf = labeller(setting, placement);
+  const detaching = new Map<string, Kept[]>();
+  for (const kept of findings.kept) for (const uid of kept.detachFrom) append(detaching, uid, kept);
+  const selected = new Set(request.roots.filter(({ selector }) => selector).map(({ tag }) => tag));
+  const named = new Set(
+    request.roots.filter(({ tag }) => !selected.has(tag)).map(({ object }) => object.uid),
+  );
+
+  return tree.objects
+    .filter(({ gone }) => !gone)
+    .map((object) => {
+      const { uid } = object;
+      const root = census.roots.has(uid);
+      const entry = tree.entry.get(uid);
+      const links = census.linksTo.get(uid) ?? [];
+      const waits = steps.graph.edgesInto(steps.at(object, 'gone')).length > 1;
+      const reasons = [
+        root ? { text: named.has(uid) ? 'named' : 'selected' } : undefined,
+        entry && (entry.via === 'owner' && entry.from.gone ? leftBehind(entry) : entry.reason),
+        ...links.filter(({ via }) => via === 'rule').map(({ reason }) => reason),
+        ...(ruled.reasons.get(uid) ?? []),
+        left.reasons.get(uid),
+      ];
+      return {
+        object,
+        root,
+        parent: entry?.from.uid,
+        reasons: distinct(reasons),
+        wave: waves[steps.at(object, 'gone')] ?? 1,
+        hold: steps.canHold(object) && (waits || detaching.has(uid)),
+        goesWith: (tree.up.get(uid) ?? []).map(({ from }) => from.uid),
+        deletedBy: left.reasons.has(uid) ? 'cluster' : 'tool',
+        exceptions: exceptionsOf(object, setting, placement),
+        labels: labelsOf(object, named.has(uid)),
+      };
+    });
+}
+
+function leftBehind({ from }: Link): Reason {
+  return { text: `left behind by ${objectName(from)}` };
+}
+
+function distinct(reasons: readonly (Reason | undefined)[]): Reason[] {
+  const given = reasons.filter((reason) => reason !== undefined);
+  if (given.length === 1) return given;
+  return [
+    ...new Map(given.map((reason) => [`${reason.pack} ${reason.rule} ${reason.text}`, reason])).values(),
+  ];
+}
+
+function exceptionsOf(object: KubeObject, { findings, tree }: Setting, { late }: Placement): Reason[] {
+  const exceptions: Reason[] = [];
+  const whyNoHold = findings.unholdable.get(object.uid);
+  if (whyNoHold && tree.down.has(object.uid) && !isContainer(object)) {
+    exceptions.push({ text: `no hold, so its dependents are swept after it: ${whyNoHold}` });
+  }
+  if (tree.cycles.has(object.uid))
+    exceptions.push({ text: 'goes together with the others in a cycle of owners' });
+  for (const link of tree.up.get(object.uid) ?? []) {
+    const reason = late.get(link);
+    if (reason && !link.from.gone)
+      exceptions.push({ ...reason, text: `goes after its ${link.from.type.kind}: ${reason.text}` });
+  }
+  return exceptions;
+}
+
+/** A later run finds a member through what it goes with. Where that may go first, a label takes its place. */
+function labeller(
+  { steps, findings, tree }: Setting,
+  { late }: Placement,
+): (object: KubeObject, named: boolean) => Member['labels'] {
+  const { request, census, unpatchable } = findings;
+  const tags = new Map(request.roots.map(({ object, tag }) => [object.uid, tag]));
+  for (const { uid } of tree.objects) {
+    tags.set(uid, tags.get(uid) ?? tags.get(tree.entry.get(uid)?.from.uid ?? '') ?? '');
+  }
+  const outlives = (link: Link): boolean => {
+    const { from } = link;
+    if (from.gone) return request.options.leftovers && census.roots.has(from.uid);
+    if (isContainer(from)) return link.via === 'container' || !isMarked(from);
+    return steps.canHold(from) && !late.has(link) && !goTogether(tree, link);
+  };
+
+  return ({ uid }, named) => {
+    if (unpatchable.has(uid)) return {};
+    const run: Member['labels'] = request.runTag ? { [RUN_LABEL]: request.runTag } : {};
+    if (census.roots.has(uid)) return named ? run : {};
+    const inside = census.linksTo
+      .get(uid)
+      ?.some(({ via, from }) => via === 'container' && census.roots.has(from.uid));
+    return inside || tree.up.get(uid)?.some(outlives) ? {} : { ...run, [ROOT_LABEL]: tags.get(uid) ?? '' };
+  };
+}

@@ -1,0 +1,68 @@
+import { isHeld, isMarked, objectName } from '../model/object.js';
+import type { Kept, Refusal } from '../model/plan.js';
+import type { RuleBlock } from '../model/rules.js';
+import type { Findings } from './findings.js';
+import type { Edge, StepGraph } from './graph.js';
+
+export function findRefusals(findings: Findings, graph: StepGraph): Refusal[] {
+  return [
+    ...findings.effects.blocks.filter(refuses).map((block) => ({ message: describe(block), fix: block.fix })),
+    ...findings.census.refusals,
+    ...findings.kept.flatMap((kept) => cannotDetach(kept, findings)),
+    ...graph.conflicts.map((cycle) => conflict(cycle, graph, findings)),
+  ];
+}
+
+export function findWarnings({ effects, census }: Findings): string[] {
+  const blocks = effects.blocks.filter((block) => !block.object.gone && !refuses(block));
+  return [
+    ...blocks.map((block) => describe(block) + (block.fix ? `. ${block.fix}` : '')),
+    ...census.warnings,
+  ];
+}
+
+/** It is too late to refuse an object that is marked already. */
+function refuses({ severity, object }: RuleBlock): boolean {
+  return severity === 'refuse' && !object.gone && !isMarked(object);
+}
+
+function describe({ object, because, pack, rule }: RuleBlock): string {
+  return `${objectName(object)}: ${because} (rule ${pack}/${rule})`;
+}
+
+/** A live controller adopts a detached object again, so detaching needs an owner that is marked and still there. */
+function cannotDetach(
+  { object, detachFrom }: Kept,
+  { census, unholdable, unpatchable }: Findings,
+): Refusal[] {
+  const refusal = (why: string): Refusal[] => [
+    {
+      message: `${objectName(object)} cannot be kept from the garbage collector: ${why}`,
+      fix: 'Stop keeping it, or remove its owner references yourself first.',
+    },
+  ];
+  if (detachFrom.length === 0 || isMarked(object)) return [];
+  if (unpatchable.has(object.uid)) return refusal('you may not patch it');
+  for (const uid of detachFrom) {
+    const owner = census.members.get(uid);
+    const why = unholdable.get(uid);
+    if (owner && why && !isHeld(owner))
+      return refusal(`its owner ${objectName(owner)} takes no hold, as ${why}`);
+  }
+  return [];
+}
+
+function conflict(cycle: readonly Edge[], { nodes }: StepGraph, { census }: Findings): Refusal {
+  const path = cycle.flatMap(({ to }) => {
+    const node = nodes[to];
+    const object = node?.uid === undefined ? undefined : census.members.get(node.uid);
+    return object && node?.uid && node.step !== 'cleared' ? [`${objectName(object)} ${node.step}`] : [];
+  });
+  const rules = new Set(
+    cycle.flatMap(({ reason }) => (reason?.rule ? [`${reason.pack}/${reason.rule}`] : [])),
+  );
+  return {
+    message: `The rules ask for an order that is a cycle: ${[...path, path[0]].join(' → ')}`,
+    fix: `Change one of these rules, or what it matches: ${[...rules].join(', ')}`,
+  };
+}

@@ -1,0 +1,42 @@
+import type { KubeObject } from '../model/object.js';
+import type { PlanOptions } from '../model/options.js';
+import type { ClusterInfo, Member, Reason } from '../model/plan.js';
+import type { KeepPattern } from '../model/target.js';
+
+export interface Root {
+  /** One that is `gone` already stands for a name, and takes whatever was left behind under that name. */
+  readonly object: KubeObject;
+  /** The value of the root label on its members. */
+  readonly tag: string;
+  /** It stands for a selector, and takes only what carries its tag. */
+  readonly selector?: true;
+}
+
+export interface PlanRequest {
+  readonly cluster: ClusterInfo;
+  readonly roots: readonly Root[];
+  /** The value of the run label, where several roots were named. */
+  readonly runTag?: string;
+  readonly keep: readonly KeepPattern[];
+  readonly options: Omit<PlanOptions, 'keep'>;
+  /** Present when a run plans again. */
+  readonly progress?: Progress;
+}
+
+/** What a run has been shown and has learned. Every key is a UID. */
+export interface Progress {
+  /** Everything that has been a member and is not kept now, as it was last seen. */
+  readonly planned: ReadonlyMap<string, Member>;
+  /** What has been shown as kept stays so. */
+  readonly kept: ReadonlyMap<string, readonly Reason[]>;
+  /** Members that came back after a delete, and the step of their owner that should put an end to that. */
+  readonly comebacks: ReadonlyMap<string, 'marked' | 'gone'>;
+  /** Members that make no progress although their controller is not known to be down. */
+  readonly stalled: ReadonlySet<string>;
+  /** Stalled members that have been terminating for `--strip-after`. */
+  readonly overdue: ReadonlySet<string>;
+  /** Workloads that may be the controller of a stalled member. */
+  readonly operators: ReadonlySet<string>;
+  /** Owners that take no hold after all, and why. */
+  readonly unholdable: ReadonlyMap<string, string>;
+}

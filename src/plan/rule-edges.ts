@@ -1,0 +1,133 @@
+import { append } from '../model/collections.js';
+import { isContainer, type KubeObject } from '../model/object.js';
+import type { Reason } from '../model/plan.js';
+import type { RuleOrder } from '../model/rules.js';
+import type { Findings } from './findings.js';
+import { Strength } from './graph.js';
+import { reasonOf } from './links.js';
+import type { Steps } from './steps.js';
+import { atOrBelow, type Tree } from './tree.js';
+
+/** What the rules' edges mean for the weaker ones. Sets and maps go by UID. */
+export interface Ruled {
+  /** Deleted by a leader's controller. */
+  readonly delegated: ReadonlySet<string>;
+  /** Delegated, or re-created by a controller: never early, and a controller may remove it unasked. */
+  readonly controlled: ReadonlySet<string>;
+  /** Has to be gone, by a rule, before something else. */
+  readonly first: ReadonlySet<string>;
+  /** Waits, by a rule, for something else to be gone. */
+  readonly later: ReadonlySet<string>;
+  readonly reasons: ReadonlyMap<string, readonly Reason[]>;
+  /** What to wait for instead of the owner's clearing, where that owner is a leader. */
+  sweepGate(leader: KubeObject, object: KubeObject): number | undefined;
+}
+
+const CAME_BACK: Reason = { text: 'its controller re-creates it' };
+
+const live = (objects: readonly KubeObject[]): KubeObject[] => objects.filter(({ gone }) => !gone);
+
+export function addRuleEdges(steps: Steps, findings: Findings, tree: Tree): Ruled {
+  const { graph } = steps;
+  const { effects, request } = findings;
+  const reasons = new Map<string, Reason[]>();
+  const delegations = effects.delegations.filter(({ leader }) => !leader.gone);
+  const leaders = new Set(delegations.map(({ leader }) => leader.uid));
+  const delegated = new Set(delegations.flatMap(({ objects }) => objects.map(({ uid }) => uid)));
+  const controlled = new Set(delegated);
+  const earlier = new Set<string>();
+  const later = new Set<string>();
+
+  const sweepGates = new Map<string, number[]>();
+  const sweepGate = (leader: KubeObject, { uid }: KubeObject): number =>
+    steps.gate(`sweep ${leader.uid} ${uid}`, (gate) => {
+      graph.connect(steps.at(leader, 'cleared'), gate, Strength.Fact);
+      append(sweepGates, uid, gate);
+    });
+  for (const delegation of delegations) {
+    const { leader } = delegation;
+    const reason = reasonOf(delegation);
+    for (const object of live(delegation.objects).filter(({ uid }) => uid !== leader.uid)) {
+      append(reasons, object.uid, reason);
+      steps.beforeStart(steps.at(leader, 'marked'), object, Strength.Rule, reason);
+      const nested = tree.up.get(object.uid)?.some(({ from }) => delegated.has(from.uid) && !from.gone);
+      if (!nested) steps.beforeStart(sweepGate(leader, object), object, Strength.Firm, reason);
+    }
+  }
+
+  const recreated = (
+    source: KubeObject,
+    object: KubeObject,
+    until: 'marked' | 'gone',
+    reason: Reason,
+  ): void => {
+    controlled.add(object.uid);
+    if (source.gone || object.gone || source.uid === object.uid) return;
+    append(reasons, object.uid, reason);
+    const strength = reason === CAME_BACK ? Strength.Firm : Strength.Rule;
+    steps.beforeStart(steps.at(source, until), object, strength, reason);
+  };
+  for (const recreation of effects.recreations) {
+    const reason = reasonOf(recreation);
+    for (const object of recreation.objects) recreated(recreation.source, object, recreation.until, reason);
+  }
+  for (const [uid, until] of request.progress?.comebacks ?? []) {
+    for (const { from, to } of tree.up.get(uid) ?? [])
+      if (!isContainer(from)) recreated(from, to, until, CAME_BACK);
+  }
+
+  // This tool's edges do not bind a leader's controller, so what it may delete early needs a hold.
+  const exposed = atOrBelow(tree, delegated);
+  for (const order of effects.orders) {
+    const { first, then } = addOrder(steps, order, exposed);
+    const reason = reasonOf(order);
+    for (const { uid } of [...first, ...then]) append(reasons, uid, reason);
+    for (const { uid } of first) earlier.add(uid);
+    for (const { uid } of then) later.add(uid);
+
+    // A controller that has marked a held object waits for it, so what that waits for cannot wait for the sweep.
+    const awaited = then.filter(({ uid }) => exposed.has(uid));
+    if (!awaited[0]) continue;
+    const anyMarked = graph.add();
+    graph.connect(steps.at(awaited[0], 'marked'), anyMarked, Strength.Fact);
+    for (const object of awaited) graph.shortcut(steps.at(object, 'marked'), anyMarked);
+    for (const object of first) {
+      for (const { from } of tree.up.get(object.uid) ?? [])
+        if (leaders.has(from.uid)) sweepGate(from, object);
+      for (const gate of sweepGates.get(object.uid) ?? []) graph.shortcut(anyMarked, gate);
+    }
+  }
+
+  return {
+    delegated,
+    controlled,
+    first: earlier,
+    later,
+    reasons,
+    sweepGate: (leader, object) => (leaders.has(leader.uid) ? sweepGate(leader, object) : undefined),
+  };
+}
+
+/** One gate stands between the two sides, so that the edges do not multiply. Gives the sides that it joined. */
+function addOrder(
+  steps: Steps,
+  order: RuleOrder,
+  exposed: ReadonlySet<string>,
+): { first: KubeObject[]; then: KubeObject[] } {
+  const { graph } = steps;
+  const reason = reasonOf(order);
+  const then = live(order.then);
+  const waiting = new Set(then.map(({ uid }) => uid));
+  const first = live(order.first).filter(({ uid }) => !waiting.has(uid));
+  if (first.length === 0 || then.length === 0) return { first: [], then: [] };
+
+  const gate = graph.add();
+  for (const object of first) graph.connect(steps.at(object, 'gone'), gate, Strength.Rule, { reason });
+  for (const object of then) {
+    const held = steps.canHold(object) && (order.step === 'gone' || exposed.has(object.uid));
+    if (held) graph.connect(gate, steps.at(object, 'gone'), Strength.Rule, { reason });
+    if (order.step === 'marked') steps.beforeMark(gate, object, Strength.Rule, reason);
+    else if (!held) steps.beforeMark(gate, object, Strength.Firm, reason);
+  }
+  return { first, then };
+}

@@ -1,0 +1,112 @@
+import { groupBy, reachable } from '../model/collections.js';
+import {
+  CRD,
+  field,
+  isKind,
+  listField,
+  NAMESPACE,
+  textField,
+  typeName,
+  type GroupKind,
+  type Json,
+  type KubeObject,
+} from '../model/object.js';
+import { matchesSelector } from '../model/selector.js';
+import type { Snapshot } from '../model/snapshot.js';
+import type { Census } from './members.js';
+
+const SERVICE: GroupKind = { group: '', kind: 'Service' };
+const POD: GroupKind = { group: '', kind: 'Pod' };
+const API_SERVICE: GroupKind = { group: 'apiregistration.k8s.io', kind: 'APIService' };
+export const WEBHOOK_CONFIGURATIONS: readonly GroupKind[] = [
+  { group: 'admissionregistration.k8s.io', kind: 'ValidatingWebhookConfiguration' },
+  { group: 'admissionregistration.k8s.io', kind: 'MutatingWebhookConfiguration' },
+];
+
+/** The members that the API server calls while it handles requests. */
+export interface Backends {
+  /** UIDs: the Services, their Pods, and what owns those. */
+  readonly uids: ReadonlySet<string>;
+  /** The name of a webhook that a member serves, and that could reject an update of this object. */
+  webhookSeeing(object: KubeObject): string | undefined;
+}
+
+export function findBackends(snapshot: Snapshot, census: Census): Backends {
+  const live = [...census.members.values()].filter(({ gone }) => !gone);
+  const servers = groupBy(
+    live.filter((object) => isKind(object, POD) || isKind(object, SERVICE)),
+    ({ namespace }) => namespace,
+  );
+  if (servers.size === 0) return { uids: new Set(), webhookSeeing: () => undefined };
+
+  const serving = new Set<string>();
+  const isServed = (reference: Json | undefined): boolean => {
+    const [namespace, name] = [textField(reference, 'namespace'), textField(reference, 'name')];
+    const type = snapshot.type(SERVICE);
+    const candidates = servers.get(namespace);
+    const service = type && name && candidates && snapshot.find({ type, namespace, name });
+    if (!service) return false;
+    const matchLabels = field(snapshot.body(service), 'spec', 'selector');
+    const selected = (object: KubeObject): boolean =>
+      isKind(object, POD) &&
+      Object.keys(matchLabels ?? {}).length > 0 &&
+      matchesSelector({ matchLabels }, object.labels);
+    const backends = candidates.filter((object) => object.uid === service.uid || selected(object));
+    for (const { uid } of backends) serving.add(uid);
+    return backends.length > 0;
+  };
+
+  const webhooks = WEBHOOK_CONFIGURATIONS.flatMap((kind) => listAll(snapshot, kind))
+    .flatMap((configuration) => listField(snapshot.body(configuration), 'webhooks'))
+    .filter((webhook) => isServed(field(webhook, 'clientConfig', 'service')));
+  if (live.some((object) => isKind(object, SERVICE))) otherCallees(snapshot, live).forEach(isServed);
+
+  const owners = (uid: string): string[] =>
+    (census.linksTo.get(uid) ?? []).filter(({ via }) => via === 'owner').map(({ from }) => from.uid);
+  return {
+    uids: reachable(serving, owners),
+    webhookSeeing: (object) =>
+      textField(
+        webhooks.find((webhook) => canRejectUpdate(snapshot, webhook, object)),
+        'name',
+      ),
+  };
+}
+
+function listAll(snapshot: Snapshot, kind: GroupKind): readonly KubeObject[] {
+  const type = snapshot.type(kind);
+  return type ? snapshot.list(type) : [];
+}
+
+/** The Services behind aggregated APIs, and behind the conversion of the members' own types. */
+function otherCallees(snapshot: Snapshot, members: readonly KubeObject[]): (Json | undefined)[] {
+  const types = new Set(members.map(({ type }) => typeName(type)));
+  const aggregated = listAll(snapshot, API_SERVICE).filter(
+    ({ labels }) => !labels['kube-aggregator.kubernetes.io/automanaged'],
+  );
+  const definitions = listAll(snapshot, CRD).filter(({ name }) => types.has(name));
+  return [
+    ...aggregated.map((object) => field(snapshot.body(object), 'spec', 'service')),
+    ...definitions.map((crd) =>
+      field(snapshot.body(crd), 'spec', 'conversion', 'webhook', 'clientConfig', 'service'),
+    ),
+  ];
+}
+
+function canRejectUpdate(snapshot: Snapshot, webhook: Json, object: KubeObject): boolean {
+  if (field(webhook, 'failurePolicy') === 'Ignore') return false;
+  const covers = (rule: Json, key: string, value: string): boolean =>
+    listField(rule, key).some((item) => item === value || item === '*' || item === '*/*');
+  const applies = (rule: Json): boolean =>
+    covers(rule, 'operations', 'UPDATE') &&
+    covers(rule, 'apiGroups', object.type.group) &&
+    covers(rule, 'resources', object.type.plural);
+  if (!listField(webhook, 'rules').some(applies)) return false;
+
+  const type = snapshot.type(NAMESPACE);
+  const namespace = type && object.namespace ? snapshot.find({ type, name: object.namespace }) : undefined;
+  return (
+    matchesSelector(field(webhook, 'objectSelector'), object.labels) &&
+    (!namespace || matchesSelector(field(webhook, 'namespaceSelector'), namespace.labels))
+  );
+}
