@@ -1,0 +1,30 @@
+import type { WholeObject } from '../kube/client.js';
+import { field } from '../model/object.js';
+import { backendOf, serviceOf } from './backend.js';
+import { kubectlOn } from './commands.js';
+import { every, type Evidence } from './evidence.js';
+import { conditionsOf, describeCondition } from './reports.js';
+import type { Fault } from './webhooks.js';
+import { fullName } from './wording.js';
+
+/** Those that a Service serves, and not the API server itself. */
+export function aggregatedApis(evidence: Evidence): WholeObject[] {
+  const all = every(evidence, { group: 'apiregistration.k8s.io', kind: 'APIService' }) ?? [];
+  return all.filter(({ body }) => serviceOf(field(body, 'spec')));
+}
+
+export function deadApiServices(evidence: Evidence, context: string): (Fault & { uid: string })[] {
+  return evidence.once('dead APIServices', () =>
+    aggregatedApis(evidence).flatMap(({ object, body }) => {
+      const available = conditionsOf(body).find((condition) => condition.type === 'Available');
+      if (!available || available.status === 'True') return [];
+      const backend = backendOf(evidence, context, field(body, 'spec'));
+      return {
+        uid: object.uid,
+        subject: `${fullName(object)} (${backend.name})`,
+        evidence: [`${fullName(object)} has condition ${describeCondition(available)}`, ...backend.evidence],
+        fixes: [...backend.fixes, kubectlOn(context, 'delete', object)],
+      };
+    }),
+  );
+}

@@ -1,0 +1,72 @@
+import { field, listField, textField, type Json } from '../model/object.js';
+import { kubectl } from './commands.js';
+import { every, named, SERVICE, type Evidence } from './evidence.js';
+import { hasLabels, labelsAt } from './selector.js';
+import { describeWorkload, fixWorkload, workloadsIn } from './workloads.js';
+
+const ENDPOINT_SLICE = { group: 'discovery.k8s.io', kind: 'EndpointSlice' };
+
+export interface ServiceName {
+  readonly namespace: string;
+  readonly name: string;
+}
+
+/** What the API server calls on behalf of a webhook or an APIService. */
+export interface Backend {
+  /** For people: `Service ops/hooks`, or a host. */
+  readonly name: string;
+  /** Only where the cluster shows it. This tool never calls a backend itself. */
+  readonly dead: boolean;
+  readonly evidence: readonly string[];
+  readonly fixes: readonly string[];
+}
+
+/** `config` is a webhook's `clientConfig`, or an APIService's `spec`. */
+export function serviceOf(config: Json | undefined): ServiceName | undefined {
+  const namespace = textField(config, 'service', 'namespace');
+  const name = textField(config, 'service', 'name');
+  return namespace && name ? { namespace, name } : undefined;
+}
+
+export function backendOf(evidence: Evidence, context: string, config: Json | undefined): Backend {
+  const service = serviceOf(config);
+  if (service) {
+    const key = `backend ${service.namespace}/${service.name}`;
+    return evidence.once(key, () => inspect(evidence, context, service));
+  }
+  // A webhook's path often serves as its password.
+  const host = /^https:\/\/[^/]+/.exec(textField(config, 'url') ?? '')?.[0];
+  return { name: host ?? 'an unknown backend', dead: false, evidence: [], fixes: [] };
+}
+
+function inspect(evidence: Evidence, context: string, { namespace, name }: ServiceName): Backend {
+  const title = `Service ${namespace}/${name}`;
+  const service = named(evidence, SERVICE, name, namespace);
+  if (service === 'gone') {
+    const fixes = [kubectl(context, namespace, 'get', 'services,deployments')];
+    return { name: title, dead: true, evidence: [`${title} does not exist`], fixes };
+  }
+  const look = kubectl(context, namespace, 'describe', `services/${name}`);
+  const slices =
+    service &&
+    field(service.body, 'spec', 'type') !== 'ExternalName' &&
+    every(evidence, ENDPOINT_SLICE, { namespace, labelSelector: `kubernetes.io/service-name=${name}` });
+  if (!slices || slices.some(({ body }) => listField(body, 'endpoints').some(isReady))) {
+    return { name: title, dead: false, evidence: [], fixes: [look] };
+  }
+  const selector = labelsAt(service.body, 'spec', 'selector');
+  const workloads = workloadsIn(evidence, namespace)
+    .found.filter((workload) => hasLabels(workload.podLabels, selector))
+    .slice(0, 2);
+  return {
+    name: title,
+    dead: true,
+    evidence: [`${title} has no ready endpoints`, ...workloads.flatMap(describeWorkload)],
+    fixes: [...workloads.map((workload) => fixWorkload(context, workload)), look],
+  };
+}
+
+/** The API asks that an unknown state be taken as ready. */
+function isReady(endpoint: Json): boolean {
+  return field(endpoint, 'conditions', 'ready') !== false;
+}

@@ -1,0 +1,137 @@
+import {
+  CRD,
+  isKind,
+  listField,
+  NAMESPACE,
+  NAMESPACE_FINALIZER,
+  type KubeObject,
+} from '../../model/object.js';
+import { deadApiServices } from '../api-services.js';
+import { kubectl, kubectlOn, safeDelete } from '../commands.js';
+import { builtIn } from '../controller.js';
+import { bodyOf } from '../evidence.js';
+import type { Finding, Judge, Scene } from '../finding.js';
+import { badConditions, describeCondition, type Condition } from '../reports.js';
+import { childrenOf } from '../tree.js';
+import { failedConversionIn, failedWebhookIn } from '../webhooks.js';
+import { count, some, someObjects } from '../wording.js';
+import { withFault } from './webhook.js';
+
+/** What a Namespace's `spec.finalizers` wait for. */
+export function namespaceWaits(scene: Scene, namespace: KubeObject): Finding | undefined {
+  if (!isKind(namespace, NAMESPACE)) return undefined;
+  const { evidence, context } = scene;
+  const body = bodyOf(evidence, namespace);
+  const finalizers = listField(body, 'spec', 'finalizers').filter((name) => typeof name === 'string');
+  if (body && finalizers.length === 0) return undefined;
+  const conditions = badConditions(body);
+  const { contents, complete } = contentsOf(scene, namespace);
+  const empty = complete && contents.length === 0;
+  const known = {
+    controller: builtIn('the namespace controller'),
+    evidence: conditions.map((one) => `Namespace/${namespace.name} has condition ${describeCondition(one)}`),
+    fixes: [kubectlOn(context, 'describe', namespace)],
+    ifForced: empty
+      ? 'anything that an unreachable API stores for this Namespace stays, and reappears if the name is used again'
+      : 'its contents stay in storage with no Namespace, and reappear if the name is used again',
+    offerStrip: empty,
+  };
+  return (
+    deadApi(scene, known, conditions) ??
+    failedCall(scene, namespace, known, conditions) ?? {
+      ...known,
+      cause: 'namespace-contents',
+      ...(empty
+        ? describeEmpty(finalizers)
+        : {
+            summary:
+              contents.length > 0
+                ? `Namespace ${namespace.name} still holds ${someObjects(contents)}`
+                : `Namespace ${namespace.name} may still hold objects that could not be read`,
+            shared: 'these Namespaces are not empty yet',
+            defers: true,
+          }),
+    }
+  );
+}
+
+type Known = Omit<Finding, 'cause' | 'summary'>;
+
+function describeEmpty(finalizers: readonly string[]): Pick<Finding, 'summary' | 'lastResort'> {
+  return {
+    summary: finalizers.includes(NAMESPACE_FINALIZER)
+      ? 'it is empty, but the namespace controller has not taken itself off spec.finalizers yet'
+      : `it is empty, but spec.finalizers still lists ${some(finalizers)}`,
+    lastResort: true,
+  };
+}
+
+/** The controller will not call a Namespace empty while any API fails to say what types it has. */
+function deadApi({ evidence, context }: Scene, known: Known, conditions: Condition[]): Finding | undefined {
+  const faults = deadApiServices(evidence, context);
+  const reported = conditions.some((condition) => condition.type === 'NamespaceDeletionDiscoveryFailure');
+  if (faults.length === 0 && !reported) return undefined;
+  const subject = some(faults.map((fault) => fault.subject)) || 'an aggregated API';
+  return {
+    ...faults.slice(0, 3).reduceRight(withFault, {
+      ...known,
+      fixes: faults.length > 0 ? [] : [kubectl(context, undefined, 'get', 'apiservices')],
+    }),
+    cause: 'dead-apiservice',
+    summary: `${subject} does not answer, so the namespace controller cannot tell that the Namespace is empty`,
+  };
+}
+
+function failedCall(
+  { evidence, context }: Scene,
+  container: KubeObject,
+  known: Known,
+  conditions: Condition[],
+): Finding | undefined {
+  const messages = conditions.map((condition) => condition.message).join('\n');
+  const conversion = failedConversionIn(evidence, context, messages);
+  if (conversion) {
+    const summary = `the ${conversion.subject} fails, so those objects can be neither listed nor deleted`;
+    return { ...withFault(known, conversion), cause: 'dead-conversion-webhook', summary };
+  }
+  const webhook = failedWebhookIn(evidence, context, messages, container);
+  if (!webhook) return undefined;
+  const summary = `${webhook.subject} cannot be called, and rejects the deletion of the contents`;
+  return { ...withFault(known, webhook), cause: 'dead-webhook', summary };
+}
+
+/** Conditions lag, and a plan can miss late arrivals, so only a fresh list of every type shows emptiness. */
+function contentsOf(scene: Scene, namespace: KubeObject): { contents: KubeObject[]; complete: boolean } {
+  const members = childrenOf(scene.tree, namespace).filter((child) => child.namespace === namespace.name);
+  if (members.length > 0) return { contents: members, complete: false };
+  const lists = scene.evidence.types
+    .filter((type) => type.namespaced && type.verbs.includes('list') && scene.rules.scan(type) !== 'never')
+    .map((type) => scene.evidence.list({ type, namespace: namespace.name }));
+  return { contents: lists.flatMap((list) => list ?? []), complete: !lists.includes(undefined) };
+}
+
+export const instancesLeft: Judge = (scene, crd, finalizer) => {
+  if (!isKind(crd, CRD) || finalizer !== 'customresourcecleanup.apiextensions.k8s.io') return undefined;
+  const conditions = badConditions(bodyOf(scene.evidence, crd));
+  const instances = childrenOf(scene.tree, crd);
+  const known = {
+    controller: builtIn('the API server'),
+    evidence: conditions.map((one) => `${crd.type.kind}/${crd.name} has condition ${describeCondition(one)}`),
+    fixes: [kubectl(scene.context, undefined, 'get', crd.name, '-A'), ...safeDelete(scene.context, [crd])],
+    ifForced:
+      'its instances stay in storage unseen and uncleaned, and reappear if the CRD is installed again',
+    offerStrip: false,
+  };
+  return (
+    failedCall(scene, crd, known, conditions) ?? {
+      ...known,
+      cause: 'crd-instances',
+      summary:
+        instances.length > 0
+          ? `${crd.name} has ${count(instances.length, 'instance')} left: ${someObjects(instances)}`
+          : `the API server has not yet confirmed that ${crd.name} has no instances left`,
+      shared: 'these CRDs wait for their instances to go',
+      defers: true,
+    }
+  );
+};

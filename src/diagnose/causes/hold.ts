@@ -1,0 +1,42 @@
+import type { Diagnosis } from '../../model/diagnosis.js';
+import { HOLD, isHeld, isMarked } from '../../model/object.js';
+import { liftWithKubectl, safeDelete } from '../commands.js';
+import { builtIn } from '../controller.js';
+import type { Scene } from '../finding.js';
+import { withDescendants } from '../tree.js';
+import { someObjects } from '../wording.js';
+
+/** Outside a run, nobody is going to lift a hold. */
+export function holdsLeft({ tree, context }: Scene): Diagnosis[] {
+  const held = [...tree.live.values()].filter(isHeld);
+  if (held.length === 0) return [];
+  // The commands name the topmost holds and not the roots, which may be something that nobody has deleted.
+  const children = held.flatMap(({ uid }) => tree.below(uid).flatMap((below) => tree.live.get(below) ?? []));
+  const covered = new Set(withDescendants(tree, children).map((object) => object.uid));
+  const uncovered = held.filter((object) => !covered.has(object.uid));
+  const tops = uncovered.length > 0 ? uncovered : held;
+  const carryOn = safeDelete(context, tops);
+  const release = safeDelete(context, tops, '--release');
+  const unmarked = tops.filter((object) => !isMarked(object));
+  return [
+    {
+      cause: 'hold',
+      objects: held,
+      finalizer: HOLD,
+      summary: 'an earlier run of kubectl safe-delete stopped, or is still going, and its hold is still on',
+      controller: builtIn('kubectl safe-delete'),
+      evidence: [
+        'Run the same command again to finish in order, or add --release to leave the rest to the cluster',
+        ...(unmarked.length > 0
+          ? [`Not deleted yet, and unharmed by --release: ${someObjects(unmarked)}`]
+          : []),
+      ],
+      fixes: [
+        ...(unmarked.length > 0 ? [...release, ...carryOn] : [...carryOn, ...release]),
+        ...held.slice(0, 3).map((object) => liftWithKubectl(context, object)),
+      ],
+      ifForced: 'a terminating owner goes at once, and the collector deletes its dependents in no order',
+      offerStrip: false,
+    },
+  ];
+}

@@ -1,0 +1,177 @@
+import { groupOf, isContainer, isHeld, isMarked, objectName, type KubeObject } from '../../model/object.js';
+import { kubectlOn, safeDelete } from '../commands.js';
+import { identify, type Identity } from '../controller.js';
+import type { Finding, Judge, Scene } from '../finding.js';
+import { childrenOf } from '../tree.js';
+import { count, fullName, some, someObjects } from '../wording.js';
+import { fixWorkload, isUp, stateOf } from '../workloads.js';
+
+export function identityOf({ evidence, rules }: Scene, object: KubeObject, finalizer: string): Identity {
+  return identify(evidence, object, finalizer, rules.finalizer(finalizer));
+}
+
+/** What every cause says alike about a finalizer that a controller should clear. */
+export function aboutFinalizer(
+  scene: Scene,
+  object: KubeObject,
+  finalizer: string,
+): Omit<Finding, 'cause' | 'summary'> {
+  const { controller, evidence, workloads } = identityOf(scene, object, finalizer);
+  const { leaks, cleansUp } = scene.rules.finalizer(finalizer) ?? {};
+  return {
+    controller,
+    evidence,
+    fixes: workloads.slice(0, 2).map((workload) => fixWorkload(scene.context, workload)),
+    ifForced:
+      leaks ??
+      (cleansUp
+        ? `its clean-up is skipped: ${cleansUp}`
+        : 'what this finalizer cleans up is left behind, outside the cluster too'),
+    offerStrip: true,
+  };
+}
+
+export const paused: Judge = (scene, object, finalizer) => {
+  const blocks = scene.pauses.get(object.uid) ?? [];
+  const [first] = blocks;
+  if (!first || scene.rules.finalizer(finalizer)?.controlPlane) return undefined;
+  const about = aboutFinalizer(scene, object, finalizer);
+  const matches = blocks.map(
+    ({ rule, pack }) => `Rule ${rule} of pack ${pack} matches ${objectName(object)}`,
+  );
+  return {
+    ...about,
+    cause: 'paused',
+    summary: `its controller has been told to wait: ${first.because}`,
+    evidence: [...matches, ...about.evidence],
+    fixes: blocks.map((block) => block.fix ?? kubectlOn(scene.context, 'edit', object)),
+  };
+};
+
+export const operatorDown: Judge = (scene, object, finalizer) => {
+  const { controller, workloads } = identityOf(scene, object, finalizer);
+  const [first] = workloads;
+  if (!first || controller.health !== 'down') return undefined;
+  const role = controller.confidence === 'possible' ? 'may be what clears it' : 'should clear it';
+  const about = aboutFinalizer(scene, object, finalizer);
+  return {
+    ...about,
+    cause: 'operator-down',
+    summary:
+      workloads.length === 1
+        ? `${controller.name}, which ${role}, ${stateOf(first)}`
+        : `none of the ${workloads.length} workloads that may clear it is ready`,
+    evidence: [...about.evidence, ...describeGoneParents(scene, object)],
+  };
+};
+
+export const operatorGone: Judge = (scene, object, finalizer) => {
+  const { controller } = identityOf(scene, object, finalizer);
+  if (controller.health !== 'down') return undefined;
+  const about = aboutFinalizer(scene, object, finalizer);
+  return {
+    ...about,
+    cause: 'operator-gone',
+    summary: `its operator (${controller.name}) seems to be uninstalled; installing it again lets it finish`,
+    evidence: [...about.evidence, ...describeGoneParents(scene, object)],
+    lastResort: true,
+  };
+};
+
+export const parentGone: Judge = (scene, object, finalizer) => {
+  const parents = goneParents(scene, object);
+  if (parents.length === 0 || scene.rules.finalizer(finalizer)?.controlPlane) return undefined;
+  const about = aboutFinalizer(scene, object, finalizer);
+  return {
+    ...about,
+    cause: 'parent-gone',
+    summary: `its parent ${some(parents)} is gone, and the finalizer may need it`,
+    shared: 'their parents are gone, and the finalizer may need them',
+    evidence: [...about.evidence, ...describeAbsence(scene, object, finalizer)],
+    fixes: [...about.fixes, kubectlOn(scene.context, 'describe', object)],
+    defers: true,
+    lastResort: true,
+  };
+};
+
+export const waitsToBeLast: Judge = (scene, object, finalizer) => {
+  if (!isHeld(object) || !scene.rules.finalizer(finalizer)?.waitsToBeLast) return undefined;
+  return {
+    ...aboutFinalizer(scene, object, finalizer),
+    cause: 'hold',
+    summary: 'its controller waits until no other finalizer is left, and the hold is still on',
+    fixes: safeDelete(scene.context, [object], '--release'),
+    offerStrip: false,
+  };
+};
+
+/** Nothing shows a fault. This is the last judge, and always has an answer. */
+export function noFault(scene: Scene, object: KubeObject, finalizer: string): Finding {
+  const { controller, workloads } = identityOf(scene, object, finalizer);
+  const about = aboutFinalizer(scene, object, finalizer);
+  const hints = hintsFor(scene, object, finalizer);
+  const found = {
+    ...about,
+    evidence: [...about.evidence, ...hints.evidence],
+    fixes: [...about.fixes, kubectlOn(scene.context, 'describe', object), ...hints.fixes],
+    defers: true,
+  };
+  if (controller.health === 'healthy') {
+    const summary = `${controller.name} is running and has not finished; it may be slow, or failing`;
+    return { ...found, cause: 'operator-working', summary };
+  }
+  if (workloads.length > 0) {
+    const down = workloads.filter((workload) => !isUp(workload)).map((workload) => workload.object);
+    const summary = `${count(workloads.length, 'workload')} may clear it; not ready: ${someObjects(down)}`;
+    return { ...found, cause: 'unknown', summary };
+  }
+  if (scene.rules.finalizer(finalizer)?.controlPlane) {
+    return { ...found, cause: 'unknown', summary: `${controller.name} has not cleared it yet` };
+  }
+  const who =
+    controller.confidence === 'unknown' ? 'who clears it is unknown' : `${controller.name} was not found`;
+  const summary = `${who}: its operator may be uninstalled, or may run outside the cluster`;
+  return { ...found, cause: 'unknown', summary, lastResort: true };
+}
+
+/** Two deadlocks that this tool's own order can cause, and that look just like a slow controller. */
+function hintsFor(scene: Scene, object: KubeObject, finalizer: string): Pick<Finding, 'evidence' | 'fixes'> {
+  const evidence: string[] = [];
+  const fixes: string[][] = [];
+  if (scene.rules.finalizer(finalizer)?.controlPlane || isContainer(object)) return { evidence, fixes: [] };
+  const unmarked = childrenOf(scene.tree, object).filter((child) => !isMarked(child));
+  if (unmarked.length > 0) {
+    evidence.push(
+      `The finalizer may wait for children that nobody has deleted: ${someObjects(unmarked)}. ` +
+        'If so, --children-first deletes them',
+    );
+    fixes.push(safeDelete(scene.context, [object], '--children-first'));
+  }
+  if (isHeld(object)) {
+    evidence.push('The hold is a possible cause: some controllers wait until theirs is the last finalizer');
+    fixes.push(safeDelete(scene.context, [object], '--release'));
+  }
+  return { evidence, fixes: fixes.flat() };
+}
+
+function describeAbsence(scene: Scene, object: KubeObject, finalizer: string): string[] {
+  const { controller, workloads } = identityOf(scene, object, finalizer);
+  if (controller.health !== 'unknown' || workloads.length > 0) return [];
+  return ['Its operator was not found: it may be uninstalled, or may run outside the cluster'];
+}
+
+function describeGoneParents(scene: Scene, object: KubeObject): string[] {
+  return goneParents(scene, object).map((parent) => `Its parent ${parent} is gone, too`);
+}
+
+/** Only those that a read has proved gone. */
+function goneParents({ evidence, tree }: Scene, object: KubeObject): string[] {
+  const owners = object.owners.filter(({ apiVersion, kind, name, uid }) => {
+    const type = evidence.type({ group: groupOf(apiVersion), kind });
+    if (!type || tree.live.has(uid) || (type.namespaced && !object.namespace)) return false;
+    const owner = evidence.find({ type, name, namespace: type.namespaced ? object.namespace : undefined });
+    return owner === 'gone' || (owner !== undefined && owner.uid !== uid);
+  });
+  const roots = tree.above(object.uid).flatMap((uid) => tree.goneRoots.get(uid) ?? []);
+  return [...new Set([...owners.map((owner) => `${owner.kind}/${owner.name}`), ...roots.map(objectName)])];
+}

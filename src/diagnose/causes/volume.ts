@@ -1,0 +1,99 @@
+import type { WholeObject } from '../../kube/client.js';
+import { append } from '../../model/collections.js';
+import { field, isMarked, listField, textField, type KubeObject } from '../../model/object.js';
+import { kubectl, kubectlOn } from '../commands.js';
+import { builtIn } from '../controller.js';
+import { bodyOf, every, named, POD, type Evidence } from '../evidence.js';
+import type { Judge } from '../finding.js';
+import { fullName, someObjects } from '../wording.js';
+
+const CLAIM = { group: '', kind: 'PersistentVolumeClaim' };
+
+export const claimInUse: Judge = ({ evidence, context }, claim, finalizer) => {
+  if (finalizer !== 'kubernetes.io/pvc-protection') return undefined;
+  const mounts = mountsIn(evidence, claim.namespace);
+  const pods = mounts?.get(claim.name) ?? [];
+  if (mounts && pods.length === 0) return undefined;
+  const shown = pods.slice(0, 3);
+  const names = someObjects(pods.map((pod) => pod.object));
+  return {
+    cause: 'claim-in-use',
+    summary: mounts
+      ? `${names} still ${pods.length === 1 ? 'mounts' : 'mount'} claim ${claim.name}`
+      : 'a Pod may still mount it, but the Pods could not be read',
+    shared: mounts && 'Pods still mount these claims',
+    controller: builtIn('the claim protection controller'),
+    evidence: shown.map(describeMount),
+    fixes: mounts
+      ? shown.map((pod) => fixMount(context, pod))
+      : [kubectl(context, claim.namespace, 'get', 'pods')],
+    ifForced: 'the volume can be deleted while a Pod is using it, and its data lost',
+    offerStrip: false,
+  };
+};
+
+export const volumeInUse: Judge = ({ evidence, context }, volume, finalizer) => {
+  if (finalizer !== 'kubernetes.io/pv-protection') return undefined;
+  const reference = field(bodyOf(evidence, volume), 'spec', 'claimRef');
+  const name = textField(reference, 'name');
+  const claim = name ? named(evidence, CLAIM, name, textField(reference, 'namespace')) : undefined;
+  if (typeof claim !== 'object' || claim.object.uid !== field(reference, 'uid')) return undefined;
+  return {
+    cause: 'claim-in-use',
+    summary: `${fullName(claim.object)} is still bound to volume ${volume.name}`,
+    shared: 'claims are still bound to these volumes',
+    controller: builtIn('the volume protection controller'),
+    evidence: [],
+    fixes: [
+      kubectlOn(context, 'safe-delete', claim.object, isMarked(claim.object) ? '--explain' : '--dry-run'),
+    ],
+    ifForced: 'the claim loses its volume, and the storage behind it may never be reclaimed',
+    offerStrip: false,
+  };
+};
+
+/** By the name of the claim. */
+function mountsIn(evidence: Evidence, namespace: string | undefined): Map<string, WholeObject[]> | undefined {
+  return evidence.once(`mounts ${namespace}`, () => {
+    const pods = every(evidence, POD, { namespace });
+    if (!pods) return undefined;
+    const mounts = new Map<string, WholeObject[]>();
+    for (const pod of pods) for (const claim of claimsOf(pod)) append(mounts, claim, pod);
+    return mounts;
+  });
+}
+
+function claimsOf({ object, body }: WholeObject): Set<string> {
+  return new Set(
+    listField(body, 'spec', 'volumes').flatMap((volume) =>
+      field(volume, 'ephemeral')
+        ? `${object.name}-${textField(volume, 'name')}`
+        : (textField(volume, 'persistentVolumeClaim', 'claimName') ?? []),
+    ),
+  );
+}
+
+function hasFinished({ body }: WholeObject): boolean {
+  const phase = field(body, 'status', 'phase');
+  return phase === 'Succeeded' || phase === 'Failed';
+}
+
+function managerOf(pod: KubeObject): string | undefined {
+  const owner = pod.owners.find((reference) => reference.controller);
+  return owner && `${owner.kind}/${owner.name}`;
+}
+
+function describeMount(pod: WholeObject): string {
+  const name = fullName(pod.object);
+  const phase = textField(pod.body, 'status', 'phase') ?? 'Unknown';
+  if (isMarked(pod.object)) return `${name} is terminating`;
+  if (hasFinished(pod)) return `${name} has finished (${phase}), but counts as a user until it is deleted`;
+  const manager = managerOf(pod.object);
+  return `${name} is ${phase}${manager ? `, and ${manager} manages it` : ''}`;
+}
+
+/** Only a Pod that has finished is surely safe to delete. */
+function fixMount(context: string, pod: WholeObject): string {
+  if (isMarked(pod.object)) return kubectlOn(context, 'safe-delete', pod.object, '--explain');
+  return kubectlOn(context, hasFinished(pod) ? 'delete' : 'safe-delete', pod.object);
+}

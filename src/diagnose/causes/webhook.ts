@@ -1,0 +1,76 @@
+import { isHeld, listField, typeName, type KubeObject } from '../../model/object.js';
+import { builtIn, sampleOf } from '../controller.js';
+import type { Finding, Judge, Scene } from '../finding.js';
+import { reportsOn } from '../reports.js';
+import { allWebhooks, deadConversionOf, failedWebhookIn, failsClosed, sees } from '../webhooks.js';
+import { webhookBackend, webhookFault, type Fault, type Webhook } from '../webhooks.js';
+import { aboutFinalizer } from './operator.js';
+
+/** Puts a fault ahead of what else is known, which still matters: an operator often serves its own webhook. */
+export function withFault<T extends Pick<Finding, 'evidence' | 'fixes'>>(known: T, fault: Fault): T {
+  return {
+    ...known,
+    evidence: [...fault.evidence, ...known.evidence],
+    fixes: [...fault.fixes, ...known.fixes],
+  };
+}
+
+/** Clearing a finalizer is an update, so a dead webhook that sees updates stops everybody. */
+function deadOnUpdate({ evidence, context }: Scene, object: KubeObject): Webhook | undefined {
+  return allWebhooks(evidence).find(
+    (webhook) =>
+      failsClosed(webhook) &&
+      sees(evidence, webhook, 'UPDATE', object) &&
+      webhookBackend(evidence, context, webhook).dead,
+  );
+}
+
+export const deadWebhook: Judge = (scene, object, finalizer) => {
+  const webhook = deadOnUpdate(scene, object);
+  if (!webhook) return undefined;
+  const fault = webhookFault(scene.evidence, scene.context, webhook);
+  const conditional = listField(webhook.spec, 'matchConditions').length > 0;
+  return {
+    ...withFault(aboutFinalizer(scene, object, finalizer), fault),
+    cause: 'dead-webhook',
+    summary: `${fault.subject} is dead, and ${conditional ? 'may reject' : 'rejects'} the finalizer's removal`,
+    // The webhook would reject a strip as well.
+    offerStrip: conditional,
+  };
+};
+
+export function holdRejected(scene: Scene, object: KubeObject): Finding | undefined {
+  const webhook = isHeld(object) ? deadOnUpdate(scene, object) : undefined;
+  if (!webhook) return undefined;
+  const { subject, evidence, fixes } = webhookFault(scene.evidence, scene.context, webhook);
+  const summary = `${subject} is dead, and sees the update that lifts the hold`;
+  const controller = builtIn('kubectl safe-delete');
+  return { cause: 'dead-webhook', summary, controller, evidence, fixes, offerStrip: false };
+}
+
+/** A backend with an address of its own, or a bad certificate, shows only in what its callers report. */
+export const reportedWebhook: Judge = (scene, object, finalizer) => {
+  const { evidence, context } = scene;
+  const fault = evidence.once(`reported webhook ${typeName(object.type)} ${finalizer}`, () => {
+    const sample = sampleOf(evidence, object, finalizer);
+    return failedWebhookIn(evidence, context, reportsOn(evidence, sample).join('\n'), sample);
+  });
+  return (
+    fault && {
+      ...withFault(aboutFinalizer(scene, object, finalizer), fault),
+      cause: 'dead-webhook',
+      summary: `its controller reports that ${fault.subject} cannot be called`,
+    }
+  );
+};
+
+export const deadConversion: Judge = (scene, object, finalizer) => {
+  const fault = deadConversionOf(scene.evidence, scene.context, object.type);
+  return (
+    fault && {
+      ...withFault(aboutFinalizer(scene, object, finalizer), fault),
+      cause: 'dead-conversion-webhook',
+      summary: `the ${fault.subject} is dead, so a controller that uses another version cannot read it`,
+    }
+  );
+};

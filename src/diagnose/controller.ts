@@ -1,0 +1,192 @@
+import { groupBy } from '../model/collections.js';
+import type { Controller } from '../model/diagnosis.js';
+import { typeName, type KubeObject } from '../model/object.js';
+import type { FinalizerFacts } from '../model/rules.js';
+import { bodyOf, type Evidence } from './evidence.js';
+import { managerOf, namesAProgram } from './field-manager.js';
+import { grantsAt, isBuiltIn, type Grant } from './grants.js';
+import { hasLabels } from './selector.js';
+import { accountTraces, leaseTraces, type Trace } from './traces.js';
+import { fullName, someObjects } from './wording.js';
+import { describeWorkload, isUp, workloadsNear, type Workload } from './workloads.js';
+
+export const NOBODY: Controller = {
+  name: 'unknown',
+  confidence: 'unknown',
+  health: 'unknown',
+  workloads: [],
+};
+
+/** Who clears a finalizer, and what that rests on. */
+export interface Identity {
+  readonly controller: Controller;
+  /** Empty where none was found. */
+  readonly workloads: readonly Workload[];
+  readonly evidence: readonly string[];
+}
+
+interface Clues {
+  readonly object: KubeObject;
+  readonly finalizer: string;
+  readonly facts?: FinalizerFacts;
+  /** The field manager that set the finalizer, where its name is of any use. */
+  readonly program?: string;
+  readonly grants: readonly Grant[];
+}
+
+interface Match {
+  readonly workloads: readonly Workload[];
+  readonly confidence: Controller['confidence'];
+  readonly because: string;
+}
+
+/** A part of Kubernetes itself. It runs where no Deployment shows it, so its health is not known. */
+export function builtIn(name: string): Controller {
+  return { name, confidence: 'certain', health: 'unknown', workloads: [] };
+}
+
+/** One object stands for all of its type with a finalizer, so that 50,000 cost no more to read than one. */
+export function sampleOf(evidence: Evidence, object: KubeObject, finalizer: string): KubeObject {
+  return evidence.once(`sample ${typeName(object.type)} ${finalizer}`, () => object);
+}
+
+export function identify(
+  evidence: Evidence,
+  object: KubeObject,
+  finalizer: string,
+  facts: FinalizerFacts | undefined,
+): Identity {
+  if (facts?.controlPlane) return { controller: builtIn(facts.clearedBy), workloads: [], evidence: [] };
+  return evidence.once(`identity ${typeName(object.type)} ${object.namespace} ${finalizer}`, () => {
+    const manager = managerOf(bodyOf(evidence, sampleOf(evidence, object, finalizer)), finalizer);
+    const program = manager && namesAProgram(manager) ? manager : undefined;
+    const grants = grantsAt(evidence, object.type, object.namespace);
+    const clues = { object, finalizer, facts, program, grants };
+    const match = byPack(evidence, clues) ?? byName(evidence, clues) ?? byRights(evidence, clues);
+    const identity = match ? fromWorkloads(match) : fromTraces(evidence, clues);
+    const known = [
+      ...(facts ? [`Pack ${facts.pack} says that ${facts.clearedBy} clears this finalizer`] : []),
+      ...(manager ? [`The finalizer was set by field manager "${manager}"`] : []),
+    ];
+    return { ...identity, evidence: [...known, ...identity.evidence] };
+  });
+}
+
+function byPack(evidence: Evidence, clues: Clues): Match | undefined {
+  const wanted = clues.facts?.workloadLabels;
+  if (!wanted) return undefined;
+  const { found, complete } = workloadsNear(evidence, clues.object.namespace);
+  const labelled = evidence.once(`labelled ${clues.finalizer} ${complete || clues.object.namespace}`, () =>
+    found.filter((one) => hasLabels(one.object.labels, wanted) || hasLabels(one.podLabels, wanted)),
+  );
+  if (labelled.length === 0) return undefined;
+  const workloads = prefer(labelled, entitled(clues.grants));
+  const confidence = workloads.length === 1 ? 'certain' : 'likely';
+  return { workloads, confidence, because: 'has the labels that the pack gives' };
+}
+
+function byName(evidence: Evidence, { object, program, grants }: Clues): Match | undefined {
+  const called = program ? workloadsBy(evidence, object, 'aliases').get(program) : undefined;
+  if (!called) return undefined;
+  const workloads = prefer(called, entitled(grants));
+  const allowed = workloads.every(entitled(grants));
+  return {
+    workloads,
+    confidence: workloads.length === 1 ? 'likely' : 'possible',
+    because: `goes by that name${allowed ? `, and its ServiceAccount may change ${typeName(object.type)}` : ''}`,
+  };
+}
+
+function byRights(evidence: Evidence, clues: Clues): Match | undefined {
+  const { object, facts, program } = clues;
+  const byAccount = workloadsBy(evidence, object, 'account');
+  const accounts = new Set(tellingGrants(clues).map((grant) => grant.account));
+  const workloads = [...accounts].flatMap((account) => byAccount.get(account) ?? []);
+  if (workloads.length === 0) return undefined;
+  // A name or labels that point elsewhere suggest that a second controller put the finalizer there.
+  const contradicted = facts?.workloadLabels ?? (program && !workloads[0]!.account.includes(program));
+  return {
+    workloads,
+    confidence: workloads.length === 1 && !contradicted ? 'likely' : 'possible',
+    because: `runs as a ServiceAccount that may change ${typeName(object.type)}`,
+  };
+}
+
+/** Half the cluster may change Secrets, so a right on a built-in type counts only beside a matching name. */
+function tellingGrants({ object, finalizer, program, grants }: Clues): readonly Grant[] {
+  const names = [program, finalizer.includes('/') ? finalizer.split(/[./]/)[0] : undefined];
+  const alike = (grant: Grant): boolean =>
+    names.some((name) => name !== undefined && grant.account.split('/')[1]!.startsWith(name));
+  if (isBuiltIn(object.type)) return grants.filter(alike);
+  return prefer(prefer(grants, alike), (grant) => grant.reconciles);
+}
+
+function fromWorkloads({ workloads, confidence, because }: Match): Identity {
+  const up = workloads.filter(isUp).length;
+  const others = workloads.length > 1;
+  const shown = [...workloads].sort((a, b) => Number(isUp(a)) - Number(isUp(b)));
+  const objects = shown.map((workload) => workload.object);
+  return {
+    workloads: shown,
+    controller: {
+      name: `${others ? 'one of ' : ''}${someObjects(objects)}`,
+      confidence,
+      health: up === 0 ? 'down' : up === workloads.length ? 'healthy' : 'unknown',
+      workloads: objects.map((object) => object.uid),
+    },
+    evidence: shown
+      .slice(0, 3)
+      .flatMap((one) => [`${fullName(one.object)} ${because}`, ...describeWorkload(one)]),
+  };
+}
+
+/** No workload was found. That alone proves nothing, since an operator may run outside the cluster. */
+function fromTraces(evidence: Evidence, clues: Clues): Identity {
+  const { object, finalizer, facts, program } = clues;
+  const { complete } = workloadsNear(evidence, object.namespace);
+  const domains = finalizer.includes('/') ? [finalizer.split('/')[0]!] : [];
+  const traces: Trace[] = [
+    ...leaseTraces(
+      evidence,
+      program,
+      domains.filter((domain) => !/(^|\.)kubernetes\.io$/.test(domain)),
+    ),
+    ...(complete ? accountTraces(evidence, tellingGrants(clues)) : []),
+  ];
+  const telling = traces.find((trace) => trace.alive) ?? traces[0];
+  const name = facts?.clearedBy ?? program ?? telling?.name;
+  return {
+    workloads: [],
+    controller: {
+      name: name ?? NOBODY.name,
+      confidence: facts ? 'certain' : program && telling ? 'likely' : name ? 'possible' : 'unknown',
+      health: telling?.alive ? 'healthy' : telling && complete ? 'down' : 'unknown',
+      workloads: [],
+    },
+    evidence: traces.slice(0, 3).map((trace) => trace.text),
+  };
+}
+
+function workloadsBy(
+  evidence: Evidence,
+  near: KubeObject,
+  key: 'account' | 'aliases',
+): Map<string, Workload[]> {
+  const { found, complete } = workloadsNear(evidence, near.namespace);
+  return evidence.once(`workloads by ${key} ${complete || near.namespace}`, () => {
+    const pairs = found.flatMap((one) => [...new Set([one[key]].flat())].map((name) => ({ name, one })));
+    const groups = groupBy(pairs, (pair) => pair.name);
+    return new Map([...groups].map(([name, alike]) => [name, alike.map((pair) => pair.one)]));
+  });
+}
+
+function entitled(grants: readonly Grant[]): (workload: Workload) => boolean {
+  const accounts = new Set(grants.map((grant) => grant.account));
+  return (workload) => accounts.has(workload.account);
+}
+
+/** Those that pass the test, unless none does. */
+function prefer<T>(items: readonly T[], test: (item: T) => boolean): readonly T[] {
+  const passed = items.filter(test);
+  return passed.length > 0 ? passed : items;
+}

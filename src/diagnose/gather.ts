@@ -1,0 +1,51 @@
+import type { Discovery, KubeClient, WholeObject } from '../kube/client.js';
+import { groupBy } from '../model/collections.js';
+import type { KubeObject } from '../model/object.js';
+import type { Evidence } from './evidence.js';
+import { Shelf } from './shelf.js';
+import { clip, some } from './wording.js';
+
+/** Repeats a pure judgement, reading what it asks for, until it asks for nothing new. */
+export async function gather<T>(
+  client: KubeClient,
+  { types }: Discovery,
+  judge: (evidence: Evidence) => T,
+): Promise<T> {
+  const byKind = groupBy(types, (type) => `${type.kind}.${type.group}`);
+  const metadata = new Shelf<KubeObject>({
+    get: (ref) => client.get(ref),
+    list: async (query) => (await client.list(query)).objects,
+    refOf: (object) => object,
+  });
+  const wholes = new Shelf<WholeObject>({
+    get: (ref) => client.getWhole(ref),
+    list: (query) => client.listWhole(query),
+    refOf: (whole) => whole.object,
+  });
+
+  for (;;) {
+    const derived = new Map<string, unknown>();
+    const judgement = judge({
+      now: client.now(),
+      types,
+      type: ({ group, kind }) => byKind.get(`${kind}.${group}`)?.[0],
+      find: (ref) => metadata.find(ref),
+      whole: (ref) => wholes.find(ref),
+      list: (query) => metadata.list(query),
+      listWhole: (query) => wholes.list(query),
+      failed: (query) => wholes.failed(query),
+      unread: describeFailures(new Map([...metadata.failures, ...wholes.failures])),
+      once<V>(key: string, compute: () => V): V {
+        if (!derived.has(key)) derived.set(key, compute());
+        return derived.get(key) as V;
+      },
+    });
+    if (metadata.settled && wholes.settled) return judgement;
+    await Promise.all([metadata.read(), wholes.read()]);
+  }
+}
+
+function describeFailures(failures: ReadonlyMap<string, string>): string[] {
+  const byReason = groupBy([...failures.keys()].sort(), (type) => failures.get(type)!);
+  return [...byReason].slice(0, 3).map(([why, types]) => `Could not read ${some(types, 12)}: ${clip(why)}`);
+}

@@ -1,0 +1,82 @@
+import { groupBy } from '../model/collections.js';
+import type { Diagnosis } from '../model/diagnosis.js';
+import { HOLD, isContainer, isMarked, NAMESPACE_FINALIZER, ownFinalizers } from '../model/object.js';
+import type { KubeObject } from '../model/object.js';
+import { collectorIdle, foregroundWaits } from './causes/collector.js';
+import { instancesLeft, namespaceWaits } from './causes/container.js';
+import { holdsLeft } from './causes/hold.js';
+import { noFault, operatorDown, operatorGone, parentGone, paused, waitsToBeLast } from './causes/operator.js';
+import { jobTracking, waitsForKubelet } from './causes/pod.js';
+import { claimInUse, volumeInUse } from './causes/volume.js';
+import { deadConversion, deadWebhook, holdRejected, reportedWebhook } from './causes/webhook.js';
+import type { Blocker, Finding, Judge, Scene } from './finding.js';
+import { groupBlockers } from './group.js';
+import { ancestorsOf } from './tree.js';
+
+/** The first to answer wins. A finalizer that is doing its job comes before any fault, and faults before guesses. */
+const JUDGES: readonly Judge[] = [
+  claimInUse,
+  volumeInUse,
+  instancesLeft,
+  foregroundWaits,
+  deadWebhook,
+  jobTracking,
+  collectorIdle,
+  paused,
+  operatorDown,
+  operatorGone,
+  deadConversion,
+  reportedWebhook,
+  waitsToBeLast,
+  parentGone,
+];
+
+/** During a run the holds are the run's own, and a container that waits for its contents is no news. */
+export function judgeStall(scene: Scene): Diagnosis[] {
+  const { blocking, waiting } = followDown(scene);
+  return groupBlockers(scene, blocking, waiting);
+}
+
+export function judgeAll(scene: Scene): Diagnosis[] {
+  const { blocking, waiting } = followDown(scene);
+  const parts = groupBy(waiting, (blocker) => isContainer(blocker.object));
+  return [
+    ...groupBlockers(scene, [...blocking, ...(parts.get(true) ?? [])], parts.get(false) ?? []),
+    ...holdsLeft(scene),
+  ];
+}
+
+/** Tells what really blocks from what only waits for that. */
+function followDown(scene: Scene): { blocking: Blocker[]; waiting: Blocker[] } {
+  const { tree } = scene;
+  const all = [...tree.live.values()].filter(isMarked).flatMap((object) => blockersOf(scene, object));
+  const aboveAny = ancestorsOf(tree, objectsOf(all));
+  const definite = all.filter(({ object, finding }) => !finding.defers || !aboveAny.has(object.uid));
+  // Objects that own each other and both wait are above nothing definite, so both are reported.
+  const aboveDefinite = ancestorsOf(tree, objectsOf(definite));
+  const parts = groupBy(all, ({ object, finding }) => !!finding.defers && aboveDefinite.has(object.uid));
+  return { blocking: parts.get(false) ?? [], waiting: parts.get(true) ?? [] };
+}
+
+function objectsOf(blockers: readonly Blocker[]): KubeObject[] {
+  return blockers.map((blocker) => blocker.object);
+}
+
+function blockersOf(scene: Scene, object: KubeObject): Blocker[] {
+  const own = ownFinalizers(object);
+  const found: [string | undefined, Finding | undefined][] = [
+    [undefined, waitsForKubelet(scene, object)],
+    [NAMESPACE_FINALIZER, namespaceWaits(scene, object)],
+    [HOLD, own.length === 0 ? holdRejected(scene, object) : undefined],
+    ...own.map((finalizer): [string, Finding] => [finalizer, judgeFinalizer(scene, object, finalizer)]),
+  ];
+  return found.flatMap(([finalizer, finding]) => (finding ? { object, finalizer, finding } : []));
+}
+
+function judgeFinalizer(scene: Scene, object: KubeObject, finalizer: string): Finding {
+  for (const judge of JUDGES) {
+    const finding = judge(scene, object, finalizer);
+    if (finding) return finding;
+  }
+  return noFault(scene, object, finalizer);
+}

@@ -1,0 +1,39 @@
+import { hasStatus } from '../kube/api-error.js';
+import { messageOf } from '../model/error.js';
+import type { KubeObject } from '../model/object.js';
+import type { Refusal } from '../model/plan.js';
+import { kubectl } from './commands.js';
+import type { Evidence } from './evidence.js';
+import { failedConversionIn, failedWebhookIn, webhookNamed, type Fault } from './webhooks.js';
+import { clip, fullName } from './wording.js';
+
+/** Why a write failed. The server's message names a webhook, but neither its configuration nor how it is. */
+export function judgeRejection(
+  evidence: Evidence,
+  context: string,
+  error: unknown,
+  object: KubeObject,
+): Refusal {
+  const message = messageOf(error);
+  const name = fullName(object);
+
+  const denial = /admission webhook "([^"]+)" denied the request:?(.*)/s.exec(message);
+  if (denial) {
+    const { subject } = webhookNamed(evidence, context, denial[1]!, '', object);
+    return { message: `${name}: ${subject} denied the request: ${clip(denial[2]!, 1000)}` };
+  }
+  const webhook = failedWebhookIn(evidence, context, message, object);
+  if (webhook) return refusal(`${name}: ${webhook.subject} cannot be called`, webhook, message);
+  const conversion = failedConversionIn(evidence, context, message);
+  if (conversion) return refusal(`${name}: the ${conversion.subject} fails`, conversion, message);
+
+  const lacksRight = hasStatus(error, 403) && / cannot \w+ resource /.test(message);
+  return {
+    message: `${name}: ${clip(message, 1000)}`,
+    fix: lacksRight ? kubectl(context, object.namespace, 'auth', 'can-i', '--list') : undefined,
+  };
+}
+
+function refusal(lead: string, { evidence, fixes }: Fault, message: string): Refusal {
+  return { message: `${lead}: ${evidence.slice(0, 2).join('; ') || clip(message)}`, fix: fixes[0] };
+}

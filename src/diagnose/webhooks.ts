@@ -1,0 +1,147 @@
+import { CRD, field, isKind, listField, NAMESPACE, textField, typeName } from '../model/object.js';
+import type { Json, KubeObject, ResourceType } from '../model/object.js';
+import { backendOf, type Backend } from './backend.js';
+import { kubectlOn } from './commands.js';
+import { bodyOf, every, named, type Evidence } from './evidence.js';
+import { selects } from './selector.js';
+import { fullName } from './wording.js';
+
+const ADMISSION = 'admissionregistration.k8s.io';
+
+export interface Webhook {
+  readonly name: string;
+  readonly configuration: KubeObject;
+  readonly spec: Json;
+}
+
+/** A webhook or an APIService that fails, in words. */
+export interface Fault {
+  /** What it is and what serves it. */
+  readonly subject: string;
+  readonly evidence: readonly string[];
+  readonly fixes: readonly string[];
+}
+
+export function allWebhooks(evidence: Evidence): Webhook[] {
+  return evidence.once('webhooks', () =>
+    ['MutatingWebhookConfiguration', 'ValidatingWebhookConfiguration']
+      .flatMap((kind) => every(evidence, { group: ADMISSION, kind }) ?? [])
+      .flatMap(({ object, body }) =>
+        listField(body, 'webhooks').map((spec) => ({
+          name: textField(spec, 'name') ?? '',
+          configuration: object,
+          spec,
+        })),
+      ),
+  );
+}
+
+export function failsClosed({ spec }: Webhook): boolean {
+  return field(spec, 'failurePolicy') !== 'Ignore';
+}
+
+/** Leaves out `matchConditions`, which only the server can evaluate. */
+export function sees(evidence: Evidence, { spec }: Webhook, operation: string, object: KubeObject): boolean {
+  if (!covers(spec, operation, object.type)) return false;
+  if (!selects(field(spec, 'objectSelector'), object.labels)) return false;
+  const selector = field(spec, 'namespaceSelector');
+  if (isKind(object, NAMESPACE)) return selects(selector, object.labels);
+  if (object.namespace === undefined || Object.keys(selector ?? {}).length === 0) return true;
+  const namespace = named(evidence, NAMESPACE, object.namespace);
+  return typeof namespace === 'object' && selects(selector, namespace.object.labels);
+}
+
+function covers(spec: Json, operation: string, type: ResourceType): boolean {
+  // The server sends no webhook configuration to a webhook, so that a broken one can always be removed.
+  if (type.group === ADMISSION) return false;
+  return listField(spec, 'rules').some((rule) => {
+    const lists = (key: string, value: string): boolean =>
+      listField(rule, key).some((entry) => entry === value || entry === '*' || entry === '*/*');
+    return (
+      lists('operations', operation) &&
+      lists('apiGroups', type.group) &&
+      lists('resources', type.plural) &&
+      field(rule, 'scope') !== (type.namespaced ? 'Cluster' : 'Namespaced')
+    );
+  });
+}
+
+export function webhookBackend(evidence: Evidence, context: string, { spec }: Webhook): Backend {
+  return backendOf(evidence, context, field(spec, 'clientConfig'));
+}
+
+export function webhookFault(evidence: Evidence, context: string, webhook: Webhook): Fault {
+  const backend = webhookBackend(evidence, context, webhook);
+  return {
+    subject: `webhook ${webhook.name} (${fullName(webhook.configuration)}, ${backend.name})`,
+    evidence: backend.evidence,
+    fixes: [...backend.fixes, kubectlOn(context, 'describe', webhook.configuration)],
+  };
+}
+
+/** The webhook that a message from the API server names. Names are unique only within a configuration. */
+export function webhookNamed(
+  evidence: Evidence,
+  context: string,
+  name: string,
+  message: string,
+  object: KubeObject,
+): Fault {
+  const called = calledService(message);
+  const likelihood = (webhook: Webhook): number =>
+    4 *
+      Number(webhookBackend(evidence, context, webhook).name === backendOf(evidence, context, called).name) +
+    2 * Number(['UPDATE', 'DELETE'].some((operation) => sees(evidence, webhook, operation, object))) +
+    Number(failsClosed(webhook) && webhookBackend(evidence, context, webhook).dead);
+  const [webhook] = allWebhooks(evidence)
+    .filter((candidate) => candidate.name === name)
+    .sort((a, b) => likelihood(b) - likelihood(a));
+  if (webhook) return webhookFault(evidence, context, webhook);
+  if (!called) return { subject: `webhook ${name}`, evidence: [], fixes: [] };
+  const backend = backendOf(evidence, context, called);
+  return { ...backend, subject: `webhook ${name} (${backend.name})` };
+}
+
+/** The admission webhook that a message says could not be called. */
+export function failedWebhookIn(
+  evidence: Evidence,
+  context: string,
+  message: string,
+  object: KubeObject,
+): Fault | undefined {
+  const name = /failed calling webhook "([^"]+)"/.exec(message)?.[1];
+  return name === undefined ? undefined : webhookNamed(evidence, context, name, message, object);
+}
+
+/** The conversion webhook that a message says has failed. */
+export function failedConversionIn(evidence: Evidence, context: string, message: string): Fault | undefined {
+  const [, group, kind] = /conversion webhook for ([^/\s]+)\/[^,\s]+, Kind=(\w+) failed/.exec(message) ?? [];
+  if (!group || !kind) return undefined;
+  const type = evidence.type({ group, kind });
+  const config = (type && conversionConfig(evidence, type)) ?? calledService(message);
+  return conversionFault(type ? typeName(type) : `${kind}.${group}`, backendOf(evidence, context, config));
+}
+
+export function deadConversionOf(evidence: Evidence, context: string, type: ResourceType): Fault | undefined {
+  const backend = backendOf(evidence, context, conversionConfig(evidence, type));
+  return backend.dead ? conversionFault(typeName(type), backend) : undefined;
+}
+
+function conversionConfig(evidence: Evidence, type: ResourceType): Json | undefined {
+  const crds = evidence.type(CRD);
+  if (!crds || !type.group.includes('.')) return undefined;
+  const crd = bodyOf(evidence, { type: crds, name: typeName(type) });
+  // With one version there is nothing to convert, and the server never calls the webhook.
+  if (listField(crd, 'spec', 'versions').length < 2) return undefined;
+  return field(crd, 'spec', 'conversion', 'webhook', 'clientConfig');
+}
+
+function conversionFault(type: string, backend: Backend): Fault {
+  return { ...backend, subject: `conversion webhook of ${type} (${backend.name})` };
+}
+
+/** A user who may not read the configuration can still learn the Service from the address that failed. */
+function calledService(message: string): Json | undefined {
+  const [, name, namespace] = /https:\/\/([a-z\d-]+)\.([a-z\d-]+)\.svc[:/"]/.exec(message) ?? [];
+  return name && namespace ? { service: { name, namespace } } : undefined;
+}

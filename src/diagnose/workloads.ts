@@ -1,0 +1,100 @@
+import type { WholeObject } from '../kube/client.js';
+import { field, listField, textField, type Json, type KubeObject } from '../model/object.js';
+import { kubectlOn } from './commands.js';
+import { every, hidden, type Evidence } from './evidence.js';
+import { badConditions, describeCondition } from './reports.js';
+import { labelsAt, type Labels } from './selector.js';
+import { fullName } from './wording.js';
+
+export const WORKLOAD_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet'].map((kind) => ({
+  group: 'apps',
+  kind,
+}));
+
+/** Something that may run a controller. */
+export interface Workload {
+  readonly object: KubeObject;
+  /** As `namespace/name`. */
+  readonly account: string;
+  readonly podLabels: Labels;
+  /** What its program may be called. A client's default field manager is the name of its executable. */
+  readonly aliases: readonly string[];
+  readonly wanted: number;
+  readonly ready: number;
+  readonly complaints: readonly string[];
+}
+
+export interface Workloads {
+  readonly found: readonly Workload[];
+  /** Every namespace was read, so one that is not found does not exist. */
+  readonly complete: boolean;
+}
+
+/** Every workload in the cluster or, for a user who may not see that far, in one namespace. */
+export function workloadsNear(evidence: Evidence, namespace: string | undefined): Workloads {
+  const narrow = namespace !== undefined && WORKLOAD_KINDS.some((kind) => hidden(evidence, kind));
+  return workloadsIn(evidence, narrow ? namespace : undefined);
+}
+
+export function workloadsIn(evidence: Evidence, namespace: string | undefined): Workloads {
+  return evidence.once(`workloads ${namespace ?? ''}`, () => {
+    const lists = WORKLOAD_KINDS.map((kind) => every(evidence, kind, { namespace }));
+    return {
+      found: lists.flatMap((list) => list ?? []).map(toWorkload),
+      complete: namespace === undefined && lists.every((list) => list !== undefined),
+    };
+  });
+}
+
+function toWorkload({ object, body }: WholeObject): Workload {
+  const pod = field(body, 'spec', 'template', 'spec');
+  const account = textField(pod, 'serviceAccountName') ?? 'default';
+  const daemon = object.type.kind === 'DaemonSet';
+  const programs = listField(pod, 'containers').flatMap((container) => [
+    textField(container, 'name'),
+    baseName(listField(container, 'command')[0]),
+    baseName(field(container, 'image')),
+  ]);
+  return {
+    object,
+    account: `${object.namespace}/${account}`,
+    podLabels: labelsAt(body, 'spec', 'template', 'metadata', 'labels'),
+    aliases: [object.name, account, ...programs].filter((alias) => alias !== undefined),
+    wanted: Number(
+      (daemon ? field(body, 'status', 'desiredNumberScheduled') : field(body, 'spec', 'replicas')) ?? 0,
+    ),
+    ready: Number(field(body, 'status', daemon ? 'numberReady' : 'readyReplicas') ?? 0),
+    complaints: badConditions(body).map(describeCondition),
+  };
+}
+
+function baseName(path: Json | undefined): string | undefined {
+  return typeof path === 'string' ? path.split('/').at(-1)?.split(/[:@]/)[0] : undefined;
+}
+
+/** One that is scaled to zero is on its way down, whatever its status still says. */
+export function isUp({ wanted, ready }: Workload): boolean {
+  return wanted > 0 && ready > 0;
+}
+
+function isScaledToZero({ object, wanted }: Workload): boolean {
+  return wanted === 0 && object.type.kind !== 'DaemonSet';
+}
+
+/** A clause to follow the workload's name. */
+export function stateOf(workload: Workload): string {
+  if (isScaledToZero(workload)) return 'is scaled to zero';
+  return `has ${workload.ready} of ${workload.wanted} replicas ready`;
+}
+
+export function describeWorkload(workload: Workload): string[] {
+  const name = fullName(workload.object);
+  const complaints = isUp(workload) ? [] : workload.complaints.slice(0, 2);
+  return [`${name} ${stateOf(workload)}`, ...complaints.map((text) => `${name} has condition ${text}`)];
+}
+
+export function fixWorkload(context: string, workload: Workload): string {
+  if (isScaledToZero(workload)) return kubectlOn(context, 'scale', workload.object, '--replicas=1');
+  if (!isUp(workload)) return kubectlOn(context, 'describe', workload.object);
+  return kubectlOn(context, 'logs', workload.object, '--all-containers', '--tail=100');
+}
