@@ -1,0 +1,85 @@
+import type { Controller, Diagnosis, Explanation } from '../model/diagnosis.js';
+import { isMarked, markedAt } from '../model/object.js';
+import type { Plan } from '../model/plan.js';
+import { printable } from '../model/safe-text.js';
+import { headingLines, warningLines } from './plan-text.js';
+import { type Style, paragraph, sections } from './style.js';
+import { type Namer, capped, count, duration, namerFor, number } from './words.js';
+
+const NAMES_SHOWN = 10;
+
+export function diagnosisLines(
+  diagnosis: Diagnosis,
+  waitedMs: number | undefined,
+  namer: Namer,
+  style: Style,
+): string[] {
+  const { objects, finalizer, summary, controller, evidence, fixes, ifForced } = diagnosis;
+  const lead = (label: string, index: number): string => `  ${(index === 0 ? label : '').padEnd(11)}`;
+  const field = (label: string, texts: readonly string[]): string[] =>
+    texts.flatMap((text, index) => paragraph(style, lead(label, index), text));
+
+  const names = objects.slice(0, NAMES_SHOWN).map((object) => namer.name(object));
+  if (objects.length > names.length) names.push(`and ${number(objects.length - names.length)} more`);
+  const one = objects.length === 1;
+  const verb =
+    waitedMs === undefined
+      ? one
+        ? 'waits'
+        : 'wait'
+      : `${one ? 'has' : 'have'} waited ${duration(waitedMs)}`;
+  const subject = one ? names[0] : count(objects.length, 'object');
+  const heading = `${subject} ${verb}${finalizer === undefined ? '' : ` on finalizer ${finalizer}`}`;
+
+  return [
+    ...paragraph(style, '', heading, 'yellow'),
+    ...field('Objects', one ? [] : [names.join(', ')]),
+    ...field('Cause', [summary]),
+    ...field('Cleared by', finalizer === undefined ? [] : [controllerText(controller)]),
+    ...field('Evidence', evidence),
+    ...fixes.map((fix, index) => lead('Fix', index) + printable(fix)),
+    ...field('If forced', ifForced === undefined ? [] : [ifForced]),
+  ];
+}
+
+function controllerText({ name, confidence, health }: Controller): string {
+  const known = [confidence, health].filter((word) => word !== 'unknown');
+  return known.length > 0 ? `${name} (${known.join(', ')})` : name;
+}
+
+/** Each diagnosis as a block. With the server's time, each says how long its oldest object has waited. */
+export function diagnosesLines(
+  diagnoses: readonly Diagnosis[],
+  now: number | undefined,
+  namer: Namer,
+  style: Style,
+): string[] {
+  return capped(diagnoses, (diagnosis) => {
+    const since = diagnosis.objects.reduce(
+      (first, object) => Math.min(first, markedAt(object) ?? first),
+      Infinity,
+    );
+    const waitedMs = now === undefined || since === Infinity ? undefined : now - since;
+    return ['', ...diagnosisLines(diagnosis, waitedMs, namer, style)];
+  }).slice(1);
+}
+
+export function explanationLines(plan: Plan, { diagnoses, now }: Explanation, style: Style): string[] {
+  const namer = namerFor(plan);
+  const marked = plan.members.filter(({ object }) => isMarked(object)).length;
+  const state = `${marked === 0 ? 'none' : number(marked)} of ${count(plan.members.length, 'object')}`;
+  const verdict = `${diagnoses.length === 0 ? 'Nothing is stuck' : count(diagnoses.length, 'cause')}: ${state} ${marked > 1 ? 'are' : 'is'} terminating.`;
+  return sections(
+    headingLines(plan, namer, style),
+    diagnosesLines(diagnoses, now, namer, style),
+    warningLines(plan.warnings, style),
+    cautionsOf(plan, style),
+    paragraph(style, '', verdict, 'bold'),
+  );
+}
+
+/** What could not be read may be the very thing that is stuck. */
+function cautionsOf({ hazards }: Plan, style: Style): string[] {
+  const blind = hazards.filter(({ type }) => type === 'blind-spots');
+  return capped(blind, ({ message }) => paragraph(style, 'Blind spot: ', message));
+}

@@ -1,0 +1,134 @@
+// What -o json, yaml and jsonl print. schemas/ publishes these shapes, which only ever gain fields.
+import type { Diagnosis, Explanation } from '../model/diagnosis.js';
+import type { Outcome, Result, RunEvent, Strip } from '../model/event.js';
+import { type KubeObject, apiVersionOf } from '../model/object.js';
+import type { Plan } from '../model/plan.js';
+import { reasonText } from '../model/reason.js';
+import { type Entry, isMember } from './fold.js';
+import type { Commands } from './summary.js';
+
+type Fields = Record<string, unknown>;
+
+export const API_VERSION = 'safe-delete.dev/v1';
+
+function reference({ type, namespace, name, uid, gone }: KubeObject): Fields {
+  return { apiVersion: apiVersionOf(type), kind: type.kind, namespace, name, uid: gone ? undefined : uid };
+}
+
+function observed(object: KubeObject): Fields {
+  return { ...reference(object), finalizers: object.finalizers, deletionTimestamp: object.deletionTimestamp };
+}
+
+function planned(entry: Entry): Fields {
+  const { object, parent } = entry;
+  const reasons = entry.reasons.map(reasonText);
+  if (!isMember(entry)) {
+    return { ...observed(object), action: 'keep', reasons, parent, detach: entry.detachFrom.length > 0 };
+  }
+  const { wave, root, hold, deletedBy } = entry;
+  const exceptions = entry.exceptions.map(reasonText);
+  return { ...observed(object), action: 'delete', wave, reasons, parent, root, hold, deletedBy, exceptions };
+}
+
+function cause({ cause, finalizer, summary, controller, evidence, fixes, ifForced }: Diagnosis): Fields {
+  const { name, confidence, health } = controller;
+  return { cause, finalizer, summary, controller: { name, confidence, health }, evidence, fixes, ifForced };
+}
+
+function causeWithObjects(diagnosis: Diagnosis): Fields {
+  return { ...cause(diagnosis), objects: diagnosis.objects.map(reference) };
+}
+
+function stripFields({ object, finalizer, savedTo }: Strip): Fields {
+  return { object: reference(object), finalizer, savedTo };
+}
+
+/** The members in the order in which they go, then what is kept. */
+export function entriesOf(plan: Plan): Entry[] {
+  return [...plan.members.toSorted((a, b) => a.wave - b.wave), ...plan.kept];
+}
+
+function document(kind: string, plan: Plan, more: (entry: Entry) => Fields): Fields {
+  return {
+    apiVersion: API_VERSION,
+    kind,
+    context: plan.cluster.context,
+    server: plan.cluster.server,
+    roots: plan.roots.map(reference),
+    objects: entriesOf(plan).map((entry) => Object.assign(planned(entry), more(entry))),
+    hazards: plan.hazards.map(({ type, message, uid }) => ({ type, message, uid })),
+    refusals: plan.refusals.map(({ message, fix }) => ({ message, fix })),
+    warnings: plan.warnings,
+  };
+}
+
+/** An object with several causes carries the first. The document's `diagnoses` has them all. */
+function causesByUid(diagnoses: readonly Diagnosis[]): Map<string, Fields> {
+  const causes = new Map<string, Fields>();
+  for (const diagnosis of diagnoses.toReversed()) {
+    const fields = cause(diagnosis);
+    for (const { uid } of diagnosis.objects) causes.set(uid, fields);
+  }
+  return causes;
+}
+
+export function planDocument(plan: Plan): Fields {
+  return document('Plan', plan, () => ({}));
+}
+
+export function resultDocument(result: Result, commands: Commands): Fields {
+  const causes = causesByUid(result.diagnoses);
+  const finished = result.ending === 'verified' || result.ending === 'released';
+  return {
+    ...document('Result', result.plan, (entry) => {
+      const { uid } = entry.object;
+      const outcome: Outcome = result.outcomes.get(uid) ?? (isMember(entry) ? 'pending' : 'kept');
+      return {
+        outcome,
+        diagnosis: outcome === 'gone' ? undefined : causes.get(uid),
+        error: result.failures.get(uid),
+      };
+    }),
+    ending: result.ending,
+    elapsedMs: Math.round(result.elapsedMs),
+    diagnoses: result.diagnoses.map(causeWithObjects),
+    strips: result.strips.map(stripFields),
+    held: result.held.map(reference),
+    released: result.released.map(reference),
+    commands: finished ? undefined : { carryOn: commands.carryOn, release: commands.release },
+  };
+}
+
+export function explanationDocument(plan: Plan, { diagnoses }: Explanation): Fields {
+  const causes = causesByUid(diagnoses);
+  return {
+    ...document('Explanation', plan, ({ object }) => ({ diagnosis: causes.get(object.uid) })),
+    diagnoses: diagnoses.map(causeWithObjects),
+  };
+}
+
+/** One line of `-o jsonl`. */
+export function eventRecord(type: string, fields: Fields): Fields {
+  return { apiVersion: API_VERSION, kind: 'Event', type, time: new Date().toISOString(), ...fields };
+}
+
+export function eventFields(event: RunEvent): Fields {
+  switch (event.type) {
+    case 'joined':
+      return { object: planned(event.member) };
+    case 'kept':
+      return { object: planned(event.kept) };
+    case 'stalled':
+      return { diagnosis: causeWithObjects(event.diagnosis), waitedMs: Math.round(event.waitedMs) };
+    case 'stripped':
+      return { ...stripFields(event.strip), object: observed(event.strip.object) };
+    case 'failed':
+      return { object: observed(event.object), message: event.message };
+    case 'warning':
+      return { message: event.message };
+    case 'verifying':
+      return {};
+    default:
+      return { object: observed(event.object) };
+  }
+}

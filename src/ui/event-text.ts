@@ -1,0 +1,34 @@
+import type { RunEvent } from '../model/event.js';
+import { ownFinalizers } from '../model/object.js';
+import { reasonText } from '../model/reason.js';
+import { type Namer, finalizersText } from './words.js';
+
+/** What happened, to follow the event's type on one line. */
+export function eventText(event: Exclude<RunEvent, { type: 'stalled' }>, namer: Namer): string {
+  switch (event.type) {
+    case 'marked':
+    case 'changed': {
+      const finalizers = ownFinalizers(event.object);
+      return (
+        namer.name(event.object) + (finalizers.length > 0 ? `, waiting on ${finalizersText(finalizers)}` : '')
+      );
+    }
+    case 'joined':
+    case 'kept': {
+      const { object, reasons } = event.type === 'joined' ? event.member : event.kept;
+      return `${namer.name(object)}: ${reasons.map(reasonText).join('; ')}`;
+    }
+    case 'stripped': {
+      const { object, finalizer, savedTo } = event.strip;
+      return `${finalizer} from ${namer.name(object)}, copy saved to ${savedTo}`;
+    }
+    case 'failed':
+      return `${namer.name(event.object)}: ${event.message}`;
+    case 'warning':
+      return event.message;
+    case 'verifying':
+      return 'that every member is gone';
+    default:
+      return namer.name(event.object);
+  }
+}

@@ -1,0 +1,93 @@
+import { groupBy } from '../model/collections.js';
+import { type KubeObject, isMarked, ownFinalizers, typeName } from '../model/object.js';
+import type { Kept, Member, Plan } from '../model/plan.js';
+import { reasonText } from '../model/reason.js';
+
+export type Entry = Member | Kept;
+
+/** One row of the tree: an object, or several like siblings. */
+export interface Fold {
+  readonly entries: readonly [Entry, ...Entry[]];
+  readonly children: readonly Fold[];
+  /** What lies below it, where the tree is too deep to go on. */
+  readonly deeper: readonly KubeObject[];
+}
+
+export interface FoldedPlan {
+  readonly top: readonly Fold[];
+  /** What there was no room for. */
+  readonly omitted: readonly KubeObject[];
+}
+
+const MAX_ROWS = 120;
+const MAX_DEPTH = 10;
+
+/** How many like siblings are shown by name. A generated name tells little; a root's or a kept object's, much. */
+const NAMED = { generated: 3, other: 8, chosen: 20 };
+
+export function isMember(entry: Entry): entry is Member {
+  return 'wave' in entry;
+}
+
+function isChosen(entry: Entry): boolean {
+  return !isMember(entry) || entry.root;
+}
+
+/** A tree of bounded size and depth. Where folding like siblings is not enough, it folds by type. */
+export function foldPlan(plan: Plan): FoldedPlan {
+  const entries: Entry[] = [...plan.members, ...plan.kept];
+  const uids = new Set(entries.map(({ object }) => object.uid));
+  const below = groupBy(entries, ({ parent }) =>
+    parent !== undefined && uids.has(parent) ? parent : undefined,
+  );
+  const risky = new Set(plan.hazards.map(({ uid }) => uid));
+  const childrenOf = (entry: Entry): Entry[] => below.get(entry.object.uid) ?? [];
+
+  const byType = (entry: Entry): string =>
+    [typeName(entry.object.type), isMember(entry), risky.has(entry.object.uid)].join();
+  const byLikeness = (entry: Entry): string =>
+    JSON.stringify([
+      byType(entry),
+      entry.object.namespace,
+      isMarked(entry.object),
+      ownFinalizers(entry.object),
+      entry.reasons.map(reasonText),
+      isMember(entry) && [entry.wave, entry.hold, entry.deletedBy, entry.exceptions.map(reasonText)],
+    ]);
+
+  function attempt(keyOf: (entry: Entry) => string, named: (entry: Entry) => number): FoldedPlan {
+    const omitted: KubeObject[] = [];
+    let rows = 0;
+
+    function level(siblings: readonly Entry[], depth: number): Fold[] {
+      const groups = [...groupBy(siblings, keyOf).values()].flatMap((group) =>
+        group.length > named(group[0]!) ? [group] : group.map((entry) => [entry]),
+      );
+      // A level takes its rows before any below it, so that one large branch cannot hide its siblings.
+      const shown = groups.slice(0, MAX_ROWS - rows);
+      rows += shown.length;
+      for (const object of subtrees(groups.slice(shown.length).flat())) omitted.push(object);
+      return shown.map((group) => {
+        const children = group.flatMap(childrenOf);
+        const entries = group as [Entry, ...Entry[]];
+        return depth < MAX_DEPTH
+          ? { entries, children: level(children, depth + 1), deeper: [] }
+          : { entries, children: [], deeper: subtrees(children) };
+      });
+    }
+    return { top: level(below.get(undefined) ?? [], 1), omitted };
+  }
+
+  function subtrees(tops: readonly Entry[]): KubeObject[] {
+    const found = [...tops];
+    for (const entry of found) for (const child of childrenOf(entry)) found.push(child);
+    return found.map(({ object }) => object);
+  }
+
+  const detailed = attempt(byLikeness, (entry) => {
+    if (isChosen(entry)) return NAMED.chosen;
+    return entry.object.generateName ? NAMED.generated : NAMED.other;
+  });
+  if (detailed.omitted.length === 0) return detailed;
+  return attempt(byType, (entry) => (isChosen(entry) ? NAMED.generated : 1));
+}

@@ -1,0 +1,126 @@
+import type { Diagnosis } from '../model/diagnosis.js';
+import type { Ask, RunEvent } from '../model/event.js';
+import type { OutputFormat } from '../model/options.js';
+import type { Plan } from '../model/plan.js';
+import { jsonText } from '../model/safe-text.js';
+import { diagnosisLines } from './diagnosis-text.js';
+import { eventFields, eventRecord } from './document.js';
+import { eventText } from './event-text.js';
+import type { Keyboard } from './keyboard.js';
+import { askAboutStall } from './prompts.js';
+import { flush, say, sayLater, writeData } from './streams.js';
+import { canRedraw, paragraph, styleOf } from './style.js';
+import { Tally } from './tally.js';
+import { LIST_LIMIT, namerFor } from './words.js';
+
+export interface Following {
+  emit(event: RunEvent): void;
+  readonly ask: Ask;
+  close(): Promise<void>;
+}
+
+type Stall = Extract<RunEvent, { type: 'stalled' }>;
+
+/** These stay on the screen. The live view, or the stream of events, tells the rest. */
+const NOTICES = new Set<RunEvent['type']>(['joined', 'kept', 'stripped', 'failed', 'warning']);
+
+/** A question about a stall shows its diagnosis, so the stall waits this long to see whether one comes. */
+const QUESTION_MS = 300;
+
+function causeKey({ cause, finalizer, summary }: Diagnosis): string {
+  return JSON.stringify([cause, finalizer, summary]);
+}
+
+/** Reads a run's events: as a live view at a terminal, as plain lines without one, or as JSON lines. */
+export async function followRun(plan: Plan, output: OutputFormat, keyboard: Keyboard): Promise<Following> {
+  const started = Date.now();
+  const namer = namerFor(plan);
+  const tally = new Tally(plan, started);
+  const stream = output === 'jsonl' ? eventStream() : undefined;
+  const live =
+    !stream && canRedraw(process.stderr)
+      ? (await import('./live.js')).startLiveView(tally, namer)
+      : undefined;
+  const printed = new Map<string, number>();
+  const stalls = new Map<string, Stall>();
+  let asking = false;
+  let stallTimer: NodeJS.Timeout | undefined;
+
+  const stallLines = ({ diagnosis, waitedMs }: Omit<Stall, 'type'>): string[] => [
+    ...diagnosisLines(diagnosis, waitedMs, namer, styleOf(process.stderr)),
+    '',
+  ];
+
+  /** A terminal gets a few lines of each type. A log gets them all. */
+  function hasRoom(type: string): boolean {
+    if (!process.stderr.isTTY) return true;
+    const before = printed.get(type) ?? 0;
+    printed.set(type, before + 1);
+    if (before === LIST_LIMIT) sayLater([`… further "${type}" lines are not shown (-o jsonl has them all)`]);
+    return before < LIST_LIMIT;
+  }
+
+  function printStalls(): void {
+    stallTimer = undefined;
+    if (asking) return;
+    for (const stall of stalls.values()) {
+      const stillStuck = stall.diagnosis.objects.some((object) => !tally.hasLeft(object));
+      if (stillStuck && hasRoom('stalled')) say(stallLines(stall));
+    }
+    stalls.clear();
+  }
+
+  function printEvent(event: Exclude<RunEvent, Stall>, now: number): void {
+    if ((live || stream) && !NOTICES.has(event.type)) return;
+    if (!hasRoom(event.type)) return;
+    const lead = `${((now - started) / 1000).toFixed(1).padStart(5)}s ${event.type.padEnd(9)} `;
+    sayLater(paragraph(styleOf(process.stderr), lead, eventText(event, namer)));
+  }
+
+  return {
+    emit(event) {
+      const now = Date.now();
+      if (process.stderr.isTTY) tally.record(event, now);
+      stream?.add(event);
+      if (event.type === 'verifying') live?.verifying();
+      if (event.type !== 'stalled') return printEvent(event, now);
+      if (!process.stderr.isTTY) return say(['', ...stallLines(event)]);
+      stalls.set(causeKey(event.diagnosis), event);
+      stallTimer ??= setTimeout(printStalls, QUESTION_MS);
+    },
+    async ask(question, signal) {
+      stalls.delete(causeKey(question.diagnosis));
+      asking = true;
+      try {
+        return await askAboutStall(keyboard, stallLines(question), question, signal);
+      } finally {
+        asking = false;
+        stallTimer ??= setTimeout(printStalls, QUESTION_MS);
+      }
+    },
+    async close() {
+      clearTimeout(stallTimer);
+      await live?.close();
+      await stream?.flush();
+      await flush();
+    },
+  };
+}
+
+/** The events of one turn of the event loop share a write. */
+function eventStream(): { add(event: RunEvent): void; flush(): Promise<unknown> } {
+  let text = '';
+  let written: Promise<unknown> = Promise.resolve();
+  const write = (): Promise<unknown> => {
+    if (text) written = writeData(text);
+    text = '';
+    return written;
+  };
+  return {
+    add(event) {
+      if (!text) setImmediate(() => void write());
+      text += `${jsonText(eventRecord(event.type, eventFields(event)))}\n`;
+    },
+    flush: write,
+  };
+}

@@ -1,0 +1,153 @@
+import type { Answer, Question } from '../model/event.js';
+import { type KubeObject, objectName } from '../model/object.js';
+import type { ClusterInfo, Hazard, Plan } from '../model/plan.js';
+import { printable } from '../model/safe-text.js';
+import { type Keyboard, withKeyboard } from './keyboard.js';
+import { say, withTerminal } from './streams.js';
+import { type Style, type Tone, paint, paragraph, styleOf } from './style.js';
+import { capped, clusterText, count, sharedNamespace } from './words.js';
+
+export type Consent = 'yes' | 'no' | 'interrupted';
+
+type Prompt =
+  | { type: 'confirm'; message: string; default: false }
+  | { type: 'input'; message: string }
+  | { type: 'select'; message: string; choices: { name: string; short: string; value: Answer }[] };
+
+/** `closed` is Ctrl-D, or a terminal that has gone. */
+type Reply = { readonly value: unknown } | 'interrupted' | 'withdrawn' | 'closed';
+
+function themeFor(style: Style): object {
+  const painted = (tone: Tone) => (text: string) => paint(style, tone, text);
+  return {
+    prefix: paint(style, 'cyan', '?'),
+    icon: { cursor: '›' },
+    // These keys turn off selection by first letter, with which "s" for Stop would select Strip.
+    keybindings: ['vim'],
+    style: {
+      message: painted('bold'),
+      answer: painted('cyan'),
+      highlight: painted('cyan'),
+      error: painted('red'),
+      defaultAnswer: (text: string) => `(${text})`,
+      keysHelpTip: () => paint(style, 'dim', '↑↓ to choose, Enter to answer'),
+    },
+  };
+}
+
+async function put(
+  keyboard: Keyboard,
+  lead: readonly string[],
+  prompt: Prompt,
+  signal?: AbortSignal,
+): Promise<Reply> {
+  const { createPromptModule } = await import('inquirer');
+  if (signal?.aborted) return 'withdrawn';
+  say(lead);
+  try {
+    return await withTerminal(() =>
+      withKeyboard(keyboard, async (input): Promise<Reply> => {
+        const context = {
+          input,
+          output: process.stderr,
+          signal,
+          clearPromptOnDone: prompt.type === 'select',
+        };
+        const theme = themeFor(styleOf(process.stderr));
+        return createPromptModule(context)<{ value: unknown }>([{ ...prompt, name: 'value', theme }]);
+      }),
+    );
+  } catch (error) {
+    if (signal?.aborted) return 'withdrawn';
+    if (!(error instanceof Error)) throw error;
+    if (error.name === 'ExitPromptError' && error.message.includes('SIG')) return 'interrupted';
+    if (error.name === 'ExitPromptError' || 'syscall' in error) return 'closed';
+    throw error;
+  }
+}
+
+function consent(reply: Reply, expected: unknown): Consent {
+  if (typeof reply === 'string') return reply === 'interrupted' ? reply : 'no';
+  return (typeof reply.value === 'string' ? reply.value.trim() : reply.value) === expected ? 'yes' : 'no';
+}
+
+/** A long plan scrolls its first line away, so the prompt says again where it acts. */
+function whereLines(cluster: ClusterInfo, objects: readonly KubeObject[]): string[] {
+  return paragraph(styleOf(process.stderr), '', clusterText(cluster, sharedNamespace(objects)), 'bold');
+}
+
+export async function confirmPlan(
+  keyboard: Keyboard,
+  plan: Plan,
+  unaccepted: readonly Hazard[],
+): Promise<Consent> {
+  const lead = whereLines(plan.cluster, plan.roots);
+  const [root] = plan.roots;
+  if (unaccepted.length === 0 || !root) {
+    const message = `Delete ${count(plan.members.length, 'object')}?`;
+    return consent(await put(keyboard, lead, { type: 'confirm', message, default: false }), true);
+  }
+  const name = printable(root.name);
+  const types = [...new Set(unaccepted.map(({ type }) => type))].join(', ');
+  const message = `Type "${name}" to accept ${types} and go on:`;
+  const reply = await put(keyboard, lead, { type: 'input', message });
+  const answer = consent(reply, name.trim());
+  if (answer === 'no' && typeof reply !== 'string') say([`That is not "${name}".`]);
+  return answer;
+}
+
+export async function confirmRelease(
+  keyboard: Keyboard,
+  cluster: ClusterInfo,
+  held: readonly KubeObject[],
+): Promise<Consent> {
+  const style = styleOf(process.stderr);
+  const home = sharedNamespace(held);
+  const lead = [
+    ...whereLines(cluster, held),
+    '',
+    'Held:',
+    ...capped(held, (object) =>
+      paragraph(
+        style,
+        '  ',
+        objectName(object) + (object.namespace && !home ? ` in ${object.namespace}` : ''),
+      ),
+    ),
+    '',
+    ...paragraph(
+      style,
+      '',
+      'An owner that is terminating then goes before its dependents. That cannot be undone.',
+    ),
+  ];
+  const message = `Lift ${count(held.length, 'hold')}?`;
+  return consent(await put(keyboard, lead, { type: 'confirm', message, default: false }), true);
+}
+
+/** `lead` is the diagnosis. */
+export async function askAboutStall(
+  keyboard: Keyboard,
+  lead: readonly string[],
+  { diagnosis, choices }: Question,
+  signal: AbortSignal,
+): Promise<Answer | 'withdrawn' | 'interrupted'> {
+  const one = diagnosis.objects.length === 1;
+  const these = one ? 'this object' : `these ${count(diagnosis.objects.length, 'object')}`;
+  const names: Record<Answer, string> = {
+    wait: 'Keep waiting',
+    strip: `Strip ${printable(diagnosis.finalizer ?? 'the finalizer')} from ${these} (${one ? 'a copy is' : 'copies are'} saved)`,
+    lift: `Lift the hold from ${these}`,
+    stop: 'Stop',
+  };
+  const options = choices.map((value) => ({ value, name: names[value], short: names[value] }));
+  const reply = await put(keyboard, lead, { type: 'select', message: 'What now?', choices: options }, signal);
+  if (reply === 'interrupted') return reply;
+  if (reply === 'withdrawn') {
+    say(['The question is withdrawn: it no longer needs an answer.', '']);
+    return reply;
+  }
+  const answer = reply === 'closed' ? 'stop' : (reply.value as Answer);
+  say([...paragraph(styleOf(process.stderr), 'Answer: ', names[answer]), '']);
+  return answer;
+}

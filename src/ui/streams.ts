@@ -1,0 +1,81 @@
+// The only code that writes to stdout and stderr, prompts aside.
+
+const FLUSH_MS = 25;
+
+let guarded = false;
+let buffered = '';
+let flushTimer: NodeJS.Timeout | undefined;
+let status: readonly string[] = [];
+let drawn = 0;
+let prompting = false;
+let deferredData = '';
+
+/** Without a listener, a reader that has gone (EPIPE) would end the process in mid-run. */
+function guard(): void {
+  if (guarded) return;
+  guarded = true;
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+}
+
+function send(stream: NodeJS.WriteStream, text: string): Promise<NodeJS.ErrnoException | undefined> {
+  guard();
+  return new Promise((resolve) => stream.write(text, (error) => resolve(error ?? undefined)));
+}
+
+/** Resolves once the text has been handed over whole: to the failure, unless the reader merely left. */
+export async function writeData(text: string): Promise<Error | undefined> {
+  if (prompting && process.stdout.isTTY) {
+    deferredData += text;
+    return undefined;
+  }
+  await flush();
+  const error = await send(process.stdout, text);
+  return ['EPIPE', 'ECONNRESET', 'ERR_STREAM_DESTROYED'].includes(error?.code ?? '') ? undefined : error;
+}
+
+/** Lines for people, on stderr, above the status. They wait while a prompt is open. */
+export function say(lines: readonly string[]): void {
+  sayLater(lines);
+  void flush();
+}
+
+/** The same, but many calls share one write. */
+export function sayLater(lines: readonly string[]): void {
+  for (const line of lines) buffered += `${line}\n`;
+  flushTimer ??= setTimeout(() => void flush(), FLUSH_MS);
+}
+
+/** Replaces the lines at the foot of the terminal. Each must fit its width. */
+export function showStatus(lines: readonly string[]): void {
+  status = lines;
+  void flush();
+}
+
+export async function flush(): Promise<void> {
+  clearTimeout(flushTimer);
+  flushTimer = undefined;
+  if (!prompting) await draw(status);
+}
+
+/** The cursor is never hidden, so that no way of dying can leave it so. */
+function draw(foot: readonly string[]): Promise<unknown> | undefined {
+  const erase = drawn > 0 ? `\r\x1b[${drawn}A\x1b[J` : '';
+  const text = erase + buffered + foot.map((line) => `${line}\n`).join('');
+  buffered = '';
+  drawn = foot.length;
+  return text ? send(process.stderr, text) : undefined;
+}
+
+/** Clears the status and keeps all other output off the terminal until `prompt` is done. */
+export async function withTerminal<T>(prompt: () => Promise<T>): Promise<T> {
+  prompting = true;
+  try {
+    await draw([]);
+    return await prompt();
+  } finally {
+    prompting = false;
+    const data = deferredData;
+    deferredData = '';
+    await (data ? writeData(data) : flush());
+  }
+}

@@ -1,0 +1,76 @@
+import stringWidth from 'fast-string-width';
+import { printable } from '../model/safe-text.js';
+
+const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 } as const;
+export type Tone = keyof typeof CODES;
+
+/** How text is laid out for one stream. */
+export interface Style {
+  /** Infinite without a terminal: a log is searched, and a wrapped line would not be found. */
+  readonly width: number;
+  readonly colour: boolean;
+}
+
+export function canRedraw(stream: NodeJS.WriteStream): boolean {
+  return stream.isTTY && process.env.TERM !== 'dumb';
+}
+
+export function styleOf(stream: NodeJS.WriteStream): Style {
+  return {
+    width: stream.isTTY ? stream.columns || 80 : Infinity,
+    colour: canRedraw(stream) && !process.env.NO_COLOR,
+  };
+}
+
+export function paint(style: Style, tone: Tone | undefined, text: string): string {
+  return style.colour && tone && text ? `\x1b[${CODES[tone]}m${text}\x1b[0m` : text;
+}
+
+export function widthOf(text: string): number {
+  return stringWidth(text);
+}
+
+/** Printable lines. It breaks only at spaces, so that a name can always be copied whole. */
+export function wrap(text: string, width: number): string[] {
+  const safe = printable(text);
+  if (width === Infinity) return [safe];
+  const lines: string[] = [];
+  let line: string | undefined;
+  for (const word of safe.split(' ')) {
+    if (line === undefined) line = word;
+    else if (widthOf(line) + 1 + widthOf(word) <= width) line += ` ${word}`;
+    else {
+      lines.push(line);
+      line = word;
+    }
+  }
+  return [...lines, line ?? ''];
+}
+
+/** Wrapped text that hangs from `lead`. Text with a command in it stays on one line, to be pasted. */
+export function paragraph(style: Style, lead: string, text: string, tone?: Tone): string[] {
+  const indent = widthOf(lead);
+  const width = /(^|: )kubectl /.test(text) ? Infinity : style.width - indent;
+  return wrap(text, width).map(
+    (line, index) => (index === 0 ? lead : ' '.repeat(indent)) + paint(style, tone, line),
+  );
+}
+
+/** Printable, and no wider than `width`. It drops the middle, since like names differ at the end. */
+export function clip(text: string, width: number): string {
+  const safe = printable(text);
+  if (widthOf(safe) <= width) return safe;
+  const characters = [...safe];
+  for (let room = Math.min(width, characters.length) - 1; room > 0; room--) {
+    const head = Math.ceil(room / 2);
+    const tail = characters.slice(characters.length - (room - head));
+    const clipped = `${characters.slice(0, head).join('')}…${tail.join('')}`;
+    if (widthOf(clipped) <= width) return clipped;
+  }
+  return width > 0 ? '…' : '';
+}
+
+/** The sections that are not empty, with a blank line between them. */
+export function sections(...parts: readonly (readonly string[])[]): string[] {
+  return parts.filter((part) => part.length > 0).flatMap((part, index) => (index ? ['', ...part] : part));
+}

@@ -1,0 +1,82 @@
+import type { Ending, Result } from '../model/event.js';
+import { type KubeObject, isMarked, ownFinalizers } from '../model/object.js';
+import { reasonText } from '../model/reason.js';
+import { printable } from '../model/safe-text.js';
+import { diagnosesLines } from './diagnosis-text.js';
+import { type Style, paint, paragraph, sections } from './style.js';
+import { capped, count, duration, finalizersText, namerFor, number } from './words.js';
+
+/** Lines to paste. */
+export interface Commands {
+  readonly carryOn: string;
+  readonly release: string;
+}
+
+const STOPS: Record<Exclude<Ending, 'verified' | 'released'>, string> = {
+  timeout: 'Timed out',
+  stopped: 'Stopped',
+  failed: 'Failed',
+  SIGINT: 'Interrupted',
+  SIGTERM: 'Terminated',
+};
+
+/** How a run ended, what it left, and what to do next. */
+export function summaryLines(result: Result, commands: Commands, style: Style): string[] {
+  const { plan, ending, outcomes, failures, held } = result;
+  const namer = namerFor(plan);
+  const list = <T>(title: string, items: readonly T[], lines: (item: T) => string[]): string[] =>
+    items.length === 0 ? [] : [paint(style, 'bold', title), ...capped(items, lines)];
+  const named = (object: KubeObject): string[] => paragraph(style, '  ', namer.name(object));
+
+  if (ending === 'released') {
+    const verdict =
+      result.released.length === 0
+        ? 'No hold was lifted.'
+        : `Lifted ${count(result.released.length, 'hold')}. The rest is left to the cluster.`;
+    return sections(
+      list('Released:', result.released, named),
+      list('Still held:', held, named),
+      paragraph(style, '', verdict, 'bold'),
+    );
+  }
+
+  const strips = list('Stripped:', result.strips, ({ object, finalizer, savedTo }) => [
+    ...paragraph(style, '  ', `${finalizer} from ${namer.name(object)}`),
+    `    copy: ${printable(savedTo)}`,
+  ]);
+  const kept = list('Kept:', plan.kept, ({ object, reasons }) =>
+    paragraph(style, '  ', `${namer.name(object)}: ${reasons.map(reasonText).join('; ')}`),
+  );
+  const withOutcome = (outcome: string): KubeObject[] =>
+    plan.members.map(({ object }) => object).filter(({ uid }) => outcomes.get(uid) === outcome);
+  const gone = withOutcome('gone').length;
+  const elapsed =
+    result.elapsedMs < 10_000 ? `${(result.elapsedMs / 1000).toFixed(1)}s` : duration(result.elapsedMs);
+
+  if (ending === 'verified') {
+    const verdict = `${count(gone, 'object')} gone in ${elapsed}, verified by a fresh read.`;
+    return sections(kept, strips, paragraph(style, '', verdict, 'green'));
+  }
+
+  const remaining = ['failed', 'stuck', 'pending'].flatMap(withOutcome);
+  const verdict = `${STOPS[ending]} after ${elapsed}: ${number(gone)} gone, ${number(remaining.length)} remaining.`;
+  return sections(
+    diagnosesLines(result.diagnoses, undefined, namer, style),
+    list('Remaining:', remaining, (object) => {
+      const finalizers = isMarked(object) ? ownFinalizers(object) : [];
+      const detail = failures.get(object.uid) ?? (finalizers.length > 0 ? finalizersText(finalizers) : '');
+      const lead = `  ${outcomes.get(object.uid)?.padEnd(8)}`;
+      return paragraph(style, lead, namer.name(object) + (detail && `: ${detail}`));
+    }),
+    list('Held, so that their dependents can still go first:', held, named),
+    strips,
+    [
+      ...paragraph(style, '', verdict, 'red'),
+      'To carry on:',
+      `  ${printable(commands.carryOn)}`,
+      ...(held.length > 0
+        ? ['To lift the holds, and leave the rest to the cluster:', `  ${printable(commands.release)}`]
+        : []),
+    ],
+  );
+}

@@ -1,0 +1,155 @@
+import { isMarked, ownFinalizers } from '../model/object.js';
+import type { HazardType, Plan } from '../model/plan.js';
+import { reasonText } from '../model/reason.js';
+import { printable } from '../model/safe-text.js';
+import { type Entry, type Fold, foldPlan, isMember } from './fold.js';
+import { type Style, type Tone, paint, paragraph, widthOf, wrap } from './style.js';
+import { type Namer, count, kindsText, number, placeText, sharedNamespace } from './words.js';
+
+interface Remark {
+  readonly text: string;
+  readonly tone?: Tone;
+}
+
+interface Row {
+  readonly wave: string;
+  /** The lines of the tree that lead to the label, and those that go on beneath it. */
+  readonly branch: string;
+  readonly trunk: string;
+  readonly label: string;
+  readonly remarks: readonly Remark[];
+}
+
+const MIN_WHY_WIDTH = 30;
+const MAX_OBJECT_WIDTH = 60;
+const MAX_REMARKS_OF_A_SORT = 4;
+
+/** The table of a plan: its size is bounded, and no name in it is shortened. */
+export function treeLines(plan: Plan, namer: Namer, style: Style): string[] {
+  const { top, omitted } = foldPlan(plan);
+  const hazards = new Map(plan.hazards.map(({ uid, type }) => [uid, type]));
+  const rows: Row[] = [];
+  let abridged = omitted.length > 0;
+
+  function add(fold: Fold, branch: string, indent: string, implied: string | undefined): void {
+    const { entries, children, deeper } = fold;
+    abridged ||= entries.length > 1 || deeper.length > 0;
+    rows.push({
+      wave: waveText(entries),
+      branch,
+      trunk: indent + (children.length + deeper.length > 0 ? '│' : ''),
+      label: printable(labelOf(fold, namer, implied)),
+      remarks: remarksOf(entries, hazards),
+    });
+    const inside = sharedNamespace(entries.map(({ object }) => object)) ?? implied;
+    children.forEach((child, index) => {
+      const last = index === children.length - 1;
+      add(child, indent + (last ? '└─ ' : '├─ '), indent + (last ? '   ' : '│  '), inside);
+    });
+    if (deeper.length === 0) return;
+    const label = `… ${number(deeper.length)} more`;
+    rows.push({
+      wave: '',
+      branch: `${indent}└─ `,
+      trunk: indent,
+      label,
+      remarks: [{ text: kindsText(deeper) }],
+    });
+  }
+  for (const fold of top) add(fold, '', '', namer.home);
+  if (rows.length === 0) return [];
+
+  const lines = table(rows, style);
+  if (omitted.length > 0) {
+    lines.push(...paragraph(style, '      ', `… ${number(omitted.length)} more: ${kindsText(omitted)}`));
+  }
+  const legend = [
+    ...(plan.members.some(({ hold }) => hold)
+      ? ['Wave 1 goes first. What is held stays until its dependents are gone.']
+      : []),
+    ...(abridged ? ['To see every object: --dry-run with -o name, or -o yaml.'] : []),
+  ].flatMap((text) => paragraph(style, '', text, 'dim'));
+  return legend.length > 0 ? [...lines, '', ...legend] : lines;
+}
+
+function waveText(entries: readonly Entry[]): string {
+  const waves = entries.filter(isMember).map(({ wave }) => wave);
+  if (waves.length === 0) return 'keep';
+  const first = waves.reduce((a, b) => Math.min(a, b));
+  const last = waves.reduce((a, b) => Math.max(a, b));
+  return first === last ? String(first) : `${first}-${last}`;
+}
+
+function labelOf({ entries }: Fold, namer: Namer, implied: string | undefined): string {
+  const { object } = entries[0];
+  if (entries.length === 1) return `${namer.kind(object)}/${object.name}${placeText(object, implied)}`;
+  const { size } = new Set(entries.map((entry) => entry.object.namespace));
+  const place = size > 1 ? ` in ${count(size, 'namespace')}` : placeText(object, implied);
+  return `${namer.kind(object)} × ${number(entries.length)}${place}`;
+}
+
+function remarksOf(
+  entries: readonly Entry[],
+  hazards: ReadonlyMap<string | undefined, HazardType>,
+): Remark[] {
+  const distinct = (textsOf: (entry: Entry) => string[], tone?: Tone): Remark[] => {
+    const texts = [...new Set(entries.flatMap(textsOf))];
+    const shown = texts.slice(0, MAX_REMARKS_OF_A_SORT);
+    if (texts.length > shown.length) shown.push(`and ${number(texts.length - shown.length)} more`);
+    return shown.map((text) => ({ text, tone }));
+  };
+  return [
+    ...distinct((entry) => entry.reasons.map(reasonText)),
+    ...distinct((entry) => (isMember(entry) && entry.hold ? ['held'] : [])),
+    ...distinct((entry) => (isMarked(entry.object) ? ['terminating'] : []), 'yellow'),
+    ...distinct((entry) => (isMember(entry) && entry.deletedBy === 'cluster' ? ['left to the cluster'] : [])),
+    ...distinct((entry) => (!isMember(entry) && entry.detachFrom.length > 0 ? ['to be detached'] : [])),
+    ...distinct(
+      (entry) => (isMember(entry) ? ownFinalizers(entry.object) : []).map((name) => `finalizer ${name}`),
+      'dim',
+    ),
+    ...distinct(
+      (entry) => (isMember(entry) ? entry.exceptions : []).map((why) => `order: ${reasonText(why)}`),
+      'cyan',
+    ),
+    ...distinct(({ object }) => (hazards.has(object.uid) ? [`! ${hazards.get(object.uid)}`] : []), 'red'),
+  ];
+}
+
+function table(rows: readonly Row[], style: Style): string[] {
+  const waveWidth = Math.max(4, ...rows.map(({ wave }) => wave.length));
+  const left = waveWidth + 2;
+  const widest = Math.max(6, ...rows.map(({ branch, label }) => branch.length + widthOf(label)));
+  const why =
+    left + Math.max(6, Math.min(widest, MAX_OBJECT_WIDTH, style.width - left - 2 - MIN_WHY_WIDTH)) + 2;
+  const heading = `${'WAVE'.padStart(waveWidth)}  OBJECT`.padEnd(why) + 'WHY';
+
+  const lines = rows.flatMap(({ wave, branch, trunk, label, remarks }) => {
+    const tone = wave === 'keep' ? 'green' : undefined;
+    const head = `${paint(style, tone, wave.padStart(waveWidth))}  ${paint(style, 'dim', branch)}${paint(style, tone, label)}`;
+    const beneath = ' '.repeat(left) + paint(style, 'dim', trunk);
+    const drawn = [head];
+    flow(remarks, style.width - why, style).forEach((cell, index) => {
+      // A word that is too long for the column, as many finalizers are, reaches to the left of it.
+      const start = Math.min(why, style.width - widthOf(cell));
+      const lead = index === 0 && widthOf(head) + 2 <= start ? drawn.pop()! : beneath;
+      drawn.push(lead + ' '.repeat(Math.max(1, start - widthOf(lead))) + cell);
+    });
+    return drawn;
+  });
+  return [paint(style, 'bold', heading), ...lines];
+}
+
+/** Remarks share a line where they fit whole. */
+function flow(remarks: readonly Remark[], width: number, style: Style): string[] {
+  const lines: string[] = [];
+  let open = false;
+  for (const { text, tone } of remarks) {
+    const parts = wrap(text, width).map((part) => paint(style, tone, part));
+    const joined = `${lines.at(-1)}; ${parts[0]}`;
+    if (open && parts.length === 1 && widthOf(joined) <= width) lines[lines.length - 1] = joined;
+    else for (const part of parts) lines.push(part);
+    open = true;
+  }
+  return lines;
+}

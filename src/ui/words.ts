@@ -1,0 +1,83 @@
+import { groupBy } from '../model/collections.js';
+import { type KubeObject, type ObjectRef, isKind, NAMESPACE } from '../model/object.js';
+import type { ClusterInfo, Plan } from '../model/plan.js';
+
+/** The most entries that a list for people shows. */
+export const LIST_LIMIT = 20;
+
+export function number(value: number): string {
+  return String(value).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
+export function count(value: number, noun: string): string {
+  return `${number(value)} ${noun}${value === 1 ? '' : 's'}`;
+}
+
+export function duration(ms: number): string {
+  const seconds = Math.max(0, Math.floor(ms / 1000));
+  const minutes = Math.floor(seconds / 60);
+  const hours = Math.floor(minutes / 60);
+  if (minutes < 1) return `${seconds}s`;
+  if (hours < 1) return `${minutes}m${seconds % 60}s`;
+  return hours < 48 ? `${hours}h${minutes % 60}m` : `${Math.floor(hours / 24)}d${hours % 24}h`;
+}
+
+export function finalizersText(finalizers: readonly string[]): string {
+  return `finalizer${finalizers.length === 1 ? '' : 's'} ${finalizers.join(', ')}`;
+}
+
+/** The first few entries, each as lines, and then a line that counts the rest. */
+export function capped<T>(items: readonly T[], lines: (item: T) => string[], limit = LIST_LIMIT): string[] {
+  const shown = items.slice(0, limit).flatMap(lines);
+  if (items.length <= limit) return shown;
+  return [...shown, `  … and ${number(items.length - limit)} more (-o json lists them all)`];
+}
+
+/** `Pod × 12, Secret × 2`, the commonest first. */
+export function kindsText(objects: readonly ObjectRef[]): string {
+  const kinds = [...groupBy(objects, (object) => object.type.kind)].sort((a, b) => b[1].length - a[1].length);
+  const shown = kinds.slice(0, 8).map(([kind, { length }]) => `${kind} × ${number(length)}`);
+  if (kinds.length > shown.length) shown.push(count(kinds.length - shown.length, 'other kind'));
+  return shown.join(', ');
+}
+
+/** Names objects as briefly as one plan allows. */
+export interface Namer {
+  /** The namespace that goes without saying. */
+  readonly home: string | undefined;
+  /** With its group, where two of the plan's types share a kind. */
+  kind(object: ObjectRef): string;
+  name(object: ObjectRef): string;
+}
+
+/** The one namespace that all of the objects are in, or are. */
+export function sharedNamespace(objects: readonly KubeObject[]): string | undefined {
+  const namespaces = new Set(
+    objects.map((object) => (isKind(object, NAMESPACE) ? object.name : object.namespace)),
+  );
+  namespaces.delete(undefined);
+  return namespaces.size === 1 ? [...namespaces][0] : undefined;
+}
+
+export function namerFor(plan: Plan): Namer {
+  const home = sharedNamespace(plan.roots);
+  const groups = new Map<string, string>();
+  const ambiguous = new Set<string>();
+  for (const { object } of [...plan.members, ...plan.kept]) {
+    const { kind, group } = object.type;
+    if ((groups.get(kind) ?? group) !== group) ambiguous.add(kind);
+    groups.set(kind, group);
+  }
+  const kind = ({ type }: ObjectRef): string =>
+    ambiguous.has(type.kind) && type.group ? `${type.kind}.${type.group}` : type.kind;
+  return { home, kind, name: (object) => `${kind(object)}/${object.name}${placeText(object, home)}` };
+}
+
+export function placeText({ namespace }: ObjectRef, implied: string | undefined): string {
+  return namespace === undefined || namespace === implied ? '' : ` in ${namespace}`;
+}
+
+export function clusterText({ context, server }: ClusterInfo, namespace?: string): string {
+  const where = context ? `Context ${context} (${server})` : `Server ${server}`;
+  return namespace === undefined ? where : `${where}, namespace ${namespace}`;
+}
