@@ -1,0 +1,222 @@
+// What the client concludes from a real server's answers, where a run's outcome would not show it.
+import { expect } from 'chai';
+import { connect } from '../../src/kube/connect.ts';
+import { startFaultProxy } from '../support/fault-proxy.js';
+import * as faults from '../support/faults.js';
+import {
+  APIService,
+  ClusterRole,
+  ConfigMap,
+  customType,
+  Secret,
+  useCluster,
+  ValidatingWebhookConfiguration,
+  waitFor,
+} from '../support/index.js';
+
+const Stable = customType('versions.example.com', 'Stable');
+const Alpha = customType('versions.example.com', 'Alpha', { versions: ['v1alpha1'] });
+const Moving = customType('moving.example.com', 'Moving', { versions: ['v2', 'v1'] });
+
+const failureOf = (promise) =>
+  promise.then(
+    (value) => expect.fail(`Expected an error, got ${JSON.stringify(value)}`),
+    (error) => error,
+  );
+
+describe('the client', () => {
+  const cluster = useCluster({ crds: [Stable, Alpha, Moving] });
+  const { api } = cluster;
+  let proxy, client, types, namespace;
+
+  const typeOf = ({ kind }) => types.find((type) => type.kind === kind);
+  const read = (object) => client.get({ type: typeOf(object), ...object.metadata });
+  const create = async (object) => read(await api.create(object));
+
+  beforeEach(async () => {
+    namespace = await cluster.namespace();
+    proxy = await startFaultProxy(cluster);
+    client = await connect({ kubeconfig: proxy.kubeconfig, concurrency: 8 });
+    cluster.track({ stop: () => client.close() });
+    ({ types } = await client.discover());
+  });
+
+  it('discovers the same types in two requests as with one for each group', async () => {
+    expect(proxy.requests).to.have.length(2);
+    expect(typeOf(Alpha)).to.include({ version: 'v1alpha1' });
+    expect(typeOf(Moving)).to.include({ version: 'v2' });
+    const asOldServer = faults.after((request) => (request.headers.accept = 'application/json'));
+    proxy.inject({ verb: 'discover' }, asOldServer, Infinity);
+
+    const legacy = await client.discover();
+
+    expect(proxy.requests.length).to.be.above(20);
+    expect(legacy.types).to.have.deep.members(types);
+  });
+
+  it('reports a group whose APIService is dead as failed', async () => {
+    const spec = { group: 'dead.example.com', version: 'v1', groupPriorityMinimum: 1, versionPriority: 1 };
+    const service = { namespace, name: 'absent' };
+    const dead = await api.create(APIService('v1.dead.example.com', { spec: { ...spec, service } }));
+
+    const failure = await waitFor(async () => (await client.discover()).failed[0]);
+
+    await api.delete(dead);
+    expect(failure.subject).to.equal('dead.example.com/v1');
+  });
+
+  it('reads and deletes a name with characters that mean something in a URL', async () => {
+    const bystander = await api.create(ClusterRole('a:b'));
+    const role = await create(ClusterRole('a:b?c=d #é&+'));
+
+    expect(await client.delete(role)).to.equal('gone');
+
+    expect(await read(ClusterRole(role.name))).to.equal(undefined);
+    expect(await api.exists(bystander)).to.equal(true);
+  });
+
+  it('changes nothing in a dry run', async () => {
+    const object = await create(ConfigMap('a', { namespace }));
+
+    await client.delete(object, { dryRun: true });
+    await client.patchMetadata(object, { labels: { a: 'b' } }, { dryRun: true });
+
+    expect(await client.get(object)).to.deep.equal(object);
+  });
+
+  it('writes to neither a changed object nor a namesake', async () => {
+    const manifest = ConfigMap('a', { namespace });
+    const stale = await create(manifest);
+    const writes = async () => [
+      await client.delete(stale),
+      await client.patchMetadata(stale, { labels: { x: 'y' } }),
+    ];
+
+    await api.patch(manifest, { data: { a: 'b' } });
+    expect(await writes()).to.deep.equal(['conflict', 'conflict']);
+    await api.delete(manifest);
+    expect(await writes()).to.deep.equal(['gone', 'gone']);
+    const namesake = await api.create(manifest);
+    expect(await writes()).to.deep.equal(['conflict', 'conflict']);
+    expect(await api.get(manifest)).to.deep.equal(namesake);
+  });
+
+  it("takes neither a proxy's 404 nor a webhook's denial for the object's state", async () => {
+    const object = await create(ConfigMap('a', { namespace }));
+    const denial = 'admission webhook "guard.example.com" denied the request: no';
+    for (const [code, fault] of [
+      [404, faults.errorPage(404)],
+      [409, faults.errorPage(409)],
+      [404, faults.refuse(404, 'NotFound', denial)],
+      [409, faults.refuse(409, 'Conflict', denial)],
+    ]) {
+      const rule = proxy.inject({ verb: 'delete' }, fault, Infinity);
+      expect(await failureOf(client.delete(object))).to.include({ status: code });
+      rule.remove();
+    }
+  });
+
+  it('follows an object to another version, and calls it gone only with its CRD', async () => {
+    const object = await create(Moving('a', { namespace }));
+    const serve = async (index, value) => {
+      await api.patch(Moving.crd, [{ op: 'replace', path: `/spec/versions/${index}/served`, value }]);
+      const path = `/apis/${Moving.group}/${Moving.crd.spec.versions[index].name}/movings`;
+      await waitFor(() =>
+        api.request('GET', path).then(
+          () => false,
+          ({ status }) => status === 404,
+        ),
+      );
+    };
+
+    await serve(0, false);
+    expect(await client.get(object)).to.include({ uid: object.uid });
+    await serve(1, false);
+    expect(await failureOf(client.get(object))).to.include({ status: 404 });
+    await api.delete(Moving.crd);
+    await api.untilGone(Moving.crd);
+    expect(await client.get(object)).to.equal(undefined);
+    expect((await client.list({ type: object.type })).objects).to.deep.equal([]);
+  });
+
+  it('gives up at once on a dead admission webhook', async () => {
+    const object = await create(Stable('a', { namespace }));
+    const webhook = {
+      name: 'dead.example.com',
+      clientConfig: { url: `${proxy.server}/hook` },
+      rules: [
+        { apiGroups: [Stable.group], apiVersions: ['*'], operations: ['DELETE'], resources: ['stables'] },
+      ],
+      sideEffects: 'None',
+      admissionReviewVersions: ['v1'],
+    };
+    await api.create(ValidatingWebhookConfiguration('dead', { webhooks: [webhook] }));
+    await waitFor(() => client.delete(object, { dryRun: true }).then(() => false, Boolean));
+
+    const error = await failureOf(client.delete(object));
+
+    expect(error.message).to.include('failed calling webhook "dead.example.com"');
+    expect(proxy.matching({ verb: 'delete', dryRun: false })).to.have.length(2);
+  });
+
+  it("keeps a Secret's data out of what it lists, and asks for metadata, compressed", async () => {
+    const data = { password: 'aHVudGVyMg==' };
+    const annotations = {
+      'kubectl.kubernetes.io/last-applied-configuration': JSON.stringify({ data }),
+      a: 'b',
+    };
+    await api.create(Secret('a', { namespace, data, annotations }));
+
+    const { objects } = await client.list({ type: typeOf(Secret), namespace });
+
+    expect(objects[0].annotations).to.deep.equal({ a: 'b' });
+    expect(JSON.stringify(objects)).not.to.include(data.password);
+    const { headers } = proxy.requests.at(-1);
+    expect(headers.accept).to.include('PartialObjectMetadataList');
+    expect(headers['accept-encoding']).to.equal('gzip');
+  });
+
+  it('reuses a bounded number of connections', async () => {
+    const object = await create(ConfigMap('a', { namespace }));
+
+    await Promise.all(Array.from({ length: 200 }, () => client.get(object)));
+
+    expect(proxy.connections).to.be.within(2, 8);
+  });
+
+  it('cancels what is in flight, waiting to retry or queued, and works afterwards', async () => {
+    const object = await create(ConfigMap('a', { namespace }));
+    const rules = [proxy.inject({}, faults.hang, 7), proxy.inject({}, faults.throttle(30))];
+    const deletes = Array.from({ length: 20 }, () => failureOf(client.delete(object)));
+    await waitFor(() => rules[1].hits);
+
+    client.abortPending();
+
+    for (const error of await Promise.all(deletes)) expect(error.message).to.include('cancelled');
+    expect(await client.get(object)).to.deep.equal(object);
+    expect(proxy.matching({ verb: 'delete' })).to.have.length(8);
+  });
+
+  it('gets every answer right through random faults', async () => {
+    const names = Array.from({ length: 30 }, (_, index) => `a${index}`);
+    await api.createAll(names.map((name) => Secret(name, { namespace })));
+    proxy.injectRandom({ seed: 1, rate: 0.3 });
+    const scope = { type: typeOf(Secret), namespace };
+    const { objects, resourceVersion } = await client.list(scope);
+    let live = new Set(objects.map(({ name }) => name));
+    expect([...live]).to.have.members(names);
+    const follower = {
+      changed: ({ name }) => live.add(name),
+      deleted: ({ name }) => live.delete(name),
+      relisted: (listing) => (live = new Set(listing.objects.map(({ name }) => name))),
+      blind: expect.fail,
+    };
+    client.follow(scope, resourceVersion, follower, new AbortController().signal);
+
+    await Promise.all(objects.map((object) => waitFor(async () => (await client.delete(object)) === 'gone')));
+
+    await waitFor(() => live.size === 0);
+    expect(await api.list(Secret, { namespace })).to.deep.equal([]);
+    expect(new Set(proxy.requests.map(({ fault }) => fault)).size).to.be.above(4);
+  });
+});
