@@ -98,6 +98,12 @@ export interface FinalizerRule {
   readonly waitsToBeLast?: boolean;
 }
 
+/** Packs, or the paths of files and directories that hold them, relative to the package. */
+export type RulesHookResult = OneOrMore<RulePack | string>;
+
+/** The oclif hook `safe-delete:rules`, through which an npm package adds packs. */
+export type RulesHook = () => RulesHookResult | Promise<RulesHookResult>;
+
 export function listOf<T>(value: OneOrMore<T> | undefined): readonly T[] {
   if (value === undefined) return [];
   return Array.isArray(value) ? (value as readonly T[]) : [value as T];

@@ -26,6 +26,15 @@ export async function readPacks(path: string): Promise<RulePack[]> {
   return packs;
 }
 
+/** Going on without the rules that were asked for could delete what they keep. */
+export async function readSomePacks(path: string): Promise<RulePack[]> {
+  const packs = await readPacks(path);
+  if (packs.length > 0) return packs;
+  throw new SafeDeleteError(`${path} holds no rule pack`, [
+    'In a directory, packs end in .yaml, .yml or .json.',
+  ]);
+}
+
 async function filesAt(path: string): Promise<string[]> {
   try {
     if (!(await stat(path)).isDirectory()) return [path];

@@ -171,3 +171,8 @@ export const packSchema: z.ZodType<RulePack> = z
       .optional(),
   })
   .meta({ title: 'kubectl safe-delete rule pack' });
+
+/** For editors, most of which read draft 7. */
+export function packJsonSchema(): object {
+  return z.toJSONSchema(packSchema, { target: 'draft-7' });
+}

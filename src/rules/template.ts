@@ -20,14 +20,15 @@ export interface Template {
   readonly needsBody: boolean;
 }
 
+/** `{{` and `}}` are plain braces. */
 function parseParts(text: string): Part[] {
-  return text.split(/\{([^{}]*)\}/).map((part, index) => {
-    if (index % 2 === 1) {
-      const [source = '', until] = part.split(' until ');
-      return { path: parsePath(source), source, until };
-    }
-    if (/[{}]/.test(part)) throw new Error(`"${text}" has a brace without its partner`);
-    return part;
+  return Array.from(text.matchAll(/\{\{|\}\}|\{([^{}]*)\}|[^{}]+|[{}]/g), ([token, inside]): Part => {
+    if (token === '{{' || token === '}}') return token.slice(1);
+    if (token === '{' || token === '}')
+      throw new Error(`"${text}" has a lone brace: double it to mean a brace`);
+    if (inside === undefined) return token;
+    const [source = '', until] = inside.split(' until ');
+    return { path: parsePath(source), source, until };
   });
 }
 
@@ -41,7 +42,7 @@ export function parseTemplate(text: string): Template {
   }
   return {
     pieces,
-    constant: parts.length === 1,
+    constant: parts.every((part) => typeof part === 'string'),
     exact: pieces.length === 1,
     needsBody: parts.some((part) => typeof part !== 'string' && part.path.needsBody),
   };
@@ -97,7 +98,6 @@ export type Message = (subject: KubeObject, body: ReadBody, options?: MessageOpt
 /** A sentence for people, in which a star is a star. */
 export function parseMessage(text: string): Message {
   const parts = parseParts(text);
-  if (parts.length === 1) return () => text;
   return (subject, body, { extra = {}, quote = String } = {}) =>
     parts
       .map((part) => {
