@@ -13,7 +13,8 @@ export async function setUp() {
   if (!names.every((name) => existsSync(join(ROOT, 'node_modules', name)))) {
     step('npm', ['ci', '--include=dev', '--no-audit', '--no-fund']);
   }
-  step(process.execPath, ['scripts/build.js']);
+  // A test that runs one of these scripts must not replace the build under the other tests.
+  if (!process.env.SAFE_DELETE_BUILT) step(process.execPath, ['scripts/build.js']);
   try {
     await findBinaries();
   } catch (error) {

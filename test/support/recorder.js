@@ -9,7 +9,7 @@ import { waitFor } from './wait.js';
  * An object that goes at once is marked, cleared and gone at one version. Call `await sync()` before asking.
  */
 export async function startRecorder(api, types, { namespace } = {}) {
-  /** `{ step, object, version }`, each step at most once for a UID. */
+  /** `{ step, object, version, time }`, each step at most once for a UID. */
   const events = [];
   /** `{ change, object, version }` for every write, to show that an object was left untouched. */
   const changes = [];
@@ -24,7 +24,7 @@ export async function startRecorder(api, types, { namespace } = {}) {
     const note = (step) => {
       if (step in seen) return;
       seen[step] = version;
-      events.push({ step, object, version });
+      events.push({ step, object, version, time: Date.now() });
     };
     const gone = change === 'DELETED';
     if (started) changes.push({ change, object, version });
