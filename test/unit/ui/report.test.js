@@ -1,0 +1,148 @@
+import { expect } from 'chai';
+import { parse } from 'yaml';
+import { OUTPUT_FORMATS } from '../../../src/model/options.ts';
+import { eventFields, eventRecord } from '../../../src/ui/document.ts';
+import { explanationReport, formatReport, planReport, resultReport } from '../../../src/ui/report.ts';
+import { diagnosis, kept, member, object, plan, result } from '../../support/plan-values.js';
+import { HOSTILE, UNSAFE, expectValid, parseEvents } from '../../support/schemas.js';
+
+const PLAIN = { width: Infinity, colour: false };
+const COMMANDS = {
+  carryOn: 'kubectl safe-delete db orders',
+  release: 'kubectl safe-delete db orders --release',
+};
+
+/** A plan, a result and an explanation, with `text` wherever a cluster can put some. */
+function reportsWith(text) {
+  const marked = { deletionTimestamp: '2030-01-01T00:00:00Z', finalizers: [text] };
+  const reasons = [{ text, pack: text, rule: text }];
+  const root = member(object('Role', text, marked), undefined, { wave: 2, reasons, exceptions: reasons });
+  const child = member(object('Secret', 'child'), root);
+  const value = plan([root, child], {
+    cluster: { context: text, server: text },
+    kept: [kept(object('Secret', 'shared'), root, text)],
+    hazards: [{ type: 'protected', message: text, uid: root.object.uid }],
+    refusals: [{ message: text, fix: text }],
+    warnings: [text],
+  });
+  const texts = { finalizer: text, summary: text, evidence: [text], fixes: [text], ifForced: text };
+  const diagnoses = [diagnosis([root.object], texts)];
+  const stopped = result(value, 'timeout', ['failed', 'gone'], {
+    diagnoses,
+    failures: new Map([[root.object.uid, text]]),
+    strips: [{ object: root.object, finalizer: text, savedTo: text }],
+    held: [root.object],
+  });
+  return [
+    planReport(value),
+    resultReport(stopped, COMMANDS),
+    explanationReport(value, { diagnoses, now: Date.parse('2030-01-01T01:05:00Z') }),
+  ];
+}
+
+describe('reports', () => {
+  for (const format of OUTPUT_FORMATS) {
+    it(`keep hostile text harmless, and on its line, as ${format}`, async () => {
+      const harmless = reportsWith('text');
+      for (const [index, report] of reportsWith(HOSTILE).entries()) {
+        const output = await formatReport(report, format, PLAIN);
+        const usual = await formatReport(harmless[index], format, PLAIN);
+        expect(output)
+          .not.to.match(UNSAFE)
+          .and.not.to.match(/^0 objects gone/m);
+        if (format !== 'tree') expect(output.split('\n')).to.have.length(usual.split('\n').length);
+      }
+    });
+  }
+
+  it('are one value as JSON, YAML and JSON lines, which the schemas describe', async () => {
+    for (const report of reportsWith(HOSTILE)) {
+      const document = expectValid('document', JSON.parse(await formatReport(report, 'json', PLAIN)));
+      expect(document.roots[0].name).to.equal(HOSTILE);
+      expect(parse(await formatReport(report, 'yaml', PLAIN))).to.deep.equal(document);
+      expect(parseEvents(await formatReport(report, 'jsonl', PLAIN))[0].document).to.deep.equal(document);
+    }
+  });
+
+  it('keep text inside the labels of a graph', async () => {
+    const [report] = reportsWith(HOSTILE);
+    const skeleton = async (of, format, label) => (await formatReport(of, format, PLAIN)).replace(label, 'L');
+    for (const [format, label] of [
+      ['dot', /"(?:[^"\\]|\\.)*"/g],
+      ['mermaid', /"(?:[\w ./,()-]|#\d+;|<br>)*"/g],
+    ]) {
+      expect(await skeleton(report, format, label)).to.equal(
+        await skeleton(reportsWith('text')[0], format, label),
+      );
+    }
+  });
+
+  it('list by name what goes, what went, and what is stuck', async () => {
+    const names = await Promise.all(
+      reportsWith('admin').map((report) => formatReport(report, 'name', PLAIN)),
+    );
+    expect(names).to.deep.equal(['secret/child\nrole/admin\n', 'secret/child\n', 'role/admin\n']);
+  });
+
+  it('say how long an explained object has waited, by the clock of the server', async () => {
+    expect(await formatReport(reportsWith('x')[2], 'tree', PLAIN)).to.include(
+      'Role/x has waited 1h5m on finalizer x',
+    );
+  });
+
+  it('have every type of event in the schema', () => {
+    const root = member(object('Role', 'x'));
+    const steps = ['marked', 'cleared', 'gone', 'held', 'released', 'detached', 'changed'];
+    for (const event of [
+      ...steps.map((type) => ({ type, object: root.object })),
+      { type: 'joined', member: root },
+      { type: 'kept', kept: kept(root.object, root) },
+      { type: 'stalled', diagnosis: diagnosis([root.object]), waitedMs: 1.5 },
+      { type: 'stripped', strip: { object: root.object, finalizer: 'a/b', savedTo: 'copy.yaml' } },
+      { type: 'failed', object: root.object, message: 'no' },
+      { type: 'warning', message: 'mind' },
+      { type: 'verifying' },
+    ]) {
+      parseEvents(JSON.stringify(eventRecord(event.type, eventFields(event))));
+    }
+  });
+});
+
+describe('the summary', () => {
+  const root = member(object('Database', 'orders'));
+  const stuck = member(
+    object('Snapshot', 'daily', { deletionTimestamp: '2030-01-01T00:00:00Z', finalizers: ['a.b/c'] }),
+    root,
+  );
+  const summary = (...args) =>
+    formatReport(resultReport(result(plan([root, stuck]), ...args), COMMANDS), 'tree', PLAIN);
+
+  it('names what remains, what is held, and both ways on', async () => {
+    expect(await summary('SIGINT', ['pending', 'stuck'], { held: [root.object] })).to.equal(`Remaining:
+  stuck   Snapshot/daily: finalizer a.b/c
+  pending Database/orders
+
+Held, so that their dependents can still go first:
+  Database/orders
+
+Interrupted after 1.2s: 0 gone, 2 remaining.
+To carry on:
+  ${COMMANDS.carryOn}
+To lift the holds, and leave the rest to the cluster:
+  ${COMMANDS.release}
+`);
+  });
+
+  it('offers --release only while something is held', async () => {
+    expect(await summary('timeout', ['gone', 'stuck']))
+      .to.include(COMMANDS.carryOn)
+      .and.not.include('--release');
+  });
+
+  it('lists each strip with its copy, even when all went well', async () => {
+    const strips = [{ object: stuck.object, finalizer: 'a.b/c', savedTo: '/state/daily.yaml' }];
+    expect(await summary('verified', ['gone', 'gone'], { strips })).to.equal(
+      'Stripped:\n  a.b/c from Snapshot/daily\n    copy: /state/daily.yaml\n\n2 objects gone in 1.2s, verified by a fresh read.\n',
+    );
+  });
+});
