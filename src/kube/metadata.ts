@@ -74,6 +74,8 @@ function mayBeCopy(key: string, value: string): boolean {
   if (/last-applied|\/(applied|original)$|secret\.value$/.test(key)) return true;
   if (/(^|[\s"{,])(data|stringData)\\?"?\s*:/.test(value) && /[{\n]/.test(value)) return true;
   if (value.length > 1024 && value.startsWith('{')) return true;
-  // A name can be as long, but has no capitals.
-  return value.length > 128 && /^[\w+/=.-]+$/.test(value) && /[A-Z]/.test(value);
+  // A name or a reference can be as long, but has few capitals.
+  return (
+    value.length > 64 && /^[\w+/=.-]+$/.test(value) && value.replace(/[^A-Z]/g, '').length > value.length / 5
+  );
 }

@@ -29,10 +29,13 @@ export function reset(exchange) {
 /** The request goes nowhere, and the connection stays open. */
 export function hang() {}
 
-/** The server acts on the request, and the connection breaks before the client hears of it. */
+/** The server acts on the request, and the connection breaks before the client hears of it. A refusal gets through. */
 export async function loseResponse(exchange) {
-  await buffer(await exchange.forward());
-  exchange.reset();
+  const upstream = await exchange.forward();
+  const body = await buffer(upstream);
+  if (upstream.statusCode < 300) return exchange.reset();
+  exchange.begin(upstream);
+  exchange.response.end(body);
 }
 
 /** The connection breaks halfway through the body. Not for a watch. */
