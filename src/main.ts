@@ -8,6 +8,11 @@ import { helpText } from './cli/help.js';
 const root = fileURLToPath(new URL('..', import.meta.url));
 
 async function main(argv: string[]): Promise<void> {
+  // No resource type can have this name.
+  if (argv[0] === '__complete') {
+    const { complete } = await import('./cli/complete.js');
+    return print(await complete(argv.slice(1)));
+  }
   const { flags } = readCommandLine(argv);
   const asked = (flag: string): boolean => flags.some(({ name, value }) => name === flag && value);
   if (asked('help')) return print(helpText());

@@ -1,4 +1,3 @@
-import type { Interfaces } from '@oclif/core';
 import type { ConnectionOptions } from '../kube/client.js';
 import { usageError } from '../model/error.js';
 import { OUTPUT_FORMATS, type Options, type RunOptions, type TargetOptions } from '../model/options.js';
@@ -7,16 +6,8 @@ import { splitKeep } from '../targets/keep.js';
 import { checkTargets } from '../targets/words.js';
 import { checkConflicts } from './conflicts.js';
 import { parseDuration } from './duration.js';
-import type { FlagName, FLAGS } from './flags.js';
-
-/** oclif types a switch as a boolean, but leaves out one that was not given. */
-type ParsedFlags = {
-  [Name in FlagName]: Interfaces.InferredFlags<typeof FLAGS>[Name] extends infer Value
-    ? Value extends boolean
-      ? boolean | undefined
-      : Value
-    : never;
-};
+import type { FlagName } from './flags.js';
+import type { ParsedFlags } from './parse-flags.js';
 
 /** Past this, a timer in Node fires at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -105,10 +96,9 @@ function runOptions(flags: ParsedFlags): RunOptions {
 
 function dryRunMode(value = 'none'): 'dry-run' | 'server-dry-run' | undefined {
   // kubectl still takes the true and false of the time when this was a switch.
-  const strategy = { true: 'client', false: 'none' }[value] ?? value;
-  return ({ client: 'dry-run', server: 'server-dry-run', none: undefined } as const)[
-    oneOf('dry-run', strategy, ['client', 'server', 'none'] as const)
-  ];
+  const spelled = value.replace(/^true$/, 'client').replace(/^false$/, 'none');
+  const strategy = oneOf('dry-run', spelled, ['client', 'server', 'none'] as const);
+  return ({ client: 'dry-run', server: 'server-dry-run', none: undefined } as const)[strategy];
 }
 
 function oneOf<T extends string>(flag: FlagName, value: string, choices: readonly T[]): T {

@@ -7,7 +7,7 @@ import { parseYaml } from './yaml-documents.js';
 export type { SourceDocument };
 
 export interface ReadOptions {
-  /** Refuse a repeated YAML key at any depth. Otherwise, below the top, the last one wins, as in kubectl. */
+  /** Refuse a repeated key at any depth. Otherwise, below the top, the last one wins, as in kubectl. */
   readonly uniqueKeys?: boolean;
 }
 
@@ -26,7 +26,7 @@ export function parseDocuments(text: string, name: string, options: ReadOptions 
   if (!/^\s*[{[]/.test(source.text)) return parseWithinSize(source, options);
 
   try {
-    return parseJson(source);
+    return parseJson(source, options.uniqueKeys ?? false);
   } catch (jsonError) {
     // YAML can start with a bracket too. If it is neither, the reading that got further is the likelier one.
     try {

@@ -10,18 +10,28 @@ const UNESCAPED = /[^"\\\x00-\x1f]*/y;
 const ESCAPE = /\\(?:["\\/bfnrt]|u[\da-fA-F]{4})/y;
 
 /** One value, or several in a row, as jq prints them. */
-export function parseJson(source: Source): SourceDocument[] {
+export function parseJson(source: Source, uniqueKeys: boolean): SourceDocument[] {
   const documents: SourceDocument[] = [];
   let offset = skipSpace(source, 0);
   while (offset < source.text.length) {
     const start = offset;
     const end = endOfValue(source, start, 0);
+    if (uniqueKeys) checkKeys(source, start);
     const value = JSON.parse(source.text.slice(start, end)) as Json;
     const locate = (path: readonly PropertyKey[] = []): string => position(source, find(source, start, path));
     if (value !== null) documents.push({ value, locate });
     offset = skipSpace(source, end);
   }
   return documents;
+}
+
+function checkKeys(source: Source, start: number): void {
+  const keys = new Set<string>();
+  endOfValue(source, start, 0, (key, entryStart, valueStart) => {
+    if (keys.has(key)) throw new SourceError(source, entryStart, 'this key is repeated');
+    keys.add(key);
+    checkKeys(source, valueStart);
+  });
 }
 
 function find(source: Source, start: number, path: readonly PropertyKey[]): number {

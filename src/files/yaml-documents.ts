@@ -1,6 +1,7 @@
 import { Composer, isMap, isNode, isScalar, isSeq, Lexer, Parser } from 'yaml';
 import type { CST, Document, ErrorCode } from 'yaml';
 import { LIMITS, position, SourceError, tooDeep, type Source, type SourceDocument } from './source.js';
+import { lenientLexer } from './yaml-lexer.js';
 import { createConverter } from './yaml-values.js';
 
 /** The parser's own messages can quote the text. */
@@ -17,13 +18,29 @@ const PROBLEMS: Partial<Record<ErrorCode, string>> = {
 };
 
 export function parseYaml(source: Source, uniqueKeys: boolean): SourceDocument[] {
+  try {
+    return parseWith(new Lexer(), source, uniqueKeys);
+  } catch (error) {
+    if (!(error instanceof SyntaxFault)) throw error;
+    try {
+      return parseWith(lenientLexer(), source, uniqueKeys);
+    } catch {
+      // The strict reading stops on the line of an open quote or bracket, where the lenient one runs on.
+      throw error;
+    }
+  }
+}
+
+class SyntaxFault extends SourceError {}
+
+function parseWith(lexer: Lexer, source: Source, uniqueKeys: boolean): SourceDocument[] {
   const convert = createConverter(source, uniqueKeys);
   const documents: SourceDocument[] = [];
-  for (const { contents, errors } of compose(source)) {
+  for (const { contents, errors } of compose(lexer, source)) {
     const [error] = errors;
     if (error) {
       const problem = PROBLEMS[error.code] ?? error.code.toLowerCase().replaceAll('_', ' ');
-      throw new SourceError(source, error.pos[0], `invalid YAML: ${problem}`);
+      throw new SyntaxFault(source, error.pos[0], `invalid YAML: ${problem}`);
     }
     const value = convert(contents);
     if (value === null) continue;
@@ -32,16 +49,16 @@ export function parseYaml(source: Source, uniqueKeys: boolean): SourceDocument[]
   return documents;
 }
 
-function compose(source: Source): Iterable<Document.Parsed> {
+function compose(lexer: Lexer, source: Source): Iterable<Document.Parsed> {
   // The library's checks for repeated keys and for aliases are quadratic, so the converter makes them.
   const composer = new Composer({ uniqueKeys: false, merge: false, resolveKnownTags: false, strict: false });
-  return composer.compose(tokens(source), true, source.text.length);
+  return composer.compose(tokens(lexer, source), true, source.text.length);
 }
 
 /** Stops at the limit on depth, before the composer, which recurses, sees the document. */
-function* tokens(source: Source): Generator<CST.Token> {
+function* tokens(lexer: Lexer, source: Source): Generator<CST.Token> {
   const parser = new Parser();
-  for (const lexeme of new Lexer().lex(source.text)) {
+  for (const lexeme of lexer.lex(source.text)) {
     yield* parser.next(lexeme);
     // The stack also holds the document, and the scalar at hand.
     if (parser.stack.length > LIMITS.depth + 2) throw tooDeep(source, parser.offset);

@@ -89,7 +89,11 @@ export function manifestsIn(document: SourceDocument): Manifest[] {
     // The items of a list such as PodList, as the server sends it, have no type of their own.
     const itemKind = textField(list, 'kind')?.replace(/List$/, '') || undefined;
     const kind = text(object, path, ['kind'], itemKind);
-    if (kind === 'List' || (kind.endsWith('List') && 'items' in object)) {
+    if (
+      kind === 'List' ||
+      (kind.endsWith('List') && 'items' in object && !field(object, 'metadata', 'name'))
+    ) {
+      if (!('items' in object)) fail(path, 'items is missing', 'A List has its objects under items.');
       const items = object.items ?? [];
       if (!Array.isArray(items))
         return fail([...path, 'items'], 'items is not a list', 'Start each item with "- ".');

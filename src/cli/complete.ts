@@ -1,0 +1,91 @@
+// Shell completion. kubectl passes the words so far, the last being the one at the cursor, and reads back one
+// candidate for each line, then cobra's directive.
+import { OUTPUT_FORMATS } from '../model/options.js';
+import { HAZARD_TYPES } from '../model/plan.js';
+import { readCommandLine, type CommandLine } from './command-line.js';
+import { BARE_VALUES, FLAG_NAMES, FLAGS, type FlagName } from './flags.js';
+import { createSource, type CandidateSource } from './complete-source.js';
+
+const DIRECTIVE = { files: 0, noFiles: 4 };
+
+const CHOICES: Partial<Record<FlagName, readonly string[]>> = {
+  output: OUTPUT_FORMATS,
+  allow: HAZARD_TYPES,
+  'dry-run': ['client', 'server', 'none'],
+};
+
+/** Whatever goes wrong, the answer is no candidates: an error would land in the middle of the user's line. */
+export async function complete(argv: readonly string[]): Promise<string> {
+  const found = await candidates(argv.slice(0, -1), argv.at(-1) ?? '').catch(() => []);
+  if (found === 'files') return `:${DIRECTIVE.files}\n`;
+  return [...new Set(found), `:${DIRECTIVE.noFiles}\n`].join('\n');
+}
+
+async function candidates(before: readonly string[], current: string): Promise<string[] | 'files'> {
+  const awaited = flagSpelled(before.at(-1) ?? '');
+  if (awaited && FLAGS[awaited].type === 'option' && !(awaited in BARE_VALUES)) {
+    return flagValues(awaited, current, createSource(readCommandLine(before.slice(0, -1))));
+  }
+  const line = readCommandLine(before);
+  if (!current.startsWith('-')) return roots(line, current, createSource(line));
+
+  const [spelling = '', value] = current.split(/=(.*)/);
+  if (value === undefined) {
+    return FLAG_NAMES.map((name) => `--${name}\t${FLAGS[name].summary}`).filter((text) =>
+      text.startsWith(current),
+    );
+  }
+  const flag = flagSpelled(spelling);
+  return flag ? flagValues(flag, value, createSource(line)) : [];
+}
+
+function flagSpelled(word: string): FlagName | undefined {
+  return FLAG_NAMES.find(
+    (name) => word === `--${name}` || (FLAGS[name].char && word === `-${FLAGS[name].char}`),
+  );
+}
+
+async function flagValues(
+  name: FlagName,
+  current: string,
+  source: CandidateSource,
+): Promise<string[] | 'files'> {
+  const flag = FLAGS[name];
+  if (flag.type === 'option' && ['FILE', 'DIR', 'PATH'].includes(String(flag.helpValue))) return 'files';
+  if (name === 'keep')
+    return current.includes('/') ? typeAndName(current, source) : matching(current, await source.types());
+  if (name === 'namespace') return matching(current, await source.names('namespaces.v1.'));
+  if (name === 'context' || name === 'cluster' || name === 'user')
+    return matching(current, source.configured(name));
+  return name === 'allow' ? lastOfList(current, HAZARD_TYPES) : matching(current, CHOICES[name] ?? []);
+}
+
+async function roots({ words }: CommandLine, current: string, source: CandidateSource): Promise<string[]> {
+  const [first] = words;
+  let found;
+  if (current.includes('/')) found = await typeAndName(current, source);
+  else if (first === undefined || first.includes('/')) found = lastOfList(current, await source.types());
+  else found = matching(current, await source.names(first));
+  return found.filter((word) => !words.slice(first?.includes('/') ? 0 : 1).includes(word));
+}
+
+async function typeAndName(current: string, source: CandidateSource): Promise<string[]> {
+  const [type = ''] = current.split('/');
+  return matching(
+    current,
+    (await source.names(type)).map((name) => `${type}/${name}`),
+  );
+}
+
+function lastOfList(current: string, items: readonly string[]): string[] {
+  const earlier = current.slice(0, current.lastIndexOf(',') + 1);
+  return matching(
+    current,
+    items.map((item) => earlier + item),
+  );
+}
+
+/** Some shells insert a candidate as it is, and an RBAC name can hold anything, so only plain words are offered. */
+function matching(current: string, words: readonly string[]): string[] {
+  return words.filter((word) => word.startsWith(current) && /^[\w@][\w@+=:,./-]*$/.test(word));
+}

@@ -1,0 +1,160 @@
+import { expect } from 'chai';
+import { readCommandLine } from '../../../src/cli/command-line.ts';
+import { FLAG_NAMES } from '../../../src/cli/flags.ts';
+import { toConnection, toOptions } from '../../../src/cli/options.ts';
+import { parseFlags } from '../../../src/cli/parse-flags.ts';
+
+async function read(line) {
+  const { words, flags: given } = readCommandLine(typeof line === 'string' ? line.split(' ') : line);
+  const flags = await parseFlags(given);
+  return { ...toOptions(words, flags), connection: toConnection(flags) };
+}
+
+async function usageError(line) {
+  const error = await read(line).then(
+    () => expect.fail(`${line} was accepted`),
+    (thrown) => thrown,
+  );
+  expect(error.exitCode, error.message).to.equal(2);
+  expect(error.suggestions).to.not.be.empty;
+  return [error.message, ...error.suggestions].join('\n');
+}
+
+describe('the command line', () => {
+  it('asks, waits and holds by default', async () => {
+    expect(await read('pod a')).to.deep.nested.include({
+      mode: 'run',
+      yes: false,
+      allow: [],
+      output: 'tree',
+      verbosity: 0,
+      planning: { keep: [], childrenFirst: false, noHold: false, leftovers: false },
+      'run.timeoutMs': 30 * 60_000,
+      'run.stallAfterMs': 30_000,
+      'run.stripAfterMs': 10 * 60_000,
+      'run.stripFinalizers': [],
+    });
+  });
+
+  const meanings = [
+    [
+      ['-nfoo', '-n foo', '-n=foo', '--namespace foo', '-n bar -n foo', '-ynfoo'],
+      { 'targets.namespace': 'foo' },
+    ],
+    [['-ojson', '-o=json', '--output=json'], { output: 'json' }],
+    [['--dry-run', '--dry-run=client', '--dry-run=true', '--dry_run'], { mode: 'dry-run' }],
+    [['--dry-run=server'], { mode: 'server-dry-run' }],
+    [['--dry-run=none', '--dry-run=false', '--explain=false'], { mode: 'run' }],
+    [['--explain', '--dry-run=none --explain'], { mode: 'explain' }],
+    [['--release'], { mode: 'release' }],
+    [['-y', '--yes=true', '-y=1'], { yes: true }],
+    [['--yes=false', '-y --yes=0'], { yes: false }],
+    [['--no-hold'], { 'planning.noHold': true }],
+    [['--timeout=1h30m', '--timeout 1.5h'], { 'run.timeoutMs': 5_400_000 }],
+    [['--timeout=0', '--timeout=0s'], { 'run.timeoutMs': 0 }],
+    [['--timeout=9999h'], { 'run.timeoutMs': 2 ** 31 - 1 }],
+    [['--request-timeout=5', '--request-timeout=5s'], { 'connection.requestTimeoutMs': 5000 }],
+    [['--grace-period=0', '--grace-period 1', '--now'], { 'run.gracePeriodSeconds': 1 }],
+    [['--grace-period -1', '--grace-period=-1'], { 'run.gracePeriodSeconds': undefined }],
+    [['-v', '-v 6', '-v6', '-v=6', '--v=6', '--v 6'], { verbosity: 6 }],
+    [
+      ['--allow=data-loss,protected', '--allow data-loss --allow protected'],
+      { allow: ['data-loss', 'protected'] },
+    ],
+    [['--keep pvc --keep secret/a', '--keep=pvc,secret/a'], { 'planning.keep': ['pvc', 'secret/a'] }],
+    [['--as-group a,b --as-group c'], { 'connection.asGroups': ['a,b', 'c'] }],
+    [['--token -yx=', '--token=-yx='], { 'connection.token': '-yx=' }],
+  ];
+  for (const [spellings, meaning] of meanings) {
+    it(`understands ${spellings.join(', ')}, before or after the roots`, async () => {
+      for (const line of spellings.flatMap((flags) => [`pod a ${flags}`, `${flags} pod a`])) {
+        expect(await read(line), line).to.deep.nested.include({ ...meaning, 'targets.words': ['pod', 'a'] });
+      }
+    });
+  }
+
+  it('takes files by repeats and commas, and words after --', async () => {
+    expect((await read('-Rf a,b -f - --filename=c')).targets).to.deep.include({
+      files: ['a', 'b', '-', 'c'],
+      recursive: true,
+    });
+    expect(await read('role -- --yes')).to.deep.nested.include({
+      yes: false,
+      'targets.words': ['role', '--yes'],
+    });
+  });
+
+  it('refuses an empty value for every flag', async () => {
+    for (const name of FLAG_NAMES) {
+      for (const empty of ['', ' '])
+        expect(await usageError(['pod', 'a', `--${name}=${empty}`])).to.include(`--${name}`);
+    }
+  });
+
+  it('never reads an unset variable as "all"', async () => {
+    const lines = [
+      ['pod', ''],
+      ['pod', 'a', ''],
+      ['pod/'],
+      ['/a'],
+      ['', 'a'],
+      ['pod,', '--all'],
+      ['', '--all'],
+      ['pod', '-l', ''],
+      ['pod', '--all', '-n', ''],
+      ['pod', '--field-selector', ','],
+      ['-f', ''],
+      ['-f', 'a,'],
+      ['pod', 'a', '--keep', 'pvc/'],
+    ];
+    for (const line of lines) expect(await usageError(line), String(line)).to.include('empty');
+  });
+
+  const mistakes = {
+    '-y': 'Say what to delete',
+    pod: 'No name follows',
+    'pod -A': 'No name follows',
+    'pod a -A': 'A name cannot be used with --all-namespaces',
+    'pod a -l x=y': 'A name cannot be used with a selector',
+    'pod/a --all': 'A name cannot be used with a selector',
+    'pod a pod/b': 'cannot be mixed',
+    'pod/a/b': 'is not TYPE/NAME',
+    'pod ..': 'cannot be a name',
+    'pod a -n ../x': 'cannot be a name',
+    'pod -l a=b -l c=d': 'Join the two',
+    'pod --all -l a=b': '--all cannot be used with --selector',
+    '-f a b': 'repeat -f',
+    '-f a --all': '--filename cannot be used with --all',
+    'pod a --plan p': '--plan cannot be used with a type',
+    '--plan p --keep pvc': '--plan cannot be used with --keep',
+    'pod a --release --dry-run': '--release cannot be used with --dry-run',
+    'pod a --explain --strip-finalizer x': '--explain cannot be used with --strip-finalizer',
+    'pod a --backup --dry-run': '--backup needs a value',
+    'pod a --token --dry-run': '--token needs a value',
+    'pod a -n': '--namespace needs a value',
+    'pod a --timeout=30': 'with its unit',
+    'pod a --timeout=-1s': 'with its unit',
+    'pod a --dry-run=maybe': 'client, server, none',
+    'pod a --dry-run=constructor': 'does not take "constructor"',
+    'pod a -o wide': 'tree, json',
+    'pod a --allow=all': 'blind-spots, data-loss, protected',
+    'pod a --concurrency=0': '1 or more',
+    'pod a --yes=no': 'true or false',
+    'pod a --dryrun': 'Did you mean --dry-run?',
+    'pod a -dry-run': 'Use --dry-run',
+    'pod a -x': 'Unknown flag -x',
+    'pod a --force': '--strip-finalizer',
+    'pod a --cascade=orphan': '--keep',
+    'pod a --wait=false': '--timeout',
+    '-k dir': 'kubectl kustomize',
+  };
+  for (const [line, advice] of Object.entries(mistakes)) {
+    it(`says what is wrong with: ${line}`, async () => expect(await usageError(line)).to.include(advice));
+  }
+
+  it('does not repeat the value of a flag that it does not know', async () => {
+    for (const flag of ['--password=hunter2', '--tokn=hunter2', '-phunter2']) {
+      expect(await usageError(`pod a ${flag}`)).to.not.include('hunter2');
+    }
+  });
+});

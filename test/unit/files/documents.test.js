@@ -1,0 +1,204 @@
+import { truncateSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'chai';
+import fc from 'fast-check';
+import { stringify } from 'yaml';
+import { parseDocuments, readDocuments } from '../../../src/files/documents.ts';
+import { LIMITS } from '../../../src/files/source.ts';
+import { SafeDeleteError } from '../../../src/model/error.ts';
+import { scratchDirectory } from '../../support/scratch.js';
+
+const SEEDED = { seed: 5, numRuns: 300 };
+const values = (text, options) => parseDocuments(text, 'f', options).map(({ value }) => value);
+
+function failure(text, options) {
+  try {
+    parseDocuments(text, 'f', options);
+  } catch (error) {
+    expect(error).to.be.instanceOf(SafeDeleteError);
+    return [error.message, ...error.suggestions].join('\n');
+  }
+  return expect.fail('it was accepted');
+}
+
+function fileWith(bytes) {
+  const file = join(scratchDirectory(), 'file.yaml');
+  writeFileSync(file, bytes);
+  return file;
+}
+
+const rejection = (promise) =>
+  promise.then(
+    () => expect.fail('it was accepted'),
+    (error) => error.message,
+  );
+
+describe('reading documents', () => {
+  const accepted = {
+    'several documents, with empty ones and comments': [
+      '---\n# a\n---\na: 1\n...\n---\n\n--- # b\nb: 2\n---',
+      { a: 1 },
+      { b: 2 },
+    ],
+    'CRLF and CR': ['a: |\r\n  x\r\n---\rb: 2\r', { a: 'x\n' }, { b: 2 }],
+    'byte-order marks that cat left': ['\uFEFFa: 1\n\uFEFF---\n\uFEFFb: 2', { a: 1 }, { b: 2 }],
+    'JSON values in a row': ['{"a":1}{"b":2}\n\n{\n\t"c": 3\n}', { a: 1 }, { b: 2 }, { c: 3 }],
+    'JSON between YAML separators': ['{"a":1}\n---\nb: 2', { a: 1 }, { b: 2 }],
+    'YAML that starts with a brace': ['{a: 1, b: [x]}', { a: 1, b: ['x'] }],
+    'merge keys, where its own keys and earlier bases win': [
+      'a: &a {x: 1, y: 1}\nb: &b {y: 2, z: 2}\nc: {x: 0, <<: [*a, *b]}',
+      { a: { x: 1, y: 1 }, b: { y: 2, z: 2 }, c: { x: 0, y: 1, z: 2 } },
+    ],
+    'a repeated key below the top': ['a: {b: 1, b: 2}', { a: { b: 2 } }],
+    'dates, tags and infinities as text': [
+      'a: 2024-01-02\nb: !!binary aGk=\nc: .inf',
+      { a: '2024-01-02', b: 'aGk=', c: '.inf' },
+    ],
+    'a separator inside a block of text': ['a: |\n  ---\n  b: 1\n', { a: '---\nb: 1\n' }],
+    'a list in brackets whose lines are not indented': [
+      'a:\n  b: [\n  "x",\n  y\n  ]\n  c: 1',
+      { a: { b: ['x', 'y'], c: 1 } },
+    ],
+    'a quoted string whose lines are not indented': [
+      'a:\n  b: "x\ny"\n  c: \'p\n  q\'\n',
+      { a: { b: 'x y', c: 'p q' } },
+    ],
+    nothing: [' \n# only a comment\n'],
+  };
+  for (const [what, [text, ...expected]] of Object.entries(accepted)) {
+    it(`reads ${what}`, () => expect(values(text)).to.deep.equal(expected));
+  }
+
+  const refused = {
+    'a tab': ['a: 1\n---\nb:\n\tc: hunter2', /^f:4:1: .*tab/],
+    'an open quote': ['a: 1\nb: "hunter2\n', /^f:[23]:\d+: /],
+    'an open bracket': ['a: [hunter2\nb: 1\n', /^f:[12]:\d+: /],
+    'an unknown alias': ['a: 1\nb: *hunter2', /^f:2:4: .*alias/],
+    'an alias to another document': ['a: &hunter2 1\n---\nb: *hunter2', /^f:3:4: .*alias/],
+    'an alias to itself': ['a: &hunter2 [*hunter2]', /^f:1:14: .*alias/],
+    'a bad escape': ['a: "\\Uhunter22"', /^f:1:5: .*escape/],
+    'a forgotten separator': ['kind: A\nname: hunter2\nkind: B', /^f:3:1: .*repeated\n.*---/],
+    'a template': ['name: {{ .hunter2 }}', /^f:1:\d+: .*\n.*render/],
+    'broken JSON after good JSON': ['{"a":1}\n{"b": "hunter2" "c":1}', /^f:2:17: invalid JSON/],
+    'JSON that was cut off': ['{"a":\n["hunter2"', /^f:2:11: invalid JSON.*ends/],
+    'broken YAML after good JSON': ['{"a":1}\n---\nb:\n\tc: hunter2', /^f:4:1: invalid YAML/],
+    'binary data': ['a: 1\nhunter2\0', /^f:2:8: this is not text/],
+  };
+  for (const [what, [text, pattern]] of Object.entries(refused)) {
+    it(`places ${what} without quoting the file`, () =>
+      expect(failure(text)).to.match(pattern).and.not.include('hunter2'));
+  }
+
+  it('refuses any repeated key on request', () => {
+    expect(failure('a:\n  b: 1\n  b: 2', { uniqueKeys: true })).to.match(/^f:3:3: /);
+    expect(failure('{"a": {\n"b": 1,\n"b": 2}}', { uniqueKeys: true })).to.match(/^f:3:1: /);
+  });
+
+  it('treats __proto__ as any other key', () => {
+    const [value] = values('<<: {__proto__: {x: 1}}');
+    expect(Object.keys(value)).to.deep.equal(['__proto__']);
+    expect(value.x).to.equal(undefined);
+  });
+
+  it('locates a value, or the nearest one above it', () => {
+    for (const text of ['z: 0\n---\na:\n - 1\n - b: 2', '{}\n{\n"a": [\n   1,\n  {"b": 2}]}']) {
+      const { locate } = parseDocuments(text, 'f')[1];
+      expect([['a'], ['a', 0], ['a', 1, 'b'], ['a', 7, 'c']].map(locate)).to.deep.equal([
+        'f:3:1',
+        'f:4:4',
+        'f:5:4',
+        'f:3:1',
+      ]);
+    }
+  });
+
+  it('gives back what was written as JSON or YAML', () => {
+    const documents = fc.array(fc.dictionary(fc.string(), fc.jsonValue({ maxDepth: 3 })), { maxLength: 3 });
+    fc.assert(
+      fc.property(documents, (generated) => {
+        const written = JSON.parse(JSON.stringify(generated));
+        expect(values(written.map((one) => JSON.stringify(one, null, 1)).join(''))).to.deep.equal(written);
+        const yaml = written.map((one) =>
+          stringify(one, { version: '1.1', defaultStringType: 'QUOTE_DOUBLE' }),
+        );
+        expect(values(yaml.join('---\n'))).to.deep.equal(written);
+      }),
+      SEEDED,
+    );
+  });
+
+  it('answers any text with values or with a position', () => {
+    const pieces = [...'{}[]:,"\'\\\n\t #|>?!%', '- ', ': ', '---\n', '&a ', '*a', '<<', 'a', '1', '\n  '];
+    fc.assert(
+      fc.property(fc.array(fc.constantFrom(...pieces), { maxLength: 25, size: 'max' }), (parts) => {
+        try {
+          values(parts.join(''));
+        } catch (error) {
+          expect(error.message).to.match(/^f:\d+:\d+: /);
+        }
+      }),
+      { ...SEEDED, numRuns: 3000 },
+    );
+  });
+
+  describe('limits', () => {
+    const nested = (depth) => '['.repeat(depth) + ']'.repeat(depth);
+
+    it('takes nesting up to the limit, and no further', () => {
+      for (const prefix of ['', '# YAML\n']) {
+        expect(values(prefix + nested(LIMITS.depth))).to.have.length(1);
+        expect(failure(prefix + nested(LIMITS.depth + 1))).to.include('nested more than 200');
+        expect(failure(prefix + nested(1_000_000))).to.include('nested more than 200');
+      }
+      expect(failure('- '.repeat(100_000))).to.include('nested more than 200');
+      expect(failure(`a: &a ${nested(150)}\nb: ${'['.repeat(100)}*a${']'.repeat(100)}`)).to.include('nested');
+    });
+
+    it('takes thousands of aliases, and refuses those that multiply', () => {
+      expect(values(`a: &a {x: 1}\nb:\n${'- *a\n'.repeat(20_000)}`)[0].b).to.have.length(20_000);
+      const levels = Array.from({ length: 30 }, (_, n) => `a${n + 1}: &a${n + 1} [${`*a${n}, `.repeat(9)}]`);
+      expect(failure(['a0: &a0 x', ...levels].join('\n'))).to.match(/^f:8:\d+: aliases expand/);
+    });
+
+    it('takes a JSON list of 50,000 objects', () => {
+      const objects = Array.from({ length: 50_000 }, (_, n) => ({
+        name: `n${n}`,
+        reasons: [{ text: 'owned' }],
+      }));
+      expect(values(JSON.stringify({ objects }, null, 2))[0].objects.at(-1).name).to.equal('n49999');
+    });
+
+    it('refuses what is too large', async () => {
+      expect(failure(`a: ${'x'.repeat(LIMITS.yamlBytes)}`)).to.include('32 MiB of YAML');
+      const file = fileWith('');
+      truncateSync(file, LIMITS.jsonBytes + 1);
+      expect(await rejection(readDocuments(file))).to.include('larger than 256 MiB');
+    });
+  });
+
+  describe('encodings', () => {
+    const text = 'name: café\r\n';
+    const encodings = {
+      'UTF-8 with a byte-order mark': Buffer.from(`\uFEFF${text}`),
+      'UTF-16LE': Buffer.from(`\uFEFF${text}`, 'utf16le'),
+      'UTF-16BE': Buffer.from(`\uFEFF${text}`, 'utf16le').swap16(),
+      'UTF-16LE without a mark': Buffer.from(text, 'utf16le'),
+      'UTF-16BE without a mark': Buffer.from(text, 'utf16le').swap16(),
+    };
+    for (const [name, bytes] of Object.entries(encodings)) {
+      it(`reads ${name}`, async () => {
+        expect((await readDocuments(fileWith(bytes)))[0].value).to.deep.equal({ name: 'café' });
+      });
+    }
+
+    it('places a byte that is not UTF-8', async () => {
+      const file = fileWith(Buffer.from(`a: 1\n${text}`, 'latin1'));
+      expect(await rejection(readDocuments(file))).to.equal(`${file}:2:10: this is not valid UTF-8 text`);
+    });
+
+    it('says why a file cannot be read', async () => {
+      const file = join(scratchDirectory(), 'absent');
+      expect(await rejection(readDocuments(file))).to.equal(`Cannot read ${file}: no such file or directory`);
+    });
+  });
+});
