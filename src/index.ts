@@ -1,2 +1,10 @@
 // What the authors of rule packs and plugins import.
-export type { FinalizerRule, Rule, RulePack, Selection, Selector } from './rules/pack.js';
+export type {
+  FinalizerRule,
+  Rule,
+  RulePack,
+  RulesHook,
+  RulesHookResult,
+  Selection,
+  Selector,
+} from './rules/pack.js';

@@ -19,7 +19,7 @@ async function loadConfig(root: string): Promise<Config> {
   const hadShell = Boolean(process.env.SHELL);
   if (!hadShell) process.env.SHELL = 'unknown';
   try {
-    return await Config.load({ root, pjson, devPlugins: false });
+    return await Config.load({ root, pjson, devPlugins: false, userPlugins: false });
   } finally {
     if (!hadShell) delete process.env.SHELL;
   }

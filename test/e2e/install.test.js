@@ -1,0 +1,185 @@
+import { createHash } from 'node:crypto';
+import { readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { expect } from 'chai';
+import { parse } from 'yaml';
+import { copyCheckout, ROOT, runIn } from '../support/checkout.js';
+import { ConfigMap, runProgram, scratchDirectory, Secret, useCluster } from '../support/index.js';
+import { findTool } from '../support/tools.js';
+
+const FINALIZER = 'example.com/needs-parent';
+const pjson = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+
+describe('an installed plugin', function () {
+  this.timeout(600_000);
+  const cluster = useCluster();
+  const { api } = cluster;
+
+  /** Runs kubectl with nothing on its PATH but these directories. */
+  const kubectl = (args, ...path) => cluster.kubectl(args, { env: { PATH: path.join(delimiter) }, exit: 0 });
+
+  async function tearsDownATree(...path) {
+    const namespace = await cluster.namespace();
+    const parent = await api.create(ConfigMap('parent', { namespace }));
+    const child = await api.create(Secret('child', { controller: parent, finalizers: [FINALIZER] }));
+    await cluster.finalizer(Secret, FINALIZER, () => api.exists(parent), { namespace });
+    const order = await cluster.record([ConfigMap, Secret], { namespace });
+    const rules = join(scratchDirectory(), 'rules.yaml');
+    writeFileSync(rules, 'apiVersion: safe-delete.dev/v1\nkind: RulePack\nname: mine\n');
+
+    await kubectl(`safe-delete configmap parent -n ${namespace} --rules ${rules} --yes`, ...path);
+
+    await order.sync();
+    order.assertOrder([child, 'gone'], [parent, 'gone']);
+  }
+
+  describe('from krew', () => {
+    const url = 'https://example.com/v1/';
+    let checkout, manifest, archive;
+
+    before(async () => {
+      checkout = copyCheckout({ tools: true });
+      await runIn(checkout, 'npm', 'run', 'package', '--', `--url=${url}`);
+      manifest = join(checkout, 'krew-manifest.yaml');
+      archive = join(checkout, 'release', readdirSync(join(checkout, 'release'))[0]);
+    });
+
+    it('is described by a manifest with its address and its checksum', () => {
+      const { version, platforms } = parse(readFileSync(manifest, 'utf8')).spec;
+      expect(version).to.equal(`v${pjson.version}`);
+      expect(platforms.map(({ uri, sha256 }) => [uri, sha256])).to.deep.equal([
+        [url + archive.split('/').at(-1), createHash('sha256').update(readFileSync(archive)).digest('hex')],
+      ]);
+    });
+
+    it('tears down a tree and completes with no node on PATH, and has its packs and licences', async () => {
+      const krew = scratchDirectory('krew root');
+      await runProgram(['install', `--manifest=${manifest}`, `--archive=${archive}`], {
+        command: [await findTool('kubectl-krew')],
+        env: { KREW_ROOT: krew, KREW_NO_UPGRADE_CHECK: '1' },
+        exit: 0,
+      });
+      const bin = join(krew, 'bin');
+      await tearsDownATree(bin);
+
+      const store = join(krew, 'store/safe-delete', `v${pjson.version}`);
+      expect(readdirSync(join(store, 'plugins'))).to.deep.equal(readdirSync(join(ROOT, 'plugins')));
+      expect(readFileSync(join(store, 'LICENSE'), 'utf8')).to.include('Apache License');
+      expect(readFileSync(join(store, 'runtime/LICENSE'), 'utf8')).to.include('Node.js');
+      expect(readFileSync(join(store, 'dist/THIRD-PARTY-LICENSES.txt'), 'utf8'))
+        .to.match(/^@oclif\/core /m)
+        .and.match(/^yaml /m);
+
+      const [, recipe] = /```sh\n(cat > [^`]*kubectl_complete[^`]*)```/.exec(
+        readFileSync(join(ROOT, 'docs/install.md'), 'utf8'),
+      );
+      await runProgram(['-c', recipe], { command: ['sh'], env: { KREW_ROOT: krew }, exit: 0 });
+      symlinkSync(cluster.binaries.kubectl, join(bin, 'kubectl'));
+      expect((await kubectl('__complete safe-delete namespace kube-s', bin)).stdout).to.equal(
+        'kube-system\n:4\n',
+      );
+    });
+  });
+
+  describe('from npm', () => {
+    const node = dirname(process.execPath);
+    const sources = {};
+
+    before(async () => {
+      const packed = copyCheckout({ tools: true });
+      const [{ filename, files }] = JSON.parse(await runIn(packed, 'npm', 'pack', '--json'));
+      sources.files = files.map(({ path }) => path);
+      sources['npm pack'] = join(packed, filename);
+      rmSync(join(packed, 'dist'), { recursive: true });
+
+      const clone = copyCheckout({ tools: false });
+      const identity = [
+        '-c',
+        'user.name=Test',
+        '-c',
+        'user.email=test@example.com',
+        '-c',
+        'commit.gpgsign=false',
+      ];
+      await runIn(clone, 'git', 'init', '--quiet');
+      await runIn(clone, 'git', 'add', '--all');
+      await runIn(clone, 'git', ...identity, 'commit', '--quiet', '--no-verify', '--message=Everything');
+      sources['a git URL'] = `git+file://${clone}`;
+    });
+
+    async function installLocally(source) {
+      const project = scratchDirectory('project');
+      writeFileSync(join(project, 'package.json'), '{ "type": "module" }');
+      await runIn(project, 'npm', 'install', '--prefer-offline', source);
+      return project;
+    }
+
+    for (const source of ['npm pack', 'a git URL']) {
+      it(`tears down a tree when installed locally from ${source}`, async () => {
+        await tearsDownATree(join(await installLocally(sources[source]), 'node_modules/.bin'), node);
+      });
+
+      it(`tears down a tree and completes when installed globally from ${source}`, async () => {
+        const prefix = scratchDirectory('prefix');
+        await runIn(
+          prefix,
+          'npm',
+          'install',
+          '--global',
+          '--prefer-offline',
+          `--prefix=${prefix}`,
+          sources[source],
+        );
+        const path = [join(prefix, 'bin'), node];
+        await tearsDownATree(...path);
+        expect((await kubectl('__complete safe-delete -o merm', ...path)).stdout).to.equal('mermaid\n:4\n');
+      });
+    }
+
+    it('holds only what it needs', () => {
+      const tops = new Set(sources.files.map((path) => path.split('/')[0]));
+      tops.delete('README.md');
+      expect([...tops]).to.have.members([
+        'LICENSE',
+        'bin',
+        'dist',
+        'docs',
+        'package.json',
+        'plugins',
+        'schemas',
+      ]);
+    });
+
+    it('gives plugin authors types that accept a pack and reject a mistake', async () => {
+      const project = await installLocally(sources['npm pack']);
+      writeFileSync(
+        join(project, 'plugin.ts'),
+        `import type { RulePack, RulesHook } from 'kubectl-safe-delete';
+        const pack: RulePack = { apiVersion: 'safe-delete.dev/v1', kind: 'RulePack', name: 'mine' };
+        export const hook: RulesHook = async () => [pack];
+        // @ts-expect-error
+        export const wrong: RulePack = { ...pack, rulez: [] };`,
+      );
+      const tsc = join(ROOT, 'node_modules/typescript/bin/tsc');
+      expect(
+        await runIn(
+          project,
+          process.execPath,
+          tsc,
+          '--strict',
+          '--noEmit',
+          '--module',
+          'nodenext',
+          'plugin.ts',
+        ),
+      ).to.equal('');
+      await runIn(
+        project,
+        process.execPath,
+        '--input-type=module',
+        '-e',
+        "await import('kubectl-safe-delete')",
+      );
+    });
+  });
+});
