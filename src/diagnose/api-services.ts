@@ -22,7 +22,11 @@ export function deadApiServices(evidence: Evidence, context: string): (Fault & {
       return {
         uid: object.uid,
         subject: `${fullName(object)} (${backend.name})`,
-        evidence: [`${fullName(object)} has condition ${describeCondition(available)}`, ...backend.evidence],
+        evidence: [
+          `${fullName(object)} has condition ${describeCondition(available)}`,
+          ...backend.evidence,
+          `Delete ${fullName(object)} only if its server is gone for good`,
+        ],
         fixes: [...backend.fixes, kubectlOn(context, 'delete', object)],
       };
     }),

@@ -15,6 +15,12 @@ export function kubectl(context: string, namespace: string | undefined, ...words
   ]);
 }
 
+/** A pack's advice, pinned to the context, if it is one kubectl command and not a sentence. */
+export function asCommand(context: string, advice: string): string | undefined {
+  if (!advice.startsWith('kubectl ')) return undefined;
+  return context ? `${advice.trim()} ${shellCommand(['--context', context])}` : advice;
+}
+
 /** As `TYPE/NAME`, which cannot be taken for a flag, whatever the name. */
 function target(object: ObjectRef): string {
   return `${typeName(object.type)}/${object.name}`;

@@ -1,15 +1,14 @@
 import type { Discovery, KubeClient } from '../kube/client.js';
-import { groupBy } from '../model/collections.js';
 import type { Diagnosis, Explanation } from '../model/diagnosis.js';
 import type { KubeObject } from '../model/object.js';
 import type { Plan, Refusal } from '../model/plan.js';
 import type { RuleBlock, RuleSet } from '../model/rules.js';
 import type { Evidence } from './evidence.js';
-import type { Scene } from './finding.js';
 import { gather } from './gather.js';
 import { judgeAll, judgeStall } from './judge.js';
 import { judgeRejection } from './rejection.js';
-import { linksOf, withDescendants, type Links } from './tree.js';
+import { sceneOf, settingOf } from './scene.js';
+import { withDescendants } from './tree.js';
 import { judgeNamespaces, memberNamespaces } from './warnings.js';
 
 /** Only ever reads. A read that fails becomes part of the answer, and is never thrown. */
@@ -28,47 +27,27 @@ export interface Diagnoser {
 }
 
 export function createDiagnoser(client: KubeClient, discovery: Discovery, rules: RuleSet): Diagnoser {
-  const { context } = client.cluster;
-
-  function stage(
-    plan: Plan,
-    links: Links,
-    blocks: readonly RuleBlock[],
-  ): (evidence: Evidence, live: Iterable<KubeObject>) => Scene {
-    const pauses = groupBy(
-      blocks.filter((block) => block.hangs),
-      (block) => block.object.uid,
-    );
-    const blindSpots = plan.hazards
-      .filter(({ type }) => type === 'blind-spots')
-      .map(({ message }) => message);
-    return (evidence, objects) => {
-      const live = new Map([...objects].map((object) => [object.uid, object]));
-      return { evidence, tree: { ...links, live }, rules, context, pauses, blindSpots };
-    };
-  }
-
   return {
     diagnose(waiting, plan, blocks) {
-      const links = linksOf(plan);
-      const sceneOf = stage(plan, links, blocks);
-      const objects = withDescendants(links, waiting);
+      const setting = settingOf(plan, blocks, rules);
+      const objects = withDescendants(setting.links, waiting);
       return gather(client, discovery, (evidence) =>
-        judgeStall(sceneOf(evidence, refresh(evidence, objects))),
+        judgeStall(sceneOf(setting, evidence, refresh(evidence, objects))),
       );
     },
 
     explain(plan, blocks) {
-      const links = linksOf(plan);
-      const sceneOf = stage(plan, links, blocks);
+      const setting = settingOf(plan, blocks, rules);
       return gather(client, discovery, (evidence) => ({
-        diagnoses: judgeAll(sceneOf(evidence, links.members.values())),
+        diagnoses: judgeAll(sceneOf(setting, evidence, setting.links.members.values())),
         now: evidence.now,
       }));
     },
 
     rejection: (error, object) =>
-      gather(client, discovery, (evidence) => judgeRejection(evidence, context, error, object)),
+      gather(client, discovery, (evidence) =>
+        judgeRejection(evidence, client.cluster.context, error, object),
+      ),
 
     async warnings(plan) {
       if (memberNamespaces(plan).size === 0) return [];

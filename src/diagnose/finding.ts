@@ -1,21 +1,6 @@
 import type { Diagnosis } from '../model/diagnosis.js';
 import type { KubeObject } from '../model/object.js';
-import type { RuleBlock, RuleSet } from '../model/rules.js';
-import type { Evidence } from './evidence.js';
-import type { Tree } from './tree.js';
-
-/** All that a cause may look at. */
-export interface Scene {
-  readonly evidence: Evidence;
-  readonly tree: Tree;
-  readonly rules: Pick<RuleSet, 'finalizer' | 'scan'>;
-  /** The kubeconfig context that commands are pinned to. */
-  readonly context: string;
-  /** By UID: the blocks that hang a finalizer. */
-  readonly pauses: ReadonlyMap<string, readonly RuleBlock[]>;
-  /** What the plan could not see, in its words. */
-  readonly blindSpots: readonly string[];
-}
+import type { Scene } from './scene.js';
 
 /** One reason why one object does not go. */
 export interface Finding extends Omit<Diagnosis, 'objects' | 'finalizer'> {

@@ -61,6 +61,7 @@ function grantsOn(bindings: readonly Binding[], type: ResourceType): Grant[] {
 function writesTo(rule: Json, type: ResourceType): boolean {
   return (
     listField(rule, 'apiGroups').includes(type.group) &&
+    listField(rule, 'resourceNames').length === 0 &&
     listField(rule, 'verbs').some((verb) => verb === 'update' || verb === 'patch' || verb === '*')
   );
 }

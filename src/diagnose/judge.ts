@@ -5,11 +5,13 @@ import type { KubeObject } from '../model/object.js';
 import { collectorIdle, foregroundWaits } from './causes/collector.js';
 import { instancesLeft, namespaceWaits } from './causes/container.js';
 import { holdsLeft } from './causes/hold.js';
-import { noFault, operatorDown, operatorGone, parentGone, paused, waitsToBeLast } from './causes/operator.js';
+import { noFault, operatorDown, operatorGone, parentGone, waitsToBeLast } from './causes/operator.js';
+import { paused, pausedAbove } from './causes/pause.js';
 import { jobTracking, waitsForKubelet } from './causes/pod.js';
 import { claimInUse, volumeInUse } from './causes/volume.js';
 import { deadConversion, deadWebhook, holdRejected, reportedWebhook } from './causes/webhook.js';
-import type { Blocker, Finding, Judge, Scene } from './finding.js';
+import type { Blocker, Finding, Judge } from './finding.js';
+import type { Scene } from './scene.js';
 import { groupBlockers } from './group.js';
 import { ancestorsOf } from './tree.js';
 
@@ -27,6 +29,7 @@ const JUDGES: readonly Judge[] = [
   operatorGone,
   deadConversion,
   reportedWebhook,
+  pausedAbove,
   waitsToBeLast,
   parentGone,
 ];

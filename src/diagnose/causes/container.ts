@@ -10,7 +10,8 @@ import { deadApiServices } from '../api-services.js';
 import { kubectl, kubectlOn, safeDelete } from '../commands.js';
 import { builtIn } from '../controller.js';
 import { bodyOf } from '../evidence.js';
-import type { Finding, Judge, Scene } from '../finding.js';
+import type { Finding, Judge } from '../finding.js';
+import type { Scene } from '../scene.js';
 import { badConditions, describeCondition, type Condition } from '../reports.js';
 import { childrenOf } from '../tree.js';
 import { failedConversionIn, failedWebhookIn } from '../webhooks.js';
@@ -78,6 +79,7 @@ function deadApi({ evidence, context }: Scene, known: Known, conditions: Conditi
       fixes: faults.length > 0 ? [] : [kubectl(context, undefined, 'get', 'apiservices')],
     }),
     cause: 'dead-apiservice',
+    lastResort: true,
     summary: `${subject} does not answer, so the namespace controller cannot tell that the Namespace is empty`,
   };
 }

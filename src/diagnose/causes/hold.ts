@@ -2,7 +2,7 @@ import type { Diagnosis } from '../../model/diagnosis.js';
 import { HOLD, isHeld, isMarked } from '../../model/object.js';
 import { liftWithKubectl, safeDelete } from '../commands.js';
 import { builtIn } from '../controller.js';
-import type { Scene } from '../finding.js';
+import type { Scene } from '../scene.js';
 import { withDescendants } from '../tree.js';
 import { someObjects } from '../wording.js';
 

@@ -1,9 +1,10 @@
 import { groupOf, isContainer, isHeld, isMarked, objectName, type KubeObject } from '../../model/object.js';
 import { kubectlOn, safeDelete } from '../commands.js';
 import { identify, type Identity } from '../controller.js';
-import type { Finding, Judge, Scene } from '../finding.js';
+import type { Finding, Judge } from '../finding.js';
+import type { Scene } from '../scene.js';
 import { childrenOf } from '../tree.js';
-import { count, fullName, some, someObjects } from '../wording.js';
+import { count, some, someObjects } from '../wording.js';
 import { fixWorkload, isUp, stateOf } from '../workloads.js';
 
 export function identityOf({ evidence, rules }: Scene, object: KubeObject, finalizer: string): Identity {
@@ -30,23 +31,6 @@ export function aboutFinalizer(
     offerStrip: true,
   };
 }
-
-export const paused: Judge = (scene, object, finalizer) => {
-  const blocks = scene.pauses.get(object.uid) ?? [];
-  const [first] = blocks;
-  if (!first || scene.rules.finalizer(finalizer)?.controlPlane) return undefined;
-  const about = aboutFinalizer(scene, object, finalizer);
-  const matches = blocks.map(
-    ({ rule, pack }) => `Rule ${rule} of pack ${pack} matches ${objectName(object)}`,
-  );
-  return {
-    ...about,
-    cause: 'paused',
-    summary: `its controller has been told to wait: ${first.because}`,
-    evidence: [...matches, ...about.evidence],
-    fixes: blocks.map((block) => block.fix ?? kubectlOn(scene.context, 'edit', object)),
-  };
-};
 
 export const operatorDown: Judge = (scene, object, finalizer) => {
   const { controller, workloads } = identityOf(scene, object, finalizer);

@@ -1,6 +1,7 @@
 import { isHeld, listField, typeName, type KubeObject } from '../../model/object.js';
 import { builtIn, sampleOf } from '../controller.js';
-import type { Finding, Judge, Scene } from '../finding.js';
+import type { Finding, Judge } from '../finding.js';
+import type { Scene } from '../scene.js';
 import { reportsOn } from '../reports.js';
 import { allWebhooks, deadConversionOf, failedWebhookIn, failsClosed, sees } from '../webhooks.js';
 import { webhookBackend, webhookFault, type Fault, type Webhook } from '../webhooks.js';

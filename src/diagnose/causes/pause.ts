@@ -1,0 +1,55 @@
+import { objectName, type KubeObject } from '../../model/object.js';
+import type { RuleBlock } from '../../model/rules.js';
+import { asCommand, kubectlOn } from '../commands.js';
+import type { Finding, Judge } from '../finding.js';
+import type { Scene } from '../scene.js';
+import { aboutFinalizer } from './operator.js';
+
+export const paused: Judge = (scene, object, finalizer) =>
+  describePause(
+    scene,
+    object,
+    finalizer,
+    scene.pauses.get(object.uid),
+    'its controller has been told to wait',
+  );
+
+/** Controllers commonly honour the pause of the object at the top of a tree for all that is in it. */
+export const pausedAbove: Judge = (scene, object, finalizer) => {
+  const blocks = scene.evidence.once('inherited pauses', () => inheritedPauses(scene)).get(object.uid);
+  const source = blocks?.[0]?.object;
+  const finding =
+    source && describePause(scene, object, finalizer, blocks, `it may wait along with ${objectName(source)}`);
+  return finding && { ...finding, defers: true };
+};
+
+function inheritedPauses({ pauses, tree }: Scene): Map<string, readonly RuleBlock[]> {
+  const nearest = new Map(pauses);
+  for (const [uid, blocks] of nearest) {
+    for (const below of tree.below(uid)) if (!nearest.has(below)) nearest.set(below, blocks);
+  }
+  return nearest;
+}
+
+function describePause(
+  scene: Scene,
+  object: KubeObject,
+  finalizer: string,
+  blocks: readonly RuleBlock[] | undefined,
+  lead: string,
+): Finding | undefined {
+  if (!blocks?.[0] || scene.rules.finalizer(finalizer)?.controlPlane) return undefined;
+  const about = aboutFinalizer(scene, object, finalizer);
+  const commandOf = ({ fix }: RuleBlock): string | undefined => fix && asCommand(scene.context, fix);
+  const matches = blocks.map((block) => {
+    const advice = block.fix && !commandOf(block) ? `. ${block.fix}` : '';
+    return `Rule ${block.rule} of pack ${block.pack} matches ${objectName(block.object)}${advice}`;
+  });
+  return {
+    ...about,
+    cause: 'paused',
+    summary: `${lead}: ${blocks[0].because}`,
+    evidence: [...matches, ...about.evidence],
+    fixes: blocks.map((block) => commandOf(block) || kubectlOn(scene.context, 'edit', block.object)),
+  };
+}
