@@ -41,12 +41,14 @@ export async function followRun(plan: Plan, output: OutputFormat, keyboard: Keyb
     !stream && canRedraw(process.stderr)
       ? (await import('./live.js')).startLiveView(tally, namer)
       : undefined;
+  say(['']);
   const printed = new Map<string, number>();
   const stalls = new Map<string, Stall>();
   let asking = false;
   let stallTimer: NodeJS.Timeout | undefined;
 
   const stallLines = ({ diagnosis, waitedMs }: Omit<Stall, 'type'>): string[] => [
+    '',
     ...diagnosisLines(diagnosis, waitedMs, namer, styleOf(process.stderr)),
     '',
   ];
@@ -84,7 +86,7 @@ export async function followRun(plan: Plan, output: OutputFormat, keyboard: Keyb
       stream?.add(event);
       if (event.type === 'verifying') live?.verifying();
       if (event.type !== 'stalled') return printEvent(event, now);
-      if (!process.stderr.isTTY) return say(['', ...stallLines(event)]);
+      if (!process.stderr.isTTY) return say(stallLines(event));
       stalls.set(causeKey(event.diagnosis), event);
       stallTimer ??= setTimeout(printStalls, QUESTION_MS);
     },

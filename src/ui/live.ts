@@ -1,11 +1,12 @@
 import { Listr, type ListrRenderer, type ListrTaskObject, Spinner } from 'listr2';
+import { printable } from '../model/safe-text.js';
 import { showStatus } from './streams.js';
 import { clip, paint, styleOf, widthOf } from './style.js';
 import type { Tally } from './tally.js';
 import { type Namer, duration, number } from './words.js';
 
 const FRAME_MS = 100;
-const MAX_WAITS = 8;
+const MAX_WAITS = 6;
 
 export interface LiveView {
   /** The closing read has begun. It may find more to delete. */
@@ -58,10 +59,12 @@ export function waitLines(tally: Tally, namer: Namer, now: number, width: number
     waitsFor,
   }));
   const ageWidth = Math.max(3, ...rows.map(({ age }) => age.length));
-  const room = width - ageWidth - 4;
-  const lines = rows.map(({ age, name, waitsFor }) => {
-    const subject = clip(name, Math.max(Math.floor(room / 2), room - widthOf(waitsFor)));
-    return `${age.padStart(ageWidth)}  ${subject}  ${clip(waitsFor, room - widthOf(subject))}`;
+  const room = width - ageWidth - 2;
+  const column = Math.max(0, ...rows.map(({ name }) => widthOf(name)).filter((each) => each <= room / 2));
+  const lines = rows.flatMap(({ age, name, waitsFor }) => {
+    const lead = `${age.padStart(ageWidth)}  ${clip(name, room)}`;
+    const whole = `${lead}${' '.repeat(Math.max(0, column - widthOf(name)))}  ${printable(waitsFor)}`;
+    return widthOf(whole) <= width ? [whole] : [lead, ' '.repeat(ageWidth + 4) + clip(waitsFor, room - 2)];
   });
   const rest = tally.waiting - waits.reduce((sum, { size }) => sum + size, 0);
   return rest > 0 ? [...lines, `… and ${number(rest)} more`] : lines;

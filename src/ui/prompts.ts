@@ -4,7 +4,7 @@ import type { ClusterInfo, Hazard, Plan } from '../model/plan.js';
 import { printable } from '../model/safe-text.js';
 import { type Keyboard, withKeyboard } from './keyboard.js';
 import { say, withTerminal } from './streams.js';
-import { type Style, type Tone, paint, paragraph, styleOf } from './style.js';
+import { type Style, type Tone, paint, paragraph, styleOf, widthOf } from './style.js';
 import { capped, clusterText, count, sharedNamespace } from './words.js';
 
 export type Consent = 'yes' | 'no' | 'interrupted';
@@ -134,9 +134,13 @@ export async function askAboutStall(
 ): Promise<Answer | 'withdrawn' | 'interrupted'> {
   const one = diagnosis.objects.length === 1;
   const these = one ? 'this object' : `these ${count(diagnosis.objects.length, 'object')}`;
+  const style = styleOf(process.stderr);
+  const strip = (what: string): string =>
+    `Strip ${what} from ${these} (${one ? 'a copy is' : 'copies are'} saved)`;
+  const inFull = strip(printable(diagnosis.finalizer ?? 'the finalizer'));
   const names: Record<Answer, string> = {
     wait: 'Keep waiting',
-    strip: `Strip ${printable(diagnosis.finalizer ?? 'the finalizer')} from ${these} (${one ? 'a copy is' : 'copies are'} saved)`,
+    strip: widthOf(inFull) + 2 < style.width ? inFull : strip('that finalizer'),
     lift: `Lift the hold from ${these}`,
     stop: 'Stop',
   };
@@ -148,6 +152,6 @@ export async function askAboutStall(
     return reply;
   }
   const answer = reply === 'closed' ? 'stop' : (reply.value as Answer);
-  say([...paragraph(styleOf(process.stderr), 'Answer: ', names[answer]), '']);
+  say([...paragraph(style, 'Answer: ', names[answer]), '']);
   return answer;
 }

@@ -7,6 +7,8 @@ let buffered = '';
 let flushTimer: NodeJS.Timeout | undefined;
 let status: readonly string[] = [];
 let drawn = 0;
+/** Parts that each ask for a blank line get one between them. */
+let afterBlank = true;
 let prompting = false;
 let deferredData = '';
 
@@ -41,7 +43,10 @@ export function say(lines: readonly string[]): void {
 
 /** The same, but many calls share one write. */
 export function sayLater(lines: readonly string[]): void {
-  for (const line of lines) buffered += `${line}\n`;
+  for (const line of lines) {
+    if (line !== '' || !afterBlank) buffered += `${line}\n`;
+    afterBlank = line === '';
+  }
   flushTimer ??= setTimeout(() => void flush(), FLUSH_MS);
 }
 

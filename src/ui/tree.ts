@@ -20,9 +20,10 @@ interface Row {
   readonly remarks: readonly Remark[];
 }
 
-const MIN_WHY_WIDTH = 30;
+const MIN_WHY_WIDTH = 20;
 const MAX_OBJECT_WIDTH = 60;
 const MAX_REMARKS_OF_A_SORT = 4;
+const SEPARATOR = '; ';
 
 /** The table of a plan: its size is bounded, and no name in it is shortened. */
 export function treeLines(plan: Plan, namer: Namer, style: Style): string[] {
@@ -37,7 +38,7 @@ export function treeLines(plan: Plan, namer: Namer, style: Style): string[] {
     rows.push({
       wave: waveText(entries),
       branch,
-      trunk: indent + (children.length + deeper.length > 0 ? '│' : ''),
+      trunk: indent + (children.length + deeper.length > 0 ? '│  ' : '   '),
       label: printable(labelOf(fold, namer, implied)),
       remarks: remarksOf(entries, hazards),
     });
@@ -51,7 +52,7 @@ export function treeLines(plan: Plan, namer: Namer, style: Style): string[] {
     rows.push({
       wave: '',
       branch: `${indent}└─ `,
-      trunk: indent,
+      trunk: `${indent}   `,
       label,
       remarks: [{ text: kindsText(deeper) }],
     });
@@ -119,37 +120,47 @@ function remarksOf(
 function table(rows: readonly Row[], style: Style): string[] {
   const waveWidth = Math.max(4, ...rows.map(({ wave }) => wave.length));
   const left = waveWidth + 2;
-  const widest = Math.max(6, ...rows.map(({ branch, label }) => branch.length + widthOf(label)));
-  const why =
-    left + Math.max(6, Math.min(widest, MAX_OBJECT_WIDTH, style.width - left - 2 - MIN_WHY_WIDTH)) + 2;
+  // A name that is too long for the column pushes its own remarks along, and no others.
+  const limit = Math.min(MAX_OBJECT_WIDTH, style.width - left - 2 - MIN_WHY_WIDTH);
+  const widths = rows.map(({ branch, label }) => branch.length + widthOf(label));
+  const why = left + Math.max('OBJECT'.length, ...widths.filter((width) => width <= limit)) + 2;
   const heading = `${'WAVE'.padStart(waveWidth)}  OBJECT`.padEnd(why) + 'WHY';
 
   const lines = rows.flatMap(({ wave, branch, trunk, label, remarks }) => {
     const tone = wave === 'keep' ? 'green' : undefined;
     const head = `${paint(style, tone, wave.padStart(waveWidth))}  ${paint(style, 'dim', branch)}${paint(style, tone, label)}`;
+    const gap = ' '.repeat(Math.max(2, why - widthOf(head)));
+    const beside = remarks.slice(0, fitting(remarks, style.width - widthOf(head + gap)));
     const beneath = ' '.repeat(left) + paint(style, 'dim', trunk);
-    const drawn = [head];
-    flow(remarks, style.width - why, style).forEach((cell, index) => {
-      // A word that is too long for the column, as many finalizers are, reaches to the left of it.
-      const start = Math.min(why, style.width - widthOf(cell));
-      const lead = index === 0 && widthOf(head) + 2 <= start ? drawn.pop()! : beneath;
-      drawn.push(lead + ' '.repeat(Math.max(1, start - widthOf(lead))) + cell);
-    });
-    return drawn;
+    return [
+      beside.length > 0 ? head + gap + joined(beside, style) : head,
+      ...flow(remarks.slice(beside.length), style.width - widthOf(beneath), style).map(
+        (line) => beneath + line,
+      ),
+    ];
   });
   return [paint(style, 'bold', heading), ...lines];
 }
 
-/** Remarks share a line where they fit whole. */
+/** How many of the first remarks fit whole on one line. */
+function fitting(remarks: readonly Remark[], width: number): number {
+  let used = -SEPARATOR.length;
+  const over = remarks.findIndex(({ text }) => (used += SEPARATOR.length + widthOf(printable(text))) > width);
+  return over === -1 ? remarks.length : over;
+}
+
+function joined(remarks: readonly Remark[], style: Style): string {
+  return remarks.map(({ text, tone }) => paint(style, tone, printable(text))).join(SEPARATOR);
+}
+
+/** Only a remark that is longer than a whole line is broken. */
 function flow(remarks: readonly Remark[], width: number, style: Style): string[] {
-  const lines: string[] = [];
-  let open = false;
-  for (const { text, tone } of remarks) {
-    const parts = wrap(text, width).map((part) => paint(style, tone, part));
-    const joined = `${lines.at(-1)}; ${parts[0]}`;
-    if (open && parts.length === 1 && widthOf(joined) <= width) lines[lines.length - 1] = joined;
-    else for (const part of parts) lines.push(part);
-    open = true;
-  }
-  return lines;
+  const [first] = remarks;
+  if (!first) return [];
+  const taken = fitting(remarks, width);
+  const lines =
+    taken > 0
+      ? [joined(remarks.slice(0, taken), style)]
+      : wrap(first.text, width).map((part) => paint(style, first.tone, part));
+  return [...lines, ...flow(remarks.slice(Math.max(taken, 1)), width, style)];
 }

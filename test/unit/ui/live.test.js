@@ -24,7 +24,7 @@ describe('the live view', () => {
     tally.record({ type: 'gone', object: pods[0].object }, 21_000);
 
     expect(waitLines(tally, namerFor(value), 65_000, 77)).to.deep.equal([
-      ' 45s  Pod × 49,999  finalizer a.b/c',
+      ' 45s  Pod × 49,999     finalizer a.b/c',
       '1m5s  Database/orders  held for its dependents',
     ]);
     expect([tally.gone, tally.total]).to.deep.equal([1, 50_001]);
@@ -49,7 +49,7 @@ describe('the live view', () => {
         const tally = new Tally(plan(members), 0);
         members.forEach((each, i) => tally.record(marked(each, pairs[i][1]), 0));
         const lines = waitLines(tally, namerFor(plan(members)), 1000, width);
-        expect(lines.length).to.be.at.most(9);
+        expect(lines.length).to.be.at.most(13);
         for (const line of lines) {
           expect(widthOf(line), line).to.be.at.most(width);
           expect(line).not.to.match(UNSAFE);

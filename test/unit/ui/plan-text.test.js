@@ -32,11 +32,11 @@ describe('a plan as text', () => {
 
 WAVE  OBJECT                           WHY
    3  Database/orders                  named; held
-      │                                finalizer db.example.com/backup
+      │  finalizer db.example.com/backup
    2  ├─ ReplicaSet/proxy              managed; held
    1  │  └─ Pod × 12                   managed
    1  ├─ PersistentVolumeClaim/orders  its data (rule db/claims)
-      │                                order: goes after its owner; ! data-loss
+      │     order: goes after its owner; ! data-loss
 keep  └─ Secret/registry               also owned by Database/billing
 
 Wave 1 goes first. What is held stays until its dependents are gone.
