@@ -13,8 +13,13 @@ const MAY_IMPORT = {
   plan: [],
   diagnose: ['kube'],
   execute: ['kube', 'snapshot', 'plan', 'files'],
-  ui: [],
+  ui: ['files'],
 };
+
+const forbiddenTo = (stage) =>
+  [...Object.keys(MAY_IMPORT), 'cli', 'command'].filter(
+    (other) => ![stage, 'model', ...MAY_IMPORT[stage]].includes(other),
+  );
 
 const direction = Object.entries(MAY_IMPORT).map(([stage, allowed]) => ({
   files: [`src/${stage}/**`],
@@ -24,7 +29,7 @@ const direction = Object.entries(MAY_IMPORT).map(([stage, allowed]) => ({
       {
         patterns: [
           {
-            regex: `^\\.\\./(?!(${['model', ...allowed].join('|')})/)`,
+            regex: `^(\\.\\./)+(${forbiddenTo(stage).join('|')})(/|\\.js$)`,
             message: `${stage}/ may import only: ${['model', ...allowed].join(', ')}.`,
           },
         ],

@@ -78,11 +78,31 @@ export function isContainer(object: ObjectRef): boolean {
   return isKind(object, NAMESPACE) || isKind(object, CRD);
 }
 
+/** Stands for whatever once had this name. Its UID is unknown, so it has a made-up one and no version. */
+export function formerObject(ref: ObjectRef): KubeObject {
+  const { type, namespace, name } = ref;
+  const blank = { resourceVersion: '', labels: {}, annotations: {}, owners: [], finalizers: [] };
+  return { type, namespace, name, uid: `former:${nameKey(ref)}`, ...blank, gone: true };
+}
+
+export function isFormer(object: KubeObject): boolean {
+  return object.gone === true && object.resourceVersion === '';
+}
+
+/** Whether an owner reference means this object: by UID, or, for a former one, by kind and name. */
+export function refersTo(reference: OwnerReference, owner: KubeObject): boolean {
+  if (!isFormer(owner)) return reference.uid === owner.uid;
+  return (
+    reference.name === owner.name &&
+    isKind(owner, { group: groupOf(reference.apiVersion), kind: reference.kind })
+  );
+}
+
 export function isMarked(object: KubeObject): boolean {
   return object.deletionTimestamp !== undefined;
 }
 
-export function isHeld(object: KubeObject): boolean {
+export function isHeld(object: Pick<KubeObject, 'finalizers'>): boolean {
   return object.finalizers.includes(HOLD);
 }
 

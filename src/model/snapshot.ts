@@ -29,7 +29,7 @@ export interface Snapshot {
   everythingIn(namespace?: string): readonly KubeObject[];
   /** Everything that could name this as its owner: its namespace, and what is cluster-scoped. */
   withinReachOf(ref: ObjectRef): readonly KubeObject[];
-  /** The objects whose owner references name this one. */
+  /** The objects whose owner references name this one. For a former object: only those that dangle. */
   dependentsOf(owner: KubeObject): readonly KubeObject[];
   /** `gone` only where a read has proved it. */
   ownerOf(dependent: KubeObject, reference: OwnerReference): KubeObject | 'gone' | 'unknown';

@@ -1,15 +1,15 @@
 import { append, compareText, groupBy } from '../model/collections.js';
 import {
   CRD,
-  groupOf,
+  isFormer,
   isKind,
   isMarked,
   NAMESPACE,
   objectName,
+  refersTo,
   ROOT_LABEL,
   typeName,
   type KubeObject,
-  type OwnerReference,
 } from '../model/object.js';
 import type { Reason } from '../model/plan.js';
 import type { RuleMatcher, RuleOrigin } from '../model/rules.js';
@@ -51,25 +51,25 @@ export function linker(
 ): (from: KubeObject) => readonly Link[] {
   const roots = new Map(request.roots.map((root) => [root.object.uid, root]));
   const pastRecall = membersPastRecall(snapshot, request);
-  const traces = tracer(snapshot);
+  const labelledWith = labelIndex(snapshot);
   const known = new Map<string, Link[]>();
 
   function* linksFrom(from: KubeObject): Generator<Link> {
     const root = roots.get(from.uid);
-    if (!root?.selector) yield* ownerLinks(snapshot, from);
-    if (root?.object.gone && !root.selector) yield* danglingLinks(snapshot, from, traces(root).owning);
+    const isSelector = root?.origin === 'selector';
+    if (!isSelector) yield* ownerLinks(snapshot, from);
     for (const { to, reason } of pastRecall.get(from.uid) ?? []) {
       yield { from, to, via: to.gone ? 'owner' : 'earlier', managed: true, reason };
     }
 
     // Labels and rules go by name, and a name belongs to whichever object lives under it.
-    if (from.gone && !root?.selector && snapshot.find(from)) return;
-    for (const to of root ? traces(root).labelled : []) {
+    if (from.gone && !isSelector && snapshot.find(from)) return;
+    for (const to of root && root.origin !== 'selected' ? labelledWith(root) : []) {
       const { progress } = request;
       if (progress && !progress.planned.get(to.uid)?.reasons.includes(LEFT_BY_RUN)) continue;
       yield { from, to, via: 'earlier', managed: true, reason: LEFT_BY_RUN };
     }
-    if (root?.selector) return;
+    if (isSelector) return;
     for (const member of matcher.membersOf(from)) {
       const { object: to, managed, despiteOwners } = member;
       yield { from, to, via: 'rule', managed, despiteOwners, reason: reasonOf(member) };
@@ -90,28 +90,15 @@ export function linker(
   };
 }
 
-function ownerLink(from: KubeObject, to: KubeObject, reference: OwnerReference | undefined): Link {
-  const managed = reference?.controller === true;
-  return { from, to, via: 'owner', managed, reason: managed ? MANAGED : OWNED };
-}
-
 function ownerLinks(snapshot: Snapshot, from: KubeObject): Link[] {
   return snapshot.dependentsOf(from).map((to) => {
-    const reference = to.owners.find(({ uid }) => uid === from.uid);
-    return ownerLink(from, to, reference);
-  });
-}
-
-/** The UID of a root that has gone is unknown, so references to it are matched by kind and name. */
-function danglingLinks(snapshot: Snapshot, from: KubeObject, candidates: readonly KubeObject[]): Link[] {
-  return candidates.flatMap((to) => {
-    const reference = to.owners.find(
-      (owner) =>
-        owner.name === from.name &&
-        isKind(from, { group: groupOf(owner.apiVersion), kind: owner.kind }) &&
-        snapshot.ownerOf(to, owner) === 'gone',
-    );
-    return reference ? [ownerLink(from, to, reference)] : [];
+    const managed = to.owners.some((owner) => owner.controller && refersTo(owner, from));
+    const reason = isFormer(from)
+      ? { text: `left behind by ${objectName(from)}` }
+      : managed
+        ? MANAGED
+        : OWNED;
+    return { from, to, via: 'owner', managed, reason };
   });
 }
 
@@ -124,31 +111,15 @@ function contentLinks(snapshot: Snapshot, from: KubeObject): Link[] {
   return type ? inside(snapshot.list(type), { text: 'instance' }) : [];
 }
 
-/** Finds what names a root, by its label or as an owner, with one pass for all the roots of a namespace. */
-function tracer(snapshot: Snapshot): (root: Root) => { labelled: KubeObject[]; owning: KubeObject[] } {
-  const byTag = new Map<string | undefined, Map<string | undefined, KubeObject[]>>();
-  const byOwnerName = new Map<string | undefined, Map<string, KubeObject[]>>();
+/** Finds what carries a root's tag, with one pass for all the roots of a namespace. */
+function labelIndex(snapshot: Snapshot): (root: Root) => readonly KubeObject[] {
+  const indexes = new Map<string | undefined, Map<string | undefined, KubeObject[]>>();
   return ({ object, tag }) => {
-    const { namespace, name } = object;
-    if (!byTag.has(namespace)) {
-      const labelled = snapshot.withinReachOf(object).filter(({ labels }) => labels[ROOT_LABEL]);
-      byTag.set(
-        namespace,
-        groupBy(labelled, ({ labels }) => labels[ROOT_LABEL]),
-      );
-    }
-    if (object.gone && !byOwnerName.has(namespace)) {
-      const index = new Map<string, KubeObject[]>();
-      for (const dependent of snapshot.withinReachOf(object)) {
-        for (const owner of new Set(dependent.owners.map((reference) => reference.name)))
-          append(index, owner, dependent);
-      }
-      byOwnerName.set(namespace, index);
-    }
-    return {
-      labelled: byTag.get(namespace)?.get(tag) ?? [],
-      owning: byOwnerName.get(namespace)?.get(name) ?? [],
-    };
+    const index =
+      indexes.get(object.namespace) ??
+      groupBy(snapshot.withinReachOf(object), ({ labels }) => labels[ROOT_LABEL]);
+    indexes.set(object.namespace, index);
+    return index.get(tag) ?? [];
   };
 }
 

@@ -135,6 +135,9 @@ class Judge {
     for (const object of reach.members.values()) {
       const root = reach.roots.has(object.uid);
       const container = containerOf(object, reach);
+      if (root && object.gone && this.snapshot.find(object)) {
+        warnings.push(`A new ${objectName(object)} exists. It is left alone, with all that goes with it`);
+      }
       if (object.gone || isMarked(object) || (!root && !container)) continue;
       const name = objectName(object);
       const keeps = this.ruleKeeps(object, reach).filter(({ unlessInside }) => root || !unlessInside);

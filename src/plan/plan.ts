@@ -1,12 +1,5 @@
 import { append } from '../model/collections.js';
-import {
-  isContainer,
-  isMarked,
-  objectName,
-  ROOT_LABEL,
-  RUN_LABEL,
-  type KubeObject,
-} from '../model/object.js';
+import { isContainer, isMarked, ROOT_LABEL, RUN_LABEL, type KubeObject } from '../model/object.js';
 import type { Kept, Member, Plan, Reason } from '../model/plan.js';
 import { hasForeignFinalizer, type Findings } from './findings.js';
 import { leaveToCluster } from './left-to-cluster.js';
@@ -40,7 +33,7 @@ export function makePlan(findings: Findings): Plan {
   return {
     cluster: request.cluster,
     roots: request.roots
-      .filter(({ selector }) => !selector)
+      .filter(({ origin }) => origin !== 'selector')
       .map(({ object }) => census.members.get(object.uid) ?? object),
     members: members.map(place),
     kept: findings.kept.map(place),
@@ -58,9 +51,8 @@ function describeMembers(setting: Setting, placement: Placement): Member[] {
   const labelsOf = labeller(setting, placement);
   const detaching = new Map<string, Kept[]>();
   for (const kept of findings.kept) for (const uid of kept.detachFrom) append(detaching, uid, kept);
-  const selected = new Set(request.roots.filter(({ selector }) => selector).map(({ tag }) => tag));
   const named = new Set(
-    request.roots.filter(({ tag }) => !selected.has(tag)).map(({ object }) => object.uid),
+    request.roots.filter(({ origin }) => origin === 'named').map(({ object }) => object.uid),
   );
 
   return tree.objects
@@ -73,7 +65,7 @@ function describeMembers(setting: Setting, placement: Placement): Member[] {
       const waits = steps.graph.edgesInto(steps.at(object, 'gone')).length > 1;
       const reasons = [
         root ? { text: named.has(uid) ? 'named' : 'selected' } : undefined,
-        entry && (entry.via === 'owner' && entry.from.gone ? leftBehind(entry) : entry.reason),
+        entry?.reason,
         ...links.filter(({ via }) => via === 'rule').map(({ reason }) => reason),
         ...(ruled.reasons.get(uid) ?? []),
         left.reasons.get(uid),
@@ -91,10 +83,6 @@ function describeMembers(setting: Setting, placement: Placement): Member[] {
         labels: labelsOf(object, named.has(uid)),
       };
     });
-}
-
-function leftBehind({ from }: Link): Reason {
-  return { text: `left behind by ${objectName(from)}` };
 }
 
 function distinct(reasons: readonly (Reason | undefined)[]): Reason[] {

@@ -8,8 +8,8 @@ export interface Root {
   readonly object: KubeObject;
   /** The value of the root label on its members. */
   readonly tag: string;
-  /** It stands for a selector, and takes only what carries its tag. */
-  readonly selector?: true;
+  /** A `selector` is no object: it stands for the selection, and takes only what carries their common tag. */
+  readonly origin: 'named' | 'selected' | 'selector';
 }
 
 export interface PlanRequest {

@@ -34,6 +34,7 @@ export class Inventory {
   listener?: InventoryListener;
   onProgress?: (progress: ScanProgress) => void;
   private readonly records: Records;
+  private removals = 0;
 
   constructor(
     private readonly client: KubeClient,
@@ -90,7 +91,7 @@ export class Inventory {
 
   remove(uid: string): void {
     const known = this.records.objects.get(uid);
-    this.records.gone.add(uid);
+    this.records.gone.set(uid, ++this.removals);
     this.records.objects.delete(uid);
     if (known) this.listener?.removed(known);
   }
@@ -167,24 +168,19 @@ export class Inventory {
     known: readonly KubeObject[],
     onPage: (count: number) => void,
   ): Promise<Scan> {
+    const { gone } = this.records;
+    const goneBefore = this.removals;
     try {
       const listing = await this.client.list(scope, onPage);
+      // A fresh read has the last word, even on what was believed gone before it began.
+      for (const { uid } of listing.objects) if ((gone.get(uid) ?? Infinity) <= goneBefore) gone.delete(uid);
       this.absorb(scope, listing, known);
       return { scope, resourceVersion: listing.resourceVersion };
     } catch (error) {
-      if (hasStatus(error, 401)) throw error;
-      if (!hasStatus(error, 404) || !(await this.isWithdrawn(scope))) return { scope, ...failureOf(error) };
-      for (const { uid } of known) this.remove(uid);
-      return { scope, resourceVersion: '' };
+      // Without a connection or credentials nothing else can be read either.
+      if (hasStatus(error, 0, 401)) throw error;
+      return { scope, ...failureOf(error) };
     }
-  }
-
-  /** A 404 means "empty" only if the type has gone, as it does with its CRD. */
-  private async isWithdrawn({ type }: Scope): Promise<boolean> {
-    const lacks = ({ types, failed }: Discovery): boolean =>
-      !types.some((served) => typeName(served) === typeName(type)) &&
-      !failed.some(({ subject }) => subject.startsWith(`${type.group}/`));
-    return lacks(this.records.discovery) || lacks(await this.client.discover());
   }
 
   private async readBodies(objects: readonly KubeObject[]): Promise<void> {

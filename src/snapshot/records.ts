@@ -15,8 +15,8 @@ export interface Records {
   readonly scans: Map<string, Scan>;
   /** By UID. A body outlasts its object, since rules still read the fields of a member that has gone. */
   readonly bodies: Map<string, { body?: JsonObject; failure?: string; forbidden?: boolean; stale?: boolean }>;
-  /** UIDs that a read or a watch proved gone. */
-  readonly gone: Set<string>;
+  /** UIDs that a read or a watch proved gone, numbered in the order of that. */
+  readonly gone: Map<string, number>;
   /** The UIDs of owners that could not be looked up. */
   readonly unreadable: Set<string>;
   /** By `rightKey`; `*` is everything, everywhere. */
@@ -38,7 +38,7 @@ export function emptyRecords(discovery: Discovery): Records {
     objects: new Map(),
     scans: new Map(),
     bodies: new Map(),
-    gone: new Set(),
+    gone: new Map(),
     unreadable: new Set(),
     rights: new Map(),
   };

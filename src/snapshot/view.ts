@@ -1,7 +1,9 @@
 import type { Scope } from '../kube/client.js';
-import { append, groupBy } from '../model/collections.js';
+import { append, compareText, groupBy } from '../model/collections.js';
 import {
   groupOf,
+  isFormer,
+  refersTo,
   typeName,
   type GroupKind,
   type JsonObject,
@@ -30,6 +32,7 @@ export class View implements Snapshot {
   private readonly byKind: Map<string, ResourceType>;
   private readonly byType: Map<string, KubeObject[]>;
   private readonly byOwner = new Map<string, KubeObject[]>();
+  private byOwnerName?: Map<string, KubeObject[]>;
   private byNamespace?: Map<string | undefined, KubeObject[]>;
   private readonly byScope = new Map<string, Map<string | undefined, KubeObject[]>>();
   private readonly byName = new Map<string, Map<string, KubeObject>>();
@@ -102,7 +105,7 @@ export class View implements Snapshot {
 
   dependentsOf(owner: KubeObject): readonly KubeObject[] {
     this.sweep(owner.namespace);
-    const dependents = this.byOwner.get(owner.uid) ?? [];
+    const dependents = isFormer(owner) ? this.leftBy(owner) : (this.byOwner.get(owner.uid) ?? []);
     // The collector looks for a namespaced owner only in the dependent's own namespace.
     return dependents.filter(
       ({ namespace }) => !owner.namespace || !namespace || namespace === owner.namespace,
@@ -156,16 +159,32 @@ export class View implements Snapshot {
     const undiscovered = this.records.discovery.failed.filter(
       ({ subject }) => this.scanPolicy({ group: groupOf(subject), kind: '' }) !== 'never',
     );
-    const unlisted = [...this.failed.values()]
-      .filter(({ scope, forbidden }) => !(forbidden && this.mayStayUnread(scope.type)))
-      .filter(({ scope }) => !(scope.namespace && this.failed.has(scopeKey({ type: scope.type }))))
-      .map(({ subject, namespace, cause }) => ({ subject, namespace, cause }));
+    const blind = new Map(
+      [...this.failed].filter(([, { scope, forbidden }]) => !forbidden || !this.mayStayUnread(scope)),
+    );
+    const unlisted = [...blind.values()]
+      .filter(({ scope }) => !(scope.namespace && blind.has(scopeKey({ type: scope.type }))))
+      .map(({ subject, namespace, cause }) => ({ subject, namespace, cause }))
+      .sort((a, b) => compareText(a.subject, b.subject));
     return [...undiscovered, ...unlisted];
   }
 
-  /** Few people may list cluster-scoped types, and a namespaced tree very rarely reaches into one. */
-  private mayStayUnread(type: ResourceType): boolean {
-    return this.scanPolicy(type) !== 'always' || (!type.namespaced && !this.swept.has(undefined));
+  /** Few people may list across the cluster, and a tree in one namespace very rarely reaches out of it. */
+  private mayStayUnread({ type, namespace }: Scope): boolean {
+    return this.scanPolicy(type) !== 'always' || (!namespace && !this.swept.has(undefined));
+  }
+
+  private leftBy(former: KubeObject): KubeObject[] {
+    if (!this.byOwnerName) {
+      this.byOwnerName = new Map();
+      for (const object of this.records.objects.values()) {
+        for (const name of new Set(object.owners.map((owner) => owner.name)))
+          append(this.byOwnerName, name, object);
+      }
+    }
+    return (this.byOwnerName.get(former.name) ?? []).filter((object) =>
+      object.owners.some((owner) => refersTo(owner, former) && this.ownerOf(object, owner) === 'gone'),
+    );
   }
 
   private noteFailure(scope: Scope, cause: string, forbidden: boolean): void {

@@ -1,0 +1,128 @@
+import type { SavedPlan } from '../files/saved-plan.js';
+import { groupBy } from '../model/collections.js';
+import { SafeDeleteError } from '../model/error.js';
+import {
+  formerObject,
+  objectName,
+  ROOT_LABEL,
+  RUN_LABEL,
+  type KubeObject,
+  type ObjectRef,
+} from '../model/object.js';
+import type { PlanOptions } from '../model/options.js';
+import type { MissingRoot, Selection, Targets } from '../model/target.js';
+import type { PlanRequest, Root } from '../plan/request.js';
+import { resolveKeep } from '../targets/keep.js';
+import { notFoundError } from '../targets/not-found.js';
+import { resolveTargets } from '../targets/resolve.js';
+import type { Session } from './session.js';
+import { rootTag, runTag, selectionTag } from './tags.js';
+
+/** What the user asked for, as the planner needs it. */
+export interface Choice {
+  readonly request: PlanRequest;
+  readonly planning: PlanOptions;
+  readonly targets: Targets;
+  readonly saved?: SavedPlan;
+}
+
+export async function chooseRoots(session: Session): Promise<Choice> {
+  const { options, client, discovery, inventory, ui } = session;
+  const { targets, saved } =
+    options.planFile === undefined
+      ? { targets: await resolveTargets(options.targets, client, discovery), saved: undefined }
+      : await (await import('./saved.js')).openSaved(session, options.planFile);
+  const planning = saved?.options ?? options.planning;
+  const keep = resolveKeep(planning.keep, discovery);
+  const { found, missing, selections } = targets;
+  for (const note of targets.notes) ui.note(note);
+  for (const object of [...found, ...selections.flatMap(({ objects }) => objects)]) inventory.observe(object);
+
+  const several = found.length + new Set(missing.map(({ given }) => given)).size > 1;
+  const request: PlanRequest = {
+    cluster: client.cluster,
+    roots: [],
+    runTag: several ? runTag([...found, ...missing]) : undefined,
+    keep,
+    options: planning,
+  };
+  const gone =
+    planning.leftovers || saved || options.mode === 'release'
+      ? missing
+      : await carriedOn(session, request, targets);
+  const roots = [
+    ...selections.flatMap(selected),
+    ...found.map((object) => (planning.leftovers ? former(object) : named(object))),
+    ...gone.map(former),
+  ];
+  const distinct = [...new Map(roots.map((root) => [root.object.uid, root])).values()];
+  return { request: { ...request, roots: distinct }, planning, targets, saved };
+}
+
+function named(object: KubeObject): Root {
+  return { object, tag: rootTag(object), origin: 'named' };
+}
+
+function former(ref: ObjectRef): Root {
+  return named(formerObject(ref));
+}
+
+function selected(selection: Selection): Root[] {
+  const { type, namespace, objects } = selection;
+  const tag = selectionTag(selection);
+  return [
+    { object: formerObject({ type, namespace, name: tag }), tag, origin: 'selector' },
+    ...objects.map((object): Root => ({ object, tag, origin: 'selected' })),
+  ];
+}
+
+/** Gives the missing roots that an earlier run deleted and did not finish with. Throws for any that is just missing. */
+async function carriedOn(
+  session: Session,
+  request: PlanRequest,
+  { found, missing }: Targets,
+): Promise<MissingRoot[]> {
+  if (missing.length === 0) return [];
+  const labelled = await session.look((snapshot) => {
+    const places = [...groupBy(missing, ({ namespace }) => namespace).values()].flatMap((roots) =>
+      roots.slice(0, 1),
+    );
+    const objects = [...found, ...places.flatMap((root) => snapshot.withinReachOf(root))];
+    return new Set(
+      objects.flatMap(({ labels }) => [labels[ROOT_LABEL] ?? [], labels[RUN_LABEL] ?? []].flat()),
+    );
+  });
+  const begun = missing.filter((root) => labelled.has(rootTag(root)));
+  const accounted = new Set(begun.map(({ given }) => given));
+  const unexplained = labelled.has(request.runTag ?? '')
+    ? []
+    : missing.filter(({ given }) => !accounted.has(given));
+
+  if (unexplained.length > 0) {
+    const hints = await leftoverHints(session, request, unexplained);
+    if (!session.options.ignoreNotFound) {
+      const { message, suggestions } = await notFoundError(unexplained, session.client);
+      throw new SafeDeleteError(message, [...hints, ...suggestions]);
+    }
+    for (const hint of hints) session.ui.note(hint);
+  }
+  const [first] =
+    unexplained.length < missing.length ? missing.filter((root) => !unexplained.includes(root)) : [];
+  if (first) session.ui.note(`${objectName(first)} is gone already: carrying on from an earlier run.`);
+  return begun;
+}
+
+async function leftoverHints(
+  session: Session,
+  request: PlanRequest,
+  roots: readonly MissingRoot[],
+): Promise<string[]> {
+  const { members } = (await session.survey({ ...request, roots: roots.map(former) })).plan;
+  const [first] = members;
+  if (!first) return [];
+  const others = members.length > 1 ? ` and ${members.length - 1} more` : '';
+  return [
+    `There are leftovers: ${objectName(first.object)}${others}. To tear them down:`,
+    session.rerun({ add: ['--leftovers'] }),
+  ];
+}

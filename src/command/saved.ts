@@ -1,0 +1,61 @@
+import { checkCluster, loadPlan, savedRoots, savePlan, type SavedPlan } from '../files/saved-plan.js';
+import { hasStatus } from '../kube/api-error.js';
+import { EXIT, SafeDeleteError } from '../model/error.js';
+import { isKind, NAMESPACE, objectName, type KubeObject } from '../model/object.js';
+import type { PlanOptions } from '../model/options.js';
+import type { Plan } from '../model/plan.js';
+import { shellCommand } from '../model/shell.js';
+import type { MissingRoot, Targets } from '../model/target.js';
+import { createLookup } from '../targets/lookup.js';
+import type { Session } from './session.js';
+
+export async function saveForLater(
+  session: Session,
+  path: string,
+  plan: Plan,
+  planning: PlanOptions,
+): Promise<void> {
+  await savePlan(path, plan, planning, await clusterUid(session));
+  const { context } = plan.cluster;
+  const command = ['kubectl', 'safe-delete', `--plan=${path}`, ...(context ? [`--context=${context}`] : [])];
+  session.ui.note(`The plan is saved, and nothing was changed. To run it: ${shellCommand(command)}`);
+}
+
+/** Reads a saved plan and looks up its roots. One that was gone when it was saved counts as missing. */
+export async function openSaved(
+  session: Session,
+  path: string,
+): Promise<{ saved: SavedPlan; targets: Targets }> {
+  const { client, discovery } = session;
+  const saved = await loadPlan(path);
+  checkCluster(saved, client.cluster, await clusterUid(session));
+
+  const roots = savedRoots(saved, discovery.types);
+  const lookUp = createLookup(roots, client);
+  const current = await Promise.all(roots.map(async (root) => (root.uid ? lookUp(root) : undefined)));
+  const found: KubeObject[] = [];
+  const missing: MissingRoot[] = [];
+  for (const [index, root] of roots.entries()) {
+    const object = current[index];
+    if (!object) missing.push({ ...root, given: objectName(root) });
+    else if (object.uid === root.uid) found.push(object);
+    else {
+      const message = `${objectName(root)} has been replaced since the plan was saved. Nothing was changed.`;
+      throw new SafeDeleteError(message, ['Save and review a new plan.'], EXIT.refused);
+    }
+  }
+  return { saved, targets: { found, missing, selections: [], notes: [] } };
+}
+
+/** A cluster has no identifier of its own, but kube-system cannot be deleted. */
+async function clusterUid({ client, discovery }: Session): Promise<string | undefined> {
+  const namespace = discovery.types
+    .map((type) => ({ type, name: 'kube-system' }))
+    .find((ref) => isKind(ref, NAMESPACE));
+  try {
+    return namespace && (await client.get(namespace))?.uid;
+  } catch (error) {
+    if (hasStatus(error, 403)) return undefined;
+    throw error;
+  }
+}

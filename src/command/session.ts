@@ -1,0 +1,77 @@
+import type { Config } from '@oclif/core/config';
+import { rerunCommand, type Change } from '../cli/rerun.js';
+import { createDiagnoser, type Diagnoser } from '../diagnose/diagnoser.js';
+import { survey, type Survey } from '../execute/survey.js';
+import type { ConnectionOptions, Discovery, KubeClient } from '../kube/client.js';
+import { connect } from '../kube/connect.js';
+import type { Options } from '../model/options.js';
+import type { RuleSet } from '../model/rules.js';
+import type { Snapshot } from '../model/snapshot.js';
+import type { PlanRequest } from '../plan/request.js';
+import { loadRules } from '../rules/load.js';
+import { Inventory } from '../snapshot/inventory.js';
+import { createUi, type Ui } from '../ui/ui.js';
+import { trapSignals, type Signals } from './signals.js';
+
+/** The stages, wired to one cluster and one terminal. */
+export interface Session {
+  readonly options: Options;
+  readonly concurrency: number;
+  readonly ui: Ui;
+  readonly signals: Signals;
+  readonly client: KubeClient;
+  readonly discovery: Discovery;
+  readonly rules: RuleSet;
+  readonly inventory: Inventory;
+  readonly diagnoser: Diagnoser;
+  /** These two show progress while the cluster is scanned. */
+  look<T>(question: (snapshot: Snapshot) => T): Promise<T>;
+  survey(request: PlanRequest): Promise<Survey>;
+  /** This command as a line to paste, with some flags changed. */
+  rerun(change?: Omit<Change, 'context'>): string;
+}
+
+export async function openSession(
+  options: Options,
+  connection: ConnectionOptions,
+  argv: readonly string[],
+  config: Config,
+): Promise<Session> {
+  const signals = trapSignals();
+  const ui = createUi(options.output);
+  if ([...options.targets.files, options.planFile, ...options.rules].includes('-'))
+    ui.useControllingTerminal();
+  const rules = await loadRules(options.rules, config);
+  const log = options.verbosity > 0 ? (line: string): void => ui.note(line) : undefined;
+  const client = await connect({ ...connection, log });
+  const discovery = await client.discover().catch((error: unknown) => {
+    client.close();
+    throw error;
+  });
+  const inventory = new Inventory(client, discovery, rules);
+
+  async function withProgress<T>(scan: () => Promise<T>): Promise<T> {
+    inventory.onProgress = (progress) => ui.scanning(progress);
+    try {
+      return await scan();
+    } finally {
+      inventory.onProgress = undefined;
+      ui.scanning(undefined);
+    }
+  }
+
+  return {
+    options,
+    concurrency: connection.concurrency,
+    ui,
+    signals,
+    client,
+    discovery,
+    rules,
+    inventory,
+    diagnoser: createDiagnoser(client, discovery, rules),
+    look: (question) => withProgress(() => inventory.answer(question)),
+    survey: (request) => withProgress(() => survey(inventory, rules, request)),
+    rerun: (change) => rerunCommand(argv, { ...change, context: client.cluster.context }),
+  };
+}

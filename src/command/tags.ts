@@ -1,0 +1,25 @@
+import { createHash } from 'node:crypto';
+import { nameKey, type ObjectRef } from '../model/object.js';
+import type { Selection } from '../model/target.js';
+
+// These values stay in clusters as labels, where a later release has to recognise them. They never change.
+
+export function rootTag(root: ObjectRef): string {
+  return digest(nameKey(root));
+}
+
+export function selectionTag({ type, namespace, labelSelector, fieldSelector }: Selection): string {
+  return digest(
+    JSON.stringify([nameKey({ type, namespace, name: '' }), labelSelector ?? '', fieldSelector ?? '']),
+  );
+}
+
+/** Without groups and namespaces, which are uncertain for a root that is missing or whose CRD has gone. */
+export function runTag(roots: readonly ObjectRef[]): string {
+  return digest([...new Set(roots.map(({ type, name }) => `${type.kind}/${name}`))].sort().join('\n'));
+}
+
+/** Names can be longer than a label's value may be. */
+function digest(text: string): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, 32);
+}

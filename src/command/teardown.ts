@@ -1,0 +1,75 @@
+import { resultOf } from '../execute/result.js';
+import { Run } from '../execute/run.js';
+import type { Survey } from '../execute/survey.js';
+import { EXIT } from '../model/error.js';
+import type { Result, RunEvent } from '../model/event.js';
+import type { Plan } from '../model/plan.js';
+import type { PlanRequest } from '../plan/request.js';
+import type { Following } from '../ui/follow.js';
+import { checkConsent, consentRefusal } from './consent.js';
+import type { Session } from './session.js';
+
+/** Shows the plan, gets consent, and runs it. Gives the exit code. */
+export async function tearDown(session: Session, request: PlanRequest, shown: Survey): Promise<number> {
+  const { options, ui, diagnoser, inventory } = session;
+  const { plan } = shown;
+  const unaccepted = plan.hazards.filter(({ type }) => !options.allow.includes(type));
+  const refusal = consentRefusal(session, plan, unaccepted);
+  if (refusal) {
+    await (options.output === 'json' || options.output === 'yaml'
+      ? ui.printPlan(plan)
+      : ui.presentPlan(plan));
+    throw refusal;
+  }
+  if (plan.members.length === 0) return report(session, resultOf(plan, inventory, { ending: 'verified' }));
+
+  await ui.presentPlan(plan);
+  if (!options.yes) checkConsent(await ui.confirm(plan, unaccepted));
+
+  let view: Following | undefined = undefined;
+  const backlog: RunEvent[] = [];
+  const run = new Run({
+    ...session,
+    request,
+    shown,
+    allow: options.allow,
+    options: options.run,
+    emit: (event) => (view ? view.emit(event) : backlog.push(event)),
+    ask: options.yes
+      ? undefined
+      : async (question, signal) => (await view?.ask(question, signal)) ?? 'withdrawn',
+    diagnose: (waiting, latest) => diagnoser.diagnose(waiting, latest.plan, latest.blocks),
+    explainRejection: (error, object) => diagnoser.rejection(error, object),
+  });
+  const accepted = options.yes ? plan : await run.recheck();
+  if (options.backupDirectory !== undefined) {
+    await backUp(session, options.backupDirectory, accepted);
+    await run.recheck();
+  }
+
+  view = await ui.follow(plan);
+  for (const event of backlog) view.emit(event);
+  session.signals.onNext((signal) => run.end(signal));
+  const result = await run.finish().finally(() => view.close());
+  return report(session, result);
+}
+
+export async function report(session: Session, result: Result): Promise<number> {
+  const commands = {
+    carryOn: session.rerun({ drop: ['release'] }),
+    release: session.rerun({ add: ['--release'] }),
+  };
+  await session.ui.printResult(result, commands);
+  const { ending } = result;
+  if (ending === 'SIGINT' || ending === 'SIGTERM') return EXIT[ending];
+  return ending === 'verified' || ending === 'released' ? EXIT.ok : EXIT.incomplete;
+}
+
+async function backUp({ client, ui }: Session, directory: string, plan: Plan): Promise<void> {
+  const { writeBackup } = await import('../files/backup.js');
+  const { notes } = await writeBackup(directory, plan, async (object) => {
+    const whole = await client.getWhole(object);
+    return whole?.object.uid === object.uid ? whole.body : undefined;
+  });
+  for (const note of notes) ui.note(note);
+}

@@ -1,0 +1,36 @@
+import { isMarked, objectName, OWN_LABELS, ownFinalizers, type KubeObject } from '../model/object.js';
+import type { Hazard, HazardType, Plan } from '../model/plan.js';
+
+/** Whether an object differs from the one that was planned in anything that a plan is made from. */
+export function needsNewPlan(planned: KubeObject, current: KubeObject): boolean {
+  if (planned.resourceVersion === current.resourceVersion || isMarked(current)) return false;
+  return shapeOf(planned) !== shapeOf(current);
+}
+
+function shapeOf(object: KubeObject): string {
+  const labels = Object.entries(object.labels).filter(([key]) => !OWN_LABELS.includes(key));
+  const owners = object.owners.map(({ uid, controller }) => [uid, controller ?? false]);
+  return JSON.stringify([owners, labels, object.annotations, ownFinalizers(object)]);
+}
+
+/** What a newer plan would do that the user did not accept with the one that was shown. */
+export function beyondConsent(
+  shown: Plan,
+  plan: Plan,
+  allow: readonly HazardType[],
+): { hazards: Hazard[]; refusals: string[] } {
+  const identify = ({ type, uid, message }: Hazard): string => `${type} ${uid ?? message.split(':')[0]}`;
+  const accepted = new Set(shown.hazards.map(identify));
+  return {
+    hazards: plan.hazards.filter((hazard) => !allow.includes(hazard.type) && !accepted.has(identify(hazard))),
+    refusals: plan.refusals.map(({ message }) => message),
+  };
+}
+
+export function describeHazard({ type, message }: Hazard): string {
+  return `${message} (hazard ${type})`;
+}
+
+export function describeReplacement(root: KubeObject): string {
+  return `${objectName(root)} was replaced by another object of that name`;
+}

@@ -1,0 +1,47 @@
+import { typeName, type KubeObject } from '../model/object.js';
+
+/** After this many deletes of one object's successors, something that this run cannot stop is making them. */
+const MOST_GENERATIONS = 6;
+
+interface Lineage {
+  readonly generation: number;
+  /** How many of those deletes came after every owner was marked, and so should have been the last. */
+  readonly defied: number;
+}
+
+const FIRST: Lineage = { generation: 0, defied: 0 };
+
+/** Tells a replacement for something that this run deleted from any other new object. */
+export class Comebacks {
+  /** By `lineageKey`: what the next successor inherits. */
+  private readonly next = new Map<string, Lineage>();
+  /** By UID. */
+  private readonly inherited = new Map<string, Lineage>();
+
+  deleting(object: KubeObject, ownersMarked: boolean): void {
+    const { generation, defied } = this.inherited.get(object.uid) ?? FIRST;
+    const key = lineageKey(object);
+    if ((this.next.get(key) ?? FIRST).generation > generation + 1) return;
+    this.next.set(key, { generation: generation + 1, defied: defied + Number(ownersMarked) });
+  }
+
+  /**
+   * For a new object: the step of its owner that should stop it from coming back, if it is a replacement.
+   * A controller with a stale cache makes one by mistake, so one that may need its owner gets a second try.
+   */
+  arrived(object: KubeObject): 'marked' | 'gone' | undefined {
+    const lineage = this.inherited.get(object.uid) ?? this.next.get(lineageKey(object));
+    if (!lineage) return undefined;
+    this.inherited.set(object.uid, lineage);
+    return lineage.defied > Math.min(object.finalizers.length, 1) ? 'gone' : 'marked';
+  }
+
+  isEndless({ uid }: KubeObject): boolean {
+    return (this.inherited.get(uid) ?? FIRST).generation >= MOST_GENERATIONS;
+  }
+}
+
+/** A replacement has the same name, or a name generated from the same prefix. */
+function lineageKey({ type, namespace, name, generateName }: KubeObject): string {
+  return `${typeName(type)}/${namespace ?? ''}/${generateName ?? name}`;
+}

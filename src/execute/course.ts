@@ -1,0 +1,257 @@
+import { EXIT, messageOf, SafeDeleteError } from '../model/error.js';
+import type { Ending } from '../model/event.js';
+import { isContainer, isHeld, isMarked, objectName, type KubeObject } from '../model/object.js';
+import type { Kept, Member } from '../model/plan.js';
+import { hasForeignFinalizer } from '../plan/findings.js';
+import { beyondConsent, describeHazard, describeReplacement, needsNewPlan } from './changes.js';
+import { Comebacks } from './comebacks.js';
+import type { Ledger } from './ledger.js';
+import { Replanner } from './replanner.js';
+import type { RunSetup } from './run.js';
+import { Schedule } from './schedule.js';
+import { survey, type Survey } from './survey.js';
+import { Waiting } from './waiting.js';
+import { Watches } from './watches.js';
+
+/** Operators that have worked for this long may have made dependents of a type that is not watched. */
+const STALE_AFTER_MS = 750;
+const POLL_UNWATCHED_MS = 1000;
+
+export interface CourseHost {
+  wake(): void;
+  end(ending: Ending): void;
+  fail(object: KubeObject, error: unknown): Promise<void>;
+}
+
+/** Keeps a run's plan true while the cluster changes under it, and proves at the end that nothing is left. */
+export class Course {
+  latest: Survey;
+  readonly schedule: Schedule;
+  readonly waiting: Waiting;
+  failing?: Promise<void>;
+
+  private readonly watches: Watches;
+  private readonly replanner: Replanner;
+  private readonly comebacks = new Comebacks();
+  private kept = new Map<string, Kept>();
+  private dropped: string[] = [];
+  /** Members whose next step waits for a fresh read (false), or has had one (true). By UID. */
+  private readonly freshness = new Map<string, boolean>();
+  private readonly operatorsAtWork: boolean;
+  private readAt = performance.now();
+  private polledAt = 0;
+  private state: 'ready' | 'running' | 'halted' = 'ready';
+
+  constructor(
+    private readonly setup: RunSetup,
+    private readonly ledger: Ledger,
+    private readonly host: CourseHost,
+  ) {
+    const { client, inventory, shown, rules } = setup;
+    this.latest = shown;
+    this.operatorsAtWork = shown.plan.members.some(({ object }) => hasForeignFinalizer(rules, object));
+    this.waiting = new Waiting(ledger, () => client.now());
+    this.watches = new Watches(client, inventory);
+    this.schedule = new Schedule(inventory, ledger, {
+      wake: () => host.wake(),
+      isFreshEnough: (member, step) => this.isFreshEnough(member, step),
+    });
+    this.replanner = new Replanner(
+      (fresh) => this.planAgain(fresh),
+      () => host.wake(),
+    );
+  }
+
+  async recheck(): Promise<void> {
+    const { inventory, shown, allow } = this.setup;
+    await inventory.refresh();
+    const replaced = await inventory.answer((snapshot) =>
+      shown.plan.roots.filter((root) => !root.gone && (snapshot.find(root) ?? root).uid !== root.uid),
+    );
+    const next = await this.survey();
+    const { hazards, refusals } = beyondConsent(shown.plan, next.plan, allow);
+    const changes = [...replaced.map(describeReplacement), ...refusals, ...hazards.map(describeHazard)];
+    if (changes.length > 0) {
+      const suggestions = [...changes, 'Nothing was changed. Run the command again to see the new plan.'];
+      throw new SafeDeleteError('The cluster changed after the plan was shown', suggestions, EXIT.refused);
+    }
+    this.dropped = this.ledger.update(next.plan);
+    this.latest = next;
+  }
+
+  begin(): void {
+    this.state = 'running';
+    this.readAt = performance.now();
+    this.setup.inventory.listener = {
+      changed: (object) => this.changed(object),
+      removed: (object) => this.moved(object, true),
+    };
+    for (const [uid, { object }] of this.ledger.planned)
+      if (!this.setup.inventory.get(uid)) this.moved(object, true);
+    this.adopt(this.latest, this.dropped);
+  }
+
+  /** Goes on observing, but plans no more. */
+  halt(): void {
+    this.state = 'halted';
+  }
+
+  close(): void {
+    this.watches.stop();
+    this.setup.inventory.listener = undefined;
+  }
+
+  replan(fresh: boolean): void {
+    if (this.state === 'running') this.replanner.request(fresh);
+  }
+
+  verifyIfDone(): void {
+    if (this.schedule.isDone && this.replanner.isIdle) this.replan(true);
+  }
+
+  deleting(object: KubeObject): void {
+    const ownersMarked = this.ledger.parentsOf(object.uid).every((uid) => {
+      const parent = this.setup.inventory.get(uid);
+      return !parent || isMarked(parent) || isContainer(parent);
+    });
+    this.comebacks.deleting(object, ownersMarked);
+  }
+
+  withoutHold(object: KubeObject, why: string): void {
+    this.ledger.unholdable.set(object.uid, why);
+    this.ledger.warn(`${objectName(object)} takes no hold, so its dependents are swept after it: ${why}`);
+    this.unsettle(object);
+  }
+
+  tick(): void {
+    if (performance.now() - this.polledAt < POLL_UNWATCHED_MS) return;
+    this.polledAt = Infinity;
+    const unwatched = [...this.schedule.members.values()].filter(({ object }) =>
+      this.watches.isUnwatched(object),
+    );
+    void Promise.allSettled(
+      unwatched.map(({ object }) => this.setup.inventory.reread(object, object.uid)),
+    ).then(() => (this.polledAt = performance.now()));
+  }
+
+  private survey(): Promise<Survey> {
+    const { inventory, rules, request } = this.setup;
+    return survey(inventory, rules, { ...request, progress: this.ledger });
+  }
+
+  private adopt(next: Survey, dropped: readonly string[]): void {
+    const { plan } = next;
+    this.latest = next;
+    this.kept = new Map(plan.kept.map((kept) => [kept.object.uid, kept]));
+    this.schedule.adopt(plan, dropped);
+    const detaching = plan.kept.filter(({ detachFrom }) => detachFrom.length > 0);
+    this.watches.cover([...plan.members, ...detaching].map(({ object }) => object));
+    for (const { object } of plan.members) {
+      const current = this.setup.inventory.get(object.uid);
+      if (current && (current !== object || isMarked(current))) this.changed(current);
+    }
+    this.host.wake();
+  }
+
+  private changed(object: KubeObject): void {
+    const member = this.schedule.members.get(object.uid);
+    const known = member ?? this.kept.get(object.uid);
+    // Someone marked it before its hold went on, or took the hold off.
+    const holdLost =
+      member?.hold && isMarked(object) && !isHeld(object) && !this.schedule.isReleasing(object.uid);
+    if (known ? needsNewPlan(known.object, object) || holdLost : this.isArrival(object))
+      this.unsettle(object);
+    this.moved(object, false);
+  }
+
+  private moved(object: KubeObject, gone: boolean): void {
+    if (this.ledger.planned.has(object.uid) && this.ledger.report(object, gone))
+      this.waiting.note(object, gone);
+    if (this.ledger.planned.has(object.uid) || this.ledger.kept.has(object.uid))
+      this.schedule.sync(object.uid);
+  }
+
+  /** Whether an object that is not in the plan may belong there. */
+  private isArrival(object: KubeObject): boolean {
+    const { ledger } = this;
+    const owned = object.owners.some(
+      ({ uid }) => ledger.planned.has(uid) || ledger.dependentsOf(uid).length > 0,
+    );
+    if (!owned && (ledger.kept.has(object.uid) || !ledger.hasMemberNamed(object))) return false;
+    const until = ledger.kept.has(object.uid) ? undefined : this.comebacks.arrived(object);
+    if (until) ledger.comebacks.set(object.uid, until);
+    return true;
+  }
+
+  private unsettle(object: KubeObject): void {
+    const parents = [...this.ledger.parentsOf(object.uid), ...object.owners.map(({ uid }) => uid)];
+    this.schedule.unsettle(object.uid, parents);
+    this.replan(false);
+  }
+
+  /**
+   * Only the types in play are watched. Two steps cannot be taken back if something has arrived unseen:
+   * marking a Namespace or CRD, and letting a root go.
+   */
+  private isFreshEnough({ object, root }: Member, step: 'marked' | 'gone'): boolean {
+    const stale = root && this.operatorsAtWork && performance.now() - this.readAt > STALE_AFTER_MS;
+    if (!this.freshness.has(object.uid) && (step === 'marked' || stale)) {
+      this.freshness.set(object.uid, false);
+      this.replan(true);
+    }
+    return this.freshness.get(object.uid) ?? true;
+  }
+
+  /** Resolves to the time that it spent planning. */
+  private async planAgain(fresh: boolean): Promise<number> {
+    const closing = fresh && this.schedule.isDone;
+    const served = fresh ? [...this.freshness.keys()] : [];
+    try {
+      if (closing) this.ledger.emit({ type: 'verifying' });
+      if (fresh && this.state === 'running') await this.readAgain(closing);
+      const started = performance.now();
+      const next = this.state === 'running' ? await this.survey() : undefined;
+      if (!next || this.state !== 'running') return 0;
+      for (const uid of served) this.freshness.set(uid, true);
+      this.accept(next);
+      if (closing && next.plan.members.length === 0 && this.schedule.isDone) this.host.end('verified');
+      return performance.now() - started;
+    } catch (error) {
+      if (this.state === 'running') this.ledger.warn(`The cluster could not be read: ${messageOf(error)}`);
+      this.host.end('failed');
+      return 0;
+    }
+  }
+
+  private async readAgain(closing: boolean): Promise<void> {
+    const { inventory } = this.setup;
+    await inventory.refresh();
+    this.readAt = performance.now();
+    if (!closing) return;
+    const unlisted = [...this.ledger.planned.values()].filter(({ object }) => {
+      const scan = inventory.scanOf(object);
+      return !scan || 'failure' in scan;
+    });
+    await Promise.all(unlisted.map(({ object }) => inventory.reread(object, object.uid)));
+  }
+
+  /** A run goes on with a newer plan only within the consent that it has. */
+  private accept(next: Survey): void {
+    const { hazards, refusals } = beyondConsent(this.setup.shown.plan, next.plan, this.setup.allow);
+    const dropped = this.ledger.update(next.plan);
+    const risks = hazards.filter(({ type }) => type !== 'blind-spots');
+    for (const hazard of hazards) if (!risks.includes(hazard)) this.ledger.warn(hazard.message);
+    for (const change of [...refusals, ...risks.map(describeHazard)]) {
+      this.ledger.warn(`Stopped, since this is new after the plan was shown: ${change}`);
+      this.host.end('failed');
+    }
+    const endless = next.plan.members.find(
+      ({ object, deletedBy }) => deletedBy === 'tool' && this.comebacks.isEndless(object),
+    );
+    if (endless) {
+      const why = 'it comes back each time that it is deleted: find what creates it, and stop that first';
+      this.failing = this.host.fail(endless.object, new SafeDeleteError(why));
+    }
+    this.adopt(next, dropped);
+  }
+}

@@ -1,0 +1,35 @@
+import type { Outcome, Result } from '../model/event.js';
+import { isHeld, objectName } from '../model/object.js';
+import type { Plan } from '../model/plan.js';
+import type { Inventory } from '../snapshot/inventory.js';
+
+/** Says what became of each object, by what was last seen of it. */
+export function resultOf(
+  plan: Plan,
+  inventory: Inventory,
+  given: Pick<Result, 'ending'> & Partial<Result>,
+): Result {
+  const facts = {
+    failures: new Map<string, string>(),
+    diagnoses: [],
+    strips: [],
+    released: [],
+    elapsedMs: 0,
+    ...given,
+  };
+  const stuck = new Set(facts.diagnoses.flatMap(({ objects }) => objects.map(({ uid }) => uid)));
+  const outcomes = new Map<string, Outcome>();
+  const warnings = [...plan.warnings];
+  for (const { object } of plan.members) {
+    const { uid } = object;
+    const remaining = facts.failures.has(uid) ? 'failed' : stuck.has(uid) ? 'stuck' : 'pending';
+    outcomes.set(uid, inventory.get(uid) ? remaining : 'gone');
+  }
+  for (const { object } of plan.kept) {
+    const survives = inventory.get(object.uid) !== undefined;
+    outcomes.set(object.uid, survives ? 'kept' : 'gone');
+    if (!survives) warnings.push(`${objectName(object)} was to be kept, but something else deleted it`);
+  }
+  const held = [...outcomes.keys()].flatMap((uid) => inventory.get(uid) ?? []).filter(isHeld);
+  return { ...facts, plan: { ...plan, warnings }, outcomes, held };
+}

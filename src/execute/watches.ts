@@ -1,0 +1,62 @@
+import type { KubeClient, Scope } from '../kube/client.js';
+import { groupBy } from '../model/collections.js';
+import { typeName, type KubeObject } from '../model/object.js';
+import type { Inventory } from '../snapshot/inventory.js';
+import { scopeKey } from '../snapshot/records.js';
+
+/** One watch for each type in play, each going on from the list that the plan was made from. */
+export class Watches {
+  private readonly following = new Set<string>();
+  private readonly blind = new Set<string>();
+  private readonly ending = new AbortController();
+
+  constructor(
+    private readonly client: KubeClient,
+    private readonly inventory: Inventory,
+  ) {}
+
+  cover(objects: readonly KubeObject[]): void {
+    for (const group of groupBy(objects, ({ type }) => typeName(type)).values()) {
+      const type = group[0]?.type;
+      if (!type || this.following.has(scopeKey({ type }))) continue;
+      const namespaces = new Set(group.map(({ namespace }) => namespace));
+      const everywhere = namespaces.size > 1 && this.listedAt({ type }) !== undefined;
+      for (const namespace of everywhere ? [undefined] : namespaces) this.follow({ type, namespace });
+    }
+  }
+
+  /** Its type can be neither listed nor watched, so only a read of the object itself shows a change. */
+  isUnwatched(object: KubeObject): boolean {
+    return (
+      this.blind.size > 0 &&
+      (this.blind.has(scopeKey(object)) || this.blind.has(scopeKey({ type: object.type })))
+    );
+  }
+
+  stop(): void {
+    this.ending.abort();
+  }
+
+  private listedAt(scope: Scope): string | undefined {
+    const scan = this.inventory.scanOf(scope);
+    return scan && 'resourceVersion' in scan ? scan.resourceVersion : undefined;
+  }
+
+  private follow(scope: Scope): void {
+    const key = scopeKey(scope);
+    if (this.following.has(key)) return;
+    this.following.add(key);
+    const { inventory, blind } = this;
+    this.client.follow(
+      scope,
+      this.listedAt(scope) || undefined,
+      {
+        changed: (object) => inventory.observe(object),
+        deleted: ({ uid }) => inventory.remove(uid),
+        relisted: (listing) => (blind.delete(key), inventory.absorb(scope, listing)),
+        blind: () => blind.add(key),
+      },
+      this.ending.signal,
+    );
+  }
+}
