@@ -4,8 +4,8 @@ import { ACCEPT_METADATA_LIST, toObject, toWhole } from './metadata.js';
 import { isValidName, objectPath, queryString, scopePath } from './paths.js';
 import type { Resources } from './resources.js';
 
-/** etcd counts all that remains for each page, so small pages make a long list quadratic. */
-const METADATA_PAGE = 5000;
+/** etcd counts all that remains for each page, so small pages are slow. Large ones cost memory. */
+const METADATA_PAGE = 2000;
 const WHOLE_PAGE = 500;
 
 interface Form<T> {
