@@ -1,9 +1,9 @@
 import { groupBy } from '../model/collections.js';
 import type { Diagnosis } from '../model/diagnosis.js';
-import { HOLD, isContainer, isMarked, NAMESPACE_FINALIZER, ownFinalizers } from '../model/object.js';
+import { HOLD, isContainer, isMarked, ownFinalizers } from '../model/object.js';
 import type { KubeObject } from '../model/object.js';
 import { collectorIdle, foregroundWaits } from './causes/collector.js';
-import { instancesLeft, namespaceWaits } from './causes/container.js';
+import { instancesLeft, namespaceWaits, specFinalizerOf } from './causes/container.js';
 import { holdsLeft } from './causes/hold.js';
 import { noFault, operatorDown, operatorGone, parentGone, waitsToBeLast } from './causes/operator.js';
 import { paused, pausedAbove } from './causes/pause.js';
@@ -67,9 +67,10 @@ function objectsOf(blockers: readonly Blocker[]): KubeObject[] {
 
 function blockersOf(scene: Scene, object: KubeObject): Blocker[] {
   const own = ownFinalizers(object);
+  const inSpec = specFinalizerOf(scene, object);
   const found: [string | undefined, Finding | undefined][] = [
     [undefined, waitsForKubelet(scene, object)],
-    [NAMESPACE_FINALIZER, namespaceWaits(scene, object)],
+    [inSpec, inSpec === undefined ? undefined : namespaceWaits(scene, object, inSpec)],
     [HOLD, own.length === 0 ? holdRejected(scene, object) : undefined],
     ...own.map((finalizer): [string, Finding] => [finalizer, judgeFinalizer(scene, object, finalizer)]),
   ];

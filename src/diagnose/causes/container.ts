@@ -8,7 +8,7 @@ import {
 } from '../../model/object.js';
 import { deadApiServices } from '../api-services.js';
 import { kubectl, kubectlOn, safeDelete } from '../commands.js';
-import { builtIn } from '../controller.js';
+import { builtIn, NOBODY } from '../controller.js';
 import { bodyOf } from '../evidence.js';
 import type { Finding, Judge } from '../finding.js';
 import type { Scene } from '../scene.js';
@@ -18,14 +18,17 @@ import { failedConversionIn, failedWebhookIn } from '../webhooks.js';
 import { count, some, someObjects } from '../wording.js';
 import { withFault } from './webhook.js';
 
-/** What a Namespace's `spec.finalizers` wait for. */
-export function namespaceWaits(scene: Scene, namespace: KubeObject): Finding | undefined {
-  if (!isKind(namespace, NAMESPACE)) return undefined;
-  const { evidence, context } = scene;
-  const body = bodyOf(evidence, namespace);
+/** The entry of a Namespace's `spec.finalizers` to deal with first. */
+export function specFinalizerOf({ evidence }: Scene, object: KubeObject): string | undefined {
+  if (!isKind(object, NAMESPACE)) return undefined;
+  const body = bodyOf(evidence, object);
   const finalizers = listField(body, 'spec', 'finalizers').filter((name) => typeof name === 'string');
-  if (body && finalizers.length === 0) return undefined;
-  const conditions = badConditions(body);
+  return !body || finalizers.includes(NAMESPACE_FINALIZER) ? NAMESPACE_FINALIZER : finalizers[0];
+}
+
+export function namespaceWaits(scene: Scene, namespace: KubeObject, finalizer: string): Finding {
+  const { evidence, context } = scene;
+  const conditions = badConditions(bodyOf(evidence, namespace));
   const { contents, complete } = contentsOf(scene, namespace);
   const empty = complete && contents.length === 0;
   const known = {
@@ -37,35 +40,28 @@ export function namespaceWaits(scene: Scene, namespace: KubeObject): Finding | u
       : 'its contents stay in storage with no Namespace, and reappear if the name is used again',
     offerStrip: empty,
   };
-  return (
-    deadApi(scene, known, conditions) ??
-    failedCall(scene, namespace, known, conditions) ?? {
-      ...known,
-      cause: 'namespace-contents',
-      ...(empty
-        ? describeEmpty(finalizers)
-        : {
-            summary:
-              contents.length > 0
-                ? `Namespace ${namespace.name} still holds ${someObjects(contents)}`
-                : `Namespace ${namespace.name} may still hold objects that could not be read`,
-            shared: 'these Namespaces are not empty yet',
-            defers: true,
-          }),
-    }
-  );
+  const fault =
+    finalizer === NAMESPACE_FINALIZER &&
+    (deadApi(scene, known, conditions) ?? failedCall(scene, namespace, known, conditions));
+  if (fault) return fault;
+  if (empty) {
+    const summary = `it is empty, but nobody has taken ${finalizer} off its spec.finalizers`;
+    const controller = finalizer === NAMESPACE_FINALIZER ? known.controller : NOBODY;
+    return { ...known, cause: 'namespace-contents', summary, controller, lastResort: true };
+  }
+  return {
+    ...known,
+    cause: 'namespace-contents',
+    summary:
+      contents.length > 0
+        ? `Namespace ${namespace.name} still holds ${someObjects(contents)}`
+        : `Namespace ${namespace.name} may still hold objects that could not be read`,
+    shared: 'these Namespaces are not empty yet',
+    defers: true,
+  };
 }
 
 type Known = Omit<Finding, 'cause' | 'summary'>;
-
-function describeEmpty(finalizers: readonly string[]): Pick<Finding, 'summary' | 'lastResort'> {
-  return {
-    summary: finalizers.includes(NAMESPACE_FINALIZER)
-      ? 'it is empty, but the namespace controller has not taken itself off spec.finalizers yet'
-      : `it is empty, but spec.finalizers still lists ${some(finalizers)}`,
-    lastResort: true,
-  };
-}
 
 /** The controller will not call a Namespace empty while any API fails to say what types it has. */
 function deadApi({ evidence, context }: Scene, known: Known, conditions: Condition[]): Finding | undefined {

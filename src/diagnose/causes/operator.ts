@@ -65,15 +65,13 @@ export const operatorGone: Judge = (scene, object, finalizer) => {
 export const parentGone: Judge = (scene, object, finalizer) => {
   const parents = goneParents(scene, object);
   if (parents.length === 0 || scene.rules.finalizer(finalizer)?.controlPlane) return undefined;
-  const about = aboutFinalizer(scene, object, finalizer);
+  const about = withoutFault(scene, object, finalizer);
   return {
     ...about,
     cause: 'parent-gone',
     summary: `its parent ${some(parents)} is gone, and the finalizer may need it`,
     shared: 'their parents are gone, and the finalizer may need them',
     evidence: [...about.evidence, ...describeAbsence(scene, object, finalizer)],
-    fixes: [...about.fixes, kubectlOn(scene.context, 'describe', object)],
-    defers: true,
     lastResort: true,
   };
 };
@@ -92,14 +90,7 @@ export const waitsToBeLast: Judge = (scene, object, finalizer) => {
 /** Nothing shows a fault. This is the last judge, and always has an answer. */
 export function noFault(scene: Scene, object: KubeObject, finalizer: string): Finding {
   const { controller, workloads } = identityOf(scene, object, finalizer);
-  const about = aboutFinalizer(scene, object, finalizer);
-  const hints = hintsFor(scene, object, finalizer);
-  const found = {
-    ...about,
-    evidence: [...about.evidence, ...hints.evidence],
-    fixes: [...about.fixes, kubectlOn(scene.context, 'describe', object), ...hints.fixes],
-    defers: true,
-  };
+  const found = withoutFault(scene, object, finalizer);
   if (controller.health === 'healthy') {
     const summary = `${controller.name} is running and has not finished; it may be slow, or failing`;
     return { ...found, cause: 'operator-working', summary };
@@ -116,6 +107,21 @@ export function noFault(scene: Scene, object: KubeObject, finalizer: string): Fi
     controller.confidence === 'unknown' ? 'who clears it is unknown' : `${controller.name} was not found`;
   const summary = `${who}: its operator may be uninstalled, or may run outside the cluster`;
   return { ...found, cause: 'unknown', summary, lastResort: true };
+}
+
+function withoutFault(
+  scene: Scene,
+  object: KubeObject,
+  finalizer: string,
+): Omit<Finding, 'cause' | 'summary'> {
+  const about = aboutFinalizer(scene, object, finalizer);
+  const hints = hintsFor(scene, object, finalizer);
+  return {
+    ...about,
+    evidence: [...about.evidence, ...hints.evidence],
+    fixes: [...about.fixes, kubectlOn(scene.context, 'describe', object), ...hints.fixes],
+    defers: true,
+  };
 }
 
 /** Two deadlocks that this tool's own order can cause, and that look just like a slow controller. */

@@ -205,6 +205,7 @@ describe('a Namespace', () => {
   });
 
   it('names an entry of spec.finalizers that is not the usual one', () => {
-    expect(explain([namespace(['example.com/tenant'])])[0].summary).to.include('example.com/tenant');
+    const [found] = explain([namespace(['example.com/tenant'])], { around: [apiService('False')] });
+    expect(found).to.include({ cause: 'namespace-contents', finalizer: 'example.com/tenant' });
   });
 });
