@@ -1,0 +1,96 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'chai';
+import { FLAG_NAMES, FLAGS, isRepeatable } from '../../src/cli/flags.ts';
+import { EXAMPLES, flagSynopsis, USAGE } from '../../src/cli/help.ts';
+import { LIMITS, MIB } from '../../src/files/source.ts';
+import { EXIT } from '../../src/model/error.ts';
+import { OUTPUT_FORMATS } from '../../src/model/options.ts';
+import { HAZARD_TYPES } from '../../src/model/plan.ts';
+import { ROOT } from '../support/checkout.js';
+import { runProgram } from '../support/index.js';
+
+describe('the program without a cluster', () => {
+  it('prints help that leads with examples, has every flag and fits 80 columns', async () => {
+    const { stdout, stderr } = await runProgram('pod -h', { exit: 0 });
+    expect(stderr).to.equal('');
+    expect(stdout.split('\n')[2]).to.equal('Examples:');
+    for (const name of FLAG_NAMES) expect(stdout).to.include(`\n  ${flagSynopsis(name)} `);
+    expect(stdout.split('\n').filter((line) => line.length > 80)).to.deep.equal([]);
+  });
+
+  it('has examples that get as far as looking for a kubeconfig', async () => {
+    for (const { command } of EXAMPLES) {
+      const { stderr } = await runProgram(command.replace('kubectl safe-delete ', ''), { exit: 1 });
+      expect(stderr, command).to.match(/kubeconfig/i);
+    }
+  });
+
+  it('prints its version', async () => {
+    const { version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+    expect((await runProgram('--version', { exit: 0 })).stdout).to.equal(`kubectl-safe-delete ${version}\n`);
+  });
+
+  it('reports a usage error on stderr, as plain text with no stack', async () => {
+    for (const args of [[], ['pod', 'a', '--\x1b[2Jflag'], ['pod', 'a', '-o', '\x1b[2J']]) {
+      const { stdout, stderr } = await runProgram(args, {
+        exit: 2,
+        input: 'pod a\n',
+        env: { NODE_ENV: 'development' },
+      });
+      expect(stdout).to.equal('');
+      expect(stderr)
+        .to.not.include('\x1b')
+        .and.not.match(/^\s+at |Warning/m);
+    }
+  });
+});
+
+describe('docs/flags.md', () => {
+  const page = readFileSync(join(ROOT, 'docs/flags.md'), 'utf8');
+
+  /** The rows of the table under a heading, without its header. */
+  function table(heading) {
+    const section = page.split(/^#+ /m).find((text) => text.startsWith(`${heading}\n`));
+    const rows = section.split('\n').filter((line) => line.startsWith('|'));
+    return rows.slice(2).map((row) =>
+      row
+        .split(/(?<!\\)\|/)
+        .slice(1, -1)
+        .map((cell) => cell.trim().replace(/[`\\]/g, '')),
+    );
+  }
+
+  it('has exactly the flags, with their spellings, defaults and choices', () => {
+    const rows = [...new Set(FLAG_NAMES.map((name) => FLAGS[name].helpGroup))].flatMap(table);
+    expect(
+      rows.map(([flag, initial, meaning]) => [flag, initial, meaning.endsWith('Repeatable')]),
+    ).to.deep.equal(
+      FLAG_NAMES.map((name) => [flagSynopsis(name), FLAGS[name].default ?? '', isRepeatable(name)]),
+    );
+    for (const [name, choices] of Object.entries({ output: OUTPUT_FORMATS, allow: HAZARD_TYPES })) {
+      for (const text of [rows[FLAG_NAMES.indexOf(name)][2], FLAGS[name].summary]) {
+        expect(text.split(/[ ,]+/)).to.include.members([...choices]);
+      }
+    }
+    for (const usage of USAGE) expect(page).to.include(usage);
+  });
+
+  it('lists only flags of kubectl that are answered with what to use', async () => {
+    for (const [flag] of table("In place of kubectl's")) {
+      expect((await runProgram(`pod a ${flag}`, { exit: 2 })).stderr).to.include(
+        `${flag} has no meaning here`,
+      );
+    }
+  });
+
+  it('has the exit codes and the limits', () => {
+    expect(table('Exit codes').map(([code]) => Number(code))).to.deep.equal(Object.values(EXIT));
+    expect(table('Input files').map(([, limit]) => limit)).to.deep.equal([
+      `${LIMITS.jsonBytes / MIB} MiB`,
+      `${LIMITS.yamlBytes / MIB} MiB`,
+      `${LIMITS.depth}`,
+      LIMITS.aliasedValues.toLocaleString('en'),
+    ]);
+  });
+});
