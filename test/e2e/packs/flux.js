@@ -1,0 +1,61 @@
+import { expect } from 'chai';
+import { ClusterRole, ConfigMap, customType, ServiceAccount } from '../../support/index.js';
+import { deleteAll, expectOutcome, rulesFor, said } from './checks.js';
+
+const Kustomization = customType('kustomize.toolkit.fluxcd.io', 'Kustomization');
+const FINALIZER = 'finalizers.fluxcd.io';
+const appliedBy = (name) => ({ 'kustomize.toolkit.fluxcd.io/name': name });
+
+export const title = 'Flux';
+export const crds = [Kustomization];
+
+function kustomization(namespace, name, objects, spec) {
+  const entries = objects.map(({ apiVersion, kind, metadata }) => {
+    const group = apiVersion.includes('/') ? apiVersion.split('/')[0] : '';
+    return { id: [metadata.namespace ?? '', metadata.name.replaceAll(':', '__'), group, kind].join('_') };
+  });
+  return Kustomization(name, { namespace, finalizers: [FINALIZER], spec, status: { inventory: { entries } } });
+}
+
+export function tests(cluster) {
+  const { api } = cluster;
+
+  it('shows the inventory of a Kustomization that prunes, and keeps its ServiceAccount to the end', async () => {
+    const [system, namespace] = [await cluster.namespace(), await cluster.namespace()];
+    const labels = appliedBy('apps');
+    const applied = await api.createAll([ConfigMap('web', { namespace, labels }), ClusterRole('shop:web:reader', { labels })]);
+    const spared = await api.createAll([
+      ConfigMap('moved', { namespace, labels: appliedBy('infra') }),
+      ConfigMap('precious', { namespace, labels: { ...labels, 'kustomize.toolkit.fluxcd.io/prune': 'disabled' } }),
+    ]);
+    const account = await api.create(ServiceAccount('deployer', { namespace: system }));
+    const root = await api.create(kustomization(system, 'apps', [...applied, ...spared], { prune: true, serviceAccountName: 'deployer' }));
+    // Without its ServiceAccount, Flux gives up on pruning. It never waits for what it deletes.
+    await cluster.finalizer(Kustomization, FINALIZER, async () => void ((await api.exists(account)) && (await deleteAll(api, applied))));
+    const order = await cluster.record([Kustomization, ConfigMap, ClusterRole, ServiceAccount]);
+
+    const { json } = await cluster.run(`serviceaccount/deployer kustomization/apps -n ${system} -y -o json`, { exit: 0 });
+
+    await expectOutcome(cluster, order, { gone: [root, account, ...applied], untouched: spared });
+    order.assertOrder([root, 'marked'], [applied, 'gone'], [root, 'cleared'], [account, 'marked']);
+    expect(rulesFor(json, applied[1])).to.include('flux/inventory');
+  });
+
+  it('leaves the inventory of one that is suspended, does not prune or applies elsewhere, and names a manager', async () => {
+    const namespace = await cluster.namespace();
+    const applied = await api.create(ConfigMap('web', { namespace }));
+    const roots = await api.createAll([
+      kustomization(namespace, 'a', [applied], { prune: true, suspend: true }),
+      kustomization(namespace, 'b', [applied], { prune: false }),
+      kustomization(namespace, 'c', [applied], { prune: true, kubeConfig: { secretRef: { name: 'prod' } } }),
+    ]);
+    await api.patch(roots[1], { metadata: { labels: appliedBy('flux-system') } });
+    await cluster.finalizer(Kustomization, FINALIZER);
+    const order = await cluster.record([Kustomization]);
+
+    const run = await cluster.run(`kustomization a b c -n ${namespace} -y`, { exit: 0 });
+
+    await expectOutcome(cluster, order, { gone: roots, untouched: [applied] });
+    expect(said(run)).to.include('suspended').and.include('Kustomization flux-system brings it back');
+  });
+}
