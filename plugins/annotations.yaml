@@ -84,10 +84,12 @@ rules:
     member:
       managed: true
       objects:
-        - annotations: &primary
+        - &nearby
+          annotations: &primary
             operator-sdk/primary-resource: '{namespace}/{name}'
             operator-sdk/primary-resource-type: '{kind}.{group}'
-        - namespace: '*'
+        - &usual
+          namespace: '*'
           annotations: *primary
           kind:
             - ConfigMap
@@ -101,7 +103,7 @@ rules:
     because: annotated as part of {object}
     for:
       - { <<: *custom, fields: { finalizers: helm.sdk.operatorframework.io/* } }
-      - { <<: *custom, has: [{ annotations: *primary }] }
+      - { <<: *custom, has: [*nearby, *usual] }
     member:
       managed: true
       objects: { namespace: '*', annotations: *primary }

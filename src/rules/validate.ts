@@ -43,6 +43,9 @@ function explain(issue: z.core.$ZodIssue): Problem[] {
   const below = (inner: readonly z.core.$ZodIssue[]): Problem[] =>
     inner.flatMap(explain).map((problem) => ({ ...problem, path: [...path, ...problem.path] }));
   if (issue.input === undefined && issue.code !== 'custom') return [{ path, message: 'is missing' }];
+  if (isBareTemplate(issue.input)) {
+    return [{ path, message: "has a key without a value: if it is a template, quote it, like '{name}'" }];
+  }
   switch (issue.code) {
     case 'unrecognized_keys':
       return issue.keys.map((key) => ({ path: [...path, key], message: 'unknown key' }));
@@ -63,4 +66,10 @@ function isWrongType(issues: readonly z.core.$ZodIssue[]): boolean {
       issue.path.length === 0 &&
       (issue.code === 'invalid_type' || (issue.code === 'invalid_union' && issue.errors.every(isWrongType))),
   );
+}
+
+/** YAML reads an unquoted {name} as a map. */
+function isBareTemplate(input: unknown): boolean {
+  const values = typeof input === 'object' && input !== null ? Object.values(input) : [];
+  return !Array.isArray(input) && values.length === 1 && values[0] === null;
 }

@@ -11,7 +11,18 @@ import * as openClusterManagement from './packs/open-cluster-management.js';
 import * as openDataHub from './packs/open-data-hub.js';
 import * as openebs from './packs/openebs-cstor.js';
 
-const PACKS = [kubernetes, annotations, clusterApi, openebs, openDataHub, openClusterManagement, crossplane, olm, argoCd, flux];
+const PACKS = [
+  kubernetes,
+  annotations,
+  clusterApi,
+  openebs,
+  openDataHub,
+  openClusterManagement,
+  crossplane,
+  olm,
+  argoCd,
+  flux,
+];
 
 describe('the built-in packs', () => {
   const cluster = useCluster({ crds: PACKS.flatMap((pack) => pack.crds) });

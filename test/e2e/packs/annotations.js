@@ -1,5 +1,14 @@
 import { expect } from 'chai';
-import { ClusterRole, ConfigMap, customType, Deployment, ReplicaSet, Secret, sleep, waitFor } from '../../support/index.js';
+import {
+  ClusterRole,
+  ConfigMap,
+  customType,
+  Deployment,
+  ReplicaSet,
+  Secret,
+  sleep,
+  waitFor,
+} from '../../support/index.js';
 import { entryOf, expectOutcome, said } from './checks.js';
 
 const Shop = customType('shop.example.com', 'Shop');
@@ -53,13 +62,25 @@ export function tests(cluster) {
   it('takes a dependent before what it depends on, and the highest sync wave first', async () => {
     const namespace = await cluster.namespace();
     const wave = (name, number, more) =>
-      Shop(name, { namespace, finalizers: [SLOW], annotations: { 'argocd.argoproj.io/sync-wave': number }, ...more });
+      Shop(name, {
+        namespace,
+        finalizers: [SLOW],
+        annotations: { 'argocd.argoproj.io/sync-wave': number },
+        ...more,
+      });
     const [low, middle, high] = await api.createAll([wave('a', '-1'), wave('b', '2'), wave('c', '10')]);
-    const [inner, innerHigh] = await api.createAll([wave('d', '0', { controller: high }), wave('e', '20', { controller: high })]);
+    const [inner, innerHigh] = await api.createAll([
+      wave('d', '0', { controller: high }),
+      wave('e', '20', { controller: high }),
+    ]);
     const dependsOn = `/namespaces/${namespace}/Secret/gone, shop.example.com/namespaces/${namespace}/Shop/base`;
     const [base, top, neighbour] = await api.createAll([
       Shop('base', { namespace, finalizers: [SLOW] }),
-      Shop('top', { namespace, finalizers: [SLOW], annotations: { 'config.kubernetes.io/depends-on': dependsOn } }),
+      Shop('top', {
+        namespace,
+        finalizers: [SLOW],
+        annotations: { 'config.kubernetes.io/depends-on': dependsOn },
+      }),
       wave('neighbour', '50'),
     ]);
     await cluster.finalizer(Shop, SLOW, () => sleep(50));

@@ -1,5 +1,14 @@
 import { expect } from 'chai';
-import { ClusterRole, ConfigMap, customType, Deployment, ensure, isMarked, ReplicaSet, waitFor } from '../../support/index.js';
+import {
+  ClusterRole,
+  ConfigMap,
+  customType,
+  Deployment,
+  ensure,
+  isMarked,
+  ReplicaSet,
+  waitFor,
+} from '../../support/index.js';
 import { deleteAll, entryOf, expectOutcome, rulesFor, said } from './checks.js';
 
 const Application = customType('argoproj.io', 'Application', { versions: ['v1alpha1'] });
@@ -9,14 +18,24 @@ const FINALIZER = 'resources-finalizer.argocd.argoproj.io';
 export const title = 'Argo CD';
 export const crds = [Application, Project];
 
-function application(namespace, name, resources, { server = 'https://kubernetes.default.svc', finalizers = [FINALIZER] } = {}) {
+function application(
+  namespace,
+  name,
+  resources,
+  { server = 'https://kubernetes.default.svc', finalizers = [FINALIZER] } = {},
+) {
   const entries = resources.map(({ apiVersion, kind, metadata }) => ({
     group: apiVersion.includes('/') ? apiVersion.split('/')[0] : undefined,
     kind,
     namespace: metadata.namespace,
     name: metadata.name,
   }));
-  return Application(name, { namespace, finalizers, spec: { project: 'shop', destination: { server } }, status: { resources: entries } });
+  return Application(name, {
+    namespace,
+    finalizers,
+    spec: { project: 'shop', destination: { server } },
+    status: { resources: entries },
+  });
 }
 
 export function tests(cluster) {
@@ -24,14 +43,21 @@ export function tests(cluster) {
 
   it('shows what an Application deployed, lets Argo CD delete it, and takes the AppProject last', async () => {
     const [argocd, namespace] = [await cluster.namespace(), await cluster.namespace()];
-    const manifests = [Deployment('web', { namespace, spec: { replicas: 0 } }), ConfigMap('web', { namespace }), ClusterRole('shop-web')];
+    const manifests = [
+      Deployment('web', { namespace, spec: { replicas: 0 } }),
+      ConfigMap('web', { namespace }),
+      ClusterRole('shop-web'),
+    ];
     const deployed = await api.createAll(manifests);
     const [kept, neighbour] = await api.createAll([
       ConfigMap('orders', { namespace, annotations: { 'argocd.argoproj.io/sync-options': 'Delete=false' } }),
       ConfigMap('mine', { namespace }),
     ]);
     const definition = await api.until(Project.crd);
-    const [project, app] = await api.createAll([Project('shop', { namespace: argocd }), application(argocd, 'web', [...deployed, kept, definition])]);
+    const [project, app] = await api.createAll([
+      Project('shop', { namespace: argocd }),
+      application(argocd, 'web', [...deployed, kept, definition]),
+    ]);
     const set = await waitFor(async () => (await api.list(ReplicaSet, { namespace }))[0]);
     const selfHeal = async () => {
       for (const manifest of manifests) {
@@ -41,13 +67,25 @@ export function tests(cluster) {
       }
     };
     await cluster.operator(Application, selfHeal, { watches: [ConfigMap, Deployment] });
-    await cluster.finalizer(Application, FINALIZER, async () => (await api.exists(project)) && deleteAll(api, deployed, { propagationPolicy: 'Foreground' }));
+    await cluster.finalizer(
+      Application,
+      FINALIZER,
+      async () =>
+        (await api.exists(project)) && deleteAll(api, deployed, { propagationPolicy: 'Foreground' }),
+    );
     const order = await cluster.record([...crds, Deployment, ReplicaSet, ConfigMap, ClusterRole]);
 
-    expect(said(await cluster.run(`appproject shop -n ${argocd} -y`, { exit: 3 }))).to.include('Application/web');
-    const { json } = await cluster.run(`appproject/shop application/web -n ${argocd} -y -o json`, { exit: 0 });
+    expect(said(await cluster.run(`appproject shop -n ${argocd} -y`, { exit: 3 }))).to.include(
+      'Application/web',
+    );
+    const { json } = await cluster.run(`appproject/shop application/web -n ${argocd} -y -o json`, {
+      exit: 0,
+    });
 
-    await expectOutcome(cluster, order, { gone: [project, app, set, ...deployed], untouched: [kept, neighbour, definition] });
+    await expectOutcome(cluster, order, {
+      gone: [project, app, set, ...deployed],
+      untouched: [kept, neighbour, definition],
+    });
     order.assertOrder([app, 'marked'], [deployed, 'gone'], [app, 'gone'], [project, 'marked']);
     expect(order.that('created')).to.deep.equal([]);
     expect(rulesFor(json, deployed[2])).to.include('argo-cd/resources');
@@ -73,7 +111,10 @@ export function tests(cluster) {
   it('names the Application that will bring a root back', async () => {
     const [argocd, namespace] = [await cluster.namespace(), await cluster.namespace()];
     const [, labelled] = await api.createAll([
-      ConfigMap('a', { namespace, annotations: { 'argocd.argoproj.io/tracking-id': `billing:/ConfigMap:${namespace}/a` } }),
+      ConfigMap('a', {
+        namespace,
+        annotations: { 'argocd.argoproj.io/tracking-id': `billing:/ConfigMap:${namespace}/a` },
+      }),
       ConfigMap('b', { namespace, labels: { 'app.kubernetes.io/instance': 'search' } }),
       ConfigMap('c', { namespace, labels: { 'app.kubernetes.io/instance': 'search' } }),
     ]);

@@ -2,7 +2,8 @@
 import { customType, Secret } from '../../support/index.js';
 import { deleteAll } from './checks.js';
 
-const type = (group, kind) => customType(`${group}cluster.x-k8s.io`, kind, { versions: ['v1beta1', 'v1beta2'] });
+const type = (group, kind) =>
+  customType(`${group}cluster.x-k8s.io`, kind, { versions: ['v1beta1', 'v1beta2'] });
 export const Cluster = type('', 'Cluster');
 export const ClusterClass = type('', 'ClusterClass');
 export const MachineDeployment = type('', 'MachineDeployment');
@@ -12,7 +13,17 @@ export const Infrastructure = type('infrastructure.', 'IBMPowerVSCluster');
 export const Server = type('infrastructure.', 'IBMPowerVSMachine');
 export const Template = type('infrastructure.', 'IBMPowerVSMachineTemplate');
 export const Image = type('infrastructure.', 'IBMPowerVSImage');
-export const TYPES = [Cluster, ClusterClass, MachineDeployment, Machine, ControlPlane, Infrastructure, Server, Template, Image];
+export const TYPES = [
+  Cluster,
+  ClusterClass,
+  MachineDeployment,
+  Machine,
+  ControlPlane,
+  Infrastructure,
+  Server,
+  Template,
+  Image,
+];
 
 export const FINALIZER = {
   cluster: 'cluster.cluster.x-k8s.io',
@@ -30,7 +41,12 @@ export function reference(Type, name, version) {
 }
 
 /** Without `reconciled`, nothing has an owner reference or a label yet. */
-export async function createCluster(api, namespace, name, { version = 'v1beta1', reconciled = true, machines = false } = {}) {
+export async function createCluster(
+  api,
+  namespace,
+  name,
+  { version = 'v1beta1', reconciled = true, machines = false } = {},
+) {
   const labels = { [NAME_LABEL]: name };
   const under = (relation) => (reconciled ? { namespace, labels, ...relation } : { namespace });
   const spec = {
@@ -43,7 +59,11 @@ export async function createCluster(api, namespace, name, { version = 'v1beta1',
     Infrastructure(name, { ...under({ controller: root }), finalizers: [FINALIZER.infrastructure] }),
   ]);
   const [image, kubeconfig] = await api.createAll([
-    Image(`${name}-rhcos`, { ...under({ owners: [infrastructure] }), finalizers: [FINALIZER.image], spec: { clusterName: name } }),
+    Image(`${name}-rhcos`, {
+      ...under({ owners: [infrastructure] }),
+      finalizers: [FINALIZER.image],
+      spec: { clusterName: name },
+    }),
     Secret(`${name}-kubeconfig`, under({ controller: controlPlane })),
   ]);
   const scene = { root, controlPlane, infrastructure, image, kubeconfig };
@@ -52,11 +72,21 @@ export async function createCluster(api, namespace, name, { version = 'v1beta1',
   const machine = async (suffix, controller) => {
     const infrastructureRef = reference(Server, `${name}-${suffix}`, version);
     const created = await api.create(
-      Machine(`${name}-${suffix}`, { controller, labels, finalizers: [FINALIZER.machine], spec: { infrastructureRef } }),
+      Machine(`${name}-${suffix}`, {
+        controller,
+        labels,
+        finalizers: [FINALIZER.machine],
+        spec: { infrastructureRef },
+      }),
     );
     const imageRef = { name: image.metadata.name };
     const spec = version === 'v1beta1' ? { imageRef } : { image: { import: imageRef } };
-    const server = Server(`${name}-${suffix}`, { controller: created, labels, finalizers: [FINALIZER.server], spec });
+    const server = Server(`${name}-${suffix}`, {
+      controller: created,
+      labels,
+      finalizers: [FINALIZER.server],
+      spec,
+    });
     return [created, await api.create(server)];
   };
   const workers = await api.create(MachineDeployment(`${name}-md`, { owners: [root], labels }));
@@ -84,7 +114,9 @@ export async function startControllers(cluster, namespace, { allAtOnce = false }
       deleteAll(api, [infrastructure])
     );
   });
-  await run(ControlPlane, FINALIZER.controlPlane, async (plane) => deleteAll(api, await ownedBy(Machine, plane)));
+  await run(ControlPlane, FINALIZER.controlPlane, async (plane) =>
+    deleteAll(api, await ownedBy(Machine, plane)),
+  );
   await run(
     Machine,
     FINALIZER.machine,
@@ -94,5 +126,7 @@ export async function startControllers(cluster, namespace, { allAtOnce = false }
   );
   await run(Server, FINALIZER.server);
   await run(Infrastructure, FINALIZER.infrastructure);
-  await run(Image, FINALIZER.image, ({ spec }) => api.exists(Infrastructure(spec.clusterName, { namespace })));
+  await run(Image, FINALIZER.image, ({ spec }) =>
+    api.exists(Infrastructure(spec.clusterName, { namespace })),
+  );
 }

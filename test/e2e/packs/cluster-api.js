@@ -1,7 +1,17 @@
 import { expect } from 'chai';
 import { isMarked, Secret } from '../../support/index.js';
 import { entryOf, expectOutcome, rulesFor, said } from './checks.js';
-import { ClusterClass, createCluster, FINALIZER, MachineDeployment, NAME_LABEL, reference, startControllers, Template, TYPES } from './cluster-api-scene.js';
+import {
+  ClusterClass,
+  createCluster,
+  FINALIZER,
+  MachineDeployment,
+  NAME_LABEL,
+  reference,
+  startControllers,
+  Template,
+  TYPES,
+} from './cluster-api-scene.js';
 
 export const title = 'Cluster API and IBM Power VS';
 export const crds = TYPES;
@@ -24,7 +34,11 @@ export function tests(cluster) {
     await api.untilGone(object);
   };
 
-  for (const [version, reconciled] of [['v1beta1', true], ['v1beta1', false], ['v1beta2', false]]) {
+  for (const [version, reconciled] of [
+    ['v1beta1', true],
+    ['v1beta1', false],
+    ['v1beta2', false],
+  ]) {
     it(`runs an image's finalizer while its parent exists (${version}, ${reconciled ? 'with' : 'before'} owner references)`, async () => {
       const scene = await create({ version, reconciled });
       await startControllers(cluster, namespace, { allAtOnce: true });
@@ -48,8 +62,22 @@ export function tests(cluster) {
       await run('-y');
 
       await expectOutcome(cluster, order, { gone: Object.values(scene), untouched: neighbour });
-      order.assertOrder([root, 'marked'], [worker, 'marked'], [workerServer, 'marked'], [worker, 'gone'], [master, 'marked'], [masterServer, 'marked']);
-      order.assertOrder([masterServer, 'gone'], [image, 'marked'], [image, 'gone'], [infrastructure, 'gone'], [kubeconfig, 'gone'], [root, 'gone']);
+      order.assertOrder(
+        [root, 'marked'],
+        [worker, 'marked'],
+        [workerServer, 'marked'],
+        [worker, 'gone'],
+        [master, 'marked'],
+        [masterServer, 'marked'],
+      );
+      order.assertOrder(
+        [masterServer, 'gone'],
+        [image, 'marked'],
+        [image, 'gone'],
+        [infrastructure, 'gone'],
+        [kubeconfig, 'gone'],
+        [root, 'gone'],
+      );
     });
   }
 
@@ -63,7 +91,12 @@ export function tests(cluster) {
     await run('-y --leftovers');
 
     await expectOutcome(cluster, order, { gone: Object.values(left), untouched: neighbour });
-    order.assertOrder([left.worker, 'gone'], [left.master, 'marked'], [left.masterServer, 'gone'], [left.image, 'marked']);
+    order.assertOrder(
+      [left.worker, 'gone'],
+      [left.master, 'marked'],
+      [left.masterServer, 'gone'],
+      [left.image, 'marked'],
+    );
     order.assertOrder([left.image, 'gone'], [left.infrastructure, 'marked']);
   });
 
@@ -92,7 +125,10 @@ export function tests(cluster) {
       Template('own', { owners: [scene.root] }),
       Template('shared', { owners: [scene.root] }),
       ClusterClass('standard', { namespace, labels }),
-      MachineDeployment('theirs', { owners: [neighbour[0]], spec: { template: { spec: { infrastructureRef } } } }),
+      MachineDeployment('theirs', {
+        owners: [neighbour[0]],
+        spec: { template: { spec: { infrastructureRef } } },
+      }),
     ]);
     await startControllers(cluster, namespace);
     const order = await record();
@@ -113,6 +149,8 @@ export function tests(cluster) {
 
     await order.sync();
     expect(order.changes).to.deep.equal([]);
-    expect(said(refused)).to.include(`clusters.cluster.x-k8s.io/ibm-powervs-1 -n ${namespace} --type merge -p '{"spec":{"paused":false}}'`);
+    expect(said(refused)).to.include(
+      `clusters.cluster.x-k8s.io/ibm-powervs-1 -n ${namespace} --type merge -p '{"spec":{"paused":false}}'`,
+    );
   });
 }

@@ -17,7 +17,11 @@ export const crds = [Claim, Composite, Bucket, Config, ConfigUsage, Usage];
 
 const refTo = ({ apiVersion, kind }, name) => ({ apiVersion, kind, name });
 const usage = (name, by, of) => {
-  const end = ({ apiVersion, kind, metadata }) => ({ apiVersion, kind, resourceRef: { name: metadata.name } });
+  const end = ({ apiVersion, kind, metadata }) => ({
+    apiVersion,
+    kind,
+    resourceRef: { name: metadata.name },
+  });
   return Usage(name, { spec: { by: by && end(by), of: end(of) } });
 };
 
@@ -29,16 +33,27 @@ export function tests(cluster) {
 
   async function createBucket(name, more) {
     const providerConfigRef = { name: namespace };
-    const bucket = await api.create(Bucket(`${namespace}-${name}`, { finalizers: [MANAGED], spec: { providerConfigRef }, ...more }));
+    const bucket = await api.create(
+      Bucket(`${namespace}-${name}`, { finalizers: [MANAGED], spec: { providerConfigRef }, ...more }),
+    );
     const resourceRef = refTo(Bucket, bucket.metadata.name);
-    return [bucket, await api.create(ConfigUsage(bucket.metadata.uid, { controller: bucket, providerConfigRef, resourceRef }))];
+    return [
+      bucket,
+      await api.create(
+        ConfigUsage(bucket.metadata.uid, { controller: bucket, providerConfigRef, resourceRef }),
+      ),
+    ];
   }
 
   beforeEach(async () => {
     namespace = await cluster.namespace();
     secret = await api.create(Secret('aws', { namespace }));
-    config = await api.create(Config(namespace, { spec: { credentials: { secretRef: { namespace, name: 'aws' } } } }));
-    await cluster.finalizer(Claim, CLAIMED, ({ spec }) => deleteAll(api, [Composite(spec.resourceRef.name)]).then(() => true));
+    config = await api.create(
+      Config(namespace, { spec: { credentials: { secretRef: { namespace, name: 'aws' } } } }),
+    );
+    await cluster.finalizer(Claim, CLAIMED, ({ spec }) =>
+      deleteAll(api, [Composite(spec.resourceRef.name)]).then(() => true),
+    );
     await cluster.finalizer(Bucket, MANAGED, async (bucket) => {
       const needed = [secret, config, ConfigUsage(bucket.metadata.uid)];
       return finalizersOf(bucket).length === 1 && (await api.remaining(needed)).length === needed.length;
@@ -46,18 +61,34 @@ export function tests(cluster) {
   });
 
   it('follows a claim to its resources, which wait to be the last finalizer and need their credentials', async () => {
-    const claim = await api.create(Claim('logs', { namespace, finalizers: [CLAIMED], spec: { resourceRef: refTo(Composite, 'logs-x7') } }));
+    const claim = await api.create(
+      Claim('logs', { namespace, finalizers: [CLAIMED], spec: { resourceRef: refTo(Composite, 'logs-x7') } }),
+    );
     const composite = await api.create(Composite('logs-x7'));
     const [user, userUsage] = await createBucket('user', { controller: composite });
     const [used, usedUsage] = await createBucket('used', { controller: composite });
-    const guard = await api.create({ ...usage('guard', user, used), metadata: Usage('guard', { controller: composite }).metadata });
+    const guard = await api.create({
+      ...usage('guard', user, used),
+      metadata: Usage('guard', { controller: composite }).metadata,
+    });
     const neighbour = await api.createAll([Composite('other'), Config('other')]);
     const order = await cluster.record([...crds, Secret]);
 
     await cluster.run(`secret/aws providerconfig/${namespace} store/logs -n ${namespace} -y`, { exit: 0 });
 
-    await expectOutcome(cluster, order, { gone: [claim, composite, user, userUsage, used, usedUsage, guard, config, secret], untouched: neighbour });
-    order.assertOrder([user, 'gone'], [guard, 'gone'], [used, 'marked'], [used, 'gone'], [usedUsage, 'gone'], [config, 'marked'], [secret, 'marked']);
+    await expectOutcome(cluster, order, {
+      gone: [claim, composite, user, userUsage, used, usedUsage, guard, config, secret],
+      untouched: neighbour,
+    });
+    order.assertOrder(
+      [user, 'gone'],
+      [guard, 'gone'],
+      [used, 'marked'],
+      [used, 'gone'],
+      [usedUsage, 'gone'],
+      [config, 'marked'],
+      [secret, 'marked'],
+    );
     expect([order.at(user, 'held'), order.at(used, 'held')]).to.deep.equal([undefined, undefined]);
   });
 
@@ -66,13 +97,19 @@ export function tests(cluster) {
       labels: { 'crossplane.io/claim-name': name, 'crossplane.io/claim-namespace': namespace },
       spec: { claimRef: { ...refTo(Claim, name), namespace } },
     });
-    const [composite, neighbour] = await api.createAll([Composite('old-x1', claimed('old')), Composite('new-x1', claimed('new'))]);
+    const [composite, neighbour] = await api.createAll([
+      Composite('old-x1', claimed('old')),
+      Composite('new-x1', claimed('new')),
+    ]);
     const resources = await createBucket('old', { controller: composite });
     const order = await cluster.record([Bucket]);
 
     await cluster.run(`store old -n ${namespace} -y --leftovers`, { exit: 0 });
 
-    await expectOutcome(cluster, order, { gone: [composite, ...resources], untouched: [neighbour, config, secret] });
+    await expectOutcome(cluster, order, {
+      gone: [composite, ...resources],
+      untouched: [neighbour, config, secret],
+    });
   });
 
   it('refuses what is paused, protected by a Usage or still in use, all at once', async () => {
@@ -87,6 +124,9 @@ export function tests(cluster) {
 
     await order.sync();
     expect(order.changes).to.deep.equal([]);
-    expect(refused).to.include('crossplane.io/paused-').and.include('Usage/production').and.include('still in use');
+    expect(refused)
+      .to.include('crossplane.io/paused-')
+      .and.include('Usage/production')
+      .and.include('still in use');
   });
 }

@@ -14,7 +14,12 @@ function kustomization(namespace, name, objects, spec) {
     const group = apiVersion.includes('/') ? apiVersion.split('/')[0] : '';
     return { id: [metadata.namespace ?? '', metadata.name.replaceAll(':', '__'), group, kind].join('_') };
   });
-  return Kustomization(name, { namespace, finalizers: [FINALIZER], spec, status: { inventory: { entries } } });
+  return Kustomization(name, {
+    namespace,
+    finalizers: [FINALIZER],
+    spec,
+    status: { inventory: { entries } },
+  });
 }
 
 export function tests(cluster) {
@@ -23,18 +28,32 @@ export function tests(cluster) {
   it('shows the inventory of a Kustomization that prunes, and keeps its ServiceAccount to the end', async () => {
     const [system, namespace] = [await cluster.namespace(), await cluster.namespace()];
     const labels = appliedBy('apps');
-    const applied = await api.createAll([ConfigMap('web', { namespace, labels }), ClusterRole('shop:web:reader', { labels })]);
+    const applied = await api.createAll([
+      ConfigMap('web', { namespace, labels }),
+      ClusterRole('shop:web:reader', { labels }),
+    ]);
     const spared = await api.createAll([
       ConfigMap('moved', { namespace, labels: appliedBy('infra') }),
-      ConfigMap('precious', { namespace, labels: { ...labels, 'kustomize.toolkit.fluxcd.io/prune': 'disabled' } }),
+      ConfigMap('precious', {
+        namespace,
+        labels: { ...labels, 'kustomize.toolkit.fluxcd.io/prune': 'disabled' },
+      }),
     ]);
     const account = await api.create(ServiceAccount('deployer', { namespace: system }));
-    const root = await api.create(kustomization(system, 'apps', [...applied, ...spared], { prune: true, serviceAccountName: 'deployer' }));
+    const root = await api.create(
+      kustomization(system, 'apps', [...applied, ...spared], { prune: true, serviceAccountName: 'deployer' }),
+    );
     // Without its ServiceAccount, Flux gives up on pruning. It never waits for what it deletes.
-    await cluster.finalizer(Kustomization, FINALIZER, async () => void ((await api.exists(account)) && (await deleteAll(api, applied))));
+    await cluster.finalizer(
+      Kustomization,
+      FINALIZER,
+      async () => void ((await api.exists(account)) && (await deleteAll(api, applied))),
+    );
     const order = await cluster.record([Kustomization, ConfigMap, ClusterRole, ServiceAccount]);
 
-    const { json } = await cluster.run(`serviceaccount/deployer kustomization/apps -n ${system} -y -o json`, { exit: 0 });
+    const { json } = await cluster.run(`serviceaccount/deployer kustomization/apps -n ${system} -y -o json`, {
+      exit: 0,
+    });
 
     await expectOutcome(cluster, order, { gone: [root, account, ...applied], untouched: spared });
     order.assertOrder([root, 'marked'], [applied, 'gone'], [root, 'cleared'], [account, 'marked']);

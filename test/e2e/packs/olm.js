@@ -25,7 +25,8 @@ export function tests(cluster) {
     const queue = await api.create(Queue('orders', { namespace, finalizers: [DRAIN] }));
     const neighbour = await api.createAll(install('other', []));
     const reinstall = async () => {
-      if (!(await api.exists(manifests[1])) && (await api.exists(subscription))) await ensure(api, manifests[1]);
+      if (!(await api.exists(manifests[1])) && (await api.exists(subscription)))
+        await ensure(api, manifests[1]);
     };
     await cluster.operator(Subscription, reinstall, { namespace, watches: [Version] });
     await cluster.finalizer(Queue, DRAIN, async () => {
@@ -39,7 +40,10 @@ export function tests(cluster) {
     expect(said(alone)).to.include('nothing would be left to run Queue/orders');
     await cluster.run(`clusterserviceversion/mq.v1 queue/orders -n ${namespace} -y`, { exit: 0 });
 
-    await expectOutcome(cluster, order, { gone: [subscription, version, operator, queue], untouched: neighbour });
+    await expectOutcome(cluster, order, {
+      gone: [subscription, version, operator, queue],
+      untouched: neighbour,
+    });
     order.assertOrder([[queue, subscription], 'gone'], [version, 'marked'], [operator, 'marked']);
     expect(order.that('created')).to.deep.equal([]);
   });

@@ -1,8 +1,17 @@
 import { expect } from 'chai';
-import { ClusterRole, customType, ensure, grant, isMarked, Namespace, RoleBinding } from '../../support/index.js';
+import {
+  ClusterRole,
+  customType,
+  ensure,
+  grant,
+  isMarked,
+  Namespace,
+  RoleBinding,
+} from '../../support/index.js';
 import { deleteAll, expectOutcome } from './checks.js';
 
-const type = (group, kind, namespaced) => customType(`${group}.open-cluster-management.io`, kind, { namespaced });
+const type = (group, kind, namespaced) =>
+  customType(`${group}.open-cluster-management.io`, kind, { namespaced });
 const ManagedCluster = type('cluster', 'ManagedCluster', false);
 const SharedAddOn = type('addon', 'ClusterManagementAddOn', false);
 const AddOn = type('addon', 'ManagedClusterAddOn', true);
@@ -20,17 +29,29 @@ export function tests(cluster) {
   let neighbours;
 
   const binding = (namespace) =>
-    RoleBinding(`open-cluster-management:managedcluster:${namespace}:work`, { namespace, ...grant(ClusterRole('view'), 'agent') });
-  const addOn = (namespace, controller, finalizers) => AddOn(controller.metadata.name, { namespace, controller, finalizers });
+    RoleBinding(`open-cluster-management:managedcluster:${namespace}:work`, {
+      namespace,
+      ...grant(ClusterRole('view'), 'agent'),
+    });
+  const addOn = (namespace, controller, finalizers) =>
+    AddOn(controller.metadata.name, { namespace, controller, finalizers });
 
   async function join(name, { hooks } = {}) {
     const root = await api.create(ManagedCluster(name, { finalizers: [HUB_FINALIZER] }));
-    const namespace = await cluster.namespace(name, { labels: { 'open-cluster-management.io/cluster-name': name } });
+    const namespace = await cluster.namespace(name, {
+      labels: { 'open-cluster-management.io/cluster-name': name },
+    });
     const work = (workName, more) => Work(workName, { namespace, finalizers: [WORK_FINALIZER], ...more });
     const priority = (value) => ({ annotations: { 'open-cluster-management.io/cleanup-priority': value } });
     const addOns = await api.createAll(shared.map((owner) => addOn(namespace, owner, hooks && [PRE_DELETE])));
-    const addOnWorks = await api.createAll(addOns.map((controller) => work(`addon-${controller.metadata.name}`, { controller })));
-    const works = await api.createAll([work('plain'), work('resources', priority('9')), work('operator', priority('100'))]);
+    const addOnWorks = await api.createAll(
+      addOns.map((controller) => work(`addon-${controller.metadata.name}`, { controller })),
+    );
+    const works = await api.createAll([
+      work('plain'),
+      work('resources', priority('9')),
+      work('operator', priority('100')),
+    ]);
     const rights = await api.create(binding(namespace));
     return { root, addOns, addOnWorks, works, rights, space: await api.get(Namespace(name)) };
   }
@@ -50,14 +71,27 @@ export function tests(cluster) {
     };
     await cluster.operator(ManagedCluster, restore, { watches: [AddOn] });
     // The hub takes the agent's rights away at once.
-    await cluster.finalizer(ManagedCluster, HUB_FINALIZER, async ({ metadata }) => void (await deleteAll(api, [binding(metadata.name)])));
-    await cluster.finalizer(AddOn, PRE_DELETE, ({ metadata }) => api.exists(ManagedCluster(metadata.namespace)));
+    await cluster.finalizer(
+      ManagedCluster,
+      HUB_FINALIZER,
+      async ({ metadata }) => void (await deleteAll(api, [binding(metadata.name)])),
+    );
+    await cluster.finalizer(AddOn, PRE_DELETE, ({ metadata }) =>
+      api.exists(ManagedCluster(metadata.namespace)),
+    );
     await cluster.finalizer(Work, WORK_FINALIZER, ({ metadata }) => api.exists(binding(metadata.namespace)));
   });
 
   function expectOrder(order, { addOns, addOnWorks, works, rights, space }) {
     order.assertOrder([addOnWorks, 'gone'], [works[0], 'marked']);
-    order.assertOrder([addOns, 'gone'], [works[0], 'marked'], [works[0], 'gone'], [works[1], 'marked'], [works[1], 'gone'], [works[2], 'marked']);
+    order.assertOrder(
+      [addOns, 'gone'],
+      [works[0], 'marked'],
+      [works[0], 'gone'],
+      [works[1], 'marked'],
+      [works[1], 'gone'],
+      [works[2], 'marked'],
+    );
     order.assertOrder([works, 'gone'], [rights, 'gone'], [space, 'marked']);
     expect(order.that('created')).to.deep.equal([]);
   }

@@ -1,9 +1,21 @@
 import { expect } from 'chai';
-import { ConfigMap, customType, Deployment, ensure, isMarked, Namespace, Pod, ServiceAccount, waitFor } from '../../support/index.js';
+import {
+  ConfigMap,
+  customType,
+  Deployment,
+  ensure,
+  isMarked,
+  Namespace,
+  Pod,
+  ServiceAccount,
+  waitFor,
+} from '../../support/index.js';
 import { entryOf, expectOutcome, rulesFor } from './checks.js';
 
 const Hub = customType('datasciencecluster.opendatahub.io', 'DataScienceCluster', { namespaced: false });
-const Initialization = customType('dscinitialization.opendatahub.io', 'DSCInitialization', { namespaced: false });
+const Initialization = customType('dscinitialization.opendatahub.io', 'DSCInitialization', {
+  namespaced: false,
+});
 const MCAD = customType('codeflare.codeflare.dev', 'MCAD', { versions: ['v1alpha1'] });
 const InstaScale = customType('codeflare.codeflare.dev', 'InstaScale', { versions: ['v1alpha1'] });
 const FINALIZER = 'codeflare.codeflare.dev/finalizer';
@@ -26,7 +38,9 @@ export function tests(cluster) {
       Deployment('codeflare-operator', { namespace, labels, controller }),
       ServiceAccount('codeflare-operator', { namespace, labels, controller }),
     ]);
-    const deployments = await api.createAll(resources.map((owner) => Deployment(owner.metadata.name, { controller: owner })));
+    const deployments = await api.createAll(
+      resources.map((owner) => Deployment(owner.metadata.name, { controller: owner })),
+    );
     const pods = await waitFor(async () => {
       const found = await api.list(Pod, { namespace });
       return found.length === 3 && found;
@@ -64,7 +78,9 @@ export function tests(cluster) {
 
   it('takes labelled leftovers in the configured namespace, but only while no other DataScienceCluster lives', async () => {
     const namespace = await cluster.namespace();
-    const initialization = await api.create(Initialization('default', { spec: { applicationsNamespace: namespace } }));
+    const initialization = await api.create(
+      Initialization('default', { spec: { applicationsNamespace: namespace } }),
+    );
     const { resources, operatorPod, gone, untouched } = await install(namespace);
     const [first, second] = await api.createAll([Hub('default'), Hub('second')]);
     const order = await cluster.record([MCAD, InstaScale, Pod]);
@@ -75,7 +91,10 @@ export function tests(cluster) {
     await api.delete(second);
     await cluster.run('datasciencecluster default -y --leftovers', { exit: 0 });
 
-    await expectOutcome(cluster, order, { gone: [first, ...gone], untouched: [...untouched, initialization] });
+    await expectOutcome(cluster, order, {
+      gone: [first, ...gone],
+      untouched: [...untouched, initialization],
+    });
     order.assertOrder([resources, 'gone'], [operatorPod, 'marked']);
   });
 }

@@ -22,7 +22,9 @@ export function tests(cluster) {
   async function createClaim(name) {
     const labels = { [LABEL]: name };
     const claim = await api.create(Claim(name, { finalizers: [CLAIM_FINALIZER] }));
-    const pool = await api.create(Pool(`${name}-x1`, { controller: claim, labels, finalizers: [POOL_FINALIZER] }));
+    const pool = await api.create(
+      Pool(`${name}-x1`, { controller: claim, labels, finalizers: [POOL_FINALIZER] }),
+    );
     const [device, deployment] = await api.createAll([
       Device(`${name}-sdb`, { namespace, controller: claim, labels, finalizers: [CLAIM_FINALIZER] }),
       Deployment(`${name}-x1`, { namespace, controller: pool, labels, spec: { replicas: 0 } }),
@@ -35,7 +37,9 @@ export function tests(cluster) {
     const { claim, pool, device } = await createClaim(`other-${namespace}`);
     neighbour = [claim, pool, device];
     const of = (Type, name) => api.list(Type, { labelSelector: `${LABEL}=${name}` });
-    await cluster.finalizer(Claim, CLAIM_FINALIZER, async ({ metadata }) => deleteAll(api, await of(Pool, metadata.name)));
+    await cluster.finalizer(Claim, CLAIM_FINALIZER, async ({ metadata }) =>
+      deleteAll(api, await of(Pool, metadata.name)),
+    );
     await cluster.finalizer(Device, CLAIM_FINALIZER);
     await cluster.finalizer(Pool, POOL_FINALIZER, async ({ metadata }) => {
       const deployment = await api.get(Deployment(metadata.name, { namespace }));
@@ -51,12 +55,21 @@ export function tests(cluster) {
 
     await expectOutcome(cluster, order, { gone: Object.values(scene), untouched: neighbour });
     const { claim, pool, device, deployment } = scene;
-    order.assertOrder([claim, 'marked'], [pool, 'cleared'], [deployment, 'marked'], [pool, 'gone'], [device, 'marked'], [claim, 'gone']);
+    order.assertOrder(
+      [claim, 'marked'],
+      [pool, 'cleared'],
+      [deployment, 'marked'],
+      [pool, 'gone'],
+      [device, 'marked'],
+      [claim, 'gone'],
+    );
   });
 
   it('takes the pools of a claim that has gone, but not while they hold a replica', async () => {
     const { claim, ...left } = await createClaim('cstor-old-pool');
-    const replica = await api.create(Replica('pvc-1', { namespace, labels: { 'cstorpool.openebs.io/name': 'cstor-old-pool-x1' } }));
+    const replica = await api.create(
+      Replica('pvc-1', { namespace, labels: { 'cstorpool.openebs.io/name': 'cstor-old-pool-x1' } }),
+    );
     await api.removeFinalizer(claim, CLAIM_FINALIZER);
     await api.delete(claim, { propagationPolicy: 'Orphan' });
     await api.untilGone(claim);

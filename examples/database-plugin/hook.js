@@ -1,0 +1,4 @@
+/** @type {import('kubectl-safe-delete').RulesHook} */
+export default function rules() {
+  return ['rules'];
+}

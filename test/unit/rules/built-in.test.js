@@ -1,0 +1,141 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import Ajv from 'ajv';
+import { expect } from 'chai';
+import { readPacks } from '../../../src/rules/read.ts';
+import { createRuleSet } from '../../../src/rules/rule-set.ts';
+import { packJsonSchema } from '../../../src/rules/schema.ts';
+import { membership, names, object, world } from './world.js';
+
+const ROOT = fileURLToPath(new URL('../../..', import.meta.url));
+const read = (path) => readFileSync(join(ROOT, path), 'utf8');
+
+describe('the built-in packs', () => {
+  let packs, rules;
+  before(async () => {
+    packs = await readPacks(join(ROOT, 'plugins'));
+    rules = createRuleSet(packs);
+  });
+
+  it('fit the published schema, which is the one that the program checks', () => {
+    const schema = JSON.parse(read('schemas/rule-pack.schema.json'));
+    expect(schema, 'run: npx tsx scripts/rule-pack-schema.js').to.deep.equal(packJsonSchema());
+    const fits = new Ajv({ strict: false }).compile(schema);
+    for (const pack of packs) expect(fits(pack), JSON.stringify(fits.errors)).to.equal(true);
+    expect(fits({ ...packs[0], passive: { lables: {} } })).to.equal(false);
+  });
+
+  it('are each described in the manual', () => {
+    for (const { name } of packs) expect(read('docs/rules.md')).to.include(`| \`${name}\` |`);
+  });
+
+  it('are the only place that names an ecosystem', () => {
+    const ecosystems =
+      /cluster[ .-]?api\b|x-k8s|kubeadm|\bcapi\b|ibm|power[ -]?vs|openebs|cstor|open[ -]?data[ -]?hub|codeflare|open[ -]cluster|\bocm\b|crossplane|\bolm\b|coreos|\bargo|\bflux|\bhelm|\bkapp\b|operator-sdk|cert-manager/i;
+    const files = readdirSync(join(ROOT, 'src'), { recursive: true }).filter((name) => name.endsWith('.ts'));
+    expect(files).to.include(join('rules', 'load.ts'));
+    expect(files.filter((name) => ecosystems.test(name + read(join('src', name))))).to.deep.equal([]);
+  });
+
+  function ask(members, others = []) {
+    const { matcher, asked } = world(rules, [...members, ...others]);
+    const all = membership(members);
+    const added = members.flatMap((member) => matcher.membersOf(member));
+    const kept = members.filter((member) => matcher.keeps(member, all).length > 0);
+    return { ...matcher.effects(all), added, kept, asked };
+  }
+
+  it('read nothing for a plain workload, and Pods only if a claim goes too', () => {
+    const deployment = object('Deployment.apps', 'a/web');
+    const pod = object('Pod', 'a/web-1', {
+      owners: [deployment],
+      spec: { volumes: [{ persistentVolumeClaim: { claimName: 'data' } }] },
+    });
+    const claim = object('PersistentVolumeClaim', 'a/data');
+
+    expect(ask([deployment, pod, object('Secret', 'a/key')], [claim]).asked).to.deep.equal({
+      lists: [],
+      bodies: [],
+    });
+    const { orders, asked } = ask([deployment, pod, claim], [object('Pod', 'a/outside')]);
+    expect(orders.map(({ first, then }) => names([...first, ...then]))).to.deep.equal([['data', 'web-1']]);
+    expect(new Set(asked.bodies)).to.deep.equal(new Set(['web-1']));
+  });
+
+  it('know the control plane', () => {
+    expect(rules.finalizer('kubernetes.io/pvc-protection').controlPlane).to.equal(true);
+    expect(rules.finalizer('example.com/other')).to.equal(undefined);
+    const objects = [
+      object('Secret', 'a/default'),
+      object('DiskTemplate.example.com', 'a/default'),
+      object('ServiceAccount', 'a/default'),
+      object('Pod', 'a/default'),
+    ];
+    expect(objects.map(rules.isPassive)).to.deep.equal([true, true, true, false]);
+    expect(objects.map(rules.isRegenerated)).to.deep.equal([false, false, true, false]);
+    const types = [
+      { group: 'metrics.k8s.io', kind: '' },
+      { group: '', kind: 'PodTemplate' },
+      { group: 'example.com', kind: 'Event' },
+    ];
+    expect(types.map(rules.scan)).to.deep.equal(['never', 'if-allowed', 'always']);
+  });
+
+  it("warn of a Machine's deletion hooks, but not of the control plane's own", () => {
+    const hooked = (name, hook) =>
+      object('Machine.cluster.x-k8s.io', `a/${name}`, { annotations: { [hook]: '' } });
+    const { blocks } = ask([
+      hooked('drain', 'pre-drain.delete.hook.machine.cluster.x-k8s.io/mine'),
+      hooked('terminate', 'pre-terminate.delete.hook.machine.cluster.x-k8s.io/mine'),
+      hooked('master', 'pre-terminate.delete.hook.machine.cluster.x-k8s.io/kcp-cleanup'),
+    ]);
+    expect(names(blocks)).to.deep.equal(['drain', 'terminate']);
+  });
+
+  it('refuse a Machine whose Cluster is paused', () => {
+    const labels = { 'cluster.x-k8s.io/cluster-name': 'prod' };
+    const machine = object('Machine.cluster.x-k8s.io', 'a/m', {
+      labels,
+      finalizers: ['machine.cluster.x-k8s.io'],
+    });
+    const blocks = (paused) =>
+      ask([machine], [object('Cluster.cluster.x-k8s.io', 'a/prod', { spec: { paused } })]).blocks;
+
+    expect(blocks(false)).to.deep.equal([]);
+    expect(blocks(true)[0]).to.include({ severity: 'refuse', hangs: true });
+  });
+
+  it('do not give a gone Cluster the infrastructure, or the image, of a live one that uses its name', () => {
+    const group = 'infrastructure.cluster.x-k8s.io';
+    const gone = object('Cluster.cluster.x-k8s.io', 'a/old', { gone: true });
+    const live = object('Cluster.cluster.x-k8s.io', 'a/new', {
+      spec: { infrastructureRef: { kind: 'IBMPowerVSCluster', name: 'old' } },
+    });
+    const left = [
+      object(`IBMPowerVSCluster.${group}`, 'a/old'),
+      object(`IBMPowerVSImage.${group}`, 'a/rhcos', { spec: { clusterName: 'old' } }),
+    ];
+
+    expect(names(ask([gone], left).added)).to.deep.equal(['old']);
+    expect(ask([gone], [live, ...left]).added).to.deep.equal([]);
+    expect(ask([gone], [live, left[1]]).added).to.deep.equal([]);
+  });
+
+  it("warn when a managed cluster's agent is away", () => {
+    const finalizers = ['cluster.open-cluster-management.io/manifest-work-cleanup'];
+    const work = object('ManifestWork.work.open-cluster-management.io', 'edge/app', { finalizers });
+    const blocks = (status) => {
+      const conditions = [
+        { type: 'Other', status: 'False' },
+        { type: 'ManagedClusterConditionAvailable', status },
+      ];
+      return ask(
+        [work],
+        [object('ManagedCluster.cluster.open-cluster-management.io', 'edge', { status: { conditions } })],
+      ).blocks;
+    };
+    expect(blocks('True')).to.deep.equal([]);
+    expect(blocks('Unknown')[0]).to.include({ severity: 'warn', hangs: true });
+  });
+});
