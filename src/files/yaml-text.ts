@@ -6,7 +6,8 @@ const INVISIBLE = /(?!\n)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\ufffe\uffff]/gu;
 
 /** YAML that any parser reads back as the same value, and that is safe to print. */
 export async function yamlText(value: object): Promise<string> {
-  const { Document, visit } = await import('yaml');
+  // The package is CommonJS, so in a bundle a dynamic import of it has only a default export.
+  const { Document, visit } = (await import('yaml')).default;
   const document = new Document(value, { aliasDuplicateObjects: false });
   visit(document, {
     Scalar(_, node) {
