@@ -20,6 +20,7 @@ const CONFLICTS: readonly (readonly [FlagName, readonly FlagName[], string])[] =
   ['filename', ['selector', 'field-selector', 'all', 'all-namespaces'], 'The manifests name the roots.'],
   ['all', ['selector', 'field-selector'], 'Choose every object, or those that match.'],
   ['leftovers', ['selector', 'field-selector', 'all'], 'A root that is gone cannot be selected. Name it.'],
+  ['all-namespaces', ['namespace'], 'Choose every namespace, or one.'],
   ['now', ['grace-period'], '--now is --grace-period=1.'],
 ];
 

@@ -21,7 +21,7 @@ const value = (
 /** Every flag. The parser, `--help`, completion and the test of the flag reference all read this table. */
 export const FLAGS = {
   filename: Flags.string({
-    ...value(ROOTS, 'PATH', 'The objects in a manifest, a directory or - (stdin)'),
+    ...value(ROOTS, 'PATH', 'The objects in a manifest, in a directory, or with - on stdin'),
     char: 'f',
     multiple: true,
     delimiter: ',',

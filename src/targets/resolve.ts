@@ -117,8 +117,6 @@ async function select(options: TargetOptions, client: KubeClient, discovery: Dis
       };
     }),
   );
-  const overridden =
-    allNamespaces && namespace !== undefined ? [`--all-namespaces overrides -n ${namespace}.`] : [];
   return {
     found: [],
     missing: [],
@@ -126,7 +124,7 @@ async function select(options: TargetOptions, client: KubeClient, discovery: Dis
       answers.flatMap(({ selections }) => selections),
       ({ type }) => typeName(type),
     ),
-    notes: [...new Set([...overridden, ...answers.flatMap(({ notes }) => notes)])],
+    notes: [...new Set(answers.flatMap(({ notes }) => notes))],
   };
 }
 

@@ -54,7 +54,7 @@ describe('choosing roots', () => {
       cluster.kubectl(`delete ${args} --dry-run=server -o name`, { ...options, home, exit: 0 }),
     ]);
     expect(lines(ours.stdout), args)
-      .to.have.members([...new Set(lines(theirs.stdout))])
+      .to.have.members([...new Set(theirs.stdout.match(/^\S+\/.*$/gm))])
       .and.length(count);
   }
 
@@ -82,10 +82,10 @@ describe('choosing roots', () => {
       'clusterrole system:reader.v1': 1,
       'widgets,secrets -l tier=web -n shop': 2,
       'widgets -l !tier -n shop': 1,
-      'widgets --field-selector metadata.name!=a -A': 2,
+      'widgets --field-selector metadata.name=c -A': 1,
       'toys --all -n shop': 2,
       'all -l tier=web -n shop': 1,
-      'widgets -Al tier=web -n shop': 2,
+      'widgets -Al tier=web': 2,
       'widget a absent -n shop --ignore-not-found': 1,
       'widgets -l tier=none -n shop': 0,
     };

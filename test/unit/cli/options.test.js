@@ -123,6 +123,7 @@ describe('the command line', () => {
     'pod a -n ../x': 'cannot be a name',
     'pod -l a=b -l c=d': 'Join the two',
     'pod --all -l a=b': '--all cannot be used with --selector',
+    'pod --all -A -n a': '--all-namespaces cannot be used with --namespace',
     '-f a b': 'repeat -f',
     '-f a --all': '--filename cannot be used with --all',
     'pod a --plan p': '--plan cannot be used with a type',
