@@ -134,7 +134,8 @@ export class Transport {
         settle({ status, text, renewed, retryAfterMs: retryAfter(headers['retry-after'], this.now()) });
       });
     });
-    outgoing.end(request.body);
+    // With a string for a body, Node would encode the headers along with it, as UTF-8 a second time.
+    outgoing.end(request.body && Buffer.from(request.body));
     return { reply, cancel };
   }
 

@@ -1,0 +1,400 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { expect } from 'chai';
+import { createClientCertificate } from '../support/certificates.js';
+import { startFaultProxy } from '../support/fault-proxy.js';
+import * as faults from '../support/faults.js';
+import { startHttpProxy, startSocksProxy } from '../support/forward-proxies.js';
+import {
+  ClusterRole,
+  ClusterRoleBinding,
+  ConfigMap,
+  grant,
+  KEYS,
+  sleep,
+  useCluster,
+} from '../support/index.js';
+import { kubeconfig, NAMESPACES, sideBySide, writeFiles } from '../support/side-by-side.js';
+
+const PLUGIN = fileURLToPath(new URL('../support/exec-plugin.js', import.meta.url));
+const preload = (name) => `--import=${new URL(`../support/preload/${name}.js`, import.meta.url)}`;
+const text = (path) => readFileSync(path, 'utf8');
+const base64 = (content) => Buffer.from(content).toString('base64');
+
+describe('connecting, beside kubectl', () => {
+  let certificate, lab, admin, limited;
+  const cluster = useCluster(() => {
+    certificate = createClientCertificate('limited');
+    return { audit: true, apiServerFlags: [`--client-ca-file=${certificate.ca}`] };
+  });
+  const { api } = cluster;
+  const both = (setup, expected) => sideBySide(cluster, setup, expected);
+
+  /** Files with one kubeconfig, whose context has these settings. */
+  const config = ({ server = {}, user = admin } = {}) => ({
+    config: kubeconfig({
+      current: 'main',
+      clusters: { main: { ...lab, ...server } },
+      users: { main: user },
+      contexts: { main: { cluster: 'main', user: 'main' } },
+    }),
+  });
+
+  before(async () => {
+    lab = { server: cluster.server, 'certificate-authority': cluster.caFile };
+    admin = { token: cluster.tokens.admin };
+    limited = { token: cluster.tokens.limited };
+    for (const name of NAMESPACES.slice(1)) await cluster.namespace(name);
+    await api.create(ClusterRoleBinding('limited', grant(ClusterRole('cluster-admin'), 'limited')));
+  });
+
+  describe('a kubeconfig', () => {
+    const context = (namespace, user = 'me') => ({ cluster: 'lab', user, namespace });
+    const several = () => ({
+      a: kubeconfig({ contexts: { one: context('first') }, users: { me: limited } }),
+      b: kubeconfig({
+        current: 'one',
+        contexts: { one: context('second'), two: context('second', 'other') },
+        users: { me: { ...admin, as: 'nobody' }, other: admin },
+        clusters: { lab },
+      }),
+      c: kubeconfig({ current: 'two', clusters: { lab: { server: `${cluster.server}/wrong` } } }),
+      empty: '',
+    });
+    const env = { KUBECONFIG: 'missing:empty:a::b:c' };
+
+    it('is merged from several files: the first entry wins whole, and missing files are skipped', () =>
+      both({ files: several(), env }, { user: 'limited', namespace: 'first' }));
+
+    it('gives way to --context, --user and -n', async () => {
+      await both({ files: several(), env, args: ['--context=two'] }, { namespace: 'second' });
+      await both({ files: several(), env, args: ['--user=other', '-n', 'default'] });
+    });
+
+    it('is read alone under --kubeconfig, which has to exist', async () => {
+      await both({ files: { ...several(), ...config() }, env, args: ['--kubeconfig=config'] });
+      await both({ files: config(), args: ['--kubeconfig=missing'] }, /Cannot read kubeconfig missing/);
+    });
+
+    it('is found in the home directory', () =>
+      both({ files: { '.kube/config': config().config }, env: { KUBECONFIG: undefined } }));
+
+    it('has paths that are relative to the file that holds them', () =>
+      both({
+        env: { KUBECONFIG: 'x/config:y/config' },
+        files: {
+          'x/config': kubeconfig({ clusters: { main: { ...lab, 'certificate-authority': 'ca' } } }),
+          'x/ca': cluster.ca,
+          'y/config': config({ user: { tokenFile: 'token' } }).config,
+          'y/token': `${admin.token}\n`,
+          token: limited.token,
+        },
+      }));
+
+    it('must have what a flag names', async () => {
+      for (const section of ['context', 'cluster', 'user']) {
+        await both({ files: config(), args: [`--${section}=typo`] }, RegExp(`no ${section} named "typo"`));
+      }
+    });
+
+    it('is an error when malformed, with the line but not its text', () =>
+      both({ files: { config: `users:\n- user:\n    token: ${admin.token}: x\n` } }, /line 3/));
+  });
+
+  describe('credentials', () => {
+    it('can be a client certificate: in files, inline or in flags', async () => {
+      const { cert, key } = certificate;
+      const inline = { 'client-certificate-data': base64(text(cert)), 'client-key-data': base64(text(key)) };
+      const args = [`--client-certificate=${cert}`, `--client-key=${key}`];
+      for (const setup of [
+        { files: config({ user: { 'client-certificate': cert, 'client-key': key } }) },
+        { files: config({ user: inline }) },
+        { files: config({ user: {} }), args },
+      ]) {
+        await both(setup, { user: 'limited' });
+      }
+    });
+
+    it('come from --token, then a token, then a token file', async () => {
+      const files = { ...config({ user: { ...admin, tokenFile: 'token' } }), token: limited.token };
+      await both({ files });
+      await both({ files, args: [`--token=${limited.token}`] }, { user: 'limited' });
+    });
+
+    it('are read again from a token file that was replaced', async () => {
+      const proxy = await startFaultProxy(cluster);
+      const home = writeFiles({
+        ...config({ server: { server: proxy.server }, user: { tokenFile: 'token' } }),
+        token: 'old',
+      });
+      const rotate = faults.after(() => writeFileSync(join(home, 'token'), admin.token));
+      proxy.inject({}, rotate);
+      const target = await api.create(ConfigMap('rotated'));
+
+      await cluster.run('configmap rotated --yes', { home, kubeconfig: 'config', exit: 0 });
+
+      expect(proxy.requests[0].status).to.equal(401);
+      expect(await api.exists(target)).to.equal(false);
+    });
+
+    it('are reported when the server rejects them', () =>
+      both({ files: config(), args: ['--token=wrong'] }, /did not accept the credentials/));
+
+    it('can impersonate a user and groups', async () => {
+      const args = ['--as=zoë', '--as-group=system:masters', '--as-group=a,b'];
+      const as = { username: 'zoë', groups: ['system:masters', 'a,b', 'system:authenticated'] };
+      await both({ files: config(), args }, { as });
+      await both({ files: config({ user: { ...admin, as: 'zoë', 'as-groups': as.groups } }) }, { as });
+      await both({ files: config(), args: ['--as-group=system:masters'] }, /without a user/);
+    });
+  });
+
+  describe('an exec plugin', () => {
+    const plugin = (answers, more, server) => ({
+      ...config({
+        server,
+        user: {
+          exec: {
+            apiVersion: 'client.authentication.k8s.io/v1',
+            command: './bin/login',
+            args: ['--realm', 'a b'],
+            env: [
+              { name: 'ANSWERS', value: JSON.stringify(answers) },
+              { name: 'LOG', value: 'log' },
+            ],
+            interactiveMode: 'IfAvailable',
+            ...more,
+          },
+        },
+      }),
+      'bin/login': `#!/bin/sh\nexec node '${PLUGIN}' "$@"\n`,
+      log: '',
+    });
+    const runsIn = ({ home }) =>
+      text(join(home, 'log'))
+        .split('\n')
+        .slice(0, -1)
+        .map((line) => JSON.parse(line));
+
+    it('runs once, and is told what kubectl tells it', async () => {
+      const runs = [];
+      const extensions = [{ name: 'client.authentication.k8s.io/exec', extension: { audience: 'lab' } }];
+      const files = plugin([admin], { provideClusterInfo: true }, { extensions });
+
+      await both({ files, afterEach: (result) => runs.push(runsIn(result)) });
+
+      expect(runs[1]).to.have.length(1).and.deep.equal(runs[0]);
+    });
+
+    it('can give a client certificate', () => {
+      const answer = { clientCertificateData: text(certificate.cert), clientKeyData: text(certificate.key) };
+      return both({ files: plugin([answer]) }, { user: 'limited' });
+    });
+
+    it('does not run under --token', () =>
+      both({
+        files: plugin([limited]),
+        args: [`--token=${admin.token}`],
+        afterEach: (result) => expect(runsIn(result)).to.deep.equal([]),
+      }));
+
+    it('runs again after a 401', () =>
+      both({
+        files: plugin([{ token: 'revoked' }, admin]),
+        afterEach: (result) => expect(runsIn(result)).to.have.length(2),
+      }));
+
+    it('does not run on and on while the server rejects what it gives', async () => {
+      const result = await both({ files: plugin([{ token: 'revoked' }]) }, /did not accept the credentials/);
+      expect(runsIn(result).length).to.be.within(2, 3);
+    });
+
+    it('runs again when its token has expired', async () => {
+      const proxy = await startFaultProxy(cluster);
+      const lifeMs = 2000;
+      const outlast = faults.after(() => sleep(lifeMs));
+      proxy.inject(
+        ({ verb, headers }) => verb === 'discover' && headers.authorization.endsWith(limited.token),
+        outlast,
+        Infinity,
+      );
+      const files = plugin([{ ...limited, lifeMs }, admin], {}, { server: proxy.server });
+
+      await both({ files, afterEach: (result) => expect(runsIn(result)).to.have.length(2) });
+    });
+
+    it('can prompt at a terminal, and leaves it fit for the confirmation', async () => {
+      const files = plugin([{ prompt: 'Password: ' }], { interactiveMode: 'Always' });
+      for (const command of [[cluster.binaries.kubectl, 'delete'], undefined]) {
+        const target = await api.create(ConfigMap('prompted'));
+        const home = writeFiles(files);
+        const terminal = cluster.terminal('configmap prompted', { command, home, kubeconfig: 'config' });
+        await terminal.untilOutput('Password: ');
+        terminal.type(admin.token + KEYS.enter);
+        if (!command) {
+          await terminal.untilOutput(/y\/N/i);
+          terminal.type(`y${KEYS.enter}`);
+        }
+        expect(await terminal.done).to.include({ code: 0 });
+        expect(await api.exists(target)).to.equal(false);
+      }
+      await both({ files }, /needs a terminal/);
+    });
+
+    it('is named when it is missing, fails or prints something else', async () => {
+      const missing = plugin([], { command: 'no-such-login', installHint: 'Get it from the wiki' });
+      await both({ files: missing }, /"no-such-login" was not found.*Get it from the wiki/);
+      const script = (line) => ({ files: { ...plugin([]), 'bin/login': `#!/bin/sh\n${line}\n` } });
+      await both(script('echo session over >&2; exit 7'), /session over.*exit code 7/);
+      await both(script(`echo ${admin.token}`), /did not print JSON/);
+    });
+  });
+
+  describe('the server', () => {
+    const withoutCa = { 'certificate-authority': undefined };
+
+    it('is chosen by --cluster, or by --server with no kubeconfig at all', async () => {
+      const files = config({ server: { server: `${cluster.server}/wrong` } });
+      files.config.clusters.push({ name: 'right', cluster: lab });
+      await both({ files }, /not a Kubernetes API server/);
+      await both({ files, args: ['--cluster=right'] });
+      const args = [`--server=${cluster.server}`, `--token=${admin.token}`, '--certificate-authority=ca'];
+      await both({ files: { ca: cluster.ca }, args });
+    });
+
+    it('can have a path prefix', async () => {
+      const { server } = await startFaultProxy(cluster, { prefix: '/k8s/clusters/c-1' });
+      await both({ files: config({ server: { server: `${server}/` } }) });
+    });
+
+    it('must be trusted, unless --insecure-skip-tls-verify says otherwise', async () => {
+      const files = { ...config({ server: { 'certificate-authority': certificate.ca } }), ca: cluster.ca };
+      await both({ files }, /Cannot make a trusted connection/);
+      await both({ files: config({ server: withoutCa }) }, /Cannot make a trusted connection/);
+      await both({ files, args: ['--certificate-authority=ca'] });
+      await both({ files, args: ['--insecure-skip-tls-verify'] });
+      await both({ files: config({ server: { 'insecure-skip-tls-verify': true } }) }, /cannot be used with/);
+    });
+
+    it('is checked against tls-server-name, which --server sets aside', async () => {
+      const named = (name) => config({ server: { 'tls-server-name': name } });
+      await both({ files: named('kubernetes.default') });
+      await both({ files: named('other.invalid') }, /other\.invalid/);
+      await both({ files: named('other.invalid'), args: [`--server=${cluster.server}`] });
+    });
+
+    it('is given up on after --request-timeout', async () => {
+      const proxy = await startFaultProxy(cluster);
+      proxy.inject({}, faults.hang, Infinity);
+      const files = config({ server: { server: proxy.server } });
+      await both({ files, args: ['--request-timeout=300ms'] }, /no answer in 0\.3s/);
+    });
+
+    it('is reported after a few attempts when nothing listens', async () => {
+      const proxy = await startFaultProxy(cluster);
+      proxy.stop();
+      const files = config({ server: { server: proxy.server } });
+      const { stderr } = await both({ files, args: ['-v=6'] }, /Cannot reach .*ECONNREFUSED/);
+      expect(stderr.match(/GET \S+\/apis /g).length).to.be.within(1, 3);
+    });
+  });
+
+  describe('a proxy', () => {
+    const behind = (host, more) =>
+      config({
+        server: { server: `https://${host}:${cluster.port}`, 'tls-server-name': 'kubernetes', ...more },
+      });
+    const usedOnlyFor = (proxy, tunnel) => () => {
+      const tunnels = proxy.tunnels.splice(0);
+      expect(tunnels).not.to.have.length(0);
+      for (const each of tunnels) expect(each).to.deep.include(tunnel);
+    };
+
+    it('is taken from proxy-url, with its login, whatever NO_PROXY says', async () => {
+      const proxy = await startHttpProxy(cluster);
+      await both({
+        files: behind('api.invalid', { 'proxy-url': `http://me:p%40ss@${proxy.address}` }),
+        env: { NO_PROXY: '*' },
+        afterEach: usedOnlyFor(proxy, {
+          target: `api.invalid:${cluster.port}`,
+          authorization: `Basic ${base64('me:p@ss')}`,
+        }),
+      });
+    });
+
+    it('can speak SOCKS5', async () => {
+      const proxy = await startSocksProxy(cluster);
+      await both({
+        files: behind('api.invalid', { 'proxy-url': `socks5://${proxy.address}` }),
+        afterEach: usedOnlyFor(proxy, { target: `api.invalid:${cluster.port}` }),
+      });
+    });
+
+    it('is taken from HTTPS_PROXY, except for loopback and what NO_PROXY lists', async () => {
+      const proxy = await startHttpProxy(cluster);
+      const env = { HTTPS_PROXY: proxy.address, NO_PROXY: 'example.invalid' };
+      // This address leads to the control plane too, and does not count as loopback.
+      const files = behind('0.0.0.0');
+      await both({ files, env, afterEach: usedOnlyFor(proxy, { target: `0.0.0.0:${cluster.port}` }) });
+      await both({ files, env: { ...env, NO_PROXY: 'example.invalid, 0.0.0.0/8' } });
+      await both({ files: config(), env });
+      expect(proxy.tunnels).to.deep.equal([]);
+    });
+  });
+
+  it('logs each request under -v, without credentials', async () => {
+    const proxy = await startHttpProxy(cluster);
+    const server = {
+      'proxy-url': `http://me:hunter2@${proxy.address}`,
+    };
+
+    const { stderr, stdout } = await both({ files: config({ server }), args: ['-v=9'] });
+
+    expect(stderr).to.match(/DELETE \S+\/configmaps\/target-\d+ 200/);
+    expect(stdout).not.to.include('DELETE');
+    expect(stderr).not.to.match(/hunter2|bearer/i);
+  });
+
+  // kubectl is left out of these: it reads a Pod's credentials from a fixed path, and dials localhost:8080.
+  describe('without a kubeconfig', () => {
+    const inPod = () => ({
+      NODE_OPTIONS: preload('pod'),
+      SERVICE_ACCOUNT: writeFiles({ token: admin.token, 'ca.crt': cluster.ca, namespace: 'second' }),
+      KUBERNETES_SERVICE_HOST: '127.0.0.1',
+      KUBERNETES_SERVICE_PORT: `${cluster.port}`,
+    });
+
+    it("uses a Pod's credentials and namespace", async () => {
+      const targets = await api.createAll(NAMESPACES.map((namespace) => ConfigMap('pod', { namespace })));
+
+      await cluster.run('configmap pod --yes', { kubeconfig: undefined, env: inPod(), exit: 0 });
+
+      expect(await Promise.all(targets.map(api.exists))).to.deep.equal([true, true, false]);
+    });
+
+    it('connects to nothing where no server is configured', async () => {
+      const run = (files, env) =>
+        cluster.run('configmap a --yes', {
+          home: writeFiles(files),
+          kubeconfig: 'config',
+          env: { ...env, NODE_OPTIONS: `${env?.NODE_OPTIONS ?? ''} ${preload('no-network')}` },
+          exit: 1,
+        });
+      const dangling = { config: kubeconfig({ current: 'a', contexts: { a: { cluster: 'removed' } } }) };
+
+      expect((await run(config())).stderr).to.include('CONNECTION ATTEMPTED');
+      for (const [message, files, env] of [
+        ['No cluster is configured', {}, { KUBECONFIG: undefined }],
+        ['No cluster is configured', { config: '' }],
+        ['no current context', { config: { ...config().config, 'current-context': '' } }],
+        ['leads to no cluster', dangling],
+        ['leads to no cluster', dangling, inPod()],
+      ]) {
+        expect((await run(files, env)).stderr)
+          .to.include(message)
+          .and.not.include('CONNECTION ATTEMPTED');
+      }
+    });
+  });
+});
