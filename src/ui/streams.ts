@@ -12,11 +12,12 @@ let afterBlank = true;
 let prompting = false;
 let deferredData = '';
 
-/** Without a listener, a reader that has gone (EPIPE) would end the process in mid-run. */
+/** A failed write must not end the process in mid-run, as it would with no listener, or with oclif's. */
 function guard(): void {
   if (guarded) return;
   guarded = true;
-  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+  for (const stream of [process.stdout, process.stderr])
+    stream.removeAllListeners('error').on('error', () => {});
 }
 
 function send(stream: NodeJS.WriteStream, text: string): Promise<NodeJS.ErrnoException | undefined> {

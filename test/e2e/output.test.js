@@ -1,0 +1,174 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { expect } from 'chai';
+import { parse } from 'yaml';
+import { ClusterRole, ConfigMap, PROGRAM, Secret, customType, useCluster } from '../support/index.js';
+import { HOSTILE, UNSAFE, expectValid, parseEvents } from '../support/schemas.js';
+
+const Database = customType('db.example.com', 'Database');
+const STUCK = 'db.example.com/snapshot';
+const FORMATS = ['tree', 'json', 'yaml', 'name', 'dot', 'mermaid', 'jsonl'];
+const PASSWORD = 'correct-horse-battery';
+const ENCODED = Buffer.from(PASSWORD).toString('base64');
+
+describe('output', () => {
+  const cluster = useCluster({ crds: [Database] });
+  const { api } = cluster;
+
+  async function tree(finalizers) {
+    const namespace = await cluster.namespace();
+    const root = await api.create(Database('orders', { namespace }));
+    const other = await api.create(Database('billing', { namespace }));
+    const annotations = {
+      'kubectl.kubernetes.io/last-applied-configuration': JSON.stringify({ data: { password: ENCODED } }),
+      note: PASSWORD,
+    };
+    const secret = await api.create(
+      Secret('login', { controller: root, annotations, finalizers, data: { password: ENCODED } }),
+    );
+    await api.create(ConfigMap('shared', { owners: [root, other] }));
+    return { namespace, members: [secret, root], args: `database orders -n ${namespace}` };
+  }
+
+  async function run(args, options) {
+    const result = await cluster.run(args, options);
+    expect(result.output).not.to.include(PASSWORD).and.not.to.include(ENCODED).and.not.to.match(UNSAFE);
+    return result;
+  }
+
+  const brief = ({ objects }) =>
+    objects.map(({ name, action, wave, outcome }) => [name, action, outcome ?? wave]);
+
+  it('prints a plan in every format, on stdout alone', async () => {
+    const { args, members, namespace } = await tree();
+    const out = {};
+    for (const format of FORMATS) {
+      const { stdout, stderr } = await run(`${args} --dry-run -o ${format}`, { exit: 0 });
+      expect(stderr).to.equal('');
+      out[format] = stdout;
+    }
+    const document = expectValid('document', JSON.parse(out.json));
+    expect(document).to.include({ kind: 'Plan', server: cluster.server });
+    expect(brief(document)).to.deep.equal([
+      ['login', 'delete', 1],
+      ['orders', 'delete', 2],
+      ['shared', 'keep', undefined],
+    ]);
+    expect(parse(out.yaml)).to.deep.equal(document);
+    expect(parseEvents(out.jsonl).map((event) => event.document)).to.deep.equal([document]);
+    expect(out.tree).to.match(/^Context .*\n[^]*keep +└─ ConfigMap\/shared +also owned by Database\/billing/);
+    expect(out.dot).to.include('n0 [label="Database/orders\\nwave 2"]').and.include('n0 -> n1;');
+    expect(out.mermaid)
+      .to.match(/^flowchart/)
+      .and.include('n0 --> n1')
+      .and.include('n0 -.-> n2');
+
+    const names = out.name.trim().split('\n');
+    expect(names).to.have.length(2);
+    expect(
+      (await cluster.kubectl(['get', '-n', namespace, '-o', 'name', ...names], { exit: 0 })).stdout,
+    ).to.equal(out.name);
+    expect(await Promise.all(members.map(api.get))).to.deep.equal(members);
+  });
+
+  it('prints a line for each change on stderr, and the result on stdout', async () => {
+    const { args, members } = await tree();
+    const { json, stderr } = await run(`${args} --yes -o json`, { exit: 0 });
+    expect(expectValid('document', json)).to.include({ kind: 'Result', ending: 'verified' });
+    expect(brief(json)).to.deep.equal([
+      ['login', 'delete', 'gone'],
+      ['orders', 'delete', 'gone'],
+      ['shared', 'keep', 'kept'],
+    ]);
+    expect(stderr).to.match(/held +Database\/orders\n[^]*gone +Secret\/login\n[^]*gone +Database\/orders\n/);
+    expect(await api.remaining(members)).to.deep.equal([]);
+  });
+
+  it('reports a stall as a result, an explanation and a stream of events', async () => {
+    const { args, members } = await tree([STUCK]);
+    const stopped = await run(`${args} --yes --stall-after 500ms --timeout 3s -o yaml`, { exit: 4 });
+    const result = expectValid('document', parse(stopped.stdout));
+    expect(result.objects[0])
+      .to.include({ name: 'login', outcome: 'stuck' })
+      .and.nested.include({ 'diagnosis.finalizer': STUCK });
+    expect(result.held.map(({ name }) => name)).to.deep.equal(['orders']);
+    expect(stopped.stderr).to.include(result.commands.carryOn).and.include(result.commands.release);
+
+    const { json } = await run(`${args} --explain -o json`, { exit: 0 });
+    expect(expectValid('document', json).kind).to.equal('Explanation');
+    expect(json.objects[0]).to.nested.include({ name: 'login', 'diagnosis.finalizer': STUCK });
+    expect((await run(`${args} --explain`, { exit: 0 })).stdout).to.match(
+      /Secret\/login has waited \d+s on finalizer/,
+    );
+
+    const streaming = cluster.start(`${args} --yes -o jsonl`, { exit: 0 });
+    await streaming.until(() => streaming.seen.stdout.includes('"type":"plan"'));
+    await api.removeFinalizer(members[0], STUCK);
+    const events = parseEvents((await streaming.done).stdout);
+    expect(events.filter(({ type }) => type === 'gone').map(({ object }) => object.name)).to.deep.equal([
+      'login',
+      'orders',
+    ]);
+    expect(events.at(-1).document).to.include({ kind: 'Result', ending: 'verified' });
+  });
+
+  it('lists a strip, whose copy alone has the data of a Secret', async () => {
+    const { args } = await tree([STUCK]);
+    const { json } = await run(`${args} --yes --strip-finalizer ${STUCK} --strip-after 1s -o json -v 9`, {
+      exit: 0,
+    });
+    const [strip] = expectValid('document', json).strips;
+    expect(strip).to.nested.include({ finalizer: STUCK, 'object.name': 'login' });
+    expect(parse(await readFile(strip.savedTo, 'utf8')).data).to.deep.equal({ password: ENCODED });
+  });
+
+  it('shows hostile names, owners and annotations as text', async () => {
+    const root = await api.create(
+      ClusterRole('hostile', { annotations: { 'safe-delete.dev/protect': 'true', note: HOSTILE } }),
+    );
+    const child = await api.create(ClusterRole(HOSTILE, { controller: root, finalizers: [STUCK] }));
+    const stranger = await api.create(ClusterRole(`other${HOSTILE}`));
+    await api.create(ClusterRole('shared', { owners: [root, stranger] }));
+    const forged = /^0 objects gone/m;
+
+    for (const format of ['tree', 'name', 'dot', 'mermaid']) {
+      const { output } = await run(`clusterrole hostile --dry-run -o ${format}`, { exit: 0 });
+      expect(output).to.include('u001b').and.not.to.match(forged);
+    }
+    const flags = `--yes --allow protected --stall-after 200ms --strip-finalizer ${STUCK} --strip-after 1s -o json`;
+    const { json, stderr } = await run(`clusterrole hostile ${flags}`, { exit: 0 });
+    expect(json.objects[0]).to.include({ name: HOSTILE, outcome: 'gone' });
+    expect(stderr).not.to.match(forged);
+    expect(await api.remaining([root, child])).to.deep.equal([]);
+    expect((await run(['clusterrole', `othe${HOSTILE}`], { exit: 1 })).stderr).not.to.match(forged);
+  });
+
+  it('finishes a run whose stdout and stderr have been closed', async () => {
+    const { args, members } = await tree();
+    const program = cluster.start(`${args} --yes -o jsonl`, { exit: 0 });
+    program.child.stdout.destroy();
+    program.child.stderr.destroy();
+    await program.done;
+    expect(await api.remaining(members)).to.deep.equal([]);
+  });
+
+  it('gives a slow pipe all of a large plan, and fails where a plan cannot be written', async () => {
+    const { args, members } = await tree();
+    const name = (i) => `${'x'.repeat(240)}-${i}`;
+    await api.createAll(
+      Array.from({ length: 250 }, (_, i) => ConfigMap(name(i), { controller: members[1] })),
+    );
+    const through = (script) => ({ command: ['/bin/sh', '-c', `node "$0" "$@" ${script}`, PROGRAM] });
+
+    const { home } = await run(
+      `${args} --dry-run -o json`,
+      through('| { dd bs=1 count=1; sleep 1; cat; } > plan 2> log'),
+    );
+    const text = await readFile(join(home, 'plan'), 'utf8');
+    expect(text.length).to.be.above(2 * 65_536);
+    expect(JSON.parse(text).objects).to.have.length(253);
+
+    const { stderr } = await run(`${args} --dry-run`, { ...through('1< "$0"'), exit: 1 });
+    expect(stderr).to.match(/^error: The plan could not be written to stdout/);
+  });
+});
