@@ -165,6 +165,9 @@ export class Course {
   }
 
   private moved(object: KubeObject, gone: boolean): void {
+    // The watch can show the end of an object before the response to the write that let it go.
+    if (gone && this.schedule.running.get(object.uid)?.type === 'release')
+      this.ledger.emit({ type: 'released', object });
     if (this.ledger.planned.has(object.uid) && this.ledger.report(object, gone))
       this.waiting.note(object, gone);
     if (this.ledger.planned.has(object.uid) || this.ledger.kept.has(object.uid))

@@ -1,5 +1,5 @@
 import { reachable } from '../model/collections.js';
-import type { Diagnosis } from '../model/diagnosis.js';
+import type { Cause, Diagnosis } from '../model/diagnosis.js';
 import type { Answer, Ask, Ending, Strip } from '../model/event.js';
 import {
   HOLD,
@@ -23,6 +23,17 @@ import type { Writer } from './writer.js';
 const LOOK_AGAIN_MS = { least: 1000, most: 300_000 };
 /** How often to see whether a Namespace has become empty enough to strip. */
 const STRIP_AGAIN_MS = 1000;
+
+/** The other causes are known for certain, and no change of order helps with them. */
+const MAY_WAIT_ON_THIS_TOOL: readonly Cause[] = [
+  'operator-working',
+  'operator-gone',
+  'parent-gone',
+  'waits-for-dependents',
+  'claim-in-use',
+  'hold',
+  'unknown',
+];
 
 export interface StallHost {
   readonly options: RunOptions;
@@ -131,7 +142,8 @@ export class Stalls {
       if (this.reported.size > reported)
         this.ledger.emit({ type: 'stalled', diagnosis, waitedMs: this.waitedMs(diagnosis.objects) });
       this.questions?.add(diagnosis);
-      if (diagnosis.controller.health === 'down' || !mayWaitOnThisTool(diagnosis)) continue;
+      if (diagnosis.controller.health === 'down' || !MAY_WAIT_ON_THIS_TOOL.includes(diagnosis.cause))
+        continue;
       for (const { uid } of diagnosis.objects) stalled.add(uid);
       for (const uid of diagnosis.controller.workloads) operators.add(uid);
     }
@@ -197,16 +209,4 @@ export class Stalls {
       .finally(() => this.stripping.delete(work));
     this.stripping.add(work);
   }
-}
-
-/** Other causes are known for certain, and no change of order helps with them. */
-function mayWaitOnThisTool({ cause }: Diagnosis): boolean {
-  return [
-    'operator-working',
-    'operator-gone',
-    'waits-for-dependents',
-    'hold',
-    'unknown',
-    'claim-in-use',
-  ].includes(cause);
 }

@@ -68,7 +68,8 @@ export class Writer {
       ...(unlabel && { labels: Object.fromEntries(OWN_LABELS.map((label) => [label, null])) }),
     };
     const response = await this.client.patchMetadata(object, change);
-    if (typeof response !== 'string' && isHeld(object)) this.emit({ type: 'released', object });
+    const stillThere = typeof response !== 'string' && this.inventory.get(object.uid);
+    if (stillThere && isHeld(object)) this.emit({ type: 'released', object });
     return this.absorb(object, response);
   }
 

@@ -1,0 +1,53 @@
+import { fileURLToPath } from 'node:url';
+
+export async function timed(work) {
+  const started = performance.now();
+  await work();
+  return performance.now() - started;
+}
+
+/** Runs the contestants in turn, round after round, so that a slow spell hits them alike. Gives their medians. */
+export async function medians(rounds, ...contestants) {
+  const samples = contestants.map(() => []);
+  for (let round = 0; round < rounds; round++) {
+    for (const [index, contestant] of contestants.entries()) samples[index].push(await contestant());
+  }
+  console.error(`  samples (ms): ${samples.map((times) => times.map(Math.round).join(' ')).join(' / ')}`);
+  return samples.map((times) => times.toSorted((a, b) => a - b)[Math.floor(rounds / 2)]);
+}
+
+export async function inParallel(items, work, width = 32) {
+  const results = [];
+  const pending = items.entries();
+  const worker = async () => {
+    for (const [index, item] of pending) results[index] = await work(item, index);
+  };
+  await Promise.all(Array.from({ length: width }, worker));
+  return results;
+}
+
+export function duration(ms) {
+  return ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(ms < 10_000 ? 2 : 1)} s`;
+}
+
+/** One more run, which is not timed, with the request log on. Gives its requests by kind, and its peak memory. */
+export async function observe(cluster, args) {
+  const preload = fileURLToPath(new URL('peak-memory.cjs', import.meta.url));
+  const started = performance.now();
+  const { stderr } = await cluster.run(`${args} -v=6`, {
+    exit: 0,
+    env: { NODE_OPTIONS: `--require=${JSON.stringify(preload)}` },
+  });
+  const ms = performance.now() - started;
+  const counts = new Map();
+  for (const [, method, url] of stderr.matchAll(/\b(GET|POST|PATCH|DELETE) (https\S+)/g)) {
+    const read = (/watch=/.test(url) && 'watch') || (/limit=/.test(url) && 'list') || 'get';
+    const kind = method === 'GET' ? read : method.toLowerCase();
+    counts.set(kind, (counts.get(kind) ?? 0) + 1);
+  }
+  return {
+    ms,
+    requests: [...counts].map(([kind, count]) => `${count.toLocaleString('en')} ${kind}`).join(', '),
+    peakMiB: Math.round(Number(/peak KiB (\d+)/.exec(stderr)[1]) / 1024),
+  };
+}

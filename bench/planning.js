@@ -1,0 +1,89 @@
+import { randomBytes } from 'node:crypto';
+import { ConfigMap, customType, runProgram } from '../test/support/index.js';
+import { duration, inParallel, medians, observe, timed } from './measure.js';
+
+const CRDS = Array.from({ length: 200 }, (_, n) => customType(`group${n % 20}.example.com`, `Kind${n}x`));
+
+/** Bystanders with 2 KiB of data each, and a tree of 10 objects among them. Gives the arguments that plan it. */
+async function crowd(cluster, count) {
+  const { api } = cluster;
+  const namespace = await cluster.namespace();
+  const data = () => ({ payload: randomBytes(1024).toString('hex') });
+  await inParallel(
+    [...Array(count).keys()],
+    async (n) => void (await api.create(ConfigMap(`bystander-${n}`, { namespace, data: data() }))),
+  );
+  const controller = await api.create(ConfigMap('root', { namespace }));
+  await inParallel([...Array(9).keys()], (n) => api.create(ConfigMap(`child-${n}`, { controller })));
+  return { namespace, args: `configmap root -n ${namespace} --dry-run -o name` };
+}
+
+const planning =
+  (cluster, { args }) =>
+  () =>
+    timed(async () => {
+      const { stdout } = await cluster.run(args, { exit: 0 });
+      if (stdout.trim().split('\n').length !== 10)
+        throw new Error(`Not the plan that was expected:\n${stdout}`);
+    });
+
+export const plan = {
+  controlPlane: { crds: CRDS },
+  async measure(cluster) {
+    const tree = await crowd(cluster, 10_000);
+    const { stdout, home } = await cluster.kubectl('api-resources --verbs=list --namespaced -o name', {
+      exit: 0,
+    });
+    // kubectl at its best: one process for all types, with its discovery cache warm, in the form that shows owners.
+    const listAll = `get ${stdout.trim().split('\n').join(',')} -n ${tree.namespace} -o json`;
+    const [ms, kubectl] = await medians(5, planning(cluster, tree), () =>
+      timed(() => cluster.kubectl(listAll, { exit: 0, home })),
+    );
+    return {
+      work: 'Plan a small tree among 10,000 objects of 2 KiB, with 200 CRDs',
+      measured: duration(ms),
+      beside: `one \`kubectl get -o json\` of every namespaced type: ${duration(kubectl)}`,
+      result: `${(kubectl / ms).toFixed(1)}× faster`,
+      goal: 'at least 5×',
+      met: kubectl / ms >= 5,
+      requests: (await observe(cluster, tree.args)).requests,
+    };
+  },
+};
+
+export const scale = {
+  controlPlane: {},
+  async measure(cluster) {
+    const [small] = await medians(5, planning(cluster, await crowd(cluster, 10_000)));
+    const tree = await crowd(cluster, 100_000);
+    const [large] = await medians(5, planning(cluster, tree));
+    const { requests, peakMiB } = await observe(cluster, tree.args);
+    return {
+      work: 'Plan among 100,000 objects of 2 KiB',
+      measured: `${duration(large)}, ${peakMiB} MiB`,
+      beside: `among 10,000: ${duration(small)}`,
+      result: `${(large / small).toFixed(1)}× the time`,
+      goal: 'at most 12×, under 400 MiB',
+      met: large / small <= 12 && peakMiB < 400,
+      requests,
+    };
+  },
+};
+
+export const help = {
+  async measure() {
+    const [ms, node] = await medians(
+      21,
+      () => timed(() => runProgram('--help', { exit: 0 })),
+      () => timed(() => runProgram('-e 0', { exit: 0, command: [process.execPath] })),
+    );
+    return {
+      work: '`--help`',
+      measured: duration(ms),
+      beside: `\`node -e 0\`: ${duration(node)}`,
+      result: `${Math.round(ms - node)} ms more`,
+      goal: 'at most 150 ms',
+      met: ms - node <= 150,
+    };
+  },
+};

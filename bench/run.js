@@ -1,0 +1,43 @@
+// `npm run bench [-- CASE...]`: measures the built program beside its peers, and prints a Markdown table.
+import { cpus, totalmem } from 'node:os';
+import { setUp } from '../scripts/set-up.js';
+
+await setUp();
+const { chain, deep, teardown1k, teardown10k, wide } = await import('./teardown.js');
+const { help, plan, scale } = await import('./planning.js');
+const { startCluster } = await import('../test/support/index.js');
+
+const CASES = { help, teardown1k, teardown10k, chain, plan, scale };
+/** These take minutes, and have no goal but to stay in proportion. */
+const ON_REQUEST = { wide, deep };
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(CASES);
+const known = { ...CASES, ...ON_REQUEST };
+const unknown = names.filter((name) => !Object.hasOwn(known, name));
+if (unknown.length > 0) {
+  console.error(`No such case: ${unknown.join(', ')}. There are: ${Object.keys(known).join(', ')}.`);
+  process.exit(2);
+}
+
+const rows = [];
+for (const name of names) {
+  console.error(`${name}...`);
+  // Each case has a control plane of its own, so that none pays for what another left in etcd.
+  const { controlPlane, measure } = known[name];
+  const cluster = controlPlane && (await startCluster(controlPlane));
+  try {
+    rows.push(await measure(cluster));
+    console.error(`  ${rows.at(-1).result}`);
+  } finally {
+    await cluster?.stop();
+  }
+}
+
+console.log(
+  `${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.version}\n`,
+);
+console.log('| Work | Measured | Beside | Result | Goal | Requests |\n|---|---|---|---|---|---|');
+for (const { work, measured, beside, result, goal, met, requests = '' } of rows) {
+  const verdict = goal ? `${goal}: ${met ? 'met' : '**missed**'}` : 'none';
+  console.log(`| ${[work, measured, beside, result, verdict, requests].join(' | ')} |`);
+}

@@ -1,0 +1,35 @@
+import { expect } from 'chai';
+import { Comebacks } from '../../../src/execute/comebacks.ts';
+import { object } from '../../support/world.js';
+
+describe('an object that comes back', () => {
+  /** Deletes a child and each of its successors in turn. Gives the verdict on each successor. */
+  function verdicts(ownersMarked, more) {
+    const comebacks = new Comebacks();
+    const generation = (n) => object('Part/a', { uid: `uid-${n}`, ...more });
+    return ownersMarked.map((marked, n) => {
+      comebacks.deleting(generation(n), marked);
+      const until = comebacks.arrived(generation(n + 1));
+      return comebacks.isEndless(generation(n + 1)) ? 'endless' : until;
+    });
+  }
+
+  it('gets a live owner marked, and then a marked owner let go', () => {
+    expect(verdicts([false, true])).to.deep.equal(['marked', 'gone']);
+  });
+
+  it('is deleted once more before its owner is let go, if it has a finalizer', () => {
+    expect(verdicts([true, true], { finalizers: ['example.com/x'] })).to.deep.equal(['marked', 'gone']);
+  });
+
+  it('is given up on in the end', () => {
+    expect(verdicts(Array(6).fill(true)).slice(-2)).to.deep.equal(['gone', 'endless']);
+  });
+
+  it('is known by the prefix of a generated name, and a stranger is not taken for one', () => {
+    const comebacks = new Comebacks();
+    comebacks.deleting(object('Pod/web-1', { generateName: 'web-' }), false);
+    expect(comebacks.arrived(object('Pod/web-2', { generateName: 'web-' }))).to.equal('marked');
+    expect(comebacks.arrived(object('Pod/job-1', { generateName: 'job-' }))).to.equal(undefined);
+  });
+});
