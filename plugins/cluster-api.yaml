@@ -32,6 +32,16 @@ rules:
         # A management cluster can carry another's label.
         unless: *cluster
 
+  - name: not-yet-labelled
+    because: its spec.clusterName names {object}
+    for: *cluster
+    member:
+      managed: true
+      objects:
+        kind: Machine*.cluster.x-k8s.io
+        labels: { cluster.x-k8s.io/cluster-name: { present: false } }
+        fields: { spec.clusterName: '{name}' }
+
   - name: secrets
     because: named after {object}
     for: *cluster

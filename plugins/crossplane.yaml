@@ -62,12 +62,12 @@ rules:
             spec.providerConfigRef.name: '{name}'
 
   - name: config-in-use
-    because: it is still in use, as {by} shows
+    because: it is still in use by a managed resource that has to go first, as {by} shows
     for: { kind: *config }
     block:
       by: { <<: *config-usages, member: false }
       hangs: true
-      fix: Delete the managed resources that use it first.
+      fix: kubectl describe {by}
 
   - name: user-before-usage
     because: a Usage lasts as long as the resource that does the using

@@ -71,7 +71,7 @@ scan:
     - '*.metrics.k8s.io'
     - '*.custom.metrics.k8s.io'
     - '*.external.metrics.k8s.io'
-  # The built-in admin role cannot list these.
+  # The built-in admin role cannot list these, on some or all versions.
   ifAllowed:
     - PodTemplate
     - CSIStorageCapacity.storage.k8s.io

@@ -79,7 +79,7 @@ rules:
     before: { first: *add-ons, step: gone }
 
   - name: agent-unavailable
-    because: the agent on {by} is not available, and only it can clear this work's finalizer
+    because: only the agent on {by}, which is not available, can clear it; if that is gone for good, strip it
     for:
       kind: ManifestWork.work.open-cluster-management.io
       fields: { finalizers: cluster.open-cluster-management.io/manifest-work-cleanup }
@@ -91,7 +91,7 @@ rules:
           status.conditions[type=ManagedClusterConditionAvailable].status: ['False', Unknown]
       severity: warn
       hangs: true
-      fix: Bring the agent back. If it is gone for good, strip the finalizer; the workloads stay on that cluster.
+      fix: kubectl describe {by}
 
 finalizers:
   - name: cluster.open-cluster-management.io/manifest-work-cleanup

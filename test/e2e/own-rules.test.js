@@ -67,11 +67,9 @@ describe("a user's own rules", () => {
 
     await expectOutcome(cluster, order, { gone: [database, backup, password], untouched });
     order.assertOrder([backup, 'gone'], [password, 'marked'], [database, 'gone']);
-    expect(entryOf(json, backup).reasons).to.deep.include({
-      text: 'it is a backup of Database/orders',
-      pack: 'database',
-      rule: 'backups',
-    });
+    expect(entryOf(json, backup).reasons).to.include(
+      'it is a backup of Database/orders (rule database/backups)',
+    );
   });
 
   it('reads the configuration directory, and lets --rules replace a pack by name', async () => {

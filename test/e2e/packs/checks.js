@@ -19,9 +19,9 @@ export function entryOf(document, object) {
 
 /** `pack/rule` for each rule that the document gives as a reason for the object. */
 export function rulesFor(document, object) {
-  return (entryOf(document, object)?.reasons ?? [])
-    .filter(({ pack }) => pack)
-    .map(({ pack, rule }) => `${pack}/${rule}`);
+  return (entryOf(document, object)?.reasons ?? []).flatMap(
+    (reason) => /\(rule (\S+)\)$/.exec(reason)?.[1] ?? [],
+  );
 }
 
 /** Output as one line, since messages are wrapped to the terminal's width. */

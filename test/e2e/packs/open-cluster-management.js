@@ -37,7 +37,6 @@ export function tests(cluster) {
     AddOn(controller.metadata.name, { namespace, controller, finalizers });
 
   async function join(name, { hooks } = {}) {
-    const root = await api.create(ManagedCluster(name, { finalizers: [HUB_FINALIZER] }));
     const namespace = await cluster.namespace(name, {
       labels: { 'open-cluster-management.io/cluster-name': name },
     });
@@ -53,6 +52,8 @@ export function tests(cluster) {
       work('operator', priority('100')),
     ]);
     const rights = await api.create(binding(namespace));
+    // Last, so that the hub finds nothing to restore.
+    const root = await api.create(ManagedCluster(name, { finalizers: [HUB_FINALIZER] }));
     return { root, addOns, addOnWorks, works, rights, space: await api.get(Namespace(name)) };
   }
 
