@@ -1,9 +1,8 @@
 import type { Controller, Diagnosis, Explanation } from '../model/diagnosis.js';
 import { isMarked, markedAt } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
-import { printable } from '../model/safe-text.js';
 import { headingLines, warningLines } from './plan-text.js';
-import { type Style, paragraph, sections } from './style.js';
+import { type Style, commandLines, paragraph, sections } from './style.js';
 import { type Namer, capped, count, duration, namerFor, number } from './words.js';
 
 const NAMES_SHOWN = 10;
@@ -37,7 +36,7 @@ export function diagnosisLines(
     ...field('Cause', [summary]),
     ...field('Cleared by', finalizer === undefined ? [] : [controllerText(controller)]),
     ...field('Evidence', evidence),
-    ...fixes.map((fix, index) => lead('Fix', index) + printable(fix)),
+    ...fixes.flatMap((fix, index) => commandLines(style, lead('Fix', index), fix)),
     ...field('If forced', ifForced === undefined ? [] : [ifForced]),
   ];
 }

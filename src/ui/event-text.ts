@@ -3,8 +3,12 @@ import { ownFinalizers } from '../model/object.js';
 import { reasonText } from '../model/reason.js';
 import { type Namer, finalizersText } from './words.js';
 
-/** What happened, to follow the event's type on one line. */
-export function eventText(event: Exclude<RunEvent, { type: 'stalled' }>, namer: Namer): string {
+/** What happened, to follow the event's type on one line. `brief` leaves a long path to the summary. */
+export function eventText(
+  event: Exclude<RunEvent, { type: 'stalled' }>,
+  namer: Namer,
+  brief: boolean,
+): string {
   switch (event.type) {
     case 'marked':
     case 'changed': {
@@ -20,7 +24,7 @@ export function eventText(event: Exclude<RunEvent, { type: 'stalled' }>, namer: 
     }
     case 'stripped': {
       const { object, finalizer, savedTo } = event.strip;
-      return `${finalizer} from ${namer.name(object)}, copy saved to ${savedTo}`;
+      return `${finalizer} from ${namer.name(object)}${brief ? '' : `, copy saved to ${savedTo}`}`;
     }
     case 'failed':
       return `${namer.name(event.object)}: ${event.message}`;

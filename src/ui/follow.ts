@@ -76,7 +76,7 @@ export async function followRun(plan: Plan, output: OutputFormat, keyboard: Keyb
     if ((live || stream) && !NOTICES.has(event.type)) return;
     if (!hasRoom(event.type)) return;
     const lead = `${((now - started) / 1000).toFixed(1).padStart(5)}s ${event.type.padEnd(9)} `;
-    sayLater(paragraph(styleOf(process.stderr), lead, eventText(event, namer)));
+    sayLater(paragraph(styleOf(process.stderr), lead, eventText(event, namer, live !== undefined)));
   }
 
   return {

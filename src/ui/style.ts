@@ -56,6 +56,21 @@ export function paragraph(style: Style, lead: string, text: string, tone?: Tone)
   );
 }
 
+/** A command that hangs from `lead`, broken only where a shell joins the lines again. */
+export function commandLines(style: Style, lead: string, command: string): string[] {
+  const safe = printable(command);
+  const words = safe.match(/(?:\$'(?:[^'\\]|\\.)*'|'[^']*'|\\.|[^ '"#\\])+/g) ?? [];
+  if (!safe.startsWith('kubectl ') || words.join(' ') !== safe || process.platform === 'win32')
+    return [lead + safe];
+  const lines = [lead + words[0]];
+  for (const word of words.slice(1)) {
+    const line = lines.pop()!;
+    if (widthOf(`${line} ${word} \\`) <= style.width) lines.push(`${line} ${word}`);
+    else lines.push(`${line} \\`, ' '.repeat(widthOf(lead) + 2) + word);
+  }
+  return lines;
+}
+
 /** Printable, and no wider than `width`. It drops the middle, since like names differ at the end. */
 export function clip(text: string, width: number): string {
   const safe = printable(text);

@@ -3,6 +3,7 @@ import { type KubeObject, isMarked, ownFinalizers } from '../model/object.js';
 import { reasonText } from '../model/reason.js';
 import { printable } from '../model/safe-text.js';
 import { diagnosesLines } from './diagnosis-text.js';
+import { planLines } from './plan-text.js';
 import { type Style, paint, paragraph, sections } from './style.js';
 import { capped, count, duration, finalizersText, namerFor, number } from './words.js';
 
@@ -39,6 +40,10 @@ export function summaryLines(result: Result, commands: Commands, style: Style): 
       paragraph(style, '', verdict, 'bold'),
     );
   }
+
+  // No plan was shown, so its warnings have not been either.
+  if (ending === 'verified' && plan.members.length === 0 && plan.kept.length === 0)
+    return planLines(plan, style);
 
   const strips = list('Stripped:', result.strips, ({ object, finalizer, savedTo }) => [
     ...paragraph(style, '  ', `${finalizer} from ${namer.name(object)}`),

@@ -102,6 +102,7 @@ function remarksOf(
   return [
     ...distinct((entry) => entry.reasons.map(reasonText)),
     ...distinct((entry) => (isMember(entry) && entry.hold ? ['held'] : [])),
+    ...distinct(({ object }) => (hazards.has(object.uid) ? [`! ${hazards.get(object.uid)}`] : []), 'red'),
     ...distinct((entry) => (isMarked(entry.object) ? ['terminating'] : []), 'yellow'),
     ...distinct((entry) => (isMember(entry) && entry.deletedBy === 'cluster' ? ['left to the cluster'] : [])),
     ...distinct((entry) => (!isMember(entry) && entry.detachFrom.length > 0 ? ['to be detached'] : [])),
@@ -113,7 +114,6 @@ function remarksOf(
       (entry) => (isMember(entry) ? entry.exceptions : []).map((why) => `order: ${reasonText(why)}`),
       'cyan',
     ),
-    ...distinct(({ object }) => (hazards.has(object.uid) ? [`! ${hazards.get(object.uid)}`] : []), 'red'),
   ];
 }
 

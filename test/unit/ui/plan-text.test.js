@@ -36,7 +36,7 @@ WAVE  OBJECT                           WHY
    2  ├─ ReplicaSet/proxy              managed; held
    1  │  └─ Pod × 12                   managed
    1  ├─ PersistentVolumeClaim/orders  its data (rule db/claims)
-      │     order: goes after its owner; ! data-loss
+      │     ! data-loss; order: goes after its owner
 keep  └─ Secret/registry               also owned by Database/billing
 
 Wave 1 goes first. What is held stays until its dependents are gone.

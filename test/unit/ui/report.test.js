@@ -133,6 +133,13 @@ To lift the holds, and leave the rest to the cluster:
 `);
   });
 
+  it('gives the warnings of a plan that had nothing to delete', async () => {
+    const empty = result(plan([], { warnings: ['no such object'] }), 'verified', []);
+    expect(await formatReport(resultReport(empty, COMMANDS), 'tree', PLAIN)).to.match(
+      /Warning: no such object\n\nNothing to delete/,
+    );
+  });
+
   it('offers --release only while something is held', async () => {
     expect(await summary('timeout', ['gone', 'stuck']))
       .to.include(COMMANDS.carryOn)
