@@ -34,18 +34,18 @@ export const plan = {
     const { stdout, home } = await cluster.kubectl('api-resources --verbs=list --namespaced -o name', {
       exit: 0,
     });
-    // kubectl at its best: one process for all types, with its discovery cache warm, in the form that shows owners.
-    const listAll = `get ${stdout.trim().split('\n').join(',')} -n ${tree.namespace} -o json`;
-    const [ms, kubectl] = await medians(5, planning(cluster, tree), () =>
-      timed(() => cluster.kubectl(listAll, { exit: 0, home })),
-    );
+    // kubectl at its best: one process for all types, with its discovery cache warm.
+    const types = stdout.trim().split('\n').join(',');
+    const listAll = (format) => () =>
+      timed(() => cluster.kubectl(`get ${types} -n ${tree.namespace} -o ${format}`, { exit: 0, home }));
+    const [ms, json, names] = await medians(5, planning(cluster, tree), listAll('json'), listAll('name'));
     return {
       work: 'Plan a small tree among 10,000 objects of 2 KiB, with 200 CRDs',
       measured: duration(ms),
-      beside: `one \`kubectl get -o json\` of every namespaced type: ${duration(kubectl)}`,
-      result: `${(kubectl / ms).toFixed(1)}× faster`,
+      beside: `one \`kubectl get\` of every namespaced type: ${duration(json)} with \`-o json\`, ${duration(names)} with \`-o name\``,
+      result: `${(json / ms).toFixed(1)}× and ${(names / ms).toFixed(1)}× faster`,
       goal: 'at least 5×',
-      met: kubectl / ms >= 5,
+      met: Math.min(json, names) / ms >= 5,
       requests: (await observe(cluster, tree.args)).requests,
     };
   },

@@ -1,10 +1,10 @@
 import { checkCluster, loadPlan, savedRoots, savePlan, type SavedPlan } from '../files/saved-plan.js';
 import { hasStatus } from '../kube/api-error.js';
 import { EXIT, SafeDeleteError } from '../model/error.js';
+import { kubectl } from '../model/kubectl.js';
 import { isKind, NAMESPACE, objectName, type KubeObject } from '../model/object.js';
 import type { PlanOptions } from '../model/options.js';
 import type { Plan } from '../model/plan.js';
-import { shellCommand } from '../model/shell.js';
 import type { MissingRoot, Targets } from '../model/target.js';
 import { createLookup } from '../targets/lookup.js';
 import type { Session } from './session.js';
@@ -16,9 +16,8 @@ export async function saveForLater(
   planning: PlanOptions,
 ): Promise<void> {
   await savePlan(path, plan, planning, await clusterUid(session));
-  const { context } = plan.cluster;
-  const command = ['kubectl', 'safe-delete', `--plan=${path}`, ...(context ? [`--context=${context}`] : [])];
-  session.ui.note(`The plan is saved, and nothing was changed. To run it: ${shellCommand(command)}`);
+  const command = kubectl(plan.cluster, undefined, 'safe-delete', `--plan=${path}`);
+  session.ui.note(`The plan is saved, and nothing was changed. To run it: ${command}`);
 }
 
 /** Reads a saved plan and looks up its roots. One that was gone when it was saved counts as missing. */

@@ -5,6 +5,8 @@ export interface ClusterInfo {
   readonly context: string;
   readonly server: string;
   readonly namespace: string;
+  /** The other flags that chose the cluster or the user, such as `--kubeconfig`. Never a credential. */
+  readonly flags?: readonly string[];
 }
 
 /** Why an object is in the plan, or in its place in the order. */

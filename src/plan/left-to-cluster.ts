@@ -1,7 +1,7 @@
 import { groupBy } from '../model/collections.js';
+import { kubectl } from '../model/kubectl.js';
 import { isMarked, objectName, ownFinalizers, typeName, type KubeObject } from '../model/object.js';
-import type { Reason, Refusal } from '../model/plan.js';
-import { shellCommand } from '../model/shell.js';
+import type { ClusterInfo, Reason, Refusal } from '../model/plan.js';
 import type { Findings } from './findings.js';
 import { Strength } from './graph.js';
 import type { Ruled } from './rule-edges.js';
@@ -59,25 +59,16 @@ export function leaveToCluster(steps: Steps, findings: Findings, tree: Tree, rul
       }
     }
   }
-  return { reasons, refusals: missingRights(stranded, request.cluster.context) };
+  return { reasons, refusals: missingRights(stranded, request.cluster) };
 }
 
-function missingRights(objects: readonly KubeObject[], context: string): Refusal[] {
+function missingRights(objects: readonly KubeObject[], cluster: ClusterInfo): Refusal[] {
   const groups = groupBy(objects, ({ type, namespace }) => `${typeName(type)} ${namespace ?? ''}`);
   return [...groups.values()].flatMap(([first, ...others]) => {
     if (!first) return [];
     const type = typeName(first.type);
     const which = objectName(first) + (others.length > 0 ? ` and ${others.length} more` : '');
-    const where = first.namespace ? [`--namespace=${first.namespace}`] : [];
-    const check = shellCommand([
-      'kubectl',
-      ...(context ? [`--context=${context}`] : []),
-      ...where,
-      'auth',
-      'can-i',
-      'delete',
-      type,
-    ]);
+    const check = kubectl(cluster, first.namespace, 'auth', 'can-i', 'delete', type);
     return {
       message: `You may not delete ${type}${first.namespace ? ` in namespace ${first.namespace}` : ''} (${which})`,
       fix: `Ask for that right, and check it with: ${check}`,

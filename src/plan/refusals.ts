@@ -1,3 +1,4 @@
+import { asCommand } from '../model/kubectl.js';
 import { isHeld, isMarked, objectName } from '../model/object.js';
 import type { Kept, Refusal } from '../model/plan.js';
 import type { RuleBlock } from '../model/rules.js';
@@ -6,19 +7,24 @@ import type { Edge, StepGraph } from './graph.js';
 
 export function findRefusals(findings: Findings, graph: StepGraph): Refusal[] {
   return [
-    ...findings.effects.blocks.filter(refuses).map((block) => ({ message: describe(block), fix: block.fix })),
+    ...findings.effects.blocks
+      .filter(refuses)
+      .map((block) => ({ message: describe(block), fix: fixOf(block, findings) })),
     ...findings.census.refusals,
     ...findings.kept.flatMap((kept) => cannotDetach(kept, findings)),
     ...graph.conflicts.map((cycle) => conflict(cycle, graph, findings)),
   ];
 }
 
-export function findWarnings({ effects, census }: Findings): string[] {
-  const blocks = effects.blocks.filter((block) => !block.object.gone && !refuses(block));
-  return [
-    ...blocks.map((block) => describe(block) + (block.fix ? `. ${block.fix}` : '')),
-    ...census.warnings,
-  ];
+export function findWarnings(findings: Findings): string[] {
+  const blocks = findings.effects.blocks.filter((block) => !block.object.gone && !refuses(block));
+  const warn = (block: RuleBlock): string =>
+    [describe(block), fixOf(block, findings) ?? []].flat().join('. ');
+  return [...blocks.map(warn), ...findings.census.warnings];
+}
+
+function fixOf({ fix }: RuleBlock, { request }: Findings): string | undefined {
+  return fix && (asCommand(request.cluster, fix) ?? fix);
 }
 
 /** It is too late to refuse an object that is marked already. */
