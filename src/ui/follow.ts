@@ -16,6 +16,8 @@ import { LIST_LIMIT, namerFor } from './words.js';
 export interface Following {
   emit(event: RunEvent): void;
   readonly ask: Ask;
+  /** Whether the terminal has shown a diagnosis with this cause. */
+  hasShown(diagnosis: Diagnosis): boolean;
   close(): Promise<void>;
 }
 
@@ -44,6 +46,7 @@ export async function followRun(plan: Plan, output: OutputFormat, keyboard: Keyb
   say(['']);
   const printed = new Map<string, number>();
   const stalls = new Map<string, Stall>();
+  const shown = new Set<string>();
   let asking = false;
   let stallTimer: NodeJS.Timeout | undefined;
 
@@ -65,9 +68,11 @@ export async function followRun(plan: Plan, output: OutputFormat, keyboard: Keyb
   function printStalls(): void {
     stallTimer = undefined;
     if (asking) return;
-    for (const stall of stalls.values()) {
+    for (const [key, stall] of stalls) {
       const stillStuck = stall.diagnosis.objects.some((object) => !tally.hasLeft(object));
-      if (stillStuck && hasRoom('stalled')) say(stallLines(stall));
+      if (!stillStuck || !hasRoom('stalled')) continue;
+      say(stallLines(stall));
+      shown.add(key);
     }
     stalls.clear();
   }
@@ -92,6 +97,7 @@ export async function followRun(plan: Plan, output: OutputFormat, keyboard: Keyb
     },
     async ask(question, signal) {
       stalls.delete(causeKey(question.diagnosis));
+      shown.add(causeKey(question.diagnosis));
       asking = true;
       try {
         return await askAboutStall(keyboard, stallLines(question), question, signal);
@@ -100,6 +106,7 @@ export async function followRun(plan: Plan, output: OutputFormat, keyboard: Keyb
         stallTimer ??= setTimeout(printStalls, QUESTION_MS);
       }
     },
+    hasShown: (diagnosis) => shown.has(causeKey(diagnosis)),
     async close() {
       clearTimeout(stallTimer);
       await live?.close();

@@ -65,7 +65,7 @@ export async function flush(): Promise<void> {
 
 /** The cursor is never hidden, so that no way of dying can leave it so. */
 function draw(foot: readonly string[]): Promise<unknown> | undefined {
-  const erase = drawn > 0 ? `\r\x1b[${drawn}A\x1b[J` : '';
+  const erase = drawn > 0 ? `\r\x1b[K${'\x1b[A\x1b[K'.repeat(drawn)}` : '';
   const text = erase + buffered + foot.map((line) => `${line}\n`).join('');
   buffered = '';
   drawn = foot.length;

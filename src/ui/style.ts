@@ -63,7 +63,10 @@ export function commandLines(style: Style, lead: string, command: string): strin
   if (!safe.startsWith('kubectl ') || words.join(' ') !== safe || process.platform === 'win32')
     return [lead + safe];
   const lines = [lead + words[0]];
-  for (const word of words.slice(1)) {
+  for (let index = 1; index < words.length; index++) {
+    // A flag stays with its value.
+    const paired = /^-[\w-]+$/.test(words[index]!) && /^[^-]/.test(words[index + 1] ?? '');
+    const word = paired ? `${words[index]} ${words[++index]}` : words[index];
     const line = lines.pop()!;
     if (widthOf(`${line} ${word} \\`) <= style.width) lines.push(`${line} ${word}`);
     else lines.push(`${line} \\`, ' '.repeat(widthOf(lead) + 2) + word);

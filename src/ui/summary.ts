@@ -1,3 +1,4 @@
+import { groupBy } from '../model/collections.js';
 import type { Ending, Result } from '../model/event.js';
 import { type KubeObject, isMarked, ownFinalizers } from '../model/object.js';
 import { reasonText } from '../model/reason.js';
@@ -5,7 +6,7 @@ import { printable } from '../model/safe-text.js';
 import { diagnosesLines } from './diagnosis-text.js';
 import { planLines } from './plan-text.js';
 import { type Style, paint, paragraph, sections } from './style.js';
-import { capped, count, duration, finalizersText, namerFor, number } from './words.js';
+import { capped, count, duration, finalizersText, kindsText, namerFor, number } from './words.js';
 
 /** Lines to paste. */
 export interface Commands {
@@ -20,6 +21,14 @@ const STOPS: Record<Exclude<Ending, 'verified' | 'released'>, string> = {
   SIGINT: 'Interrupted',
   SIGTERM: 'Terminated',
 };
+
+const NAMED_OF_A_KIND = 8;
+
+function foldKinds(objects: readonly KubeObject[]): KubeObject[][] {
+  return [...groupBy(objects, ({ type }) => type.kind).values()].flatMap((group) =>
+    group.length > NAMED_OF_A_KIND ? [group] : group.map((object) => [object]),
+  );
+}
 
 /** How a run ended, what it left, and what to do next. */
 export function summaryLines(result: Result, commands: Commands, style: Style): string[] {
@@ -63,14 +72,17 @@ export function summaryLines(result: Result, commands: Commands, style: Style): 
     return sections(kept, strips, paragraph(style, '', verdict, 'green'));
   }
 
-  const remaining = ['failed', 'stuck', 'pending'].flatMap(withOutcome);
-  const verdict = `${STOPS[ending]} after ${elapsed}: ${number(gone)} gone, ${number(remaining.length)} remaining.`;
+  const troubled = ['failed', 'stuck'].flatMap(withOutcome);
+  const pending = withOutcome('pending');
+  const verdict = `${STOPS[ending]} after ${elapsed}: ${number(gone)} gone, ${number(troubled.length + pending.length)} remaining.`;
   return sections(
     diagnosesLines(result.diagnoses, undefined, namer, style),
-    list('Remaining:', remaining, (object) => {
+    list('Remaining:', [...troubled.map((object) => [object]), ...foldKinds(pending)], (objects) => {
+      const object = objects[0]!;
+      const lead = `  ${outcomes.get(object.uid)?.padEnd(8)}`;
+      if (objects.length > 1) return paragraph(style, lead, kindsText(objects));
       const finalizers = isMarked(object) ? ownFinalizers(object) : [];
       const detail = failures.get(object.uid) ?? (finalizers.length > 0 ? finalizersText(finalizers) : '');
-      const lead = `  ${outcomes.get(object.uid)?.padEnd(8)}`;
       return paragraph(style, lead, namer.name(object) + (detail && `: ${detail}`));
     }),
     list('Held, so that their dependents can still go first:', held, named),

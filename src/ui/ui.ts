@@ -37,6 +37,7 @@ export interface Ui {
 export function createUi(output: OutputFormat): Ui {
   const isDocument = output === 'json' || output === 'yaml' || output === 'jsonl';
   let keyboard: Keyboard = 'stdin';
+  let following: Following | undefined;
 
   async function write(report: Report): Promise<SafeDeleteError | undefined> {
     const error = await writeData(await formatReport(report, output, styleOf(process.stdout)));
@@ -65,10 +66,13 @@ export function createUi(output: OutputFormat): Ui {
     },
     confirm: (plan, unaccepted) => confirmPlan(keyboard, plan, unaccepted),
     confirmRelease: (cluster, held) => confirmRelease(keyboard, cluster, held),
-    follow: (plan) => followRun(plan, output, keyboard),
+    follow: async (plan) => (following = await followRun(plan, output, keyboard)),
 
     async printResult(result, commands) {
-      const report = resultReport(result, commands);
+      // A diagnosis that is still on the screen is not repeated.
+      const onScreen = output === 'tree' && process.stdout.isTTY;
+      const diagnoses = result.diagnoses.filter((diagnosis) => !onScreen || !following?.hasShown(diagnosis));
+      const report = resultReport({ ...result, diagnoses }, commands);
       say(['']);
       // The exit code tells what became of the objects, so output that is lost does not change it.
       const failure = await write(report);

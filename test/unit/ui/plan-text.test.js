@@ -35,8 +35,8 @@ WAVE  OBJECT                           WHY
       │  finalizer db.example.com/backup
    2  ├─ ReplicaSet/proxy              managed; held
    1  │  └─ Pod × 12                   managed
-   1  ├─ PersistentVolumeClaim/orders  its data (rule db/claims)
-      │     ! data-loss; order: goes after its owner
+   1  ├─ PersistentVolumeClaim/orders  its data (rule db/claims); ! data-loss
+      │     order: goes after its owner
 keep  └─ Secret/registry               also owned by Database/billing
 
 Wave 1 goes first. What is held stays until its dependents are gone.

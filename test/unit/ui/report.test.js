@@ -140,6 +140,14 @@ To lift the holds, and leave the rest to the cluster:
     );
   });
 
+  it('counts the many that only wait, so that they hide nothing', async () => {
+    const pods = Array.from({ length: 500 }, (_, i) => member(object('Pod', `p-${i}`), root));
+    const stopped = result(plan([...pods, root, stuck]), 'stopped', [...Array(501).fill('pending'), 'stuck']);
+    expect(await formatReport(resultReport(stopped, COMMANDS), 'tree', PLAIN)).to.include(
+      'Snapshot/daily: finalizer a.b/c\n  pending Pod × 500\n  pending Database/orders\n',
+    );
+  });
+
   it('offers --release only while something is held', async () => {
     expect(await summary('timeout', ['gone', 'stuck']))
       .to.include(COMMANDS.carryOn)
