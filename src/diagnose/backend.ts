@@ -1,7 +1,7 @@
 import { field, listField, textField, type Json } from '../model/object.js';
 import { kubectl } from './commands.js';
 import { every, named, SERVICE, type Evidence } from './evidence.js';
-import { hasLabels, labelsAt } from './selector.js';
+import { hasLabels, labelsAt } from './labels.js';
 import { describeWorkload, fixWorkload, workloadsIn } from './workloads.js';
 
 const ENDPOINT_SLICE = { group: 'discovery.k8s.io', kind: 'EndpointSlice' };

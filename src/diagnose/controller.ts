@@ -3,9 +3,9 @@ import type { Controller } from '../model/diagnosis.js';
 import { typeName, type KubeObject } from '../model/object.js';
 import type { FinalizerFacts } from '../model/rules.js';
 import { bodyOf, type Evidence } from './evidence.js';
-import { managerOf, namesAProgram } from './field-manager.js';
+import { describeManager, managerOf, namesAProgram } from './field-manager.js';
 import { grantsAt, isBuiltIn, type Grant } from './grants.js';
-import { hasLabels } from './selector.js';
+import { hasLabels } from './labels.js';
 import { accountTraces, leaseTraces, type Trace } from './traces.js';
 import { fullName, someObjects } from './wording.js';
 import { describeWorkload, isUp, workloadsNear, type Workload } from './workloads.js';
@@ -31,6 +31,7 @@ interface Clues {
   readonly facts?: FinalizerFacts;
   /** The field manager that set the finalizer, where its name is of any use. */
   readonly program?: string;
+  readonly author: boolean;
   readonly grants: readonly Grant[];
 }
 
@@ -59,14 +60,14 @@ export function identify(
   if (facts?.controlPlane) return { controller: builtIn(facts.clearedBy), workloads: [], evidence: [] };
   return evidence.once(`identity ${typeName(object.type)} ${object.namespace} ${finalizer}`, () => {
     const manager = managerOf(bodyOf(evidence, sampleOf(evidence, object, finalizer)), finalizer);
-    const program = manager && namesAProgram(manager) ? manager : undefined;
+    const program = manager && namesAProgram(manager.name) ? manager.name : undefined;
     const grants = grantsAt(evidence, object.type, object.namespace);
-    const clues = { object, finalizer, facts, program, grants };
+    const clues = { object, finalizer, facts, program, author: manager?.author ?? false, grants };
     const match = byPack(evidence, clues) ?? byName(evidence, clues) ?? byRights(evidence, clues);
     const identity = match ? fromWorkloads(match) : fromTraces(evidence, clues);
     const known = [
       ...(facts ? [`Pack ${facts.pack} says that ${facts.clearedBy} clears this finalizer`] : []),
-      ...(manager ? [`The finalizer was set by field manager "${manager}"`] : []),
+      ...(manager ? [describeManager(manager)] : []),
     ];
     return { ...identity, evidence: [...known, ...identity.evidence] };
   });
@@ -85,11 +86,14 @@ function byPack(evidence: Evidence, clues: Clues): Match | undefined {
   return { workloads, confidence, because: 'has the labels that the pack gives' };
 }
 
-function byName(evidence: Evidence, { object, program, grants }: Clues): Match | undefined {
+function byName(evidence: Evidence, clues: Clues): Match | undefined {
+  const { object, program, author, grants } = clues;
   const called = program ? workloadsBy(evidence, object, 'aliases').get(program) : undefined;
   if (!called) return undefined;
   const workloads = prefer(called, entitled(grants));
   const allowed = workloads.every(entitled(grants));
+  // A deployment tool writes whole manifests under a role for everything, and clears no finalizer.
+  if (author && !allowed && tellingGrants(clues).length > 0) return undefined;
   return {
     workloads,
     confidence: workloads.length === 1 ? 'likely' : 'possible',
@@ -142,7 +146,7 @@ function fromWorkloads({ workloads, confidence, because }: Match): Identity {
 
 /** No workload was found. That alone proves nothing, since an operator may run outside the cluster. */
 function fromTraces(evidence: Evidence, clues: Clues): Identity {
-  const { object, finalizer, facts, program } = clues;
+  const { object, finalizer, facts, program, author } = clues;
   const { complete } = workloadsNear(evidence, object.namespace);
   const domains = finalizer.includes('/') ? [finalizer.split('/')[0]!] : [];
   const traces: Trace[] = [
@@ -154,12 +158,18 @@ function fromTraces(evidence: Evidence, clues: Clues): Identity {
     ...(complete ? accountTraces(evidence, tellingGrants(clues)) : []),
   ];
   const telling = traces.find((trace) => trace.alive) ?? traces[0];
-  const name = facts?.clearedBy ?? program ?? telling?.name;
+  const name = facts?.clearedBy ?? (author ? (telling?.name ?? program) : (program ?? telling?.name));
   return {
     workloads: [],
     controller: {
       name: name ?? NOBODY.name,
-      confidence: facts ? 'certain' : program && telling ? 'likely' : name ? 'possible' : 'unknown',
+      confidence: facts
+        ? 'certain'
+        : program && telling && !author
+          ? 'likely'
+          : name
+            ? 'possible'
+            : 'unknown',
       health: telling?.alive ? 'healthy' : telling && complete ? 'down' : 'unknown',
       workloads: [],
     },

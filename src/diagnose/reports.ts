@@ -37,18 +37,18 @@ export function describeCondition({ type, status, reason, message }: Condition):
 }
 
 /** What controllers have said about an object, in its conditions and recent Events. It costs two requests. */
-export function reportsOn(evidence: Evidence, object: KubeObject): string[] {
+export function reportsOn(evidence: Evidence, object: KubeObject, withinMs = RECENT_MS): string[] {
   const conditions = badConditions(bodyOf(evidence, object))
     .slice(0, MOST_REPORTS)
     .map((condition) => `${objectName(object)} has condition ${describeCondition(condition)}`);
-  return [...conditions, ...recentEvents(evidence, object)];
+  return [...conditions, ...recentEvents(evidence, object, Math.min(withinMs, RECENT_MS))];
 }
 
-function recentEvents(evidence: Evidence, object: KubeObject): string[] {
+function recentEvents(evidence: Evidence, object: KubeObject, withinMs: number): string[] {
   const query = { namespace: object.namespace, fieldSelector: `involvedObject.uid=${object.uid}` };
   return (every(evidence, { group: '', kind: 'Event' }, query) ?? [])
     .map(({ body }) => ({ body, age: evidence.now - lastSeen(body), type: textField(body, 'type') ?? '' }))
-    .filter(({ age }) => age < RECENT_MS)
+    .filter(({ age }) => age <= withinMs)
     .sort((a, b) => compareText(b.type, a.type) || a.age - b.age) // Warning before Normal.
     .slice(0, MOST_REPORTS)
     .map(({ body, age, type }) => {

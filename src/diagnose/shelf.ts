@@ -73,7 +73,7 @@ export class Shelf<T> {
   private async readList(query: Query): Promise<readonly T[] | undefined> {
     const key = keyOf(query);
     if (this.lists.has(key)) return this.lists.get(key);
-    const items = await this.source.list(query).catch((error) => this.fail(query.type, error));
+    const items = await this.attempt(query.type, () => this.source.list(query));
     this.lists.set(key, items);
     for (const item of items ?? []) this.items.set(nameKey(this.source.refOf(item)), item);
     return items;
@@ -90,18 +90,22 @@ export class Shelf<T> {
     }
     await Promise.all(
       refs.map(async (ref) => {
-        const item = await this.source.get(ref).then(
-          (found) => found ?? ('gone' as const),
-          (error) => this.fail(ref.type, error),
+        const item = await this.attempt(
+          ref.type,
+          async () => (await this.source.get(ref)) ?? ('gone' as const),
         );
         this.items.set(nameKey(ref), item);
       }),
     );
   }
 
-  private fail(type: ResourceType, error: unknown): undefined {
-    this.failures.set(typeName(type), hasStatus(error, 403) ? 'forbidden' : messageOf(error));
-    return undefined;
+  private async attempt<V>(type: ResourceType, read: () => Promise<V>): Promise<V | undefined> {
+    try {
+      return await read();
+    } catch (error) {
+      this.failures.set(typeName(type), hasStatus(error, 403) ? 'forbidden' : messageOf(error));
+      return undefined;
+    }
   }
 }
 

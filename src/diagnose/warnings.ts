@@ -1,11 +1,11 @@
 import { groupBy } from '../model/collections.js';
 import { CRD, field, isKind, NAMESPACE, ownFinalizers, typeName } from '../model/object.js';
-import type { Json, KubeObject } from '../model/object.js';
+import type { Json, KubeObject, ResourceType } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
 import { aggregatedApis, deadApiServices } from './api-services.js';
 import { serviceOf } from './backend.js';
 import { every, SERVICE, type Evidence } from './evidence.js';
-import { customGrantsOf } from './grants.js';
+import { customGrantsOf, type Grant } from './grants.js';
 import { allWebhooks, failsClosed } from './webhooks.js';
 import { count, fullName, some, someObjects } from './wording.js';
 import { WORKLOAD_KINDS, workloadsIn } from './workloads.js';
@@ -88,25 +88,45 @@ function operatorsInUse(evidence: Evidence, { uids, contents }: Doomed): string[
   );
   if (workloads.length === 0) return [];
   const byAccount = groupBy(workloads, (workload) => workload.account);
-  return customGrantsOf(evidence, new Set(byAccount.keys())).flatMap(([type, grants]) =>
-    [...groupBy(grants, (grant) => grant.account)].flatMap(([account, own]) => {
-      const reach = new Set(own.map((grant) => grant.binding.namespace));
-      const scopes = reach.has(undefined) ? [undefined] : type.namespaced ? [...reach] : [];
-      const outside = scopes
-        .flatMap((namespace) => evidence.list({ type, namespace }) ?? [])
-        .filter((object) => !uids.has(object.uid));
-      const waiting = outside.filter((object) => ownFinalizers(object).length > 0);
-      // The right alone may be that of a mere client of the type.
-      if (waiting.length === 0 && (outside.length === 0 || !own.some((grant) => grant.reconciles))) return [];
-      const operators = byAccount.get(account)!.map((workload) => workload.object);
-      const effect =
-        waiting.length > 0
-          ? `nothing may be left to clear the finalizers of ${someObjects(waiting)}`
-          : `nothing may be left to look after ${someObjects(outside)}`;
-      return (
-        `Namespace ${operators[0]!.namespace} holds ${someObjects(operators)}, which seems to be the operator ` +
-        `of ${count(outside.length, 'object')} elsewhere (${typeName(type)}): ${effect}`
-      );
-    }),
+  const charges = customGrantsOf(evidence, new Set(byAccount.keys())).flatMap(([type, grants]) =>
+    [...groupBy(grants, (grant) => grant.account)].map(([account, own]) => ({
+      account,
+      objects: chargesOf(evidence, type, own, uids),
+    })),
   );
+  return [...groupBy(charges, (charge) => charge.account)].flatMap(([account, own]) => {
+    const objects = own.flatMap((charge) => charge.objects);
+    if (objects.length === 0) return [];
+    const operators = byAccount.get(account)!.map((workload) => workload.object);
+    const types = some([...new Set(objects.map((object) => typeName(object.type)))]);
+    const waiting = objects.filter(hasFinalizers);
+    const effect =
+      waiting.length > 0
+        ? `clear the finalizers of ${someObjects(waiting)}`
+        : `look after ${someObjects(objects)}`;
+    return (
+      `Namespace ${operators[0]!.namespace} holds ${someObjects(operators)}, which seems to be the operator ` +
+      `of ${count(objects.length, 'object')} elsewhere (${types}): nothing may be left to ${effect}`
+    );
+  });
+}
+
+/** The objects of one type that stay, and that an account with these grants seems to look after. */
+function chargesOf(
+  evidence: Evidence,
+  type: ResourceType,
+  grants: readonly Grant[],
+  doomed: ReadonlySet<string>,
+): KubeObject[] {
+  const reach = new Set(grants.map((grant) => grant.binding.namespace));
+  const scopes = reach.has(undefined) ? [undefined] : type.namespaced ? [...reach] : [];
+  const staying = scopes
+    .flatMap((namespace) => evidence.list({ type, namespace }) ?? [])
+    .filter((object) => !doomed.has(object.uid));
+  // The right alone may be that of a mere client of the type.
+  return grants.some((grant) => grant.reconciles) ? staying : staying.filter(hasFinalizers);
+}
+
+function hasFinalizers(object: KubeObject): boolean {
+  return ownFinalizers(object).length > 0;
 }

@@ -1,9 +1,9 @@
 import { CRD, field, isKind, listField, NAMESPACE, textField, typeName } from '../model/object.js';
 import type { Json, KubeObject, ResourceType } from '../model/object.js';
+import { matchesSelector } from '../model/selector.js';
 import { backendOf, type Backend } from './backend.js';
 import { kubectlOn } from './commands.js';
 import { bodyOf, every, named, type Evidence } from './evidence.js';
-import { selects } from './selector.js';
 import { fullName } from './wording.js';
 
 const ADMISSION = 'admissionregistration.k8s.io';
@@ -43,12 +43,12 @@ export function failsClosed({ spec }: Webhook): boolean {
 /** Leaves out `matchConditions`, which only the server can evaluate. */
 export function sees(evidence: Evidence, { spec }: Webhook, operation: string, object: KubeObject): boolean {
   if (!covers(spec, operation, object.type)) return false;
-  if (!selects(field(spec, 'objectSelector'), object.labels)) return false;
+  if (!matchesSelector(field(spec, 'objectSelector'), object.labels)) return false;
   const selector = field(spec, 'namespaceSelector');
-  if (isKind(object, NAMESPACE)) return selects(selector, object.labels);
+  if (isKind(object, NAMESPACE)) return matchesSelector(selector, object.labels);
   if (object.namespace === undefined || Object.keys(selector ?? {}).length === 0) return true;
   const namespace = named(evidence, NAMESPACE, object.namespace);
-  return typeof namespace === 'object' && selects(selector, namespace.object.labels);
+  return typeof namespace === 'object' && matchesSelector(selector, namespace.object.labels);
 }
 
 function covers(spec: Json, operation: string, type: ResourceType): boolean {

@@ -3,7 +3,7 @@ import { field, listField, textField, type Json, type KubeObject } from '../mode
 import { kubectlOn } from './commands.js';
 import { every, hidden, type Evidence } from './evidence.js';
 import { badConditions, describeCondition } from './reports.js';
-import { labelsAt, type Labels } from './selector.js';
+import { labelsAt, type Labels } from './labels.js';
 import { fullName } from './wording.js';
 
 export const WORKLOAD_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet'].map((kind) => ({

@@ -33,8 +33,8 @@ export function stored(manifest, metadata) {
 
 export const marked = (manifest, metadata) => stored(manifest, { deletionTimestamp: ago(600), ...metadata });
 
-export function setBy(manager, finalizer) {
-  const fieldsV1 = { 'f:metadata': { 'f:finalizers': { '.': {}, [`v:"${finalizer}"`]: {} } } };
+export function setBy(manager, finalizer, fields) {
+  const fieldsV1 = { ...fields, 'f:metadata': { 'f:finalizers': { '.': {}, [`v:"${finalizer}"`]: {} } } };
   return {
     managedFields: [
       { manager: 'someone-else', fieldsV1: { 'f:spec': {} } },

@@ -101,7 +101,7 @@ export function noFault(scene: Scene, object: KubeObject, finalizer: string): Fi
     return { ...found, cause: 'unknown', summary };
   }
   if (scene.rules.finalizer(finalizer)?.controlPlane) {
-    return { ...found, cause: 'unknown', summary: `${controller.name} has not cleared it yet` };
+    return { ...found, cause: 'unknown', summary: 'the control plane has not cleared it yet' };
   }
   const who =
     controller.confidence === 'unknown' ? 'who clears it is unknown' : `${controller.name} was not found`;

@@ -1,4 +1,4 @@
-import { isHeld, listField, typeName, type KubeObject } from '../../model/object.js';
+import { isHeld, listField, markedAt, typeName, type KubeObject } from '../../model/object.js';
 import { builtIn, sampleOf } from '../controller.js';
 import type { Finding, Judge } from '../finding.js';
 import type { Scene } from '../scene.js';
@@ -54,7 +54,9 @@ export const reportedWebhook: Judge = (scene, object, finalizer) => {
   const { evidence, context } = scene;
   const fault = evidence.once(`reported webhook ${typeName(object.type)} ${finalizer}`, () => {
     const sample = sampleOf(evidence, object, finalizer);
-    return failedWebhookIn(evidence, context, reportsOn(evidence, sample).join('\n'), sample);
+    // Calls fail routinely while an operator starts, so an Event from before the delete proves nothing.
+    const reports = reportsOn(evidence, sample, evidence.now - (markedAt(sample) ?? 0));
+    return failedWebhookIn(evidence, context, reports.join('\n'), sample);
   });
   return (
     fault && {

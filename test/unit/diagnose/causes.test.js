@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import { ago, explain, marked, outline, stall, stored } from '../../support/evidence.js';
 import {
   APIService,
+  builder,
   ConfigMap,
   customType,
   Deployment,
@@ -151,6 +152,15 @@ describe('an admission webhook', () => {
       expect(explain([database], { around })[0].cause).to.equal('unknown');
     });
   }
+
+  it('is known from an Event only if that came after the delete', () => {
+    const fields = { involvedObject: database.metadata, message: 'failed calling webhook "a.example.com"' };
+    const causeWith = (age) =>
+      explain([database], {
+        around: [builder('v1', 'Event')('e', { ...fields, lastTimestamp: ago(age) })],
+      })[0].cause;
+    expect([causeWith(10), causeWith(900)]).to.deep.equal(['dead-webhook', 'unknown']);
+  });
 
   it('is known from a condition where it has an address, whose path is left out', () => {
     const message = 'failed calling webhook "guard.example.com": connection refused';

@@ -6,8 +6,8 @@ import { ServiceAccount } from '../../support/objects.js';
 const Database = customType('db.example.com', 'Database');
 const BACKUP = 'db.example.com/backup';
 
-function diagnose(around, { manager, type = Database, ...options } = {}) {
-  const object = marked(type('orders', { finalizers: [BACKUP] }), manager && setBy(manager, BACKUP));
+function diagnose(around, { manager, fields, type = Database, ...options } = {}) {
+  const object = marked(type('orders', { finalizers: [BACKUP] }), manager && setBy(manager, BACKUP, fields));
   const diagnoses = explain([object], { around, ...options });
   expect(diagnoses).to.have.length(1);
   return { ...diagnoses[0], ...diagnoses[0].controller };
@@ -54,6 +54,17 @@ describe('who clears a finalizer', () => {
     expect(found.fixes[0]).to.equal(
       'kubectl scale deployments.apps/db-operator --replicas=1 -n ops --context prod',
     );
+  });
+
+  it('is not a deployment tool that only applied a manifest with the finalizer in it', () => {
+    const everything = { apiGroups: ['*'], resources: ['*'], verbs: ['*'] };
+    const around = [
+      ...operatorOf(Database, 'syncer', { rule: everything }),
+      ...operatorOf(Database, 'db-operator', { ready: 0 }),
+    ];
+    const nameWith = (fields) => diagnose(around, { manager: 'syncer', fields }).name;
+    expect(nameWith({ 'f:spec': {} })).to.equal('Deployment ops/db-operator');
+    expect(nameWith({})).to.equal('Deployment ops/syncer');
   });
 
   it('is the one that may write the status, among several that may write the object', () => {

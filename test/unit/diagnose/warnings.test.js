@@ -29,6 +29,14 @@ describe('warnings about a Namespace', () => {
     expect(others).to.deep.equal([]);
   });
 
+  it('name an operator once, however many types it has', () => {
+    const wholeGroup = operatorOf(Database, 'db-operator', { rule: { resources: ['*'] } }).slice(1);
+    const snapshot = customType(Database.group, 'Snapshot')('daily');
+    const all = warnings([deployment], [...wholeGroup, orders, snapshot]);
+    expect(all).to.have.length(1);
+    expect(all[0]).to.include('2 objects elsewhere');
+  });
+
   it('leave out an operator whose objects go too, and a mere client of a type', () => {
     expect(warnings([deployment, orders], rights)).to.deep.equal([]);
     expect(warnings([deployment], [...rights, Database('plain')])).to.deep.equal([]);
