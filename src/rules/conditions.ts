@@ -25,13 +25,21 @@ export function satisfies(
   subject: KubeObject,
   evidence: Evidence,
 ): boolean {
-  const { body, membership } = evidence;
-  const excludes = (exception: Query): boolean => satisfies(exception, object, subject, evidence);
+  const { membership } = evidence;
   return (
+    query.mayFit(object) &&
     query.acceptsType(object.type) &&
     (query.gone === undefined || query.gone === (object.gone === true)) &&
     (query.member === undefined || query.member === membership?.members.has(object.uid)) &&
     (query.root === undefined || query.root === membership?.roots.has(object.uid)) &&
+    meetsValues(query, object, subject, evidence)
+  );
+}
+
+function meetsValues(query: Query, object: KubeObject, subject: KubeObject, evidence: Evidence): boolean {
+  const { body } = evidence;
+  const excludes = (exception: Query): boolean => satisfies(exception, object, subject, evidence);
+  return (
     query.tests.every((test) => test.needsBody || passes(test, object, subject, body)) &&
     !query.unless.some((exception) => isFree(exception) && excludes(exception)) &&
     query.tests.every((test) => !test.needsBody || passes(test, object, subject, body)) &&

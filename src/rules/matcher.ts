@@ -1,13 +1,20 @@
 import { append } from '../model/collections.js';
 import type { KubeObject, ResourceType } from '../model/object.js';
-import type { Membership, RuleEffects, RuleKeep, RuleMatcher, RuleMember } from '../model/rules.js';
+import type {
+  Membership,
+  RuleEffects,
+  RuleKeep,
+  RuleMatcher,
+  RuleMember,
+  RuleOrigin,
+} from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { effectsOf } from './effects.js';
 import type { ReadBody } from './path.js';
 import { liveObjects, membersOnly } from './population.js';
 import { originOf, type LoadedRule, type RulesFor } from './rule.js';
 import { createSearch } from './search.js';
-import { selecting } from './select.js';
+import { selecting, type Selecting } from './select.js';
 
 /** `types` are those that a selector may pick from. */
 export function createMatcher(
@@ -19,23 +26,30 @@ export function createMatcher(
   const live = createSearch(liveObjects(snapshot), types, body);
   const beforeMembership = selecting(live, body);
   const added = new Map<KubeObject, readonly RuleMember[]>();
+  let forKeeps: { membership: Membership; selection: Selecting } | undefined;
 
   function membersOf(subject: KubeObject): readonly RuleMember[] {
-    let members = added.get(subject);
-    if (members) return members;
-    members = rulesFor(subject.type).member.flatMap((rule) => {
-      if (!rule.member || !beforeMembership.fits(rule.subjects, subject)) return [];
+    const known = added.get(subject);
+    if (known) return known;
+    const members: RuleMember[] = [];
+    for (const rule of rulesFor(subject.type).member) {
+      if (!rule.member || rule.additions.every((query) => live.isFutile(query, subject))) continue;
+      if (!beforeMembership.fits(rule.subjects, subject)) continue;
       const { objects, managed = false, despiteOwners = false } = rule.member;
-      return beforeMembership
-        .select(objects, subject)
-        .map((object) => ({ ...originOf(rule, subject, body), object, managed, despiteOwners }));
-    });
-    added.set(subject, members);
+      let origin: RuleOrigin | undefined;
+      for (const object of beforeMembership.select(objects, subject)) {
+        origin ??= originOf(rule, subject, body);
+        members.push({ ...origin, object, managed, despiteOwners });
+      }
+    }
+    if (members.length > 0) added.set(subject, members);
     return members;
   }
 
   function keeps(object: KubeObject, membership: Membership): RuleKeep[] {
-    const selection = selecting(live, body, membership);
+    if (forKeeps?.membership !== membership)
+      forKeeps = { membership, selection: selecting(live, body, membership) };
+    const { selection } = forKeeps;
     return rulesFor(object.type)
       .keep.filter((rule) => selection.fits(rule.subjects, object))
       .map((rule) => ({

@@ -1,11 +1,11 @@
-import type { GroupKind, KubeObject } from '../model/object.js';
+import type { GroupKind, KubeObject, ResourceType } from '../model/object.js';
 import type { FinalizerFacts, RuleSet } from '../model/rules.js';
 import { satisfies, type Evidence } from './conditions.js';
 import { glob, kindMatcher } from './glob.js';
 import { createMatcher } from './matcher.js';
 import { listOf, type RulePack } from './pack.js';
 import { rulesByType } from './rule.js';
-import { queriesOf } from './selector.js';
+import { queriesOf, type Query } from './selector.js';
 
 const METADATA_ONLY: Evidence = { body: () => undefined, has: () => false };
 
@@ -32,7 +32,13 @@ export function createRuleSet(loaded: readonly RulePack[]): RuleSet {
 
 function trait(packs: readonly RulePack[], key: 'passive' | 'regenerated'): (object: KubeObject) => boolean {
   const queries = packs.flatMap((pack) => queriesOf(pack[key]));
-  return (object) => queries.some((query) => satisfies(query, object, object, METADATA_ONLY));
+  const byType = new WeakMap<ResourceType, Query[]>();
+  return (object) => {
+    let applicable = byType.get(object.type);
+    if (!applicable)
+      byType.set(object.type, (applicable = queries.filter((query) => query.acceptsType(object.type))));
+    return applicable.some((query) => satisfies(query, object, object, METADATA_ONLY));
+  };
 }
 
 function finalizerFacts(packs: readonly RulePack[]): (name: string) => FinalizerFacts | undefined {

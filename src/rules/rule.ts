@@ -8,6 +8,8 @@ import { parseMessage, type Message } from './template.js';
 export interface LoadedRule extends Rule {
   readonly pack: string;
   readonly subjects: readonly Query[];
+  /** What a `member` rule picks. */
+  readonly additions: readonly Query[];
   readonly reason: Message;
 }
 
@@ -20,6 +22,7 @@ export function rulesByType(packs: readonly RulePack[]): RulesFor {
       ...rule,
       pack: pack.name,
       subjects: queriesOf(rule.for),
+      additions: queriesOf(rule.member?.objects),
       reason: parseMessage(rule.because),
     })),
   );

@@ -7,8 +7,12 @@ import type { Target } from './reference.js';
 import type { Query, Test } from './selector.js';
 import { expand } from './template.js';
 
-/** Objects that may satisfy the query, as seen from the subject. Their conditions are still to be checked. */
-export type Search = (query: Query, subject: KubeObject) => Iterable<KubeObject>;
+export interface Search {
+  /** Objects that may satisfy the query, as seen from the subject. Their conditions are still to be checked. */
+  candidates(query: Query, subject: KubeObject): Iterable<KubeObject>;
+  /** It is known already, with no read and at almost no cost, that there are none. */
+  isFutile(query: Query, subject: KubeObject): boolean;
+}
 
 /** The objects of one place that pass a query's fixed conditions, by the value that ties them to a subject. */
 type Index = Map<string, KubeObject[]>;
@@ -17,6 +21,8 @@ interface Prepared {
   readonly types: readonly ResourceType[];
   readonly join?: Test;
   readonly indexes: Map<string, Index>;
+  /** The namespaces from which no subject can find anything. */
+  readonly barren: Set<string | undefined>;
 }
 
 const EVERYWHERE = '*';
@@ -33,7 +39,7 @@ export function createSearch(population: Population, types: readonly ResourceTyp
       // The namespace chooses the place, and so tells nothing apart within it.
       const telling = joins.filter((test) => test.key !== 'namespace');
       const join = telling.find((test) => !test.path.needsBody) ?? telling[0];
-      known = { types: types.filter(query.acceptsType), join, indexes: new Map() };
+      known = { types: types.filter(query.acceptsType), join, indexes: new Map(), barren: new Set() };
       prepared.set(query, known);
     }
     return known;
@@ -82,7 +88,7 @@ export function createSearch(population: Population, types: readonly ResourceTyp
     for (const type of only ? [only] : candidates) {
       if (type.namespaced === (place === CLUSTER_SCOPE)) continue;
       for (const object of population.list(type, place === EVERYWHERE ? undefined : place || undefined)) {
-        if (!fixed.every((test) => passes(test, object, object, body))) continue;
+        if (!query.mayFit(object) || !fixed.every((test) => passes(test, object, object, body))) continue;
         for (const value of new Set(keysOf(query, object))) append(index, value, object);
       }
     }
@@ -90,11 +96,15 @@ export function createSearch(population: Population, types: readonly ResourceTyp
   }
 
   function lookUp(query: Query, subject: KubeObject): KubeObject[] {
-    const { types: candidates, join } = prepare(query);
+    const { types: candidates, join, barren } = prepare(query);
     // Without a value to look for, nothing has to be listed.
     const wanted = join ? expand(join.anyOf, subject, body) : [query.backRefs.length > 0 ? subject.name : ''];
     if (wanted.length === 0) return [];
     const places = placesOf(query, subject);
+    const samePlaces = query.resources.length === 0 && query.namespaces.every(({ constant }) => constant);
+    if (samePlaces && join?.key !== 'name' && places.every((place) => indexOf(query, place).size === 0)) {
+      barren.add(subject.namespace);
+    }
     const resources = query.resources.length > 0 && new Set(expand(query.resources, subject, body));
     const chosen = resources ? candidates.filter((type) => resources.has(typeName(type))) : undefined;
     return places.flatMap((place) => {
@@ -108,8 +118,12 @@ export function createSearch(population: Population, types: readonly ResourceTyp
     });
   }
 
-  return (query, subject) => {
-    if (prepare(query).types.length === 0) return [];
+  function isFutile(query: Query, subject: KubeObject): boolean {
+    const known = prepare(query);
+    return known.types.length === 0 || (query.via.length === 0 && known.barren.has(subject.namespace));
+  }
+
+  function candidatesFor(query: Query, subject: KubeObject): Iterable<KubeObject> {
     switch (query.is) {
       case 'owner':
         return population.ownersOf(subject);
@@ -121,5 +135,7 @@ export function createSearch(population: Population, types: readonly ResourceTyp
         if (query.refs.length === 0) return lookUp(query, subject);
         return query.refs.flatMap((read) => read(subject, body)).flatMap((to) => resolve(to, query, subject));
     }
-  };
+  }
+
+  return { candidates: candidatesFor, isFutile };
 }

@@ -17,12 +17,12 @@ export function selecting(live: Search, body: ReadBody, membership?: Membership)
   const evidence: Evidence = {
     body,
     membership,
-    has: (query, object) => !pick(query, object, live).next().done,
+    has: (query, object) => !live.isFutile(query, object) && !pick(query, object, live).next().done,
   };
 
   function* pick(query: Query, subject: KubeObject, among: Search): Generator<KubeObject> {
     for (const origin of originsOf(query, subject, among)) {
-      for (const object of among(query, origin)) {
+      for (const object of among.candidates(query, origin)) {
         if (object.uid !== subject.uid && satisfies(query, object, origin, evidence)) yield object;
       }
     }
@@ -42,6 +42,7 @@ export function selecting(live: Search, body: ReadBody, membership?: Membership)
     const found = new Map<string, KubeObject>();
     for (const query of queries) {
       for (const search of searches) {
+        if (search.isFutile(query, subject)) continue;
         for (const object of pick(query, subject, search)) found.set(object.uid, object);
       }
     }

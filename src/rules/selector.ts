@@ -1,4 +1,4 @@
-import type { ResourceType } from '../model/object.js';
+import type { KubeObject, ResourceType } from '../model/object.js';
 import { kindMatcher } from './glob.js';
 import { listOf, type Expected, type OneOrMore, type Selection, type Selector } from './pack.js';
 import { parsePath, type Path } from './path.js';
@@ -21,6 +21,8 @@ export interface Test {
 /** A selector, parsed. */
 export interface Query extends Pick<Selector, 'is' | 'gone' | 'member' | 'root'> {
   readonly acceptsType: (type: ResourceType) => boolean;
+  /** A quick look at the metadata, which rules out most objects. */
+  readonly mayFit: (object: KubeObject) => boolean;
   readonly namesKind: boolean;
   readonly resources: readonly Template[];
   readonly namespaces: readonly Template[];
@@ -63,6 +65,7 @@ function parseSelector(selector: Selector): Query {
     member,
     root,
     acceptsType: (type) => fitsKind(type) && (!scope || type.namespaced === (scope === 'namespaced')),
+    mayFit: sieve(selector),
     namesKind: kind !== undefined,
     resources: templatesOf(resource),
     namespaces: templatesOf(namespace),
@@ -77,13 +80,32 @@ function parseSelector(selector: Selector): Query {
   };
 }
 
+function sieve({ labels, annotations, fields }: Selector): (object: KubeObject) => boolean {
+  const [label, annotation] = [requiredKeys(labels)[0], requiredKeys(annotations)[0]];
+  const finalizer = requiredKeys(fields).includes('finalizers');
+  return (object) =>
+    (label === undefined || label in object.labels) &&
+    (annotation === undefined || annotation in object.annotations) &&
+    (!finalizer || object.finalizers.length > 0);
+}
+
+function requiredKeys(conditions: Readonly<Record<string, Expected>> = {}): string[] {
+  return Object.entries(conditions)
+    .filter(([key, value]) => !key.includes('*') && !(isPresence(value) && !value.present))
+    .map(([key]) => key);
+}
+
+function isPresence(expected: Expected): expected is { present: boolean } {
+  return typeof expected === 'object' && 'present' in expected;
+}
+
 function templatesOf(values: OneOrMore<string | number | boolean> | undefined): Template[] {
   return listOf(values).map((value) => parseTemplate(String(value)));
 }
 
 function parseTest(key: string, expected: Expected): Test {
   const path = parsePath(key);
-  if (typeof expected === 'object' && 'present' in expected) {
+  if (isPresence(expected)) {
     return { key, path, anyOf: [], present: expected.present, constant: true, needsBody: path.needsBody };
   }
   const anyOf = templatesOf(expected);
