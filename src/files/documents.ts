@@ -1,6 +1,6 @@
-import { SafeDeleteError } from '../model/error.js';
 import { parseJson } from './json-documents.js';
-import { LIMITS, MIB, SourceError, type Source, type SourceDocument } from './source.js';
+import { checkSize } from './size.js';
+import { SourceError, type Source, type SourceDocument } from './source.js';
 import { readSource } from './text.js';
 import { parseYaml } from './yaml-documents.js';
 
@@ -25,6 +25,7 @@ export function parseDocuments(text: string, name: string, options: ReadOptions 
     throw new SourceError(source, nul, 'this is not text', 'Save it as YAML or JSON, in UTF-8.');
   if (!/^\s*[{[]/.test(source.text)) return parseWithinSize(source, options);
 
+  checkSize(source, 'JSON');
   try {
     return parseJson(source, options.uniqueKeys ?? false);
   } catch (jsonError) {
@@ -44,11 +45,6 @@ function isYamlAt({ text }: Source, jsonFault: number, yamlFault: number): boole
 }
 
 function parseWithinSize(source: Source, options: ReadOptions): SourceDocument[] {
-  if (Buffer.byteLength(source.text) > LIMITS.yamlBytes) {
-    throw new SafeDeleteError(
-      `${source.name} has more than ${LIMITS.yamlBytes / MIB} MiB of YAML, which is the limit`,
-      [`Split it into several files, or use JSON, whose limit is ${LIMITS.jsonBytes / MIB} MiB.`],
-    );
-  }
+  checkSize(source, 'YAML');
   return parseYaml(source, options.uniqueKeys ?? false);
 }

@@ -8,6 +8,8 @@ export const LIMITS = {
   jsonBytes: 256 * MIB,
   /** YAML takes far more time and memory to parse than JSON does. */
   yamlBytes: 32 * MIB,
+  jsonSeparators: 20_000_000,
+  yamlSeparators: 3_000_000,
   depth: 200,
   /** The values that aliases add to one file, when they are expanded. */
   aliasedValues: 1_000_000,

@@ -39,7 +39,10 @@ function parseWith(lexer: Lexer, source: Source, uniqueKeys: boolean): SourceDoc
   for (const { contents, errors } of compose(lexer, source)) {
     const [error] = errors;
     if (error) {
-      const problem = PROBLEMS[error.code] ?? error.code.toLowerCase().replaceAll('_', ' ');
+      const problem =
+        pastedProblem(source, error.pos[0]) ??
+        PROBLEMS[error.code] ??
+        error.code.toLowerCase().replaceAll('_', ' ');
       throw new SyntaxFault(source, error.pos[0], `invalid YAML: ${problem}`);
     }
     const value = convert(contents);
@@ -47,6 +50,15 @@ function parseWith(lexer: Lexer, source: Source, uniqueKeys: boolean): SourceDoc
     documents.push({ value, locate: (path = []) => position(source, find(contents, path)) });
   }
   return documents;
+}
+
+/** What a copy from a web page or a chat brings along, on the line of the fault. */
+function pastedProblem({ text }: Source, offset: number): string | undefined {
+  const end = text.indexOf('\n', offset);
+  const line = text.slice(text.lastIndexOf('\n', offset) + 1, end === -1 ? undefined : end);
+  if (line.startsWith('```')) return 'this is a Markdown fence';
+  if (/^\s*\/\//.test(line)) return 'a comment starts with "#", not "//"';
+  return line.includes('\u00A0') ? 'this line has a no-break space' : undefined;
 }
 
 function compose(lexer: Lexer, source: Source): Iterable<Document.Parsed> {
