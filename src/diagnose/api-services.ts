@@ -1,5 +1,6 @@
 import type { WholeObject } from '../kube/client.js';
 import { field } from '../model/object.js';
+import type { ClusterInfo } from '../model/plan.js';
 import { backendOf, serviceOf } from './backend.js';
 import { kubectlOn } from './commands.js';
 import { every, type Evidence } from './evidence.js';
@@ -13,12 +14,12 @@ export function aggregatedApis(evidence: Evidence): WholeObject[] {
   return all.filter(({ body }) => serviceOf(field(body, 'spec')));
 }
 
-export function deadApiServices(evidence: Evidence, context: string): (Fault & { uid: string })[] {
+export function deadApiServices(evidence: Evidence, cluster: ClusterInfo): (Fault & { uid: string })[] {
   return evidence.once('dead APIServices', () =>
     aggregatedApis(evidence).flatMap(({ object, body }) => {
       const available = conditionsOf(body).find((condition) => condition.type === 'Available');
       if (!available || available.status === 'True') return [];
-      const backend = backendOf(evidence, context, field(body, 'spec'));
+      const backend = backendOf(evidence, cluster, field(body, 'spec'));
       return {
         uid: object.uid,
         subject: `${fullName(object)} (${backend.name})`,
@@ -27,7 +28,7 @@ export function deadApiServices(evidence: Evidence, context: string): (Fault & {
           ...backend.evidence,
           `Delete ${fullName(object)} only if its server is gone for good`,
         ],
-        fixes: [...backend.fixes, kubectlOn(context, 'delete', object)],
+        fixes: [...backend.fixes, kubectlOn(cluster, 'delete', object)],
       };
     }),
   );

@@ -1,5 +1,6 @@
+import { kubectl } from '../model/kubectl.js';
 import { field, listField, textField, type Json } from '../model/object.js';
-import { kubectl } from './commands.js';
+import type { ClusterInfo } from '../model/plan.js';
 import { every, named, SERVICE, type Evidence } from './evidence.js';
 import { hasLabels, labelsAt } from './labels.js';
 import { describeWorkload, fixWorkload, workloadsIn } from './workloads.js';
@@ -28,25 +29,25 @@ export function serviceOf(config: Json | undefined): ServiceName | undefined {
   return namespace && name ? { namespace, name } : undefined;
 }
 
-export function backendOf(evidence: Evidence, context: string, config: Json | undefined): Backend {
+export function backendOf(evidence: Evidence, cluster: ClusterInfo, config: Json | undefined): Backend {
   const service = serviceOf(config);
   if (service) {
     const key = `backend ${service.namespace}/${service.name}`;
-    return evidence.once(key, () => inspect(evidence, context, service));
+    return evidence.once(key, () => inspect(evidence, cluster, service));
   }
   // A webhook's path often serves as its password.
   const host = /^https:\/\/[^/]+/.exec(textField(config, 'url') ?? '')?.[0];
   return { name: host ?? 'an unknown backend', dead: false, evidence: [], fixes: [] };
 }
 
-function inspect(evidence: Evidence, context: string, { namespace, name }: ServiceName): Backend {
+function inspect(evidence: Evidence, cluster: ClusterInfo, { namespace, name }: ServiceName): Backend {
   const title = `Service ${namespace}/${name}`;
   const service = named(evidence, SERVICE, name, namespace);
   if (service === 'gone') {
-    const fixes = [kubectl(context, namespace, 'get', 'services,deployments')];
+    const fixes = [kubectl(cluster, namespace, 'get', 'services,deployments')];
     return { name: title, dead: true, evidence: [`${title} does not exist`], fixes };
   }
-  const look = kubectl(context, namespace, 'describe', `services/${name}`);
+  const look = kubectl(cluster, namespace, 'describe', `services/${name}`);
   const slices =
     service &&
     field(service.body, 'spec', 'type') !== 'ExternalName' &&
@@ -62,7 +63,7 @@ function inspect(evidence: Evidence, context: string, { namespace, name }: Servi
     name: title,
     dead: true,
     evidence: [`${title} has no ready endpoints`, ...workloads.flatMap(describeWorkload)],
-    fixes: [...workloads.map((workload) => fixWorkload(context, workload)), look],
+    fixes: [...workloads.map((workload) => fixWorkload(cluster, workload)), look],
   };
 }
 

@@ -45,9 +45,7 @@ export function createDiagnoser(client: KubeClient, discovery: Discovery, rules:
     },
 
     rejection: (error, object) =>
-      gather(client, discovery, (evidence) =>
-        judgeRejection(evidence, client.cluster.context, error, object),
-      ),
+      gather(client, discovery, (evidence) => judgeRejection(evidence, client.cluster, error, object)),
 
     async warnings(plan) {
       if (memberNamespaces(plan).size === 0) return [];

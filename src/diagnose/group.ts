@@ -39,7 +39,7 @@ export function groupBlockers(
   });
 }
 
-function merge({ context }: Scene, group: readonly Blocker[]): Diagnosis {
+function merge({ cluster }: Scene, group: readonly Blocker[]): Diagnosis {
   const { finalizer, finding: first } = group[0]!;
   const objects = group.map((blocker) => blocker.object);
   const findings = group.map((blocker) => blocker.finding);
@@ -47,7 +47,7 @@ function merge({ context }: Scene, group: readonly Blocker[]): Diagnosis {
   const alike = findings.every((finding) => finding.summary === first.summary);
   const strip =
     finalizer && first.offerStrip && first.lastResort
-      ? safeDelete(context, objects, '--strip-finalizer', finalizer, '--strip-after', '0s')
+      ? safeDelete(cluster, objects, '--strip-finalizer', finalizer, '--strip-after', '0s')
       : [];
   return {
     cause: first.cause,

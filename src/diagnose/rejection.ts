@@ -1,8 +1,8 @@
 import { hasStatus } from '../kube/api-error.js';
 import { messageOf } from '../model/error.js';
+import { kubectl } from '../model/kubectl.js';
 import type { KubeObject } from '../model/object.js';
-import type { Refusal } from '../model/plan.js';
-import { kubectl } from './commands.js';
+import type { ClusterInfo, Refusal } from '../model/plan.js';
 import type { Evidence } from './evidence.js';
 import { failedConversionIn, failedWebhookIn, webhookNamed, type Fault } from './webhooks.js';
 import { clip, fullName } from './wording.js';
@@ -10,7 +10,7 @@ import { clip, fullName } from './wording.js';
 /** Why a write failed. The server's message names a webhook, but neither its configuration nor how it is. */
 export function judgeRejection(
   evidence: Evidence,
-  context: string,
+  cluster: ClusterInfo,
   error: unknown,
   object: KubeObject,
 ): Refusal {
@@ -19,18 +19,18 @@ export function judgeRejection(
 
   const denial = /admission webhook "([^"]+)" denied the request:?(.*)/s.exec(message);
   if (denial) {
-    const { subject } = webhookNamed(evidence, context, denial[1]!, '', object);
+    const { subject } = webhookNamed(evidence, cluster, denial[1]!, '', object);
     return { message: `${name}: ${subject} denied the request: ${clip(denial[2]!, 1000)}` };
   }
-  const webhook = failedWebhookIn(evidence, context, message, object);
+  const webhook = failedWebhookIn(evidence, cluster, message, object);
   if (webhook) return refusal(`${name}: ${webhook.subject} cannot be called`, webhook, message);
-  const conversion = failedConversionIn(evidence, context, message);
+  const conversion = failedConversionIn(evidence, cluster, message);
   if (conversion) return refusal(`${name}: the ${conversion.subject} fails`, conversion, message);
 
   const lacksRight = hasStatus(error, 403) && / cannot \w+ resource /.test(message);
   return {
     message: `${name}: ${clip(message, 1000)}`,
-    fix: lacksRight ? kubectl(context, object.namespace, 'auth', 'can-i', '--list') : undefined,
+    fix: lacksRight ? kubectl(cluster, object.namespace, 'auth', 'can-i', '--list') : undefined,
   };
 }
 

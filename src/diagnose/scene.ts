@@ -1,6 +1,6 @@
 import { groupBy } from '../model/collections.js';
 import type { KubeObject } from '../model/object.js';
-import type { Plan } from '../model/plan.js';
+import type { ClusterInfo, Plan } from '../model/plan.js';
 import type { RuleBlock, RuleSet } from '../model/rules.js';
 import type { Evidence } from './evidence.js';
 import { linksOf, type Links, type Tree } from './tree.js';
@@ -9,8 +9,8 @@ import { linksOf, type Links, type Tree } from './tree.js';
 export interface Setting {
   readonly links: Links;
   readonly rules: Pick<RuleSet, 'finalizer' | 'scan'>;
-  /** The kubeconfig context that commands are pinned to. */
-  readonly context: string;
+  /** What commands are pinned to. */
+  readonly cluster: ClusterInfo;
   /** By UID: the blocks that hang a finalizer. */
   readonly pauses: ReadonlyMap<string, readonly RuleBlock[]>;
   /** What the plan could not see, in its words. */
@@ -28,7 +28,7 @@ export function settingOf(plan: Plan, blocks: readonly RuleBlock[], rules: Setti
   return {
     links: linksOf(plan),
     rules,
-    context: plan.cluster.context,
+    cluster: plan.cluster,
     pauses: groupBy(hanging, (block) => block.object.uid),
     blindSpots: plan.hazards.filter(({ type }) => type === 'blind-spots').map(({ message }) => message),
   };

@@ -30,7 +30,7 @@ export function judgeNamespaces(evidence: Evidence, plan: Plan): string[] {
     uids: new Set(objects.map((object) => object.uid)),
     contents: objects.filter((object) => namespaces.has(object.namespace ?? '')),
   };
-  const wedges = deadApiServices(evidence, plan.cluster.context)
+  const wedges = deadApiServices(evidence, plan.cluster)
     .filter((fault) => !doomed.uids.has(fault.uid))
     .map(
       ({ subject }) =>

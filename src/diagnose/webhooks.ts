@@ -1,5 +1,6 @@
 import { CRD, field, isKind, listField, NAMESPACE, textField, typeName } from '../model/object.js';
 import type { Json, KubeObject, ResourceType } from '../model/object.js';
+import type { ClusterInfo } from '../model/plan.js';
 import { matchesSelector } from '../model/selector.js';
 import { backendOf, type Backend } from './backend.js';
 import { kubectlOn } from './commands.js';
@@ -66,23 +67,23 @@ function covers(spec: Json, operation: string, type: ResourceType): boolean {
   });
 }
 
-export function webhookBackend(evidence: Evidence, context: string, { spec }: Webhook): Backend {
-  return backendOf(evidence, context, field(spec, 'clientConfig'));
+export function webhookBackend(evidence: Evidence, cluster: ClusterInfo, { spec }: Webhook): Backend {
+  return backendOf(evidence, cluster, field(spec, 'clientConfig'));
 }
 
-export function webhookFault(evidence: Evidence, context: string, webhook: Webhook): Fault {
-  const backend = webhookBackend(evidence, context, webhook);
+export function webhookFault(evidence: Evidence, cluster: ClusterInfo, webhook: Webhook): Fault {
+  const backend = webhookBackend(evidence, cluster, webhook);
   return {
     subject: `webhook ${webhook.name} (${fullName(webhook.configuration)}, ${backend.name})`,
     evidence: backend.evidence,
-    fixes: [...backend.fixes, kubectlOn(context, 'describe', webhook.configuration)],
+    fixes: [...backend.fixes, kubectlOn(cluster, 'describe', webhook.configuration)],
   };
 }
 
 /** The webhook that a message from the API server names. Names are unique only within a configuration. */
 export function webhookNamed(
   evidence: Evidence,
-  context: string,
+  cluster: ClusterInfo,
   name: string,
   message: string,
   object: KubeObject,
@@ -90,40 +91,48 @@ export function webhookNamed(
   const called = calledService(message);
   const likelihood = (webhook: Webhook): number =>
     4 *
-      Number(webhookBackend(evidence, context, webhook).name === backendOf(evidence, context, called).name) +
+      Number(webhookBackend(evidence, cluster, webhook).name === backendOf(evidence, cluster, called).name) +
     2 * Number(['UPDATE', 'DELETE'].some((operation) => sees(evidence, webhook, operation, object))) +
-    Number(failsClosed(webhook) && webhookBackend(evidence, context, webhook).dead);
+    Number(failsClosed(webhook) && webhookBackend(evidence, cluster, webhook).dead);
   const [webhook] = allWebhooks(evidence)
     .filter((candidate) => candidate.name === name)
     .sort((a, b) => likelihood(b) - likelihood(a));
-  if (webhook) return webhookFault(evidence, context, webhook);
+  if (webhook) return webhookFault(evidence, cluster, webhook);
   if (!called) return { subject: `webhook ${name}`, evidence: [], fixes: [] };
-  const backend = backendOf(evidence, context, called);
+  const backend = backendOf(evidence, cluster, called);
   return { ...backend, subject: `webhook ${name} (${backend.name})` };
 }
 
 /** The admission webhook that a message says could not be called. */
 export function failedWebhookIn(
   evidence: Evidence,
-  context: string,
+  cluster: ClusterInfo,
   message: string,
   object: KubeObject,
 ): Fault | undefined {
   const name = /failed calling webhook "([^"]+)"/.exec(message)?.[1];
-  return name === undefined ? undefined : webhookNamed(evidence, context, name, message, object);
+  return name === undefined ? undefined : webhookNamed(evidence, cluster, name, message, object);
 }
 
 /** The conversion webhook that a message says has failed. */
-export function failedConversionIn(evidence: Evidence, context: string, message: string): Fault | undefined {
+export function failedConversionIn(
+  evidence: Evidence,
+  cluster: ClusterInfo,
+  message: string,
+): Fault | undefined {
   const [, group, kind] = /conversion webhook for ([^/\s]+)\/[^,\s]+, Kind=(\w+) failed/.exec(message) ?? [];
   if (!group || !kind) return undefined;
   const type = evidence.type({ group, kind });
   const config = (type && conversionConfig(evidence, type)) ?? calledService(message);
-  return conversionFault(type ? typeName(type) : `${kind}.${group}`, backendOf(evidence, context, config));
+  return conversionFault(type ? typeName(type) : `${kind}.${group}`, backendOf(evidence, cluster, config));
 }
 
-export function deadConversionOf(evidence: Evidence, context: string, type: ResourceType): Fault | undefined {
-  const backend = backendOf(evidence, context, conversionConfig(evidence, type));
+export function deadConversionOf(
+  evidence: Evidence,
+  cluster: ClusterInfo,
+  type: ResourceType,
+): Fault | undefined {
+  const backend = backendOf(evidence, cluster, conversionConfig(evidence, type));
   return backend.dead ? conversionFault(typeName(type), backend) : undefined;
 }
 

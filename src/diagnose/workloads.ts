@@ -1,5 +1,6 @@
 import type { WholeObject } from '../kube/client.js';
 import { field, listField, textField, type Json, type KubeObject } from '../model/object.js';
+import type { ClusterInfo } from '../model/plan.js';
 import { kubectlOn } from './commands.js';
 import { every, hidden, type Evidence } from './evidence.js';
 import { badConditions, describeCondition } from './reports.js';
@@ -93,8 +94,8 @@ export function describeWorkload(workload: Workload): string[] {
   return [`${name} ${stateOf(workload)}`, ...complaints.map((text) => `${name} has condition ${text}`)];
 }
 
-export function fixWorkload(context: string, workload: Workload): string {
-  if (isScaledToZero(workload)) return kubectlOn(context, 'scale', workload.object, '--replicas=1');
-  if (!isUp(workload)) return kubectlOn(context, 'describe', workload.object);
-  return kubectlOn(context, 'logs', workload.object, '--all-containers', '--tail=100');
+export function fixWorkload(cluster: ClusterInfo, workload: Workload): string {
+  if (isScaledToZero(workload)) return kubectlOn(cluster, 'scale', workload.object, '--replicas=1');
+  if (!isUp(workload)) return kubectlOn(cluster, 'describe', workload.object);
+  return kubectlOn(cluster, 'logs', workload.object, '--all-containers', '--tail=100');
 }

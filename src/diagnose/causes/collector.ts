@@ -9,7 +9,7 @@ import { withFault } from './webhook.js';
 
 const COLLECTOR = builtIn('the garbage collector');
 
-export const foregroundWaits: Judge = ({ tree, context }, owner, finalizer) => {
+export const foregroundWaits: Judge = ({ tree, cluster }, owner, finalizer) => {
   if (finalizer !== 'foregroundDeletion') return undefined;
   const dependents = [...childrenOf(tree, owner), ...tree.keptUnder(owner.uid)].filter((child) =>
     child.owners.some((reference) => reference.uid === owner.uid && reference.blockOwnerDeletion),
@@ -22,7 +22,7 @@ export const foregroundWaits: Judge = ({ tree, context }, owner, finalizer) => {
     shared: 'a foreground delete waits for their dependents',
     controller: COLLECTOR,
     evidence: unmarked.length > 0 ? [`The collector has not deleted ${someObjects(unmarked)}`] : [],
-    fixes: safeDelete(context, [owner]),
+    fixes: safeDelete(cluster, [owner]),
     ifForced: 'the owner goes before its dependents, whose finalizers may need it',
     offerStrip: false,
     defers: true,
@@ -30,12 +30,12 @@ export const foregroundWaits: Judge = ({ tree, context }, owner, finalizer) => {
 };
 
 /** The collector acts only on types that it has listed, and waits for all of them before it starts. */
-export const collectorIdle: Judge = ({ evidence, context, blindSpots }, object, finalizer) => {
+export const collectorIdle: Judge = ({ evidence, cluster, blindSpots }, object, finalizer) => {
   if (finalizer !== 'foregroundDeletion' && finalizer !== 'orphan') return undefined;
   const known = {
     controller: COLLECTOR,
     evidence: blindSpots.slice(0, 3).map((spot) => clip(spot)),
-    fixes: [kubectlOn(context, 'describe', object)],
+    fixes: [kubectlOn(cluster, 'describe', object)],
     ifForced:
       finalizer === 'orphan'
         ? 'the collector deletes the dependents that were meant to stay'
@@ -43,7 +43,7 @@ export const collectorIdle: Judge = ({ evidence, context, blindSpots }, object, 
     offerStrip: finalizer !== 'orphan',
   };
   const fault = evidence.once('blind conversion', () =>
-    failedConversionIn(evidence, context, blindSpots.join('\n')),
+    failedConversionIn(evidence, cluster, blindSpots.join('\n')),
   );
   if (fault) {
     const summary = `the ${fault.subject} fails, which can stall the garbage collector`;

@@ -1,3 +1,4 @@
+import { kubectl } from '../../model/kubectl.js';
 import {
   CRD,
   isKind,
@@ -7,7 +8,7 @@ import {
   type KubeObject,
 } from '../../model/object.js';
 import { deadApiServices } from '../api-services.js';
-import { kubectl, kubectlOn, safeDelete } from '../commands.js';
+import { kubectlOn, safeDelete } from '../commands.js';
 import { builtIn, NOBODY } from '../controller.js';
 import { bodyOf } from '../evidence.js';
 import type { Finding, Judge } from '../finding.js';
@@ -27,14 +28,14 @@ export function specFinalizerOf({ evidence }: Scene, object: KubeObject): string
 }
 
 export function namespaceWaits(scene: Scene, namespace: KubeObject, finalizer: string): Finding {
-  const { evidence, context } = scene;
+  const { evidence, cluster } = scene;
   const conditions = badConditions(bodyOf(evidence, namespace));
   const { contents, complete } = contentsOf(scene, namespace);
   const empty = complete && contents.length === 0;
   const known = {
     controller: builtIn('the namespace controller'),
     evidence: conditions.map((one) => `Namespace/${namespace.name} has condition ${describeCondition(one)}`),
-    fixes: [kubectlOn(context, 'describe', namespace)],
+    fixes: [kubectlOn(cluster, 'describe', namespace)],
     ifForced: empty
       ? 'anything that an unreachable API stores for this Namespace stays, and reappears if the name is used again'
       : 'its contents stay in storage with no Namespace, and reappear if the name is used again',
@@ -64,15 +65,15 @@ export function namespaceWaits(scene: Scene, namespace: KubeObject, finalizer: s
 type Known = Omit<Finding, 'cause' | 'summary'>;
 
 /** The controller will not call a Namespace empty while any API fails to say what types it has. */
-function deadApi({ evidence, context }: Scene, known: Known, conditions: Condition[]): Finding | undefined {
-  const faults = deadApiServices(evidence, context);
+function deadApi({ evidence, cluster }: Scene, known: Known, conditions: Condition[]): Finding | undefined {
+  const faults = deadApiServices(evidence, cluster);
   const reported = conditions.some((condition) => condition.type === 'NamespaceDeletionDiscoveryFailure');
   if (faults.length === 0 && !reported) return undefined;
   const subject = some(faults.map((fault) => fault.subject)) || 'an aggregated API';
   return {
     ...faults.slice(0, 3).reduceRight(withFault, {
       ...known,
-      fixes: faults.length > 0 ? [] : [kubectl(context, undefined, 'get', 'apiservices')],
+      fixes: faults.length > 0 ? [] : [kubectl(cluster, undefined, 'get', 'apiservices')],
     }),
     cause: 'dead-apiservice',
     lastResort: true,
@@ -81,18 +82,18 @@ function deadApi({ evidence, context }: Scene, known: Known, conditions: Conditi
 }
 
 function failedCall(
-  { evidence, context }: Scene,
+  { evidence, cluster }: Scene,
   container: KubeObject,
   known: Known,
   conditions: Condition[],
 ): Finding | undefined {
   const messages = conditions.map((condition) => condition.message).join('\n');
-  const conversion = failedConversionIn(evidence, context, messages);
+  const conversion = failedConversionIn(evidence, cluster, messages);
   if (conversion) {
     const summary = `the ${conversion.subject} fails, so those objects can be neither listed nor deleted`;
     return { ...withFault(known, conversion), cause: 'dead-conversion-webhook', summary };
   }
-  const webhook = failedWebhookIn(evidence, context, messages, container);
+  const webhook = failedWebhookIn(evidence, cluster, messages, container);
   if (!webhook) return undefined;
   const summary = `${webhook.subject} cannot be called, and rejects the deletion of the contents`;
   return { ...withFault(known, webhook), cause: 'dead-webhook', summary };
@@ -115,7 +116,7 @@ export const instancesLeft: Judge = (scene, crd, finalizer) => {
   const known = {
     controller: builtIn('the API server'),
     evidence: conditions.map((one) => `${crd.type.kind}/${crd.name} has condition ${describeCondition(one)}`),
-    fixes: [kubectl(scene.context, undefined, 'get', crd.name, '-A'), ...safeDelete(scene.context, [crd])],
+    fixes: [kubectl(scene.cluster, undefined, 'get', crd.name, '-A'), ...safeDelete(scene.cluster, [crd])],
     ifForced:
       'its instances stay in storage unseen and uncleaned, and reappear if the CRD is installed again',
     offerStrip: false,

@@ -7,7 +7,7 @@ import { withDescendants } from '../tree.js';
 import { someObjects } from '../wording.js';
 
 /** Outside a run, nobody is going to lift a hold. */
-export function holdsLeft({ tree, context }: Scene): Diagnosis[] {
+export function holdsLeft({ tree, cluster }: Scene): Diagnosis[] {
   const held = [...tree.live.values()].filter(isHeld);
   if (held.length === 0) return [];
   // The commands name the topmost holds and not the roots, which may be something that nobody has deleted.
@@ -15,8 +15,8 @@ export function holdsLeft({ tree, context }: Scene): Diagnosis[] {
   const covered = new Set(withDescendants(tree, children).map((object) => object.uid));
   const uncovered = held.filter((object) => !covered.has(object.uid));
   const tops = uncovered.length > 0 ? uncovered : held;
-  const carryOn = safeDelete(context, tops);
-  const release = safeDelete(context, tops, '--release');
+  const carryOn = safeDelete(cluster, tops);
+  const release = safeDelete(cluster, tops, '--release');
   const unmarked = tops.filter((object) => !isMarked(object));
   return [
     {
@@ -33,7 +33,7 @@ export function holdsLeft({ tree, context }: Scene): Diagnosis[] {
       ],
       fixes: [
         ...(unmarked.length > 0 ? [...release, ...carryOn] : [...carryOn, ...release]),
-        ...held.slice(0, 3).map((object) => liftWithKubectl(context, object)),
+        ...held.slice(0, 3).map((object) => liftWithKubectl(cluster, object)),
       ],
       ifForced: 'a terminating owner goes at once, and the collector deletes its dependents in no order',
       offerStrip: false,

@@ -22,7 +22,7 @@ export function aboutFinalizer(
   return {
     controller,
     evidence,
-    fixes: workloads.slice(0, 2).map((workload) => fixWorkload(scene.context, workload)),
+    fixes: workloads.slice(0, 2).map((workload) => fixWorkload(scene.cluster, workload)),
     ifForced:
       leaks ??
       (cleansUp
@@ -82,7 +82,7 @@ export const waitsToBeLast: Judge = (scene, object, finalizer) => {
     ...aboutFinalizer(scene, object, finalizer),
     cause: 'hold',
     summary: 'its controller waits until no other finalizer is left, and the hold is still on',
-    fixes: safeDelete(scene.context, [object], '--release'),
+    fixes: safeDelete(scene.cluster, [object], '--release'),
     offerStrip: false,
   };
 };
@@ -119,7 +119,7 @@ function withoutFault(
   return {
     ...about,
     evidence: [...about.evidence, ...hints.evidence],
-    fixes: [...about.fixes, kubectlOn(scene.context, 'describe', object), ...hints.fixes],
+    fixes: [...about.fixes, kubectlOn(scene.cluster, 'describe', object), ...hints.fixes],
     defers: true,
   };
 }
@@ -135,11 +135,11 @@ function hintsFor(scene: Scene, object: KubeObject, finalizer: string): Pick<Fin
       `The finalizer may wait for children that nobody has deleted: ${someObjects(unmarked)}. ` +
         'If so, --children-first deletes them',
     );
-    fixes.push(safeDelete(scene.context, [object], '--children-first'));
+    fixes.push(safeDelete(scene.cluster, [object], '--children-first'));
   }
   if (isHeld(object)) {
     evidence.push('The hold is a possible cause: some controllers wait until theirs is the last finalizer');
-    fixes.push(safeDelete(scene.context, [object], '--release'));
+    fixes.push(safeDelete(scene.cluster, [object], '--release'));
   }
   return { evidence, fixes: fixes.flat() };
 }

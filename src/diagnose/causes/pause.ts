@@ -1,6 +1,7 @@
+import { asCommand } from '../../model/kubectl.js';
 import { objectName, type KubeObject } from '../../model/object.js';
 import type { RuleBlock } from '../../model/rules.js';
-import { asCommand, kubectlOn } from '../commands.js';
+import { kubectlOn } from '../commands.js';
 import type { Finding, Judge } from '../finding.js';
 import type { Scene } from '../scene.js';
 import { aboutFinalizer } from './operator.js';
@@ -40,7 +41,7 @@ function describePause(
 ): Finding | undefined {
   if (!blocks?.[0] || scene.rules.finalizer(finalizer)?.controlPlane) return undefined;
   const about = aboutFinalizer(scene, object, finalizer);
-  const commandOf = ({ fix }: RuleBlock): string | undefined => fix && asCommand(scene.context, fix);
+  const commandOf = ({ fix }: RuleBlock): string | undefined => fix && asCommand(scene.cluster, fix);
   const matches = blocks.map((block) => {
     const advice = block.fix && !commandOf(block) ? `. ${block.fix}` : '';
     return `Rule ${block.rule} of pack ${block.pack} matches ${objectName(block.object)}${advice}`;
@@ -50,6 +51,6 @@ function describePause(
     cause: 'paused',
     summary: `${lead}: ${blocks[0].because}`,
     evidence: [...matches, ...about.evidence],
-    fixes: blocks.map((block) => commandOf(block) || kubectlOn(scene.context, 'edit', block.object)),
+    fixes: blocks.map((block) => commandOf(block) || kubectlOn(scene.cluster, 'edit', block.object)),
   };
 }

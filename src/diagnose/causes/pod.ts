@@ -12,7 +12,7 @@ const FORCED_DELETE =
   'replacement starts, so first make sure that the node is off';
 
 /** With a grace period, a Pod stays until its kubelet confirms that it has stopped. No finalizer is involved. */
-export function waitsForKubelet({ evidence, context }: Scene, pod: KubeObject): Finding | undefined {
+export function waitsForKubelet({ evidence, cluster }: Scene, pod: KubeObject): Finding | undefined {
   if (!isKind(pod, POD) || !pod.deletionGracePeriodSeconds) return undefined;
   const nodeName = textField(bodyOf(evidence, pod), 'spec', 'nodeName');
   const node = nodeName ? named(evidence, { group: '', kind: 'Node' }, nodeName) : undefined;
@@ -26,7 +26,7 @@ export function waitsForKubelet({ evidence, context }: Scene, pod: KubeObject): 
     ifForced: FORCED_DELETE,
     offerStrip: false,
   };
-  const look = typeof node === 'object' ? [kubectlOn(context, 'describe', node.object)] : [];
+  const look = typeof node === 'object' ? [kubectlOn(cluster, 'describe', node.object)] : [];
 
   const ready = conditionsOf(typeof node === 'object' ? node.body : undefined).find(
     (c) => c.type === 'Ready',
@@ -39,7 +39,7 @@ export function waitsForKubelet({ evidence, context }: Scene, pod: KubeObject): 
       summary: `${where} ${state}, so no kubelet confirms that the containers have stopped`,
       controller: { ...common.controller, health: 'down' },
       evidence: [...(ready ? [`Node ${nodeName} has condition ${describeCondition(ready)}`] : []), timing],
-      fixes: [...look, kubectlOn(context, 'delete', pod, '--force', '--grace-period=0')],
+      fixes: [...look, kubectlOn(cluster, 'delete', pod, '--force', '--grace-period=0')],
     };
   }
   return {
@@ -51,11 +51,11 @@ export function waitsForKubelet({ evidence, context }: Scene, pod: KubeObject): 
         : 'the grace period has not run out, and the containers may use all of it to stop',
     controller: overdue > 0 ? common.controller : builtIn('the kubelet'),
     evidence: [timing],
-    fixes: [kubectlOn(context, 'describe', pod), ...(overdue > 0 ? look : [])],
+    fixes: [kubectlOn(cluster, 'describe', pod), ...(overdue > 0 ? look : [])],
   };
 }
 
-export const jobTracking: Judge = ({ evidence, context }, pod, finalizer) => {
+export const jobTracking: Judge = ({ evidence, cluster }, pod, finalizer) => {
   if (finalizer !== 'batch.kubernetes.io/job-tracking') return undefined;
   const owner = pod.owners.find((reference) => reference.controller && reference.kind === 'Job');
   const job = owner ? named(evidence, { group: 'batch', kind: 'Job' }, owner.name, pod.namespace) : 'gone';
@@ -80,7 +80,7 @@ export const jobTracking: Judge = ({ evidence, context }, pod, finalizer) => {
     shared: 'their Jobs have not yet counted these Pods in their status',
     controller: external ? builtIn(managedBy) : common.controller,
     evidence: external ? [`The Job's spec.managedBy hands it to ${managedBy}`] : [],
-    fixes: [kubectlOn(context, 'describe', job?.object ?? pod)],
+    fixes: [kubectlOn(cluster, 'describe', job?.object ?? pod)],
     ifForced: 'the Job may miscount this Pod, and run its work again',
     offerStrip: true,
   };

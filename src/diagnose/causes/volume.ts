@@ -1,7 +1,9 @@
 import type { WholeObject } from '../../kube/client.js';
 import { append } from '../../model/collections.js';
+import { kubectl } from '../../model/kubectl.js';
 import { field, isMarked, listField, textField, type KubeObject } from '../../model/object.js';
-import { kubectl, kubectlOn } from '../commands.js';
+import type { ClusterInfo } from '../../model/plan.js';
+import { kubectlOn } from '../commands.js';
 import { builtIn } from '../controller.js';
 import { bodyOf, every, named, POD, type Evidence } from '../evidence.js';
 import type { Judge } from '../finding.js';
@@ -9,7 +11,7 @@ import { fullName, someObjects } from '../wording.js';
 
 const CLAIM = { group: '', kind: 'PersistentVolumeClaim' };
 
-export const claimInUse: Judge = ({ evidence, context }, claim, finalizer) => {
+export const claimInUse: Judge = ({ evidence, cluster }, claim, finalizer) => {
   if (finalizer !== 'kubernetes.io/pvc-protection') return undefined;
   const mounts = mountsIn(evidence, claim.namespace);
   const pods = mounts?.get(claim.name) ?? [];
@@ -25,14 +27,14 @@ export const claimInUse: Judge = ({ evidence, context }, claim, finalizer) => {
     controller: builtIn('the claim protection controller'),
     evidence: shown.map(describeMount),
     fixes: mounts
-      ? shown.map((pod) => fixMount(context, pod))
-      : [kubectl(context, claim.namespace, 'get', 'pods')],
+      ? shown.map((pod) => fixMount(cluster, pod))
+      : [kubectl(cluster, claim.namespace, 'get', 'pods')],
     ifForced: 'the volume can be deleted while a Pod is using it, and its data lost',
     offerStrip: false,
   };
 };
 
-export const volumeInUse: Judge = ({ evidence, context }, volume, finalizer) => {
+export const volumeInUse: Judge = ({ evidence, cluster }, volume, finalizer) => {
   if (finalizer !== 'kubernetes.io/pv-protection') return undefined;
   const reference = field(bodyOf(evidence, volume), 'spec', 'claimRef');
   const name = textField(reference, 'name');
@@ -45,7 +47,7 @@ export const volumeInUse: Judge = ({ evidence, context }, volume, finalizer) => 
     controller: builtIn('the volume protection controller'),
     evidence: [],
     fixes: [
-      kubectlOn(context, 'safe-delete', claim.object, isMarked(claim.object) ? '--explain' : '--dry-run'),
+      kubectlOn(cluster, 'safe-delete', claim.object, isMarked(claim.object) ? '--explain' : '--dry-run'),
     ],
     ifForced: 'the claim loses its volume, and the storage behind it may never be reclaimed',
     offerStrip: false,
@@ -93,7 +95,7 @@ function describeMount(pod: WholeObject): string {
 }
 
 /** Only a Pod that has finished is surely safe to delete. */
-function fixMount(context: string, pod: WholeObject): string {
-  if (isMarked(pod.object)) return kubectlOn(context, 'safe-delete', pod.object, '--explain');
-  return kubectlOn(context, hasFinished(pod) ? 'delete' : 'safe-delete', pod.object);
+function fixMount(cluster: ClusterInfo, pod: WholeObject): string {
+  if (isMarked(pod.object)) return kubectlOn(cluster, 'safe-delete', pod.object, '--explain');
+  return kubectlOn(cluster, hasFinished(pod) ? 'delete' : 'safe-delete', pod.object);
 }

@@ -17,19 +17,19 @@ export function withFault<T extends Pick<Finding, 'evidence' | 'fixes'>>(known: 
 }
 
 /** Clearing a finalizer is an update, so a dead webhook that sees updates stops everybody. */
-function deadOnUpdate({ evidence, context }: Scene, object: KubeObject): Webhook | undefined {
+function deadOnUpdate({ evidence, cluster }: Scene, object: KubeObject): Webhook | undefined {
   return allWebhooks(evidence).find(
     (webhook) =>
       failsClosed(webhook) &&
       sees(evidence, webhook, 'UPDATE', object) &&
-      webhookBackend(evidence, context, webhook).dead,
+      webhookBackend(evidence, cluster, webhook).dead,
   );
 }
 
 export const deadWebhook: Judge = (scene, object, finalizer) => {
   const webhook = deadOnUpdate(scene, object);
   if (!webhook) return undefined;
-  const fault = webhookFault(scene.evidence, scene.context, webhook);
+  const fault = webhookFault(scene.evidence, scene.cluster, webhook);
   const conditional = listField(webhook.spec, 'matchConditions').length > 0;
   return {
     ...withFault(aboutFinalizer(scene, object, finalizer), fault),
@@ -43,7 +43,7 @@ export const deadWebhook: Judge = (scene, object, finalizer) => {
 export function holdRejected(scene: Scene, object: KubeObject): Finding | undefined {
   const webhook = isHeld(object) ? deadOnUpdate(scene, object) : undefined;
   if (!webhook) return undefined;
-  const { subject, evidence, fixes } = webhookFault(scene.evidence, scene.context, webhook);
+  const { subject, evidence, fixes } = webhookFault(scene.evidence, scene.cluster, webhook);
   const summary = `${subject} is dead, and sees the update that lifts the hold`;
   const controller = builtIn('kubectl safe-delete');
   return { cause: 'dead-webhook', summary, controller, evidence, fixes, offerStrip: false };
@@ -51,12 +51,12 @@ export function holdRejected(scene: Scene, object: KubeObject): Finding | undefi
 
 /** A backend with an address of its own, or a bad certificate, shows only in what its callers report. */
 export const reportedWebhook: Judge = (scene, object, finalizer) => {
-  const { evidence, context } = scene;
+  const { evidence, cluster } = scene;
   const fault = evidence.once(`reported webhook ${typeName(object.type)} ${finalizer}`, () => {
     const sample = sampleOf(evidence, object, finalizer);
     // Calls fail routinely while an operator starts, so an Event from before the delete proves nothing.
     const reports = reportsOn(evidence, sample, evidence.now - (markedAt(sample) ?? 0));
-    return failedWebhookIn(evidence, context, reports.join('\n'), sample);
+    return failedWebhookIn(evidence, cluster, reports.join('\n'), sample);
   });
   return (
     fault && {
@@ -68,7 +68,7 @@ export const reportedWebhook: Judge = (scene, object, finalizer) => {
 };
 
 export const deadConversion: Judge = (scene, object, finalizer) => {
-  const fault = deadConversionOf(scene.evidence, scene.context, object.type);
+  const fault = deadConversionOf(scene.evidence, scene.cluster, object.type);
   return (
     fault && {
       ...withFault(aboutFinalizer(scene, object, finalizer), fault),

@@ -10,7 +10,7 @@ describe('a fix', () => {
     const word = fc.string({ unit: fc.constantFrom(...'a-$`\'" ;*\\\n\x1b(é'), minLength: 1 });
     const samples = fc.sample(fc.tuple(word, word), { seed: 7, numRuns: 100 });
     const script = samples.map(([context, name]) =>
-      kubectlOn(context, 'describe', { type, namespace: 'shop', name }),
+      kubectlOn({ context }, 'describe', { type, namespace: 'shop', name }),
     );
     const input = ['kubectl() { printf "%s\\0" "$@"; }', ...script].join('\n');
     const words = execFileSync('bash', { input, encoding: 'utf8' }).split('\0').slice(0, -1);
@@ -28,7 +28,9 @@ describe('a fix', () => {
 
   it('has one command for each namespace, and no context where there is none', () => {
     const pod = (namespace, name) => ({ type: { group: '', plural: 'pods' }, namespace, name });
-    expect(safeDelete('', [pod('a', 'x'), pod('b', 'y'), pod('a', 'z')], '--release')).to.deep.equal([
+    expect(
+      safeDelete({ context: '' }, [pod('a', 'x'), pod('b', 'y'), pod('a', 'z')], '--release'),
+    ).to.deep.equal([
       'kubectl safe-delete pods/x pods/z --release -n a',
       'kubectl safe-delete pods/y --release -n b',
     ]);

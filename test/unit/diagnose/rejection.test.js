@@ -11,7 +11,7 @@ const configuration = (name, service) =>
   });
 const around = [configuration('first', 'other'), configuration('second', 'hooks')];
 const judge = (message, status, unreadable) =>
-  judgeRejection(evidenceOf(around, unreadable), 'prod', new ApiError(message, status), object);
+  judgeRejection(evidenceOf(around, unreadable), { context: 'prod' }, new ApiError(message, status), object);
 const FAILED =
   'Internal error occurred: failed calling webhook "guard.example.com": failed to call webhook: ' +
   'Post "https://hooks.ops.svc:443/?timeout=10s": service "hooks" not found';
