@@ -1,0 +1,49 @@
+// Runs the plugin, through kubectl, on a throwaway control plane.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { constants } from 'node:os';
+import { startCluster } from '../test/support/index.js';
+import { invocation } from '../test/support/program.js';
+import { killAtExit } from '../test/support/scratch.js';
+import { createWorkloadCluster, NAME, STUCK, TYPES } from './demo/workload-cluster.js';
+import { setUp } from './set-up.js';
+
+await setUp();
+console.error('Starting a throwaway control plane on loopback. Your kubeconfig is not read.');
+const cluster = await startCluster({ crds: TYPES });
+try {
+  const objects = await createWorkloadCluster(cluster);
+  console.error(
+    `It holds a Cluster of ${objects.length} objects. Their finalizers are slow, and one operator is down.`,
+  );
+  process.exitCode = await runPlugin();
+  const remaining = await cluster.api.remaining(objects);
+  console.error(`\nThe demo's own check: ${remaining.length} of the ${objects.length} objects remain.`);
+  if (remaining.length > 0) process.exitCode ||= 1;
+} finally {
+  await cluster.stop();
+}
+
+async function runPlugin() {
+  const consent = ['--yes', `--strip-finalizer=${STUCK}`, '--strip-after=7s'];
+  const words = [
+    'cluster',
+    NAME,
+    '--stall-after=5s',
+    ...(process.stdin.isTTY && process.stderr.isTTY ? [] : consent),
+  ];
+  const { TERM, COLORTERM, NO_COLOR } = process.env;
+  const { file, args, env, cwd } = invocation(words, {
+    kubectl: cluster.binaries.kubectl,
+    kubeconfig: cluster.writeKubeconfig({ context: 'demo' }),
+    env: { TERM, COLORTERM, NO_COLOR },
+  });
+  console.error(`\n$ kubectl ${args.join(' ')}\n`);
+
+  const child = spawn(file, args, { env, cwd, stdio: 'inherit' });
+  child.once('exit', killAtExit(child.pid));
+  // Ctrl-C reaches the plugin too, which needs the control plane in order to stop well.
+  process.on('SIGINT', () => {}).on('SIGTERM', () => child.kill());
+  const [code, signal] = await once(child, 'exit');
+  return code ?? 128 + constants.signals[signal];
+}
