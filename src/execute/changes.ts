@@ -1,17 +1,5 @@
-import { isMarked, objectName, OWN_LABELS, ownFinalizers, type KubeObject } from '../model/object.js';
+import { objectName, type KubeObject } from '../model/object.js';
 import type { Hazard, HazardType, Plan } from '../model/plan.js';
-
-/** Whether an object differs from the one that was planned in anything that a plan is made from. */
-export function needsNewPlan(planned: KubeObject, current: KubeObject): boolean {
-  if (planned.resourceVersion === current.resourceVersion || isMarked(current)) return false;
-  return shapeOf(planned) !== shapeOf(current);
-}
-
-function shapeOf(object: KubeObject): string {
-  const labels = Object.entries(object.labels).filter(([key]) => !OWN_LABELS.includes(key));
-  const owners = object.owners.map(({ uid, controller }) => [uid, controller ?? false]);
-  return JSON.stringify([owners, labels, object.annotations, ownFinalizers(object)]);
-}
 
 /** What a newer plan would do that the user did not accept with the one that was shown. */
 export function beyondConsent(

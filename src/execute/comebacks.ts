@@ -41,7 +41,7 @@ export class Comebacks {
   }
 }
 
-/** A replacement has the same name, or a name generated from the same prefix. */
-function lineageKey({ type, namespace, name, generateName }: KubeObject): string {
-  return `${typeName(type)}/${namespace ?? ''}/${generateName ?? name}`;
+/** A replacement has the same owners, and the same name or one generated from the same prefix. */
+function lineageKey({ type, namespace, name, generateName, owners }: KubeObject): string {
+  return [typeName(type), namespace, generateName ?? name, ...owners.map(({ uid }) => uid)].join('/');
 }

@@ -3,7 +3,8 @@ import type { Ending } from '../model/event.js';
 import { isContainer, isHeld, isMarked, objectName, type KubeObject } from '../model/object.js';
 import type { Kept, Member } from '../model/plan.js';
 import { hasForeignFinalizer } from '../plan/findings.js';
-import { beyondConsent, describeHazard, describeReplacement, needsNewPlan } from './changes.js';
+import { sameShape } from '../plan/shape.js';
+import { beyondConsent, describeHazard, describeReplacement } from './changes.js';
 import { Comebacks } from './comebacks.js';
 import type { Ledger } from './ledger.js';
 import { Replanner } from './replanner.js';
@@ -15,6 +16,8 @@ import { Watches } from './watches.js';
 
 /** Operators that have worked for this long may have made dependents of a type that is not watched. */
 const STALE_AFTER_MS = 750;
+/** On a large cluster, it is this many times as long as a scan takes. */
+const STALE_AFTER_SCANS = 10;
 const POLL_UNWATCHED_MS = 1000;
 
 export interface CourseHost {
@@ -38,7 +41,7 @@ export class Course {
   /** Members whose next step waits for a fresh read (false), or has had one (true). By UID. */
   private readonly freshness = new Map<string, boolean>();
   private readonly operatorsAtWork: boolean;
-  private readAt = performance.now();
+  private staleAt = Infinity;
   private polledAt = 0;
   private state: 'ready' | 'running' | 'halted' = 'ready';
 
@@ -81,7 +84,7 @@ export class Course {
 
   begin(): void {
     this.state = 'running';
-    this.readAt = performance.now();
+    this.staleAt = performance.now() + STALE_AFTER_MS;
     this.setup.inventory.listener = {
       changed: (object) => this.changed(object),
       removed: (object) => this.moved(object, true),
@@ -159,8 +162,8 @@ export class Course {
     // Someone marked it before its hold went on, or took the hold off.
     const holdLost =
       member?.hold && isMarked(object) && !isHeld(object) && !this.schedule.isReleasing(object.uid);
-    if (known ? needsNewPlan(known.object, object) || holdLost : this.isArrival(object))
-      this.unsettle(object);
+    const reshaped = known && !isMarked(object) && !sameShape(known.object, object);
+    if (known ? reshaped || holdLost : this.isArrival(object)) this.unsettle(object);
     this.moved(object, false);
   }
 
@@ -180,7 +183,7 @@ export class Course {
     const owned = object.owners.some(
       ({ uid }) => ledger.planned.has(uid) || ledger.dependentsOf(uid).length > 0,
     );
-    if (!owned && (ledger.kept.has(object.uid) || !ledger.hasMemberNamed(object))) return false;
+    if (!owned && (ledger.kept.has(object.uid) || !ledger.memberNamed(object))) return false;
     const until = ledger.kept.has(object.uid) ? undefined : this.comebacks.arrived(object);
     if (until) ledger.comebacks.set(object.uid, until);
     return true;
@@ -189,6 +192,8 @@ export class Course {
   private unsettle(object: KubeObject): void {
     const parents = [...this.ledger.parentsOf(object.uid), ...object.owners.map(({ uid }) => uid)];
     this.schedule.unsettle(object.uid, parents);
+    // What went with the last object of this name may belong to the new one.
+    this.schedule.unsettle(this.ledger.memberNamed(object) ?? object.uid, []);
     this.replan(false);
   }
 
@@ -197,7 +202,7 @@ export class Course {
    * marking a Namespace or CRD, and letting a root go.
    */
   private isFreshEnough({ object, root }: Member, step: 'marked' | 'gone'): boolean {
-    const stale = root && this.operatorsAtWork && performance.now() - this.readAt > STALE_AFTER_MS;
+    const stale = root && this.operatorsAtWork && performance.now() > this.staleAt;
     if (!this.freshness.has(object.uid) && (step === 'marked' || stale)) {
       this.freshness.set(object.uid, false);
       this.replan(true);
@@ -228,8 +233,10 @@ export class Course {
 
   private async readAgain(closing: boolean): Promise<void> {
     const { inventory } = this.setup;
+    const started = performance.now();
     await inventory.refresh();
-    this.readAt = performance.now();
+    const now = performance.now();
+    this.staleAt = now + Math.max(STALE_AFTER_MS, STALE_AFTER_SCANS * (now - started));
     if (!closing) return;
     const unlisted = [...this.ledger.planned.values()].filter(({ object }) => {
       const scan = inventory.scanOf(object);

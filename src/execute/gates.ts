@@ -33,6 +33,13 @@ export class Gates {
     return this.waitingFor[this.nodesOf.get(uid)?.[step] ?? -1] === 0;
   }
 
+  /** Whether a member's last step waits for anything but its own finalizers. */
+  waitsForOthers(uid: string): boolean {
+    const { cleared = -1, gone = -1 } = this.nodesOf.get(uid) ?? {};
+    const own = this.passed[cleared] === 0 && this.outgoing[cleared]?.includes(gone);
+    return (this.waitingFor[gone] ?? 0) > Number(own ?? false);
+  }
+
   /** A step counts when it is observed, whether or not it was open. */
   pass(uid: string, step: Step): void {
     const node = this.nodesOf.get(uid)?.[step];

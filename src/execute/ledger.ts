@@ -20,7 +20,7 @@ export class Ledger implements Progress {
   /** The members and kept objects as they were first shown or reported. */
   private readonly shownMembers = new Map<string, Member>();
   private readonly shownKept = new Map<string, Kept>();
-  private readonly names = new Set<string>();
+  private readonly names = new Map<string, string>();
   private readonly warnings: Set<string>;
   private readonly reported = new Map<string, { step?: Step; finalizers: string }>();
   private dependents = new Map<string, string[]>();
@@ -84,8 +84,9 @@ export class Ledger implements Progress {
     return true;
   }
 
-  hasMemberNamed(object: KubeObject): boolean {
-    return this.names.has(nameKey(object));
+  /** The UID of the last member that had this object's name. */
+  memberNamed(object: KubeObject): string | undefined {
+    return this.names.get(nameKey(object));
   }
 
   /** Gone members are among both of these, and a root that had gone before the run is among the parents. */
@@ -121,7 +122,7 @@ export class Ledger implements Progress {
     this.planned.set(uid, member);
     if (this.shownMembers.has(uid)) return;
     this.shownMembers.set(uid, member);
-    this.names.add(nameKey(member.object));
+    this.names.set(nameKey(member.object), uid);
     this.shownKept.delete(uid);
     this.kept.delete(uid);
   }

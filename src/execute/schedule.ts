@@ -145,13 +145,8 @@ export class Schedule {
 
   /** Whether a held member still has anything to outlive. */
   isHoldNeeded(uid: string): boolean {
-    const object = this.inventory.get(uid);
     const outlives = this.ledger.dependentsOf(uid).some((dependent) => this.members.has(dependent));
-    return (
-      outlives ||
-      this.keptUnder.has(uid) ||
-      (!!object && isCleared(object) && !this.gates.isOpen(uid, 'gone'))
-    );
+    return outlives || this.keptUnder.has(uid) || this.gates.waitsForOthers(uid);
   }
 
   private dueFor(uid: string): Task | undefined {

@@ -15,6 +15,7 @@ import type { Reason } from '../model/plan.js';
 import type { RuleMatcher, RuleOrigin } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { PlanRequest, Root } from './request.js';
+import { sameAllegiance } from './shape.js';
 
 /** One reason why `to` goes with `from`. `earlier` is what a run, this one or another, has recorded. */
 export interface Link {
@@ -50,7 +51,7 @@ export function linker(
   request: PlanRequest,
 ): (from: KubeObject) => readonly Link[] {
   const roots = new Map(request.roots.map((root) => [root.object.uid, root]));
-  const pastRecall = membersPastRecall(snapshot, request);
+  const planned = plannedBefore(snapshot, request);
   const labelledWith = labelIndex(snapshot);
   const known = new Map<string, Link[]>();
 
@@ -58,8 +59,11 @@ export function linker(
     const root = roots.get(from.uid);
     const isSelector = root?.origin === 'selector';
     if (!isSelector) yield* ownerLinks(snapshot, from);
-    for (const { to, reason } of pastRecall.get(from.uid) ?? []) {
-      yield { from, to, via: to.gone ? 'owner' : 'earlier', managed: true, reason };
+    const earlier = planned.get(from.uid) ?? [];
+    for (const { to, reason } of earlier) {
+      // A member that is marked or gone stays one, whatever becomes of its references.
+      if (to.gone || isMarked(to))
+        yield { from, to, via: to.gone ? 'owner' : 'earlier', managed: true, reason };
     }
 
     // Labels and rules go by name, and a name belongs to whichever object lives under it.
@@ -70,6 +74,11 @@ export function linker(
       yield { from, to, via: 'earlier', managed: true, reason: LEFT_BY_RUN };
     }
     if (isSelector) return;
+    // A teardown destroys the very objects and fields through which rules found their members.
+    for (const { to, reason, unchanged } of from.gone || isMarked(from) ? earlier : []) {
+      if (reason.rule && unchanged)
+        yield { from, to, via: 'earlier', managed: true, despiteOwners: true, reason };
+    }
     for (const member of matcher.membersOf(from)) {
       const { object: to, managed, despiteOwners } = member;
       yield { from, to, via: 'rule', managed, despiteOwners, reason: reasonOf(member) };
@@ -123,16 +132,19 @@ function labelIndex(snapshot: Snapshot): (root: Root) => readonly KubeObject[] {
   };
 }
 
-/** A member that is marked or gone stays one whatever becomes of its references. By the UID it goes with. */
-function membersPastRecall(
-  snapshot: Snapshot,
-  { progress }: PlanRequest,
-): Map<string, { to: KubeObject; reason: Reason }[]> {
-  const below = new Map<string, { to: KubeObject; reason: Reason }[]>();
+interface Planned {
+  readonly to: KubeObject;
+  readonly reason: Reason;
+  readonly unchanged: boolean;
+}
+
+/** A run's members as they are now, by the UID of each thing that they went with. */
+function plannedBefore(snapshot: Snapshot, { progress }: PlanRequest): Map<string, Planned[]> {
+  const below = new Map<string, Planned[]>();
   for (const { object, goesWith, reasons } of progress?.planned.values() ?? []) {
     const to = snapshot.byUid(object.uid) ?? { ...object, gone: true };
-    if (!to.gone && !isMarked(to)) continue;
-    for (const uid of goesWith) append(below, uid, { to, reason: reasons[0] ?? OWNED });
+    const item = { to, reason: reasons[0] ?? OWNED, unchanged: !to.gone && sameAllegiance(object, to) };
+    for (const uid of goesWith) append(below, uid, item);
   }
   return below;
 }

@@ -97,6 +97,16 @@ describe('the members of a plan', () => {
       expect(printed(plan)).to.include('keep Part/late (appeared after the plan was shown)');
     });
 
+    it('keep what a rule found in a field that has been emptied since', () => {
+      const byField = [{ ...rules[0], member: { objects: { kind: 'Part.*', ref: 'spec.part' } } }];
+      const shown = planOf([object(APP, { body: { spec: { part: 'a' } } }), object('Part/a')], APP, {
+        rules: byField,
+      });
+      const emptied = object(APP, { marked: true, finalizers: ['safe-delete.dev/hold'] });
+      const plan = planOf([emptied, object('Part/a')], APP, { rules: byField, progress: progressOf(shown) });
+      expect(uids(plan)).to.deep.equal([APP, 'Part/a']);
+    });
+
     it('lose a dependent that its owner has let go of, unless it is marked already', () => {
       expect(uids(replan([object(APP), object('Pod/a')]))).to.deep.equal([APP]);
       expect(uids(replan([object(APP), object('Pod/a', { marked: true })]))).to.deep.equal([APP, 'Pod/a']);

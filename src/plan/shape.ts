@@ -1,0 +1,19 @@
+import { OWN_LABELS, ownFinalizers, type KubeObject } from '../model/object.js';
+
+/** Whether two versions of an object agree in who it says that it belongs to, and whether it may go. */
+export function sameAllegiance(a: KubeObject, b: KubeObject): boolean {
+  return a.resourceVersion === b.resourceVersion || allegianceOf(a) === allegianceOf(b);
+}
+
+/** Whether they agree in all the metadata that a plan is made from. */
+export function sameShape(a: KubeObject, b: KubeObject): boolean {
+  return sameAllegiance(a, b) && ownFinalizers(a).join() === ownFinalizers(b).join();
+}
+
+function allegianceOf({ owners, labels, annotations }: KubeObject): string {
+  return JSON.stringify([
+    owners.map(({ uid, controller }) => [uid, controller ?? false]),
+    Object.entries(labels).filter(([key]) => !OWN_LABELS.includes(key)),
+    annotations,
+  ]);
+}
