@@ -1,6 +1,7 @@
 import { askAdmission } from '../execute/preflight.js';
-import { objectName } from '../model/object.js';
+import { objectName, typeName } from '../model/object.js';
 import type { Plan, Refusal } from '../model/plan.js';
+import type { Selection } from '../model/target.js';
 import { notFoundError } from '../targets/not-found.js';
 import type { Choice } from './roots.js';
 import type { Session } from './session.js';
@@ -31,7 +32,7 @@ async function whyNothing(
   { targets, planning, saved }: Choice,
   plan: Plan,
 ): Promise<{ refusals?: Refusal[]; warnings?: readonly string[] }> {
-  const { found, missing } = targets;
+  const { found, missing, selections } = targets;
   if (planning.leftovers && found[0]) {
     const message = `${objectName(found[0])} still exists, and no earlier object of that name has left anything behind`;
     return { refusals: [{ message, fix: `To delete it: ${session.rerun({ drop: ['leftovers'] })}` }] };
@@ -43,8 +44,14 @@ async function whyNothing(
       ],
     };
   }
+  if (selections.length > 0 && missing.length === 0) return { warnings: selections.map(noMatch) };
   if (missing.length === 0 || session.options.ignoreNotFound) return {};
   const error = await notFoundError(missing, session.client);
   if (saved && !planning.leftovers) throw error;
   return { warnings: [[`${error.message}, and has left nothing behind.`, ...error.suggestions].join(' ')] };
+}
+
+function noMatch({ type, namespace, labelSelector, fieldSelector }: Selection): string {
+  const selector = [labelSelector, fieldSelector].filter(Boolean).join(',');
+  return `No ${typeName(type)} ${selector ? `match ${selector}` : 'were found'}${namespace ? ` in namespace ${namespace}` : ''}`;
 }

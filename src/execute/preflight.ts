@@ -1,6 +1,6 @@
 import { hasStatus } from '../kube/api-error.js';
 import type { KubeClient } from '../kube/client.js';
-import { isMarked, type KubeObject } from '../model/object.js';
+import { isMarked, objectName, type KubeObject } from '../model/object.js';
 import type { Plan, Refusal } from '../model/plan.js';
 import { WEBHOOK_CONFIGURATIONS } from '../plan/webhooks.js';
 import type { Inventory } from '../snapshot/inventory.js';
@@ -44,7 +44,9 @@ export async function askAdmission(
       return [];
     } catch (error) {
       if (hasStatus(error, 0, 401, 429)) throw error;
-      return counts(error) ? [await explainRejection(error, object)] : [];
+      if (!counts(error)) return [];
+      const { message, fix } = await explainRejection(error, object);
+      return [{ message: `${objectName(object)}: ${message}`, fix }];
     }
   };
   const refusals = await Promise.all([

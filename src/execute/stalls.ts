@@ -1,4 +1,4 @@
-import { reachable } from '../model/collections.js';
+import { groupBy, reachable } from '../model/collections.js';
 import type { Cause, Diagnosis } from '../model/diagnosis.js';
 import type { Answer, Ask, Ending, Strip } from '../model/event.js';
 import {
@@ -94,12 +94,20 @@ export class Stalls {
     const unseen = blockers.filter(
       ({ uid }) => now >= (this.looks.get(uid)?.at ?? 0) && !this.questions?.covers(uid),
     );
-    // Objects that were marked together stall together, and should be reported so.
-    if (!this.looking && unseen.some((object) => this.waiting.stillFor(object) >= stallAfterMs)) {
-      this.looking = true;
-      void this.look(unseen.filter((object) => this.waiting.stillFor(object) >= stallAfterMs / 2));
-    }
+    const due = [...groupBy(unseen, (object) => ownFinalizers(object).join()).values()].filter((alike) =>
+      this.haveStalled(alike),
+    );
+    if (!this.looking && due.length > 0)
+      void this.look(due.flat().filter((object) => this.waiting.stillFor(object) >= stallAfterMs / 2));
     this.questions?.review();
+  }
+
+  /** Objects that wait on the same finalizers are reported together, so the first waits a while for the last. */
+  private haveStalled(alike: readonly KubeObject[]): boolean {
+    const { stallAfterMs } = this.host.options;
+    const times = alike.map((object) => this.waiting.stillFor(object));
+    const allWaiting = times.every((ms) => ms >= stallAfterMs / 2);
+    return times.some((ms) => ms >= stallAfterMs * (allWaiting ? 1 : 3));
   }
 
   /** What is known about the members that still wait. */
@@ -125,6 +133,7 @@ export class Stalls {
   }
 
   private async look(objects: readonly KubeObject[]): Promise<void> {
+    this.looking = true;
     const diagnoses = await this.host.diagnose(objects);
     this.looking = false;
     if (this.closed) return;

@@ -14,8 +14,8 @@ export interface LeftToCluster {
   readonly refusals: readonly Refusal[];
 }
 
-const REGENERATED: Reason = { text: 'it would be made again, so it goes with its Namespace or CRD' };
-const FORBIDDEN: Reason = { text: 'you may not delete it, so it is left to the cluster' };
+const REGENERATED: Reason = { text: 'it would be made again' };
+const FORBIDDEN: Reason = { text: 'you may not delete it' };
 
 export function leaveToCluster(steps: Steps, findings: Findings, tree: Tree, ruled: Ruled): LeftToCluster {
   const { census, rules, request, undeletable } = findings;
