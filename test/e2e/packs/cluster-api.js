@@ -153,4 +153,42 @@ export function tests(cluster) {
       `clusters.cluster.x-k8s.io/ibm-powervs-1 -n ${namespace} --type merge -p '{"spec":{"paused":false}}'`,
     );
   });
+
+  it('keeps the same order when the root is the Namespace', async () => {
+    const doomed = await cluster.namespace();
+    const scene = await createCluster(api, doomed, 'prod', { machines: true });
+    const clusterClass = await api.create(ClusterClass('standard', { namespace: doomed }));
+    await startControllers(cluster, doomed);
+    const order = await cluster.record([...TYPES, Secret], { namespace: doomed });
+
+    await cluster.run(`namespace ${doomed} -y`, { exit: 0 });
+
+    await expectOutcome(cluster, order, {
+      gone: [...Object.values(scene), clusterClass],
+      untouched: neighbour,
+    });
+    order.assertOrder(
+      [scene.root, 'marked'],
+      [scene.worker, 'marked'],
+      [scene.image, 'marked'],
+      [scene.infrastructure, 'gone'],
+    );
+  });
+
+  it('holds the infrastructure for an image that has no owner yet and is in use', async () => {
+    const scene = await create({ machines: true });
+    await api.patch(scene.image, { metadata: { ownerReferences: null } });
+    await startControllers(cluster, namespace, { allAtOnce: true });
+    const order = await record();
+
+    await run('-y');
+
+    await expectOutcome(cluster, order, { gone: Object.values(scene), untouched: neighbour });
+    order.assertOrder([scene.root, 'marked'], [[scene.worker, scene.master], 'marked']);
+    order.assertOrder(
+      [[scene.workerServer, scene.masterServer], 'gone'],
+      [scene.image, 'marked'],
+      [scene.infrastructure, 'gone'],
+    );
+  });
 }

@@ -119,4 +119,22 @@ export function tests(cluster) {
     await expectOutcome(cluster, order, { gone: Object.values(left).flat(), untouched: neighbours });
     expectOrder(order, left);
   });
+
+  it('does not wait for a hub that waits for the add-ons and works to go', async () => {
+    const scene = await join('mcl-5', { hooks: true });
+    const waiting = 'cluster.open-cluster-management.io/resource-cleanup';
+    await api.addFinalizer(scene.root, waiting);
+    const contents = [...scene.addOns, ...scene.works];
+    await cluster.finalizer(
+      ManagedCluster,
+      waiting,
+      async () => (await api.remaining(contents)).length === 0,
+    );
+    const order = await cluster.record([...crds, RoleBinding, Namespace]);
+
+    await cluster.run('managedcluster mcl-5 -y', { exit: 0 });
+
+    await expectOutcome(cluster, order, { gone: Object.values(scene).flat(), untouched: neighbours });
+    expectOrder(order, scene);
+  });
 }

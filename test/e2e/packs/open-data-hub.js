@@ -97,4 +97,23 @@ export function tests(cluster) {
     });
     order.assertOrder([resources, 'gone'], [operatorPod, 'marked']);
   });
+
+  it('leaves a Namespace that the DataScienceCluster owns, and takes what carries its UID', async () => {
+    const hub = await api.create(Hub('default'));
+    const namespace = await cluster.namespace(undefined, { controller: hub });
+    const of = (uid) => ({ namespace, annotations: { 'platform.opendatahub.io/instance.uid': uid } });
+    const [deployed, neighbour] = await api.createAll([
+      ConfigMap('deployed', of(hub.metadata.uid)),
+      ConfigMap('other', of('another')),
+    ]);
+    const order = await cluster.record([Hub]);
+
+    await cluster.run('datasciencecluster default -y', { exit: 0 });
+
+    await expectOutcome(cluster, order, { gone: [hub, deployed], untouched: [neighbour] });
+    expect((await api.get(Namespace(namespace))).metadata).to.not.have.any.keys(
+      'ownerReferences',
+      'deletionTimestamp',
+    );
+  });
 }
