@@ -9,11 +9,17 @@ rules:
     because: it is the hub's side of {object}
     for: &cluster { kind: ManagedCluster.cluster.open-cluster-management.io }
     member:
+      objects: &namespace
+        kind: Namespace
+        name: '{name}'
+        labels: { open-cluster-management.io/cluster-name: '{name}' }
+
+  - name: rights
+    because: it gives the agent of {object} its rights
+    for: *cluster
+    member:
       managed: true
       objects:
-        - kind: Namespace
-          name: '{name}'
-          labels: { open-cluster-management.io/cluster-name: '{name}' }
         - &cluster-rights
           kind: ClusterRole*.rbac.authorization.k8s.io
           name: open-cluster-management:managedcluster:{name}
@@ -41,12 +47,14 @@ rules:
         - &add-ons { kind: ManagedClusterAddOn.addon.open-cluster-management.io, namespace: '{name}' }
         - &works { kind: ManifestWork.work.open-cluster-management.io, namespace: '{name}' }
 
+  # A hub without its clean-up feature deletes no work, yet its finalizer waits until none is left. So the
+  # Namespace, add-ons and works are not `managed`, and go as soon as the cluster is marked.
   - name: hub-restores
     because: the hub makes it again until {object} is marked
     for: *cluster
     recreates:
       until: marked
-      objects: [*add-ons, *works, *rights, *cluster-rights]
+      objects: [*namespace, *add-ons, *works, *rights, *cluster-rights]
 
   - name: add-ons-first
     because: add-ons go before the other works
