@@ -34,6 +34,14 @@ rules:
       severity: warn
       fix: Name them in the same command, and they go first.
 
+  - name: operator-remains
+    because: its operator, {by}, stays installed
+    for: { kind: *subscription, root: true }
+    block:
+      by: { <<: *csv, ref: status.installedCSV, member: false }
+      severity: warn
+      fix: Name that instead, and the Subscription goes with it.
+
 regenerated: { kind: ClusterServiceVersion.operators.coreos.com, <<: *copy }
 
 finalizers:

@@ -36,8 +36,12 @@ export function tests(cluster) {
     });
     const order = await cluster.record([...crds, Deployment], { namespace });
 
-    const alone = await cluster.run(`clusterserviceversion mq.v1 -n ${namespace} --dry-run`, { exit: 0 });
+    const alone = await cluster.run(
+      `clusterserviceversion/mq.v1 subscription/other -n ${namespace} --dry-run`,
+      { exit: 0 },
+    );
     expect(said(alone)).to.include('nothing would be left to run Queue/orders');
+    expect(said(alone)).to.include('ClusterServiceVersion/other.v1, stays installed');
     await cluster.run(`clusterserviceversion/mq.v1 queue/orders -n ${namespace} -y`, { exit: 0 });
 
     await expectOutcome(cluster, order, {
