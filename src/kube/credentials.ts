@@ -74,7 +74,7 @@ export function credentialSource(settings: Settings, signal: AbortSignal): Sourc
   const certificate = certificateOf(settings.user);
 
   const tokenFile = setting(values, 'tokenFile');
-  if (tokenFile && !setting(values, 'token')) {
+  if (tokenFile) {
     return () => ({
       ...certificate,
       authorization: `Bearer ${readNamedFile(resolve(directory, tokenFile), 'token file').toString().trim()}`,

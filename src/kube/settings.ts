@@ -112,7 +112,7 @@ function clusterFlags(options: ConnectionOptions): JsonObject {
 function userFlags(options: ConnectionOptions): JsonObject {
   const { token, as, asGroups, asUid, clientCertificate, clientKey } = options;
   return {
-    ...(token && { token }),
+    ...(token && { token, tokenFile: undefined }),
     ...(as && { as }),
     ...(asUid && { 'as-uid': asUid }),
     ...(asGroups?.length && { 'as-groups': [...asGroups] }),

@@ -116,10 +116,10 @@ describe('connecting, beside kubectl', () => {
       }
     });
 
-    it('come from --token, then a token, then a token file', async () => {
+    it('come from a token file, or from --token, before a token', async () => {
       const files = { ...config({ user: { ...admin, tokenFile: 'token' } }), token: limited.token };
-      await both({ files });
-      await both({ files, args: [`--token=${limited.token}`] }, { user: 'limited' });
+      await both({ files }, { user: 'limited' });
+      await both({ files: config(), args: [`--token=${limited.token}`] }, { user: 'limited' });
     });
 
     it('are read again from a token file that was replaced', async () => {
