@@ -29,7 +29,7 @@ export class Requester {
   /** Goes up with each `abortPending`, so that work of several requests can tell that it was cancelled. */
   epoch = 0;
   private succeeded = false;
-  private refusedAt = -Infinity;
+  private downAt = -Infinity;
   /** Shared, so that a long queue does not wait out one outage for each request in it. */
   private outage?: { readonly since: number; last: number };
 
@@ -117,10 +117,10 @@ export class Requester {
   }
 
   private observe(reply: Reply, now: number): Trouble {
-    const justRestarted = now - this.refusedAt < STARTUP_MS;
+    const justRestarted = now - this.downAt < STARTUP_MS;
     const trouble = troubleOf(reply, { reached: this.transport.reached, justRestarted });
     if (trouble === 'throttled') this.limiter.slowDown(now);
-    if (reply.fault?.code === 'ECONNREFUSED') this.refusedAt = now;
+    if (reply.fault?.code === 'ECONNREFUSED') this.downAt = now;
     if (reply.fault) this.noteOutage(now);
     else if (trouble === 'final') this.outage = undefined;
     return trouble;
@@ -136,7 +136,8 @@ export class Requester {
     if (!this.succeeded) return false;
     const { status } = await this.attempt({ method: 'GET', path: '/livez' }, this.patience(0), epoch);
     if (status !== 0 && status < 500) return false;
-    this.noteOutage(performance.now());
+    this.downAt = performance.now();
+    this.noteOutage(this.downAt);
     return true;
   }
 

@@ -1,7 +1,16 @@
 import { expect } from 'chai';
 import { startFaultProxy } from '../support/fault-proxy.js';
 import * as faults from '../support/faults.js';
-import { ConfigMap, customType, isHeld, Secret, useCluster } from '../support/index.js';
+import {
+  ClusterRole,
+  ClusterRoleBinding,
+  ConfigMap,
+  customType,
+  grant,
+  isHeld,
+  Secret,
+  useCluster,
+} from '../support/index.js';
 import { Backup, createSampleTree, Database } from '../support/sample-tree.js';
 
 const Report = customType('reports.example.com', 'Report');
@@ -281,9 +290,12 @@ describe('a run through faults', () => {
         stopped.then(() => balance(exchange)),
       );
       balancer.inject({}, balance, Infinity);
+      // A starting server refuses this user, whose rights come from a binding, until it has read its roles.
+      await api.create(ClusterRoleBinding('limited', grant(ClusterRole('cluster-admin'), 'limited')));
+      const kubeconfig = cluster.writeKubeconfig({ server: balancer.server, user: 'limited' });
       const runs = [
         cluster.start(trees[0].args, { exit: 0 }),
-        cluster.start(trees[1].args, { exit: 0, kubeconfig: balancer.kubeconfig }),
+        cluster.start(trees[1].args, { exit: 0, kubeconfig }),
       ];
       await runs[0].until(trees[0].isWaiting);
       await runs[1].until(() => pending.hits);
@@ -292,7 +304,7 @@ describe('a run through faults', () => {
       stop();
       await runs[1].until(() => balancer.requests.some(({ url }) => url.pathname === '/livez'));
       await cluster.startApiServer();
-      for (const tree of trees) tree.resume();
+      for (const tree of trees) await tree.resumeRecording().then(tree.resume);
 
       await Promise.all(runs.map((run) => run.done));
       for (const tree of trees) await tree.expectTornDown(balancer.requests);

@@ -49,6 +49,12 @@ export async function createSampleTree(cluster, { paused = false } = {}) {
     isWaiting: async () => isMarked(await api.get(backup)),
     resume: () => void (paused = false),
 
+    /** After a restart: waits until the watches that record the order are live again. */
+    async resumeRecording() {
+      await api.createAll([Database, Backup, Secret, ConfigMap].map((type) => type('marker', { namespace })));
+      await order.sync();
+    },
+
     async expectUntouched() {
       await order.sync();
       expect(members.filter((member) => order.writesTo(member) > 0).map(nameOf)).to.deep.equal([]);
@@ -68,7 +74,7 @@ export async function createSampleTree(cluster, { paused = false } = {}) {
       order.assertOrder([shards, 'gone'], [settings, 'gone'], [root, 'gone']);
       expect([...cleaned]).to.have.members([root, backup].map(nameOf));
 
-      expect(order.writesTo(neighbour)).to.equal(0);
+      expect(await api.get(neighbour)).to.deep.equal(neighbour);
       const kept = await api.get(shared);
       expect(isMarked(kept)).to.equal(false);
       expect(finalizersOf(kept)).not.to.include(HOLD);
