@@ -6,22 +6,17 @@ import type { Finding, Judge } from '../finding.js';
 import type { Scene } from '../scene.js';
 import { aboutFinalizer } from './operator.js';
 
+/** A pause, or anything else that a rule says hangs the finalizer. */
 export const paused: Judge = (scene, object, finalizer) =>
-  describePause(
-    scene,
-    object,
-    finalizer,
-    scene.pauses.get(object.uid),
-    'its controller has been told to wait',
-  );
+  describePause(scene, object, finalizer, scene.pauses.get(object.uid));
 
 /** Controllers commonly honour the pause of the object at the top of a tree for all that is in it. */
 export const pausedAbove: Judge = (scene, object, finalizer) => {
   const blocks = scene.evidence.once('inherited pauses', () => inheritedPauses(scene)).get(object.uid);
-  const source = blocks?.[0]?.object;
-  const finding =
-    source && describePause(scene, object, finalizer, blocks, `it may wait along with ${objectName(source)}`);
-  return finding && { ...finding, defers: true };
+  const finding = describePause(scene, object, finalizer, blocks);
+  if (!finding || !blocks?.[0]) return undefined;
+  const summary = `it may wait along with ${objectName(blocks[0].object)}: ${finding.summary}`;
+  return { ...finding, summary, defers: true };
 };
 
 function inheritedPauses({ pauses, tree }: Scene): Map<string, readonly RuleBlock[]> {
@@ -37,7 +32,6 @@ function describePause(
   object: KubeObject,
   finalizer: string,
   blocks: readonly RuleBlock[] | undefined,
-  lead: string,
 ): Finding | undefined {
   if (!blocks?.[0] || scene.rules.finalizer(finalizer)?.controlPlane) return undefined;
   const about = aboutFinalizer(scene, object, finalizer);
@@ -49,7 +43,8 @@ function describePause(
   return {
     ...about,
     cause: 'paused',
-    summary: `${lead}: ${blocks[0].because}`,
+    summary: blocks[0].because,
+    shared: `rule ${blocks[0].rule} of pack ${blocks[0].pack} says that their finalizer cannot finish`,
     evidence: [...matches, ...about.evidence],
     fixes: blocks.map((block) => commandOf(block) || kubectlOn(scene.cluster, 'edit', block.object)),
   };

@@ -150,6 +150,14 @@ describe('a pause', () => {
     ]);
   });
 
+  it('is one diagnosis for a rule whose reason differs from object to object', () => {
+    const members = [snapshot('a'), snapshot('b')];
+    const blocks = members.map((member) => blockOn(member, { because: `${member.metadata.name} is in use` }));
+    const diagnoses = explain(members, { blocks });
+    expect(outline(diagnoses)).to.deep.equal(['paused: a b']);
+    expect(diagnoses[0].evidence).to.include('Snapshot/b: b is in use');
+  });
+
   it('is not any block', () => {
     const object = database([BACKUP]);
     expect(explain([object], { blocks: [blockOn(object, { hangs: false })] })[0].cause).to.equal('unknown');
