@@ -15,6 +15,10 @@ function liveKey({ type, namespace }: KubeObject, name: string): string {
   return JSON.stringify([type.group, type.kind, namespace, name]);
 }
 
+function losingData(hazards: readonly { type: string; uid?: string }[]): Set<string | undefined> {
+  return new Set(hazards.filter(({ type }) => type === 'data-loss').map(({ uid }) => uid));
+}
+
 /**
  * What the cluster would lose now that the saved plan did not show. A new object is covered only where it
  * takes the place of one that was shown and has left: same owner, same type, and same name or generateName.
@@ -22,6 +26,8 @@ function liveKey({ type, namespace }: KubeObject, name: string): string {
 export function uncovered(saved: SavedPlan, plan: Plan): Refusal[] {
   const live = new Map(plan.members.map(({ object }) => [object.uid, object]));
   const roots = new Map(saved.roots.map((root) => [savedKey(root, root.name), root]));
+  const dataShown = losingData(saved.hazards ?? []);
+  const dataAtStake = losingData(plan.hazards);
   const kept = new Set<string>();
   /** For each covered member, the UID of the saved object that it is or replaces. */
   const standsFor = new Map<string, string>();
@@ -66,9 +72,9 @@ export function uncovered(saved: SavedPlan, plan: Plan): Refusal[] {
     if (root && root.uid !== object.uid)
       return 'is not the object that the saved plan names: it was made since';
     if (kept.has(key)) return 'would go, but the saved plan keeps it';
-    return standsFor.has(object.uid) || replaces(member)
-      ? undefined
-      : 'would go, but is not in the saved plan';
+    if (!standsFor.has(object.uid) && !replaces(member)) return 'would go, but is not in the saved plan';
+    const newLoss = dataAtStake.has(object.uid) && !dataShown.has(object.uid);
+    return newLoss ? 'would lose data, which the saved plan does not show' : undefined;
   }
 
   return plan.members.flatMap((member) => {

@@ -34,7 +34,7 @@ export const savedPlanSchema = z
       noHold: z.boolean(),
       leftovers: z.boolean(),
     }),
-    hazards: z.array(z.object({ type: text, message: z.string() })).optional(),
+    hazards: z.array(z.object({ type: text, message: z.string(), uid: text.optional() })).optional(),
     warnings: z.array(z.string()).optional(),
     roots: z.array(
       z.object({ ...identity, uid: text.optional().describe('Absent if the root was gone already.') }),

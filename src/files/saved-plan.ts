@@ -20,7 +20,7 @@ import { API_VERSION, type SavedObject, type SavedPlan, savedPlanSchema } from '
 export { uncovered } from './coverage.js';
 export type { SavedPlan };
 
-const SAVE_AGAIN = 'Write one with: kubectl safe-delete TYPE NAME --dry-run --save-plan FILE';
+const SAVE_AGAIN = 'Write one with: kubectl safe-delete TYPE NAME --save-plan FILE';
 
 /** Names and UIDs only: labels, annotations and bodies can all carry a Secret's data. */
 function identity({
@@ -70,7 +70,7 @@ export async function savePlan(
     server: plan.cluster.server,
     clusterUid,
     options: { keep: [...keep], childrenFirst, noHold, leftovers },
-    hazards: plan.hazards.map(({ type, message }) => ({ type, message })),
+    hazards: plan.hazards.map(({ type, message, uid }) => ({ type, message, uid })),
     warnings: [...plan.warnings],
     roots: plan.roots.map((root) => ({ ...identity(root), uid: root.gone ? undefined : root.uid })),
     objects: savedObjects(plan),

@@ -89,6 +89,21 @@ describe('review, then apply', () => {
       );
     });
 
+    it('is refused for data that it did not show as lost, whatever --allow says', async () => {
+      const { root, args } = await tree();
+      const volume = await api.create(PersistentVolume('retained', { spec: { storageClassName: 'own' } }));
+      const claim = await api.create(
+        PersistentVolumeClaim('data', { controller: root, spec: { storageClassName: 'own' } }),
+      );
+      await api.until(claim, ({ status }) => status.phase === 'Bound');
+      const path = await save(args);
+      await api.patch(volume, { spec: { persistentVolumeReclaimPolicy: 'Delete' } });
+      await expectRefused(`${path} --allow data-loss`, [root, claim], /data .* would lose data/);
+
+      await cluster.run(`--plan ${await save(args)} --yes --allow data-loss`, { exit: 0 });
+      expect(await api.remaining([root, claim])).to.deep.equal([]);
+    });
+
     it('is refused for a root that was replaced', async () => {
       const { namespace, root, args } = await tree();
       const path = await save(args);
