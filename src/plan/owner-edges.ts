@@ -120,6 +120,8 @@ function addMarkingEdges(setting: Setting, links: readonly Link[]): Set<Link> {
   for (const link of links) {
     const { from, to } = link;
     if (early.has(link) || from.gone) continue;
+    // The rule holds it back until its source is marked, whose finalizer may be waiting for it to go.
+    if (link.via === 'rule' && !link.managed && ruled.recreated.has(to.uid)) continue;
     const after = isContainer(from)
       ? steps.opening(from)
       : (ruled.sweepGate(from, to) ?? steps.at(from, 'cleared'));

@@ -14,6 +14,8 @@ export interface Ruled {
   readonly delegated: ReadonlySet<string>;
   /** Delegated, or re-created by a controller: never early, and a controller may remove it unasked. */
   readonly controlled: ReadonlySet<string>;
+  /** Re-created, says a rule, and not delegated. */
+  readonly recreated: ReadonlySet<string>;
   /** Has to be gone, by a rule, before something else. */
   readonly first: ReadonlySet<string>;
   /** Waits, by a rule, for something else to be gone. */
@@ -101,6 +103,11 @@ export function addRuleEdges(steps: Steps, findings: Findings, tree: Tree): Rule
   return {
     delegated,
     controlled,
+    recreated: new Set(
+      effects.recreations
+        .flatMap(({ objects }) => objects.map(({ uid }) => uid))
+        .filter((uid) => !delegated.has(uid)),
+    ),
     first: earlier,
     later,
     reasons,
