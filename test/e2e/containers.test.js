@@ -89,6 +89,15 @@ describe('roots that contain things', () => {
     order.assertOrder([jobs, 'created'], [parent, 'gone'], [root, 'marked'], [root, 'gone']);
   });
 
+  it('leaves a Namespace unmarked, with its credentials, while a resource in it is stuck', async () => {
+    const secret = await api.create(Secret('credentials', { namespace }));
+    const parent = await api.create(Parent('p', { namespace, finalizers }));
+    await cluster.run(`ns ${namespace} --yes --stall-after 1s --timeout 5s`, { exit: 4 });
+    await order.sync();
+    expect(order.that('marked').map(({ metadata }) => metadata.uid)).to.deep.equal([parent.metadata.uid]);
+    expect(await api.get(secret)).to.deep.equal(secret);
+  });
+
   it('refuses to keep anything inside a Namespace that goes', async () => {
     const secret = await api.create(Secret('precious', { namespace }));
     const { stderr } = await tearDown(`ns ${namespace} --keep secret/precious`, 3);

@@ -57,6 +57,12 @@ describe('the order of a teardown', () => {
       expect(await api.exists(infrastructure)).to.equal(false);
     });
 
+    it('goes first under --no-hold too', async () => {
+      await tearDown('cluster ibm-powervs-1 --no-hold');
+      order.assertOrder([image, 'gone'], [infrastructure, 'marked']);
+      expect(await api.remaining([root, plane, infrastructure])).to.deep.equal([]);
+    });
+
     it('goes first, through kubectl safe-delete', async () => {
       await tearDown('cluster ibm-powervs-1', { viaKubectl: true });
       order.assertOrder(

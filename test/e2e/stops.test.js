@@ -92,7 +92,42 @@ describe('a run that stops', () => {
     expect(order.that('marked')).to.have.length(1);
   });
 
+  it('spares a kept child when --release lets its owner go', async () => {
+    const parent = await api.create(Parent('p', { namespace, finalizers }));
+    const annotations = { 'safe-delete.dev/keep': 'true' };
+    const kept = await api.create(Secret('kept', { controller: parent, annotations }));
+    const child = await api.create(Child('c', { controller: parent }));
+    const run = cluster.start(command, { exit: 130 });
+    await reached(run, parent, 'marked');
+    run.kill('SIGINT');
+    await run.done;
+    await api.removeFinalizer(parent, CLEAN_UP);
+
+    await cluster.run(`${command} --release`, { exit: 0 });
+
+    await api.untilGone(child);
+    expect((await api.get(kept))?.metadata)
+      .to.be.an('object')
+      .and.not.have.any.keys('ownerReferences', 'deletionTimestamp');
+  });
+
   describe('by SIGKILL', () => {
+    it('is finished by the same command when a root that took no hold has gone', async () => {
+      const parent = await api.create(Parent('p', { namespace }));
+      const child = await api.create(Child('c', { controller: parent, finalizers }));
+      const leaf = await api.create(Secret('leaf', { controller: child }));
+      const first = cluster.start(`${command} --no-hold --ignore-not-found`);
+      await reached(first, parent, 'gone');
+      first.kill('SIGKILL');
+      await first.done;
+
+      const second = cluster.start(`${command} --no-hold --ignore-not-found`, { exit: 0 });
+      await second.untilOutput('Child/c');
+      await finalize(Child);
+      await second.done;
+      expect(await api.remaining([child, leaf])).to.deep.equal([]);
+    });
+
     for (const [name, step] of [
       ['p', 'held'],
       ['early', 'gone'],
