@@ -1,15 +1,9 @@
-import { isMarked, ownFinalizers } from '../model/object.js';
-import type { HazardType, Plan } from '../model/plan.js';
-import { reasonText } from '../model/reason.js';
+import type { Plan } from '../model/plan.js';
 import { printable } from '../model/safe-text.js';
 import { type Entry, type Fold, foldPlan, isMember } from './fold.js';
-import { type Style, type Tone, paint, paragraph, widthOf, wrap } from './style.js';
+import { type Footnotes, type Remark, footnoteLines, remarksOf } from './remarks.js';
+import { type Style, paint, paragraph, sections, widthOf, wrap } from './style.js';
 import { type Namer, count, kindsText, number, placeText, sharedNamespace } from './words.js';
-
-interface Remark {
-  readonly text: string;
-  readonly tone?: Tone;
-}
 
 interface Row {
   readonly wave: string;
@@ -22,13 +16,15 @@ interface Row {
 
 const MIN_WHY_WIDTH = 20;
 const MAX_OBJECT_WIDTH = 60;
-const MAX_REMARKS_OF_A_SORT = 4;
+/** Without a terminal, remarks move to the next line at this width, but none is broken. */
+const LOG_WIDTH = 110;
 const SEPARATOR = '; ';
 
 /** The table of a plan: its size is bounded, and no name in it is shortened. */
 export function treeLines(plan: Plan, namer: Namer, style: Style): string[] {
   const { top, omitted } = foldPlan(plan);
   const hazards = new Map(plan.hazards.map(({ uid, type }) => [uid, type]));
+  const footnotes: Footnotes = new Map();
   const rows: Row[] = [];
   let abridged = omitted.length > 0;
 
@@ -40,7 +36,7 @@ export function treeLines(plan: Plan, namer: Namer, style: Style): string[] {
       branch,
       trunk: indent + (children.length + deeper.length > 0 ? '│  ' : '   '),
       label: printable(labelOf(fold, namer, implied)),
-      remarks: remarksOf(entries, hazards),
+      remarks: remarksOf(entries, hazards, footnotes),
     });
     const inside = sharedNamespace(entries.map(({ object }) => object)) ?? implied;
     children.forEach((child, index) => {
@@ -70,7 +66,7 @@ export function treeLines(plan: Plan, namer: Namer, style: Style): string[] {
       : []),
     ...(abridged ? ['To see every object: --dry-run with -o name, or -o yaml.'] : []),
   ].flatMap((text) => paragraph(style, '', text, 'dim'));
-  return legend.length > 0 ? [...lines, '', ...legend] : lines;
+  return sections(lines, footnoteLines(footnotes, style), legend);
 }
 
 function waveText(entries: readonly Entry[]): string {
@@ -89,37 +85,11 @@ function labelOf({ entries }: Fold, namer: Namer, implied: string | undefined): 
   return `${namer.kind(object)} × ${number(entries.length)}${place}`;
 }
 
-function remarksOf(
-  entries: readonly Entry[],
-  hazards: ReadonlyMap<string | undefined, HazardType>,
-): Remark[] {
-  const distinct = (textsOf: (entry: Entry) => string[], tone?: Tone): Remark[] => {
-    const texts = [...new Set(entries.flatMap(textsOf))];
-    const shown = texts.slice(0, MAX_REMARKS_OF_A_SORT);
-    if (texts.length > shown.length) shown.push(`and ${number(texts.length - shown.length)} more`);
-    return shown.map((text) => ({ text, tone }));
-  };
-  return [
-    ...distinct((entry) => entry.reasons.map(reasonText)),
-    ...distinct((entry) => (isMember(entry) && entry.hold ? ['held'] : [])),
-    ...distinct(({ object }) => (hazards.has(object.uid) ? [`! ${hazards.get(object.uid)}`] : []), 'red'),
-    ...distinct((entry) => (isMarked(entry.object) ? ['terminating'] : []), 'yellow'),
-    ...distinct((entry) => (isMember(entry) && entry.deletedBy === 'cluster' ? ['left to the cluster'] : [])),
-    ...distinct((entry) => (!isMember(entry) && entry.detachFrom.length > 0 ? ['to be detached'] : [])),
-    ...distinct(
-      (entry) => (isMember(entry) ? ownFinalizers(entry.object) : []).map((name) => `finalizer ${name}`),
-      'dim',
-    ),
-    ...distinct(
-      (entry) => (isMember(entry) ? entry.exceptions : []).map((why) => `order: ${reasonText(why)}`),
-      'cyan',
-    ),
-  ];
-}
-
 function table(rows: readonly Row[], style: Style): string[] {
   const waveWidth = Math.max(4, ...rows.map(({ wave }) => wave.length));
   const left = waveWidth + 2;
+  const isLog = style.width === Infinity;
+  const margin = isLog ? LOG_WIDTH : style.width;
   // A name that is too long for the column pushes its own remarks along, and no others.
   const limit = Math.min(MAX_OBJECT_WIDTH, style.width - left - 2 - MIN_WHY_WIDTH);
   const widths = rows.map(({ branch, label }) => branch.length + widthOf(label));
@@ -130,13 +100,12 @@ function table(rows: readonly Row[], style: Style): string[] {
     const tone = wave === 'keep' ? 'green' : undefined;
     const head = `${paint(style, tone, wave.padStart(waveWidth))}  ${paint(style, 'dim', branch)}${paint(style, tone, label)}`;
     const gap = ' '.repeat(Math.max(2, why - widthOf(head)));
-    const beside = remarks.slice(0, fitting(remarks, style.width - widthOf(head + gap)));
+    // In a log, a search for a name should find the reason with it.
+    const beside = remarks.slice(0, Math.max(fitting(remarks, margin - widthOf(head + gap)), isLog ? 1 : 0));
     const beneath = ' '.repeat(left) + paint(style, 'dim', trunk);
     return [
       beside.length > 0 ? head + gap + joined(beside, style) : head,
-      ...flow(remarks.slice(beside.length), style.width - widthOf(beneath), style).map(
-        (line) => beneath + line,
-      ),
+      ...flow(remarks.slice(beside.length), margin - widthOf(beneath), style).map((line) => beneath + line),
     ];
   });
   return [paint(style, 'bold', heading), ...lines];
@@ -161,6 +130,8 @@ function flow(remarks: readonly Remark[], width: number, style: Style): string[]
   const lines =
     taken > 0
       ? [joined(remarks.slice(0, taken), style)]
-      : wrap(first.text, width).map((part) => paint(style, first.tone, part));
+      : wrap(first.text, style.width === Infinity ? Infinity : width).map((part) =>
+          paint(style, first.tone, part),
+        );
   return [...lines, ...flow(remarks.slice(Math.max(taken, 1)), width, style)];
 }

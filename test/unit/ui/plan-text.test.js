@@ -48,6 +48,23 @@ Hazard: data-loss (--allow=data-loss accepts it)
 15 to delete in 3 waves, 1 kept, 1 hazard.`);
   });
 
+  it('names each further rule once, below the tree', () => {
+    const rule = (name, text) => ({ text, pack: 'db', rule: name });
+    const child = (name, ...reasons) =>
+      member(object('Pod', name), root, { reasons: [{ text: 'managed' }, ...reasons] });
+    const children = [
+      child('a', rule('label', 'labelled a')),
+      child('b', rule('last', 'goes last'), rule('label', 'labelled b')),
+    ];
+    expect(text(plan([root, ...children]))).to.include(`
+   1  ├─ Pod/a         managed; [1]
+   1  └─ Pod/b         managed; [1,2]
+
+[1] db/label: labelled a, and the like
+[2] db/last: goes last
+`);
+  });
+
   it('does not fold a sibling that differs into the others', () => {
     const pods = times(30, (i) =>
       member(object('Pod', `p-${i}`, { finalizers: i === 7 ? ['a.b/c'] : [] }), root),
