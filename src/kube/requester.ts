@@ -29,7 +29,8 @@ export class Requester {
   /** Goes up with each `abortPending`, so that work of several requests can tell that it was cancelled. */
   epoch = 0;
   private succeeded = false;
-  private downAt = -Infinity;
+  /** From when the server is found down until a while after its next success, it may still be starting. */
+  private startingUntil = 0;
   /** Shared, so that a long queue does not wait out one outage for each request in it. */
   private outage?: { readonly since: number; last: number };
 
@@ -65,6 +66,7 @@ export class Requester {
         if (body !== undefined) {
           this.succeeded = true;
           this.outage = undefined;
+          this.startingUntil = Math.min(this.startingUntil, performance.now() + STARTUP_MS);
           this.limiter.speedUp();
           return { status: reply.status, text: '', body };
         }
@@ -73,7 +75,7 @@ export class Requester {
         const trouble = this.observe(reply, now);
         const count = retries[trouble] ?? 0;
         if (now - Math.min(firstFailure, this.outage?.since ?? now) > OUTAGE_MS) return reply;
-        if (!mayRetry(trouble, count) && !(trouble === 'failing' && (await this.isDown(epoch)))) return reply;
+        if (!mayRetry(trouble, count) && !(await this.isDown(trouble, epoch))) return reply;
         retries[trouble] = count + 1;
         await this.pause(backoffMs(count, reply.retryAfterMs), epoch);
       }
@@ -117,10 +119,10 @@ export class Requester {
   }
 
   private observe(reply: Reply, now: number): Trouble {
-    const justRestarted = now - this.downAt < STARTUP_MS;
+    const justRestarted = now < this.startingUntil;
     const trouble = troubleOf(reply, { reached: this.transport.reached, justRestarted });
     if (trouble === 'throttled') this.limiter.slowDown(now);
-    if (reply.fault?.code === 'ECONNREFUSED') this.downAt = now;
+    if (reply.fault?.code === 'ECONNREFUSED') this.startingUntil = Infinity;
     if (reply.fault) this.noteOutage(now);
     else if (trouble === 'final') this.outage = undefined;
     return trouble;
@@ -132,12 +134,13 @@ export class Requester {
   }
 
   /** Behind a load balancer a restart shows as 5xx, and so does one broken type. Only the first passes. */
-  private async isDown(epoch: number): Promise<boolean> {
-    if (!this.succeeded) return false;
+  private async isDown(trouble: Trouble, epoch: number): Promise<boolean> {
+    if (!this.succeeded || (trouble !== 'failing' && trouble !== 'starting')) return false;
     const { status } = await this.attempt({ method: 'GET', path: '/livez' }, this.patience(0), epoch);
-    if (status !== 0 && status < 500) return false;
-    this.downAt = performance.now();
-    this.noteOutage(this.downAt);
+    // Until a server has read its roles it forbids even this.
+    if (status !== 0 && status < 500 && !(trouble === 'starting' && status === 403)) return false;
+    if (trouble === 'failing') this.startingUntil = Infinity;
+    this.noteOutage(performance.now());
     return true;
   }
 

@@ -49,6 +49,7 @@ export function resolveSettings(options: ConnectionOptions): Settings {
     context: contextName ?? '',
     server: endpoint.url.origin + pathPrefix(endpoint),
     namespace: options.namespace || (setting(context, 'namespace') ?? inClusterNamespace() ?? 'default'),
+    flags: flagsToRepeat(options),
   };
   return { info, endpoint, cluster, user };
 }
@@ -76,6 +77,32 @@ export function readNamedFile(path: string, key: string): Buffer {
       'A path in a kubeconfig is relative to that file, and one in a flag to the working directory.',
     ]);
   }
+}
+
+/** What a printed command needs to reach the same cluster as the same user, from any directory. No secrets. */
+function flagsToRepeat(options: ConnectionOptions): string[] {
+  const absolute = (path?: string): string | undefined => path && resolve(path);
+  const flags = {
+    kubeconfig: absolute(options.kubeconfig),
+    cluster: options.cluster,
+    user: options.user,
+    server: options.server && withoutLogin(options.server),
+    as: options.as,
+    'as-group': options.asGroups,
+    'as-uid': options.asUid,
+    'client-certificate': absolute(options.clientCertificate),
+    'client-key': absolute(options.clientKey),
+    'certificate-authority': absolute(options.certificateAuthority),
+    'tls-server-name': options.tlsServerName,
+    'insecure-skip-tls-verify': options.insecureSkipTlsVerify,
+  };
+  return Object.entries(flags).flatMap(([name, values]) =>
+    [values].flat().flatMap((value) => (value ? `--${name}=${value}` : [])),
+  );
+}
+
+function withoutLogin(server: string): string {
+  return server.replace(/[^/]*@/, '');
 }
 
 function chosen(
@@ -129,7 +156,7 @@ function endpointOf(cluster: Entry): Endpoint {
   const server = setting(cluster.values, 'server') ?? '';
   const url = URL.parse(server.includes('://') ? server : `http://${server}`);
   if (!url || !['http:', 'https:'].includes(url.protocol)) {
-    throw new SafeDeleteError(`The server "${server.replace(/[^/]*@/, '')}" is not an HTTP or HTTPS URL`, [
+    throw new SafeDeleteError(`The server "${withoutLogin(server)}" is not an HTTP or HTTPS URL`, [
       'Write it as https://HOST:PORT.',
     ]);
   }
