@@ -14,9 +14,10 @@ export type ParsedFlags = {
 /** Applies the defaults, and collects the values of repeatable flags. */
 export async function parseFlags(given: readonly GivenFlag[]): Promise<ParsedFlags> {
   // The short spellings have been read already. With them, oclif would take the value in --token=-yx for -y.
-  const flags = Object.fromEntries(FLAG_NAMES.map((name) => [name, { ...FLAGS[name], char: undefined }]));
+  const entries = FLAG_NAMES.map((name) => [name, { ...FLAGS[name], char: undefined }]);
+  const flags = Object.fromEntries(entries) as typeof FLAGS;
   try {
-    return (await parse(spell(given), { flags })).flags as ParsedFlags;
+    return (await parse(spell(given), { flags })).flags;
   } catch (error) {
     throw usageError(messageOf(error), 'See kubectl safe-delete --help.');
   }

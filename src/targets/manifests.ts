@@ -89,6 +89,9 @@ export function manifestsIn(document: SourceDocument): Manifest[] {
     // The items of a list such as PodList, as the server sends it, have no type of their own.
     const itemKind = textField(list, 'kind')?.replace(/List$/, '') || undefined;
     const kind = text(object, path, ['kind'], itemKind);
+    if (!/^[A-Za-z][A-Za-z\d-]*$/.test(kind)) {
+      fail([...path, 'kind'], 'kind is malformed', 'It is one word, such as Deployment.');
+    }
     if (
       kind === 'List' ||
       (kind.endsWith('List') && 'items' in object && !field(object, 'metadata', 'name'))
@@ -100,7 +103,7 @@ export function manifestsIn(document: SourceDocument): Manifest[] {
       return items.flatMap((item, index) => visit(item, [...path, 'items', index], object));
     }
     const apiVersion = text(object, path, ['apiVersion'], itemKind && textField(list, 'apiVersion'));
-    if (!/^([^/\s]+\/)?[^/\s.]+$/.test(apiVersion)) {
+    if (!/^([a-z\d.-]+\/)?[a-z\d-]+$/.test(apiVersion)) {
       fail([...path, 'apiVersion'], 'apiVersion is malformed', 'It is GROUP/VERSION, or v1.');
     }
     const name = text(object, path, ['metadata', 'name']);

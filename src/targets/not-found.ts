@@ -2,7 +2,7 @@ import { ApiError } from '../kube/api-error.js';
 import type { KubeClient, Query } from '../kube/client.js';
 import { groupBy } from '../model/collections.js';
 import { SafeDeleteError } from '../model/error.js';
-import { apiVersionOf, objectName, type KubeObject } from '../model/object.js';
+import { objectName, type KubeObject } from '../model/object.js';
 import type { MissingRoot } from '../model/target.js';
 import { nearest } from './nearest.js';
 
@@ -41,8 +41,7 @@ function sentence(candidates: readonly MissingRoot[]): string {
 }
 
 async function hints({ type, namespace, name }: MissingRoot, client: KubeClient): Promise<string[]> {
-  if (type.verbs.length === 0)
-    return [`The server does not serve ${type.kind} in ${apiVersionOf(type)}, or in another version.`];
+  if (type.verbs.length === 0) return ['Its type is not served. Check its apiVersion and kind.'];
   const fieldSelector = `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`;
   const [neighbours, namesakes] = await Promise.all([
     listIfAllowed({ type, namespace }, client),

@@ -12,6 +12,8 @@ import { checkTargets, isSelection, namedWords, selectedTypes } from './words.js
 /** One thing that the user named. It is missing if none of its types has the name. */
 interface Wanted {
   readonly word: string;
+  /** The same for two only if they are the same root. */
+  readonly given: string;
   /** As `expandType` gives them. */
   readonly types: readonly (readonly ResourceType[])[];
   readonly name: string;
@@ -34,6 +36,7 @@ export async function resolveTargets(
 function fromWords({ words, namespace }: TargetOptions, discovery: Discovery): Wanted[] {
   return namedWords(words).map(({ type, name }) => ({
     word: type,
+    given: `${type}/${name}`,
     types: expandType(type, discovery),
     name,
     namespace,
@@ -51,7 +54,8 @@ async function fromManifests(options: TargetOptions, discovery: Discovery): Prom
         ['Leave out -n to use the namespaces in the manifests.'],
       );
     }
-    return { word: manifest.kind, types: [[type]], name: manifest.name, namespace };
+    const given = nameKey({ type, namespace, name: manifest.name });
+    return { word: manifest.kind, given, types: [[type]], name: manifest.name, namespace };
   });
 }
 
@@ -61,34 +65,27 @@ async function lookUp(wanted: readonly Wanted[], client: KubeClient): Promise<Ta
   const refsOf = (one: Wanted): ObjectRef[] => one.types.flat().map((type) => refOf(one, type));
   const lookup = createLookup(wanted.flatMap(refsOf), client);
 
-  const answers = await Promise.all(
-    wanted.map(async (one) => {
-      const read = async (type: ResourceType): Promise<KubeObject[]> =>
-        [(await lookup(refOf(one, type))) ?? []].flat();
-      const choices = await Promise.all(
-        one.types.map((types) => chooseType(one.word, `"${one.name}"`, types, read)),
-      );
-      const found = choices.flatMap(({ objects }) => objects);
-      const given = `${one.word}/${one.name}`;
-      return {
-        found,
-        missing: found.length > 0 ? [] : refsOf(one).map((ref) => ({ ...ref, given })),
-        notes: [
-          ...choices.flatMap(({ note }) => note ?? []),
-          ...found.flatMap(({ type }) => scopeNote(type, one.namespace)),
-        ],
-      };
-    }),
-  );
+  async function find(one: Wanted): Promise<Omit<Targets, 'selections'>> {
+    const read = async (type: ResourceType): Promise<KubeObject[]> =>
+      [(await lookup(refOf(one, type))) ?? []].flat();
+    const choices = await Promise.all(
+      one.types.map((types) => chooseType(one.word, `"${one.name}"`, types, read)),
+    );
+    const found = choices.flatMap(({ objects }) => objects);
+    if (found.length > 0) {
+      const scopeNotes = found.flatMap(({ type }) => scopeNote(type, one.namespace));
+      return { found, missing: [], notes: [...choices.flatMap(({ note }) => note ?? []), ...scopeNotes] };
+    }
+    const missing = refsOf(one).map((ref) => ({ ...ref, given: one.given }));
+    return { found, missing, notes: missing.flatMap(({ type }) => unservedNote(type)) };
+  }
+
+  const answers = await Promise.all(wanted.map(find));
+  const found = answers.flatMap((answer) => answer.found);
+  const missing = answers.flatMap((answer) => answer.missing);
   return {
-    found: unique(
-      answers.flatMap(({ found }) => found),
-      ({ uid }) => uid,
-    ),
-    missing: unique(
-      answers.flatMap(({ missing }) => missing),
-      nameKey,
-    ),
+    found: unique(found, ({ uid }) => uid),
+    missing: unique(missing, nameKey),
     selections: [],
     notes: [...new Set(answers.flatMap(({ notes }) => notes))],
   };
@@ -131,6 +128,11 @@ async function select(options: TargetOptions, client: KubeClient, discovery: Dis
 function scopeNote(type: ResourceType, namespace: string | undefined): string[] {
   if (type.namespaced || namespace === undefined) return [];
   return [`${type.kind} is cluster-scoped, so namespace ${namespace} does not apply to it.`];
+}
+
+/** Under --ignore-not-found this is the only sign of a misspelled group. */
+function unservedNote(type: ResourceType): string[] {
+  return type.verbs.length > 0 ? [] : [`The server has no type ${type.kind} in group "${type.group}".`];
 }
 
 function unique<T>(items: readonly T[], keyOf: (item: T) => string): T[] {

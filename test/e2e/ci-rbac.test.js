@@ -3,7 +3,17 @@ import { join } from 'node:path';
 import { expect } from 'chai';
 import { parseAllDocuments } from 'yaml';
 import { ROOT } from '../support/checkout.js';
-import { Deployment, Pod, ReplicaSet, useCluster, waitFor } from '../support/index.js';
+import {
+  ClusterRole,
+  ClusterRoleBinding,
+  Deployment,
+  grant,
+  Namespace,
+  Pod,
+  ReplicaSet,
+  useCluster,
+  waitFor,
+} from '../support/index.js';
 
 const page = readFileSync(join(ROOT, 'docs/ci.md'), 'utf8');
 const block = (language) => new RegExp(`\`\`\`${language}\n([^\`]*)\`\`\``).exec(page)[1];
@@ -35,7 +45,7 @@ describe('the command and the RBAC of docs/ci.md', () => {
     const command = here(block('sh')).trim().replace('kubectl safe-delete ', '');
     const run = (exit, more = '') =>
       cluster.run(`${command} --as ${user} ${more}`, { exit, viaKubectl: true });
-    return { deployment, replicaSet, pods, order, run };
+    return { deployment, replicaSet, pods, order, run, user };
   }
 
   const without = (verb, index) => (rules) =>
@@ -57,6 +67,21 @@ describe('the command and the RBAC of docs/ci.md', () => {
     expect((await run(3)).stderr).to.include('blind-spots');
     await run(0, '--allow=blind-spots');
     expect(await api.remaining([deployment, replicaSet, ...pods])).to.deep.equal([]);
+  });
+
+  it('tears down the Namespace with the further rights that the page names', async () => {
+    const { deployment, user } = await setUp((rules) =>
+      rules[0].verbs.push('get', 'watch', 'patch', 'delete'),
+    );
+    const { namespace } = deployment.metadata;
+    const verbs = ['get', 'list', 'watch', 'delete'];
+    const rules = [{ apiGroups: [''], resources: ['namespaces'], resourceNames: [namespace], verbs }];
+    const role = await api.create(ClusterRole('namespace', { rules }));
+    await api.create(ClusterRoleBinding('namespace', grant(role, user)));
+    await waitFor(async () => (await cluster.kubectl(`get namespace ${namespace} --as ${user}`)).code === 0);
+
+    await cluster.run(`namespace ${namespace} --yes --timeout=90s --as ${user}`, { exit: 0 });
+    expect(await api.exists(Namespace(namespace))).to.equal(false);
   });
 
   it('is refused before any write when it may not delete the root', async () => {

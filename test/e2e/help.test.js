@@ -89,8 +89,9 @@ describe('docs/flags.md', () => {
     expect(table('Input files').map(([, limit]) => limit)).to.deep.equal([
       `${LIMITS.jsonBytes / MIB} MiB`,
       `${LIMITS.yamlBytes / MIB} MiB`,
-      `${LIMITS.depth}`,
-      LIMITS.aliasedValues.toLocaleString('en'),
+      ...[LIMITS.jsonSeparators, LIMITS.yamlSeparators, LIMITS.depth, LIMITS.aliasedValues].map((limit) =>
+        limit.toLocaleString('en'),
+      ),
     ]);
   });
 });

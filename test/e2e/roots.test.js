@@ -228,6 +228,26 @@ describe('choosing roots', () => {
     expect(await api.remaining(widgets)).to.deep.equal(['Widget/w0']);
   });
 
+  it('carries on with the same manifests after a run that stopped', async () => {
+    const namespace = await cluster.namespace();
+    const manifests = [
+      Widget('quick', { namespace, finalizers: ['example.com/quick'] }),
+      Widget('slow', { namespace, finalizers: ['example.com/slow'] }),
+    ];
+    const [quick, slow] = await api.createAll(manifests);
+    await cluster.finalizer(Widget, 'example.com/quick');
+    const first = cluster.start('-f - --yes', { input: yaml(...manifests) });
+    await first.until(async () => !(await api.exists(quick)));
+    first.kill('SIGKILL');
+    await first.done;
+
+    const second = cluster.start('-f - --yes', { input: yaml(...manifests), exit: 0 });
+    await second.untilOutput('Widget/slow');
+    await api.removeFinalizer(slow, 'example.com/slow');
+    await second.done;
+    expect(await api.exists(slow)).to.equal(false);
+  });
+
   it('asks at the terminal while the manifests come from a pipe', async () => {
     const secret = await api.create(Secret('piped', { namespace: await cluster.namespace() }));
     const cwd = directoryWith({ 'secret.yaml': yaml(secret) });
@@ -285,7 +305,8 @@ describe('choosing roots', () => {
       expect((await cluster.run('-f - --yes', { input, exit: 1 })).stderr).to.include(
         '7 roots were not found',
       );
-      await cluster.run('-f - --yes --ignore-not-found', { input, exit: 0 });
+      const { stderr } = await cluster.run('-f - --yes --ignore-not-found', { input, exit: 0 });
+      expect(stderr).to.include('no type Cache');
     });
   }
 });

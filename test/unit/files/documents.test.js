@@ -82,6 +82,9 @@ describe('reading documents', () => {
     'broken JSON after good JSON': ['{"a":1}\n{"b": "hunter2" "c":1}', /^f:2:17: invalid JSON/],
     'JSON that was cut off': ['{"a":\n["hunter2"', /^f:2:11: invalid JSON.*ends/],
     'broken YAML after good JSON': ['{"a":1}\n---\nb:\n\tc: hunter2', /^f:4:1: invalid YAML/],
+    'a Markdown fence': ['```yaml\na: hunter2\n```', /^f:1:1: .*Markdown fence/],
+    'a no-break space': ['a:\u00A0hunter2\nb: 1', /^f:1:1: .*no-break space/],
+    'a comment in JSON': ['// hunter2\n{"a": 1}', /^f:1:1: .*comment/],
     'binary data': ['a: 1\nhunter2\0', /^f:2:8: this is not text/],
   };
   for (const [what, [text, pattern]] of Object.entries(refused)) {
@@ -170,6 +173,12 @@ describe('reading documents', () => {
 
     it('refuses what is too large', async () => {
       expect(failure(`a: ${'x'.repeat(LIMITS.yamlBytes)}`)).to.include('32 MiB of YAML');
+      expect(failure(`a: [${'1,'.repeat(LIMITS.yamlSeparators)}]`)).to.include(
+        '3,000,000 lines and list items',
+      );
+      expect(failure(`[${'{},'.repeat(LIMITS.jsonSeparators / 2)}1]`)).to.include(
+        '20,000,000 lines and list items',
+      );
       const file = fileWith('');
       truncateSync(file, LIMITS.jsonBytes + 1);
       expect(await rejection(readDocuments(file))).to.include('larger than 256 MiB');

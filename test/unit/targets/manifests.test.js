@@ -27,6 +27,7 @@ describe('manifests', () => {
     'just text': 'f:1:1: this is not a Kubernetes object',
     'apiVersion: v1\nmetadata: {name: a}': 'f:1:1: kind is missing',
     'kind: Pod\nmetadata: {name: a}': 'f:1:1: apiVersion is missing',
+    'kind: Pod.': 'f:1:1: kind is malformed',
     'kind: Pod\napiVersion: a.io': 'f:2:1: apiVersion is malformed',
     'kind: Pod\napiVersion: v1\nmetadata: {generateName: a}': 'f:3:1: metadata.name is missing',
     'kind: Pod\napiVersion: v1\nmetadata: {name: ""}': 'f:3:12: metadata.name is missing',
