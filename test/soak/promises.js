@@ -1,7 +1,7 @@
 // Holds what was recorded against the program's promises. Each check yields a line for each breach.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { finalizersOf, isHeld } from '../support/index.js';
+import { finalizersOf, isHeld, isMarked } from '../support/index.js';
 import { dependentsOf, descendantsOf, managedBy } from './scenario.js';
 
 export const PATIENCE_MS = 3000;
@@ -115,12 +115,11 @@ function isExcused({ scenario, world, members, at }, owner, dependent) {
 
   // A held owner that stalls may be waiting to be last, and loses its hold if no finalizer below can need it.
   const { uid } = world.objects.get(owner.name).metadata;
-  const time = (step) =>
-    world.order.events.find((event) => event.step === step && event.object.metadata.uid === uid)?.time;
-  const lifted =
-    at(owner, 'released') < at(owner, 'cleared') && time('released') - time('marked') > PATIENCE_MS / 2;
-  const needed = descendantsOf(scenario, owner).some(
-    (node) => node.member && node.habit && at(node, 'cleared') > at(owner, 'released'),
+  const history = world.order.changes.filter(({ object }) => object.metadata.uid === uid && isMarked(object));
+  const lift = history.find(({ object }) => !isHeld(object));
+  if (!lift || lift.version >= at(owner, 'cleared') || lift.time - history[0].time < PATIENCE_MS / 2)
+    return false;
+  return !descendantsOf(scenario, owner).some(
+    (node) => node.member && node.habit && at(node, 'cleared') > lift.version,
   );
-  return lifted && !needed;
 }

@@ -9,9 +9,9 @@ import { waitFor } from './wait.js';
  * An object that goes at once is marked, cleared and gone at one version. Call `await sync()` before asking.
  */
 export async function startRecorder(api, types, { namespace } = {}) {
-  /** `{ step, object, version, time }`, each step at most once for a UID. */
+  /** `{ step, object, version }`, each step at most once for a UID. */
   const events = [];
-  /** `{ change, object, version }` for every write, to show that an object was left untouched. */
+  /** `{ change, object, version, time }` for every write, to show that an object was left untouched. */
   const changes = [];
   const steps = new Map();
   let started = false;
@@ -24,10 +24,10 @@ export async function startRecorder(api, types, { namespace } = {}) {
     const note = (step) => {
       if (step in seen) return;
       seen[step] = version;
-      events.push({ step, object, version, time: Date.now() });
+      events.push({ step, object, version });
     };
     const gone = change === 'DELETED';
-    if (started) changes.push({ change, object, version });
+    if (started) changes.push({ change, object, version, time: Date.now() });
     if (started && change === 'ADDED') note('created');
     if (isHeld(object)) note('held');
     if (gone || isMarked(object)) note('marked');
