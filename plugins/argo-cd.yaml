@@ -31,6 +31,19 @@ rules:
     for: *cascading
     delegate: { objects: *resources }
 
+  - name: cannot-keep
+    because: Argo CD would delete {by}, which this plan keeps
+    for: *cascading
+    block:
+      by:
+        ref: status.resources
+        member: false
+        unless:
+          - kind: CustomResourceDefinition.apiextensions.k8s.io
+          - annotations: { argocd.argoproj.io/sync-options: '*Delete=false*' }
+          - annotations: { helm.sh/resource-policy: keep }
+      fix: kubectl annotate {by} argocd.argoproj.io/sync-options=Delete=false
+
   - name: remote-resources
     because: Argo CD also deletes all that it deployed to another cluster, which this plan cannot show
     for:

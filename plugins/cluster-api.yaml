@@ -150,6 +150,16 @@ rules:
     for: *cluster
     before: { first: *led, then: *secrets }
 
+  - name: cannot-keep
+    because: its controller would delete {by}, which this plan keeps
+    for: *cluster
+    block:
+      by:
+        - { <<: *infrastructure, member: false }
+        - { <<: *control-plane, member: false }
+        - { kind: *machines, labels: { cluster.x-k8s.io/cluster-name: '{name}' }, member: false }
+      fix: Stop keeping that, or name it in the same command.
+
   - name: paused-cluster
     because: it is paused, so none of its finalizers would run
     for: { <<: *cluster, fields: { spec.paused: true } }

@@ -26,21 +26,26 @@ rules:
           at: status.inventory.entries.id
           format: '{namespace}_{name}_{group}_{kind}'
           unescape: { __: ':' }
-        # Flux leaves what another Kustomization has taken over.
+        # Flux leaves what another Kustomization has taken over, and what is exempt. The annotation that
+        # disables pruning is a keep rule of the annotations pack.
         unless:
-          labels: { kustomize.toolkit.fluxcd.io/name: '*' }
-          unless: { labels: { kustomize.toolkit.fluxcd.io/name: '{name}' } }
+          - labels: { kustomize.toolkit.fluxcd.io/name: '*' }
+            unless: { labels: { kustomize.toolkit.fluxcd.io/name: '{name}' } }
+          - labels: { kustomize.toolkit.fluxcd.io/prune: disabled }
+          - labels: { kustomize.toolkit.fluxcd.io/reconcile: disabled }
+          - labels: { kustomize.toolkit.fluxcd.io/ssa: [Ignore, ignore] }
+          - annotations: { kustomize.toolkit.fluxcd.io/reconcile: disabled }
+          - annotations: { kustomize.toolkit.fluxcd.io/ssa: [Ignore, ignore] }
 
-  - name: prune-disabled
-    because: labelled or annotated to be left alone by Flux
-    for:
-      - {
-          labels: { kustomize.toolkit.fluxcd.io/prune: disabled },
-          <<: &applied { root: false, fields: { ownerReferences: { present: false } } },
-        }
-      - { labels: { kustomize.toolkit.fluxcd.io/reconcile: disabled }, <<: *applied }
-      - { annotations: { kustomize.toolkit.fluxcd.io/reconcile: disabled }, <<: *applied }
-    keep: { unlessInside: true }
+  - name: cannot-keep
+    because: Flux would delete {by}, which this plan keeps
+    for: *pruning
+    block:
+      by:
+        <<: *inventory
+        member: false
+        annotations: { kustomize.toolkit.fluxcd.io/prune: { present: false } }
+      fix: kubectl annotate {by} kustomize.toolkit.fluxcd.io/prune=disabled
 
   - name: kustomization-leads
     because: Flux deletes it

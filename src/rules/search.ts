@@ -83,7 +83,7 @@ export function createSearch(population: Population, types: readonly ResourceTyp
     const key = only ? `${place}/${typeName(only)}` : place;
     let index = indexes.get(key);
     if (index) return index;
-    indexes.set(key, (index = new Map()));
+    indexes.set(key, (index = new Map<string, KubeObject[]>()));
     const fixed = query.tests.filter((test) => test.constant && !test.needsBody);
     for (const type of only ? [only] : candidates) {
       if (type.namespaced === (place === CLUSTER_SCOPE)) continue;

@@ -78,6 +78,8 @@ export function tests(cluster) {
     expect(said(await cluster.run(`appproject shop -n ${argocd} -y`, { exit: 3 }))).to.include(
       'Application/web',
     );
+    const keeping = await cluster.run(`application web -n ${argocd} -y --keep configmap/web`, { exit: 3 });
+    expect(said(keeping)).to.include('Argo CD would delete ConfigMap/web, which');
     const { json } = await cluster.run(`appproject/shop application/web -n ${argocd} -y -o json`, {
       exit: 0,
     });

@@ -140,12 +140,14 @@ export function tests(cluster) {
     expect(entryOf(json, shared).action).to.equal('keep');
   });
 
-  it('refuses a paused Cluster, with a command that resumes it', async () => {
+  it('refuses a paused Cluster, with a command that resumes it, and a keep that its controller would ignore', async () => {
     const { root } = await create();
     await api.patch(root, { spec: { paused: true } });
     const order = await record();
 
-    const refused = await run('-y', 3);
+    const refused = await run('-y --keep ibmpowervscluster', 3);
+
+    expect(said(refused)).to.include('would delete IBMPowerVSCluster/ibm-powervs-1');
 
     await order.sync();
     expect(order.changes).to.deep.equal([]);

@@ -51,6 +51,8 @@ export function tests(cluster) {
     );
     const order = await cluster.record([Kustomization, ConfigMap, ClusterRole, ServiceAccount]);
 
+    const keeping = await cluster.run(`kustomization apps -n ${system} -y --keep configmap/web`, { exit: 3 });
+    expect(said(keeping)).to.include('Flux would delete ConfigMap/web, which');
     const { json } = await cluster.run(`serviceaccount/deployer kustomization/apps -n ${system} -y -o json`, {
       exit: 0,
     });
