@@ -5,7 +5,7 @@ import type { KubeObject } from '../model/object.js';
 import type { ClusterInfo, Refusal } from '../model/plan.js';
 import type { Evidence } from './evidence.js';
 import { failedConversionIn, failedWebhookIn, webhookNamed, type Fault } from './webhooks.js';
-import { clip, fullName } from './wording.js';
+import { clip } from './wording.js';
 
 /** Why a write failed. The server's message names a webhook, but neither its configuration nor how it is. */
 export function judgeRejection(
@@ -15,21 +15,20 @@ export function judgeRejection(
   object: KubeObject,
 ): Refusal {
   const message = messageOf(error);
-  const name = fullName(object);
 
   const denial = /admission webhook "([^"]+)" denied the request:?(.*)/s.exec(message);
   if (denial) {
     const { subject } = webhookNamed(evidence, cluster, denial[1]!, '', object);
-    return { message: `${name}: ${subject} denied the request: ${clip(denial[2]!, 1000)}` };
+    return { message: `${subject} denied the request: ${clip(denial[2]!, 1000)}` };
   }
   const webhook = failedWebhookIn(evidence, cluster, message, object);
-  if (webhook) return refusal(`${name}: ${webhook.subject} cannot be called`, webhook, message);
+  if (webhook) return refusal(`${webhook.subject} cannot be called`, webhook, message);
   const conversion = failedConversionIn(evidence, cluster, message);
-  if (conversion) return refusal(`${name}: the ${conversion.subject} fails`, conversion, message);
+  if (conversion) return refusal(`the ${conversion.subject} fails`, conversion, message);
 
   const lacksRight = hasStatus(error, 403) && / cannot \w+ resource /.test(message);
   return {
-    message: `${name}: ${clip(message, 1000)}`,
+    message: clip(message, 1000),
     fix: lacksRight ? kubectl(cluster, object.namespace, 'auth', 'can-i', '--list') : undefined,
   };
 }

@@ -20,7 +20,7 @@ describe('a rejected write', () => {
   it('names the configuration whose Service was called, where two have a webhook of that name', () => {
     expect(judge(FAILED, 500)).to.deep.equal({
       message:
-        'ConfigMap shop/settings: webhook guard.example.com (ValidatingWebhookConfiguration second, ' +
+        'webhook guard.example.com (ValidatingWebhookConfiguration second, ' +
         'Service ops/hooks) cannot be called: Service ops/hooks does not exist',
       fix: 'kubectl get services,deployments -n ops --context prod',
     });
