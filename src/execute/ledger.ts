@@ -78,6 +78,7 @@ export class Ledger implements Progress {
     const step = gone ? 'gone' : isCleared(object) ? 'cleared' : isMarked(object) ? 'marked' : undefined;
     if (!step || (last?.step === step && (gone || last.finalizers === finalizers))) return false;
     this.reported.set(object.uid, { step, finalizers });
+    if (step !== 'marked') for (const set of [this.stalled, this.overdue]) set.delete(object.uid);
     if (!gone && !last) this.emit({ type: 'marked', object });
     if (step !== 'marked' && step !== last?.step) this.emit({ type: step, object });
     else if (last) this.emit({ type: 'changed', object });

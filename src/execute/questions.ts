@@ -35,12 +35,12 @@ export class Questions {
   /** Withdraws a question that has answered itself, and asks the next. */
   review(): void {
     if (this.open) {
-      if (this.stillStuck(this.open.diagnosis).length === 0) this.open.withdrawal.abort();
+      if (stillStuck(this.open.diagnosis, this.host).length === 0) this.open.withdrawal.abort();
       return;
     }
     for (const [key, waiting] of this.pending) {
       this.pending.delete(key);
-      const diagnosis = { ...waiting, objects: this.stillStuck(waiting) };
+      const diagnosis = { ...waiting, objects: stillStuck(waiting, this.host) };
       const done = (): void => waiting.objects.forEach(({ uid }) => this.covered.delete(uid));
       if (diagnosis.objects.length === 0) {
         done();
@@ -72,17 +72,19 @@ export class Questions {
     const answer = await this.ask(question, signal).catch(() => 'stop' as const);
     this.open = undefined;
     if (answer !== 'withdrawn')
-      this.host.answered(answer, { ...diagnosis, objects: this.stillStuck(diagnosis) });
+      this.host.answered(answer, { ...diagnosis, objects: stillStuck(diagnosis, this.host) });
   }
+}
 
-  private stillStuck({ objects, finalizer }: Diagnosis): KubeObject[] {
-    return objects.flatMap((then) => {
-      const now = this.host.member(then.uid);
-      const lost =
-        finalizer !== undefined &&
-        then.finalizers.includes(finalizer) &&
-        !now?.finalizers.includes(finalizer);
-      return now && !lost ? [now] : [];
-    });
-  }
+/** Those of a diagnosis's objects that it is still true of, as they are now. */
+export function stillStuck(
+  { objects, finalizer }: Diagnosis,
+  host: Pick<QuestionHost, 'member'>,
+): KubeObject[] {
+  return objects.flatMap((then) => {
+    const now = host.member(then.uid);
+    const lost =
+      finalizer !== undefined && then.finalizers.includes(finalizer) && !now?.finalizers.includes(finalizer);
+    return now && !lost ? [now] : [];
+  });
 }

@@ -15,7 +15,7 @@ import type { RunOptions } from '../model/options.js';
 import type { RuleSet } from '../model/rules.js';
 import { hasForeignFinalizer } from '../plan/findings.js';
 import type { Ledger } from './ledger.js';
-import { Questions } from './questions.js';
+import { Questions, stillStuck } from './questions.js';
 import type { Waiting } from './waiting.js';
 import type { Writer } from './writer.js';
 
@@ -134,7 +134,9 @@ export class Stalls {
 
   private async look(objects: readonly KubeObject[]): Promise<void> {
     this.looking = true;
-    const diagnoses = await this.host.diagnose(objects);
+    const diagnoses = (await this.host.diagnose(objects))
+      .map((diagnosis) => ({ ...diagnosis, objects: stillStuck(diagnosis, this.host) }))
+      .filter((diagnosis) => diagnosis.objects.length > 0);
     this.looking = false;
     if (this.closed) return;
     const { stalled, operators } = this.ledger;

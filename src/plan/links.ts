@@ -61,6 +61,9 @@ export function linker(
     if (!isSelector) yield* ownerLinks(snapshot, from);
     const earlier = planned.get(from.uid) ?? [];
     for (const { to, reason } of earlier) {
+      // The collector removes the reference to an owner that has gone, where another owner lives.
+      if (from.gone && !reason.rule && to.owners.length > 0 && !to.gone)
+        yield { from, to, via: 'earlier', managed: true, reason };
       // A member that is marked or gone stays one, whatever becomes of its references.
       if (to.gone || isMarked(to))
         yield { from, to, via: to.gone ? 'owner' : 'earlier', managed: true, reason };
@@ -143,7 +146,8 @@ function plannedBefore(snapshot: Snapshot, { progress }: PlanRequest): Map<strin
   const below = new Map<string, Planned[]>();
   for (const { object, goesWith, reasons } of progress?.planned.values() ?? []) {
     const to = snapshot.byUid(object.uid) ?? { ...object, gone: true };
-    const item = { to, reason: reasons[0] ?? OWNED, unchanged: !to.gone && sameAllegiance(object, to) };
+    const [reason = OWNED] = reasons;
+    const item = { to, reason, unchanged: !to.gone && sameAllegiance(object, to) };
     for (const uid of goesWith) append(below, uid, item);
   }
   return below;

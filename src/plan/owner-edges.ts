@@ -1,23 +1,10 @@
 import { isContainer, isMarked, type KubeObject } from '../model/object.js';
 import type { Reason } from '../model/plan.js';
-import type { Findings } from './findings.js';
 import { Strength, type Edge } from './graph.js';
-import type { LeftToCluster } from './left-to-cluster.js';
 import type { Link } from './links.js';
-import type { Ruled } from './rule-edges.js';
-import type { Steps } from './steps.js';
-import { atOrAbove, atOrBelow, type Tree } from './tree.js';
-
-/** All that the edges between owners and dependents depend on. */
-export interface Setting {
-  readonly steps: Steps;
-  readonly findings: Findings;
-  readonly tree: Tree;
-  readonly ruled: Ruled;
-  readonly left: LeftToCluster;
-  /** The UIDs of the members with a foreign finalizer at or below them. */
-  readonly busy: ReadonlySet<string>;
-}
+import type { Setting } from './setting.js';
+import { deadlocks, earliness, type LinkTest } from './timing.js';
+import { atOrAbove, goTogether } from './tree.js';
 
 /** Where each link leaves its dependent. One that is in neither goes between its owner's clearing and going. */
 export interface Placement {
@@ -33,12 +20,10 @@ export function addOwnerEdges(setting: Setting): Placement {
   const links = [...setting.tree.down.values()].flat();
   addContainerEdges(setting);
   setting.steps.graph.breakCycles();
-  const late = addOutlivingEdges(setting, links);
-  return { late, early: addMarkingEdges(setting, links) };
-}
-
-export function goTogether({ cycles }: Tree, { from, to }: Link): boolean {
-  return cycles.has(from.uid) && cycles.get(from.uid) === cycles.get(to.uid);
+  const isEarly = earliness(setting);
+  const wouldDeadlock = deadlocks(setting, isEarly);
+  const late = addOutlivingEdges(setting, links, wouldDeadlock);
+  return { late, early: addMarkingEdges(setting, links, (link) => isEarly(link) && !wouldDeadlock(link)) };
 }
 
 /** A Namespace or CRD takes no hold, so all that goes with it is gone before it is marked. */
@@ -60,23 +45,14 @@ function addContainerEdges({ steps, findings, tree, left }: Setting): void {
 }
 
 /** Dependent gone → owner gone. Gives the links where that does not hold. */
-function addOutlivingEdges(setting: Setting, links: readonly Link[]): Map<Link, Reason> {
-  const { steps, findings, tree, ruled, left } = setting;
+function addOutlivingEdges(
+  setting: Setting,
+  links: readonly Link[],
+  wouldDeadlock: LinkTest,
+): Map<Link, Reason> {
+  const { steps, findings, tree, left } = setting;
   const { graph } = steps;
   const stalled = findings.request.progress?.stalled ?? new Set<string>();
-  const belowStall = atOrBelow(
-    tree,
-    [...stalled].flatMap((uid) => (tree.down.get(uid) ?? []).map(({ to }) => to.uid)),
-  );
-
-  // A controller deletes this owner and may wait for it before it lets the dependent's other owner clear.
-  const wouldDeadlock = ({ from, to }: Link): boolean => {
-    const awaited = ruled.delegated.has(from.uid) || (isMarked(from) && belowStall.has(from.uid));
-    const shared =
-      (tree.up.get(to.uid) ?? []).filter((link) => link.via !== 'container' && !link.from.gone).length > 1;
-    const ruledFirst = ruled.first.has(to.uid);
-    return awaited && !isMarked(to) && !ruledFirst && (shared || ruled.later.has(to.uid));
-  };
 
   const together = (cycle: readonly KubeObject[]): number =>
     steps.gate(`together ${cycle[0]?.uid}`, (gate) => {
@@ -110,10 +86,9 @@ function addOutlivingEdges(setting: Setting, links: readonly Link[]): Map<Link, 
 }
 
 /** Owner cleared → child marked; or, for an early child, child gone → its ancestors marked. */
-function addMarkingEdges(setting: Setting, links: readonly Link[]): Set<Link> {
+function addMarkingEdges(setting: Setting, links: readonly Link[], isEarly: LinkTest): Set<Link> {
   const { steps, tree, ruled } = setting;
   const { graph } = steps;
-  const isEarly = earliness(setting);
   const early = new Set(links.filter(isEarly));
 
   const edges = new Map<Link, Edge | undefined>();
@@ -146,18 +121,4 @@ function addMarkingEdges(setting: Setting, links: readonly Link[]): Set<Link> {
 
   for (const [link, edge] of edges) if (edge?.droppedFor) early.add(link);
   return early;
-}
-
-function earliness({ steps, findings, tree, ruled, left, busy }: Setting): (link: Link) => boolean {
-  const { options, progress } = findings.request;
-  const stalled = atOrAbove(tree, progress?.stalled ?? []);
-  const overdue = atOrAbove(tree, progress?.overdue ?? []);
-  return (link) => {
-    const { from, to } = link;
-    if (isContainer(from) || goTogether(tree, link)) return false;
-    if (ruled.controlled.has(to.uid) || left.reasons.has(to.uid)) return false;
-    // A stalled child may be waiting for its owner. Marking an owner that takes no hold is the last resort.
-    if ((steps.canHold(from) ? stalled : overdue).has(to.uid)) return false;
-    return options.childrenFirst || (!link.managed && busy.has(to.uid));
-  };
 }

@@ -4,12 +4,13 @@ import type { Kept, Member, Plan, Reason } from '../model/plan.js';
 import { hasForeignFinalizer, type Findings } from './findings.js';
 import { leaveToCluster } from './left-to-cluster.js';
 import type { Link } from './links.js';
-import { addOwnerEdges, goTogether, type Placement, type Setting } from './owner-edges.js';
+import { addOwnerEdges, type Placement } from './owner-edges.js';
 import { findRefusals, findWarnings } from './refusals.js';
 import { addRuleEdges } from './rule-edges.js';
+import type { Setting } from './setting.js';
 import { Steps } from './steps.js';
 import { addTierEdges } from './tiers.js';
-import { atOrAbove, growTree } from './tree.js';
+import { atOrAbove, goTogether, growTree } from './tree.js';
 
 /** Orders the members. Edges are added from the strongest to the weakest, which gives way in a cycle. */
 export function makePlan(findings: Findings): Plan {

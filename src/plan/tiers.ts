@@ -2,9 +2,10 @@ import { groupBy } from '../model/collections.js';
 import { CRD, isContainer, isKind, NAMESPACE, typeName, type KubeObject } from '../model/object.js';
 import { Strength } from './graph.js';
 import type { Link } from './links.js';
-import { goTogether, type Placement, type Setting } from './owner-edges.js';
+import type { Placement } from './owner-edges.js';
+import type { Setting } from './setting.js';
 import type { Steps } from './steps.js';
-import { atOrAbove } from './tree.js';
+import { atOrAbove, goTogether } from './tree.js';
 
 /** Among siblings, each tier is gone before the next is marked. */
 enum Tier {
@@ -46,8 +47,8 @@ export function addTierEdges(setting: Setting, placement: Placement): void {
     isTop(object) && (isContainer(object) || object.gone === true);
   const phaseOf = (link: Link): Phase => {
     if (link.from.gone) return Phase.WhileOwnerIsHeld;
-    if (placement.early.has(link)) return Phase.BeforeOwnerIsMarked;
-    return placement.late.has(link) ? Phase.AfterOwnerIsGone : Phase.WhileOwnerIsHeld;
+    if (placement.late.has(link)) return Phase.AfterOwnerIsGone;
+    return placement.early.has(link) ? Phase.BeforeOwnerIsMarked : Phase.WhileOwnerIsHeld;
   };
 
   const places: (Sibling & { group: string })[] = [];

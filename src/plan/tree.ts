@@ -27,8 +27,8 @@ export function growTree(census: Census): Tree {
   const up = new Map<string, Link[]>();
   for (const link of [...links.values()].flat()) {
     const { from, to } = link;
-    const inCycle = cycles.has(from.uid) && cycles.get(from.uid) === cycles.get(to.uid);
-    if (!inCycle || (position.get(from.uid) ?? 0) < (position.get(to.uid) ?? 0)) append(up, to.uid, link);
+    if (!goTogether({ cycles }, link) || (position.get(from.uid) ?? 0) < (position.get(to.uid) ?? 0))
+      append(up, to.uid, link);
   }
 
   const live = [...found.values()].filter(({ gone }) => !gone).map(({ uid }) => uid);
@@ -45,6 +45,10 @@ export function atOrAbove({ up }: Pick<Tree, 'up'>, uids: Iterable<string>): Set
 
 export function atOrBelow({ down }: Pick<Tree, 'down'>, uids: Iterable<string>): Set<string> {
   return reachable(uids, (uid) => (down.get(uid) ?? []).map(({ to }) => to.uid));
+}
+
+export function goTogether({ cycles }: Pick<Tree, 'cycles'>, { from, to }: Link): boolean {
+  return cycles.has(from.uid) && cycles.get(from.uid) === cycles.get(to.uid);
 }
 
 /** An owner says most about an object's place. A container orders only what has no parent inside it. */

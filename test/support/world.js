@@ -77,7 +77,7 @@ export function viewOf(records, rules = createRuleSet(BUILT_IN)) {
   return new View(records, (type) => rules.scan(type));
 }
 
-/** A root that is not among the objects has gone. `rules` are those of one more pack. */
+/** A root is an id, of an object that may have gone before the run, or an object. `rules` are those of one more pack. */
 export function planOf(
   objects,
   rootIds,
@@ -86,8 +86,8 @@ export function planOf(
   const ruleSet = createRuleSet([...BUILT_IN, { name: 'test', rules }]);
   const records = recordsOf(objects, { denied, unlistable });
   const roots = [rootIds].flat().map((id) => ({
-    object: records.objects.get(id) ?? formerObject(refOf(id)),
-    tag: id,
+    object: id.uid ? id : (records.objects.get(id) ?? formerObject(refOf(id))),
+    tag: id.uid ?? id,
     origin: 'named',
   }));
   const request = {

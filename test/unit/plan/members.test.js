@@ -107,6 +107,16 @@ describe('the members of a plan', () => {
       expect(uids(plan)).to.deep.equal([APP, 'Part/a']);
     });
 
+    it('keep a cycle whose reference to an owner that has gone was removed by the collector', () => {
+      const cycle = (managedBy) => [
+        object('Part/a', { managedBy, ownedBy: 'Part/b' }),
+        object('Part/b', { ownedBy: 'Part/a' }),
+      ];
+      const progress = progressOf(planOf([object(APP), ...cycle(APP)], APP));
+      const root = { ...object(APP), gone: true };
+      expect(uids(planOf(cycle([]), root, { progress }))).to.deep.equal(['Part/a', 'Part/b']);
+    });
+
     it('lose a dependent that its owner has let go of, unless it is marked already', () => {
       expect(uids(replan([object(APP), object('Pod/a')]))).to.deep.equal([APP]);
       expect(uids(replan([object(APP), object('Pod/a', { marked: true })]))).to.deep.equal([APP, 'Pod/a']);

@@ -106,6 +106,21 @@ describe('the order of a plan', () => {
     expect(steps).not.to.include('Secret/shared marked');
   });
 
+  it('does the same where the shared dependent lies deeper, is early, or is in an earlier tier', () => {
+    const held = ['safe-delete.dev/hold'];
+    const objects = [
+      object(APP, { marked: true, finalizers: [...finalizers, ...held] }),
+      object('Part/plane', { managedBy: APP, marked: true, finalizers: held }),
+      object('Part/middle', { managedBy: 'Part/plane' }),
+      object('Deployment/leaf', { managedBy: 'Part/middle' }),
+      object('Part/shared', { managedBy: APP, ownedBy: 'Part/middle', finalizers }),
+    ];
+    const progress = progressOf(planOf(objects, APP), { stalled: new Set([APP]) });
+    const steps = walk(planOf(objects, APP, { progress }), { stuck: [APP] });
+    expect(steps).to.include('Part/plane gone');
+    expect(steps).not.to.include('Part/shared marked');
+  });
+
   it('lets objects that own each other go together', () => {
     const plan = planOf(
       [object('App/a', { ownedBy: 'App/b' }), object('App/b', { ownedBy: 'App/a' })],

@@ -1,0 +1,16 @@
+import type { Findings } from './findings.js';
+import type { LeftToCluster } from './left-to-cluster.js';
+import type { Ruled } from './rule-edges.js';
+import type { Steps } from './steps.js';
+import type { Tree } from './tree.js';
+
+/** What is settled before the edges between owners, dependents and siblings are added. */
+export interface Setting {
+  readonly steps: Steps;
+  readonly findings: Findings;
+  readonly tree: Tree;
+  readonly ruled: Ruled;
+  readonly left: LeftToCluster;
+  /** The UIDs of the members with a foreign finalizer at or below them. */
+  readonly busy: ReadonlySet<string>;
+}

@@ -1,0 +1,55 @@
+import { reachable } from '../model/collections.js';
+import { isCleared, isContainer, isMarked } from '../model/object.js';
+import type { Link } from './links.js';
+import type { Setting } from './setting.js';
+import { atOrAbove, atOrBelow, goTogether } from './tree.js';
+
+export type LinkTest = (link: Link) => boolean;
+
+/** Whether a child is gone before its owner is marked. */
+export function earliness({ steps, findings, tree, ruled, left, busy }: Setting): LinkTest {
+  const { options, progress } = findings.request;
+  const stalled = atOrAbove(tree, progress?.stalled ?? []);
+  const overdue = atOrAbove(tree, progress?.overdue ?? []);
+  return (link) => {
+    const { from, to } = link;
+    if (isContainer(from) || goTogether(tree, link)) return false;
+    if (ruled.controlled.has(to.uid) || left.reasons.has(to.uid)) return false;
+    // A stalled child may be waiting for its owner. Marking an owner that takes no hold is the last resort.
+    if ((steps.canHold(from) ? stalled : overdue).has(to.uid)) return false;
+    return options.childrenFirst || (!link.managed && busy.has(to.uid));
+  };
+}
+
+/**
+ * Whether an owner must not wait for a dependent, because a controller waits for that owner to go while the
+ * dependent waits for that controller. A rule says so beforehand; otherwise it shows as a stall.
+ */
+export function deadlocks({ findings, tree, ruled }: Setting, isEarly: LinkTest): LinkTest {
+  const awaitsClearing: LinkTest = (link) =>
+    link.via !== 'container' && !link.from.gone && !isCleared(link.from) && !isEarly(link);
+  const underDelegation: LinkTest = (link) => {
+    const { from, to } = link;
+    if (!ruled.delegated.has(from.uid) || ruled.first.has(to.uid)) return false;
+    return (
+      ruled.later.has(to.uid) ||
+      (tree.up.get(to.uid) ?? []).some((other) => other !== link && awaitsClearing(other))
+    );
+  };
+
+  const stalled = findings.request.progress?.stalled ?? new Set<string>();
+  const linksFrom = (uid: string): readonly Link[] => tree.down.get(uid) ?? [];
+  const blocked = reachable(stalled, (uid) =>
+    linksFrom(uid).flatMap((link) => (awaitsClearing(link) && !isMarked(link.to) ? link.to.uid : [])),
+  );
+  // This tool does not mark these until the stall is over, so a controller did.
+  const deleted = [...atOrBelow(tree, stalled)].flatMap(linksFrom).filter(({ to }) => isMarked(to));
+  const awaited = atOrBelow(
+    tree,
+    deleted.map(({ to }) => to.uid),
+  );
+  const underStall: LinkTest = ({ from, to }) =>
+    awaited.has(from.uid) && !blocked.has(from.uid) && blocked.has(to.uid);
+
+  return (link) => !isMarked(link.to) && (underDelegation(link) || underStall(link));
+}
