@@ -45,7 +45,7 @@ describe('the command and the RBAC of docs/ci.md', () => {
     const command = here(block('sh')).trim().replace('kubectl safe-delete ', '');
     const run = (exit, more = '') =>
       cluster.run(`${command} --as ${user} ${more}`, { exit, viaKubectl: true });
-    return { deployment, replicaSet, pods, order, run, user };
+    return { deployment, replicaSet, pods, order, run, user, rules: rbac[1].rules };
   }
 
   const without = (verb, index) => (rules) =>
@@ -69,15 +69,13 @@ describe('the command and the RBAC of docs/ci.md', () => {
     expect(await api.remaining([deployment, replicaSet, ...pods])).to.deep.equal([]);
   });
 
-  it('tears down the Namespace with the further rights that the page names', async () => {
-    const { deployment, user } = await setUp((rules) =>
-      rules[0].verbs.push('get', 'watch', 'patch', 'delete'),
-    );
+  it('tears down the Namespace when the same rules are bound cluster-wide', async () => {
+    const { deployment, rules, user } = await setUp();
     const { namespace } = deployment.metadata;
-    const verbs = ['get', 'list', 'watch', 'delete'];
-    const rules = [{ apiGroups: [''], resources: ['namespaces'], resourceNames: [namespace], verbs }];
-    const role = await api.create(ClusterRole('namespace', { rules }));
-    await api.create(ClusterRoleBinding('namespace', grant(role, user)));
+    rules[2].apiGroups.push('rbac.authorization.k8s.io');
+    rules[2].resources.push('namespaces', 'configmaps', 'serviceaccounts', 'roles', 'rolebindings');
+    const role = await api.create(ClusterRole('teardown', { rules }));
+    await api.create(ClusterRoleBinding('teardown', grant(role, user)));
     await waitFor(async () => (await cluster.kubectl(`get namespace ${namespace} --as ${user}`)).code === 0);
 
     await cluster.run(`namespace ${namespace} --yes --timeout=90s --as ${user}`, { exit: 0 });

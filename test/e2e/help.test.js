@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { FLAG_NAMES, FLAGS, isRepeatable } from '../../src/cli/flags.ts';
@@ -7,7 +9,7 @@ import { LIMITS, MIB } from '../../src/files/source.ts';
 import { EXIT } from '../../src/model/error.ts';
 import { OUTPUT_FORMATS } from '../../src/model/options.ts';
 import { HAZARD_TYPES } from '../../src/model/plan.ts';
-import { ROOT } from '../support/checkout.js';
+import { copyCheckout, ROOT } from '../support/checkout.js';
 import { runProgram } from '../support/index.js';
 
 describe('the program without a cluster', () => {
@@ -24,6 +26,20 @@ describe('the program without a cluster', () => {
       const { stderr } = await runProgram(command.replace('kubectl safe-delete ', ''), { exit: 1 });
       expect(stderr, command).to.match(/kubeconfig/i);
     }
+  });
+
+  it('says what to do when it has not been built', async () => {
+    const command = [process.execPath, join(copyCheckout({ tools: false }), 'bin/kubectl-safe_delete')];
+    expect((await runProgram('--help', { command, exit: 1 })).stderr).to.include('run npm install');
+  });
+
+  it('gives up completing when the server never answers', async () => {
+    const server = createServer((socket) => socket.resume().on('error', () => {})).unref();
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    const args = `__complete --server=https://127.0.0.1:${server.address().port} --token=x po`;
+    const [{ output }] = await Promise.all([runProgram(args, { exit: 0 }), once(server, 'connection')]);
+    server.close();
+    expect(output).to.equal(':4\n');
   });
 
   it('prints its version', async () => {

@@ -7,8 +7,10 @@ import {
   customType,
   CustomResourceDefinition,
   Deployment,
+  isMarked,
   KEYS,
   Namespace,
+  Pod,
   PROGRAM,
   scratchDirectory,
   Secret,
@@ -210,6 +212,22 @@ describe('choosing roots', () => {
     const { output } = await cluster.run(`-f ${directory} --yes`, { exit: 1 });
     expect(output).to.include('b.yaml:3:1').and.not.include('hunter2');
     expect(await api.exists(secret)).to.equal(true);
+  });
+
+  it('gives Pods the grace period that was asked for, and never none', async () => {
+    const namespace = await cluster.namespace();
+    for (const [asked, given] of [
+      [7, 7],
+      [0, 1],
+    ]) {
+      const pod = await api.create(Pod(`grace-${asked}`, { namespace, spec: { nodeName: 'absent' } }));
+      const run = cluster.start(`pod grace-${asked} -n ${namespace} --grace-period ${asked} --yes`, {
+        exit: 0,
+      });
+      expect((await api.until(pod, isMarked)).metadata.deletionGracePeriodSeconds).to.equal(given);
+      await api.delete(pod, { gracePeriodSeconds: 0 });
+      await run.done;
+    }
   });
 
   it('takes an empty stdin for a failure', async () => {
