@@ -18,7 +18,6 @@ import { Watches } from './watches.js';
 const STALE_AFTER_MS = 750;
 /** On a large cluster, it is this many times as long as a scan takes. */
 const STALE_AFTER_SCANS = 10;
-const POLL_UNWATCHED_MS = 1000;
 
 export interface CourseHost {
   wake(): void;
@@ -42,7 +41,6 @@ export class Course {
   private readonly freshness = new Map<string, boolean>();
   private readonly operatorsAtWork: boolean;
   private staleAt = Infinity;
-  private polledAt = 0;
   private state: 'ready' | 'running' | 'halted' = 'ready';
 
   constructor(
@@ -54,7 +52,11 @@ export class Course {
     this.latest = shown;
     this.operatorsAtWork = shown.plan.members.some(({ object }) => hasForeignFinalizer(rules, object));
     this.waiting = new Waiting(ledger, () => client.now());
-    this.watches = new Watches(client, inventory);
+    this.watches = new Watches(
+      client,
+      inventory,
+      (object, error) => void (this.failing ??= host.fail(object, error)),
+    );
     this.schedule = new Schedule(inventory, ledger, {
       wake: () => host.wake(),
       isFreshEnough: (member, step) => this.isFreshEnough(member, step),
@@ -127,14 +129,7 @@ export class Course {
   }
 
   tick(): void {
-    if (performance.now() - this.polledAt < POLL_UNWATCHED_MS) return;
-    this.polledAt = Infinity;
-    const unwatched = [...this.schedule.members.values()].filter(({ object }) =>
-      this.watches.isUnwatched(object),
-    );
-    void Promise.allSettled(
-      unwatched.map(({ object }) => this.setup.inventory.reread(object, object.uid)),
-    ).then(() => (this.polledAt = performance.now()));
+    this.watches.poll(() => [...this.schedule.members.values()].map(({ object }) => object));
   }
 
   private survey(): Promise<Survey> {
@@ -237,12 +232,8 @@ export class Course {
     await inventory.refresh();
     const now = performance.now();
     this.staleAt = now + Math.max(STALE_AFTER_MS, STALE_AFTER_SCANS * (now - started));
-    if (!closing) return;
-    const unlisted = [...this.ledger.planned.values()].filter(({ object }) => {
-      const scan = inventory.scanOf(object);
-      return !scan || 'failure' in scan;
-    });
-    await Promise.all(unlisted.map(({ object }) => inventory.reread(object, object.uid)));
+    if (closing)
+      await inventory.verifyUnlisted([...this.ledger.planned.values()].map(({ object }) => object));
   }
 
   /** A run goes on with a newer plan only within the consent that it has. */

@@ -1,18 +1,23 @@
+import { hasStatus } from '../kube/api-error.js';
 import type { KubeClient, Scope } from '../kube/client.js';
 import { groupBy } from '../model/collections.js';
-import { typeName, type KubeObject } from '../model/object.js';
+import { isKind, NAMESPACE, typeName, type KubeObject } from '../model/object.js';
 import type { Inventory } from '../snapshot/inventory.js';
 import { scopeKey } from '../snapshot/records.js';
+
+const POLL_MS = 1000;
 
 /** One watch for each type in play, each going on from the list that the plan was made from. */
 export class Watches {
   private readonly following = new Set<string>();
   private readonly blind = new Set<string>();
+  private polledAt = 0;
   private readonly ending = new AbortController();
 
   constructor(
     private readonly client: KubeClient,
     private readonly inventory: Inventory,
+    private readonly onLockedOut: (object: KubeObject, error: unknown) => void,
   ) {}
 
   cover(objects: readonly KubeObject[]): void {
@@ -25,12 +30,22 @@ export class Watches {
     }
   }
 
-  /** Its type can be neither listed nor watched, so only a read of the object itself shows a change. */
-  isUnwatched(object: KubeObject): boolean {
-    return (
-      this.blind.size > 0 &&
-      (this.blind.has(scopeKey(object)) || this.blind.has(scopeKey({ type: object.type })))
-    );
+  /** Where a type can be neither listed nor watched, only a read of each object shows a change. */
+  poll(members: () => readonly KubeObject[]): void {
+    if (this.blind.size === 0 || performance.now() - this.polledAt < POLL_MS) return;
+    this.polledAt = Infinity;
+    const isBlind = (object: KubeObject): boolean =>
+      this.blind.has(scopeKey(object)) || this.blind.has(scopeKey({ type: object.type }));
+    const read = (object: KubeObject): Promise<unknown> =>
+      this.inventory.reread(object, object.uid).catch((error: unknown) => {
+        // Rights that were granted in a Namespace go with it. Its own end then speaks for its contents.
+        const contained = members().some(
+          (other) => isKind(other, NAMESPACE) && other.name === object.namespace,
+        );
+        if (hasStatus(error, 401, 403) && !contained && this.inventory.get(object.uid))
+          this.onLockedOut(object, error);
+      });
+    void Promise.all(members().filter(isBlind).map(read)).then(() => (this.polledAt = performance.now()));
   }
 
   stop(): void {

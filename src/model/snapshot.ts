@@ -36,6 +36,8 @@ export interface Snapshot {
   /** The whole object, which costs a request. A Secret comes without its data. */
   body(object: KubeObject): JsonObject | undefined;
   may(verb: 'delete' | 'patch', object: KubeObject): boolean;
+  /** Whether the user may do everything, everywhere, so that no object in a plan can be what allows it. */
+  mayDoAnything(): boolean;
   /** What could not be read, of all that this view has been asked about. */
   blindSpots(): readonly BlindSpot[];
 }

@@ -16,6 +16,7 @@ export interface Findings {
   readonly kept: readonly Kept[];
   readonly effects: RuleEffects;
   readonly hazards: readonly Hazard[];
+  readonly mayDoAnything: boolean;
   /** The rest are UIDs, or keyed by them. */
   readonly backends: ReadonlySet<string>;
   readonly undeletable: ReadonlySet<string>;
@@ -67,6 +68,7 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
       ...claimsLeftBehind(snapshot, live, (uid) => census.members.has(uid) || keptUids.has(uid)),
     ],
     effects: matcher.effects(census),
+    mayDoAnything: snapshot.mayDoAnything(),
     backends: backends.uids,
     undeletable,
     unpatchable,

@@ -15,6 +15,7 @@ export interface LeftToCluster {
 }
 
 const REGENERATED: Reason = { text: 'it would be made again' };
+const OWN_RIGHTS: Reason = { text: 'your right to delete the Namespace may rest on it' };
 const FORBIDDEN: Reason = { text: 'you may not delete it' };
 
 export function leaveToCluster(steps: Steps, findings: Findings, tree: Tree, ruled: Ruled): LeftToCluster {
@@ -38,6 +39,8 @@ export function leaveToCluster(steps: Steps, findings: Findings, tree: Tree, rul
       (tree.up.get(uid) ?? []).every(({ via, from }) => via === 'container' || from.gone);
     if (container && (rules.isRegenerated(object) || keepsComingBack)) {
       goWithContainer(container, REGENERATED);
+    } else if (container && !findings.mayDoAnything && grantsAccess(object) && isFreeStanding(object, tree)) {
+      goWithContainer(container, OWN_RIGHTS);
     } else if (undeletable.has(uid)) {
       const owners = links.filter(({ via }) => via === 'owner').map(({ from }) => from);
       // The collector never takes a cluster-scoped object that names a namespaced owner.
@@ -60,6 +63,18 @@ export function leaveToCluster(steps: Steps, findings: Findings, tree: Tree, rul
     }
   }
   return { reasons, refusals: missingRights(stranded, request.cluster) };
+}
+
+function grantsAccess({ type }: KubeObject): boolean {
+  return type.group === 'rbac.authorization.k8s.io' || (type.group === '' && type.kind === 'ServiceAccount');
+}
+
+/** Nothing but its Namespace has a say in when it goes. */
+function isFreeStanding(object: KubeObject, { up, down }: Tree): boolean {
+  const parents = up.get(object.uid) ?? [];
+  return (
+    object.finalizers.length === 0 && !down.has(object.uid) && parents.every(({ via }) => via === 'container')
+  );
 }
 
 function missingRights(objects: readonly KubeObject[], cluster: ClusterInfo): Refusal[] {

@@ -95,7 +95,7 @@ function requiredKeys(conditions: Readonly<Record<string, Expected>> = {}): stri
     .map(([key]) => key);
 }
 
-function isPresence(expected: Expected): expected is { present: boolean } {
+function isPresence(expected: Expected): expected is Extract<Expected, { present: boolean }> {
   return typeof expected === 'object' && 'present' in expected;
 }
 

@@ -5,6 +5,7 @@ import { messageOf } from '../model/error.js';
 import {
   isKind,
   isMarked,
+  NAMESPACE,
   typeName,
   type JsonObject,
   type KubeObject,
@@ -93,7 +94,13 @@ export class Inventory {
     const known = this.records.objects.get(uid);
     this.records.gone.set(uid, ++this.removals);
     this.records.objects.delete(uid);
-    if (known) this.listener?.removed(known);
+    if (!known) return;
+    // A Namespace goes only once it is empty, and whoever had rights in it can no longer look.
+    if (isKind(known, NAMESPACE)) {
+      for (const object of this.records.objects.values())
+        if (object.namespace === known.name) this.remove(object.uid);
+    }
+    this.listener?.removed(known);
   }
 
   /** Reads one object again. Gives it only if it is still the same one. */
@@ -102,6 +109,16 @@ export class Inventory {
     if (current?.uid !== uid) this.remove(uid);
     if (current) this.observe(current);
     return this.get(uid);
+  }
+
+  /** Reads each of these that the last scan could not see. Those in a Namespace among them are proved with it. */
+  async verifyUnlisted(objects: readonly KubeObject[]): Promise<void> {
+    const namespaces = new Set(objects.filter((object) => isKind(object, NAMESPACE)).map(({ name }) => name));
+    const unlisted = objects.filter((object) => {
+      const scan = this.scanOf(object);
+      return (!scan || 'failure' in scan) && !namespaces.has(object.namespace ?? '');
+    });
+    await Promise.all(unlisted.map((object) => this.reread(object, object.uid)));
   }
 
   /** Takes in a full list of a scope. What is known and missing from it has gone, unless it came later. */

@@ -144,7 +144,7 @@ export class View implements Snapshot {
 
   may(verb: Verb, { type, namespace, name }: KubeObject): boolean {
     if (!type.verbs.includes(verb)) return false;
-    if (this.records.rights.get('*')) return true;
+    if (this.mayDoAnything()) return true;
     for (const scope of [{ type }, { type, namespace }, { type, namespace, name }]) {
       if ('name' in scope && ++this.rightsByName > MOST_RIGHTS_BY_NAME) break;
       const key = rightKey(verb, scope);
@@ -153,6 +153,10 @@ export class View implements Snapshot {
       if (allowed !== false) return true;
     }
     return false;
+  }
+
+  mayDoAnything(): boolean {
+    return this.records.rights.get('*') ?? false;
   }
 
   blindSpots(): readonly BlindSpot[] {
