@@ -96,6 +96,7 @@ describe('roots that contain things', () => {
     await order.sync();
     expect(order.that('marked').map(({ metadata }) => metadata.uid)).to.deep.equal([parent.metadata.uid]);
     expect(await api.get(secret)).to.deep.equal(secret);
+    await api.removeFinalizer(parent, CLEAN_UP);
   });
 
   it('refuses to keep anything inside a Namespace that goes', async () => {

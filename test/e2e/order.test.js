@@ -184,6 +184,18 @@ describe('the order of a teardown', () => {
     expect(await api.remaining([parent, child])).to.deep.equal([]);
   });
 
+  it('takes dependents that own each other, after an owner that took no hold', async () => {
+    const parent = await api.create(Parent('p', { namespace }));
+    const child = await api.create(Child('c', { controller: parent }));
+    const twin = await api.create(ConfigMap('twin', { controller: child }));
+    await api.update(child, ({ metadata }) => metadata.ownerReferences.push(ownerReference(twin)));
+    // The collector drops the reference to the parent, their only tie to the root, before this finishes.
+    await finalize(Secret, async () => (await api.get(child))?.metadata.ownerReferences.length !== 2);
+    const first = await api.create(Secret('first', { controller: parent, finalizers }));
+    await tearDown('parent p --no-hold');
+    expect(await api.remaining([parent, first, child, twin])).to.deep.equal([]);
+  });
+
   it('takes a ClusterRole that names a namespaced owner', async () => {
     const parent = await api.create(Parent('p', { namespace }));
     const role = await api.create(ClusterRole('of-p', { owners: [parent] }));
@@ -233,40 +245,6 @@ describe('the order of a teardown', () => {
     await finalize(Child);
     await run.done;
     expect(await api.remaining([parent, child])).to.deep.equal([]);
-  });
-
-  describe('a controller that waits to be the last finalizer', () => {
-    let parent;
-
-    beforeEach(async () => {
-      parent = await api.create(Parent('p', { namespace, finalizers }));
-      await finalize(Parent, (p) => finalizersOf(p).length === 1);
-    });
-
-    it('has the hold lifted after --strip-after, and nothing stripped', async () => {
-      const child = await api.create(Secret('s', { controller: parent }));
-      await tearDown('parent p --stall-after 1s --strip-after 1s');
-      order.assertOrder([parent, 'marked'], [parent, 'released'], [parent, 'cleared']);
-      expect(await api.remaining([parent, child])).to.deep.equal([]);
-    });
-
-    it('keeps the hold, and names it, while a finalizer below may need the owner', async () => {
-      await api.create(Child('c', { controller: parent, finalizers }));
-      const run = cluster.start(
-        `parent p -n ${namespace} --yes --stall-after 1s --strip-after 1s --timeout 5s`,
-        { exit: 4 },
-      );
-      expect((await run.done).output).to.match(/hold/);
-      expect(isHeld(await api.get(parent))).to.equal(true);
-    });
-  });
-
-  it('marks the held owner of an early child that waits for that', async () => {
-    const parent = await api.create(Parent('p', { namespace }));
-    const child = await api.create(Child('c', { owners: [parent], finalizers }));
-    await finalize(Child, async () => isMarked(await api.get(parent)));
-    await tearDown('parent p --stall-after 1s');
-    order.assertOrder([child, 'marked'], [parent, 'marked'], [child, 'gone'], [parent, 'gone']);
   });
 
   it('pins every write, and waits through one watch for each type, not by polling', async () => {

@@ -1,0 +1,89 @@
+import { expect } from 'chai';
+import { Child, CLEAN_UP, FAMILY, Parent } from '../support/family.js';
+import { ConfigMap, ensure, finalizersOf, isHeld, isMarked, Secret, useCluster } from '../support/index.js';
+
+describe('controllers that wait for what the order holds back', () => {
+  const cluster = useCluster({ crds: FAMILY });
+  const { api } = cluster;
+  const finalizers = [CLEAN_UP];
+  let namespace, order;
+
+  beforeEach(async () => {
+    namespace = await cluster.namespace();
+    order = await cluster.record([...FAMILY, Secret, ConfigMap], { namespace });
+  });
+
+  async function tearDown(words) {
+    await cluster.run(`${words} -n ${namespace} --yes --timeout 60s`, { exit: 0 });
+    await order.sync();
+  }
+  const finalize = (type, cleanUp) => cluster.finalizer(type, CLEAN_UP, cleanUp, { namespace });
+
+  describe('a controller that waits to be the last finalizer', () => {
+    let parent;
+
+    beforeEach(async () => {
+      parent = await api.create(Parent('p', { namespace, finalizers }));
+      await finalize(Parent, (p) => finalizersOf(p).length === 1);
+    });
+
+    it('has the hold lifted after --strip-after, and nothing stripped', async () => {
+      const child = await api.create(Secret('s', { controller: parent }));
+      await tearDown('parent p --stall-after 1s --strip-after 1s');
+      order.assertOrder([parent, 'marked'], [parent, 'released'], [parent, 'cleared']);
+      expect(await api.remaining([parent, child])).to.deep.equal([]);
+    });
+
+    it('keeps the hold, and names it, while a finalizer below may need the owner', async () => {
+      await api.create(Child('c', { controller: parent, finalizers }));
+      const run = cluster.start(
+        `parent p -n ${namespace} --yes --stall-after 1s --strip-after 1s --timeout 5s`,
+        { exit: 4 },
+      );
+      expect((await run.done).output).to.match(/hold/);
+      expect(isHeld(await api.get(parent))).to.equal(true);
+    });
+  });
+
+  it('marks the held owner of an early child that waits for that', async () => {
+    const parent = await api.create(Parent('p', { namespace }));
+    const child = await api.create(Child('c', { owners: [parent], finalizers }));
+    await finalize(Child, async () => isMarked(await api.get(parent)));
+    await tearDown('parent p --stall-after 1s');
+    order.assertOrder([child, 'marked'], [parent, 'marked'], [child, 'gone'], [parent, 'gone']);
+  });
+
+  it('lets an awaited child go ahead of a dependent that it shares with the one who waits', async () => {
+    const parent = await api.create(Parent('p', { namespace, finalizers }));
+    const awaited = await api.create(ConfigMap('awaited', { controller: parent }));
+    const shared = await api.create(Child('shared', { controller: parent, owners: [awaited], finalizers }));
+    const plain = await api.create(Child('plain', { controller: awaited }));
+    await finalize(Parent, async () => !(await api.delete(awaited)));
+    await finalize(Child);
+    await tearDown('parent p --stall-after 1s');
+    order.assertOrder(
+      [plain, 'gone'],
+      [awaited, 'gone'],
+      [parent, 'cleared'],
+      [shared, 'gone'],
+      [parent, 'gone'],
+    );
+  });
+
+  it('is leaf-first again once a stalled owner has cleared', async () => {
+    const parent = await api.create(Parent('p', { namespace, finalizers }));
+    const middle = await api.create(Child('middle', { controller: parent, finalizers }));
+    const shared = await api.create(Secret('shared', { controller: middle, owners: [parent] }));
+    const leaf = await api.create(ConfigMap('leaf', { controller: shared }));
+    // A new arrival makes the run plan again, now that the middle one is marked.
+    await finalize(Child, () =>
+      ensure(api, Child('late', { controller: parent })).then((created) => !created),
+    );
+    const run = cluster.start(`parent p -n ${namespace} --yes --stall-after 1s`, { exit: 0 });
+    await run.untilOutput('has waited');
+    await api.removeFinalizer(parent, CLEAN_UP);
+    await run.done;
+    await order.sync();
+    order.assertOrder([leaf, 'gone'], [shared, 'gone'], [middle, 'gone'], [parent, 'gone']);
+  });
+});
