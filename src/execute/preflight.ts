@@ -1,10 +1,9 @@
 import { hasStatus } from '../kube/api-error.js';
 import type { KubeClient } from '../kube/client.js';
-import { isMarked, objectName, type KubeObject } from '../model/object.js';
+import { isMarked, objectName, scopeKey, type KubeObject } from '../model/object.js';
 import type { Plan, Refusal } from '../model/plan.js';
 import { WEBHOOK_CONFIGURATIONS } from '../plan/webhooks.js';
 import type { Inventory } from '../snapshot/inventory.js';
-import { scopeKey } from '../snapshot/records.js';
 
 export interface Preflight {
   readonly client: KubeClient;

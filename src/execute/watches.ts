@@ -1,9 +1,8 @@
 import { hasStatus } from '../kube/api-error.js';
 import type { KubeClient, Scope } from '../kube/client.js';
 import { groupBy } from '../model/collections.js';
-import { isKind, NAMESPACE, typeName, type KubeObject } from '../model/object.js';
+import { isKind, NAMESPACE, typeName, scopeKey, type KubeObject } from '../model/object.js';
 import type { Inventory } from '../snapshot/inventory.js';
-import { scopeKey } from '../snapshot/records.js';
 
 const POLL_MS = 1000;
 

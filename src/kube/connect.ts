@@ -1,4 +1,5 @@
-import { field, type KubeObject, typeName } from '../model/object.js';
+import type { V1SelfSubjectAccessReview } from '@kubernetes/client-node';
+import { field, type KubeObject, scopeKey, typeName } from '../model/object.js';
 import type { ConnectionOptions, KubeClient, Scope } from './client.js';
 import { discover } from './discovery.js';
 import { follow } from './follow.js';
@@ -65,10 +66,6 @@ export async function connect(options: ConnectionOptions): Promise<KubeClient> {
   };
 }
 
-function scopeKey({ type, namespace }: Scope): string {
-  return `${typeName(type)}/${(type.namespaced && namespace) || ''}`;
-}
-
 async function may(requester: Requester, verb: string, scope?: Scope & { name?: string }): Promise<boolean> {
   const resourceAttributes = {
     verb,
@@ -84,7 +81,7 @@ async function may(requester: Requester, verb: string, scope?: Scope & { name?: 
       apiVersion: 'authorization.k8s.io/v1',
       kind: 'SelfSubjectAccessReview',
       spec: { resourceAttributes },
-    }),
+    } satisfies V1SelfSubjectAccessReview),
   });
   return field(review, 'status', 'allowed') === true;
 }

@@ -1,10 +1,10 @@
+import type { V1ObjectMeta } from '@kubernetes/client-node';
 import {
   apiVersionOf,
   field,
   type Json,
   type JsonObject,
   type KubeObject,
-  type OwnerReference,
   type ResourceType,
   typeName,
 } from '../model/object.js';
@@ -20,19 +20,8 @@ export const ACCEPT_METADATA_LIST =
 const NO_ITEMS: readonly never[] = Object.freeze([]);
 const NO_ENTRIES: Readonly<Record<string, string>> = Object.freeze({});
 
-interface Metadata {
-  readonly name?: string;
-  readonly namespace?: string;
-  readonly uid?: string;
-  readonly resourceVersion?: string;
-  readonly generateName?: string;
-  readonly labels?: Record<string, string>;
-  readonly annotations?: Record<string, string>;
-  readonly ownerReferences?: OwnerReference[];
-  readonly finalizers?: string[];
-  readonly deletionTimestamp?: string;
-  readonly deletionGracePeriodSeconds?: number;
-}
+/** As it is on the wire, where a time is text. */
+type Metadata = Omit<V1ObjectMeta, 'deletionTimestamp'> & { readonly deletionTimestamp?: string };
 
 /** Takes only what planning needs, so that the rest of the response can be collected. */
 export function toObject(type: ResourceType, body: Json | undefined): KubeObject {

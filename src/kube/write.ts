@@ -1,3 +1,4 @@
+import type { V1DeleteOptions } from '@kubernetes/client-node';
 import {
   field,
   type Json,
@@ -30,7 +31,7 @@ export function deleteObject(
     preconditions: options.dryRun ? { uid } : { uid, resourceVersion },
     // A DELETE that has a body ignores `dryRun` in its query, and really deletes.
     dryRun: options.dryRun ? ['All'] : undefined,
-  });
+  } satisfies V1DeleteOptions);
 }
 
 export function patchMetadata(

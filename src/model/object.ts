@@ -140,6 +140,11 @@ export function objectName(object: ObjectRef): string {
   return `${object.type.kind}/${object.name}`;
 }
 
+/** The same for all the objects of one type and namespace, or, without a namespace, for the type everywhere. */
+export function scopeKey({ type, namespace }: Omit<ObjectRef, 'name'>): string {
+  return `${typeName(type)}/${(type.namespaced && namespace) || ''}`;
+}
+
 /** The same for two objects that have one name at different times. */
 export function nameKey(object: ObjectRef): string {
   return `${typeName(object.type)}/${object.namespace ?? ''}/${object.name}`;

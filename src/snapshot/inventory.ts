@@ -6,6 +6,7 @@ import {
   isKind,
   isMarked,
   NAMESPACE,
+  scopeKey,
   typeName,
   type JsonObject,
   type KubeObject,
@@ -13,7 +14,7 @@ import {
 } from '../model/object.js';
 import type { RuleSet } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
-import { emptyRecords, scanOf, scopeKey, type Questions, type Records, type Scan } from './records.js';
+import { emptyRecords, scanOf, type Questions, type Records, type Scan } from './records.js';
 import { View } from './view.js';
 
 /** Beyond this many objects of one type and namespace, one list is cheaper than a request for each. */

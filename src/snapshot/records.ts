@@ -1,5 +1,5 @@
 import type { Discovery, Scope } from '../kube/client.js';
-import { typeName, type JsonObject, type KubeObject, type ObjectRef } from '../model/object.js';
+import { scopeKey, type JsonObject, type KubeObject, type ObjectRef } from '../model/object.js';
 
 export type Scan =
   | { readonly scope: Scope; readonly resourceVersion: string }
@@ -42,10 +42,6 @@ export function emptyRecords(discovery: Discovery): Records {
     unreadable: new Set(),
     rights: new Map(),
   };
-}
-
-export function scopeKey({ type, namespace }: Scope): string {
-  return `${typeName(type)}/${(type.namespaced && namespace) || ''}`;
 }
 
 export function rightKey(verb: Verb, scope: Scope & { name?: string }): string {

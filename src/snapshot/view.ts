@@ -4,6 +4,7 @@ import {
   groupOf,
   isFormer,
   refersTo,
+  scopeKey,
   typeName,
   type GroupKind,
   type JsonObject,
@@ -14,7 +15,7 @@ import {
 } from '../model/object.js';
 import type { RuleSet } from '../model/rules.js';
 import type { BlindSpot, Snapshot } from '../model/snapshot.js';
-import { rightKey, scanOf, scopeKey, type Questions, type Records, type Verb } from './records.js';
+import { rightKey, scanOf, type Questions, type Records, type Verb } from './records.js';
 
 /** Rights can be granted by name, but asking about each of thousands of objects is not worth it. */
 const MOST_RIGHTS_BY_NAME = 200;
@@ -88,7 +89,10 @@ export class View implements Snapshot {
     const scope = { type, namespace: type.namespaced ? namespace : undefined };
     const scan = scanOf(this.records, scope);
     if (!scan) this.questions.scopes.set(scopeKey(scope), scope);
-    else if ('failure' in scan) this.noteFailure(scope, scan.failure, scan.forbidden);
+    else if ('failure' in scan) {
+      const denial = `listing it ${type.namespaced && !namespace ? 'in all namespaces ' : ''}is forbidden`;
+      this.noteFailure(scope, scan.forbidden ? denial : scan.failure, scan.forbidden);
+    }
     return scan !== undefined && 'resourceVersion' in scan;
   }
 

@@ -1,7 +1,7 @@
 import { hasStatus } from '../kube/api-error.js';
 import type { KubeClient } from '../kube/client.js';
 import { groupBy } from '../model/collections.js';
-import { nameKey, type KubeObject, type ObjectRef } from '../model/object.js';
+import { scopeKey, type KubeObject, type ObjectRef } from '../model/object.js';
 
 /** From this many names of one type in one namespace, a list is cheaper than a read of each. */
 const WORTH_A_LIST = 16;
@@ -10,7 +10,6 @@ export type Lookup = (ref: ObjectRef) => Promise<KubeObject | undefined>;
 
 /** Reads any of these objects, with few requests. */
 export function createLookup(refs: readonly ObjectRef[], client: KubeClient): Lookup {
-  const scopeKey = (ref: ObjectRef): string => nameKey({ ...ref, name: '' });
   const scopes = groupBy(refs, scopeKey);
   const listings = new Map<string, Promise<Map<string, KubeObject> | undefined>>();
 

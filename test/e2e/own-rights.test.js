@@ -17,7 +17,8 @@ describe('a user whose rights are granted inside the Namespace that they delete'
   async function tearDown(namespace, exit) {
     const rules = [{ apiGroups: ['*'], resources: ['*'], verbs: ['*'] }];
     const role = await api.create(Role('owner', { namespace, rules }));
-    await api.create(RoleBinding('owner', { namespace, ...grant(role, 'limited') }));
+    const root = await api.get(Namespace(namespace));
+    const binding = await api.create(RoleBinding('owner', { namespace, ...grant(role, 'limited') }));
     const owner = await api.create(ConfigMap('owner', { namespace }));
     const child = await api.create(ConfigMap('child', { controller: owner }));
     const order = await cluster.record([Namespace, ConfigMap, RoleBinding]);
@@ -29,12 +30,7 @@ describe('a user whose rights are granted inside the Namespace that they delete'
 
     await api.untilGone(Namespace(namespace));
     await order.sync();
-    order.assertOrder(
-      [child, 'gone'],
-      [owner, 'gone'],
-      [Namespace(namespace), 'marked'],
-      [RoleBinding('owner', { namespace }), 'gone'],
-    );
+    order.assertOrder([child, 'gone'], [owner, 'gone'], [root, 'marked'], [binding, 'gone']);
     return result;
   }
 

@@ -35,7 +35,7 @@ describe('the hazards of a plan', () => {
     const unlistable = { PersistentVolume: FORBIDDEN };
     expect(hazardsOf([object('App/a')], 'App/a', { unlistable })).to.deep.equal([]);
     expect(hazardsOf([object('Tenant/a')], 'Tenant/a', { unlistable })).to.deep.equal([
-      'blind-spots: persistentvolumes could not be read: forbidden',
+      'blind-spots: persistentvolumes could not be read: listing it is forbidden',
     ]);
   });
 
