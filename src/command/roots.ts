@@ -1,17 +1,11 @@
 import type { SavedPlan } from '../files/saved-plan.js';
 import { groupBy } from '../model/collections.js';
 import { SafeDeleteError } from '../model/error.js';
-import {
-  formerObject,
-  objectName,
-  ROOT_LABEL,
-  RUN_LABEL,
-  type KubeObject,
-  type ObjectRef,
-} from '../model/object.js';
+import { formerObject, objectName, RUN_LABEL, type KubeObject, type ObjectRef } from '../model/object.js';
 import type { PlanOptions } from '../model/options.js';
 import type { MissingRoot, Selection, Targets } from '../model/target.js';
 import type { PlanRequest, Root } from '../plan/request.js';
+import { labelledTag } from '../plan/root-label.js';
 import { resolveKeep } from '../targets/keep.js';
 import { notFoundError } from '../targets/not-found.js';
 import { resolveTargets } from '../targets/resolve.js';
@@ -89,7 +83,7 @@ async function carriedOn(
     );
     const objects = [...found, ...places.flatMap((root) => snapshot.withinReachOf(root))];
     return new Set(
-      objects.flatMap(({ labels }) => [labels[ROOT_LABEL] ?? [], labels[RUN_LABEL] ?? []].flat()),
+      objects.flatMap((object) => [labelledTag(object) ?? [], object.labels[RUN_LABEL] ?? []].flat()),
     );
   });
   const begun = missing.filter((root) => labelled.has(rootTag(root)));

@@ -1,4 +1,4 @@
-import { typeName, type KubeObject } from '../model/object.js';
+import { scopeKey, type KubeObject } from '../model/object.js';
 
 /** After this many deletes of one object's successors, something that this run cannot stop is making them. */
 const MOST_GENERATIONS = 6;
@@ -20,20 +20,24 @@ export class Comebacks {
 
   deleting(object: KubeObject, ownersMarked: boolean): void {
     const { generation, defied } = this.inherited.get(object.uid) ?? FIRST;
-    const key = lineageKey(object);
-    if ((this.next.get(key) ?? FIRST).generation > generation + 1) return;
-    this.next.set(key, { generation: generation + 1, defied: defied + Number(ownersMarked) });
+    for (const key of lineageKeys(object)) {
+      if ((this.next.get(key) ?? FIRST).generation > generation + 1) continue;
+      this.next.set(key, { generation: generation + 1, defied: defied + Number(ownersMarked) });
+    }
   }
 
   /**
    * For a new object: the step of its owner that should stop it from coming back, if it is a replacement.
-   * A controller with a stale cache makes one by mistake, so one that may need its owner gets a second try.
+   * A controller with a stale cache makes one by mistake, so one that may need its owner gets another try.
+   * So does one with a new name, which may be no replacement at all.
    */
   arrived(object: KubeObject): 'marked' | 'gone' | undefined {
-    const lineage = this.inherited.get(object.uid) ?? this.next.get(lineageKey(object));
+    const [byName, byType] = lineageKeys(object).map((key) => this.next.get(key));
+    const lineage = this.inherited.get(object.uid) ?? byName ?? byType;
     if (!lineage) return undefined;
     this.inherited.set(object.uid, lineage);
-    return lineage.defied > Math.min(object.finalizers.length, 1) ? 'gone' : 'marked';
+    const tries = Math.min(object.finalizers.length, 1) + Number(!byName);
+    return lineage.defied > tries ? 'gone' : 'marked';
   }
 
   isEndless({ uid }: KubeObject): boolean {
@@ -41,7 +45,9 @@ export class Comebacks {
   }
 }
 
-/** A replacement has the same owners, and the same name or one generated from the same prefix. */
-function lineageKey({ type, namespace, name, generateName, owners }: KubeObject): string {
-  return [typeName(type), namespace, generateName ?? name, ...owners.map(({ uid }) => uid)].join('/');
+/** A replacement has the same type and owners. Most have the same name too, or one generated from the same prefix. */
+function lineageKeys(object: KubeObject): string[] {
+  const siblings = [scopeKey(object), ...object.owners.map(({ uid }) => uid)].join(' ');
+  const named = `${siblings}/${object.generateName ?? object.name}`;
+  return object.owners.length > 0 ? [named, siblings] : [named];
 }

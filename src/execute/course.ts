@@ -1,23 +1,21 @@
 import { EXIT, messageOf, SafeDeleteError } from '../model/error.js';
 import type { Ending } from '../model/event.js';
 import { isContainer, isHeld, isMarked, objectName, type KubeObject } from '../model/object.js';
-import type { Kept, Member } from '../model/plan.js';
-import { hasForeignFinalizer } from '../plan/findings.js';
+import type { Kept } from '../model/plan.js';
 import { sameShape } from '../plan/shape.js';
 import { beyondConsent, describeHazard, describeReplacement } from './changes.js';
 import { Comebacks } from './comebacks.js';
+import { Freshness } from './freshness.js';
 import type { Ledger } from './ledger.js';
-import { Replanner } from './replanner.js';
+import { Replanner, type Replan } from './replanner.js';
 import type { RunSetup } from './run.js';
 import { Schedule } from './schedule.js';
 import { survey, type Survey } from './survey.js';
 import { Waiting } from './waiting.js';
 import { Watches } from './watches.js';
 
-/** Operators that have worked for this long may have made dependents of a type that is not watched. */
-const STALE_AFTER_MS = 750;
-/** On a large cluster, it is this many times as long as a scan takes. */
-const STALE_AFTER_SCANS = 10;
+/** An operator that writes the whole list of finalizers takes a hold off each time that it is put on. */
+const MOST_HOLDS = 3;
 
 export interface CourseHost {
   wake(): void;
@@ -37,10 +35,10 @@ export class Course {
   private readonly comebacks = new Comebacks();
   private kept = new Map<string, Kept>();
   private dropped: string[] = [];
-  /** Members whose next step waits for a fresh read (false), or has had one (true). By UID. */
-  private readonly freshness = new Map<string, boolean>();
-  private readonly operatorsAtWork: boolean;
-  private staleAt = Infinity;
+  private readonly freshness: Freshness;
+  private readonly holdsPlaced = new Map<string, number>();
+  /** Whoever a read under way comes too early for asks again when its plan is adopted. */
+  private reading = false;
   private state: 'ready' | 'running' | 'halted' = 'ready';
 
   constructor(
@@ -50,7 +48,8 @@ export class Course {
   ) {
     const { client, inventory, shown, rules } = setup;
     this.latest = shown;
-    this.operatorsAtWork = shown.plan.members.some(({ object }) => hasForeignFinalizer(rules, object));
+    this.freshness = new Freshness(rules, () => this.reading || this.replan('fresh'));
+    for (const { object } of shown.plan.members) this.freshness.note(object);
     this.waiting = new Waiting(ledger, () => client.now());
     this.watches = new Watches(
       client,
@@ -59,7 +58,7 @@ export class Course {
     );
     this.schedule = new Schedule(inventory, ledger, {
       wake: () => host.wake(),
-      isFreshEnough: (member, step) => this.isFreshEnough(member, step),
+      isFreshEnough: (object, step) => this.freshness.allows(object, step),
     });
     this.replanner = new Replanner(
       (fresh) => this.planAgain(fresh),
@@ -86,7 +85,6 @@ export class Course {
 
   begin(): void {
     this.state = 'running';
-    this.staleAt = performance.now() + STALE_AFTER_MS;
     this.setup.inventory.listener = {
       changed: (object) => this.changed(object),
       removed: (object) => this.moved(object, true),
@@ -106,12 +104,12 @@ export class Course {
     this.setup.inventory.listener = undefined;
   }
 
-  replan(fresh: boolean): void {
-    if (this.state === 'running') this.replanner.request(fresh);
+  replan(kind: Replan): void {
+    if (this.state === 'running') this.replanner.request(kind);
   }
 
   verifyIfDone(): void {
-    if (this.schedule.isDone && this.replanner.isIdle) this.replan(true);
+    if (this.schedule.isDone && this.replanner.isIdle) this.replan('urgent');
   }
 
   deleting(object: KubeObject): void {
@@ -120,6 +118,12 @@ export class Course {
       return !parent || isMarked(parent) || isContainer(parent);
     });
     this.comebacks.deleting(object, ownersMarked);
+  }
+
+  holdPlaced(object: KubeObject): void {
+    const times = (this.holdsPlaced.get(object.uid) ?? 0) + 1;
+    this.holdsPlaced.set(object.uid, times);
+    if (times === MOST_HOLDS) this.withoutHold(object, 'something keeps taking the hold off');
   }
 
   withoutHold(object: KubeObject, why: string): void {
@@ -146,6 +150,7 @@ export class Course {
     this.watches.cover([...plan.members, ...detaching].map(({ object }) => object));
     for (const { object } of plan.members) {
       const current = this.setup.inventory.get(object.uid);
+      this.freshness.note(object);
       if (current && (current !== object || isMarked(current))) this.changed(current);
     }
     this.host.wake();
@@ -154,6 +159,7 @@ export class Course {
   private changed(object: KubeObject): void {
     const member = this.schedule.members.get(object.uid);
     const known = member ?? this.kept.get(object.uid);
+    if (member) this.freshness.note(object);
     // Someone marked it before its hold went on, or took the hold off.
     const holdLost =
       member?.hold && isMarked(object) && !isHeld(object) && !this.schedule.isReleasing(object.uid);
@@ -166,6 +172,10 @@ export class Course {
     // The watch can show the end of an object before the response to the write that let it go.
     if (gone && this.schedule.running.get(object.uid)?.type === 'release')
       this.ledger.emit({ type: 'released', object });
+    // An operator that ends by emptying the list of finalizers takes the hold with it.
+    const holdLost =
+      gone && this.schedule.members.get(object.uid)?.hold && !this.schedule.isReleasing(object.uid);
+    if (holdLost && this.schedule.isHoldNeeded(object.uid)) this.unsettle(object);
     if (this.ledger.planned.has(object.uid) && this.ledger.report(object, gone))
       this.waiting.note(object, gone);
     if (this.ledger.planned.has(object.uid) || this.ledger.kept.has(object.uid))
@@ -189,51 +199,29 @@ export class Course {
     this.schedule.unsettle(object.uid, parents);
     // What went with the last object of this name may belong to the new one.
     this.schedule.unsettle(this.ledger.memberNamed(object) ?? object.uid, []);
-    this.replan(false);
+    this.replan('known');
   }
 
-  /**
-   * Only the types in play are watched. Two steps cannot be taken back if something has arrived unseen:
-   * marking a Namespace or CRD, and letting a root go.
-   */
-  private isFreshEnough({ object, root }: Member, step: 'marked' | 'gone'): boolean {
-    const stale = root && this.operatorsAtWork && performance.now() > this.staleAt;
-    if (!this.freshness.has(object.uid) && (step === 'marked' || stale)) {
-      this.freshness.set(object.uid, false);
-      this.replan(true);
-    }
-    return this.freshness.get(object.uid) ?? true;
-  }
-
-  /** Resolves to the time that it spent planning. */
-  private async planAgain(fresh: boolean): Promise<number> {
+  private async planAgain(fresh: boolean): Promise<void> {
+    const { inventory } = this.setup;
     const closing = fresh && this.schedule.isDone;
-    const served = fresh ? [...this.freshness.keys()] : [];
+    const begunAt = performance.now();
+    this.reading = fresh;
     try {
       if (closing) this.ledger.emit({ type: 'verifying' });
-      if (fresh && this.state === 'running') await this.readAgain(closing);
-      const started = performance.now();
+      if (fresh && this.state === 'running') await inventory.refresh();
+      if (closing)
+        await inventory.verifyUnlisted([...this.ledger.planned.values()].map(({ object }) => object));
       const next = this.state === 'running' ? await this.survey() : undefined;
-      if (!next || this.state !== 'running') return 0;
-      for (const uid of served) this.freshness.set(uid, true);
+      if (!next || this.state !== 'running') return;
+      this.reading = false;
+      if (fresh) this.freshness.noteRead(begunAt);
       this.accept(next);
       if (closing && next.plan.members.length === 0 && this.schedule.isDone) this.host.end('verified');
-      return performance.now() - started;
     } catch (error) {
       if (this.state === 'running') this.ledger.warn(`The cluster could not be read: ${messageOf(error)}`);
       this.host.end('failed');
-      return 0;
     }
-  }
-
-  private async readAgain(closing: boolean): Promise<void> {
-    const { inventory } = this.setup;
-    const started = performance.now();
-    await inventory.refresh();
-    const now = performance.now();
-    this.staleAt = now + Math.max(STALE_AFTER_MS, STALE_AFTER_SCANS * (now - started));
-    if (closing)
-      await inventory.verifyUnlisted([...this.ledger.planned.values()].map(({ object }) => object));
   }
 
   /** A run goes on with a newer plan only within the consent that it has. */

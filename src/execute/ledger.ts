@@ -21,6 +21,7 @@ export class Ledger implements Progress {
   private readonly shownMembers = new Map<string, Member>();
   private readonly shownKept = new Map<string, Kept>();
   private readonly names = new Map<string, string>();
+  private readonly original: Set<string>;
   private readonly warnings: Set<string>;
   private readonly reported = new Map<string, { step?: Step; finalizers: string }>();
   private dependents = new Map<string, string[]>();
@@ -33,6 +34,7 @@ export class Ledger implements Progress {
     this.warnings = new Set(shown.warnings);
     for (const member of shown.members) this.addMember(member);
     for (const kept of shown.kept) this.addKept(kept);
+    this.original = new Set(this.planned.keys());
     this.indexDependents();
   }
 
@@ -63,6 +65,10 @@ export class Ledger implements Progress {
     for (const warning of plan.warnings) this.warn(warning);
     this.indexDependents();
     return dropped;
+  }
+
+  wasShown(uid: string): boolean {
+    return this.original.has(uid);
   }
 
   warn(message: string): void {

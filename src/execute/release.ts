@@ -1,7 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { append, reachable } from '../model/collections.js';
 import { hasStatus } from '../kube/api-error.js';
-import { messageOf } from '../model/error.js';
-import { isHeld, isMarked, type KubeObject } from '../model/object.js';
+import { messageOf, SafeDeleteError } from '../model/error.js';
+import { isHeld, isMarked, objectName, type KubeObject } from '../model/object.js';
 import type { Kept, Plan } from '../model/plan.js';
 import type { Inventory } from '../snapshot/inventory.js';
 import type { Ledger } from './ledger.js';
@@ -9,6 +10,9 @@ import type { Schedule } from './schedule.js';
 import { isLabelled, type Writer } from './writer.js';
 
 const MOST_ROUNDS = 10;
+const MOST_ADOPTIONS = 5;
+/** How long the controller of an owner that is not marked is given to adopt a detached object again. */
+const ADOPTION_MS = 1000;
 
 /** Everything in a plan that bears a hold or a label of this tool's. */
 export function traces(plan: Plan, inventory: Inventory): KubeObject[] {
@@ -17,7 +21,7 @@ export function traces(plan: Plan, inventory: Inventory): KubeObject[] {
     .filter((object) => isHeld(object) || isLabelled(object));
 }
 
-/** `--release`. Kept objects are still detached first, since the collector takes over from here. */
+/** `--release`. The collector takes over from here, so kept objects are first detached from all that it will take. */
 export async function releaseAll(
   plan: Plan,
   inventory: Inventory,
@@ -25,24 +29,48 @@ export async function releaseAll(
 ): Promise<Map<string, string>> {
   const keptUnder = new Map<string, Kept[]>();
   for (const kept of plan.kept) for (const uid of kept.detachFrom) append(keptUnder, uid, kept);
+  const below = new Map<string, string[]>();
+  for (const { object, goesWith } of plan.members) for (const uid of goesWith) append(below, uid, object.uid);
+  const doomed = reachable(
+    [...below.keys(), ...keptUnder.keys()].filter((uid) => hasBegun(inventory.get(uid))),
+    (uid) => below.get(uid) ?? [],
+  );
   return untilDone(
     () => traces(plan, inventory),
     async (object) => {
-      if (isMarked(object)) await detachAll(object.uid, keptUnder.get(object.uid) ?? [], inventory, writer);
+      const kept = doomed.has(object.uid) ? (keptUnder.get(object.uid) ?? []) : [];
+      await detachAll(object.uid, kept, inventory, writer, { pauseMs: isMarked(object) ? 0 : ADOPTION_MS });
       return writer.release(object, { unlabel: true });
     },
   );
 }
 
-/** A reference that dangles would have the kept object collected just the same, so it goes too. */
+function hasBegun(object: KubeObject | undefined): boolean {
+  return !object || isMarked(object);
+}
+
+/**
+ * Detaches kept objects from an owner, and from those that have gone, which would have them collected just the
+ * same. Unless told not to `persist`, it goes on until a fresh read, `pauseMs` later, shows no reference.
+ */
 export async function detachAll(
   ownerUid: string | undefined,
   objects: readonly Kept[],
   inventory: Inventory,
   writer: Writer,
+  { persist = true, pauseMs = 0 } = {},
 ): Promise<void> {
-  const detach = (kept: Kept): Promise<void> =>
-    writer.detach(kept, (uid) => uid === ownerUid || (kept.detachFrom.includes(uid) && !inventory.get(uid)));
+  const detach = async (kept: Kept): Promise<void> => {
+    const isSevered = (uid: string): boolean =>
+      uid === ownerUid || (kept.detachFrom.includes(uid) && !inventory.get(uid));
+    for (let adoptions = 0; (await writer.detach(kept, isSevered)) && persist; adoptions++) {
+      if (adoptions === MOST_ADOPTIONS)
+        throw new SafeDeleteError(
+          `${objectName(kept.object)} is kept, but is adopted again each time that it is detached`,
+        );
+      await sleep(pauseMs + adoptions * 50);
+    }
+  };
   await Promise.all(objects.map(detach));
 }
 
@@ -57,15 +85,11 @@ export async function releaseUnneeded(
   writer: Writer,
   racing: readonly KubeObject[],
 ): Promise<Map<string, string>> {
-  const hasBegun = (uid: string): boolean => {
-    const object = inventory.get(uid);
-    return !object || isMarked(object) || schedule.wasDeleted(uid);
-  };
   let unlabel = false;
   const unneeded = (): KubeObject[] => {
     const uids = [...ledger.planned.keys()];
     const owners = new Set([...uids, ...uids.flatMap((uid) => ledger.parentsOf(uid))]);
-    const begun = [...owners].filter(hasBegun);
+    const begun = [...owners].filter((uid) => hasBegun(inventory.get(uid)) || schedule.wasDeleted(uid));
     const needed = reachable(
       begun.filter((uid) => !inventory.get(uid) || schedule.isHoldNeeded(uid)),
       (uid) => ledger.dependentsOf(uid),
@@ -108,5 +132,7 @@ async function untilDone(
       }),
     );
   }
+  for (const { uid } of due())
+    if (!settled.has(uid)) failures.set(uid, 'it changes too often to be written to');
   return failures;
 }

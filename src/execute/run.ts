@@ -66,7 +66,8 @@ export class Run {
         ...setup,
         member: (uid) => (this.course.schedule.members.has(uid) ? inventory.get(uid) : undefined),
         diagnose: (objects) => setup.diagnose(objects, this.course.latest),
-        replan: (fresh) => this.course.replan(fresh),
+        replan: (fresh) => this.course.replan(fresh ? 'fresh' : 'known'),
+        isWriting: () => this.course.schedule.running.size > 0,
         fail,
         end,
       },
@@ -149,8 +150,15 @@ export class Run {
     const { writer } = this;
     const { inventory, options } = this.setup;
     switch (task.type) {
-      case 'prepare':
-        return writer.prepare(task.object, task.hold, task.labels);
+      case 'prepare': {
+        const done = await writer.prepare(task.object, task.hold, task.labels);
+        if (done && task.hold) this.course.holdPlaced(task.object);
+        return done;
+      }
+      case 'detach':
+        // Its controller may adopt them again until it has cleared. The release makes sure.
+        await detachAll(task.object.uid, task.kept, inventory, writer, { persist: false });
+        return true;
       case 'mark':
         this.course.deleting(task.object);
         return writer.mark(task.object, options.gracePeriodSeconds);
@@ -171,9 +179,12 @@ export class Run {
     const passing = hasStatus(error, 0, 401, 429, 502, 503, 504);
     if (passing) this.uncertain.push(object);
     if (this.ending && passing) return false;
-    if (task.type !== 'prepare' || passing) return (await this.fail(object, error), false);
+    if (passing || (task.type !== 'prepare' && task.type !== 'restore'))
+      return (await this.fail(object, error), false);
     const { message } = await this.setup.explainRejection(error, object);
-    if (task.hold) this.course.withoutHold(object, message);
+    if (task.type === 'restore')
+      this.ledger.warn(`${objectName(object)} stays, and still has this tool's hold or label: ${message}`);
+    else if (task.hold) this.course.withoutHold(object, message);
     else
       this.ledger.warn(
         `After a stop, only --leftovers may find ${objectName(object)}, which takes no label: ${message}`,

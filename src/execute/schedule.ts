@@ -21,8 +21,8 @@ export type Task =
       readonly labels: Member['labels'];
     }
   | { readonly type: 'mark'; readonly object: KubeObject }
-  /** Detach what is kept under it, then lift its hold. */
-  | { readonly type: 'release'; readonly object: KubeObject; readonly kept: readonly Kept[] }
+  /** Detach what is kept under it; and, for a release, then lift its hold. */
+  | { readonly type: 'detach' | 'release'; readonly object: KubeObject; readonly kept: readonly Kept[] }
   /** It is a member no longer: take off all that this run put on. */
   | { readonly type: 'restore'; readonly object: KubeObject }
   /** It is kept, and all its owners have gone. */
@@ -32,7 +32,7 @@ export interface ScheduleHost {
   /** There may be a task now. */
   wake(): void;
   /** Whether this step can go ahead on what has been read. If not, the host reads and plans again. */
-  isFreshEnough(member: Member, step: 'marked' | 'gone'): boolean;
+  isFreshEnough(object: KubeObject, step: 'marked' | 'gone'): boolean;
 }
 
 /** Says which write is due next, from the latest plan and the latest state of each object. Keys are UIDs. */
@@ -74,6 +74,10 @@ export class Schedule {
       for (const uid of kept.detachFrom) append(this.keptUnder, uid, kept);
       const stranded = kept.detachFrom.length > 0 && !kept.detachFrom.some((uid) => this.members.has(uid));
       if (stranded) this.rescues.set(kept.object.uid, kept);
+      // A run that was killed may have held what is kept now.
+      const { object } = kept;
+      if (isHeld(object) && !isMarked(object) && !this.sent.has(`restore ${object.uid}`))
+        this.restores.add(object.uid);
     }
     for (const uid of dropped) this.restores.add(uid);
     for (const set of [this.preparing, this.unsettled.above, this.unsettled.below]) set.clear();
@@ -129,7 +133,7 @@ export class Schedule {
     const { uid } = task.object;
     this.running.delete(uid);
     if (done && task.type === 'restore') this.restores.delete(uid);
-    else if (done && task.type === 'rescue') this.rescues.delete(uid);
+    if (done && task.type === 'rescue') this.rescues.delete(uid);
     else if (done && task.type === 'prepare') this.sent.add(`label ${uid} ${JSON.stringify(task.labels)}`);
     else if (done && this.inventory.get(uid)) this.sent.add(`${task.type} ${uid}`);
     this.sync(uid);
@@ -164,12 +168,15 @@ export class Schedule {
     if (this.preparing.size > 0) return this.preparation(member, object);
     if (!isMarked(object)) {
       const due = member.deletedBy === 'tool' && !this.wasDeleted(uid) && this.gates.isOpen(uid, 'marked');
-      return due && (!isContainer(object) || this.host.isFreshEnough(member, 'marked'))
+      return due && (!isContainer(object) || this.host.isFreshEnough(object, 'marked'))
         ? { type: 'mark', object }
         : undefined;
     }
+    // Its own finalizer may take the hold off along with itself.
+    const detach = !isCleared(object) && !this.sent.has(`detach ${uid}`) && this.keptUnder.get(uid);
+    if (detach) return { type: 'detach', object, kept: detach };
     const due = isHeld(object) && !this.sent.has(`release ${uid}`) && this.gates.isOpen(uid, 'gone');
-    if (!due || !this.host.isFreshEnough(member, 'gone')) return undefined;
+    if (!due || !this.host.isFreshEnough(object, 'gone')) return undefined;
     return { type: 'release', object, kept: this.keptUnder.get(uid) ?? [] };
   }
 

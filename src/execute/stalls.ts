@@ -44,6 +44,7 @@ export interface StallHost {
   diagnose(objects: readonly KubeObject[]): Promise<Diagnosis[]>;
   /** With `fresh`, after reading the cluster again. */
   replan(fresh: boolean): void;
+  isWriting(): boolean;
   fail(object: KubeObject, error: unknown): Promise<void>;
   end(ending: Ending): void;
 }
@@ -81,12 +82,19 @@ export class Stalls {
   tick(): void {
     const { stallAfterMs, stripAfterMs, stripFinalizers } = this.host.options;
     const blockers = this.waiting.blockers();
+    const isAtWork = (object: KubeObject): boolean =>
+      this.waiting.stillFor(object) < stallAfterMs &&
+      !stripFinalizers.some((name) => object.finalizers.includes(name));
+    const needed = stripFinalizers.length > 0 ? this.waiting.neededBy(isAtWork) : new Set();
     for (const object of this.waiting.all()) {
       if (this.waiting.terminatingFor(object) < stripAfterMs) continue;
       const named = stripFinalizers.filter(
         (name) => name !== HOLD && (object.finalizers.includes(name) || isKind(object, NAMESPACE)),
       );
-      for (const finalizer of named) this.strip(object, finalizer);
+      // An owner without a hold goes when it is stripped, and would strand the dependents that are still at work.
+      const busy =
+        needed.has(object.uid) || (this.host.isWriting() && this.ledger.dependentsOf(object.uid).length > 0);
+      for (const finalizer of busy && !isHeld(object) ? [] : named) this.strip(object, finalizer);
       if (named.length === 0 && this.ledger.stalled.has(object.uid)) this.giveWay(object);
     }
 

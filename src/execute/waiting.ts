@@ -45,22 +45,26 @@ export class Waiting {
   blockers(): KubeObject[] {
     const waiting = this.all();
     if (waiting.length === 0) return [];
-    const above = (uids: readonly string[]): Set<string> =>
-      reachable(
-        uids.flatMap((uid) => this.ledger.parentsOf(uid)),
-        (uid) => this.ledger.parentsOf(uid),
-      );
 
     // An owner is making progress for as long as anything below it does.
     const latest = [...this.moved.values()].reduce((a, b) => Math.max(a, b), -Infinity);
-    for (const uid of above([...this.moved.keys()])) {
+    for (const uid of this.above([...this.moved.keys()])) {
       const clock = this.clocks.get(uid);
       if (clock) clock.movedAt = Math.max(clock.movedAt, latest);
     }
     this.moved = new Map();
 
-    const blocked = above(waiting.map(({ uid }) => uid));
+    const blocked = this.above(waiting.map(({ uid }) => uid));
     return waiting.filter(({ uid }) => !blocked.has(uid));
+  }
+
+  /** The UIDs of all that is above a waiting member that passes the test. */
+  neededBy(test: (object: KubeObject) => boolean): Set<string> {
+    return this.above(
+      this.all()
+        .filter(test)
+        .map(({ uid }) => uid),
+    );
   }
 
   terminatingFor({ uid }: KubeObject): number {
@@ -69,5 +73,10 @@ export class Waiting {
 
   stillFor({ uid }: KubeObject): number {
     return performance.now() - (this.clocks.get(uid)?.movedAt ?? Infinity);
+  }
+
+  private above(uids: readonly string[]): Set<string> {
+    const parentsOf = (uid: string): readonly string[] => this.ledger.parentsOf(uid);
+    return reachable(uids.flatMap(parentsOf), parentsOf);
   }
 }

@@ -73,16 +73,19 @@ export class Writer {
     return this.absorb(object, response);
   }
 
-  /** Removes a kept object's references, until a fresh read shows none: a controller may adopt it again. */
-  async detach({ object: kept }: Kept, isSevered: (ownerUid: string) => boolean): Promise<void> {
+  /** Removes a kept object's references. Says whether it had any: a controller may adopt it again. */
+  async detach({ object: kept }: Kept, isSevered: (ownerUid: string) => boolean): Promise<boolean> {
     for (let attempt = 0; attempt < MOST_CONFLICTS; attempt++) {
       const object = await this.inventory.reread(kept, kept.uid);
       const owners = object?.owners.filter(({ uid }) => !isSevered(uid)) ?? [];
-      if (!object || owners.length === object.owners.length) return;
+      if (!object || owners.length === object.owners.length) return attempt > 0;
       const ownerReferences = owners.length > 0 ? owners.map((owner) => ({ ...owner })) : null;
-      if (await this.patch(object, { ownerReferences })) this.emit({ type: 'detached', object });
+      if (await this.patch(object, { ownerReferences })) {
+        this.emit({ type: 'detached', object });
+        return true;
+      }
     }
-    throw new SafeDeleteError(`${objectName(kept)} is adopted again each time that it is detached`);
+    throw new SafeDeleteError(`${objectName(kept)} changes too often to be detached`);
   }
 
   /** Saves a copy, then removes one finalizer. Gives nothing where there is no longer anything to strip. */

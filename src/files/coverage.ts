@@ -1,5 +1,5 @@
 import { append } from '../model/collections.js';
-import { type KubeObject, groupOf, isMarked, objectName } from '../model/object.js';
+import { type KubeObject, bornAfterMark, groupOf, isMarked, objectName } from '../model/object.js';
 import type { Member, Plan, Refusal } from '../model/plan.js';
 import type { SavedObject, SavedPlan } from './saved-plan-schema.js';
 
@@ -22,6 +22,7 @@ function losingData(hazards: readonly { type: string; uid?: string }[]): Set<str
 /**
  * What the cluster would lose now that the saved plan did not show. A new object is covered only where it
  * takes the place of one that was shown and has left: same owner, same type, and same name or generateName.
+ * Or where it was made under a covered member that was marked already, as a finalizer's clean-up Job is.
  */
 export function uncovered(saved: SavedPlan, plan: Plan): Refusal[] {
   const live = new Map(plan.members.map(({ object }) => [object.uid, object]));
@@ -32,6 +33,7 @@ export function uncovered(saved: SavedPlan, plan: Plan): Refusal[] {
   /** For each covered member, the UID of the saved object that it is or replaces. */
   const standsFor = new Map<string, string>();
   const vacancies = new Map<string, SavedObject[]>();
+  const arrivals = new Set<string>();
   const taken = new Set<SavedObject>();
 
   for (const entry of saved.objects) {
@@ -65,6 +67,16 @@ export function uncovered(saved: SavedPlan, plan: Plan): Refusal[] {
     return false;
   }
 
+  /** A run that had not been stopped would have let it join. */
+  function arrivedLate({ object, goesWith }: Member): boolean {
+    const late = goesWith.some((uid) => {
+      const owner = live.get(uid);
+      return owner && (arrivals.has(uid) || (standsFor.has(uid) && bornAfterMark(object, owner) >= 0));
+    });
+    if (late) arrivals.add(object.uid);
+    return late;
+  }
+
   function objection(member: Member): string | undefined {
     const { object } = member;
     const key = liveKey(object, object.name);
@@ -72,7 +84,8 @@ export function uncovered(saved: SavedPlan, plan: Plan): Refusal[] {
     if (root && root.uid !== object.uid)
       return 'is not the object that the saved plan names: it was made since';
     if (kept.has(key)) return 'would go, but the saved plan keeps it';
-    if (!standsFor.has(object.uid) && !replaces(member)) return 'would go, but is not in the saved plan';
+    if (!standsFor.has(object.uid) && !replaces(member) && !arrivedLate(member))
+      return 'would go, but is not in the saved plan';
     const newLoss = dataAtStake.has(object.uid) && !dataShown.has(object.uid);
     return newLoss ? 'would lose data, which the saved plan does not show' : undefined;
   }

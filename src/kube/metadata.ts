@@ -21,7 +21,8 @@ const NO_ITEMS: readonly never[] = Object.freeze([]);
 const NO_ENTRIES: Readonly<Record<string, string>> = Object.freeze({});
 
 /** As it is on the wire, where a time is text. */
-type Metadata = Omit<V1ObjectMeta, 'deletionTimestamp'> & { readonly deletionTimestamp?: string };
+type Metadata = Omit<V1ObjectMeta, Time> & Partial<Record<Time, string>>;
+type Time = 'creationTimestamp' | 'deletionTimestamp';
 
 /** Takes only what planning needs, so that the rest of the response can be collected. */
 export function toObject(type: ResourceType, body: Json | undefined): KubeObject {
@@ -40,6 +41,7 @@ export function toObject(type: ResourceType, body: Json | undefined): KubeObject
     annotations: metadata.annotations ? withoutCopies(metadata.annotations) : NO_ENTRIES,
     owners: metadata.ownerReferences ?? NO_ITEMS,
     finalizers: metadata.finalizers ?? NO_ITEMS,
+    creationTimestamp: metadata.creationTimestamp ?? undefined,
     deletionTimestamp: metadata.deletionTimestamp ?? undefined,
     deletionGracePeriodSeconds: metadata.deletionGracePeriodSeconds,
   };

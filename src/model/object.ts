@@ -59,6 +59,7 @@ export interface KubeObject extends ObjectRef {
   readonly annotations: Readonly<Record<string, string>>;
   readonly owners: readonly OwnerReference[];
   readonly finalizers: readonly string[];
+  readonly creationTimestamp?: string;
   /** For a Pod this is the end of its grace period, not the time of the delete. */
   readonly deletionTimestamp?: string;
   readonly deletionGracePeriodSeconds?: number;
@@ -120,6 +121,11 @@ export function isCleared(object: KubeObject): boolean {
 export function markedAt(object: KubeObject): number | undefined {
   if (object.deletionTimestamp === undefined) return undefined;
   return Date.parse(object.deletionTimestamp) - (object.deletionGracePeriodSeconds ?? 0) * 1000;
+}
+
+/** Seconds between an owner's mark and an object's creation. At 0 either may have come first; unmarked is NaN. */
+export function bornAfterMark(object: KubeObject, owner: KubeObject): number {
+  return (Date.parse(object.creationTimestamp ?? '') - (markedAt(owner) ?? NaN)) / 1000;
 }
 
 export function groupOf(apiVersion: string): string {

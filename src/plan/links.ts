@@ -7,7 +7,6 @@ import {
   NAMESPACE,
   objectName,
   refersTo,
-  ROOT_LABEL,
   typeName,
   type KubeObject,
 } from '../model/object.js';
@@ -15,6 +14,7 @@ import type { Reason } from '../model/plan.js';
 import type { RuleMatcher, RuleOrigin } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { PlanRequest, Root } from './request.js';
+import { labelledTag } from './root-label.js';
 import { sameAllegiance } from './shape.js';
 
 /** One reason why `to` goes with `from`. `earlier` is what a run, this one or another, has recorded. */
@@ -127,9 +127,7 @@ function contentLinks(snapshot: Snapshot, from: KubeObject): Link[] {
 function labelIndex(snapshot: Snapshot): (root: Root) => readonly KubeObject[] {
   const indexes = new Map<string | undefined, Map<string | undefined, KubeObject[]>>();
   return ({ object, tag }) => {
-    const index =
-      indexes.get(object.namespace) ??
-      groupBy(snapshot.withinReachOf(object), ({ labels }) => labels[ROOT_LABEL]);
+    const index = indexes.get(object.namespace) ?? groupBy(snapshot.withinReachOf(object), labelledTag);
     indexes.set(object.namespace, index);
     return index.get(tag) ?? [];
   };

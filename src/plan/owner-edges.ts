@@ -91,10 +91,16 @@ function addMarkingEdges(setting: Setting, links: readonly Link[], isEarly: Link
   const { graph } = steps;
   const early = new Set(links.filter(isEarly));
 
+  // kubectl would have deleted these together with their owner, whose finalizer may count on that.
+  const { census, request } = setting.findings;
+  const isOvertaken: LinkTest = ({ from, to }) =>
+    (request.progress?.overdue.has(from.uid) ?? false) &&
+    (census.roots.has(to.uid) || (census.linksTo.get(to.uid) ?? []).some(({ via }) => via === 'container'));
+
   const edges = new Map<Link, Edge | undefined>();
   for (const link of links) {
     const { from, to } = link;
-    if (early.has(link) || from.gone) continue;
+    if (early.has(link) || from.gone || isOvertaken(link)) continue;
     // The rule holds it back until its source is marked, whose finalizer may be waiting for it to go.
     if (link.via === 'rule' && !link.managed && ruled.recreated.has(to.uid)) continue;
     const after = isContainer(from)

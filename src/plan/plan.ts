@@ -1,16 +1,16 @@
 import { append } from '../model/collections.js';
-import { isContainer, isMarked, ROOT_LABEL, RUN_LABEL, type KubeObject } from '../model/object.js';
+import { isContainer, type KubeObject } from '../model/object.js';
 import type { Kept, Member, Plan, Reason } from '../model/plan.js';
 import { hasForeignFinalizer, type Findings } from './findings.js';
+import { labeller } from './labels.js';
 import { leaveToCluster } from './left-to-cluster.js';
-import type { Link } from './links.js';
 import { addOwnerEdges, type Placement } from './owner-edges.js';
 import { findRefusals, findWarnings } from './refusals.js';
 import { addRuleEdges } from './rule-edges.js';
 import type { Setting } from './setting.js';
 import { Steps } from './steps.js';
 import { addTierEdges } from './tiers.js';
-import { atOrAbove, goTogether, growTree } from './tree.js';
+import { atOrAbove, growTree } from './tree.js';
 
 /** Orders the members. Edges are added from the strongest to the weakest, which gives way in a cycle. */
 export function makePlan(findings: Findings): Plan {
@@ -71,17 +71,18 @@ function describeMembers(setting: Setting, placement: Placement): Member[] {
         ...(ruled.reasons.get(uid) ?? []),
         left.reasons.get(uid),
       ];
+      const hold = steps.canHold(object) && (waits || detaching.has(uid));
       return {
         object,
         root,
         parent: entry?.from.uid,
         reasons: distinct(reasons),
         wave: waves[steps.at(object, 'gone')] ?? 1,
-        hold: steps.canHold(object) && (waits || detaching.has(uid)),
+        hold,
         goesWith: (tree.up.get(uid) ?? []).map(({ from }) => from.uid),
         deletedBy: left.reasons.has(uid) ? 'cluster' : 'tool',
         exceptions: exceptionsOf(object, setting, placement),
-        labels: labelsOf(object, named.has(uid)),
+        labels: labelsOf(object, hold),
       };
     });
 }
@@ -108,32 +109,4 @@ function exceptionsOf(object: KubeObject, { findings, tree }: Setting, { late }:
       exceptions.push({ ...reason, text: `goes after its ${link.from.type.kind}: ${reason.text}` });
   }
   return exceptions;
-}
-
-/** A later run finds a member through what it goes with. Where that may go first, a label takes its place. */
-function labeller(
-  { steps, findings, tree }: Setting,
-  { late }: Placement,
-): (object: KubeObject, named: boolean) => Member['labels'] {
-  const { request, census, unpatchable } = findings;
-  const tags = new Map(request.roots.map(({ object, tag }) => [object.uid, tag]));
-  for (const { uid } of tree.objects) {
-    tags.set(uid, tags.get(uid) ?? tags.get(tree.entry.get(uid)?.from.uid ?? '') ?? '');
-  }
-  const outlives = (link: Link): boolean => {
-    const { from } = link;
-    if (from.gone) return request.options.leftovers && census.roots.has(from.uid);
-    if (isContainer(from)) return link.via === 'container' || !isMarked(from);
-    return steps.canHold(from) && !late.has(link) && !goTogether(tree, link);
-  };
-
-  return ({ uid }, named) => {
-    if (unpatchable.has(uid)) return {};
-    const run: Member['labels'] = request.runTag ? { [RUN_LABEL]: request.runTag } : {};
-    if (census.roots.has(uid)) return named ? run : {};
-    const inside = census.linksTo
-      .get(uid)
-      ?.some(({ via, from }) => via === 'container' && census.roots.has(from.uid));
-    return inside || tree.up.get(uid)?.some(outlives) ? {} : { ...run, [ROOT_LABEL]: tags.get(uid) ?? '' };
-  };
 }

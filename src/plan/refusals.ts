@@ -12,6 +12,7 @@ export function findRefusals(findings: Findings, graph: StepGraph): Refusal[] {
       .map((block) => ({ message: describe(block), fix: fixOf(block, findings) })),
     ...findings.census.refusals,
     ...findings.kept.flatMap((kept) => cannotDetach(kept, findings)),
+    ...cannotLift(findings),
     ...graph.conflicts.map((cycle) => conflict(cycle, graph, findings)),
   ];
 }
@@ -56,6 +57,15 @@ function cannotDetach(
       return refusal(`its owner ${objectName(owner)} takes no hold, as ${why}`);
   }
   return [];
+}
+
+function cannotLift({ census, unpatchable }: Findings): Refusal[] {
+  return [...census.members.values()]
+    .filter((object) => isHeld(object) && unpatchable.has(object.uid))
+    .map((object) => ({
+      message: `${objectName(object)} has a hold from an earlier run, and you may not patch it to lift that`,
+      fix: 'Ask for the right to patch it, or have someone who has that run this command.',
+    }));
 }
 
 function conflict(cycle: readonly Edge[], { nodes }: StepGraph, { census }: Findings): Refusal {

@@ -1,5 +1,5 @@
 import { reachable } from '../model/collections.js';
-import { isCleared, isContainer, isMarked } from '../model/object.js';
+import { bornAfterMark, isCleared, isContainer, isMarked } from '../model/object.js';
 import type { Link } from './links.js';
 import type { Setting } from './setting.js';
 import { atOrAbove, atOrBelow, goTogether } from './tree.js';
@@ -17,7 +17,10 @@ export function earliness({ steps, findings, tree, ruled, left, busy }: Setting)
     if (ruled.controlled.has(to.uid) || left.reasons.has(to.uid)) return false;
     // A stalled child may be waiting for its owner. Marking an owner that takes no hold is the last resort.
     if ((steps.canHold(from) ? stalled : overdue).has(to.uid)) return false;
-    return options.childrenFirst || (!link.managed && busy.has(to.uid));
+    // What appears while the owner's finalizer runs may be its work, such as a last backup.
+    const isNew = progress?.wasShown(to.uid) === false || bornAfterMark(to, from) > 0;
+    const inUse = isNew && isMarked(from) && !isCleared(from);
+    return options.childrenFirst || (!link.managed && busy.has(to.uid) && !inUse);
   };
 }
 

@@ -58,9 +58,14 @@ export function summaryLines(result: Result, commands: Commands, style: Style): 
     ...paragraph(style, '  ', `${finalizer} from ${namer.name(object)}`),
     `    copy: ${printable(savedTo)}`,
   ]);
-  const kept = list('Kept:', plan.kept, ({ object, reasons }) =>
-    paragraph(style, '  ', `${namer.name(object)}: ${reasons.map(reasonText).join('; ')}`),
-  );
+  const keptWith = (outcome: string, title: string): string[] =>
+    list(
+      title,
+      plan.kept.filter(({ object }) => outcomes.get(object.uid) === outcome),
+      ({ object, reasons }) =>
+        paragraph(style, '  ', `${namer.name(object)}: ${reasons.map(reasonText).join('; ')}`),
+    );
+  const lost = keptWith('gone', 'To be kept, but deleted by something else:');
   const withOutcome = (outcome: string): KubeObject[] =>
     plan.members.map(({ object }) => object).filter(({ uid }) => outcomes.get(uid) === outcome);
   const gone = withOutcome('gone').length;
@@ -69,7 +74,7 @@ export function summaryLines(result: Result, commands: Commands, style: Style): 
 
   if (ending === 'verified') {
     const verdict = `${count(gone, 'object')} gone in ${elapsed}, verified by a fresh read.`;
-    return sections(kept, strips, paragraph(style, '', verdict, 'green'));
+    return sections(keptWith('kept', 'Kept:'), lost, strips, paragraph(style, '', verdict, 'green'));
   }
 
   const troubled = ['failed', 'stuck'].flatMap(withOutcome);
@@ -86,6 +91,7 @@ export function summaryLines(result: Result, commands: Commands, style: Style): 
       return paragraph(style, lead, namer.name(object) + (detail && `: ${detail}`));
     }),
     list('Held, so that their dependents can still go first:', held, named),
+    lost,
     strips,
     [
       ...paragraph(style, '', verdict, 'red'),

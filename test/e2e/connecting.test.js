@@ -24,8 +24,8 @@ const base64 = (content) => Buffer.from(content).toString('base64');
 
 describe('connecting, beside kubectl', () => {
   let certificate, lab, admin, limited;
-  const cluster = useCluster(() => {
-    certificate = createClientCertificate('limited');
+  const cluster = useCluster(async () => {
+    certificate = await createClientCertificate('limited');
     return { audit: true, apiServerFlags: [`--client-ca-file=${certificate.ca}`] };
   });
   const { api } = cluster;

@@ -1,16 +1,34 @@
-// A throwaway certificate authority for clients. Node cannot sign certificates, so this runs openssl.
-import { execFileSync } from 'node:child_process';
+// A throwaway certificate authority for clients.
+import { KeyObject } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { BasicConstraintsExtension, X509CertificateGenerator } from '@peculiar/x509';
 import { scratchDirectory } from './scratch.js';
 
-const NEW_KEY = '-newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -pkeyopt ec_param_enc:named_curve -nodes';
+const signingAlgorithm = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
 
 /** Gives the paths of the authority's certificate, and of a certificate and key for `user`. */
-export function createClientCertificate(user) {
-  const cwd = scratchDirectory('certificates');
-  const openssl = (args) => execFileSync('openssl', args.split(' '), { cwd, stdio: 'pipe' });
-  openssl(`req -x509 ${NEW_KEY} -subj /CN=clients -keyout ca.key -out ca.crt`);
-  openssl(`req ${NEW_KEY} -subj /O=system:masters/CN=${user} -keyout user.key -out user.csr`);
-  openssl('x509 -req -sha256 -in user.csr -CA ca.crt -CAkey ca.key -set_serial 1 -out user.crt');
-  return { ca: join(cwd, 'ca.crt'), cert: join(cwd, 'user.crt'), key: join(cwd, 'user.key') };
+export async function createClientCertificate(user) {
+  const newKeys = () => crypto.subtle.generateKey(signingAlgorithm, true, ['sign', 'verify']);
+  const [authority, client] = await Promise.all([newKeys(), newKeys()]);
+  const issue = (subject, { publicKey }, extensions) =>
+    X509CertificateGenerator.create({
+      subject,
+      issuer: 'CN=clients',
+      publicKey,
+      signingKey: authority.privateKey,
+      signingAlgorithm,
+      extensions,
+    });
+
+  const directory = scratchDirectory('certificates');
+  const save = (name, pem) => {
+    writeFileSync(join(directory, name), `${pem}\n`);
+    return join(directory, name);
+  };
+  return {
+    ca: save('ca.crt', await issue('CN=clients', authority, [new BasicConstraintsExtension(true)])),
+    cert: save('user.crt', await issue(`O=system:masters, CN=${user}`, client)),
+    key: save('user.key', KeyObject.from(client.privateKey).export({ type: 'pkcs8', format: 'pem' })),
+  };
 }

@@ -4,6 +4,8 @@ import { customType } from './objects.js';
 export const Parent = customType('family.example.com', 'Parent');
 export const Child = customType('family.example.com', 'Child', { plural: 'children' });
 export const FAMILY = [Parent, Child];
+/** A third type, for an object of a type that a plan does not have. */
+export const Chore = customType('family.example.com', 'Chore');
 
 export const CLEAN_UP = 'family.example.com/clean-up';
 

@@ -105,6 +105,7 @@ export function progressOf(plan, more) {
   return {
     planned: new Map(plan.members.map((member) => [member.object.uid, member])),
     kept: new Map(plan.kept.map((kept) => [kept.object.uid, kept.reasons])),
+    wasShown: (uid) => plan.members.some((member) => member.object.uid === uid),
     comebacks: new Map(),
     stalled: new Set(),
     overdue: new Set(),

@@ -22,6 +22,15 @@ describe('an object that comes back', () => {
     expect(verdicts([true, true], { finalizers: ['example.com/x'] })).to.deep.equal(['marked', 'gone']);
   });
 
+  it('is known by its owner where its name is new, and gets one more try', () => {
+    const comebacks = new Comebacks();
+    const [first, second, third] = [1, 2, 3].map((n) => object(`Part/worker-${n}`, { managedBy: 'App/a' }));
+    comebacks.deleting(first, true);
+    expect(comebacks.arrived(second)).to.equal('marked');
+    comebacks.deleting(second, true);
+    expect(comebacks.arrived(third)).to.equal('gone');
+  });
+
   it('is given up on in the end', () => {
     expect(verdicts(Array(6).fill(true)).slice(-2)).to.deep.equal(['gone', 'endless']);
   });

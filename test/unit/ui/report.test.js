@@ -154,6 +154,19 @@ To lift the holds, and leave the rest to the cluster:
       .and.not.include('--release');
   });
 
+  it('does not call kept what something else has deleted', async () => {
+    const secret = kept(object('Secret', 'shared'), root);
+    const outcomes = new Map([root, secret].map((item) => [item.object.uid, 'gone']));
+    const report = resultReport(
+      result(plan([root], { kept: [secret] }), 'verified', [], { outcomes }),
+      COMMANDS,
+    );
+    const text = await formatReport(report, 'tree', PLAIN);
+    expect(text)
+      .to.contain('To be kept, but deleted by something else:\n  Secret/shared')
+      .and.not.to.contain('Kept:');
+  });
+
   it('lists each strip with its copy, even when all went well', async () => {
     const strips = [{ object: stuck.object, finalizer: 'a.b/c', savedTo: '/state/daily.yaml' }];
     expect(await summary('verified', ['gone', 'gone'], { strips })).to.equal(

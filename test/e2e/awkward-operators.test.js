@@ -1,0 +1,207 @@
+import { expect } from 'chai';
+import { Child, Chore, CLEAN_UP, FAMILY, Parent } from '../support/family.js';
+import {
+  ConfigMap,
+  ensure,
+  finalizersOf,
+  isMarked,
+  Secret,
+  sleep,
+  useCluster,
+  waitFor,
+} from '../support/index.js';
+
+const DEAD = 'family.example.com/dead';
+
+describe('awkward operators', () => {
+  const cluster = useCluster({ crds: [...FAMILY, Chore] });
+  const { api } = cluster;
+  let namespace;
+  beforeEach(async () => {
+    namespace = await cluster.namespace();
+  });
+
+  it('ends although the replacements of a child have new names', async () => {
+    const root = await api.create(Parent('root', { namespace }));
+    let made = 0;
+    const keepOne = async (parent) => {
+      if ((await api.list(Child, { namespace })).some((child) => !isMarked(child))) return;
+      if (await api.exists(parent))
+        await api.create(Child(`worker-${++made}`, { controller: parent, finalizers: [CLEAN_UP] }));
+    };
+    await cluster.operator(Parent, keepOne, { namespace, watches: [Child] });
+    await cluster.finalizer(Child, CLEAN_UP, () => sleep(300), { namespace });
+    await waitFor(() => made > 0);
+
+    const { code } = await cluster.run(`parent root -n ${namespace} --yes --timeout 90s`);
+
+    expect({ code, few: made < 10 }, `${made} were made`).to.deep.equal({ code: 0, few: true });
+    expect(await api.exists(root)).to.equal(false);
+  });
+
+  it('does not fight an operator that overwrites the finalizer list', async () => {
+    const root = await api.create(Parent('root', { namespace, finalizers: [CLEAN_UP] }));
+    for (let i = 0; i < 8; i++) {
+      const middle = await api.create(Child(`middle-${i}`, { controller: root, finalizers: [CLEAN_UP] }));
+      await api.create(Secret(`leaf-${i}`, { controller: middle }));
+    }
+    let fights = 0;
+    const overwrite = async (object) => {
+      if (isMarked(object) || finalizersOf(object).join() === CLEAN_UP) return;
+      fights++;
+      await api.update(object, (latest) => isMarked(latest) || (latest.metadata.finalizers = [CLEAN_UP]));
+    };
+    for (const type of [Parent, Child]) {
+      await cluster.operator(type, overwrite, { namespace });
+      await cluster.finalizer(type, CLEAN_UP, () => sleep(1000), { namespace });
+    }
+
+    const { code } = await cluster.run(`parent root -n ${namespace} --yes --timeout 90s`);
+
+    expect({ code, few: fights < 50 }, `${fights} holds were overwritten`).to.deep.equal({
+      code: 0,
+      few: true,
+    });
+  });
+
+  it('gets past an operator that writes an annotation all the time', async () => {
+    const root = await api.create(Parent('root', { namespace }));
+    await api.create(Child('child', { controller: root }));
+    let beat = 0;
+    const touch = (object) => api.patch(object, { metadata: { annotations: { beat: String(++beat) } } });
+    for (const type of [Parent, Child]) await cluster.operator(type, touch, { namespace });
+
+    await cluster.run(`parent root -n ${namespace} --yes --timeout 90s`, { exit: 0 });
+  });
+
+  it('gets past an operator that writes the status all the time', async () => {
+    const root = await api.create(Parent('root', { namespace }));
+    await api.create(Child('child', { controller: root }));
+    let beat = 0;
+    const touch = (object) => api.patch(object, { status: { beat: ++beat } });
+    for (const type of [Parent, Child]) await cluster.operator(type, touch, { namespace });
+
+    await cluster.run(`parent root -n ${namespace} --yes --timeout 90s`, { exit: 0 });
+  });
+
+  it('takes a Namespace in which an owner waits for its children', async () => {
+    const root = await api.create(Parent('root', { namespace, finalizers: [CLEAN_UP] }));
+    const child = await api.create(Child('child', { controller: root }));
+    await cluster.finalizer(Parent, CLEAN_UP, async () => !(await api.exists(child)), { namespace });
+
+    await cluster.run(`namespace ${namespace} --yes --stall-after 1s --strip-after 2s --timeout 90s`, {
+      exit: 0,
+    });
+  });
+
+  it('takes an owner that waits for its child when both are named', async () => {
+    const root = await api.create(Parent('root', { namespace, finalizers: [CLEAN_UP] }));
+    const child = await api.create(Child('child', { controller: root }));
+    await cluster.finalizer(Parent, CLEAN_UP, async () => !(await api.exists(child)), { namespace });
+
+    const waits = '--stall-after 1s --strip-after 2s --timeout 90s';
+    await cluster.run(`parent/root child/child -n ${namespace} --yes ${waits}`, { exit: 0 });
+  });
+
+  it('holds an owner for what its finalizer creates, of a type that is new to the plan', async () => {
+    const root = await api.create(Parent('root', { namespace }));
+    const middle = await api.create(Child('middle', { controller: root, finalizers: [CLEAN_UP] }));
+    await api.create(ConfigMap('leaf', { controller: middle }));
+    let backup;
+    const cleanUp = async () => {
+      await sleep(1500);
+      backup ??= await api.create(Secret('last-backup', { controller: middle }));
+    };
+    await cluster.finalizer(Child, CLEAN_UP, cleanUp, { namespace });
+
+    const { output } = await cluster.run(`parent root -n ${namespace} --keep secrets --yes`, { exit: 0 });
+
+    expect((await api.get(backup))?.metadata, output)
+      .to.be.an('object')
+      .that.does.not.have.property('ownerReferences');
+  });
+
+  it('does not strip an owner that takes no hold while a dependent still needs it', async () => {
+    const root = await api.create(Parent('root', { namespace, finalizers: [DEAD] }));
+    const image = await api.create(Child('image', { owners: [root], finalizers: [CLEAN_UP] }));
+    await cluster.finalizer(Child, CLEAN_UP, () => sleep(1500).then(() => api.exists(root)), { namespace });
+    await api.delete(root);
+    await sleep(3000);
+
+    const strip = `--strip-finalizer ${DEAD} --strip-after 2s`;
+    await cluster.run(`parent root -n ${namespace} --yes ${strip} --timeout 90s`, { exit: 0 });
+
+    expect(await api.remaining([root, image])).to.deep.equal([]);
+  });
+
+  it("leaves alone the backup that an owner's finalizer has started", async () => {
+    const root = await api.create(Parent('root', { namespace, finalizers: [CLEAN_UP] }));
+    await api.create(Chore('earlier', { controller: root }));
+    let backup;
+    const backUp = async () => {
+      backup ??= await api.create(Chore('backup', { owners: [root], finalizers: [CLEAN_UP] }));
+      await sleep(1500);
+      const now = await api.get(backup);
+      return now !== undefined && !isMarked(now);
+    };
+    await cluster.finalizer(Parent, CLEAN_UP, backUp, { namespace });
+    await cluster.finalizer(Chore, CLEAN_UP, () => true, { namespace });
+
+    await cluster.run(`parent root -n ${namespace} --yes --timeout 90s`, { exit: 0 });
+  });
+
+  it('outlives a dependent of a new type that a quick finalizer has made', async () => {
+    const root = await api.create(Parent('root', { namespace, finalizers: [CLEAN_UP] }));
+    await api.create(Secret('leaf', { controller: root }));
+    await cluster.finalizer(
+      Parent,
+      CLEAN_UP,
+      () => ensure(api, Chore('chore', { controller: root, finalizers: [CLEAN_UP] })),
+      {
+        namespace,
+      },
+    );
+    await cluster.finalizer(Chore, CLEAN_UP, () => api.exists(root), { namespace });
+
+    await cluster.run(`parent root -n ${namespace} --yes --timeout 90s`, { exit: 0 });
+  });
+
+  /** An operator that ends its clean-up by emptying the whole list, hold included. */
+  const wipeFinalizers = (type, name) =>
+    cluster.operator(
+      type,
+      async (object) => {
+        if (!isMarked(object) || !finalizersOf(object).includes(name)) return;
+        await sleep(300);
+        await api.patch(object, { metadata: { finalizers: null } });
+      },
+      { namespace },
+    );
+
+  it('carries on after an operator has emptied the finalizers of a held owner', async () => {
+    const root = await api.create(Parent('root', { namespace }));
+    const middle = await api.create(Child('middle', { controller: root, finalizers: [CLEAN_UP] }));
+    const chore = await api.create(Chore('chore', { controller: middle, finalizers: [DEAD] }));
+    const leaf = await api.create(Secret('leaf', { controller: chore }));
+    await wipeFinalizers(Child, CLEAN_UP);
+    const command = `parent root -n ${namespace} --yes`;
+    await cluster.run(`${command} --timeout 3s`, { exit: 4 });
+    await api.removeFinalizer(chore, DEAD);
+
+    const { output } = await cluster.run(command, { exit: 0 });
+
+    expect(await api.remaining([root, middle, chore, leaf]), output).to.deep.equal([]);
+  });
+
+  it('spares a kept child of an owner whose operator empties the finalizers', async () => {
+    const root = await api.create(Parent('root', { namespace, finalizers: [CLEAN_UP] }));
+    const kept = await api.create(Secret('kept', { controller: root }));
+    await wipeFinalizers(Parent, CLEAN_UP);
+
+    const { output } = await cluster.run(`parent root -n ${namespace} --keep secret/kept --yes`, { exit: 0 });
+
+    expect((await api.get(kept))?.metadata, output)
+      .to.be.an('object')
+      .that.does.not.have.property('ownerReferences');
+  });
+});

@@ -1,0 +1,117 @@
+import { join } from 'node:path';
+import { expect } from 'chai';
+import { Child, Chore, CLEAN_UP, FAMILY, Parent } from '../support/family.js';
+import {
+  ensure,
+  grant,
+  isHeld,
+  isMarked,
+  Role,
+  RoleBinding,
+  scratchDirectory,
+  Secret,
+  useCluster,
+} from '../support/index.js';
+
+describe('carrying on in a cluster that has changed since the stop', () => {
+  const cluster = useCluster({ crds: [...FAMILY, Chore] });
+  const { api } = cluster;
+  let namespace;
+  beforeEach(async () => {
+    namespace = await cluster.namespace();
+  });
+
+  /** Stops a run once `object` is marked. */
+  async function stopOnceMarked(command, object, signal = 'SIGINT') {
+    const run = cluster.start(command);
+    await run.until(async () => isMarked(await api.get(object)));
+    run.kill(signal);
+    await run.done;
+  }
+
+  it('spares a kept grandchild under --release', async () => {
+    const root = await api.create(Parent('root', { namespace, finalizers: [CLEAN_UP] }));
+    const middle = await api.create(Child('middle', { controller: root }));
+    const kept = await api.create(Secret('kept', { controller: middle }));
+    const command = `parent root -n ${namespace} --keep secret/kept --yes`;
+    await stopOnceMarked(command, root);
+
+    const { output } = await cluster.run(`${command} --release`, { exit: 0 });
+
+    await api.removeFinalizer(root, CLEAN_UP);
+    await api.untilGone(middle);
+    expect((await api.get(kept))?.metadata, output)
+      .to.be.an('object')
+      .that.does.not.have.property('ownerReferences');
+  });
+
+  it('leaves no hold of a killed run on what is kept now', async () => {
+    const root = await api.create(Parent('root', { namespace, finalizers: [CLEAN_UP] }));
+    const other = await api.create(Parent('other', { namespace }));
+    const middle = await api.create(Child('middle', { controller: root }));
+    await api.create(Secret('leaf', { controller: middle }));
+    const command = `parent root -n ${namespace} --yes`;
+    await stopOnceMarked(command, root, 'SIGKILL');
+    const { apiVersion, kind, metadata } = other;
+    await api.update(middle, (object) =>
+      object.metadata.ownerReferences.push({ apiVersion, kind, name: 'other', uid: metadata.uid }),
+    );
+    await api.removeFinalizer(root, CLEAN_UP);
+
+    const { output } = await cluster.run(command, { exit: 0 });
+
+    expect(isHeld(await api.get(middle)), output).to.equal(false);
+  });
+
+  it('carries on with a selected root whose operator has changed its label', async () => {
+    const labels = { state: 'active' };
+    const root = await api.create(Parent('root', { namespace, labels, finalizers: [CLEAN_UP] }));
+    const leaf = await api.create(Secret('leaf', { controller: root }));
+    const command = `parent -l state=active -n ${namespace} --yes`;
+    await stopOnceMarked(command, root);
+    await api.patch(root, { metadata: { labels: { state: 'deleting' } } });
+    await api.removeFinalizer(root, CLEAN_UP);
+
+    const { output } = await cluster.run(command, { exit: 0 });
+
+    expect(await api.remaining([root, leaf]), output).to.deep.equal([]);
+  });
+
+  it('carries on with a saved plan after a finalizer has made a dependent', async () => {
+    const root = await api.create(Parent('root', { namespace, finalizers: [CLEAN_UP] }));
+    await api.create(Secret('leaf', { controller: root }));
+    const file = join(scratchDirectory('plan'), 'plan.json');
+    await cluster.run(`parent root -n ${namespace} --save-plan ${file}`, { exit: 0 });
+    await stopOnceMarked(`--plan ${file} --yes`, root);
+    await ensure(api, Chore('clean-up', { controller: root }));
+    await api.removeFinalizer(root, CLEAN_UP);
+
+    await cluster.run(`--plan ${file} --yes`, { exit: 0 });
+  });
+
+  it('does not take by its label what its owner has let go of since the stop', async () => {
+    const root = await api.create(Parent('root', { namespace, finalizers: [CLEAN_UP] }));
+    const retained = await api.create(Secret('retained', { controller: root }));
+    await api.delete(root);
+    const command = `parent root -n ${namespace} --yes --ignore-not-found`;
+    await cluster.run(`${command} --timeout 2s`, { exit: 4 });
+    await api.patch(retained, { metadata: { ownerReferences: null } });
+    await api.removeFinalizer(root, CLEAN_UP);
+
+    const { output } = await cluster.run(command, { exit: 0 });
+
+    expect(await api.exists(retained), output).to.equal(true);
+  });
+
+  it('is refused before any write when it could not lift an earlier hold', async () => {
+    const root = await api.create(Parent('root', { namespace, finalizers: ['safe-delete.dev/hold'] }));
+    await api.create(Secret('leaf', { controller: root }));
+    const verbs = ['get', 'list', 'watch', 'delete'];
+    const role = await api.create(
+      Role('deleter', { namespace, rules: [{ apiGroups: ['*'], resources: ['*'], verbs }] }),
+    );
+    await api.create(RoleBinding('deleter', { namespace, ...grant(role, 'limited') }));
+
+    await cluster.run(`parent root -n ${namespace} --yes --timeout 90s`, { user: 'limited', exit: 3 });
+  });
+});
