@@ -120,11 +120,11 @@ export class Run {
     this.onEnd?.(ending);
   }
 
-  /** Waits until the events at hand have all been taken in, since a later one may call off a write. */
+  /** Waits until the events at hand have all been taken in, since a later one may call off a write. Writes that go out together also cost the server less. */
   private wake(): void {
     if (this.dispatching) return;
     this.dispatching = true;
-    queueMicrotask(() => {
+    setImmediate(() => {
       this.dispatching = false;
       this.dispatch();
     });

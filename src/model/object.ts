@@ -79,6 +79,10 @@ export function isContainer(object: ObjectRef): boolean {
   return isKind(object, NAMESPACE) || isKind(object, CRD);
 }
 
+export function asGone(object: KubeObject): KubeObject {
+  return { ...object, gone: true };
+}
+
 /** Stands for whatever once had this name. Its UID is unknown, so it has a made-up one and no version. */
 export function formerObject(ref: ObjectRef): KubeObject {
   const { type, namespace, name } = ref;

@@ -1,5 +1,6 @@
 import { append, compareText, groupBy } from '../model/collections.js';
 import {
+  asGone,
   CRD,
   isFormer,
   isKind,
@@ -10,7 +11,7 @@ import {
   typeName,
   type KubeObject,
 } from '../model/object.js';
-import type { Reason } from '../model/plan.js';
+import type { Member, Reason } from '../model/plan.js';
 import type { RuleMatcher, RuleOrigin } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { PlanRequest, Root } from './request.js';
@@ -51,7 +52,7 @@ export function linker(
   request: PlanRequest,
 ): (from: KubeObject) => readonly Link[] {
   const roots = new Map(request.roots.map((root) => [root.object.uid, root]));
-  const planned = plannedBefore(snapshot, request);
+  const planned = plannedBefore(snapshot, matcher, request);
   const labelledWith = labelIndex(snapshot);
   const known = new Map<string, Link[]>();
 
@@ -140,10 +141,22 @@ interface Planned {
 }
 
 /** A run's members as they are now, by the UID of each thing that they went with. */
-function plannedBefore(snapshot: Snapshot, { progress }: PlanRequest): Map<string, Planned[]> {
+function plannedBefore(
+  snapshot: Snapshot,
+  matcher: RuleMatcher,
+  { progress }: PlanRequest,
+): Map<string, Planned[]> {
   const below = new Map<string, Planned[]>();
-  for (const { object, goesWith, reasons } of progress?.planned.values() ?? []) {
-    const to = snapshot.byUid(object.uid) ?? { ...object, gone: true };
+  const planned = [...(progress?.planned.values() ?? [])];
+  // Once all have gone, only those that may lead to something new matter. Most are leaves, and lead nowhere.
+  const allGone = !planned.some(({ object }) => snapshot.byUid(object.uid));
+  const parents = new Set(allGone ? planned.flatMap(({ goesWith }) => goesWith) : []);
+  const leadsOn = ({ object }: Member): boolean =>
+    parents.has(object.uid) ||
+    snapshot.dependentsOf(object).length > 0 ||
+    matcher.membersOf(asGone(object)).length > 0;
+  for (const { object, goesWith, reasons } of allGone ? planned.filter(leadsOn) : planned) {
+    const to = snapshot.byUid(object.uid) ?? asGone(object);
     const [reason = OWNED] = reasons;
     const item = { to, reason, unchanged: !to.gone && sameAllegiance(object, to) };
     for (const uid of goesWith) append(below, uid, item);

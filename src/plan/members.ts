@@ -1,5 +1,5 @@
 import { append } from '../model/collections.js';
-import { isKind, isMarked, nameKey, objectName, type KubeObject } from '../model/object.js';
+import { asGone, isKind, isMarked, objectName, type KubeObject } from '../model/object.js';
 import type { Kept, Reason, Refusal } from '../model/plan.js';
 import type { Membership, RuleKeep, RuleMatcher } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
@@ -30,9 +30,7 @@ export const UNPLANNED: Reason = { text: 'appeared after the plan was shown' };
 export function takeCensus(snapshot: Snapshot, matcher: RuleMatcher, request: PlanRequest): Census {
   const linksFrom = linker(snapshot, matcher, request);
   const judge = new Judge(snapshot, matcher, request);
-  const roots = request.roots.map(
-    ({ object }) => snapshot.byUid(object.uid) ?? { ...object, gone: true as const },
-  );
+  const roots = request.roots.map(({ object }) => snapshot.byUid(object.uid) ?? asGone(object));
   const staying = new Map<string, readonly Reason[]>();
 
   for (;;) {
@@ -102,16 +100,11 @@ function listKept(
 
 /** Decides whether one reached object stays. */
 class Judge {
-  private readonly plannedNames: Set<string>;
-
   constructor(
     private readonly snapshot: Snapshot,
     private readonly matcher: RuleMatcher,
     private readonly request: PlanRequest,
-  ) {
-    const dependents = [...(request.progress?.planned.values() ?? [])].filter(({ root }) => !root);
-    this.plannedNames = new Set(dependents.map(({ object }) => nameKey(object)));
-  }
+  ) {}
 
   reasonsToStay(object: KubeObject, reach: Reach): readonly Reason[] {
     if (this.goesRegardless(object, reach)) return [];
@@ -201,7 +194,8 @@ class Judge {
   /** A late arrival joins only where a member owns it, or it replaces a planned dependent. */
   private isUnplanned(object: KubeObject, { linksTo }: Reach): boolean {
     const { progress } = this.request;
-    if (!progress || progress.planned.has(object.uid) || this.plannedNames.has(nameKey(object))) return false;
+    if (!progress || progress.planned.has(object.uid)) return false;
+    if (progress.planned.get(progress.memberNamed(object) ?? '')?.root === false) return false;
     return !linksTo.get(object.uid)?.some(({ via }) => via === 'owner');
   }
 }

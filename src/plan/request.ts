@@ -27,6 +27,8 @@ export interface PlanRequest {
 export interface Progress {
   /** Everything that has been a member and is not kept now, as it was last seen. */
   readonly planned: ReadonlyMap<string, Member>;
+  /** The last member that had this object's name. */
+  memberNamed(object: KubeObject): string | undefined;
   /** Whether an object was in the plan that was shown. */
   wasShown(uid: string): boolean;
   /** What has been shown as kept stays so. */

@@ -4,6 +4,8 @@ import type { Findings } from './findings.js';
 import { StepGraph, Strength, type Edge } from './graph.js';
 import type { Tree } from './tree.js';
 
+const OFFSETS = { marked: 0, cleared: 1, gone: 2 };
+
 /** The graph's nodes for each member: its three steps, and the gates that stand in for them. */
 export class Steps {
   readonly graph = new StepGraph();
@@ -36,7 +38,7 @@ export class Steps {
   at({ uid }: KubeObject, step: Step): number {
     const marked = this.marked.get(uid);
     if (marked === undefined) throw new Error(`No steps for ${uid}`);
-    return marked + ['marked', 'cleared', 'gone'].indexOf(step);
+    return marked + OFFSETS[step];
   }
 
   /** The gate with this name. `wire` connects it when it is first asked for. */

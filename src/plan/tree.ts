@@ -23,7 +23,10 @@ export function growTree(census: Census): Tree {
   const { found, entry } = traverse(census, links);
 
   const position = new Map([...found.keys()].map((uid, index) => [uid, index]));
-  const cycles = findCycles([...found.values()], links);
+  const cycles = findCycles(
+    [...found.values()].filter(({ uid }) => links.has(uid)),
+    links,
+  );
   const up = new Map<string, Link[]>();
   for (const link of [...links.values()].flat()) {
     const { from, to } = link;
@@ -52,8 +55,9 @@ export function goTogether({ cycles }: Pick<Tree, 'cycles'>, { from, to }: Link)
 }
 
 /** An owner says most about an object's place. A container orders only what has no parent inside it. */
-function orderingLinks({ uid }: KubeObject, { linksTo }: Census): Link[] {
+function orderingLinks({ uid }: KubeObject, { linksTo }: Census): readonly Link[] {
   const links = linksTo.get(uid) ?? [];
+  if (links.length === 1 && links[0]?.via !== 'earlier') return links;
   const owned = links.some(({ via, from }) => via === 'owner' && !from.gone);
   const parents = links.filter(({ via }) => via === 'owner' || (via === 'rule' && !owned));
   const isInside = (object: KubeObject, container: KubeObject): boolean =>
@@ -112,7 +116,7 @@ function findCycles(
   const children = new Map<string, KubeObject[]>();
   const parents = new Map<string, KubeObject[]>();
   for (const { from, to, via } of [...links.values()].flat()) {
-    if (via === 'container' || from.gone || to.gone) continue;
+    if (via === 'container' || from.gone || to.gone || !links.has(to.uid)) continue;
     append(children, from.uid, to);
     append(parents, to.uid, from);
   }

@@ -1,7 +1,7 @@
 // The input of the planner, made from a few lines: every object is known, and nothing is left to read.
 import { fileURLToPath } from 'node:url';
 import { Gates } from '../../src/execute/gates.ts';
-import { formerObject, objectName, scopeKey } from '../../src/model/object.ts';
+import { formerObject, nameKey, objectName, scopeKey } from '../../src/model/object.ts';
 import { examine } from '../../src/plan/findings.ts';
 import { makePlan } from '../../src/plan/plan.ts';
 import { readPacks } from '../../src/rules/read.ts';
@@ -106,6 +106,7 @@ export function progressOf(plan, more) {
     planned: new Map(plan.members.map((member) => [member.object.uid, member])),
     kept: new Map(plan.kept.map((kept) => [kept.object.uid, kept.reasons])),
     wasShown: (uid) => plan.members.some((member) => member.object.uid === uid),
+    memberNamed: (item) => plan.members.find((member) => nameKey(member.object) === nameKey(item))?.object.uid,
     comebacks: new Map(),
     stalled: new Set(),
     overdue: new Set(),
