@@ -23,6 +23,7 @@ import type { Writer } from './writer.js';
 const LOOK_AGAIN_MS = { least: 1000, most: 300_000 };
 /** How often to see whether a Namespace has become empty enough to strip. */
 const STRIP_AGAIN_MS = 1000;
+const TAKE_EFFECT_MS = 5000;
 
 /** The other causes are known for certain, and no change of order helps with them. */
 const MAY_WAIT_ON_THIS_TOOL: readonly Cause[] = [
@@ -95,7 +96,7 @@ export class Stalls {
       const busy =
         needed.has(object.uid) || (this.host.isWriting() && this.ledger.dependentsOf(object.uid).length > 0);
       for (const finalizer of busy && !isHeld(object) ? [] : named) this.strip(object, finalizer);
-      if (named.length === 0 && this.ledger.stalled.has(object.uid)) this.giveWay(object);
+      if (named.length === 0 && this.isStillStalled(object)) this.giveWay(object);
     }
 
     const now = performance.now();
@@ -176,6 +177,13 @@ export class Stalls {
     const doubled = Math.min(2 * (this.looks.get(uid)?.interval ?? 0), most);
     const interval = Math.max(doubled, stallAfterMs, least);
     this.looks.set(uid, { at: performance.now() + interval, interval });
+  }
+
+  /** What gave way when it stalled gets a moment to take effect, before more does. */
+  private isStillStalled(object: KubeObject): boolean {
+    const { stallAfterMs } = this.host.options;
+    const needed = stallAfterMs + Math.min(stallAfterMs, TAKE_EFFECT_MS);
+    return this.ledger.stalled.has(object.uid) && this.waiting.stillFor(object) >= needed;
   }
 
   /** After so long, this tool's own caution is a likely cause: the order, or the hold. */
