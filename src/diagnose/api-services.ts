@@ -1,4 +1,5 @@
 import type { WholeObject } from '../kube/client.js';
+import { API_SERVICE } from '../model/kinds.js';
 import { field } from '../model/object.js';
 import type { ClusterInfo } from '../model/plan.js';
 import { backendOf, serviceOf } from './backend.js';
@@ -10,7 +11,7 @@ import { fullName } from './wording.js';
 
 /** Those that a Service serves, and not the API server itself. */
 export function aggregatedApis(evidence: Evidence): WholeObject[] {
-  const all = every(evidence, { group: 'apiregistration.k8s.io', kind: 'APIService' }) ?? [];
+  const all = every(evidence, API_SERVICE) ?? [];
   return all.filter(({ body }) => serviceOf(field(body, 'spec')));
 }
 

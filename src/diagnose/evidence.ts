@@ -23,9 +23,6 @@ export interface Evidence {
   once<T>(key: string, compute: () => T): T;
 }
 
-export const POD: GroupKind = { group: '', kind: 'Pod' };
-export const SERVICE: GroupKind = { group: '', kind: 'Service' };
-
 export function bodyOf(evidence: Evidence, ref: ObjectRef): JsonObject | undefined {
   const whole = evidence.whole(ref);
   return whole === 'gone' ? undefined : whole?.body;

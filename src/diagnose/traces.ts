@@ -1,6 +1,7 @@
 import type { WholeObject } from '../kube/client.js';
+import { POD } from '../model/kinds.js';
 import { field, listField, textField } from '../model/object.js';
-import { every, POD, type Evidence } from './evidence.js';
+import { every, type Evidence } from './evidence.js';
 import type { Grant } from './grants.js';
 import { duration, fullName } from './wording.js';
 

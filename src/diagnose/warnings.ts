@@ -1,10 +1,11 @@
 import { groupBy } from '../model/collections.js';
+import { SERVICE } from '../model/kinds.js';
 import { CRD, field, isKind, NAMESPACE, ownFinalizers, typeName } from '../model/object.js';
 import type { Json, KubeObject, ResourceType } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
 import { aggregatedApis, deadApiServices } from './api-services.js';
 import { serviceOf } from './backend.js';
-import { every, SERVICE, type Evidence } from './evidence.js';
+import { every, type Evidence } from './evidence.js';
 import { customGrantsOf, type Grant } from './grants.js';
 import { allWebhooks, failsClosed } from './webhooks.js';
 import { count, fullName, some, someObjects } from './wording.js';

@@ -1,3 +1,4 @@
+import { WEBHOOK_CONFIGURATIONS } from '../model/kinds.js';
 import { CRD, field, isKind, listField, NAMESPACE, textField, typeName } from '../model/object.js';
 import type { Json, KubeObject, ResourceType } from '../model/object.js';
 import type { ClusterInfo } from '../model/plan.js';
@@ -25,15 +26,13 @@ export interface Fault {
 
 export function allWebhooks(evidence: Evidence): Webhook[] {
   return evidence.once('webhooks', () =>
-    ['MutatingWebhookConfiguration', 'ValidatingWebhookConfiguration']
-      .flatMap((kind) => every(evidence, { group: ADMISSION, kind }) ?? [])
-      .flatMap(({ object, body }) =>
-        listField(body, 'webhooks').map((spec) => ({
-          name: textField(spec, 'name') ?? '',
-          configuration: object,
-          spec,
-        })),
-      ),
+    WEBHOOK_CONFIGURATIONS.flatMap((kind) => every(evidence, kind) ?? []).flatMap(({ object, body }) =>
+      listField(body, 'webhooks').map((spec) => ({
+        name: textField(spec, 'name') ?? '',
+        configuration: object,
+        spec,
+      })),
+    ),
   );
 }
 

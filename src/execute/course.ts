@@ -1,21 +1,16 @@
 import { EXIT, messageOf, SafeDeleteError } from '../model/error.js';
 import type { Ending } from '../model/event.js';
-import { isContainer, isHeld, isMarked, objectName, type KubeObject } from '../model/object.js';
-import type { Kept } from '../model/plan.js';
-import { sameShape } from '../plan/shape.js';
+import type { KubeObject } from '../model/object.js';
 import { beyondConsent, describeHazard, describeReplacement } from './changes.js';
-import { Comebacks } from './comebacks.js';
 import { Freshness } from './freshness.js';
 import type { Ledger } from './ledger.js';
+import { Observer } from './observer.js';
 import { Replanner, type Replan } from './replanner.js';
 import type { RunSetup } from './run.js';
 import { Schedule } from './schedule.js';
 import { survey, type Survey } from './survey.js';
 import { Waiting } from './waiting.js';
 import { Watches } from './watches.js';
-
-/** An operator that writes the whole list of finalizers takes a hold off each time that it is put on. */
-const MOST_HOLDS = 3;
 
 export interface CourseHost {
   wake(): void;
@@ -28,15 +23,13 @@ export class Course {
   latest: Survey;
   readonly schedule: Schedule;
   readonly waiting: Waiting;
+  readonly observer: Observer;
   failing?: Promise<void>;
 
   private readonly watches: Watches;
   private readonly replanner: Replanner;
-  private readonly comebacks = new Comebacks();
-  private kept = new Map<string, Kept>();
   private dropped: string[] = [];
   private readonly freshness: Freshness;
-  private readonly holdsPlaced = new Map<string, number>();
   /** Whoever a read under way comes too early for asks again when its plan is adopted. */
   private reading = false;
   private state: 'ready' | 'running' | 'halted' = 'ready';
@@ -60,6 +53,10 @@ export class Course {
       wake: () => host.wake(),
       isFreshEnough: (object, step) => this.freshness.allows(object, step),
     });
+    const { schedule, waiting, freshness } = this;
+    this.observer = new Observer({ inventory, ledger, schedule, waiting, freshness }, () =>
+      this.replan('known'),
+    );
     this.replanner = new Replanner(
       (fresh) => this.planAgain(fresh),
       () => host.wake(),
@@ -85,12 +82,9 @@ export class Course {
 
   begin(): void {
     this.state = 'running';
-    this.setup.inventory.listener = {
-      changed: (object) => this.changed(object),
-      removed: (object) => this.moved(object, true),
-    };
+    this.setup.inventory.listener = this.observer;
     for (const [uid, { object }] of this.ledger.planned)
-      if (!this.setup.inventory.get(uid)) this.moved(object, true);
+      if (!this.setup.inventory.get(uid)) this.observer.removed(object);
     this.adopt(this.latest, this.dropped);
   }
 
@@ -112,26 +106,6 @@ export class Course {
     if (this.schedule.isDone && this.replanner.isIdle) this.replan('urgent');
   }
 
-  deleting(object: KubeObject): void {
-    const ownersMarked = this.ledger.parentsOf(object.uid).every((uid) => {
-      const parent = this.setup.inventory.get(uid);
-      return !parent || isMarked(parent) || isContainer(parent);
-    });
-    this.comebacks.deleting(object, ownersMarked);
-  }
-
-  holdPlaced(object: KubeObject): void {
-    const times = (this.holdsPlaced.get(object.uid) ?? 0) + 1;
-    this.holdsPlaced.set(object.uid, times);
-    if (times === MOST_HOLDS) this.withoutHold(object, 'something keeps taking the hold off');
-  }
-
-  withoutHold(object: KubeObject, why: string): void {
-    this.ledger.unholdable.set(object.uid, why);
-    this.ledger.warn(`${objectName(object)} takes no hold, so its dependents are swept after it: ${why}`);
-    this.unsettle(object);
-  }
-
   tick(): void {
     this.watches.poll(() => [...this.schedule.members.values()].map(({ object }) => object));
   }
@@ -144,62 +118,11 @@ export class Course {
   private adopt(next: Survey, dropped: readonly string[]): void {
     const { plan } = next;
     this.latest = next;
-    this.kept = new Map(plan.kept.map((kept) => [kept.object.uid, kept]));
     this.schedule.adopt(plan, dropped);
     const detaching = plan.kept.filter(({ detachFrom }) => detachFrom.length > 0);
     this.watches.cover([...plan.members, ...detaching].map(({ object }) => object));
-    for (const { object } of plan.members) {
-      const current = this.setup.inventory.get(object.uid);
-      this.freshness.note(object);
-      if (current && (current !== object || isMarked(current))) this.changed(current);
-    }
+    this.observer.adopt(plan);
     this.host.wake();
-  }
-
-  private changed(object: KubeObject): void {
-    const member = this.schedule.members.get(object.uid);
-    const known = member ?? this.kept.get(object.uid);
-    if (member) this.freshness.note(object);
-    // Someone marked it before its hold went on, or took the hold off.
-    const holdLost =
-      member?.hold && isMarked(object) && !isHeld(object) && !this.schedule.isReleasing(object.uid);
-    const reshaped = known && !isMarked(object) && !sameShape(known.object, object);
-    if (known ? reshaped || holdLost : this.isArrival(object)) this.unsettle(object);
-    this.moved(object, false);
-  }
-
-  private moved(object: KubeObject, gone: boolean): void {
-    // The watch can show the end of an object before the response to the write that let it go.
-    if (gone && this.schedule.running.get(object.uid)?.type === 'release')
-      this.ledger.emit({ type: 'released', object });
-    // An operator that ends by emptying the list of finalizers takes the hold with it.
-    const holdLost =
-      gone && this.schedule.members.get(object.uid)?.hold && !this.schedule.isReleasing(object.uid);
-    if (holdLost && this.schedule.isHoldNeeded(object.uid)) this.unsettle(object);
-    if (this.ledger.planned.has(object.uid) && this.ledger.report(object, gone))
-      this.waiting.note(object, gone);
-    if (this.ledger.planned.has(object.uid) || this.ledger.kept.has(object.uid))
-      this.schedule.sync(object.uid);
-  }
-
-  /** Whether an object that is not in the plan may belong there. */
-  private isArrival(object: KubeObject): boolean {
-    const { ledger } = this;
-    const owned = object.owners.some(
-      ({ uid }) => ledger.planned.has(uid) || ledger.dependentsOf(uid).length > 0,
-    );
-    if (!owned && (ledger.kept.has(object.uid) || !ledger.memberNamed(object))) return false;
-    const until = ledger.kept.has(object.uid) ? undefined : this.comebacks.arrived(object);
-    if (until) ledger.comebacks.set(object.uid, until);
-    return true;
-  }
-
-  private unsettle(object: KubeObject): void {
-    const parents = [...this.ledger.parentsOf(object.uid), ...object.owners.map(({ uid }) => uid)];
-    this.schedule.unsettle(object.uid, parents);
-    // What went with the last object of this name may belong to the new one.
-    this.schedule.unsettle(this.ledger.memberNamed(object) ?? object.uid, []);
-    this.replan('known');
   }
 
   private async planAgain(fresh: boolean): Promise<void> {
@@ -235,7 +158,7 @@ export class Course {
       this.host.end('failed');
     }
     const endless = next.plan.members.find(
-      ({ object, deletedBy }) => deletedBy === 'tool' && this.comebacks.isEndless(object),
+      ({ object, deletedBy }) => deletedBy === 'tool' && this.observer.comebacks.isEndless(object),
     );
     if (endless) {
       const why = 'it comes back each time that it is deleted: find what creates it, and stop that first';

@@ -1,8 +1,8 @@
 import { hasStatus } from '../kube/api-error.js';
 import type { KubeClient } from '../kube/client.js';
+import { WEBHOOK_CONFIGURATIONS } from '../model/kinds.js';
 import { isMarked, objectName, scopeKey, type KubeObject } from '../model/object.js';
 import type { Plan, Refusal } from '../model/plan.js';
-import { WEBHOOK_CONFIGURATIONS } from '../plan/webhooks.js';
 import type { Inventory } from '../snapshot/inventory.js';
 
 export interface Preflight {

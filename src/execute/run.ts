@@ -152,7 +152,7 @@ export class Run {
     switch (task.type) {
       case 'prepare': {
         const done = await writer.prepare(task.object, task.hold, task.labels);
-        if (done && task.hold) this.course.holdPlaced(task.object);
+        if (done && task.hold) this.course.observer.holdPlaced(task.object);
         return done;
       }
       case 'detach':
@@ -160,7 +160,7 @@ export class Run {
         await detachAll(task.object.uid, task.kept, inventory, writer, { persist: false });
         return true;
       case 'mark':
-        this.course.deleting(task.object);
+        this.course.observer.deleting(task.object);
         return writer.mark(task.object, options.gracePeriodSeconds);
       case 'release':
         if (task.kept.length > 0) await detachAll(task.object.uid, task.kept, inventory, writer);
@@ -184,7 +184,7 @@ export class Run {
     const { message } = await this.setup.explainRejection(error, object);
     if (task.type === 'restore')
       this.ledger.warn(`${objectName(object)} stays, and still has this tool's hold or label: ${message}`);
-    else if (task.hold) this.course.withoutHold(object, message);
+    else if (task.hold) this.course.observer.withoutHold(object, message);
     else
       this.ledger.warn(
         `After a stop, only --leftovers may find ${objectName(object)}, which takes no label: ${message}`,

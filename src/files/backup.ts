@@ -1,3 +1,4 @@
+import { SERVICE } from '../model/kinds.js';
 import { appendFile, mkdir, readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { SafeDeleteError, messageOf } from '../model/error.js';
@@ -94,8 +95,7 @@ async function writeMembers(
       if (!body) continue;
       // Endpoints have no owner reference. They are made for the Service of their name, if it has a selector.
       const place = `${object.namespace}/${object.name}`;
-      if (isKind(object, { group: '', kind: 'Service' }) && field(body, 'spec', 'selector'))
-        withSelector.add(place);
+      if (isKind(object, SERVICE) && field(body, 'spec', 'selector')) withSelector.add(place);
       const remade = isKind(object, { group: '', kind: 'Endpoints' })
         ? withSelector.has(place)
         : isRemade(object, (uid) => uids.has(uid));

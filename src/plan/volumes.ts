@@ -1,4 +1,5 @@
 import { groupBy } from '../model/collections.js';
+import { CLAIM } from '../model/kinds.js';
 import {
   isKind,
   listField,
@@ -12,7 +13,6 @@ import type { Hazard, Kept } from '../model/plan.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { compareObjects } from './links.js';
 
-const CLAIM: GroupKind = { group: '', kind: 'PersistentVolumeClaim' };
 const VOLUME: GroupKind = { group: '', kind: 'PersistentVolume' };
 const STATEFUL_SET: GroupKind = { group: 'apps', kind: 'StatefulSet' };
 

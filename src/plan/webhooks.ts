@@ -1,4 +1,5 @@
 import { groupBy, reachable } from '../model/collections.js';
+import { API_SERVICE, POD, SERVICE, WEBHOOK_CONFIGURATIONS } from '../model/kinds.js';
 import {
   CRD,
   field,
@@ -14,14 +15,6 @@ import {
 import { matchesSelector } from '../model/selector.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { Census } from './members.js';
-
-const SERVICE: GroupKind = { group: '', kind: 'Service' };
-const POD: GroupKind = { group: '', kind: 'Pod' };
-const API_SERVICE: GroupKind = { group: 'apiregistration.k8s.io', kind: 'APIService' };
-export const WEBHOOK_CONFIGURATIONS: readonly GroupKind[] = [
-  { group: 'admissionregistration.k8s.io', kind: 'ValidatingWebhookConfiguration' },
-  { group: 'admissionregistration.k8s.io', kind: 'MutatingWebhookConfiguration' },
-];
 
 /** The members that the API server calls while it handles requests. */
 export interface Backends {

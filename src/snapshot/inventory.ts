@@ -1,24 +1,20 @@
 import { hasStatus } from '../kube/api-error.js';
-import type { Discovery, KubeClient, Listing, Scope, WholeObject } from '../kube/client.js';
+import type { Discovery, KubeClient, Listing, Scope } from '../kube/client.js';
 import { groupBy } from '../model/collections.js';
-import { messageOf } from '../model/error.js';
 import {
   isKind,
   isMarked,
   NAMESPACE,
   scopeKey,
   typeName,
-  type JsonObject,
   type KubeObject,
   type ObjectRef,
 } from '../model/object.js';
 import type { RuleSet } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
-import { emptyRecords, scanOf, type Questions, type Records, type Scan } from './records.js';
+import { readBodies } from './bodies.js';
+import { emptyRecords, failureOf, scanOf, type Questions, type Records, type Scan } from './records.js';
 import { View } from './view.js';
-
-/** Beyond this many objects of one type and namespace, one list is cheaper than a request for each. */
-const MOST_SINGLE_READS = 20;
 
 export interface ScanProgress {
   readonly done: number;
@@ -157,7 +153,9 @@ export class Inventory {
     await Promise.all([
       this.records.rights.has('*') || this.readRight('*', '*'),
       this.scanAll(widest),
-      ...[...groupBy(bodies, scopeKey).values()].map((objects) => this.readBodies(objects)),
+      ...[...groupBy(bodies, scopeKey).values()].map((objects) =>
+        readBodies(this.client, this.records, objects),
+      ),
       // A scan may still bring these, and a user who may do everything needs no further question.
       ...(scopes.size > 0 ? [] : [...owners].map(([uid, ref]) => this.readOwner(ref, uid))),
       ...(scopes.size > 0
@@ -201,25 +199,6 @@ export class Inventory {
     }
   }
 
-  private async readBodies(objects: readonly KubeObject[]): Promise<void> {
-    const { bodies } = this.records;
-    const [first] = objects;
-    if (!first) return;
-    try {
-      const wholes =
-        objects.length > MOST_SINGLE_READS
-          ? await this.client.listWhole({ type: first.type, namespace: first.namespace })
-          : await Promise.all(objects.map((object) => this.client.getWhole(object)));
-      const byUid = new Map(wholes.map((whole) => [whole?.object.uid, whole]));
-      for (const { uid } of objects) {
-        const whole = byUid.get(uid);
-        bodies.set(uid, { body: whole ? withoutSecrets(whole) : bodies.get(uid)?.body });
-      }
-    } catch (error) {
-      for (const { uid } of objects) bodies.set(uid, { body: bodies.get(uid)?.body, ...failureOf(error) });
-    }
-  }
-
   private async readOwner(ref: ObjectRef, uid: string): Promise<void> {
     await this.reread(ref, uid).catch(() => this.records.unreadable.add(uid));
   }
@@ -230,21 +209,7 @@ export class Inventory {
   }
 }
 
-function failureOf(error: unknown): { failure: string; forbidden: boolean } {
-  return { failure: messageOf(error), forbidden: hasStatus(error, 403) };
-}
-
 /** Resource versions are numbers on every server that etcd backs. Otherwise the later report wins. */
 function isNewer(version: string, than: string): boolean {
   return version !== than && !(Number(version) < Number(than));
-}
-
-function withoutSecrets({ object, body }: WholeObject): JsonObject {
-  const metadata = {
-    ...(body.metadata as JsonObject),
-    annotations: object.annotations,
-    managedFields: undefined,
-  };
-  const secret = isKind(object, { group: '', kind: 'Secret' });
-  return { ...body, metadata, ...(secret && { data: undefined, stringData: undefined }) };
 }

@@ -1,4 +1,6 @@
+import { hasStatus } from '../kube/api-error.js';
 import type { Discovery, Scope } from '../kube/client.js';
+import { messageOf } from '../model/error.js';
 import { scopeKey, type JsonObject, type KubeObject, type ObjectRef } from '../model/object.js';
 
 export type Scan =
@@ -52,4 +54,8 @@ export function rightKey(verb: Verb, scope: Scope & { name?: string }): string {
 export function scanOf(records: Records, scope: Scope): Scan | undefined {
   const everywhere = records.scans.get(scopeKey({ type: scope.type }));
   return everywhere && 'resourceVersion' in everywhere ? everywhere : records.scans.get(scopeKey(scope));
+}
+
+export function failureOf(error: unknown): { failure: string; forbidden: boolean } {
+  return { failure: messageOf(error), forbidden: hasStatus(error, 403) };
 }

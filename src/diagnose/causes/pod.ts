@@ -1,7 +1,8 @@
+import { POD } from '../../model/kinds.js';
 import { isKind, textField, type KubeObject } from '../../model/object.js';
 import { kubectlOn } from '../commands.js';
 import { builtIn } from '../controller.js';
-import { bodyOf, named, POD } from '../evidence.js';
+import { bodyOf, named } from '../evidence.js';
 import type { Finding, Judge } from '../finding.js';
 import type { Scene } from '../scene.js';
 import { conditionsOf, describeCondition } from '../reports.js';

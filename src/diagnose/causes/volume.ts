@@ -1,15 +1,14 @@
 import type { WholeObject } from '../../kube/client.js';
 import { append } from '../../model/collections.js';
+import { CLAIM, POD } from '../../model/kinds.js';
 import { kubectl } from '../../model/kubectl.js';
 import { field, isMarked, listField, textField, type KubeObject } from '../../model/object.js';
 import type { ClusterInfo } from '../../model/plan.js';
 import { kubectlOn } from '../commands.js';
 import { builtIn } from '../controller.js';
-import { bodyOf, every, named, POD, type Evidence } from '../evidence.js';
+import { bodyOf, every, named, type Evidence } from '../evidence.js';
 import type { Judge } from '../finding.js';
 import { fullName, someObjects } from '../wording.js';
-
-const CLAIM = { group: '', kind: 'PersistentVolumeClaim' };
 
 export const claimInUse: Judge = ({ evidence, cluster }, claim, finalizer) => {
   if (finalizer !== 'kubernetes.io/pvc-protection') return undefined;
