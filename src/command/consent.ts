@@ -1,15 +1,15 @@
 import { EXIT, SafeDeleteError } from '../model/error.js';
 import type { Hazard, Plan } from '../model/plan.js';
 import type { Consent } from '../ui/prompts.js';
-import type { Session } from './session.js';
+import type { Stages } from './stages.js';
 
 /** Why a plan may not be run, or even asked about. */
 export function consentRefusal(
-  session: Session,
+  stages: Stages,
   plan: Plan,
   unaccepted: readonly Hazard[],
 ): SafeDeleteError | undefined {
-  const { options, ui } = session;
+  const { options, ui } = stages;
   if (plan.refusals.length > 0) return refused('Refused, for the reasons above.');
   // Leftovers may be in a blind spot, so that finding none proves nothing.
   const atStake = plan.members.length > 0 || options.planning.leftovers;
@@ -18,7 +18,7 @@ export function consentRefusal(
 
   const types = [...new Set(unaccepted.map(({ type }) => type))];
   if (types.length > 0) {
-    const command = session.rerun({
+    const command = stages.rerun({
       add: ['--yes', `--allow=${[...options.allow, ...types].join(',')}`],
       drop: ['allow'],
     });
@@ -28,14 +28,14 @@ export function consentRefusal(
       command,
     );
   }
-  return options.yes || plan.members.length === 0 ? undefined : nobodyToAsk(session);
+  return options.yes || plan.members.length === 0 ? undefined : nobodyToAsk(stages);
 }
 
-export function nobodyToAsk(session: Session): SafeDeleteError {
+export function nobodyToAsk(stages: Stages): SafeDeleteError {
   return refused(
     'Refused: there is no terminal to ask at.',
     'To go ahead unasked:',
-    session.rerun({ add: ['--yes'] }),
+    stages.rerun({ add: ['--yes'] }),
   );
 }
 

@@ -6,19 +6,19 @@ import type { Plan } from '../model/plan.js';
 import { notFoundError } from '../targets/not-found.js';
 import { checkConsent, nobodyToAsk } from './consent.js';
 import type { Choice } from './roots.js';
-import type { Session } from './session.js';
+import type { Stages } from './stages.js';
 import { report } from './teardown.js';
 
 /** `--release`. It needs consent like a delete: a marked owner goes the moment that its hold comes off. */
-export async function releaseHolds(session: Session, { targets }: Choice, plan: Plan): Promise<number> {
-  const { options, ui, client, inventory } = session;
+export async function releaseHolds(stages: Stages, { targets }: Choice, plan: Plan): Promise<number> {
+  const { options, ui, client, inventory } = stages;
   const traced = traces(plan, inventory);
   const nothingFound = targets.found.length === 0 && targets.missing.length > 0 && plan.members.length === 0;
   if (nothingFound && !options.ignoreNotFound) throw await notFoundError(targets.missing, client);
 
   const held = traced.filter(isHeld);
   if (held.length > 0 && !options.yes) {
-    if (!ui.interactive) throw nobodyToAsk(session);
+    if (!ui.interactive) throw nobodyToAsk(stages);
     checkConsent(await ui.confirmRelease(plan.cluster, held));
   }
 
@@ -30,7 +30,7 @@ export async function releaseHolds(session: Session, { targets }: Choice, plan: 
   const released = held.filter(isFree);
   const ending = released.length === held.length ? 'released' : 'failed';
   return report(
-    session,
+    stages,
     resultOf(plan, inventory, { ending, failures, released, elapsedMs: performance.now() - started }),
   );
 }

@@ -9,7 +9,7 @@ import { labelledTag } from '../plan/root-label.js';
 import { resolveKeep } from '../targets/keep.js';
 import { notFoundError } from '../targets/not-found.js';
 import { resolveTargets } from '../targets/resolve.js';
-import type { Session } from './session.js';
+import type { Stages } from './stages.js';
 import { rootTag, runTag, selectionTag } from './tags.js';
 
 /** What the user asked for, as the planner needs it. */
@@ -20,12 +20,12 @@ export interface Choice {
   readonly saved?: SavedPlan;
 }
 
-export async function chooseRoots(session: Session): Promise<Choice> {
-  const { options, client, discovery, inventory, ui } = session;
+export async function chooseRoots(stages: Stages): Promise<Choice> {
+  const { options, client, discovery, inventory, ui } = stages;
   const { targets, saved } =
     options.planFile === undefined
       ? { targets: await resolveTargets(options.targets, client, discovery), saved: undefined }
-      : await (await import('./saved.js')).openSaved(session, options.planFile);
+      : await (await import('./saved.js')).openSaved(stages, options.planFile);
   const planning = saved?.options ?? options.planning;
   const keep = resolveKeep(planning.keep, discovery);
   const { found, missing, selections } = targets;
@@ -43,7 +43,7 @@ export async function chooseRoots(session: Session): Promise<Choice> {
   const gone =
     planning.leftovers || saved || options.mode === 'release'
       ? missing
-      : await carriedOn(session, request, targets);
+      : await carriedOn(stages, request, targets);
   const roots = [
     ...selections.flatMap(selected),
     ...found.map((object) => (planning.leftovers ? former(object) : named(object))),
@@ -72,12 +72,12 @@ function selected(selection: Selection): Root[] {
 
 /** Gives the missing roots that an earlier run deleted and did not finish with. Throws for any that is just missing. */
 async function carriedOn(
-  session: Session,
+  stages: Stages,
   request: PlanRequest,
   { found, missing }: Targets,
 ): Promise<MissingRoot[]> {
   if (missing.length === 0) return [];
-  const labelled = await session.look((snapshot) => {
+  const labelled = await stages.look((snapshot) => {
     const places = [...groupBy(missing, ({ namespace }) => namespace).values()].flatMap((roots) =>
       roots.slice(0, 1),
     );
@@ -93,30 +93,30 @@ async function carriedOn(
     : missing.filter(({ given }) => !accounted.has(given));
 
   if (unexplained.length > 0) {
-    const hints = await leftoverHints(session, request, unexplained);
-    if (!session.options.ignoreNotFound) {
-      const { message, suggestions } = await notFoundError(unexplained, session.client);
+    const hints = await leftoverHints(stages, request, unexplained);
+    if (!stages.options.ignoreNotFound) {
+      const { message, suggestions } = await notFoundError(unexplained, stages.client);
       throw new SafeDeleteError(message, [...hints, ...suggestions]);
     }
-    for (const hint of hints) session.ui.note(hint);
+    for (const hint of hints) stages.ui.note(hint);
   }
   const [first] =
     unexplained.length < missing.length ? missing.filter((root) => !unexplained.includes(root)) : [];
-  if (first) session.ui.note(`${objectName(first)} is gone already: carrying on from an earlier run.`);
+  if (first) stages.ui.note(`${objectName(first)} is gone already: carrying on from an earlier run.`);
   return begun;
 }
 
 async function leftoverHints(
-  session: Session,
+  stages: Stages,
   request: PlanRequest,
   roots: readonly MissingRoot[],
 ): Promise<string[]> {
-  const { members } = (await session.survey({ ...request, roots: roots.map(former) })).plan;
+  const { members } = (await stages.survey({ ...request, roots: roots.map(former) })).plan;
   const [first] = members;
   if (!first) return [];
   const others = members.length > 1 ? ` and ${members.length - 1} more` : '';
   return [
     `There are leftovers: ${objectName(first.object)}${others}. To tear them down:`,
-    session.rerun({ add: ['--leftovers'] }),
+    stages.rerun({ add: ['--leftovers'] }),
   ];
 }

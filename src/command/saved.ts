@@ -7,27 +7,27 @@ import type { PlanOptions } from '../model/options.js';
 import type { Plan } from '../model/plan.js';
 import type { MissingRoot, Targets } from '../model/target.js';
 import { createLookup } from '../targets/lookup.js';
-import type { Session } from './session.js';
+import type { Stages } from './stages.js';
 
 export async function saveForLater(
-  session: Session,
+  stages: Stages,
   path: string,
   plan: Plan,
   planning: PlanOptions,
 ): Promise<void> {
-  await savePlan(path, plan, planning, await clusterUid(session));
+  await savePlan(path, plan, planning, await clusterUid(stages));
   const command = kubectl(plan.cluster, undefined, 'safe-delete', `--plan=${path}`);
-  session.ui.note(`The plan is saved, and nothing was changed. To run it: ${command}`);
+  stages.ui.note(`The plan is saved, and nothing was changed. To run it: ${command}`);
 }
 
 /** Reads a saved plan and looks up its roots. One that was gone when it was saved counts as missing. */
 export async function openSaved(
-  session: Session,
+  stages: Stages,
   path: string,
 ): Promise<{ saved: SavedPlan; targets: Targets }> {
-  const { client, discovery } = session;
+  const { client, discovery } = stages;
   const saved = await loadPlan(path);
-  checkCluster(saved, client.cluster, await clusterUid(session));
+  checkCluster(saved, client.cluster, await clusterUid(stages));
 
   const roots = savedRoots(saved, discovery.types);
   const lookUp = createLookup(roots, client);
@@ -47,7 +47,7 @@ export async function openSaved(
 }
 
 /** A cluster has no identifier of its own, but kube-system cannot be deleted. */
-async function clusterUid({ client, discovery }: Session): Promise<string | undefined> {
+async function clusterUid({ client, discovery }: Stages): Promise<string | undefined> {
   const namespace = discovery.types
     .map((type) => ({ type, name: 'kube-system' }))
     .find((ref) => isKind(ref, NAMESPACE));

@@ -7,21 +7,21 @@ import type { Plan } from '../model/plan.js';
 import type { PlanRequest } from '../plan/request.js';
 import type { Following } from '../ui/follow.js';
 import { checkConsent, consentRefusal } from './consent.js';
-import type { Session } from './session.js';
+import type { Stages } from './stages.js';
 
 /** Shows the plan, gets consent, and runs it. Gives the exit code. */
-export async function tearDown(session: Session, request: PlanRequest, shown: Survey): Promise<number> {
-  const { options, ui, diagnoser, inventory } = session;
+export async function tearDown(stages: Stages, request: PlanRequest, shown: Survey): Promise<number> {
+  const { options, ui, diagnoser, inventory } = stages;
   const { plan } = shown;
   const unaccepted = plan.hazards.filter(({ type }) => !options.allow.includes(type));
-  const refusal = consentRefusal(session, plan, unaccepted);
+  const refusal = consentRefusal(stages, plan, unaccepted);
   if (refusal) {
     await (options.output === 'json' || options.output === 'yaml'
       ? ui.printPlan(plan)
       : ui.presentPlan(plan));
     throw refusal;
   }
-  if (plan.members.length === 0) return report(session, resultOf(plan, inventory, { ending: 'verified' }));
+  if (plan.members.length === 0) return report(stages, resultOf(plan, inventory, { ending: 'verified' }));
 
   await ui.presentPlan(plan);
   if (!options.yes) checkConsent(await ui.confirm(plan, unaccepted));
@@ -29,7 +29,7 @@ export async function tearDown(session: Session, request: PlanRequest, shown: Su
   let view: Following | undefined = undefined;
   const backlog: RunEvent[] = [];
   const run = new Run({
-    ...session,
+    ...stages,
     request,
     shown,
     allow: options.allow,
@@ -43,29 +43,29 @@ export async function tearDown(session: Session, request: PlanRequest, shown: Su
   });
   const accepted = options.yes ? plan : await run.recheck();
   if (options.backupDirectory !== undefined) {
-    await backUp(session, options.backupDirectory, accepted);
+    await backUp(stages, options.backupDirectory, accepted);
     await run.recheck();
   }
 
   view = await ui.follow(plan);
   for (const event of backlog) view.emit(event);
-  session.signals.onNext((signal) => run.end(signal));
+  stages.signals.onNext((signal) => run.end(signal));
   const result = await run.finish().finally(() => view.close());
-  return report(session, result);
+  return report(stages, result);
 }
 
-export async function report(session: Session, result: Result): Promise<number> {
+export async function report(stages: Stages, result: Result): Promise<number> {
   const commands = {
-    carryOn: session.rerun({ drop: ['release'] }),
-    release: session.rerun({ add: ['--release'] }),
+    carryOn: stages.rerun({ drop: ['release'] }),
+    release: stages.rerun({ add: ['--release'] }),
   };
-  await session.ui.printResult(result, commands);
+  await stages.ui.printResult(result, commands);
   const { ending } = result;
   if (ending === 'SIGINT' || ending === 'SIGTERM') return EXIT[ending];
   return ending === 'verified' || ending === 'released' ? EXIT.ok : EXIT.incomplete;
 }
 
-async function backUp({ client, ui }: Session, directory: string, plan: Plan): Promise<void> {
+async function backUp({ client, ui }: Stages, directory: string, plan: Plan): Promise<void> {
   const { writeBackup } = await import('../files/backup.js');
   const { notes } = await writeBackup(directory, plan, async (object) => {
     const whole = await client.getWhole(object);

@@ -14,7 +14,7 @@ import { createUi, type Ui } from '../ui/ui.js';
 import { trapSignals, type Signals } from './signals.js';
 
 /** The stages, wired to one cluster and one terminal. */
-export interface Session {
+export interface Stages {
   readonly options: Options;
   readonly concurrency: number;
   readonly ui: Ui;
@@ -31,12 +31,12 @@ export interface Session {
   rerun(change?: Omit<Change, 'context'>): string;
 }
 
-export async function openSession(
+export async function wireStages(
   options: Options,
   connection: ConnectionOptions,
   argv: readonly string[],
   config: Config,
-): Promise<Session> {
+): Promise<Stages> {
   const signals = trapSignals();
   const ui = createUi(options.output);
   if ([...options.targets.files, options.planFile, ...options.rules].includes('-'))
