@@ -17,5 +17,5 @@ spec:
           os: linux
           arch: amd64
       uri: https://releases.invalid/kubectl-safe-delete/kubectl-safe-delete-v0.1.0-linux-amd64.tar.gz
-      sha256: 07f215cc4aa942cbdac9646073bf59e80b792a026bcdd647822eecc9a16a07cb
+      sha256: f6b38bdbb2a01f4e0b215dfc4b120678a9ed1f997ecc1636f1d2727d3329fdf9
       bin: kubectl-safe_delete
