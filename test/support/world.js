@@ -106,7 +106,8 @@ export function progressOf(plan, more) {
     planned: new Map(plan.members.map((member) => [member.object.uid, member])),
     kept: new Map(plan.kept.map((kept) => [kept.object.uid, kept.reasons])),
     wasShown: (uid) => plan.members.some((member) => member.object.uid === uid),
-    memberNamed: (item) => plan.members.find((member) => nameKey(member.object) === nameKey(item))?.object.uid,
+    memberNamed: (item) =>
+      plan.members.find((member) => nameKey(member.object) === nameKey(item))?.object.uid,
     comebacks: new Map(),
     stalled: new Set(),
     overdue: new Set(),
