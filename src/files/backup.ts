@@ -1,10 +1,10 @@
 import { SERVICE } from '../model/kinds.js';
+import { kubectl } from '../model/kubectl.js';
 import { appendFile, mkdir, readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { SafeDeleteError, messageOf } from '../model/error.js';
 import { CRD, type JsonObject, type KubeObject, field, isKind, objectName } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
-import { shellCommand } from '../model/shell.js';
 import { createUnique, makePrivateDirectory, safeName, timestamp, writePrivateFile } from './private-file.js';
 import { isRemade, restorable, restoreRank } from './restorable.js';
 import { yamlText } from './yaml-text.js';
@@ -48,7 +48,7 @@ export async function writeBackup(
     await writePrivateFile(join(target, 'README.txt'), README);
     const twice = plan.members.some(({ object }) => isKind(object, CRD)) ? ' (twice, as it has CRDs)' : '';
     const notes = [
-      `Backed up ${count} object${count === 1 ? '' : 's'}. To restore${twice}: ${shellCommand(['kubectl', 'create', '-f', target, ...(plan.cluster.context ? ['--context', plan.cluster.context] : [])])}`,
+      `Backed up ${count} object${count === 1 ? '' : 's'}. To restore${twice}: ${kubectl(plan.cluster, undefined, 'create', '-f', target)}`,
       NOT_INCLUDED,
     ];
     return { directory: target, count, notes };
