@@ -1,3 +1,4 @@
+import { webhookCovers } from '../model/admission.js';
 import { WEBHOOK_CONFIGURATIONS } from '../model/kinds.js';
 import { CRD, field, isKind, listField, NAMESPACE, textField, typeName } from '../model/object.js';
 import type { Json, KubeObject, ResourceType } from '../model/object.js';
@@ -7,8 +8,6 @@ import { backendOf, type Backend } from './backend.js';
 import { kubectlOn } from './commands.js';
 import { bodyOf, every, named, type Evidence } from './evidence.js';
 import { fullName } from './wording.js';
-
-const ADMISSION = 'admissionregistration.k8s.io';
 
 export interface Webhook {
   readonly name: string;
@@ -42,28 +41,13 @@ export function failsClosed({ spec }: Webhook): boolean {
 
 /** Leaves out `matchConditions`, which only the server can evaluate. */
 export function sees(evidence: Evidence, { spec }: Webhook, operation: string, object: KubeObject): boolean {
-  if (!covers(spec, operation, object.type)) return false;
+  if (!webhookCovers(spec, operation, object.type)) return false;
   if (!matchesSelector(field(spec, 'objectSelector'), object.labels)) return false;
   const selector = field(spec, 'namespaceSelector');
   if (isKind(object, NAMESPACE)) return matchesSelector(selector, object.labels);
   if (object.namespace === undefined || Object.keys(selector ?? {}).length === 0) return true;
   const namespace = named(evidence, NAMESPACE, object.namespace);
   return typeof namespace === 'object' && matchesSelector(selector, namespace.object.labels);
-}
-
-function covers(spec: Json, operation: string, type: ResourceType): boolean {
-  // The server sends no webhook configuration to a webhook, so that a broken one can always be removed.
-  if (type.group === ADMISSION) return false;
-  return listField(spec, 'rules').some((rule) => {
-    const lists = (key: string, value: string): boolean =>
-      listField(rule, key).some((entry) => entry === value || entry === '*' || entry === '*/*');
-    return (
-      lists('operations', operation) &&
-      lists('apiGroups', type.group) &&
-      lists('resources', type.plural) &&
-      field(rule, 'scope') !== (type.namespaced ? 'Cluster' : 'Namespaced')
-    );
-  });
 }
 
 export function webhookBackend(evidence: Evidence, cluster: ClusterInfo, { spec }: Webhook): Backend {

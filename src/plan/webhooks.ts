@@ -1,3 +1,4 @@
+import { webhookCovers } from '../model/admission.js';
 import { groupBy, reachable } from '../model/collections.js';
 import { API_SERVICE, POD, SERVICE, WEBHOOK_CONFIGURATIONS } from '../model/kinds.js';
 import {
@@ -88,13 +89,7 @@ function otherCallees(snapshot: Snapshot, members: readonly KubeObject[]): (Json
 
 function canRejectUpdate(snapshot: Snapshot, webhook: Json, object: KubeObject): boolean {
   if (field(webhook, 'failurePolicy') === 'Ignore') return false;
-  const covers = (rule: Json, key: string, value: string): boolean =>
-    listField(rule, key).some((item) => item === value || item === '*' || item === '*/*');
-  const applies = (rule: Json): boolean =>
-    covers(rule, 'operations', 'UPDATE') &&
-    covers(rule, 'apiGroups', object.type.group) &&
-    covers(rule, 'resources', object.type.plural);
-  if (!listField(webhook, 'rules').some(applies)) return false;
+  if (!webhookCovers(webhook, 'UPDATE', object.type)) return false;
 
   const type = snapshot.type(NAMESPACE);
   const namespace = type && object.namespace ? snapshot.find({ type, name: object.namespace }) : undefined;

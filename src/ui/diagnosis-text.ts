@@ -21,12 +21,8 @@ export function diagnosisLines(
   const names = objects.slice(0, NAMES_SHOWN).map((object) => namer.name(object));
   if (objects.length > names.length) names.push(`and ${number(objects.length - names.length)} more`);
   const one = objects.length === 1;
-  const verb =
-    waitedMs === undefined
-      ? one
-        ? 'waits'
-        : 'wait'
-      : `${one ? 'has' : 'have'} waited ${duration(waitedMs)}`;
+  const [wait, have] = one ? ['waits', 'has'] : ['wait', 'have'];
+  const verb = waitedMs === undefined ? wait : `${have} waited ${duration(waitedMs)}`;
   const subject = one ? names[0] : count(objects.length, 'object');
   const heading = `${subject} ${verb}${finalizer === undefined ? '' : ` on finalizer ${finalizer}`}`;
 
