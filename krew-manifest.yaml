@@ -17,5 +17,5 @@ spec:
           os: linux
           arch: amd64
       uri: https://releases.invalid/kubectl-safe-delete/kubectl-safe-delete-v0.1.0-linux-amd64.tar.gz
-      sha256: f6b38bdbb2a01f4e0b215dfc4b120678a9ed1f997ecc1636f1d2727d3329fdf9
+      sha256: c6b2005f8616db7133abbd24d2e8f25f68bbec6e653f716d3bb35ec897ead724
       bin: kubectl-safe_delete
