@@ -23,7 +23,7 @@ export default class SafeDelete extends BaseCommand {
 }
 
 /** The whole story: find the roots, make a plan, and show it, explain it or carry it out. Gives the exit code. */
-async function safeDelete(stages: Stages): Promise<number> {
+export async function safeDelete(stages: Stages): Promise<number> {
   const { options, ui, diagnoser } = stages;
   const choice = await chooseRoots(stages);
   const { plan, blocks } = await stages.survey(choice.request);

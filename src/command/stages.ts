@@ -1,9 +1,12 @@
 import type { Config } from '@oclif/core/config';
 import { rerunCommand, type Change } from '../cli/rerun.js';
 import { createDiagnoser, type Diagnoser } from '../diagnose/diagnoser.js';
+import { systemClock, type Clock } from '../execute/clock.js';
 import { survey, type Survey } from '../execute/survey.js';
+import { saveCopy } from '../files/copy.js';
 import type { ConnectionOptions, Discovery, KubeClient } from '../kube/client.js';
 import { connect } from '../kube/connect.js';
+import type { JsonObject, KubeObject } from '../model/object.js';
 import type { Options } from '../model/options.js';
 import type { RuleSet } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
@@ -19,6 +22,9 @@ export interface Stages {
   readonly concurrency: number;
   readonly ui: Ui;
   readonly signals: Signals;
+  readonly clock: Clock;
+  /** Saves an object before a strip, and gives the path. */
+  readonly saveCopy: (object: KubeObject, body: JsonObject) => Promise<string>;
   readonly client: KubeClient;
   readonly discovery: Discovery;
   readonly rules: RuleSet;
@@ -65,6 +71,8 @@ export async function wireStages(
     concurrency: connection.concurrency,
     ui,
     signals,
+    clock: systemClock,
+    saveCopy: (object, body) => saveCopy(client.cluster, object, body),
     client,
     discovery,
     rules,

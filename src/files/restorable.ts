@@ -1,6 +1,7 @@
 // What it takes for `kubectl create` to accept an object again, and for the cluster to leave it in place.
 import {
   HOLD,
+  HOLD_NOTE,
   type Json,
   type JsonObject,
   type KubeObject,
@@ -106,6 +107,7 @@ export function restorable(object: KubeObject, original: JsonObject): JsonObject
   // A restored owner has a new UID, so the collector would take whatever still named the old one.
   drop(metadata, [], [...SERVER_METADATA, 'ownerReferences', 'finalizers']);
   drop(metadata, ['labels'], OWN_LABELS);
+  drop(metadata, ['annotations'], [HOLD_NOTE]);
   const finalizers = listField(original, 'metadata', 'finalizers').filter(
     (name) => !PASSING_FINALIZERS.includes(name),
   );

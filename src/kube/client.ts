@@ -33,6 +33,11 @@ export interface Discovery {
   readonly failed: readonly BlindSpot[];
 }
 
+export interface User {
+  readonly name: string;
+  readonly groups: readonly string[];
+}
+
 /** One type, in one namespace or everywhere. */
 export interface Scope {
   readonly type: ResourceType;
@@ -64,16 +69,28 @@ export interface Follower {
   blind(error: Error): void;
 }
 
-export interface DeleteOptions {
-  /** Only asks admission, and is pinned to the UID alone. */
+export interface WriteOptions {
+  /** Only asks admission. */
   readonly dryRun?: boolean;
+  /** Gets the cause each time that the write is about to be sent again. If it throws, the write throws that. */
+  readonly beforeRetry?: (cause: Error) => void;
+}
+
+export interface DeleteOptions extends WriteOptions {
+  /** Pins it to the UID alone, as a dry run always is. */
+  readonly anyVersion?: boolean;
   readonly gracePeriodSeconds?: number;
 }
 
+/** One step of a JSON Patch. A `test` for null passes where the key is absent. */
+export type PatchOperation =
+  | { readonly op: 'test' | 'add'; readonly path: string; readonly value: Json }
+  | { readonly op: 'remove'; readonly path: string };
+
 /**
  * The API server. Every method retries passing faults a bounded number of times, then throws an `ApiError`.
- * Every write is pinned to the UID and resourceVersion of the object that it is given, so sending one twice
- * is harmless; `conflict` means that the object has changed or been replaced, and should be read again.
+ * Every write is pinned to the UID of the object that it is given, and to its resourceVersion or to `test`
+ * operations, so sending one twice is harmless. `conflict` means that a pin failed: read the object again.
  */
 export interface KubeClient {
   readonly cluster: ClusterInfo;
@@ -89,6 +106,12 @@ export interface KubeClient {
   follow(scope: Scope, resourceVersion: string | undefined, follower: Follower, signal: AbortSignal): void;
   /** With Background propagation. Gives the object where the server returned it, as it does one that remains. */
   delete(object: KubeObject, options?: DeleteOptions): Promise<KubeObject | 'gone' | 'conflict'>;
+  /** A JSON Patch, led by a test of the UID. */
+  patch(
+    object: KubeObject,
+    operations: readonly PatchOperation[],
+    options?: WriteOptions,
+  ): Promise<KubeObject | 'gone' | 'conflict'>;
   /** A merge patch of `metadata`. */
   patchMetadata(
     object: KubeObject,
@@ -102,6 +125,8 @@ export interface KubeClient {
   ): Promise<'done' | 'gone' | 'conflict'>;
   /** Asks the server whether the user may. Without a scope: whether on everything, everywhere. */
   may(verb: string, scope?: Scope & { readonly name?: string }): Promise<boolean>;
+  /** Who the server takes the user for, where it says. It is asked once, and this never throws. */
+  whoAmI(): Promise<User | undefined>;
   /** Makes every request that is queued, in flight or waiting to retry throw now. Later ones work as usual. */
   abortPending(): void;
   /** Aborts what is pending and closes every connection. */

@@ -1,6 +1,6 @@
 import type { V1SelfSubjectAccessReview } from '@kubernetes/client-node';
-import { field, type KubeObject, scopeKey, typeName } from '../model/object.js';
-import type { ConnectionOptions, KubeClient, Scope } from './client.js';
+import { field, type KubeObject, listField, scopeKey, textField, typeName } from '../model/object.js';
+import type { ConnectionOptions, KubeClient, Scope, User } from './client.js';
 import { discover } from './discovery.js';
 import { follow } from './follow.js';
 import { ACCEPT_METADATA, toObject, toWhole } from './metadata.js';
@@ -9,7 +9,7 @@ import { Requester } from './requester.js';
 import { Resources } from './resources.js';
 import { resolveSettings } from './settings.js';
 import { Transport } from './transport.js';
-import { deleteObject, finalizeNamespace, patchMetadata, type Written } from './write.js';
+import { deleteObject, finalizeNamespace, patchMetadata, patchObject, type Written } from './write.js';
 
 /** Sends no request. An exec plugin runs now, so that it can prompt before anything else has the terminal. */
 export async function connect(options: ConnectionOptions): Promise<KubeClient> {
@@ -31,6 +31,7 @@ export async function connect(options: ConnectionOptions): Promise<KubeClient> {
     return written;
   };
 
+  let user: Promise<User | undefined> | undefined;
   return {
     cluster: settings.info,
     now: () => transport.now(),
@@ -54,10 +55,15 @@ export async function connect(options: ConnectionOptions): Promise<KubeClient> {
       const writing = deleteObject(resources, object, deleteOptions);
       return deleteOptions.dryRun ? writing : noted(object, writing);
     },
+    patch(object, operations, patchOptions = {}) {
+      const writing = patchObject(resources, object, operations, patchOptions);
+      return patchOptions.dryRun ? writing : noted(object, writing);
+    },
     patchMetadata: (object, metadata, patchOptions) =>
       noted(object, patchMetadata(resources, object, metadata, patchOptions?.dryRun)),
     finalizeNamespace: (namespace, finalizers) => finalizeNamespace(resources, namespace, finalizers),
     may: (verb, scope) => may(requester, verb, scope),
+    whoAmI: () => (user ??= whoAmI(requester).catch(() => undefined)),
     abortPending: () => requester.abortPending(),
     close() {
       requester.abortPending();
@@ -84,6 +90,19 @@ async function may(requester: Requester, verb: string, scope?: Scope & { name?: 
     } satisfies V1SelfSubjectAccessReview),
   });
   return field(review, 'status', 'allowed') === true;
+}
+
+async function whoAmI(requester: Requester): Promise<User | undefined> {
+  const review = await requester.json({
+    method: 'POST',
+    path: '/apis/authentication.k8s.io/v1/selfsubjectreviews',
+    body: JSON.stringify({ apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' }),
+  });
+  const name = textField(review, 'status', 'userInfo', 'username');
+  const groups = listField(review, 'status', 'userInfo', 'groups').filter(
+    (group) => typeof group === 'string',
+  );
+  return name ? { name, groups } : undefined;
 }
 
 /** A request for a Namespace is authorized as one inside it, so a RoleBinding there can allow it. */

@@ -30,7 +30,8 @@ export function toObject(type: ResourceType, body: Json | undefined): KubeObject
   if (typeof metadata?.name !== 'string') {
     throw new ApiError(`The server sent something that is not one of ${typeName(type)}`, 0);
   }
-  return {
+  const annotations = metadata.annotations ? withoutCopies(metadata.annotations) : NO_ENTRIES;
+  const object = {
     type,
     namespace: metadata.namespace || undefined,
     name: metadata.name,
@@ -38,13 +39,15 @@ export function toObject(type: ResourceType, body: Json | undefined): KubeObject
     resourceVersion: metadata.resourceVersion ?? '',
     generateName: metadata.generateName,
     labels: metadata.labels ?? NO_ENTRIES,
-    annotations: metadata.annotations ? withoutCopies(metadata.annotations) : NO_ENTRIES,
+    annotations,
     owners: metadata.ownerReferences ?? NO_ITEMS,
     finalizers: metadata.finalizers ?? NO_ITEMS,
     creationTimestamp: metadata.creationTimestamp ?? undefined,
     deletionTimestamp: metadata.deletionTimestamp ?? undefined,
     deletionGracePeriodSeconds: metadata.deletionGracePeriodSeconds,
   };
+  const hidden = annotations === NO_ENTRIES && Object.keys(metadata.annotations ?? NO_ENTRIES).length > 0;
+  return hidden ? { ...object, hiddenAnnotations: true } : object;
 }
 
 /** The items of a built-in type's list come without `apiVersion` and `kind`. */

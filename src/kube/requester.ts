@@ -78,6 +78,7 @@ export class Requester {
         if (!mayRetry(trouble, count) && !(await this.isDown(trouble, epoch))) return reply;
         retries[trouble] = count + 1;
         await this.pause(backoffMs(count, reply.retryAfterMs), epoch);
+        request.beforeRetry?.(this.error(reply));
       }
     } finally {
       this.limiter.release();

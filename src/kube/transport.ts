@@ -14,6 +14,8 @@ export interface Request {
   readonly accept?: string;
   readonly body?: string;
   readonly gzip?: boolean;
+  /** See `WriteOptions`. */
+  readonly beforeRetry?: (cause: Error) => void;
 }
 
 /** What came of sending a request once. */
@@ -149,7 +151,10 @@ export class Transport {
     if (credential.authorization) headers.authorization = credential.authorization;
     if (gzip && this.compress) headers['accept-encoding'] = 'gzip';
     if (body !== undefined) {
-      headers['content-type'] = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';
+      headers['content-type'] =
+        method === 'PATCH'
+          ? `application/${body.startsWith('[') ? 'json' : 'merge'}-patch+json`
+          : 'application/json';
       // Node gives a DELETE no length of its own accord, and the server would not see its preconditions.
       headers['content-length'] = Buffer.byteLength(body);
     }

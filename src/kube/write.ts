@@ -9,7 +9,7 @@ import {
   textField,
 } from '../model/object.js';
 import { ApiError } from './api-error.js';
-import type { DeleteOptions, WholeObject } from './client.js';
+import type { DeleteOptions, PatchOperation, WholeObject, WriteOptions } from './client.js';
 import { isDenial, statusOf } from './failure.js';
 import { ACCEPT_METADATA, toObject } from './metadata.js';
 import { objectPath } from './paths.js';
@@ -25,13 +25,24 @@ export function deleteObject(
   options: DeleteOptions,
 ): Promise<Written> {
   const { uid, resourceVersion } = object;
-  return write(resources, object, 'DELETE', '', {
+  const content: V1DeleteOptions = {
     propagationPolicy: 'Background',
     gracePeriodSeconds: options.gracePeriodSeconds,
-    preconditions: options.dryRun ? { uid } : { uid, resourceVersion },
+    preconditions: options.dryRun || options.anyVersion ? { uid } : { uid, resourceVersion },
     // A DELETE that has a body ignores `dryRun` in its query, and really deletes.
     dryRun: options.dryRun ? ['All'] : undefined,
-  } satisfies V1DeleteOptions);
+  };
+  return write(resources, object, 'DELETE', '', content, options);
+}
+
+export function patchObject(
+  resources: Resources,
+  object: KubeObject,
+  operations: readonly PatchOperation[],
+  options: WriteOptions,
+): Promise<Written> {
+  const patch = [{ op: 'test', path: '/metadata/uid', value: object.uid }, ...operations];
+  return write(resources, object, 'PATCH', options.dryRun ? '?dryRun=All' : '', patch, options);
 }
 
 export function patchMetadata(
@@ -60,7 +71,8 @@ async function write(
   object: KubeObject,
   method: Request['method'],
   suffix: string,
-  content: JsonObject,
+  content: object,
+  { beforeRetry }: WriteOptions = {},
 ): Promise<Written> {
   const { namespace, name } = object;
   // To the server an empty resourceVersion in a patch means "whatever is there".
@@ -72,6 +84,7 @@ async function write(
     path: objectPath({ type, namespace, name }) + suffix,
     accept: ACCEPT_METADATA,
     body: JSON.stringify(content),
+    beforeRetry,
   }));
   if (answer === 'missing') return 'gone';
   if (answer.body === undefined) {
@@ -83,11 +96,14 @@ async function write(
   return deleted ? 'gone' : toObject(object.type, answer.body);
 }
 
-/** A patch that meets another UID is told, with 422, that the field cannot be changed. */
+/** A patch whose test fails, or whose path is missing, gets a 422 that names no field. */
 function isConflict(answer: Answer): boolean {
   const status = statusOf(answer);
   if (status === undefined || isDenial(status)) return false;
   if (answer.status === 409) return true;
   const causes = listField(status, 'details', 'causes');
-  return answer.status === 422 && causes.some((cause) => textField(cause, 'field') === 'metadata.uid');
+  return (
+    answer.status === 422 &&
+    causes.every((cause) => (textField(cause, 'field') ?? 'metadata.uid') === 'metadata.uid')
+  );
 }

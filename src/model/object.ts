@@ -1,6 +1,9 @@
 /** The finalizer that keeps a marked owner in place until its dependents are gone. */
 export const HOLD = 'safe-delete.dev/hold';
 
+/** The annotation that comes and goes with the hold: who placed it, when, and how to lift it. */
+export const HOLD_NOTE = 'safe-delete.dev/held-by';
+
 /** Ties a member to a root that goes before it, so that a later run still finds the member. */
 export const ROOT_LABEL = 'safe-delete.dev/root';
 
@@ -57,6 +60,8 @@ export interface KubeObject extends ObjectRef {
   readonly generateName?: string;
   readonly labels: Readonly<Record<string, string>>;
   readonly annotations: Readonly<Record<string, string>>;
+  /** It has annotations, and every one of them is left out here. */
+  readonly hiddenAnnotations?: true;
   readonly owners: readonly OwnerReference[];
   readonly finalizers: readonly string[];
   readonly creationTimestamp?: string;

@@ -35,6 +35,8 @@ export interface Member extends Planned {
   readonly goesWith: readonly string[];
   /** `cluster`: this tool sends no delete, but leaves it to the collector or its Namespace and verifies. */
   readonly deletedBy: 'tool' | 'cluster';
+  /** It would reject the run's other writes, so it is deleted before any of them, holds included. */
+  readonly beforeAll?: true;
   /** Each way in which it departs from leaf-first, with the reason. */
   readonly exceptions: readonly Reason[];
   /** What it is labelled with before the first delete, so that the same command can carry on. */

@@ -1,0 +1,20 @@
+/** The only source of time in a run, so that a simulator can stand in for it. */
+export interface Clock {
+  /** Milliseconds on a steady clock. */
+  now(): number;
+  /** Calls back at that time, or once the events at hand have been taken in. Gives a function that cancels. */
+  at(time: number, callback: () => void): () => void;
+}
+
+export const systemClock: Clock = {
+  now: () => performance.now(),
+  at(time, callback) {
+    const delay = time - performance.now();
+    if (delay > 0) {
+      const timer = setTimeout(callback, Math.ceil(delay));
+      return () => clearTimeout(timer);
+    }
+    const immediate = setImmediate(callback);
+    return () => clearImmediate(immediate);
+  },
+};

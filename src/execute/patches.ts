@@ -1,0 +1,92 @@
+// The JSON Patches that this tool sends. Each tests the entries that its decision read, and not the version,
+// which changes with every status update.
+import type { PatchOperation } from '../kube/client.js';
+import { HOLD, HOLD_NOTE, isMarked, OWN_LABELS, type KubeObject } from '../model/object.js';
+
+type Entries = Readonly<Record<string, string>>;
+
+const FINALIZERS = '/metadata/finalizers';
+
+/** Adds the hold and its note. Testing the whole list keeps a second sending from adding a second hold. */
+export function holdPatch(object: KubeObject, note: string): PatchOperation[] {
+  const { finalizers } = object;
+  return [
+    ...sameMark(object),
+    { op: 'test', path: FINALIZERS, value: finalizers.length > 0 ? [...finalizers] : null },
+    { op: 'add', path: FINALIZERS, value: [...finalizers, HOLD] },
+    ...notePatch(object, note),
+  ];
+}
+
+export function notePatch(object: KubeObject, note: string): PatchOperation[] {
+  return addEntries(object, 'annotations', { [HOLD_NOTE]: note });
+}
+
+export function labelPatch(object: KubeObject, labels: Entries): PatchOperation[] {
+  return addEntries(object, 'labels', labels);
+}
+
+/** Takes the hold and its note off, and with `unlabel` this tool's labels too. */
+export function releasePatch(object: KubeObject, { unlabel = false } = {}): PatchOperation[] {
+  return [
+    ...sameMark(object),
+    ...finalizerPatch(object, HOLD),
+    ...removeEntries(object, 'annotations', [HOLD_NOTE]),
+    ...removeEntries(object, 'labels', unlabel ? OWN_LABELS : []),
+  ];
+}
+
+/** Removes one finalizer, wherever it stands in the list. */
+export function finalizerPatch({ finalizers }: KubeObject, finalizer: string): PatchOperation[] {
+  return removeItems(FINALIZERS, finalizers, '', (name) => name === finalizer);
+}
+
+export function detachPatch({ owners }: KubeObject, ownerUids: readonly string[]): PatchOperation[] {
+  const uids = owners.map(({ uid }) => uid);
+  return removeItems('/metadata/ownerReferences', uids, '/uid', (uid) => ownerUids.includes(uid));
+}
+
+/** A mark cannot be taken back, so only its absence needs a test. A Pod's timestamp can still move. */
+function sameMark(object: KubeObject): PatchOperation[] {
+  return isMarked(object) ? [] : [{ op: 'test', path: '/metadata/deletionTimestamp', value: null }];
+}
+
+/** From the end of the list, so that one removal does not move the next. */
+function removeItems(
+  list: string,
+  values: readonly string[],
+  key: string,
+  unwanted: (value: string) => boolean,
+): PatchOperation[] {
+  return [...values.entries()]
+    .filter(([, value]) => unwanted(value))
+    .reverse()
+    .flatMap(([index, value]): PatchOperation[] => [
+      { op: 'test', path: `${list}/${index}${key}`, value },
+      { op: 'remove', path: `${list}/${index}` },
+    ]);
+}
+
+/** A key cannot be added to a map that is absent, and adding the map would replace one that has appeared. */
+function addEntries(object: KubeObject, map: 'labels' | 'annotations', entries: Entries): PatchOperation[] {
+  if (Object.keys(entries).length === 0) return [];
+  if (Object.keys(object[map]).length > 0 || (map === 'annotations' && object.hiddenAnnotations))
+    return Object.entries(entries).map(([key, value]) => ({ op: 'add', path: pathOf(map, key), value }));
+  const path = `/metadata/${map}`;
+  return [
+    { op: 'test', path, value: null },
+    { op: 'add', path, value: entries },
+  ];
+}
+
+function removeEntries(
+  object: KubeObject,
+  map: 'labels' | 'annotations',
+  keys: readonly string[],
+): PatchOperation[] {
+  return keys.filter((key) => key in object[map]).map((key) => ({ op: 'remove', path: pathOf(map, key) }));
+}
+
+function pathOf(map: string, key: string): string {
+  return `/metadata/${map}/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`;
+}
