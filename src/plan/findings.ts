@@ -1,9 +1,18 @@
-import { isContainer, isHeld, isMarked, ownFinalizers, type KubeObject } from '../model/object.js';
+import {
+  isContainer,
+  isHeld,
+  isMarked,
+  objectName,
+  ownFinalizers,
+  type KubeObject,
+} from '../model/object.js';
 import type { Hazard, Kept } from '../model/plan.js';
 import type { RuleEffects, RuleSet } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
+import { findDeferred, type Deferred } from './deferred.js';
 import { findHazards } from './hazards.js';
 import { takeCensus, type Census } from './members.js';
+import { liftObjections } from './policies.js';
 import type { PlanRequest } from './request.js';
 import { claimsLeftBehind } from './volumes.js';
 import { findBackends } from './webhooks.js';
@@ -16,9 +25,13 @@ export interface Findings {
   readonly kept: readonly Kept[];
   readonly effects: RuleEffects;
   readonly hazards: readonly Hazard[];
+  readonly warnings: readonly string[];
   readonly mayDoAnything: boolean;
+  readonly deferred: Deferred;
   /** The rest are UIDs, or keyed by them. */
   readonly backends: ReadonlySet<string>;
+  /** Webhook configurations that go before anything else is written. */
+  readonly deadWebhooks: ReadonlySet<string>;
   readonly undeletable: ReadonlySet<string>;
   readonly unpatchable: ReadonlySet<string>;
   /** Why a member can take no hold. */
@@ -38,7 +51,12 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
     new Set(objects.filter((object) => !snapshot.may(verb, object)).map(({ uid }) => uid));
   const undeletable = denied('delete', live);
   const unpatchable = denied('patch', [...live, ...detached]);
-  const backends = findBackends(snapshot, census);
+  const { foreseen = {} } = request;
+  const deadWebhooks = new Set(live.map(({ uid }) => uid).filter((uid) => foreseen.deadWebhooks?.has(uid)));
+  const backends = findBackends(snapshot, census, deadWebhooks);
+  const objectionTo = liftObjections(snapshot, foreseen);
+  const ownersOfKept = new Set(census.kept.flatMap(({ detachFrom }) => detachFrom));
+  const warnings: string[] = [];
 
   function whyNoHold(object: KubeObject): string | undefined {
     if (isContainer(object)) return 'marking it destroys its contents at once';
@@ -50,14 +68,37 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
     if (isMarked(object)) return 'it is terminating already';
     if (request.options.noHold) return '--no-hold was given';
     if (unpatchable.has(object.uid)) return 'you may not patch it';
+    if (deadWebhooks.has(object.uid)) return 'it has to be gone before anything else is written';
     const webhook = backends.webhookSeeing(object);
-    return webhook && `a member serves webhook ${webhook}, which would have to admit the lifting of a hold`;
+    if (webhook) return `a member serves webhook ${webhook}, which would have to admit the lifting of a hold`;
+    const denial = foreseen.denied?.hold?.get(object.uid);
+    if (denial) return `${denial.by} does not admit a hold (${denial.message})`;
+
+    const objection = objectionTo(object);
+    if (!objection) return undefined;
+    const why = `policy ${objection.policy} ${objection.certain ? 'would' : 'may'} deny the lifting of a hold`;
+    // Nothing can be kept without a hold on its owner, and a doubt is not enough to refuse for.
+    if (objection.certain || !ownersOfKept.has(object.uid)) return why;
+    warnings.push(`${objectName(object)} is held so that its dependents can be kept, although ${why}`);
+    return undefined;
   }
 
   const unholdable = new Map<string, string>();
   for (const object of live) {
     const why = whyNoHold(object);
     if (why) unholdable.set(object.uid, why);
+  }
+  const effects = matcher.effects(census);
+  const deferred = findDeferred(snapshot, request, {
+    census,
+    effects,
+    isFinalizing: (object) => hasForeignFinalizer(rules, object),
+    canHold: ({ uid }) => !unholdable.has(uid),
+  });
+  for (const uid of deferred.lockouts.flatMap((lockout) => lockout.unholdable)) {
+    const object = census.members.get(uid);
+    if (object && !isHeld(object) && !unholdable.has(uid))
+      unholdable.set(uid, 'your own access may end before a hold could be lifted');
   }
   return {
     request,
@@ -67,7 +108,10 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
       ...census.kept,
       ...claimsLeftBehind(snapshot, live, (uid) => census.members.has(uid) || keptUids.has(uid)),
     ],
-    effects: matcher.effects(census),
+    effects,
+    warnings: [...warnings, ...deferred.warnings],
+    deferred,
+    deadWebhooks,
     mayDoAnything: snapshot.mayDoAnything(),
     backends: backends.uids,
     undeletable,

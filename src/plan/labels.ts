@@ -25,7 +25,7 @@ export function labeller(
   };
 
   return ({ uid, labels }, hold) => {
-    if (unpatchable.has(uid)) return {};
+    if (unpatchable.has(uid) || request.foreseen?.denied?.label?.has(uid)) return {};
     const tag = tags.get(uid) ?? '';
     const run: Member['labels'] = request.runTag ? { [RUN_LABEL]: request.runTag } : {};
     const origin = roots.get(uid)?.origin;

@@ -1,12 +1,21 @@
 import { groupBy } from '../model/collections.js';
 import { kubectl } from '../model/kubectl.js';
-import { isMarked, objectName, ownFinalizers, typeName, type KubeObject } from '../model/object.js';
+import {
+  isContainer,
+  isMarked,
+  objectName,
+  ownFinalizers,
+  typeName,
+  type KubeObject,
+} from '../model/object.js';
 import type { ClusterInfo, Reason, Refusal } from '../model/plan.js';
-import type { Findings } from './findings.js';
+import { hasForeignFinalizer, type Findings } from './findings.js';
 import { Strength } from './graph.js';
+import { addLockoutEdges } from './own-rights.js';
 import type { Ruled } from './rule-edges.js';
 import type { Steps } from './steps.js';
-import type { Tree } from './tree.js';
+import { atOrAbove, atOrBelow, type Tree } from './tree.js';
+import { namespaceOf } from './with-namespace.js';
 
 /** The members that this tool does not delete itself, by UID, and those that then nobody would. */
 export interface LeftToCluster {
@@ -20,11 +29,11 @@ const FORBIDDEN: Reason = { text: 'you may not delete it' };
 
 export function leaveToCluster(steps: Steps, findings: Findings, tree: Tree, ruled: Ruled): LeftToCluster {
   const { census, rules, request, undeletable } = findings;
-  const reasons = new Map<string, Reason>();
+  const reasons = leaveDeferred(steps, findings, tree);
   const stranded: KubeObject[] = [];
 
   for (const object of tree.objects) {
-    if (object.gone || isMarked(object)) continue;
+    if (object.gone || isMarked(object) || reasons.has(object.uid)) continue;
     const { uid } = object;
     const links = census.linksTo.get(uid) ?? [];
     const container = links.find(({ via }) => via === 'container')?.from;
@@ -62,7 +71,60 @@ export function leaveToCluster(steps: Steps, findings: Findings, tree: Tree, rul
       }
     }
   }
+  for (const lockout of findings.deferred.lockouts) addLockoutEdges(steps, tree, lockout, reasons);
   return { reasons, refusals: missingRights(stranded, request.cluster) };
+}
+
+/** These edges are weaker than a rule's, so that what is learned about admission makes no cycle of rules. */
+function leaveDeferred(steps: Steps, findings: Findings, tree: Tree): Map<string, Reason> {
+  const { census, deferred, rules } = findings;
+  const reasons = new Map<string, Reason>();
+  const finalizing: KubeObject[] = [];
+  for (const object of tree.objects) {
+    const { uid } = object;
+    const reason = deferred.withNamespace.get(uid) ?? deferred.toCollector.get(uid);
+    if (!reason || object.gone) continue;
+    reasons.set(uid, reason);
+    const gone = steps.at(object, 'gone');
+    const namespace = deferred.withNamespace.has(uid) ? namespaceOf(object, census) : undefined;
+    if (namespace) {
+      steps.beforeMark(steps.at(namespace, 'marked'), object, Strength.Firm, reason);
+      steps.graph.connect(gone, steps.at(namespace, 'gone'), Strength.Firm, { passive: true });
+      if (hasForeignFinalizer(rules, object)) finalizing.push(object);
+    }
+    for (const { from, via } of census.linksTo.get(uid) ?? []) {
+      if (from.gone || from.uid === namespace?.uid || !census.members.has(from.uid)) continue;
+      if (!namespace && via === 'owner')
+        steps.beforeMark(steps.at(from, 'gone'), object, Strength.Firm, reason);
+      // A CRD that went first would take the object without asking admission.
+      if (namespace && via === 'container') steps.beforeMark(gone, from, Strength.Firm, reason);
+    }
+  }
+  if (deferred.lockouts.length === 0) spareOtherRoots(steps, findings, tree, finalizing);
+  return reasons;
+}
+
+/** A root Namespace is marked after the other roots have gone, but these finalizers may need one of them. */
+function spareOtherRoots(
+  steps: Steps,
+  { census, rules }: Findings,
+  tree: Tree,
+  finalizing: readonly KubeObject[],
+): void {
+  if (finalizing.length === 0) return;
+  const gate = steps.graph.add();
+  for (const object of finalizing) steps.graph.connect(steps.at(object, 'gone'), gate, Strength.Fact);
+  const uidsOf = (test: (object: KubeObject) => boolean): string[] =>
+    tree.objects.filter(test).map(({ uid }) => uid);
+  const contained = atOrBelow(tree, uidsOf(isContainer));
+  const busy = atOrAbove(
+    tree,
+    uidsOf((object) => hasForeignFinalizer(rules, object)),
+  );
+  for (const object of tree.objects) {
+    if (census.roots.has(object.uid) && !contained.has(object.uid) && !busy.has(object.uid))
+      steps.beforeMark(gate, object, Strength.Early);
+  }
 }
 
 function grantsAccess({ type }: KubeObject): boolean {

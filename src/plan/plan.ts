@@ -1,6 +1,7 @@
 import { append } from '../model/collections.js';
 import { isContainer, type KubeObject } from '../model/object.js';
 import type { Kept, Member, Plan, Reason } from '../model/plan.js';
+import { addDeadWebhookEdges, DEAD_WEBHOOK } from './dead-webhooks.js';
 import { hasForeignFinalizer, type Findings } from './findings.js';
 import { labeller } from './labels.js';
 import { leaveToCluster } from './left-to-cluster.js';
@@ -21,6 +22,7 @@ export function makePlan(findings: Findings): Plan {
     .filter((object) => hasForeignFinalizer(rules, object))
     .map(({ uid }) => uid);
 
+  addDeadWebhookEdges(steps, findings, tree);
   const ruled = addRuleEdges(steps, findings, tree);
   const left = leaveToCluster(steps, findings, tree, ruled);
   const setting = { steps, findings, tree, ruled, left, busy: atOrAbove(tree, finalizing) };
@@ -70,6 +72,7 @@ function describeMembers(setting: Setting, placement: Placement): Member[] {
         ...links.filter(({ via }) => via === 'rule').map(({ reason }) => reason),
         ...(ruled.reasons.get(uid) ?? []),
         left.reasons.get(uid),
+        findings.deadWebhooks.has(uid) ? DEAD_WEBHOOK : undefined,
       ];
       const hold = steps.canHold(object) && (waits || detaching.has(uid));
       return {
@@ -81,6 +84,7 @@ function describeMembers(setting: Setting, placement: Placement): Member[] {
         hold,
         goesWith: (tree.up.get(uid) ?? []).map(({ from }) => from.uid),
         deletedBy: left.reasons.has(uid) ? 'cluster' : 'tool',
+        ...(findings.deadWebhooks.has(uid) && { beforeAll: true }),
         exceptions: exceptionsOf(object, setting, placement),
         labels: labelsOf(object, hold),
       };

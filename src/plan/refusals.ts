@@ -11,6 +11,7 @@ export function findRefusals(findings: Findings, graph: StepGraph): Refusal[] {
       .filter(refuses)
       .map((block) => ({ message: describe(block), fix: fixOf(block, findings) })),
     ...findings.census.refusals,
+    ...findings.deferred.refusals,
     ...findings.kept.flatMap((kept) => cannotDetach(kept, findings)),
     ...cannotLift(findings),
     ...graph.conflicts.map((cycle) => conflict(cycle, graph, findings)),
@@ -21,7 +22,7 @@ export function findWarnings(findings: Findings): string[] {
   const blocks = findings.effects.blocks.filter((block) => !block.object.gone && !refuses(block));
   const warn = (block: RuleBlock): string =>
     [describe(block), fixOf(block, findings) ?? []].flat().join('. ');
-  return [...blocks.map(warn), ...findings.census.warnings];
+  return [...blocks.map(warn), ...findings.census.warnings, ...findings.warnings];
 }
 
 function fixOf({ fix }: RuleBlock, { request }: Findings): string | undefined {
@@ -40,7 +41,7 @@ function describe({ object, because, pack, rule }: RuleBlock): string {
 /** A live controller adopts a detached object again, so detaching needs an owner that is marked and still there. */
 function cannotDetach(
   { object, detachFrom }: Kept,
-  { census, unholdable, unpatchable }: Findings,
+  { census, unholdable, unpatchable, request }: Findings,
 ): Refusal[] {
   const refusal = (why: string): Refusal[] => [
     {
@@ -50,6 +51,8 @@ function cannotDetach(
   ];
   if (detachFrom.length === 0 || isMarked(object)) return [];
   if (unpatchable.has(object.uid)) return refusal('you may not patch it');
+  const denial = request.foreseen?.denied?.detach?.get(object.uid);
+  if (denial) return refusal(`${denial.by} does not let its owner references be removed (${denial.message})`);
   for (const uid of detachFrom) {
     const owner = census.members.get(uid);
     const why = unholdable.get(uid);

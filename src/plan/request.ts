@@ -2,6 +2,7 @@ import type { KubeObject } from '../model/object.js';
 import type { PlanOptions } from '../model/options.js';
 import type { ClusterInfo, Member, Reason } from '../model/plan.js';
 import type { KeepPattern } from '../model/target.js';
+import type { Foreseen } from './foreseen.js';
 
 export interface Root {
   /** One that is `gone` already stands for a name, and takes whatever was left behind under that name. */
@@ -21,6 +22,8 @@ export interface PlanRequest {
   readonly options: Omit<PlanOptions, 'keep'>;
   /** Present when a run plans again. */
   readonly progress?: Progress;
+  /** Present once admission and the user's rights have been looked into. */
+  readonly foreseen?: Foreseen;
 }
 
 /** What a run has been shown and has learned. Every key is a UID. */

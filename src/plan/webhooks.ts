@@ -1,4 +1,4 @@
-import { webhookCovers } from '../model/admission.js';
+import { admissionRequest, webhookSees } from '../model/admission.js';
 import { groupBy, reachable } from '../model/collections.js';
 import { API_SERVICE, POD, SERVICE, WEBHOOK_CONFIGURATIONS } from '../model/kinds.js';
 import {
@@ -6,7 +6,6 @@ import {
   field,
   isKind,
   listField,
-  NAMESPACE,
   textField,
   typeName,
   type GroupKind,
@@ -25,7 +24,8 @@ export interface Backends {
   webhookSeeing(object: KubeObject): string | undefined;
 }
 
-export function findBackends(snapshot: Snapshot, census: Census): Backends {
+/** `goneFirst` has the UIDs of the webhook configurations that will have gone before any other write. */
+export function findBackends(snapshot: Snapshot, census: Census, goneFirst: ReadonlySet<string>): Backends {
   const live = [...census.members.values()].filter(({ gone }) => !gone);
   const servers = groupBy(
     live.filter((object) => isKind(object, POD) || isKind(object, SERVICE)),
@@ -51,6 +51,7 @@ export function findBackends(snapshot: Snapshot, census: Census): Backends {
   };
 
   const webhooks = WEBHOOK_CONFIGURATIONS.flatMap((kind) => listAll(snapshot, kind))
+    .filter(({ uid }) => !goneFirst.has(uid))
     .flatMap((configuration) => listField(snapshot.body(configuration), 'webhooks'))
     .filter((webhook) => isServed(field(webhook, 'clientConfig', 'service')));
   if (live.some((object) => isKind(object, SERVICE))) otherCallees(snapshot, live).forEach(isServed);
@@ -89,12 +90,5 @@ function otherCallees(snapshot: Snapshot, members: readonly KubeObject[]): (Json
 
 function canRejectUpdate(snapshot: Snapshot, webhook: Json, object: KubeObject): boolean {
   if (field(webhook, 'failurePolicy') === 'Ignore') return false;
-  if (!webhookCovers(webhook, 'UPDATE', object.type)) return false;
-
-  const type = snapshot.type(NAMESPACE);
-  const namespace = type && object.namespace ? snapshot.find({ type, name: object.namespace }) : undefined;
-  return (
-    matchesSelector(field(webhook, 'objectSelector'), object.labels) &&
-    (!namespace || matchesSelector(field(webhook, 'namespaceSelector'), namespace.labels))
-  );
+  return webhookSees(webhook, admissionRequest(snapshot, 'UPDATE', object));
 }

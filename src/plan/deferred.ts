@@ -1,0 +1,53 @@
+import type { KubeObject } from '../model/object.js';
+import type { Reason, Refusal } from '../model/plan.js';
+import type { RuleEffects } from '../model/rules.js';
+import type { Snapshot } from '../model/snapshot.js';
+import { placeDeniedDeletes } from './denied-deletes.js';
+import type { Census } from './members.js';
+import { findLockouts, lockoutWarnings, type Lockout } from './own-rights.js';
+import type { PlanRequest } from './request.js';
+import { atOrAbove, growTree } from './tree.js';
+
+/** The members that cannot go in their turn, because of admission or the user's own rights. Keys are UIDs. */
+export interface Deferred {
+  readonly withNamespace: ReadonlyMap<string, Reason>;
+  readonly toCollector: ReadonlyMap<string, Reason>;
+  readonly lockouts: readonly Lockout[];
+  readonly warnings: readonly string[];
+  readonly refusals: readonly Refusal[];
+}
+
+interface Facts {
+  readonly census: Census;
+  readonly effects: RuleEffects;
+  readonly isFinalizing: (object: KubeObject) => boolean;
+  readonly canHold: (object: KubeObject) => boolean;
+}
+
+export function findDeferred(
+  snapshot: Snapshot,
+  { foreseen = {}, progress }: PlanRequest,
+  { census, effects, isFinalizing, canHold }: Facts,
+): Deferred {
+  if (!foreseen.ownRights?.size && !foreseen.denied?.delete?.size)
+    return { withNamespace: new Map(), toCollector: new Map(), lockouts: [], warnings: [], refusals: [] };
+
+  const tree = growTree(census);
+  const finalizing = tree.objects.filter(isFinalizing).map(({ uid }) => uid);
+  const relations = { census, tree, busy: atOrAbove(tree, finalizing) };
+  const denied = placeDeniedDeletes(snapshot, foreseen, relations);
+  const lockouts = findLockouts(foreseen, {
+    ...relations,
+    canHold,
+    ruledFirst: new Set(effects.orders.flatMap(({ first }) => first.map(({ uid }) => uid))),
+    running: progress !== undefined,
+  });
+  return {
+    withNamespace: new Map([...lockouts.flatMap((one) => [...one.withNamespace]), ...denied.withNamespace]),
+    toCollector: new Map(lockouts.flatMap((one) => [...one.toCollector])),
+    lockouts,
+    // They were shown with the plan, and would be repeated in other words as members go.
+    warnings: progress ? [] : [...denied.warnings, ...lockoutWarnings(lockouts)],
+    refusals: denied.refusals,
+  };
+}

@@ -1,0 +1,91 @@
+// Admission may deny a delete until the object's Namespace is terminating. No dry run can show whether it
+// will give way then, so the object is left to the Namespace, as under `kubectl delete`, with a warning.
+import { groupBy } from '../model/collections.js';
+import { isMarked, objectName, type KubeObject } from '../model/object.js';
+import type { Reason, Refusal } from '../model/plan.js';
+import type { Snapshot } from '../model/snapshot.js';
+import type { Denial, Foreseen } from './foreseen.js';
+import { lastingGuards } from './policies.js';
+import { companionsOf, familyOf, namespaceOf, type Relations } from './with-namespace.js';
+
+export interface DeniedDeletes {
+  /** By UID: why a member goes with its Namespace. */
+  readonly withNamespace: ReadonlyMap<string, Reason>;
+  readonly warnings: readonly string[];
+  readonly refusals: readonly Refusal[];
+}
+
+interface Denied extends Denial {
+  readonly object: KubeObject;
+}
+
+export function placeDeniedDeletes(
+  snapshot: Snapshot,
+  foreseen: Foreseen,
+  relations: Relations,
+): DeniedDeletes {
+  const { census, tree } = relations;
+  const denied = tree.objects.flatMap((object): Denied[] => {
+    const denial = foreseen.denied?.delete?.get(object.uid);
+    return denial && !object.gone ? [{ ...denial, object }] : [];
+  });
+  const guardOf = lastingGuards(snapshot, foreseen);
+  const fates = groupBy(denied, (one) => {
+    if (!namespaceOf(one.object, census)) return 'in turn';
+    if (!isMarked(one.object) && guardOf(one.object)) return 'guarded';
+    return mayAwaitItsTurn(one, relations) ? 'in turn' : 'left';
+  });
+  const left = fates.get('left') ?? [];
+  const objects = left.map(({ object }) => object);
+
+  return {
+    withNamespace: new Map([
+      ...companionsOf(objects, relations),
+      ...left.map(({ object, by }): [string, Reason] => [
+        object.uid,
+        { text: `${by} denies its delete, so it goes with its Namespace` },
+      ]),
+    ]),
+    warnings: [
+      ...summaries(left).map(
+        ({ text, namespace }) =>
+          `${text}. That is left to Namespace ${namespace}, which deletes it with the cluster's own rights. ` +
+          'If the denial is meant to protect it, do not go on: either it is deleted all the same, or the ' +
+          'Namespace stays Terminating with everything else in it gone',
+      ),
+      ...summaries(fates.get('in turn') ?? []).map(
+        ({ text }) => `${text}. It is tried again in its turn, and the run stops if it is still denied`,
+      ),
+    ],
+    refusals: summaries(fates.get('guarded') ?? []).map(({ text, namespace }) => ({
+      message: `${text}. Namespace ${namespace} would stay Terminating, since its own delete is denied too`,
+      fix: 'Do what the policy asks for, or leave the Namespace in place.',
+    })),
+  };
+}
+
+/**
+ * A webhook may deny a delete only until an owner is marked or a dependent is gone. Where finalizers depend on
+ * that order, it is given up only for a denial that speaks of the Namespace.
+ */
+function mayAwaitItsTurn({ object, message }: Denied, relations: Relations): boolean {
+  const { census, tree, busy } = relations;
+  if (census.roots.has(object.uid) || /namespace/i.test(message)) return false;
+  const hasOwner = tree.up.get(object.uid)?.some(({ via }) => via !== 'container') ?? false;
+  return (
+    (hasOwner || tree.down.has(object.uid)) && familyOf([object], relations).some(({ uid }) => busy.has(uid))
+  );
+}
+
+/** One for each Namespace and denier. */
+function summaries(denied: readonly Denied[]): { text: string; namespace?: string }[] {
+  const groups = groupBy(denied, ({ object, by }) => `${object.namespace} ${by}`);
+  return [...groups.values()].flatMap(([first, ...others]) => {
+    if (!first) return [];
+    const which = objectName(first.object) + (others.length > 0 ? ` and ${others.length} more` : '');
+    return {
+      text: `The delete of ${which} is denied by ${first.by} ("${first.message}")`,
+      namespace: first.object.namespace,
+    };
+  });
+}
