@@ -1,0 +1,88 @@
+// npm run simulate [-- SEED|FIRST-LAST... --jobs N --verbose --program FILE]
+import { mkdtemp, rm } from 'node:fs/promises';
+import { availableParallelism, tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { parseArgs } from 'node:util';
+import { runSeeds } from '../test/sim/pool.js';
+import { buildProgram } from '../test/sim/program.js';
+
+const USAGE = 'Usage: npm run simulate -- [SEED|FIRST-LAST]... [--jobs N] [--verbose] [--program FILE]';
+/** With no more seeds than this, each failure comes with its trace. */
+const FEW_SEEDS = 10;
+const MOST_LISTED = 30;
+
+const { seeds, jobs, verbose, program: given } = parse();
+const scratch = await mkdtemp(join(tmpdir(), 'simulate-'));
+const failed = [];
+const byPromise = new Map();
+const byFeature = new Map();
+const started = { time: performance.now(), cpu: process.cpuUsage() };
+try {
+  const program = given ? resolve(given) : join(scratch, 'program.mjs');
+  if (!given) await buildProgram(program);
+  await runSeeds({ program, seeds, jobs, traces: verbose || seeds.length <= FEW_SEEDS }, report);
+} finally {
+  await rm(scratch, { recursive: true, force: true });
+}
+summarise();
+process.exitCode = failed.length > 0 ? 1 : 0;
+
+function report({ seed, breaches, features, trace }) {
+  for (const feature of features) byFeature.set(feature, (byFeature.get(feature) ?? 0) + 1);
+  for (const promise of new Set(breaches.map((breach) => breach.promise))) {
+    if (!byPromise.has(promise)) byPromise.set(promise, []);
+    byPromise.get(promise).push(seed);
+  }
+  if (breaches.length > 0) failed.push(seed);
+  if (!verbose && (breaches.length === 0 || failed.length > MOST_LISTED)) return;
+  const lines = [
+    ...breaches.map(({ promise, text }) => `${promise}: ${text}`),
+    ...(trace ? ['', trace, ''] : []),
+  ];
+  console.log(
+    `${breaches.length > 0 ? 'FAILED' : 'ok'} seed ${seed}\n${lines.join('\n').replace(/^(?=.)/gm, '    ')}`,
+  );
+}
+
+function summarise() {
+  const count = (number) => String(number).padStart(8);
+  if (seeds.length > FEW_SEEDS) {
+    console.log('\nSeeds with each feature');
+    for (const feature of [...byFeature.keys()].sort())
+      console.log(`${count(byFeature.get(feature))}  ${feature}`);
+  }
+  if (failed.length > 0)
+    console.log('\nSeeds that break each promise. For a trace: npm run simulate -- SEED');
+  for (const [promise, broken] of byPromise)
+    console.log(
+      `${count(broken.length)}  ${promise}: ${broken
+        .sort((a, b) => a - b)
+        .slice(0, 8)
+        .join(' ')}`,
+    );
+  const { user, system } = process.cpuUsage(started.cpu);
+  const seconds = (performance.now() - started.time) / 1000;
+  console.log(
+    `\n${seconds.toFixed(1)} s, ${((user + system) / 1000 / seeds.length).toFixed(1)} ms of CPU a seed`,
+  );
+  console.log(`${seeds.length - failed.length} passed, ${failed.length} failed`);
+}
+
+function parse() {
+  try {
+    const options = { jobs: { type: 'string' }, verbose: { type: 'boolean' }, program: { type: 'string' } };
+    const { values, positionals } = parseArgs({ options, allowPositionals: true });
+    const jobs = Number(values.jobs ?? availableParallelism());
+    if (!Number.isInteger(jobs) || jobs < 1) throw new Error(`"${values.jobs}" is no number of jobs`);
+    return { ...values, jobs, seeds: (positionals.length > 0 ? positionals : ['1-100000']).flatMap(rangeOf) };
+  } catch (error) {
+    console.error(`${error.message}\n${USAGE}`);
+    process.exit(2);
+  }
+}
+
+function rangeOf(word) {
+  const [, first, last = first] = /^(\d{1,7})(?:-(\d{1,7}))?$/.exec(word) ?? [];
+  if (!(last - first >= 0)) throw new Error(`"${word}" is neither a seed nor a range of seeds`);
+  return Array.from({ length: last - first + 1 }, (_, index) => Number(first) + index);
+}

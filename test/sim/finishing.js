@@ -1,0 +1,148 @@
+// The promises that a run gets to its end. Each check yields a line for each breach.
+import { finalizersOf, isHeld, isPassive } from './kinds.js';
+import { FINALIZERS } from './pack.js';
+import { bodyAt, existsAt, hasTaken, isFinalizingAt, nameOf, shownAs } from './record.js';
+
+export function* neverWorse(record, plain) {
+  const run = record.runs.at(-1);
+  const left = record.remaining(record.end);
+  if ((run.ended.code === 0 && left.length === 0) || isStoppedForGoodReason(record)) return;
+  // Once everything has gone, the same command finds no root.
+  if (run.ended.code === 1 && !run.shown && isRootMissingForGoodReason(record, run)) return;
+  if (left.some((object) => isObstacle(record, plain, object))) return;
+  // Another promise judges an exit 0 with something left.
+  if (run.ended.code === 0) return;
+  const what = left.length > 0 ? `leaving ${left.map(nameOf).join(', ')}` : 'although all has gone since';
+  // A finalizer that a plain delete cannot finish either may have outlasted the run.
+  if (left.length === 0 && plain.remaining(plain.end).length > 0 && run.ending === 'timeout') return;
+  yield `the run that was left to finish ended with ${run.ended.code} (${run.ending ?? run.ended.error?.message}), ${what}`;
+}
+
+/** Roots of one kind do not wait for each other, so one that cannot go keeps no other. */
+export function* independentRoots(record, plain) {
+  const { roots, scenario } = record;
+  if (roots.length < 2 || roots.some(({ kind }) => kind !== roots[0].kind) || isStoppedForGoodReason(record))
+    return;
+  const run = record.runs.at(-1);
+  if (run.ended.code !== 4) return;
+  const left = record.remaining(record.end);
+  const obstacles = left.filter((object) => isObstacle(record, plain, object));
+  // The binding shows that an operator under one root may clear the finalizers under any other.
+  const binding = scenario.objects.find(({ kind }) => kind === 'ClusterRoleBinding');
+  const operator = binding && record.named(binding.content.subjects[0].name);
+  for (const root of obstacles.length > 0 ? roots : []) {
+    const isUnder = (object) => record.isAtOrBelow(object, root);
+    if (left.some(isUnder) && !obstacles.some(isUnder) && !(operator && isUnder(operator)))
+      yield `${nameOf(root)} is still there, and only ${nameOf(obstacles[0])} under another root is stuck`;
+  }
+}
+
+/** Whether the record shows one of the documented cases where only handing over gets further. */
+export function needsHandingOver(record) {
+  return record.remaining(record.end).some((object) => {
+    // A denial may be a guard, which letting the owner go would get round.
+    if (record.faults.deniesDelete(object) && !object.marked && !record.roots.includes(object)) return true;
+    const finalizer = pendingFinalizer(record, object);
+    // A hold is not lifted unasked while a finalizer below may need the object.
+    if (finalizer?.name === FINALIZERS.last)
+      return record.atOrBelow(object).some((other) => other !== object && isFinalizingAt(other, record.end));
+    // From outside, waiting for these looks like a slow clean-up that needs them.
+    const awaited = finalizer?.waitsForGone && record.named(finalizer.waitsForGone);
+    return awaited && !awaited.gone && (isPassive(awaited) || record.parentsOf(object).includes(awaited));
+  });
+}
+
+/** What has stopped the whole run, and rightly. */
+function isStoppedForGoodReason(record) {
+  const run = record.runs.at(-1);
+  const { version } = run.ended;
+  if (record.scenario.command.flags['dry-run'] || run.answers.some(({ answer }) => answer === 'stop'))
+    return true;
+  // The tool reads and writes more types than a plain delete, and may not go on without them.
+  if (run.errors.some(({ trouble }) => trouble?.until === Infinity)) return true;
+  if (record.roots.some((root) => record.faults.deniesDelete(root) && !root.marked)) return true;
+  return record.objects.some((object) => cannotBeKept(record, object, version));
+}
+
+/** Keeping is refused inside a Namespace or CRD that goes, and under an owner that takes no hold. */
+export function cannotBeKept(record, object, version) {
+  const since = record.keptSince(object, version);
+  if (!since || hasTaken(object, 'marked', since.version)) return false;
+  if (record.rootAround(object)) return true;
+  const owners = record.ownersOf(object, since.version);
+  const { command, admission } = record.scenario;
+  const takesNoHold = (owner) =>
+    command.flags['no-hold'] ||
+    admission.denyHold === owner.kind ||
+    owner.template.finalizers?.some(({ name }) => name === FINALIZERS.knownLast) ||
+    owner.changes.some(
+      (change) =>
+        change.version <= version &&
+        owner.marked?.version <= change.version &&
+        !isHeld(change.after) &&
+        change !== owner.gone,
+    );
+  return (
+    owners.length > 0 && owners.every((owner) => record.isGoing(owner, version)) && owners.some(takesNoHold)
+  );
+}
+
+function isRootMissingForGoodReason(record, run) {
+  const { version } = run.ended;
+  const missing = record.roots.filter((root) => hasTaken(root, 'gone', version));
+  const isLost = (object) => isOutOfReach(record, object, run);
+  return (
+    missing.some(({ marked }) => marked.by === 'somebody') ||
+    (missing.length > 0 && record.remaining(version).every(isLost))
+  );
+}
+
+/** Whether an owner went before this run began, in a way that left the tool no chance to label what was below it. */
+export function isOutOfReach(record, object, run) {
+  if (shownAs(run, object)) return false;
+  const wasShown = record.runs.some((other) => shownAs(other, object));
+  return record.ancestorsOf(object).some((owner) => {
+    if (!hasTaken(owner, 'gone', (run.shown ?? run.ended).version)) return false;
+    const blanked = owner.changes.some(
+      ({ by, before, after }) => by !== 'tool' && isHeld(before) && !isHeld(after),
+    );
+    const overtaken = owner.marked.by !== 'tool' && !isHeld(owner.marked.after);
+    return !wasShown || blanked || overtaken || record.scenario.admission.denyHold === owner.kind;
+  });
+}
+
+function pendingFinalizer({ end }, object) {
+  if (!object.marked) return undefined;
+  return object.template.finalizers?.find(({ name }) => finalizersOf(bodyAt(object, end)).includes(name));
+}
+
+/** Whether an object that is left is one that no order could have removed. */
+function isObstacle(record, plain, object) {
+  const plainLeft = plain.remaining(plain.end);
+  if (object.template.recreated?.until === 'never') return true;
+  // No owner is there for the collector to take it with.
+  if (record.faults.deniesDelete(object) && plainLeft.some(({ name }) => name === object.name)) return true;
+  const finalizer = pendingFinalizer(record, object);
+  if (!finalizer) return false;
+  if (finalizer.stuck) return !record.scenario.command.flags['strip-finalizer'];
+  // It waits for something that is kept, which a plain delete does not respect.
+  const awaited = finalizer.waitsForGone ?? finalizer.waitsForMarked;
+  if (
+    awaited &&
+    existsAt(record.named(awaited), record.end) &&
+    !record.isGoing(record.named(awaited), record.end)
+  )
+    return true;
+  // Somebody else deleted what it needed, or the object itself out of its turn.
+  const failure = record.failures.find((each) => each.object === object);
+  const involved = failure
+    ? [record.named(failure.needed), object].flatMap((one) => [one, ...record.ancestorsOf(one)])
+    : [];
+  if (involved.some(({ marked, template }) => marked?.by === 'somebody' && !template.terminating))
+    return true;
+  // A plain delete leaves something under the same root too.
+  const roots = record.roots
+    .filter((root) => record.isAtOrBelow(object, root))
+    .map(({ name }) => plain.named(name));
+  return plainLeft.some((other) => roots.some((root) => plain.isAtOrBelow(other, root)));
+}

@@ -1,0 +1,52 @@
+// What the simulated cluster serves, and the names that scenarios, operators and checks share.
+export const GROUP = 'sim.example.com';
+export const RBAC = 'rbac.authorization.k8s.io';
+
+export const HOLD = 'safe-delete.dev/hold';
+export const HOLD_NOTE = 'safe-delete.dev/held-by';
+export const KEEP = 'safe-delete.dev/keep';
+export const CRD_FINALIZER = 'customresourcecleanup.apiextensions.k8s.io';
+export const ROOT_CA = 'kube-root-ca.crt';
+
+const VERBS = ['create', 'delete', 'deletecollection', 'get', 'list', 'patch', 'update', 'watch'];
+
+export const TYPES = Object.fromEntries(
+  [
+    ['Namespace', '', false],
+    ['ConfigMap', ''],
+    ['Secret', ''],
+    ['Pod', ''],
+    ['Deployment', 'apps'],
+    ['ReplicaSet', 'apps'],
+    ['ClusterRole', RBAC, false],
+    ['ClusterRoleBinding', RBAC, false],
+    ['CustomResourceDefinition', 'apiextensions.k8s.io', false],
+    ['App', GROUP],
+    ['Part', GROUP],
+    ['Disk', GROUP],
+    // No scenario starts with a Backup, so its type is in no plan, and nothing watches it at first.
+    ['Backup', GROUP],
+    // Served only while its CRD exists.
+    ['Widget', GROUP],
+  ].map(([kind, group, namespaced = true]) => {
+    const singular = kind.toLowerCase();
+    const names = { kind, singular, plural: `${singular}s`, shortNames: [], categories: [] };
+    return [kind, { ...names, group, version: 'v1', namespaced, verbs: VERBS }];
+  }),
+);
+
+export const WIDGET_CRD = `widgets.${GROUP}`;
+
+export const apiVersionOf = ({ group }) => (group ? `${group}/v1` : 'v1');
+export const isContainer = ({ kind }) => kind === 'Namespace' || kind === 'CustomResourceDefinition';
+export const isPassive = ({ kind }) => kind === 'Secret' || kind === 'ConfigMap';
+
+export const finalizersOf = (body) => body?.metadata.finalizers ?? [];
+export const referencesOf = (body) => body?.metadata.ownerReferences ?? [];
+export const isHeld = (body) => finalizersOf(body).includes(HOLD);
+export const foreignFinalizersOf = (body) => finalizersOf(body).filter((name) => name.startsWith(GROUP));
+
+export function isInside(object, container) {
+  if (container.kind === 'Namespace') return object.namespace === container.name;
+  return container.name === WIDGET_CRD && object.kind === 'Widget';
+}

@@ -1,0 +1,98 @@
+// Carries out what a scenario says of its objects' finalizers, re-creation and churn. scenario.js has the grammar.
+import { finalizersOf, GROUP, referencesOf } from './kinds.js';
+
+const BY = 'operator';
+export const CHURN_MS = 40;
+
+/** Gives the finalizers that have failed for good, each as `{ time, version, object, needed }`. */
+export function startOperators(cluster, lagMs) {
+  const { clock } = cluster;
+  const failures = [];
+  const jobs = new Map();
+
+  function finalize(object, finalizer) {
+    const key = `${object.uid} ${finalizer.name}`;
+    if (!jobs.has(key)) jobs.set(key, {});
+    const job = jobs.get(key);
+    if (job.failed || finalizer.stuck) return;
+    const fail = (needed) => {
+      job.failed = true;
+      failures.push({ time: clock.time, version: cluster.version, object, needed });
+    };
+
+    if (finalizer.needsAlive && !cluster.find(finalizer.needsAlive)) return fail(finalizer.needsAlive);
+    if (finalizer.operator && !hasRunningPod(cluster, finalizer.operator)) {
+      // The work starts again if the Pod is replaced, which it never is once its Deployment is on its way out.
+      job.doneAt = undefined;
+      const deployment = cluster.find(finalizer.operator);
+      if (!deployment || deployment.marked) fail(finalizer.operator);
+      return;
+    }
+    if (finalizer.makes && !job.made) {
+      job.made = cluster.create(BY, finalizer.makes);
+      if (!job.made) return fail(object.namespace);
+    }
+    if (finalizer.deletesChildren) {
+      const children = [...cluster.live].filter(({ body }) =>
+        referencesOf(body).some(({ uid, controller }) => uid === object.uid && controller),
+      );
+      for (const child of children) cluster.delete(BY, child);
+      if (children.length > 0) return;
+    }
+    if (isWaiting(cluster, object, finalizer)) return;
+
+    if (job.doneAt === undefined) {
+      job.doneAt = clock.time + finalizer.ms;
+      clock.at(job.doneAt, wake);
+    }
+    if (clock.time < job.doneAt) return;
+    if (finalizer.blanks) cluster.updateMetadata(BY, object, { finalizers: [] });
+    else cluster.removeFinalizer(BY, object, finalizer.name);
+  }
+
+  const wake = cluster.control(lagMs, () => {
+    for (const object of cluster.objects) {
+      const { finalizers, recreated } = object.template;
+      if (recreated && object.gone) recreate(cluster, object);
+      if (!finalizers || !object.marked || object.gone) continue;
+      for (const finalizer of finalizers)
+        if (finalizersOf(object.body).includes(finalizer.name)) finalize(object, finalizer);
+    }
+  });
+  return failures;
+}
+
+function isWaiting(cluster, object, { waitsForMarked, waitsForGone, waitsToBeLast }) {
+  if (waitsToBeLast) return finalizersOf(object.body).length > 1;
+  if (waitsForGone) return cluster.find(waitsForGone) !== undefined;
+  const awaited = waitsForMarked && cluster.find(waitsForMarked);
+  return awaited && !awaited.marked;
+}
+
+function hasRunningPod(cluster, deployment) {
+  return [...cluster.live].some(
+    ({ kind, marked, body }) => kind === 'Pod' && !marked && body.metadata.labels.app === deployment,
+  );
+}
+
+function recreate(cluster, { template }) {
+  const { by, until } = template.recreated;
+  const source = cluster.find(by);
+  if (until === 'never' || (source && !source[until])) cluster.create(BY, template);
+}
+
+/**
+ * Catches up on an object that changes every `CHURN_MS`. The server calls it before each request about the
+ * object, so every pinned write meets a new version without the cost of all those in between.
+ */
+export function churn(cluster, object) {
+  const { body, template, changes } = object;
+  const beat = Math.floor(cluster.clock.time / CHURN_MS);
+  if (!template.churns || object.gone || beat === Math.floor(changes.at(-1).time / CHURN_MS)) return;
+  if (template.churns === 'status')
+    cluster.update(BY, object, { ...body, status: { beat } }, { verb: 'churn' });
+  else {
+    const annotations = { ...body.metadata.annotations, [`${GROUP}/beat`]: String(beat) };
+    cluster.updateMetadata(BY, object, { annotations }, { verb: 'churn' });
+  }
+}

@@ -1,0 +1,187 @@
+// The two promises about order. Each check yields a line for each breach.
+import { isContainer, isHeld, isInside, isPassive, ROOT_CA } from './kinds.js';
+import { existsAt, hasTaken, isFinalizingAt, isHandedOver, nameOf, shownAs } from './record.js';
+import { STALL_AFTER_MS, STRIP_AFTER_MS } from './scenario.js';
+
+/** A deletion timestamp is in whole seconds, so the tool may take a wait for up to this much longer than it is. */
+export const ROUNDING_MS = 1000;
+
+export function* leafFirst(record) {
+  for (const write of record.writes) {
+    const { object: owner, version, verb, before, after } = write;
+    if (isHandedOver(write)) continue;
+    const left = record.objects.filter(
+      (object) => existsAt(object, version) && record.isGoing(object, version),
+    );
+    if (isContainer(owner) && verb === 'delete') {
+      for (const object of left.filter(
+        (other) => isInside(other, owner) && !mayGoWithContainer(record, other, write),
+      ))
+        yield `${nameOf(owner)} was marked with ${nameOf(object)} still in it`;
+    }
+    const lifts = owner.marked?.version < version && isHeld(before) && !isHeld(after);
+    const marksUnheld = verb === 'delete' && !isHeld(after) && !isContainer(owner);
+    if (!(lifts && !mayLift(record, write)) && !(marksUnheld && !mayGoUnheld(record, write))) continue;
+    for (const dependent of left.filter((object) => record.ownersOf(object, version).includes(owner))) {
+      if (mayOutlive(record, dependent, write)) continue;
+      yield `${nameOf(owner)} was ${lifts ? 'released' : 'marked without a hold'} before ${nameOf(dependent)} had gone`;
+    }
+  }
+}
+
+function mayGoWithContainer(record, object, write) {
+  // It would be made again for as long as the Namespace lives.
+  if (object.name === ROOT_CA || object.template.recreated) return true;
+  return cameDuringLastRead(record, object.created, write);
+}
+
+/** A Namespace or CRD is marked straight after a full read that began once its contents had gone. */
+export function cameDuringLastRead(record, change, write) {
+  const { run } = write.request;
+  const emptiedAt = Math.max(
+    ...record.objects
+      .filter(
+        (object) =>
+          isInside(object, write.object) && object.marked?.request && hasTaken(object, 'gone', write.version),
+      )
+      .map(({ gone }) => gone.time),
+  );
+  const longestReadMs = 8 * record.scenario.timing.latencyMs + 500;
+  return run.reads.some(
+    ({ kind, name, served, time }) =>
+      kind === change.object.kind &&
+      !name &&
+      served &&
+      time >= emptiedAt &&
+      time <= change.time &&
+      (write.time - time <= longestReadMs || record.wasDisturbed(run, time, write.time)),
+  );
+}
+
+function mayGoUnheld(record, { object, request: { run } }) {
+  // The plan said so. An owner that was not in the plan has no place in the order that was shown.
+  if (!shownAs(run, object)?.hold) return true;
+  // Showing a hold that admission refuses is a breach of another promise.
+  return record.scenario.admission.denyHold === object.kind;
+}
+
+function mayLift(record, write) {
+  const { object, version, request } = write;
+  const asked = ({ answer, diagnosis }) =>
+    answer === 'lift' && diagnosis.objects.some(({ uid }) => uid === object.uid);
+  if (request.run.answers.some(asked)) return true;
+  // Its finalizer may be waiting to be the last, and none below it can need it.
+  return (
+    record.stalledFor(STRIP_AFTER_MS - ROUNDING_MS, write).includes(object) &&
+    !record.atOrBelow(object).some((other) => other !== object && isFinalizingAt(other, version))
+  );
+}
+
+function mayOutlive(record, dependent, write) {
+  const { run } = write.request;
+  const shown = shownAs(run, dependent);
+  // The plan showed it as an exception.
+  if (
+    shown?.exceptions.length > 0 &&
+    (dependent.template.recreated || record.parentsOf(dependent).length > 1)
+  )
+    return true;
+  if (shown?.exceptions.length > 0 && shown.wave >= shownAs(run, write.object)?.wave) return true;
+  // What its controller makes again is swept after the owner.
+  if (!shown && (dependent.template.recreated || dependent.created.by.endsWith('controller'))) return true;
+  // Only the types in the plan are watched, and only an owner with a finalizer gets a full read before it goes.
+  if (!shown && dependent.created.by === 'somebody') return true;
+  // A stalled controller waits for this owner, while the dependent waits for another owner of its own.
+  return (
+    record.parentsOf(dependent).length > 1 &&
+    record
+      .stalledFor(STALL_AFTER_MS - ROUNDING_MS, write)
+      .some((top) => record.isAtOrBelow(write.object, top))
+  );
+}
+
+export function* orderShown(record) {
+  for (const write of record.deletes) {
+    if (isHandedOver(write) || !write.request.run.shown) continue;
+    const waits = [...neededBy(record, write), ...unmetWaits(record, write)];
+    const broken = waits.find(
+      (wait) => record.isGoing(wait.first, write.version) && !gaveWay(record, wait, write),
+    );
+    if (broken) yield `the tool deleted ${nameOf(write.object)} ${broken.text}`;
+  }
+}
+
+/** The finalizers that really need what was deleted, and that the waves put first. This reads no edge of the plan. */
+function* neededBy(record, { object, version, request: { run } }) {
+  const lineage = [object, ...record.ancestorsOf(object)];
+  for (const first of record.objects) {
+    const { needsAlive, operator } = first.template.finalizers?.at(-1) ?? {};
+    const needed = object.kind === 'Pod' ? operator : needsAlive;
+    const then = needed && lineage.find(({ name }) => name === needed);
+    if (!then || (then !== object && object.kind !== 'Pod') || !isFinalizingAt(first, version)) continue;
+    // Marking an owner does not remove it, and a finalizer that has failed already needs nothing more.
+    if (record.isAtOrBelow(first, then)) continue;
+    if (record.failures.some((failure) => failure.object === first && failure.version < version)) continue;
+    const wave = (shownAs(run, then) ?? shownAs(run, object))?.wave;
+    if (shownAs(run, first)?.wave < wave || (lineage.includes(first) && shownAs(run, first)))
+      yield { first, then, text: `while the finalizer of ${nameOf(first)} needed it` };
+  }
+}
+
+/** What the shown plan has the object wait for, and what it has each of its ancestors wait for. */
+function* unmetWaits(record, { object, version, request: { run } }) {
+  const { nodes, edges, shortcuts } = run.shown.plan.order;
+  const into = (pairs, node) => pairs.filter(([, to]) => to === node).map(([from]) => from);
+  const unmet = (node) => {
+    const { uid, step } = nodes[node];
+    if (uid) return hasTaken(record.cluster.byUid.get(uid), step, version - 1) ? [] : [nodes[node]];
+    return into(shortcuts, node).some((from) => unmet(from).length === 0)
+      ? []
+      : into(edges, node).flatMap(unmet);
+  };
+  const lineage = [object, ...record.ancestorsOf(object)];
+  for (const then of lineage) {
+    const mark = nodes.findIndex(({ uid, step }) => uid === then.uid && step === 'marked');
+    for (const { uid, step } of into(edges, mark).flatMap(unmet)) {
+      const first = record.cluster.byUid.get(uid);
+      if (then !== object) {
+        // An ancestor waits for its early children, and those are never behind its own mark.
+        if (!hasTaken(then, 'marked', version) || record.isAtOrBelow(first, then)) continue;
+        // What is marked while its owner's finalizer runs is taken to be deleted by that finalizer.
+        if (step === 'cleared' && first.marked?.version < then.marked.version) continue;
+      }
+      if (step === 'gone' && wentFirstForFinalizers(record, first, run, version)) continue;
+      // A late arrival with a finalizer moves what is above it to the front.
+      const isLateAndBusy = (other) =>
+        !shownAs(run, other) && other.template.finalizers && hasTaken(other, 'created', version);
+      if (record.atOrBelow(then).some(isLateAndBusy)) continue;
+      const whose = then === object ? '' : `, which its ancestor ${nameOf(then)} waits for`;
+      yield { first, then, text: `before ${nameOf(first)} was ${step}${whose}` };
+    }
+  }
+}
+
+/** Its place in the order was for the sake of finalizers that have all finished since, or are on what is now kept. */
+function wentFirstForFinalizers(record, first, run, version) {
+  const isBusyAt = (moment) =>
+    record
+      .atOrBelow(first)
+      .some((object) => isFinalizingAt(object, moment) && record.isGoing(object, moment));
+  return isBusyAt(run.started.version) && !isBusyAt(version);
+}
+
+/** The documented ways in which the order gives way to a stall. */
+function gaveWay(record, { first, then }, write) {
+  const { object } = write;
+  const stalled = record.stalledFor(STALL_AFTER_MS - ROUNDING_MS, write);
+  // The ancestors of a stalled early child are marked.
+  if (stalled.some((child) => child !== then && record.isAtOrBelow(child, then))) return true;
+  // What is below a stalled owner stops waiting for that owner, and for what waits for it.
+  const isAboveBoth = (owner) => record.isAtOrBelow(object, owner) && record.isAtOrBelow(first, owner);
+  if (then !== object && stalled.some(isAboveBoth)) return true;
+  // Later, siblings go, but for passive ones without a finalizer, and so do the children that a plain delete would have reached directly.
+  return record.stalledFor(STRIP_AFTER_MS - ROUNDING_MS, write).some((overdue) => {
+    if (record.isAtOrBelow(object, overdue)) return record.rootAround(object) !== undefined;
+    return record.isAtOrBelow(overdue, first) && (!isPassive(then) || then.template.finalizers !== undefined);
+  });
+}

@@ -1,0 +1,57 @@
+// One pack serves every scenario, which opts in to a rule by labelling its objects.
+import { GROUP } from './kinds.js';
+
+export const LABELS = {
+  /** The value names the object that this one goes with. */
+  memberOf: `${GROUP}/member-of`,
+  managedBy: `${GROUP}/managed-by`,
+  /** On an object that has such members. */
+  leads: `${GROUP}/leads`,
+  /** The value names the Part that has to outlive this object. */
+  before: `${GROUP}/before`,
+  delegates: `${GROUP}/delegates`,
+  /** The value is `marked` or `gone`: how long the owner re-creates this object. */
+  recreatedUntil: `${GROUP}/recreated-until`,
+};
+
+export const FINALIZERS = {
+  plain: `${GROUP}/clean-up`,
+  operated: `${GROUP}/operated`,
+  stuck: `${GROUP}/stuck`,
+  last: `${GROUP}/last`,
+  knownLast: `${GROUP}/known-last`,
+};
+
+export const OPERATOR_LABELS = { role: 'sim-operator' };
+
+const custom = `*.${GROUP}`;
+const labelled = (label) => ({ kind: custom, labels: { [label]: { present: true } } });
+const naming = (label) => ({ kind: [custom, 'ConfigMap', 'Secret'], labels: { [label]: '{name}' } });
+const rule = (name, subjects, verb) => ({ name, because: `of rule ${name}`, for: subjects, ...verb });
+
+export const PACK = {
+  apiVersion: 'safe-delete.dev/v1',
+  kind: 'RulePack',
+  name: 'sim',
+  rules: [
+    rule('member', labelled(LABELS.leads), { member: { objects: naming(LABELS.memberOf) } }),
+    rule('managed', labelled(LABELS.leads), { member: { objects: naming(LABELS.managedBy), managed: true } }),
+    rule('retain', { kind: `Disk.${GROUP}`, fields: { 'spec.retain': true } }, { keep: true }),
+    rule('before', labelled(LABELS.before), {
+      before: {
+        then: { kind: `Part.${GROUP}`, name: `{labels[${LABELS.before}]}` },
+        step: ['marked', 'gone'],
+      },
+    }),
+    rule('delegate', labelled(LABELS.delegates), { delegate: { objects: { is: 'dependent' } } }),
+    ...['marked', 'gone'].map((until) =>
+      rule(`recreates-until-${until}`, labelled(LABELS.leads), {
+        recreates: { until, objects: { is: 'dependent', labels: { [LABELS.recreatedUntil]: until } } },
+      }),
+    ),
+  ],
+  finalizers: [
+    { name: FINALIZERS.operated, clearedBy: 'the operator', workloadLabels: OPERATOR_LABELS },
+    { name: FINALIZERS.knownLast, clearedBy: 'the operator', waitsToBeLast: true },
+  ],
+};

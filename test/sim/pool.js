@@ -1,0 +1,47 @@
+// Spreads seeds over worker threads. This file is also what each worker runs.
+import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
+import { loadProgram } from './program.js';
+import { runSeed } from './run-seed.js';
+
+const BATCH = 100;
+
+/** Calls `report` with `{ seed, breaches, features }` for each seed, and with a `trace` where `traces` is set. */
+export async function runSeeds({ program, seeds, jobs, traces }, report) {
+  let next = 0;
+  const work = () =>
+    new Promise((resolve, reject) => {
+      // Nearly all that a seed allocates dies with it, so a larger young generation saves much collecting.
+      const resourceLimits = { maxYoungGenerationSizeMb: 192 };
+      const worker = new Worker(new URL(import.meta.url), {
+        workerData: { program, traces },
+        execArgv: [],
+        resourceLimits,
+      });
+      const feed = () => {
+        if (next < seeds.length) worker.postMessage(seeds.slice(next, (next += BATCH)));
+        else resolve(worker.terminate());
+      };
+      worker.on('error', reject).on('message', (results) => {
+        results.forEach(report);
+        feed();
+      });
+      feed();
+    });
+  await Promise.all(Array.from({ length: Math.min(jobs, Math.ceil(seeds.length / BATCH)) }, work));
+}
+
+if (!isMainThread && workerData?.program) {
+  const program = await loadProgram(workerData.program);
+  parentPort.on('message', async (seeds) => {
+    const results = [];
+    for (const seed of seeds) {
+      const { breaches, features, trace } = await runSeed(program, seed).catch((error) => ({
+        breaches: [{ promise: 'Simulator', text: error.stack }],
+        features: [],
+        trace: () => '',
+      }));
+      results.push({ seed, breaches, features, trace: workerData.traces ? trace() : undefined });
+    }
+    parentPort.postMessage(results);
+  });
+}

@@ -1,0 +1,46 @@
+// The program under test: the real command and its stages, bundled so that each worker loads it fast.
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { PACK } from './pack.js';
+
+const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+
+const EXPORTS = `
+  export { safeDelete } from './src/command.ts';
+  export { toOptions } from './src/cli/options.ts';
+  export { parseFlags } from './src/cli/parse-flags.ts';
+  export { createDiagnoser } from './src/diagnose/diagnoser.ts';
+  export { survey } from './src/execute/survey.ts';
+  export { ApiError } from './src/kube/api-error.ts';
+  export { toObject } from './src/kube/metadata.ts';
+  export { Aborted } from './src/kube/requester.ts';
+  export { backoffMs, mayRetry } from './src/kube/retry.ts';
+  export { SafeDeleteError } from './src/model/error.ts';
+  export { readPacks } from './src/rules/read.ts';
+  export { createRuleSet } from './src/rules/rule-set.ts';
+  export { Inventory } from './src/snapshot/inventory.ts';
+`;
+
+/** `settings` are esbuild's, for a build of other sources. */
+export async function buildProgram(outfile, settings = {}) {
+  const { build } = await import('esbuild');
+  await build({
+    stdin: { contents: EXPORTS, resolveDir: settings.absWorkingDir ?? ROOT },
+    outfile,
+    bundle: true,
+    format: 'esm',
+    platform: 'node',
+    external: ['typescript'],
+    // The CommonJS dependencies expect these.
+    banner: {
+      js: `import { createRequire as __createRequire } from 'node:module';
+        const require = __createRequire(import.meta.url), __dirname = import.meta.dirname;`,
+    },
+    ...settings,
+  });
+}
+
+export async function loadProgram(file) {
+  const program = await import(pathToFileURL(file));
+  const rules = program.createRuleSet([...(await program.readPacks(`${ROOT}plugins`)), PACK]);
+  return { ...program, rules, defaultFlags: await program.parseFlags([]) };
+}

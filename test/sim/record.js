@@ -1,0 +1,121 @@
+// Questions about what happened, answered from the cluster's own record. A moment is given by its version.
+import { foreignFinalizersOf, isContainer, isInside, KEEP, referencesOf, TYPES } from './kinds.js';
+import { LABELS } from './pack.js';
+
+export const nameOf = ({ kind, name }) => `${kind}/${name}`;
+export const hasTaken = (object, step, version) => object[step]?.version <= version;
+export const existsAt = (object, version) =>
+  hasTaken(object, 'created', version) && !hasTaken(object, 'gone', version);
+export const bodyAt = (object, version) =>
+  (object.changes.findLast((change) => change.version <= version) ?? object.created).after;
+export const isFinalizingAt = (object, version) =>
+  existsAt(object, version) && foreignFinalizersOf(bodyAt(object, version)).length > 0;
+export const shownAs = (run, { uid }) => run.shown?.plan.members.find(({ object }) => object.uid === uid);
+
+export class Record {
+  #going = new Map();
+
+  constructor(world) {
+    Object.assign(this, world);
+    const { objects, changes, version } = world.cluster;
+    this.objects = objects;
+    this.end = version;
+    this.writes = changes.filter(({ request }) => request);
+    this.deletes = this.writes.filter(({ verb }) => verb === 'delete');
+    this.roots = objects.filter(({ name }) => world.scenario.roots.includes(name));
+  }
+
+  named(name) {
+    return this.objects.findLast((object) => object.name === name);
+  }
+
+  ownersOf(object, version) {
+    return referencesOf(bodyAt(object, version)).map(({ uid }) => this.cluster.byUid.get(uid));
+  }
+
+  /** Its owners from the start, and what a rule makes it go with. */
+  parentsOf(object) {
+    const { labels = {} } = object.template;
+    const source = labels[LABELS.memberOf] ?? labels[LABELS.managedBy];
+    return source ? [this.named(source)] : this.ownersOf(object, 0);
+  }
+
+  ancestorsOf(object) {
+    const found = new Set(this.parentsOf(object));
+    for (const each of found) for (const parent of this.parentsOf(each)) found.add(parent);
+    return [...found];
+  }
+
+  isAtOrBelow(object, top) {
+    return (
+      object === top ||
+      isInside(object, top) ||
+      this.parentsOf(object).some((up) => this.isAtOrBelow(up, top))
+    );
+  }
+
+  atOrBelow(top) {
+    return this.objects.filter((object) => this.isAtOrBelow(object, top));
+  }
+
+  rootAround(object) {
+    return this.roots.find((root) => isContainer(root) && isInside(object, root));
+  }
+
+  /** The change since which the object itself has had a reason to stay, if it has one at that moment. */
+  keptSince(object, version) {
+    if (this.roots.includes(object)) return undefined;
+    const flagged = this.scenario.command.flags.keep?.includes(`${TYPES[object.kind].plural}/${object.name}`);
+    const isOutside = ({ uid }) => this.cluster.byUid.get(uid).template.bystander && !this.rootAround(object);
+    const keeps = ({ after }) =>
+      flagged ||
+      after.metadata.annotations?.[KEEP] ||
+      after.spec.retain ||
+      referencesOf(after).some(isOutside);
+    return object.changes.find((change) => change.version <= version && keeps(change));
+  }
+
+  /** Whether the command asks for the object to go. This is worked out without the planner. */
+  isGoing(object, version) {
+    const key = `${object.uid} ${version}`;
+    if (!this.#going.has(key)) this.#going.set(key, this.#isGoing(object, version));
+    return this.#going.get(key);
+  }
+
+  #isGoing(object, version) {
+    if (this.roots.includes(object) || this.rootAround(object)) return true;
+    if (this.keptSince(object, version)) return false;
+    const parents = this.parentsOf(object);
+    return parents.length > 0 && parents.every((parent) => this.isGoing(parent, version));
+  }
+
+  remaining(version) {
+    return this.objects.filter((object) => existsAt(object, version) && this.isGoing(object, version));
+  }
+
+  /** The objects whose own finalizers had been at work for at least `ms` by that change. */
+  stalledFor(ms, { time }) {
+    return this.objects.filter(
+      ({ marked, cleared }) => marked && Math.min(cleared?.time ?? time, time) - marked.time >= ms,
+    );
+  }
+
+  /** Whether requests failed or watches were down at any time in that span. */
+  wasDisturbed(run, from, until) {
+    return (
+      run.errors.some(({ time }) => time >= from && time <= until) ||
+      this.faults.begun.some((trouble) => trouble.from <= until && trouble.until >= from - 3000)
+    );
+  }
+
+  /** Whether a change to another object can have been still on its way to the tool when it made a write. */
+  wasUnseen(change, write) {
+    const { latencyMs, watchLagMs } = this.scenario.timing;
+    const windowMs = watchLagMs + 3 * latencyMs;
+    return (
+      write.time - change.time <= windowMs || this.wasDisturbed(write.request.run, change.time, write.time)
+    );
+  }
+}
+
+export const isHandedOver = ({ request: { run, sentAt } }) => run.handedOver?.time <= sentAt;

@@ -1,0 +1,112 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { needsHandingOver } from './finishing.js';
+import { LABELS } from './pack.js';
+import { breachesOf } from './promises.js';
+import { Record } from './record.js';
+import { runCommand } from './run-command.js';
+import { scenarioOf } from './scenario.js';
+import { traceOf } from './trace.js';
+import { worldOf } from './world.js';
+
+/** Between two runs. It is longer than a request of the first can be under way. */
+const PAUSE_MS = 500;
+/** Longer than any trouble that passes. */
+const RECOVERY_MS = 5000;
+/** Long enough for every finalizer that can finish to do so. */
+const SETTLE_MS = 60_000;
+
+export const runSeed = (program, seed) => runScenario(program, scenarioOf(seed));
+
+/** Gives the `breaches`, the `features` that were exercised, the `ending`, and `trace()`. */
+export async function runScenario(program, scenario) {
+  const [record, plain] = [await safeDelete(program, scenario), await plainDelete(scenario)];
+  return {
+    record,
+    plain,
+    breaches: breachesOf(record, plain),
+    features: [...scenario.features, ...outcomesOf(record, plain)],
+    ending: endingOf(record),
+    trace: () => traceOf(record),
+  };
+}
+
+async function safeDelete(program, scenario) {
+  const world = await worldOf(scenario);
+  const { clock, runs } = world;
+  const { stops, handOverAfterMs } = scenario;
+  const onRejection = (error) => runs.at(-1).crash(error);
+  const run = async (settings) => {
+    const result = await runCommand(program, world, { handOverAfterMs, ...settings });
+    // Node reports a rejection that nothing handles only between turns of the event loop.
+    await nextTurn();
+    return result;
+  };
+
+  process.on('unhandledRejection', onRejection);
+  try {
+    let last = await run({ stop: stops[0] });
+    while (last.signalled && last.ended.code !== 0) {
+      await clock.pass(PAUSE_MS);
+      last = await run({ stop: stops[runs.length] });
+    }
+    while (last.ended.code !== 0 && metPassingRefusal(last)) {
+      await clock.pass(RECOVERY_MS);
+      last = await run();
+    }
+    await clock.run(SETTLE_MS);
+    if (last.ended.code === 4 && !last.handedOver && needsHandingOver(new Record(world))) {
+      await run({ handOverAfterMs: 0 });
+      await clock.run(SETTLE_MS);
+    }
+  } finally {
+    process.off('unhandledRejection', onRejection);
+  }
+  return new Record(world);
+}
+
+/** The tool takes a 403 at its word, and retries nothing before it has begun. Its user then tries again. */
+function metPassingRefusal({ errors, events }) {
+  const begunAt = events[0]?.time ?? Infinity;
+  return errors.some(
+    ({ trouble, final, status, time }) =>
+      final && trouble?.until < Infinity && (status === 403 || time < begunAt),
+  );
+}
+
+/** `kubectl delete` of the roots, and of what only a rule ties to them. */
+async function plainDelete(scenario) {
+  const world = await worldOf(scenario);
+  const { cluster, clock, faults } = world;
+  faults.start();
+  for (const { name, labels = {} } of scenario.objects) {
+    const isNamed = scenario.roots.includes(name) || labels[LABELS.memberOf] || labels[LABELS.managedBy];
+    const object = isNamed && cluster.find(name);
+    if (object && !faults.deniesDelete(object)) cluster.delete('kubectl', object);
+  }
+  await clock.run(SETTLE_MS);
+  return new Record(world);
+}
+
+/** The last run's exit code, and the state of each of the scenario's objects once the cluster is at rest. */
+export function endingOf({ scenario, cluster, runs }) {
+  const stateOf = (object) => (!object ? 'gone' : object.marked ? 'terminating' : 'alive');
+  const states = scenario.objects.map(({ name }) => [name, stateOf(cluster.find(name))]);
+  return { code: runs.at(-1).ended.code, objects: Object.fromEntries(states) };
+}
+
+/** What came to pass, since a scenario that has a feature may end before it matters. */
+function outcomesOf(record, plain) {
+  const { runs, failures, deletes, cluster } = record;
+  const outcomes = [
+    `exit ${runs.at(-1).ended.code}`,
+    `a plain delete ends ${plain.remaining(plain.end).length > 0 ? 'unclean' : 'clean'}`,
+    failures.length > 0 && 'a finalizer fails for good',
+    runs.length > 1 && 'several runs',
+    deletes.some(({ request }) => request.anyVersion) && 'a delete by UID alone',
+    cluster.objects.some(({ marked }) => marked?.by === 'collector') && 'the collector deletes',
+    ...runs.flatMap(({ events }) => events.map(({ event }) => `event ${event.type}`)),
+    ...runs.flatMap(({ answers }) => answers.map(({ answer }) => `answer ${answer}`)),
+    ...runs.flatMap(({ errors }) => errors.map(({ status }) => `status ${status}`)),
+  ];
+  return [...new Set(outcomes)].filter(Boolean).map((outcome) => `seen: ${outcome}`);
+}

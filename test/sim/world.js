@@ -1,0 +1,26 @@
+import { Clock } from './clock.js';
+import { Cluster } from './cluster.js';
+import { startCollector } from './collector.js';
+import { startControllers } from './controllers.js';
+import { Faults } from './faults.js';
+import { startOperators } from './operators.js';
+import { randomOf } from './random.js';
+
+/** The objects are this old when the command starts. */
+export const START_MS = 60_000;
+
+/** A cluster with the scenario's objects in it and its controllers at work. */
+export async function worldOf(scenario) {
+  const clock = new Clock();
+  const cluster = new Cluster(clock);
+  const { timing, objects, seed } = scenario;
+  for (const object of objects) cluster.create('set-up', object);
+  startCollector(cluster, timing.collectorLagMs);
+  startControllers(cluster, timing);
+  const failures = startOperators(cluster, timing.controllerLagMs);
+  await clock.pass(START_MS);
+  for (const { name, terminating } of objects)
+    if (terminating) cluster.delete('somebody', cluster.find(name));
+  const faults = new Faults(cluster, scenario);
+  return { scenario, clock, cluster, failures, faults, random: randomOf(seed, 1), runs: [] };
+}
