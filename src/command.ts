@@ -26,7 +26,8 @@ export default class SafeDelete extends BaseCommand {
 export async function safeDelete(stages: Stages): Promise<number> {
   const { options, ui, diagnoser } = stages;
   const choice = await chooseRoots(stages);
-  const { plan, blocks } = await stages.survey(choice.request);
+  const surveyed = await stages.survey(choice.request);
+  const { plan, blocks } = surveyed;
 
   if (options.mode === 'release') return releaseHolds(stages, choice, plan);
   if (options.mode === 'explain') {
@@ -36,7 +37,7 @@ export async function safeDelete(stages: Stages): Promise<number> {
 
   const reviewed = await review(stages, choice, plan);
   if (options.mode === 'run' && options.savePlanTo === undefined) {
-    return tearDown(stages, choice.request, { plan: reviewed, blocks });
+    return tearDown(stages, choice.request, { ...surveyed, plan: reviewed });
   }
   await ui.printPlan(reviewed);
   if (reviewed.refusals.length > 0) return EXIT.refused;

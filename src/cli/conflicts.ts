@@ -6,10 +6,14 @@ const CHANGING: FlagName[] = ['strip-finalizer', 'backup', 'save-plan'];
 
 /** A flag, the flags that it excludes, and why. */
 const CONFLICTS: readonly (readonly [FlagName, readonly FlagName[], string])[] = [
-  ['explain', ['dry-run', 'release', ...CHANGING], '--explain only reads, and says why something is stuck.'],
+  [
+    'explain',
+    ['dry-run', 'release', 'hand-over-after', ...CHANGING],
+    '--explain only reads, and says why something is stuck.',
+  ],
   [
     'release',
-    ['dry-run', 'no-hold', ...CHANGING],
+    ['dry-run', 'no-hold', 'hand-over-after', ...CHANGING],
     '--release only lifts holds. To see them first, use --explain.',
   ],
   [

@@ -70,6 +70,13 @@ export const FLAGS = {
     ...value(CONSENT, 'DURATION', 'How long a member must have been terminating before a strip'),
     default: '10m',
   }),
+  'hand-over-after': Flags.string(
+    value(
+      CONSENT,
+      'DURATION',
+      'Once nothing has moved for this long, give up the order and do as kubectl delete does',
+    ),
+  ),
 
   timeout: Flags.string({ ...value(RUN, 'DURATION', 'Give up after this long; 0 is never'), default: '30m' }),
   'stall-after': Flags.string({

@@ -24,7 +24,7 @@ export const EXAMPLES = [
 const EXIT_CODES = `Exit codes:
   0  verified gone, or printed     3  refused or declined: nothing was changed
   1  error                         4  incomplete: the output names what remains
-  2  usage                         130, 143  stopped by a signal`;
+  2  usage                         129, 130, 143  stopped by a signal`;
 
 export function helpText(): string {
   const examples = EXAMPLES.map(({ description, command }) => `  # ${description}\n  ${command}`);

@@ -1,6 +1,12 @@
 import type { ConnectionOptions } from '../kube/client.js';
 import { usageError } from '../model/error.js';
-import { OUTPUT_FORMATS, type Options, type RunOptions, type TargetOptions } from '../model/options.js';
+import {
+  LONGEST_TIMER_MS,
+  OUTPUT_FORMATS,
+  type Options,
+  type RunOptions,
+  type TargetOptions,
+} from '../model/options.js';
 import { HAZARD_TYPES } from '../model/plan.js';
 import { splitKeep } from '../targets/keep.js';
 import { checkTargets } from '../targets/words.js';
@@ -8,9 +14,6 @@ import { checkConflicts } from './conflicts.js';
 import { parseDuration } from './duration.js';
 import type { FlagName } from './flags.js';
 import type { ParsedFlags } from './parse-flags.js';
-
-/** Past this, a timer in Node fires at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export function toOptions(words: readonly string[], flags: ParsedFlags): Options {
   const dryRun = dryRunMode(flags['dry-run']);
@@ -83,10 +86,12 @@ function targetOptions(words: readonly string[], flags: ParsedFlags): TargetOpti
 }
 
 function runOptions(flags: ParsedFlags): RunOptions {
+  const handOver = flags['hand-over-after'];
   const grace = flags.now ? 1 : integer('grace-period', flags['grace-period'] ?? '-1');
   return {
     timeoutMs: timer('timeout', flags.timeout),
     stallAfterMs: timer('stall-after', flags['stall-after']),
+    handOverAfterMs: handOver === undefined ? undefined : duration('hand-over-after', handOver),
     stripAfterMs: duration('strip-after', flags['strip-after']),
     stripFinalizers: list('strip-finalizer', flags['strip-finalizer']),
     // 0 would drop a Pod from the API while it still runs. kubectl sends 1 for it too, unless it is forced.

@@ -11,7 +11,7 @@ import { report } from './teardown.js';
 
 /** `--release`. It needs consent like a delete: a marked owner goes the moment that its hold comes off. */
 export async function releaseHolds(stages: Stages, { targets }: Choice, plan: Plan): Promise<number> {
-  const { options, ui, client, inventory } = stages;
+  const { options, ui, client, inventory, clock, diagnoser } = stages;
   const traced = traces(plan, inventory);
   const nothingFound = targets.found.length === 0 && targets.missing.length > 0 && plan.members.length === 0;
   if (nothingFound && !options.ignoreNotFound) throw await notFoundError(targets.missing, client);
@@ -22,15 +22,17 @@ export async function releaseHolds(stages: Stages, { targets }: Choice, plan: Pl
     checkConsent(await ui.confirmRelease(plan.cluster, held));
   }
 
-  const started = performance.now();
-  const failures = await releaseAll(plan, inventory, new Writer(client, inventory, () => undefined));
-  // No watch is open, and the response to the last write does not show that the object went with it.
-  await Promise.allSettled(held.map((object) => inventory.reread(object, object.uid)));
+  const started = clock.now();
+  const writer = new Writer({
+    ...stages,
+    explainRejection: (error, object) => diagnoser.rejection(error, object),
+  });
+  const failures = await releaseAll(plan, { ...stages, writer });
   const isFree = ({ uid }: KubeObject): boolean => !isHeld(inventory.get(uid) ?? { finalizers: [] });
   const released = held.filter(isFree);
   const ending = released.length === held.length ? 'released' : 'failed';
   return report(
     stages,
-    resultOf(plan, inventory, { ending, failures, released, elapsedMs: performance.now() - started }),
+    resultOf(plan, inventory, { ending, failures, released, elapsedMs: clock.now() - started }),
   );
 }

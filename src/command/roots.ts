@@ -37,6 +37,7 @@ export async function chooseRoots(stages: Stages): Promise<Choice> {
     cluster: client.cluster,
     roots: [],
     runTag: several ? runTag([...found, ...missing]) : undefined,
+    fromManifests: options.targets.files.length > 0,
     keep,
     options: planning,
   };

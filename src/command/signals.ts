@@ -1,6 +1,5 @@
 import { EXIT } from '../model/error.js';
-
-type StopSignal = 'SIGINT' | 'SIGTERM';
+import { STOP_SIGNALS, type StopSignal } from '../model/event.js';
 
 export interface Signals {
   /** Lets the next signal stop a run in good order. Any other signal ends the process at once. */
@@ -10,12 +9,14 @@ export interface Signals {
 /** Ending at once is always safe, as `kill -9` is: the cluster is the only state. */
 export function trapSignals(): Signals {
   let next: ((signal: StopSignal) => void) | undefined;
-  for (const signal of ['SIGINT', 'SIGTERM'] as const) {
+  let stopping = false;
+  for (const signal of STOP_SIGNALS) {
     process.on(signal, () => {
-      const stop = next;
-      next = undefined;
-      if (stop) stop(signal);
-      else process.exit(EXIT[signal]);
+      // A hang-up comes from both the terminal and the shell, and nobody is there to be impatient.
+      if (stopping && signal === 'SIGHUP') return;
+      if (stopping || !next) process.exit(EXIT[signal]);
+      stopping = true;
+      next(signal);
     });
   }
   return { onNext: (stop) => void (next = stop) };

@@ -1,8 +1,8 @@
+import { Run } from '../execute/driver.js';
 import { resultOf } from '../execute/result.js';
-import { Run } from '../execute/run.js';
 import type { Survey } from '../execute/survey.js';
 import { EXIT } from '../model/error.js';
-import type { Result, RunEvent } from '../model/event.js';
+import { STOP_SIGNALS, type Result, type RunEvent } from '../model/event.js';
 import type { Plan } from '../model/plan.js';
 import type { PlanRequest } from '../plan/request.js';
 import type { Following } from '../ui/follow.js';
@@ -23,6 +23,8 @@ export async function tearDown(stages: Stages, request: PlanRequest, shown: Surv
   }
   if (plan.members.length === 0) return report(stages, resultOf(plan, inventory, { ending: 'verified' }));
 
+  // The note on each hold names the user.
+  if (plan.members.some(({ hold }) => hold)) void stages.client.whoAmI();
   await ui.presentPlan(plan);
   if (!options.yes) checkConsent(await ui.confirm(plan, unaccepted));
 
@@ -58,10 +60,12 @@ export async function report(stages: Stages, result: Result): Promise<number> {
   const commands = {
     carryOn: stages.rerun({ drop: ['release'] }),
     release: stages.rerun({ add: ['--release'] }),
+    handOver: stages.rerun({ add: ['--hand-over-after=0s'], drop: ['release'] }),
   };
   await stages.ui.printResult(result, commands);
   const { ending } = result;
-  if (ending === 'SIGINT' || ending === 'SIGTERM') return EXIT[ending];
+  const signal = STOP_SIGNALS.find((name) => name === ending);
+  if (signal) return EXIT[signal];
   return ending === 'verified' || ending === 'released' ? EXIT.ok : EXIT.incomplete;
 }
 

@@ -1,3 +1,5 @@
+import { LONGEST_TIMER_MS } from '../model/options.js';
+
 /** The only source of time in a run, so that a simulator can stand in for it. */
 export interface Clock {
   /** Milliseconds on a steady clock. */
@@ -11,7 +13,7 @@ export const systemClock: Clock = {
   at(time, callback) {
     const delay = time - performance.now();
     if (delay > 0) {
-      const timer = setTimeout(callback, Math.ceil(delay));
+      const timer = setTimeout(callback, Math.min(Math.ceil(delay), LONGEST_TIMER_MS));
       return () => clearTimeout(timer);
     }
     const immediate = setImmediate(callback);

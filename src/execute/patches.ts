@@ -1,7 +1,7 @@
 // The JSON Patches that this tool sends. Each tests the entries that its decision read, and not the version,
 // which changes with every status update.
 import type { PatchOperation } from '../kube/client.js';
-import { HOLD, HOLD_NOTE, isMarked, OWN_LABELS, type KubeObject } from '../model/object.js';
+import { HOLD, HOLD_NOTE, isHeld, isMarked, OWN_LABELS, type KubeObject } from '../model/object.js';
 
 type Entries = Readonly<Record<string, string>>;
 
@@ -41,9 +41,13 @@ export function finalizerPatch({ finalizers }: KubeObject, finalizer: string): P
   return removeItems(FINALIZERS, finalizers, '', (name) => name === finalizer);
 }
 
-export function detachPatch({ owners }: KubeObject, ownerUids: readonly string[]): PatchOperation[] {
-  const uids = owners.map(({ uid }) => uid);
-  return removeItems('/metadata/ownerReferences', uids, '/uid', (uid) => ownerUids.includes(uid));
+/** Also removes a note that the owner's controller has copied down. */
+export function detachPatch(object: KubeObject, ownerUids: readonly string[]): PatchOperation[] {
+  const uids = object.owners.map(({ uid }) => uid);
+  return [
+    ...removeItems('/metadata/ownerReferences', uids, '/uid', (uid) => ownerUids.includes(uid)),
+    ...removeEntries(object, 'annotations', isHeld(object) ? [] : [HOLD_NOTE]),
+  ];
 }
 
 /** A mark cannot be taken back, so only its absence needs a test. A Pod's timestamp can still move. */
@@ -89,4 +93,13 @@ function removeEntries(
 
 function pathOf(map: string, key: string): string {
   return `/metadata/${map}/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`;
+}
+
+/** A Deployment's controller copies annotations to its ReplicaSets, so a note can be there without a hold. */
+export function hasHoldOrNote(object: KubeObject): boolean {
+  return isHeld(object) || HOLD_NOTE in object.annotations;
+}
+
+export function isLabelled({ labels }: KubeObject): boolean {
+  return OWN_LABELS.some((label) => label in labels);
 }

@@ -1,6 +1,7 @@
 import type { Plan } from '../model/plan.js';
 import type { RuleBlock, RuleSet } from '../model/rules.js';
-import { examine } from '../plan/findings.js';
+import type { JudgedBody, Snapshot } from '../model/snapshot.js';
+import { examine, type Findings } from '../plan/findings.js';
 import { makePlan } from '../plan/plan.js';
 import type { PlanRequest } from '../plan/request.js';
 import type { Inventory } from '../snapshot/inventory.js';
@@ -9,10 +10,21 @@ export interface Survey {
   readonly plan: Plan;
   /** For a diagnosis, which reports a pause as a cause. */
   readonly blocks: readonly RuleBlock[];
+  /** By UID: the bodies that the plan rests on. */
+  readonly judged: ReadonlyMap<string, JudgedBody>;
 }
 
-/** Reads what a plan needs and has not been read, and makes the plan. */
-export async function survey(inventory: Inventory, rules: RuleSet, request: PlanRequest): Promise<Survey> {
-  const findings = await inventory.answer((snapshot) => examine(snapshot, rules, request));
-  return { plan: makePlan(findings), blocks: findings.effects.blocks };
+/** Reads what a plan needs and has not been read, and makes the plan. `take` gets it before anything more can change. */
+export function survey(
+  inventory: Inventory,
+  rules: RuleSet,
+  request: PlanRequest,
+  take?: (survey: Survey) => void,
+): Promise<Survey> {
+  const finish = (findings: Findings, snapshot: Snapshot): Survey => {
+    const made = { plan: makePlan(findings), blocks: findings.effects.blocks, judged: snapshot.judged };
+    take?.(made);
+    return made;
+  };
+  return inventory.answerThen((snapshot) => examine(snapshot, rules, request), finish);
 }

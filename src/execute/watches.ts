@@ -1,22 +1,18 @@
-import { hasStatus } from '../kube/api-error.js';
 import type { KubeClient, Scope } from '../kube/client.js';
 import { groupBy } from '../model/collections.js';
-import { isKind, NAMESPACE, typeName, scopeKey, type KubeObject } from '../model/object.js';
+import { typeName, scopeKey, type KubeObject } from '../model/object.js';
 import type { Inventory } from '../snapshot/inventory.js';
-
-const POLL_MS = 1000;
 
 /** One watch for each type in play, each going on from the list that the plan was made from. */
 export class Watches {
   private readonly following = new Set<string>();
-  private readonly blind = new Set<string>();
-  private polledAt = 0;
   private readonly ending = new AbortController();
 
+  /** `onSight` hears, by `scopeKey`, when a scope can be neither watched nor listed, and when it is listed again. */
   constructor(
     private readonly client: KubeClient,
     private readonly inventory: Inventory,
-    private readonly onLockedOut: (object: KubeObject, error: unknown) => void,
+    private readonly onSight: (scope: string, blind: boolean) => void,
   ) {}
 
   cover(objects: readonly KubeObject[]): void {
@@ -27,24 +23,6 @@ export class Watches {
       const everywhere = namespaces.size > 1 && this.listedAt({ type }) !== undefined;
       for (const namespace of everywhere ? [undefined] : namespaces) this.follow({ type, namespace });
     }
-  }
-
-  /** Where a type can be neither listed nor watched, only a read of each object shows a change. */
-  poll(members: () => readonly KubeObject[]): void {
-    if (this.blind.size === 0 || performance.now() - this.polledAt < POLL_MS) return;
-    this.polledAt = Infinity;
-    const isBlind = (object: KubeObject): boolean =>
-      this.blind.has(scopeKey(object)) || this.blind.has(scopeKey({ type: object.type }));
-    const read = (object: KubeObject): Promise<unknown> =>
-      this.inventory.reread(object, object.uid).catch((error: unknown) => {
-        // Rights that were granted in a Namespace go with it. Its own end then speaks for its contents.
-        const contained = members().some(
-          (other) => isKind(other, NAMESPACE) && other.name === object.namespace,
-        );
-        if (hasStatus(error, 401, 403) && !contained && this.inventory.get(object.uid))
-          this.onLockedOut(object, error);
-      });
-    void Promise.all(members().filter(isBlind).map(read)).then(() => (this.polledAt = performance.now()));
   }
 
   stop(): void {
@@ -60,15 +38,15 @@ export class Watches {
     const key = scopeKey(scope);
     if (this.following.has(key)) return;
     this.following.add(key);
-    const { inventory, blind } = this;
+    const { inventory, onSight } = this;
     this.client.follow(
       scope,
       this.listedAt(scope) || undefined,
       {
         changed: (object) => inventory.observe(object),
         deleted: ({ uid }) => inventory.remove(uid),
-        relisted: (listing) => (blind.delete(key), inventory.absorb(scope, listing)),
-        blind: () => blind.add(key),
+        relisted: (listing) => (onSight(key, false), inventory.absorb(scope, listing)),
+        blind: () => onSight(key, true),
       },
       this.ending.signal,
     );

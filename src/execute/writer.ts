@@ -1,25 +1,13 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { saveCopy } from '../files/copy.js';
-import type { KubeClient, WholeObject } from '../kube/client.js';
-import { SafeDeleteError } from '../model/error.js';
-import type { RunEvent, Strip } from '../model/event.js';
-import {
-  HOLD,
-  isHeld,
-  isKind,
-  isMarked,
-  listField,
-  NAMESPACE,
-  objectName,
-  OWN_LABELS,
-  textField,
-  type Json,
-  type KubeObject,
-} from '../model/object.js';
-import type { Kept } from '../model/plan.js';
+import { ApiError, hasStatus } from '../kube/api-error.js';
+import type { KubeClient, PatchOperation, WholeObject, WriteOptions } from '../kube/client.js';
+import { messageOf, SafeDeleteError } from '../model/error.js';
+import type { RunEvent } from '../model/event.js';
+import { isHeld, isKind, isMarked, listField, NAMESPACE, textField } from '../model/object.js';
+import type { JsonObject, KubeObject } from '../model/object.js';
+import type { Refusal } from '../model/plan.js';
 import type { Inventory } from '../snapshot/inventory.js';
-
-const MOST_CONFLICTS = 30;
+import type { Copy, Detachment, Trouble, Write, WriteResult } from './core/messages.js';
+import { detachPatch, finalizerPatch, holdPatch, labelPatch, releasePatch } from './patches.js';
 
 /** The conditions in which the namespace controller says that something is left, or may be. */
 const NOT_EMPTY = [
@@ -28,117 +16,177 @@ const NOT_EMPTY = [
   'NamespaceDeletionContentFailure',
 ];
 
-/**
- * Each kind of write. All are pinned to the object as it was checked. One that resolves to false met a
- * change instead: the object has been read again, and the caller decides afresh.
- */
+const DONE = { outcome: 'done' } as const;
+const UNNEEDED = { outcome: 'unneeded' } as const;
+
+/** A delete that is pinned to no version is never sent again without a new read. */
+class NeedsNewRead extends Error {}
+
+export interface WriterSetup {
+  readonly client: KubeClient;
+  readonly inventory: Inventory;
+  readonly gracePeriodSeconds?: number;
+  readonly holdNote?: (object: KubeObject) => Promise<string>;
+  readonly saveCopy: (object: KubeObject, body: JsonObject) => Promise<string>;
+  readonly explainRejection: (error: unknown, object: KubeObject) => Promise<Refusal>;
+  readonly emit?: (event: RunEvent) => void;
+  readonly retrying?: (object: KubeObject, cause: string) => void;
+}
+
+/** Makes each kind of write once, tells the inventory what the server answered, and says how it went. */
 export class Writer {
-  private readonly conflicts = new Map<string, number>();
+  /** By the server's message. Thousands of objects can be rejected alike, and an explanation costs reads. */
+  private readonly explanations = new Map<string, Promise<Refusal>>();
+  private aborts = 0;
 
-  constructor(
-    private readonly client: KubeClient,
-    private readonly inventory: Inventory,
-    private readonly emit: (event: RunEvent) => void,
-  ) {}
+  constructor(private readonly setup: WriterSetup) {}
 
-  async prepare(
-    object: KubeObject,
-    hold: boolean,
-    labels: Readonly<Record<string, string>>,
-  ): Promise<boolean> {
-    const change = {
-      ...(hold && { finalizers: [...object.finalizers, HOLD] }),
-      ...(Object.keys(labels).length > 0 && { labels }),
-    };
-    const done = await this.patch(object, change);
-    const current = this.inventory.get(object.uid);
-    if (hold && current && isHeld(current)) this.emit({ type: 'held', object: current });
-    else if (hold && current && done) throw new SafeDeleteError('admission removed the hold from the update');
-    return done;
+  /** Cuts off the requests that are under way, and the writes that have yet to send theirs. */
+  abort(): void {
+    this.aborts++;
+    this.setup.client.abortPending();
   }
 
-  async mark(object: KubeObject, gracePeriodSeconds: number | undefined): Promise<boolean> {
-    return this.absorb(object, await this.client.delete(object, { gracePeriodSeconds }));
+  async perform(write: Write): Promise<WriteResult> {
+    const saved: { copy?: Copy } = {};
+    try {
+      return { ...(await this.attempt(write, saved)), ...saved };
+    } catch (error) {
+      const message = await this.explain(error, write.object);
+      return { outcome: 'failed', trouble: troubleOf(error), message, ...saved };
+    }
   }
 
-  /** Takes the hold off, and with `unlabel` this tool's labels too. */
-  async release(object: KubeObject, { unlabel = false } = {}): Promise<boolean> {
-    const change = {
-      ...(isHeld(object) && { finalizers: object.finalizers.filter((finalizer) => finalizer !== HOLD) }),
-      ...(unlabel && { labels: Object.fromEntries(OWN_LABELS.map((label) => [label, null])) }),
-    };
-    const response = await this.client.patchMetadata(object, change);
-    const stillThere = typeof response !== 'string' && this.inventory.get(object.uid);
-    if (stillThere && isHeld(object)) this.emit({ type: 'released', object });
-    return this.absorb(object, response);
+  private async explain(error: unknown, object: KubeObject): Promise<string> {
+    const key = messageOf(error);
+    if (!this.explanations.has(key)) this.explanations.set(key, this.setup.explainRejection(error, object));
+    const { message, fix } = await this.explanations.get(key)!;
+    return fix ? `${message}. ${fix}` : message;
   }
 
-  /** Removes a kept object's references. Says whether it had any: a controller may adopt it again. */
-  async detach({ object: kept }: Kept, isSevered: (ownerUid: string) => boolean): Promise<boolean> {
-    for (let attempt = 0; attempt < MOST_CONFLICTS; attempt++) {
-      const object = await this.inventory.reread(kept, kept.uid);
-      const owners = object?.owners.filter(({ uid }) => !isSevered(uid)) ?? [];
-      if (!object || owners.length === object.owners.length) return attempt > 0;
-      const ownerReferences = owners.length > 0 ? owners.map((owner) => ({ ...owner })) : null;
-      if (await this.patch(object, { ownerReferences })) {
-        this.emit({ type: 'detached', object });
-        return true;
+  private async attempt(write: Write, saved: { copy?: Copy }): Promise<WriteResult> {
+    const { object } = write;
+    switch (write.type) {
+      case 'prepare': {
+        const hold = write.hold ? holdPatch(object, (await this.setup.holdNote?.(object)) ?? '') : [];
+        const patch = [...hold, ...labelPatch(object, write.labels)];
+        return this.patch(object, patch, { held: write.hold || undefined });
       }
+      case 'probe':
+        return this.patch(object, releasePatch(object), { held: false, dryRun: true });
+      case 'mark':
+        return this.mark(write);
+      case 'detach': {
+        const results = await allSettled(write.kept.map((kept) => this.detach(kept)));
+        const first = (outcome: string): WriteResult | undefined =>
+          results.find((one) => one.outcome === outcome);
+        return first('done') ?? first('conflict') ?? UNNEEDED;
+      }
+      case 'release': {
+        const patch = releasePatch(object, write);
+        return patch.some(({ op }) => op !== 'test') ? this.patch(object, patch, { held: false }) : UNNEEDED;
+      }
+      case 'strip':
+        return this.strip(write, saved);
     }
-    throw new SafeDeleteError(`${objectName(kept)} changes too often to be detached`);
   }
 
-  /** Saves a copy, then removes one finalizer. Gives nothing where there is no longer anything to strip. */
-  async strip(target: KubeObject, finalizer: string): Promise<Strip | undefined> {
-    let savedTo: string | undefined;
-    for (let attempt = 0; attempt < MOST_CONFLICTS; attempt++) {
-      const whole = await this.client.getWhole(target);
-      const strip =
-        whole?.object.uid === target.uid && isMarked(whole.object) && this.stripper(whole, finalizer);
-      // A write whose response was lost looks like a conflict, and then like nothing to do.
-      if (!strip) return savedTo ? { object: target, finalizer, savedTo } : undefined;
-      savedTo ??= await saveCopy(this.client.cluster, whole.object, whole.body);
-      if (await strip()) return { object: whole.object, finalizer, savedTo };
-    }
-    throw new SafeDeleteError(`${objectName(target)} changes too often for ${finalizer} to be stripped`);
+  private async mark({ object, version, whole }: Write & { type: 'mark' }): Promise<WriteResult> {
+    const { client, inventory, gracePeriodSeconds } = this.setup;
+    const anyVersion = version === undefined;
+    const beforeRetry = (cause: Error): void => {
+      this.setup.retrying?.(object, cause.message);
+      if (anyVersion) throw new NeedsNewRead();
+    };
+    const response = await client
+      .delete(
+        { ...object, resourceVersion: version ?? object.resourceVersion },
+        { gracePeriodSeconds, anyVersion, beforeRetry },
+      )
+      .catch((error: unknown) => {
+        if (error instanceof NeedsNewRead) return 'conflict' as const;
+        throw error;
+      });
+    if (response !== 'conflict' || !whole) return this.absorb(object, response);
+    const { bodies, failure } = await inventory.rereadBodies([object]);
+    if (failure) throw failure.error;
+    return { outcome: 'conflict', body: bodies[0] };
   }
 
-  private stripper(whole: WholeObject, finalizer: string): (() => Promise<boolean>) | undefined {
+  private async detach({ object: kept, owners }: Detachment): Promise<WriteResult> {
+    const object = await this.setup.inventory.reread(kept, kept.uid);
+    if (!object?.owners.some(({ uid }) => owners.includes(uid))) return UNNEEDED;
+    const result = await this.patch(object, detachPatch(object, owners));
+    if (result.outcome === 'done') this.setup.emit?.({ type: 'detached', object });
+    return result;
+  }
+
+  /** Saves a copy, then removes one finalizer. */
+  private async strip(write: Write & { type: 'strip' }, saved: { copy?: Copy }): Promise<WriteResult> {
+    const { aborts } = this;
+    const whole = await this.setup.client.getWhole(write.object);
+    if (whole?.object.uid !== write.object.uid || !isMarked(whole.object)) return UNNEEDED;
+    for (const finalizer of write.finalizers) {
+      const strip = this.stripper(whole, finalizer);
+      if (!strip) continue;
+      const savedTo = write.copy?.savedTo ?? (await this.setup.saveCopy(whole.object, whole.body));
+      if (aborts !== this.aborts) throw new ApiError('The strip was cancelled', 0);
+      saved.copy = { finalizer, savedTo, inSpec: !whole.object.finalizers.includes(finalizer) };
+      return strip();
+    }
+    return UNNEEDED;
+  }
+
+  private stripper(whole: WholeObject, finalizer: string): (() => Promise<WriteResult>) | undefined {
     const { object, body } = whole;
-    if (object.finalizers.includes(finalizer)) {
-      return () =>
-        this.patch(object, { finalizers: object.finalizers.filter((other) => other !== finalizer) });
-    }
+    if (object.finalizers.includes(finalizer))
+      return () => this.patch(object, finalizerPatch(object, finalizer));
     const finalizers = listField(body, 'spec', 'finalizers').filter((other) => typeof other === 'string');
     if (!isKind(object, NAMESPACE) || !finalizers.includes(finalizer)) return undefined;
     // Whatever is left in a Namespace that is forced away stays in etcd, out of sight, and returns with the name.
     const conditions = listField(body, 'status', 'conditions');
     const isFalse = (type: string): boolean =>
-      conditions.some(
-        (condition) => textField(condition, 'type') === type && textField(condition, 'status') === 'False',
-      );
+      conditions.some((one) => textField(one, 'type') === type && textField(one, 'status') === 'False');
     if (!NOT_EMPTY.every(isFalse)) return undefined;
     const others = finalizers.filter((other) => other !== finalizer);
-    return async () => (await this.client.finalizeNamespace(whole, others)) !== 'conflict';
+    return async () =>
+      (await this.setup.client.finalizeNamespace(whole, others)) === 'conflict'
+        ? { outcome: 'conflict' }
+        : DONE;
   }
 
-  private async patch(object: KubeObject, metadata: Record<string, Json>): Promise<boolean> {
-    return this.absorb(object, await this.client.patchMetadata(object, metadata));
+  /** `held` is what the answer has to show: a mutating webhook can undo a change and still admit it. */
+  async patch(
+    object: KubeObject,
+    operations: readonly PatchOperation[],
+    { held, dryRun }: WriteOptions & { held?: boolean } = {},
+  ): Promise<WriteResult> {
+    const beforeRetry = (cause: Error): void => this.setup.retrying?.(object, cause.message);
+    const response = await this.setup.client.patch(object, operations, { dryRun, beforeRetry });
+    const result = dryRun && typeof response !== 'string' ? DONE : await this.absorb(object, response);
+    if (held !== undefined && typeof response !== 'string' && isHeld(response) !== held)
+      throw new SafeDeleteError(
+        `admission ${held ? 'removed the hold from' : 'put the hold back in'} the update`,
+      );
+    return result;
   }
 
-  private async absorb(object: KubeObject, response: KubeObject | 'gone' | 'conflict'): Promise<boolean> {
-    if (response === 'gone') this.inventory.remove(object.uid);
-    else if (response !== 'conflict') this.inventory.observe(response);
-    else {
-      const conflicts = this.conflicts.get(object.uid) ?? 0;
-      this.conflicts.set(object.uid, conflicts + 1);
-      if (conflicts > 1) await sleep(Math.random() * Math.min(5 * conflicts, 500));
-      await this.inventory.reread(object, object.uid);
-    }
-    return response !== 'conflict';
+  private async absorb(object: KubeObject, response: KubeObject | 'gone' | 'conflict'): Promise<WriteResult> {
+    const { inventory } = this.setup;
+    if (response === 'gone') inventory.remove(object.uid);
+    else if (response !== 'conflict') inventory.observe(response);
+    else await inventory.reread(object, object.uid);
+    return response === 'conflict' ? { outcome: 'conflict' } : DONE;
   }
 }
 
-export function isLabelled({ labels }: KubeObject): boolean {
-  return OWN_LABELS.some((label) => label in labels);
+function troubleOf(error: unknown): Trouble {
+  if (hasStatus(error, 0, 401, 408, 429, 502, 503, 504)) return 'passing';
+  return hasStatus(error, 500) ? 'broken' : 'refused';
+}
+
+/** Like `Promise.all`, but it fails only once every request has had its answer. */
+async function allSettled<T>(promises: readonly Promise<T>[]): Promise<T[]> {
+  await Promise.allSettled(promises);
+  return Promise.all(promises);
 }

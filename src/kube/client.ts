@@ -112,12 +112,6 @@ export interface KubeClient {
     operations: readonly PatchOperation[],
     options?: WriteOptions,
   ): Promise<KubeObject | 'gone' | 'conflict'>;
-  /** A merge patch of `metadata`. */
-  patchMetadata(
-    object: KubeObject,
-    metadata: Record<string, Json>,
-    options?: { readonly dryRun?: boolean },
-  ): Promise<KubeObject | 'gone' | 'conflict'>;
   /** Replaces a Namespace's `spec.finalizers`. */
   finalizeNamespace(
     namespace: WholeObject,

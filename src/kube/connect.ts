@@ -9,7 +9,7 @@ import { Requester } from './requester.js';
 import { Resources } from './resources.js';
 import { resolveSettings } from './settings.js';
 import { Transport } from './transport.js';
-import { deleteObject, finalizeNamespace, patchMetadata, patchObject, type Written } from './write.js';
+import { deleteObject, finalizeNamespace, patchObject, type Written } from './write.js';
 
 /** Sends no request. An exec plugin runs now, so that it can prompt before anything else has the terminal. */
 export async function connect(options: ConnectionOptions): Promise<KubeClient> {
@@ -59,8 +59,6 @@ export async function connect(options: ConnectionOptions): Promise<KubeClient> {
       const writing = patchObject(resources, object, operations, patchOptions);
       return patchOptions.dryRun ? writing : noted(object, writing);
     },
-    patchMetadata: (object, metadata, patchOptions) =>
-      noted(object, patchMetadata(resources, object, metadata, patchOptions?.dryRun)),
     finalizeNamespace: (namespace, finalizers) => finalizeNamespace(resources, namespace, finalizers),
     may: (verb, scope) => may(requester, verb, scope),
     whoAmI: () => (user ??= whoAmI(requester).catch(() => undefined)),

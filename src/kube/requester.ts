@@ -1,4 +1,5 @@
 import type { Json } from '../model/object.js';
+import { LONGEST_TIMER_MS } from '../model/options.js';
 import { ApiError } from './api-error.js';
 import { errorOf, parseJson } from './failure.js';
 import { Limiter } from './limiter.js';
@@ -7,7 +8,6 @@ import type { Patience, Reply, Request, Transport } from './transport.js';
 
 /** A lost response is noticed soon, and a slow one still gets the 60 s that the server allows itself. */
 const SILENCE_MS = [15_000, 35_000, 65_000];
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const STARTUP_MS = 10_000;
 
 /** What every pending request throws after `abortPending`. */

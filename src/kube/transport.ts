@@ -151,10 +151,7 @@ export class Transport {
     if (credential.authorization) headers.authorization = credential.authorization;
     if (gzip && this.compress) headers['accept-encoding'] = 'gzip';
     if (body !== undefined) {
-      headers['content-type'] =
-        method === 'PATCH'
-          ? `application/${body.startsWith('[') ? 'json' : 'merge'}-patch+json`
-          : 'application/json';
+      headers['content-type'] = method === 'PATCH' ? 'application/json-patch+json' : 'application/json';
       // Node gives a DELETE no length of its own accord, and the server would not see its preconditions.
       headers['content-length'] = Buffer.byteLength(body);
     }

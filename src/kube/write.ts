@@ -1,7 +1,6 @@
 import type { V1DeleteOptions } from '@kubernetes/client-node';
 import {
   field,
-  type Json,
   type JsonObject,
   type KubeObject,
   listField,
@@ -45,17 +44,6 @@ export function patchObject(
   return write(resources, object, 'PATCH', options.dryRun ? '?dryRun=All' : '', patch, options);
 }
 
-export function patchMetadata(
-  resources: Resources,
-  object: KubeObject,
-  metadata: Record<string, Json>,
-  dryRun = false,
-): Promise<Written> {
-  const { uid, resourceVersion } = object;
-  const patch = { metadata: { ...metadata, uid, resourceVersion } };
-  return write(resources, object, 'PATCH', dryRun ? '?dryRun=All' : '', patch);
-}
-
 export async function finalizeNamespace(
   resources: Resources,
   { object, body }: WholeObject,
@@ -75,7 +63,7 @@ async function write(
   { beforeRetry }: WriteOptions = {},
 ): Promise<Written> {
   const { namespace, name } = object;
-  // To the server an empty resourceVersion in a patch means "whatever is there".
+  // To the server an empty pin means "whatever is there".
   if (!object.uid || !object.resourceVersion) {
     throw new ApiError(`${objectName(object)} has no UID or resourceVersion to pin a write to`, 0);
   }
@@ -102,8 +90,5 @@ function isConflict(answer: Answer): boolean {
   if (status === undefined || isDenial(status)) return false;
   if (answer.status === 409) return true;
   const causes = listField(status, 'details', 'causes');
-  return (
-    answer.status === 422 &&
-    causes.every((cause) => (textField(cause, 'field') ?? 'metadata.uid') === 'metadata.uid')
-  );
+  return answer.status === 422 && causes.every((cause) => !textField(cause, 'field'));
 }

@@ -17,6 +17,7 @@ export const CAUSES = [
   'namespace-contents',
   'crd-instances',
   'hold',
+  'write-failed',
   'unknown',
 ] as const;
 export type Cause = (typeof CAUSES)[number];

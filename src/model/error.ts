@@ -4,6 +4,7 @@ export const EXIT = {
   usage: 2,
   refused: 3,
   incomplete: 4,
+  SIGHUP: 129,
   SIGINT: 130,
   SIGTERM: 143,
 } as const;

@@ -25,6 +25,8 @@ export type RunEvent =
   | { readonly type: 'stripped'; readonly strip: Strip }
   | { readonly type: 'failed'; readonly object: KubeObject; readonly message: string }
   | { readonly type: 'warning'; readonly message: string }
+  /** From here on the order is that of `kubectl delete`. */
+  | { readonly type: 'handed-over' }
   /** The closing read has begun. */
   | { readonly type: 'verifying' };
 
@@ -35,7 +37,7 @@ export interface Question {
   /** In the order to offer them. `lift` takes the hold off, for a controller that waits to be last. */
   readonly choices: readonly Answer[];
 }
-export type Answer = 'wait' | 'strip' | 'lift' | 'stop';
+export type Answer = 'wait' | 'strip' | 'lift' | 'hand-over' | 'stop';
 
 /** Resolves to `withdrawn` once the signal aborts, and to `interrupted` on Ctrl-C. */
 export type Ask = (question: Question, signal: AbortSignal) => Promise<Answer | 'withdrawn' | 'interrupted'>;
@@ -43,7 +45,10 @@ export type Ask = (question: Question, signal: AbortSignal) => Promise<Answer | 
 export type Outcome = 'gone' | 'kept' | 'stuck' | 'pending' | 'failed';
 
 /** Why a run ended. Only `verified` means that a fresh read found every member gone. */
-export type Ending = 'verified' | 'released' | 'timeout' | 'stopped' | 'failed' | 'SIGINT' | 'SIGTERM';
+export type Ending = 'verified' | 'released' | 'timeout' | 'stopped' | 'failed' | StopSignal;
+
+export const STOP_SIGNALS = ['SIGHUP', 'SIGINT', 'SIGTERM'] as const;
+export type StopSignal = (typeof STOP_SIGNALS)[number];
 
 export interface Result {
   /** The plan as it was shown, with late arrivals, changes to what is kept, and the run's warnings. */
@@ -59,5 +64,6 @@ export interface Result {
   readonly held: readonly KubeObject[];
   /** What `--release` took a hold from. */
   readonly released: readonly KubeObject[];
+  readonly handedOver: boolean;
   readonly elapsedMs: number;
 }

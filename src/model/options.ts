@@ -1,5 +1,8 @@
 import type { HazardType } from './plan.js';
 
+/** Past this, a timer in Node fires at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
 export const OUTPUT_FORMATS = ['tree', 'json', 'yaml', 'name', 'dot', 'mermaid', 'jsonl'] as const;
 export type OutputFormat = (typeof OUTPUT_FORMATS)[number];
 
@@ -31,6 +34,8 @@ export interface RunOptions {
   /** 0: never. */
   readonly timeoutMs: number;
   readonly stallAfterMs: number;
+  /** Absent: never. */
+  readonly handOverAfterMs?: number;
   readonly stripAfterMs: number;
   readonly stripFinalizers: readonly string[];
   readonly gracePeriodSeconds?: number;

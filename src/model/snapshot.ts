@@ -9,6 +9,24 @@ export interface BlindSpot {
   readonly cause: string;
 }
 
+/** A whole object at one version. A Secret comes without its data. */
+export interface Body {
+  readonly object: KubeObject;
+  readonly version: string;
+  readonly body: JsonObject;
+}
+
+/** What a reader takes from a body. Its name tells it from the other parts. */
+export interface BodyPart {
+  readonly name: string;
+  readonly read: (body: JsonObject) => unknown;
+}
+
+/** A body that a plan rests on. A change to any other part of it changes nothing. */
+export interface JudgedBody extends Body {
+  readonly parts: ReadonlyMap<string, BodyPart>;
+}
+
 /**
  * An indexed view of the cluster, which never changes and never waits.
  *
@@ -33,8 +51,13 @@ export interface Snapshot {
   dependentsOf(owner: KubeObject): readonly KubeObject[];
   /** `gone` only where a read has proved it. */
   ownerOf(dependent: KubeObject, reference: OwnerReference): KubeObject | 'gone' | 'unknown';
-  /** The whole object, which costs a request. A Secret comes without its data. */
-  body(object: KubeObject): JsonObject | undefined;
+  /**
+   * The whole object, which costs a request. A Secret comes without its data. `part` is what the caller takes from
+   * it: by default, all but the metadata and the status.
+   */
+  body(object: KubeObject, part?: BodyPart): JsonObject | undefined;
+  /** By UID: the bodies that this view has given out. */
+  readonly judged: ReadonlyMap<string, JudgedBody>;
   may(verb: 'delete' | 'patch', object: KubeObject): boolean;
   /** Whether the user may do everything, everywhere, so that no object in a plan can be what allows it. */
   mayDoAnything(): boolean;

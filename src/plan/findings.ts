@@ -13,6 +13,7 @@ import { findDeferred, type Deferred } from './deferred.js';
 import { findHazards } from './hazards.js';
 import { takeCensus, type Census } from './members.js';
 import { liftObjections } from './policies.js';
+import { findSharedOperators } from './operators.js';
 import type { PlanRequest } from './request.js';
 import { claimsLeftBehind } from './volumes.js';
 import { findBackends } from './webhooks.js';
@@ -32,6 +33,7 @@ export interface Findings {
   readonly backends: ReadonlySet<string>;
   /** Webhook configurations that go before anything else is written. */
   readonly deadWebhooks: ReadonlySet<string>;
+  readonly sharedOperators: ReadonlySet<string>;
   readonly undeletable: ReadonlySet<string>;
   readonly unpatchable: ReadonlySet<string>;
   /** Why a member can take no hold. */
@@ -114,6 +116,14 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
     deadWebhooks,
     mayDoAnything: snapshot.mayDoAnything(),
     backends: backends.uids,
+    sharedOperators: request.fromManifests
+      ? new Set()
+      : findSharedOperators(
+          snapshot,
+          rules,
+          census,
+          live.filter((object) => hasForeignFinalizer(rules, object)),
+        ),
     undeletable,
     unpatchable,
     unholdable,

@@ -2,6 +2,10 @@ import type { Order, OrderNode, Reason } from '../model/plan.js';
 
 /** Where edges form a cycle, the weakest is dropped. From the weakest up. */
 export enum Strength {
+  /** What an object waits for, passed down to what is below it. */
+  Inherited,
+  /** What a stalled finalizer may be waiting for. It only makes inherited waits give way. */
+  Suspected,
   /** Out of a tier's barrier: dropping one frees one member, and leaves the barrier whole for the rest. */
   TierExit,
   TierEntry,

@@ -10,6 +10,8 @@ import { atOrAbove, goTogether } from './tree.js';
 export interface Placement {
   /** It does not wait for the owner to clear. */
   readonly early: ReadonlySet<Link>;
+  /** It waits for the owner to clear. */
+  readonly following: ReadonlySet<Link>;
   /** The owner does not wait for it, although it could take a hold; and why not. */
   readonly late: ReadonlyMap<Link, Reason>;
 }
@@ -23,7 +25,7 @@ export function addOwnerEdges(setting: Setting): Placement {
   const isEarly = earliness(setting);
   const wouldDeadlock = deadlocks(setting, isEarly);
   const late = addOutlivingEdges(setting, links, wouldDeadlock);
-  return { late, early: addMarkingEdges(setting, links, (link) => isEarly(link) && !wouldDeadlock(link)) };
+  return { late, ...addMarkingEdges(setting, links, (link) => isEarly(link) && !wouldDeadlock(link)) };
 }
 
 /** A Namespace or CRD takes no hold, so all that goes with it is gone before it is marked. */
@@ -86,7 +88,11 @@ function addOutlivingEdges(
 }
 
 /** Owner cleared → child marked; or, for an early child, child gone → its ancestors marked. */
-function addMarkingEdges(setting: Setting, links: readonly Link[], isEarly: LinkTest): Set<Link> {
+function addMarkingEdges(
+  setting: Setting,
+  links: readonly Link[],
+  isEarly: LinkTest,
+): Omit<Placement, 'late'> {
   const { steps, tree, ruled } = setting;
   const { graph } = steps;
   const early = new Set(links.filter(isEarly));
@@ -104,9 +110,10 @@ function addMarkingEdges(setting: Setting, links: readonly Link[], isEarly: Link
     // The rule holds it back until its source is marked, whose finalizer may be waiting for it to go.
     if (link.via === 'rule' && !link.managed && ruled.recreated.has(to.uid)) continue;
     const after = isContainer(from)
-      ? steps.opening(from)
+      ? steps.start(from)
       : (ruled.sweepGate(from, to) ?? steps.at(from, 'cleared'));
-    edges.set(link, steps.beforeStart(after, to, Strength.OwnerClears));
+    const wait = isContainer(from) ? 'beforeStart' : 'beforeOwnTurn';
+    edges.set(link, steps[wait](after, to, Strength.OwnerClears));
   }
   graph.breakCycles();
 
@@ -126,5 +133,5 @@ function addMarkingEdges(setting: Setting, links: readonly Link[], isEarly: Link
   graph.breakCycles();
 
   for (const [link, edge] of edges) if (edge?.droppedFor) early.add(link);
-  return early;
+  return { early, following: new Set([...edges.keys()].filter((link) => !early.has(link))) };
 }

@@ -3,6 +3,7 @@ import { isContainer, type KubeObject } from '../model/object.js';
 import type { Kept, Member, Plan, Reason } from '../model/plan.js';
 import { addDeadWebhookEdges, DEAD_WEBHOOK } from './dead-webhooks.js';
 import { hasForeignFinalizer, type Findings } from './findings.js';
+import { addHandOverEdges } from './hand-over.js';
 import { labeller } from './labels.js';
 import { leaveToCluster } from './left-to-cluster.js';
 import { addOwnerEdges, type Placement } from './owner-edges.js';
@@ -10,6 +11,7 @@ import { findRefusals, findWarnings } from './refusals.js';
 import { addRuleEdges } from './rule-edges.js';
 import type { Setting } from './setting.js';
 import { Steps } from './steps.js';
+import { addSubtreeEdges } from './subtree-edges.js';
 import { addTierEdges } from './tiers.js';
 import { atOrAbove, growTree } from './tree.js';
 
@@ -26,8 +28,7 @@ export function makePlan(findings: Findings): Plan {
   const ruled = addRuleEdges(steps, findings, tree);
   const left = leaveToCluster(steps, findings, tree, ruled);
   const setting = { steps, findings, tree, ruled, left, busy: atOrAbove(tree, finalizing) };
-  const placement = addOwnerEdges(setting);
-  addTierEdges(setting, placement);
+  const placement = request.progress?.handedOver ? addHandOverEdges(setting) : addOwnEdges(setting);
 
   const members = describeMembers(setting, placement);
   const shown = new Set([...members, ...findings.kept].map(({ object }) => object.uid));
@@ -45,6 +46,13 @@ export function makePlan(findings: Findings): Plan {
     refusals: [...findRefusals(findings, steps.graph), ...left.refusals],
     warnings: findWarnings(findings),
   };
+}
+
+function addOwnEdges(setting: Setting): Placement {
+  const placement = addOwnerEdges(setting);
+  addTierEdges(setting, placement);
+  addSubtreeEdges(setting, placement);
+  return placement;
 }
 
 function describeMembers(setting: Setting, placement: Placement): Member[] {
@@ -65,7 +73,8 @@ function describeMembers(setting: Setting, placement: Placement): Member[] {
       const root = census.roots.has(uid);
       const entry = tree.entry.get(uid);
       const links = census.linksTo.get(uid) ?? [];
-      const waits = steps.graph.edgesInto(steps.at(object, 'gone')).length > 1;
+      const waits =
+        !request.progress?.handedOver && steps.graph.edgesInto(steps.at(object, 'gone')).length > 1;
       const reasons = [
         root ? { text: named.has(uid) ? 'named' : 'selected' } : undefined,
         entry?.reason,

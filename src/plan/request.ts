@@ -18,6 +18,8 @@ export interface PlanRequest {
   readonly roots: readonly Root[];
   /** The value of the run label, where several roots were named. */
   readonly runTag?: string;
+  /** The roots come from manifests, and so are likely to need each other, whatever their kinds. */
+  readonly fromManifests?: boolean;
   readonly keep: readonly KeepPattern[];
   readonly options: Omit<PlanOptions, 'keep'>;
   /** Present when a run plans again. */
@@ -46,4 +48,8 @@ export interface Progress {
   readonly operators: ReadonlySet<string>;
   /** Owners that take no hold after all, and why. */
   readonly unholdable: ReadonlyMap<string, string>;
+  /** Members that somebody marked before their turn, and not their owner's finalizer. */
+  readonly markedEarly: ReadonlySet<string>;
+  /** The user has given up the order. */
+  readonly handedOver: boolean;
 }

@@ -51,9 +51,9 @@ export function addRuleEdges(steps: Steps, findings: Findings, tree: Tree): Rule
     const reason = reasonOf(delegation);
     for (const object of live(delegation.objects).filter(({ uid }) => uid !== leader.uid)) {
       append(reasons, object.uid, reason);
-      steps.beforeStart(steps.at(leader, 'marked'), object, Strength.Rule, reason);
+      steps.beforeOwnTurn(steps.at(leader, 'marked'), object, Strength.Rule, reason);
       const nested = tree.up.get(object.uid)?.some(({ from }) => delegated.has(from.uid) && !from.gone);
-      if (!nested) steps.beforeStart(sweepGate(leader, object), object, Strength.Firm, reason);
+      if (!nested) steps.beforeOwnTurn(sweepGate(leader, object), object, Strength.Firm, reason);
     }
   }
 
@@ -67,7 +67,7 @@ export function addRuleEdges(steps: Steps, findings: Findings, tree: Tree): Rule
     if (source.gone || object.gone || source.uid === object.uid) return;
     append(reasons, object.uid, reason);
     const strength = reason === CAME_BACK ? Strength.Firm : Strength.Rule;
-    steps.beforeStart(steps.at(source, until), object, strength, reason);
+    steps.beforeOwnTurn(steps.at(source, until), object, strength, reason);
   };
   for (const recreation of effects.recreations) {
     const reason = reasonOf(recreation);
@@ -80,7 +80,7 @@ export function addRuleEdges(steps: Steps, findings: Findings, tree: Tree): Rule
 
   // This tool's edges do not bind a leader's controller, so what it may delete early needs a hold.
   const exposed = atOrBelow(tree, delegated);
-  for (const order of effects.orders) {
+  for (const order of request.progress?.handedOver ? [] : effects.orders) {
     const { first, then } = addOrder(steps, order, exposed);
     const reason = reasonOf(order);
     for (const { uid } of [...first, ...then]) append(reasons, uid, reason);
@@ -133,8 +133,10 @@ function addOrder(
   for (const object of then) {
     const held = steps.canHold(object) && (order.step === 'gone' || exposed.has(object.uid));
     if (held) graph.connect(gate, steps.at(object, 'gone'), Strength.Rule, { reason });
-    if (order.step === 'marked') steps.beforeMark(gate, object, Strength.Rule, reason);
-    else if (!held) steps.beforeMark(gate, object, Strength.Firm, reason);
+    if (order.step === 'gone' && held) continue;
+    const strength = order.step === 'marked' ? Strength.Rule : Strength.Firm;
+    // A rule may put some of a Namespace's contents first, so the rest of them do not wait with it.
+    steps[isContainer(object) ? 'beforeMark' : 'beforeStart'](gate, object, strength, reason);
   }
   return { first, then };
 }

@@ -16,6 +16,7 @@ export class Steps {
     private readonly findings: Findings,
     private readonly tree: Tree,
   ) {
+    const { progress } = findings.request;
     for (const object of tree.objects) {
       if (object.gone) continue;
       const { uid } = object;
@@ -25,7 +26,7 @@ export class Steps {
       this.marked.set(uid, marked);
       this.graph.connect(marked, cleared, Strength.Fact, { passive: true });
       // A hold outlasts the owner's own finalizers, which may still create dependents, unless it may be in their way.
-      const passive = !this.canHold(object) || findings.request.progress?.stalled.has(uid);
+      const passive = !this.canHold(object) || progress?.handedOver === true || progress?.stalled.has(uid);
       this.graph.connect(cleared, gone, Strength.Fact, { passive });
     }
   }
@@ -60,9 +61,13 @@ export class Steps {
     });
   }
 
-  /** What the contents of a Namespace or CRD wait for before their teardown begins. */
-  opening(container: KubeObject): number {
-    return this.gate(`opening ${container.uid}`, (gate) => this.beforeMark(gate, container, Strength.Fact));
+  /** What has to pass before the teardown of an object, or of anything below it, begins. */
+  start(object: KubeObject): number {
+    return this.gate(`start ${object.uid}`, (gate) => this.beforeMark(gate, object, Strength.Fact));
+  }
+
+  startIfWaiting({ uid }: KubeObject): number | undefined {
+    return this.gates.get(`start ${uid}`);
   }
 
   /** A mark that has been made waits for nothing, and so can be part of no cycle. */
@@ -71,10 +76,20 @@ export class Steps {
     return this.graph.connect(from, this.at(object, 'marked'), strength, { reason });
   }
 
-  /** Like `beforeMark`, but for a Namespace or CRD it holds back the contents too. */
+  /** Like `beforeMark`, but it holds back all that is below the object too, even once somebody has marked that. */
   beforeStart(from: number, object: KubeObject, strength: Strength, reason?: Reason): Edge | undefined {
-    if (!isContainer(object) || object.gone || isMarked(object))
-      return this.beforeMark(from, object, strength, reason);
-    return this.graph.connect(from, this.opening(object), strength, { reason });
+    if (!this.tree.down.has(object.uid)) return this.beforeMark(from, object, strength, reason);
+    return this.graph.connect(from, this.start(object), strength, { reason });
+  }
+
+  /**
+   * For a wait that a controller may cut short by deleting the object, and then wait for it in turn. So nothing below
+   * the object waits too, but for the contents of a Namespace or CRD, which go before its mark.
+   */
+  beforeOwnTurn(from: number, object: KubeObject, strength: Strength, reason?: Reason): Edge | undefined {
+    const isIntact = isContainer(object) && !object.gone && !isMarked(object);
+    return isIntact
+      ? this.beforeStart(from, object, strength, reason)
+      : this.beforeMark(from, object, strength, reason);
   }
 }

@@ -5,7 +5,7 @@ import type { Link } from './links.js';
 import type { Placement } from './owner-edges.js';
 import type { Setting } from './setting.js';
 import type { Steps } from './steps.js';
-import { atOrAbove, goTogether } from './tree.js';
+import { atOrAbove, atOrBelow, goTogether } from './tree.js';
 
 /** Among siblings, each tier is gone before the next is marked. */
 enum Tier {
@@ -31,15 +31,21 @@ enum Phase {
 }
 
 interface Sibling {
+  /** Its owner; at the top, its root. */
+  readonly under: KubeObject;
   readonly object: KubeObject;
   readonly tier: Tier;
   readonly phase: Phase;
 }
 
-const TOP_LEVEL = '';
+/** Who waits for the earlier tiers among whom. */
+interface Group {
+  readonly waiters: readonly Sibling[];
+  readonly awaited: readonly Sibling[];
+}
 
 export function addTierEdges(setting: Setting, placement: Placement): void {
-  const { steps, findings, tree, left } = setting;
+  const { findings, tree, left, ruled } = setting;
   const tierOf = tiering(setting);
   const isTop = ({ uid }: KubeObject): boolean => findings.census.roots.has(uid) && !tree.entry.has(uid);
   // The contents of a root Namespace or CRD may need another root, as custom resources need their operator.
@@ -51,40 +57,70 @@ export function addTierEdges(setting: Setting, placement: Placement): void {
     return placement.early.has(link) ? Phase.BeforeOwnerIsMarked : Phase.WhileOwnerIsHeld;
   };
 
-  const places: (Sibling & { group: string })[] = [];
+  const top: Sibling[] = [];
+  const below: Sibling[] = [];
   for (const object of tree.objects) {
     if (left.reasons.has(object.uid)) continue;
     if (isTop(object) && !object.gone) {
       const last = isKind(object, NAMESPACE) ? Tier.RootNamespace : Tier.RootDefinition;
       const tier = isContainer(object) ? last : tierOf(object);
-      places.push({ group: TOP_LEVEL, object, tier, phase: Phase.WhileOwnerIsHeld });
+      top.push({ under: object, object, tier, phase: Phase.WhileOwnerIsHeld });
     }
     for (const link of tree.up.get(object.uid) ?? []) {
       if (goTogether(tree, link)) continue;
-      const group = isDissolved(link.from) ? TOP_LEVEL : link.from.uid;
-      places.push({ group, object, tier: tierOf(object), phase: phaseOf(link) });
+      const sibling = { under: link.from, object, tier: tierOf(object), phase: phaseOf(link) };
+      (isDissolved(link.from) ? top : below).push(sibling);
     }
   }
-  for (const siblings of groupBy(places, ({ group }) => group).values()) {
-    for (const phase of new Set(siblings.map((sibling) => sibling.phase)))
-      addBarriers(steps, siblings, phase);
+  // This tool's tiers do not bind a leader's controller, which waits for what it has deleted.
+  const delegated = atOrBelow(tree, ruled.delegated);
+  for (const group of [...topGroups(top, setting), ...families(below)]) {
+    for (const phase of new Set(group.waiters.map((sibling) => sibling.phase)))
+      addBarriers(setting.steps, group, phase, delegated);
   }
 }
 
-/** Makes the siblings of one phase wait for the earlier tiers. */
-function addBarriers(steps: Steps, siblings: readonly Sibling[], phase: Phase): void {
-  const candidates = siblings.filter((sibling) => sibling.phase <= phase);
-  const tiers = [...groupBy(candidates, ({ tier }) => tier)].sort(([a], [b]) => a - b);
+function families(siblings: readonly Sibling[]): Group[] {
+  const groups = groupBy(siblings, ({ under }) => under.uid);
+  return [...groups.values()].map((family) => ({ waiters: family, awaited: family }));
+}
+
+/**
+ * Roots of different kinds, and those of one manifest, may well need each other. Roots of one kind, such as a batch of
+ * Namespaces, wait for each other only where one has a workload that the others may need.
+ */
+function topGroups(top: readonly Sibling[], { findings, tree }: Setting): Group[] {
+  const { request, sharedOperators, backends } = findings;
+  const kinds = [...groupBy(top, ({ under }) => typeName(under.type)).values()];
+  const own = families(top);
+  if (request.fromManifests || own.length === kinds.length) return [{ waiters: top, awaited: top }];
+
+  const needed = atOrAbove(tree, [...sharedOperators, ...backends]);
+  return [
+    ...own,
+    ...kinds.map((waiters) => ({ waiters, awaited: kinds.filter((other) => other !== waiters).flat() })),
+    { waiters: top.filter(({ under }) => needed.has(under.uid)), awaited: top },
+  ];
+}
+
+/** Makes the waiters of one phase wait for the earlier tiers. */
+function addBarriers(steps: Steps, group: Group, phase: Phase, delegated: ReadonlySet<string>): void {
+  const byTier = (siblings: readonly Sibling[]): Map<Tier, Sibling[]> =>
+    groupBy(siblings, ({ tier }) => tier);
+  const waiters = byTier(group.waiters.filter((sibling) => sibling.phase === phase));
+  const awaited = byTier(group.awaited.filter((sibling) => sibling.phase <= phase));
+  const last = [...waiters.keys()].reduce((a, b) => (a > b ? a : b));
   let barrier: number | undefined;
-  for (const [index, [tier, members]] of tiers.entries()) {
+  for (const tier of [...new Set([...waiters.keys(), ...awaited.keys()])].sort((a, b) => a - b)) {
     const previous = barrier;
-    if (previous !== undefined) {
-      for (const { object } of members.filter((sibling) => sibling.phase === phase)) {
-        if (tier >= Tier.RootDefinition) steps.beforeMark(previous, object, Strength.TierExit);
-        else steps.beforeStart(previous, object, Strength.TierExit);
-      }
+    for (const { object } of waiters.get(tier) ?? []) {
+      if (previous === undefined) break;
+      if (tier >= Tier.RootDefinition) steps.beforeMark(previous, object, Strength.TierExit);
+      else if (delegated.has(object.uid)) steps.beforeOwnTurn(previous, object, Strength.TierExit);
+      else steps.beforeStart(previous, object, Strength.TierExit);
     }
-    if (index === tiers.length - 1) break;
+    const members = awaited.get(tier);
+    if (tier >= last || !members) continue;
     barrier = steps.graph.add();
     if (previous !== undefined) steps.graph.connect(previous, barrier, Strength.TierEntry);
     for (const { object } of members) steps.graph.connect(steps.finish(object), barrier, Strength.TierEntry);

@@ -22,7 +22,7 @@ export function createMatcher(
   snapshot: Snapshot,
   types: readonly ResourceType[],
 ): RuleMatcher {
-  const body: ReadBody = (object) => snapshot.body(object);
+  const body: ReadBody = (object, part) => snapshot.body(object, part);
   const live = createSearch(liveObjects(snapshot), types, body);
   const beforeMembership = selecting(live, body);
   const added = new Map<KubeObject, readonly RuleMember[]>();

@@ -1,7 +1,8 @@
 import { field, typeName, type Json, type JsonObject, type KubeObject } from '../model/object.js';
+import type { BodyPart } from '../model/snapshot.js';
 import { glob } from './glob.js';
 
-export type ReadBody = (object: KubeObject) => JsonObject | undefined;
+export type ReadBody = (object: KubeObject, part: BodyPart) => JsonObject | undefined;
 
 /** A place in an object. It has a value for each entry of every list on the way. */
 export interface Path {
@@ -36,13 +37,15 @@ export function parsePath(text: string): Path {
   if (segments[0] === 'metadata' && METADATA.has(segments[1] ?? '')) segments.shift();
   const fromMetadata = METADATA.get(segments[0] ?? '');
   const steps = segments.slice(fromMetadata ? 1 : 0).map(parseStep);
+  const walk = (start: Json | undefined): readonly Json[] => {
+    let values = entries(start);
+    for (const step of steps) values = values.length === 1 ? step(values[0]) : values.flatMap(step);
+    return values;
+  };
+  const part = { name: text, read: walk };
   return {
     needsBody: !fromMetadata,
-    read(object, body) {
-      let values = entries(fromMetadata ? fromMetadata(object) : body(object));
-      for (const step of steps) values = values.length === 1 ? step(values[0]) : values.flatMap(step);
-      return values;
-    },
+    read: (object, body) => walk(fromMetadata ? fromMetadata(object) : body(object, part)),
   };
 }
 

@@ -1,6 +1,7 @@
 import { hasStatus } from '../kube/api-error.js';
 import type { Discovery, KubeClient, Listing, Scope } from '../kube/client.js';
 import { groupBy } from '../model/collections.js';
+import { messageOf } from '../model/error.js';
 import {
   isKind,
   isMarked,
@@ -11,7 +12,7 @@ import {
   type ObjectRef,
 } from '../model/object.js';
 import type { RuleSet } from '../model/rules.js';
-import type { Snapshot } from '../model/snapshot.js';
+import type { Body, Snapshot } from '../model/snapshot.js';
 import { readBodies } from './bodies.js';
 import { emptyRecords, failureOf, scanOf, type Questions, type Records, type Scan } from './records.js';
 import { View } from './view.js';
@@ -20,6 +21,11 @@ export interface ScanProgress {
   readonly done: number;
   readonly total: number;
   readonly objects: number;
+}
+
+interface BodyFailure {
+  readonly error: unknown;
+  readonly message: string;
 }
 
 export interface InventoryListener {
@@ -43,12 +49,20 @@ export class Inventory {
   }
 
   /** Puts a pure question to one view after another, until it needs nothing that has not been read. */
-  async answer<T>(question: (snapshot: Snapshot) => T): Promise<T> {
+  answer<T>(question: (snapshot: Snapshot) => T): Promise<T> {
+    return this.answerThen(question, (answer) => answer);
+  }
+
+  /** `then` gets the last answer and its view before anything more can change. */
+  async answerThen<T, U>(
+    question: (snapshot: Snapshot) => T,
+    then: (answer: T, snapshot: Snapshot) => U,
+  ): Promise<U> {
     for (;;) {
       const view = new View(this.records, (type) => this.rules.scan(type));
       const answer = question(view);
       const { scopes, bodies, owners, rights } = view.questions;
-      if (scopes.size + bodies.size + owners.size + rights.size === 0) return answer;
+      if (scopes.size + bodies.size + owners.size + rights.size === 0) return then(answer, view);
       await this.read(view.questions);
     }
   }
@@ -58,16 +72,17 @@ export class Inventory {
     const { records } = this;
     records.discovery = await this.client.discover();
     records.unreadable.clear();
-    for (const [uid, record] of records.bodies) {
-      const object = records.objects.get(uid);
-      // A controller may empty the very fields that name its members as it tears them down.
-      if (object && !isMarked(object)) record.stale = true;
-    }
     const scans = [...records.scans.values()].filter((scan) => scanOf(records, scan.scope) === scan);
     const served = new Map(records.discovery.types.map((type) => [typeName(type), type]));
     await this.scanAll(
       scans.map(({ scope }) => ({ ...scope, type: served.get(typeName(scope.type)) ?? scope.type })),
     );
+    for (const [uid, record] of records.bodies) {
+      const object = records.objects.get(uid);
+      // A controller may empty the very fields that name its members as it tears them down.
+      if (object && !isMarked(object) && (record.failure ?? record.version !== object.resourceVersion))
+        record.stale = true;
+    }
   }
 
   get(uid: string): KubeObject | undefined {
@@ -102,10 +117,47 @@ export class Inventory {
 
   /** Reads one object again. Gives it only if it is still the same one. */
   async reread(ref: ObjectRef, uid: string): Promise<KubeObject | undefined> {
+    const goneBefore = this.removals;
     const current = await this.client.get(ref);
     if (current?.uid !== uid) this.remove(uid);
-    if (current) this.observe(current);
+    if (current) {
+      this.revive(current, goneBefore);
+      this.observe(current);
+    }
     return this.get(uid);
+  }
+
+  /** Reads whole objects. One that has gone, or cannot be read, keeps the body that it had. */
+  async rereadBodies(objects: Iterable<KubeObject>): Promise<{ bodies: Body[]; failure?: BodyFailure }> {
+    const records = this.records.bodies;
+    const read: { bodies: Body[]; failure?: BodyFailure } = { bodies: [] };
+    const readAlike = async (alike: readonly KubeObject[]): Promise<void> => {
+      try {
+        const wholes = await readBodies(this.client, alike);
+        for (const { uid } of alike) {
+          const whole = wholes.get(uid);
+          const { body, version } = records.get(uid) ?? {};
+          records.set(uid, { body, version });
+          if (!whole) {
+            this.remove(uid);
+            continue;
+          }
+          const latest = { ...whole, version: whole.object.resourceVersion };
+          if (version === undefined || isNewer(latest.version, version)) records.set(uid, latest);
+          this.observe(whole.object);
+          read.bodies.push(latest);
+        }
+      } catch (error) {
+        for (const { uid } of alike)
+          records.set(uid, { ...records.get(uid), stale: false, ...failureOf(error) });
+        read.failure = {
+          error,
+          message: `${typeName(alike[0]!.type)} could not be read: ${messageOf(error)}`,
+        };
+      }
+    };
+    await Promise.all([...groupBy(objects, scopeKey).values()].map(readAlike));
+    return read;
   }
 
   /** Reads each of these that the last scan could not see. Those in a Namespace among them are proved with it. */
@@ -153,9 +205,7 @@ export class Inventory {
     await Promise.all([
       this.records.rights.has('*') || this.readRight('*', '*'),
       this.scanAll(widest),
-      ...[...groupBy(bodies, scopeKey).values()].map((objects) =>
-        readBodies(this.client, this.records, objects),
-      ),
+      this.rereadBodies(bodies),
       // A scan may still bring these, and a user who may do everything needs no further question.
       ...(scopes.size > 0 ? [] : [...owners].map(([uid, ref]) => this.readOwner(ref, uid))),
       ...(scopes.size > 0
@@ -184,19 +234,23 @@ export class Inventory {
     known: readonly KubeObject[],
     onPage: (count: number) => void,
   ): Promise<Scan> {
-    const { gone } = this.records;
     const goneBefore = this.removals;
     try {
       const listing = await this.client.list(scope, onPage);
-      // A fresh read has the last word, even on what was believed gone before it began.
-      for (const { uid } of listing.objects) if ((gone.get(uid) ?? Infinity) <= goneBefore) gone.delete(uid);
+      for (const object of listing.objects) this.revive(object, goneBefore);
       this.absorb(scope, listing, known);
       return { scope, resourceVersion: listing.resourceVersion };
     } catch (error) {
       // Without a connection or credentials nothing else can be read either.
       if (hasStatus(error, 0, 401)) throw error;
-      return { scope, ...failureOf(error) };
+      const last = this.records.scans.get(scopeKey(scope));
+      return { scope, ...failureOf(error), wasReadable: last && (!('failure' in last) || last.wasReadable) };
     }
+  }
+
+  /** A read has the last word, even on what was believed gone before it began. */
+  private revive({ uid }: KubeObject, goneBefore: number): void {
+    if ((this.records.gone.get(uid) ?? Infinity) <= goneBefore) this.records.gone.delete(uid);
   }
 
   private async readOwner(ref: ObjectRef, uid: string): Promise<void> {

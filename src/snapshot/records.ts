@@ -5,9 +5,22 @@ import { scopeKey, type JsonObject, type KubeObject, type ObjectRef } from '../m
 
 export type Scan =
   | { readonly scope: Scope; readonly resourceVersion: string }
-  | { readonly scope: Scope; readonly failure: string; readonly forbidden: boolean };
+  | {
+      readonly scope: Scope;
+      readonly failure: string;
+      readonly forbidden: boolean;
+      readonly wasReadable?: boolean;
+    };
 
 export type Verb = 'delete' | 'patch';
+
+export interface BodyRecord {
+  readonly body?: JsonObject;
+  readonly version?: string;
+  readonly failure?: string;
+  readonly forbidden?: boolean;
+  stale?: boolean;
+}
 
 /** All that has been read from the cluster so far. */
 export interface Records {
@@ -16,7 +29,7 @@ export interface Records {
   /** By `scopeKey`. */
   readonly scans: Map<string, Scan>;
   /** By UID. A body outlasts its object, since rules still read the fields of a member that has gone. */
-  readonly bodies: Map<string, { body?: JsonObject; failure?: string; forbidden?: boolean; stale?: boolean }>;
+  readonly bodies: Map<string, BodyRecord>;
   /** UIDs that a read or a watch proved gone, numbered in the order of that. */
   readonly gone: Map<string, number>;
   /** The UIDs of owners that could not be looked up. */

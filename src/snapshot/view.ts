@@ -14,11 +14,13 @@ import {
   type ResourceType,
 } from '../model/object.js';
 import type { RuleSet } from '../model/rules.js';
-import type { BlindSpot, Snapshot } from '../model/snapshot.js';
+import type { BlindSpot, BodyPart, JudgedBody, Snapshot } from '../model/snapshot.js';
 import { rightKey, scanOf, type Questions, type Records, type Verb } from './records.js';
 
 /** Rights can be granted by name, but asking about each of thousands of objects is not worth it. */
 const MOST_RIGHTS_BY_NAME = 200;
+
+const SPECIFICATION: BodyPart = { name: 'spec', read: (body) => ({ ...body, metadata: null, status: null }) };
 
 /** The records, indexed. It is used up before they change again. */
 export class View implements Snapshot {
@@ -29,6 +31,7 @@ export class View implements Snapshot {
     owners: new Map(),
     rights: new Map(),
   };
+  readonly judged = new Map<string, JudgedBody & { parts: Map<string, BodyPart> }>();
 
   private readonly byKind: Map<string, ResourceType>;
   private readonly byType: Map<string, KubeObject[]>;
@@ -91,7 +94,7 @@ export class View implements Snapshot {
     if (!scan) this.questions.scopes.set(scopeKey(scope), scope);
     else if ('failure' in scan) {
       const denial = `listing it ${type.namespaced && !namespace ? 'in all namespaces ' : ''}is forbidden`;
-      this.noteFailure(scope, scan.forbidden ? denial : scan.failure, scan.forbidden);
+      this.noteFailure(scope, scan.forbidden ? denial : scan.failure, scan.forbidden && !scan.wasReadable);
     }
     return scan !== undefined && 'resourceVersion' in scan;
   }
@@ -139,11 +142,18 @@ export class View implements Snapshot {
     return 'unknown';
   }
 
-  body(object: KubeObject): JsonObject | undefined {
+  body(object: KubeObject, part = SPECIFICATION): JsonObject | undefined {
     const record = this.records.bodies.get(object.uid);
     if ((!record || record.stale) && this.records.objects.has(object.uid)) this.questions.bodies.add(object);
     else if (record?.failure) this.noteFailure(object, record.failure, record.forbidden ?? false);
-    return record?.body;
+    const { body, version = '' } = record ?? {};
+    const current = this.byUid(object.uid);
+    if (body && current) {
+      const judged = this.judged.get(object.uid) ?? { object: current, version, body, parts: new Map() };
+      this.judged.set(object.uid, judged);
+      judged.parts.set(part.name, part);
+    }
+    return body;
   }
 
   may(verb: Verb, { type, namespace, name }: KubeObject): boolean {

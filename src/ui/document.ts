@@ -90,12 +90,13 @@ export function resultDocument(result: Result, commands: Commands): Fields {
       };
     }),
     ending: result.ending,
+    handedOver: result.handedOver,
     elapsedMs: Math.round(result.elapsedMs),
     diagnoses: result.diagnoses.map(causeWithObjects),
     strips: result.strips.map(stripFields),
     held: result.held.map(reference),
     released: result.released.map(reference),
-    commands: finished ? undefined : { carryOn: commands.carryOn, release: commands.release },
+    commands: finished ? undefined : commands,
   };
 }
 
@@ -126,6 +127,7 @@ export function eventFields(event: RunEvent): Fields {
       return { object: observed(event.object), message: event.message };
     case 'warning':
       return { message: event.message };
+    case 'handed-over':
     case 'verifying':
       return {};
     default:

@@ -30,6 +30,8 @@ export function eventText(
       return `${namer.name(event.object)}: ${event.message}`;
     case 'warning':
       return event.message;
+    case 'handed-over':
+      return 'to the cluster: the holds come off, and the rest goes as with kubectl delete';
     case 'verifying':
       return 'that every member is gone';
     default:

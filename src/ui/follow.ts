@@ -24,7 +24,7 @@ export interface Following {
 type Stall = Extract<RunEvent, { type: 'stalled' }>;
 
 /** These stay on the screen. The live view, or the stream of events, tells the rest. */
-const NOTICES = new Set<RunEvent['type']>(['joined', 'kept', 'stripped', 'failed', 'warning']);
+const NOTICES = new Set<RunEvent['type']>(['joined', 'kept', 'stripped', 'failed', 'warning', 'handed-over']);
 
 /** A question about a stall shows its diagnosis, so the stall waits this long to see whether one comes. */
 const QUESTION_MS = 300;

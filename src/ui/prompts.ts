@@ -142,6 +142,7 @@ export async function askAboutStall(
     wait: 'Keep waiting',
     strip: widthOf(inFull) + 2 < style.width ? inFull : strip('that finalizer'),
     lift: `Lift the hold from ${these}`,
+    'hand-over': 'Hand over: give up the order, and finish as kubectl delete would',
     stop: 'Stop',
   };
   const options = choices.map((value) => ({ value, name: names[value], short: names[value] }));

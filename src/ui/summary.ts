@@ -12,12 +12,14 @@ import { capped, count, duration, finalizersText, kindsText, namerFor, number } 
 export interface Commands {
   readonly carryOn: string;
   readonly release: string;
+  readonly handOver: string;
 }
 
 const STOPS: Record<Exclude<Ending, 'verified' | 'released'>, string> = {
   timeout: 'Timed out',
   stopped: 'Stopped',
   failed: 'Failed',
+  SIGHUP: 'Hung up',
   SIGINT: 'Interrupted',
   SIGTERM: 'Terminated',
 };
@@ -79,7 +81,10 @@ export function summaryLines(result: Result, commands: Commands, style: Style): 
 
   const troubled = ['failed', 'stuck'].flatMap(withOutcome);
   const pending = withOutcome('pending');
-  const verdict = `${STOPS[ending]} after ${elapsed}: ${number(gone)} gone, ${number(troubled.length + pending.length)} remaining.`;
+  const remaining = troubled.length + pending.length;
+  const rest =
+    remaining > 0 ? `${number(remaining)} remaining` : 'but no fresh read has shown that nothing is left';
+  const verdict = `${STOPS[ending]} after ${elapsed}: ${number(gone)} gone, ${rest}.`;
   return sections(
     diagnosesLines(result.diagnoses, undefined, namer, style),
     list('Remaining:', [...troubled.map((object) => [object]), ...foldKinds(pending)], (objects) => {
@@ -97,6 +102,9 @@ export function summaryLines(result: Result, commands: Commands, style: Style): 
       ...paragraph(style, '', verdict, 'red'),
       'To carry on:',
       `  ${printable(commands.carryOn)}`,
+      ...(remaining > 0 && !result.handedOver
+        ? ['To give up the order, and finish as kubectl delete would:', `  ${printable(commands.handOver)}`]
+        : []),
       ...(held.length > 0
         ? ['To lift the holds, and leave the rest to the cluster:', `  ${printable(commands.release)}`]
         : []),

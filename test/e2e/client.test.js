@@ -1,5 +1,6 @@
 // What the client concludes from a real server's answers, where a run's outcome would not show it.
 import { expect } from 'chai';
+import { labelPatch } from '../../src/execute/patches.ts';
 import { connect } from '../../src/kube/connect.ts';
 import { startFaultProxy } from '../support/fault-proxy.js';
 import * as faults from '../support/faults.js';
@@ -79,7 +80,7 @@ describe('the client', () => {
     const object = await create(ConfigMap('a', { namespace }));
 
     await client.delete(object, { dryRun: true });
-    await client.patchMetadata(object, { labels: { a: 'b' } }, { dryRun: true });
+    await client.patch(object, labelPatch(object, { a: 'b' }), { dryRun: true });
 
     expect(await client.get(object)).to.deep.equal(object);
   });
@@ -89,10 +90,10 @@ describe('the client', () => {
     const stale = await create(manifest);
     const writes = async () => [
       await client.delete(stale),
-      await client.patchMetadata(stale, { labels: { x: 'y' } }),
+      await client.patch(stale, labelPatch(stale, { x: 'y' })),
     ];
 
-    await api.patch(manifest, { data: { a: 'b' } });
+    await api.patch(manifest, { metadata: { labels: { a: 'b' } } });
     expect(await writes()).to.deep.equal(['conflict', 'conflict']);
     await api.delete(manifest);
     expect(await writes()).to.deep.equal(['gone', 'gone']);

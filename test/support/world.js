@@ -1,6 +1,6 @@
 // The input of the planner, made from a few lines: every object is known, and nothing is left to read.
 import { fileURLToPath } from 'node:url';
-import { Gates } from '../../src/execute/gates.ts';
+import { Gates } from '../../src/execute/core/gates.ts';
 import { formerObject, nameKey, objectName, scopeKey } from '../../src/model/object.ts';
 import { examine } from '../../src/plan/findings.ts';
 import { makePlan } from '../../src/plan/plan.ts';
@@ -113,6 +113,8 @@ export function progressOf(plan, more) {
     overdue: new Set(),
     operators: new Set(),
     unholdable: new Map(),
+    markedEarly: new Set(),
+    handedOver: false,
     ...more,
   };
 }

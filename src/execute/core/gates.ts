@@ -1,4 +1,4 @@
-import type { Order, Step } from '../model/plan.js';
+import type { Order, Step } from '../../model/plan.js';
 
 /** A plan's order while it runs: which steps have been observed, and which requests that allows. */
 export class Gates {

@@ -1,11 +1,11 @@
 import { expect } from 'chai';
-import { Comebacks } from '../../../src/execute/comebacks.ts';
+import { RecreationTracker } from '../../../src/execute/core/recreations.ts';
 import { object } from '../../support/world.js';
 
 describe('an object that comes back', () => {
   /** Deletes a child and each of its successors in turn. Gives the verdict on each successor. */
   function verdicts(ownersMarked, more) {
-    const comebacks = new Comebacks();
+    const comebacks = new RecreationTracker();
     const generation = (n) => object('Part/a', { uid: `uid-${n}`, ...more });
     return ownersMarked.map((marked, n) => {
       comebacks.deleting(generation(n), marked);
@@ -23,7 +23,7 @@ describe('an object that comes back', () => {
   });
 
   it('is known by its owner where its name is new, and gets one more try', () => {
-    const comebacks = new Comebacks();
+    const comebacks = new RecreationTracker();
     const [first, second, third] = [1, 2, 3].map((n) => object(`Part/worker-${n}`, { managedBy: 'App/a' }));
     comebacks.deleting(first, true);
     expect(comebacks.arrived(second)).to.equal('marked');
@@ -36,7 +36,7 @@ describe('an object that comes back', () => {
   });
 
   it('is known by the prefix of a generated name, and a stranger is not taken for one', () => {
-    const comebacks = new Comebacks();
+    const comebacks = new RecreationTracker();
     comebacks.deleting(object('Pod/web-1', { generateName: 'web-' }), false);
     expect(comebacks.arrived(object('Pod/web-2', { generateName: 'web-' }))).to.equal('marked');
     expect(comebacks.arrived(object('Pod/job-1', { generateName: 'job-' }))).to.equal(undefined);

@@ -1,28 +1,34 @@
-import { scopeKey, type KubeObject } from '../model/object.js';
+import { scopeKey, type KubeObject } from '../../model/object.js';
 
-/** After this many deletes of one object's successors, something that this run cannot stop is making them. */
-const MOST_GENERATIONS = 6;
+/**
+ * How long each generation of an object waits for its delete. A controller's cache can be stale for many seconds
+ * after an API server restart. Past the last, something that this run cannot stop is making them.
+ */
+const PAUSES_MS = [0, 0, 500, 2000, 8000, 20_000];
 
 interface Lineage {
   readonly generation: number;
   /** How many of those deletes came after every owner was marked, and so should have been the last. */
-  readonly defied: number;
+  readonly afterOwnersMarked: number;
 }
 
-const FIRST: Lineage = { generation: 0, defied: 0 };
+const FIRST: Lineage = { generation: 0, afterOwnersMarked: 0 };
 
 /** Tells a replacement for something that this run deleted from any other new object. */
-export class Comebacks {
+export class RecreationTracker {
   /** By `lineageKey`: what the next successor inherits. */
   private readonly next = new Map<string, Lineage>();
   /** By UID. */
   private readonly inherited = new Map<string, Lineage>();
 
   deleting(object: KubeObject, ownersMarked: boolean): void {
-    const { generation, defied } = this.inherited.get(object.uid) ?? FIRST;
+    const { generation, afterOwnersMarked } = this.inherited.get(object.uid) ?? FIRST;
     for (const key of lineageKeys(object)) {
       if ((this.next.get(key) ?? FIRST).generation > generation + 1) continue;
-      this.next.set(key, { generation: generation + 1, defied: defied + Number(ownersMarked) });
+      this.next.set(key, {
+        generation: generation + 1,
+        afterOwnersMarked: afterOwnersMarked + Number(ownersMarked),
+      });
     }
   }
 
@@ -37,11 +43,15 @@ export class Comebacks {
     if (!lineage) return undefined;
     this.inherited.set(object.uid, lineage);
     const tries = Math.min(object.finalizers.length, 1) + Number(!byName);
-    return lineage.defied > tries ? 'gone' : 'marked';
+    return lineage.afterOwnersMarked > tries ? 'gone' : 'marked';
+  }
+
+  pauseMs({ uid }: KubeObject): number {
+    return PAUSES_MS[(this.inherited.get(uid) ?? FIRST).generation] ?? 0;
   }
 
   isEndless({ uid }: KubeObject): boolean {
-    return (this.inherited.get(uid) ?? FIRST).generation >= MOST_GENERATIONS;
+    return (this.inherited.get(uid) ?? FIRST).generation >= PAUSES_MS.length;
   }
 }
 

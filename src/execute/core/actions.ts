@@ -1,0 +1,113 @@
+// The small changes to the state, and the questions about it, that every part of the core shares.
+import { reachable } from '../../model/collections.js';
+import type { Ending, RunEvent } from '../../model/event.js';
+import type { KubeObject } from '../../model/object.js';
+import type { State, Tracked } from './state.js';
+
+/** How long a stop waits for an answer before it cuts the request off. */
+export const STOP_GRACE_MS = 10_000;
+
+export function emit(state: State, event: RunEvent): void {
+  state.effects.push({ type: 'emit', event });
+}
+
+export function warn(state: State, message: string): void {
+  if (state.warnings.has(message)) return;
+  state.warnings.add(message);
+  emit(state, { type: 'warning', message });
+}
+
+/** Whether that time has come. If not, the core is woken then. */
+export function hasCome(state: State, time: number): boolean {
+  if (time > state.now) state.wakeAt = Math.min(state.wakeAt, time);
+  return time <= state.now;
+}
+
+export function track(state: State, object: KubeObject): Tracked {
+  let record = state.tracked.get(object.uid);
+  if (!record) state.tracked.set(object.uid, (record = { object, gone: false }));
+  return record;
+}
+
+/** The record of an object that still exists. */
+export function live(state: State, uid: string): Tracked | undefined {
+  const record = state.tracked.get(uid);
+  return record?.gone ? undefined : record;
+}
+
+/** Gone members are among both of these, and a root that had gone before the run is among the parents. */
+export function dependentsOf(state: State, uid: string): readonly string[] {
+  return state.dependents.get(uid) ?? [];
+}
+
+export function parentsOf(state: State, uid: string): readonly string[] {
+  return state.history.planned.get(uid)?.goesWith ?? [];
+}
+
+export function ancestorsOf(state: State, uids: Iterable<string>): Set<string> {
+  const up = (uid: string): readonly string[] => parentsOf(state, uid);
+  return reachable([...uids].flatMap(up), up);
+}
+
+/** Adds these and all that `next` leads to, and does not walk again what the set has already. */
+export function spread(
+  set: Set<string>,
+  from: readonly string[],
+  next: (uid: string) => readonly string[],
+): void {
+  for (const uid of reachable(from, (other) => (set.has(other) ? [] : next(other)))) set.add(uid);
+}
+
+/** Whether a held member still has anything to outlive. */
+export function isHoldNeeded(state: State, uid: string): boolean {
+  return (
+    dependentsOf(state, uid).some((dependent) => live(state, dependent)) ||
+    state.keptUnder.has(uid) ||
+    state.gates.waitsForOthers(uid)
+  );
+}
+
+export function requestPlan(state: State, afterMs = 0): void {
+  state.planning.wantedAt = Math.min(state.planning.wantedAt, state.now + afterMs);
+}
+
+export function requestReview(state: State): void {
+  state.stalls.reviewAt = Math.min(state.stalls.reviewAt, state.now);
+}
+
+/** Holds back an object, what is below it, and all that it hangs from. */
+export function blockUntilReplan(state: State, object: KubeObject): void {
+  const { above, below } = state.blocked;
+  // What went with the last object of this name may belong to the new one.
+  const namesake = state.history.memberNamed(object) ?? object.uid;
+  spread(below, [object.uid, namesake], (uid) => dependentsOf(state, uid));
+  const parents = [...parentsOf(state, object.uid), ...object.owners.map(({ uid }) => uid)];
+  spread(above, parents, (uid) => parentsOf(state, uid));
+  requestPlan(state);
+}
+
+export function blockAllUntilReplan(state: State): void {
+  state.blocked.all = true;
+  requestPlan(state);
+}
+
+/** Nothing is deleted or stripped after this. The first reason to end is the one that counts. */
+export function end(state: State, ending: Ending): void {
+  if (state.stop) return;
+  state.phase = 'stopping';
+  state.stop = {
+    ending,
+    stage: 'draining',
+    abortAt: state.now + STOP_GRACE_MS,
+    reading: false,
+    uncertain: new Set(),
+    settled: new Set(),
+    rounds: 0,
+  };
+  if (state.questions.open) state.effects.push({ type: 'withdraw' });
+  // A delete or a strip that is queued or waiting to retry must not go out. Holds in flight are otherwise left to
+  // finish, so that the clean-up can remove them.
+  const destroys = ({ writing }: Tracked): boolean =>
+    writing?.write.type === 'mark' || writing?.write.type === 'strip';
+  if ([...state.writing].some(destroys)) state.effects.push({ type: 'abort' });
+}

@@ -1,0 +1,161 @@
+// Takes in a new plan, within the consent that the run has.
+import { append } from '../../model/collections.js';
+import { isContainer, isHeld, isMarked, nameKey, objectName } from '../../model/object.js';
+import type { Kept, Plan, Reason } from '../../model/plan.js';
+import { UNPLANNED } from '../../plan/members.js';
+import { beyondConsent, describeHazard } from '../consent.js';
+import { keptByOwner } from '../kept.js';
+import type { Survey } from '../survey.js';
+import { emit, end, live, requestReview, track, warn } from './actions.js';
+import { forgetReads } from './dispatch.js';
+import { forgetFailure } from './failures.js';
+import { Gates } from './gates.js';
+import { noteProgress } from './progress.js';
+import { finishRead, isFinished } from './reads.js';
+import type { State, Tracked } from './state.js';
+
+/** Between two plans the run and the server get as long to work as the last one took, up to this. */
+const LONGEST_PAUSE_MS = 10_000;
+
+const UNRELATED: Reason = { text: 'it no longer goes with anything that is being deleted' };
+
+export function planned(state: State, survey: Survey): void {
+  const { planning, settings, now } = state;
+  const { scan = false, closing = false, since = now } = planning.running ?? {};
+  planning.running = undefined;
+  if (state.stop) return;
+  planning.notBefore = now + Math.min(now - since, LONGEST_PAUSE_MS);
+  adopt(state, survey);
+  if (state.phase !== 'running') return;
+
+  const { hazards, refusals } = beyondConsent(settings.shown.plan, survey.plan, settings.allow);
+  const blind = hazards.filter(({ type }) => type === 'blind-spots');
+  for (const change of [...refusals, ...hazards.filter((one) => !blind.includes(one)).map(describeHazard)]) {
+    warn(state, `Stopped, since this is new after the plan was shown: ${change}`);
+    end(state, 'failed');
+  }
+  if (!scan || state.stop) return;
+  finishRead(state, state.scans, blind[0]?.message);
+  if (blind.length > 0) return;
+  planning.aboveWaiters.clear();
+  if (closing && isFinished(state)) end(state, 'verified');
+}
+
+export function unplanned(state: State, message: string): void {
+  state.planning.running = undefined;
+  if (!state.stop) warn(state, `The cluster could not be read: ${message}`);
+  end(state, 'failed');
+}
+
+export function watchPlan(state: State): void {
+  const { plan, judged } = state.survey;
+  const detaching = plan.kept.filter(({ detachFrom }) => detachFrom.length > 0);
+  const objects = [...plan.members, ...detaching, ...judged.values()].map(({ object }) => object);
+  state.effects.push({ type: 'watch', objects });
+}
+
+function adopt(state: State, survey: Survey): void {
+  const { plan, judged } = survey;
+  const { blocked } = state;
+  takeMembers(state, plan);
+  const kept = takeKept(state, plan);
+  for (const warning of plan.warnings) warn(state, warning);
+  for (const { object } of state.survey.judged.values()) track(state, object).judged = undefined;
+  state.bodies.stale.clear();
+  const read = [...judged.values()].map((body) => Object.assign(track(state, body.object), { judged: body }));
+
+  state.survey = survey;
+  state.plans++;
+  state.planning.wantedAt = Infinity;
+  blocked.all = false;
+  for (const set of [blocked.above, blocked.below]) set.clear();
+  index(state, plan);
+  for (const records of [state.members, kept, read.filter(({ member }) => !member)])
+    for (const record of records) noteProgress(state, record);
+  for (const record of state.members) {
+    const step = isMarked(record.object) ? 'gone' : 'marked';
+    if (!state.gates.isOpen(record.object.uid, step)) forgetReads(record);
+  }
+  requestReview(state);
+  if (state.phase === 'running') watchPlan(state);
+}
+
+function takeMembers(state: State, plan: Plan): void {
+  const { history } = state;
+  const before = new Set(state.members);
+  for (const member of plan.members) {
+    const { object } = member;
+    const record = track(state, object);
+    if (!record.member) {
+      if (state.plans > 0) emit(state, { type: 'joined', member });
+      Object.assign(record, { shown: member, kept: undefined, chore: undefined });
+      state.names.set(nameKey(object), object.uid);
+      state.chores.delete(record);
+      history.kept.delete(object.uid);
+    }
+    record.member = member;
+    history.planned.set(object.uid, member);
+    state.members.add(record);
+    before.delete(record);
+  }
+
+  const kept = new Map(before.size > 0 ? plan.kept.map((item) => [item.object.uid, item]) : []);
+  for (const record of before) {
+    const { object, member } = record;
+    const staying = kept.get(object.uid) ?? {
+      object,
+      parent: member?.parent,
+      reasons: [UNRELATED],
+      detachFrom: [],
+    };
+    Object.assign(record, { member: undefined, strip: undefined, wasMember: true });
+    history.planned.delete(object.uid);
+    state.members.delete(record);
+    forgetFailure(state, record);
+    showKept(state, record, staying);
+    emit(state, { type: 'kept', kept: staying });
+    setChore(state, record, 'restore');
+    noteProgress(state, record);
+  }
+}
+
+function takeKept(state: State, plan: Plan): Tracked[] {
+  return plan.kept.map((kept) => {
+    const { object, detachFrom, reasons } = kept;
+    const record = track(state, object);
+    if (!record.kept && reasons.includes(UNPLANNED))
+      warn(state, `${objectName(object)} ${UNPLANNED.text}, and is left`);
+    if (record.kept) record.kept = kept;
+    else showKept(state, record, kept);
+    // A run that was killed may have held what is kept now.
+    record.wasMember ||= isHeld(object);
+    const isStranded = detachFrom.length > 0 && !detachFrom.some((uid) => live(state, uid)?.member);
+    if (isStranded && !isMarked(object)) setChore(state, record, 'rescue');
+    else if (record.wasMember && !record.restored) setChore(state, record, 'restore');
+    return record;
+  });
+}
+
+function showKept(state: State, record: Tracked, kept: Kept): void {
+  Object.assign(record, { kept, shown: kept });
+  state.history.kept.set(kept.object.uid, kept.reasons);
+}
+
+function setChore(state: State, record: Tracked, chore: Tracked['chore']): void {
+  record.chore = chore;
+  state.chores.add(record);
+}
+
+function index(state: State, plan: Plan): void {
+  state.gates = new Gates(plan.order, (uid) => {
+    const record = live(state, uid);
+    if (record) state.dirty.push(record);
+  });
+  state.keptUnder = keptByOwner(plan);
+  state.dependents = new Map();
+  state.containers = new Map();
+  for (const [uid, { goesWith, object }] of state.history.planned) {
+    for (const parent of goesWith) append(state.dependents, parent, uid);
+    if (isContainer(object)) state.containers.set(objectName(object), uid);
+  }
+}

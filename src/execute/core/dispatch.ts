@@ -1,0 +1,58 @@
+// Sends the writes that are due, once nothing else holds them back.
+import { isContainer, isMarked } from '../../model/object.js';
+import { live, parentsOf } from './actions.js';
+import { dueWrite } from './due.js';
+import { failForGood } from './failures.js';
+import type { Write } from './messages.js';
+import { claimHold } from './probes.js';
+import { isReadEnough } from './reads.js';
+import type { State, Tracked } from './state.js';
+
+const ENDLESS = 'it comes back each time that it is deleted: find what creates it, and stop that first';
+
+export function dispatch(state: State): void {
+  // What has just been read again goes first, while that read is still new.
+  for (const record of state.urgent.splice(0)) consider(state, record);
+  while (state.head < state.dirty.length && state.writing.size < state.settings.concurrency)
+    consider(state, state.dirty[state.head++]!);
+  if (state.head === state.dirty.length) [state.dirty, state.head] = [[], 0];
+  state.dispatches++;
+}
+
+export function send(state: State, record: Tracked, write: Write): void {
+  record.writing = { write, since: state.now };
+  state.writing.add(record);
+  state.effects.push({ type: 'write', write });
+}
+
+function consider(state: State, record: Tracked): void {
+  if (record.gone || record.writing || state.phase !== 'running') return;
+  const write = dueWrite(state, record);
+  const isPaused = state.now < Math.max(record.retryAt ?? 0, (write?.type === 'mark' && record.markAt) || 0);
+  if (!write || isPaused) {
+    forgetReads(record);
+    if (write?.type === 'mark' && state.now < (record.markAt ?? 0))
+      state.deadlines.add(record.markAt ?? 0, record);
+    return;
+  }
+  if (write.type === 'mark' && state.recreations.isEndless(record.object))
+    return failForGood(state, record, ENDLESS);
+  if (write.type === 'prepare' && write.hold && !claimHold(state, record)) return;
+  if (!isReadEnough(state, record, write)) return;
+
+  if (write.type === 'mark') state.recreations.deleting(record.object, areOwnersMarked(state, record));
+  send(state, record, write);
+}
+
+/** A write that is held back again needs a new read: anything may happen while it waits. */
+export function forgetReads(record: Tracked): void {
+  if (record.bodiesAfter !== undefined) record.bodiesAfter = undefined;
+  if (record.scanAfter !== undefined && !isMarked(record.object)) record.scanAfter = undefined;
+}
+
+function areOwnersMarked(state: State, { object }: Tracked): boolean {
+  return parentsOf(state, object.uid).every((uid) => {
+    const parent = live(state, uid)?.object;
+    return !parent || isMarked(parent) || isContainer(parent);
+  });
+}

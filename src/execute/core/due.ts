@@ -1,0 +1,70 @@
+// Which write an object needs next, from the latest plan and its latest state.
+import { isCleared, isHeld, isMarked } from '../../model/object.js';
+import type { Kept, Member } from '../../model/plan.js';
+import { live } from './actions.js';
+import type { Detachment, Write } from './messages.js';
+import { isProbing } from './probes.js';
+import type { State, Tracked } from './state.js';
+
+/** After this many conflicts in which nothing that was judged changed, a delete is pinned to the UID alone. */
+const CONFLICTS_BEFORE_UID_ALONE = 2;
+
+export function dueWrite(state: State, record: Tracked): Write | undefined {
+  const { object, member, kept, chore, strip } = record;
+  if (chore === 'rescue' && kept) return { type: 'detach', object, kept: [detachment(state, kept)] };
+  if (chore === 'restore') return { type: 'release', object, unlabel: true };
+  if (!member) return undefined;
+  if (strip) return { type: 'strip', object, ...strip };
+
+  const { all, above, below } = state.blocked;
+  if (all || above.has(object.uid) || below.has(object.uid)) return undefined;
+  if (state.beforeAll.size > 0) {
+    if (!member.beforeAll) return undefined;
+  } else if (state.preparing.size > 0) return preparation(state, record, member);
+  return isMarked(object) ? afterMark(state, record) : mark(state, record, member);
+}
+
+export function needsPreparing(state: State, record: Tracked): boolean {
+  const { member, chore } = record;
+  return member ? preparation(state, record, member) !== undefined : chore === 'rescue';
+}
+
+function preparation(state: State, record: Tracked, member: Member): Write | undefined {
+  const { object } = record;
+  const { labels } = member;
+  if (member.hold && isHeld(object) && isProbing(state, record)) return { type: 'probe', object };
+  const hold = member.hold && !isHeld(object) && !isMarked(object);
+  // Some controllers overwrite labels. It is tried once, since nothing but carrying on depends on it.
+  const unlabelled =
+    Object.entries(labels).some(([key, value]) => object.labels[key] !== value) &&
+    record.labelled !== JSON.stringify(labels);
+  if (hold || unlabelled) return { type: 'prepare', object, hold, labels };
+  const surplus = state.history.handedOver && !member.hold && isHeld(object) && !isMarked(object);
+  return surplus ? { type: 'release', object, unlabel: false } : undefined;
+}
+
+function mark(state: State, record: Tracked, member: Member): Write | undefined {
+  const { object, judged, conflicts = 0 } = record;
+  if (member.deletedBy !== 'tool' || record.deleted || !state.gates.isOpen(object.uid, 'marked'))
+    return undefined;
+  const uidAlone = conflicts >= CONFLICTS_BEFORE_UID_ALONE && record.rereadFor === state.dispatches;
+  const version = uidAlone ? undefined : (judged?.version ?? object.resourceVersion);
+  return { type: 'mark', object, version, whole: judged !== undefined };
+}
+
+function afterMark(state: State, record: Tracked): Write | undefined {
+  const { object } = record;
+  const releasable = isHeld(object) && !record.released && state.gates.isOpen(object.uid, 'gone');
+  const kept = state.keptUnder.get(object.uid);
+  // Kept objects are detached at once, since the owner's finalizer may take the hold off along with itself. A
+  // controller may adopt them again, so the release comes straight after a read that finds them detached.
+  const early = !isCleared(object) && record.detachments === undefined;
+  if (kept && (early || (releasable && record.detachedFor !== state.dispatches)))
+    return { type: 'detach', object, kept: kept.map((item) => detachment(state, item, object.uid)) };
+  return releasable ? { type: 'release', object, unlabel: false } : undefined;
+}
+
+/** A reference to an owner that has gone would have the object collected just the same. */
+function detachment(state: State, { object, detachFrom }: Kept, ownerUid?: string): Detachment {
+  return { object, owners: detachFrom.filter((uid) => uid === ownerUid || !live(state, uid)?.member) };
+}

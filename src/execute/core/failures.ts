@@ -1,0 +1,63 @@
+// Writes that do not go through: when each is tried again, and when it is reported.
+import { emit, requestReview } from './actions.js';
+import type { Trouble, Write } from './messages.js';
+import type { Failure, State, Tracked } from './state.js';
+
+const RETRY_MS = { first: 250, most: 10_000 };
+/** Long enough for the server to notice that a dead webhook has been removed. */
+const BROKEN_MS = 5000;
+/** After handing over, the garbage collector or a Namespace's controller may take what this user may not. */
+const COLLECTOR_MS = 10_000;
+
+/** How long a write is tried before its failure counts. */
+function patienceMs(state: State, type: Write['type'], trouble: Trouble): number {
+  const { stallAfterMs } = state.settings.options;
+  if (type === 'mark' && state.history.handedOver) return Math.max(stallAfterMs, COLLECTOR_MS);
+  return { passing: stallAfterMs, broken: Math.min(stallAfterMs, BROKEN_MS), refused: 0 }[trouble];
+}
+
+/** Schedules the next try. Says whether the write has failed for long enough to count. */
+export function noteFailure(
+  state: State,
+  record: Tracked,
+  { type, since }: Pick<Failure, 'type' | 'since'>,
+  trouble: Trouble,
+  message: string,
+): boolean {
+  const { now } = state;
+  const last = record.failure?.type === type ? record.failure : { since, tries: 0, reported: false };
+  record.failure = { type, since: last.since, tries: last.tries + 1, message, reported: last.reported };
+  state.failing.add(record);
+  const countsAt = last.since + patienceMs(state, type, trouble);
+  const retryAt = now + Math.min(RETRY_MS.first * 2 ** last.tries, RETRY_MS.most);
+  retryLater(state, record, now < countsAt ? Math.min(retryAt, countsAt) : retryAt);
+  requestReview(state);
+  return now >= countsAt;
+}
+
+export function retryLater(state: State, record: Tracked, time: number): void {
+  record.retryAt = time;
+  state.deadlines.add(time, record);
+}
+
+export function reportFailure(state: State, record: Tracked): void {
+  const { failure, object } = record;
+  if (!failure || failure.reported) return;
+  record.failure = { ...failure, reported: true };
+  emit(state, { type: 'failed', object, message: failure.message });
+}
+
+/** No further write is sent to this object. */
+export function failForGood(state: State, record: Tracked, message: string): void {
+  record.failure = { type: 'mark', since: state.now, tries: 0, message, reported: false };
+  record.retryAt = Infinity;
+  state.failing.add(record);
+  reportFailure(state, record);
+  requestReview(state);
+}
+
+export function forgetFailure(state: State, record: Tracked): void {
+  if (!state.failing.delete(record)) return;
+  record.failure = undefined;
+  record.retryAt = undefined;
+}

@@ -1,0 +1,33 @@
+// Some finalizers wait for exactly what the order puts after them, which looks the same as a slow clean-up. The way
+// out is to do what `kubectl delete` would have done. The planner knows what that is.
+import { isHeld, isMarked } from '../../model/object.js';
+import { blockAllUntilReplan, emit, hasCome } from './actions.js';
+import { forgetFailure } from './failures.js';
+import { isReading } from './reads.js';
+import type { State } from './state.js';
+
+/** Whether this tool still holds anything back. */
+export function canHandOver({ history, members }: State): boolean {
+  if (history.handedOver) return false;
+  for (const { object } of members) if (isHeld(object) || !isMarked(object)) return true;
+  return false;
+}
+
+export function handOver(state: State): void {
+  if (state.history.handedOver) return;
+  state.history.handedOver = true;
+  state.movedAt = state.now;
+  state.questions.pending.clear();
+  for (const record of state.failing) forgetFailure(state, record);
+  emit(state, { type: 'handed-over' });
+  blockAllUntilReplan(state);
+}
+
+/** `--hand-over-after`. Time that the tool's own requests take is no sign that anything is stuck. */
+export function handOverIfStill(state: State): void {
+  const { handOverAfterMs } = state.settings.options;
+  if (handOverAfterMs === undefined || state.history.handedOver) return;
+  if (!hasCome(state, state.movedAt + handOverAfterMs)) return;
+  const isBusy = isReading(state) || [...state.writing].some(({ failure }) => !failure);
+  if ((handOverAfterMs === 0 || !isBusy) && canHandOver(state)) handOver(state);
+}

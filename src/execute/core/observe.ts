@@ -1,0 +1,129 @@
+// Sorts what happens in the cluster into steps that were expected, and surprises that need a new plan.
+import {
+  HOLD_NOTE,
+  isCleared,
+  isContainer,
+  isHeld,
+  isMarked,
+  objectName,
+  typeName,
+  type KubeObject,
+} from '../../model/object.js';
+import { isLiftingNote } from '../hold-note.js';
+import {
+  blockAllUntilReplan,
+  blockUntilReplan,
+  dependentsOf,
+  emit,
+  end,
+  isHoldNeeded,
+  live,
+  parentsOf,
+  track,
+  warn,
+} from './actions.js';
+import { judgeMetadata } from './changes.js';
+import { failForGood } from './failures.js';
+import { noteProgress } from './progress.js';
+import type { State, Tracked } from './state.js';
+
+const MOST_REVIVALS = 2;
+
+export function observed(state: State, object: KubeObject): void {
+  const record = state.tracked.get(object.uid);
+  if (!record) {
+    if (mayBelong(state, object)) arrived(state, track(state, object));
+    return;
+  }
+  const before = record.object;
+  record.object = object;
+  if (record.gone) revived(state, record);
+
+  const note = object.annotations[HOLD_NOTE];
+  if (note !== before.annotations[HOLD_NOTE] && isLiftingNote(note) && state.phase === 'running') {
+    warn(state, `Stopped, since another command is running --release on ${objectName(object)}. ${note}`);
+    end(state, 'stopped');
+  }
+  if (!isMarked(object)) judgeMetadata(state, record, before);
+  if (record.member) {
+    if (isMarked(object) && !isMarked(before)) checkTurn(state, record);
+    checkHold(state, record, before);
+  }
+  noteProgress(state, record);
+}
+
+export function removed(state: State, { uid }: KubeObject): void {
+  const record = live(state, uid);
+  if (!record) return;
+  record.gone = true;
+  if (record.member) checkHold(state, record, record.object);
+  noteProgress(state, record);
+}
+
+/** Whether an object that is not in the plan may belong there. */
+function mayBelong(state: State, object: KubeObject): boolean {
+  return (
+    object.owners.some(({ uid }) => state.history.planned.has(uid) || state.dependents.has(uid)) ||
+    state.history.memberNamed(object) !== undefined ||
+    containersOf(state, object).length > 0
+  );
+}
+
+function containersOf({ containers }: State, { namespace, type }: KubeObject): string[] {
+  if (containers.size === 0) return [];
+  const names = [`Namespace/${namespace}`, `CustomResourceDefinition/${typeName(type)}`];
+  return names.flatMap((name) => containers.get(name) ?? []);
+}
+
+function arrived(state: State, record: Tracked): void {
+  const { object } = record;
+  const until = state.recreations.arrived(object);
+  if (until) state.history.comebacks.set(object.uid, until);
+  record.markAt = state.now + state.recreations.pauseMs(object);
+  blockUntilReplan(state, object);
+  for (const uid of containersOf(state, object)) state.blocked.above.add(uid);
+}
+
+/** A read has found what an earlier answer said had gone. */
+function revived(state: State, record: Tracked): void {
+  Object.assign(record, { gone: false, deleted: false, released: false });
+  if (!record.member) return;
+  state.members.add(record);
+  record.revivals = (record.revivals ?? 0) + 1;
+  warn(state, `${objectName(record.object)} was reported gone, but a later read found it`);
+  if (record.revivals >= MOST_REVIVALS) failForGood(state, record, 'it is still there after each delete');
+  blockAllUntilReplan(state);
+}
+
+/** Notices a mark that came out of order, and that neither an owner's finalizer nor the control plane accounts for. */
+function checkTurn(state: State, record: Tracked): void {
+  const { uid } = record.object;
+  const ours = record.deleted === true || record.writing?.write.type === 'mark';
+  if (ours || state.gates.isOpen(uid, 'marked') || dependentsOf(state, uid).length === 0) return;
+  const parents = parentsOf(state, uid).map((parent) => live(state, parent)?.object);
+  const mayHaveDeleted = (parent: KubeObject | undefined): boolean =>
+    !parent || (isMarked(parent) && (isContainer(parent) || !isCleared(parent)));
+  if (parents.some(mayHaveDeleted)) return;
+  const name = objectName(record.object);
+  warn(state, `Something else deleted ${name} before its turn. What is below it still waits for that turn`);
+  state.history.markedEarly.add(uid);
+  blockUntilReplan(state, record.object);
+}
+
+function checkHold(state: State, record: Tracked, before: KubeObject): void {
+  const { object, member, writing, gone } = record;
+  const held = !gone && isHeld(object);
+  if (held && !isHeld(before) && writing?.write.type === 'prepare') emit(state, { type: 'held', object });
+  if (held) return;
+  // The watch can show the end of an object before or after the answer to the write that let it go.
+  if (record.released === true || writing?.write.type === 'release') {
+    if (isHeld(before)) emit(state, { type: 'released', object });
+    return;
+  }
+  // Someone marked it before its hold went on, or an operator emptied its list of finalizers.
+  if (!member?.hold || !(gone || isMarked(object))) return;
+  const needed = isHoldNeeded(state, object.uid);
+  if (needed && isHeld(before))
+    warn(state, `Something else took the hold off ${objectName(object)}, so it goes before its turn`);
+  if (needed || !gone) blockUntilReplan(state, object);
+}

@@ -1,0 +1,42 @@
+// Admission may let a user add a finalizer and not remove it. So the first hold goes on alone, and then the first
+// in each other type and namespace, and the lifting of each is tried out before more follow.
+import { append } from '../../model/collections.js';
+import { isHeld, isMarked, scopeKey } from '../../model/object.js';
+import type { State, Tracked } from './state.js';
+
+/** The key of the run's first probe, whatever its scope. */
+const FIRST = '';
+
+/** Whether the hold may go on now. If not, the object is woken when it may. */
+export function claimHold(state: State, record: Tracked): boolean {
+  const keys = [FIRST, scopeKey(record.object)];
+  const taken = keys.find((key) => ![undefined, 'passed', record].includes(state.probes.get(key)));
+  if (taken !== undefined) append(state.probeWaiters, taken, record);
+  else for (const key of keys) if (!state.probes.has(key)) state.probes.set(key, record);
+  return taken === undefined;
+}
+
+export function isProbing(state: State, record: Tracked): boolean {
+  return state.probes.size > 0 && state.probes.get(scopeKey(record.object)) === record;
+}
+
+export function passProbe(state: State, record: Tracked): void {
+  settle(state, record, true);
+}
+
+/** Hands the probe on, where this object is not going to have a hold. */
+export function leaveProbe(state: State, record: Tracked): void {
+  const { object, member, gone, writing } = record;
+  if (!member?.hold || gone || (isMarked(object) && !isHeld(object)))
+    if (!writing && isProbing(state, record)) settle(state, record, false);
+}
+
+function settle(state: State, record: Tracked, passed: boolean): void {
+  for (const key of [FIRST, scopeKey(record.object)]) {
+    if (state.probes.get(key) !== record) continue;
+    if (passed) state.probes.set(key, 'passed');
+    else state.probes.delete(key);
+    for (const waiter of state.probeWaiters.get(key) ?? []) state.dirty.push(waiter);
+    state.probeWaiters.delete(key);
+  }
+}

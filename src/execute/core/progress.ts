@@ -1,0 +1,101 @@
+// Brings the gates, the sets and the user up to date with one object's latest state.
+import { isCleared, isHeld, isMarked, markedAt, ownFinalizers } from '../../model/object.js';
+import { hasForeignFinalizer } from '../../plan/findings.js';
+import { dependentsOf, emit, live, requestReview } from './actions.js';
+import { noteStaleness } from './changes.js';
+import { needsPreparing } from './due.js';
+import { forgetFailure } from './failures.js';
+import { leaveProbe } from './probes.js';
+import type { State, Tracked } from './state.js';
+
+/**
+ * A controller learns of its object's mark and of a child's deletion through separate watches. This is the
+ * head start that the first gets, so that it does not replace a Pod by mistake.
+ */
+const SETTLE_MS = 100;
+
+export function noteProgress(state: State, record: Tracked): void {
+  const { object, member, gone } = record;
+  noteStaleness(state, record);
+  if (gone) {
+    for (const set of [state.members, state.chores]) set.delete(record);
+    forgetFailure(state, record);
+  } else if (isMarked(object) && (record.failure?.type === 'mark' || record.failure?.type === 'prepare')) {
+    forgetFailure(state, record);
+  }
+  if (member) {
+    noteOperator(state, record);
+    passGates(state, record);
+    if (report(state, record)) noteMove(state, record);
+  }
+  const waiting = member && !gone && isMarked(object) && !(isHeld(object) && isCleared(object));
+  if (waiting) state.stalls.waiting.add(record);
+  else state.stalls.waiting.delete(record);
+
+  leaveProbe(state, record);
+  updateBarrier(state, state.beforeAll, record, member?.beforeAll === true && !gone);
+  updateBarrier(state, state.preparing, record, !gone && needsPreparing(state, record));
+  if (!gone) state.dirty.push(record);
+}
+
+function updateBarrier(state: State, barrier: Set<Tracked>, record: Tracked, within: boolean): void {
+  if (within) barrier.add(record);
+  else if (barrier.delete(record) && barrier.size === 0)
+    for (const member of state.members) state.dirty.push(member);
+}
+
+/** An owner whose finalizer has run needs a scan that begins after that. One scan can serve a whole chain. */
+function noteOperator(state: State, record: Tracked): void {
+  if (hasForeignFinalizer(state.settings.rules, record.object)) record.operated = true;
+  else if (record.operated && isCleared(record.object)) record.scanAfter ??= state.scans.begun;
+}
+
+function passGates(state: State, record: Tracked): void {
+  const { object, gone } = record;
+  if (!gone && (!isMarked(object) || isSettling(state, record))) return;
+  state.gates.pass(object.uid, 'marked');
+  if (gone || isCleared(object)) state.gates.pass(object.uid, 'cleared');
+  if (gone) state.gates.pass(object.uid, 'gone');
+}
+
+/** A controller that has cleared a finalizer has seen the mark. Any other may not have yet. */
+function isSettling(state: State, record: Tracked): boolean {
+  if (record.settlesAt === undefined) {
+    const isReplaceable = (uid: string): boolean => live(state, uid)?.object.generateName !== undefined;
+    const needed =
+      ownFinalizers(record.member?.object ?? record.object).length === 0 &&
+      dependentsOf(state, record.object.uid).some(isReplaceable);
+    record.settlesAt = state.now + (needed ? SETTLE_MS : 0);
+    if (needed) state.deadlines.add(record.settlesAt, record);
+  }
+  return state.now < record.settlesAt;
+}
+
+/** Reports the steps that a member has newly taken. Says whether anything about it has moved. */
+function report(state: State, record: Tracked): boolean {
+  const { object, gone, reported: last } = record;
+  const step = gone ? 'gone' : isCleared(object) ? 'cleared' : isMarked(object) ? 'marked' : undefined;
+  if (!step || last?.step === 'gone') return false;
+  const finalizers = object.finalizers.join(' ');
+  if (last?.step === step && last.finalizers === finalizers) return false;
+  record.reported = { step, finalizers };
+  if (!gone && !last) emit(state, { type: 'marked', object });
+  if (step !== 'marked' && step !== last?.step) emit(state, { type: step, object });
+  else if (last) emit(state, { type: 'changed', object });
+  return true;
+}
+
+function noteMove(state: State, record: Tracked): void {
+  const { object, gone } = record;
+  const { now, history } = state;
+  if (gone || isCleared(object)) for (const set of [history.stalled, history.overdue]) set.delete(object.uid);
+  state.movedAt = now;
+  state.stalls.moved.add(object.uid);
+  requestReview(state);
+  if (record.wait) record.wait.movedAt = now;
+  else if (!gone) {
+    // A deletion timestamp is rounded down to the second.
+    const age = Math.max(now + state.serverOffset - (markedAt(object) ?? Infinity) - 1000, 0) || 0;
+    record.wait = { since: now - age, movedAt: now - age };
+  }
+}

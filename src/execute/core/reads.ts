@@ -1,0 +1,145 @@
+// When the cluster is read, and when a new plan is made.
+import { isContainer, isKind, isMarked, NAMESPACE, scopeKey } from '../../model/object.js';
+import type { Body } from '../../model/snapshot.js';
+import { emit, end, hasCome, live, parentsOf, spread, warn } from './actions.js';
+import { judgeBody } from './changes.js';
+import { failForGood } from './failures.js';
+import type { ReadFailure, Write } from './messages.js';
+import type { Reads, State, Tracked } from './state.js';
+
+/** How long a scan is put off after the last step of any member, so that it can serve more of them. */
+const GATHER_MS = 5000;
+const POLL_MS = 1000;
+const FIRST_RETRY_MS = 1000;
+
+/**
+ * Whether a write can go ahead on what has been read. If not, it waits for the read.
+ *
+ * Only the types in play are watched, and two steps cannot be taken back if something has arrived unseen: marking a
+ * Namespace or CRD, and letting an owner go whose finalizer may have made dependents. Those need a scan. And
+ * nothing is destroyed while a body that the plan read may have changed.
+ */
+export function isReadEnough(state: State, record: Tracked, write: Write): boolean {
+  const { object } = record;
+  const isLast =
+    state.gates.isOpen(object.uid, 'gone') && (write.type === 'release' || write.type === 'detach');
+  const letsGo = record.member !== undefined && isMarked(object) && isLast;
+  if (write.type !== 'mark' && !letsGo) return true;
+
+  const { scans, bodies } = state;
+  const needsScan = letsGo ? record.operated && record.scanAfter !== undefined : isContainer(object);
+  if (needsScan && scans.completed <= (record.scanAfter ??= scans.begun)) {
+    scans.waiters.add(record);
+    spread(state.planning.aboveWaiters, parentsOf(state, object.uid), (uid) => parentsOf(state, uid));
+    return false;
+  }
+  if (bodies.stale.size === 0 || bodies.completed > (record.bodiesAfter ??= bodies.begun)) return true;
+  bodies.waiters.add(record);
+  return false;
+}
+
+export function isFinished({ members, writing, chores }: State): boolean {
+  return members.size + writing.size + chores.size === 0;
+}
+
+/** Whether a read or a plan is under way, or is wanted by a write. */
+export function isReading({ planning, scans, bodies }: State): boolean {
+  return planning.running !== undefined || scans.waiters.size + bodies.waiters.size > 0;
+}
+
+export function startReads(state: State): void {
+  startPlan(state);
+  startBodies(state);
+  startPoll(state);
+}
+
+function startPlan(state: State): void {
+  const { planning, scans } = state;
+  if (planning.running) return;
+  const closing = isFinished(state);
+  if (!closing && !planning.scanWanted && scans.waiters.size === 0 && planning.wantedAt === Infinity) return;
+  if (!closing && !hasCome(state, planning.notBefore)) return;
+  const wanted = closing || planning.scanWanted || (scans.waiters.size > 0 && hasGathered(state));
+  const scan = wanted && hasCome(state, scans.failing?.retryAt ?? 0);
+  if (!scan && !hasCome(state, planning.wantedAt)) return;
+
+  planning.running = { scan, closing: scan && closing, since: state.now };
+  if (scan) {
+    scans.begun++;
+    planning.scanWanted = false;
+  }
+  if (!planning.running.closing) return void state.effects.push({ type: 'plan', scan });
+  if (!scans.failing) emit(state, { type: 'verifying' });
+  const verify = [...state.history.planned.values()].map(({ object }) => object);
+  state.effects.push({ type: 'plan', scan, verify });
+}
+
+/** Whether no other member is about to need a scan too. One above a waiter may be waiting for it. */
+function hasGathered(state: State): boolean {
+  const gatherMs = Math.min(GATHER_MS, state.settings.options.stallAfterMs / 2);
+  const isUnderWay = (): boolean => {
+    for (const { object } of state.stalls.waiting)
+      if (!state.planning.aboveWaiters.has(object.uid)) return true;
+    return state.writing.size > 0 || state.deadlines.next <= state.now + 100;
+  };
+  return !isUnderWay() || hasCome(state, state.movedAt + gatherMs);
+}
+
+/** Counts a read, unless part of it failed. Then it is tried again, at growing intervals, until `--stall-after`. */
+export function finishRead(state: State, reads: Reads, failure: string | undefined): void {
+  const { now } = state;
+  if (failure === undefined) {
+    reads.completed = reads.begun;
+    reads.failing = undefined;
+    for (const waiter of reads.waiters) state.dirty.push(waiter);
+    reads.waiters.clear();
+    return;
+  }
+  const since = reads.failing?.since ?? now;
+  const giveUpAt = since + state.settings.options.stallAfterMs;
+  reads.failing = { since, retryAt: Math.min(now + Math.max(now - since, FIRST_RETRY_MS), giveUpAt) };
+  if (now < giveUpAt) return warn(state, `${failure}. Trying again`);
+  warn(state, `Stopped, since what cannot be read cannot be proved gone, or safe to delete: ${failure}`);
+  end(state, 'failed');
+}
+
+function startBodies(state: State): void {
+  const { bodies } = state;
+  if (bodies.running || bodies.waiters.size === 0 || !hasCome(state, bodies.failing?.retryAt ?? 0)) return;
+  bodies.running = true;
+  bodies.begun++;
+  state.effects.push({ type: 'readBodies', objects: [...bodies.stale].map(({ object }) => object) });
+}
+
+export function bodiesRead(state: State, bodies: readonly Body[], failure: string | undefined): void {
+  state.bodies.running = false;
+  if (state.phase !== 'running') return;
+  for (const body of bodies) {
+    const record = live(state, body.object.uid);
+    if (record) judgeBody(state, record, body);
+  }
+  finishRead(state, state.bodies, failure);
+}
+
+/** Where a type can be neither listed nor watched, only a read of each object shows a change. */
+function startPoll(state: State): void {
+  const { polls } = state;
+  if (polls.scopes.size === 0 || !hasCome(state, polls.at)) return;
+  polls.at = Infinity;
+  const objects = [...state.members]
+    .map(({ object }) => object)
+    .filter((object) => [object, { type: object.type }].some((scope) => polls.scopes.has(scopeKey(scope))));
+  state.effects.push({ type: 'poll', objects });
+}
+
+export function polled(state: State, failures: readonly ReadFailure[]): void {
+  state.polls.at = state.now + POLL_MS;
+  for (const { object, message, denied } of failures) {
+    const record = live(state, object.uid);
+    // Rights that were granted in a Namespace go with it. Its own end then speaks for its contents.
+    const contained = !isKind(object, NAMESPACE) && state.containers.has(`Namespace/${object.namespace}`);
+    if (!record || !denied || contained) continue;
+    failForGood(state, record, message);
+    end(state, 'failed');
+  }
+}

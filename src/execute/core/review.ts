@@ -1,0 +1,93 @@
+// Looks over all that waits. It runs after a change and at the times that it asks for, never on a tick.
+import { groupBy } from '../../model/collections.js';
+import type { Diagnosis } from '../../model/diagnosis.js';
+import { isMarked, objectName } from '../../model/object.js';
+import { end, hasCome, warn } from './actions.js';
+import { canHandOver } from './hand-over.js';
+import { askedAbout, queueQuestion, reviewQuestions } from './questions.js';
+import { isReading } from './reads.js';
+import { isDue, isStillFor, reviewStalls } from './stalls.js';
+import type { State, Tracked } from './state.js';
+
+/** A review takes time in proportion to what waits, so reviews are further apart when more does. */
+const GAP_MS = { least: 50, forEach: 0.2 };
+const AGAIN_MS = 1000;
+
+export function review(state: State): void {
+  const { stalls } = state;
+  const gap = Math.max(GAP_MS.least, GAP_MS.forEach * (stalls.waiting.size + state.failing.size));
+  if (!hasCome(state, Math.max(stalls.reviewAt, stalls.reviewedAt + gap))) return;
+  stalls.reviewedAt = state.now;
+  stalls.reviewAt = Infinity;
+
+  const asked = askedAbout(state);
+  reviewStalls(state, (uid) => asked.has(uid));
+  reportSlowWrites(state);
+  if (state.failing.size > 0) reviewFailures(state, asked);
+  else reportQuiet(state);
+  if (!state.stop) reviewQuestions(state);
+  hasCome(state, Math.max(stalls.reviewAt, state.now + gap));
+}
+
+/** The client rides out an outage for longer than `--stall-after`, and the user should know why nothing moves. */
+function reportSlowWrites(state: State): void {
+  for (const { writing, failure } of state.writing) {
+    if (!writing || !isDue(state, (failure ?? writing).since + state.settings.options.stallAfterMs)) continue;
+    const cause = writing.cause ?? failure?.message;
+    if (cause === undefined || failure?.reported) continue;
+    warn(state, `A write to ${objectName(writing.write.object)} keeps failing, and is still tried: ${cause}`);
+  }
+}
+
+/** A run with a failed write goes on for as long as anything else can. */
+function reviewFailures(state: State, asked: ReadonlySet<string>): void {
+  const { options, canAsk } = state.settings;
+  const failing = [...state.failing];
+  const hasFailed = ({ failure, gone }: Tracked): boolean => gone || failure?.reported === true;
+  const awaitsStrip = ({ object }: Tracked): boolean =>
+    options.stripFinalizers.some((name) => object.finalizers.includes(name));
+  const isStuck = (record: Tracked): boolean =>
+    hasFailed(record) || (!canAsk && !awaitsStrip(record) && isStillFor(state, record, options.stallAfterMs));
+  if (!failing.every(hasFailed) || ![...state.stalls.waiting].every(isStuck)) return;
+  const isIdle =
+    [...state.writing, ...state.dirty.slice(state.head), ...state.deadlines.items()].every(hasFailed) &&
+    !isReading(state) &&
+    !state.blocked.all &&
+    state.blocked.below.size === 0;
+  if (!isIdle) return void isDue(state, state.now + AGAIN_MS);
+
+  const denied = failing.filter(({ failure }) => failure?.type === 'mark');
+  if (denied.length === 0 || !canHandOver(state)) return end(state, 'failed');
+  if (!canAsk) return options.handOverAfterMs === undefined ? end(state, 'failed') : undefined;
+  const unasked = denied.filter(({ object, look }) => !asked.has(object.uid) && isDue(state, look?.at ?? 0));
+  for (const [message, records] of groupBy(unasked, ({ failure }) => failure?.message))
+    queueQuestion(state, failedDelete(records, message));
+}
+
+function failedDelete(records: readonly Tracked[], message = ''): Diagnosis {
+  return {
+    cause: 'write-failed',
+    objects: records.map(({ object }) => object),
+    summary: `the delete fails: ${message}`,
+    controller: { name: 'unknown', confidence: 'unknown', health: 'unknown', workloads: [] },
+    evidence: ['Handing over leaves it to the garbage collector, which a guard may not stop'],
+    fixes: [],
+    offerStrip: false,
+  };
+}
+
+/** Nothing is terminating and nothing is due: the cluster has yet to take what was left to it, or a watch missed that. */
+function reportQuiet(state: State): void {
+  const { stalls, movedAt } = state;
+  if (stalls.waiting.size > 0 || stalls.quietSince === movedAt) return;
+  if (!isDue(state, movedAt + Math.max(state.settings.options.stallAfterMs, AGAIN_MS))) return;
+  if (state.writing.size > 0 || state.deadlines.next < Infinity || isReading(state))
+    return void isDue(state, state.now + AGAIN_MS);
+  stalls.quietSince = movedAt;
+  state.planning.scanWanted = true;
+  const left = [...state.members].find(
+    ({ object, member, deleted }) =>
+      !isMarked(object) && (deleted === true || member?.deletedBy === 'cluster'),
+  );
+  if (left) warn(state, `Nothing moves: the cluster has yet to remove ${objectName(left.object)}`);
+}

@@ -1,0 +1,199 @@
+// Notices members that make no progress, has them diagnosed, and does what consent allows about them.
+import { groupBy, reachable } from '../../model/collections.js';
+import type { Cause, Diagnosis } from '../../model/diagnosis.js';
+import { HOLD, isCleared, isHeld, isKind, NAMESPACE, objectName, ownFinalizers } from '../../model/object.js';
+import type { KubeObject } from '../../model/object.js';
+import { hasForeignFinalizer } from '../../plan/findings.js';
+import { ancestorsOf, dependentsOf, emit, live, requestPlan, requestReview, warn } from './actions.js';
+import type { State, Tracked } from './state.js';
+
+/** A stall is looked at again after twice as long each time, within these bounds. */
+const LOOK_AGAIN_MS = { least: 1000, most: 300_000 };
+/** After the order is relaxed, it is relaxed further only after this long. */
+const TAKE_EFFECT_MS = 5000;
+
+/** The other causes are known for certain, and no change of order helps with them. */
+const MAY_WAIT_ON_THIS_TOOL: readonly Cause[] = [
+  'operator-working',
+  'operator-gone',
+  'parent-gone',
+  'waits-for-dependents',
+  'claim-in-use',
+  'hold',
+  'unknown',
+];
+
+/** Whether that time has come. If not, there is another review then. */
+export function isDue(state: State, time: number): boolean {
+  if (time > state.now) state.stalls.reviewAt = Math.min(state.stalls.reviewAt, time);
+  return time <= state.now;
+}
+
+export function isStillFor(state: State, { wait }: Tracked, ms: number): boolean {
+  return isDue(state, (wait?.movedAt ?? state.now) + ms);
+}
+
+/** The ends of the chains: those that wait while nothing below them does. */
+export function blockers(state: State): Tracked[] {
+  const waiting = [...state.stalls.waiting];
+  const above = ancestorsOf(state, uidsOf(waiting));
+  return waiting.filter(({ object }) => !above.has(object.uid));
+}
+
+export function reviewStalls(state: State, isAskedAbout: (uid: string) => boolean): void {
+  const { stalls } = state;
+  if (stalls.waiting.size > 0) {
+    // An owner is making progress for as long as anything below it does.
+    for (const uid of ancestorsOf(state, stalls.moved)) {
+      const wait = state.tracked.get(uid)?.wait;
+      if (wait) wait.movedAt = Math.max(wait.movedAt, state.movedAt);
+    }
+    actOnOverdue(state);
+    if (!stalls.diagnosing) startDiagnosis(state, isAskedAbout);
+  }
+  stalls.moved.clear();
+}
+
+function actOnOverdue(state: State): void {
+  const { stallAfterMs, stripAfterMs, stripFinalizers } = state.settings.options;
+  const waiting = [...state.stalls.waiting];
+  const isAtWork = (record: Tracked): boolean =>
+    !stripFinalizers.some((name) => record.object.finalizers.includes(name)) &&
+    !isStillFor(state, record, stallAfterMs);
+  const needed = ancestorsOf(state, stripFinalizers.length > 0 ? uidsOf(waiting.filter(isAtWork)) : []);
+
+  for (const record of waiting) {
+    const { object, wait } = record;
+    if (!wait || !isDue(state, wait.since + stripAfterMs)) continue;
+    // A Namespace also has finalizers in its spec, which its metadata does not show.
+    const named = stripFinalizers.filter(
+      (name) => name !== HOLD && (object.finalizers.includes(name) || isKind(object, NAMESPACE)),
+    );
+    if (named.length === 0) {
+      const stillMs = stallAfterMs + Math.min(stallAfterMs, TAKE_EFFECT_MS);
+      if (state.history.stalled.has(object.uid) && isStillFor(state, record, stillMs)) giveWay(state, record);
+      continue;
+    }
+    // An owner without a hold goes when it is stripped, and would strand the dependents that are still at work.
+    const isWriting = state.writing.size > 0 || state.head < state.dirty.length || state.planning.running;
+    const isNeeded = needed.has(object.uid) || (isWriting && dependentsOf(state, object.uid).length > 0);
+    if (isNeeded && !isHeld(object)) isDue(state, state.now + LOOK_AGAIN_MS.least);
+    else if (isDue(state, record.stripAgainAt ?? 0)) requestStrip(state, record, named);
+  }
+}
+
+export function requestStrip(state: State, record: Tracked, finalizers: readonly string[]): void {
+  record.strip ??= { finalizers };
+  state.dirty.push(record);
+}
+
+/** After so long, this tool's own caution is a likely cause: the order, or the hold. */
+function giveWay(state: State, { object }: Tracked): void {
+  if (state.history.overdue.has(object.uid)) return;
+  state.history.overdue.add(object.uid);
+  const down = (uid: string): readonly string[] => dependentsOf(state, uid);
+  const isFinalizing = (uid: string): boolean => {
+    const dependent = live(state, uid);
+    return dependent !== undefined && hasForeignFinalizer(state.settings.rules, dependent.object);
+  };
+  if (!state.settings.canAsk && ![...reachable(down(object.uid), down)].some(isFinalizing))
+    lift(state, object);
+  requestPlan(state);
+}
+
+export function lift(state: State, object: KubeObject): void {
+  if (!isHeld(object) || isCleared(object)) return;
+  const why = `${ownFinalizers(object).join(', ')} may be waiting to be the last finalizer`;
+  state.history.unholdable.set(object.uid, why);
+  warn(state, `Lifting the hold on ${objectName(object)}: ${why}`);
+  requestPlan(state);
+}
+
+/** Objects that wait on the same finalizers are reported together, so the first waits a while for the last. */
+function startDiagnosis(state: State, isAskedAbout: (uid: string) => boolean): void {
+  const { stallAfterMs } = state.settings.options;
+  const unseen = blockers(state).filter(
+    ({ look, object }) => isDue(state, look?.at ?? 0) && !isAskedAbout(object.uid),
+  );
+  const due = [...groupBy(unseen, ({ object }) => ownFinalizers(object).join()).values()].flatMap((alike) => {
+    const still = alike.filter((record) => isStillFor(state, record, stallAfterMs / 2));
+    const stalledMs = stallAfterMs * (still.length === alike.length ? 1 : 3);
+    return still.some((record) => isStillFor(state, record, stalledMs)) ? still : [];
+  });
+  if (due.length === 0) return;
+  state.stalls.diagnosing = due;
+  state.effects.push({ type: 'diagnose', objects: due.map(({ object }) => object), survey: state.survey });
+}
+
+/** Gives the diagnoses that are still true. */
+export function diagnosed(state: State, given: readonly Diagnosis[]): Diagnosis[] {
+  const { stalled, operators } = state.history;
+  const records = state.stalls.diagnosing ?? [];
+  const stalledBefore = stalled.size;
+  // It may be waiting for something new, of a type that is not watched.
+  if (records.some(({ look }) => !look)) state.planning.scanWanted = true;
+  for (const record of records) lookLater(state, record, 2);
+  state.stalls.diagnosing = undefined;
+
+  const diagnoses = given.map((one) => stillTrue(state, one)).filter(({ objects }) => objects.length > 0);
+  for (const diagnosis of diagnoses) {
+    report(state, diagnosis);
+    if (diagnosis.controller.health === 'down' || !MAY_WAIT_ON_THIS_TOOL.includes(diagnosis.cause)) continue;
+    for (const { uid } of diagnosis.objects) stalled.add(uid);
+    for (const uid of diagnosis.controller.workloads) operators.add(uid);
+  }
+  if (stalled.size > stalledBefore) requestPlan(state);
+  requestReview(state);
+  return diagnoses;
+}
+
+/** A stall is reported again only when its cause changes. */
+function report(state: State, diagnosis: Diagnosis): void {
+  const key = `${diagnosis.finalizer} ${diagnosis.cause}`;
+  let isNews = false;
+  for (const record of diagnosis.objects.flatMap(({ uid }) => live(state, uid) ?? [])) {
+    isNews ||= !record.causes?.has(key);
+    (record.causes ??= new Set()).add(key);
+    record.diagnosis = diagnosis;
+  }
+  if (isNews) emit(state, { type: 'stalled', diagnosis, waitedMs: waitedMs(state, diagnosis.objects) });
+}
+
+export function lookLater(state: State, record: Tracked, factor: number): void {
+  const { least, most } = LOOK_AGAIN_MS;
+  const grown = Math.min(factor * (record.look?.interval ?? 0), most);
+  const interval = Math.max(grown, state.settings.options.stallAfterMs, least);
+  record.look = { at: state.now + interval, interval };
+}
+
+export function waitedMs(state: State, objects: readonly KubeObject[]): number {
+  const since = ({ uid }: KubeObject): number => {
+    const record = state.tracked.get(uid);
+    return record?.wait?.since ?? record?.failure?.since ?? state.now;
+  };
+  return state.now - objects.reduce((first, object) => Math.min(first, since(object)), state.now);
+}
+
+/** A diagnosis with just the objects that it is still true of, as they are now. */
+export function stillTrue(state: State, diagnosis: Diagnosis): Diagnosis {
+  const { finalizer, cause } = diagnosis;
+  const objects = diagnosis.objects.flatMap((then) => {
+    const record = live(state, then.uid);
+    if (!record?.member || (cause === 'write-failed' && !record.failure)) return [];
+    const has = ({ finalizers }: KubeObject): boolean => finalizers.includes(finalizer ?? '');
+    return has(then) && !has(record.object) ? [] : [record.object];
+  });
+  return { ...diagnosis, objects };
+}
+
+/** What is known about the members that still wait. */
+export function knownDiagnoses(state: State): Diagnosis[] {
+  const groups = groupBy(state.stalls.waiting, ({ diagnosis }) => diagnosis);
+  return [...groups].flatMap(([diagnosis, records]) =>
+    diagnosis ? { ...diagnosis, objects: records.map(({ object }) => object) } : [],
+  );
+}
+
+function uidsOf(records: readonly Tracked[]): string[] {
+  return records.map(({ object }) => object.uid);
+}

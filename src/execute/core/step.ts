@@ -1,0 +1,102 @@
+// The executor: a state machine with no I/O, clock or randomness. The same inputs always give the same effects.
+import { end, hasCome, requestReview } from './actions.js';
+import { planned, unplanned, watchPlan } from './adopt.js';
+import { dispatch } from './dispatch.js';
+import { handOverIfStill } from './hand-over.js';
+import type { Effect, Input } from './messages.js';
+import { observed, removed } from './observe.js';
+import { noteProgress } from './progress.js';
+import { answered, queueQuestion } from './questions.js';
+import { bodiesRead, polled, startReads } from './reads.js';
+import { review } from './review.js';
+import { diagnosed } from './stalls.js';
+import type { State } from './state.js';
+import { windDown, writtenWhileStopping } from './stop.js';
+import { written } from './written.js';
+
+/**
+ * Every input but `timer` only updates the state, and asks for a timer at once. So all the events at hand are taken
+ * in before anything is decided: a later one may call off a write, and writes that go out together cost less.
+ */
+export function step(state: State, input: Input, now: number): Effect[] {
+  if (state.phase === 'done') return [];
+  state.now = now;
+  if (input.type === 'timer') state.wakeAt = Infinity;
+  const wakeAt = state.wakeAt;
+  take(state, input);
+  if (input.type !== 'timer' && state.phase !== 'ready') state.wakeAt = Math.min(state.wakeAt, now);
+  if (state.wakeAt < wakeAt) state.effects.push({ type: 'wakeAt', time: state.wakeAt });
+  return state.effects.splice(0);
+}
+
+function take(state: State, input: Input): void {
+  const { stop } = state;
+  switch (input.type) {
+    case 'start':
+      state.startedAt = state.movedAt = state.now;
+      if (stop) return;
+      state.phase = 'running';
+      return watchPlan(state);
+    case 'timer':
+      return advance(state);
+    case 'stop':
+      return end(state, input.ending);
+    case 'observed':
+      return observed(state, input.object);
+    case 'removed':
+      return removed(state, input.object);
+    case 'watch':
+      if (input.blind) state.polls.scopes.add(input.scope);
+      else state.polls.scopes.delete(input.scope);
+      return;
+    case 'retrying': {
+      const writing = state.tracked.get(input.uid)?.writing;
+      if (writing) writing.cause = input.cause;
+      return requestReview(state);
+    }
+    case 'written': {
+      const record = state.tracked.get(input.write.object.uid);
+      if (!record) return;
+      if (stop) writtenWhileStopping(state, stop, record, input.write, input.result);
+      return written(state, record, input.write, input.result);
+    }
+    case 'planned':
+      state.serverOffset = input.serverTime - state.now;
+      return planned(state, input.survey);
+    case 'unplanned':
+      return unplanned(state, input.message);
+    case 'bodies':
+      return bodiesRead(state, input.bodies, input.failure);
+    case 'polled':
+      return stop ? undefined : polled(state, input.failures);
+    case 'reread':
+      if (stop) stop.reading = false;
+      return;
+    case 'diagnosed':
+      if (!stop) for (const diagnosis of diagnosed(state, input.diagnoses)) queueQuestion(state, diagnosis);
+      else if (stop.stage === 'diagnosing')
+        Object.assign(stop, { diagnoses: input.diagnoses, reading: false });
+      return;
+    case 'answered':
+      return answered(state, input.answer);
+  }
+}
+
+function advance(state: State): void {
+  const { timeoutMs } = state.settings.options;
+  if (!state.stop && timeoutMs > 0 && hasCome(state, state.startedAt + timeoutMs)) end(state, 'timeout');
+  if (!state.stop) {
+    for (const record of state.deadlines.takeDue(state.now)) noteProgress(state, record);
+    if (state.settings.options.handOverAfterMs === 0) handOverIfStill(state);
+    dispatch(state);
+    review(state);
+    handOverIfStill(state);
+  }
+  if (!state.stop) {
+    // A review may have made a strip due.
+    if (state.head < state.dirty.length) dispatch(state);
+    startReads(state);
+    hasCome(state, state.deadlines.next);
+  }
+  if (state.stop) windDown(state, state.stop);
+}

@@ -1,0 +1,145 @@
+// From the decision to end to the result: lets writes finish, and takes off the holds that are not needed.
+import { reachable } from '../../model/collections.js';
+import { isMarked, objectName } from '../../model/object.js';
+import type { Kept, Member, Plan } from '../../model/plan.js';
+import { hasHoldOrNote, isLabelled } from '../patches.js';
+import { dependentsOf, hasCome, isHoldNeeded, live, STOP_GRACE_MS, warn } from './actions.js';
+import { send } from './dispatch.js';
+import type { Write, WriteResult } from './messages.js';
+import { blockers, knownDiagnoses } from './stalls.js';
+import type { State, Stop, Tracked } from './state.js';
+import { settleStrip } from './written.js';
+
+const MOST_ROUNDS = 10;
+const ABORT_AGAIN_MS = 100;
+
+export function windDown(state: State, stop: Stop): void {
+  while (state.phase === 'stopping') {
+    if (state.writing.size > 0 || stop.reading) {
+      if (!hasCome(state, stop.abortAt)) return;
+      state.effects.push({ type: 'abort' });
+      stop.abortAt = state.now + ABORT_AGAIN_MS;
+      return void hasCome(state, stop.abortAt);
+    }
+    stop.abortAt = state.now + STOP_GRACE_MS;
+    nextStage(state, stop);
+  }
+}
+
+function nextStage(state: State, stop: Stop): void {
+  if (stop.ending === 'verified' || stop.stage === 'diagnosing') return finish(state, stop);
+  if (stop.stage === 'draining') {
+    stop.stage = 'rereading';
+    const objects = [...stop.uncertain].filter(({ gone }) => !gone).map(({ object }) => object);
+    stop.reading = objects.length > 0;
+    if (stop.reading) state.effects.push({ type: 'reread', objects });
+    return;
+  }
+  stop.stage = 'lifting';
+  if (liftUnneeded(state, stop)) return;
+  stop.stage = 'diagnosing';
+  const objects = stop.ending === 'timeout' ? blockers(state).map(({ object }) => object) : [];
+  stop.reading = objects.length > 0;
+  if (stop.reading) state.effects.push({ type: 'diagnose', objects, survey: state.survey });
+}
+
+/** Sends one round of releases. Says whether there were any. */
+function liftUnneeded(state: State, stop: Stop): boolean {
+  const { records, unlabel } = unneeded(state, stop);
+  if (++stop.rounds > MOST_ROUNDS) {
+    for (const record of records)
+      couldNotLift(state, record, 'it kept changing, or the server did not answer');
+    return false;
+  }
+  // A delete that was cut off may still arrive. Either it comes first, and the release fails its test, or the release
+  // changes the version that the delete is pinned to. Only then is it known which holds below it are needed.
+  const racing = records.filter((record) => stop.uncertain.has(record));
+  for (const record of racing.length > 0 ? racing : records)
+    send(state, record, { type: 'release', object: record.object, unlabel: unlabel || !record.member });
+  return records.length > 0;
+}
+
+/**
+ * Holds stay on and below every marked owner that still has dependents: lifting one cannot be undone, and would let
+ * a controller or the collector strand the rest. The others come off.
+ */
+function unneeded(state: State, stop: Stop): { records: Tracked[]; unlabel: boolean } {
+  const hasBegun = (uid: string): boolean => {
+    const record = live(state, uid);
+    return !record || isMarked(record.object) || record.deleted === true;
+  };
+  const begun = [...new Set([...state.history.planned.keys(), ...state.dependents.keys()])].filter(hasBegun);
+  // An owner whose finalizer has run may have dependents that no scan has found yet.
+  const awaitsScan = ({ operated, scanAfter = Infinity }: Tracked): boolean =>
+    operated === true && state.scans.completed <= scanAfter;
+  const needed = reachable(
+    begun.filter((uid) => {
+      const record = live(state, uid);
+      return !record || isHoldNeeded(state, uid) || awaitsScan(record);
+    }),
+    (uid) => dependentsOf(state, uid),
+  );
+  // The labels are how the same command carries on, once there is something to carry on from.
+  const unlabel = begun.length === 0 && stop.uncertain.size === 0;
+  const records = [...state.members, ...state.chores].filter((record) => {
+    const { object, member, released } = record;
+    if (needed.has(object.uid) || stop.settled.has(record) || released) return false;
+    return hasHoldOrNote(object) || ((unlabel || !member) && isLabelled(object));
+  });
+  return { records, unlabel };
+}
+
+export function writtenWhileStopping(
+  state: State,
+  stop: Stop,
+  record: Tracked,
+  write: Write,
+  result: WriteResult,
+): void {
+  const failure = result.outcome === 'failed' ? result : undefined;
+  if (stop.stage === 'draining') {
+    if (failure?.trouble !== 'passing') return;
+    stop.uncertain.add(record);
+    // A delete that is pinned to no version can still arrive, whatever is written meanwhile.
+    if (write.type === 'mark' && write.version === undefined) record.deleted = true;
+    return;
+  }
+  if (result.outcome !== 'conflict') stop.settled.add(record);
+  if (failure) couldNotLift(state, record, failure.message);
+  else stop.abortAt = state.now + STOP_GRACE_MS;
+}
+
+function couldNotLift(state: State, { object, gone }: Tracked, why: string): void {
+  if (!gone) warn(state, `The hold on ${objectName(object)} could not be taken off: ${why}`);
+}
+
+function finish(state: State, { ending, diagnoses = [] }: Stop): void {
+  state.phase = 'done';
+  for (const record of state.tracked.values()) if (record.strip) settleStrip(state, record);
+  const failures = new Map<string, string>();
+  for (const { object, failure } of state.failing) if (failure) failures.set(object.uid, failure.message);
+  const summary = {
+    plan: finalPlan(state),
+    ending,
+    failures,
+    diagnoses: diagnoses.length > 0 ? diagnoses : knownDiagnoses(state),
+    strips: state.strips,
+    handedOver: state.history.handedOver,
+    elapsedMs: state.now - state.startedAt,
+  };
+  state.effects.push({ type: 'finish', summary });
+}
+
+/** The plan as it was shown, with all that has changed since. */
+function finalPlan({ tracked, settings, warnings }: State): Plan {
+  const members: Member[] = [];
+  const kept: Kept[] = [];
+  for (const { shown, object, gone } of tracked.values()) {
+    if (!shown) continue;
+    const parent = shown.parent !== undefined && tracked.get(shown.parent)?.shown ? shown.parent : undefined;
+    const latest = { ...shown, object: gone ? shown.object : object, parent };
+    if ('wave' in latest) members.push(latest);
+    else kept.push(latest);
+  }
+  return { ...settings.shown.plan, members, kept, warnings: [...warnings] };
+}

@@ -1,0 +1,155 @@
+// What follows from the answer to a write.
+import { isHeld, isMarked, objectName, type KubeObject } from '../../model/object.js';
+import { blockUntilReplan, emit, end, requestReview, warn } from './actions.js';
+import { judgeBody } from './changes.js';
+import { forgetFailure, noteFailure, reportFailure, retryLater } from './failures.js';
+import type { Trouble, Write, WriteResult } from './messages.js';
+import { passProbe } from './probes.js';
+import { noteProgress } from './progress.js';
+import type { State, Tracked } from './state.js';
+
+/** An operator that writes the whole list of finalizers takes a hold off each time that it is put on. */
+const MOST_HOLDS = 3;
+/** Beyond this many in a row, conflicts are a failure like any other. */
+const MOST_CONFLICTS = 4;
+const MOST_ADOPTIONS = 6;
+const ADOPTION_MS = 50;
+/** How often to see whether a Namespace has become empty enough to strip. */
+const STRIP_AGAIN_MS = 1000;
+
+export function written(state: State, record: Tracked, write: Write, result: WriteResult): void {
+  const since = record.writing?.since ?? state.now;
+  record.writing = undefined;
+  state.writing.delete(record);
+  if (record.strip && result.copy) record.strip.copy = result.copy;
+
+  if (result.outcome === 'done' || result.outcome === 'unneeded') {
+    record.conflicts = 0;
+    succeeded(state, record, write, result.outcome === 'done');
+  } else if (record.gone || state.phase !== 'running') {
+    // There is nothing to try again.
+  } else if (result.outcome === 'conflict') {
+    record.conflicts = (record.conflicts ?? 0) + 1;
+    record.rereadFor = state.dispatches;
+    if (result.body) judgeBody(state, record, result.body);
+    const message = 'the server says each time that it has changed (409 Conflict)';
+    if (record.conflicts > MOST_CONFLICTS) {
+      record.conflicts = 0;
+      failed(state, record, write, since, 'passing', message);
+    } else state.urgent.push(record);
+  } else failed(state, record, write, since, result.trouble, result.message);
+
+  settleStrip(state, record);
+  noteProgress(state, record);
+}
+
+function succeeded(state: State, record: Tracked, write: Write, changed: boolean): void {
+  if (write.type === 'detach') return detached(state, record, write, changed);
+  forgetFailure(state, record);
+  if (changed && write.type !== 'probe') state.movedAt = state.now;
+  switch (write.type) {
+    case 'prepare':
+      record.labelled = JSON.stringify(write.labels);
+      if (write.hold) holdPlaced(state, record);
+      return;
+    case 'probe':
+      return passProbe(state, record);
+    case 'mark':
+      record.deleted = true;
+      return;
+    case 'release':
+      record.released = isMarked(write.object);
+      return finishChore(state, record);
+    case 'strip':
+      if (changed) recordStrip(state, record);
+      record.strip = undefined;
+      record.stripAgainAt = state.now + (changed ? 0 : STRIP_AGAIN_MS);
+      return requestReview(state);
+  }
+}
+
+function holdPlaced(state: State, record: Tracked): void {
+  record.holdsPlaced = (record.holdsPlaced ?? 0) + 1;
+  if (record.holdsPlaced === 2)
+    warn(state, `Something else took the hold off ${objectName(record.object)}, and it was put back`);
+  if (record.holdsPlaced === MOST_HOLDS)
+    goWithoutHold(state, record.object, 'something keeps taking the hold off');
+}
+
+function goWithoutHold(state: State, object: KubeObject, why: string): void {
+  state.history.unholdable.set(object.uid, why);
+  warn(state, `${objectName(object)} takes no hold, so its dependents are swept after it: ${why}`);
+  blockUntilReplan(state, object);
+}
+
+function detached(state: State, record: Tracked, write: Write & { type: 'detach' }, found: boolean): void {
+  record.detachments = (record.detachments ?? 0) + Number(found);
+  if (!found) {
+    forgetFailure(state, record);
+    record.detachedFor = state.dispatches;
+    state.urgent.push(record);
+    finishChore(state, record);
+  } else if (record.detachments >= MOST_ADOPTIONS) {
+    const names = write.kept.map(({ object }) => objectName(object)).slice(0, 3);
+    const message = `what is kept is adopted again each time that it is detached: ${names.join(', ')}`;
+    failed(state, record, write, state.now, 'refused', message);
+  } else if (record.detachments > 1) retryLater(state, record, state.now + record.detachments * ADOPTION_MS);
+}
+
+function finishChore(state: State, record: Tracked): void {
+  if (!record.chore) return;
+  record.restored ||= record.chore === 'restore';
+  record.chore = record.restored || !record.wasMember ? undefined : 'restore';
+  if (!record.chore) state.chores.delete(record);
+}
+
+function failed(
+  state: State,
+  record: Tracked,
+  write: Write,
+  since: number,
+  trouble: Trouble,
+  cause: string,
+): void {
+  const { object } = record;
+  const name = objectName(object);
+  const lifts = isHeld(object) && (write.type === 'probe' || write.type === 'release');
+  const message =
+    lifts && trouble === 'refused'
+      ? `you may not lift its hold: ${cause}. Someone who may, such as a cluster administrator, has to run: ` +
+        `${state.settings.releaseCommand(object)} (--no-hold avoids this)`
+      : cause;
+  if (!noteFailure(state, record, { type: write.type, since }, trouble, message)) return;
+
+  // A cluster that admits deletes but no updates can still be torn down.
+  if (trouble !== 'passing' && (write.type === 'prepare' || record.chore === 'restore')) {
+    forgetFailure(state, record);
+    if (write.type !== 'prepare') {
+      warn(state, `${name} stays, and still has this tool's hold or label: ${message}`);
+      finishChore(state, record);
+    } else if (write.hold) goWithoutHold(state, object, cause);
+    else {
+      record.labelled = JSON.stringify(write.labels);
+      warn(state, `After a stop, only --leftovers may find ${name}, which takes no label: ${cause}`);
+    }
+    return;
+  }
+  reportFailure(state, record);
+  if (write.type === 'probe') end(state, 'failed');
+}
+
+/** A strip whose answer was lost shows only in that the finalizer has gone. */
+export function settleStrip(state: State, record: Tracked): void {
+  const { strip, object, gone, writing } = record;
+  const copy = strip?.copy;
+  if (!copy || writing || !(gone || (!copy.inSpec && !object.finalizers.includes(copy.finalizer)))) return;
+  recordStrip(state, record);
+  record.strip = undefined;
+}
+
+function recordStrip(state: State, { object, strip: pending }: Tracked): void {
+  if (!pending?.copy) return;
+  const strip = { object, finalizer: pending.copy.finalizer, savedTo: pending.copy.savedTo };
+  state.strips.push(strip);
+  emit(state, { type: 'stripped', strip });
+}

@@ -1,0 +1,205 @@
+import { hasStatus } from '../kube/api-error.js';
+import type { KubeClient } from '../kube/client.js';
+import type { Diagnosis } from '../model/diagnosis.js';
+import { EXIT, messageOf, SafeDeleteError } from '../model/error.js';
+import type { Ask, Ending, Question, Result, RunEvent } from '../model/event.js';
+import type { KubeObject } from '../model/object.js';
+import type { Plan } from '../model/plan.js';
+import type { PlanRequest } from '../plan/request.js';
+import type { Clock } from './clock.js';
+import { beyondConsent, describeHazard, describeReplacement } from './consent.js';
+import type { Effect, Input, ReadFailure, Summary } from './core/messages.js';
+import { createState, type Settings, type State } from './core/state.js';
+import { step } from './core/step.js';
+import { holdNote, releaseCommand } from './hold-note.js';
+import { resultOf } from './result.js';
+import { survey, type Survey } from './survey.js';
+import { Watches } from './watches.js';
+import { Writer, type WriterSetup } from './writer.js';
+
+export interface RunSetup
+  extends
+    Omit<Settings, 'canAsk' | 'releaseCommand'>,
+    Pick<WriterSetup, 'inventory' | 'saveCopy' | 'explainRejection'> {
+  readonly emit: (event: RunEvent) => void;
+  readonly client: KubeClient;
+  readonly clock: Clock;
+  readonly request: PlanRequest;
+  /** Absent where nobody is to be asked. */
+  readonly ask?: Ask;
+  readonly diagnose: (waiting: readonly KubeObject[], survey: Survey) => Promise<Diagnosis[]>;
+}
+
+/** One teardown. It performs the core's effects and feeds their results back, and decides nothing. */
+export class Run {
+  private readonly state: State;
+  private readonly writer: Writer;
+  private readonly watches: Watches;
+  private readonly inputs: Input[] = [];
+  private cancelTimer?: () => void;
+  private question?: { readonly withdrawal: AbortController; readonly closed: Promise<unknown> };
+  private settle?: { resolve(summary: Summary): void; reject(error: unknown): void };
+
+  constructor(private readonly setup: RunSetup) {
+    const { client, inventory, shown, request } = setup;
+    const command = (object: KubeObject): string => releaseCommand(request, object);
+    this.state = createState({ ...setup, canAsk: setup.ask !== undefined, releaseCommand: command });
+    this.writer = new Writer({
+      ...setup,
+      gracePeriodSeconds: setup.options.gracePeriodSeconds,
+      holdNote: async (object) => holdNote((await client.whoAmI())?.name, client.now(), command(object)),
+      retrying: ({ uid }, cause) => this.feed({ type: 'retrying', uid, cause }),
+    });
+    this.watches = new Watches(client, inventory, (scope, blind) =>
+      this.feed({ type: 'watch', scope, blind }),
+    );
+
+    this.adopt(shown);
+    const listener = (inventory.listener = {
+      changed: (object: KubeObject) => this.feed({ type: 'observed', object }),
+      removed: (object: KubeObject) => this.feed({ type: 'removed', object }),
+    });
+    for (const { object } of [...this.state.tracked.values()]) {
+      const current = inventory.get(object.uid);
+      if (!current) listener.removed(object);
+      else if (current !== object) listener.changed(current);
+    }
+  }
+
+  /** For when the plan has been on show for a while: throws a refusal if the consent no longer covers it. */
+  async recheck(): Promise<Plan> {
+    const { inventory, shown, allow } = this.setup;
+    await inventory.refresh();
+    const replaced = await inventory.answer((snapshot) =>
+      shown.plan.roots.filter((root) => !root.gone && (snapshot.find(root) ?? root).uid !== root.uid),
+    );
+    const { plan } = await this.plan();
+    const { hazards, refusals } = beyondConsent(shown.plan, plan, allow);
+    const changes = [...replaced.map(describeReplacement), ...refusals, ...hazards.map(describeHazard)];
+    if (changes.length === 0) return plan;
+    const suggestions = [...changes, 'Nothing was changed. Run the command again to see the new plan.'];
+    throw new SafeDeleteError('The cluster changed after the plan was shown', suggestions, EXIT.refused);
+  }
+
+  async finish(): Promise<Result> {
+    const { inventory } = this.setup;
+    try {
+      const summary = await new Promise<Summary>((resolve, reject) => {
+        this.settle = { resolve, reject };
+        this.feed({ type: 'start' });
+      });
+      return resultOf(summary.plan, inventory, summary);
+    } finally {
+      this.state.phase = 'done';
+      inventory.listener = undefined;
+      this.cancelTimer?.();
+      this.watches.stop();
+      this.writer.abort();
+      this.question?.withdrawal.abort();
+      await this.question?.closed;
+    }
+  }
+
+  end(ending: Ending): void {
+    this.feed({ type: 'stop', ending });
+  }
+
+  /** An effect can be answered at once. That answer waits for the step's other effects. */
+  private feed(input: Input): void {
+    if (this.inputs.push(input) > 1) return;
+    try {
+      for (const next of this.inputs)
+        for (const effect of step(this.state, next, this.setup.clock.now())) this.perform(effect);
+    } finally {
+      this.inputs.length = 0;
+    }
+  }
+
+  private feedLater(answer: Promise<Input | undefined>): Promise<void> {
+    return answer.then((input) => input && this.feed(input)).catch((error) => this.settle?.reject(error));
+  }
+
+  private perform(effect: Effect): unknown {
+    const { setup, writer } = this;
+    switch (effect.type) {
+      case 'emit':
+        return setup.emit(effect.event);
+      case 'wakeAt':
+        this.cancelTimer?.();
+        return (this.cancelTimer = setup.clock.at(effect.time, () => this.feed({ type: 'timer' })));
+      case 'write': {
+        const { write } = effect;
+        return this.feedLater(writer.perform(write).then((result) => ({ type: 'written', write, result })));
+      }
+      case 'plan':
+        return this.feedLater(this.planAgain(effect));
+      case 'watch':
+        return this.watches.cover(effect.objects);
+      case 'readBodies':
+        return this.feedLater(this.readBodies(effect.objects));
+      case 'poll':
+        return this.feedLater(this.reread(effect.objects).then((failures) => ({ type: 'polled', failures })));
+      case 'reread':
+        return this.feedLater(this.reread(effect.objects).then(() => ({ type: 'reread' })));
+      case 'diagnose': {
+        const diagnosing = setup.diagnose(effect.objects, effect.survey);
+        return this.feedLater(diagnosing.then((diagnoses) => ({ type: 'diagnosed', diagnoses })));
+      }
+      case 'ask':
+        return this.ask(effect.question);
+      case 'withdraw':
+        return this.question?.withdrawal.abort();
+      case 'abort':
+        return writer.abort();
+      case 'finish':
+        return this.settle?.resolve(effect.summary);
+    }
+  }
+
+  private adopt(next: Survey): void {
+    this.feed({ type: 'planned', survey: next, serverTime: this.setup.client.now() });
+  }
+
+  private plan(): Promise<Survey> {
+    const { inventory, rules, request } = this.setup;
+    return survey(inventory, rules, { ...request, progress: this.state.history }, (next) => this.adopt(next));
+  }
+
+  private async planAgain({ scan, verify }: Effect & { type: 'plan' }): Promise<Input | undefined> {
+    const { inventory } = this.setup;
+    try {
+      if (scan) await inventory.refresh();
+      if (verify) await inventory.verifyUnlisted(verify);
+      await this.plan();
+      return undefined;
+    } catch (error) {
+      if (!(error instanceof SafeDeleteError)) throw error;
+      return { type: 'unplanned', message: error.message };
+    }
+  }
+
+  private async readBodies(objects: readonly KubeObject[]): Promise<Input> {
+    const { bodies, failure } = await this.setup.inventory.rereadBodies(objects);
+    return { type: 'bodies', bodies, failure: failure?.message };
+  }
+
+  private async reread(objects: readonly KubeObject[]): Promise<ReadFailure[]> {
+    const failures: ReadFailure[] = [];
+    const read = (object: KubeObject): Promise<unknown> =>
+      this.setup.inventory
+        .reread(object, object.uid)
+        .catch((error) =>
+          failures.push({ object, message: messageOf(error), denied: hasStatus(error, 401, 403) }),
+        );
+    await Promise.all(objects.map(read));
+    return failures;
+  }
+
+  private ask(question: Question): void {
+    const withdrawal = new AbortController();
+    // A terminal that has gone away can answer nothing, now or later.
+    const asking = Promise.resolve(this.setup.ask?.(question, withdrawal.signal)).catch(() => undefined);
+    const closed = this.feedLater(asking.then((answer = 'stop') => ({ type: 'answered', answer })));
+    this.question = { withdrawal, closed };
+  }
+}

@@ -1,0 +1,9 @@
+import { append } from '../model/collections.js';
+import type { Kept, Plan } from '../model/plan.js';
+
+/** The kept objects that are to be detached, by the UID of each owner. */
+export function keptByOwner(plan: Plan): Map<string, Kept[]> {
+  const byOwner = new Map<string, Kept[]>();
+  for (const kept of plan.kept) for (const uid of kept.detachFrom) append(byOwner, uid, kept);
+  return byOwner;
+}

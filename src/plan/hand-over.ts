@@ -1,0 +1,29 @@
+import { isContainer } from '../model/object.js';
+import type { Reason } from '../model/plan.js';
+import { Strength } from './graph.js';
+import type { Placement } from './owner-edges.js';
+import type { Setting } from './setting.js';
+
+const HANDED_OVER: Reason = { text: 'the run has handed over to the cluster' };
+
+/**
+ * The order of `kubectl delete`. Roots are marked at once, and the contents of a Namespace or CRD as soon as that is.
+ * The collector would leave any other dependent alone while its owner's finalizer runs, and so does this, until that
+ * owner is overdue.
+ */
+export function addHandOverEdges({ steps, findings, tree, ruled }: Setting): Placement {
+  const { census, request } = findings;
+  const links = [...tree.down.values()].flat();
+  for (const link of links) {
+    const { from, to } = link;
+    if (from.gone || census.roots.has(to.uid)) continue;
+    const container = census.linksTo.get(to.uid)?.find(({ via }) => via === 'container')?.from;
+    const isAwaited = link.via === 'rule' && !link.managed && ruled.recreated.has(to.uid);
+    const waitsForMarkOnly = isContainer(from) || isAwaited || request.progress?.overdue.has(from.uid);
+    const after = container
+      ? steps.at(container, 'marked')
+      : steps.at(from, waitsForMarkOnly ? 'marked' : 'cleared');
+    steps.beforeMark(after, to, Strength.OwnerClears);
+  }
+  return { early: new Set(), following: new Set(), late: new Map(links.map((link) => [link, HANDED_OVER])) };
+}

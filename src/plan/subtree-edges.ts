@@ -1,0 +1,53 @@
+import { isContainer, isMarked, markedAt, type KubeObject } from '../model/object.js';
+import { Strength } from './graph.js';
+import type { Placement } from './owner-edges.js';
+import type { Setting } from './setting.js';
+import { atOrBelow, goTogether } from './tree.js';
+
+/**
+ * What an object waits for, everything below it waits for too, whoever marks it. Otherwise a Deployment that
+ * somebody else deletes would let its Pods go, from under a finalizer that needs them.
+ *
+ * The one wait that is not passed down is for the owner's finalizer, which may be what marks the object, and may then
+ * wait for it to go.
+ */
+export function addSubtreeEdges(setting: Setting, { following }: Placement): void {
+  const { steps, findings, tree } = setting;
+  const { graph } = steps;
+  const { progress } = findings.request;
+  const wasMarkedFirst = (object: KubeObject, owner: KubeObject): boolean =>
+    isMarked(object) &&
+    (progress?.markedEarly.has(object.uid) === true ||
+      (markedAt(object) ?? Infinity) < (markedAt(owner) ?? Infinity));
+
+  graph.breakCycles();
+  for (const from of tree.objects) {
+    if (isContainer(from) && !from.gone) continue;
+    for (const link of tree.down.get(from.uid) ?? []) {
+      const { to } = link;
+      if (goTogether(tree, link)) continue;
+      const start = steps.startIfWaiting(from);
+      if (start !== undefined) steps.beforeStart(start, to, Strength.Inherited);
+      if (!following.has(link) || !tree.down.has(to.uid)) continue;
+      steps.beforeStart(
+        steps.at(from, wasMarkedFirst(to, from) ? 'cleared' : 'marked'),
+        to,
+        Strength.Inherited,
+      );
+    }
+  }
+
+  // A stalled finalizer may be waiting for what it has deleted. If that closes a cycle, the inherited wait gives way.
+  const byUid = findings.census.members;
+  for (const uid of progress?.stalled ?? []) {
+    const stalled = byUid.get(uid);
+    if (!stalled || stalled.gone || !tree.down.has(uid)) continue;
+    for (const below of atOrBelow(tree, [uid])) {
+      const object = byUid.get(below);
+      if (below === uid || !object || object.gone || !isMarked(object)) continue;
+      graph.connect(steps.finish(object), steps.at(stalled, 'cleared'), Strength.Suspected, {
+        passive: true,
+      });
+    }
+  }
+}
