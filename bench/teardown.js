@@ -87,7 +87,7 @@ export const chain = {
   async measure(cluster) {
     const fields = { finalizers: [FINALIZER] };
     const links = (length) => Array(length - 1).fill(1);
-    await cluster.finalizer(ConfigMap, FINALIZER);
+    await cluster.finalizer(ConfigMap, FINALIZER, { takesMs: 0 });
     const ourChain = (length) => async () => {
       const { args } = await plant(cluster, links(length), fields);
       return timed(() => cluster.run(`${args} --yes`, { exit: 0 }));

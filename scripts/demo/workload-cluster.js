@@ -9,7 +9,6 @@ import {
   podTemplate,
   Secret,
   ServiceAccount,
-  sleep,
 } from '../../test/support/index.js';
 
 const typeIn = (group) => (kind) => customType(group, kind, { versions: ['v1beta1'] });
@@ -89,16 +88,16 @@ export async function createWorkloadCluster(cluster) {
     objects.filter(
       (object) => object.kind !== 'Secret' && object.metadata.ownerReferences?.[0].uid === metadata.uid,
     );
-  const operate = (type, cleanUp) => cluster.finalizer(type, finalizerOf(type), cleanUp);
+  const operate = (type, ...how) => cluster.finalizer(type, finalizerOf(type), ...how);
 
   await operate(Cluster, () => deleteInTurn([workers], [plane], [network]));
   for (const type of [MachineDeployment, MachineSet, ControlPlane, Machine]) {
     await operate(type, (owner) => deleteInTurn(managedBy(owner)));
   }
-  await operate(VSMachine, () => sleep(1500));
-  await operate(VSCluster, () => sleep(1000));
+  await operate(VSMachine, { takesMs: 1500 });
+  await operate(VSCluster, { takesMs: 1000 });
   // Without its IBMPowerVSCluster this one never finishes: kubectl delete strands it.
-  await operate(VSImage, () => sleep(1000).then(() => api.exists(network)));
+  await operate(VSImage, { takesMs: 1000, needs: [network] });
   await installStoppedOperator(cluster);
   return objects;
 }

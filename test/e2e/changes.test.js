@@ -97,8 +97,7 @@ describe('a cluster that changes', () => {
 
     it('does not call it done while a late arrival of another type is still finalizing', async () => {
       await api.create(Child('c', { controller: parent }));
-      let calls = 0;
-      await cluster.finalizer(Secret, CLEAN_UP, () => ++calls > 15, { namespace });
+      await cluster.finalizer(Secret, CLEAN_UP, { namespace, takesMs: 1500 });
       const { json, changed } = await runAround(() =>
         api.create(Secret('late', { controller: parent, finalizers })),
       );

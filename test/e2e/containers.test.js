@@ -6,7 +6,6 @@ import {
   customType,
   Deployment,
   ensure,
-  isMarked,
   Job,
   Namespace,
   Pod,
@@ -57,7 +56,7 @@ describe('roots that contain things', () => {
     const outside = await api.create(Parent('a', { namespace: 'default' }));
     await api.until(operator, ({ status }) => status.readyReplicas === 1);
     const [pod] = await api.list(Pod, { namespace });
-    await cluster.finalizer(Parent, CLEAN_UP, async () => (await api.remaining([pod, secret])).length === 2);
+    await cluster.finalizer(Parent, CLEAN_UP, { needs: [pod, secret] });
 
     await tearDown(`namespace ${namespace}`);
 
@@ -119,7 +118,7 @@ describe('roots that contain things', () => {
       (change, { metadata }) => change === 'DELETED' && goneAt.push(Number(metadata.resourceVersion)),
     );
     cluster.track(watch);
-    await cluster.finalizer(Bucket, CLEAN_UP, async () => !isMarked(await api.get(crd)));
+    await cluster.finalizer(Bucket, CLEAN_UP, { needsUnmarked: [crd] });
 
     const { json } = await tearDown(`crd ${crd.metadata.name} -o json`);
 

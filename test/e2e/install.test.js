@@ -22,7 +22,7 @@ describe('an installed plugin', function () {
     const namespace = await cluster.namespace();
     const parent = await api.create(ConfigMap('parent', { namespace }));
     const child = await api.create(Secret('child', { controller: parent, finalizers: [FINALIZER] }));
-    await cluster.finalizer(Secret, FINALIZER, () => api.exists(parent), { namespace });
+    await cluster.finalizer(Secret, FINALIZER, { namespace, needs: [parent] });
     const order = await cluster.record([ConfigMap, Secret], { namespace });
     const rules = join(scratchDirectory(), 'rules.yaml');
     writeFileSync(rules, 'apiVersion: safe-delete.dev/v1\nkind: RulePack\nname: mine\n');

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { expect } from 'chai';
-import { customType, Secret, scratchDirectory, sleep, useCluster } from '../support/index.js';
+import { customType, Secret, scratchDirectory, useCluster } from '../support/index.js';
 import { entryOf, expectOutcome, rulesFor, said } from './packs/checks.js';
 
 const Database = customType('db.example.com', 'Database');
@@ -56,7 +56,7 @@ describe("a user's own rules", () => {
       Backup('billing', { namespace, spec: { database: 'billing' } }),
       Backup('unnamed', { namespace, spec: { database: '' } }),
     ]);
-    await cluster.finalizer(Backup, ARCHIVE, () => sleep(100).then(() => api.exists(password)));
+    await cluster.finalizer(Backup, ARCHIVE, { needs: [password] });
     const order = await cluster.record([Database, Backup, Secret], { namespace });
 
     expect(said(await run('-y --rules database.yaml', 3))).to.include(

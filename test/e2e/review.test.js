@@ -124,7 +124,7 @@ describe('review, then apply', () => {
       const { root, secret, args } = await tree([STUCK]);
       const path = await save(args);
       expect((await cluster.run(`--plan ${path} --yes --timeout 2s`, { exit: 4 })).stdout).to.include(path);
-      await cluster.finalizer(Secret, STUCK, () => api.exists(root));
+      await cluster.finalizer(Secret, STUCK, { needs: [root] });
       await cluster.run(`--plan ${path} --yes`, { exit: 0 });
       expect(await api.remaining([root, secret])).to.deep.equal([]);
     });

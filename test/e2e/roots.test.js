@@ -299,7 +299,7 @@ describe('choosing roots', () => {
         }),
       ];
       const [account, credentials, role, operator, cache] = await api.createAll(chart);
-      await cluster.finalizer(Cache, finalizers[0], () => api.exists(operator));
+      await cluster.finalizer(Cache, finalizers[0], { needsUnmarked: [operator] });
       const order = await cluster.record([
         Namespace,
         CustomResourceDefinition,

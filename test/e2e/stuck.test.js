@@ -290,7 +290,7 @@ describe('something that is stuck', () => {
     expect(gets.length).to.be.within(1, 3);
     expect(diagnosis.finalizer).to.equal(BACKUP);
     expect(JSON.stringify(document) + run.seen.output).not.to.match(/aHVudGVyMg|hunter2/);
-    await cluster.finalizer(Secret, BACKUP, undefined, { namespace });
+    await cluster.finalizer(Secret, BACKUP, { namespace });
     await finishes(run);
     expect(await api.remaining([database, ...secrets])).to.deep.equal([]);
   });

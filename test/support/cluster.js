@@ -17,7 +17,7 @@ const PLANE_METHODS = [
   'restartApiServer',
 ];
 
-/** Takes the options of `startControlPlane`. */
+/** Takes the options of `startControlPlane`, and `finalizerMs`, the default for a finalizer's `takesMs`. */
 export async function startCluster(options) {
   const plane = await startControlPlane(options);
   const { api, binaries } = plane;
@@ -46,9 +46,16 @@ export async function startCluster(options) {
     },
 
     operator: async (...args) => track(await startOperator(api, ...args)),
-    finalizer: async (...args) => track(await startFinalizer(api, ...args)),
     kubelet: async (...args) => track(await startKubelet(api, ...args)),
     record: async (...args) => track(await startRecorder(api, ...args)),
+
+    /** `finalizer(type, name, cleanUp, options)`, where either of the last two may be left out. */
+    async finalizer(type, name, ...rest) {
+      const [cleanUp, more] = typeof rest[0] === 'object' ? [undefined, ...rest] : rest;
+      return track(
+        await startFinalizer(api, type, name, cleanUp, { takesMs: options?.finalizerMs, ...more }),
+      );
+    },
 
     /** These take the options of `startProgram`, and `user` and `viaKubectl`. */
     start: (args, more) => track(startProgram(args, forProgram(more))),

@@ -6,7 +6,6 @@ import {
   Deployment,
   ReplicaSet,
   Secret,
-  sleep,
   waitFor,
 } from '../../support/index.js';
 import { entryOf, expectOutcome, said } from './checks.js';
@@ -83,7 +82,7 @@ export function tests(cluster) {
       }),
       wave('neighbour', '50'),
     ]);
-    await cluster.finalizer(Shop, SLOW, () => sleep(50));
+    await cluster.finalizer(Shop, SLOW);
     const order = await cluster.record([Shop], { namespace });
 
     await cluster.run(`shop a b c base top -n ${namespace} -y`, { exit: 0 });

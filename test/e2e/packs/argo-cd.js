@@ -67,12 +67,8 @@ export function tests(cluster) {
       }
     };
     await cluster.operator(Application, selfHeal, { watches: [ConfigMap, Deployment] });
-    await cluster.finalizer(
-      Application,
-      FINALIZER,
-      async () =>
-        (await api.exists(project)) && deleteAll(api, deployed, { propagationPolicy: 'Foreground' }),
-    );
+    const prune = () => deleteAll(api, deployed, { propagationPolicy: 'Foreground' });
+    await cluster.finalizer(Application, FINALIZER, prune, { needs: [project] });
     const order = await cluster.record([...crds, Deployment, ReplicaSet, ConfigMap, ClusterRole]);
 
     expect(said(await cluster.run(`appproject shop -n ${argocd} -y`, { exit: 3 }))).to.include(
@@ -101,7 +97,7 @@ export function tests(cluster) {
       application(namespace, 'remote', [local], { server: 'https://prod.example.com' }),
       application(namespace, 'plain', [local], { finalizers: [] }),
     ]);
-    await cluster.finalizer(Application, FINALIZER, () => true, { namespace });
+    await cluster.finalizer(Application, FINALIZER, { namespace });
     const order = await cluster.record([Application]);
 
     const run = await cluster.run(`application remote plain -n ${namespace} -y`, { exit: 0 });

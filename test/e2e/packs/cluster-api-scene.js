@@ -98,7 +98,8 @@ export async function createCluster(
 /** `allAtOnce`: the Cluster's controller deletes both of its references without waiting for the first. */
 export async function startControllers(cluster, namespace, { allAtOnce = false } = {}) {
   const { api } = cluster;
-  const run = (Type, finalizer, cleanUp) => cluster.finalizer(Type, finalizer, cleanUp, { namespace });
+  const run = (Type, finalizer, cleanUp, needs) =>
+    cluster.finalizer(Type, finalizer, cleanUp, { namespace, needs });
   const ownedBy = async (Type, { metadata }) =>
     (await api.list(Type, { namespace })).filter((object) =>
       object.metadata.ownerReferences?.some(({ uid }) => uid === metadata.uid),
@@ -120,13 +121,12 @@ export async function startControllers(cluster, namespace, { allAtOnce = false }
   await run(
     Machine,
     FINALIZER.machine,
-    async ({ metadata, spec }) =>
-      (await api.exists(Secret(`${metadata.labels[NAME_LABEL]}-kubeconfig`, { namespace }))) &&
-      deleteAll(api, [Server(spec.infrastructureRef.name, { namespace })]),
+    ({ spec }) => deleteAll(api, [Server(spec.infrastructureRef.name, { namespace })]),
+    ({ metadata }) => [Secret(`${metadata.labels[NAME_LABEL]}-kubeconfig`, { namespace })],
   );
   await run(Server, FINALIZER.server);
   await run(Infrastructure, FINALIZER.infrastructure);
-  await run(Image, FINALIZER.image, ({ spec }) =>
-    api.exists(Infrastructure(spec.clusterName, { namespace })),
-  );
+  await run(Image, FINALIZER.image, undefined, ({ spec }) => [
+    Infrastructure(spec.clusterName, { namespace }),
+  ]);
 }

@@ -54,9 +54,8 @@ export function tests(cluster) {
     await cluster.finalizer(Claim, CLAIMED, ({ spec }) =>
       deleteAll(api, [Composite(spec.resourceRef.name)]).then(() => true),
     );
-    await cluster.finalizer(Bucket, MANAGED, async (bucket) => {
-      const needed = [secret, config, ConfigUsage(bucket.metadata.uid)];
-      return finalizersOf(bucket).length === 1 && (await api.remaining(needed)).length === needed.length;
+    await cluster.finalizer(Bucket, MANAGED, (bucket) => finalizersOf(bucket).length === 1, {
+      needs: (bucket) => [secret, config, ConfigUsage(bucket.metadata.uid)],
     });
   });
 

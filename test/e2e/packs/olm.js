@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { customType, Deployment, ensure, isMarked, sleep } from '../../support/index.js';
+import { customType, Deployment, ensure } from '../../support/index.js';
 import { expectOutcome, said } from './checks.js';
 
 const Subscription = customType('operators.coreos.com', 'Subscription', { versions: ['v1alpha1'] });
@@ -29,11 +29,7 @@ export function tests(cluster) {
         await ensure(api, manifests[1]);
     };
     await cluster.operator(Subscription, reinstall, { namespace, watches: [Version] });
-    await cluster.finalizer(Queue, DRAIN, async () => {
-      await sleep(100);
-      const running = await api.get(version);
-      return running !== undefined && !isMarked(running);
-    });
+    await cluster.finalizer(Queue, DRAIN, { needsUnmarked: [version] });
     const order = await cluster.record([...crds, Deployment], { namespace });
 
     const alone = await cluster.run(
