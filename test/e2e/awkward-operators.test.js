@@ -30,7 +30,7 @@ describe('awkward operators', () => {
         await api.create(Child(`worker-${++made}`, { controller: parent, finalizers: [CLEAN_UP] }));
     };
     await cluster.operator(Parent, keepOne, { namespace, watches: [Child] });
-    await cluster.finalizer(Child, CLEAN_UP, () => sleep(300), { namespace });
+    await cluster.finalizer(Child, CLEAN_UP, { namespace });
     await waitFor(() => made > 0);
 
     const { code } = await cluster.run(`parent root -n ${namespace} --yes --timeout 90s`);
@@ -53,7 +53,7 @@ describe('awkward operators', () => {
     };
     for (const type of [Parent, Child]) {
       await cluster.operator(type, overwrite, { namespace });
-      await cluster.finalizer(type, CLEAN_UP, () => sleep(1000), { namespace });
+      await cluster.finalizer(type, CLEAN_UP, { namespace, takesMs: 1000 });
     }
 
     const { code } = await cluster.run(`parent root -n ${namespace} --yes --timeout 90s`);
@@ -64,25 +64,26 @@ describe('awkward operators', () => {
     });
   });
 
-  it('gets past an operator that writes an annotation all the time', async () => {
-    const root = await api.create(Parent('root', { namespace }));
-    await api.create(Child('child', { controller: root }));
-    let beat = 0;
-    const touch = (object) => api.patch(object, { metadata: { annotations: { beat: String(++beat) } } });
-    for (const type of [Parent, Child]) await cluster.operator(type, touch, { namespace });
+  for (const [what, change] of [
+    ['an annotation', (beat) => ({ metadata: { annotations: { beat: String(beat) } } })],
+    ['the status', (beat) => ({ status: { beat } })],
+  ]) {
+    it(`gets past an operator that writes ${what} all the time`, async () => {
+      const root = await api.create(Parent('root', { namespace }));
+      const child = await api.create(Child('child', { controller: root }));
+      const order = await cluster.record(FAMILY, { namespace });
+      let beat = 0;
+      const touch = (object) => api.patch(object, change(++beat));
+      for (const type of FAMILY) await cluster.operator(type, touch, { namespace });
 
-    await cluster.run(`parent root -n ${namespace} --yes --timeout 90s`, { exit: 0 });
-  });
+      await cluster.run(`parent root -n ${namespace} --yes --timeout 90s`, { exit: 0 });
 
-  it('gets past an operator that writes the status all the time', async () => {
-    const root = await api.create(Parent('root', { namespace }));
-    await api.create(Child('child', { controller: root }));
-    let beat = 0;
-    const touch = (object) => api.patch(object, { status: { beat: ++beat } });
-    for (const type of [Parent, Child]) await cluster.operator(type, touch, { namespace });
-
-    await cluster.run(`parent root -n ${namespace} --yes --timeout 90s`, { exit: 0 });
-  });
+      await order.sync();
+      order.assertOrder([child, 'gone'], [root, 'gone']);
+      // The run itself writes three times to an owner, and once to a leaf.
+      for (const object of [root, child]) expect(order.writesTo(object), 'writes').to.be.above(5);
+    });
+  }
 
   it('takes a Namespace in which an owner waits for its children', async () => {
     const root = await api.create(Parent('root', { namespace, finalizers: [CLEAN_UP] }));
@@ -112,7 +113,7 @@ describe('awkward operators', () => {
       await sleep(1500);
       backup ??= await api.create(Secret('last-backup', { controller: middle }));
     };
-    await cluster.finalizer(Child, CLEAN_UP, cleanUp, { namespace });
+    await cluster.finalizer(Child, CLEAN_UP, cleanUp, { namespace, takesMs: 0 });
 
     const { output } = await cluster.run(`parent root -n ${namespace} --keep secrets --yes`, { exit: 0 });
 
@@ -124,7 +125,7 @@ describe('awkward operators', () => {
   it('does not strip an owner that takes no hold while a dependent still needs it', async () => {
     const root = await api.create(Parent('root', { namespace, finalizers: [DEAD] }));
     const image = await api.create(Child('image', { owners: [root], finalizers: [CLEAN_UP] }));
-    await cluster.finalizer(Child, CLEAN_UP, () => sleep(1500).then(() => api.exists(root)), { namespace });
+    await cluster.finalizer(Child, CLEAN_UP, { namespace, takesMs: 1500, needs: [root] });
     await api.delete(root);
     await sleep(3000);
 
@@ -145,7 +146,7 @@ describe('awkward operators', () => {
       return now !== undefined && !isMarked(now);
     };
     await cluster.finalizer(Parent, CLEAN_UP, backUp, { namespace });
-    await cluster.finalizer(Chore, CLEAN_UP, () => true, { namespace });
+    await cluster.finalizer(Chore, CLEAN_UP, { namespace });
 
     await cluster.run(`parent root -n ${namespace} --yes --timeout 90s`, { exit: 0 });
   });
@@ -157,11 +158,9 @@ describe('awkward operators', () => {
       Parent,
       CLEAN_UP,
       () => ensure(api, Chore('chore', { controller: root, finalizers: [CLEAN_UP] })),
-      {
-        namespace,
-      },
+      { namespace, takesMs: 0 },
     );
-    await cluster.finalizer(Chore, CLEAN_UP, () => api.exists(root), { namespace });
+    await cluster.finalizer(Chore, CLEAN_UP, { namespace, needs: [root] });
 
     await cluster.run(`parent root -n ${namespace} --yes --timeout 90s`, { exit: 0 });
   });

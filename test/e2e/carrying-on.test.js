@@ -105,7 +105,7 @@ describe('carrying on in a cluster that has changed since the stop', () => {
 
   it('is refused before any write when it could not lift an earlier hold', async () => {
     const root = await api.create(Parent('root', { namespace, finalizers: ['safe-delete.dev/hold'] }));
-    await api.create(Secret('leaf', { controller: root }));
+    const leaf = await api.create(Secret('leaf', { controller: root }));
     const verbs = ['get', 'list', 'watch', 'delete'];
     const role = await api.create(
       Role('deleter', { namespace, rules: [{ apiGroups: ['*'], resources: ['*'], verbs }] }),
@@ -113,5 +113,7 @@ describe('carrying on in a cluster that has changed since the stop', () => {
     await api.create(RoleBinding('deleter', { namespace, ...grant(role, 'limited') }));
 
     await cluster.run(`parent root -n ${namespace} --yes --timeout 90s`, { user: 'limited', exit: 3 });
+
+    expect(await Promise.all([root, leaf].map(api.get))).to.deep.equal([root, leaf]);
   });
 });

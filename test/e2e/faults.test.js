@@ -131,7 +131,7 @@ describe('a run through faults', () => {
 
       await survives(firstOfEach(isWrite, 2), faults.after(edit));
 
-      expect(proxy.matching({ status: 409 }).length).to.be.above(4);
+      expect(proxy.matching({ verb: 'delete', status: 409 }).length).to.be.above(4);
     });
 
     it('lists again from the start when a continue token has expired', async () => {
@@ -181,7 +181,7 @@ describe('a run through faults', () => {
         const tree = await createSampleTree(cluster);
         const rule = proxy.inject({ verb: 'delete', name: 'shard-1' }, faults.errorPage(code), Infinity);
 
-        const { output } = await start(tree, '--timeout=60s', 4).done;
+        const { output } = await start(tree, '--stall-after=3s --timeout=60s', 4).done;
 
         expect(output).to.include('shard-1');
         expect(await api.exists(tree.shards[0])).to.equal(true);
@@ -210,18 +210,18 @@ describe('a run through faults', () => {
 
     it('does not claim success when the closing read fails', async () => {
       const tree = await createSampleTree(cluster);
+      const isLift = ({ op, path }) => op === 'remove' && path.startsWith('/metadata/finalizers/');
       const lifted = () =>
-        proxy.requests.some(
-          ({ verb, name, body }) =>
-            verb === 'patch' && name === 'orders' && !body.metadata.finalizers?.length,
-        );
+        proxy
+          .matching({ verb: 'patch', name: 'orders', dryRun: false })
+          .some(({ body }) => body.some(isLift));
       proxy.inject(
         ({ verb, resource }) => ['list', 'get'].includes(verb) && resource === 'configmaps' && lifted(),
         faults.refuse(403, 'Forbidden'),
         Infinity,
       );
 
-      const { output } = await start(tree, '', 4).done;
+      const { output } = await start(tree, '--stall-after=2s', 4).done;
 
       expect(output).to.include('Forbidden, by injection');
       await tree.expectTornDown(proxy.requests);

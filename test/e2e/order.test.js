@@ -36,6 +36,7 @@ describe('the order of a teardown', () => {
     return result;
   }
   const finalize = (type, cleanUp) => cluster.finalizer(type, CLEAN_UP, cleanUp, { namespace });
+  const finalizeWith = (type, options) => cluster.finalizer(type, CLEAN_UP, { namespace, ...options });
 
   describe('an image whose finalizer needs an owner that another controller deletes', () => {
     let root, plane, infrastructure, image;
@@ -48,7 +49,7 @@ describe('the order of a teardown', () => {
       await finalize(Cluster, async () => !(await api.delete(plane)) && !(await api.delete(infrastructure)));
       await finalize(ControlPlane);
       await finalize(Infrastructure);
-      await finalize(Image, () => api.exists(infrastructure));
+      await finalizeWith(Image, { needs: [infrastructure] });
     });
 
     it('is stranded by kubectl delete', async () => {
@@ -81,8 +82,7 @@ describe('the order of a teardown', () => {
       Child('managed', { controller: parent }),
       Secret('owned', { owners: [parent] }),
     ]);
-    let calls = 0;
-    await finalize(Parent, () => ++calls > 4);
+    await finalizeWith(Parent, { needsUnmarked: children });
     await tearDown('parent p');
     order.assertOrder([parent, 'cleared'], [children, 'marked'], [parent, 'gone']);
   });
@@ -91,7 +91,7 @@ describe('the order of a teardown', () => {
     const parent = await api.create(Parent('p', { namespace }));
     const secret = await api.create(Secret('credentials', { controller: parent }));
     const child = await api.create(Child('c', { controller: parent, finalizers }));
-    await finalize(Child, async () => (await api.remaining([parent, secret])).length === 2);
+    await finalizeWith(Child, { needs: [parent, secret] });
     await tearDown('parent p');
     order.assertOrder(
       [parent, 'marked'],
@@ -107,7 +107,7 @@ describe('the order of a teardown', () => {
     const middle = await api.create(ConfigMap('middle', { controller: parent }));
     const leaf = await api.create(Child('leaf', { controller: middle, finalizers }));
     await finalize(Parent, async () => !(await api.delete(middle)));
-    await finalize(Child, () => api.exists(middle));
+    await finalizeWith(Child, { needs: [middle] });
     await tearDown('parent p');
     order.assertOrder([leaf, 'gone'], [middle, 'gone'], [parent, 'gone']);
   });
@@ -250,8 +250,7 @@ describe('the order of a teardown', () => {
   it('pins every write, and waits through one watch for each type, not by polling', async () => {
     const parent = await api.create(Parent('p', { namespace }));
     await api.createAll(['a', 'b', 'c'].map((name) => Child(name, { controller: parent, finalizers })));
-    let calls = 0;
-    await finalize(Child, () => ++calls > 45);
+    await finalizeWith(Child, { takesMs: 1500 });
     const { requests, writes } = await audited(cluster, () => tearDown('parent p'));
 
     const about = (verb, resource) =>
@@ -266,7 +265,11 @@ describe('the order of a teardown', () => {
       expect(requestObject.propagationPolicy).to.equal('Background');
     }
     for (const { requestObject } of about('patch', 'parents')) {
-      expect(JSON.stringify(requestObject)).to.include(parent.metadata.uid);
+      expect(requestObject[0]).to.deep.equal({
+        op: 'test',
+        path: '/metadata/uid',
+        value: parent.metadata.uid,
+      });
     }
   });
 });

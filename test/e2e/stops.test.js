@@ -17,6 +17,7 @@ describe('a run that stops', () => {
   });
 
   const finalize = (type, cleanUp) => cluster.finalizer(type, CLEAN_UP, cleanUp, { namespace });
+  const finalizeWith = (type, options) => cluster.finalizer(type, CLEAN_UP, { namespace, ...options });
   const reached = (run, object, step) =>
     run.until(() => order.at(object, step), `${object.metadata.name} was ${step}`);
 
@@ -32,7 +33,7 @@ describe('a run that stops', () => {
     async function expectHeldAndResumable({ output }) {
       expect(output).to.include('kubectl safe-delete parent p').and.include('--release');
       await finalize(Parent, async () => !(await api.delete(middle)));
-      await finalize(Child, () => api.exists(middle));
+      await finalizeWith(Child, { needs: [middle] });
       expect(finalizersOf(await api.until(middle, isMarked))).to.deep.equal([HOLD]);
       expect(isHeld(await api.get(parent))).to.equal(true);
 
@@ -44,6 +45,7 @@ describe('a run that stops', () => {
     for (const [signal, exit, viaKubectl] of [
       ['SIGINT', 130, true],
       ['SIGTERM', 143, false],
+      ['SIGHUP', 129, false],
     ]) {
       it(`exits with ${exit} on ${signal}, leaves the holds, and is finished by the same command`, async () => {
         const run = cluster.start(command, { exit, viaKubectl });

@@ -125,13 +125,12 @@ describe('something that is stuck on the control plane', () => {
       const { run, diagnosis } = await stall(cluster, args, 'dead-webhook');
       run.kill();
       await run.done;
-      const strip = cluster.start(
-        `${args} --yes --strip-finalizer ${BACKUP} --strip-after 0s --stall-after 10m`,
+      const strip = await cluster.run(
+        `${args} --yes --strip-finalizer ${BACKUP} --strip-after 0s --stall-after 2s --timeout 90s`,
+        { exit: 4 },
       );
-      await strip.until(() => strip.seen.stderr.replace(/\s+/g, ' ').includes(`${named}) cannot be called`));
-      strip.kill();
 
-      expect((await strip.done).code).to.be.oneOf([4, 143]);
+      expect(strip.stderr.replace(/\s+/g, ' ')).to.include(`${named}) cannot be called`);
       expect(found.summary).to.include(named).and.equal(diagnosis.summary);
       expect(found.fixes[0]).to.equal(
         'kubectl scale deployments.apps/hooks --replicas=1 -n ops --context lab',

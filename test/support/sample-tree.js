@@ -28,13 +28,11 @@ export async function createSampleTree(cluster, { paused = false } = {}) {
   const members = [root, backup, password, settings, ...shards];
 
   const cleaned = new Set();
-  const needs = (others) => async (object) => {
-    if ((await api.remaining(others)).length < others.length) return false;
-    return cleaned.add(nameOf(object));
-  };
-  await cluster.finalizer(Database, FINALIZER, needs([backup, password]), { namespace });
-  await cluster.finalizer(Backup, FINALIZER, (object) => !paused && needs([root, password])(object), {
+  const cleanUp = (object) => cleaned.add(nameOf(object));
+  await cluster.finalizer(Database, FINALIZER, cleanUp, { namespace, needs: [backup, password] });
+  await cluster.finalizer(Backup, FINALIZER, (object) => !paused && cleanUp(object), {
     namespace,
+    needs: [root, password],
   });
   const order = await cluster.record([Database, Backup, Secret, ConfigMap], { namespace });
 
@@ -81,8 +79,9 @@ export async function createSampleTree(cluster, { paused = false } = {}) {
 
       const writes = requests.filter(({ verb, dryRun }) => ['delete', 'patch'].includes(verb) && !dryRun);
       expect(writes).not.to.have.length(0);
-      for (const { body } of writes) {
-        expect(body.preconditions ?? body.metadata).to.include.keys('uid', 'resourceVersion');
+      for (const { verb, body } of writes) {
+        if (verb === 'delete') expect(body.preconditions).to.include.keys('uid');
+        else expect(body[0]).to.include({ op: 'test', path: '/metadata/uid' });
       }
     },
   };
