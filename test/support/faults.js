@@ -53,6 +53,18 @@ export const after = (action) =>
     await pass();
   });
 
+/** Delays a request on its way to the server, and each event of a watch on its way back. */
+export const distant = (ms) =>
+  named('distance', async ({ request, pass, forward, begin, response }) => {
+    await sleep(ms);
+    if (request.verb !== 'watch') return pass();
+    const upstream = await forward();
+    begin(upstream);
+    // Timers of one length fire in the order in which they were set.
+    upstream.on('data', (chunk) => setTimeout(() => response.write(chunk), ms));
+    upstream.on('close', () => setTimeout(() => response.end(), ms));
+  });
+
 /** Has the server send a list in pages of this size. A list that asks for no pages gets none. */
 export const smallPages = (size) =>
   named('small pages', ({ request, pass }) => {

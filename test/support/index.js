@@ -6,4 +6,5 @@ export { ensure } from './operator.js';
 export { PROGRAM, runProgram, startProgram } from './program.js';
 export { scratchDirectory } from './scratch.js';
 export { KEYS, startTerminal } from './terminal.js';
+export { concurrently } from './variants.js';
 export { sleep, waitFor } from './wait.js';
