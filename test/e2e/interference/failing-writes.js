@@ -1,0 +1,72 @@
+import { expect } from 'chai';
+import { Child, CLEAN_UP, entryOf, Parent } from '../../support/family.js';
+import { startFaultProxy } from '../../support/fault-proxy.js';
+import * as faults from '../../support/faults.js';
+import { concurrently, isHeld } from '../../support/index.js';
+import { DEADLINE, eventsOf, expectUnmarked, resultOf } from '../../support/outcomes.js';
+
+export const title = 'a write that keeps failing';
+
+const isDelete = ({ verb, name, dryRun }) => verb === 'delete' && name === 'unlucky' && !dryRun;
+const isLift = ({ verb, name, dryRun, body }) =>
+  verb === 'patch' && name === 'unlucky' && !dryRun && !JSON.stringify(body).includes('"add"');
+
+export function tests(cluster) {
+  const { api } = cluster;
+
+  /** Two branches under one root. The write to the owner of the first meets `fault` every time. */
+  async function start(isWrite, fault, flags) {
+    const namespace = await cluster.namespace();
+    const root = await api.create(Parent('p', { namespace }));
+    const [unlucky, other] = await api.createAll(
+      ['unlucky', 'other'].map((name) => Child(name, { controller: root, finalizers: [CLEAN_UP] })),
+    );
+    await api.create(Parent('leaf', { controller: unlucky }));
+    const proxy = await startFaultProxy(cluster);
+    const rule = proxy.inject(isWrite, fault, Infinity);
+    const run = cluster.start(`parent p -n ${namespace} --yes -o jsonl ${DEADLINE} ${flags}`, {
+      kubeconfig: proxy.kubeconfig,
+      exit: 4,
+    });
+    return { namespace, root, unlucky, other, rule, run };
+  }
+
+  async function expectReported({ root, unlucky, other, run }, cause) {
+    const result = await run.done;
+    const [failure] = eventsOf(result, 'failed');
+    expect(failure?.object.uid, `what failed, in\n${result.stderr}`).to.equal(unlucky.metadata.uid);
+    expect(failure.message).to.match(cause);
+    expect(resultOf(result).ending).not.to.equal('timeout');
+    expect(entryOf(resultOf(result), unlucky).outcome).to.equal('failed');
+    expect(await api.remaining([unlucky, other])).to.deep.equal(['Child/unlucky']);
+    expect(isHeld(await api.get(root))).to.equal(true);
+  }
+
+  it('is reported at once when it is refused, and the rest goes on', async () => {
+    const scene = await start(isDelete, faults.refuse(403, 'Forbidden'), '--stall-after 10m');
+    const { namespace, unlucky, run } = scene;
+    const hasFailed = () => eventsOf(run.seen, 'failed').length > 0;
+    await cluster.finalizer(Child, CLEAN_UP, hasFailed, { namespace });
+
+    await expectReported(scene, /Forbidden, by injection/);
+
+    await expectUnmarked(api, unlucky);
+  });
+
+  it('is tried until --stall-after when the error may pass, and then reported with its cause', () =>
+    concurrently(
+      {
+        'a delete, with 409': [isDelete, faults.conflict, /conflict|modified|chang/i],
+        'a delete, with 429': [isDelete, faults.throttle(1), /too many requests/i],
+        'a delete, with no connection': [isDelete, faults.reset, /connection|socket|ECONNRESET/i],
+        'a release, with 409': [isLift, faults.conflict, /conflict|modified|chang/i],
+        'a release, with 503': [isLift, faults.refuse(503, 'ServiceUnavailable'), /by injection/],
+      },
+      async ([isWrite, fault, cause]) => {
+        const scene = await start(isWrite, fault, '--stall-after 3s');
+        await cluster.finalizer(Child, CLEAN_UP, { namespace: scene.namespace });
+        await expectReported(scene, cause);
+        expect(scene.rule.hits, 'tries').to.be.above(1);
+      },
+    ));
+}
