@@ -9,12 +9,13 @@ export function* neverWorse(record, plain) {
   if ((run.ended.code === 0 && left.length === 0) || isStoppedForGoodReason(record)) return;
   // Once everything has gone, the same command finds no root.
   if (run.ended.code === 1 && !run.shown && isRootMissingForGoodReason(record, run)) return;
-  if (left.some((object) => isObstacle(record, plain, object))) return;
+  if (record.outstanding().some((object) => isObstacle(record, plain, object))) return;
   // Another promise judges an exit 0 with something left.
   if (run.ended.code === 0) return;
   const what = left.length > 0 ? `leaving ${left.map(nameOf).join(', ')}` : 'although all has gone since';
-  // A finalizer that a plain delete cannot finish either may have outlasted the run.
-  if (left.length === 0 && plain.remaining(plain.end).length > 0 && run.ending === 'timeout') return;
+  // Admission denied a delete, and the collector has since made it, so there is nothing left to hand over.
+  const wasDenied = run.errors.some(({ status, trouble }) => status === 403 && !trouble);
+  if (left.length === 0 && wasDenied && record.scenario.admission.denyDelete && !run.handedOver) return;
   yield `the run that was left to finish ended with ${run.ended.code} (${run.ending ?? run.ended.error?.message}), ${what}`;
 }
 
@@ -26,7 +27,7 @@ export function* independentRoots(record, plain) {
   const run = record.runs.at(-1);
   if (run.ended.code !== 4) return;
   const left = record.remaining(record.end);
-  const obstacles = left.filter((object) => isObstacle(record, plain, object));
+  const obstacles = record.outstanding().filter((object) => isObstacle(record, plain, object));
   // The binding shows that an operator under one root may clear the finalizers under any other.
   const binding = scenario.objects.find(({ kind }) => kind === 'ClusterRoleBinding');
   const operator = binding && record.named(binding.content.subjects[0].name);
@@ -39,7 +40,7 @@ export function* independentRoots(record, plain) {
 
 /** Whether the record shows one of the documented cases where only handing over gets further. */
 export function needsHandingOver(record) {
-  return record.remaining(record.end).some((object) => {
+  return record.outstanding().some((object) => {
     // A denial may be a guard, which letting the owner go would get round.
     if (record.faults.deniesDelete(object) && !object.marked && !record.roots.includes(object)) return true;
     const finalizer = pendingFinalizer(record, object);
@@ -139,6 +140,14 @@ function isObstacle(record, plain, object) {
     ? [record.named(failure.needed), object].flatMap((one) => [one, ...record.ancestorsOf(one)])
     : [];
   if (involved.some(({ marked, template }) => marked?.by === 'somebody' && !template.terminating))
+    return true;
+  // The user lifted the hold of what it needed.
+  const lifts = record.runs.flatMap(({ answers }) => answers).filter(({ answer }) => answer === 'lift');
+  if (
+    lifts.some(({ diagnosis }) =>
+      diagnosis.objects.some(({ uid }) => involved.some((one) => one.uid === uid)),
+    )
+  )
     return true;
   // A plain delete leaves something under the same root too.
   const roots = record.roots

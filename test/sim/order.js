@@ -1,5 +1,6 @@
 // The two promises about order. Each check yields a line for each breach.
 import { isContainer, isHeld, isInside, isPassive, ROOT_CA } from './kinds.js';
+import { LABELS } from './pack.js';
 import { existsAt, hasTaken, isFinalizingAt, isHandedOver, nameOf, shownAs } from './record.js';
 import { STALL_AFTER_MS, STRIP_AFTER_MS } from './scenario.js';
 
@@ -176,12 +177,21 @@ function gaveWay(record, { first, then }, write) {
   const stalled = record.stalledFor(STALL_AFTER_MS - ROUNDING_MS, write);
   // The ancestors of a stalled early child are marked.
   if (stalled.some((child) => child !== then && record.isAtOrBelow(child, then))) return true;
+  // It is then early no longer, so the siblings that still are do not wait for it.
+  const isEarly =
+    then.template.owners?.some(({ controller }) => !controller) || then.template.labels?.[LABELS.memberOf];
+  const isBusy = record.atOrBelow(then).some(({ template }) => template.finalizers);
+  if (isEarly && isBusy && stalled.some((child) => record.isAtOrBelow(child, first))) return true;
   // What is below a stalled owner stops waiting for that owner, and for what waits for it.
   const isAboveBoth = (owner) => record.isAtOrBelow(object, owner) && record.isAtOrBelow(first, owner);
   if (then !== object && stalled.some(isAboveBoth)) return true;
   // Later, siblings go, but for passive ones without a finalizer, and so do the children that a plain delete would have reached directly.
   return record.stalledFor(STRIP_AFTER_MS - ROUNDING_MS, write).some((overdue) => {
     if (record.isAtOrBelow(object, overdue)) return record.rootAround(object) !== undefined;
-    return record.isAtOrBelow(overdue, first) && (!isPassive(then) || then.template.finalizers !== undefined);
+    const branch = [overdue, ...record.ancestorsOf(overdue)].filter((top) => !record.isAtOrBelow(then, top));
+    return (
+      branch.some((top) => record.isAtOrBelow(first, top)) &&
+      (!isPassive(then) || then.template.finalizers !== undefined)
+    );
   });
 }

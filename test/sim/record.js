@@ -93,6 +93,12 @@ export class Record {
     return this.objects.filter((object) => existsAt(object, version) && this.isGoing(object, version));
   }
 
+  /** What is left at the end that a run may have waited for. A keep that lands on a marked object comes too late. */
+  outstanding() {
+    const { version } = this.runs[0].started;
+    return [...this.cluster.live].filter((object) => object.marked || this.isGoing(object, version));
+  }
+
   /** The objects whose own finalizers had been at work for at least `ms` by that change. */
   stalledFor(ms, { time }) {
     return this.objects.filter(

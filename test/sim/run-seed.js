@@ -17,6 +17,8 @@ const SETTLE_MS = 60_000;
 
 export const runSeed = (program, seed) => runScenario(program, scenarioOf(seed));
 
+export const endingOfSeed = async (program, seed) => (await runSeed(program, seed)).ending;
+
 /** Gives the `breaches`, the `features` that were exercised, the `ending`, and `trace()`. */
 export async function runScenario(program, scenario) {
   const [record, plain] = [await safeDelete(program, scenario), await plainDelete(scenario)];
@@ -88,7 +90,7 @@ async function plainDelete(scenario) {
 }
 
 /** The last run's exit code, and the state of each of the scenario's objects once the cluster is at rest. */
-export function endingOf({ scenario, cluster, runs }) {
+function endingOf({ scenario, cluster, runs }) {
   const stateOf = (object) => (!object ? 'gone' : object.marked ? 'terminating' : 'alive');
   const states = scenario.objects.map(({ name }) => [name, stateOf(cluster.find(name))]);
   return { code: runs.at(-1).ended.code, objects: Object.fromEntries(states) };

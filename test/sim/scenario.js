@@ -344,7 +344,7 @@ const TROUBLES = {
     const place = container
       ? { namespace: container.name }
       : controlledBy(pick(goers(draft).filter(isCustom)));
-    return Array.from({ length: between(1, 2) }, () => {
+    return Array.from({ length: between(1, 3) }, () => {
       const name = `late${(draft.arrivals = (draft.arrivals ?? 0) + 1)}`;
       const object =
         container && chance(0.4)
@@ -355,7 +355,8 @@ const TROUBLES = {
   },
   'errors for a type': (draft) => {
     const { pick } = draft.random;
-    const kind = pick(['Backup', pick(goers(draft)).kind]);
+    const made = goers(draft).flatMap(({ finalizers }) => finalizers?.[0].makes ?? []);
+    const { kind } = pick(made.length > 0 ? made : goers(draft));
     const access = pick([['read'], ['write'], ['read', 'write']]);
     const forMs = pick([500, 2000, 4500, undefined, undefined]);
     return [{ type: 'errors', kind, status: pick([403, 429, 500, 503]), access, forMs }];
@@ -373,8 +374,11 @@ function editOne(draft, type, suits) {
 
 function troublesOf(draft, latencyMs) {
   const { chance, pick, between } = draft.random;
-  return Array.from({ length: pick([0, 0, 0, 1, 1, 1, 2, 3]) }).flatMap(() => {
-    const feature = pick(Object.keys(TROUBLES));
+  const features = Array.from({ length: pick([0, 0, 0, 1, 1, 1, 2, 3]) }, () => pick(Object.keys(TROUBLES)));
+  // What arrives unseen matters most where a Namespace goes, or where a finalizer makes it.
+  if (draft.roots[0].kind === 'Namespace' && chance(0.25)) features.push('late arrivals');
+  if (draft.features.has('finalizer: makes a child') && chance(0.15)) features.push('errors for a type');
+  return features.flatMap((feature) => {
     const troubles = TROUBLES[feature](draft);
     if (troubles.length > 0) draft.features.add(feature);
     return troubles.map((trouble) => ({

@@ -116,7 +116,7 @@ function runEntries(run, index) {
   const kept = shown?.plan.kept.map(({ object }) => `kept:${object.name}`);
   const refusals = shown?.plan.refusals.map(({ message }) => `refused: ${message}`);
   const entries = [
-    [started, `starts ${pairs({ handOverAfterMs })}`],
+    [started, `starts ${pairs({ handOverAfterMs })}`.trim()],
     shown && [shown, `shows ${[...waves, ...kept, ...refusals].join(' ')}`],
     ...events.map((entry) => [entry, describeEvent(entry.event)]),
     ...answers

@@ -1,3 +1,5 @@
+import { setMaxListeners } from 'node:events';
+
 const RELIST_MS = 3000;
 
 export function isInScope(object, { type, namespace }) {
@@ -61,6 +63,8 @@ export function follow({ world, run, list, toObject, scope, follower, signal }, 
 
   cluster.listeners.add(deliver);
   faults.watches.add(breakOff);
+  // One signal ends all of a run's watches.
+  setMaxListeners(0, signal);
   signal.addEventListener('abort', close);
   run.after(latencyMs / 2, connect);
 }

@@ -1,0 +1,165 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { availableParallelism, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect } from 'chai';
+import { deployment, example, finalizer, object, under } from './examples.js';
+import { HOLD, KEEP, TYPES } from './kinds.js';
+import { FINALIZERS } from './pack.js';
+import { runSeeds } from './pool.js';
+import { buildProgram, loadProgram } from './program.js';
+import { runScenario, runSeed } from './run-seed.js';
+
+describe('the simulator', () => {
+  let scratch, file, program;
+  before(async () => {
+    scratch = await mkdtemp(join(tmpdir(), 'simulate-'));
+    await buildProgram((file = join(scratch, 'program.mjs')));
+    program = await loadProgram(file);
+  });
+  after(() => rm(scratch, { recursive: true, force: true }));
+
+  it('finds no broken promise in 2,000 seeds', async () => {
+    const seeds = Array.from({ length: 2000 }, (_, index) => index + 1);
+    const broken = [];
+    await runSeeds({ program: file, seeds, jobs: availableParallelism() }, ({ seed, breaches }) => {
+      for (const { promise, text } of breaches) broken.push(`seed ${seed}: ${promise}: ${text}`);
+    });
+    expect(broken.slice(0, 20), 'for a trace: npm run simulate -- SEED').to.eql([]);
+  });
+
+  it('replays a seed exactly, whatever ran before it and in whichever thread', async () => {
+    const seeds = Array.from({ length: 50 }, (_, index) => index + 1);
+    const traces = new Map();
+    await runSeeds({ program: file, seeds, jobs: 1, traces: true }, ({ seed, trace }) =>
+      traces.set(seed, trace),
+    );
+    for (const seed of seeds.toReversed())
+      expect((await runSeed(program, seed)).trace()).to.equal(traces.get(seed));
+  });
+
+  describe('catches a program that', () => {
+    /** The real command shows its plan. Then `misbehave` stands in for the executor, and gives the exit code. */
+    async function breaches(scenario, misbehave) {
+      const safeDelete = (stages) => {
+        const { client, clock, ui } = stages;
+        const get = (kind, name) =>
+          client.get({ type: TYPES[kind], name, namespace: TYPES[kind].namespaced ? 'home' : undefined });
+        const tool = {
+          client,
+          remove: async (kind, name) => client.delete(await get(kind, name)),
+          setFinalizers: async (kind, name, value) =>
+            client.patch(await get(kind, name), [{ op: 'add', path: '/metadata/finalizers', value }]),
+          wait: (ms) => new Promise((resolve) => clock.at(clock.now() + ms, resolve)),
+        };
+        const show = async (plan) => {
+          await ui.presentPlan(plan);
+          throw new program.SafeDeleteError('done', [], (await misbehave(tool)) ?? 4);
+        };
+        return program.safeDelete({ ...stages, ui: { ...ui, presentPlan: show, printPlan: show } });
+      };
+      const result = await runScenario({ ...program, safeDelete }, scenario);
+      return result.breaches.map(({ promise, text }) => `${promise}: ${text}`).join('\n');
+    }
+
+    const app = object('App', 'app');
+    const slow = object('Part', 'part', under('app', finalizer()));
+    const stuck = finalizer({ name: FINALIZERS.stuck, stuck: true });
+
+    it('lets an owner go before its dependent', async () => {
+      const found = await breaches(example([app, slow]), async ({ remove, setFinalizers }) => {
+        await setFinalizers('App', 'app', [HOLD]);
+        await remove('App', 'app');
+        await setFinalizers('App', 'app', []);
+      });
+      expect(found).to.include('Leaf-first: App/app was released before Part/part had gone');
+    });
+
+    it("deletes an operator's Pod under a finalizer, after somebody marked the Deployment", async () => {
+      const part = object('Part', 'part', under('app', finalizer({ operator: 'op' })));
+      const troubles = [{ type: 'delete', name: 'op', afterMs: 50 }];
+      const scenario = example([app, part, deployment('op', under('app'))], { troubles });
+      const found = await breaches(scenario, async ({ client, remove, setFinalizers, wait }) => {
+        await setFinalizers('Deployment', 'op', [HOLD]);
+        await setFinalizers('App', 'app', [HOLD]);
+        await remove('App', 'app');
+        await wait(100);
+        await remove('ReplicaSet', 'op-rs');
+        await client.delete((await client.list({ type: TYPES.Pod })).objects[0]);
+      });
+      expect(found).to.match(
+        /Order shown: .*op-rs before Part\/part was gone, which its ancestor Deployment/,
+      );
+      expect(found).to.match(
+        /Order shown: the tool deleted Pod.* while the finalizer of Part\/part needed it/,
+      );
+    });
+
+    it('gives up where a plain delete finishes', async () => {
+      expect(await breaches(example([app, slow]), () => 4)).to.include('Never worse: ');
+    });
+
+    it('lets one stuck root keep another', async () => {
+      const scenario = example([object('App', 'app', stuck), object('App', 'free')], {
+        words: ['apps/app', 'apps/free'],
+      });
+      const found = await breaches(scenario, async ({ remove }) => void (await remove('App', 'app')));
+      expect(found).to.include('Independent roots: App/free is still there');
+    });
+
+    it('deletes what is kept, leaves it to the collector, or writes to a bystander', async () => {
+      const kept = (name) => object('Secret', name, under('app', { annotations: { [KEEP]: 'true' } }));
+      const scenario = example([app, kept('one'), kept('two'), object('Secret', 'other')]);
+      const found = await breaches(scenario, async ({ remove }) => {
+        for (const name of ['one', 'other']) await remove('Secret', name);
+        await remove('App', 'app');
+      });
+      expect(found).to.include('Only what was shown: Secret/one was to be kept, and the tool deleted it');
+      expect(found).to.include('Secret/two was to be kept, and the collector took it');
+      expect(found).to.include('Secret/other has nothing to do with the roots');
+    });
+
+    it('marks a Namespace on an old read', async () => {
+      const late = object('Secret', 'late', { annotations: { [KEEP]: 'true' } });
+      const troubles = [{ type: 'create', object: late, afterMs: 1000 }];
+      const scenario = example([], { words: ['namespaces/home'], troubles });
+      const found = await breaches(scenario, async ({ remove, wait }) => {
+        await wait(2000);
+        await remove('Namespace', 'home');
+      });
+      expect(found).to.include('Secret/late was to be kept, and the tool deleted Namespace/home around it');
+    });
+
+    it('writes in a dry run', async () => {
+      const scenario = example([app], { flags: { 'dry-run': 'client' } });
+      const found = await breaches(scenario, async ({ remove }) => void (await remove('App', 'app')));
+      expect(found).to.include('Look first: App/app was written to in a dry run');
+    });
+
+    it('exits 0 with a member left, or crashes', async () => {
+      expect(await breaches(example([app]), () => 0)).to.include(
+        'Honest exit: exit 0, although App/app remains',
+      );
+      const found = await breaches(example([app]), () => Promise.reject(new Error('oops')));
+      expect(found).to.include('Honest exit: the run crashed: Error: oops');
+    });
+
+    it('strips unasked, and without a copy', async () => {
+      const found = await breaches(
+        example([object('App', 'app', stuck)]),
+        async ({ remove, setFinalizers }) => {
+          await remove('App', 'app');
+          await setFinalizers('App', 'app', []);
+        },
+      );
+      expect(found).to.match(/Consent to strip: .* unasked/);
+      expect(found).to.match(/Consent to strip: .* without a copy/);
+    });
+
+    it('leaves a hold behind', async () => {
+      const found = await breaches(example([app]), ({ setFinalizers }) =>
+        setFinalizers('App', 'app', [HOLD]).then(() => 0),
+      );
+      expect(found).to.include('Resumable: exit 0, and App/app still has the hold');
+    });
+  });
+});
