@@ -1,4 +1,4 @@
-import type { GroupKind, KubeObject } from './object.js';
+import { ownFinalizers, type GroupKind, type KubeObject } from './object.js';
 import type { Snapshot } from './snapshot.js';
 
 /** The rule behind an effect. */
@@ -111,4 +111,13 @@ export interface RuleSet {
    * `if-allowed`: no blind spot where the user may not list it.
    */
   scan(type: GroupKind): 'always' | 'if-allowed' | 'never';
+}
+
+/** A finalizer is foreign unless the control plane clears it. */
+export function foreignFinalizers(rules: RuleSet, object: KubeObject): string[] {
+  return object.gone ? [] : ownFinalizers(object).filter((name) => !rules.finalizer(name)?.controlPlane);
+}
+
+export function hasForeignFinalizer(rules: RuleSet, object: KubeObject): boolean {
+  return object.finalizers.length > 0 && foreignFinalizers(rules, object).length > 0;
 }

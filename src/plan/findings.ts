@@ -7,13 +7,13 @@ import {
   type KubeObject,
 } from '../model/object.js';
 import type { Hazard, Kept } from '../model/plan.js';
-import type { RuleEffects, RuleSet } from '../model/rules.js';
+import { hasForeignFinalizer, type RuleEffects, type RuleSet } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { findDeferred, type Deferred } from './deferred.js';
 import { findHazards } from './hazards.js';
 import { takeCensus, type Census } from './members.js';
 import { liftObjections } from './policies.js';
-import { findSharedOperators } from './operators.js';
+import { findOperators, type Operator } from './operators.js';
 import type { PlanRequest } from './request.js';
 import { claimsLeftBehind } from './volumes.js';
 import { findBackends } from './webhooks.js';
@@ -29,11 +29,11 @@ export interface Findings {
   readonly warnings: readonly string[];
   readonly mayDoAnything: boolean;
   readonly deferred: Deferred;
+  readonly operators: readonly Operator[];
   /** The rest are UIDs, or keyed by them. */
   readonly backends: ReadonlySet<string>;
   /** Webhook configurations that go before anything else is written. */
   readonly deadWebhooks: ReadonlySet<string>;
-  readonly sharedOperators: ReadonlySet<string>;
   readonly undeletable: ReadonlySet<string>;
   readonly unpatchable: ReadonlySet<string>;
   /** Why a member can take no hold. */
@@ -116,22 +116,10 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
     deadWebhooks,
     mayDoAnything: snapshot.mayDoAnything(),
     backends: backends.uids,
-    sharedOperators: request.fromManifests
-      ? new Set()
-      : findSharedOperators(
-          snapshot,
-          rules,
-          census,
-          live.filter((object) => hasForeignFinalizer(rules, object)),
-        ),
+    operators: findOperators(snapshot, rules, request, census),
     undeletable,
     unpatchable,
     unholdable,
     hazards: findHazards(snapshot, live),
   };
-}
-
-/** A finalizer is foreign unless the control plane clears it. */
-export function hasForeignFinalizer(rules: RuleSet, object: KubeObject): boolean {
-  return !object.gone && ownFinalizers(object).some((finalizer) => !rules.finalizer(finalizer)?.controlPlane);
 }

@@ -1,5 +1,6 @@
 import { isContainer, isMarked, ROOT_LABEL, RUN_LABEL, type KubeObject } from '../model/object.js';
 import type { Member } from '../model/plan.js';
+import { hasForeignFinalizer } from '../model/rules.js';
 import type { Link } from './links.js';
 import type { Placement } from './owner-edges.js';
 import { rootLabel } from './root-label.js';
@@ -11,16 +12,18 @@ export function labeller(
   { steps, findings, tree }: Setting,
   { late }: Placement,
 ): (object: KubeObject, hold: boolean) => Member['labels'] {
-  const { request, census, unpatchable } = findings;
+  const { request, rules, census, unpatchable } = findings;
   const roots = new Map(request.roots.map((root) => [root.object.uid, root]));
   const tags = new Map<string, string>();
   for (const { uid } of tree.objects) {
     tags.set(uid, roots.get(uid)?.tag ?? tags.get(tree.entry.get(uid)?.from.uid ?? '') ?? '');
   }
-  const outlives = (link: Link): boolean => {
+  const outlives = (link: Link, hold: boolean): boolean => {
     const { from } = link;
     if (from.gone) return request.options.leftovers && census.roots.has(from.uid);
     if (isContainer(from)) return link.via === 'container' || !isMarked(from);
+    // An operator that empties its list of finalizers takes its hold off too, and no hold below may be lost from sight.
+    if (hold && hasForeignFinalizer(rules, from)) return false;
     return steps.canHold(from) && !late.has(link) && !goTogether(tree, link);
   };
 
@@ -35,7 +38,12 @@ export function labeller(
 
     const links = census.linksTo.get(uid) ?? [];
     const inside = links.some(({ via, from }) => via === 'container' && census.roots.has(from.uid));
-    if (inside || tree.up.get(uid)?.some(outlives) || labels[ROOT_LABEL]?.startsWith(tag)) return {};
+    if (
+      inside ||
+      tree.up.get(uid)?.some((link) => outlives(link, hold)) ||
+      labels[ROOT_LABEL]?.startsWith(tag)
+    )
+      return {};
     const owned = links.every(({ via }) => via === 'owner');
     return { ...run, [ROOT_LABEL]: rootLabel(tag, owned ? 'owned' : 'ruled') };
   };

@@ -9,7 +9,8 @@ import {
   type KubeObject,
 } from '../model/object.js';
 import type { ClusterInfo, Reason, Refusal } from '../model/plan.js';
-import { hasForeignFinalizer, type Findings } from './findings.js';
+import { hasForeignFinalizer } from '../model/rules.js';
+import type { Findings } from './findings.js';
 import { Strength } from './graph.js';
 import { addLockoutEdges } from './own-rights.js';
 import type { Ruled } from './rule-edges.js';

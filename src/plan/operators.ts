@@ -1,57 +1,73 @@
-// Which workloads may clear the finalizers under another root, as far as packs and RBAC tell.
+// Which of the members' Pods may clear other members' finalizers, as far as packs and RBAC tell.
 import { append, groupBy, reachable } from '../model/collections.js';
 import { POD } from '../model/kinds.js';
-import { field, isKind, listField, ownFinalizers, scopeKey, textField } from '../model/object.js';
+import { field, isKind, listField, scopeKey, textField, typeName } from '../model/object.js';
 import type { Json, KubeObject, ResourceType } from '../model/object.js';
-import type { RuleSet } from '../model/rules.js';
+import { foreignFinalizers, type RuleSet } from '../model/rules.js';
+import { matchesSelector } from '../model/selector.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { Census } from './members.js';
+import type { PlanRequest } from './request.js';
 
 const RBAC = 'rbac.authorization.k8s.io';
 
+/** By UID: some members with a foreign finalizer, and the Pods that may clear it. */
+export interface Operator {
+  readonly served: readonly string[];
+  readonly pods: readonly string[];
+}
+
 /**
- * Gives the UIDs of the Pods that may be the operator of a member under another root. `finalizing` are the members
- * with a foreign finalizer. Where the bindings cannot be read, any Pod may be.
+ * A pack gives an operator's labels. Among roots of one kind, which the tiers do not order, RBAC is read too: where
+ * it cannot be, any Pod under another root may be the operator.
  */
-export function findSharedOperators(
+export function findOperators(
   snapshot: Snapshot,
   rules: RuleSet,
+  { fromManifests, progress }: PlanRequest,
   census: Census,
-  finalizing: readonly KubeObject[],
-): Set<string> {
-  const pods = [...census.members.values()].filter((object) => !object.gone && isKind(object, POD));
+): Operator[] {
+  const live = [...census.members.values()].filter(({ gone }) => !gone);
+  const pods = live.filter((object) => isKind(object, POD));
+  if (pods.length === 0) return [];
   const roots = [...census.roots].flatMap((uid) => census.members.get(uid) ?? []);
-  const hasLikeRoots = new Set(roots.map(({ type }) => scopeKey({ type }))).size < roots.length;
-  if (!hasLikeRoots || pods.length === 0 || finalizing.length === 0) return new Set();
+  const hasLikeRoots = new Set(roots.map(({ type }) => typeName(type))).size < roots.length;
+  const rootOf = hasLikeRoots && !fromManifests ? rootFinder(census) : undefined;
+  const podsIn = groupBy(pods, (pod) => pod.namespace);
 
-  const rootOf = rootFinder(census);
-  const podsOf = groupBy(pods, (pod) => pod.namespace);
-  const found = new Set<string>();
-  for (const alike of groupBy(
-    finalizing,
-    (object) => `${scopeKey(object)} ${ownFinalizers(object).join()}`,
-  ).values()) {
-    const [sample] = alike;
-    const served = new Set(alike.map(rootOf));
-    const isUnderAnotherRoot = (pod: KubeObject): boolean => served.size > 1 || !served.has(rootOf(pod));
-    if (!sample) continue;
-    const labels = ownFinalizers(sample)
-      .map((name) => rules.finalizer(name)?.workloadLabels)
-      .filter((wanted) => wanted !== undefined);
-    const accounts = accountsThatMayUpdate(snapshot, sample, new Set(podsOf.keys()));
-    const candidates = [
-      ...labels.flatMap((wanted) =>
-        pods.filter((pod) => Object.entries(wanted).every(([key, value]) => pod.labels[key] === value)),
-      ),
-      ...(accounts?.flatMap(({ namespace, name }) =>
-        (podsOf.get(namespace) ?? [])
-          .filter(isUnderAnotherRoot)
-          .filter((pod) => accountOf(snapshot, pod) === name),
-      ) ?? pods),
+  const byRights = (served: readonly KubeObject[], sample: KubeObject): KubeObject[] => {
+    if (!rootOf) return [];
+    const homes = new Set(served.map(rootOf));
+    const isElsewhere = (pod: KubeObject): boolean => homes.size > 1 || !homes.has(rootOf(pod));
+    if (!pods.some(isElsewhere)) return [];
+    const accounts = accountsThatMayUpdate(snapshot, sample, podsIn);
+    if (!accounts) return pods.filter(isElsewhere);
+    return accounts.flatMap(({ namespace, name }) =>
+      (podsIn.get(namespace) ?? []).filter((pod) => isElsewhere(pod) && accountOf(snapshot, pod) === name),
+    );
+  };
+  const byLabels = (finalizer: string, { namespace }: KubeObject): KubeObject[] => {
+    const matchLabels = rules.finalizer(finalizer)?.workloadLabels;
+    const labelled = matchLabels ? pods.filter((pod) => matchesSelector({ matchLabels }, pod.labels)) : [];
+    // Where each namespace has an operator of its own, that is the one.
+    const near = labelled.filter((pod) => pod.namespace === namespace);
+    return near.length > 0 ? near : labelled;
+  };
+
+  // The order that was shown stands, although finalizers have finished since.
+  const finalizersOf = (object: KubeObject): readonly string[] =>
+    progress?.finalizers.get(object.uid) ?? foreignFinalizers(rules, object);
+  const finalizing = live.filter((object) => finalizersOf(object).length > 0);
+  const groups = groupBy(finalizing, (object) => `${scopeKey(object)} ${finalizersOf(object).join()}`);
+  return [...groups.values()].flatMap((served) => {
+    const sample = served[0]!;
+    const found = [
+      ...finalizersOf(sample).flatMap((name) => byLabels(name, sample)),
+      ...byRights(served, sample),
     ];
-    for (const pod of candidates) if (isUnderAnotherRoot(pod)) found.add(pod.uid);
-  }
-  return found;
+    const uids = (objects: readonly KubeObject[]): string[] => [...new Set(objects.map(({ uid }) => uid))];
+    return found.length > 0 ? { served: uids(served), pods: uids(found) } : [];
+  });
 }
 
 function rootFinder({ roots, linksTo }: Census): (object: KubeObject) => string | undefined {
@@ -73,7 +89,7 @@ function accountOf(snapshot: Snapshot, pod: KubeObject): string {
 function accountsThatMayUpdate(
   snapshot: Snapshot,
   { type, namespace }: KubeObject,
-  homes: ReadonlySet<string | undefined>,
+  homes: ReadonlyMap<string | undefined, unknown>,
 ): { namespace?: string; name?: string }[] | undefined {
   const typeOf = (kind = ''): ResourceType | undefined => snapshot.type({ group: RBAC, kind });
   const [everywhere, here] = [typeOf('ClusterRoleBinding'), namespace ? typeOf('RoleBinding') : undefined];

@@ -2,7 +2,8 @@ import { append } from '../model/collections.js';
 import { isContainer, type KubeObject } from '../model/object.js';
 import type { Kept, Member, Plan, Reason } from '../model/plan.js';
 import { addDeadWebhookEdges, DEAD_WEBHOOK } from './dead-webhooks.js';
-import { hasForeignFinalizer, type Findings } from './findings.js';
+import { hasForeignFinalizer } from '../model/rules.js';
+import type { Findings } from './findings.js';
 import { addHandOverEdges } from './hand-over.js';
 import { labeller } from './labels.js';
 import { leaveToCluster } from './left-to-cluster.js';
@@ -21,7 +22,7 @@ export function makePlan(findings: Findings): Plan {
   const tree = growTree(census);
   const steps = new Steps(findings, tree);
   const finalizing = tree.objects
-    .filter((object) => hasForeignFinalizer(rules, object))
+    .filter((object) => hasForeignFinalizer(rules, object) || request.progress?.busy.has(object.uid))
     .map(({ uid }) => uid);
 
   addDeadWebhookEdges(steps, findings, tree);

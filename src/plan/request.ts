@@ -48,6 +48,9 @@ export interface Progress {
   readonly operators: ReadonlySet<string>;
   /** Owners that take no hold after all, and why. */
   readonly unholdable: ReadonlyMap<string, string>;
+  /** The foreign finalizers that each member has had, and all that is at or above those. Tiers go by these. */
+  readonly finalizers: ReadonlyMap<string, readonly string[]>;
+  readonly busy: ReadonlySet<string>;
   /** Members that somebody marked before their turn, and not their owner's finalizer. */
   readonly markedEarly: ReadonlySet<string>;
   /** The user has given up the order. */

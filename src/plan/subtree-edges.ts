@@ -16,9 +16,8 @@ export function addSubtreeEdges(setting: Setting, { following }: Placement): voi
   const { graph } = steps;
   const { progress } = findings.request;
   const wasMarkedFirst = (object: KubeObject, owner: KubeObject): boolean =>
-    isMarked(object) &&
-    (progress?.markedEarly.has(object.uid) === true ||
-      (markedAt(object) ?? Infinity) < (markedAt(owner) ?? Infinity));
+    progress?.markedEarly.has(object.uid) === true ||
+    (markedAt(object) ?? Infinity) < (markedAt(owner) ?? Infinity);
 
   graph.breakCycles();
   for (const from of tree.objects) {

@@ -5,7 +5,7 @@ import type { Link } from './links.js';
 import type { Placement } from './owner-edges.js';
 import type { Setting } from './setting.js';
 import type { Steps } from './steps.js';
-import { atOrAbove, atOrBelow, goTogether } from './tree.js';
+import { atOrAbove, goTogether } from './tree.js';
 
 /** Among siblings, each tier is gone before the next is marked. */
 enum Tier {
@@ -45,7 +45,7 @@ interface Group {
 }
 
 export function addTierEdges(setting: Setting, placement: Placement): void {
-  const { findings, tree, left, ruled } = setting;
+  const { findings, tree, left } = setting;
   const tierOf = tiering(setting);
   const isTop = ({ uid }: KubeObject): boolean => findings.census.roots.has(uid) && !tree.entry.has(uid);
   // The contents of a root Namespace or CRD may need another root, as custom resources need their operator.
@@ -72,12 +72,11 @@ export function addTierEdges(setting: Setting, placement: Placement): void {
       (isDissolved(link.from) ? top : below).push(sibling);
     }
   }
-  // This tool's tiers do not bind a leader's controller, which waits for what it has deleted.
-  const delegated = atOrBelow(tree, ruled.delegated);
   for (const group of [...topGroups(top, setting), ...families(below)]) {
     for (const phase of new Set(group.waiters.map((sibling) => sibling.phase)))
-      addBarriers(setting.steps, group, phase, delegated);
+      addBarriers(setting.steps, group, phase);
   }
+  addOperatorEdges(setting);
 }
 
 function families(siblings: readonly Sibling[]): Group[] {
@@ -90,21 +89,42 @@ function families(siblings: readonly Sibling[]): Group[] {
  * Namespaces, wait for each other only where one has a workload that the others may need.
  */
 function topGroups(top: readonly Sibling[], { findings, tree }: Setting): Group[] {
-  const { request, sharedOperators, backends } = findings;
+  const { request, operators, backends } = findings;
   const kinds = [...groupBy(top, ({ under }) => typeName(under.type)).values()];
   const own = families(top);
   if (request.fromManifests || own.length === kinds.length) return [{ waiters: top, awaited: top }];
 
-  const needed = atOrAbove(tree, [...sharedOperators, ...backends]);
+  const under = (uids: Iterable<string>): Sibling[] => {
+    const above = atOrAbove(tree, uids);
+    return top.filter((sibling) => above.has(sibling.under.uid));
+  };
   return [
     ...own,
     ...kinds.map((waiters) => ({ waiters, awaited: kinds.filter((other) => other !== waiters).flat() })),
-    { waiters: top.filter(({ under }) => needed.has(under.uid)), awaited: top },
+    { waiters: under(backends), awaited: top },
+    ...operators.map(({ pods, served }) => ({ waiters: under(pods), awaited: under(served) })),
   ];
 }
 
+/** An operator may be in the same tier as what it serves, under a sibling that has a finalizer of its own. */
+function addOperatorEdges({ steps, findings, tree }: Setting): void {
+  const { members } = findings.census;
+  const overdue = findings.request.progress?.overdue;
+  const live = (uids: Iterable<string>): KubeObject[] =>
+    [...uids].flatMap((uid) => members.get(uid) ?? []).filter(({ gone }) => !gone);
+  for (const { pods, served } of findings.operators) {
+    const gate = steps.graph.add();
+    for (const object of live(served).filter(({ uid }) => !overdue?.has(uid)))
+      steps.graph.connect(steps.at(object, 'cleared'), gate, Strength.TierEntry);
+    for (const object of live(atOrAbove(tree, pods)).filter(
+      ({ uid, type }) => pods.includes(uid) || type.group === 'apps',
+    ))
+      steps.beforeStart(gate, object, Strength.TierExit);
+  }
+}
+
 /** Makes the waiters of one phase wait for the earlier tiers. */
-function addBarriers(steps: Steps, group: Group, phase: Phase, delegated: ReadonlySet<string>): void {
+function addBarriers(steps: Steps, group: Group, phase: Phase): void {
   const byTier = (siblings: readonly Sibling[]): Map<Tier, Sibling[]> =>
     groupBy(siblings, ({ tier }) => tier);
   const waiters = byTier(group.waiters.filter((sibling) => sibling.phase === phase));
@@ -116,7 +136,6 @@ function addBarriers(steps: Steps, group: Group, phase: Phase, delegated: Readon
     for (const { object } of waiters.get(tier) ?? []) {
       if (previous === undefined) break;
       if (tier >= Tier.RootDefinition) steps.beforeMark(previous, object, Strength.TierExit);
-      else if (delegated.has(object.uid)) steps.beforeOwnTurn(previous, object, Strength.TierExit);
       else steps.beforeStart(previous, object, Strength.TierExit);
     }
     const members = awaited.get(tier);

@@ -113,6 +113,8 @@ export function progressOf(plan, more) {
     overdue: new Set(),
     operators: new Set(),
     unholdable: new Map(),
+    finalizers: new Map(),
+    busy: new Set(),
     markedEarly: new Set(),
     handedOver: false,
     ...more,

@@ -56,7 +56,10 @@ export function removed(state: State, { uid }: KubeObject): void {
   const record = live(state, uid);
   if (!record) return;
   record.gone = true;
-  if (record.member) checkHold(state, record, record.object);
+  if (record.member) {
+    if (!isMarked(record.object)) checkTurn(state, record);
+    checkHold(state, record, record.object);
+  }
   noteProgress(state, record);
 }
 
@@ -99,7 +102,12 @@ function revived(state: State, record: Tracked): void {
 function checkTurn(state: State, record: Tracked): void {
   const { uid } = record.object;
   const ours = record.deleted === true || record.writing?.write.type === 'mark';
-  if (ours || state.gates.isOpen(uid, 'marked') || dependentsOf(state, uid).length === 0) return;
+  if (
+    ours ||
+    state.gates.isOpen(uid, 'marked') ||
+    !dependentsOf(state, uid).some((below) => live(state, below))
+  )
+    return;
   const parents = parentsOf(state, uid).map((parent) => live(state, parent)?.object);
   const mayHaveDeleted = (parent: KubeObject | undefined): boolean =>
     !parent || (isMarked(parent) && (isContainer(parent) || !isCleared(parent)));

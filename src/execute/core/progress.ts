@@ -1,7 +1,7 @@
 // Brings the gates, the sets and the user up to date with one object's latest state.
 import { isCleared, isHeld, isMarked, markedAt, ownFinalizers } from '../../model/object.js';
-import { hasForeignFinalizer } from '../../plan/findings.js';
-import { dependentsOf, emit, live, requestReview } from './actions.js';
+import { foreignFinalizers } from '../../model/rules.js';
+import { dependentsOf, emit, live, parentsOf, requestReview, spread } from './actions.js';
 import { noteStaleness } from './changes.js';
 import { needsPreparing } from './due.js';
 import { forgetFailure } from './failures.js';
@@ -46,8 +46,16 @@ function updateBarrier(state: State, barrier: Set<Tracked>, record: Tracked, wit
 
 /** An owner whose finalizer has run needs a scan that begins after that. One scan can serve a whole chain. */
 function noteOperator(state: State, record: Tracked): void {
-  if (hasForeignFinalizer(state.settings.rules, record.object)) record.operated = true;
-  else if (record.operated && isCleared(record.object)) record.scanAfter ??= state.scans.begun;
+  const { object } = record;
+  const { finalizers, busy } = state.history;
+  if (finalizers.has(object.uid)) {
+    if (isCleared(object)) record.scanAfter ??= state.scans.begun;
+  } else if (object.finalizers.length > 0) {
+    const foreign = foreignFinalizers(state.settings.rules, object);
+    if (foreign.length === 0) return;
+    finalizers.set(object.uid, foreign);
+    spread(busy, [object.uid], (uid) => parentsOf(state, uid));
+  }
 }
 
 function passGates(state: State, record: Tracked): void {

@@ -1,5 +1,5 @@
 // When the cluster is read, and when a new plan is made.
-import { isContainer, isKind, isMarked, NAMESPACE, scopeKey } from '../../model/object.js';
+import { isCleared, isContainer, isKind, isMarked, NAMESPACE, scopeKey } from '../../model/object.js';
 import type { Body } from '../../model/snapshot.js';
 import { emit, end, hasCome, live, parentsOf, spread, warn } from './actions.js';
 import { judgeBody } from './changes.js';
@@ -27,7 +27,9 @@ export function isReadEnough(state: State, record: Tracked, write: Write): boole
   if (write.type !== 'mark' && !letsGo) return true;
 
   const { scans, bodies } = state;
-  const needsScan = letsGo ? record.operated && record.scanAfter !== undefined : isContainer(object);
+  const needsScan = letsGo
+    ? state.history.finalizers.has(object.uid) && isCleared(object)
+    : isContainer(object);
   if (needsScan && scans.completed <= (record.scanAfter ??= scans.begun)) {
     scans.waiters.add(record);
     spread(state.planning.aboveWaiters, parentsOf(state, object.uid), (uid) => parentsOf(state, uid));

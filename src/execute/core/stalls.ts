@@ -3,7 +3,7 @@ import { groupBy, reachable } from '../../model/collections.js';
 import type { Cause, Diagnosis } from '../../model/diagnosis.js';
 import { HOLD, isCleared, isHeld, isKind, NAMESPACE, objectName, ownFinalizers } from '../../model/object.js';
 import type { KubeObject } from '../../model/object.js';
-import { hasForeignFinalizer } from '../../plan/findings.js';
+import { hasForeignFinalizer } from '../../model/rules.js';
 import { ancestorsOf, dependentsOf, emit, live, requestPlan, requestReview, warn } from './actions.js';
 import type { State, Tracked } from './state.js';
 

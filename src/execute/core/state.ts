@@ -42,8 +42,6 @@ export interface Tracked {
   judged?: JudgedBody;
   /** By the name of a label, annotation or field: under how many plans it has changed, and the last of those. */
   changes?: Map<string, { readonly count: number; readonly plan: number }>;
-  /** It has had a foreign finalizer, which may have made dependents. */
-  operated?: boolean;
   /** Its next write needs a scan, or a read of the changed bodies, with a higher number than this. */
   scanAfter?: number;
   bodiesAfter?: number;
@@ -106,6 +104,8 @@ interface History extends Progress {
   readonly overdue: Set<string>;
   readonly operators: Set<string>;
   readonly unholdable: Map<string, string>;
+  readonly finalizers: Map<string, readonly string[]>;
+  readonly busy: Set<string>;
   readonly markedEarly: Set<string>;
   handedOver: boolean;
 }
@@ -237,6 +237,8 @@ export function createState(settings: Settings): State {
       overdue: new Set(),
       operators: new Set(),
       unholdable: new Map(),
+      finalizers: new Map(),
+      busy: new Set(),
       markedEarly: new Set(),
       handedOver: false,
       memberNamed: (object) => names.get(nameKey(object)),

@@ -70,8 +70,8 @@ function unneeded(state: State, stop: Stop): { records: Tracked[]; unlabel: bool
   };
   const begun = [...new Set([...state.history.planned.keys(), ...state.dependents.keys()])].filter(hasBegun);
   // An owner whose finalizer has run may have dependents that no scan has found yet.
-  const awaitsScan = ({ operated, scanAfter = Infinity }: Tracked): boolean =>
-    operated === true && state.scans.completed <= scanAfter;
+  const awaitsScan = ({ object, scanAfter = Infinity }: Tracked): boolean =>
+    state.history.finalizers.has(object.uid) && state.scans.completed <= scanAfter;
   const needed = reachable(
     begun.filter((uid) => {
       const record = live(state, uid);

@@ -9,6 +9,7 @@ import { HOSTILE, UNSAFE, expectValid, parseEvents } from '../../support/schemas
 const PLAIN = { width: Infinity, colour: false };
 const COMMANDS = {
   carryOn: 'kubectl safe-delete db orders',
+  handOver: 'kubectl safe-delete db orders --hand-over-after=0s',
   release: 'kubectl safe-delete db orders --release',
 };
 
@@ -128,6 +129,8 @@ Held, so that their dependents can still go first:
 Interrupted after 1.2s: 0 gone, 2 remaining.
 To carry on:
   ${COMMANDS.carryOn}
+To give up the order, and finish as kubectl delete would:
+  ${COMMANDS.handOver}
 To lift the holds, and leave the rest to the cluster:
   ${COMMANDS.release}
 `);
