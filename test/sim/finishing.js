@@ -119,7 +119,7 @@ function pendingFinalizer({ end }, object) {
 
 /** Whether an object that is left is one that no order could have removed. */
 function isObstacle(record, plain, object) {
-  const plainLeft = plain.remaining(plain.end);
+  const plainLeft = plain.outstanding();
   if (object.template.recreated?.until === 'never') return true;
   // No owner is there for the collector to take it with.
   if (record.faults.deniesDelete(object) && plainLeft.some(({ name }) => name === object.name)) return true;

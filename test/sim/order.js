@@ -151,7 +151,7 @@ function* unmetWaits(record, { object, version, request: { run } }) {
         // What is marked while its owner's finalizer runs is taken to be deleted by that finalizer.
         if (step === 'cleared' && first.marked?.version < then.marked.version) continue;
       }
-      if (step === 'gone' && wentFirstForFinalizers(record, first, run, version)) continue;
+      if (step === 'gone' && wentFirstForFinalizers(record, { first, then }, run, version)) continue;
       // A late arrival with a finalizer moves what is above it to the front.
       const isLateAndBusy = (other) =>
         !shownAs(run, other) && other.template.finalizers && hasTaken(other, 'created', version);
@@ -163,12 +163,22 @@ function* unmetWaits(record, { object, version, request: { run } }) {
 }
 
 /** Its place in the order was for the sake of finalizers that have all finished since, or are on what is now kept. */
-function wentFirstForFinalizers(record, first, run, version) {
-  const isBusyAt = (moment) =>
+function wentFirstForFinalizers(record, { first, then }, run, version) {
+  const isBusyAt = (top, moment) =>
     record
-      .atOrBelow(first)
-      .some((object) => isFinalizingAt(object, moment) && record.isGoing(object, moment));
-  return isBusyAt(run.started.version) && !isBusyAt(version);
+      .atOrBelow(top)
+      .some(
+        (object) => shownAs(run, object) && isFinalizingAt(object, moment) && record.isGoing(object, moment),
+      );
+  const tops = branchOf(record, first, then);
+  return (
+    tops.some((top) => isBusyAt(top, run.started.version)) && !tops.some((top) => isBusyAt(top, version))
+  );
+}
+
+/** An object, and those of its ancestors that are not above `other` too. */
+function branchOf(record, object, other) {
+  return [object, ...record.ancestorsOf(object)].filter((top) => !record.isAtOrBelow(other, top));
 }
 
 /** The documented ways in which the order gives way to a stall. */
@@ -188,9 +198,9 @@ function gaveWay(record, { first, then }, write) {
   // Later, siblings go, but for passive ones without a finalizer, and so do the children that a plain delete would have reached directly.
   return record.stalledFor(STRIP_AFTER_MS - ROUNDING_MS, write).some((overdue) => {
     if (record.isAtOrBelow(object, overdue)) return record.rootAround(object) !== undefined;
-    const branch = [overdue, ...record.ancestorsOf(overdue)].filter((top) => !record.isAtOrBelow(then, top));
+
     return (
-      branch.some((top) => record.isAtOrBelow(first, top)) &&
+      branchOf(record, overdue, then).some((top) => record.isAtOrBelow(first, top)) &&
       (!isPassive(then) || then.template.finalizers !== undefined)
     );
   });

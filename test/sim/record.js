@@ -95,8 +95,7 @@ export class Record {
 
   /** What is left at the end that a run may have waited for. A keep that lands on a marked object comes too late. */
   outstanding() {
-    const { version } = this.runs[0].started;
-    return [...this.cluster.live].filter((object) => object.marked || this.isGoing(object, version));
+    return [...this.cluster.live].filter((object) => object.marked || this.isGoing(object, this.start));
   }
 
   /** The objects whose own finalizers had been at work for at least `ms` by that change. */

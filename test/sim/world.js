@@ -22,5 +22,14 @@ export async function worldOf(scenario) {
   for (const { name, terminating } of objects)
     if (terminating) cluster.delete('somebody', cluster.find(name));
   const faults = new Faults(cluster, scenario);
-  return { scenario, clock, cluster, failures, faults, random: randomOf(seed, 1), runs: [] };
+  return {
+    scenario,
+    start: cluster.version,
+    clock,
+    cluster,
+    failures,
+    faults,
+    random: randomOf(seed, 1),
+    runs: [],
+  };
 }
