@@ -381,10 +381,15 @@ function troublesOf(draft, latencyMs) {
   return features.flatMap((feature) => {
     const troubles = TROUBLES[feature](draft);
     if (troubles.length > 0) draft.features.add(feature);
-    return troubles.map((trouble) => ({
-      ...trouble,
-      onceMarked: chance(0.3) ? pick(goers(draft)).name : undefined,
-      afterMs: between(0, pick([10 * latencyMs, 1000, 4000])),
-    }));
+    return troubles.map((trouble, index) => {
+      // One arrival often follows on another, while the run is busy with that.
+      const previous = chance(0.7) ? troubles[index - 1]?.object.name : undefined;
+      const onceMarked = previous ?? (chance(0.3) ? pick(goers(draft)).name : undefined);
+      return {
+        ...trouble,
+        onceMarked,
+        afterMs: between(0, pick([10 * latencyMs, 10 * latencyMs, 1000, 4000])),
+      };
+    });
   });
 }
