@@ -1,6 +1,6 @@
 // The promises that a run gets to its end. Each check yields a line for each breach.
 import { finalizersOf, isHeld, isPassive } from './kinds.js';
-import { FINALIZERS } from './pack.js';
+import { FINALIZERS, sourceOf } from './pack.js';
 import { bodyAt, existsAt, hasTaken, isFinalizingAt, nameOf, shownAs } from './record.js';
 
 export function* neverWorse(record, plain) {
@@ -61,7 +61,8 @@ function isStoppedForGoodReason(record) {
     return true;
   // The tool reads and writes more types than a plain delete, and may not go on without them.
   if (run.errors.some(({ trouble }) => trouble?.until === Infinity)) return true;
-  if (record.roots.some((root) => record.faults.deniesDelete(root) && !root.marked)) return true;
+  if (record.roots.some((root) => record.faults.deniesDelete(root) && !hasTaken(root, 'marked', version)))
+    return true;
   return record.objects.some((object) => cannotBeKept(record, object, version));
 }
 
@@ -141,6 +142,10 @@ function isObstacle(record, plain, object) {
     : [];
   if (involved.some(({ marked, template }) => marked?.by === 'somebody' && !template.terminating))
     return true;
+  // Without holds only speed saves what an operator deletes, and kubectl would not reach a rule's member at all.
+  const isByRule = [object, ...record.ancestorsOf(object)].some(({ template }) => sourceOf(template));
+  const isUnheld = record.scenario.command.flags['no-hold'];
+  if (isByRule && isUnheld && involved.some(({ marked }) => marked?.by === 'operator')) return true;
   // The user lifted the hold of what it needed.
   const lifts = record.runs.flatMap(({ answers }) => answers).filter(({ answer }) => answer === 'lift');
   if (

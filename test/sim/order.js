@@ -170,9 +170,8 @@ function wentFirstForFinalizers(record, { first, then }, run, version) {
       .some(
         (object) => shownAs(run, object) && isFinalizingAt(object, moment) && record.isGoing(object, moment),
       );
-  const tops = branchOf(record, first, then);
-  return (
-    tops.some((top) => isBusyAt(top, run.started.version)) && !tops.some((top) => isBusyAt(top, version))
+  return branchOf(record, first, then).some(
+    (top) => isBusyAt(top, run.started.version) && !isBusyAt(top, version),
   );
 }
 

@@ -14,6 +14,9 @@ export const LABELS = {
   recreatedUntil: `${GROUP}/recreated-until`,
 };
 
+/** The name of the object that a rule makes this one go with. */
+export const sourceOf = ({ labels }) => labels?.[LABELS.memberOf] ?? labels?.[LABELS.managedBy];
+
 export const FINALIZERS = {
   plain: `${GROUP}/clean-up`,
   operated: `${GROUP}/operated`,

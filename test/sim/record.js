@@ -1,6 +1,6 @@
 // Questions about what happened, answered from the cluster's own record. A moment is given by its version.
 import { foreignFinalizersOf, isContainer, isInside, KEEP, referencesOf, TYPES } from './kinds.js';
-import { LABELS } from './pack.js';
+import { sourceOf } from './pack.js';
 
 export const nameOf = ({ kind, name }) => `${kind}/${name}`;
 export const hasTaken = (object, step, version) => object[step]?.version <= version;
@@ -35,8 +35,7 @@ export class Record {
 
   /** Its owners from the start, and what a rule makes it go with. */
   parentsOf(object) {
-    const { labels = {} } = object.template;
-    const source = labels[LABELS.memberOf] ?? labels[LABELS.managedBy];
+    const source = sourceOf(object.template);
     return source ? [this.named(source)] : this.ownersOf(object, 0);
   }
 

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { needsHandingOver } from './finishing.js';
-import { LABELS } from './pack.js';
+import { sourceOf } from './pack.js';
 import { breachesOf } from './promises.js';
 import { Record } from './record.js';
 import { runCommand } from './run-command.js';
@@ -80,9 +80,9 @@ async function plainDelete(scenario) {
   const world = await worldOf(scenario);
   const { cluster, clock, faults } = world;
   faults.start();
-  for (const { name, labels = {} } of scenario.objects) {
-    const isNamed = scenario.roots.includes(name) || labels[LABELS.memberOf] || labels[LABELS.managedBy];
-    const object = isNamed && cluster.find(name);
+  for (const template of scenario.objects) {
+    const isNamed = scenario.roots.includes(template.name) || sourceOf(template);
+    const object = isNamed && cluster.find(template.name);
     if (object && !faults.deniesDelete(object)) cluster.delete('kubectl', object);
   }
   await clock.run(SETTLE_MS);

@@ -1,6 +1,6 @@
 // A seed → a cluster, its operators, a command and its troubles. Pure, and plain data throughout.
 import { GROUP, KEEP, RBAC, TYPES, WIDGET_CRD } from './kinds.js';
-import { FINALIZERS, LABELS, OPERATOR_LABELS } from './pack.js';
+import { FINALIZERS, LABELS, OPERATOR_LABELS, sourceOf } from './pack.js';
 import { randomOf } from './random.js';
 
 export const STALL_AFTER_MS = 5000;
@@ -89,8 +89,7 @@ const label = (object, key, value) => (object.labels = { ...object.labels, [key]
 const named = (draft, name) => draft.objects.find((object) => object.name === name);
 const controlledBy = ({ name, namespace }) => ({ namespace, owners: [{ name, controller: true }] });
 const childrenOf = (draft, { name }) => draft.objects.filter(({ owners }) => owners?.[0].name === name);
-const parentOf = (draft, { owners, labels }) =>
-  named(draft, owners?.[0].name ?? labels?.[LABELS.memberOf] ?? labels?.[LABELS.managedBy]);
+const parentOf = (draft, object) => named(draft, object.owners?.[0].name ?? sourceOf(object));
 const slowFinalizer = ({ random }) => ({ name: FINALIZERS.plain, ms: random.pick([50, 300, 1000, 3000]) });
 const goers = (draft) => draft.objects.filter((object) => !object.bystander && object.namespace);
 const dependents = (draft) => goers(draft).filter((object) => !draft.roots.includes(object));
@@ -215,7 +214,8 @@ const HABITS = {
     return { deletesChildren: true };
   },
   'makes a child': (draft, object) => {
-    const finalizers = draft.random.chance(0.6) ? [slowFinalizer(draft)] : undefined;
+    const ms = draft.random.pick([300, 3000]);
+    const finalizers = draft.random.chance(0.7) ? [{ name: FINALIZERS.plain, ms }] : undefined;
     const kind = draft.random.pick(['Backup', 'Backup', 'Part']);
     return { makes: { kind, name: `${object.name}-made`, ...controlledBy(object), finalizers } };
   },
@@ -357,7 +357,7 @@ const TROUBLES = {
     const { pick } = draft.random;
     const made = goers(draft).flatMap(({ finalizers }) => finalizers?.[0].makes ?? []);
     const { kind } = pick(made.length > 0 ? made : goers(draft));
-    const access = pick([['read'], ['write'], ['read', 'write']]);
+    const access = pick([['read'], ['read'], ['write'], ['read', 'write']]);
     const forMs = pick([500, 2000, 4500, undefined, undefined]);
     return [{ type: 'errors', kind, status: pick([403, 429, 500, 503]), access, forMs }];
   },
@@ -377,7 +377,7 @@ function troublesOf(draft, latencyMs) {
   const features = Array.from({ length: pick([0, 0, 0, 1, 1, 1, 2, 3]) }, () => pick(Object.keys(TROUBLES)));
   // What arrives unseen matters most where a Namespace goes, or where a finalizer makes it.
   if (draft.roots[0].kind === 'Namespace' && chance(0.25)) features.push('late arrivals');
-  if (draft.features.has('finalizer: makes a child') && chance(0.15)) features.push('errors for a type');
+  if (draft.features.has('finalizer: makes a child') && chance(0.3)) features.push('errors for a type');
   return features.flatMap((feature) => {
     const troubles = TROUBLES[feature](draft);
     if (troubles.length > 0) draft.features.add(feature);
