@@ -131,35 +131,42 @@ function* neededBy(record, { object, version, request: { run } }) {
 
 /** What the shown plan has the object wait for, and what it has each of its ancestors wait for. */
 function* unmetWaits(record, { object, version, request: { run } }) {
-  const { nodes, edges, shortcuts } = run.shown.plan.order;
-  const into = (pairs, node) => pairs.filter(([, to]) => to === node).map(([from]) => from);
-  const unmet = (node) => {
-    const { uid, step } = nodes[node];
-    if (uid) return hasTaken(record.cluster.byUid.get(uid), step, version - 1) ? [] : [nodes[node]];
-    return into(shortcuts, node).some((from) => unmet(from).length === 0)
-      ? []
-      : into(edges, node).flatMap(unmet);
-  };
-  const lineage = [object, ...record.ancestorsOf(object)];
-  for (const then of lineage) {
-    const mark = nodes.findIndex(({ uid, step }) => uid === then.uid && step === 'marked');
-    for (const { uid, step } of into(edges, mark).flatMap(unmet)) {
-      const first = record.cluster.byUid.get(uid);
-      if (then !== object) {
-        // An ancestor waits for its early children, and those are never behind its own mark.
-        if (!hasTaken(then, 'marked', version) || record.isAtOrBelow(first, then)) continue;
-        // What is marked while its owner's finalizer runs is taken to be deleted by that finalizer.
-        if (step === 'cleared' && first.marked?.version < then.marked.version) continue;
-      }
+  for (const then of [object, ...record.ancestorsOf(object)]) {
+    const isInherited = then !== object;
+    if (isInherited && !hasTaken(then, 'marked', version)) continue;
+    // An ancestor waits for its early children, so they cannot wait for its turn.
+    const isEarly = ({ first }) => record.isAtOrBelow(first, then) && record.isAtOrBelow(object, first);
+    if (isInherited && waitsOf(record, run, then, 0).some(isEarly)) continue;
+    for (const { first, step } of waitsOf(record, run, then, version - 1)) {
+      if (isInherited && record.isAtOrBelow(first, then)) continue;
+      // What is marked while its owner's finalizer runs is taken to be deleted by that finalizer.
+      if (isInherited && step === 'cleared' && first.marked?.version < then.marked.version) continue;
       if (step === 'gone' && wentFirstForFinalizers(record, { first, then }, run, version)) continue;
       // A late arrival with a finalizer moves what is above it to the front.
       const isLateAndBusy = (other) =>
         !shownAs(run, other) && other.template.finalizers && hasTaken(other, 'created', version);
-      if (record.atOrBelow(then).some(isLateAndBusy)) continue;
-      const whose = then === object ? '' : `, which its ancestor ${nameOf(then)} waits for`;
+      if ([then, ...branchOf(record, then, first)].some((top) => record.atOrBelow(top).some(isLateAndBusy)))
+        continue;
+      const whose = isInherited ? `, which its ancestor ${nameOf(then)} waits for` : '';
       yield { first, then, text: `before ${nameOf(first)} was ${step}${whose}` };
     }
   }
+}
+
+/** The steps that the shown plan has a member's mark wait for, and that had not been taken by that moment. */
+function waitsOf({ cluster }, run, member, version) {
+  const { nodes, edges, shortcuts } = run.shown.plan.order;
+  const into = (pairs, node) => pairs.filter(([, to]) => to === node).map(([from]) => from);
+  const unmet = (node) => {
+    const { uid, step } = nodes[node];
+    const first = cluster.byUid.get(uid);
+    if (first) return hasTaken(first, step, version) ? [] : [{ first, step }];
+    return into(shortcuts, node).some((from) => unmet(from).length === 0)
+      ? []
+      : into(edges, node).flatMap(unmet);
+  };
+  const mark = nodes.findIndex(({ uid, step }) => uid === member.uid && step === 'marked');
+  return into(edges, mark).flatMap(unmet);
 }
 
 /** Its place in the order was for the sake of finalizers that have all finished since, or are on what is now kept. */
@@ -193,14 +200,15 @@ function gaveWay(record, { first, then }, write) {
   if (isEarly && isBusy && stalled.some((child) => record.isAtOrBelow(child, first))) return true;
   // What is below a stalled owner stops waiting for that owner, and for what waits for it.
   const isAboveBoth = (owner) => record.isAtOrBelow(object, owner) && record.isAtOrBelow(first, owner);
-  if (then !== object && stalled.some(isAboveBoth)) return true;
+  const isOvertaken = record.ancestorsOf(object).some(({ marked }) => marked && !marked.request);
+  if (isOvertaken && stalled.some(isAboveBoth)) return true;
   // Later, siblings go, but for passive ones without a finalizer, and so do the children that a plain delete would have reached directly.
   return record.stalledFor(STRIP_AFTER_MS - ROUNDING_MS, write).some((overdue) => {
     if (record.isAtOrBelow(object, overdue)) return record.rootAround(object) !== undefined;
 
     return (
       branchOf(record, overdue, then).some((top) => record.isAtOrBelow(first, top)) &&
-      (!isPassive(then) || then.template.finalizers !== undefined)
+      branchOf(record, then, first).some((top) => !isPassive(top) || top.template.finalizers)
     );
   });
 }

@@ -88,6 +88,7 @@ export const CHECKS = {
       );
       if (
         refused &&
+        !run.handedOver &&
         run.ending === 'timeout' &&
         !run.events.some(({ event }) => ['failed', 'warning'].includes(event.type))
       )
