@@ -13,6 +13,8 @@ const COLLECTOR_MS = 10_000;
 function patienceMs(state: State, type: Write['type'], trouble: Trouble): number {
   const { stallAfterMs } = state.settings.options;
   if (type === 'mark' && state.history.handedOver) return Math.max(stallAfterMs, COLLECTOR_MS);
+  // Going without a hold changes the order that was shown, so even a refusal gets a moment to pass.
+  if (type === 'prepare' && trouble === 'refused') return Math.min(stallAfterMs, BROKEN_MS);
   return { passing: stallAfterMs, broken: Math.min(stallAfterMs, BROKEN_MS), refused: 0 }[trouble];
 }
 
