@@ -1,9 +1,11 @@
-// npm run busy [-- ROUNDS]
+// npm run busy [-- ROUNDS --jobs N]
+import { availableParallelism } from 'node:os';
+import { parseArgs } from 'node:util';
 import { CLUSTER_OPTIONS, TEARDOWNS } from '../test/e2e/busy/teardowns.js';
 import { startCluster } from '../test/support/index.js';
 import { setUp } from './set-up.js';
 
-const rounds = parse();
+const { rounds, jobs } = parse();
 await setUp();
 const counts = { passed: 0, failed: 0 };
 
@@ -23,15 +25,32 @@ async function attempt(cluster, round, [name, tearDown]) {
 for (let round = 1; round <= rounds; round++) {
   // The packs go by fixed names, and what one failure leaves behind must not fail the next round.
   const cluster = await startCluster(CLUSTER_OPTIONS);
-  await Promise.all(Object.entries(TEARDOWNS).map((entry) => attempt(cluster, round, entry)));
+  const queue = Object.entries(TEARDOWNS).values();
+  const work = async () => {
+    for (const entry of queue) await attempt(cluster, round, entry);
+  };
+  await Promise.all(Array.from({ length: jobs }, work));
   await cluster.stop();
 }
 console.log(`${counts.passed} passed, ${counts.failed} failed`);
 process.exitCode = counts.failed > 0 ? 1 : 0;
 
 function parse() {
-  const [word = '20', ...rest] = process.argv.slice(2);
-  if (/^[1-9]\d{0,5}$/.test(word) && rest.length === 0) return Number(word);
-  console.error(`"${[word, ...rest].join(' ')}" is no number of rounds\nUsage: npm run busy -- [ROUNDS]`);
-  process.exit(2);
+  try {
+    const { values, positionals } = parseArgs({
+      options: { jobs: { type: 'string' } },
+      allowPositionals: true,
+    });
+    // On too few cores, teardowns that run at once slow each other's changes down.
+    const jobs = values.jobs ?? String(Math.min(availableParallelism(), 4));
+    return { rounds: countOf(positionals.join(' ') || '20', 'rounds'), jobs: countOf(jobs, 'jobs') };
+  } catch (error) {
+    console.error(`${error.message}\nUsage: npm run busy -- [ROUNDS] [--jobs N]`);
+    process.exit(2);
+  }
+}
+
+function countOf(word, what) {
+  if (!/^[1-9]\d{0,3}$/.test(word)) throw new Error(`"${word}" is no number of ${what}`);
+  return Number(word);
 }

@@ -3,7 +3,6 @@
 import { expect } from 'chai';
 import { keepBusy, startDistantProxy } from '../../support/busy.js';
 import { Deployment, Namespace, Pod, RoleBinding } from '../../support/index.js';
-import { DEADLINE } from '../../support/outcomes.js';
 import { expectOutcome } from '../packs/checks.js';
 import * as clusterApi from '../packs/cluster-api-scene.js';
 import * as fleet from '../packs/open-cluster-management-scene.js';
@@ -18,7 +17,7 @@ const hasStatus = (object) => [...crds, Deployment, Pod].some(({ kind }) => kind
 async function tearDown(cluster, words, order, { gone, untouched }) {
   const { kubeconfig } = await startDistantProxy(cluster);
   const busy = keepBusy(cluster, gone.filter(hasStatus));
-  await cluster.run(`${words} --yes ${DEADLINE}`, { kubeconfig, exit: 0 });
+  await cluster.run(`${words} --yes --timeout 150s`, { kubeconfig, exit: 0 }).finally(busy.stop);
   await expectOutcome(cluster, order, { gone, untouched });
   expect(busy.idle(), 'what never changed').to.deep.equal([]);
   return busy.medianMs();

@@ -17,6 +17,8 @@ export const title = 'a read in mid-run';
 export const Bucket = customType('storage.example.com', 'Bucket');
 
 const STUCK = 'family.example.com/stuck';
+// The server's own answer while a watch cache fills. Any other 429 is tried for a minute, and ends the same way.
+const WARMING = faults.refuse(429, 'TooManyRequests', 'storage is (re)initializing');
 const UNAVAILABLE = faults.refuse(503, 'ServiceUnavailable');
 
 export function tests(cluster) {
@@ -55,7 +57,7 @@ export function tests(cluster) {
 
     it('exits with 4, names the type, and does not let the owner go', () =>
       concurrently(
-        { 429: faults.throttle(0), 403: faults.refuse(403, 'Forbidden'), 503: UNAVAILABLE },
+        { 429: WARMING, 403: faults.refuse(403, 'Forbidden'), 503: UNAVAILABLE },
         async (fault) => {
           const scene = await tree(fault);
           await expectStopped(scene, 'parent p');
