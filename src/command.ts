@@ -25,9 +25,11 @@ export default class SafeDelete extends BaseCommand {
 /** The whole story: find the roots, make a plan, and show it, explain it or carry it out. Gives the exit code. */
 export async function safeDelete(stages: Stages): Promise<number> {
   const { options, ui, diagnoser } = stages;
+  // The review needs the answer, which arrives while the cluster is scanned.
+  void stages.client.whoAmI();
   const choice = await chooseRoots(stages);
-  const surveyed = await stages.survey(choice.request);
-  const { plan, blocks } = surveyed;
+  const survey = await stages.survey(choice.request);
+  const { plan, blocks } = survey;
 
   if (options.mode === 'release') return releaseHolds(stages, choice, plan);
   if (options.mode === 'explain') {
@@ -35,15 +37,13 @@ export async function safeDelete(stages: Stages): Promise<number> {
     return EXIT.ok;
   }
 
-  const reviewed = await review(stages, choice, plan);
-  if (options.mode === 'run' && options.savePlanTo === undefined) {
-    return tearDown(stages, choice.request, { ...surveyed, plan: reviewed });
-  }
-  await ui.printPlan(reviewed);
-  if (reviewed.refusals.length > 0) return EXIT.refused;
+  const { request, shown } = await review(stages, choice, survey);
+  if (options.mode === 'run' && options.savePlanTo === undefined) return tearDown(stages, request, shown);
+  await ui.printPlan(shown.plan);
+  if (shown.plan.refusals.length > 0) return EXIT.refused;
   if (options.savePlanTo !== undefined) {
     const { saveForLater } = await import('./command/saved.js');
-    await saveForLater(stages, options.savePlanTo, reviewed, choice.planning);
+    await saveForLater(stages, options.savePlanTo, shown.plan, choice.planning);
   }
   return EXIT.ok;
 }

@@ -1,28 +1,49 @@
-import { askAdmission } from '../execute/preflight.js';
+import { backendOf } from '../diagnose/backend.js';
+import { gather } from '../diagnose/gather.js';
+import { foresee, type Preflight } from '../execute/preflight.js';
+import type { Survey } from '../execute/survey.js';
 import { objectName, typeName } from '../model/object.js';
 import type { Plan, Refusal } from '../model/plan.js';
 import type { Selection } from '../model/target.js';
+import type { PlanRequest } from '../plan/request.js';
 import { notFoundError } from '../targets/not-found.js';
 import type { Choice } from './roots.js';
 import type { Stages } from './stages.js';
 
-/** Adds to a plan every refusal and warning that takes more than the snapshot to foresee. */
-export async function review(stages: Stages, choice: Choice, plan: Plan): Promise<Plan> {
-  const { options, client, inventory, diagnoser } = stages;
+/** Makes a plan fit to be shown, with all that it takes more than the snapshot to foresee. */
+export async function review(
+  stages: Stages,
+  choice: Choice,
+  first: Survey,
+): Promise<{ request: PlanRequest; shown: Survey }> {
   const { saved } = choice;
-  const preflight = { client, inventory, explainRejection: diagnoser.rejection.bind(diagnoser) };
-  const [rejected, warnings] = await Promise.all([
-    options.mode === 'dry-run'
-      ? []
-      : askAdmission(plan, options.mode === 'run' ? 'roots' : 'members', preflight),
-    diagnoser.warnings(plan),
+  const [{ request, survey, refusals }, warnings] = await Promise.all([
+    foresee(preflightOf(stages), choice.request, first),
+    stages.diagnoser.warnings(first.plan),
   ]);
+  const { plan } = survey;
   const uncovered = saved ? (await import('../files/saved-plan.js')).uncovered(saved, plan) : [];
   const nothing = plan.members.length === 0 ? await whyNothing(stages, choice, plan) : undefined;
-  return {
+  const reviewed = {
     ...plan,
-    refusals: [...plan.refusals, ...uncovered, ...rejected, ...(nothing?.refusals ?? [])],
+    refusals: [...plan.refusals, ...uncovered, ...refusals, ...(nothing?.refusals ?? [])],
     warnings: [...plan.warnings, ...warnings, ...(nothing?.warnings ?? [])],
+  };
+  return { request, shown: { ...survey, plan: reviewed } };
+}
+
+function preflightOf(stages: Stages): Preflight {
+  const { options, client, discovery, inventory, diagnoser } = stages;
+  return {
+    client,
+    inventory,
+    dryRuns: options.mode === 'dry-run' ? 'none' : options.mode === 'run' ? 'roots' : 'members',
+    survey: (request) => stages.survey(request),
+    explainRejection: (error, object) => diagnoser.rejection(error, object),
+    areUnserved: (configs) =>
+      gather(client, discovery, (evidence) =>
+        configs.map((config) => backendOf(evidence, client.cluster, config).dead),
+      ),
   };
 }
 

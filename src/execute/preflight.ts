@@ -1,56 +1,118 @@
-import { hasStatus } from '../kube/api-error.js';
+import { isDeepStrictEqual } from 'node:util';
 import type { KubeClient } from '../kube/client.js';
-import { WEBHOOK_CONFIGURATIONS } from '../model/kinds.js';
-import { isMarked, objectName, scopeKey, type KubeObject } from '../model/object.js';
+import { field, isMarked, objectName, type Json, type KubeObject } from '../model/object.js';
 import type { Plan, Refusal } from '../model/plan.js';
+import type { Foreseen } from '../plan/foreseen.js';
+import type { PlanRequest } from '../plan/request.js';
 import type { Inventory } from '../snapshot/inventory.js';
+import { holdNote, releaseCommand } from './hold-note.js';
+import { dependsOn, findDeadWebhooks, type WebhookFacts } from './preflight/dead-webhooks.js';
+import { dryRun, type Outcome, type Trial } from './preflight/dry-run.js';
+import { readGuards, type Guards } from './preflight/guards.js';
+import { findOwnRights } from './preflight/own-rights.js';
+import { trySample } from './preflight/sample.js';
+import { judgeTrials, type Verdicts } from './preflight/verdicts.js';
+import { plannedWrites, type Write } from './preflight/writes.js';
+import type { Survey } from './survey.js';
 
 export interface Preflight {
   readonly client: KubeClient;
   readonly inventory: Inventory;
+  /** Whose deletes must be admitted now. With `none`, nothing is sent as a dry run at all. */
+  readonly dryRuns: 'none' | 'roots' | 'members';
+  readonly survey: (request: PlanRequest) => Promise<Survey>;
   readonly explainRejection: (error: unknown, object: KubeObject) => Promise<Refusal>;
+  /** For each webhook's `clientConfig`: whether the cluster shows that nothing serves it. */
+  readonly areUnserved: (clientConfigs: readonly (Json | undefined)[]) => Promise<boolean[]>;
 }
 
-/**
- * Asks admission about deletes, without making them: about the roots, or about every member.
- *
- * A webhook may rightly deny a dependent's delete until its turn comes, but one that cannot be called will
- * fail then too. So where there are webhooks, one member of each type is asked about for that alone.
- */
-export async function askAdmission(
-  plan: Plan,
-  about: 'roots' | 'members',
-  { client, inventory, explainRejection }: Preflight,
-): Promise<Refusal[]> {
-  const deletes = plan.members.filter(({ object, deletedBy }) => deletedBy === 'tool' && !isMarked(object));
-  const asked = deletes.filter(({ root }) => root || about === 'members').map(({ object }) => object);
-  const { permitted, hasWebhooks } = await inventory.answer((snapshot) => ({
-    // A missing right is a refusal in the plan already.
-    permitted: new Set(
-      deletes.filter(({ object }) => snapshot.may('delete', object)).map(({ object }) => object),
-    ),
-    hasWebhooks: WEBHOOK_CONFIGURATIONS.some((kind) => {
-      const type = snapshot.type(kind);
-      return type && (snapshot.list(type).length > 0 || !snapshot.canList(type));
-    }),
-  }));
-  const samples = new Map(hasWebhooks ? [...permitted].map((object) => [scopeKey(object), object]) : []);
-  for (const object of asked) samples.delete(scopeKey(object));
+export interface Foresight {
+  /** With what was learned, for whoever plans again. */
+  readonly request: PlanRequest;
+  readonly survey: Survey;
+  readonly refusals: readonly Refusal[];
+}
 
-  const ask = async (object: KubeObject, counts: (error: unknown) => boolean): Promise<Refusal[]> => {
-    try {
-      await client.delete(object, { dryRun: true });
-      return [];
-    } catch (error) {
-      if (hasStatus(error, 0, 401, 429)) throw error;
-      if (!counts(error)) return [];
-      const { message, fix } = await explainRejection(error, object);
-      return [{ message: `${objectName(object)}: ${message}`, fix }];
-    }
-  };
-  const refusals = await Promise.all([
-    ...asked.filter((object) => permitted.has(object)).map((object) => ask(object, () => true)),
-    ...[...samples.values()].map((object) => ask(object, (error) => hasStatus(error, 500))),
+/** Learns what admission and the user's own rights mean for a plan, without changing anything, and plans again. */
+export async function foresee(preflight: Preflight, asked: PlanRequest, first: Survey): Promise<Foresight> {
+  const { client, inventory, dryRuns } = preflight;
+  let [request, survey] = [asked, first];
+  if (first.plan.members.length === 0) return { request, survey, refusals: [] };
+
+  const user = await client.whoAmI();
+  const [guards, ownRights] = await Promise.all([
+    readGuards(client, inventory),
+    user && findOwnRights(client, inventory, first.plan, user),
   ]);
-  return refusals.flat();
+  let foreseen: Foreseen = {
+    user,
+    policies: guards.validating,
+    ownRights,
+    deadWebhooks: new Set(),
+    denied: {},
+  };
+  request = { ...asked, foreseen };
+  if (guards.validating.length > 0 || ownRights?.size) survey = await preflight.survey(request);
+
+  const attempt = (write: Write): Promise<Outcome> =>
+    dryRun(client, write, holdNote(user?.name, client.now(), releaseCommand(asked, write.object)));
+
+  // One denial can call for other writes, as when the dependents of an owner without a hold need labels.
+  const writes = new Map<string, Write>();
+  const trials: Trial[] = [];
+  for (;;) {
+    const { plan } = survey;
+    const planned = await inventory.answer((snapshot) =>
+      plannedWrites(snapshot, plan, guards, dryRuns === 'members' ? 'members' : 'roots'),
+    );
+    const added = planned.filter((write) => !writes.has(keyOf(write)));
+    for (const write of added) writes.set(keyOf(write), write);
+    const [facts, tried] = await Promise.all([
+      webhookFacts(preflight, plan, guards, [...writes.values()]),
+      dryRuns === 'none' ? [] : trySample(added, attempt),
+    ]);
+    for (const trial of tried) trials.push(trial);
+
+    const dead = findDeadWebhooks(facts, [...writes.values()], trials);
+    const { denied, rejected } = judgeTrials(plan, dead.trials);
+    const learned = { ...foreseen, deadWebhooks: dead.goFirst, denied };
+    if (added.length === 0 || isDeepStrictEqual(learned, foreseen))
+      return { request, survey, refusals: await explain(preflight, rejected) };
+    foreseen = learned;
+    request = { ...asked, foreseen };
+    survey = await preflight.survey(request);
+  }
+}
+
+function keyOf({ kind, object }: Write): string {
+  return `${kind} ${object.uid}`;
+}
+
+/** Services are looked at only where a member's webhook could be in the way. */
+async function webhookFacts(
+  { inventory, areUnserved }: Preflight,
+  plan: Plan,
+  { webhooks }: Guards,
+  writes: readonly Write[],
+): Promise<WebhookFacts> {
+  const configurations = new Set(webhooks.map(({ configuration }) => configuration.uid));
+  const members = plan.members.map(({ object }) => object).filter(({ uid }) => configurations.has(uid));
+  const removable = await inventory.answer(
+    (snapshot) =>
+      new Set(members.filter((one) => !isMarked(one) && snapshot.may('delete', one)).map(({ uid }) => uid)),
+  );
+  const needed = removable.size > 0 ? webhooks.filter((one) => writes.some((w) => dependsOn(w, one))) : [];
+  const unserved = needed.some(({ configuration }) => removable.has(configuration.uid))
+    ? await areUnserved(needed.map(({ spec }) => field(spec, 'clientConfig')))
+    : [];
+  return { webhooks, removable, unserved: new Set(needed.filter((_, index) => unserved[index])) };
+}
+
+function explain({ explainRejection }: Preflight, rejected: Verdicts['rejected']): Promise<Refusal[]> {
+  return Promise.all(
+    rejected.map(async ({ object, error }) => {
+      const { message, fix } = await explainRejection(error, object);
+      return { message: `${objectName(object)}: ${message}`, fix };
+    }),
+  );
 }

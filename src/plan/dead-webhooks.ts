@@ -1,3 +1,4 @@
+import { isMarked } from '../model/object.js';
 import type { Reason } from '../model/plan.js';
 import type { Findings } from './findings.js';
 import { Strength } from './graph.js';
@@ -6,12 +7,19 @@ import type { Tree } from './tree.js';
 
 export const DEAD_WEBHOOK: Reason = { text: 'goes first: its webhook cannot be called, and blocks the rest' };
 
-/** Dead webhook configuration gone → every other member marked. */
+const BLOCKED: Reason = { text: 'a dead webhook has to go first' };
+
+/** Dead webhook configuration gone → every other member marked; or cleared, which takes an update too. */
 export function addDeadWebhookEdges(steps: Steps, { deadWebhooks }: Findings, { objects }: Tree): void {
   if (deadWebhooks.size === 0) return;
   const gate = steps.gate('dead webhooks gone');
   for (const object of objects) {
     if (deadWebhooks.has(object.uid)) steps.graph.connect(steps.at(object, 'gone'), gate, Strength.Fact);
-    else steps.beforeMark(gate, object, Strength.Firm, { text: 'a dead webhook has to go first' });
+    else if (object.gone || !isMarked(object)) steps.beforeMark(gate, object, Strength.Firm, BLOCKED);
+    else
+      steps.graph.connect(gate, steps.at(object, 'cleared'), Strength.Firm, {
+        reason: BLOCKED,
+        passive: true,
+      });
   }
 }

@@ -26,16 +26,17 @@ interface Facts {
 
 export function findDeferred(
   snapshot: Snapshot,
-  { foreseen = {}, progress }: PlanRequest,
+  request: PlanRequest,
   { census, effects, isFinalizing, canHold }: Facts,
 ): Deferred {
+  const { foreseen = {}, progress } = request;
   if (!foreseen.ownRights?.size && !foreseen.denied?.delete?.size)
     return { withNamespace: new Map(), toCollector: new Map(), lockouts: [], warnings: [], refusals: [] };
 
   const tree = growTree(census);
   const finalizing = tree.objects.filter(isFinalizing).map(({ uid }) => uid);
   const relations = { census, tree, busy: atOrAbove(tree, finalizing) };
-  const denied = placeDeniedDeletes(snapshot, foreseen, relations);
+  const denied = placeDeniedDeletes(snapshot, request, relations);
   const lockouts = findLockouts(foreseen, {
     ...relations,
     canHold,

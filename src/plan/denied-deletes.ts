@@ -4,9 +4,10 @@ import { groupBy } from '../model/collections.js';
 import { isMarked, objectName, type KubeObject } from '../model/object.js';
 import type { Reason, Refusal } from '../model/plan.js';
 import type { Snapshot } from '../model/snapshot.js';
-import type { Denial, Foreseen } from './foreseen.js';
+import type { Denial } from './foreseen.js';
 import { lastingGuards } from './policies.js';
-import { companionsOf, familyOf, namespaceOf, type Relations } from './with-namespace.js';
+import type { PlanRequest } from './request.js';
+import { companionsOf, finalizingFamilies, namespaceOf, type Relations } from './with-namespace.js';
 
 export interface DeniedDeletes {
   /** By UID: why a member goes with its Namespace. */
@@ -21,7 +22,7 @@ interface Denied extends Denial {
 
 export function placeDeniedDeletes(
   snapshot: Snapshot,
-  foreseen: Foreseen,
+  { foreseen = {}, progress }: PlanRequest,
   relations: Relations,
 ): DeniedDeletes {
   const { census, tree } = relations;
@@ -30,10 +31,14 @@ export function placeDeniedDeletes(
     return denial && !object.gone ? [{ ...denial, object }] : [];
   });
   const guardOf = lastingGuards(snapshot, foreseen);
+  const finalizing = finalizingFamilies(relations);
   const fates = groupBy(denied, (one) => {
     if (!namespaceOf(one.object, census)) return 'in turn';
+    // What was shown still holds once the finalizers that decided it have gone.
+    const shown = progress?.planned.get(one.object.uid);
+    if (shown) return shown.deletedBy === 'tool' ? 'in turn' : 'left';
     if (!isMarked(one.object) && guardOf(one.object)) return 'guarded';
-    return mayAwaitItsTurn(one, relations) ? 'in turn' : 'left';
+    return finalizing.has(one.object.uid) && mayAwaitItsTurn(one, relations) ? 'in turn' : 'left';
   });
   const left = fates.get('left') ?? [];
   const objects = left.map(({ object }) => object);
@@ -68,13 +73,9 @@ export function placeDeniedDeletes(
  * A webhook may deny a delete only until an owner is marked or a dependent is gone. Where finalizers depend on
  * that order, it is given up only for a denial that speaks of the Namespace.
  */
-function mayAwaitItsTurn({ object, message }: Denied, relations: Relations): boolean {
-  const { census, tree, busy } = relations;
+function mayAwaitItsTurn({ object, message }: Denied, { census, tree }: Relations): boolean {
   if (census.roots.has(object.uid) || /namespace/i.test(message)) return false;
-  const hasOwner = tree.up.get(object.uid)?.some(({ via }) => via !== 'container') ?? false;
-  return (
-    (hasOwner || tree.down.has(object.uid)) && familyOf([object], relations).some(({ uid }) => busy.has(uid))
-  );
+  return tree.down.has(object.uid) || (tree.up.get(object.uid) ?? []).some(({ via }) => via !== 'container');
 }
 
 /** One for each Namespace and denier. */

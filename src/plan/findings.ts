@@ -94,7 +94,8 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
   const deferred = findDeferred(snapshot, request, {
     census,
     effects,
-    isFinalizing: (object) => hasForeignFinalizer(rules, object),
+    isFinalizing: (object) =>
+      hasForeignFinalizer(rules, object) || request.progress?.busy.has(object.uid) === true,
     canHold: ({ uid }) => !unholdable.has(uid),
   });
   for (const uid of deferred.lockouts.flatMap((lockout) => lockout.unholdable)) {

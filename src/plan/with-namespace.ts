@@ -32,7 +32,7 @@ export function goesEarly({ managed, to }: Link, { busy }: Relations): boolean {
  * These objects, their owners and their dependents, within their Namespace. An owner that went first would
  * leave an orphan or wait for it, and a dependent that went first would be made again.
  */
-export function familyOf(objects: readonly KubeObject[], relations: Relations): KubeObject[] {
+function familyOf(objects: readonly KubeObject[], relations: Relations): KubeObject[] {
   const { census, tree } = relations;
   const inside = ({ from, to }: Link): boolean => from.namespace === to.namespace;
   const owners = reachable(
@@ -47,6 +47,12 @@ export function familyOf(objects: readonly KubeObject[], relations: Relations): 
   return [...family].flatMap((uid) => census.members.get(uid) ?? []).filter(({ gone }) => !gone);
 }
 
+/** The UIDs of the namespaced members whose family has a foreign finalizer. */
+export function finalizingFamilies(relations: Relations): Set<string> {
+  const busy = relations.tree.objects.filter(({ uid, namespace }) => namespace && relations.busy.has(uid));
+  return new Set(familyOf(busy, relations).map(({ uid }) => uid));
+}
+
 /** By UID: why each other member goes with its Namespace, given that these do. */
 export function companionsOf(objects: readonly KubeObject[], relations: Relations): Map<string, Reason> {
   const { tree, busy } = relations;
@@ -56,15 +62,10 @@ export function companionsOf(objects: readonly KubeObject[], relations: Relation
   const related = { text: 'an owner or a dependent has to wait for the Namespace' };
 
   // A finalizer may need any neighbour, such as its operator. Those with finalizers of their own still go first.
-  const finalizingFamilies = new Set(
-    familyOf(
-      tree.objects.filter(({ uid, namespace }) => finalizing.has(namespace) && busy.has(uid)),
-      relations,
-    ).map(({ uid }) => uid),
-  );
+  const first = finalizingFamilies(relations);
   for (const { uid, namespace } of tree.objects) {
     const needy = finalizing.get(namespace);
-    if (needy && !finalizingFamilies.has(uid))
+    if (needy && !first.has(uid))
       reasons.set(uid, { text: `a finalizer of ${objectName(needy)} or below it may need it` });
   }
   for (const { uid } of family) reasons.set(uid, related);

@@ -1,13 +1,20 @@
 import { expect } from 'chai';
+import { Child, CLEAN_UP, entryOf, FAMILY, Parent } from '../support/family.js';
 import {
   ClusterRole,
   ClusterRoleBinding,
   ConfigMap,
+  customType,
   grant,
+  isHeld,
   Namespace,
   Role,
   RoleBinding,
+  Secret,
+  ServiceAccount,
+  sleep,
   useCluster,
+  waitFor,
 } from '../support/index.js';
 
 describe('a user whose rights are granted inside the Namespace that they delete', () => {
@@ -47,5 +54,130 @@ describe('a user whose rights are granted inside the Namespace that they delete'
     const { output } = await tearDown(await cluster.namespace(), 4);
     expect(output).to.contain('forbidden');
     expect(output).not.to.contain('Timed out');
+  });
+});
+
+describe('a user whose own access rests on a member', () => {
+  const Tenant = customType('family.example.com', 'Tenant', { namespaced: false });
+  const cluster = useCluster({ crds: [...FAMILY, Tenant] });
+  const { api } = cluster;
+  const rules = [{ apiGroups: ['*'], resources: ['*'], verbs: ['*'] }];
+  let namespace, order, parent, child;
+
+  beforeEach(async () => {
+    namespace = await cluster.namespace();
+    parent = await api.create(Parent('p', { namespace }));
+    child = await api.create(Child('c', { controller: parent, finalizers: [CLEAN_UP] }));
+    await cluster.finalizer(Child, CLEAN_UP, () => sleep(700).then(() => api.exists(parent)), { namespace });
+    const access = [Role, RoleBinding, ClusterRoleBinding, ServiceAccount];
+    order = await cluster.record([...FAMILY, Tenant, ConfigMap, Secret, Namespace, ...access]);
+  });
+
+  async function allowed(user = 'limited') {
+    const resourceAttributes = { namespace, verb: 'delete', resource: 'secrets' };
+    const spec = { user, groups: ['system:authenticated'], resourceAttributes };
+    const review = { apiVersion: 'authorization.k8s.io/v1', kind: 'SubjectAccessReview', metadata: {}, spec };
+    await waitFor(async () => (await api.create(review)).status.allowed, 'the binding to take effect');
+  }
+  async function bind(roleFields, bindingFields) {
+    const role = await api.create(Role('mine', { namespace, rules, ...roleFields }));
+    const binding = await api.create(
+      RoleBinding('mine', { namespace, ...grant(role, 'limited'), ...bindingFields }),
+    );
+    await allowed();
+    return { role, binding };
+  }
+
+  /** The cluster finishes by itself, and the run says that it could not see that, unless it did. */
+  async function endsLikeKubectl(words, objects, options) {
+    const args = `${words} -n ${namespace} --yes --allow=blind-spots --timeout 60s`;
+    const { code, output } = await cluster.run(args, { user: 'limited', ...options });
+    expect(code, output).to.be.oneOf([0, 4]);
+    expect(output).to.include('own access').and.not.include('Timed out');
+    if (code === 0) expect(await api.remaining(objects)).to.deep.equal([]);
+    else expect(output).to.match(/forbidden|credentials/i);
+    for (const object of objects) await api.untilGone(object);
+    await order.sync();
+  }
+
+  it('leaves a RoleBinding and its Role to the collector, after everything else', async () => {
+    const { role, binding } = await bind({ controller: parent }, { controller: parent });
+    const secret = await api.create(Secret('s', { controller: parent }));
+    await endsLikeKubectl('parent p', [parent, child, secret, role, binding]);
+    order.assertOrder([child, 'gone'], [secret, 'gone'], [parent, 'gone'], [[role, binding], 'gone']);
+  });
+
+  it('lifts the holds above it first, where it lies deep in the tree', async () => {
+    const middle = await api.create(ConfigMap('middle', { controller: parent }));
+    const leaf = await api.create(ConfigMap('leaf', { controller: middle }));
+    const subjects = [{ kind: 'Group', name: 'system:authenticated' }];
+    const { binding } = await bind({}, { controller: middle, subjects });
+    await endsLikeKubectl('parent p', [parent, child, middle, leaf, binding]);
+    order.assertOrder([[child, leaf], 'gone'], [parent, 'gone'], [middle, 'gone'], [binding, 'gone']);
+  });
+
+  it('places no hold between, where the Role and the binding have different owners', async () => {
+    const [left, right] = await api.createAll(['l', 'r'].map((n) => ConfigMap(n, { controller: parent })));
+    const { role, binding } = await bind({ controller: left }, { controller: right });
+    await endsLikeKubectl('parent p', [parent, child, left, right, role, binding]);
+    order.assertOrder([child, 'gone'], [parent, 'gone'], [[left, right], 'gone']);
+    expect(order.that('held', ConfigMap)).to.deep.equal([]);
+  });
+
+  it('deletes it after the other roots, where it is a root itself', async () => {
+    const { binding } = await bind();
+    const secret = await api.create(Secret('s', { controller: parent }));
+    await endsLikeKubectl('rolebinding/mine parent/p', [parent, child, secret, binding]);
+    order.assertOrder([child, 'gone'], [secret, 'gone'], [parent, 'gone'], [binding, 'gone']);
+  });
+
+  it('does the same for the ServiceAccount whose token is in use', async () => {
+    const account = await api.create(ServiceAccount('robot', { controller: parent }));
+    const role = await api.create(Role('robot', { namespace, rules }));
+    await api.create(RoleBinding('robot', { namespace, ...grant(role, account) }));
+    await allowed(`system:serviceaccount:${namespace}:robot`);
+    const { status } = await api.request('POST', await api.pathOf(account, 'token'), { body: { spec: {} } });
+    await endsLikeKubectl(`parent p --token ${status.token}`, [parent, child, account]);
+    order.assertOrder([child, 'gone'], [parent, 'gone'], [account, 'gone']);
+  });
+
+  it('does the same for a ClusterRoleBinding that allows everything', async () => {
+    const tenant = await api.create(Tenant(namespace));
+    const binding = await api.create(
+      ClusterRoleBinding(namespace, {
+        controller: tenant,
+        ...grant(ClusterRole('cluster-admin'), 'limited'),
+      }),
+    );
+    await allowed();
+    await endsLikeKubectl(`parent/p tenant/${namespace}`, [parent, child, tenant, binding]);
+    order.assertOrder([child, 'gone'], [parent, 'gone'], [tenant, 'gone'], [binding, 'gone']);
+  });
+
+  it('leaves it and its owner to their Namespace, where that goes too', async () => {
+    const owner = await api.create(ConfigMap('owner', { namespace }));
+    const { binding } = await bind({}, { controller: owner });
+    const root = await api.get(Namespace(namespace));
+    await endsLikeKubectl(`namespace ${namespace}`, [root]);
+    order.assertOrder([child, 'gone'], [parent, 'gone'], [root, 'marked'], [[owner, binding], 'gone']);
+  });
+
+  it('still keeps what is to be kept', async () => {
+    const { binding } = await bind({}, { controller: parent });
+    const secret = await api.create(Secret('s', { controller: parent }));
+    await endsLikeKubectl('parent p --keep secret/s', [parent, child, binding]);
+    expect((await api.get(secret)).metadata).not.to.have.property('ownerReferences');
+    expect((await api.list(Parent, { namespace })).filter(isHeld)).to.deep.equal([]);
+  });
+
+  it('treats a binding like any other member, where the access does not rest on it', async () => {
+    const { role } = await bind();
+    const spare = await api.create(RoleBinding('spare', { controller: parent, ...grant(role, 'limited') }));
+    const theirs = await api.create(RoleBinding('theirs', { controller: parent, ...grant(role, 'other') }));
+    const args = `parent p -n ${namespace} --yes -o json --timeout 60s`;
+    const { json } = await cluster.run(args, { user: 'limited', exit: 0 });
+    expect([spare, theirs].map((one) => entryOf(json, one).deletedBy)).to.deep.equal(['tool', 'tool']);
+    await order.sync();
+    order.assertOrder([[spare, theirs], 'gone'], [parent, 'gone']);
   });
 });

@@ -81,7 +81,7 @@ export function viewOf(records, rules = createRuleSet(BUILT_IN)) {
 export function planOf(
   objects,
   rootIds,
-  { keep = [], rules = [], progress, denied, unlistable, ...options } = {},
+  { keep = [], rules = [], progress, foreseen, denied, unlistable, ...options } = {},
 ) {
   const ruleSet = createRuleSet([...BUILT_IN, { name: 'test', rules }]);
   const records = recordsOf(objects, { denied, unlistable });
@@ -96,6 +96,7 @@ export function planOf(
     keep: keep.map(refOf),
     options,
     progress,
+    foreseen,
   };
   return makePlan(examine(viewOf(records, ruleSet), ruleSet, request));
 }

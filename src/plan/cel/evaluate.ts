@@ -21,8 +21,8 @@ interface Optional {
 
 type Call = Extract<Expression, { is: 'call' }>;
 
-/** Macros can be nested, so a short expression can take very long. */
-const MOST_STEPS = 2000;
+/** Macros can be nested, so a short expression can take very long. This bounds the depth of the stack too. */
+const MOST_STEPS = 500;
 const MACROS = ['all', 'exists', 'exists_one', 'filter', 'map'];
 
 export function evaluate(expression: Expression | undefined, globals: Names): Value {

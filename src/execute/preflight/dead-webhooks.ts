@@ -1,0 +1,90 @@
+// The server names only the first webhook that fails, so one that is dead can hide others behind it.
+import { ApiError } from '../../kube/api-error.js';
+import { webhookSees } from '../../model/admission.js';
+import { messageOf } from '../../model/error.js';
+import { field, listField, textField } from '../../model/object.js';
+import { outcomeOf, type Trial } from './dry-run.js';
+import type { Webhook } from './guards.js';
+import type { Write } from './writes.js';
+
+export interface WebhookFacts {
+  readonly webhooks: readonly Webhook[];
+  /** The UIDs of the members that this tool can delete at once. */
+  readonly removable: ReadonlySet<string>;
+  /** The webhooks whose Service is missing, or has no ready endpoint. */
+  readonly unserved: ReadonlySet<Webhook>;
+}
+
+/** Whether a write fails while a webhook cannot be called, unless its `matchConditions` pass over it. */
+export function dependsOn(write: Write, { spec }: Webhook): boolean {
+  return field(spec, 'failurePolicy') !== 'Ignore' && webhookSees(spec, write);
+}
+
+/** Gives the UIDs of the configurations that have to go first, and the trials that still count after that. */
+export function findDeadWebhooks(
+  { webhooks, removable, unserved }: WebhookFacts,
+  writes: readonly Write[],
+  trials: readonly Trial[],
+): { goFirst: Set<string>; trials: Trial[] } {
+  const isRemovable = ({ configuration }: Webhook): boolean => removable.has(configuration.uid);
+  const blamed = new Map(trials.map((trial) => [trial, blamedFor(trial, webhooks)]));
+  const failed = new Set([...blamed.values()].flat());
+  const failedAddresses = new Set([...failed].map(addressOf));
+
+  const answered = (webhook: Webhook): boolean =>
+    isUnconditional(webhook) &&
+    [...blamed].some(([{ write, outcome }, [culprit]]) => {
+      // Validating webhooks are called only once all the mutating ones have answered.
+      const passed = outcome.is === 'admitted' || (culprit && isMutating(webhook) && !isMutating(culprit));
+      return passed && dependsOn(write, webhook);
+    });
+  // Nothing in the cluster shows whether a URL answers. A member is to be deleted anyway.
+  const mayBeHidden = (webhook: Webhook): boolean =>
+    isRemovable(webhook) &&
+    field(webhook.spec, 'clientConfig', 'url') !== undefined &&
+    [...blamed].some(([{ write }, culprits]) => culprits.length > 0 && dependsOn(write, webhook));
+  const dead = webhooks.filter(
+    (webhook) =>
+      failed.has(webhook) ||
+      ((unserved.has(webhook) || failedAddresses.has(addressOf(webhook)) || mayBeHidden(webhook)) &&
+        !answered(webhook)),
+  );
+
+  const inTheWay = dead
+    .filter(isRemovable)
+    .filter((webhook) => writes.some((one) => dependsOn(one, webhook)));
+  const staying = dead.filter((webhook) => !isRemovable(webhook) && isUnconditional(webhook));
+  return {
+    goFirst: new Set(inTheWay.map(({ configuration }) => configuration.uid)),
+    trials: [...blamed].flatMap(([trial, culprits]) => {
+      if (culprits.length === 0 || !culprits.every(isRemovable)) return trial;
+      const next = staying.find((webhook) => dependsOn(trial.write, webhook));
+      if (!next) return [];
+      return { ...trial, outcome: outcomeOf(new ApiError(`failed calling webhook "${next.name}"`, 500)) };
+    }),
+  };
+}
+
+/** Names are unique only within a configuration, so the address in the message decides where it can. */
+function blamedFor({ write, outcome }: Trial, webhooks: readonly Webhook[]): Webhook[] {
+  if (outcome.is !== 'unreachable') return [];
+  const named = webhooks.filter((webhook) => webhook.name === outcome.webhook && dependsOn(write, webhook));
+  const called = named.filter((webhook) =>
+    messageOf(outcome.error).includes(`https://${addressOf(webhook)}`),
+  );
+  return called.length > 0 ? called : named;
+}
+
+function addressOf({ spec }: Webhook): string {
+  const service = field(spec, 'clientConfig', 'service');
+  if (service) return `${textField(service, 'name')}.${textField(service, 'namespace')}.svc`;
+  return textField(spec, 'clientConfig', 'url')?.split('/')[2] ?? '';
+}
+
+function isMutating({ configuration }: Webhook): boolean {
+  return configuration.type.kind === 'MutatingWebhookConfiguration';
+}
+
+function isUnconditional({ spec }: Webhook): boolean {
+  return listField(spec, 'matchConditions').length === 0;
+}

@@ -1,0 +1,88 @@
+import { hasStatus } from '../../kube/api-error.js';
+import type { KubeClient, PatchOperation } from '../../kube/client.js';
+import { messageOf } from '../../model/error.js';
+import { isHeld, isMarked, type KubeObject } from '../../model/object.js';
+import type { Denial } from '../../plan/foreseen.js';
+import { detachPatch, holdPatch, labelPatch } from '../patches.js';
+import type { Write } from './writes.js';
+
+/** `unreachable`: a webhook could not be called. `unknown`: the server failed, or the object has changed. */
+export type Outcome =
+  | { readonly is: 'admitted' }
+  | { readonly is: 'unknown'; readonly error?: unknown }
+  | { readonly is: 'denied'; readonly error?: unknown; readonly denial: Denial }
+  | {
+      readonly is: 'unreachable';
+      readonly error: unknown;
+      readonly denial: Denial;
+      readonly webhook: string;
+    };
+
+export interface Trial {
+  readonly write: Write;
+  readonly outcome: Outcome;
+}
+
+const MOST_CONFLICTS = 3;
+const LONGEST_MESSAGE = 200;
+
+export async function dryRun(client: KubeClient, write: Write, note: string): Promise<Outcome> {
+  try {
+    if (write.kind !== 'delete') return await tryPatch(client, write, note);
+    await client.delete(write.object, { dryRun: true });
+    return { is: 'admitted' };
+  } catch (error) {
+    const outcome = outcomeOf(error);
+    if (write.required && outcome.is === 'unknown' && hasStatus(error, 0, 401, 429)) throw error;
+    return outcome;
+  }
+}
+
+async function tryPatch(client: KubeClient, write: Write, note: string): Promise<Outcome> {
+  let object: KubeObject | undefined = write.object;
+  for (let attempt = 0; attempt < MOST_CONFLICTS && object?.uid === write.object.uid; attempt++) {
+    if (write.kind === 'hold' && isMarked(object)) break;
+    const result = await client.patch(object, patchOf(write, object, note), { dryRun: true });
+    if (result === 'gone') break;
+    if (result !== 'conflict') {
+      if (tookEffect(write, result)) return { is: 'admitted' };
+      return { is: 'denied', denial: { by: 'admission', message: 'the change is undone' } };
+    }
+    object = await client.get(object);
+  }
+  return { is: 'unknown' };
+}
+
+function patchOf(write: Write, object: KubeObject, note: string): PatchOperation[] {
+  if (write.kind === 'label') return labelPatch(object, write.labels);
+  if (write.kind === 'detach') return detachPatch(object, write.owners);
+  return write.kind === 'hold' ? holdPatch(object, note) : [];
+}
+
+/** A mutating webhook or policy can undo a change, and the request still succeeds. */
+function tookEffect(write: Write, result: KubeObject): boolean {
+  if (write.kind === 'label') return Object.keys(write.labels).every((key) => key in result.labels);
+  if (write.kind === 'detach') return !result.owners.some(({ uid }) => write.owners.includes(uid));
+  return write.kind !== 'hold' || isHeld(result);
+}
+
+/** A webhook may deny with any status, so the message counts for more. */
+export function outcomeOf(error: unknown): Outcome {
+  const text = messageOf(error).replace(/\s+/g, ' ');
+  const denied = (by: string, words = ''): Outcome => {
+    const message = words.length > LONGEST_MESSAGE ? `${words.slice(0, LONGEST_MESSAGE - 1)}…` : words;
+    return { is: 'denied', error, denial: { by, message: message || 'no reason is given' } };
+  };
+
+  const byWebhook = /admission webhook "([^"]+)" denied the request(?:: (.*))?/.exec(text);
+  if (byWebhook) return denied(`webhook ${byWebhook[1]}`, byWebhook[2]);
+  const byPolicy = /AdmissionPolicy '([^']+)'.*? denied request: (.*)/.exec(text);
+  if (byPolicy) return denied(`policy ${byPolicy[1]}`, byPolicy[2]);
+  const webhook = /failed calling webhook "([^"]+)"/.exec(text)?.[1];
+  if (webhook) {
+    const denial = { by: `webhook ${webhook}`, message: 'it cannot be called' };
+    return { is: 'unreachable', error, denial, webhook };
+  }
+  const rejected = hasStatus(error, 400, 403, 422) && !text.includes('does not support dry run');
+  return rejected ? denied('the API server', text) : { is: 'unknown', error };
+}

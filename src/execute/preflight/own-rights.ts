@@ -1,0 +1,158 @@
+import type { KubeClient, Scope, User } from '../../kube/client.js';
+import { field, isKind, listField, NAMESPACE, scopeKey, textField } from '../../model/object.js';
+import type { Json, KubeObject, ResourceType } from '../../model/object.js';
+import type { Plan } from '../../model/plan.js';
+import type { Inventory } from '../../snapshot/inventory.js';
+import { readWholes } from './read.js';
+
+const RBAC = 'rbac.authorization.k8s.io';
+const VERBS = ['delete', 'patch', 'get', 'list', 'watch'];
+
+/** One binding that names the user. */
+interface Grant {
+  readonly binding: KubeObject;
+  /** The binding and its role, where they are members. */
+  readonly members: readonly KubeObject[];
+  /** Absent where the role cannot be read. */
+  readonly rules?: readonly Json[];
+}
+
+interface Need extends Scope {
+  readonly verb: string;
+}
+
+/** By UID: the members without which the user could not finish, and the namespace if that is all they affect. */
+export async function findOwnRights(
+  client: KubeClient,
+  inventory: Inventory,
+  plan: Plan,
+  user: User,
+): Promise<Map<string, { namespace?: string }>> {
+  const objects = plan.members.map(({ object }) => object);
+  const found = new Map<string, { namespace?: string }>(
+    objects.filter((object) => authenticates(object, user)).map(({ uid }) => [uid, {}]),
+  );
+  // The server lets this group do everything, whatever the bindings say.
+  if (user.groups.includes('system:masters')) return found;
+
+  const { types, mayDoAnything } = await inventory.answer((snapshot) => ({
+    types: snapshot.types.filter(({ group }) => group === RBAC),
+    mayDoAnything: snapshot.mayDoAnything(),
+  }));
+  const atRisk = plan.members.some(
+    ({ object, deletedBy }) =>
+      object.type.group === RBAC &&
+      !(mayDoAnything && object.namespace) &&
+      (deletedBy === 'tool' || object.owners.length > 0),
+  );
+  if (!atRisk) return found;
+
+  const grants = await readGrants(client, types, objects, user);
+  const staying = grants.filter(({ members }) => members.length === 0);
+  const needs = needsOf(objects).filter((need) => !staying.some((grant) => gives(grant, need, 'surely')));
+  const going = grants.filter(({ members }) => members.length > 0);
+  const essential = await Promise.all(going.map((grant) => isEssential(client, grant, needs)));
+  for (const { binding, members } of going.filter((_, index) => essential[index])) {
+    for (const { uid } of members) {
+      const { namespace } = found.get(uid) ?? binding;
+      found.set(uid, namespace === binding.namespace ? { namespace } : {});
+    }
+  }
+  return found;
+}
+
+/** A token is valid only while its ServiceAccount exists, and its Secret if it has one. */
+function authenticates(object: KubeObject, user: User): boolean {
+  const is = (account: string | undefined): boolean =>
+    user.name === `system:serviceaccount:${object.namespace}:${account}`;
+  if (isKind(object, { group: '', kind: 'ServiceAccount' })) return is(object.name);
+  return (
+    isKind(object, { group: '', kind: 'Secret' }) &&
+    is(object.annotations['kubernetes.io/service-account.name'])
+  );
+}
+
+async function readGrants(
+  client: KubeClient,
+  types: readonly ResourceType[],
+  objects: readonly KubeObject[],
+  user: User,
+): Promise<Grant[]> {
+  const typeOf = (kind: string | undefined): ResourceType | undefined =>
+    types.find((one) => one.kind === kind);
+  const members = objects.filter(({ type }) => type.group === RBAC);
+  const read = async (kind: string, namespace?: string): ReturnType<typeof readWholes> => {
+    const type = typeOf(kind);
+    const known = members.filter((object) => object.type.kind === kind && object.namespace === namespace);
+    return type ? readWholes(client, { type, namespace }, known) : { wholes: [], complete: true };
+  };
+  const namespaces = new Set(objects.flatMap(({ namespace }) => namespace ?? []));
+  const lists = await Promise.all([
+    read('ClusterRoleBinding'),
+    ...[...namespaces].map((namespace) => read('RoleBinding', namespace)),
+  ]);
+
+  const own = lists
+    .flatMap(({ wholes }) => wholes)
+    .filter(({ object, body }) => listField(body, 'subjects').some((one) => names(one, object, user)));
+  return Promise.all(
+    own.map(async ({ object: binding, body }) => {
+      const type = typeOf(textField(body, 'roleRef', 'kind'));
+      const name = textField(body, 'roleRef', 'name') ?? '';
+      const ref = type && { type, name, namespace: type.namespaced ? binding.namespace : undefined };
+      const role = ref && (await client.getWhole(ref).catch(() => undefined));
+      const isRole = (object: KubeObject): boolean =>
+        ref !== undefined && object.name === name && scopeKey(object) === scopeKey(ref);
+      return {
+        binding,
+        members: members.filter((object) => object.uid === binding.uid || isRole(object)),
+        rules: role && listField(role.body, 'rules'),
+      };
+    }),
+  );
+}
+
+function names(subject: Json, binding: KubeObject, user: User): boolean {
+  const name = textField(subject, 'name') ?? '';
+  const kind = field(subject, 'kind');
+  if (kind === 'Group') return user.groups.includes(name);
+  if (kind === 'User') return user.name === name;
+  return (
+    user.name === `system:serviceaccount:${textField(subject, 'namespace') ?? binding.namespace}:${name}`
+  );
+}
+
+/** A request for a Namespace is authorized as one inside it. */
+function needsOf(objects: readonly KubeObject[]): Need[] {
+  const scopes = objects.map((object) => ({
+    type: object.type,
+    namespace: isKind(object, NAMESPACE) ? object.name : object.namespace,
+  }));
+  const distinct = new Map(scopes.map((scope) => [`${scopeKey(scope)} ${scope.namespace}`, scope]));
+  return [...distinct.values()].flatMap((scope) => VERBS.map((verb) => ({ ...scope, verb })));
+}
+
+function gives({ binding, rules }: Grant, { verb, type, namespace }: Need, how: 'surely' | 'maybe'): boolean {
+  if (binding.namespace !== undefined && binding.namespace !== namespace) return false;
+  if (!rules) return how === 'maybe';
+  return rules.some((rule) => {
+    const lists = (key: string, value: string): boolean =>
+      listField(rule, key).some((entry) => entry === value || entry === '*');
+    return (
+      lists('verbs', verb) &&
+      lists('apiGroups', type.group) &&
+      lists('resources', type.plural) &&
+      (how === 'maybe' || listField(rule, 'resourceNames').length === 0)
+    );
+  });
+}
+
+/** A right that the user has in every namespace does not rest on a RoleBinding, wherever it comes from. */
+async function isEssential(client: KubeClient, grant: Grant, needs: readonly Need[]): Promise<boolean> {
+  const given = needs.filter((need) => gives(grant, need, 'maybe'));
+  if (grant.binding.namespace === undefined) return given.length > 0;
+  const everywhere = await Promise.all(
+    given.map(({ verb, type }) => client.may(verb, { type }).catch(() => false)),
+  );
+  return everywhere.includes(false);
+}

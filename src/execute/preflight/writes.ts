@@ -1,0 +1,53 @@
+import { admissionRequest, webhookSees, type AdmissionRequest } from '../../model/admission.js';
+import { isHeld, isMarked, type KubeObject } from '../../model/object.js';
+import type { Plan } from '../../model/plan.js';
+import type { Snapshot } from '../../model/snapshot.js';
+import { isUnguarded, maySee, type Guards } from './guards.js';
+
+/** `update` changes nothing. It stands for those to come, such as an operator's removal of its finalizer. */
+type Change =
+  | { readonly kind: 'delete' | 'hold' | 'update' }
+  | { readonly kind: 'label'; readonly labels: Readonly<Record<string, string>> }
+  | { readonly kind: 'detach'; readonly owners: readonly string[] };
+
+export type Write = Change &
+  AdmissionRequest & {
+    /** It is tried whatever that costs, and a denial of it is a refusal. */
+    readonly required: boolean;
+  };
+
+/** The writes of a plan that are worth a dry run: the required deletes, and what admission may see. */
+export function plannedWrites(
+  snapshot: Snapshot,
+  plan: Plan,
+  guards: Guards,
+  required: 'roots' | 'members',
+): Write[] {
+  const members = new Set(plan.members.map(({ object }) => object.uid));
+  const memberWebhooks = guards.webhooks.filter(({ configuration }) => members.has(configuration.uid));
+  const writes: Write[] = [];
+  const add = (object: KubeObject, change: Change, isRequired = false): void => {
+    const deleting = change.kind === 'delete';
+    // A missing right is in the plan already.
+    if ((!isRequired && isUnguarded(guards)) || !snapshot.may(deleting ? 'delete' : 'patch', object)) return;
+    const request = admissionRequest(snapshot, deleting ? 'DELETE' : 'UPDATE', object);
+    const seen =
+      change.kind === 'update'
+        ? memberWebhooks.some(({ spec }) => webhookSees(spec, request))
+        : isRequired || maySee(guards, request);
+    if (seen) writes.push({ ...change, ...request, required: isRequired });
+  };
+
+  for (const { object, root, deletedBy, hold, labels } of plan.members) {
+    if (deletedBy === 'tool' && !isMarked(object))
+      add(object, { kind: 'delete' }, root || required === 'members');
+    if (hold && !isHeld(object)) add(object, { kind: 'hold' });
+    else if (memberWebhooks.length > 0) add(object, { kind: 'update' });
+    if (Object.entries(labels).some(([key, value]) => object.labels[key] !== value))
+      add(object, { kind: 'label', labels });
+  }
+  for (const { object, detachFrom } of plan.kept) {
+    if (detachFrom.length > 0 && !isMarked(object)) add(object, { kind: 'detach', owners: detachFrom });
+  }
+  return writes;
+}
