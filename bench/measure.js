@@ -1,5 +1,17 @@
 import { fileURLToPath } from 'node:url';
 
+/** Has the program report its peak memory when it ends, and its CPU time on SIGUSR2. */
+export const REPORTING = {
+  NODE_OPTIONS: `--require=${JSON.stringify(fileURLToPath(new URL('usage.cjs', import.meta.url)))}`,
+};
+
+export async function cpuMs(run) {
+  const reports = () => [...run.seen.stderr.matchAll(/CPU ms ([\d.]+)\n/g)];
+  const before = reports().length;
+  run.kill('SIGUSR2');
+  return Number((await run.until(() => reports()[before]))[1]);
+}
+
 export async function timed(work) {
   const started = performance.now();
   await work();
@@ -32,12 +44,8 @@ export function duration(ms) {
 
 /** One more run, which is not timed, with the request log on. Gives its requests by kind, and its peak memory. */
 export async function observe(cluster, args) {
-  const preload = fileURLToPath(new URL('peak-memory.cjs', import.meta.url));
   const started = performance.now();
-  const { stderr } = await cluster.run(`${args} -v=6`, {
-    exit: 0,
-    env: { NODE_OPTIONS: `--require=${JSON.stringify(preload)}` },
-  });
+  const { stderr } = await cluster.run(`${args} -v=6`, { exit: 0, env: REPORTING });
   const ms = performance.now() - started;
   const counts = new Map();
   for (const [, method, url] of stderr.matchAll(/\b(GET|POST|PATCH|DELETE) (https\S+)/g)) {

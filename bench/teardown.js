@@ -1,5 +1,5 @@
-import { ConfigMap, waitFor } from '../test/support/index.js';
-import { duration, inParallel, medians, observe, timed } from './measure.js';
+import { ConfigMap, sleep, waitFor } from '../test/support/index.js';
+import { cpuMs, duration, inParallel, medians, observe, REPORTING, timed } from './measure.js';
 
 const STOCK = { stock: true };
 const FINALIZER = 'bench.example.com/clean';
@@ -117,6 +117,31 @@ export const chain = {
       goal: 'at most 50 ms',
       met: added <= 50,
       requests: (await observed(cluster, links(10), fields)).requests,
+    };
+  },
+};
+
+export const waiting = {
+  controlPlane: {},
+  async measure(cluster) {
+    const seconds = 60;
+    const { args, levels } = await plant(cluster, []);
+    const fields = { controller: levels[0][0], finalizers: [FINALIZER] };
+    await inParallel(Array(10_000), (_, index) => cluster.api.create(ConfigMap(`stuck-${index}`, fields)));
+    const run = cluster.start(`${args} --yes --timeout 20m -o jsonl`, { env: REPORTING });
+    // The first report of the stall is followed by a scan and a new plan.
+    await waitFor(() => run.seen.stdout.includes('"stalled"'), 'the stall', { timeoutMs: 600_000, everyMs: 1000 });
+    await sleep(15_000);
+    const before = await cpuMs(run);
+    await sleep(seconds * 1000);
+    const perSecond = ((await cpuMs(run)) - before) / seconds;
+    return {
+      work: 'Wait for 10,000 stuck objects',
+      measured: `${seconds} s`,
+      beside: '',
+      result: `${perSecond.toFixed(1)} ms of CPU a second`,
+      goal: 'under 10 ms',
+      met: perSecond < 10,
     };
   },
 };

@@ -1,11 +1,19 @@
 // npm run busy [-- ROUNDS --jobs N]
 import { availableParallelism } from 'node:os';
-import { parseArgs } from 'node:util';
 import { CLUSTER_OPTIONS, TEARDOWNS } from '../test/e2e/busy/teardowns.js';
 import { startCluster } from '../test/support/index.js';
+import { countOf, parseOrExit } from './arguments.js';
 import { setUp } from './set-up.js';
 
-const { rounds, jobs } = parse();
+const { rounds, jobs } = parseOrExit(
+  'npm run busy -- [ROUNDS] [--jobs N]',
+  { jobs: { type: 'string' } },
+  (values, words) => ({
+    rounds: countOf(words.join(' ') || '20', 'number of rounds'),
+    // On too few cores, teardowns that run at once slow each other's changes down.
+    jobs: countOf(values.jobs ?? Math.min(availableParallelism(), 4), 'number of jobs'),
+  }),
+);
 await setUp();
 const counts = { passed: 0, failed: 0 };
 
@@ -34,23 +42,3 @@ for (let round = 1; round <= rounds; round++) {
 }
 console.log(`${counts.passed} passed, ${counts.failed} failed`);
 process.exitCode = counts.failed > 0 ? 1 : 0;
-
-function parse() {
-  try {
-    const { values, positionals } = parseArgs({
-      options: { jobs: { type: 'string' } },
-      allowPositionals: true,
-    });
-    // On too few cores, teardowns that run at once slow each other's changes down.
-    const jobs = values.jobs ?? String(Math.min(availableParallelism(), 4));
-    return { rounds: countOf(positionals.join(' ') || '20', 'rounds'), jobs: countOf(jobs, 'jobs') };
-  } catch (error) {
-    console.error(`${error.message}\nUsage: npm run busy -- [ROUNDS] [--jobs N]`);
-    process.exit(2);
-  }
-}
-
-function countOf(word, what) {
-  if (!/^[1-9]\d{0,3}$/.test(word)) throw new Error(`"${word}" is no number of ${what}`);
-  return Number(word);
-}

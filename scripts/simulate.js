@@ -2,16 +2,23 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { parseArgs } from 'node:util';
 import { runSeeds } from '../test/sim/pool.js';
 import { buildProgram } from '../test/sim/program.js';
+import { countOf, parseOrExit, seedsOf } from './arguments.js';
 
-const USAGE = 'Usage: npm run simulate -- [SEED|FIRST-LAST]... [--jobs N] [--verbose] [--program FILE]';
 /** With no more seeds than this, each failure comes with its trace. */
 const FEW_SEEDS = 10;
 const MOST_LISTED = 30;
 
-const { seeds, jobs, verbose, program: given } = parse();
+const { seeds, jobs, verbose, program: given } = parseOrExit(
+  'npm run simulate -- [SEED|FIRST-LAST]... [--jobs N] [--verbose] [--program FILE]',
+  { jobs: { type: 'string' }, verbose: { type: 'boolean' }, program: { type: 'string' } },
+  (values, words) => ({
+    ...values,
+    jobs: countOf(values.jobs ?? availableParallelism(), 'number of jobs'),
+    seeds: (words.length > 0 ? words : ['1-100000']).flatMap(seedsOf),
+  }),
+);
 const scratch = await mkdtemp(join(tmpdir(), 'simulate-'));
 const failed = [];
 const byPromise = new Map();
@@ -66,23 +73,4 @@ function summarise() {
     `\n${seconds.toFixed(1)} s, ${((user + system) / 1000 / seeds.length).toFixed(1)} ms of CPU a seed`,
   );
   console.log(`${seeds.length - failed.length} passed, ${failed.length} failed`);
-}
-
-function parse() {
-  try {
-    const options = { jobs: { type: 'string' }, verbose: { type: 'boolean' }, program: { type: 'string' } };
-    const { values, positionals } = parseArgs({ options, allowPositionals: true });
-    const jobs = Number(values.jobs ?? availableParallelism());
-    if (!Number.isInteger(jobs) || jobs < 1) throw new Error(`"${values.jobs}" is no number of jobs`);
-    return { ...values, jobs, seeds: (positionals.length > 0 ? positionals : ['1-100000']).flatMap(rangeOf) };
-  } catch (error) {
-    console.error(`${error.message}\n${USAGE}`);
-    process.exit(2);
-  }
-}
-
-function rangeOf(word) {
-  const [, first, last = first] = /^(\d{1,7})(?:-(\d{1,7}))?$/.exec(word) ?? [];
-  if (!(last - first >= 0)) throw new Error(`"${word}" is neither a seed nor a range of seeds`);
-  return Array.from({ length: last - first + 1 }, (_, index) => Number(first) + index);
 }

@@ -1,3 +1,4 @@
+import { closeSync } from 'node:fs';
 import { EXIT } from '../model/error.js';
 import { STOP_SIGNALS, type StopSignal } from '../model/event.js';
 
@@ -10,6 +11,8 @@ export interface Signals {
 export function trapSignals(): Signals {
   let next: ((signal: StopSignal) => void) | undefined;
   let stopping = false;
+  // Node restores a terminal's settings as it exits, and aborts if that terminal has gone. It skips what is closed.
+  process.once('SIGHUP', () => process.once('exit', () => [0, 1, 2].forEach((file) => closeSync(file))));
   for (const signal of STOP_SIGNALS) {
     process.on(signal, () => {
       // A hang-up comes from both the terminal and the shell, and nobody is there to be impatient.

@@ -60,9 +60,12 @@ function orderingLinks({ uid }: KubeObject, { linksTo }: Census): readonly Link[
   if (links.length === 1 && links[0]?.via !== 'earlier') return links;
   const owned = links.some(({ via, from }) => via === 'owner' && !from.gone);
   const parents = links.filter(({ via }) => via === 'owner' || (via === 'rule' && !owned));
-  const isInside = (object: KubeObject, container: KubeObject): boolean =>
-    linksTo.get(object.uid)?.some(({ via, from }) => via === 'container' && from.uid === container.uid) ??
-    false;
+  // A member that has gone is in no list of contents, but what it leaves behind keeps its place below it.
+  const linksIfGone = ({ uid, gone }: KubeObject): readonly Link[] => (gone ? (linksTo.get(uid) ?? []) : []);
+  const isInside = (parent: KubeObject, container: KubeObject): boolean =>
+    [...reachable([parent], (object) => linksIfGone(object).map(({ from }) => from))].some(({ uid, gone }) =>
+      linksTo.get(uid)?.some(({ via, from }) => (via === 'container' || gone) && from.uid === container.uid),
+    );
   const containers = links.filter(
     ({ via, from }) => via === 'container' && !parents.some((parent) => isInside(parent.from, from)),
   );

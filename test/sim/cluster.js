@@ -1,6 +1,6 @@
 // The API server's store, and its record of every change.
 import { apiVersionOf, CRD_FINALIZER, finalizersOf, HOLD, isContainer, isInside } from './kinds.js';
-import { TYPES, WIDGET_CRD } from './kinds.js';
+import { ADMISSION, TYPES, WIDGET_CRD } from './kinds.js';
 
 export const EPOCH = Date.UTC(2030, 0, 1);
 const POD_GRACE_SECONDS = 30;
@@ -32,6 +32,7 @@ export class Cluster {
   }
 
   serves(kind) {
+    if (kind === ADMISSION.policy || kind === ADMISSION.binding) return this.find('guard') !== undefined;
     return kind !== 'Widget' || this.find(WIDGET_CRD) !== undefined;
   }
 
@@ -40,36 +41,34 @@ export class Cluster {
     return { apiVersion: apiVersionOf(TYPES[kind]), kind, name, uid, ...(controller && { controller }) };
   }
 
-  /** Takes an object as a scenario describes it. Gives nothing where the server would refuse. */
-  create(by, template) {
-    const { kind, name, namespace, generateName, labels, annotations, owners, finalizers, content } =
-      template;
-    const isClosed = (other) => isContainer(other) && other.marked && isInside(template, other);
-    if (this.find(name, namespace) || this.objects.some(isClosed)) return undefined;
-    const uid = `uid-${this.objects.length + 1}`;
-    const object = { uid, kind, name, namespace, template, body: undefined, changes: [] };
+  /** Takes an object as a scenario describes it. */
+  manifestOf({ kind, name, namespace, generateName, labels, annotations, owners, finalizers, content }) {
     const metadata = {
       name,
       namespace,
       generateName,
-      uid,
-      creationTimestamp: this.#timestamp(),
       labels,
       annotations,
       ownerReferences: owners?.map((owner) => this.referenceTo(owner)),
       finalizers: finalizers?.map((finalizer) => finalizer.name),
     };
+    return { apiVersion: apiVersionOf(TYPES[kind]), kind, metadata, ...content };
+  }
+
+  /** Gives nothing where the server would refuse. */
+  create(by, template) {
+    const { kind, name, namespace } = template;
+    const isClosed = (other) => isContainer(other) && other.marked && isInside(template, other);
+    if (this.find(name, namespace) || this.objects.some(isClosed)) return undefined;
+    const uid = `uid-${this.objects.length + 1}`;
+    const object = { uid, kind, name, namespace, template, body: undefined, changes: [] };
+    const manifest = this.manifestOf(template);
+    const metadata = { ...manifest.metadata, uid, creationTimestamp: this.#timestamp() };
     this.objects.push(object);
     this.live.add(object);
     this.byUid.set(uid, object);
     const spec = kind === 'Namespace' ? { finalizers: ['kubernetes'] } : {};
-    this.#store(by, 'create', object, {
-      apiVersion: apiVersionOf(TYPES[kind]),
-      kind,
-      metadata,
-      spec,
-      ...content,
-    });
+    this.#store(by, 'create', object, { spec, ...manifest, metadata });
     return object;
   }
 

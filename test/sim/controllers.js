@@ -54,6 +54,7 @@ function reconcileWorkload(cluster, workload) {
   }
   for (let count = children.filter((pod) => !pod.marked).length; count < body.spec.replicas; count++) {
     const generateName = `${name}-`;
-    cluster.create(by, { ...child, kind: 'Pod', generateName, name: generateName + cluster.objects.length });
+    const pod = { kind: 'Pod', generateName, content: { spec: body.spec.template.spec ?? {} } };
+    cluster.create(by, { ...child, ...pod, name: generateName + cluster.objects.length });
   }
 }

@@ -142,6 +142,10 @@ function isObstacle(record, plain, object) {
     : [];
   if (involved.some(({ marked, template }) => marked?.by === 'somebody' && !template.terminating))
     return true;
+  // After handing over, it lost a race that it wins under a plain delete only by luck.
+  const [needed, raced] = failure ? [failure.needed, object.name].map((name) => plain.named(name)) : [];
+  const isRace = needed?.marked && !(raced?.cleared?.version < needed.marked.version);
+  if (isRace && record.runs.some(({ handedOver }) => handedOver?.time <= failure.time)) return true;
   // Without holds only speed saves what an operator deletes, and kubectl would not reach a rule's member at all.
   const isByRule = [object, ...record.ancestorsOf(object)].some(({ template }) => sourceOf(template));
   const isUnheld = record.scenario.command.flags['no-hold'];

@@ -8,6 +8,8 @@ export const KEEP = 'safe-delete.dev/keep';
 export const CRD_FINALIZER = 'customresourcecleanup.apiextensions.k8s.io';
 export const ROOT_CA = 'kube-root-ca.crt';
 
+export const ADMISSION = { policy: 'ValidatingAdmissionPolicy', binding: 'ValidatingAdmissionPolicyBinding' };
+
 const VERBS = ['create', 'delete', 'deletecollection', 'get', 'list', 'patch', 'update', 'watch'];
 
 export const TYPES = Object.fromEntries(
@@ -21,6 +23,8 @@ export const TYPES = Object.fromEntries(
     ['ClusterRole', RBAC, false],
     ['ClusterRoleBinding', RBAC, false],
     ['CustomResourceDefinition', 'apiextensions.k8s.io', false],
+    // Served only where a scenario has a policy, since every type costs a list in every scan.
+    ...Object.values(ADMISSION).map((kind) => [kind, 'admissionregistration.k8s.io', false]),
     ['App', GROUP],
     ['Part', GROUP],
     ['Disk', GROUP],
@@ -30,7 +34,7 @@ export const TYPES = Object.fromEntries(
     ['Widget', GROUP],
   ].map(([kind, group, namespaced = true]) => {
     const singular = kind.toLowerCase();
-    const names = { kind, singular, plural: `${singular}s`, shortNames: [], categories: [] };
+    const names = { kind, singular, plural: `${singular.replace(/y$/, 'ie')}s`, shortNames: [], categories: [] };
     return [kind, { ...names, group, version: 'v1', namespaced, verbs: VERBS }];
   }),
 );

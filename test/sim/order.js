@@ -33,6 +33,9 @@ export function* leafFirst(record) {
 function mayGoWithContainer(record, object, write) {
   // It would be made again for as long as the Namespace lives.
   if (object.name === ROOT_CA || object.template.recreated) return true;
+  // Admission denies a delete in there, and the plan left this to the Namespace.
+  const denied = record.named(record.scenario.admission.denyDelete);
+  if (denied && isInside(denied, write.object) && shownAs(write.request.run, object)?.deletedBy === 'cluster') return true;
   return cameDuringLastRead(record, object.created, write);
 }
 
@@ -142,6 +145,7 @@ function* unmetWaits(record, { object, version, request: { run } }) {
       // What is marked while its owner's finalizer runs is taken to be deleted by that finalizer.
       if (isInherited && step === 'cleared' && first.marked?.version < then.marked.version) continue;
       if (step === 'gone' && wentFirstForFinalizers(record, { first, then }, run, version)) continue;
+      if (waitedForOperatorsSake(record, { first, then }, version)) continue;
       // A late arrival with a finalizer moves what is above it to the front.
       const isLateAndBusy = (other) =>
         !shownAs(run, other) && other.template.finalizers && hasTaken(other, 'created', version);
@@ -180,6 +184,14 @@ function wentFirstForFinalizers(record, { first, then }, run, version) {
   return branchOf(record, first, then).some(
     (top) => isBusyAt(top, run.started.version) && !isBusyAt(top, version),
   );
+}
+
+/** Roots of one kind wait for each other only for an operator's sake, and it has no more work to do. */
+function waitedForOperatorsSake(record, { first, then }, version) {
+  const rootOf = (object) => record.roots.find((root) => record.isAtOrBelow(object, root));
+  const [one, other] = [first, then].map(rootOf);
+  const isServed = (object) => object.template.finalizers?.at(-1).operator && isFinalizingAt(object, version);
+  return one !== other && one.kind === other.kind && !record.atOrBelow(one).some(isServed);
 }
 
 /** An object, and those of its ancestors that are not above `other` too. */

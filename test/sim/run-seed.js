@@ -17,8 +17,6 @@ const SETTLE_MS = 60_000;
 
 export const runSeed = (program, seed) => runScenario(program, scenarioOf(seed));
 
-export const endingOfSeed = async (program, seed) => (await runSeed(program, seed)).ending;
-
 /** Gives the `breaches`, the `features` that were exercised, the `ending`, and `trace()`. */
 export async function runScenario(program, scenario) {
   const [record, plain] = [await safeDelete(program, scenario), await plainDelete(scenario)];
@@ -27,7 +25,7 @@ export async function runScenario(program, scenario) {
     plain,
     breaches: breachesOf(record, plain),
     features: [...scenario.features, ...outcomesOf(record, plain)],
-    ending: endingOf(record),
+    ending: { code: record.runs.at(-1).ended.code, objects: statesOf(scenario, record.cluster) },
     trace: () => traceOf(record),
   };
 }
@@ -89,11 +87,9 @@ async function plainDelete(scenario) {
   return new Record(world);
 }
 
-/** The last run's exit code, and the state of each of the scenario's objects once the cluster is at rest. */
-function endingOf({ scenario, cluster, runs }) {
+export function statesOf({ objects }, cluster) {
   const stateOf = (object) => (!object ? 'gone' : object.marked ? 'terminating' : 'alive');
-  const states = scenario.objects.map(({ name }) => [name, stateOf(cluster.find(name))]);
-  return { code: runs.at(-1).ended.code, objects: Object.fromEntries(states) };
+  return Object.fromEntries(objects.map(({ name }) => [name, stateOf(cluster.find(name))]));
 }
 
 /** What came to pass, since a scenario that has a feature may end before it matters. */

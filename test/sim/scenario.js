@@ -1,4 +1,5 @@
 // A seed → a cluster, its operators, a command and its troubles. Pure, and plain data throughout.
+import { policiesOf } from './admission.js';
 import { GROUP, KEEP, RBAC, TYPES, WIDGET_CRD } from './kinds.js';
 import { FINALIZERS, LABELS, OPERATOR_LABELS, sourceOf } from './pack.js';
 import { randomOf } from './random.js';
@@ -309,6 +310,12 @@ function userOf({ random }) {
 }
 
 function admissionOf(draft) {
+  const admission = denialOf(draft);
+  draft.objects.push(...policiesOf(admission, draft.objects));
+  return admission;
+}
+
+function denialOf(draft) {
   const guarded = draft.random.pick(goers(draft).filter(({ owners }) => owners || draft.random.chance(0.2)));
   if (guarded && uses(draft, 'admission denies a delete', 0.04)) return { denyDelete: guarded.name };
   return uses(draft, 'admission denies holds', 0.03) ? { denyHold: draft.random.pick(['App', 'Part']) } : {};

@@ -19,6 +19,7 @@ import {
   isHoldNeeded,
   live,
   parentsOf,
+  requestPlan,
   track,
   warn,
 } from './actions.js';
@@ -59,8 +60,17 @@ export function removed(state: State, { uid }: KubeObject): void {
   if (record.member) {
     if (!isMarked(record.object)) checkTurn(state, record);
     checkHold(state, record, record.object);
-  }
+  } else if (!record.kept) notePassing(state, record.object);
   noteProgress(state, record);
+}
+
+/** A member's dependent that came and went between two plans may have left dependents of its own. */
+function notePassing(state: State, object: KubeObject): void {
+  const goesWith = object.owners.map(({ uid }) => uid).filter((uid) => state.history.planned.has(uid));
+  if (goesWith.length === 0) return;
+  const unordered = { root: false, reasons: [], wave: 0, hold: false, exceptions: [], labels: {} };
+  state.history.planned.set(object.uid, { ...unordered, object, goesWith, deletedBy: 'cluster' });
+  requestPlan(state);
 }
 
 /** Whether an object that is not in the plan may belong there. */

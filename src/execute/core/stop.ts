@@ -5,6 +5,7 @@ import type { Kept, Member, Plan } from '../../model/plan.js';
 import { hasHoldOrNote, isLabelled } from '../patches.js';
 import { dependentsOf, hasCome, isHoldNeeded, live, STOP_GRACE_MS, warn } from './actions.js';
 import { send } from './dispatch.js';
+import { noteFailure } from './failures.js';
 import type { Write, WriteResult } from './messages.js';
 import { blockers, knownDiagnoses } from './stalls.js';
 import type { State, Stop, Tracked } from './state.js';
@@ -100,6 +101,9 @@ export function writtenWhileStopping(
   if (stop.stage === 'draining') {
     if (failure?.trouble !== 'passing') return;
     stop.uncertain.add(record);
+    // The client was still trying when time ran out, and the result has to say why.
+    const { cause, since = state.now } = record.writing ?? {};
+    if (cause && stop.ending === 'timeout') noteFailure(state, record, { type: write.type, since }, 'passing', cause);
     // A delete that is pinned to no version can still arrive, whatever is written meanwhile.
     if (write.type === 'mark' && write.version === undefined) record.deleted = true;
     return;

@@ -15,7 +15,7 @@ export function tests(cluster) {
   const { api } = cluster;
 
   /** Two branches under one root. The write to the owner of the first meets `fault` every time. */
-  async function start(isWrite, fault, flags) {
+  async function start(isWrite, fault, flags, deadline = DEADLINE) {
     const namespace = await cluster.namespace();
     const root = await api.create(Parent('p', { namespace }));
     const [unlucky, other] = await api.createAll(
@@ -24,7 +24,7 @@ export function tests(cluster) {
     await api.create(Parent('leaf', { controller: unlucky }));
     const proxy = await startFaultProxy(cluster);
     const rule = proxy.inject(isWrite, fault, Infinity);
-    const run = cluster.start(`parent p -n ${namespace} --yes -o jsonl ${DEADLINE} ${flags}`, {
+    const run = cluster.start(`parent p -n ${namespace} --yes -o jsonl ${deadline} ${flags}`, {
       kubeconfig: proxy.kubeconfig,
       exit: 4,
     });
@@ -53,12 +53,22 @@ export function tests(cluster) {
     await expectUnmarked(api, unlucky);
   });
 
+  it('outlasts --stall-after when the server may be restarting, and has its cause in a warning and the result', async () => {
+    const { namespace, unlucky, run } = await start(isDelete, faults.reset, '--stall-after 1s', '--timeout 10s');
+    await cluster.finalizer(Child, CLEAN_UP, { namespace });
+
+    const result = await run.done;
+
+    expect(eventsOf(result, 'warning')[0].message).to.match(/Child\/unlucky keeps failing.*Cannot reach/);
+    expect(entryOf(resultOf(result), unlucky).outcome).to.equal('failed');
+    expect(result.stderr).to.match(/Remaining:[^]*Cannot reach/);
+  });
+
   it('is tried until --stall-after when the error may pass, and then reported with its cause', () =>
     concurrently(
       {
         'a delete, with 409': [isDelete, faults.conflict, /conflict|modified|chang/i],
         'a delete, with 429': [isDelete, faults.throttle(1), /too many requests/i],
-        'a delete, with no connection': [isDelete, faults.reset, /connection|socket|ECONNRESET/i],
         'a release, with 409': [isLift, faults.conflict, /conflict|modified|chang/i],
         'a release, with 503': [isLift, faults.refuse(503, 'ServiceUnavailable'), /by injection/],
       },

@@ -89,7 +89,7 @@ export function tests(cluster) {
       expect(Date.parse(time), note).to.be.within(began - 1000, Date.now());
       expect(note).to.match(/kubectl safe-delete \S+\/\S+ .*--release/);
     }
-    const [command] = /kubectl safe-delete .*--release/.exec(notes[0]);
+    const [command] = /kubectl safe-delete .*--release.*/.exec(notes[0]);
     const kubeconfig = cluster.writeKubeconfig({ namespace: 'kube-public' });
     await cluster.run(['-c', `${command} --yes`], {
       command: ['bash'],

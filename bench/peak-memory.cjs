@@ -1,1 +1,0 @@
-process.on('exit', () => process.stderr.write(`peak KiB ${process.resourceUsage().maxRSS}\n`));
