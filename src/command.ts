@@ -26,7 +26,7 @@ export default class SafeDelete extends BaseCommand {
 export async function safeDelete(stages: Stages): Promise<number> {
   const { options, ui, diagnoser } = stages;
   // The review needs the answer, which arrives while the cluster is scanned.
-  void stages.client.whoAmI();
+  if (options.mode !== 'explain') void stages.client.whoAmI();
   const choice = await chooseRoots(stages);
   const survey = await stages.survey(choice.request);
   const { plan, blocks } = survey;

@@ -1,11 +1,32 @@
 // The JSON Patches that this tool sends. Each tests the entries that its decision read, and not the version,
 // which changes with every status update.
-import type { PatchOperation } from '../kube/client.js';
+import type { KubeClient, PatchOperation, WriteOptions } from '../kube/client.js';
 import { HOLD, HOLD_NOTE, isHeld, isMarked, OWN_LABELS, type KubeObject } from '../model/object.js';
 
 type Entries = Readonly<Record<string, string>>;
 
 const FINALIZERS = '/metadata/finalizers';
+const ANNOTATIONS = '/metadata/annotations';
+
+/**
+ * An object that was read without annotations may still have some: a Secret's copy of its data is dropped as it is
+ * read, and the server gives a DaemonSet one that a read of its metadata lacks. So a patch that would have made the
+ * map is sent again, to add to it.
+ */
+export async function sendPatch(
+  client: KubeClient,
+  object: KubeObject,
+  operations: readonly PatchOperation[],
+  options?: WriteOptions,
+): ReturnType<KubeClient['patch']> {
+  const response = await client.patch(object, operations, options);
+  if (response !== 'conflict' || !operations.some(({ path }) => path === ANNOTATIONS)) return response;
+  const adding = operations.flatMap((operation) => {
+    if (operation.path !== ANNOTATIONS) return operation;
+    return operation.op === 'add' ? addEach('annotations', operation.value as Entries) : [];
+  });
+  return client.patch(object, adding, options);
+}
 
 /** Adds the hold and its note. Testing the whole list keeps a second sending from adding a second hold. */
 export function holdPatch(object: KubeObject, note: string): PatchOperation[] {
@@ -74,13 +95,16 @@ function removeItems(
 /** A key cannot be added to a map that is absent, and adding the map would replace one that has appeared. */
 function addEntries(object: KubeObject, map: 'labels' | 'annotations', entries: Entries): PatchOperation[] {
   if (Object.keys(entries).length === 0) return [];
-  if (Object.keys(object[map]).length > 0 || (map === 'annotations' && object.hiddenAnnotations))
-    return Object.entries(entries).map(([key, value]) => ({ op: 'add', path: pathOf(map, key), value }));
+  if (Object.keys(object[map]).length > 0) return addEach(map, entries);
   const path = `/metadata/${map}`;
   return [
     { op: 'test', path, value: null },
     { op: 'add', path, value: entries },
   ];
+}
+
+function addEach(map: string, entries: Entries): PatchOperation[] {
+  return Object.entries(entries).map(([key, value]) => ({ op: 'add', path: pathOf(map, key), value }));
 }
 
 function removeEntries(

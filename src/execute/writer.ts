@@ -7,7 +7,7 @@ import type { JsonObject, KubeObject } from '../model/object.js';
 import type { Refusal } from '../model/plan.js';
 import type { Inventory } from '../snapshot/inventory.js';
 import type { Copy, Detachment, Trouble, Write, WriteResult } from './core/messages.js';
-import { detachPatch, finalizerPatch, holdPatch, labelPatch, releasePatch } from './patches.js';
+import { detachPatch, finalizerPatch, holdPatch, labelPatch, releasePatch, sendPatch } from './patches.js';
 
 /** The conditions in which the namespace controller says that something is left, or may be. */
 const NOT_EMPTY = [
@@ -162,7 +162,7 @@ export class Writer {
     { held, dryRun }: WriteOptions & { held?: boolean } = {},
   ): Promise<WriteResult> {
     const beforeRetry = (cause: Error): void => this.setup.retrying?.(object, cause.message);
-    const response = await this.setup.client.patch(object, operations, { dryRun, beforeRetry });
+    const response = await sendPatch(this.setup.client, object, operations, { dryRun, beforeRetry });
     const result = dryRun && typeof response !== 'string' ? DONE : await this.absorb(object, response);
     if (held !== undefined && typeof response !== 'string' && isHeld(response) !== held)
       throw new SafeDeleteError(

@@ -108,6 +108,8 @@ export function restorable(object: KubeObject, original: JsonObject): JsonObject
   drop(metadata, [], [...SERVER_METADATA, 'ownerReferences', 'finalizers']);
   drop(metadata, ['labels'], OWN_LABELS);
   drop(metadata, ['annotations'], [HOLD_NOTE]);
+  for (const map of ['labels', 'annotations'])
+    if (Object.keys(field(metadata, map) ?? {}).length === 0) drop(metadata, [], [map]);
   const finalizers = listField(original, 'metadata', 'finalizers').filter(
     (name) => !PASSING_FINALIZERS.includes(name),
   );

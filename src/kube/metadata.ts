@@ -30,8 +30,7 @@ export function toObject(type: ResourceType, body: Json | undefined): KubeObject
   if (typeof metadata?.name !== 'string') {
     throw new ApiError(`The server sent something that is not one of ${typeName(type)}`, 0);
   }
-  const annotations = metadata.annotations ? withoutCopies(metadata.annotations) : NO_ENTRIES;
-  const object = {
+  return {
     type,
     namespace: metadata.namespace || undefined,
     name: metadata.name,
@@ -39,15 +38,13 @@ export function toObject(type: ResourceType, body: Json | undefined): KubeObject
     resourceVersion: metadata.resourceVersion ?? '',
     generateName: metadata.generateName,
     labels: metadata.labels ?? NO_ENTRIES,
-    annotations,
+    annotations: metadata.annotations ? withoutCopies(metadata.annotations) : NO_ENTRIES,
     owners: metadata.ownerReferences ?? NO_ITEMS,
     finalizers: metadata.finalizers ?? NO_ITEMS,
     creationTimestamp: metadata.creationTimestamp ?? undefined,
     deletionTimestamp: metadata.deletionTimestamp ?? undefined,
     deletionGracePeriodSeconds: metadata.deletionGracePeriodSeconds,
   };
-  const hidden = annotations === NO_ENTRIES && Object.keys(metadata.annotations ?? NO_ENTRIES).length > 0;
-  return hidden ? { ...object, hiddenAnnotations: true } : object;
 }
 
 /** The items of a built-in type's list come without `apiVersion` and `kind`. */

@@ -60,8 +60,6 @@ export interface KubeObject extends ObjectRef {
   readonly generateName?: string;
   readonly labels: Readonly<Record<string, string>>;
   readonly annotations: Readonly<Record<string, string>>;
-  /** It has annotations, and every one of them is left out here. */
-  readonly hiddenAnnotations?: true;
   readonly owners: readonly OwnerReference[];
   readonly finalizers: readonly string[];
   readonly creationTimestamp?: string;

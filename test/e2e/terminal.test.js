@@ -48,7 +48,7 @@ describe('at a terminal', () => {
       .output()
       .split('What now?')
       .at(-1)
-      .match(/^[› ] (Keep|Strip|Lift|Stop)/gm);
+      .match(/^[› ] (Keep|Strip|Lift|Hand|Stop)/gm);
     const index = choices.findIndex((choice) => choice.endsWith(label));
     expect(index, `${label} among ${choices}`).to.be.at.least(0);
     terminal.type(KEYS.down.repeat(index) + KEYS.enter);

@@ -77,7 +77,7 @@ function mayLift(record, write) {
   // Its finalizer may be waiting to be the last, and none below it can need it.
   return (
     record.stalledFor(STRIP_AFTER_MS - ROUNDING_MS, write).includes(object) &&
-    !record.atOrBelow(object).some((other) => other !== object && isFinalizingAt(other, version))
+    !record.atOrBelow(object).some((other) => other !== object && isFinalizingAt(other, version) && record.isGoing(other, version))
   );
 }
 

@@ -4,12 +4,12 @@ import { isMarked } from './objects.js';
 
 const READS = ['get', 'list', 'watch'];
 
-/** The requests since `from` that could have changed something. An access review is a question. */
+/** The requests since `from` that could have changed something. A review of who one is, or may do, is a question. */
 export function writesSince(cluster, from) {
   return cluster
     .requests()
     .slice(from)
-    .filter(({ verb, objectRef }) => !READS.includes(verb) && objectRef?.apiGroup !== 'authorization.k8s.io')
+    .filter(({ verb, objectRef }) => !READS.includes(verb) && !objectRef?.resource.startsWith('selfsubject'))
     .filter(({ requestObject, requestURI }) => !requestObject?.dryRun && !requestURI.includes('dryRun=All'))
     .map(({ verb, requestURI }) => `${verb} ${requestURI}`);
 }

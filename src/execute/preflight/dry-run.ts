@@ -3,7 +3,7 @@ import type { KubeClient, PatchOperation } from '../../kube/client.js';
 import { messageOf } from '../../model/error.js';
 import { isHeld, isMarked, type KubeObject } from '../../model/object.js';
 import type { Denial } from '../../plan/foreseen.js';
-import { detachPatch, holdPatch, labelPatch } from '../patches.js';
+import { detachPatch, holdPatch, labelPatch, sendPatch } from '../patches.js';
 import type { Write } from './writes.js';
 
 /** `unreachable`: a webhook could not be called. `unknown`: the server failed, or the object has changed. */
@@ -42,7 +42,7 @@ async function tryPatch(client: KubeClient, write: Write, note: string): Promise
   let object: KubeObject | undefined = write.object;
   for (let attempt = 0; attempt < MOST_CONFLICTS && object?.uid === write.object.uid; attempt++) {
     if (write.kind === 'hold' && isMarked(object)) break;
-    const result = await client.patch(object, patchOf(write, object, note), { dryRun: true });
+    const result = await sendPatch(client, object, patchOf(write, object, note), { dryRun: true });
     if (result === 'gone') break;
     if (result !== 'conflict') {
       if (tookEffect(write, result)) return { is: 'admitted' };
