@@ -130,7 +130,10 @@ export const waiting = {
     await inParallel(Array(10_000), (_, index) => cluster.api.create(ConfigMap(`stuck-${index}`, fields)));
     const run = cluster.start(`${args} --yes --timeout 20m -o jsonl`, { env: REPORTING });
     // The first report of the stall is followed by a scan and a new plan.
-    await waitFor(() => run.seen.stdout.includes('"stalled"'), 'the stall', { timeoutMs: 600_000, everyMs: 1000 });
+    await waitFor(() => run.seen.stdout.includes('"stalled"'), 'the stall', {
+      timeoutMs: 600_000,
+      everyMs: 1000,
+    });
     await sleep(15_000);
     const before = await cpuMs(run);
     await sleep(seconds * 1000);

@@ -28,7 +28,9 @@ async function work() {
   for (const chosen of queue) {
     const { scenario, ending } = chosen;
     const { differences, output } = await compare(chosen).catch((error) => ({ differences: [error.stack] }));
-    console.log(`${differences.length > 0 ? 'DIFFERENT' : 'same'} seed ${scenario.seed}, exit ${ending.code}`);
+    console.log(
+      `${differences.length > 0 ? 'DIFFERENT' : 'same'} seed ${scenario.seed}, exit ${ending.code}`,
+    );
     if (differences.length === 0) continue;
     failed++;
     console.log([...differences, output].join('\n').replace(/^/gm, '    '));

@@ -10,7 +10,12 @@ import { countOf, parseOrExit, seedsOf } from './arguments.js';
 const FEW_SEEDS = 10;
 const MOST_LISTED = 30;
 
-const { seeds, jobs, verbose, program: given } = parseOrExit(
+const {
+  seeds,
+  jobs,
+  verbose,
+  program: given,
+} = parseOrExit(
   'npm run simulate -- [SEED|FIRST-LAST]... [--jobs N] [--verbose] [--program FILE]',
   { jobs: { type: 'string' }, verbose: { type: 'boolean' }, program: { type: 'string' } },
   (values, words) => ({

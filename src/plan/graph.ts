@@ -10,6 +10,8 @@ export enum Strength {
   TierExit,
   TierEntry,
   Early,
+  /** A wait that the user was shown, in a later plan. */
+  Shown,
   OwnerClears,
   OwnerOutlives,
   /** A Namespace's or CRD's contents, a delegate's sweep, a rule whose target takes no hold. */

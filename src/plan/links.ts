@@ -30,7 +30,7 @@ export interface Link {
 
 const MANAGED: Reason = { text: 'managed' };
 const OWNED: Reason = { text: 'owned' };
-const LEFT_BY_RUN: Reason = { text: 'left by an earlier run' };
+export const LEFT_BY_RUN: Reason = { text: 'left by an earlier run' };
 
 export function reasonOf({ pack, rule, because }: RuleOrigin): Reason {
   return { text: because, pack, rule };

@@ -1,9 +1,9 @@
-import { append } from '../model/collections.js';
-import { asGone, isKind, isMarked, objectName, type KubeObject } from '../model/object.js';
+import { append, reachable } from '../model/collections.js';
+import { asGone, isHeld, isKind, isMarked, objectName, type KubeObject } from '../model/object.js';
 import type { Kept, Reason, Refusal } from '../model/plan.js';
 import type { Membership, RuleKeep, RuleMatcher } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
-import { compareObjects, linker, reasonOf, type Link } from './links.js';
+import { compareObjects, LEFT_BY_RUN, linker, reasonOf, type Link } from './links.js';
 import type { PlanRequest } from './request.js';
 
 /** Who goes and who stays. `members` is in the order in which they were reached, and includes gone ones. */
@@ -21,6 +21,7 @@ interface Reach extends Membership {
 }
 
 const KEEP_FLAG: Reason = { text: '--keep' };
+const BEGUN: Reason = { text: 'it was terminating before its owner was kept' };
 export const UNPLANNED: Reason = { text: 'appeared after the plan was shown' };
 
 /**
@@ -33,8 +34,22 @@ export function takeCensus(snapshot: Snapshot, matcher: RuleMatcher, request: Pl
   const roots = request.roots.map(({ object }) => snapshot.byUid(object.uid) ?? asGone(object));
   const staying = new Map<string, readonly Reason[]>();
 
+  /** What is past recall below an object that stays goes with the member above that object. */
+  const linksPastKept = (from: KubeObject): readonly Link[] => {
+    const links = linksFrom(from);
+    if (staying.size === 0) return links;
+    const stay = links.map(({ to }) => to).filter(({ uid }) => staying.has(uid));
+    const isBegun = (object: KubeObject): boolean => isPastRecall(object, request);
+    const below = reachable(stay, (object) => (isBegun(object) ? [] : snapshot.dependentsOf(object)));
+    const begun = [...below].filter(isBegun).sort(compareObjects);
+    return [
+      ...links,
+      ...begun.map((to): Link => ({ from, to, via: 'earlier', managed: true, reason: BEGUN })),
+    ];
+  };
+
   for (;;) {
-    const reach = reachFrom(roots.sort(compareObjects), linksFrom, staying);
+    const reach = reachFrom(roots.sort(compareObjects), linksPastKept, staying);
     const leaving = new Map<KubeObject, readonly Reason[]>();
     for (const object of reach.members.values()) {
       const reasons = judge.reasonsToStay(object, reach);
@@ -48,8 +63,9 @@ export function takeCensus(snapshot: Snapshot, matcher: RuleMatcher, request: Pl
       staying.set(object.uid, reasons);
       reach.members.delete(object.uid);
       for (const { to } of linksFrom(object)) {
-        const shared = reach.members.has(to.uid) && !leaving.has(to) ? judge.sharedOwnership(to, reach) : [];
-        if (shared.length > 0) leaving.set(to, shared);
+        const following =
+          reach.members.has(to.uid) && !leaving.has(to) ? judge.reasonsToFollow(to, object, reach) : [];
+        if (following.length > 0) leaving.set(to, following);
       }
     }
   }
@@ -115,7 +131,22 @@ class Judge {
     return reasons.length === 0 && this.isUnplanned(object, reach) ? [UNPLANNED] : reasons;
   }
 
-  sharedOwnership(object: KubeObject, reach: Reach): Reason[] {
+  /** For what went with `leader`, which stays. An earlier run's label is no reason to go without it. */
+  reasonsToFollow(object: KubeObject, leader: KubeObject, reach: Reach): Reason[] {
+    const shared = this.sharedOwnership(object, reach);
+    const links = (reach.linksTo.get(object.uid) ?? []).filter(({ from }) => reach.members.has(from.uid));
+    const isOnlyLabelled = links.length > 0 && links.every(({ reason }) => reason === LEFT_BY_RUN);
+    if (
+      shared.length > 0 ||
+      !isOnlyLabelled ||
+      reach.roots.has(object.uid) ||
+      this.goesRegardless(object, reach)
+    )
+      return shared;
+    return [{ text: `stays with ${objectName(leader)}` }];
+  }
+
+  private sharedOwnership(object: KubeObject, reach: Reach): Reason[] {
     if (reach.roots.has(object.uid) || this.goesRegardless(object, reach)) return [];
     if (reach.linksTo.get(object.uid)?.some(({ despiteOwners }) => despiteOwners)) return [];
     return this.outsideOwners(object, reach).map((owner) => ({ text: `also owned by ${owner}` }));
@@ -158,8 +189,7 @@ class Judge {
   }
 
   private goesRegardless(object: KubeObject, reach: Reach): boolean {
-    const pastRecall = isMarked(object) && this.request.progress?.planned.has(object.uid);
-    return Boolean(object.gone ?? (pastRecall || containerOf(object, reach)));
+    return Boolean(object.gone ?? (isPastRecall(object, this.request) || containerOf(object, reach)));
   }
 
   private protections(object: KubeObject, reach: Reach): Reason[] {
@@ -198,6 +228,11 @@ class Judge {
     if (progress.planned.get(progress.memberNamed(object) ?? '')?.root === false) return false;
     return !linksTo.get(object.uid)?.some(({ via }) => via === 'owner');
   }
+}
+
+/** A run, this one or an earlier, has begun to take it down. Its dependents still need their order, or their rescue. */
+function isPastRecall(object: KubeObject, { progress }: PlanRequest): boolean {
+  return isMarked(object) && (isHeld(object) || progress?.planned.has(object.uid) === true);
 }
 
 function containerOf(object: KubeObject, { linksTo, members }: Reach): KubeObject | undefined {

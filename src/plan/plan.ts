@@ -11,6 +11,7 @@ import { addOwnerEdges, type Placement } from './owner-edges.js';
 import { findRefusals, findWarnings } from './refusals.js';
 import { addRuleEdges } from './rule-edges.js';
 import type { Setting } from './setting.js';
+import { addShownEdges } from './shown-edges.js';
 import { Steps } from './steps.js';
 import { addSubtreeEdges } from './subtree-edges.js';
 import { addTierEdges } from './tiers.js';
@@ -53,6 +54,7 @@ function addOwnEdges(setting: Setting): Placement {
   const placement = addOwnerEdges(setting);
   addTierEdges(setting, placement);
   addSubtreeEdges(setting, placement);
+  addShownEdges(setting);
   return placement;
 }
 

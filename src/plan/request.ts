@@ -1,6 +1,6 @@
 import type { KubeObject } from '../model/object.js';
 import type { PlanOptions } from '../model/options.js';
-import type { ClusterInfo, Member, Reason } from '../model/plan.js';
+import type { ClusterInfo, Member, Order, Reason } from '../model/plan.js';
 import type { KeepPattern } from '../model/target.js';
 import type { Foreseen } from './foreseen.js';
 
@@ -36,6 +36,7 @@ export interface Progress {
   memberNamed(object: KubeObject): string | undefined;
   /** Whether an object was in the plan that was shown. */
   wasShown(uid: string): boolean;
+  readonly shownOrder: Order;
   /** What has been shown as kept stays so. */
   readonly kept: ReadonlyMap<string, readonly Reason[]>;
   /** Members that came back after a delete, and the step of their owner that should put an end to that. */

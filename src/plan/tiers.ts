@@ -72,9 +72,14 @@ export function addTierEdges(setting: Setting, placement: Placement): void {
       (isDissolved(link.from) ? top : below).push(sibling);
     }
   }
+  // An overdue sibling moves to a later tier to let others pass. What is below it must not wait for them in turn.
+  const overdue = atOrAbove(tree, findings.request.progress?.overdue ?? []);
+  const waits = ({ object, tier }: Sibling): boolean =>
+    tier !== Tier.AfterWorkloads || !overdue.has(object.uid);
   for (const group of [...topGroups(top, setting), ...families(below)]) {
-    for (const phase of new Set(group.waiters.map((sibling) => sibling.phase)))
-      addBarriers(setting.steps, group, phase);
+    const waiters = group.waiters.filter(waits);
+    for (const phase of new Set(waiters.map((sibling) => sibling.phase)))
+      addBarriers(setting.steps, { ...group, waiters }, phase);
   }
   addOperatorEdges(setting);
 }

@@ -1,6 +1,6 @@
 // The promises that a run gets to its end. Each check yields a line for each breach.
 import { finalizersOf, isHeld, isPassive } from './kinds.js';
-import { FINALIZERS, sourceOf } from './pack.js';
+import { FINALIZERS, OPERATOR_LABELS, sourceOf } from './pack.js';
 import { bodyAt, existsAt, hasTaken, isFinalizingAt, nameOf, shownAs } from './record.js';
 
 export function* neverWorse(record, plain) {
@@ -13,9 +13,6 @@ export function* neverWorse(record, plain) {
   // Another promise judges an exit 0 with something left.
   if (run.ended.code === 0) return;
   const what = left.length > 0 ? `leaving ${left.map(nameOf).join(', ')}` : 'although all has gone since';
-  // Admission denied a delete, and the collector has since made it, so there is nothing left to hand over.
-  const wasDenied = run.errors.some(({ status, trouble }) => status === 403 && !trouble);
-  if (left.length === 0 && wasDenied && record.scenario.admission.denyDelete && !run.handedOver) return;
   yield `the run that was left to finish ended with ${run.ended.code} (${run.ending ?? run.ended.error?.message}), ${what}`;
 }
 
@@ -47,6 +44,10 @@ export function needsHandingOver(record) {
     // A hold is not lifted unasked while a finalizer below may need the object.
     if (finalizer?.name === FINALIZERS.last)
       return record.atOrBelow(object).some((other) => other !== object && isFinalizingAt(other, record.end));
+    // It waits for an operator that it has deleted, and that the order keeps for a finalizer which is yet to run.
+    const isOperator = ({ marked, gone, template }) =>
+      marked && !gone && template.labels?.role === OPERATOR_LABELS.role;
+    if (finalizer?.deletesChildren) return record.atOrBelow(object).some(isOperator);
     // From outside, waiting for these looks like a slow clean-up that needs them.
     const awaited = finalizer?.waitsForGone && record.named(finalizer.waitsForGone);
     return awaited && !awaited.gone && (isPassive(awaited) || record.parentsOf(object).includes(awaited));
@@ -102,6 +103,9 @@ function isRootMissingForGoodReason(record, run) {
 /** Whether an owner went before this run began, in a way that left the tool no chance to label what was below it. */
 export function isOutOfReach(record, object, run) {
   if (shownAs(run, object)) return false;
+  const refusesLabels = ({ kind, access, trouble }) =>
+    kind === object.kind && access === 'write' && trouble?.until === Infinity;
+  if (record.runs.some(({ errors }) => errors.some(refusesLabels)) && !run.shown) return true;
   const wasShown = record.runs.some((other) => shownAs(other, object));
   return record.ancestorsOf(object).some((owner) => {
     if (!hasTaken(owner, 'gone', (run.shown ?? run.ended).version)) return false;
@@ -142,13 +146,15 @@ function isObstacle(record, plain, object) {
     : [];
   if (involved.some(({ marked, template }) => marked?.by === 'somebody' && !template.terminating))
     return true;
-  // After handing over, it lost a race that it wins under a plain delete only by luck.
+  // With no hold on what it needed, it lost a race that it wins under a plain delete only by luck.
   const [needed, raced] = failure ? [failure.needed, object.name].map((name) => plain.named(name)) : [];
   const isRace = needed?.marked && !(raced?.cleared?.version < needed.marked.version);
-  if (isRace && record.runs.some(({ handedOver }) => handedOver?.time <= failure.time)) return true;
+  const wasBlanked = failure && record.named(failure.needed).template.finalizers?.at(-1).blanks;
+  const isUnheld = record.scenario.command.flags['no-hold'];
+  const wasHandedOver = record.runs.some(({ handedOver }) => handedOver?.time <= failure?.time);
+  if (isRace && (isUnheld || wasBlanked || wasHandedOver)) return true;
   // Without holds only speed saves what an operator deletes, and kubectl would not reach a rule's member at all.
   const isByRule = [object, ...record.ancestorsOf(object)].some(({ template }) => sourceOf(template));
-  const isUnheld = record.scenario.command.flags['no-hold'];
   if (isByRule && isUnheld && involved.some(({ marked }) => marked?.by === 'operator')) return true;
   // The user lifted the hold of what it needed.
   const lifts = record.runs.flatMap(({ answers }) => answers).filter(({ answer }) => answer === 'lift');

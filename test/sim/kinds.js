@@ -34,7 +34,13 @@ export const TYPES = Object.fromEntries(
     ['Widget', GROUP],
   ].map(([kind, group, namespaced = true]) => {
     const singular = kind.toLowerCase();
-    const names = { kind, singular, plural: `${singular.replace(/y$/, 'ie')}s`, shortNames: [], categories: [] };
+    const names = {
+      kind,
+      singular,
+      plural: `${singular.replace(/y$/, 'ie')}s`,
+      shortNames: [],
+      categories: [],
+    };
     return [kind, { ...names, group, version: 'v1', namespaced, verbs: VERBS }];
   }),
 );

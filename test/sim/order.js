@@ -30,12 +30,17 @@ export function* leafFirst(record) {
   }
 }
 
+/** A controller of the control plane has made it since the plan was shown. */
+const isRemade = (object, run) => !shownAs(run, object) && object.created.by.endsWith('controller');
+
 function mayGoWithContainer(record, object, write) {
   // It would be made again for as long as the Namespace lives.
-  if (object.name === ROOT_CA || object.template.recreated) return true;
+  if (object.name === ROOT_CA || object.template.recreated || isRemade(object, write.request.run))
+    return true;
   // Admission denies a delete in there, and the plan left this to the Namespace.
   const denied = record.named(record.scenario.admission.denyDelete);
-  if (denied && isInside(denied, write.object) && shownAs(write.request.run, object)?.deletedBy === 'cluster') return true;
+  if (denied && isInside(denied, write.object) && shownAs(write.request.run, object)?.deletedBy === 'cluster')
+    return true;
   return cameDuringLastRead(record, object.created, write);
 }
 
@@ -77,7 +82,9 @@ function mayLift(record, write) {
   // Its finalizer may be waiting to be the last, and none below it can need it.
   return (
     record.stalledFor(STRIP_AFTER_MS - ROUNDING_MS, write).includes(object) &&
-    !record.atOrBelow(object).some((other) => other !== object && isFinalizingAt(other, version) && record.isGoing(other, version))
+    !record
+      .atOrBelow(object)
+      .some((other) => other !== object && isFinalizingAt(other, version) && record.isGoing(other, version))
   );
 }
 
@@ -92,7 +99,7 @@ function mayOutlive(record, dependent, write) {
     return true;
   if (shown?.exceptions.length > 0 && shown.wave >= shownAs(run, write.object)?.wave) return true;
   // What its controller makes again is swept after the owner.
-  if (!shown && (dependent.template.recreated || dependent.created.by.endsWith('controller'))) return true;
+  if ((!shown && dependent.template.recreated) || isRemade(dependent, run)) return true;
   // Only the types in the plan are watched, and only an owner with a finalizer gets a full read before it goes.
   if (!shown && dependent.created.by === 'somebody') return true;
   // A stalled controller waits for this owner, while the dependent waits for another owner of its own.
@@ -136,15 +143,22 @@ function* neededBy(record, { object, version, request: { run } }) {
 function* unmetWaits(record, { object, version, request: { run } }) {
   for (const then of [object, ...record.ancestorsOf(object)]) {
     const isInherited = then !== object;
-    if (isInherited && !hasTaken(then, 'marked', version)) continue;
+    if (isInherited && (!hasTaken(then, 'marked', version) || isRemade(object, run))) continue;
     // An ancestor waits for its early children, so they cannot wait for its turn.
     const isEarly = ({ first }) => record.isAtOrBelow(first, then) && record.isAtOrBelow(object, first);
     if (isInherited && waitsOf(record, run, then, 0).some(isEarly)) continue;
     for (const { first, step } of waitsOf(record, run, then, version - 1)) {
       if (isInherited && record.isAtOrBelow(first, then)) continue;
       // What is marked while its owner's finalizer runs is taken to be deleted by that finalizer.
-      if (isInherited && step === 'cleared' && first.marked?.version < then.marked.version) continue;
+      // Two marks of different types can reach the tool in either order.
+      const seemsLater = () =>
+        first.marked.version < then.marked.version || record.wasUnseen(then.marked, first.marked, run);
+      if (isInherited && step === 'cleared' && hasTaken(first, 'marked', version) && seemsLater()) continue;
       if (step === 'gone' && wentFirstForFinalizers(record, { first, then }, run, version)) continue;
+      // It was to go after one of its owners, but others have marked what lies between, and an owner outlives that.
+      const isBetween = (other) =>
+        other.marked && !other.marked.request && record.ancestorsOf(other).includes(first);
+      if (step === 'gone' && record.ancestorsOf(object).some(isBetween)) continue;
       if (waitedForOperatorsSake(record, { first, then }, version)) continue;
       // A late arrival with a finalizer moves what is above it to the front.
       const isLateAndBusy = (other) =>
@@ -186,11 +200,20 @@ function wentFirstForFinalizers(record, { first, then }, run, version) {
   );
 }
 
-/** Roots of one kind wait for each other only for an operator's sake, and it has no more work to do. */
+/** Roots of one kind wait for each other only for an operator's sake, and it has gone, is kept, or has no more work to do. */
 function waitedForOperatorsSake(record, { first, then }, version) {
   const rootOf = (object) => record.roots.find((root) => record.isAtOrBelow(object, root));
   const [one, other] = [first, then].map(rootOf);
-  const isServed = (object) => object.template.finalizers?.at(-1).operator && isFinalizingAt(object, version);
+  const isRunning = (name) =>
+    record.objects.some(
+      (pod) =>
+        pod.template.labels?.app === name &&
+        pod.kind === 'Pod' &&
+        existsAt(pod, version) &&
+        record.isGoing(pod, version),
+    );
+  const isServed = (object) =>
+    isFinalizingAt(object, version) && isRunning(object.template.finalizers.at(-1).operator);
   return one !== other && one.kind === other.kind && !record.atOrBelow(one).some(isServed);
 }
 
@@ -212,7 +235,9 @@ function gaveWay(record, { first, then }, write) {
   if (isEarly && isBusy && stalled.some((child) => record.isAtOrBelow(child, first))) return true;
   // What is below a stalled owner stops waiting for that owner, and for what waits for it.
   const isAboveBoth = (owner) => record.isAtOrBelow(object, owner) && record.isAtOrBelow(first, owner);
-  const isOvertaken = record.ancestorsOf(object).some(({ marked }) => marked && !marked.request);
+  const isOvertaken = record
+    .ancestorsOf(object)
+    .some(({ marked }) => marked && marked.request?.run !== write.request.run);
   if (isOvertaken && stalled.some(isAboveBoth)) return true;
   // Later, siblings go, but for passive ones without a finalizer, and so do the children that a plain delete would have reached directly.
   return record.stalledFor(STRIP_AFTER_MS - ROUNDING_MS, write).some((overdue) => {

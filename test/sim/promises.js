@@ -8,6 +8,8 @@ import { STRIP_AFTER_MS } from './scenario.js';
 
 /** The first delete of what keeps coming back, and its re-creations, come to no more than this. */
 const MOST_DELETES = 6;
+/** A write that still fails is tried at least this often. */
+const LAST_TRY_MS = 15_000;
 
 export const CHECKS = {
   'Leaf-first': leafFirst,
@@ -84,7 +86,8 @@ export const CHECKS = {
       if (run.handedOver && !asked && !(run.handedOver.time - run.started.time >= run.handOverAfterMs))
         yield 'the run handed over unasked';
       const refused = run.errors.find(
-        ({ access, status, time }) => access === 'write' && status === 403 && time > run.consented?.time,
+        ({ access, status, time }) =>
+          access === 'write' && status === 403 && time > run.ended.time - LAST_TRY_MS,
       );
       if (
         refused &&
@@ -95,7 +98,11 @@ export const CHECKS = {
         yield `a write for ${refused.kind} was refused, and the run timed out without a word`;
       if (code !== 0 || record.scenario.command.flags['dry-run']) continue;
       for (const object of record.remaining(version))
-        if (!cameAfterClosingRead(object, run) && !isOutOfReach(record, object, run))
+        if (
+          !cameAfterClosingRead(object, run) &&
+          !hadUnseenOwner(record, object, run) &&
+          !isOutOfReach(record, object, run)
+        )
           yield `exit 0, although ${nameOf(object)} remains`;
     }
   },
@@ -135,6 +142,8 @@ export const CHECKS = {
     if (run.ended.code !== 0) return;
     for (const object of record.cluster.live) {
       const body = bodyAt(object, record.end);
+      const isOwnedUp = ({ event }) => event.message?.startsWith(`${nameOf(object)} stays, and still has`);
+      if (run.events.some(isOwnedUp)) continue;
       if (isHeld(body)) yield `exit 0, and ${nameOf(object)} still has the hold`;
       else if (body.metadata.annotations?.[HOLD_NOTE])
         yield `exit 0, and ${nameOf(object)} still has the hold's note`;
@@ -157,6 +166,15 @@ function cameAfterReread(record, change, write) {
 
 function cameAfterClosingRead({ kind, created }, run) {
   return run.reads.findLast((read) => read.kind === kind && !read.name)?.time <= created.time;
+}
+
+/** Only an owner leads to it that came and went while the watches lagged. */
+function hadUnseenOwner(record, object, run) {
+  const isUnseen = (owner) =>
+    !shownAs(run, owner) &&
+    hasTaken(owner, 'gone', run.ended.version) &&
+    record.wasUnseen(owner.created, run.ended, run);
+  return record.ancestorsOf(object).some(isUnseen);
 }
 
 function* keptInside(record, write) {

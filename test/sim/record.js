@@ -113,12 +113,10 @@ export class Record {
   }
 
   /** Whether a change to another object can have been still on its way to the tool when it made a write. */
-  wasUnseen(change, write) {
+  wasUnseen(change, write, run = write.request.run) {
     const { latencyMs, watchLagMs } = this.scenario.timing;
     const windowMs = watchLagMs + 3 * latencyMs;
-    return (
-      write.time - change.time <= windowMs || this.wasDisturbed(write.request.run, change.time, write.time)
-    );
+    return write.time - change.time <= windowMs || this.wasDisturbed(run, change.time, write.time);
   }
 }
 

@@ -130,7 +130,13 @@ function uiOf({ scenario: { user }, faults }, run) {
     scanning() {},
     printPlan: show,
     presentPlan: show,
-    confirm: () => think(() => ((run.consented = run.now()), 'yes')),
+    // No promise holds for what this user knew could not be read.
+    confirm: () =>
+      think(() => {
+        if (run.shown.plan.hazards.some(({ type }) => type === 'blind-spots')) return 'no';
+        run.consented = run.now();
+        return 'yes';
+      }),
     follow: async () => ({ emit, ask, hasShown: () => false, close: async () => {} }),
     printResult: async (result) => void (run.ending = result.ending),
   };

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { needsHandingOver } from './finishing.js';
 import { sourceOf } from './pack.js';
 import { breachesOf } from './promises.js';
-import { Record } from './record.js';
+import { hasTaken, Record } from './record.js';
 import { runCommand } from './run-command.js';
 import { scenarioOf } from './scenario.js';
 import { traceOf } from './trace.js';
@@ -14,6 +14,7 @@ const PAUSE_MS = 500;
 const RECOVERY_MS = 5000;
 /** Long enough for every finalizer that can finish to do so. */
 const SETTLE_MS = 60_000;
+const MOST_TRIES = 4;
 
 export const runSeed = (program, seed) => runScenario(program, scenarioOf(seed));
 
@@ -49,19 +50,29 @@ async function safeDelete(program, scenario) {
       await clock.pass(PAUSE_MS);
       last = await run({ stop: stops[runs.length] });
     }
-    while (last.ended.code !== 0 && metPassingRefusal(last)) {
-      await clock.pass(RECOVERY_MS);
-      last = await run();
+    for (let tries = 0; last.ended.code !== 0 && tries < MOST_TRIES; tries++) {
+      const again = await nextTry(world, last);
+      if (!again) break;
+      last = await run(again);
     }
     await clock.run(SETTLE_MS);
-    if (last.ended.code === 4 && !last.handedOver && needsHandingOver(new Record(world))) {
-      await run({ handOverAfterMs: 0 });
-      await clock.run(SETTLE_MS);
-    }
   } finally {
     process.off('unhandledRejection', onRejection);
   }
   return new Record(world);
+}
+
+/** What the user of a run that failed does next, as the settings of another run. */
+async function nextTry(world, last) {
+  const { clock, cluster, scenario } = world;
+  const same = { handOverAfterMs: last.handOverAfterMs };
+  if (metPassingRefusal(last)) return clock.pass(RECOVERY_MS).then(() => same);
+  await clock.run(SETTLE_MS);
+  if (last.ended.code !== 4) return undefined;
+  const denied = cluster.objects.findLast(({ name }) => name === scenario.admission.denyDelete);
+  const wasOvertaken = denied?.marked?.by === 'somebody' && !hasTaken(denied, 'marked', last.started.version);
+  if (wasOvertaken && !hasTaken(denied, 'gone', last.ended.version)) return same;
+  return !last.handedOver && needsHandingOver(new Record(world)) ? { handOverAfterMs: 0 } : undefined;
 }
 
 /** The tool takes a 403 at its word, and retries nothing before it has begun. Its user then tries again. */

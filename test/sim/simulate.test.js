@@ -86,9 +86,7 @@ describe('the simulator', () => {
         await remove('ReplicaSet', 'op-rs');
         await client.delete((await client.list({ type: TYPES.Pod })).objects[0]);
       });
-      expect(found).to.match(
-        /Order shown: .*op-rs before Part\/part was gone/,
-      );
+      expect(found).to.match(/Order shown: .*op-rs before Part\/part was gone/);
       expect(found).to.match(
         /Order shown: the tool deleted Pod.* while the finalizer of Part\/part needed it/,
       );

@@ -109,6 +109,7 @@ export function progressOf(plan, more) {
     wasShown: (uid) => plan.members.some((member) => member.object.uid === uid),
     memberNamed: (item) =>
       plan.members.find((member) => nameKey(member.object) === nameKey(item))?.object.uid,
+    shownOrder: plan.order,
     comebacks: new Map(),
     stalled: new Set(),
     overdue: new Set(),

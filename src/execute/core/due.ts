@@ -12,11 +12,12 @@ const CONFLICTS_BEFORE_UID_ALONE = 2;
 export function dueWrite(state: State, record: Tracked): Write | undefined {
   const { object, member, kept, chore, strip } = record;
   if (chore === 'rescue' && kept) return { type: 'detach', object, kept: [detachment(state, kept)] };
-  if (chore === 'restore') return { type: 'release', object, unlabel: true };
+  const { all, above, below } = state.blocked;
+  if (chore === 'restore')
+    return below.has(object.uid) ? undefined : { type: 'release', object, unlabel: true };
   if (!member) return undefined;
   if (strip) return { type: 'strip', object, ...strip };
 
-  const { all, above, below } = state.blocked;
   if (all || above.has(object.uid) || below.has(object.uid)) return undefined;
   if (state.beforeAll.size > 0) {
     if (!member.beforeAll) return undefined;

@@ -1,18 +1,22 @@
 // Writes that do not go through: when each is tried again, and when it is reported.
-import { emit, requestReview } from './actions.js';
+import { emit, live, requestReview } from './actions.js';
 import type { Trouble, Write } from './messages.js';
 import type { Failure, State, Tracked } from './state.js';
 
 const RETRY_MS = { first: 250, most: 10_000 };
 /** Long enough for the server to notice that a dead webhook has been removed. */
 const BROKEN_MS = 5000;
-/** After handing over, the garbage collector or a Namespace's controller may take what this user may not. */
-const COLLECTOR_MS = 10_000;
+/** The garbage collector or a Namespace's controller may take what this user may not. */
+export const COLLECTOR_MS = 10_000;
+
+export function isLeftToCollector(state: State, { object: { owners } }: Tracked): boolean {
+  return state.history.handedOver || (owners.length > 0 && owners.every(({ uid }) => !live(state, uid)));
+}
 
 /** How long a write is tried before its failure counts. */
-function patienceMs(state: State, type: Write['type'], trouble: Trouble): number {
+function patienceMs(state: State, record: Tracked, type: Write['type'], trouble: Trouble): number {
   const { stallAfterMs } = state.settings.options;
-  if (type === 'mark' && state.history.handedOver) return Math.max(stallAfterMs, COLLECTOR_MS);
+  if (type === 'mark' && isLeftToCollector(state, record)) return Math.max(stallAfterMs, COLLECTOR_MS);
   // Going without a hold changes the order that was shown, so even a refusal gets a moment to pass.
   if (type === 'prepare' && trouble === 'refused') return Math.min(stallAfterMs, BROKEN_MS);
   return { passing: stallAfterMs, broken: Math.min(stallAfterMs, BROKEN_MS), refused: 0 }[trouble];
@@ -30,7 +34,7 @@ export function noteFailure(
   const last = record.failure?.type === type ? record.failure : { since, tries: 0, reported: false };
   record.failure = { type, since: last.since, tries: last.tries + 1, message, reported: last.reported };
   state.failing.add(record);
-  const countsAt = last.since + patienceMs(state, type, trouble);
+  const countsAt = last.since + patienceMs(state, record, type, trouble);
   const retryAt = now + Math.min(RETRY_MS.first * 2 ** last.tries, RETRY_MS.most);
   retryLater(state, record, now < countsAt ? Math.min(retryAt, countsAt) : retryAt);
   requestReview(state);

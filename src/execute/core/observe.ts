@@ -49,6 +49,9 @@ export function observed(state: State, object: KubeObject): void {
   if (record.member) {
     if (isMarked(object) && !isMarked(before)) checkTurn(state, record);
     checkHold(state, record, before);
+  } else if (isHeld(object) && isMarked(object) && !isMarked(before)) {
+    // It was to stay, and has been deleted before its hold came off. The next plan makes it a member again.
+    blockUntilReplan(state, object);
   }
   noteProgress(state, record);
 }

@@ -3,6 +3,7 @@ import { groupBy } from '../../model/collections.js';
 import type { Diagnosis } from '../../model/diagnosis.js';
 import { isMarked, objectName } from '../../model/object.js';
 import { end, hasCome, warn } from './actions.js';
+import { COLLECTOR_MS, isLeftToCollector } from './failures.js';
 import { canHandOver } from './hand-over.js';
 import { askedAbout, queueQuestion, reviewQuestions } from './questions.js';
 import { isReading } from './reads.js';
@@ -57,6 +58,8 @@ function reviewFailures(state: State, asked: ReadonlySet<string>): void {
   if (!isIdle) return void isDue(state, state.now + AGAIN_MS);
 
   const denied = failing.filter(({ failure }) => failure?.type === 'mark');
+  const mayBeCollected = denied.some((record) => isLeftToCollector(state, record));
+  if (mayBeCollected && !isDue(state, state.movedAt + COLLECTOR_MS)) return;
   if (denied.length === 0 || !canHandOver(state)) return end(state, 'failed');
   if (!canAsk) return options.handOverAfterMs === undefined ? end(state, 'failed') : undefined;
   const unasked = denied.filter(({ object, look }) => !asked.has(object.uid) && isDue(state, look?.at ?? 0));

@@ -241,6 +241,7 @@ export function createState(settings: Settings): State {
       busy: new Set(),
       markedEarly: new Set(),
       handedOver: false,
+      shownOrder: shown.plan.order,
       memberNamed: (object) => names.get(nameKey(object)),
       wasShown: (uid) => original.has(uid),
     },

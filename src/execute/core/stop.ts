@@ -103,7 +103,8 @@ export function writtenWhileStopping(
     stop.uncertain.add(record);
     // The client was still trying when time ran out, and the result has to say why.
     const { cause, since = state.now } = record.writing ?? {};
-    if (cause && stop.ending === 'timeout') noteFailure(state, record, { type: write.type, since }, 'passing', cause);
+    if (cause && stop.ending === 'timeout')
+      noteFailure(state, record, { type: write.type, since }, 'passing', cause);
     // A delete that is pinned to no version can still arrive, whatever is written meanwhile.
     if (write.type === 'mark' && write.version === undefined) record.deleted = true;
     return;

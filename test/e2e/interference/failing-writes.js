@@ -54,7 +54,12 @@ export function tests(cluster) {
   });
 
   it('outlasts --stall-after when the server may be restarting, and has its cause in a warning and the result', async () => {
-    const { namespace, unlucky, run } = await start(isDelete, faults.reset, '--stall-after 1s', '--timeout 10s');
+    const { namespace, unlucky, run } = await start(
+      isDelete,
+      faults.reset,
+      '--stall-after 1s',
+      '--timeout 10s',
+    );
     await cluster.finalizer(Child, CLEAN_UP, { namespace });
 
     const result = await run.done;

@@ -18,7 +18,12 @@ function* versions() {
         name: 'a',
         uid: 'a',
         finalizers: some(['one', 'two', HOLD]),
-        ownerReferences: some(['x', 'y', 'z'])?.map((uid) => ({ apiVersion: 'v1', kind: 'K', name: uid, uid })),
+        ownerReferences: some(['x', 'y', 'z'])?.map((uid) => ({
+          apiVersion: 'v1',
+          kind: 'K',
+          name: uid,
+          uid,
+        })),
         annotations: chance(0.5) ? { theirs: 'kept' } : undefined,
         deletionTimestamp: chance(0.3) ? '2030-01-01T00:00:00Z' : undefined,
       },
@@ -42,7 +47,8 @@ describe('a patch', () => {
       for (const { seed, read, met, isSame } of versions()) {
         const after = applyPatch(met, patchOf(read));
         if (isSame) expect(valuesOf(after), seed).to.eql(without(valuesOf(met), unwanted));
-        else if (after) expect(without(valuesOf(after), unwanted), seed).to.eql(without(valuesOf(met), unwanted));
+        else if (after)
+          expect(without(valuesOf(after), unwanted), seed).to.eql(without(valuesOf(met), unwanted));
       }
     });
   }
