@@ -2,7 +2,7 @@ import { backendOf } from '../diagnose/backend.js';
 import { gather } from '../diagnose/gather.js';
 import { foresee, type Preflight } from '../execute/preflight.js';
 import type { Survey } from '../execute/survey.js';
-import { objectName, typeName } from '../model/object.js';
+import { isHeld, objectName, typeName } from '../model/object.js';
 import type { Plan, Refusal } from '../model/plan.js';
 import type { Selection } from '../model/target.js';
 import type { PlanRequest } from '../plan/request.js';
@@ -27,7 +27,7 @@ export async function review(
   const reviewed = {
     ...plan,
     refusals: [...plan.refusals, ...uncovered, ...refusals, ...(nothing?.refusals ?? [])],
-    warnings: [...plan.warnings, ...warnings, ...(nothing?.warnings ?? [])],
+    warnings: [...plan.warnings, ...warnings, ...(nothing?.warnings ?? []), ...leftHolds(stages, plan)],
   };
   return { request, shown: { ...survey, plan: reviewed } };
 }
@@ -45,6 +45,15 @@ function preflightOf(stages: Stages): Preflight {
         configs.map((config) => backendOf(evidence, client.cluster, config).dead),
       ),
   };
+}
+
+/** A run takes an earlier run's holds off what is kept. With nothing to delete, there is no run. */
+function leftHolds(stages: Stages, { members, kept }: Plan): string[] {
+  const held = members.length === 0 ? kept.filter(({ object }) => isHeld(object)) : [];
+  const command = (): string => stages.rerun({ add: ['--release'] });
+  return held.map(
+    ({ object }) => `${objectName(object)} stays, and still has this tool's hold. To lift it: ${command()}`,
+  );
 }
 
 /** Success with nothing deleted must never hide a mistake. */

@@ -1,5 +1,5 @@
 import { groupBy } from '../model/collections.js';
-import { CRD, isContainer, isKind, NAMESPACE, typeName, type KubeObject } from '../model/object.js';
+import { CRD, isContainer, isKind, isMarked, NAMESPACE, typeName, type KubeObject } from '../model/object.js';
 import { Strength } from './graph.js';
 import type { Link } from './links.js';
 import type { Placement } from './owner-edges.js';
@@ -74,10 +74,19 @@ export function addTierEdges(setting: Setting, placement: Placement): void {
   }
   // An overdue sibling moves to a later tier to let others pass. What is below it must not wait for them in turn.
   const overdue = atOrAbove(tree, findings.request.progress?.overdue ?? []);
-  const waits = ({ object, tier }: Sibling): boolean =>
-    tier !== Tier.AfterWorkloads || !overdue.has(object.uid);
+  const letsOthersPass = ({ object, tier }: Sibling): boolean =>
+    tier === Tier.AfterWorkloads && overdue.has(object.uid);
+  // It cannot wait for a sibling that outlives it. Until it is marked, that shows as a cycle, and is settled there.
+  const isMarkedBelowSibling = ({ object, under }: Sibling): boolean => {
+    const others = (tree.up.get(object.uid) ?? [])
+      .map(({ from }) => from.uid)
+      .filter((uid) => uid !== under.uid);
+    return others.length > 0 && (object.gone ?? isMarked(object)) && atOrAbove(tree, others).has(under.uid);
+  };
   for (const group of [...topGroups(top, setting), ...families(below)]) {
-    const waiters = group.waiters.filter(waits);
+    const waiters = group.waiters.filter(
+      (sibling) => !letsOthersPass(sibling) && !isMarkedBelowSibling(sibling),
+    );
     for (const phase of new Set(waiters.map((sibling) => sibling.phase)))
       addBarriers(setting.steps, { ...group, waiters }, phase);
   }

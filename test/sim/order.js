@@ -155,15 +155,24 @@ function* unmetWaits(record, { object, version, request: { run } }) {
         first.marked.version < then.marked.version || record.wasUnseen(then.marked, first.marked, run);
       if (isInherited && step === 'cleared' && hasTaken(first, 'marked', version) && seemsLater()) continue;
       if (step === 'gone' && wentFirstForFinalizers(record, { first, then }, run, version)) continue;
-      // It was to go after one of its owners, but others have marked what lies between, and an owner outlives that.
-      const isBetween = (other) =>
-        other.marked && !other.marked.request && record.ancestorsOf(other).includes(first);
-      if (step === 'gone' && record.ancestorsOf(object).some(isBetween)) continue;
+      // An ancestor was to go after one of its two owners. Others have marked it, so now that owner waits for it.
+      const isShared = (other) =>
+        other.marked &&
+        !other.marked.request &&
+        record.parentsOf(other).length > 1 &&
+        record
+          .parentsOf(other)
+          .some((owner) => record.isAtOrBelow(first, owner) && !record.roots.includes(owner));
+      if (step === 'gone' && record.ancestorsOf(object).some(isShared)) continue;
       if (waitedForOperatorsSake(record, { first, then }, version)) continue;
       // A late arrival with a finalizer moves what is above it to the front.
       const isLateAndBusy = (other) =>
         !shownAs(run, other) && other.template.finalizers && hasTaken(other, 'created', version);
-      if ([then, ...branchOf(record, then, first)].some((top) => record.atOrBelow(top).some(isLateAndBusy)))
+      if (
+        [then, first, ...branchOf(record, then, first)].some((top) =>
+          record.atOrBelow(top).some(isLateAndBusy),
+        )
+      )
         continue;
       const whose = isInherited ? `, which its ancestor ${nameOf(then)} waits for` : '';
       yield { first, then, text: `before ${nameOf(first)} was ${step}${whose}` };

@@ -142,8 +142,7 @@ export const CHECKS = {
     if (run.ended.code !== 0) return;
     for (const object of record.cluster.live) {
       const body = bodyAt(object, record.end);
-      const isOwnedUp = ({ event }) => event.message?.startsWith(`${nameOf(object)} stays, and still has`);
-      if (run.events.some(isOwnedUp)) continue;
+      if (run.warnings?.some((text) => text.startsWith(`${nameOf(object)} stays, and still has`))) continue;
       if (isHeld(body)) yield `exit 0, and ${nameOf(object)} still has the hold`;
       else if (body.metadata.annotations?.[HOLD_NOTE])
         yield `exit 0, and ${nameOf(object)} still has the hold's note`;

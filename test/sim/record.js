@@ -97,11 +97,14 @@ export class Record {
     return [...this.cluster.live].filter((object) => object.marked || this.isGoing(object, this.start));
   }
 
-  /** The objects whose own finalizers had been at work for at least `ms` by that change. */
+  /** The objects whose own finalizers had been at work for at least `ms` by that change, as far as could be read. */
   stalledFor(ms, { time }) {
-    return this.objects.filter(
-      ({ marked, cleared }) => marked && Math.min(cleared?.time ?? time, time) - marked.time >= ms,
-    );
+    const isHidden = ({ kind }) =>
+      this.faults.begun.some(
+        (one) => one.kind === kind && one.access.includes('read') && one.from <= time && time < one.until,
+      );
+    const doneAt = (object) => (isHidden(object) ? time : Math.min(object.cleared?.time ?? time, time));
+    return this.objects.filter((object) => object.marked && doneAt(object) - object.marked.time >= ms);
   }
 
   /** Whether requests failed or watches were down at any time in that span. */

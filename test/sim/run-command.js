@@ -138,7 +138,7 @@ function uiOf({ scenario: { user }, faults }, run) {
         return 'yes';
       }),
     follow: async () => ({ emit, ask, hasShown: () => false, close: async () => {} }),
-    printResult: async (result) => void (run.ending = result.ending),
+    printResult: async ({ ending, plan }) => void Object.assign(run, { ending, warnings: plan.warnings }),
   };
 }
 
