@@ -1,4 +1,5 @@
 import { append } from '../model/collections.js';
+import type { OrderNode } from '../model/plan.js';
 import { hasForeignFinalizer } from '../model/rules.js';
 import { Strength } from './graph.js';
 import type { Setting } from './setting.js';
@@ -15,22 +16,28 @@ export function addShownEdges({ steps, findings, tree, left }: Setting): void {
   const { nodes, edges, shortcuts } = progress.shownOrder;
   const live = new Map(tree.objects.filter(({ gone }) => !gone).map((object) => [object.uid, object]));
   if (live.size === 0) return;
-  const yielding = new Set([...atOrAbove(tree, progress.stalled), ...atOrBelow(tree, progress.stalled)]);
+  const stalled = [...progress.stalled, ...progress.overdue];
+  const yielding = new Set([...atOrAbove(tree, stalled), ...atOrBelow(tree, stalled)]);
 
   // A stall, or a finalizer that has turned up since, is a better reason than the order that was shown.
   const hasNews =
-    progress.stalled.size > 0 ||
+    stalled.length > 0 ||
     [...live.values()].some(
       (object) => !progress.wasShown(object.uid) && hasForeignFinalizer(findings.rules, object),
     );
   const strength = hasNews ? Strength.Inherited : Strength.Shown;
 
   const gates = new Map<number, number>();
-  /** Nothing for the step of a member that has gone, or is kept. */
+  /** A member that went out of turn still stands for the dependents that it was to outlive. */
+  const isGate = (node?: OrderNode): boolean =>
+    node?.uid === undefined || (node.step === 'gone' && !live.has(node.uid));
+  /** Nothing for a step that is not to be waited for. */
   const nodeNow = (index: number): number | undefined => {
     const node = nodes[index];
-    if (node?.uid === undefined) return gates.get(index) ?? gates.set(index, graph.add()).get(index);
-    const object = yielding.has(node.uid) ? undefined : live.get(node.uid);
+    if (node?.uid !== undefined && yielding.has(node.uid)) return undefined;
+    if (node?.uid === undefined || isGate(node))
+      return gates.get(index) ?? gates.set(index, graph.add()).get(index);
+    const object = live.get(node.uid);
     return object && steps.at(object, node.step);
   };
   const shortcutsTo = new Map<number, (number | undefined)[]>();
@@ -40,10 +47,10 @@ export function addShownEdges({ steps, findings, tree, left }: Setting): void {
   for (const [gate, sources] of shortcutsTo)
     for (const from of sources) if (from !== undefined) graph.shortcut(from, nodeNow(gate)!);
   for (const [source, target] of edges) {
-    const [from, to] = [nodeNow(source), nodes[target]];
+    const [from, to, node] = [nodeNow(source), nodeNow(target), nodes[target]];
     if (from === undefined || shortcutsTo.get(target)?.includes(undefined)) continue;
-    if (to?.uid === undefined) graph.connect(from, nodeNow(target)!, Strength.Fact);
-    else if (to.step === 'marked' && live.has(to.uid) && !left.reasons.has(to.uid))
-      steps.beforeMark(from, live.get(to.uid)!, strength);
+    const object = node?.uid !== undefined && node.step === 'marked' ? live.get(node.uid) : undefined;
+    if (object && !left.reasons.has(object.uid)) steps.beforeMark(from, object, strength);
+    else if (to !== undefined && isGate(node)) graph.connect(from, to, Strength.Fact);
   }
 }

@@ -3,6 +3,8 @@ import { object, planOf, printed, progressOf, walk } from '../../support/world.j
 
 const finalizers = ['example.com/clean'];
 const APP = 'App/shop';
+const HELD = { marked: true, finalizers: ['safe-delete.dev/hold'] };
+const KEEP = { 'safe-delete.dev/keep': 'true' };
 const part = object('Part/slow', { managedBy: APP, finalizers });
 const operator = (fields) => [
   object('Deployment/op', { managedBy: APP, ...fields }),
@@ -14,8 +16,7 @@ const marksWhileStuck = (plan, uid = part.uid) =>
 
 describe('what is below an object waits for its turn', () => {
   it('when somebody has marked it', () => {
-    const marked = { marked: true, finalizers: ['safe-delete.dev/hold'] };
-    const plan = planOf([object(APP), part, ...operator(marked)], APP);
+    const plan = planOf([object(APP), part, ...operator(HELD)], APP);
     expect(marksWhileStuck(plan)).to.have.members([APP, part.uid, 'Deployment/op']);
   });
 
@@ -55,5 +56,35 @@ describe('a plan after handing over', () => {
     expect(plan.members.filter(({ hold }) => hold).map((one) => one.object.uid)).to.deep.equal([APP]);
     expect(printed(plan).at(-1)).to.equal('keep Secret/kept (--keep) detached');
     expect(walk(plan, { stuck: [part.uid] })).to.include.members([`${APP} gone`, 'Pod/op gone']);
+  });
+});
+
+describe('a later plan', () => {
+  it('keeps a wait that was shown, although the member that was its reason has gone', () => {
+    const early = object('Part/early', { ownedBy: APP });
+    const below = object('Part/below', { managedBy: early.uid, finalizers });
+    const shown = planOf([object(APP), early, below], APP);
+    const plan = planOf([object(APP), below], APP, { progress: progressOf(shown) });
+    expect(marksWhileStuck(plan, below.uid)).to.deep.equal([below.uid]);
+  });
+
+  it('still takes what is marked below an object that has come to be kept, and rescues its kept dependents', () => {
+    const tree = (middle, lower) => [
+      object(APP),
+      object('Part/middle', { managedBy: APP, ...middle }),
+      object('Part/lower', { managedBy: 'Part/middle', ...lower }),
+      object('Secret/kept', { managedBy: 'Part/lower', annotations: KEEP }),
+    ];
+    const progress = progressOf(planOf(tree(), APP));
+    const plan = planOf(tree({ annotations: KEEP }, HELD), APP, { progress });
+    expect(plan.members.map((one) => one.object.uid)).to.have.members([APP, 'Part/lower']);
+    expect(plan.kept.find((one) => one.object.uid === 'Secret/kept').detachFrom).to.deep.equal([
+      'Part/lower',
+    ]);
+  });
+
+  it('of another run does not keep what is marked and held', () => {
+    const plan = planOf([object(APP), object('Part/p', { managedBy: APP, annotations: KEEP, ...HELD })], APP);
+    expect(plan.kept).to.deep.equal([]);
   });
 });
