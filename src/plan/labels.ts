@@ -1,6 +1,5 @@
 import { isContainer, isMarked, ROOT_LABEL, RUN_LABEL, type KubeObject } from '../model/object.js';
 import type { Member } from '../model/plan.js';
-import { hasForeignFinalizer } from '../model/rules.js';
 import type { Link } from './links.js';
 import type { Placement } from './owner-edges.js';
 import { rootLabel } from './root-label.js';
@@ -12,7 +11,7 @@ export function labeller(
   { steps, findings, tree }: Setting,
   { late }: Placement,
 ): (object: KubeObject, hold: boolean) => Member['labels'] {
-  const { request, rules, census, unpatchable } = findings;
+  const { request, census, unpatchable } = findings;
   const roots = new Map(request.roots.map((root) => [root.object.uid, root]));
   const tags = new Map<string, string>();
   for (const { uid } of tree.objects) {
@@ -22,8 +21,8 @@ export function labeller(
     const { from } = link;
     if (from.gone) return request.options.leftovers && census.roots.has(from.uid);
     if (isContainer(from)) return link.via === 'container' || !isMarked(from);
-    // An operator that empties its list of finalizers takes its hold off too, and no hold below may be lost from sight.
-    if (hold && hasForeignFinalizer(rules, from)) return false;
+    // Others can remove an owner at any time, and no hold below it may be lost from sight.
+    if (hold) return false;
     return steps.canHold(from) && !late.has(link) && !goTogether(tree, link);
   };
 

@@ -3,7 +3,7 @@ import type { OrderNode } from '../model/plan.js';
 import { hasForeignFinalizer } from '../model/rules.js';
 import { Strength } from './graph.js';
 import type { Setting } from './setting.js';
-import { atOrAbove, atOrBelow } from './tree.js';
+import { heldUpBy } from './tree.js';
 
 /**
  * A later plan sees a tree from which parts have gone, and may find no reason for a wait that the user was shown. So
@@ -16,12 +16,13 @@ export function addShownEdges({ steps, findings, tree, left }: Setting): void {
   const { nodes, edges, shortcuts } = progress.shownOrder;
   const live = new Map(tree.objects.filter(({ gone }) => !gone).map((object) => [object.uid, object]));
   if (live.size === 0) return;
-  const stalled = [...progress.stalled, ...progress.overdue];
-  const yielding = new Set([...atOrAbove(tree, stalled), ...atOrBelow(tree, stalled)]);
+  const { stalled, overdue } = progress;
+  // What is above or below a stall stops waiting; and once that is overdue, nothing waits for it either.
+  const [freed, yielding] = [heldUpBy(tree, stalled), heldUpBy(tree, overdue)];
 
   // A stall, or a finalizer that has turned up since, is a better reason than the order that was shown.
   const hasNews =
-    stalled.length > 0 ||
+    stalled.size > 0 ||
     [...live.values()].some(
       (object) => !progress.wasShown(object.uid) && hasForeignFinalizer(findings.rules, object),
     );
@@ -50,7 +51,8 @@ export function addShownEdges({ steps, findings, tree, left }: Setting): void {
     const [from, to, node] = [nodeNow(source), nodeNow(target), nodes[target]];
     if (from === undefined || shortcutsTo.get(target)?.includes(undefined)) continue;
     const object = node?.uid !== undefined && node.step === 'marked' ? live.get(node.uid) : undefined;
-    if (object && !left.reasons.has(object.uid)) steps.beforeMark(from, object, strength);
+    if (object && !left.reasons.has(object.uid) && !freed.has(object.uid))
+      steps.beforeMark(from, object, strength);
     else if (to !== undefined && isGate(node)) graph.connect(from, to, Strength.Fact);
   }
 }

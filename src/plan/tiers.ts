@@ -5,7 +5,7 @@ import type { Link } from './links.js';
 import type { Placement } from './owner-edges.js';
 import type { Setting } from './setting.js';
 import type { Steps } from './steps.js';
-import { atOrAbove, goTogether } from './tree.js';
+import { atOrAbove, goTogether, heldUpBy } from './tree.js';
 
 /** Among siblings, each tier is gone before the next is marked. */
 enum Tier {
@@ -73,7 +73,7 @@ export function addTierEdges(setting: Setting, placement: Placement): void {
     }
   }
   // An overdue sibling moves to a later tier to let others pass. What is below it must not wait for them in turn.
-  const overdue = atOrAbove(tree, findings.request.progress?.overdue ?? []);
+  const overdue = heldUpBy(tree, findings.request.progress?.overdue);
   const letsOthersPass = ({ object, tier }: Sibling): boolean =>
     tier === Tier.AfterWorkloads && overdue.has(object.uid);
   // It cannot wait for a sibling that outlives it. Until it is marked, that shows as a cycle, and is settled there.
@@ -130,10 +130,13 @@ function addOperatorEdges({ steps, findings, tree }: Setting): void {
     const gate = steps.graph.add();
     for (const object of live(served).filter(({ uid }) => !overdue?.has(uid)))
       steps.graph.connect(steps.at(object, 'cleared'), gate, Strength.TierEntry);
-    for (const object of live(atOrAbove(tree, pods)).filter(
-      ({ uid, type }) => pods.includes(uid) || type.group === 'apps',
-    ))
-      steps.beforeStart(gate, object, Strength.TierExit);
+    for (const object of live(atOrAbove(tree, pods))) {
+      if (pods.includes(object.uid) || object.type.group === 'apps')
+        steps.beforeStart(gate, object, Strength.TierExit);
+      // The collector would take the operator as soon as this had gone.
+      else if (!steps.canHold(object) && !isContainer(object))
+        steps.beforeMark(gate, object, Strength.TierExit);
+    }
   }
 }
 
@@ -164,7 +167,7 @@ function tiering({ findings, tree, busy }: Setting): (object: KubeObject) => Tie
   const { rules, backends, request } = findings;
   const { progress } = request;
   const definitions = new Set(tree.objects.filter((object) => isKind(object, CRD)).map(({ name }) => name));
-  const overdue = atOrAbove(tree, progress?.overdue ?? []);
+  const overdue = heldUpBy(tree, progress?.overdue);
   const operators = atOrAbove(tree, progress?.operators ?? []);
   return (object) => {
     const { uid } = object;

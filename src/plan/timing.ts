@@ -1,16 +1,16 @@
 import { reachable } from '../model/collections.js';
-import { bornAfterMark, isCleared, isContainer, isMarked } from '../model/object.js';
+import { bornAfterMark, isCleared, isContainer, isMarked, type KubeObject } from '../model/object.js';
 import type { Link } from './links.js';
 import type { Setting } from './setting.js';
-import { atOrAbove, atOrBelow, goTogether } from './tree.js';
+import { atOrAbove, atOrBelow, goTogether, heldUpBy } from './tree.js';
 
 export type LinkTest = (link: Link) => boolean;
 
 /** Whether a child is gone before its owner is marked. */
 export function earliness({ steps, findings, tree, ruled, left, busy }: Setting): LinkTest {
   const { options, progress } = findings.request;
-  const stalled = atOrAbove(tree, progress?.stalled ?? []);
-  const overdue = atOrAbove(tree, progress?.overdue ?? []);
+  const stalled = heldUpBy(tree, progress?.stalled);
+  const overdue = heldUpBy(tree, progress?.overdue);
   return (link) => {
     const { from, to } = link;
     if (isContainer(from) || goTogether(tree, link)) return false;
@@ -40,7 +40,14 @@ export function deadlocks({ findings, tree, ruled }: Setting, isEarly: LinkTest)
     );
   };
 
-  const stalled = findings.request.progress?.stalled ?? new Set<string>();
+  // A finalizer is not reported while something below it waits, but that may be what it is waiting for.
+  const { progress } = findings.request;
+  const isAtWork = (object?: KubeObject): boolean =>
+    !!object && !object.gone && isMarked(object) && !isCleared(object);
+  const above = [...atOrAbove(tree, progress?.overdue ?? [])].filter((uid) =>
+    isAtWork(findings.census.members.get(uid)),
+  );
+  const stalled = new Set([...(progress?.stalled ?? []), ...above]);
   const linksFrom = (uid: string): readonly Link[] => tree.down.get(uid) ?? [];
   const blocked = reachable(stalled, (uid) =>
     linksFrom(uid).flatMap((link) => (awaitsClearing(link) && !isMarked(link.to) ? link.to.uid : [])),

@@ -50,6 +50,11 @@ export function atOrBelow({ down }: Pick<Tree, 'down'>, uids: Iterable<string>):
   return reachable(uids, (uid) => (down.get(uid) ?? []).map(({ to }) => to.uid));
 }
 
+/** These, all that may be waiting for them from below, and all that is above any of those. */
+export function heldUpBy(tree: Pick<Tree, 'up' | 'down'>, uids: Iterable<string> = []): Set<string> {
+  return atOrAbove(tree, atOrBelow(tree, uids));
+}
+
 export function goTogether({ cycles }: Pick<Tree, 'cycles'>, { from, to }: Link): boolean {
   return cycles.has(from.uid) && cycles.get(from.uid) === cycles.get(to.uid);
 }

@@ -20,9 +20,10 @@ export class Faults {
       const begin = () => cluster.clock.after(trouble.afterMs, () => this.#begin(trouble));
       if (!trouble.onceMarked) begin();
       else
-        cluster.listeners.add(
-          ({ verb, object }) => verb === 'delete' && object.name === trouble.onceMarked && begin(),
-        );
+        cluster.listeners.add(function listener({ verb, object }) {
+          if (verb === 'delete' && object.name === trouble.onceMarked && cluster.listeners.delete(listener))
+            begin();
+        });
     }
     this.troubles = [];
   }

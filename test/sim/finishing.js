@@ -30,7 +30,11 @@ export function* independentRoots(record, plain) {
   const operator = binding && record.named(binding.content.subjects[0].name);
   for (const root of obstacles.length > 0 ? roots : []) {
     const isUnder = (object) => record.isAtOrBelow(object, root);
-    if (left.some(isUnder) && !obstacles.some(isUnder) && !(operator && isUnder(operator)))
+    // So do the labels that the pack gives for an operator.
+    const isOperated = obstacles.some(({ template }) => template.finalizers?.at(-1).operator);
+    const isOperator = (object) =>
+      object === operator || (isOperated && object.template.labels?.role === OPERATOR_LABELS.role);
+    if (left.some(isUnder) && !obstacles.some(isUnder) && !record.atOrBelow(root).some(isOperator))
       yield `${nameOf(root)} is still there, and only ${nameOf(obstacles[0])} under another root is stuck`;
   }
 }
@@ -44,10 +48,16 @@ export function needsHandingOver(record) {
     // A hold is not lifted unasked while a finalizer below may need the object.
     if (finalizer?.name === FINALIZERS.last)
       return record.atOrBelow(object).some((other) => other !== object && isFinalizingAt(other, record.end));
-    // It waits for an operator that it has deleted, and that the order keeps for a finalizer which is yet to run.
-    const isOperator = ({ marked, gone, template }) =>
-      marked && !gone && template.labels?.role === OPERATOR_LABELS.role;
-    if (finalizer?.deletesChildren) return record.atOrBelow(object).some(isOperator);
+    // It waits for something that it has deleted, and that the order keeps for a finalizer which is yet to run.
+    const isNeeded = ({ name, marked, gone }) =>
+      marked &&
+      !gone &&
+      [...record.cluster.live].some((other) => {
+        const { operator, needsAlive } = other.template.finalizers?.at(-1) ?? {};
+        return !other.marked && (operator ?? needsAlive) === name;
+      });
+    if (finalizer?.deletesChildren)
+      return record.atOrBelow(object).some((other) => other !== object && isNeeded(other));
     // From outside, waiting for these looks like a slow clean-up that needs them.
     const awaited = finalizer?.waitsForGone && record.named(finalizer.waitsForGone);
     return awaited && !awaited.gone && (isPassive(awaited) || record.parentsOf(object).includes(awaited));
@@ -122,6 +132,24 @@ function pendingFinalizer({ end }, object) {
   return object.template.finalizers?.find(({ name }) => finalizersOf(bodyAt(object, end)).includes(name));
 }
 
+/** Only speed can save what goes without a hold. A plain delete finishes by luck, or would not reach the object at all. */
+function lostRaceWithoutHold(record, plain, { object, needed, time }) {
+  const { command, admission } = record.scenario;
+  const takesNoHold = ({ kind, template: { terminating, finalizers = [] } }) =>
+    terminating ||
+    kind === admission.denyHold ||
+    finalizers.some(({ name, blanks }) => blanks || name === FINALIZERS.knownLast);
+  const lost = record.named(needed);
+  const wasUnheld =
+    command.flags['no-hold'] ||
+    record.runs.some(({ handedOver }) => handedOver?.time <= time) ||
+    [lost, ...record.ancestorsOf(lost)].some(takesNoHold);
+  const [marked, cleared] = [plain.named(needed)?.marked, plain.named(object.name)?.cleared];
+  const isLuck = marked && !(cleared?.version < marked.version);
+  const isByRule = [object, ...record.ancestorsOf(object)].some(({ template }) => sourceOf(template));
+  return wasUnheld && (isLuck || isByRule);
+}
+
 /** Whether an object that is left is one that no order could have removed. */
 function isObstacle(record, plain, object) {
   const plainLeft = plain.outstanding();
@@ -146,16 +174,7 @@ function isObstacle(record, plain, object) {
     : [];
   if (involved.some(({ marked, template }) => marked?.by === 'somebody' && !template.terminating))
     return true;
-  // With no hold on what it needed, it lost a race that it wins under a plain delete only by luck.
-  const [needed, raced] = failure ? [failure.needed, object.name].map((name) => plain.named(name)) : [];
-  const isRace = needed?.marked && !(raced?.cleared?.version < needed.marked.version);
-  const wasBlanked = failure && record.named(failure.needed).template.finalizers?.at(-1).blanks;
-  const isUnheld = record.scenario.command.flags['no-hold'];
-  const wasHandedOver = record.runs.some(({ handedOver }) => handedOver?.time <= failure?.time);
-  if (isRace && (isUnheld || wasBlanked || wasHandedOver)) return true;
-  // Without holds only speed saves what an operator deletes, and kubectl would not reach a rule's member at all.
-  const isByRule = [object, ...record.ancestorsOf(object)].some(({ template }) => sourceOf(template));
-  if (isByRule && isUnheld && involved.some(({ marked }) => marked?.by === 'operator')) return true;
+  if (failure && lostRaceWithoutHold(record, plain, failure)) return true;
   // The user lifted the hold of what it needed.
   const lifts = record.runs.flatMap(({ answers }) => answers).filter(({ answer }) => answer === 'lift');
   if (

@@ -39,8 +39,9 @@ function mayGoWithContainer(record, object, write) {
     return true;
   // Admission denies a delete in there, and the plan left this to the Namespace.
   const denied = record.named(record.scenario.admission.denyDelete);
-  if (denied && isInside(denied, write.object) && shownAs(write.request.run, object)?.deletedBy === 'cluster')
-    return true;
+  const [shown, container] = [object, write.object].map((one) => shownAs(write.request.run, one));
+  const isLeft = shown?.deletedBy === 'cluster' || shown?.wave >= container?.wave;
+  if (denied && isInside(denied, write.object) && isLeft) return true;
   return cameDuringLastRead(record, object.created, write);
 }
 
@@ -79,12 +80,13 @@ function mayLift(record, write) {
   const asked = ({ answer, diagnosis }) =>
     answer === 'lift' && diagnosis.objects.some(({ uid }) => uid === object.uid);
   if (request.run.answers.some(asked)) return true;
-  // Its finalizer may be waiting to be the last, and none below it can need it.
+  // Its finalizer may be waiting to be the last, and none below it that the tool can know of may need it.
+  const isUnread = (other) => !shownAs(request.run, other) && record.wasUnseen(other.created, write);
+  const mayNeedIt = (other) =>
+    other !== object && isFinalizingAt(other, version) && record.isGoing(other, version) && !isUnread(other);
   return (
     record.stalledFor(STRIP_AFTER_MS - ROUNDING_MS, write).includes(object) &&
-    !record
-      .atOrBelow(object)
-      .some((other) => other !== object && isFinalizingAt(other, version) && record.isGoing(other, version))
+    !record.atOrBelow(object).some(mayNeedIt)
   );
 }
 
@@ -96,6 +98,8 @@ function mayOutlive(record, dependent, write) {
     shown?.exceptions.length > 0 &&
     (dependent.template.recreated || record.parentsOf(dependent).length > 1)
   )
+    return true;
+  if (shown?.exceptions.some(({ text }) => text.startsWith(`goes after its ${write.object.kind}`)))
     return true;
   if (shown?.exceptions.length > 0 && shown.wave >= shownAs(run, write.object)?.wave) return true;
   // What its controller makes again is swept after the owner.

@@ -70,7 +70,7 @@ function adopt(state: State, survey: Survey): void {
   blocked.all = false;
   for (const set of [blocked.above, blocked.below]) set.clear();
   index(state, plan);
-  for (const records of [state.members, kept, read.filter(({ member }) => !member)])
+  for (const records of [state.members, state.chores, kept, read.filter(({ member }) => !member)])
     for (const record of records) noteProgress(state, record);
   for (const record of state.members) {
     const step = isMarked(record.object) ? 'gone' : 'marked';

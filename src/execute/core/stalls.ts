@@ -139,7 +139,9 @@ export function diagnosed(state: State, given: readonly Diagnosis[]): Diagnosis[
   for (const diagnosis of diagnoses) {
     report(state, diagnosis);
     if (diagnosis.controller.health === 'down' || !MAY_WAIT_ON_THIS_TOOL.includes(diagnosis.cause)) continue;
-    for (const { uid } of diagnosis.objects) stalled.add(uid);
+    // One that was only reported along with others has not had its time yet.
+    for (const { uid } of diagnosis.objects)
+      if (isStillFor(state, state.tracked.get(uid)!, state.settings.options.stallAfterMs)) stalled.add(uid);
     for (const uid of diagnosis.controller.workloads) operators.add(uid);
   }
   if (stalled.size > stalledBefore) requestPlan(state);
