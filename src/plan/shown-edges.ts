@@ -1,9 +1,10 @@
 import { append } from '../model/collections.js';
+import type { KubeObject } from '../model/object.js';
 import type { OrderNode } from '../model/plan.js';
 import { hasForeignFinalizer } from '../model/rules.js';
 import { Strength } from './graph.js';
 import type { Setting } from './setting.js';
-import { heldUpBy } from './tree.js';
+import { atOrAbove, atOrBelow } from './tree.js';
 
 /**
  * A later plan sees a tree from which parts have gone, and may find no reason for a wait that the user was shown. So
@@ -17,15 +18,14 @@ export function addShownEdges({ steps, findings, tree, left }: Setting): void {
   const live = new Map(tree.objects.filter(({ gone }) => !gone).map((object) => [object.uid, object]));
   if (live.size === 0) return;
   const { stalled, overdue } = progress;
+  const around = (uids: Iterable<string>): Set<string> => atOrAbove(tree, atOrBelow(tree, uids));
   // What is above or below a stall stops waiting; and once that is overdue, nothing waits for it either.
-  const [freed, yielding] = [heldUpBy(tree, stalled), heldUpBy(tree, overdue)];
+  const [freed, yielding] = [around(stalled), around(overdue)];
 
-  // A stall, or a finalizer that has turned up since, is a better reason than the order that was shown.
-  const hasNews =
-    stalled.size > 0 ||
-    [...live.values()].some(
-      (object) => !progress.wasShown(object.uid) && hasForeignFinalizer(findings.rules, object),
-    );
+  // A stall, or a finalizer that has turned up below an owner, is a better reason than the order that was shown.
+  const isNewWork = (object: KubeObject): boolean =>
+    !progress.wasShown(object.uid) && object.owners.length > 0 && hasForeignFinalizer(findings.rules, object);
+  const hasNews = stalled.size > 0 || [...live.values()].some(isNewWork);
   const strength = hasNews ? Strength.Inherited : Strength.Shown;
 
   const gates = new Map<number, number>();

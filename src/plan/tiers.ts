@@ -63,19 +63,19 @@ export function addTierEdges(setting: Setting, placement: Placement): void {
     if (left.reasons.has(object.uid)) continue;
     if (isTop(object) && !object.gone) {
       const last = isKind(object, NAMESPACE) ? Tier.RootNamespace : Tier.RootDefinition;
-      const tier = isContainer(object) ? last : tierOf(object);
+      const tier = isContainer(object) ? last : tierOf(object, object);
       top.push({ under: object, object, tier, phase: Phase.WhileOwnerIsHeld });
     }
     for (const link of tree.up.get(object.uid) ?? []) {
       if (goTogether(tree, link)) continue;
-      const sibling = { under: link.from, object, tier: tierOf(object), phase: phaseOf(link) };
+      const sibling = { under: link.from, object, tier: tierOf(object, link.from), phase: phaseOf(link) };
       (isDissolved(link.from) ? top : below).push(sibling);
     }
   }
   // An overdue sibling moves to a later tier to let others pass. What is below it must not wait for them in turn.
-  const overdue = heldUpBy(tree, findings.request.progress?.overdue);
-  const letsOthersPass = ({ object, tier }: Sibling): boolean =>
-    tier === Tier.AfterWorkloads && overdue.has(object.uid);
+  const isOverdue = heldUpBy(tree, findings.request.progress?.overdue);
+  const letsOthersPass = ({ object, under, tier }: Sibling): boolean =>
+    tier === Tier.AfterWorkloads && isOverdue(object, under);
   // It cannot wait for a sibling that outlives it. Until it is marked, that shows as a cycle, and is settled there.
   const isMarkedBelowSibling = ({ object, under }: Sibling): boolean => {
     const others = (tree.up.get(object.uid) ?? [])
@@ -163,16 +163,16 @@ function addBarriers(steps: Steps, group: Group, phase: Phase): void {
   }
 }
 
-function tiering({ findings, tree, busy }: Setting): (object: KubeObject) => Tier {
+function tiering({ findings, tree, busy }: Setting): (object: KubeObject, under: KubeObject) => Tier {
   const { rules, backends, request } = findings;
   const { progress } = request;
   const definitions = new Set(tree.objects.filter((object) => isKind(object, CRD)).map(({ name }) => name));
-  const overdue = heldUpBy(tree, progress?.overdue);
+  const isOverdue = heldUpBy(tree, progress?.overdue);
   const operators = atOrAbove(tree, progress?.operators ?? []);
-  return (object) => {
+  return (object, under) => {
     const { uid } = object;
     const passive = rules.isPassive(object);
-    if (overdue.has(uid)) return Tier.AfterWorkloads;
+    if (isOverdue(object, under)) return Tier.AfterWorkloads;
     if (busy.has(uid)) return passive ? Tier.FinalizingPassive : Tier.Finalizing;
     if (definitions.has(typeName(object.type))) return Tier.FinalizingPassive;
     if (passive) return Tier.Passive;

@@ -16,7 +16,7 @@ export function earliness({ steps, findings, tree, ruled, left, busy }: Setting)
     if (isContainer(from) || goTogether(tree, link)) return false;
     if (ruled.controlled.has(to.uid) || left.reasons.has(to.uid)) return false;
     // A stalled child may be waiting for its owner. Marking an owner that takes no hold is the last resort.
-    if ((steps.canHold(from) ? stalled : overdue).has(to.uid)) return false;
+    if ((steps.canHold(from) ? stalled : overdue)(to, from)) return false;
     // What appears while the owner's finalizer runs may be its work, such as a last backup.
     const isNew = progress?.wasShown(to.uid) === false || bornAfterMark(to, from) > 0;
     const inUse = isNew && isMarked(from) && !isCleared(from);
@@ -53,7 +53,9 @@ export function deadlocks({ findings, tree, ruled }: Setting, isEarly: LinkTest)
     linksFrom(uid).flatMap((link) => (awaitsClearing(link) && !isMarked(link.to) ? link.to.uid : [])),
   );
   // This tool does not mark these until the stall is over, so a controller did.
-  const deleted = [...atOrBelow(tree, stalled)].flatMap(linksFrom).filter(({ to }) => isMarked(to));
+  const deleted = [...atOrBelow(tree, stalled)]
+    .flatMap(linksFrom)
+    .filter((link) => isMarked(link.to) && !isEarly(link));
   const awaited = atOrBelow(
     tree,
     deleted.map(({ to }) => to.uid),

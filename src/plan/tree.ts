@@ -50,9 +50,17 @@ export function atOrBelow({ down }: Pick<Tree, 'down'>, uids: Iterable<string>):
   return reachable(uids, (uid) => (down.get(uid) ?? []).map(({ to }) => to.uid));
 }
 
-/** These, all that may be waiting for them from below, and all that is above any of those. */
-export function heldUpBy(tree: Pick<Tree, 'up' | 'down'>, uids: Iterable<string> = []): Set<string> {
-  return atOrAbove(tree, atOrBelow(tree, uids));
+/**
+ * Whether a member cannot finish until one of these has, in its place under `parent`. That is so at and above them,
+ * and for a dependent that they share with an owner elsewhere. The order among their own dependents is not affected.
+ */
+export function heldUpBy(
+  tree: Pick<Tree, 'up' | 'down'>,
+  uids: Iterable<string> = [],
+): (object: KubeObject, parent: KubeObject) => boolean {
+  const [above, below] = [atOrAbove(tree, uids), atOrBelow(tree, uids)];
+  const aboveShared = atOrAbove(tree, below);
+  return ({ uid }, parent) => above.has(uid) || (aboveShared.has(uid) && !below.has(parent.uid));
 }
 
 export function goTogether({ cycles }: Pick<Tree, 'cycles'>, { from, to }: Link): boolean {

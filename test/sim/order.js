@@ -168,6 +168,9 @@ function* unmetWaits(record, { object, version, request: { run } }) {
           .parentsOf(other)
           .some((owner) => record.isAtOrBelow(first, owner) && !record.roots.includes(owner));
       if (step === 'gone' && record.ancestorsOf(object).some(isShared)) continue;
+      // It was left to its Namespace for the sake of an object that has gone since.
+      const denied = record.named(record.scenario.admission.denyDelete);
+      if (isContainer(first) && step === 'marked' && denied && hasTaken(denied, 'gone', version)) continue;
       if (waitedForOperatorsSake(record, { first, then }, version)) continue;
       // A late arrival with a finalizer moves what is above it to the front.
       const isLateAndBusy = (other) =>

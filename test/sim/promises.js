@@ -68,7 +68,10 @@ export const CHECKS = {
         );
       if (obstacle) yield `${wrote}, although a refusal over ${nameOf(obstacle)} could be foreseen`;
       const unholdable = run.shown?.plan.members.find(
-        ({ hold, object }) => hold && object.type.kind === admission.denyHold,
+        ({ hold, object }) =>
+          hold &&
+          object.type.kind === admission.denyHold &&
+          existsAt(record.cluster.byUid.get(object.uid), run.shown.version),
       );
       if (unholdable && !run.errors.some(({ time, trouble }) => trouble && time <= run.shown.time))
         yield `the plan shows a hold on ${unholdable.object.name}, which admission denies`;

@@ -81,8 +81,8 @@ function unneeded(state: State, stop: Stop): { records: Tracked[]; unlabel: bool
     (uid) => dependentsOf(state, uid),
   );
   // The labels are how the same command carries on, once there is something to carry on from.
-  const hadBegun = state.settings.shown.plan.roots.some(({ gone }) => gone);
-  const unlabel = !hadBegun && begun.length === 0 && stop.uncertain.size === 0;
+  const carriesOn = state.settings.shown.plan.members.some(({ object }) => isLabelled(object));
+  const unlabel = !carriesOn && begun.length === 0 && stop.uncertain.size === 0;
   const records = [...state.members, ...state.chores].filter((record) => {
     const { object, member, released } = record;
     if (needed.has(object.uid) || stop.settled.has(record) || released) return false;

@@ -32,6 +32,8 @@ export function written(state: State, record: Tracked, write: Write, result: Wri
     record.conflicts = (record.conflicts ?? 0) + 1;
     record.rereadFor = state.dispatches;
     if (result.body) judgeBody(state, record, result.body);
+    // The next try goes out at once. Other bodies are read meanwhile, or it would rest on ever older ones.
+    if (write.type === 'mark' && state.bodies.stale.size > 0) state.bodies.waiters.add(record);
     const message = 'the server says each time that it has changed (409 Conflict)';
     if (record.conflicts > MOST_CONFLICTS) {
       record.conflicts = 0;
