@@ -52,8 +52,7 @@ export function addTierEdges(setting: Setting, placement: Placement): void {
   const isDissolved = (object: KubeObject): boolean =>
     isTop(object) && (isContainer(object) || object.gone === true);
   const phaseOf = (link: Link): Phase => {
-    if (link.from.gone) return Phase.WhileOwnerIsHeld;
-    if (placement.late.has(link)) return Phase.AfterOwnerIsGone;
+    if (placement.late.has(link) && !link.from.gone) return Phase.AfterOwnerIsGone;
     return placement.early.has(link) ? Phase.BeforeOwnerIsMarked : Phase.WhileOwnerIsHeld;
   };
 

@@ -148,6 +148,8 @@ function* unmetWaits(record, { object, version, request: { run } }) {
   for (const then of [object, ...record.ancestorsOf(object)]) {
     const isInherited = then !== object;
     if (isInherited && (!hasTaken(then, 'marked', version) || isRemade(object, run))) continue;
+    // Once a shared object's owner has gone, the collector removes the reference.
+    if (isInherited && hasTaken(then, 'gone', version) && record.parentsOf(object).length > 1) continue;
     // An ancestor waits for its early children, so they cannot wait for its turn.
     const isEarly = ({ first }) => record.isAtOrBelow(first, then) && record.isAtOrBelow(object, first);
     if (isInherited && waitsOf(record, run, then, 0).some(isEarly)) continue;
