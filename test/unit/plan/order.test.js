@@ -21,7 +21,7 @@ describe('the order of a plan', () => {
       ],
       'Deployment/a',
     );
-    expect(printed(plan)).to.deep.equal(['1 Pod/a', '2 ReplicaSet/a held', '3 Deployment/a held']);
+    expect(printed(plan)).to.deep.equal(['1 Pod/a', '2 ReplicaSet/a held labelled', '3 Deployment/a held']);
     expect(walk(plan).filter((step) => !step.endsWith('cleared'))).to.deep.equal([
       'Deployment/a marked',
       'ReplicaSet/a marked',
