@@ -88,10 +88,18 @@ function targetOptions(words: readonly string[], flags: ParsedFlags): TargetOpti
 function runOptions(flags: ParsedFlags): RunOptions {
   const handOver = flags['hand-over-after'];
   const grace = flags.now ? 1 : integer('grace-period', flags['grace-period'] ?? '-1');
+  const timeoutMs = timer('timeout', flags.timeout);
+  const handOverAfterMs = handOver === undefined ? undefined : duration('hand-over-after', handOver);
+  if (timeoutMs > 0 && handOverAfterMs !== undefined && handOverAfterMs >= timeoutMs) {
+    throw usageError(
+      `--hand-over-after ${handOver} would never be reached: --timeout is ${flags.timeout}`,
+      'Give a longer --timeout, or 0 for none.',
+    );
+  }
   return {
-    timeoutMs: timer('timeout', flags.timeout),
+    timeoutMs,
     stallAfterMs: timer('stall-after', flags['stall-after']),
-    handOverAfterMs: handOver === undefined ? undefined : duration('hand-over-after', handOver),
+    handOverAfterMs,
     stripAfterMs: duration('strip-after', flags['strip-after']),
     stripFinalizers: list('strip-finalizer', flags['strip-finalizer']),
     // 0 would drop a Pod from the API while it still runs. kubectl sends 1 for it too, unless it is forced.

@@ -37,6 +37,17 @@ describe('the simulator', () => {
       expect((await runSeed(program, seed)).trace()).to.equal(traces.get(seed));
   });
 
+  it('sees fifty owners that finish one by one share their scans', async () => {
+    const owners = Array.from({ length: 50 }, (_, index) => [
+      object('Part', `part${index}`, under('app', finalizer({ ms: 100 + 300 * index }))),
+      object('Secret', `secret${index}`, under(`part${index}`)),
+    ]);
+    const scenario = example([object('App', 'app'), ...owners.flat()], { flags: { 'stall-after': '30s' } });
+    const { record, ending } = await runScenario(program, scenario);
+    expect(ending.code).to.equal(0);
+    expect(record.runs[0].reads.filter(({ kind, name }) => kind === 'Backup' && !name)).to.have.length(3);
+  });
+
   describe('catches a program that', () => {
     /** The real command shows its plan. Then `misbehave` stands in for the executor, and gives the exit code. */
     async function breaches(scenario, misbehave) {

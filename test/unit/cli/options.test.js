@@ -21,6 +21,12 @@ async function usageError(line) {
 }
 
 describe('the command line', () => {
+  it('hands over only when asked, and only in time for it to matter', async () => {
+    expect((await read('pod a')).run.handOverAfterMs).to.equal(undefined);
+    expect((await read('pod a --hand-over-after 1h --timeout 0')).run.handOverAfterMs).to.equal(3_600_000);
+    expect(await usageError('pod a --hand-over-after 1h')).to.include('never be reached: --timeout is 30m');
+  });
+
   it('asks, waits and holds by default', async () => {
     expect(await read('pod a')).to.deep.nested.include({
       mode: 'run',
