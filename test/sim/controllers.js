@@ -1,10 +1,13 @@
 // The control plane's own controllers, and the kubelet.
 import { CRD_FINALIZER, finalizersOf, isContainer, isInside, referencesOf, ROOT_CA } from './kinds.js';
 
+/** The namespace controller lets this long pass, so that every API server has seen the mark. */
+const NAMESPACE_DELAY_MS = 5000;
+
 export function startControllers(cluster, { controllerLagMs, staleCacheMs, podStopMs }) {
   /** The workloads that have re-created a child on a stale cache, which happens once. */
   const caughtUp = new Set();
-  cluster.control(controllerLagMs, () => {
+  const wake = cluster.control(controllerLagMs, () => {
     for (const object of cluster.objects) {
       if (isContainer(object) && !object.gone) reconcileContainer(cluster, object);
       if (object.kind !== 'Deployment' && object.kind !== 'ReplicaSet') continue;
@@ -17,6 +20,7 @@ export function startControllers(cluster, { controllerLagMs, staleCacheMs, podSt
     }
   });
   cluster.listeners.add(({ verb, object }) => {
+    if (verb === 'delete' && object.kind === 'Namespace') cluster.clock.after(NAMESPACE_DELAY_MS, wake);
     if (verb !== 'delete' || object.kind !== 'Pod') return;
     cluster.clock.after(podStopMs, () =>
       cluster.updateMetadata('kubelet', object, { deletionGracePeriodSeconds: 0 }),
@@ -31,6 +35,7 @@ function reconcileContainer(cluster, container) {
     if (kind === 'Namespace') cluster.create(by, { kind: 'ConfigMap', name: ROOT_CA, namespace: name });
     return;
   }
+  if (kind === 'Namespace' && cluster.clock.time < container.marked.time + NAMESPACE_DELAY_MS) return;
   const contents = [...cluster.live].filter((object) => isInside(object, container));
   for (const object of contents) cluster.delete(by, object);
   if (contents.length > 0) return;

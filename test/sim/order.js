@@ -246,6 +246,10 @@ function gaveWay(record, { first, then }, write) {
   const stalled = record.stalledFor(STALL_AFTER_MS - ROUNDING_MS, write);
   // The ancestors of a stalled early child are marked.
   if (stalled.some((child) => child !== then && record.isAtOrBelow(child, then))) return true;
+  // So are the other owners of an early child that waits below it.
+  const isSharedWith = (owner) =>
+    first !== owner && record.isAtOrBelow(first, owner) && !record.isAtOrBelow(then, owner);
+  if (record.isAtOrBelow(first, then) && stalled.some(isSharedWith)) return true;
   // It is then early no longer, so the siblings that still are do not wait for it.
   const isEarly =
     then.template.owners?.some(({ controller }) => !controller) || then.template.labels?.[LABELS.memberOf];
