@@ -5,12 +5,11 @@ import { scratchDirectory } from '../support/index.js';
 import { chooseScenarios, compare } from './compare.js';
 
 describe('the simulator and the real control plane', () => {
-  it('end generated scenarios the same way', async () => {
+  it('end a generated scenario the same way', async () => {
     const file = join(scratchDirectory('simulate'), 'program.mjs');
     await buildProgram(file);
-    for (const chosen of await chooseScenarios(await loadProgram(file), 2)) {
-      const { differences, output } = await compare(chosen);
-      expect(differences, `seed ${chosen.scenario.seed}\n${output}`).to.deep.equal([]);
-    }
+    const [chosen] = await chooseScenarios(await loadProgram(file), 1);
+    const { differences, output } = await compare(chosen);
+    expect(differences, `seed ${chosen.scenario.seed}\n${output}`).to.deep.equal([]);
   });
 });

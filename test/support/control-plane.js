@@ -29,7 +29,7 @@ const AUDIT_POLICY = {
 
 /**
  * Options: `crds` (custom types or definitions), `audit`, `apiServerFlags`, `controllerFlags`, and
- * `stock`, which keeps the controllers' rate limits and etcd's fsync as they are shipped.
+ * `stock`, which keeps the controllers' rate limits, etcd's fsync and Go's collector as they are shipped.
  */
 export async function startControlPlane(options = {}) {
   const binaries = await findBinaries();
@@ -207,6 +207,8 @@ class ControlPlane {
     const log = openSync(this.#file(`${name}.log`), 'w');
     // etcd 3.4 refuses to start on Arm without this.
     const env = process.arch === 'arm64' ? { ETCD_UNSUPPORTED_ARCH: 'arm64' } : {};
+    // These servers live for minutes, so memory is cheaper than collecting it.
+    if (!this.#options.stock) env.GOGC = '400';
     const child = spawnReaped(this.binaries[name], args, { env, stdio: ['ignore', log, log] });
     child.on('error', (error) => writeFileSync(this.#file(`${name}.log`), error.message));
     closeSync(log);
