@@ -254,7 +254,10 @@ function gaveWay(record, { first, then }, write) {
   const isEarly =
     then.template.owners?.some(({ controller }) => !controller) || then.template.labels?.[LABELS.memberOf];
   const isBusy = record.atOrBelow(then).some(({ template }) => template.finalizers);
-  if (isEarly && isBusy && stalled.some((child) => record.isAtOrBelow(child, first))) return true;
+  const holdsUpFirst = (child) =>
+    record.isAtOrBelow(child, first) ||
+    (record.isAtOrBelow(first, child) && !record.isAtOrBelow(then, child));
+  if (isEarly && isBusy && stalled.some(holdsUpFirst)) return true;
   // What is below a stalled owner stops waiting for that owner, and for what waits for it.
   const isAboveBoth = (owner) => record.isAtOrBelow(object, owner) && record.isAtOrBelow(first, owner);
   const isOvertaken = record
@@ -266,7 +269,10 @@ function gaveWay(record, { first, then }, write) {
     if (record.isAtOrBelow(object, overdue)) return record.rootAround(object) !== undefined;
 
     return (
-      branchOf(record, overdue, then).some((top) => record.isAtOrBelow(first, top)) &&
+      record
+        .atOrBelow(overdue)
+        .flatMap((held) => branchOf(record, held, then))
+        .some((top) => record.isAtOrBelow(first, top)) &&
       branchOf(record, then, first).some((top) => !isPassive(top) || top.template.finalizers)
     );
   });

@@ -1,7 +1,7 @@
 // The small changes to the state, and the questions about it, that every part of the core shares.
 import { reachable } from '../../model/collections.js';
 import type { Ending, RunEvent } from '../../model/event.js';
-import type { KubeObject } from '../../model/object.js';
+import { typeName, type KubeObject } from '../../model/object.js';
 import type { State, Tracked } from './state.js';
 
 /** How long a stop waits for an answer before it cuts the request off. */
@@ -42,6 +42,13 @@ export function dependentsOf(state: State, uid: string): readonly string[] {
 
 export function parentsOf(state: State, uid: string): readonly string[] {
   return state.history.planned.get(uid)?.goesWith ?? [];
+}
+
+/** The member Namespace and CRD that an object is in. */
+export function containersOf({ containers }: State, { namespace, type }: KubeObject): string[] {
+  if (containers.size === 0) return [];
+  const names = [`Namespace/${namespace}`, `CustomResourceDefinition/${typeName(type)}`];
+  return names.flatMap((name) => containers.get(name) ?? []);
 }
 
 export function ancestorsOf(state: State, uids: Iterable<string>): Set<string> {

@@ -1,5 +1,6 @@
 // Writes that do not go through: when each is tried again, and when it is reported.
-import { emit, live, requestReview } from './actions.js';
+import { isMarked } from '../../model/object.js';
+import { containersOf, emit, live, requestReview } from './actions.js';
 import type { Trouble, Write } from './messages.js';
 import type { Failure, State, Tracked } from './state.js';
 
@@ -9,8 +10,10 @@ const BROKEN_MS = 5000;
 /** The garbage collector or a Namespace's controller may take what this user may not. */
 export const COLLECTOR_MS = 10_000;
 
-export function isLeftToCollector(state: State, { object: { owners } }: Tracked): boolean {
-  return state.history.handedOver || (owners.length > 0 && owners.every(({ uid }) => !live(state, uid)));
+export function isLeftToCollector(state: State, { object }: Tracked): boolean {
+  const isOrphan = object.owners.length > 0 && object.owners.every(({ uid }) => !live(state, uid));
+  const containers = containersOf(state, object).flatMap((uid) => live(state, uid)?.object ?? []);
+  return state.history.handedOver || isOrphan || containers.some(isMarked);
 }
 
 /** How long a write is tried before its failure counts. */

@@ -6,13 +6,13 @@ import {
   isHeld,
   isMarked,
   objectName,
-  typeName,
   type KubeObject,
 } from '../../model/object.js';
 import { isLiftingNote } from '../hold-note.js';
 import {
   blockAllUntilReplan,
   blockUntilReplan,
+  containersOf,
   dependentsOf,
   emit,
   end,
@@ -83,12 +83,6 @@ function mayBelong(state: State, object: KubeObject): boolean {
     state.history.memberNamed(object) !== undefined ||
     containersOf(state, object).length > 0
   );
-}
-
-function containersOf({ containers }: State, { namespace, type }: KubeObject): string[] {
-  if (containers.size === 0) return [];
-  const names = [`Namespace/${namespace}`, `CustomResourceDefinition/${typeName(type)}`];
-  return names.flatMap((name) => containers.get(name) ?? []);
 }
 
 function arrived(state: State, record: Tracked): void {
