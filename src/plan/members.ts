@@ -34,12 +34,12 @@ export function takeCensus(snapshot: Snapshot, matcher: RuleMatcher, request: Pl
   const roots = request.roots.map(({ object }) => snapshot.byUid(object.uid) ?? asGone(object));
   const staying = new Map<string, readonly Reason[]>();
 
-  /** What is past recall below an object that stays goes with the member above that object. */
+  /** What is already going below an object that stays goes with the member above that object. */
   const linksPastKept = (from: KubeObject): readonly Link[] => {
     const links = linksFrom(from);
     if (staying.size === 0) return links;
     const stay = links.map(({ to }) => to).filter(({ uid }) => staying.has(uid));
-    const isBegun = (object: KubeObject): boolean => isPastRecall(object, request);
+    const isBegun = (object: KubeObject): boolean => isAlreadyGoing(object, request);
     const below = reachable(stay, (object) => (isBegun(object) ? [] : snapshot.dependentsOf(object)));
     const begun = [...below].filter(isBegun).sort(compareObjects);
     return [
@@ -189,7 +189,7 @@ class Judge {
   }
 
   private goesRegardless(object: KubeObject, reach: Reach): boolean {
-    return Boolean(object.gone ?? (isPastRecall(object, this.request) || containerOf(object, reach)));
+    return Boolean(object.gone ?? (isAlreadyGoing(object, this.request) || containerOf(object, reach)));
   }
 
   private protections(object: KubeObject, reach: Reach): Reason[] {
@@ -231,7 +231,7 @@ class Judge {
 }
 
 /** A run, this one or an earlier, has begun to take it down. Its dependents still need their order, or their rescue. */
-function isPastRecall(object: KubeObject, { progress }: PlanRequest): boolean {
+function isAlreadyGoing(object: KubeObject, { progress }: PlanRequest): boolean {
   return isMarked(object) && (isHeld(object) || progress?.planned.has(object.uid) === true);
 }
 
