@@ -17,5 +17,5 @@ spec:
           os: linux
           arch: amd64
       uri: https://releases.invalid/kubectl-safe-delete/kubectl-safe-delete-v0.1.0-linux-amd64.tar.gz
-      sha256: c6b2005f8616db7133abbd24d2e8f25f68bbec6e653f716d3bb35ec897ead724
+      sha256: 68fd89739458af8fc211d695978c2cff8fe598bb4fc56e7310f4d431f2d4e6a9
       bin: kubectl-safe_delete
