@@ -67,7 +67,8 @@ async function whyNothing(
     const message = `${objectName(found[0])} still exists, and no earlier object of that name has left anything behind`;
     return { refusals: [{ message, fix: `To delete it: ${stages.rerun({ drop: ['leftovers'] })}` }] };
   }
-  if (found.length > 0 && plan.kept.length > 0 && !planning.leftovers) {
+  const hasRoots = found.length > 0 || selections.some(({ objects }) => objects.length > 0);
+  if (hasRoots && plan.kept.length > 0 && !planning.leftovers) {
     return {
       refusals: [
         { message: '--keep covers every root, so there is nothing to delete', fix: 'Narrow --keep.' },
