@@ -17,5 +17,5 @@ spec:
           os: linux
           arch: amd64
       uri: https://releases.invalid/kubectl-safe-delete/kubectl-safe-delete-v0.1.0-linux-amd64.tar.gz
-      sha256: 68fd89739458af8fc211d695978c2cff8fe598bb4fc56e7310f4d431f2d4e6a9
+      sha256: 34e1208a9599e5ed1250811c3ee534da10efa69a4438fca09cec712e08850b0e
       bin: kubectl-safe_delete

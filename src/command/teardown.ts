@@ -23,8 +23,6 @@ export async function tearDown(stages: Stages, request: PlanRequest, shown: Surv
   }
   if (plan.members.length === 0) return report(stages, resultOf(plan, inventory, { ending: 'verified' }));
 
-  // The note on each hold names the user.
-  if (plan.members.some(({ hold }) => hold)) void stages.client.whoAmI();
   await ui.presentPlan(plan);
   if (!options.yes) checkConsent(await ui.confirm(plan, unaccepted));
 

@@ -2,9 +2,8 @@ import type { WholeObject } from '../kube/client.js';
 import { groupBy } from '../model/collections.js';
 import { field, listField, textField, typeName } from '../model/object.js';
 import type { Json, KubeObject, ResourceType } from '../model/object.js';
+import { RBAC } from '../model/rbac.js';
 import { every, hidden, type Evidence } from './evidence.js';
-
-const RBAC = 'rbac.authorization.k8s.io';
 
 /** A ServiceAccount's right to change the objects of one type, and so to clear their finalizers. */
 export interface Grant {

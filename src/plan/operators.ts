@@ -3,13 +3,12 @@ import { append, groupBy, reachable } from '../model/collections.js';
 import { POD } from '../model/kinds.js';
 import { field, isKind, listField, scopeKey, textField, typeName } from '../model/object.js';
 import type { Json, KubeObject, ResourceType } from '../model/object.js';
+import { RBAC, ruleCovers } from '../model/rbac.js';
 import { foreignFinalizers, type RuleSet } from '../model/rules.js';
 import { matchesSelector } from '../model/selector.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { Census } from './members.js';
 import type { PlanRequest } from './request.js';
-
-const RBAC = 'rbac.authorization.k8s.io';
 
 /** By UID: some members with a foreign finalizer, and the Pods that may clear it. */
 export interface Operator {
@@ -125,9 +124,9 @@ function accountsThatMayUpdate(
 }
 
 function allowsUpdate(rule: Json, type: ResourceType): boolean {
-  const lists = (key: string, ...values: string[]): boolean =>
-    listField(rule, key).some((entry) => entry === '*' || values.some((value) => value === entry));
   return (
-    lists('verbs', 'update', 'patch') && lists('apiGroups', type.group) && lists('resources', type.plural)
+    ruleCovers(rule, 'verbs', 'update', 'patch') &&
+    ruleCovers(rule, 'apiGroups', type.group) &&
+    ruleCovers(rule, 'resources', type.plural)
   );
 }

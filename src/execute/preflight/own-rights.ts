@@ -2,10 +2,10 @@ import type { KubeClient, Scope, User } from '../../kube/client.js';
 import { field, isKind, listField, NAMESPACE, scopeKey, textField } from '../../model/object.js';
 import type { Json, KubeObject, ResourceType } from '../../model/object.js';
 import type { Plan } from '../../model/plan.js';
+import { RBAC, ruleCovers } from '../../model/rbac.js';
 import type { Inventory } from '../../snapshot/inventory.js';
 import { readWholes } from './read.js';
 
-const RBAC = 'rbac.authorization.k8s.io';
 const VERBS = ['delete', 'patch', 'get', 'list', 'watch'];
 
 /** One binding that names the user. */
@@ -135,16 +135,13 @@ function needsOf(objects: readonly KubeObject[]): Need[] {
 function gives({ binding, rules }: Grant, { verb, type, namespace }: Need, how: 'surely' | 'maybe'): boolean {
   if (binding.namespace !== undefined && binding.namespace !== namespace) return false;
   if (!rules) return how === 'maybe';
-  return rules.some((rule) => {
-    const lists = (key: string, value: string): boolean =>
-      listField(rule, key).some((entry) => entry === value || entry === '*');
-    return (
-      lists('verbs', verb) &&
-      lists('apiGroups', type.group) &&
-      lists('resources', type.plural) &&
-      (how === 'maybe' || listField(rule, 'resourceNames').length === 0)
-    );
-  });
+  return rules.some(
+    (rule) =>
+      ruleCovers(rule, 'verbs', verb) &&
+      ruleCovers(rule, 'apiGroups', type.group) &&
+      ruleCovers(rule, 'resources', type.plural) &&
+      (how === 'maybe' || listField(rule, 'resourceNames').length === 0),
+  );
 }
 
 /** A right that the user has in every namespace does not rest on a RoleBinding, wherever it comes from. */
