@@ -43,7 +43,7 @@ export async function safeDelete(stages: Stages): Promise<number> {
   if (shown.plan.refusals.length > 0) return EXIT.refused;
   if (options.savePlanTo !== undefined) {
     const { saveForLater } = await import('./command/saved.js');
-    await saveForLater(stages, options.savePlanTo, shown.plan, choice.planning);
+    await saveForLater(stages, options.savePlanTo, shown.plan, choice);
   }
   return EXIT.ok;
 }

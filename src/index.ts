@@ -7,4 +7,5 @@ export type {
   RulesHookResult,
   Selection,
   Selector,
+  Source,
 } from './rules/pack.js';

@@ -61,6 +61,7 @@ export const FLAGS = {
     multiple: true,
     delimiter: ',',
   }),
+  strict: Flags.boolean(toggle(CONSENT, 'Refuse where --yes would warn of a risk and go on')),
   'strip-finalizer': Flags.string({
     ...value(CONSENT, 'NAME', 'Strip this finalizer from members that are stuck on it, after saving a copy'),
     multiple: true,

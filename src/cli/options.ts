@@ -34,6 +34,7 @@ export function toOptions(words: readonly string[], flags: ParsedFlags): Options
     run: runOptions(flags),
     output: oneOf('output', flags.output, OUTPUT_FORMATS),
     yes: flags.yes ?? false,
+    strict: flags.strict ?? false,
     allow: list('allow', flags.allow).map((hazard) => oneOf('allow', hazard, HAZARD_TYPES)),
     ignoreNotFound: flags['ignore-not-found'] ?? false,
     rules: flags.rules ?? [],

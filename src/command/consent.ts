@@ -1,5 +1,5 @@
 import { EXIT, SafeDeleteError } from '../model/error.js';
-import type { Hazard, Plan } from '../model/plan.js';
+import { isAccepted, type Hazard, type Plan } from '../model/plan.js';
 import type { Consent } from '../ui/prompts.js';
 import type { Stages } from './stages.js';
 
@@ -16,7 +16,8 @@ export function consentRefusal(
   const asking = !options.yes && ui.interactive && plan.members.length > 0;
   if (!atStake || asking) return undefined;
 
-  const types = [...new Set(unaccepted.map(({ type }) => type))];
+  const needAllow = unaccepted.filter((hazard) => !isAccepted(hazard, { ...options, yes: true }));
+  const types = [...new Set(needAllow.map(({ type }) => type))];
   if (types.length > 0) {
     const command = stages.rerun({
       add: ['--yes', `--allow=${[...options.allow, ...types].join(',')}`],

@@ -22,7 +22,9 @@ export async function review(
     stages.diagnoser.warnings(first.plan),
   ]);
   const { plan } = survey;
-  const uncovered = saved ? (await import('../files/saved-plan.js')).uncovered(saved, plan) : [];
+  const uncovered = saved
+    ? (await import('../files/saved-plan.js')).uncovered(saved, plan, stages.options.strict)
+    : [];
   const nothing = plan.members.length === 0 ? await whyNothing(stages, choice, plan) : undefined;
   const reviewed = {
     ...plan,
@@ -69,11 +71,11 @@ async function whyNothing(
   }
   const hasRoots = found.length > 0 || selections.some(({ objects }) => objects.length > 0);
   if (hasRoots && plan.kept.length > 0 && !planning.leftovers) {
-    return {
-      refusals: [
-        { message: '--keep covers every root, so there is nothing to delete', fix: 'Narrow --keep.' },
-      ],
-    };
+    // What a rule keeps is meant to stay, so a job that finds nothing else has done its work.
+    const byRule = plan.kept.some(({ parent, reasons }) => parent === undefined && reasons[0]?.rule);
+    const message = `${byRule ? 'Every root is kept' : '--keep covers every root'}, so there is nothing to delete`;
+    if (byRule && !stages.options.strict) return { warnings: [message] };
+    return { refusals: [{ message, fix: byRule ? undefined : 'Narrow --keep.' }] };
   }
   if (selections.length > 0 && missing.length === 0) return { warnings: selections.map(noMatch) };
   if (missing.length === 0 || stages.options.ignoreNotFound) return {};

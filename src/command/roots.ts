@@ -1,8 +1,8 @@
 import type { SavedPlan } from '../files/saved-plan.js';
-import { groupBy } from '../model/collections.js';
+import { groupBy, uniqueBy } from '../model/collections.js';
 import { SafeDeleteError } from '../model/error.js';
 import { formerObject, objectName, RUN_LABEL, type KubeObject, type ObjectRef } from '../model/object.js';
-import type { PlanOptions } from '../model/options.js';
+import type { Options, PlanOptions } from '../model/options.js';
 import type { MissingRoot, Selection, Targets } from '../model/target.js';
 import type { PlanRequest, Root } from '../plan/request.js';
 import { labelledTag } from '../plan/root-label.js';
@@ -39,6 +39,7 @@ export async function chooseRoots(stages: Stages): Promise<Choice> {
     runTag: several ? runTag([...found, ...missing]) : undefined,
     fromManifests: options.targets.files.length > 0,
     keep,
+    strict: options.strict,
     options: planning,
   };
   const gone =
@@ -50,8 +51,21 @@ export async function chooseRoots(stages: Stages): Promise<Choice> {
     ...found.map((object) => (planning.leftovers ? former(object) : named(object))),
     ...gone.map(former),
   ];
-  const distinct = [...new Map(roots.map((root) => [root.object.uid, root])).values()];
+  const isKeepable = keepableTest(options, saved);
+  const distinct = uniqueBy(roots, ({ object }) => object.uid).map((root) => ({
+    ...root,
+    keepable: !root.object.gone && isKeepable(root),
+  }));
   return { request: { ...request, roots: distinct }, planning, targets, saved };
+}
+
+/** Only a name on the command line, or `--allow=protected`, overrides a keep. A saved plan knows which it was. */
+function keepableTest({ targets, allow }: Options, saved: SavedPlan | undefined): (root: Root) => boolean {
+  if (saved) {
+    const keepable = new Set(saved.roots.filter((root) => root.keepable).map(({ uid }) => uid));
+    return ({ object }) => keepable.has(object.uid);
+  }
+  return ({ origin }) => !allow.includes('protected') && (origin === 'selected' || targets.files.length > 0);
 }
 
 function named(object: KubeObject): Root {

@@ -3,19 +3,20 @@ import { hasStatus } from '../kube/api-error.js';
 import { EXIT, SafeDeleteError } from '../model/error.js';
 import { kubectl } from '../model/kubectl.js';
 import { isKind, NAMESPACE, objectName, type KubeObject } from '../model/object.js';
-import type { PlanOptions } from '../model/options.js';
 import type { Plan } from '../model/plan.js';
 import type { MissingRoot, Targets } from '../model/target.js';
 import { createLookup } from '../targets/lookup.js';
+import type { Choice } from './roots.js';
 import type { Stages } from './stages.js';
 
 export async function saveForLater(
   stages: Stages,
   path: string,
   plan: Plan,
-  planning: PlanOptions,
+  { planning, request }: Choice,
 ): Promise<void> {
-  await savePlan(path, plan, planning, await clusterUid(stages));
+  const keepable = new Set(request.roots.filter((root) => root.keepable).map(({ object }) => object.uid));
+  await savePlan(path, plan, planning, await clusterUid(stages), keepable);
   const command = kubectl(plan.cluster, undefined, 'safe-delete', `--plan=${path}`);
   stages.ui.note(`The plan is saved, and nothing was changed. To run it: ${command}`);
 }

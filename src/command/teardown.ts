@@ -3,7 +3,7 @@ import { resultOf } from '../execute/result.js';
 import type { Survey } from '../execute/survey.js';
 import { EXIT } from '../model/error.js';
 import { STOP_SIGNALS, type Result, type RunEvent } from '../model/event.js';
-import type { Plan } from '../model/plan.js';
+import { isAccepted, type Plan } from '../model/plan.js';
 import type { PlanRequest } from '../plan/request.js';
 import type { Following } from '../ui/follow.js';
 import { checkConsent, consentRefusal } from './consent.js';
@@ -13,7 +13,7 @@ import type { Stages } from './stages.js';
 export async function tearDown(stages: Stages, request: PlanRequest, shown: Survey): Promise<number> {
   const { options, ui, diagnoser, inventory } = stages;
   const { plan } = shown;
-  const unaccepted = plan.hazards.filter(({ type }) => !options.allow.includes(type));
+  const unaccepted = plan.hazards.filter((hazard) => !isAccepted(hazard, options));
   const refusal = consentRefusal(stages, plan, unaccepted);
   if (refusal) {
     await (options.output === 'json' || options.output === 'yaml'
@@ -32,7 +32,7 @@ export async function tearDown(stages: Stages, request: PlanRequest, shown: Surv
     ...stages,
     request,
     shown,
-    allow: options.allow,
+    acceptance: options,
     options: options.run,
     emit: (event) => (view ? view.emit(event) : backlog.push(event)),
     ask: options.yes

@@ -1,16 +1,18 @@
 import { objectName, type KubeObject } from '../model/object.js';
-import type { Hazard, HazardType, Plan } from '../model/plan.js';
+import { isAccepted, type Acceptance, type Hazard, type Plan } from '../model/plan.js';
 
 /** What a newer plan would do that the user did not accept with the one that was shown. */
 export function beyondConsent(
   shown: Plan,
   plan: Plan,
-  allow: readonly HazardType[],
+  acceptance: Acceptance,
 ): { hazards: Hazard[]; refusals: string[] } {
   const identify = ({ type, uid, message }: Hazard): string => `${type} ${uid ?? message.split(':')[0]}`;
   const accepted = new Set(shown.hazards.map(identify));
   return {
-    hazards: plan.hazards.filter((hazard) => !allow.includes(hazard.type) && !accepted.has(identify(hazard))),
+    hazards: plan.hazards.filter(
+      (hazard) => !isAccepted(hazard, acceptance) && !accepted.has(identify(hazard)),
+    ),
     refusals: plan.refusals.map(({ message }) => message),
   };
 }

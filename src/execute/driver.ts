@@ -68,13 +68,13 @@ export class Run {
 
   /** For when the plan has been on show for a while: throws a refusal if the consent no longer covers it. */
   async recheck(): Promise<Plan> {
-    const { inventory, shown, allow } = this.setup;
+    const { inventory, shown, acceptance } = this.setup;
     await inventory.refresh();
     const replaced = await inventory.answer((snapshot) =>
       shown.plan.roots.filter((root) => !root.gone && (snapshot.find(root) ?? root).uid !== root.uid),
     );
     const { plan } = await this.plan();
-    const { hazards, refusals } = beyondConsent(shown.plan, plan, allow);
+    const { hazards, refusals } = beyondConsent(shown.plan, plan, acceptance);
     const changes = [...replaced.map(describeReplacement), ...refusals, ...hazards.map(describeHazard)];
     if (changes.length === 0) return plan;
     const suggestions = [...changes, 'Nothing was changed. Run the command again to see the new plan.'];

@@ -24,11 +24,11 @@ function losingData(hazards: readonly { type: string; uid?: string }[]): Set<str
  * takes the place of one that was shown and has left: same owner, same type, and same name or generateName.
  * Or where it was made under a covered member that was marked already, as a finalizer's clean-up Job is.
  */
-export function uncovered(saved: SavedPlan, plan: Plan): Refusal[] {
+export function uncovered(saved: SavedPlan, plan: Plan, strict = false): Refusal[] {
   const live = new Map(plan.members.map(({ object }) => [object.uid, object]));
   const roots = new Map(saved.roots.map((root) => [savedKey(root, root.name), root]));
   const dataShown = losingData(saved.hazards ?? []);
-  const dataAtStake = losingData(plan.hazards);
+  const dataAtStake = losingData(plan.hazards.filter(({ advisory }) => strict || !advisory));
   const kept = new Set<string>();
   /** For each covered member, the UID of the saved object that it is or replaces. */
   const standsFor = new Map<string, string>();

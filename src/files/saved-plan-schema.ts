@@ -37,7 +37,14 @@ export const savedPlanSchema = z
     hazards: z.array(z.object({ type: text, message: z.string(), uid: text.optional() })).optional(),
     warnings: z.array(z.string()).optional(),
     roots: z.array(
-      z.object({ ...identity, uid: text.optional().describe('Absent if the root was gone already.') }),
+      z.object({
+        ...identity,
+        uid: text.optional().describe('Absent if the root was gone already.'),
+        keepable: z
+          .literal(true)
+          .optional()
+          .describe('It came from a file or a selector, so a keep rule spares it.'),
+      }),
     ),
     objects: z.array(savedObject),
   })

@@ -56,11 +56,13 @@ function savedObjects(plan: Plan): SavedObject[] {
   ];
 }
 
+/** `keepable` has the UIDs of the roots that a keep rule spares. */
 export async function savePlan(
   path: string,
   plan: Plan,
   options: PlanOptions,
   clusterUid: string | undefined,
+  keepable: ReadonlySet<string> = new Set(),
 ): Promise<void> {
   const { keep, childrenFirst, noHold, leftovers } = options;
   const saved: SavedPlan = {
@@ -72,7 +74,11 @@ export async function savePlan(
     options: { keep: [...keep], childrenFirst, noHold, leftovers },
     hazards: plan.hazards.map(({ type, message, uid }) => ({ type, message, uid })),
     warnings: [...plan.warnings],
-    roots: plan.roots.map((root) => ({ ...identity(root), uid: root.gone ? undefined : root.uid })),
+    roots: plan.roots.map((root) => ({
+      ...identity(root),
+      uid: root.gone ? undefined : root.uid,
+      keepable: keepable.has(root.uid) || undefined,
+    })),
     objects: savedObjects(plan),
   };
   try {

@@ -21,3 +21,8 @@ export function reachable<T>(from: Iterable<T>, next: (item: T) => Iterable<T>):
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : Number(a > b);
 }
+
+/** The first of the items that share a key. */
+export function uniqueBy<T>(items: Iterable<T>, keyOf: (item: T) => string): T[] {
+  return [...groupBy(items, keyOf).values()].flatMap((group) => group.slice(0, 1));
+}

@@ -1,4 +1,4 @@
-import type { HazardType } from './plan.js';
+import type { Acceptance } from './plan.js';
 
 /** Past this, a timer in Node fires at once. */
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -42,14 +42,12 @@ export interface RunOptions {
 }
 
 /** The command line, checked. */
-export interface Options {
+export interface Options extends Acceptance {
   readonly mode: 'run' | 'dry-run' | 'server-dry-run' | 'explain' | 'release';
   readonly targets: TargetOptions;
   readonly planning: PlanOptions;
   readonly run: RunOptions;
   readonly output: OutputFormat;
-  readonly yes: boolean;
-  readonly allow: readonly HazardType[];
   readonly ignoreNotFound: boolean;
   readonly rules: readonly string[];
   readonly backupDirectory?: string;

@@ -57,6 +57,19 @@ export interface Hazard {
   readonly message: string;
   /** The member that it is about. */
   readonly uid?: string;
+  /** `--yes` accepts it, unless `--strict` is given. */
+  readonly advisory?: true;
+}
+
+/** The hazards that the command line accepts. */
+export interface Acceptance {
+  readonly allow: readonly HazardType[];
+  readonly yes: boolean;
+  readonly strict: boolean;
+}
+
+export function isAccepted({ type, advisory }: Hazard, { allow, yes, strict }: Acceptance): boolean {
+  return allow.includes(type) || (advisory === true && yes && !strict);
 }
 
 /** An obstacle that no consent overrides. */

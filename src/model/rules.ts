@@ -52,11 +52,25 @@ export interface RuleRecreation extends RuleOrigin {
 /** `block`: a refusal while it is true, or only a warning. */
 export interface RuleBlock extends RuleOrigin {
   readonly object: KubeObject;
-  readonly severity: 'refuse' | 'warn';
+  /** `strict` refuses under `--strict`, and otherwise warns. */
+  readonly severity: 'refuse' | 'strict' | 'warn';
   /** What to do about it. */
   readonly fix?: string;
   /** It is a pause or a hook that hangs the object's finalizer, so a diagnosis reports it too. */
   readonly hangs: boolean;
+}
+
+/** `destroys`: data or a cloud resource goes with the object. */
+export interface RuleLoss extends RuleOrigin {
+  readonly object: KubeObject;
+  /** How to spare it. */
+  readonly fix?: string;
+}
+
+/** `leaves`: the object stays behind when the subject goes. */
+export interface RuleRemnant extends RuleOrigin {
+  readonly subject: KubeObject;
+  readonly object: KubeObject;
 }
 
 /** `finalizer`. */
@@ -75,12 +89,19 @@ export interface FinalizerFacts {
   readonly waitsToBeLast: boolean;
 }
 
-/** What the ordering verbs and `block` say about a set of members. Every object in it is one of them. */
+/** What the ordering verbs and a refusing `block` say about a set of members. Every object in it is one of them. */
 export interface RuleEffects {
   readonly orders: readonly RuleOrder[];
   readonly delegations: readonly RuleDelegation[];
   readonly recreations: readonly RuleRecreation[];
   readonly blocks: readonly RuleBlock[];
+}
+
+/** What the rules tell the user about a set of members. None of it changes who goes, or when. */
+export interface RuleAdvice {
+  readonly blocks: readonly RuleBlock[];
+  readonly losses: readonly RuleLoss[];
+  readonly remnants: readonly RuleRemnant[];
 }
 
 /** The objects that a question is about, by UID. Some may be gone already. */
@@ -96,6 +117,7 @@ export interface RuleMatcher {
   /** Asked about everything that is reached, and again whenever the members shrink. */
   keeps(object: KubeObject, membership: Membership): readonly RuleKeep[];
   effects(membership: Membership): RuleEffects;
+  advice(membership: Membership): RuleAdvice;
 }
 
 /** Every loaded pack. */

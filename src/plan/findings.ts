@@ -1,3 +1,4 @@
+import { uniqueBy } from '../model/collections.js';
 import {
   isContainer,
   isHeld,
@@ -7,10 +8,11 @@ import {
   type KubeObject,
 } from '../model/object.js';
 import type { Hazard, Kept } from '../model/plan.js';
-import { hasForeignFinalizer, type RuleEffects, type RuleSet } from '../model/rules.js';
+import { hasForeignFinalizer, type RuleEffects, type RuleRemnant, type RuleSet } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { findDeferred, type Deferred } from './deferred.js';
-import { findHazards } from './hazards.js';
+import { advisoryHazards, findHazards } from './hazards.js';
+import { reasonOf } from './links.js';
 import { takeCensus, type Census } from './members.js';
 import { liftObjections } from './policies.js';
 import { findOperators, type Operator } from './operators.js';
@@ -103,24 +105,37 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
     if (object && !isHeld(object) && !unholdable.has(uid))
       unholdable.set(uid, 'your own access may end before a hold could be lifted');
   }
+  const operators = findOperators(snapshot, rules, request, census);
+  const isInPlan = (uid: string): boolean => census.members.has(uid) || keptUids.has(uid);
+  const claims = claimsLeftBehind(snapshot, live, isInPlan);
+  // In this order: what could not be read up to here may hide a member, and what the advice reads cannot.
+  const hazards = findHazards(snapshot, live);
+  const advice = matcher.advice(census);
+  const remnants = advice.remnants.filter(({ object }) => !isInPlan(object.uid)).map(asKept);
   return {
     request,
     rules,
     census,
-    kept: [
-      ...census.kept,
-      ...claimsLeftBehind(snapshot, live, (uid) => census.members.has(uid) || keptUids.has(uid)),
-    ],
-    effects,
+    kept: [...census.kept, ...uniqueBy([...claims, ...remnants], ({ object }) => object.uid)],
+    effects: { ...effects, blocks: [...effects.blocks, ...advice.blocks] },
     warnings: [...warnings, ...deferred.warnings],
     deferred,
     deadWebhooks,
     mayDoAnything: snapshot.mayDoAnything(),
     backends: backends.uids,
-    operators: findOperators(snapshot, rules, request, census),
+    operators,
     undeletable,
     unpatchable,
     unholdable,
-    hazards: findHazards(snapshot, live),
+    hazards: [...hazards, ...advisoryHazards(snapshot, advice.losses, hazards, request.cluster)],
+  };
+}
+
+function asKept(remnant: RuleRemnant): Kept {
+  return {
+    object: remnant.object,
+    parent: remnant.subject.uid,
+    reasons: [reasonOf(remnant)],
+    detachFrom: [],
   };
 }

@@ -1,17 +1,45 @@
-import { isKind, NAMESPACE, objectName, type KubeObject } from '../model/object.js';
-import type { Hazard } from '../model/plan.js';
+import { isKind, isMarked, NAMESPACE, objectName, type KubeObject } from '../model/object.js';
+import type { ClusterInfo, Hazard } from '../model/plan.js';
+import type { RuleLoss } from '../model/rules.js';
 import type { BlindSpot, Snapshot } from '../model/snapshot.js';
+import { describeWithFix } from './rule-text.js';
 import { dataLoss } from './volumes.js';
 
 const PROTECT = 'safe-delete.dev/protect';
 
-/** Call it last: the blind spots are those among the reads that have been asked for so far. */
+/** The blind spots are those among the reads that have been asked for so far. */
 export function findHazards(snapshot: Snapshot, members: readonly KubeObject[]): Hazard[] {
   return [
     ...members.flatMap(protection),
     ...dataLoss(snapshot, members),
     ...snapshot.blindSpots().map(blindness),
   ];
+}
+
+/**
+ * What the rules' advice adds to the hazards that are `known`: its losses, and what it could not read. No member
+ * can hide behind such a read, so neither stops an unattended run.
+ */
+export function advisoryHazards(
+  snapshot: Snapshot,
+  losses: readonly RuleLoss[],
+  known: readonly Hazard[],
+  cluster: ClusterInfo,
+): Hazard[] {
+  const said = new Set(known.map(({ message }) => message));
+  return [
+    ...losses
+      .filter(({ object }) => !isMarked(object))
+      .map((loss): Hazard => ({
+        type: 'data-loss',
+        message: describeWithFix(loss, cluster),
+        uid: loss.object.uid,
+      })),
+    ...snapshot
+      .blindSpots()
+      .map(blindness)
+      .filter(({ message }) => !said.has(message)),
+  ].map((hazard) => ({ ...hazard, advisory: true }));
 }
 
 function protection(object: KubeObject): Hazard[] {

@@ -57,7 +57,8 @@ export function takeCensus(snapshot: Snapshot, matcher: RuleMatcher, request: Pl
     }
     if (leaving.size === 0) {
       const kept = listKept(snapshot, reach, roots, staying);
-      return { ...reach, kept, ...judge.objections(reach) };
+      const { refusals, warnings } = judge.objections(reach);
+      return { ...reach, kept, refusals, warnings: [...keptRoots(roots, staying), ...warnings] };
     }
     for (const [object, reasons] of leaving) {
       staying.set(object.uid, reasons);
@@ -69,6 +70,14 @@ export function takeCensus(snapshot: Snapshot, matcher: RuleMatcher, request: Pl
       }
     }
   }
+}
+
+function keptRoots(roots: readonly KubeObject[], staying: ReadonlyMap<string, readonly Reason[]>): string[] {
+  return roots.flatMap((root) => {
+    const [reason] = staying.get(root.uid) ?? [];
+    if (!reason?.rule) return [];
+    return `${objectName(root)} stays: ${reason.text}. To delete it, name it on the command line, or add --allow=protected`;
+  });
 }
 
 function reachFrom(
@@ -116,15 +125,20 @@ function listKept(
 
 /** Decides whether one reached object stays. */
 class Judge {
+  /** The UIDs of the roots that go whatever a keep rule says. */
+  private readonly overriding: ReadonlySet<string>;
+
   constructor(
     private readonly snapshot: Snapshot,
     private readonly matcher: RuleMatcher,
     private readonly request: PlanRequest,
-  ) {}
+  ) {
+    this.overriding = new Set(request.roots.flatMap(({ object, keepable }) => (keepable ? [] : object.uid)));
+  }
 
   reasonsToStay(object: KubeObject, reach: Reach): readonly Reason[] {
     if (this.goesRegardless(object, reach)) return [];
-    if (reach.roots.has(object.uid)) return this.isNamedByKeepFlag(object) ? [KEEP_FLAG] : [];
+    if (this.overriding.has(object.uid)) return this.isNamedByKeepFlag(object) ? [KEEP_FLAG] : [];
     const shown = this.request.progress?.kept.get(object.uid);
     if (shown) return shown;
     const reasons = [...this.protections(object, reach), ...this.sharedOwnership(object, reach)];
@@ -164,17 +178,16 @@ class Judge {
       }
       if (object.gone || isMarked(object) || (!root && !container)) continue;
       const name = objectName(object);
-      const keeps = this.ruleKeeps(object, reach).filter(({ unlessInside }) => root || !unlessInside);
-      const why = this.isNamedByKeepFlag(object) ? KEEP_FLAG.text : !root && keeps[0]?.because;
+      const overrides = this.overriding.has(object.uid);
+      const keeps = this.ruleKeeps(object, reach).filter(({ unlessInside }) => overrides || !unlessInside);
+      const why = this.isNamedByKeepFlag(object) ? KEEP_FLAG.text : !overrides && keeps[0]?.because;
       if (container && why) {
         refusals.push({
           message: `${name} cannot be kept (${why}): it would go with ${objectName(container)}`,
-          fix: `Stop keeping it, or leave ${objectName(container)} in place.`,
+          fix: `Stop keeping it, or leave ${objectName(container)} in place.${root && why !== KEEP_FLAG.text ? ' To delete it too, add --allow=protected.' : ''}`,
         });
       } else if (keeps[0]) {
-        warnings.push(
-          `${name} is deleted because it was named, although it would be kept: ${keeps[0].because}`,
-        );
+        warnings.push(`${name} is deleted as you asked, although it would be kept: ${keeps[0].because}`);
       }
       const [owner] = this.outsideOwners(object, reach);
       if (owner && container) {

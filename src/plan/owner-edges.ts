@@ -28,14 +28,15 @@ export function addOwnerEdges(setting: Setting): Placement {
   return { late, ...addMarkingEdges(setting, links, (link) => isEarly(link) && !wouldDeadlock(link)) };
 }
 
-/** A Namespace or CRD takes no hold, so all that goes with it is gone before it is marked. */
-function addContainerEdges({ steps, findings, tree, left }: Setting): void {
+/** A Namespace or CRD takes no hold, so all that goes with it is gone before it is marked, unless a rule has it lead. */
+function addContainerEdges({ steps, findings, tree, ruled, left }: Setting): void {
   for (const object of tree.objects) {
     if (left.reasons.has(object.uid)) continue;
     for (const { from, via } of findings.census.linksTo.get(object.uid) ?? []) {
       if (!isContainer(from) || from.gone || findings.census.members.get(from.uid) === undefined) continue;
       const reason = { text: `it goes before its ${from.type.kind}` };
-      if (!isMarked(from)) steps.beforeMark(steps.finish(object), from, Strength.Firm, reason);
+      if (!isMarked(from) && !ruled.leads(from, object))
+        steps.beforeMark(steps.finish(object), from, Strength.Firm, reason);
       else if (via === 'container') {
         steps.graph.connect(steps.finish(object), steps.at(from, 'gone'), Strength.Firm, {
           passive: true,

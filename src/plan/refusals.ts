@@ -1,15 +1,15 @@
-import { asCommand } from '../model/kubectl.js';
 import { isHeld, isMarked, objectName } from '../model/object.js';
 import type { Kept, Refusal } from '../model/plan.js';
 import type { RuleBlock } from '../model/rules.js';
 import type { Findings } from './findings.js';
 import type { Edge, StepGraph } from './graph.js';
+import { describeRemark, describeWithFix, fixOf } from './rule-text.js';
 
 export function findRefusals(findings: Findings, graph: StepGraph): Refusal[] {
   return [
     ...findings.effects.blocks
-      .filter(refuses)
-      .map((block) => ({ message: describe(block), fix: fixOf(block, findings) })),
+      .filter((block) => refuses(block, findings))
+      .map((block) => ({ message: describeRemark(block), fix: fixOf(block, findings.request.cluster) })),
     ...findings.census.refusals,
     ...findings.deferred.refusals,
     ...findings.kept.flatMap((kept) => cannotDetach(kept, findings)),
@@ -19,23 +19,18 @@ export function findRefusals(findings: Findings, graph: StepGraph): Refusal[] {
 }
 
 export function findWarnings(findings: Findings): string[] {
-  const blocks = findings.effects.blocks.filter((block) => !block.object.gone && !refuses(block));
-  const warn = (block: RuleBlock): string =>
-    [describe(block), fixOf(block, findings) ?? []].flat().join('. ');
-  return [...blocks.map(warn), ...findings.census.warnings, ...findings.warnings];
-}
-
-function fixOf({ fix }: RuleBlock, { request }: Findings): string | undefined {
-  return fix && (asCommand(request.cluster, fix) ?? fix);
+  const blocks = findings.effects.blocks.filter((block) => !block.object.gone && !refuses(block, findings));
+  return [
+    ...blocks.map((block) => describeWithFix(block, findings.request.cluster)),
+    ...findings.census.warnings,
+    ...findings.warnings,
+  ];
 }
 
 /** It is too late to refuse an object that is marked already. */
-function refuses({ severity, object }: RuleBlock): boolean {
-  return severity === 'refuse' && !object.gone && !isMarked(object);
-}
-
-function describe({ object, because, pack, rule }: RuleBlock): string {
-  return `${objectName(object)}: ${because} (rule ${pack}/${rule})`;
+function refuses({ severity, object }: RuleBlock, { request }: Findings): boolean {
+  const binding = severity === 'refuse' || (severity === 'strict' && request.strict === true);
+  return binding && !object.gone && !isMarked(object);
 }
 
 /** A live controller adopts a detached object again, so detaching needs an owner that is marked and still there. */

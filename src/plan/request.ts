@@ -11,6 +11,8 @@ export interface Root {
   readonly tag: string;
   /** A `selector` is no object: it stands for the selection, and takes only what carries their common tag. */
   readonly origin: 'named' | 'selected' | 'selector';
+  /** It came from a file or a selector, so a keep rule spares it. */
+  readonly keepable?: boolean;
 }
 
 export interface PlanRequest {
@@ -21,6 +23,7 @@ export interface PlanRequest {
   /** The roots come from manifests, and so are likely to need each other, whatever their kinds. */
   readonly fromManifests?: boolean;
   readonly keep: readonly KeepPattern[];
+  readonly strict?: boolean;
   readonly options: Omit<PlanOptions, 'keep'>;
   /** Present when a run plans again. */
   readonly progress?: Progress;

@@ -21,6 +21,8 @@ export interface Ruled {
   /** Waits, by a rule, for something else to be gone. */
   readonly later: ReadonlySet<string>;
   readonly reasons: ReadonlyMap<string, readonly Reason[]>;
+  /** Whether the object, or something that it goes with, is delegated to this leader. */
+  leads(leader: KubeObject, object: KubeObject): boolean;
   /** What to wait for instead of the owner's clearing, where that owner is a leader. */
   sweepGate(leader: KubeObject, object: KubeObject): number | undefined;
 }
@@ -100,7 +102,20 @@ export function addRuleEdges(steps: Steps, findings: Findings, tree: Tree): Rule
     }
   }
 
+  const led = new Map<string, Set<string>>();
+  const ledBy = ({ uid }: KubeObject): Set<string> => {
+    const objects = delegations.flatMap(({ leader, objects }) => (leader.uid === uid ? objects : []));
+    return atOrBelow(
+      tree,
+      objects.map((object) => object.uid),
+    );
+  };
   return {
+    leads(leader, { uid }) {
+      if (!leaders.has(leader.uid)) return false;
+      if (!led.has(leader.uid)) led.set(leader.uid, ledBy(leader));
+      return led.get(leader.uid)?.has(uid) === true;
+    },
     delegated,
     controlled,
     recreated: new Set(

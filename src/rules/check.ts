@@ -1,4 +1,4 @@
-import { listOf, type Rule, type RulePack, type Selection, type Selector } from './pack.js';
+import { listOf, VERBS, type PackDraft, type RuleDraft, type Selection, type Selector } from './pack.js';
 import { queriesOf } from './selector.js';
 
 export interface Problem {
@@ -15,11 +15,10 @@ interface Use {
   readonly forbidden?: { readonly keys: readonly (keyof Selector)[]; readonly why: string };
 }
 
-const VERBS = ['member', 'keep', 'before', 'delegate', 'recreates', 'block'] as const;
 const SEARCH_KEYS = ['is', 'ref', 'via'] as const;
 
 /** The mistakes that a well-formed pack can still have. */
-export function* problemsIn(pack: RulePack): Generator<Problem> {
+export function* problemsIn(pack: PackDraft): Generator<Problem> {
   const names = new Set<string>();
   for (const [index, rule] of (pack.rules ?? []).entries()) {
     if (names.has(rule.name)) yield { path: ['rules', index, 'name'], message: 'another rule has this name' };
@@ -35,11 +34,11 @@ export function* problemsIn(pack: RulePack): Generator<Problem> {
   }
 }
 
-function* inRule(rule: Rule, path: Place): Generator<Problem> {
+function* inRule(rule: RuleDraft, path: Place): Generator<Problem> {
   if (VERBS.filter((verb) => rule[verb] !== undefined).length !== 1) {
     yield { path, message: `a rule needs exactly one of: ${VERBS.join(', ')}` };
   }
-  const { member, before, delegate, recreates, block } = rule;
+  const { member, before, delegate, recreates, block, destroys, leaves } = rule;
   if (before && Boolean(before.first ?? before.then) === Boolean(before.rank)) {
     yield { path: [...path, 'before'], message: 'needs `first`, `then` or both; or else `rank`' };
   }
@@ -56,6 +55,8 @@ function* inRule(rule: Rule, path: Place): Generator<Problem> {
     [delegate?.objects, 'delegate', 'objects'],
     [recreates?.objects, 'recreates', 'objects'],
     [block?.by, 'block', 'by'],
+    [destroys?.by, 'destroys', 'by'],
+    [leaves?.objects, 'leaves', 'objects'],
   ];
   for (const [selection, ...keys] of searches) {
     yield* inSelection(selection, [...path, ...keys], { given: false, forbidden });

@@ -15,7 +15,7 @@ export interface Evidence {
 
 export function passes(test: Test, object: KubeObject, subject: KubeObject, body: ReadBody): boolean {
   if (test.present !== undefined) return test.path.read(object, body).length > 0 === test.present;
-  return fitsAny(test.anyOf, readTexts(test.path, object, body), subject, body);
+  return fitsAny(test.anyOf, readTexts(test.path, object, body), subject, body, test.anyCase);
 }
 
 /** Whether `object` meets a query's conditions. What metadata can settle comes first, to save reads. */

@@ -1,5 +1,5 @@
 import { append } from '../model/collections.js';
-import { objectName, typeName, type KubeObject } from '../model/object.js';
+import type { KubeObject } from '../model/object.js';
 import type {
   RuleBlock,
   RuleDelegation,
@@ -8,19 +8,14 @@ import type {
   RuleOrigin,
   RuleRecreation,
 } from '../model/rules.js';
-import { shellCommand } from '../model/shell.js';
-import { listOf, type Before, type Block, type Rank, type Selection } from './pack.js';
+import { blockOn, type AdviceContext } from './advice.js';
+import { listOf, type Before, type Rank, type Selection } from './pack.js';
 import { parsePath, readTexts, type ReadBody } from './path.js';
 import { originOf, type LoadedRule } from './rule.js';
-import { parseMessage } from './template.js';
 
-export interface EffectContext {
-  readonly body: ReadBody;
+export interface EffectContext extends AdviceContext {
   readonly members: (selection: Selection, subject: KubeObject) => KubeObject[];
-  readonly live: (selection: Selection, subject: KubeObject) => KubeObject[];
 }
-
-const BLOCKERS_NAMED = 3;
 
 /** `subjects` has the members that each rule is for. */
 export function effectsOf(
@@ -87,31 +82,4 @@ function ranked(objects: readonly KubeObject[], rank: Rank, body: ReadBody): Pai
   }
   const ranks = [...byValue].sort(([a], [b]) => a - b).map(([, group]) => group);
   return ranks.slice(1).map((then, index) => [ranks[index] ?? [], then]);
-}
-
-function blockOn(object: KubeObject, rule: LoadedRule, block: Block, context: EffectContext): RuleBlock[] {
-  const blockers = block.by ? context.live(block.by, object) : [];
-  if (block.by && blockers.length === 0) return [];
-  const more = blockers.length - BLOCKERS_NAMED;
-  const by =
-    blockers.slice(0, BLOCKERS_NAMED).map(objectName).join(', ') + (more > 0 ? ` and ${more} more` : '');
-  const fix =
-    block.fix &&
-    parseMessage(block.fix)(object, context.body, {
-      extra: { object: kubectlArguments(object), by: blockers[0] ? kubectlArguments(blockers[0]) : '' },
-      quote: (value) => shellCommand([value]),
-    });
-  return [
-    {
-      ...originOf(rule, object, context.body, { by }),
-      object,
-      severity: block.severity ?? 'refuse',
-      hangs: block.hangs ?? false,
-      fix,
-    },
-  ];
-}
-
-function kubectlArguments({ type, name, namespace }: KubeObject): string {
-  return shellCommand([`${typeName(type)}/${name}`, ...(namespace ? ['-n', namespace] : [])]);
 }

@@ -2,6 +2,7 @@ import { append } from '../model/collections.js';
 import type { KubeObject, ResourceType } from '../model/object.js';
 import type {
   Membership,
+  RuleAdvice,
   RuleEffects,
   RuleKeep,
   RuleMatcher,
@@ -9,10 +10,11 @@ import type {
   RuleOrigin,
 } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
+import { adviceOf } from './advice.js';
 import { effectsOf } from './effects.js';
 import type { ReadBody } from './path.js';
 import { liveObjects, membersOnly } from './population.js';
-import { originOf, type LoadedRule, type RulesFor } from './rule.js';
+import { originOf, type LoadedRule, type Question, type RulesFor } from './rule.js';
 import { createSearch } from './search.js';
 import { selecting, type Selecting } from './select.js';
 
@@ -67,18 +69,34 @@ export function createMatcher(
       membersOf(object).map((member) => member.object),
     );
     const amongMembers = createSearch(population, types, body);
-    const subjects = new Map<LoadedRule, KubeObject[]>();
-    for (const object of membership.members.values()) {
-      for (const rule of rulesFor(object.type).effect) {
-        if (selection.fits(rule.subjects, object)) append(subjects, rule, object);
-      }
-    }
-    return effectsOf(subjects, {
+    return effectsOf(subjectsOf('effect', membership, selection), {
       body,
       members: (objects, subject) => selection.select(objects, subject, amongMembers),
       live: (objects, subject) => selection.select(objects, subject),
     });
   }
 
-  return { membersOf, keeps, effects };
+  function advice(membership: Membership): RuleAdvice {
+    const selection = selecting(live, body, membership);
+    return adviceOf(subjectsOf('advice', membership, selection), {
+      body,
+      live: (objects, subject) => selection.select(objects, subject),
+    });
+  }
+
+  function subjectsOf(
+    question: Question,
+    { members }: Membership,
+    selection: Selecting,
+  ): Map<LoadedRule, KubeObject[]> {
+    const subjects = new Map<LoadedRule, KubeObject[]>();
+    for (const object of members.values()) {
+      for (const rule of rulesFor(object.type)[question]) {
+        if (selection.fits(rule.subjects, object)) append(subjects, rule, object);
+      }
+    }
+    return subjects;
+  }
+
+  return { membersOf, keeps, effects, advice };
 }

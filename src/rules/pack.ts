@@ -14,7 +14,10 @@ export interface RulePack {
 export type OneOrMore<T> = T | readonly T[];
 
 /** Text is a template: `{path}` is a value of the subject, and `*` is any text. */
-export type Expected = OneOrMore<string | number | boolean> | { readonly present: boolean };
+export type Expected =
+  | OneOrMore<string | number | boolean>
+  | { readonly present: boolean }
+  | { readonly anyCase: OneOrMore<string> };
 
 /** Where an object names another: a field that holds a name or a reference, or text in a given format. */
 export type Reference =
@@ -50,22 +53,59 @@ export interface Selector {
 /** What any of the selectors picks. */
 export type Selection = OneOrMore<Selector>;
 
-/** It has exactly one verb. */
-export interface Rule {
-  readonly name: string;
-  readonly because: string;
-  readonly for: Selection;
-  readonly member?: {
+/** The code of another project that a rule follows. */
+export interface Source {
+  /** `owner/name` on GitHub, or a URL. */
+  readonly repository: string;
+  /** A tag or a commit. */
+  readonly version: string;
+  readonly path: string;
+}
+
+/** What a rule can say about its subjects. */
+export interface Verbs {
+  readonly member: {
     readonly objects: Selection;
     readonly managed?: boolean;
     readonly despiteOwners?: boolean;
   };
-  readonly keep?: true | { readonly copiedAnnotation?: string; readonly unlessInside?: boolean };
-  readonly before?: Before;
-  readonly delegate?: { readonly objects: Selection };
-  readonly recreates?: { readonly objects: Selection; readonly until: 'marked' | 'gone' };
-  readonly block?: Block;
+  readonly keep: true | { readonly copiedAnnotation?: string; readonly unlessInside?: boolean };
+  readonly before: Before;
+  readonly delegate: { readonly objects: Selection };
+  readonly recreates: { readonly objects: Selection; readonly until: 'marked' | 'gone' };
+  readonly block: Block;
+  readonly destroys: Destroys;
+  readonly leaves: { readonly objects: Selection };
 }
+
+export const VERBS = [
+  'member',
+  'keep',
+  'before',
+  'delegate',
+  'recreates',
+  'block',
+  'destroys',
+  'leaves',
+] as const satisfies readonly (keyof Verbs)[];
+
+export interface RuleHead {
+  readonly name: string;
+  readonly because: string;
+  readonly for: Selection;
+  readonly source?: OneOrMore<Source>;
+}
+
+type OnlyVerb<V extends keyof Verbs> = Pick<Verbs, V> & {
+  readonly [Other in Exclude<keyof Verbs, V>]?: never;
+};
+
+/** It has exactly one verb. */
+export type Rule = { [V in keyof Verbs]: RuleHead & OnlyVerb<V> }[keyof Verbs];
+
+/** A pack of the right shape, whose rules may still have no verb or several. */
+export type PackDraft = Omit<RulePack, 'rules'> & { readonly rules?: readonly RuleDraft[] };
+export type RuleDraft = RuleHead & Partial<Verbs>;
 
 export interface Before {
   readonly first?: Selection;
@@ -83,9 +123,14 @@ export interface Rank {
 
 export interface Block {
   readonly by?: Selection;
-  readonly severity?: 'refuse' | 'warn';
+  readonly severity?: 'refuse' | 'strict' | 'warn';
   readonly fix?: string;
   readonly hangs?: boolean;
+}
+
+export interface Destroys {
+  readonly by?: Selection;
+  readonly fix?: string;
 }
 
 export interface FinalizerRule {
@@ -96,6 +141,7 @@ export interface FinalizerRule {
   readonly leaks?: string;
   readonly controlPlane?: boolean;
   readonly waitsToBeLast?: boolean;
+  readonly source?: OneOrMore<Source>;
 }
 
 /** Packs, or the paths of files and directories that hold them, relative to the package. */

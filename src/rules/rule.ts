@@ -5,16 +5,18 @@ import type { ReadBody } from './path.js';
 import { queriesOf, type Query } from './selector.js';
 import { parseMessage, type Message } from './template.js';
 
-export interface LoadedRule extends Rule {
+export type LoadedRule = Rule & {
   readonly pack: string;
   readonly subjects: readonly Query[];
   /** What a `member` rule picks. */
   readonly additions: readonly Query[];
   readonly reason: Message;
-}
+};
 
 /** The rules whose `for` can match a type, by the question that they answer. */
-export type RulesFor = (type: ResourceType) => Record<'member' | 'keep' | 'effect', readonly LoadedRule[]>;
+export type RulesFor = (type: ResourceType) => Record<Question, readonly LoadedRule[]>;
+
+export type Question = 'member' | 'keep' | 'effect' | 'advice';
 
 export function rulesByType(packs: readonly RulePack[]): RulesFor {
   const rules = packs.flatMap((pack) =>
@@ -31,15 +33,24 @@ export function rulesByType(packs: readonly RulePack[]): RulesFor {
     let found = known.get(type);
     if (!found) {
       const applicable = rules.filter((rule) => rule.subjects.some((query) => query.acceptsType(type)));
+      const answering = (question: Question): LoadedRule[] =>
+        applicable.filter((rule) => questionOf(rule) === question);
       found = {
-        member: applicable.filter((rule) => rule.member),
-        keep: applicable.filter((rule) => rule.keep),
-        effect: applicable.filter((rule) => !rule.member && !rule.keep),
+        member: answering('member'),
+        keep: answering('keep'),
+        effect: answering('effect'),
+        advice: answering('advice'),
       };
       known.set(type, found);
     }
     return found;
   };
+}
+
+function questionOf({ member, keep, block, destroys, leaves }: Rule): Question {
+  if (member) return 'member';
+  if (keep) return 'keep';
+  return (destroys ?? leaves ?? (block?.severity ?? 'refuse') !== 'refuse') ? 'advice' : 'effect';
 }
 
 export function originOf(

@@ -1,6 +1,13 @@
 import * as z from 'zod';
 import { messageOf } from '../model/error.js';
-import type { Expected, OneOrMore, RulePack, Selection, Selector } from './pack.js';
+import {
+  VERBS,
+  type Expected,
+  type OneOrMore,
+  type PackDraft,
+  type Selection,
+  type Selector,
+} from './pack.js';
 import { parsePath } from './path.js';
 import { parseFormat } from './reference.js';
 import { parseMessage, parseTemplate } from './template.js';
@@ -36,7 +43,13 @@ function oneOrMore<T>(item: z.ZodType<T>): z.ZodType<OneOrMore<T>> {
 }
 
 const expected: z.ZodType<Expected> = z
-  .union([oneOrMore(z.union([template, z.number(), z.boolean()])), z.strictObject({ present: z.boolean() })])
+  .union([
+    oneOrMore(z.union([template, z.number(), z.boolean()])),
+    z.strictObject({ present: z.boolean() }),
+    z.strictObject({
+      anyCase: oneOrMore(template).describe('In any letter case, and with any spaces around it.'),
+    }),
+  ])
   .meta({
     id: 'expected',
     description: 'A value or a list of them. {path} is a value of the subject, * is any text.',
@@ -85,64 +98,87 @@ const selector: z.ZodType<Selector> = z
 
 const step = z.enum(['marked', 'gone']);
 
-const rule = z.strictObject({
-  name: identifier,
-  because: message.describe('A short clause that the plan shows as the reason.'),
-  for: selection.describe('The subjects: the objects that the rule is about.'),
-  member: z
-    .strictObject({
-      objects: selection,
-      managed: z.boolean().optional().describe("They wait for the subject's own finalizers."),
-      despiteOwners: z.boolean().optional().describe('They go even if another owner lives.'),
-    })
-    .optional()
-    .describe('These go with the subject.'),
-  keep: z
-    .union([
-      z.literal(true),
-      z.strictObject({
-        copiedAnnotation: text
-          .optional()
-          .describe('The annotation that says so, if controllers copy it down.'),
-        unlessInside: z.boolean().optional().describe('It still goes with its Namespace or CRD.'),
-      }),
-    ])
-    .optional()
-    .describe('The subject stays.'),
-  before: z
-    .strictObject({
-      first: selection,
-      then: selection,
-      rank: z.strictObject({
-        among: selection.optional(),
-        by: path,
-        first: z.enum(['lowest', 'highest']),
-        default: z.int().optional(),
-      }),
-      step: oneOrMore(step),
-    })
-    .partial()
-    .optional()
-    .describe('`first` is gone before `then` takes the step. The side that is left out is the subject.'),
-  delegate: z
-    .strictObject({ objects: selection })
-    .optional()
-    .describe("The subject's controller deletes these itself."),
-  recreates: z
-    .strictObject({ objects: selection, until: step })
-    .optional()
-    .describe('These come back until the subject has taken the step.'),
-  block: z
-    .strictObject({
-      by: selection.describe('It applies only while this picks a live object.'),
-      severity: z.enum(['refuse', 'warn']),
-      fix: message,
-      hangs: z.boolean().describe("It also keeps the subject's finalizer from finishing."),
-    })
-    .partial()
-    .optional()
-    .describe('Refuse to delete the subject, or warn.'),
-});
+const source = oneOrMore(
+  z.strictObject({
+    repository: text.describe('owner/name on GitHub, or a URL.'),
+    version: text.describe('A tag or a commit.'),
+    path: text,
+  }),
+).meta({ id: 'source', description: 'The code that this follows.' });
+
+const rule = z
+  .strictObject({
+    name: identifier,
+    because: message.describe('A short clause that the plan shows as the reason.'),
+    for: selection.describe('The subjects: the objects that the rule is about.'),
+    source: source.optional(),
+    member: z
+      .strictObject({
+        objects: selection,
+        managed: z.boolean().optional().describe("They wait for the subject's own finalizers."),
+        despiteOwners: z.boolean().optional().describe('They go even if another owner lives.'),
+      })
+      .optional()
+      .describe('These go with the subject.'),
+    keep: z
+      .union([
+        z.literal(true),
+        z.strictObject({
+          copiedAnnotation: text
+            .optional()
+            .describe('The annotation that says so, if controllers copy it down.'),
+          unlessInside: z.boolean().optional().describe('It still goes with its Namespace or CRD.'),
+        }),
+      ])
+      .optional()
+      .describe('The subject stays.'),
+    before: z
+      .strictObject({
+        first: selection,
+        then: selection,
+        rank: z.strictObject({
+          among: selection.optional(),
+          by: path,
+          first: z.enum(['lowest', 'highest']),
+          default: z.int().optional(),
+        }),
+        step: oneOrMore(step),
+      })
+      .partial()
+      .optional()
+      .describe('`first` is gone before `then` takes the step. The side that is left out is the subject.'),
+    delegate: z
+      .strictObject({ objects: selection })
+      .optional()
+      .describe("The subject's controller deletes these itself."),
+    recreates: z
+      .strictObject({ objects: selection, until: step })
+      .optional()
+      .describe('These come back until the subject has taken the step.'),
+    block: z
+      .strictObject({
+        by: selection.describe('It applies only while this picks a live object.'),
+        severity: z.enum(['refuse', 'strict', 'warn']).describe('strict warns, and refuses under --strict.'),
+        fix: message,
+        hangs: z.boolean().describe("It also keeps the subject's finalizer from finishing."),
+      })
+      .partial()
+      .optional()
+      .describe('Refuse to delete the subject, or warn.'),
+    destroys: z
+      .strictObject({
+        by: selection.describe('It applies only while this picks a live object.'),
+        fix: message.describe('How to spare it.'),
+      })
+      .partial()
+      .optional()
+      .describe('Deleting the subject destroys data or a cloud resource.'),
+    leaves: z
+      .strictObject({ objects: selection })
+      .optional()
+      .describe('These stay behind, and the plan lists them as kept.'),
+  })
+  .meta({ oneOf: VERBS.map((verb) => ({ required: [verb] })) });
 
 const finalizer = z.strictObject({
   name: oneOrMore(text),
@@ -152,10 +188,11 @@ const finalizer = z.strictObject({
   leaks: text.optional().describe('What is left behind if it is stripped.'),
   controlPlane: z.boolean().optional().describe('Kubernetes itself clears it.'),
   waitsToBeLast: z.boolean().optional().describe('It is cleared only once no other finalizer is left.'),
+  source: source.optional(),
 });
 
 /** The shape of a pack. check.ts has what a shape cannot say. */
-export const packSchema: z.ZodType<RulePack> = z
+export const packSchema: z.ZodType<PackDraft> = z
   .strictObject({
     apiVersion: z.literal('safe-delete.dev/v1'),
     kind: z.literal('RulePack'),

@@ -35,7 +35,9 @@ export function createSearch(population: Population, types: readonly ResourceTyp
   function prepare(query: Query): Prepared {
     let known = prepared.get(query);
     if (!known) {
-      const joins = query.tests.filter((test) => !test.constant && test.anyOf.every(({ exact }) => exact));
+      const joins = query.tests.filter(
+        (test) => !test.constant && !test.anyCase && test.anyOf.every(({ exact }) => exact),
+      );
       // The namespace chooses the place, and so tells nothing apart within it.
       const telling = joins.filter((test) => test.key !== 'namespace');
       const join = telling.find((test) => !test.path.needsBody) ?? telling[0];

@@ -13,6 +13,8 @@ export interface Test {
   readonly anyOf: readonly Template[];
   /** Set where it asks only whether there is a value, an empty one included. */
   readonly present?: boolean;
+  /** Letter case, and spaces around the value, make no difference. */
+  readonly anyCase?: boolean;
   /** It does not depend on the subject. */
   readonly constant: boolean;
   readonly needsBody: boolean;
@@ -108,11 +110,13 @@ function parseTest(key: string, expected: Expected): Test {
   if (isPresence(expected)) {
     return { key, path, anyOf: [], present: expected.present, constant: true, needsBody: path.needsBody };
   }
-  const anyOf = templatesOf(expected);
+  const anyCase = typeof expected === 'object' && 'anyCase' in expected;
+  const anyOf = templatesOf(anyCase ? expected.anyCase : expected);
   return {
     key,
     path,
     anyOf,
+    anyCase,
     constant: anyOf.every((template) => template.constant),
     needsBody: path.needsBody || anyOf.some((template) => template.needsBody),
   };

@@ -78,13 +78,20 @@ export function fitsAny(
   texts: readonly string[],
   subject: KubeObject,
   body: ReadBody,
+  anyCase = false,
 ): boolean {
+  const fits = anyCase ? fitsInAnyCase : fitsPieces;
   return (
     texts.length > 0 &&
     templates.some((template) =>
-      fill(template, subject, body).some((pieces) => texts.some((text) => fitsPieces(pieces, text))),
+      fill(template, subject, body).some((pieces) => texts.some((text) => fits(pieces, text))),
     )
   );
+}
+
+function fitsInAnyCase(pieces: readonly string[], text: string): boolean {
+  const lowered = pieces.map((piece) => piece.toLowerCase());
+  return fitsPieces(lowered, text.trim().toLowerCase());
 }
 
 export interface MessageOptions {

@@ -24,7 +24,7 @@ export function validatePack(document: SourceDocument): RulePack {
   }
   const parsed = packSchema.safeParse(value, { reportInput: true });
   const problems = parsed.success ? [...problemsIn(parsed.data)] : parsed.error.issues.flatMap(explain);
-  if (parsed.success && problems.length === 0) return parsed.data;
+  if (parsed.success && problems.length === 0) return parsed.data as RulePack;
   const [first = '', ...others] = problems
     .slice(0, PROBLEMS_SHOWN)
     .map(({ path, message }) => `${document.locate(path)}: ${pathText(path)}: ${message}`);

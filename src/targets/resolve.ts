@@ -1,4 +1,5 @@
 import type { Discovery, KubeClient } from '../kube/client.js';
+import { uniqueBy } from '../model/collections.js';
 import { SafeDeleteError } from '../model/error.js';
 import { nameKey, typeName, type KubeObject, type ObjectRef, type ResourceType } from '../model/object.js';
 import type { TargetOptions } from '../model/options.js';
@@ -84,8 +85,8 @@ async function lookUp(wanted: readonly Wanted[], client: KubeClient): Promise<Ta
   const found = answers.flatMap((answer) => answer.found);
   const missing = answers.flatMap((answer) => answer.missing);
   return {
-    found: unique(found, ({ uid }) => uid),
-    missing: unique(missing, nameKey),
+    found: uniqueBy(found, ({ uid }) => uid),
+    missing: uniqueBy(missing, nameKey),
     selections: [],
     notes: [...new Set(answers.flatMap(({ notes }) => notes))],
   };
@@ -117,7 +118,7 @@ async function select(options: TargetOptions, client: KubeClient, discovery: Dis
   return {
     found: [],
     missing: [],
-    selections: unique(
+    selections: uniqueBy(
       answers.flatMap(({ selections }) => selections),
       ({ type }) => typeName(type),
     ),
@@ -133,8 +134,4 @@ function scopeNote(type: ResourceType, namespace: string | undefined): string[] 
 /** Under --ignore-not-found this is the only sign of a misspelled group. */
 function unservedNote(type: ResourceType): string[] {
   return type.verbs.length > 0 ? [] : [`The server has no type ${type.kind} in group "${type.group}".`];
-}
-
-function unique<T>(items: readonly T[], keyOf: (item: T) => string): T[] {
-  return [...new Map(items.map((item) => [keyOf(item), item])).values()];
 }

@@ -56,7 +56,7 @@ function document(kind: string, plan: Plan, more: (entry: Entry) => Fields): Fie
     server: plan.cluster.server,
     roots: plan.roots.map(reference),
     objects: entriesOf(plan).map((entry) => Object.assign(planned(entry), more(entry))),
-    hazards: plan.hazards.map(({ type, message, uid }) => ({ type, message, uid })),
+    hazards: plan.hazards.map(({ type, message, uid, advisory }) => ({ type, message, uid, advisory })),
     refusals: plan.refusals.map(({ message, fix }) => ({ message, fix })),
     warnings: plan.warnings,
   };

@@ -50,8 +50,10 @@ export function warningLines(warnings: readonly string[], style: Style): string[
 }
 
 function hazardLines(hazards: readonly Hazard[], style: Style): string[] {
-  return [...groupBy(hazards, ({ type }) => type)].flatMap(([type, group]) => [
-    `${paint(style, 'red', `Hazard: ${type}`)} (--allow=${type} accepts it)`,
+  const headingOf = ({ type, advisory }: Hazard): string =>
+    `${paint(style, 'red', `Hazard: ${type}`)} (${advisory ? `--yes accepts it; with --strict, only --allow=${type} does` : `--allow=${type} accepts it`})`;
+  return [...groupBy(hazards, headingOf)].flatMap(([heading, group]) => [
+    heading,
     ...capped(group, ({ message }) => paragraph(style, '  ! ', message)),
   ]);
 }

@@ -28,7 +28,7 @@ export function planned(state: State, survey: Survey): void {
   adopt(state, survey);
   if (state.phase !== 'running') return;
 
-  const { hazards, refusals } = beyondConsent(settings.shown.plan, survey.plan, settings.allow);
+  const { hazards, refusals } = beyondConsent(settings.shown.plan, survey.plan, settings.acceptance);
   const blind = hazards.filter(({ type }) => type === 'blind-spots');
   for (const change of [...refusals, ...hazards.filter((one) => !blind.includes(one)).map(describeHazard)]) {
     warn(state, `Stopped, since this is new after the plan was shown: ${change}`);

@@ -3,7 +3,7 @@ import type { Diagnosis } from '../../model/diagnosis.js';
 import type { Ending, Strip } from '../../model/event.js';
 import { nameKey, type KubeObject } from '../../model/object.js';
 import type { RunOptions } from '../../model/options.js';
-import type { HazardType, Kept, Member, Reason, Step } from '../../model/plan.js';
+import type { Acceptance, Kept, Member, Reason, Step } from '../../model/plan.js';
 import type { RuleSet } from '../../model/rules.js';
 import type { JudgedBody } from '../../model/snapshot.js';
 import type { Progress } from '../../plan/request.js';
@@ -17,7 +17,7 @@ export interface Settings {
   /** The plan that the user accepted. */
   readonly shown: Survey;
   readonly rules: RuleSet;
-  readonly allow: readonly HazardType[];
+  readonly acceptance: Acceptance;
   readonly options: RunOptions;
   readonly concurrency: number;
   readonly canAsk: boolean;

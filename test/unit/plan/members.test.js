@@ -58,7 +58,7 @@ describe('the members of a plan', () => {
   it('include a root that is annotated to stay, with a warning', () => {
     const plan = planOf([object(APP, KEEP)], APP);
     expect(printed(plan)).to.deep.equal(['1 App/shop']);
-    expect(plan.warnings[0]).to.contain('because it was named');
+    expect(plan.warnings[0]).to.contain('as you asked');
   });
 
   it('of a root that has gone are those whose references to its name dangle', () => {

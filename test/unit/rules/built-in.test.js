@@ -43,7 +43,8 @@ describe('the built-in packs', () => {
     const all = membership(members);
     const added = members.flatMap((member) => matcher.membersOf(member));
     const kept = members.filter((member) => matcher.keeps(member, all).length > 0);
-    return { ...matcher.effects(all), added, kept, asked };
+    const [effects, advice] = [matcher.effects(all), matcher.advice(all)];
+    return { ...effects, ...advice, blocks: [...effects.blocks, ...advice.blocks], added, kept, asked };
   }
 
   it('read nothing for a plain workload, and Pods only if a claim goes too', () => {

@@ -1,0 +1,73 @@
+// The verbs that speak to the user: `block`, `destroys` and `leaves`.
+import { objectName, typeName, type KubeObject } from '../model/object.js';
+import type { RuleAdvice, RuleBlock, RuleLoss, RuleOrigin, RuleRemnant } from '../model/rules.js';
+import { shellCommand } from '../model/shell.js';
+import type { Block, Selection } from './pack.js';
+import type { ReadBody } from './path.js';
+import { originOf, type LoadedRule } from './rule.js';
+import { parseMessage } from './template.js';
+
+export interface AdviceContext {
+  readonly body: ReadBody;
+  readonly live: (selection: Selection, subject: KubeObject) => KubeObject[];
+}
+
+const BLOCKERS_NAMED = 3;
+
+/** `subjects` has the members that each rule is for. */
+export function adviceOf(
+  subjects: ReadonlyMap<LoadedRule, KubeObject[]>,
+  context: AdviceContext,
+): RuleAdvice {
+  const blocks: RuleBlock[] = [];
+  const losses: RuleLoss[] = [];
+  const remnants: RuleRemnant[] = [];
+  for (const [rule, matched] of subjects) {
+    for (const subject of matched) {
+      if (rule.leaves) {
+        for (const object of context.live(rule.leaves.objects, subject))
+          remnants.push({ ...originOf(rule, subject, context.body), subject, object });
+      } else if (rule.destroys && !subject.gone) {
+        losses.push(...remarkOn(subject, rule, rule.destroys, context));
+      } else if (rule.block && !subject.gone) {
+        blocks.push(...blockOn(subject, rule, rule.block, context));
+      }
+    }
+  }
+  return { blocks, losses, remnants };
+}
+
+export function blockOn(
+  object: KubeObject,
+  rule: LoadedRule,
+  block: Block,
+  context: AdviceContext,
+): RuleBlock[] {
+  const { severity = 'refuse', hangs = false } = block;
+  return remarkOn(object, rule, block, context).map((remark) => ({ ...remark, severity, hangs }));
+}
+
+/** The rule's words about the object. There are none if it has a `by` that picks nothing. */
+function remarkOn(
+  object: KubeObject,
+  rule: LoadedRule,
+  verb: Pick<Block, 'by' | 'fix'>,
+  context: AdviceContext,
+): (RuleOrigin & { object: KubeObject; fix?: string })[] {
+  const picked = verb.by ? context.live(verb.by, object) : [];
+  if (verb.by && picked.length === 0) return [];
+  const more = picked.length - BLOCKERS_NAMED;
+  const by =
+    picked.slice(0, BLOCKERS_NAMED).map(objectName).join(', ') + (more > 0 ? ` and ${more} more` : '');
+  const fix =
+    verb.fix &&
+    parseMessage(verb.fix)(object, context.body, {
+      extra: { object: kubectlArguments(object), by: picked[0] ? kubectlArguments(picked[0]) : '' },
+      quote: (value) => shellCommand([value]),
+    });
+  return [{ ...originOf(rule, object, context.body, { by }), object, fix }];
+}
+
+function kubectlArguments({ type, name, namespace }: KubeObject): string {
+  return shellCommand([`${typeName(type)}/${name}`, ...(namespace ? ['-n', namespace] : [])]);
+}
