@@ -7,6 +7,15 @@ description: Operators that Operator Lifecycle Manager installs.
 rules:
   - name: subscription
     because: it would install {object} again
+    source:
+      - &uninstall
+        repository: operator-framework/kubectl-operator
+        version: v0.6.0
+        path: internal/pkg/action/operator_uninstall.go
+      - &resolver
+        repository: operator-framework/operator-lifecycle-manager
+        version: v0.46.0
+        path: pkg/controller/registry/resolver/step_resolver.go
     for: &csv
       kind: ClusterServiceVersion.operators.coreos.com
       unless: &copy { labels: { olm.copiedFrom: '*' } }
@@ -15,30 +24,58 @@ rules:
         - { kind: &subscription Subscription.operators.coreos.com, fields: { status.installedCSV: '{name}' } }
         - { kind: *subscription, fields: { status.currentCSV: '{name}' } }
 
+  # During an upgrade a Subscription names two versions. This holds where one of them goes and the other stays.
+  - name: upgrade
+    because: it also serves another version of the operator, which stays
+    source: { <<: *resolver, path: pkg/controller/operators/catalog/operator.go }
+    for:
+      kind: *subscription
+      root: false
+      has:
+        <<: &versions { <<: *csv, ref: [status.installedCSV, status.currentCSV] }
+        member: false
+      unless: { unless: { has: { <<: *versions, member: true } } }
+    keep: true
+
   - name: subscription-first
     because: a Subscription installs its operator again
+    source: [*uninstall, *resolver]
     for: *csv
     before: { first: *subscriptions }
 
   - name: resources-first
     because: the operator clears the finalizers of its resources
+    source: *uninstall
     for: *csv
     before:
       first: &resources { resource: '{spec.customresourcedefinitions.owned.name}', namespace: '*' }
 
+  # An operator can be installed several times, each for its own namespaces.
   - name: resources-remain
     because: nothing would be left to run {by}
+    source: [*uninstall, { <<: *resolver, path: pkg/controller/operators/olm/operatorgroup.go }]
     for: *csv
     block:
-      by: { <<: *resources, member: false }
+      by:
+        <<: *resources
+        member: false
+        unless:
+          has:
+            <<: *csv
+            namespace: '*'
+            member: false
+            annotations:
+              olm.targetNamespaces: ['{namespace}', '{namespace},*', '*,{namespace}', '*,{namespace},*']
+            fields: { spec.customresourcedefinitions.owned.name: '{resource}' }
       severity: warn
       fix: Name them in the same command, and they go first.
 
   - name: operator-remains
     because: its operator, {by}, stays installed
+    source: *uninstall
     for: { kind: *subscription, root: true }
     block:
-      by: { <<: *csv, ref: status.installedCSV, member: false }
+      by: { <<: *versions, member: false }
       severity: warn
       fix: Name that instead, and the Subscription goes with it.
 
@@ -46,6 +83,9 @@ regenerated: { kind: ClusterServiceVersion.operators.coreos.com, <<: *copy }
 
 finalizers:
   - name: operators.coreos.com/csv-cleanup
+    source:
+      - { <<: *resolver, path: pkg/controller/operators/olm/operator.go }
+      - { <<: *resolver, path: deploy/chart/templates/0000_50_olm_07-olm-operator.deployment.yaml }
     clearedBy: the OLM operator
     workloadLabels: { app: olm-operator }
     cleansUp: the operator's cluster-scoped rights and webhooks
