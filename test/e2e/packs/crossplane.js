@@ -3,7 +3,7 @@ import { customType, finalizersOf, Secret } from '../../support/index.js';
 import { deleteAll, expectOutcome, said } from './checks.js';
 
 const CLUSTER = { namespaced: false };
-const Claim = customType('platform.example.com', 'Store');
+const Claim = customType('platform.example.com', 'Store', { categories: ['claim'] });
 const Composite = customType('platform.example.com', 'XStore', CLUSTER);
 const Bucket = customType('s3.aws.example.com', 'Bucket', CLUSTER);
 const Config = customType('aws.example.com', 'ProviderConfig', CLUSTER);
@@ -31,6 +31,11 @@ export function tests(cluster) {
   let secret;
   let config;
 
+  const claimed = (name) => ({
+    labels: { 'crossplane.io/claim-name': name, 'crossplane.io/claim-namespace': namespace },
+    spec: { claimRef: { ...refTo(Claim, name), namespace } },
+  });
+
   async function createBucket(name, more) {
     const providerConfigRef = { name: namespace };
     const bucket = await api.create(
@@ -51,11 +56,13 @@ export function tests(cluster) {
     config = await api.create(
       Config(namespace, { spec: { credentials: { secretRef: { namespace, name: 'aws' } } } }),
     );
-    await cluster.finalizer(Claim, CLAIMED, ({ spec }) =>
-      deleteAll(api, [Composite(spec.resourceRef.name)]).then(() => true),
-    );
+    await cluster.finalizer(Claim, CLAIMED, async ({ spec }) => {
+      const propagationPolicy = spec.compositeDeletePolicy ?? 'Background';
+      const gone = await deleteAll(api, [Composite(spec.resourceRef.name)], { propagationPolicy });
+      return gone || propagationPolicy === 'Background';
+    });
     await cluster.finalizer(Bucket, MANAGED, (bucket) => finalizersOf(bucket).length === 1, {
-      needs: (bucket) => [secret, config, ConfigUsage(bucket.metadata.uid)],
+      needs: [secret, config],
     });
   });
 
@@ -91,11 +98,43 @@ export function tests(cluster) {
     expect([order.at(user, 'held'), order.at(used, 'held')]).to.deep.equal([undefined, undefined]);
   });
 
-  it('finds the composite of a claim that has gone', async () => {
-    const claimed = (name) => ({
-      labels: { 'crossplane.io/claim-name': name, 'crossplane.io/claim-namespace': namespace },
-      spec: { claimRef: { ...refTo(Claim, name), namespace } },
+  it('finishes a foreground delete, in which each resource waits for its usage, and says what it destroys', async () => {
+    const spec = { resourceRef: refTo(Composite, 'media-x2'), compositeDeletePolicy: 'Foreground' };
+    const claim = await api.create(Claim('media', { namespace, finalizers: [CLAIMED], spec }));
+    const controller = await api.create(Composite('media-x2'));
+    const deleted = await createBucket('deleted', { controller });
+    const orphaned = await createBucket('orphaned', {
+      controller,
+      spec: { providerConfigRef: { name: namespace }, deletionPolicy: 'Orphan' },
     });
+    const order = await cluster.record(crds);
+
+    const result = await cluster.run(`store media -n ${namespace} -y --timeout 30s -o json`, { exit: 0 });
+
+    await expectOutcome(cluster, order, {
+      gone: [claim, controller, ...deleted, ...orphaned],
+      untouched: [config, secret],
+    });
+    expect(order.that('held', ConfigUsage)).to.deep.equal([]);
+    expect(JSON.stringify(JSON.parse(result.stdout).hazards))
+      .to.include(deleted[0].metadata.name)
+      .and.not.include(orphaned[0].metadata.name);
+  });
+
+  it('leaves the composite of a claim whose finalizer was taken off', async () => {
+    const claim = await api.create(
+      Claim('moved', { namespace, spec: { resourceRef: refTo(Composite, 'moved-x3') } }),
+    );
+    const composite = await api.create(Composite('moved-x3', claimed('moved')));
+    const order = await cluster.record([Composite]);
+
+    const result = await cluster.run(`store moved -n ${namespace} -y`, { exit: 0 });
+
+    await expectOutcome(cluster, order, { gone: [claim], untouched: [composite] });
+    expect(said(result)).to.include('only if its claim has its finalizer');
+  });
+
+  it('finds the composite of a claim that has gone', async () => {
     const [composite, neighbour] = await api.createAll([
       Composite('old-x1', claimed('old')),
       Composite('new-x1', claimed('new')),
