@@ -2,20 +2,123 @@
 apiVersion: safe-delete.dev/v1
 kind: RulePack
 name: open-cluster-management
-description: A ManagedCluster on an Open Cluster Management hub.
+description: A ManagedCluster on an Open Cluster Management hub, with or without Red Hat's import controller.
 
 rules:
+  # The hub never deletes a cluster's Namespace. The import controller does, but not in the next three cases.
+  - name: namespace-retained
+    because: it has the annotation open-cluster-management.io/retain-namespace
+    source: &namespace-deletion
+      repository: stolostron/managedcluster-import-controller
+      version: 3cd774d772f6
+      path: pkg/controller/clusternamespacedeletion/controller.go
+    for: &cluster { kind: ManagedCluster.cluster.open-cluster-management.io }
+    leaves:
+      objects: &retained
+        <<: &namespace { kind: Namespace, name: '{name}' }
+        annotations: { open-cluster-management.io/retain-namespace: { present: true } }
+
+  - name: namespace-holds-cluster
+    because: it holds what the real cluster is provisioned from, and detaching leaves that cluster running
+    source: *namespace-deletion
+    for: *cluster
+    leaves:
+      objects: &holds-cluster
+        <<: *namespace
+        has:
+          kind:
+            - ClusterDeployment.hive.openshift.io
+            - HostedCluster.hypershift.openshift.io
+            - InfraEnv.agent-install.openshift.io
+            - Cluster.cluster.x-k8s.io
+          namespace: '{name}'
+
+  - name: namespace-holds-pods
+    because: it holds Pods
+    source: *namespace-deletion
+    for: *cluster
+    leaves:
+      objects: &holds-pods
+        <<: *namespace
+        has:
+          kind: Pod
+          namespace: '{name}'
+          unless:
+            name: [curator-job*, prehookjob*, posthookjob*]
+            unless: { fields: { status.phase: Running } }
+
+  # Any other provisioner has a finalizer too. Where no import controller has labelled the Namespace, kubectl
+  # would never run it. A hold shows that a run is deleting the object anyway.
+  - name: namespace-holds-others
+    because: it holds a claim or another operator's resource, whose deletion may destroy something
+    source: &hub
+      repository: open-cluster-management-io/ocm
+      version: v1.3.1
+      path: pkg/registration/hub/managedcluster/controller.go
+    for: *cluster
+    leaves:
+      objects: &holds-others
+        <<: *namespace
+        labels: { cluster.open-cluster-management.io/managedCluster: { present: false } }
+        has:
+          kind: ['*.*.*', PersistentVolumeClaim]
+          namespace: '{name}'
+          fields: { finalizers: { present: true } }
+          unless:
+            - kind: ['*.*.open-cluster-management.io', '*.rbac.authorization.k8s.io']
+            - fields: { finalizers: safe-delete.dev/hold }
+
+  - name: namespace-unlabelled
+    because: no label shows that it belongs to {object}
+    source: *namespace-deletion
+    for: *cluster
+    leaves:
+      objects:
+        <<: *namespace
+        unless:
+          - &hub-label { labels: { open-cluster-management.io/cluster-name: '{name}' } }
+          - &import-label { labels: { cluster.open-cluster-management.io/managedCluster: '{name}' } }
+
   - name: namespace
     because: it is the hub's side of {object}
-    for: &cluster { kind: ManagedCluster.cluster.open-cluster-management.io }
+    source: *namespace-deletion
+    for: *cluster
     member:
-      objects: &namespace
-        kind: Namespace
+      objects:
+        - <<: [*namespace, *hub-label]
+          unless: &in-use [*retained, *holds-cluster, *holds-pods, *holds-others]
+        - { <<: [*namespace, *import-label], unless: *in-use }
+
+  # What a `member` rule has added stays a member once the subject is marked. Only a keep takes it out again.
+  - name: namespace-in-use
+    because: it is retained, or holds something that detaching its cluster must not delete
+    source: *namespace-deletion
+    for:
+      kind: Namespace
+      root: false
+      has:
+        <<: *cluster
         name: '{name}'
-        labels: { open-cluster-management.io/cluster-name: '{name}' }
+        root: true
+        has: *in-use
+    keep: true
+
+  - name: deprovision
+    because: Hive deprovisions the real cluster
+    source: &hive
+      repository: openshift/hive
+      version: c02e51732cbc
+      path: pkg/controller/clusterdeployment/clusterdeployment_controller.go
+    for:
+      kind: ClusterDeployment.hive.openshift.io
+      fields: { finalizers: hive.openshift.io/deprovision }
+      unless: { fields: { spec.preserveOnDelete: true } }
+    destroys:
+      fix: kubectl patch {object} --type=merge -p '{{"spec":{{"preserveOnDelete":true}}}}'
 
   - name: rights
     because: it gives the agent of {object} its rights
+    source: *hub
     for: *cluster
     member:
       managed: true
@@ -40,6 +143,7 @@ rules:
   # A ClusterManagementAddOn, which every cluster shares, manages each add-on.
   - name: add-ons-and-works
     because: it is deployed to {object}
+    source: &clean-up { <<: *hub, path: pkg/registration/hub/gc/gc_resources.go }
     for: *cluster
     member:
       despiteOwners: true
@@ -51,6 +155,7 @@ rules:
   # Namespace, add-ons and works are not `managed`, and go as soon as the cluster is marked.
   - name: hub-restores
     because: the hub makes it again until {object} is marked
+    source: [*hub, { <<: *hub, path: pkg/addon/controllers/addonmanagement/addon_install_reconciler.go }]
     for: *cluster
     recreates:
       until: marked
@@ -58,23 +163,86 @@ rules:
 
   - name: add-ons-first
     because: add-ons go before the other works
+    source: [*clean-up, { <<: *hub, path: pkg/registration/hub/manager.go }]
     for: *cluster
     before:
       first: *add-ons
-      then: &other-works { <<: *works, unless: { fields: { ownerReferences.kind: ManagedClusterAddOn } } }
+      then: { <<: *works, unless: &add-on-work { fields: { ownerReferences.kind: ManagedClusterAddOn } } }
 
-  - name: cleanup-priority
-    because: the lowest cleanup priority goes first
+  # The import controller deploys the agent itself by two works. Up to 2.8 they have no cleanup priority.
+  - name: agent-last
+    because: the agent has to clear the other works before its own are deleted
+    source: &agent-removal
+      <<: *namespace-deletion
+      version: f73744064279
+      path: pkg/controller/manifestwork/manifestwork_controller.go
     for: *cluster
     before:
-      rank:
-        among: *other-works
+      first: *works
+      then:
+        <<:
+          - *works
+          - &agent-work { name: ['{name}-klusterlet', '{name}-klusterlet-crds'] }
+
+  - name: agent-definitions-last
+    because: deleting the klusterlet's CRD removes the agent
+    source: *agent-removal
+    for: *cluster
+    before:
+      first: { <<: *works, name: '{name}-klusterlet' }
+      then: { <<: *works, name: '{name}-klusterlet-crds' }
+
+  # A cleanup priority runs from 0 to 100. One that is missing, out of that range or no number counts as 0.
+  - name: default-priority
+    because: &lowest-first the lowest cleanup priority goes first
+    source: *clean-up
+    for: *cluster
+    before:
+      first:
+        <<: *works
+        unless:
+          - *add-on-work
+          - *agent-work
+          - &prioritised
+            annotations:
+              # prettier-ignore
+              open-cluster-management.io/cleanup-priority: [
+                1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25,
+                26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48,
+                49, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59, 60, 61, 62, 63, 64, 65, 66, 67, 68, 69, 70, 71,
+                72, 73, 74, 75, 76, 77, 78, 79, 80, 81, 82, 83, 84, 85, 86, 87, 88, 89, 90, 91, 92, 93, 94,
+                95, 96, 97, 98, 99, 100, '01', '02', '03', '04', '05', '06', '07', '08', '09',
+              ]
+      then: &prioritised-works { <<: [*works, *prioritised], unless: [*add-on-work, *agent-work] }
+
+  - name: cleanup-priority
+    because: *lowest-first
+    source: *clean-up
+    for: *cluster
+    before:
+      rank: &by-priority
+        among: *prioritised-works
         by: annotations[open-cluster-management.io/cleanup-priority]
         first: lowest
-        default: -1
+
+  - name: add-on-default-priority
+    because: *lowest-first
+    source: *clean-up
+    for: *cluster
+    before:
+      first: *add-ons
+      then: &prioritised-add-ons { <<: [*add-ons, *prioritised] }
+
+  - name: add-on-cleanup-priority
+    because: *lowest-first
+    source: *clean-up
+    for: *cluster
+    before:
+      rank: { <<: *by-priority, among: *prioritised-add-ons }
 
   - name: rights-last
     because: the agent needs its rights to clean up
+    source: *hub
     for: *cluster
     before:
       step: [marked, gone]
@@ -83,11 +251,17 @@ rules:
 
   - name: cluster-outlives-add-ons
     because: an add-on's pre-delete hook needs the ManagedCluster
+    source: &add-on-manager
+      <<: *hub
+      path: vendor/open-cluster-management.io/addon-framework/pkg/addonmanager/controllers/agentdeploy/controller.go
     for: *cluster
     before: { first: *add-ons, step: gone }
 
   - name: agent-unavailable
     because: only the agent on {by}, which is not available, can clear it; if that is gone for good, strip it
+    source: &work-agent
+      <<: *hub
+      path: pkg/work/spoke/controllers/finalizercontroller/manifestwork_finalize_controller.go
     for:
       kind: ManifestWork.work.open-cluster-management.io
       fields: { finalizers: cluster.open-cluster-management.io/manifest-work-cleanup }
@@ -103,18 +277,50 @@ rules:
 
 finalizers:
   - name: cluster.open-cluster-management.io/manifest-work-cleanup
+    source: [*work-agent, *hub]
     clearedBy: the work agent on the managed cluster (on a RoleBinding, the hub, once no work is left)
     cleansUp: what the work deployed to the managed cluster
     leaks: the workloads stay on the managed cluster
-  - name:
-      - cluster.open-cluster-management.io/api-resource-cleanup
-      - cluster.open-cluster-management.io/resource-cleanup
+  - name: cluster.open-cluster-management.io/api-resource-cleanup
+    source: *hub
+    clearedBy: the hub's registration controller, once no work is left
+    workloadLabels: &registration { app: clustermanager-registration-controller }
+    cleansUp: the rights of the cluster's agent
+  - name: cluster.open-cluster-management.io/resource-cleanup
+    source: { <<: *hub, path: pkg/registration/hub/gc/controller.go }
     clearedBy: the hub's registration controller
-    cleansUp: the cluster's add-ons, works and rights
+    workloadLabels: *registration
+    cleansUp: the cluster's add-ons and works
+  # Up to 2.8 it waits to be last. Later releases delete the Namespace only once at most one finalizer is left.
+  - name: managedcluster-import-controller.open-cluster-management.io/cleanup
+    source:
+      - { <<: *agent-removal, path: pkg/controller/managedcluster/managedcluster_controller.go }
+      - &import-clean-up
+        <<: *namespace-deletion
+        path: pkg/controller/resourcecleanup/resourcecleanup_controller.go
+    clearedBy: the import controller, once no add-on is left
+    cleansUp: the cluster's add-ons
+    waitsToBeLast: true
+  - name: managedcluster-import-controller.open-cluster-management.io/manifestwork-cleanup
+    source: [*agent-removal, *import-clean-up]
+    clearedBy: the import controller, once no work is left
+    cleansUp: the works that deploy the cluster's agent
+    leaks: the agent stays on the managed cluster
   - name:
       [
         '*.open-cluster-management.io/addon-pre-delete',
         '*.open-cluster-management.io/hosting-addon-pre-delete',
       ]
+    source: *add-on-manager
     clearedBy: the add-on's manager, once its pre-delete hook has run
     leaks: whatever the hook cleans up on the managed cluster
+  - name: '*.open-cluster-management.io/hosting-manifests-cleanup'
+    source: *add-on-manager
+    clearedBy: the add-on's manager
+    cleansUp: the add-on's works for the hosting cluster
+    leaks: the add-on's workloads stay on the hosting cluster
+  - name: hive.openshift.io/deprovision
+    source: *hive
+    clearedBy: Hive
+    cleansUp: the real cluster
+    leaks: the cluster's cloud resources, which may still be billed

@@ -15,11 +15,11 @@ const type = (group, kind, namespaced) =>
   customType(`${group}.open-cluster-management.io`, kind, { namespaced });
 export const ManagedCluster = type('cluster', 'ManagedCluster', false);
 const SharedAddOn = type('addon', 'ClusterManagementAddOn', false);
-const AddOn = type('addon', 'ManagedClusterAddOn', true);
-const Work = type('work', 'ManifestWork', true);
+export const AddOn = type('addon', 'ManagedClusterAddOn', true);
+export const Work = type('work', 'ManifestWork', true);
 export const TYPES = [ManagedCluster, SharedAddOn, AddOn, Work];
 export const HUB_FINALIZER = 'cluster.open-cluster-management.io/api-resource-cleanup';
-const WORK_FINALIZER = 'cluster.open-cluster-management.io/manifest-work-cleanup';
+export const WORK_FINALIZER = 'cluster.open-cluster-management.io/manifest-work-cleanup';
 const PRE_DELETE = 'addon.open-cluster-management.io/addon-pre-delete';
 
 const binding = (namespace) =>
@@ -30,7 +30,7 @@ const binding = (namespace) =>
 const addOn = (namespace, controller, finalizers) =>
   AddOn(controller.metadata.name, { namespace, controller, finalizers });
 
-export async function join(cluster, shared, name, { hooks } = {}) {
+export async function join(cluster, shared, name, { hooks, finalizers = [] } = {}) {
   const { api } = cluster;
   const namespace = await cluster.namespace(name, {
     labels: { 'open-cluster-management.io/cluster-name': name },
@@ -48,7 +48,7 @@ export async function join(cluster, shared, name, { hooks } = {}) {
   ]);
   const rights = await api.create(binding(namespace));
   // Last, so that the hub finds nothing to restore.
-  const root = await api.create(ManagedCluster(name, { finalizers: [HUB_FINALIZER] }));
+  const root = await api.create(ManagedCluster(name, { finalizers: [HUB_FINALIZER, ...finalizers] }));
   return { root, addOns, addOnWorks, works, rights, space: await api.get(Namespace(name)) };
 }
 
