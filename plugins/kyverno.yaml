@@ -1,0 +1,169 @@
+# yaml-language-server: $schema=../schemas/rule-pack.schema.json
+apiVersion: safe-delete.dev/v1
+kind: RulePack
+name: kyverno
+description: Kyverno's webhook configurations, and what its policies generate.
+
+rules:
+  # No manifest has them. Its last Pod deletes them as it stops, unless it is killed or has lost its rights.
+  - name: webhooks
+    because: '{object} registered it'
+    source:
+      - &upstream { repository: kyverno/kyverno, version: v1.19.0, path: pkg/webhooks/server.go }
+      - repository: kyverno/website
+        version: 7c0814a5ca77
+        path: src/content/docs/docs/installation/uninstallation.md
+    for: &admission
+      kind: Deployment.apps
+      labels: { app.kubernetes.io/part-of: '*kyverno*', app.kubernetes.io/component: admission-controller }
+    member:
+      managed: true
+      objects: &webhooks
+        - &served
+          kind: '*WebhookConfiguration.admissionregistration.k8s.io'
+          labels: { webhook.kyverno.io/managed-by: kyverno }
+          fields: { webhooks.clientConfig.service.namespace: '{namespace}' }
+        # Those for resources are empty while no policy needs them.
+        - { <<: *served, fields: { webhooks: { present: false } } }
+
+  # Without a ready Pod nothing brings them back, and they may have to go first, as dead webhooks.
+  - name: webhooks-return
+    because: Kyverno registers it again while it runs
+    source: { <<: *upstream, path: pkg/controllers/webhook/controller.go }
+    for: { <<: *admission, fields: &running { status.readyReplicas: { present: true } } }
+    recreates: { until: gone, objects: *webhooks }
+
+  - name: cleanup-webhooks-return
+    because: Kyverno registers it again while it runs
+    source: &cleanup-source { <<: *upstream, path: pkg/controllers/generic/webhook/controller.go }
+    for:
+      kind: Deployment.apps
+      labels: &cleanup
+        app.kubernetes.io/part-of: '*kyverno*'
+        app.kubernetes.io/component: cleanup-controller
+      fields: *running
+    recreates:
+      until: gone
+      objects:
+        <<: *served
+        name: &cleanup-webhooks [kyverno-cleanup-validating-webhook-cfg, kyverno-ttl-validating-webhook-cfg]
+
+  - name: cleanup-webhooks-stay
+    because: Kyverno's cleanup controller stays, and serves it
+    source: *cleanup-source
+    for:
+      kind: ValidatingWebhookConfiguration.admissionregistration.k8s.io
+      name: *cleanup-webhooks
+      root: false
+      has:
+        kind: Deployment.apps
+        namespace: '{webhooks.clientConfig.service.namespace}'
+        labels: *cleanup
+        member: false
+    keep: true
+
+  # Instances would otherwise go before their operator. Kyverno's chart scales it to zero first, too.
+  - name: controller-first
+    because: while it runs, Kyverno deletes all that a deleted policy generated
+    source:
+      - &generate { <<: *upstream, path: pkg/policy/generate.go }
+      - &policy-deleted { <<: *upstream, path: pkg/policy/policy_controller.go }
+      - { <<: *upstream, path: charts/kyverno/templates/hooks/pre-delete-scale-to-zero.yaml }
+    for:
+      - kind: &policies [ClusterPolicy.kyverno.io, Policy.kyverno.io]
+        fields: &synchronizes { spec.rules.generate.synchronize: true }
+      - kind: '*GeneratingPolicy.policies.kyverno.io'
+        fields: &cel-synchronizes { spec.evaluation.synchronize.enabled: true }
+    before:
+      first: &background
+        kind: [Deployment.apps, Pod]
+        namespace: '*'
+        labels: { app.kubernetes.io/part-of: '*kyverno*', app.kubernetes.io/component: background-controller }
+
+  - name: generated
+    because: Kyverno deletes what it generated, such as {by}
+    source: *generate
+    for:
+      # An empty value picks the rules that leave the field out.
+      - kind: *policies
+        fields:
+          { 'spec.rules.generate[synchronize=true][orphanDownstreamOnPolicyDelete=]': { present: true } }
+        has: &background-stays { <<: *background, kind: Deployment.apps, member: false }
+      - kind: *policies
+        fields: { 'spec.rules.generate[synchronize=true].orphanDownstreamOnPolicyDelete': false }
+        has: *background-stays
+    destroys:
+      by:
+        labels:
+          generate.kyverno.io/policy-name: '{name}'
+          app.kubernetes.io/managed-by: kyverno
+        member: false
+      fix: First set orphanDownstreamOnPolicyDelete on its generate rules.
+
+  - name: generated-by-cel
+    because: Kyverno deletes what it generated, such as {by}
+    source: [*policy-deleted, { <<: *upstream, path: pkg/background/gpol/dynamic_watcher.go }]
+    for:
+      kind: GeneratingPolicy.policies.kyverno.io
+      fields: *cel-synchronizes
+      unless: { fields: { spec.evaluation.orphanDownstreamOnPolicyDelete.enabled: true } }
+      has: *background-stays
+    destroys:
+      by:
+        labels: { generate.kyverno.io/policy-name: '{name}' }
+        unless: { labels: { generate.kyverno.io/source-uid: { present: true } } }
+        member: false
+      fix: First set spec.evaluation.orphanDownstreamOnPolicyDelete.enabled.
+
+  - name: clones
+    because: Kyverno deletes its clones, such as {by}
+    source: &synchronize { <<: *upstream, path: pkg/webhooks/resource/generation/handler.go }
+    for: { labels: { generate.kyverno.io/clone-source: { present: true } } }
+    destroys:
+      by:
+        resource: '{resource}'
+        namespace: '*'
+        labels: { generate.kyverno.io/source-uid: '{uid}' }
+        member: false
+        has: &synchronizing-policy
+          kind: *policies
+          name: '{labels[generate.kyverno.io/policy-name]}'
+          fields: *synchronizes
+          member: false
+
+  - name: generated-returns
+    because: '{by} generates it again'
+    source: *synchronize
+    for: { root: true, labels: { generate.kyverno.io/policy-name: '*' } }
+    block:
+      by: *synchronizing-policy
+      severity: warn
+      fix: Delete what triggers the policy, or change the policy.
+
+  - name: lease-stays
+    because: Kyverno made it for leader election, and does not delete it
+    source: { <<: *upstream, path: cmd/kyverno/main.go }
+    for: *admission
+    leaves:
+      objects: { kind: Lease.coordination.k8s.io, name: [kyverno, kyvernopre] }
+
+# A policy that a Namespace triggers generates these again until that Namespace is marked. Other kinds keep their
+# turn, since they may have a finalizer that needs the Namespace's other contents.
+regenerated:
+  kind:
+    - Secret
+    - ConfigMap
+    - ResourceQuota
+    - LimitRange
+    - NetworkPolicy.networking.k8s.io
+    - '*.rbac.authorization.k8s.io'
+  labels: { generate.kyverno.io/policy-name: '*', generate.kyverno.io/trigger-kind: Namespace }
+
+finalizers:
+  # No workloadLabels: a controller clears these from its own Deployment and rights, and only once that Deployment is
+  # marked, so the Deployment must not wait for them.
+  - name: kyverno.io/*webhooks
+    source: { <<: *upstream, version: v1.13.4, path: pkg/controllers/webhook/cleanup.go }
+    clearedBy: Kyverno's admission or cleanup controller, once its own Deployment is terminating
+    cleansUp: Kyverno's webhook configurations
+    leaks: webhook configurations that nothing serves, which may reject writes across the cluster

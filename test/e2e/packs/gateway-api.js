@@ -1,0 +1,62 @@
+import { expect } from 'chai';
+import { customType, Service } from '../../support/index.js';
+import { expectOutcome, said } from './checks.js';
+import { recreating } from './platform-scene.js';
+
+const GROUP = 'gateway.networking.k8s.io';
+const approved = (type) => {
+  type.crd.metadata.annotations = { 'api-approved.kubernetes.io': 'unapproved, for tests' };
+  return type;
+};
+const GatewayClass = approved(customType(GROUP, 'GatewayClass', { namespaced: false }));
+const Gateway = approved(customType(GROUP, 'Gateway'));
+const HTTPRoute = approved(customType(GROUP, 'HTTPRoute'));
+const GATEWAY_EXISTS = `gateway-exists-finalizer.${GROUP}`;
+const LOAD_BALANCER = 'service.kubernetes.io/load-balancer-cleanup';
+
+export const title = 'Gateway API';
+export const crds = [GatewayClass, Gateway, HTTPRoute];
+
+export function tests(cluster) {
+  const { api } = cluster;
+
+  it('takes Gateways before their class and their load balancer, and warns of the routes that remain', async () => {
+    const [namespace, shop] = [await cluster.namespace(), await cluster.namespace()];
+    const [envoyClass, envoy, istio, route] = await api.createAll([
+      GatewayClass('envoy', { finalizers: [GATEWAY_EXISTS] }),
+      Gateway('public', { namespace, spec: { gatewayClassName: 'envoy' } }),
+      Gateway('mesh', { namespace, spec: { gatewayClassName: 'istio' } }),
+      HTTPRoute('checkout', {
+        namespace: shop,
+        spec: { parentRefs: [{ group: GROUP, kind: 'Gateway', namespace, name: 'public' }] },
+      }),
+    ]);
+    // Istio's reference lacks `controller: true`, so without the pack this would go ahead of its Gateway.
+    const proxy = Service('mesh-istio', {
+      owners: [istio],
+      labels: { 'gateway.istio.io/managed': 'istio.io-gateway-controller' },
+      finalizers: [LOAD_BALANCER],
+      spec: { type: 'LoadBalancer' },
+    });
+    const service = await api.create(proxy);
+    const proxiesOf = ({ spec }) => (spec.gatewayClassName === 'istio' ? [proxy] : []);
+    await recreating(cluster, Gateway, proxiesOf, { namespace, watches: [Service] });
+    await cluster.finalizer(Service, LOAD_BALANCER, { namespace });
+    await cluster.finalizer(GatewayClass, GATEWAY_EXISTS, async ({ metadata }) =>
+      (await api.list(Gateway)).every(({ spec }) => spec.gatewayClassName !== metadata.name),
+    );
+    const order = await cluster.record([GatewayClass, Gateway, Service]);
+
+    const alone = await cluster.run('gatewayclass/envoy -y --strict', { exit: 3 });
+    expect(said(alone)).to.include('its finalizer waits for Gateway/public');
+    const run = await cluster.run(`gatewayclass/envoy gateway/public gateway/mesh -n ${namespace} -y`, {
+      exit: 0,
+    });
+
+    await expectOutcome(cluster, order, { gone: [envoyClass, envoy, istio, service], untouched: [route] });
+    expect(order.that('created')).to.deep.equal([]);
+    order.assertOrder([envoy, 'gone'], [envoyClass, 'marked']);
+    order.assertOrder([istio, 'gone'], [service, 'marked']);
+    expect(said(run)).to.include('HTTPRoute/checkout would no longer get traffic');
+  });
+}

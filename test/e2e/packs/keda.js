@@ -1,0 +1,60 @@
+import { expect } from 'chai';
+import { customType, Deployment, Lease } from '../../support/index.js';
+import { expectOutcome, said } from './checks.js';
+import { deploy, keptIn, manifestOf } from './platform-scene.js';
+
+const ScaledObject = customType('keda.sh', 'ScaledObject', { versions: ['v1alpha1'] });
+const FINALIZER = 'finalizer.keda.sh';
+
+export const title = 'KEDA';
+export const crds = [ScaledObject];
+
+export function tests(cluster) {
+  const { api } = cluster;
+
+  it('uninstalls it after its ScaledObjects, and names the workload that is left with no replicas', async () => {
+    const [system, namespace] = [await cluster.namespace(), await cluster.namespace()];
+    const operator = await deploy(api, 'keda-operator', {
+      namespace: system,
+      labels: { app: 'keda-operator', 'app.kubernetes.io/name': 'keda-operator' },
+    });
+    const lease = await api.create(Lease('operator.keda.sh', { namespace: system }));
+    const [worker, web] = await api.createAll(
+      ['worker', 'web'].map((name) => Deployment(name, { namespace, spec: { replicas: 0 } })),
+    );
+    const scaling = (name, advanced) =>
+      ScaledObject(name, {
+        namespace,
+        finalizers: [FINALIZER],
+        spec: { scaleTargetRef: { name }, advanced },
+        status: { originalReplicaCount: 2 },
+      });
+    const scaled = await api.createAll([
+      scaling('worker'),
+      scaling('web', { restoreToOriginalReplicaCount: true }),
+    ]);
+    const restore = async ({ spec, status }) => {
+      if (!spec.advanced?.restoreToOriginalReplicaCount) return;
+      const target = Deployment(spec.scaleTargetRef.name, { namespace });
+      await api.patch(target, { spec: { replicas: status.originalReplicaCount } }, 'scale');
+    };
+    await cluster.finalizer(ScaledObject, FINALIZER, restore, { needs: [operator.pod] });
+    const order = await cluster.record([Deployment]);
+
+    const alone = await cluster.run(`deployment/keda-operator -n ${system} -y --strict`, { exit: 3 });
+    expect(said(alone)).to.include('nothing would be left to clear the finalizer of ScaledObject/w');
+    const input = manifestOf([ScaledObject.crd, operator.deployment]);
+    const { json } = await cluster.run('-f - -y -o json', { input, exit: 0 });
+
+    await expectOutcome(cluster, order, {
+      gone: [ScaledObject.crd, operator.deployment, ...scaled],
+      untouched: [lease],
+    });
+    const targets = await Promise.all([worker, web].map(api.get));
+    expect(targets.map(({ spec }) => spec.replicas)).to.deep.equal([0, 2]);
+    expect(json.warnings.join())
+      .to.include('Deployment/worker has no replicas now')
+      .and.not.include('Deployment/web');
+    expect(keptIn(json)).to.deep.equal(['Lease/operator.keda.sh']);
+  });
+}

@@ -1,0 +1,84 @@
+import { expect } from 'chai';
+import {
+  ConfigMap,
+  customType,
+  Deployment,
+  ensure,
+  Pod,
+  ValidatingWebhookConfiguration,
+} from '../../support/index.js';
+import { expectOutcome, rulesFor, said } from './checks.js';
+import { deploy, isRunning, manifestOf } from './platform-scene.js';
+
+const ClusterPolicy = customType('kyverno.io', 'ClusterPolicy', { namespaced: false });
+
+export const title = 'Kyverno';
+export const crds = [ClusterPolicy];
+
+/** It sees only creates of policies, so nothing in the scene calls it. */
+function webhookConfiguration(name, namespace, labels) {
+  const webhook = {
+    name: 'validate-policy.kyverno.svc',
+    admissionReviewVersions: ['v1'],
+    sideEffects: 'None',
+    clientConfig: { service: { namespace, name: 'kyverno-svc' } },
+    rules: [
+      { apiGroups: ['kyverno.io'], apiVersions: ['*'], resources: ['policies'], operations: ['CREATE'] },
+    ],
+  };
+  return ValidatingWebhookConfiguration(name, { labels, webhooks: [webhook] });
+}
+
+export function tests(cluster) {
+  const { api } = cluster;
+
+  it('uninstalls it with the webhooks that it registered, and spares what its policies generated', async () => {
+    const [system, namespace] = [await cluster.namespace(), await cluster.namespace()];
+    await cluster.kubelet({ namespace: system });
+    const install = (component) =>
+      deploy(api, `kyverno-${component}`, {
+        namespace: system,
+        labels: { 'app.kubernetes.io/part-of': 'kyverno', 'app.kubernetes.io/component': component },
+      });
+    const admission = await install('admission-controller');
+    const background = await install('background-controller');
+    await api.until(admission.deployment, ({ status }) => status.readyReplicas === 1);
+    const registered = webhookConfiguration('kyverno-policy-validating-webhook-cfg', system, {
+      'webhook.kyverno.io/managed-by': 'kyverno',
+    });
+    const [policy, generated, webhooks, neighbour] = await api.createAll([
+      ClusterPolicy('defaults', { spec: { rules: [{ name: 'settings', generate: { synchronize: true } }] } }),
+      ConfigMap('settings', {
+        namespace,
+        labels: { 'generate.kyverno.io/policy-name': 'defaults', 'app.kubernetes.io/managed-by': 'kyverno' },
+      }),
+      registered,
+      webhookConfiguration('written-by-hand', system),
+    ]);
+    cluster.track({ stop: () => api.delete(neighbour) });
+    // Its Pod is killed before it can take its webhooks away.
+    const register = async () => {
+      if (!(await api.exists(registered)) && (await isRunning(api, admission.pod)))
+        await ensure(api, registered);
+    };
+    await cluster.operator(Pod, register, { namespace: system, watches: [ValidatingWebhookConfiguration] });
+    const removeGenerated = async (change) => {
+      if (change === 'DELETED' && (await api.exists(background.pod))) await api.delete(generated);
+    };
+    cluster.track(await api.watch(ClusterPolicy, removeGenerated));
+    const order = await cluster.record([Deployment, Pod, ValidatingWebhookConfiguration]);
+
+    const alone = await cluster.run('clusterpolicy/defaults -y --strict', { exit: 3 });
+    expect(said(alone)).to.include('Kyverno deletes what it generated, such as ConfigMap/settings');
+    const installed = [ClusterPolicy.crd, admission.deployment, background.deployment];
+    const { json } = await cluster.run('-f - -y --strict -o json', { input: manifestOf(installed), exit: 0 });
+
+    await expectOutcome(cluster, order, {
+      gone: [...installed, policy, webhooks],
+      untouched: [generated, neighbour],
+    });
+    expect(order.that('created', ValidatingWebhookConfiguration)).to.deep.equal([]);
+    order.assertOrder([admission.pod, 'gone'], [webhooks, 'marked']);
+    expect(rulesFor(json, webhooks)).to.include('kyverno/webhooks');
+  });
+}
