@@ -1,0 +1,50 @@
+// What the scenes of the packs for clouds share.
+import { expect } from 'chai';
+import { isMarked, Pod, podSpec, waitFor } from '../../support/index.js';
+import { DEADLINE } from '../../support/outcomes.js';
+
+/** Runs to the end, and gives the result. A wrong order may finish too, but only by giving way after a stall. */
+export async function tearDown(cluster, args, options) {
+  const { json, output } = await cluster.run(`${args} --yes -o json ${DEADLINE}`, { exit: 0, ...options });
+  expect(output).to.not.include('has waited');
+  return json;
+}
+
+/** Creates a Deployment or StatefulSet whose Pod has the same labels, and gives both. */
+export async function startWorkload(api, Type, name, { labels, ...options }) {
+  const spec = { selector: { matchLabels: labels }, template: { metadata: { labels }, spec: podSpec() } };
+  const workload = await api.create(Type(name, { ...options, labels, spec }));
+  const { namespace } = workload.metadata;
+  const labelSelector = Object.entries(labels)
+    .map((entry) => entry.join('='))
+    .join();
+  const pod = await waitFor(
+    async () => (await api.list(Pod, { namespace, labelSelector }))[0],
+    `a Pod of ${name}`,
+  );
+  return { workload, pod };
+}
+
+export async function isLive(api, object) {
+  const latest = await api.get(object);
+  return latest !== undefined && !isMarked(latest);
+}
+
+/** These objects as a manifest, for `-f -`. */
+export function manifestOf(objects) {
+  const items = objects.map(({ apiVersion, kind, metadata: { name, namespace } }) => ({
+    apiVersion,
+    kind,
+    metadata: { name, namespace },
+  }));
+  return JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
+}
+
+/** `Kind/name` for each object whose deletion destroys data, by what `-o json` printed. */
+export function destroyedIn({ hazards, objects }) {
+  const uids = new Set(hazards.filter(({ type }) => type === 'data-loss').map(({ uid }) => uid));
+  return objects
+    .filter(({ uid }) => uids.has(uid))
+    .map(({ kind, name }) => `${kind}/${name}`)
+    .sort();
+}

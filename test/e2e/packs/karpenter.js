@@ -1,0 +1,84 @@
+import { expect } from 'chai';
+import { builder, customType, Deployment, Lease, Node, Pod } from '../../support/index.js';
+import { deleteAll, expectOutcome, said } from './checks.js';
+import { destroyedIn, isLive, manifestOf, startWorkload, tearDown } from './cloud-scene.js';
+
+const CLUSTER = { namespaced: false };
+const Pool = customType('karpenter.sh', 'NodePool', CLUSTER);
+const Claim = customType('karpenter.sh', 'NodeClaim', CLUSTER);
+const Class = customType('karpenter.k8s.aws', 'EC2NodeClass', CLUSTER);
+const Budget = builder('policy/v1', 'PodDisruptionBudget');
+const TERMINATION = 'karpenter.sh/termination';
+const CLASS_TERMINATION = 'karpenter.k8s.aws/termination';
+
+export const title = 'Karpenter';
+export const crds = [Pool, Claim, Class];
+
+export function tests(cluster) {
+  const { api } = cluster;
+
+  /** Karpenter's owner references are not a controller's. */
+  async function launch(pool, name) {
+    const options = { finalizers: [TERMINATION] };
+    const claim = await api.create(
+      Claim(name, { ...options, owners: [pool], spec: pool.spec.template.spec }),
+    );
+    const node = await api.create(Node(name, { ...options, owners: [claim] }));
+    return [claim, node, await api.create(Lease(name, { namespace: 'kube-node-lease', owners: [node] }))];
+  }
+
+  async function runKarpenter(pod, budget) {
+    const claims = () => api.list(Claim);
+    let launched = 0;
+    const provision = async (pool) => {
+      const hasCapacity = (await claims()).some(({ metadata }) => !metadata.deletionTimestamp);
+      if (!hasCapacity && (await isLive(api, pool))) await launch(pool, `replacement-${++launched}`);
+    };
+    const drain = async ({ metadata }) => {
+      await deleteAll(api, [Claim(metadata.name)]);
+      return !(await api.exists(budget));
+    };
+    const needs = [pod];
+    await cluster.operator(Pool, provision, { watches: [Claim] });
+    await cluster.finalizer(Node, TERMINATION, drain, { needs });
+    await cluster.finalizer(Claim, TERMINATION, ({ metadata }) => deleteAll(api, [Node(metadata.name)]), {
+      needs,
+    });
+    await cluster.finalizer(Class, CLASS_TERMINATION, async () => (await claims()).length === 0, { needs });
+  }
+
+  it('marks the NodePool first, so that no machine replaces the ones that it terminates', async () => {
+    const namespace = await cluster.namespace();
+    const labels = { 'app.kubernetes.io/name': 'karpenter' };
+    const { workload, pod } = await startWorkload(api, Deployment, 'karpenter', { namespace, labels });
+    const nodeClass = await api.create(Class('default', { finalizers: [CLASS_TERMINATION] }));
+    const nodeClassRef = { group: Class.group, kind: Class.kind, name: 'default' };
+    const pool = await api.create(Pool('default', { spec: { template: { spec: { nodeClassRef } } } }));
+    const [claim, node, lease] = await launch(pool, 'default-x7');
+    const budget = await api.create(Budget('web', { namespace, spec: { maxUnavailable: 0 } }));
+    await runKarpenter(pod, budget);
+    const order = await cluster.record([...crds, Node, Pod]);
+
+    const early = await cluster.run(`ec2nodeclass/default deployment/karpenter -n ${namespace} --dry-run`, {
+      exit: 0,
+    });
+    const roots = [workload, nodeClass, pool, budget];
+    const result = await tearDown(cluster, '-f -', { input: manifestOf(roots) });
+
+    await expectOutcome(cluster, order, { gone: [...roots, claim, node, lease] });
+    expect(order.that('created')).to.deep.equal([]);
+    order.assertOrder(
+      [pool, 'marked'],
+      [claim, 'marked'],
+      [node, 'marked'],
+      [claim, 'gone'],
+      [nodeClass, 'marked'],
+      [nodeClass, 'gone'],
+      [pod, 'marked'],
+    );
+    expect(destroyedIn(result)).to.deep.equal(['NodeClaim/default-x7']);
+    expect(said(early))
+      .to.include('its finalizer waits for NodeClaim/default-x7 to go')
+      .and.include('nothing would be left to terminate the machine of NodeClaim/default-x7');
+  });
+}
