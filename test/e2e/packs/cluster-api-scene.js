@@ -33,6 +33,7 @@ export const FINALIZER = {
   server: 'ibmpowervsmachine.infrastructure.cluster.x-k8s.io',
   image: 'ibmpowervsimage.infrastructure.cluster.x-k8s.io',
 };
+export const GENERATED = 'cluster.x-k8s.io/secret';
 export const NAME_LABEL = 'cluster.x-k8s.io/cluster-name';
 
 export function reference(Type, name, version) {
@@ -54,9 +55,11 @@ export async function createCluster(
     controlPlaneRef: reference(ControlPlane, `${name}-cp`, version),
   };
   const root = await api.create(Cluster(name, { namespace, finalizers: [FINALIZER.cluster], spec }));
+  // In recent releases, a Cluster without a topology owns these two but is not their controller.
+  const referred = under(version === 'v1beta1' ? { controller: root } : { owners: [root] });
   const [controlPlane, infrastructure] = await api.createAll([
-    ControlPlane(`${name}-cp`, { ...under({ controller: root }), finalizers: [FINALIZER.controlPlane] }),
-    Infrastructure(name, { ...under({ controller: root }), finalizers: [FINALIZER.infrastructure] }),
+    ControlPlane(`${name}-cp`, { ...referred, finalizers: [FINALIZER.controlPlane] }),
+    Infrastructure(name, { ...referred, finalizers: [FINALIZER.infrastructure] }),
   ]);
   const [image, kubeconfig] = await api.createAll([
     Image(`${name}-rhcos`, {
@@ -64,7 +67,7 @@ export async function createCluster(
       finalizers: [FINALIZER.image],
       spec: { clusterName: name },
     }),
-    Secret(`${name}-kubeconfig`, under({ controller: controlPlane })),
+    Secret(`${name}-kubeconfig`, { ...under({ controller: controlPlane }), type: GENERATED }),
   ]);
   const scene = { root, controlPlane, infrastructure, image, kubeconfig };
   if (!machines) return scene;
@@ -95,7 +98,10 @@ export async function createCluster(
   return { ...scene, workers, worker, workerServer, master, masterServer };
 }
 
-/** `allAtOnce`: the Cluster's controller deletes both of its references without waiting for the first. */
+/**
+ * `allAtOnce`: no controller waits. The Cluster's deletes both of its references at once, and the
+ * infrastructure's does not see to its images.
+ */
 export async function startControllers(cluster, namespace, { allAtOnce = false } = {}) {
   const { api } = cluster;
   const run = (Type, finalizer, cleanUp, needs) =>
@@ -125,7 +131,12 @@ export async function startControllers(cluster, namespace, { allAtOnce = false }
     ({ metadata }) => [Secret(`${metadata.labels[NAME_LABEL]}-kubeconfig`, { namespace })],
   );
   await run(Server, FINALIZER.server);
-  await run(Infrastructure, FINALIZER.infrastructure);
+  await run(Infrastructure, FINALIZER.infrastructure, async (infrastructure) => {
+    if (allAtOnce) return true;
+    const labelSelector = `${NAME_LABEL}=${infrastructure.metadata.name}`;
+    await deleteAll(api, await ownedBy(Image, infrastructure));
+    return (await api.list(Image, { namespace, labelSelector })).length === 0;
+  });
   await run(Image, FINALIZER.image, undefined, ({ spec }) => [
     Infrastructure(spec.clusterName, { namespace }),
   ]);

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { isMarked, Secret } from '../../support/index.js';
+import { ConfigMap, isMarked, Secret } from '../../support/index.js';
 import { entryOf, expectOutcome, rulesFor, said } from './checks.js';
 import {
   ClusterClass,
@@ -117,10 +117,16 @@ export function tests(cluster) {
     await expectOutcome(cluster, order, { gone: [image, kubeconfig], untouched: neighbour });
   });
 
-  it('leaves a ClusterClass, and a template that another Cluster uses', async () => {
+  it('leaves what the user supplied, a ClusterClass, and a template that another Cluster uses', async () => {
     const scene = await create();
     const labels = { [NAME_LABEL]: 'ibm-powervs-1' };
     const infrastructureRef = reference(Template, 'shared', 'v1beta2');
+    const supplied = await api.createAll([
+      Secret('ibm-powervs-1-ca', { namespace, labels }),
+      Secret('ibm-powervs-1-apiserver-etcd-client', { namespace }),
+      Secret('cloud-credentials', { namespace, labels }),
+      ConfigMap('cni', { namespace, labels }),
+    ]);
     const [own, shared, clusterClass] = await api.createAll([
       Template('own', { owners: [scene.root] }),
       Template('shared', { owners: [scene.root] }),
@@ -135,9 +141,40 @@ export function tests(cluster) {
 
     const { json } = await run('-y -o json');
 
-    await expectOutcome(cluster, order, { gone: [own, scene.root], untouched: [...neighbour, clusterClass] });
+    await expectOutcome(cluster, order, {
+      gone: [own, scene.root, scene.kubeconfig],
+      untouched: [...neighbour, ...supplied, clusterClass],
+    });
     expect((await api.get(shared)).metadata).to.not.have.any.keys('ownerReferences', 'deletionTimestamp');
     expect(entryOf(json, shared).action).to.equal('keep');
+    expect(supplied.flatMap((object) => rulesFor(json, object))).to.deep.equal([
+      'cluster-api/supplied-secrets',
+      'cluster-api/supplied-secrets',
+      'cluster-api/only-labelled',
+      'cluster-api/only-labelled',
+    ]);
+  });
+
+  it('deletes a ClusterClass that a selector picks, with its templates', async () => {
+    const clusterClass = await api.create(ClusterClass('standard', { namespace }));
+    const template = await api.create(Template('standard', { owners: [clusterClass] }));
+
+    await cluster.run(`clusterclass --all -n ${namespace} -y`, { exit: 0 });
+
+    expect(await api.remaining([clusterClass, template])).to.deep.equal([]);
+  });
+
+  it('refuses to keep an image that the provider would delete, and warns that the one in the cloud goes', async () => {
+    await create();
+    await startControllers(cluster, namespace);
+    const order = await record();
+
+    const [kept, strict] = await Promise.all([run('-y --keep ibmpowervsimage', 3), run('-y --strict', 3)]);
+
+    expect(said(kept)).to.include('would delete IBMPowerVSImage/ibm-powervs-1-rhcos');
+    expect(said(strict)).to.include('its image in the Power VS workspace is deleted');
+    await order.sync();
+    expect(order.changes).to.deep.equal([]);
   });
 
   it('refuses a paused Cluster, with a command that resumes it, and a keep that its controller would ignore', async () => {

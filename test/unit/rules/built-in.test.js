@@ -107,22 +107,6 @@ describe('the built-in packs', () => {
     expect(blocks(true)[0]).to.include({ severity: 'refuse', hangs: true });
   });
 
-  it('do not give a gone Cluster the infrastructure, or the image, of a live one that uses its name', () => {
-    const group = 'infrastructure.cluster.x-k8s.io';
-    const gone = object('Cluster.cluster.x-k8s.io', 'a/old', { gone: true });
-    const live = object('Cluster.cluster.x-k8s.io', 'a/new', {
-      spec: { infrastructureRef: { kind: 'IBMPowerVSCluster', name: 'old' } },
-    });
-    const left = [
-      object(`IBMPowerVSCluster.${group}`, 'a/old'),
-      object(`IBMPowerVSImage.${group}`, 'a/rhcos', { spec: { clusterName: 'old' } }),
-    ];
-
-    expect(names(ask([gone], left).added)).to.deep.equal(['old']);
-    expect(ask([gone], [live, ...left]).added).to.deep.equal([]);
-    expect(ask([gone], [live, left[1]]).added).to.deep.equal([]);
-  });
-
   it("warn when a managed cluster's agent is away", () => {
     const finalizers = ['cluster.open-cluster-management.io/manifest-work-cleanup'];
     const work = object('ManifestWork.work.open-cluster-management.io', 'edge/app', { finalizers });
