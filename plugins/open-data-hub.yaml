@@ -8,6 +8,10 @@ rules:
   # The label does not say which DataScienceCluster it means, so it counts only when there is no other.
   - name: components
     because: a component of the only DataScienceCluster
+    source: &labelling
+      repository: opendatahub-io/opendatahub-operator
+      version: v2.19.0
+      path: pkg/deploy/deploy.go
     for:
       kind: &dsc DataScienceCluster.datasciencecluster.opendatahub.io
       unless: { has: { kind: *dsc } }
@@ -19,33 +23,73 @@ rules:
           fields: { spec.applicationsNamespace: '*' }
         namespace: '{spec.applicationsNamespace}'
         labels: &component { app.opendatahub.io/*: 'true' }
+        unless: &spared
+          - kind: [&dashboard-config OdhDashboardConfig.opendatahub.io, PersistentVolumeClaim]
+          - annotations: &unmanaged { opendatahub.io/managed: 'false' }
+          # The releases that write this, from 2.22, give an owner to all that they mean to go.
+          - annotations: { platform.opendatahub.io/instance.uid: { present: true } }
 
   - name: default-components
     because: a component of the only DataScienceCluster
+    source:
+      [
+        *labelling,
+        { <<: *labelling, version: v2.1.0, path: apis/dscinitialization/v1alpha1/dscinitialization_types.go },
+      ]
     for: { kind: *dsc, unless: { has: [{ kind: *dsc }, *configured] } }
     member:
       managed: true
-      objects: { namespace: opendatahub, labels: *component }
+      objects: { namespace: opendatahub, labels: *component, unless: *spared }
 
-  - name: instance
-    because: annotated as part of {object}
-    for: { kind: *dsc }
-    member:
-      managed: true
-      objects:
-        annotations: { platform.opendatahub.io/instance.uid: '{uid}' }
-        unless: { kind: &staying [Namespace, CustomResourceDefinition.apiextensions.k8s.io] }
+  - name: not-owned
+    because: the operator leaves what it does not own
+    source:
+      &deploying { <<: *labelling, version: v2.35.0, path: pkg/controller/actions/deploy/action_deploy.go }
+    for: { kind: *dsc, unless: { has: { kind: *dsc } } }
+    leaves:
+      objects: &ownerless-components
+        - &ownerless
+          namespace: opendatahub
+          labels: *component
+          fields: { ownerReferences: { present: false } }
+        - { <<: *ownerless, via: *configured, namespace: '{spec.applicationsNamespace}' }
 
+  - name: ambiguous
+    because: its label does not say which DataScienceCluster it belongs to
+    source: *labelling
+    for: { kind: *dsc, has: { kind: *dsc } }
+    leaves: { objects: *ownerless-components }
+
+  # Early releases own what later ones leave. A root goes, as it would with kubectl.
   - name: platform
     because: it holds users' own objects
+    source: [*labelling, *deploying]
     for:
-      kind: *staying
+      kind: [Namespace, CustomResourceDefinition.apiextensions.k8s.io]
       root: false
       fields: { ownerReferences.kind: DataScienceCluster }
     keep: true
 
+  - name: users-own
+    because: it belongs to the user
+    source:
+      - *deploying
+      - { <<: *deploying, path: internal/controller/components/dashboard/dashboard_controller.go }
+    for:
+      - kind: *dashboard-config
+        root: false
+        fields: &owned-by-operator
+          ownerReferences.apiVersion:
+            [datasciencecluster.opendatahub.io/*, components.platform.opendatahub.io/*]
+      - { annotations: *unmanaged, root: false, fields: *owned-by-operator }
+    keep: { unlessInside: true }
+
   - name: components-return
     because: components are deployed again even while {object} is terminating
+    source:
+      <<: *labelling
+      version: v2.1.0
+      path: controllers/datasciencecluster/datasciencecluster_controller.go
     for: { kind: *dsc }
     recreates:
       until: gone
@@ -56,6 +100,10 @@ rules:
   # The collector takes what the DataScienceCluster owned as soon as that is gone, so these are held too.
   - name: codeflare-operator-last
     because: the CodeFlare operator clears the finalizer of {object}
+    source: &codeflare
+      repository: project-codeflare/codeflare-operator
+      version: v0.1.0
+      path: controllers/mcad_controller.go
     for: { kind: [MCAD.codeflare.codeflare.dev, InstaScale.codeflare.codeflare.dev] }
     before:
       step: [marked, gone]
@@ -66,8 +114,18 @@ rules:
 
 finalizers:
   - name: codeflare.codeflare.dev/finalizer
+    source: [*codeflare, { <<: *codeflare, path: config/manager/manager.yaml }]
     clearedBy: the CodeFlare operator
-    cleansUp: the cluster-scoped objects of an MCAD or an InstaScale
-    leaks: ClusterRoles and ClusterRoleBindings
-  - name: [platform.opendatahub.io/finalizer, dscinitialization.opendatahub.io/finalizer]
+    workloadLabels: { app.kubernetes.io/name: codeflare-operator }
+    cleansUp: the roles and bindings that an MCAD or an InstaScale cannot own
+    leaks: ClusterRoles and their bindings
+  # Open Data Hub and OpenShift AI label the operator's Pods differently.
+  - name:
+      - platform.opendatahub.io/finalizer
+      - datasciencecluster.opendatahub.io/finalizer
+      - dscinitialization.opendatahub.io/finalizer
+    source:
+      - { <<: *deploying, path: pkg/controller/reconciler/reconciler.go }
+      - { <<: *labelling, path: controllers/datasciencecluster/datasciencecluster_controller.go }
+      - { <<: *deploying, path: internal/controller/dscinitialization/dscinitialization_controller.go }
     clearedBy: the Open Data Hub operator

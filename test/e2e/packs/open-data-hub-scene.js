@@ -18,6 +18,7 @@ export const Initialization = customType('dscinitialization.opendatahub.io', 'DS
 });
 export const MCAD = customType('codeflare.codeflare.dev', 'MCAD', { versions: ['v1alpha1'] });
 export const InstaScale = customType('codeflare.codeflare.dev', 'InstaScale', { versions: ['v1alpha1'] });
+export const DashboardConfig = customType('opendatahub.io', 'OdhDashboardConfig', { versions: ['v1alpha'] });
 export const TYPES = [Hub, Initialization, MCAD, InstaScale];
 const FINALIZER = 'codeflare.codeflare.dev/finalizer';
 const labels = { 'app.opendatahub.io/codeflare': 'true' };

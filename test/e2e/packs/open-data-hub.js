@@ -1,7 +1,8 @@
 import { expect } from 'chai';
 import { ConfigMap, isMarked, Namespace, Pod } from '../../support/index.js';
-import { entryOf, expectOutcome, rulesFor } from './checks.js';
+import { expectOutcome, rulesFor } from './checks.js';
 import {
+  DashboardConfig,
   Hub,
   Initialization,
   install,
@@ -12,7 +13,7 @@ import {
 } from './open-data-hub-scene.js';
 
 export const title = 'Open Data Hub';
-export const crds = TYPES;
+export const crds = [...TYPES, DashboardConfig];
 
 export function tests(cluster) {
   const { api } = cluster;
@@ -42,7 +43,7 @@ export function tests(cluster) {
     const order = await cluster.record([MCAD, InstaScale, Pod]);
 
     const { json } = await cluster.run('datasciencecluster default -y -o json', { exit: 0 });
-    expect(entryOf(json, resources[0])).to.equal(undefined);
+    expect(rulesFor(json, resources[0])).to.deep.equal(['open-data-hub/ambiguous']);
     expect(isMarked(await api.get(resources[0]))).to.equal(false);
     await api.delete(second);
     await cluster.run('datasciencecluster default -y --leftovers', { exit: 0 });
@@ -54,22 +55,29 @@ export function tests(cluster) {
     order.assertOrder([resources, 'gone'], [operatorPod, 'marked']);
   });
 
-  it('leaves a Namespace that the DataScienceCluster owns, and takes what carries its UID', async () => {
+  it("leaves a Namespace, the dashboard's configuration and what the operator does not own", async () => {
     const hub = await api.create(Hub('default'));
     const namespace = await cluster.namespace(undefined, { controller: hub });
-    const of = (uid) => ({ namespace, annotations: { 'platform.opendatahub.io/instance.uid': uid } });
-    const [deployed, neighbour] = await api.createAll([
-      ConfigMap('deployed', of(hub.metadata.uid)),
-      ConfigMap('other', of('another')),
+    const initialization = await api.create(
+      Initialization('configured', { spec: { applicationsNamespace: namespace } }),
+    );
+    const component = { namespace, labels: { 'app.opendatahub.io/dashboard': 'true' } };
+    const annotations = { 'platform.opendatahub.io/instance.uid': hub.metadata.uid };
+    const [deployed, early, ...unowned] = await api.createAll([
+      ConfigMap('deployed', { ...component, annotations, controller: hub }),
+      DashboardConfig('early', { ...component, controller: hub }),
+      DashboardConfig('odh-dashboard-config', component),
+      ConfigMap('created-once', { ...component, annotations }),
+      ConfigMap('taken-over', { ...component, annotations: { 'opendatahub.io/managed': 'false' } }),
     ]);
     const order = await cluster.record([Hub]);
 
-    await cluster.run('datasciencecluster default -y', { exit: 0 });
+    const { json } = await cluster.run('datasciencecluster default -y -o json', { exit: 0 });
 
-    await expectOutcome(cluster, order, { gone: [hub, deployed], untouched: [neighbour] });
-    expect((await api.get(Namespace(namespace))).metadata).to.not.have.any.keys(
-      'ownerReferences',
-      'deletionTimestamp',
-    );
+    await expectOutcome(cluster, order, { gone: [hub, deployed], untouched: [...unowned, initialization] });
+    for (const object of unowned) expect(rulesFor(json, object)).to.deep.equal(['open-data-hub/not-owned']);
+    for (const object of [Namespace(namespace), early]) {
+      expect((await api.get(object)).metadata).to.not.have.any.keys('ownerReferences', 'deletionTimestamp');
+    }
   });
 }
