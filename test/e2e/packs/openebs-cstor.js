@@ -1,12 +1,13 @@
 import { expect } from 'chai';
 import { Deployment } from '../../support/index.js';
-import { expectOutcome, said } from './checks.js';
+import { expectOutcome, rulesFor, said } from './checks.js';
 import {
   Claim,
   CLAIM_FINALIZER,
   createClaim,
   Device,
   expectOrder,
+  LABEL,
   Pool,
   Replica,
   startControllers,
@@ -38,6 +39,31 @@ export function tests(cluster) {
     expectOrder(order, scene);
   });
 
+  it("leaves a volume's target and a device claim that only have the label, and refuses to keep a pool", async () => {
+    const scene = await createClaim(api, namespace, 'cstor-used-pool');
+    const labels = { [LABEL]: 'cstor-used-pool' };
+    const [target, device] = await api.createAll([
+      Deployment('pvc-1-target', {
+        namespace,
+        labels: { ...labels, app: 'cstor-volume-manager', 'openebs.io/target': 'cstor-target' },
+        spec: { replicas: 0 },
+      }),
+      Device('by-hand', { namespace, labels }),
+    ]);
+    const order = await cluster.record([Pool]);
+    const run = (flags, exit) => cluster.run(`storagepoolclaim cstor-used-pool -y ${flags}`, { exit });
+
+    const [kept, strict] = await Promise.all([run('--keep cstorpool', 3), run('--strict', 3)]);
+    const { json } = await run('-o json', 0);
+
+    expect(said(kept)).to.include('would delete CStorPool/cstor-used-pool-x1');
+    expect(said(strict)).to.include('the pool is destroyed on its disks').and.include('released and wiped');
+    await expectOutcome(cluster, order, { gone: Object.values(scene), untouched: [...neighbour, device] });
+    expect((await api.get(target)).metadata).to.not.have.property('deletionTimestamp');
+    expect(rulesFor(json, target)).to.deep.equal(['openebs-cstor/volume-targets']);
+    expect(rulesFor(json, device)).to.deep.equal(['openebs-cstor/other-devices']);
+  });
+
   it('takes the pools of a claim that has gone, but not while they hold a replica', async () => {
     const { claim, ...left } = await createClaim(api, namespace, 'cstor-old-pool');
     const replica = await api.create(
@@ -53,7 +79,8 @@ export function tests(cluster) {
     await order.sync();
     expect(order.changes).to.deep.equal([]);
     await api.delete(replica);
-    await cluster.run(command, { exit: 0 });
+    // Only a live claim's controller takes its finalizer off a device claim.
+    await cluster.run(`${command} --strip-finalizer ${CLAIM_FINALIZER} --strip-after 0s`, { exit: 0 });
 
     await expectOutcome(cluster, order, { gone: Object.values(left), untouched: neighbour });
     order.assertOrder([left.pool, 'gone'], [left.device, 'marked']);
