@@ -1,0 +1,128 @@
+# yaml-language-server: $schema=../schemas/rule-pack.schema.json
+apiVersion: safe-delete.dev/v1
+kind: RulePack
+name: strimzi
+description: Strimzi's Kafka clusters, node pools and topics.
+
+rules:
+  # The Topic Operator is a dependent of the Kafka, and the brokers are dependents of the node pools.
+  - name: topics-first
+    because: finalizing a topic or a rebalance needs a running Kafka cluster
+    source:
+      - &topic-operator
+        repository: strimzi/strimzi-kafka-operator
+        version: 1.2.0
+        path: topic-operator/src/main/java/io/strimzi/operator/topic/BatchingTopicController.java
+      - &rebalancing
+        <<: *topic-operator
+        path: cluster-operator/src/main/java/io/strimzi/operator/cluster/operator/assembly/KafkaAutoRebalancingReconciler.java
+    for: &kafka { kind: &kafka-kind Kafka.kafka.strimzi.io }
+    before:
+      first:
+        - &topics
+          kind: &topic KafkaTopic.kafka.strimzi.io
+          labels: &of-kafka { strimzi.io/cluster: '{name}' }
+          fields: { finalizers: &topic-finalizer strimzi.io/topic-operator }
+        - kind: KafkaRebalance.kafka.strimzi.io
+          labels: *of-kafka
+          fields: { finalizers: &rebalance-finalizer strimzi.io/auto-rebalancing }
+
+  - name: topics-before-brokers
+    because: finalizing a topic needs the brokers
+    source: *topic-operator
+    for: &pool { kind: &pool-kind KafkaNodePool.kafka.strimzi.io }
+    before:
+      first: { <<: *topics, labels: &same-kafka { strimzi.io/cluster: '{labels[strimzi.io/cluster]}' } }
+
+  - name: dependents-return
+    because: Strimzi reconciles a resource until it is gone, even while it is terminating
+    source:
+      - <<: *topic-operator
+        path: cluster-operator/src/main/java/io/strimzi/operator/cluster/operator/assembly/AbstractOperator.java
+      - <<: *topic-operator
+        path: user-operator/src/main/java/io/strimzi/operator/user/UserController.java
+    for:
+      kind:
+        - *kafka-kind
+        - *pool-kind
+        - KafkaConnect.kafka.strimzi.io
+        - KafkaMirrorMaker2.kafka.strimzi.io
+        - KafkaBridge.kafka.strimzi.io
+        - &user KafkaUser.kafka.strimzi.io
+    recreates:
+      until: gone
+      objects: { is: dependent, unless: { kind: '*.kafka.strimzi.io' } }
+
+  - name: topics-remain
+    because: no Topic Operator would be left to clear the finalizer of {by}
+    source: *topic-operator
+    for: *kafka
+    block:
+      by: { <<: *topics, member: false }
+      severity: strict
+      fix: Name the topics in the same command, and they go first.
+
+  - name: partitions-remain
+    because: its nodes leave {by}, and nothing moves their partitions first
+    source:
+      <<: *topic-operator
+      path: documentation/modules/configuring/proc-managing-storage-node-pools.adoc
+    for: { <<: *pool, fields: { spec.roles: broker } }
+    block:
+      by: { <<: *kafka, name: '{labels[strimzi.io/cluster]}', member: false }
+      severity: warn
+      fix: If it still has any, move them with a KafkaRebalance in the mode remove-brokers.
+
+  - name: topic-data
+    because: its topic and all the messages in it are deleted from Kafka
+    source: *topic-operator
+    for: { kind: *topic, unless: { annotations: { strimzi.io/managed: 'false' } } }
+    destroys:
+      fix: kubectl annotate {object} strimzi.io/managed=false --overwrite
+
+  - name: pools-stay
+    because: '{object} does not own it, so it stays with its Pods and claims'
+    source:
+      <<: *topic-operator
+      path: cluster-operator/src/main/java/io/strimzi/operator/cluster/model/nodepools/NodePoolUtils.java
+    for: *kafka
+    leaves:
+      objects: { kind: *pool-kind, labels: *of-kafka }
+
+  - name: users-stay
+    because: it names {object}, which does not delete it
+    source:
+      <<: *topic-operator
+      path: cluster-operator/src/main/java/io/strimzi/operator/cluster/operator/assembly/KafkaAssemblyOperator.java
+    for: *kafka
+    leaves:
+      objects: { kind: [*topic, *user], labels: *of-kafka }
+
+  - name: claims-stay
+    because: left behind by {object}, with its data, as deleteClaim is not set
+    source:
+      <<: *topic-operator
+      path: cluster-operator/src/main/java/io/strimzi/operator/cluster/model/PersistentVolumeClaimUtils.java
+    for: *pool
+    leaves:
+      objects:
+        kind: PersistentVolumeClaim
+        labels: { <<: *same-kafka, strimzi.io/pool-name: '{name}' }
+
+finalizers:
+  - name: *topic-finalizer
+    source:
+      - *topic-operator
+      - {
+          <<: *topic-operator,
+          path: topic-operator/src/main/java/io/strimzi/operator/topic/KubernetesHandler.java,
+        }
+    clearedBy: the Topic Operator, if the brokers are up and delete.topic.enable is not false
+    workloadLabels: { app.kubernetes.io/name: entity-operator }
+    cleansUp: the topic in Kafka
+    leaks: the topic and its messages stay in Kafka
+  - name: *rebalance-finalizer
+    source: *rebalancing
+    clearedBy: the Cluster Operator, once the rebalance has ended and only while its Kafka exists
+    workloadLabels: { strimzi.io/kind: cluster-operator }
+    leaks: the operator loses track of a rebalance that is under way

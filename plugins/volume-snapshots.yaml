@@ -1,0 +1,163 @@
+# yaml-language-server: $schema=../schemas/rule-pack.schema.json
+apiVersion: safe-delete.dev/v1
+kind: RulePack
+name: volume-snapshots
+description: CSI volume snapshots and group snapshots.
+
+# A content is no member of its snapshot, as a volume is none of its claim. The snapshot's finalizer waits for it.
+rules:
+  - name: restore-first
+    because: a snapshot stays while a claim waits to be restored from it
+    source: &controller
+      repository: kubernetes-csi/external-snapshotter
+      version: v8.6.0
+      path: pkg/common-controller/snapshot_controller.go
+    for: &snapshot { kind: &snapshot-kind VolumeSnapshot.snapshot.storage.k8s.io }
+    before:
+      first: &restoring
+        kind: PersistentVolumeClaim
+        backRef: spec.dataSource
+        fields: { status.phase: Pending }
+
+  - name: group-restore-first
+    because: a group snapshot stays while a claim waits to be restored from it
+    source: &groups { <<: *controller, path: pkg/common-controller/groupsnapshot_controller_helper.go }
+    for: &group { kind: VolumeGroupSnapshot.groupsnapshot.storage.k8s.io }
+    before:
+      first: { <<: *restoring, via: &parts { kind: *snapshot-kind, is: dependent } }
+
+  # The controller marks the snapshots itself, so only a hold on them keeps the group from waiting for them in turn.
+  - name: group-first
+    because: the snapshots of a group stay until the group is gone
+    source: *controller
+    for: *group
+    before: { step: [marked, gone], then: *parts }
+
+  - name: restoring
+    because: it stays while {by} waits to be restored from it
+    source: *controller
+    for: *snapshot
+    block:
+      by: { <<: *restoring, member: false }
+      severity: strict
+      hangs: true
+      fix: Wait until the claim is bound, or name it in the same command.
+
+  - name: part-of-group
+    because: it stays as long as its group, {by}
+    source: *controller
+    for: *snapshot
+    block:
+      by: { <<: *group, is: owner, member: false }
+      severity: strict
+      hangs: true
+      fix: kubectl safe-delete {by}
+
+  - name: bound
+    because: it stays as long as {by} is bound to it
+    source: &sidecar { <<: *controller, path: pkg/sidecar-controller/snapshot_controller.go }
+    for: { kind: &content-kind VolumeSnapshotContent.snapshot.storage.k8s.io }
+    block:
+      by: { <<: *snapshot, ref: spec.volumeSnapshotRef, member: false }
+      severity: strict
+      hangs: true
+      fix: kubectl safe-delete {by}
+
+  - name: being-taken
+    because: it stays until {by} has been taken of it
+    source: *controller
+    for:
+      kind: PersistentVolumeClaim
+      fields: { finalizers: &as-source snapshot.storage.kubernetes.io/pvc-as-source-protection }
+    block:
+      by:
+        <<: *snapshot
+        member: false
+        fields: { spec.source.persistentVolumeClaimName: '{name}' }
+        unless: { fields: { status.readyToUse: true } }
+      severity: strict
+      hangs: true
+      fix: Wait until the snapshot is ready, or name it in the same command.
+
+  - name: snapshot-data
+    because: its snapshot is deleted from the storage system, as the policy of {by} is Delete
+    source: *controller
+    for: *snapshot
+    destroys:
+      by:
+        <<: &content { kind: *content-kind, ref: status.boundVolumeSnapshotContentName }
+        fields: { spec.deletionPolicy: Delete, spec.volumeSnapshotRef.uid: '{uid}' }
+      fix: &retain Set spec.deletionPolicy to Retain on that content first.
+
+  # Contents are of cluster scope, so the admin of one namespace cannot read their policy.
+  - name: unread-snapshot-data
+    because: its content cannot be read, so its snapshot may be deleted from the storage system
+    source: *controller
+    for:
+      <<: *snapshot
+      fields: { deletionTimestamp: { present: false }, status.readyToUse: true }
+      unless: { has: *content }
+    destroys: {}
+
+  - name: group-data
+    because: its snapshots are deleted from the storage system, as the policy of {by} is Delete
+    source: *groups
+    for: *group
+    destroys:
+      by:
+        <<: &group-content
+          kind: &group-content-kind VolumeGroupSnapshotContent.groupsnapshot.storage.k8s.io
+          ref: status.boundVolumeGroupSnapshotContentName
+        fields: { spec.deletionPolicy: Delete, spec.volumeGroupSnapshotRef.uid: '{uid}' }
+      fix: *retain
+
+  - name: content-data
+    because: its snapshot is deleted from the storage system
+    source:
+      [*sidecar, &group-sidecar { <<: *controller, path: pkg/sidecar-controller/groupsnapshot_helper.go }]
+    for:
+      kind: [*content-kind, *group-content-kind]
+      fields: { spec.deletionPolicy: Delete }
+    destroys:
+      fix: Set its spec.deletionPolicy to Retain first.
+
+  - name: retained
+    because: its policy is Retain, so it outlives {object}
+    source: [*controller, *groups]
+    for: [*snapshot, *group]
+    leaves:
+      objects:
+        - { <<: *content, fields: { spec.deletionPolicy: Retain } }
+        - { <<: *group-content, fields: { spec.deletionPolicy: Retain } }
+
+finalizers:
+  - name:
+      - snapshot.storage.kubernetes.io/volumesnapshot-bound-protection
+      - groupsnapshot.storage.kubernetes.io/volumegroupsnapshot-bound-protection
+    source: [*controller, *groups]
+    clearedBy: the snapshot controller, once a content whose policy is Delete is gone
+    workloadLabels: &labels { app.kubernetes.io/name: snapshot-controller }
+    cleansUp: the content, and the snapshot on the storage system
+    leaks: the content and its snapshot stay, and may still be billed
+  - name: snapshot.storage.kubernetes.io/volumesnapshot-as-source-protection
+    source: *controller
+    clearedBy: the snapshot controller, once no Pending claim is restored from the snapshot
+    workloadLabels: *labels
+    leaks: a restore that is under way may fail
+  - name: snapshot.storage.kubernetes.io/volumesnapshot-in-group-protection
+    source: *controller
+    clearedBy: the snapshot controller, once the group snapshot is gone
+    workloadLabels: *labels
+    leaks: the group snapshot loses one of its snapshots
+  - name: *as-source
+    source: *controller
+    clearedBy: the snapshot controller, once each snapshot of the claim is ready
+    workloadLabels: *labels
+    leaks: a snapshot that is being taken may fail
+  - name:
+      - snapshot.storage.kubernetes.io/volumesnapshotcontent-bound-protection
+      - groupsnapshot.storage.kubernetes.io/volumegroupsnapshotcontent-bound-protection
+    source: [*sidecar, *group-sidecar]
+    clearedBy: the snapshotter of the CSI driver, once the snapshot that it is bound to has been deleted
+    cleansUp: the snapshot on the storage system, if the policy is Delete
+    leaks: the snapshot stays on the storage system, and may still be billed
