@@ -15,6 +15,7 @@ import { loadRules } from '../rules/load.js';
 import { Inventory } from '../snapshot/inventory.js';
 import { createUi, type Ui } from '../ui/ui.js';
 import { trapSignals, type Signals } from './signals.js';
+import { filterWarnings } from './warning-filter.js';
 
 /** The stages, wired to one cluster and one terminal. */
 export interface Stages {
@@ -49,7 +50,8 @@ export async function wireStages(
     ui.useControllingTerminal();
   const rules = await loadRules(options.rules, config);
   const log = options.verbosity > 0 ? (line: string): void => ui.note(line) : undefined;
-  const client = await connect({ ...connection, log });
+  const warnings = filterWarnings((text) => ui.note(`Warning: ${text}`));
+  const client = await connect({ ...connection, log, warn: warnings.hear });
   const discovery = await client.discover().catch((error: unknown) => {
     client.close();
     throw error;
@@ -79,7 +81,10 @@ export async function wireStages(
     inventory,
     diagnoser: createDiagnoser(client, discovery, rules),
     look: (question) => withProgress(() => inventory.answer(question)),
-    survey: (request) => withProgress(() => survey(inventory, rules, request)),
+    survey(request) {
+      warnings.askedFor(request.roots.map(({ object }) => object.type));
+      return withProgress(() => survey(inventory, rules, request));
+    },
     rerun: (change) => rerunCommand(argv, { ...change, context: client.cluster.context }),
   };
 }

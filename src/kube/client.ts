@@ -24,6 +24,16 @@ export interface ConnectionOptions {
   readonly concurrency: number;
   /** Gets one line, without credentials, for each request. */
   readonly log?: (line: string) => void;
+  /** Gets every warning, as often as it comes. */
+  readonly warn?: (warning: ClientWarning) => void;
+}
+
+/** A Warning header, or a note on the user's own settings. */
+export interface ClientWarning {
+  /** Not yet safe to print. */
+  readonly text: string;
+  /** The request that brought it, if that was about one type. */
+  readonly request?: { readonly method: string; readonly type: ResourceType };
 }
 
 export interface Discovery {

@@ -14,7 +14,7 @@ import { deleteObject, finalizeNamespace, patchObject, type Written } from './wr
 /** Sends no request. An exec plugin runs now, so that it can prompt before anything else has the terminal. */
 export async function connect(options: ConnectionOptions): Promise<KubeClient> {
   const settings = resolveSettings(options);
-  const transport = new Transport(settings, options.log);
+  const transport = new Transport(settings, options);
   await transport.credential();
   const requester = new Requester(transport, options.concurrency, options.requestTimeoutMs);
   const resources = new Resources(requester);

@@ -3,6 +3,7 @@ import { SafeDeleteError } from '../model/error.js';
 import { field, type Json, listField } from '../model/object.js';
 import { runExecPlugin } from './exec-plugin.js';
 import { type Entry, setting } from './kubeconfig.js';
+import { loadPluginPolicy } from './kuberc.js';
 import { pemOf, readNamedFile, type Settings } from './settings.js';
 
 /** The kubelet replaces a token file well before the token expires. */
@@ -67,7 +68,11 @@ export class Credentials {
 }
 
 /** In kubectl's order: an exec plugin runs only where nothing else says who the user is. */
-export function credentialSource(settings: Settings, signal: AbortSignal): Source {
+export function credentialSource(
+  settings: Settings,
+  signal: AbortSignal,
+  warn: (text: string) => void,
+): Source {
   // kubectl sends no credentials without TLS.
   if (settings.endpoint.url.protocol !== 'https:') return () => ({});
   const { values, directory } = settings.user;
@@ -75,15 +80,35 @@ export function credentialSource(settings: Settings, signal: AbortSignal): Sourc
 
   const tokenFile = setting(values, 'tokenFile');
   if (tokenFile) {
-    return () => ({
-      ...certificate,
-      authorization: `Bearer ${readNamedFile(resolve(directory, tokenFile), 'token file').toString().trim()}`,
-      expiresAt: Date.now() + TOKEN_FILE_LIFE_MS,
-    });
+    const path = resolve(directory, tokenFile);
+    let token = setting(values, 'token');
+    return () => {
+      try {
+        token = readToken(path);
+      } catch (error) {
+        // The file may be in the middle of being replaced. Like kubectl, go on with the token from before.
+        if (token === undefined) throw error;
+      }
+      return {
+        ...certificate,
+        authorization: `Bearer ${token.trim()}`,
+        expiresAt: Date.now() + TOKEN_FILE_LIFE_MS,
+      };
+    };
   }
   const authorization = fixedAuthorization(settings.user);
-  if (values.exec && !authorization && !certificate.cert) return () => runExecPlugin(settings, signal);
-  return () => ({ ...certificate, authorization });
+  if (!values.exec || authorization || certificate.cert) return () => ({ ...certificate, authorization });
+  const policy = loadPluginPolicy(warn);
+  return () => runExecPlugin(settings, policy, signal);
+}
+
+/** The server takes an empty token for none, and the request for somebody else's. */
+function readToken(path: string): string {
+  const token = readNamedFile(path, 'token file').toString().trim();
+  if (token) return token;
+  throw new SafeDeleteError(`The token file ${path} is empty`, [
+    'Log in again, or give a token with --token.',
+  ]);
 }
 
 export function impersonationHeaders({ values }: Entry): Record<string, string | string[]> {
@@ -94,12 +119,17 @@ export function impersonationHeaders({ values }: Entry): Record<string, string |
   if (uid) headers['impersonate-uid'] = asBytes(uid);
   if (groups.length > 0) headers['impersonate-group'] = groups;
   for (const key of Object.keys(field(values, 'as-user-extra') ?? {})) {
-    headers[`impersonate-extra-${encodeURIComponent(key)}`] = texts(listField(values, 'as-user-extra', key));
+    headers[`impersonate-extra-${asHeaderName(key)}`] = texts(listField(values, 'as-user-extra', key));
   }
   const user = setting(values, 'as');
   if (user) return { ...headers, 'impersonate-user': asBytes(user) };
   if (Object.keys(headers).length === 0) return headers;
   throw new SafeDeleteError('A group or a UID cannot be impersonated without a user', ['Add --as USER.']);
+}
+
+/** A header's name cannot hold parentheses, which `encodeURIComponent` leaves. */
+function asHeaderName(key: string): string {
+  return encodeURIComponent(key).replaceAll('(', '%28').replaceAll(')', '%29');
 }
 
 /** Node writes a header as Latin-1, and the server reads it as UTF-8. */

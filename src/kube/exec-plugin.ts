@@ -1,16 +1,23 @@
 import { spawn } from 'node:child_process';
-import { resolve, sep } from 'node:path';
+import { resolve } from 'node:path';
 import { isatty } from 'node:tty';
 import { SafeDeleteError } from '../model/error.js';
-import { field, type Json, type JsonObject, listField, textField } from '../model/object.js';
+import { field, type JsonObject, listField, textField } from '../model/object.js';
 import type { Credential } from './credentials.js';
+import { isPath, locate } from './executable.js';
 import { isSet, setting } from './kubeconfig.js';
+import { allows, type PluginPolicy } from './kuberc.js';
 import type { Settings } from './settings.js';
+import { parseMappings } from './yaml.js';
 
 const VERSIONS = ['client.authentication.k8s.io/v1', 'client.authentication.k8s.io/v1beta1'];
 
 /** Runs the user's exec plugin once. It shares stderr, and stdin if that is a terminal, so it can prompt. */
-export async function runExecPlugin(settings: Settings, signal: AbortSignal): Promise<Credential> {
+export async function runExecPlugin(
+  settings: Settings,
+  policy: PluginPolicy | undefined,
+  signal: AbortSignal,
+): Promise<Credential> {
   const { exec } = settings.user.values;
   const command = setting(exec, 'command');
   const apiVersion = setting(exec, 'apiVersion') ?? '';
@@ -19,6 +26,13 @@ export async function runExecPlugin(settings: Settings, signal: AbortSignal): Pr
       `The versions are ${VERSIONS.join(' and ')}.`,
     ]);
   }
+  const wanted = isPath(command) ? resolve(settings.user.directory, command) : command;
+  const file = locate(wanted);
+  if (policy && !allows(policy, wanted, file)) throw forbidden(file ?? command, policy);
+  const notFound = (): SafeDeleteError =>
+    failure(command, 'was not found', setting(exec, 'installHint') ?? 'Install it on PATH.');
+  if (!file) throw notFound();
+
   const mode = setting(exec, 'interactiveMode');
   const interactive = mode !== 'Never' && isatty(0);
   if (mode === 'Always' && !interactive) throw failure(command, 'needs a terminal, and stdin is not one');
@@ -31,39 +45,32 @@ export async function runExecPlugin(settings: Settings, signal: AbortSignal): Pr
     apiVersion,
     spec: { cluster, interactive },
   });
-  const path =
-    command.includes(sep) || command.includes('/') ? resolve(settings.user.directory, command) : command;
   const args = listField(exec, 'args').map((args) => setting({ args }, 'args') ?? '');
 
-  const output = await new Promise<string>((done, fail) => {
-    const child = spawn(path, args, {
+  const output = await new Promise<Buffer>((done, fail) => {
+    const child = spawn(file, args, {
       env,
       signal,
       stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'],
     });
-    let text = '';
-    child.stdout.setEncoding('utf8').on('data', (chunk: string) => (text += chunk));
+    const chunks: Buffer[] = [];
+    child.stdout.on('data', (chunk: Buffer) => chunks.push(chunk));
     child.on('error', (error: NodeJS.ErrnoException) => {
       child.stdout.destroy();
-      if (error.code !== 'ENOENT') fail(failure(command, `could not be run: ${error.message}`));
-      else fail(failure(command, 'was not found', setting(exec, 'installHint') ?? 'Install it on PATH.'));
+      fail(error.code === 'ENOENT' ? notFound() : failure(command, `could not be run: ${error.message}`));
     });
     child.on('close', (code, killedBy) => {
-      if (code === 0) done(text);
+      if (code === 0) done(Buffer.concat(chunks));
       else fail(failure(command, `failed with ${killedBy ?? `exit code ${code}`}`));
     });
   });
   return parseCredential(output, command, apiVersion);
 }
 
-function parseCredential(output: string, command: string, apiVersion: string): Credential {
-  let answer: Json;
-  try {
-    answer = JSON.parse(output) as Json;
-  } catch {
-    // The parser's message would quote the output, which may be a token.
-    throw failure(command, 'did not print JSON');
-  }
+function parseCredential(output: Buffer, command: string, apiVersion: string): Credential {
+  const [document] = parseMappings(output);
+  if (!document || document.flaw !== undefined) throw failure(command, 'did not print JSON or YAML');
+  const answer = document.values;
   if (textField(answer, 'apiVersion') !== apiVersion) {
     throw failure(command, `did not answer in ${apiVersion}, the version that the kubeconfig asks for`);
   }
@@ -94,6 +101,16 @@ function clusterInfo({ cluster: { values }, endpoint }: Settings): JsonObject {
     'disable-compression': isSet(values, 'disable-compression') || undefined,
     config: field(extension, 'extension') ?? null,
   };
+}
+
+function forbidden(command: string, { path, allowed }: PluginPolicy): SafeDeleteError {
+  return failure(
+    command,
+    `is not allowed by the kuberc ${path}`,
+    allowed.length > 0
+      ? 'If you trust it, add it to credentialPluginAllowlist there.'
+      : 'Its credentialPluginPolicy is DenyAll. Choose a user that needs no plugin, or change that.',
+  );
 }
 
 function failure(command: string, what: string, advice = 'Check that kubectl can log in.'): SafeDeleteError {

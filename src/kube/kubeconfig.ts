@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import { LineCounter, parseDocument } from 'yaml';
 import { messageOf, SafeDeleteError } from '../model/error.js';
 import { field, type Json, type JsonObject } from '../model/object.js';
+import { kubeDirectory } from './home.js';
+import { isMapping, parseMappings } from './yaml.js';
 
 /** A cluster, a user or a context. Its paths are relative to `directory`. */
 export interface Entry {
@@ -68,7 +68,7 @@ export function isSet(values: Json | undefined, key: string): boolean {
 
 function defaultPaths(): string[] {
   const listed = process.env.KUBECONFIG;
-  if (!listed) return [join(homedir(), '.kube', 'config')];
+  if (!listed) return [join(kubeDirectory(), 'config')];
   return [...new Set(listed.split(delimiter).filter(Boolean))];
 }
 
@@ -80,21 +80,9 @@ function readDocument(path: string, required: boolean): JsonObject {
     if (!required && (error as NodeJS.ErrnoException).code === 'ENOENT') return {};
     throw malformed(path, messageOf(error));
   }
-  // PowerShell's `>` writes UTF-16.
-  const text = new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : 'utf-8').decode(bytes);
-  const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, merge: true, uniqueKeys: false, logLevel: 'silent' });
-  // The parser's own messages quote the text, which may be a token.
-  const [error] = document.errors;
-  if (error) throw malformed(path, `line ${lineCounter.linePos(error.pos[0]).line} is not valid YAML`);
-  let value: Json;
-  try {
-    value = (document.toJS() as Json) ?? {};
-  } catch {
-    throw malformed(path, 'its YAML aliases cannot be expanded');
-  }
-  if (!isMapping(value)) throw malformed(path, 'it is not a YAML mapping');
-  return value;
+  const [document] = parseMappings(bytes);
+  if (document?.flaw !== undefined) throw malformed(path, document.flaw);
+  return document?.values ?? {};
 }
 
 function entriesOf(document: JsonObject, section: string, path: string): Map<string, Entry> {
@@ -109,10 +97,6 @@ function entriesOf(document: JsonObject, section: string, path: string): Map<str
     entries.set(name, { values, directory: dirname(resolve(path)) });
   }
   return entries;
-}
-
-function isMapping(value: Json): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 function malformed(path: string, cause: string): SafeDeleteError {

@@ -80,10 +80,12 @@ async function readPages<T>(
       token = undefined;
       continue;
     }
-    // Anything but a list is an error, never an empty list. Go writes an empty one as null.
+    // Anything but a list is an error, never an empty list. Go writes an empty one as null, or leaves it out.
     const page = field(answer.body, 'items');
-    if (page !== null && !Array.isArray(page)) throw requester.error(answer);
-    for (const item of page ?? []) items.push(convert(type, item));
+    const isEmpty =
+      page === null || (page === undefined && textField(answer.body, 'kind') === `${type.kind}List`);
+    if (!isEmpty && !Array.isArray(page)) throw requester.error(answer);
+    for (const item of Array.isArray(page) ? page : []) items.push(convert(type, item));
     onPage?.(Math.max(items.length - reported, 0));
     reported = Math.max(items.length, reported);
     token = textField(answer.body, 'metadata', 'continue');

@@ -39,7 +39,7 @@ export class Resources {
   ): Promise<Answer | 'missing'> {
     const { epoch } = this.requester;
     for (let retries = 0; ; retries++) {
-      const answer = await this.requester.ask(build(this.current(type)));
+      const answer = await this.requester.ask({ ...build(this.current(type)), type });
       if (answer.status !== 404) return answer;
       if (name !== undefined && saysMissing(answer, type.plural, name)) return 'missing';
       const status = statusOf(answer);

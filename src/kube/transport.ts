@@ -2,15 +2,23 @@ import { setMaxListeners } from 'node:events';
 import http from 'node:http';
 import { createGunzip } from 'node:zlib';
 import { SafeDeleteError } from '../model/error.js';
+import type { ResourceType } from '../model/object.js';
 import { createAgent } from './agent.js';
+import type { ConnectionOptions } from './client.js';
 import { type Credential, Credentials, credentialSource, impersonationHeaders } from './credentials.js';
 import { isSet } from './kubeconfig.js';
 import { addressOf } from './proxy.js';
 import { pathPrefix, type Settings } from './settings.js';
+import { parseWarnings } from './warning-header.js';
+
+/** Warnings, or what a proxy adds, can exceed Node's 16 KiB. */
+const MOST_HEADER_BYTES = 1024 * 1024;
 
 export interface Request {
   readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   readonly path: string;
+  /** The type that it reads or writes, if any. */
+  readonly type?: ResourceType;
   readonly accept?: string;
   readonly body?: string;
   readonly gzip?: boolean;
@@ -61,12 +69,17 @@ export class Transport {
 
   constructor(
     readonly settings: Settings,
-    private readonly log?: (line: string) => void,
+    private readonly listeners: Pick<ConnectionOptions, 'log' | 'warn'>,
   ) {
     const { endpoint, cluster, user } = settings;
     setMaxListeners(0, this.closed);
-    this.credentials = new Credentials(credentialSource(settings, this.closed));
-    this.target = { ...addressOf(endpoint.url), protocol: endpoint.url.protocol };
+    const warn = (text: string): void => listeners.warn?.({ text });
+    this.credentials = new Credentials(credentialSource(settings, this.closed, warn));
+    this.target = {
+      ...addressOf(endpoint.url),
+      protocol: endpoint.url.protocol,
+      maxHeaderSize: MOST_HEADER_BYTES,
+    };
     this.prefix = pathPrefix(endpoint);
     this.headers = {
       host: endpoint.url.host,
@@ -119,6 +132,7 @@ export class Transport {
       const { statusCode: status = 0, headers } = response;
       this.reached = true;
       this.readClock(headers.date);
+      if (headers.warning) this.reportWarnings(request, response.headersDistinct.warning ?? []);
       if (status !== 401) this.credentials.accepted(credential);
       response.on('error', cancel);
       const body = headers['content-encoding'] === 'gzip' ? gunzip(response, cancel) : response;
@@ -183,8 +197,13 @@ export class Transport {
     if (offset > (this.clockOffset ?? -Infinity)) this.clockOffset = offset;
   }
 
+  private reportWarnings({ method, type }: Request, headers: readonly string[]): void {
+    for (const text of parseWarnings(headers))
+      this.listeners.warn?.({ text, request: type && { method, type } });
+  }
+
   private record({ method, path }: Request, outcome: string | number, started: number): void {
-    this.log?.(
+    this.listeners.log?.(
       `${method} ${this.settings.info.server}${path} ${outcome} in ${Math.round(performance.now() - started)}ms`,
     );
   }

@@ -63,7 +63,7 @@ export async function watch(
     else if (type !== 'BOOKMARK') follower.changed(toObject(scope.type, body));
   };
   const { reply, cancel } = transport.send(
-    { method: 'GET', path, accept: ACCEPT_METADATA },
+    { method: 'GET', path, type: scope.type, accept: ACCEPT_METADATA },
     credential,
     { ms: timeoutSeconds * 1000 + GRACE_MS, total: false },
     splitLines(onLine),

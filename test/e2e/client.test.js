@@ -177,6 +177,25 @@ describe('the client', () => {
     expect(headers['accept-encoding']).to.equal('gzip');
   });
 
+  it('lists a server that sends whole objects, or leaves out the items of an empty list', async () => {
+    const query = { type: typeOf(Stable), namespace };
+    await api.create(Stable('a', { namespace }));
+    const { objects } = await client.list(query);
+    const answerOnce = (body) => proxy.inject({ verb: 'list' }, ({ answer }) => answer(200, body));
+
+    proxy.inject(
+      { verb: 'list' },
+      faults.after((request) => (request.headers.accept = 'application/json')),
+    );
+    expect((await client.list(query)).objects)
+      .to.have.length(1)
+      .and.deep.equal(objects);
+    answerOnce({ kind: 'StableList', metadata: {} });
+    expect((await client.list(query)).objects).to.deep.equal([]);
+    answerOnce({ kind: 'Status', status: 'Success' });
+    expect((await failureOf(client.list(query))).message).to.include('not as a Kubernetes API server does');
+  });
+
   it('reuses a bounded number of connections', async () => {
     const object = await create(ConfigMap('a', { namespace }));
 

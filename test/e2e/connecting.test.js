@@ -10,8 +10,12 @@ import {
   ClusterRole,
   ClusterRoleBinding,
   ConfigMap,
+  customType,
+  Deployment,
   grant,
   KEYS,
+  Namespace,
+  Secret,
   sleep,
   useCluster,
 } from '../support/index.js';
@@ -22,11 +26,23 @@ const preload = (name) => `--import=${new URL(`../support/preload/${name}.js`, i
 const text = (path) => readFileSync(path, 'utf8');
 const base64 = (content) => Buffer.from(content).toString('base64');
 
+/** Passes a request on, and gives its response these Warning headers. */
+const withWarnings =
+  (...warning) =>
+  async ({ forward, response }) => {
+    const upstream = await forward();
+    upstream.pipe(response.writeHead(upstream.statusCode, { ...upstream.headers, warning }));
+  };
+
+const DEPRECATION = 'Relic is deprecated; use Novelty';
+const Relic = customType('old.example.com', 'Relic');
+Object.assign(Relic.crd.spec.versions[0], { deprecated: true, deprecationWarning: DEPRECATION });
+
 describe('connecting, beside kubectl', () => {
   let certificate, lab, admin, limited;
   const cluster = useCluster(async () => {
     certificate = await createClientCertificate('limited');
-    return { audit: true, apiServerFlags: [`--client-ca-file=${certificate.ca}`] };
+    return { audit: true, crds: [Relic], apiServerFlags: [`--client-ca-file=${certificate.ca}`] };
   });
   const { api } = cluster;
   const both = (setup, expected) => sideBySide(cluster, setup, expected);
@@ -122,6 +138,16 @@ describe('connecting, beside kubectl', () => {
       await both({ files: config(), args: [`--token=${limited.token}`] }, { user: 'limited' });
     });
 
+    it('are the token while the token file is missing, and never an empty file', async () => {
+      await both({ files: config({ user: { ...limited, tokenFile: 'missing' } }) }, { user: 'limited' });
+      const user = {
+        tokenFile: 'token',
+        'client-certificate': certificate.cert,
+        'client-key': certificate.key,
+      };
+      await both({ files: { ...config({ user }), token: '' } }, /token file \S+ is empty/);
+    });
+
     it('are read again from a token file that was replaced', async () => {
       const proxy = await startFaultProxy(cluster);
       const home = writeFiles({
@@ -147,6 +173,13 @@ describe('connecting, beside kubectl', () => {
       await both({ files: config(), args }, { as });
       await both({ files: config({ user: { ...admin, as: 'zoë', 'as-groups': as.groups } }) }, { as });
       await both({ files: config(), args: ['--as-group=system:masters'] }, /without a user/);
+    });
+
+    it('can impersonate a UID and extra fields, and --as-group replaces the groups', () => {
+      const extra = { 'example.com/scope (a%)': ['read', 'write'] };
+      const user = { ...admin, as: 'me', 'as-uid': '7', 'as-groups': ['old'], 'as-user-extra': extra };
+      const as = { username: 'me', uid: '7', groups: ['system:masters', 'system:authenticated'], extra };
+      return both({ files: config({ user }), args: ['--as-group=system:masters'] }, { as });
     });
   });
 
@@ -190,6 +223,59 @@ describe('connecting, beside kubectl', () => {
     it('can give a client certificate', () => {
       const answer = { clientCertificateData: text(certificate.cert), clientKeyData: text(certificate.key) };
       return both({ files: plugin([answer]) }, { user: 'limited' });
+    });
+
+    it('can answer in YAML, or in JSON with tabs', async () => {
+      const answer = {
+        apiVersion: 'client.authentication.k8s.io/v1',
+        kind: 'ExecCredential',
+        status: limited,
+      };
+      for (const content of [answer, JSON.stringify(answer, undefined, '\t')]) {
+        const files = { ...plugin([]), 'bin/login': '#!/bin/sh\ncat answer\n', answer: content };
+        await both({ files }, { user: 'limited' });
+      }
+    });
+
+    it("is looked for on the user's PATH: not on the one that it is given, nor in the working directory", async () => {
+      const script = (name) =>
+        `#!/bin/sh\necho '${JSON.stringify({ apiVersion: 'client.authentication.k8s.io/v1', kind: 'ExecCredential', status: { token: cluster.tokens[name] } })}'\n`;
+      const tools = writeFiles({ 'mine/sign-in': script('limited'), 'other/sign-in': script('admin') });
+      const env = [{ name: 'PATH', value: join(tools, 'other') }];
+      const files = plugin([], { command: 'sign-in', env });
+      await both({ files, env: { PATH: join(tools, 'mine') } }, { user: 'limited' });
+      await both({ files: { ...files, 'sign-in': script('admin') }, env: { PATH: '.' } }, /was not found/);
+    });
+
+    // kubectl is left out: it has the policy only from 1.35.
+    it('runs only if the kuberc allows it, for completion too', async () => {
+      const target = await api.create(ConfigMap('guarded'));
+      const run = async (args, policy, exit) => {
+        const home = writeFiles(plugin([admin]));
+        const kuberc = { apiVersion: 'kubectl.config.k8s.io/v1beta1', kind: 'Preference', ...policy(home) };
+        const env = { KUBERC: join(writeFiles({ kuberc }), 'kuberc') };
+        const result = await cluster.run(args, { home, kubeconfig: 'config', env, exit });
+        return { said: result.stderr.replace(/\s+/g, ' '), runs: runsIn(result).length };
+      };
+      const COMPLETE = ['__complete', 'configmap', ''];
+      const denyAll = () => ({ credentialPluginPolicy: 'DenyAll' });
+      const allow = (path) => (home) => ({
+        credentialPluginPolicy: 'Allowlist',
+        credentialPluginAllowlist: [{ command: join(home, path) }],
+      });
+
+      for (const policy of [denyAll, allow('other/login')]) {
+        const { said, runs } = await run('configmap guarded --yes', policy, 1);
+        expect(said).to.match(/credential plugin "\S+bin\/login" is not allowed by the kuberc/);
+        expect(runs).to.equal(0);
+      }
+      expect(await run(COMPLETE, denyAll)).to.include({ runs: 0 });
+      expect(await run(COMPLETE, allow('bin/login'))).to.include({ runs: 1 });
+      expect(await run(`configmap guarded --dry-run --token=${admin.token}`, denyAll, 0)).to.include({
+        runs: 0,
+      });
+      expect(await run('configmap guarded --yes', allow('bin/login'), 0)).to.include({ runs: 1 });
+      expect(await api.exists(target)).to.equal(false);
     });
 
     it('does not run under --token', () =>
@@ -340,6 +426,75 @@ describe('connecting, beside kubectl', () => {
       await both({ files, env: { ...env, NO_PROXY: 'example.invalid, 0.0.0.0/8' } });
       await both({ files: config(), env });
       expect(proxy.tunnels).to.deep.equal([]);
+    });
+  });
+
+  describe("the server's warnings", () => {
+    const warningsIn = ({ stderr }) => stderr.match(/(?<=^Warning: ).*/gm) ?? [];
+
+    it("are shown once, and beside the JSON, for a root's deprecated type", async () => {
+      const namespace = await cluster.namespace();
+      await api.createAll(['a', 'b', 'c', 'd'].map((name) => Relic(name, { namespace })));
+
+      const theirs = await cluster.kubectl(`delete relic a b -n ${namespace}`, { exit: 0 });
+      const ours = await cluster.run(`relic c d -n ${namespace} --yes -o json`, { exit: 0 });
+
+      expect(warningsIn(ours)).to.deep.equal(warningsIn(theirs)).and.deep.equal([DEPRECATION]);
+      expect(JSON.stringify(ours.json)).not.to.include(DEPRECATION);
+    });
+
+    it('are not shown for a type that was only scanned or reached, nor for a hold', async () => {
+      const namespace = await cluster.namespace();
+      const labels = { 'pod-security.kubernetes.io/warn': 'restricted' };
+      await api.patch(Namespace(namespace), { metadata: { labels } });
+      for (const name of ['theirs', 'ours']) {
+        await api.create(Relic(name, { controller: await api.create(Deployment(name, { namespace })) }));
+      }
+      const patched = await cluster.kubectl(`annotate deployment theirs a=b -n ${namespace}`, { exit: 0 });
+      expect(warningsIn(patched).join()).to.include('would violate PodSecurity');
+
+      const theirs = await cluster.kubectl(`delete deployment theirs -n ${namespace}`, { exit: 0 });
+      const ours = await cluster.run(`deployment ours -n ${namespace} --yes`, { exit: 0 });
+
+      expect(ours.stderr).to.include('Relic');
+      expect(warningsIn(ours)).to.deep.equal(warningsIn(theirs)).and.deep.equal([]);
+    });
+
+    it('are read as kubectl reads them, on discovery and on a delete, however long', async () => {
+      const proxy = await startFaultProxy(cluster);
+      const long = 'x'.repeat(20_000);
+      const escaped = Buffer.from('299 - "zoë said \\"no\\", twice", 110 - "stale"').toString('latin1');
+      proxy.inject({ verb: 'discover' }, withWarnings('299 - "log in again soon"'), Infinity);
+      proxy.inject({ verb: 'delete' }, withWarnings(escaped, 'malformed', `299 - "${long}"`), Infinity);
+
+      await both({
+        files: config({ server: { server: proxy.server } }),
+        afterEach: (result) =>
+          expect(warningsIn(result)).to.deep.equal(['log in again soon', 'zoë said "no", twice', long]),
+      });
+    });
+
+    it("are shown for a member's delete, as plain text above the live view", async () => {
+      const namespace = await cluster.namespace();
+      const root = await api.create(ConfigMap('root', { namespace }));
+      const slow = await api.create(Secret('slow', { controller: root, finalizers: ['example.com/slow'] }));
+      const proxy = await startFaultProxy(cluster);
+      const warn = withWarnings(Buffer.from('299 - "in use\u009b2J\u202e"').toString('latin1'));
+      let terminal;
+      const inLiveView = async (exchange) => {
+        await terminal.untilOutput('Deleting: ');
+        await warn(exchange);
+      };
+      proxy.inject({ verb: 'delete', resource: 'secrets', dryRun: false }, inLiveView);
+
+      terminal = cluster.terminal(`configmap root -n ${namespace} --yes`, { kubeconfig: proxy.kubeconfig });
+      await terminal.untilOutput('Warning: ');
+      await api.patch(slow, { metadata: { finalizers: null } });
+
+      const { code, raw } = await terminal.done;
+      expect(code).to.equal(0);
+      const ERASED_LINE = '\x1b[A\x1b[K';
+      expect(raw).to.include(`${ERASED_LINE}Warning: in use\\u009b2J\\u202e\r\n`);
     });
   });
 

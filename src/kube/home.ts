@@ -1,0 +1,26 @@
+import { existsSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+
+const OWNER_MAY_WRITE = 0o200;
+
+/** kubectl's `.kube`. `os.homedir()` can name another directory, with another cluster in it. */
+export function kubeDirectory(env = process.env, platform = process.platform): string {
+  return join((platform === 'win32' ? windowsHome(env) : env.HOME) ?? '', '.kube');
+}
+
+/** The first with a kubeconfig. Failing that kubectl tries them in another order, for one that it could write to. */
+function windowsHome({ HOME, HOMEDRIVE, HOMEPATH, USERPROFILE }: NodeJS.ProcessEnv): string | undefined {
+  const onDrive = HOMEDRIVE && HOMEPATH && HOMEDRIVE + HOMEPATH;
+  const existing = [HOME, USERPROFILE, onDrive].filter((home): home is string => !!home && existsSync(home));
+  return (
+    [HOME, onDrive, USERPROFILE].find((home) => home && existsSync(join(home, '.kube', 'config'))) ??
+    existing.find(isWritableDirectory) ??
+    existing[0] ??
+    (HOME || USERPROFILE || onDrive)
+  );
+}
+
+function isWritableDirectory(path: string): boolean {
+  const stats = statSync(path);
+  return stats.isDirectory() && (stats.mode & OWNER_MAY_WRITE) !== 0;
+}
