@@ -7,6 +7,7 @@ import type { Plan, Refusal } from '../model/plan.js';
 import type { Selection } from '../model/target.js';
 import type { PlanRequest } from '../plan/request.js';
 import { notFoundError } from '../targets/not-found.js';
+import { aggregatedWarnings } from './aggregated.js';
 import type { Choice } from './roots.js';
 import type { Stages } from './stages.js';
 
@@ -17,9 +18,10 @@ export async function review(
   first: Survey,
 ): Promise<{ request: PlanRequest; shown: Survey }> {
   const { saved } = choice;
-  const [{ request, survey, refusals }, warnings] = await Promise.all([
+  const [{ request, survey, refusals }, ...warnings] = await Promise.all([
     foresee(preflightOf(stages), choice.request, first),
     stages.diagnoser.warnings(first.plan),
+    aggregatedWarnings(stages, first.plan),
   ]);
   const { plan } = survey;
   const uncovered = saved
@@ -29,7 +31,12 @@ export async function review(
   const reviewed = {
     ...plan,
     refusals: [...plan.refusals, ...uncovered, ...refusals, ...(nothing?.refusals ?? [])],
-    warnings: [...plan.warnings, ...warnings, ...(nothing?.warnings ?? []), ...leftHolds(stages, plan)],
+    warnings: [
+      ...plan.warnings,
+      ...warnings.flat(),
+      ...(nothing?.warnings ?? []),
+      ...leftHolds(stages, plan),
+    ],
   };
   return { request, shown: { ...survey, plan: reviewed } };
 }

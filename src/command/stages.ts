@@ -6,6 +6,7 @@ import { survey, type Survey } from '../execute/survey.js';
 import { saveCopy } from '../files/copy.js';
 import type { ConnectionOptions, Discovery, KubeClient } from '../kube/client.js';
 import { connect } from '../kube/connect.js';
+import { throughViews } from '../kube/views.js';
 import type { JsonObject, KubeObject } from '../model/object.js';
 import type { Options } from '../model/options.js';
 import type { RuleSet } from '../model/rules.js';
@@ -51,7 +52,7 @@ export async function wireStages(
   const rules = await loadRules(options.rules, config);
   const log = options.verbosity > 0 ? (line: string): void => ui.note(line) : undefined;
   const warnings = filterWarnings((text) => ui.note(`Warning: ${text}`));
-  const client = await connect({ ...connection, log, warn: warnings.hear });
+  const client = throughViews(await connect({ ...connection, log, warn: warnings.hear }), rules.views);
   const discovery = await client.discover().catch((error: unknown) => {
     client.close();
     throw error;

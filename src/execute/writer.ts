@@ -91,7 +91,7 @@ export class Writer {
     }
   }
 
-  private async mark({ object, version, whole }: Write & { type: 'mark' }): Promise<WriteResult> {
+  private async mark({ object, version, whole, orphan }: Write & { type: 'mark' }): Promise<WriteResult> {
     const { client, inventory, gracePeriodSeconds } = this.setup;
     const anyVersion = version === undefined;
     const beforeRetry = (cause: Error): void => {
@@ -101,7 +101,7 @@ export class Writer {
     const response = await client
       .delete(
         { ...object, resourceVersion: version ?? object.resourceVersion },
-        { gracePeriodSeconds, anyVersion, beforeRetry },
+        { gracePeriodSeconds, anyVersion, orphan, beforeRetry },
       )
       .catch((error: unknown) => {
         if (error instanceof NeedsNewRead) return 'conflict' as const;

@@ -151,7 +151,13 @@ export function savedRoots(
   saved: SavedPlan,
   types: readonly ResourceType[],
 ): (ObjectRef & { uid?: string })[] {
-  const served = new Map(types.toReversed().map((type) => [`${type.group}/${type.kind}`, type]));
+  const served = new Map(
+    types
+      .toReversed()
+      .flatMap((type) =>
+        [type, ...(type.views ?? [])].map(({ group, kind }) => [`${group}/${kind}`, type] as const),
+      ),
+  );
   const crdGroups = saved.objects.flatMap(({ kind, name, action }) =>
     kind === 'CustomResourceDefinition' && action === 'delete' ? [name.slice(name.indexOf('.') + 1)] : [],
   );

@@ -90,6 +90,8 @@ export interface DeleteOptions extends WriteOptions {
   /** Pins it to the UID alone, as a dry run always is. */
   readonly anyVersion?: boolean;
   readonly gracePeriodSeconds?: number;
+  /** The garbage collector is to detach its dependents. */
+  readonly orphan?: boolean;
 }
 
 /** One step of a JSON Patch. A `test` for null passes where the key is absent. */
@@ -114,7 +116,7 @@ export interface KubeClient {
   getWhole(ref: ObjectRef): Promise<WholeObject | undefined>;
   /** Reports every change after `resourceVersion` (without one: lists first) until the signal aborts. */
   follow(scope: Scope, resourceVersion: string | undefined, follower: Follower, signal: AbortSignal): void;
-  /** With Background propagation. Gives the object where the server returned it, as it does one that remains. */
+  /** With Background propagation, unless `orphan` is set. Gives the object where the server returned it, as it does one that remains. */
   delete(object: KubeObject, options?: DeleteOptions): Promise<KubeObject | 'gone' | 'conflict'>;
   /** A JSON Patch, led by a test of the UID. */
   patch(

@@ -5,6 +5,7 @@ import {
   type Json,
   type JsonObject,
   type KubeObject,
+  nameKey,
   type ResourceType,
   typeName,
 } from '../model/object.js';
@@ -30,17 +31,22 @@ export function toObject(type: ResourceType, body: Json | undefined): KubeObject
   if (typeof metadata?.name !== 'string') {
     throw new ApiError(`The server sent something that is not one of ${typeName(type)}`, 0);
   }
+  const { name, uid = '' } = metadata;
+  const namespace = metadata.namespace || undefined;
+  const hasOwnUid = uid !== '' && !type.partOf;
   return {
     type,
-    namespace: metadata.namespace || undefined,
-    name: metadata.name,
-    uid: metadata.uid ?? '',
+    namespace,
+    name,
+    uid: hasOwnUid ? uid : `${uid}/${nameKey({ type, namespace, name })}`,
+    ...(!hasOwnUid && { serverUid: uid }),
     resourceVersion: metadata.resourceVersion ?? '',
     generateName: metadata.generateName,
     labels: metadata.labels ?? NO_ENTRIES,
     annotations: metadata.annotations ? withoutCopies(metadata.annotations) : NO_ENTRIES,
-    owners: metadata.ownerReferences ?? NO_ITEMS,
-    finalizers: metadata.finalizers ?? NO_ITEMS,
+    // A part may repeat those of the whole.
+    owners: (!type.partOf && metadata.ownerReferences) || NO_ITEMS,
+    finalizers: (!type.partOf && metadata.finalizers) || NO_ITEMS,
     creationTimestamp: metadata.creationTimestamp ?? undefined,
     deletionTimestamp: metadata.deletionTimestamp ?? undefined,
     deletionGracePeriodSeconds: metadata.deletionGracePeriodSeconds,

@@ -43,6 +43,7 @@ export class Resources {
       if (answer.status !== 404) return answer;
       if (name !== undefined && saysMissing(answer, type.plural, name)) return 'missing';
       const status = statusOf(answer);
+      if (type.partOf && textField(status, 'details', 'kind') === type.partOf.plural) return 'missing';
       if (isDenial(status) || textField(status, 'details', 'name')) return answer;
 
       this.requester.check(epoch);

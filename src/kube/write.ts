@@ -23,9 +23,9 @@ export function deleteObject(
   object: KubeObject,
   options: DeleteOptions,
 ): Promise<Written> {
-  const { uid, resourceVersion } = object;
+  const { serverUid: uid = object.uid, resourceVersion } = object;
   const content: V1DeleteOptions = {
-    propagationPolicy: 'Background',
+    propagationPolicy: options.orphan ? 'Orphan' : 'Background',
     gracePeriodSeconds: options.gracePeriodSeconds,
     preconditions: options.dryRun || options.anyVersion ? { uid } : { uid, resourceVersion },
     // A DELETE that has a body ignores `dryRun` in its query, and really deletes.
@@ -64,7 +64,7 @@ async function write(
 ): Promise<Written> {
   const { namespace, name } = object;
   // To the server an empty pin means "whatever is there".
-  if (!object.uid || !object.resourceVersion) {
+  if (!(object.serverUid ?? object.uid) || !object.resourceVersion) {
     throw new ApiError(`${objectName(object)} has no UID or resourceVersion to pin a write to`, 0);
   }
   const answer = await resources.ask(object.type, name, (type) => ({

@@ -35,6 +35,10 @@ export interface ResourceType extends GroupKind {
   readonly categories: readonly string[];
   readonly namespaced: boolean;
   readonly verbs: readonly string[];
+  /** Other types that serve these very objects. They are not among the discovered types themselves. */
+  readonly views?: readonly ResourceType[];
+  /** Each object is a part of an object of that type, and has its UID. */
+  readonly partOf?: ResourceType;
 }
 
 export interface OwnerReference {
@@ -55,7 +59,10 @@ export interface ObjectRef {
 
 /** An object's metadata. It never holds the last-applied annotation, which can carry a Secret's data. */
 export interface KubeObject extends ObjectRef {
+  /** Unique among all objects. It is made up where the server's is not. */
   readonly uid: string;
+  /** Present where `uid` is made up: what the server gave, which is another object's UID, or empty. */
+  readonly serverUid?: string;
   readonly resourceVersion: string;
   readonly generateName?: string;
   readonly labels: Readonly<Record<string, string>>;
@@ -75,6 +82,13 @@ export const CRD: GroupKind = { group: 'apiextensions.k8s.io', kind: 'CustomReso
 
 export function isKind(object: ObjectRef, { group, kind }: GroupKind): boolean {
   return object.type.kind === kind && object.type.group === group;
+}
+
+/** Whether a reference with this kind and group means the type, or a view of it. What it leaves out fits. */
+export function answersTo(type: ResourceType, { group, kind }: Partial<GroupKind>): boolean {
+  const fits = (one: GroupKind): boolean =>
+    (kind ?? one.kind) === one.kind && (group ?? one.group) === one.group;
+  return fits(type) || (type.views?.some(fits) ?? false);
 }
 
 /** A Namespace or a CRD: marking one destroys its contents at once. */
@@ -102,7 +116,7 @@ export function refersTo(reference: OwnerReference, owner: KubeObject): boolean 
   if (!isFormer(owner)) return reference.uid === owner.uid;
   return (
     reference.name === owner.name &&
-    isKind(owner, { group: groupOf(reference.apiVersion), kind: reference.kind })
+    answersTo(owner.type, { group: groupOf(reference.apiVersion), kind: reference.kind })
   );
 }
 
@@ -117,6 +131,11 @@ export function isHeld(object: Pick<KubeObject, 'finalizers'>): boolean {
 /** Every finalizer but the hold. */
 export function ownFinalizers(object: KubeObject): string[] {
   return object.finalizers.filter((finalizer) => finalizer !== HOLD);
+}
+
+/** The garbage collector honours a dependent's `orphan` finalizer. `kubectl delete` takes it off what it deletes. */
+export function orphansDependents(object: KubeObject, isRoot: boolean): boolean {
+  return object.finalizers.includes('orphan') && (!isRoot || isMarked(object));
 }
 
 /** `foregroundDeletion` waits for the dependents, so they must not wait for it in turn. */

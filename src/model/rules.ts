@@ -120,8 +120,17 @@ export interface RuleMatcher {
   advice(membership: Membership): RuleAdvice;
 }
 
+/** `views`: a type that has no objects of its own. */
+export interface TypeView {
+  readonly view: GroupKind;
+  readonly of: GroupKind;
+  /** Its objects are parts of the other type's, and not those objects themselves. */
+  readonly part: boolean;
+}
+
 /** Every loaded pack. */
 export interface RuleSet {
+  readonly views: readonly TypeView[];
   on(snapshot: Snapshot): RuleMatcher;
   finalizer(name: string): FinalizerFacts | undefined;
   /** Runs nothing itself, but others need it: the last tier. */

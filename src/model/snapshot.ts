@@ -49,8 +49,8 @@ export interface Snapshot {
   withinReachOf(ref: ObjectRef): readonly KubeObject[];
   /** The objects whose owner references name this one. For a former object: only those that dangle. */
   dependentsOf(owner: KubeObject): readonly KubeObject[];
-  /** `gone` only where a read has proved it. */
-  ownerOf(dependent: KubeObject, reference: OwnerReference): KubeObject | 'gone' | 'unknown';
+  /** `gone` only where a read has proved it. Of an `unserved` kind, the collector cannot tell either. */
+  ownerOf(dependent: KubeObject, reference: OwnerReference): KubeObject | 'gone' | 'unserved' | 'unknown';
   /**
    * The whole object, which costs a request. A Secret comes without its data. `part` is what the caller takes from
    * it: by default, all but the metadata and the status.

@@ -53,7 +53,7 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
   const detached = census.kept.filter(({ detachFrom }) => detachFrom.length > 0).map(({ object }) => object);
   const denied = (verb: 'delete' | 'patch', objects: readonly KubeObject[]): Set<string> =>
     new Set(objects.filter((object) => !snapshot.may(verb, object)).map(({ uid }) => uid));
-  const undeletable = denied('delete', live);
+  const undeletable = denied('delete', [...live, ...detached]);
   const unpatchable = denied('patch', [...live, ...detached]);
   const { foreseen = {} } = request;
   const deadWebhooks = new Set(live.map(({ uid }) => uid).filter((uid) => foreseen.deadWebhooks?.has(uid)));

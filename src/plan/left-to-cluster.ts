@@ -27,6 +27,7 @@ export interface LeftToCluster {
 const REGENERATED: Reason = { text: 'it would be made again' };
 const OWN_RIGHTS: Reason = { text: 'your right to delete the Namespace may rest on it' };
 const FORBIDDEN: Reason = { text: 'you may not delete it' };
+const NO_UID: Reason = { text: 'it has no UID to pin a delete to' };
 
 export function leaveToCluster(steps: Steps, findings: Findings, tree: Tree, ruled: Ruled): LeftToCluster {
   const { census, rules, request, undeletable } = findings;
@@ -64,7 +65,7 @@ export function leaveToCluster(steps: Steps, findings: Findings, tree: Tree, rul
           steps.beforeMark(steps.at(owner, 'gone'), object, Strength.Fact, FORBIDDEN);
         }
       } else if (container) {
-        goWithContainer(container, FORBIDDEN);
+        goWithContainer(container, object.serverUid === '' ? NO_UID : FORBIDDEN);
       } else if (ruled.controlled.has(uid)) {
         reasons.set(uid, FORBIDDEN);
       } else {
@@ -146,6 +147,12 @@ function missingRights(objects: readonly KubeObject[], cluster: ClusterInfo): Re
     if (!first) return [];
     const type = typeName(first.type);
     const which = objectName(first) + (others.length > 0 ? ` and ${others.length} more` : '');
+    if (first.serverUid === '') {
+      return {
+        message: `${which} has no UID, so a delete could hit another object of that name`,
+        fix: `Delete it by name: ${kubectl(cluster, first.namespace, 'delete', `${type}/${first.name}`)}`,
+      };
+    }
     const check = kubectl(cluster, first.namespace, 'auth', 'can-i', 'delete', type);
     return {
       message: `You may not delete ${type}${first.namespace ? ` in namespace ${first.namespace}` : ''} (${which})`,

@@ -1,5 +1,16 @@
 import { append, reachable } from '../model/collections.js';
-import { asGone, isHeld, isKind, isMarked, objectName, type KubeObject } from '../model/object.js';
+import {
+  asGone,
+  isFormer,
+  isHeld,
+  isKind,
+  isMarked,
+  objectName,
+  orphansDependents,
+  refersTo,
+  type KubeObject,
+  type OwnerReference,
+} from '../model/object.js';
 import type { Kept, Reason, Refusal } from '../model/plan.js';
 import type { Membership, RuleKeep, RuleMatcher } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
@@ -98,7 +109,7 @@ function reachFrom(
 
 function listKept(
   snapshot: Snapshot,
-  { members, linksTo }: Reach,
+  { members, linksTo, roots: rootUids }: Reach,
   roots: readonly KubeObject[],
   staying: ReadonlyMap<string, readonly Reason[]>,
 ): Kept[] {
@@ -110,7 +121,12 @@ function listKept(
     const anchored = object.owners.some(
       (owner) => owner.uid !== uid && !members.has(owner.uid) && snapshot.ownerOf(object, owner) !== 'gone',
     );
-    const detachFrom = link && !anchored ? object.owners.map((owner) => owner.uid) : [];
+    const isOrphaning = (uid: string): boolean => {
+      const owner = members.get(uid);
+      return owner !== undefined && !owner.gone && orphansDependents(owner, rootUids.has(uid));
+    };
+    const detachFrom =
+      link && !anchored ? object.owners.map((owner) => owner.uid).filter((owner) => !isOrphaning(owner)) : [];
     kept.set(uid, { object, parent: link?.from.uid, reasons, detachFrom });
   }
   for (const { object: owner } of kept.values()) {
@@ -141,7 +157,11 @@ class Judge {
     if (this.overriding.has(object.uid)) return this.isNamedByKeepFlag(object) ? [KEEP_FLAG] : [];
     const shown = this.request.progress?.kept.get(object.uid);
     if (shown) return shown;
-    const reasons = [...this.protections(object, reach), ...this.sharedOwnership(object, reach)];
+    const reasons = [
+      ...this.protections(object, reach),
+      ...this.sharedOwnership(object, reach),
+      ...this.orphaning(object, reach),
+    ];
     return reasons.length === 0 && this.isUnplanned(object, reach) ? [UNPLANNED] : reasons;
   }
 
@@ -227,11 +247,24 @@ class Judge {
       .filter(({ inheritable }) => !inheritable || !isInherited(inheritable));
   }
 
-  /** An owner that cannot be read counts as alive. */
-  private outsideOwners(object: KubeObject, { members }: Reach): string[] {
-    return object.owners
-      .filter((owner) => !members.has(owner.uid) && this.snapshot.ownerOf(object, owner) !== 'gone')
-      .map(({ kind, name }) => `${kind}/${name}`);
+  /** An owner that cannot be read counts as alive, as it does to the garbage collector. */
+  private outsideOwners(object: KubeObject, { members, linksTo }: Reach): string[] {
+    const isNamed = (owner: OwnerReference): boolean =>
+      linksTo.get(object.uid)?.some(({ from }) => isFormer(from) && refersTo(owner, from)) ?? false;
+    return object.owners.flatMap((owner) => {
+      const found = members.has(owner.uid) ? 'gone' : this.snapshot.ownerOf(object, owner);
+      if (found === 'gone' || (found === 'unserved' && isNamed(owner))) return [];
+      return `${owner.kind}/${owner.name}${found === 'unserved' ? ', whose kind is not served' : ''}`;
+    });
+  }
+
+  /** The garbage collector would detach it from this owner, which is still alive when its other owners go. */
+  private orphaning(object: KubeObject, { linksTo, roots }: Reach): Reason[] {
+    const owner = linksTo
+      .get(object.uid)
+      ?.find(({ via, from }) => via === 'owner' && orphansDependents(from, roots.has(from.uid)))?.from;
+    if (!owner || roots.has(object.uid)) return [];
+    return [{ text: `its owner ${objectName(owner)} has the orphan finalizer` }];
   }
 
   /** A late arrival joins only where a member owns it, or it replaces a planned dependent. */

@@ -36,7 +36,7 @@ function refuses({ severity, object }: RuleBlock, { request }: Findings): boolea
 /** A live controller adopts a detached object again, so detaching needs an owner that is marked and still there. */
 function cannotDetach(
   { object, detachFrom }: Kept,
-  { census, unholdable, unpatchable, request }: Findings,
+  { census, unholdable, unpatchable, undeletable, request }: Findings,
 ): Refusal[] {
   const refusal = (why: string): Refusal[] => [
     {
@@ -47,11 +47,15 @@ function cannotDetach(
   if (detachFrom.length === 0 || isMarked(object)) return [];
   if (unpatchable.has(object.uid)) return refusal('you may not patch it');
   const denial = request.foreseen?.denied?.detach?.get(object.uid);
-  if (denial) return refusal(`${denial.by} does not let its owner references be removed (${denial.message})`);
+  if (denial) {
+    const needs = undeletable.has(object.uid) ? '. That can need the right to delete it' : '';
+    return refusal(`${denial.by} does not let its owner references be removed (${denial.message})${needs}`);
+  }
   for (const uid of detachFrom) {
     const owner = census.members.get(uid);
     const why = unholdable.get(uid);
-    if (owner && why && !isHeld(owner))
+    // Stopping a run saves nothing from an owner that is marked already, while going on may detach it in time.
+    if (owner && why && !isHeld(owner) && !(request.progress && isMarked(owner)))
       return refusal(`its owner ${objectName(owner)} takes no hold, as ${why}`);
   }
   return [];

@@ -21,17 +21,28 @@ export function glob(pattern: string): (text: string) => boolean {
   return pieces.length === 1 ? (text) => text === pattern : (text) => fitsPieces(pieces, text);
 }
 
-/** `Kind.group`. Without a group it is the core group, except that `*` alone is every type. */
-export function kindMatcher(patterns: readonly string[]): (type: GroupKind) => boolean {
+/** `Kind.group`. Without a group it is the core group. */
+export function parseKind(text: string): GroupKind {
+  const [kind = '', ...group] = text.split('.');
+  return { kind, group: group.join('.') };
+}
+
+type Viewed = GroupKind & { readonly views?: readonly GroupKind[] };
+
+/** `*` alone is every type. A pattern that spells out the group of a view fits the type behind that view. */
+export function kindMatcher(patterns: readonly string[]): (type: Viewed) => boolean {
   const tests = patterns.map((pattern) => {
-    const [kind = '', ...group] = (pattern === '*' ? '*.*' : pattern).split('.');
-    return { kind: glob(kind), group: glob(group.join('.')) };
+    const { kind, group } = parseKind(pattern === '*' ? '*.*' : pattern);
+    const [fitsKind, fitsGroup] = [glob(kind), glob(group)];
+    return (type: Viewed): boolean =>
+      (fitsKind(type.kind) && fitsGroup(type.group)) ||
+      (type.views?.some((view) => fitsKind(view.kind) && view.group === group) ?? false);
   });
   const known = new WeakMap<GroupKind, boolean>();
   return (type) => {
     let matches = known.get(type);
     if (matches === undefined) {
-      matches = tests.some(({ kind, group }) => kind(type.kind) && group(type.group));
+      matches = tests.some((fits) => fits(type));
       known.set(type, matches);
     }
     return matches;

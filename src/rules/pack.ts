@@ -8,6 +8,7 @@ export interface RulePack {
   readonly finalizers?: readonly FinalizerRule[];
   readonly passive?: Selection;
   readonly regenerated?: Selection;
+  readonly views?: readonly ViewRule[];
   readonly scan?: { readonly never?: readonly string[]; readonly ifAllowed?: readonly string[] };
 }
 
@@ -141,6 +142,13 @@ export interface FinalizerRule {
   readonly leaks?: string;
   readonly controlPlane?: boolean;
   readonly waitsToBeLast?: boolean;
+  readonly source?: OneOrMore<Source>;
+}
+
+export interface ViewRule {
+  readonly kind: string;
+  readonly of: string;
+  readonly part?: boolean;
   readonly source?: OneOrMore<Source>;
 }
 

@@ -1,4 +1,4 @@
-import { groupOf, textField, type Json, type KubeObject } from '../model/object.js';
+import { answersTo, groupOf, textField, type Json, type KubeObject } from '../model/object.js';
 import { listOf, type Reference } from './pack.js';
 import { parsePath, type ReadBody } from './path.js';
 
@@ -77,8 +77,7 @@ function targetIn(value: Json): Target[] {
 export function refersTo(target: Target, holder: KubeObject, object: KubeObject): boolean {
   return (
     target.name === object.name &&
-    (target.kind ?? object.type.kind) === object.type.kind &&
-    (target.group ?? object.type.group) === object.type.group &&
+    answersTo(object.type, target) &&
     (!object.type.namespaced || (target.namespace ?? holder.namespace) === object.namespace) &&
     (object.gone === true || (target.uid ?? object.uid) === object.uid)
   );

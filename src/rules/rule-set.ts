@@ -1,7 +1,7 @@
 import type { GroupKind, KubeObject, ResourceType } from '../model/object.js';
 import type { FinalizerFacts, RuleSet } from '../model/rules.js';
 import { satisfies, type Evidence } from './conditions.js';
-import { glob, kindMatcher } from './glob.js';
+import { glob, kindMatcher, parseKind } from './glob.js';
 import { createMatcher } from './matcher.js';
 import { listOf, type RulePack } from './pack.js';
 import { rulesByType } from './rule.js';
@@ -13,9 +13,12 @@ const METADATA_ONLY: Evidence = { body: () => undefined, has: () => false };
 export function createRuleSet(loaded: readonly RulePack[]): RuleSet {
   const packs = [...new Map(loaded.map((pack) => [pack.name, pack])).values()];
   const rulesFor = rulesByType(packs);
-  const never = kindMatcher(packs.flatMap((pack) => pack.scan?.never ?? []));
+  const views = packs.flatMap((pack) => pack.views ?? []);
+  const parts = views.filter(({ part }) => part).map(({ kind }) => kind);
+  const never = kindMatcher([...parts, ...packs.flatMap((pack) => pack.scan?.never ?? [])]);
   const ifAllowed = kindMatcher(packs.flatMap((pack) => pack.scan?.ifAllowed ?? []));
   return {
+    views: views.map(({ kind, of, part = false }) => ({ view: parseKind(kind), of: parseKind(of), part })),
     on(snapshot) {
       const listable = snapshot.types.filter((type) => type.verbs.includes('list') && !never(type));
       return createMatcher(rulesFor, snapshot, listable);

@@ -191,6 +191,15 @@ const finalizer = z.strictObject({
   source: source.optional(),
 });
 
+const exactKind = kind.regex(/^[^*]*$/, 'cannot have a *');
+
+const view = z.strictObject({
+  kind: exactKind,
+  of: exactKind.describe('The type whose objects it serves.'),
+  part: z.boolean().optional().describe("Each object is a part of one of those, and has that one's UID."),
+  source: source.optional(),
+});
+
 /** The shape of a pack. check.ts has what a shape cannot say. */
 export const packSchema: z.ZodType<PackDraft> = z
   .strictObject({
@@ -202,6 +211,7 @@ export const packSchema: z.ZodType<PackDraft> = z
     finalizers: z.array(finalizer).optional(),
     passive: selection.optional().describe('Objects that run nothing, and that others need.'),
     regenerated: selection.optional().describe('Objects that come back while their Namespace lives.'),
+    views: z.array(view).optional().describe('Types that have no objects of their own.'),
     scan: z
       .strictObject({ never: z.array(kind), ifAllowed: z.array(kind) })
       .partial()

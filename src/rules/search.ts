@@ -1,5 +1,5 @@
 import { append, reachable } from '../model/collections.js';
-import { typeName, type KubeObject, type ResourceType } from '../model/object.js';
+import { answersTo, typeName, type KubeObject, type ResourceType } from '../model/object.js';
 import { passes } from './conditions.js';
 import { readTexts, type ReadBody } from './path.js';
 import type { Population } from './population.js';
@@ -57,9 +57,7 @@ export function createSearch(population: Population, types: readonly ResourceTyp
     if (!target.kind && !query.namesKind) return [];
     const group = target.group ?? (query.namesKind ? undefined : '');
     return prepare(query)
-      .types.filter(
-        (type) => (target.kind ?? type.kind) === type.kind && (group ?? type.group) === type.group,
-      )
+      .types.filter((type) => answersTo(type, { kind: target.kind, group }))
       .flatMap((type) => find(type, target.namespace ?? subject.namespace, target.name))
       .filter((object) => (target.uid ?? object.uid) === object.uid);
   }

@@ -96,10 +96,21 @@ export class Inventory {
   /** Takes in an object, unless something newer is known: responses and watch events overtake each other. */
   observe(object: KubeObject): void {
     const known = this.records.objects.get(object.uid);
-    if (known && !isNewer(object.resourceVersion, known.resourceVersion)) return;
+    if (known && !this.replaces(object, known)) return;
     if (this.records.gone.has(object.uid)) return;
     this.records.objects.set(object.uid, object);
     this.listener?.changed(object);
+  }
+
+  /**
+   * Two types can give one UID although no pack says that one is a view. Under one name that is one object, which is
+   * taken as of the type that the server lists first.
+   */
+  private replaces(object: KubeObject, known: KubeObject): boolean {
+    if (object.name !== known.name) return false;
+    if (isKind(object, known.type)) return isNewer(object.resourceVersion, known.resourceVersion);
+    const first = this.records.discovery.types.find((type) => isKind(object, type) || isKind(known, type));
+    return first !== undefined && isKind(object, first);
   }
 
   remove(uid: string): void {

@@ -33,7 +33,7 @@ export class View implements Snapshot {
   };
   readonly judged = new Map<string, JudgedBody & { parts: Map<string, BodyPart> }>();
 
-  private readonly byKind: Map<string, ResourceType>;
+  private readonly byKind = new Map<string, ResourceType>();
   private readonly byType: Map<string, KubeObject[]>;
   private readonly byOwner = new Map<string, KubeObject[]>();
   private byOwnerName?: Map<string, KubeObject[]>;
@@ -50,7 +50,9 @@ export class View implements Snapshot {
     private readonly scanPolicy: RuleSet['scan'],
   ) {
     this.types = records.discovery.types;
-    this.byKind = new Map(this.types.toReversed().map((type) => [`${type.kind}.${type.group}`, type]));
+    for (const type of this.types.toReversed()) {
+      for (const { kind, group } of [type, ...(type.views ?? [])]) this.byKind.set(`${kind}.${group}`, type);
+    }
     this.byType = groupBy(records.objects.values(), (object) => typeName(object.type));
     for (const object of records.objects.values()) {
       for (const { uid } of object.owners) append(this.byOwner, uid, object);
@@ -119,7 +121,7 @@ export class View implements Snapshot {
     );
   }
 
-  ownerOf(dependent: KubeObject, reference: OwnerReference): KubeObject | 'gone' | 'unknown' {
+  ownerOf(dependent: KubeObject, reference: OwnerReference): ReturnType<Snapshot['ownerOf']> {
     const { uid, kind, name } = reference;
     const known = this.byUid(uid);
     if (known) return known;
@@ -130,7 +132,7 @@ export class View implements Snapshot {
     const type = this.type({ group, kind });
     if (!type) {
       const undiscovered = this.records.discovery.failed.some(({ subject }) => groupOf(subject) === group);
-      return undiscovered ? 'unknown' : 'gone';
+      return undiscovered ? 'unknown' : 'unserved';
     }
     if (type.namespaced && !dependent.namespace) return this.canList(type) ? 'gone' : 'unknown';
     // Types are listed at different moments, so an owner's absence from its list proves nothing.
@@ -156,8 +158,8 @@ export class View implements Snapshot {
     return body;
   }
 
-  may(verb: Verb, { type, namespace, name }: KubeObject): boolean {
-    if (!type.verbs.includes(verb)) return false;
+  may(verb: Verb, { type, namespace, name, serverUid }: KubeObject): boolean {
+    if (!type.verbs.includes(verb) || serverUid === '') return false;
     if (this.mayDoAnything()) return true;
     for (const scope of [{ type }, { type, namespace }, { type, namespace, name }]) {
       if ('name' in scope && ++this.rightsByName > MOST_RIGHTS_BY_NAME) break;
@@ -201,7 +203,10 @@ export class View implements Snapshot {
       }
     }
     return (this.byOwnerName.get(former.name) ?? []).filter((object) =>
-      object.owners.some((owner) => refersTo(owner, former) && this.ownerOf(object, owner) === 'gone'),
+      object.owners.some((owner) => {
+        const found = refersTo(owner, former) && this.ownerOf(object, owner);
+        return found === 'gone' || found === 'unserved';
+      }),
     );
   }
 

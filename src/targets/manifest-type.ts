@@ -1,6 +1,6 @@
 import type { Discovery } from '../kube/client.js';
 import { SafeDeleteError } from '../model/error.js';
-import { groupOf, typeName, type ResourceType } from '../model/object.js';
+import { answersTo, groupOf, typeName, type ResourceType } from '../model/object.js';
 import type { Manifest } from './manifests.js';
 import { isDeletable } from './types.js';
 
@@ -22,7 +22,7 @@ export function typeOf(manifest: Manifest, { types, failed }: Discovery): Resour
     throw new SafeDeleteError(`${manifest.locate()}: ${problem}`, [suggestion]);
   };
 
-  const served = types.filter((type) => type.kind === kind && type.group === group);
+  const served = types.filter((type) => answersTo(type, { kind, group }));
   const type = served.find(isDeletable);
   if (type) return type;
   if (served[0]) fail(`the server does not delete ${typeName(served[0])}`, 'Take it out of the manifest.');

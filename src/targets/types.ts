@@ -8,6 +8,13 @@ import { nearest } from './nearest.js';
  * or `deployments.v1.apps`. A type that cannot be deleted, such as the metrics of Pods, yields to one that can.
  */
 export function typesNamed(word: string, { types }: Discovery): ResourceType[] {
+  const views = types.flatMap((type) => type.views ?? []);
+  const behind = (named: ResourceType): ResourceType =>
+    types.find((type) => type.views?.includes(named)) ?? named;
+  return [...new Set(typesOrViewsNamed(word, [...types, ...views]).map(behind))];
+}
+
+function typesOrViewsNamed(word: string, types: readonly ResourceType[]): ResourceType[] {
   const [name = '', ...suffix] = word.toLowerCase().split('.');
   const inGroup = (candidates: ResourceType[]): ResourceType[] => narrowToGroup(candidates, suffix);
   const byName = inGroup(

@@ -53,8 +53,8 @@ export function summaryLines(result: Result, commands: Commands, style: Style): 
   }
 
   // No plan was shown, so its warnings have not been either.
-  if (ending === 'verified' && plan.members.length === 0 && plan.kept.length === 0)
-    return planLines(plan, style);
+  const isUntouched = plan.members.length === 0 && ![...outcomes.values()].includes('gone');
+  if (ending === 'verified' && isUntouched) return planLines(plan, style);
 
   const strips = list('Stripped:', result.strips, ({ object, finalizer, savedTo }) => [
     ...paragraph(style, '  ', `${finalizer} from ${namer.name(object)}`),

@@ -1,5 +1,5 @@
 // Which write an object needs next, from the latest plan and its latest state.
-import { isCleared, isHeld, isMarked } from '../../model/object.js';
+import { isCleared, isHeld, isMarked, orphansDependents } from '../../model/object.js';
 import type { Kept, Member } from '../../model/plan.js';
 import { live } from './actions.js';
 import type { Detachment, Write } from './messages.js';
@@ -50,7 +50,13 @@ function mark(state: State, record: Tracked, member: Member): Write | undefined 
     return undefined;
   const uidAlone = conflicts >= CONFLICTS_BEFORE_UID_ALONE && record.rereadFor === state.dispatches;
   const version = uidAlone ? undefined : (judged?.version ?? object.resourceVersion);
-  return { type: 'mark', object, version, whole: judged !== undefined };
+  return {
+    type: 'mark',
+    object,
+    version,
+    whole: judged !== undefined,
+    orphan: orphansDependents(object, member.root),
+  };
 }
 
 function afterMark(state: State, record: Tracked): Write | undefined {

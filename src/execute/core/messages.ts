@@ -17,7 +17,7 @@ export type Write = { readonly object: KubeObject } & (
   /** Asks admission whether the hold could be lifted. */
   | { readonly type: 'probe' }
   /** Without a version it is pinned to the UID alone. With `whole`, a conflict has the body read again too. */
-  | { readonly type: 'mark'; readonly version?: string; readonly whole: boolean }
+  | { readonly type: 'mark'; readonly version?: string; readonly whole: boolean; readonly orphan: boolean }
   /** Reads each kept object, and removes those references. */
   | { readonly type: 'detach'; readonly kept: readonly Detachment[] }
   | { readonly type: 'release'; readonly unlabel: boolean }

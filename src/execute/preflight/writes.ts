@@ -2,6 +2,7 @@ import { admissionRequest, webhookSees, type AdmissionRequest } from '../../mode
 import { isHeld, isMarked, type KubeObject } from '../../model/object.js';
 import type { Plan } from '../../model/plan.js';
 import type { Snapshot } from '../../model/snapshot.js';
+import { mayBeAggregated } from './aggregated.js';
 import { isUnguarded, maySee, type Guards } from './guards.js';
 
 /** `update` changes nothing. It stands for those to come, such as an operator's removal of its finalizer. */
@@ -16,7 +17,7 @@ export type Write = Change &
     readonly required: boolean;
   };
 
-/** The writes of a plan that are worth a dry run: the required deletes, and what admission may see. */
+/** The writes of a plan that are worth a dry run: the required deletes, and what admission may see. None goes to an aggregated API. */
 export function plannedWrites(
   snapshot: Snapshot,
   plan: Plan,
@@ -28,13 +29,17 @@ export function plannedWrites(
   const writes: Write[] = [];
   const add = (object: KubeObject, change: Change, isRequired = false): void => {
     const deleting = change.kind === 'delete';
+    // The OwnerReferencesPermissionEnforcement plugin, which cannot be seen, wants the right to delete for this.
+    const isDoubtful = change.kind === 'detach' && !snapshot.may('delete', object);
+    if (!isRequired && !isDoubtful && isUnguarded(guards)) return;
     // A missing right is in the plan already.
-    if ((!isRequired && isUnguarded(guards)) || !snapshot.may(deleting ? 'delete' : 'patch', object)) return;
+    if (!snapshot.may(deleting ? 'delete' : 'patch', object) || mayBeAggregated(snapshot, object.type))
+      return;
     const request = admissionRequest(snapshot, deleting ? 'DELETE' : 'UPDATE', object);
     const seen =
       change.kind === 'update'
         ? memberWebhooks.some(({ spec }) => webhookSees(spec, request))
-        : isRequired || maySee(guards, request);
+        : isRequired || isDoubtful || maySee(guards, request);
     if (seen) writes.push({ ...change, ...request, required: isRequired });
   };
 

@@ -1,0 +1,114 @@
+// Some types have no objects of their own, and serve another type's. Past this file, each object has one type.
+import {
+  isKind,
+  nameKey,
+  NAMESPACE,
+  type KubeObject,
+  type ObjectRef,
+  type ResourceType,
+} from '../model/object.js';
+import type { TypeView } from '../model/rules.js';
+import { hasStatus } from './api-error.js';
+import type { Discovery, Follower, KubeClient, Listing, Scope } from './client.js';
+
+/** A client that discovers no view as a type, and goes through one where the user's rights are on that alone. */
+export function throughViews(client: KubeClient, views: readonly TypeView[]): KubeClient {
+  const routes = new Map<string, Promise<ResourceType | undefined>>();
+
+  function viewFor(verb: string, scope: Scope & { name?: string }): Promise<ResourceType | undefined> {
+    const key = `${verb} ${nameKey({ ...scope, name: scope.name ?? '' })}`;
+    const find = async (): Promise<ResourceType | undefined> => {
+      if (!scope.type.views || (await client.may(verb, scope))) return undefined;
+      // A role in a Namespace can allow a request for its view too.
+      const namespace = isKind({ ...scope, name: '' }, NAMESPACE) ? scope.name : scope.namespace;
+      for (const view of scope.type.views) {
+        const type = { ...view, namespaced: namespace !== undefined };
+        if (await client.may(verb, { type, namespace, name: scope.name })) return view;
+      }
+      return undefined;
+    };
+    if (!routes.has(key))
+      routes.set(
+        key,
+        find().catch(() => void routes.delete(key)),
+      );
+    return routes.get(key)!;
+  }
+
+  /** A view's right to be read may have gone by now, so it is simply tried. */
+  async function read<S extends Scope, T>(scope: S, ask: (scope: S) => Promise<T>): Promise<T> {
+    try {
+      return await ask(scope);
+    } catch (error) {
+      const [type] = hasStatus(error, 403) ? (scope.type.views ?? []) : [];
+      if (!type) throw error;
+      return ask({ ...scope, type }).catch(() => Promise.reject(error as Error));
+    }
+  }
+
+  return {
+    ...client,
+    discover: async () => foldViews(await client.discover(), views),
+    list: (query, onPage) =>
+      read(query, async (asked) => listingAs(query.type, await client.list(asked, onPage))),
+    get: (ref) =>
+      read(ref, async (asked: ObjectRef) => {
+        const object = await client.get(asked);
+        return object && as(ref.type, object);
+      }),
+    follow(scope, resourceVersion, follower, signal) {
+      if (!scope.type.views) return client.follow(scope, resourceVersion, follower, signal);
+      void viewFor('list', scope).then((type) => {
+        if (type) client.follow({ ...scope, type }, undefined, followerAs(scope.type, follower), signal);
+        else client.follow(scope, resourceVersion, follower, signal);
+      });
+    },
+    may: async (verb, scope) =>
+      (await client.may(verb, scope)) || (verb === 'delete' && !!scope && !!(await viewFor(verb, scope))),
+    async delete(object, options) {
+      const type = object.type.views && (await viewFor('delete', object));
+      if (!type) return client.delete(object, options);
+      // A view is served by an aggregated API, which may ignore a dry run.
+      if (options?.dryRun) return object;
+      const written = await client.delete({ ...object, type }, options);
+      // It answers with success for an object that is only marked, so the end is left to a read.
+      return written === 'conflict' ? written : object;
+    },
+  };
+}
+
+export function foldViews(discovery: Discovery, views: readonly TypeView[]): Discovery {
+  const typeOf = (kind: TypeView['of']): ResourceType | undefined =>
+    discovery.types.find((type) => isKind({ type, name: '' }, kind));
+  const served = views.flatMap(({ view, of, part }) => {
+    const [type, whole] = [typeOf(view), typeOf(of)];
+    return type && whole && type !== whole ? [{ type, whole, part }] : [];
+  });
+  const types = discovery.types.flatMap((type) => {
+    const own = served.find((view) => view.type === type);
+    // A patch of a part would be one of the whole.
+    if (own?.part)
+      return { ...type, partOf: own.whole, verbs: type.verbs.filter((verb) => verb !== 'patch') };
+    if (own) return [];
+    const others = served.filter(({ whole, part }) => whole === type && !part).map((view) => view.type);
+    return others.length > 0 ? { ...type, views: others } : type;
+  });
+  return { ...discovery, types };
+}
+
+function as(type: ResourceType, object: KubeObject): KubeObject {
+  return object.type === type ? object : { ...object, type };
+}
+
+function listingAs(type: ResourceType, listing: Listing): Listing {
+  return type.views ? { ...listing, objects: listing.objects.map((object) => as(type, object)) } : listing;
+}
+
+function followerAs(type: ResourceType, follower: Follower): Follower {
+  return {
+    ...follower,
+    changed: (object) => follower.changed(as(type, object)),
+    deleted: (object) => follower.deleted(as(type, object)),
+    relisted: (listing) => follower.relisted(listingAs(type, listing)),
+  };
+}
