@@ -5,6 +5,8 @@ import { chooseRoots } from './command/roots.js';
 import { wireStages, type Stages } from './command/stages.js';
 import { tearDown } from './command/teardown.js';
 import { EXIT } from './model/error.js';
+import type { Plan } from './model/plan.js';
+import type { PlanRequest } from './plan/request.js';
 import { printError } from './ui/error.js';
 
 export default class SafeDelete extends BaseCommand {
@@ -12,6 +14,11 @@ export default class SafeDelete extends BaseCommand {
     let stages: Stages | undefined;
     try {
       const { options, connection } = await this.parseOptions();
+      if (options.mode === 'check-rules') {
+        const { checkRules } = await import('./command/check-rules.js');
+        process.exitCode = await checkRules(options, connection, this.config);
+        return;
+      }
       stages = await wireStages(options, connection, this.argv, this.config);
       process.exitCode = await safeDelete(stages);
     } catch (error) {
@@ -33,11 +40,13 @@ export async function safeDelete(stages: Stages): Promise<number> {
 
   if (options.mode === 'release') return releaseHolds(stages, choice, plan);
   if (options.mode === 'explain') {
+    await traceIfAsked(stages, choice.request, plan);
     await ui.printExplanation(plan, await diagnoser.explain(plan, blocks));
     return EXIT.ok;
   }
 
   const { request, shown } = await review(stages, choice, survey);
+  await traceIfAsked(stages, request, shown.plan);
   if (options.mode === 'run' && options.savePlanTo === undefined) return tearDown(stages, request, shown);
   await ui.printPlan(shown.plan);
   if (shown.plan.refusals.length > 0) return EXIT.refused;
@@ -46,4 +55,10 @@ export async function safeDelete(stages: Stages): Promise<number> {
     await saveForLater(stages, options.savePlanTo, shown.plan, choice);
   }
   return EXIT.ok;
+}
+
+async function traceIfAsked(stages: Stages, request: PlanRequest, plan: Plan): Promise<void> {
+  if (!stages.options.traceRules) return;
+  const { showTrace } = await import('./command/trace-rules.js');
+  await showTrace(stages, request, plan);
 }

@@ -3,9 +3,24 @@ import type { FlagName } from './flags.js';
 
 const CHOOSING: FlagName[] = ['filename', 'selector', 'field-selector', 'all', 'all-namespaces'];
 const CHANGING: FlagName[] = ['strip-finalizer', 'backup', 'save-plan'];
+const PLANNING: FlagName[] = ['plan', 'keep', 'children-first', 'no-hold', 'leftovers'];
 
 /** A flag, the flags that it excludes, and why. */
 const CONFLICTS: readonly (readonly [FlagName, readonly FlagName[], string])[] = [
+  [
+    'check-rules',
+    [
+      ...CHOOSING,
+      ...CHANGING,
+      ...PLANNING,
+      'dry-run',
+      'explain',
+      'release',
+      'hand-over-after',
+      'trace-rules',
+    ],
+    '--check-rules makes no plan. Give it packs with --rules, and try them on a plan with --dry-run --trace-rules.',
+  ],
   [
     'explain',
     ['dry-run', 'release', 'hand-over-after', ...CHANGING],
@@ -13,7 +28,7 @@ const CONFLICTS: readonly (readonly [FlagName, readonly FlagName[], string])[] =
   ],
   [
     'release',
-    ['dry-run', 'no-hold', 'hand-over-after', ...CHANGING],
+    ['dry-run', 'no-hold', 'hand-over-after', 'trace-rules', ...CHANGING],
     '--release only lifts holds. To see them first, use --explain.',
   ],
   [

@@ -50,6 +50,10 @@ export const FLAGS = {
     delimiter: ',',
   }),
   rules: Flags.string({ ...value(PLAN, 'PATH', 'Add a rule pack, or a directory of them'), multiple: true }),
+  'check-rules': Flags.boolean(
+    toggle(PLAN, "Change nothing: check your rule packs against the cluster's types"),
+  ),
+  'trace-rules': Flags.boolean(toggle(PLAN, 'Say what each rule matched, and why a near miss failed')),
   'children-first': Flags.boolean(toggle(PLAN, 'Mark children before their owner')),
   'no-hold': Flags.boolean(toggle(PLAN, 'Place no holds')),
   'save-plan': Flags.string(value(PLAN, 'FILE', 'Write the plan to a file, for review')),

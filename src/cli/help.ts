@@ -10,6 +10,7 @@ export const USAGE = [
   '(TYPE NAME... | TYPE/NAME...) [flags]',
   'TYPE[,TYPE...] (-l SELECTOR | --all) [flags]',
   '(-f FILE|DIR|- | --plan FILE) [flags]',
+  '--check-rules [--rules PATH] [flags]',
 ];
 
 export const EXAMPLES = [

@@ -15,6 +15,8 @@ import { parseDuration } from './duration.js';
 import type { FlagName } from './flags.js';
 import type { ParsedFlags } from './parse-flags.js';
 
+const CHECK_FORMATS = ['tree', 'json', 'yaml'] as const;
+
 export function toOptions(words: readonly string[], flags: ParsedFlags): Options {
   const dryRun = dryRunMode(flags['dry-run']);
   const given = Object.entries({ ...flags, 'dry-run': dryRun }).filter(([, value]) => value !== undefined);
@@ -23,7 +25,7 @@ export function toOptions(words: readonly string[], flags: ParsedFlags): Options
   const keep = list('keep', flags.keep);
   keep.forEach(splitKeep);
   return {
-    mode: dryRun ?? (flags.explain ? 'explain' : flags.release ? 'release' : 'run'),
+    mode: dryRun ?? (['explain', 'release', 'check-rules'] as const).find((mode) => flags[mode]) ?? 'run',
     targets: targetOptions(words, flags),
     planning: {
       keep,
@@ -32,12 +34,13 @@ export function toOptions(words: readonly string[], flags: ParsedFlags): Options
       leftovers: flags.leftovers ?? false,
     },
     run: runOptions(flags),
-    output: oneOf('output', flags.output, OUTPUT_FORMATS),
+    output: oneOf('output', flags.output, flags['check-rules'] ? CHECK_FORMATS : OUTPUT_FORMATS),
     yes: flags.yes ?? false,
     strict: flags.strict ?? false,
     allow: list('allow', flags.allow).map((hazard) => oneOf('allow', hazard, HAZARD_TYPES)),
     ignoreNotFound: flags['ignore-not-found'] ?? false,
     rules: flags.rules ?? [],
+    traceRules: flags['trace-rules'] ?? false,
     backupDirectory: flags.backup,
     savePlanTo: flags['save-plan'],
     planFile: flags.plan,
@@ -80,7 +83,14 @@ function targetOptions(words: readonly string[], flags: ParsedFlags): TargetOpti
     allNamespaces: flags['all-namespaces'] ?? false,
     namespace: flags.namespace,
   };
-  if (flags.plan === undefined) checkTargets(targets);
+  if (flags['check-rules']) {
+    if (words.length > 0) {
+      throw usageError(
+        '--check-rules takes no type, name or file',
+        'Give a pack with --rules PATH. To see what the rules do for an object, use --dry-run --trace-rules.',
+      );
+    }
+  } else if (flags.plan === undefined) checkTargets(targets);
   else if (words.length > 0)
     throw usageError('--plan cannot be used with a type or a name', 'A saved plan has its own roots.');
   return targets;

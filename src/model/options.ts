@@ -43,13 +43,14 @@ export interface RunOptions {
 
 /** The command line, checked. */
 export interface Options extends Acceptance {
-  readonly mode: 'run' | 'dry-run' | 'server-dry-run' | 'explain' | 'release';
+  readonly mode: 'run' | 'dry-run' | 'server-dry-run' | 'explain' | 'release' | 'check-rules';
   readonly targets: TargetOptions;
   readonly planning: PlanOptions;
   readonly run: RunOptions;
   readonly output: OutputFormat;
   readonly ignoreNotFound: boolean;
   readonly rules: readonly string[];
+  readonly traceRules: boolean;
   readonly backupDirectory?: string;
   readonly savePlanTo?: string;
   readonly planFile?: string;

@@ -1,12 +1,11 @@
-import { listOf, VERBS, type PackDraft, type RuleDraft, type Selection, type Selector } from './pack.js';
+import { VERBS, type PackDraft, type RuleDraft, type Selection, type Selector } from './pack.js';
+import { located, selectionsOf, type Place } from './selections.js';
 import { queriesOf } from './selector.js';
 
 export interface Problem {
-  readonly path: readonly PropertyKey[];
+  readonly path: Place;
   readonly message: string;
 }
-
-type Place = readonly PropertyKey[];
 
 /** Where a selector stands decides which keys make sense in it. */
 interface Use {
@@ -38,7 +37,7 @@ function* inRule(rule: RuleDraft, path: Place): Generator<Problem> {
   if (VERBS.filter((verb) => rule[verb] !== undefined).length !== 1) {
     yield { path, message: `a rule needs exactly one of: ${VERBS.join(', ')}` };
   }
-  const { member, before, delegate, recreates, block, destroys, leaves } = rule;
+  const { member, before } = rule;
   if (before && Boolean(before.first ?? before.then) === Boolean(before.rank)) {
     yield { path: [...path, 'before'], message: 'needs `first`, `then` or both; or else `rank`' };
   }
@@ -47,18 +46,7 @@ function* inRule(rule: RuleDraft, path: Place): Generator<Problem> {
     why: 'cannot be used in a member rule, which is what decides who the members are',
   };
   yield* inSelection(rule.for, [...path, 'for'], { given: true, forbidden });
-  const searches: [Selection | undefined, ...string[]][] = [
-    [member?.objects, 'member', 'objects'],
-    [before?.first, 'before', 'first'],
-    [before?.then, 'before', 'then'],
-    [before?.rank?.among, 'before', 'rank', 'among'],
-    [delegate?.objects, 'delegate', 'objects'],
-    [recreates?.objects, 'recreates', 'objects'],
-    [block?.by, 'block', 'by'],
-    [destroys?.by, 'destroys', 'by'],
-    [leaves?.objects, 'leaves', 'objects'],
-  ];
-  for (const [selection, ...keys] of searches) {
+  for (const { selection, keys } of selectionsOf(rule)) {
     yield* inSelection(selection, [...path, ...keys], { given: false, forbidden });
   }
   for (const [selector, place] of located(member?.objects, [...path, 'member', 'objects'])) {
@@ -104,11 +92,4 @@ function* inSelection(selection: Selection | undefined, path: Place, use: Use): 
     yield* inSelection(selector.has, [...place, 'has'], { ...use, given: false });
     yield* inSelection(selector.via, [...place, 'via'], { ...use, given: false });
   }
-}
-
-function located(selection: Selection | undefined, path: Place): [Selector, Place][] {
-  return listOf(selection).map((selector, index) => [
-    selector,
-    Array.isArray(selection) ? [...path, index] : path,
-  ]);
 }

@@ -18,37 +18,54 @@ export function passes(test: Test, object: KubeObject, subject: KubeObject, body
   return fitsAny(test.anyOf, readTexts(test.path, object, body), subject, body, test.anyCase);
 }
 
-/** Whether `object` meets a query's conditions. What metadata can settle comes first, to save reads. */
+/** A condition of a query: one of its keys, a test, or the exception under `unless` that applies. */
+export type Unmet = 'type' | 'gone' | 'member' | 'root' | 'backRef' | 'has' | Test | Query;
+
 export function satisfies(
   query: Query,
   object: KubeObject,
   subject: KubeObject,
   evidence: Evidence,
 ): boolean {
-  const { membership } = evidence;
-  return (
-    query.mayFit(object) &&
-    query.acceptsType(object.type) &&
-    (query.gone === undefined || query.gone === (object.gone === true)) &&
-    (query.member === undefined || query.member === membership?.members.has(object.uid)) &&
-    (query.root === undefined || query.root === membership?.roots.has(object.uid)) &&
-    meetsValues(query, object, subject, evidence)
-  );
+  return query.mayFit(object) && firstUnmet(query, object, subject, evidence) === undefined;
 }
 
-function meetsValues(query: Query, object: KubeObject, subject: KubeObject, evidence: Evidence): boolean {
+/** The first of a query's conditions that `object` fails. What metadata can settle comes first, to save reads. */
+export function firstUnmet(
+  query: Query,
+  object: KubeObject,
+  subject: KubeObject,
+  evidence: Evidence,
+): Unmet | undefined {
+  const { membership } = evidence;
+  if (!query.acceptsType(object.type)) return 'type';
+  if (query.gone !== undefined && query.gone !== (object.gone === true)) return 'gone';
+  if (query.member !== undefined && query.member !== membership?.members.has(object.uid)) return 'member';
+  if (query.root !== undefined && query.root !== membership?.roots.has(object.uid)) return 'root';
+  return unmetValue(query, object, subject, evidence);
+}
+
+function unmetValue(
+  query: Query,
+  object: KubeObject,
+  subject: KubeObject,
+  evidence: Evidence,
+): Unmet | undefined {
   const { body } = evidence;
   const excludes = (exception: Query): boolean => satisfies(exception, object, subject, evidence);
   return (
-    query.tests.every((test) => test.needsBody || passes(test, object, subject, body)) &&
-    !query.unless.some((exception) => isFree(exception) && excludes(exception)) &&
-    query.tests.every((test) => !test.needsBody || passes(test, object, subject, body)) &&
-    (query.backRefs.length === 0 ||
-      query.backRefs.some((read) =>
-        read(object, body).some((target) => refersTo(target, object, subject)),
-      )) &&
-    !query.unless.some((exception) => !isFree(exception) && excludes(exception)) &&
-    (query.has.length === 0 || query.has.some((related) => evidence.has(related, object)))
+    query.tests.find((test) => !test.needsBody && !passes(test, object, subject, body)) ??
+    query.unless.find((exception) => isFree(exception) && excludes(exception)) ??
+    query.tests.find((test) => test.needsBody && !passes(test, object, subject, body)) ??
+    (query.backRefs.length === 0 || namesSubject(query, object, subject, body) ? undefined : 'backRef') ??
+    query.unless.find((exception) => !isFree(exception) && excludes(exception)) ??
+    (query.has.length === 0 || query.has.some((related) => evidence.has(related, object)) ? undefined : 'has')
+  );
+}
+
+export function namesSubject(query: Query, object: KubeObject, subject: KubeObject, body: ReadBody): boolean {
+  return query.backRefs.some((read) =>
+    read(object, body).some((target) => refersTo(target, object, subject)),
   );
 }
 

@@ -16,13 +16,14 @@ import type { ReadBody } from './path.js';
 import { liveObjects, membersOnly } from './population.js';
 import { originOf, type LoadedRule, type Question, type RulesFor } from './rule.js';
 import { createSearch } from './search.js';
-import { selecting, type Selecting } from './select.js';
+import type { Selecting, SelectingFactory } from './select.js';
 
 /** `types` are those that a selector may pick from. */
 export function createMatcher(
   rulesFor: RulesFor,
   snapshot: Snapshot,
   types: readonly ResourceType[],
+  selecting: SelectingFactory,
 ): RuleMatcher {
   const body: ReadBody = (object, part) => snapshot.body(object, part);
   const live = createSearch(liveObjects(snapshot), types, body);

@@ -6,6 +6,8 @@ export type ReadBody = (object: KubeObject, part: BodyPart) => JsonObject | unde
 
 /** A place in an object. It has a value for each entry of every list on the way. */
 export interface Path {
+  /** Without a `metadata` that could have been left out. */
+  readonly segments: readonly string[];
   /** It lies outside the metadata, so reading it costs a request. */
   readonly needsBody: boolean;
   read(object: KubeObject, body: ReadBody): readonly Json[];
@@ -44,17 +46,28 @@ export function parsePath(text: string): Path {
   };
   const part = { name: text, read: walk };
   return {
+    segments,
     needsBody: !fromMetadata,
     read: (object, body) => walk(fromMetadata ? fromMetadata(object) : body(object, part)),
   };
 }
 
-function parseStep(segment: string): (value: Json | undefined) => readonly Json[] {
+/** The text of a path with these segments. */
+export function pathOf(segments: readonly string[]): string {
+  return segments
+    .map((segment, index) => (/^[\w-]+$/.test(segment) ? `${index ? '.' : ''}${segment}` : `[${segment}]`))
+    .join('');
+}
+
+/** What a segment like `type=Ready` asks of an entry. */
+export function filterIn(segment: string): { key: string; value: string } | undefined {
   const equals = segment.indexOf('=');
-  if (equals > 0) {
-    const [key, wanted] = [segment.slice(0, equals), segment.slice(equals + 1)];
-    return (value) => (textOf(field(value, key)) === wanted ? entries(value) : []);
-  }
+  return equals > 0 ? { key: segment.slice(0, equals), value: segment.slice(equals + 1) } : undefined;
+}
+
+function parseStep(segment: string): (value: Json | undefined) => readonly Json[] {
+  const filter = filterIn(segment);
+  if (filter) return (value) => (textOf(field(value, filter.key)) === filter.value ? entries(value) : []);
   if (!segment.includes('*')) return (value) => entries(field(value, segment));
   const fits = glob(segment);
   return (value) =>

@@ -5,12 +5,16 @@ import { glob, kindMatcher, parseKind } from './glob.js';
 import { createMatcher } from './matcher.js';
 import { listOf, type RulePack } from './pack.js';
 import { rulesByType } from './rule.js';
+import { selecting } from './select.js';
 import { queriesOf, type Query } from './selector.js';
 
 const METADATA_ONLY: Evidence = { body: () => undefined, has: () => false };
 
-/** A pack replaces an earlier one of the same name, and what it says of a finalizer wins. */
-export function createRuleSet(loaded: readonly RulePack[]): RuleSet {
+/**
+ * A pack replaces an earlier one of the same name, and what it says of a finalizer wins. A trace gives its
+ * own `select`, to listen in.
+ */
+export function createRuleSet(loaded: readonly RulePack[], select = selecting): RuleSet {
   const packs = [...new Map(loaded.map((pack) => [pack.name, pack])).values()];
   const rulesFor = rulesByType(packs);
   const views = packs.flatMap((pack) => pack.views ?? []);
@@ -21,7 +25,7 @@ export function createRuleSet(loaded: readonly RulePack[]): RuleSet {
     views: views.map(({ kind, of, part = false }) => ({ view: parseKind(kind), of: parseKind(of), part })),
     on(snapshot) {
       const listable = snapshot.types.filter((type) => type.verbs.includes('list') && !never(type));
-      return createMatcher(rulesFor, snapshot, listable);
+      return createMatcher(rulesFor, snapshot, listable, select);
     },
     finalizer: finalizerFacts(packs),
     isPassive: trait(packs, 'passive'),

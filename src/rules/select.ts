@@ -1,6 +1,6 @@
 import type { KubeObject } from '../model/object.js';
 import type { Membership } from '../model/rules.js';
-import { satisfies, type Evidence } from './conditions.js';
+import { firstUnmet, satisfies, type Evidence, type Unmet } from './conditions.js';
 import type { Selection } from './pack.js';
 import type { ReadBody } from './path.js';
 import type { Search } from './search.js';
@@ -11,7 +11,12 @@ export interface Selecting {
   fits(queries: readonly Query[], object: KubeObject): boolean;
   /** What the selection picks, as seen from the subject. Never the subject itself. */
   select(selection: Selection, subject: KubeObject, among?: Search): KubeObject[];
+  /** The objects from which a query is seen: the subject, or what its `via` picks. */
+  origins(query: Query, subject: KubeObject, among: Search): KubeObject[];
+  unmet(query: Query, object: KubeObject, origin: KubeObject): Unmet | undefined;
 }
+
+export type SelectingFactory = typeof selecting;
 
 export function selecting(live: Search, body: ReadBody, membership?: Membership): Selecting {
   const evidence: Evidence = {
@@ -52,5 +57,7 @@ export function selecting(live: Search, body: ReadBody, membership?: Membership)
   return {
     fits: (queries, object) => queries.some((query) => satisfies(query, object, object, evidence)),
     select: (selection, subject, among = live) => pickAll(queriesOf(selection), subject, [among]),
+    origins: originsOf,
+    unmet: (query, object, origin) => firstUnmet(query, object, origin, evidence),
   };
 }

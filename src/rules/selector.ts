@@ -22,6 +22,7 @@ export interface Test {
 
 /** A selector, parsed. */
 export interface Query extends Pick<Selector, 'is' | 'gone' | 'member' | 'root'> {
+  readonly selector: Selector;
   readonly acceptsType: (type: ResourceType) => boolean;
   /** A quick look at the metadata, which rules out most objects. */
   readonly mayFit: (object: KubeObject) => boolean;
@@ -62,6 +63,7 @@ function parseSelector(selector: Selector): Query {
     ...Object.entries(selector.fields ?? {}),
   ];
   return {
+    selector,
     is,
     gone,
     member,

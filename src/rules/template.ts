@@ -13,6 +13,7 @@ type Part = string | Placeholder;
 
 /** Text in which `{path}` is a value of the subject and `*` is anything. */
 export interface Template {
+  readonly text: string;
   /** What lies between the stars. A star in a value from the cluster is therefore only a star. */
   readonly pieces: readonly (readonly Part[])[];
   readonly constant: boolean;
@@ -41,6 +42,7 @@ export function parseTemplate(text: string): Template {
     for (const piece of afterStars) pieces.push([piece]);
   }
   return {
+    text,
     pieces,
     constant: parts.every((part) => typeof part === 'string'),
     exact: pieces.length === 1,
@@ -54,7 +56,7 @@ function valuesOf({ path, until }: Placeholder, subject: KubeObject, body: ReadB
 }
 
 /** Every way to fill it in, as the texts between its stars. There is none if a value is missing. */
-function fill(template: Template, subject: KubeObject, body: ReadBody): string[][] {
+export function fill(template: Template, subject: KubeObject, body: ReadBody): string[][] {
   let filled: string[][] = [[]];
   for (const piece of template.pieces) {
     let texts = [''];

@@ -4,7 +4,9 @@ import { SafeDeleteError } from '../model/error.js';
 import { field, textField } from '../model/object.js';
 import { problemsIn, type Problem } from './check.js';
 import type { RulePack } from './pack.js';
+import { documentOf } from './provenance.js';
 import { packSchema } from './schema.js';
+import { placeText } from './selections.js';
 
 const PROBLEMS_SHOWN = 10;
 
@@ -24,17 +26,16 @@ export function validatePack(document: SourceDocument): RulePack {
   }
   const parsed = packSchema.safeParse(value, { reportInput: true });
   const problems = parsed.success ? [...problemsIn(parsed.data)] : parsed.error.issues.flatMap(explain);
-  if (parsed.success && problems.length === 0) return parsed.data as RulePack;
+  if (parsed.success && problems.length === 0) {
+    const pack = parsed.data as RulePack;
+    documentOf.set(pack, document);
+    return pack;
+  }
   const [first = '', ...others] = problems
     .slice(0, PROBLEMS_SHOWN)
-    .map(({ path, message }) => `${document.locate(path)}: ${pathText(path)}: ${message}`);
+    .map(({ path, message }) => `${document.locate(path)}: ${placeText(path)}: ${message}`);
   if (problems.length > PROBLEMS_SHOWN) others.push(`and ${problems.length - PROBLEMS_SHOWN} more`);
   throw new SafeDeleteError(first, [...others, 'Fix the pack: docs/rules.md describes every key.']);
-}
-
-function pathText(path: readonly PropertyKey[]): string {
-  const text = path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`)).join('');
-  return text.slice(1) || 'the pack';
 }
 
 /** Most keys take one value or a list. Of those alternatives, the one that was meant is worth reporting. */

@@ -1,0 +1,22 @@
+import type { Plan } from '../model/plan.js';
+import { examine } from '../plan/findings.js';
+import type { PlanRequest } from '../plan/request.js';
+import { packsOf } from '../rules/provenance.js';
+import { traceRules } from '../rules/trace/trace.js';
+import { printTrace } from '../ui/trace.js';
+import type { Stages } from './stages.js';
+
+/** Says on stderr what each rule did for the plan that `request` has just given. */
+export async function showTrace(
+  { inventory, rules }: Stages,
+  request: PlanRequest,
+  plan: Plan,
+): Promise<void> {
+  const packs = packsOf.get(rules) ?? { builtIn: [], own: [] };
+  // What the second function asks of the snapshot is never fetched. So the trace cannot change what a plan knows.
+  const trace = await inventory.answerThen(
+    () => undefined,
+    (_, snapshot) => traceRules(packs, snapshot, (traced) => examine(snapshot, traced, request).census),
+  );
+  await printTrace(trace, plan);
+}

@@ -1,0 +1,57 @@
+// Tells whether `unless` excludes everything that the rest of its selector picks.
+import { isDeepStrictEqual } from 'node:util';
+import { glob, kindMatcher } from '../glob.js';
+import { listOf, type Expected, type Selector } from '../pack.js';
+import type { Types } from './context.js';
+
+export function excludesAll(selector: Selector, types: Types): boolean {
+  const applicable = listOf(selector.unless).filter((exception) => followsFrom(selector, exception, types));
+  const isExcluded = (pattern: string): boolean => {
+    const [kind = '', ...group] = (pattern === '*' ? '*.*' : pattern).split('.');
+    // Read as a name, a pattern fits only those patterns that are as wide as itself.
+    return applicable.some((exception) =>
+      kindMatcher(listOf(exception.kind ?? '*'))({ kind, group: group.join('.') }),
+    );
+  };
+  return listOf(selector.kind ?? '*').every(isExcluded);
+}
+
+/** Whether each object that meets the selector meets the exception too, its kind aside. */
+function followsFrom(selector: Selector, exception: Selector, types: Types): boolean {
+  return (Object.keys(exception) as (keyof Selector)[]).every((key) => {
+    switch (key) {
+      case 'kind':
+        return true;
+      case 'scope':
+        return types.namespaced === (exception.scope === 'namespaced');
+      case 'name':
+      case 'namespace':
+        return exception[key] === '*' || implies(selector[key], exception[key]);
+      case 'labels':
+      case 'annotations':
+      case 'fields':
+        return Object.entries(exception[key] ?? {}).every(([name, value]) =>
+          implies(selector[key]?.[name], value),
+        );
+      default:
+        return isDeepStrictEqual(selector[key], exception[key]);
+    }
+  });
+}
+
+function implies(given: Expected | undefined, asked: Expected | undefined): boolean {
+  if (given === undefined || asked === undefined) return false;
+  if (isDeepStrictEqual(given, asked)) return true;
+  const [values, wanted] = [plainValues(given), plainValues(asked)];
+  if (!values) return false;
+  if (!wanted) return isDeepStrictEqual(asked, { present: true });
+  // A wider pattern must not match inside a placeholder, whose value is unknown.
+  const covers = (pattern: string, value: string): boolean =>
+    pattern === value || (!pattern.includes('{') && glob(pattern)(value.replace(/\{[^{}]*\}/g, '\0')));
+  return values.every((value) => wanted.some((pattern) => covers(pattern, value)));
+}
+
+function plainValues(expected: Expected): string[] | undefined {
+  const values = [expected].flat();
+  return values.every((value) => typeof value !== 'object') ? values.map(String) : undefined;
+}

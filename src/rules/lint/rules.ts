@@ -1,0 +1,51 @@
+// Checks everything in one pack that names a kind or a field.
+import type { Rule, RulePack } from '../pack.js';
+import { located, selectionsOf, type Place } from '../selections.js';
+import { error, type Lint, type Types } from './context.js';
+import { AS_KIND, checkType } from './kinds.js';
+import { checkPath } from './paths.js';
+import { checkSelection } from './selectors.js';
+import { checkLabels, checkPlaceholders, isStructure } from './values.js';
+
+export function checkPack(lint: Lint, pack: RulePack): void {
+  for (const [rule, place] of located(pack.rules, ['rules'])) checkRule(lint, rule, place);
+  for (const key of ['passive', 'regenerated'] as const) checkSelection(lint, pack[key], [key], {});
+  for (const key of ['never', 'ifAllowed'] as const) {
+    const kinds = pack.scan?.[key] ?? [];
+    for (const [kind, place] of located(kinds, ['scan', key])) checkType(lint, AS_KIND, kind, place, kinds);
+  }
+  for (const [{ workloadLabels = {} }, place] of located(pack.finalizers, ['finalizers']))
+    checkLabels(lint, workloadLabels, [...place, 'workloadLabels']);
+}
+
+function checkRule(lint: Lint, rule: Rule, place: Place): void {
+  const subject = checkSelection(lint, rule.for, [...place, 'for'], { members: !rule.member && !rule.keep });
+  let ranked = subject;
+  for (const { keys, selection, among } of selectionsOf(rule)) {
+    const setting = { search: among, subject, members: among === 'members' };
+    const types = checkSelection(lint, selection, [...place, ...keys], setting);
+    if (selection === rule.before?.rank?.among) ranked = types;
+  }
+  if (rule.before?.rank) checkRank(lint, rule.before.rank.by, ranked, [...place, 'before', 'rank', 'by']);
+
+  const warning = rule.block ?? rule.destroys;
+  const special = warning?.by ? ['object', 'by'] : ['object'];
+  checkPlaceholders(lint, rule.because, subject, [...place, 'because'], special);
+  if (warning?.fix)
+    checkPlaceholders(
+      lint,
+      warning.fix,
+      subject,
+      [...place, rule.block ? 'block' : 'destroys', 'fix'],
+      special,
+    );
+  for (const [{ gone }, at] of warning ? located(rule.for, [...place, 'for']) : []) {
+    if (gone)
+      lint.report([...at, 'gone'], error('this never applies: the verb is only for objects that exist'));
+  }
+}
+
+function checkRank(lint: Lint, path: string, types: Types, place: Place): void {
+  if (checkPath(lint, path, types, place)?.every((shape) => isStructure(shape) || shape.type === 'boolean'))
+    lint.report(place, error(`${path} is never a whole number, so nothing can be ranked by it`));
+}

@@ -1,0 +1,234 @@
+// Finds the near misses of a selection, and says why each failed. The verdicts are the matcher's own.
+import { compareText } from '../../model/collections.js';
+import { objectName, type KubeObject, type ResourceType } from '../../model/object.js';
+import type { Matches } from '../../model/rule-trace.js';
+import type { RuleSet } from '../../model/rules.js';
+import type { Snapshot } from '../../model/snapshot.js';
+import { passes } from '../conditions.js';
+import { listOf, type Selection } from '../pack.js';
+import type { ReadBody } from '../path.js';
+import { queriesOf, type Query } from '../selector.js';
+import { fill } from '../template.js';
+import { nearnessOf, type Failure } from './nearness.js';
+import type { Searched, Tested } from './record.js';
+import { flowText, referenceText, testText, unfilledText } from './wording.js';
+
+const MOST_ORIGINS = 5;
+
+/** A user's rule is explained at length. A built-in one is explained only where it came close. */
+export interface Depth {
+  readonly shown: 'plausible' | 'close';
+  readonly misses: number;
+}
+
+type Asker = Pick<Searched, 'by' | 'live' | 'among'>;
+
+export class Explainer {
+  private readonly body: ReadBody;
+
+  constructor(
+    private readonly snapshot: Snapshot,
+    private readonly rules: RuleSet,
+    private readonly depth: Depth,
+  ) {
+    this.body = (object, part) => snapshot.body(object, part);
+  }
+
+  /** A rule's `for`. */
+  subjects(selection: Selection, tested: readonly Tested[]): Matches {
+    const queries = queriesOf(selection);
+    const objects = tested.filter(({ fits }) => fits).map(({ object }) => object);
+    const failures = tested.flatMap(({ object, fits, by, live }) =>
+      (fits ? [] : queries)
+        .filter((query) => query.acceptsType(object.type))
+        .map((query) => ({
+          query,
+          object,
+          subject: object,
+          unmet: by.unmet(query, object, object),
+          asker: { by, live, among: live },
+        })),
+    );
+    const near = this.nearest(failures);
+    if (objects.length + near.missCount > 0 || this.depth.shown === 'close')
+      return { objects, ...near, reasons: [] };
+
+    const [example] = failures;
+    const reasons = example
+      ? [
+          `no object in the plan comes near. In ${objectName(example.object)}, ${this.why(example, example.asker)}`,
+        ]
+      : queries.map((query) => this.whyNoType(query, false) ?? `the plan has no ${kindText(query)}`);
+    return { objects, ...near, reasons: [...new Set(reasons)] };
+  }
+
+  /** One search. `taken` are the UIDs that the same selection picked for any subject. */
+  search(selection: Selection, searched: Searched, taken: ReadonlySet<string>): Matches {
+    const { subject, found } = searched;
+    const failures: (Failure & { asker: Asker })[] = [];
+    const reasons = new Set<string>();
+    for (const query of queriesOf(selection)) {
+      const origins = searched.by.origins(query, subject, searched.among).slice(0, MOST_ORIGINS);
+      const noType = this.whyNoType(query, true);
+      if (noType) reasons.add(noType);
+      else if (origins.length === 0)
+        reasons.add(`via picks nothing: ${this.whyNothing(query.selector.via, subject, searched)}`);
+
+      for (const origin of noType ? [] : origins) {
+        const unfilled = this.whyUnfilled(query, origin);
+        const failed = (unfilled ? [] : this.around(query, origin, searched))
+          .filter(({ uid }) => uid !== subject.uid && !taken.has(uid))
+          .map((object) => ({
+            query,
+            object,
+            subject: origin,
+            unmet: searched.by.unmet(query, object, origin),
+            asker: searched,
+          }))
+          .filter((failure) => !failure.unmet || !isElsewhere(failure));
+        for (const failure of failed) failures.push(failure);
+        if (found.length === 0) reasons.add(unfilled ?? this.whyNoCandidate(query, origin));
+      }
+    }
+    const near = this.nearest(failures);
+    const unexplained = found.length + near.missCount === 0 && this.depth.shown === 'plausible';
+    return { objects: found, ...near, reasons: unexplained ? [...reasons] : [] };
+  }
+
+  private nearest(failures: readonly (Failure & { asker: Asker })[]): Pick<Matches, 'misses' | 'missCount'> {
+    const ranked = failures
+      .map((failure) => ({ failure, ...nearnessOf(failure, this.body) }))
+      .filter((nearness) => nearness[this.depth.shown])
+      .sort(
+        (a, b) =>
+          b.score - a.score || compareText(objectName(a.failure.object), objectName(b.failure.object)),
+      );
+    // Of several alternatives, an object is shown with the one that it came nearest to.
+    const seen = new Set<string>();
+    const distinct = ranked.filter(
+      ({ failure: { object } }) => !seen.has(object.uid) && seen.add(object.uid),
+    );
+    return {
+      misses: distinct
+        .slice(0, this.depth.misses)
+        .map(({ failure }) => ({ object: failure.object, why: this.why(failure, failure.asker) })),
+      missCount: distinct.length,
+    };
+  }
+
+  /** The objects that could have been meant, of those that the plan has read. */
+  private around(query: Query, origin: KubeObject, { live, among }: Asker): KubeObject[] {
+    if (query.is ?? query.refs.length > 0) {
+      const related = new Set([...among.candidates(query, origin), ...live.candidates(query, origin)]);
+      return [...related].filter(({ type }) => query.acceptsType(type));
+    }
+    const resources = query.tests.find(({ key }) => key === 'resource');
+    return this.searchable(query)
+      .flatMap((type) => this.snapshot.list(type))
+      .filter((object) => !resources || passes(resources, object, origin, this.body));
+  }
+
+  private searchable(query: Query): ResourceType[] {
+    return this.snapshot.types.filter(
+      (type) => query.acceptsType(type) && type.verbs.includes('list') && this.rules.scan(type) !== 'never',
+    );
+  }
+
+  private why(failure: Failure, asker: Asker): string {
+    const { query, object, subject, unmet } = failure;
+    const { selector } = query;
+    switch (unmet) {
+      case undefined:
+        return isElsewhere(failure)
+          ? `it fits, but without \`namespace\` only ${subject.namespace} and cluster scope are searched`
+          : asker.among === asker.live
+            ? 'it fits, but lies outside the namespaces that are searched'
+            : 'it fits, but is not a member, and this verb only orders members';
+      case 'type':
+        return `it is no ${kindText(query)}`;
+      case 'gone':
+        return query.gone ? 'it exists, expected gone: true' : 'it is gone, expected gone: false';
+      case 'member':
+      case 'root':
+        return `it is ${query[unmet] ? 'not ' : ''}a ${unmet}, expected ${unmet}: ${query[unmet]}`;
+      case 'backRef': {
+        const found = listOf(selector.backRef).map((reference) =>
+          referenceText(reference, object, this.body),
+        );
+        const telling = found.find((text) => !text.includes(' is missing')) ?? found[0];
+        return `${telling}, expected ${objectName(subject)}${subject.namespace === object.namespace || !subject.namespace ? '' : ` in ${subject.namespace}`}`;
+      }
+      case 'has':
+        return `has picks nothing: ${this.whyNothing(selector.has, object, { ...asker, among: asker.live })}`;
+      default:
+        return 'path' in unmet
+          ? testText(unmet, object, subject, this.body)
+          : `it is excluded by unless: ${flowText(unmet.selector)}`;
+    }
+  }
+
+  /** The first thing to know about a nested selection that gave nothing. */
+  private whyNothing(selection: Selection = [], subject: KubeObject, asker: Asker): string {
+    const inner = new Explainer(this.snapshot, this.rules, { shown: 'plausible', misses: 1 });
+    const {
+      misses: [miss],
+      reasons: [reason = ''],
+    } = inner.search(selection, { ...asker, subject, found: [] }, new Set());
+    return miss ? `in ${objectName(miss.object)}, ${miss.why}` : reason;
+  }
+
+  private whyNoType(query: Query, isSearch: boolean): string | undefined {
+    if (!this.snapshot.types.some(query.acceptsType))
+      return `the cluster serves no ${kindText(query)} (--check-rules looks for a typo)`;
+    return isSearch && this.searchable(query).length === 0 ? `${kindText(query)} is never listed` : undefined;
+  }
+
+  private whyUnfilled(query: Query, origin: KubeObject): string | undefined {
+    const test = query.tests.find(
+      ({ anyOf, constant }) =>
+        !constant && anyOf.every((template) => fill(template, origin, this.body).length === 0),
+    );
+    return test && unfilledText(test.anyOf, origin, this.body);
+  }
+
+  private whyNoCandidate(query: Query, origin: KubeObject): string {
+    const { selector } = query;
+    if (selector.ref) {
+      const texts = listOf(selector.ref).map((reference) =>
+        referenceText(reference, origin, this.body, ` of ${objectName(origin)}`),
+      );
+      const names = query.refs.some((read) => read(origin, this.body).length > 0);
+      const needsKind =
+        !query.namesKind && query.refs.every((read) => read(origin, this.body).every(({ kind }) => !kind));
+      const outcome = needsKind
+        ? ', with no kind, so the selector needs one'
+        : `, and no such ${kindText(query)} was found`;
+      return texts.join('; ') + (names ? outcome : '');
+    }
+    if (selector.is) {
+      const relation = { owner: 'owns', dependent: 'is owned by', below: 'is below' }[selector.is];
+      return `no ${kindText(query)} ${relation} ${objectName(origin)}`;
+    }
+    const conditions = Object.fromEntries(
+      Object.entries(selector).filter(([key]) => !['kind', 'scope', 'via'].includes(key)),
+    );
+    const where =
+      selector.namespace === undefined && origin.namespace
+        ? ` in ${origin.namespace} or at cluster scope`
+        : '';
+    const rest = Object.keys(conditions).length > 0 ? ` fits ${flowText(conditions)}` : ' was found';
+    return `no ${kindText(query)}${where}${rest}`;
+  }
+}
+
+/** It lies outside the places that a selector without a namespace searches. */
+function isElsewhere({ query: { selector }, object, subject }: Failure): boolean {
+  const searchesNearby =
+    !(selector.namespace ?? selector.is ?? selector.ref) && subject.namespace !== undefined;
+  return searchesNearby && object.namespace !== undefined && object.namespace !== subject.namespace;
+}
+
+function kindText({ selector: { kind, scope } }: Query): string {
+  const kinds = listOf(kind).join(' or ') || 'object';
+  return scope ? `${scope === 'cluster' ? 'cluster-scoped' : scope} ${kinds}` : kinds;
+}

@@ -1,0 +1,72 @@
+// Decides which of the objects that failed a selector are worth showing, and in what order.
+import type { KubeObject } from '../../model/object.js';
+import { namesSubject, passes, type Unmet } from '../conditions.js';
+import { listOf } from '../pack.js';
+import { readTexts, type ReadBody } from '../path.js';
+import type { Query, Test } from '../selector.js';
+import { isTypoOf } from '../similar.js';
+import { expand } from '../template.js';
+import { likeKeyText } from './wording.js';
+
+export interface Failure {
+  readonly query: Query;
+  readonly object: KubeObject;
+  /** The object itself, for a rule's `for`. */
+  readonly subject: KubeObject;
+  /** Absent where it meets every condition, and lies outside what was searched. */
+  readonly unmet?: Unmet;
+}
+
+export interface Nearness {
+  readonly score: number;
+  /** Worth showing to the author of the rule. */
+  readonly plausible: boolean;
+  /** Worth showing even for a built-in rule. */
+  readonly close: boolean;
+}
+
+export function nearnessOf({ query, object, subject, unmet }: Failure, body: ReadBody): Nearness {
+  const { selector } = query;
+  const isSubject = object === subject;
+  const telling = query.tests.filter(({ key, present }) => key !== 'namespace' && present !== false);
+  const met = telling.filter((test) => passes(test, object, subject, body));
+  const tied =
+    Boolean(selector.is ?? selector.ref) ||
+    met.some(({ constant }) => !constant) ||
+    (query.backRefs.length > 0 && namesSubject(query, object, subject, body));
+  const test = typeof unmet === 'object' && 'path' in unmet ? unmet : undefined;
+  const hasKey = test !== undefined && isTagged(test) && test.path.read(object, body).length > 0;
+  const typo = test !== undefined && looksMistyped(test, object, subject, body);
+  const kinds = listOf(selector.kind ?? selector.resource);
+  const ofItsKind = kinds.length > 0 && kinds.every((kind) => !kind.startsWith('*.*') && kind !== '*');
+
+  const score = met.length + (tied ? 3 : 0) + (typo ? 2 : 0) + Number(hasKey) + (unmet ? 0 : 1);
+  // Whether an object is a member or a root is the plan's own doing, and no surprise.
+  const byValue = typeof unmet === 'object' || unmet === 'has' || unmet === 'backRef';
+  const byOne = byValue && telling.length - met.length <= 1;
+  return {
+    score,
+    plausible: ofItsKind || score > 0,
+    close: byOne && (isSubject ? hasKey || met.length > 0 || (ofItsKind && isCustom(object)) : tied),
+  };
+}
+
+function isTagged({ path }: Test): boolean {
+  return path.segments[0] === 'labels' || path.segments[0] === 'annotations';
+}
+
+/** Rules about Kubernetes' own kinds nearly match in every plan. */
+function isCustom({ type }: KubeObject): boolean {
+  return type.group.includes('.') && !type.group.endsWith('.k8s.io');
+}
+
+function looksMistyped(test: Test, object: KubeObject, subject: KubeObject, body: ReadBody): boolean {
+  const found = readTexts(test.path, object, body);
+  if (found.length === 0) return isTagged(test) && likeKeyText(test.path, object, body) !== '';
+  const expected = expand(
+    test.anyOf.filter(({ exact }) => exact),
+    subject,
+    body,
+  );
+  return found.some((text) => expected.some((wanted) => isTypoOf(text, wanted)));
+}
