@@ -22,7 +22,7 @@ export async function readCatalog(
   wanted: (catalog: Omit<Catalog, 'schemaOf'>) => Iterable<ResourceType>,
 ): Promise<{ cluster: ClusterInfo; catalog: Catalog }> {
   const settings = resolveSettings(options);
-  const transport = new Transport(settings, options.log);
+  const transport = new Transport(settings, options);
   const requester = new Requester(transport, options.concurrency, options.requestTimeoutMs);
 
   async function within<T>(usualMs: number, work: () => Promise<T>): Promise<T> {
