@@ -33,6 +33,15 @@ rules:
     for: { <<: *admission, fields: &running { status.readyReplicas: { present: true } } }
     recreates: { until: gone, objects: *webhooks }
 
+  - name: service-last
+    because: without it, {object} would reject the writes that it sees
+    source: { <<: *upstream, path: pkg/controllers/webhook/utils.go }
+    for:
+      kind: '*WebhookConfiguration.admissionregistration.k8s.io'
+      labels: { webhook.kyverno.io/managed-by: kyverno }
+    before:
+      then: { kind: Service, ref: webhooks.clientConfig.service }
+
   - name: cleanup-webhooks-return
     because: Kyverno registers it again while it runs
     source: &cleanup-source { <<: *upstream, path: pkg/controllers/generic/webhook/controller.go }

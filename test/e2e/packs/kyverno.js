@@ -5,6 +5,7 @@ import {
   Deployment,
   ensure,
   Pod,
+  Service,
   ValidatingWebhookConfiguration,
 } from '../../support/index.js';
 import { expectOutcome, rulesFor, said } from './checks.js';
@@ -43,6 +44,8 @@ export function tests(cluster) {
     const admission = await install('admission-controller');
     const background = await install('background-controller');
     await api.until(admission.deployment, ({ status }) => status.readyReplicas === 1);
+    const selector = admission.deployment.metadata.labels;
+    const service = await api.create(Service('kyverno-svc', { namespace: system, spec: { selector } }));
     const registered = webhookConfiguration('kyverno-policy-validating-webhook-cfg', system, {
       'webhook.kyverno.io/managed-by': 'kyverno',
     });
@@ -66,11 +69,11 @@ export function tests(cluster) {
       if (change === 'DELETED' && (await api.exists(background.pod))) await api.delete(generated);
     };
     cluster.track(await api.watch(ClusterPolicy, removeGenerated));
-    const order = await cluster.record([Deployment, Pod, ValidatingWebhookConfiguration]);
+    const order = await cluster.record([Deployment, Pod, Service, ValidatingWebhookConfiguration]);
 
     const alone = await cluster.run('clusterpolicy/defaults -y --strict', { exit: 3 });
     expect(said(alone)).to.include('Kyverno deletes what it generated, such as ConfigMap/settings');
-    const installed = [ClusterPolicy.crd, admission.deployment, background.deployment];
+    const installed = [ClusterPolicy.crd, admission.deployment, background.deployment, service];
     const { json } = await cluster.run('-f - -y --strict -o json', { input: manifestOf(installed), exit: 0 });
 
     await expectOutcome(cluster, order, {
@@ -78,7 +81,7 @@ export function tests(cluster) {
       untouched: [generated, neighbour],
     });
     expect(order.that('created', ValidatingWebhookConfiguration)).to.deep.equal([]);
-    order.assertOrder([admission.pod, 'gone'], [webhooks, 'marked']);
+    order.assertOrder([admission.pod, 'marked'], [webhooks, 'marked'], [service, 'marked']);
     expect(rulesFor(json, webhooks)).to.include('kyverno/webhooks');
   });
 }
