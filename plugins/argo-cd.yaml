@@ -4,14 +4,21 @@ kind: RulePack
 name: argo-cd
 description: Argo CD's Applications and AppProjects.
 
+# Of what an Application lists in status.resources, Argo CD deletes what the Application tracks, what its
+# project permits, and what is not exempt. A selector with only `unless: [A, B]` fits what is neither.
 rules:
-  - name: resources
-    because: '{object} deployed it'
+  - name: definitions-stay
+    because: Argo CD never deletes a CRD
+    source: &controller { repository: argoproj/argo-cd, version: v3.5.1, path: controller/appcontroller.go }
     for: &cascading
       kind: &application Application.argoproj.io
-      fields: { finalizers: &finalizer resources-finalizer.argocd.argoproj.io* }
+      fields:
+        finalizers: &finalizer
+          - resources-finalizer.argocd.argoproj.io
+          - resources-finalizer.argocd.argoproj.io/foreground
+          - resources-finalizer.argocd.argoproj.io/background
       unless:
-        - fields: { spec.syncPolicy.syncOptions: Delete=false }
+        - &delete-false { fields: { spec.syncPolicy.syncOptions: Delete=false } }
         # The status of an Application for another cluster names objects there, not their namesakes here.
         - &other-server
           fields: { spec.destination.server: '*' }
@@ -19,33 +26,263 @@ rules:
         - &other-name
           fields: { spec.destination.name: '*' }
           unless: { fields: { spec.destination.name: in-cluster } }
+    leaves:
+      objects: { ref: status.resources, kind: &definition CustomResourceDefinition.apiextensions.k8s.io }
+
+  - name: annotated-stay
+    because: Argo CD leaves what is annotated Delete=false or helm.sh/resource-policy
+    source: *controller
+    for: *cascading
+    leaves:
+      objects:
+        ref: status.resources
+        unless: &not-annotated
+          unless:
+            - annotations: { argocd.argoproj.io/sync-options: '*Delete=false*' }
+            - annotations: { helm.sh/resource-policy: '*keep*' }
+
+  - name: owned-stay
+    because: Argo CD leaves what has an owner
+    source:
+      - { <<: *controller, path: gitops-engine/pkg/cache/cluster.go }
+      - { <<: *controller, path: gitops-engine/pkg/cache/references.go }
+    for: *cascading
+    leaves:
+      objects:
+        ref: status.resources
+        unless: &not-owned
+          unless:
+            - fields: { ownerReferences: { present: true } }
+            # For these Argo CD infers an owner.
+            - kind: Endpoints
+            - { kind: Secret, annotations: { kubernetes.io/service-account.uid: '*' } }
+            - { kind: ClusterServiceVersion.operators.coreos.com, annotations: { olm.operatorGroup: '*' } }
+
+  - name: untracked-stay
+    because: '{object} lists it, but does not track it'
+    source: &tracking { <<: *controller, path: util/argo/resource_tracking.go }
+    for: *cascading
+    leaves:
+      objects:
+        ref: status.resources
+        unless:
+          - &exempt { unless: { unless: [kind: *definition, unless: *not-annotated, unless: *not-owned] } }
+          - unless: &no-sign-of-tracking
+              unless:
+                - annotations: { argocd.argoproj.io/tracking-id: ['{name}:*', '{namespace}_{name}:*'] }
+                # Any label can be configured as the one that tracks.
+                - labels: { '*': ['{name}', '{namespace}_{name}'] }
+
+  - name: resources
+    because: &deployed '{object} deployed it'
+    source: &deletion
+      - *controller
+      - *tracking
+      - { <<: *controller, path: controller/cache/cache.go }
+      - { <<: *controller, path: pkg/apis/application/v1alpha1/app_project_types.go }
+    for: &unlimited
+      <<: *cascading
+      unless:
+        - *delete-false
+        - *other-server
+        - *other-name
+        - &controller-elsewhere
+          fields: { status.controllerNamespace: '*' }
+          unless: { fields: { status.controllerNamespace: '{namespace}' } }
+        - has: &limiting-project
+            <<: &own-project { kind: &project AppProject.argoproj.io, name: '{spec.project}' }
+            unless:
+              fields:
+                spec.clusterResourceWhitelist[group=*][kind=*]: { present: true }
+                spec.clusterResourceWhitelist.name: { present: false }
+                spec.clusterResourceBlacklist: { present: false }
+                spec.namespaceResourceBlacklist: { present: false }
+              unless:
+                - fields:
+                    spec.namespaceResourceWhitelist: { present: true }
+                    spec.namespaceResourceWhitelist[group=*][kind=*]: { present: false }
+                - fields:
+                    spec.destinations[namespace=*][server=*]: { present: false }
+                    spec.destinations[namespace=*][server=https://kubernetes.default.svc]: { present: false }
+                - fields: { spec.destinations.namespace: '!*' }
+                - fields: { spec.destinations.server: '!*' }
+                - fields: { spec.destinations.name: '!*' }
+                - fields: { spec.permitOnlyProjectScopedClusters: true }
     member:
       managed: true
-      despiteOwners: true
-      objects: &resources
+      objects: &tracked
         ref: status.resources
-        unless: { kind: CustomResourceDefinition.apiextensions.k8s.io }
+        unless: &not-deleted
+          - *exempt
+          - unless:
+              - annotations: { argocd.argoproj.io/tracking-id: '{name}:*' }
+              # A label counts only where Argo CD tracks by label, as it did by default before 3.0. Charts
+              # write the first of these labels too. From 3.0, the status has appTree by default.
+              - annotations: { argocd.argoproj.io/tracking-id: { present: false } }
+                unless:
+                  - unless:
+                      - labels: { app.kubernetes.io/instance: '{name}' }
+                        annotations: { meta.helm.sh/release-name: { present: false } }
+                      - labels: { argocd.argoproj.io/instance: '{name}' }
+                  - has:
+                      <<: &from-version-3
+                        kind: *application
+                        namespace: '*'
+                        fields: { status.resourceHealthSource: appTree }
+                      name: &labelled-with
+                        - '{labels[app.kubernetes.io/instance]}'
+                        - '{labels[argocd.argoproj.io/instance]}'
+
+  # A project's patterns cannot be matched here, so this goes by the verdict that Argo CD gave each entry. A
+  # kind that is not permitted is Unknown. In a namespace that is not permitted, an object is OutOfSync.
+  - name: permitted-resources
+    because: *deployed
+    source: &verdicts { <<: *controller, path: controller/state.go }
+    for: &limited
+      <<: *cascading
+      has: *limiting-project
+      unless:
+        - *delete-false
+        - *other-server
+        - *other-name
+        - *controller-elsewhere
+        # With these conditions Argo CD stops updating the entries.
+        - &stale { fields: { status.conditions.type: [InvalidSpecError, UnknownError] } }
+        # Or the project has been narrowed since it last did.
+        - has:
+            - <<: *own-project
+              fields: { spec.namespaceResourceBlacklist.kind: '{status.resources[status=Synced].kind}' }
+            - <<: *own-project
+              fields: { spec.clusterResourceBlacklist.kind: '{status.resources[status=Synced].kind}' }
+        - fields: { 'status.resources[status=Synced][namespace=]': { present: true } }
+          has: { <<: *own-project, fields: { spec.clusterResourceWhitelist: { present: false } } }
+    member:
+      managed: true
+      objects:
+        - &in-destination
+          ref: &permitted-kinds
+            - status.resources[status=Synced]
+            - status.resources[status=OutOfSync]
+            - status.resources[requiresPruning=true]
+          namespace: '{spec.destination.namespace}'
+          unless: *not-deleted
+        - &at-cluster-scope { ref: *permitted-kinds, scope: cluster, unless: *not-deleted }
+        - &in-named-namespace
+          ref: status.resources[status=Synced]
+          has: { kind: *project, namespace: '*', fields: { spec.destinations.namespace: '{namespace}' } }
+          unless: *not-deleted
+
+  # Outside Argo CD's own namespace, an Application tracks by NAMESPACE_NAME. Its project is in Argo CD's
+  # namespace, which its user often may not read.
+  - name: resources-of-other-namespaces
+    because: *deployed
+    source: [*verdicts, { <<: *controller, path: pkg/apis/application/v1alpha1/types.go }]
+    for: &judged
+      <<: *cascading
+      unless: [*delete-false, *other-server, *other-name, *stale]
+    member:
+      managed: true
+      objects:
+        - &qualified-in-destination
+          <<: *in-destination
+          unless: &not-deleted-qualified
+            - *exempt
+            - unless:
+                - annotations: { argocd.argoproj.io/tracking-id: '{namespace}_{name}:*' }
+                - annotations: { argocd.argoproj.io/tracking-id: { present: false } }
+                  labels: { '*/instance': '{namespace}_{name}' }
+                  unless: { has: { <<: *from-version-3, backRef: status.resources } }
+        - &qualified-synced { ref: 'status.resources[status=Synced]', unless: *not-deleted-qualified }
 
   - name: application-leads
     because: Argo CD deletes it
+    source: *controller
     for: *cascading
-    delegate: { objects: *resources }
+    delegate:
+      objects: &maybe-deleted { ref: status.resources, unless: [*exempt, *no-sign-of-tracking] }
 
   - name: cannot-keep
-    because: Argo CD would delete {by}, which this plan keeps
-    for: *cascading
+    because: &would-delete Argo CD would delete {by}, which this plan keeps
+    source: *deletion
+    for: *unlimited
+    block:
+      by: { <<: *tracked, member: false }
+      fix: &annotate kubectl annotate {by} argocd.argoproj.io/sync-options=Delete=false
+
+  - name: cannot-keep-permitted
+    because: *would-delete
+    source: *verdicts
+    for: *limited
     block:
       by:
-        ref: status.resources
-        member: false
-        unless:
-          - kind: CustomResourceDefinition.apiextensions.k8s.io
-          - annotations: { argocd.argoproj.io/sync-options: '*Delete=false*' }
-          - annotations: { helm.sh/resource-policy: keep }
-      fix: kubectl annotate {by} argocd.argoproj.io/sync-options=Delete=false
+        - { <<: *in-destination, member: false }
+        - { <<: *at-cluster-scope, member: false }
+        - { <<: *in-named-namespace, member: false }
+      fix: *annotate
+
+  - name: cannot-keep-of-other-namespaces
+    because: *would-delete
+    source: *verdicts
+    for: *judged
+    block:
+      by: [{ <<: *qualified-in-destination, member: false }, { <<: *qualified-synced, member: false }]
+      fix: *annotate
+
+  - name: unsure
+    because: left to Argo CD, which deletes it only if {object} tracks it and its project permits that
+    source: *deletion
+    for: *cascading
+    leaves: { objects: *maybe-deleted }
+
+  - name: may-delete
+    because: Argo CD may also delete {by}, depending on its project and on how it tracks resources
+    source: *deletion
+    for: { <<: *cascading, has: { ref: status.resources } }
+    block:
+      severity: strict
+      by:
+        - { <<: *maybe-deleted, member: false }
+        # Argo CD goes by the annotation, also where the status does not list the object.
+        - namespace: '{spec.destination.namespace}'
+          annotations: { argocd.argoproj.io/tracking-id: ['{name}:*', '{namespace}_{name}:*'] }
+          member: false
+          unless: *exempt
+      fix: *annotate
+
+  - name: delete-false
+    because: >-
+      its Delete=false keeps what it deployed, so this plan does too. But Argo CD before 3.4 deletes it all,
+      and later ones delete what has a Delete option of its own other than false
+    source: [*controller, { <<: *controller, version: v3.3.0 }]
+    for: &not-deleting
+      kind: *application
+      fields: { finalizers: *finalizer, spec.syncPolicy.syncOptions: Delete=false }
+      unless: [*other-server, *other-name]
+    block:
+      severity: strict
+      fix: To keep everything under any version, remove its resources finalizer first.
+
+  - name: delete-false-stay
+    because: '{object} has Delete=false, which Argo CD honours from 3.4'
+    source: *controller
+    for: *not-deleting
+    leaves: { objects: { ref: status.resources } }
+
+  - name: approval
+    because: once it is terminating, Argo CD deletes nothing until the deletion of {by} is approved
+    source: [*controller, *verdicts]
+    for: *cascading
+    block:
+      severity: strict
+      hangs: true
+      by:
+        - { <<: *maybe-deleted, ref: 'status.resources[requiresDeletionConfirmation=true]' }
+        - { <<: *maybe-deleted, annotations: { argocd.argoproj.io/sync-options: '*Delete=confirm*' } }
+      fix: kubectl annotate --overwrite {object} argocd.argoproj.io/deletion-approved=$(date -u +%FT%TZ)
 
   - name: remote-resources
     because: Argo CD also deletes all that it deployed to another cluster, which this plan cannot show
+    source: *controller
     for:
       kind: *application
       fields: { finalizers: *finalizer }
@@ -54,6 +291,7 @@ rules:
 
   - name: resources-stay
     because: it has no resources finalizer, so what it deployed stays
+    source: *controller
     for:
       kind: *application
       root: true
@@ -62,47 +300,104 @@ rules:
     block: { severity: warn }
 
   - name: project-last
-    because: an Application cannot be deleted without its AppProject
-    for: &project { kind: AppProject.argoproj.io }
+    because: &needs-project an Application cannot be deleted without its AppProject
+    source: *controller
+    for: { kind: *project }
     before:
       step: [marked, gone]
-      first: &applications { kind: *application, fields: { spec.project: '{name}' } }
+      first: &applications
+        kind: *application
+        fields: { spec.project: '{name}' }
+        unless: *controller-elsewhere
 
   - name: project-in-use
-    because: it is the project of {by}
-    for: *project
+    because: &in-use it is the project of {by}
+    source: *controller
+    for: { kind: *project }
     block:
       by: { <<: *applications, member: false }
-      fix: Name its Applications in the same command, or move them to another project.
+      hangs: true
+      fix: &move Name its Applications in the same command, or move them to another project.
+
+  - name: shared-project-last
+    because: *needs-project
+    source: *controller
+    for: &shared-project { kind: *project, fields: { spec.sourceNamespaces: { present: true } } }
+    before:
+      step: [marked, gone]
+      first: &applications-elsewhere
+        <<: *applications
+        namespace: '*'
+        unless:
+          - namespace: '{namespace}'
+          - *controller-elsewhere
+          - fields: { status.conditions.message: '* is not allowed to use project *' }
+
+  - name: shared-project-in-use
+    because: *in-use
+    source: *controller
+    for: *shared-project
+    block:
+      by:
+        - <<: *applications-elsewhere
+          member: false
+          fields: { spec.project: '{name}', status.controllerNamespace: '{namespace}' }
+        - <<: *applications-elsewhere
+          member: false
+          fields: { spec.project: '{name}', namespace: '{spec.sourceNamespaces}' }
+      hangs: true
+      fix: *move
+
+  # Before 2.8, an Application does not say which Argo CD it belongs to.
+  - name: shared-project-maybe-in-use
+    because: it may be the project of {by}
+    source: [*controller, { <<: *controller, version: v2.7.0 }]
+    for: *shared-project
+    block:
+      severity: strict
+      by:
+        <<: *applications-elsewhere
+        member: false
+        unless:
+          - fields: { namespace: ['{namespace}', '{spec.sourceNamespaces}'] }
+          - fields: { status.controllerNamespace: '*' }
+      fix: *move
 
   - name: tracked
     because: the Argo CD Application {annotations[argocd.argoproj.io/tracking-id] until :} brings it back
+    source: *verdicts
     # Argo CD disregards an annotation that was copied from another object.
-    for: &tracked { root: true, annotations: { argocd.argoproj.io/tracking-id: '*/{kind}:*/{name}' } }
+    for: &tracked-root { root: true, annotations: { argocd.argoproj.io/tracking-id: '*/{kind}:*/{name}' } }
     block: &warning
       severity: warn
       fix: Take it out of the Application's source.
 
   - name: tracked-by-label
     because: '{by} of Argo CD brings it back'
-    for: { root: true, unless: *tracked }
+    source: *tracking
+    for: { root: true, unless: *tracked-root }
     block:
       <<: *warning
       by:
         kind: *application
         namespace: '*'
-        name: ['{labels[app.kubernetes.io/instance]}', '{labels[argocd.argoproj.io/instance]}']
+        name: *labelled-with
         member: false
         backRef: status.resources
         unless: [*other-server, *other-name]
 
 finalizers:
   - name: *finalizer
+    source: &finalizer-source
+      - *controller
+      - <<: *controller
+        path: manifests/base/application-controller/argocd-application-controller-statefulset.yaml
     clearedBy: the Argo CD application controller
-    workloadLabels: &controller { app.kubernetes.io/name: argocd-application-controller }
+    workloadLabels: &workload { app.kubernetes.io/name: argocd-application-controller }
     cleansUp: all that the Application deployed
     leaks: what the Application deployed runs on, with nothing to manage it
   - name: [pre-delete-finalizer.argocd.argoproj.io*, post-delete-finalizer.argocd.argoproj.io*]
+    source: *finalizer-source
     clearedBy: the Argo CD application controller, once the delete hooks have run
-    workloadLabels: *controller
+    workloadLabels: *workload
     leaks: whatever the hooks clean up

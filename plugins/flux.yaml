@@ -4,84 +4,159 @@ kind: RulePack
 name: flux
 description: Flux's Kustomizations and HelmReleases.
 
+# A selector with only `unless: [A, B]` fits what is neither.
 rules:
   - name: inventory
     because: '{object} applied it'
+    source: &pruning-source
+      - &kustomize
+        repository: fluxcd/kustomize-controller
+        version: v1.9.4
+        path: internal/controller/kustomization_controller.go
+      - { <<: *kustomize, path: internal/inventory/inventory.go }
+      - &ssa { repository: fluxcd/pkg, version: ssa/v0.76.1, path: ssa/manager_delete.go }
+      - { <<: *ssa, path: ssa/utils/meta.go }
     for: &pruning
-      - kind: &kustomization Kustomization.kustomize.toolkit.fluxcd.io
-        fields: { spec.prune: true }
-        unless: &not-here
-          - fields: { spec.suspend: true }
-          - fields: { spec.deletionPolicy: Orphan }
-          # Its inventory names objects on another cluster, not their namesakes here.
-          - { fields: { spec.kubeConfig: { present: true } } }
-      - kind: *kustomization
-        fields: { spec.deletionPolicy: [Delete, WaitForTermination] }
-        unless: *not-here
+      kind: &kustomization Kustomization.kustomize.toolkit.fluxcd.io
+      fields: { finalizers: &finalizer finalizers.fluxcd.io }
+      unless:
+        - &not-set-to-prune
+          unless:
+            - fields: { spec.deletionPolicy: [Delete, WaitForTermination] }
+            - { fields: { spec.prune: true }, unless: { fields: { spec.deletionPolicy: Orphan } } }
+        - &suspended { fields: { spec.suspend: true } }
+        # Its inventory names objects on another cluster, not their namesakes here.
+        - &remote { fields: { spec.kubeConfig: { present: true } } }
+        - &without-account
+          fields: { spec.serviceAccountName: '*' }
+          unless: { has: &account { kind: ServiceAccount, ref: spec.serviceAccountName } }
     member:
       managed: true
       despiteOwners: true
       objects: &inventory
-        ref:
+        ref: &entries
           at: status.inventory.entries.id
           format: '{namespace}_{name}_{group}_{kind}'
           unescape: { __: ':' }
-        # Flux leaves what another Kustomization has taken over, and what is exempt. The annotation that
-        # disables pruning is a keep rule of the annotations pack.
-        unless:
-          - labels: { kustomize.toolkit.fluxcd.io/name: '*' }
-            unless: { labels: { kustomize.toolkit.fluxcd.io/name: '{name}' } }
-          - labels: { kustomize.toolkit.fluxcd.io/prune: disabled }
-          - labels: { kustomize.toolkit.fluxcd.io/reconcile: disabled }
-          - labels: { kustomize.toolkit.fluxcd.io/ssa: [Ignore, ignore] }
-          - annotations: { kustomize.toolkit.fluxcd.io/reconcile: disabled }
-          - annotations: { kustomize.toolkit.fluxcd.io/ssa: [Ignore, ignore] }
+        labels: &own-labels
+          kustomize.toolkit.fluxcd.io/name: '{name}'
+          kustomize.toolkit.fluxcd.io/namespace: '{namespace}'
+        unless: &exempt
+          - &unpruned-label { labels: &unpruned { kustomize.toolkit.fluxcd.io/prune: { anyCase: disabled } } }
+          - &unpruned-annotation { annotations: *unpruned }
+          - &paused-label { labels: &paused { kustomize.toolkit.fluxcd.io/reconcile: { anyCase: disabled } } }
+          - &paused-annotation { annotations: *paused }
+          - &ignored-label { labels: &ignored { kustomize.toolkit.fluxcd.io/ssa: { anyCase: ignore } } }
+          - &ignored-annotation { annotations: *ignored }
 
-  - name: cannot-keep
-    because: Flux would delete {by}, which this plan keeps
+  - name: taken-over
+    because: it lacks the labels of {object}, so Flux leaves it
+    source: *ssa
+    for: *pruning
+    leaves:
+      objects: { ref: *entries, unless: { labels: *own-labels } }
+
+  - name: exempt
+    because: it is exempt from Flux's pruning
+    source: *pruning-source
+    for: *pruning
+    leaves:
+      objects: { ref: *entries, labels: *own-labels, unless: { unless: *exempt } }
+
+  - name: ignored
+    because: '{by} has ssa: Ignore and is kept, but a kustomize-controller before 1.8.5 deletes it'
+    source: [*kustomize, { <<: *kustomize, version: v1.8.4 }]
     for: *pruning
     block:
+      severity: strict
       by:
         <<: *inventory
         member: false
-        annotations: { kustomize.toolkit.fluxcd.io/prune: { present: false } }
-      fix: kubectl annotate {by} kustomize.toolkit.fluxcd.io/prune=disabled
+        unless:
+          - unless: [*ignored-label, *ignored-annotation]
+          - *unpruned-label
+          - *unpruned-annotation
+          - *paused-label
+          - *paused-annotation
+      fix: &annotate kubectl annotate --overwrite {by} kustomize.toolkit.fluxcd.io/prune=disabled
+
+  - name: cannot-keep
+    because: Flux would delete {by}, which this plan keeps
+    source: *pruning-source
+    for: *pruning
+    block:
+      by: { <<: *inventory, member: false }
+      fix: *annotate
 
   - name: kustomization-leads
     because: Flux deletes it
+    source: *kustomize
     for: *pruning
     delegate: { objects: *inventory }
 
   - name: credentials-last
     because: Flux cleans up with these credentials
-    for: { kind: [*kustomization, HelmRelease.helm.toolkit.fluxcd.io] }
+    source: &both
+      - *kustomize
+      - &helm
+        repository: fluxcd/helm-controller
+        version: v1.6.3
+        path: internal/controller/helmrelease_controller.go
+    for: { kind: [*kustomization, &release HelmRelease.helm.toolkit.fluxcd.io] }
     before:
       then:
-        - { kind: ServiceAccount, ref: spec.serviceAccountName }
+        - *account
         - { kind: Secret, ref: spec.kubeConfig.secretRef }
+        - { kind: ConfigMap, ref: spec.kubeConfig.configMapRef }
+
+  - name: account-missing
+    because: its ServiceAccount {spec.serviceAccountName} is missing, so Flux skips its clean-up and what it applied stays
+    source: *both
+    for:
+      - kind: *kustomization
+        unless: [*not-set-to-prune, *suspended, *remote, unless: *without-account]
+      - kind: *release
+        unless: [*suspended, *remote, unless: *without-account]
+    block:
+      severity: warn
+      fix: Create the ServiceAccount again first.
 
   - name: suspended
     because: it is suspended, so Flux skips its clean-up and what it applied stays
-    for: { kind: [*kustomization, HelmRelease.helm.toolkit.fluxcd.io], fields: { spec.suspend: true } }
+    source: *both
+    for:
+      - { <<: *suspended, kind: *kustomization, unless: *not-set-to-prune }
+      - { <<: *suspended, kind: *release }
     block:
       severity: warn
       fix: kubectl patch {object} --type merge -p '{{"spec":{{"suspend":false}}}}'
 
-  - name: remote-inventory
-    because: Flux also deletes all that it applied to another cluster, which this plan cannot show
+  - name: finalizer-missing
+    because: it has no Flux finalizer, so what it applied stays, unless Flux adds one first
+    source: *kustomize
     for:
       kind: *kustomization
-      fields: { spec.prune: true, spec.kubeConfig: { present: true } }
-      unless: { fields: { spec.suspend: true } }
+      fields: { deletionTimestamp: { present: false }, status.inventory.entries: { present: true } }
+      unless: [*not-set-to-prune, *suspended, fields: { finalizers: *finalizer }]
+    block: { severity: warn }
+
+  - name: remote-inventory
+    because: Flux also deletes all that it applied to another cluster, which this plan cannot show
+    source: *kustomize
+    for: { <<: *remote, kind: *kustomization, unless: [*not-set-to-prune, *suspended] }
     block: { severity: warn }
 
   - name: release
     because: Flux also uninstalls its Helm release, which this plan cannot show
-    for: { kind: HelmRelease.helm.toolkit.fluxcd.io, root: true, unless: { fields: { spec.suspend: true } } }
+    source: *helm
+    for:
+      kind: *release
+      unless: [*suspended, { unless: [*remote, unless: *without-account] }]
     block: { severity: warn }
 
   - name: applied
     because: the Flux Kustomization {labels[kustomize.toolkit.fluxcd.io/name]} brings it back
+    source: [*kustomize, { <<: *ssa, path: ssa/manager.go }]
     for: { root: true, labels: { kustomize.toolkit.fluxcd.io/name: '*' } }
     block:
       severity: warn
@@ -89,13 +164,18 @@ rules:
 
   - name: released
     because: the Flux HelmRelease {labels[helm.toolkit.fluxcd.io/name]} brings it back
+    source: { <<: *helm, path: internal/postrender/common_renderer.go }
     for: { root: true, labels: { helm.toolkit.fluxcd.io/name: '*' } }
     block:
       severity: warn
       fix: Take it out of the chart, or delete the HelmRelease.
 
 finalizers:
-  - name: finalizers.fluxcd.io
+  - name: *finalizer
+    source:
+      - *kustomize
+      - *helm
+      - { repository: fluxcd/flux2, version: v2.9.4, path: manifests/install/labels.yaml }
     clearedBy: the Flux controller of the object's kind
     workloadLabels: { app.kubernetes.io/part-of: flux }
     cleansUp: what the object applied or stored

@@ -8,13 +8,15 @@ import {
   Secret,
   waitFor,
 } from '../../support/index.js';
-import { entryOf, expectOutcome, said } from './checks.js';
+import { deleteAll, entryOf, expectOutcome, rulesFor, said } from './checks.js';
 
 const Shop = customType('shop.example.com', 'Shop');
+const Voucher = customType('shop.example.com', 'Voucher');
+const UNINSTALL = 'helm.sdk.operatorframework.io/uninstall-release';
 const SLOW = 'shop.example.com/slow';
 
 export const title = 'annotations';
-export const crds = [Shop];
+export const crds = [Shop, Voucher];
 
 export function tests(cluster) {
   const { api } = cluster;
@@ -27,12 +29,12 @@ export function tests(cluster) {
       [
         { 'argocd.argoproj.io/sync-options': 'Prune=false', 'safe-delete.dev/keep': 'false' },
         { 'safe-delete.dev/keep': 'true' },
-        { 'helm.sh/resource-policy': 'keep' },
+        { 'helm.sh/resource-policy': ' Keep' },
         { 'argocd.argoproj.io/sync-options': 'Prune=false, Delete=false' },
         { 'kapp.k14s.io/delete-strategy': 'orphan' },
         { 'cli-utils.sigs.k8s.io/on-remove': 'keep' },
         { 'client.lifecycle.config.k8s.io/deletion': 'detach' },
-        { 'kustomize.toolkit.fluxcd.io/prune': 'disabled' },
+        { 'kustomize.toolkit.fluxcd.io/prune': 'Disabled' },
       ].map(annotated),
     );
 
@@ -93,26 +95,41 @@ export function tests(cluster) {
     order.assertOrder([top, 'gone'], [base, 'marked']);
   });
 
-  it('follows the owner annotations to cluster scope and to other namespaces', async () => {
+  it("follows the owner annotations to what the Helm operator uninstalls, and leaves a chart's CRD", async () => {
     const [namespace, elsewhere] = [await cluster.namespace(), await cluster.namespace()];
-    const of = (primary, type = 'Shop.shop.example.com') => ({
+    const of = (name, more) => ({
       namespace: elsewhere,
-      annotations: { 'operator-sdk/primary-resource': primary, 'operator-sdk/primary-resource-type': type },
+      annotations: {
+        'operator-sdk/primary-resource': `${namespace}/${name}`,
+        'operator-sdk/primary-resource-type': 'Shop.shop.example.com',
+        ...more,
+      },
     });
-    const gone = await api.createAll([
-      Shop('shop', { namespace }),
-      ClusterRole('shop-reader', of(`${namespace}/shop`)),
-      Secret('copy', of(`${namespace}/shop`)),
-      Shop('branch', of(`${namespace}/shop`)),
+    const templated = of('shop', { 'meta.helm.sh/release-name': 'shop' });
+    const roots = await api.createAll([
+      Shop('shop', { namespace, finalizers: [UNINSTALL] }),
+      Shop('ansible', { namespace }),
     ]);
-    const untouched = await api.createAll([
-      Secret('of-a-namesake', of(`${elsewhere}/shop`)),
-      Secret('of-another-type', of(`${namespace}/shop`, 'Shop.other.example.com')),
+    const release = await api.createAll([
+      ClusterRole('shop-reader', templated),
+      Secret('copy', templated),
+      Shop('branch', templated),
     ]);
+    const left = [
+      await api.patch(Voucher.crd, { metadata: { annotations: of('shop').annotations } }),
+      await api.create(Secret('of-a-playbook', of('ansible'))),
+    ];
+    const voucher = await api.create(Voucher('ten-off', { namespace: elsewhere }));
+    await cluster.finalizer(Shop, UNINSTALL, async () => void (await deleteAll(api, release)));
     const order = await cluster.record([Shop]);
 
-    await cluster.run(`shop shop -n ${namespace} -y`, { exit: 0 });
+    const keeping = await cluster.run(`shop shop -n ${namespace} -y --keep secret/copy`, { exit: 3 });
+    expect(said(keeping)).to.include('Helm uninstall would delete Secret/copy');
+    const { json } = await cluster.run(`shop shop ansible -n ${namespace} -y -o json`, { exit: 0 });
 
-    await expectOutcome(cluster, order, { gone, untouched });
+    await expectOutcome(cluster, order, { gone: [...roots, ...release], untouched: [...left, voucher] });
+    for (const object of release) expect(rulesFor(json, object)).to.include('annotations/primary-resource');
+    for (const object of left)
+      expect(rulesFor(json, object)).to.include('annotations/primary-resource-stays');
   });
 }

@@ -7,6 +7,7 @@ import {
   ensure,
   isMarked,
   ReplicaSet,
+  Secret,
   waitFor,
 } from '../../support/index.js';
 import { deleteAll, entryOf, expectOutcome, rulesFor, said } from './checks.js';
@@ -14,6 +15,17 @@ import { deleteAll, entryOf, expectOutcome, rulesFor, said } from './checks.js';
 const Application = customType('argoproj.io', 'Application', { versions: ['v1alpha1'] });
 const Project = customType('argoproj.io', 'AppProject', { versions: ['v1alpha1'] });
 const FINALIZER = 'resources-finalizer.argocd.argoproj.io';
+const APPROVED = 'argocd.argoproj.io/deletion-approved';
+const OPEN_PROJECT = {
+  destinations: [{ server: '*', namespace: '*' }],
+  clusterResourceWhitelist: [{ group: '*', kind: '*' }],
+};
+
+/** Of the annotation, only the Application's name decides what is deleted. */
+const trackedBy = (instance, namespace, more) => ({
+  namespace,
+  annotations: { 'argocd.argoproj.io/tracking-id': `${instance}:/Kind:${namespace}/name`, ...more },
+});
 
 export const title = 'Argo CD';
 export const crds = [Application, Project];
@@ -22,19 +34,26 @@ function application(
   namespace,
   name,
   resources,
-  { server = 'https://kubernetes.default.svc', finalizers = [FINALIZER] } = {},
+  {
+    server = 'https://kubernetes.default.svc',
+    finalizers = [FINALIZER],
+    controllerNamespace = namespace,
+    destination,
+  } = {},
 ) {
   const entries = resources.map(({ apiVersion, kind, metadata }) => ({
     group: apiVersion.includes('/') ? apiVersion.split('/')[0] : undefined,
     kind,
     namespace: metadata.namespace,
     name: metadata.name,
+    // As for a kind that the project does not permit.
+    status: kind === 'Secret' ? 'Unknown' : 'Synced',
   }));
   return Application(name, {
     namespace,
     finalizers,
-    spec: { project: 'shop', destination: { server } },
-    status: { resources: entries },
+    spec: { project: 'shop', destination: { server, namespace: destination } },
+    status: { controllerNamespace, resources: entries },
   });
 }
 
@@ -43,20 +62,24 @@ export function tests(cluster) {
 
   it('shows what an Application deployed, lets Argo CD delete it, and takes the AppProject last', async () => {
     const [argocd, namespace] = [await cluster.namespace(), await cluster.namespace()];
+    const tracked = trackedBy('web', namespace);
     const manifests = [
-      Deployment('web', { namespace, spec: { replicas: 0 } }),
-      ConfigMap('web', { namespace }),
-      ClusterRole('shop-web'),
+      Deployment('web', { ...tracked, spec: { replicas: 0 } }),
+      ConfigMap('web', tracked),
+      ClusterRole('shop-web', tracked),
     ];
     const deployed = await api.createAll(manifests);
-    const [kept, neighbour] = await api.createAll([
-      ConfigMap('orders', { namespace, annotations: { 'argocd.argoproj.io/sync-options': 'Delete=false' } }),
-      ConfigMap('mine', { namespace }),
+    const neighbour = await api.create(ConfigMap('mine', { namespace }));
+    const kept = await api.createAll([
+      ConfigMap('orders', trackedBy('web', namespace, { 'argocd.argoproj.io/sync-options': 'Delete=false' })),
+      ConfigMap('moved', trackedBy('billing', namespace)),
+      ConfigMap('never-synced', { namespace }),
+      ConfigMap('adopted', { ...tracked, controller: neighbour }),
     ]);
-    const definition = await api.until(Project.crd);
+    kept.push(await api.until(Project.crd));
     const [project, app] = await api.createAll([
-      Project('shop', { namespace: argocd }),
-      application(argocd, 'web', [...deployed, kept, definition]),
+      Project('shop', { namespace: argocd, spec: OPEN_PROJECT }),
+      application(argocd, 'web', [...deployed, ...kept]),
     ]);
     const set = await waitFor(async () => (await api.list(ReplicaSet, { namespace }))[0]);
     const selfHeal = async () => {
@@ -82,17 +105,46 @@ export function tests(cluster) {
 
     await expectOutcome(cluster, order, {
       gone: [project, app, set, ...deployed],
-      untouched: [kept, neighbour, definition],
+      untouched: [...kept, neighbour],
     });
     order.assertOrder([app, 'marked'], [deployed, 'gone'], [app, 'gone'], [project, 'marked']);
     expect(order.that('created')).to.deep.equal([]);
     expect(rulesFor(json, deployed[2])).to.include('argo-cd/resources');
-    expect(entryOf(json, kept).action).to.equal('keep');
+    for (const object of kept) expect(entryOf(json, object).action).to.equal('keep');
+  });
+
+  it('waits for an approval, leaves what the project forbids, and counts Applications in other namespaces', async () => {
+    const [argocd, team] = [await cluster.namespace(), await cluster.namespace()];
+    const instance = `${team}_web`;
+    const [precious, forbidden] = await api.createAll([
+      ConfigMap('orders', trackedBy(instance, team, { 'argocd.argoproj.io/sync-options': 'Delete=confirm' })),
+      Secret('key', trackedBy(instance, team)),
+    ]);
+    const limits = { sourceNamespaces: ['*'], namespaceResourceBlacklist: [{ group: '', kind: 'Secret' }] };
+    const [project, app] = await api.createAll([
+      Project('shop', { namespace: argocd, spec: { ...OPEN_PROJECT, ...limits } }),
+      application(team, 'web', [precious, forbidden], { controllerNamespace: argocd, destination: team }),
+    ]);
+    const prune = ({ metadata }) => Boolean(metadata.annotations?.[APPROVED]) && deleteAll(api, [precious]);
+    await cluster.finalizer(Application, FINALIZER, prune, { namespace: team, needs: [project] });
+    const order = await cluster.record([...crds, ConfigMap]);
+
+    const inUse = await cluster.run(`appproject shop -n ${argocd} -y`, { exit: 3 });
+    expect(said(inUse)).to.include('project of Application/web');
+    const run = cluster.start(`application web -n ${team} -y --stall-after 1s`, { exit: 0 });
+    await run.untilOutput(/Fix +kubectl annotate .*deletion-approved/);
+    expect(isMarked(await api.get(precious))).to.equal(false);
+    await api.patch(app, { metadata: { annotations: { [APPROVED]: new Date().toISOString() } } });
+
+    expect(said(await run.done))
+      .to.include('until the deletion of ConfigMap/orders is approved')
+      .and.include('may also delete Secret/key');
+    await expectOutcome(cluster, order, { gone: [app, precious], untouched: [forbidden, project] });
   });
 
   it("leaves the namesakes of another cluster's objects, and what an Application without the finalizer deployed", async () => {
     const namespace = await cluster.namespace();
-    const local = await api.create(ConfigMap('web', { namespace }));
+    const local = await api.create(ConfigMap('web', trackedBy('remote', namespace)));
     const apps = await api.createAll([
       application(namespace, 'remote', [local], { server: 'https://prod.example.com' }),
       application(namespace, 'plain', [local], { finalizers: [] }),

@@ -3,11 +3,15 @@ import { ClusterRole, ConfigMap, customType, ServiceAccount } from '../../suppor
 import { deleteAll, expectOutcome, rulesFor, said } from './checks.js';
 
 const Kustomization = customType('kustomize.toolkit.fluxcd.io', 'Kustomization');
+const HelmRelease = customType('helm.toolkit.fluxcd.io', 'HelmRelease');
 const FINALIZER = 'finalizers.fluxcd.io';
-const appliedBy = (name) => ({ 'kustomize.toolkit.fluxcd.io/name': name });
+const appliedBy = (namespace, name) => ({
+  'kustomize.toolkit.fluxcd.io/name': name,
+  'kustomize.toolkit.fluxcd.io/namespace': namespace,
+});
 
 export const title = 'Flux';
-export const crds = [Kustomization];
+export const crds = [Kustomization, HelmRelease];
 
 function kustomization(namespace, name, objects, spec) {
   const entries = objects.map(({ apiVersion, kind, metadata }) => {
@@ -27,16 +31,19 @@ export function tests(cluster) {
 
   it('shows the inventory of a Kustomization that prunes, and keeps its ServiceAccount to the end', async () => {
     const [system, namespace] = [await cluster.namespace(), await cluster.namespace()];
-    const labels = appliedBy('apps');
+    const labels = appliedBy(system, 'apps');
     const applied = await api.createAll([
       ConfigMap('web', { namespace, labels }),
       ClusterRole('shop:web:reader', { labels }),
+      HelmRelease('cache', { namespace, labels }),
     ]);
     const spared = await api.createAll([
-      ConfigMap('moved', { namespace, labels: appliedBy('infra') }),
+      ConfigMap('moved', { namespace, labels: appliedBy(system, 'infra') }),
+      ConfigMap('of-a-namesake', { namespace, labels: appliedBy(namespace, 'apps') }),
+      ConfigMap('unlabelled', { namespace }),
       ConfigMap('precious', {
         namespace,
-        labels: { ...labels, 'kustomize.toolkit.fluxcd.io/prune': 'disabled' },
+        labels: { ...labels, 'kustomize.toolkit.fluxcd.io/prune': 'Disabled' },
       }),
     ]);
     const account = await api.create(ServiceAccount('deployer', { namespace: system }));
@@ -49,7 +56,7 @@ export function tests(cluster) {
       FINALIZER,
       async () => void ((await api.exists(account)) && (await deleteAll(api, applied))),
     );
-    const order = await cluster.record([Kustomization, ConfigMap, ClusterRole, ServiceAccount]);
+    const order = await cluster.record([...crds, ConfigMap, ClusterRole, ServiceAccount]);
 
     const keeping = await cluster.run(`kustomization apps -n ${system} -y --keep configmap/web`, { exit: 3 });
     expect(said(keeping)).to.include('Flux would delete ConfigMap/web, which');
@@ -60,17 +67,22 @@ export function tests(cluster) {
     await expectOutcome(cluster, order, { gone: [root, account, ...applied], untouched: spared });
     order.assertOrder([root, 'marked'], [applied, 'gone'], [root, 'cleared'], [account, 'marked']);
     expect(rulesFor(json, applied[1])).to.include('flux/inventory');
+    expect(json.warnings.join()).to.include('HelmRelease/cache: Flux also uninstalls');
+    expect(spared.flatMap((object) => rulesFor(json, object))).to.deep.equal([
+      ...Array(3).fill('flux/taken-over'),
+      'flux/exempt',
+    ]);
   });
 
   it('leaves the inventory of one that is suspended, does not prune or applies elsewhere, and names a manager', async () => {
     const namespace = await cluster.namespace();
-    const applied = await api.create(ConfigMap('web', { namespace }));
+    const applied = await api.create(ConfigMap('web', { namespace, labels: appliedBy(namespace, 'a') }));
     const roots = await api.createAll([
       kustomization(namespace, 'a', [applied], { prune: true, suspend: true }),
       kustomization(namespace, 'b', [applied], { prune: false }),
       kustomization(namespace, 'c', [applied], { prune: true, kubeConfig: { secretRef: { name: 'prod' } } }),
     ]);
-    await api.patch(roots[1], { metadata: { labels: appliedBy('flux-system') } });
+    await api.patch(roots[1], { metadata: { labels: appliedBy('flux-system', 'flux-system') } });
     await cluster.finalizer(Kustomization, FINALIZER);
     const order = await cluster.record([Kustomization]);
 
