@@ -103,7 +103,7 @@ rules:
           unless: { labels: *of-cluster }
 
   - name: supplied-secrets
-    because: Cluster API leaves a Secret that the user supplied
+    because: the user may have supplied it, and Cluster API leaves such a Secret
     source: *secret-sources
     for: *cluster
     leaves:
