@@ -29,6 +29,7 @@ export function tests(cluster) {
       }),
     ]);
     const authority = Secret('events-cluster-ca', { owners: [kafka] });
+    const balanced = { finalizers: [LOAD_BALANCER], spec: { selector: undefined } };
     // The finalizers of the load balancers put the Kafka and its pool in the same tier as the topic.
     const [topicOperator, broker, ...others] = await api.createAll([
       Pod('events-entity-operator', {
@@ -37,11 +38,11 @@ export function tests(cluster) {
       }),
       Pod('events-brokers-0', { owners: [pool] }),
       authority,
-      Service('events-bootstrap', { owners: [kafka], finalizers: [LOAD_BALANCER] }),
-      Service('events-brokers-0', { owners: [pool], finalizers: [LOAD_BALANCER] }),
+      Service('events-bootstrap', { owners: [kafka], ...balanced }),
+      Service('events-brokers-0', { owners: [pool], ...balanced }),
     ]);
     await cluster.finalizer(Service, LOAD_BALANCER, { namespace });
-    await cluster.finalizer(Topic, TOPIC_FINALIZER, { takesMs: 3000, needs: [topicOperator, broker] });
+    await cluster.finalizer(Topic, TOPIC_FINALIZER, { takesMs: 2000, needs: [topicOperator, broker] });
     const reconcile = async () => void ((await api.exists(kafka)) && (await ensure(api, authority)));
     await cluster.operator(Kafka, reconcile, { namespace, watches: [Secret] });
     const order = await cluster.record([...crds, Pod, Secret], { namespace });
