@@ -14,7 +14,17 @@ rules:
     for: &definitions
       kind: &crd CustomResourceDefinition.apiextensions.k8s.io
       labels: { cnrm.cloud.google.com/managed-by-kcc: 'true' }
-    delegate: { objects: { resource: '{name}' } }
+    delegate: { objects: &instances { resource: '{name}' } }
+
+  - name: definition-before-owners
+    because: the garbage collector could delete an instance of {object} before that is terminating
+    source: *defender
+    for: *definitions
+    recreates:
+      until: marked
+      objects:
+        - &owners { via: *instances, is: owner }
+        - { via: *owners, is: owner }
 
   - name: cloud-resource
     because: its resource in Google Cloud is deleted
@@ -26,7 +36,13 @@ rules:
         - annotations: { cnrm.cloud.google.com/deletion-policy: abandon }
         - &uninstalled
           fields: { finalizers: &defends cnrm.cloud.google.com/deletion-defender }
-          has: { kind: *crd, name: '{resource}', member: true }
+          # A CRD that goes with anything else may be deleted by a tool that takes the instances first.
+          has:
+            - { kind: *crd, name: '{resource}', root: true }
+            - kind: *crd
+              name: '{resource}'
+              member: true
+              has: { kind: &operator-kind ConfigConnector.core.cnrm.cloud.google.com, member: true }
     destroys:
       fix: kubectl annotate --overwrite {object} cnrm.cloud.google.com/deletion-policy=abandon
 
@@ -69,7 +85,7 @@ rules:
       severity: strict
       hangs: true
       by:
-        - kind: &operator-kind ConfigConnector.core.cnrm.cloud.google.com
+        - kind: *operator-kind
           fields: { spec.mode: cluster, spec.actuationMode: Paused }
         # A context has the operator's finalizer only in namespaced mode, where its own setting wins.
         - kind: &context-kind ConfigConnectorContext.core.cnrm.cloud.google.com

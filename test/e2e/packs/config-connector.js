@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import {
+  ConfigMap,
   CustomResourceDefinition,
   customType,
   finalizersOf,
@@ -91,7 +92,11 @@ export function tests(cluster) {
     const on = (name) => ({ namespace, spec: { instanceRef: { name } } });
     const test = [await create(Instance, 'test', { namespace }), await create(Database, 'test', on('test'))];
     const spared = await create(Instance, 'old', { namespace, annotations: { [POLICY]: 'abandon' } });
-    const prod = [await create(Instance, 'prod', { namespace }), await create(Database, 'prod', on('prod'))];
+    const owner = await api.create(ConfigMap('prod', { namespace }));
+    const prod = [
+      await create(Instance, 'prod', { owners: [owner] }),
+      await create(Database, 'prod', on('prod')),
+    ];
     const definitions = await Promise.all([Instance.crd, Database.crd].map(api.get));
     const order = await cluster.record([Instance, Database, Pod, CustomResourceDefinition]);
 
@@ -99,8 +104,9 @@ export function tests(cluster) {
       cluster,
       `sqlinstance/test sqldatabase/test sqlinstance/old -n ${namespace}`,
     );
-    const bundle = [...definitions, manager.workload, defender.workload];
-    const uninstall = await tearDown(cluster, '-f - --strict', {
+    const bundle = [owner, ...definitions, manager.workload, defender.workload];
+    // Without a hold, the garbage collector takes what an owner has as soon as that is marked.
+    const uninstall = await tearDown(cluster, '-f - --strict --no-hold', {
       input: manifestOf(bundle),
     });
 

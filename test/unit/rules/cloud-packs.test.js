@@ -74,6 +74,12 @@ describe('the packs for clouds', () => {
       expect(ask(members).destroyed).to.deep.equal(['misspelt', 'other-type', 'undefended']);
     });
 
+    it('does not count on a CRD that another tool deletes', () => {
+      const destroyed = (root) => ask([root, definition, sql('SQLInstance', 'db')]).destroyed;
+      expect(destroyed(object('Bundle.example.com', 'a/all'))).to.deep.equal(['db']);
+      expect(destroyed(installation({}))).to.deep.equal([]);
+    });
+
     it('puts children before a parent that is destroyed, and not before one that is abandoned', () => {
       const children = ['SQLDatabase', 'SQLUser'].map((kind) =>
         sql(kind, 'db', { spec: { instanceRef: { name: 'db' } } }),
