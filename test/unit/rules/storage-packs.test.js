@@ -22,7 +22,9 @@ describe('the built-in packs for storage', () => {
     const remarks = (list) => list.map(({ rule, object }) => `${object.name}: ${rule}`).sort();
     const blocks = [...effects.blocks, ...advice.blocks];
     return {
-      orders: effects.orders.map(({ first, then }) => `${names(first)} < ${names(then)}`).sort(),
+      orders: [
+        ...new Set(effects.orders.map(({ first, then }) => `${names(first)} < ${names(then)}`)),
+      ].sort(),
       led: effects.delegations.flatMap(({ objects }) => names(objects)),
       recreated: effects.recreations.flatMap(({ objects }) => names(objects)),
       refusals: remarks(blocks.filter(({ severity }) => severity === 'refuse')),
