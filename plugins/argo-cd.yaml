@@ -228,6 +228,23 @@ rules:
       by: [{ <<: *qualified-in-destination, member: false }, { <<: *qualified-synced, member: false }]
       fix: *annotate
 
+  # A hold does not stop the collector under a foreground delete, so there is no time to detach anything.
+  - name: cannot-detach
+    because: Argo CD deletes in the foreground, which would take {by} with its owner, although this plan keeps it
+    source: *controller
+    for:
+      <<: *cascading
+      fields:
+        finalizers:
+          [resources-finalizer.argocd.argoproj.io, resources-finalizer.argocd.argoproj.io/foreground]
+    block:
+      by:
+        via: { <<: *maybe-deleted, member: true }
+        is: below
+        member: false
+        unless: { has: { is: owner, member: false } }
+      fix: Change the Application's finalizer to resources-finalizer.argocd.argoproj.io/background first.
+
   - name: unsure
     because: left to Argo CD, which deletes it only if {object} tracks it and its project permits that
     source: *deletion
@@ -295,7 +312,7 @@ rules:
     for:
       kind: *application
       root: true
-      fields: { status.resources: { present: true } }
+      fields: { deletionTimestamp: { present: false }, status.resources: { present: true } }
       unless: { fields: { finalizers: *finalizer } }
     block: { severity: warn }
 

@@ -97,8 +97,13 @@ export function tests(cluster) {
     expect(said(await cluster.run(`appproject shop -n ${argocd} -y`, { exit: 3 }))).to.include(
       'Application/web',
     );
-    const keeping = await cluster.run(`application web -n ${argocd} -y --keep configmap/web`, { exit: 3 });
-    expect(said(keeping)).to.include('Argo CD would delete ConfigMap/web, which');
+    const keeping = await cluster.run(
+      `application web -n ${argocd} -y --keep configmap/web --keep replicasets`,
+      { exit: 3 },
+    );
+    expect(said(keeping))
+      .to.include('Argo CD would delete ConfigMap/web, which')
+      .and.include(`would take ReplicaSet/${set.metadata.name} with its owner`);
     const { json } = await cluster.run(`appproject/shop application/web -n ${argocd} -y -o json`, {
       exit: 0,
     });

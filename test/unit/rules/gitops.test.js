@@ -142,6 +142,22 @@ describe('the argo-cd pack', () => {
     expect(deleting([capital]).said).to.include('refuse cannot-keep');
   });
 
+  it('refuses to keep a dependent from a foreground delete, unless another owner holds it', () => {
+    const [owner, outsider] = [config('web'), object(SHOP, 'shop/shop')];
+    const saidOf = (owners, options) =>
+      judge([application([owner], options)], [owner, outsider], [object('Secret', 'shop/key', { owners })])
+        .said;
+    const background = { finalizers: ['resources-finalizer.argocd.argoproj.io/background'] };
+    expect(saidOf([owner])).to.deep.equal(['refuse cannot-detach']);
+    expect(saidOf([owner, outsider])).to.deep.equal([]);
+    expect(saidOf([owner], background)).to.deep.equal([]);
+  });
+
+  it('does not miss the finalizer of an Application that Argo CD has finished with', () => {
+    const cleared = { ...application([config('web')], { finalizers: [] }), deletionTimestamp: 'now' };
+    expect(judge([cleared]).said).to.deep.equal([]);
+  });
+
   it('warns that only later versions honour Delete=false on a whole Application', () => {
     const spec = { syncPolicy: { syncOptions: ['Prune=false', 'Delete=false'] } };
     expect(deleting([config('web')], { spec })).to.deep.include({
