@@ -1,5 +1,6 @@
 import type { Config } from '@oclif/core/config';
 import { join } from 'node:path';
+import { ApiError } from '../kube/api-error.js';
 import type { ConnectionOptions } from '../kube/client.js';
 import { readCatalog } from '../kube/schemas.js';
 import { EXIT, SafeDeleteError } from '../model/error.js';
@@ -37,7 +38,9 @@ async function checkAgainstCluster(packs: Packs, connection: ConnectionOptions):
     const { cluster, catalog } = await readCatalog(connection, (served) => schemasNeeded(packs, served));
     return { ...lintPacks(packs, catalog), cluster };
   } catch (error) {
-    if (!(error instanceof SafeDeleteError)) throw error;
+    // Whoever names a part of the kubeconfig wants that cluster, so a name that leads nowhere is a mistake.
+    const isNamed = (connection.context ?? connection.cluster ?? connection.user) !== undefined;
+    if (!(error instanceof (isNamed ? ApiError : SafeDeleteError))) throw error;
     return { ...lintPacks(packs), offline: error.message };
   }
 }

@@ -1,12 +1,13 @@
 import type * as z from 'zod';
 import type { SourceDocument } from '../files/documents.js';
 import { SafeDeleteError } from '../model/error.js';
-import { field, textField } from '../model/object.js';
+import { field, textField, type Json } from '../model/object.js';
 import { problemsIn, type Problem } from './check.js';
 import type { RulePack } from './pack.js';
 import { documentOf } from './provenance.js';
-import { packSchema } from './schema.js';
+import { packJsonSchema, packSchema } from './schema.js';
 import { placeText } from './selections.js';
+import { similar } from './similar.js';
 
 const PROBLEMS_SHOWN = 10;
 
@@ -49,7 +50,7 @@ function explain(issue: z.core.$ZodIssue): Problem[] {
   }
   switch (issue.code) {
     case 'unrecognized_keys':
-      return issue.keys.map((key) => ({ path: [...path, key], message: 'unknown key' }));
+      return issue.keys.map((key) => ({ path: [...path, key], message: unknownKey(key, issue) }));
     case 'invalid_key':
       return below(issue.issues);
     case 'invalid_union': {
@@ -59,6 +60,24 @@ function explain(issue: z.core.$ZodIssue): Problem[] {
     default:
       return [{ path, message: issue.message.replace(/^Invalid (input|option): /, '') }];
   }
+}
+
+/** The issue does not say which keys are allowed, so they are taken from the objects that have its other keys. */
+function unknownKey(key: string, { input, keys }: z.core.$ZodIssueUnrecognizedKeys): string {
+  const known = Object.keys(input ?? {}).filter((name) => !keys.includes(name));
+  const allowed = keySetsIn(packJsonSchema() as Json).filter((set) =>
+    known.every((name) => set.includes(name)),
+  );
+  const [meant] = similar(
+    key,
+    allowed.flat().filter((name) => !known.includes(name)),
+  );
+  return meant ? `unknown key. Did you mean ${meant}?` : 'unknown key';
+}
+
+function keySetsIn(schema: Json | undefined): string[][] {
+  if (typeof schema !== 'object' || schema === null) return [];
+  return [Object.keys(field(schema, 'properties') ?? {}), ...Object.values(schema).flatMap(keySetsIn)];
 }
 
 function isWrongType(issues: readonly z.core.$ZodIssue[]): boolean {

@@ -78,7 +78,7 @@ function coverage({ cluster, offline, packs, checked }: RuleCheck): string[] {
           `Checked ${what}: ${count(checked.kinds, 'kind')} and ${count(checked.fields, 'field')} against the cluster.`,
         ]
       : [
-          `No cluster: ${offline}`,
+          `Offline: ${offline}`,
           `Checked ${what}: the syntax, Kubernetes' own kinds, metadata, and selectors that contradict themselves.`,
         ]),
     ...(replacing.length > 0 ? [`In place of the built-in pack of the same name: ${some(replacing)}.`] : []),

@@ -1,4 +1,5 @@
 // What --trace-rules prints.
+import { groupBy } from '../model/collections.js';
 import type { KubeObject } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
 import type { Matches, RuleTrace, SubjectTrace, TracedRule } from '../model/rule-trace.js';
@@ -8,6 +9,7 @@ import { paint, paragraph, sections, styleOf, type Style } from './style.js';
 import { count, namerFor, number } from './words.js';
 
 const MOST_NAMED = 8;
+const MOST_BUILT_IN = 30;
 
 interface Layout {
   readonly style: Style;
@@ -24,28 +26,56 @@ function traceLines({ rules, idle }: RuleTrace, plan: Plan, style: Style): strin
   const kept = new Set(plan.kept.map(({ object }) => object.uid));
   const name = (object: KubeObject): string =>
     namer.name(object) + (object.gone ? ' (gone)' : kept.has(object.uid) ? ' (kept)' : '');
-  const part = (title: string, traced: readonly TracedRule[]): string[] =>
-    traced.length > 0
-      ? [paint(style, 'bold', title), ...traced.flatMap((rule) => ruleLines(rule, { style, name }))]
-      : [];
+  const layout = { style, name };
+  const part = (title: string, lines: readonly string[]): string[] =>
+    lines.length > 0 ? [paint(style, 'bold', title), ...lines] : [];
+  const own = rules.filter(({ position }) => position);
   const builtIn = rules.filter(({ position }) => !position);
   return sections(
     part(
       'Trace of your rules',
-      rules.filter(({ position }) => position),
+      own.flatMap((rule) => ruleLines(rule, layout)),
     ),
-    part('Trace of the built-in rules', builtIn),
+    part('Trace of the built-in rules', builtInLines(builtIn, layout)),
     idle > 0 ? [`${count(idle, `${builtIn.length > 0 ? 'other ' : ''}built-in rule`)} matched nothing.`] : [],
   );
 }
 
-function ruleLines({ pack, rule, verb, position, subjects, details }: TracedRule, layout: Layout): string[] {
+/** Those that had a subject come first. Of the others, a pack's rules often miss for one reason, which is said once. */
+function builtInLines(rules: readonly TracedRule[], layout: Layout): string[] {
+  const missed = ({ subjects }: TracedRule): string[] => missLines('    ', 'not for', subjects, layout);
+  const alike = groupBy(
+    rules.filter(({ subjects }) => subjects.objects.length === 0),
+    (rule) => [rule.pack, ...missed(rule)].join('\n'),
+  );
+  const entries = [
+    ...rules.filter(({ subjects }) => subjects.objects.length > 0).map((rule) => ruleLines(rule, layout)),
+    ...[...alike.values()].map(([first, ...others]) => [
+      titleOf(first!, layout) +
+        (others.length > 0 ? ` and ${count(others.length, 'more rule')} of the pack` : ''),
+      ...missed(first!),
+    ]),
+  ];
+  const more = entries.length - MOST_BUILT_IN;
+  return [
+    ...entries.slice(0, MOST_BUILT_IN).flat(),
+    ...(more > 0
+      ? [`  … and ${number(more)} more. To see all the rules of a pack, give its file to --rules.`]
+      : []),
+  ];
+}
+
+function titleOf({ pack, rule, verb, position }: TracedRule, { style }: Layout): string {
   const where = position ? `, ${position.file}${position.line ? `:${position.line}` : ''}` : '';
-  const title = `  ${paint(layout.style, 'cyan', `${pack}/${rule}`)} (${printable(verb + where)})`;
-  if (details.length === 0) return [title, ...matchLines('    ', 'for', subjects, layout)];
+  return `  ${paint(style, 'cyan', `${pack}/${rule}`)} (${printable(verb + where)})`;
+}
+
+function ruleLines(rule: TracedRule, layout: Layout): string[] {
+  const { subjects, details } = rule;
+  if (details.length === 0) return [titleOf(rule, layout), ...matchLines('    ', 'for', subjects, layout)];
   const more = subjects.objects.length - details.length;
   return [
-    title,
+    titleOf(rule, layout),
     ...details.flatMap((detail) => subjectLines(detail, layout)),
     ...(more > 0 ? [`    … and for ${count(more, 'more subject')}`] : []),
     ...missLines('    ', 'not for', subjects, layout),

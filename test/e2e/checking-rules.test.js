@@ -93,7 +93,7 @@ describe("a pack's author", () => {
         '10 Retain',
         '11 spec.volumes.persistentVolumeClaim.claimName',
         '12 this never matches: PersistentVolume is cluster-scoped, and is in no namespace',
-        '13 no Event is ever found: it is under scan.never',
+        '13 no Event is ever found: the kind is never scanned',
       ]);
       expect(
         proxy.requests
@@ -253,6 +253,14 @@ describe('--check-rules without a cluster', () => {
     });
     server.close();
     expect(stdout).to.include('did not answer in 5s').and.include('No errors, as far as');
+  });
+
+  it('does not pass over a context that the kubeconfig lacks', async () => {
+    const { stderr } = await runProgram('--check-rules --rules pack.yaml --context prod', {
+      home: homeWith(TUTORIAL),
+      exit: 1,
+    });
+    expect(stderr).to.include('no context named "prod"');
   });
 
   it('says how to name a pack where there is none', async () => {

@@ -18,6 +18,8 @@ export interface Lint {
   readonly realKinds: ReadonlySet<string>;
   /** Every kind that this pack names. */
   readonly namedKinds: ReadonlySet<string>;
+  /** By the kind of a type that only shows another type's objects: that other kind. */
+  readonly views: ReadonlyMap<string, string>;
   isScanned(type: GroupKind): boolean;
   report(place: Place, remark: Remark): void;
   notInstalled(place: Place, name: string): void;

@@ -93,11 +93,22 @@ function judgeUnknown(
   const wrongGroup = isServed
     ? namesakes.filter((type) => !word.includes('*') && isSameProject(group, type.group))
     : [...namesakes, ...mistyped].filter((type) => isMistypedGroup(group, type.group));
-  if (wrongGroup.length > 0) return error(`${pattern} has the wrong group`, spell(wrongGroup));
+  // A project's group is often the end of its add-on's, and a * fits the kinds of either.
+  const mayBeParent = word.includes('*') && wrongGroup.every((type) => type.group.endsWith(`.${group}`));
+  if (wrongGroup.length > 0) {
+    return mayBeParent
+      ? note(
+          `${pattern} is not installed on this cluster, and does not cover the groups below it`,
+          spell(wrongGroup),
+        )
+      : error(`${pattern} has the wrong group`, spell(wrongGroup));
+  }
 
   const words = similar(word, types.filter((type) => inGroup(type.group)).map(spelling.word));
   const alike = types.filter((type) => inGroup(type.group) && words.includes(spelling.word(type)));
-  const guesses = word.includes('*') ? [] : spell([...alike, ...namesakes]);
+  const related = namesakes.filter((type) => isSameProject(group, type.group));
+  const likely = group.includes('*') ? wrongWord : [...alike, ...(related.length > 0 ? related : namesakes)];
+  const guesses = word.includes('*') ? [] : spell(likely);
   // The group of a CustomResourceDefinition needs a dot, so nobody can add to these.
   if (isServed && !/[.*]/.test(group))
     return error(`the group ${group} has no ${spelling.key} ${word}`, guesses);
@@ -155,5 +166,7 @@ function isMistypedGroup(written: string, meant: string): boolean {
   const [index = 0] = differing;
   if (parts.length > meantParts.length || differing.length > 1) return false;
   // Short first parts tell apart the services of one cloud. A short last part is a top-level domain.
-  return isTypoOf(parts[index] ?? '', meantParts[index] ?? '') || (index > 0 && index === parts.length - 1);
+  const [part = '', meantPart = ''] = [parts[index], meantParts[index]];
+  const isCutShort = part.length >= 4 && meantPart.startsWith(part);
+  return isTypoOf(part, meantPart) || isCutShort || (index > 0 && index === parts.length - 1);
 }

@@ -6,7 +6,7 @@ import type { RulePack } from '../pack.js';
 import { positionIn, type Packs } from '../provenance.js';
 import { createRuleSet } from '../rule-set.js';
 import type { Place } from '../selections.js';
-import { note, type Lint, type Remark } from './context.js';
+import { kindName, note, type Lint, type Remark } from './context.js';
 import { checkPack } from './rules.js';
 import { WELL_KNOWN_TYPES } from './well-known.js';
 
@@ -17,6 +17,9 @@ interface Placed extends Remark {
 export function lintPacks({ builtIn, own }: Packs, catalog?: Catalog): RuleCheck {
   const rules = createRuleSet([...builtIn, ...own]);
   const realKinds = new Set(builtIn.flatMap(kindsIn));
+  const views = new Map(
+    rules.views.filter(({ part }) => !part).map(({ view, of }) => [kindName(view), kindName(of)]),
+  );
   const checked = { kinds: new Set<string>(), fields: new Set<string>() };
   const unchecked = new Map<string, string[]>();
 
@@ -27,6 +30,7 @@ export function lintPacks({ builtIn, own }: Packs, catalog?: Catalog): RuleCheck
       catalog,
       types: catalog?.types ?? WELL_KNOWN_TYPES,
       realKinds,
+      views,
       namedKinds: new Set(kindsIn(pack)),
       isScanned: (type) => rules.scan(type) !== 'never',
       report: (place, remark) => remarks.push({ ...remark, place }),
@@ -96,9 +100,9 @@ function kindsIn(pack: RulePack): string[] {
     const kinds = [field(value, 'kind')].flat().filter((kind) => typeof kind === 'string');
     return [...kinds, ...Object.values(value).flatMap(under)];
   };
-  const { rules, passive, regenerated, scan } = pack;
+  const { rules, passive, regenerated, views, scan } = pack;
   return [
-    ...under([rules, passive, regenerated] as Json),
+    ...under([rules, passive, regenerated, views] as Json),
     ...(scan?.never ?? []),
     ...(scan?.ifAllowed ?? []),
   ];

@@ -80,7 +80,7 @@ function whyUnreadable([first, second = '']: readonly string[], types: Types): s
 function whyNoSchemas({ catalog }: Lint, { patterns, known }: Types): string | undefined {
   if (patterns.length === 0 || known.length > MOST_TYPES) return 'the selector names no particular kind';
   if (!catalog) return 'there is no cluster to ask';
-  return known.length === 0 ? 'the kind is not installed' : undefined;
+  return known.length === 0 ? 'the cluster has no such kind' : undefined;
 }
 
 function inMetadata(text: string, segments: readonly string[]): PathCheck {
@@ -92,7 +92,6 @@ function inMetadata(text: string, segments: readonly string[]): PathCheck {
 
 /** Without a schema, a field at the top could be anything. But `nmae` is not. */
 function mistypedMetadata(text: string, [first = '', ...rest]: readonly string[]): Remark | undefined {
-  if (first === 'object' || first === 'by') return error(`{${first}} has a meaning only in because and fix`);
   const meant = [...(COMMON_SHAPE.fields?.keys() ?? []), 'spec', 'status'].find(
     (name) => isTypoOf(first, name) && ![`${name}s`, 'uuid', 'stats'].includes(first),
   );

@@ -86,12 +86,15 @@ function typesOf(lint: Lint, selector: Selector, place: Place, { search, object 
   )
     .map(([spelling, names]) =>
       located(names, [...place, spelling.key]).map(([name, at]) => {
+        const shown = lint.views.get(name);
+        if (shown)
+          lint.report(at, error(`${name} is only a view: rules see its objects as ${shown}`, [shown]));
         const types = checkType(lint, spelling, name, at, listOf(names));
         const unseen = types.known.every((type) => !type.verbs.includes('list') || !lint.isScanned(type));
         if (search && types.complete && unseen) {
           const why = types.known.some((type) => lint.isScanned(type))
             ? 'the server cannot list it'
-            : 'it is under scan.never';
+            : 'the kind is never scanned';
           lint.report(at, error(`no ${name} is ever found: ${why}`));
         }
         return types;

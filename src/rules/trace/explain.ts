@@ -11,9 +11,11 @@ import { queriesOf, type Query } from '../selector.js';
 import { fill } from '../template.js';
 import { nearnessOf, type Failure } from './nearness.js';
 import type { Searched, Tested } from './record.js';
-import { flowText, referenceText, testText, unfilledText } from './wording.js';
+import { flowText, foundText, referenceText, testText, unfilledText, wasRead } from './wording.js';
 
 const MOST_ORIGINS = 5;
+const MOST_FACTS = 3;
+const ONLY_MEMBERS = 'not a member, and this verb only orders members';
 
 /** A user's rule is explained at length. A built-in one is explained only where it came close. */
 export interface Depth {
@@ -143,7 +145,7 @@ export class Explainer {
           ? `it fits, but without \`namespace\` only ${subject.namespace} and cluster scope are searched`
           : asker.among === asker.live
             ? 'it fits, but lies outside the namespaces that are searched'
-            : 'it fits, but is not a member, and this verb only orders members';
+            : `it fits, but is ${ONLY_MEMBERS}`;
       case 'type':
         return `it is no ${kindText(query)}`;
       case 'gone':
@@ -161,10 +163,37 @@ export class Explainer {
       case 'has':
         return `has picks nothing: ${this.whyNothing(selector.has, object, { ...asker, among: asker.live })}`;
       default:
-        return 'path' in unmet
-          ? testText(unmet, object, subject, this.body)
-          : `it is excluded by unless: ${flowText(unmet.selector)}`;
+        if (!('path' in unmet)) return `unless excludes it: ${this.whyFits(unmet, failure, asker)}`;
+        // An ordering verb reads the bodies of all the members that get this far.
+        if (asker.among !== asker.live && unmet.path.needsBody && !wasRead(object, this.body))
+          return `it is ${ONLY_MEMBERS}`;
+        return testText(unmet, object, subject, this.body);
     }
+  }
+
+  /** The facts that make an exception apply. */
+  private whyFits(exception: Query, { object, subject }: Failure, asker: Asker): string {
+    const { selector } = exception;
+    const [related] = selector.has ? asker.by.select(selector.has, object) : [];
+    const facts = [
+      ...((selector.kind ?? selector.scope)
+        ? [`it is of ${selector.kind ? `kind ${object.type.kind}` : `${selector.scope} scope`}`]
+        : []),
+      ...(['gone', 'member', 'root'] as const).flatMap((key) =>
+        selector[key] === undefined ? [] : `${key} is ${selector[key]}`,
+      ),
+      ...exception.tests.map((test) => foundText(test, object, this.body)),
+      ...(selector.backRef ? [`it names ${objectName(subject)}`] : []),
+      ...(related ? [`it has ${objectName(related)}`] : []),
+      ...exception.unless.map((query) =>
+        this.why({ query, object, subject, unmet: asker.by.unmet(query, object, subject) }, asker),
+      ),
+    ];
+    // A nested exception often says the same of a value, and what was expected of it too.
+    const distinct = [...new Set(facts)].filter(
+      (fact) => !facts.some((other) => other.startsWith(`${fact},`)),
+    );
+    return distinct.slice(0, MOST_FACTS).join('; ') + (distinct.length > MOST_FACTS ? '; …' : '');
   }
 
   /** The first thing to know about a nested selection that gave nothing. */

@@ -35,7 +35,8 @@ export function nearnessOf({ query, object, subject, unmet }: Failure, body: Rea
     met.some(({ constant }) => !constant) ||
     (query.backRefs.length > 0 && namesSubject(query, object, subject, body));
   const test = typeof unmet === 'object' && 'path' in unmet ? unmet : undefined;
-  const hasKey = test !== undefined && isTagged(test) && test.path.read(object, body).length > 0;
+  const hasValue = test !== undefined && test.path.read(object, body).length > 0;
+  const hasKey = hasValue && isTagged(test);
   const typo = test !== undefined && looksMistyped(test, object, subject, body);
   const kinds = listOf(selector.kind ?? selector.resource);
   const ofItsKind = kinds.length > 0 && kinds.every((kind) => !kind.startsWith('*.*') && kind !== '*');
@@ -44,11 +45,17 @@ export function nearnessOf({ query, object, subject, unmet }: Failure, body: Rea
   // Whether an object is a member or a root is the plan's own doing, and no surprise.
   const byValue = typeof unmet === 'object' || unmet === 'has' || unmet === 'backRef';
   const byOne = byValue && telling.length - met.length <= 1;
+  const nearlySubject =
+    hasKey || typo || met.some(expectsOneValue) || (ofItsKind && isCustom(object) && (hasValue || !test));
   return {
     score,
     plausible: ofItsKind || score > 0,
-    close: byOne && (isSubject ? hasKey || met.length > 0 || (ofItsKind && isCustom(object)) : tied),
+    close: byOne && (isSubject ? nearlySubject : tied),
   };
+}
+
+function expectsOneValue({ anyOf }: Test): boolean {
+  return anyOf.some(({ text }) => text !== '*');
 }
 
 function isTagged({ path }: Test): boolean {

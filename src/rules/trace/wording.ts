@@ -11,16 +11,26 @@ const MOST_VALUES = 3;
 const LONGEST_VALUE = 80;
 const LONGEST_SELECTOR = 140;
 
+export function foundText({ key, path }: Test, object: KubeObject, body: ReadBody): string {
+  return `${key} ${valueText(path, object, body)}`;
+}
+
+export function wasRead(object: KubeObject, body: ReadBody): boolean {
+  return body(object, { name: '', read: () => undefined }) !== undefined;
+}
+
 export function testText(test: Test, object: KubeObject, subject: KubeObject, body: ReadBody): string {
-  const found = `${test.key} ${valueText(test.path, object, body)}`;
+  const found = foundText(test, object, body);
   const hint = likeKeyText(test.path, object, body);
   if (test.present !== undefined) return `${found}, expected ${test.present ? 'a value' : 'none'}${hint}`;
   const expected = test.anyOf.flatMap((template) =>
-    fill(template, subject, body).map((pieces) => quoted(pieces.join('*'))),
+    fill(template, subject, body).map((pieces) =>
+      pieces.join('*') === '*' ? 'a value' : quoted(pieces.join('*')),
+    ),
   );
   if (expected.length === 0) return unfilledText(test.anyOf, subject, body);
   const from = test.anyOf.length === 1 && !test.constant ? ` from ${test.anyOf[0]?.text}` : '';
-  return `${found}, expected ${some(expected, ' or ')}${from}${hint}`;
+  return `${found}, expected ${some(expected, ' or ')}${test.anyCase ? ' in any case' : ''}${from}${hint}`;
 }
 
 /** For templates of which none can be filled in. */
@@ -69,7 +79,7 @@ function valueText(path: Path, object: KubeObject, body: ReadBody): string {
     return "is a Secret's data, which is never read";
   const values = path.read(object, body);
   if (values.length > 0) return `is ${some(values.map(jsonValueText), ', ')}`;
-  if (!path.needsBody || body(object, { name: '', read: () => undefined })) return 'is missing';
+  if (!path.needsBody || wasRead(object, body)) return 'is missing';
   return object.gone ? 'is unknown, since the object is gone' : 'was not read';
 }
 

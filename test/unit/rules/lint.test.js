@@ -98,6 +98,8 @@ describe('the check of a pack', () => {
         [keep("kind: '*.db.exampel.com'"), /^error: .*-> \*.db.example.com$/],
         [keep('kind: Rollout.apps'), /^error: the group apps has no kind Rollout/],
         [keep('resource: backups'), /^error: .*-> backups.db.example.com$/],
+        [keep("kind: '*.example.com'"), /^note: .*-> \*.db.example.com$/],
+        [keep('kind: HTTPRoute.gate.example.io'), /^error: .*-> HTTPRoute.gateway.example.io$/],
         [keep('kind: Backup.other.io'), /^note: .*not installed/],
         [keep('kind: Restore.db.example.com'), /^note: .*not installed/],
         [keep('kind: TCPRoute.gateway.example.io'), /^note: /],
@@ -206,6 +208,18 @@ describe('the check of a pack', () => {
       [adds('kind: Pod, name: a, gone: true'), /^error: .*objects that exist/],
       [adds('kind: Binding, name: a'), /^error: .*cannot list/],
     ]));
+
+  it('refuses the kind of a view, which no object has', () => {
+    const views = 'views: [{ kind: Area.example.com, of: Namespace }]';
+    const [finding] = lint(
+      `${HEAD}  - { name: r, because: so, ${keep('kind: Area.example.com')} }\n${views}`,
+    );
+    expect(finding).to.deep.include({ severity: 'error', line: 5, didYouMean: ['Namespace'] });
+  });
+
+  it('suggests a key of the language for one that is unknown', () => {
+    expect(() => said(keep('kind: Secret, backref: a'))).to.throw('unknown key. Did you mean backRef?');
+  });
 
   describe('places a mistake', () => {
     const yaml = `${HEAD}  - name: a

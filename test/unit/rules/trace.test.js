@@ -52,10 +52,17 @@ describe('the trace of a rule', () => {
     ]);
     expect(names(result.objects)).to.deep.equal(['right']);
     expect(said(result)).to.deep.equal([
-      'spared: it is excluded by unless: { name: spared }',
+      'spared: unless excludes it: name is "spared"',
       'typed: type is "opaque", expected "tls"',
       'both: labels[of] is "billing", expected "orders" from {name}',
     ]);
+  });
+
+  it('gives the values that make an exception apply', () => {
+    const unless = { labels: { of: '*' }, unless: { labels: { of: '{name}' } } };
+    expect(
+      adding({ kind: 'Secret', name: 'key', unless }, object('Secret', 'a/key', { labels: { of: 'x' } })),
+    ).to.deep.equal(['key: unless excludes it: labels[of] is "x", expected "orders" from {name}']);
   });
 
   it('points at a like key, in the object or in the subject', () => {
