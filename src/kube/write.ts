@@ -60,7 +60,7 @@ async function write(
   method: Request['method'],
   suffix: string,
   content: object,
-  { beforeRetry }: WriteOptions = {},
+  { beforeRetry, dryRun }: WriteOptions = {},
 ): Promise<Written> {
   const { namespace, name } = object;
   // To the server an empty pin means "whatever is there".
@@ -79,6 +79,8 @@ async function write(
     if (isConflict(answer)) return 'conflict';
     throw resources.requester.error(answer);
   }
+  // Where the delete would take off the last finalizer, such as `orphan`, its dry run gets an empty object.
+  if (dryRun && method === 'DELETE') return object;
   const deleted =
     textField(answer.body, 'kind') === 'Status' && textField(answer.body, 'status') === 'Success';
   return deleted ? 'gone' : toObject(object.type, answer.body);

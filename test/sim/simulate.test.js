@@ -19,7 +19,8 @@ describe('the simulator', () => {
   after(() => rm(scratch, { recursive: true, force: true }));
 
   it('finds no broken promise in 2,000 seeds', async () => {
-    const seeds = Array.from({ length: 2000 }, (_, index) => index + 1);
+    // The last has a race that the others lack: a kept object loses its other owner as this one is marked.
+    const seeds = [...Array.from({ length: 1999 }, (_, index) => index + 1), 34_687];
     const broken = [];
     await runSeeds({ program: file, seeds, jobs: availableParallelism() }, ({ seed, breaches }) => {
       for (const { promise, text } of breaches) broken.push(`seed ${seed}: ${promise}: ${text}`);
