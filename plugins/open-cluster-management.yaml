@@ -192,53 +192,24 @@ rules:
       first: { <<: *works, name: '{name}-klusterlet' }
       then: { <<: *works, name: '{name}-klusterlet-crds' }
 
-  # A cleanup priority runs from 0 to 100. One that is missing, out of that range or no number counts as 0.
-  - name: default-priority
+  - name: cleanup-priority
     because: &lowest-first the lowest cleanup priority goes first
     source: *clean-up
     for: *cluster
     before:
-      first:
-        <<: *works
-        unless:
-          - *add-on-work
-          - *agent-work
-          - &prioritised
-            annotations:
-              # prettier-ignore
-              open-cluster-management.io/cleanup-priority: [
-                1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25,
-                26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48,
-                49, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59, 60, 61, 62, 63, 64, 65, 66, 67, 68, 69, 70, 71,
-                72, 73, 74, 75, 76, 77, 78, 79, 80, 81, 82, 83, 84, 85, 86, 87, 88, 89, 90, 91, 92, 93, 94,
-                95, 96, 97, 98, 99, 100, '01', '02', '03', '04', '05', '06', '07', '08', '09',
-              ]
-      then: &prioritised-works { <<: [*works, *prioritised], unless: [*add-on-work, *agent-work] }
-
-  - name: cleanup-priority
-    because: *lowest-first
-    source: *clean-up
-    for: *cluster
-    before:
       rank: &by-priority
-        among: *prioritised-works
+        among: { <<: *works, unless: [*add-on-work, *agent-work] }
         by: annotations[open-cluster-management.io/cleanup-priority]
         first: lowest
-
-  - name: add-on-default-priority
-    because: *lowest-first
-    source: *clean-up
-    for: *cluster
-    before:
-      first: *add-ons
-      then: &prioritised-add-ons { <<: [*add-ons, *prioritised] }
+        range: [0, 100]
+        default: 0
 
   - name: add-on-cleanup-priority
     because: *lowest-first
     source: *clean-up
     for: *cluster
     before:
-      rank: { <<: *by-priority, among: *prioritised-add-ons }
+      rank: { <<: *by-priority, among: *add-ons }
 
   - name: rights-last
     because: the agent needs its rights to clean up

@@ -65,7 +65,13 @@ export async function foresee(preflight: Preflight, asked: PlanRequest, first: S
     const planned = await inventory.answer((snapshot) =>
       plannedWrites(snapshot, plan, guards, dryRuns === 'members' ? 'members' : 'roots'),
     );
-    const added = planned.filter((write) => !writes.has(keyOf(write)));
+    // A rule may stand for a webhook that takes a dry run for an attempt, and repeats it for real later.
+    const blocked = new Set(
+      survey.blocks.flatMap(({ object, severity }) => (severity === 'refuse' ? object.uid : [])),
+    );
+    const added = planned.filter(
+      (write) => !writes.has(keyOf(write)) && !(write.kind === 'delete' && blocked.has(write.object.uid)),
+    );
     for (const write of added) writes.set(keyOf(write), write);
     const [facts, tried] = await Promise.all([
       webhookFacts(preflight, plan, guards, [...writes.values()]),

@@ -19,7 +19,10 @@ export function findRefusals(findings: Findings, graph: StepGraph): Refusal[] {
 }
 
 export function findWarnings(findings: Findings): string[] {
-  const blocks = findings.effects.blocks.filter((block) => !block.object.gone && !refuses(block, findings));
+  // During a run, a marked object loses the very finalizers and fields that rules go by.
+  const isMoot = ({ object, hangs }: RuleBlock): boolean =>
+    object.gone ?? (findings.request.progress !== undefined && isMarked(object) && !hangs);
+  const blocks = findings.effects.blocks.filter((block) => !isMoot(block) && !refuses(block, findings));
   return [
     ...blocks.map((block) => describeWithFix(block, findings.request.cluster)),
     ...findings.census.warnings,

@@ -73,10 +73,12 @@ function pairsOf(
 /** Each rank before the next. One that has gone would break the chain, so it is left out. */
 function ranked(objects: readonly KubeObject[], rank: Rank, body: ReadBody): Pair[] {
   const path = parsePath(rank.by);
+  const [lowest, highest] = rank.range ?? [-Infinity, Infinity];
   const byValue = new Map<number, KubeObject[]>();
   for (const object of objects) {
     const text = readTexts(path, object, body)[0]?.trim() ?? '';
-    const value = /^[+-]?\d+$/.test(text) ? Number(text) : rank.default;
+    const isValid = /^[+-]?\d+$/.test(text) && Number(text) >= lowest && Number(text) <= highest;
+    const value = isValid ? Number(text) : rank.default;
     if (value !== undefined && !object.gone)
       append(byValue, rank.first === 'lowest' ? value : -value, object);
   }

@@ -120,6 +120,7 @@ export interface Rank {
   readonly by: string;
   readonly first: 'lowest' | 'highest';
   readonly default?: number;
+  readonly range?: readonly [number, number];
 }
 
 export interface Block {

@@ -141,6 +141,7 @@ const rule = z
           by: path,
           first: z.enum(['lowest', 'highest']),
           default: z.int().optional(),
+          range: z.tuple([z.int(), z.int()]).optional().describe('A number outside it counts as none.'),
         }),
         step: oneOrMore(step),
       })

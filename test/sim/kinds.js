@@ -11,6 +11,8 @@ export const ROOT_CA = 'kube-root-ca.crt';
 export const ADMISSION = { policy: 'ValidatingAdmissionPolicy', binding: 'ValidatingAdmissionPolicyBinding' };
 
 const VERBS = ['create', 'delete', 'deletecollection', 'get', 'list', 'patch', 'update', 'watch'];
+/** In the order that the server gives for a CRD. */
+const CUSTOM_VERBS = ['delete', 'deletecollection', 'get', 'list', 'patch', 'create', 'update', 'watch'];
 
 export const TYPES = Object.fromEntries(
   [
@@ -41,7 +43,10 @@ export const TYPES = Object.fromEntries(
       shortNames: [],
       categories: [],
     };
-    return [kind, { ...names, group, version: 'v1', namespaced, verbs: VERBS }];
+    return [
+      kind,
+      { ...names, group, version: 'v1', namespaced, verbs: group === GROUP ? CUSTOM_VERBS : VERBS },
+    ];
   }),
 );
 

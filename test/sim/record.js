@@ -63,14 +63,15 @@ export class Record {
 
   /** The change since which the object itself has had a reason to stay, if it has one at that moment. */
   keptSince(object, version) {
-    if (this.roots.includes(object)) return undefined;
+    const isRoot = this.roots.includes(object);
+    if (isRoot && !this.scenario.command.flags.selector) return undefined;
     const flagged = this.scenario.command.flags.keep?.includes(`${TYPES[object.kind].plural}/${object.name}`);
     const isOutside = ({ uid }) => this.cluster.byUid.get(uid).template.bystander && !this.rootAround(object);
     const keeps = ({ after }) =>
       flagged ||
       after.metadata.annotations?.[KEEP] ||
       after.spec.retain ||
-      referencesOf(after).some(isOutside);
+      (!isRoot && referencesOf(after).some(isOutside));
     return object.changes.find((change) => change.version <= version && keeps(change));
   }
 
@@ -82,8 +83,10 @@ export class Record {
   }
 
   #isGoing(object, version) {
-    if (this.roots.includes(object) || this.rootAround(object)) return true;
+    const around = this.rootAround(object);
+    if (around && this.isGoing(around, version)) return true;
     if (this.keptSince(object, version)) return false;
+    if (this.roots.includes(object)) return true;
     const parents = this.parentsOf(object);
     return parents.length > 0 && parents.every((parent) => this.isGoing(parent, version));
   }

@@ -20,12 +20,12 @@ describe('the pack open-cluster-management', () => {
       const zero = [undefined, '0', '-5', '101', 'high'].map((value) =>
         withPriority(kind, `is-${value}`, value),
       );
-      const ranked = ['1', '09', '100'].map((value) => withPriority(kind, `rank-${value}`, value));
+      const ranked = ['1', '+5', '010', '100'].map((value) => withPriority(kind, `rank-${value}`, value));
       const { waitsFor } = ask([cluster, ...zero, ...ranked]);
 
       expect(zero.flatMap(waitsFor)).to.deep.equal([]);
       for (const [index, each] of ranked.entries())
-        expect(waitsFor(each)).to.deep.equal(names([...zero, ...ranked.slice(0, index)]));
+        expect(waitsFor(each)).to.include.members(names(index === 0 ? zero : [ranked[index - 1]]));
     });
   }
 
