@@ -73,6 +73,7 @@ rules:
     source: { <<: *cli-utils, path: pkg/object/dependson/strings.go }
     for: { annotations: { config.kubernetes.io/depends-on: '*' } }
     before:
+      yields: true
       then:
         ref: &dependencies
           at: annotations[config.kubernetes.io/depends-on]
@@ -103,6 +104,7 @@ rules:
               - { is: owner, member: true, annotations: &tracked { argocd.argoproj.io/tracking-id: '*' } }
       - { annotations: *tracked, unless: *unranked }
     before:
+      yields: true
       rank: { by: 'annotations[argocd.argoproj.io/sync-wave]', first: highest, default: 0 }
 
   - name: sync-wave-of-dependents
@@ -110,6 +112,7 @@ rules:
     source: *waves
     for: [{ annotations: *wave }, { annotations: *tracked }]
     before:
+      yields: true
       rank:
         among: { is: dependent, annotations: *wave, unless: { kind: *containers } }
         by: annotations[argocd.argoproj.io/sync-wave]

@@ -14,17 +14,7 @@ rules:
     for: &definitions
       kind: &crd CustomResourceDefinition.apiextensions.k8s.io
       labels: { cnrm.cloud.google.com/managed-by-kcc: 'true' }
-    delegate: { objects: &instances { resource: '{name}' } }
-
-  - name: definition-before-owners
-    because: the garbage collector could delete an instance of {object} before that is terminating
-    source: *defender
-    for: *definitions
-    recreates:
-      until: marked
-      objects:
-        - &owners { via: *instances, is: owner }
-        - { via: *owners, is: owner }
+    delegate: { objects: { resource: '{name}' } }
 
   - name: cloud-resource
     because: its resource in Google Cloud is deleted

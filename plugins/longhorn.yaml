@@ -18,13 +18,11 @@ rules:
     delegate:
       objects: { is: dependent, unless: &attachment { kind: VolumeAttachment.longhorn.io } }
 
-  # Longhorn marks the attachment itself, so only a hold on it keeps the Volume from waiting for it in turn.
   - name: attachment-last
     because: a Volume's attachment stays until the Volume is gone
     source: { <<: *volumes, path: controller/volume_attachment_controller.go }
     for: *volume
     before:
-      step: [marked, gone]
       then: { <<: *attachment, is: dependent }
 
   - name: claim-first

@@ -26,12 +26,11 @@ rules:
     before:
       first: { <<: *restoring, via: &parts { kind: *snapshot-kind, is: dependent } }
 
-  # The controller marks the snapshots itself, so only a hold on them keeps the group from waiting for them in turn.
   - name: group-first
     because: the snapshots of a group stay until the group is gone
     source: *controller
     for: *group
-    before: { step: [marked, gone], then: *parts }
+    before: { then: *parts }
 
   - name: restoring
     because: it stays while {by} waits to be restored from it

@@ -25,7 +25,7 @@ const KUBECTL_ONLY = new Map([
   ['--vmodule', 'Use -v for a log of requests.'],
   ['--cache-dir', 'Nothing from the cluster is cached, so leave it out.'],
   ['--disable-compression', LEAVE_OUT],
-  ['--kuberc', LEAVE_OUT],
+  ['--kuberc', 'Set KUBERC to the file.'],
   ['--log-flush-frequency', LEAVE_OUT],
   ['--match-server-version', LEAVE_OUT],
   ['--profile', LEAVE_OUT],

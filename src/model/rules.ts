@@ -34,6 +34,8 @@ export interface RuleOrder extends RuleOrigin {
   readonly first: readonly KubeObject[];
   readonly then: readonly KubeObject[];
   readonly step: 'marked' | 'gone';
+  /** It gives way where another rule asks for the opposite. */
+  readonly yields?: boolean;
 }
 
 /** `delegate`: the controller of `leader` deletes these itself, in its own order. */

@@ -16,6 +16,8 @@ export enum Strength {
   OwnerOutlives,
   /** A Namespace's or CRD's contents, a delegate's sweep, a rule whose target takes no hold. */
   Firm,
+  /** A rule that gives way to other rules. */
+  WeakRule,
   Rule,
   /** How Kubernetes works, whatever this tool does. */
   Fact,
@@ -132,7 +134,9 @@ export class StepGraph {
     const weakest = cycle.reduce((a, b) => ((a.strength - b.strength || b.index - a.index) < 0 ? a : b));
     const explained = cycle.filter((edge) => edge !== weakest && edge.reason);
     weakest.droppedFor = explained.sort((a, b) => b.strength - a.strength)[0]?.reason ?? CONFLICT;
-    if (weakest.strength >= Strength.Rule) this.conflicts.push(cycle.reverse());
+    const yields =
+      weakest.strength === Strength.WeakRule && cycle.some(({ strength }) => strength === Strength.Rule);
+    if (weakest.strength >= Strength.WeakRule && !yields) this.conflicts.push(cycle.reverse());
     return weakest;
   }
 }

@@ -1,12 +1,12 @@
 import { append } from '../model/collections.js';
-import { isContainer, type KubeObject } from '../model/object.js';
+import { CRD, isContainer, isKind, isMarked, type KubeObject } from '../model/object.js';
 import type { Reason } from '../model/plan.js';
-import type { RuleOrder } from '../model/rules.js';
+import type { RuleDelegation, RuleOrder } from '../model/rules.js';
 import type { Findings } from './findings.js';
 import { Strength } from './graph.js';
 import { reasonOf } from './links.js';
 import type { Steps } from './steps.js';
-import { atOrBelow, type Tree } from './tree.js';
+import { atOrAbove, atOrBelow, type Tree } from './tree.js';
 
 /** What the rules' edges mean for the weaker ones. Sets and maps go by UID. */
 export interface Ruled {
@@ -57,6 +57,7 @@ export function addRuleEdges(steps: Steps, findings: Findings, tree: Tree): Rule
       const nested = tree.up.get(object.uid)?.some(({ from }) => delegated.has(from.uid) && !from.gone);
       if (!nested) steps.beforeOwnTurn(sweepGate(leader, object), object, Strength.Firm, reason);
     }
+    if (isKind(leader, CRD)) holdBackOwners(steps, tree, delegation);
   }
 
   const recreated = (
@@ -130,6 +131,20 @@ export function addRuleEdges(steps: Steps, findings: Findings, tree: Tree): Rule
   };
 }
 
+/** The mark of an instance's owner or Namespace could take the instance before its CRD is marked. */
+function holdBackOwners(steps: Steps, tree: Tree, delegation: RuleDelegation): void {
+  const { leader, objects } = delegation;
+  const above = atOrAbove(
+    tree,
+    objects.map(({ uid }) => uid),
+  );
+  const aboveLeader = atOrAbove(tree, [leader.uid]);
+  for (const object of tree.objects) {
+    if (above.has(object.uid) && !aboveLeader.has(object.uid) && !isKind(object, CRD))
+      steps.beforeMark(steps.at(leader, 'marked'), object, Strength.Rule, reasonOf(delegation));
+  }
+}
+
 /** One gate stands between the two sides, so that the edges do not multiply. Gives the sides that it joined. */
 function addOrder(
   steps: Steps,
@@ -143,13 +158,17 @@ function addOrder(
   const first = live(order.first).filter(({ uid }) => !waiting.has(uid));
   if (first.length === 0 || then.length === 0) return { first: [], then: [] };
 
+  const ruleStrength = order.yields ? Strength.WeakRule : Strength.Rule;
   const gate = graph.add();
-  for (const object of first) graph.connect(steps.at(object, 'gone'), gate, Strength.Rule, { reason });
+  for (const object of first) graph.connect(steps.at(object, 'gone'), gate, ruleStrength, { reason });
   for (const object of then) {
     const held = steps.canHold(object) && (order.step === 'gone' || exposed.has(object.uid));
-    if (held) graph.connect(gate, steps.at(object, 'gone'), Strength.Rule, { reason });
+    if (held) graph.connect(gate, steps.at(object, 'gone'), ruleStrength, { reason });
+    // Somebody has marked it early. Its finalizer may still wait for the first, so that must not wait for it.
+    else if (isMarked(object))
+      graph.connect(gate, steps.at(object, 'gone'), Strength.Firm, { reason, passive: true });
     if (order.step === 'gone' && held) continue;
-    const strength = order.step === 'marked' ? Strength.Rule : Strength.Firm;
+    const strength = order.step === 'marked' ? ruleStrength : Strength.Firm;
     // A rule may put some of a Namespace's contents first, so the rest of them do not wait with it.
     steps[isContainer(object) ? 'beforeMark' : 'beforeStart'](gate, object, strength, reason);
   }

@@ -33,7 +33,8 @@ export function effectsOf(
       const origin = (): RuleOrigin => originOf(rule, subject, context.body);
       if (before) {
         for (const [first, then] of pairsOf(before, subject, matched, context)) {
-          for (const step of listOf(before.step ?? 'marked')) orders.push({ ...origin(), first, then, step });
+          for (const step of listOf(before.step ?? 'marked'))
+            orders.push({ ...origin(), first, then, step, yields: before.yields });
         }
       } else if (delegate) {
         const objects = context.members(delegate.objects, subject);

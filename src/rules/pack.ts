@@ -113,6 +113,7 @@ export interface Before {
   readonly then?: Selection;
   readonly rank?: Rank;
   readonly step?: OneOrMore<'marked' | 'gone'>;
+  readonly yields?: boolean;
 }
 
 export interface Rank {

@@ -1,4 +1,4 @@
-import { append, groupBy } from '../model/collections.js';
+import { append, groupBy, once } from '../model/collections.js';
 import { nameKey, type KubeObject, type ObjectRef, type ResourceType } from '../model/object.js';
 import type { Snapshot } from '../model/snapshot.js';
 
@@ -61,9 +61,4 @@ export function membersOnly(
     dependentsOf,
     childrenOf: (object) => dependentsOf(object).concat(among(addedByRules(object))),
   };
-}
-
-function once<T>(make: () => T): () => T {
-  let value: T | undefined;
-  return () => (value ??= make());
 }

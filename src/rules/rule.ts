@@ -1,6 +1,8 @@
+import { once } from '../model/collections.js';
 import { objectName, type KubeObject, type ResourceType } from '../model/object.js';
 import type { RuleOrigin } from '../model/rules.js';
-import type { Rule, RulePack } from './pack.js';
+import { kindMatcher } from './glob.js';
+import { listOf, type Rule, type RulePack } from './pack.js';
 import type { ReadBody } from './path.js';
 import { queriesOf, type Query } from './selector.js';
 import { parseMessage, type Message } from './template.js';
@@ -18,21 +20,21 @@ export type RulesFor = (type: ResourceType) => Record<Question, readonly LoadedR
 
 export type Question = 'member' | 'keep' | 'effect' | 'advice';
 
+/** A rule is parsed when a type first fits the kinds that it is for. Most never are, and so cost next to nothing. */
 export function rulesByType(packs: readonly RulePack[]): RulesFor {
   const rules = packs.flatMap((pack) =>
-    (pack.rules ?? []).map((rule): LoadedRule => ({
-      ...rule,
-      pack: pack.name,
-      subjects: queriesOf(rule.for),
-      additions: queriesOf(rule.member?.objects),
-      reason: parseMessage(rule.because),
+    (pack.rules ?? []).map((rule) => ({
+      mayFit: kindMatcher(listOf(rule.for).flatMap(({ kind }) => kind ?? '*')),
+      load: once(() => loadRule(rule, pack.name)),
     })),
   );
   const known = new WeakMap<ResourceType, ReturnType<RulesFor>>();
   return (type) => {
     let found = known.get(type);
     if (!found) {
-      const applicable = rules.filter((rule) => rule.subjects.some((query) => query.acceptsType(type)));
+      const applicable = rules
+        .flatMap(({ mayFit, load }) => (mayFit(type) ? load() : []))
+        .filter((rule) => rule.subjects.some((query) => query.acceptsType(type)));
       const answering = (question: Question): LoadedRule[] =>
         applicable.filter((rule) => questionOf(rule) === question);
       found = {
@@ -45,6 +47,11 @@ export function rulesByType(packs: readonly RulePack[]): RulesFor {
     }
     return found;
   };
+}
+
+function loadRule(rule: Rule, pack: string): LoadedRule {
+  const additions = queriesOf(rule.member?.objects);
+  return { ...rule, pack, subjects: queriesOf(rule.for), additions, reason: parseMessage(rule.because) };
 }
 
 function questionOf({ member, keep, block, destroys, leaves }: Rule): Question {

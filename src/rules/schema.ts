@@ -144,6 +144,7 @@ const rule = z
           range: z.tuple([z.int(), z.int()]).optional().describe('A number outside it counts as none.'),
         }),
         step: oneOrMore(step),
+        yields: z.boolean().describe('It gives way where another rule asks for the opposite.'),
       })
       .partial()
       .optional()

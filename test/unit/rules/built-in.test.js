@@ -26,13 +26,31 @@ describe('the built-in packs', () => {
     expect(fits({ ...packs[0], passive: { lables: {} } })).to.equal(false);
   });
 
-  it('are each described in the manual', () => {
-    for (const { name } of packs) expect(read('docs/rules.md')).to.include(`| \`${name}\` |`);
+  const entriesOf = ({ rules = [], finalizers = [], views = [] }) => [...rules, ...finalizers, ...views];
+
+  it('say where each rule comes from, at a tag or a commit', () => {
+    const isPinned = ({ version }) => /\d\.\d|^[0-9a-f]{12,40}$|^v\d$/.test(version);
+    const unsourced = packs.flatMap((pack) =>
+      entriesOf(pack)
+        .filter(({ source }) => !source || ![source].flat().every(isPinned))
+        .map(({ name, kind }) => `${pack.name}/${name ?? kind}`),
+    );
+    expect(unsourced).to.deep.equal([]);
+  });
+
+  it('are each in the manual, with a version that they were read against', () => {
+    const rows = read('docs/rules.md').split('\n');
+    for (const pack of packs) {
+      const [, , against = ''] = rows.find((row) => row.startsWith(`| \`${pack.name}\` |`))?.split('|') ?? [];
+      const versions = entriesOf(pack).flatMap(({ source }) => [source].flat().map(({ version }) => version));
+      const isNamed = (version) => against.includes(version.replace(/^.*v(?=\d)/, ''));
+      expect(versions.some(isNamed), pack.name).to.equal(true);
+    }
   });
 
   it('are the only place that names an ecosystem', () => {
     const ecosystems =
-      /cluster[ .-]?api\b|x-k8s|kubeadm|\bcapi\b|ibm|power[ -]?vs|openebs|cstor|open[ -]?data[ -]?hub|codeflare|open[ -]cluster|\bocm\b|crossplane|\bolm\b|coreos|\bargo|\bflux|\bhelm|\bkapp\b|operator-sdk|cert-manager/i;
+      /cluster[ .-]?api\b|x-k8s|kubeadm|\bcapi\b|ibm|power[ -]?vs|openebs|cstor|open[ -]?data[ -]?hub|codeflare|open[ -]cluster|\bocm\b|crossplane|\bolm\b|coreos|\bargo|\bflux|\bhelm|\bkapp\b|operator-sdk|cert-manager|openshift|\brook\b|longhorn|cnpg|strimzi|knative|\bkeda\b|karpenter|kyverno|cnrm/i;
     const files = readdirSync(join(ROOT, 'src'), { recursive: true }).filter((name) => name.endsWith('.ts'));
     expect(files).to.include(join('rules', 'load.ts'));
     expect(files.filter((name) => ecosystems.test(name + read(join('src', name))))).to.deep.equal([]);
