@@ -19,10 +19,13 @@ export function createAgent(
   const pooling = { keepAlive: true, noDelay: true, maxFreeSockets: 1024 };
   const secure = url.protocol === 'https:' ? tlsOptions(endpoint, credential) : undefined;
   const agent = secure ? new https.Agent(pooling) : new http.Agent(pooling);
+  // A scan opens dozens of connections, and those that resume a session skip most of the handshake.
+  let session: Buffer | undefined;
   const wrap = (socket?: Socket): Socket =>
     tls
-      .connect({ ...secure, ...addressOf(url), socket })
+      .connect({ ...secure, ...addressOf(url), socket, session })
       .setNoDelay()
+      .on('session', (latest: Buffer) => (session = latest))
       .once('secureConnect', onSecure);
 
   if (proxy) {

@@ -15,7 +15,7 @@ import { addShownEdges } from './shown-edges.js';
 import { Steps } from './steps.js';
 import { addSubtreeEdges } from './subtree-edges.js';
 import { addTierEdges } from './tiers.js';
-import { atOrAbove, growTree } from './tree.js';
+import { atOrAbove, growTree, heldUpBy } from './tree.js';
 
 /** Orders the members. Edges are added from the strongest to the weakest, which gives way in a cycle. */
 export function makePlan(findings: Findings): Plan {
@@ -29,7 +29,8 @@ export function makePlan(findings: Findings): Plan {
   addDeadWebhookEdges(steps, findings, tree);
   const ruled = addRuleEdges(steps, findings, tree);
   const left = leaveToCluster(steps, findings, tree, ruled);
-  const setting = { steps, findings, tree, ruled, left, busy: atOrAbove(tree, finalizing) };
+  const isOverdue = heldUpBy(tree, request.progress?.overdue);
+  const setting = { steps, findings, tree, ruled, left, busy: atOrAbove(tree, finalizing), isOverdue };
   const placement = request.progress?.handedOver ? addHandOverEdges(setting) : addOwnEdges(setting);
 
   const members = describeMembers(setting, placement);

@@ -1,3 +1,4 @@
+import type { KubeObject } from '../model/object.js';
 import type { Findings } from './findings.js';
 import type { LeftToCluster } from './left-to-cluster.js';
 import type { Ruled } from './rule-edges.js';
@@ -13,4 +14,6 @@ export interface Setting {
   readonly left: LeftToCluster;
   /** The UIDs of the members with a foreign finalizer at or below them. */
   readonly busy: ReadonlySet<string>;
+  /** Whether a member, in its place under `parent`, is held up by one that is stalled past `--strip-after`. */
+  readonly isOverdue: (object: KubeObject, parent: KubeObject) => boolean;
 }

@@ -5,7 +5,7 @@ import type { Link } from './links.js';
 import type { Placement } from './owner-edges.js';
 import type { Setting } from './setting.js';
 import type { Steps } from './steps.js';
-import { atOrAbove, goTogether, heldUpBy } from './tree.js';
+import { atOrAbove, goTogether } from './tree.js';
 
 /** Among siblings, each tier is gone before the next is marked. */
 enum Tier {
@@ -72,9 +72,8 @@ export function addTierEdges(setting: Setting, placement: Placement): void {
     }
   }
   // An overdue sibling moves to a later tier to let others pass. What is below it must not wait for them in turn.
-  const isOverdue = heldUpBy(tree, findings.request.progress?.overdue);
   const letsOthersPass = ({ object, under, tier }: Sibling): boolean =>
-    tier === Tier.AfterWorkloads && isOverdue(object, under);
+    tier === Tier.AfterWorkloads && setting.isOverdue(object, under);
   // It cannot wait for a sibling that outlives it. Until it is marked, that shows as a cycle, and is settled there.
   const isMarkedBelowSibling = ({ object, under }: Sibling): boolean => {
     const others = (tree.up.get(object.uid) ?? [])
@@ -162,11 +161,10 @@ function addBarriers(steps: Steps, group: Group, phase: Phase): void {
   }
 }
 
-function tiering({ findings, tree, busy }: Setting): (object: KubeObject, under: KubeObject) => Tier {
+function tiering({ findings, tree, busy, isOverdue }: Setting): (object: KubeObject, under: KubeObject) => Tier {
   const { rules, backends, request } = findings;
   const { progress } = request;
   const definitions = new Set(tree.objects.filter((object) => isKind(object, CRD)).map(({ name }) => name));
-  const isOverdue = heldUpBy(tree, progress?.overdue);
   const operators = atOrAbove(tree, progress?.operators ?? []);
   return (object, under) => {
     const { uid } = object;

@@ -7,16 +7,15 @@ import { atOrAbove, atOrBelow, goTogether, heldUpBy } from './tree.js';
 export type LinkTest = (link: Link) => boolean;
 
 /** Whether a child is gone before its owner is marked. */
-export function earliness({ steps, findings, tree, ruled, left, busy }: Setting): LinkTest {
+export function earliness({ steps, findings, tree, ruled, left, busy, isOverdue }: Setting): LinkTest {
   const { options, progress } = findings.request;
   const stalled = heldUpBy(tree, progress?.stalled);
-  const overdue = heldUpBy(tree, progress?.overdue);
   return (link) => {
     const { from, to } = link;
     if (isContainer(from) || goTogether(tree, link)) return false;
     if (ruled.controlled.has(to.uid) || left.reasons.has(to.uid)) return false;
     // A stalled child may be waiting for its owner. Marking an owner that takes no hold is the last resort.
-    if ((steps.canHold(from) ? stalled : overdue)(to, from)) return false;
+    if ((steps.canHold(from) ? stalled : isOverdue)(to, from)) return false;
     // What appears while the owner's finalizer runs may be its work, such as a last backup.
     const isNew = progress?.wasShown(to.uid) === false || bornAfterMark(to, from) > 0;
     const inUse = isNew && isMarked(from) && !isCleared(from);
