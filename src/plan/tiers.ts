@@ -161,7 +161,12 @@ function addBarriers(steps: Steps, group: Group, phase: Phase): void {
   }
 }
 
-function tiering({ findings, tree, busy, isOverdue }: Setting): (object: KubeObject, under: KubeObject) => Tier {
+function tiering({
+  findings,
+  tree,
+  busy,
+  isOverdue,
+}: Setting): (object: KubeObject, under: KubeObject) => Tier {
   const { rules, backends, request } = findings;
   const { progress } = request;
   const definitions = new Set(tree.objects.filter((object) => isKind(object, CRD)).map(({ name }) => name));

@@ -1,15 +1,12 @@
 // The input of the planner, made from a few lines: every object is known, and nothing is left to read.
-import { fileURLToPath } from 'node:url';
 import { Gates } from '../../src/execute/core/gates.ts';
 import { formerObject, nameKey, objectName, scopeKey } from '../../src/model/object.ts';
 import { examine } from '../../src/plan/findings.ts';
 import { makePlan } from '../../src/plan/plan.ts';
-import { readPacks } from '../../src/rules/read.ts';
 import { createRuleSet } from '../../src/rules/rule-set.ts';
 import { emptyRecords, rightKey } from '../../src/snapshot/records.ts';
 import { View } from '../../src/snapshot/view.ts';
-
-const BUILT_IN = await readPacks(fileURLToPath(new URL('../../plugins', import.meta.url)));
+import { BUILT_IN } from './built-in-packs.js';
 
 const KINDS = {
   '': 'Namespace* ConfigMap Secret Pod Service ServiceAccount PersistentVolumeClaim PersistentVolume*',

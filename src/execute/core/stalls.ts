@@ -8,7 +8,7 @@ import { ancestorsOf, dependentsOf, emit, live, requestPlan, requestReview, warn
 import type { State, Tracked } from './state.js';
 
 /** A stall is looked at again after twice as long each time. A diagnosis reads all that waits, so more takes longer. */
-const LOOK_AGAIN_MS = { least: 1000, forEach: 30, most: 300_000 };
+const LOOK_AGAIN_MS = { least: 1000, forEach: 100, most: 300_000 };
 /** After the order is relaxed, it is relaxed further only after this long. */
 const TAKE_EFFECT_MS = 5000;
 
@@ -163,11 +163,9 @@ function report(state: State, diagnosis: Diagnosis): void {
 
 export function lookLater(state: State, record: Tracked, factor: number): void {
   const { least, forEach, most } = LOOK_AGAIN_MS;
-  const grown = Math.min(
-    Math.max(factor * (record.look?.interval ?? 0), forEach * state.stalls.waiting.size),
-    most,
-  );
-  const interval = Math.max(grown, state.settings.options.stallAfterMs, least);
+  const grown = Math.min(factor * (record.look?.interval ?? 0), most);
+  const affordable = forEach * state.stalls.waiting.size;
+  const interval = Math.max(grown, affordable, state.settings.options.stallAfterMs, least);
   record.look = { at: state.now + interval, interval };
 }
 

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { customType, Deployment, nameOf, Namespace, Pod, sleep } from '../../support/index.js';
 import { expectOutcome } from './checks.js';
-import { destroyedIn, isLive, manifestOf, startWorkload, tearDown } from './cloud-scene.js';
+import { destroyedIn, isLive, manifestOf, startWorkload, tearDown } from './scene.js';
 
 const Cluster = customType('eks.services.k8s.aws', 'Cluster');
 const Nodegroup = customType('eks.services.k8s.aws', 'Nodegroup');

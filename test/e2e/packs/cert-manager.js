@@ -1,7 +1,7 @@
 import { expect } from 'chai';
-import { builder, customType, Secret } from '../../support/index.js';
+import { builder, customType, Deployment, Secret } from '../../support/index.js';
 import { expectOutcome, said } from './checks.js';
-import { deploy, keptIn, recreating } from './platform-scene.js';
+import { startWorkload, keptIn, recreating } from './scene.js';
 
 const Ingress = builder('networking.k8s.io/v1', 'Ingress');
 const Issuer = customType('cert-manager.io', 'Issuer');
@@ -19,7 +19,7 @@ export function tests(cluster) {
 
   it('starts no new ACME order, lets a Challenge remove its DNS record, and leaves the issued Secret', async () => {
     const [system, namespace] = [await cluster.namespace(), await cluster.namespace()];
-    await deploy(api, 'cert-manager', {
+    await startWorkload(api, Deployment, 'cert-manager', {
       namespace: system,
       labels: { 'app.kubernetes.io/name': 'cert-manager', 'app.kubernetes.io/component': 'controller' },
     });

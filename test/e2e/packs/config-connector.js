@@ -14,7 +14,7 @@ import {
   waitFor,
 } from '../../support/index.js';
 import { deleteAll } from './checks.js';
-import { destroyedIn, isLive, manifestOf, startWorkload, tearDown } from './cloud-scene.js';
+import { destroyedIn, isLive, manifestOf, startWorkload, tearDown } from './scene.js';
 
 const DOMAIN = 'cnrm.cloud.google.com';
 const ConfigConnector = customType(`core.${DOMAIN}`, 'ConfigConnector', { namespaced: false });

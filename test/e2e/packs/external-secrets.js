@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { customType, ensure, isMarked, Namespace, Secret } from '../../support/index.js';
 import { entryOf, expectOutcome, said } from './checks.js';
-import { destroyedIn, isLive, tearDown } from './cloud-scene.js';
+import { destroyedIn, isLive, tearDown } from './scene.js';
 
 const GROUP = 'external-secrets.io';
 const Store = customType(GROUP, 'SecretStore');

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { customType, Service } from '../../support/index.js';
 import { expectOutcome, said } from './checks.js';
-import { recreating } from './platform-scene.js';
+import { recreating } from './scene.js';
 
 const GROUP = 'gateway.networking.k8s.io';
 const approved = (type) => {

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { builder, customType, Deployment, Lease, Node, Pod } from '../../support/index.js';
 import { deleteAll, expectOutcome, said } from './checks.js';
-import { destroyedIn, isLive, manifestOf, startWorkload, tearDown } from './cloud-scene.js';
+import { destroyedIn, isLive, manifestOf, startWorkload, tearDown } from './scene.js';
 
 const CLUSTER = { namespaced: false };
 const Pool = customType('karpenter.sh', 'NodePool', CLUSTER);

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { customType, Deployment, Lease } from '../../support/index.js';
 import { expectOutcome, said } from './checks.js';
-import { deploy, keptIn, manifestOf } from './platform-scene.js';
+import { startWorkload, keptIn, manifestOf } from './scene.js';
 
 const ScaledObject = customType('keda.sh', 'ScaledObject', { versions: ['v1alpha1'] });
 const FINALIZER = 'finalizer.keda.sh';
@@ -14,7 +14,7 @@ export function tests(cluster) {
 
   it('uninstalls it after its ScaledObjects, and names the workload that is left with no replicas', async () => {
     const [system, namespace] = [await cluster.namespace(), await cluster.namespace()];
-    const operator = await deploy(api, 'keda-operator', {
+    const operator = await startWorkload(api, Deployment, 'keda-operator', {
       namespace: system,
       labels: { app: 'keda-operator', 'app.kubernetes.io/name': 'keda-operator' },
     });
@@ -43,11 +43,11 @@ export function tests(cluster) {
 
     const alone = await cluster.run(`deployment/keda-operator -n ${system} -y --strict`, { exit: 3 });
     expect(said(alone)).to.include('nothing would be left to clear the finalizer of ScaledObject/w');
-    const input = manifestOf([ScaledObject.crd, operator.deployment]);
+    const input = manifestOf([ScaledObject.crd, operator.workload]);
     const { json } = await cluster.run('-f - -y -o json', { input, exit: 0 });
 
     await expectOutcome(cluster, order, {
-      gone: [ScaledObject.crd, operator.deployment, ...scaled],
+      gone: [ScaledObject.crd, operator.workload, ...scaled],
       untouched: [lease],
     });
     const targets = await Promise.all([worker, web].map(api.get));

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { customType, Deployment } from '../../support/index.js';
 import { deleteAll, expectOutcome, said } from './checks.js';
-import { deploy, manifestOf } from './platform-scene.js';
+import { startWorkload, manifestOf } from './scene.js';
 
 const KnativeServing = customType('operator.knative.dev', 'KnativeServing', { versions: ['v1beta1'] });
 const KnativeService = customType('serving.knative.dev', 'Service');
@@ -21,13 +21,13 @@ export function tests(cluster) {
       api.create(type(name, { finalizers: [finalizerOf(type)], ...options }));
     const installation = await finalized(KnativeServing, 'knative-serving', { namespace: system });
     const install = (name, component) =>
-      deploy(api, name, {
+      startWorkload(api, Deployment, name, {
         controller: installation,
         labels: { 'app.kubernetes.io/name': 'knative-serving', 'app.kubernetes.io/component': component },
       });
     const controller = await install('controller', 'controller');
     const kourier = await install('net-kourier-controller', 'net-kourier');
-    const deployments = [controller.deployment, kourier.deployment];
+    const deployments = [controller.workload, kourier.workload];
     const service = await api.create(KnativeService('hello', { namespace }));
     const route = await finalized(Route, 'hello', { controller: service });
     const ingress = await finalized(Ingress, 'hello', { controller: route });

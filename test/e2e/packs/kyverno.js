@@ -9,7 +9,7 @@ import {
   ValidatingWebhookConfiguration,
 } from '../../support/index.js';
 import { expectOutcome, rulesFor, said } from './checks.js';
-import { deploy, isRunning, manifestOf } from './platform-scene.js';
+import { startWorkload, isLive, manifestOf } from './scene.js';
 
 const ClusterPolicy = customType('kyverno.io', 'ClusterPolicy', { namespaced: false });
 
@@ -37,14 +37,14 @@ export function tests(cluster) {
     const [system, namespace] = [await cluster.namespace(), await cluster.namespace()];
     await cluster.kubelet({ namespace: system });
     const install = (component) =>
-      deploy(api, `kyverno-${component}`, {
+      startWorkload(api, Deployment, `kyverno-${component}`, {
         namespace: system,
         labels: { 'app.kubernetes.io/part-of': 'kyverno', 'app.kubernetes.io/component': component },
       });
     const admission = await install('admission-controller');
     const background = await install('background-controller');
-    await api.until(admission.deployment, ({ status }) => status.readyReplicas === 1);
-    const selector = admission.deployment.metadata.labels;
+    await api.until(admission.workload, ({ status }) => status.readyReplicas === 1);
+    const selector = admission.workload.metadata.labels;
     const service = await api.create(Service('kyverno-svc', { namespace: system, spec: { selector } }));
     const registered = webhookConfiguration('kyverno-policy-validating-webhook-cfg', system, {
       'webhook.kyverno.io/managed-by': 'kyverno',
@@ -61,7 +61,7 @@ export function tests(cluster) {
     cluster.track({ stop: () => api.delete(neighbour) });
     // Its Pod is killed before it can take its webhooks away.
     const register = async () => {
-      if (!(await api.exists(registered)) && (await isRunning(api, admission.pod)))
+      if (!(await api.exists(registered)) && (await isLive(api, admission.pod)))
         await ensure(api, registered);
     };
     await cluster.operator(Pod, register, { namespace: system, watches: [ValidatingWebhookConfiguration] });
@@ -73,7 +73,7 @@ export function tests(cluster) {
 
     const alone = await cluster.run('clusterpolicy/defaults -y --strict', { exit: 3 });
     expect(said(alone)).to.include('Kyverno deletes what it generated, such as ConfigMap/settings');
-    const installed = [ClusterPolicy.crd, admission.deployment, background.deployment, service];
+    const installed = [ClusterPolicy.crd, admission.workload, background.workload, service];
     const { json } = await cluster.run('-f - -y --strict -o json', { input: manifestOf(installed), exit: 0 });
 
     await expectOutcome(cluster, order, {

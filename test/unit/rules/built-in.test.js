@@ -3,20 +3,15 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import Ajv from 'ajv';
 import { expect } from 'chai';
-import { readPacks } from '../../../src/rules/read.ts';
-import { createRuleSet } from '../../../src/rules/rule-set.ts';
 import { packJsonSchema } from '../../../src/rules/schema.ts';
+import { BUILT_IN as packs, builtInRules } from '../../support/built-in-packs.js';
 import { membership, names, object, world } from './world.js';
 
 const ROOT = fileURLToPath(new URL('../../..', import.meta.url));
 const read = (path) => readFileSync(join(ROOT, path), 'utf8');
 
 describe('the built-in packs', () => {
-  let packs, rules;
-  before(async () => {
-    packs = await readPacks(join(ROOT, 'plugins'));
-    rules = createRuleSet(packs);
-  });
+  const rules = builtInRules();
 
   it('fit the published schema, which is the one that the program checks', () => {
     const schema = JSON.parse(read('schemas/rule-pack.schema.json'));

@@ -1,16 +1,13 @@
 // A file in near-misses/ is named after a pack, and maps each of its `member` rules to a function that gives cases:
 // a `subject`, what `goes` with it by that rule, look-alikes that have to stay (`stays`), and `others` that exist.
 import { existsSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
 import { expect } from 'chai';
-import { readPacks } from '../../../src/rules/read.ts';
-import { createRuleSet } from '../../../src/rules/rule-set.ts';
+import { BUILT_IN, builtInRules } from '../../support/built-in-packs.js';
 import { membership, names, world } from './world.js';
 
-const packs = await readPacks(fileURLToPath(new URL('../../../plugins', import.meta.url)));
-const rules = createRuleSet(packs);
+const rules = builtInRules();
 const tables = new Map();
-for (const { name } of packs) {
+for (const { name } of BUILT_IN) {
   const file = new URL(`near-misses/${name}.js`, import.meta.url);
   tables.set(name, existsSync(file) ? (await import(file)).default : {});
 }
@@ -23,7 +20,7 @@ function going({ subject, goes = [], stays = [], others = [] }) {
 }
 
 describe('a built-in rule that adds members leaves its near misses', () => {
-  for (const pack of packs) {
+  for (const pack of BUILT_IN) {
     for (const { name } of (pack.rules ?? []).filter(({ member }) => member)) {
       it(`${pack.name}/${name}`, () => {
         const cases = tables.get(pack.name)[name]?.() ?? [];

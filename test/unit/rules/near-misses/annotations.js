@@ -6,7 +6,7 @@ import {
   RESOURCE_POLICY,
   SHOP,
   UNINSTALL,
-} from '../gitops-objects.js';
+} from '../packs/gitops-objects.js';
 import { object } from '../world.js';
 
 const inRelease = (kind, path, annotations) => partOfShop(kind, path, { ...IN_RELEASE, ...annotations });

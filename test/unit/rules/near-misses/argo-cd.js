@@ -6,7 +6,7 @@ import {
   RESOURCE_POLICY,
   SYNC_OPTIONS,
   tracked,
-} from '../gitops-objects.js';
+} from '../packs/gitops-objects.js';
 import { object } from '../world.js';
 
 const INSTANCE = 'app.kubernetes.io/instance';

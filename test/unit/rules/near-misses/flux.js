@@ -1,4 +1,4 @@
-import { applied, CLUSTER_ROLE, kustomization } from '../gitops-objects.js';
+import { applied, CLUSTER_ROLE, kustomization } from '../packs/gitops-objects.js';
 import { object } from '../world.js';
 
 const key = (name) => `kustomize.toolkit.fluxcd.io/${name}`;

@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { names, object } from '../world.js';
 import { loadPack } from './one-pack.js';
 
-const ask = await loadPack('crossplane');
+const ask = loadPack('crossplane');
 
 const finalizers = ['finalizer.managedresource.crossplane.io'];
 const legacy = (name, spec, more) => object('Bucket.s3.aws.example.com', name, { finalizers, spec, ...more });

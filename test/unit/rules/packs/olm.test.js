@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { object } from '../world.js';
 import { loadPack } from './one-pack.js';
 
-const ask = await loadPack('olm');
+const ask = loadPack('olm');
 
 const version = (path, targets = '') =>
   object('ClusterServiceVersion.operators.coreos.com', path, {

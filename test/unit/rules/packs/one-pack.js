@@ -1,13 +1,10 @@
 // Asks one built-in pack about a few objects.
-import { fileURLToPath } from 'node:url';
-import { readPacks } from '../../../../src/rules/read.ts';
-import { createRuleSet } from '../../../../src/rules/rule-set.ts';
+import { builtInRules } from '../../../support/built-in-packs.js';
 import { membership, world } from '../world.js';
 
 /** Gives `ask(members, others)`, where the first member is the root. */
-export async function loadPack(name) {
-  const file = fileURLToPath(new URL(`../../../../plugins/${name}.yaml`, import.meta.url));
-  const rules = createRuleSet(await readPacks(file));
+export function loadPack(name) {
+  const rules = builtInRules(name);
   return (members, others = []) => {
     const { matcher, asked } = world(rules, [...members, ...others]);
     const all = membership(members);

@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { names, object } from '../world.js';
 import { loadPack } from './one-pack.js';
 
-const ask = await loadPack('open-cluster-management');
+const ask = loadPack('open-cluster-management');
 
 describe('the pack open-cluster-management', () => {
   const cluster = object('ManagedCluster.cluster.open-cluster-management.io', 'edge');

@@ -1,7 +1,5 @@
-import { fileURLToPath } from 'node:url';
 import { expect } from 'chai';
-import { readPacks } from '../../../src/rules/read.ts';
-import { createRuleSet } from '../../../src/rules/rule-set.ts';
+import { builtInRules } from '../../../support/built-in-packs.js';
 import {
   application,
   applied,
@@ -16,9 +14,9 @@ import {
   tracked,
   UNINSTALL,
 } from './gitops-objects.js';
-import { membership, names, object, world } from './world.js';
+import { membership, names, object, world } from '../world.js';
 
-const rules = createRuleSet(await readPacks(fileURLToPath(new URL('../../../plugins', import.meta.url))));
+const rules = builtInRules();
 const flux = (name) => `kustomize.toolkit.fluxcd.io/${name}`;
 
 /** What the rules say when `roots` go with all that they add, except for what is `kept`. */

@@ -1,19 +1,13 @@
 // Variations that test/e2e/cloud-packs.test.js leaves out.
-import { fileURLToPath } from 'node:url';
 import { expect } from 'chai';
-import { readPacks } from '../../../src/rules/read.ts';
-import { createRuleSet } from '../../../src/rules/rule-set.ts';
-import { membership, names, object, world } from './world.js';
+import { builtInRules } from '../../../support/built-in-packs.js';
+import { membership, names, object, world } from '../world.js';
 
 const PACKS = ['config-connector', 'aws-controllers', 'karpenter', 'external-secrets'];
 const CRD = 'CustomResourceDefinition.apiextensions.k8s.io';
 
 describe('the packs for clouds', () => {
-  let rules;
-  before(async () => {
-    const packs = await readPacks(fileURLToPath(new URL('../../../plugins', import.meta.url)));
-    rules = createRuleSet(packs.filter(({ name }) => PACKS.includes(name)));
-  });
+  const rules = builtInRules(...PACKS);
 
   function ask(members, others = []) {
     const { matcher, asked } = world(rules, [...members, ...others]);

@@ -1,17 +1,11 @@
-import { fileURLToPath } from 'node:url';
 import { expect } from 'chai';
-import { readPacks } from '../../../src/rules/read.ts';
-import { createRuleSet } from '../../../src/rules/rule-set.ts';
-import { membership, names, object, world } from './world.js';
+import { builtInRules } from '../../../support/built-in-packs.js';
+import { membership, names, object, world } from '../world.js';
 
 const PACKS = ['rook', 'longhorn', 'cloudnative-pg', 'strimzi', 'volume-snapshots'];
 
 describe('the built-in packs for storage', () => {
-  let rules;
-  before(async () => {
-    const packs = await readPacks(fileURLToPath(new URL('../../../plugins', import.meta.url)));
-    rules = createRuleSet(packs.filter(({ name }) => PACKS.includes(name)));
-  });
+  const rules = builtInRules(...PACKS);
 
   /** What the packs say of deleting `members`, as short texts. */
   function ask(members, others = []) {

@@ -1,6 +1,6 @@
-// What the scenes of the packs for clouds share.
+// What the scenes of the packs share.
 import { expect } from 'chai';
-import { isMarked, Pod, podSpec, waitFor } from '../../support/index.js';
+import { ensure, isMarked, Pod, podSpec, waitFor } from '../../support/index.js';
 import { DEADLINE } from '../../support/outcomes.js';
 
 /** Runs to the end, and gives the result. A wrong order may finish too, but only by giving way after a stall. */
@@ -47,4 +47,19 @@ export function destroyedIn({ hazards, objects }) {
     .filter(({ uid }) => uids.has(uid))
     .map(({ kind, name }) => `${kind}/${name}`)
     .sort();
+}
+
+/** A controller that makes `childrenOf(owner)` again for as long as the owner exists, even if it is terminating. */
+export function recreating(cluster, type, childrenOf, options) {
+  const { api } = cluster;
+  const reconcile = async (owner) => {
+    for (const child of childrenOf(owner))
+      if (!(await api.exists(child)) && (await api.exists(owner))) await ensure(api, child);
+  };
+  return cluster.operator(type, reconcile, options);
+}
+
+/** `Kind/name` of each object that `-o json` lists as kept. */
+export function keptIn(document) {
+  return document.objects.flatMap(({ outcome, kind, name }) => (outcome === 'kept' ? `${kind}/${name}` : []));
 }

@@ -1,19 +1,13 @@
-import { fileURLToPath } from 'node:url';
 import { expect } from 'chai';
-import { readPacks } from '../../../src/rules/read.ts';
-import { createRuleSet } from '../../../src/rules/rule-set.ts';
-import { membership, names, object, world } from './world.js';
+import { builtInRules } from '../../../support/built-in-packs.js';
+import { membership, names, object, world } from '../world.js';
 
-const PLUGINS = fileURLToPath(new URL('../../../plugins', import.meta.url));
 const core = (kind, name, more) => object(`${kind}.cluster.x-k8s.io`, `a/${name}`, more);
 const provided = (kind, name, more) => core(`${kind}.infrastructure`, name, more);
 const labels = { 'cluster.x-k8s.io/cluster-name': 'prod' };
 
 describe('the packs for Cluster API and IBM Power VS', () => {
-  let rules;
-  before(async () => {
-    rules = createRuleSet(await readPacks(PLUGINS));
-  });
+  const rules = builtInRules();
 
   /** The first member is the root. Blocks and keeps are given by the names of their rules. */
   function ask(members, others = []) {

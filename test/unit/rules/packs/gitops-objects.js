@@ -1,5 +1,5 @@
 // Objects as Argo CD, Flux and the Operator SDK write them.
-import { object } from './world.js';
+import { object } from '../world.js';
 
 export const CRD = 'CustomResourceDefinition.apiextensions.k8s.io';
 export const CLUSTER_ROLE = 'ClusterRole.rbac.authorization.k8s.io';

@@ -1,11 +1,9 @@
 // Variations on the scenes of test/e2e/platform-packs.test.js.
-import { fileURLToPath } from 'node:url';
 import { expect } from 'chai';
-import { readPacks } from '../../../src/rules/read.ts';
-import { createRuleSet } from '../../../src/rules/rule-set.ts';
-import { membership, names, object, world } from './world.js';
+import { builtInRules } from '../../../support/built-in-packs.js';
+import { membership, names, object, world } from '../world.js';
 
-const rules = createRuleSet(await readPacks(fileURLToPath(new URL('../../../plugins', import.meta.url))));
+const rules = builtInRules();
 const VALIDATING = 'ValidatingWebhookConfiguration.admissionregistration.k8s.io';
 const API_SERVICE = 'APIService.apiregistration.k8s.io';
 const LEASE = 'Lease.coordination.k8s.io';
