@@ -10,6 +10,7 @@ const MOST = 3;
 export function isTypoOf(written: string, meant: string): boolean {
   const [a, b] = [written.toLowerCase(), meant.toLowerCase()];
   if (a === b) return written !== meant;
+  if (Math.abs(a.length - b.length) > 2) return false;
   const shorter = Math.min(a.length, b.length);
   if (Math.max(a.length, b.length) < 4 || a.replace(/\d/g, '') === b.replace(/\d/g, '')) return false;
   const edits = distance(a, b);

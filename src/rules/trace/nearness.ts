@@ -6,7 +6,6 @@ import { readTexts, type ReadBody } from '../path.js';
 import type { Query, Test } from '../selector.js';
 import { isTypoOf } from '../similar.js';
 import { expand } from '../template.js';
-import { likeKeyText } from './wording.js';
 
 export interface Failure {
   readonly query: Query;
@@ -69,7 +68,11 @@ function isCustom({ type }: KubeObject): boolean {
 
 function looksMistyped(test: Test, object: KubeObject, subject: KubeObject, body: ReadBody): boolean {
   const found = readTexts(test.path, object, body);
-  if (found.length === 0) return isTagged(test) && likeKeyText(test.path, object, body) !== '';
+  if (found.length === 0) {
+    const [map, key = ''] = test.path.segments;
+    const keys = map === 'labels' || map === 'annotations' ? Object.keys(object[map]) : [];
+    return keys.some((other) => isTypoOf(key, other));
+  }
   const expected = expand(
     test.anyOf.filter(({ exact }) => exact),
     subject,

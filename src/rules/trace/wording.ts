@@ -88,7 +88,7 @@ function jsonValueText(value: Json): string {
 }
 
 /** Where a path leads nowhere: a key that the object has in its place. */
-export function likeKeyText({ segments }: Path, object: KubeObject, body: ReadBody): string {
+function likeKeyText({ segments }: Path, object: KubeObject, body: ReadBody): string {
   for (let length = 1; length < segments.length; length++) {
     const read = (count: number): readonly Json[] =>
       parsePath(pathOf(segments.slice(0, count))).read(object, body);
