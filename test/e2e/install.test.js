@@ -154,11 +154,17 @@ describe('an installed plugin', function () {
       const project = await installLocally(sources['npm pack']);
       writeFileSync(
         join(project, 'plugin.ts'),
-        `import type { RulePack, RulesHook } from 'kubectl-safe-delete';
+        `import type { Rule, RulePack, RulesHook } from 'kubectl-safe-delete';
         const pack: RulePack = { apiVersion: 'safe-delete.dev/v1', kind: 'RulePack', name: 'mine' };
         export const hook: RulesHook = async () => [pack];
         // @ts-expect-error
-        export const wrong: RulePack = { ...pack, rulez: [] };`,
+        export const wrong: RulePack = { ...pack, rulez: [] };
+        const head = { name: 'mine', because: 'it is mine', for: { kind: 'Secret' } };
+        export const oneVerb: Rule = { ...head, keep: true };
+        // @ts-expect-error
+        export const noVerb: Rule = head;
+        // @ts-expect-error
+        export const twoVerbs: Rule = { ...head, keep: true, block: {} };`,
       );
       const tsc = join(ROOT, 'node_modules/typescript/bin/tsc');
       expect(

@@ -44,7 +44,7 @@ export function object(id, { managedBy = [], ownedBy = [], marked, ...rest } = {
   return { ...refOf(id), uid: id, ...blank, owners, deletionTimestamp, ...rest };
 }
 
-/** `denied` lists `verb Kind`; `unlistable` maps a kind to its scan's failure. */
+/** `denied` lists `verb Kind`; `unlistable` maps a kind, or `Kind namespace`, to its scan's failure. */
 export function recordsOf(objects, { denied = [], unlistable = {} } = {}) {
   const records = emptyRecords({ types: Object.values(TYPES), failed: [] });
   for (const item of objects) {
@@ -58,6 +58,12 @@ export function recordsOf(objects, { denied = [], unlistable = {} } = {}) {
     const outcome = unlistable[type.kind] ?? { resourceVersion: '1' };
     for (const scope of [{ type }, { type, namespace: 'shop' }])
       records.scans.set(scopeKey(scope), { scope, ...outcome });
+  }
+  for (const [key, outcome] of Object.entries(unlistable).filter(([key]) => key.includes(' '))) {
+    const [kind, namespace] = key.split(' ');
+    const scope = { type: TYPES[kind], namespace };
+    records.scans.delete(scopeKey({ type: scope.type }));
+    records.scans.set(scopeKey(scope), { scope, ...outcome });
   }
   records.rights.set('*', denied.length === 0);
   for (const [verb, kind] of denied.map((right) => right.split(' '))) {

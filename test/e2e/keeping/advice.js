@@ -56,6 +56,17 @@ export function tests(cluster) {
     expect(said(run)).to.include('Warning: ConfigMap/bucket: its files go');
   });
 
+  it('sends no dry run of a delete that a rule refuses', async () => {
+    const { args } = await bucket();
+    const deletesUnder = async (severity, exit) => {
+      const run = await cluster.run(`${args} ${flagFor({ block: { severity } })} --dry-run=server -v`, {
+        exit,
+      });
+      return run.stderr.match(/^DELETE /gm)?.length ?? 0;
+    };
+    expect(await Promise.all([deletesUnder('warn', 0), deletesUnder('refuse', 3)])).to.deep.equal([1, 0]);
+  });
+
   it('lists what is left behind, and protects nothing by that', async () => {
     const { namespace, root, args } = await bucket();
     const [left, owned] = await api.createAll([

@@ -59,6 +59,17 @@ export function tests(cluster) {
     expect(await api.exists(secret)).to.equal(false);
   });
 
+  it('is explained like any other once it is terminating', async () => {
+    const namespace = await cluster.namespace();
+    await api.delete(
+      await api.create(Secret('password', { namespace, annotations, finalizers: ['example.com/x'] })),
+    );
+
+    const { json } = await cluster.run(`secret --all -n ${namespace} --explain -o json`, { exit: 0 });
+
+    expect(json.diagnoses.map(({ finalizer }) => finalizer)).to.deep.equal(['example.com/x']);
+  });
+
   it('refuses a manifest whose Namespace would take it', async () => {
     const namespace = await cluster.namespace();
     const secret = await api.create(Secret('password', { namespace, annotations }));
