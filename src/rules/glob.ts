@@ -30,21 +30,25 @@ export function parseKind(text: string): GroupKind {
 type Viewed = GroupKind & { readonly views?: readonly GroupKind[] };
 
 /** `*` alone is every type. A pattern that spells out the group of a view fits the type behind that view. */
+export function fitsKind(pattern: string, type: Viewed): boolean {
+  if (pattern === '*') return true;
+  // This settles nearly every pattern of the built-in packs, and so keeps start-up short.
+  if (!type.views && !pattern.startsWith(type.kind) && !pattern.includes('*')) return false;
+  const { kind, group } = parseKind(pattern);
+  const hasKind = (one: GroupKind): boolean => fitsPieces(kind.split('*'), one.kind);
+  return (
+    (hasKind(type) && fitsPieces(group.split('*'), type.group)) ||
+    (type.views?.some((view) => view.group === group && hasKind(view)) ?? false)
+  );
+}
+
+/** Like `fitsKind`, for any of several patterns. It remembers its answers. */
 export function kindMatcher(patterns: readonly string[]): (type: Viewed) => boolean {
-  const tests = patterns.map((pattern) => {
-    const { kind, group } = parseKind(pattern === '*' ? '*.*' : pattern);
-    const [fitsKind, fitsGroup] = [glob(kind), glob(group)];
-    return (type: Viewed): boolean =>
-      (fitsKind(type.kind) && fitsGroup(type.group)) ||
-      (type.views?.some((view) => fitsKind(view.kind) && view.group === group) ?? false);
-  });
   const known = new WeakMap<GroupKind, boolean>();
   return (type) => {
     let matches = known.get(type);
-    if (matches === undefined) {
-      matches = tests.some((fits) => fits(type));
-      known.set(type, matches);
-    }
+    if (matches === undefined)
+      known.set(type, (matches = patterns.some((pattern) => fitsKind(pattern, type))));
     return matches;
   };
 }

@@ -49,16 +49,18 @@ function trait(packs: readonly RulePack[], key: 'passive' | 'regenerated'): (obj
 }
 
 function finalizerFacts(packs: readonly RulePack[]): (name: string) => FinalizerFacts | undefined {
-  const entries = packs.toReversed().flatMap((pack) =>
-    (pack.finalizers ?? []).map(({ name, ...facts }) => ({
-      patterns: listOf(name).map(glob),
-      facts: { pack: pack.name, controlPlane: false, waitsToBeLast: false, ...facts },
-    })),
-  );
+  const factsOf = (finalizer: string): FinalizerFacts | undefined => {
+    for (const pack of packs.toReversed()) {
+      const entry = pack.finalizers?.find(({ name }) =>
+        listOf(name).some((pattern) => glob(pattern)(finalizer)),
+      );
+      if (entry) return { pack: pack.name, controlPlane: false, waitsToBeLast: false, ...entry };
+    }
+    return undefined;
+  };
   const known = new Map<string, FinalizerFacts | undefined>();
   return (name) => {
-    if (!known.has(name))
-      known.set(name, entries.find(({ patterns }) => patterns.some((fits) => fits(name)))?.facts);
+    if (!known.has(name)) known.set(name, factsOf(name));
     return known.get(name);
   };
 }

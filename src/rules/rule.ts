@@ -1,7 +1,7 @@
-import { once } from '../model/collections.js';
+import { append, once } from '../model/collections.js';
 import { objectName, type KubeObject, type ResourceType } from '../model/object.js';
 import type { RuleOrigin } from '../model/rules.js';
-import { kindMatcher } from './glob.js';
+import { fitsKind } from './glob.js';
 import { listOf, type Rule, type RulePack } from './pack.js';
 import type { ReadBody } from './path.js';
 import { queriesOf, type Query } from './selector.js';
@@ -22,18 +22,17 @@ export type Question = 'member' | 'keep' | 'effect' | 'advice';
 
 /** A rule is parsed when a type first fits the kinds that it is for. Most never are, and so cost next to nothing. */
 export function rulesByType(packs: readonly RulePack[]): RulesFor {
-  const rules = packs.flatMap((pack) =>
-    (pack.rules ?? []).map((rule) => ({
-      mayFit: kindMatcher(listOf(rule.for).flatMap(({ kind }) => kind ?? '*')),
-      load: once(() => loadRule(rule, pack.name)),
-    })),
-  );
+  const byKind = indexByKind(packs);
   const known = new WeakMap<ResourceType, ReturnType<RulesFor>>();
   return (type) => {
     let found = known.get(type);
     if (!found) {
-      const applicable = rules
-        .flatMap(({ mayFit, load }) => (mayFit(type) ? load() : []))
+      const candidates = [...byKind.keys()]
+        .filter((pattern) => fitsKind(pattern, type))
+        .flatMap((pattern) => byKind.get(pattern) ?? []);
+      const applicable = [...new Set(candidates)]
+        .sort((a, b) => a.position - b.position)
+        .map(({ load }) => load())
         .filter((rule) => rule.subjects.some((query) => query.acceptsType(type)));
       const answering = (question: Question): LoadedRule[] =>
         applicable.filter((rule) => questionOf(rule) === question);
@@ -47,6 +46,25 @@ export function rulesByType(packs: readonly RulePack[]): RulesFor {
     }
     return found;
   };
+}
+
+interface Entry {
+  readonly position: number;
+  readonly load: () => LoadedRule;
+}
+
+/** The rules, under each pattern of a kind that their `for` has. */
+function indexByKind(packs: readonly RulePack[]): Map<string, Entry[]> {
+  const index = new Map<string, Entry[]>();
+  let position = 0;
+  for (const pack of packs) {
+    for (const rule of pack.rules ?? []) {
+      const entry = { position: position++, load: once(() => loadRule(rule, pack.name)) };
+      for (const { kind = '*' } of listOf(rule.for))
+        for (const pattern of listOf(kind)) append(index, pattern, entry);
+    }
+  }
+  return index;
 }
 
 function loadRule(rule: Rule, pack: string): LoadedRule {

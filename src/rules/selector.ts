@@ -1,3 +1,4 @@
+import { once } from '../model/collections.js';
 import type { KubeObject, ResourceType } from '../model/object.js';
 import { kindMatcher } from './glob.js';
 import { listOf, type Expected, type OneOrMore, type Selection, type Selector } from './pack.js';
@@ -49,19 +50,16 @@ export function queriesOf(selection: Selection | undefined): Query[] {
   });
 }
 
+/** Its conditions are parsed only when an object gets past its kind and its quick look at the metadata. */
 function parseSelector(selector: Selector): Query {
-  const { kind, scope, resource, namespace, name, is, gone, member, root } = selector;
+  const { kind, scope, is, gone, member, root } = selector;
   const fitsKind = kindMatcher(listOf(kind ?? '*'));
-  const conditions: (readonly [string, Expected | undefined])[] = [
-    ['name', name],
-    ['resource', resource],
-    ['namespace', namespace === '*' ? undefined : namespace],
-    ...Object.entries(selector.labels ?? {}).map(([key, value]) => [`labels[${key}]`, value] as const),
-    ...Object.entries(selector.annotations ?? {}).map(
-      ([key, value]) => [`annotations[${key}]`, value] as const,
-    ),
-    ...Object.entries(selector.fields ?? {}),
-  ];
+  const tests = once(() => testsOf(selector));
+  const refs = once(() => listOf(selector.ref).map(parseReference));
+  const backRefs = once(() => listOf(selector.backRef).map(parseReference));
+  const via = once(() => queriesOf(selector.via));
+  const has = once(() => queriesOf(selector.has));
+  const unless = once(() => queriesOf(selector.unless));
   return {
     selector,
     is,
@@ -71,17 +69,46 @@ function parseSelector(selector: Selector): Query {
     acceptsType: (type) => fitsKind(type) && (!scope || type.namespaced === (scope === 'namespaced')),
     mayFit: sieve(selector),
     namesKind: kind !== undefined,
-    resources: templatesOf(resource),
-    namespaces: templatesOf(namespace),
-    tests: conditions.flatMap(([path, expected]) =>
-      expected === undefined ? [] : parseTest(path, expected),
-    ),
-    refs: listOf(selector.ref).map(parseReference),
-    backRefs: listOf(selector.backRef).map(parseReference),
-    via: queriesOf(selector.via),
-    has: queriesOf(selector.has),
-    unless: queriesOf(selector.unless),
+    resources: templatesOf(selector.resource),
+    namespaces: templatesOf(selector.namespace),
+    get tests() {
+      return tests();
+    },
+    get refs() {
+      return refs();
+    },
+    get backRefs() {
+      return backRefs();
+    },
+    get via() {
+      return via();
+    },
+    get has() {
+      return has();
+    },
+    get unless() {
+      return unless();
+    },
   };
+}
+
+function testsOf({
+  name,
+  resource,
+  namespace,
+  labels = {},
+  annotations = {},
+  fields = {},
+}: Selector): Test[] {
+  const conditions: (readonly [string, Expected | undefined])[] = [
+    ['name', name],
+    ['resource', resource],
+    ['namespace', namespace === '*' ? undefined : namespace],
+    ...Object.entries(labels).map(([key, value]) => [`labels[${key}]`, value] as const),
+    ...Object.entries(annotations).map(([key, value]) => [`annotations[${key}]`, value] as const),
+    ...Object.entries(fields),
+  ];
+  return conditions.flatMap(([path, expected]) => (expected === undefined ? [] : parseTest(path, expected)));
 }
 
 function sieve({ labels, annotations, fields }: Selector): (object: KubeObject) => boolean {
