@@ -9,7 +9,7 @@ await setUp();
 const args = process.argv.slice(2);
 const namesFiles = args.some((arg) => /(^|\/)test\//.test(arg) && (arg.includes('*') || existsSync(arg)));
 // A test file mostly waits for its control plane, so there are more jobs than cores.
-const jobs = Math.min(availableParallelism() + 1, 6);
+const jobs = Math.min(availableParallelism() + 2, 6);
 const everything = ['test/**/*.test.js', '--parallel'];
 if (!args.some((arg) => /^(-j|--jobs)/.test(arg))) everything.push(`--jobs=${jobs}`);
 

@@ -114,11 +114,12 @@ describe('an installed plugin', function () {
       return project;
     }
 
-    for (const source of ['npm pack', 'a git URL']) {
-      it(`tears down a tree when installed locally from ${source}`, async () => {
-        await tearsDownATree(join(await installLocally(sources[source]), 'node_modules/.bin'), node);
-      });
+    it('tears down a tree when installed locally from npm pack', async () => {
+      await tearsDownATree(join(await installLocally(sources['npm pack']), 'node_modules/.bin'), node);
+    });
 
+    // An install from git builds the package, which takes a minute. The global one is the harder case.
+    for (const source of ['npm pack', 'a git URL']) {
       it(`tears down a tree and completes when installed globally from ${source}`, async () => {
         const prefix = scratchDirectory('prefix');
         await runIn(

@@ -2,7 +2,7 @@
 import { listOf, type Selection, type Selector } from '../pack.js';
 import { located, type Place } from '../selections.js';
 import { parseTemplate } from '../template.js';
-import { ANY_TYPE, anyOfText, error, kindName, unionOf, type Lint, type Types } from './context.js';
+import { ANY_TYPE, anyOfText, error, kindName, note, unionOf, type Lint, type Types } from './context.js';
 import { excludesAll } from './exclusions.js';
 import { AS_KIND, AS_RESOURCE, checkType } from './kinds.js';
 import { checkReferences } from './references.js';
@@ -87,8 +87,7 @@ function typesOf(lint: Lint, selector: Selector, place: Place, { search, object 
     .map(([spelling, names]) =>
       located(names, [...place, spelling.key]).map(([name, at]) => {
         const shown = lint.views.get(name);
-        if (shown)
-          lint.report(at, error(`${name} is only a view: rules see its objects as ${shown}`, [shown]));
+        if (shown) lint.report(at, note(`${name} is a view: this picks ${shown}, and reads that one's fields`));
         const types = checkType(lint, spelling, name, at, listOf(names));
         const unseen = types.known.every((type) => !type.verbs.includes('list') || !lint.isScanned(type));
         if (search && types.complete && unseen) {

@@ -209,12 +209,13 @@ describe('the check of a pack', () => {
       [adds('kind: Binding, name: a'), /^error: .*cannot list/],
     ]));
 
-  it('refuses the kind of a view, which no object has', () => {
+  it('notes that the kind of a view picks the objects behind it', () => {
     const views = 'views: [{ kind: Area.example.com, of: Namespace }]';
     const [finding] = lint(
       `${HEAD}  - { name: r, because: so, ${keep('kind: Area.example.com')} }\n${views}`,
     );
-    expect(finding).to.deep.include({ severity: 'error', line: 5, didYouMean: ['Namespace'] });
+    expect(finding).to.deep.include({ severity: 'note', line: 5 });
+    expect(finding.message).to.include('picks Namespace');
   });
 
   it('suggests a key of the language for one that is unknown', () => {
