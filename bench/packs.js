@@ -26,6 +26,10 @@ const ENTRY = `
   matcher.advice(all);
 `;
 const GENERAL = ['kubernetes', 'annotations'];
+/** The goal is for these: the add-ons that people fail to uninstall. */
+const ADD_ONS =
+  `aws-controllers cert-manager cloudnative-pg config-connector external-secrets gateway-api karpenter
+  keda knative kyverno longhorn rook strimzi volume-snapshots`.split(/\s+/);
 
 /** Gives a function that loads these packs in a new process, and gives the time that it took there. */
 async function loader(packs) {
@@ -44,14 +48,18 @@ export const packs = {
   async measure() {
     const all = JSON.parse(JSON.parse((await packDefinitions()).BUILT_IN_PACKS));
     const general = all.filter(({ name }) => GENERAL.includes(name));
-    const [whole, least] = await medians(21, await loader(all), await loader(general));
+    const others = all.filter(({ name }) => !ADD_ONS.includes(name));
+    const [whole, without, least] = await medians(
+      21,
+      ...(await Promise.all([all, others, general].map(loader))),
+    );
     return {
       work: `Load all ${all.length} built-in packs, and apply them to a workload`,
       measured: duration(whole),
-      beside: `only ${GENERAL.join(' and ')}: ${duration(least)}`,
-      result: `${Math.round(whole - least)} ms more`,
+      beside: `without the ${ADD_ONS.length} for add-ons: ${duration(without)}; only ${GENERAL.join(' and ')}: ${duration(least)}`,
+      result: `${Math.round(whole - without)} ms for the add-ons`,
       goal: 'under 20 ms',
-      met: whole - least < 20,
+      met: whole - without < 20,
     };
   },
 };

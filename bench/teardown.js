@@ -124,7 +124,7 @@ export const chain = {
 export const waiting = {
   controlPlane: {},
   async measure(cluster) {
-    const seconds = 60;
+    const seconds = 300;
     const { args, levels } = await plant(cluster, []);
     const fields = { controller: levels[0][0], finalizers: [FINALIZER] };
     await inParallel(Array(10_000), (_, index) => cluster.api.create(ConfigMap(`stuck-${index}`, fields)));

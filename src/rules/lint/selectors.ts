@@ -87,7 +87,8 @@ function typesOf(lint: Lint, selector: Selector, place: Place, { search, object 
     .map(([spelling, names]) =>
       located(names, [...place, spelling.key]).map(([name, at]) => {
         const shown = lint.views.get(name);
-        if (shown) lint.report(at, note(`${name} is a view: this picks ${shown}, and reads that one's fields`));
+        if (shown)
+          lint.report(at, note(`${name} is a view: this picks ${shown}, and reads that one's fields`));
         const types = checkType(lint, spelling, name, at, listOf(names));
         const unseen = types.known.every((type) => !type.verbs.includes('list') || !lint.isScanned(type));
         if (search && types.complete && unseen) {
