@@ -17,5 +17,5 @@ spec:
           os: linux
           arch: amd64
       uri: https://releases.invalid/kubectl-safe-delete/kubectl-safe-delete-v0.1.0-linux-amd64.tar.gz
-      sha256: 34e1208a9599e5ed1250811c3ee534da10efa69a4438fca09cec712e08850b0e
+      sha256: 5bdae99a228766304d6c7123d4b062989b436d3fb19398af50015a65a5ff13c2
       bin: kubectl-safe_delete
