@@ -17,5 +17,5 @@ spec:
           os: linux
           arch: amd64
       uri: https://releases.invalid/kubectl-safe-delete/kubectl-safe-delete-v0.1.0-linux-amd64.tar.gz
-      sha256: 5bdae99a228766304d6c7123d4b062989b436d3fb19398af50015a65a5ff13c2
+      sha256: 5657786ab3f9c45b939229942653cc61ae7c81e452ed1d50b0812b8589baf84b
       bin: kubectl-safe_delete

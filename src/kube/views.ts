@@ -1,6 +1,8 @@
 // Some types have no objects of their own, and serve another type's. Past this file, each object has one type.
+import { uniqueBy } from '../model/collections.js';
 import {
   isKind,
+  isMarked,
   nameKey,
   NAMESPACE,
   type KubeObject,
@@ -9,11 +11,26 @@ import {
 } from '../model/object.js';
 import type { TypeView } from '../model/rules.js';
 import { hasStatus } from './api-error.js';
-import type { Discovery, Follower, KubeClient, Listing, Scope } from './client.js';
+import type { Discovery, KubeClient, Listing, Scope } from './client.js';
 
 /** A client that discovers no view as a type, and goes through one where the user's rights are on that alone. */
 export function throughViews(client: KubeClient, views: readonly TypeView[]): KubeClient {
   const routes = new Map<string, Promise<ResourceType | undefined>>();
+
+  /** By UID: the Namespaces that a view has listed, and that are not known to be going. */
+  const standing = new Map<string, KubeObject>();
+  const deleted = new Set<string>();
+
+  /** A view lists only the Namespaces that the user may see, so one that leaves it has gone only if it was going. */
+  function completed(type: ResourceType, listing: Listing): Listing {
+    const { objects } = listingAs(type, listing);
+    if (!isKind({ type, name: '' }, NAMESPACE)) return { ...listing, objects };
+    for (const object of objects) {
+      if (isMarked(object) || deleted.has(object.uid)) standing.delete(object.uid);
+      else standing.set(object.uid, object);
+    }
+    return { ...listing, objects: uniqueBy([...objects, ...standing.values()], ({ uid }) => uid) };
+  }
 
   function viewFor(verb: string, scope: Scope & { name?: string }): Promise<ResourceType | undefined> {
     const key = `${verb} ${nameKey({ ...scope, name: scope.name ?? '' })}`;
@@ -50,7 +67,12 @@ export function throughViews(client: KubeClient, views: readonly TypeView[]): Ku
     ...client,
     discover: async () => foldViews(await client.discover(), views),
     list: (query, onPage) =>
-      read(query, async (asked) => listingAs(query.type, await client.list(asked, onPage))),
+      read(query, async (asked) => {
+        const listing = await client.list(asked, onPage);
+        if (asked === query) return listing;
+        const isSelection = (query.labelSelector ?? query.fieldSelector) !== undefined;
+        return isSelection ? listingAs(query.type, listing) : completed(query.type, listing);
+      }),
     get: (ref) =>
       read(ref, async (asked: ObjectRef) => {
         const object = await client.get(asked);
@@ -59,8 +81,11 @@ export function throughViews(client: KubeClient, views: readonly TypeView[]): Ku
     follow(scope, resourceVersion, follower, signal) {
       if (!scope.type.views) return client.follow(scope, resourceVersion, follower, signal);
       void viewFor('list', scope).then((type) => {
-        if (type) client.follow({ ...scope, type }, undefined, followerAs(scope.type, follower), signal);
-        else client.follow(scope, resourceVersion, follower, signal);
+        if (!type) return client.follow(scope, resourceVersion, follower, signal);
+        // Polled, since a view's watch reports the loss of a right as a deletion.
+        const polled = { ...type, verbs: type.verbs.filter((verb) => verb !== 'watch') };
+        const relisted = (listing: Listing): void => follower.relisted(completed(scope.type, listing));
+        client.follow({ ...scope, type: polled }, undefined, { ...follower, relisted }, signal);
       });
     },
     may: async (verb, scope) =>
@@ -71,6 +96,10 @@ export function throughViews(client: KubeClient, views: readonly TypeView[]): Ku
       // A view is served by an aggregated API, which may ignore a dry run.
       if (options?.dryRun) return object;
       const written = await client.delete({ ...object, type }, options);
+      if (written !== 'conflict') {
+        deleted.add(object.uid);
+        standing.delete(object.uid);
+      }
       // It answers with success for an object that is only marked, so the end is left to a read.
       return written === 'conflict' ? written : object;
     },
@@ -101,14 +130,5 @@ function as(type: ResourceType, object: KubeObject): KubeObject {
 }
 
 function listingAs(type: ResourceType, listing: Listing): Listing {
-  return type.views ? { ...listing, objects: listing.objects.map((object) => as(type, object)) } : listing;
-}
-
-function followerAs(type: ResourceType, follower: Follower): Follower {
-  return {
-    ...follower,
-    changed: (object) => follower.changed(as(type, object)),
-    deleted: (object) => follower.deleted(as(type, object)),
-    relisted: (listing) => follower.relisted(listingAs(type, listing)),
-  };
+  return { ...listing, objects: listing.objects.map((object) => as(type, object)) };
 }

@@ -4,6 +4,7 @@ import {
   ClusterRoleBinding,
   ConfigMap,
   grant,
+  isMarked,
   Namespace,
   PersistentVolume,
   PersistentVolumeClaim,
@@ -116,6 +117,33 @@ export function tests(cluster) {
     expect(openShift.writes).to.deep.equal([`DELETE projects/${namespace}`]);
     expect(await api.exists(needy)).to.equal(false);
     await api.untilGone(root);
+  });
+
+  it('does not take a Project that the user can no longer see for gone, with all that is in it', async () => {
+    const namespace = await cluster.namespace();
+    const bind = async (name, rule) => {
+      const role = await api.create(Role(name, { namespace, rules: [rule] }));
+      return api.create(RoleBinding(name, { namespace, ...grant(role, 'limited') }));
+    };
+    await bind('work', { apiGroups: ['*'], resources: ['*'], verbs: ['list', 'watch', 'delete'] });
+    await bind('read', { apiGroups: [''], resources: ['configmaps'], verbs: ['get'] });
+    const sight = await bind('see', { apiGroups: [''], resources: ['namespaces'], verbs: ['get'] });
+    const rules = [{ apiGroups: ['project.openshift.io'], resources: ['projects'], verbs: ['list'] }];
+    await api.create(
+      ClusterRoleBinding('listing', grant(await api.create(ClusterRole('listing', { rules })), 'limited')),
+    );
+    const stuck = await api.create(ConfigMap('stuck', { namespace, finalizers: [FINALIZER] }));
+
+    const run = cluster.start(`configmap stuck -n ${namespace} --yes --stall-after 2s --timeout 10s`, {
+      user: 'limited',
+      exit: 4,
+    });
+    await api.until(stuck, isMarked);
+    await api.delete(sight);
+
+    expect(said(await run.done))
+      .to.include('0 gone, 1 remaining')
+      .and.not.include('was reported gone');
   });
 
   it("deletes an image tag alone, although it has its stream's UID, and never as a dry run", async () => {
