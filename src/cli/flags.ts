@@ -40,7 +40,7 @@ export const FLAGS = {
   ),
   explain: Flags.boolean(toggle(PLAN, 'Change nothing: say why it is stuck')),
   output: Flags.string({
-    ...value(PLAN, 'FORMAT', 'tree, json, yaml, name, dot, mermaid or jsonl'),
+    ...value(PLAN, 'FORMAT', 'tree, wide, json, yaml, name, dot, mermaid or jsonl'),
     char: 'o',
     default: 'tree',
   }),
@@ -54,6 +54,9 @@ export const FLAGS = {
     toggle(PLAN, "Change nothing: check your rule packs against the cluster's types"),
   ),
   'trace-rules': Flags.boolean(toggle(PLAN, 'Say what each rule matched, and why a near miss failed')),
+  'check-workload-cluster': Flags.boolean(
+    toggle(PLAN, "List the load balancers and volumes that a Cluster's own workloads would leave behind"),
+  ),
   'children-first': Flags.boolean(toggle(PLAN, 'Mark children before their owner')),
   'no-hold': Flags.boolean(toggle(PLAN, 'Place no holds')),
   'save-plan': Flags.string(value(PLAN, 'FILE', 'Write the plan to a file, for review')),
@@ -61,7 +64,7 @@ export const FLAGS = {
 
   yes: Flags.boolean({ ...toggle(CONSENT, 'Do not ask. This alone never strips a finalizer'), char: 'y' }),
   allow: Flags.string({
-    ...value(CONSENT, 'HAZARD', 'Accept blind-spots, data-loss or protected unasked'),
+    ...value(CONSENT, 'HAZARD', 'Accept blind-spots, data-loss, in-use or protected unasked'),
     multiple: true,
     delimiter: ',',
   }),

@@ -41,6 +41,7 @@ export function toOptions(words: readonly string[], flags: ParsedFlags): Options
     ignoreNotFound: flags['ignore-not-found'] ?? false,
     rules: flags.rules ?? [],
     traceRules: flags['trace-rules'] ?? false,
+    checkWorkloadCluster: flags['check-workload-cluster'] ?? false,
     backupDirectory: flags.backup,
     savePlanTo: flags['save-plan'],
     planFile: flags.plan,

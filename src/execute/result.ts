@@ -14,6 +14,7 @@ export function resultOf(
     diagnoses: [],
     strips: [],
     released: [],
+    volumes: [],
     handedOver: false,
     elapsedMs: 0,
     ...given,

@@ -50,6 +50,19 @@ export type Ending = 'verified' | 'released' | 'timeout' | 'stopped' | 'failed' 
 export const STOP_SIGNALS = ['SIGHUP', 'SIGINT', 'SIGTERM'] as const;
 export type StopSignal = (typeof STOP_SIGNALS)[number];
 
+/** What became of a volume that the plan said would go with a member. */
+export interface VolumeOutcome {
+  /** The member: a claim, or the volume itself. */
+  readonly object: KubeObject;
+  readonly name: string;
+  /** `unknown`: it could not be read. */
+  readonly outcome: 'gone' | 'remains' | 'unknown';
+  /** Why it remains, or could not be read. */
+  readonly detail?: string;
+  /** A command that shows more. */
+  readonly fix?: string;
+}
+
 export interface Result {
   /** The plan as it was shown, with late arrivals, changes to what is kept, and the run's warnings. */
   readonly plan: Plan;
@@ -64,6 +77,7 @@ export interface Result {
   readonly held: readonly KubeObject[];
   /** What `--release` took a hold from. */
   readonly released: readonly KubeObject[];
+  readonly volumes: readonly VolumeOutcome[];
   readonly handedOver: boolean;
   readonly elapsedMs: number;
 }

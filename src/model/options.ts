@@ -3,7 +3,7 @@ import type { Acceptance } from './plan.js';
 /** Past this, a timer in Node fires at once. */
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-export const OUTPUT_FORMATS = ['tree', 'json', 'yaml', 'name', 'dot', 'mermaid', 'jsonl'] as const;
+export const OUTPUT_FORMATS = ['tree', 'wide', 'json', 'yaml', 'name', 'dot', 'mermaid', 'jsonl'] as const;
 export type OutputFormat = (typeof OUTPUT_FORMATS)[number];
 
 /** How the user chose the roots. */
@@ -51,6 +51,7 @@ export interface Options extends Acceptance {
   readonly ignoreNotFound: boolean;
   readonly rules: readonly string[];
   readonly traceRules: boolean;
+  readonly checkWorkloadCluster: boolean;
   readonly backupDirectory?: string;
   readonly savePlanTo?: string;
   readonly planFile?: string;

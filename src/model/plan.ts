@@ -1,4 +1,6 @@
+import type { Impact } from './impact.js';
 import type { KubeObject } from './object.js';
+import type { BlindSpot } from './snapshot.js';
 
 /** Where a command acts. Every plan and prompt leads with it. */
 export interface ClusterInfo {
@@ -48,7 +50,7 @@ export interface Kept extends Planned {
   readonly detachFrom: readonly string[];
 }
 
-export const HAZARD_TYPES = ['blind-spots', 'data-loss', 'protected'] as const;
+export const HAZARD_TYPES = ['blind-spots', 'data-loss', 'in-use', 'protected'] as const;
 export type HazardType = (typeof HAZARD_TYPES)[number];
 
 /** A risk that the user can accept. */
@@ -59,6 +61,8 @@ export interface Hazard {
   readonly uid?: string;
   /** `--yes` accepts it, unless `--strict` is given. */
   readonly advisory?: true;
+  /** For `blind-spots`: what could not be read. */
+  readonly spot?: BlindSpot;
 }
 
 /** The hazards that the command line accepts. */
@@ -102,6 +106,10 @@ export interface Plan {
   readonly kept: readonly Kept[];
   readonly order: Order;
   readonly hazards: readonly Hazard[];
+  /** The review adds these, with one `in-use` hazard for each member that has any. */
+  readonly impacts: readonly Impact[];
+  /** What could not be searched for impacts. */
+  readonly unchecked: readonly BlindSpot[];
   readonly refusals: readonly Refusal[];
   readonly warnings: readonly string[];
 }

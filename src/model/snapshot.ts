@@ -7,6 +7,8 @@ export interface BlindSpot {
   /** Absent where the read was cluster-wide. */
   readonly namespace?: string;
   readonly cause: string;
+  /** The user lacks the right, and the server is not at fault. */
+  readonly forbidden?: boolean;
 }
 
 /** A whole object at one version. A Secret comes without its data. */

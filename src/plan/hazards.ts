@@ -51,7 +51,8 @@ function protection(object: KubeObject): Hazard[] {
   return system ? hazard('is one that the cluster itself relies on') : [];
 }
 
-function blindness({ subject, namespace, cause }: BlindSpot): Hazard {
+export function blindness(spot: BlindSpot): Hazard {
+  const { subject, namespace, cause } = spot;
   const where = namespace ? ` in namespace ${namespace}` : '';
-  return { type: 'blind-spots', message: `${subject} could not be read${where}: ${cause}` };
+  return { type: 'blind-spots', message: `${subject} could not be read${where}: ${cause}`, spot };
 }

@@ -46,6 +46,8 @@ export function makePlan(findings: Findings): Plan {
     kept: findings.kept.map(place),
     order: steps.graph.toOrder(),
     hazards: findings.hazards,
+    impacts: [],
+    unchecked: [],
     refusals: [...findRefusals(findings, steps.graph), ...left.refusals],
     warnings: findWarnings(findings),
   };

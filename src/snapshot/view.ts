@@ -184,7 +184,7 @@ export class View implements Snapshot {
     );
     const unlisted = [...blind.values()]
       .filter(({ scope }) => !(scope.namespace && blind.has(scopeKey({ type: scope.type }))))
-      .map(({ subject, namespace, cause }) => ({ subject, namespace, cause }))
+      .map(({ subject, namespace, cause, forbidden }) => ({ subject, namespace, cause, forbidden }))
       .sort((a, b) => compareText(a.subject, b.subject));
     return [...undiscovered, ...unlisted];
   }

@@ -72,6 +72,7 @@ export async function formatReport(report: Report, format: OutputFormat, style: 
   const joined = (lines: readonly string[]): string => lines.map((line) => `${line}\n`).join('');
   switch (format) {
     case 'tree':
+    case 'wide':
       return joined(report.lines(style));
     case 'json':
       return joined([jsonText(report.document(), 2)]);

@@ -25,7 +25,7 @@ export function plan(members, fields = {}) {
     cluster: { context: 'prod', server: 'https://127.0.0.1:6443', namespace: 'default' },
     roots: members.filter(({ root }) => root).map(({ object }) => object),
     members,
-    ...{ kept: [], hazards: [], refusals: [], warnings: [] },
+    ...{ kept: [], hazards: [], impacts: [], unchecked: [], refusals: [], warnings: [] },
     ...fields,
   };
 }
@@ -51,7 +51,15 @@ export function result(plan, ending, outcomes, fields = {}) {
     plan,
     ending,
     outcomes: new Map(plan.members.map(({ object }, index) => [object.uid, outcomes[index]])),
-    ...{ failures: new Map(), diagnoses: [], strips: [], held: [], released: [], elapsedMs: 1200 },
+    ...{
+      failures: new Map(),
+      diagnoses: [],
+      strips: [],
+      held: [],
+      released: [],
+      volumes: [],
+      elapsedMs: 1200,
+    },
     ...fields,
   };
 }

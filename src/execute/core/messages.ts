@@ -87,4 +87,4 @@ export type Effect =
   | { readonly type: 'emit'; readonly event: RunEvent }
   | { readonly type: 'finish'; readonly summary: Summary };
 
-export type Summary = Omit<Result, 'outcomes' | 'held' | 'released'>;
+export type Summary = Omit<Result, 'outcomes' | 'held' | 'released' | 'volumes'>;
