@@ -97,6 +97,404 @@ rules:
       until: gone
       objects: *endpoints
 
+  # What uses what. A finished Pod or Job needs nothing more, nor does a revision that is scaled down.
+  - name: pod-uses
+    source: &core-types { <<: *upstream, path: staging/src/k8s.io/api/core/v1/types.go }
+    because: &no-start Pods cannot start without it
+    for: { kind: Pod, unless: { fields: { status.phase: [Succeeded, Failed] } } }
+    uses:
+      under: spec
+      references: &pod-spec
+        - kind: ConfigMap
+          at:
+            - volumes.configMap
+            - volumes.projected.sources.configMap
+            - containers.envFrom.configMapRef
+            - containers.env.valueFrom.configMapKeyRef
+            - initContainers.envFrom.configMapRef
+            - initContainers.env.valueFrom.configMapKeyRef
+            - ephemeralContainers.envFrom.configMapRef
+            - ephemeralContainers.env.valueFrom.configMapKeyRef
+        - kind: Secret
+          at:
+            - volumes.projected.sources.secret
+            - containers.envFrom.secretRef
+            - containers.env.valueFrom.secretKeyRef
+            - initContainers.envFrom.secretRef
+            - initContainers.env.valueFrom.secretKeyRef
+            - ephemeralContainers.envFrom.secretRef
+            - ephemeralContainers.env.valueFrom.secretKeyRef
+            - volumes.csi.nodePublishSecretRef
+            # cephfs, cinder, flexVolume, iscsi, rbd, scaleIO and storageos
+            - volumes[*].secretRef
+        - { kind: Secret, at: [volumes.secret, volumes.azureFile], name: secretName }
+        - { kind: Secret, at: imagePullSecrets, effect: private images cannot be pulled }
+        - kind: PersistentVolumeClaim
+          at: volumes.persistentVolumeClaim.claimName
+          effect: it stays terminating while a Pod mounts it, and no new Pod can
+        - kind: ServiceAccount
+          at: serviceAccountName
+          effect: tokens stop working, and new Pods are rejected
+        - { kind: PriorityClass.scheduling.k8s.io, at: priorityClassName, effect: new Pods are rejected }
+        - { kind: RuntimeClass.node.k8s.io, at: runtimeClassName, effect: new Pods are rejected }
+        - { kind: Node, at: nodeName, effect: the Pods on it are deleted without an eviction }
+        - { kind: CSIDriver.storage.k8s.io, at: volumes.csi.driver }
+        - { kind: Endpoints, at: volumes.glusterfs.endpoints }
+        - { kind: ClusterTrustBundle.certificates.k8s.io, at: volumes.projected.sources.clusterTrustBundle }
+        - { kind: ResourceClaim.resource.k8s.io, at: resourceClaims.resourceClaimName }
+        - { kind: ResourceClaimTemplate.resource.k8s.io, at: resourceClaims.resourceClaimTemplateName }
+        - {
+            kind: StorageClass.storage.k8s.io,
+            at: volumes.ephemeral.volumeClaimTemplate.spec.storageClassName,
+          }
+        - kind: VolumeAttributesClass.storage.k8s.io
+          at: volumes.ephemeral.volumeClaimTemplate.spec.volumeAttributesClassName
+        - kind: &usual-sources [PersistentVolumeClaim, VolumeSnapshot.snapshot.storage.k8s.io]
+          at:
+            - volumes.ephemeral.volumeClaimTemplate.spec.dataSource
+            - volumes.ephemeral.volumeClaimTemplate.spec.dataSourceRef
+
+  - name: finished-pod-uses
+    source: *upstream
+    because: it stays terminating until that Pod is deleted, although the Pod has finished
+    for: { kind: Pod, fields: { status.phase: [Succeeded, Failed], spec.nodeName: { present: true } } }
+    uses:
+      references: [{ kind: PersistentVolumeClaim, at: spec.volumes.persistentVolumeClaim.claimName }]
+
+  - name: workload-uses
+    source: *core-types
+    because: *no-start
+    for:
+      - kind: [Deployment.apps, StatefulSet.apps, DaemonSet.apps]
+      - kind: [ReplicaSet.apps, ReplicationController]
+        unless: { fields: { spec.replicas: 0, ownerReferences.controller: true } }
+      - kind: Job.batch
+        unless:
+          - fields: { 'status.conditions[type=Complete].status': 'True' }
+          - fields: { 'status.conditions[type=Failed].status': 'True' }
+    uses: { under: spec.template.spec, references: *pod-spec }
+
+  - name: cron-job-uses
+    source: *core-types
+    because: *no-start
+    for: { kind: CronJob.batch }
+    uses: { under: spec.jobTemplate.spec.template.spec, references: *pod-spec }
+
+  - name: pod-template-uses
+    source: *core-types
+    because: *no-start
+    for: { kind: PodTemplate }
+    uses: { under: template.spec, references: *pod-spec }
+
+  - name: stateful-set-uses
+    source: { <<: *upstream, path: staging/src/k8s.io/api/apps/v1/types.go }
+    because: new replicas get no volume
+    for: { kind: StatefulSet.apps }
+    uses:
+      under: spec
+      references:
+        - { kind: Service, at: serviceName, effect: its Pods lose their DNS names }
+        - { kind: StorageClass.storage.k8s.io, at: volumeClaimTemplates.spec.storageClassName }
+        - {
+            kind: VolumeAttributesClass.storage.k8s.io,
+            at: volumeClaimTemplates.spec.volumeAttributesClassName,
+          }
+        # The group of a custom resource has a dot.
+        - kind: &any-source [PersistentVolumeClaim, '*.*.*']
+          at: [volumeClaimTemplates.spec.dataSource, volumeClaimTemplates.spec.dataSourceRef]
+
+  - name: service-account-uses
+    source: *core-types
+    because: private images cannot be pulled
+    for: { kind: ServiceAccount }
+    uses:
+      references:
+        - { kind: Secret, at: imagePullSecrets }
+        - { kind: Secret, at: secrets, optional: true, effect: whoever holds that token loses access }
+
+  - name: token-uses
+    source: { <<: *upstream, path: pkg/controller/serviceaccount/tokens_controller.go }
+    because: Kubernetes deletes its tokens too
+    for: { kind: Secret, annotations: { kubernetes.io/service-account.uid: { present: true } } }
+    uses:
+      references: [{ kind: ServiceAccount, at: 'annotations[kubernetes.io/service-account.name]' }]
+
+  - name: service-uses
+    source: *core-types
+    because: the Service loses its last backend
+    for: { kind: Service, unless: { fields: { spec.type: ExternalName } } }
+    uses:
+      references: [{ kind: Pod, at: spec.selector, selector: any }]
+
+  - name: policy-uses
+    source:
+      - &networking-types { <<: *upstream, path: staging/src/k8s.io/api/networking/v1/types.go }
+      - { <<: *upstream, path: staging/src/k8s.io/api/policy/v1/types.go }
+    because: it is left with no Pod to apply to
+    for: { kind: [NetworkPolicy.networking.k8s.io, PodDisruptionBudget.policy] }
+    uses:
+      references: [{ kind: Pod, at: [spec.podSelector, spec.selector], selector: any, optional: true }]
+
+  - name: ingress-uses
+    source: *networking-types
+    because: requests fail
+    for: { kind: Ingress.networking.k8s.io }
+    uses:
+      references:
+        - { kind: Service, at: [spec.defaultBackend.service, spec.rules.http.paths.backend.service] }
+        - { kind: '*.*.*', at: [spec.defaultBackend.resource, spec.rules.http.paths.backend.resource] }
+        - { kind: Secret, at: spec.tls.secretName, effect: its hosts lose their certificate }
+        - kind: IngressClass.networking.k8s.io
+          at: [spec.ingressClassName, 'annotations[kubernetes.io/ingress.class]']
+          effect: its controller may stop serving them
+
+  - name: ingress-class-uses
+    source: *networking-types
+    because: the class loses its settings
+    for: { kind: IngressClass.networking.k8s.io }
+    uses:
+      references: [{ kind: [ConfigMap, Secret, '*.*.*'], at: spec.parameters }]
+
+  - name: claim-uses
+    source: *core-types
+    because: claims can no longer be provisioned or resized
+    for: { kind: PersistentVolumeClaim }
+    uses:
+      under: spec
+      references:
+        - { kind: StorageClass.storage.k8s.io, at: storageClassName }
+        - { kind: VolumeAttributesClass.storage.k8s.io, at: volumeAttributesClassName }
+        - { kind: PersistentVolume, at: volumeName, effect: it stays terminating while the claim is bound }
+
+  # A source is read once, when the volume is made.
+  - name: pending-claim-uses
+    source: *core-types
+    because: the claim stays Pending
+    for: { kind: PersistentVolumeClaim, unless: { fields: { status.phase: [Bound, Lost] } } }
+    uses:
+      references:
+        - { kind: *any-source, at: [spec.dataSource, spec.dataSourceRef] }
+        - { kind: *usual-sources, at: spec.dataSourceRef, anyNamespace: true }
+
+  # A volume's claimRef only points back. What becomes of the volume is a question of data loss.
+  - name: volume-uses
+    source: *core-types
+    because: the volume can no longer be attached, mounted or resized
+    for: { kind: PersistentVolume }
+    uses:
+      under: spec
+      references:
+        - { kind: CSIDriver.storage.k8s.io, at: csi.driver }
+        - kind: StorageClass.storage.k8s.io
+          at: storageClassName
+          optional: true
+          effect: the volume can no longer be resized
+        - { kind: VolumeAttributesClass.storage.k8s.io, at: volumeAttributesClassName }
+        - kind: Secret
+          at:
+            - csi.controllerPublishSecretRef
+            - csi.controllerExpandSecretRef
+            - csi.nodeStageSecretRef
+            - csi.nodePublishSecretRef
+            - csi.nodeExpandSecretRef
+            - cephfs.secretRef
+            - cinder.secretRef
+            - flexVolume.secretRef
+            - iscsi.secretRef
+            - rbd.secretRef
+        - { kind: Secret, at: azureFile, name: secretName, namespace: secretNamespace }
+
+  - name: storage-class-uses
+    source:
+      - &storage-types { <<: *upstream, path: staging/src/k8s.io/api/storage/v1/types.go }
+      - { <<: *clone-controller, path: pkg/controller/controller.go }
+    because: no volume of that class can be made or deleted
+    for: { kind: StorageClass.storage.k8s.io }
+    uses:
+      references:
+        - { kind: CSIDriver.storage.k8s.io, at: provisioner }
+        - kind: Secret
+          at: parameters
+          name: csi.storage.k8s.io/provisioner-secret-name
+          namespace: csi.storage.k8s.io/provisioner-secret-namespace
+
+  # The volume leads on to its claim, class, driver and Secrets.
+  - name: attachment-uses
+    source: *storage-types
+    because: the volume is still attached
+    for: { kind: VolumeAttachment.storage.k8s.io }
+    uses:
+      under: spec
+      references:
+        - { kind: PersistentVolume, at: source.persistentVolumeName }
+        - { kind: Node, at: nodeName }
+        - { kind: CSIDriver.storage.k8s.io, at: [attacher, source.inlineVolumeSpec.csi.driver] }
+        - { kind: StorageClass.storage.k8s.io, at: source.inlineVolumeSpec.storageClassName, optional: true }
+        - { kind: Secret, at: 'source.inlineVolumeSpec.csi[*SecretRef]' }
+
+  - name: csi-node-uses
+    source: *storage-types
+    because: the driver is still registered there
+    for: { kind: CSINode.storage.k8s.io }
+    uses:
+      references: [{ kind: CSIDriver.storage.k8s.io, at: spec.drivers.name, optional: true }]
+
+  - name: storage-capacity-uses
+    source: *storage-types
+    because: its capacity is still reported
+    for: { kind: CSIStorageCapacity.storage.k8s.io }
+    uses:
+      references: [{ kind: StorageClass.storage.k8s.io, at: storageClassName, optional: true }]
+
+  - name: runtime-class-uses
+    source: { <<: *upstream, path: staging/src/k8s.io/api/node/v1/types.go }
+    because: no Node is left for Pods of that class
+    for: { kind: RuntimeClass.node.k8s.io }
+    uses:
+      references: [{ kind: Node, at: scheduling.nodeSelector, selector: any }]
+
+  - name: binding-uses
+    source: &rbac-types { <<: *upstream, path: staging/src/k8s.io/api/rbac/v1/types.go }
+    because: its subjects lose those rights
+    for: { kind: [RoleBinding.rbac.authorization.k8s.io, ClusterRoleBinding.rbac.authorization.k8s.io] }
+    uses:
+      references:
+        - { kind: [Role.rbac.authorization.k8s.io, ClusterRole.rbac.authorization.k8s.io], at: roleRef }
+        - { kind: ServiceAccount, at: subjects, reverse: true }
+        - kind: ServiceAccount
+          at: subjects
+          anyNamespace: true
+          optional: true
+          effect: a new account of that name would get its rights
+
+  - name: aggregation-uses
+    source: *rbac-types
+    because: it loses the rules that it aggregates from there
+    for: { kind: ClusterRole.rbac.authorization.k8s.io }
+    uses:
+      references:
+        - {
+            kind: ClusterRole.rbac.authorization.k8s.io,
+            at: aggregationRule.clusterRoleSelectors,
+            selector: each,
+          }
+
+  - name: autoscaler-uses
+    source: { <<: *upstream, path: staging/src/k8s.io/api/autoscaling/v2/types.go }
+    because: it has nothing left to scale
+    for: { kind: HorizontalPodAutoscaler.autoscaling }
+    uses:
+      references:
+        - { kind: ['*.apps', ReplicationController, '*.*.*'], at: spec.scaleTargetRef }
+        - { kind: '*', at: spec.metrics.object.describedObject, effect: it has no metric to scale by }
+
+  - name: webhook-uses
+    source: &admission-types { <<: *upstream, path: staging/src/k8s.io/api/admissionregistration/v1/types.go }
+    because: every request that the webhook sees is rejected
+    for: { kind: '*WebhookConfiguration.admissionregistration.k8s.io' }
+    uses:
+      references:
+        - { kind: Service, at: 'webhooks[failurePolicy=Fail].clientConfig.service', deleteToo: true }
+        - kind: Service
+          at: 'webhooks[failurePolicy=Ignore].clientConfig.service'
+          optional: true
+          effect: the requests that the webhook sees go unchecked
+
+  - name: policy-binding-uses
+    source: *admission-types
+    because: the policy is no longer enforced
+    for: { kind: ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io }
+    uses:
+      references: [{ kind: ValidatingAdmissionPolicy.admissionregistration.k8s.io, at: spec.policyName }]
+
+  - name: conversion-uses
+    source:
+      {
+        repository: kubernetes/apiextensions-apiserver,
+        version: v0.34.3,
+        path: pkg/apis/apiextensions/v1/types.go,
+      }
+    because: its objects can no longer be read at every version
+    for: { kind: CustomResourceDefinition.apiextensions.k8s.io }
+    uses:
+      references: [{ kind: Service, at: spec.conversion.webhook.clientConfig.service }]
+
+  - name: api-service-uses
+    source:
+      { repository: kubernetes/kube-aggregator, version: v0.34.3, path: pkg/apis/apiregistration/v1/types.go }
+    because: that API goes down, and then no Namespace can finish terminating
+    for: { kind: APIService.apiregistration.k8s.io }
+    uses:
+      references: [{ kind: Service, at: spec.service, deleteToo: true }]
+
+  - name: resource-claim-uses
+    source: { repository: kubernetes/api, version: v0.34.3, path: resource/v1/types.go }
+    because: no device can be allocated
+    for: { kind: [ResourceClaim.resource.k8s.io, ResourceClaimTemplate.resource.k8s.io] }
+    uses:
+      references:
+        - kind: DeviceClass.resource.k8s.io
+          at:
+            [
+              spec.devices.requests.exactly.deviceClassName,
+              spec.spec.devices.requests.exactly.deviceClassName,
+            ]
+
+  - name: flow-schema-uses
+    source: { repository: kubernetes/api, version: v0.34.3, path: flowcontrol/v1/types.go }
+    because: its requests fall to another priority level
+    for: { kind: FlowSchema.flowcontrol.apiserver.k8s.io }
+    uses:
+      references:
+        - {
+            kind: PriorityLevelConfiguration.flowcontrol.apiserver.k8s.io,
+            at: spec.priorityLevelConfiguration,
+          }
+
+  # Someone who may not read CRDs cannot tell these from custom kinds, which are read by the API conventions.
+  - name: nothing-more-used
+    source: { <<: *upstream, path: pkg/controlplane/instance.go }
+    because: the other built-in kinds name nothing that they need
+    for:
+      kind:
+        - '*.admissionregistration.k8s.io'
+        - '*.certificates.k8s.io'
+        - '*.coordination.k8s.io'
+        - '*.discovery.k8s.io'
+        - '*.flowcontrol.apiserver.k8s.io'
+        - '*.networking.k8s.io'
+        - '*.rbac.authorization.k8s.io'
+        - '*.resource.k8s.io'
+        - '*.scheduling.k8s.io'
+        - '*.storage.k8s.io'
+    uses: { references: [] }
+
+  - name: default-storage-class
+    source: { <<: *upstream, path: pkg/volume/util/storageclass.go }
+    because: it is the default, so new claims that name no class may stay Pending
+    for:
+      - {
+          kind: StorageClass.storage.k8s.io,
+          annotations: { storageclass.kubernetes.io/is-default-class: 'true' },
+        }
+      - kind: StorageClass.storage.k8s.io
+        annotations: { storageclass.beta.kubernetes.io/is-default-class: 'true' }
+    breaks: {}
+
+  - name: default-ingress-class
+    source: *networking-types
+    because: it is the default, so new Ingresses that name no class may not be served
+    for:
+      kind: IngressClass.networking.k8s.io
+      annotations: { ingressclass.kubernetes.io/is-default-class: 'true' }
+    breaks: {}
+
+  - name: default-priority-class
+    source: { <<: *upstream, path: plugin/pkg/admission/priority/admission.go }
+    because: it is the default, so new Pods that name no class get priority 0
+    for: { kind: PriorityClass.scheduling.k8s.io, fields: { globalDefault: true } }
+    breaks: {}
+
 passive:
   kind:
     - Secret

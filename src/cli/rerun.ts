@@ -5,6 +5,8 @@ import { BARE_VALUES, FLAGS } from './flags.js';
 
 export interface Change {
   readonly context: string;
+  /** The types and names, in place of those that were given. */
+  readonly words?: readonly string[];
   /** Flags as they are typed. They replace the same flags, and those that they conflict with. */
   readonly add?: readonly string[];
   /** The names of flags to leave out. */
@@ -12,8 +14,9 @@ export interface Change {
 }
 
 /** The command as a line to paste. It names the context, since the current one may change meanwhile. */
-export function rerunCommand(argv: readonly string[], { context, add = [], drop = [] }: Change): string {
-  const { words, flags } = readCommandLine(argv);
+export function rerunCommand(argv: readonly string[], change: Change): string {
+  const { words: given, flags } = readCommandLine(argv);
+  const { context, words = given, add = [], drop = [] } = change;
   const added = readCommandLine(add).flags;
   const dropped = new Set([...drop, ...added.flatMap(({ name }) => excludedBy(name))]);
   const kept = flags.filter(({ name }) => !dropped.has(name));

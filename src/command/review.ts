@@ -8,6 +8,7 @@ import type { Selection } from '../model/target.js';
 import type { PlanRequest } from '../plan/request.js';
 import { notFoundError } from '../targets/not-found.js';
 import { aggregatedWarnings } from './aggregated.js';
+import { impactsOf } from './impacts.js';
 import type { Choice } from './roots.js';
 import type { Stages } from './stages.js';
 
@@ -24,12 +25,16 @@ export async function review(
     aggregatedWarnings(stages, first.plan),
   ]);
   const { plan } = survey;
+  const { impacts, unchecked, hazards } = await impactsOf(stages, survey);
   const uncovered = saved
     ? (await import('../files/saved-plan.js')).uncovered(saved, plan, stages.options.strict)
     : [];
   const nothing = plan.members.length === 0 ? await whyNothing(stages, choice, plan) : undefined;
   const reviewed = {
     ...plan,
+    impacts,
+    unchecked,
+    hazards: [...plan.hazards, ...hazards],
     refusals: [...plan.refusals, ...uncovered, ...refusals, ...(nothing?.refusals ?? [])],
     warnings: [
       ...plan.warnings,

@@ -1,5 +1,5 @@
 import type { Plan } from '../model/plan.js';
-import type { RuleBlock, RuleSet } from '../model/rules.js';
+import type { RuleBlock, RuleBreakage, RuleSet } from '../model/rules.js';
 import type { JudgedBody, Snapshot } from '../model/snapshot.js';
 import { examine, type Findings } from '../plan/findings.js';
 import { makePlan } from '../plan/plan.js';
@@ -10,6 +10,8 @@ export interface Survey {
   readonly plan: Plan;
   /** For a diagnosis, which reports a pause as a cause. */
   readonly blocks: readonly RuleBlock[];
+  /** For the review, which makes impacts of them. */
+  readonly breakages: readonly RuleBreakage[];
   /** By UID: the bodies that the plan rests on. */
   readonly judged: ReadonlyMap<string, JudgedBody>;
 }
@@ -22,7 +24,8 @@ export function survey(
   take?: (survey: Survey) => void,
 ): Promise<Survey> {
   const finish = (findings: Findings, snapshot: Snapshot): Survey => {
-    const made = { plan: makePlan(findings), blocks: findings.effects.blocks, judged: snapshot.judged };
+    const { effects, breakages } = findings;
+    const made = { plan: makePlan(findings), blocks: effects.blocks, breakages, judged: snapshot.judged };
     take?.(made);
     return made;
   };

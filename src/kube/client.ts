@@ -112,6 +112,8 @@ export interface KubeClient {
   /** Metadata only, every page, consistent. */
   list(query: Query, onPage?: (count: number) => void): Promise<Listing>;
   listWhole(query: Query): Promise<WholeObject[]>;
+  /** Like `listWhole`, but it keeps only what `take` gives, so that no more than a page is in memory. */
+  listParts<T>(query: Query, take: (whole: WholeObject) => T): Promise<T[]>;
   get(ref: ObjectRef): Promise<KubeObject | undefined>;
   getWhole(ref: ObjectRef): Promise<WholeObject | undefined>;
   /** Reports every change after `resourceVersion` (without one: lists first) until the signal aborts. */

@@ -37,7 +37,8 @@ export async function connect(options: ConnectionOptions): Promise<KubeClient> {
     now: () => transport.now(),
     discover: () => discover(requester),
     list: (query, onPage) => list(resources, query, onPage),
-    listWhole: (query) => listWhole(resources, query),
+    listWhole: (query) => listWhole(resources, query, (whole) => whole),
+    listParts: (query, take) => listWhole(resources, query, take),
     async get(ref) {
       const body = await readOne(resources, ref, ACCEPT_METADATA);
       return body === undefined ? undefined : toObject(ref.type, body);

@@ -1,4 +1,12 @@
-import { field, type Json, type ObjectRef, type ResourceType, textField } from '../model/object.js';
+import {
+  CRD,
+  field,
+  isKind,
+  type Json,
+  type ObjectRef,
+  type ResourceType,
+  textField,
+} from '../model/object.js';
 import type { Listing, Query, WholeObject } from './client.js';
 import { ACCEPT_METADATA_LIST, toObject, toWhole } from './metadata.js';
 import { isValidName, objectPath, queryString, scopePath } from './paths.js';
@@ -7,6 +15,8 @@ import type { Resources } from './resources.js';
 /** etcd counts all that remains for each page, so small pages are slow. Large ones cost memory. */
 const METADATA_PAGE = 2000;
 const WHOLE_PAGE = 500;
+/** A CRD's schema can be a megabyte. */
+const DEFINITIONS_PAGE = 100;
 
 interface Form<T> {
   readonly accept?: string;
@@ -24,8 +34,14 @@ export async function list(
   return { objects: items, resourceVersion };
 }
 
-export async function listWhole(resources: Resources, query: Query): Promise<WholeObject[]> {
-  return (await readPages(resources, query, { limit: WHOLE_PAGE, convert: toWhole })).items;
+export async function listWhole<T>(
+  resources: Resources,
+  query: Query,
+  take: (whole: WholeObject) => T,
+): Promise<T[]> {
+  const limit = isKind({ ...query, name: '' }, CRD) ? DEFINITIONS_PAGE : WHOLE_PAGE;
+  return (await readPages(resources, query, { limit, convert: (type, item) => take(toWhole(type, item)) }))
+    .items;
 }
 
 export async function readOne(

@@ -14,8 +14,10 @@ export interface ReferenceImpact extends Common {
   readonly type: 'reference';
   /** The topmost controller that stays: the Deployment, not its Pods. */
   readonly user: KubeObject;
-  /** The paths that hold the reference: the user's own, or else those of the nearest object below it. */
+  /** The paths that hold the reference. */
   readonly fields: readonly string[];
+  /** The object that has those fields, where that is not the user: one below it, or the member itself. */
+  readonly holder?: KubeObject;
   /** The user works without it. */
   readonly optional: boolean;
   /** It was read by the API conventions, and no pack confirms it. */

@@ -1,4 +1,5 @@
-import { ownFinalizers, type GroupKind, type KubeObject } from './object.js';
+import { ownFinalizers, type GroupKind, type KubeObject, type ResourceType } from './object.js';
+import type { ReferenceReader } from './references.js';
 import type { Snapshot } from './snapshot.js';
 
 /** The rule behind an effect. */
@@ -69,6 +70,14 @@ export interface RuleLoss extends RuleOrigin {
   readonly fix?: string;
 }
 
+/** `breaks`: something that stays stops working without the object. */
+export interface RuleBreakage extends RuleOrigin {
+  readonly object: KubeObject;
+  /** Absent where the rule names none, as for a default class. Some may be members. */
+  readonly users?: readonly KubeObject[];
+  readonly fix?: string;
+}
+
 /** `leaves`: the object stays behind when the subject goes. */
 export interface RuleRemnant extends RuleOrigin {
   readonly subject: KubeObject;
@@ -103,6 +112,7 @@ export interface RuleEffects {
 export interface RuleAdvice {
   readonly blocks: readonly RuleBlock[];
   readonly losses: readonly RuleLoss[];
+  readonly breakages: readonly RuleBreakage[];
   readonly remnants: readonly RuleRemnant[];
 }
 
@@ -134,6 +144,7 @@ export interface TypeView {
 export interface RuleSet {
   readonly views: readonly TypeView[];
   on(snapshot: Snapshot): RuleMatcher;
+  references(types: readonly ResourceType[]): ReferenceReader;
   finalizer(name: string): FinalizerFacts | undefined;
   /** Runs nothing itself, but others need it: the last tier. */
   isPassive(object: KubeObject): boolean;

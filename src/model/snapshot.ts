@@ -29,6 +29,12 @@ export interface JudgedBody extends Body {
   readonly parts: ReadonlyMap<string, BodyPart>;
 }
 
+/** What a reader takes from each object of a list. Its name tells it from the other extractors. */
+export interface Extractor<T> {
+  readonly name: string;
+  take(object: KubeObject, body: JsonObject): T | undefined;
+}
+
 /**
  * An indexed view of the cluster, which never changes and never waits.
  *
@@ -58,6 +64,11 @@ export interface Snapshot {
    * it: by default, all but the metadata and the status.
    */
   body(object: KubeObject, part?: BodyPart): JsonObject | undefined;
+  /**
+   * What the extractor takes from the objects of a type, in one namespace or everywhere; `undefined` where that cannot
+   * be read. The bodies are not kept, and no write is pinned to them.
+   */
+  extract<T>(scope: Omit<ObjectRef, 'name'>, extractor: Extractor<T>): readonly T[] | undefined;
   /** By UID: the bodies that this view has given out. */
   readonly judged: ReadonlyMap<string, JudgedBody>;
   may(verb: 'delete' | 'patch', object: KubeObject): boolean;
@@ -65,4 +76,6 @@ export interface Snapshot {
   mayDoAnything(): boolean;
   /** What could not be read, of all that this view has been asked about. */
   blindSpots(): readonly BlindSpot[];
+  /** The same, with what a plan may leave unread. */
+  unread(): readonly BlindSpot[];
 }

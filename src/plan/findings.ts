@@ -8,7 +8,13 @@ import {
   type KubeObject,
 } from '../model/object.js';
 import type { Hazard, Kept } from '../model/plan.js';
-import { hasForeignFinalizer, type RuleEffects, type RuleRemnant, type RuleSet } from '../model/rules.js';
+import {
+  hasForeignFinalizer,
+  type RuleBreakage,
+  type RuleEffects,
+  type RuleRemnant,
+  type RuleSet,
+} from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { findDeferred, type Deferred } from './deferred.js';
 import { advisoryHazards, findHazards } from './hazards.js';
@@ -28,6 +34,7 @@ export interface Findings {
   readonly kept: readonly Kept[];
   readonly effects: RuleEffects;
   readonly hazards: readonly Hazard[];
+  readonly breakages: readonly RuleBreakage[];
   readonly warnings: readonly string[];
   readonly mayDoAnything: boolean;
   readonly deferred: Deferred;
@@ -119,6 +126,7 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
     kept: [...census.kept, ...uniqueBy([...claims, ...remnants], ({ object }) => object.uid)],
     effects: { ...effects, blocks: [...effects.blocks, ...advice.blocks] },
     warnings: [...warnings, ...deferred.warnings],
+    breakages: advice.breakages,
     deferred,
     deadWebhooks,
     mayDoAnything: snapshot.mayDoAnything(),

@@ -2,9 +2,9 @@
 import { asCommand } from '../model/kubectl.js';
 import { objectName } from '../model/object.js';
 import type { ClusterInfo } from '../model/plan.js';
-import type { RuleBlock, RuleLoss } from '../model/rules.js';
+import type { RuleBlock, RuleBreakage, RuleLoss } from '../model/rules.js';
 
-type Remark = RuleBlock | RuleLoss;
+type Remark = RuleBlock | RuleLoss | RuleBreakage;
 
 export function describeRemark({ object, because, pack, rule }: Remark): string {
   return `${objectName(object)}: ${because} (rule ${pack}/${rule})`;

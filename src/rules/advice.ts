@@ -1,6 +1,13 @@
 // The verbs that speak to the user: `block`, `destroys` and `leaves`.
 import { objectName, typeName, type KubeObject } from '../model/object.js';
-import type { RuleAdvice, RuleBlock, RuleLoss, RuleOrigin, RuleRemnant } from '../model/rules.js';
+import type {
+  RuleAdvice,
+  RuleBlock,
+  RuleBreakage,
+  RuleLoss,
+  RuleOrigin,
+  RuleRemnant,
+} from '../model/rules.js';
 import { shellCommand } from '../model/shell.js';
 import type { Block, Selection } from './pack.js';
 import type { ReadBody } from './path.js';
@@ -21,6 +28,7 @@ export function adviceOf(
 ): RuleAdvice {
   const blocks: RuleBlock[] = [];
   const losses: RuleLoss[] = [];
+  const breakages: RuleBreakage[] = [];
   const remnants: RuleRemnant[] = [];
   for (const [rule, matched] of subjects) {
     for (const subject of matched) {
@@ -29,12 +37,16 @@ export function adviceOf(
           remnants.push({ ...originOf(rule, subject, context.body), subject, object });
       } else if (rule.destroys && !subject.gone) {
         losses.push(...remarkOn(subject, rule, rule.destroys, context));
+      } else if (rule.breaks && !subject.gone) {
+        const { objects, fix } = rule.breaks;
+        for (const remark of remarkOn(subject, rule, { by: objects, fix }, context))
+          breakages.push({ ...remark, users: objects && context.live(objects, subject) });
       } else if (rule.block && !subject.gone) {
         blocks.push(...blockOn(subject, rule, rule.block, context));
       }
     }
   }
-  return { blocks, losses, remnants };
+  return { blocks, losses, breakages, remnants };
 }
 
 export function blockOn(

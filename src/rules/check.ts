@@ -16,6 +16,15 @@ interface Use {
 
 const SEARCH_KEYS = ['is', 'ref', 'via'] as const;
 
+const IN_MEMBER_RULE: Use['forbidden'] = {
+  keys: ['member', 'root'],
+  why: 'cannot be used in a member rule, which is what decides who the members are',
+};
+const IN_USES_RULE: Use['forbidden'] = {
+  keys: ['has', 'backRef', 'member', 'root', 'gone'],
+  why: 'cannot be used in a uses rule, which reads each object by itself',
+};
+
 /** The mistakes that a well-formed pack can still have. */
 export function* problemsIn(pack: PackDraft): Generator<Problem> {
   const names = new Set<string>();
@@ -37,14 +46,15 @@ function* inRule(rule: RuleDraft, path: Place): Generator<Problem> {
   if (VERBS.filter((verb) => rule[verb] !== undefined).length !== 1) {
     yield { path, message: `a rule needs exactly one of: ${VERBS.join(', ')}` };
   }
-  const { member, before } = rule;
+  const { member, before, uses } = rule;
   if (before && Boolean(before.first ?? before.then) === Boolean(before.rank)) {
     yield { path: [...path, 'before'], message: 'needs `first`, `then` or both; or else `rank`' };
   }
-  const forbidden = member && {
-    keys: ['member', 'root'] as const,
-    why: 'cannot be used in a member rule, which is what decides who the members are',
-  };
+  const forbidden = member ? IN_MEMBER_RULE : uses && IN_USES_RULE;
+  for (const [entry, place] of located(uses?.references, [...path, 'uses', 'references'])) {
+    const other = (['name', 'namespace', 'reverse'] as const).find((key) => entry[key] !== undefined);
+    if (entry.selector && other) yield { path: [...place, other], message: 'cannot be used with `selector`' };
+  }
   yield* inSelection(rule.for, [...path, 'for'], { given: true, forbidden });
   for (const { selection, keys } of selectionsOf(rule)) {
     yield* inSelection(selection, [...path, ...keys], { given: false, forbidden });

@@ -77,6 +77,8 @@ export interface Verbs {
   readonly block: Block;
   readonly destroys: Destroys;
   readonly leaves: { readonly objects: Selection };
+  readonly uses: Uses;
+  readonly breaks: { readonly objects?: Selection; readonly fix?: string };
 }
 
 export const VERBS = [
@@ -88,6 +90,8 @@ export const VERBS = [
   'block',
   'destroys',
   'leaves',
+  'uses',
+  'breaks',
 ] as const satisfies readonly (keyof Verbs)[];
 
 export interface RuleHead {
@@ -134,6 +138,28 @@ export interface Block {
 export interface Destroys {
   readonly by?: Selection;
   readonly fix?: string;
+}
+
+export interface Uses {
+  /** The path that each `at` starts from. */
+  readonly under?: string;
+  readonly references: readonly UsedField[];
+}
+
+/** Fields in which a subject names, or selects, what it uses. */
+export interface UsedField {
+  readonly at: OneOrMore<string>;
+  /** What it can name. The first is meant where the reference gives no kind. */
+  readonly kind: OneOrMore<string>;
+  /** The keys of the reference that give these, where they are not `name` and `namespace`. */
+  readonly name?: string;
+  readonly namespace?: string;
+  readonly anyNamespace?: boolean;
+  readonly selector?: 'each' | 'any';
+  readonly optional?: boolean;
+  readonly reverse?: boolean;
+  readonly effect?: string;
+  readonly deleteToo?: boolean;
 }
 
 export interface FinalizerRule {

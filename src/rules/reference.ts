@@ -58,7 +58,7 @@ export function parseReference(reference: Reference): ReadTargets {
 }
 
 /** APIs spell a reference's group in three ways. */
-function targetIn(value: Json): Target[] {
+export function targetIn(value: Json | undefined): Target[] {
   const name = typeof value === 'string' ? value : textField(value, 'name');
   if (!name) return [];
   const apiVersion = textField(value, 'apiVersion');

@@ -1,4 +1,5 @@
 import type { GroupKind, KubeObject, ResourceType } from '../model/object.js';
+import type { ReferenceReader } from '../model/references.js';
 import type { FinalizerFacts, RuleSet } from '../model/rules.js';
 import { satisfies, type Evidence } from './conditions.js';
 import { glob, kindMatcher, parseKind } from './glob.js';
@@ -7,6 +8,7 @@ import { listOf, type RulePack } from './pack.js';
 import { rulesByType } from './rule.js';
 import { selecting } from './select.js';
 import { queriesOf, type Query } from './selector.js';
+import { createReferenceReader } from './uses.js';
 
 const METADATA_ONLY: Evidence = { body: () => undefined, has: () => false };
 
@@ -21,11 +23,17 @@ export function createRuleSet(loaded: readonly RulePack[], select = selecting): 
   const parts = views.filter(({ part }) => part).map(({ kind }) => kind);
   const never = kindMatcher([...parts, ...packs.flatMap((pack) => pack.scan?.never ?? [])]);
   const ifAllowed = kindMatcher(packs.flatMap((pack) => pack.scan?.ifAllowed ?? []));
+  const readers = new WeakMap<readonly ResourceType[], ReferenceReader>();
   return {
     views: views.map(({ kind, of, part = false }) => ({ view: parseKind(kind), of: parseKind(of), part })),
     on(snapshot) {
       const listable = snapshot.types.filter((type) => type.verbs.includes('list') && !never(type));
       return createMatcher(rulesFor, snapshot, listable, select);
+    },
+    references(types) {
+      const reader = readers.get(types) ?? createReferenceReader(rulesFor, types);
+      readers.set(types, reader);
+      return reader;
     },
     finalizer: finalizerFacts(packs),
     isPassive: trait(packs, 'passive'),

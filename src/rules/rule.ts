@@ -18,7 +18,7 @@ export type LoadedRule = Rule & {
 /** The rules whose `for` can match a type, by the question that they answer. */
 export type RulesFor = (type: ResourceType) => Record<Question, readonly LoadedRule[]>;
 
-export type Question = 'member' | 'keep' | 'effect' | 'advice';
+export type Question = 'member' | 'keep' | 'effect' | 'advice' | 'uses';
 
 /** A rule is parsed when a type first fits the kinds that it is for. Most never are, and so cost next to nothing. */
 export function rulesByType(packs: readonly RulePack[]): RulesFor {
@@ -41,6 +41,7 @@ export function rulesByType(packs: readonly RulePack[]): RulesFor {
         keep: answering('keep'),
         effect: answering('effect'),
         advice: answering('advice'),
+        uses: answering('uses'),
       };
       known.set(type, found);
     }
@@ -72,10 +73,11 @@ function loadRule(rule: Rule, pack: string): LoadedRule {
   return { ...rule, pack, subjects: queriesOf(rule.for), additions, reason: parseMessage(rule.because) };
 }
 
-function questionOf({ member, keep, block, destroys, leaves }: Rule): Question {
+function questionOf({ member, keep, block, destroys, leaves, uses, breaks }: Rule): Question {
   if (member) return 'member';
   if (keep) return 'keep';
-  return (destroys ?? leaves ?? (block?.severity ?? 'refuse') !== 'refuse') ? 'advice' : 'effect';
+  if (uses) return 'uses';
+  return (destroys ?? leaves ?? breaks ?? (block?.severity ?? 'refuse') !== 'refuse') ? 'advice' : 'effect';
 }
 
 export function originOf(

@@ -106,6 +106,22 @@ const source = oneOrMore(
   }),
 ).meta({ id: 'source', description: 'The code that this follows.' });
 
+const usedField = z.strictObject({
+  at: oneOrMore(path).describe('Where the subject has a name, or an object with one.'),
+  kind: oneOrMore(kind).describe('What it can name. The first is meant where the reference gives no kind.'),
+  name: text.optional().describe('The key that has the name, if not `name`.'),
+  namespace: text.optional().describe('The key that has the namespace, if not `namespace`.'),
+  anyNamespace: z.boolean().optional().describe('Subjects in other namespaces can name it too.'),
+  selector: z
+    .enum(['each', 'any'])
+    .optional()
+    .describe('The field is a label selector. The subject needs each object that it selects, or any one.'),
+  optional: z.boolean().optional().describe('The subject works without it.'),
+  reverse: z.boolean().optional().describe('What it names uses the subject.'),
+  effect: text.optional().describe("What goes wrong without it, if not the rule's `because`."),
+  deleteToo: z.boolean().optional().describe('The plan gives the command that deletes the subject too.'),
+});
+
 const rule = z
   .strictObject({
     name: identifier,
@@ -179,6 +195,18 @@ const rule = z
       .strictObject({ objects: selection })
       .optional()
       .describe('These stay behind, and the plan lists them as kept.'),
+    uses: z
+      .strictObject({
+        under: path.optional().describe('The path that each `at` starts from.'),
+        references: z.array(usedField),
+      })
+      .optional()
+      .describe('The subject uses what these fields name.'),
+    breaks: z
+      .strictObject({ objects: selection, fix: message })
+      .partial()
+      .optional()
+      .describe('Deleting the subject breaks these, if they stay.'),
   })
   .meta({ oneOf: VERBS.map((verb) => ({ required: [verb] })) });
 

@@ -17,7 +17,7 @@ export function verbOf(rule: RuleDraft): string {
 
 /** What the rule's verb searches for, as seen from a subject. */
 export function selectionsOf(rule: RuleDraft): RuleSelection[] {
-  const { member, before, delegate, recreates, block, destroys, leaves } = rule;
+  const { member, before, delegate, recreates, block, destroys, leaves, breaks } = rule;
   const all: [Selection | undefined, RuleSelection['among'], ...string[]][] = [
     [member?.objects, 'live', 'member', 'objects'],
     [before?.first, 'members', 'before', 'first'],
@@ -28,6 +28,7 @@ export function selectionsOf(rule: RuleDraft): RuleSelection[] {
     [block?.by, 'live', 'block', 'by'],
     [destroys?.by, 'live', 'destroys', 'by'],
     [leaves?.objects, 'live', 'leaves', 'objects'],
+    [breaks?.objects, 'live', 'breaks', 'objects'],
   ];
   return all.flatMap(([selection, among, ...keys]) => (selection ? { keys, selection, among } : []));
 }

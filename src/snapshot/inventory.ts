@@ -14,6 +14,7 @@ import {
 import type { RuleSet } from '../model/rules.js';
 import type { Body, Snapshot } from '../model/snapshot.js';
 import { readBodies } from './bodies.js';
+import { readExtracts } from './extracts.js';
 import { emptyRecords, failureOf, scanOf, type Questions, type Records, type Scan } from './records.js';
 import { View } from './view.js';
 
@@ -61,8 +62,9 @@ export class Inventory {
     for (;;) {
       const view = new View(this.records, (type) => this.rules.scan(type));
       const answer = question(view);
-      const { scopes, bodies, owners, rights } = view.questions;
-      if (scopes.size + bodies.size + owners.size + rights.size === 0) return then(answer, view);
+      const { scopes, bodies, extracts, owners, rights } = view.questions;
+      if (scopes.size + bodies.size + extracts.size + owners.size + rights.size === 0)
+        return then(answer, view);
       await this.read(view.questions);
     }
   }
@@ -83,6 +85,11 @@ export class Inventory {
       if (object && !isMarked(object) && (record.failure ?? record.version !== object.resourceVersion))
         record.stale = true;
     }
+  }
+
+  /** A run reads no extract twice, unless this is called. */
+  forgetExtracts(): void {
+    this.records.extracts.clear();
   }
 
   get(uid: string): KubeObject | undefined {
@@ -208,7 +215,7 @@ export class Inventory {
     );
   }
 
-  private async read({ scopes, bodies, owners, rights }: Questions): Promise<void> {
+  private async read({ scopes, bodies, extracts, owners, rights }: Questions): Promise<void> {
     // A cluster-wide list covers the namespaces; they are asked for again if it fails.
     const widest = [...scopes.values()].filter(
       ({ type, namespace }) => !namespace || !scopes.has(scopeKey({ type })),
@@ -217,6 +224,7 @@ export class Inventory {
       this.records.rights.has('*') || this.readRight('*', '*'),
       this.scanAll(widest),
       this.rereadBodies(bodies),
+      readExtracts(this.client, this.records, [...extracts.values()]),
       // A scan may still bring these, and a user who may do everything needs no further question.
       ...(scopes.size > 0 ? [] : [...owners].map(([uid, ref]) => this.readOwner(ref, uid))),
       ...(scopes.size > 0

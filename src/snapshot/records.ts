@@ -2,6 +2,7 @@ import { hasStatus } from '../kube/api-error.js';
 import type { Discovery, Scope } from '../kube/client.js';
 import { messageOf } from '../model/error.js';
 import { scopeKey, type JsonObject, type KubeObject, type ObjectRef } from '../model/object.js';
+import type { Extractor } from '../model/snapshot.js';
 
 export type Scan =
   | { readonly scope: Scope; readonly resourceVersion: string }
@@ -22,6 +23,11 @@ export interface BodyRecord {
   stale?: boolean;
 }
 
+/** What an extractor took from a scope, by namespace. */
+export type Extract =
+  | { readonly taken: ReadonlyMap<string | undefined, readonly unknown[]> }
+  | { readonly failure: string; readonly forbidden: boolean };
+
 /** All that has been read from the cluster so far. */
 export interface Records {
   discovery: Discovery;
@@ -30,6 +36,8 @@ export interface Records {
   readonly scans: Map<string, Scan>;
   /** By UID. A body outlasts its object, since rules still read the fields of a member that has gone. */
   readonly bodies: Map<string, BodyRecord>;
+  /** By `extractKey`. */
+  readonly extracts: Map<string, Extract>;
   /** UIDs that a read or a watch proved gone, numbered in the order of that. */
   readonly gone: Map<string, number>;
   /** The UIDs of owners that could not be looked up. */
@@ -38,10 +46,19 @@ export interface Records {
   readonly rights: Map<string, boolean>;
 }
 
+export interface ExtractQuestion {
+  readonly scope: Scope;
+  readonly extractor: Extractor<unknown>;
+  /** The number of objects, where a scan has shown it. */
+  readonly size?: number;
+}
+
 /** What a view was asked and could not answer. */
 export interface Questions {
   readonly scopes: Map<string, Scope>;
   readonly bodies: Set<KubeObject>;
+  /** By `extractKey`. */
+  readonly extracts: Map<string, ExtractQuestion>;
   /** By the UID that an owner reference gives. */
   readonly owners: Map<string, ObjectRef>;
   readonly rights: Map<string, { verb: Verb; scope: Scope & { name?: string } }>;
@@ -53,6 +70,7 @@ export function emptyRecords(discovery: Discovery): Records {
     objects: new Map(),
     scans: new Map(),
     bodies: new Map(),
+    extracts: new Map(),
     gone: new Map(),
     unreadable: new Set(),
     rights: new Map(),
@@ -61,6 +79,10 @@ export function emptyRecords(discovery: Discovery): Records {
 
 export function rightKey(verb: Verb, scope: Scope & { name?: string }): string {
   return `${verb} ${scopeKey(scope)}/${scope.name ?? ''}`;
+}
+
+export function extractKey({ name }: Extractor<unknown>, scope: Scope): string {
+  return `${name} ${scopeKey(scope)}`;
 }
 
 /** The read that covers a scope: a cluster-wide one that worked, or else its own. */

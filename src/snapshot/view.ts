@@ -14,13 +14,15 @@ import {
   type ResourceType,
 } from '../model/object.js';
 import type { RuleSet } from '../model/rules.js';
-import type { BlindSpot, BodyPart, JudgedBody, Snapshot } from '../model/snapshot.js';
-import { rightKey, scanOf, type Questions, type Records, type Verb } from './records.js';
+import type { BlindSpot, BodyPart, Extractor, JudgedBody, Snapshot } from '../model/snapshot.js';
+import { extractKey, rightKey, scanOf, type Questions, type Records, type Verb } from './records.js';
 
 /** Rights can be granted by name, but asking about each of thousands of objects is not worth it. */
 const MOST_RIGHTS_BY_NAME = 200;
 
 const SPECIFICATION: BodyPart = { name: 'spec', read: (body) => ({ ...body, metadata: null, status: null }) };
+
+type Failure = BlindSpot & { readonly scope: Scope; readonly forbidden: boolean };
 
 /** The records, indexed. It is used up before they change again. */
 export class View implements Snapshot {
@@ -28,6 +30,7 @@ export class View implements Snapshot {
   readonly questions: Questions = {
     scopes: new Map(),
     bodies: new Set(),
+    extracts: new Map(),
     owners: new Map(),
     rights: new Map(),
   };
@@ -42,7 +45,7 @@ export class View implements Snapshot {
   private readonly byName = new Map<string, Map<string, KubeObject>>();
   /** The namespaces in which every type was asked for; `undefined` is the whole cluster. */
   private readonly swept = new Set<string | undefined>();
-  private readonly failed = new Map<string, BlindSpot & { scope: Scope; forbidden: boolean }>();
+  private readonly failed = new Map<string, Failure>();
   private rightsByName = 0;
 
   constructor(
@@ -94,10 +97,7 @@ export class View implements Snapshot {
     const scope = { type, namespace: type.namespaced ? namespace : undefined };
     const scan = scanOf(this.records, scope);
     if (!scan) this.questions.scopes.set(scopeKey(scope), scope);
-    else if ('failure' in scan) {
-      const denial = `listing it ${type.namespaced && !namespace ? 'in all namespaces ' : ''}is forbidden`;
-      this.noteFailure(scope, scan.forbidden ? denial : scan.failure, scan.forbidden && !scan.wasReadable);
-    }
+    else if ('failure' in scan) this.noteFailedList(scope, scan, scan.wasReadable);
     return scan !== undefined && 'resourceVersion' in scan;
   }
 
@@ -158,6 +158,25 @@ export class View implements Snapshot {
     return body;
   }
 
+  extract<T>({ type, namespace }: Scope, extractor: Extractor<T>): readonly T[] | undefined {
+    const scope = { type, namespace: type.namespaced ? namespace : undefined };
+    const isScanned = scanOf(this.records, scope) !== undefined;
+    if (isScanned && !this.canList(type, namespace)) return undefined;
+    const size = isScanned ? this.list(type, namespace).length : undefined;
+    if (size === 0) return [];
+
+    const everywhere = this.records.extracts.get(extractKey(extractor, { type }));
+    const key = extractKey(extractor, scope);
+    const record = everywhere && 'taken' in everywhere ? everywhere : this.records.extracts.get(key);
+    if (!record) {
+      this.questions.extracts.set(key, { scope, extractor, size });
+      return [];
+    }
+    if ('failure' in record) return void this.noteFailedList(scope, record);
+    const taken = scope.namespace ? record.taken.get(scope.namespace) : [...record.taken.values()].flat();
+    return (taken ?? []) as T[];
+  }
+
   may(verb: Verb, { type, namespace, name, serverUid }: KubeObject): boolean {
     if (!type.verbs.includes(verb) || serverUid === '') return false;
     if (this.mayDoAnything()) return true;
@@ -176,12 +195,18 @@ export class View implements Snapshot {
   }
 
   blindSpots(): readonly BlindSpot[] {
+    return this.spots(({ scope, forbidden }) => !forbidden || !this.mayStayUnread(scope));
+  }
+
+  unread(): readonly BlindSpot[] {
+    return this.spots(({ scope }) => this.scanPolicy(scope.type) === 'always');
+  }
+
+  private spots(counts: (failure: Failure) => boolean): BlindSpot[] {
     const undiscovered = this.records.discovery.failed.filter(
       ({ subject }) => this.scanPolicy({ group: groupOf(subject), kind: '' }) !== 'never',
     );
-    const blind = new Map(
-      [...this.failed].filter(([, { scope, forbidden }]) => !forbidden || !this.mayStayUnread(scope)),
-    );
+    const blind = new Map([...this.failed].filter(([, failure]) => counts(failure)));
     const unlisted = [...blind.values()]
       .filter(({ scope }) => !(scope.namespace && blind.has(scopeKey({ type: scope.type }))))
       .map(({ subject, namespace, cause, forbidden }) => ({ subject, namespace, cause, forbidden }))
@@ -208,6 +233,15 @@ export class View implements Snapshot {
         return found === 'gone' || found === 'unserved';
       }),
     );
+  }
+
+  private noteFailedList(
+    scope: Scope,
+    read: { failure: string; forbidden: boolean },
+    wasReadable = false,
+  ): void {
+    const denial = `listing it ${scope.type.namespaced && !scope.namespace ? 'in all namespaces ' : ''}is forbidden`;
+    this.noteFailure(scope, read.forbidden ? denial : read.failure, read.forbidden && !wasReadable);
   }
 
   private noteFailure(scope: Scope, cause: string, forbidden: boolean): void {

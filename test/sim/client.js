@@ -119,6 +119,7 @@ export function createClient(program, world, run) {
     getWhole: (ref) => readOne(ref, toWhole),
     list: (query) => readAll(query, toObject),
     listWhole: async (query) => (await readAll(query, toWhole)).objects,
+    listParts: async (query, take) => (await client.listWhole(query)).map(take),
     follow: (scope, version, follower, signal) =>
       follow({ world, run, list: client.list, toObject, scope, follower, signal }, version),
 

@@ -1,0 +1,123 @@
+// Reads the objects that can refer to some others, and no more than those.
+import { groupBy, once, uniqueBy } from '../model/collections.js';
+import { CRD, isKind, typeName, type KubeObject, type ResourceType } from '../model/object.js';
+import type { Holder, Reach, ReferenceReader, SchemaReach } from '../model/references.js';
+import type { RuleSet } from '../model/rules.js';
+import type { BlindSpot, Extractor, Snapshot } from '../model/snapshot.js';
+
+/** Each type without a schema costs a list to search across the cluster. Real clusters have a few. */
+const MOST_SCHEMALESS = 25;
+
+export interface Holders {
+  /** These objects, with their references, where they can name any of `targets`. */
+  among(objects: readonly KubeObject[], targets: readonly KubeObject[]): Holder[];
+  /** All that can name any of the targets. */
+  around(targets: readonly KubeObject[]): Holder[];
+  /** Where `around` did not look, although it could have. */
+  skipped(): BlindSpot[];
+}
+
+export function holdersIn(snapshot: Snapshot, rules: RuleSet): Holders {
+  const reader = rules.references(snapshot.types);
+  const extractor: Extractor<Holder> = {
+    name: 'references',
+    take(object, body) {
+      const references = reader.referencesOf(object, body);
+      return references.length > 0 ? { object, references } : undefined;
+    },
+  };
+  const schemas = once(() => readSchemas(snapshot, reader));
+  const schemaless = once(() => [...schemas().byType.values()].filter((schema) => schema.schemaless).length);
+  let skippedSchemaless = false;
+
+  function reachOf(holder: ResourceType, target: ResourceType): Reach {
+    const ruled = reader.reach(holder, target);
+    if (!reader.followsConventions(holder)) return ruled;
+    const { byType, unreadable } = schemas();
+    const schema = byType.get(typeName(holder));
+    // What has no CRD is built in or aggregated.
+    if (!schema) return unreadable && ruled === 'nowhere' ? 'namespace' : ruled;
+    if (schema.schemaless && schemaless() <= MOST_SCHEMALESS) return 'cluster';
+    const reach = schema.reach(target);
+    return ruled === 'cluster' || reach === 'nowhere' ? ruled : reach;
+  }
+
+  /** A Secret's body is never fetched, so only its metadata can name anything. */
+  function read(type: ResourceType, namespace?: string): readonly Holder[] | undefined {
+    if (!isKind({ type, name: '' }, { group: '', kind: 'Secret' }))
+      return snapshot.extract({ type, namespace }, extractor);
+    return snapshot.list(type, namespace).flatMap((object) => extractor.take(object, {}) ?? []);
+  }
+
+  function holdersOfType(
+    holder: ResourceType,
+    byType: readonly (readonly KubeObject[])[],
+  ): readonly Holder[] {
+    const reached = byType
+      .map((objects) => ({ objects, reach: reachOf(holder, objects[0]!.type) }))
+      .filter(({ reach }) => reach !== 'nowhere');
+    if (reached.length === 0) return [];
+    const isFar = reached.some(({ reach, objects }) => reach === 'cluster' || !objects[0]!.type.namespaced);
+    if (!holder.namespaced) return read(holder) ?? [];
+    skippedSchemaless ||= !isFar && reader.followsConventions(holder) && schemaless() > MOST_SCHEMALESS;
+    const near = (): Holder[] => {
+      const namespaces = new Set(
+        reached.flatMap(({ objects }) => objects.flatMap(({ namespace }) => namespace ?? [])),
+      );
+      return [...namespaces].flatMap((namespace) => read(holder, namespace) ?? []);
+    };
+    // Someone who may not list across the cluster can usually still list in their own namespace.
+    return (isFar ? read(holder) : undefined) ?? near();
+  }
+
+  return {
+    among(objects, targets) {
+      const types = uniqueBy(targets, ({ type }) => typeName(type)).map(({ type }) => type);
+      const uids = new Set(objects.map(({ uid }) => uid));
+      return [...groupBy(objects, ({ type }) => typeName(type)).values()].flatMap((alike) => {
+        const { type } = alike[0]!;
+        if (!reader.hasReverse(type) && types.every((target) => reachOf(type, target) === 'nowhere'))
+          return [];
+        return [...new Set(alike.map(({ namespace }) => namespace))]
+          .flatMap((namespace) => read(type, namespace) ?? [])
+          .filter(({ object }) => uids.has(object.uid));
+      });
+    },
+    around(targets) {
+      // One target for each namespace says where to look.
+      const byType = [...groupBy(targets, ({ type }) => typeName(type)).values()].map((alike) =>
+        uniqueBy(alike, ({ namespace }) => namespace ?? ''),
+      );
+      return snapshot.types
+        .filter((type) => type.verbs.includes('list') && rules.scan(type) !== 'never')
+        .flatMap((type) => holdersOfType(type, byType));
+    },
+    skipped: () =>
+      skippedSchemaless
+        ? [{ subject: `${schemaless()} types without a schema`, cause: 'other namespaces were not searched' }]
+        : [],
+  };
+}
+
+function readSchemas(
+  snapshot: Snapshot,
+  reader: ReferenceReader,
+): { byType: Map<string, SchemaReach>; unreadable: boolean } {
+  const type = snapshot.type(CRD);
+  const served = new Map(snapshot.types.map((one) => [typeName(one), one]));
+  const found =
+    type &&
+    snapshot.extract<[string, SchemaReach]>(
+      { type },
+      {
+        name: 'schemas',
+        take({ name }, body) {
+          const defined = served.get(name);
+          return defined && reader.followsConventions(defined)
+            ? [name, reader.readSchema(defined, body)]
+            : undefined;
+        },
+      },
+    );
+  return { byType: new Map(found), unreadable: !found };
+}

@@ -1,0 +1,107 @@
+// Matches references with the objects that they mean.
+import { groupBy } from '../model/collections.js';
+import { isKind, isMarked, typeName, type KubeObject } from '../model/object.js';
+import type { Holder, Reference, Use } from '../model/references.js';
+import { matchesSelector } from '../model/selector.js';
+import type { Snapshot } from '../model/snapshot.js';
+import type { Holders } from './holders.js';
+
+/** Every use of these objects, by whatever exists. A selector is a use of each that it selects. */
+export function findUses(snapshot: Snapshot, holders: Holders, targets: readonly KubeObject[]): Use[] {
+  const meant = targetFinder(targets);
+  const named = holders
+    .around(targets)
+    .flatMap(({ object, references }) =>
+      references
+        .filter(({ reverse }) => !reverse)
+        .flatMap((reference) => meant(reference).map((used) => ({ user: object, used, reference }))),
+    );
+  const reversed = holders
+    .among(targets, [])
+    .flatMap(({ object, references }) =>
+      references
+        .filter(({ reverse }) => reverse)
+        .flatMap((reference) =>
+          resolve(snapshot, reference).map((user) => ({ user, used: object, reference })),
+        ),
+    );
+  return [...named, ...reversed].filter(({ user, used }) => user.uid !== used.uid);
+}
+
+/** The uses by name whose two ends are both among these objects. */
+export function usesAmong(holders: Holders, objects: readonly KubeObject[]): Use[] {
+  if (objects.length < 2) return [];
+  const byUid = new Map(objects.map((object) => [object.uid, object]));
+  const meant = targetFinder(objects);
+  const usesOf = ({ object, references }: Holder): Use[] => {
+    const holder = byUid.get(object.uid) ?? object;
+    return references
+      .filter(({ selector }) => selector === undefined)
+      .flatMap((reference) =>
+        meant(reference).map((other) =>
+          reference.reverse
+            ? { user: other, used: holder, reference }
+            : { user: holder, used: other, reference },
+        ),
+      );
+  };
+  return holders
+    .among(objects, objects)
+    .flatMap(usesOf)
+    .filter(({ user, used }) => user.uid !== used.uid);
+}
+
+/** The live objects that a reference means. */
+export function resolve(snapshot: Snapshot, reference: Reference): KubeObject[] {
+  const { types, namespace, name } = reference;
+  return types
+    .flatMap((type) =>
+      name !== undefined && (namespace ?? !type.namespaced)
+        ? (snapshot.find({ type, namespace: type.namespaced ? namespace : undefined, name }) ?? [])
+        : snapshot.list(type, namespace),
+    )
+    .filter((object) => means(reference, object));
+}
+
+/** The object and its controllers, nearest first, for as long as they live and `climbs` allows. */
+export function controllersOf(
+  snapshot: Snapshot,
+  object: KubeObject,
+  climbs: (owner: KubeObject) => boolean = () => true,
+): KubeObject[] {
+  const chain = new Map([[object.uid, object]]);
+  for (const below of chain.values()) {
+    const reference = below.owners.find(({ controller }) => controller);
+    const owner = reference && snapshot.ownerOf(below, reference);
+    if (typeof owner === 'object' && !isMarked(owner) && climbs(owner)) chain.set(owner.uid, owner);
+  }
+  return [...chain.values()];
+}
+
+function means(reference: Reference, object: KubeObject): boolean {
+  if (!reference.types.some((type) => isKind(object, type))) return false;
+  if (object.namespace !== undefined && (reference.namespace ?? object.namespace) !== object.namespace)
+    return false;
+  if (reference.name === undefined) return matchesSelector(reference.selector, object.labels);
+  return reference.name === object.name && (reference.uid ?? object.uid) === object.uid;
+}
+
+function targetFinder(targets: readonly KubeObject[]): (reference: Reference) => KubeObject[] {
+  const byName = groupBy(targets, ({ name }) => name);
+  const byType = groupBy(targets, ({ type }) => typeName(type));
+  const byPlace = new Map<string, Map<string | undefined, KubeObject[]>>();
+  const inPlace = (name: string, namespace: string | undefined): KubeObject[] => {
+    const all = byType.get(name) ?? [];
+    if (namespace === undefined || all[0]?.namespace === undefined) return all;
+    const places = byPlace.get(name) ?? groupBy(all, (object) => object.namespace);
+    byPlace.set(name, places);
+    return places.get(namespace) ?? [];
+  };
+  return (reference) => {
+    const candidates =
+      reference.name === undefined
+        ? reference.types.flatMap((type) => inPlace(typeName(type), reference.namespace))
+        : (byName.get(reference.name) ?? []);
+    return candidates.filter((object) => means(reference, object));
+  };
+}
