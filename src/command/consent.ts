@@ -1,7 +1,17 @@
 import { EXIT, SafeDeleteError } from '../model/error.js';
-import { isAccepted, type Hazard, type Plan } from '../model/plan.js';
+import { isContainer } from '../model/object.js';
+import { isAccepted, type Hazard, type HazardType, type Plan } from '../model/plan.js';
 import type { Consent } from '../ui/prompts.js';
+import { listText } from '../ui/words.js';
 import type { Stages } from './stages.js';
+
+/** Each follows "this would". */
+const RISKS: Record<HazardType, string> = {
+  'data-loss': 'destroy data',
+  'in-use': 'remove what is still in use',
+  protected: 'remove what is protected',
+  'blind-spots': 'miss whatever could not be read',
+};
 
 /** Why a plan may not be run, or even asked about. */
 export function consentRefusal(
@@ -10,7 +20,7 @@ export function consentRefusal(
   unaccepted: readonly Hazard[],
 ): SafeDeleteError | undefined {
   const { options, ui } = stages;
-  if (plan.refusals.length > 0) return refused('Refused, for the reasons above.');
+  if (plan.refusals.length > 0) return refused('Not deleted, for the reasons under "Refused".');
   // Leftovers may be in a blind spot, so that finding none proves nothing.
   const atStake = plan.members.length > 0 || options.planning.leftovers;
   const asking = !options.yes && ui.interactive && plan.members.length > 0;
@@ -19,25 +29,38 @@ export function consentRefusal(
   const needAllow = unaccepted.filter((hazard) => !isAccepted(hazard, { ...options, yes: true }));
   const types = [...new Set(needAllow.map(({ type }) => type))];
   if (types.length > 0) {
-    const command = stages.rerun({
-      add: ['--yes', `--allow=${[...options.allow, ...types].join(',')}`],
-      drop: ['allow'],
-    });
-    return refused(
-      `Refused, for hazards that --allow does not name: ${types.join(', ')}.`,
-      'To accept them:',
-      command,
+    const allow = `--allow=${[...options.allow, ...types].join(',')}`;
+    const risks = listText(types.map((type) => RISKS[type]));
+    return new SafeDeleteError(
+      `Not deleted: this would ${risks}. To accept that, add ${allow}`,
+      [stages.rerun({ add: ['--yes', allow], drop: ['allow'] })],
+      EXIT.refused,
     );
   }
   return options.yes || plan.members.length === 0 ? undefined : nobodyToAsk(stages);
 }
 
+/** Asks, unless `--yes` has answered. It throws on anything but a yes. */
+export async function obtainConsent(
+  { options, ui }: Stages,
+  plan: Plan,
+  unaccepted: readonly Hazard[],
+): Promise<void> {
+  if (!options.yes) checkConsent(await ui.confirm(plan, needsTypedName(plan, unaccepted)));
+  else if (plan.impacts.length > 0 && !options.allow.includes('in-use')) ui.warnOfImpacts(plan);
+}
+
+/**
+ * Most users may not list every type, and would learn to type the name unread. So a lack of rights takes only a yes,
+ * unless a Namespace or a CRD goes, which destroys what could not be seen.
+ */
+export function needsTypedName({ members }: Plan, unaccepted: readonly Hazard[]): boolean {
+  if (unaccepted.some(({ spot }) => !spot?.forbidden)) return true;
+  return unaccepted.length > 0 && members.some(({ object }) => isContainer(object));
+}
+
 export function nobodyToAsk(stages: Stages): SafeDeleteError {
-  return refused(
-    'Refused: there is no terminal to ask at.',
-    'To go ahead unasked:',
-    stages.rerun({ add: ['--yes'] }),
-  );
+  return refused('There is no terminal to ask at.', 'To go ahead unasked:', stages.rerun({ add: ['--yes'] }));
 }
 
 export function checkConsent(answer: Consent): void {

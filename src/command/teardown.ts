@@ -6,7 +6,7 @@ import { STOP_SIGNALS, type Result, type RunEvent } from '../model/event.js';
 import { isAccepted, type Plan } from '../model/plan.js';
 import type { PlanRequest } from '../plan/request.js';
 import type { Following } from '../ui/follow.js';
-import { checkConsent, consentRefusal } from './consent.js';
+import { consentRefusal, obtainConsent } from './consent.js';
 import type { Stages } from './stages.js';
 
 /** Shows the plan, gets consent, and runs it. Gives the exit code. */
@@ -24,7 +24,7 @@ export async function tearDown(stages: Stages, request: PlanRequest, shown: Surv
   if (plan.members.length === 0) return report(stages, resultOf(plan, inventory, { ending: 'verified' }));
 
   await ui.presentPlan(plan);
-  if (!options.yes) checkConsent(await ui.confirm(plan, unaccepted));
+  await obtainConsent(stages, plan, unaccepted);
 
   let view: Following | undefined = undefined;
   const backlog: RunEvent[] = [];

@@ -1,6 +1,6 @@
 import type { Outcome, Result } from '../model/event.js';
 import { isHeld, objectName } from '../model/object.js';
-import type { Plan } from '../model/plan.js';
+import type { Kept, Member, Plan } from '../model/plan.js';
 import type { Inventory } from '../snapshot/inventory.js';
 
 /** Says what became of each object, by what was last seen of it. */
@@ -33,5 +33,10 @@ export function resultOf(
     if (!survives) warnings.push(`${objectName(object)} was to be kept, but something else deleted it`);
   }
   const held = [...outcomes.keys()].flatMap((uid) => inventory.get(uid) ?? []).filter(isHeld);
-  return { ...facts, plan: { ...plan, warnings }, outcomes, held };
+  const asLastSeen = <T extends Member | Kept>(entry: T): T => ({
+    ...entry,
+    object: inventory.get(entry.object.uid) ?? entry.object,
+  });
+  const [members, kept] = [plan.members.map(asLastSeen), plan.kept.map(asLastSeen)];
+  return { ...facts, plan: { ...plan, members, kept, warnings }, outcomes, held };
 }

@@ -1,23 +1,28 @@
 import type { Controller, Diagnosis, Explanation } from '../model/diagnosis.js';
 import { isMarked, markedAt } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
-import { headingLines, warningLines } from './plan-text.js';
+import { abridge } from './abridge.js';
+import { warningLines } from './cautions.js';
+import { headingLines } from './plan-text.js';
 import { type Style, commandLines, paragraph, sections } from './style.js';
+import { unseenLines } from './unseen-text.js';
 import { type Namer, capped, count, duration, namerFor, number } from './words.js';
 
 const NAMES_SHOWN = 10;
 
-export function diagnosisLines(
-  diagnosis: Diagnosis,
+const lead = (label: string, index: number): string => `  ${(index === 0 ? label : '').padEnd(11)}`;
+
+function fieldLines(label: string, texts: readonly string[], style: Style): string[] {
+  return texts.flatMap((text, index) => paragraph(style, lead(label, index), text));
+}
+
+/** What waits, on what, and for how long. */
+export function waitingLines(
+  { objects, finalizer }: Diagnosis,
   waitedMs: number | undefined,
   namer: Namer,
   style: Style,
 ): string[] {
-  const { objects, finalizer, summary, controller, evidence, fixes, ifForced } = diagnosis;
-  const lead = (label: string, index: number): string => `  ${(index === 0 ? label : '').padEnd(11)}`;
-  const field = (label: string, texts: readonly string[]): string[] =>
-    texts.flatMap((text, index) => paragraph(style, lead(label, index), text));
-
   const names = objects.slice(0, NAMES_SHOWN).map((object) => namer.name(object));
   if (objects.length > names.length) names.push(`and ${number(objects.length - names.length)} more`);
   const one = objects.length === 1;
@@ -28,9 +33,29 @@ export function diagnosisLines(
 
   return [
     ...paragraph(style, '', heading, 'yellow'),
-    ...field('Objects', one ? [] : [names.join(', ')]),
+    ...fieldLines('Objects', one ? [] : [names.join(', ')], style),
+  ];
+}
+
+export function diagnosisLines(
+  diagnosis: Diagnosis,
+  waitedMs: number | undefined,
+  namer: Namer,
+  style: Style,
+): string[] {
+  const { finalizer, summary, controller, evidence, fixes, ifForced } = diagnosis;
+  const field = (label: string, texts: readonly string[]): string[] =>
+    fieldLines(
+      label,
+      texts.map((text) => abridge(text, style)),
+      style,
+    );
+  // Where no controller was found, the cause says so.
+  const isClearerKnown = finalizer !== undefined && (style.wide || controller.name !== 'unknown');
+  return [
+    ...waitingLines(diagnosis, waitedMs, namer, style),
     ...field('Cause', [summary]),
-    ...field('Cleared by', finalizer === undefined ? [] : [controllerText(controller)]),
+    ...field('Cleared by', isClearerKnown ? [controllerText(controller)] : []),
     ...field('Evidence', evidence),
     ...fixes.flatMap((fix, index) => commandLines(style, lead('Fix', index), fix)),
     ...field('If forced', ifForced === undefined ? [] : [ifForced]),
@@ -75,6 +100,7 @@ export function explanationLines(plan: Plan, { diagnoses, now }: Explanation, st
 
 /** What could not be read may be the very thing that is stuck. */
 function cautionsOf({ hazards }: Plan, style: Style): string[] {
+  if (!style.wide) return unseenLines(hazards, [], style);
   const blind = hazards.filter(({ type }) => type === 'blind-spots');
   return capped(blind, ({ message }) => paragraph(style, 'Blind spot: ', message));
 }

@@ -1,10 +1,12 @@
 // What -o json, yaml and jsonl print. schemas/ publishes these shapes, which only ever gain fields.
 import type { Diagnosis, Explanation } from '../model/diagnosis.js';
 import type { Outcome, Result, RunEvent, Strip } from '../model/event.js';
+import type { Impact } from '../model/impact.js';
 import { type KubeObject, apiVersionOf } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
 import { reasonText } from '../model/reason.js';
 import { type Entry, isMember } from './fold.js';
+import { stateOf } from './remaining.js';
 import type { Commands } from './summary.js';
 
 type Fields = Record<string, unknown>;
@@ -43,6 +45,17 @@ function stripFields({ object, finalizer, savedTo }: Strip): Fields {
   return { object: reference(object), finalizer, savedTo };
 }
 
+function impactFields(impact: Impact): Fields {
+  const { type, object, effect, fix } = impact;
+  const common = { type, object: reference(object), effect, fix };
+  if (impact.type === 'instances') return { ...common, counts: impact.counts };
+  const used = { ...common, user: impact.user && reference(impact.user) };
+  if (impact.type === 'rule') return used;
+  if (impact.type === 'operator') return { ...used, finalizers: impact.finalizers, likely: impact.likely };
+  const { fields, optional, likely, through } = impact;
+  return { ...used, fields, optional, likely, through: through && reference(through) };
+}
+
 /** The members in the order in which they go, then what is kept. */
 export function entriesOf(plan: Plan): Entry[] {
   return [...plan.members.toSorted((a, b) => a.wave - b.wave), ...plan.kept];
@@ -57,6 +70,13 @@ function document(kind: string, plan: Plan, more: (entry: Entry) => Fields): Fie
     roots: plan.roots.map(reference),
     objects: entriesOf(plan).map((entry) => Object.assign(planned(entry), more(entry))),
     hazards: plan.hazards.map(({ type, message, uid, advisory }) => ({ type, message, uid, advisory })),
+    impacts: plan.impacts.map(impactFields),
+    unchecked: plan.unchecked.map(({ subject, namespace, cause, forbidden = false }) => ({
+      subject,
+      namespace,
+      cause,
+      forbidden,
+    })),
     refusals: plan.refusals.map(({ message, fix }) => ({ message, fix })),
     warnings: plan.warnings,
   };
@@ -85,6 +105,7 @@ export function resultDocument(result: Result, commands: Commands): Fields {
       const outcome: Outcome = result.outcomes.get(uid) ?? (isMember(entry) ? 'pending' : 'kept');
       return {
         outcome,
+        state: stateOf(entry.object, outcome),
         diagnosis: outcome === 'gone' ? undefined : causes.get(uid),
         error: result.failures.get(uid),
       };
@@ -96,6 +117,13 @@ export function resultDocument(result: Result, commands: Commands): Fields {
     strips: result.strips.map(stripFields),
     held: result.held.map(reference),
     released: result.released.map(reference),
+    volumes: result.volumes.map(({ object, name, outcome, detail, fix }) => ({
+      object: reference(object),
+      name,
+      outcome,
+      detail,
+      fix,
+    })),
     commands: finished ? undefined : commands,
   };
 }

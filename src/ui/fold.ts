@@ -21,6 +21,7 @@ export interface FoldedPlan {
 
 const MAX_ROWS = 120;
 const MAX_DEPTH = 10;
+const NAMES_WIDTH = 40;
 
 /** How many like siblings are shown by name. A generated name tells little; a root's or a kept object's, much. */
 const NAMED = { generated: 3, other: 8, chosen: 20 };
@@ -33,9 +34,38 @@ function isChosen(entry: Entry): boolean {
   return !isMember(entry) || entry.root;
 }
 
+/** Which siblings share a row. */
+export interface Likeness {
+  readonly keyOf: (entry: Entry) => unknown;
+  /** Whether a group of like siblings is folded. `isLeaf` says that nothing is shown below an entry. */
+  readonly folds: (group: readonly Entry[], isLeaf: (entry: Entry) => boolean) => boolean;
+}
+
+/** For `-o wide`: nothing that a row says differs. */
+export const IDENTICAL: Likeness = {
+  keyOf: (entry) => [
+    ownFinalizers(entry.object),
+    entry.reasons.map(reasonText),
+    isMember(entry) && [entry.wave, entry.hold, entry.deletedBy, entry.exceptions.map(reasonText)],
+  ],
+  folds(group) {
+    if (isChosen(group[0]!)) return group.length > NAMED.chosen;
+    return group.length > (group[0]!.object.generateName ? NAMED.generated : NAMED.other);
+  },
+};
+
+/** They are in the plan for one reason. Their row names them, so even two leaves are folded. */
+export const SIMILAR: Likeness = {
+  keyOf: ({ object, reasons: [reason] }) => [ownFinalizers(object), reason?.rule ?? reason?.text],
+  folds(group, isLeaf) {
+    if (isChosen(group[0]!)) return group.length > NAMED.chosen;
+    const namesFit = group.reduce((sum, { object }) => sum + object.name.length + 2, 0) <= NAMES_WIDTH;
+    return group.length > (namesFit && group.every(isLeaf) ? 1 : NAMED.generated);
+  },
+};
+
 /** A tree of bounded size and depth. Where folding like siblings is not enough, it folds by type. */
-export function foldPlan(plan: Plan): FoldedPlan {
-  const entries: Entry[] = [...plan.members, ...plan.kept];
+export function foldPlan(plan: Plan, entries: readonly Entry[], likeness: Likeness): FoldedPlan {
   const uids = new Set(entries.map(({ object }) => object.uid));
   const below = groupBy(entries, ({ parent }) =>
     parent !== undefined && uids.has(parent) ? parent : undefined,
@@ -46,22 +76,15 @@ export function foldPlan(plan: Plan): FoldedPlan {
   const byType = (entry: Entry): string =>
     [typeName(entry.object.type), isMember(entry), risky.has(entry.object.uid)].join();
   const byLikeness = (entry: Entry): string =>
-    JSON.stringify([
-      byType(entry),
-      entry.object.namespace,
-      isMarked(entry.object),
-      ownFinalizers(entry.object),
-      entry.reasons.map(reasonText),
-      isMember(entry) && [entry.wave, entry.hold, entry.deletedBy, entry.exceptions.map(reasonText)],
-    ]);
+    JSON.stringify([byType(entry), entry.object.namespace, isMarked(entry.object), likeness.keyOf(entry)]);
 
-  function attempt(keyOf: (entry: Entry) => string, named: (entry: Entry) => number): FoldedPlan {
+  function attempt(keyOf: (entry: Entry) => string, folds: (group: readonly Entry[]) => boolean): FoldedPlan {
     const omitted: KubeObject[] = [];
     let rows = 0;
 
     function level(siblings: readonly Entry[], depth: number): Fold[] {
       const groups = [...groupBy(siblings, keyOf).values()].flatMap((group) =>
-        group.length > named(group[0]!) ? [group] : group.map((entry) => [entry]),
+        folds(group) ? [group] : group.map((entry) => [entry]),
       );
       // A level takes its rows before any below it, so that one large branch cannot hide its siblings.
       const shown = groups.slice(0, MAX_ROWS - rows);
@@ -84,10 +107,9 @@ export function foldPlan(plan: Plan): FoldedPlan {
     return found.map(({ object }) => object);
   }
 
-  const detailed = attempt(byLikeness, (entry) => {
-    if (isChosen(entry)) return NAMED.chosen;
-    return entry.object.generateName ? NAMED.generated : NAMED.other;
-  });
+  const detailed = attempt(byLikeness, (group) =>
+    likeness.folds(group, ({ object }) => !below.has(object.uid)),
+  );
   if (detailed.omitted.length === 0) return detailed;
-  return attempt(byType, (entry) => (isChosen(entry) ? NAMED.generated : 1));
+  return attempt(byType, (group) => group.length > (isChosen(group[0]!) ? NAMED.generated : 1));
 }

@@ -3,20 +3,22 @@ import type { Ask, RunEvent } from '../model/event.js';
 import type { OutputFormat } from '../model/options.js';
 import type { Plan } from '../model/plan.js';
 import { jsonText } from '../model/safe-text.js';
-import { diagnosisLines } from './diagnosis-text.js';
+import { abridge } from './abridge.js';
+import { diagnosisLines, waitingLines } from './diagnosis-text.js';
 import { eventFields, eventRecord } from './document.js';
 import { eventText } from './event-text.js';
 import type { Keyboard } from './keyboard.js';
 import { askAboutStall } from './prompts.js';
+import { ShownDiagnoses } from './shown-diagnoses.js';
 import { flush, say, sayLater, writeData } from './streams.js';
-import { canRedraw, paragraph, styleOf } from './style.js';
+import { type Style, canRedraw, paragraph, styleOf } from './style.js';
 import { Tally } from './tally.js';
 import { LIST_LIMIT, namerFor } from './words.js';
 
 export interface Following {
   emit(event: RunEvent): void;
   readonly ask: Ask;
-  /** Whether the terminal has shown a diagnosis with this cause. */
+  /** Whether stderr has had this diagnosis, as it is now. */
   hasShown(diagnosis: Diagnosis): boolean;
   close(): Promise<void>;
 }
@@ -46,15 +48,18 @@ export async function followRun(plan: Plan, output: OutputFormat, keyboard: Keyb
   say(['']);
   const printed = new Map<string, number>();
   const stalls = new Map<string, Stall>();
-  const shown = new Set<string>();
+  const shown = new ShownDiagnoses();
+  const warned = new Set(plan.warnings);
+  const style = (): Style => styleOf(process.stderr, output === 'wide');
   let asking = false;
   let stallTimer: NodeJS.Timeout | undefined;
 
-  const stallLines = ({ diagnosis, waitedMs }: Omit<Stall, 'type'>): string[] => [
-    '',
-    ...diagnosisLines(diagnosis, waitedMs, namer, styleOf(process.stderr)),
-    '',
-  ];
+  /** A diagnosis that has been shown is only referred to. */
+  function stallLines({ diagnosis, waitedMs }: Omit<Stall, 'type'>): string[] {
+    const lines = (shown.has(diagnosis) ? waitingLines : diagnosisLines)(diagnosis, waitedMs, namer, style());
+    shown.add(diagnosis);
+    return ['', ...lines, ''];
+  }
 
   /** A terminal gets a few lines of each type. A log gets them all. */
   function hasRoom(type: string): boolean {
@@ -68,20 +73,24 @@ export async function followRun(plan: Plan, output: OutputFormat, keyboard: Keyb
   function printStalls(): void {
     stallTimer = undefined;
     if (asking) return;
-    for (const [key, stall] of stalls) {
+    for (const stall of stalls.values()) {
       const stillStuck = stall.diagnosis.objects.some((object) => !tally.hasLeft(object));
-      if (!stillStuck || !hasRoom('stalled')) continue;
-      say(stallLines(stall));
-      shown.add(key);
+      if (stillStuck && !shown.has(stall.diagnosis) && hasRoom('stalled')) say(stallLines(stall));
     }
     stalls.clear();
   }
 
   function printEvent(event: Exclude<RunEvent, Stall>, now: number): void {
     if ((live || stream) && !NOTICES.has(event.type)) return;
+    if (event.type === 'warning') {
+      if (warned.has(event.message)) return;
+      warned.add(event.message);
+    }
     if (!hasRoom(event.type)) return;
     const lead = `${((now - started) / 1000).toFixed(1).padStart(5)}s ${event.type.padEnd(9)} `;
-    sayLater(paragraph(styleOf(process.stderr), lead, eventText(event, namer, live !== undefined)));
+    const text = eventText(event, namer, live !== undefined);
+    const quotesCluster = NOTICES.has(event.type) && event.type !== 'stripped';
+    sayLater(paragraph(style(), lead, quotesCluster ? abridge(text, style()) : text));
   }
 
   return {
@@ -91,13 +100,12 @@ export async function followRun(plan: Plan, output: OutputFormat, keyboard: Keyb
       stream?.add(event);
       if (event.type === 'verifying') live?.verifying();
       if (event.type !== 'stalled') return printEvent(event, now);
-      if (!process.stderr.isTTY) return say(stallLines(event));
+      if (!process.stderr.isTTY) return say(shown.has(event.diagnosis) ? [] : stallLines(event));
       stalls.set(causeKey(event.diagnosis), event);
       stallTimer ??= setTimeout(printStalls, QUESTION_MS);
     },
     async ask(question, signal) {
       stalls.delete(causeKey(question.diagnosis));
-      shown.add(causeKey(question.diagnosis));
       asking = true;
       try {
         return await askAboutStall(keyboard, stallLines(question), question, signal);
@@ -106,7 +114,7 @@ export async function followRun(plan: Plan, output: OutputFormat, keyboard: Keyb
         stallTimer ??= setTimeout(printStalls, QUESTION_MS);
       }
     },
-    hasShown: (diagnosis) => shown.has(causeKey(diagnosis)),
+    hasShown: (diagnosis) => shown.has(diagnosis),
     async close() {
       clearTimeout(stallTimer);
       await live?.close();

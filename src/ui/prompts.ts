@@ -1,6 +1,6 @@
 import type { Answer, Question } from '../model/event.js';
 import { type KubeObject, objectName } from '../model/object.js';
-import type { ClusterInfo, Hazard, Plan } from '../model/plan.js';
+import type { ClusterInfo, Plan } from '../model/plan.js';
 import { printable } from '../model/safe-text.js';
 import { type Keyboard, withKeyboard } from './keyboard.js';
 import { say, withTerminal } from './streams.js';
@@ -71,25 +71,24 @@ function consent(reply: Reply, expected: unknown): Consent {
   return (typeof reply.value === 'string' ? reply.value.trim() : reply.value) === expected ? 'yes' : 'no';
 }
 
-/** A long plan scrolls its first line away, so the prompt says again where it acts. */
 function whereLines(cluster: ClusterInfo, objects: readonly KubeObject[]): string[] {
   return paragraph(styleOf(process.stderr), '', clusterText(cluster, sharedNamespace(objects)), 'bold');
 }
 
+/** `typed` asks for the name of the first root. After a plan that has `scrolled`, it says again where it acts. */
 export async function confirmPlan(
   keyboard: Keyboard,
   plan: Plan,
-  unaccepted: readonly Hazard[],
+  { typed, scrolled }: { typed: boolean; scrolled: boolean },
 ): Promise<Consent> {
-  const lead = whereLines(plan.cluster, plan.roots);
+  const lead = scrolled ? whereLines(plan.cluster, plan.roots) : [];
   const [root] = plan.roots;
-  if (unaccepted.length === 0 || !root) {
+  if (!typed || !root) {
     const message = `Delete ${count(plan.members.length, 'object')}?`;
     return consent(await put(keyboard, lead, { type: 'confirm', message, default: false }), true);
   }
   const name = printable(root.name);
-  const types = [...new Set(unaccepted.map(({ type }) => type))].join(', ');
-  const message = `Type "${name}" to accept ${types} and go on:`;
+  const message = `Type "${name}" to go on:`;
   const reply = await put(keyboard, lead, { type: 'input', message });
   const answer = consent(reply, name.trim());
   if (answer === 'no' && typeof reply !== 'string') say([`That is not "${name}".`]);
@@ -141,7 +140,7 @@ export async function askAboutStall(
   const names: Record<Answer, string> = {
     wait: 'Keep waiting',
     strip: widthOf(inFull) + 2 < style.width ? inFull : strip('that finalizer'),
-    lift: `Lift the hold from ${these}`,
+    lift: `Lift the hold (this tool's own finalizer) from ${these}`,
     'hand-over': 'Hand over: give up the order, and finish as kubectl delete would',
     stop: 'Stop',
   };

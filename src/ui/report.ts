@@ -73,7 +73,7 @@ export async function formatReport(report: Report, format: OutputFormat, style: 
   switch (format) {
     case 'tree':
     case 'wide':
-      return joined(report.lines(style));
+      return joined(report.lines({ ...style, wide: format === 'wide' }));
     case 'json':
       return joined([jsonText(report.document(), 2)]);
     case 'jsonl':

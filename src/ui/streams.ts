@@ -1,4 +1,5 @@
 // The only code that writes to stdout and stderr, prompts aside.
+import { fstatSync } from 'node:fs';
 
 const FLUSH_MS = 25;
 
@@ -23,6 +24,14 @@ function guard(): void {
 function send(stream: NodeJS.WriteStream, text: string): Promise<NodeJS.ErrnoException | undefined> {
   guard();
   return new Promise((resolve) => stream.write(text, (error) => resolve(error ?? undefined)));
+}
+
+/** Whether one reader gets both streams: at a terminal, or after `2>&1`. */
+export function streamsAreJoined(): boolean {
+  if (process.stdout.isTTY && process.stderr.isTTY) return true;
+  const [out, err] = [fstatSync(1, { bigint: true }), fstatSync(2, { bigint: true })];
+  // Windows gives every pipe the inode 0.
+  return out.ino !== 0n && out.ino === err.ino && out.dev === err.dev;
 }
 
 /** Resolves once the text has been handed over whole: to the failure, unless the reader merely left. */

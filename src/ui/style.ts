@@ -9,14 +9,24 @@ export interface Style {
   /** Infinite without a terminal: a log is searched, and a wrapped line would not be found. */
   readonly width: number;
   readonly colour: boolean;
+  /** `-o wide`: how the tool works inside, and no text cut short. */
+  readonly wide?: boolean;
+}
+
+/** Without a terminal, lists are cut and remarks move to the next line at this width, but no sentence is broken. */
+const LOG_WIDTH = 110;
+
+export function lineWidth({ width }: Style): number {
+  return width === Infinity ? LOG_WIDTH : width;
 }
 
 export function canRedraw(stream: NodeJS.WriteStream): boolean {
   return stream.isTTY && process.env.TERM !== 'dumb';
 }
 
-export function styleOf(stream: NodeJS.WriteStream): Style {
+export function styleOf(stream: NodeJS.WriteStream, wide = false): Style {
   return {
+    wide,
     width: stream.isTTY ? stream.columns || 80 : Infinity,
     colour: canRedraw(stream) && !process.env.NO_COLOR,
   };
@@ -31,14 +41,14 @@ export function widthOf(text: string): number {
 }
 
 /** Printable lines. It breaks only at spaces, so that a name can always be copied whole. */
-export function wrap(text: string, width: number): string[] {
+export function wrap(text: string, width: number, laterWidth = width): string[] {
   const safe = printable(text);
   if (width === Infinity) return [safe];
   const lines: string[] = [];
   let line: string | undefined;
   for (const word of safe.split(' ')) {
     if (line === undefined) line = word;
-    else if (widthOf(line) + 1 + widthOf(word) <= width) line += ` ${word}`;
+    else if (widthOf(line) + 1 + widthOf(word) <= (lines.length > 0 ? laterWidth : width)) line += ` ${word}`;
     else {
       lines.push(line);
       line = word;
@@ -47,13 +57,30 @@ export function wrap(text: string, width: number): string[] {
   return [...lines, line ?? ''];
 }
 
-/** Wrapped text that hangs from `lead`. Text with a command in it stays on one line, to be pasted. */
-export function paragraph(style: Style, lead: string, text: string, tone?: Tone): string[] {
-  const indent = widthOf(lead);
-  const width = /(^|: )kubectl /.test(text) ? Infinity : style.width - indent;
-  return wrap(text, width).map(
-    (line, index) => (index === 0 ? lead : ' '.repeat(indent)) + paint(style, tone, line),
-  );
+/** A command starts a clause. Another program's is known by a flag among its first words. */
+const COMMAND = /(?<=^|[:.] )(kubectl |[a-z][\w-]*( [a-z][\w./-]*){1,4} --?[a-z][\w-]*[ =][^ ]+( -|$))/;
+
+/** The words before a command to paste, and the rest. */
+export function splitCommand(text: string): [prose: string, command: string] {
+  const start = text.search(COMMAND);
+  return start === -1 ? [text, ''] : [text.slice(0, start), text.slice(start)];
+}
+
+/** Wrapped text that hangs from `lead`, or at `indent`. A command in it stays on one line, to be pasted. */
+export function paragraph(
+  style: Style,
+  lead: string,
+  text: string,
+  tone?: Tone,
+  indent = widthOf(lead),
+): string[] {
+  const room = style.width - widthOf(lead);
+  const [prose, command] = room === Infinity || widthOf(text) <= room ? [text, ''] : splitCommand(text);
+  const lines = [
+    ...(prose || !command ? wrap(command ? prose.trimEnd() : prose, room, style.width - indent) : []),
+    ...(command ? [printable(command)] : []),
+  ];
+  return lines.map((line, index) => (index === 0 ? lead : ' '.repeat(indent)) + paint(style, tone, line));
 }
 
 /** A command that hangs from `lead`, broken only where a shell joins the lines again. */

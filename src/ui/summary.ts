@@ -1,12 +1,15 @@
-import { groupBy } from '../model/collections.js';
-import type { Ending, Result } from '../model/event.js';
-import { type KubeObject, isMarked, ownFinalizers } from '../model/object.js';
+import type { Ending, Result, VolumeOutcome } from '../model/event.js';
+import type { KubeObject } from '../model/object.js';
 import { reasonText } from '../model/reason.js';
 import { printable } from '../model/safe-text.js';
+import { abridge } from './abridge.js';
+import { warningLines } from './cautions.js';
 import { diagnosesLines } from './diagnosis-text.js';
+import { impactReminder } from './impact-text.js';
 import { planLines } from './plan-text.js';
-import { type Style, paint, paragraph, sections } from './style.js';
-import { capped, count, duration, finalizersText, kindsText, namerFor, number } from './words.js';
+import { remainingLines, statesOf } from './remaining.js';
+import { type Style, lineWidth, paint, paragraph, sections } from './style.js';
+import { type Namer, capped, count, duration, namerFor, number, someOf } from './words.js';
 
 /** Lines to paste. */
 export interface Commands {
@@ -24,17 +27,28 @@ const STOPS: Record<Exclude<Ending, 'verified' | 'released'>, string> = {
   SIGTERM: 'Terminated',
 };
 
-const NAMED_OF_A_KIND = 8;
-
-function foldKinds(objects: readonly KubeObject[]): KubeObject[][] {
-  return [...groupBy(objects, ({ type }) => type.kind).values()].flatMap((group) =>
-    group.length > NAMED_OF_A_KIND ? [group] : group.map((object) => [object]),
-  );
+function volumeLines(volumes: readonly VolumeOutcome[], namer: Namer, style: Style): string[] {
+  const gone = volumes.filter(({ outcome }) => outcome === 'gone').map(({ name }) => name);
+  const names = someOf(gone, style.wide ? Infinity : lineWidth(style) - 20);
+  const others = volumes.filter(({ outcome }) => outcome !== 'gone');
+  return [
+    ...(gone.length > 0
+      ? paragraph(style, '', gone.length === 1 ? `Volume ${names} is gone.` : `Volumes ${names} are gone.`)
+      : []),
+    ...capped(others, ({ object, name, outcome, detail, fix }) => {
+      const whose = object.namespace === undefined ? '' : ` of ${namer.name(object)}`;
+      const verdict = outcome === 'remains' ? 'is still there' : 'may still be there';
+      return [
+        ...warningLines([`volume ${name}${whose} ${verdict}${detail ? `: ${detail}` : ''}`], style),
+        ...(fix === undefined ? [] : paragraph(style, '    See: ', fix)),
+      ];
+    }),
+  ];
 }
 
 /** How a run ended, what it left, and what to do next. */
 export function summaryLines(result: Result, commands: Commands, style: Style): string[] {
-  const { plan, ending, outcomes, failures, held } = result;
+  const { plan, ending, outcomes, held } = result;
   const namer = namerFor(plan);
   const list = <T>(title: string, items: readonly T[], lines: (item: T) => string[]): string[] =>
     items.length === 0 ? [] : [paint(style, 'bold', title), ...capped(items, lines)];
@@ -65,39 +79,54 @@ export function summaryLines(result: Result, commands: Commands, style: Style): 
       title,
       plan.kept.filter(({ object }) => outcomes.get(object.uid) === outcome),
       ({ object, reasons }) =>
-        paragraph(style, '  ', `${namer.name(object)}: ${reasons.map(reasonText).join('; ')}`),
+        paragraph(
+          style,
+          '  ',
+          abridge(`${namer.name(object)}: ${reasons.map(reasonText).join('; ')}`, style),
+        ),
     );
   const lost = keptWith('gone', 'To be kept, but deleted by something else:');
-  const withOutcome = (outcome: string): KubeObject[] =>
-    plan.members.map(({ object }) => object).filter(({ uid }) => outcomes.get(uid) === outcome);
-  const gone = withOutcome('gone').length;
+  const states = statesOf(result);
+  const inState = (state: string): number => [...states.values()].filter((each) => each === state).length;
+  const gone = inState('gone');
+  const felt = plan.impacts.filter(({ object }) =>
+    ['gone', 'terminating'].includes(states.get(object.uid) ?? ''),
+  );
+  const consequences = [
+    ...volumeLines(result.volumes, namer, style),
+    ...warningLines(felt.length > 0 ? [impactReminder(felt, namer)] : [], style),
+  ];
   const elapsed =
     result.elapsedMs < 10_000 ? `${(result.elapsedMs / 1000).toFixed(1)}s` : duration(result.elapsedMs);
 
   if (ending === 'verified') {
     const verdict = `${count(gone, 'object')} gone in ${elapsed}, verified by a fresh read.`;
-    return sections(keptWith('kept', 'Kept:'), lost, strips, paragraph(style, '', verdict, 'green'));
+    return sections(
+      keptWith('kept', 'Kept:'),
+      lost,
+      strips,
+      consequences,
+      paragraph(style, '', verdict, 'green'),
+    );
   }
 
-  const troubled = ['failed', 'stuck'].flatMap(withOutcome);
-  const pending = withOutcome('pending');
-  const remaining = troubled.length + pending.length;
+  const remaining = states.size - gone;
+  const counts = [
+    [inState('terminating'), 'terminating'],
+    [inState('not-started'), 'not started'],
+  ] as const;
   const rest =
-    remaining > 0 ? `${number(remaining)} remaining` : 'but no fresh read has shown that nothing is left';
+    remaining > 0
+      ? counts.flatMap(([size, state]) => (size > 0 ? `${number(size)} ${state}` : [])).join(', ')
+      : 'but no fresh read has shown that nothing is left';
   const verdict = `${STOPS[ending]} after ${elapsed}: ${number(gone)} gone, ${rest}.`;
   return sections(
     diagnosesLines(result.diagnoses, undefined, namer, style),
-    list('Remaining:', [...troubled.map((object) => [object]), ...foldKinds(pending)], (objects) => {
-      const object = objects[0]!;
-      const lead = `  ${outcomes.get(object.uid)?.padEnd(8)}`;
-      if (objects.length > 1) return paragraph(style, lead, kindsText(objects));
-      const finalizers = isMarked(object) ? ownFinalizers(object) : [];
-      const detail = failures.get(object.uid) ?? (finalizers.length > 0 ? finalizersText(finalizers) : '');
-      return paragraph(style, lead, namer.name(object) + (detail && `: ${detail}`));
-    }),
-    list('Held, so that their dependents can still go first:', held, named),
+    remainingLines(result, namer, style),
+    list('Held, so that their dependents can still go first:', style.wide ? held : [], named),
     lost,
     strips,
+    consequences,
     [
       ...paragraph(style, '', verdict, 'red'),
       'To carry on:',
@@ -106,7 +135,10 @@ export function summaryLines(result: Result, commands: Commands, style: Style): 
         ? ['To give up the order, and finish as kubectl delete would:', `  ${printable(commands.handOver)}`]
         : []),
       ...(held.length > 0
-        ? ['To lift the holds, and leave the rest to the cluster:', `  ${printable(commands.release)}`]
+        ? [
+            `To take this tool's finalizer off ${count(held.length, 'object')}, and leave the rest to the cluster:`,
+            `  ${printable(commands.release)}`,
+          ]
         : []),
     ],
   );

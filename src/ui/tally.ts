@@ -20,7 +20,7 @@ interface Waiter {
 /** By kind and by what they wait for, then by UID. */
 type Groups = Map<string, Map<string, Waiter>>;
 
-const DEPENDENTS = 'held for its dependents';
+const DEPENDENTS = 'waits for its dependents';
 
 function waitsFor(object: KubeObject): string {
   const finalizers = ownFinalizers(object);

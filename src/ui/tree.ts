@@ -1,9 +1,10 @@
 import type { Plan } from '../model/plan.js';
 import { printable } from '../model/safe-text.js';
-import { type Entry, type Fold, foldPlan, isMember } from './fold.js';
+import { type Entry, type Fold, IDENTICAL, SIMILAR, foldPlan, isMember } from './fold.js';
+import { outlineOf, outlineRemarks } from './outline.js';
 import { type Footnotes, type Remark, footnoteLines, remarksOf } from './remarks.js';
-import { type Style, paint, paragraph, sections, widthOf, wrap } from './style.js';
-import { type Namer, count, kindsText, number, placeText, sharedNamespace } from './words.js';
+import { type Style, lineWidth, paint, paragraph, sections, widthOf, wrap } from './style.js';
+import { type Namer, count, kindsText, namesText, number, placeText, sharedNamespace } from './words.js';
 
 interface Row {
   readonly wave: string;
@@ -16,13 +17,16 @@ interface Row {
 
 const MIN_WHY_WIDTH = 20;
 const MAX_OBJECT_WIDTH = 60;
-/** Without a terminal, remarks move to the next line at this width, but none is broken. */
-const LOG_WIDTH = 110;
+/** The column of waves, with the gap after it. */
+const WAVE_WIDTH = 7;
 const SEPARATOR = '; ';
 
 /** The table of a plan: its size is bounded, and no name in it is shortened. */
 export function treeLines(plan: Plan, namer: Namer, style: Style): string[] {
-  const { top, omitted } = foldPlan(plan);
+  const outline = style.wide ? undefined : outlineOf(plan);
+  const { top, omitted } = outline
+    ? foldPlan(plan, outline.entries, SIMILAR)
+    : foldPlan(plan, [...plan.members, ...plan.kept], IDENTICAL);
   const hazards = new Map(plan.hazards.map(({ uid, type }) => [uid, type]));
   const footnotes: Footnotes = new Map();
   const rows: Row[] = [];
@@ -31,25 +35,28 @@ export function treeLines(plan: Plan, namer: Namer, style: Style): string[] {
   function add(fold: Fold, branch: string, indent: string, implied: string | undefined): void {
     const { entries, children, deeper } = fold;
     abridged ||= entries.length > 1 || deeper.length > 0;
+    const objects = entries.map(({ object }) => object);
+    const label = labelOf(fold, namer, implied);
+    const room = lineWidth(style) - WAVE_WIDTH - branch.length - widthOf(`${label}: `);
+    const isNamed = entries.length > 1 && (outline !== undefined || !objects[0]!.generateName);
     rows.push({
       wave: waveText(entries),
       branch,
       trunk: indent + (children.length + deeper.length > 0 ? '│  ' : '   '),
-      label: printable(labelOf(fold, namer, implied)),
-      remarks: remarksOf(entries, hazards, footnotes),
+      label: printable(isNamed ? `${label}: ${namesText(objects, room)}` : label),
+      remarks: outline ? outlineRemarks(entries, outline) : remarksOf(entries, hazards, footnotes),
     });
-    const inside = sharedNamespace(entries.map(({ object }) => object)) ?? implied;
+    const inside = sharedNamespace(objects) ?? implied;
     children.forEach((child, index) => {
       const last = index === children.length - 1;
       add(child, indent + (last ? '└─ ' : '├─ '), indent + (last ? '   ' : '│  '), inside);
     });
     if (deeper.length === 0) return;
-    const label = `… ${number(deeper.length)} more`;
     rows.push({
       wave: '',
       branch: `${indent}└─ `,
       trunk: `${indent}   `,
-      label,
+      label: `… ${number(deeper.length)} more`,
       remarks: [{ text: kindsText(deeper) }],
     });
   }
@@ -59,6 +66,14 @@ export function treeLines(plan: Plan, namer: Namer, style: Style): string[] {
   const lines = table(rows, style);
   if (omitted.length > 0) {
     lines.push(...paragraph(style, '      ', `… ${number(omitted.length)} more: ${kindsText(omitted)}`));
+  }
+  if (outline) {
+    const isPartial = abridged || outline.entries.length < plan.members.length + plan.kept.length;
+    const hint = [
+      plan.members.some(({ wave }) => wave > 1) ? 'Wave 1 goes first.' : [],
+      isPartial ? '-o wide shows more, and --dry-run -o name every object.' : [],
+    ].flat();
+    return sections(lines, hint.length > 0 ? paragraph(style, '', hint.join(' '), 'dim') : []);
   }
   const legend = [
     ...(plan.members.some(({ hold }) => hold)
@@ -89,10 +104,12 @@ function table(rows: readonly Row[], style: Style): string[] {
   const waveWidth = Math.max(4, ...rows.map(({ wave }) => wave.length));
   const left = waveWidth + 2;
   const isLog = style.width === Infinity;
-  const margin = isLog ? LOG_WIDTH : style.width;
+  const margin = lineWidth(style);
   // A name that is too long for the column pushes its own remarks along, and no others.
   const limit = Math.min(MAX_OBJECT_WIDTH, style.width - left - 2 - MIN_WHY_WIDTH);
-  const widths = rows.map(({ branch, label }) => branch.length + widthOf(label));
+  const widths = rows
+    .filter(({ remarks }) => remarks.length > 0)
+    .map(({ branch, label }) => branch.length + widthOf(label));
   const why = left + Math.max('OBJECT'.length, ...widths.filter((width) => width <= limit)) + 2;
   const heading = `${'WAVE'.padStart(waveWidth)}  OBJECT`.padEnd(why) + 'WHY';
 

@@ -3,17 +3,20 @@ import { SafeDeleteError } from '../model/error.js';
 import type { Result } from '../model/event.js';
 import type { KubeObject } from '../model/object.js';
 import type { OutputFormat } from '../model/options.js';
-import type { ClusterInfo, Hazard, Plan } from '../model/plan.js';
+import type { ClusterInfo, Plan } from '../model/plan.js';
 import { printable } from '../model/safe-text.js';
+import { cautionLines, refusalLines, warningLines } from './cautions.js';
 import { type Following, followRun } from './follow.js';
+import { inUseText } from './impact-text.js';
 import { type Keyboard, isAvailable } from './keyboard.js';
-import { cautionLines, planLines, refusalLines } from './plan-text.js';
+import { planLines } from './plan-text.js';
 import { type Consent, confirmPlan, confirmRelease } from './prompts.js';
 import { type Report, explanationReport, formatReport, planReport, resultReport } from './report.js';
 import { type ScanProgress, scanReporter } from './scan-progress.js';
-import { flush, say, writeData } from './streams.js';
-import { styleOf } from './style.js';
+import { flush, say, streamsAreJoined, writeData } from './streams.js';
+import { type Style, styleOf } from './style.js';
 import type { Commands } from './summary.js';
+import { namerFor } from './words.js';
 
 /** Everything that the user sees. Data goes to stdout, and all else to stderr. */
 export interface Ui {
@@ -27,15 +30,24 @@ export interface Ui {
   printPlan(plan: Plan): Promise<void>;
   /** The plan before a run. */
   presentPlan(plan: Plan): Promise<void>;
-  confirm(plan: Plan, unaccepted: readonly Hazard[]): Promise<Consent>;
+  /** `typed` asks for the name of the first root, and not for a yes. */
+  confirm(plan: Plan, typed: boolean): Promise<Consent>;
+  /** Says that a run goes ahead, unasked, with members that are in use. */
+  warnOfImpacts(plan: Plan): void;
   confirmRelease(cluster: ClusterInfo, held: readonly KubeObject[]): Promise<Consent>;
   follow(plan: Plan): Promise<Following>;
   printResult(result: Result, commands: Commands): Promise<void>;
   printExplanation(plan: Plan, explanation: Explanation): Promise<void>;
 }
 
+/** The question, the blank line above it, and some to spare for commands that wrap. */
+const PROMPT_ROWS = 4;
+
 export function createUi(output: OutputFormat): Ui {
   const isDocument = output === 'json' || output === 'yaml' || output === 'jsonl';
+  const isText = output === 'tree' || output === 'wide';
+  const style = (): Style => styleOf(process.stderr, output === 'wide');
+  let planHeight = 0;
   let keyboard: Keyboard = 'stdin';
   let following: Following | undefined;
 
@@ -57,34 +69,42 @@ export function createUi(output: OutputFormat): Ui {
     async printPlan(plan) {
       const failure = await write(planReport(plan));
       if (failure) throw failure;
-      const style = styleOf(process.stderr);
-      if (output !== 'tree') say(isDocument ? refusalLines(plan.refusals, style) : cautionLines(plan, style));
+      if (!isText) say(isDocument ? refusalLines(plan.refusals, style()) : cautionLines(plan, style()));
     },
     async presentPlan(plan) {
-      say([...planLines(plan, styleOf(process.stderr)), '']);
+      const lines = planLines(plan, style());
+      planHeight = lines.length;
+      say([...lines, '']);
       await (output === 'jsonl' ? write(planReport(plan)) : flush());
     },
-    confirm: (plan, unaccepted) => confirmPlan(keyboard, plan, unaccepted),
+    confirm(plan, typed) {
+      const scrolled = output === 'jsonl' || planHeight + PROMPT_ROWS > (process.stderr.rows || 24);
+      return confirmPlan(keyboard, plan, { typed, scrolled });
+    },
+    warnOfImpacts(plan) {
+      const what = inUseText(plan.impacts, namerFor(plan), 'is');
+      say(warningLines([`going ahead although ${what}. --strict would refuse.`], style()));
+    },
     confirmRelease: (cluster, held) => confirmRelease(keyboard, cluster, held),
     follow: async (plan) => (following = await followRun(plan, output, keyboard)),
 
     async printResult(result, commands) {
-      // A diagnosis that is still on the screen is not repeated.
-      const onScreen = output === 'tree' && process.stdout.isTTY;
-      const diagnoses = result.diagnoses.filter((diagnosis) => !onScreen || !following?.hasShown(diagnosis));
-      const report = resultReport({ ...result, diagnoses }, commands);
+      const whole = resultReport(result, commands);
+      const diagnoses = result.diagnoses.filter((diagnosis) => !following?.hasShown(diagnosis));
+      // Whoever reads stderr has seen the other diagnoses.
+      const news = resultReport({ ...result, diagnoses }, commands);
       say(['']);
       // The exit code tells what became of the objects, so output that is lost does not change it.
-      const failure = await write(report);
+      const failure = await write(isText && streamsAreJoined() ? news : whole);
       if (failure) say([printable(failure.message)]);
-      if (failure || output !== 'tree') say(report.lines(styleOf(process.stderr)));
+      if (failure || !isText) say(news.lines(style()));
       await flush();
     },
     async printExplanation(plan, explanation) {
       const report = explanationReport(plan, explanation);
       const failure = await write(report);
       if (failure) throw failure;
-      if (output !== 'tree' && !isDocument) say(report.lines(styleOf(process.stderr)));
+      if (!isText && !isDocument) say(report.lines(style()));
     },
   };
 }

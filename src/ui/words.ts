@@ -26,6 +26,37 @@ export function finalizersText(finalizers: readonly string[]): string {
   return `finalizer${finalizers.length === 1 ? '' : 's'} ${finalizers.join(', ')}`;
 }
 
+/** `a, b and c`. */
+export function listText(items: readonly string[]): string {
+  return items.length < 2 ? items.join('') : `${items.slice(0, -1).join(', ')} and ${items.at(-1)}`;
+}
+
+/** As many as fit in `room`, and at least one, with the rest counted: `a, b and 12 more`. */
+export function someOf(items: readonly string[], room: number, noun?: string): string {
+  const all = listText(items);
+  if (items.length < 2 || all.length <= room) return all;
+  const first = (shown: number): string => {
+    const rest = items.length - shown;
+    return `${items.slice(0, shown).join(', ')} and ${noun ? count(rest, `more ${noun}`) : `${number(rest)} more`}`;
+  };
+  let shown = 1;
+  while (shown + 1 < items.length && first(shown + 1).length <= room) shown++;
+  return first(shown);
+}
+
+/** As many as fit in `room`, and at least one, after a count that is given already: `a, b, …`. */
+export function namesText(objects: readonly ObjectRef[], room: number): string {
+  const names = [...new Set(objects.map(({ name }) => name))];
+  const all = names.join(', ');
+  if (names.length < 2 || all.length <= room) return all;
+  let text = names[0]!;
+  for (const name of names.slice(1)) {
+    if (`${text}, ${name}, …`.length > room) break;
+    text += `, ${name}`;
+  }
+  return `${text}, …`;
+}
+
 /** The first few entries, each as lines, and then a line that counts the rest. */
 export function capped<T>(items: readonly T[], lines: (item: T) => string[], limit = LIST_LIMIT): string[] {
   const shown = items.slice(0, limit).flatMap(lines);
@@ -63,7 +94,8 @@ export function namerFor(plan: Plan): Namer {
   const home = sharedNamespace(plan.roots);
   const groups = new Map<string, string>();
   const ambiguous = new Set<string>();
-  for (const { object } of [...plan.members, ...plan.kept]) {
+  const users = plan.impacts.flatMap((impact) => ('user' in impact && impact.user) || []);
+  for (const object of [...[...plan.members, ...plan.kept].map((entry) => entry.object), ...users]) {
     const { kind, group } = object.type;
     if ((groups.get(kind) ?? group) !== group) ambiguous.add(kind);
     groups.set(kind, group);

@@ -25,7 +25,7 @@ describe('the live view', () => {
 
     expect(waitLines(tally, namerFor(value), 65_000, 77)).to.deep.equal([
       ' 45s  Pod × 49,999     finalizer a.b/c',
-      '1m5s  Database/orders  held for its dependents',
+      '1m5s  Database/orders  waits for its dependents',
     ]);
     expect([tally.gone, tally.total]).to.deep.equal([1, 50_001]);
   });

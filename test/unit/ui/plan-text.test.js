@@ -4,10 +4,11 @@ import { planLines } from '../../../src/ui/plan-text.ts';
 import { kept, member, object, plan, times } from '../../support/plan-values.js';
 
 const TERMINAL = { width: 80, colour: false };
-const text = (value, style = TERMINAL) => planLines(value, style).join('\n');
+const WIDE = { ...TERMINAL, wide: true };
+const text = (value, style = WIDE) => planLines(value, style).join('\n');
 const root = member(object('Database', 'orders'), undefined, { wave: 2 });
 
-describe('a plan as text', () => {
+describe('a plan as text, with -o wide', () => {
   it('shows the tree, the reasons, the hazards and the totals within 80 columns', () => {
     const database = member(
       object('Database', 'orders', { finalizers: ['db.example.com/backup'] }),

@@ -51,7 +51,7 @@ describe('reports', () => {
         expect(output)
           .not.to.match(UNSAFE)
           .and.not.to.match(/^0 objects gone/m);
-        if (format !== 'tree') expect(output.split('\n')).to.have.length(usual.split('\n').length);
+        if (format !== 'tree' && format !== 'wide') expect(output.split('\n')).to.have.length(usual.split('\n').length);
       }
     });
   }
@@ -118,20 +118,17 @@ describe('the summary', () => {
   const summary = (...args) =>
     formatReport(resultReport(result(plan([root, stuck]), ...args), COMMANDS), 'tree', PLAIN);
 
-  it('names what remains, what is held, and both ways on', async () => {
+  it('tells what is terminating from what is not started, and gives the ways on', async () => {
     expect(await summary('SIGINT', ['pending', 'stuck'], { held: [root.object] })).to.equal(`Remaining:
-  stuck   Snapshot/daily: finalizer a.b/c
-  pending Database/orders
+  terminating Snapshot/daily: stuck on finalizer a.b/c
+  not started Database/orders
 
-Held, so that their dependents can still go first:
-  Database/orders
-
-Interrupted after 1.2s: 0 gone, 2 remaining.
+Interrupted after 1.2s: 0 gone, 1 terminating, 1 not started.
 To carry on:
   ${COMMANDS.carryOn}
 To give up the order, and finish as kubectl delete would:
   ${COMMANDS.handOver}
-To lift the holds, and leave the rest to the cluster:
+To take this tool's finalizer off 1 object, and leave the rest to the cluster:
   ${COMMANDS.release}
 `);
   });
@@ -146,8 +143,8 @@ To lift the holds, and leave the rest to the cluster:
   it('counts the many that only wait, so that they hide nothing', async () => {
     const pods = Array.from({ length: 500 }, (_, i) => member(object('Pod', `p-${i}`), root));
     const stopped = result(plan([...pods, root, stuck]), 'stopped', [...Array(501).fill('pending'), 'stuck']);
-    expect(await formatReport(resultReport(stopped, COMMANDS), 'tree', PLAIN)).to.include(
-      'Snapshot/daily: finalizer a.b/c\n  pending Pod × 500\n  pending Database/orders\n',
+    expect(await formatReport(resultReport(stopped, COMMANDS), 'tree', PLAIN)).to.match(
+      /finalizer a.b\/c\n {2}not started Pod × 500 \(p-0, p-1, .*…\)\n {2}not started Database\/orders\n/,
     );
   });
 

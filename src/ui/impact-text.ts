@@ -1,0 +1,95 @@
+import { groupBy } from '../model/collections.js';
+import type { Impact, InstancesImpact } from '../model/impact.js';
+import type { KubeObject } from '../model/object.js';
+import { abridge } from './abridge.js';
+import { type Style, lineWidth, paragraph } from './style.js';
+import { type Namer, capped, count, finalizersText, number, someOf } from './words.js';
+
+/** How many members, and for each how many ways of use, effects and fixes, the default output shows. */
+const SHOWN = { members: 10, uses: 5, effects: 3, fixes: 2, fields: 2 };
+
+function userOf(impact: Impact): KubeObject | undefined {
+  return impact.type === 'instances' ? undefined : impact.user;
+}
+
+function distinct(texts: readonly (string | undefined)[]): string[] {
+  return [...new Set(texts.filter((text) => text !== undefined))];
+}
+
+/** How its user depends on the member. Users of which this is the same share a line. */
+function mannerOf(impact: Impact, namer: Namer, style: Style): string {
+  if (impact.type === 'rule' || impact.type === 'instances') return '';
+  const notes: string[] = [];
+  if (impact.type === 'reference' && impact.optional) notes.push('optional');
+  if (impact.likely) notes.push('likely');
+  if (impact.type === 'operator') {
+    if (impact.finalizers.length > 0) notes.push(finalizersText(impact.finalizers));
+  } else {
+    const fields = impact.fields.slice(0, style.wide ? Infinity : SHOWN.fields);
+    if (fields.length < impact.fields.length) fields.push('…');
+    if (impact.through) notes.push(`through ${namer.name(impact.through)}`);
+    if (fields.length > 0) notes.push(fields.join(', '));
+  }
+  return notes.length > 0 ? ` (${notes.join('; ')})` : '';
+}
+
+function instancesText({ counts }: InstancesImpact, room: number): string {
+  const total = counts.reduce((sum, each) => sum + each.count, 0);
+  const places = counts.flatMap((each) =>
+    each.namespace === undefined ? [] : `${number(each.count)} in ${each.namespace}`,
+  );
+  const where = places.length > 0 ? `: ${someOf(places, room, 'namespace')}` : '';
+  return `takes ${count(total, 'instance')} that you did not name${where}`;
+}
+
+function memberLines(impacts: readonly Impact[], namer: Namer, style: Style): string[] {
+  const limit = (shown: number): number => (style.wide ? Infinity : shown);
+  const room = limit(lineWidth(style));
+  const ways = groupBy(impacts.filter(userOf), (impact) => impact.type + mannerOf(impact, namer, style));
+  const uses = [
+    ...impacts.flatMap((impact) => (impact.type === 'instances' ? instancesText(impact, room) : [])),
+    ...[...ways.values()].map((group) => {
+      const users = distinct(group.map((impact) => namer.name(userOf(impact)!)));
+      const lead = group[0]!.type === 'operator' ? 'as the operator of' : 'by';
+      return `${lead} ${someOf(users, room)}${mannerOf(group[0]!, namer, style)}`;
+    }),
+  ];
+  const name = namer.name(impacts[0]!.object);
+  const item = (text: string): string[] => paragraph(style, '    ', text, undefined, 6);
+  const hidden = uses.length - limit(SHOWN.uses);
+  return [
+    ...paragraph(style, '  ', uses.length === 1 ? `${name} ${uses[0]}` : name, undefined, 6),
+    ...(uses.length === 1 ? [] : uses.slice(0, limit(SHOWN.uses)).flatMap(item)),
+    ...(hidden > 0 ? item(`… and in ${count(hidden, 'more way')} (-o wide lists them)`) : []),
+    ...distinct(impacts.map(({ effect }) => effect))
+      .slice(0, limit(SHOWN.effects))
+      .flatMap((effect) => paragraph(style, '    Effect: ', abridge(effect, style))),
+    ...distinct(impacts.map(({ fix }) => fix))
+      .slice(0, limit(SHOWN.fixes))
+      .flatMap((fix) => paragraph(style, '    Fix: ', fix)),
+  ];
+}
+
+function isOptional(impact: Impact): boolean {
+  return impact.type === 'reference' && impact.optional;
+}
+
+/** By member: who uses it, through which field, and what then goes wrong. An optional use comes last. */
+export function impactLines(impacts: readonly Impact[], namer: Namer, style: Style): string[] {
+  const ranked = impacts.toSorted((a, b) => Number(isOptional(a)) - Number(isOptional(b)));
+  const members = [...groupBy(ranked, ({ object }) => object.uid).values()];
+  return capped(members, (group) => memberLines(group, namer, style), style.wide ? Infinity : SHOWN.members);
+}
+
+/** The members that have impacts, in a few words. */
+export function inUseText(impacts: readonly Impact[], namer: Namer, tense: 'is' | 'was'): string {
+  const names = distinct(impacts.map(({ object }) => namer.name(object)));
+  const verb = names.length === 1 ? tense : { is: 'are', was: 'were' }[tense];
+  return `${someOf(names, 40)} ${verb} still in use`;
+}
+
+/** One sentence for the summary of a run. */
+export function impactReminder(impacts: readonly Impact[], namer: Namer): string {
+  const users = distinct(impacts.flatMap((impact) => userOf(impact) ?? []).map((user) => namer.name(user)));
+  return `${inUseText(impacts, namer, 'was')}${users.length > 0 ? `. Check ${someOf(users, 40)}` : ''}.`;
+}

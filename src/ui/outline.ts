@@ -1,0 +1,115 @@
+// Which of a plan's objects the default tree gives a row to, and what it says of them.
+import { append, groupBy } from '../model/collections.js';
+import { type KubeObject, isMarked, ownFinalizers } from '../model/object.js';
+import type { Plan } from '../model/plan.js';
+import { type Entry, isMember } from './fold.js';
+import type { Remark } from './remarks.js';
+import { count, listText, number } from './words.js';
+
+export interface Outline {
+  readonly entries: readonly Entry[];
+  /** By the UID of an entry: the objects that are only counted with it. */
+  readonly parts: ReadonlyMap<string, readonly KubeObject[]>;
+}
+
+/** By group and kind: what a built-in controller makes for such an object. */
+const PARTS = new Map([
+  ['apps/Deployment', ['apps/ReplicaSet']],
+  ['apps/ReplicaSet', ['/Pod']],
+  ['apps/StatefulSet', ['/Pod', 'apps/ControllerRevision']],
+  ['apps/DaemonSet', ['/Pod', 'apps/ControllerRevision']],
+  ['batch/CronJob', ['batch/Job']],
+  ['batch/Job', ['/Pod']],
+  ['/ReplicationController', ['/Pod']],
+  ['/Service', ['/Endpoints', 'discovery.k8s.io/EndpointSlice']],
+  ['/Endpoints', ['discovery.k8s.io/EndpointSlice']],
+]);
+
+const CONTROL_PLANE_FINALIZER = /^(batch\.)?kubernetes\.io\//;
+/** Reasons that the place in the tree gives already. */
+const EVIDENT = /^(managed|owned|instance|in \w+\/\S+)$/;
+const REGENERATED = 'it would be made again';
+const PLAINER = new Map([
+  ['named', 'you named it'],
+  ['selected', 'you selected it'],
+  ['--keep', '--keep covers it'],
+]);
+const MAX_OF_A_SORT = 2;
+
+function kindOf({ object: { type } }: Entry): string {
+  return `${type.group}/${type.kind}`;
+}
+
+function awaitedFinalizers(object: KubeObject): string[] {
+  return ownFinalizers(object).filter((name) => !CONTROL_PLANE_FINALIZER.test(name));
+}
+
+export function outlineOf(plan: Plan): Outline {
+  const all: Entry[] = [...plan.members, ...plan.kept];
+  const byUid = new Map(all.map((entry) => [entry.object.uid, entry]));
+  const below = groupBy(all, ({ parent }) => parent);
+  const risky = new Set(plan.hazards.map(({ uid }) => uid));
+  const parentOf = (entry: Entry): Entry | undefined => byUid.get(entry.parent ?? '');
+  const isPlain = (entry: Entry): boolean =>
+    !risky.has(entry.object.uid) &&
+    (!isMember(entry) || (!entry.root && awaitedFinalizers(entry.object).length === 0));
+
+  // An object that needs a row keeps one for all that is above it.
+  const isPart = (entry: Entry): boolean => {
+    const parent = parentOf(entry);
+    return (
+      parent !== undefined &&
+      isMember(parent) === isMember(entry) &&
+      PARTS.get(kindOf(parent))?.includes(kindOf(entry)) === true &&
+      isPlain(entry) &&
+      (!isMarked(entry.object) || isMarked(parent.object)) &&
+      (below.get(entry.object.uid) ?? []).every(isPart)
+    );
+  };
+  // The control plane makes these in every Namespace, and removes them with it.
+  const isTidied = (entry: Entry): boolean =>
+    isMember(entry) &&
+    isPlain(entry) &&
+    !below.has(entry.object.uid) &&
+    entry.reasons.some(({ text }) => text === REGENERATED);
+
+  const counted = new Set(all.filter(isPart));
+  const parts = new Map<string, KubeObject[]>();
+  for (const part of counted) {
+    let whole = part;
+    while (counted.has(whole)) whole = parentOf(whole)!;
+    append(parts, whole.object.uid, part.object);
+  }
+  const entries = all.filter((entry) => !counted.has(entry) && !isTidied(entry));
+  return { entries, parts };
+}
+
+function partsText(parts: readonly KubeObject[]): string {
+  const kinds = [...groupBy(parts, ({ type }) => type.kind)];
+  const counts = kinds.map(([kind, { length }]) =>
+    kind.endsWith('s') ? `${number(length)} ${kind}` : count(length, kind),
+  );
+  return `with ${listText(counts)}`;
+}
+
+/** Why a row's objects go or stay, what is counted with them, and what they wait for. */
+export function outlineRemarks(entries: readonly Entry[], { parts }: Outline): Remark[] {
+  const few = (all: readonly string[]): string[] => {
+    const texts = [...new Set(all)];
+    return texts.length > MAX_OF_A_SORT ? [`${texts[0]}, and the like`] : texts;
+  };
+  const reasons = entries
+    .flatMap((entry) => entry.reasons.slice(0, isMember(entry) ? 1 : undefined))
+    .filter(({ text }) => !EVIDENT.test(text))
+    .map(({ text }) => PLAINER.get(text)?.replace(/it$/, entries.length > 1 ? 'them' : 'it') ?? text);
+  const counted = entries.flatMap(({ object }) => parts.get(object.uid) ?? []);
+  const finalizers = entries.filter(isMember).flatMap(({ object }) => awaitedFinalizers(object));
+  return [
+    ...few(reasons).map((text) => ({ text })),
+    ...(counted.length > 0 ? [{ text: partsText(counted) }] : []),
+    ...(entries.some(({ object }) => isMarked(object))
+      ? [{ text: 'terminating', tone: 'yellow' as const }]
+      : []),
+    ...few(finalizers).map((name) => ({ text: `waits for ${name}` })),
+  ];
+}

@@ -1,0 +1,68 @@
+// What a run that stopped has left, and how far each object had got.
+import { groupBy } from '../model/collections.js';
+import type { Outcome, Result } from '../model/event.js';
+import { type KubeObject, isHeld, isMarked, ownFinalizers } from '../model/object.js';
+import { abridge } from './abridge.js';
+import { type Style, lineWidth, paint, paragraph } from './style.js';
+import { type Namer, capped, finalizersText, namesText, number } from './words.js';
+
+/** A delete cannot be taken back, so only what is `not-started` can still be spared. */
+export type State = 'gone' | 'kept' | 'terminating' | 'not-started';
+
+const NAMED_OF_A_KIND = { usual: 3, wide: 8 };
+const LEAD_WIDTH = '  terminating '.length;
+
+export function stateOf(object: KubeObject, outcome: Outcome | undefined): State {
+  if (outcome === 'gone' || outcome === 'kept') return outcome;
+  return isMarked(object) ? 'terminating' : 'not-started';
+}
+
+/** By UID, for every member. */
+export function statesOf({ plan, outcomes }: Result): Map<string, State> {
+  return new Map(plan.members.map(({ object }) => [object.uid, stateOf(object, outcomes.get(object.uid))]));
+}
+
+/** What failed or is stuck comes first, then what else is terminating. */
+export function remainingLines({ plan, outcomes, failures }: Result, namer: Namer, style: Style): string[] {
+  const objects = plan.members.map(({ object }) => object);
+  const having = (outcome: Outcome): KubeObject[] =>
+    objects.filter(({ uid }) => outcomes.get(uid) === outcome);
+  const pending = having('pending');
+  const left = [
+    ...having('failed'),
+    ...having('stuck'),
+    ...pending.filter(isMarked),
+    ...pending.filter((object) => !isMarked(object)),
+  ];
+  if (left.length === 0) return [];
+
+  function detailOf(object: KubeObject): string {
+    const failure = failures.get(object.uid);
+    if (failure !== undefined) return `failed: ${abridge(failure, style)}`;
+    const finalizers = isMarked(object) ? ownFinalizers(object) : [];
+    const isStuck = outcomes.get(object.uid) === 'stuck';
+    if (finalizers.length > 0) return `${isStuck ? 'stuck on' : 'waits for'} ${finalizersText(finalizers)}`;
+    if (isMarked(object) && isHeld(object)) return 'waits for its dependents';
+    return isStuck ? 'stuck' : '';
+  }
+
+  const like = groupBy(left, (object) =>
+    JSON.stringify([namer.kind(object), isMarked(object), detailOf(object)]),
+  );
+  const rows = [...like.values()].flatMap((group) =>
+    group.length > NAMED_OF_A_KIND[style.wide ? 'wide' : 'usual'] ? [group] : group.map((object) => [object]),
+  );
+  const rowLines = (group: KubeObject[]): string[] => {
+    const object = group[0]!;
+    const many = `${namer.kind(object)} × ${number(group.length)}`;
+    const room = lineWidth(style) - LEAD_WIDTH - `${many} ():`.length;
+    const name = group.length === 1 ? namer.name(object) : `${many} (${namesText(group, room)})`;
+    const detail = detailOf(object);
+    return paragraph(
+      style,
+      isMarked(object) ? '  terminating ' : '  not started ',
+      name + (detail && `: ${detail}`),
+    );
+  };
+  return [paint(style, 'bold', 'Remaining:'), ...capped(rows, rowLines)];
+}

@@ -1,0 +1,48 @@
+import { groupBy } from '../model/collections.js';
+import type { Hazard } from '../model/plan.js';
+import type { BlindSpot } from '../model/snapshot.js';
+import { abridge } from './abridge.js';
+import { type Style, lineWidth, paragraph } from './style.js';
+import { capped, count, someOf } from './words.js';
+
+const FAULTS_SHOWN = 5;
+
+function subjectsOf(spots: readonly BlindSpot[]): string[] {
+  // What is in the namespace is the likelier to matter.
+  const ranked = spots.toSorted((a, b) => Number(!a.namespace) - Number(!b.namespace));
+  return [...new Set(ranked.map(({ subject }) => subject))];
+}
+
+/** One line on what may hide dependents or users. A fault, unlike a lack of rights, adds its cause. */
+export function unseenLines(
+  hazards: readonly Hazard[],
+  unchecked: readonly BlindSpot[],
+  style: Style,
+): string[] {
+  const blind = hazards.flatMap(({ type, spot, message }) =>
+    type === 'blind-spots' ? [spot ?? { subject: 'part of the cluster', cause: message }] : [],
+  );
+  const spots = [...blind, ...unchecked];
+  if (spots.length === 0) return [];
+
+  const sought = [blind.length > 0 && 'dependents', unchecked.length > 0 && 'users'].filter(Boolean);
+  const lead = `Could not be checked for ${sought.join(' or ')}: `;
+  const subjects = subjectsOf(spots);
+  const detailed = spots.filter(({ forbidden }) => style.wide || !forbidden);
+  const why = detailed.length === 0 ? ' (forbidden)' : '';
+  const room = lineWidth(style) - lead.length - why.length;
+  const named = someOf(subjects, room);
+  const what = named.length > room && subjects.length > 1 ? count(subjects.length, 'type') : named;
+  const causeLines = ([cause, group]: [string, BlindSpot[]]): string[] => {
+    const which = someOf(subjectsOf(group), style.wide ? Infinity : lineWidth(style));
+    return paragraph(style, '  ', `${which}: ${abridge(cause, style)}`, undefined, 4);
+  };
+  return [
+    ...paragraph(style, '', lead + what + why, 'yellow', 2),
+    ...capped(
+      [...groupBy(detailed, ({ cause }) => cause)],
+      causeLines,
+      style.wide ? undefined : FAULTS_SHOWN,
+    ),
+  ];
+}
