@@ -1,6 +1,6 @@
 import type { Config } from '@oclif/core/config';
 import { rerunCommand, type Change } from '../cli/rerun.js';
-import { createDiagnoser, type Diagnoser } from '../diagnose/diagnoser.js';
+import type { Diagnoser } from '../diagnose/diagnoser.js';
 import { systemClock, type Clock } from '../execute/clock.js';
 import { survey, type Survey } from '../execute/survey.js';
 import { saveCopy } from '../files/copy.js';
@@ -15,6 +15,7 @@ import type { PlanRequest } from '../plan/request.js';
 import { loadRules } from '../rules/load.js';
 import { Inventory } from '../snapshot/inventory.js';
 import { createUi, type Ui } from '../ui/ui.js';
+import { wireDiagnoser } from './diagnoser.js';
 import { trapSignals, type Signals } from './signals.js';
 import { filterWarnings } from './warning-filter.js';
 
@@ -80,7 +81,7 @@ export async function wireStages(
     discovery,
     rules,
     inventory,
-    diagnoser: createDiagnoser(client, discovery, rules),
+    diagnoser: wireDiagnoser(client, discovery, rules),
     look: (question) => withProgress(() => inventory.answer(question)),
     survey(request) {
       warnings.askedFor(request.roots.map(({ object }) => object.type));

@@ -1,17 +1,18 @@
 import type { Discovery, KubeClient } from '../kube/client.js';
-import type { Diagnosis, Explanation } from '../model/diagnosis.js';
+import type { Diagnosis, Explanation, Removal, RemovalTrial } from '../model/diagnosis.js';
 import type { KubeObject } from '../model/object.js';
 import type { Plan, Refusal } from '../model/plan.js';
 import type { RuleBlock, RuleSet } from '../model/rules.js';
 import type { Evidence } from './evidence.js';
 import { gather } from './gather.js';
 import { judgeAll, judgeStall } from './judge.js';
+import { Probe } from './probe.js';
 import { judgeRejection } from './rejection.js';
-import { sceneOf, settingOf } from './scene.js';
+import { sceneOf, settingOf, type Probes } from './scene.js';
 import { withDescendants } from './tree.js';
 import { judgeNamespaces, memberNamespaces } from './warnings.js';
 
-/** Only ever reads. A read that fails becomes part of the answer, and is never thrown. */
+/** Changes nothing: it reads, and has dry runs sent. A read that fails becomes part of the answer, and is never thrown. */
 export interface Diagnoser {
   /**
    * Why these marked members do not go, followed down to the members that really block. An object that has
@@ -26,20 +27,39 @@ export interface Diagnoser {
   warnings(plan: Plan): Promise<string[]>;
 }
 
-export function createDiagnoser(client: KubeClient, discovery: Discovery, rules: RuleSet): Diagnoser {
+/** The work of other stages that a diagnosis draws on. Each answers in the order asked, and never throws. */
+export interface Investigator {
+  tryRemovals(removals: readonly Removal[]): Promise<RemovalTrial[]>;
+}
+
+export function createDiagnoser(
+  client: KubeClient,
+  discovery: Discovery,
+  rules: RuleSet,
+  investigator: Investigator,
+): Diagnoser {
+  function investigate<T>(judge: (evidence: Evidence, probes: Probes) => T): Promise<T> {
+    const removals = new Probe<Removal, RemovalTrial>(
+      ({ object, finalizer }) => `${object.uid} ${finalizer}`,
+      (asked) => investigator.tryRemovals(asked),
+    );
+    const probes: Probes = { tryRemoval: (removal) => removals.ask(removal) };
+    return gather(client, discovery, (evidence) => judge(evidence, probes), [removals]);
+  }
+
   return {
     diagnose(waiting, plan, blocks) {
       const setting = settingOf(plan, blocks, rules);
       const objects = withDescendants(setting.links, waiting);
-      return gather(client, discovery, (evidence) =>
-        judgeStall(sceneOf(setting, evidence, refresh(evidence, objects))),
+      return investigate((evidence, probes) =>
+        judgeStall(sceneOf(setting, evidence, refresh(evidence, objects), probes)),
       );
     },
 
     explain(plan, blocks) {
       const setting = settingOf(plan, blocks, rules);
-      return gather(client, discovery, (evidence) => ({
-        diagnoses: judgeAll(sceneOf(setting, evidence, setting.links.members.values())),
+      return investigate((evidence, probes) => ({
+        diagnoses: judgeAll(sceneOf(setting, evidence, setting.links.members.values(), probes)),
         now: evidence.now,
       }));
     },

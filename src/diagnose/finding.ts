@@ -8,6 +8,8 @@ export interface Finding extends Omit<Diagnosis, 'objects' | 'finalizer'> {
   readonly shared?: string;
   /** It says no more than that the object waits, so anything that is stuck below is the better answer. */
   readonly defers?: boolean;
+  /** It names no fault. If a controller has complained, the summary is this followed by the complaint. */
+  readonly beforeComplaint?: string;
   /** Nothing else may help, so the command that strips the finalizer is the last of the fixes. */
   readonly lastResort?: boolean;
 }

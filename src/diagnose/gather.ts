@@ -2,6 +2,7 @@ import type { Discovery, KubeClient, WholeObject } from '../kube/client.js';
 import { groupBy } from '../model/collections.js';
 import type { KubeObject } from '../model/object.js';
 import type { Evidence } from './evidence.js';
+import type { Probe } from './probe.js';
 import { Shelf } from './shelf.js';
 import { clip, some } from './wording.js';
 
@@ -10,6 +11,7 @@ export async function gather<T>(
   client: KubeClient,
   { types }: Discovery,
   judge: (evidence: Evidence) => T,
+  probes: readonly Pick<Probe<never, unknown>, 'settled' | 'read' | 'dropQuestions'>[] = [],
 ): Promise<T> {
   const byKind = groupBy(types, (type) => `${type.kind}.${type.group}`);
   const metadata = new Shelf<KubeObject>({
@@ -24,6 +26,7 @@ export async function gather<T>(
   });
 
   for (;;) {
+    for (const probe of probes) probe.dropQuestions();
     const derived = new Map<string, unknown>();
     const judgement = judge({
       now: client.now(),
@@ -40,8 +43,9 @@ export async function gather<T>(
         return derived.get(key) as V;
       },
     });
-    if (metadata.settled && wholes.settled) return judgement;
-    await Promise.all([metadata.read(), wholes.read()]);
+    const next = [[metadata, wholes], probes].find((sources) => sources.some(({ settled }) => !settled));
+    if (!next) return judgement;
+    await Promise.all(next.map((source) => source.read()));
   }
 }
 

@@ -1,10 +1,10 @@
-import { groupBy } from '../model/collections.js';
+import { groupBy, uniqueBy } from '../model/collections.js';
 import type { Diagnosis } from '../model/diagnosis.js';
-import { objectName } from '../model/object.js';
+import { isContainer, objectName, type KubeObject } from '../model/object.js';
 import { safeDelete } from './commands.js';
-import type { Blocker } from './finding.js';
+import type { Blocker, Finding } from './finding.js';
 import type { Scene } from './scene.js';
-import { reportsOn } from './reports.js';
+import { complaintsSinceMark, reportsOn, type Report } from './reports.js';
 import { ancestorsOf } from './tree.js';
 import { some } from './wording.js';
 
@@ -31,9 +31,13 @@ export function groupBlockers(
   );
   return [...groups.values()].map((group, index) => {
     const diagnosis = merge(scene, group);
-    const details = index < DETAILED_GROUPS ? detailsOf(scene, diagnosis, waiting) : [];
+    const { summary, details } =
+      index < DETAILED_GROUPS
+        ? detailsOf(scene, diagnosis, group[0]!.finding, waiting)
+        : { summary: diagnosis.summary, details: [] };
     return {
       ...diagnosis,
+      summary,
       evidence: [...new Set([...diagnosis.evidence, ...details, ...scene.evidence.unread])],
     };
   });
@@ -67,13 +71,39 @@ function merge({ cluster }: Scene, group: readonly Blocker[]): Diagnosis {
   };
 }
 
-function detailsOf({ evidence, tree }: Scene, { objects }: Diagnosis, waiting: readonly Blocker[]): string[] {
-  const ancestors = ancestorsOf(tree, objects);
+function detailsOf(
+  scene: Scene,
+  { objects, summary }: Diagnosis,
+  { beforeComplaint }: Finding,
+  waiting: readonly Blocker[],
+): { summary: string; details: string[] } {
+  const ancestors = ancestorsOf(scene.tree, objects);
   const above = waiting
     .filter(({ object }) => ancestors.has(object.uid))
     .map(({ object, finalizer }) => `${objectName(object)} (${finalizer})`);
-  return [
-    ...objects.slice(0, SAMPLES).flatMap((object) => reportsOn(evidence, object)),
-    ...(above.length > 0 ? [`Waiting above: ${some(above)}`] : []),
-  ];
+  const samples = objects.slice(0, SAMPLES);
+  const complaint = beforeComplaint === undefined ? undefined : mostTelling(scene, samples);
+  const reports = samples
+    .flatMap((object) => reportsOn(scene.evidence, object))
+    .filter(({ line }) => line !== complaint?.line);
+  return {
+    summary: complaint ? `${beforeComplaint}. ${complaint.quote}` : summary,
+    details: [
+      // Objects that are stuck alike mostly report the same words.
+      ...uniqueBy(reports, ({ message, line }) => message || line).map(({ line }) => line),
+      ...(above.length > 0 ? [`Waiting above: ${some(above)}`] : []),
+    ],
+  };
+}
+
+/** A condition keeps its date while its message changes, so an old one may still be about the delete. */
+function mostTelling({ evidence, tree }: Scene, objects: readonly KubeObject[]): Report | undefined {
+  const first = objects[0]!;
+  const parents = tree.above(first.uid).flatMap((uid) => tree.members.get(uid) ?? []);
+  const parent = parents.find((one) => !isContainer(one));
+  return (
+    objects.flatMap((object) => complaintsSinceMark(evidence, object))[0] ??
+    objects.flatMap((object) => reportsOn(evidence, object, 0)).find(({ complains }) => complains) ??
+    (parent && complaintsSinceMark(evidence, parent, first)[0])
+  );
 }

@@ -2,6 +2,7 @@ import { groupBy } from '../model/collections.js';
 import type { Diagnosis } from '../model/diagnosis.js';
 import { HOLD, isContainer, isMarked, ownFinalizers } from '../model/object.js';
 import type { KubeObject } from '../model/object.js';
+import { removalDenied, removalFails, withoutDeniedStrip } from './causes/admission.js';
 import { collectorIdle, foregroundWaits } from './causes/collector.js';
 import { instancesLeft, namespaceWaits, specFinalizerOf } from './causes/container.js';
 import { holdsLeft } from './causes/hold.js';
@@ -31,7 +32,9 @@ const JUDGES: readonly Judge[] = [
   reportedWebhook,
   pausedAbove,
   waitsToBeLast,
+  removalFails,
   parentGone,
+  removalDenied,
 ];
 
 /** During a run the holds are the run's own, and a container that waits for its contents is no news. */
@@ -72,7 +75,10 @@ function blockersOf(scene: Scene, object: KubeObject): Blocker[] {
     [undefined, waitsForKubelet(scene, object)],
     [inSpec, inSpec === undefined ? undefined : namespaceWaits(scene, object, inSpec)],
     [HOLD, own.length === 0 ? holdRejected(scene, object) : undefined],
-    ...own.map((finalizer): [string, Finding] => [finalizer, judgeFinalizer(scene, object, finalizer)]),
+    ...own.map((finalizer): [string, Finding] => [
+      finalizer,
+      withoutDeniedStrip(scene, object, finalizer, judgeFinalizer(scene, object, finalizer)),
+    ]),
   ];
   return found.flatMap(([finalizer, finding]) => (finding ? { object, finalizer, finding } : []));
 }

@@ -1,4 +1,5 @@
 import { hasStatus } from '../kube/api-error.js';
+import { denialIn } from '../model/denial.js';
 import { messageOf } from '../model/error.js';
 import { kubectl } from '../model/kubectl.js';
 import type { KubeObject } from '../model/object.js';
@@ -16,10 +17,10 @@ export function judgeRejection(
 ): Refusal {
   const message = messageOf(error);
 
-  const denial = /admission webhook "([^"]+)" denied the request:?(.*)/s.exec(message);
-  if (denial) {
-    const { subject } = webhookNamed(evidence, cluster, denial[1]!, '', object);
-    return { message: `${subject} denied the request: ${clip(denial[2]!, 1000)}` };
+  const denial = denialIn(message);
+  if (denial?.by === 'webhook') {
+    const { subject } = webhookNamed(evidence, cluster, denial.name, '', object);
+    return { message: `${subject} denied the request: ${clip(denial.reason, 1000)}` };
   }
   const webhook = failedWebhookIn(evidence, cluster, message, object);
   if (webhook) return refusal(`${webhook.subject} cannot be called`, webhook, message);

@@ -1,5 +1,5 @@
 import { compareText } from '../model/collections.js';
-import { listField, objectName, textField, type Json, type KubeObject } from '../model/object.js';
+import { listField, markedAt, objectName, textField, type Json, type KubeObject } from '../model/object.js';
 import { bodyOf, every, type Evidence } from './evidence.js';
 import { clip, duration } from './wording.js';
 
@@ -36,24 +36,56 @@ export function describeCondition({ type, status, reason, message }: Condition):
   return `${type}=${status}${detail && `: ${detail}`}`;
 }
 
-/** What controllers have said about an object, in its conditions and recent Events. It costs two requests. */
-export function reportsOn(evidence: Evidence, object: KubeObject, withinMs = RECENT_MS): string[] {
+/** Something that a controller has said about an object. */
+export interface Report {
+  /** As a line of evidence. */
+  readonly line: string;
+  /** The same for a summary, which has to stay the same while time passes. */
+  readonly quote: string;
+  /** In full. */
+  readonly message: string;
+  /** NaN where it has no date. */
+  readonly at: number;
+  /** It is bad news, and says why. */
+  readonly complains: boolean;
+}
+
+/** An object's bad conditions and recent Events. It costs two requests. */
+export function reportsOn(evidence: Evidence, object: KubeObject, withinMs = RECENT_MS): Report[] {
   const conditions = badConditions(bodyOf(evidence, object))
     .slice(0, MOST_REPORTS)
-    .map((condition) => `${objectName(object)} has condition ${describeCondition(condition)}`);
+    .map((condition) => {
+      const { message, since } = condition;
+      const line = `${objectName(object)} has condition ${describeCondition(condition)}`;
+      return { line, quote: line, message, at: since, complains: message !== '' };
+    });
   return [...conditions, ...recentEvents(evidence, object, Math.min(withinMs, RECENT_MS))];
 }
 
-function recentEvents(evidence: Evidence, object: KubeObject, withinMs: number): string[] {
+/** What has gone wrong with an object since it, or another, was deleted. The latest comes first. */
+export function complaintsSinceMark(evidence: Evidence, object: KubeObject, marked = object): Report[] {
+  return reportsOn(evidence, object)
+    .filter(({ complains, at }) => complains && at >= (markedAt(marked) ?? Infinity))
+    .sort((a, b) => b.at - a.at);
+}
+
+function recentEvents(evidence: Evidence, object: KubeObject, withinMs: number): Report[] {
   const query = { namespace: object.namespace, fieldSelector: `involvedObject.uid=${object.uid}` };
   return (every(evidence, { group: '', kind: 'Event' }, query) ?? [])
-    .map(({ body }) => ({ body, age: evidence.now - lastSeen(body), type: textField(body, 'type') ?? '' }))
-    .filter(({ age }) => age <= withinMs)
-    .sort((a, b) => compareText(b.type, a.type) || a.age - b.age) // Warning before Normal.
+    .map(({ body }) => ({ body, at: lastSeen(body), type: textField(body, 'type') ?? '' }))
+    .filter(({ at }) => evidence.now - at <= withinMs)
+    .sort((a, b) => compareText(b.type, a.type) || b.at - a.at) // Warning before Normal.
     .slice(0, MOST_REPORTS)
-    .map(({ body, age, type }) => {
-      const title = `${type} Event ${textField(body, 'reason') ?? ''}`.trim();
-      return `${title} on ${objectName(object)}, ${duration(age)} ago: ${clip(textField(body, 'message') ?? '')}`;
+    .map(({ body, at, type }) => {
+      const title = `${type} Event ${clip(textField(body, 'reason') ?? '')}`.trim();
+      const message = textField(body, 'message') ?? '';
+      return {
+        line: `${title} on ${objectName(object)}, ${duration(evidence.now - at)} ago: ${clip(message)}`,
+        quote: `${objectName(object)} has ${title}: ${clip(message)}`,
+        message,
+        at,
+        complains: type === 'Warning' && message !== '',
+      };
     });
 }
 

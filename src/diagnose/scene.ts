@@ -1,4 +1,5 @@
 import { groupBy } from '../model/collections.js';
+import type { Removal, RemovalTrial } from '../model/diagnosis.js';
 import type { KubeObject } from '../model/object.js';
 import type { ClusterInfo, Plan } from '../model/plan.js';
 import type { RuleBlock, RuleSet } from '../model/rules.js';
@@ -17,8 +18,13 @@ export interface Setting {
   readonly blindSpots: readonly string[];
 }
 
+/** What takes more than a read to find out. Each gives `undefined` until it has been. */
+export interface Probes {
+  readonly tryRemoval: (removal: Removal) => RemovalTrial | undefined;
+}
+
 /** All that a cause may look at. */
-export interface Scene extends Omit<Setting, 'links'> {
+export interface Scene extends Omit<Setting, 'links'>, Probes {
   readonly evidence: Evidence;
   readonly tree: Tree;
 }
@@ -38,7 +44,8 @@ export function sceneOf(
   { links, ...rest }: Setting,
   evidence: Evidence,
   objects: Iterable<KubeObject>,
+  probes: Probes,
 ): Scene {
   const live = new Map([...objects].map((object) => [object.uid, object]));
-  return { ...rest, evidence, tree: { ...links, live } };
+  return { ...rest, ...probes, evidence, tree: { ...links, live } };
 }

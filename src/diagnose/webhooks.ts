@@ -1,4 +1,5 @@
 import { webhookCovers } from '../model/admission.js';
+import { uncalledWebhookIn } from '../model/denial.js';
 import { WEBHOOK_CONFIGURATIONS } from '../model/kinds.js';
 import { CRD, field, isKind, listField, NAMESPACE, textField, typeName } from '../model/object.js';
 import type { Json, KubeObject, ResourceType } from '../model/object.js';
@@ -64,6 +65,24 @@ export function webhookFault(evidence: Evidence, cluster: ClusterInfo, webhook: 
 }
 
 /** The webhook that a message from the API server names. Names are unique only within a configuration. */
+export function findWebhook(
+  evidence: Evidence,
+  cluster: ClusterInfo,
+  name: string,
+  message: string,
+  object: KubeObject,
+): Webhook | undefined {
+  const called = calledService(message);
+  const likelihood = (webhook: Webhook): number =>
+    4 *
+      Number(webhookBackend(evidence, cluster, webhook).name === backendOf(evidence, cluster, called).name) +
+    2 * Number(['UPDATE', 'DELETE'].some((operation) => sees(evidence, webhook, operation, object))) +
+    Number(failsClosed(webhook) && webhookBackend(evidence, cluster, webhook).dead);
+  return allWebhooks(evidence)
+    .filter((candidate) => candidate.name === name)
+    .sort((a, b) => likelihood(b) - likelihood(a))[0];
+}
+
 export function webhookNamed(
   evidence: Evidence,
   cluster: ClusterInfo,
@@ -71,16 +90,9 @@ export function webhookNamed(
   message: string,
   object: KubeObject,
 ): Fault {
-  const called = calledService(message);
-  const likelihood = (webhook: Webhook): number =>
-    4 *
-      Number(webhookBackend(evidence, cluster, webhook).name === backendOf(evidence, cluster, called).name) +
-    2 * Number(['UPDATE', 'DELETE'].some((operation) => sees(evidence, webhook, operation, object))) +
-    Number(failsClosed(webhook) && webhookBackend(evidence, cluster, webhook).dead);
-  const [webhook] = allWebhooks(evidence)
-    .filter((candidate) => candidate.name === name)
-    .sort((a, b) => likelihood(b) - likelihood(a));
+  const webhook = findWebhook(evidence, cluster, name, message, object);
   if (webhook) return webhookFault(evidence, cluster, webhook);
+  const called = calledService(message);
   if (!called) return { subject: `webhook ${name}`, evidence: [], fixes: [] };
   const backend = backendOf(evidence, cluster, called);
   return { ...backend, subject: `webhook ${name} (${backend.name})` };
@@ -93,7 +105,7 @@ export function failedWebhookIn(
   message: string,
   object: KubeObject,
 ): Fault | undefined {
-  const name = /failed calling webhook "([^"]+)"/.exec(message)?.[1];
+  const name = uncalledWebhookIn(message);
   return name === undefined ? undefined : webhookNamed(evidence, cluster, name, message, object);
 }
 

@@ -1,3 +1,4 @@
+import { denialIn } from '../model/denial.js';
 import { type Json, textField } from '../model/object.js';
 import { ApiError } from './api-error.js';
 import type { Settings } from './settings.js';
@@ -19,7 +20,7 @@ export function statusOf(reply: Reply): Json | undefined {
 
 /** A webhook may deny with any code, 404 and 409 included. */
 export function isDenial(status: Json | undefined): boolean {
-  return /admission webhook ".*" denied|ValidatingAdmissionPolicy '/.test(textField(status, 'message') ?? '');
+  return denialIn(textField(status, 'message') ?? '') !== undefined;
 }
 
 export function isTlsFault(fault: NodeJS.ErrnoException | undefined): boolean {

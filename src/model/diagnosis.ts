@@ -5,6 +5,9 @@ export const CAUSES = [
   'operator-gone',
   'operator-working',
   'parent-gone',
+  'reference-gone',
+  'still-referenced',
+  'admission-denied',
   'paused',
   'claim-in-use',
   'dead-node',
@@ -49,6 +52,16 @@ export interface Diagnosis {
   /** Whether a prompt offers to strip the finalizer. */
   readonly offerStrip: boolean;
 }
+
+/** Taking one entry off an object's `metadata.finalizers`. */
+export interface Removal {
+  readonly object: KubeObject;
+  readonly finalizer: string;
+}
+
+/** What a dry run of that met. `undone`: it succeeded, and the finalizer was still there. */
+export type RemovalTrial =
+  { readonly is: 'admitted' | 'undone' | 'untried' } | { readonly is: 'failed'; readonly error: unknown };
 
 /** The answer to `--explain`. */
 export interface Explanation {

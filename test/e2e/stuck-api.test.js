@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { ADMISSION_FLAGS, admissionIn, MutatingWebhookConfiguration, ruleFor } from '../support/admission.js';
 import {
   explain,
   finishes,
@@ -41,12 +42,12 @@ const hasCondition = (type, status) => (object) =>
   object.status.conditions?.some((condition) => condition.type === type && condition.status === status);
 
 describe('something that is stuck on the control plane', () => {
-  // With this flag the API server calls a Service's endpoints, of which there are none, and so dials nothing.
+  // With these flags the API server calls a Service's endpoints, of which there are none, and so dials nothing.
   // The Job controller is off, so that its finalizer stays.
   const cluster = useCluster({
     crds: [Database, Widget],
     audit: true,
-    apiServerFlags: ['--enable-aggregator-routing=true'],
+    apiServerFlags: ADMISSION_FLAGS,
     controllerFlags: ['--controllers=*,-job'],
   });
   const { api } = cluster;
@@ -151,6 +152,40 @@ describe('something that is stuck on the control plane', () => {
         `ValidatingWebhookConfiguration guard-${namespace}, Service ops/hooks`,
       );
     });
+  });
+
+  it("names what denies a finalizer's removal, by dry runs that change nothing", async () => {
+    const namespace = await cluster.namespace();
+    const names = ['by-policy', 'by-webhook', 'undone', 'admitted'];
+    const databases = await Promise.all(
+      names.map((name) => terminating(api, Database(name, { namespace, finalizers: [BACKUP] }))),
+    );
+    const admission = admissionIn(cluster, namespace);
+    const rules = [ruleFor(Database, 'UPDATE')];
+    const putBack = [{ op: 'add', path: '/metadata/finalizers', value: [BACKUP] }];
+    const [policy] = await Promise.all([
+      admission.policy('keep', rules, "object.metadata.name != 'by-policy'"),
+      admission.webhook('guard', rules, ({ name }) => (name === 'by-webhook' ? 'ask the DBA' : undefined)),
+      admission.webhook(
+        'restore',
+        rules,
+        ({ name }) => name === 'undone' && putBack,
+        MutatingWebhookConfiguration,
+      ),
+    ]);
+
+    const { diagnoses } = await explain(cluster, `database --all -n ${namespace}`);
+
+    const about = (name) => diagnoses.find((diagnosis) => namesIn(diagnosis).includes(name));
+    const denies = "denies the finalizer's removal";
+    expect(names.slice(0, 3).map((name) => `${about(name).cause}: ${about(name).summary}`)).to.deep.equal([
+      `admission-denied: ValidatingAdmissionPolicy ${policy} ${denies}: not allowed here`,
+      `admission-denied: webhook guard.example.com (ValidatingWebhookConfiguration guard-${namespace}) ${denies}: ask the DBA`,
+      `admission-denied: webhook restore.example.com (MutatingWebhookConfiguration restore-${namespace}) ${denies}: it puts the finalizer back`,
+    ]);
+    expect(names.filter((name) => about(name).fixes.join().includes('--strip'))).to.deep.equal(['admitted']);
+    expect((await paste(cluster, about('by-policy').fixes[0])).stdout).to.include('not allowed here');
+    expect(await Promise.all(databases.map((database) => api.get(database)))).to.deep.equal(databases);
   });
 
   it("names a Job's tracking finalizer, and prints a strip that works once the Job has gone", async () => {

@@ -8,7 +8,7 @@ const EXPORTS = `
   export { safeDelete } from './src/command.ts';
   export { toOptions } from './src/cli/options.ts';
   export { parseFlags } from './src/cli/parse-flags.ts';
-  export { createDiagnoser } from './src/diagnose/diagnoser.ts';
+  export { wireDiagnoser } from './src/command/diagnoser.ts';
   export { survey } from './src/execute/survey.ts';
   export { ApiError } from './src/kube/api-error.ts';
   export { toObject } from './src/kube/metadata.ts';

@@ -115,13 +115,16 @@ export function planOf(manifests, { context = 'prod', hazards = [], kept = [] } 
   };
 }
 
-/** Options: `around` (the rest of the cluster), `unreadable`, `facts` (by finalizer), `blocks`, and `planOf`'s. */
-function sceneFor(members, { around = [], unreadable, facts = {}, blocks = [], ...options } = {}) {
+/** Options: `around` (the rest of the cluster), `unreadable`, `facts` (by finalizer), `blocks`, `tryRemoval`, and `planOf`'s. */
+function sceneFor(
+  members,
+  { around = [], unreadable, facts = {}, blocks = [], tryRemoval = () => undefined, ...options } = {},
+) {
   const plan = planOf(members, options);
   const rules = { finalizer: (name) => facts[name], scan: () => 'always' };
   const evidence = evidenceOf([...members, ...around], unreadable);
   const setting = settingOf(plan, blocks, rules);
-  return sceneOf(setting, evidence, setting.links.members.values());
+  return sceneOf(setting, evidence, setting.links.members.values(), { tryRemoval });
 }
 
 export const explain = (members, options) => judgeAll(sceneFor(members, options));

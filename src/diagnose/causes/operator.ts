@@ -7,6 +7,9 @@ import { childrenOf } from '../tree.js';
 import { count, some, someObjects } from '../wording.js';
 import { fixWorkload, isUp, stateOf } from '../workloads.js';
 
+const NOT_FOUND = 'No controller was found for this finalizer';
+const WHERE_IT_MAY_BE = 'It may be uninstalled, or run outside the cluster';
+
 export function identityOf({ evidence, rules }: Scene, object: KubeObject, finalizer: string): Identity {
   return identify(evidence, object, finalizer, rules.finalizer(finalizer));
 }
@@ -65,13 +68,11 @@ export const operatorGone: Judge = (scene, object, finalizer) => {
 export const parentGone: Judge = (scene, object, finalizer) => {
   const parents = goneParents(scene, object);
   if (parents.length === 0 || scene.rules.finalizer(finalizer)?.controlPlane) return undefined;
-  const about = withoutFault(scene, object, finalizer);
   return {
-    ...about,
+    ...asSuspect(scene, object, finalizer),
     cause: 'parent-gone',
     summary: `its parent ${some(parents)} is gone, and the finalizer may need it`,
     shared: 'their parents are gone, and the finalizer may need them',
-    evidence: [...about.evidence, ...describeAbsence(scene, object, finalizer)],
     lastResort: true,
   };
 };
@@ -92,21 +93,33 @@ export function noFault(scene: Scene, object: KubeObject, finalizer: string): Fi
   const { controller, workloads } = identityOf(scene, object, finalizer);
   const found = withoutFault(scene, object, finalizer);
   if (controller.health === 'healthy') {
-    const summary = `${controller.name} is running and has not finished; it may be slow, or failing`;
-    return { ...found, cause: 'operator-working', summary };
+    const beforeComplaint = `${controller.name} is running and has not finished`;
+    const summary = `${beforeComplaint}. It may be slow, or failing in a way that only its log shows`;
+    return { ...found, cause: 'operator-working', summary, beforeComplaint };
   }
+  const unknown = (summary: string): Finding => ({
+    ...found,
+    cause: 'unknown',
+    summary,
+    beforeComplaint: summary,
+  });
   if (workloads.length > 0) {
     const down = workloads.filter((workload) => !isUp(workload)).map((workload) => workload.object);
-    const summary = `${count(workloads.length, 'workload')} may clear it; not ready: ${someObjects(down)}`;
-    return { ...found, cause: 'unknown', summary };
+    return unknown(`${count(workloads.length, 'workload')} may clear it; not ready: ${someObjects(down)}`);
   }
-  if (scene.rules.finalizer(finalizer)?.controlPlane) {
-    return { ...found, cause: 'unknown', summary: 'the control plane has not cleared it yet' };
-  }
-  const who =
-    controller.confidence === 'unknown' ? 'who clears it is unknown' : `${controller.name} was not found`;
-  const summary = `${who}: its operator may be uninstalled, or may run outside the cluster`;
-  return { ...found, cause: 'unknown', summary, lastResort: true };
+  if (scene.rules.finalizer(finalizer)?.controlPlane)
+    return unknown('the control plane has not cleared it yet');
+  return { ...unknown(NOT_FOUND), summary: `${NOT_FOUND}. ${WHERE_IT_MAY_BE}`, lastResort: true };
+}
+
+/** What goes with a cause that is only suspected: all that would have been said without it. */
+export function asSuspect(
+  scene: Scene,
+  object: KubeObject,
+  finalizer: string,
+): Omit<Finding, 'cause' | 'summary'> {
+  const about = withoutFault(scene, object, finalizer);
+  return { ...about, evidence: [...about.evidence, ...describeAbsence(scene, object, finalizer)] };
 }
 
 function withoutFault(
@@ -147,7 +160,7 @@ function hintsFor(scene: Scene, object: KubeObject, finalizer: string): Pick<Fin
 function describeAbsence(scene: Scene, object: KubeObject, finalizer: string): string[] {
   const { controller, workloads } = identityOf(scene, object, finalizer);
   if (controller.health !== 'unknown' || workloads.length > 0) return [];
-  return ['Its operator was not found: it may be uninstalled, or may run outside the cluster'];
+  return scene.rules.finalizer(finalizer)?.controlPlane ? [] : [`${NOT_FOUND}. ${WHERE_IT_MAY_BE}`];
 }
 
 function describeGoneParents(scene: Scene, object: KubeObject): string[] {

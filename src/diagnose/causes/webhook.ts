@@ -56,7 +56,7 @@ export const reportedWebhook: Judge = (scene, object, finalizer) => {
     const sample = sampleOf(evidence, object, finalizer);
     // Calls fail routinely while an operator starts, so an Event from before the delete proves nothing.
     const reports = reportsOn(evidence, sample, evidence.now - (markedAt(sample) ?? 0));
-    return failedWebhookIn(evidence, cluster, reports.join('\n'), sample);
+    return failedWebhookIn(evidence, cluster, reports.map(({ message }) => message).join('\n'), sample);
   });
   return (
     fault && {

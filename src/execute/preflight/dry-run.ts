@@ -1,5 +1,6 @@
 import { hasStatus } from '../../kube/api-error.js';
 import type { KubeClient, PatchOperation } from '../../kube/client.js';
+import { denialIn, uncalledWebhookIn } from '../../model/denial.js';
 import { messageOf } from '../../model/error.js';
 import { isHeld, isMarked, type KubeObject } from '../../model/object.js';
 import type { Denial } from '../../plan/foreseen.js';
@@ -69,16 +70,14 @@ function tookEffect(write: Write, result: KubeObject): boolean {
 /** A webhook may deny with any status, so the message counts for more. */
 export function outcomeOf(error: unknown): Outcome {
   const text = messageOf(error).replace(/\s+/g, ' ');
-  const denied = (by: string, words = ''): Outcome => {
+  const denied = (by: string, words: string): Outcome => {
     const message = words.length > LONGEST_MESSAGE ? `${words.slice(0, LONGEST_MESSAGE - 1)}…` : words;
-    return { is: 'denied', error, denial: { by, message: message || 'no reason is given' } };
+    return { is: 'denied', error, denial: { by, message } };
   };
 
-  const byWebhook = /admission webhook "([^"]+)" denied the request(?:: (.*))?/.exec(text);
-  if (byWebhook) return denied(`webhook ${byWebhook[1]}`, byWebhook[2]);
-  const byPolicy = /AdmissionPolicy '([^']+)'.*? denied request: (.*)/.exec(text);
-  if (byPolicy) return denied(`policy ${byPolicy[1]}`, byPolicy[2]);
-  const webhook = /failed calling webhook "([^"]+)"/.exec(text)?.[1];
+  const said = denialIn(text);
+  if (said) return denied(`${said.by} ${said.name}`, said.reason);
+  const webhook = uncalledWebhookIn(text);
   if (webhook) {
     const denial = { by: `webhook ${webhook}`, message: 'it cannot be called' };
     return { is: 'unreachable', error, denial, webhook };

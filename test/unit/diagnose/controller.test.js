@@ -20,7 +20,7 @@ describe('who clears a finalizer', () => {
   it('is unknown, and not down, where nothing points to anyone', () => {
     const found = diagnose([Deployment('bystander')], { manager: 'manager' });
     expect(found).to.include({ cause: 'unknown', name: 'unknown', confidence: 'unknown', health: 'unknown' });
-    expect(found.summary).to.match(/may be uninstalled, or may run outside the cluster/);
+    expect(found.summary).to.match(/^No controller was found for this finalizer.* outside the cluster/);
   });
 
   it('is the field manager, of unknown health, where that is the only sign', () => {

@@ -213,18 +213,70 @@ describe('evidence', () => {
     ];
     const object = database([BACKUP], { status: { conditions } });
     const event = (reason, type, age, uid = object.metadata.uid) =>
-      Event(reason, { involvedObject: { uid }, reason, type, message: 'text', lastTimestamp: ago(age) });
+      Event(reason, {
+        involvedObject: { uid },
+        reason,
+        type,
+        message: `${reason} text`,
+        lastTimestamp: ago(age),
+      });
     const around = [
       event('Began', 'Normal', 5),
       event('Denied', 'Warning', 30),
       event('Old', 'Warning', 7200),
       event('Other', 'Warning', 5, 'x'),
     ];
-    expect(explain([object], { around })[0].evidence).to.deep.equal([
+    const [found] = explain([object], { around: [...around, ...operatorOf(Database, 'op', { ready: 0 })] });
+    expect(found.evidence.filter((line) => line.includes('Database/orders'))).to.deep.equal([
       'Database/orders has condition Ready=False: bucket is not empty',
-      'Warning Event Denied on Database/orders, 30s ago: text',
-      'Normal Event Began on Database/orders, 5s ago: text',
+      'Warning Event Denied on Database/orders, 30s ago: Denied text',
+      'Normal Event Began on Database/orders, 5s ago: Began text',
     ]);
+  });
+
+  describe('that tells more than "may be slow"', () => {
+    const RUNNING = 'Deployment ops/op is running and has not finished';
+    const owner = stored(Database('orders'));
+    const daily = snapshot('daily', owner);
+    const event = ({ metadata }, age, type = 'Warning') =>
+      Event('e', {
+        involvedObject: metadata,
+        reason: 'Failed',
+        type,
+        message: 'locked',
+        lastTimestamp: ago(age),
+      });
+    const notReady = (fields) => ({
+      ...daily,
+      status: { conditions: [{ type: 'Ready', status: 'False', ...fields }] },
+    });
+    const diagnose = (object, ...events) =>
+      explain([owner, object], { around: [...operatorOf(Snapshot, 'op'), ...events] })[0];
+
+    for (const [what, found, said] of [
+      ['a Warning', () => diagnose(daily, event(daily, 30)), 'Snapshot/daily has Warning Event Failed'],
+      [
+        'a condition',
+        () => diagnose(notReady({ message: 'locked' })),
+        'Snapshot/daily has condition Ready=False',
+      ],
+      [
+        "its owner's Warning",
+        () => diagnose(daily, event(owner, 30)),
+        'Database/orders has Warning Event Failed',
+      ],
+    ]) {
+      it(`is in the summary, and only there, where it is ${what}`, () => {
+        const { cause, summary, evidence } = found();
+        expect([cause, summary]).to.deep.equal(['operator-working', `${RUNNING}. ${said}: locked`]);
+        expect(evidence.join()).not.to.include('locked');
+      });
+    }
+
+    it('is not a Warning from before the delete, a Normal Event or a condition without a message', () => {
+      const found = diagnose(notReady({ reason: 'Deleting' }), event(daily, 900), event(daily, 5, 'Normal'));
+      expect(found.summary).to.include('may be slow');
+    });
   });
 
   it("has none of a Secret's data", () => {

@@ -1,0 +1,84 @@
+// What dry runs of a finalizer's removal show. A few objects stand for all of their type with that finalizer.
+import { hasStatus } from '../kube/api-error.js';
+import { groupBy, uniqueBy } from '../model/collections.js';
+import { denialIn } from '../model/denial.js';
+import { messageOf } from '../model/error.js';
+import { isMarked, ownFinalizers, typeName, type KubeObject } from '../model/object.js';
+import { kubectlOn } from './commands.js';
+import { guardOf, mutatorOf } from './guards.js';
+import type { Scene } from './scene.js';
+import { failedWebhookIn, type Fault } from './webhooks.js';
+import { clip } from './wording.js';
+
+const MOST_SAMPLES = 5;
+const MOST_DRY_RUNS = 40;
+
+/** What stands in the way of the removal. `invalid`: the API server's own validation, which is the same for all. */
+export interface Obstacle extends Fault {
+  readonly is: 'denied' | 'invalid' | 'unreachable';
+  readonly reason: string;
+  /** The object that the dry run was of. */
+  readonly sample: KubeObject;
+}
+
+export function obstacleTo(scene: Scene, object: KubeObject, finalizer: string): Obstacle | undefined {
+  const key = keyOf(object, finalizer);
+  const trials = scene.evidence.once(`removals ${key}`, () =>
+    (samplesOf(scene).get(key) ?? []).map((sample) => ({ sample, found: tryOn(scene, sample, finalizer) })),
+  );
+  const own = trials.find(({ sample }) => sample.uid === object.uid);
+  if (own) return own.found;
+  // Admission often differs by namespace. Where the samples disagree, nothing is known of the rest.
+  const near = trials.filter(({ sample }) => sample.namespace === object.namespace);
+  const [first, ...others] = near.length > 0 ? near : trials;
+  return others.every(({ found }) => found?.subject === first?.found?.subject) ? first?.found : undefined;
+}
+
+function keyOf({ type }: KubeObject, finalizer: string): string {
+  return `${typeName(type)} ${finalizer}`;
+}
+
+function samplesOf({ evidence, tree }: Scene): Map<string, KubeObject[]> {
+  return evidence.once('removal samples', () => {
+    const waits = [...tree.live.values()]
+      .filter(isMarked)
+      .flatMap((object) => ownFinalizers(object).map((finalizer) => ({ object, finalizer })));
+    const groups = [...groupBy(waits, (wait) => keyOf(wait.object, wait.finalizer))].slice(0, MOST_DRY_RUNS);
+    const each = Math.min(MOST_SAMPLES, Math.floor(MOST_DRY_RUNS / groups.length));
+    return new Map(
+      groups.map(([key, alike]) => [key, mostVaried(alike.map(({ object }) => object)).slice(0, each)]),
+    );
+  });
+}
+
+/** Webhooks and policies select by namespace and by labels. */
+function mostVaried(objects: readonly KubeObject[]): KubeObject[] {
+  const byNamespace = uniqueBy(objects, ({ namespace }) => namespace ?? '');
+  const byLabels = uniqueBy(objects, ({ labels }) => JSON.stringify(labels));
+  return [...new Set([byNamespace, byLabels, objects].flatMap((some) => some.slice(0, MOST_SAMPLES)))];
+}
+
+function tryOn(scene: Scene, sample: KubeObject, finalizer: string): Obstacle | undefined {
+  const { evidence, cluster } = scene;
+  const trial = scene.tryRemoval({ object: sample, finalizer });
+  if (trial?.is === 'undone')
+    return { ...mutatorOf(scene, sample), is: 'denied', sample, reason: 'it puts the finalizer back' };
+  if (trial?.is !== 'failed') return undefined;
+
+  const message = messageOf(trial.error);
+  const denial = denialIn(message);
+  if (denial) return { ...guardOf(scene, denial, sample), is: 'denied', sample, reason: clip(denial.reason) };
+  const webhook = failedWebhookIn(evidence, cluster, message, sample);
+  // The message has the webhook's address, whose path often serves as its password.
+  if (webhook)
+    return {
+      ...webhook,
+      is: 'unreachable',
+      sample,
+      reason: clip(message.replace(/^.*"https:[^"]*": /s, '')),
+    };
+  // Any other failure says nothing of the controller: a missing right, or a webhook that takes no dry run.
+  if (!hasStatus(trial.error, 422)) return undefined;
+  const fixes = [kubectlOn(cluster, 'edit', sample)];
+  return { is: 'invalid', subject: 'the API server', evidence: [], fixes, sample, reason: clip(message) };
+}
