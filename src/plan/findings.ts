@@ -15,14 +15,17 @@ import {
   type RuleRemnant,
   type RuleSet,
 } from '../model/rules.js';
+import type { Use } from '../model/references.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { findDeferred, type Deferred } from './deferred.js';
 import { advisoryHazards, findHazards } from './hazards.js';
+import { holdersIn } from './holders.js';
 import { reasonOf } from './links.js';
 import { takeCensus, type Census } from './members.js';
 import { liftObjections } from './policies.js';
 import { findOperators, type Operator } from './operators.js';
 import type { PlanRequest } from './request.js';
+import { usesAmong } from './uses.js';
 import { claimsLeftBehind } from './volumes.js';
 import { findBackends } from './webhooks.js';
 
@@ -39,6 +42,8 @@ export interface Findings {
   readonly mayDoAnything: boolean;
   readonly deferred: Deferred;
   readonly operators: readonly Operator[];
+  /** Those among the members. */
+  readonly uses: readonly Use[];
   /** The rest are UIDs, or keyed by them. */
   readonly backends: ReadonlySet<string>;
   /** Webhook configurations that go before anything else is written. */
@@ -136,6 +141,8 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
     unpatchable,
     unholdable,
     hazards: [...hazards, ...advisoryHazards(snapshot, advice.losses, hazards, request.cluster)],
+    // After the hazards: the review says which references could not be read.
+    uses: usesAmong(holdersIn(snapshot, rules), live),
   };
 }
 

@@ -2,6 +2,8 @@ import type { Order, OrderNode, Reason } from '../model/plan.js';
 
 /** Where edges form a cycle, the weakest is dropped. From the weakest up. */
 export enum Strength {
+  /** A user before what it uses. */
+  Use,
   /** What an object waits for, passed down to what is below it. */
   Inherited,
   /** What a stalled finalizer may be waiting for. It only makes inherited waits give way. */

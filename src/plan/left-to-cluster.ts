@@ -129,7 +129,7 @@ function spareOtherRoots(
   }
 }
 
-function grantsAccess({ type }: KubeObject): boolean {
+export function grantsAccess({ type }: KubeObject): boolean {
   return type.group === 'rbac.authorization.k8s.io' || (type.group === '' && type.kind === 'ServiceAccount');
 }
 

@@ -16,6 +16,7 @@ import { Steps } from './steps.js';
 import { addSubtreeEdges } from './subtree-edges.js';
 import { addTierEdges } from './tiers.js';
 import { atOrAbove, growTree, heldUpBy } from './tree.js';
+import { addUseEdges, orderingUses, prepareUseEdges } from './use-edges.js';
 
 /** Orders the members. Edges are added from the strongest to the weakest, which gives way in a cycle. */
 export function makePlan(findings: Findings): Plan {
@@ -30,7 +31,8 @@ export function makePlan(findings: Findings): Plan {
   const ruled = addRuleEdges(steps, findings, tree);
   const left = leaveToCluster(steps, findings, tree, ruled);
   const isOverdue = heldUpBy(tree, request.progress?.overdue);
-  const setting = { steps, findings, tree, ruled, left, busy: atOrAbove(tree, finalizing), isOverdue };
+  const uses = orderingUses(findings, tree, left);
+  const setting = { steps, findings, tree, ruled, left, uses, busy: atOrAbove(tree, finalizing), isOverdue };
   const placement = request.progress?.handedOver ? addHandOverEdges(setting) : addOwnEdges(setting);
 
   const members = describeMembers(setting, placement);
@@ -56,8 +58,10 @@ export function makePlan(findings: Findings): Plan {
 function addOwnEdges(setting: Setting): Placement {
   const placement = addOwnerEdges(setting);
   addTierEdges(setting, placement);
+  prepareUseEdges(setting);
   addSubtreeEdges(setting, placement);
   addShownEdges(setting);
+  addUseEdges(setting);
   return placement;
 }
 

@@ -1,4 +1,5 @@
 import type { KubeObject } from '../model/object.js';
+import type { Use } from '../model/references.js';
 import type { Findings } from './findings.js';
 import type { LeftToCluster } from './left-to-cluster.js';
 import type { Ruled } from './rule-edges.js';
@@ -12,6 +13,7 @@ export interface Setting {
   readonly tree: Tree;
   readonly ruled: Ruled;
   readonly left: LeftToCluster;
+  readonly uses: readonly Use[];
   /** The UIDs of the members with a foreign finalizer at or below them. */
   readonly busy: ReadonlySet<string>;
   /** Whether a member, in its place under `parent`, is held up by one that is stalled past `--strip-after`. */

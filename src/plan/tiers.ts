@@ -1,27 +1,12 @@
 import { groupBy } from '../model/collections.js';
-import { CRD, isContainer, isKind, isMarked, NAMESPACE, typeName, type KubeObject } from '../model/object.js';
+import { isContainer, isKind, isMarked, NAMESPACE, typeName, type KubeObject } from '../model/object.js';
 import { Strength } from './graph.js';
 import type { Link } from './links.js';
 import type { Placement } from './owner-edges.js';
 import type { Setting } from './setting.js';
 import type { Steps } from './steps.js';
+import { Tier, tiering } from './tier-of.js';
 import { atOrAbove, goTogether } from './tree.js';
-
-/** Among siblings, each tier is gone before the next is marked. */
-enum Tier {
-  /** A foreign finalizer at or below it may need any sibling. */
-  Finalizing,
-  /** The same for passive kinds; and custom resources whose CRD goes, and so most likely their operator. */
-  FinalizingPassive,
-  Workload,
-  /** It has waited so long that it may be waiting for a workload; or it comes back while one runs. */
-  AfterWorkloads,
-  /** Serves a webhook, or may be the controller that an overdue sibling needs. */
-  Backend,
-  Passive,
-  RootDefinition,
-  RootNamespace,
-}
 
 /** When a sibling can go, relative to its owner. It never waits for one that can only go later. */
 enum Phase {
@@ -159,26 +144,4 @@ function addBarriers(steps: Steps, group: Group, phase: Phase): void {
     if (previous !== undefined) steps.graph.connect(previous, barrier, Strength.TierEntry);
     for (const { object } of members) steps.graph.connect(steps.finish(object), barrier, Strength.TierEntry);
   }
-}
-
-function tiering({
-  findings,
-  tree,
-  busy,
-  isOverdue,
-}: Setting): (object: KubeObject, under: KubeObject) => Tier {
-  const { rules, backends, request } = findings;
-  const { progress } = request;
-  const definitions = new Set(tree.objects.filter((object) => isKind(object, CRD)).map(({ name }) => name));
-  const operators = atOrAbove(tree, progress?.operators ?? []);
-  return (object, under) => {
-    const { uid } = object;
-    const passive = rules.isPassive(object);
-    if (isOverdue(object, under)) return Tier.AfterWorkloads;
-    if (busy.has(uid)) return passive ? Tier.FinalizingPassive : Tier.Finalizing;
-    if (definitions.has(typeName(object.type))) return Tier.FinalizingPassive;
-    if (passive) return Tier.Passive;
-    if (backends.has(uid) || operators.has(uid)) return Tier.Backend;
-    return progress?.comebacks.has(uid) ? Tier.AfterWorkloads : Tier.Workload;
-  };
 }

@@ -65,7 +65,8 @@ export class Faults {
 
 const EDITS = {
   delete: (cluster, object) => cluster.delete(BY, object),
-  retain: (cluster, object) => cluster.update(BY, object, { ...object.body, spec: { retain: true } }),
+  retain: (cluster, object) =>
+    cluster.update(BY, object, { ...object.body, spec: { ...object.body.spec, retain: true } }),
   keep: (cluster, object) =>
     cluster.updateMetadata(BY, object, {
       annotations: { ...object.body.metadata.annotations, [KEEP]: 'true' },

@@ -145,7 +145,8 @@ function lostRaceWithoutHold(record, plain, { object, needed, time }) {
     record.runs.some(({ handedOver }) => handedOver?.time <= time) ||
     [lost, ...record.ancestorsOf(lost)].some(takesNoHold);
   const [marked, cleared] = [plain.named(needed)?.marked, plain.named(object.name)?.cleared];
-  const isLuck = marked && !(cleared?.version < marked.version);
+  const isHelped = plain.named(object.name)?.marked?.by === 'somebody';
+  const isLuck = marked && (isHelped || !(cleared?.version < marked.version));
   const isByRule = [object, ...record.ancestorsOf(object)].some(({ template }) => sourceOf(template));
   return wasUnheld && (isLuck || isByRule);
 }

@@ -46,6 +46,7 @@ export const PACK = {
         step: ['marked', 'gone'],
       },
     }),
+    rule('uses', { kind: custom }, { uses: { references: [{ at: 'spec.uses', kind: '*' }] } }),
     rule('delegate', labelled(LABELS.delegates), { delegate: { objects: { is: 'dependent' } } }),
     ...['marked', 'gone'].map((until) =>
       rule(`recreates-until-${until}`, labelled(LABELS.leads), {

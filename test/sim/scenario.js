@@ -50,6 +50,7 @@ export function scenarioOf(seed) {
   for (const object of trees) if (chance(object.kind === 'App' ? 0.5 : 0.4)) addFinalizer(draft, object);
   if (shape === 'batch' || shape === 'namespaces') addOperatorAcrossRoots(draft);
   addKeeps(draft);
+  if (uses(draft, 'stray references', 0.2)) addStrayReferences(draft);
   addFlags(draft);
 
   const busy = uses(draft, 'churn', 0.12);
@@ -229,6 +230,16 @@ const HABITS = {
   'waits for its owner to go': (draft, object, parent) => parent && { waitsForGone: parent.name },
   'waits for a sibling to go': (draft, object, parent) =>
     parent && { waitsForGone: addSibling(draft, object, draft.random.pick(['Secret', 'Part'])).name },
+  'needs what it names': (draft, object) => {
+    const { name } = addSibling(draft, object, 'Part', { finalizers: [slowFinalizer(draft)] });
+    refer(object, named(draft, name));
+    return { needsAlive: name };
+  },
+  'waits for its user to go': (draft, object, parent) => {
+    const user = parent && addSibling(draft, object, 'Part');
+    if (user) refer(user, object);
+    return user && { waitsForGone: user.name };
+  },
   'is stuck': () => ({ name: FINALIZERS.stuck, stuck: true }),
 };
 const COMMON_HABITS = [
@@ -264,11 +275,32 @@ function addOperatorAcrossRoots(draft) {
   add(draft, 'ClusterRoleBinding', { bystander: true, content: { roleRef, subjects } });
 }
 
+function refer(user, { kind, name }) {
+  const { spec = {} } = user.content ?? {};
+  user.content = { ...user.content, spec: { ...spec, uses: [...(spec.uses ?? []), { kind, name }] } };
+}
+
+/** References in any direction under one root, cycles included, which no finalizer goes by. */
+function addStrayReferences(draft) {
+  const { pick, between } = draft.random;
+  const topOf = (object) => (parentOf(draft, object) ? topOf(parentOf(draft, object)) : object);
+  const isNamed = ({ name }) => draft.objects.some(({ content }) => content?.spec?.uses?.[0].name === name);
+  // One that contradicted a reference which a finalizer does go by would leave nothing to tell them apart.
+  const isFree = (object) => !object.content?.spec?.uses && !isNamed(object);
+  const candidates = goers(draft).filter(isFree);
+  for (let count = between(1, 4); count > 0; count--) {
+    const user = pick(candidates.filter(isCustom));
+    const used = user && pick(candidates.filter((other) => topOf(other) === topOf(user)));
+    if (used) refer(user, used);
+  }
+}
+
 function addKeeps(draft) {
   const object = draft.random.pick(dependents(draft).filter(({ recreated }) => !recreated));
   // Keeping is refused inside a Namespace that goes, which leaves little to simulate.
   if (!object || !draft.random.chance(object.namespace === 'home' ? 0.25 : 0.04)) return;
-  if (object.kind === 'Disk' && uses(draft, 'rule: keep', 0.7)) object.content = { spec: { retain: true } };
+  if (object.kind === 'Disk' && uses(draft, 'rule: keep', 0.7))
+    object.content = { spec: { ...object.content?.spec, retain: true } };
   else if (uses(draft, '--keep', 0.35)) draft.flags.keep = [`${TYPES[object.kind].plural}/${object.name}`];
   else if (object.owners && object.namespace === 'home' && uses(draft, 'outside owner', 0.5))
     object.owners.push({ name: 'outsider' });

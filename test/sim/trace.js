@@ -53,6 +53,7 @@ function describeObject(object) {
       ...labels,
       keep: annotations?.[KEEP],
       retain: content?.spec?.retain,
+      uses: content?.spec?.uses?.map(({ name }) => name).join(),
       bystander,
       terminating,
       churns,

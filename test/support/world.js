@@ -77,7 +77,12 @@ export function recordsOf(objects, { denied = [], unlistable = {} } = {}) {
 }
 
 export function viewOf(records, rules = createRuleSet(BUILT_IN)) {
-  return new View(records, (type) => rules.scan(type));
+  const view = new View(records, (type) => rules.scan(type));
+  view.extract = ({ type, namespace }, { take }) =>
+    view.canList(type, namespace)
+      ? view.list(type, namespace).flatMap((item) => [take(item, item.body ?? {})].filter(Boolean))
+      : undefined;
+  return view;
 }
 
 /** A root is an id, of an object that may have gone before the run, or an object. `rules` are those of one more pack. */

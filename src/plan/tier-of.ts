@@ -1,0 +1,104 @@
+// Which tier each member is in among its siblings.
+import { groupBy, reachable } from '../model/collections.js';
+import { POD } from '../model/kinds.js';
+import { CRD, isContainer, isKind, typeName, type KubeObject } from '../model/object.js';
+import { grantsAccess } from './left-to-cluster.js';
+import type { Setting } from './setting.js';
+import { atOrAbove } from './tree.js';
+
+/** Among siblings, each tier is gone before the next is marked. */
+export enum Tier {
+  /** A foreign finalizer at or below it may need any sibling. */
+  Finalizing,
+  /** The same for passive kinds; and custom resources whose CRD goes, and so most likely their operator. */
+  FinalizingPassive,
+  Workload,
+  /** It has waited so long that it may be waiting for a workload; or it comes back while one runs. */
+  AfterWorkloads,
+  /** Serves a webhook, or may be the controller that an overdue sibling needs. */
+  Backend,
+  Passive,
+  RootDefinition,
+  RootNamespace,
+}
+
+export function tiering(setting: Setting): (object: KubeObject, under: KubeObject) => Tier {
+  const own = ownTiers(setting);
+  const moved = movedByUses(setting, own);
+  return (object, under) =>
+    setting.isOverdue(object, under) ? Tier.AfterWorkloads : (moved.get(object.uid) ?? own(object));
+}
+
+function ownTiers({ findings, tree, busy }: Setting): (object: KubeObject) => Tier {
+  const { rules, backends, request } = findings;
+  const { progress } = request;
+  const definitions = new Set(tree.objects.filter((object) => isKind(object, CRD)).map(({ name }) => name));
+  const operators = atOrAbove(tree, progress?.operators ?? []);
+  return (object) => {
+    const { uid } = object;
+    const passive = rules.isPassive(object);
+    if (busy.has(uid)) return passive ? Tier.FinalizingPassive : Tier.Finalizing;
+    if (definitions.has(typeName(object.type))) return Tier.FinalizingPassive;
+    if (passive) return Tier.Passive;
+    if (backends.has(uid) || operators.has(uid)) return Tier.Backend;
+    return progress?.comebacks.has(uid) ? Tier.AfterWorkloads : Tier.Workload;
+  };
+}
+
+/**
+ * A user goes before what it uses, so it cannot be in a later tier. What it uses moves back if that has no finalizer,
+ * and otherwise the user moves forward. Neither happens to what an operator could be or need: there the tiers stand.
+ */
+function movedByUses(
+  { findings, tree, uses }: Setting,
+  own: (object: KubeObject) => Tier,
+): Map<string, Tier> {
+  const moved = new Map<string, Tier>();
+  if (uses.length === 0) return moved;
+  const { members } = findings.census;
+  const tierOf = (object: KubeObject): Tier => moved.get(object.uid) ?? own(object);
+  const uidsOf = (objects: readonly KubeObject[]): string[] => objects.map(({ uid }) => uid);
+  const byUser = groupBy(uses, ({ user }) => user.uid);
+  const running = uidsOf(tree.objects.filter(runsPods));
+  const needed = reachable([...running, ...uidsOf(tree.objects.filter(grantsAccess))], (uid) =>
+    (byUser.get(uid) ?? []).map(({ used }) => used.uid),
+  );
+  const [holdsRunning, holdsNeeded] = [atOrAbove(tree, running), atOrAbove(tree, needed)];
+
+  // Tiers order siblings, so these are the two ancestors at which the lines of a user and of what it uses part.
+  const siblingIn = (line: ReadonlySet<string>, other: ReadonlySet<string>): KubeObject | undefined =>
+    [...line]
+      .flatMap((uid) => members.get(uid) ?? [])
+      .findLast((object) => !other.has(object.uid) && !object.gone && !isContainer(object));
+  const pairs = uses.flatMap(({ user, used }) => {
+    const [above, aboveUsed] = [atOrAbove(tree, [user.uid]), atOrAbove(tree, [used.uid])];
+    const [first, then] = [siblingIn(above, aboveUsed), siblingIn(aboveUsed, above)];
+    return first && then ? { user: first, used: then } : [];
+  });
+
+  const settle = (move: (user: KubeObject, used: KubeObject) => [KubeObject, Tier] | undefined): void => {
+    for (let changed = true; changed;) {
+      changed = false;
+      for (const { user, used } of pairs) {
+        const step = tierOf(user) > tierOf(used) ? move(user, used) : undefined;
+        if (step) moved.set(step[0].uid, step[1]);
+        changed ||= step !== undefined;
+      }
+    }
+  };
+  settle((user, used) =>
+    tierOf(used) >= Tier.Workload && !holdsRunning.has(used.uid) ? [used, tierOf(user)] : undefined,
+  );
+  settle((user, used) => (holdsNeeded.has(user.uid) ? undefined : [user, tierOf(used)]));
+
+  // A finalizer that has waited this long may be waiting for what still uses its object.
+  const { overdue } = findings.request.progress ?? {};
+  for (const { user, used } of uses)
+    if (overdue?.has(used.uid) && tierOf(user) === Tier.Passive && !grantsAccess(user))
+      moved.set(user.uid, Tier.Workload);
+  return moved;
+}
+
+function runsPods(object: KubeObject): boolean {
+  return isKind(object, POD) || ['apps', 'batch'].includes(object.type.group);
+}
