@@ -24,7 +24,7 @@ const CONFLICTS: readonly (readonly [FlagName, readonly FlagName[], string])[] =
   [
     'explain',
     ['dry-run', 'release', 'hand-over-after', ...CHANGING],
-    '--explain only reads, and says why something is stuck.',
+    '--explain changes nothing, and says why something is stuck.',
   ],
   [
     'release',

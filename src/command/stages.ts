@@ -81,7 +81,7 @@ export async function wireStages(
     discovery,
     rules,
     inventory,
-    diagnoser: wireDiagnoser(client, discovery, rules),
+    diagnoser: wireDiagnoser(client, discovery, rules, inventory),
     look: (question) => withProgress(() => inventory.answer(question)),
     survey(request) {
       warnings.askedFor(request.roots.map(({ object }) => object.type));

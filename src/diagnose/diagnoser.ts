@@ -1,5 +1,5 @@
 import type { Discovery, KubeClient } from '../kube/client.js';
-import type { Diagnosis, Explanation, Removal, RemovalTrial } from '../model/diagnosis.js';
+import type { Diagnosis, Explanation, Relations, Removal, RemovalTrial } from '../model/diagnosis.js';
 import type { KubeObject } from '../model/object.js';
 import type { Plan, Refusal } from '../model/plan.js';
 import type { RuleBlock, RuleSet } from '../model/rules.js';
@@ -30,6 +30,7 @@ export interface Diagnoser {
 /** The work of other stages that a diagnosis draws on. Each answers in the order asked, and never throws. */
 export interface Investigator {
   tryRemovals(removals: readonly Removal[]): Promise<RemovalTrial[]>;
+  relationsOf(objects: readonly KubeObject[]): Promise<Relations[]>;
 }
 
 export function createDiagnoser(
@@ -43,8 +44,15 @@ export function createDiagnoser(
       ({ object, finalizer }) => `${object.uid} ${finalizer}`,
       (asked) => investigator.tryRemovals(asked),
     );
-    const probes: Probes = { tryRemoval: (removal) => removals.ask(removal) };
-    return gather(client, discovery, (evidence) => judge(evidence, probes), [removals]);
+    const relations = new Probe<KubeObject, Relations>(
+      ({ uid }) => uid,
+      (asked) => investigator.relationsOf(asked),
+    );
+    const probes: Probes = {
+      tryRemoval: (removal) => removals.ask(removal),
+      relationsOf: (object) => relations.ask(object),
+    };
+    return gather(client, discovery, (evidence) => judge(evidence, probes), [removals, relations]);
   }
 
   return {

@@ -9,6 +9,7 @@ import { holdsLeft } from './causes/hold.js';
 import { noFault, operatorDown, operatorGone, parentGone, waitsToBeLast } from './causes/operator.js';
 import { paused, pausedAbove } from './causes/pause.js';
 import { jobTracking, waitsForKubelet } from './causes/pod.js';
+import { referenceGone, referenceTerminating, stillReferenced, withReferences } from './causes/references.js';
 import { claimInUse, volumeInUse } from './causes/volume.js';
 import { deadConversion, deadWebhook, holdRejected, reportedWebhook } from './causes/webhook.js';
 import type { Blocker, Finding, Judge } from './finding.js';
@@ -34,6 +35,9 @@ const JUDGES: readonly Judge[] = [
   waitsToBeLast,
   removalFails,
   parentGone,
+  referenceGone,
+  stillReferenced,
+  referenceTerminating,
   removalDenied,
 ];
 
@@ -75,15 +79,17 @@ function blockersOf(scene: Scene, object: KubeObject): Blocker[] {
     [undefined, waitsForKubelet(scene, object)],
     [inSpec, inSpec === undefined ? undefined : namespaceWaits(scene, object, inSpec)],
     [HOLD, own.length === 0 ? holdRejected(scene, object) : undefined],
-    ...own.map((finalizer): [string, Finding] => [
-      finalizer,
-      withoutDeniedStrip(scene, object, finalizer, judgeFinalizer(scene, object, finalizer)),
-    ]),
+    ...own.map((finalizer): [string, Finding] => [finalizer, judgeFinalizer(scene, object, finalizer)]),
   ];
   return found.flatMap(([finalizer, finding]) => (finding ? { object, finalizer, finding } : []));
 }
 
 function judgeFinalizer(scene: Scene, object: KubeObject, finalizer: string): Finding {
+  const finding = withReferences(scene, object, finalizer, firstFinding(scene, object, finalizer));
+  return withoutDeniedStrip(scene, object, finalizer, finding);
+}
+
+function firstFinding(scene: Scene, object: KubeObject, finalizer: string): Finding {
   for (const judge of JUDGES) {
     const finding = judge(scene, object, finalizer);
     if (finding) return finding;

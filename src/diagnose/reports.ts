@@ -1,5 +1,13 @@
 import { compareText } from '../model/collections.js';
-import { listField, markedAt, objectName, textField, type Json, type KubeObject } from '../model/object.js';
+import {
+  isKind,
+  listField,
+  markedAt,
+  objectName,
+  textField,
+  type Json,
+  type KubeObject,
+} from '../model/object.js';
 import { bodyOf, every, type Evidence } from './evidence.js';
 import { clip, duration } from './wording.js';
 
@@ -52,7 +60,9 @@ export interface Report {
 
 /** An object's bad conditions and recent Events. It costs two requests. */
 export function reportsOn(evidence: Evidence, object: KubeObject, withinMs = RECENT_MS): Report[] {
-  const conditions = badConditions(bodyOf(evidence, object))
+  // A Secret has no conditions, and its body has its data.
+  const body = isKind(object, { group: '', kind: 'Secret' }) ? undefined : bodyOf(evidence, object);
+  const conditions = badConditions(body)
     .slice(0, MOST_REPORTS)
     .map((condition) => {
       const { message, since } = condition;

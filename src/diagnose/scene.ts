@@ -1,5 +1,5 @@
 import { groupBy } from '../model/collections.js';
-import type { Removal, RemovalTrial } from '../model/diagnosis.js';
+import type { Relations, Removal, RemovalTrial } from '../model/diagnosis.js';
 import type { KubeObject } from '../model/object.js';
 import type { ClusterInfo, Plan } from '../model/plan.js';
 import type { RuleBlock, RuleSet } from '../model/rules.js';
@@ -21,6 +21,7 @@ export interface Setting {
 /** What takes more than a read to find out. Each gives `undefined` until it has been. */
 export interface Probes {
   readonly tryRemoval: (removal: Removal) => RemovalTrial | undefined;
+  readonly relationsOf: (object: KubeObject) => Relations | undefined;
 }
 
 /** All that a cause may look at. */

@@ -1,4 +1,5 @@
-import type { KubeObject } from './object.js';
+import type { ReferenceImpact } from './impact.js';
+import type { KubeObject, ObjectRef } from './object.js';
 
 export const CAUSES = [
   'operator-down',
@@ -62,6 +63,25 @@ export interface Removal {
 /** What a dry run of that met. `undone`: it succeeded, and the finalizer was still there. */
 export type RemovalTrial =
   { readonly is: 'admitted' | 'undone' | 'untried' } | { readonly is: 'failed'; readonly error: unknown };
+
+/** A reference that is not optional, to something that has gone or is going. */
+export interface BrokenReference {
+  readonly target: ObjectRef;
+  /** The target, where it still exists. */
+  readonly terminating?: KubeObject;
+  readonly field: string;
+  /** It was read by the API conventions, and no pack confirms it. */
+  readonly likely: boolean;
+}
+
+/** The references from and to a stuck object. */
+export interface Relations {
+  readonly broken: readonly BrokenReference[];
+  /** One for each top owner of what names it. */
+  readonly users: readonly ReferenceImpact[];
+  /** The types that could not be searched. */
+  readonly unread: readonly string[];
+}
 
 /** The answer to `--explain`. */
 export interface Explanation {

@@ -10,7 +10,7 @@ const MOST_SCHEMALESS = 25;
 
 export interface Holders {
   /** These objects, with their references, where they can name any of `targets`. */
-  among(objects: readonly KubeObject[], targets: readonly KubeObject[]): Holder[];
+  among(objects: readonly KubeObject[], targets: readonly Pick<KubeObject, 'type'>[]): Holder[];
   /** All that can name any of the targets. */
   around(targets: readonly KubeObject[]): Holder[];
   /** Where `around` did not look, although it could have. */

@@ -107,7 +107,10 @@ function lastBackends(snapshot: Snapshot, fates: Fates, uses: readonly Use[]): U
 }
 
 /** One impact for each member and top owner. It gives the fields of the holder that is nearest to the top. */
-function referenceImpacts(uses: readonly StayingUse[], fates: Fates): ReferenceImpact[] {
+export function referenceImpacts(
+  uses: readonly StayingUse[],
+  fates: Pick<Fates, 'chainOf'>,
+): ReferenceImpact[] {
   const placed = uses.map((use) => {
     const chain = fates.chainOf(use.user);
     return { ...use, top: chain.at(-1) ?? use.user, depth: chain.length };

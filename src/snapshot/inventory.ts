@@ -3,6 +3,7 @@ import type { Discovery, KubeClient, Listing, Scope } from '../kube/client.js';
 import { groupBy } from '../model/collections.js';
 import { messageOf } from '../model/error.js';
 import {
+  CRD,
   isKind,
   isMarked,
   NAMESPACE,
@@ -90,6 +91,19 @@ export class Inventory {
   /** A run reads no extract twice, unless this is called. */
   forgetExtracts(): void {
     this.records.extracts.clear();
+  }
+
+  /** Another inventory, which knows only what is costly to read and seldom changes: rights, and what CRDs say. */
+  afresh(): Inventory {
+    const { discovery, rights, extracts } = this.records;
+    const next = new Inventory(this.client, discovery, this.rules);
+    for (const [key, right] of rights) next.records.rights.set(key, right);
+    const type = discovery.types.find((one) => isKind({ type: one, name: '' }, CRD));
+    for (const [key, extract] of extracts) {
+      if (type && 'taken' in extract && key.endsWith(` ${scopeKey({ type })}`))
+        next.records.extracts.set(key, extract);
+    }
+    return next;
   }
 
   get(uid: string): KubeObject | undefined {

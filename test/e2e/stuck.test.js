@@ -38,11 +38,13 @@ import { ServiceAccount, useCluster } from '../support/index.js';
 const Database = customType('db.example.com', 'Database');
 const Snapshot = customType('db.example.com', 'Snapshot');
 const Ticket = customType('desk.example.com', 'Ticket');
+const Desk = customType('desk.example.com', 'Desk');
+const DeskClass = customType('desk.example.com', 'DeskClass', { namespaced: false });
 const Event = builder('v1', 'Event');
 const BACKUP = 'db.example.com/backup';
 
 describe('something that is stuck', () => {
-  const cluster = useCluster({ crds: [Database, Snapshot, Ticket], audit: true });
+  const cluster = useCluster({ crds: [Database, Snapshot, Ticket, Desk, DeskClass], audit: true });
   const { api } = cluster;
 
   /** An operator's Deployment and rights. No program runs in it: a test clears the finalizer itself. */
@@ -187,6 +189,42 @@ describe('something that is stuck', () => {
 
     expect(found.summary).to.include('Database/orders');
     expect(diagnosis.summary).to.equal(found.summary);
+  });
+
+  it('names what still refers to it, and then what it refers to that has gone', async () => {
+    const namespace = await cluster.namespace();
+    const deskClass = await terminating(api, DeskClass('oak', { finalizers: ['desk.example.com/in-use'] }));
+    const spec = { deskClassName: 'oak', secretRef: { name: 'absent', optional: true } };
+    const desk = await api.create(Desk('front', { namespace, finalizers: [BACKUP], spec }));
+
+    const used = withCause(await explain(cluster, 'deskclass oak'), 'still-referenced');
+    await api.removeFinalizer(deskClass, 'desk.example.com/in-use');
+    const { run, diagnosis } = await stall(cluster, `desk front -n ${namespace}`, 'reference-gone');
+
+    expect(used.summary).to.include(
+      `Desk ${namespace}/front still seems to refer to DeskClass/oak (spec.deskClassName)`,
+    );
+    expect(diagnosis.summary).to.include('DeskClass oak, which spec.deskClassName seems to name, is gone');
+    expect(JSON.stringify(diagnosis)).not.to.include('absent');
+    await api.removeFinalizer(desk, BACKUP);
+    await finishes(run);
+  });
+
+  it('names the Deployment and not its Pods, with a command that deletes it', async () => {
+    const namespace = await cluster.namespace();
+    const secret = await terminating(api, Secret('password', { namespace, finalizers: [BACKUP] }));
+    const template = podTemplate('web', { volumes: [{ name: 'v', secret: { secretName: 'password' } }] });
+    const web = await api.create(Deployment('web', { namespace, spec: { replicas: 2, template } }));
+    await api.until(web, ({ status }) => status.replicas === 2);
+
+    const found = withCause(await explain(cluster, `secret password -n ${namespace}`), 'still-referenced');
+
+    expect(found.summary).to.include(
+      `Deployment ${namespace}/web still refers to Secret/password (spec.template.spec.volumes.secret`,
+    );
+    expect(found.evidence.join()).not.to.match(/Pod |ReplicaSet /);
+    await paste(cluster, `${fixWith(found, 'safe-delete deployments')} --yes`);
+    expect(await api.remaining([web, secret])).to.deep.equal(['Secret/password']);
   });
 
   it("names a pause, with its pack's fix", async () => {

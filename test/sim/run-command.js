@@ -96,7 +96,7 @@ async function stagesOf(program, world, run, signals) {
     discovery,
     rules,
     inventory,
-    diagnoser: program.wireDiagnoser(client, discovery, rules),
+    diagnoser: program.wireDiagnoser(client, discovery, rules, inventory),
     look: (question) => inventory.answer(question),
     survey: (request) => program.survey(inventory, rules, request),
     rerun: ({ add = [] } = {}) => ['kubectl safe-delete', ...words, ...add].join(' '),

@@ -14,7 +14,7 @@ export function writesSince(cluster, from) {
     .map(({ verb, requestURI }) => `${verb} ${requestURI}`);
 }
 
-/** Runs `--explain`, checks in the audit log that it only read, and gives its document. */
+/** Runs `--explain`, checks in the audit log that it changed nothing, and gives its document. */
 export async function explain(cluster, args, options) {
   const from = cluster.requests().length;
   const { json } = await cluster.run(`${args} --explain -o json`, { exit: 0, ...options });

@@ -115,16 +115,24 @@ export function planOf(manifests, { context = 'prod', hazards = [], kept = [] } 
   };
 }
 
-/** Options: `around` (the rest of the cluster), `unreadable`, `facts` (by finalizer), `blocks`, `tryRemoval`, and `planOf`'s. */
+/** Options: `around` (the rest of the cluster), `unreadable`, `facts` (by finalizer), `blocks`, the two probes, and `planOf`'s. */
 function sceneFor(
   members,
-  { around = [], unreadable, facts = {}, blocks = [], tryRemoval = () => undefined, ...options } = {},
+  {
+    around = [],
+    unreadable,
+    facts = {},
+    blocks = [],
+    tryRemoval = () => undefined,
+    relationsOf = () => undefined,
+    ...options
+  } = {},
 ) {
   const plan = planOf(members, options);
   const rules = { finalizer: (name) => facts[name], scan: () => 'always' };
   const evidence = evidenceOf([...members, ...around], unreadable);
   const setting = settingOf(plan, blocks, rules);
-  return sceneOf(setting, evidence, setting.links.members.values(), { tryRemoval });
+  return sceneOf(setting, evidence, setting.links.members.values(), { tryRemoval, relationsOf });
 }
 
 export const explain = (members, options) => judgeAll(sceneFor(members, options));

@@ -1,0 +1,126 @@
+// Nothing records what a finalizer needs or waits for. References are a good guess, and are worded as one.
+import { uniqueBy } from '../../model/collections.js';
+import type { BrokenReference, Relations } from '../../model/diagnosis.js';
+import type { ReferenceImpact } from '../../model/impact.js';
+import { isMarked, nameKey, objectName, type KubeObject } from '../../model/object.js';
+import { kubectlOn, safeDelete } from '../commands.js';
+import type { Finding, Judge } from '../finding.js';
+import type { Scene } from '../scene.js';
+import { ancestorsOf } from '../tree.js';
+import { clip, fullName, some } from '../wording.js';
+import { asSuspect, noFault } from './operator.js';
+
+const MOST_NAMED = 3;
+const NONE: Relations = { broken: [], users: [], unread: [] };
+
+export const referenceGone: Judge = (scene, object, finalizer) => {
+  const gone = suspects(scene, object, finalizer).broken.find(({ terminating }) => !terminating);
+  if (!gone) return undefined;
+  const known = asSuspect(scene, object, finalizer);
+  return {
+    ...known,
+    cause: 'reference-gone',
+    summary: `${describeBroken(gone)}, and the finalizer may need it`,
+    shared: 'what they refer to is gone, and the finalizer may need it',
+    evidence: [
+      `Creating that ${gone.target.type.kind} again, or naming another, may let it finish`,
+      ...known.evidence,
+    ],
+    fixes: [kubectlOn(scene.cluster, 'edit', object), ...known.fixes],
+    lastResort: true,
+  };
+};
+
+/** What is terminating can still be read, so this is the weakest of the three signs. */
+export const referenceTerminating: Judge = (scene, object, finalizer) => {
+  const [going] = suspects(scene, object, finalizer).broken;
+  if (!going) return undefined;
+  const known = asSuspect(scene, object, finalizer);
+  return {
+    ...known,
+    cause: 'reference-gone',
+    summary: `${describeBroken(going)}, and the finalizer may need it`,
+    shared: 'what they refer to is terminating, and the finalizer may need it',
+    fixes: [kubectlOn(scene.cluster, 'safe-delete', going.target, '--explain'), ...known.fixes],
+    lastResort: noFault(scene, object, finalizer).lastResort,
+  };
+};
+
+export const stillReferenced: Judge = (scene, object, finalizer) => {
+  const users = suspects(scene, object, finalizer).users.filter(({ optional }) => !optional);
+  if (!users[0]) return undefined;
+  const known = asSuspect(scene, object, finalizer);
+  return {
+    ...known,
+    cause: 'still-referenced',
+    summary: `${describeUser(users[0])}, and the finalizer may wait until nothing does`,
+    shared: 'other objects still refer to them, and the finalizer may wait until nothing does',
+    fixes: [...users.slice(0, 2).flatMap((use) => fixesFor(scene, use)), ...known.fixes],
+    ifForced: `what refers to it may break, and ${known.ifForced}`,
+    lastResort: noFault(scene, object, finalizer).lastResort,
+  };
+};
+
+/** Whatever the cause, the references that its summary does not name are evidence. */
+export function withReferences(
+  scene: Scene,
+  object: KubeObject,
+  finalizer: string,
+  finding: Finding,
+): Finding {
+  const isOfUse = ['claim-in-use', 'unknown'].includes(finding.cause);
+  if (scene.rules.finalizer(finalizer)?.controlPlane && !isOfUse) return finding;
+  const { broken, users, unread } = relationsOf(scene, object);
+  const unsaid = (lines: readonly string[]): string[] => {
+    const rest = lines.filter((line) => !finding.summary.startsWith(line));
+    if (rest.length <= MOST_NAMED) return rest;
+    return [...rest.slice(0, MOST_NAMED - 1), `… and ${rest.length - MOST_NAMED + 1} more like these`];
+  };
+  // The Pods that mount a claim have been named.
+  const others = users.filter(({ user }) => finding.cause !== 'claim-in-use' || user.type.kind !== 'Pod');
+  const lines = [...unsaid(broken.map(describeBroken)), ...unsaid(others.map(describeUser))];
+  const gaps = unread.length > 0 ? [`Not searched for references: ${some(unread)}`] : [];
+  return { ...finding, evidence: [...lines, ...finding.evidence, ...gaps] };
+}
+
+/** The control plane's own finalizers need nothing that an object refers to, and have causes of their own. */
+function suspects(scene: Scene, object: KubeObject, finalizer: string): Relations {
+  return scene.rules.finalizer(finalizer)?.controlPlane ? NONE : relationsOf(scene, object);
+}
+
+/** Without the object's owners, which are expected to be terminating, and whose absence is a cause of its own. */
+function relationsOf(scene: Scene, object: KubeObject): Relations {
+  const { broken, users, unread } = scene.relationsOf(object) ?? NONE;
+  if (broken.length + users.length === 0) return { broken, users, unread };
+  const above = ancestorsOf(scene.tree, [object]);
+  for (const { uid } of object.owners) above.add(uid);
+  const isAbove = ({ target, terminating }: BrokenReference): boolean =>
+    terminating
+      ? above.has(terminating.uid)
+      : object.owners.some(({ kind, name }) => kind === target.type.kind && name === target.name);
+  return {
+    broken: uniqueBy(
+      broken.filter((one) => !isAbove(one)),
+      ({ target }) => nameKey(target),
+    ),
+    users: users.filter(({ user }) => !isMarked(user) || !above.has(user.uid)),
+    unread,
+  };
+}
+
+function describeBroken({ target, terminating, field, likely }: BrokenReference): string {
+  const state = terminating ? 'is terminating' : 'is gone';
+  return `${clip(fullName(target))}, which ${clip(field)} ${likely ? 'seems to name' : 'names'}, ${state}`;
+}
+
+function describeUser({ object, user, holder, fields, optional, likely }: ReferenceImpact): string {
+  const where = `${clip(some(fields, 2))}${holder ? ` of ${fullName(holder)}` : ''}${optional ? ', optional' : ''}`;
+  const who = `${fullName(user)}${isMarked(user) ? ', which is terminating,' : ''}`;
+  return `${who} still ${likely ? 'seems to refer' : 'refers'} to ${objectName(object)} (${where})`;
+}
+
+/** The second command shows its plan and asks, as any run does. */
+function fixesFor({ cluster }: Scene, { user }: ReferenceImpact): string[] {
+  if (isMarked(user)) return safeDelete(cluster, [user], '--explain');
+  return [kubectlOn(cluster, 'edit', user), ...safeDelete(cluster, [user])];
+}
