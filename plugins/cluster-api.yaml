@@ -354,6 +354,34 @@ rules:
       hangs: true
       fix: kubectl describe {object}
 
+  - name: machine-in-cloud
+    because: the machines that it stands for are deleted, with what is on their local disks
+    source: { <<: *cluster-controller, path: docs/book/src/developer/providers/contracts/infra-machine.md }
+    for:
+      kind: ['*Machine.infrastructure.cluster.x-k8s.io', '*MachinePool.infrastructure.cluster.x-k8s.io']
+      fields: { finalizers: *own-finalizers }
+    destroys: {}
+
+  - name: infrastructure-in-cloud
+    because: what its provider made for the cluster is deleted, such as networks and load balancers
+    source: &infra-contract
+      <<: *cluster-controller
+      path: docs/book/src/developer/providers/contracts/infra-cluster.md
+    for:
+      kind: '*Cluster.infrastructure.cluster.x-k8s.io'
+      fields: { finalizers: *own-finalizers }
+      # The provider leaves externally managed infrastructure alone.
+      unless: { annotations: { cluster.x-k8s.io/managed-by: { present: true } } }
+    destroys: {}
+
+workloadClusters:
+  - kind: Cluster.cluster.x-k8s.io
+    secret: '{name}-kubeconfig'
+    key: value
+    source:
+      - { <<: *cluster-controller, path: util/secret/consts.go }
+      - { <<: *cluster-controller, path: util/kubeconfig/kubeconfig.go }
+
 finalizers:
   - name: cluster.cluster.x-k8s.io
     source: [*cluster-controller, { <<: *cluster-controller, path: core/config/default/kustomization.yaml }]
@@ -398,7 +426,7 @@ finalizers:
     workloadLabels: { cluster.x-k8s.io/provider: control-plane-kubeadm }
     cleansUp: the Machines of the control plane
   - name: '*.infrastructure.cluster.x-k8s.io'
-    source: { <<: *cluster-controller, path: docs/book/src/developer/providers/contracts/infra-cluster.md }
+    source: *infra-contract
     clearedBy: the infrastructure provider's controller
     cleansUp: what the object stands for in the cloud
     leaks: cloud resources, which may still be billed

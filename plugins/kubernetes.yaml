@@ -44,6 +44,73 @@ rules:
           spec.dataSource.name: '{name}'
           status.phase: Pending
 
+  # A cloud's controller adds its finalizer before it makes a load balancer, so few Services have to be read.
+  # The three rules differ only in the address that they give.
+  - name: load-balancer-ip
+    source: &balancer-controllers
+      - { repository: kubernetes/cloud-provider, version: v0.34.3, path: controllers/service/controller.go }
+      - { repository: kubernetes/ingress-gce, version: 03e91e3fce94, path: pkg/utils/common/finalizer.go }
+      - { repository: metallb/metallb, version: 009c6a6fca35, path: controller/service.go }
+      - &aws-finalizers
+        repository: kubernetes-sigs/aws-load-balancer-controller
+        version: 1dbb7bdee8ec
+        path: pkg/shared_constants/finalizers.go
+    because: its load balancer is deleted, and the address {status.loadBalancer.ingress.ip} stops answering
+    for:
+      - &cloud-balancer
+        kind: [Service, Ingress.networking.k8s.io]
+        fields:
+          finalizers:
+            - service.kubernetes.io/load-balancer-cleanup
+            - service.k8s.aws/resources
+            - ingress.k8s.aws/resources
+            - gke.networking.io/l4-ilb-v*
+            - gke.networking.io/l4-netlb-v*
+            - networking.gke.io/ingress-finalizer*
+        unless: &no-ip { fields: { status.loadBalancer.ingress.ip: { present: false } } }
+      - kind: Service
+        annotations: { metallb.*/ip-allocated-from-pool: { present: true } }
+        unless: *no-ip
+      - &root-balancer { kind: Service, root: true, fields: { spec.type: LoadBalancer }, unless: *no-ip }
+    destroys: {}
+
+  - name: load-balancer-hostname
+    source: *balancer-controllers
+    because: its load balancer is deleted, and {status.loadBalancer.ingress.hostname} stops answering
+    for:
+      - <<: *cloud-balancer
+        unless: &not-only-hostname
+          - &has-ip { fields: { status.loadBalancer.ingress.ip: { present: true } } }
+          - fields: { status.loadBalancer.ingress.hostname: { present: false } }
+      - { <<: *root-balancer, unless: *not-only-hostname }
+    destroys: {}
+
+  - name: load-balancer
+    source: *balancer-controllers
+    because: its load balancer, which shows no address, is deleted
+    for:
+      - <<: *cloud-balancer
+        unless: &has-address
+          - *has-ip
+          - fields: { status.loadBalancer.ingress.hostname: { present: true } }
+      - { <<: *root-balancer, unless: *has-address }
+    destroys: {}
+
+  - name: shared-load-balancer
+    source: *aws-finalizers
+    because: the load balancer of its group is deleted with the group's last Ingress
+    for:
+      kind: Ingress.networking.k8s.io
+      fields: { finalizers: group.ingress.k8s.aws/* }
+      unless:
+        has:
+          kind: Ingress.networking.k8s.io
+          namespace: '*'
+          member: false
+          annotations:
+            alb.ingress.kubernetes.io/group.name: '{annotations[alb.ingress.kubernetes.io/group.name]}'
+    destroys: {}
+
   # The DaemonSet controller stops at the deletion timestamp. This one writes its revision first.
   - name: revisions
     source:

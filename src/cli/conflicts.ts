@@ -18,17 +18,18 @@ const CONFLICTS: readonly (readonly [FlagName, readonly FlagName[], string])[] =
       'release',
       'hand-over-after',
       'trace-rules',
+      'check-workload-cluster',
     ],
     '--check-rules makes no plan. Give it packs with --rules, and try them on a plan with --dry-run --trace-rules.',
   ],
   [
     'explain',
-    ['dry-run', 'release', 'hand-over-after', ...CHANGING],
+    ['dry-run', 'release', 'hand-over-after', 'check-workload-cluster', ...CHANGING],
     '--explain changes nothing, and says why something is stuck.',
   ],
   [
     'release',
-    ['dry-run', 'no-hold', 'hand-over-after', 'trace-rules', ...CHANGING],
+    ['dry-run', 'no-hold', 'hand-over-after', 'trace-rules', 'check-workload-cluster', ...CHANGING],
     '--release only lifts holds. To see them first, use --explain.',
   ],
   [

@@ -11,6 +11,7 @@ import { aggregatedWarnings } from './aggregated.js';
 import { impactsOf } from './impacts.js';
 import type { Choice } from './roots.js';
 import type { Stages } from './stages.js';
+import { reviewWorkloadClusters } from './workload-clusters.js';
 
 /** Makes a plan fit to be shown, with all that it takes more than the snapshot to foresee. */
 export async function review(
@@ -30,15 +31,23 @@ export async function review(
     ? (await import('../files/saved-plan.js')).uncovered(saved, plan, stages.options.strict)
     : [];
   const nothing = plan.members.length === 0 ? await whyNothing(stages, choice, plan) : undefined;
+  const outside = await reviewWorkloadClusters(stages, plan);
   const reviewed = {
     ...plan,
     impacts,
     unchecked,
-    hazards: [...plan.hazards, ...hazards],
-    refusals: [...plan.refusals, ...uncovered, ...refusals, ...(nothing?.refusals ?? [])],
+    hazards: [...plan.hazards, ...hazards, ...outside.hazards],
+    refusals: [
+      ...plan.refusals,
+      ...uncovered,
+      ...refusals,
+      ...outside.refusals,
+      ...(nothing?.refusals ?? []),
+    ],
     warnings: [
       ...plan.warnings,
       ...warnings.flat(),
+      ...outside.warnings,
       ...(nothing?.warnings ?? []),
       ...leftHolds(stages, plan),
     ],
@@ -93,6 +102,7 @@ async function whyNothing(
   if (missing.length === 0 || stages.options.ignoreNotFound) return {};
   const error = await notFoundError(missing, stages.client);
   if (saved && !planning.leftovers) throw error;
+  if (plan.kept.length > 0) return { warnings: [`${error.message}. What it left behind is kept.`] };
   return { warnings: [[`${error.message}, and has left nothing behind.`, ...error.suggestions].join(' ')] };
 }
 

@@ -126,12 +126,13 @@ async function leftoverHints(
   request: PlanRequest,
   roots: readonly MissingRoot[],
 ): Promise<string[]> {
-  const { members } = (await stages.survey({ ...request, roots: roots.map(former) })).plan;
-  const [first] = members;
+  const { members, kept } = (await stages.survey({ ...request, roots: roots.map(former) })).plan;
+  const [first, ...rest] = members.length > 0 ? members : kept;
   if (!first) return [];
-  const others = members.length > 1 ? ` and ${members.length - 1} more` : '';
+  const others = rest.length > 0 ? ` and ${rest.length} more` : '';
+  const next = members.length > 0 ? 'To tear them down' : 'They are kept. To list them';
   return [
-    `There are leftovers: ${objectName(first.object)}${others}. To tear them down:`,
+    `There are leftovers: ${objectName(first.object)}${others}. ${next}:`,
     stages.rerun({ add: ['--leftovers'] }),
   ];
 }

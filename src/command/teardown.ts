@@ -8,6 +8,7 @@ import type { PlanRequest } from '../plan/request.js';
 import type { Following } from '../ui/follow.js';
 import { consentRefusal, obtainConsent } from './consent.js';
 import type { Stages } from './stages.js';
+import { volumeOutcomes } from './volume-outcomes.js';
 
 /** Shows the plan, gets consent, and runs it. Gives the exit code. */
 export async function tearDown(stages: Stages, request: PlanRequest, shown: Survey): Promise<number> {
@@ -51,7 +52,7 @@ export async function tearDown(stages: Stages, request: PlanRequest, shown: Surv
   for (const event of backlog) view.emit(event);
   stages.signals.onNext((signal) => run.end(signal));
   const result = await run.finish().finally(() => view.close());
-  return report(stages, result);
+  return report(stages, { ...result, volumes: await volumeOutcomes(stages, result) });
 }
 
 export async function report(stages: Stages, result: Result): Promise<number> {

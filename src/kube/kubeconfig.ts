@@ -85,7 +85,7 @@ function readDocument(path: string, required: boolean): JsonObject {
   return document?.values ?? {};
 }
 
-function entriesOf(document: JsonObject, section: string, path: string): Map<string, Entry> {
+export function entriesOf(document: JsonObject, section: string, path: string): Map<string, Entry> {
   const items = document[`${section}s`] ?? [];
   if (!Array.isArray(items)) throw malformed(path, `"${section}s" is not a list`);
   const entries = new Map<string, Entry>();

@@ -152,7 +152,7 @@ function fileFlag(key: string, path: string | undefined): JsonObject {
   return { [key]: path && resolve(path), [`${key}-data`]: undefined };
 }
 
-function endpointOf(cluster: Entry): Endpoint {
+export function endpointOf(cluster: Entry): Endpoint {
   const server = setting(cluster.values, 'server') ?? '';
   const url = URL.parse(server.includes('://') ? server : `http://${server}`);
   if (!url || !['http:', 'https:'].includes(url.protocol)) {

@@ -63,6 +63,8 @@ export interface Hazard {
   readonly advisory?: true;
   /** For `blind-spots`: what could not be read. */
   readonly spot?: BlindSpot;
+  /** For `data-loss`: the PersistentVolume that goes. It has no UID where it could not be read. */
+  readonly volume?: { readonly name: string; readonly uid?: string };
 }
 
 /** The hazards that the command line accepts. */

@@ -140,12 +140,20 @@ export interface TypeView {
   readonly part: boolean;
 }
 
+/** `workloadClusters`: a Secret in the object's namespace, and the key of the kubeconfig in it. */
+export interface KubeconfigSecret {
+  readonly name: string;
+  readonly key: string;
+}
+
 /** Every loaded pack. */
 export interface RuleSet {
   readonly views: readonly TypeView[];
   on(snapshot: Snapshot): RuleMatcher;
   references(types: readonly ResourceType[]): ReferenceReader;
   finalizer(name: string): FinalizerFacts | undefined;
+  /** Present where the object stands for another cluster. */
+  kubeconfigOf(object: KubeObject): KubeconfigSecret | undefined;
   /** Runs nothing itself, but others need it: the last tier. */
   isPassive(object: KubeObject): boolean;
   /** The control plane makes it again while its Namespace lives, so it is left to go with that. */

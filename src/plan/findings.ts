@@ -25,8 +25,8 @@ import { takeCensus, type Census } from './members.js';
 import { liftObjections } from './policies.js';
 import { findOperators, type Operator } from './operators.js';
 import type { PlanRequest } from './request.js';
+import { claimsLeftBehind, claimsOfFormerSets } from './set-claims.js';
 import { usesAmong } from './uses.js';
-import { claimsLeftBehind } from './volumes.js';
 import { findBackends } from './webhooks.js';
 
 /** Every fact that a plan rests on. Gathering them is the only part of planning that needs the snapshot. */
@@ -119,7 +119,8 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
   }
   const operators = findOperators(snapshot, rules, request, census);
   const isInPlan = (uid: string): boolean => census.members.has(uid) || keptUids.has(uid);
-  const claims = claimsLeftBehind(snapshot, live, isInPlan);
+  const former = claimsOfFormerSets(snapshot, request, isInPlan);
+  const claims = [...claimsLeftBehind(snapshot, live, isInPlan), ...former.kept];
   // In this order: what could not be read up to here may hide a member, and what the advice reads cannot.
   const hazards = findHazards(snapshot, live);
   const advice = matcher.advice(census);
@@ -130,7 +131,7 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
     census,
     kept: [...census.kept, ...uniqueBy([...claims, ...remnants], ({ object }) => object.uid)],
     effects: { ...effects, blocks: [...effects.blocks, ...advice.blocks] },
-    warnings: [...warnings, ...deferred.warnings],
+    warnings: [...warnings, ...deferred.warnings, ...former.warnings],
     breakages: advice.breakages,
     deferred,
     deadWebhooks,

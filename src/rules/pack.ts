@@ -9,6 +9,7 @@ export interface RulePack {
   readonly passive?: Selection;
   readonly regenerated?: Selection;
   readonly views?: readonly ViewRule[];
+  readonly workloadClusters?: readonly WorkloadClusterRule[];
   readonly scan?: { readonly never?: readonly string[]; readonly ifAllowed?: readonly string[] };
 }
 
@@ -177,6 +178,14 @@ export interface ViewRule {
   readonly kind: string;
   readonly of: string;
   readonly part?: boolean;
+  readonly source?: OneOrMore<Source>;
+}
+
+/** A kind that stands for another cluster, and where that one's kubeconfig is. */
+export interface WorkloadClusterRule {
+  readonly kind: string;
+  readonly secret: string;
+  readonly key: string;
   readonly source?: OneOrMore<Source>;
 }
 

@@ -2,12 +2,13 @@ import type { GroupKind, KubeObject, ResourceType } from '../model/object.js';
 import type { ReferenceReader } from '../model/references.js';
 import type { FinalizerFacts, RuleSet } from '../model/rules.js';
 import { satisfies, type Evidence } from './conditions.js';
-import { glob, kindMatcher, parseKind } from './glob.js';
+import { fitsKind, glob, kindMatcher, parseKind } from './glob.js';
 import { createMatcher } from './matcher.js';
 import { listOf, type RulePack } from './pack.js';
 import { rulesByType } from './rule.js';
 import { selecting } from './select.js';
 import { queriesOf, type Query } from './selector.js';
+import { parseMessage } from './template.js';
 import { createReferenceReader } from './uses.js';
 
 const METADATA_ONLY: Evidence = { body: () => undefined, has: () => false };
@@ -20,6 +21,7 @@ export function createRuleSet(loaded: readonly RulePack[], select = selecting): 
   const packs = [...new Map(loaded.map((pack) => [pack.name, pack])).values()];
   const rulesFor = rulesByType(packs);
   const views = packs.flatMap((pack) => pack.views ?? []);
+  const workloadClusters = packs.flatMap((pack) => pack.workloadClusters ?? []);
   const parts = views.filter(({ part }) => part).map(({ kind }) => kind);
   const never = kindMatcher([...parts, ...packs.flatMap((pack) => pack.scan?.never ?? [])]);
   const ifAllowed = kindMatcher(packs.flatMap((pack) => pack.scan?.ifAllowed ?? []));
@@ -36,6 +38,10 @@ export function createRuleSet(loaded: readonly RulePack[], select = selecting): 
       return reader;
     },
     finalizer: finalizerFacts(packs),
+    kubeconfigOf(object) {
+      const entry = workloadClusters.findLast(({ kind }) => fitsKind(kind, object.type));
+      return entry && { name: parseMessage(entry.secret)(object, METADATA_ONLY.body), key: entry.key };
+    },
     isPassive: trait(packs, 'passive'),
     isRegenerated: trait(packs, 'regenerated'),
     scan(type: GroupKind) {

@@ -230,6 +230,16 @@ const view = z.strictObject({
   source: source.optional(),
 });
 
+const workloadCluster = z.strictObject({
+  kind: exactKind,
+  secret: parsedBy((name) => {
+    const { exact, needsBody } = parseTemplate(name);
+    if (!exact || needsBody) throw new Error('must be one name, made of text and metadata such as {name}');
+  }).describe("The Secret with the cluster's kubeconfig, in the object's namespace."),
+  key: text.describe("The kubeconfig's key in that Secret."),
+  source: source.optional(),
+});
+
 /** The shape of a pack. check.ts has what a shape cannot say. */
 export const packSchema: z.ZodType<PackDraft> = z
   .strictObject({
@@ -242,6 +252,7 @@ export const packSchema: z.ZodType<PackDraft> = z
     passive: selection.optional().describe('Objects that run nothing, and that others need.'),
     regenerated: selection.optional().describe('Objects that come back while their Namespace lives.'),
     views: z.array(view).optional().describe('Types that have no objects of their own.'),
+    workloadClusters: z.array(workloadCluster).optional().describe('Kinds that stand for another cluster.'),
     scan: z
       .strictObject({ never: z.array(kind), ifAllowed: z.array(kind) })
       .partial()

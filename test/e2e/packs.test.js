@@ -10,6 +10,7 @@ import * as olm from './packs/olm.js';
 import * as openClusterManagement from './packs/open-cluster-management.js';
 import * as openDataHub from './packs/open-data-hub.js';
 import * as openebs from './packs/openebs-cstor.js';
+import * as outside from './packs/outside.js';
 
 const PACKS = [
   kubernetes,
@@ -22,6 +23,7 @@ const PACKS = [
   olm,
   argoCd,
   flux,
+  outside,
 ];
 
 describe('the built-in packs', () => {

@@ -100,9 +100,9 @@ function kindsIn(pack: RulePack): string[] {
     const kinds = [field(value, 'kind')].flat().filter((kind) => typeof kind === 'string');
     return [...kinds, ...Object.values(value).flatMap(under)];
   };
-  const { rules, passive, regenerated, views, scan } = pack;
+  const { rules, passive, regenerated, views, workloadClusters, scan } = pack;
   return [
-    ...under([rules, passive, regenerated, views] as Json),
+    ...under([rules, passive, regenerated, views, workloadClusters] as Json),
     ...(scan?.never ?? []),
     ...(scan?.ifAllowed ?? []),
   ];

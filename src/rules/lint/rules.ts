@@ -12,6 +12,8 @@ export function checkPack(lint: Lint, pack: RulePack): void {
   for (const key of ['passive', 'regenerated'] as const) checkSelection(lint, pack[key], [key], {});
   for (const [view, place] of located(pack.views, ['views']))
     for (const key of ['kind', 'of'] as const) checkType(lint, AS_KIND, view[key], [...place, key], []);
+  for (const [{ kind }, place] of located(pack.workloadClusters, ['workloadClusters']))
+    checkType(lint, AS_KIND, kind, [...place, 'kind'], []);
   for (const key of ['never', 'ifAllowed'] as const) {
     const kinds = pack.scan?.[key] ?? [];
     for (const [kind, place] of located(kinds, ['scan', key])) checkType(lint, AS_KIND, kind, place, kinds);

@@ -1,0 +1,156 @@
+// A member may stand for another cluster. What that one's own workloads made in the cloud is in no plan here.
+import { clip, count, some } from '../diagnose/wording.js';
+import { ApiError, hasStatus } from '../kube/api-error.js';
+import { listUntrusted, Unreadable } from '../kube/untrusted.js';
+import {
+  field,
+  isKind,
+  isMarked,
+  listField,
+  objectName,
+  textField,
+  type Json,
+  type KubeObject,
+} from '../model/object.js';
+import type { Hazard, Plan, Refusal } from '../model/plan.js';
+import type { KubeconfigSecret } from '../model/rules.js';
+import { blindness } from '../plan/hazards.js';
+import type { Stages } from './stages.js';
+
+const LIMIT_MS = 10_000;
+
+/** What is added to a plan. */
+export interface WorkloadReview {
+  readonly warnings: readonly string[];
+  readonly hazards: readonly Hazard[];
+  readonly refusals: readonly Refusal[];
+}
+
+const NOTHING: WorkloadReview = { warnings: [], hazards: [], refusals: [] };
+
+export async function reviewWorkloadClusters(stages: Stages, { members }: Plan): Promise<WorkloadReview> {
+  const { rules, options, ui } = stages;
+  const clusters = members.flatMap(({ object }) => {
+    const secret = rules.kubeconfigOf(object);
+    return secret ? [{ object, secret }] : [];
+  });
+  if (!options.checkWorkloadCluster) {
+    if (clusters.length === 0) return NOTHING;
+    const warning = `${staysInCloud(clusters.map(({ object }) => object))} To list them, add --check-workload-cluster`;
+    return { ...NOTHING, warnings: [warning] };
+  }
+  if (clusters.length === 0)
+    ui.note('--check-workload-cluster has nothing to check: this plan deletes no workload cluster.');
+  const reviews = await Promise.all(clusters.map(({ object, secret }) => check(stages, object, secret)));
+  return {
+    warnings: reviews.flatMap(({ warnings }) => warnings),
+    hazards: reviews.flatMap(({ hazards }) => hazards),
+    refusals: reviews.flatMap(({ refusals }) => refusals),
+  };
+}
+
+function staysInCloud(clusters: readonly KubeObject[]): string {
+  return `The load balancers and volumes that workloads made inside ${some(clusters.map(objectName))} may stay in the cloud, and be billed.`;
+}
+
+async function check(stages: Stages, cluster: KubeObject, secret: KubeconfigSecret): Promise<WorkloadReview> {
+  const { options, ui } = stages;
+  const name = objectName(cluster);
+  const log = options.verbosity > 0 ? (line: string): void => ui.note(`In ${name}: ${line}`) : undefined;
+  try {
+    const kubeconfig = await readKubeconfig(stages, cluster.namespace, secret);
+    const plurals = ['services', 'persistentvolumes'];
+    const [services = [], volumes = []] = await listUntrusted(kubeconfig, plurals, {
+      limitMs: LIMIT_MS,
+      log,
+    });
+    return judge(stages, cluster, services.filter(isLoadBalancer), volumes.filter(outlivesNode));
+  } catch (error) {
+    if (!(error instanceof Unreadable)) throw error;
+    const hazard = blindness({ subject: `The workload cluster of ${name}`, cause: error.message });
+    // A run that is carried on may have taken the cluster apart already, and has to be able to finish.
+    if (isMarked(cluster)) return { ...NOTHING, warnings: [hazard.message, staysInCloud([cluster])] };
+    return { ...NOTHING, hazards: [{ ...hazard, advisory: true }], warnings: [staysInCloud([cluster])] };
+  }
+}
+
+async function readKubeconfig(
+  { client, discovery }: Stages,
+  namespace: string | undefined,
+  { name, key }: KubeconfigSecret,
+): Promise<Buffer> {
+  const ref = discovery.types
+    .map((type) => ({ type, namespace, name }))
+    .find((each) => isKind(each, { group: '', kind: 'Secret' }));
+  if (!ref || !namespace) throw new Unreadable(`there is nowhere to look for Secret/${name}`);
+  const secret = await client.getWhole(ref).catch((error: unknown) => {
+    if (hasStatus(error, 403)) throw new Unreadable(`you may not get Secret/${name}`);
+    throw error instanceof ApiError ? new Unreadable(`Secret/${name}: ${clip(error.message)}`) : error;
+  });
+  if (!secret) throw new Unreadable(`there is no Secret/${name}`);
+  const data = textField(secret.body, 'data', key);
+  if (!data) throw new Unreadable(`Secret/${name} has nothing under the key "${key}"`);
+  return Buffer.from(data, 'base64');
+}
+
+function judge(
+  { options, ui }: Stages,
+  cluster: KubeObject,
+  balancers: readonly Json[],
+  volumes: readonly Json[],
+): WorkloadReview {
+  const name = objectName(cluster);
+  const lines = [...balancers.map(describeBalancer), ...volumes.map(describeVolume)].map(
+    (line) => `In ${name}: ${clip(line)}`,
+  );
+  if (lines.length === 0) ui.note(`${name} has no LoadBalancer Service, and no volume to leave behind.`);
+  // A retained volume is meant to stay, and deleting its claim would not remove it.
+  const unretained = volumes.filter((volume) => !isRetained(volume));
+  const amounts = [
+    ...(balancers.length > 0 ? [count(balancers.length, 'load balancer')] : []),
+    ...(unretained.length > 0 ? [count(unretained.length, 'volume')] : []),
+  ];
+  if (amounts.length === 0) return { ...NOTHING, warnings: lines };
+
+  const message = `${name} would leave ${amounts.join(' and ')} in the cloud`;
+  if (isMarked(cluster)) return { ...NOTHING, warnings: [message, ...lines] };
+  const advice = 'First delete those Services and claims in that cluster';
+  if (!options.strict) return { ...NOTHING, warnings: [`${message}. ${advice}`, ...lines] };
+  const fix = `${advice}. To leave them, drop --check-workload-cluster.`;
+  return { ...NOTHING, warnings: lines, refusals: [{ message, fix }] };
+}
+
+function isLoadBalancer(service: Json): boolean {
+  return textField(service, 'spec', 'type') === 'LoadBalancer';
+}
+
+function outlivesNode(volume: Json): boolean {
+  return !field(volume, 'spec', 'local') && !field(volume, 'spec', 'hostPath');
+}
+
+function isRetained(volume: Json): boolean {
+  return textField(volume, 'spec', 'persistentVolumeReclaimPolicy') === 'Retain';
+}
+
+function describeBalancer(service: Json): string {
+  const addresses = listField(service, 'status', 'loadBalancer', 'ingress').flatMap(
+    (entry) => textField(entry, 'ip') ?? textField(entry, 'hostname') ?? [],
+  );
+  return `the load balancer of Service ${pathOf(field(service, 'metadata'))} (${addresses.join(', ') || 'no address yet'})`;
+}
+
+/** The handle is the name that the cloud knows it by, which is all there is to go by once the cluster has gone. */
+function describeVolume(volume: Json): string {
+  const claim = field(volume, 'spec', 'claimRef');
+  const details = [
+    textField(volume, 'spec', 'capacity', 'storage'),
+    claim && `claim ${pathOf(claim)}`,
+    textField(volume, 'spec', 'csi', 'volumeHandle'),
+    isRetained(volume) && 'retained',
+  ].filter((detail) => typeof detail === 'string');
+  return `volume ${pathOf(field(volume, 'metadata'))} (${details.join(', ')})`;
+}
+
+function pathOf(reference: Json | undefined): string {
+  return [textField(reference, 'namespace'), textField(reference, 'name')].filter(Boolean).join('/');
+}
