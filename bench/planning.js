@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { ConfigMap, customType, runProgram } from '../test/support/index.js';
+import { ConfigMap, customType, Pod, runProgram, Secret } from '../test/support/index.js';
 import { duration, inParallel, medians, observe, timed } from './measure.js';
 
 const CRDS = Array.from({ length: 200 }, (_, n) => customType(`group${n % 20}.example.com`, `Kind${n}x`));
@@ -47,6 +47,78 @@ export const plan = {
       goal: 'at least 5×',
       met: Math.min(json, names) / ms >= 5,
       requests: (await observe(cluster, tree.args)).requests,
+    };
+  },
+};
+
+export const impacts = {
+  controlPlane: { crds: CRDS },
+  async measure(cluster) {
+    const tree = await crowd(cluster, 10_000);
+    // --explain makes the same plan, and looks for no impact.
+    const explain = () =>
+      timed(() => cluster.run(`configmap root -n ${tree.namespace} --explain`, { exit: 0 }));
+    const [ms, without] = await medians(11, planning(cluster, tree), explain);
+    return {
+      work: 'Look for the impacts of that plan',
+      measured: duration(ms),
+      beside: `\`--explain\`, which does not: ${duration(without)}`,
+      result: `${Math.round((ms / without - 1) * 100)}% more`,
+      goal: 'at most 30%',
+      met: ms / without <= 1.3,
+    };
+  },
+};
+
+/** A CRD with a schema of about 60 KiB. One in four has a reference that can cross namespaces. */
+function describedType(n) {
+  const type = customType(`group${n % 20}.example.com`, `Described${n}x`);
+  const text = { type: 'string', description: 'What this field is for, at the usual length. '.repeat(6) };
+  const struct = (properties) => ({ type: 'object', properties });
+  const section = struct(Object.fromEntries(Array.from({ length: 20 }, (_, key) => [`field${key}`, text])));
+  const sections = Object.fromEntries(Array.from({ length: 10 }, (_, key) => [`section${key}`, section]));
+  const secretRef = struct({ name: text, ...(n % 4 === 0 && { namespace: text }) });
+  type.crd.spec.versions[0].schema.openAPIV3Schema = struct({ spec: struct({ ...sections, secretRef }) });
+  return type;
+}
+const DESCRIBED = Array.from({ length: 200 }, (_, n) => describedType(n));
+
+export const users = {
+  controlPlane: { crds: DESCRIBED },
+  async measure(cluster) {
+    const { api } = cluster;
+    const namespace = await cluster.namespace();
+    await api.create(Secret('password', { namespace }));
+    const owners = await inParallel([...Array(100).keys()], (n) =>
+      api.create(DESCRIBED[n](`owner-${n}`, { namespace })),
+    );
+    const env = [
+      ...Array.from({ length: 20 }, (_, n) => ({
+        name: `SETTING_${n}`,
+        value: randomBytes(40).toString('hex'),
+      })),
+      { name: 'PASSWORD', valueFrom: { secretKeyRef: { name: 'password', key: 'value' } } },
+    ];
+    const spec = { containers: [{ name: 'main', image: 'example.invalid/app', env }] };
+    await inParallel(
+      [...Array(10_000).keys()],
+      async (n) => void (await api.create(Pod(`pod-${n}`, { controller: owners[n % 100], spec }))),
+    );
+    const args = `secret password -n ${namespace} --dry-run -o json`;
+    const [ms] = await medians(5, () =>
+      timed(async () => {
+        const { impacts } = (await cluster.run(args, { exit: 0 })).json;
+        if (impacts.length !== 100) throw new Error(`Expected 100 impacts, and found ${impacts.length}`);
+      }),
+    );
+    const { requests, peakMiB } = await observe(cluster, args);
+    return {
+      work: 'Plan a Secret that 10,000 Pods use, with 200 CRDs of 60 KiB',
+      measured: duration(ms),
+      result: `${peakMiB} MiB`,
+      goal: 'under 400 MiB',
+      met: peakMiB < 400,
+      requests,
     };
   },
 };

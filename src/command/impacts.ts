@@ -1,5 +1,6 @@
 // Gathers what a plan would break, and makes a hazard of it.
 import { groupBy, uniqueBy } from '../model/collections.js';
+import { beyondConsent, describeHazard, refuseIfChanged } from '../execute/consent.js';
 import type { Survey } from '../execute/survey.js';
 import type { Impact } from '../model/impact.js';
 import { kubectl } from '../model/kubectl.js';
@@ -7,6 +8,7 @@ import { isMarked, objectName, typeName, type KubeObject } from '../model/object
 import type { Hazard, Plan } from '../model/plan.js';
 import { blindness } from '../plan/hazards.js';
 import { findImpacts } from '../plan/impacts.js';
+import type { PlanRequest } from '../plan/request.js';
 import type { Stages } from './stages.js';
 
 const USERS_NAMED = 3;
@@ -38,6 +40,14 @@ export async function impactsOf(
     unchecked: found.unchecked,
     hazards: [...inUse(impacts), ...blind].map((hazard) => ({ ...hazard, advisory: true })),
   };
+}
+
+/** Something may have come to use a member while the question was on the screen. */
+export async function recheckImpacts(stages: Stages, request: PlanRequest, shown: Plan): Promise<void> {
+  stages.inventory.forgetExtracts();
+  const survey = await stages.survey(request);
+  const { hazards } = await impactsOf(stages, survey);
+  refuseIfChanged(beyondConsent(shown, { ...shown, hazards }, stages.options).hazards.map(describeHazard));
 }
 
 /** It is too late to spare a member that is terminating already. */

@@ -7,6 +7,7 @@ import { isAccepted, type Plan } from '../model/plan.js';
 import type { PlanRequest } from '../plan/request.js';
 import type { Following } from '../ui/follow.js';
 import { consentRefusal, obtainConsent } from './consent.js';
+import { recheckImpacts } from './impacts.js';
 import type { Stages } from './stages.js';
 import { volumeOutcomes } from './volume-outcomes.js';
 
@@ -43,6 +44,7 @@ export async function tearDown(stages: Stages, request: PlanRequest, shown: Surv
     explainRejection: (error, object) => diagnoser.rejection(error, object),
   });
   const accepted = options.yes ? plan : await run.recheck();
+  if (!options.yes) await recheckImpacts(stages, request, plan);
   if (options.backupDirectory !== undefined) {
     await backUp(stages, options.backupDirectory, accepted);
     await run.recheck();

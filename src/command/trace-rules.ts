@@ -1,5 +1,7 @@
+import { uniqueBy } from '../model/collections.js';
 import type { Plan } from '../model/plan.js';
 import { examine } from '../plan/findings.js';
+import { holdersIn } from '../plan/holders.js';
 import type { PlanRequest } from '../plan/request.js';
 import { packsOf } from '../rules/provenance.js';
 import { traceRules } from '../rules/trace/trace.js';
@@ -16,7 +18,15 @@ export async function showTrace(
   // What the second function asks of the snapshot is never fetched. So the trace cannot change what a plan knows.
   const trace = await inventory.answerThen(
     () => undefined,
-    (_, snapshot) => traceRules(packs, snapshot, (traced) => examine(snapshot, traced, request).census),
+    (_, snapshot) => {
+      const members = plan.members.map(({ object }) => object);
+      const holders = holdersIn(snapshot, rules);
+      const read = uniqueBy(
+        [...holders.around(members), ...holders.among(members, members)],
+        ({ object }) => object.uid,
+      );
+      return traceRules(packs, snapshot, (traced) => examine(snapshot, traced, request).census, read);
+    },
   );
   await printTrace(trace, plan);
 }

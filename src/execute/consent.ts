@@ -1,3 +1,4 @@
+import { EXIT, SafeDeleteError } from '../model/error.js';
 import { objectName, type KubeObject } from '../model/object.js';
 import { isAccepted, type Acceptance, type Hazard, type Plan } from '../model/plan.js';
 
@@ -15,6 +16,13 @@ export function beyondConsent(
     ),
     refusals: plan.refusals.map(({ message }) => message),
   };
+}
+
+/** For use before the first write. */
+export function refuseIfChanged(changes: readonly string[]): void {
+  if (changes.length === 0) return;
+  const suggestions = [...changes, 'Nothing was changed. Run the command again to see the new plan.'];
+  throw new SafeDeleteError('The cluster changed after the plan was shown', suggestions, EXIT.refused);
 }
 
 export function describeHazard({ type, message }: Hazard): string {

@@ -1,13 +1,13 @@
 import { hasStatus } from '../kube/api-error.js';
 import type { KubeClient } from '../kube/client.js';
 import type { Diagnosis } from '../model/diagnosis.js';
-import { EXIT, messageOf, SafeDeleteError } from '../model/error.js';
+import { messageOf, SafeDeleteError } from '../model/error.js';
 import type { Ask, Ending, Question, Result, RunEvent } from '../model/event.js';
 import type { KubeObject } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
 import type { PlanRequest } from '../plan/request.js';
 import type { Clock } from './clock.js';
-import { beyondConsent, describeHazard, describeReplacement } from './consent.js';
+import { beyondConsent, describeHazard, describeReplacement, refuseIfChanged } from './consent.js';
 import type { Effect, Input, ReadFailure, Summary } from './core/messages.js';
 import { createState, type Settings, type State } from './core/state.js';
 import { step } from './core/step.js';
@@ -75,10 +75,8 @@ export class Run {
     );
     const { plan } = await this.plan();
     const { hazards, refusals } = beyondConsent(shown.plan, plan, acceptance);
-    const changes = [...replaced.map(describeReplacement), ...refusals, ...hazards.map(describeHazard)];
-    if (changes.length === 0) return plan;
-    const suggestions = [...changes, 'Nothing was changed. Run the command again to see the new plan.'];
-    throw new SafeDeleteError('The cluster changed after the plan was shown', suggestions, EXIT.refused);
+    refuseIfChanged([...replaced.map(describeReplacement), ...refusals, ...hazards.map(describeHazard)]);
+    return plan;
   }
 
   async finish(): Promise<Result> {

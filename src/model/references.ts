@@ -1,5 +1,6 @@
 // "A uses B": one relation, which gives impacts, order and causes.
-import type { Json, JsonObject, KubeObject, ResourceType } from './object.js';
+import { isKind, type Json, type JsonObject, type KubeObject, type ResourceType } from './object.js';
+import { matchesSelector } from './selector.js';
 
 /** What a field of an object says about another, which may not exist. */
 export type Reference = ReferenceFacts & (ByName | BySelector);
@@ -15,6 +16,8 @@ export interface ReferenceFacts {
   readonly optional: boolean;
   /** It was read by the API conventions, and no pack confirms it. */
   readonly likely: boolean;
+  /** As `pack/rule`, where a rule describes it. */
+  readonly rule?: string;
   /** The named object uses the holder, as a ServiceAccount does its binding. */
   readonly reverse?: boolean;
   /** A short clause on what goes wrong without the target. */
@@ -35,6 +38,14 @@ export interface BySelector {
   /** Whether the holder needs each object that it selects, or any one will do. */
   readonly needs: 'each' | 'any';
   readonly name?: undefined;
+}
+
+export function means(reference: Reference, object: KubeObject): boolean {
+  if (!reference.types.some((type) => isKind(object, type))) return false;
+  if (object.namespace !== undefined && (reference.namespace ?? object.namespace) !== object.namespace)
+    return false;
+  if (reference.name === undefined) return matchesSelector(reference.selector, object.labels);
+  return reference.name === object.name && (reference.uid ?? object.uid) === object.uid;
 }
 
 export interface Holder {

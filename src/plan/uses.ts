@@ -1,8 +1,7 @@
 // Matches references with the objects that they mean.
 import { groupBy } from '../model/collections.js';
-import { isKind, isMarked, typeName, type KubeObject } from '../model/object.js';
-import type { Holder, Reference, Use } from '../model/references.js';
-import { matchesSelector } from '../model/selector.js';
+import { isMarked, typeName, type KubeObject } from '../model/object.js';
+import { means, type Holder, type Reference, type Use } from '../model/references.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { Holders } from './holders.js';
 
@@ -76,14 +75,6 @@ export function controllersOf(
     if (typeof owner === 'object' && !isMarked(owner) && climbs(owner)) chain.set(owner.uid, owner);
   }
   return [...chain.values()];
-}
-
-function means(reference: Reference, object: KubeObject): boolean {
-  if (!reference.types.some((type) => isKind(object, type))) return false;
-  if (object.namespace !== undefined && (reference.namespace ?? object.namespace) !== object.namespace)
-    return false;
-  if (reference.name === undefined) return matchesSelector(reference.selector, object.labels);
-  return reference.name === object.name && (reference.uid ?? object.uid) === object.uid;
 }
 
 function targetFinder(targets: readonly KubeObject[]): (reference: Reference) => KubeObject[] {

@@ -6,7 +6,7 @@ import type { Reach, Reference, ReferenceReader } from '../model/references.js';
 import { satisfies } from './conditions.js';
 import { createConventions } from './conventions.js';
 import { fitsKind, kindMatcher } from './glob.js';
-import { listOf, type UsedField, type Uses } from './pack.js';
+import { listOf, type UsedField } from './pack.js';
 import { parsePath, type ReadBody } from './path.js';
 import { targetIn, type Target } from './reference.js';
 import { originOf, type LoadedRule, type RulesFor } from './rule.js';
@@ -22,8 +22,8 @@ export function createReferenceReader(rulesFor: RulesFor, types: readonly Resour
   const conventions = once(() => createConventions(types));
   const parsed = new Map<LoadedRule, FieldReader[]>();
   const fieldsOf = (rule: LoadedRule): FieldReader[] => {
-    const { uses } = rule;
-    const fields = parsed.get(rule) ?? uses?.references.map((entry) => fieldReader(entry, uses, types)) ?? [];
+    const fields =
+      parsed.get(rule) ?? rule.uses?.references.map((entry) => fieldReader(entry, rule, types)) ?? [];
     parsed.set(rule, fields);
     return fields;
   };
@@ -68,15 +68,16 @@ function referencesBy(
   return fields.flatMap(({ read }) => read(object, body, effect));
 }
 
-export function pathsOf({ at }: UsedField, { under }: Pick<Uses, 'under'>): string[] {
+export function pathsOf({ at }: UsedField, under?: string): string[] {
   return listOf(at).map((path) => (under ? `${under}.${path}` : path));
 }
 
-function fieldReader(entry: UsedField, uses: Uses, types: readonly ResourceType[]): FieldReader {
+function fieldReader(entry: UsedField, rule: LoadedRule, types: readonly ResourceType[]): FieldReader {
   const patterns = listOf(entry.kind);
-  const paths = once(() => pathsOf(entry, uses).map((text) => ({ text, path: parsePath(text) })));
+  const paths = once(() => pathsOf(entry, rule.uses?.under).map((text) => ({ text, path: parsePath(text) })));
   const typesOf = typeChooser(patterns, types);
   const { reverse, deleteToo, selector: needs } = entry;
+  const origin = `${rule.pack}/${rule.name}`;
 
   function targetOf(value: Json): Target | undefined {
     if (entry.name === undefined) return targetIn(value)[0];
@@ -96,6 +97,7 @@ function fieldReader(entry: UsedField, uses: Uses, types: readonly ResourceType[
       namespace: namespace || holder.namespace,
       optional: entry.optional ?? field(value, 'optional') === true,
       likely: false,
+      rule: origin,
       effect: entry.effect ?? effect(),
       reverse,
       deleteToo,

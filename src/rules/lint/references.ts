@@ -1,8 +1,10 @@
-// Checks `ref` and `backRef`: that the path exists, and that what it holds can name the other object.
+// Checks `ref`, `backRef` and `uses`: that the path exists, and that what it holds can name the other object.
 import type { Shape } from '../../model/rule-check.js';
-import { listOf, type Reference, type Selector } from '../pack.js';
+import { listOf, type Reference, type Selector, type Uses } from '../pack.js';
 import { located, type Place } from '../selections.js';
-import { anyOfText, error, type Lint, type Remark, type Types } from './context.js';
+import { pathsOf } from '../uses.js';
+import { ANY_TYPE, anyOfText, error, type Lint, type Remark, type Types } from './context.js';
+import { AS_KIND, checkType } from './kinds.js';
 import { judgePath } from './paths.js';
 
 /** The object that has the reference, and the one that it names. */
@@ -18,15 +20,47 @@ export function checkReferences(
   ends: Ends,
   place: Place,
 ): void {
-  const checks = located(selector[key], [...place, key]).map(([reference, at]) => {
-    const path = typeof reference === 'string' ? reference : reference.at;
-    const pathAt = typeof reference === 'string' ? at : [...at, 'at'];
-    return { reference, path, at: pathAt, ...judgePath(lint, path, ends.holder) };
+  const references = located(selector[key], [...place, key]).map(([reference, at]): Located => ({
+    reference,
+    at: typeof reference === 'string' ? at : [...at, 'at'],
+  }));
+  checkAlternatives(lint, references, ends, key === 'ref' && !selector.kind);
+}
+
+export function checkUses(lint: Lint, { under, references }: Uses, holder: Types, place: Place): void {
+  for (const [entry, at] of located(references, [...place, 'references'])) {
+    const kinds = listOf(entry.kind);
+    for (const [kind, kindAt] of located(entry.kind, [...at, 'kind']))
+      checkType(lint, AS_KIND, kind, kindAt, kinds);
+    const places = located(entry.at, [...at, 'at']);
+    const paths = pathsOf(entry, under).map((path, index) => ({
+      reference:
+        entry.name === undefined
+          ? path
+          : `${path}${entry.name.includes('.') ? `[${entry.name}]` : `.${entry.name}`}`,
+      at: places[index]?.[1] ?? at,
+      isSelector: entry.selector !== undefined,
+    }));
+    // Here a reference without a namespace may mean any.
+    checkAlternatives(lint, paths, { holder, target: ANY_TYPE }, kinds[0]?.includes('*') ?? false);
+  }
+}
+
+interface Located {
+  readonly reference: Reference;
+  readonly at: Place;
+  readonly isSelector?: boolean;
+}
+
+function checkAlternatives(lint: Lint, references: readonly Located[], ends: Ends, needsKind: boolean): void {
+  const checks = references.map((one) => {
+    const path = typeof one.reference === 'string' ? one.reference : one.reference.at;
+    return { ...one, path, ...judgePath(lint, path, ends.holder) };
   });
   // A list of paths often covers several releases of an operator, of which a cluster has one.
   const oneExists = checks.some(({ remark }) => !remark);
-  for (const { reference, path, at, shapes, remark, absent } of checks) {
-    const problem = remark ?? whyUseless(reference, path, shapes, ends, key === 'ref' && !selector.kind);
+  for (const { reference, path, at, shapes, remark, absent, isSelector } of checks) {
+    const problem = remark ?? (isSelector ? undefined : whyUseless(reference, path, shapes, ends, needsKind));
     if (problem) lint.report(at, oneExists && absent ? { ...problem, severity: 'note' } : problem);
   }
 }

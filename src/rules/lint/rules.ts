@@ -1,9 +1,10 @@
 // Checks everything in one pack that names a kind or a field.
 import type { Rule, RulePack } from '../pack.js';
-import { located, selectionsOf, type Place } from '../selections.js';
+import { located, selectionsOf, verbOf, type Place } from '../selections.js';
 import { error, type Lint, type Types } from './context.js';
 import { AS_KIND, checkType } from './kinds.js';
 import { checkPath } from './paths.js';
+import { checkUses } from './references.js';
 import { checkSelection } from './selectors.js';
 import { checkLabels, checkPlaceholders, isStructure } from './values.js';
 
@@ -23,7 +24,9 @@ export function checkPack(lint: Lint, pack: RulePack): void {
 }
 
 function checkRule(lint: Lint, rule: Rule, place: Place): void {
-  const subject = checkSelection(lint, rule.for, [...place, 'for'], { members: !rule.member && !rule.keep });
+  const subject = checkSelection(lint, rule.for, [...place, 'for'], {
+    members: !rule.member && !rule.keep && !rule.uses,
+  });
   let ranked = subject;
   for (const { keys, selection, among } of selectionsOf(rule)) {
     const setting = { search: among, subject, members: among === 'members' };
@@ -32,17 +35,13 @@ function checkRule(lint: Lint, rule: Rule, place: Place): void {
   }
   if (rule.before?.rank) checkRank(lint, rule.before.rank.by, ranked, [...place, 'before', 'rank', 'by']);
 
-  const warning = rule.block ?? rule.destroys;
+  if (rule.uses) checkUses(lint, rule.uses, subject, [...place, 'uses']);
+
+  const warning =
+    rule.block ?? rule.destroys ?? (rule.breaks && { by: rule.breaks.objects, fix: rule.breaks.fix });
   const special = warning?.by ? ['object', 'by'] : ['object'];
   checkPlaceholders(lint, rule.because, subject, [...place, 'because'], special);
-  if (warning?.fix)
-    checkPlaceholders(
-      lint,
-      warning.fix,
-      subject,
-      [...place, rule.block ? 'block' : 'destroys', 'fix'],
-      special,
-    );
+  if (warning?.fix) checkPlaceholders(lint, warning.fix, subject, [...place, verbOf(rule), 'fix'], special);
   for (const [{ gone }, at] of warning ? located(rule.for, [...place, 'for']) : []) {
     if (gone)
       lint.report([...at, 'gone'], error('this never applies: the verb is only for objects that exist'));

@@ -1,6 +1,7 @@
 // Makes a plan once more with a matcher that is listened to, and tells what each rule did.
 import type { KubeObject } from '../../model/object.js';
 import type { Matches, RuleTrace, SubjectTrace, TracedRule } from '../../model/rule-trace.js';
+import type { Holder } from '../../model/references.js';
 import type { Membership, RuleSet } from '../../model/rules.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import type { Rule, RulePack } from '../pack.js';
@@ -10,17 +11,19 @@ import { selectionsOf, verbOf } from '../selections.js';
 import { queriesOf } from '../selector.js';
 import { Explainer } from './explain.js';
 import { createRecorder, type Recorder } from './record.js';
+import { traceUses } from './uses.js';
 
 const OWN = { shown: 'plausible', misses: 5, subjects: 10 } as const;
 const BUILT_IN = { shown: 'close', misses: 3, subjects: 3 } as const;
 /** Looking for near misses goes through every object of a kind, so it is done for this many subjects of a rule. */
 const MOST_EXPLAINED = 20;
 
-/** `plan` plans with the rules that it is given, on this snapshot. */
+/** `plan` plans with the rules that it is given, on this snapshot. `holders` are those that the plan has read. */
 export function traceRules(
   packs: Packs,
   snapshot: Snapshot,
   plan: (rules: RuleSet) => Membership,
+  holders: readonly Holder[] = [],
 ): RuleTrace {
   const recorder = createRecorder();
   const inForce = new Set(
@@ -38,7 +41,9 @@ export function traceRules(
     const explainer = new Explainer(snapshot, ruleSet, own ? OWN : BUILT_IN);
     for (const [index, rule] of (copies.get(pack)?.rules ?? []).entries()) {
       if (own) askSkipped(rule, membership, recorder);
-      const traced = traceRule(rule, own, recorder, explainer);
+      const traced = rule.uses
+        ? traceUses(`${pack.name}/${rule.name}`, own, holders, membership)
+        : traceRule(rule, own, recorder, explainer);
       const position = own ? positionIn(pack, ['rules', index]) : undefined;
       if (own || traced.subjects.objects.length + traced.subjects.missCount > 0)
         rules.push({ pack: pack.name, rule: rule.name, verb: verbOf(rule), position, ...traced });
