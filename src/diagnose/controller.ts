@@ -1,10 +1,11 @@
+import { isBuiltIn } from '../model/built-in.js';
 import { groupBy } from '../model/collections.js';
 import type { Controller } from '../model/diagnosis.js';
 import { typeName, type KubeObject } from '../model/object.js';
 import type { FinalizerFacts } from '../model/rules.js';
 import { bodyOf, type Evidence } from './evidence.js';
 import { describeManager, managerOf, namesAProgram } from './field-manager.js';
-import { grantsAt, isBuiltIn, type Grant } from './grants.js';
+import { grantsAt, type Grant } from './grants.js';
 import { hasLabels } from './labels.js';
 import { accountTraces, leaseTraces, type Trace } from './traces.js';
 import { fullName, someObjects } from './wording.js';
@@ -196,7 +197,7 @@ function entitled(grants: readonly Grant[]): (workload: Workload) => boolean {
 }
 
 /** Those that pass the test, unless none does. */
-function prefer<T>(items: readonly T[], test: (item: T) => boolean): readonly T[] {
+export function prefer<T>(items: readonly T[], test: (item: T) => boolean): readonly T[] {
   const passed = items.filter(test);
   return passed.length > 0 ? passed : items;
 }

@@ -23,7 +23,7 @@ export interface Diagnoser {
   explain(plan: Plan, blocks: readonly RuleBlock[]): Promise<Explanation>;
   /** Why a write failed, naming a webhook's configuration and Service where one is the cause. */
   rejection(error: unknown, object: KubeObject): Promise<Refusal>;
-  /** What deleting the plan's Namespaces would break elsewhere, and what would wedge them. */
+  /** What would keep the plan's Namespaces from going. */
   warnings(plan: Plan): Promise<string[]>;
 }
 

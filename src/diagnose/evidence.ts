@@ -17,6 +17,10 @@ export interface Evidence {
   listWhole(query: Query): readonly WholeObject[] | undefined;
   /** Whether `listWhole` was tried and failed, so that a narrower question is worth asking. */
   failed(query: Query): boolean;
+  /** Whether all that was asked so far has its answer. Until then, an absence is no reason to read more widely. */
+  settled(): boolean;
+  /** By type: why a read failed, which is `forbidden` where the user lacks the right. */
+  readonly failures: ReadonlyMap<string, string>;
   /** A line for each reason why something could not be read. */
   readonly unread: readonly string[];
   /** Works something out once for each judgement, however many objects ask. */

@@ -28,6 +28,7 @@ export async function gather<T>(
   for (;;) {
     for (const probe of probes) probe.dropQuestions();
     const derived = new Map<string, unknown>();
+    const failures = new Map([...metadata.failures, ...wholes.failures]);
     const judgement = judge({
       now: client.now(),
       types,
@@ -37,7 +38,9 @@ export async function gather<T>(
       list: (query) => metadata.list(query),
       listWhole: (query) => wholes.list(query),
       failed: (query) => wholes.failed(query),
-      unread: describeFailures(new Map([...metadata.failures, ...wholes.failures])),
+      settled: () => metadata.settled && wholes.settled,
+      failures,
+      unread: describeFailures(failures),
       once<V>(key: string, compute: () => V): V {
         if (!derived.has(key)) derived.set(key, compute());
         return derived.get(key) as V;

@@ -1,9 +1,10 @@
 import type { WholeObject } from '../kube/client.js';
-import { groupBy } from '../model/collections.js';
+import { isBuiltIn } from '../model/built-in.js';
+import { append, groupBy } from '../model/collections.js';
 import { field, listField, textField, typeName } from '../model/object.js';
 import type { Json, KubeObject, ResourceType } from '../model/object.js';
 import { RBAC } from '../model/rbac.js';
-import { every, hidden, type Evidence } from './evidence.js';
+import { every, hidden, named, type Evidence } from './evidence.js';
 
 /** A ServiceAccount's right to change the objects of one type, and so to clear their finalizers. */
 export interface Grant {
@@ -18,42 +19,60 @@ export interface Grant {
 interface Binding {
   readonly object: KubeObject;
   readonly accounts: readonly string[];
-  readonly rules: readonly Json[];
-}
-
-/** Kubernetes reserves groups without a dot, and those under `k8s.io` need its approval. */
-export function isBuiltIn({ group }: ResourceType): boolean {
-  return !group.includes('.') || group.endsWith('.k8s.io');
+  readonly role: { readonly kind: string; readonly name: string };
 }
 
 /** The grants that reach the objects of a type in one namespace, or cluster-scoped ones. */
 export function grantsAt(evidence: Evidence, type: ResourceType, namespace: string | undefined): Grant[] {
-  const scope = hidden(evidence, { group: RBAC, kind: 'RoleBinding' }) ? namespace : undefined;
-  const byNamespace = evidence.once(`grants ${typeName(type)} ${scope ?? ''}`, () =>
-    groupBy(grantsOn(bindingsIn(evidence, scope), type), (grant) => grant.binding.namespace),
-  );
+  const scope = bindingScope(evidence, namespace);
+  const byNamespace = evidence.once(`grants ${typeName(type)} ${scope ?? ''}`, () => {
+    const grants = bindingsIn(evidence, scope).flatMap((binding) => grantsOn(evidence, binding, type));
+    return groupBy(grants, (grant) => grant.binding.namespace);
+  });
   return [...(byNamespace.get(undefined) ?? []), ...((namespace && byNamespace.get(namespace)) || [])];
 }
 
-/** The grants that some ServiceAccounts have on each type that is not built in. */
-export function customGrantsOf(evidence: Evidence, accounts: ReadonlySet<string>): [ResourceType, Grant[]][] {
-  const bindings = bindingsIn(evidence, undefined).filter((binding) =>
-    binding.accounts.some((account) => accounts.has(account)),
-  );
-  return evidence.types
-    .filter((type) => !isBuiltIn(type))
-    .map((type) => [type, grantsOn(bindings, type).filter((grant) => accounts.has(grant.account))]);
+/** The grants of one ServiceAccount, for each of these types on which it has any. Only its own roles are read. */
+export function grantsOf(
+  evidence: Evidence,
+  account: string,
+  types: readonly ResourceType[],
+): [ResourceType, Grant[]][] {
+  const bindings = boundAccounts(evidence, account.split('/')[0]).get(account) ?? [];
+  const own = bindings.map((binding) => ({ ...binding, accounts: [account] }));
+  return types
+    .map((type): [ResourceType, Grant[]] => [type, own.flatMap((one) => grantsOn(evidence, one, type))])
+    .filter(([, grants]) => grants.length > 0);
 }
 
-function grantsOn(bindings: readonly Binding[], type: ResourceType): Grant[] {
-  return bindings.flatMap(({ object, accounts, rules }) => {
-    const resources = rules.filter((rule) => writesTo(rule, type)).flatMap((r) => listField(r, 'resources'));
-    const wholeGroup = resources.includes('*') && !isBuiltIn(type);
-    if (!wholeGroup && !resources.includes(type.plural)) return [];
-    const reconciles =
-      wholeGroup || ['status', 'finalizers'].some((part) => resources.includes(`${type.plural}/${part}`));
-    return accounts.map((account) => ({ account, binding: object, reconciles }));
+/** Whether any ServiceAccount of a namespace has a role. This reads no role. */
+export function hasBoundAccount(evidence: Evidence, namespace: string | undefined): boolean {
+  const homes = evidence.once(
+    `bound namespaces ${bindingScope(evidence, namespace) ?? ''}`,
+    () => new Set([...boundAccounts(evidence, namespace).keys()].map((account) => account.split('/')[0])),
+  );
+  return homes.has(namespace);
+}
+
+function boundAccounts(evidence: Evidence, namespace: string | undefined): Map<string, Binding[]> {
+  const scope = bindingScope(evidence, namespace);
+  return evidence.once(`bound accounts ${scope ?? ''}`, () => {
+    const byAccount = new Map<string, Binding[]>();
+    for (const binding of bindingsIn(evidence, scope))
+      for (const account of binding.accounts) append(byAccount, account, binding);
+    return byAccount;
   });
+}
+
+function grantsOn(evidence: Evidence, binding: Binding, type: ResourceType): Grant[] {
+  const resources = rulesOf(evidence, binding)
+    .filter((rule) => writesTo(rule, type))
+    .flatMap((rule) => listField(rule, 'resources'));
+  const wholeGroup = resources.includes('*') && !isBuiltIn(type);
+  if (!wholeGroup && !resources.includes(type.plural)) return [];
+  const parts = [type.plural, '*'].flatMap((plural) => [`${plural}/status`, `${plural}/finalizers`]);
+  const reconciles = wholeGroup || parts.some((part) => resources.includes(part));
+  return binding.accounts.map((account) => ({ account, binding: binding.object, reconciles }));
 }
 
 /** A rule for every group says nothing of who looks after this one, so it must name the group. */
@@ -65,25 +84,36 @@ function writesTo(rule: Json, type: ResourceType): boolean {
   );
 }
 
+/** The default roles are those of the collector and its peers, and `admin` and `edit`, which are for people. */
+function rulesOf(evidence: Evidence, { object, role }: Binding): readonly Json[] {
+  const found = named(evidence, { group: RBAC, kind: role.kind }, role.name, object.namespace);
+  if (!found || found === 'gone') return [];
+  const isDefault = found.object.labels['kubernetes.io/bootstrapping'] === 'rbac-defaults';
+  return isDefault ? [] : listField(found.body, 'rules');
+}
+
+/** A user who may not list RoleBindings across the cluster may still do so in one namespace. */
+function bindingScope(evidence: Evidence, namespace: string | undefined): string | undefined {
+  return hidden(evidence, { group: RBAC, kind: 'RoleBinding' }) ? namespace : undefined;
+}
+
+/** Those that name a ServiceAccount. */
 function bindingsIn(evidence: Evidence, namespace: string | undefined): Binding[] {
   return evidence.once(`bindings ${namespace ?? ''}`, () => {
     const read = (kind: string, scope?: string): readonly WholeObject[] =>
       every(evidence, { group: RBAC, kind }, { namespace: scope }) ?? [];
-    // The default roles are those of the collector and its peers, and `admin` and `edit`, which are for people.
-    const roles = new Map(
-      [...read('ClusterRole'), ...read('Role', namespace)]
-        .filter(({ object }) => object.labels['kubernetes.io/bootstrapping'] !== 'rbac-defaults')
-        .map(({ object, body }) => [`${object.namespace ?? ''}/${object.name}`, listField(body, 'rules')]),
-    );
-    return [...read('ClusterRoleBinding'), ...read('RoleBinding', namespace)].map(({ object, body }) => {
-      const home = field(body, 'roleRef', 'kind') === 'Role' ? object.namespace : '';
-      return {
-        object,
-        rules: roles.get(`${home}/${textField(body, 'roleRef', 'name')}`) ?? [],
-        accounts: listField(body, 'subjects')
-          .filter((subject) => field(subject, 'kind') === 'ServiceAccount')
-          .map((one) => `${textField(one, 'namespace') ?? object.namespace}/${textField(one, 'name')}`),
-      };
+    return [...read('ClusterRoleBinding'), ...read('RoleBinding', namespace)].flatMap(({ object, body }) => {
+      const accounts = listField(body, 'subjects').flatMap((subject) => accountOf(subject, object) ?? []);
+      const [kind = '', name = ''] = ['kind', 'name'].map((key) => textField(body, 'roleRef', key));
+      return accounts.length > 0 ? { object, accounts, role: { kind, name } } : [];
     });
   });
+}
+
+/** A binding may also name a ServiceAccount as the user that it logs in as. */
+function accountOf(subject: Json, binding: KubeObject): string | undefined {
+  const [kind, name = ''] = [field(subject, 'kind'), textField(subject, 'name')];
+  if (kind === 'ServiceAccount') return `${textField(subject, 'namespace') ?? binding.namespace}/${name}`;
+  const user = kind === 'User' ? /^system:serviceaccount:([^:]+):([^:]+)$/.exec(name) : null;
+  return user ? `${user[1]}/${user[2]}` : undefined;
 }

@@ -1,10 +1,11 @@
 import type { WholeObject } from '../kube/client.js';
-import { field, listField, textField, type Json, type KubeObject } from '../model/object.js';
+import { POD } from '../model/kinds.js';
+import { field, isKind, listField, textField, type Json, type KubeObject } from '../model/object.js';
 import type { ClusterInfo } from '../model/plan.js';
 import { kubectlOn } from './commands.js';
 import { every, hidden, type Evidence } from './evidence.js';
 import { badConditions, describeCondition } from './reports.js';
-import { labelsAt, type Labels } from './labels.js';
+import { hasLabels, labelsAt, type Labels } from './labels.js';
 import { fullName } from './wording.js';
 
 export const WORKLOAD_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet'].map((kind) => ({
@@ -47,8 +48,10 @@ export function workloadsIn(evidence: Evidence, namespace: string | undefined): 
   });
 }
 
-function toWorkload({ object, body }: WholeObject): Workload {
-  const pod = field(body, 'spec', 'template', 'spec');
+/** Takes a ReplicaSet or a Pod too. A Pod counts as wanting no replicas. */
+export function toWorkload({ object, body }: WholeObject): Workload {
+  const template = isKind(object, POD) ? body : field(body, 'spec', 'template');
+  const pod = field(template, 'spec');
   const account = textField(pod, 'serviceAccountName') ?? 'default';
   const daemon = object.type.kind === 'DaemonSet';
   const programs = listField(pod, 'containers').flatMap((container) => [
@@ -59,7 +62,7 @@ function toWorkload({ object, body }: WholeObject): Workload {
   return {
     object,
     account: `${object.namespace}/${account}`,
-    podLabels: labelsAt(body, 'spec', 'template', 'metadata', 'labels'),
+    podLabels: labelsAt(template, 'metadata', 'labels'),
     aliases: [object.name, account, ...programs].filter((alias) => alias !== undefined),
     wanted: Number(
       (daemon ? field(body, 'status', 'desiredNumberScheduled') : field(body, 'spec', 'replicas')) ?? 0,
@@ -67,6 +70,11 @@ function toWorkload({ object, body }: WholeObject): Workload {
     ready: Number(field(body, 'status', daemon ? 'numberReady' : 'readyReplicas') ?? 0),
     complaints: badConditions(body).map(describeCondition),
   };
+}
+
+/** Whether the workload or its Pods have these labels. */
+export function isLabelled({ object, podLabels }: Workload, wanted: Labels): boolean {
+  return hasLabels(object.labels, wanted) || hasLabels(podLabels, wanted);
 }
 
 function baseName(path: Json | undefined): string | undefined {

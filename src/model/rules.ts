@@ -154,6 +154,8 @@ export interface RuleSet {
   finalizer(name: string): FinalizerFacts | undefined;
   /** Present where the object stands for another cluster. */
   kubeconfigOf(object: KubeObject): KubeconfigSecret | undefined;
+  /** Every finalizer's `workloadLabels`. */
+  readonly operatorLabels: readonly Readonly<Record<string, string>>[];
   /** Runs nothing itself, but others need it: the last tier. */
   isPassive(object: KubeObject): boolean;
   /** The control plane makes it again while its Namespace lives, so it is left to go with that. */

@@ -79,6 +79,8 @@ export function evidenceOf(manifests, unreadable = []) {
     listWhole,
     list: (query) => listWhole(query)?.map((one) => one.object),
     failed,
+    settled: () => true,
+    failures: new Map(unreadable.map((kind) => [`${kind.toLowerCase()}s`, 'forbidden'])),
     unread: unreadable.map((kind) => `Could not read ${kind}`),
     once: (key, compute) => (derived.has(key) ? derived : derived.set(key, compute())).get(key),
   };

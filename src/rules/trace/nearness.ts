@@ -1,4 +1,5 @@
 // Decides which of the objects that failed a selector are worth showing, and in what order.
+import { isBuiltIn } from '../../model/built-in.js';
 import type { KubeObject } from '../../model/object.js';
 import { namesSubject, passes, type Unmet } from '../conditions.js';
 import { listOf } from '../pack.js';
@@ -63,7 +64,7 @@ function isTagged({ path }: Test): boolean {
 
 /** Rules about Kubernetes' own kinds nearly match in every plan. */
 function isCustom({ type }: KubeObject): boolean {
-  return type.group.includes('.') && !type.group.endsWith('.k8s.io');
+  return !isBuiltIn(type);
 }
 
 function looksMistyped(test: Test, object: KubeObject, subject: KubeObject, body: ReadBody): boolean {

@@ -1,5 +1,7 @@
 import { expect } from 'chai';
-import { customType, Service } from '../../support/index.js';
+import { terminating } from '../../support/diagnosis.js';
+import { customType, Deployment, grant, podTemplate, Role, RoleBinding } from '../../support/index.js';
+import { Service, ServiceAccount } from '../../support/index.js';
 import { expectOutcome, said } from './checks.js';
 import { recreating } from './scene.js';
 
@@ -58,5 +60,26 @@ export function tests(cluster) {
     order.assertOrder([envoy, 'gone'], [envoyClass, 'marked']);
     order.assertOrder([istio, 'gone'], [service, 'marked']);
     expect(said(run)).to.include('HTTPRoute/checkout would no longer get traffic');
+  });
+
+  it('finds a running controller by its right on the whole group, although that is under k8s.io', async () => {
+    const namespace = await cluster.namespace();
+    await cluster.kubelet({ namespace });
+    const rules = [{ apiGroups: [GROUP], resources: ['*'], verbs: ['*'] }];
+    const [account, role] = await api.createAll([
+      ServiceAccount('edge', { namespace }),
+      Role('edge', { namespace, rules }),
+    ]);
+    await api.create(RoleBinding('edge', { namespace, ...grant(role, account) }));
+    const template = podTemplate('edge', { serviceAccountName: 'edge' });
+    const controller = await api.create(Deployment('edge', { namespace, spec: { template } }));
+    await api.until(controller, ({ status }) => status.readyReplicas === 1);
+    await terminating(api, Gateway('stuck', { namespace, finalizers: ['example.com/proxy'] }));
+
+    const { json } = await cluster.run(`gateway/stuck -n ${namespace} --explain -o json`, { exit: 0 });
+
+    expect(json.diagnoses.map((diagnosis) => diagnosis.controller)).to.deep.equal([
+      { name: `Deployment ${namespace}/edge`, confidence: 'likely', health: 'healthy' },
+    ]);
   });
 }

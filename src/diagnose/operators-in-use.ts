@@ -1,0 +1,191 @@
+// Finds the members that run an operator while custom resources that it serves stay.
+import { isBuiltIn } from '../model/built-in.js';
+import { groupBy, uniqueBy } from '../model/collections.js';
+import type { OperatorImpact } from '../model/impact.js';
+import { isMarked, scopeKey, typeName, type KubeObject, type ResourceType } from '../model/object.js';
+import { foreignFinalizers, type RuleSet } from '../model/rules.js';
+import type { BlindSpot } from '../model/snapshot.js';
+import { prefer, sampleOf } from './controller.js';
+import { bodyOf, type Evidence } from './evidence.js';
+import { managerOf, namesAProgram } from './field-manager.js';
+import { grantsAt, grantsOf, hasBoundAccount } from './grants.js';
+import { memberWorkloads, type MemberWorkload } from './member-workloads.js';
+import { isLabelled, isUp, toWorkload, workloadsNear, type Workload } from './workloads.js';
+
+interface Search {
+  readonly evidence: Evidence;
+  readonly rules: RuleSet;
+  readonly members: ReadonlyMap<string, KubeObject>;
+  /** The member workloads that may be operators. */
+  readonly going: readonly Workload[];
+}
+
+/** The member workloads without which nothing may be left to do a job. */
+interface Verdict {
+  readonly operators: readonly Workload[];
+  readonly likely: boolean;
+}
+
+export interface OperatorsInUse {
+  readonly impacts: readonly OperatorImpact[];
+  readonly unchecked: readonly BlindSpot[];
+}
+
+/** Gives the judgement for `gather`, which repeats it. What the metadata shows is worked out once, before that. */
+export function operatorsInUse(
+  rules: RuleSet,
+  objects: readonly KubeObject[],
+): (evidence: Evidence) => OperatorsInUse {
+  const members = new Map(objects.map((object) => [object.uid, object]));
+  const workloads = memberWorkloads(rules, members);
+  return (evidence) => {
+    const types = evidence.types.filter(
+      (type) => !isBuiltIn(type) && type.verbs.includes('list') && rules.scan(type) !== 'never',
+    );
+    const going = types.length > 0 ? possibleOperators(evidence, workloads) : [];
+    return judge({ evidence, rules, members, going }, types);
+  };
+}
+
+function judge(search: Search, types: readonly ResourceType[]): OperatorsInUse {
+  const { evidence, members, going } = search;
+  const scopes = uniqueBy(
+    going.flatMap((workload) => scopesOf(search, workload, types)),
+    scopeKey,
+  );
+  const staying = scopes
+    .flatMap((scope) => evidence.list(scope) ?? [])
+    .filter(({ uid }) => !members.has(uid));
+  const impacts = uniqueBy(staying, ({ uid }) => uid).flatMap((user) => impactsOn(search, user));
+  return {
+    impacts: withoutParts(impacts),
+    unchecked: [...evidence.failures].map(([subject, why]) =>
+      why === 'forbidden'
+        ? { subject, cause: 'reading it is forbidden', forbidden: true }
+        : { subject, cause: why },
+    ),
+  };
+}
+
+/** A workload is read only if a pack knows its labels, or an account of its namespace has a role. */
+function possibleOperators(evidence: Evidence, workloads: readonly MemberWorkload[]): Workload[] {
+  return workloads
+    .filter(({ object, known }) => known || hasBoundAccount(evidence, object.namespace))
+    .flatMap(({ object }) => {
+      const whole = evidence.whole(object);
+      return whole && whole !== 'gone' && whole.object.uid === object.uid ? toWorkload(whole) : [];
+    });
+}
+
+/** Where the workload's resources may be. */
+function scopesOf(
+  { evidence, rules }: Search,
+  workload: Workload,
+  types: readonly ResourceType[],
+): { type: ResourceType; namespace?: string }[] {
+  const granted = evidence.once(`scopes of ${workload.account}`, () =>
+    grantsOf(evidence, workload.account, types).flatMap(([type, grants]) => {
+      const reach = new Set(grants.map((grant) => grant.binding.namespace));
+      if (reach.has(undefined)) return [{ type, namespace: undefined }];
+      return type.namespaced ? [...reach].map((namespace) => ({ type, namespace })) : [];
+    }),
+  );
+  // A role for every group, or one that cannot be read, does not say which types a known operator has.
+  const known = rules.operatorLabels.some((labels) => isLabelled(workload, labels));
+  const everywhere = known && granted.length === 0 && evidence.settled();
+  return (everywhere ? types.map((type) => ({ type, namespace: undefined })) : granted).flatMap((scope) =>
+    scope.type.namespaced && !scope.namespace && evidence.failures.has(typeName(scope.type))
+      ? [scope, { ...scope, namespace: workload.object.namespace }]
+      : scope,
+  );
+}
+
+function impactsOn(search: Search, user: KubeObject): OperatorImpact[] {
+  const finalizers = foreignFinalizers(search.rules, user);
+  const jobs = [...finalizers, undefined].flatMap((finalizer) => {
+    const key = `operators ${scopeKey(user)} ${finalizer ?? ''}`;
+    const { operators, likely } = search.evidence.once(key, () =>
+      finalizer === undefined ? whoReconciles(search, user) : whoClears(search, user, finalizer),
+    );
+    return operators.map(({ object }) => ({ object, finalizer, likely }));
+  });
+  const stranded = jobs.filter(({ finalizer }) => finalizer !== undefined);
+  return [...groupBy(stranded.length > 0 ? stranded : jobs, ({ object }) => object)].map(([object, own]) => ({
+    type: 'operator',
+    object,
+    user,
+    finalizers: own.flatMap(({ finalizer }) => finalizer ?? []),
+    likely: own.every(({ likely }) => likely),
+  }));
+}
+
+/** The right to update a type may be that of a mere client. The right on its status is a controller's. */
+function whoReconciles(search: Search, user: KubeObject): Verdict {
+  const accounts = accountsAt(search.evidence, user, true);
+  const able = workloadsAround(search, user).filter(({ account }) => accounts.has(account));
+  return { operators: able.some((one) => goesOn(search, one)) ? [] : goingAmong(search, able), likely: true };
+}
+
+function whoClears(search: Search, user: KubeObject, finalizer: string): Verdict {
+  const { evidence, rules } = search;
+  const all = workloadsAround(search, user);
+  const wanted = rules.finalizer(finalizer)?.workloadLabels;
+  const labelled = wanted ? all.filter((one) => isLabelled(one, wanted)) : [];
+  const [updaters, reconcilers] = [accountsAt(evidence, user, false), accountsAt(evidence, user, true)];
+  const mayUpdate = ({ account }: Workload): boolean => updaters.has(account);
+  if (goingAmong(search, labelled.length > 0 ? labelled : all.filter(mayUpdate)).length === 0)
+    return { operators: [], likely: true };
+
+  const manager = managerOf(bodyOf(evidence, sampleOf(evidence, user, finalizer)), finalizer);
+  // A deployment tool that wrote the whole manifest, finalizer included, does not clear it.
+  const program = manager && !manager.author && namesAProgram(manager.name) ? manager.name : undefined;
+  const setIt = ({ aliases }: Workload): boolean => program !== undefined && aliases.includes(program);
+
+  if (labelled.length > 0) {
+    // Where each namespace has an operator of its own, that is the one.
+    const isNear = ({ object }: Workload): boolean => object.namespace === user.namespace;
+    const best = prefer(labelled, setIt);
+    const own = best.some(mayUpdate) ? best.filter(mayUpdate) : prefer(best, isNear);
+    return {
+      operators: own.some((one) => goesOn(search, one)) ? [] : goingAmong(search, own),
+      likely: false,
+    };
+  }
+  const able = all.filter((one) => mayUpdate(one) || setIt(one));
+  const best = prefer(prefer(able, setIt), ({ account }) => reconcilers.has(account));
+  const served = new Set(best.filter((one) => goesOn(search, one)).map(({ account }) => account));
+  return { operators: goingAmong(search, best).filter(({ account }) => !served.has(account)), likely: true };
+}
+
+function accountsAt(evidence: Evidence, { type, namespace }: KubeObject, reconciling: boolean): Set<string> {
+  const grants = grantsAt(evidence, type, namespace).filter((grant) => grant.reconciles || !reconciling);
+  return new Set(grants.map(({ account }) => account));
+}
+
+/** Those that go and those that stay. */
+function workloadsAround({ evidence, members, going }: Search, { namespace }: KubeObject): Workload[] {
+  return [
+    ...going,
+    ...workloadsNear(evidence, namespace).found.filter(({ object }) => !members.has(object.uid)),
+  ];
+}
+
+function goingAmong({ members }: Search, workloads: readonly Workload[]): Workload[] {
+  return workloads.filter(({ object }) => members.has(object.uid));
+}
+
+function goesOn({ members }: Search, workload: Workload): boolean {
+  return !members.has(workload.object.uid) && !isMarked(workload.object) && isUp(workload);
+}
+
+/** What an operator made for a resource is not named beside it, unless it has a finalizer of its own. */
+function withoutParts(impacts: OperatorImpact[]): OperatorImpact[] {
+  const named = new Set(impacts.map(({ object, user }) => `${object.uid} ${user.uid}`));
+  return impacts.filter(
+    ({ object, user, finalizers }) =>
+      finalizers.length > 0 ||
+      !user.owners.some(
+        ({ controller, uid }) => controller && uid !== user.uid && named.has(`${object.uid} ${uid}`),
+      ),
+  );
+}
