@@ -82,12 +82,12 @@ rules:
 
   # cli-utils skips the delete of what a remaining object depends on. kubectl does not.
   - name: depended-on
-    because: '{by} depends on it, and stays'
+    because: their depends-on annotation names it
     source: { <<: *cli-utils, path: pkg/apply/filter/dependency-filter.go }
     for: { annotations: { config.k8s.io/owning-inventory: '*' } }
-    block:
-      severity: strict
-      by: { annotations: { config.kubernetes.io/depends-on: '*' }, backRef: *dependencies, member: false }
+    breaks:
+      objects:
+        { annotations: { config.kubernetes.io/depends-on: '*' }, backRef: *dependencies, member: false }
 
   # A wave never puts an owner, a Namespace or a CRD ahead of what is under it. Nor an Application,
   # which orders its own resources.

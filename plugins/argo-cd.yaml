@@ -367,18 +367,24 @@ rules:
 
   # Before 2.8, an Application does not say which Argo CD it belongs to.
   - name: shared-project-maybe-in-use
-    because: it may be the project of {by}
+    because: it may be their project
     source: [*controller, { <<: *controller, version: v2.7.0 }]
     for: *shared-project
-    block:
-      severity: strict
-      by:
+    breaks:
+      objects:
         <<: *applications-elsewhere
         member: false
         unless:
           - fields: { namespace: ['{namespace}', '{spec.sourceNamespaces}'] }
           - fields: { status.controllerNamespace: '*' }
       fix: *move
+
+  # The rules above cover its project. Its `ignoreDifferences` only look like references.
+  - name: application-uses
+    because: it can no longer sync
+    source: { <<: *controller, path: pkg/apis/application/v1alpha1/types.go }
+    for: { kind: *application }
+    uses: { references: [] }
 
   - name: tracked
     because: the Argo CD Application {annotations[argocd.argoproj.io/tracking-id] until :} brings it back

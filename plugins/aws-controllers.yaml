@@ -80,9 +80,9 @@ rules:
           ref: [spec.securityGroupRefs.from, spec.resourcesVPCConfig.securityGroupRefs.from]
         - { kind: RouteTable.ec2.services.k8s.aws, ref: spec.routeTableRefs.from }
 
-  # This is only a warning, since ACK's own guide uninstalls the controller while its resources remain.
+  # This covers every service, and the finalizers' labels below only the common ones.
   - name: controller-in-use
-    because: nothing would be left to clear the finalizer of {by}
+    because: nothing would be left to clear their finalizers
     source:
       - repository: aws-controllers-k8s/community
         version: e1146b59470f
@@ -92,9 +92,8 @@ rules:
         version: v0.62.1
         path: templates/helm/templates/deployment.yaml.tpl
     for: { kind: Deployment.apps, labels: { k8s-app: '*-chart' } }
-    block:
-      severity: warn
-      by:
+    breaks:
+      objects:
         kind: *resources
         namespace: '*'
         member: false

@@ -104,56 +104,60 @@ rules:
     destroys:
       by: { kind: ClusterIssuer.cert-manager.io, fields: { spec.ca.secretName: '{name}' }, member: false }
 
-  - name: issuer-in-use
-    because: '{by} could no longer be renewed'
-    source: { <<: *upstream, path: pkg/controller/certificaterequests/sync.go }
-    for: { kind: [*issuer, ClusterIssuer.cert-manager.io] }
-    block:
-      by:
-        - kind: *certificate
-          backRef: spec.issuerRef
-          fields: { spec.issuerRef.kind: '{kind}' }
-          member: false
-        # Without a kind, it names an Issuer in its own namespace.
-        - kind: *certificate
-          namespace: '{namespace}'
-          backRef: spec.issuerRef
-          member: false
-      severity: warn
+  # Its `secretName` is where it writes. External issuers have groups of their own.
+  - name: certificate-uses
+    because: the certificate can no longer be renewed
+    source:
+      - { <<: *upstream, path: pkg/apis/certmanager/v1/types_certificate.go }
+      - { <<: *upstream, path: pkg/controller/certificaterequests/sync.go }
+    for: { kind: *certificate }
+    uses:
+      under: spec
+      references:
+        - { kind: [*issuer, ClusterIssuer.cert-manager.io, '*Issuer.*'], at: issuerRef }
+        - { kind: Secret, at: 'keystores[*].passwordSecretRef' }
 
-  - name: challenges-remain
-    because: nothing would be left to clear the finalizer of {by}
-    source: &guide
-      repository: cert-manager/website
-      version: 776e5dba5651
-      path: content/docs/installation/kubectl.md
-    for:
-      kind: Deployment.apps
-      labels: &controller { app.kubernetes.io/name: cert-manager, app.kubernetes.io/component: controller }
-    block:
-      by: { kind: *challenge, namespace: '*', fields: { finalizers: *finalizers }, member: false }
-      severity: strict
-      fix: Name their Certificates in the same command, and they go first.
-
-  - name: webhooks-remain
-    because: '{by} would go on calling it, and reject writes to cert-manager objects'
-    source: { <<: *upstream, path: deploy/charts/cert-manager/templates/webhook-validating-webhook.yaml }
-    for:
-      kind: Service
-      name: '*cert-manager*'
-      labels: { app.kubernetes.io/name: webhook, app.kubernetes.io/component: webhook }
-    block:
-      by:
-        kind: '*WebhookConfiguration.admissionregistration.k8s.io'
-        backRef: webhooks.clientConfig.service
-        member: false
-      severity: strict
-      fix: Name them in the same command.
+  # A ClusterIssuer is left to the conventions, since only a flag of the controller says where its Secrets are.
+  - name: issuer-uses
+    because: it can no longer issue certificates
+    source:
+      - { <<: *upstream, path: pkg/apis/certmanager/v1/types_issuer.go }
+      - { <<: *upstream, path: pkg/apis/acme/v1/types_issuer.go }
+    for: { kind: *issuer }
+    uses:
+      under: spec
+      references:
+        - kind: Secret
+          at:
+            - ca.secretName
+            - acme.externalAccountBinding.keySecretRef
+            - acme.solvers.dns01[*][*SecretRef]
+            - acme.solvers.dns01.webhook.config[*SecretRef]
+            - vault[*SecretRef]
+            - vault.auth.tokenSecretRef
+            - vault.auth[*].secretRef
+            - vault.auth.clientCertificate.secretName
+            - venafi[*].credentialsRef
+            - venafi[*][*SecretRef]
+        - { kind: Secret, at: acme.privateKeySecretRef, effect: it loses its ACME account }
+        - kind: ServiceAccount
+          at:
+            ['vault.auth[*].serviceAccountRef', acme.solvers.dns01.route53.auth.kubernetes.serviceAccountRef]
+        - { kind: IngressClass.networking.k8s.io, at: acme.solvers.http01.ingress.ingressClassName }
+        - kind: Gateway.gateway.networking.k8s.io
+          at: acme.solvers.http01.gatewayHTTPRoute.parentRefs
+          anyNamespace: true
 
   # The Role is in the Lease's namespace, which is a flag of the controller, and names it.
   - name: lease-stays
     because: cert-manager made it for leader election, and does not delete it
-    source: [*guide, { <<: *upstream, path: deploy/charts/cert-manager/templates/rbac.yaml }]
+    source:
+      - {
+          repository: cert-manager/website,
+          version: 776e5dba5651,
+          path: content/docs/installation/kubectl.md,
+        }
+      - { <<: *upstream, path: deploy/charts/cert-manager/templates/rbac.yaml }
     for:
       kind: Role.rbac.authorization.k8s.io
       name: '*:leaderelection'
@@ -165,6 +169,6 @@ finalizers:
   - name: *finalizers
     source: { <<: *upstream, path: pkg/controller/acmechallenges/sync.go }
     clearedBy: the cert-manager controller
-    workloadLabels: *controller
+    workloadLabels: { app.kubernetes.io/name: cert-manager, app.kubernetes.io/component: controller }
     cleansUp: the challenge's DNS record, or its solver's Pod, Service and Ingress path
     leaks: a TXT record in the DNS zone, or a path in an Ingress of yours

@@ -153,10 +153,9 @@ rules:
       <<: *defender
       path: operator/pkg/controllers/configconnectorcontext/configconnectorcontext_controller.go
     for: &contexts { kind: *context-kind, fields: { finalizers: *operator } }
-    block:
-      severity: strict
+    breaks:
       hangs: true
-      by:
+      objects:
         kind: *resources
         member: false
         unless: { kind: ['*.core.cnrm.cloud.google.com', '*.customize.core.cnrm.cloud.google.com'] }

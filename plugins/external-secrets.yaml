@@ -45,19 +45,44 @@ rules:
     because: the finalizer of {by} needs it
     source: &store { <<: *push, path: pkg/controllers/secretstore/common.go }
     for: { kind: *stores }
-    block:
-      severity: strict
+    breaks:
       hangs: true
-      by: { <<: *pushers, member: false }
+      objects: { <<: *pushers, member: false }
       fix: kubectl patch {by} --type=merge -p '{{"spec":{{"deletionPolicy":"None"}}}}'
 
-  - name: store-read
-    because: '{by} could no longer be refreshed'
-    source: &pull { <<: *push, path: pkg/controllers/externalsecret/externalsecret_controller.go }
-    for: { kind: *stores }
-    block:
-      severity: warn
-      by: { kind: &pull-kind ExternalSecret.external-secrets.io, member: false, backRef: spec.secretStoreRef }
+  - name: external-secret-uses
+    because: its Secret can no longer be refreshed
+    source:
+      - &pull { <<: *push, path: pkg/controllers/externalsecret/externalsecret_controller.go }
+      - { <<: *push, path: apis/externalsecrets/v1/externalsecret_types.go }
+    for: { kind: &pull-kind ExternalSecret.external-secrets.io }
+    uses:
+      under: spec
+      references:
+        - { kind: *stores, at: [secretStoreRef, data.sourceRef.storeRef, dataFrom.sourceRef.storeRef] }
+        - kind: &generators '*.generators.external-secrets.io'
+          at: [data.sourceRef.generatorRef, dataFrom.sourceRef.generatorRef]
+        - { kind: ConfigMap, at: target.template.templateFrom.configMap }
+        - { kind: Secret, at: target.template.templateFrom.secret }
+
+  - name: push-secret-uses
+    because: nothing more can be pushed
+    source: { <<: *push, path: apis/externalsecrets/v1alpha1/pushsecret_types.go }
+    for: { kind: *push-kind }
+    uses:
+      under: spec
+      references:
+        - { kind: *stores, at: [secretStoreRefs, dataTo.storeRef] }
+        - kind: SecretStore.external-secrets.io
+          at: secretStoreRefs[kind=SecretStore].labelSelector
+          selector: each
+        - kind: ClusterSecretStore.external-secrets.io
+          at: secretStoreRefs[kind=ClusterSecretStore].labelSelector
+          selector: each
+        - { kind: *generators, at: selector.generatorRef }
+        - { kind: ConfigMap, at: template.templateFrom.configMap }
+        - { kind: Secret, at: [selector.secret, template.templateFrom.secret] }
+        - { kind: Secret, at: selector.secret.selector, selector: each }
 
   - name: unowned-secret
     because: '{object} does not own it (creationPolicy: {spec.target.creationPolicy})'
@@ -135,24 +160,11 @@ rules:
       has: { kind: [*pull-kind, *push-kind], resource: '{name}', has: *distributor }
     delegate: { objects: { resource: '{name}' } }
 
-  - name: controller-in-use
-    because: nothing would be left to clear the finalizer of {by}
-    source: { <<: *push, path: docs/introduction/getting-started.md }
-    for: { kind: Deployment.apps, labels: &labels { app.kubernetes.io/name: external-secrets } }
-    block:
-      severity: strict
-      by:
-        kind: ['*.external-secrets.io', GeneratorState.generators.external-secrets.io]
-        namespace: '*'
-        member: false
-        fields: { finalizers: ['*.external-secrets.io/*', '*.externalsecrets.io/*'] }
-      fix: kubectl safe-delete {by}
-
 finalizers:
   - name: *push-finalizer
     source: *push
     clearedBy: &operator the External Secrets Operator
-    workloadLabels: *labels
+    workloadLabels: &labels { app.kubernetes.io/name: external-secrets }
     cleansUp: what was pushed to the provider, for which it needs the store and its credentials
     leaks: the secrets stay in the provider
   - name: *pull-finalizer

@@ -109,6 +109,33 @@ rules:
         - { kind: Secret, ref: spec.kubeConfig.secretRef }
         - { kind: ConfigMap, ref: spec.kubeConfig.configMapRef }
 
+  # Its `healthChecks` name what it applied, and not what it needs.
+  - name: kustomization-uses
+    because: &no-reconcile Flux can no longer reconcile it
+    source: { <<: *kustomize, path: api/v1/kustomization_types.go }
+    for: { kind: *kustomization }
+    uses:
+      under: spec
+      references:
+        - { kind: &sources '*.source.toolkit.fluxcd.io', at: sourceRef, anyNamespace: true }
+        - { kind: *kustomization, at: dependsOn, anyNamespace: true }
+        - { kind: ServiceAccount, at: [serviceAccountName, decryption.serviceAccountName] }
+        - { kind: Secret, at: [kubeConfig.secretRef, decryption.secretRef] }
+        - { kind: [ConfigMap, Secret], at: [kubeConfig.configMapRef, postBuild.substituteFrom] }
+
+  - name: release-uses
+    because: *no-reconcile
+    source: { <<: *helm, path: api/v2/helmrelease_types.go }
+    for: { kind: *release }
+    uses:
+      under: spec
+      references:
+        - { kind: *sources, at: [chartRef, chart.spec.sourceRef], anyNamespace: true }
+        - { kind: *release, at: dependsOn, anyNamespace: true }
+        - { kind: ServiceAccount, at: serviceAccountName }
+        - { kind: Secret, at: [kubeConfig.secretRef, chart.spec.verify.secretRef] }
+        - { kind: [ConfigMap, Secret], at: [kubeConfig.configMapRef, valuesFrom] }
+
   - name: account-missing
     because: its ServiceAccount {spec.serviceAccountName} is missing, so Flux skips its clean-up and what it applied stays
     source: *both

@@ -31,9 +31,8 @@ rules:
         finalizers:
           - &gateway-exists gateway-exists-finalizer.gateway.networking.k8s.io
           - gateway.k8s.aws/gatewayclass
-    block:
-      by: { <<: *gateways, member: false }
-      severity: strict
+    breaks:
+      objects: { <<: *gateways, member: false }
       hangs: true
       fix: kubectl safe-delete {by}
 
@@ -58,50 +57,94 @@ rules:
             gateway.envoyproxy.io/owning-gateway-name: '{name}'
             gateway.envoyproxy.io/owning-gateway-namespace: '{namespace}'
 
-  - name: routes-remain
-    because: '{by} would no longer get traffic through it'
-    source: { <<: *upstream, path: apis/v1/shared_types.go }
+  - name: class-uses
+    because: the class is no longer accepted
+    source: *upstream
+    for: { kind: *class }
+    uses:
+      # The group of a custom resource has a dot.
+      references: [{ kind: &parameters [ConfigMap, Secret, '*.*.*'], at: spec.parametersRef }]
+
+  - name: gateway-uses
+    because: its listeners stop serving
+    source: { <<: *upstream, path: apis/v1/gateway_types.go }
     for: { kind: *gateway }
-    block:
-      by:
-        kind: &routes '*Route.gateway.networking.k8s.io'
-        namespace: '*'
-        backRef: spec.parentRefs
-        member: false
-      severity: warn
+    uses:
+      under: spec
+      references:
+        - { kind: *class, at: gatewayClassName, effect: its controller stops looking after it }
+        - { kind: *parameters, at: infrastructure.parametersRef, effect: it is no longer accepted }
+        - &certificates { kind: Secret, at: listeners.tls.certificateRefs, anyNamespace: true }
+        - kind: [Secret, ConfigMap]
+          at:
+            - tls.backend.clientCertificateRef
+            - tls.frontend.default.validation.caCertificateRefs
+            - tls.frontend.perPort.tls.validation.caCertificateRefs
+          anyNamespace: true
+          effect: its TLS connections fail
+
+  - name: listener-set-uses
+    because: its listeners stop serving
+    source: { <<: *upstream, path: apis/v1/listenerset_types.go }
+    for: { kind: &listener-set ListenerSet.gateway.networking.k8s.io }
+    uses:
+      under: spec
+      references: [{ kind: *gateway, at: parentRef, anyNamespace: true }, *certificates]
+
+  - name: route-uses
+    because: requests fail
+    source:
+      - { <<: *upstream, path: apis/v1/shared_types.go }
+      - { <<: *upstream, path: apis/v1/httproute_types.go }
+    for: { kind: &routes '*Route.gateway.networking.k8s.io' }
+    uses:
+      under: spec
+      references:
+        # In a mesh, the parent is a Service.
+        - kind: [*gateway, *listener-set, Service, '*.*.*']
+          at: parentRefs
+          anyNamespace: true
+          effect: the route gets no more traffic through it
+        - kind: [Service, '*.*.*']
+          at:
+            - rules.backendRefs
+            - rules.filters.externalAuth.backendRef
+            - rules.backendRefs.filters.externalAuth.backendRef
+          anyNamespace: true
+        - kind: Service
+          at: [rules.filters.requestMirror.backendRef, rules.backendRefs.filters.requestMirror.backendRef]
+          anyNamespace: true
+          optional: true
+          effect: requests are no longer mirrored
+        - { kind: '*.*.*', at: [rules.filters.extensionRef, rules.backendRefs.filters.extensionRef] }
+
+  # A grant names what others may refer to, and needs none of it.
+  - name: grant-uses
+    because: it grants nothing
+    source: { <<: *upstream, path: apis/v1/referencegrant_types.go }
+    for: { kind: ReferenceGrant.gateway.networking.k8s.io }
+    uses: { references: [] }
 
   - name: envoy-classes-remain
-    because: nothing would be left to clear the finalizer of {by}, or to remove its proxies
+    because: nothing would be left to clear their finalizers, or to remove their proxies
     source: { <<: *envoy, path: internal/provider/kubernetes/controller.go }
     for: { kind: Deployment.apps, labels: { control-plane: envoy-gateway } }
-    block:
-      by:
+    breaks:
+      objects:
         kind: *class
         fields:
           finalizers: *gateway-exists
           spec.controllerName: gateway.envoyproxy.io/gatewayclass-controller
         member: false
-      severity: strict
       fix: Name the class and its Gateways in the same command, and they go first.
 
   - name: aws-load-balancer
     because: its load balancer in AWS is deleted, and with it the DNS name that clients use
     source: &aws-gateway { <<: *aws, path: controllers/gateway/gateway_controller.go }
-    for: &aws-gateways
+    for:
       kind: *gateway
       fields: { finalizers: &aws-finalizers [gateway.k8s.aws/alb, gateway.k8s.aws/nlb] }
     destroys: {}
-
-  - name: aws-gateways-remain
-    because: nothing would be left to delete the load balancer of {by}
-    source: *aws-gateway
-    for:
-      kind: Deployment.apps
-      labels: &aws-controller { app.kubernetes.io/name: aws-load-balancer-controller }
-    block:
-      by: { <<: *aws-gateways, namespace: '*', member: false }
-      severity: strict
-      fix: Name them in the same command, and they go first.
 
   - name: aws-users-first
     because: its finalizer waits while it is in use
@@ -126,7 +169,7 @@ finalizers:
   - name: *aws-finalizers
     source: *aws-gateway
     clearedBy: the AWS Load Balancer Controller, which needs the Gateway's class
-    workloadLabels: *aws-controller
+    workloadLabels: &aws-controller { app.kubernetes.io/name: aws-load-balancer-controller }
     cleansUp: the load balancer, with its target groups and security groups
     leaks: the load balancer, which is still billed
 

@@ -85,28 +85,26 @@ rules:
     because: its finalizer waits for {by} to go
     source: *class
     for: *classes
-    block:
-      severity: strict
+    breaks:
       hangs: true
-      by: { kind: *claim, backRef: spec.nodeClassRef, member: false }
+      objects: { kind: *claim, backRef: spec.nodeClassRef, member: false }
       fix: kubectl describe {by}
 
-  - name: pool-without-class
-    because: '{by} could launch no more nodes'
-    source: { <<: *provisioner, path: pkg/controllers/nodepool/readiness/controller.go }
-    for: { kind: EC2NodeClass.karpenter.k8s.aws }
-    block:
-      severity: warn
-      by: { kind: *pool, backRef: spec.template.spec.nodeClassRef, member: false }
+  - name: pool-uses
+    because: the pool can launch no more nodes
+    source:
+      - { <<: *provisioner, path: pkg/apis/v1/nodepool.go }
+      - { <<: *provisioner, path: pkg/controllers/nodepool/readiness/controller.go }
+    for: { kind: *pool }
+    uses:
+      references: [{ kind: '*NodeClass.*', at: spec.template.spec.nodeClassRef }]
 
-  - name: controller-in-use
-    because: nothing would be left to terminate the machine of {by}
-    source: { <<: *class, path: website/content/en/docs/troubleshooting.md }
-    for: { kind: Deployment.apps, labels: *labels }
-    block:
-      severity: strict
-      by: { <<: *claims, member: false }
-      fix: kubectl safe-delete nodepools.karpenter.sh --all
+  # As a reference, its class would always go after it. The two rules on classes above say when it must.
+  - name: claim-uses
+    because: it is launched from its class
+    source: *class
+    for: { kind: *claim }
+    uses: { references: [] }
 
 finalizers:
   - name: *finalizer

@@ -25,52 +25,41 @@ rules:
       severity: strict
       fix: Afterwards, run kubectl scale {by} --replicas 1
 
+  - name: scaled-object-uses
+    because: it can no longer read its metrics
+    source:
+      - { <<: *upstream, path: apis/keda/v1alpha1/scaledobject_types.go }
+      - &resolvers { <<: *upstream, path: pkg/scaling/resolver/scale_resolvers.go }
+    for: { kind: *scaled-object }
+    uses:
+      under: spec
+      references:
+        - kind: &authentications [TriggerAuthentication.keda.sh, ClusterTriggerAuthentication.keda.sh]
+          at: triggers.authenticationRef
+        - kind: [Deployment.apps, StatefulSet.apps, '*.*.*']
+          at: scaleTargetRef
+          effect: it is left with nothing to scale
+
+  # A `uses` rule would keep the conventions from reading a ScaledJob's Pod template.
   - name: authentication-in-use
-    because: '{by} could no longer read its metrics'
-    source: { <<: *upstream, path: pkg/scaling/resolver/scale_resolvers.go }
-    for: { kind: [TriggerAuthentication.keda.sh, ClusterTriggerAuthentication.keda.sh] }
-    block:
-      by:
-        - &user
-          kind: [*scaled-object, ScaledJob.keda.sh]
-          backRef: spec.triggers.authenticationRef[kind=ClusterTriggerAuthentication]
-          member: false
+    because: they can no longer read their metrics
+    source: *resolvers
+    for: { kind: *authentications }
+    breaks:
+      objects:
+        - {
+            kind: ScaledJob.keda.sh,
+            backRef: 'spec.triggers.authenticationRef[kind=ClusterTriggerAuthentication]',
+          }
         # Without a kind, a trigger names a TriggerAuthentication in its own namespace.
-        - { <<: *user, namespace: '{namespace}', backRef: spec.triggers.authenticationRef }
-      severity: warn
-
-  - name: resources-remain
-    because: nothing would be left to clear the finalizer of {by}
-    source: { repository: kedacore/keda-docs, version: a55c5d345e2c, path: content/docs/2.20/deploy.md }
-    for: &operator { kind: Deployment.apps, labels: { app.kubernetes.io/name: keda-operator } }
-    block:
-      by:
-        kind: '*.keda.sh'
-        namespace: '*'
-        fields: { finalizers: finalizer.keda.sh }
-        member: false
-      severity: strict
-      fix: Name them in the same command, and they go first.
-
-  - name: metrics-api-remains
-    because: '{by} would go on calling it, and API discovery would report an error'
-    source: { <<: *upstream, path: config/metrics-server/api_service.yaml }
-    for: { kind: Service, labels: { app.kubernetes.io/part-of: keda-operator } }
-    block:
-      by:
-        kind: APIService.apiregistration.k8s.io
-        name: v1beta1.external.metrics.k8s.io
-        backRef: spec.service
-        member: false
-      severity: strict
-      fix: Name it in the same command.
+        - { kind: ScaledJob.keda.sh, namespace: '{namespace}', backRef: spec.triggers.authenticationRef }
 
   - name: state-stays
     because: KEDA made it at run time, and does not delete it
     source:
       - { <<: *upstream, path: cmd/operator/main.go }
       - { <<: *upstream, path: pkg/certificates/certificate_manager.go }
-    for: *operator
+    for: { kind: Deployment.apps, labels: { app.kubernetes.io/name: keda-operator } }
     leaves:
       objects:
         - { kind: Lease.coordination.k8s.io, name: operator.keda.sh }

@@ -38,7 +38,7 @@ rules:
     for: { kind: *knative-eventing }
     before:
       first:
-        kind: &eventing-kinds
+        kind:
           - '*.eventing.knative.dev'
           - '*.messaging.knative.dev'
           - '*.sources.knative.dev'
@@ -80,59 +80,12 @@ rules:
         fields: { finalizers: ingresses.networking.internal.knative.dev }
 
   - name: ingresses-remain
-    because: &stranded nothing may be left to clear the finalizer of {by}
+    because: nothing may be left to clear their finalizers
     source: *kourier
     for: *networking
-    block:
-      by: { <<: *ingresses, member: false }
-      severity: strict
+    breaks:
+      objects: { <<: *ingresses, member: false }
       fix: Name their Knative Services in the same command, and they go first.
-
-  - name: routes-remain
-    because: *stranded
-    source: &serving
-      repository: knative/serving
-      version: knative-v1.23.0
-      path: pkg/reconciler/labeler/labeler.go
-    for:
-      kind: Deployment.apps
-      name: controller
-      labels: { app.kubernetes.io/name: knative-serving }
-    block:
-      by: &remaining
-        kind: [Route.serving.knative.dev, DomainMapping.serving.knative.dev]
-        namespace: '*'
-        fields: { finalizers: '*.knative.dev' }
-        member: false
-      severity: strict
-      fix: Name them, or their Knative Services, in the same command, and they go first.
-
-  - name: eventing-resources-remain
-    because: *stranded
-    source: &eventing
-      repository: knative/eventing
-      version: knative-v1.22.2
-      path: pkg/reconciler/subscription/subscription.go
-    for:
-      kind: Deployment.apps
-      name: eventing-controller
-      labels: { app.kubernetes.io/name: knative-eventing }
-    block:
-      by: { <<: *remaining, kind: *eventing-kinds }
-      severity: strict
-      fix: &name-them Name them in the same command, and they go first.
-
-  - name: installations-remain
-    because: *stranded
-    source: { repository: knative/docs, version: de125bfad88b, path: docs/versioned/install/uninstall.md }
-    for:
-      kind: Deployment.apps
-      name: knative-operator
-      labels: { app.kubernetes.io/name: knative-operator }
-    block:
-      by: { <<: [*installations, *remaining] }
-      severity: strict
-      fix: *name-them
 
   - name: broker-topic
     because: &topic its Kafka topic is deleted, with the events in it
@@ -174,7 +127,10 @@ finalizers:
     leaks: ClusterRoles, and webhook configurations that nothing serves
 
   - name: routes.serving.knative.dev
-    source: *serving
+    source: &serving
+      repository: knative/serving
+      version: knative-v1.23.0
+      path: pkg/reconciler/labeler/labeler.go
     clearedBy: the Knative Serving controller
     workloadLabels: &serving-controller
       app.kubernetes.io/name: knative-serving
@@ -195,7 +151,10 @@ finalizers:
     clearedBy: the controller of Knative's networking layer, such as net-kourier-controller
 
   - name: subscriptions.messaging.knative.dev
-    source: *eventing
+    source: &eventing
+      repository: knative/eventing
+      version: knative-v1.22.2
+      path: pkg/reconciler/subscription/subscription.go
     clearedBy: the Knative Eventing controller
     workloadLabels: &eventing-controller { app: eventing-controller }
     cleansUp: its entry among the channel's subscribers

@@ -105,19 +105,6 @@ rules:
       severity: strict
       fix: Set deleting-confirmation-flag to "true", and run that Job first, as `helm uninstall` does.
 
-  - name: webhooks-remain
-    because: Longhorn registered {by}, which would stay and reject requests
-    source: [{ <<: *volumes, path: webhook/server/server.go }, *uninstall]
-    for: { kind: Service, name: longhorn-admission-webhook }
-    block:
-      by:
-        kind: '*WebhookConfiguration.admissionregistration.k8s.io'
-        name: [longhorn-webhook-validator, longhorn-webhook-mutator]
-        fields: { webhooks.clientConfig.service.namespace: '{namespace}' }
-        member: false
-      severity: strict
-      fix: Run Longhorn's own uninstall Job first, which removes them.
-
   - name: claim-goes-too
     because: Longhorn deletes {by} and its PersistentVolume with it
     source: *volumes

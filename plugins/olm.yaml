@@ -52,11 +52,11 @@ rules:
 
   # An operator can be installed several times, each for its own namespaces.
   - name: resources-remain
-    because: nothing would be left to run {by}
+    because: nothing would be left to run them
     source: [*uninstall, { <<: *resolver, path: pkg/controller/operators/olm/operatorgroup.go }]
     for: *csv
-    block:
-      by:
+    breaks:
+      objects:
         <<: *resources
         member: false
         unless:
@@ -67,7 +67,6 @@ rules:
             annotations:
               olm.targetNamespaces: ['{namespace}', '{namespace},*', '*,{namespace}', '*,{namespace},*']
             fields: { spec.customresourcedefinitions.owned.name: '{resource}' }
-      severity: warn
       fix: Name them in the same command, and they go first.
 
   - name: operator-remains

@@ -81,10 +81,9 @@ rules:
     because: Rook does not let it go before {by}
     source: *dependents
     for: { kind: *cluster }
-    block:
-      by: { <<: *resources, member: false }
+    breaks:
+      objects: { <<: *resources, member: false }
       <<: &waits
-        severity: strict
         hangs: true
         fix: Name them in the same command.
 
@@ -92,8 +91,8 @@ rules:
     because: Rook does not let it go before {by}
     source: *clusters
     for: { kind: *cluster, unless: { fields: { spec.cleanupPolicy.allowUninstallWithVolumes: true } } }
-    block:
-      by:
+    breaks:
+      objects:
         - <<: *volumes
           member: false
           has: { kind: PersistentVolumeClaim, ref: spec.claimRef, member: false }
@@ -109,55 +108,62 @@ rules:
       - { <<: *dependents, path: pkg/operator/ceph/pool/dependents.go }
       - &pools { <<: *dependents, path: pkg/operator/ceph/pool/controller.go }
     for: { kind: *pool }
-    block:
+    breaks:
       <<: *waits
-      by: { kind: *rados-namespace, backRef: spec.blockPoolName, member: false }
+      objects: { kind: *rados-namespace, backRef: spec.blockPoolName, member: false }
 
   - name: filesystem-in-use
     because: Rook does not let it go before {by}
     source: { <<: *dependents, path: pkg/operator/ceph/file/dependent.go }
     for: { kind: *filesystem }
-    block:
+    breaks:
       <<: *waits
-      by: { kind: *subvolume-group, backRef: spec.filesystemName, member: false }
+      objects: { kind: *subvolume-group, backRef: spec.filesystemName, member: false }
 
   - name: store-in-use
     because: Rook does not let it go before {by}
     source: *stores
     # A peer zone's store does not wait, and only Ceph knows which zone is the master.
     for: { kind: *store, unless: &multisite { fields: { spec.zone.name: '*' } } }
-    block:
+    breaks:
       <<: *waits
-      by: [{ kind: *user, backRef: spec.store, member: false }, { <<: *buckets, member: false }]
+      objects: [{ kind: *user, backRef: spec.store, member: false }, { <<: *buckets, member: false }]
 
   - name: zone-in-use
     because: Rook does not let it go before {by}
     source: { <<: *dependents, path: pkg/operator/ceph/object/zone/dependents.go }
     for: { kind: *zone }
-    block:
+    breaks:
       <<: *waits
-      by: { kind: *store, backRef: spec.zone, member: false }
+      objects: { kind: *store, backRef: spec.zone, member: false }
 
   - name: monitor-state
     because: Rook protects it for as long as {by} exists
     source: *clusters
     for: { kind: [Secret, ConfigMap], fields: { finalizers: &protection ceph.rook.io/disaster-protection } }
-    block:
+    breaks:
       <<: *waits
-      by: { kind: *cluster, member: false }
+      objects: { kind: *cluster, member: false }
       fix: Leave it in place. The monitors cannot run without it.
 
   - name: class-in-use
-    because: without it, the finalizer of {by} can never finish
+    because: without it, their finalizers can never finish
     source: &library
       repository: kube-object-storage/lib-bucket-provisioner
       version: d1a8c34382f1
       path: pkg/provisioner/controller.go
     for: { kind: *class }
-    block:
-      by: { kind: *bucket-claim, backRef: spec.storageClassName, member: false }
-      severity: strict
+    breaks:
+      objects: { kind: *bucket-claim, backRef: spec.storageClassName, member: false }
       fix: Name the claims in the same command, and they go first.
+
+  # Its claimRef only points back.
+  - name: bucket-uses
+    because: the bucket can no longer be deleted
+    source: [*library, { <<: *library, path: pkg/apis/objectbucket.io/v1alpha1/objectbucket_types.go }]
+    for: { kind: ObjectBucket.objectbucket.io }
+    uses:
+      references: [{ kind: *class, at: spec.storageClassName }]
 
   - name: wipe-cut-short
     because: Rook starts the Jobs that wipe its disks only after it has gone, and they need {by}

@@ -54,12 +54,11 @@ rules:
       objects: { is: dependent, unless: { kind: '*.kafka.strimzi.io' } }
 
   - name: topics-remain
-    because: no Topic Operator would be left to clear the finalizer of {by}
+    because: no Topic Operator would be left to clear their finalizers
     source: *topic-operator
     for: *kafka
-    block:
-      by: { <<: *topics, member: false }
-      severity: strict
+    breaks:
+      objects: { <<: *topics, member: false }
       fix: Name the topics in the same command, and they go first.
 
   - name: partitions-remain

@@ -36,9 +36,8 @@ rules:
     because: it stays while {by} waits to be restored from it
     source: *controller
     for: *snapshot
-    block:
-      by: { <<: *restoring, member: false }
-      severity: strict
+    breaks:
+      objects: { <<: *restoring, member: false }
       hangs: true
       fix: Wait until the claim is bound, or name it in the same command.
 
@@ -46,9 +45,8 @@ rules:
     because: it stays as long as its group, {by}
     source: *controller
     for: *snapshot
-    block:
-      by: { <<: *group, is: owner, member: false }
-      severity: strict
+    breaks:
+      objects: { <<: *group, is: owner, member: false }
       hangs: true
       fix: kubectl safe-delete {by}
 
@@ -56,9 +54,8 @@ rules:
     because: it stays as long as {by} is bound to it
     source: &sidecar { <<: *controller, path: pkg/sidecar-controller/snapshot_controller.go }
     for: { kind: &content-kind VolumeSnapshotContent.snapshot.storage.k8s.io }
-    block:
-      by: { <<: *snapshot, ref: spec.volumeSnapshotRef, member: false }
-      severity: strict
+    breaks:
+      objects: { <<: *snapshot, ref: spec.volumeSnapshotRef, member: false }
       hangs: true
       fix: kubectl safe-delete {by}
 
@@ -68,15 +65,68 @@ rules:
     for:
       kind: PersistentVolumeClaim
       fields: { finalizers: &as-source snapshot.storage.kubernetes.io/pvc-as-source-protection }
-    block:
-      by:
+    breaks:
+      objects:
         <<: *snapshot
         member: false
         fields: { spec.source.persistentVolumeClaimName: '{name}' }
         unless: { fields: { status.readyToUse: true } }
-      severity: strict
       hangs: true
       fix: Wait until the snapshot is ready, or name it in the same command.
+
+  # The claim and the class are read once, when the snapshot is taken.
+  - name: unready-snapshot-uses
+    because: the snapshot cannot be taken
+    source: &types { <<: *controller, path: client/apis/volumesnapshot/v1/types.go }
+    for: { <<: *snapshot, unless: &ready { fields: { status.readyToUse: true } } }
+    uses:
+      under: spec
+      references:
+        - { kind: PersistentVolumeClaim, at: source.persistentVolumeClaimName }
+        - { kind: &class VolumeSnapshotClass.snapshot.storage.k8s.io, at: volumeSnapshotClassName }
+
+  - name: unready-group-uses
+    because: the snapshots cannot be taken
+    source: { <<: *controller, path: client/apis/volumegroupsnapshot/v1/types.go }
+    for: { <<: *group, unless: *ready }
+    uses:
+      under: spec
+      references:
+        - { kind: PersistentVolumeClaim, at: source.selector, selector: each }
+        - { kind: VolumeGroupSnapshotClass.groupsnapshot.storage.k8s.io, at: volumeGroupSnapshotClassName }
+
+  - name: snapshot-uses
+    because: nothing can be restored from the snapshot
+    source: *types
+    for: [*snapshot, *group]
+    uses:
+      references:
+        - kind: *content-kind
+          at: [spec.source.volumeSnapshotContentName, status.boundVolumeSnapshotContentName]
+        - kind: &group-content-kind VolumeGroupSnapshotContent.groupsnapshot.storage.k8s.io
+          at: [spec.source.volumeGroupSnapshotContentName, status.boundVolumeGroupSnapshotContentName]
+
+  # A content's reference to its snapshot only points back.
+  - name: content-uses
+    because: the snapshot can no longer be deleted from the storage system
+    source: &annotations { <<: *controller, path: pkg/utils/util.go }
+    for: { kind: [*content-kind, *group-content-kind], fields: { spec.deletionPolicy: Delete } }
+    uses:
+      references:
+        - kind: Secret
+          at: annotations
+          name: snapshot.storage.kubernetes.io/deletion-secret-name
+          namespace: snapshot.storage.kubernetes.io/deletion-secret-namespace
+        - kind: Secret
+          at: annotations
+          name: groupsnapshot.storage.kubernetes.io/deletion-secret-name
+          namespace: groupsnapshot.storage.kubernetes.io/deletion-secret-namespace
+
+  - name: default-class
+    because: it is its driver's default, so a snapshot that names no class cannot be taken
+    source: *annotations
+    for: { kind: *class, annotations: { snapshot.storage.kubernetes.io/is-default-class: 'true' } }
+    breaks: {}
 
   - name: snapshot-data
     because: its snapshot is deleted from the storage system, as the policy of {by} is Delete
@@ -105,7 +155,7 @@ rules:
     destroys:
       by:
         <<: &group-content
-          kind: &group-content-kind VolumeGroupSnapshotContent.groupsnapshot.storage.k8s.io
+          kind: *group-content-kind
           ref: status.boundVolumeGroupSnapshotContentName
         fields: { spec.deletionPolicy: Delete, spec.volumeGroupSnapshotRef.uid: '{uid}' }
       fix: *retain

@@ -1,6 +1,8 @@
 // Gathers what a plan would break, and makes a hazard of it.
 import { groupBy, uniqueBy } from '../model/collections.js';
 import { beyondConsent, describeHazard, refuseIfChanged } from '../execute/consent.js';
+import { gather } from '../diagnose/gather.js';
+import { operatorsInUse, withoutRuled } from '../diagnose/operators-in-use.js';
 import type { Survey } from '../execute/survey.js';
 import type { Impact } from '../model/impact.js';
 import { kubectl } from '../model/kubectl.js';
@@ -20,10 +22,14 @@ export async function impactsOf(
   { plan, breakages }: Survey,
 ): Promise<Pick<Plan, 'impacts' | 'unchecked' | 'hazards'>> {
   if (plan.members.length === 0) return { impacts: [], unchecked: [], hazards: [] };
-  const found = await stages.look((snapshot) => ({
-    ...findImpacts(snapshot, stages.rules, plan, breakages),
-    blindSpots: snapshot.blindSpots(),
-  }));
+  const members = plan.members.map(({ object }) => object);
+  const [found, operators] = await Promise.all([
+    stages.look((snapshot) => ({
+      ...findImpacts(snapshot, stages.rules, plan, breakages),
+      blindSpots: snapshot.blindSpots(),
+    })),
+    gather(stages.client, stages.discovery, operatorsInUse(stages.rules, members)),
+  ]);
   const isHarmful = (impact: Impact): impact is Impact & { user: KubeObject } =>
     impact.type === 'reference' && found.harmful.has(impact.user.uid);
   const harmful = uniqueBy(
@@ -31,13 +37,17 @@ export async function impactsOf(
     ({ uid }) => uid,
   );
   const fix = harmful.length > 0 ? commandWith(stages, plan, harmful) : undefined;
-  const impacts = found.impacts.map((impact) => (isHarmful(impact) ? { ...impact, fix } : impact));
+  const impacts = [
+    ...found.impacts.map((impact) => (isHarmful(impact) ? { ...impact, fix } : impact)),
+    ...withoutRuled(operators.impacts, found.impacts, plan),
+  ];
+  const unread = new Set(found.unchecked.map(({ subject }) => subject));
 
   const known = new Set(plan.hazards.map(({ spot }) => spot?.subject));
   const blind = found.blindSpots.filter(({ subject }) => !known.has(subject)).map(blindness);
   return {
     impacts,
-    unchecked: found.unchecked,
+    unchecked: [...found.unchecked, ...operators.unchecked.filter(({ subject }) => !unread.has(subject))],
     hazards: [...inUse(impacts), ...blind].map((hazard) => ({ ...hazard, advisory: true })),
   };
 }

@@ -1,8 +1,9 @@
 // Finds the members that run an operator while custom resources that it serves stay.
 import { isBuiltIn } from '../model/built-in.js';
-import { groupBy, uniqueBy } from '../model/collections.js';
-import type { OperatorImpact } from '../model/impact.js';
+import { groupBy, reachable, uniqueBy } from '../model/collections.js';
+import type { Impact, OperatorImpact } from '../model/impact.js';
 import { isMarked, scopeKey, typeName, type KubeObject, type ResourceType } from '../model/object.js';
+import type { Plan } from '../model/plan.js';
 import { foreignFinalizers, type RuleSet } from '../model/rules.js';
 import type { BlindSpot } from '../model/snapshot.js';
 import { prefer, sampleOf } from './controller.js';
@@ -11,6 +12,11 @@ import { managerOf, namesAProgram } from './field-manager.js';
 import { grantsAt, grantsOf, hasBoundAccount } from './grants.js';
 import { memberWorkloads, type MemberWorkload } from './member-workloads.js';
 import { isLabelled, isUp, toWorkload, workloadsNear, type Workload } from './workloads.js';
+
+const STRANDED = {
+  effect: 'nothing may be left to clear their finalizers, and their deletion would then hang',
+  fix: 'If they are to go too, name them in the same command, and they go first.',
+};
 
 interface Search {
   readonly evidence: Evidence;
@@ -45,6 +51,23 @@ export function operatorsInUse(
     const going = types.length > 0 ? possibleOperators(evidence, workloads) : [];
     return judge({ evidence, rules, members, going }, types);
   };
+}
+
+/** Leaves out what a `breaks` rule says already, of the workload or of a member that it goes with. */
+export function withoutRuled(
+  operators: readonly OperatorImpact[],
+  others: readonly Impact[],
+  { members }: Plan,
+): OperatorImpact[] {
+  if (operators.length === 0) return [];
+  const goesWith = new Map(members.map((member) => [member.object.uid, member.goesWith]));
+  const ruled = new Set(
+    others.flatMap((impact) => (impact.type === 'rule' ? `${impact.object.uid} ${impact.user?.uid}` : [])),
+  );
+  return [...groupBy(operators, ({ object }) => object.uid)].flatMap(([uid, own]) => {
+    const above = [...reachable([uid], (below) => goesWith.get(below) ?? [])];
+    return own.filter(({ user }) => !above.some((member) => ruled.has(`${member} ${user.uid}`)));
+  });
 }
 
 function judge(search: Search, types: readonly ResourceType[]): OperatorsInUse {
@@ -116,6 +139,7 @@ function impactsOn(search: Search, user: KubeObject): OperatorImpact[] {
     user,
     finalizers: own.flatMap(({ finalizer }) => finalizer ?? []),
     likely: own.every(({ likely }) => likely),
+    ...(stranded.length > 0 && STRANDED),
   }));
 }
 

@@ -25,7 +25,11 @@ export function survey(
 ): Promise<Survey> {
   const finish = (findings: Findings, snapshot: Snapshot): Survey => {
     const { effects, breakages } = findings;
-    const made = { plan: makePlan(findings), blocks: effects.blocks, breakages, judged: snapshot.judged };
+    const hanging = breakages
+      .filter(({ hangs }) => hangs)
+      .map((one) => ({ ...one, severity: 'warn' as const }));
+    const blocks = [...effects.blocks, ...hanging];
+    const made = { plan: makePlan(findings), blocks, breakages, judged: snapshot.judged };
     take?.(made);
     return made;
   };

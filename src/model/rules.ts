@@ -76,6 +76,8 @@ export interface RuleBreakage extends RuleOrigin {
   /** Absent where the rule names none, as for a default class. Some may be members. */
   readonly users?: readonly KubeObject[];
   readonly fix?: string;
+  /** They also hang the object's finalizer, so a diagnosis reports it too. */
+  readonly hangs: boolean;
 }
 
 /** `leaves`: the object stays behind when the subject goes. */

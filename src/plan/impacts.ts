@@ -50,11 +50,13 @@ export function findImpacts(
   );
   const uses = [...all.filter((use) => !needsAny(use)), ...emptied, ...onward];
 
-  const referring = referenceImpacts(uses, fates);
-  const said = new Set(referring.map(({ object, user }) => `${object.uid} ${user.uid}`));
-  const ruled = ruleImpacts(breakages, fates, plan).filter(
-    ({ object, user }) => !said.has(`${object.uid} ${user?.uid}`),
-  );
+  // Each pair is said once. A pack's `uses` wins over its `breaks`, and that over the conventions.
+  const pairOf = ({ object, user }: ReferenceImpact | RuleImpact): string => `${object.uid} ${user?.uid}`;
+  const references = referenceImpacts(uses, fates);
+  const certain = new Set(references.filter(({ likely }) => !likely).map(pairOf));
+  const ruled = ruleImpacts(breakages, fates, plan).filter((impact) => !certain.has(pairOf(impact)));
+  const said = new Set(ruled.map(pairOf));
+  const referring = references.filter((impact) => !said.has(pairOf(impact)));
   return {
     impacts: [...referring, ...ruled, ...unnamedInstances(plan)],
     harmful: new Set(uses.filter(({ reference }) => reference.deleteToo).map(({ user }) => user.uid)),

@@ -38,9 +38,9 @@ export function adviceOf(
       } else if (rule.destroys && !subject.gone) {
         losses.push(...remarkOn(subject, rule, rule.destroys, context));
       } else if (rule.breaks && !subject.gone) {
-        const { objects, fix } = rule.breaks;
+        const { objects, fix, hangs = false } = rule.breaks;
         for (const remark of remarkOn(subject, rule, { by: objects, fix }, context))
-          breakages.push({ ...remark, users: objects && context.live(objects, subject) });
+          breakages.push({ ...remark, hangs, users: objects && context.live(objects, subject) });
       } else if (rule.block && !subject.gone) {
         blocks.push(...blockOn(subject, rule, rule.block, context));
       }

@@ -79,7 +79,7 @@ export interface Verbs {
   readonly destroys: Destroys;
   readonly leaves: { readonly objects: Selection };
   readonly uses: Uses;
-  readonly breaks: { readonly objects?: Selection; readonly fix?: string };
+  readonly breaks: { readonly objects?: Selection; readonly fix?: string; readonly hangs?: boolean };
 }
 
 export const VERBS = [

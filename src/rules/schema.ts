@@ -203,7 +203,11 @@ const rule = z
       .optional()
       .describe('The subject uses what these fields name.'),
     breaks: z
-      .strictObject({ objects: selection, fix: message })
+      .strictObject({
+        objects: selection,
+        fix: message,
+        hangs: z.boolean().describe("They also keep the subject's finalizer from finishing."),
+      })
       .partial()
       .optional()
       .describe('Deleting the subject breaks these, if they stay.'),
