@@ -206,7 +206,7 @@ describe('something that is stuck on the control plane', () => {
     expect(await api.exists(pod)).to.equal(false);
   });
 
-  it('warns of an operator and a Service in a Namespace that objects elsewhere depend on', async () => {
+  it('names an operator and a Service that objects elsewhere depend on', async () => {
     const [namespace, elsewhere] = [await cluster.namespace(), await cluster.namespace()];
     const account = await api.create(ServiceAccount('db-operator', { namespace }));
     const rules = [{ apiGroups: [Database.group], resources: ['*'], verbs: ['*'] }];
@@ -217,17 +217,25 @@ describe('something that is stuck on the control plane', () => {
     await api.create(Service('hooks', { namespace }));
     await api.create(Database('a-customer', { namespace: elsewhere, finalizers: [BACKUP] }));
     await createForTest(webhookFor(elsewhere, 'CREATE', { namespace, name: 'hooks' }));
-    const warningsFor = async (name) =>
-      (await cluster.run(`namespace ${name} --dry-run -o json`, { exit: 0 })).json.warnings.join('\n');
+    const impactsOf = async (root) => {
+      const { json } = await cluster.run(`${root} --dry-run -o json`, { exit: 0 });
+      expect(json.warnings).to.deep.equal([]);
+      // Other tests leave Databases behind.
+      return json.impacts
+        .filter(({ user }) => (user.namespace ?? elsewhere) === elsewhere)
+        .map(
+          ({ type, object, user, finalizers = [] }) =>
+            `${type} ${object.name} < ${user.name} [${finalizers}]`,
+        );
+    };
+    const stranded = `operator db-operator < a-customer [${BACKUP}]`;
 
-    expect(await warningsFor(namespace))
-      .to.match(
-        new RegExp(`holds Deployment ${namespace}/db-operator, .* operator of .*databases.db.example.com`),
-      )
-      .and.include(
-        `holds Service ${namespace}/hooks, which ValidatingWebhookConfiguration guard-${elsewhere} calls`,
-      );
-    expect(await warningsFor(elsewhere)).not.to.include(' holds ');
+    expect(await impactsOf(`namespace ${namespace}`)).to.include.members([
+      stranded,
+      `reference hooks < guard-${elsewhere} []`,
+    ]);
+    expect(await impactsOf(`deployment db-operator -n ${namespace}`)).to.deep.equal([stranded]);
+    expect(await impactsOf(`namespace ${elsewhere}`)).to.deep.equal([]);
   });
 
   describe('a dead APIService', () => {

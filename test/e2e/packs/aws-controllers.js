@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { customType, Deployment, nameOf, Namespace, Pod, sleep } from '../../support/index.js';
-import { expectOutcome } from './checks.js';
+import { expectOutcome, impactsIn } from './checks.js';
 import { destroyedIn, isLive, manifestOf, startWorkload, tearDown } from './scene.js';
 
 const Cluster = customType('eks.services.k8s.aws', 'Cluster');
@@ -59,7 +59,10 @@ export function tests(cluster) {
     await expectOutcome(cluster, order, { gone: [...resources, controller.workload] });
     expect([...aws]).to.deep.equal(['Bucket/photos']);
     expect(destroyedIn(result)).to.deep.equal(['Bucket/scratch', 'Cluster/main', 'Nodegroup/main']);
-    expect(alone.json.warnings.join()).to.include('Nodegroup/main').and.not.include('Bucket');
+    expect(impactsIn(alone.json)).to.deep.equal([
+      'Deployment/eks < Cluster/main',
+      'Deployment/eks < Nodegroup/main',
+    ]);
     order.assertOrder([nodes, 'gone'], [eks, 'marked'], [eks, 'gone'], [controller.pod, 'marked']);
   });
 }

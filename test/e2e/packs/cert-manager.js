@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { builder, customType, Deployment, Secret } from '../../support/index.js';
-import { expectOutcome, said } from './checks.js';
+import { expectOutcome, impactsIn } from './checks.js';
 import { startWorkload, keptIn, recreating } from './scene.js';
 
 const Ingress = builder('networking.k8s.io/v1', 'Ingress');
@@ -48,8 +48,10 @@ export function tests(cluster) {
     const dns = await cluster.finalizer(Challenge, FINALIZER, { needs: [token, issuer] });
     const order = await cluster.record([Ingress, Secret, ...crds], { namespace });
 
-    const uninstall = await cluster.run(`deployment/cert-manager -n ${system} -y --strict`, { exit: 3 });
-    expect(said(uninstall)).to.include('nothing would be left to clear the finalizer of Challenge/shop');
+    const uninstall = await cluster.run(`deployment/cert-manager -n ${system} -y --strict -o json`, {
+      exit: 3,
+    });
+    expect(impactsIn(uninstall.json)).to.deep.equal(['Deployment/cert-manager < Challenge/shop']);
     const { json } = await cluster.run(
       `ingresses.networking.k8s.io/shop issuer/acme secret/dns-token -n ${namespace} -y -o json`,
       { exit: 0 },

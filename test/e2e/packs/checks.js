@@ -24,6 +24,13 @@ export function rulesFor(document, object) {
   );
 }
 
+/** `Kind/name < Kind/name` for each impact in what `-o json` printed: the member, and then its user. */
+export function impactsIn({ impacts }) {
+  return impacts
+    .map(({ object, user }) => `${object.kind}/${object.name} < ${user?.kind}/${user?.name}`)
+    .sort();
+}
+
 /** Output as one line, since messages are wrapped to the terminal's width. */
 export function said({ output }) {
   return output.replace(/\s+/g, ' ');

@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { terminating } from '../../support/diagnosis.js';
 import { customType, Deployment, grant, podTemplate, Role, RoleBinding } from '../../support/index.js';
 import { Service, ServiceAccount } from '../../support/index.js';
-import { expectOutcome, said } from './checks.js';
+import { expectOutcome, impactsIn } from './checks.js';
 import { recreating } from './scene.js';
 
 const GROUP = 'gateway.networking.k8s.io';
@@ -49,17 +49,22 @@ export function tests(cluster) {
     );
     const order = await cluster.record([GatewayClass, Gateway, Service]);
 
-    const alone = await cluster.run('gatewayclass/envoy -y --strict', { exit: 3 });
-    expect(said(alone)).to.include('its finalizer waits for Gateway/public');
-    const run = await cluster.run(`gatewayclass/envoy gateway/public gateway/mesh -n ${namespace} -y`, {
-      exit: 0,
-    });
+    const alone = await cluster.run('gatewayclass/envoy -y --strict -o json', { exit: 3 });
+    expect(impactsIn(alone.json)).to.deep.equal(['GatewayClass/envoy < Gateway/public']);
+    expect(alone.json.impacts[0].fields).to.deep.equal(['spec.gatewayClassName']);
+    expect(alone.json.warnings).to.deep.equal([]);
+    const run = await cluster.run(
+      `gatewayclass/envoy gateway/public gateway/mesh -n ${namespace} -y --strict --allow=in-use,data-loss -o json`,
+      {
+        exit: 0,
+      },
+    );
 
     await expectOutcome(cluster, order, { gone: [envoyClass, envoy, istio, service], untouched: [route] });
     expect(order.that('created')).to.deep.equal([]);
     order.assertOrder([envoy, 'gone'], [envoyClass, 'marked']);
     order.assertOrder([istio, 'gone'], [service, 'marked']);
-    expect(said(run)).to.include('HTTPRoute/checkout would no longer get traffic');
+    expect(impactsIn(run.json)).to.deep.equal(['Gateway/public < HTTPRoute/checkout']);
   });
 
   it('finds a running controller by its right on the whole group, although that is under k8s.io', async () => {
@@ -78,8 +83,20 @@ export function tests(cluster) {
 
     const { json } = await cluster.run(`gateway/stuck -n ${namespace} --explain -o json`, { exit: 0 });
 
-    expect(json.diagnoses.map((diagnosis) => diagnosis.controller)).to.deep.equal([
-      { name: `Deployment ${namespace}/edge`, confidence: 'likely', health: 'healthy' },
+    expect(json.diagnoses.map(({ controller: { name, health } }) => ({ name, health }))).to.deep.equal([
+      { name: `Deployment ${namespace}/edge`, health: 'healthy' },
     ]);
+  });
+
+  it('says that a terminating class waits for the Gateway that names it', async () => {
+    const namespace = await cluster.namespace();
+    await api.create(Gateway('left', { namespace, spec: { gatewayClassName: 'old' } }));
+    await terminating(api, GatewayClass('old', { finalizers: [GATEWAY_EXISTS] }));
+
+    const { json } = await cluster.run('gatewayclass/old --explain -o json', { exit: 0 });
+
+    expect(json.diagnoses.map(({ summary }) => summary).join()).to.include(
+      'its finalizer waits for Gateway/left',
+    );
   });
 }

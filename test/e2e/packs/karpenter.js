@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { builder, customType, Deployment, Lease, Node, Pod } from '../../support/index.js';
-import { deleteAll, expectOutcome, said } from './checks.js';
+import { deleteAll, expectOutcome, impactsIn } from './checks.js';
 import { destroyedIn, isLive, manifestOf, startWorkload, tearDown } from './scene.js';
 
 const CLUSTER = { namespaced: false };
@@ -59,9 +59,12 @@ export function tests(cluster) {
     await runKarpenter(pod, budget);
     const order = await cluster.record([...crds, Node, Pod]);
 
-    const early = await cluster.run(`ec2nodeclass/default deployment/karpenter -n ${namespace} --dry-run`, {
-      exit: 0,
-    });
+    const early = await cluster.run(
+      `ec2nodeclass/default deployment/karpenter -n ${namespace} --dry-run -o json`,
+      {
+        exit: 0,
+      },
+    );
     const roots = [workload, nodeClass, pool, budget];
     const result = await tearDown(cluster, '-f -', { input: manifestOf(roots) });
 
@@ -77,8 +80,9 @@ export function tests(cluster) {
       [pod, 'marked'],
     );
     expect(destroyedIn(result)).to.deep.equal(['NodeClaim/default-x7']);
-    expect(said(early))
-      .to.include('its finalizer waits for NodeClaim/default-x7 to go')
-      .and.include('nothing would be left to terminate the machine of NodeClaim/default-x7');
+    expect(impactsIn(early.json)).to.deep.equal([
+      'Deployment/karpenter < NodeClaim/default-x7',
+      'EC2NodeClass/default < NodePool/default',
+    ]);
   });
 }

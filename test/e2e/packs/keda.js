@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { customType, Deployment, Lease } from '../../support/index.js';
-import { expectOutcome, said } from './checks.js';
+import { expectOutcome, impactsIn } from './checks.js';
 import { startWorkload, keptIn, manifestOf } from './scene.js';
 
 const ScaledObject = customType('keda.sh', 'ScaledObject', { versions: ['v1alpha1'] });
@@ -41,8 +41,11 @@ export function tests(cluster) {
     await cluster.finalizer(ScaledObject, FINALIZER, restore, { needs: [operator.pod] });
     const order = await cluster.record([Deployment]);
 
-    const alone = await cluster.run(`deployment/keda-operator -n ${system} -y --strict`, { exit: 3 });
-    expect(said(alone)).to.include('nothing would be left to clear the finalizer of ScaledObject/w');
+    const alone = await cluster.run(`deployment/keda-operator -n ${system} -y --strict -o json`, { exit: 3 });
+    expect(impactsIn(alone.json)).to.deep.equal([
+      'Deployment/keda-operator < ScaledObject/web',
+      'Deployment/keda-operator < ScaledObject/worker',
+    ]);
     const input = manifestOf([ScaledObject.crd, operator.workload]);
     const { json } = await cluster.run('-f - -y -o json', { input, exit: 0 });
 

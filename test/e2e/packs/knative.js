@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { customType, Deployment } from '../../support/index.js';
-import { deleteAll, expectOutcome, said } from './checks.js';
+import { deleteAll, expectOutcome, said, impactsIn } from './checks.js';
 import { startWorkload, manifestOf } from './scene.js';
 
 const KnativeServing = customType('operator.knative.dev', 'KnativeServing', { versions: ['v1beta1'] });
@@ -38,8 +38,13 @@ export function tests(cluster) {
     await cluster.finalizer(Ingress, finalizerOf(Ingress), { needs: [kourier.pod] });
     const order = await cluster.record([...crds, Deployment]);
 
-    const alone = await cluster.run(`knativeserving/knative-serving -n ${system} -y --strict`, { exit: 3 });
-    expect(said(alone)).to.include('finalizer of Route/hello').and.include('finalizer of Ingress/hello');
+    const alone = await cluster.run(`knativeserving/knative-serving -n ${system} -y --strict -o json`, {
+      exit: 3,
+    });
+    expect(impactsIn(alone.json)).to.deep.equal([
+      'Deployment/controller < Route/hello',
+      'Deployment/net-kourier-controller < Service/hello',
+    ]);
     const run = await cluster.run('-f - -y', { input: manifestOf([installation, service]), exit: 0 });
 
     await expectOutcome(cluster, order, { gone: [installation, ...deployments, service, route, ingress] });

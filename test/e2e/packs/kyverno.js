@@ -74,7 +74,10 @@ export function tests(cluster) {
     const alone = await cluster.run('clusterpolicy/defaults -y --strict', { exit: 3 });
     expect(said(alone)).to.include('Kyverno deletes what it generated, such as ConfigMap/settings');
     const installed = [ClusterPolicy.crd, admission.workload, background.workload, service];
-    const { json } = await cluster.run('-f - -y --strict -o json', { input: manifestOf(installed), exit: 0 });
+    const { json } = await cluster.run('-f - -y --strict --allow=in-use -o json', {
+      input: manifestOf(installed),
+      exit: 0,
+    });
 
     await expectOutcome(cluster, order, {
       gone: [...installed, policy, webhooks],

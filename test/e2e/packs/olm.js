@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { customType, Deployment, ensure } from '../../support/index.js';
-import { expectOutcome, said } from './checks.js';
+import { expectOutcome, impactsIn } from './checks.js';
 
 const Subscription = customType('operators.coreos.com', 'Subscription', { versions: ['v1alpha1'] });
 const Version = customType('operators.coreos.com', 'ClusterServiceVersion', { versions: ['v1alpha1'] });
@@ -33,11 +33,11 @@ export function tests(cluster) {
     const order = await cluster.record([...crds, Deployment], { namespace });
 
     const alone = await cluster.run(
-      `clusterserviceversion/mq.v1 subscription/other -n ${namespace} --dry-run`,
+      `clusterserviceversion/mq.v1 subscription/other -n ${namespace} --dry-run -o json`,
       { exit: 0 },
     );
-    expect(said(alone)).to.include('nothing would be left to run Queue/orders');
-    expect(said(alone)).to.include('ClusterServiceVersion/other.v1, stays installed');
+    expect(impactsIn(alone.json)).to.deep.equal(['ClusterServiceVersion/mq.v1 < Queue/orders']);
+    expect(alone.json.warnings.join()).to.include('ClusterServiceVersion/other.v1, stays installed');
     await cluster.run(`clusterserviceversion/mq.v1 queue/orders -n ${namespace} -y`, { exit: 0 });
 
     await expectOutcome(cluster, order, {

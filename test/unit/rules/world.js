@@ -57,7 +57,7 @@ export function world(rules, objects) {
       return each.body;
     },
   };
-  return { matcher: rules.on(snapshot), asked };
+  return { matcher: rules.on(snapshot), snapshot, asked };
 }
 
 export function rulesOf(...rules) {

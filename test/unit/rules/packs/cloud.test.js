@@ -2,6 +2,7 @@
 import { expect } from 'chai';
 import { builtInRules } from '../../../support/built-in-packs.js';
 import { membership, names, object, world } from '../world.js';
+import { impactsIn } from './impacts.js';
 
 const PACKS = ['config-connector', 'aws-controllers', 'karpenter', 'external-secrets'];
 const CRD = 'CustomResourceDefinition.apiextensions.k8s.io';
@@ -12,13 +13,14 @@ describe('the packs for clouds', () => {
   function ask(members, others = []) {
     const { matcher, asked } = world(rules, [...members, ...others]);
     const effects = matcher.effects(membership(members));
-    const { blocks, losses, remnants } = matcher.advice(membership(members));
+    const { blocks, breakages, losses, remnants } = matcher.advice(membership(members));
     const path = ({ type, name }) => `${type.kind}/${name}`;
     return {
       asked,
       destroyed: names(losses),
       left: names(remnants),
       blocks: [...effects.blocks, ...blocks].map(({ rule, severity }) => `${rule} ${severity}`),
+      broken: breakages.map(({ rule, users }) => `${rule}: ${names(users)}`),
       fixes: blocks.map(({ fix }) => fix),
       delegated: names(effects.delegations.flatMap(({ objects }) => objects)),
       recreated: names(effects.recreations.flatMap(({ objects }) => objects)),
@@ -104,8 +106,8 @@ describe('the packs for clouds', () => {
     it('says that a context waits for the resources of its own namespace', () => {
       const tuning = object(`NamespacedControllerResource.customize.core.${DOMAIN}`, 'a/manager');
       const elsewhere = object(`SQLInstance.sql.${DOMAIN}`, 'b/db');
-      expect(ask([context({})], [tuning, elsewhere]).blocks).to.deep.equal([]);
-      expect(ask([context({})], [sql('SQLInstance', 'db')]).blocks).to.deep.equal(['context-in-use strict']);
+      expect(ask([context({})], [tuning, elsewhere]).broken).to.deep.equal([]);
+      expect(ask([context({})], [sql('SQLInstance', 'db')]).broken).to.deep.equal(['context-in-use: db']);
     });
 
     it("warns of a manager's Namespace only if the operator made it", () => {
@@ -220,8 +222,10 @@ describe('the packs for clouds', () => {
       expect(ask([definition, nodeClass, claim], [pool])).to.deep.include({
         delegated: ['claim'],
         orders: [],
-        blocks: ['pool-without-class warn'],
       });
+      expect(impactsIn([nodeClass, claim], [pool])).to.deep.equal([
+        `EC2NodeClass/default < NodePool/${pool.name} (reference)`,
+      ]);
       expect(ask([definition, nodeClass, claim, pool])).to.deep.include({
         delegated: [],
         orders: ['NodeClaim/claim before EC2NodeClass/default'],
@@ -247,11 +251,16 @@ describe('the packs for clouds', () => {
     const clusterStore = (provider) => object(`ClusterSecretStore.${GROUP}`, 'vault', { spec: { provider } });
 
     it('tells who still needs a store, by its kind as well as its name', () => {
-      const blocks = (other) => ask([clusterStore()], [other]).blocks;
-      expect(blocks(push('Delete', shared))).to.deep.equal(['store-in-use strict']);
-      expect(blocks(pull('app', { secretStoreRef: shared }))).to.deep.equal(['store-read warn']);
-      expect(blocks(push('None', shared))).to.deep.equal([]);
-      expect(blocks(push('Delete', { ...shared, kind: 'SecretStore' }))).to.deep.equal([]);
+      const broken = (other) => ask([clusterStore()], [other]).broken;
+      expect(broken(push('Delete', shared))).to.deep.equal(['store-in-use: push']);
+      expect(broken(push('None', shared))).to.deep.equal([]);
+      const users = [
+        pull('app', { secretStoreRef: shared }),
+        push('Delete', { ...shared, kind: 'SecretStore' }),
+      ];
+      expect(impactsIn([clusterStore()], users)).to.deep.equal([
+        'ClusterSecretStore/vault < ExternalSecret/app (reference)',
+      ]);
     });
 
     it("finds several providers' credentials through a store that stays", () => {
@@ -300,8 +309,10 @@ describe('the packs for clouds', () => {
       const operator = object('Deployment.apps', 'system/operator', {
         labels: { 'app.kubernetes.io/name': 'external-secrets' },
       });
-      expect(ask([operator], [pull('app')]).blocks).to.deep.equal(['controller-in-use strict']);
-      expect(ask([operator, pull('app')], [push('None', shared)]).blocks).to.deep.equal([]);
+      expect(impactsIn([operator], [pull('app')])).to.deep.equal([
+        'Deployment/operator < ExternalSecret/app (operator)',
+      ]);
+      expect(impactsIn([operator, pull('app')], [push('None', shared)])).to.deep.equal([]);
     });
   });
 });

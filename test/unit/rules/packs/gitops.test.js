@@ -31,7 +31,9 @@ function judge(roots, others = [], kept = []) {
   return {
     blocks,
     orders: effects.orders.map(({ first, then }) => `${names(first)} before ${names(then)}`),
-    said: blocks.map(({ severity, rule }) => `${severity} ${rule}`).sort(),
+    said: [...blocks, ...advice.breakages]
+      .map(({ severity = 'breaks', rule }) => `${severity} ${rule}`)
+      .sort(),
     left: left.map((remnant) => `${remnant.object.name}: ${remnant.rule}`).sort(),
   };
 }
@@ -70,7 +72,7 @@ describe('the annotations pack', () => {
     const base = object('Secret', 'a/base', { annotations: { 'config.k8s.io/owning-inventory': 'shop' } });
     const annotations = { 'config.kubernetes.io/depends-on': '/namespaces/a/Secret/base' };
     const top = object('ConfigMap', 'a/top', { annotations });
-    expect(judge([base], [top]).said).to.deep.equal(['strict depended-on']);
+    expect(judge([base], [top]).said).to.deep.equal(['breaks depended-on']);
     expect(judge([base, top])).to.deep.include({ said: [], orders: ['top before base'] });
   });
 
@@ -188,7 +190,7 @@ describe('the argo-cd pack', () => {
     expect(saidOf('argocd')).to.deep.equal(['refuse project-in-use']);
     expect(saidOf('dev-1')).to.deep.equal(['refuse shared-project-in-use']);
     expect(saidOf('team', unknownController)).to.deep.equal(['refuse shared-project-in-use']);
-    expect(saidOf('dev-1', unknownController)).to.deep.equal(['strict shared-project-maybe-in-use']);
+    expect(saidOf('dev-1', unknownController)).to.deep.equal(['breaks shared-project-maybe-in-use']);
     expect(saidOf('team', { controllerNamespace: 'other-argocd' })).to.deep.equal([]);
     expect(saidOf('x', { conditions: [{ message: notAllowed }] })).to.deep.equal([]);
     expect(judge([shared, app('dev-1')]).orders).to.include('web before shop');

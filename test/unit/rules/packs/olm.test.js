@@ -24,8 +24,11 @@ describe('the pack olm', () => {
 
   it('does not warn of resources that another installation of the operator runs', () => {
     const queues = ['shop/orders', 'bank/payments'].map((path) => object('Queue.mq.example.com', path));
-    const { blocks } = ask([version('shop/mq.v1', 'shop')], [version('ops/mq.v1', 'bank,shop-2'), ...queues]);
+    const { breakages } = ask(
+      [version('shop/mq.v1', 'shop')],
+      [version('ops/mq.v1', 'bank,shop-2'), ...queues],
+    );
 
-    expect(blocks.map(({ because }) => because)).to.deep.equal(['nothing would be left to run Queue/orders']);
+    expect(breakages.map(({ users }) => users)).to.deep.equal([[queues[0]]]);
   });
 });

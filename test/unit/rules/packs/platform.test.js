@@ -2,6 +2,7 @@
 import { expect } from 'chai';
 import { builtInRules } from '../../../support/built-in-packs.js';
 import { membership, names, object, world } from '../world.js';
+import { impactsIn } from './impacts.js';
 
 const rules = builtInRules();
 const VALIDATING = 'ValidatingWebhookConfiguration.admissionregistration.k8s.io';
@@ -80,11 +81,11 @@ describe('the cert-manager pack', () => {
       certificate('shop/global', { issuerRef: clusterIssuerRef }),
       certificate('other/elsewhere', { issuerRef: { name: 'acme' } }),
     ];
-    expect(ask([object('Issuer.cert-manager.io', 'shop/acme')], users).blocks).to.deep.equal([
-      'acme: Certificate/local could no longer be renewed',
+    expect(impactsIn([object('Issuer.cert-manager.io', 'shop/acme')], users)).to.deep.equal([
+      'Issuer/acme < Certificate/local (reference)',
     ]);
-    expect(ask([object('ClusterIssuer.cert-manager.io', 'acme')], users).blocks).to.deep.equal([
-      'acme: Certificate/global could no longer be renewed',
+    expect(impactsIn([object('ClusterIssuer.cert-manager.io', 'acme')], users)).to.deep.equal([
+      'ClusterIssuer/acme < Certificate/global (reference)',
     ]);
   });
 
@@ -109,19 +110,18 @@ describe('the cert-manager pack', () => {
     });
     const calling = (name, namespace) =>
       object(VALIDATING, name, {
-        webhooks: [{ clientConfig: { service: { namespace, name: service.name } } }],
+        webhooks: [{ failurePolicy: 'Fail', clientConfig: { service: { namespace, name: service.name } } }],
       });
-    const { blocks, left } = ask(
-      [service, role],
-      [
-        calling('ours', 'cert-manager'),
-        calling('theirs', 'other'),
-        object(LEASE, 'kube-system/cert-manager-controller'),
-        object(LEASE, 'kube-system/kube-scheduler'),
-      ],
-    );
-    expect(blocks.join()).to.include(': ValidatingWebhookConfiguration/ours would go on calling it');
-    expect(left).to.deep.equal(['cert-manager-controller']);
+    const others = [
+      calling('ours', 'cert-manager'),
+      calling('theirs', 'other'),
+      object(LEASE, 'kube-system/cert-manager-controller'),
+      object(LEASE, 'kube-system/kube-scheduler'),
+    ];
+    expect(impactsIn([service], others)).to.deep.equal([
+      'Service/cert-manager-webhook < ValidatingWebhookConfiguration/ours (reference)',
+    ]);
+    expect(ask([service, role], others).left).to.deep.equal(['cert-manager-controller']);
   });
 });
 
@@ -153,12 +153,14 @@ describe('the KEDA pack', () => {
       using('shop/local'),
       using('shop/global', 'ClusterTriggerAuthentication'),
       using('other/elsewhere'),
+      object('ScaledJob.keda.sh', 'shop/batch', using('shop/batch').body),
     ];
-    expect(ask([object('TriggerAuthentication.keda.sh', 'shop/queue')], users).blocks).to.deep.equal([
-      'queue: ScaledObject/local could no longer read its metrics',
+    expect(impactsIn([object('TriggerAuthentication.keda.sh', 'shop/queue')], users)).to.deep.equal([
+      'TriggerAuthentication/queue < ScaledJob/batch (rule)',
+      'TriggerAuthentication/queue < ScaledObject/local (reference)',
     ]);
-    expect(ask([object('ClusterTriggerAuthentication.keda.sh', 'queue')], users).blocks).to.deep.equal([
-      'queue: ScaledObject/global could no longer read its metrics',
+    expect(impactsIn([object('ClusterTriggerAuthentication.keda.sh', 'queue')], users)).to.deep.equal([
+      'ClusterTriggerAuthentication/queue < ScaledObject/global (reference)',
     ]);
   });
 
@@ -168,8 +170,10 @@ describe('the KEDA pack', () => {
     const api = object(API_SERVICE, 'v1beta1.external.metrics.k8s.io', {
       spec: { service: { namespace: 'keda', name: 'metrics' } },
     });
-    expect(ask(services, [api]).blocks.join()).to.match(/^metrics: APIService[^:]*$/);
-    expect(ask([...services, api]).blocks).to.deep.equal([]);
+    expect(impactsIn(services, [api])).to.deep.equal([
+      `Service/metrics < APIService/${api.name} (reference)`,
+    ]);
+    expect(impactsIn([...services, api], [])).to.deep.equal([]);
   });
 });
 
@@ -324,10 +328,10 @@ describe('the Knative pack', () => {
   });
 
   it('names the finalizers that would be left without their controller', () => {
-    const { blocks } = ask(
+    const impacts = impactsIn(
       [
-        installed('eventing-controller', 'knative-eventing'),
-        installed('knative-operator', 'knative-operator'),
+        object('Deployment.apps', 'knative/eventing-controller', { labels: { app: 'eventing-controller' } }),
+        object('Deployment.apps', 'knative/knative-operator', { labels: { name: 'knative-operator' } }),
       ],
       [
         eventing('knative/main', { finalizers: ['knativeeventings.operator.knative.dev'] }),
@@ -337,9 +341,9 @@ describe('the Knative pack', () => {
         object('Trigger.eventing.knative.dev', 'shop/plain'),
       ],
     );
-    expect(blocks).to.deep.equal([
-      'eventing-controller: nothing may be left to clear the finalizer of Subscription/orders',
-      'knative-operator: nothing may be left to clear the finalizer of KnativeEventing/main',
+    expect(impacts).to.deep.equal([
+      'Deployment/eventing-controller < Subscription/orders (operator)',
+      'Deployment/knative-operator < KnativeEventing/main (operator)',
     ]);
   });
 });
@@ -392,7 +396,7 @@ describe('the Gateway API pack', () => {
 
   it("names what would be left without its own controller, and no other implementation's objects", () => {
     const finalizers = ['gateway-exists-finalizer.gateway.networking.k8s.io'];
-    const { blocks } = ask(
+    const impacts = impactsIn(
       [
         object('Deployment.apps', 'system/envoy', { labels: { 'control-plane': 'envoy-gateway' } }),
         object('Deployment.apps', 'system/aws', {
@@ -409,9 +413,9 @@ describe('the Gateway API pack', () => {
         gateway('shop/mesh'),
       ],
     );
-    expect(blocks).to.deep.equal([
-      'envoy: nothing would be left to clear the finalizer of GatewayClass/eg, or to remove its proxies',
-      'aws: nothing would be left to delete the load balancer of Gateway/public',
+    expect(impacts).to.deep.equal([
+      'Deployment/aws < Gateway/public (operator)',
+      'Deployment/envoy < GatewayClass/eg (rule)',
     ]);
   });
 });

@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { builtInRules } from '../../../support/built-in-packs.js';
 import { membership, names, object, world } from '../world.js';
+import { impactsIn } from './impacts.js';
 
 const PACKS = ['rook', 'longhorn', 'cloudnative-pg', 'strimzi', 'volume-snapshots'];
 
@@ -23,6 +24,7 @@ describe('the built-in packs for storage', () => {
       recreated: effects.recreations.flatMap(({ objects }) => names(objects)),
       refusals: remarks(blocks.filter(({ severity }) => severity === 'refuse')),
       warnings: remarks(blocks.filter(({ severity }) => severity !== 'refuse')),
+      broken: remarks(advice.breakages),
       losses: remarks(advice.losses),
       left: names(advice.remnants.filter(({ object }) => !all.members.has(object.uid))),
       asked,
@@ -74,24 +76,22 @@ describe('the built-in packs for storage', () => {
         spec: { cleanupPolicy: { allowUninstallWithVolumes: true } },
       });
 
-      expect(ask([cluster], [ceph('BlockPool', 'a/pool')]).warnings).to.deep.equal([
-        'ceph: resources-remain',
-      ]);
-      expect(ask([cluster], [claim, volume('data', 'a')]).warnings).to.deep.equal(['ceph: volumes-remain']);
-      expect(ask([cluster, claim], [retained]).warnings).to.deep.equal(['ceph: volumes-remain']);
-      expect(ask([lenient], [claim, retained]).warnings).to.deep.equal([]);
+      expect(ask([cluster], [ceph('BlockPool', 'a/pool')]).broken).to.deep.equal(['ceph: resources-remain']);
+      expect(ask([cluster], [claim, volume('data', 'a')]).broken).to.deep.equal(['ceph: volumes-remain']);
+      expect(ask([cluster, claim], [retained]).broken).to.deep.equal(['ceph: volumes-remain']);
+      expect(ask([lenient], [claim, retained]).broken).to.deep.equal([]);
     });
 
     it('warns of what a pool, a filesystem or a zone would wait for', () => {
       const holders = ['x', 'y'].flatMap((name) =>
         ['BlockPool', 'Filesystem', 'ObjectZone'].map((kind) => ceph(kind, `a/${name}`)),
       );
-      const { warnings } = ask(holders, [
+      const { broken } = ask(holders, [
         ceph('BlockPoolRadosNamespace', 'a/part', { spec: { blockPoolName: 'x' } }),
         ceph('FilesystemSubVolumeGroup', 'a/part', { spec: { filesystemName: 'x' } }),
         ceph('ObjectStore', 'a/part', { spec: { zone: { name: 'x' } } }),
       ]);
-      expect(warnings).to.deep.equal(['x: filesystem-in-use', 'x: pool-in-use', 'x: zone-in-use']);
+      expect(broken).to.deep.equal(['x: filesystem-in-use', 'x: pool-in-use', 'x: zone-in-use']);
     });
 
     it('puts users and bucket claims before their store, and warns when they stay', () => {
@@ -100,7 +100,7 @@ describe('the built-in packs for storage', () => {
       const storageClass = bucketClass({ objectStoreName: 's3', objectStoreNamespace: 'a' });
 
       expect(ask([store, user, bucketClaim()], [storageClass]).orders).to.deep.equal(['logs,user < s3']);
-      expect(ask([store, storageClass], [bucketClaim()]).warnings).to.deep.equal([
+      expect(ask([store, storageClass], [bucketClaim()]).broken).to.deep.equal([
         'buckets: class-in-use',
         's3: store-in-use',
       ]);
@@ -108,8 +108,8 @@ describe('the built-in packs for storage', () => {
 
     it("warns that the monitors' Secret stays as long as its CephCluster", () => {
       const secret = object('Secret', 'a/mon', { finalizers: ['ceph.rook.io/disaster-protection'] });
-      expect(ask([secret], [ceph('Cluster', 'a/ceph')]).warnings).to.deep.equal(['mon: monitor-state']);
-      expect(ask([secret, ceph('Cluster', 'a/ceph')]).warnings).to.deep.equal([]);
+      expect(ask([secret], [ceph('Cluster', 'a/ceph')]).broken).to.deep.equal(['mon: monitor-state']);
+      expect(ask([secret, ceph('Cluster', 'a/ceph')]).broken).to.deep.equal([]);
     });
 
     it('warns that the disks are not wiped if the Namespace goes in the same run', () => {
@@ -209,11 +209,17 @@ describe('the built-in packs for storage', () => {
       const webhook = object(
         'ValidatingWebhookConfiguration.admissionregistration.k8s.io',
         'longhorn-webhook-validator',
-        { webhooks: [{ clientConfig: { service: { namespace: 'lh' } } }] },
+        {
+          webhooks: [
+            { failurePolicy: 'Fail', clientConfig: { service: { namespace: 'lh', name: members[1].name } } },
+          ],
+        },
       );
       expect(ask(members, [longhorn('Node', 'n'), webhook]).warnings).to.deep.equal([
-        'longhorn-admission-webhook: webhooks-remain',
         'longhorn-manager: uninstall-job',
+      ]);
+      expect(impactsIn(members, [webhook])).to.deep.equal([
+        'Service/longhorn-admission-webhook < ValidatingWebhookConfiguration/longhorn-webhook-validator (reference)',
       ]);
       expect(ask(members).warnings).to.deep.equal([]);
     });
@@ -318,7 +324,7 @@ describe('the built-in packs for storage', () => {
     });
 
     it('lists what a Kafka leaves, and warns that its topics are stranded', () => {
-      const { left, warnings } = ask(
+      const { left, broken } = ask(
         [strimzi('', 'events')],
         [
           strimzi('NodePool', 'pool', of('events')),
@@ -328,7 +334,7 @@ describe('the built-in packs for storage', () => {
         ],
       );
       expect(left).to.deep.equal(['pool', 'topic', 'user']);
-      expect(warnings).to.deep.equal(['events: topics-remain']);
+      expect(broken).to.deep.equal(['events: topics-remain']);
     });
 
     it('warns of the partitions on brokers that leave a Kafka that stays', () => {
@@ -386,9 +392,9 @@ describe('the built-in packs for storage', () => {
     });
 
     it('waits only for a claim that is still being restored from it', () => {
-      expect(ask([snapshot()], [restored('Pending')]).warnings).to.deep.equal(['daily: restoring']);
-      expect(ask([snapshot()], [restored('Bound')]).warnings).to.deep.equal([]);
-      expect(ask([snapshot()], [restored('Pending', 'example.com')]).warnings).to.deep.equal([]);
+      expect(ask([snapshot()], [restored('Pending')]).broken).to.deep.equal(['daily: restoring']);
+      expect(ask([snapshot()], [restored('Bound')]).broken).to.deep.equal([]);
+      expect(ask([snapshot()], [restored('Pending', 'example.com')]).broken).to.deep.equal([]);
     });
 
     it('puts a claim that is being restored before the group of its snapshot', () => {
@@ -408,12 +414,12 @@ describe('the built-in packs for storage', () => {
         finalizers: ['snapshot.storage.kubernetes.io/pvc-as-source-protection'],
       });
 
-      expect(ask([daily], [weekly]).warnings).to.deep.equal(['daily: part-of-group']);
+      expect(ask([daily], [weekly]).broken).to.deep.equal(['daily: part-of-group']);
       expect(ask([content('Delete', daily.uid)], [daily])).to.deep.include({
-        warnings: ['content: bound'],
+        broken: ['content: bound'],
         losses: ['content: content-data'],
       });
-      expect(ask([source], [unready]).warnings).to.deep.equal(['data: being-taken']);
+      expect(ask([source], [unready]).broken).to.deep.equal(['data: being-taken']);
     });
   });
 });
