@@ -113,7 +113,7 @@ function isMap(value: Json | undefined): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** `cluster.x-k8s.io` and `infrastructure.cluster.x-k8s.io` are one project's. The groups without a dot are built in. */
+/** `db.example.com` and `backup.example.com` are one project's. The groups without a dot are built in. */
 function domainOf(group: string): string {
   return group.includes('.') ? group.split('.').slice(-2).join('.') : 'k8s.io';
 }

@@ -86,7 +86,8 @@ function whyUseless(
       .map(([name]) => `${path}.${name}`);
     return error(`${path} is no reference: it is neither a name nor an object with one`, inner.slice(0, 3));
   }
-  if (needsKind && !mayGive('kind')) return error(`${path} gives no kind, so the selector needs a \`kind\``);
+  if (needsKind && !mayGive('kind'))
+    return error(`${path} gives no kind, so the rule needs a \`kind\` that names one`);
   if (holder.namespaced === false && target.namespaced && !mayGive('namespace')) {
     const name = anyOfText(target.patterns) || 'a namespaced object';
     return error(`${path} gives no namespace, and its holder is cluster-scoped, so it cannot name ${name}`);

@@ -81,7 +81,31 @@ function each(cases, against) {
   }
 }
 
+const uses = (entry) => `for: { kind: Db }, uses: { under: spec, references: [{ ${entry} }] }`;
+
 describe('the check of a pack', () => {
+  describe('checks what a kind uses and breaks', () =>
+    each(
+      [
+        [uses('kind: Secret, at: secretRef')],
+        [uses('kind: Pod, at: selector, selector: any')],
+        [uses('kind: Backup, at: storage, name: className')],
+        [uses('kind: Secret, at: secretReff'), /^error: .*-> spec.secretRef$/],
+        [uses('kind: Secrets, at: secretRef'), /^error: .*-> Secret$/],
+        [
+          uses('kind: Secret, at: storage'),
+          /^error: spec.storage is no reference.*-> spec.storage.className$/,
+        ],
+        [uses("kind: '*', at: secretRef"), /^error: spec.secretRef gives no kind/],
+        [
+          'for: { kind: Db }, breaks: { objects: { kind: Backup, backRef: spec.databse } }',
+          /-> spec.database$/,
+        ],
+        ["for: { kind: Db }, breaks: { fix: 'kubectl get {spec.backupNam}' }", /-> .*spec.backupName/],
+      ],
+      catalog,
+    ));
+
   describe('tells a mistaken kind from one that is not installed', () =>
     each(
       [
