@@ -227,6 +227,20 @@ describe('something that is stuck', () => {
     expect(await api.remaining([web, secret])).to.deep.equal(['Secret/password']);
   });
 
+  it('lets the order give way where what still refers to it is a member that waits its turn', async () => {
+    const namespace = await cluster.namespace();
+    const database = await api.create(Database('orders', { namespace, finalizers: [BACKUP] }));
+    const spec = { databaseName: 'orders' };
+    const snapshot = await api.create(Snapshot('daily', { controller: database, spec }));
+    await cluster.finalizer(Database, BACKUP, async () => !(await api.exists(snapshot)), { namespace });
+    await api.delete(database);
+
+    const args = `database/orders snapshot/daily -n ${namespace} --strip-after 2s --timeout 40s`;
+    const { run } = await stall(cluster, args, 'still-referenced');
+
+    await finishes(run);
+  });
+
   it("names a pause, with its pack's fix", async () => {
     const namespace = await cluster.namespace();
     const pack = join(scratchDirectory('pack'), 'db.yaml');

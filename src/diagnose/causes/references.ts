@@ -22,10 +22,7 @@ export const referenceGone: Judge = (scene, object, finalizer) => {
     cause: 'reference-gone',
     summary: `${describeBroken(gone)}, and the finalizer may need it`,
     shared: 'what they refer to is gone, and the finalizer may need it',
-    evidence: [
-      `Creating that ${gone.target.type.kind} again, or naming another, may let it finish`,
-      ...known.evidence,
-    ],
+    evidence: ['Creating what is gone again, or naming something else, may let it finish', ...known.evidence],
     fixes: [kubectlOn(scene.cluster, 'edit', object), ...known.fixes],
     lastResort: true,
   };
