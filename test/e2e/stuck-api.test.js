@@ -337,9 +337,7 @@ describe('something that is stuck on the control plane', () => {
       );
 
       const { stderr } = await cluster.run(`namespace ${namespace} --yes`, { exit: 3 });
-      expect(stderr.replace(/\s+/g, ' ')).to.match(
-        /widgets.toys.example.com could not be read.*conversion webhook/,
-      );
+      expect(stderr.replace(/\s+/g, ' ')).to.match(/widgets.toys.example.com[^.]*: .*conversion webhook/);
       expect(isMarked(await api.get(Namespace(namespace)))).to.equal(false);
 
       const { diagnosis } = await stall(

@@ -128,6 +128,7 @@ function uiOf({ scenario: { user }, faults }, run) {
     interactive: user !== undefined,
     note() {},
     scanning() {},
+    warnOfImpacts() {},
     printPlan: show,
     presentPlan: show,
     // No promise holds for what this user knew could not be read.
