@@ -92,16 +92,19 @@ export function tests(cluster) {
     const root = await api.create(ConfigMap('app', { namespace }));
     const service = await loadBalancer('web', { controller: root, finalizers: [CLEANUP] });
     await cluster.finalizer(Service, CLEANUP, { namespace });
-    const bind = async (name, annotations) => {
-      const spec = { persistentVolumeReclaimPolicy: 'Delete', claimRef: { namespace, name } };
+    const bind = async (name, { annotations, ...source }) => {
+      const spec = { persistentVolumeReclaimPolicy: 'Delete', claimRef: { namespace, name }, ...source };
       await api.create(PersistentVolume(name, { annotations, spec }));
       const claim = await api.create(
         PersistentVolumeClaim(name, { controller: root, spec: { volumeName: name } }),
       );
       await api.until(claim, ({ status }) => status.phase === 'Bound');
     };
-    // With no provisioner named, the controller manager finds nothing that can delete the volume, and fails it.
-    await Promise.all([bind('provisioned', { 'pv.kubernetes.io/provisioned-by': DRIVER }), bind('static')]);
+    // The controller manager has nothing that can delete an NFS volume, and fails it.
+    await Promise.all([
+      bind('provisioned', { annotations: { 'pv.kubernetes.io/provisioned-by': DRIVER } }),
+      bind('static', { csi: undefined, nfs: { server: 'nfs.invalid', path: '/' } }),
+    ]);
     await cluster.operator(PersistentVolume, async (volume) => {
       if (volume.metadata.name !== 'provisioned' || volume.status.phase !== 'Released') return;
       await new Promise((resolve) => setTimeout(resolve, 1000));

@@ -27,6 +27,13 @@ describe('the command line', () => {
     expect(await usageError('pod a --hand-over-after 1h')).to.include('never be reached: --timeout is 30m');
   });
 
+  it('takes --check-workload-cluster only where a plan is reviewed', async () => {
+    const flag = '--check-workload-cluster';
+    expect((await read(`--plan a.json ${flag}`)).checkWorkloadCluster).to.equal(true);
+    for (const mode of ['cluster a --release', 'cluster a --explain', '--check-rules'])
+      expect(await usageError(`${mode} ${flag}`)).to.include(`cannot be used with ${flag}`);
+  });
+
   it('asks, waits and holds by default', async () => {
     expect(await read('pod a')).to.deep.nested.include({
       mode: 'run',
