@@ -102,7 +102,8 @@ async function whyNothing(
   if (missing.length === 0 || stages.options.ignoreNotFound) return {};
   const error = await notFoundError(missing, stages.client);
   if (saved && !planning.leftovers) throw error;
-  if (plan.kept.length > 0) return { warnings: [`${error.message}. What it left behind is kept.`] };
+  // What it left behind is listed as kept.
+  if (plan.kept.length > 0) return {};
   return { warnings: [[`${error.message}, and has left nothing behind.`, ...error.suggestions].join(' ')] };
 }
 

@@ -19,6 +19,9 @@ import {
   waitFor,
 } from '../support/index.js';
 
+/** Such a volume fails as soon as it is released, so no run waits for a provisioner. */
+const UNDELETABLE = { csi: undefined, nfs: { server: 'nfs.invalid', path: '/' } };
+
 describe('looking first', () => {
   const cluster = useCluster({
     crds: FAMILY,
@@ -50,7 +53,12 @@ describe('looking first', () => {
     const volumeName = `${namespace}-${name}`;
     await api.create(
       PersistentVolume(volumeName, {
-        spec: { capacity: storage, persistentVolumeReclaimPolicy: policy, claimRef: { namespace, name } },
+        spec: {
+          ...UNDELETABLE,
+          capacity: storage,
+          persistentVolumeReclaimPolicy: policy,
+          claimRef: { namespace, name },
+        },
       }),
     );
     const claim = await api.create(

@@ -34,7 +34,14 @@ export function tests(cluster) {
       ConfigMap('needy', { namespace, finalizers: [FINALIZER] }),
       Secret('password', { namespace }),
       RoleBinding('readers', { namespace, ...grant(ClusterRole('view'), 'somebody') }),
-      PersistentVolume('disk', { spec: { persistentVolumeReclaimPolicy: 'Delete' } }),
+      // No run waits for an NFS volume to go: it fails as soon as it is released.
+      PersistentVolume('disk', {
+        spec: {
+          persistentVolumeReclaimPolicy: 'Delete',
+          csi: undefined,
+          nfs: { server: 'nfs.invalid', path: '/' },
+        },
+      }),
       PersistentVolumeClaim('data', { namespace, spec: { volumeName: 'disk' } }),
     ]);
     openShift.addStream(namespace, 'web', ['v1', 'v2']);
