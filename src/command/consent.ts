@@ -10,7 +10,7 @@ const RISKS: Record<HazardType, string> = {
   'data-loss': 'destroy data',
   'in-use': 'remove what is still in use',
   protected: 'remove what is protected',
-  'blind-spots': 'miss whatever could not be read',
+  'blind-spots': 'go ahead without a full check',
 };
 
 /** Why a plan may not be run, or even asked about. */

@@ -1,7 +1,7 @@
 import { debuglog } from 'node:util';
 import { EXIT, SafeDeleteError, messageOf } from '../model/error.js';
-import { printable } from '../model/safe-text.js';
 import { say, showStatus } from './streams.js';
+import { paragraph, styleOf } from './style.js';
 
 /** Prints what happened and what to do next, and gives the exit code. */
 export function printError(error: unknown): number {
@@ -14,7 +14,11 @@ export function printError(error: unknown): number {
     text.trimEnd().split(/\r?\n/),
   );
   showStatus([]);
-  say([`error: ${printable(first)}`, ...rest.map((line) => `  ${printable(line)}`)]);
+  const style = styleOf(process.stderr);
+  say([
+    ...paragraph(style, 'error: ', first, undefined, 2),
+    ...rest.flatMap((line) => paragraph(style, '  ', line)),
+  ]);
   if (!known && error instanceof Error) debuglog('safe-delete')('%s', error.stack);
   return known ? error.exitCode : EXIT.error;
 }

@@ -1,6 +1,6 @@
 import { groupBy } from '../model/collections.js';
 import { type KubeObject, isMarked, ownFinalizers, typeName } from '../model/object.js';
-import type { Kept, Member, Plan } from '../model/plan.js';
+import type { Kept, Member } from '../model/plan.js';
 import { reasonText } from '../model/reason.js';
 
 export type Entry = Member | Kept;
@@ -34,6 +34,14 @@ function isChosen(entry: Entry): boolean {
   return !isMember(entry) || entry.root;
 }
 
+export interface Foldable {
+  readonly entries: readonly Entry[];
+  /** By the UID of an entry: the objects that have no row, and are counted with it. */
+  readonly parts?: ReadonlyMap<string, readonly KubeObject[]>;
+  /** The UIDs of those that share no row with the others. */
+  readonly apart?: ReadonlySet<string | undefined>;
+}
+
 /** Which siblings share a row. */
 export interface Likeness {
   readonly keyOf: (entry: Entry) => unknown;
@@ -65,16 +73,15 @@ export const SIMILAR: Likeness = {
 };
 
 /** A tree of bounded size and depth. Where folding like siblings is not enough, it folds by type. */
-export function foldPlan(plan: Plan, entries: readonly Entry[], likeness: Likeness): FoldedPlan {
+export function foldPlan({ entries, parts, apart }: Foldable, likeness: Likeness): FoldedPlan {
   const uids = new Set(entries.map(({ object }) => object.uid));
   const below = groupBy(entries, ({ parent }) =>
     parent !== undefined && uids.has(parent) ? parent : undefined,
   );
-  const risky = new Set(plan.hazards.map(({ uid }) => uid));
   const childrenOf = (entry: Entry): Entry[] => below.get(entry.object.uid) ?? [];
 
   const byType = (entry: Entry): string =>
-    [typeName(entry.object.type), isMember(entry), risky.has(entry.object.uid)].join();
+    [typeName(entry.object.type), isMember(entry), apart?.has(entry.object.uid)].join();
   const byLikeness = (entry: Entry): string =>
     JSON.stringify([byType(entry), entry.object.namespace, isMarked(entry.object), likeness.keyOf(entry)]);
 
@@ -104,7 +111,7 @@ export function foldPlan(plan: Plan, entries: readonly Entry[], likeness: Likene
   function subtrees(tops: readonly Entry[]): KubeObject[] {
     const found = [...tops];
     for (const entry of found) for (const child of childrenOf(entry)) found.push(child);
-    return found.map(({ object }) => object);
+    return found.flatMap(({ object }) => [object, ...(parts?.get(object.uid) ?? [])]);
   }
 
   const detailed = attempt(byLikeness, (group) =>

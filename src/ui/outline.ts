@@ -2,15 +2,9 @@
 import { append, groupBy } from '../model/collections.js';
 import { type KubeObject, isMarked, ownFinalizers } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
-import { type Entry, isMember } from './fold.js';
+import { type Entry, type Foldable, isMember } from './fold.js';
 import type { Remark } from './remarks.js';
 import { count, listText, number } from './words.js';
-
-export interface Outline {
-  readonly entries: readonly Entry[];
-  /** By the UID of an entry: the objects that are only counted with it. */
-  readonly parts: ReadonlyMap<string, readonly KubeObject[]>;
-}
 
 /** By group and kind: what a built-in controller makes for such an object. */
 const PARTS = new Map([
@@ -29,6 +23,8 @@ const CONTROL_PLANE_FINALIZER = /^(batch\.)?kubernetes\.io\//;
 /** Reasons that the place in the tree gives already. */
 const EVIDENT = /^(managed|owned|instance|in \w+\/\S+)$/;
 const REGENERATED = 'it would be made again';
+/** The one reason for a place in the order that the user could regret. */
+const OWN_ACCESS = /^your own access (rests on|ends with) it/;
 const PLAINER = new Map([
   ['named', 'you named it'],
   ['selected', 'you selected it'],
@@ -44,7 +40,7 @@ function awaitedFinalizers(object: KubeObject): string[] {
   return ownFinalizers(object).filter((name) => !CONTROL_PLANE_FINALIZER.test(name));
 }
 
-export function outlineOf(plan: Plan): Outline {
+export function outlineOf(plan: Plan): Foldable {
   const all: Entry[] = [...plan.members, ...plan.kept];
   const byUid = new Map(all.map((entry) => [entry.object.uid, entry]));
   const below = groupBy(all, ({ parent }) => parent);
@@ -93,7 +89,7 @@ function partsText(parts: readonly KubeObject[]): string {
 }
 
 /** Why a row's objects go or stay, what is counted with them, and what they wait for. */
-export function outlineRemarks(entries: readonly Entry[], { parts }: Outline): Remark[] {
+export function outlineRemarks(entries: readonly Entry[], { parts }: Foldable): Remark[] {
   const few = (all: readonly string[]): string[] => {
     const texts = [...new Set(all)];
     return texts.length > MAX_OF_A_SORT ? [`${texts[0]}, and the like`] : texts;
@@ -102,10 +98,14 @@ export function outlineRemarks(entries: readonly Entry[], { parts }: Outline): R
     .flatMap((entry) => entry.reasons.slice(0, isMember(entry) ? 1 : undefined))
     .filter(({ text }) => !EVIDENT.test(text))
     .map(({ text }) => PLAINER.get(text)?.replace(/it$/, entries.length > 1 ? 'them' : 'it') ?? text);
-  const counted = entries.flatMap(({ object }) => parts.get(object.uid) ?? []);
+  const access = entries.flatMap((entry) =>
+    entry.reasons.flatMap(({ text }) => OWN_ACCESS.exec(text)?.[0] ?? []),
+  );
+  const counted = entries.flatMap(({ object }) => parts?.get(object.uid) ?? []);
   const finalizers = entries.filter(isMember).flatMap(({ object }) => awaitedFinalizers(object));
   return [
     ...few(reasons).map((text) => ({ text })),
+    ...few(access).map((text) => ({ text, tone: 'red' as const })),
     ...(counted.length > 0 ? [{ text: partsText(counted) }] : []),
     ...(entries.some(({ object }) => isMarked(object))
       ? [{ text: 'terminating', tone: 'yellow' as const }]

@@ -3,7 +3,7 @@ import { type KubeObject, objectName } from '../model/object.js';
 import type { ClusterInfo, Plan } from '../model/plan.js';
 import { printable } from '../model/safe-text.js';
 import { type Keyboard, withKeyboard } from './keyboard.js';
-import { say, withTerminal } from './streams.js';
+import { notePromptLine, say, withTerminal } from './streams.js';
 import { type Style, type Tone, paint, paragraph, styleOf, widthOf } from './style.js';
 import { capped, clusterText, count, sharedNamespace } from './words.js';
 
@@ -44,6 +44,7 @@ async function put(
   const { createPromptModule } = await import('inquirer');
   if (signal?.aborted) return 'withdrawn';
   say(lead);
+  if (prompt.type !== 'select') notePromptLine();
   try {
     return await withTerminal(() =>
       withKeyboard(keyboard, async (input): Promise<Reply> => {

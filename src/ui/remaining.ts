@@ -56,7 +56,8 @@ export function remainingLines({ plan, outcomes, failures }: Result, namer: Name
     const object = group[0]!;
     const many = `${namer.kind(object)} × ${number(group.length)}`;
     const room = lineWidth(style) - LEAD_WIDTH - `${many} ():`.length;
-    const name = group.length === 1 ? namer.name(object) : `${many} (${namesText(group, room)})`;
+    const names = object.generateName ? '' : ` (${namesText(group, room)})`;
+    const name = group.length === 1 ? namer.name(object) : many + names;
     const detail = detailOf(object);
     return paragraph(
       style,

@@ -81,6 +81,11 @@ function draw(foot: readonly string[]): Promise<unknown> | undefined {
   return text ? send(process.stderr, text) : undefined;
 }
 
+/** A prompt has left a line of its own on the screen. */
+export function notePromptLine(): void {
+  afterBlank = false;
+}
+
 /** Clears the status and keeps all other output off the terminal until `prompt` is done. */
 export async function withTerminal<T>(prompt: () => Promise<T>): Promise<T> {
   prompting = true;

@@ -12,6 +12,8 @@ interface Row {
   readonly branch: string;
   readonly trunk: string;
   readonly label: string;
+  /** The label ends in a list of names, which may run on under the next column. */
+  readonly runsOn?: boolean;
   readonly remarks: readonly Remark[];
 }
 
@@ -23,11 +25,11 @@ const SEPARATOR = '; ';
 
 /** The table of a plan: its size is bounded, and no name in it is shortened. */
 export function treeLines(plan: Plan, namer: Namer, style: Style): string[] {
+  const hazards = new Map(plan.hazards.map(({ uid, type }) => [uid, type]));
   const outline = style.wide ? undefined : outlineOf(plan);
   const { top, omitted } = outline
-    ? foldPlan(plan, outline.entries, SIMILAR)
-    : foldPlan(plan, [...plan.members, ...plan.kept], IDENTICAL);
-  const hazards = new Map(plan.hazards.map(({ uid, type }) => [uid, type]));
+    ? foldPlan(outline, SIMILAR)
+    : foldPlan({ entries: [...plan.members, ...plan.kept], apart: new Set(hazards.keys()) }, IDENTICAL);
   const footnotes: Footnotes = new Map();
   const rows: Row[] = [];
   let abridged = omitted.length > 0;
@@ -44,6 +46,7 @@ export function treeLines(plan: Plan, namer: Namer, style: Style): string[] {
       branch,
       trunk: indent + (children.length + deeper.length > 0 ? '│  ' : '   '),
       label: printable(isNamed ? `${label}: ${namesText(objects, room)}` : label),
+      runsOn: isNamed,
       remarks: outline ? outlineRemarks(entries, outline) : remarksOf(entries, hazards, footnotes),
     });
     const inside = sharedNamespace(objects) ?? implied;
@@ -70,7 +73,7 @@ export function treeLines(plan: Plan, namer: Namer, style: Style): string[] {
   if (outline) {
     const isPartial = abridged || outline.entries.length < plan.members.length + plan.kept.length;
     const hint = [
-      plan.members.some(({ wave }) => wave > 1) ? 'Wave 1 goes first.' : [],
+      plan.members.some(({ wave }) => wave > 1) ? 'Lower waves go first.' : [],
       isPartial ? '-o wide shows more, and --dry-run -o name every object.' : [],
     ].flat();
     return sections(lines, hint.length > 0 ? paragraph(style, '', hint.join(' '), 'dim') : []);
@@ -108,7 +111,7 @@ function table(rows: readonly Row[], style: Style): string[] {
   // A name that is too long for the column pushes its own remarks along, and no others.
   const limit = Math.min(MAX_OBJECT_WIDTH, style.width - left - 2 - MIN_WHY_WIDTH);
   const widths = rows
-    .filter(({ remarks }) => remarks.length > 0)
+    .filter(({ remarks, runsOn }) => remarks.length > 0 || !runsOn)
     .map(({ branch, label }) => branch.length + widthOf(label));
   const why = left + Math.max('OBJECT'.length, ...widths.filter((width) => width <= limit)) + 2;
   const heading = `${'WAVE'.padStart(waveWidth)}  OBJECT`.padEnd(why) + 'WHY';

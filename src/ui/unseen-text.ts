@@ -32,13 +32,14 @@ export function unseenLines(
   const why = detailed.length === 0 ? ' (forbidden)' : '';
   const room = lineWidth(style) - lead.length - why.length;
   const named = someOf(subjects, room);
-  const what = named.length > room && subjects.length > 1 ? count(subjects.length, 'type') : named;
+  const counted = count(subjects.length, 'type') + (why && ' that you may not read');
+  const what = named.length > room && subjects.length > 1 ? counted : named + why;
   const causeLines = ([cause, group]: [string, BlindSpot[]]): string[] => {
     const which = someOf(subjectsOf(group), style.wide ? Infinity : lineWidth(style));
-    return paragraph(style, '  ', `${which}: ${abridge(cause, style)}`, undefined, 4);
+    return paragraph(style, '  ', `${which} could not be read: ${abridge(cause, style)}`, undefined, 4);
   };
   return [
-    ...paragraph(style, '', lead + what + why, 'yellow', 2),
+    ...paragraph(style, '', lead + what, 'yellow', 2),
     ...capped(
       [...groupBy(detailed, ({ cause }) => cause)],
       causeLines,

@@ -97,7 +97,7 @@ describe('the command and the RBAC of docs/ci.md', () => {
 
   it('places no hold, and says so, when it may not patch', async () => {
     const { order, run } = await setUp(without('patch', 1));
-    expect((await run(0)).stderr).to.match(/hold/i);
+    expect((await run(0, '-o wide')).stderr).to.match(/hold/i);
     await order.sync();
     expect(order.that('held')).to.deep.equal([]);
     expect(order.that('gone')).to.have.length.of.at.least(4);

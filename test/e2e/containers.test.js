@@ -147,7 +147,7 @@ describe('roots that contain things', () => {
     // It is routed to endpoints, of which there are none, so every call fails without a connection.
     await api.create(ValidatingWebhookConfiguration('guard', { webhooks: [webhook] }));
 
-    const { stderr } = await tearDown(`parent p -n ${namespace}`);
+    const { stderr } = await tearDown(`parent p -n ${namespace} -o wide`);
 
     expect(stderr)
       .to.match(/webhook/i)

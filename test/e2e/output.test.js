@@ -2,12 +2,22 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { parse } from 'yaml';
-import { ClusterRole, ConfigMap, PROGRAM, Secret, customType, useCluster } from '../support/index.js';
+import {
+  ClusterRole,
+  ConfigMap,
+  Deployment,
+  PROGRAM,
+  Secret,
+  Service,
+  customType,
+  useCluster,
+  waitFor,
+} from '../support/index.js';
 import { HOSTILE, UNSAFE, expectValid, parseEvents } from '../support/schemas.js';
 
 const Database = customType('db.example.com', 'Database');
 const STUCK = 'db.example.com/snapshot';
-const FORMATS = ['tree', 'json', 'yaml', 'name', 'dot', 'mermaid', 'jsonl'];
+const FORMATS = ['tree', 'wide', 'json', 'yaml', 'name', 'dot', 'mermaid', 'jsonl'];
 const PASSWORD = 'correct-horse-battery';
 const ENCODED = Buffer.from(PASSWORD).toString('base64');
 
@@ -57,6 +67,8 @@ describe('output', () => {
     expect(parse(out.yaml)).to.deep.equal(document);
     expect(parseEvents(out.jsonl).map((event) => event.document)).to.deep.equal([document]);
     expect(out.tree).to.match(/^Context .*\n[^]*keep +└─ ConfigMap\/shared +also owned by Database\/billing/);
+    expect(out.tree).not.to.include('held');
+    expect(out.wide).to.match(/Database\/orders +named; held/);
     expect(out.dot).to.include('n0 [label="Database/orders\\nwave 2"]').and.include('n0 -> n1;');
     expect(out.mermaid)
       .to.match(/^flowchart/)
@@ -69,6 +81,44 @@ describe('output', () => {
       (await cluster.kubectl(['get', '-n', namespace, '-o', 'name', ...names], { exit: 0 })).stdout,
     ).to.equal(out.name);
     expect(await Promise.all(members.map(api.get))).to.deep.equal(members);
+  });
+
+  it('names the workloads, Services and Secrets of a Namespace on one screen', async () => {
+    const namespace = await cluster.namespace();
+    const names = Array.from({ length: 14 }, (_, i) => `app-${i}`);
+    await api.createAll(
+      names.flatMap((name) => [
+        Deployment(name, { namespace }),
+        Service(name, { namespace, spec: { selector: { app: name }, ports: [{ port: 80 }] } }),
+        Secret(`${name}-key`, { namespace }),
+      ]),
+    );
+    const made = async () =>
+      (await cluster.kubectl(`get pods,endpoints,endpointslices -n ${namespace} -o name`)).stdout;
+    await waitFor(async () => (await made()).match(/app-/g)?.length === 42, 'the Pods and the endpoints');
+
+    const { output } = await cluster.terminal(`namespace ${namespace} --dry-run`).done;
+
+    const lines = output.slice(output.indexOf('Context')).trimEnd().split('\n');
+    expect(lines.length, output).to.be.at.most(30);
+    expect(lines.filter((line) => line.length > 80)).to.deep.equal([]);
+    expect(output)
+      .to.match(/Deployment × 14: app-0, app-1, .*\n.*with 14 ReplicaSets and 14 Pods/)
+      .and.match(/Service × 14: app-0, .*\n.*with (?=.*14 Endpoints)(?=.*14 EndpointSlices)/)
+      .and.include('Secret × 14: app-0-key, ')
+      .and.not.match(/rule|held|order:|kube-root-ca|ServiceAccount/);
+  });
+
+  it('prints a diagnosis once for one reader, and on stdout too where that is read alone', async () => {
+    const stop = async (options) =>
+      run(`${(await tree([STUCK])).args} --yes --stall-after 500ms --timeout 4s`, { ...options, exit: 4 });
+    const [apart, joined] = await Promise.all([
+      stop(),
+      stop({ command: ['/bin/sh', '-c', 'exec node "$0" "$@" 2>&1', PROGRAM] }),
+    ]);
+    for (const text of [apart.stderr, apart.stdout, joined.stdout])
+      expect(text.match(/^ {2}Cause /gm), text).to.have.length(1);
+    expect(apart.stdout).to.include(`terminating Secret/login: stuck on finalizer ${STUCK}`);
   });
 
   it('prints a line for each change on stderr, and the result on stdout', async () => {
@@ -89,8 +139,13 @@ describe('output', () => {
     const stopped = await run(`${args} --yes --stall-after 500ms --timeout 3s -o yaml`, { exit: 4 });
     const result = expectValid('document', parse(stopped.stdout));
     expect(result.objects[0])
-      .to.include({ name: 'login', outcome: 'stuck' })
+      .to.include({ name: 'login', outcome: 'stuck', state: 'terminating' })
       .and.nested.include({ 'diagnosis.finalizer': STUCK });
+    for (const [index, { metadata }] of (await Promise.all(members.map(api.get))).entries()) {
+      expect(result.objects[index].deletionTimestamp).to.equal(metadata.deletionTimestamp);
+      expect(result.objects[index].finalizers).to.deep.equal(metadata.finalizers);
+    }
+    expect(stopped.stderr.match(/^ {2}Cause /gm), 'the diagnosis').to.have.length(1);
     expect(result.held.map(({ name }) => name)).to.deep.equal(['orders']);
     expect(stopped.stderr).to.include(result.commands.carryOn).and.include(result.commands.release);
 

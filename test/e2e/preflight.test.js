@@ -231,7 +231,7 @@ describe('looking first', () => {
       const middle = await api.create(ConfigMap('middle', { controller: parent }));
       const leaf = await api.create(Secret('leaf', { controller: middle }));
       await allow([READ, ['*']], [['delete'], ['parents', 'secrets']]);
-      expect((await run('parent p --yes', 0, limited)).stderr).to.match(/hold/);
+      expect((await run('parent p --yes -o wide', 0, limited)).stderr).to.match(/hold/);
       expect(await api.remaining([parent, middle, leaf])).to.deep.equal([]);
     });
 

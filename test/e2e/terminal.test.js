@@ -3,11 +3,15 @@ import { join } from 'node:path';
 import { expect } from 'chai';
 import { parse } from 'yaml';
 import {
+  ClusterRole,
+  ConfigMap,
   HOLD,
   KEYS,
   PROGRAM,
+  RoleBinding,
   customType,
   finalizersOf,
+  grant,
   isHeld,
   isMarked,
   scratchDirectory,
@@ -71,7 +75,7 @@ describe('at a terminal', () => {
       const terminal = cluster.terminal(args);
       await terminal.untilOutput(CONFIRM);
       expect(terminal.output())
-        .to.match(/^Context .*\n[^]*\nContext .*\n\? Delete 2 objects\?/m)
+        .to.match(/^Context .*\n[^]*\n2 to delete.\n\n\? Delete 2 objects\?/m)
         .and.include(cluster.server);
       await expectUntouched(all);
       terminal.type(`y${KEYS.enter}`);
@@ -112,10 +116,34 @@ describe('at a terminal', () => {
         terminal.type(text + KEYS.enter);
         return terminal;
       };
-      expect(await expectExit(await answer('y'), 3)).to.include('--allow=protected');
+      expect(await expectExit(await answer('y'), 3)).to.match(/Protected\n +Database\/orders is annotated/);
       await expectUntouched(all);
       await expectExit(await answer('orders'), 0);
       expect(await api.remaining(all)).to.deep.equal([]);
+    });
+
+    it('says again where it acts, after a plan that has scrolled', async () => {
+      const { args } = await tree(Array.from({ length: 60 }, (_, i) => [`${STUCK}-${i}`]));
+      const terminal = cluster.terminal(args);
+      await terminal.untilOutput(CONFIRM);
+      expect(terminal.output()).to.match(/\nContext .*\n\? Delete 61 objects\?/);
+      terminal.type(KEYS.enter);
+      await expectExit(terminal, 3);
+    });
+
+    it('takes a yes, after one line on what could not be seen, from a user with the edit role', async () => {
+      const namespace = await cluster.namespace();
+      const settings = await api.create(ConfigMap('settings', { namespace }));
+      const role = { kind: 'ClusterRole', metadata: { name: 'edit' } };
+      await api.create(RoleBinding('edit', { namespace, ...grant(role, 'limited') }));
+      await api.until(ClusterRole('edit'), ({ rules }) => rules?.length > 0);
+
+      const terminal = await confirmed(`configmap settings -n ${namespace}`, { user: 'limited' });
+
+      expect(await expectExit(terminal, 0)).to.match(
+        /you named it\n\nCould not be checked for .*\n\n1 to delete/,
+      );
+      expect(await api.exists(settings)).to.equal(false);
     });
 
     it('reads the terminal when manifests come from a pipe', async () => {
@@ -165,9 +193,9 @@ describe('at a terminal', () => {
       await terminal.untilOutput(/Answer: Keep waiting[^]*Enter to answer/);
       await choose(terminal, 'Stop');
 
-      expect(await expectExit(terminal, 4)).to.match(
-        /To carry on:\n {2}kubectl safe-delete .*orders[^]*--release/,
-      );
+      const output = await expectExit(terminal, 4);
+      expect(output).to.match(/To carry on:\n {2}kubectl safe-delete .*orders[^]*--release/);
+      expect(output.match(/^ {2}Cause /gm), 'the diagnosis').to.have.length(1);
       expect(terminal.raw(), 'colour').not.to.match(/\[[\d;]*m/);
       expect(finalizersOf(await api.get(snapshots[0]))).to.deep.equal([STUCK]);
       expect(finalizersOf(await api.get(root))).to.deep.equal([HOLD]);

@@ -38,7 +38,7 @@ export function tests(cluster) {
     const { root, args } = await bucket();
     const terminal = cluster.terminal(`${args} ${flagFor({ destroys: {} })}`);
 
-    await terminal.untilOutput('to accept data-loss');
+    await terminal.untilOutput(/Destroys data[^]*to go on/);
     terminal.type('y\r');
 
     expect((await terminal.done).code).to.equal(3);

@@ -149,7 +149,7 @@ export function tests(cluster) {
     await api.delete(sight);
 
     expect(said(await run.done))
-      .to.include('0 gone, 1 remaining')
+      .to.include('0 gone, 1 terminating')
       .and.not.include('was reported gone');
   });
 

@@ -109,7 +109,7 @@ Hazard: data-loss (--allow=data-loss accepts it)
   it('counts what lies too deep in a chain of 5,000', () => {
     const chain = [root];
     for (let i = 1; i < 5000; i++) chain.push(member(object('Link', `l-${i}`), chain.at(-1)));
-    const lines = planLines(plan(chain), TERMINAL);
+    const lines = planLines(plan(chain), WIDE);
     expect(lines.length).to.be.below(30);
     expect(lines.join('\n'))
       .to.match(/… 4,990 more\s+Link × 4,990/)

@@ -19,12 +19,20 @@ function reportsWith(text) {
   const reasons = [{ text, pack: text, rule: text }];
   const root = member(object('Role', text, marked), undefined, { wave: 2, reasons, exceptions: reasons });
   const child = member(object('Secret', 'child'), root);
+  const user = object('Role', text, { namespace: text, uid: 'user' });
   const value = plan([root, child], {
     cluster: { context: text, server: text },
     kept: [kept(object('Secret', 'shared'), root, text)],
     hazards: [{ type: 'protected', message: text, uid: root.object.uid }],
     refusals: [{ message: text, fix: text }],
     warnings: [text],
+    impacts: [
+      { type: 'reference', user, fields: [text], optional: true, likely: true, through: user },
+      { type: 'operator', user, finalizers: [text], likely: false },
+      { type: 'rule' },
+      { type: 'instances', counts: [{ namespace: text, count: 2 }, { count: 1 }] },
+    ].map((impact) => Object.assign(impact, { object: child.object, effect: text, fix: text })),
+    unchecked: [{ subject: text, namespace: text, cause: text }],
   });
   const texts = { finalizer: text, summary: text, evidence: [text], fixes: [text], ifForced: text };
   const diagnoses = [diagnosis([root.object], texts)];
@@ -33,6 +41,7 @@ function reportsWith(text) {
     failures: new Map([[root.object.uid, text]]),
     strips: [{ object: root.object, finalizer: text, savedTo: text }],
     held: [root.object],
+    volumes: [{ object: root.object, name: text, outcome: 'remains', detail: text, fix: text }],
   });
   return [
     planReport(value),
@@ -51,7 +60,8 @@ describe('reports', () => {
         expect(output)
           .not.to.match(UNSAFE)
           .and.not.to.match(/^0 objects gone/m);
-        if (format !== 'tree' && format !== 'wide') expect(output.split('\n')).to.have.length(usual.split('\n').length);
+        if (format !== 'tree' && format !== 'wide')
+          expect(output.split('\n')).to.have.length(usual.split('\n').length);
       }
     });
   }
@@ -146,6 +156,60 @@ To take this tool's finalizer off 1 object, and leave the rest to the cluster:
     expect(await formatReport(resultReport(stopped, COMMANDS), 'tree', PLAIN)).to.match(
       /finalizer a.b\/c\n {2}not started Pod × 500 \(p-0, p-1, .*…\)\n {2}not started Database\/orders\n/,
     );
+  });
+
+  it('has the state of each object in the document, beside its outcome', () => {
+    const waiting = member(object('Pod', 'p', { deletionTimestamp: '2030-01-01T00:00:00Z' }), root);
+    const gone = member(object('Pod', 'q'), root);
+    const value = plan([root, stuck, waiting, gone], { kept: [kept(object('Secret', 's'), root)] });
+    const { objects } = resultReport(
+      result(value, 'SIGINT', ['pending', 'stuck', 'pending', 'gone']),
+      COMMANDS,
+    ).document();
+    expect(objects.map(({ outcome, state }) => `${outcome} ${state}`)).to.deep.equal([
+      'pending not-started',
+      'stuck terminating',
+      'pending terminating',
+      'gone gone',
+      'kept kept',
+    ]);
+  });
+
+  it('says what became of each volume', async () => {
+    const volumes = [
+      { object: stuck.object, name: 'pv-a', outcome: 'gone' },
+      {
+        object: stuck.object,
+        name: 'pv-b',
+        outcome: 'remains',
+        detail: 'it is Failed',
+        fix: 'kubectl describe pv pv-b',
+      },
+      {
+        object: object('PersistentVolume', 'pv-c', { namespace: undefined }),
+        name: 'pv-c',
+        outcome: 'unknown',
+      },
+    ];
+    expect(await summary('verified', ['gone', 'gone'], { volumes })).to.include(`Volume pv-a is gone.
+Warning: volume pv-b of Snapshot/daily is still there: it is Failed
+    See: kubectl describe pv pv-b
+Warning: volume pv-c may still be there
+`);
+  });
+
+  it('reminds of an impact only once its member has been deleted', async () => {
+    const impacts = [{ type: 'rule', object: root.object, user: object('Deployment', 'web') }];
+    const after = (ending, outcome) =>
+      formatReport(
+        resultReport(result(plan([root], { impacts }), ending, [outcome]), COMMANDS),
+        'tree',
+        PLAIN,
+      );
+    expect(await after('verified', 'gone')).to.include(
+      'Warning: Database/orders was still in use. Check Deployment/web.\n',
+    );
+    expect(await after('SIGINT', 'pending')).not.to.include('in use');
   });
 
   it('offers --release only while something is held', async () => {
