@@ -42,7 +42,9 @@ export function createRuleSet(loaded: readonly RulePack[], select = selecting): 
       const entry = workloadClusters.findLast(({ kind }) => fitsKind(kind, object.type));
       return entry && { name: parseMessage(entry.secret)(object, METADATA_ONLY.body), key: entry.key };
     },
-    operatorLabels: packs.flatMap((pack) => pack.finalizers ?? []).flatMap((one) => (one.workloadLabels ? [one.workloadLabels] : [])),
+    operatorLabels: packs
+      .flatMap((pack) => pack.finalizers ?? [])
+      .flatMap((one) => (one.workloadLabels ? [one.workloadLabels] : [])),
     isPassive: trait(packs, 'passive'),
     isRegenerated: trait(packs, 'regenerated'),
     scan(type: GroupKind) {

@@ -82,6 +82,7 @@ export function tests(cluster) {
     expect(destroyedIn(result)).to.deep.equal(['NodeClaim/default-x7']);
     expect(impactsIn(early.json)).to.deep.equal([
       'Deployment/karpenter < NodeClaim/default-x7',
+      'EC2NodeClass/default < NodeClaim/default-x7',
       'EC2NodeClass/default < NodePool/default',
     ]);
   });
