@@ -232,7 +232,7 @@ rules:
     source: *core-types
     because: *no-start
     for:
-      - kind: [Deployment.apps, StatefulSet.apps, DaemonSet.apps]
+      - kind: [Deployment.apps, StatefulSet.apps, DaemonSet.apps, DeploymentConfig.apps.openshift.io]
       - kind: [ReplicaSet.apps, ReplicationController]
         unless: { fields: { spec.replicas: 0, ownerReferences.controller: true } }
       - kind: Job.batch

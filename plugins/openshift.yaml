@@ -2,7 +2,7 @@
 apiVersion: safe-delete.dev/v1
 kind: RulePack
 name: openshift
-description: OpenShift's types that are views of other objects.
+description: OpenShift's types that are views of other objects, and what a Route uses.
 
 views:
   - kind: Project.project.openshift.io
@@ -31,3 +31,14 @@ views:
     of: ImageStream.image.openshift.io
     part: true
     source: { <<: *apiserver, path: pkg/image/apiserver/registry/imagetag/rest.go }
+
+rules:
+  - name: route-uses
+    source: { repository: openshift/api, version: 2a3d73913b5a, path: route/v1/types.go }
+    because: its requests fail
+    for: { kind: Route.route.openshift.io }
+    uses:
+      under: spec
+      references:
+        - { kind: Service, at: [to, alternateBackends] }
+        - { kind: Secret, at: tls.externalCertificate, effect: it loses its certificate }

@@ -52,8 +52,15 @@ function impactFields(impact: Impact): Fields {
   const used = { ...common, user: impact.user && reference(impact.user) };
   if (impact.type === 'rule') return used;
   if (impact.type === 'operator') return { ...used, finalizers: impact.finalizers, likely: impact.likely };
-  const { fields, optional, likely, through } = impact;
-  return { ...used, fields, optional, likely, through: through && reference(through) };
+  const [holder, through] = [impact.holder, impact.through].map((each) => each && reference(each));
+  return {
+    ...used,
+    fields: impact.fields,
+    holder,
+    optional: impact.optional,
+    likely: impact.likely,
+    through,
+  };
 }
 
 /** The members in the order in which they go, then what is kept. */

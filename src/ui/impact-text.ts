@@ -1,5 +1,5 @@
 import { groupBy } from '../model/collections.js';
-import type { Impact, InstancesImpact } from '../model/impact.js';
+import type { Impact, InstancesImpact, ReferenceImpact } from '../model/impact.js';
 import type { KubeObject } from '../model/object.js';
 import { abridge } from './abridge.js';
 import { type Style, lineWidth, paragraph } from './style.js';
@@ -16,6 +16,12 @@ function distinct(texts: readonly (string | undefined)[]): string[] {
   return [...new Set(texts.filter((text) => text !== undefined))];
 }
 
+/** Where to look for the fields, if the user does not have them. */
+function holderText({ holder, object }: ReferenceImpact): string {
+  if (!holder) return '';
+  return ` in ${holder.uid === object.uid ? 'this' : 'its'} ${holder.type.kind}`;
+}
+
 /** How its user depends on the member. Users of which this is the same share a line. */
 function mannerOf(impact: Impact, namer: Namer, style: Style): string {
   if (impact.type === 'rule' || impact.type === 'instances') return '';
@@ -28,7 +34,7 @@ function mannerOf(impact: Impact, namer: Namer, style: Style): string {
     const fields = impact.fields.slice(0, style.wide ? Infinity : SHOWN.fields);
     if (fields.length < impact.fields.length) fields.push('…');
     if (impact.through) notes.push(`through ${namer.name(impact.through)}`);
-    if (fields.length > 0) notes.push(fields.join(', '));
+    if (fields.length > 0) notes.push(fields.join(', ') + holderText(impact));
   }
   return notes.length > 0 ? ` (${notes.join('; ')})` : '';
 }

@@ -13,19 +13,24 @@ function subjectsOf(spots: readonly BlindSpot[]): string[] {
   return [...new Set(ranked.map(({ subject }) => subject))];
 }
 
-/** One line on what may hide dependents or users. A fault, unlike a lack of rights, adds its cause. */
+/** One line on what may hide dependents, users or hazards. A fault, unlike a lack of rights, adds its cause. */
 export function unseenLines(
   hazards: readonly Hazard[],
   unchecked: readonly BlindSpot[],
   style: Style,
 ): string[] {
-  const blind = hazards.flatMap(({ type, spot, message }) =>
-    type === 'blind-spots' ? [spot ?? { subject: 'part of the cluster', cause: message }] : [],
-  );
-  const spots = [...blind, ...unchecked];
+  const blind = hazards.filter(({ type }) => type === 'blind-spots');
+  const spots: BlindSpot[] = [
+    ...blind.map(({ spot, message }) => spot ?? { subject: 'part of the cluster', cause: message }),
+    ...unchecked,
+  ];
   if (spots.length === 0) return [];
 
-  const sought = [blind.length > 0 && 'dependents', unchecked.length > 0 && 'users'].filter(Boolean);
+  const sought = [
+    blind.some(({ advisory }) => !advisory) && 'dependents',
+    unchecked.length > 0 && 'users',
+    blind.some(({ advisory }) => advisory) && 'hazards',
+  ].filter(Boolean);
   const lead = `Could not be checked for ${sought.join(' or ')}: `;
   const subjects = subjectsOf(spots);
   const detailed = spots.filter(({ forbidden }) => style.wide || !forbidden);

@@ -8,7 +8,7 @@ const DB = 'Db.refs.example.com';
 const TYPES = [
   ...['Secret', 'ConfigMap', 'Service', 'PersistentVolumeClaim', 'Pod', 'Role.rbac.authorization.k8s.io', DB],
   ...['Cluster.infra.refs.example.com', 'Cluster.other.example.org', 'Queue.other.example.org'],
-  ...['ReplicaSet.apps', 'Job.batch'],
+  ...['ReplicaSet.apps', 'Job.batch', 'Route.route.openshift.io', 'DeploymentConfig.apps.openshift.io'],
 ].map((kind) => typeOf(kind));
 for (const kind of [
   'ClusterRole.rbac.authorization.k8s.io',
@@ -120,6 +120,28 @@ describe('the API conventions', () => {
     const kind = { type: 'string', enum: ['ConfigMap'] };
     const { reach } = reachOf({ properties: { from: { properties: { kind, name: { type: 'string' } } } } });
     expect([reach(typeOf('ConfigMap')), reach(typeOf('Secret'))]).to.deep.equal(['namespace', 'nowhere']);
+  });
+});
+
+describe("OpenShift's kinds, which have no CRD to read conventions from", () => {
+  it('gives the Services and the certificate of a Route', () => {
+    const spec = {
+      to: { kind: 'Service', name: 'blue' },
+      alternateBackends: [{ kind: 'Service', name: 'green' }],
+      tls: { externalCertificate: { name: 'tls' } },
+    };
+    expect(read('Route.route.openshift.io', { spec })).to.deep.equal([
+      'spec.to: Service a/blue',
+      'spec.alternateBackends: Service a/green',
+      'spec.tls.externalCertificate: Secret a/tls',
+    ]);
+  });
+
+  it('reads the template of a DeploymentConfig', () => {
+    const template = { spec: { volumes: [{ configMap: { name: 'x' } }] } };
+    expect(read('DeploymentConfig.apps.openshift.io', { spec: { template } })).to.deep.equal([
+      'spec.template.spec.volumes.configMap: ConfigMap a/x',
+    ]);
   });
 });
 

@@ -80,6 +80,24 @@ Warning: mind the gap
     );
   });
 
+  it('says which object has the field, where that is not the user', () => {
+    const impacts = [
+      use(root, object('Job', 'injected'), { holder: object('Pod', 'injected-x') }),
+      use(root, object('ServiceAccount', 'bound'), { holder: root.object }),
+    ];
+    expect(text(plan([root], { impacts })))
+      .to.include('by Job/injected (spec.ref in its Pod)')
+      .and.include('by ServiceAccount/bound (spec.ref in this Database)');
+  });
+
+  it('does not say that dependents may be hidden where only a warning could not be checked', () => {
+    const spot = { subject: 'The workload cluster', cause: 'no answer' };
+    const hazards = [{ type: 'blind-spots', message: '', spot, advisory: true }];
+    expect(text(plan([root], { hazards }))).to.include(
+      'Could not be checked for hazards: The workload cluster',
+    );
+  });
+
   it('words each type of impact, with an effect and a fix once for each member', () => {
     const [operator, crd, standard] = ['operator', 'crd', 'standard'].map((name) =>
       member(object('Thing', name)),
