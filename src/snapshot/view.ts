@@ -46,6 +46,7 @@ export class View implements Snapshot {
   /** The namespaces in which every type was asked for; `undefined` is the whole cluster. */
   private readonly swept = new Set<string | undefined>();
   private readonly failed = new Map<string, Failure>();
+  private faults?: ReadonlyMap<string, { failure: string; forbidden: boolean }>;
   private rightsByName = 0;
 
   constructor(
@@ -164,6 +165,9 @@ export class View implements Snapshot {
     if (isScanned && !this.canList(type, namespace)) return undefined;
     const size = isScanned ? this.list(type, namespace).length : undefined;
     if (size === 0) return [];
+    // A list that has used up its retries would only use them up again.
+    const faulty = this.faultOf(type);
+    if (faulty) return void this.noteFailedList(scope, faulty);
 
     const everywhere = this.records.extracts.get(extractKey(extractor, { type }));
     const key = extractKey(extractor, scope);
@@ -233,6 +237,17 @@ export class View implements Snapshot {
         return found === 'gone' || found === 'unserved';
       }),
     );
+  }
+
+  private faultOf(type: ResourceType): { failure: string; forbidden: boolean } | undefined {
+    this.faults ??= new Map(
+      [...this.records.scans.values()].flatMap((scan) =>
+        'failure' in scan && !scan.forbidden && scanOf(this.records, scan.scope) === scan
+          ? [[typeName(scan.scope.type), scan] as const]
+          : [],
+      ),
+    );
+    return this.faults.get(typeName(type));
   }
 
   private noteFailedList(

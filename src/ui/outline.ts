@@ -23,8 +23,9 @@ const CONTROL_PLANE_FINALIZER = /^(batch\.)?kubernetes\.io\//;
 /** Reasons that the place in the tree gives already. */
 const EVIDENT = /^(managed|owned|instance|in \w+\/\S+)$/;
 const REGENERATED = 'it would be made again';
-/** The one reason for a place in the order that the user could regret. */
+/** The two things about a place in the order that the user could regret. */
 const OWN_ACCESS = /^your own access (rests on|ends with) it/;
+const NO_HOLD = /^no hold, so its dependents are swept after it/;
 const PLAINER = new Map([
   ['named', 'you named it'],
   ['selected', 'you selected it'],
@@ -101,11 +102,16 @@ export function outlineRemarks(entries: readonly Entry[], { parts }: Foldable): 
   const access = entries.flatMap((entry) =>
     entry.reasons.flatMap(({ text }) => OWN_ACCESS.exec(text)?.[0] ?? []),
   );
+  const unheld = entries
+    .filter(isMember)
+    .flatMap(({ exceptions }) => exceptions.filter(({ text }) => NO_HOLD.test(text)))
+    .map(({ text }) => text.replace(NO_HOLD, 'goes before its dependents'));
   const counted = entries.flatMap(({ object }) => parts?.get(object.uid) ?? []);
   const finalizers = entries.filter(isMember).flatMap(({ object }) => awaitedFinalizers(object));
   return [
     ...few(reasons).map((text) => ({ text })),
     ...few(access).map((text) => ({ text, tone: 'red' as const })),
+    ...few(unheld).map((text) => ({ text, tone: 'yellow' as const })),
     ...(counted.length > 0 ? [{ text: partsText(counted) }] : []),
     ...(entries.some(({ object }) => isMarked(object))
       ? [{ text: 'terminating', tone: 'yellow' as const }]
