@@ -20,22 +20,23 @@ export function consentRefusal(
   unaccepted: readonly Hazard[],
 ): SafeDeleteError | undefined {
   const { options, ui } = stages;
-  if (plan.refusals.length > 0) return refused('Not deleted, for the reasons under "Refused".');
   // Leftovers may be in a blind spot, so that finding none proves nothing.
   const atStake = plan.members.length > 0 || options.planning.leftovers;
   const asking = !options.yes && ui.interactive && plan.members.length > 0;
-  if (!atStake || asking) return undefined;
-
-  const needAllow = unaccepted.filter((hazard) => !isAccepted(hazard, { ...options, yes: true }));
+  const unasked = atStake && !asking;
+  const needAllow = unasked ? unaccepted.filter((one) => !isAccepted(one, { ...options, yes: true })) : [];
   const types = [...new Set(needAllow.map(({ type }) => type))];
+  const allow = `--allow=${[...options.allow, ...types].join(',')}`;
+  const risks = `would ${listText(types.map((type) => RISKS[type]))}. To accept that, add ${allow}`;
+
+  if (plan.refusals.length > 0) {
+    const also = types.length > 0 ? [`It also ${risks}`] : [];
+    return refused('Not deleted, for the reasons under "Refused".', ...also);
+  }
+  if (!unasked) return undefined;
   if (types.length > 0) {
-    const allow = `--allow=${[...options.allow, ...types].join(',')}`;
-    const risks = listText(types.map((type) => RISKS[type]));
-    return new SafeDeleteError(
-      `Not deleted: this would ${risks}. To accept that, add ${allow}`,
-      [stages.rerun({ add: ['--yes', allow], drop: ['allow'] })],
-      EXIT.refused,
-    );
+    const command = stages.rerun({ add: ['--yes', allow], drop: ['allow'] });
+    return new SafeDeleteError(`Not deleted: this ${risks}`, [command], EXIT.refused);
   }
   return options.yes || plan.members.length === 0 ? undefined : nobodyToAsk(stages);
 }
