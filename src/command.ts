@@ -32,6 +32,7 @@ export default class SafeDelete extends BaseCommand {
 /** The whole story: find the roots, make a plan, and show it, explain it or carry it out. Gives the exit code. */
 export async function safeDelete(stages: Stages): Promise<number> {
   const { options, ui, diagnoser } = stages;
+  if (options.mode === 'overview') return (await import('./command/overview.js')).lookOver(stages);
   // The review needs the answer, which arrives while the cluster is scanned.
   if (options.mode !== 'explain') void stages.client.whoAmI();
   const choice = await chooseRoots(stages);
@@ -41,8 +42,9 @@ export async function safeDelete(stages: Stages): Promise<number> {
   if (options.mode === 'release') return releaseHolds(stages, choice, plan);
   if (options.mode === 'explain') {
     await traceIfAsked(stages, choice.request, plan);
-    await ui.printExplanation(plan, await diagnoser.explain(plan, blocks));
-    return EXIT.ok;
+    const explanation = await diagnoser.explain(plan, blocks);
+    await ui.printExplanation(plan, explanation);
+    return options.exitCode && explanation.diagnoses.length > 0 ? EXIT.incomplete : EXIT.ok;
   }
 
   const { request, shown } = await review(stages, choice, survey);

@@ -1,8 +1,9 @@
 import { usageError } from '../model/error.js';
 import type { FlagName } from './flags.js';
 
-const CHOOSING: FlagName[] = ['filename', 'selector', 'field-selector', 'all', 'all-namespaces'];
-const CHANGING: FlagName[] = ['strip-finalizer', 'backup', 'save-plan'];
+const SELECTING: FlagName[] = ['selector', 'field-selector', 'all', 'all-namespaces'];
+const CHOOSING: FlagName[] = ['filename', 'kustomize', 'helm', 'older-than', ...SELECTING];
+const CHANGING: FlagName[] = ['skip-refused', 'strip-finalizer', 'backup', 'save-plan'];
 const PLANNING: FlagName[] = ['plan', 'keep', 'children-first', 'no-hold', 'leftovers'];
 
 /** A flag, the flags that it excludes, and why. */
@@ -37,18 +38,37 @@ const CONFLICTS: readonly (readonly [FlagName, readonly FlagName[], string])[] =
     [...CHOOSING, 'keep', 'children-first', 'no-hold', 'leftovers', 'save-plan'],
     'A saved plan has its own roots and choices. To change them, save a new one.',
   ],
-  ['filename', ['selector', 'field-selector', 'all', 'all-namespaces'], 'The manifests name the roots.'],
+  ['filename', SELECTING, 'The manifests name the roots.'],
+  ['kustomize', ['filename', 'recursive', ...SELECTING], 'The kustomization names the roots.'],
+  ['helm', ['filename', 'kustomize', 'older-than', ...SELECTING], 'The release names the roots.'],
+  [
+    'helm',
+    ['save-plan', 'skip-refused', 'leftovers'],
+    'A release goes as a whole, with its hooks and its records.',
+  ],
+  ['older-than', ['leftovers'], 'A root that is gone has no age.'],
   ['all', ['selector', 'field-selector'], 'Choose every object, or those that match.'],
   ['leftovers', ['selector', 'field-selector', 'all'], 'A root that is gone cannot be selected. Name it.'],
   ['all-namespaces', ['namespace'], 'Choose every namespace, or one.'],
   ['now', ['grace-period'], '--now is --grace-period=1.'],
 ];
 
+/** A flag, and the one without which it means nothing. */
+const NEEDS: readonly (readonly [FlagName, FlagName])[] = [
+  ['no-hooks', 'helm'],
+  ['keep-history', 'helm'],
+  ['exit-code', 'explain'],
+];
+
 export function excludedBy(name: string): readonly FlagName[] {
-  return CONFLICTS.find(([flag]) => flag === name)?.[1] ?? [];
+  return CONFLICTS.flatMap(([flag, excluded]) => (flag === name ? excluded : []));
 }
 
 export function checkConflicts(given: ReadonlySet<string>): void {
+  for (const [flag, needed] of NEEDS) {
+    if (given.has(flag) && !given.has(needed))
+      throw usageError(`--${flag} needs --${needed}`, `Add --${needed}, or leave out --${flag}.`);
+  }
   for (const [flag, excluded, reason] of CONFLICTS) {
     const other = given.has(flag) && excluded.find((name) => given.has(name));
     if (other) throw usageError(`--${flag} cannot be used with --${other}`, reason);

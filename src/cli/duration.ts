@@ -7,13 +7,14 @@ const UNIT_MS: Record<string, number> = {
   s: 1e3,
   m: 6e4,
   h: 36e5,
+  d: 864e5,
 };
-const TERM = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|μs|ms|s|m|h)/gy;
+const TERM = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|μs|ms|s|m|h|d)/gy;
 
 /** Go keeps a duration in 64 bits of nanoseconds. */
 const LONGEST_MS = 2 ** 63 / 1e6;
 
-/** The milliseconds in a duration as Go writes it, such as `1h30m`. Undefined if it is malformed or negative. */
+/** The milliseconds in a duration as Go writes it, such as `1h30m`, or with days of 24 hours. Undefined if it is malformed or negative. */
 export function parseDuration(text: string): number | undefined {
   const unsigned = text.replace(/^\+/, '');
   if (unsigned === '0') return 0;

@@ -21,15 +21,23 @@ const value = (
 /** Every flag. The parser, `--help`, completion and the test of the flag reference all read this table. */
 export const FLAGS = {
   filename: Flags.string({
-    ...value(ROOTS, 'PATH', 'The objects in a manifest, in a directory, or with - on stdin'),
+    ...value(ROOTS, 'PATH', 'The objects in a manifest, a directory or a URL, or with - on stdin'),
     char: 'f',
     multiple: true,
     delimiter: ',',
   }),
   recursive: Flags.boolean({ ...toggle(ROOTS, 'With -f, read subdirectories too'), char: 'R' }),
+  kustomize: Flags.string({
+    ...value(ROOTS, 'DIR', 'The objects that kubectl kustomize builds from it'),
+    char: 'k',
+  }),
+  helm: Flags.string(
+    value(ROOTS, 'RELEASE', 'Uninstall a Helm release: its hooks, its objects, its records'),
+  ),
   selector: Flags.string({ ...value(ROOTS, 'SELECTOR', 'The objects with these labels'), char: 'l' }),
   'field-selector': Flags.string(value(ROOTS, 'SELECTOR', 'The objects with these fields')),
   all: Flags.boolean(toggle(ROOTS, 'Every object of the type')),
+  'older-than': Flags.string(value(ROOTS, 'DURATION', 'Only the roots that are older than this, such as 3d')),
   'all-namespaces': Flags.boolean({ ...toggle(ROOTS, 'Select in every namespace'), char: 'A' }),
   namespace: Flags.string({ ...value(ROOTS, 'NAME', 'The namespace of the roots'), char: 'n' }),
   'ignore-not-found': Flags.boolean(toggle(ROOTS, 'A root that does not exist is no error')),
@@ -38,7 +46,10 @@ export const FLAGS = {
   'dry-run': Flags.string(
     value(PLAN, 'client|server', 'Print the plan and stop; server also asks admission about every delete'),
   ),
-  explain: Flags.boolean(toggle(PLAN, 'Change nothing: say why it is stuck')),
+  explain: Flags.boolean(
+    toggle(PLAN, 'Change nothing: say why it is stuck. With no root, look over the namespace, or -A'),
+  ),
+  'exit-code': Flags.boolean(toggle(PLAN, 'With --explain, exit 4 if anything is found')),
   output: Flags.string({
     ...value(PLAN, 'FORMAT', 'tree, wide, json, yaml, name, dot, mermaid or jsonl'),
     char: 'o',
@@ -69,6 +80,9 @@ export const FLAGS = {
     delimiter: ',',
   }),
   strict: Flags.boolean(toggle(CONSENT, 'Refuse where --yes would warn of a risk and go on')),
+  'skip-refused': Flags.boolean(
+    toggle(CONSENT, 'Leave a refused root untouched, go on with the rest, and exit 4'),
+  ),
   'strip-finalizer': Flags.string({
     ...value(CONSENT, 'NAME', 'Strip this finalizer from members that are stuck on it, after saving a copy'),
     multiple: true,
@@ -94,6 +108,10 @@ export const FLAGS = {
   'grace-period': Flags.string(value(RUN, 'SECONDS', "The time that Pods get to stop; -1 is each one's own")),
   now: Flags.boolean(toggle(RUN, 'The same as --grace-period=1')),
   backup: Flags.string(value(RUN, 'DIR', 'First write every member there as YAML')),
+  'no-hooks': Flags.boolean(toggle(RUN, 'With --helm, run no hooks')),
+  'keep-history': Flags.boolean(
+    toggle(RUN, "With --helm, keep the release's records, marked as uninstalled"),
+  ),
   concurrency: Flags.string({ ...value(RUN, 'N', 'The most requests in flight'), default: '32' }),
   release: Flags.boolean(toggle(RUN, 'Lift the holds under the roots, and leave the rest to the cluster')),
 

@@ -9,7 +9,9 @@ export const SUMMARY = 'Delete an object and all that goes with it, leaf-first, 
 export const USAGE = [
   '(TYPE NAME... | TYPE/NAME...) [flags]',
   'TYPE[,TYPE...] (-l SELECTOR | --all) [flags]',
-  '(-f FILE|DIR|- | --plan FILE) [flags]',
+  '(-f FILE|DIR|URL|- | -k DIR | --plan FILE) [flags]',
+  '--helm RELEASE [flags]',
+  '--explain [-A] [flags]',
   '--check-rules [--rules PATH] [flags]',
 ];
 

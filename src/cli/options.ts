@@ -4,18 +4,20 @@ import {
   LONGEST_TIMER_MS,
   OUTPUT_FORMATS,
   type Options,
+  type OutputFormat,
   type RunOptions,
   type TargetOptions,
 } from '../model/options.js';
 import { HAZARD_TYPES } from '../model/plan.js';
 import { splitKeep } from '../targets/keep.js';
-import { checkTargets } from '../targets/words.js';
+import { checkNamespace, checkTargets } from '../targets/words.js';
 import { checkConflicts } from './conflicts.js';
 import { parseDuration } from './duration.js';
 import type { FlagName } from './flags.js';
 import type { ParsedFlags } from './parse-flags.js';
 
 const CHECK_FORMATS = ['tree', 'json', 'yaml'] as const;
+const OVERVIEW_FORMATS = ['tree', 'wide', 'json', 'yaml', 'name'] as const;
 
 export function toOptions(words: readonly string[], flags: ParsedFlags): Options {
   const dryRun = dryRunMode(flags['dry-run']);
@@ -24,8 +26,10 @@ export function toOptions(words: readonly string[], flags: ParsedFlags): Options
 
   const keep = list('keep', flags.keep);
   keep.forEach(splitKeep);
+  const mode =
+    dryRun ?? (['explain', 'release', 'check-rules'] as const).find((name) => flags[name]) ?? 'run';
   return {
-    mode: dryRun ?? (['explain', 'release', 'check-rules'] as const).find((mode) => flags[mode]) ?? 'run',
+    mode: isOverview(words, flags) ? 'overview' : mode,
     targets: targetOptions(words, flags),
     planning: {
       keep,
@@ -34,11 +38,15 @@ export function toOptions(words: readonly string[], flags: ParsedFlags): Options
       leftovers: flags.leftovers ?? false,
     },
     run: runOptions(flags),
-    output: oneOf('output', flags.output, flags['check-rules'] ? CHECK_FORMATS : OUTPUT_FORMATS),
+    output: oneOf('output', flags.output, formatsFor(words, flags)),
     yes: flags.yes ?? false,
     strict: flags.strict ?? false,
     allow: list('allow', flags.allow).map((hazard) => oneOf('allow', hazard, HAZARD_TYPES)),
     ignoreNotFound: flags['ignore-not-found'] ?? false,
+    skipRefused: flags['skip-refused'] ?? false,
+    exitCode: flags['exit-code'] ?? false,
+    noHooks: flags['no-hooks'] ?? false,
+    keepHistory: flags['keep-history'] ?? false,
     rules: flags.rules ?? [],
     traceRules: flags['trace-rules'] ?? false,
     checkWorkloadCluster: flags['check-workload-cluster'] ?? false,
@@ -73,11 +81,35 @@ export function toConnection(flags: ParsedFlags): ConnectionOptions {
   };
 }
 
+/** `--explain` with nothing that chooses a root. */
+function isOverview(words: readonly string[], flags: ParsedFlags): boolean {
+  const choosing = [
+    'filename',
+    'kustomize',
+    'helm',
+    'plan',
+    'selector',
+    'field-selector',
+    'all',
+    'older-than',
+    'leftovers',
+  ] as const;
+  return flags.explain === true && words.length === 0 && choosing.every((name) => flags[name] === undefined);
+}
+
+function formatsFor(words: readonly string[], flags: ParsedFlags): readonly OutputFormat[] {
+  if (flags['check-rules']) return CHECK_FORMATS;
+  return isOverview(words, flags) ? OVERVIEW_FORMATS : OUTPUT_FORMATS;
+}
+
 function targetOptions(words: readonly string[], flags: ParsedFlags): TargetOptions {
   const targets: TargetOptions = {
     words,
     files: list('filename', flags.filename),
     recursive: flags.recursive ?? false,
+    kustomization: flags.kustomize,
+    helmRelease: flags.helm,
+    olderThanMs: flags['older-than'] === undefined ? undefined : duration('older-than', flags['older-than']),
     labelSelector: flags.selector,
     fieldSelector: flags['field-selector'],
     all: flags.all ?? false,
@@ -91,7 +123,8 @@ function targetOptions(words: readonly string[], flags: ParsedFlags): TargetOpti
         'Give a pack with --rules PATH. To see what the rules do for an object, use --dry-run --trace-rules.',
       );
     }
-  } else if (flags.plan === undefined) checkTargets(targets);
+  } else if (isOverview(words, flags)) checkNamespace(targets);
+  else if (flags.plan === undefined) checkTargets(targets);
   else if (words.length > 0)
     throw usageError('--plan cannot be used with a type or a name', 'A saved plan has its own roots.');
   return targets;
@@ -148,7 +181,7 @@ function duration(flag: FlagName, text: string): number {
   if (milliseconds !== undefined) return milliseconds;
   throw usageError(
     `--${flag} does not take "${text}"`,
-    'Use a duration with its unit, such as 45s, 10m or 1h30m.',
+    'Use a duration with its unit, such as 45s, 1h30m or 3d.',
   );
 }
 

@@ -3,7 +3,6 @@ import { nearest } from '../targets/nearest.js';
 import { FLAG_NAMES } from './flags.js';
 
 const ASKS_ANYWAY = 'It asks unless you pass --yes, so leave this flag out.';
-const KUSTOMIZE = 'Use: kubectl kustomize DIR | kubectl safe-delete -f -';
 const BASIC_AUTH = 'Use --token, --client-certificate or a user in your kubeconfig.';
 const LEAVE_OUT = 'Leave it out.';
 
@@ -17,8 +16,6 @@ const KUBECTL_ONLY = new Map([
   ['--wait', 'A run always waits until everything is gone. To bound the wait, use --timeout.'],
   ['--interactive', ASKS_ANYWAY],
   ['-i', ASKS_ANYWAY],
-  ['--kustomize', KUSTOMIZE],
-  ['-k', KUSTOMIZE],
   ['--raw', 'Name the object as TYPE NAME.'],
   ['--username', BASIC_AUTH],
   ['--password', BASIC_AUTH],

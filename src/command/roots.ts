@@ -2,7 +2,7 @@ import type { SavedPlan } from '../files/saved-plan.js';
 import { groupBy, uniqueBy } from '../model/collections.js';
 import { SafeDeleteError } from '../model/error.js';
 import { formerObject, objectName, RUN_LABEL, type KubeObject, type ObjectRef } from '../model/object.js';
-import type { Options, PlanOptions } from '../model/options.js';
+import { isFromManifests, type Options, type PlanOptions } from '../model/options.js';
 import type { MissingRoot, Selection, Targets } from '../model/target.js';
 import type { PlanRequest, Root } from '../plan/request.js';
 import { labelledTag } from '../plan/root-label.js';
@@ -20,11 +20,12 @@ export interface Choice {
   readonly saved?: SavedPlan;
 }
 
-export async function chooseRoots(stages: Stages): Promise<Choice> {
+/** `given` stands in for what the command line names. */
+export async function chooseRoots(stages: Stages, given?: Targets): Promise<Choice> {
   const { options, client, discovery, inventory, ui } = stages;
   const { targets, saved } =
     options.planFile === undefined
-      ? { targets: await resolveTargets(options.targets, client, discovery), saved: undefined }
+      ? { targets: given ?? (await resolveTargets(options.targets, client, discovery)), saved: undefined }
       : await (await import('./saved.js')).openSaved(stages, options.planFile);
   const planning = saved?.options ?? options.planning;
   const keep = resolveKeep(planning.keep, discovery);
@@ -37,7 +38,7 @@ export async function chooseRoots(stages: Stages): Promise<Choice> {
     cluster: client.cluster,
     roots: [],
     runTag: several ? runTag([...found, ...missing]) : undefined,
-    fromManifests: options.targets.files.length > 0,
+    fromManifests: isFromManifests(options.targets),
     keep,
     strict: options.strict,
     options: planning,
@@ -65,7 +66,7 @@ function keepableTest({ targets, allow }: Options, saved: SavedPlan | undefined)
     const keepable = new Set(saved.roots.filter((root) => root.keepable).map(({ uid }) => uid));
     return ({ object }) => keepable.has(object.uid);
   }
-  return ({ origin }) => !allow.includes('protected') && (origin === 'selected' || targets.files.length > 0);
+  return ({ origin }) => !allow.includes('protected') && (origin === 'selected' || isFromManifests(targets));
 }
 
 function named(object: KubeObject): Root {

@@ -12,12 +12,20 @@ export interface TargetOptions {
   readonly words: readonly string[];
   readonly files: readonly string[];
   readonly recursive: boolean;
+  readonly kustomization?: string;
+  readonly helmRelease?: string;
+  readonly olderThanMs?: number;
   readonly labelSelector?: string;
   readonly fieldSelector?: string;
   readonly all: boolean;
   readonly allNamespaces: boolean;
   /** Only where `-n` was given. */
   readonly namespace?: string;
+}
+
+/** Such roots are likely to need each other, and nobody has named them one by one. */
+export function isFromManifests({ files, kustomization, helmRelease }: TargetOptions): boolean {
+  return files.length > 0 || kustomization !== undefined || helmRelease !== undefined;
 }
 
 /** What shapes a plan. A saved plan carries these. */
@@ -43,12 +51,16 @@ export interface RunOptions {
 
 /** The command line, checked. */
 export interface Options extends Acceptance {
-  readonly mode: 'run' | 'dry-run' | 'server-dry-run' | 'explain' | 'release' | 'check-rules';
+  readonly mode: 'run' | 'dry-run' | 'server-dry-run' | 'explain' | 'overview' | 'release' | 'check-rules';
   readonly targets: TargetOptions;
   readonly planning: PlanOptions;
   readonly run: RunOptions;
   readonly output: OutputFormat;
   readonly ignoreNotFound: boolean;
+  readonly skipRefused: boolean;
+  readonly exitCode: boolean;
+  readonly noHooks: boolean;
+  readonly keepHistory: boolean;
   readonly rules: readonly string[];
   readonly traceRules: boolean;
   readonly checkWorkloadCluster: boolean;

@@ -5,6 +5,7 @@ import { unreadable } from '../files/text.js';
 import { compareText } from '../model/collections.js';
 import { SafeDeleteError } from '../model/error.js';
 import { field, textField, type Json } from '../model/object.js';
+import type { TargetOptions } from '../model/options.js';
 import { isName } from './words.js';
 
 /** What identifies the object that a manifest describes. Nothing else of it is kept. */
@@ -17,7 +18,10 @@ export interface Manifest {
   readonly locate: () => string;
 }
 
-export async function readManifests(paths: readonly string[], recursive: boolean): Promise<Manifest[]> {
+export async function readManifests({
+  files: paths,
+  recursive,
+}: Pick<TargetOptions, 'files' | 'recursive'>): Promise<Manifest[]> {
   const perDocument: Manifest[][] = [];
   for (const path of paths) {
     for (const file of await filesAt(path, recursive)) {

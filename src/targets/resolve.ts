@@ -2,11 +2,12 @@ import type { Discovery, KubeClient } from '../kube/client.js';
 import { uniqueBy } from '../model/collections.js';
 import { SafeDeleteError } from '../model/error.js';
 import { nameKey, typeName, type KubeObject, type ObjectRef, type ResourceType } from '../model/object.js';
-import type { TargetOptions } from '../model/options.js';
+import { isFromManifests, type TargetOptions } from '../model/options.js';
 import type { Selection, Targets } from '../model/target.js';
 import { chooseType } from './choose.js';
 import { createLookup } from './lookup.js';
 import { typeOf } from './manifest-type.js';
+import type { Manifest } from './manifests.js';
 import { expandType } from './types.js';
 import { checkTargets, isSelection, namedWords, selectedTypes } from './words.js';
 
@@ -29,9 +30,19 @@ export async function resolveTargets(
 ): Promise<Targets> {
   checkTargets(options);
   if (isSelection(options)) return select(options, client, discovery);
-  const wanted =
-    options.files.length > 0 ? await fromManifests(options, discovery) : fromWords(options, discovery);
-  return lookUp(wanted, client);
+  if (!isFromManifests(options)) return lookUp(fromWords(options, discovery), client);
+  const { readManifests } = await import('./manifests.js');
+  return resolveManifests(await readManifests(options), options.namespace, client, discovery);
+}
+
+/** `namespace` is the one that -n gives. A manifest that has another is an error. */
+export function resolveManifests(
+  manifests: readonly Manifest[],
+  namespace: string | undefined,
+  client: KubeClient,
+  discovery: Discovery,
+): Promise<Targets> {
+  return lookUp(fromManifests(manifests, { namespace }, discovery), client);
 }
 
 function fromWords({ words, namespace }: TargetOptions, discovery: Discovery): Wanted[] {
@@ -44,9 +55,12 @@ function fromWords({ words, namespace }: TargetOptions, discovery: Discovery): W
   }));
 }
 
-async function fromManifests(options: TargetOptions, discovery: Discovery): Promise<Wanted[]> {
-  const { readManifests } = await import('./manifests.js');
-  return (await readManifests(options.files, options.recursive)).map((manifest) => {
+function fromManifests(
+  manifests: readonly Manifest[],
+  options: Pick<TargetOptions, 'namespace'>,
+  discovery: Discovery,
+): Wanted[] {
+  return manifests.map((manifest) => {
     const type = typeOf(manifest, discovery);
     const namespace = manifest.namespace ?? options.namespace;
     if (type.namespaced && options.namespace !== undefined && namespace !== options.namespace) {

@@ -1,5 +1,5 @@
 import { usageError } from '../model/error.js';
-import type { TargetOptions } from '../model/options.js';
+import { isFromManifests, type TargetOptions } from '../model/options.js';
 
 const UNSET = 'If it comes from a shell variable, check that the variable is set.';
 
@@ -10,15 +10,23 @@ export interface NamedWord {
 
 /** Refuses, without asking the cluster, every way of choosing roots that is empty or contradicts itself. */
 export function checkTargets(options: TargetOptions): void {
-  const { words, files, labelSelector, fieldSelector, namespace } = options;
+  const { words, files, labelSelector, fieldSelector, helmRelease } = options;
   for (const selector of [labelSelector, fieldSelector]) {
     // The server reads a field selector of commas alone as "everything".
     if (selector !== undefined && !/[a-z\d]/i.test(selector))
       throw usageError('The selector is empty', UNSET);
   }
-  if (namespace !== undefined) checkName(namespace);
-  if (files.length > 0) {
+  checkNamespace(options);
+  if (helmRelease !== undefined) checkName(helmRelease);
+  if (isFromManifests(options)) {
     if (words.length === 0) return;
+    if (files.length === 0) {
+      const flag = helmRelease === undefined ? '-k' : '--helm';
+      throw usageError(
+        `${flag} cannot be used with a type or a name`,
+        'It takes one value, which names all the roots.',
+      );
+    }
     throw usageError(
       '-f cannot be used with a type or a name',
       'For several files, repeat -f or give a directory.',
@@ -35,6 +43,10 @@ export function checkTargets(options: TargetOptions): void {
   else if (namedWords(words).length > 0 && options.allNamespaces) {
     throw usageError('A name cannot be used with --all-namespaces', 'Give its namespace with -n.');
   }
+}
+
+export function checkNamespace({ namespace }: TargetOptions): void {
+  if (namespace !== undefined) checkName(namespace);
 }
 
 export function isSelection({ all, labelSelector, fieldSelector }: TargetOptions): boolean {

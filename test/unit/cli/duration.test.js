@@ -20,7 +20,7 @@ describe('durations', () => {
   });
 
   it('refuses what Go refuses, and negative times', () => {
-    for (const text of ['', '5', 's', '.s', '1d', '1h 5m', '1H', '1m30', '1e3s', '-1s', '9999999h']) {
+    for (const text of ['', '5', 's', '.s', '1w', '1h 5m', '1H', '1m30', '1e3s', '-1s', '9999999h']) {
       expect(parseDuration(text), text).to.equal(undefined);
     }
   });

@@ -160,7 +160,6 @@ describe('the command line', () => {
     'pod a --force': '--strip-finalizer',
     'pod a --cascade=orphan': '--keep',
     'pod a --wait=false': '--timeout',
-    '-k dir': 'kubectl kustomize',
   };
   for (const [line, advice] of Object.entries(mistakes)) {
     it(`says what is wrong with: ${line}`, async () => expect(await usageError(line)).to.include(advice));

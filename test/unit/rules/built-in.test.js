@@ -43,9 +43,9 @@ describe('the built-in packs', () => {
     }
   });
 
-  it('are the only place that names an ecosystem', () => {
+  it('are the only place that names an ecosystem, Helm apart', () => {
     const ecosystems =
-      /cluster[ .-]?api\b|x-k8s|kubeadm|\bcapi\b|ibm|power[ -]?vs|openebs|cstor|open[ -]?data[ -]?hub|codeflare|open[ -]cluster|\bocm\b|crossplane|\bolm\b|coreos|\bargo|\bflux|\bhelm|\bkapp\b|operator-sdk|cert-manager|openshift|\brook\b|longhorn|cnpg|strimzi|knative|\bkeda\b|karpenter|kyverno|cnrm/i;
+      /cluster[ .-]?api\b|x-k8s|kubeadm|\bcapi\b|ibm|power[ -]?vs|openebs|cstor|open[ -]?data[ -]?hub|codeflare|open[ -]cluster|\bocm\b|crossplane|\bolm\b|coreos|\bargo|\bflux|\bkapp\b|operator-sdk|cert-manager|openshift|\brook\b|longhorn|cnpg|strimzi|knative|\bkeda\b|karpenter|kyverno|cnrm/i;
     const files = readdirSync(join(ROOT, 'src'), { recursive: true }).filter((name) => name.endsWith('.ts'));
     expect(files).to.include(join('rules', 'load.ts'));
     expect(files.filter((name) => ecosystems.test(name + read(join('src', name))))).to.deep.equal([]);
