@@ -56,7 +56,7 @@ export async function safeDelete(stages: Stages): Promise<number> {
     const { saveForLater } = await import('./command/saved.js');
     await saveForLater(stages, options.savePlanTo, shown.plan, choice);
   }
-  return EXIT.ok;
+  return shown.plan.skipped?.length ? EXIT.incomplete : EXIT.ok;
 }
 
 async function traceIfAsked(stages: Stages, request: PlanRequest, plan: Plan): Promise<void> {

@@ -95,7 +95,7 @@ function commandWith(stages: Stages, plan: Plan, more: readonly KubeObject[]): s
   ];
   const [home] = homeOf(more);
   const alone = kubectl(plan.cluster, home, 'safe-delete', ...more.map(word));
-  if (planFile !== undefined || planning.leftovers) return alone;
+  if ((planFile ?? targets.helmRelease) !== undefined || planning.leftovers) return alone;
   if (targets.files.length > 0 && !targets.files.includes('-'))
     return `${kubectl(plan.cluster, home, 'get', ...more.map(word), '-o', 'yaml')} | ${stages.rerun({ add: ['-f', '-'] })}`;
 
@@ -106,6 +106,15 @@ function commandWith(stages: Stages, plan: Plan, more: readonly KubeObject[]): s
   return stages.rerun({
     words: roots.map(word),
     add: homes.flatMap((namespace) => ['-n', namespace]),
-    drop: ['filename', 'recursive', 'selector', 'field-selector', 'all', 'all-namespaces'],
+    drop: [
+      'filename',
+      'recursive',
+      'kustomize',
+      'older-than',
+      'selector',
+      'field-selector',
+      'all',
+      'all-namespaces',
+    ],
   });
 }

@@ -5,20 +5,29 @@ import type { Survey } from '../execute/survey.js';
 import { isHeld, objectName, typeName } from '../model/object.js';
 import type { Plan, Refusal } from '../model/plan.js';
 import type { Selection } from '../model/target.js';
-import type { PlanRequest } from '../plan/request.js';
 import { notFoundError } from '../targets/not-found.js';
 import { aggregatedWarnings } from './aggregated.js';
 import { impactsOf } from './impacts.js';
 import type { Choice } from './roots.js';
+import { withoutRefused, type Reviewed } from './skip-refused.js';
 import type { Stages } from './stages.js';
 import { reviewWorkloadClusters } from './workload-clusters.js';
 
 /** Makes a plan fit to be shown, with all that it takes more than the snapshot to foresee. */
-export async function review(
+export async function review(stages: Stages, choice: Choice, first: Survey): Promise<Reviewed> {
+  const reviewed = await reviewOnce(stages, choice, first, true);
+  if (!stages.options.skipRefused) return reviewed;
+  return withoutRefused(stages, choice.request, reviewed, async (request) =>
+    reviewOnce(stages, { ...choice, request }, await stages.survey(request), false),
+  );
+}
+
+async function reviewOnce(
   stages: Stages,
   choice: Choice,
   first: Survey,
-): Promise<{ request: PlanRequest; shown: Survey }> {
+  hasAllRoots: boolean,
+): Promise<Reviewed> {
   const { saved } = choice;
   const [{ request, survey, refusals }, ...warnings] = await Promise.all([
     foresee(preflightOf(stages), choice.request, first),
@@ -30,7 +39,8 @@ export async function review(
   const uncovered = saved
     ? (await import('../files/saved-plan.js')).uncovered(saved, plan, stages.options.strict)
     : [];
-  const nothing = plan.members.length === 0 ? await whyNothing(stages, choice, plan) : undefined;
+  const nothing =
+    plan.members.length === 0 && hasAllRoots ? await whyNothing(stages, choice, plan) : undefined;
   const outside = await reviewWorkloadClusters(stages, plan);
   const reviewed = {
     ...plan,
@@ -107,7 +117,7 @@ async function whyNothing(
   return { warnings: [[`${error.message}, and has left nothing behind.`, ...error.suggestions].join(' ')] };
 }
 
-function noMatch({ type, namespace, labelSelector, fieldSelector }: Selection): string {
+function noMatch({ type, namespace, labelSelector, fieldSelector, olderThanMs }: Selection): string {
   const selector = [labelSelector, fieldSelector].filter(Boolean).join(',');
-  return `No ${typeName(type)} ${selector ? `match ${selector}` : 'were found'}${namespace ? ` in namespace ${namespace}` : ''}`;
+  return `No ${typeName(type)}${olderThanMs === undefined ? '' : ' of that age'} ${selector ? `match ${selector}` : 'were found'}${namespace ? ` in namespace ${namespace}` : ''}`;
 }

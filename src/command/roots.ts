@@ -6,6 +6,7 @@ import { isFromManifests, type Options, type PlanOptions } from '../model/option
 import type { MissingRoot, Selection, Targets } from '../model/target.js';
 import type { PlanRequest, Root } from '../plan/request.js';
 import { labelledTag } from '../plan/root-label.js';
+import { olderThan } from '../targets/age.js';
 import { resolveKeep } from '../targets/keep.js';
 import { notFoundError } from '../targets/not-found.js';
 import { resolveTargets } from '../targets/resolve.js';
@@ -23,21 +24,23 @@ export interface Choice {
 /** `given` stands in for what the command line names. */
 export async function chooseRoots(stages: Stages, given?: Targets): Promise<Choice> {
   const { options, client, discovery, inventory, ui } = stages;
-  const { targets, saved } =
+  const { targets: asked, saved } =
     options.planFile === undefined
       ? { targets: given ?? (await resolveTargets(options.targets, client, discovery)), saved: undefined }
       : await (await import('./saved.js')).openSaved(stages, options.planFile);
+  const { olderThanMs } = options.targets;
+  const targets = olderThanMs === undefined ? asked : olderThan(asked, olderThanMs, client.now());
   const planning = saved?.options ?? options.planning;
   const keep = resolveKeep(planning.keep, discovery);
   const { found, missing, selections } = targets;
   for (const note of targets.notes) ui.note(note);
   for (const object of [...found, ...selections.flatMap(({ objects }) => objects)]) inventory.observe(object);
 
-  const several = found.length + new Set(missing.map(({ given }) => given)).size > 1;
+  const several = asked.found.length + new Set(missing.map(({ given }) => given)).size > 1;
   const request: PlanRequest = {
     cluster: client.cluster,
     roots: [],
-    runTag: several ? runTag([...found, ...missing]) : undefined,
+    runTag: several ? runTag([...asked.found, ...missing]) : undefined,
     fromManifests: isFromManifests(options.targets),
     keep,
     strict: options.strict,

@@ -8,10 +8,15 @@ export function rootTag(root: ObjectRef): string {
   return digest(nameKey(root));
 }
 
-export function selectionTag({ type, namespace, labelSelector, fieldSelector }: Selection): string {
-  return digest(
-    JSON.stringify([nameKey({ type, namespace, name: '' }), labelSelector ?? '', fieldSelector ?? '']),
-  );
+export function selectionTag({
+  type,
+  namespace,
+  labelSelector,
+  fieldSelector,
+  olderThanMs,
+}: Selection): string {
+  const parts = [nameKey({ type, namespace, name: '' }), labelSelector ?? '', fieldSelector ?? ''];
+  return digest(JSON.stringify(olderThanMs === undefined ? parts : [...parts, olderThanMs]));
 }
 
 /** Without groups and namespaces, which are uncertain for a root that is missing or whose CRD has gone. */

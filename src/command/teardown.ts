@@ -5,6 +5,7 @@ import { EXIT } from '../model/error.js';
 import { STOP_SIGNALS, type Result, type RunEvent } from '../model/event.js';
 import { isAccepted, type Plan } from '../model/plan.js';
 import type { PlanRequest } from '../plan/request.js';
+import { isSelection } from '../targets/words.js';
 import type { Following } from '../ui/follow.js';
 import { consentRefusal, obtainConsent } from './consent.js';
 import { recheckImpacts } from './impacts.js';
@@ -58,16 +59,19 @@ export async function tearDown(stages: Stages, request: PlanRequest, shown: Surv
 }
 
 export async function report(stages: Stages, result: Result): Promise<number> {
+  const hasSkipped = Boolean(result.plan.skipped?.length);
+  // A skipped root gets no label, so nothing shows a later run that the other names went with this one.
+  const add = hasSkipped && !isSelection(stages.options.targets) ? ['--ignore-not-found'] : [];
   const commands = {
-    carryOn: stages.rerun({ drop: ['release'] }),
+    carryOn: stages.rerun({ add, drop: ['release'] }),
     release: stages.rerun({ add: ['--release'] }),
-    handOver: stages.rerun({ add: ['--hand-over-after=0s'], drop: ['release'] }),
+    handOver: stages.rerun({ add: [...add, '--hand-over-after=0s'], drop: ['release'] }),
   };
   await stages.ui.printResult(result, commands);
   const { ending } = result;
   const signal = STOP_SIGNALS.find((name) => name === ending);
   if (signal) return EXIT[signal];
-  return ending === 'verified' || ending === 'released' ? EXIT.ok : EXIT.incomplete;
+  return (ending === 'verified' && !hasSkipped) || ending === 'released' ? EXIT.ok : EXIT.incomplete;
 }
 
 async function backUp({ client, ui }: Stages, directory: string, plan: Plan): Promise<void> {

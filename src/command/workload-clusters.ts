@@ -70,7 +70,11 @@ async function check(stages: Stages, cluster: KubeObject, secret: KubeconfigSecr
     const hazard = blindness({ subject: `The workload cluster of ${name}`, cause: error.message });
     // A run that is carried on may have taken the cluster apart already, and has to be able to finish.
     if (isMarked(cluster)) return { ...NOTHING, warnings: [hazard.message, staysInCloud([cluster])] };
-    return { ...NOTHING, hazards: [{ ...hazard, advisory: true }], warnings: [staysInCloud([cluster])] };
+    return {
+      ...NOTHING,
+      hazards: [{ ...hazard, advisory: true, uid: cluster.uid }],
+      warnings: [staysInCloud([cluster])],
+    };
   }
 }
 
@@ -117,7 +121,7 @@ function judge(
   const advice = 'First delete those Services and claims in that cluster';
   if (!options.strict) return { ...NOTHING, warnings: [`${message}. ${advice}`, ...lines] };
   const fix = `${advice}. To leave them, drop --check-workload-cluster.`;
-  return { ...NOTHING, warnings: lines, refusals: [{ message, fix }] };
+  return { ...NOTHING, warnings: lines, refusals: [{ message, fix, uids: [cluster.uid] }] };
 }
 
 function isLoadBalancer(service: Json): boolean {

@@ -118,7 +118,7 @@ function explain({ explainRejection }: Preflight, rejected: Verdicts['rejected']
   return Promise.all(
     rejected.map(async ({ object, error }) => {
       const { message, fix } = await explainRejection(error, object);
-      return { message: `${objectName(object)}: ${message}`, fix };
+      return { message: `${objectName(object)}: ${message}`, fix, uids: [object.uid] };
     }),
   );
 }

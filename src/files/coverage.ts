@@ -94,6 +94,8 @@ export function uncovered(saved: SavedPlan, plan: Plan, strict = false): Refusal
     const reason = objection(member);
     const { namespace } = member.object;
     const name = objectName(member.object) + (namespace === undefined ? '' : ` in ${namespace}`);
-    return reason === undefined ? [] : [{ message: `${name} ${reason}`, fix: FIX }];
+    return reason === undefined
+      ? []
+      : [{ message: `${name} ${reason}`, fix: FIX, uids: [member.object.uid] }];
   });
 }

@@ -82,6 +82,14 @@ export function isAccepted({ type, advisory }: Hazard, { allow, yes, strict }: A
 export interface Refusal {
   readonly message: string;
   readonly fix?: string;
+  /** The members or kept objects that it is about. */
+  readonly uids?: readonly string[];
+}
+
+/** A root that `--skip-refused` leaves untouched. */
+export interface Skipped {
+  readonly object: KubeObject;
+  readonly refusals: readonly Refusal[];
 }
 
 export type Step = 'marked' | 'cleared' | 'gone';
@@ -103,6 +111,8 @@ export interface Plan {
   readonly cluster: ClusterInfo;
   /** What the user named. Under `--leftovers`, and on carrying on, a root may be gone and so no member. */
   readonly roots: readonly KubeObject[];
+  /** These are not among the roots. */
+  readonly skipped?: readonly Skipped[];
   /** Each after its parent. */
   readonly members: readonly Member[];
   readonly kept: readonly Kept[];

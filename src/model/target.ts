@@ -7,6 +7,7 @@ export interface Selection {
   readonly namespace?: string;
   readonly labelSelector?: string;
   readonly fieldSelector?: string;
+  readonly olderThanMs?: number;
   readonly objects: readonly KubeObject[];
 }
 

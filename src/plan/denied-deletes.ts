@@ -62,7 +62,8 @@ export function placeDeniedDeletes(
         ({ text }) => `${text}. It is tried again in its turn, and the run stops if it is still denied`,
       ),
     ],
-    refusals: summaries(fates.get('guarded') ?? []).map(({ text, namespace }) => ({
+    refusals: summaries(fates.get('guarded') ?? []).map(({ text, namespace, uid }) => ({
+      uids: [uid],
       message: `${text}. Namespace ${namespace} would stay Terminating, since its own delete is denied too`,
       fix: 'Do what the policy asks for, or leave the Namespace in place.',
     })),
@@ -79,7 +80,7 @@ function mayAwaitItsTurn({ object, message }: Denied, { census, tree }: Relation
 }
 
 /** One for each Namespace and denier. */
-function summaries(denied: readonly Denied[]): { text: string; namespace?: string }[] {
+function summaries(denied: readonly Denied[]): { text: string; namespace?: string; uid: string }[] {
   const groups = groupBy(denied, ({ object, by }) => `${object.namespace} ${by}`);
   return [...groups.values()].flatMap(([first, ...others]) => {
     if (!first) return [];
@@ -87,6 +88,7 @@ function summaries(denied: readonly Denied[]): { text: string; namespace?: strin
     return {
       text: `The delete of ${which} is denied by ${first.by} ("${first.message}")`,
       namespace: first.object.namespace,
+      uid: first.object.uid,
     };
   });
 }

@@ -93,6 +93,7 @@ export class KeepJudge {
         refusals.push({
           message: `${name} cannot be kept (${why}): it would go with ${objectName(container)}`,
           fix: `Stop keeping it, ${why === KEEP_FLAG.text ? '' : `${override}, `}or leave ${objectName(container)} in place.`,
+          uids: [object.uid],
         });
       } else if (keeps[0]) {
         warnings.push(`${name} is deleted as you asked, although it would be kept: ${keeps[0].because}`);

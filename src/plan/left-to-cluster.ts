@@ -147,8 +147,10 @@ function missingRights(objects: readonly KubeObject[], cluster: ClusterInfo): Re
     if (!first) return [];
     const type = typeName(first.type);
     const which = objectName(first) + (others.length > 0 ? ` and ${others.length} more` : '');
+    const uids = [first, ...others].map(({ uid }) => uid);
     if (first.serverUid === '') {
       return {
+        uids,
         message: `${which} has no UID, so a delete could hit another object of that name`,
         fix: `Delete it by name: ${kubectl(cluster, first.namespace, 'delete', `${type}/${first.name}`)}`,
       };
@@ -157,6 +159,7 @@ function missingRights(objects: readonly KubeObject[], cluster: ClusterInfo): Re
     return {
       message: `You may not delete ${type}${first.namespace ? ` in namespace ${first.namespace}` : ''} (${which})`,
       fix: `Ask for that right, and check it with: ${check}`,
+      uids,
     };
   });
 }

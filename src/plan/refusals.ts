@@ -9,7 +9,11 @@ export function findRefusals(findings: Findings, graph: StepGraph): Refusal[] {
   return [
     ...findings.effects.blocks
       .filter((block) => refuses(block, findings))
-      .map((block) => ({ message: describeRemark(block), fix: fixOf(block, findings.request.cluster) })),
+      .map((block) => ({
+        message: describeRemark(block),
+        fix: fixOf(block, findings.request.cluster),
+        uids: [block.object.uid],
+      })),
     ...findings.census.refusals,
     ...findings.deferred.refusals,
     ...findings.kept.flatMap((kept) => cannotDetach(kept, findings)),
@@ -45,6 +49,7 @@ function cannotDetach(
     {
       message: `${objectName(object)} cannot be kept from the garbage collector: ${why}`,
       fix: 'Stop keeping it, or remove its owner references yourself first.',
+      uids: [object.uid],
     },
   ];
   if (detachFrom.length === 0 || isMarked(object)) return [];
@@ -70,6 +75,7 @@ function cannotLift({ census, unpatchable }: Findings): Refusal[] {
     .map((object) => ({
       message: `${objectName(object)} has a hold from an earlier run, and you may not patch it to lift that`,
       fix: 'Ask for the right to patch it, or have someone who has that run this command.',
+      uids: [object.uid],
     }));
 }
 
@@ -85,5 +91,6 @@ function conflict(cycle: readonly Edge[], { nodes }: StepGraph, { census }: Find
   return {
     message: `The rules ask for an order that is a cycle: ${[...path, path[0]].join(' → ')}`,
     fix: `Change one of these rules, or what it matches: ${[...rules].join(', ')}`,
+    uids: cycle.flatMap(({ to }) => nodes[to]?.uid ?? []),
   };
 }

@@ -9,15 +9,30 @@ import { capped, namerFor, someOf } from './words.js';
 
 const HEADINGS = { 'data-loss': 'Destroys data', 'in-use': 'Still in use', protected: 'Protected' } as const;
 
+const REASONS_SHOWN = 3;
+
 /** What could be regretted comes first. */
 export function cautionLines(plan: Plan, style: Style): string[] {
   return sections(
     refusalLines(plan.refusals, style),
+    skippedLines(plan, style),
     ...(['data-loss', 'in-use', 'protected'] as const).map((type) => hazardLines(plan, type, style)),
     warningLines(plan.warnings, style),
     style.wide ? hazardLines(plan, 'blind-spots', style) : [],
     unseenLines(style.wide ? [] : plan.hazards, plan.unchecked, style),
   );
+}
+
+function skippedLines(plan: Plan, style: Style): string[] {
+  if (!plan.skipped?.length) return [];
+  const namer = namerFor(plan);
+  return [
+    paint(style, 'red', 'Refused, and left untouched:'),
+    ...capped(plan.skipped, ({ object, refusals }) => [
+      ...paragraph(style, '  ', namer.name(object)),
+      ...reasonLines(refusals.slice(0, style.wide ? Infinity : REASONS_SHOWN), '    ', style),
+    ]),
+  ];
 }
 
 function messageLines(messages: readonly string[], lead: string, style: Style): string[] {
@@ -62,15 +77,16 @@ function hazardLines(plan: Plan, type: HazardType, style: Style): string[] {
 
 export function refusalLines(refusals: readonly Refusal[], style: Style): string[] {
   if (refusals.length === 0) return [];
-  return [
-    paint(style, 'red', 'Refused:'),
-    ...capped([...groupBy(refusals, ({ fix }) => fix)], ([fix, group]) => [
-      ...messageLines(
-        group.map(({ message }) => message),
-        '  - ',
-        style,
-      ),
-      ...(fix === undefined ? [] : paragraph(style, '    Fix: ', fix)),
-    ]),
-  ];
+  return [paint(style, 'red', 'Refused:'), ...reasonLines(refusals, '  ', style)];
+}
+
+function reasonLines(refusals: readonly Refusal[], indent: string, style: Style): string[] {
+  return capped([...groupBy(refusals, ({ fix }) => fix)], ([fix, group]) => [
+    ...messageLines(
+      group.map(({ message }) => message),
+      `${indent}- `,
+      style,
+    ),
+    ...(fix === undefined ? [] : paragraph(style, `${indent}  Fix: `, fix)),
+  ]);
 }

@@ -7,6 +7,7 @@ import type { Plan } from '../model/plan.js';
 import { reasonText } from '../model/reason.js';
 import { type Entry, isMember } from './fold.js';
 import { stateOf } from './remaining.js';
+import { type RootOutcome, refusedRoot, rootOutcomes } from './root-outcomes.js';
 import type { Commands } from './summary.js';
 
 type Fields = Record<string, unknown>;
@@ -15,6 +16,10 @@ export const API_VERSION = 'safe-delete.dev/v1';
 
 function reference({ type, namespace, name, uid, gone }: KubeObject): Fields {
   return { apiVersion: apiVersionOf(type), kind: type.kind, namespace, name, uid: gone ? undefined : uid };
+}
+
+function rootFields({ object, outcome, reason }: RootOutcome): Fields {
+  return { ...reference(object), outcome, reason };
 }
 
 function observed(object: KubeObject): Fields {
@@ -74,7 +79,7 @@ function document(kind: string, plan: Plan, more: (entry: Entry) => Fields): Fie
     kind,
     context: plan.cluster.context,
     server: plan.cluster.server,
-    roots: plan.roots.map(reference),
+    roots: [...plan.roots.map(reference), ...(plan.skipped ?? []).map(refusedRoot).map(rootFields)],
     objects: entriesOf(plan).map((entry) => Object.assign(planned(entry), more(entry))),
     hazards: plan.hazards.map(({ type, message, uid, advisory }) => ({ type, message, uid, advisory })),
     impacts: plan.impacts.map(impactFields),
@@ -105,7 +110,8 @@ export function planDocument(plan: Plan): Fields {
 
 export function resultDocument(result: Result, commands: Commands): Fields {
   const causes = causesByUid(result.diagnoses);
-  const finished = result.ending === 'verified' || result.ending === 'released';
+  const finished =
+    (result.ending === 'verified' && !result.plan.skipped?.length) || result.ending === 'released';
   return {
     ...document('Result', result.plan, (entry) => {
       const { uid } = entry.object;
@@ -117,6 +123,7 @@ export function resultDocument(result: Result, commands: Commands): Fields {
         error: result.failures.get(uid),
       };
     }),
+    roots: rootOutcomes(result).map(rootFields),
     ending: result.ending,
     handedOver: result.handedOver,
     elapsedMs: Math.round(result.elapsedMs),

@@ -8,6 +8,7 @@ import { diagnosesLines } from './diagnosis-text.js';
 import { impactReminder } from './impact-text.js';
 import { planLines } from './plan-text.js';
 import { remainingLines, statesOf } from './remaining.js';
+import { rootLines } from './root-outcomes.js';
 import { type Style, lineWidth, paint, paragraph, sections } from './style.js';
 import { type Namer, capped, count, duration, namerFor, number, someOf } from './words.js';
 
@@ -74,10 +75,12 @@ export function summaryLines(result: Result, commands: Commands, style: Style): 
     ...paragraph(style, '  ', `${finalizer} from ${namer.name(object)}`),
     `    copy: ${printable(savedTo)}`,
   ]);
+  const listed = new Set(plan.roots.length > 1 ? plan.roots.map(({ uid }) => uid) : []);
+  const hasRootLine = ({ uid }: KubeObject): boolean => listed.has(uid) && outcomes.get(uid) === 'kept';
   const keptWith = (outcome: string, title: string): string[] =>
     list(
       title,
-      plan.kept.filter(({ object }) => outcomes.get(object.uid) === outcome),
+      plan.kept.filter(({ object }) => outcomes.get(object.uid) === outcome && !hasRootLine(object)),
       ({ object, reasons }) =>
         paragraph(
           style,
@@ -86,6 +89,7 @@ export function summaryLines(result: Result, commands: Commands, style: Style): 
         ),
     );
   const lost = keptWith('gone', 'To be kept, but deleted by something else:');
+  const roots = rootLines(result, namer, style);
   const states = statesOf(result);
   const inState = (state: string): number => [...states.values()].filter((each) => each === state).length;
   const gone = inState('gone');
@@ -101,13 +105,13 @@ export function summaryLines(result: Result, commands: Commands, style: Style): 
 
   if (ending === 'verified') {
     const verdict = `${count(gone, 'object')} gone in ${elapsed}, verified by a fresh read.`;
-    return sections(
-      keptWith('kept', 'Kept:'),
-      lost,
-      strips,
-      consequences,
-      paragraph(style, '', verdict, 'green'),
-    );
+    const skipped = plan.skipped?.length
+      ? `${count(plan.skipped.length, 'root')} refused, and untouched.`
+      : '';
+    return sections(keptWith('kept', 'Kept:'), lost, strips, roots, consequences, [
+      ...paragraph(style, '', verdict, 'green'),
+      ...(skipped ? paragraph(style, '', skipped, 'red') : []),
+    ]);
   }
 
   const remaining = states.size - gone;
@@ -126,6 +130,7 @@ export function summaryLines(result: Result, commands: Commands, style: Style): 
     list('Held, so that their dependents can still go first:', style.wide ? held : [], named),
     lost,
     strips,
+    roots,
     consequences,
     [
       ...paragraph(style, '', verdict, 'red'),

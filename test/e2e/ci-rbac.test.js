@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { parseAllDocuments } from 'yaml';
@@ -6,19 +6,26 @@ import { ROOT } from '../support/checkout.js';
 import {
   ClusterRole,
   ClusterRoleBinding,
+  concurrently,
+  ConfigMap,
   Deployment,
   grant,
   Namespace,
   Pod,
   ReplicaSet,
+  scratchDirectory,
+  Secret,
+  sleep,
   useCluster,
   waitFor,
 } from '../support/index.js';
+import { expectValid } from '../support/schemas.js';
 
 const page = readFileSync(join(ROOT, 'docs/ci.md'), 'utf8');
-const block = (language) => new RegExp(`\`\`\`${language}\n([^\`]*)\`\`\``).exec(page)[1];
+const blocks = (language) => [...page.matchAll(new RegExp(`\`\`\`${language}\n([^\`]*)\`\`\``, 'g'))];
+const block = (language, index = 0) => blocks(language).at(index)[1];
 
-describe('the command and the RBAC of docs/ci.md', () => {
+describe('the commands and the RBAC of docs/ci.md', () => {
   const cluster = useCluster();
   const { api } = cluster;
 
@@ -102,4 +109,122 @@ describe('the command and the RBAC of docs/ci.md', () => {
     expect(order.that('held')).to.deep.equal([]);
     expect(order.that('gone')).to.have.length.of.at.least(4);
   });
+
+  const KEEP = { 'safe-delete.dev/keep': 'true' };
+  const outcomesOf = ({ json }) =>
+    Object.fromEntries(expectValid('document', json).roots.map(({ name, outcome }) => [name, outcome]));
+
+  it("runs the nightly CronJob with its ServiceAccount's token", async () => {
+    await cluster.namespace('platform');
+    const applied = await api.createAll(
+      parseAllDocuments(block('yaml', 1)).map((document) => document.toJS()),
+    );
+    const [container] = applied.at(-1).spec.jobTemplate.spec.template.spec.containers;
+    const { stdout: token } = await cluster.kubectl('create token clean-up -n platform', { exit: 0 });
+    const mount = scratchDirectory('account');
+    for (const [name, text] of Object.entries({ token, 'ca.crt': cluster.ca, namespace: 'platform' }))
+      writeFileSync(join(mount, name), text);
+
+    const preview = async (namespace, fields, secret) => {
+      await cluster.namespace(namespace, { labels: { environment: 'preview' }, ...fields });
+      await api.createAll([Deployment('web', { namespace }), Secret('login', { namespace, ...secret })]);
+    };
+    await Promise.all([
+      preview('old-1'),
+      preview('old-2'),
+      preview('guarded', {}, { annotations: KEEP }),
+      preview('saved', { annotations: KEEP }),
+    ]);
+    const madeAt = Date.now();
+    await sleep(12_000);
+    await preview('young');
+    const age = `${Math.floor((Date.now() - madeAt) / 1000) - 2}s`;
+
+    const run = await cluster.run(
+      container.args.map((word) => word.replace('3d', age)),
+      {
+        exit: 4,
+        kubeconfig: undefined,
+        env: {
+          NODE_OPTIONS: `--import=${new URL('../support/preload/pod.js', import.meta.url)}`,
+          SERVICE_ACCOUNT: mount,
+          KUBERNETES_SERVICE_HOST: '127.0.0.1',
+          KUBERNETES_SERVICE_PORT: `${cluster.port}`,
+        },
+      },
+    );
+
+    expect(outcomesOf(run)).to.deep.equal({
+      'old-1': 'gone',
+      'old-2': 'gone',
+      guarded: 'refused',
+      saved: 'kept',
+    });
+    expect(run.json.roots.find(({ name }) => name === 'guarded').reason).to.include(
+      'Secret/login cannot be kept',
+    );
+    expect(run.stderr)
+      .to.match(/gone +Namespace\/old-1\n/)
+      .and.match(/refused +Namespace\/guarded: /);
+    const left = await api.remaining(
+      ['old-1', 'old-2', 'guarded', 'saved', 'young'].map((name) => Namespace(name)),
+    );
+    expect(left).to.have.length(3);
+    for (const namespace of ['guarded', 'saved', 'young']) {
+      const { metadata } = await api.get(Deployment('web', { namespace }));
+      expect(metadata).not.to.have.any.keys('finalizers', 'deletionTimestamp', 'labels');
+    }
+  });
+
+  it('gives each root of a batch its outcome', () =>
+    concurrently({
+      'a hazard refuses its root, and what is under it or needed by it stays too': async () => {
+        const namespace = await cluster.namespace();
+        const volumes = [{ name: 'settings', configMap: { name: 'needed' } }];
+        const guarded = await api.create(
+          ConfigMap('guarded', { namespace, annotations: { 'safe-delete.dev/protect': 'true' } }),
+        );
+        const staying = await api.createAll([
+          ConfigMap('below', { controller: guarded }),
+          ConfigMap('needed', { namespace }),
+          Pod('reader', { controller: guarded, spec: { volumes } }),
+        ]);
+        const free = await api.create(ConfigMap('free', { namespace }));
+        const args = `configmap guarded below needed free -n ${namespace} --yes -o json`;
+        await cluster.run(args, { exit: 3 });
+        const run = await cluster.run(`${args} --skip-refused`, { exit: 4 });
+        expect(outcomesOf(run)).to.deep.equal({
+          free: 'gone',
+          guarded: 'refused',
+          below: 'refused',
+          needed: 'refused',
+        });
+        expect(await api.exists(free)).to.equal(false);
+        for (const object of [guarded, ...staying])
+          expect((await api.get(object)).metadata.resourceVersion).to.equal(object.metadata.resourceVersion);
+
+        const [, , ...again] = run.json.commands.carryOn.split(' ');
+        await cluster.run([...again, '--allow=protected'], { exit: 0 });
+        expect(await api.remaining([guarded, ...staying])).to.deep.equal([]);
+      },
+      'stuck, pending and gone': async () => {
+        const namespace = await cluster.namespace();
+        const stuck = await api.create(ConfigMap('stuck', { namespace }));
+        await api.createAll([
+          Pod('part', { controller: stuck, finalizers: ['example.com/never'] }),
+          ConfigMap('free', { namespace }),
+          Secret('later', { namespace }),
+        ]);
+        const args = `cm/stuck cm/free secret/later -n ${namespace} --yes --stall-after=1s --timeout=6s -o json`;
+        const run = await cluster.run(args, { exit: 4 });
+        expect(outcomesOf(run)).to.deep.equal({ stuck: 'stuck', free: 'gone', later: 'pending' });
+        expect(run.json.roots.find(({ name }) => name === 'stuck').reason).to.match(/^Pod\/part: ./);
+      },
+      'a young name is no root': async () => {
+        const young = await api.create(ConfigMap('young', { namespace: await cluster.namespace() }));
+        const args = `configmap young -n ${young.metadata.namespace} --older-than 1d12h --yes`;
+        expect((await cluster.run(args, { exit: 0 })).stderr).to.include('Left out by --older-than');
+        expect(await api.exists(young)).to.equal(true);
+      },
+    }));
 });

@@ -1,0 +1,28 @@
+// What else counts as a refusal of a root, where the other roots are to go on without it.
+import { isKind, NAMESPACE, objectName, type KubeObject } from '../model/object.js';
+import type { Hazard, Plan, Refusal } from '../model/plan.js';
+
+/** What cannot be read in a Namespace that goes is about that Namespace. */
+export function asRefusal(hazard: Hazard, { members }: Plan): Refusal {
+  const { uid, spot, message, type } = hazard;
+  const isHome = (object: KubeObject): boolean =>
+    isKind(object, NAMESPACE) && object.name === spot?.namespace;
+  const about = uid ?? members.find(({ object }) => isHome(object))?.object.uid;
+  return { message, fix: `To accept that, add --allow=${type}`, uids: about === undefined ? [] : [about] };
+}
+
+/** What would touch or break the objects that are spared. `spared` gives the refused root of each. */
+export function intrusions({ members, impacts }: Plan, spared: ReadonlyMap<string, KubeObject>): Refusal[] {
+  const within = members.flatMap(({ object }): Refusal[] => {
+    const root = spared.get(object.uid);
+    const message = root && `${objectName(object)} belongs to ${objectName(root)}, which is refused`;
+    return message ? [{ message, uids: [object.uid] }] : [];
+  });
+  const needed = impacts.flatMap((impact): Refusal[] => {
+    const isNeed = impact.type !== 'instances' && !(impact.type === 'reference' && impact.optional);
+    const root = isNeed && impact.user ? spared.get(impact.user.uid) : undefined;
+    const message = root && `${objectName(impact.object)} is needed by ${objectName(root)}, which is refused`;
+    return message ? [{ message, uids: [impact.object.uid] }] : [];
+  });
+  return [...within, ...needed];
+}
