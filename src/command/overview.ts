@@ -1,10 +1,146 @@
 // `--explain` with no root.
-import { usageError } from '../model/error.js';
+import {
+  countBackends,
+  deadApis,
+  deadConversions,
+  deadWebhooks,
+} from '../diagnose/overview/dead-backends.js';
+import { ownerProblems, unresolvableIn } from '../diagnose/overview/owners.js';
+import { isForgotten, stuckAndHeld } from '../diagnose/overview/stuck.js';
+import { sweep, terminatingIn, type Sweep } from '../diagnose/overview/sweep.js';
+import { readHold } from '../execute/hold-note.js';
+import { hasStatus } from '../kube/api-error.js';
+import { uniqueBy } from '../model/collections.js';
+import { EXIT, SafeDeleteError } from '../model/error.js';
+import { groupOf, isHeld, isKind, NAMESPACE, typeName, type KubeObject } from '../model/object.js';
+import { PROBLEM_TYPES, type Overview, type Problem } from '../model/overview.js';
+import type { BlindSpot } from '../model/snapshot.js';
+import type { PlanRequest } from '../plan/request.js';
+import { notFoundError } from '../targets/not-found.js';
+import { printOverview } from '../ui/overview.js';
 import type { Stages } from './stages.js';
 
-export function lookOver({ options }: Stages): Promise<number> {
-  throw usageError(
-    `Say what to explain in ${options.targets.namespace ?? 'this namespace'}`,
-    'Give a type and a name.',
+export async function lookOver(stages: Stages): Promise<number> {
+  const { options } = stages;
+  const overview = await takeOverview(stages);
+  await printOverview(overview, options.output);
+  return options.exitCode && overview.problems.length > 0 ? EXIT.incomplete : EXIT.ok;
+}
+
+async function takeOverview(stages: Stages): Promise<Overview> {
+  const { options, client, rules, diagnoser } = stages;
+  const { cluster } = client;
+  const { stallAfterMs } = options.run;
+  const namespace = options.targets.allNamespaces ? undefined : cluster.namespace;
+  // A scan takes time, and an object must have been overdue already when it was listed.
+  const startedAt = client.now();
+  const own = namespace === undefined ? undefined : await readNamespace(stages, namespace);
+  const swept = await stages.look((snapshot) => sweep(snapshot, rules, namespace));
+  const unlisted = unlistedIn(stages, swept, namespace);
+  if (swept.listed.length === 0) throw nothingRead(unlisted[0], namespace);
+
+  const objects = typeof own === 'object' ? [own, ...swept.objects] : swept.objects;
+  const { overdue, recent } = terminatingIn(objects, startedAt - stallAfterMs);
+  const holds = objects.filter(isHeld).map(readHold);
+  const forgotten = holds.filter((hold) => isForgotten(hold, startedAt));
+  const owners = await findUnresolvable(stages, swept, startedAt);
+
+  // The plan gives what goes with these few objects, and what the packs say of them.
+  const roots = uniqueBy([...overdue, ...forgotten.map(({ object }) => object)], ({ uid }) => uid);
+  const { plan, blocks } = await stages.survey(requestFor(stages, roots));
+  const place = { namespace, labels: typeof own === 'object' ? own.labels : undefined };
+  const judged = await diagnoser.judgeByReading(plan, blocks, (scene) => ({
+    problems: [
+      ...stuckAndHeld(scene, overdue, forgotten),
+      ...deadWebhooks(scene, place),
+      ...deadConversions(scene, swept.converted),
+      ...deadApis(scene),
+    ],
+    counts: countBackends(scene, place),
+    failures: scene.evidence.failures,
+  }));
+
+  const failures = new Map(judged.failures);
+  if (own === 'forbidden') failures.set('namespaces', own);
+  const unread = [...failures].map(([subject, cause]) => ({
+    subject,
+    cause,
+    forbidden: cause === 'forbidden',
+  }));
+  return {
+    cluster,
+    namespace,
+    now: client.now(),
+    stallAfterMs,
+    problems: [...judged.problems, ...owners].sort(byTypeThenAge),
+    recentHolds: holds.filter((hold) => !isForgotten(hold, startedAt)),
+    recentDeletes: recent.length,
+    lookedAt: { objects: objects.length, types: swept.listed.length, ...judged.counts },
+    unread: uniqueBy([...unlisted, ...unread], ({ subject }) => subject),
+  };
+}
+
+/** Every list in a mistyped namespace is empty, and would pass for good health. */
+async function readNamespace(
+  { client, discovery, inventory }: Stages,
+  name: string,
+): Promise<KubeObject | 'forbidden' | undefined> {
+  const type = discovery.types.find((one) => isKind({ type: one, name }, NAMESPACE));
+  if (!type) return undefined;
+  const found = await client.get({ type, name }).catch((error: unknown) => {
+    if (hasStatus(error, 403)) return 'forbidden' as const;
+    throw error;
+  });
+  if (!found) throw await notFoundError([{ type, name, given: name }], client);
+  if (found !== 'forbidden') inventory.observe(found);
+  return found;
+}
+
+function unlistedIn(
+  { discovery, inventory, rules }: Stages,
+  { unlisted, unreadCrds }: Sweep,
+  namespace: string | undefined,
+): BlindSpot[] {
+  const undiscovered = discovery.failed.filter(
+    ({ subject }) => rules.scan({ group: groupOf(subject), kind: '' }) !== 'never',
   );
+  const failed = unlisted.flatMap((type) => {
+    const scan = inventory.scanOf({ type, namespace });
+    if (!scan || !('failure' in scan)) return [];
+    const { forbidden, failure } = scan;
+    return { subject: typeName(type), namespace, cause: forbidden ? 'forbidden' : failure, forbidden };
+  });
+  return [...failed, ...undiscovered, ...(unreadCrds ? [unreadCrds] : [])];
+}
+
+function nothingRead(first: BlindSpot | undefined, namespace: string | undefined): SafeDeleteError {
+  const where = namespace === undefined ? 'across the cluster' : `in namespace ${namespace}`;
+  return new SafeDeleteError(`Nothing could be listed ${where}: ${first?.cause ?? 'no type is served'}`, [
+    namespace === undefined
+      ? 'To look over one namespace, give -n in place of -A.'
+      : 'Check the namespace and the context. To see your rights: kubectl auth can-i --list',
+  ]);
+}
+
+/** A kind may have been installed during the scan, so only a discovery after it shows that one is not served. */
+async function findUnresolvable(
+  { client, discovery, inventory }: Stages,
+  { objects, listed }: Sweep,
+  startedAt: number,
+): Promise<Problem[]> {
+  const byUid = (uid: string): KubeObject | undefined => inventory.get(uid);
+  const suspects = new Set(unresolvableIn(objects, discovery, byUid).map(({ object }) => object));
+  if (suspects.size === 0) return [];
+  const found = unresolvableIn([...suspects], await client.discover(), byUid);
+  return ownerProblems(found, client.cluster, { byUid, listed, startedAt });
+}
+
+function requestFor({ client, options }: Stages, objects: readonly KubeObject[]): PlanRequest {
+  const roots = objects.map((object) => ({ object, tag: '', origin: 'selected' as const }));
+  return { cluster: client.cluster, roots, keep: [], options: options.planning };
+}
+
+function byTypeThenAge(a: Problem, b: Problem): number {
+  const rank = ({ type }: Problem): number => PROBLEM_TYPES.indexOf(type);
+  return rank(a) - rank(b) || (a.since.at ?? 0) - (b.since.at ?? 0);
 }

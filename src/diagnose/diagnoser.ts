@@ -8,7 +8,7 @@ import { gather } from './gather.js';
 import { judgeAll, judgeStall } from './judge.js';
 import { Probe } from './probe.js';
 import { judgeRejection } from './rejection.js';
-import { sceneOf, settingOf, type Probes } from './scene.js';
+import { sceneOf, settingOf, type Probes, type Scene } from './scene.js';
 import { withDescendants } from './tree.js';
 import { judgeNamespaces, memberNamespaces } from './warnings.js';
 
@@ -21,6 +21,8 @@ export interface Diagnoser {
   diagnose(waiting: readonly KubeObject[], plan: Plan, blocks: readonly RuleBlock[]): Promise<Diagnosis[]>;
   /** The same, for everything in a fresh plan that is marked or held. */
   explain(plan: Plan, blocks: readonly RuleBlock[]): Promise<Explanation>;
+  /** Any judgement of a fresh plan. It sends no dry run. */
+  judgeByReading<T>(plan: Plan, blocks: readonly RuleBlock[], judge: (scene: Scene) => T): Promise<T>;
   /** Why a write failed, naming a webhook's configuration and Service where one is the cause. */
   rejection(error: unknown, object: KubeObject): Promise<Refusal>;
   /** What would keep the plan's Namespaces from going. */
@@ -70,6 +72,14 @@ export function createDiagnoser(
         diagnoses: judgeAll(sceneOf(setting, evidence, setting.links.members.values(), probes)),
         now: evidence.now,
       }));
+    },
+
+    judgeByReading(plan, blocks, judge) {
+      const setting = settingOf(plan, blocks, rules);
+      const tryRemoval = (): RemovalTrial => ({ is: 'untried' });
+      return investigate((evidence, probes) =>
+        judge(sceneOf(setting, evidence, setting.links.members.values(), { ...probes, tryRemoval })),
+      );
     },
 
     rejection: (error, object) =>

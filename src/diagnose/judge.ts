@@ -57,7 +57,7 @@ export function judgeAll(scene: Scene): Diagnosis[] {
 }
 
 /** Tells what really blocks from what only waits for that. */
-function followDown(scene: Scene): { blocking: Blocker[]; waiting: Blocker[] } {
+export function followDown(scene: Scene): { blocking: Blocker[]; waiting: Blocker[] } {
   const { tree } = scene;
   const all = [...tree.live.values()].filter(isMarked).flatMap((object) => blockersOf(scene, object));
   const aboveAny = ancestorsOf(tree, objectsOf(all));

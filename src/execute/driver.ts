@@ -12,6 +12,7 @@ import type { Effect, Input, ReadFailure, Summary } from './core/messages.js';
 import { createState, type Settings, type State } from './core/state.js';
 import { step } from './core/step.js';
 import { holdNote, releaseCommand } from './hold-note.js';
+import { renewNotes } from './renew-notes.js';
 import { resultOf } from './result.js';
 import { survey, type Survey } from './survey.js';
 import { Watches } from './watches.js';
@@ -47,7 +48,7 @@ export class Run {
     this.writer = new Writer({
       ...setup,
       gracePeriodSeconds: setup.options.gracePeriodSeconds,
-      holdNote: async (object) => holdNote((await client.whoAmI())?.name, client.now(), command(object)),
+      holdNote: (object) => this.noteFor(object),
       retrying: ({ uid }, cause) => this.feed({ type: 'retrying', uid, cause }),
     });
     this.watches = new Watches(client, inventory, (scope, blind) =>
@@ -81,6 +82,11 @@ export class Run {
 
   async finish(): Promise<Result> {
     const { inventory } = this.setup;
+    const stopRenewing = renewNotes({
+      ...this.setup,
+      members: () => [...this.state.tracked].flatMap(([uid, { member }]) => (member ? uid : [])),
+      noteFor: (object) => this.noteFor(object),
+    });
     try {
       const summary = await new Promise<Summary>((resolve, reject) => {
         this.settle = { resolve, reject };
@@ -91,6 +97,7 @@ export class Run {
       this.state.phase = 'done';
       inventory.listener = undefined;
       this.cancelTimer?.();
+      stopRenewing();
       this.watches.stop();
       this.writer.abort();
       this.question?.withdrawal.abort();
@@ -100,6 +107,11 @@ export class Run {
 
   end(ending: Ending): void {
     this.feed({ type: 'stop', ending });
+  }
+
+  private async noteFor(object: KubeObject): Promise<string> {
+    const { client, request } = this.setup;
+    return holdNote((await client.whoAmI())?.name, client.now(), releaseCommand(request, object));
   }
 
   /** An effect can be answered at once. That answer waits for the step's other effects. */

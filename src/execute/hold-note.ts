@@ -1,6 +1,7 @@
 // The text of the annotation that comes with a hold. It is for whoever finds the object stuck.
 import { kubectl } from '../model/kubectl.js';
-import { typeName, type KubeObject } from '../model/object.js';
+import { HOLD_NOTE, typeName, type KubeObject } from '../model/object.js';
+import type { Hold } from '../model/overview.js';
 import type { PlanRequest } from '../plan/request.js';
 
 /** A live run recognises this, in whichever release it was written. */
@@ -25,6 +26,14 @@ export function liftingNote(user: string | undefined, time: number): string {
 
 export function isLiftingNote(note: string | undefined): boolean {
   return note?.startsWith(LIFTING) ?? false;
+}
+
+/** Anybody can write an annotation, so only words of the expected shape are taken from it. */
+export function readHold(object: KubeObject): Hold {
+  const note = object.annotations[HOLD_NOTE] ?? '';
+  const [, user, time = ''] = /^(?:Held|Being lifted) by (.+?) at (\d{4}-[\d-]+T[\d:]+Z)/.exec(note) ?? [];
+  const keeps = [...note.matchAll(/ '?(--keep=[^\s']+)/g)].map(([, flag]) => flag!);
+  return { object, user, notedAt: Date.parse(time) || undefined, keeps };
 }
 
 function signature(user: string | undefined, time: number): string {

@@ -41,6 +41,8 @@ export interface Discovery {
   readonly types: readonly ResourceType[];
   /** The group versions that did not answer, each as `group/version`. */
   readonly failed: readonly BlindSpot[];
+  /** Every version of every kind, each as `apiVersion/Kind`. */
+  readonly served: ReadonlySet<string>;
 }
 
 export interface User {

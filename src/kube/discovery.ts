@@ -1,5 +1,13 @@
 import { messageOf } from '../model/error.js';
-import { field, type Json, listField, type ResourceType, textField, typeName } from '../model/object.js';
+import {
+  apiVersionOf,
+  field,
+  type Json,
+  listField,
+  type ResourceType,
+  textField,
+  typeName,
+} from '../model/object.js';
 import type { BlindSpot } from '../model/snapshot.js';
 import { ApiError } from './api-error.js';
 import type { Discovery } from './client.js';
@@ -20,10 +28,12 @@ interface GroupVersion {
 export async function discover(requester: Requester): Promise<Discovery> {
   const versions = (await Promise.all(['/api', '/apis'].map((path) => readRoot(requester, path)))).flat();
   const types = new Map<string, ResourceType>();
+  const served = new Set<string>();
   for (const type of versions.flatMap((version) => version.types)) {
+    served.add(`${apiVersionOf(type)}/${type.kind}`);
     if (!types.has(typeName(type))) types.set(typeName(type), type);
   }
-  return { types: [...types.values()], failed: versions.flatMap(({ failure }) => failure ?? []) };
+  return { types: [...types.values()], failed: versions.flatMap(({ failure }) => failure ?? []), served };
 }
 
 async function readRoot(requester: Requester, path: string): Promise<GroupVersion[]> {

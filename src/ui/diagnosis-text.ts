@@ -1,5 +1,6 @@
 import type { Controller, Diagnosis, Explanation } from '../model/diagnosis.js';
 import { isMarked, markedAt } from '../model/object.js';
+import type { Explained } from '../model/overview.js';
 import type { Plan } from '../model/plan.js';
 import { abridge } from './abridge.js';
 import { warningLines } from './cautions.js';
@@ -12,7 +13,7 @@ const NAMES_SHOWN = 10;
 
 const lead = (label: string, index: number): string => `  ${(index === 0 ? label : '').padEnd(11)}`;
 
-function fieldLines(label: string, texts: readonly string[], style: Style): string[] {
+export function fieldLines(label: string, texts: readonly string[], style: Style): string[] {
   return texts.flatMap((text, index) => paragraph(style, lead(label, index), text));
 }
 
@@ -43,7 +44,12 @@ export function diagnosisLines(
   namer: Namer,
   style: Style,
 ): string[] {
-  const { finalizer, summary, controller, evidence, fixes, ifForced } = diagnosis;
+  return [...waitingLines(diagnosis, waitedMs, namer, style), ...causeLines(diagnosis, style)];
+}
+
+/** The cause, its evidence and its fixes. */
+export function causeLines(explained: Explained, style: Style): string[] {
+  const { finalizer, summary, controller, evidence, fixes, ifForced } = explained;
   const field = (label: string, texts: readonly string[]): string[] =>
     fieldLines(
       label,
@@ -51,11 +57,10 @@ export function diagnosisLines(
       style,
     );
   // Where no controller was found, the cause says so.
-  const isClearerKnown = finalizer !== undefined && (style.wide || controller.name !== 'unknown');
+  const isClearerKnown = finalizer !== undefined && (style.wide || controller?.name !== 'unknown');
   return [
-    ...waitingLines(diagnosis, waitedMs, namer, style),
     ...field('Cause', [summary]),
-    ...field('Cleared by', isClearerKnown ? [controllerText(controller)] : []),
+    ...field('Cleared by', controller && isClearerKnown ? [controllerText(controller)] : []),
     ...field('Evidence', evidence),
     ...fixes.flatMap((fix, index) => commandLines(style, lead('Fix', index), fix)),
     ...field('If forced', ifForced === undefined ? [] : [ifForced]),

@@ -14,7 +14,7 @@ type Fields = Record<string, unknown>;
 
 export const API_VERSION = 'safe-delete.dev/v1';
 
-function reference({ type, namespace, name, uid, gone }: KubeObject): Fields {
+export function reference({ type, namespace, name, uid, gone }: KubeObject): Fields {
   return { apiVersion: apiVersionOf(type), kind: type.kind, namespace, name, uid: gone ? undefined : uid };
 }
 

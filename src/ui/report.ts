@@ -90,6 +90,6 @@ export async function formatReport(report: Report, format: OutputFormat, style: 
 }
 
 /** As `kubectl get -o name` prints it. */
-function kubectlName({ type, name }: KubeObject): string {
+export function kubectlName({ type, name }: KubeObject): string {
   return printable(`${type.kind.toLowerCase()}${type.group && `.${type.group}`}/${name}`);
 }

@@ -91,11 +91,15 @@ export function sharedNamespace(objects: readonly KubeObject[]): string | undefi
 }
 
 export function namerFor(plan: Plan): Namer {
-  const home = sharedNamespace(plan.roots);
+  const users = plan.impacts.flatMap((impact) => ('user' in impact && impact.user) || []);
+  const objects = [...[...plan.members, ...plan.kept].map((entry) => entry.object), ...users];
+  return namerAmong(objects, sharedNamespace(plan.roots));
+}
+
+export function namerAmong(objects: readonly ObjectRef[], home: string | undefined): Namer {
   const groups = new Map<string, string>();
   const ambiguous = new Set<string>();
-  const users = plan.impacts.flatMap((impact) => ('user' in impact && impact.user) || []);
-  for (const object of [...[...plan.members, ...plan.kept].map((entry) => entry.object), ...users]) {
+  for (const object of objects) {
     const { kind, group } = object.type;
     if ((groups.get(kind) ?? group) !== group) ambiguous.add(kind);
     groups.set(kind, group);

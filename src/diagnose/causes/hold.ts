@@ -6,17 +6,20 @@ import type { Scene } from '../scene.js';
 import { withDescendants } from '../tree.js';
 import { someObjects } from '../wording.js';
 
-/** Outside a run, nobody is going to lift a hold. */
-export function holdsLeft({ tree, cluster }: Scene): Diagnosis[] {
-  const held = [...tree.live.values()].filter(isHeld);
+/** Outside a run, nobody is going to lift a hold. `keeps` are the `--keep` flags that the commands have to repeat. */
+export function holdsLeft(
+  { tree, cluster }: Scene,
+  held = [...tree.live.values()].filter(isHeld),
+  keeps: readonly string[] = [],
+): Diagnosis[] {
   if (held.length === 0) return [];
   // The commands name the topmost holds and not the roots, which may be something that nobody has deleted.
   const children = held.flatMap(({ uid }) => tree.below(uid).flatMap((below) => tree.live.get(below) ?? []));
   const covered = new Set(withDescendants(tree, children).map((object) => object.uid));
   const uncovered = held.filter((object) => !covered.has(object.uid));
   const tops = uncovered.length > 0 ? uncovered : held;
-  const carryOn = safeDelete(cluster, tops);
-  const release = safeDelete(cluster, tops, '--release');
+  const carryOn = safeDelete(cluster, tops, ...keeps);
+  const release = safeDelete(cluster, tops, ...keeps, '--release');
   const unmarked = tops.filter((object) => !isMarked(object));
   return [
     {
@@ -33,7 +36,8 @@ export function holdsLeft({ tree, cluster }: Scene): Diagnosis[] {
       ],
       fixes: [
         ...(unmarked.length > 0 ? [...release, ...carryOn] : [...carryOn, ...release]),
-        ...held.slice(0, 3).map((object) => liftWithKubectl(cluster, object)),
+        // After a bare patch, the collector would take what was to be kept.
+        ...held.slice(0, keeps.length > 0 ? 0 : 3).map((object) => liftWithKubectl(cluster, object)),
       ],
       ifForced: 'a terminating owner goes at once, and the collector deletes its dependents in no order',
       offerStrip: false,

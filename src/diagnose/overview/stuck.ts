@@ -1,0 +1,103 @@
+// What has been terminating for too long, and holds that no run looks after, by root cause.
+import { groupBy, uniqueBy } from '../../model/collections.js';
+import type { Cause, Diagnosis } from '../../model/diagnosis.js';
+import { isKind, isMarked, markedAt, NAMESPACE, type KubeObject } from '../../model/object.js';
+import { earliest, FORGOTTEN_AFTER_MS, sinceCreation } from '../../model/overview.js';
+import type { Hold, Problem } from '../../model/overview.js';
+import { holdsLeft } from '../causes/hold.js';
+import { kubectlOn } from '../commands.js';
+import type { Blocker } from '../finding.js';
+import { groupBlockers } from '../group.js';
+import { followDown } from '../judge.js';
+import type { Scene } from '../scene.js';
+import { ancestorsOf, withDescendants } from '../tree.js';
+import { clip, duration, some } from '../wording.js';
+
+/** These say only that something below has yet to go. */
+const WAITS: readonly Cause[] = ['namespace-contents', 'crd-instances', 'waits-for-dependents'];
+
+/** A run writes the note with the hold. A time far in the future is no run's either. */
+export function isForgotten({ notedAt }: Hold, now: number): boolean {
+  return notedAt === undefined || Math.abs(now - notedAt) >= FORGOTTEN_AFTER_MS;
+}
+
+/** What blocks an overdue object is its cause, even if that was deleted a moment ago. */
+export function stuckAndHeld(
+  whole: Scene,
+  overdue: readonly KubeObject[],
+  holds: readonly Hold[],
+): Problem[] {
+  const live = new Map(withDescendants(whole.tree, overdue).map((object) => [object.uid, object]));
+  const scene = { ...whole, tree: { ...whole.tree, live } };
+  const found = followDown(scene);
+  const aboveHolds = ancestorsOf(scene.tree, holds.map(({ object }) => object).filter(isMarked));
+  const waitsForHold = ({ object, finding }: Blocker): boolean =>
+    finding.defers === true && WAITS.includes(finding.cause) && aboveHolds.has(object.uid);
+  const blocking = found.blocking.filter((blocker) => !waitsForHold(blocker));
+  const waiting = [...found.waiting, ...found.blocking.filter(waitsForHold)];
+  const waiters = new Map(waiting.map(({ object }) => [object.uid, object]));
+  const waitingFor = (objects: readonly KubeObject[]): KubeObject[] =>
+    [...ancestorsOf(scene.tree, objects.filter(isMarked))].flatMap((uid) => waiters.get(uid) ?? []);
+
+  const explained = new Set([...blocking, ...waiting].map(({ object }) => object.uid));
+  const unexplained = overdue.filter((object) => !explained.has(object.uid) && !isKind(object, NAMESPACE));
+  return [
+    ...groupBlockers(scene, blocking, []).map(asStuck),
+    ...unfinishedDeletes(scene, unexplained),
+    ...[...groupBy(holds, ({ keeps }) => keeps.join(' ')).values()].map((alike) => forgotten(whole, alike)),
+  ].map((problem) => ({ ...problem, waiting: waitingFor(problem.objects) }));
+}
+
+type Draft = Omit<Problem, 'waiting'>;
+
+function sinceDeletion(objects: readonly KubeObject[]): Problem['since'] {
+  return { event: 'deleted', at: earliest(objects.map(markedAt)) };
+}
+
+function asStuck(diagnosis: Diagnosis): Draft {
+  return { ...diagnosis, type: 'stuck', since: sinceDeletion(diagnosis.objects) };
+}
+
+/** The API server marks and removes in two writes, and nothing repeats the second if it fails. */
+function unfinishedDeletes({ cluster }: Scene, objects: readonly KubeObject[]): Draft[] {
+  if (objects.length === 0) return [];
+  return [
+    {
+      type: 'stuck',
+      cause: 'unknown',
+      objects,
+      since: sinceDeletion(objects),
+      summary: 'no finalizer is left, but the API server has not finished the delete',
+      evidence: [],
+      fixes: objects.slice(0, 3).map((object) => kubectlOn(cluster, 'delete', object)),
+    },
+  ];
+}
+
+function forgotten(scene: Scene, holds: readonly Hold[]): Draft {
+  const objects = holds.map(({ object }) => object);
+  const { evidence, fixes, ifForced, finalizer } = holdsLeft(scene, objects, holds[0]!.keeps)[0]!;
+  const users = uniqueBy(holds, ({ user }) => user ?? '').flatMap(({ user }) => (user ? clip(user) : []));
+  const at = earliest(holds.map(({ notedAt }) => notedAt));
+  const unnoted = objects.some(isMarked) ? sinceDeletion(objects) : sinceCreation(objects);
+  const sign =
+    users.length > 0
+      ? `Held by ${some(users)}, and not renewed for over ${duration(FORGOTTEN_AFTER_MS)}`
+      : 'No note says who placed the hold';
+  return {
+    type: 'forgotten-hold',
+    cause: 'hold',
+    objects,
+    finalizer,
+    since: at === undefined ? unnoted : { event: 'held', at },
+    summary: 'a run of kubectl safe-delete stopped and left its hold on, so no delete can finish',
+    // The first line of that evidence speaks of a command that the reader of an overview never ran.
+    evidence: [
+      sign,
+      '--release only lifts the hold. Without it, the command deletes in order',
+      ...evidence.slice(1),
+    ],
+    fixes,
+    ifForced,
+  };
+}

@@ -1,0 +1,57 @@
+// One pass over the metadata of a namespace or a cluster, which picks out the few objects worth a closer look.
+import { CRD, isHeld, isMarked, listField, textField, typeName } from '../../model/object.js';
+import type { KubeObject, ResourceType } from '../../model/object.js';
+import type { RuleSet } from '../../model/rules.js';
+import type { BlindSpot, Extractor, Snapshot } from '../../model/snapshot.js';
+
+export interface Sweep {
+  readonly objects: readonly KubeObject[];
+  readonly listed: readonly ResourceType[];
+  readonly unlisted: readonly ResourceType[];
+  /** The types that have a conversion webhook. */
+  readonly converted: readonly ResourceType[];
+  /** Present where the CRDs, which say so, could not be read. */
+  readonly unreadCrds?: BlindSpot;
+}
+
+const CONVERTED: Extractor<string> = {
+  name: 'conversion webhooks',
+  take: ({ name }, body) =>
+    textField(body, 'spec', 'conversion', 'strategy') === 'Webhook' && listField(body, 'spec', 'versions')[1]
+      ? name
+      : undefined,
+};
+
+export function sweep(
+  snapshot: Snapshot,
+  rules: Pick<RuleSet, 'scan'>,
+  namespace: string | undefined,
+): Sweep {
+  const types = snapshot.types.filter(
+    (type) =>
+      (type.namespaced || namespace === undefined) &&
+      type.verbs.includes('list') &&
+      type.verbs.includes('delete') &&
+      rules.scan(type) !== 'never',
+  );
+  const listed = new Set(types.filter((type) => snapshot.canList(type, namespace)));
+  const crds = snapshot.type(CRD);
+  const names = crds ? snapshot.extract({ type: crds }, CONVERTED) : [];
+  return {
+    objects: [...listed].flatMap((type) => snapshot.list(type, namespace)),
+    listed: [...listed],
+    unlisted: types.filter((type) => !listed.has(type)),
+    converted: types.filter((type) => names?.includes(typeName(type))),
+    unreadCrds: snapshot.unread().find(({ subject }) => crds && subject === typeName(crds)),
+  };
+}
+
+/** What has only a hold left is judged by its hold. A Pod's time starts when its grace period ends. */
+export function terminatingIn(
+  objects: readonly KubeObject[],
+  deadline: number,
+): { overdue: KubeObject[]; recent: KubeObject[] } {
+  const waiting = objects.filter((one) => isMarked(one) && !(isHeld(one) && one.finalizers.length === 1));
+  const isOverdue = (object: KubeObject): boolean => Date.parse(object.deletionTimestamp!) <= deadline;
+  return { overdue: waiting.filter(isOverdue), recent: waiting.filter((object) => !isOverdue(object)) };
+}

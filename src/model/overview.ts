@@ -1,0 +1,80 @@
+// What `--explain` with no root finds.
+import type { Cause, Controller, Diagnosis } from './diagnosis.js';
+import type { KubeObject } from './object.js';
+import type { ClusterInfo } from './plan.js';
+import type { BlindSpot } from './snapshot.js';
+
+/** A run writes the note of a hold again once it is this old, to show that the hold is not forgotten. */
+export const RENEW_NOTE_AFTER_MS = 30 * 60_000;
+
+/** The difference leaves time for a renewal that has to be tried again. */
+export const FORGOTTEN_AFTER_MS = 35 * 60_000;
+
+/** A held object, and what its note says. */
+export interface Hold {
+  readonly object: KubeObject;
+  readonly user?: string;
+  /** On the server's clock. Absent without a note. */
+  readonly notedAt?: number;
+  /** The run's `--keep` flags. */
+  readonly keeps: readonly string[];
+}
+
+export const PROBLEM_TYPES = [
+  'stuck',
+  'forgotten-hold',
+  'unresolvable-owner',
+  'dead-webhook',
+  'dead-apiservice',
+] as const;
+
+export type OwnerFault = 'owner-kind-unserved' | 'owner-version-unserved' | 'owner-namespaced';
+
+export interface Explained extends Pick<
+  Diagnosis,
+  'finalizer' | 'summary' | 'evidence' | 'fixes' | 'ifForced'
+> {
+  readonly controller?: Controller;
+}
+
+/** One finding of an overview: all the objects that share a cause. */
+export interface Problem extends Explained {
+  readonly type: (typeof PROBLEM_TYPES)[number];
+  readonly cause: Cause | OwnerFault;
+  readonly objects: readonly KubeObject[];
+  /** What is terminating too, and only waits for these. */
+  readonly waiting: readonly KubeObject[];
+  /** Of the oldest object. `created` stands in where the cluster does not record when the trouble began. */
+  readonly since: { readonly event: 'deleted' | 'held' | 'unavailable' | 'created'; readonly at?: number };
+}
+
+export interface Overview {
+  readonly cluster: ClusterInfo;
+  /** Absent for the whole cluster. */
+  readonly namespace?: string;
+  /** The server's time. */
+  readonly now: number;
+  readonly stallAfterMs: number;
+  readonly problems: readonly Problem[];
+  /** Their runs may still be going. */
+  readonly recentHolds: readonly Hold[];
+  /** Terminating, but not for long enough to count. */
+  readonly recentDeletes: number;
+  /** The last two are absent where they could not be read. */
+  readonly lookedAt: {
+    readonly objects: number;
+    readonly types: number;
+    readonly webhooks?: number;
+    readonly apiServices?: number;
+  };
+  readonly unread: readonly BlindSpot[];
+}
+
+export function earliest(times: readonly (number | undefined)[]): number | undefined {
+  const first = times.reduce<number>((least, time) => (time && time < least ? time : least), Infinity);
+  return first === Infinity ? undefined : first;
+}
+
+export function sinceCreation(objects: readonly KubeObject[]): Problem['since'] {
+  return { event: 'created', at: earliest(objects.map((one) => Date.parse(one.creationTimestamp ?? ''))) };
+}
