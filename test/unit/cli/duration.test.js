@@ -13,6 +13,18 @@ describe('durations', () => {
     );
   });
 
+  it('takes days of 24 hours, alone or with other units', () => {
+    const HOUR = 3_600_000;
+    expect(['3d', '1.5d', '1d12h', '0d'].map(parseDuration)).to.deep.equal([
+      72 * HOUR,
+      36 * HOUR,
+      36 * HOUR,
+      0,
+    ]);
+    for (const text of ['d', '3D', '3 d', '3days', '-3d'])
+      expect(parseDuration(text), text).to.equal(undefined);
+  });
+
   it('takes fractions and a sign, and never rounds down to 0', () => {
     expect(['.5s', '1.s', '+1m', '0', '1ns', '2000µs'].map(parseDuration)).to.deep.equal([
       500, 1000, 60_000, 0, 1, 2,
