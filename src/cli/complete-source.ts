@@ -1,9 +1,10 @@
 import type { Discovery, KubeClient } from '../kube/client.js';
 import { connect } from '../kube/connect.js';
 import { namesInKubeconfig } from '../kube/kubeconfig.js';
-import { typeName } from '../model/object.js';
+import { typeName, type KubeObject, type ResourceType } from '../model/object.js';
 import { expandType, isDeletable } from '../targets/types.js';
 import type { CommandLine } from './command-line.js';
+import { answered, finalizersNear } from './complete-finalizers.js';
 import { toConnection } from './options.js';
 import { parseFlags } from './parse-flags.js';
 
@@ -14,10 +15,11 @@ const PATIENCE_MS = 5000;
 export interface CandidateSource {
   types(): Promise<string[]>;
   names(type: string): Promise<string[]>;
+  finalizers(): Promise<string[]>;
   configured(what: 'context' | 'cluster' | 'user'): string[];
 }
 
-export function createSource({ flags }: CommandLine): CandidateSource {
+export function createSource({ words, flags }: CommandLine): CandidateSource {
   async function ask(
     question: (client: KubeClient, discovery: Discovery) => Promise<string[]> | string[],
   ): Promise<string[]> {
@@ -36,18 +38,22 @@ export function createSource({ flags }: CommandLine): CandidateSource {
     names: (word) =>
       ask(async (client, discovery) => {
         const types = word.split(',').flatMap((one) => expandType(one, discovery).flat());
-        const listings = await Promise.allSettled(
-          types.map((type) =>
-            client.list({ type, namespace: type.namespaced ? client.cluster.namespace : undefined }),
-          ),
-        );
-        return listings.flatMap((listing) =>
-          listing.status === 'fulfilled' ? listing.value.objects.map(({ name }) => name) : [],
-        );
+        return (await listAll(client, types)).map(({ name }) => name);
       }),
+    finalizers: () => ask((client, discovery) => finalizersNear(words, client, discovery)),
     configured(what) {
       const file = flags.find(({ name }) => name === 'kubeconfig')?.value;
       return namesInKubeconfig(typeof file === 'string' ? file : undefined)[`${what}s`];
     },
   };
+}
+
+/** Metadata only, in the namespace. */
+function listAll(client: KubeClient, types: readonly ResourceType[]): Promise<KubeObject[]> {
+  return answered(
+    types.map(async (type) => {
+      const namespace = type.namespaced ? client.cluster.namespace : undefined;
+      return (await client.list({ type, namespace })).objects;
+    }),
+  );
 }

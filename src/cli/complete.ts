@@ -6,22 +6,29 @@ import { readCommandLine, type CommandLine } from './command-line.js';
 import { BARE_VALUES, FLAG_NAMES, FLAGS, type FlagName } from './flags.js';
 import { createSource, type CandidateSource } from './complete-source.js';
 
-const DIRECTIVE = { files: 0, noFiles: 4 };
+const DIRECTIVE = { files: 0, noFiles: 4, directories: 16 };
+
+/** Words, or what the shell is to find by itself. */
+type Candidates = string[] | 'files' | 'directories';
 
 const CHOICES: Partial<Record<FlagName, readonly string[]>> = {
   output: OUTPUT_FORMATS,
   allow: HAZARD_TYPES,
+  'older-than': ['1h', '12h', '1d', '3d', '7d', '30d'],
   'dry-run': ['client', 'server', 'none'],
 };
+
+/** No type or name can be given with these. */
+const NAMING_ALL_ROOTS: readonly FlagName[] = ['filename', 'kustomize', 'helm', 'plan'];
 
 /** Whatever goes wrong, the answer is no candidates: an error would land in the middle of the user's line. */
 export async function complete(argv: readonly string[]): Promise<string> {
   const found = await candidates(argv.slice(0, -1), argv.at(-1) ?? '').catch(() => []);
-  if (found === 'files') return `:${DIRECTIVE.files}\n`;
+  if (typeof found === 'string') return `:${DIRECTIVE[found]}\n`;
   return [...new Set(found), `:${DIRECTIVE.noFiles}\n`].join('\n');
 }
 
-async function candidates(before: readonly string[], current: string): Promise<string[] | 'files'> {
+async function candidates(before: readonly string[], current: string): Promise<Candidates> {
   const awaited = flagSpelled(before.at(-1) ?? '');
   if (awaited && FLAGS[awaited].type === 'option' && !(awaited in BARE_VALUES)) {
     return flagValues(awaited, current, createSource(readCommandLine(before.slice(0, -1))));
@@ -45,13 +52,12 @@ function flagSpelled(word: string): FlagName | undefined {
   );
 }
 
-async function flagValues(
-  name: FlagName,
-  current: string,
-  source: CandidateSource,
-): Promise<string[] | 'files'> {
+async function flagValues(name: FlagName, current: string, source: CandidateSource): Promise<Candidates> {
   const flag = FLAGS[name];
-  if (flag.type === 'option' && ['FILE', 'DIR', 'PATH'].includes(String(flag.helpValue))) return 'files';
+  const takes = flag.type === 'option' ? flag.helpValue : undefined;
+  if (takes === 'DIR') return 'directories';
+  if (takes === 'FILE' || takes === 'PATH') return 'files';
+  if (name === 'strip-finalizer') return lastOfList(current, await source.finalizers());
   if (name === 'keep')
     return current.includes('/') ? typeAndName(current, source) : matching(current, await source.types());
   if (name === 'namespace') return matching(current, await source.names('namespaces.v1.'));
@@ -60,7 +66,12 @@ async function flagValues(
   return name === 'allow' ? lastOfList(current, HAZARD_TYPES) : matching(current, CHOICES[name] ?? []);
 }
 
-async function roots({ words }: CommandLine, current: string, source: CandidateSource): Promise<string[]> {
+async function roots(
+  { words, flags }: CommandLine,
+  current: string,
+  source: CandidateSource,
+): Promise<string[]> {
+  if (flags.some(({ name }) => NAMING_ALL_ROOTS.includes(name))) return [];
   const [first] = words;
   let found;
   if (current.includes('/')) found = await typeAndName(current, source);
