@@ -3,6 +3,7 @@ import { parse } from '@oclif/core/parser';
 import { messageOf, usageError } from '../model/error.js';
 import { spell, type GivenFlag } from './command-line.js';
 import { FLAG_NAMES, FLAGS, type FlagName } from './flags.js';
+import { checkUrls } from './url-values.js';
 
 type Inferred = Interfaces.InferredFlags<typeof FLAGS>;
 
@@ -13,6 +14,7 @@ export type ParsedFlags = {
 
 /** Applies the defaults, and collects the values of repeatable flags. */
 export async function parseFlags(given: readonly GivenFlag[]): Promise<ParsedFlags> {
+  checkUrls(given);
   // The short spellings have been read already. With them, oclif would take the value in --token=-yx for -y.
   const entries = FLAG_NAMES.map((name) => [name, { ...FLAGS[name], char: undefined }]);
   const flags = Object.fromEntries(entries) as typeof FLAGS;

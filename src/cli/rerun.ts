@@ -1,7 +1,8 @@
 import { shellCommand } from '../model/shell.js';
+import { redactUrl } from '../model/url.js';
 import { readCommandLine, spell, type GivenFlag } from './command-line.js';
 import { excludedBy } from './conflicts.js';
-import { BARE_VALUES, FLAGS } from './flags.js';
+import { BARE_VALUES, FLAGS, type FlagName } from './flags.js';
 
 export interface Change {
   readonly context: string;
@@ -29,10 +30,16 @@ export function rerunCommand(argv: readonly string[], change: Change): string {
   return shellCommand(['kubectl', 'safe-delete', ...tail]);
 }
 
+function withoutCredentials(name: FlagName, value: string): string {
+  if (name === 'server') return value.replace(/(?<=^|\/\/)[^/]*@/, '');
+  if (name === 'filename') return value.split(',').map(redactUrl).join(',');
+  return name === 'kustomize' ? redactUrl(value) : value;
+}
+
 function typed({ name, value }: GivenFlag): string[] {
   if (name === 'token') return ['--token=REDACTED'];
   if (typeof value !== 'string') return spell([{ name, value }]);
-  const shown = name === 'server' ? value.replace(/(?<=^|\/\/)[^/]*@/, '') : value;
+  const shown = withoutCredentials(name, value);
   const { char } = FLAGS[name];
   const short = char !== undefined && !(name in BARE_VALUES) && !/^-./.test(shown);
   return short ? [`-${char}`, shown] : [`--${name}=${shown}`];

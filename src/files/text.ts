@@ -2,43 +2,52 @@ import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { getSystemErrorMap } from 'node:util';
 import { messageOf, SafeDeleteError } from '../model/error.js';
+import { redactUrl } from '../model/url.js';
 import { LIMITS, MIB, SourceError, type Source } from './source.js';
 
 /** Reads a file, or stdin for `-`, as UTF-8 or UTF-16. */
 export async function readSource(path: string): Promise<Source> {
   const name = path === '-' ? 'stdin' : path;
   try {
-    return { name, text: decode(await readBytes(path, name), name) };
+    return toSource(await readBytes(path, name), name);
   } catch (error) {
     throw error instanceof SafeDeleteError ? error : unreadable(name, error);
   }
 }
 
+export function toSource(bytes: Buffer, name: string): Source {
+  return { name, text: decode(bytes, name) };
+}
+
 export function unreadable(name: string, error: unknown): SafeDeleteError {
   const cause = getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1];
-  return new SafeDeleteError(`Cannot read ${name}: ${cause ?? messageOf(error)}`, [
+  return new SafeDeleteError(`Cannot read ${redactUrl(name)}: ${cause ?? messageOf(error)}`, [
     'Check the path and its permissions.',
   ]);
 }
 
 async function readBytes(path: string, name: string): Promise<Buffer> {
-  const checkSize = (size: number): void => {
-    if (size <= LIMITS.jsonBytes) return;
-    throw new SafeDeleteError(`${name} is larger than ${LIMITS.jsonBytes / MIB} MiB, which is the limit`, [
-      'Split it into several files.',
-    ]);
-  };
-  if (path !== '-') checkSize((await stat(path)).size);
+  if (path === '-') return collectBytes(process.stdin, name);
+  checkByteCount((await stat(path)).size, name);
+  return collectBytes(createReadStream(path, { highWaterMark: MIB }), name);
+}
 
-  // A pipe has no size until it ends, and it may never end.
-  const chunks: Buffer[] = [];
+/** A pipe or a download has no size until it ends, and it may never end. */
+export async function collectBytes(stream: AsyncIterable<Uint8Array>, name: string): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
   let size = 0;
-  const stream = path === '-' ? process.stdin : createReadStream(path, { highWaterMark: MIB });
-  for await (const chunk of stream as AsyncIterable<Buffer>) {
-    checkSize((size += chunk.length));
+  for await (const chunk of stream) {
+    checkByteCount((size += chunk.length), name);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
+}
+
+function checkByteCount(size: number, name: string): void {
+  if (size <= LIMITS.jsonBytes) return;
+  throw new SafeDeleteError(`${name} is larger than ${LIMITS.jsonBytes / MIB} MiB, which is the limit`, [
+    'Split it into several files.',
+  ]);
 }
 
 function decode(bytes: Buffer, name: string): string {

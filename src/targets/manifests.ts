@@ -1,11 +1,19 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { readDocuments, type SourceDocument } from '../files/documents.js';
+import { parseDocuments, readDocuments, type SourceDocument } from '../files/documents.js';
+import type { Source } from '../files/source.js';
 import { unreadable } from '../files/text.js';
 import { compareText } from '../model/collections.js';
 import { SafeDeleteError } from '../model/error.js';
 import { field, textField, type Json } from '../model/object.js';
 import type { TargetOptions } from '../model/options.js';
+import { isWebUrl, redactUrl } from '../model/url.js';
+import {
+  findKustomization,
+  hasKustomizationName,
+  isKustomizeConfig,
+  useKustomize,
+} from './kustomization-file.js';
 import { isName } from './words.js';
 
 /** What identifies the object that a manifest describes. Nothing else of it is kept. */
@@ -18,36 +26,84 @@ export interface Manifest {
   readonly locate: () => string;
 }
 
+export interface ManifestInput {
+  readonly manifests: readonly Manifest[];
+  readonly notes: readonly string[];
+}
+
+/** What one value of -f or -k gave. */
+interface Reading {
+  readonly perDocument: readonly Manifest[][];
+  readonly note?: string;
+}
+
+const MANIFEST_FILE = /\.(ya?ml|json)$/;
+
 export async function readManifests({
-  files: paths,
+  files,
   recursive,
-}: Pick<TargetOptions, 'files' | 'recursive'>): Promise<Manifest[]> {
+  kustomization,
+}: Pick<TargetOptions, 'files' | 'recursive' | 'kustomization'>): Promise<ManifestInput> {
+  const readings: Reading[] = [];
+  if (kustomization !== undefined) {
+    const { kustomize } = await import('./kustomize.js');
+    readings.push(fromSource(await kustomize(kustomization)));
+  }
+  for (const path of files) {
+    if (isWebUrl(path)) readings.push(fromSource(await (await import('./download.js')).download(path)));
+    else readings.push(await fromPath(path, recursive));
+  }
+  const perDocument = readings.flatMap((reading) => reading.perDocument);
+  const notes = readings.flatMap(({ note }) => note ?? []);
+  // An empty List is an answer. No document at all is more often a command that failed before the pipe.
+  if (perDocument.length > 0) return { manifests: perDocument.flat(), notes };
+  throw noManifests(files, kustomization, notes);
+}
+
+function noManifests(files: readonly string[], kustomization: string | undefined, notes: string[]): Error {
+  if (kustomization !== undefined) {
+    return new SafeDeleteError(`The kustomization in ${redactUrl(kustomization)} builds no manifests`, [
+      'Check its resources.',
+    ]);
+  }
+  const names = files.map((path) => (path === '-' ? 'stdin' : redactUrl(path)));
+  let advice = 'In a directory, only .yaml, .yml and .json files are read, and subdirectories only with -R.';
+  if (files.includes('-')) advice = 'Check that the command before the pipe worked.';
+  else if (files.every(isWebUrl)) advice = 'Check that the URL is that of the file itself.';
+  return new SafeDeleteError(`There are no manifests in ${names.join(', ')}`, [...notes, advice]);
+}
+
+function fromSource({ text, name }: Source): Reading {
+  return { perDocument: parseDocuments(text, name).map(manifestsIn) };
+}
+
+/** Files that can be read as manifests are, even beside a kustomization: that only adds a note. */
+async function fromPath(path: string, recursive: boolean): Promise<Reading> {
+  const files = await filesAt(path, recursive);
+  const kustomization = await findKustomization(files);
+  const note = kustomization && `${kustomization} is a kustomization, which -f does not build`;
   const perDocument: Manifest[][] = [];
-  for (const path of paths) {
-    for (const file of await filesAt(path, recursive)) {
+  try {
+    for (const file of files.filter((file) => file === path || MANIFEST_FILE.test(file))) {
       for (const document of await readDocuments(file)) perDocument.push(manifestsIn(document));
     }
+  } catch (error) {
+    if (!note || !(error instanceof SafeDeleteError)) throw error;
+    throw new SafeDeleteError(note, [useKustomize(kustomization), `With -f: ${error.message}`]);
   }
-  // An empty List is an answer. No document at all is more often a command that failed before the pipe.
-  if (perDocument.length > 0) return perDocument.flat();
-  throw new SafeDeleteError(
-    `There are no manifests in ${paths.map((path) => (path === '-' ? 'stdin' : path)).join(', ')}`,
-    [
-      paths.includes('-')
-        ? 'Check that the command before the pipe worked.'
-        : 'In a directory, only .yaml, .yml and .json files are read, and subdirectories only with -R.',
-    ],
-  );
+  return { perDocument, note: note && `${note}. ${useKustomize(kustomization)}` };
 }
 
 async function filesAt(path: string, recursive: boolean): Promise<string[]> {
   if (path === '-') return [path];
-  if (/^https?:\/\//.test(path)) {
-    throw new SafeDeleteError('-f does not fetch URLs', ['Download the manifest, or pipe it to -f -.']);
-  }
   try {
     return (await stat(path)).isDirectory() ? await filesIn(path, recursive) : [path];
   } catch (error) {
+    if (/^[a-z][a-z\d+.-]+:\/\//i.test(path)) {
+      throw new SafeDeleteError(`Cannot download ${redactUrl(path)}: -f takes only http and https URLs`, [
+        'Give the path of a file, or pipe the manifests to -f -.',
+      ]);
+    }
     throw unreadable((error as NodeJS.ErrnoException).path ?? path, error);
   }
 }
@@ -59,7 +115,7 @@ async function filesIn(directory: string, recursive: boolean): Promise<string[]>
   for (const entry of entries.sort((a, b) => compareText(a.name, b.name))) {
     const path = join(directory, entry.name);
     if (entry.isDirectory()) found.push(recursive ? await filesIn(path, true) : []);
-    else if (/\.(ya?ml|json)$/.test(entry.name)) found.push([path]);
+    else if (MANIFEST_FILE.test(path) || hasKustomizationName(path)) found.push([path]);
   }
   return found.flat();
 }
@@ -88,6 +144,13 @@ export function manifestsIn(document: SourceDocument): Manifest[] {
         path,
         'this is not a Kubernetes object',
         'Several objects go in a List, or in documents of their own.',
+      );
+    }
+    if (isKustomizeConfig(object) && !field(object, 'metadata', 'name')) {
+      fail(
+        path,
+        'this is a kustomization, not an object',
+        'To delete what it builds, give its directory to -k.',
       );
     }
     // The items of a list such as PodList, as the server sends it, have no type of their own.

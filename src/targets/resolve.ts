@@ -32,7 +32,9 @@ export async function resolveTargets(
   if (isSelection(options)) return select(options, client, discovery);
   if (!isFromManifests(options)) return lookUp(fromWords(options, discovery), client);
   const { readManifests } = await import('./manifests.js');
-  return resolveManifests(await readManifests(options), options.namespace, client, discovery);
+  const { manifests, notes } = await readManifests(options);
+  const targets = await resolveManifests(manifests, options.namespace, client, discovery);
+  return { ...targets, notes: [...notes, ...targets.notes] };
 }
 
 /** `namespace` is the one that -n gives. A manifest that has another is an error. */

@@ -1,5 +1,6 @@
 import { usageError } from '../model/error.js';
 import { isFromManifests, type TargetOptions } from '../model/options.js';
+import { isWebUrl } from '../model/url.js';
 
 const UNSET = 'If it comes from a shell variable, check that the variable is set.';
 
@@ -17,6 +18,8 @@ export function checkTargets(options: TargetOptions): void {
       throw usageError('The selector is empty', UNSET);
   }
   checkNamespace(options);
+  // It is not shown, since it may hold a token.
+  if (words.some(isWebUrl)) throw usageError('A URL is not a type or a name', 'Put -f before each URL.');
   if (helmRelease !== undefined) checkName(helmRelease);
   if (isFromManifests(options)) {
     if (words.length === 0) return;
