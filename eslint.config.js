@@ -8,6 +8,7 @@ const MAY_IMPORT = {
   files: [],
   kube: [],
   targets: ['files', 'kube'],
+  helm: ['files', 'kube', 'targets'],
   snapshot: ['kube'],
   rules: ['files'],
   plan: [],

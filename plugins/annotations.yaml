@@ -205,4 +205,4 @@ rules:
       unless: { labels: { helm.toolkit.fluxcd.io/name: '*' } }
     block:
       severity: warn
-      fix: Take it out of the chart, or uninstall the release.
+      fix: Take it out of the chart, or uninstall the release with --helm.

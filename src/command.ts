@@ -35,7 +35,10 @@ export async function safeDelete(stages: Stages): Promise<number> {
   if (options.mode === 'overview') return (await import('./command/overview.js')).lookOver(stages);
   // The review needs the answer, which arrives while the cluster is scanned.
   if (options.mode !== 'explain') void stages.client.whoAmI();
-  const choice = await chooseRoots(stages);
+  const { helmRelease } = options.targets;
+  const choice = await (helmRelease === undefined
+    ? chooseRoots(stages)
+    : (await import('./command/helm.js')).chooseRelease(stages, helmRelease));
   const survey = await stages.survey(choice.request);
   const { plan, blocks } = survey;
 
@@ -43,13 +46,15 @@ export async function safeDelete(stages: Stages): Promise<number> {
   if (options.mode === 'explain') {
     await traceIfAsked(stages, choice.request, plan);
     const explanation = await diagnoser.explain(plan, blocks);
-    await ui.printExplanation(plan, explanation);
-    return options.exitCode && explanation.diagnoses.length > 0 ? EXIT.incomplete : EXIT.ok;
+    const diagnoses = [...((await choice.release?.diagnose()) ?? []), ...explanation.diagnoses];
+    await ui.printExplanation(plan, { ...explanation, diagnoses });
+    return options.exitCode && diagnoses.length > 0 ? EXIT.incomplete : EXIT.ok;
   }
 
   const { request, shown } = await review(stages, choice, survey);
   await traceIfAsked(stages, request, shown.plan);
-  if (options.mode === 'run' && options.savePlanTo === undefined) return tearDown(stages, request, shown);
+  if (options.mode === 'run' && options.savePlanTo === undefined)
+    return tearDown(stages, request, shown, choice.release?.uninstall);
   await ui.printPlan(shown.plan);
   if (shown.plan.refusals.length > 0) return EXIT.refused;
   if (options.savePlanTo !== undefined) {

@@ -1,6 +1,6 @@
 import { EXIT, SafeDeleteError } from '../model/error.js';
 import { isContainer } from '../model/object.js';
-import { isAccepted, type Hazard, type HazardType, type Plan } from '../model/plan.js';
+import { hasWork, isAccepted, type Hazard, type HazardType, type Plan } from '../model/plan.js';
 import type { Consent } from '../ui/prompts.js';
 import { listText } from '../ui/words.js';
 import type { Stages } from './stages.js';
@@ -21,8 +21,8 @@ export function consentRefusal(
 ): SafeDeleteError | undefined {
   const { options, ui } = stages;
   // Leftovers may be in a blind spot, so that finding none proves nothing.
-  const atStake = plan.members.length > 0 || options.planning.leftovers;
-  const asking = !options.yes && ui.interactive && plan.members.length > 0;
+  const atStake = hasWork(plan) || options.planning.leftovers;
+  const asking = !options.yes && ui.interactive && hasWork(plan);
   const unasked = atStake && !asking;
   const needAllow = unasked ? unaccepted.filter((one) => !isAccepted(one, { ...options, yes: true })) : [];
   const types = [...new Set(needAllow.map(({ type }) => type))];
@@ -38,7 +38,7 @@ export function consentRefusal(
     const command = stages.rerun({ add: ['--yes', allow], drop: ['allow'] });
     return new SafeDeleteError(`Not deleted: this ${risks}`, [command], EXIT.refused);
   }
-  return options.yes || plan.members.length === 0 ? undefined : nobodyToAsk(stages);
+  return options.yes || !hasWork(plan) ? undefined : nobodyToAsk(stages);
 }
 
 /** Asks, unless `--yes` has answered. It throws on anything but a yes. */

@@ -19,6 +19,7 @@ const MOST_NAMES = 12;
 
 export async function impactsOf(
   stages: Stages,
+  { helm }: PlanRequest,
   { plan, breakages }: Survey,
 ): Promise<Pick<Plan, 'impacts' | 'unchecked' | 'hazards'>> {
   if (plan.members.length === 0) return { impacts: [], unchecked: [], hazards: [] };
@@ -40,7 +41,7 @@ export async function impactsOf(
   const impacts = [
     ...found.impacts.map((impact) => (isHarmful(impact) ? { ...impact, fix } : impact)),
     ...withoutRuled(operators.impacts, found.impacts, plan),
-  ];
+  ].filter((impact) => !('user' in impact && impact.user && helm?.isHook(impact.user)));
   const unread = new Set(found.unchecked.map(({ subject }) => subject));
 
   const known = new Set(plan.hazards.map(({ spot }) => spot?.subject));
@@ -56,7 +57,7 @@ export async function impactsOf(
 export async function recheckImpacts(stages: Stages, request: PlanRequest, shown: Plan): Promise<void> {
   stages.inventory.forgetExtracts();
   const survey = await stages.survey(request);
-  const { hazards } = await impactsOf(stages, survey);
+  const { hazards } = await impactsOf(stages, request, survey);
   refuseIfChanged(beyondConsent(shown, { ...shown, hazards }, stages.options).hazards.map(describeHazard));
 }
 

@@ -10,11 +10,15 @@ import type { Stages } from './stages.js';
 import { report } from './teardown.js';
 
 /** `--release`. It needs consent like a delete: a marked owner goes the moment that its hold comes off. */
-export async function releaseHolds(stages: Stages, { targets }: Choice, plan: Plan): Promise<number> {
+export async function releaseHolds(
+  stages: Stages,
+  { targets, release }: Choice,
+  plan: Plan,
+): Promise<number> {
   const { options, ui, client, inventory, clock, diagnoser } = stages;
   const traced = traces(plan, inventory);
   const nothingFound = targets.found.length === 0 && targets.missing.length > 0 && plan.members.length === 0;
-  if (nothingFound && !options.ignoreNotFound) throw await notFoundError(targets.missing, client);
+  if (nothingFound && !release && !options.ignoreNotFound) throw await notFoundError(targets.missing, client);
 
   const held = traced.filter(isHeld);
   if (held.length > 0 && !options.yes) {

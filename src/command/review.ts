@@ -28,19 +28,19 @@ async function reviewOnce(
   first: Survey,
   hasAllRoots: boolean,
 ): Promise<Reviewed> {
-  const { saved } = choice;
+  const { saved, release } = choice;
   const [{ request, survey, refusals }, ...warnings] = await Promise.all([
     foresee(preflightOf(stages), choice.request, first),
     stages.diagnoser.warnings(first.plan),
     aggregatedWarnings(stages, first.plan),
   ]);
   const { plan } = survey;
-  const { impacts, unchecked, hazards } = await impactsOf(stages, survey);
+  const { impacts, unchecked, hazards } = await impactsOf(stages, request, survey);
   const uncovered = saved
     ? (await import('../files/saved-plan.js')).uncovered(saved, plan, stages.options.strict)
     : [];
   const nothing =
-    plan.members.length === 0 && hasAllRoots ? await whyNothing(stages, choice, plan) : undefined;
+    plan.members.length === 0 && hasAllRoots && !release ? await whyNothing(stages, choice, plan) : undefined;
   const outside = await reviewWorkloadClusters(stages, plan);
   const reviewed = {
     ...plan,
@@ -62,7 +62,7 @@ async function reviewOnce(
       ...leftHolds(stages, plan),
     ],
   };
-  return { request, shown: { ...survey, plan: reviewed } };
+  return { request, shown: { ...survey, plan: (await release?.review(reviewed)) ?? reviewed } };
 }
 
 function preflightOf(stages: Stages): Preflight {

@@ -10,6 +10,7 @@ import { olderThan } from '../targets/age.js';
 import { resolveKeep } from '../targets/keep.js';
 import { notFoundError } from '../targets/not-found.js';
 import { resolveTargets } from '../targets/resolve.js';
+import type { ChosenRelease } from './helm.js';
 import type { Stages } from './stages.js';
 import { rootTag, runTag, selectionTag } from './tags.js';
 
@@ -19,6 +20,7 @@ export interface Choice {
   readonly planning: PlanOptions;
   readonly targets: Targets;
   readonly saved?: SavedPlan;
+  readonly release?: ChosenRelease;
 }
 
 /** `given` stands in for what the command line names. */
@@ -106,6 +108,8 @@ async function carriedOn(
     );
   });
   const begun = missing.filter((root) => labelled.has(rootTag(root)));
+  // The record shows that the name is right, and a release that failed lacks some of its objects.
+  if (stages.options.targets.helmRelease !== undefined) return begun;
   const accounted = new Set(begun.map(({ given }) => given));
   const unexplained = labelled.has(request.runTag ?? '')
     ? []

@@ -2,8 +2,8 @@ import { Run } from '../execute/driver.js';
 import { resultOf } from '../execute/result.js';
 import type { Survey } from '../execute/survey.js';
 import { EXIT } from '../model/error.js';
-import { STOP_SIGNALS, type Result, type RunEvent } from '../model/event.js';
-import { isAccepted, type Plan } from '../model/plan.js';
+import { STOP_SIGNALS, type Result, type RunEvent, type StopSignal } from '../model/event.js';
+import { hasWork, isAccepted, type Plan } from '../model/plan.js';
 import type { PlanRequest } from '../plan/request.js';
 import { isSelection } from '../targets/words.js';
 import type { Following } from '../ui/follow.js';
@@ -12,8 +12,21 @@ import { recheckImpacts } from './impacts.js';
 import type { Stages } from './stages.js';
 import { volumeOutcomes } from './volume-outcomes.js';
 
+/** What is done before and after the members are deleted, under the same consent. */
+export interface Surroundings {
+  /** Gives a result if the teardown is not to begin. `recheck` throws once the consent no longer covers the plan. */
+  before(plan: Plan, recheck: () => Promise<unknown>): Promise<Result | undefined>;
+  after(result: Result): Promise<Result>;
+  stop(signal: StopSignal): void;
+}
+
 /** Shows the plan, gets consent, and runs it. Gives the exit code. */
-export async function tearDown(stages: Stages, request: PlanRequest, shown: Survey): Promise<number> {
+export async function tearDown(
+  stages: Stages,
+  request: PlanRequest,
+  shown: Survey,
+  around?: Surroundings,
+): Promise<number> {
   const { options, ui, diagnoser, inventory } = stages;
   const { plan } = shown;
   const unaccepted = plan.hazards.filter((hazard) => !isAccepted(hazard, options));
@@ -24,7 +37,7 @@ export async function tearDown(stages: Stages, request: PlanRequest, shown: Surv
       : ui.presentPlan(plan));
     throw refusal;
   }
-  if (plan.members.length === 0) return report(stages, resultOf(plan, inventory, { ending: 'verified' }));
+  if (!hasWork(plan)) return report(stages, resultOf(plan, inventory, { ending: 'verified' }));
 
   await ui.presentPlan(plan);
   await obtainConsent(stages, plan, unaccepted);
@@ -51,10 +64,23 @@ export async function tearDown(stages: Stages, request: PlanRequest, shown: Surv
     await run.recheck();
   }
 
+  let signalled: StopSignal | undefined;
+  if (around) stages.signals.onNext((signal) => around.stop((signalled = signal)));
+  const stopped = await around?.before(plan, () => run.recheck());
+  if (stopped) return report(stages, stopped);
+  if (around && plan.members.length === 0)
+    return report(stages, await around.after(resultOf(plan, inventory, { ending: 'verified' })));
+
   view = await ui.follow(plan);
   for (const event of backlog) view.emit(event);
-  stages.signals.onNext((signal) => run.end(signal));
-  const result = await run.finish().finally(() => view.close());
+  stages.signals.onNext((signal) => {
+    run.end(signal);
+    around?.stop(signal);
+  });
+  const finishing = run.finish();
+  if (signalled) run.end(signalled);
+  const torn = await finishing.finally(() => view.close());
+  const result = (await around?.after(torn)) ?? torn;
   return report(stages, { ...result, volumes: await volumeOutcomes(stages, result) });
 }
 

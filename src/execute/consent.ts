@@ -18,11 +18,16 @@ export function beyondConsent(
   };
 }
 
+export class ClusterChanged extends SafeDeleteError {
+  constructor(readonly changes: readonly string[]) {
+    const suggestions = [...changes, 'Nothing was changed. Run the command again to see the new plan.'];
+    super('The cluster changed after the plan was shown', suggestions, EXIT.refused);
+  }
+}
+
 /** For use before the first write. */
 export function refuseIfChanged(changes: readonly string[]): void {
-  if (changes.length === 0) return;
-  const suggestions = [...changes, 'Nothing was changed. Run the command again to see the new plan.'];
-  throw new SafeDeleteError('The cluster changed after the plan was shown', suggestions, EXIT.refused);
+  if (changes.length > 0) throw new ClusterChanged(changes);
 }
 
 export function describeHazard({ type, message }: Hazard): string {

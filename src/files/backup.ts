@@ -73,9 +73,11 @@ async function writeMembers(
 ): Promise<number> {
   const uids = new Set(plan.members.map(({ object }) => object.uid));
   // Within a rank dependents come first, so that a restored owner's controller finds them and makes no others.
-  const objects = plan.members
+  const members = plan.members
     .toSorted((a, b) => restoreRank(a.object) - restoreRank(b.object) || a.wave - b.wave)
     .map(({ object }) => object);
+  // Without its records, Helm would not know a release that has been restored.
+  const objects = [...members, ...(plan.helm?.records ?? []).filter(({ uid }) => !uids.has(uid))];
   const digits = Math.max(3, String(objects.length).length);
   const withSelector = new Set<string>();
   let count = 0;

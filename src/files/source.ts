@@ -25,6 +25,8 @@ export interface SourceDocument {
 export interface Source {
   readonly name: string;
   readonly text: string;
+  /** Another tool has applied this YAML already, so a key that is repeated at the top hides no object. */
+  readonly applied?: boolean;
 }
 
 export function position({ name, text }: Source, offset: number): string {

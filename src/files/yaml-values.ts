@@ -62,7 +62,8 @@ export function createConverter(source: Source, uniqueKeys: boolean): (root: Par
       }
       const name = keyName(key, child(key));
       // kubectl lets the last one win, and charts rely on that. At the top it would hide a whole object.
-      if (own.has(name) && depth === 0) fail(key, 'this key is repeated', 'Put "---" between two documents.');
+      if (own.has(name) && depth === 0 && !source.applied)
+        fail(key, 'this key is repeated', 'Put "---" between two documents.');
       if (own.has(name) && uniqueKeys) fail(key, 'this key is repeated');
       own.set(name, child(value));
     }

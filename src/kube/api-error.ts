@@ -7,6 +7,8 @@ export class ApiError extends SafeDeleteError {
     /** The HTTP status, or 0 where there was no response. */
     readonly status: number,
     suggestions: readonly string[] = [],
+    /** The paths of the fields that the server found invalid. */
+    readonly fields: readonly string[] = [],
   ) {
     super(message, suggestions);
   }

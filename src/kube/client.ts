@@ -75,6 +75,8 @@ export interface WholeObject {
 export interface Follower {
   changed(object: KubeObject): void;
   deleted(object: KubeObject): void;
+  /** Where present, it gets the whole object of each event, a deletion's included. A list gives it nothing. */
+  whole?(whole: WholeObject): void;
   /** Events may have been missed, so the scope was listed again. A type that is no longer served is empty. */
   relisted(listing: Listing): void;
   /** The scope can be neither watched nor listed for now. The client keeps trying. */
@@ -120,6 +122,11 @@ export interface KubeClient {
   getWhole(ref: ObjectRef): Promise<WholeObject | undefined>;
   /** Reports every change after `resourceVersion` (without one: lists first) until the signal aborts. */
   follow(scope: Scope, resourceVersion: string | undefined, follower: Follower, signal: AbortSignal): void;
+  /**
+   * The one write with no pin. The server reads the YAML, as it reads kubectl's: to it `0755` is octal, and `yes` true.
+   * `taken` means that the name is in use, perhaps by an earlier try of this very request.
+   */
+  create(scope: Scope, yaml: string): Promise<KubeObject | 'taken'>;
   /** With Background propagation, unless `orphan` is set. Gives the object where the server returned it, as it does one that remains. */
   delete(object: KubeObject, options?: DeleteOptions): Promise<KubeObject | 'gone' | 'conflict'>;
   /** A JSON Patch, led by a test of the UID. */

@@ -9,7 +9,7 @@ import { Requester } from './requester.js';
 import { Resources } from './resources.js';
 import { resolveSettings } from './settings.js';
 import { Transport } from './transport.js';
-import { deleteObject, finalizeNamespace, patchObject, type Written } from './write.js';
+import { createObject, deleteObject, finalizeNamespace, patchObject, type Written } from './write.js';
 
 /** Sends no request. An exec plugin runs now, so that it can prompt before anything else has the terminal. */
 export async function connect(options: ConnectionOptions): Promise<KubeClient> {
@@ -52,6 +52,7 @@ export async function connect(options: ConnectionOptions): Promise<KubeClient> {
       const lastWrite = (): number => writtenAt.get(scopeKey(scope)) ?? 0;
       void follow(resources, { scope, follower, signal, lastWrite }, resourceVersion);
     },
+    create: (scope, yaml) => createObject(requester, scope, yaml),
     delete(object, deleteOptions = {}) {
       const writing = deleteObject(resources, object, deleteOptions);
       return deleteOptions.dryRun ? writing : noted(object, writing);

@@ -1,5 +1,5 @@
 import { denialIn } from '../model/denial.js';
-import { type Json, textField } from '../model/object.js';
+import { type Json, listField, textField } from '../model/object.js';
 import { ApiError } from './api-error.js';
 import type { Settings } from './settings.js';
 import type { Reply } from './transport.js';
@@ -48,7 +48,10 @@ export function errorOf(reply: Reply, { info, endpoint }: Settings): ApiError {
     ]);
   }
   const message = textField(statusOf(reply), 'message');
-  if (message) return new ApiError(message, status);
+  const fields = listField(statusOf(reply), 'details', 'causes').flatMap(
+    (one) => textField(one, 'field') ?? [],
+  );
+  if (message) return new ApiError(message, status, [], fields);
   if (status < 400) {
     return new ApiError(
       `${info.server} answered ${status}, but not as a Kubernetes API server does`,

@@ -21,6 +21,8 @@ export interface Request {
   readonly type?: ResourceType;
   readonly accept?: string;
   readonly body?: string;
+  /** The body is YAML, and not JSON. */
+  readonly yaml?: boolean;
   readonly gzip?: boolean;
   /** See `WriteOptions`. */
   readonly beforeRetry?: (cause: Error) => void;
@@ -160,12 +162,16 @@ export class Transport {
     for (const { agent } of this.pools) agent.destroy();
   }
 
-  private open({ method, path, accept, body, gzip }: Request, credential: Credential): http.ClientRequest {
+  private open(
+    { method, path, accept, body, yaml, gzip }: Request,
+    credential: Credential,
+  ): http.ClientRequest {
     const headers: http.OutgoingHttpHeaders = { ...this.headers, accept: accept ?? 'application/json' };
     if (credential.authorization) headers.authorization = credential.authorization;
     if (gzip && this.compress) headers['accept-encoding'] = 'gzip';
     if (body !== undefined) {
-      headers['content-type'] = method === 'PATCH' ? 'application/json-patch+json' : 'application/json';
+      const format = yaml ? 'yaml' : method === 'PATCH' ? 'json-patch+json' : 'json';
+      headers['content-type'] = `application/${format}`;
       // Node gives a DELETE no length of its own accord, and the server would not see its preconditions.
       headers['content-length'] = Buffer.byteLength(body);
     }

@@ -2,7 +2,7 @@ import { StringDecoder } from 'node:string_decoder';
 import { field, textField } from '../model/object.js';
 import type { Follower, Scope } from './client.js';
 import { parseJson } from './failure.js';
-import { ACCEPT_METADATA, toObject } from './metadata.js';
+import { ACCEPT_METADATA, toObject, toWhole } from './metadata.js';
 import { queryString, scopePath } from './paths.js';
 import type { Resources } from './resources.js';
 import { timedOut } from './transport.js';
@@ -59,11 +59,12 @@ export async function watch(
       return cancel(new Error(textField(body, 'message') ?? 'an event could not be read'));
     }
     resourceVersion = version;
+    if (type !== 'BOOKMARK') follower.whole?.(toWhole(scope.type, body ?? null));
     if (type === 'DELETED') follower.deleted(toObject(scope.type, body));
     else if (type !== 'BOOKMARK') follower.changed(toObject(scope.type, body));
   };
   const { reply, cancel } = transport.send(
-    { method: 'GET', path, type: scope.type, accept: ACCEPT_METADATA },
+    { method: 'GET', path, type: scope.type, accept: follower.whole ? undefined : ACCEPT_METADATA },
     credential,
     { ms: timeoutSeconds * 1000 + GRACE_MS, total: false },
     splitLines(onLine),

@@ -8,15 +8,33 @@ import {
   textField,
 } from '../model/object.js';
 import { ApiError } from './api-error.js';
-import type { DeleteOptions, PatchOperation, WholeObject, WriteOptions } from './client.js';
+import type { DeleteOptions, PatchOperation, Scope, WholeObject, WriteOptions } from './client.js';
 import { isDenial, statusOf } from './failure.js';
 import { ACCEPT_METADATA, toObject } from './metadata.js';
-import { objectPath } from './paths.js';
-import type { Answer } from './requester.js';
+import { objectPath, scopePath } from './paths.js';
+import type { Answer, Requester } from './requester.js';
 import type { Resources } from './resources.js';
 import type { Request } from './transport.js';
 
 export type Written = KubeObject | 'gone' | 'conflict';
+
+export async function createObject(
+  requester: Requester,
+  scope: Scope,
+  yaml: string,
+): Promise<KubeObject | 'taken'> {
+  const { type } = scope;
+  const answer = await requester.ask({
+    method: 'POST',
+    path: scopePath(scope),
+    type,
+    body: yaml,
+    yaml: true,
+  });
+  if (answer.body !== undefined) return toObject(type, answer.body);
+  if (textField(statusOf(answer), 'reason') === 'AlreadyExists' && isConflict(answer)) return 'taken';
+  throw requester.error(answer);
+}
 
 export function deleteObject(
   resources: Resources,

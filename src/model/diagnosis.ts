@@ -22,6 +22,7 @@ export const CAUSES = [
   'crd-instances',
   'hold',
   'write-failed',
+  'helm-hook',
   'unknown',
 ] as const;
 export type Cause = (typeof CAUSES)[number];

@@ -1,3 +1,4 @@
+import type { HelmPlan } from './helm.js';
 import type { Impact } from './impact.js';
 import type { KubeObject } from './object.js';
 import type { BlindSpot } from './snapshot.js';
@@ -124,4 +125,11 @@ export interface Plan {
   readonly unchecked: readonly BlindSpot[];
   readonly refusals: readonly Refusal[];
   readonly warnings: readonly string[];
+  /** Under `--helm`: what is done besides deleting the members. */
+  readonly helm?: HelmPlan;
+}
+
+/** A release with no object left still has its hooks to run, and its records to lose. */
+export function hasWork({ members, helm }: Plan): boolean {
+  return members.length > 0 || (helm !== undefined && !helm.uninstalled);
 }

@@ -6,6 +6,7 @@ import {
   objectName,
   orphansDependents,
   refersTo,
+  typeName,
   type KubeObject,
   type OwnerReference,
 } from '../model/object.js';
@@ -39,11 +40,11 @@ export class KeepJudge {
 
   reasonsToStay(object: KubeObject, reach: Reach): readonly Reason[] {
     if (this.goesRegardless(object, reach)) return [];
-    if (this.overriding.has(object.uid)) return this.isNamedByKeepFlag(object) ? [KEEP_FLAG] : [];
+    if (this.overriding.has(object.uid)) return this.firmKeeps(object);
     const shown = this.request.progress?.kept.get(object.uid);
     if (shown) return shown;
     // It is too late for a rule to keep a root that is terminating.
-    if (reach.roots.has(object.uid) && isMarked(object) && !this.isNamedByKeepFlag(object)) return [];
+    if (reach.roots.has(object.uid) && isMarked(object) && this.firmKeeps(object).length === 0) return [];
     const reasons = [
       ...this.protections(object, reach),
       ...this.sharedOwnership(object, reach),
@@ -87,12 +88,16 @@ export class KeepJudge {
       const name = objectName(object);
       const overrides = this.overriding.has(object.uid);
       const keeps = this.ruleKeeps(object, reach).filter(({ unlessInside }) => overrides || !unlessInside);
-      const why = this.isNamedByKeepFlag(object) ? KEEP_FLAG.text : !overrides && keeps[0]?.because;
+      const [firm] = this.firmKeeps(object);
+      const why = firm?.text ?? (!overrides && keeps[0]?.because);
       if (container && why) {
         const override = root ? 'add --allow=protected' : 'name it on the command line too';
         refusals.push({
           message: `${name} cannot be kept (${why}): it would go with ${objectName(container)}`,
-          fix: `Stop keeping it, ${why === KEEP_FLAG.text ? '' : `${override}, `}or leave ${objectName(container)} in place.`,
+          fix:
+            this.request.helm && firm !== KEEP_FLAG
+              ? `Add --keep ${typeName(container.type)}/${container.name}, or remove it yourself first.`
+              : `Stop keeping it, ${firm ? '' : `${override}, `}or leave ${objectName(container)} in place.`,
           uids: [object.uid],
         });
       } else if (keeps[0]) {
@@ -115,8 +120,18 @@ export class KeepJudge {
   }
 
   private protections(object: KubeObject, reach: Reach): Reason[] {
-    const reasons = this.ruleKeeps(object, reach).map(reasonOf);
-    return this.isNamedByKeepFlag(object) ? [KEEP_FLAG, ...reasons] : reasons;
+    const byHelm = this.request.helm?.keeps(object);
+    // A rule may say the same, and would offer an override that does not apply.
+    return [...this.firmKeeps(object), ...(byHelm ? [] : this.ruleKeeps(object, reach).map(reasonOf))];
+  }
+
+  /** The keeps that neither a name on the command line nor `--allow` overrides. */
+  private firmKeeps(object: KubeObject): Reason[] {
+    const reasons = [
+      this.request.helm?.keeps(object),
+      this.isNamedByKeepFlag(object) ? KEEP_FLAG : undefined,
+    ];
+    return reasons.filter((reason) => reason !== undefined);
   }
 
   private isNamedByKeepFlag(object: KubeObject): boolean {

@@ -86,7 +86,7 @@ function describeMembers(setting: Setting, placement: Placement): Member[] {
       const waits =
         !request.progress?.handedOver && steps.graph.edgesInto(steps.at(object, 'gone')).length > 1;
       const reasons = [
-        root ? { text: named.has(uid) ? 'named' : 'selected' } : undefined,
+        root ? { text: request.helm ? 'in the release' : named.has(uid) ? 'named' : 'selected' } : undefined,
         entry?.reason,
         ...links.filter(({ via }) => via === 'rule').map(({ reason }) => reason),
         ...(ruled.reasons.get(uid) ?? []),

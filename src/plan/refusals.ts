@@ -26,7 +26,12 @@ export function findWarnings(findings: Findings): string[] {
   // During a run, a marked object loses the very finalizers and fields that rules go by.
   const isMoot = ({ object, hangs }: RuleBlock): boolean =>
     object.gone ?? (findings.request.progress !== undefined && isMarked(object) && !hangs);
-  const blocks = findings.effects.blocks.filter((block) => !isMoot(block) && !refuses(block, findings));
+  // A release that is being uninstalled has no next upgrade.
+  const isOwnRelease = ({ pack, rule }: RuleBlock): boolean =>
+    findings.request.helm !== undefined && pack === 'annotations' && rule === 'helm-release';
+  const blocks = findings.effects.blocks.filter(
+    (block) => !isMoot(block) && !isOwnRelease(block) && !refuses(block, findings),
+  );
   return [
     ...blocks.map((block) => describeWithFix(block, findings.request.cluster)),
     ...findings.census.warnings,

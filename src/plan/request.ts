@@ -23,6 +23,13 @@ export interface PlanRequest {
   /** The roots come from manifests, and so are likely to need each other, whatever their kinds. */
   readonly fromManifests?: boolean;
   readonly keep: readonly KeepPattern[];
+  /** Present where the roots are the objects of a Helm release. */
+  readonly helm?: {
+    /** No flag overrides this. */
+    readonly keeps: (object: KubeObject) => Reason | undefined;
+    /** A delete hook has ended before the teardown, or starts after it, so what it uses is not in use. */
+    readonly isHook: (object: KubeObject) => boolean;
+  };
   readonly strict?: boolean;
   readonly options: Omit<PlanOptions, 'keep'>;
   /** Present when a run plans again. */

@@ -59,7 +59,7 @@ async function hints({ type, namespace, name }: MissingRoot, client: KubeClient)
 }
 
 /** A hint that cannot be had must not hide the error that it was for. */
-async function listIfAllowed(query: Query, client: KubeClient): Promise<KubeObject[]> {
+export async function listIfAllowed(query: Query, client: KubeClient): Promise<KubeObject[]> {
   try {
     return (await client.list(query)).objects;
   } catch (error) {
@@ -68,7 +68,7 @@ async function listIfAllowed(query: Query, client: KubeClient): Promise<KubeObje
   }
 }
 
-function few(names: readonly string[]): string {
+export function few(names: readonly string[]): string {
   const more = names.length > MOST_SHOWN ? ` and ${names.length - MOST_SHOWN} more` : '';
   return names.slice(0, MOST_SHOWN).join(', ') + more;
 }

@@ -1,6 +1,7 @@
 // What -o json, yaml and jsonl print. schemas/ publishes these shapes, which only ever gain fields.
 import type { Diagnosis, Explanation } from '../model/diagnosis.js';
 import type { Outcome, Result, RunEvent, Strip } from '../model/event.js';
+import type { HelmPlan } from '../model/helm.js';
 import type { Impact } from '../model/impact.js';
 import { type KubeObject, apiVersionOf } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
@@ -68,6 +69,35 @@ function impactFields(impact: Impact): Fields {
   };
 }
 
+function helmFields(helm: HelmPlan): Fields {
+  const { name, namespace, revision, status, chart, keepHistory, uninstalled, failure } = helm;
+  return {
+    name,
+    namespace,
+    revision,
+    status,
+    chart,
+    keepHistory,
+    uninstalled,
+    records: helm.records.map(reference),
+    hooks: helm.hooks.map(({ ref, ...hook }) => ({
+      object: {
+        apiVersion: apiVersionOf(ref.type),
+        kind: ref.type.kind,
+        namespace: ref.namespace,
+        name: ref.name,
+      },
+      ...hook,
+    })),
+    staying: helm.staying.map(({ object, reason, command }) => ({
+      object: reference(object),
+      reason,
+      command,
+    })),
+    failure,
+  };
+}
+
 /** The members in the order in which they go, then what is kept. */
 export function entriesOf(plan: Plan): Entry[] {
   return [...plan.members.toSorted((a, b) => a.wave - b.wave), ...plan.kept];
@@ -91,6 +121,7 @@ function document(kind: string, plan: Plan, more: (entry: Entry) => Fields): Fie
     })),
     refusals: plan.refusals.map(({ message, fix }) => ({ message, fix })),
     warnings: plan.warnings,
+    helm: plan.helm && helmFields(plan.helm),
   };
 }
 

@@ -1,5 +1,6 @@
 import type { Plan } from '../model/plan.js';
 import { cautionLines } from './cautions.js';
+import { alsoStayingLines, hookLines, recordsText, releaseLines } from './helm-text.js';
 import { type Style, paragraph, sections } from './style.js';
 import { treeLines } from './tree.js';
 import { type Namer, capped, clusterText, count, namerFor, number } from './words.js';
@@ -8,8 +9,11 @@ import { type Namer, capped, clusterText, count, namerFor, number } from './word
 export function planLines(plan: Plan, style: Style): string[] {
   const namer = namerFor(plan);
   return sections(
-    [...headingLines(plan, namer, style), ...goneRootLines(plan, namer, style)],
+    [...headingLines(plan, namer, style), ...releaseLines(plan, style), ...goneRootLines(plan, namer, style)],
+    hookLines(plan, 'pre-delete', namer, style),
     treeLines(plan, namer, style),
+    hookLines(plan, 'post-delete', namer, style),
+    alsoStayingLines(plan, namer, style),
     cautionLines(plan, style),
     paragraph(style, '', totalsText(plan, style), 'bold'),
   );
@@ -24,14 +28,16 @@ function goneRootLines(plan: Plan, namer: Namer, style: Style): string[] {
   return capped(gone, (root) => paragraph(style, '', `${namer.name(root)} is gone already.`));
 }
 
-function totalsText({ members, kept, hazards }: Plan, { wide }: Style): string {
+function totalsText({ members, kept, hazards, helm }: Plan, { wide }: Style): string {
   const waves = members.reduce((last, { wave }) => Math.max(last, wave), 0);
   const parts = [
     members.length > 0
       ? `${number(members.length)} to delete${wide ? ` in ${count(waves, 'wave')}` : ''}`
-      : 'Nothing to delete',
+      : helm
+        ? 'No object to delete'
+        : 'Nothing to delete',
   ];
   if (kept.length > 0) parts.push(`${number(kept.length)} kept`);
   if (wide && hazards.length > 0) parts.push(count(hazards.length, 'hazard'));
-  return `${parts.join(', ')}.`;
+  return `${parts.join(', ')}.${helm ? ` ${recordsText(helm)}` : ''}`;
 }

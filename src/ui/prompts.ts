@@ -82,10 +82,13 @@ export async function confirmPlan(
   plan: Plan,
   { typed, scrolled }: { typed: boolean; scrolled: boolean },
 ): Promise<Consent> {
-  const lead = scrolled ? whereLines(plan.cluster, plan.roots) : [];
-  const [root] = plan.roots;
+  const lead = scrolled ? whereLines(plan.cluster, plan.helm?.records ?? plan.roots) : [];
+  const root = plan.helm ?? plan.roots[0];
   if (!typed || !root) {
-    const message = `Delete ${count(plan.members.length, 'object')}?`;
+    const objects = count(plan.members.length, 'object');
+    const message = plan.helm
+      ? `Uninstall ${printable(plan.helm.name)}, with ${objects}?`
+      : `Delete ${objects}?`;
     return consent(await put(keyboard, lead, { type: 'confirm', message, default: false }), true);
   }
   const name = printable(root.name);

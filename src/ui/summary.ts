@@ -5,6 +5,7 @@ import { printable } from '../model/safe-text.js';
 import { abridge } from './abridge.js';
 import { warningLines } from './cautions.js';
 import { diagnosesLines } from './diagnosis-text.js';
+import { failureLines, stayingLines, uninstalledText } from './helm-text.js';
 import { impactReminder } from './impact-text.js';
 import { planLines } from './plan-text.js';
 import { remainingLines, statesOf } from './remaining.js';
@@ -50,6 +51,7 @@ function volumeLines(volumes: readonly VolumeOutcome[], namer: Namer, style: Sty
 /** How a run ended, what it left, and what to do next. */
 export function summaryLines(result: Result, commands: Commands, style: Style): string[] {
   const { plan, ending, outcomes, held } = result;
+  const { helm } = plan;
   const namer = namerFor(plan);
   const list = <T>(title: string, items: readonly T[], lines: (item: T) => string[]): string[] =>
     items.length === 0 ? [] : [paint(style, 'bold', title), ...capped(items, lines)];
@@ -69,13 +71,14 @@ export function summaryLines(result: Result, commands: Commands, style: Style): 
 
   // No plan was shown, so its warnings have not been either.
   const isUntouched = plan.members.length === 0 && ![...outcomes.values()].includes('gone');
-  if (ending === 'verified' && isUntouched) return planLines(plan, style);
+  if (ending === 'verified' && isUntouched && !helm) return planLines(plan, style);
 
   const strips = list('Stripped:', result.strips, ({ object, finalizer, savedTo }) => [
     ...paragraph(style, '  ', `${finalizer} from ${namer.name(object)}`),
     `    copy: ${printable(savedTo)}`,
   ]);
-  const listed = new Set(plan.roots.length > 1 ? plan.roots.map(({ uid }) => uid) : []);
+  // A release goes as a whole, so its roots get no line each.
+  const listed = new Set(plan.roots.length > 1 && !helm ? plan.roots.map(({ uid }) => uid) : []);
   const hasRootLine = ({ uid }: KubeObject): boolean => listed.has(uid) && outcomes.get(uid) === 'kept';
   const keptWith = (outcome: string, title: string): string[] =>
     list(
@@ -89,7 +92,7 @@ export function summaryLines(result: Result, commands: Commands, style: Style): 
         ),
     );
   const lost = keptWith('gone', 'To be kept, but deleted by something else:');
-  const roots = rootLines(result, namer, style);
+  const roots = helm ? [] : rootLines(result, namer, style);
   const states = statesOf(result);
   const inState = (state: string): number => [...states.values()].filter((each) => each === state).length;
   const gone = inState('gone');
@@ -108,8 +111,10 @@ export function summaryLines(result: Result, commands: Commands, style: Style): 
     const skipped = plan.skipped?.length
       ? `${count(plan.skipped.length, 'root')} refused, and untouched.`
       : '';
-    return sections(keptWith('kept', 'Kept:'), lost, strips, roots, consequences, [
-      ...paragraph(style, '', verdict, 'green'),
+    const kept = helm ? stayingLines(helm, namer, style) : keptWith('kept', 'Kept:');
+    return sections(kept, lost, strips, roots, consequences, [
+      ...(helm && isUntouched ? [] : paragraph(style, '', verdict, 'green')),
+      ...(helm ? paragraph(style, '', uninstalledText(helm), 'green') : []),
       ...(skipped ? paragraph(style, '', skipped, 'red') : []),
     ]);
   }
@@ -122,11 +127,13 @@ export function summaryLines(result: Result, commands: Commands, style: Style): 
   const rest =
     remaining > 0
       ? counts.flatMap(([size, state]) => (size > 0 ? `${number(size)} ${state}` : [])).join(', ')
-      : 'but no fresh read has shown that nothing is left';
+      : helm
+        ? 'but the release is not uninstalled yet'
+        : 'but no fresh read has shown that nothing is left';
   const verdict = `${STOPS[ending]} after ${elapsed}: ${number(gone)} gone, ${rest}.`;
   return sections(
     diagnosesLines(result.diagnoses, undefined, namer, style),
-    remainingLines(result, namer, style),
+    helm?.failure ? failureLines(helm, style) : remainingLines(result, namer, style),
     list('Held, so that their dependents can still go first:', style.wide ? held : [], named),
     lost,
     strips,
@@ -136,7 +143,7 @@ export function summaryLines(result: Result, commands: Commands, style: Style): 
       ...paragraph(style, '', verdict, 'red'),
       'To carry on:',
       `  ${printable(commands.carryOn)}`,
-      ...(remaining > 0 && !result.handedOver
+      ...(remaining > 0 && !result.handedOver && !helm?.failure
         ? ['To give up the order, and finish as kubectl delete would:', `  ${printable(commands.handOver)}`]
         : []),
       ...(held.length > 0

@@ -93,7 +93,7 @@ export function sharedNamespace(objects: readonly KubeObject[]): string | undefi
 export function namerFor(plan: Plan): Namer {
   const users = plan.impacts.flatMap((impact) => ('user' in impact && impact.user) || []);
   const objects = [...[...plan.members, ...plan.kept].map((entry) => entry.object), ...users];
-  return namerAmong(objects, sharedNamespace(plan.roots));
+  return namerAmong(objects, plan.helm?.namespace ?? sharedNamespace(plan.roots));
 }
 
 export function namerAmong(objects: readonly ObjectRef[], home: string | undefined): Namer {

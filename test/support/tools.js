@@ -10,7 +10,7 @@ import { extract } from 'tar';
 
 const TARGET = `${process.platform}_${process.arch.replace('x64', 'amd64')}`;
 
-/** Each name is that of the program and of its conda-forge package. The rest is its makers' release. */
+/** A name is that of the program and of its conda-forge package, unless those are given. The rest is its makers' release. */
 export const TOOLS = {
   'kubectl-krew': {
     release: 'kubernetes-sigs/krew/releases/download/v0.4.5',
@@ -24,6 +24,8 @@ export const TOOLS = {
     checksums: 'actionlint_1.7.7_checksums.txt',
     member: 'actionlint',
   },
+  'helm-3': { program: 'helm', condaPackage: 'kubernetes-helm=3.19.0' },
+  'helm-4': { program: 'helm', condaPackage: 'kubernetes-helm=4.2.0' },
 };
 
 export async function findTool(name, { env = process.env, github = 'https://github.com' } = {}) {
@@ -53,6 +55,7 @@ export async function findTool(name, { env = process.env, github = 'https://gith
 }
 
 async function fromCondaForge(conda, name, scratch) {
+  const { program = name, condaPackage = name } = TOOLS[name];
   const prefix = join(scratch, 'prefix');
   const args = [
     'create',
@@ -64,13 +67,14 @@ async function fromCondaForge(conda, name, scratch) {
     '--override-channels',
     '-c',
     'conda-forge',
-    name,
+    condaPackage,
   ];
   await promisify(execFile)(conda, args, { maxBuffer: 2 ** 26 });
-  return join(prefix, 'bin', name);
+  return join(prefix, 'bin', program);
 }
 
 async function fromRelease(github, { release, archive, checksums, member }, scratch) {
+  if (!release) throw new Error('it comes from conda-forge, and there is no micromamba, mamba or conda');
   const get = async (name) => {
     const response = await fetch(`${github}/${release}/${name}`);
     if (!response.ok) throw new Error(`${response.url}: HTTP ${response.status}`);

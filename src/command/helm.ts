@@ -1,0 +1,52 @@
+// `--helm`: the objects of a release are the roots, and its hooks and records surround their teardown.
+import { diagnoseHooks } from '../helm/diagnose.js';
+import { findHistory, releaseNotFound, storesFor } from '../helm/history.js';
+import { releaseKeeps } from '../helm/keeps.js';
+import { readRelease, stepsOf, targetsOf } from '../helm/release.js';
+import { reviewRelease } from '../helm/review.js';
+import { bystanders, type Candidate } from '../helm/staying.js';
+import type { Diagnosis } from '../model/diagnosis.js';
+import { nameKey, type KubeObject } from '../model/object.js';
+import type { Plan } from '../model/plan.js';
+import { chooseRoots, type Choice } from './roots.js';
+import type { Stages } from './stages.js';
+import type { Surroundings } from './teardown.js';
+import { Uninstall } from './uninstall.js';
+
+/** What a release adds to each stage. */
+export interface ChosenRelease {
+  review(plan: Plan): Promise<Plan>;
+  diagnose(): Promise<Diagnosis[]>;
+  readonly uninstall: Surroundings;
+}
+
+export async function chooseRelease(stages: Stages, name: string): Promise<Choice> {
+  const { options, client, discovery, ui } = stages;
+  const stores = storesFor(discovery, process.env.HELM_DRIVER);
+  const history = await findHistory(client, stores, name);
+  if (!history) {
+    const error = await releaseNotFound(client, stores, name);
+    if (!options.ignoreNotFound) throw error;
+    ui.note(`${error.message}.`);
+    return chooseRoots(stages, { found: [], missing: [], selections: [], notes: [] });
+  }
+
+  const release = await readRelease(client, discovery, history, options);
+  const choice = await chooseRoots(stages, await targetsOf(client, release));
+  const hooks = new Set(stepsOf(release).map(({ hook }) => nameKey(hook.ref)));
+  const helm = {
+    keeps: releaseKeeps(release, release.entries),
+    isHook: (object: KubeObject) => hooks.has(nameKey(object)),
+  };
+  const others = (): Promise<Candidate[]> => stages.look((snapshot) => bystanders(snapshot, release));
+  return {
+    ...choice,
+    request: { ...choice.request, helm },
+    release: {
+      review: async (plan) =>
+        reviewRelease(client, release, plan, { others: await others(), strict: options.strict }),
+      diagnose: () => diagnoseHooks(client, discovery, release),
+      uninstall: new Uninstall(stages, release, others),
+    },
+  };
+}

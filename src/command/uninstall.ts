@@ -1,0 +1,150 @@
+// What an uninstall does before and after the teardown. The newest record notes each step, for the next run.
+import { ClusterChanged } from '../execute/consent.js';
+import { resultOf } from '../execute/result.js';
+import { HookFailure, HookRunner } from '../helm/hook-runner.js';
+import { beginning, UNINSTALLED } from '../helm/progress.js';
+import type { Release } from '../helm/release.js';
+import { containerOf, helmPlan, listed } from '../helm/review.js';
+import type { Phase } from '../helm/schedule.js';
+import { findStaying, hookCandidate, type Candidate } from '../helm/staying.js';
+import { remove, type Waiter } from '../helm/waiting.js';
+import { messageOf, SafeDeleteError } from '../model/error.js';
+import type { Ending, Result, StopSignal } from '../model/event.js';
+import type { HelmPlan } from '../model/helm.js';
+import type { Plan } from '../model/plan.js';
+import type { Stages } from './stages.js';
+import type { Surroundings } from './teardown.js';
+
+interface Stop {
+  readonly ending: Ending;
+  readonly failure?: HelmPlan['failure'];
+}
+
+export class Uninstall implements Surroundings {
+  private readonly stopping = new AbortController();
+  private readonly runner: HookRunner;
+  private startedAt = 0;
+
+  constructor(
+    private readonly stages: Stages,
+    private readonly release: Release,
+    private readonly others: () => Promise<Candidate[]>,
+  ) {
+    this.runner = new HookRunner(stages.client, stages.discovery, release.history);
+  }
+
+  stop(signal: StopSignal): void {
+    this.stopping.abort(signal);
+  }
+
+  async before(plan: Plan, recheck: () => Promise<unknown>): Promise<Result | undefined> {
+    const { history, status, noHooks, preDelete } = this.release;
+    const { clock, inventory } = this.stages;
+    this.startedAt = clock.now();
+    if (status === 'uninstalled') return undefined;
+    const hasHooks = !noHooks && preDelete.steps.some(({ state }) => state !== 'succeeded');
+    // Nothing has been changed yet, so a failure here is an error like any other.
+    await (noHooks && status === 'uninstalling' ? history.checkUnchanged() : this.begin(preDelete));
+
+    const stop = await this.attempt(async (waiter) => {
+      if (!noHooks) await this.runner.run(preDelete, waiter);
+      // A hook may have taken minutes, and may have changed anything.
+      if (hasHooks) await recheck();
+      this.stopping.signal.throwIfAborted();
+    });
+    if (!stop) return undefined;
+    if (!this.stopping.signal.aborted) await inventory.refresh().catch(() => {});
+    return this.conclude(resultOf(plan, inventory, stop), stop);
+  }
+
+  async after(result: Result): Promise<Result> {
+    if (result.ending !== 'verified') return this.conclude(result, result);
+    const { history, status, noHooks, postDelete } = this.release;
+    const stop = await this.attempt(async (waiter) => {
+      if (containerOf(history.newest.object, result.plan)) return;
+      if (status !== 'uninstalled' && !noHooks && postDelete.steps.length > 0) {
+        await this.begin(postDelete);
+        await this.runner.run(postDelete, waiter);
+      }
+      await this.closeHistory(waiter);
+    });
+    return this.conclude(result, stop);
+  }
+
+  private async begin({ event, steps, resumed }: Phase): Promise<void> {
+    const { history } = this.release;
+    if (resumed) return history.checkUnchanged();
+    const hooks = steps.map(({ hook }) => hook);
+    await history.update(beginning(history.newest, event, hooks, this.stages.client.now()));
+  }
+
+  /** The newest record is the last to go, so that no earlier revision can pass for the release. */
+  private async closeHistory(waiter: Waiter): Promise<void> {
+    const { history, status, keepHistory } = this.release;
+    await history.checkUnchanged();
+    if (keepHistory) await history.supersedeEarlier();
+    if (status !== 'uninstalled') await history.update(UNINSTALLED);
+    if (keepHistory) return;
+    await Promise.all(history.records.slice(0, -1).map((record) => remove(waiter, record)));
+    await remove(waiter, history.newest.object);
+  }
+
+  /** Gives what stopped the work, if anything did. `--timeout` starts anew for it. */
+  private async attempt(work: (waiter: Waiter) => Promise<void>): Promise<Stop | undefined> {
+    const { client, options, ui } = this.stages;
+    const { timeoutMs, stallAfterMs } = options.run;
+    const stopped = this.stopping.signal;
+    const deadline = new AbortController();
+    const timer = timeoutMs > 0 ? setTimeout(() => deadline.abort(), timeoutMs) : undefined;
+    const signal = AbortSignal.any([stopped, deadline.signal]);
+    try {
+      signal.throwIfAborted();
+      await work({ client, signal, stallAfterMs, note: (line) => ui.note(line) });
+      return undefined;
+    } catch (error) {
+      if (stopped.aborted) return { ending: stopped.reason as StopSignal };
+      if (error instanceof SafeDeleteError) return { ending: 'failed', failure: this.describe(error) };
+      if (!deadline.signal.aborted) throw error;
+      const unfinished = await this.runner.unfinished();
+      return { ending: 'timeout', failure: unfinished && this.describe(unfinished) };
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  private describe(error: SafeDeleteError): HelmPlan['failure'] {
+    if (error instanceof ClusterChanged)
+      return { message: 'The cluster changed while the hooks ran', details: error.changes };
+    const without = `To go on without hooks: ${this.stages.rerun({ add: ['--no-hooks'] })}`;
+    const details = [...error.suggestions, ...(error instanceof HookFailure ? [without] : [])];
+    return { message: error.message, details };
+  }
+
+  private async conclude(result: Result, stop: Stop | undefined): Promise<Result> {
+    const { plan } = result;
+    const warnings = [...plan.warnings];
+    let staying = plan.helm?.staying ?? [];
+    try {
+      if (!stop) staying = await findStaying(this.stages.client, plan, await this.candidates());
+    } catch (error) {
+      if (!(error instanceof SafeDeleteError)) throw error;
+      warnings.push(`What stays could not be read again: ${messageOf(error)}`);
+      this.stages.ui.note(`Warning: ${warnings.at(-1)}`);
+    }
+    const helm = { ...helmPlan(this.release, staying), uninstalled: !stop, failure: stop?.failure };
+    return {
+      ...result,
+      plan: { ...plan, warnings, helm },
+      ending: stop?.ending ?? 'verified',
+      elapsedMs: this.stages.clock.now() - this.startedAt,
+    };
+  }
+
+  private async candidates(): Promise<Candidate[]> {
+    const { release, runner } = this;
+    const hooks = release.hooks
+      .filter((hook) => !hook.generated || runner.objects.has(hook))
+      .map((hook) => hookCandidate(hook, runner.objects.get(hook)));
+    return [...hooks, ...(await this.others()), ...listed(release)];
+  }
+}

@@ -1,0 +1,121 @@
+// Runs the hooks of one event, in the order and with the delete policies that Helm has for them.
+import type { Discovery, KubeClient, WholeObject } from '../kube/client.js';
+import { messageOf, SafeDeleteError } from '../model/error.js';
+import { objectName, type KubeObject } from '../model/object.js';
+import type { Hook } from './contents.js';
+import type { History } from './history.js';
+import { hookTrouble, isAwaited, outcomeOf } from './hook-status.js';
+import { hookChange } from './progress.js';
+import { withoutValues } from './rejection.js';
+import { deletes, type HookStep, type Phase } from './schedule.js';
+import { remove, untilEnded, type Waiter } from './waiting.js';
+
+/** What `--no-hooks` would get past. */
+export class HookFailure extends SafeDeleteError {}
+
+function titleOf({ event, hook }: HookStep): string {
+  return `${event} hook ${objectName(hook.ref)}`;
+}
+
+export class HookRunner {
+  /** What this run has created or waited for. */
+  readonly objects = new Map<Hook, KubeObject>();
+  /** The Job or Pod that is being waited for, as it was last read. */
+  private awaited?: { readonly step: HookStep; readonly whole: WholeObject };
+
+  constructor(
+    private readonly client: KubeClient,
+    private readonly discovery: Discovery,
+    private readonly history: History,
+  ) {}
+
+  /** Throws if a hook fails. Delete policies apply at the end, since a later hook may need an earlier one. */
+  async run({ steps, over }: Phase, waiter: Waiter): Promise<void> {
+    if (over) return;
+    for (const step of steps.filter(({ state }) => state !== 'succeeded')) {
+      const failure = await this.runOne(step, waiter);
+      await this.record(step, failure ? 'failed' : 'succeeded');
+      if (!failure) continue;
+      await this.cleanUp(steps, waiter).catch((error: unknown) =>
+        waiter.note(`Warning: ${messageOf(error)}`),
+      );
+      throw failure;
+    }
+    await this.cleanUp(steps, waiter);
+  }
+
+  /** After a timeout: the hook that was being waited for. */
+  async unfinished(): Promise<HookFailure | undefined> {
+    if (!this.awaited) return undefined;
+    const { step, whole } = this.awaited;
+    return new HookFailure(`The ${titleOf(step)} has not finished`, await this.troubleLines(whole));
+  }
+
+  private async runOne(step: HookStep, waiter: Waiter): Promise<HookFailure | undefined> {
+    const { note, stallAfterMs } = waiter;
+    const title = titleOf(step);
+    const begun = step.state === 'running' ? step.existing : undefined;
+    note(begun ? `Waiting for the ${title}, which an earlier run started.` : `Running the ${title}.`);
+    const object = begun ?? (await this.start(step, waiter));
+    if (object instanceof HookFailure) return object;
+    this.objects.set(step.hook, object);
+    if (!isAwaited(object)) return undefined;
+
+    let stallAt = performance.now() + stallAfterMs;
+    const ended = await untilEnded(waiter, object, async (whole) => {
+      this.awaited = { step, whole };
+      if (performance.now() < stallAt) return;
+      stallAt = Infinity;
+      note(`The ${title} has not finished yet.`);
+      for (const line of await this.troubleLines(whole)) note(`  ${line}`);
+    });
+    this.awaited = undefined;
+    if (!ended) return new HookFailure(`The ${title} was deleted before it was seen to finish`);
+    if (outcomeOf(ended) === 'succeeded') return undefined;
+    const lines = await this.troubleLines(ended, !deletes(step.hook, 'hook-failed'));
+    return new HookFailure(`The ${title} failed`, lines);
+  }
+
+  private async troubleLines(whole: WholeObject, stays = true): Promise<string[]> {
+    const { facts, command } = await hookTrouble(this.client, this.discovery, whole);
+    return stays ? [...facts, `See: ${command}`] : facts;
+  }
+
+  /** The old object goes before the record says "Running", so whatever a later run finds then is the new one. */
+  private async start(step: HookStep, waiter: Waiter): Promise<KubeObject | HookFailure> {
+    const { client, history } = this;
+    const { hook } = step;
+    const title = titleOf(step);
+    const read = async (): Promise<KubeObject | undefined> =>
+      hook.generated ? undefined : client.get(hook.ref);
+    const old = await read();
+    if (old && deletes(hook, 'before-hook-creation')) await remove(waiter, old);
+    else if (old && isAwaited(old)) return new HookFailure(`The ${title} exists already`);
+
+    waiter.signal.throwIfAborted();
+    await this.record(step, 'running');
+    try {
+      const created = await client.create(hook.ref, hook.yaml);
+      const object = created === 'taken' ? await read() : created;
+      return object ?? new HookFailure(`The ${title} could not be created: its name was in use`);
+    } catch (error) {
+      const failure = withoutValues(`The ${title} could not be created`, error);
+      if (!(failure instanceof SafeDeleteError)) throw failure;
+      const hint = `Its manifest is among these: helm get hooks ${history.name} -n ${client.cluster.namespace}`;
+      return new HookFailure(failure.message, [...failure.suggestions, hint]);
+    }
+  }
+
+  private async record(step: HookStep, state: 'running' | 'succeeded' | 'failed'): Promise<void> {
+    const { history, client } = this;
+    await history.update(hookChange(history.newest, step.hook, state, client.now()));
+    step.state = state;
+  }
+
+  private async cleanUp(steps: readonly HookStep[], waiter: Waiter): Promise<void> {
+    for (const { hook, state, existing } of steps.toReversed()) {
+      const object = this.objects.get(hook) ?? (state === 'succeeded' ? existing : undefined);
+      if (object && deletes(hook, `hook-${state}`)) await remove(waiter, object);
+    }
+  }
+}

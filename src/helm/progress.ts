@@ -1,0 +1,82 @@
+// How far an uninstall has come. The record is the only memory, in the fields that Helm writes too.
+import type { HookEvent } from '../model/helm.js';
+import { listField, textField, type JsonObject } from '../model/object.js';
+import type { Hook } from './contents.js';
+import { statusOf, type RecordChange, type ReleaseRecord } from './record.js';
+
+export type HookState = 'pending' | 'running' | 'succeeded' | 'failed';
+
+/** A hook may have both events and has one `last_run`, so the description says which of them that is about. */
+const DESCRIPTIONS: Record<HookEvent, string> = {
+  'pre-delete': 'Deletion in progress (or silently failed)',
+  'post-delete': 'Deletion in progress: the objects are gone',
+};
+const PHASES = { running: 'Running', succeeded: 'Succeeded', failed: 'Failed' } as const;
+
+/** The event whose hooks an uninstall, by Helm or by this tool, has last begun. */
+export function eventReached(record: ReleaseRecord): HookEvent | undefined {
+  if (statusOf(record) !== 'uninstalling') return undefined;
+  const description = textField(record.release, 'info', 'description');
+  return description === DESCRIPTIONS['post-delete'] ? 'post-delete' : 'pre-delete';
+}
+
+export function hookState(record: ReleaseRecord, hook: Hook, event: HookEvent): HookState {
+  const reached = eventReached(record);
+  if (reached !== event) return reached === 'post-delete' ? 'succeeded' : 'pending';
+  const lastRun = storedHooks(record)[hook.index]?.last_run;
+  // An older run belongs to another of its events, such as the install.
+  if (!(Date.parse(textField(lastRun, 'started_at') ?? '') >= begunAt(record))) return 'pending';
+  const phase = textField(lastRun, 'phase');
+  return (['running', 'succeeded', 'failed'] as const).find((state) => PHASES[state] === phase) ?? 'pending';
+}
+
+/** Marks the release as uninstalling, with none of these hooks run. */
+export function beginning(
+  record: ReleaseRecord,
+  event: HookEvent,
+  hooks: readonly Hook[],
+  now: number,
+): RecordChange {
+  const deleted = new Date(now).toISOString();
+  return {
+    info: { status: 'uninstalling', deleted, description: DESCRIPTIONS[event] },
+    ...(hooks.length > 0 && { hooks: withLastRun(record, hooks, () => ({ phase: '' })) }),
+  };
+}
+
+export function hookChange(
+  record: ReleaseRecord,
+  hook: Hook,
+  state: keyof typeof PHASES,
+  now: number,
+): RecordChange {
+  const time = new Date(Math.max(now, begunAt(record) || 0)).toISOString();
+  const hooks = withLastRun(record, [hook], (last) => ({
+    ...(state === 'running' ? { started_at: time } : { ...last, completed_at: time }),
+    phase: PHASES[state],
+  }));
+  return { info: {}, hooks };
+}
+
+export const UNINSTALLED: RecordChange = {
+  info: { status: 'uninstalled', description: 'Uninstallation complete' },
+};
+
+function begunAt({ release }: ReleaseRecord): number {
+  return Date.parse(textField(release, 'info', 'deleted') ?? '');
+}
+
+function storedHooks({ release }: ReleaseRecord): JsonObject[] {
+  return listField(release, 'hooks') as JsonObject[];
+}
+
+function withLastRun(
+  record: ReleaseRecord,
+  hooks: readonly Hook[],
+  change: (last: JsonObject | undefined) => JsonObject,
+): JsonObject[] {
+  const changing = new Set(hooks.map(({ index }) => index));
+  return storedHooks(record).map((stored, index) =>
+    changing.has(index) ? { ...stored, last_run: change(stored.last_run as JsonObject) } : stored,
+  );
+}

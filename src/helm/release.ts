@@ -1,0 +1,73 @@
+// A release as an uninstall meets it: what its newest record lists, and how far an earlier try has come.
+import type { Discovery, KubeClient } from '../kube/client.js';
+import { uniqueBy } from '../model/collections.js';
+import { nameKey, type KubeObject, type ObjectRef } from '../model/object.js';
+import type { Options } from '../model/options.js';
+import type { Targets } from '../model/target.js';
+import { createLookup } from '../targets/lookup.js';
+import { chartOf, crdsOf, entriesOf, hooksOf, type Entry, type Hook } from './contents.js';
+import type { History } from './history.js';
+import type { ReleaseName } from './keeps.js';
+import { statusOf } from './record.js';
+import { schedule, type HookStep, type Phase } from './schedule.js';
+
+export interface Release extends ReleaseName, Pick<Options, 'noHooks' | 'keepHistory'> {
+  readonly history: History;
+  /** As it was before this run. */
+  readonly status: string;
+  readonly chart: string;
+  readonly entries: readonly Entry[];
+  readonly crds: readonly ObjectRef[];
+  /** Those of every event. */
+  readonly hooks: readonly Hook[];
+  readonly preDelete: Phase;
+  readonly postDelete: Phase;
+}
+
+export async function readRelease(
+  client: KubeClient,
+  discovery: Discovery,
+  history: History,
+  { noHooks, keepHistory }: Pick<Options, 'noHooks' | 'keepHistory'>,
+): Promise<Release> {
+  const record = history.newest;
+  const status = statusOf(record);
+  // Of a release that was uninstalled with --keep-history, Helm removes the records and nothing else.
+  const isUninstalled = status === 'uninstalled';
+  const hooks = hooksOf(record, discovery, !noHooks && !isUninstalled);
+  const due = isUninstalled ? [] : hooks;
+  const [preDelete, postDelete] = await Promise.all([
+    schedule(client, record, due, 'pre-delete'),
+    schedule(client, record, due, 'post-delete'),
+  ]);
+  return {
+    name: history.name,
+    namespace: client.cluster.namespace,
+    noHooks,
+    keepHistory,
+    history,
+    status,
+    chart: chartOf(record),
+    entries: entriesOf(record, discovery),
+    crds: crdsOf(record, discovery),
+    hooks,
+    preDelete,
+    postDelete,
+  };
+}
+
+/** The hooks that this run answers for, in order. */
+export function stepsOf({ noHooks, preDelete, postDelete }: Release): HookStep[] {
+  return noHooks ? [] : [preDelete, postDelete].flatMap(({ steps, over }) => (over ? [] : steps));
+}
+
+export async function targetsOf(client: KubeClient, { status, entries }: Release): Promise<Targets> {
+  const refs = uniqueBy(status === 'uninstalled' ? [] : entries.map(({ ref }) => ref), nameKey);
+  const objects = await Promise.all(refs.map(createLookup(refs, client)));
+  return {
+    found: objects.filter((object): object is KubeObject => object !== undefined),
+    missing: refs.filter((_, index) => !objects[index]).map((ref) => ({ ...ref, given: nameKey(ref) })),
+    selections: [],
+    notes: [],
+  };
+}

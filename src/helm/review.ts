@@ -1,0 +1,122 @@
+// Adds the release to the plan of its objects: the hooks, the records, what stays, and all that speaks against it.
+import type { KubeClient } from '../kube/client.js';
+import type { HelmPlan, PlannedHook, Staying } from '../model/helm.js';
+import { kubectl } from '../model/kubectl.js';
+import { CRD, isKind, NAMESPACE, objectName, typeName } from '../model/object.js';
+import type { KubeObject, ObjectRef } from '../model/object.js';
+import type { Plan, Refusal } from '../model/plan.js';
+import { hookHazards, hookNeeds, hookRefusals, hookWarnings, missingRights, recordNeeds } from './checks.js';
+import { revisionOf } from './record.js';
+import { stepsOf, type Release } from './release.js';
+import { replaces } from './schedule.js';
+import { findStaying, hookCandidate, type Candidate } from './staying.js';
+
+export async function reviewRelease(
+  client: KubeClient,
+  release: Release,
+  plan: Plan,
+  { others, strict }: { others: readonly Candidate[]; strict: boolean },
+): Promise<Plan> {
+  const { history, status, keepHistory } = release;
+  const steps = stepsOf(release);
+  const running = new Set(steps.map(({ hook }) => hook));
+  const idle = release.hooks.filter((hook) => !running.has(hook) && !hook.generated);
+  const [staying, forHooks, forRecords] = await Promise.all([
+    findStaying(client, plan, [...idle.map((hook) => hookCandidate(hook)), ...others, ...listed(release)]),
+    missingRights(client, steps.flatMap(hookNeeds), 'Ask for that right, or add --no-hooks.'),
+    missingRights(client, recordNeeds(history.records, status, keepHistory), 'Ask for that right.'),
+  ]);
+  const busy = status.startsWith('pending-')
+    ? [`Release ${release.name} is ${status}, so Helm may still be at work on it`]
+    : [];
+  return {
+    ...plan,
+    helm: helmPlan(release, staying),
+    hazards: [...plan.hazards, ...hookHazards(steps)],
+    refusals: [
+      ...plan.refusals,
+      ...hookRefusals(steps, plan, release),
+      ...containerRefusals(release, plan),
+      ...forHooks,
+      ...forRecords,
+      ...(strict ? busy : []).map((message) => ({ message, fix: 'Wait for Helm, or leave out --strict.' })),
+    ],
+    warnings: [
+      ...plan.warnings,
+      ...(strict ? [] : busy),
+      ...hookWarnings(steps, plan),
+      ...recordWarnings(release, plan),
+    ],
+  };
+}
+
+/** An object of the manifest is a member or kept, unless it has come back since it was deleted. */
+export function listed({ entries, status }: Release): Candidate[] {
+  const reason =
+    status === 'uninstalled' ? 'left by the earlier uninstall' : 'created since the plan was made';
+  return entries.map(({ ref }) => ({ ref, reason }));
+}
+
+export function helmPlan(release: Release, staying: readonly Staying[]): HelmPlan {
+  const { name, namespace, status, chart, keepHistory, noHooks, history, preDelete, postDelete } = release;
+  const hooks = [...preDelete.steps, ...postDelete.steps].map((step): PlannedHook => {
+    const { event, state, hook } = step;
+    const { ref, weight, deletePolicies } = hook;
+    const isSkipped = noHooks && state === 'pending';
+    return {
+      event,
+      ref,
+      weight,
+      deletePolicies,
+      state: isSkipped ? 'skipped' : state,
+      replaces: !noHooks && replaces(step),
+    };
+  });
+  return {
+    name,
+    namespace,
+    revision: revisionOf(history.newest.object),
+    status,
+    chart,
+    records: history.records,
+    keepHistory,
+    hooks,
+    staying,
+    uninstalled: status === 'uninstalled' && keepHistory,
+  };
+}
+
+/** The member, a Namespace or a CRD, without which this object cannot exist. */
+export function containerOf({ type, namespace }: ObjectRef, { members }: Plan): KubeObject | undefined {
+  return members.find(
+    ({ object }) =>
+      (isKind(object, NAMESPACE) && object.name === namespace) ||
+      (isKind(object, CRD) && object.name === typeName(type)),
+  )?.object;
+}
+
+function containerRefusals(release: Release, plan: Plan): Refusal[] {
+  const refusal = (ref: ObjectRef, what: string, otherwise: string): Refusal[] => {
+    const container = containerOf(ref, plan);
+    if (!container) return [];
+    const message = `${what} ${objectName(container)}, which goes with the release`;
+    return [{ message, fix: `Add --keep ${typeName(container.type)}/${container.name}, or ${otherwise}.` }];
+  };
+  return [
+    ...(release.keepHistory
+      ? refusal(release.history.newest.object, 'The records are in', 'leave out --keep-history')
+      : []),
+    ...stepsOf(release)
+      .filter(({ event }) => event === 'post-delete')
+      .flatMap(({ hook }) =>
+        refusal(hook.ref, `The post-delete hook ${objectName(hook.ref)} needs`, '--no-hooks'),
+      ),
+  ];
+}
+
+function recordWarnings({ history, keepHistory }: Release, plan: Plan): string[] {
+  const home = containerOf(history.newest.object, plan);
+  if (!home || keepHistory) return [];
+  const command = kubectl(plan.cluster, undefined, 'safe-delete', 'namespace', home.name);
+  return [`The records go with ${objectName(home)}. If the run stops after that, carry on with: ${command}`];
+}

@@ -1,0 +1,93 @@
+// Which hooks a run has to run, and what stands in their way.
+import { hasStatus } from '../kube/api-error.js';
+import type { KubeClient, WholeObject } from '../kube/client.js';
+import type { HookEvent } from '../model/helm.js';
+import { CRD, isKind, type KubeObject } from '../model/object.js';
+import type { Hook } from './contents.js';
+import { isAwaited, outcomeOf } from './hook-status.js';
+import { eventReached, hookState, type HookState } from './progress.js';
+import type { ReleaseRecord } from './record.js';
+
+export interface HookStep {
+  readonly hook: Hook;
+  readonly event: HookEvent;
+  state: HookState;
+  /** What has its name now. */
+  readonly existing?: KubeObject;
+}
+
+/** The hooks of one event. */
+export interface Phase {
+  readonly event: HookEvent;
+  readonly steps: readonly HookStep[];
+  /** The record's account of them holds. Otherwise they all start again. */
+  readonly resumed: boolean;
+  /** An earlier run has gone past them. */
+  readonly over: boolean;
+}
+
+/**
+ * After an interruption, what has succeeded is not run again. After a failure all of the event's hooks are, as in
+ * Helm: the earlier ones may have been deleted by their policies, and the failed one may need them.
+ */
+export async function schedule(
+  client: KubeClient,
+  record: ReleaseRecord,
+  hooks: readonly Hook[],
+  event: HookEvent,
+): Promise<Phase> {
+  const own = hooks.filter(({ events }) => events.includes(event));
+  const wholes = await Promise.all(own.map((hook) => readHook(client, hook)));
+  const states = own.map((hook, index): HookState => {
+    const state = hookState(record, hook, event);
+    const whole = wholes[index];
+    if (state !== 'running') return state;
+    // Helm does not record the failure of a pre-delete hook, which so stays "Running".
+    return !whole ? 'pending' : outcomeOf(whole) === 'failed' ? 'failed' : state;
+  });
+  // A hook that is still to run may need a ServiceAccount or a Secret that an earlier one was.
+  const hasLostSupport =
+    states.includes('pending') &&
+    own.some(({ ref }, index) => states[index] === 'succeeded' && !isAwaited(ref) && !wholes[index]);
+  const reached = eventReached(record);
+  const over = reached === 'post-delete' && event === 'pre-delete';
+  const resumed = over || (reached === event && !states.includes('failed') && !hasLostSupport);
+  // The pre-delete run of the same hook has the object, and will have deleted it by then.
+  const isGoneByThen = (hook: Hook): boolean =>
+    event === 'post-delete' &&
+    reached !== event &&
+    hook.events.includes('pre-delete') &&
+    deletes(hook, 'hook-succeeded');
+  const steps = own.map((hook, index) => ({
+    hook,
+    event,
+    state: resumed ? states[index]! : 'pending',
+    existing: isGoneByThen(hook) ? undefined : wholes[index]?.object,
+  }));
+  return { event, steps, resumed, over };
+}
+
+/** A missing right is left to the review, which reports them all at once. */
+async function readHook(client: KubeClient, { ref, generated }: Hook): Promise<WholeObject | undefined> {
+  if (generated || ref.type.verbs.length === 0) return undefined;
+  return client.getWhole(ref).catch((error: unknown) => {
+    if (!hasStatus(error, 403)) throw error;
+    return undefined;
+  });
+}
+
+/** Helm deletes no CRD by a policy, since its instances would go with it. */
+export function deletes({ ref, deletePolicies }: Hook, policy: string): boolean {
+  return deletePolicies.includes(policy) && !isKind(ref, CRD);
+}
+
+export function replaces({ hook, state, existing }: HookStep): boolean {
+  return state === 'pending' && existing !== undefined && deletes(hook, 'before-hook-creation');
+}
+
+/** A Job or a Pod that is left from another time would pass for this run's, or fail it. */
+export function isInTheWay(step: HookStep): boolean {
+  return (
+    step.state === 'pending' && step.existing !== undefined && isAwaited(step.hook.ref) && !replaces(step)
+  );
+}
