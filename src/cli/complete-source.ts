@@ -16,6 +16,7 @@ export interface CandidateSource {
   types(): Promise<string[]>;
   names(type: string): Promise<string[]>;
   finalizers(): Promise<string[]>;
+  releases(): Promise<string[]>;
   configured(what: 'context' | 'cluster' | 'user'): string[];
 }
 
@@ -41,6 +42,11 @@ export function createSource({ words, flags }: CommandLine): CandidateSource {
         return (await listAll(client, types)).map(({ name }) => name);
       }),
     finalizers: () => ask((client, discovery) => finalizersNear(words, client, discovery)),
+    releases: () =>
+      ask(async (client, discovery) => {
+        const { releaseNames, storesFor } = await import('../helm/history.js');
+        return releaseNames(client, storesFor(discovery, process.env.HELM_DRIVER));
+      }),
     configured(what) {
       const file = flags.find(({ name }) => name === 'kubeconfig')?.value;
       return namesInKubeconfig(typeof file === 'string' ? file : undefined)[`${what}s`];

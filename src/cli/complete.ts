@@ -58,6 +58,7 @@ async function flagValues(name: FlagName, current: string, source: CandidateSour
   if (takes === 'DIR') return 'directories';
   if (takes === 'FILE' || takes === 'PATH') return 'files';
   if (name === 'strip-finalizer') return lastOfList(current, await source.finalizers());
+  if (name === 'helm') return matching(current, await source.releases());
   if (name === 'keep')
     return current.includes('/') ? typeAndName(current, source) : matching(current, await source.types());
   if (name === 'namespace') return matching(current, await source.names('namespaces.v1.'));

@@ -28,9 +28,8 @@ function title({ event, hook }: HookStep): string {
 }
 
 /** Whether a delete policy may take the object that has the hook's name now. */
-function takesExisting({ hook, state, existing }: HookStep): boolean {
-  const policies = ['before-hook-creation', 'hook-succeeded'];
-  return state === 'pending' && existing !== undefined && policies.some((policy) => deletes(hook, policy));
+function takesExisting(step: HookStep): boolean {
+  return replaces(step) || (step.existing !== undefined && deletes(step.hook, 'hook-succeeded'));
 }
 
 export function hookRefusals(steps: readonly HookStep[], plan: Plan, release: ReleaseName): Refusal[] {
@@ -51,14 +50,20 @@ export function hookRefusals(steps: readonly HookStep[], plan: Plan, release: Re
     const other = otherRelease(existing, release);
     if (other) return { message: `${title(step)} would delete an object of ${other}`, fix };
     if (kept.has(existing.uid)) return { message: `${title(step)} would delete an object that is kept`, fix };
-    if (!isKind(existing, NAMESPACE)) return [];
+    // Otherwise it is the one that an earlier run created for this uninstall.
+    if (state !== 'pending' || !isKind(existing, NAMESPACE)) return [];
     return { message: `${title(step)} would delete that Namespace, with all that is in it`, fix };
   });
 }
 
 export function hookHazards(steps: readonly HookStep[]): Hazard[] {
   return steps
-    .filter((step) => takesExisting(step) && [CLAIM, VOLUME].some((kind) => isKind(step.hook.ref, kind)))
+    .filter(
+      (step) =>
+        step.state === 'pending' &&
+        takesExisting(step) &&
+        [CLAIM, VOLUME].some((kind) => isKind(step.hook.ref, kind)),
+    )
     .map((step) => ({
       type: 'data-loss',
       message: `${title(step)} deletes the one that exists, with its data`,

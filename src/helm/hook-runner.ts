@@ -32,6 +32,7 @@ export class HookRunner {
   /** Throws if a hook fails. Delete policies apply at the end, since a later hook may need an earlier one. */
   async run({ steps, over }: Phase, waiter: Waiter): Promise<void> {
     if (over) return;
+    for (const { existing, overdue } of steps) if (existing && overdue) await remove(waiter, existing);
     for (const step of steps.filter(({ state }) => state !== 'succeeded')) {
       const failure = await this.runOne(step, waiter);
       await this.record(step, failure ? 'failed' : 'succeeded');

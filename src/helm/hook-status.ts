@@ -41,13 +41,15 @@ export async function hookTrouble(
   };
   const pods = isKind(object, JOB) && query ? await client.listWhole(query).catch(() => undefined) : [hook];
   const hasNoPod = pods?.length === 0;
-  const verb = hasNoPod ? 'describe' : 'logs';
+  // A Pod that has not started has no log. Its events say why.
+  const unstarted = pods?.find((pod) => textField(pod.body, 'status', 'phase') === 'Pending')?.object;
+  const verb = hasNoPod || unstarted ? 'describe' : 'logs';
   return {
     facts: [
       ...reasonIn(condition(body, 'Failed', 'True')),
       ...(hasNoPod ? ['It has no Pod'] : (pods ?? []).slice(0, PODS_SHOWN).flatMap(podLines)),
     ],
-    command: kubectl(client.cluster, object.namespace, verb, objectName(object).toLowerCase()),
+    command: kubectl(client.cluster, object.namespace, verb, objectName(unstarted ?? object).toLowerCase()),
   };
 }
 

@@ -62,7 +62,7 @@ export function helmPlan(release: Release, staying: readonly Staying[]): HelmPla
   const hooks = [...preDelete.steps, ...postDelete.steps].map((step): PlannedHook => {
     const { event, state, hook } = step;
     const { ref, weight, deletePolicies } = hook;
-    const isSkipped = noHooks && state === 'pending';
+    const isSkipped = noHooks && state !== 'succeeded';
     return {
       event,
       ref,

@@ -14,6 +14,8 @@ export interface HookStep {
   state: HookState;
   /** What has its name now. */
   readonly existing?: KubeObject;
+  /** That is from an earlier try, which stopped before it could apply the delete policy. */
+  readonly overdue?: boolean;
 }
 
 /** The hooks of one event. */
@@ -63,6 +65,7 @@ export async function schedule(
     event,
     state: resumed ? states[index]! : 'pending',
     existing: isGoneByThen(hook) ? undefined : wholes[index]?.object,
+    overdue: !resumed && deletes(hook, `hook-${states[index]}`),
   }));
   return { event, steps, resumed, over };
 }
@@ -81,8 +84,8 @@ export function deletes({ ref, deletePolicies }: Hook, policy: string): boolean 
   return deletePolicies.includes(policy) && !isKind(ref, CRD);
 }
 
-export function replaces({ hook, state, existing }: HookStep): boolean {
-  return state === 'pending' && existing !== undefined && deletes(hook, 'before-hook-creation');
+export function replaces({ hook, state, existing, overdue = false }: HookStep): boolean {
+  return state === 'pending' && existing !== undefined && (overdue || deletes(hook, 'before-hook-creation'));
 }
 
 /** A Job or a Pod that is left from another time would pass for this run's, or fail it. */

@@ -227,6 +227,10 @@ describe('--helm', function () {
         terminal.type(`n${KEYS.enter}`);
         await terminal.done;
       },
+      async completion() {
+        const { stdout } = await cluster.run(['__complete', '-n', namespace, '--helm', ''], { exit: 0 });
+        expect(stdout).to.equal('other\nshop\n:4\n');
+      },
       async 'a wrong name'() {
         const near = await cluster.run(`--helm shpo -n ${namespace}`, { exit: 1 });
         expect(near.stderr).to.include('Did you mean shop?');
@@ -315,11 +319,39 @@ describe('--helm', function () {
         expect(output).to.not.include(PASSWORD);
         expect(await namesIn(namespace)).to.deep.equal([RECORD]);
       },
-      async 'a hook that never ends'() {
-        const namespace = await install([settings, hookJob('drain', 'pre-delete', { phase: 'Running' })]);
+      async 'a hook that times out, and fails while nobody looks'() {
+        const slow = hookJob('drain', 'pre-delete', { phase: 'Running', policy: 'hook-failed' });
+        const namespace = await install([settings, slow]);
         const run = await cluster.run(`--helm shop -n ${namespace} --yes --timeout 5s -o json`, { exit: 4 });
         expect(run.json.ending).to.equal('timeout');
         expect(await namesIn(namespace)).to.include('ConfigMap/settings');
+
+        await endHook(namespace, 'drain', 'Failed');
+        const failed = await api.until(Job('drain', { namespace }), ({ status }) =>
+          status.conditions?.some(({ type }) => type === 'Failed'),
+        );
+        const again = cluster.start(command(namespace, '--yes'), { exit: 0 });
+        await again.until(async () => {
+          const pods = await api.list(Pod, { namespace });
+          return pods.length === 1 && pods[0].metadata.ownerReferences[0].uid !== failed.metadata.uid;
+        });
+        await endHook(namespace, 'drain', 'Succeeded');
+        await again.done;
+        expect(await namesIn(namespace)).to.deep.equal(['Job/drain']);
+      },
+      async 'an upgrade while the question is on the screen'() {
+        const namespace = await install([settings, ConfigMap('notice', hook('pre-delete'))]);
+        const terminal = cluster.terminal(command(namespace), { exit: 3 });
+        await terminal.untilOutput('Uninstall shop');
+        await helm[4](`upgrade shop ${writeChart([settings])} -n ${namespace}`);
+        terminal.type(`y${KEYS.enter}`);
+        await terminal.untilOutput('revision 2 is deployed');
+        await terminal.done;
+        expect(await namesIn(namespace)).to.deep.equal([
+          'ConfigMap/settings',
+          RECORD,
+          RECORD.replace(/1$/, '2'),
+        ]);
       },
       async 'an install that failed halfway'() {
         const invalid = Secret('bad', { labels: { token: '!' } });

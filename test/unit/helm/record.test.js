@@ -1,0 +1,115 @@
+import { gzipSync } from 'node:zlib';
+import { expect } from 'chai';
+import fc from 'fast-check';
+import { entriesOf, hooksOf } from '../../../src/helm/contents.ts';
+import { storesFor } from '../../../src/helm/history.ts';
+import { releaseKeeps } from '../../../src/helm/keeps.ts';
+import { changeRecord, decodeRecord } from '../../../src/helm/record.ts';
+import { withoutValues } from '../../../src/helm/rejection.ts';
+import { ApiError } from '../../../src/kube/api-error.ts';
+import { object, TYPES } from '../../support/world.js';
+
+const discovery = { types: Object.values(TYPES), failed: [] };
+const SECRET = 'hunter2';
+
+function decode(stored) {
+  const record = object('ConfigMap/record', { labels: { name: 'web' } });
+  return decodeRecord({ object: record, body: { data: { release: stored } } });
+}
+
+const pack = (text) => gzipSync(text).toString('base64');
+const recordOf = (fields) =>
+  decode(pack(JSON.stringify({ name: 'web', info: { status: 'deployed' }, ...fields })));
+const configMap = (name, more = '') =>
+  `apiVersion: v1\nkind: ConfigMap\nmetadata: { name: ${name}${more} }\n`;
+
+describe('the record of a release', () => {
+  it('keeps all else through a change, whatever the values are', () => {
+    const property = fc.property(fc.jsonValue(), (config) => {
+      const before = recordOf({ config, hooks: [], version: 3 });
+      const after = decode(changeRecord(before, { info: { status: 'uninstalled' } }).stored);
+      expect(after.release).to.deep.equal({ ...before.release, info: { status: 'uninstalled' } });
+    });
+    fc.assert(property, { seed: 1, numRuns: 200 });
+  });
+
+  it('keeps an integer that JavaScript cannot hold', () => {
+    const record = decode(pack('{"name":"web","config":{"id":12345678901234567891},"info":{"status":"x"}}'));
+    expect(decode(changeRecord(record, { info: {} }).stored).text).to.include('12345678901234567891');
+  });
+
+  const faults = {
+    'is not a Helm release': () => decode(pack(`{"password": ${SECRET}`)),
+    'compressed data is damaged': () => decode(pack(SECRET).slice(0, 20)),
+    'manifest:2:': () => entriesOf(recordOf({ manifest: `a: b\npassword: ${SECRET}: x\n` }), discovery),
+  };
+  for (const [cause, read] of Object.entries(faults)) {
+    it(`is refused with "${cause}", and is not quoted`, () => {
+      expect(read).to.throw(cause).with.property('message').that.does.not.include(SECRET);
+    });
+  }
+
+  it('has hooks by weight and then by name, with the default delete policy', () => {
+    const stored = (name, weight) => ({ manifest: configMap(name), events: ['pre-delete'], weight });
+    const record = recordOf({
+      hooks: [stored('a', 10), stored('c'), stored('b'), stored('d', 9), stored('e', -1)],
+    });
+    const hooks = hooksOf(record, discovery, true);
+    expect(hooks.map(({ ref }) => ref.name).join('')).to.equal('ebcda');
+    expect(hooks[0].deletePolicies).to.deep.equal(['before-hook-creation']);
+  });
+
+  it('may have a hook that cannot be read, unless that is to run', () => {
+    const record = recordOf({ hooks: [{ manifest: 'a: b: c', events: ['post-delete'] }] });
+    expect(() => hooksOf(record, discovery, true)).to.throw('hook 1:1');
+    expect(hooksOf(record, discovery, false)).to.deep.equal([]);
+  });
+
+  it('is looked for where HELM_DRIVER says', () => {
+    const kinds = (driver) => storesFor(discovery, driver).map(({ kind }) => kind);
+    expect([kinds(), kinds('configmaps')]).to.deep.equal([['Secret', 'ConfigMap'], ['ConfigMap']]);
+    expect(() => kinds('sql')).to.throw('HELM_DRIVER is "sql"');
+  });
+});
+
+describe('what an uninstall keeps', () => {
+  const POLICY = 'helm.sh/resource-policy';
+  const manifest = [configMap('plain'), configMap('marked', `, annotations: { ${POLICY}: other }`)].join(
+    '---\n',
+  );
+  const keeps = releaseKeeps(
+    { name: 'web', namespace: 'shop' },
+    entriesOf(recordOf({ manifest }), discovery),
+  );
+  const labels = { 'app.kubernetes.io/managed-by': 'Helm' };
+  const own = { 'meta.helm.sh/release-name': 'web', 'meta.helm.sh/release-namespace': 'shop' };
+  const why = (name, annotations) => keeps(object(`ConfigMap/${name}`, { labels, annotations }))?.text;
+
+  it('is nothing of its own, and nothing outside its manifest', () => {
+    expect([why('plain', own), why('unlisted', {})]).to.deep.equal([undefined, undefined]);
+  });
+
+  it('has a policy in the manifest or on the object, or another owner, or none', () => {
+    expect(why('marked', own)).to.include(POLICY);
+    expect(why('plain', { ...own, [POLICY]: 'keep' })).to.include(POLICY);
+    expect(why('plain', { ...own, 'meta.helm.sh/release-namespace': 'staging' })).to.include(
+      'namespace staging',
+    );
+    expect(why('plain', {})).to.include('lacks');
+  });
+});
+
+describe('the rejection of a hook', () => {
+  const said = (message, status) => withoutValues('No', new ApiError(message, status)).message;
+
+  it('names who denied it, and leaves out their words', () => {
+    const denial = said(`admission webhook "guard.example.com" denied the request: ${SECRET}`, 400);
+    expect(denial).to.include('guard.example.com').and.not.include(SECRET);
+    expect(said(`cannot unmarshal ${SECRET}`, 400)).to.equal('No: the server answered 400');
+  });
+
+  it('gives the words of a missing right', () => {
+    const message = 'jobs.batch is forbidden: User "ann" cannot create resource "jobs"';
+    expect(said(message, 403)).to.equal(`No: ${message}`);
+  });
+});
