@@ -70,6 +70,8 @@ function noManifests(files: readonly string[], kustomization: string | undefined
   let advice = 'In a directory, only .yaml, .yml and .json files are read, and subdirectories only with -R.';
   if (files.includes('-')) advice = 'Check that the command before the pipe worked.';
   else if (files.every(isWebUrl)) advice = 'Check that the URL is that of the file itself.';
+  else if (files.every((path) => MANIFEST_FILE.test(path)))
+    advice = 'Check that the command that wrote the file worked.';
   return new SafeDeleteError(`There are no manifests in ${names.join(', ')}`, [...notes, advice]);
 }
 
