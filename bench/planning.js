@@ -142,6 +142,38 @@ export const scale = {
   },
 };
 
+export const overview = {
+  controlPlane: {},
+  async measure(cluster) {
+    const { api } = cluster;
+    const tree = await crowd(cluster, 100_000);
+    const { namespace } = tree;
+    // The time includes a diagnosis.
+    await inParallel([...Array(1000).keys()], async (n) => {
+      const finalizers = ['example.com/cleanup'];
+      await api.delete(await api.create(ConfigMap(`stuck-${n}`, { namespace, finalizers })));
+    });
+    const args = '--explain -A --stall-after 0s';
+    const lookingOver = () =>
+      timed(async () => {
+        const { stdout } = await cluster.run(args, { exit: 0 });
+        if (!stdout.includes('1 finding: 1,000 stuck objects.'))
+          throw new Error(`Not the overview that was expected:\n${stdout}`);
+      });
+    const [ms, planMs] = await medians(5, lookingOver, planning(cluster, tree));
+    const { requests, peakMiB } = await observe(cluster, args);
+    return {
+      work: 'Look over 100,000 objects of 2 KiB, and 1,000 that are stuck',
+      measured: `${duration(ms)}, ${peakMiB} MiB`,
+      beside: `planning among them: ${duration(planMs)}`,
+      result: `${(ms / planMs).toFixed(2)}× the time`,
+      goal: 'at most 2×, under 400 MiB',
+      met: ms / planMs <= 2 && peakMiB < 400,
+      requests,
+    };
+  },
+};
+
 export const help = {
   async measure() {
     const [ms, node] = await medians(

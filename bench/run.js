@@ -4,12 +4,25 @@ import { setUp } from '../scripts/set-up.js';
 
 await setUp();
 const { chain, deep, teardown1k, teardown10k, waiting, wide } = await import('./teardown.js');
-const { help, impacts, plan, scale, users } = await import('./planning.js');
+const { help, impacts, overview, plan, scale, users } = await import('./planning.js');
 const { batch } = await import('./batch.js');
 const { packs } = await import('./packs.js');
 const { startCluster } = await import('../test/support/index.js');
 
-const CASES = { help, packs, teardown1k, teardown10k, batch, chain, waiting, plan, impacts, users, scale };
+const CASES = {
+  help,
+  packs,
+  teardown1k,
+  teardown10k,
+  batch,
+  chain,
+  waiting,
+  plan,
+  impacts,
+  users,
+  scale,
+  overview,
+};
 /** These take minutes, and have no goal but to stay in proportion. */
 const ON_REQUEST = { wide, deep };
 

@@ -1,4 +1,4 @@
-import { groupBy } from '../model/collections.js';
+import { groupBy, uniqueBy } from '../model/collections.js';
 import { kubectl } from '../model/kubectl.js';
 import { typeName, type KubeObject } from '../model/object.js';
 import { earliest, FORGOTTEN_AFTER_MS, type Overview, type Problem } from '../model/overview.js';
@@ -12,6 +12,7 @@ import { namerAmong, number, someOf } from './words.js';
 /** For each type of finding, so that many of one type do not hide the others. */
 const GROUPS_SHOWN = 10;
 const EVIDENCE_SHOWN = 4;
+const FEW_OBJECTS = 3;
 const LABEL_WIDTH = 13;
 
 const NOUNS: Record<Problem['type'], string> = {
@@ -46,26 +47,47 @@ export function overviewLines(overview: Overview, style: Style): string[] {
   );
 }
 
-function problemLines(problem: Problem, now: number, namer: Namer, style: Style): string[] {
+function problemLines(whole: Problem, now: number, namer: Namer, style: Style): string[] {
+  const problem = style.wide ? whole : shortened(whole);
   const { type, objects, waiting, finalizer, fixes } = problem;
   const subject = objects.length === 1 ? namer.name(objects[0]!) : count(objects.length, 'object');
   const on = type === 'stuck' && finalizer !== undefined ? `, on finalizer ${finalizer}` : '';
-  const words = new Set(fixes.flatMap((fix) => fix.split(/[ ']/)));
-  const named = objects.filter((object) => words.has(`${typeName(object.type)}/${object.name}`)).length;
+  const words = new Set(fixes.flatMap(wordsOf));
+  const named = objects.filter((object) => words.has(targetOf(object))).length;
   const rest = `The commands name only some of the ${number(objects.length)}. -o json lists them all`;
   return [
     ...paragraph(style, '', `${TITLES[type]}: ${subject}${on}`, 'yellow', 2),
     ...fieldLines('Objects', objects.length > 1 ? objectsText(objects, namer, style) : [], style),
     ...fieldLines('Age', [ageText(problem, now)], style),
     ...fieldLines('Holds up', waiting.length > 0 ? [namesText(waiting, namer, style)] : [], style),
-    ...causeLines({ ...problem, evidence: style.wide ? problem.evidence : briefly(problem.evidence) }, style),
+    ...causeLines(problem, style),
     ...fieldLines('Note', named > 0 && named < objects.length ? [rest] : [], style),
   ];
 }
 
-function briefly(evidence: readonly string[]): readonly string[] {
-  if (evidence.length <= EVIDENCE_SHOWN + 1) return evidence;
-  return [...evidence.slice(0, EVIDENCE_SHOWN), `… and ${evidence.length - EVIDENCE_SHOWN} more (-o wide)`];
+function targetOf({ type, name }: KubeObject): string {
+  return `${typeName(type)}/${name}`;
+}
+
+function wordsOf(command: string): string[] {
+  return command.split(/[ ']/);
+}
+
+/** In a large group, one command stands for those that do the same to others of its objects. */
+function shortened(problem: Problem): Problem {
+  const { objects, evidence, fixes } = problem;
+  const targets = new Set(objects.length > FEW_OBJECTS ? objects.map(targetOf) : []);
+  const actionOf = (fix: string): string => {
+    const words = wordsOf(fix);
+    if (!words.some((word) => targets.has(word))) return fix;
+    return words.filter((word, index) => index === 1 || word.startsWith('--')).join(' ');
+  };
+  const more = evidence.length - EVIDENCE_SHOWN;
+  return {
+    ...problem,
+    evidence: more > 1 ? [...evidence.slice(0, EVIDENCE_SHOWN), `… and ${more} more (-o wide)`] : evidence,
+    fixes: uniqueBy(fixes, actionOf),
+  };
 }
 
 function namesText(objects: readonly KubeObject[], namer: Namer, style: Style): string {
@@ -100,8 +122,13 @@ function recentHoldLines({ recentHolds, now, cluster }: Overview, namer: Namer, 
   const objects = recentHolds.map(({ object }) => object);
   const users = someOf([...new Set(recentHolds.flatMap(({ user }) => user ?? []))], lineWidth(style) / 2);
   const age = duration(now - (earliest(recentHolds.map(({ notedAt }) => notedAt)) ?? now));
-  const { type, name, namespace } = first.object;
-  const explain = kubectl(cluster, namespace, 'safe-delete', `${typeName(type)}/${name}`, '--explain');
+  const explain = kubectl(
+    cluster,
+    first.object.namespace,
+    'safe-delete',
+    targetOf(first.object),
+    '--explain',
+  );
   const limit = `${FORGOTTEN_AFTER_MS / 60_000}m`;
   return [
     ...paragraph(style, '', `Not counted: ${count(objects.length, 'hold')} of a run that may still be going`),

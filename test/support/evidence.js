@@ -118,7 +118,7 @@ export function planOf(manifests, { context = 'prod', hazards = [], kept = [] } 
 }
 
 /** Options: `around` (the rest of the cluster), `unreadable`, `facts` (by finalizer), `blocks`, the two probes, and `planOf`'s. */
-function sceneFor(
+export function sceneFor(
   members,
   {
     around = [],

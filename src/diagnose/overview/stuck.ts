@@ -1,7 +1,7 @@
 // What has been terminating for too long, and holds that no run looks after, by root cause.
 import { groupBy, uniqueBy } from '../../model/collections.js';
 import type { Cause, Diagnosis } from '../../model/diagnosis.js';
-import { isKind, isMarked, markedAt, NAMESPACE, type KubeObject } from '../../model/object.js';
+import { isMarked, markedAt, type KubeObject } from '../../model/object.js';
 import { earliest, FORGOTTEN_AFTER_MS, sinceCreation } from '../../model/overview.js';
 import type { Hold, Problem } from '../../model/overview.js';
 import { holdsLeft } from '../causes/hold.js';
@@ -22,11 +22,9 @@ export function isForgotten({ notedAt }: Hold, now: number): boolean {
 }
 
 /** What blocks an overdue object is its cause, even if that was deleted a moment ago. */
-export function stuckAndHeld(
-  whole: Scene,
-  overdue: readonly KubeObject[],
-  holds: readonly Hold[],
-): Problem[] {
+export function stuckAndHeld(whole: Scene, listed: readonly KubeObject[], holds: readonly Hold[]): Problem[] {
+  // Planning may have read an object again, and found it gone.
+  const overdue = listed.flatMap(({ uid }) => whole.tree.live.get(uid) ?? []);
   const live = new Map(withDescendants(whole.tree, overdue).map((object) => [object.uid, object]));
   const scene = { ...whole, tree: { ...whole.tree, live } };
   const found = followDown(scene);
@@ -40,7 +38,7 @@ export function stuckAndHeld(
     [...ancestorsOf(scene.tree, objects.filter(isMarked))].flatMap((uid) => waiters.get(uid) ?? []);
 
   const explained = new Set([...blocking, ...waiting].map(({ object }) => object.uid));
-  const unexplained = overdue.filter((object) => !explained.has(object.uid) && !isKind(object, NAMESPACE));
+  const unexplained = overdue.filter((object) => !explained.has(object.uid));
   return [
     ...groupBlockers(scene, blocking, []).map(asStuck),
     ...unfinishedDeletes(scene, unexplained),
