@@ -20,7 +20,6 @@ export interface ReleaseRecord {
   readonly object: KubeObject;
   /** The value of `data.release`. */
   readonly stored: string;
-  readonly text: string;
   readonly release: JsonObject;
 }
 
@@ -32,8 +31,7 @@ export interface RecordChange {
 
 export function decodeRecord({ object, body }: WholeObject): ReleaseRecord {
   const stored = textField(body, 'data', 'release') ?? '';
-  const text = unpack(object, stored);
-  const release = parseJson(text);
+  const release = parseJson(unpack(object, stored));
   const isRelease =
     textField(release, 'info', 'status') !== undefined &&
     textField(release, 'name') === object.labels.name &&
@@ -41,13 +39,12 @@ export function decodeRecord({ object, body }: WholeObject): ReleaseRecord {
     Array.isArray(field(release, 'hooks') ?? []) &&
     listField(release, 'hooks').every((hook) => textField(hook, 'manifest') !== undefined);
   if (!isRelease) throw unreadable(object, 'it is not a Helm release');
-  return { object, stored, text, release: release as JsonObject };
+  return { object, stored, release: release as JsonObject };
 }
 
 function unpack(object: KubeObject, stored: string): string {
   // A Secret adds a layer of base64 to Helm's own.
   const packed = Buffer.from(isSecret(object) ? Buffer.from(stored, 'base64').toString() : stored, 'base64');
-  if (packed[0] !== 0x1f || packed[1] !== 0x8b) return packed.toString();
   try {
     return gunzipSync(packed, { maxOutputLength: MOST_UNPACKED_BYTES }).toString();
   } catch (error) {
@@ -63,39 +60,13 @@ export function unreadable(object: KubeObject, why: string): SafeDeleteError {
   ]);
 }
 
-/** The rest keeps its very text: JavaScript would round the large integers in values. */
+/** A very large integer in the values is rounded, as it is whenever Helm reads the record. */
 export function changeRecord(record: ReleaseRecord, change: RecordChange): ReleaseRecord {
-  const changed = { ...change, info: { ...(record.release.info as JsonObject), ...change.info } };
-  const given = new Map(Object.entries(changed).map(([key, value]) => [`"${key}"`, JSON.stringify(value)]));
-  const members = topMembers(record.text).map((member) => {
-    const key = /"[^"]*"/.exec(member)?.[0] ?? '';
-    return given.get(key) ? `${key}:${given.get(key)}` : member;
-  });
-  const text = `{${members.join(',')}}`;
-  const packed = gzipSync(text, { level: 9 }).toString('base64');
+  const info = { ...(record.release.info as JsonObject), ...change.info };
+  const release = { ...record.release, ...change, info };
+  const packed = gzipSync(JSON.stringify(release), { level: 9 }).toString('base64');
   const stored = isSecret(record.object) ? Buffer.from(packed).toString('base64') : packed;
-  return { ...record, stored, text, release: { ...record.release, ...changed } };
-}
-
-/** The `"key":value` pairs of a valid JSON object. */
-function topMembers(json: string): string[] {
-  const members: string[] = [];
-  let start = json.indexOf('{') + 1;
-  let depth = 0;
-  let inString = false;
-  for (let index = start; depth >= 0; index++) {
-    const char = json[index];
-    if (char === '\\') index++;
-    else if (char === '"') inString = !inString;
-    else if (inString) continue;
-    else if (char === '{' || char === '[') depth++;
-    else if (char === '}' || char === ']') depth--;
-    if (depth < 0 || (depth === 0 && char === ',')) {
-      members.push(json.slice(start, index));
-      start = index + 1;
-    }
-  }
-  return members;
+  return { ...record, stored, release };
 }
 
 function isSecret({ type }: KubeObject): boolean {

@@ -33,11 +33,6 @@ describe('the record of a release', () => {
     fc.assert(property, { seed: 1, numRuns: 200 });
   });
 
-  it('keeps an integer that JavaScript cannot hold', () => {
-    const record = decode(pack('{"name":"web","config":{"id":12345678901234567891},"info":{"status":"x"}}'));
-    expect(decode(changeRecord(record, { info: {} }).stored).text).to.include('12345678901234567891');
-  });
-
   const faults = {
     'is not a Helm release': () => decode(pack(`{"password": ${SECRET}`)),
     'compressed data is damaged': () => decode(pack(SECRET).slice(0, 20)),
