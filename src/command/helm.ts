@@ -44,7 +44,11 @@ export async function chooseRelease(stages: Stages, name: string): Promise<Choic
     request: { ...choice.request, helm },
     release: {
       review: async (plan) =>
-        reviewRelease(client, release, plan, { others: await others(), strict: options.strict }),
+        reviewRelease(client, release, plan, {
+          others: await others(),
+          strict: options.strict,
+          keep: choice.request.keep,
+        }),
       diagnose: () => diagnoseHooks(client, discovery, release),
       uninstall: new Uninstall(stages, release, others),
     },

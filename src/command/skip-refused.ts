@@ -42,10 +42,16 @@ export async function withoutRefused(
     }
     if (byRoot.size === 0) return { ...reviewed, shown: { ...reviewed.shown, plan: { ...plan, skipped } } };
 
+    const underLiveRoots = lineage.below(
+      roots.flatMap(({ object, origin }) => (origin === 'selector' ? [] : object.uid)),
+    );
     for (const { object, origin } of roots.filter((root) => byRoot.has(root.object.uid))) {
       const refusals = uniqueBy(byRoot.get(object.uid) ?? [], ({ message }) => message);
       // A selector's own root stands for what an earlier run left under roots that have gone.
-      const shownAs = origin === 'selector' ? leftUnder(object, plan) : [object];
+      const shownAs =
+        origin === 'selector'
+          ? leftUnder(object, plan).filter(({ uid }) => !underLiveRoots.has(uid) && !spared.has(uid))
+          : [object];
       for (const root of shownAs) {
         skipped.push({ object: root, refusals });
         for (const uid of lineage.below([root.uid])) if (!spared.has(uid)) spared.set(uid, root);

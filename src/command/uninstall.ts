@@ -2,6 +2,7 @@
 import { ClusterChanged } from '../execute/consent.js';
 import { resultOf } from '../execute/result.js';
 import { HookFailure, HookRunner } from '../helm/hook-runner.js';
+import { releaseKeeps } from '../helm/keeps.js';
 import { beginning, UNINSTALLED } from '../helm/progress.js';
 import type { Release } from '../helm/release.js';
 import { containerOf, helmPlan, listed } from '../helm/review.js';
@@ -11,7 +12,9 @@ import { remove, type Waiter } from '../helm/waiting.js';
 import { messageOf, SafeDeleteError } from '../model/error.js';
 import type { Ending, Result, StopSignal } from '../model/event.js';
 import type { HelmPlan } from '../model/helm.js';
+import { objectName } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
+import { someOf } from '../ui/words.js';
 import type { Stages } from './stages.js';
 import type { Surroundings } from './teardown.js';
 
@@ -62,6 +65,7 @@ export class Uninstall implements Surroundings {
     const { history, status, noHooks, postDelete } = this.release;
     const stop = await this.attempt(async (waiter) => {
       if (containerOf(history.newest.object, result.plan)) return;
+      if (status !== 'uninstalled') await this.checkNoneCameBack(result.plan);
       if (status !== 'uninstalled' && !noHooks && postDelete.steps.length > 0) {
         await this.begin(postDelete);
         await this.runner.run(postDelete, waiter);
@@ -76,6 +80,21 @@ export class Uninstall implements Surroundings {
     if (resumed) return history.checkUnchanged();
     const hooks = steps.map(({ hook }) => hook);
     await history.update(beginning(history.newest, event, hooks, this.stages.client.now()));
+  }
+
+  /** The teardown leaves a root that was made after its plan. Without the records, nothing would name it again. */
+  private async checkNoneCameBack(plan: Plan): Promise<void> {
+    const { release, stages } = this;
+    const keeps = releaseKeeps(release, release.entries);
+    const kept = new Set(plan.kept.map(({ object }) => object.uid));
+    const late = (await findStaying(stages.client, plan, listed(release)))
+      .map(({ object }) => object)
+      .filter((object) => !kept.has(object.uid) && !keeps(object));
+    if (late.length === 0) return;
+    throw new SafeDeleteError(
+      `Made since the plan, and still the release's: ${someOf(late.map(objectName), 60)}`,
+      ['Stop whatever installs the release, and run the same command again.'],
+    );
   }
 
   /** The newest record is the last to go, so that no earlier revision can pass for the release. */

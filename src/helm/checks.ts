@@ -4,7 +4,10 @@ import { uniqueBy } from '../model/collections.js';
 import { CLAIM, VOLUME } from '../model/kinds.js';
 import { kubectl } from '../model/kubectl.js';
 import {
+  isAnnotated,
   isKind,
+  KEEP,
+  PROTECT,
   nameKey,
   NAMESPACE,
   objectName,
@@ -13,6 +16,7 @@ import {
   type ObjectRef,
 } from '../model/object.js';
 import type { ClusterInfo, Hazard, Plan, Refusal } from '../model/plan.js';
+import { covers, type KeepPattern } from '../model/target.js';
 import { isAwaited } from './hook-status.js';
 import { otherRelease, type ReleaseName } from './keeps.js';
 import { deletes, isInTheWay, replaces, type HookStep } from './schedule.js';
@@ -32,8 +36,16 @@ function takesExisting(step: HookStep): boolean {
   return replaces(step) || (step.existing !== undefined && deletes(step.hook, 'hook-succeeded'));
 }
 
-export function hookRefusals(steps: readonly HookStep[], plan: Plan, release: ReleaseName): Refusal[] {
+export function hookRefusals(
+  steps: readonly HookStep[],
+  plan: Plan,
+  release: ReleaseName,
+  keep: readonly KeepPattern[],
+): Refusal[] {
   const kept = new Set(plan.kept.map(({ object }) => object.uid));
+  // The roots seldom reach a hook's object, so the plan has not judged it.
+  const isKept = (object: KubeObject): boolean =>
+    kept.has(object.uid) || isAnnotated(object, KEEP) || keep.some((pattern) => covers(pattern, object));
   return steps.flatMap((step): Refusal | Refusal[] => {
     const { hook, state, existing } = step;
     if (state === 'pending' && hook.ref.type.verbs.length === 0) {
@@ -49,7 +61,7 @@ export function hookRefusals(steps: readonly HookStep[], plan: Plan, release: Re
     if (!takesExisting(step)) return [];
     const other = otherRelease(existing, release);
     if (other) return { message: `${title(step)} would delete an object of ${other}`, fix };
-    if (kept.has(existing.uid)) return { message: `${title(step)} would delete an object that is kept`, fix };
+    if (isKept(existing)) return { message: `${title(step)} would delete an object that is kept`, fix };
     // Otherwise it is the one that an earlier run created for this uninstall.
     if (state !== 'pending' || !isKind(existing, NAMESPACE)) return [];
     return { message: `${title(step)} would delete that Namespace, with all that is in it`, fix };
@@ -57,17 +69,16 @@ export function hookRefusals(steps: readonly HookStep[], plan: Plan, release: Re
 }
 
 export function hookHazards(steps: readonly HookStep[]): Hazard[] {
-  return steps
-    .filter(
-      (step) =>
-        step.state === 'pending' &&
-        takesExisting(step) &&
-        [CLAIM, VOLUME].some((kind) => isKind(step.hook.ref, kind)),
-    )
-    .map((step) => ({
-      type: 'data-loss',
-      message: `${title(step)} deletes the one that exists, with its data`,
-    }));
+  return steps.filter(replaces).flatMap((step) => {
+    const existing = step.existing!;
+    const lead = `${title(step)} deletes the one that exists`;
+    const hazards: Hazard[] = [];
+    if ([CLAIM, VOLUME].some((kind) => isKind(existing, kind)))
+      hazards.push({ type: 'data-loss', message: `${lead}, with its data` });
+    if (isAnnotated(existing, PROTECT))
+      hazards.push({ type: 'protected', message: `${lead}, which is annotated ${PROTECT}` });
+    return hazards;
+  });
 }
 
 export function hookWarnings(steps: readonly HookStep[], { members }: Plan): string[] {

@@ -44,7 +44,7 @@ export function entriesOf(record: ReleaseRecord, discovery: Discovery): Entry[] 
         const claimTemplates = listField(document.value, 'spec', 'volumeClaimTemplates').flatMap(
           (template) => textField(template, 'metadata', 'name') ?? [],
         );
-        return manifestsIn(document).map((manifest) => ({
+        return manifestsIn(asHelmReads(document)).map((manifest) => ({
           manifest,
           kept,
           claimTemplates: manifest.kind === 'StatefulSet' ? claimTemplates : [],
@@ -108,6 +108,13 @@ function documentsIn(text: string, name: string): SourceDocument[] {
   const source = { name, text: text.replace(/\r\n?/g, '\n'), applied: true };
   checkSize(source, 'YAML');
   return parseYaml(source, false);
+}
+
+/** To Helm a list is its items, even if it has a name. */
+function asHelmReads(document: SourceDocument): SourceDocument {
+  const { value } = document;
+  const isList = textField(value, 'kind')?.endsWith('List') && Array.isArray(field(value, 'items'));
+  return isList ? { ...document, value: { ...(value as object), metadata: {} } } : document;
 }
 
 function onlyObjectIn(yaml: string, name: string): { manifest: Manifest; value: Json } {

@@ -7,7 +7,7 @@ import type { History } from './history.js';
 import { hookTrouble, isAwaited, outcomeOf } from './hook-status.js';
 import { hookChange } from './progress.js';
 import { withoutValues } from './rejection.js';
-import { deletes, type HookStep, type Phase } from './schedule.js';
+import { deletes, needsFreeName, type HookStep, type Phase } from './schedule.js';
 import { remove, untilEnded, type Waiter } from './waiting.js';
 
 /** What `--no-hooks` would get past. */
@@ -91,7 +91,7 @@ export class HookRunner {
       hook.generated ? undefined : client.get(hook.ref);
     const old = await read();
     if (old && deletes(hook, 'before-hook-creation')) await remove(waiter, old);
-    else if (old && isAwaited(old)) return new HookFailure(`The ${title} exists already`);
+    else if (old && needsFreeName(hook)) return new HookFailure(`The ${title} exists already`);
 
     waiter.signal.throwIfAborted();
     await this.record(step, 'running');

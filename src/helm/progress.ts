@@ -1,6 +1,6 @@
 // How far an uninstall has come. The record is the only memory, in the fields that Helm writes too.
 import type { HookEvent } from '../model/helm.js';
-import { listField, textField, type JsonObject } from '../model/object.js';
+import { listField, textField, type JsonObject, type KubeObject } from '../model/object.js';
 import type { Hook } from './contents.js';
 import { statusOf, type RecordChange, type ReleaseRecord } from './record.js';
 
@@ -28,6 +28,14 @@ export function hookState(record: ReleaseRecord, hook: Hook, event: HookEvent): 
   if (!(Date.parse(textField(lastRun, 'started_at') ?? '') >= begunAt(record))) return 'pending';
   const phase = textField(lastRun, 'phase');
   return (['running', 'succeeded', 'failed'] as const).find((state) => PHASES[state] === phase) ?? 'pending';
+}
+
+/** A creation time is rounded down to the second, and Helm's clock may be a little ahead of the server's. */
+const CLOCK_SLACK_MS = 2000;
+
+export function predatesLastRun(record: ReleaseRecord, hook: Hook, object: KubeObject): boolean {
+  const startedAt = textField(storedHooks(record)[hook.index], 'last_run', 'started_at');
+  return Date.parse(object.creationTimestamp ?? '') < Date.parse(startedAt ?? '') - CLOCK_SLACK_MS;
 }
 
 /** Marks the release as uninstalling, with none of these hooks run. */

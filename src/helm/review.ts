@@ -5,6 +5,7 @@ import { kubectl } from '../model/kubectl.js';
 import { CRD, isKind, NAMESPACE, objectName, typeName } from '../model/object.js';
 import type { KubeObject, ObjectRef } from '../model/object.js';
 import type { Plan, Refusal } from '../model/plan.js';
+import type { KeepPattern } from '../model/target.js';
 import { hookHazards, hookNeeds, hookRefusals, hookWarnings, missingRights, recordNeeds } from './checks.js';
 import { revisionOf } from './record.js';
 import { stepsOf, type Release } from './release.js';
@@ -15,7 +16,7 @@ export async function reviewRelease(
   client: KubeClient,
   release: Release,
   plan: Plan,
-  { others, strict }: { others: readonly Candidate[]; strict: boolean },
+  { others, strict, keep }: { others: readonly Candidate[]; strict: boolean; keep: readonly KeepPattern[] },
 ): Promise<Plan> {
   const { history, status, keepHistory } = release;
   const steps = stepsOf(release);
@@ -35,7 +36,7 @@ export async function reviewRelease(
     hazards: [...plan.hazards, ...hookHazards(steps)],
     refusals: [
       ...plan.refusals,
-      ...hookRefusals(steps, plan, release),
+      ...hookRefusals(steps, plan, release, keep),
       ...containerRefusals(release, plan),
       ...forHooks,
       ...forRecords,
@@ -108,9 +109,12 @@ function containerRefusals(release: Release, plan: Plan): Refusal[] {
       : []),
     ...stepsOf(release)
       .filter(({ event }) => event === 'post-delete')
-      .flatMap(({ hook }) =>
-        refusal(hook.ref, `The post-delete hook ${objectName(hook.ref)} needs`, '--no-hooks'),
-      ),
+      .flatMap(({ hook }) => {
+        const needs = `The post-delete hook ${objectName(hook.ref)} needs`;
+        return containerOf(hook.ref, plan)
+          ? refusal(hook.ref, needs, '--no-hooks')
+          : refusal(release.history.newest.object, `${needs} the records in`, '--no-hooks');
+      }),
   ];
 }
 

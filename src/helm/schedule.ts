@@ -5,7 +5,7 @@ import type { HookEvent } from '../model/helm.js';
 import { CRD, isKind, type KubeObject } from '../model/object.js';
 import type { Hook } from './contents.js';
 import { isAwaited, outcomeOf } from './hook-status.js';
-import { eventReached, hookState, type HookState } from './progress.js';
+import { eventReached, hookState, predatesLastRun, type HookState } from './progress.js';
 import type { ReleaseRecord } from './record.js';
 
 export interface HookStep {
@@ -44,8 +44,10 @@ export async function schedule(
     const state = hookState(record, hook, event);
     const whole = wholes[index];
     if (state !== 'running') return state;
-    // Helm does not record the failure of a pre-delete hook, which so stays "Running".
-    return !whole ? 'pending' : outcomeOf(whole) === 'failed' ? 'failed' : state;
+    // Helm writes "Running" before it creates the object, and does not record a pre-delete hook's failure: neither
+    // that the name was taken, nor that the Job failed.
+    if (!whole || predatesLastRun(record, hook, whole.object)) return 'pending';
+    return outcomeOf(whole) === 'failed' ? 'failed' : state;
   });
   // A hook that is still to run may need a ServiceAccount or a Secret that an earlier one was.
   const hasLostSupport =
@@ -88,9 +90,13 @@ export function replaces({ hook, state, existing, overdue = false }: HookStep): 
   return state === 'pending' && existing !== undefined && (overdue || deletes(hook, 'before-hook-creation'));
 }
 
-/** A Job or a Pod that is left from another time would pass for this run's, or fail it. */
+/** An object from another time would pass for this run's Job or Pod, or be deleted as if this run had made it. */
+export function needsFreeName(hook: Hook): boolean {
+  return isAwaited(hook.ref) || deletes(hook, 'hook-succeeded');
+}
+
 export function isInTheWay(step: HookStep): boolean {
   return (
-    step.state === 'pending' && step.existing !== undefined && isAwaited(step.hook.ref) && !replaces(step)
+    step.state === 'pending' && step.existing !== undefined && needsFreeName(step.hook) && !replaces(step)
   );
 }

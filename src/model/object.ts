@@ -12,6 +12,10 @@ export const RUN_LABEL = 'safe-delete.dev/run';
 
 export const OWN_LABELS: readonly string[] = [ROOT_LABEL, RUN_LABEL];
 
+/** The annotations that users put on what must stay, and on what goes only with `--allow=protected`. */
+export const KEEP = 'safe-delete.dev/keep';
+export const PROTECT = 'safe-delete.dev/protect';
+
 /** Stands for a Namespace's `spec.finalizers` entry wherever finalizers are named. */
 export const NAMESPACE_FINALIZER = 'kubernetes';
 
@@ -122,6 +126,10 @@ export function refersTo(reference: OwnerReference, owner: KubeObject): boolean 
 
 export function isMarked(object: KubeObject): boolean {
   return object.deletionTimestamp !== undefined;
+}
+
+export function isAnnotated({ annotations }: KubeObject, key: string): boolean {
+  return annotations[key]?.toLowerCase() === 'true';
 }
 
 export function isHeld(object: Pick<KubeObject, 'finalizers'>): boolean {

@@ -1,4 +1,4 @@
-import type { KubeObject, ObjectRef, ResourceType } from './object.js';
+import { isKind, type KubeObject, type ObjectRef, type ResourceType } from './object.js';
 
 /** Roots that a selector, or `--all`, chose from one type. */
 export interface Selection {
@@ -31,4 +31,8 @@ export interface MissingRoot extends ObjectRef {
 export interface KeepPattern {
   readonly type: ResourceType;
   readonly name?: string;
+}
+
+export function covers({ type, name }: KeepPattern, object: KubeObject): boolean {
+  return isKind(object, type) && (name ?? object.name) === object.name;
 }

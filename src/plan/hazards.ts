@@ -1,11 +1,17 @@
-import { isKind, isMarked, NAMESPACE, objectName, type KubeObject } from '../model/object.js';
+import {
+  isAnnotated,
+  isKind,
+  isMarked,
+  NAMESPACE,
+  objectName,
+  PROTECT,
+  type KubeObject,
+} from '../model/object.js';
 import type { ClusterInfo, Hazard } from '../model/plan.js';
 import type { RuleLoss } from '../model/rules.js';
 import type { BlindSpot, Snapshot } from '../model/snapshot.js';
 import { describeWithFix } from './rule-text.js';
 import { dataLoss } from './volumes.js';
-
-const PROTECT = 'safe-delete.dev/protect';
 
 /** The blind spots are those among the reads that have been asked for so far. */
 export function findHazards(snapshot: Snapshot, members: readonly KubeObject[]): Hazard[] {
@@ -46,7 +52,7 @@ function protection(object: KubeObject): Hazard[] {
   const hazard = (why: string): Hazard[] => [
     { type: 'protected', message: `${objectName(object)} ${why}`, uid: object.uid },
   ];
-  if (object.annotations[PROTECT]?.toLowerCase() === 'true') return hazard(`is annotated ${PROTECT}`);
+  if (isAnnotated(object, PROTECT)) return hazard(`is annotated ${PROTECT}`);
   const system = isKind(object, NAMESPACE) && (object.name === 'default' || object.name.startsWith('kube-'));
   return system ? hazard('is one that the cluster itself relies on') : [];
 }

@@ -1,7 +1,6 @@
 import {
   isFormer,
   isHeld,
-  isKind,
   isMarked,
   objectName,
   orphansDependents,
@@ -13,6 +12,7 @@ import {
 import type { Reason, Refusal } from '../model/plan.js';
 import type { Membership, RuleKeep, RuleMatcher } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
+import { covers } from '../model/target.js';
 import { LEFT_BY_RUN, reasonOf, type Link } from './links.js';
 import type { PlanRequest } from './request.js';
 
@@ -135,9 +135,7 @@ export class KeepJudge {
   }
 
   private isNamedByKeepFlag(object: KubeObject): boolean {
-    return this.request.keep.some(
-      ({ type, name }) => isKind(object, type) && (name ?? object.name) === object.name,
-    );
+    return this.request.keep.some((pattern) => covers(pattern, object));
   }
 
   private ruleKeeps(object: KubeObject, reach: Reach): RuleKeep[] {

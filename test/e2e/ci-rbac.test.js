@@ -207,6 +207,30 @@ describe('the commands and the RBAC of docs/ci.md', () => {
         await cluster.run([...again, '--allow=protected'], { exit: 0 });
         expect(await api.remaining([guarded, ...staying])).to.deep.equal([]);
       },
+      'a refusal under one root of a stopped run': async () => {
+        const namespace = await cluster.namespace();
+        const never = ['example.com/never'];
+        const [leaves, middles] = [[], []];
+        for (const name of ['guarded', 'free']) {
+          const root = await api.create(ConfigMap(name, { namespace, labels: { batch: 'x' } }));
+          middles.push(await api.create(Secret(name, { controller: root })));
+          leaves.push(await api.create(Pod(name, { controller: middles.at(-1), finalizers: never })));
+        }
+        const args = `configmaps -l batch=x -n ${namespace} --yes --skip-refused -o json`;
+        const first = cluster.start(args);
+        for (const leaf of leaves)
+          await first.until(async () => (await api.get(leaf)).metadata.deletionTimestamp);
+        first.kill('SIGKILL');
+        await first.done;
+        const annotations = { 'safe-delete.dev/protect': 'true' };
+        await api.create(Secret('precious', { controller: middles[0], annotations }));
+        await api.patch(leaves[1], { metadata: { finalizers: null } });
+
+        expect(outcomesOf(await cluster.run(args, { exit: 4 }))).to.deep.equal({
+          guarded: 'refused',
+          free: 'gone',
+        });
+      },
       'stuck, pending and gone': async () => {
         const namespace = await cluster.namespace();
         const stuck = await api.create(ConfigMap('stuck', { namespace }));

@@ -289,6 +289,65 @@ describe('--helm', function () {
     ]);
   });
 
+  it('takes no other object for a hook, and never says uninstalled with work left', async () => {
+    const settings = ConfigMap('settings');
+    async function expectRefused(namespace, flags, ...texts) {
+      const before = await namesIn(namespace);
+      const { stderr } = await cluster.run(command(namespace, `--yes ${flags}`), { exit: 3 });
+      for (const text of texts) expect(stderr).to.include(text);
+      expect(await namesIn(namespace)).to.deep.equal(before);
+    }
+    await concurrently({
+      async "a Job from the install, which made Helm's own uninstall fail"() {
+        const backup = hookJob('backup', 'pre-install,pre-delete', { policy: 'hook-failed' });
+        const namespace = await install([settings, backup], { major: 3 });
+        const made = Date.parse((await api.get(Job('backup', { namespace }))).metadata.creationTimestamp);
+        await waitFor(() => Date.now() > made + 3000, 'the Job to be older than the uninstall');
+        await helm[3](`uninstall shop -n ${namespace}`, { exit: 1 });
+        await expectRefused(namespace, '', 'Job/backup exists already');
+      },
+      async 'objects that a delete policy would take'() {
+        const namespace = await install([
+          ConfigMap('taken', hook('pre-delete', { policy: 'hook-succeeded' })),
+          ...['named', 'annotated', 'protected'].map((name) => Secret(name, hook('pre-delete'))),
+        ]);
+        await api.createAll([
+          ConfigMap('taken', { namespace }),
+          Secret('named', { namespace }),
+          Secret('annotated', { namespace, annotations: { 'safe-delete.dev/keep': 'true' } }),
+          Secret('protected', { namespace, annotations: { 'safe-delete.dev/protect': 'true' } }),
+        ]);
+        await expectRefused(
+          namespace,
+          '--keep secret/named',
+          'ConfigMap/taken exists already',
+          'Secret/named would delete an object that is kept',
+          'Secret/annotated would delete an object that is kept',
+          '--allow=protected',
+        );
+      },
+      async 'a post-delete hook elsewhere, when the records go with their Namespace'() {
+        const namespace = await cluster.namespace();
+        const elsewhere = ConfigMap('notice', { ...hook('post-delete'), namespace: 'default' });
+        const chart = writeChart([Namespace(namespace), elsewhere]);
+        await helm[4](`install shop ${chart} -n ${namespace} --take-ownership`);
+        await expectRefused(namespace, '', `ConfigMap/notice needs the records in Namespace/${namespace}`);
+      },
+      async 'an object of the manifest that appears during a hook'() {
+        const namespace = await install([settings, hookJob('drain', 'pre-delete', { phase: 'Running' })]);
+        const { labels, annotations } = (await api.get(ConfigMap('settings', { namespace }))).metadata;
+        await api.delete(ConfigMap('settings', { namespace }));
+        const run = cluster.start(command(namespace, '--yes'), { exit: 4 });
+        await run.until(() => api.get(Job('drain', { namespace })));
+        await api.create(ConfigMap('settings', { namespace, labels, annotations }));
+        await endHook(namespace, 'drain', 'Succeeded');
+        expect((await run.done).output).to.include('ConfigMap/settings');
+        await cluster.run(command(namespace, '--yes'), { exit: 0 });
+        expect(await namesIn(namespace)).to.deep.equal(['Job/drain']);
+      },
+    });
+  });
+
   it('says why it stops, quotes no value, and finishes what Helm could not', async () => {
     const settings = ConfigMap('settings');
     await concurrently({

@@ -44,6 +44,12 @@ describe('the record of a release', () => {
     });
   }
 
+  it('has the items of a list, even one with a name', () => {
+    const item = '{ apiVersion: v1, kind: ConfigMap, metadata: { name: inner } }';
+    const manifest = `apiVersion: v1\nkind: ConfigMapList\nmetadata: { name: all }\nitems: [${item}]\n`;
+    expect(entriesOf(recordOf({ manifest }), discovery).map(({ ref }) => ref.name)).to.deep.equal(['inner']);
+  });
+
   it('has hooks by weight and then by name, with the default delete policy', () => {
     const stored = (name, weight) => ({ manifest: configMap(name), events: ['pre-delete'], weight });
     const record = recordOf({
