@@ -71,6 +71,7 @@ export function unknownType(word: string, { types, failed }: Discovery): SafeDel
   const near = new Set(nearest(name, byName.keys()).flatMap((key) => byName.get(key) ?? []));
   return new SafeDeleteError(`The server has no type "${word}"`, [
     ...(near.size > 0 ? [`Did you mean ${[...near].map(typeName).join(' or ')}?`] : []),
+    ...(/^(helm|releases?)$/i.test(word) ? ['To uninstall a Helm release, use --helm NAME.'] : []),
     ...failed.map(({ subject, cause }) => `It may be in ${subject}, which did not answer: ${cause}`),
     'See the types that it has: kubectl api-resources',
   ]);

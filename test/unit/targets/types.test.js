@@ -56,6 +56,14 @@ describe('the words for types', () => {
       ]);
   });
 
+  it('points to --helm when a release is named as a type', () => {
+    for (const word of ['helm', 'release', 'Releases'])
+      expect(() => meaning(word))
+        .to.throw(`no type "${word}"`)
+        .with.property('suggestions')
+        .that.includes('To uninstall a Helm release, use --helm NAME.');
+  });
+
   it('keeps the objects of every group that a word may mean, and refuses to keep an unknown type', () => {
     const kept = resolveKeep(['po', 'service.serv/a'], discovery).map(({ type, name }) => [type.group, name]);
     expect(kept).to.deep.equal([
