@@ -67,6 +67,7 @@ async function nextTry(world, last) {
   const { clock, cluster, scenario } = world;
   const same = { handOverAfterMs: last.handOverAfterMs };
   if (metPassingRefusal(last)) return clock.pass(RECOVERY_MS).then(() => same);
+  if (metNewImpact(last, cluster)) return same;
   await clock.run(SETTLE_MS);
   if (last.ended.code !== 4) return undefined;
   const denied = cluster.objects.findLast(({ name }) => name === scenario.admission.denyDelete);
@@ -81,6 +82,16 @@ function metPassingRefusal({ errors, events }) {
   return errors.some(
     ({ trouble, final, status, time }) =>
       final && trouble?.until < Infinity && (status === 403 || time < begunAt),
+  );
+}
+
+/** Somebody's write during the prompt left a member in use. The run refuses, and its user reads the new plan. */
+function metNewImpact({ started, ended }, { objects }) {
+  const isDuring = ({ by, version }) =>
+    by === 'somebody' && version > started.version && version <= ended.version;
+  return (
+    ended.error?.changes?.every((change) => change.endsWith('(hazard in-use)')) &&
+    objects.some(({ changes }) => changes.some(isDuring))
   );
 }
 
