@@ -62,8 +62,8 @@ export interface Progress {
   /** The foreign finalizers that each member has had, and all that is at or above those. Tiers go by these. */
   readonly finalizers: ReadonlyMap<string, readonly string[]>;
   readonly busy: ReadonlySet<string>;
-  /** Members that somebody marked before their turn, and not their owner's finalizer. */
-  readonly markedEarly: ReadonlySet<string>;
+  /** Members that were marked before their turn, each with the owners whose finalizers cannot have done that. */
+  readonly markedEarly: ReadonlyMap<string, readonly string[]>;
   /** The user has given up the order. */
   readonly handedOver: boolean;
 }

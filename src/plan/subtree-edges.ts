@@ -16,7 +16,7 @@ export function addSubtreeEdges(setting: Setting, { following }: Placement): voi
   const { graph } = steps;
   const { progress } = findings.request;
   const wasMarkedFirst = (object: KubeObject, owner: KubeObject): boolean =>
-    progress?.markedEarly.has(object.uid) === true ||
+    progress?.markedEarly.get(object.uid)?.includes(owner.uid) === true ||
     (markedAt(object) ?? Infinity) < (markedAt(owner) ?? Infinity);
 
   graph.breakCycles();

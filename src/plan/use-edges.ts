@@ -9,21 +9,33 @@ import type { Setting } from './setting.js';
 import { atOrAbove, atOrBelow, type Tree } from './tree.js';
 
 /** The uses that bear on the order. Owners and containers have one of their own. */
-export function orderingUses({ uses, request }: Findings, tree: Tree, left: LeftToCluster): Use[] {
-  // An overdue finalizer may be waiting for the very thing that its object names.
-  const overdue = atOrAbove(tree, atOrBelow(tree, request.progress?.overdue ?? []));
+export function orderingUses(findings: Findings, tree: Tree, left: LeftToCluster): Use[] {
   const isOrdered = (object: KubeObject): boolean => !isContainer(object) && !left.reasons.has(object.uid);
-  const owns = (owner: KubeObject, { uid }: KubeObject): boolean =>
-    tree.up.get(uid)?.some(({ from }) => from.uid === owner.uid) ?? false;
-  const binding = uses.filter(
-    ({ user, used, reference }) =>
-      !reference.optional &&
-      !overdue.has(user.uid) &&
-      [user, used].every(isOrdered) &&
-      !owns(user, used) &&
-      !owns(used, user),
-  );
+  const isAbove = (owner: KubeObject, { uid }: KubeObject): boolean =>
+    tree.down.has(owner.uid) && atOrAbove(tree, [uid]).has(owner.uid);
+  const mayBlock = blocksOverdue(findings, tree);
+  const binding = findings.uses.filter((use) => {
+    const { user, used, reference } = use;
+    const isRelated = isAbove(user, used) || isAbove(used, user);
+    return !reference.optional && [user, used].every(isOrdered) && !isRelated && !mayBlock(use);
+  });
   return uniqueBy(binding, ({ user, used }) => `${user.uid} ${used.uid}`);
+}
+
+/**
+ * An overdue finalizer may be waiting for the very thing that its object names, or that one above or below it names.
+ * But what is below that object waits for the finalizer anyway, so the order down there is no obstacle.
+ */
+function blocksOverdue({ request, census }: Findings, tree: Tree): (use: Use) => boolean {
+  const overdue = request.progress?.overdue ?? new Set<string>();
+  const below = atOrBelow(tree, overdue);
+  const [above, around] = [atOrAbove(tree, overdue), atOrAbove(tree, below)];
+  return ({ user, used }) => {
+    if (!around.has(user.uid)) return false;
+    if (above.has(user.uid) || !below.has(user.uid) || census.roots.has(used.uid)) return true;
+    const aboveUsed = atOrAbove(tree, [used.uid]);
+    return [...atOrAbove(tree, [user.uid])].some((uid) => overdue.has(uid) && !aboveUsed.has(uid));
+  };
 }
 
 /** Call it before waits are passed down, so that what is below a used object will wait too. */

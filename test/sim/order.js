@@ -267,6 +267,11 @@ function gaveWay(record, { first, then }, write) {
   // Later, siblings go, but for passive ones without a finalizer, and so do the children that a plain delete would have reached directly.
   return record.stalledFor(STRIP_AFTER_MS - ROUNDING_MS, write).some((overdue) => {
     if (record.isAtOrBelow(object, overdue)) return record.rootAround(object) !== undefined;
+    // An owner between them went before this run began, so the run sees siblings.
+    const isMissingLink = (owner) =>
+      record.isAtOrBelow(owner, first) && hasTaken(owner, 'gone', write.request.run.started.version);
+    if (record.isAtOrBelow(overdue, first) && record.ancestorsOf(object).some(isMissingLink))
+      return !isPassive(object);
 
     return (
       record

@@ -19,8 +19,13 @@ describe('the simulator', () => {
   after(() => rm(scratch, { recursive: true, force: true }));
 
   it('finds no broken promise in 2,000 seeds', async () => {
-    // The last has a race that the others lack: a kept object loses its other owner as this one is marked.
-    const seeds = [...Array.from({ length: 1999 }, (_, index) => index + 1), 34_687];
+    const rare = [
+      6242, // An owner uses a descendant that is re-created.
+      13_642, // One owner's finalizer deletes a Deployment before its other owner is marked.
+      16_702, // An overdue owner clears after all, and one of its children needs another.
+      34_687, // A kept object loses its other owner as this one is marked.
+    ];
+    const seeds = [...Array.from({ length: 2000 - rare.length }, (_, index) => index + 1), ...rare];
     const broken = [];
     await runSeeds({ program: file, seeds, jobs: availableParallelism() }, ({ seed, breaches }) => {
       for (const { promise, text } of breaches) broken.push(`seed ${seed}: ${promise}: ${text}`);

@@ -125,7 +125,7 @@ export function progressOf(plan, more) {
     unholdable: new Map(),
     finalizers: new Map(),
     busy: new Set(),
-    markedEarly: new Set(),
+    markedEarly: new Map(),
     handedOver: false,
     ...more,
   };

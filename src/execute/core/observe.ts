@@ -105,7 +105,7 @@ function revived(state: State, record: Tracked): void {
   blockAllUntilReplan(state);
 }
 
-/** Notices a mark that came out of order, and that neither an owner's finalizer nor the control plane accounts for. */
+/** Notices a mark that came out of order. It warns unless an owner's finalizer or the control plane accounts for that. */
 function checkTurn(state: State, record: Tracked): void {
   const { uid } = record.object;
   const ours = record.deleted === true || record.writing?.write.type === 'mark';
@@ -115,13 +115,15 @@ function checkTurn(state: State, record: Tracked): void {
     !dependentsOf(state, uid).some((below) => live(state, below))
   )
     return;
-  const parents = parentsOf(state, uid).map((parent) => live(state, parent)?.object);
   const mayHaveDeleted = (parent: KubeObject | undefined): boolean =>
     !parent || (isMarked(parent) && (isContainer(parent) || !isCleared(parent)));
-  if (parents.some(mayHaveDeleted)) return;
-  const name = objectName(record.object);
-  warn(state, `Something else deleted ${name} before its turn. What is below it still waits for that turn`);
-  state.history.markedEarly.add(uid);
+  const parents = parentsOf(state, uid);
+  const overtaken = parents.filter((parent) => !mayHaveDeleted(live(state, parent)?.object));
+  if (overtaken.length === parents.length) {
+    const name = objectName(record.object);
+    warn(state, `Something else deleted ${name} before its turn. What is below it still waits for that turn`);
+  } else if (overtaken.length === 0) return;
+  state.history.markedEarly.set(uid, overtaken);
   blockUntilReplan(state, record.object);
 }
 

@@ -106,7 +106,7 @@ interface History extends Progress {
   readonly unholdable: Map<string, string>;
   readonly finalizers: Map<string, readonly string[]>;
   readonly busy: Set<string>;
-  readonly markedEarly: Set<string>;
+  readonly markedEarly: Map<string, readonly string[]>;
   handedOver: boolean;
 }
 
@@ -239,7 +239,7 @@ export function createState(settings: Settings): State {
       unholdable: new Map(),
       finalizers: new Map(),
       busy: new Set(),
-      markedEarly: new Set(),
+      markedEarly: new Map(),
       handedOver: false,
       shownOrder: shown.plan.order,
       memberNamed: (object) => names.get(nameKey(object)),

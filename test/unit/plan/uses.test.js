@@ -65,6 +65,33 @@ describe('the order that references give', () => {
     expect(gone(later)).to.deep.equal(['Part/named gone', 'Deployment/web gone', 'ConfigMap/clone gone']);
   });
 
+  it('keeps the order among the dependents of an overdue owner, which wait for it anyway', () => {
+    const below = { finalizers, managedBy: 'Part/stuck' };
+    const children = [
+      child('Part/stuck', [], { finalizers, marked: true }),
+      child('Part/a', [], below),
+      child('Part/b', ['Part/a'], below),
+    ];
+    const overdue = new Set(['Part/stuck']);
+    const later = plan(children, { progress: progressOf(plan(children), { stalled: overdue, overdue }) });
+    const dependents = printed(later).filter((line) => /Part\/[ab] /.test(line));
+    expect(dependents).to.deep.equal(['1 Part/b labelled', '2 Part/a labelled']);
+  });
+
+  it('gives no order between an object and its own descendant', () => {
+    const stepsWith = (uses) => {
+      const children = [
+        child('Part/top', uses),
+        object('Part/middle', { managedBy: 'Part/top' }),
+        object('ConfigMap/deep', { managedBy: 'Part/middle' }),
+      ];
+      const comebacks = new Map([['ConfigMap/deep', 'gone']]);
+      const later = plan(children, { progress: progressOf(plan(children), { comebacks }) });
+      return [walk(later), walk(later, { pick: (count) => count - 1 })];
+    };
+    expect(stepsWith(['ConfigMap/deep'])).to.deep.equal(stepsWith([]));
+  });
+
   it('always finishes, changes no membership, and keeps workloads behind every finalizer beside them', () => {
     const node = fc.record({
       kind: fc.constantFrom('Part', 'Secret', 'Deployment'),
