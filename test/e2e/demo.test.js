@@ -7,8 +7,7 @@ import { runProgram, scratchDirectory } from '../support/index.js';
 const DEMO = fileURLToPath(new URL('../../scripts/demo.js', import.meta.url));
 
 describe('the demo', () => {
-  it("runs to the end without a terminal, and without the user's kubeconfig", async function () {
-    this.timeout(400_000);
+  it("runs to the end without a terminal, and without the user's kubeconfig", async () => {
     const kubeconfig = join(scratchDirectory(), 'config');
     writeFileSync(kubeconfig, '{ this would be an error');
     const { XDG_CACHE_HOME } = process.env;

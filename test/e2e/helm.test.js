@@ -44,14 +44,12 @@ const TYPES = [
   PersistentVolumeClaim,
 ];
 
-describe('--helm', function () {
-  this.timeout(240_000);
+describe('--helm', () => {
   const cluster = useCluster({ crds: [Database] });
   const { api } = cluster;
   let helm;
 
-  before(async function () {
-    this.timeout(600_000);
+  before(async () => {
     helm = await findHelms(cluster);
     await cluster.kubelet({ phaseOf });
   });

@@ -10,8 +10,7 @@ import { findTool } from '../support/tools.js';
 const FINALIZER = 'example.com/needs-parent';
 const pjson = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
 
-describe('an installed plugin', function () {
-  this.timeout(600_000);
+describe('an installed plugin', () => {
   const cluster = useCluster();
   const { api } = cluster;
 

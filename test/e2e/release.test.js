@@ -27,8 +27,7 @@ function tarball(files) {
   return create({ cwd, gzip: true }, Object.keys(files)).concat();
 }
 
-describe('a release', function () {
-  this.timeout(600_000);
+describe('a release', () => {
   const served = new Map();
   const server = createServer(({ url }, response) =>
     response.writeHead(served.has(url) ? 200 : 404).end(served.get(url)),

@@ -3,8 +3,7 @@ import { FAMILY } from '../support/family.js';
 import { useCluster } from '../support/index.js';
 import { runSeed } from './run-seed.js';
 
-describe('random trees, with random operators, faults and kills', function () {
-  this.timeout(600_000);
+describe('random trees, with random operators, faults and kills', () => {
   const cluster = useCluster({ crds: FAMILY });
   const verdicts = new Map();
   const seeds = [1, 2, 3, 4];

@@ -88,8 +88,7 @@ export async function startCluster(options) {
 export function useCluster(options) {
   const cluster = { api: {} };
   let endTest;
-  before('start a control plane', async function () {
-    this.timeout(600_000);
+  before('start a control plane', async () => {
     const { api, ...rest } = await startCluster(typeof options === 'function' ? await options() : options);
     Object.assign(cluster.api, api);
     Object.assign(cluster, rest);
