@@ -6,7 +6,7 @@ import type { Findings } from './findings.js';
 import { Strength } from './graph.js';
 import type { LeftToCluster } from './left-to-cluster.js';
 import type { Setting } from './setting.js';
-import { atOrAbove, atOrBelow, type Tree } from './tree.js';
+import { atOrAbove, atOrBelow, heldUpBy, type Tree } from './tree.js';
 
 /** The uses that bear on the order. Owners and containers have one of their own. */
 export function orderingUses(findings: Findings, tree: Tree, left: LeftToCluster): Use[] {
@@ -16,8 +16,8 @@ export function orderingUses(findings: Findings, tree: Tree, left: LeftToCluster
   const mayBlock = blocksOverdue(findings, tree);
   const binding = findings.uses.filter((use) => {
     const { user, used, reference } = use;
-    const isRelated = isAbove(user, used) || isAbove(used, user);
-    return !reference.optional && [user, used].every(isOrdered) && !isRelated && !mayBlock(use);
+    if (reference.optional || ![user, used].every(isOrdered)) return false;
+    return !isAbove(user, used) && !isAbove(used, user) && !mayBlock(use);
   });
   return uniqueBy(binding, ({ user, used }) => `${user.uid} ${used.uid}`);
 }
@@ -29,10 +29,11 @@ export function orderingUses(findings: Findings, tree: Tree, left: LeftToCluster
 function blocksOverdue({ request, census }: Findings, tree: Tree): (use: Use) => boolean {
   const overdue = request.progress?.overdue ?? new Set<string>();
   const below = atOrBelow(tree, overdue);
-  const [above, around] = [atOrAbove(tree, overdue), atOrAbove(tree, below)];
+  const isHeldUp = heldUpBy(tree, overdue);
   return ({ user, used }) => {
-    if (!around.has(user.uid)) return false;
-    if (above.has(user.uid) || !below.has(user.uid) || census.roots.has(used.uid)) return true;
+    if (isHeldUp(user, user)) return true;
+    if (!below.has(user.uid)) return false;
+    if (census.roots.has(used.uid)) return true;
     const aboveUsed = atOrAbove(tree, [used.uid]);
     return [...atOrAbove(tree, [user.uid])].some((uid) => overdue.has(uid) && !aboveUsed.has(uid));
   };
