@@ -124,7 +124,7 @@ export class Writer {
   /** Saves a copy, then removes one finalizer. */
   private async strip(write: Write & { type: 'strip' }, saved: { copy?: Copy }): Promise<WriteResult> {
     const { aborts } = this;
-    const whole = await this.setup.client.getWhole(write.object);
+    const whole = await this.setup.client.getWhole(write.object, { exact: true });
     if (whole?.object.uid !== write.object.uid || !isMarked(whole.object)) return UNNEEDED;
     for (const finalizer of write.finalizers) {
       const strip = this.stripper(whole, finalizer);

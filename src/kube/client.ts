@@ -83,11 +83,20 @@ export interface Follower {
   blind(error: Error): void;
 }
 
+export interface ReadOptions {
+  /** Keeps every digit of a large integer, for a body that is to be saved. It is several times slower. */
+  readonly exact?: boolean;
+}
+
 export interface WriteOptions {
   /** Only asks admission. */
   readonly dryRun?: boolean;
   /** Gets the cause each time that the write is about to be sent again. If it throws, the write throws that. */
   readonly beforeRetry?: (cause: Error) => void;
+}
+
+export interface PatchOptions extends WriteOptions {
+  readonly subresource?: 'status';
 }
 
 export interface DeleteOptions extends WriteOptions {
@@ -117,23 +126,23 @@ export interface KubeClient {
   list(query: Query, onPage?: (count: number) => void): Promise<Listing>;
   listWhole(query: Query): Promise<WholeObject[]>;
   /** Like `listWhole`, but it keeps only what `take` gives, so that no more than a page is in memory. */
-  listParts<T>(query: Query, take: (whole: WholeObject) => T): Promise<T[]>;
+  listParts<T>(query: Query, take: (whole: WholeObject) => T, options?: ReadOptions): Promise<T[]>;
   get(ref: ObjectRef): Promise<KubeObject | undefined>;
-  getWhole(ref: ObjectRef): Promise<WholeObject | undefined>;
+  getWhole(ref: ObjectRef, options?: ReadOptions): Promise<WholeObject | undefined>;
   /** Reports every change after `resourceVersion` (without one: lists first) until the signal aborts. */
   follow(scope: Scope, resourceVersion: string | undefined, follower: Follower, signal: AbortSignal): void;
   /**
-   * The one write with no pin. The server reads the YAML, as it reads kubectl's: to it `0755` is octal, and `yes` true.
+   * The one write with no pin. The server reads YAML text as it reads kubectl's: to it `0755` is octal, and `yes` true.
    * `taken` means that the name is in use, perhaps by an earlier try of this very request.
    */
-  create(scope: Scope, yaml: string): Promise<KubeObject | 'taken'>;
+  create(scope: Scope, body: JsonObject | string, options?: WriteOptions): Promise<KubeObject | 'taken'>;
   /** With Background propagation, unless `orphan` is set. Gives the object where the server returned it, as it does one that remains. */
   delete(object: KubeObject, options?: DeleteOptions): Promise<KubeObject | 'gone' | 'conflict'>;
   /** A JSON Patch, led by a test of the UID. */
   patch(
     object: KubeObject,
     operations: readonly PatchOperation[],
-    options?: WriteOptions,
+    options?: PatchOptions,
   ): Promise<KubeObject | 'gone' | 'conflict'>;
   /** Replaces a Namespace's `spec.finalizers`. */
   finalizeNamespace(

@@ -38,13 +38,13 @@ export async function connect(options: ConnectionOptions): Promise<KubeClient> {
     discover: () => discover(requester),
     list: (query, onPage) => list(resources, query, onPage),
     listWhole: (query) => listWhole(resources, query, (whole) => whole),
-    listParts: (query, take) => listWhole(resources, query, take),
+    listParts: (query, take, readOptions) => listWhole(resources, query, take, readOptions),
     async get(ref) {
-      const body = await readOne(resources, ref, ACCEPT_METADATA);
+      const body = await readOne(resources, ref, { accept: ACCEPT_METADATA });
       return body === undefined ? undefined : toObject(ref.type, body);
     },
-    async getWhole(ref) {
-      const body = await readOne(resources, ref);
+    async getWhole(ref, readOptions) {
+      const body = await readOne(resources, ref, readOptions);
       return body === undefined ? undefined : toWhole(ref.type, body);
     },
     follow(scope, resourceVersion, follower, until) {
@@ -52,7 +52,7 @@ export async function connect(options: ConnectionOptions): Promise<KubeClient> {
       const lastWrite = (): number => writtenAt.get(scopeKey(scope)) ?? 0;
       void follow(resources, { scope, follower, signal, lastWrite }, resourceVersion);
     },
-    create: (scope, yaml) => createObject(requester, scope, yaml),
+    create: (scope, body, writeOptions) => createObject(requester, scope, body, writeOptions),
     delete(object, deleteOptions = {}) {
       const writing = deleteObject(resources, object, deleteOptions);
       return deleteOptions.dryRun ? writing : noted(object, writing);

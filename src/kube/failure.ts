@@ -1,12 +1,13 @@
 import { denialIn } from '../model/denial.js';
+import { parseExact } from '../model/exact-json.js';
 import { type Json, listField, textField } from '../model/object.js';
 import { ApiError } from './api-error.js';
 import type { Settings } from './settings.js';
 import type { Reply } from './transport.js';
 
-export function parseJson(text: string): Json | undefined {
+export function parseJson(text: string, exact = false): Json | undefined {
   try {
-    return JSON.parse(text) as Json;
+    return exact ? parseExact(text) : (JSON.parse(text) as Json);
   } catch {
     return undefined;
   }

@@ -7,7 +7,7 @@ import {
   type ResourceType,
   textField,
 } from '../model/object.js';
-import type { Listing, Query, WholeObject } from './client.js';
+import type { Listing, Query, ReadOptions, WholeObject } from './client.js';
 import { ACCEPT_METADATA_LIST, toObject, toWhole } from './metadata.js';
 import { isValidName, objectPath, queryString, scopePath } from './paths.js';
 import type { Resources } from './resources.js';
@@ -18,7 +18,7 @@ const WHOLE_PAGE = 500;
 /** A CRD's schema can be a megabyte. */
 const DEFINITIONS_PAGE = 100;
 
-interface Form<T> {
+interface Form<T> extends ReadOptions {
   readonly accept?: string;
   readonly limit: number;
   readonly convert: (type: ResourceType, item: Json) => T;
@@ -38,22 +38,25 @@ export async function listWhole<T>(
   resources: Resources,
   query: Query,
   take: (whole: WholeObject) => T,
+  { exact }: ReadOptions = {},
 ): Promise<T[]> {
   const limit = isKind({ ...query, name: '' }, CRD) ? DEFINITIONS_PAGE : WHOLE_PAGE;
-  return (await readPages(resources, query, { limit, convert: (type, item) => take(toWhole(type, item)) }))
-    .items;
+  return (
+    await readPages(resources, query, { limit, exact, convert: (type, item) => take(toWhole(type, item)) })
+  ).items;
 }
 
 export async function readOne(
   resources: Resources,
   ref: ObjectRef,
-  accept?: string,
+  { accept, exact }: ReadOptions & { readonly accept?: string } = {},
 ): Promise<Json | undefined> {
   if (!isValidName(ref.name)) return undefined;
   const answer = await resources.ask(ref.type, ref.name, (type) => ({
     method: 'GET',
     path: objectPath({ ...ref, type }),
     accept,
+    exact,
     gzip: true,
   }));
   if (answer === 'missing') return undefined;
@@ -64,7 +67,7 @@ export async function readOne(
 async function readPages<T>(
   resources: Resources,
   { type, namespace, labelSelector, fieldSelector }: Query,
-  { accept, limit, convert }: Form<T>,
+  { accept, exact, limit, convert }: Form<T>,
   onPage?: (count: number) => void,
 ): Promise<{ items: T[]; resourceVersion: string }> {
   const { requester } = resources;
@@ -86,6 +89,7 @@ async function readPages<T>(
       method: 'GET',
       path: scopePath({ type: served, namespace }) + search,
       accept,
+      exact,
       gzip: true,
     }));
     if (answer === 'missing') return { items: [], resourceVersion: '' };

@@ -62,7 +62,8 @@ export class Requester {
       let firstFailure: number | undefined;
       for (;;) {
         const reply = await this.attempt(request, this.patience(retries.silent ?? 0), epoch);
-        const body = reply.status >= 200 && reply.status < 300 ? parseJson(reply.text) : undefined;
+        const body =
+          reply.status >= 200 && reply.status < 300 ? parseJson(reply.text, request.exact) : undefined;
         if (body !== undefined) {
           this.succeeded = true;
           this.outage = undefined;

@@ -24,6 +24,8 @@ export interface Request {
   /** The body is YAML, and not JSON. */
   readonly yaml?: boolean;
   readonly gzip?: boolean;
+  /** See `ReadOptions`. */
+  readonly exact?: boolean;
   /** See `WriteOptions`. */
   readonly beforeRetry?: (cause: Error) => void;
 }

@@ -1,4 +1,5 @@
 import type { V1DeleteOptions } from '@kubernetes/client-node';
+import { exactText } from '../model/exact-json.js';
 import {
   field,
   type JsonObject,
@@ -8,7 +9,14 @@ import {
   textField,
 } from '../model/object.js';
 import { ApiError } from './api-error.js';
-import type { DeleteOptions, PatchOperation, Scope, WholeObject, WriteOptions } from './client.js';
+import type {
+  DeleteOptions,
+  PatchOperation,
+  PatchOptions,
+  Scope,
+  WholeObject,
+  WriteOptions,
+} from './client.js';
 import { isDenial, statusOf } from './failure.js';
 import { ACCEPT_METADATA, toObject } from './metadata.js';
 import { objectPath, scopePath } from './paths.js';
@@ -21,15 +29,18 @@ export type Written = KubeObject | 'gone' | 'conflict';
 export async function createObject(
   requester: Requester,
   scope: Scope,
-  yaml: string,
+  body: JsonObject | string,
+  { dryRun, beforeRetry }: WriteOptions = {},
 ): Promise<KubeObject | 'taken'> {
   const { type } = scope;
   const answer = await requester.ask({
     method: 'POST',
-    path: scopePath(scope),
+    path: scopePath(scope) + (dryRun ? '?dryRun=All' : ''),
     type,
-    body: yaml,
-    yaml: true,
+    accept: ACCEPT_METADATA,
+    body: typeof body === 'string' ? body : exactText(body),
+    yaml: typeof body === 'string',
+    beforeRetry,
   });
   if (answer.body !== undefined) return toObject(type, answer.body);
   if (textField(statusOf(answer), 'reason') === 'AlreadyExists' && isConflict(answer)) return 'taken';
@@ -56,10 +67,12 @@ export function patchObject(
   resources: Resources,
   object: KubeObject,
   operations: readonly PatchOperation[],
-  options: WriteOptions,
+  options: PatchOptions,
 ): Promise<Written> {
   const patch = [{ op: 'test', path: '/metadata/uid', value: object.uid }, ...operations];
-  return write(resources, object, 'PATCH', options.dryRun ? '?dryRun=All' : '', patch, options);
+  const suffix =
+    (options.subresource ? `/${options.subresource}` : '') + (options.dryRun ? '?dryRun=All' : '');
+  return write(resources, object, 'PATCH', suffix, patch, options);
 }
 
 export async function finalizeNamespace(
