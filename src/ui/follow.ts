@@ -43,7 +43,7 @@ export async function followRun(plan: Plan, output: OutputFormat, keyboard: Keyb
   const stream = output === 'jsonl' ? eventStream() : undefined;
   const live =
     !stream && canRedraw(process.stderr)
-      ? (await import('./live.js')).startLiveView(tally, namer)
+      ? (await import('./live.js')).startLiveView(plan, tally, namer)
       : undefined;
   say(['']);
   const printed = new Map<string, number>();
@@ -98,7 +98,7 @@ export async function followRun(plan: Plan, output: OutputFormat, keyboard: Keyb
       const now = Date.now();
       if (process.stderr.isTTY) tally.record(event, now);
       stream?.add(event);
-      if (event.type === 'verifying') live?.verifying();
+      live?.record(event);
       if (event.type !== 'stalled') return printEvent(event, now);
       if (!process.stderr.isTTY) return say(shown.has(event.diagnosis) ? [] : stallLines(event));
       stalls.set(causeKey(event.diagnosis), event);

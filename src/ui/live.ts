@@ -1,58 +1,22 @@
-import { Listr, type ListrRenderer, type ListrTaskObject, Spinner } from 'listr2';
+// The tasks that a terminal shows while a teardown runs.
+import type { RunEvent } from '../model/event.js';
+import type { Plan } from '../model/plan.js';
 import { printable } from '../model/safe-text.js';
-import { showStatus } from './streams.js';
-import { clip, paint, styleOf, widthOf } from './style.js';
-import type { Tally } from './tally.js';
+import { tallyRoots } from './root-tally.js';
+import { clip, widthOf } from './style.js';
+import type { Tally, Wait } from './tally.js';
+import { type Task, type TaskList, showTasks, taskListRows } from './task-list.js';
 import { type Namer, duration, number } from './words.js';
 
-const FRAME_MS = 100;
 const MAX_WAITS = 6;
+const MAX_ROOT_TASKS = 6;
 
-export interface LiveView {
-  /** The closing read has begun. It may find more to delete. */
-  verifying(): void;
-  close(): Promise<void>;
+export interface LiveView extends TaskList {
+  record(event: RunEvent): void;
 }
 
-/**
- * Draws listr2's tasks at the foot of the terminal. Its own renderer takes over stdout and stderr until the
- * list ends, which would hold back every prompt and warning.
- */
-class StatusRenderer implements ListrRenderer {
-  static nonTTY = true;
-  static rendererOptions: { beforeFrame?: () => void } = {};
-  static rendererTaskOptions = {};
-  private readonly spinner = new Spinner();
-
-  constructor(
-    private readonly tasks: ListrTaskObject<unknown, typeof StatusRenderer>[],
-    private readonly options: typeof StatusRenderer.rendererOptions,
-  ) {}
-
-  render(): void {
-    this.spinner.start(() => this.draw(), FRAME_MS);
-  }
-
-  end(): void {
-    this.spinner.stop();
-    showStatus([]);
-  }
-
-  private draw(): void {
-    this.options.beforeFrame?.();
-    const style = styleOf(process.stderr);
-    // A line that wraps, or a view that scrolls, could not be erased.
-    const lines = this.tasks.flatMap((task) => [
-      `${paint(style, 'cyan', this.spinner.fetch())} ${clip(task.title ?? '', style.width - 3)}`,
-      ...(task.output ? task.output.split('\n') : []).map((line) => `  ${clip(line, style.width - 3)}`),
-    ]);
-    showStatus(lines.slice(0, Math.max(1, (process.stderr.rows || 24) - 2)));
-  }
-}
-
-/** What is waited for and for how long, in a few lines. */
-export function waitLines(tally: Tally, namer: Namer, now: number, width: number): string[] {
-  const waits = tally.waits(MAX_WAITS);
+/** Each wait as one line, or as two where one would be too wide. */
+function waitRows(waits: readonly Wait[], namer: Namer, now: number, width: number): string[][] {
   const rows = waits.map(({ object, size, since, waitsFor }) => ({
     age: duration(now - since),
     name: size === 1 ? namer.name(object) : `${namer.kind(object)} × ${number(size)}`,
@@ -61,48 +25,57 @@ export function waitLines(tally: Tally, namer: Namer, now: number, width: number
   const ageWidth = Math.max(3, ...rows.map(({ age }) => age.length));
   const room = width - ageWidth - 2;
   const column = Math.max(0, ...rows.map(({ name }) => widthOf(name)).filter((each) => each <= room / 2));
-  const lines = rows.flatMap(({ age, name, waitsFor }) => {
-    const lead = `${age.padStart(ageWidth)}  ${clip(name, room)}`;
+  return rows.map(({ age, name, waitsFor }) => {
+    const lead = `${age.padEnd(ageWidth)}  ${clip(name, room)}`;
     const whole = `${lead}${' '.repeat(Math.max(0, column - widthOf(name)))}  ${printable(waitsFor)}`;
     return widthOf(whole) <= width ? [whole] : [lead, ' '.repeat(ageWidth + 4) + clip(waitsFor, room - 2)];
   });
-  const rest = tally.waiting - waits.reduce((sum, { size }) => sum + size, 0);
-  return rest > 0 ? [...lines, `… and ${number(rest)} more`] : lines;
 }
 
-export function startLiveView(tally: Tally, namer: Namer): LiveView {
-  const started = Date.now();
-  let verifying = false;
-  let refresh = (): void => {};
-  let finish = (): void => {};
-  const finished = new Promise<void>((resolve) => (finish = resolve));
+/** What is waited for and for how long. What does not fit in `rows` is counted in the last line. */
+export function waitLines(tally: Tally, namer: Namer, now: number, width: number, rows: number): string[] {
+  const waits = tally.waits(MAX_WAITS);
+  const texts = waitRows(waits, namer, now, width);
+  for (let shown = waits.length; shown > 0; shown--) {
+    const rest = tally.waiting - waits.slice(0, shown).reduce((sum, { size }) => sum + size, 0);
+    const lines = [...texts.slice(0, shown).flat(), ...(rest > 0 ? [`… and ${number(rest)} more`] : [])];
+    if (lines.length <= rows) return lines;
+  }
+  return texts.flat().slice(0, rows);
+}
 
-  const running = new Listr<unknown, typeof StatusRenderer>(
+function goneText({ gone, total }: { gone: number; total: number }): string {
+  return `${number(gone)} of ${number(total)} gone`;
+}
+
+/** The caller keeps `tally` up to date. */
+export function startLiveView(plan: Plan, tally: Tally, namer: Namer): LiveView {
+  const started = Date.now();
+  // On a short terminal, what is waited for matters more than the roots, so it gets most of the rows.
+  const roots = tallyRoots(plan, namer, Math.min(MAX_ROOT_TASKS, Math.floor(taskListRows() / 3)));
+  let verifying = false;
+
+  const progress = (): string => `${goneText(tally)}, ${duration(Date.now() - started)}`;
+  const details: Task['details'] = (width, rows) => waitLines(tally, namer, Date.now(), width, rows);
+  const list = showTasks([
     {
-      title: 'Deleting',
-      task: (_, task) => {
-        refresh = () => {
-          const now = Date.now();
-          const verb = verifying && tally.gone === tally.total ? 'Verifying' : 'Deleting';
-          task.title = `${verb}: ${number(tally.gone)} of ${number(tally.total)} gone, ${duration(now - started)}`;
-          task.output = waitLines(tally, namer, now, styleOf(process.stderr).width - 3).join('\n');
-        };
-        return finished;
-      },
+      title: () => `Deleting: ${progress()}`,
+      details,
+      isDone: () => verifying && tally.gone === tally.total,
+      subtasks: roots.map((root) => ({
+        title: () => `${root.name}: ${goneText(root)}`,
+        isDone: () => root.gone === root.total,
+      })),
     },
-    // With its signal listeners listr2 would exit on Ctrl-C, before the holds are put in order.
-    {
-      renderer: StatusRenderer,
-      rendererOptions: { beforeFrame: () => refresh() },
-      registerSignalListeners: false,
-    },
-  ).run();
+    // The closing read can find late arrivals, which are then deleted in this phase.
+    { title: () => (verifying ? `Verifying: ${progress()}` : 'Verifying'), details, isDone: () => false },
+  ]);
 
   return {
-    verifying: () => void (verifying = true),
-    async close() {
-      finish();
-      await running;
+    record(event) {
+      if (event.type === 'verifying') verifying = true;
+      for (const root of roots) root.record(event);
     },
+    close: () => list.close(),
   };
 }

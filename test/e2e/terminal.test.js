@@ -260,6 +260,27 @@ describe('at a terminal', () => {
     });
   });
 
+  it('shows a task for each root, within a small terminal, while stdout is a file', async () => {
+    const { namespace, snapshots } = await tree([[STUCK]]);
+    await api.create(Database('quick', { namespace }));
+    const odd = await api.create(ClusterRole(`a\x1b[2J${'z'.repeat(80)}`));
+    const terminal = cluster.terminal(
+      ['database/orders', 'database/quick', `clusterrole/${odd.metadata.name}`, '-n', namespace, '--yes'],
+      { columns: 60, rows: 11, command: ['/bin/sh', '-c', 'exec node "$0" "$@" > result', PROGRAM] },
+    );
+    const frame = [
+      /. Deleting: 1 of 4 gone, \d+s(\n {4}.*){2,4}/,
+      / {2}. Database\/orders: 0 of 2 gone/,
+      / {2}[✔√] Database\/quick: 1 of 1 gone/,
+      /(?=.{58}\n) {2}. ClusterRole\/a\\u001b\[2Jz+…z+: 0 of 1 gone/,
+      /. Verifying/,
+    ];
+    await terminal.untilOutput(new RegExp(frame.map(({ source }) => source).join('\n')));
+    await api.removeFinalizer(snapshots[0], STUCK);
+    await expectExit(terminal, 0);
+    expect(terminal.raw()).not.to.include('\x1b[2J');
+  });
+
   it('shows what it waits for, stops on Ctrl-C in mid-run, and asks before --release lifts the hold', async () => {
     const { args, root, snapshots } = await tree([[STUCK]]);
     const terminal = await confirmed(args);
