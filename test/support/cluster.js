@@ -3,7 +3,7 @@ import { startControlPlane } from './control-plane.js';
 import { startKubelet } from './kubelet.js';
 import { Namespace, ServiceAccount } from './objects.js';
 import { startFinalizer, startOperator } from './operator.js';
-import { startProgram } from './program.js';
+import { SHORT_RUN_FLAGS, startProgram } from './program.js';
 import { startRecorder } from './recorder.js';
 import { startTerminal } from './terminal.js';
 
@@ -17,7 +17,10 @@ const PLANE_METHODS = [
   'restartApiServer',
 ];
 
-/** Takes the options of `startControlPlane`, and `finalizerMs`, the default for a finalizer's `takesMs`. */
+/**
+ * Takes the options of `startControlPlane`; `finalizerMs`, the default for a finalizer's `takesMs`; and
+ * `nodeFlags`, for each run of the program.
+ */
 export async function startCluster(options) {
   const plane = await startControlPlane(options);
   const { api, binaries } = plane;
@@ -31,6 +34,7 @@ export async function startCluster(options) {
   const forProgram = ({ user = 'admin', viaKubectl, ...rest } = {}) => ({
     kubeconfig: plane.kubeconfigOf(user),
     kubectl: viaKubectl ? binaries.kubectl : undefined,
+    nodeFlags: options?.nodeFlags,
     ...rest,
   });
 
@@ -89,7 +93,8 @@ export function useCluster(options) {
   const cluster = { api: {} };
   let endTest;
   before('start a control plane', async () => {
-    const { api, ...rest } = await startCluster(typeof options === 'function' ? await options() : options);
+    const given = typeof options === 'function' ? await options() : options;
+    const { api, ...rest } = await startCluster({ nodeFlags: SHORT_RUN_FLAGS, ...given });
     Object.assign(cluster.api, api);
     Object.assign(cluster, rest);
   });

@@ -1,17 +1,34 @@
 // A real etcd, kube-apiserver and kube-controller-manager on loopback.
 import { generateKeyPairSync, randomBytes, randomInt } from 'node:crypto';
 import { once } from 'node:events';
-import { closeSync, existsSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, existsSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { createApi } from './api.js';
 import { findBinaries } from './binaries.js';
+import { createServerCertificate } from './certificates.js';
 import { ConfigMap, CustomResourceDefinition, ServiceAccount } from './objects.js';
 import { scratchDirectory, spawnReaped } from './scratch.js';
 import { waitFor } from './wait.js';
 
 /** `admin` and `limited` (no rights until a test grants some) run the program; `operator` is the tests' own. */
 const USERS = ['admin', 'limited', 'operator', 'controllers'];
+
+/** The names in the certificate that the API server would make for itself. */
+const HOSTS = [
+  '127.0.0.1',
+  '10.96.0.1',
+  'localhost',
+  'kubernetes',
+  'kubernetes.default',
+  'kubernetes.default.svc',
+];
+
+/**
+ * These servers live for minutes, so memory is cheaper than collecting it. Several run at once, so a second
+ * thread would mostly spin while it looks for work.
+ */
+const GO_SETTINGS = { GOGC: '400', GOMAXPROCS: '1' };
 
 const AUDIT_POLICY = {
   apiVersion: 'audit.k8s.io/v1',
@@ -29,7 +46,7 @@ const AUDIT_POLICY = {
 
 /**
  * Options: `crds` (custom types or definitions), `audit`, `apiServerFlags`, `controllerFlags`, and
- * `stock`, which keeps the controllers' rate limits, etcd's fsync and Go's collector as they are shipped.
+ * `stock`, which keeps the rate limits, the RSA certificate, etcd's fsync and Go's settings as they are shipped.
  */
 export async function startControlPlane(options = {}) {
   const binaries = await findBinaries();
@@ -65,6 +82,7 @@ class ControlPlane {
     this.server = `https://127.0.0.1:${first}`;
     this.#etcdUrl = `http://127.0.0.1:${first + 1}`;
     this.#writeFiles();
+    if (!this.#options.stock) await this.#writeCertificate();
     const peer = `http://127.0.0.1:${first + 2}`;
     this.#spawn('etcd', [
       `--data-dir=${this.#file('etcd')}`,
@@ -199,6 +217,14 @@ class ControlPlane {
     for (const user of USERS) this.writeKubeconfig({ user, file: this.kubeconfigOf(user) });
   }
 
+  /** The API server takes what it finds here. Its own would be RSA, which is slow to make and in each handshake. */
+  async #writeCertificate() {
+    const { ca, cert, key } = await createServerCertificate(HOSTS);
+    mkdirSync(this.#file('certs'));
+    writeFileSync(this.caFile, cert + ca);
+    writeFileSync(this.#file('certs/apiserver.key'), key);
+  }
+
   #file(name) {
     return join(this.directory, name);
   }
@@ -207,8 +233,7 @@ class ControlPlane {
     const log = openSync(this.#file(`${name}.log`), 'w');
     // etcd 3.4 refuses to start on Arm without this.
     const env = process.arch === 'arm64' ? { ETCD_UNSUPPORTED_ARCH: 'arm64' } : {};
-    // These servers live for minutes, so memory is cheaper than collecting it.
-    if (!this.#options.stock) env.GOGC = '400';
+    if (!this.#options.stock) Object.assign(env, GO_SETTINGS);
     const child = spawnReaped(this.binaries[name], args, { env, stdio: ['ignore', log, log] });
     child.on('error', (error) => writeFileSync(this.#file(`${name}.log`), error.message));
     closeSync(log);

@@ -8,11 +8,18 @@ import { waitFor } from './wait.js';
 export const PROGRAM = fileURLToPath(new URL('../../bin/kubectl-safe_delete', import.meta.url));
 
 /**
+ * They save CPU time in a run that is short and has its own authority: Node would parse all its bundled root
+ * certificates, and optimise code that is about to end.
+ */
+export const SHORT_RUN_FLAGS = ['--use-openssl-ca', '--no-opt'];
+
+/**
  * Nothing of the user's environment gets through. Options: `kubeconfig`, `home`, `cwd`, `env` (undefined
- * removes a variable), `kubectl` (its path, to go through it), `command` (another program to run instead).
+ * removes a variable), `kubectl` (its path, to go through it), `command` (another program to run instead),
+ * `nodeFlags`.
  */
 export function invocation(args, options = {}) {
-  const { kubeconfig, kubectl, home = scratchDirectory('home'), cwd = home } = options;
+  const { kubeconfig, kubectl, nodeFlags = [], home = scratchDirectory('home'), cwd = home } = options;
   const path = [dirname(PROGRAM), kubectl && dirname(kubectl), dirname(process.execPath), '/usr/bin', '/bin'];
   const variables = {
     PATH: path.filter(Boolean).join(delimiter),
@@ -27,7 +34,7 @@ export function invocation(args, options = {}) {
   };
   const env = Object.fromEntries(Object.entries(variables).filter(([, value]) => value !== undefined));
   const [file, ...first] =
-    options.command ?? (kubectl ? [kubectl, 'safe-delete'] : [process.execPath, PROGRAM]);
+    options.command ?? (kubectl ? [kubectl, 'safe-delete'] : [process.execPath, ...nodeFlags, PROGRAM]);
   const words = typeof args === 'string' ? args.split(' ').filter(Boolean) : args;
   return { file, args: [...first, ...words], env, cwd, home };
 }
@@ -90,6 +97,14 @@ export function startProgram(args, options = {}) {
     done,
     until,
     untilOutput: (pattern) => until(() => matches(seen.output, pattern), `printing ${pattern}`),
+
+    /** For a run that would wait for good: sends the signal once `check` holds, and gives `done`. */
+    async stopWhen(check, signal = 'SIGTERM') {
+      await until(check);
+      child.kill(signal);
+      return done;
+    },
+
     kill: (signal = 'SIGTERM') => child.kill(signal),
     stop: () => void child.kill('SIGKILL'),
   };
