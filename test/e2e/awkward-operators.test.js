@@ -30,12 +30,12 @@ describe('awkward operators', () => {
         await api.create(Child(`worker-${++made}`, { controller: parent, finalizers: [CLEAN_UP] }));
     };
     await cluster.operator(Parent, keepOne, { namespace, watches: [Child] });
-    await cluster.finalizer(Child, CLEAN_UP, { namespace });
-    await waitFor(() => made > 0);
+    await cluster.finalizer(Child, CLEAN_UP, () => made > 1, { namespace });
+    await waitFor(async () => (await api.list(Child, { namespace })).length > 0, 'the first child');
 
-    const { code } = await cluster.run(`parent root -n ${namespace} --yes --timeout 90s`);
+    await cluster.run(`parent root -n ${namespace} --yes --timeout 90s`, { exit: 0 });
 
-    expect({ code, few: made < 10 }, `${made} were made`).to.deep.equal({ code: 0, few: true });
+    expect(made, 'children made').to.be.within(2, 9);
     expect(await api.exists(root)).to.equal(false);
   });
 
@@ -56,12 +56,9 @@ describe('awkward operators', () => {
       await cluster.finalizer(type, CLEAN_UP, { namespace, takesMs: 1000 });
     }
 
-    const { code } = await cluster.run(`parent root -n ${namespace} --yes --timeout 90s`);
+    await cluster.run(`parent root -n ${namespace} --yes --timeout 90s`, { exit: 0 });
 
-    expect({ code, few: fights < 50 }, `${fights} holds were overwritten`).to.deep.equal({
-      code: 0,
-      few: true,
-    });
+    expect(fights, 'holds overwritten').to.be.within(1, 49);
   });
 
   for (const [what, change] of [
@@ -80,8 +77,12 @@ describe('awkward operators', () => {
 
       await order.sync();
       order.assertOrder([child, 'gone'], [root, 'gone']);
-      // The run itself writes three times to an owner, and once to a leaf.
-      for (const object of [root, child]) expect(order.writesTo(object), 'writes').to.be.above(5);
+      const beatsOf = ({ metadata: { uid } }) =>
+        order.changes
+          .filter(({ object, version }) => object.metadata.uid === uid && version > order.at(root, 'held'))
+          .map(({ object }) => object.status?.beat ?? object.metadata.annotations?.beat);
+      for (const object of [root, child])
+        expect(new Set(beatsOf(object)).size, "the operator's writes during the run").to.be.above(1);
     });
   }
 
@@ -184,7 +185,7 @@ describe('awkward operators', () => {
     const leaf = await api.create(Secret('leaf', { controller: chore }));
     await wipeFinalizers(Child, CLEAN_UP);
     const command = `parent root -n ${namespace} --yes`;
-    await cluster.run(`${command} --timeout 3s`, { exit: 4 });
+    await cluster.start(command, { exit: 143 }).stopWhen(async () => isMarked(await api.get(chore)));
     await api.removeFinalizer(chore, DEAD);
 
     const { output } = await cluster.run(command, { exit: 0 });

@@ -22,12 +22,8 @@ describe('carrying on in a cluster that has changed since the stop', () => {
   });
 
   /** Stops a run once `object` is marked. */
-  async function stopOnceMarked(command, object, signal = 'SIGINT') {
-    const run = cluster.start(command);
-    await run.until(async () => isMarked(await api.get(object)));
-    run.kill(signal);
-    await run.done;
-  }
+  const stopOnceMarked = (command, object, signal = 'SIGINT') =>
+    cluster.start(command).stopWhen(async () => isMarked(await api.get(object)), signal);
 
   it('spares a kept grandchild under --release', async () => {
     const root = await api.create(Parent('root', { namespace, finalizers: [CLEAN_UP] }));
@@ -94,7 +90,9 @@ describe('carrying on in a cluster that has changed since the stop', () => {
     const retained = await api.create(Secret('retained', { controller: root }));
     await api.delete(root);
     const command = `parent root -n ${namespace} --yes --ignore-not-found`;
-    await cluster.run(`${command} --timeout 2s`, { exit: 4 });
+    await cluster
+      .start(command, { exit: 143 })
+      .stopWhen(async () => (await api.get(retained)).metadata.labels);
     await api.patch(retained, { metadata: { ownerReferences: null } });
     await api.removeFinalizer(root, CLEAN_UP);
 
@@ -112,8 +110,11 @@ describe('carrying on in a cluster that has changed since the stop', () => {
     );
     await api.create(RoleBinding('deleter', { namespace, ...grant(role, 'limited') }));
 
-    await cluster.run(`parent root -n ${namespace} --yes --timeout 90s`, { user: 'limited', exit: 3 });
+    const command = `parent root -n ${namespace} --yes --allow=blind-spots --timeout 90s`;
 
+    const { stderr } = await cluster.run(command, { user: 'limited', exit: 3 });
+
+    expect(stderr).to.include('Parent/root has a hold from an earlier run');
     expect(await Promise.all([root, leaf].map(api.get))).to.deep.equal([root, leaf]);
   });
 });

@@ -91,7 +91,8 @@ describe('roots that contain things', () => {
   it('leaves a Namespace unmarked, with its credentials, while a resource in it is stuck', async () => {
     const secret = await api.create(Secret('credentials', { namespace }));
     const parent = await api.create(Parent('p', { namespace, finalizers }));
-    await cluster.run(`ns ${namespace} --yes --stall-after 1s --timeout 5s`, { exit: 4 });
+    const run = cluster.start(`ns ${namespace} --yes --stall-after 1s`, { exit: 143 });
+    await run.stopWhen(() => /^ {2}Cause /m.test(run.seen.stderr));
     await order.sync();
     expect(order.that('marked').map(({ metadata }) => metadata.uid)).to.deep.equal([parent.metadata.uid]);
     expect(await api.get(secret)).to.deep.equal(secret);

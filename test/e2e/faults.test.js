@@ -93,13 +93,20 @@ describe('a run through faults', () => {
       ));
 
     it('asks again when a response never comes', async () => {
-      const rule = proxy.inject({ verb: 'list', resource: 'secrets' }, faults.hang);
-      await survives(
-        firstOfEach(({ verb, name }) => verb === 'delete' && name === 'nightly'),
-        faults.hang,
-        '--request-timeout=3s',
-      );
-      expect(rule.hits).to.equal(1);
+      const tree = await createSampleTree(cluster);
+      const unanswered = [
+        { verb: 'list', resource: 'secrets' },
+        { verb: 'delete', name: 'nightly', dryRun: false },
+      ];
+      for (const match of unanswered) proxy.inject(match, faults.hang);
+
+      // The limit applies to every request, so it is far above what one takes on a loaded machine.
+      const run = start(tree, '--request-timeout=15s');
+
+      for (const match of unanswered)
+        await run.until(() => proxy.matching(match).length > 1, `a second ${match.verb}`);
+      await run.done;
+      await tree.expectTornDown(proxy.requests);
     });
 
     it('carries on when each write succeeds and its response is lost', () =>

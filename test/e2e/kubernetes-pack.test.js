@@ -10,6 +10,7 @@ import {
   useCluster,
 } from '../support/index.js';
 import { entryOf, rulesFor, said } from './packs/checks.js';
+import { tearDown } from './packs/scene.js';
 
 const CLONING = 'provisioner.storage.kubernetes.io/cloning-protection';
 
@@ -71,9 +72,8 @@ describe('the kubernetes pack', () => {
     const [, , clone, device, pod] = objects;
     await cluster.finalizer(PersistentVolumeClaim, CLONING, async () => !(await api.exists(clone)));
 
-    const { json } = await cluster.run('-f - -y --allow=data-loss --timeout 15s -o json', {
+    const json = await tearDown(cluster, '-f - --allow=data-loss', {
       input: manifests.map((manifest) => JSON.stringify(manifest)).join('\n'),
-      exit: 0,
     });
 
     expect(await api.remaining(objects)).to.deep.equal([]);

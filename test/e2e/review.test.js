@@ -17,6 +17,7 @@ import {
   customType,
   finalizersOf,
   scratchDirectory,
+  isMarked,
   useCluster,
   waitFor,
 } from '../support/index.js';
@@ -123,7 +124,9 @@ describe('review, then apply', () => {
     it('carries on after a stop', async () => {
       const { root, secret, args } = await tree([STUCK]);
       const path = await save(args);
-      expect((await cluster.run(`--plan ${path} --yes --timeout 2s`, { exit: 4 })).stdout).to.include(path);
+      const first = cluster.start(`--plan ${path} --yes`, { exit: 143 });
+      const { stdout } = await first.stopWhen(async () => isMarked(await api.get(secret)));
+      expect(stdout).to.include(path);
       await cluster.finalizer(Secret, STUCK, { needs: [root] });
       await cluster.run(`--plan ${path} --yes`, { exit: 0 });
       expect(await api.remaining([root, secret])).to.deep.equal([]);
@@ -206,7 +209,9 @@ describe('review, then apply', () => {
         const names = (await readdir(folder)).filter((name) => name.endsWith('.yaml'));
         return Promise.all(names.map(async (name) => parse(await readFile(join(folder, name), 'utf8'))));
       };
-      await cluster.run(`${args} --yes --backup ${directory} --timeout 2s`, { exit: 4 });
+      await cluster
+        .start(`${args} --yes --backup ${directory}`, { exit: 143 })
+        .stopWhen(async () => isMarked(await api.get(secret)));
       const first = await contents(directory);
       expect(finalizersOf(await api.get(root))).to.include(HOLD);
 

@@ -93,10 +93,11 @@ export function tests(cluster) {
             Infinity,
           );
 
-          const { json, output } = await cluster.run(
-            `parent p -n ${namespace} --yes -o json --allow=blind-spots --stall-after 2s --timeout 8s`,
-            { kubeconfig: proxy.kubeconfig, exit: 4 },
-          );
+          const run = cluster.start(`parent p -n ${namespace} --yes -o json --allow=blind-spots`, {
+            kubeconfig: proxy.kubeconfig,
+            exit: 143,
+          });
+          const { json, output } = await run.stopWhen(() => run.seen.stderr.includes('was reported gone'));
 
           expect(await api.exists(child)).to.equal(true);
           expect(json.objects.find(({ name }) => name === 'c').outcome, output).not.to.equal('gone');
