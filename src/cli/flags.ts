@@ -112,7 +112,9 @@ export const FLAGS = {
   'keep-history': Flags.boolean(
     toggle(RUN, "With --helm, keep the release's records, marked as uninstalled"),
   ),
-  concurrency: Flags.string({ ...value(RUN, 'N', 'The most requests in flight'), default: '32' }),
+  concurrency: Flags.string(
+    value(RUN, 'N', 'The most requests in flight (default 32, and 256 lists of a scan)'),
+  ),
   release: Flags.boolean(toggle(RUN, 'Lift the holds under the roots, and leave the rest to the cluster')),
 
   kubeconfig: Flags.string(value(CONNECTION, 'FILE', 'The kubeconfig file')),

@@ -1,6 +1,7 @@
 import type { ConnectionOptions } from '../kube/client.js';
 import { usageError } from '../model/error.js';
 import {
+  DEFAULT_LIMITS,
   LONGEST_TIMER_MS,
   OUTPUT_FORMATS,
   type Options,
@@ -77,7 +78,9 @@ export function toConnection(flags: ParsedFlags): ConnectionOptions {
     tlsServerName: flags['tls-server-name'],
     insecureSkipTlsVerify: flags['insecure-skip-tls-verify'],
     requestTimeoutMs: timer('request-timeout', requestTimeout) || undefined,
-    concurrency: integer('concurrency', flags.concurrency, 1),
+    ...(flags.concurrency === undefined
+      ? DEFAULT_LIMITS
+      : { concurrency: integer('concurrency', flags.concurrency, 1) }),
   };
 }
 

@@ -22,6 +22,8 @@ export interface ConnectionOptions {
   readonly requestTimeoutMs?: number;
   /** The most requests in flight at once, watches aside. The rest queue. */
   readonly concurrency: number;
+  /** Where given, this many lists of metadata may be in flight besides, over HTTP/2 and until the first 429. */
+  readonly scanConcurrency?: number;
   /** Gets one line, without credentials, for each request. */
   readonly log?: (line: string) => void;
   /** Gets every warning, as often as it comes. */
@@ -88,6 +90,18 @@ export interface ReadOptions {
   readonly exact?: boolean;
 }
 
+export interface Watcher extends Pick<Follower, 'changed' | 'deleted' | 'whole'> {
+  /** The server has accepted the watch. */
+  opened?(): void;
+}
+
+export interface WatchEnd {
+  /** `ended` can be resumed, `expired` needs a new list, and `unwatchable` will not work next time either. */
+  readonly how: 'ended' | 'failed' | 'expired' | 'unwatchable';
+  readonly resourceVersion: string;
+  readonly retryAfterMs?: number;
+}
+
 export interface WriteOptions {
   /** Only asks admission. */
   readonly dryRun?: boolean;
@@ -131,6 +145,8 @@ export interface KubeClient {
   getWhole(ref: ObjectRef, options?: ReadOptions): Promise<WholeObject | undefined>;
   /** Reports every change after `resourceVersion` (without one: lists first) until the signal aborts. */
   follow(scope: Scope, resourceVersion: string | undefined, follower: Follower, signal: AbortSignal): void;
+  /** One long watch from `resourceVersion`. Unlike `follow`, it is not renewed and never lists. It does not throw. */
+  watchOnce(scope: Scope, resourceVersion: string, watcher: Watcher, signal: AbortSignal): Promise<WatchEnd>;
   /**
    * The one write with no pin. The server reads YAML text as it reads kubectl's: to it `0755` is octal, and `yes` true.
    * `taken` means that the name is in use, perhaps by an earlier try of this very request.

@@ -9,6 +9,7 @@ import { Requester } from './requester.js';
 import { Resources } from './resources.js';
 import { resolveSettings } from './settings.js';
 import { Transport } from './transport.js';
+import { watchOnce } from './watch.js';
 import { createObject, deleteObject, finalizeNamespace, patchObject, type Written } from './write.js';
 
 /** Sends no request. An exec plugin runs now, so that it can prompt before anything else has the terminal. */
@@ -16,7 +17,7 @@ export async function connect(options: ConnectionOptions): Promise<KubeClient> {
   const settings = resolveSettings(options);
   const transport = new Transport(settings, options);
   await transport.credential();
-  const requester = new Requester(transport, options.concurrency, options.requestTimeoutMs);
+  const requester = new Requester(transport, options);
   const resources = new Resources(requester);
 
   // A write that changes something must show on the watch of its scope, which is how a dead one is noticed.
@@ -52,6 +53,8 @@ export async function connect(options: ConnectionOptions): Promise<KubeClient> {
       const lastWrite = (): number => writtenAt.get(scopeKey(scope)) ?? 0;
       void follow(resources, { scope, follower, signal, lastWrite }, resourceVersion);
     },
+    watchOnce: (scope, resourceVersion, follower, signal) =>
+      watchOnce(resources, { scope, follower, signal }, resourceVersion),
     create: (scope, body, writeOptions) => createObject(requester, scope, body, writeOptions),
     delete(object, deleteOptions = {}) {
       const writing = deleteObject(resources, object, deleteOptions);

@@ -1,17 +1,21 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Listing } from './client.js';
+import type { Follower, Listing, WatchEnd } from './client.js';
 import { list } from './read.js';
 import { Aborted } from './requester.js';
 import type { Resources } from './resources.js';
 import { backoffMs } from './retry.js';
-import { type Subscription, watch, type WatchEnd } from './watch.js';
+import { type Subscription, watch } from './watch.js';
 
 const POLL_MS = 1000;
 /** A refusal to watch may pass, as it does while a server starts. */
 const REWATCH_MS = 30_000;
 
+interface Following extends Subscription {
+  readonly follower: Follower;
+}
+
 /** Watches where it can and lists where it cannot, until the signal aborts. */
-export async function follow(resources: Resources, subscription: Subscription, from?: string): Promise<void> {
+export async function follow(resources: Resources, subscription: Following, from?: string): Promise<void> {
   const { scope, signal } = subscription;
   const pause = (ms: number): Promise<void> => sleep(ms, undefined, { signal }).catch(() => undefined);
   let resourceVersion = from;
@@ -47,7 +51,7 @@ export async function follow(resources: Resources, subscription: Subscription, f
 
 async function relist(
   resources: Resources,
-  { scope, follower, signal }: Subscription,
+  { scope, follower, signal }: Following,
 ): Promise<Listing | undefined> {
   let listing: Listing;
   try {

@@ -1,6 +1,7 @@
-import http from 'node:http';
-import https from 'node:https';
-import { BlockList, isIP, type Socket } from 'node:net';
+import { once } from 'node:events';
+import { STATUS_CODES } from 'node:http';
+import { BlockList, connect, isIP, type Socket } from 'node:net';
+import { addAbortSignal } from 'node:stream';
 import { SafeDeleteError } from '../model/error.js';
 
 const DEFAULT_PORTS: Record<string, number> = {
@@ -30,6 +31,13 @@ export function proxyFor(server: URL, proxyUrl: string | undefined, env: NodeJS.
   return parseProxy(value.includes('://') ? value : `http://${value}`, variable);
 }
 
+/** A TCP connection, which the signal destroys. */
+export async function connectTo(url: URL, signal: AbortSignal): Promise<Socket> {
+  const socket = addAbortSignal(signal, connect(addressOf(url)));
+  await once(socket, 'connect');
+  return socket;
+}
+
 /** A connection to the server through the proxy, which is left to resolve the server's name. */
 export async function tunnel(proxy: URL, server: URL, signal: AbortSignal): Promise<Socket> {
   const user = decodeURIComponent(proxy.username);
@@ -38,6 +46,8 @@ export async function tunnel(proxy: URL, server: URL, signal: AbortSignal): Prom
     const { SocksClient } = (await import('socks')).default;
     const { socket } = await SocksClient.createConnection({
       command: 'connect',
+      // socks takes no signal, so it is given a connection that obeys one.
+      existing_socket: await connectTo(proxy, signal),
       proxy: { ...addressOf(proxy), type: 5, userId: user, password },
       destination: addressOf(server),
     });
@@ -47,19 +57,20 @@ export async function tunnel(proxy: URL, server: URL, signal: AbortSignal): Prom
   const login = user && {
     'proxy-authorization': `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`,
   };
-  const { host, port } = addressOf(proxy);
-  const options = { host, port, path, signal, method: 'CONNECT', headers: { host: path, ...login } };
-  return new Promise((resolve, reject) => {
-    (proxy.protocol === 'https:' ? https : http)
-      .request({ ...options, agent: false, servername: isIP(host) ? '' : host })
-      .on('error', reject)
-      .on('connect', (response, socket) => {
-        if (response.statusCode === 200) return resolve(socket);
-        socket.destroy();
-        reject(new Error(`the proxy answered ${response.statusCode} ${response.statusMessage}`));
-      })
-      .end();
+  const { buildConnector, Client } = (await import('undici')).default;
+  const connector = buildConnector({ ...addressOf(proxy), signal, timeout: 0 });
+  const client = new Client(proxy.origin, {
+    // undici would check the proxy's certificate against the Host header, which names the server.
+    connect: (options, done) => connector({ ...options, servername: undefined }, done),
   });
+  try {
+    const { statusCode, socket } = await client.connect({ path, signal, headers: { host: path, ...login } });
+    if (statusCode === 200) return socket as Socket;
+    socket.on('error', () => {}).destroy();
+    throw new Error(`the proxy answered ${statusCode} ${STATUS_CODES[statusCode] ?? ''}`);
+  } finally {
+    void client.destroy();
+  }
 }
 
 function parseProxy(text: string, source: string): URL {

@@ -91,6 +91,7 @@ async function readPages<T>(
       accept,
       exact,
       gzip: true,
+      metadataList: accept === ACCEPT_METADATA_LIST,
     }));
     if (answer === 'missing') return { items: [], resourceVersion: '' };
     if (answer.status === 410 && token && expiries < 2) {

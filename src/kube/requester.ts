@@ -1,6 +1,7 @@
 import type { Json } from '../model/object.js';
 import { LONGEST_TIMER_MS } from '../model/options.js';
 import { ApiError } from './api-error.js';
+import type { ConnectionOptions } from './client.js';
 import { errorOf, parseJson } from './failure.js';
 import { Limiter } from './limiter.js';
 import { backoffMs, mayRetry, OUTAGE_MS, type Trouble, troubleOf } from './retry.js';
@@ -25,6 +26,10 @@ export interface Answer extends Reply {
 /** Queues requests, and sends each again while its trouble may pass. */
 export class Requester {
   private readonly limiter: Limiter;
+  /** For lists of metadata over HTTP/2, until the server first says that it is overloaded. */
+  private readonly scanLimiter?: Limiter;
+  private throttled = false;
+  private readonly timeoutMs?: number;
   private readonly cancellers = new Set<(error: Error) => void>();
   /** Goes up with each `abortPending`, so that work of several requests can tell that it was cancelled. */
   epoch = 0;
@@ -36,10 +41,11 @@ export class Requester {
 
   constructor(
     readonly transport: Transport,
-    concurrency: number,
-    private readonly timeoutMs?: number,
+    { concurrency, scanConcurrency, requestTimeoutMs }: ConnectionOptions,
   ) {
     this.limiter = new Limiter(concurrency);
+    this.scanLimiter = scanConcurrency ? new Limiter(scanConcurrency) : undefined;
+    this.timeoutMs = requestTimeoutMs;
   }
 
   async json(request: Request): Promise<Json> {
@@ -53,37 +59,13 @@ export class Requester {
   }
 
   /** A request keeps its place while it waits to retry, so that a server in trouble is not sent the whole queue. */
-  async ask(request: Request): Promise<Answer> {
+  ask(request: Request): Promise<Answer> {
     const { epoch } = this;
-    const queued = this.limiter.acquire();
-    if (queued) await queued;
-    try {
-      const retries: Partial<Record<Trouble, number>> = {};
-      let firstFailure: number | undefined;
-      for (;;) {
-        const reply = await this.attempt(request, this.patience(retries.silent ?? 0), epoch);
-        const body =
-          reply.status >= 200 && reply.status < 300 ? parseJson(reply.text, request.exact) : undefined;
-        if (body !== undefined) {
-          this.succeeded = true;
-          this.outage = undefined;
-          this.startingUntil = Math.min(this.startingUntil, performance.now() + STARTUP_MS);
-          this.limiter.speedUp();
-          return { status: reply.status, text: '', body };
-        }
-        const now = performance.now();
-        firstFailure ??= now;
-        const trouble = this.observe(reply, now);
-        const count = retries[trouble] ?? 0;
-        if (now - Math.min(firstFailure, this.outage?.since ?? now) > OUTAGE_MS) return reply;
-        if (!mayRetry(trouble, count) && !(await this.isDown(trouble, epoch))) return reply;
-        retries[trouble] = count + 1;
-        await this.pause(backoffMs(count, reply.retryAfterMs), epoch);
-        request.beforeRetry?.(this.error(reply));
-      }
-    } finally {
-      this.limiter.release();
-    }
+    const isWide = request.metadataList && this.transport.multiplexes && !this.throttled;
+    const limiter = (isWide && this.scanLimiter) || this.limiter;
+    return limiter
+      .run(() => this.persist(request, limiter, epoch))
+      .catch((error: Error) => Promise.reject(error.name === 'AbortError' ? new Aborted() : error));
   }
 
   pause(ms: number, epoch: number): Promise<void> {
@@ -101,8 +83,38 @@ export class Requester {
   abortPending(): void {
     const error = new Aborted();
     this.epoch++;
-    this.limiter.refuseWaiting(error);
+    this.limiter.clear();
+    this.scanLimiter?.clear();
     for (const cancel of this.cancellers) cancel(error);
+  }
+
+  private async persist(request: Request, limiter: Limiter, epoch: number): Promise<Answer> {
+    const retries: Partial<Record<Trouble, number>> = {};
+    let firstFailure: number | undefined;
+    for (;;) {
+      this.check(epoch);
+      // After a 429, the lists of a scan move to the common queue, whether they were refused or are yet to be sent.
+      if (this.throttled && limiter !== this.limiter) return this.ask(request);
+      const reply = await this.attempt(request, this.patience(retries.silent ?? 0), epoch);
+      const body =
+        reply.status >= 200 && reply.status < 300 ? parseJson(reply.text, request.exact) : undefined;
+      if (body !== undefined) {
+        this.succeeded = true;
+        this.outage = undefined;
+        this.startingUntil = Math.min(this.startingUntil, performance.now() + STARTUP_MS);
+        limiter.speedUp();
+        return { status: reply.status, text: '', body };
+      }
+      const now = performance.now();
+      firstFailure ??= now;
+      const trouble = this.observe(reply, now);
+      const count = retries[trouble] ?? 0;
+      if (now - Math.min(firstFailure, this.outage?.since ?? now) > OUTAGE_MS) return reply;
+      if (!mayRetry(trouble, count) && !(await this.isDown(trouble, epoch))) return reply;
+      retries[trouble] = count + 1;
+      await this.pause(backoffMs(count, reply.retryAfterMs), epoch);
+      request.beforeRetry?.(this.error(reply));
+    }
   }
 
   private async attempt(request: Request, patience: Patience, epoch: number): Promise<Reply> {
@@ -123,7 +135,10 @@ export class Requester {
   private observe(reply: Reply, now: number): Trouble {
     const justRestarted = now < this.startingUntil;
     const trouble = troubleOf(reply, { reached: this.transport.reached, justRestarted });
-    if (trouble === 'throttled') this.limiter.slowDown(now);
+    if (trouble === 'throttled') {
+      this.throttled = true;
+      this.limiter.slowDown(now);
+    }
     if (reply.fault?.code === 'ECONNREFUSED') this.startingUntil = Infinity;
     if (reply.fault) this.noteOutage(now);
     else if (trouble === 'final') this.outage = undefined;

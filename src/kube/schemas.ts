@@ -23,7 +23,7 @@ export async function readCatalog(
 ): Promise<{ cluster: ClusterInfo; catalog: Catalog }> {
   const settings = resolveSettings(options);
   const transport = new Transport(settings, options);
-  const requester = new Requester(transport, options.concurrency, options.requestTimeoutMs);
+  const requester = new Requester(transport, options);
 
   async function within<T>(usualMs: number, work: () => Promise<T>): Promise<T> {
     const ms = options.requestTimeoutMs ?? usualMs;

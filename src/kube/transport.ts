@@ -1,18 +1,20 @@
 import { setMaxListeners } from 'node:events';
-import http from 'node:http';
+import { type OutgoingHttpHeaders, validateHeaderValue } from 'node:http';
+import type { Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { SafeDeleteError } from '../model/error.js';
 import type { ResourceType } from '../model/object.js';
-import { createAgent } from './agent.js';
 import type { ConnectionOptions } from './client.js';
 import { type Credential, Credentials, credentialSource, impersonationHeaders } from './credentials.js';
+import { createDial } from './dial.js';
 import { isSet } from './kubeconfig.js';
-import { addressOf } from './proxy.js';
+import { Pool } from './pool.js';
 import { pathPrefix, type Settings } from './settings.js';
 import { parseWarnings } from './warning-header.js';
+import { type Incoming, timedOut } from './wire.js';
 
-/** Warnings, or what a proxy adds, can exceed Node's 16 KiB. */
-const MOST_HEADER_BYTES = 1024 * 1024;
+/** These are opened together, so that no handshake stands between discovery and a whole scan. */
+const FIRST_CONNECTIONS = 3;
 
 export interface Request {
   readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -26,6 +28,8 @@ export interface Request {
   readonly gzip?: boolean;
   /** See `ReadOptions`. */
   readonly exact?: boolean;
+  /** It lists metadata alone, as a scan does for every type. */
+  readonly metadataList?: boolean;
   /** See `WriteOptions`. */
   readonly beforeRetry?: (cause: Error) => void;
 }
@@ -47,14 +51,15 @@ export interface Exchange {
   readonly cancel: (fault: Error) => void;
 }
 
+export interface BodyReader {
+  opened?(): void;
+  data(chunk: Buffer): void;
+}
+
 export interface Patience {
   readonly ms: number;
   /** Whether `ms` is for the whole response, or starts again with each piece of it. */
   readonly total: boolean;
-}
-
-export function timedOut(ms: number): NodeJS.ErrnoException {
-  return Object.assign(new Error(`no answer in ${ms / 1000}s`), { code: 'ETIMEDOUT' });
 }
 
 /** Sends each request once, over pooled connections, as the user. */
@@ -63,30 +68,24 @@ export class Transport {
   reached = false;
   private readonly closing = new AbortController();
   private readonly credentials: Credentials;
-  private readonly target: http.RequestOptions;
   private readonly prefix: string;
-  private readonly headers: http.OutgoingHttpHeaders;
+  private readonly headers: OutgoingHttpHeaders;
   private readonly compress: boolean;
-  private readonly pools: { readonly cert?: string; readonly agent: http.Agent }[] = [];
+  private readonly pools: { readonly cert?: string; readonly pool: Pool }[] = [];
+  private checked?: Credential;
   private lastDate?: string;
   private clockOffset?: number;
 
   constructor(
     readonly settings: Settings,
-    private readonly listeners: Pick<ConnectionOptions, 'log' | 'warn'>,
+    private readonly options: Partial<Pick<ConnectionOptions, 'log' | 'warn' | 'concurrency'>>,
   ) {
     const { endpoint, cluster, user } = settings;
     setMaxListeners(0, this.closed);
-    const warn = (text: string): void => listeners.warn?.({ text });
+    const warn = (text: string): void => options.warn?.({ text });
     this.credentials = new Credentials(credentialSource(settings, this.closed, warn));
-    this.target = {
-      ...addressOf(endpoint.url),
-      protocol: endpoint.url.protocol,
-      maxHeaderSize: MOST_HEADER_BYTES,
-    };
     this.prefix = pathPrefix(endpoint);
     this.headers = {
-      host: endpoint.url.host,
       'user-agent': 'kubectl-safe-delete',
       ...impersonationHeaders(user),
     };
@@ -97,6 +96,11 @@ export class Transport {
     return this.closing.signal;
   }
 
+  /** Whether a further request in flight needs no further connection. */
+  get multiplexes(): boolean {
+    return this.pools.at(-1)?.pool.protocol === 'h2';
+  }
+
   now(): number {
     return this.clockOffset === undefined ? Date.now() : performance.now() + this.clockOffset;
   }
@@ -105,22 +109,18 @@ export class Transport {
     return this.credentials.peek() ?? this.credentials.fetch();
   }
 
-  /** With `onData`, the body of a 200 goes there as it comes. */
-  send(
-    request: Request,
-    credential: Credential,
-    patience: Patience,
-    onData?: (chunk: Buffer) => void,
-  ): Exchange {
+  /** With a `reader`, the body of a 200 goes there as it comes. */
+  send(request: Request, credential: Credential, patience: Patience, reader?: BodyReader): Exchange {
     const started = performance.now();
-    const outgoing = this.open(request, credential);
+    const headers = this.headersFor(request, credential);
+    const pool = this.poolFor(credential);
     let settled = false;
     let resolve: (reply: Reply) => void;
     const reply = new Promise<Reply>((done) => (resolve = done));
     const settle = (result: Reply): void => {
       settled = true;
       clearTimeout(timer);
-      if (!onData || result.status !== 0)
+      if (!reader || result.status !== 0)
         this.record(request, result.fault?.message ?? result.status, started);
       else this.record(request, `ended (${result.fault?.message})`, started);
       resolve(result);
@@ -128,23 +128,22 @@ export class Transport {
     const cancel = (fault: Error): void => {
       if (settled) return;
       settle({ status: 0, text: '', fault });
-      outgoing.destroy();
+      abandon(fault);
     };
     const timer = setTimeout(() => cancel(timedOut(patience.ms)), patience.ms);
 
-    outgoing.on('error', cancel).on('response', (response) => {
-      const { statusCode: status = 0, headers } = response;
+    const onResponse = ({ status, headers, warnings, body: sent }: Incoming): void => {
       this.reached = true;
       this.readClock(headers.date);
-      if (headers.warning) this.reportWarnings(request, response.headersDistinct.warning ?? []);
+      if (warnings.length > 0) this.reportWarnings(request, warnings);
       if (status !== 401) this.credentials.accepted(credential);
-      response.on('error', cancel);
-      const body = headers['content-encoding'] === 'gzip' ? gunzip(response, cancel) : response;
+      if (status === 200) reader?.opened?.();
+      const body = headers['content-encoding'] === 'gzip' ? gunzip(sent, cancel) : sent;
       const chunks: Buffer[] = [];
       body.on('data', (chunk: Buffer) => {
         if (settled) return;
         if (!patience.total) timer.refresh();
-        if (onData && status === 200) onData(chunk);
+        if (reader && status === 200) reader.data(chunk);
         else chunks.push(chunk);
       });
       body.on('end', () => {
@@ -153,22 +152,33 @@ export class Transport {
         const renewed = status === 401 && this.credentials.rejected(credential);
         settle({ status, text, renewed, retryAfterMs: retryAfter(headers['retry-after'], this.now()) });
       });
+    };
+    const abandon = pool.send({
+      method: request.method,
+      path: this.prefix + request.path,
+      headers,
+      // With a string for a body, Node would encode the headers along with it, as UTF-8 a second time.
+      body: request.body ? Buffer.from(request.body) : undefined,
+      onResponse,
+      onFault: cancel,
     });
-    // With a string for a body, Node would encode the headers along with it, as UTF-8 a second time.
-    outgoing.end(request.body && Buffer.from(request.body));
     return { reply, cancel };
   }
 
   close(): void {
     this.closing.abort();
-    for (const { agent } of this.pools) agent.destroy();
+    for (const { pool } of this.pools) pool.close();
   }
 
-  private open(
-    { method, path, accept, body, yaml, gzip }: Request,
+  private headersFor(
+    { method, accept, body, yaml, gzip }: Request,
     credential: Credential,
-  ): http.ClientRequest {
-    const headers: http.OutgoingHttpHeaders = { ...this.headers, accept: accept ?? 'application/json' };
+  ): OutgoingHttpHeaders {
+    if (credential !== this.checked) {
+      checkHeaders({ ...this.headers, authorization: credential.authorization ?? '' });
+      this.checked = credential;
+    }
+    const headers: OutgoingHttpHeaders = { ...this.headers, accept: accept ?? 'application/json' };
     if (credential.authorization) headers.authorization = credential.authorization;
     if (gzip && this.compress) headers['accept-encoding'] = 'gzip';
     if (body !== undefined) {
@@ -177,24 +187,21 @@ export class Transport {
       // Node gives a DELETE no length of its own accord, and the server would not see its preconditions.
       headers['content-length'] = Buffer.byteLength(body);
     }
-    const agent = this.agentFor(credential);
-    try {
-      return http.request({ ...this.target, agent, method, path: this.prefix + path, headers });
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'ERR_INVALID_CHAR') throw error;
-      throw new SafeDeleteError('The token, or a name to impersonate, has a character that HTTP forbids', [
-        'Look for a line break in it.',
-      ]);
-    }
+    return headers;
   }
 
   /** A renewed certificate needs new connections. The old ones stay for what is in flight on them. */
-  private agentFor(credential: Credential): http.Agent {
-    const pool = this.pools.at(-1);
-    if (pool && pool.cert === credential.cert) return pool.agent;
-    const agent = createAgent(this.settings.endpoint, credential, this.closed, () => (this.reached = true));
-    this.pools.push({ cert: credential.cert, agent });
-    return agent;
+  private poolFor(credential: Credential): Pool {
+    const latest = this.pools.at(-1);
+    if (latest && latest.cert === credential.cert) return latest.pool;
+    const { endpoint } = this.settings;
+    const dial = createDial(endpoint, credential, () => (this.reached = true));
+    // kubectl obeys this variable too.
+    const offersHttp2 = endpoint.url.protocol === 'https:' && !process.env.DISABLE_HTTP2;
+    const first = Math.min(FIRST_CONNECTIONS, this.options.concurrency ?? 1);
+    const pool = new Pool(endpoint.url, dial, offersHttp2, first);
+    this.pools.push({ cert: credential.cert, pool });
+    return pool;
   }
 
   /** A Date header is rounded down and already old, so the latest estimate is the best and is never ahead. */
@@ -207,17 +214,28 @@ export class Transport {
 
   private reportWarnings({ method, type }: Request, headers: readonly string[]): void {
     for (const text of parseWarnings(headers))
-      this.listeners.warn?.({ text, request: type && { method, type } });
+      this.options.warn?.({ text, request: type && { method, type } });
   }
 
   private record({ method, path }: Request, outcome: string | number, started: number): void {
-    this.listeners.log?.(
+    this.options.log?.(
       `${method} ${this.settings.info.server}${path} ${outcome} in ${Math.round(performance.now() - started)}ms`,
     );
   }
 }
 
-function gunzip(response: http.IncomingMessage, onError: (error: Error) => void): NodeJS.ReadableStream {
+/** Over HTTP/2, Node would send a bad header or drop it, and say nothing. */
+function checkHeaders(headers: OutgoingHttpHeaders): void {
+  try {
+    for (const [name, value] of Object.entries(headers)) validateHeaderValue(name, String(value));
+  } catch {
+    throw new SafeDeleteError('The token, or a name to impersonate, has a character that HTTP forbids', [
+      'Look for a line break in it.',
+    ]);
+  }
+}
+
+function gunzip(response: Readable, onError: (error: Error) => void): NodeJS.ReadableStream {
   return response.pipe(createGunzip({ chunkSize: 128 * 1024 })).on('error', onError);
 }
 

@@ -1,36 +1,33 @@
 import { StringDecoder } from 'node:string_decoder';
 import { field, textField } from '../model/object.js';
-import type { Follower, Scope } from './client.js';
+import type { Scope, WatchEnd, Watcher } from './client.js';
 import { parseJson } from './failure.js';
 import { ACCEPT_METADATA, toObject, toWhole } from './metadata.js';
 import { queryString, scopePath } from './paths.js';
 import type { Resources } from './resources.js';
-import { timedOut } from './transport.js';
+import { timedOut } from './wire.js';
 
 /** The server is asked to end each watch after 30 to 40 s, so one that says nothing for longer is dead. */
 const WATCH_SECONDS = 30;
+/** Hundreds of these may be open, so they are renewed seldom. */
+const LONG_WATCH_SECONDS = 1800;
 /** How late the end of a watch, or the event for a write of our own, may be. */
 const GRACE_MS = 5000;
 
 export interface Subscription {
   readonly scope: Scope;
-  readonly follower: Follower;
+  readonly follower: Watcher;
   readonly signal: AbortSignal;
   /** When the latest write that changed something in the scope was sent, on `performance.now()`. */
-  readonly lastWrite: () => number;
-}
-
-export interface WatchEnd {
-  /** `ended` can be resumed, `expired` needs a new list, and `unwatchable` will not work next time either. */
-  readonly how: 'ended' | 'failed' | 'expired' | 'unwatchable';
-  readonly resourceVersion: string;
-  readonly retryAfterMs?: number;
+  readonly lastWrite?: () => number;
+  /** The least time for which the server is asked to keep it open. */
+  readonly seconds?: number;
 }
 
 /** One watch request, until it ends. */
 export async function watch(
   resources: Resources,
-  { scope, follower, signal, lastWrite }: Subscription,
+  { scope, follower, signal, lastWrite, seconds = WATCH_SECONDS }: Subscription,
   from: string,
 ): Promise<WatchEnd> {
   const { transport } = resources.requester;
@@ -41,7 +38,7 @@ export async function watch(
   let broken = false;
   const started = performance.now();
   let heardAt = started;
-  const timeoutSeconds = WATCH_SECONDS + Math.floor(Math.random() * 10);
+  const timeoutSeconds = seconds + Math.floor((Math.random() * seconds) / 3);
   const path =
     scopePath({ ...scope, type: resources.current(scope.type) }) +
     queryString({ watch: true, allowWatchBookmarks: true, resourceVersion, timeoutSeconds });
@@ -67,13 +64,15 @@ export async function watch(
     { method: 'GET', path, type: scope.type, accept: follower.whole ? undefined : ACCEPT_METADATA },
     credential,
     { ms: timeoutSeconds * 1000 + GRACE_MS, total: false },
-    splitLines(onLine),
+    { opened: () => follower.opened?.(), data: splitLines(onLine) },
   );
 
-  const monitor = setInterval(() => {
-    const wroteAt = lastWrite();
-    if (wroteAt > heardAt && performance.now() - wroteAt > GRACE_MS) cancel(timedOut(GRACE_MS));
-  }, 1000);
+  const monitor =
+    lastWrite &&
+    setInterval(() => {
+      const wroteAt = lastWrite();
+      if (wroteAt > heardAt && performance.now() - wroteAt > GRACE_MS) cancel(timedOut(GRACE_MS));
+    }, 1000);
   const stop = (): void => cancel(new Error('no longer needed'));
   signal.addEventListener('abort', stop);
   const { status, fault, retryAfterMs } = await reply;
@@ -87,6 +86,38 @@ export async function watch(
   if ([400, 403, 405, 406, 501].includes(status)) return { how: 'unwatchable', resourceVersion };
   const worked = resourceVersion !== from || (status === 200 && performance.now() - started > GRACE_MS);
   return { how: worked ? 'ended' : 'failed', resourceVersion, retryAfterMs };
+}
+
+/** One long watch. It is given up if the server is slow to accept it. */
+export async function watchOnce(
+  resources: Resources,
+  { scope, follower, signal }: Subscription,
+  from: string,
+): Promise<WatchEnd> {
+  if (signal.aborted) return { how: 'ended', resourceVersion: from };
+  const late = new AbortController();
+  const timer = setTimeout(() => late.abort(), GRACE_MS);
+  const stop = (): void => late.abort();
+  signal.addEventListener('abort', stop);
+  const opened = (): void => {
+    clearTimeout(timer);
+    follower.opened?.();
+  };
+  const subscription = {
+    scope,
+    follower: { ...follower, opened },
+    signal: late.signal,
+    seconds: LONG_WATCH_SECONDS,
+  };
+  try {
+    return await watch(resources, subscription, from);
+  } catch {
+    // Only a credential can fail to come, and the list that takes this watch's place reports that.
+    return { how: 'failed', resourceVersion: from };
+  } finally {
+    clearTimeout(timer);
+    signal.removeEventListener('abort', stop);
+  }
 }
 
 /** A line that the end of the stream cuts short is dropped: the next watch sends that event again. */

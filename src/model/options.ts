@@ -69,3 +69,6 @@ export interface Options extends Acceptance {
   readonly planFile?: string;
   readonly verbosity: number;
 }
+
+/** How many requests are in flight where the user sets no limit. See `ConnectionOptions`. */
+export const DEFAULT_LIMITS = { concurrency: 32, scanConcurrency: 256 } as const;

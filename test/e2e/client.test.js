@@ -10,10 +10,12 @@ import {
   ConfigMap,
   customType,
   Secret,
+  sleep,
   useCluster,
   ValidatingWebhookConfiguration,
   waitFor,
 } from '../support/index.js';
+import { startLatencyProxy } from '../support/latency-proxy.js';
 
 const Stable = customType('versions.example.com', 'Stable');
 const Alpha = customType('versions.example.com', 'Alpha', { versions: ['v1alpha1'] });
@@ -217,7 +219,7 @@ describe('the client', () => {
     expect(proxy.matching({ verb: 'delete' })).to.have.length(8);
   });
 
-  it('gets every answer right through random faults', async () => {
+  async function survivesRandomFaults() {
     const names = Array.from({ length: 30 }, (_, index) => `a${index}`);
     await api.createAll(names.map((name) => Secret(name, { namespace })));
     proxy.injectRandom({ seed: 1, rate: 0.3 });
@@ -238,5 +240,94 @@ describe('the client', () => {
     await waitFor(() => live.size === 0);
     expect(await api.list(Secret, { namespace })).to.deep.equal([]);
     expect(new Set(proxy.requests.map(({ fault }) => fault)).size).to.be.above(4);
+  }
+
+  it('gets every answer right through random faults', survivesRandomFaults);
+
+  describe('over HTTP/2', () => {
+    async function reconnect(through, options) {
+      proxy = await through;
+      client.close();
+      client = await connect({ kubeconfig: proxy.kubeconfig, concurrency: 8, ...options });
+      await client.discover();
+    }
+    const speaking = (settings = {}) => startFaultProxy(cluster, { http2: settings });
+    const times = (count, work) => Promise.all(Array.from({ length: count }, work));
+
+    it('gets every answer right through random faults', async () => {
+      await reconnect(speaking());
+      await survivesRandomFaults();
+    });
+
+    it('needs no connection for each request to a real server', async () => {
+      const object = await create(ConfigMap('a', { namespace }));
+      await reconnect(startLatencyProxy(cluster, 20), { concurrency: 64 });
+
+      expect(await times(200, () => client.get(object))).to.deep.equal(Array(200).fill(object));
+
+      expect(proxy.connections).to.equal(3);
+    });
+
+    it('opens more connections where watches take all the streams that the server allows', async () => {
+      const object = await create(ConfigMap('a', { namespace }));
+      await reconnect(speaking({ maxConcurrentStreams: 2 }));
+      const { signal } = new AbortController();
+      const watch = () =>
+        new Promise((opened, ended) =>
+          client.watchOnce(object, object.resourceVersion, { opened }, signal).then(ended),
+        );
+
+      await times(10, watch);
+
+      expect(await client.get(object)).to.deep.equal(object);
+      expect(proxy.connections).to.be.within(6, 8);
+    });
+
+    it('finishes what is in flight at a GOAWAY, and sends the rest on a new connection', async () => {
+      const object = await create(ConfigMap('a', { namespace }));
+      await reconnect(speaking(), { concurrency: 1 });
+      proxy.inject(
+        { verb: 'get' },
+        faults.after(() => proxy.sessions[0].goaway()),
+      );
+
+      expect(await times(5, () => client.get(object))).to.deep.equal(Array(5).fill(object));
+
+      expect(proxy.matching({ verb: 'get' })).to.have.length(5);
+      expect(proxy.connections).to.equal(2);
+    });
+
+    it('leaves connections that have broken, or gone silent', async () => {
+      const object = await create(ConfigMap('a', { namespace }));
+      await reconnect(startLatencyProxy(cluster, 20), { requestTimeoutMs: 2000 });
+
+      for (const fault of ['silence', 'cut']) {
+        const reading = client.get(object);
+        proxy[fault]();
+        expect(await reading).to.deep.equal(object);
+      }
+    });
+
+    it('sends lists by the hundred only until the first 429', async () => {
+      await reconnect(speaking(), { scanConcurrency: 100 });
+      const list = () => client.list({ type: typeOf(Secret), namespace });
+      let [inFlight, most] = [0, 0];
+      const refuseTogether = async (exchange) => {
+        await waitFor(() => refusal.hits === 50, 'all the lists');
+        faults.throttle(0)(exchange);
+      };
+      const count = async () => {
+        most = Math.max(most, ++inFlight);
+        await sleep(20);
+        inFlight--;
+      };
+      const refusal = proxy.inject({ verb: 'list' }, refuseTogether, 50);
+      proxy.inject({ verb: 'list' }, faults.after(count), Infinity);
+
+      await times(50, list);
+
+      expect(proxy.matching({ verb: 'list' })).to.have.length(100);
+      expect(most).to.be.within(1, 8);
+    });
   });
 });

@@ -6,7 +6,7 @@ const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 
 const EXPORTS = `
   export { safeDelete } from './src/command.ts';
-  export { toOptions } from './src/cli/options.ts';
+  export { toConnection, toOptions } from './src/cli/options.ts';
   export { parseFlags } from './src/cli/parse-flags.ts';
   export { wireDiagnoser } from './src/command/diagnoser.ts';
   export { survey } from './src/execute/survey.ts';

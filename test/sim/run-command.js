@@ -84,7 +84,7 @@ async function stagesOf(program, world, run, signals) {
   const inventory = new program.Inventory(client, discovery, rules);
   return {
     options: { ...options, run: { ...options.run, handOverAfterMs: run.handOverAfterMs } },
-    concurrency: Number(defaultFlags.concurrency),
+    concurrency: program.toConnection(defaultFlags).concurrency,
     ui: uiOf(world, run),
     signals,
     clock: { now: () => world.clock.time, at: run.at },

@@ -1,6 +1,7 @@
 // A proxy in front of the real API server, which passes each request on unless a rule gives it a fault.
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { createSecureServer } from 'node:http2';
 import https from 'node:https';
 import { pipeline } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
@@ -10,8 +11,9 @@ import { randomFaults } from './faults.js';
  * Connect through `proxy.server`, or `proxy.kubeconfig` for the admin. With `prefix`, it serves only under
  * that path. `proxy.requests` has `{ verb, resource, namespace, name, url, headers, body, at, status, fault }`
  * for each request. A verb is one of discover, get, list, watch, create, update, patch and delete.
+ * It speaks HTTP/1.1, or with `http2` that protocol, with those settings. Then `proxy.sessions` has its sessions.
  */
-export async function startFaultProxy(cluster, { prefix = '' } = {}) {
+export async function startFaultProxy(cluster, { prefix = '', http2 } = {}) {
   const agent = new https.Agent({ keepAlive: true, ca: cluster.ca });
   const key = readFileSync(cluster.caFile.replace(/\.crt$/, '.key'));
   const rules = new Set();
@@ -33,7 +35,10 @@ export async function startFaultProxy(cluster, { prefix = '' } = {}) {
     return rule.fault(exchange);
   }
 
-  const listener = https.createServer({ cert: cluster.ca, key, keepAliveTimeout: 0 }, (incoming, response) =>
+  const tls = { cert: cluster.ca, key, keepAliveTimeout: 0 };
+  const listener = http2 ? createSecureServer({ ...tls, settings: http2 }) : https.createServer(tls);
+  listener.on('session', (session) => proxy.sessions.push(session));
+  listener.on('request', (incoming, response) =>
     serve(incoming, response).catch((error) => {
       // An error with a code is the network's, and the client gets to see it too.
       if (!error.code) bug ??= error;
@@ -52,6 +57,7 @@ export async function startFaultProxy(cluster, { prefix = '' } = {}) {
     kubeconfig: cluster.writeKubeconfig({ server }),
     requests,
     connections: 0,
+    sessions: [],
 
     /**
      * Gives `fault` (see faults.js) to the first `times` requests that match: a function of the request, or
@@ -77,6 +83,13 @@ export async function startFaultProxy(cluster, { prefix = '' } = {}) {
   };
   cluster.track?.(proxy);
   return proxy;
+}
+
+/** Without the headers that belong to one of the two protocols. */
+function endToEnd(headers) {
+  return Object.fromEntries(
+    Object.entries(headers).filter(([name]) => !/^(:|(connection|transfer-encoding)$)/.test(name)),
+  );
 }
 
 function matcher(match) {
@@ -107,7 +120,7 @@ function exchangeOf(request, response, { server, agent, body }) {
     /** Sends the request to the API server, and gives its response. */
     async forward() {
       const { method, url } = request;
-      const headers = { ...request.headers, host: new URL(server).host };
+      const headers = { ...endToEnd(request.headers), host: new URL(server).host };
       const outgoing = https.request(server + url.pathname + url.search, { method, headers, agent });
       const hangUp = () => outgoing.destroy();
       if (response.destroyed && method === 'GET') hangUp();
@@ -118,7 +131,7 @@ function exchangeOf(request, response, { server, agent, body }) {
     },
 
     /** Sends the head of a forwarded response to the client. */
-    begin: (upstream) => response.writeHead(upstream.statusCode, upstream.headers).flushHeaders(),
+    begin: (upstream) => response.writeHead(upstream.statusCode, endToEnd(upstream.headers)).flushHeaders(),
 
     async pass() {
       const upstream = await exchange.forward();
@@ -134,7 +147,7 @@ function exchangeOf(request, response, { server, agent, body }) {
       response.end(isText ? content : `${JSON.stringify(content)}\n`);
     },
 
-    reset: () => response.destroy(),
+    reset: () => response.destroy(response.stream && new Error('reset by injection')),
   };
   return exchange;
 }

@@ -1,45 +1,38 @@
-import http from 'node:http';
-import https from 'node:https';
+// Opens connections to the API server, directly or through a proxy.
+import { once } from 'node:events';
 import { isIP, type Socket } from 'node:net';
-import type { Duplex } from 'node:stream';
+import { addAbortSignal } from 'node:stream';
 import tls from 'node:tls';
 import { messageOf, SafeDeleteError } from '../model/error.js';
 import type { Credential } from './credentials.js';
-import { addressOf, tunnel } from './proxy.js';
+import { addressOf, connectTo, tunnel } from './proxy.js';
 import type { Endpoint } from './settings.js';
 
-/** A pool of connections that present one client certificate. `onSecure` hears of each finished handshake. */
-export function createAgent(
-  endpoint: Endpoint,
-  credential: Credential,
-  closed: AbortSignal,
-  onSecure: () => void,
-): http.Agent {
-  const { url, proxy } = endpoint;
-  const pooling = { keepAlive: true, noDelay: true, maxFreeSockets: 1024 };
-  const secure = url.protocol === 'https:' ? tlsOptions(endpoint, credential) : undefined;
-  const agent = secure ? new https.Agent(pooling) : new http.Agent(pooling);
-  // A scan opens dozens of connections, and those that resume a session skip most of the handshake.
-  let session: Buffer | undefined;
-  const wrap = (socket?: Socket): Socket =>
-    tls
-      .connect({ ...secure, ...addressOf(url), socket, session })
-      .setNoDelay()
-      .on('session', (latest: Buffer) => (session = latest))
-      .once('secureConnect', onSecure);
+/** TCP probes keep a NAT from forgetting a quiet watch, and end a connection whose peer has vanished. */
+const KEEP_ALIVE_MS = 30_000;
 
-  if (proxy) {
-    agent.createConnection = (_options, callback): undefined => {
-      const done = callback as (error: unknown, socket?: Duplex) => void;
-      tunnel(proxy, url, closed).then((socket) => {
-        if (closed.aborted) socket.destroy();
-        else done(null, secure ? wrap(socket) : socket);
-      }, done);
-    };
-  } else if (secure) {
-    agent.createConnection = () => wrap();
-  }
-  return agent;
+/** Gives a connection once its handshake has finished. The signal destroys it, then or later. */
+export type Dial = (protocols: string[], signal: AbortSignal) => Promise<Socket>;
+
+/** Its connections present one client certificate. `onSecure` hears of each finished handshake. */
+export function createDial(endpoint: Endpoint, credential: Credential, onSecure: () => void): Dial {
+  const { url, proxy } = endpoint;
+  const secure = url.protocol === 'https:' ? tlsOptions(endpoint, credential) : undefined;
+  // A connection that resumes a session skips most of the handshake's work.
+  let session: Buffer | undefined;
+
+  return async (protocols, signal) => {
+    const plain = proxy ? await tunnel(proxy, url, signal) : await connectTo(url, signal);
+    plain.setNoDelay().setKeepAlive(true, KEEP_ALIVE_MS);
+    const socket = secure
+      ? tls.connect({ ...secure, ...addressOf(url), socket: plain, session, ALPNProtocols: protocols })
+      : plain;
+    // An error can come before any request listens. The request then finds the connection closed.
+    addAbortSignal(signal, socket).on('error', () => {});
+    socket.on('session', (latest: Buffer) => (session = latest));
+    if (secure) await once(socket, 'secureConnect').then(onSecure);
+    return socket;
+  };
 }
 
 function tlsOptions(
