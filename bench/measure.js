@@ -43,9 +43,9 @@ export function duration(ms) {
 }
 
 /** One more run, which is not timed, with the request log on. Gives its requests by kind, and its peak memory. */
-export async function observe(cluster, args) {
+export async function observe(cluster, args, options) {
   const started = performance.now();
-  const { stderr } = await cluster.run(`${args} -v=6`, { exit: 0, env: REPORTING });
+  const { stderr } = await cluster.run(`${args} -v=6`, { exit: 0, env: REPORTING, ...options });
   const ms = performance.now() - started;
   const counts = new Map();
   for (const [, method, url] of stderr.matchAll(/\b(GET|POST|PATCH|DELETE) (https\S+)/g)) {
@@ -55,6 +55,8 @@ export async function observe(cluster, args) {
   }
   return {
     ms,
+    // Every scan lists this type, which no case has a member of.
+    scans: stderr.match(/\/podtemplates\?limit=/g)?.length ?? 0,
     requests: [...counts].map(([kind, count]) => `${count.toLocaleString('en')} ${kind}`).join(', '),
     peakMiB: Math.round(Number(/peak KiB (\d+)/.exec(stderr)[1]) / 1024),
   };

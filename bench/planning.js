@@ -2,7 +2,9 @@ import { randomBytes } from 'node:crypto';
 import { ConfigMap, customType, Pod, runProgram, Secret } from '../test/support/index.js';
 import { duration, inParallel, medians, observe, timed } from './measure.js';
 
-const CRDS = Array.from({ length: 200 }, (_, n) => customType(`group${n % 20}.example.com`, `Kind${n}x`));
+export const CRDS = Array.from({ length: 200 }, (_, n) =>
+  customType(`group${n % 20}.example.com`, `Kind${n}x`),
+);
 
 /** Bystanders with 2 KiB of data each, and a tree of 10 objects among them. Gives the arguments that plan it. */
 async function crowd(cluster, count) {

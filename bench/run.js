@@ -5,6 +5,7 @@ import { setUp } from '../scripts/set-up.js';
 await setUp();
 const { chain, deep, teardown1k, teardown10k, waiting, wide } = await import('./teardown.js');
 const { help, impacts, overview, plan, scale, users } = await import('./planning.js');
+const { farObject, farOwners } = await import('./far.js');
 const { batch } = await import('./batch.js');
 const { packs } = await import('./packs.js');
 const { startCluster } = await import('../test/support/index.js');
@@ -14,6 +15,8 @@ const CASES = {
   packs,
   teardown1k,
   teardown10k,
+  farObject,
+  farOwners,
   batch,
   chain,
   waiting,

@@ -75,8 +75,8 @@ export const teardown10k = {
       measured: duration(ms),
       beside: `bare DELETE requests, 32 at a time: ${duration(floor)}`,
       result: `${(ms / floor).toFixed(2)}× the time`,
-      goal: 'at most 1.5×',
-      met: ms / floor <= 1.5,
+      goal: 'at most 1.3×',
+      met: ms / floor <= 1.3,
       requests: (await observed(cluster, shape)).requests,
     };
   },

@@ -29,13 +29,15 @@ async function reviewOnce(
   hasAllRoots: boolean,
 ): Promise<Reviewed> {
   const { saved, release } = choice;
-  const [{ request, survey, refusals }, ...warnings] = await Promise.all([
+  const [{ request, survey, refusals }, firstImpacts, ...warnings] = await Promise.all([
     foresee(preflightOf(stages), choice.request, first),
+    impactsOf(stages, choice.request, first),
     stages.diagnoser.warnings(first.plan),
     aggregatedWarnings(stages, first.plan),
   ]);
   const { plan } = survey;
-  const { impacts, unchecked, hazards } = await impactsOf(stages, request, survey);
+  const { impacts, unchecked, hazards } =
+    survey === first ? firstImpacts : await impactsOf(stages, request, survey);
   const uncovered = saved
     ? (await import('../files/saved-plan.js')).uncovered(saved, plan, stages.options.strict)
     : [];

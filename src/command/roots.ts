@@ -4,6 +4,7 @@ import { SafeDeleteError } from '../model/error.js';
 import { formerObject, objectName, RUN_LABEL, type KubeObject, type ObjectRef } from '../model/object.js';
 import { isFromManifests, type Options, type PlanOptions } from '../model/options.js';
 import type { MissingRoot, Selection, Targets } from '../model/target.js';
+import { askForSchemas } from '../plan/holders.js';
 import type { PlanRequest, Root } from '../plan/request.js';
 import { labelledTag } from '../plan/root-label.js';
 import { olderThan } from '../targets/age.js';
@@ -28,7 +29,12 @@ export async function chooseRoots(stages: Stages, given?: Targets): Promise<Choi
   const { options, client, discovery, inventory, ui } = stages;
   const { targets: asked, saved } =
     options.planFile === undefined
-      ? { targets: given ?? (await resolveTargets(options.targets, client, discovery)), saved: undefined }
+      ? {
+          targets:
+            given ??
+            (await resolveTargets(options.targets, client, discovery, (refs) => readAhead(stages, refs))),
+          saved: undefined,
+        }
       : await (await import('./saved.js')).openSaved(stages, options.planFile);
   const { olderThanMs } = options.targets;
   const targets = olderThanMs === undefined ? asked : olderThan(asked, olderThanMs, client.now());
@@ -63,6 +69,13 @@ export async function chooseRoots(stages: Stages, given?: Targets): Promise<Choi
     keepable: !root.object.gone && isKeepable(root),
   }));
   return { request: { ...request, roots: distinct }, planning, targets, saved };
+}
+
+/** Starts what the plan and its review will need, while the roots are read. Whoever needs a read reports its failure. */
+function readAhead({ options, inventory, rules }: Stages, refs: readonly ObjectRef[]): void {
+  inventory.listAhead(refs);
+  if (options.mode === 'explain' || options.mode === 'release') return;
+  inventory.answer((snapshot) => askForSchemas(snapshot, rules)).catch(() => {});
 }
 
 /** Only a name on the command line, or `--allow=protected`, overrides a keep. A saved plan knows which it was. */

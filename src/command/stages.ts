@@ -60,13 +60,17 @@ export async function wireStages(
   });
   const inventory = new Inventory(client, discovery, rules);
 
+  let scans = 0;
   async function withProgress<T>(scan: () => Promise<T>): Promise<T> {
+    scans++;
     inventory.onProgress = (progress) => ui.scanning(progress);
     try {
       return await scan();
     } finally {
-      inventory.onProgress = undefined;
-      ui.scanning(undefined);
+      if (--scans === 0) {
+        inventory.onProgress = undefined;
+        ui.scanning(undefined);
+      }
     }
   }
 

@@ -6,6 +6,7 @@ import type { Ask, Ending, Question, Result, RunEvent } from '../model/event.js'
 import type { KubeObject } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
 import type { PlanRequest } from '../plan/request.js';
+import { CatchUp } from './catch-up.js';
 import type { Clock } from './clock.js';
 import { beyondConsent, describeHazard, describeReplacement, refuseIfChanged } from './consent.js';
 import type { Effect, Input, ReadFailure, Summary } from './core/messages.js';
@@ -36,6 +37,7 @@ export class Run {
   private readonly state: State;
   private readonly writer: Writer;
   private readonly watches: Watches;
+  private readonly catchUp: CatchUp;
   private readonly inputs: Input[] = [];
   private cancelTimer?: () => void;
   private question?: { readonly withdrawal: AbortController; readonly closed: Promise<unknown> };
@@ -54,6 +56,7 @@ export class Run {
     this.watches = new Watches(client, inventory, (scope, blind) =>
       this.feed({ type: 'watch', scope, blind }),
     );
+    this.catchUp = new CatchUp(client, inventory, setup.clock, setup.concurrency);
 
     this.adopt(shown);
     const listener = (inventory.listener = {
@@ -90,7 +93,7 @@ export class Run {
     try {
       const summary = await new Promise<Summary>((resolve, reject) => {
         this.settle = { resolve, reject };
-        this.feed({ type: 'start' });
+        this.feed({ type: 'start', scans: 1 + inventory.refreshes });
       });
       return resultOf(summary.plan, inventory, summary);
     } finally {
@@ -99,6 +102,7 @@ export class Run {
       this.cancelTimer?.();
       stopRenewing();
       this.watches.stop();
+      this.catchUp.stop();
       this.writer.abort();
       this.question?.withdrawal.abort();
       await this.question?.closed;
@@ -175,10 +179,15 @@ export class Run {
     return survey(inventory, rules, { ...request, progress: this.state.history }, (next) => this.adopt(next));
   }
 
-  private async planAgain({ scan, verify }: Effect & { type: 'plan' }): Promise<Input | undefined> {
+  private async planAgain({
+    read,
+    listed = [],
+    verify,
+  }: Effect & { type: 'plan' }): Promise<Input | undefined> {
     const { inventory } = this.setup;
     try {
-      if (scan) await inventory.refresh();
+      if (read === 'scan') await inventory.refresh();
+      if (read === 'watches') await this.catchUp.read(listed);
       if (verify) await inventory.verifyUnlisted(verify);
       await this.plan();
       return undefined;

@@ -99,6 +99,12 @@ export function holdersIn(snapshot: Snapshot, rules: RuleSet): Holders {
   };
 }
 
+/** Asks for what the search for any object's users begins with, so that it can be read beside the scan. */
+export function askForSchemas(snapshot: Snapshot, rules: RuleSet): void {
+  const reader = rules.references(snapshot.types);
+  if (snapshot.types.some((type) => reader.followsConventions(type))) readSchemas(snapshot, reader);
+}
+
 function readSchemas(
   snapshot: Snapshot,
   reader: ReferenceReader,

@@ -25,10 +25,24 @@ export async function readExtracts(
   await Promise.all(
     [...byType.values()]
       .flatMap((alike) => fewestLists(records, alike))
-      .map(async ({ scope, extractor }) => {
-        records.extracts.set(extractKey(extractor, scope), await read(client, scope, extractor));
-      }),
+      .map((question) => readOnce(client, records, question)),
   );
+}
+
+/** Stages that run side by side may ask for the same list. */
+function readOnce(
+  client: KubeClient,
+  records: Records,
+  { scope, extractor }: ExtractQuestion,
+): Promise<unknown> {
+  const key = extractKey(extractor, scope);
+  const reading =
+    records.extractsUnderWay.get(key) ??
+    read(client, scope, extractor)
+      .then((extract) => records.extracts.set(key, extract))
+      .finally(() => records.extractsUnderWay.delete(key));
+  records.extractsUnderWay.set(key, reading);
+  return reading;
 }
 
 /** A cluster-wide list covers the namespaces; they are asked for again if it fails. */

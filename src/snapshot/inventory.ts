@@ -1,6 +1,6 @@
 import { hasStatus } from '../kube/api-error.js';
 import type { Discovery, KubeClient, Listing, Scope } from '../kube/client.js';
-import { groupBy } from '../model/collections.js';
+import { groupBy, uniqueBy } from '../model/collections.js';
 import { messageOf } from '../model/error.js';
 import {
   CRD,
@@ -15,6 +15,7 @@ import {
 import type { RuleSet } from '../model/rules.js';
 import type { Body, Snapshot } from '../model/snapshot.js';
 import { readBodies } from './bodies.js';
+import { EarlyLists } from './early-lists.js';
 import { readExtracts } from './extracts.js';
 import { emptyRecords, failureOf, scanOf, type Questions, type Records, type Scan } from './records.js';
 import { View } from './view.js';
@@ -39,8 +40,12 @@ export interface InventoryListener {
 export class Inventory {
   listener?: InventoryListener;
   onProgress?: (progress: ScanProgress) => void;
+  /** How many times everything has been listed again. */
+  refreshes = 0;
   private readonly records: Records;
+  private readonly early: EarlyLists;
   private removals = 0;
+  private readingAllRights?: Promise<void>;
 
   constructor(
     private readonly client: KubeClient,
@@ -48,6 +53,7 @@ export class Inventory {
     private readonly rules: RuleSet,
   ) {
     this.records = emptyRecords(discovery);
+    this.early = new EarlyLists(client);
   }
 
   /** Puts a pure question to one view after another, until it needs nothing that has not been read. */
@@ -70,16 +76,40 @@ export class Inventory {
     }
   }
 
+  /** Starts the lists that a plan for these will ask for, so that they overlap with the reads of the roots. */
+  listAhead(roots: readonly ObjectRef[]): void {
+    const view = new View(this.records, (type) => this.rules.scan(type));
+    for (const root of uniqueBy(roots, ({ namespace }) => namespace ?? '')) view.withinReachOf(root);
+    for (const scope of widest(view.questions.scopes)) this.early.start(scope);
+    void this.readAllRights();
+  }
+
   /** Discovers and lists everything again. Nothing that is known afterwards is older than this call. */
-  async refresh(): Promise<void> {
+  refresh(): Promise<void> {
+    this.refreshes++;
+    return this.refreshOnly(this.scanned().map(({ scope }) => scope));
+  }
+
+  /** The latest read of each scope that a refresh lists. */
+  scanned(): Scan[] {
+    return [...this.records.scans.values()].filter((scan) => this.scanOf(scan.scope) === scan);
+  }
+
+  /**
+   * A refresh, for a caller that has watched all other scopes. A type that is new in discovery has no scan yet, so
+   * the next question lists it.
+   */
+  async refreshOnly(scopes: readonly Scope[]): Promise<void> {
     const { records } = this;
-    records.discovery = await this.client.discover();
+    this.early.forget();
     records.unreadable.clear();
-    const scans = [...records.scans.values()].filter((scan) => scanOf(records, scan.scope) === scan);
     const served = new Map(records.discovery.types.map((type) => [typeName(type), type]));
-    await this.scanAll(
-      scans.map(({ scope }) => ({ ...scope, type: served.get(typeName(scope.type)) ?? scope.type })),
-    );
+    [records.discovery] = await Promise.all([
+      this.client.discover(),
+      this.scanAll(
+        scopes.map((scope) => ({ ...scope, type: served.get(typeName(scope.type)) ?? scope.type })),
+      ),
+    ]);
     for (const [uid, record] of records.bodies) {
       const object = records.objects.get(uid);
       // A controller may empty the very fields that name its members as it tears them down.
@@ -230,13 +260,9 @@ export class Inventory {
   }
 
   private async read({ scopes, bodies, extracts, owners, rights }: Questions): Promise<void> {
-    // A cluster-wide list covers the namespaces; they are asked for again if it fails.
-    const widest = [...scopes.values()].filter(
-      ({ type, namespace }) => !namespace || !scopes.has(scopeKey({ type })),
-    );
     await Promise.all([
-      this.records.rights.has('*') || this.readRight('*', '*'),
-      this.scanAll(widest),
+      this.readAllRights(),
+      this.scanAll(widest(scopes)),
       this.rereadBodies(bodies),
       readExtracts(this.client, this.records, [...extracts.values()]),
       // A scan may still bring these, and a user who may do everything needs no further question.
@@ -269,7 +295,7 @@ export class Inventory {
   ): Promise<Scan> {
     const goneBefore = this.removals;
     try {
-      const listing = await this.client.list(scope, onPage);
+      const listing = await (this.early.take(scope, onPage) ?? this.client.list(scope, onPage));
       for (const object of listing.objects) this.revive(object, goneBefore);
       this.absorb(scope, listing, known);
       return { scope, resourceVersion: listing.resourceVersion };
@@ -290,10 +316,19 @@ export class Inventory {
     await this.reread(ref, uid).catch(() => this.records.unreadable.add(uid));
   }
 
+  private async readAllRights(): Promise<void> {
+    if (!this.records.rights.has('*')) await (this.readingAllRights ??= this.readRight('*', '*'));
+  }
+
   /** Where the server will not say, the write itself will. */
   private async readRight(key: string, verb: string, scope?: Scope): Promise<void> {
     this.records.rights.set(key, await this.client.may(verb, scope).catch(() => true));
   }
+}
+
+/** A cluster-wide list covers the namespaces; they are asked for again if it fails. */
+function widest(scopes: Questions['scopes']): Scope[] {
+  return [...scopes.values()].filter(({ type, namespace }) => !namespace || !scopes.has(scopeKey({ type })));
 }
 
 /** Resource versions are numbers on every server that etcd backs. Otherwise the later report wins. */

@@ -38,6 +38,7 @@ export interface Records {
   readonly bodies: Map<string, BodyRecord>;
   /** By `extractKey`. */
   readonly extracts: Map<string, Extract>;
+  readonly extractsUnderWay: Map<string, Promise<unknown>>;
   /** UIDs that a read or a watch proved gone, numbered in the order of that. */
   readonly gone: Map<string, number>;
   /** The UIDs of owners that could not be looked up. */
@@ -71,6 +72,7 @@ export function emptyRecords(discovery: Discovery): Records {
     scans: new Map(),
     bodies: new Map(),
     extracts: new Map(),
+    extractsUnderWay: new Map(),
     gone: new Map(),
     unreadable: new Set(),
     rights: new Map(),

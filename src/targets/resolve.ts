@@ -23,17 +23,21 @@ interface Wanted {
   readonly namespace?: string;
 }
 
+/** Hears where the named roots will be if they exist, while they are being read. */
+type OnNamed = (refs: readonly ObjectRef[]) => void;
+
 export async function resolveTargets(
   options: TargetOptions,
   client: KubeClient,
   discovery: Discovery,
+  onNamed?: OnNamed,
 ): Promise<Targets> {
   checkTargets(options);
   if (isSelection(options)) return select(options, client, discovery);
-  if (!isFromManifests(options)) return lookUp(fromWords(options, discovery), client);
+  if (!isFromManifests(options)) return lookUp(fromWords(options, discovery), client, onNamed);
   const { readManifests } = await import('./manifests.js');
   const { manifests, notes } = await readManifests(options);
-  const targets = await resolveManifests(manifests, options.namespace, client, discovery);
+  const targets = await lookUp(fromManifests(manifests, options, discovery), client, onNamed);
   return { ...targets, notes: [...notes, ...targets.notes] };
 }
 
@@ -76,7 +80,7 @@ function fromManifests(
   });
 }
 
-async function lookUp(wanted: readonly Wanted[], client: KubeClient): Promise<Targets> {
+async function lookUp(wanted: readonly Wanted[], client: KubeClient, onNamed?: OnNamed): Promise<Targets> {
   const refOf = ({ name, namespace = client.cluster.namespace }: Wanted, type: ResourceType): ObjectRef =>
     type.namespaced ? { type, namespace, name } : { type, name };
   const refsOf = (one: Wanted): ObjectRef[] => one.types.flat().map((type) => refOf(one, type));
@@ -97,7 +101,11 @@ async function lookUp(wanted: readonly Wanted[], client: KubeClient): Promise<Ta
     return { found, missing, notes: missing.flatMap(({ type }) => unservedNote(type)) };
   }
 
-  const answers = await Promise.all(wanted.map(find));
+  const finding = Promise.all(wanted.map(find));
+  // A word that may mean several types says too little yet.
+  const refs = wanted.map(refsOf);
+  if (refs.every(({ length }) => length === 1)) onNamed?.(refs.flat());
+  const answers = await finding;
   const found = answers.flatMap((answer) => answer.found);
   const missing = answers.flatMap((answer) => answer.missing);
   return {

@@ -4,7 +4,7 @@ import { EPOCH } from './cluster.js';
 import { applyPatch } from './json-patch.js';
 import { TYPES } from './kinds.js';
 import { churn } from './operators.js';
-import { follow, isInScope } from './watch.js';
+import { follow, isInScope, watchOnce } from './watch.js';
 
 const TROUBLES = {
   0: 'disconnected',
@@ -122,6 +122,8 @@ export function createClient(program, world, run) {
     listParts: async (query, take) => (await client.listWhole(query)).map(take),
     follow: (scope, version, follower, signal) =>
       follow({ world, run, list: client.list, toObject, scope, follower, signal }, version),
+    watchOnce: (scope, version, watcher, signal) =>
+      watchOnce({ world, run, toObject, scope, watcher, signal }, version),
 
     delete: (target, options = {}) =>
       write(target, options, (object, request) => {

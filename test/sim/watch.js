@@ -68,3 +68,42 @@ export function follow({ world, run, list, toObject, scope, follower, signal }, 
   signal.addEventListener('abort', close);
   run.after(latencyMs / 2, connect);
 }
+
+/** One watch that lags like any other, and ends when it breaks. */
+export function watchOnce({ world, run, toObject, scope, watcher, signal }, from) {
+  const { cluster, clock, faults, scenario, random } = world;
+  const { latencyMs, watchLagMs } = scenario.timing;
+  let seen = from;
+  let lastArrival = 0;
+  let isOpen = true;
+
+  return new Promise((resolve) => {
+    function deliver({ object, version, after }) {
+      if (!isInScope(object, scope)) return;
+      lastArrival = Math.max(lastArrival, clock.time + latencyMs / 2 + random.next() * watchLagMs);
+      run.at(lastArrival, () => {
+        if (!isOpen) return;
+        seen = String(version);
+        watcher[object.gone?.version === version ? 'deleted' : 'changed'](
+          toObject({ kind: object.kind, body: after }),
+        );
+      });
+    }
+
+    function end({ expired }) {
+      isOpen = false;
+      cluster.listeners.delete(deliver);
+      faults.watches.delete(end);
+      resolve({ how: expired ? 'expired' : 'failed', resourceVersion: seen });
+    }
+
+    signal.addEventListener('abort', end);
+    run.after(latencyMs / 2, () => {
+      if (signal.aborted || faults.failing('read', scope.type.kind)) return end({});
+      cluster.listeners.add(deliver);
+      faults.watches.add(end);
+      run.after(latencyMs / 2, () => isOpen && watcher.opened());
+      for (const change of cluster.changes.slice(Number(from))) deliver(change);
+    });
+  });
+}

@@ -21,7 +21,7 @@ const UNRELATED: Reason = { text: 'it no longer goes with anything that is being
 
 export function planned(state: State, survey: Survey): void {
   const { planning, settings, now } = state;
-  const { scan = false, closing = false, since = now } = planning.running ?? {};
+  const { read, closing = false, since = now } = planning.running ?? {};
   planning.running = undefined;
   if (state.stop) return;
   planning.notBefore = now + Math.min(now - since, LONGEST_PAUSE_MS);
@@ -34,9 +34,10 @@ export function planned(state: State, survey: Survey): void {
     warn(state, `Stopped, since this is new after the plan was shown: ${change}`);
     end(state, 'failed');
   }
-  if (!scan || state.stop) return;
+  if (!read || state.stop) return;
   finishRead(state, state.scans, blind[0]?.message);
   if (blind.length > 0) return;
+  if (read === 'scan') state.scans.lastScan = state.scans.completed;
   planning.aboveWaiters.clear();
   if (closing && isFinished(state)) end(state, 'verified');
 }

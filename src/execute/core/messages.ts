@@ -54,8 +54,13 @@ export interface ReadFailure {
   readonly denied: boolean;
 }
 
+/** The two ways to find what has arrived, of any type: list every type, or hear from a watch on each. */
+export type FullRead = 'scan' | 'watches';
+
 export type Input =
-  | { readonly type: 'start' | 'timer' | 'reread' }
+  /** `scans` is how many the command has made so far. */
+  | { readonly type: 'start'; readonly scans: number }
+  | { readonly type: 'timer' | 'reread' }
   | { readonly type: 'stop'; readonly ending: Ending }
   | { readonly type: 'observed' | 'removed'; readonly object: KubeObject }
   /** A scope, by its key, can be neither watched nor listed; or can be again. */
@@ -73,8 +78,13 @@ export type Input =
 
 export type Effect =
   | { readonly type: 'write'; readonly write: Write }
-  /** With `scan`, after listing everything again. With `verify`, after reading those that no list shows. */
-  | { readonly type: 'plan'; readonly scan: boolean; readonly verify?: readonly KubeObject[] }
+  /** After `read`, which lists at least the types that `listed` names. With `verify`, after reading those that no list shows. */
+  | {
+      readonly type: 'plan';
+      readonly read?: FullRead;
+      readonly listed?: readonly string[];
+      readonly verify?: readonly KubeObject[];
+    }
   | { readonly type: 'watch' | 'readBodies' | 'poll' | 'reread'; readonly objects: readonly KubeObject[] }
   | { readonly type: 'diagnose'; readonly objects: readonly KubeObject[]; readonly survey: Survey }
   | { readonly type: 'ask'; readonly question: Question }

@@ -1,14 +1,16 @@
 // When the cluster is read, and when a new plan is made.
-import { isCleared, isContainer, isKind, isMarked, NAMESPACE, scopeKey } from '../../model/object.js';
+import { CRD, isCleared, isContainer, isKind, isMarked, NAMESPACE, scopeKey } from '../../model/object.js';
 import type { Body } from '../../model/snapshot.js';
 import { emit, end, hasCome, live, parentsOf, spread, warn } from './actions.js';
 import { judgeBody } from './changes.js';
 import { failForGood } from './failures.js';
-import type { ReadFailure, Write } from './messages.js';
+import type { FullRead, ReadFailure, Write } from './messages.js';
 import type { Reads, State, Tracked } from './state.js';
 
 /** How long a scan is put off after the last step of any member, so that it can serve more of them. */
 const GATHER_MS = 5000;
+/** The scans of one command, the plan's and the closing one included. Beyond them, watches find what arrives. */
+const MOST_SCANS = 4;
 const POLL_MS = 1000;
 const FIRST_RETRY_MS = 1000;
 
@@ -16,8 +18,8 @@ const FIRST_RETRY_MS = 1000;
  * Whether a write can go ahead on what has been read. If not, it waits for the read.
  *
  * Only the types in play are watched, and two steps cannot be taken back if something has arrived unseen: marking a
- * Namespace or CRD, and letting an owner go whose finalizer may have made dependents. Those need a scan. And
- * nothing is destroyed while a body that the plan read may have changed.
+ * Namespace or CRD, and letting an owner go whose finalizer may have made dependents. Those need a full read, and
+ * a Namespace needs it to be a scan. And nothing is destroyed while a body that the plan read may have changed.
  */
 export function isReadEnough(state: State, record: Tracked, write: Write): boolean {
   const { object } = record;
@@ -30,7 +32,8 @@ export function isReadEnough(state: State, record: Tracked, write: Write): boole
   const needsScan = letsGo
     ? state.history.finalizers.has(object.uid) && isCleared(object)
     : isContainer(object);
-  if (needsScan && scans.completed <= (record.scanAfter ??= scans.begun)) {
+  const completed = needsListing(record) ? scans.lastScan : scans.completed;
+  if (needsScan && completed <= (record.scanAfter ??= scans.begun)) {
     scans.waiters.add(record);
     spread(state.planning.aboveWaiters, parentsOf(state, object.uid), (uid) => parentsOf(state, uid));
     return false;
@@ -38,6 +41,11 @@ export function isReadEnough(state: State, record: Tracked, write: Write): boole
   if (bodies.stale.size === 0 || bodies.completed > (record.bodiesAfter ??= bodies.begun)) return true;
   bodies.waiters.add(record);
   return false;
+}
+
+/** Marking a Namespace destroys whatever is in it, so a watch that may be lagging is not proof enough. */
+function needsListing({ object }: Tracked): boolean {
+  return isKind(object, NAMESPACE) && !isMarked(object);
 }
 
 export function isFinished({ members, writing, chores }: State): boolean {
@@ -59,26 +67,57 @@ function startPlan(state: State): void {
   const { planning, scans } = state;
   if (planning.running) return;
   const closing = isFinished(state);
-  if (!closing && !planning.scanWanted && scans.waiters.size === 0 && planning.wantedAt === Infinity) return;
+  if (!closing && !planning.readWanted && scans.waiters.size === 0 && planning.wantedAt === Infinity) return;
   if (!closing && !hasCome(state, planning.notBefore)) return;
-  const wanted = closing || planning.scanWanted || (scans.waiters.size > 0 && hasGathered(state));
-  const scan = wanted && hasCome(state, scans.failing?.retryAt ?? 0);
-  if (!scan && !hasCome(state, planning.wantedAt)) return;
+  const wanted = closing ? 'scan' : wantedRead(state);
+  const read = wanted && hasCome(state, scans.failing?.retryAt ?? 0) ? wanted : undefined;
+  if (!read && !hasCome(state, planning.wantedAt)) return;
 
-  planning.running = { scan, closing: scan && closing, since: state.now };
-  if (scan) {
+  planning.running = { read, closing: read !== undefined && closing, since: state.now };
+  if (read) {
     scans.begun++;
-    planning.scanWanted = false;
+    planning.readWanted = undefined;
   }
-  if (!planning.running.closing) return void state.effects.push({ type: 'plan', scan });
+  if (read === 'scan') scans.made++;
+  if (read === 'watches')
+    return void state.effects.push({ type: 'plan', read, listed: waitingDefinitions(state) });
+  if (!planning.running.closing) return void state.effects.push({ type: 'plan', read });
   if (!scans.failing) emit(state, { type: 'verifying' });
   const verify = [...state.history.planned.values()].map(({ object }) => object);
-  state.effects.push({ type: 'plan', scan, verify });
+  state.effects.push({ type: 'plan', read, verify });
 }
 
-/** Whether no other member is about to need a scan too. One above a waiter may be waiting for it. */
-function hasGathered(state: State): boolean {
-  const gatherMs = Math.min(GATHER_MS, state.settings.options.stallAfterMs / 2);
+/** The full read to begin now, if any. One scan is kept for the end, and one for the Namespaces that are yet to be marked. */
+function wantedRead(state: State): FullRead | undefined {
+  const { planning, scans } = state;
+  const { stallAfterMs } = state.settings.options;
+  const isDue =
+    planning.readWanted ||
+    (scans.waiters.size > 0 && hasGathered(state, Math.min(GATHER_MS, stallAfterMs / 2)));
+  if (!isDue) return undefined;
+  const kept = containers(state).some(needsListing) ? 2 : 1;
+  if (scans.made + kept < MOST_SCANS || planning.readWanted === 'scan') return 'scan';
+  // The last scan for Namespaces has to serve them all, so it waits until the others are ready or have stalled.
+  const waiters = [...scans.waiters];
+  if (waiters.length === 0 || !waiters.every(needsListing)) return 'watches';
+  if (hasGathered(state, stallAfterMs)) return 'scan';
+  return planning.readWanted ? 'watches' : undefined;
+}
+
+/** The member Namespaces and CRDs that still exist. */
+function containers(state: State): Tracked[] {
+  return [...state.containers.values()].flatMap((uid) => live(state, uid) ?? []);
+}
+
+/** The CRDs that wait to be marked. Each has the name of its type. */
+function waitingDefinitions(state: State): string[] {
+  return containers(state)
+    .filter(({ object, scanAfter }) => isKind(object, CRD) && !isMarked(object) && scanAfter !== undefined)
+    .map(({ object }) => object.name);
+}
+
+/** Whether no other member is about to need a read too, or none has moved for `gatherMs`. One above a waiter may be waiting for it. */
+function hasGathered(state: State, gatherMs: number): boolean {
   const isUnderWay = (): boolean => {
     for (const { object } of state.stalls.waiting)
       if (!state.planning.aboveWaiters.has(object.uid)) return true;

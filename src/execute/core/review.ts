@@ -87,7 +87,7 @@ function reportQuiet(state: State): void {
   if (state.writing.size > 0 || state.deadlines.next < Infinity || isReading(state))
     return void isDue(state, state.now + AGAIN_MS);
   stalls.quietSince = movedAt;
-  state.planning.scanWanted = true;
+  state.planning.readWanted = 'scan';
   const left = [...state.members].find(
     ({ object, member, deleted }) =>
       !isMarked(object) && (deleted === true || member?.deletedBy === 'cluster'),

@@ -134,7 +134,7 @@ export function diagnosed(state: State, given: readonly Diagnosis[]): Diagnosis[
   const records = state.stalls.diagnosing ?? [];
   const stalledBefore = stalled.size;
   // It may be waiting for something new, of a type that is not watched.
-  if (records.some(({ look }) => !look)) state.planning.scanWanted = true;
+  if (records.some(({ look }) => !look)) state.planning.readWanted ??= 'any';
   for (const record of records) lookLater(state, record, 2);
   state.stalls.diagnosing = undefined;
 

@@ -10,7 +10,7 @@ import type { Progress } from '../../plan/request.js';
 import type { Survey } from '../survey.js';
 import { Deadlines } from './deadlines.js';
 import { Gates } from './gates.js';
-import type { Copy, Effect, Write } from './messages.js';
+import type { Copy, Effect, FullRead, Write } from './messages.js';
 import { RecreationTracker } from './recreations.js';
 
 export interface Settings {
@@ -174,13 +174,20 @@ export interface State {
   readonly planning: {
     /** When a plan from what is known is wanted. */
     wantedAt: number;
-    scanWanted: boolean;
-    running?: { readonly scan: boolean; readonly closing: boolean; readonly since: number };
+    /** A full read is wanted that no write waits for: of either kind, or a scan because the watches are in doubt. */
+    readWanted?: 'any' | 'scan';
+    running?: { readonly read?: FullRead; readonly closing: boolean; readonly since: number };
     notBefore: number;
     /** All that is above those who wait for a scan. */
     readonly aboveWaiters: Set<string>;
   };
-  readonly scans: Reads;
+  /** Full reads of either kind are numbered together. */
+  readonly scans: Reads & {
+    /** How many scans the command has begun, those before the run included. */
+    made: number;
+    /** The number of the last completed read that was a scan. */
+    lastScan: number;
+  };
   readonly bodies: Reads & { running: boolean; readonly stale: Set<Tracked> };
   /** `scopes` can be neither watched nor listed, by `scopeKey`. */
   readonly polls: { readonly scopes: Set<string>; at: number };
@@ -269,8 +276,8 @@ export function createState(settings: Settings): State {
     probes: new Map(),
     probeWaiters: new Map(),
     blocked: { all: false, above: new Set(), below: new Set() },
-    planning: { wantedAt: Infinity, scanWanted: false, notBefore: 0, aboveWaiters: new Set() },
-    scans: { begun: 0, completed: 0, waiters: new Set() },
+    planning: { wantedAt: Infinity, notBefore: 0, aboveWaiters: new Set() },
+    scans: { begun: 0, completed: 0, waiters: new Set(), made: 0, lastScan: 0 },
     bodies: { begun: 0, completed: 0, waiters: new Set(), running: false, stale: new Set() },
     polls: { scopes: new Set(), at: 0 },
     stalls: { waiting: new Set(), moved: new Set(), reviewAt: Infinity, reviewedAt: -Infinity },

@@ -34,6 +34,7 @@ function take(state: State, input: Input): void {
   switch (input.type) {
     case 'start':
       state.startedAt = state.movedAt = state.now;
+      state.scans.made = input.scans;
       if (stop) return;
       state.phase = 'running';
       return watchPlan(state);

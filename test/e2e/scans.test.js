@@ -1,0 +1,184 @@
+import { expect } from 'chai';
+import { startFaultProxy } from '../support/fault-proxy.js';
+import * as faults from '../support/faults.js';
+import {
+  concurrently,
+  ConfigMap,
+  customType,
+  ensure,
+  Namespace,
+  Secret,
+  useCluster,
+  waitFor,
+} from '../support/index.js';
+
+const Owner = customType('scans.example.com', 'Owner');
+const Task = customType('scans.example.com', 'Task');
+const Doomed = customType('scans.example.com', 'Doomed');
+const CLEAN_UP = 'scans.example.com/clean-up';
+const finalizers = [CLEAN_UP];
+
+describe('the load on the server', () => {
+  const cluster = useCluster({ crds: [Owner, Task, Doomed] });
+  const { api } = cluster;
+
+  /** Every scan lists this type, which no test has a member of. */
+  const scansOf = (proxy) => proxy.matching({ verb: 'list', resource: 'podtemplates' }).length;
+  const run = (proxy, args) => cluster.run(`${args} --yes`, { kubeconfig: proxy.kubeconfig, exit: 0 });
+
+  /** Each link is marked only once the one below it has gone, so no two can share a read. */
+  async function chain(namespace, length) {
+    const links = [await api.create(Owner('link-0', { namespace, finalizers }))];
+    while (links.length < length)
+      links.push(
+        await api.create(Owner(`link-${links.length}`, { owners: [links.at(-1)], namespace, finalizers })),
+      );
+    return links;
+  }
+
+  it('is at most four scans, however the owners finish', () =>
+    concurrently({
+      async 'each long after the last has gone'() {
+        const [namespace, proxy] = await Promise.all([cluster.namespace(), startFaultProxy(cluster)]);
+        const root = await api.create(ConfigMap('root', { namespace }));
+        const owners = [];
+        for (let n = 0; n < 5; n++) {
+          owners.push(await api.create(Owner(`${n}`, { controller: root, finalizers })));
+          await api.create(Secret(`${n}`, { controller: owners[n] }));
+        }
+        const isNext = async ({ metadata: { name } }) =>
+          name === '0' || !(await api.exists(owners[name - 1]));
+        await cluster.finalizer(Owner, CLEAN_UP, isNext, { namespace, watches: [Owner] });
+
+        await run(proxy, `configmap root -n ${namespace} --stall-after 2s`);
+
+        expect(scansOf(proxy)).to.be.within(2, 4);
+        expect(await api.remaining([root, ...owners])).to.deep.equal([]);
+      },
+
+      async 'in Namespaces that become empty one by one'() {
+        const proxy = await startFaultProxy(cluster);
+        const namespaces = [];
+        for (let n = 0; n < 4; n++) {
+          const namespace = await cluster.namespace(`batch-${n}`);
+          const owner = await api.create(Owner('owner', { namespace, finalizers }));
+          await api.create(Secret('secret', { controller: owner }));
+          const isNext = async () =>
+            n === 0 || !(await api.exists(Owner('owner', { namespace: `batch-${n - 1}` })));
+          await cluster.finalizer(Owner, CLEAN_UP, isNext, { namespace });
+          namespaces.push(namespace);
+        }
+
+        await run(proxy, `namespace ${namespaces.join(' ')}`);
+
+        expect(scansOf(proxy)).to.be.within(3, 4);
+        expect(await api.remaining(namespaces.map((name) => Namespace(name)))).to.deep.equal([]);
+      },
+    }));
+
+  it('leaves an owner in place for what its finalizer makes once the scans are used up', () =>
+    concurrently(
+      { 'found by a watch': false, 'found by a list, where it may not be watched': true },
+      async (isRefused) => {
+        const [namespace, proxy] = await Promise.all([cluster.namespace(), startFaultProxy(cluster)]);
+        const watchOfTasks = { verb: 'watch', resource: Task.plural };
+        if (isRefused) proxy.inject(watchOfTasks, faults.refuse(403, 'Forbidden'), Infinity);
+        const [root] = await chain(namespace, 6);
+        const late = Task('late', { controller: root, finalizers });
+        const makeTask = async ({ metadata }) =>
+          void (metadata.uid === root.metadata.uid && (await ensure(api, late)));
+        await cluster.finalizer(Owner, CLEAN_UP, makeTask, { namespace, takesMs: 0 });
+        const tasks = await cluster.finalizer(Task, CLEAN_UP, { namespace, needs: [root] });
+
+        await run(proxy, `owner link-0 -n ${namespace}`);
+
+        expect(scansOf(proxy)).to.equal(4);
+        expect(proxy.matching({ verb: 'watch', resource: 'podtemplates' })).to.have.length(1);
+        expect(proxy.matching({ verb: 'delete', resource: Task.plural })).not.to.have.length(0);
+        expect(tasks.stranded).to.deep.equal([]);
+        expect(await api.remaining([root, late])).to.deep.equal([]);
+      },
+    ));
+
+  it('lists the type of a CRD straight before it is marked, although the scans are used up', async () => {
+    const [namespace, proxy] = await Promise.all([cluster.namespace(), startFaultProxy(cluster)]);
+    const [root] = await chain(namespace, 4);
+    await api.create(Doomed('instance', { controller: root }));
+    await cluster.finalizer(Owner, CLEAN_UP, { namespace, takesMs: 0 });
+
+    await run(proxy, `owner/link-0 crd/${Doomed.crd.metadata.name} -n ${namespace}`);
+
+    const mark = proxy.matching({ verb: 'delete', resource: 'customresourcedefinitions', dryRun: false })[0];
+    const lastWrite = proxy
+      .matching({ verb: ['delete', 'patch'], resource: [Owner.plural, Doomed.plural] })
+      .at(-1);
+    const between = ({ at }) => at > lastWrite.at && at < mark.at;
+    const listed = proxy.matching({ verb: 'list' }).filter(between);
+    expect(listed.map(({ resource }) => resource))
+      .to.include(Doomed.plural)
+      .and.not.include('podtemplates');
+    expect(scansOf(proxy)).to.equal(4);
+  });
+
+  it('finds a member of a type that was installed after the plan', async () => {
+    const Fresh = customType('fresh.example.com', 'Fresh');
+    const [namespace, proxy] = await Promise.all([cluster.namespace(), startFaultProxy(cluster)]);
+    const root = await api.create(ConfigMap('root', { namespace }));
+    const late = Fresh('late', { controller: root });
+    const install = async () => {
+      await cluster.install([Fresh]);
+      await api.create(late);
+    };
+    proxy.inject({ verb: 'delete', dryRun: false }, faults.after(install));
+
+    await run(proxy, `configmap root -n ${namespace}`);
+
+    expect(await api.exists(late)).to.equal(false);
+  });
+
+  describe('over HTTP/2', () => {
+    /** Deletes one object. Its lists get no answer until `count` of them are in flight. Gives the most that were. */
+    async function mostInFlight(count, flags = '') {
+      const namespace = await cluster.namespace();
+      const proxy = await startFaultProxy(cluster, { http2: {} });
+      await api.create(ConfigMap('one', { namespace }));
+      let [inFlight, most] = [0, 0];
+      const hold = async ({ forward, begin, response }) => {
+        most = Math.max(most, ++inFlight);
+        await waitFor(() => most >= count, `${count} lists in flight`);
+        const upstream = await forward();
+        inFlight--;
+        begin(upstream);
+        upstream.pipe(response);
+      };
+      proxy.inject({ verb: 'list' }, hold, Infinity);
+      await run(proxy, `configmap one -n ${namespace} ${flags}`);
+      expect(proxy.connections).to.be.at.most(3);
+      expect(scansOf(proxy)).to.equal(2);
+      return most;
+    }
+
+    it('is a whole scan at once, unless --concurrency sets a limit', async () => {
+      expect(await mostInFlight(50)).to.be.at.least(50);
+      expect(await mostInFlight(3, '--concurrency 4')).to.be.at.most(4);
+    });
+
+    it('has the first scan under way before the root has been read, and the last before discovery', async () => {
+      const namespace = await cluster.namespace();
+      const proxy = await startFaultProxy(cluster, { http2: {} });
+      const root = await api.create(ConfigMap('one', { namespace }));
+      const afterScan = (count) =>
+        faults.after(() => waitFor(() => scansOf(proxy) === count, `scan ${count}`));
+      const hasDeleted = () => proxy.matching({ verb: 'delete', dryRun: false }).length > 0;
+      const rules = [
+        proxy.inject({ verb: 'get', name: 'one' }, afterScan(1), Infinity),
+        proxy.inject(({ verb }) => verb === 'discover' && hasDeleted(), afterScan(2), Infinity),
+      ];
+
+      await run(proxy, `configmap one -n ${namespace}`);
+
+      expect(rules.map(({ hits }) => hits)).to.deep.equal([1, 2]);
+      expect(await api.exists(root)).to.equal(false);
+    });
+  });
+});
