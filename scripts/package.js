@@ -2,10 +2,8 @@
 import { mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
-
-const root = fileURLToPath(new URL('..', import.meta.url));
+import { installAndBuild, root } from './install-and-build.js';
 
 /** A name that can never resolve, so that the manifest claims no address until it is given one. */
 const NO_ADDRESS = 'https://releases.invalid/kubectl-safe-delete';
@@ -22,8 +20,8 @@ async function main() {
   });
   if (!URL.canParse(options.url)) throw new Error(`--url is not a URL: "${options.url}"`);
 
+  installAndBuild();
   // Imported only now, since in a fresh clone it is the build that installs what they need.
-  await import('./prepare.js');
   const { writeArchive } = await import('./package/archive.js');
   const { krewManifest } = await import('./package/manifest.js');
   const { choosePlatforms } = await import('./package/platforms.js');

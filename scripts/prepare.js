@@ -1,13 +1,10 @@
 // Builds what the package ships. npm runs this after an install in a checkout, before it packs, and when it
 // installs the package from git.
-import { execFileSync } from 'node:child_process';
 import { existsSync, lstatSync, mkdirSync, realpathSync, unlinkSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { installAndBuild, node, root } from './install-and-build.js';
 
-const root = realpathSync(fileURLToPath(new URL('..', import.meta.url)));
 const { env } = process;
-const node = (...args) => execFileSync(process.execPath, args, { cwd: root, stdio: ['ignore', 2, 2] });
 
 // To install from git, npm runs a second npm in a temporary clone, to install the tools that build it. That one
 // inherits --global, so it installs no tools, and instead links the clone to where the package is about to go.
@@ -20,12 +17,7 @@ if (inTemporaryClone) {
   if (isGlobal) undoLinkToClone();
 }
 
-// `npm pack` and `npm install -g .` come here without the tools too.
-if (!existsSync(join(root, 'node_modules/esbuild'))) {
-  const locally = ['--no-global', '--location=project', `--prefix=${root}`];
-  node(env.npm_execpath, 'ci', ...locally, '--include=dev', '--ignore-scripts', '--no-dry-run');
-}
-node('scripts/build.js');
+installAndBuild();
 node('node_modules/typescript/bin/tsc', '--project', 'tsconfig.types.json');
 
 /** Otherwise npm unpacks the package through the link, and then removes the clone. */
