@@ -3,6 +3,7 @@
 import { Agent, request as httpsRequest } from 'node:https';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
+import { createSecureContext } from 'node:tls';
 import { sleep, waitFor } from './wait.js';
 
 export function nameOf({ kind, metadata }) {
@@ -10,7 +11,8 @@ export function nameOf({ kind, metadata }) {
 }
 
 export function createApi({ server, ca, token }) {
-  const agent = new Agent({ keepAlive: true, ca });
+  // Given `ca`, an agent parses it for each connection, and copies it into a key for each request.
+  const agent = new Agent({ keepAlive: true, secureContext: createSecureContext({ ca }) });
   const resources = new Map();
 
   function open(method, path, { body, contentType = 'application/json', signal } = {}) {
@@ -117,6 +119,7 @@ export function createApi({ server, ca, token }) {
   }
 
   const api = {
+    agent,
     request,
     pathOf,
     watch,

@@ -14,7 +14,8 @@ import { randomFaults } from './faults.js';
  * It speaks HTTP/1.1, or with `http2` that protocol, with those settings. Then `proxy.sessions` has its sessions.
  */
 export async function startFaultProxy(cluster, { prefix = '', http2 } = {}) {
-  const agent = new https.Agent({ keepAlive: true, ca: cluster.ca });
+  // All proxies share the open connections to the server, which saves dozens of handshakes in each test.
+  const { agent } = cluster.api;
   const key = readFileSync(cluster.caFile.replace(/\.crt$/, '.key'));
   const rules = new Set();
   const requests = [];
@@ -77,7 +78,6 @@ export async function startFaultProxy(cluster, { prefix = '', http2 } = {}) {
     stop() {
       listener.close();
       for (const socket of sockets) socket.destroy();
-      agent.destroy();
       if (bug) throw bug;
     },
   };
