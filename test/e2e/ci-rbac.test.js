@@ -239,8 +239,10 @@ describe('the commands and the RBAC of docs/ci.md', () => {
           ConfigMap('free', { namespace }),
           Secret('later', { namespace }),
         ]);
-        const args = `cm/stuck cm/free secret/later -n ${namespace} --yes --stall-after=1s --timeout=6s -o json`;
-        const run = await cluster.run(args, { exit: 4 });
+        const args = `cm/stuck cm/free secret/later -n ${namespace} --yes --stall-after=1s -o json`;
+        const started = cluster.start(args, { exit: 143 });
+        await started.untilOutput(/gone +ConfigMap\/free/);
+        const run = await started.stopWhen(() => /^ {2}Cause /m.test(started.seen.stderr));
         expect(outcomesOf(run)).to.deep.equal({ stuck: 'stuck', free: 'gone', later: 'pending' });
         expect(run.json.roots.find(({ name }) => name === 'stuck').reason).to.match(/^Pod\/part: ./);
       },

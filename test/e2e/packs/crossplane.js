@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import { customType, finalizersOf, Secret } from '../../support/index.js';
+import { DEADLINE } from '../../support/outcomes.js';
 import { deleteAll, expectOutcome, said } from './checks.js';
 
 const CLUSTER = { namespaced: false };
@@ -109,8 +110,9 @@ export function tests(cluster) {
     });
     const order = await cluster.record(crds);
 
-    const result = await cluster.run(`store media -n ${namespace} -y --timeout 30s -o json`, { exit: 0 });
+    const result = await cluster.run(`store media -n ${namespace} -y ${DEADLINE} -o json`, { exit: 0 });
 
+    expect(result.output).to.not.include('has waited');
     await expectOutcome(cluster, order, {
       gone: [claim, controller, ...deleted, ...orphaned],
       untouched: [config, secret],
