@@ -123,10 +123,14 @@ export class Inventory {
     this.records.extracts.clear();
   }
 
-  /** Another inventory, which knows only what is costly to read and seldom changes: rights, and what CRDs say. */
-  afresh(): Inventory {
+  /**
+   * Another inventory, which knows only what is costly to read and seldom changes: rights, and what CRDs say. Nor
+   * does it take extracts from a scope that `scanned` knows as empty, which would cost as much as a scan.
+   */
+  afresh(scanned: Inventory): Inventory {
     const { discovery, rights, extracts } = this.records;
     const next = new Inventory(this.client, discovery, this.rules);
+    next.records.wasEmpty = scanned.emptyScopes();
     for (const [key, right] of rights) next.records.rights.set(key, right);
     const type = discovery.types.find((one) => isKind({ type: one, name: '' }, CRD));
     for (const [key, extract] of extracts) {
@@ -245,6 +249,13 @@ export class Inventory {
       const later = Number(resourceVersion) > (Number(listing.resourceVersion) || Infinity);
       if (!listed.has(uid) && !later) this.remove(uid);
     }
+  }
+
+  private emptyScopes(): (scope: Scope) => boolean {
+    const occupied = new Set<string>();
+    for (const object of this.records.objects.values())
+      occupied.add(scopeKey(object)).add(scopeKey({ type: object.type }));
+    return (scope) => 'resourceVersion' in (this.scanOf(scope) ?? {}) && !occupied.has(scopeKey(scope));
   }
 
   private knownIn(scopes: readonly Scope[]): Map<Scope, KubeObject[]> {

@@ -39,6 +39,8 @@ export interface Records {
   /** By `extractKey`. */
   readonly extracts: Map<string, Extract>;
   readonly extractsUnderWay: Map<string, Promise<unknown>>;
+  /** Whether an earlier inventory found a scope empty. Only a diagnosis goes by that, and never a plan. */
+  wasEmpty?: (scope: Scope) => boolean;
   /** UIDs that a read or a watch proved gone, numbered in the order of that. */
   readonly gone: Map<string, number>;
   /** The UIDs of owners that could not be looked up. */

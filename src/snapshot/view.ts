@@ -164,7 +164,7 @@ export class View implements Snapshot {
     const isScanned = scanOf(this.records, scope) !== undefined;
     if (isScanned && !this.canList(type, namespace)) return undefined;
     const size = isScanned ? this.list(type, namespace).length : undefined;
-    if (size === 0) return [];
+    if (size === 0 || (!isScanned && this.records.wasEmpty?.(scope))) return [];
     // A list that has used up its retries would only use them up again.
     const faulty = this.faultOf(type);
     if (faulty) return void this.noteFailedList(scope, faulty);

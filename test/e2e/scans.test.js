@@ -76,6 +76,20 @@ describe('the load on the server', () => {
       },
     }));
 
+  it('does not grow by a scan with each diagnosis of a slow owner', async () => {
+    const [namespace, proxy] = await Promise.all([cluster.namespace(), startFaultProxy(cluster)]);
+    const root = await api.create(ConfigMap('slow', { namespace, finalizers }));
+    await api.create(Secret('secret', { controller: root }));
+    // Each diagnosis tries the finalizer's removal as a dry run.
+    const isTrial = ({ verb, dryRun, body }) =>
+      verb === 'patch' && dryRun && body.some(({ op }) => op === 'remove');
+    await cluster.finalizer(ConfigMap, CLEAN_UP, () => proxy.matching(isTrial).length > 3, { namespace });
+
+    await run(proxy, `configmap slow -n ${namespace} --stall-after 1s`);
+
+    expect(scansOf(proxy)).to.be.within(2, 4);
+  });
+
   it('leaves an owner in place for what its finalizer makes once the scans are used up', () =>
     concurrently(
       { 'found by a watch': false, 'found by a list, where it may not be watched': true },
