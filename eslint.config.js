@@ -14,6 +14,7 @@ const MAY_IMPORT = {
   plan: [],
   diagnose: ['kube'],
   execute: ['kube', 'snapshot', 'plan', 'files'],
+  restore: ['kube', 'snapshot', 'files', 'execute', 'helm'],
   ui: ['files'],
 };
 

@@ -7,6 +7,7 @@ const { chain, deep, teardown1k, teardown10k, waiting, wide } = await import('./
 const { help, impacts, overview, plan, scale, users } = await import('./planning.js');
 const { farObject, farOwners } = await import('./far.js');
 const { batch } = await import('./batch.js');
+const { copy, restore } = await import('./undo.js');
 const { packs } = await import('./packs.js');
 const { startCluster } = await import('../test/support/index.js');
 
@@ -18,6 +19,8 @@ const CASES = {
   farObject,
   farOwners,
   batch,
+  copy,
+  restore,
   chain,
   waiting,
   plan,

@@ -5,7 +5,7 @@ const STOCK = { stock: true };
 const FINALIZER = 'bench.example.com/clean';
 
 /** A tree of ConfigMaps in a new namespace. Each fan-out is how many children an object of that level has. */
-async function plant(cluster, fanOuts, fields = {}) {
+export async function plant(cluster, fanOuts, fields = {}) {
   const { api } = cluster;
   const namespace = await cluster.namespace();
   const levels = [[await api.create(ConfigMap('root', { namespace, ...fields }))]];

@@ -4,38 +4,50 @@ import { once } from 'node:events';
 import { constants } from 'node:os';
 import { startCluster } from '../test/support/index.js';
 import { invocation } from '../test/support/program.js';
-import { killAtExit } from '../test/support/scratch.js';
+import { killAtExit, scratchDirectory } from '../test/support/scratch.js';
 import { createWorkloadCluster, NAME, STUCK, TYPES } from './demo/workload-cluster.js';
 import { setUp } from './set-up.js';
 
 await setUp();
 console.error('Starting a throwaway control plane on loopback. Your kubeconfig is not read.');
+const isAtTerminal = process.stdin.isTTY && process.stderr.isTTY;
+const home = scratchDirectory('home');
 const cluster = await startCluster({ crds: TYPES });
 try {
   const objects = await createWorkloadCluster(cluster);
   console.error(
     `It holds a Cluster of ${objects.length} objects. Their finalizers are slow, and one operator is down.`,
   );
-  process.exitCode = await runPlugin();
-  const remaining = await cluster.api.remaining(objects);
-  console.error(`\nThe demo's own check: ${remaining.length} of the ${objects.length} objects remain.`);
-  if (remaining.length > 0) process.exitCode ||= 1;
+  process.exitCode = (await tearDown(objects)) || (await undo(objects));
 } finally {
   await cluster.stop();
 }
 
-async function runPlugin() {
-  const consent = ['--yes', `--strip-finalizer=${STUCK}`, '--strip-after=7s'];
-  const words = [
-    'cluster',
-    NAME,
-    '--stall-after=5s',
-    ...(process.stdin.isTTY && process.stderr.isTTY ? [] : consent),
-  ];
+async function tearDown(objects) {
+  const unasked = ['--yes', `--strip-finalizer=${STUCK}`, '--strip-after=7s', '--backup=backup'];
+  const code = await runPlugin(['cluster', NAME, '--stall-after=5s', ...(isAtTerminal ? [] : unasked)]);
+  const remaining = await cluster.api.remaining(objects);
+  console.error(`\nThe demo's own check: ${remaining.length} of the ${objects.length} objects remain.`);
+  return code || Number(remaining.length > 0);
+}
+
+async function undo(objects) {
+  const code = await runPlugin(isAtTerminal ? ['--undo'] : ['--restore=backup', '--yes']);
+  const ownersOf = (object) => String(object.metadata.ownerReferences?.map(({ kind, name }) => kind + name));
+  const found = await Promise.all(objects.map(cluster.api.get));
+  const back = objects.filter((object, index) => found[index] && ownersOf(found[index]) === ownersOf(object));
+  console.error(
+    `\nThe demo's own check: ${back.length} of the ${objects.length} objects are back, with their owners.`,
+  );
+  return code || Number(back.length < objects.length);
+}
+
+async function runPlugin(words) {
   const { TERM, COLORTERM, NO_COLOR } = process.env;
   const { file, args, env, cwd } = invocation(words, {
     kubectl: cluster.binaries.kubectl,
     kubeconfig: cluster.writeKubeconfig({ context: 'demo' }),
+    home,
     env: { TERM, COLORTERM, NO_COLOR },
   });
   console.error(`\n$ kubectl ${args.join(' ')}\n`);

@@ -1,4 +1,4 @@
-// npm run simulate [-- SEED|FIRST-LAST... --jobs N --verbose --program FILE]
+// npm run simulate [-- SEED|FIRST-LAST... --jobs N --verbose --undo --program FILE]
 import { mkdtemp, rm } from 'node:fs/promises';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -14,10 +14,16 @@ const {
   seeds,
   jobs,
   verbose,
+  undo,
   program: given,
 } = parseOrExit(
-  'npm run simulate -- [SEED|FIRST-LAST]... [--jobs N] [--verbose] [--program FILE]',
-  { jobs: { type: 'string' }, verbose: { type: 'boolean' }, program: { type: 'string' } },
+  'npm run simulate -- [SEED|FIRST-LAST]... [--jobs N] [--verbose] [--undo] [--program FILE]',
+  {
+    jobs: { type: 'string' },
+    verbose: { type: 'boolean' },
+    undo: { type: 'boolean' },
+    program: { type: 'string' },
+  },
   (values, words) => ({
     ...values,
     jobs: countOf(values.jobs ?? availableParallelism(), 'number of jobs'),
@@ -32,7 +38,7 @@ const started = { time: performance.now(), cpu: process.cpuUsage() };
 try {
   const program = given ? resolve(given) : join(scratch, 'program.mjs');
   if (!given) await buildProgram(program);
-  await runSeeds({ program, seeds, jobs, traces: verbose || seeds.length <= FEW_SEEDS }, report);
+  await runSeeds({ program, seeds, jobs, undo, traces: verbose || seeds.length <= FEW_SEEDS }, report);
 } finally {
   await rm(scratch, { recursive: true, force: true });
 }
@@ -64,7 +70,9 @@ function summarise() {
       console.log(`${count(byFeature.get(feature))}  ${feature}`);
   }
   if (failed.length > 0)
-    console.log('\nSeeds that break each promise. For a trace: npm run simulate -- SEED');
+    console.log(
+      `\nSeeds that break each promise. For a trace: npm run simulate -- SEED${undo ? ' --undo' : ''}`,
+    );
   for (const [promise, broken] of byPromise)
     console.log(
       `${count(broken.length)}  ${promise}: ${broken

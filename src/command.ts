@@ -32,6 +32,7 @@ export default class SafeDelete extends BaseCommand {
 /** The whole story: find the roots, make a plan, and show it, explain it or carry it out. Gives the exit code. */
 export async function safeDelete(stages: Stages): Promise<number> {
   const { options, ui, diagnoser } = stages;
+  if (options.restore) return (await import('./command/restore.js')).restoreBackup(stages, options.restore);
   if (options.mode === 'overview') return (await import('./command/overview.js')).lookOver(stages);
   // The review needs the answer, which arrives while the cluster is scanned.
   if (options.mode !== 'explain') void stages.client.whoAmI();

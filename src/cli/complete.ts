@@ -19,7 +19,7 @@ const CHOICES: Partial<Record<FlagName, readonly string[]>> = {
 };
 
 /** No type or name can be given with these. */
-const NAMING_ALL_ROOTS: readonly FlagName[] = ['filename', 'kustomize', 'helm', 'plan'];
+const NAMING_ALL_ROOTS: readonly FlagName[] = ['filename', 'kustomize', 'helm', 'plan', 'undo', 'restore'];
 
 /** Whatever goes wrong, the answer is no candidates: an error would land in the middle of the user's line. */
 export async function complete(argv: readonly string[]): Promise<string> {

@@ -3,8 +3,20 @@ import type { FlagName } from './flags.js';
 
 const SELECTING: FlagName[] = ['selector', 'field-selector', 'all', 'all-namespaces'];
 const CHOOSING: FlagName[] = ['filename', 'kustomize', 'helm', 'older-than', ...SELECTING];
-const CHANGING: FlagName[] = ['skip-refused', 'strip-finalizer', 'backup', 'save-plan'];
+const CHANGING: FlagName[] = ['skip-refused', 'strip-finalizer', 'backup', 'keep-data', 'save-plan'];
 const PLANNING: FlagName[] = ['plan', 'keep', 'children-first', 'no-hold', 'leftovers'];
+const NOT_FOR_RESTORING: FlagName[] = [
+  ...CHOOSING,
+  ...PLANNING,
+  ...CHANGING.filter((name) => name !== 'skip-refused'),
+  'namespace',
+  'explain',
+  'release',
+  'check-rules',
+  'hand-over-after',
+  'trace-rules',
+  'check-workload-cluster',
+];
 
 /** A flag, the flags that it excludes, and why. */
 const CONFLICTS: readonly (readonly [FlagName, readonly FlagName[], string])[] = [
@@ -38,6 +50,13 @@ const CONFLICTS: readonly (readonly [FlagName, readonly FlagName[], string])[] =
     [...CHOOSING, 'keep', 'children-first', 'no-hold', 'leftovers', 'save-plan'],
     'A saved plan has its own roots and choices. To change them, save a new one.',
   ],
+  [
+    'undo',
+    ['restore', ...NOT_FOR_RESTORING],
+    '--undo brings back all of the latest copy. To see what that is, add --dry-run.',
+  ],
+  ['restore', NOT_FOR_RESTORING, '--restore brings back all of a backup, each object where it was.'],
+  ['no-backup', ['backup'], 'Choose a backup, or none.'],
   ['filename', SELECTING, 'The manifests name the roots.'],
   ['kustomize', ['filename', 'recursive', ...SELECTING], 'The kustomization names the roots.'],
   ['helm', ['filename', 'kustomize', 'older-than', ...SELECTING], 'The release names the roots.'],
@@ -58,6 +77,7 @@ const NEEDS: readonly (readonly [FlagName, FlagName])[] = [
   ['no-hooks', 'helm'],
   ['keep-history', 'helm'],
   ['exit-code', 'explain'],
+  ['other-cluster', 'restore'],
 ];
 
 export function excludedBy(name: string): readonly FlagName[] {

@@ -4,6 +4,7 @@ const ROOTS = 'Choosing roots';
 const PLAN = 'Planning';
 const CONSENT = 'Consent';
 const RUN = 'Running';
+const UNDO = 'Undoing';
 const CONNECTION = 'Connecting, as in kubectl';
 const OTHER = 'Other';
 
@@ -107,7 +108,6 @@ export const FLAGS = {
   }),
   'grace-period': Flags.string(value(RUN, 'SECONDS', "The time that Pods get to stop; -1 is each one's own")),
   now: Flags.boolean(toggle(RUN, 'The same as --grace-period=1')),
-  backup: Flags.string(value(RUN, 'DIR', 'First write every member there as YAML')),
   'no-hooks': Flags.boolean(toggle(RUN, 'With --helm, run no hooks')),
   'keep-history': Flags.boolean(
     toggle(RUN, "With --helm, keep the release's records, marked as uninstalled"),
@@ -116,6 +116,13 @@ export const FLAGS = {
     value(RUN, 'N', 'The most requests in flight (default 32, and 256 lists of a scan)'),
   ),
   release: Flags.boolean(toggle(RUN, 'Lift the holds under the roots, and leave the rest to the cluster')),
+
+  undo: Flags.boolean(toggle(UNDO, "Restore this cluster's latest copy")),
+  restore: Flags.string(value(UNDO, 'DIR', 'Restore the backup in this directory')),
+  'other-cluster': Flags.boolean(toggle(UNDO, "With --restore, accept another cluster's backup")),
+  'keep-data': Flags.boolean(toggle(UNDO, 'First set the volumes that would be erased to Retain')),
+  backup: Flags.string(value(UNDO, 'DIR', 'First save every member there, also with --yes')),
+  'no-backup': Flags.boolean(toggle(UNDO, 'Save no copy at a terminal')),
 
   kubeconfig: Flags.string(value(CONNECTION, 'FILE', 'The kubeconfig file')),
   context: Flags.string(value(CONNECTION, 'NAME', 'The kubeconfig context')),

@@ -11,6 +11,7 @@ export const USAGE = [
   'TYPE[,TYPE...] (-l SELECTOR | --all) [flags]',
   '(-f FILE|DIR|URL|- | -k DIR | --plan FILE) [flags]',
   '--helm RELEASE [flags]',
+  '(--undo | --restore DIR) [flags]',
   '--explain [-A] [flags]',
   '--check-rules [--rules PATH] [flags]',
 ];
@@ -21,6 +22,7 @@ export const EXAMPLES = [
   ['Say why something is stuck in Terminating', 'namespace staging --explain'],
   ['Delete what some manifests made, but keep the claims', '-f deploy/ --keep pvc'],
   ['Clean up after an object that is gone already', 'database orders --leftovers'],
+  ['Take the last teardown back', '--undo'],
   ['Unattended, with the result as JSON', 'namespace pr-1234 --yes --allow=data-loss -o json'],
 ].map(([description = '', words]) => ({ description, command: `kubectl safe-delete ${words}` }));
 

@@ -37,6 +37,7 @@ export function toOptions(words: readonly string[], flags: ParsedFlags): Options
       childrenFirst: flags['children-first'] ?? false,
       noHold: flags['no-hold'] ?? false,
       leftovers: flags.leftovers ?? false,
+      ...(flags['keep-data'] && { keepData: true }),
     },
     run: runOptions(flags),
     output: oneOf('output', flags.output, formatsFor(words, flags)),
@@ -52,6 +53,10 @@ export function toOptions(words: readonly string[], flags: ParsedFlags): Options
     traceRules: flags['trace-rules'] ?? false,
     checkWorkloadCluster: flags['check-workload-cluster'] ?? false,
     backupDirectory: flags.backup,
+    noBackup: flags['no-backup'] ?? false,
+    restore: isRestore(flags)
+      ? { directory: flags.restore, otherCluster: flags['other-cluster'] ?? false }
+      : undefined,
     savePlanTo: flags['save-plan'],
     planFile: flags.plan,
     verbosity: integer('v', flags.v ?? '0', 0),
@@ -100,8 +105,13 @@ function isOverview(words: readonly string[], flags: ParsedFlags): boolean {
   return flags.explain === true && words.length === 0 && choosing.every((name) => flags[name] === undefined);
 }
 
+function isRestore(flags: ParsedFlags): boolean {
+  return flags.undo === true || flags.restore !== undefined;
+}
+
 function formatsFor(words: readonly string[], flags: ParsedFlags): readonly OutputFormat[] {
   if (flags['check-rules']) return CHECK_FORMATS;
+  if (isRestore(flags)) return [...OVERVIEW_FORMATS, 'jsonl'];
   return isOverview(words, flags) ? OVERVIEW_FORMATS : OUTPUT_FORMATS;
 }
 
@@ -124,6 +134,13 @@ function targetOptions(words: readonly string[], flags: ParsedFlags): TargetOpti
       throw usageError(
         '--check-rules takes no type, name or file',
         'Give a pack with --rules PATH. To see what the rules do for an object, use --dry-run --trace-rules.',
+      );
+    }
+  } else if (isRestore(flags)) {
+    if (words.length > 0) {
+      throw usageError(
+        `--${flags.undo ? 'undo' : 'restore'} takes no type or name`,
+        'To list the copies, use --undo --dry-run. To restore one of them, use --restore DIR.',
       );
     }
   } else if (isOverview(words, flags)) checkNamespace(targets);

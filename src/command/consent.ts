@@ -2,7 +2,7 @@ import { EXIT, SafeDeleteError } from '../model/error.js';
 import { isContainer } from '../model/object.js';
 import { hasWork, isAccepted, type Hazard, type HazardType, type Plan } from '../model/plan.js';
 import type { Consent } from '../ui/prompts.js';
-import { listText } from '../ui/words.js';
+import { listText } from '../model/words.js';
 import type { Stages } from './stages.js';
 
 /** Each follows "this would". */

@@ -8,9 +8,11 @@ import type { Selection } from '../model/target.js';
 import { notFoundError } from '../targets/not-found.js';
 import { aggregatedWarnings } from './aggregated.js';
 import { impactsOf } from './impacts.js';
+import { retentionRefusals } from './keep-data.js';
 import type { Choice } from './roots.js';
 import { withoutRefused, type Reviewed } from './skip-refused.js';
 import type { Stages } from './stages.js';
+import { commandTag } from './tags.js';
 import { reviewWorkloadClusters } from './workload-clusters.js';
 
 /** Makes a plan fit to be shown, with all that it takes more than the snapshot to foresee. */
@@ -54,6 +56,9 @@ async function reviewOnce(
       ...uncovered,
       ...refusals,
       ...outside.refusals,
+      ...(stages.options.mode === 'dry-run'
+        ? []
+        : await retentionRefusals(stages, plan, commandTag(request))),
       ...(nothing?.refusals ?? []),
     ],
     warnings: [

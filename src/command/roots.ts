@@ -38,7 +38,7 @@ export async function chooseRoots(stages: Stages, given?: Targets): Promise<Choi
       : await (await import('./saved.js')).openSaved(stages, options.planFile);
   const { olderThanMs } = options.targets;
   const targets = olderThanMs === undefined ? asked : olderThan(asked, olderThanMs, client.now());
-  const planning = saved?.options ?? options.planning;
+  const planning = saved ? { keepData: options.planning.keepData, ...saved.options } : options.planning;
   const keep = resolveKeep(planning.keep, discovery);
   const { found, missing, selections } = targets;
   for (const note of targets.notes) ui.note(note);

@@ -1,11 +1,11 @@
 import { checkCluster, loadPlan, savedRoots, savePlan, type SavedPlan } from '../files/saved-plan.js';
-import { hasStatus } from '../kube/api-error.js';
 import { EXIT, SafeDeleteError } from '../model/error.js';
 import { kubectl } from '../model/kubectl.js';
-import { isKind, NAMESPACE, objectName, type KubeObject } from '../model/object.js';
+import { objectName, type KubeObject } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
 import type { MissingRoot, Targets } from '../model/target.js';
 import { createLookup } from '../targets/lookup.js';
+import { identifyCluster } from './cluster-identity.js';
 import type { Choice } from './roots.js';
 import type { Stages } from './stages.js';
 
@@ -16,7 +16,7 @@ export async function saveForLater(
   { planning, request }: Choice,
 ): Promise<void> {
   const keepable = new Set(request.roots.filter((root) => root.keepable).map(({ object }) => object.uid));
-  await savePlan(path, plan, planning, await clusterUid(stages), keepable);
+  await savePlan(path, plan, planning, (await identifyCluster(stages)).clusterUid, keepable);
   const command = kubectl(plan.cluster, undefined, 'safe-delete', `--plan=${path}`);
   stages.ui.note(`The plan is saved, and nothing was changed. To run it: ${command}`);
 }
@@ -28,7 +28,7 @@ export async function openSaved(
 ): Promise<{ saved: SavedPlan; targets: Targets }> {
   const { client, discovery } = stages;
   const saved = await loadPlan(path);
-  checkCluster(saved, client.cluster, await clusterUid(stages));
+  checkCluster(saved, await identifyCluster(stages));
 
   const roots = savedRoots(saved, discovery.types);
   const lookUp = createLookup(roots, client);
@@ -45,17 +45,4 @@ export async function openSaved(
     }
   }
   return { saved, targets: { found, missing, selections: [], notes: [] } };
-}
-
-/** A cluster has no identifier of its own, but kube-system cannot be deleted. */
-async function clusterUid({ client, discovery }: Stages): Promise<string | undefined> {
-  const namespace = discovery.types
-    .map((type) => ({ type, name: 'kube-system' }))
-    .find((ref) => isKind(ref, NAMESPACE));
-  try {
-    return namespace && (await client.get(namespace))?.uid;
-  } catch (error) {
-    if (hasStatus(error, 403)) return undefined;
-    throw error;
-  }
 }

@@ -3,10 +3,12 @@ import { rerunCommand, type Change } from '../cli/rerun.js';
 import type { Diagnoser } from '../diagnose/diagnoser.js';
 import { systemClock, type Clock } from '../execute/clock.js';
 import { survey, type Survey } from '../execute/survey.js';
-import { saveCopy } from '../files/copy.js';
+import { backupStore } from '../files/backup-store.js';
+import { saveCopy } from '../files/strip-copy.js';
 import type { ConnectionOptions, Discovery, KubeClient } from '../kube/client.js';
 import { connect } from '../kube/connect.js';
 import { throughViews } from '../kube/views.js';
+import type { BackupStore } from '../model/backup.js';
 import type { JsonObject, KubeObject } from '../model/object.js';
 import type { Options } from '../model/options.js';
 import type { RuleSet } from '../model/rules.js';
@@ -28,6 +30,7 @@ export interface Stages {
   readonly clock: Clock;
   /** Saves an object before a strip, and gives the path. */
   readonly saveCopy: (object: KubeObject, body: JsonObject) => Promise<string>;
+  readonly backups: BackupStore;
   readonly client: KubeClient;
   readonly discovery: Discovery;
   readonly rules: RuleSet;
@@ -81,6 +84,7 @@ export async function wireStages(
     signals,
     clock: systemClock,
     saveCopy: (object, body) => saveCopy(client.cluster, object, body),
+    backups: backupStore,
     client,
     discovery,
     rules,

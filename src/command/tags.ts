@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { nameKey, type ObjectRef } from '../model/object.js';
 import type { Selection } from '../model/target.js';
+import type { PlanRequest } from '../plan/request.js';
 
 // These values stay in clusters as labels, where a later release has to recognise them. They never change.
 
@@ -22,6 +23,11 @@ export function selectionTag({
 /** Without groups and namespaces, which are uncertain for a root that is missing or whose CRD has gone. */
 export function runTag(roots: readonly ObjectRef[]): string {
   return digest([...new Set(roots.map(({ type, name }) => `${type.kind}/${name}`))].sort().join('\n'));
+}
+
+/** The same for each run of one command. */
+export function commandTag({ runTag, roots }: PlanRequest): string {
+  return runTag ?? roots[0]?.tag ?? '';
 }
 
 /** Names can be longer than a label's value may be. */

@@ -9,6 +9,7 @@ import { isSelection } from '../targets/words.js';
 import type { Following } from '../ui/follow.js';
 import { consentRefusal, obtainConsent } from './consent.js';
 import { recheckImpacts } from './impacts.js';
+import { Safeguards } from './safeguards.js';
 import type { Stages } from './stages.js';
 import { volumeOutcomes } from './volume-outcomes.js';
 
@@ -37,10 +38,14 @@ export async function tearDown(
       : ui.presentPlan(plan));
     throw refusal;
   }
-  if (!hasWork(plan)) return report(stages, resultOf(plan, inventory, { ending: 'verified' }));
+  const safeguards = new Safeguards(stages, request);
+  const conclude = async (result: Result): Promise<number> =>
+    report(stages, await safeguards.conclude(result));
+  if (!hasWork(plan)) return conclude(resultOf(plan, inventory, { ending: 'verified' }));
 
-  await ui.presentPlan(plan);
-  await obtainConsent(stages, plan, unaccepted);
+  const announced = await safeguards.announce(plan);
+  await ui.presentPlan(announced);
+  await obtainConsent(stages, announced, unaccepted);
 
   let view: Following | undefined = undefined;
   const backlog: RunEvent[] = [];
@@ -54,22 +59,23 @@ export async function tearDown(
     ask: options.yes
       ? undefined
       : async (question, signal) => (await view?.ask(question, signal)) ?? 'withdrawn',
+    protect: (latest) => safeguards.protect(latest),
     diagnose: (waiting, latest) => diagnoser.diagnose(waiting, latest.plan, latest.blocks),
     explainRejection: (error, object) => diagnoser.rejection(error, object),
   });
-  const accepted = options.yes ? plan : await run.recheck();
+  let accepted = options.yes ? plan : await run.recheck();
   if (!options.yes) await recheckImpacts(stages, request, plan);
-  if (options.backupDirectory !== undefined) {
-    await backUp(stages, options.backupDirectory, accepted);
-    await run.recheck();
-  }
+  await safeguards.save({ ...accepted, helm: plan.helm });
+  // Reading and writing all of a backup can take long. Most of a default copy was read before the prompt.
+  if (options.backupDirectory !== undefined) accepted = await run.recheck();
+  await safeguards.protectFirst(accepted);
 
   let signalled: StopSignal | undefined;
   if (around) stages.signals.onNext((signal) => around.stop((signalled = signal)));
   const stopped = await around?.before(plan, () => run.recheck());
-  if (stopped) return report(stages, stopped);
+  if (stopped) return conclude(stopped);
   if (around && plan.members.length === 0)
-    return report(stages, await around.after(resultOf(plan, inventory, { ending: 'verified' })));
+    return conclude(await around.after(resultOf(plan, inventory, { ending: 'verified' })));
 
   view = await ui.follow(plan);
   for (const event of backlog) view.emit(event);
@@ -81,7 +87,7 @@ export async function tearDown(
   if (signalled) run.end(signalled);
   const torn = await finishing.finally(() => view.close());
   const result = (await around?.after(torn)) ?? torn;
-  return report(stages, { ...result, volumes: await volumeOutcomes(stages, result) });
+  return conclude({ ...result, volumes: await volumeOutcomes(stages, result) });
 }
 
 export async function report(stages: Stages, result: Result): Promise<number> {
@@ -98,13 +104,4 @@ export async function report(stages: Stages, result: Result): Promise<number> {
   const signal = STOP_SIGNALS.find((name) => name === ending);
   if (signal) return EXIT[signal];
   return (ending === 'verified' && !hasSkipped) || ending === 'released' ? EXIT.ok : EXIT.incomplete;
-}
-
-async function backUp({ client, ui }: Stages, directory: string, plan: Plan): Promise<void> {
-  const { writeBackup } = await import('../files/backup.js');
-  const { notes } = await writeBackup(directory, plan, async (object) => {
-    const whole = await client.getWhole(object);
-    return whole?.object.uid === object.uid ? whole.body : undefined;
-  });
-  for (const note of notes) ui.note(note);
 }

@@ -14,7 +14,7 @@ import type { Ending, Result, StopSignal } from '../model/event.js';
 import type { HelmPlan } from '../model/helm.js';
 import { objectName } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
-import { someOf } from '../ui/words.js';
+import { someOf } from '../model/words.js';
 import type { Stages } from './stages.js';
 import type { Surroundings } from './teardown.js';
 

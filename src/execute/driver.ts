@@ -29,6 +29,8 @@ export interface RunSetup
   readonly request: PlanRequest;
   /** Absent where nobody is to be asked. */
   readonly ask?: Ask;
+  /** Gets each plan, and gives a promise until all that it deletes has been saved or spared. */
+  readonly protect?: (plan: Plan) => Promise<void> | undefined;
   readonly diagnose: (waiting: readonly KubeObject[], survey: Survey) => Promise<Diagnosis[]>;
 }
 
@@ -50,6 +52,8 @@ export class Run {
     this.writer = new Writer({
       ...setup,
       gracePeriodSeconds: setup.options.gracePeriodSeconds,
+      // A stop only lifts holds, which must not depend on a backup.
+      safeguard: () => (this.state.phase === 'running' ? setup.protect?.(this.state.survey.plan) : undefined),
       holdNote: (object) => this.noteFor(object),
       retrying: ({ uid }, cause) => this.feed({ type: 'retrying', uid, cause }),
     });
@@ -172,6 +176,8 @@ export class Run {
 
   private adopt(next: Survey): void {
     this.feed({ type: 'planned', survey: next, serverTime: this.setup.client.now() });
+    // The cluster may delete a late arrival before this run does. A failure shows at the next write.
+    if (this.state.phase === 'running') this.setup.protect?.(next.plan)?.catch(() => {});
   }
 
   private plan(): Promise<Survey> {

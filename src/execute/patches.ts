@@ -40,7 +40,11 @@ export function holdPatch(object: KubeObject, note: string): PatchOperation[] {
 }
 
 export function notePatch(object: KubeObject, note: string): PatchOperation[] {
-  return addEntries(object, 'annotations', { [HOLD_NOTE]: note });
+  return annotationPatch(object, { [HOLD_NOTE]: note });
+}
+
+export function annotationPatch(object: KubeObject, annotations: Entries): PatchOperation[] {
+  return addEntries(object, 'annotations', annotations);
 }
 
 export function labelPatch(object: KubeObject, labels: Entries): PatchOperation[] {
@@ -107,7 +111,7 @@ function addEach(map: string, entries: Entries): PatchOperation[] {
   return Object.entries(entries).map(([key, value]) => ({ op: 'add', path: pathOf(map, key), value }));
 }
 
-function removeEntries(
+export function removeEntries(
   object: KubeObject,
   map: 'labels' | 'annotations',
   keys: readonly string[],

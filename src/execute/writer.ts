@@ -16,6 +16,8 @@ const NOT_EMPTY = [
   'NamespaceDeletionContentFailure',
 ];
 
+const DESTRUCTIVE = new Set<Write['type']>(['mark', 'detach', 'release', 'strip']);
+
 const DONE = { outcome: 'done' } as const;
 const UNNEEDED = { outcome: 'unneeded' } as const;
 
@@ -31,6 +33,8 @@ export interface WriterSetup {
   readonly explainRejection: (error: unknown, object: KubeObject) => Promise<Refusal>;
   readonly emit?: (event: RunEvent) => void;
   readonly retrying?: (object: KubeObject, cause: string) => void;
+  /** Gives a promise while something has to be saved or spared before anything more may go. */
+  readonly safeguard?: () => Promise<void> | undefined;
 }
 
 /** Makes each kind of write once, tells the inventory what the server answered, and says how it went. */
@@ -66,6 +70,15 @@ export class Writer {
 
   private async attempt(write: Write, saved: { copy?: Copy }): Promise<WriteResult> {
     const { object } = write;
+    const safeguarding = DESTRUCTIVE.has(write.type) ? this.setup.safeguard?.() : undefined;
+    if (safeguarding) {
+      const { aborts } = this;
+      await safeguarding;
+      if (aborts !== this.aborts) throw new ApiError('The write was cancelled', 0);
+      // These two are safe only straight after a read, and that is old by now.
+      if (write.type === 'release' || (write.type === 'mark' && write.version === undefined))
+        return this.absorb(object, 'conflict');
+    }
     switch (write.type) {
       case 'prepare': {
         const hold = write.hold ? holdPatch(object, (await this.setup.holdNote?.(object)) ?? '') : [];

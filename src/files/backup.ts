@@ -1,117 +1,99 @@
-import { SERVICE } from '../model/kinds.js';
-import { kubectl } from '../model/kubectl.js';
-import { appendFile, mkdir, readdir, writeFile } from 'node:fs/promises';
+// Writes a backup. Its layout is described in docs/undo.md.
+import { createHash, type Hash } from 'node:crypto';
+import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { SafeDeleteError, messageOf } from '../model/error.js';
-import { CRD, type JsonObject, type KubeObject, field, isKind, objectName } from '../model/object.js';
-import type { Plan } from '../model/plan.js';
-import { createUnique, makePrivateDirectory, safeName, timestamp, writePrivateFile } from './private-file.js';
-import { isRemade, restorable, restoreRank } from './restorable.js';
+import type { BackupManifest, OpenBackup } from '../model/backup.js';
+import { groupKindOf, metadataText } from '../model/body.js';
+import { exactText } from '../model/exact-json.js';
+import { API_VERSION } from '../model/format.js';
+import type { JsonObject } from '../model/object.js';
+import { BACKUP_FILES } from './backup-files.js';
+import {
+  appendPrivateFile,
+  createUnique,
+  makePrivateDirectory,
+  replacePrivateFile,
+  safeName,
+  timestamp,
+  writePrivateFile,
+} from './private-file.js';
+import { remadeTest, restorable, restoreRank } from './restorable.js';
 import { yamlText } from './yaml-text.js';
 
-export interface Backup {
-  readonly directory: string;
-  readonly count: number;
-  /** What to tell the user, a line each. */
-  readonly notes: readonly string[];
-}
+const README = `This is a backup by kubectl safe-delete. It holds Secrets, unencrypted. To restore it, run here:
 
-const BATCH = 64;
-const REMADE = 'remade';
-const NOT_INCLUDED = 'The data in volumes, and cloud resources, are not in the backup.';
+  kubectl safe-delete --restore .
 
-// kubectl reads neither subdirectories nor these extensions.
-const README = `This is a complete backup by kubectl safe-delete. To restore it, run here:
+The data in volumes, and cloud resources, are not in the backup.
 
-  kubectl create -f .
-
-Where it has CustomResourceDefinitions, kubectl may not know their types yet.
-Run the command again: what exists by then is reported and left as it is.
-
-${NOT_INCLUDED}
-
-*.yaml           the objects, in an order that works, without owner references
-${REMADE}/          objects that the control plane makes again by itself
-originals.jsonl  every object exactly as the server had it, one on each line
+${BACKUP_FILES.originals}  every object exactly as the server had it, one on each line
+${BACKUP_FILES.manifest}      the cluster, a checksum, and what else the teardown changed
 `;
 
-/** Writes every member that still exists. `read` gives an object whole. */
+// kubectl reads neither subdirectories nor these extensions.
+const YAML_README = `*.yaml           the objects without owner references, for: kubectl create -f .
+${BACKUP_FILES.remade}/          objects that the control plane makes again by itself
+`;
+
+/** What `--backup DIR` writes: it has the objects as YAML too. */
 export async function writeBackup(
-  directory: string,
-  plan: Plan,
-  read: (object: KubeObject) => Promise<JsonObject | undefined>,
-): Promise<Backup> {
-  try {
-    const target = await emptyDirectory(directory);
-    const count = await writeMembers(target, plan, read);
-    // It is written last, so a backup without it was cut short.
-    await writePrivateFile(join(target, 'README.txt'), README);
-    const twice = plan.members.some(({ object }) => isKind(object, CRD)) ? ' (twice, as it has CRDs)' : '';
-    const notes = [
-      `Backed up ${count} object${count === 1 ? '' : 's'}. To restore${twice}: ${kubectl(plan.cluster, undefined, 'create', '-f', target)}`,
-      NOT_INCLUDED,
-    ];
-    return { directory: target, count, notes };
-  } catch (error) {
-    throw new SafeDeleteError(`The backup to ${directory} failed: ${messageOf(error)}`, [
-      'Nothing was deleted. --backup needs a directory that you can write to, and the right to get every member.',
-    ]);
-  }
+  parent: string,
+  manifest: BackupManifest,
+  bodies: readonly JsonObject[],
+): Promise<OpenBackup> {
+  const directory = await emptyDirectory(parent);
+  await writeManifests(directory, bodies);
+  const add = await writeOriginals(directory, manifest, bodies, README + YAML_README);
+  return { directory, add: (...more) => add(directory, ...more) };
 }
 
-/** A run that carries on has fewer members than the first, so it must not replace the first's backup. */
+/** Gives the function that adds to them, which takes the directory since that may be renamed. */
+export async function writeOriginals(
+  directory: string,
+  manifest: BackupManifest,
+  bodies: readonly JsonObject[],
+  readme = README,
+): Promise<(directory: string, ...more: Parameters<OpenBackup['add']>) => Promise<void>> {
+  let written = { lines: 0, bytes: 0, hash: createHash('sha256') };
+
+  // The manifest counts the lines that are whole. So a failed addition, or a kill, leaves a backup that opens.
+  async function add(into: string, latest: BackupManifest, added: readonly JsonObject[]): Promise<void> {
+    const lines = added.map((body) => Buffer.from(`${exactText(body)}\n`));
+    const hash = lines.reduce<Hash>((sum, line) => sum.update(line), written.hash.copy());
+    const bytes = await appendPrivateFile(join(into, BACKUP_FILES.originals), written.bytes, lines);
+    const checksum = { lines: written.lines + lines.length, sha256: hash.copy().digest('hex') };
+    await writeManifest(into, { ...latest, checksum });
+    written = { lines: checksum.lines, bytes, hash };
+  }
+
+  await add(directory, manifest, bodies);
+  // It is written last, so a backup without it was cut short.
+  await writePrivateFile(join(directory, BACKUP_FILES.readme), readme);
+  return add;
+}
+
+export function writeManifest(directory: string, fields: object): Promise<void> {
+  const text = JSON.stringify({ apiVersion: API_VERSION, kind: 'Backup', ...fields }, undefined, 2);
+  return replacePrivateFile(join(directory, BACKUP_FILES.manifest), `${text}\n`);
+}
+
+/** No backup replaces an earlier one. */
 async function emptyDirectory(directory: string): Promise<string> {
   await makePrivateDirectory(directory);
   if ((await readdir(directory)).length === 0) return directory;
   return createUnique(join(directory, timestamp()), '', (path) => mkdir(path, { mode: 0o700 }));
 }
 
-async function writeMembers(
-  directory: string,
-  plan: Plan,
-  read: (object: KubeObject) => Promise<JsonObject | undefined>,
-): Promise<number> {
-  const uids = new Set(plan.members.map(({ object }) => object.uid));
-  // Within a rank dependents come first, so that a restored owner's controller finds them and makes no others.
-  const members = plan.members
-    .toSorted((a, b) => restoreRank(a.object) - restoreRank(b.object) || a.wave - b.wave)
-    .map(({ object }) => object);
-  // Without its records, Helm would not know a release that has been restored.
-  const objects = [...members, ...(plan.helm?.records ?? []).filter(({ uid }) => !uids.has(uid))];
-  const digits = Math.max(3, String(objects.length).length);
-  const withSelector = new Set<string>();
-  let count = 0;
-
-  for (let start = 0; start < objects.length; start += BATCH) {
-    const batch = objects.slice(start, start + BATCH);
-    const bodies = await Promise.all(
-      batch.map((object) =>
-        read(object).catch((error: unknown) => {
-          throw new Error(`${objectName(object)} could not be read: ${messageOf(error)}`);
-        }),
-      ),
-    );
-    let originals = '';
-    for (const [index, object] of batch.entries()) {
-      const body = bodies[index];
-      if (!body) continue;
-      // Endpoints have no owner reference. They are made for the Service of their name, if it has a selector.
-      const place = `${object.namespace}/${object.name}`;
-      if (isKind(object, SERVICE) && field(body, 'spec', 'selector')) withSelector.add(place);
-      const remade = isKind(object, { group: '', kind: 'Endpoints' })
-        ? withSelector.has(place)
-        : isRemade(object, (uid) => uids.has(uid));
-      const folder = remade ? join(directory, REMADE) : directory;
-      if (remade) await makePrivateDirectory(folder);
-
-      const name = `${String(++count).padStart(digits, '0')}-${safeName(object.type.kind.toLowerCase())}-${safeName(object.name)}.yaml`;
-      await writeFile(join(folder, name), await yamlText(restorable(object, body)), {
-        flag: 'wx',
-        mode: 0o600,
-      });
-      originals += `${JSON.stringify(body)}\n`;
-    }
-    await appendFile(join(directory, 'originals.jsonl'), originals, { mode: 0o600 });
+/** Within a rank the order of deletion stays, so that an owner's controller finds its dependents and makes no others. */
+async function writeManifests(directory: string, bodies: readonly JsonObject[]): Promise<void> {
+  const isRemade = remadeTest(bodies);
+  const digits = Math.max(3, String(bodies.length).length);
+  const ranked = bodies.toSorted((a, b) => restoreRank(groupKindOf(a)) - restoreRank(groupKindOf(b)));
+  for (const [index, body] of ranked.entries()) {
+    const folder = isRemade(body) ? join(directory, BACKUP_FILES.remade) : directory;
+    if (folder !== directory) await makePrivateDirectory(folder);
+    const kind = safeName((body.kind as string).toLowerCase());
+    const name = `${String(index + 1).padStart(digits, '0')}-${kind}-${safeName(metadataText(body, 'name'))}.yaml`;
+    await writeFile(join(folder, name), await yamlText(restorable(body)), { flag: 'wx', mode: 0o600 });
   }
-  return count;
 }

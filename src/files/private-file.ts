@@ -1,4 +1,15 @@
-import { mkdir, open } from 'node:fs/promises';
+import { mkdir, open, rename, rm } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { isAbsolute, join } from 'node:path';
+
+/** Where this program keeps what it saves unasked. */
+export function stateDirectory(): string {
+  const { XDG_STATE_HOME, LOCALAPPDATA } = process.env;
+  const usual =
+    process.platform === 'win32' && LOCALAPPDATA ? LOCALAPPDATA : join(homedir(), '.local', 'state');
+  // The XDG specification says to ignore a relative path.
+  return join(XDG_STATE_HOME && isAbsolute(XDG_STATE_HOME) ? XDG_STATE_HOME : usual, 'kubectl-safe-delete');
+}
 
 /** Part of a file name that is valid everywhere and leads nowhere, whatever the object is called. */
 export function safeName(text: string): string {
@@ -26,7 +37,7 @@ export async function createUnique(
       await create(path);
       return path;
     } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+      if (!['EEXIST', 'ENOTEMPTY'].includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
     }
   }
 }
@@ -37,6 +48,33 @@ export async function writePrivateFile(path: string, text: string): Promise<void
   try {
     await file.writeFile(text);
     await file.sync();
+  } finally {
+    await file.close();
+  }
+}
+
+/** A reader finds the old text or the new, and never a part of either. */
+export async function replacePrivateFile(path: string, text: string): Promise<void> {
+  const draft = `${path}.new`;
+  await rm(draft, { force: true });
+  await writePrivateFile(draft, text);
+  await rename(draft, path);
+}
+
+/** Drops whatever follows the first `size` bytes, and adds the parts. Gives the new size, once they are on disk. */
+export async function appendPrivateFile(
+  path: string,
+  size: number,
+  parts: readonly Buffer[],
+): Promise<number> {
+  const file = await open(path, size === 0 ? 'w' : 'r+', 0o600);
+  try {
+    const bytes = Buffer.concat(parts);
+    await file.truncate(size);
+    for (let done = 0; done < bytes.length;)
+      done += (await file.write(bytes, done, bytes.length - done, size + done)).bytesWritten;
+    await file.sync();
+    return size + bytes.length;
   } finally {
     await file.close();
   }

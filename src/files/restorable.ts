@@ -1,16 +1,8 @@
-// What it takes for `kubectl create` to accept an object again, and for the cluster to leave it in place.
-import {
-  HOLD,
-  HOLD_NOTE,
-  type Json,
-  type JsonObject,
-  type KubeObject,
-  OWN_LABELS,
-  field,
-  groupOf,
-  listField,
-  textField,
-} from '../model/object.js';
+// What it takes for the server to accept an object again, and for the cluster to leave it in place.
+import { groupKindOf, metadataText, ownersOf } from '../model/body.js';
+import { FORMER_POLICY, KEPT_DATA_LABEL } from '../model/kept-data.js';
+import { field, HOLD, HOLD_NOTE, listField, OWN_LABELS, textField } from '../model/object.js';
+import type { Json, JsonObject, OwnerReference } from '../model/object.js';
 
 const SERVER_METADATA = [
   'uid',
@@ -27,6 +19,7 @@ const PASSING_FINALIZERS: readonly Json[] = [
   'foregroundDeletion',
   'orphan',
   'batch.kubernetes.io/job-tracking',
+  'customresourcecleanup.apiextensions.k8s.io',
 ];
 const JOB_UID_LABELS = ['controller-uid', 'batch.kubernetes.io/controller-uid'];
 const BOUND_BY_CONTROLLER = 'pv.kubernetes.io/bound-by-controller';
@@ -62,6 +55,8 @@ const FIRST = [
   '/PersistentVolumeClaim',
   '/Service',
 ];
+/** The rank of every kind that is in neither list. */
+export const ORDINARY_RANK = FIRST.length;
 const LAST = [
   '/LimitRange',
   '/ResourceQuota',
@@ -71,43 +66,61 @@ const LAST = [
   'admissionregistration.k8s.io/ValidatingWebhookConfiguration',
 ];
 
-function kindOf({ type }: KubeObject): string {
-  return `${type.group}/${type.kind}`;
+/** Where a kind, as `group/Kind`, comes in a restore. */
+export function restoreRank(kind: string): number {
+  const first = FIRST.indexOf(kind);
+  return first >= 0 ? first : ORDINARY_RANK + 1 + LAST.indexOf(kind);
 }
 
-export function restoreRank(object: KubeObject): number {
-  const first = FIRST.indexOf(kindOf(object));
-  return first >= 0 ? first : FIRST.length + 1 + LAST.indexOf(kindOf(object));
-}
-
-/** Whether the control plane makes it again once the rest is restored, so that a copy would collide with it. */
-export function isRemade(object: KubeObject, isMember: (uid: string) => boolean): boolean {
-  const kind = kindOf(object);
-  if (kind === '/ServiceAccount') return object.name === 'default';
-  if (kind === '/ConfigMap') return object.name === 'kube-root-ca.crt';
-  if (kind === '/Event' || kind === 'events.k8s.io/Event') return true;
-  return object.owners.some(
-    (owner) =>
-      owner.controller &&
-      isMember(owner.uid) &&
-      MAKES[`${groupOf(owner.apiVersion)}/${owner.kind}`]?.includes(kind),
+/** The reference to the controller of the control plane's that makes such an object, if it has one. */
+export function makerOf(body: JsonObject): OwnerReference | undefined {
+  return ownersOf(body).find(
+    (owner) => owner.controller && MAKES[groupKindOf(owner)]?.includes(groupKindOf(body)),
   );
 }
 
-function drop(value: Json | undefined, path: readonly string[], keys: readonly string[]): void {
+/** Tells what the control plane makes again once the rest of these is restored, so that a copy would collide with it. */
+export function remadeTest(bodies: readonly JsonObject[]): (body: JsonObject) => boolean {
+  const placeOf = (body: JsonObject): string =>
+    `${metadataText(body, 'namespace')}/${metadataText(body, 'name')}`;
+  const uids = new Set(bodies.map((body) => metadataText(body, 'uid')));
+  const withSelector = new Set(
+    bodies.filter((body) => groupKindOf(body) === '/Service' && field(body, 'spec', 'selector')).map(placeOf),
+  );
+  return (body) => {
+    switch (groupKindOf(body)) {
+      case '/ServiceAccount':
+        return metadataText(body, 'name') === 'default';
+      case '/ConfigMap':
+        return metadataText(body, 'name') === 'kube-root-ca.crt';
+      case '/Event':
+      case 'events.k8s.io/Event':
+        return true;
+      // They have no owner reference. They are made for the Service of their name, if it has a selector.
+      case '/Endpoints':
+        return withSelector.has(placeOf(body));
+      default: {
+        const maker = makerOf(body);
+        return maker !== undefined && uids.has(maker.uid);
+      }
+    }
+  };
+}
+
+export function drop(value: Json | undefined, path: readonly string[], keys: readonly string[]): void {
   const holder = field(value, ...path);
   if (typeof holder !== 'object' || holder === null || Array.isArray(holder)) return;
   for (const key of keys) delete holder[key];
 }
 
-export function restorable(object: KubeObject, original: JsonObject): JsonObject {
+export function restorable(original: JsonObject): JsonObject {
   const { apiVersion, kind, metadata, ...rest } = structuredClone(original);
   const body: JsonObject = { apiVersion, kind, metadata, ...rest };
   delete body.status;
   // A restored owner has a new UID, so the collector would take whatever still named the old one.
   drop(metadata, [], [...SERVER_METADATA, 'ownerReferences', 'finalizers']);
-  drop(metadata, ['labels'], OWN_LABELS);
-  drop(metadata, ['annotations'], [HOLD_NOTE]);
+  drop(metadata, ['labels'], [...OWN_LABELS, KEPT_DATA_LABEL]);
+  drop(metadata, ['annotations'], [HOLD_NOTE, FORMER_POLICY]);
   for (const map of ['labels', 'annotations'])
     if (Object.keys(field(metadata, map) ?? {}).length === 0) drop(metadata, [], [map]);
   const finalizers = listField(original, 'metadata', 'finalizers').filter(
@@ -115,7 +128,7 @@ export function restorable(object: KubeObject, original: JsonObject): JsonObject
   );
   if (finalizers.length > 0) (metadata as JsonObject).finalizers = finalizers;
 
-  switch (kindOf(object)) {
+  switch (groupKindOf(body)) {
     case 'batch/Job':
       if (field(body, 'spec', 'manualSelector') === true) break;
       drop(body, ['spec'], ['selector']);
@@ -137,9 +150,12 @@ export function restorable(object: KubeObject, original: JsonObject): JsonObject
         [BOUND_BY_CONTROLLER, 'pv.kubernetes.io/bind-completed', 'volume.kubernetes.io/selected-node'],
       );
       break;
-    case '/PersistentVolume':
+    case '/PersistentVolume': {
       drop(body, ['spec', 'claimRef'], ['uid', 'resourceVersion']);
+      const policy = textField(original, 'metadata', 'annotations', FORMER_POLICY);
+      if (policy) body.spec = { ...(body.spec as JsonObject), persistentVolumeReclaimPolicy: policy };
       break;
+    }
     case '/Secret':
       // A token is tied to its ServiceAccount's UID. The control plane fills in a new one.
       if (body.type !== 'kubernetes.io/service-account-token') break;

@@ -1,6 +1,5 @@
 import { z } from 'zod';
-
-export const API_VERSION = 'safe-delete.dev/v1';
+import { API_VERSION } from '../model/format.js';
 
 const text = z.string().min(1);
 const identity = { apiVersion: text, kind: text, namespace: text.optional(), name: text };
@@ -33,6 +32,7 @@ export const savedPlanSchema = z
       childrenFirst: z.boolean(),
       noHold: z.boolean(),
       leftovers: z.boolean(),
+      keepData: z.literal(true).optional(),
     }),
     hazards: z.array(z.object({ type: text, message: z.string(), uid: text.optional() })).optional(),
     warnings: z.array(z.string()).optional(),

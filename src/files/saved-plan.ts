@@ -1,4 +1,5 @@
 import { writeFile } from 'node:fs/promises';
+import { clusterDifference, isSameCluster, type ClusterIdentity } from '../model/backup.js';
 import { EXIT, SafeDeleteError, messageOf } from '../model/error.js';
 import {
   type KubeObject,
@@ -11,11 +12,12 @@ import {
   textField,
 } from '../model/object.js';
 import type { PlanOptions } from '../model/options.js';
-import type { ClusterInfo, Plan, Reason } from '../model/plan.js';
+import type { Plan, Reason } from '../model/plan.js';
 import { reasonText } from '../model/reason.js';
 import { jsonText } from '../model/safe-text.js';
 import { readDocuments } from './documents.js';
-import { API_VERSION, type SavedObject, type SavedPlan, savedPlanSchema } from './saved-plan-schema.js';
+import { API_VERSION } from '../model/format.js';
+import { type SavedObject, type SavedPlan, savedPlanSchema } from './saved-plan-schema.js';
 
 export { uncovered } from './coverage.js';
 export type { SavedPlan };
@@ -64,14 +66,14 @@ export async function savePlan(
   clusterUid: string | undefined,
   keepable: ReadonlySet<string> = new Set(),
 ): Promise<void> {
-  const { keep, childrenFirst, noHold, leftovers } = options;
+  const { keep, childrenFirst, noHold, leftovers, keepData } = options;
   const saved: SavedPlan = {
     apiVersion: API_VERSION,
     kind: 'SavedPlan',
     context: plan.cluster.context,
     server: plan.cluster.server,
     clusterUid,
-    options: { keep: [...keep], childrenFirst, noHold, leftovers },
+    options: { keep: [...keep], childrenFirst, noHold, leftovers, keepData: keepData || undefined },
     hazards: plan.hazards.map(({ type, message, uid }) => ({ type, message, uid })),
     warnings: [...plan.warnings],
     roots: plan.roots.map((root) => ({
@@ -129,19 +131,11 @@ export async function loadPlan(path: string): Promise<SavedPlan> {
   ]);
 }
 
-/** A cluster can have several addresses, and an address can pass to another cluster, so the UID decides where it is known. */
-export function checkCluster(saved: SavedPlan, cluster: ClusterInfo, clusterUid: string | undefined): void {
-  const byUid = saved.clusterUid !== undefined && clusterUid !== undefined;
-  if (byUid ? saved.clusterUid === clusterUid : saved.server === cluster.server) return;
-  const describe = (context: string, server: string, uid?: string): string =>
-    `context ${context || '(none)'} (${server})${byUid ? `, kube-system UID ${uid}` : ''}`;
+export function checkCluster(saved: SavedPlan, here: ClusterIdentity): void {
+  if (isSameCluster(saved, here)) return;
   throw new SafeDeleteError(
     'The plan was saved for another cluster. Nothing was changed.',
-    [
-      `Saved for: ${describe(saved.context, saved.server, saved.clusterUid)}`,
-      `This is:   ${describe(cluster.context, cluster.server, clusterUid)}`,
-      'Choose that cluster with --context, or save a plan for this one.',
-    ],
+    [...clusterDifference(saved, here), 'Choose that cluster with --context, or save a plan for this one.'],
     EXIT.refused,
   );
 }

@@ -9,10 +9,10 @@ const HARMLESS =
 /** Says why the write of a hook or a record failed. Validation and admission may quote what was sent. */
 export function withoutValues(what: string, error: unknown): unknown {
   if (!(error instanceof ApiError)) return error;
-  return new SafeDeleteError(`${what}: ${causeOf(error)}`, error.suggestions);
+  return new SafeDeleteError(`${what}: ${causeWithoutValues(error)}`, error.suggestions);
 }
 
-function causeOf({ message, status, fields }: ApiError): string {
+export function causeWithoutValues({ message, status, fields }: ApiError): string {
   const denial = denialIn(message);
   if (denial) return `${denial.by} ${denial.name} denied it`;
   const webhook = uncalledWebhookIn(message);

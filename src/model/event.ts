@@ -1,4 +1,5 @@
 import type { Diagnosis } from './diagnosis.js';
+import type { SparedVolumes } from './kept-data.js';
 import type { KubeObject } from './object.js';
 import type { Kept, Member, Plan } from './plan.js';
 
@@ -78,6 +79,10 @@ export interface Result {
   /** What `--release` took a hold from. */
   readonly released: readonly KubeObject[];
   readonly volumes: readonly VolumeOutcome[];
+  /** What `--keep-data` has spared, in this run and in those that it carries on from. */
+  readonly spared?: SparedVolumes;
+  /** Where the members were saved, and the command that restores them. */
+  readonly backup?: { readonly directory: string; readonly command: string };
   readonly handedOver: boolean;
   readonly elapsedMs: number;
 }

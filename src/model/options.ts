@@ -35,6 +35,7 @@ export interface PlanOptions {
   readonly childrenFirst: boolean;
   readonly noHold: boolean;
   readonly leftovers: boolean;
+  readonly keepData?: boolean;
 }
 
 /** How a run waits, and what it may do unasked. */
@@ -65,6 +66,9 @@ export interface Options extends Acceptance {
   readonly traceRules: boolean;
   readonly checkWorkloadCluster: boolean;
   readonly backupDirectory?: string;
+  readonly noBackup: boolean;
+  /** Present for `--undo`, and with a directory for `--restore`. */
+  readonly restore?: { readonly directory?: string; readonly otherCluster: boolean };
   readonly savePlanTo?: string;
   readonly planFile?: string;
   readonly verbosity: number;

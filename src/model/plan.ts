@@ -1,5 +1,6 @@
 import type { HelmPlan } from './helm.js';
 import type { Impact } from './impact.js';
+import type { KeptVolume } from './kept-data.js';
 import type { KubeObject } from './object.js';
 import type { BlindSpot } from './snapshot.js';
 
@@ -127,6 +128,19 @@ export interface Plan {
   readonly warnings: readonly string[];
   /** Under `--helm`: what is done besides deleting the members. */
   readonly helm?: HelmPlan;
+  /** Under `--keep-data`: the volumes that would otherwise go with a member. */
+  readonly keptVolumes?: readonly KeptVolume[];
+  /** Present where the run saves a copy by default. */
+  readonly copy?: CopyOutlook;
+}
+
+/** What the user can expect of the copy. */
+export interface CopyOutlook {
+  /** Why none can be saved at all. */
+  readonly impossible?: string;
+  readonly hasSecrets: boolean;
+  /** What it will lack, a sentence each. */
+  readonly missing: readonly string[];
 }
 
 /** A release with no object left still has its hooks to run, and its records to lose. */

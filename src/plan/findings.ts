@@ -27,6 +27,7 @@ import { findOperators, type Operator } from './operators.js';
 import type { PlanRequest } from './request.js';
 import { claimsLeftBehind, claimsOfFormerSets } from './set-claims.js';
 import { usesAmong } from './uses.js';
+import { judgeVolumes, type VolumeFindings } from './volumes.js';
 import { findBackends } from './webhooks.js';
 
 /** Every fact that a plan rests on. Gathering them is the only part of planning that needs the snapshot. */
@@ -40,6 +41,7 @@ export interface Findings {
   readonly breakages: readonly RuleBreakage[];
   readonly warnings: readonly string[];
   readonly mayDoAnything: boolean;
+  readonly volumes: VolumeFindings;
   readonly deferred: Deferred;
   readonly operators: readonly Operator[];
   /** Those among the members. */
@@ -122,7 +124,8 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
   const former = claimsOfFormerSets(snapshot, request, isInPlan);
   const claims = [...claimsLeftBehind(snapshot, live, isInPlan), ...former.kept];
   // In this order: what could not be read up to here may hide a member, and what the advice reads cannot.
-  const hazards = findHazards(snapshot, live);
+  const volumes = judgeVolumes(snapshot, live, request.options.keepData);
+  const hazards = findHazards(snapshot, live, volumes.hazards);
   const advice = matcher.advice(census);
   const remnants = advice.remnants.filter(({ object }) => !isInPlan(object.uid)).map(asKept);
   return {
@@ -133,6 +136,7 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
     effects: { ...effects, blocks: [...effects.blocks, ...advice.blocks] },
     warnings: [...warnings, ...deferred.warnings, ...former.warnings],
     breakages: advice.breakages,
+    volumes,
     deferred,
     deadWebhooks,
     mayDoAnything: snapshot.mayDoAnything(),

@@ -11,15 +11,14 @@ import type { ClusterInfo, Hazard } from '../model/plan.js';
 import type { RuleLoss } from '../model/rules.js';
 import type { BlindSpot, Snapshot } from '../model/snapshot.js';
 import { describeWithFix } from './rule-text.js';
-import { dataLoss } from './volumes.js';
 
 /** The blind spots are those among the reads that have been asked for so far. */
-export function findHazards(snapshot: Snapshot, members: readonly KubeObject[]): Hazard[] {
-  return [
-    ...members.flatMap(protection),
-    ...dataLoss(snapshot, members),
-    ...snapshot.blindSpots().map(blindness),
-  ];
+export function findHazards(
+  snapshot: Snapshot,
+  members: readonly KubeObject[],
+  dataLoss: readonly Hazard[],
+): Hazard[] {
+  return [...members.flatMap(protection), ...dataLoss, ...snapshot.blindSpots().map(blindness)];
 }
 
 /**

@@ -52,6 +52,7 @@ export function makePlan(findings: Findings): Plan {
     unchecked: [],
     refusals: [...findRefusals(findings, steps.graph), ...left.refusals],
     warnings: findWarnings(findings),
+    ...(request.options.keepData && { keptVolumes: findings.volumes.kept }),
   };
 }
 

@@ -16,6 +16,7 @@ export function findRefusals(findings: Findings, graph: StepGraph): Refusal[] {
       })),
     ...findings.census.refusals,
     ...findings.deferred.refusals,
+    ...findings.volumes.refusals,
     ...findings.kept.flatMap((kept) => cannotDetach(kept, findings)),
     ...cannotLift(findings),
     ...graph.conflicts.map((cycle) => conflict(cycle, graph, findings)),

@@ -1,43 +1,87 @@
+import { FORMER_POLICY, type KeptVolume } from '../model/kept-data.js';
 import { CLAIM, VOLUME } from '../model/kinds.js';
 import { isKind, objectName, textField, type JsonObject, type KubeObject } from '../model/object.js';
-import type { Hazard } from '../model/plan.js';
+import type { Hazard, Refusal } from '../model/plan.js';
 import type { Snapshot } from '../model/snapshot.js';
 
-/** The claims and volumes whose data goes with them, or may. */
-export function dataLoss(snapshot: Snapshot, members: readonly KubeObject[]): Hazard[] {
-  const hazards: Hazard[] = [];
-  const claimed = new Set<string>();
-  const report = (object: KubeObject, what: string, volume?: Hazard['volume']): void => {
-    hazards.push({ type: 'data-loss', message: `${objectName(object)}: ${what}`, uid: object.uid, volume });
-  };
+export interface VolumeFindings {
+  readonly hazards: Hazard[];
+  /** These two are for `--keep-data`. */
+  readonly kept: KeptVolume[];
+  readonly refusals: Refusal[];
+}
 
+/** A member whose data may go with it. */
+interface Stored {
+  readonly member: KubeObject;
+  /** What would happen, after the member's name. */
+  readonly loss: string;
+  readonly name?: string;
+  readonly volume?: KubeObject;
+  readonly size?: string;
+  /** Absent where the volume cannot be read. */
+  readonly policy?: string;
+}
+
+export function judgeVolumes(
+  snapshot: Snapshot,
+  members: readonly KubeObject[],
+  keepData = false,
+): VolumeFindings {
+  const findings: VolumeFindings = { hazards: [], kept: [], refusals: [] };
+  for (const { member, loss, name, volume, size, policy } of storedBy(snapshot, members)) {
+    const refuse = (why: string): void => {
+      findings.refusals.push({
+        message: `${objectName(member)}: --keep-data cannot spare ${name ? `volume ${name}` : 'its volume'}: ${why}`,
+        fix: 'Ask for the rights to list, get and patch PersistentVolumes, or keep the claims with --keep pvc.',
+        uids: [member.uid],
+      });
+    };
+    if (policy === 'Retain') {
+      const former = volume?.annotations[FORMER_POLICY];
+      if (keepData && volume && former)
+        findings.kept.push({ member, volume, size, policy: former, isRetained: true });
+    } else if (!keepData) {
+      const message = `${objectName(member)}: ${loss}. --keep-data spares it`;
+      const named = name === undefined ? undefined : { name, uid: volume?.uid };
+      findings.hazards.push({ type: 'data-loss', message, uid: member.uid, volume: named });
+    } else if (!volume || !policy) refuse('it cannot be read');
+    else if (!snapshot.may('patch', volume)) refuse('you may not patch it');
+    else findings.kept.push({ member, volume, size, policy, isRetained: false });
+  }
+  return findings;
+}
+
+function storedBy(snapshot: Snapshot, members: readonly KubeObject[]): Stored[] {
+  const stored: Stored[] = [];
+  const claimed = new Set<string>();
   const type = snapshot.type(VOLUME);
-  for (const claim of members.filter((object) => isKind(object, CLAIM))) {
-    const body = snapshot.body(claim);
+  for (const member of members.filter((object) => isKind(object, CLAIM))) {
+    const body = snapshot.body(member);
     const name = textField(body, 'spec', 'volumeName');
-    if (!body) report(claim, 'it cannot be read, so its data may be deleted too');
+    if (!body) stored.push({ member, loss: 'it cannot be read, so its data may be deleted too' });
     if (!name || !type) continue;
     claimed.add(name);
     const volume = snapshot.find({ type, name });
     if (!volume && snapshot.canList(type)) continue;
     const volumeBody = volume && snapshot.body(volume);
-    const size = sizeOf(volumeBody) ?? sizeOf(body) ?? 'size unknown';
-    const named = { name, uid: volume?.uid };
-    if (!volumeBody)
-      report(claim, `its volume ${name} (${size}) cannot be read, and may be deleted too`, named);
-    else if (isErased(volumeBody)) report(claim, `its volume ${name} (${size}) is deleted too`, named);
+    const size = sizeOf(volumeBody) ?? sizeOf(body);
+    const fate = volumeBody ? 'is deleted too' : 'cannot be read, and may be deleted too';
+    const loss = `its volume ${name} (${size ?? 'size unknown'}) ${fate}`;
+    stored.push({ member, loss, name, volume, size, policy: policyOf(volumeBody) });
   }
 
   for (const volume of members.filter((object) => isKind(object, VOLUME) && !claimed.has(object.name))) {
     const body = snapshot.body(volume);
-    const what = `its data (${sizeOf(body) ?? 'size unknown'}) ${body ? 'is' : 'may be'} deleted too`;
-    if (isErased(body)) report(volume, what, { name: volume.name, uid: volume.uid });
+    const size = sizeOf(body);
+    const loss = `its data (${size ?? 'size unknown'}) ${body ? 'is' : 'may be'} deleted too`;
+    stored.push({ member: volume, loss, name: volume.name, volume, size, policy: policyOf(body) });
   }
-  return hazards;
+  return stored;
 }
 
-function isErased(volume: JsonObject | undefined): boolean {
-  return textField(volume, 'spec', 'persistentVolumeReclaimPolicy') !== 'Retain';
+function policyOf(volume: JsonObject | undefined): string | undefined {
+  return volume && (textField(volume, 'spec', 'persistentVolumeReclaimPolicy') ?? 'Delete');
 }
 
 function sizeOf(body: JsonObject | undefined): string | undefined {

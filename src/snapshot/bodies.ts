@@ -2,7 +2,7 @@ import type { KubeClient, WholeObject } from '../kube/client.js';
 import { isKind, type JsonObject, type KubeObject } from '../model/object.js';
 
 /** Beyond this many objects, one list is cheaper than a request for each. */
-const MOST_SINGLE_READS = 20;
+export const MOST_SINGLE_READS = 20;
 
 /** Reads whole objects of one type and namespace. Gives those that still exist, by UID, without a Secret's data. */
 export async function readBodies(

@@ -5,7 +5,8 @@ import { abridge, foldMessages } from './abridge.js';
 import { impactLines } from './impact-text.js';
 import { type Style, lineWidth, paint, paragraph, sections, widthOf } from './style.js';
 import { unseenLines } from './unseen-text.js';
-import { capped, namerFor, someOf } from './words.js';
+import { someOf } from '../model/words.js';
+import { capped, namerFor } from './words.js';
 
 const HEADINGS = { 'data-loss': 'Destroys data', 'in-use': 'Still in use', protected: 'Protected' } as const;
 

@@ -7,7 +7,8 @@ import { warningLines } from './cautions.js';
 import { headingLines } from './plan-text.js';
 import { type Style, commandLines, paragraph, sections } from './style.js';
 import { unseenLines } from './unseen-text.js';
-import { type Namer, capped, count, duration, namerFor, number } from './words.js';
+import { count, duration, number } from '../model/words.js';
+import { type Namer, capped, namerFor } from './words.js';
 
 const NAMES_SHOWN = 10;
 

@@ -1,6 +1,7 @@
 // What -o json, yaml and jsonl print. schemas/ publishes these shapes, which only ever gain fields.
 import type { Diagnosis, Explanation } from '../model/diagnosis.js';
 import type { Outcome, Result, RunEvent, Strip } from '../model/event.js';
+import { API_VERSION } from '../model/format.js';
 import type { HelmPlan } from '../model/helm.js';
 import type { Impact } from '../model/impact.js';
 import { type KubeObject, apiVersionOf } from '../model/object.js';
@@ -12,8 +13,6 @@ import { type RootOutcome, refusedRoot, rootOutcomes } from './root-outcomes.js'
 import type { Commands } from './summary.js';
 
 type Fields = Record<string, unknown>;
-
-export const API_VERSION = 'safe-delete.dev/v1';
 
 export function reference({ type, namespace, name, uid, gone }: KubeObject): Fields {
   return { apiVersion: apiVersionOf(type), kind: type.kind, namespace, name, uid: gone ? undefined : uid };
@@ -122,6 +121,11 @@ function document(kind: string, plan: Plan, more: (entry: Entry) => Fields): Fie
     refusals: plan.refusals.map(({ message, fix }) => ({ message, fix })),
     warnings: plan.warnings,
     helm: plan.helm && helmFields(plan.helm),
+    keptVolumes: plan.keptVolumes?.map(({ member, volume, policy }) => ({
+      object: reference(member),
+      name: volume.name,
+      policy,
+    })),
   };
 }
 
@@ -169,6 +173,8 @@ export function resultDocument(result: Result, commands: Commands): Fields {
       detail,
       fix,
     })),
+    spared: result.spared,
+    backup: result.backup,
     commands: finished ? undefined : commands,
   };
 }

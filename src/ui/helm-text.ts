@@ -2,7 +2,8 @@
 import type { HelmPlan, HookEvent, PlannedHook } from '../model/helm.js';
 import type { Plan } from '../model/plan.js';
 import { type Style, commandLines, paint, paragraph } from './style.js';
-import { type Namer, capped, count } from './words.js';
+import { count } from '../model/words.js';
+import { type Namer, capped } from './words.js';
 
 const HEADINGS: Record<HookEvent, string> = {
   'pre-delete': 'Pre-delete hooks, which run first:',

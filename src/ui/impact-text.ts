@@ -3,7 +3,8 @@ import type { Impact, InstancesImpact, ReferenceImpact } from '../model/impact.j
 import type { KubeObject } from '../model/object.js';
 import { abridge } from './abridge.js';
 import { type Style, lineWidth, paragraph } from './style.js';
-import { type Namer, capped, count, finalizersText, number, someOf } from './words.js';
+import { count, number, someOf } from '../model/words.js';
+import { type Namer, capped, finalizersText } from './words.js';
 
 /** How many members, and for each how many ways of use, effects and fixes, the default output shows. */
 const SHOWN = { members: 10, uses: 5, effects: 3, fixes: 2, fields: 2 };

@@ -6,7 +6,8 @@ import { tallyRoots } from './root-tally.js';
 import { clip, widthOf } from './style.js';
 import type { Tally, Wait } from './tally.js';
 import { type Task, type TaskList, showTasks, taskListRows } from './task-list.js';
-import { type Namer, duration, number } from './words.js';
+import { duration, number } from '../model/words.js';
+import { type Namer } from './words.js';
 
 const MAX_WAITS = 6;
 const MAX_ROOT_TASKS = 6;

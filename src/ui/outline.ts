@@ -4,7 +4,7 @@ import { type KubeObject, isMarked, ownFinalizers } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
 import { type Entry, type Foldable, isMember } from './fold.js';
 import type { Remark } from './remarks.js';
-import { count, listText, number } from './words.js';
+import { count, listText, number } from '../model/words.js';
 
 /** By group and kind: what a built-in controller makes for such an object. */
 const PARTS = new Map([

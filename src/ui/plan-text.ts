@@ -1,9 +1,11 @@
 import type { Plan } from '../model/plan.js';
 import { cautionLines } from './cautions.js';
 import { alsoStayingLines, hookLines, recordsText, releaseLines } from './helm-text.js';
+import { copyLines, keptVolumeLines } from './safeguard-text.js';
 import { type Style, paragraph, sections } from './style.js';
 import { treeLines } from './tree.js';
-import { type Namer, capped, clusterText, count, namerFor, number } from './words.js';
+import { count, number } from '../model/words.js';
+import { type Namer, capped, clusterText, namerFor } from './words.js';
 
 /** A plan for people: where, what, in which order, and what could be regretted. */
 export function planLines(plan: Plan, style: Style): string[] {
@@ -14,8 +16,9 @@ export function planLines(plan: Plan, style: Style): string[] {
     treeLines(plan, namer, style),
     hookLines(plan, 'post-delete', namer, style),
     alsoStayingLines(plan, namer, style),
+    keptVolumeLines(plan, namer, style),
     cautionLines(plan, style),
-    paragraph(style, '', totalsText(plan, style), 'bold'),
+    [...copyLines(plan, style), ...paragraph(style, '', totalsText(plan, style), 'bold')],
   );
 }
 

@@ -3,9 +3,11 @@ import { type KubeObject, objectName } from '../model/object.js';
 import type { ClusterInfo, Plan } from '../model/plan.js';
 import { printable } from '../model/safe-text.js';
 import { type Keyboard, withKeyboard } from './keyboard.js';
+import { copyCaveat } from './safeguard-text.js';
 import { notePromptLine, say, withTerminal } from './streams.js';
 import { type Style, type Tone, paint, paragraph, styleOf, widthOf } from './style.js';
-import { capped, clusterText, count, sharedNamespace } from './words.js';
+import { count } from '../model/words.js';
+import { capped, clusterText, sharedNamespace } from './words.js';
 
 export type Consent = 'yes' | 'no' | 'interrupted';
 
@@ -84,19 +86,29 @@ export async function confirmPlan(
 ): Promise<Consent> {
   const lead = scrolled ? whereLines(plan.cluster, plan.helm?.records ?? plan.roots) : [];
   const root = plan.helm ?? plan.roots[0];
+  const caveat = copyCaveat(plan);
   if (!typed || !root) {
     const objects = count(plan.members.length, 'object');
     const message = plan.helm
-      ? `Uninstall ${printable(plan.helm.name)}, with ${objects}?`
-      : `Delete ${objects}?`;
-    return consent(await put(keyboard, lead, { type: 'confirm', message, default: false }), true);
+      ? `Uninstall ${printable(plan.helm.name)}, with ${objects}${caveat}?`
+      : `Delete ${objects}${caveat}?`;
+    return confirm(keyboard, lead, message);
   }
   const name = printable(root.name);
-  const message = `Type "${name}" to go on:`;
+  const message = `Type "${name}" to go on${caveat}:`;
   const reply = await put(keyboard, lead, { type: 'input', message });
   const answer = consent(reply, name.trim());
   if (answer === 'no' && typeof reply !== 'string') say([`That is not "${name}".`]);
   return answer;
+}
+
+/** A question that takes a yes or a no. */
+export async function confirm(
+  keyboard: Keyboard,
+  lead: readonly string[],
+  message: string,
+): Promise<Consent> {
+  return consent(await put(keyboard, lead, { type: 'confirm', message, default: false }), true);
 }
 
 export async function confirmRelease(
@@ -124,8 +136,7 @@ export async function confirmRelease(
       'An owner that is terminating then goes before its dependents. That cannot be undone.',
     ),
   ];
-  const message = `Lift ${count(held.length, 'hold')}?`;
-  return consent(await put(keyboard, lead, { type: 'confirm', message, default: false }), true);
+  return confirm(keyboard, lead, `Lift ${count(held.length, 'hold')}?`);
 }
 
 /** `lead` is the diagnosis. */

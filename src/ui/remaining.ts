@@ -4,7 +4,8 @@ import type { Outcome, Result } from '../model/event.js';
 import { type KubeObject, isHeld, isMarked, ownFinalizers } from '../model/object.js';
 import { abridge } from './abridge.js';
 import { type Style, lineWidth, paint, paragraph } from './style.js';
-import { type Namer, capped, finalizersText, namesText, number } from './words.js';
+import { number } from '../model/words.js';
+import { type Namer, capped, finalizersText, namesText } from './words.js';
 
 /** A delete cannot be taken back, so only what is `not-started` can still be spared. */
 export type State = 'gone' | 'kept' | 'terminating' | 'not-started';

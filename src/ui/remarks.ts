@@ -3,7 +3,8 @@ import type { HazardType, Reason } from '../model/plan.js';
 import { reasonText } from '../model/reason.js';
 import { type Entry, isMember } from './fold.js';
 import { type Style, type Tone, paragraph } from './style.js';
-import { capped, number } from './words.js';
+import { number } from '../model/words.js';
+import { capped } from './words.js';
 
 export interface Remark {
   readonly text: string;

@@ -1,7 +1,7 @@
 import { yamlText } from '../files/yaml-text.js';
 import type { Explanation } from '../model/diagnosis.js';
 import type { Result } from '../model/event.js';
-import type { KubeObject } from '../model/object.js';
+import type { KubeObject, ObjectRef } from '../model/object.js';
 import type { OutputFormat } from '../model/options.js';
 import type { Plan } from '../model/plan.js';
 import { jsonText, printable } from '../model/safe-text.js';
@@ -90,6 +90,6 @@ export async function formatReport(report: Report, format: OutputFormat, style: 
 }
 
 /** As `kubectl get -o name` prints it. */
-export function kubectlName({ type, name }: KubeObject): string {
+export function kubectlName({ type, name }: ObjectRef): string {
   return printable(`${type.kind.toLowerCase()}${type.group && `.${type.group}`}/${name}`);
 }

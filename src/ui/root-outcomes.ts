@@ -6,7 +6,8 @@ import type { Skipped } from '../model/plan.js';
 import { reasonText } from '../model/reason.js';
 import { abridge } from './abridge.js';
 import { type Style, paint, paragraph } from './style.js';
-import { type Namer, count } from './words.js';
+import { count } from '../model/words.js';
+import { type Namer } from './words.js';
 
 export interface RootOutcome {
   readonly object: KubeObject;

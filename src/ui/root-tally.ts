@@ -1,7 +1,8 @@
 import type { RunEvent } from '../model/event.js';
 import { lineageOf } from '../model/lineage.js';
 import type { Plan } from '../model/plan.js';
-import { type Namer, count } from './words.js';
+import { count } from '../model/words.js';
+import { type Namer } from './words.js';
 
 /** How many are gone of the members that go with one root, or with any of several. */
 export class RootTally {

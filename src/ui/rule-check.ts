@@ -4,10 +4,11 @@ import { SafeDeleteError } from '../model/error.js';
 import type { OutputFormat } from '../model/options.js';
 import type { Finding, Position, RuleCheck } from '../model/rule-check.js';
 import { jsonText, printable } from '../model/safe-text.js';
-import { API_VERSION } from './document.js';
+import { API_VERSION } from '../model/format.js';
 import { writeData } from './streams.js';
 import { paint, paragraph, sections, styleOf, type Style } from './style.js';
-import { clusterText, count, number } from './words.js';
+import { count, number } from '../model/words.js';
+import { clusterText } from './words.js';
 
 const MOST_NAMED = 5;
 

@@ -1,6 +1,6 @@
 import { say, showStatus } from './streams.js';
 import { canRedraw, clip, styleOf } from './style.js';
-import { count, number } from './words.js';
+import { count, number } from '../model/words.js';
 
 export interface ScanProgress {
   readonly done: number;

@@ -10,8 +10,10 @@ import { impactReminder } from './impact-text.js';
 import { planLines } from './plan-text.js';
 import { remainingLines, statesOf } from './remaining.js';
 import { rootLines } from './root-outcomes.js';
+import { sparedLines, undoLines } from './safeguard-text.js';
 import { type Style, lineWidth, paint, paragraph, sections } from './style.js';
-import { type Namer, capped, count, duration, namerFor, number, someOf } from './words.js';
+import { count, duration, number, someOf } from '../model/words.js';
+import { type Namer, capped, namerFor } from './words.js';
 
 /** Lines to paste. */
 export interface Commands {
@@ -20,7 +22,7 @@ export interface Commands {
   readonly handOver: string;
 }
 
-const STOPS: Record<Exclude<Ending, 'verified' | 'released'>, string> = {
+export const STOPS: Record<Exclude<Ending, 'verified' | 'released'>, string> = {
   timeout: 'Timed out',
   stopped: 'Stopped',
   failed: 'Failed',
@@ -28,6 +30,10 @@ const STOPS: Record<Exclude<Ending, 'verified' | 'released'>, string> = {
   SIGINT: 'Interrupted',
   SIGTERM: 'Terminated',
 };
+
+export function elapsedText(ms: number): string {
+  return ms < 10_000 ? `${(ms / 1000).toFixed(1)}s` : duration(ms);
+}
 
 function volumeLines(volumes: readonly VolumeOutcome[], namer: Namer, style: Style): string[] {
   const gone = volumes.filter(({ outcome }) => outcome === 'gone').map(({ name }) => name);
@@ -50,6 +56,10 @@ function volumeLines(volumes: readonly VolumeOutcome[], namer: Namer, style: Sty
 
 /** How a run ended, what it left, and what to do next. */
 export function summaryLines(result: Result, commands: Commands, style: Style): string[] {
+  return [...endingLines(result, commands, style), ...undoLines(result, style)];
+}
+
+function endingLines(result: Result, commands: Commands, style: Style): string[] {
   const { plan, ending, outcomes, held } = result;
   const { helm } = plan;
   const namer = namerFor(plan);
@@ -71,7 +81,8 @@ export function summaryLines(result: Result, commands: Commands, style: Style): 
 
   // No plan was shown, so its warnings have not been either.
   const isUntouched = plan.members.length === 0 && ![...outcomes.values()].includes('gone');
-  if (ending === 'verified' && isUntouched && !helm) return planLines(plan, style);
+  if (ending === 'verified' && isUntouched && !helm)
+    return sections(planLines(plan, style), sparedLines(result, style));
 
   const strips = list('Stripped:', result.strips, ({ object, finalizer, savedTo }) => [
     ...paragraph(style, '  ', `${finalizer} from ${namer.name(object)}`),
@@ -101,10 +112,10 @@ export function summaryLines(result: Result, commands: Commands, style: Style): 
   );
   const consequences = [
     ...volumeLines(result.volumes, namer, style),
+    ...sparedLines(result, style),
     ...warningLines(felt.length > 0 ? [impactReminder(felt, namer)] : [], style),
   ];
-  const elapsed =
-    result.elapsedMs < 10_000 ? `${(result.elapsedMs / 1000).toFixed(1)}s` : duration(result.elapsedMs);
+  const elapsed = elapsedText(result.elapsedMs);
 
   if (ending === 'verified') {
     const verdict = `${count(gone, 'object')} gone in ${elapsed}, verified by a fresh read.`;

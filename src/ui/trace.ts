@@ -6,7 +6,8 @@ import type { Matches, RuleTrace, SubjectTrace, TracedRule } from '../model/rule
 import { printable } from '../model/safe-text.js';
 import { flush, say } from './streams.js';
 import { paint, paragraph, sections, styleOf, type Style } from './style.js';
-import { count, namerFor, number } from './words.js';
+import { count, number } from '../model/words.js';
+import { namerFor } from './words.js';
 
 const MOST_NAMED = 8;
 const MOST_BUILT_IN = 30;

@@ -4,7 +4,8 @@ import { type Entry, type Fold, IDENTICAL, SIMILAR, foldPlan, isMember } from '.
 import { outlineOf, outlineRemarks } from './outline.js';
 import { type Footnotes, type Remark, footnoteLines, remarksOf } from './remarks.js';
 import { type Style, lineWidth, paint, paragraph, sections, widthOf, wrap } from './style.js';
-import { type Namer, count, kindsText, namesText, number, placeText, sharedNamespace } from './words.js';
+import { count, number } from '../model/words.js';
+import { type Namer, kindsText, namesText, placeText, sharedNamespace } from './words.js';
 
 interface Row {
   readonly wave: string;

@@ -12,6 +12,7 @@ import { type Keyboard, isAvailable } from './keyboard.js';
 import { planLines } from './plan-text.js';
 import { type Consent, confirmPlan, confirmRelease } from './prompts.js';
 import { type Report, explanationReport, formatReport, planReport, resultReport } from './report.js';
+import type { RestoreUi } from './restore.js';
 import { type ScanProgress, scanReporter } from './scan-progress.js';
 import { flush, say, streamsAreJoined, writeData } from './streams.js';
 import { type Style, styleOf } from './style.js';
@@ -38,6 +39,7 @@ export interface Ui {
   follow(plan: Plan): Promise<Following>;
   printResult(result: Result, commands: Commands): Promise<void>;
   printExplanation(plan: Plan, explanation: Explanation): Promise<void>;
+  restoring(): Promise<RestoreUi>;
 }
 
 /** The question, the blank line above it, and some to spare for commands that wrap. */
@@ -65,6 +67,7 @@ export function createUi(output: OutputFormat): Ui {
     useControllingTerminal: () => void (keyboard = 'terminal'),
     note: (message) => say([printable(message)]),
     scanning: scanReporter(),
+    restoring: async () => (await import('./restore.js')).createRestoreUi(output, keyboard),
 
     async printPlan(plan) {
       const failure = await write(planReport(plan));

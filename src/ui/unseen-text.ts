@@ -3,7 +3,8 @@ import type { Hazard } from '../model/plan.js';
 import type { BlindSpot } from '../model/snapshot.js';
 import { abridge } from './abridge.js';
 import { type Style, lineWidth, paragraph } from './style.js';
-import { capped, count, someOf } from './words.js';
+import { count, someOf } from '../model/words.js';
+import { capped } from './words.js';
 
 const FAULTS_SHOWN = 5;
 

@@ -3,12 +3,24 @@ import { expect } from 'chai';
 import { buildProgram, loadProgram } from '../sim/program.js';
 import { scratchDirectory } from '../support/index.js';
 import { chooseScenarios, compare } from './compare.js';
+import { chooseUndoScenarios, compareUndo } from './undo.js';
 
 describe('the simulator and the real control plane', () => {
-  it('end a generated scenario the same way', async () => {
+  let program;
+  before(async () => {
     const file = join(scratchDirectory('simulate'), 'program.mjs');
     await buildProgram(file);
-    const [chosen] = await chooseScenarios(await loadProgram(file), 1);
+    program = await loadProgram(file);
+  });
+
+  it('give the same objects and owners back after a teardown and a restore', async () => {
+    const [chosen] = await chooseUndoScenarios(program, 1);
+    const { differences, output } = await compareUndo(chosen);
+    expect(differences, `seed ${chosen.scenario.seed}\n${output}`).to.deep.equal([]);
+  });
+
+  it('end a generated scenario the same way', async () => {
+    const [chosen] = await chooseScenarios(program, 1);
     const { differences, output } = await compare(chosen);
     expect(differences, `seed ${chosen.scenario.seed}\n${output}`).to.deep.equal([]);
   });

@@ -19,7 +19,18 @@ const QUIET_MS = { terminating: 12_000, otherwise: 2000 };
 const WRITES = ['delete', 'patch', 'update'];
 
 /** `runs` are the simulated ones, which say how a user goes on after a failure. Gives the `ending` and the `output`. */
-export async function runForReal(scenario, runs) {
+export function runForReal(scenario, runs) {
+  return onRealCluster(scenario, async ({ mirror, run }) => {
+    const results = await runAll(run, mirror, scenario, runs);
+    return {
+      ending: { code: results.at(-1).code, objects: statesOf(scenario, mirror) },
+      output: results.map(({ code, output }) => `A run that ended with ${code}:\n${output}`).join('\n'),
+    };
+  });
+}
+
+/** Sets the scenario up, and calls `use` with the `cluster`, its `mirror`, and `run`, which runs the command once. */
+export async function onRealCluster(scenario, use) {
   const hasWidgets = scenario.objects.some(({ kind }) => kind === 'Widget');
   const kinds = ['App', 'Part', 'Disk', 'Backup', ...(hasWidgets ? ['Widget'] : [])];
   const cluster = await startCluster({
@@ -31,11 +42,7 @@ export async function runForReal(scenario, runs) {
     const mirror = cluster.track(new Mirror(cluster.api));
     await mirror.watch(kinds);
     await populate(cluster, mirror, scenario);
-    const results = await runAll(await commandOf(cluster, mirror, scenario), mirror, scenario, runs);
-    return {
-      ending: { code: results.at(-1).code, objects: statesOf(scenario, mirror) },
-      output: results.map(({ code, output }) => `A run that ended with ${code}:\n${output}`).join('\n'),
-    };
+    return await use({ cluster, mirror, run: await commandOf(cluster, mirror, scenario) });
   } finally {
     await cluster.stop();
   }
@@ -91,7 +98,7 @@ async function commandOf(cluster, mirror, scenario) {
   const { words, flags } = scenario.command;
   const args = [...words, '-n', 'home', '--rules', pack, '-o', 'jsonl'];
   for (const [name, value] of Object.entries(flags))
-    args.push(...[value].flat().map((one) => (one === true ? `--${name}` : `--${name}=${one}`)));
+    args.push(...[value ?? []].flat().map((one) => (one === true ? `--${name}` : `--${name}=${one}`)));
 
   return async ({ stop, handOverAfterMs }) => {
     const handOver = handOverAfterMs === undefined ? [] : [`--hand-over-after=${handOverAfterMs}ms`];
@@ -118,7 +125,7 @@ async function runAll(run, mirror, { stops, handOverAfterMs }, simulated) {
   return results;
 }
 
-async function untilQuiet(mirror) {
+export async function untilQuiet(mirror) {
   const since = mirror.clock.time;
   const quietMs = () => QUIET_MS[[...mirror.live].some(({ marked }) => marked) ? 'terminating' : 'otherwise'];
   while (mirror.clock.time < Math.max(since, mirror.movedAt) + quietMs()) await sleep(100);

@@ -19,5 +19,6 @@ describe('the demo', () => {
     expect(output, 'the diagnosis').to.include('dns-operator');
     expect(output).to.match(/stripped.*dns\.example\.com\/deregister/i);
     expect(output).to.match(/\b0 of the \d\d objects remain/);
+    expect(output).to.match(/\b(\d\d) of the \1 objects are back/);
   });
 });

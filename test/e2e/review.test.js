@@ -189,10 +189,7 @@ describe('review, then apply', () => {
       await api.create(Widget.crd);
       const widget = await api.create(Widget('one', { spec: { size: 3 } }));
       const directory = scratchDirectory('backup');
-      const { stderr } = await cluster.run(`crd widgets.toys.example.com --yes --backup ${directory}`, {
-        exit: 0,
-      });
-      expect(stderr).to.include('twice');
+      await cluster.run(`crd widgets.toys.example.com --yes --backup ${directory}`, { exit: 0 });
 
       await cluster.kubectl(['create', '-f', directory]);
       await api.until(Widget.crd, ({ status }) =>
@@ -218,7 +215,7 @@ describe('review, then apply', () => {
       const again = cluster.start(`${args} --yes --backup ${directory}`, { exit: 0 });
       await again.untilOutput('Backed up');
       await api.removeFinalizer(secret, STUCK);
-      const [, second] = /create -f (\S+)/.exec((await again.done).stderr);
+      const [, second] = /--restore=(\S+)/.exec((await again.done).stdout);
       expect(second).not.to.equal(directory);
       expect(first).to.have.length(2);
       expect(await contents(directory)).to.deep.equal(first);

@@ -2,13 +2,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import { EPOCH } from './cluster.js';
 import { applyPatch } from './json-patch.js';
-import { TYPES } from './kinds.js';
+import { apiVersionOf, TYPES } from './kinds.js';
 import { churn } from './operators.js';
 import { follow, isInScope, watchOnce } from './watch.js';
 
 const TROUBLES = {
   0: 'disconnected',
   403: 'final',
+  404: 'final',
   422: 'final',
   429: 'throttled',
   500: 'failing',
@@ -112,7 +113,14 @@ export function createClient(program, world, run) {
     cluster: { context: 'sim', server: 'https://sim.invalid', namespace: 'home' },
     now: () => EPOCH + Math.floor(clock.time / 1000) * 1000,
     discover: () =>
-      answer(() => ({ types: Object.values(TYPES).filter(({ kind }) => cluster.serves(kind)), failed: [] })),
+      answer(() => {
+        const types = Object.values(TYPES).filter(({ kind }) => cluster.serves(kind));
+        return {
+          types,
+          failed: [],
+          served: new Set(types.map((type) => `${apiVersionOf(type)}/${type.kind}`)),
+        };
+      }),
     may: () => answer(() => true),
     whoAmI: () => answer(() => ({ name: 'admin', groups: ['system:masters'] })).catch(() => undefined),
     get: (ref) => readOne(ref, toObject),
@@ -124,6 +132,21 @@ export function createClient(program, world, run) {
       follow({ world, run, list: client.list, toObject, scope, follower, signal }, version),
     watchOnce: (scope, version, watcher, signal) =>
       watchOnce({ world, run, toObject, scope, watcher, signal }, version),
+
+    create(scope, body, options) {
+      const serve = (request) => {
+        const { name, namespace } = body.metadata;
+        if (!cluster.serves(body.kind) || (namespace && !cluster.find(namespace))) return { status: 404 };
+        if (cluster.find(name, namespace)) return { value: 'taken' };
+        // It keeps the habits of the object that had its name.
+        const { template } = cluster.objects.findLast((object) => object.name === name);
+        const object = cluster.create('tool', template, { body, request });
+        return object
+          ? { value: toObject(object) }
+          : { status: 403, message: 'its namespace is being terminated' };
+      };
+      return send('write', scope.type.kind, serve, options);
+    },
 
     delete: (target, options = {}) =>
       write(target, options, (object, request) => {

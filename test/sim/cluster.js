@@ -56,19 +56,23 @@ export class Cluster {
   }
 
   /** Gives nothing where the server would refuse. */
-  create(by, template) {
+  create(by, template, { body, request } = {}) {
     const { kind, name, namespace } = template;
-    const isClosed = (other) => isContainer(other) && other.marked && isInside(template, other);
+    const isClosed = (other) =>
+      isContainer(other) &&
+      other.marked &&
+      isInside(template, other) &&
+      (this.find(other.name)?.marked || !this.find(other.name));
     if (this.find(name, namespace) || this.objects.some(isClosed)) return undefined;
     const uid = `uid-${this.objects.length + 1}`;
     const object = { uid, kind, name, namespace, template, body: undefined, changes: [] };
-    const manifest = this.manifestOf(template);
+    const manifest = body ?? this.manifestOf(template);
     const metadata = { ...manifest.metadata, uid, creationTimestamp: this.#timestamp() };
     this.objects.push(object);
     this.live.add(object);
     this.byUid.set(uid, object);
     const spec = kind === 'Namespace' ? { finalizers: ['kubernetes'] } : {};
-    this.#store(by, 'create', object, { spec, ...manifest, metadata });
+    this.#store(by, 'create', object, { spec, ...manifest, metadata }, request);
     return object;
   }
 

@@ -2,18 +2,19 @@
 import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
 import { loadProgram } from './program.js';
 import { runSeed } from './run-seed.js';
+import { runUndoScenario, undoScenarioOf } from './undo.js';
 
 const BATCH = 100;
 
-/** Calls `report` with `{ seed, breaches, features }` for each seed, and with a `trace` where `traces` is set. */
-export async function runSeeds({ program, seeds, jobs, traces }, report) {
+/** Calls `report` with `{ seed, breaches, features }` for each seed, and with a `trace` where `traces` is set. `undo` checks that property instead of the promises. */
+export async function runSeeds({ program, seeds, jobs, traces, undo }, report) {
   let next = 0;
   const work = () =>
     new Promise((resolve, reject) => {
       // Nearly all that a seed allocates dies with it, so a larger young generation saves much collecting.
       const resourceLimits = { maxYoungGenerationSizeMb: 192 };
       const worker = new Worker(new URL(import.meta.url), {
-        workerData: { program, traces },
+        workerData: { program, traces, undo },
         execArgv: [],
         resourceLimits,
       });
@@ -32,10 +33,12 @@ export async function runSeeds({ program, seeds, jobs, traces }, report) {
 
 if (!isMainThread && workerData?.program) {
   const program = await loadProgram(workerData.program);
+  const run = (seed) =>
+    workerData.undo ? runUndoScenario(program, undoScenarioOf(seed)) : runSeed(program, seed);
   parentPort.on('message', async (seeds) => {
     const results = [];
     for (const seed of seeds) {
-      const { breaches, features, trace } = await runSeed(program, seed).catch((error) => ({
+      const { breaches, features, trace } = await run(seed).catch((error) => ({
         breaches: [{ promise: 'Simulator', text: error.stack }],
         features: [],
         trace: () => '',

@@ -1,4 +1,5 @@
 // One run of the real command, with the simulated cluster, clock, terminal and signals as its stages.
+import { backupsOf } from './backups.js';
 import { createClient } from './client.js';
 import { churn } from './operators.js';
 import { FINALIZERS } from './pack.js';
@@ -14,11 +15,16 @@ const CHURN_EVENT_MS = 2000;
  * Gives the run's record. `shown`, `consented`, `signalled`, `handedOver` and `ended` are moments, each as
  * `{ time, version }`, and `shown` has the plan.
  */
-export async function runCommand(program, world, { stop, handOverAfterMs }) {
+export async function runCommand(
+  program,
+  world,
+  { stop, handOverAfterMs, command = world.scenario.command },
+) {
   const { clock, cluster } = world;
   const now = () => ({ time: clock.time, version: cluster.version });
   const run = {
     started: now(),
+    command,
     handOverAfterMs,
     reads: [],
     errors: [],
@@ -77,7 +83,7 @@ export async function runCommand(program, world, { stop, handOverAfterMs }) {
 
 async function stagesOf(program, world, run, signals) {
   const { rules, defaultFlags } = program;
-  const { words, flags } = world.scenario.command;
+  const { words, flags } = run.command;
   const options = program.toOptions(words, { ...defaultFlags, ...flags });
   const client = createClient(program, world, run);
   const discovery = await client.discover();
@@ -92,6 +98,7 @@ async function stagesOf(program, world, run, signals) {
       new Promise((resolve) =>
         run.after(5, () => resolve(`copy-${run.copies.push({ ...run.now(), uid })}.yaml`)),
       ),
+    backups: backupsOf(world, run),
     client,
     discovery,
     rules,
@@ -138,6 +145,15 @@ function uiOf({ scenario: { user }, faults }, run) {
         run.consented = run.now();
         return 'yes';
       }),
+    restoring: async () => ({
+      presentPlan: async () => {},
+      confirm: () => think(() => 'yes'),
+      follow: async () => ({ emit, close: async () => {} }),
+      printResult: async ({ entries }) =>
+        void (run.problems = entries.flatMap(({ object, problem }) =>
+          problem ? `${object.name}: ${problem}` : [],
+        )),
+    }),
     follow: async () => ({ emit, ask, hasShown: () => false, close: async () => {} }),
     printResult: async ({ ending, plan }) => void Object.assign(run, { ending, warnings: plan.warnings }),
   };

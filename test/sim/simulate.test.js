@@ -33,6 +33,18 @@ describe('the simulator', () => {
     expect(broken.slice(0, 20), 'for a trace: npm run simulate -- SEED').to.eql([]);
   });
 
+  it('gets the same objects and owners back from an undo, in 500 seeds', async () => {
+    const seeds = Array.from({ length: 500 }, (_, index) => index + 1);
+    const broken = [];
+    await runSeeds(
+      { program: file, seeds, jobs: availableParallelism(), undo: true },
+      ({ seed, breaches }) => {
+        for (const { text } of breaches) broken.push(`seed ${seed}: ${text}`);
+      },
+    );
+    expect(broken.slice(0, 20), 'for a trace: npm run simulate -- SEED --undo').to.eql([]);
+  });
+
   it('replays a seed exactly, whatever ran before it and in whichever thread', async () => {
     const seeds = Array.from({ length: 50 }, (_, index) => index + 1);
     const traces = new Map();

@@ -31,5 +31,6 @@ export async function worldOf(scenario) {
     faults,
     random: randomOf(seed, 1),
     runs: [],
+    copies: [],
   };
 }

@@ -71,12 +71,12 @@ describe('a saved plan', () => {
     const saved = await loadPlan(await save());
     const here = plan([]).cluster;
     const elsewhere = { ...here, server: 'https://127.0.0.1:1' };
-    expect(() => checkCluster(saved, elsewhere, 'cluster-1')).not.to.throw();
-    expect(() => checkCluster(saved, here, undefined)).not.to.throw();
-    expect(() => checkCluster(saved, here, 'cluster-2'))
+    expect(() => checkCluster(saved, { ...elsewhere, clusterUid: 'cluster-1' })).not.to.throw();
+    expect(() => checkCluster(saved, here)).not.to.throw();
+    expect(() => checkCluster(saved, { ...here, clusterUid: 'cluster-2' }))
       .to.throw('another cluster')
       .with.property('exitCode', 3);
-    expect(() => checkCluster(saved, elsewhere, undefined)).to.throw('another cluster');
+    expect(() => checkCluster(saved, elsewhere)).to.throw('another cluster');
   });
 
   it('finds its roots at the version that is served now, and names a type that is not', async () => {

@@ -1,25 +1,20 @@
-import { homedir } from 'node:os';
-import { isAbsolute, join } from 'node:path';
+import { join } from 'node:path';
 import { SafeDeleteError, messageOf } from '../model/error.js';
 import { type JsonObject, type KubeObject, objectName } from '../model/object.js';
 import type { ClusterInfo } from '../model/plan.js';
-import { createUnique, makePrivateDirectory, safeName, timestamp, writePrivateFile } from './private-file.js';
+import {
+  createUnique,
+  makePrivateDirectory,
+  safeName,
+  stateDirectory,
+  timestamp,
+  writePrivateFile,
+} from './private-file.js';
 import { yamlText } from './yaml-text.js';
-
-function stateDirectory(): string {
-  const { XDG_STATE_HOME, LOCALAPPDATA } = process.env;
-  // The XDG specification says to ignore a relative path.
-  if (XDG_STATE_HOME && isAbsolute(XDG_STATE_HOME)) return XDG_STATE_HOME;
-  return process.platform === 'win32' && LOCALAPPDATA ? LOCALAPPDATA : join(homedir(), '.local', 'state');
-}
 
 /** Saves an object exactly as it is, before a finalizer is stripped from it, and gives the path. */
 export async function saveCopy(cluster: ClusterInfo, object: KubeObject, body: JsonObject): Promise<string> {
-  const directory = join(
-    stateDirectory(),
-    'kubectl-safe-delete',
-    safeName(cluster.context || cluster.server),
-  );
+  const directory = join(stateDirectory(), safeName(cluster.context || cluster.server));
   const parts = [timestamp(), object.type.kind.toLowerCase(), object.namespace, object.name];
   const stem = parts.flatMap((part) => (part === undefined ? [] : [safeName(part)])).join('_');
   const text = await yamlText(body);

@@ -1,0 +1,254 @@
+// The backup of one teardown: foreseen before the prompt, written before the first delete, and added to on the way.
+import { ApiError } from '../kube/api-error.js';
+import type { Backup, BackupManifest, DetachedObject, OpenBackup } from '../model/backup.js';
+import { isHelmRecord, metadataText } from '../model/body.js';
+import { uniqueBy } from '../model/collections.js';
+import { messageOf, SafeDeleteError } from '../model/error.js';
+import type { Result } from '../model/event.js';
+import { kubectl } from '../model/kubectl.js';
+import { apiVersionOf, bornAfterMark, field, HOLD, listField, objectName } from '../model/object.js';
+import type { JsonObject, KubeObject } from '../model/object.js';
+import type { CopyOutlook, Plan } from '../model/plan.js';
+import { count, number, someOf } from '../model/words.js';
+import { placeText } from '../ui/words.js';
+import { identifyCluster } from './cluster-identity.js';
+import { MemberBodies, type Unread } from './member-bodies.js';
+import type { Stages } from './stages.js';
+
+export class RunBackup {
+  private readonly bodies: MemberBodies;
+  /** The UIDs of what is saved, or known to be missing. */
+  private readonly handled = new Set<string>();
+  /** The types that the prompt said would be missing. */
+  private readonly announced = new Set<string>();
+  private written?: { readonly files: OpenBackup; manifest: BackupManifest };
+
+  /** Without a directory it is the default copy. */
+  constructor(
+    private readonly stages: Stages,
+    private readonly tag: string,
+    private readonly directory?: string,
+  ) {
+    this.bodies = new MemberBodies(stages.client);
+  }
+
+  /** Reads every member into memory, which is the only way to know that it can be read. */
+  async foresee(plan: Plan): Promise<CopyOutlook> {
+    const impossible = await this.stages.backups.whyNoCopy();
+    if (impossible !== undefined) return { impossible, hasSecrets: false, missing: [] };
+    const objects = objectsOf(plan);
+    const unread = await this.bodies.update(objects);
+    for (const { objects: alike } of unread) this.announced.add(kindAndPlace(alike[0]!));
+    const hasSecrets = objects.some((object) => object.type.kind === 'Secret' && this.bodies.get(object.uid));
+    return { hasSecrets, missing: [...unread.map(describe), ...unlisted(plan)] };
+  }
+
+  async write(plan: Plan): Promise<void> {
+    const { backups, ui } = this.stages;
+    const objects = objectsOf(plan);
+    try {
+      const [unread, cluster] = await Promise.all([
+        this.bodies.update(objects),
+        identifyCluster(this.stages),
+      ]);
+      const unexpected = this.unannounced(unread);
+      if (unexpected) throw new Error(describe(unexpected));
+      const earlier = await this.earlierBackup(plan, this.directory ?? cluster);
+      const before = earlier?.manifest;
+      const bodies = combined(earlier?.bodies ?? [], this.bodies.of(objects));
+      const manifest: BackupManifest = {
+        ...cluster,
+        savedAt: new Date().toISOString(),
+        title: before?.title ?? titleOf(plan),
+        tag: this.tag,
+        unfinished: true,
+        missing: [...new Set([...(before?.missing ?? []), ...unread.map(describe), ...unlisted(plan)])],
+        detached: withDetached(before?.detached ?? [], plan),
+        keptVolumes: before?.keptVolumes ?? [],
+        madeByFinalizers: [
+          ...(before?.madeByFinalizers ?? []),
+          ...(earlier ? this.arrivalsSince(earlier, plan) : []),
+        ],
+      };
+      this.written = { files: await backups.write(manifest, bodies, this.directory), manifest };
+      for (const { uid } of objects) this.handled.add(uid);
+      if (this.directory === undefined) return earlier && (await backups.removeCopy(earlier.directory));
+      ui.note(`Backed up ${count(bodies.length, 'object')} to ${this.written.files.directory}.`);
+      ui.note('The data in volumes, and cloud resources, are not in the backup.');
+    } catch (error) {
+      throw this.failure(error);
+    }
+  }
+
+  /** Whether a later plan has a member, or detaches an object, that is not in the backup. */
+  lacks(plan: Plan): boolean {
+    const { detached = [] } = this.written?.manifest ?? {};
+    return (
+      plan.members.some(({ object }) => !this.handled.has(object.uid)) ||
+      withDetached(detached, plan) !== detached
+    );
+  }
+
+  async add(plan: Plan, keptVolumes: readonly string[]): Promise<void> {
+    if (!this.written) return;
+    const { options, ui } = this.stages;
+    const { files, manifest: before } = this.written;
+    const late = plan.members.map(({ object }) => object).filter(({ uid }) => !this.handled.has(uid));
+    const madeByFinalizers = late.filter((object) => this.isMadeByFinalizer(object)).map(({ uid }) => uid);
+    try {
+      const unread = await this.bodies.update(late);
+      const unexpected = this.unannounced(unread);
+      if (unexpected)
+        throw new ApiError(describe(unexpected), (unexpected.error as Partial<ApiError>).status ?? 0);
+      const manifest = {
+        ...before,
+        missing: [...before.missing, ...unread.map(describe)],
+        detached: withDetached(before.detached, plan),
+        keptVolumes: [...new Set([...before.keptVolumes, ...keptVolumes])],
+        madeByFinalizers: [...before.madeByFinalizers, ...madeByFinalizers],
+      };
+      await files.add(manifest, this.bodies.of(late));
+      this.written.manifest = manifest;
+    } catch (error) {
+      const message = `What is new since the backup could not be added to it: ${messageOf(error)}`;
+      if (!options.yes || options.strict)
+        throw new ApiError(message, error instanceof ApiError ? error.status : 400);
+      ui.note(`Warning: ${message}. --strict would stop.`);
+      const missing = [...before.missing, message];
+      this.written.manifest = { ...before, missing, detached: withDetached(before.detached, plan) };
+    }
+    for (const { uid } of late) this.handled.add(uid);
+  }
+
+  async close({ ending, plan }: Result): Promise<Result['backup']> {
+    if (!this.written) return undefined;
+    const { files, manifest } = this.written;
+    // The backup is whole without this, which only keeps a later run from building on it.
+    await files.add({ ...manifest, unfinished: ending !== 'verified' }, []).catch(() => {});
+    const flag = this.directory === undefined ? '--undo' : `--restore=${files.directory}`;
+    return { directory: files.directory, command: kubectl(plan.cluster, undefined, 'safe-delete', flag) };
+  }
+
+  private unannounced(unread: readonly Unread[]): Unread | undefined {
+    return unread.find(({ objects }) => !this.announced.has(kindAndPlace(objects[0]!)));
+  }
+
+  /** A run that carries on has only the members that are left, and an undo has to bring back all of them. */
+  private async earlierBackup(
+    { roots }: Plan,
+    where: Parameters<Stages['backups']['list']>[0],
+  ): Promise<Backup | undefined> {
+    const { backups } = this.stages;
+    const last = (await backups.list(where)).find(({ manifest }) => manifest?.tag === this.tag);
+    const earlier = last?.manifest?.unfinished
+      ? await backups.read(last.directory).catch(() => undefined)
+      : undefined;
+    const uids = new Set(earlier?.bodies.map((body) => metadataText(body, 'uid')));
+    const areNew = roots.length > 0 && roots.every(({ gone, uid }) => !gone && !uids.has(uid));
+    return areNew ? undefined : earlier;
+  }
+
+  private arrivalsSince(earlier: Backup, { members }: Plan): string[] {
+    const saved = new Map(earlier.bodies.map((body) => [metadataText(body, 'uid'), body]));
+    return members
+      .filter(
+        ({ object }) => !saved.has(object.uid) && this.isMadeByFinalizer(object, (uid) => saved.get(uid)),
+      )
+      .map(({ object }) => object.uid);
+  }
+
+  /** Such as a clean-up Job, which must not run against what is restored. */
+  private isMadeByFinalizer(
+    object: KubeObject,
+    savedBody = (uid: string): JsonObject | undefined => this.bodies.get(uid),
+  ): boolean {
+    return object.owners.some(({ uid }) => {
+      const hadFinalizer = listField(savedBody(uid), 'metadata', 'finalizers').some((name) => name !== HOLD);
+      const owner = this.stages.inventory.get(uid);
+      return hadFinalizer && (!owner || bornAfterMark(object, owner) >= 0);
+    });
+  }
+
+  private failure(error: unknown): SafeDeleteError {
+    return this.directory === undefined
+      ? new SafeDeleteError(`No copy could be saved: ${messageOf(error)}`, [
+          'Nothing was deleted. Run the command again, or go without a copy:',
+          this.stages.rerun({ add: ['--no-backup'] }),
+        ])
+      : new SafeDeleteError(`The backup to ${this.directory} failed: ${messageOf(error)}`, [
+          'Nothing was deleted. --backup needs a directory that you can write to, and the right to get every member.',
+        ]);
+  }
+}
+
+/** In the order of deletion. Without its records, Helm would not know a release that has been restored. */
+function objectsOf({ members, helm }: Plan): KubeObject[] {
+  const inOrder = members.toSorted((a, b) => a.wave - b.wave).map(({ object }) => object);
+  return uniqueBy([...inOrder, ...(helm?.records ?? [])], ({ uid }) => uid);
+}
+
+/** What the earlier run has begun to delete, or has marked as uninstalling, is taken as that run found it. */
+function combined(earlier: readonly JsonObject[], present: readonly JsonObject[]): JsonObject[] {
+  const byUid = new Map(earlier.map((body, index) => [metadataText(body, 'uid') || index, body]));
+  const others: JsonObject[] = [];
+  for (const body of present) {
+    const uid = metadataText(body, 'uid');
+    const saved = byUid.get(uid);
+    if (!saved || saved.kind !== body.kind) others.push(body);
+    else if (!field(body, 'metadata', 'deletionTimestamp') && !isHelmRecord(body)) byUid.set(uid, body);
+  }
+  return [...byUid.values(), ...others];
+}
+
+/** Gives the same list where the plan adds nothing to it. */
+function withDetached(known: readonly DetachedObject[], { members, kept }: Plan): readonly DetachedObject[] {
+  if (kept.length === 0) return known;
+  const going = new Set(members.map(({ object }) => object.uid));
+  const byUid = new Map(known.map((entry) => [entry.uid, entry]));
+  let hasNews = false;
+  for (const { object, detachFrom } of kept) {
+    const { type, namespace, name, uid } = object;
+    const before = byUid.get(uid)?.ownerReferences ?? [];
+    const added = object.owners.filter(
+      (owner) =>
+        (going.has(owner.uid) || detachFrom.includes(owner.uid)) &&
+        !before.some((one) => one.uid === owner.uid),
+    );
+    if (added.length === 0) continue;
+    hasNews = true;
+    const ownerReferences = [...before, ...added];
+    byUid.set(uid, {
+      apiVersion: apiVersionOf(type),
+      kind: type.kind,
+      namespace,
+      name,
+      uid,
+      ownerReferences,
+    });
+  }
+  return hasNews ? [...byUid.values()] : known;
+}
+
+function titleOf({ helm, roots, members }: Plan): string {
+  if (helm) return `release ${helm.name} in ${helm.namespace}`;
+  const [first, ...rest] = roots.length > 0 ? roots : members.map(({ object }) => object);
+  return first
+    ? `${objectName(first)}${placeText(first, undefined)}${rest.length > 0 ? ` and ${number(rest.length)} more` : ''}`
+    : '';
+}
+
+function kindAndPlace(object: KubeObject): string {
+  return `${object.type.kind}${placeText(object, undefined)}`;
+}
+
+function describe({ objects, error }: Unread): string {
+  return `${someOf(objects.map(objectName), 60)}${placeText(objects[0]!, undefined)} could not be read: ${messageOf(error)}`;
+}
+
+/** The cluster deletes what this user cannot list along with its owner or its Namespace, and unsaved. */
+function unlisted({ hazards }: Plan): string[] {
+  const subjects = [
+    ...new Set(hazards.flatMap(({ spot, advisory }) => (spot && !advisory ? spot.subject : []))),
+  ];
+  return subjects.length > 0 ? [`any ${someOf(subjects, 60, 'type')}, which could not be listed`] : [];
+}

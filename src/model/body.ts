@@ -1,0 +1,23 @@
+// Reads the identity of a whole object that no discovered type comes with, as one from a backup.
+import { groupOf, listField, textField, type JsonObject, type OwnerReference } from './object.js';
+
+/** `apps/Deployment`, or `/Pod` in the core group. */
+export function groupKindOf(body: JsonObject | OwnerReference): string {
+  const { apiVersion, kind } = body as { apiVersion: string; kind: string };
+  return `${groupOf(apiVersion)}/${kind}`;
+}
+
+export function metadataText(body: JsonObject, key: 'name' | 'namespace' | 'uid'): string {
+  return textField(body, 'metadata', key) ?? '';
+}
+
+export function ownersOf(body: JsonObject): OwnerReference[] {
+  return listField(body, 'metadata', 'ownerReferences') as unknown as OwnerReference[];
+}
+
+export function isHelmRecord(body: JsonObject): boolean {
+  return (
+    textField(body, 'metadata', 'labels', 'owner') === 'helm' &&
+    textField(body, 'data', 'release') !== undefined
+  );
+}

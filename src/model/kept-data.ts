@@ -1,0 +1,28 @@
+// `--keep-data`. The label and the annotation stay in clusters, where a later release has to recognise them.
+import type { KubeObject } from './object.js';
+
+/** On a volume that was set to Retain. Its value is the tag of the command that did so. */
+export const KEPT_DATA_LABEL = 'safe-delete.dev/kept-data';
+
+/** The annotation that holds the reclaim policy which such a volume had. */
+export const FORMER_POLICY = 'safe-delete.dev/reclaim-policy';
+
+export const POLICY_PATH = '/spec/persistentVolumeReclaimPolicy';
+
+export interface KeptVolume {
+  /** The claim, or the volume itself. */
+  readonly member: KubeObject;
+  readonly volume: KubeObject;
+  readonly size?: string;
+  /** The policy that would erase it. */
+  readonly policy: string;
+  /** It has been set to Retain already. */
+  readonly isRetained: boolean;
+}
+
+export interface SparedVolumes {
+  /** One that was a member no longer `exists`, and only its storage stays. */
+  readonly volumes: readonly { readonly name: string; readonly policy: string; readonly exists: boolean }[];
+  /** They put the policies back, which erases each volume that has no claim. */
+  readonly freeCommands: readonly string[];
+}

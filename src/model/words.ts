@@ -1,0 +1,36 @@
+// Numbers, durations and lists in a sentence.
+
+export function number(value: number): string {
+  return String(value).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
+export function count(value: number, noun: string): string {
+  return `${number(value)} ${noun}${value === 1 ? '' : 's'}`;
+}
+
+export function duration(ms: number): string {
+  const seconds = Math.max(0, Math.floor(ms / 1000));
+  const minutes = Math.floor(seconds / 60);
+  const hours = Math.floor(minutes / 60);
+  if (minutes < 1) return `${seconds}s`;
+  if (hours < 1) return `${minutes}m${seconds % 60}s`;
+  return hours < 48 ? `${hours}h${minutes % 60}m` : `${Math.floor(hours / 24)}d${hours % 24}h`;
+}
+
+/** `a, b and c`. */
+export function listText(items: readonly string[]): string {
+  return items.length < 2 ? items.join('') : `${items.slice(0, -1).join(', ')} and ${items.at(-1)}`;
+}
+
+/** As many as fit in `room`, and at least one, with the rest counted: `a, b and 12 more`. */
+export function someOf(items: readonly string[], room: number, noun?: string): string {
+  const all = listText(items);
+  if (items.length < 2 || all.length <= room) return all;
+  const first = (shown: number): string => {
+    const rest = items.length - shown;
+    return `${items.slice(0, shown).join(', ')} and ${noun ? count(rest, `more ${noun}`) : `${number(rest)} more`}`;
+  };
+  let shown = 1;
+  while (shown + 1 < items.length && first(shown + 1).length <= room) shown++;
+  return first(shown);
+}

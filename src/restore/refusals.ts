@@ -1,0 +1,58 @@
+// What would stop an object from being created, found before the first write.
+import { ApiError } from '../kube/api-error.js';
+import type { KubeClient } from '../kube/client.js';
+import { groupBy } from '../model/collections.js';
+import { apiVersionOf, scopeKey, typeName } from '../model/object.js';
+import type { Assessment } from './assessment.js';
+import type { Saved } from './contents.js';
+import { causeOf, mayPass } from './failures.js';
+import { isUnread } from './observe.js';
+import { bodyToCreate } from './writes.js';
+
+/** With `dryRuns`, admission is asked about each object whose Namespace and type exist. */
+export async function findRefused(
+  client: KubeClient,
+  now: Assessment,
+  dryRuns: boolean,
+): Promise<Map<Saved, string>> {
+  const { contents, seen } = now;
+  const refused = new Map<Saved, string>();
+  const missing = contents.all.filter((saved) => now.isMissing(saved));
+  // Neither reads nor rights in a Namespace say anything until it is there.
+  const isHomeless = (saved: Saved): boolean =>
+    contents.containersOf(saved).some((one) => now.isMissing(one));
+
+  for (const saved of missing) {
+    const [found, home] = [seen.find(saved), seen.namespaceOf(saved)];
+    const hasHome =
+      !home || seen.find(home) || contents.containersOf(saved).some(({ name }) => name === home.name);
+    if (!seen.isServed(saved) && !saved.definition)
+      refused.set(saved, `the cluster does not serve ${saved.type.kind} in ${apiVersionOf(saved.type)}`);
+    else if (!hasHome) refused.set(saved, `namespace ${home.name} does not exist, and is not in the backup`);
+    else if (isUnread(found) && !isHomeless(saved)) refused.set(saved, `it cannot be read: ${found.unread}`);
+  }
+
+  const testable = missing.filter(
+    (saved) => !refused.has(saved) && !isHomeless(saved) && seen.isServed(saved),
+  );
+  // Where the server will not say, the write itself will.
+  const may = (...question: Parameters<KubeClient['may']>): Promise<boolean> =>
+    client.may(...question).catch(() => true);
+  if (testable.length > 0 && !(await may('*'))) {
+    const check = async (alike: Saved[]): Promise<void> => {
+      const { type, namespace } = alike[0]!;
+      if (await may('create', { type, namespace })) return;
+      for (const saved of alike) refused.set(saved, `you may not create ${typeName(type)}`);
+    };
+    await Promise.all([...groupBy(testable, scopeKey).values()].map(check));
+  }
+
+  const tryOut = (saved: Saved): Promise<unknown> =>
+    client.create(saved, bodyToCreate(saved, now), { dryRun: true }).catch((error: unknown) => {
+      if (!(error instanceof ApiError)) throw error;
+      // What is restored before it may be what it lacks.
+      if (!mayPass(error) || error.status >= 500) refused.set(saved, causeOf(error, saved));
+    });
+  if (dryRuns) await Promise.all(testable.filter((saved) => !refused.has(saved)).map(tryOut));
+  return refused;
+}

@@ -1,0 +1,180 @@
+// A restore's plan and result, for people.
+import type { ListedBackup } from '../model/backup.js';
+import { groupBy } from '../model/collections.js';
+import { kubectl } from '../model/kubectl.js';
+import type {
+  RestoreAction,
+  RestoreEntry,
+  RestoreOutcome,
+  RestorePlan,
+  RestoreResult,
+} from '../model/restore.js';
+import { printable } from '../model/safe-text.js';
+import { count, duration, number } from '../model/words.js';
+import { abridge } from './abridge.js';
+import { refusalLines, warningLines } from './cautions.js';
+import { type Style, type Tone, lineWidth, paint, paragraph, sections } from './style.js';
+import { elapsedText, STOPS } from './summary.js';
+import {
+  type Namer,
+  capped,
+  clusterText,
+  kindsText,
+  namerAmong,
+  namesText,
+  sharedNamespace,
+} from './words.js';
+
+const MOST_GROUPS = 40;
+
+export function restoreNamer({ entries }: RestorePlan): Namer {
+  const objects = entries.map(({ object }) => object);
+  return namerAmong(objects, sharedNamespace(objects));
+}
+
+export function restorePlanLines(plan: RestorePlan, style: Style, withOthers: boolean): string[] {
+  const { entries, backup, losses } = plan;
+  const namer = restoreNamer(plan);
+  const withAction = (action: RestoreAction): RestoreEntry[] =>
+    entries.filter((entry) => entry.action === action);
+  const section = (title: string, action: RestoreAction): string[] =>
+    listLines(title, withAction(action), ({ reason }) => reason, namer, style);
+  const remade = withAction('remade').map(({ object }) => object);
+  const totals = [
+    [withAction('create').length, 'to restore'],
+    [withAction('mend').length, 'to mend'],
+    [withAction('exists').length, 'there already'],
+    [withAction('refused').length, 'refused'],
+  ] as const;
+  const hasWork = totals[0][0] + totals[1][0] > 0;
+  const counts = totals.flatMap(([size, text]) => (size > 0 ? `${number(size)} ${text}` : []));
+
+  return sections(
+    [
+      ...paragraph(style, '', clusterText(plan.cluster, namer.home), 'bold'),
+      ...paragraph(
+        style,
+        '',
+        backup.manifest ? `Undoes the teardown of ${backupText(backup)}` : 'Restores a backup',
+      ),
+      `  ${printable(backup.directory)}`,
+    ],
+    section('Comes back', 'create'),
+    section('Is there, and is mended', 'mend'),
+    section('Is there, and is left as it is', 'exists'),
+    style.wide || remade.length === 0
+      ? section('Left to the control plane', 'remade')
+      : [paint(style, 'bold', 'Left to the control plane'), ...paragraph(style, '  ', kindsText(remade))],
+    section('Not restored', 'skip'),
+    losses.length > 0 ? [paint(style, 'red', 'Cannot come back'), ...sentences(losses, style)] : [],
+    refusalLines(plan.refusals, style),
+    warningLines(plan.warnings, style),
+    withOthers || !hasWork ? otherBackupLines(plan, style) : [],
+    paragraph(style, '', `${[...(hasWork ? [] : ['Nothing to restore']), ...counts].join(', ')}.`, 'bold'),
+  );
+}
+
+export function restoreResultLines(result: RestoreResult, carryOn: string, style: Style): string[] {
+  const { entries, ending, losses, refusals, cluster } = result;
+  const namer = restoreNamer(result);
+  const withOutcome = (outcome: RestoreOutcome): RestoreResult['entries'] =>
+    entries.filter((entry) => entry.outcome === outcome);
+  const [restored, existed, failed, pending] = (['restored', 'existed', 'failed', 'pending'] as const).map(
+    withOutcome,
+  );
+  const elapsed = elapsedText(result.elapsedMs);
+  const isDone = ending === 'verified' && refusals.length === 0;
+  const overtaken = existed!.filter(({ action }) => action === 'create');
+  const counts = `${count(restored!.length, 'object')} restored`;
+  const left = failed!.length + pending!.length;
+  const verdict =
+    ending === 'verified'
+      ? `${counts} in ${elapsed}, verified by a fresh read.${left > 0 ? ` ${number(left)} refused.` : ''}`
+      : `${STOPS[ending]} after ${elapsed}: ${counts}, ${left > 0 ? `${number(left)} not` : 'but no fresh read has shown that'}.`;
+  const isTerminating = pending!.some(({ problem }) => problem?.includes('terminating'));
+
+  return sections(
+    listLines('Failed', failed!, ({ problem }) => problem, namer, style, 'red'),
+    listLines('Not restored yet', pending!, ({ problem }) => problem, namer, style),
+    listLines(
+      'Made by something else meanwhile, and left as it is',
+      overtaken,
+      () => undefined,
+      namer,
+      style,
+    ),
+    losses.length > 0 && restored!.length > 0
+      ? [paint(style, 'red', 'Did not come back'), ...sentences(losses, style)]
+      : [],
+    [
+      ...paragraph(style, '', verdict, isDone ? 'green' : 'red'),
+      ...(isTerminating
+        ? [
+            'To see why it is still terminating:',
+            `  ${printable(kubectl(cluster, undefined, 'safe-delete', '--explain', '-A'))}`,
+          ]
+        : []),
+      ...(isDone ? [] : ['To carry on:', `  ${printable(carryOn)}`]),
+    ],
+  );
+}
+
+function backupText({ manifest }: ListedBackup): string {
+  return manifest
+    ? `${manifest.title}, ${duration(Date.now() - Date.parse(manifest.savedAt))} ago`
+    : 'of unknown contents';
+}
+
+function otherBackupLines({ otherBackups }: RestorePlan, style: Style): string[] {
+  if (otherBackups.length === 0) return [];
+  return [
+    paint(style, 'bold', 'Other copies, for --restore DIR'),
+    ...capped(otherBackups, (other) => [
+      ...paragraph(style, '  ', backupText(other)),
+      `    ${printable(other.directory)}`,
+    ]),
+  ];
+}
+
+function sentences(texts: readonly string[], style: Style): string[] {
+  return capped(texts, (text) => paragraph(style, '  ', abridge(text, style), undefined, 4));
+}
+
+/** Like objects share a line, except under `-o wide`. */
+function listLines<T extends RestoreEntry>(
+  title: string,
+  entries: readonly T[],
+  noteOf: (entry: T) => string | undefined,
+  namer: Namer,
+  style: Style,
+  tone: Tone = 'bold',
+): string[] {
+  if (entries.length === 0) return [];
+  const keyOf = (entry: T): unknown =>
+    style.wide ? entry : JSON.stringify([namer.kind(entry.object), entry.object.namespace, noteOf(entry)]);
+  const lines = (group: readonly T[]): string[] => {
+    const { object } = group[0]!;
+    const place = object.namespace && object.namespace !== namer.home ? ` in ${object.namespace}` : '';
+    const lead = `${namer.kind(object)} × ${number(group.length)}${place}: `;
+    const names =
+      group.length === 1
+        ? namer.name(object)
+        : lead +
+          namesText(
+            group.map((one) => one.object),
+            lineWidth(style) - lead.length - 2,
+          );
+    const note = noteOf(group[0]!);
+    return paragraph(
+      style,
+      '  ',
+      note === undefined ? names : `${names}${group.length === 1 ? ':' : ';'} ${abridge(note, style)}`,
+      undefined,
+      4,
+    );
+  };
+  return [
+    paint(style, tone, title),
+    ...capped([...groupBy(entries, keyOf).values()], lines, style.wide ? Infinity : MOST_GROUPS),
+  ];
+}

@@ -1,0 +1,65 @@
+// What a plan and a result say of the copy, and of the volumes that `--keep-data` spares.
+import { COPY_DAYS } from '../model/backup.js';
+import type { Result } from '../model/event.js';
+import type { Plan } from '../model/plan.js';
+import { printable } from '../model/safe-text.js';
+import { abridge } from './abridge.js';
+import { type Style, lineWidth, paint, paragraph } from './style.js';
+import { someOf } from '../model/words.js';
+import { type Namer, capped } from './words.js';
+
+export function copyLines({ copy }: Plan, style: Style): string[] {
+  if (!copy) return [];
+  if (copy.impossible !== undefined) {
+    const text = `No copy can be saved for --undo: ${copy.impossible}. Set XDG_STATE_HOME, or use --backup DIR.`;
+    return paragraph(style, '', text, 'red');
+  }
+  const what = copy.hasSecrets ? 'A copy, Secrets included,' : 'A copy';
+  return [
+    ...paragraph(style, '', `${what} is saved ${COPY_DAYS} days for --undo (--no-backup: none).`),
+    ...(copy.missing.length > 0 ? [paint(style, 'red', 'Missing from the copy:')] : []),
+    ...capped(copy.missing, (text) => paragraph(style, '  ', abridge(text, style), undefined, 4), 5),
+  ];
+}
+
+/** What the question adds, so that nobody counts on a copy that is not whole. */
+export function copyCaveat({ copy }: Plan): string {
+  if (copy?.impossible !== undefined) return ', with no copy';
+  return copy?.missing.length ? ', with a copy that lacks the above' : '';
+}
+
+export function keptVolumeLines({ keptVolumes = [] }: Plan, namer: Namer, style: Style): string[] {
+  if (keptVolumes.length === 0) return [];
+  return [
+    paint(style, 'bold', 'Keeps data'),
+    ...capped(keptVolumes, ({ member, volume, size = 'size unknown' }) => {
+      const what = member.uid === volume.uid ? 'it' : `its volume ${volume.name}`;
+      return paragraph(
+        style,
+        '  ',
+        `${namer.name(member)}: ${what} (${size}) is set to Retain`,
+        undefined,
+        4,
+      );
+    }),
+  ];
+}
+
+export function sparedLines({ spared }: Result, style: Style): string[] {
+  if (!spared) return [];
+  const named = (exists: boolean, lead: string): string[] => {
+    const names = spared.volumes.filter((volume) => volume.exists === exists).map(({ name }) => name);
+    const room = style.wide ? Infinity : 3 * lineWidth(style);
+    return names.length > 0 ? paragraph(style, '', `${lead}: ${someOf(names, room)}.`) : [];
+  };
+  return [
+    ...named(true, 'Volumes kept, with their data'),
+    ...(spared.freeCommands.length > 0 ? ['To erase them later:'] : []),
+    ...spared.freeCommands.map((command) => `  ${printable(command)}`),
+    ...named(false, 'Volumes deleted, whose storage stays until you remove it at its provider'),
+  ];
+}
+
+export function undoLines({ backup }: Result, style: Style): string[] {
+  return backup ? paragraph(style, '', `To undo: ${backup.command}`) : [];
+}

@@ -1,0 +1,196 @@
+import { join } from 'node:path';
+import { expect } from 'chai';
+import { startFaultProxy } from '../../support/fault-proxy.js';
+import { after } from '../../support/faults.js';
+import {
+  Deployment,
+  isMarked,
+  PersistentVolume,
+  PersistentVolumeClaim,
+  scratchDirectory,
+} from '../../support/index.js';
+import { expectUnmarked } from '../../support/outcomes.js';
+import { expectValid } from '../../support/schemas.js';
+import { DATA, Database, rule, sceneOf, SNAPSHOT } from './scene.js';
+
+export const title = 'volumes';
+
+const DRIVER = 'disks.example.com';
+const policyOf = ({ spec }) => spec.persistentVolumeReclaimPolicy;
+
+export function tests(cluster) {
+  const { api } = cluster;
+  const { tree, backUp, restore, confirmed, expectOwners, podsIn, userWith } = sceneOf(cluster);
+
+  // As a CSI provisioner does, it deletes a volume that is released and whose policy says so.
+  beforeEach(() =>
+    cluster.operator(PersistentVolume, async (volume) => {
+      const { resourceVersion } = volume.metadata;
+      if (volume.status.phase === 'Released' && policyOf(volume) === 'Delete' && !isMarked(volume))
+        await api.delete(volume, { preconditions: { resourceVersion } });
+    }),
+  );
+
+  async function provision(root, policy, name = 'data', volumeFields = {}) {
+    const storageClassName = `${root.metadata.namespace}-${name}`;
+    const volume = await api.create(
+      PersistentVolume(storageClassName, {
+        annotations: { 'pv.kubernetes.io/provisioned-by': DRIVER },
+        spec: { storageClassName, persistentVolumeReclaimPolicy: policy },
+        ...volumeFields,
+      }),
+    );
+    const claim = await api.create(
+      PersistentVolumeClaim(name, { controller: root, spec: { storageClassName } }),
+    );
+    await api.until(claim, ({ status }) => status.phase === 'Bound');
+    return { volume, claim };
+  }
+
+  async function expectBound(claim, volume, policy) {
+    const [liveClaim, liveVolume] = await Promise.all([claim, volume].map(api.get));
+    expect([liveClaim.status.phase, liveClaim.spec.volumeName]).to.deep.equal([
+      'Bound',
+      volume.metadata.name,
+    ]);
+    expect(liveVolume.spec.claimRef.uid).to.equal(liveClaim.metadata.uid);
+    expect(policyOf(liveVolume)).to.equal(policy);
+    expect(JSON.stringify({ ...liveVolume.metadata, managedFields: undefined })).not.to.include(
+      'safe-delete',
+    );
+  }
+
+  it('brings back a Namespace that was deleted by mistake, with its owners, data, Pods and volumes', async () => {
+    const { namespace, root, secret } = await tree();
+    const web = await api.create(Deployment('web', { controller: root, spec: { replicas: 3 } }));
+    const [retained, endangered] = [await provision(root, 'Retain'), await provision(root, 'Delete', 'logs')];
+    await podsIn(namespace, 3);
+
+    const { output, home } = await confirmed(`namespace ${namespace} --keep-data`);
+    expect(output).to.include('Keeps data').and.not.include('Destroys data');
+    expect(policyOf(await api.get(endangered.volume))).to.equal('Retain');
+    await confirmed('--undo', { home });
+
+    for (const object of [secret, web, retained.claim]) await expectOwners(object, root);
+    expect((await api.get(secret)).data).to.deep.equal(DATA);
+    await expectBound(retained.claim, retained.volume, 'Retain');
+    await expectBound(endangered.claim, endangered.volume, 'Delete');
+    expect(await api.remaining([retained.volume, endangered.volume])).to.have.length(2);
+    await podsIn(namespace, 3);
+  });
+
+  it('retains each volume before the first delete, and prints the command that frees it', async () => {
+    const { root, args } = await tree();
+    const { volume } = await provision(root, 'Delete');
+    const { name } = volume.metadata;
+    expect((await cluster.run(`${args} --yes`, { exit: 3 })).stderr).to.match(
+      /is deleted too\. --keep-data spares it/,
+    );
+    const plan = expectValid(
+      'document',
+      (await cluster.run(`${args} --keep-data --dry-run=server -o json`, { exit: 0 })).json,
+    );
+    expect(plan.hazards).to.deep.equal([]);
+    expect(plan.keptVolumes.map((kept) => [kept.name, kept.policy])).to.deep.equal([[name, 'Delete']]);
+    expect(policyOf(await api.get(volume))).to.equal('Delete');
+
+    const saved = join(scratchDirectory('plan'), 'plan.json');
+    await cluster.run(`${args} --keep-data --save-plan ${saved}`, { exit: 0 });
+    const proxy = await startFaultProxy(cluster);
+    let atFirstDelete;
+    proxy.inject(
+      { verb: 'delete', dryRun: false },
+      after(async () => (atFirstDelete = policyOf(await api.get(volume)))),
+    );
+    const run = await cluster.run(`--plan ${saved} --yes -o json`, { kubeconfig: proxy.kubeconfig, exit: 0 });
+    expect(atFirstDelete).to.equal('Retain');
+    const { spared } = expectValid('document', run.json);
+    expect(spared.volumes).to.deep.equal([{ name, policy: 'Delete', exists: true }]);
+    expect(run.stderr)
+      .to.include(`Volumes kept, with their data: ${name}`)
+      .and.include(spared.freeCommands[0]);
+
+    await api.until(volume, ({ status }) => status.phase === 'Released');
+    const command = spared.freeCommands[0].replace(/^kubectl/, cluster.binaries.kubectl);
+    await cluster.run(['-c', command], { command: ['/bin/sh'], exit: 0 });
+    await api.untilGone(volume);
+  });
+
+  it('spares the volume of a late claim, and lists those of the run that it carries on from', async () => {
+    const { namespace, root } = await tree({ finalizers: [SNAPSHOT] });
+    const stuck = await api.create(Database('billing', { namespace, finalizers: ['db.example.com/stuck'] }));
+    const args = `database orders billing -n ${namespace}`;
+    const first = await provision(root, 'Delete');
+    let late;
+    await cluster.finalizer(
+      Database,
+      SNAPSHOT,
+      async () => void (late = await provision(root, 'Delete', 'late')),
+      { namespace },
+    );
+    const run = cluster.start(`${args} --yes --keep-data`);
+    await run.until(async () => late && !(await api.exists(late.claim)) && !(await api.exists(first.claim)));
+    run.kill('SIGKILL');
+    await run.done;
+
+    const again = cluster.start(`${args} --yes --keep-data -o json`, { exit: 0 });
+    await again.untilOutput('to delete');
+    await api.removeFinalizer(stuck, 'db.example.com/stuck');
+    const names = [first, late].map(({ volume }) => volume.metadata.name);
+    expect((await again.done).json.spared.volumes.map(({ name }) => name)).to.have.members(names);
+    expect(await api.remaining([first.volume, late.volume])).to.have.length(2);
+  });
+
+  it('refuses --keep-data without the right to patch volumes', async () => {
+    const { root, args } = await tree();
+    const { claim, volume } = await provision(root, 'Delete');
+    const as = await userWith(
+      rule(['get', 'list', 'watch', 'delete']),
+      rule(['patch'], ['databases', 'secrets', 'persistentvolumeclaims']),
+    );
+    const { stderr } = await cluster.run(`${args} --yes --keep-data --allow data-loss ${as}`, { exit: 3 });
+    expect(stderr).to.include(
+      `--keep-data cannot spare volume ${volume.metadata.name}: you may not patch it`,
+    );
+    await expectUnmarked(api, root, claim);
+  });
+
+  it('creates a volume again that was itself deleted with --keep-data, and none whose storage was erased', async () => {
+    const { namespace, root } = await tree();
+    const { claim, volume } = await provision(root, 'Delete');
+    const args = `pvc/data pv/${volume.metadata.name} -n ${namespace}`;
+    await restore(await backUp(`${args} --keep-data`));
+    await expectBound(claim, volume, 'Delete');
+
+    const { of, losses } = await restore(await backUp(`${args} --allow data-loss`));
+    expect(of(volume)).to.include({ outcome: 'skipped', reason: 'its storage was erased' });
+    expect(losses[0]).to.match(/^The data of PersistentVolumeClaim\/data: volume \S+ was deleted/);
+  });
+
+  it('says that the data in a deleted volume is lost, and takes no volume from another claim', async () => {
+    const { namespace, root, args } = await tree();
+    const [erased, reused] = [await provision(root, 'Delete'), await provision(root, 'Retain', 'logs')];
+    const directory = await backUp(`${args} --allow data-loss`);
+    await api.patch(reused.volume, { spec: { claimRef: { namespace, name: 'other', uid: null } } });
+
+    const { losses } = await restore(directory);
+    expect(losses.join('\n'))
+      .to.include('was deleted. The claim comes back empty')
+      .and.include('now belongs to another claim');
+    expect((await api.get(erased.claim)).spec).not.to.have.property('volumeName');
+    expect((await api.get(reused.volume)).spec.claimRef.name).to.equal('other');
+  });
+
+  it('is not verified while a claim waits for a volume that only an administrator may free', async () => {
+    const { root, args } = await tree();
+    const { claim, volume } = await provision(root, 'Retain');
+    const directory = await backUp(args);
+    const as = await userWith(rule(['*'], ['databases', 'secrets', 'persistentvolumeclaims', 'namespaces']));
+    const { of } = await restore(directory, `${as} --stall-after 1s`, { exit: 4 });
+    expect(of(claim).problem).to.include(`kubectl patch pv ${volume.metadata.name}`);
+
+    await restore(directory);
+    await expectBound(claim, volume, 'Retain');
+    await expectOwners(claim, root);
+  });
+}
