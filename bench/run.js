@@ -9,11 +9,13 @@ const { farObject, farOwners } = await import('./far.js');
 const { batch } = await import('./batch.js');
 const { copy, restore } = await import('./undo.js');
 const { packs } = await import('./packs.js');
+const { inputs } = await import('./inputs.js');
 const { startCluster } = await import('../test/support/index.js');
 
 const CASES = {
   help,
   packs,
+  inputs,
   teardown1k,
   teardown10k,
   farObject,

@@ -22,7 +22,12 @@ export function parseDocuments(text: string, name: string, options: ReadOptions 
   const source = { name, text: text.replace(/\r\n?/g, '\n').replace(/(?<=^|\n)\uFEFF/g, '') };
   const nul = source.text.indexOf('\0');
   if (nul !== -1)
-    throw new SourceError(source, nul, 'this is not text', 'Save it as YAML or JSON, in UTF-8.');
+    throw new SourceError(
+      source,
+      nul,
+      'this is not text, or is UTF-16 without a byte-order mark',
+      'Save it as YAML or JSON, in UTF-8.',
+    );
   if (!/^\s*[{[]/.test(source.text)) return parseWithinSize(source, options);
 
   checkSize(source, 'JSON');

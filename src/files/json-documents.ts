@@ -1,104 +1,120 @@
-// JSON.parse builds the values. The scanner here adds what it lacks: where one value ends and the next
-// begins, and where a fault is, without quoting the text around it.
+// JSON.parse builds the values. jsonc-parser adds what it lacks: where one value ends and the next begins,
+// and where a fault is, without quoting the text around it.
+// The package's main file loads its parts in a way that esbuild cannot bundle, so this takes its ES module.
+import { printParseErrorCode, visit, type JSONVisitor } from 'jsonc-parser/lib/esm/main.js';
 import type { Json } from '../model/object.js';
-import { LIMITS, position, SourceError, tooDeep, type Source, type SourceDocument } from './source.js';
+import {
+  documentAt,
+  LIMITS,
+  SourceError,
+  tooDeep,
+  type Source,
+  type SourceDocument,
+  type SourceNode,
+} from './source.js';
 
-const SPACE = /[ \t\r\n]*/y;
-const LITERAL = /true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
-// eslint-disable-next-line no-control-regex -- JSON forbids exactly these in a string.
-const UNESCAPED = /[^"\\\x00-\x1f]*/y;
-const ESCAPE = /\\(?:["\\/bfnrt]|u[\da-fA-F]{4})/y;
+const PROBLEMS: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> = {
+  CloseBraceExpected: 'expected "," or "}"',
+  CloseBracketExpected: 'expected "," or "]"',
+  ColonExpected: 'expected ":"',
+  CommaExpected: 'expected "," or a closing bracket',
+  InvalidCharacter: 'a string has a control character',
+  InvalidCommentToken: 'comments are not allowed',
+  InvalidEscapeCharacter: 'a string has an unknown escape',
+  InvalidSymbol: 'expected a value, or a key in double quotes',
+  InvalidUnicode: 'a string has an unknown escape',
+  PropertyNameExpected: 'expected a key in double quotes',
+  UnexpectedEndOfString: 'expected a closing quote',
+};
 
 /** One value, or several in a row, as jq prints them. */
 export function parseJson(source: Source, uniqueKeys: boolean): SourceDocument[] {
   const documents: SourceDocument[] = [];
-  let offset = skipSpace(source, 0);
-  while (offset < source.text.length) {
-    const start = offset;
-    const end = endOfValue(source, start, 0);
-    if (uniqueKeys) checkKeys(source, start);
-    const value = JSON.parse(source.text.slice(start, end)) as Json;
-    const locate = (path: readonly PropertyKey[] = []): string => position(source, find(source, start, path));
-    if (value !== null) documents.push({ value, locate });
-    offset = skipSpace(source, end);
+  for (let start = 0; start < source.text.length;) {
+    const { first, next } = checkValue(source, start, uniqueKeys);
+    const value = JSON.parse(source.text.slice(first, next)) as Json;
+    if (value !== null) documents.push(documentAt(source, value, new JsonNode(source, first, first)));
+    start = next;
   }
   return documents;
 }
 
-function checkKeys(source: Source, start: number): void {
-  const keys = new Set<string>();
-  endOfValue(source, start, 0, (key, entryStart, valueStart) => {
-    if (keys.has(key)) throw new SourceError(source, entryStart, 'this key is repeated');
-    keys.add(key);
-    checkKeys(source, valueStart);
+/** Throws at the first fault. Gives the offsets of the value's first character, and of the next value. */
+function checkValue(source: Source, start: number, uniqueKeys: boolean): { first: number; next: number } {
+  const keysByDepth: (Set<string> | undefined)[] = [];
+  let first: number | undefined;
+  let next = source.text.length;
+  const begin = (offset: number): void => {
+    first ??= start + offset;
+    if (keysByDepth.push(uniqueKeys ? new Set() : undefined) > LIMITS.depth)
+      throw tooDeep(source, start + offset);
+  };
+  const end = (): void => void keysByDepth.pop();
+  visitFrom(source, start, {
+    onObjectBegin: begin,
+    onArrayBegin: begin,
+    onObjectEnd: end,
+    onArrayEnd: end,
+    onLiteralValue: (_, offset) => void (first ??= start + offset),
+    onObjectProperty(key, offset) {
+      const keys = keysByDepth.at(-1);
+      if (keys?.has(key)) throw new SourceError(source, start + offset, 'this key is repeated');
+      keys?.add(key);
+    },
+    onError(error, offset) {
+      const [code, at] = [printParseErrorCode(error), start + offset];
+      if (code === 'EndOfFileExpected') return void (next = at);
+      const ending = at < source.text.length ? '' : ', but the file ends';
+      throw new SourceError(source, at, `invalid JSON: ${PROBLEMS[code] ?? 'expected a value'}${ending}`);
+    },
   });
+  return { first: first ?? start, next };
 }
 
-function find(source: Source, start: number, path: readonly PropertyKey[]): number {
-  let nearest = start;
-  let value = start;
-  for (const step of path) {
-    const parent = value;
-    endOfValue(source, parent, 0, (key, entryStart, valueStart) => {
-      if (key === String(step)) [nearest, value] = [entryStart, valueStart];
+/** Visits the one value at `start`. The visitor's offsets count from there. */
+function visitFrom({ text }: Source, start: number, visitor: JSONVisitor): void {
+  visit(text.slice(start), visitor, { disallowComments: true });
+}
+
+/** Its children are found when they are first asked for: a tree of a large file would not fit in memory. */
+class JsonNode implements SourceNode {
+  private found: Map<string, SourceNode> | undefined;
+
+  constructor(
+    private readonly source: Source,
+    readonly offset: number,
+    private readonly valueOffset: number,
+  ) {}
+
+  child(key: string): SourceNode | undefined {
+    return (this.found ??= this.findChildren()).get(key);
+  }
+
+  private findChildren(): Map<string, SourceNode> {
+    const children = new Map<string, SourceNode>();
+    const { source, valueOffset: start } = this;
+    let depth = 0;
+    let property: { key: string; offset: number } | undefined;
+    const note = (offset: number): void => {
+      if (depth !== 1) return;
+      const child = new JsonNode(source, start + (property?.offset ?? offset), start + offset);
+      children.set(property?.key ?? String(children.size), child);
+    };
+    const begin = (offset: number): void => {
+      note(offset);
+      depth++;
+    };
+    const end = (): void => void depth--;
+    visitFrom(source, start, {
+      onObjectBegin: begin,
+      onArrayBegin: begin,
+      onObjectEnd: end,
+      onArrayEnd: end,
+      onLiteralValue: (_, offset) => note(offset),
+      onObjectProperty(key, offset) {
+        if (depth === 1) property = { key, offset };
+      },
     });
-    if (value === parent) break;
+    return children;
   }
-  return nearest;
-}
-
-type OnEntry = (key: string, entryStart: number, valueStart: number) => void;
-
-function endOfValue(source: Source, start: number, depth: number, onEntry?: OnEntry): number {
-  const { text } = source;
-  const opening = text[start];
-  if (opening === '"') return endOfString(source, start);
-  if (opening !== '{' && opening !== '[') return endOf(LITERAL, source, start, 'a value');
-  if (depth === LIMITS.depth) throw tooDeep(source, start);
-
-  const closing = opening === '{' ? '}' : ']';
-  let offset = skipSpace(source, start + 1);
-  for (let index = 0; text[offset] !== closing; index++) {
-    if (index > 0) offset = skipSign(source, offset, ',', `"," or "${closing}"`);
-    const entryStart = offset;
-    if (opening === '{') {
-      const keyEnd = endOfString(source, offset);
-      offset = skipSign(source, skipSpace(source, keyEnd), ':', '":"');
-      onEntry?.(JSON.parse(text.slice(entryStart, keyEnd)) as string, entryStart, offset);
-    } else {
-      onEntry?.(String(index), entryStart, offset);
-    }
-    offset = skipSpace(source, endOfValue(source, offset, depth + 1));
-  }
-  return offset + 1;
-}
-
-function endOfString(source: Source, start: number): number {
-  if (source.text[start] !== '"') throw expected(source, start, 'a key in double quotes');
-  let offset = start + 1;
-  for (;;) {
-    offset = endOf(UNESCAPED, source, offset, 'text');
-    if (source.text[offset] === '"') return offset + 1;
-    offset = endOf(ESCAPE, source, offset, source.text[offset] === '\\' ? 'an escape' : 'a closing quote');
-  }
-}
-
-function skipSign(source: Source, offset: number, sign: string, what: string): number {
-  if (source.text[offset] !== sign) throw expected(source, offset, what);
-  return skipSpace(source, offset + 1);
-}
-
-function skipSpace(source: Source, offset: number): number {
-  return endOf(SPACE, source, offset, 'space');
-}
-
-function endOf(pattern: RegExp, source: Source, offset: number, what: string): number {
-  pattern.lastIndex = offset;
-  if (!pattern.test(source.text)) throw expected(source, offset, what);
-  return pattern.lastIndex;
-}
-
-function expected(source: Source, offset: number, what: string): SourceError {
-  const ending = offset < source.text.length ? '' : ', but the file ends';
-  return new SourceError(source, offset, `invalid JSON: expected ${what}${ending}`);
 }

@@ -13,6 +13,9 @@ export const LIMITS = {
   depth: 200,
   /** The values that aliases add to one file, when they are expanded. */
   aliasedValues: 1_000_000,
+  /** For one file of rule packs, with its aliases expanded. */
+  packValues: 100_000,
+  packCharacters: 2_000_000,
 } as const;
 
 export interface SourceDocument {
@@ -29,14 +32,47 @@ export interface Source {
   readonly applied?: boolean;
 }
 
-export function position({ name, text }: Source, offset: number): string {
-  let line = 1;
-  let lineStart = 0;
-  for (let end = text.indexOf('\n'); end !== -1 && end < offset; end = text.indexOf('\n', end + 1)) {
-    line++;
-    lineStart = end + 1;
+/** Where a value is written. For an entry of a mapping, that is where its key is. */
+export interface SourceNode {
+  readonly offset: number;
+  /** By key, or by index. */
+  child(key: string): SourceNode | undefined;
+}
+
+export function documentAt(source: Source, value: Json, root: SourceNode): SourceDocument {
+  return {
+    value,
+    locate(path = []) {
+      let nearest = root;
+      for (const step of path) {
+        const child = nearest.child(String(step));
+        if (!child) break;
+        nearest = child;
+      }
+      return position(source, nearest.offset);
+    },
+  };
+}
+
+/** A check of a rule pack can ask for thousands of positions, so each file's lines are found only once. */
+const lineStartsOf = new WeakMap<Source, number[]>();
+
+function position(source: Source, offset: number): string {
+  const starts = lineStartsOf.get(source) ?? findLineStarts(source.text);
+  lineStartsOf.set(source, starts);
+  let [low, high] = [0, starts.length - 1];
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2);
+    if (starts[middle]! <= offset) low = middle;
+    else high = middle - 1;
   }
-  return `${name}:${line}:${offset - lineStart + 1}`;
+  return `${source.name}:${low + 1}:${offset - starts[low]! + 1}`;
+}
+
+function findLineStarts(text: string): number[] {
+  const starts = [0];
+  for (let end = text.indexOf('\n'); end !== -1; end = text.indexOf('\n', end + 1)) starts.push(end + 1);
+  return starts;
 }
 
 /** The problem must never quote the text, which may be a Secret. */

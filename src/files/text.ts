@@ -1,11 +1,16 @@
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { getSystemErrorMap } from 'node:util';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { messageOf, SafeDeleteError } from '../model/error.js';
 import { redactUrl } from '../model/url.js';
-import { LIMITS, MIB, SourceError, type Source } from './source.js';
+import { LIMITS, MIB, type Source } from './source.js';
 
-/** Reads a file, or stdin for `-`, as UTF-8 or UTF-16. */
+/** Stands in the text for bytes that are not valid. It does no harm in a comment, but a name with it is wrong. */
+export const UNDECODED = '\uFFFD';
+export const SAVE_AS_UTF8 = 'Save the file as UTF-8.';
+
+/** Reads a file, or stdin for `-`. */
 export async function readSource(path: string): Promise<Source> {
   const name = path === '-' ? 'stdin' : path;
   try {
@@ -15,8 +20,9 @@ export async function readSource(path: string): Promise<Source> {
   }
 }
 
+/** The bytes are UTF-8, or the UTF-16 with a byte-order mark that Windows PowerShell writes. */
 export function toSource(bytes: Buffer, name: string): Source {
-  return { name, text: decode(bytes, name) };
+  return { name, text: legacyHookDecode(bytes) };
 }
 
 export function unreadable(name: string, error: unknown): SafeDeleteError {
@@ -48,22 +54,4 @@ function checkByteCount(size: number, name: string): void {
   throw new SafeDeleteError(`${name} is larger than ${LIMITS.jsonBytes / MIB} MiB, which is the limit`, [
     'Split it into several files.',
   ]);
-}
-
-function decode(bytes: Buffer, name: string): string {
-  const encoding = encodingOf(bytes);
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    const text = new TextDecoder(encoding).decode(bytes);
-    const problem = `this is not valid ${encoding.toUpperCase()} text`;
-    throw new SourceError({ name, text }, text.indexOf('\uFFFD'), problem, 'Save the file as UTF-8.');
-  }
-}
-
-/** Windows PowerShell redirects to UTF-16. Without a byte-order mark, the first character is taken to be ASCII. */
-function encodingOf([first, second]: Buffer): string {
-  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return 'utf-16le';
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return 'utf-16be';
-  return 'utf-8';
 }

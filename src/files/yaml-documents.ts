@@ -1,92 +1,129 @@
-import { Composer, isMap, isNode, isScalar, isSeq, Lexer, Parser } from 'yaml';
-import type { CST, Document, ErrorCode } from 'yaml';
-import { LIMITS, position, SourceError, tooDeep, type Source, type SourceDocument } from './source.js';
-import { lenientLexer } from './yaml-lexer.js';
-import { createConverter } from './yaml-values.js';
+// js-yaml 4 builds the values. Like kubectl, and unlike its version 5 or the `yaml` package, it accepts a
+// quoted string or a list in brackets whose later lines are not indented.
+import { loadAll, YAMLException, type EventType, type State } from 'js-yaml';
+import { isObject, type Json } from '../model/object.js';
+import { documentAt, LIMITS, SourceError, tooDeep, type Source, type SourceDocument } from './source.js';
+import { yamlFault, type FaultContext } from './yaml-faults.js';
+import { keyText, YamlNode } from './yaml-node.js';
+import { SCHEMA } from './yaml-schema.js';
 
-/** The parser's own messages can quote the text. */
-const PROBLEMS: Partial<Record<ErrorCode, string>> = {
-  BAD_DQ_ESCAPE: 'a double-quoted string has an unknown escape',
-  BAD_INDENT: 'the indentation is wrong, or a bracket is not closed',
-  BAD_SCALAR_START: 'a value that starts with this character needs quotes',
-  BLOCK_AS_IMPLICIT_KEY: 'the indentation is wrong, or a value with ": " in it needs quotes',
-  BLOCK_IN_FLOW: 'a bracket is not closed',
-  MISSING_CHAR: 'a quote, bracket, comma, colon or dash is missing',
-  MULTILINE_IMPLICIT_KEY: 'a key has no colon, or the indentation is wrong',
-  TAB_AS_INDENT: 'a tab is used to indent',
-  UNEXPECTED_TOKEN: 'this was not expected here; check the indentation and the quotes',
-};
+const MERGE_KEY = '<<';
+
+/** The depth and the repeated keys are checked here instead, where the rule and the message are ours. */
+const OPTIONS = { schema: SCHEMA, json: true, maxDepth: Infinity, maxTotalMergeKeys: LIMITS.aliasedValues };
 
 export function parseYaml(source: Source, uniqueKeys: boolean): SourceDocument[] {
+  const tree = new TreeBuilder(source, uniqueKeys);
   try {
-    return parseWith(new Lexer(), source, uniqueKeys);
+    loadAll(source.text, null, { ...OPTIONS, listener: (event, state) => tree.listen(event, state) });
   } catch (error) {
-    if (!(error instanceof SyntaxFault)) throw error;
-    try {
-      return parseWith(lenientLexer(), source, uniqueKeys);
-    } catch {
-      // The strict reading stops on the line of an open quote or bracket, where the lenient one runs on.
-      throw error;
+    throw error instanceof YAMLException ? yamlFault(source, error, tree.faultContext()) : error;
+  }
+  return tree.roots.filter(({ value }) => value !== null).map((root) => documentAt(source, root.value, root));
+}
+
+const SIGNIFICANT = /[^ \t\n]/g;
+
+/** The offset of the next character that is neither white space nor part of a comment. */
+function skipBlanks(text: string, from: number): number {
+  for (let offset = from; offset !== -1; offset = text.indexOf('\n', offset)) {
+    SIGNIFICANT.lastIndex = offset;
+    if (!SIGNIFICANT.test(text)) break;
+    offset = SIGNIFICANT.lastIndex - 1;
+    if (text[offset] !== '#') return offset;
+  }
+  return text.length;
+}
+
+function endsInsideText(text: string, start: number, end: number): boolean {
+  return `"'`.includes(text.charAt(start)) && /[^\s,:#\]}\0]/.test(text.charAt(end));
+}
+
+/** Notes where each value is as js-yaml reads it, and stops the reading at a limit or a bad key. */
+class TreeBuilder {
+  readonly roots: YamlNode[] = [];
+  private readonly open: { offset: number; parts: YamlNode[] }[] = [];
+  private readonly anchored = new Map<Json, YamlNode>();
+  private readonly previous = { start: 0, end: 0 };
+  private skipped = { from: -1, to: -1 };
+  private aliasedValues = 0;
+
+  constructor(
+    private readonly source: Source,
+    private readonly uniqueKeys: boolean,
+  ) {}
+
+  listen(event: EventType, state: State & { anchor?: string | null }): void {
+    const { input, position } = state;
+    // Many values can end at one place, before a long run of comments.
+    if (position !== this.skipped.from) this.skipped = { from: position, to: skipBlanks(input, position) };
+    const next = this.skipped.to;
+    if (event === 'open') {
+      // Besides the lists and mappings, js-yaml opens the innermost value, and opens some values twice.
+      if (this.open.push({ offset: next, parts: [] }) > LIMITS.depth + 3) throw tooDeep(this.source, next);
+      return;
+    }
+    const { offset, parts } = this.open.pop()!;
+    const value = (state.result ?? null) as Json;
+    // js-yaml first tries a value as the key of a mapping. Then it reports that value inside itself.
+    const inner = parts.length === 1 && parts[0]!.value === value ? parts[0] : undefined;
+    const node = inner ?? this.newNode(offset, value, parts, input[offset] === '*');
+    // A quote that is not closed runs on to the next opening quote, which has text right after it.
+    if (
+      typeof value === 'string' &&
+      parts.length === 0 &&
+      state.lineStart > offset &&
+      endsInsideText(input, offset, position)
+    )
+      this.fail(node, 'invalid YAML: a quote is not closed');
+    node.isKey = input[next] === ':';
+    if (state.anchor) this.anchored.set(value, node);
+    if (position > offset) [this.previous.start, this.previous.end] = [offset, position];
+    const parent = this.open.at(-1);
+    if (!parent && !this.source.applied) this.checkUnique(node, 'Put "---" between two documents.');
+    (parent?.parts ?? this.roots).push(node);
+  }
+
+  faultContext(): FaultContext {
+    return { current: this.open.at(-1)?.offset ?? 0, previous: this.previous };
+  }
+
+  private newNode(offset: number, value: Json, parts: YamlNode[], startsWithStar: boolean): YamlNode {
+    const node = new YamlNode(offset, value, parts);
+    if (startsWithStar && parts.length === 0) this.measureAlias(node);
+    if (node.height > LIMITS.depth) throw tooDeep(this.source, offset);
+    if (!isObject(value)) return node;
+    for (const { key } of node.entries()) {
+      if (key.height > 0)
+        this.fail(key, 'invalid YAML: a key must be text', 'If this is a template, render it first.');
+    }
+    if (this.uniqueKeys && this.open.length > 0) this.checkUnique(node);
+    return node;
+  }
+
+  private measureAlias(alias: YamlNode): void {
+    // A list or a mapping is noted when it ends, so an alias that is inside its own anchor finds nothing.
+    const target = alias.height > 0 ? this.anchored.get(alias.value) : alias;
+    if (!target) return this.fail(alias, 'invalid YAML: this alias is inside its own anchor');
+    [alias.size, alias.height] = [target.size, target.height];
+    this.aliasedValues += alias.size;
+    if (this.aliasedValues <= LIMITS.aliasedValues) return;
+    const limit = LIMITS.aliasedValues.toLocaleString('en');
+    this.fail(alias, `aliases expand to more than ${limit} values, which is the limit`);
+  }
+
+  /** kubectl lets the last one win, and charts rely on that. But at the top it would hide a whole object. */
+  private checkUnique(node: YamlNode, suggestion?: string): void {
+    if (!isObject(node.value)) return;
+    const names = new Set<string>();
+    for (const { key } of node.entries()) {
+      const name = keyText(key);
+      if (names.has(name)) this.fail(key, 'this key is repeated', suggestion);
+      if (name !== MERGE_KEY) names.add(name);
     }
   }
-}
 
-class SyntaxFault extends SourceError {}
-
-function parseWith(lexer: Lexer, source: Source, uniqueKeys: boolean): SourceDocument[] {
-  const convert = createConverter(source, uniqueKeys);
-  const documents: SourceDocument[] = [];
-  for (const { contents, errors } of compose(lexer, source)) {
-    const [error] = errors;
-    if (error) {
-      const problem =
-        pastedProblem(source, error.pos[0]) ??
-        PROBLEMS[error.code] ??
-        error.code.toLowerCase().replaceAll('_', ' ');
-      throw new SyntaxFault(source, error.pos[0], `invalid YAML: ${problem}`);
-    }
-    const value = convert(contents);
-    if (value === null) continue;
-    documents.push({ value, locate: (path = []) => position(source, find(contents, path)) });
+  private fail({ offset }: YamlNode, problem: string, suggestion?: string): never {
+    throw new SourceError(this.source, offset, problem, suggestion);
   }
-  return documents;
-}
-
-/** What a copy from a web page or a chat brings along, on the line of the fault. */
-function pastedProblem({ text }: Source, offset: number): string | undefined {
-  const end = text.indexOf('\n', offset);
-  const line = text.slice(text.lastIndexOf('\n', offset) + 1, end === -1 ? undefined : end);
-  if (line.startsWith('```')) return 'this is a Markdown fence';
-  if (/^\s*\/\//.test(line)) return 'a comment starts with "#", not "//"';
-  return line.includes('\u00A0') ? 'this line has a no-break space' : undefined;
-}
-
-function compose(lexer: Lexer, source: Source): Iterable<Document.Parsed> {
-  // The library's checks for repeated keys and for aliases are quadratic, so the converter makes them.
-  const composer = new Composer({ uniqueKeys: false, merge: false, resolveKnownTags: false, strict: false });
-  return composer.compose(tokens(lexer, source), true, source.text.length);
-}
-
-/** Stops at the limit on depth, before the composer, which recurses, sees the document. */
-function* tokens(lexer: Lexer, source: Source): Generator<CST.Token> {
-  const parser = new Parser();
-  for (const lexeme of lexer.lex(source.text)) {
-    yield* parser.next(lexeme);
-    // The stack also holds the document, and the scalar at hand.
-    if (parser.stack.length > LIMITS.depth + 2) throw tooDeep(source, parser.offset);
-  }
-  yield* parser.end();
-}
-
-function find(root: unknown, path: readonly PropertyKey[]): number {
-  let nearest = root;
-  let node = root;
-  for (const step of path) {
-    const pair = isMap(node)
-      ? node.items.findLast(({ key }) => isScalar(key) && key.source === String(step))
-      : undefined;
-    node = isSeq(node) ? node.items[Number(String(step))] : pair?.value;
-    nearest = pair?.key ?? node ?? nearest;
-  }
-  return (isNode(nearest) ? nearest.range?.[0] : undefined) ?? 0;
 }

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { messageOf, SafeDeleteError } from '../model/error.js';
-import { field, type Json, type JsonObject } from '../model/object.js';
+import { field, isObject, type Json, type JsonObject } from '../model/object.js';
 import { kubeDirectory } from './home.js';
-import { isMapping, parseMappings } from './yaml.js';
+import { parseMappings } from './yaml.js';
 
 /** A cluster, a user or a context. Its paths are relative to `directory`. */
 export interface Entry {
@@ -92,7 +92,7 @@ export function entriesOf(document: JsonObject, section: string, path: string): 
   for (const item of items) {
     const name = setting(item, 'name') ?? '';
     const values = field(item, section) ?? {};
-    if (!isMapping(values)) throw malformed(path, `${section} "${name}" is not a mapping`);
+    if (!isObject(values)) throw malformed(path, `${section} "${name}" is not a mapping`);
     if (entries.has(name)) throw malformed(path, `it has two ${section}s named "${name}"`);
     entries.set(name, { values, directory: dirname(resolve(path)) });
   }

@@ -190,10 +190,14 @@ export function nameKey(object: ObjectRef): string {
   return `${typeName(object.type)}/${object.namespace ?? ''}/${object.name}`;
 }
 
+export function isObject(value: Json | undefined): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
 /** The value at a path of keys, or undefined. */
 export function field(value: Json | undefined, ...path: string[]): Json | undefined {
   for (const key of path) {
-    if (typeof value !== 'object' || value === null || Array.isArray(value)) return undefined;
+    if (!isObject(value)) return undefined;
     value = Object.hasOwn(value, key) ? value[key] : undefined;
   }
   return value;

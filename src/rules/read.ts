@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { readDocuments } from '../files/documents.js';
 import { compareText } from '../model/collections.js';
 import { messageOf, SafeDeleteError } from '../model/error.js';
+import { checkPackFile } from './pack-limits.js';
 import type { RulePack } from './pack.js';
 import { validatePack } from './validate.js';
 
@@ -11,7 +12,9 @@ export async function readPacks(path: string): Promise<RulePack[]> {
   const packs: RulePack[] = [];
   const places = new Map<string, string>();
   for (const file of await filesAt(path)) {
-    for (const document of await readDocuments(file, { uniqueKeys: true })) {
+    const documents = await readDocuments(file, { uniqueKeys: true });
+    checkPackFile(file, documents);
+    for (const document of documents) {
       const pack = validatePack(document);
       const [here, earlier] = [document.locate(['name']), places.get(pack.name)];
       if (earlier) {

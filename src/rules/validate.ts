@@ -11,6 +11,11 @@ import { similar } from './similar.js';
 
 const PROBLEMS_SHOWN = 10;
 
+interface SchemaProblem {
+  readonly path: Problem['path'];
+  readonly message: string | (() => string);
+}
+
 /** Throws, with the file, line and column of each mistake. */
 export function validatePack(document: SourceDocument): RulePack {
   const { value } = document;
@@ -26,23 +31,26 @@ export function validatePack(document: SourceDocument): RulePack {
     ]);
   }
   const parsed = packSchema.safeParse(value, { reportInput: true });
-  const problems = parsed.success ? [...problemsIn(parsed.data)] : parsed.error.issues.flatMap(explain);
+  const problems: SchemaProblem[] = parsed.success
+    ? [...problemsIn(parsed.data)]
+    : parsed.error.issues.flatMap(explain);
   if (parsed.success && problems.length === 0) {
     const pack = parsed.data as RulePack;
     documentOf.set(pack, document);
     return pack;
   }
-  const [first = '', ...others] = problems
-    .slice(0, PROBLEMS_SHOWN)
-    .map(({ path, message }) => `${document.locate(path)}: ${placeText(path)}: ${message}`);
+  const [first = '', ...others] = problems.slice(0, PROBLEMS_SHOWN).map(({ path, message }) => {
+    const text = typeof message === 'string' ? message : message();
+    return `${document.locate(path)}: ${placeText(path)}: ${text}`;
+  });
   if (problems.length > PROBLEMS_SHOWN) others.push(`and ${problems.length - PROBLEMS_SHOWN} more`);
   throw new SafeDeleteError(first, [...others, 'Fix the pack: docs/rules.md describes every key.']);
 }
 
 /** Most keys take one value or a list. Of those alternatives, the one that was meant is worth reporting. */
-function explain(issue: z.core.$ZodIssue): Problem[] {
+function explain(issue: z.core.$ZodIssue): SchemaProblem[] {
   const { path } = issue;
-  const below = (inner: readonly z.core.$ZodIssue[]): Problem[] =>
+  const below = (inner: readonly z.core.$ZodIssue[]): SchemaProblem[] =>
     inner.flatMap(explain).map((problem) => ({ ...problem, path: [...path, ...problem.path] }));
   if (issue.input === undefined && issue.code !== 'custom') return [{ path, message: 'is missing' }];
   if (isBareTemplate(issue.input)) {
@@ -50,7 +58,8 @@ function explain(issue: z.core.$ZodIssue): Problem[] {
   }
   switch (issue.code) {
     case 'unrecognized_keys':
-      return issue.keys.map((key) => ({ path: [...path, key], message: unknownKey(key, issue) }));
+      // Looking for the key that was meant is slow, so it is left until the message is shown.
+      return issue.keys.map((key) => ({ path: [...path, key], message: () => unknownKey(key, issue) }));
     case 'invalid_key':
       return below(issue.issues);
     case 'invalid_union': {
@@ -64,7 +73,8 @@ function explain(issue: z.core.$ZodIssue): Problem[] {
 
 /** The issue does not say which keys are allowed, so they are taken from the objects that have its other keys. */
 function unknownKey(key: string, { input, keys }: z.core.$ZodIssueUnrecognizedKeys): string {
-  const known = Object.keys(input ?? {}).filter((name) => !keys.includes(name));
+  const unknown = new Set(keys);
+  const known = Object.keys(input ?? {}).filter((name) => !unknown.has(name));
   const allowed = keySetsIn(packJsonSchema() as Json).filter((set) =>
     known.every((name) => set.includes(name)),
   );

@@ -2,10 +2,10 @@ import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parseDocuments, readDocuments, type SourceDocument } from '../files/documents.js';
 import type { Source } from '../files/source.js';
-import { unreadable } from '../files/text.js';
+import { SAVE_AS_UTF8, UNDECODED, unreadable } from '../files/text.js';
 import { compareText } from '../model/collections.js';
 import { SafeDeleteError } from '../model/error.js';
-import { field, textField, type Json } from '../model/object.js';
+import { field, isObject, textField, type Json } from '../model/object.js';
 import type { TargetOptions } from '../model/options.js';
 import { isWebUrl, redactUrl } from '../model/url.js';
 import {
@@ -132,6 +132,7 @@ export function manifestsIn(document: SourceDocument): Manifest[] {
     const value = field(object, ...keys) ?? fallback ?? '';
     const where = [...path, ...keys];
     if (typeof value !== 'string') return fail(where, `${keys.join('.')} is not text`, 'Put it in quotes.');
+    if (value.includes(UNDECODED)) fail(where, `${keys.join('.')} is not valid UTF-8 text`, SAVE_AS_UTF8);
     if (value !== '' || fallback === '') return value;
     return fail(
       where,
@@ -141,7 +142,7 @@ export function manifestsIn(document: SourceDocument): Manifest[] {
   }
 
   function visit(object: Json, path: Path, list?: Json): Manifest[] {
-    if (typeof object !== 'object' || object === null || Array.isArray(object)) {
+    if (!isObject(object)) {
       return fail(
         path,
         'this is not a Kubernetes object',

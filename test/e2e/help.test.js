@@ -105,9 +105,14 @@ describe('docs/flags.md', () => {
     expect(table('Input files').map(([, limit]) => limit)).to.deep.equal([
       `${LIMITS.jsonBytes / MIB} MiB`,
       `${LIMITS.yamlBytes / MIB} MiB`,
-      ...[LIMITS.jsonSeparators, LIMITS.yamlSeparators, LIMITS.depth, LIMITS.aliasedValues].map((limit) =>
-        limit.toLocaleString('en'),
-      ),
+      ...[
+        LIMITS.jsonSeparators,
+        LIMITS.yamlSeparators,
+        LIMITS.depth,
+        LIMITS.aliasedValues,
+        LIMITS.packValues,
+        LIMITS.packCharacters,
+      ].map((limit) => limit.toLocaleString('en')),
     ]);
   });
 });

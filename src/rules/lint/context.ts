@@ -8,6 +8,9 @@ export interface Remark {
   readonly didYouMean?: readonly string[];
 }
 
+/** Each `Kind.group`, under its `Kind`. */
+export type KindIndex = ReadonlyMap<string, readonly string[]>;
+
 /** What the checks of one pack know, and where they report. */
 export interface Lint {
   /** Absent without a cluster. */
@@ -15,9 +18,9 @@ export interface Lint {
   /** The cluster's, or without one the best known of Kubernetes' own. */
   readonly types: readonly ResourceType[];
   /** Kinds that the built-in packs name, which therefore exist somewhere. */
-  readonly realKinds: ReadonlySet<string>;
+  readonly realKinds: KindIndex;
   /** Every kind that this pack names. */
-  readonly namedKinds: ReadonlySet<string>;
+  readonly namedKinds: KindIndex;
   /** By the kind of a type that only shows another type's objects: that other kind. */
   readonly views: ReadonlyMap<string, string>;
   isScanned(type: GroupKind): boolean;

@@ -4,8 +4,16 @@ import { glob, kindMatcher } from '../glob.js';
 import { listOf, type Expected, type Selector } from '../pack.js';
 import type { Types } from './context.js';
 
+/**
+ * Each value of the selector is compared with each of its exceptions. That is left out where the two
+ * lengths, as JSON, multiply to more than this.
+ */
+const MOST_WORK = 100_000_000;
+
 export function excludesAll(selector: Selector, types: Types): boolean {
-  const applicable = listOf(selector.unless).filter((exception) => followsFrom(selector, exception, types));
+  const { unless, ...rest } = selector;
+  if (!unless || JSON.stringify(rest).length * JSON.stringify(unless).length > MOST_WORK) return false;
+  const applicable = listOf(unless).filter((exception) => followsFrom(selector, exception, types));
   const isExcluded = (pattern: string): boolean => {
     const [kind = '', ...group] = (pattern === '*' ? '*.*' : pattern).split('.');
     // Read as a name, a pattern fits only those patterns that are as wide as itself.

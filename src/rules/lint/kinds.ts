@@ -35,7 +35,7 @@ export function checkType(
   spelling: Spelling,
   pattern: string,
   place: Place,
-  siblings: readonly string[],
+  siblings: ReadonlySet<string>,
 ): Types {
   const known = lint.types.filter(spelling.matcher(pattern));
   const complete = known.length > 0 && !pattern.includes('*');
@@ -67,13 +67,13 @@ function judgeUnknown(
   lint: Lint,
   spelling: Spelling,
   pattern: string,
-  siblings: readonly string[],
+  siblings: ReadonlySet<string>,
 ): Remark | undefined {
   const { word, group } = split(pattern);
   if (group === '') return withoutGroup(lint, spelling, word);
-  if (lint.realKinds.has(pattern) || lint.catalog?.silentGroups.has(group)) return undefined;
+  if (lint.realKinds.get(word)?.includes(pattern) || lint.catalog?.silentGroups.has(group)) return undefined;
 
-  const types = lint.types.filter((type) => !siblings.includes(spelling.full(type)));
+  const types = lint.types.filter((type) => !siblings.has(spelling.full(type)));
   const namesakes = types.filter((type) => isNamed(type, word));
   const mistyped = types.filter((type) => isTypoOf(word, spelling.word(type)));
   const inGroup = glob(group);
@@ -120,9 +120,7 @@ function withoutGroup(lint: Lint, spelling: Spelling, word: string): Remark {
   const namesakes = lint.types.filter((type) => isNamed(type, word));
   const elsewhere =
     spelling === AS_KIND && namesakes.length === 0
-      ? [lint.namedKinds, lint.realKinds]
-          .map((kinds) => [...kinds].filter((kind) => kind.startsWith(`${word}.`)))
-          .find((kinds) => kinds.length > 0)
+      ? (lint.namedKinds.get(word) ?? lint.realKinds.get(word))?.slice(0, MOST_SUGGESTED)
       : undefined;
   const words = similar(word, lint.types.map(spelling.word));
   const alike =

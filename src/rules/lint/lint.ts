@@ -6,7 +6,7 @@ import type { RulePack } from '../pack.js';
 import { positionIn, type Packs } from '../provenance.js';
 import { createRuleSet } from '../rule-set.js';
 import type { Place } from '../selections.js';
-import { kindName, note, type Lint, type Remark } from './context.js';
+import { kindName, note, type KindIndex, type Lint, type Remark } from './context.js';
 import { checkPack } from './rules.js';
 import { WELL_KNOWN_TYPES } from './well-known.js';
 
@@ -16,14 +16,16 @@ interface Placed extends Remark {
 
 export function lintPacks({ builtIn, own }: Packs, catalog?: Catalog): RuleCheck {
   const rules = createRuleSet([...builtIn, ...own]);
-  const realKinds = new Set(builtIn.flatMap(kindsIn));
+  const realKinds = indexKinds(builtIn.flatMap(kindsIn));
   const views = new Map(
     rules.views.filter(({ part }) => !part).map(({ view, of }) => [kindName(view), kindName(of)]),
   );
   const checked = { kinds: new Set<string>(), fields: new Set<string>() };
   const unchecked = new Map<string, string[]>();
 
-  const findings = own.flatMap((pack, index) => {
+  const lastByName = new Map(own.map((pack) => [pack.name, pack]));
+
+  const findings = own.flatMap((pack) => {
     const remarks: Placed[] = [];
     const absent: [string, Place][] = [];
     const lint: Lint = {
@@ -31,7 +33,7 @@ export function lintPacks({ builtIn, own }: Packs, catalog?: Catalog): RuleCheck
       types: catalog?.types ?? WELL_KNOWN_TYPES,
       realKinds,
       views,
-      namedKinds: new Set(kindsIn(pack)),
+      namedKinds: indexKinds(kindsIn(pack)),
       isScanned: (type) => rules.scan(type) !== 'never',
       report: (place, remark) => remarks.push({ ...remark, place }),
       notInstalled: (place, name) => absent.push([name, place]),
@@ -39,8 +41,8 @@ export function lintPacks({ builtIn, own }: Packs, catalog?: Catalog): RuleCheck
       skipped: (reason, item) => append(unchecked, reason, item),
     };
     checkPack(lint, pack);
-    const successor = own.slice(index + 1).findLast(({ name }) => name === pack.name);
-    if (successor) {
+    const successor = lastByName.get(pack.name)!;
+    if (successor !== pack) {
       const { file } = positionIn(successor, []);
       lint.report(['name'], note(`this pack is not used: the one of the same name in ${file} replaces it`));
     }
@@ -92,6 +94,11 @@ function findingsOf(pack: RulePack, remarks: readonly Placed[]): Finding[] {
           }
         : [],
   );
+}
+
+function indexKinds(kinds: readonly string[]): KindIndex {
+  const withGroups = [...new Set(kinds)].filter((kind) => kind.includes('.'));
+  return groupBy(withGroups, (kind) => kind.slice(0, kind.indexOf('.')));
 }
 
 function kindsIn(pack: RulePack): string[] {

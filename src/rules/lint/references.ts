@@ -30,8 +30,9 @@ export function checkReferences(
 export function checkUses(lint: Lint, { under, references }: Uses, holder: Types, place: Place): void {
   for (const [entry, at] of located(references, [...place, 'references'])) {
     const kinds = listOf(entry.kind);
+    const siblings = new Set(kinds);
     for (const [kind, kindAt] of located(entry.kind, [...at, 'kind']))
-      checkType(lint, AS_KIND, kind, kindAt, kinds);
+      checkType(lint, AS_KIND, kind, kindAt, siblings);
     const places = located(entry.at, [...at, 'at']);
     const paths = pathsOf(entry, under).map((path, index) => ({
       reference:

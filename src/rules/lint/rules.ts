@@ -12,12 +12,14 @@ export function checkPack(lint: Lint, pack: RulePack): void {
   for (const [rule, place] of located(pack.rules, ['rules'])) checkRule(lint, rule, place);
   for (const key of ['passive', 'regenerated'] as const) checkSelection(lint, pack[key], [key], {});
   for (const [view, place] of located(pack.views, ['views']))
-    for (const key of ['kind', 'of'] as const) checkType(lint, AS_KIND, view[key], [...place, key], []);
+    for (const key of ['kind', 'of'] as const)
+      checkType(lint, AS_KIND, view[key], [...place, key], new Set());
   for (const [{ kind }, place] of located(pack.workloadClusters, ['workloadClusters']))
-    checkType(lint, AS_KIND, kind, [...place, 'kind'], []);
+    checkType(lint, AS_KIND, kind, [...place, 'kind'], new Set());
   for (const key of ['never', 'ifAllowed'] as const) {
-    const kinds = pack.scan?.[key] ?? [];
-    for (const [kind, place] of located(kinds, ['scan', key])) checkType(lint, AS_KIND, kind, place, kinds);
+    const kinds = new Set(pack.scan?.[key]);
+    for (const [kind, place] of located(pack.scan?.[key], ['scan', key]))
+      checkType(lint, AS_KIND, kind, place, kinds);
   }
   for (const [{ workloadLabels = {} }, place] of located(pack.finalizers, ['finalizers']))
     checkLabels(lint, workloadLabels, [...place, 'workloadLabels']);

@@ -80,16 +80,16 @@ function typesOf(lint: Lint, selector: Selector, place: Place, { search, object 
     : undefined;
   const [byKind, byResource] = (
     [
-      [AS_KIND, selector.kind],
-      [AS_RESOURCE, resources],
+      [AS_KIND, selector.kind, new Set(listOf(selector.kind))],
+      [AS_RESOURCE, resources, new Set(listOf(resources))],
     ] as const
   )
-    .map(([spelling, names]) =>
+    .map(([spelling, names, siblings]) =>
       located(names, [...place, spelling.key]).map(([name, at]) => {
         const shown = lint.views.get(name);
         if (shown)
           lint.report(at, note(`${name} is a view: this picks ${shown}, and reads that one's fields`));
-        const types = checkType(lint, spelling, name, at, listOf(names));
+        const types = checkType(lint, spelling, name, at, siblings);
         const unseen = types.known.every((type) => !type.verbs.includes('list') || !lint.isScanned(type));
         if (search && types.complete && unseen) {
           const why = types.known.some((type) => lint.isScanned(type))

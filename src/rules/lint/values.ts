@@ -62,12 +62,13 @@ export function checkCondition(lint: Lint, condition: Condition, place: Place): 
   }
   const texts = values.map(([value]) => String(value));
   const fitting = (text: string): boolean => !shapes || shapes.some((shape) => canHold(shape, text, anyCase));
+  const possible = new Set(texts.filter(fitting));
   for (const [value, at] of values) {
     const text = String(value);
     checkPlaceholders(lint, text, subject, at);
     const syntax = syntaxOf(lint, first, types);
     if (syntax) checkSyntax(lint, anyCase ? text.trim().toLowerCase() : text, syntax, at);
-    if (shapes && !fitting(text)) lint.report(at, impossibleValue(path, text, shapes, texts.filter(fitting)));
+    if (shapes && !possible.has(text)) lint.report(at, impossibleValue(path, text, shapes, possible));
   }
 }
 
@@ -79,13 +80,14 @@ export function checkPlaceholders(
   place: Place,
   special: readonly string[] = [],
 ): void {
-  for (const part of parseTemplate(text).pieces.flat()) {
-    if (typeof part === 'string' || special.includes(part.source)) continue;
-    if (part.source === 'by' || part.source === 'object') {
-      const where = part.source === 'by' ? 'the because and fix of a rule with `by`' : 'because and fix';
-      lint.report(place, error(`{${part.source}} has a value only in ${where}`));
-    } else if (checkPath(lint, part.source, subject, place)?.every(isStructure)) {
-      lint.report(place, error(`{${part.source}} is an object, and so has no text: name a field of it`));
+  const parts = parseTemplate(text).pieces.flat();
+  for (const source of new Set(parts.flatMap((part) => (typeof part === 'string' ? [] : part.source)))) {
+    if (special.includes(source)) continue;
+    if (source === 'by' || source === 'object') {
+      const where = source === 'by' ? 'the because and fix of a rule with `by`' : 'because and fix';
+      lint.report(place, error(`{${source}} has a value only in ${where}`));
+    } else if (checkPath(lint, source, subject, place)?.every(isStructure)) {
+      lint.report(place, error(`{${source}} is an object, and so has no text: name a field of it`));
     }
   }
 }
@@ -170,7 +172,7 @@ function impossibleValue(
   path: string,
   text: string,
   shapes: readonly Shape[],
-  possible: readonly string[],
+  possible: ReadonlySet<string>,
 ): Remark {
   const choices = [...new Set(shapes.flatMap((shape) => choicesOf(shape) ?? []))];
   const allowed =
@@ -179,7 +181,7 @@ function impossibleValue(
       : shapes[0]?.type === 'integer'
         ? 'a whole number'
         : 'a number';
-  const unlisted = choices.filter((choice) => !possible.includes(choice));
-  const isMistake = possible.length === 0 || unlisted.some((choice) => isTypoOf(text, choice));
+  const unlisted = choices.filter((choice) => !possible.has(choice));
+  const isMistake = possible.size === 0 || unlisted.some((choice) => isTypoOf(text, choice));
   return (isMistake ? error : note)(`${path} is never "${text}": it is ${allowed}`, similar(text, unlisted));
 }

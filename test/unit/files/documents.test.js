@@ -6,6 +6,8 @@ import { stringify } from 'yaml';
 import { parseDocuments, readDocuments } from '../../../src/files/documents.ts';
 import { LIMITS } from '../../../src/files/source.ts';
 import { SafeDeleteError } from '../../../src/model/error.ts';
+import { readPacks } from '../../../src/rules/read.ts';
+import { manifestsIn } from '../../../src/targets/manifests.ts';
 import { scratchDirectory } from '../../support/scratch.js';
 
 const SEEDED = { seed: 5, numRuns: 300 };
@@ -26,6 +28,9 @@ function fileWith(bytes) {
   writeFileSync(file, bytes);
   return file;
 }
+
+const packKeeping = (selector) =>
+  `apiVersion: safe-delete.dev/v1\nkind: RulePack\nname: a\nrules:\n- {name: a, because: b, keep: true, for: ${selector}}`;
 
 const rejection = (promise) =>
   promise.then(
@@ -54,6 +59,7 @@ describe('reading documents', () => {
       'a: 2024-01-02\nb: !!binary aGk=\nc: .inf',
       { a: '2024-01-02', b: 'aGk=', c: '.inf' },
     ],
+    'tags that kubectl takes': ['a: !!bool yes\nb: !!int "3"\nc: !x [1]', { a: 'yes', b: 3, c: [1] }],
     'a separator inside a block of text': ['a: |\n  ---\n  b: 1\n', { a: '---\nb: 1\n' }],
     'a list in brackets whose lines are not indented': [
       'a:\n  b: [\n  "x",\n  y\n  ]\n  c: 1',
@@ -72,11 +78,14 @@ describe('reading documents', () => {
   const refused = {
     'a tab': ['a: 1\n---\nb:\n\tc: hunter2', /^f:4:1: .*tab/],
     'an open quote': ['a: 1\nb: "hunter2\n', /^f:[23]:\d+: /],
+    'a quote that the next one closes': ['a: "hunter2\nb: 1\nc: "x"', /^f:1:4: .*quote is not closed/],
+    'a key without a colon': ['a: 1\nhunter2\nb: 1', /^f:2:1: .*no colon/],
+    'a template in a list': ['a:\n- {{ hunter2 }}', /^f:2:\d+: .*\n.*render/],
     'an open bracket': ['a: [hunter2\nb: 1\n', /^f:[12]:\d+: /],
     'an unknown alias': ['a: 1\nb: *hunter2', /^f:2:4: .*alias/],
     'an alias to another document': ['a: &hunter2 1\n---\nb: *hunter2', /^f:3:4: .*alias/],
     'an alias to itself': ['a: &hunter2 [*hunter2]', /^f:1:14: .*alias/],
-    'a bad escape': ['a: "\\Uhunter22"', /^f:1:5: .*escape/],
+    'a bad escape': ['a: "\\Uhunter22"', /^f:1:\d: .*escape/],
     'a forgotten separator': ['kind: A\nname: hunter2\nkind: B', /^f:3:1: .*repeated\n.*---/],
     'a template': ['name: {{ .hunter2 }}', /^f:1:\d+: .*\n.*render/],
     'broken JSON after good JSON': ['{"a":1}\n{"b": "hunter2" "c":1}', /^f:2:17: invalid JSON/],
@@ -163,6 +172,14 @@ describe('reading documents', () => {
       expect(failure(['a0: &a0 x', ...levels].join('\n'))).to.match(/^f:8:\d+: aliases expand/);
     });
 
+    it('counts what the aliases of a rule pack stand for', async () => {
+      const aliases = (text, count) =>
+        readPacks(fileWith(packKeeping(`{name: [&a ${text}, ${'*a,'.repeat(count)}]}`)));
+      expect(await aliases('x'.repeat(1000), 100)).to.have.length(1);
+      expect(await rejection(aliases('x'.repeat(1000), 20_000))).to.include('2,000,000 characters');
+      expect(await rejection(aliases('x', LIMITS.packValues))).to.include('100,000 values');
+    });
+
     it('takes a JSON list of 50,000 objects', () => {
       const objects = Array.from({ length: 50_000 }, (_, n) => ({
         name: `n${n}`,
@@ -191,8 +208,6 @@ describe('reading documents', () => {
       'UTF-8 with a byte-order mark': Buffer.from(`\uFEFF${text}`),
       'UTF-16LE': Buffer.from(`\uFEFF${text}`, 'utf16le'),
       'UTF-16BE': Buffer.from(`\uFEFF${text}`, 'utf16le').swap16(),
-      'UTF-16LE without a mark': Buffer.from(text, 'utf16le'),
-      'UTF-16BE without a mark': Buffer.from(text, 'utf16le').swap16(),
     };
     for (const [name, bytes] of Object.entries(encodings)) {
       it(`reads ${name}`, async () => {
@@ -200,9 +215,22 @@ describe('reading documents', () => {
       });
     }
 
-    it('places a byte that is not UTF-8', async () => {
-      const file = fileWith(Buffer.from(`a: 1\n${text}`, 'latin1'));
-      expect(await rejection(readDocuments(file))).to.equal(`${file}:2:10: this is not valid UTF-8 text`);
+    it('names the cause for UTF-16 without a byte-order mark, which kubectl does not read either', async () => {
+      const file = fileWith(Buffer.from(text, 'utf16le'));
+      expect(await rejection(readDocuments(file))).to.match(/:1:2: .*UTF-16 without a byte-order mark/);
+    });
+
+    it('reads past a byte that is not UTF-8, unless it is in a name or in a rule', async () => {
+      const latin1 = (yaml) => fileWith(Buffer.from(`# café\n${yaml}`, 'latin1'));
+      const role = async (name) => {
+        const file = latin1(`apiVersion: v1\nkind: Role\nmetadata:\n  name: ${name}`);
+        return manifestsIn((await readDocuments(file))[0])[0].name;
+      };
+      expect(await role('cafe')).to.equal('cafe');
+      expect(await rejection(role('café'))).to.match(/:5:3: metadata.name is not valid UTF-8/);
+      const pack = (name) => readPacks(latin1(packKeeping(`{name: ${name}}`)));
+      expect(await pack('cafe')).to.have.length(1);
+      expect(await rejection(pack('café'))).to.match(/:6:\d+: this is not valid UTF-8/);
     });
 
     it('says why a file cannot be read', async () => {
