@@ -17,7 +17,7 @@ export interface ServiceName {
 export interface Backend {
   /** For people: `Service ops/hooks`, or a host. */
   readonly name: string;
-  /** Only where the cluster shows it. This tool never calls a backend itself. */
+  /** True only where the cluster's objects show it, since this tool never calls a backend itself. */
   readonly dead: boolean;
   readonly evidence: readonly string[];
   readonly fixes: readonly string[];
@@ -36,7 +36,7 @@ export function backendOf(evidence: Evidence, cluster: ClusterInfo, config: Json
     const key = `backend ${service.namespace}/${service.name}`;
     return evidence.once(key, () => inspect(evidence, cluster, service));
   }
-  // A webhook's path often serves as its password.
+  // Show only the host, because the path of a webhook's URL often holds a secret token.
   const host = /^https:\/\/[^/]+/.exec(textField(config, 'url') ?? '')?.[0];
   return { name: host ?? 'an unknown backend', dead: false, evidence: [], fixes: [] };
 }
@@ -68,7 +68,7 @@ function inspect(evidence: Evidence, cluster: ClusterInfo, { namespace, name }: 
   };
 }
 
-/** The API asks that an unknown state be taken as ready. */
+/** The EndpointSlice API says that an endpoint without a `ready` condition counts as ready. */
 function isReady(endpoint: Json): boolean {
   return field(endpoint, 'conditions', 'ready') !== false;
 }

@@ -28,7 +28,7 @@ export function safeDelete(
     );
 }
 
-/** The tests make the patch fail, and not take another finalizer, if the list has changed. */
+/** The `test` operation makes the patch fail if the list has changed, so that it never removes another finalizer. */
 export function liftWithKubectl(cluster: ClusterInfo, object: KubeObject): string {
   const path = `/metadata/finalizers/${object.finalizers.indexOf(HOLD)}`;
   const patch = [

@@ -42,12 +42,15 @@ interface Match {
   readonly because: string;
 }
 
-/** A part of Kubernetes itself. It runs where no Deployment shows it, so its health is not known. */
+/**
+ * A controller that is part of Kubernetes. The control plane is often not visible as workloads, so its health is
+ * unknown.
+ */
 export function builtIn(name: string): Controller {
   return { name, confidence: 'certain', health: 'unknown', workloads: [] };
 }
 
-/** One object stands for all of its type with a finalizer, so that 50,000 cost no more to read than one. */
+/** Gives the same object for all those of one type with one finalizer, so that 50,000 of them need only one read. */
 export function sampleOf(evidence: Evidence, object: KubeObject, finalizer: string): KubeObject {
   return evidence.once(`sample ${typeName(object.type)} ${finalizer}`, () => object);
 }
@@ -93,7 +96,8 @@ function byName(evidence: Evidence, clues: Clues): Match | undefined {
   if (!called) return undefined;
   const workloads = prefer(called, entitled(grants));
   const allowed = workloads.every(entitled(grants));
-  // A deployment tool writes whole manifests under a role for everything, and clears no finalizer.
+  // A field manager that also wrote the spec, and has no specific right on the type, is probably a deployment
+  // tool such as Argo CD. Those do not clear finalizers.
   if (author && !allowed && tellingGrants(clues).length > 0) return undefined;
   return {
     workloads,
@@ -117,7 +121,10 @@ function byRights(evidence: Evidence, clues: Clues): Match | undefined {
   };
 }
 
-/** Half the cluster may change Secrets, so a right on a built-in type counts only beside a matching name. */
+/**
+ * Many accounts may change built-in types such as Secrets, so a right on one counts only if the account's name
+ * matches the finalizer or its field manager.
+ */
 function tellingGrants({ object, finalizer, program, grants }: Clues): readonly Grant[] {
   const names = [program, finalizer.includes('/') ? finalizer.split(/[./]/)[0] : undefined];
   const alike = (grant: Grant): boolean =>

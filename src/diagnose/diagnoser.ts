@@ -21,7 +21,7 @@ export interface Diagnoser {
   diagnose(waiting: readonly KubeObject[], plan: Plan, blocks: readonly RuleBlock[]): Promise<Diagnosis[]>;
   /** The same, for everything in a fresh plan that is marked or held. */
   explain(plan: Plan, blocks: readonly RuleBlock[]): Promise<Explanation>;
-  /** Any judgement of a fresh plan. It sends no dry run. */
+  /** Runs any evaluation on a fresh plan, with reads only and no dry runs. */
   judgeByReading<T>(plan: Plan, blocks: readonly RuleBlock[], judge: (scene: Scene) => T): Promise<T>;
   /** Why a write failed, naming a webhook's configuration and Service where one is the cause. */
   rejection(error: unknown, object: KubeObject): Promise<Refusal>;
@@ -29,7 +29,10 @@ export interface Diagnoser {
   warnings(plan: Plan): Promise<string[]>;
 }
 
-/** The work of other stages that a diagnosis draws on. Each answers in the order asked, and never throws. */
+/**
+ * The lookups that other stages do for a diagnosis. Each gives its results in the order of its arguments, and
+ * never throws.
+ */
 export interface Investigator {
   tryRemovals(removals: readonly Removal[]): Promise<RemovalTrial[]>;
   relationsOf(objects: readonly KubeObject[]): Promise<Relations[]>;

@@ -2,9 +2,9 @@ import type { Query, WholeObject } from '../kube/client.js';
 import type { GroupKind, JsonObject, KubeObject, ObjectRef, ResourceType } from '../model/object.js';
 
 /**
- * What has been read for one diagnosis. It never waits: asked about something that has not been read, it
- * answers `undefined` and notes the question, and the judgement is made again once that has been read. In the
- * judgement that counts, `undefined` therefore means unreadable, and never absent.
+ * What has been read for one diagnosis. No method waits: for something that has not been read, it gives
+ * `undefined` and notes the request. `gather` then reads that and runs the evaluation again. So in the last
+ * evaluation, `undefined` means that the read failed, and never that the object is absent.
  */
 export interface Evidence {
   /** The server's time. */
@@ -15,15 +15,18 @@ export interface Evidence {
   whole(ref: ObjectRef): WholeObject | 'gone' | undefined;
   list(query: Query): readonly KubeObject[] | undefined;
   listWhole(query: Query): readonly WholeObject[] | undefined;
-  /** Whether `listWhole` was tried and failed, so that a narrower question is worth asking. */
+  /** Whether `listWhole` was tried and failed, so that a narrower query is worth trying. */
   failed(query: Query): boolean;
-  /** Whether all that was asked so far has its answer. Until then, an absence is no reason to read more widely. */
+  /**
+   * Whether everything requested so far has been read. Until then, finding nothing is no reason to read more
+   * widely.
+   */
   settled(): boolean;
   /** By type: why a read failed, which is `forbidden` where the user lacks the right. */
   readonly failures: ReadonlyMap<string, string>;
   /** A line for each reason why something could not be read. */
   readonly unread: readonly string[];
-  /** Works something out once for each judgement, however many objects ask. */
+  /** Caches a value for the rest of this evaluation, however many objects need it. */
   once<T>(key: string, compute: () => T): T;
 }
 
@@ -51,7 +54,7 @@ export function every(
   return type && evidence.listWhole({ type, ...query });
 }
 
-/** Whether the user may not see a kind across the cluster, and so may do better in one namespace. */
+/** Whether listing a kind across the cluster has failed, so that listing one namespace is worth trying. */
 export function hidden(evidence: Evidence, kind: GroupKind): boolean {
   const type = evidence.type(kind);
   return type !== undefined && evidence.failed({ type });

@@ -1,6 +1,9 @@
 import { field, listField, textField, type Json } from '../model/object.js';
 
-/** The names that frameworks, HTTP libraries and people's tools give to every program that uses them. */
+/**
+ * Default field manager names of frameworks, HTTP libraries and command-line tools. They do not identify a
+ * program.
+ */
 const ANONYMOUS =
   /^(manager|controller|controller-manager|operator|main|app|default|unknown|node|node-fetch|undici|curl|okhttp|kopf|Go-http-client|OpenAPI-Generator|python.*|fabric8.*|kubectl.*|before-first-apply)$/i;
 

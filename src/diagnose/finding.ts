@@ -4,11 +4,17 @@ import type { Scene } from './scene.js';
 
 /** One reason why one object does not go. */
 export interface Finding extends Omit<Diagnosis, 'objects' | 'finalizer'> {
-  /** The summary for several objects, where each one's own names something that only it has. */
+  /** The summary to use for a group of objects whose own summaries differ. */
   readonly shared?: string;
-  /** It says no more than that the object waits, so anything that is stuck below is the better answer. */
+  /**
+   * This cause only says that the object is waiting. If something below the object is stuck, that is reported
+   * instead.
+   */
   readonly defers?: boolean;
-  /** It names no fault. If a controller has complained, the summary is this followed by the complaint. */
+  /**
+   * Set when no fault was found. If a controller has reported an error, the summary becomes this text followed by
+   * that error.
+   */
   readonly beforeComplaint?: string;
   /** Nothing else may help, so the command that strips the finalizer is the last of the fixes. */
   readonly lastResort?: boolean;
@@ -20,5 +26,5 @@ export interface Blocker {
   readonly finding: Finding;
 }
 
-/** Recognises one cause, or passes. */
+/** Checks for one cause, and gives `undefined` if it does not apply. */
 export type Judge = (scene: Scene, object: KubeObject, finalizer: string) => Finding | undefined;

@@ -6,7 +6,7 @@ import type { Probe } from './probe.js';
 import { Shelf } from './shelf.js';
 import { clip, some } from './wording.js';
 
-/** Repeats a pure judgement, reading what it asks for, until it asks for nothing new. */
+/** Runs a pure evaluation, reads what it asked for, and repeats until it asks for nothing new. */
 export async function gather<T>(
   client: KubeClient,
   { types }: Discovery,

@@ -10,7 +10,7 @@ import { every, hidden, named, type Evidence } from './evidence.js';
 export interface Grant {
   /** As `namespace/name`. */
   readonly account: string;
-  /** A RoleBinding's namespace is as far as the right reaches. */
+  /** The binding that gives the right. A RoleBinding gives it only in its own namespace. */
   readonly binding: KubeObject;
   /** It also covers `status` or `finalizers`, which a type's own controller needs and its users do not. */
   readonly reconciles: boolean;
@@ -75,7 +75,10 @@ function grantsOn(evidence: Evidence, binding: Binding, type: ResourceType): Gra
   return binding.accounts.map((account) => ({ account, binding: binding.object, reconciles }));
 }
 
-/** A rule for every group says nothing of who looks after this one, so it must name the group. */
+/**
+ * The rule must name the type's group. A wildcard for all groups does not show that the account is this type's
+ * controller.
+ */
 function writesTo(rule: Json, type: ResourceType): boolean {
   return (
     listField(rule, 'apiGroups').includes(type.group) &&
@@ -84,7 +87,7 @@ function writesTo(rule: Json, type: ResourceType): boolean {
   );
 }
 
-/** The default roles are those of the collector and its peers, and `admin` and `edit`, which are for people. */
+/** Kubernetes' default roles are skipped: they belong to its own controllers, or to people (`admin`, `edit`). */
 function rulesOf(evidence: Evidence, { object, role }: Binding): readonly Json[] {
   const found = named(evidence, { group: RBAC, kind: role.kind }, role.name, object.namespace);
   if (!found || found === 'gone') return [];
@@ -97,7 +100,7 @@ function bindingScope(evidence: Evidence, namespace: string | undefined): string
   return hidden(evidence, { group: RBAC, kind: 'RoleBinding' }) ? namespace : undefined;
 }
 
-/** Those that name a ServiceAccount. */
+/** The bindings that have a ServiceAccount among their subjects. */
 function bindingsIn(evidence: Evidence, namespace: string | undefined): Binding[] {
   return evidence.once(`bindings ${namespace ?? ''}`, () => {
     const read = (kind: string, scope?: string): readonly WholeObject[] =>

@@ -96,7 +96,10 @@ function detailsOf(
   };
 }
 
-/** A condition keeps its date while its message changes, so an old one may still be about the delete. */
+/**
+ * Picks the report that best explains the wait. A condition's `lastTransitionTime` stays the same when only its
+ * message changes, so one from before the delete may still be about it.
+ */
 function mostTelling({ evidence, tree }: Scene, objects: readonly KubeObject[]): Report | undefined {
   const first = objects[0]!;
   const parents = tree.above(first.uid).flatMap((uid) => tree.members.get(uid) ?? []);

@@ -17,7 +17,10 @@ import type { Scene } from './scene.js';
 import { groupBlockers } from './group.js';
 import { ancestorsOf } from './tree.js';
 
-/** The first to answer wins. A finalizer that is doing its job comes before any fault, and faults before guesses. */
+/**
+ * The first check that finds a cause wins. Finalizers that are waiting for a good reason come first, then faults,
+ * then guesses.
+ */
 const JUDGES: readonly Judge[] = [
   claimInUse,
   volumeInUse,
@@ -41,7 +44,10 @@ const JUDGES: readonly Judge[] = [
   removalDenied,
 ];
 
-/** During a run the holds are the run's own, and a container that waits for its contents is no news. */
+/**
+ * For a stall during a run. It reports neither the holds, which are the run's own, nor a Namespace or CRD that
+ * only waits for its contents.
+ */
 export function judgeStall(scene: Scene): Diagnosis[] {
   const { blocking, waiting } = followDown(scene);
   return groupBlockers(scene, blocking, waiting);
@@ -56,13 +62,13 @@ export function judgeAll(scene: Scene): Diagnosis[] {
   ];
 }
 
-/** Tells what really blocks from what only waits for that. */
+/** Separates the objects that are really stuck from those that only wait for something stuck below them. */
 export function followDown(scene: Scene): { blocking: Blocker[]; waiting: Blocker[] } {
   const { tree } = scene;
   const all = [...tree.live.values()].filter(isMarked).flatMap((object) => blockersOf(scene, object));
   const aboveAny = ancestorsOf(tree, objectsOf(all));
   const definite = all.filter(({ object, finding }) => !finding.defers || !aboveAny.has(object.uid));
-  // Objects that own each other and both wait are above nothing definite, so both are reported.
+  // If objects own each other and all of them only wait, nothing below them explains it, so all are reported.
   const aboveDefinite = ancestorsOf(tree, objectsOf(definite));
   const parts = groupBy(all, ({ object, finding }) => !!finding.defers && aboveDefinite.has(object.uid));
   return { blocking: parts.get(false) ?? [], waiting: parts.get(true) ?? [] };

@@ -40,7 +40,10 @@ function isReplica(object: KubeObject): boolean {
   return isKind(object, POD) || isKind(object, REPLICA_SET);
 }
 
-/** A controller that stays replaces it. A built-in one that goes is the workload to name, or is a Job, which ends. */
+/**
+ * Whether a Pod or ReplicaSet counts as a workload itself. It does not if its controller stays, which would
+ * replace it, or is a built-in kind, which is then the workload or is a Job.
+ */
 function standsAlone({ owners }: KubeObject, members: Members): boolean {
   const reference = owners.find(({ controller }) => controller);
   const controller = reference && members.get(reference.uid);

@@ -26,7 +26,7 @@ interface Search {
   readonly going: readonly Workload[];
 }
 
-/** The member workloads without which nothing may be left to do a job. */
+/** The member workloads whose deletion may leave no controller for a resource or a finalizer. */
 interface Verdict {
   readonly operators: readonly Workload[];
   readonly likely: boolean;
@@ -37,7 +37,7 @@ export interface OperatorsInUse {
   readonly unchecked: readonly BlindSpot[];
 }
 
-/** Gives the judgement for `gather`, which repeats it. What the metadata shows is worked out once, before that. */
+/** Gives the evaluation for `gather` to repeat. What depends only on metadata is worked out once, beforehand. */
 export function operatorsInUse(
   rules: RuleSet,
   objects: readonly KubeObject[],
@@ -113,7 +113,8 @@ function scopesOf(
       return type.namespaced ? [...reach].map((namespace) => ({ type, namespace })) : [];
     }),
   );
-  // A role for every group, or one that cannot be read, does not say which types a known operator has.
+  // If a known operator's role is a wildcard or cannot be read, its types are unknown, so every custom type is
+  // searched.
   const known = rules.operatorLabels.some((labels) => isLabelled(workload, labels));
   const everywhere = known && granted.length === 0 && evidence.settled();
   return (everywhere ? types.map((type) => ({ type, namespace: undefined })) : granted).flatMap((scope) =>
@@ -143,7 +144,7 @@ function impactsOn(search: Search, user: KubeObject): OperatorImpact[] {
   }));
 }
 
-/** The right to update a type may be that of a mere client. The right on its status is a controller's. */
+/** Any client may have the right to update a type. The right to update its status marks the type's controller. */
 function whoReconciles(search: Search, user: KubeObject): Verdict {
   const accounts = accountsAt(search.evidence, user, true);
   const able = workloadsAround(search, user).filter(({ account }) => accounts.has(account));
@@ -166,7 +167,7 @@ function whoClears(search: Search, user: KubeObject, finalizer: string): Verdict
   const setIt = ({ aliases }: Workload): boolean => program !== undefined && aliases.includes(program);
 
   if (labelled.length > 0) {
-    // Where each namespace has an operator of its own, that is the one.
+    // If several namespaces run this operator, prefer the one in the resource's own namespace.
     const isNear = ({ object }: Workload): boolean => object.namespace === user.namespace;
     const best = prefer(labelled, setIt);
     const own = best.some(mayUpdate) ? best.filter(mayUpdate) : prefer(best, isNear);
@@ -186,7 +187,7 @@ function accountsAt(evidence: Evidence, { type, namespace }: KubeObject, reconci
   return new Set(grants.map(({ account }) => account));
 }
 
-/** Those that go and those that stay. */
+/** All workloads that may be the operator, whether or not they are members. */
 function workloadsAround({ evidence, members, going }: Search, { namespace }: KubeObject): Workload[] {
   return [
     ...going,
@@ -202,7 +203,7 @@ function goesOn({ members }: Search, workload: Workload): boolean {
   return !members.has(workload.object.uid) && !isMarked(workload.object) && isUp(workload);
 }
 
-/** What an operator made for a resource is not named beside it, unless it has a finalizer of its own. */
+/** Leaves out a resource whose controlling owner is reported too, unless it has a finalizer of its own. */
 function withoutParts(impacts: OperatorImpact[]): OperatorImpact[] {
   const named = new Set(impacts.map(({ object, user }) => `${object.uid} ${user.uid}`));
   return impacts.filter(

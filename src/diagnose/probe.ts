@@ -1,6 +1,6 @@
 /**
- * A question that costs more than a read, such as a dry run. Like `Evidence`, it answers `undefined` and notes the
- * question. It is put to the cluster only once all else has been read, and only if the judgement still asks it then.
+ * A lookup that costs more than a read, such as a dry run. Like `Evidence`, it gives `undefined` and notes the
+ * request. The request is sent only when all reads are done, and only if the evaluation still makes it then.
  */
 export class Probe<Q, A> {
   private readonly answers = new Map<string, A | undefined>();

@@ -8,7 +8,10 @@ import type { Evidence } from './evidence.js';
 import { failedConversionIn, failedWebhookIn, webhookNamed, type Fault } from './webhooks.js';
 import { clip } from './wording.js';
 
-/** Why a write failed. The server's message names a webhook, but neither its configuration nor how it is. */
+/**
+ * Why a write failed. The server's message names a webhook, so this adds its configuration and the health of its
+ * backend.
+ */
 export function judgeRejection(
   evidence: Evidence,
   cluster: ClusterInfo,

@@ -69,7 +69,7 @@ function tryOn(scene: Scene, sample: KubeObject, finalizer: string): Obstacle | 
   const denial = denialIn(message);
   if (denial) return { ...guardOf(scene, denial, sample), is: 'denied', sample, reason: clip(denial.reason) };
   const webhook = failedWebhookIn(evidence, cluster, message, sample);
-  // The message has the webhook's address, whose path often serves as its password.
+  // Cut the webhook's URL out of the message, because its path often holds a secret token.
   if (webhook)
     return {
       ...webhook,

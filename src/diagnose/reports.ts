@@ -14,7 +14,7 @@ import { clip, duration } from './wording.js';
 const RECENT_MS = 60 * 60 * 1000;
 const MOST_REPORTS = 3;
 
-/** Conditions that are bad news when true. The rest, like `Ready`, are when they are not. */
+/** Condition types that report a problem when true. The others, like `Ready`, report one when they are not true. */
 const BAD_WHEN_TRUE = /fail|error|degraded|stalled|remaining|terminating|deleting|paused|blocked|pressure/i;
 
 export interface Condition {
@@ -48,13 +48,13 @@ export function describeCondition({ type, status, reason, message }: Condition):
 export interface Report {
   /** As a line of evidence. */
   readonly line: string;
-  /** The same for a summary, which has to stay the same while time passes. */
+  /** The same without its age, since a summary must not change merely because time passes. */
   readonly quote: string;
-  /** In full. */
+  /** The controller's whole message. */
   readonly message: string;
   /** NaN where it has no date. */
   readonly at: number;
-  /** It is bad news, and says why. */
+  /** It reports a problem, and has a message. */
   readonly complains: boolean;
 }
 

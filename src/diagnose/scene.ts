@@ -6,25 +6,25 @@ import type { RuleBlock, RuleSet } from '../model/rules.js';
 import type { Evidence } from './evidence.js';
 import { linksOf, type Links, type Tree } from './tree.js';
 
-/** What the plan and the rules give, which is the same however often a judgement is repeated. */
+/** What comes from the plan and the rules. It stays the same when an evaluation is repeated. */
 export interface Setting {
   readonly links: Links;
   readonly rules: Pick<RuleSet, 'finalizer' | 'scan'>;
-  /** What commands are pinned to. */
+  /** Suggested commands name this cluster's context. */
   readonly cluster: ClusterInfo;
-  /** By UID: the blocks that hang a finalizer. */
+  /** By UID: the `block` rules that keep the object's finalizer from finishing. */
   readonly pauses: ReadonlyMap<string, readonly RuleBlock[]>;
-  /** What the plan could not see, in its words. */
+  /** The messages of the plan's blind spots. */
   readonly blindSpots: readonly string[];
 }
 
-/** What takes more than a read to find out. Each gives `undefined` until it has been. */
+/** Lookups that cost more than a read. Each gives `undefined` until `gather` has fetched its result. */
 export interface Probes {
   readonly tryRemoval: (removal: Removal) => RemovalTrial | undefined;
   readonly relationsOf: (object: KubeObject) => Relations | undefined;
 }
 
-/** All that a cause may look at. */
+/** Everything that a check for a cause may look at. */
 export interface Scene extends Omit<Setting, 'links'>, Probes {
   readonly evidence: Evidence;
   readonly tree: Tree;

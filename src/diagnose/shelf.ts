@@ -13,7 +13,7 @@ export interface Source<T> {
   refOf(item: T): ObjectRef;
 }
 
-/** Keeps what was read in one form, metadata or whole, and the questions that are still open. */
+/** Caches reads of one form, metadata or whole objects, and collects the requests that have yet to be read. */
 export class Shelf<T> {
   /** By type: why a read failed. */
   readonly failures = new Map<string, string>();
@@ -47,7 +47,7 @@ export class Shelf<T> {
     return this.lists.has(keyOf(query)) && !this.lists.get(keyOf(query));
   }
 
-  /** Answers every open question. Lists come first, since they may answer the rest. */
+  /** Reads everything that has been requested. Lists come first, since they may contain the single objects. */
   async read(): Promise<void> {
     const queries = groupBy(this.openQueries.values(), (query) => keyOf({ ...query, namespace: undefined }));
     const refs = groupBy(this.openRefs.values(), (ref) => typeName(ref.type));

@@ -18,7 +18,10 @@ export interface Trace {
   readonly text: string;
 }
 
-/** The Leases that a program holds, or that are named after one of the domains, as is the custom. */
+/**
+ * The Leases that a program holds, or else those named after one of the domains, as leader election Leases
+ * usually are.
+ */
 export function leaseTraces(
   evidence: Evidence,
   program: string | undefined,
@@ -54,7 +57,7 @@ function startsWithWord(text: string | undefined, word: string): boolean {
   return text !== undefined && text.startsWith(word) && !/[a-z\d]/i.test(text.charAt(word.length));
 }
 
-/** ServiceAccounts that no workload uses. A bare Pod, or some other kind's, still may. */
+/** For ServiceAccounts that no workload uses: checks whether some other running Pod uses them. */
 export function accountTraces(evidence: Evidence, grants: readonly Grant[]): Trace[] {
   return grants.slice(0, MOST_ACCOUNTS).flatMap(({ account, binding }): Trace[] => {
     const [namespace, name] = account.split('/');

@@ -81,7 +81,7 @@ function baseName(path: Json | undefined): string | undefined {
   return typeof path === 'string' ? path.split('/').at(-1)?.split(/[:@]/)[0] : undefined;
 }
 
-/** One that is scaled to zero is on its way down, whatever its status still says. */
+/** A workload that is scaled to zero counts as down, even while its status still shows ready Pods. */
 export function isUp({ wanted, ready }: Workload): boolean {
   return wanted > 0 && ready > 0;
 }

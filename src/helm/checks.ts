@@ -1,4 +1,5 @@
-// What can be foreseen of the hooks and the records. A hook is a write, so all of it comes before the first.
+// Checks the hooks and the records before anything is written. Creating a hook is a write too, so these checks
+// come before the first hook.
 import type { KubeClient } from '../kube/client.js';
 import { uniqueBy } from '../model/collections.js';
 import { CLAIM, VOLUME } from '../model/kinds.js';
@@ -43,7 +44,7 @@ export function hookRefusals(
   keep: readonly KeepPattern[],
 ): Refusal[] {
   const kept = new Set(plan.kept.map(({ object }) => object.uid));
-  // The roots seldom reach a hook's object, so the plan has not judged it.
+  // A hook's object is seldom in the plan, so the keep annotation and `--keep` are checked here.
   const isKept = (object: KubeObject): boolean =>
     kept.has(object.uid) || isAnnotated(object, KEEP) || keep.some((pattern) => covers(pattern, object));
   return steps.flatMap((step): Refusal | Refusal[] => {
@@ -130,7 +131,8 @@ export async function missingRights(
 ): Promise<Refusal[]> {
   const refusals = uniqueBy(needs, ({ verb, ref }) => `${verb} ${nameKey(ref)}`).map(
     async ({ verb, ref }) => {
-      // A create is authorized before the server knows the name. Where the server will not say, the write will.
+      // RBAC checks a create without the object's name. If the access review itself fails, go on: the write will
+      // report a missing right.
       const may = await client
         .may(verb, verb === 'create' ? { ...ref, name: undefined } : ref)
         .catch(() => true);

@@ -54,8 +54,8 @@ export function entriesOf(record: ReleaseRecord, discovery: Discovery): Entry[] 
 }
 
 /**
- * By weight and then by name. Helm has stored them by kind, and its sort is stable too. One that cannot be read is left
- * out, unless it is a delete hook and those `willRun`.
+ * The hooks in Helm's order: by weight, then by name, and otherwise as stored. A hook that cannot be read is left
+ * out, unless it is a delete hook and `willRun` is set: then it is an error.
  */
 export function hooksOf(record: ReleaseRecord, discovery: Discovery, willRun: boolean): Hook[] {
   const hooks = listField(record.release, 'hooks').flatMap((stored, index) => {
@@ -138,7 +138,7 @@ function refOf(manifest: Manifest, record: ReleaseRecord, discovery: Discovery):
   return type.namespaced ? { type, namespace, name } : { type, name };
 }
 
-/** The readers' messages give a place and quote nothing, but their advice is about files. */
+/** Keeps the message of a parsing error, which quotes no values, but replaces its advice, which is about files. */
 function reading<T>(record: ReleaseRecord, read: () => T): T {
   try {
     return read();
@@ -147,7 +147,10 @@ function reading<T>(record: ReleaseRecord, read: () => T): T {
   }
 }
 
-/** For what an uninstall only lists, and Helm does not even read. */
+/**
+ * Ignores parsing errors. It is for parts that Helm does not read during an uninstall, and that this tool only
+ * lists.
+ */
 function ifReadable<T>(read: () => T[]): T[] {
   try {
     return read();

@@ -105,7 +105,10 @@ export class History {
     public newest: ReleaseRecord,
   ) {}
 
-  /** An upgrade or a rollback begins by adding a record, so a pin on the newest would not notice it. */
+  /**
+   * Throws if the release has changed. An upgrade or a rollback adds a new record, so checking the version of the
+   * newest known record is not enough.
+   */
   async checkUnchanged(): Promise<void> {
     const { object } = this.newest;
     const current = (await listRecords(this.client, object.type, this.name)).at(-1);
@@ -144,7 +147,8 @@ export class History {
         throw withoutValues(`The record ${objectName(object)} could not be updated`, error);
       });
     if (typeof written === 'object') return { ...record, object: written };
-    // A request whose answer was lost conflicts with its own first try.
+    // If the response was lost, the retry conflicts with the first try. So check whether the record has the new
+    // value already.
     const whole = await client.getWhole(object);
     if (!whole || textField(whole.body, 'data', 'release') !== stored) throw this.changed(whole?.object);
     return { ...record, object: whole.object };

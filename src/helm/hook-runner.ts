@@ -10,7 +10,7 @@ import { withoutValues } from './rejection.js';
 import { deletes, needsFreeName, type HookStep, type Phase } from './schedule.js';
 import { remove, untilEnded, type Waiter } from './waiting.js';
 
-/** What `--no-hooks` would get past. */
+/** A failure that `--no-hooks` would avoid. */
 export class HookFailure extends SafeDeleteError {}
 
 function titleOf({ event, hook }: HookStep): string {

@@ -1,4 +1,4 @@
-// How far an uninstall has come. The record is the only memory, in the fields that Helm writes too.
+// How far an uninstall has come. That is stored only in the release's record, in the same fields that Helm uses.
 import type { HookEvent } from '../model/helm.js';
 import { listField, textField, type JsonObject, type KubeObject } from '../model/object.js';
 import type { Hook } from './contents.js';

@@ -1,4 +1,5 @@
-// A release as an uninstall meets it: what its newest record lists, and how far an earlier try has come.
+// The state of a release at the start of an uninstall: what its newest record lists, and how far an earlier try
+// has come.
 import type { Discovery, KubeClient } from '../kube/client.js';
 import { uniqueBy } from '../model/collections.js';
 import { nameKey, type KubeObject, type ObjectRef } from '../model/object.js';
@@ -56,7 +57,7 @@ export async function readRelease(
   };
 }
 
-/** The hooks that this run answers for, in order. */
+/** The hooks that this run has to run or wait for, in order. */
 export function stepsOf({ noHooks, preDelete, postDelete }: Release): HookStep[] {
   return noHooks ? [] : [preDelete, postDelete].flatMap(({ steps, over }) => (over ? [] : steps));
 }

@@ -1,4 +1,5 @@
-// Adds the release to the plan of its objects: the hooks, the records, what stays, and all that speaks against it.
+// Adds the release to the plan of its objects: the hooks, the records, what stays, and their refusals, hazards
+// and warnings.
 import type { KubeClient } from '../kube/client.js';
 import type { HelmPlan, PlannedHook, Staying } from '../model/helm.js';
 import { kubectl } from '../model/kubectl.js';

@@ -12,9 +12,9 @@ export interface HookStep {
   readonly hook: Hook;
   readonly event: HookEvent;
   state: HookState;
-  /** What has its name now. */
+  /** The object that has the hook's name now. */
   readonly existing?: KubeObject;
-  /** That is from an earlier try, which stopped before it could apply the delete policy. */
+  /** `existing` is from an earlier try, which stopped before it could apply the delete policy. */
   readonly overdue?: boolean;
 }
 
@@ -22,7 +22,7 @@ export interface HookStep {
 export interface Phase {
   readonly event: HookEvent;
   readonly steps: readonly HookStep[];
-  /** The record's account of them holds. Otherwise they all start again. */
+  /** The hooks carry on from the states in the record. If this is false, they all start again. */
   readonly resumed: boolean;
   /** An earlier run has gone past them. */
   readonly over: boolean;
@@ -49,7 +49,8 @@ export async function schedule(
     if (!whole || predatesLastRun(record, hook, whole.object)) return 'pending';
     return outcomeOf(whole) === 'failed' ? 'failed' : state;
   });
-  // A hook that is still to run may need a ServiceAccount or a Secret that an earlier one was.
+  // An earlier hook may have been a ServiceAccount or a Secret that a pending hook needs. If that object has
+  // gone, all hooks start again.
   const hasLostSupport =
     states.includes('pending') &&
     own.some(({ ref }, index) => states[index] === 'succeeded' && !isAwaited(ref) && !wholes[index]);
@@ -90,7 +91,10 @@ export function replaces({ hook, state, existing, overdue = false }: HookStep): 
   return state === 'pending' && existing !== undefined && (overdue || deletes(hook, 'before-hook-creation'));
 }
 
-/** An object from another time would pass for this run's Job or Pod, or be deleted as if this run had made it. */
+/**
+ * Whether the hook cannot run while an older object has its name. That object would be mistaken for this run's
+ * Job or Pod, or be deleted as if this run had made it.
+ */
 export function needsFreeName(hook: Hook): boolean {
   return isAwaited(hook.ref) || deletes(hook, 'hook-succeeded');
 }

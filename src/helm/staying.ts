@@ -31,7 +31,10 @@ export function bystanders(snapshot: Snapshot, release: Release): Candidate[] {
   ];
 }
 
-/** By the manifest, since the StatefulSet may have gone in an earlier run. */
+/**
+ * Finds the claims of the release's StatefulSets from the manifest, since a StatefulSet may have gone in an
+ * earlier run.
+ */
 function claims(snapshot: Snapshot, { entries }: Release): Candidate[] {
   const type = snapshot.type(CLAIM);
   return entries.flatMap(({ ref, claimTemplates }) => {
@@ -45,8 +48,8 @@ function claims(snapshot: Snapshot, { entries }: Release): Candidate[] {
 }
 
 /**
- * Helm deletes only what the newest manifest has. What earlier ones had still carries the release's name. A controller
- * may copy that to what it owns.
+ * Helm deletes only what the newest manifest has, so objects of earlier revisions may remain, with the release's
+ * annotations. Owned objects are left out, since controllers copy annotations to them.
  */
 function ofEarlierRevisions(snapshot: Snapshot, release: Release): Candidate[] {
   const refs = release.entries.map(({ ref }) => ref);

@@ -38,8 +38,9 @@ export async function remove(
 }
 
 /**
- * Gives a Job or a Pod as it ended, or undefined if it went unseen. Only a watch sees the end of a Job that is deleted
- * the moment that it finishes. The reads are for a user who may not watch. `seen` gets each of them.
+ * Gives a Job or a Pod as it ended, or `undefined` if it was deleted before its end was seen. A watch catches a
+ * Job that is deleted as soon as it finishes. Polling is for a user who may not watch, and `seen` gets each
+ * polled result.
  */
 export async function untilEnded(
   { client, signal }: Waiter,

@@ -1,4 +1,5 @@
-// Which requests a webhook or an admission policy sees. `matchConditions` may still pass over one.
+// Decides which requests are sent to a webhook or an admission policy. `matchConditions` are not evaluated, and
+// may still exclude a request.
 import {
   field,
   isKind,
@@ -42,7 +43,7 @@ export function admissionRequest(
   return { operation, object, namespace };
 }
 
-/** Whether a webhook's rules cover an operation on a type. Its selectors may still pass over an object. */
+/** Whether a webhook's rules cover an operation on a type. Its label selectors may still exclude an object. */
 export function webhookCovers(webhook: Json, operation: string, type: ResourceType): boolean {
   // The server sends no webhook configuration to a webhook, so that a broken one can always be removed.
   if (type.group === ADMISSION_GROUP) return false;
@@ -103,7 +104,7 @@ function selects(matcher: Json | undefined, { object, namespace }: AdmissionRequ
   if (object.namespace === undefined) return true;
   if (namespace) return matchesSelector(selector, namespace.labels);
 
-  // Of a Namespace that cannot be read only the name is known, and the rest is taken to match.
+  // When the Namespace cannot be read, only its name label is known. Assume that its other labels match.
   const name = textField(selector, 'matchLabels', NAME_LABEL) ?? object.namespace;
   const matchExpressions = listField(selector, 'matchExpressions').filter(
     (expression) => field(expression, 'key') === NAME_LABEL,

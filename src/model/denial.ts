@@ -1,4 +1,5 @@
-// What the API server's messages say about admission. A webhook may deny with any status, so only the words tell.
+// Parses the API server's messages about admission. A webhook may deny with any HTTP status, so only the message
+// shows that it was a denial.
 
 export interface AdmissionDenial {
   readonly by: 'webhook' | 'policy';

@@ -33,7 +33,7 @@ export interface Controller {
   readonly name: string;
   readonly confidence: 'certain' | 'likely' | 'possible' | 'unknown';
   readonly health: 'healthy' | 'down' | 'unknown';
-  /** The UIDs of every workload that may be it. */
+  /** The UIDs of every workload that may be this controller. */
   readonly workloads: readonly string[];
 }
 
@@ -61,7 +61,7 @@ export interface Removal {
   readonly finalizer: string;
 }
 
-/** What a dry run of that met. `undone`: it succeeded, and the finalizer was still there. */
+/** The result of a dry run of a `Removal`. `undone`: the request succeeded, but admission put the finalizer back. */
 export type RemovalTrial =
   { readonly is: 'admitted' | 'undone' | 'untried' } | { readonly is: 'failed'; readonly error: unknown };
 
@@ -71,14 +71,14 @@ export interface BrokenReference {
   /** The target, where it still exists. */
   readonly terminating?: KubeObject;
   readonly field: string;
-  /** It was read by the API conventions, and no pack confirms it. */
+  /** The reference was guessed from the field's name, and no pack confirms it. */
   readonly likely: boolean;
 }
 
 /** The references from and to a stuck object. */
 export interface Relations {
   readonly broken: readonly BrokenReference[];
-  /** One for each top owner of what names it. */
+  /** The objects that refer to it, each given as its topmost controller. */
   readonly users: readonly ReferenceImpact[];
   /** The types that could not be searched. */
   readonly unread: readonly string[];

@@ -8,9 +8,9 @@ export interface PlannedHook {
   readonly ref: ObjectRef;
   readonly weight: number;
   readonly deletePolicies: readonly string[];
-  /** `running` and `succeeded`, in a plan, are an earlier run's doing. `skipped` is `--no-hooks`. */
+  /** In a plan, `running` and `succeeded` come from an earlier run. `skipped` means that `--no-hooks` was given. */
   readonly state: 'pending' | 'running' | 'succeeded' | 'failed' | 'skipped';
-  /** An object of its name exists, and is deleted first. */
+  /** An object with the hook's name exists already, and is deleted before the hook is created. */
   readonly replaces: boolean;
 }
 
@@ -36,6 +36,6 @@ export interface HelmPlan {
   readonly staying: readonly Staying[];
   /** Nothing is left to do: the records are gone, or kept and marked. */
   readonly uninstalled: boolean;
-  /** In a result: what stopped the uninstall, where that was no member. */
+  /** Only in a result: why the uninstall stopped, if the cause was not a member, such as a failed hook. */
   readonly failure?: { readonly message: string; readonly details: readonly string[] };
 }

@@ -9,20 +9,23 @@ interface Common {
   readonly fix?: string;
 }
 
-/** Something that stays names the member, or selects it and nothing else that stays. */
+/** An object that stays refers to the member by name, or by a selector that would then match nothing. */
 export interface ReferenceImpact extends Common {
   readonly type: 'reference';
   /** The topmost controller that stays: the Deployment, not its Pods. */
   readonly user: KubeObject;
   /** The paths that hold the reference. */
   readonly fields: readonly string[];
-  /** The object that has those fields, where that is not the user: one below it, or the member itself. */
+  /** The object that has those fields, if it is not `user`: one of its dependents, or the member itself. */
   readonly holder?: KubeObject;
   /** The user works without it. */
   readonly optional: boolean;
-  /** It was read by the API conventions, and no pack confirms it. */
+  /** The reference was guessed from the field's name, and no pack confirms it. */
   readonly likely: boolean;
-  /** The user names this object, which stays and loses its last backend with the member. */
+  /**
+   * The object that `user` really refers to, such as a Service. It stays, but loses its last backend with the
+   * member.
+   */
   readonly through?: KubeObject;
 }
 
@@ -30,19 +33,22 @@ export interface ReferenceImpact extends Common {
 export interface OperatorImpact extends Common {
   readonly type: 'operator';
   readonly user: KubeObject;
-  /** Those of the user's finalizers that nothing may be left to clear. */
+  /** The finalizers of `user` that may have no controller left to clear them. */
   readonly finalizers: readonly string[];
-  /** Only its rights say that it is the operator. */
+  /** That the member is the operator was guessed from its RBAC rights alone. */
   readonly likely: boolean;
 }
 
-/** A `breaks` rule says so. Without a user it is about objects that are yet to be made, as for a default class. */
+/**
+ * An impact that a `breaks` rule reports. Without `user`, it affects future objects, as deleting a default
+ * StorageClass does.
+ */
 export interface RuleImpact extends Common {
   readonly type: 'rule';
   readonly user?: KubeObject;
 }
 
-/** The member is a CRD, and takes instances that go for no other reason. */
+/** The member is a CRD, and deleting it deletes instances that the user did not otherwise ask to delete. */
 export interface InstancesImpact extends Common {
   readonly type: 'instances';
   /** The largest first. Cluster-scoped instances have no namespace. */

@@ -1,7 +1,10 @@
 import { append, reachable } from './collections.js';
 import type { Plan } from './plan.js';
 
-/** The links of a plan, by UID. Gone roots are among the parents. */
+/**
+ * Walks from some objects of a plan to all their ancestors or descendants, by UID. Ancestors include roots that
+ * are gone.
+ */
 export interface Lineage {
   above(uids: Iterable<string>): Set<string>;
   below(uids: Iterable<string>): Set<string>;

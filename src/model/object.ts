@@ -4,10 +4,13 @@ export const HOLD = 'safe-delete.dev/hold';
 /** The annotation that comes and goes with the hold: who placed it, when, and how to lift it. */
 export const HOLD_NOTE = 'safe-delete.dev/held-by';
 
-/** Ties a member to a root that goes before it, so that a later run still finds the member. */
+/** Names a member's root, so that a later run still finds the member after the root has gone. */
 export const ROOT_LABEL = 'safe-delete.dev/root';
 
-/** On the roots of a run that names several: those that are missing later went with that run. */
+/**
+ * Put on each root of a run with several roots. A later run can then tell that a missing root was deleted by that
+ * run, and is not a typo.
+ */
 export const RUN_LABEL = 'safe-delete.dev/run';
 
 export const OWN_LABELS: readonly string[] = [ROOT_LABEL, RUN_LABEL];
@@ -88,7 +91,10 @@ export function isKind(object: ObjectRef, { group, kind }: GroupKind): boolean {
   return object.type.kind === kind && object.type.group === group;
 }
 
-/** Whether a reference with this kind and group means the type, or a view of it. What it leaves out fits. */
+/**
+ * Whether a reference with this kind and group means the type, or a view of it. A kind or group that is left out
+ * matches any.
+ */
 export function answersTo(type: ResourceType, { group, kind }: Partial<GroupKind>): boolean {
   const fits = (one: GroupKind): boolean =>
     (kind ?? one.kind) === one.kind && (group ?? one.group) === one.group;
@@ -104,7 +110,10 @@ export function asGone(object: KubeObject): KubeObject {
   return { ...object, gone: true };
 }
 
-/** Stands for whatever once had this name. Its UID is unknown, so it has a made-up one and no version. */
+/**
+ * A placeholder for an object that had this name and is gone. Its real UID is unknown, so it gets a made-up UID
+ * and no resource version.
+ */
 export function formerObject(ref: ObjectRef): KubeObject {
   const { type, namespace, name } = ref;
   const blank = { resourceVersion: '', labels: {}, annotations: {}, owners: [], finalizers: [] };
@@ -146,7 +155,10 @@ export function orphansDependents(object: KubeObject, isRoot: boolean): boolean 
   return object.finalizers.includes('orphan') && (!isRoot || isMarked(object));
 }
 
-/** `foregroundDeletion` waits for the dependents, so they must not wait for it in turn. */
+/**
+ * Whether a marked object's own finalizers have finished. `foregroundDeletion` does not count: it waits for the
+ * dependents, so making them wait for it would deadlock.
+ */
 export function isCleared(object: KubeObject): boolean {
   return isMarked(object) && ownFinalizers(object).every((finalizer) => finalizer === 'foregroundDeletion');
 }
@@ -157,7 +169,10 @@ export function markedAt(object: KubeObject): number | undefined {
   return Date.parse(object.deletionTimestamp) - (object.deletionGracePeriodSeconds ?? 0) * 1000;
 }
 
-/** Seconds between an owner's mark and an object's creation. At 0 either may have come first; unmarked is NaN. */
+/**
+ * Seconds from the owner's mark to the object's creation, or NaN if the owner is not marked. Timestamps are whole
+ * seconds, so at 0 either may have come first.
+ */
 export function bornAfterMark(object: KubeObject, owner: KubeObject): number {
   return (Date.parse(object.creationTimestamp ?? '') - (markedAt(owner) ?? NaN)) / 1000;
 }

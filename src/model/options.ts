@@ -1,6 +1,6 @@
 import type { Acceptance } from './plan.js';
 
-/** Past this, a timer in Node fires at once. */
+/** The longest delay that Node's timers support. A longer one fires at once. */
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export const OUTPUT_FORMATS = ['tree', 'wide', 'json', 'yaml', 'name', 'dot', 'mermaid', 'jsonl'] as const;
@@ -23,7 +23,10 @@ export interface TargetOptions {
   readonly namespace?: string;
 }
 
-/** Such roots are likely to need each other, and nobody has named them one by one. */
+/**
+ * Roots from manifests are treated specially: they are likely to need each other, and the user has not named them
+ * one by one.
+ */
 export function isFromManifests({ files, kustomization, helmRelease }: TargetOptions): boolean {
   return files.length > 0 || kustomization !== undefined || helmRelease !== undefined;
 }

@@ -7,7 +7,10 @@ import type { BlindSpot } from './snapshot.js';
 /** A run writes the note of a hold again once it is this old, to show that the hold is not forgotten. */
 export const RENEW_NOTE_AFTER_MS = 30 * 60_000;
 
-/** The difference leaves time for a renewal that has to be tried again. */
+/**
+ * A hold whose note is older than this is reported as forgotten. The extra 5 minutes leave time to retry a
+ * renewal.
+ */
 export const FORGOTTEN_AFTER_MS = 35 * 60_000;
 
 /** A held object, and what its note says. */
@@ -44,7 +47,10 @@ export interface Problem extends Explained {
   readonly objects: readonly KubeObject[];
   /** What is terminating too, and only waits for these. */
   readonly waiting: readonly KubeObject[];
-  /** Of the oldest object. `created` stands in where the cluster does not record when the trouble began. */
+  /**
+   * When the problem began, for its oldest object. Where the cluster does not record that, the creation time is
+   * used.
+   */
   readonly since: { readonly event: 'deleted' | 'held' | 'unavailable' | 'created'; readonly at?: number };
 }
 
@@ -56,11 +62,11 @@ export interface Overview {
   readonly now: number;
   readonly stallAfterMs: number;
   readonly problems: readonly Problem[];
-  /** Their runs may still be going. */
+  /** Holds whose notes are recent, so that the runs that placed them may still be going. */
   readonly recentHolds: readonly Hold[];
-  /** Terminating, but not for long enough to count. */
+  /** How many objects are terminating, but not for long enough to be reported as stuck. */
   readonly recentDeletes: number;
-  /** The last two are absent where they could not be read. */
+  /** `webhooks` and `apiServices` are absent where they could not be read. */
   readonly lookedAt: {
     readonly objects: number;
     readonly types: number;

@@ -24,7 +24,7 @@ export interface Reason {
 
 interface Planned {
   readonly object: KubeObject;
-  /** The UID of the member, or kept object, under which a tree shows it. These links form no cycle. */
+  /** The UID of the member or kept object that is its parent in the printed tree. These links form no cycle. */
   readonly parent?: string;
   /** The first says why it is in the plan. */
   readonly reasons: readonly Reason[];
@@ -102,20 +102,23 @@ export type OrderNode = { readonly uid: string; readonly step: Step } | { readon
 /** An acyclic graph. Its pairs are indexes into `nodes`. */
 export interface Order {
   readonly nodes: readonly OrderNode[];
-  /** The request that leads to the second waits for the first. */
+  /** In each pair, the request that causes the second step is sent only after the first step has been observed. */
   readonly edges: readonly (readonly [number, number])[];
-  /** The first opens the second, a gate, whatever else that waits for. */
+  /** In each pair the second node is a gate. It passes as soon as the first node has, whatever else it waits for. */
   readonly shortcuts: readonly (readonly [number, number])[];
 }
 
 /** Plain data: everything that a run will do, and why. */
 export interface Plan {
   readonly cluster: ClusterInfo;
-  /** What the user named. Under `--leftovers`, and on carrying on, a root may be gone and so no member. */
+  /**
+   * What the user named. Under `--leftovers`, or when a run is resumed, a root may be gone already, and is then
+   * not a member.
+   */
   readonly roots: readonly KubeObject[];
   /** These are not among the roots. */
   readonly skipped?: readonly Skipped[];
-  /** Each after its parent. */
+  /** Each member comes after its parent. */
   readonly members: readonly Member[];
   readonly kept: readonly Kept[];
   readonly order: Order;

@@ -1,4 +1,5 @@
-// "A uses B": one relation, which gives impacts, order and causes.
+// References between objects ("A uses B"). Impacts, the order among members, and diagnoses are all worked out
+// from these.
 import { isKind, type Json, type JsonObject, type KubeObject, type ResourceType } from './object.js';
 import { matchesSelector } from './selector.js';
 
@@ -6,15 +7,15 @@ import { matchesSelector } from './selector.js';
 export type Reference = ReferenceFacts & (ByName | BySelector);
 
 export interface ReferenceFacts {
-  /** Its path in the holder. */
+  /** The path of the field in the holder, which is the object that has the reference. */
   readonly field: string;
-  /** What it may mean. There are several only where the kind is in doubt. */
+  /** The types that the target may have. There are several only where the kind is in doubt. */
   readonly types: readonly ResourceType[];
   /** Where a namespaced target is. Absent if a cluster-scoped holder does not say: then it may be anywhere. */
   readonly namespace?: string;
   /** The holder works without it. */
   readonly optional: boolean;
-  /** It was read by the API conventions, and no pack confirms it. */
+  /** The reference was guessed from the field's name, and no pack confirms it. */
   readonly likely: boolean;
   /** As `pack/rule`, where a rule describes it. */
   readonly rule?: string;
@@ -22,7 +23,7 @@ export interface ReferenceFacts {
   readonly reverse?: boolean;
   /** A short clause on what goes wrong without the target. */
   readonly effect?: string;
-  /** The holder does harm without its target, and had better go with it. */
+  /** The holder does harm once its target is gone, so the plan suggests deleting it too. */
   readonly deleteToo?: boolean;
 }
 
@@ -60,23 +61,26 @@ export interface Use {
   readonly reference: Reference;
 }
 
-/** How far from a namespaced object the holders of one type may be. */
+/**
+ * Where objects of one type can be and still refer to a given namespaced object: nowhere, in its namespace, or
+ * anywhere.
+ */
 export type Reach = 'nowhere' | 'namespace' | 'cluster';
 
 /** What a CRD's schema says about the references that its objects can have. */
 export interface SchemaReach {
   reach(target: ResourceType): Reach;
-  /** It does not describe `spec`, which may then name anything, anywhere. */
+  /** The schema does not describe `spec`, so an object may refer to anything, in any namespace. */
   readonly schemaless: boolean;
 }
 
 /** The `uses` rules and the API conventions, for one cluster's types. Pure. */
 export interface ReferenceReader {
   referencesOf(object: KubeObject, body: JsonObject): Reference[];
-  /** By the rules alone. */
+  /** Uses only the `uses` rules, and not the CRD's schema. */
   reach(holder: ResourceType, target: ResourceType): Reach;
   hasReverse(holder: ResourceType): boolean;
-  /** No rule covers the type, and it may be a custom one. */
+  /** Whether references are guessed from field names: the type may be a custom one, and no rule covers it. */
   followsConventions(type: ResourceType): boolean;
   readSchema(type: ResourceType, definition: JsonObject): SchemaReach;
 }

@@ -33,7 +33,7 @@ export interface Catalog {
 }
 
 export interface Position {
-  /** Or the plugin, for a pack that its hook builds. That has no line. */
+  /** For a pack that a plugin's hook builds, this is the plugin's name, and there is no line. */
   readonly file: string;
   readonly line?: number;
   readonly column?: number;
@@ -47,7 +47,7 @@ export interface Finding extends Position {
   readonly pack: string;
   readonly message: string;
   readonly didYouMean: readonly string[];
-  /** Where the pack says the same again, be it through an alias. */
+  /** The other places with the same finding, including those reached through a YAML alias. */
   readonly alsoAt: readonly Position[];
 }
 
@@ -70,7 +70,7 @@ export interface RuleCheck {
   readonly offline?: string;
   readonly packs: readonly CheckedPack[];
   readonly findings: readonly Finding[];
-  /** How many different ones were compared with discovery, or with a schema. */
+  /** How many distinct kinds were compared with discovery, and how many distinct fields with a schema. */
   readonly checked: { readonly kinds: number; readonly fields: number };
   readonly unchecked: readonly Unchecked[];
 }

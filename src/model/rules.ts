@@ -13,7 +13,10 @@ export interface RuleOrigin {
 /** `member`: this goes with the object that was asked about. */
 export interface RuleMember extends RuleOrigin {
   readonly object: KubeObject;
-  /** Ordered as if by an owner reference with `controller: true`. Otherwise it may be an early child. */
+  /**
+   * It is ordered as if it had an owner reference with `controller: true`. Otherwise it may be deleted before its
+   * parent is marked.
+   */
   readonly managed: boolean;
   /** It goes although it has a live owner outside the members. */
   readonly despiteOwners: boolean;
@@ -22,8 +25,8 @@ export interface RuleMember extends RuleOrigin {
 /** `keep`. */
 export interface RuleKeep extends RuleOrigin {
   /**
-   * The annotation that says so, where it is another tool's. Controllers copy annotations down, so it does
-   * not keep the managed child of a member that has the same one.
+   * The annotation behind the keep, if it belongs to another tool. Controllers copy annotations to what they
+   * manage, so a managed child is not kept when its owner, a member, has the same value.
    */
   readonly inheritable?: string;
   /** It still goes with its Namespace or CRD. Otherwise, deleting that is refused. */
@@ -59,7 +62,10 @@ export interface RuleBlock extends RuleOrigin {
   readonly severity: 'refuse' | 'strict' | 'warn';
   /** What to do about it. */
   readonly fix?: string;
-  /** It is a pause or a hook that hangs the object's finalizer, so a diagnosis reports it too. */
+  /**
+   * The condition, such as a pause, also keeps the object's finalizer from finishing, so a diagnosis reports it
+   * too.
+   */
   readonly hangs: boolean;
 }
 
@@ -76,7 +82,7 @@ export interface RuleBreakage extends RuleOrigin {
   /** Absent where the rule names none, as for a default class. Some may be members. */
   readonly users?: readonly KubeObject[];
   readonly fix?: string;
-  /** They also hang the object's finalizer, so a diagnosis reports it too. */
+  /** The users also keep the object's finalizer from finishing, so a diagnosis reports them too. */
   readonly hangs: boolean;
 }
 
@@ -118,7 +124,7 @@ export interface RuleAdvice {
   readonly remnants: readonly RuleRemnant[];
 }
 
-/** The objects that a question is about, by UID. Some may be gone already. */
+/** The members and roots that rules are evaluated against, by UID. Some may be gone already. */
 export interface Membership {
   readonly members: ReadonlyMap<string, KubeObject>;
   readonly roots: ReadonlySet<string>;
@@ -128,7 +134,7 @@ export interface Membership {
 export interface RuleMatcher {
   /** `object` may be gone, and then has a body only if it was read while it lived. */
   membersOf(object: KubeObject): readonly RuleMember[];
-  /** Asked about everything that is reached, and again whenever the members shrink. */
+  /** Called for every object that the roots reach, and again whenever the set of members shrinks. */
   keeps(object: KubeObject, membership: Membership): readonly RuleKeep[];
   effects(membership: Membership): RuleEffects;
   advice(membership: Membership): RuleAdvice;
@@ -158,7 +164,10 @@ export interface RuleSet {
   kubeconfigOf(object: KubeObject): KubeconfigSecret | undefined;
   /** Every finalizer's `workloadLabels`. */
   readonly operatorLabels: readonly Readonly<Record<string, string>>[];
-  /** Runs nothing itself, but others need it: the last tier. */
+  /**
+   * Whether the object runs nothing itself but others need it, like a Secret. Such objects go last among their
+   * siblings.
+   */
   isPassive(object: KubeObject): boolean;
   /** The control plane makes it again while its Namespace lives, so it is left to go with that. */
   isRegenerated(object: KubeObject): boolean;

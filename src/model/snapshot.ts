@@ -18,18 +18,21 @@ export interface Body {
   readonly body: JsonObject;
 }
 
-/** What a reader takes from a body. Its name tells it from the other parts. */
+/** The part of a body that some code depends on. `name` must be unique among the parts. */
 export interface BodyPart {
   readonly name: string;
   readonly read: (body: JsonObject) => unknown;
 }
 
-/** A body that a plan rests on. A change to any other part of it changes nothing. */
+/** A body that the plan depends on. Only a change to one of `parts` can change the plan. */
 export interface JudgedBody extends Body {
   readonly parts: ReadonlyMap<string, BodyPart>;
 }
 
-/** What a reader takes from each object of a list. Its name tells it from the other extractors. */
+/**
+ * Picks what is needed from each object of a list, so that the bodies can be dropped. `name` must be unique among
+ * the extractors.
+ */
 export interface Extractor<T> {
   readonly name: string;
   take(object: KubeObject, body: JsonObject): T | undefined;
@@ -57,7 +60,10 @@ export interface Snapshot {
   withinReachOf(ref: ObjectRef): readonly KubeObject[];
   /** The objects whose owner references name this one. For a former object: only those that dangle. */
   dependentsOf(owner: KubeObject): readonly KubeObject[];
-  /** `gone` only where a read has proved it. Of an `unserved` kind, the collector cannot tell either. */
+  /**
+   * Gives `gone` only where a read has proved it. `unserved` means that the server lacks the owner's kind, so not
+   * even the garbage collector can look the owner up.
+   */
   ownerOf(dependent: KubeObject, reference: OwnerReference): KubeObject | 'gone' | 'unserved' | 'unknown';
   /**
    * The whole object, which costs a request. A Secret comes without its data. `part` is what the caller takes from
@@ -72,10 +78,13 @@ export interface Snapshot {
   /** By UID: the bodies that this view has given out. */
   readonly judged: ReadonlyMap<string, JudgedBody>;
   may(verb: 'delete' | 'patch', object: KubeObject): boolean;
-  /** Whether the user may do everything, everywhere, so that no object in a plan can be what allows it. */
+  /**
+   * Whether the user may do everything, everywhere. Then no member is taken to be the source of the user's
+   * access.
+   */
   mayDoAnything(): boolean;
   /** What could not be read, of all that this view has been asked about. */
   blindSpots(): readonly BlindSpot[];
-  /** The same, with what a plan may leave unread. */
+  /** Like `blindSpots`, but it includes the types that a plan is allowed to leave unread. */
   unread(): readonly BlindSpot[];
 }

@@ -9,7 +9,10 @@ export const DEAD_WEBHOOK: Reason = { text: 'goes first: its webhook cannot be c
 
 const BLOCKED: Reason = { text: 'a dead webhook has to go first' };
 
-/** Dead webhook configuration gone → every other member marked; or cleared, which takes an update too. */
+/**
+ * Dead webhook configurations go before any other member is marked. A member that is marked already cannot clear
+ * before then, since removing a finalizer is an update too.
+ */
 export function addDeadWebhookEdges(steps: Steps, { deadWebhooks }: Findings, { objects }: Tree): void {
   if (deadWebhooks.size === 0) return;
   const gate = steps.gate('dead webhooks gone');

@@ -47,7 +47,8 @@ export function findDeferred(
     withNamespace: new Map([...lockouts.flatMap((one) => [...one.withNamespace]), ...denied.withNamespace]),
     toCollector: new Map(lockouts.flatMap((one) => [...one.toCollector])),
     lockouts,
-    // They were shown with the plan, and would be repeated in other words as members go.
+    // The warnings were shown with the first plan. A later plan has fewer members, and would repeat them in other
+    // words.
     warnings: progress ? [] : [...denied.warnings, ...lockoutWarnings(lockouts)],
     refusals: denied.refusals,
   };

@@ -34,7 +34,7 @@ export function placeDeniedDeletes(
   const finalizing = finalizingFamilies(relations);
   const fates = groupBy(denied, (one) => {
     if (!namespaceOf(one.object, census)) return 'in turn';
-    // What was shown still holds once the finalizers that decided it have gone.
+    // Keep the choice of the earlier plan, even if the finalizers that led to it have finished since.
     const shown = progress?.planned.get(one.object.uid);
     if (shown) return shown.deletedBy === 'tool' ? 'in turn' : 'left';
     if (!isMarked(one.object) && guardOf(one.object)) return 'guarded';
@@ -71,8 +71,8 @@ export function placeDeniedDeletes(
 }
 
 /**
- * A webhook may deny a delete only until an owner is marked or a dependent is gone. Where finalizers depend on
- * that order, it is given up only for a denial that speaks of the Namespace.
+ * Whether a denied delete may be admitted later in the order. Some webhooks deny it only until an owner is marked
+ * or a dependent is gone. A denial that mentions the Namespace is taken to last until that is marked.
  */
 function mayAwaitItsTurn({ object, message }: Denied, { census, tree }: Relations): boolean {
   if (census.roots.has(object.uid) || /namespace/i.test(message)) return false;

@@ -44,9 +44,9 @@ export interface Findings {
   readonly volumes: VolumeFindings;
   readonly deferred: Deferred;
   readonly operators: readonly Operator[];
-  /** Those among the members. */
+  /** The uses whose two ends are both members. */
   readonly uses: readonly Use[];
-  /** The rest are UIDs, or keyed by them. */
+  /** The UIDs of the members that serve a webhook or an aggregated API. The sets and maps below go by UID too. */
   readonly backends: ReadonlySet<string>;
   /** Webhook configurations that go before anything else is written. */
   readonly deadWebhooks: ReadonlySet<string>;
@@ -95,7 +95,8 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
     const objection = objectionTo(object);
     if (!objection) return undefined;
     const why = `policy ${objection.policy} ${objection.certain ? 'would' : 'may'} deny the lifting of a hold`;
-    // Nothing can be kept without a hold on its owner, and a doubt is not enough to refuse for.
+    // Keeping a dependent needs a hold on its owner. If the policy only might object, place the hold and warn,
+    // rather than refuse the run.
     if (objection.certain || !ownersOfKept.has(object.uid)) return why;
     warnings.push(`${objectName(object)} is held so that its dependents can be kept, although ${why}`);
     return undefined;
@@ -123,7 +124,8 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
   const isInPlan = (uid: string): boolean => census.members.has(uid) || keptUids.has(uid);
   const former = claimsOfFormerSets(snapshot, request, isInPlan);
   const claims = [...claimsLeftBehind(snapshot, live, isInPlan), ...former.kept];
-  // In this order: what could not be read up to here may hide a member, and what the advice reads cannot.
+  // Find the hazards before asking for advice. A read that failed up to here may hide a member, whereas one for
+  // the advice cannot.
   const volumes = judgeVolumes(snapshot, live, request.options.keepData);
   const hazards = findHazards(snapshot, live, volumes.hazards);
   const advice = matcher.advice(census);
@@ -146,7 +148,7 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
     unpatchable,
     unholdable,
     hazards: [...hazards, ...advisoryHazards(snapshot, advice.losses, hazards, request.cluster)],
-    // After the hazards: the review says which references could not be read.
+    // This comes after the hazards, so that unreadable references are not blind spots. The review reports those.
     uses: usesAmong(holdersIn(snapshot, rules), live),
   };
 }

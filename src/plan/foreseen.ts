@@ -17,7 +17,10 @@ export interface Foreseen {
   readonly policies?: readonly Policy[];
   /** The UIDs of the member configurations whose webhooks cannot be called, and would reject the run's writes. */
   readonly deadWebhooks?: ReadonlySet<string>;
-  /** By UID: the members that the user's own access rests on, and the namespace if it is only access to one. */
+  /**
+   * By UID: the members that give the user access, such as a RoleBinding. `namespace` is set if the access is to
+   * that namespace only.
+   */
   readonly ownRights?: ReadonlyMap<string, { readonly namespace?: string }>;
   readonly denied?: Readonly<Partial<Record<'hold' | 'label' | 'detach' | 'delete', Denials>>>;
 }

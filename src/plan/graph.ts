@@ -2,13 +2,16 @@ import type { Order, OrderNode, Reason } from '../model/plan.js';
 
 /** Where edges form a cycle, the weakest is dropped. From the weakest up. */
 export enum Strength {
-  /** A user before what it uses. */
+  /** An object goes before what it uses. */
   Use,
   /** What an object waits for, passed down to what is below it. */
   Inherited,
-  /** What a stalled finalizer may be waiting for. It only makes inherited waits give way. */
+  /**
+   * A guess at what a stalled finalizer waits for. Its only purpose is to form a cycle in which an `Inherited`
+   * edge is dropped.
+   */
   Suspected,
-  /** Out of a tier's barrier: dropping one frees one member, and leaves the barrier whole for the rest. */
+  /** From a tier's barrier to a member. Weaker than `TierEntry`, because dropping one frees only that member. */
   TierExit,
   TierEntry,
   Early,
@@ -16,7 +19,10 @@ export enum Strength {
   Shown,
   OwnerClears,
   OwnerOutlives,
-  /** A Namespace's or CRD's contents, a delegate's sweep, a rule whose target takes no hold. */
+  /**
+   * For the contents of a Namespace or CRD, for deleting what a delegating controller left, and for a rule whose
+   * target takes no hold.
+   */
   Firm,
   /** A rule that gives way to other rules. */
   WeakRule,
@@ -30,11 +36,11 @@ export interface Edge {
   readonly to: number;
   readonly strength: Strength;
   readonly reason?: Reason;
-  /** It orders the plan, but no request waits for it. */
+  /** It counts for waves and cycles, but no request waits for it. */
   readonly passive?: boolean;
   /** Its place among the edges. They are added in order of name, which makes ties repeatable. */
   readonly index: number;
-  /** The cycle's strongest reason, once the edge has given way to it. */
+  /** Set when the edge is dropped from a cycle: the reason of the strongest other edge in that cycle. */
   droppedFor?: Reason;
 }
 

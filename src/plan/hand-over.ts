@@ -7,9 +7,9 @@ import type { Setting } from './setting.js';
 const HANDED_OVER: Reason = { text: 'the run has handed over to the cluster' };
 
 /**
- * The order of `kubectl delete`. Roots are marked at once, and the contents of a Namespace or CRD as soon as that is.
- * The collector would leave any other dependent alone while its owner's finalizer runs, and so does this, until that
- * owner is overdue.
+ * Adds the order of `kubectl delete`. Roots are marked at once, and the contents of a Namespace or CRD right
+ * after it. Any other dependent waits for its owner's finalizers, as it would under the garbage collector, unless
+ * that owner is overdue.
  */
 export function addHandOverEdges({ steps, findings, tree, ruled }: Setting): Placement {
   const { census, request } = findings;

@@ -22,8 +22,8 @@ export function findHazards(
 }
 
 /**
- * What the rules' advice adds to the hazards that are `known`: its losses, and what it could not read. No member
- * can hide behind such a read, so neither stops an unattended run.
+ * The hazards that the rules' advice adds to the `known` ones: data loss, and reads that failed. Those reads
+ * cannot hide a member, so these hazards are advisory, and `--yes` accepts them.
  */
 export function advisoryHazards(
   snapshot: Snapshot,

@@ -1,4 +1,4 @@
-// Reads the objects that can refer to some others, and no more than those.
+// Finds holders: objects that have a reference to another. It lists only the types that can refer to the targets.
 import { groupBy, once, uniqueBy } from '../model/collections.js';
 import { CRD, isKind, typeName, type KubeObject, type ResourceType } from '../model/object.js';
 import type { Holder, Reach, ReferenceReader, SchemaReach } from '../model/references.js';
@@ -35,7 +35,8 @@ export function holdersIn(snapshot: Snapshot, rules: RuleSet): Holders {
     if (!reader.followsConventions(holder)) return ruled;
     const { byType, unreadable } = schemas();
     const schema = byType.get(typeName(holder));
-    // What has no CRD is built in or aggregated.
+    // A type without a CRD is built in or aggregated. If the CRDs could not be read, it may be a custom type, so
+    // search its namespace.
     if (!schema) return unreadable && ruled === 'nowhere' ? 'namespace' : ruled;
     if (schema.schemaless && schemaless() <= MOST_SCHEMALESS) return 'cluster';
     const reach = schema.reach(target);
@@ -84,7 +85,7 @@ export function holdersIn(snapshot: Snapshot, rules: RuleSet): Holders {
       });
     },
     around(targets) {
-      // One target for each namespace says where to look.
+      // Where to search depends only on a target's type and namespace, so one target of each is enough.
       const byType = [...groupBy(targets, ({ type }) => typeName(type)).values()].map((alike) =>
         uniqueBy(alike, ({ namespace }) => namespace ?? ''),
       );

@@ -1,4 +1,4 @@
-// Looks sideways from a plan: at what stays, and uses what goes.
+// Finds the impacts of a plan: the objects that stay, and that use a member.
 import { append, compareText, groupBy, reachable, uniqueBy } from '../model/collections.js';
 import type { Impact, InstancesImpact, ReferenceImpact, RuleImpact } from '../model/impact.js';
 import { CRD, isKind, isMarked, NAMESPACE, typeName, type KubeObject } from '../model/object.js';
@@ -40,7 +40,8 @@ export function findImpacts(
 
   const all = usesOf(plan.members.map(({ object }) => object));
   const emptied = lastBackends(snapshot, fates, all.filter(needsAny));
-  // A webhook's Service that stays without a Pod is as good as gone.
+  // A Service that loses all its Pods stops working, so whatever uses that Service, such as a webhook, is
+  // affected too.
   const causes = groupBy(
     emptied.filter(({ reference }) => !reference.optional),
     ({ user }) => user.uid,
@@ -50,7 +51,8 @@ export function findImpacts(
   );
   const uses = [...all.filter((use) => !needsAny(use)), ...emptied, ...onward];
 
-  // Each pair is said once. A pack's `uses` wins over its `breaks`, and that over the conventions.
+  // Report each pair of member and user once. A pack's `uses` rule wins over its `breaks` rule, and that over a
+  // reference guessed from a field's name.
   const pairOf = ({ object, user }: ReferenceImpact | RuleImpact): string => `${object.uid} ${user?.uid}`;
   const references = referenceImpacts(uses, fates);
   const certain = new Set(references.filter(({ likely }) => !likely).map(pairOf));
@@ -93,7 +95,10 @@ function fatesIn(snapshot: Snapshot, rules: RuleSet, { members, kept }: Plan): F
   };
 }
 
-/** The selectors that are left with nothing. Each is then a use of the topmost members, and not of their Pods. */
+/**
+ * Finds the selectors that would match nothing after the run. Each is reported as a use of the topmost members,
+ * such as Deployments, and not of their Pods.
+ */
 function lastBackends(snapshot: Snapshot, fates: Fates, uses: readonly Use[]): Use[] {
   return [...groupBy(uses, ({ reference }) => reference).values()].flatMap((alike) => {
     const { user, reference } = alike[0]!;
@@ -155,7 +160,7 @@ function ruleImpacts(breakages: readonly RuleBreakage[], fates: Fates, { cluster
   });
 }
 
-/** An instance was asked for if a root leads to it other than through a CRD. */
+/** Counts the instances that go only because their CRD does: no root leads to them in any other way. */
 function unnamedInstances({ members }: Plan): InstancesImpact[] {
   const definitions = members.map(({ object }) => object).filter((object) => isKind(object, CRD));
   if (definitions.length === 0) return [];

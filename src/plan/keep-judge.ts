@@ -53,7 +53,10 @@ export class KeepJudge {
     return reasons.length === 0 && this.isUnplanned(object, reach) ? [UNPLANNED] : reasons;
   }
 
-  /** For what went with `leader`, which stays. An earlier run's label is no reason to go without it. */
+  /**
+   * Why an object stays now that `leader`, which it went with, stays. A label from an earlier run is not enough
+   * to delete it alone.
+   */
   reasonsToFollow(object: KubeObject, leader: KubeObject, reach: Reach): Reason[] {
     const shared = this.sharedOwnership(object, reach);
     const links = (reach.linksTo.get(object.uid) ?? []).filter(({ from }) => reach.members.has(from.uid));
@@ -121,7 +124,7 @@ export class KeepJudge {
 
   private protections(object: KubeObject, reach: Reach): Reason[] {
     const byHelm = this.request.helm?.keeps(object);
-    // A rule may say the same, and would offer an override that does not apply.
+    // If Helm keeps the object, leave out the rules' reasons: they would suggest an override that does not apply.
     return [...this.firmKeeps(object), ...(byHelm ? [] : this.ruleKeeps(object, reach).map(reasonOf))];
   }
 
@@ -160,7 +163,10 @@ export class KeepJudge {
     });
   }
 
-  /** The garbage collector would detach it from this owner, which is still alive when its other owners go. */
+  /**
+   * An owner with the `orphan` finalizer keeps its dependents: the garbage collector removes their references to
+   * it, and does not delete them.
+   */
   private orphaning(object: KubeObject, { linksTo, roots }: Reach): Reason[] {
     const owner = linksTo
       .get(object.uid)
@@ -178,7 +184,10 @@ export class KeepJudge {
   }
 }
 
-/** A run, this one or an earlier, has begun to take it down. Its dependents still need their order, or their rescue. */
+/**
+ * Whether this run or an earlier one has marked the object. It must then stay a member, so that its dependents
+ * are still deleted in order, or detached.
+ */
 export function isAlreadyGoing(object: KubeObject, { progress }: PlanRequest): boolean {
   return isMarked(object) && (isHeld(object) || progress?.planned.has(object.uid) === true);
 }

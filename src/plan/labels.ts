@@ -6,7 +6,10 @@ import { rootLabel } from './root-label.js';
 import type { Setting } from './setting.js';
 import { goTogether } from './tree.js';
 
-/** A later run finds a member through what it goes with. Where that may go first, a label takes its place. */
+/**
+ * Gives a function that chooses a member's labels. A later run finds members by following links from the roots.
+ * Where a member's parent may go before it, the member is labelled with its root instead.
+ */
 export function labeller(
   { steps, findings, tree }: Setting,
   { late }: Placement,
@@ -21,7 +24,8 @@ export function labeller(
     const { from } = link;
     if (from.gone) return request.options.leftovers && census.roots.has(from.uid);
     if (isContainer(from)) return link.via === 'container' || !isMarked(from);
-    // Others can remove an owner at any time, and no hold below it may be lost from sight.
+    // Always label a held member. Someone else may remove its owner at any time, and a later run must still find
+    // the hold.
     if (hold) return false;
     return steps.canHold(from) && !late.has(link) && !goTogether(tree, link);
   };
@@ -31,7 +35,8 @@ export function labeller(
     const tag = tags.get(uid) ?? '';
     const run: Member['labels'] = request.runTag ? { [RUN_LABEL]: request.runTag } : {};
     const origin = roots.get(uid)?.origin;
-    // Once it is marked, its operator may change what it was selected by.
+    // Label a held root that a selector chose: once it is marked, its operator may change the labels or fields
+    // that were selected on.
     if (origin === 'selected') return hold ? { [ROOT_LABEL]: rootLabel(tag, 'selected') } : {};
     if (origin) return run;
 

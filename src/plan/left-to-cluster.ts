@@ -18,7 +18,10 @@ import type { Steps } from './steps.js';
 import { atOrAbove, atOrBelow, type Tree } from './tree.js';
 import { namespaceOf } from './with-namespace.js';
 
-/** The members that this tool does not delete itself, by UID, and those that then nobody would. */
+/**
+ * `reasons` has the members that the cluster deletes instead of this tool, by UID. `refusals` covers those that
+ * neither can delete.
+ */
 export interface LeftToCluster {
   readonly reasons: ReadonlyMap<string, Reason>;
   readonly refusals: readonly Refusal[];
@@ -77,7 +80,10 @@ export function leaveToCluster(steps: Steps, findings: Findings, tree: Tree, rul
   return { reasons, refusals: missingRights(stranded, request.cluster) };
 }
 
-/** These edges are weaker than a rule's, so that what is learned about admission makes no cycle of rules. */
+/**
+ * These edges are weaker than a rule's, so that a conflict with a rule drops the edge and does not refuse the
+ * run.
+ */
 function leaveDeferred(steps: Steps, findings: Findings, tree: Tree): Map<string, Reason> {
   const { census, deferred, rules } = findings;
   const reasons = new Map<string, Reason>();
@@ -106,7 +112,10 @@ function leaveDeferred(steps: Steps, findings: Findings, tree: Tree): Map<string
   return reasons;
 }
 
-/** A root Namespace is marked after the other roots have gone, but these finalizers may need one of them. */
+/**
+ * A root Namespace is normally marked after the other roots have gone. But finalizers that run only once it is
+ * marked may need one of those roots, so the roots wait for them.
+ */
 function spareOtherRoots(
   steps: Steps,
   { census, rules }: Findings,
@@ -133,7 +142,7 @@ export function grantsAccess({ type }: KubeObject): boolean {
   return type.group === 'rbac.authorization.k8s.io' || (type.group === '' && type.kind === 'ServiceAccount');
 }
 
-/** Nothing but its Namespace has a say in when it goes. */
+/** Whether the object has no finalizer, no dependent, and no parent other than its Namespace. */
 function isFreeStanding(object: KubeObject, { up, down }: Tree): boolean {
   const parents = up.get(object.uid) ?? [];
   return (

@@ -70,7 +70,7 @@ export function linker(
         yield { from, to, via: to.gone ? 'owner' : 'earlier', managed: true, reason };
     }
 
-    // Labels and rules go by name, and a name belongs to whichever object lives under it.
+    // Labels and rules match by name. If a new object has taken this name, their matches belong to that one.
     if (from.gone && !isSelector && snapshot.find(from)) return;
     for (const to of root && root.origin !== 'selected' ? labelledWith(root) : []) {
       const { progress } = request;
@@ -78,7 +78,8 @@ export function linker(
       yield { from, to, via: 'earlier', managed: true, reason: LEFT_BY_RUN };
     }
     if (isSelector) return;
-    // A teardown destroys the very objects and fields through which rules found their members.
+    // Keep the members that rules added in an earlier plan. The run may have destroyed the objects and fields
+    // that those rules matched on.
     for (const { to, reason, unchanged } of from.gone || isMarked(from) ? earlier : []) {
       if (reason.rule && unchanged)
         yield { from, to, via: 'earlier', managed: true, despiteOwners: true, reason };
@@ -148,7 +149,8 @@ function plannedBefore(
 ): Map<string, Planned[]> {
   const below = new Map<string, Planned[]>();
   const planned = [...(progress?.planned.values() ?? [])];
-  // Once all have gone, only those that may lead to something new matter. Most are leaves, and lead nowhere.
+  // Once all members have gone, only those that can lead to a new member matter. Skipping the leaves keeps the
+  // closing plan fast.
   const allGone = !planned.some(({ object }) => snapshot.byUid(object.uid));
   const parents = new Set(allGone ? planned.flatMap(({ goesWith }) => goesWith) : []);
   const leadsOn = ({ object }: Member): boolean =>

@@ -19,8 +19,8 @@ export interface Census extends Membership {
 const BEGUN: Reason = { text: 'it was terminating before its owner was kept' };
 
 /**
- * Takes everything that the roots reach, and removes what must stay until nothing more must. Starting from
- * the most is what lets objects that own each other go.
+ * Starts with everything that the roots reach, and removes what must stay until nothing changes. Building the set
+ * up instead would never include objects that own each other.
  */
 export function takeCensus(snapshot: Snapshot, matcher: RuleMatcher, request: PlanRequest): Census {
   const linksFrom = linker(snapshot, matcher, request);
@@ -28,7 +28,10 @@ export function takeCensus(snapshot: Snapshot, matcher: RuleMatcher, request: Pl
   const roots = request.roots.map(({ object }) => snapshot.byUid(object.uid) ?? asGone(object));
   const staying = new Map<string, readonly Reason[]>();
 
-  /** What is already going below an object that stays goes with the member above that object. */
+  /**
+   * If a kept object has descendants that a run has marked already, they stay members, linked to the member above
+   * the kept object.
+   */
   const linksPastKept = (from: KubeObject): readonly Link[] => {
     const links = linksFrom(from);
     if (staying.size === 0) return links;

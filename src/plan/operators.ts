@@ -17,8 +17,8 @@ export interface Operator {
 }
 
 /**
- * A pack gives an operator's labels. Among roots of one kind, which the tiers do not order, RBAC is read too: where
- * it cannot be, any Pod under another root may be the operator.
+ * Finds operators by the labels that a pack gives. Tiers do not order roots of the same kind, so among those RBAC
+ * is used too. If RBAC cannot be read, any Pod under another root may be the operator.
  */
 export function findOperators(
   snapshot: Snapshot,
@@ -48,12 +48,12 @@ export function findOperators(
   const byLabels = (finalizer: string, { namespace }: KubeObject): KubeObject[] => {
     const matchLabels = rules.finalizer(finalizer)?.workloadLabels;
     const labelled = matchLabels ? pods.filter((pod) => matchesSelector({ matchLabels }, pod.labels)) : [];
-    // Where each namespace has an operator of its own, that is the one.
+    // If several namespaces run this operator, prefer the one in the object's own namespace.
     const near = labelled.filter((pod) => pod.namespace === namespace);
     return near.length > 0 ? near : labelled;
   };
 
-  // The order that was shown stands, although finalizers have finished since.
+  // During a run, count the finalizers that have finished too, so that the order stays as it was shown.
   const finalizersOf = (object: KubeObject): readonly string[] =>
     progress?.finalizers.get(object.uid) ?? foreignFinalizers(rules, object);
   const finalizing = live.filter((object) => finalizersOf(object).length > 0);

@@ -1,5 +1,5 @@
-// Once a member that the user's access rests on has gone, no hold can be lifted and nothing can be deleted.
-// So the request that sets it going is the run's last, and the cluster does the rest.
+// Some members give the user access, such as a RoleBinding. Once one has gone, no hold can be lifted and nothing
+// can be deleted. So the request that makes it go is the run's last, and the cluster does the rest.
 import { groupBy, reachable } from '../model/collections.js';
 import { isKind, NAMESPACE, objectName, type KubeObject } from '../model/object.js';
 import type { Reason } from '../model/plan.js';
@@ -20,7 +20,7 @@ export interface Lockout {
   /** By UID: what the collector or a Namespace takes after those requests, and why. */
   readonly toCollector: ReadonlyMap<string, Reason>;
   readonly withNamespace: ReadonlyMap<string, Reason>;
-  /** The UIDs of the members on which a hold would be stranded. */
+  /** The UIDs of the members that must take no hold, because the user could no longer lift it. */
   readonly unholdable: readonly string[];
 }
 
@@ -60,7 +60,8 @@ function lockoutOf(grants: readonly KubeObject[], setting: Setting): Lockout {
   const lineages = grants.map(({ uid }) => reachable([uid], takers));
   const above = tree.objects.filter(({ uid }) => lineages.some((lineage) => lineage.has(uid)));
 
-  // One request has to do for all of them, so it goes to the lowest member that takes them all with it.
+  // Access may end with the first grant that goes, so one request must remove them all. It goes to their lowest
+  // common ancestor.
   const common = above.findLast(
     (object) =>
       lineages.every((lineage) => lineage.has(object.uid)) &&
@@ -78,7 +79,8 @@ function lockoutOf(grants: readonly KubeObject[], setting: Setting): Lockout {
   const withNamespace = companionsOf(inside, setting);
   for (const { uid } of inside) withNamespace.set(uid, GRANT);
 
-  // These owners are not marked until the end, and until then they would make their dependents again.
+  // These owners are not marked until the end, and would re-create their dependents until then. So those are left
+  // to the garbage collector.
   const unmarked = [...between.filter((object) => !inside.includes(object)), ...(common ? [] : last)];
   const collected = reachable(
     unmarked.map(({ uid }) => uid),
@@ -95,7 +97,10 @@ function lockoutOf(grants: readonly KubeObject[], setting: Setting): Lockout {
   return { grants, last, toCollector, withNamespace, unholdable: [...collected, ...withNamespace.keys()] };
 }
 
-/** Everything that needs the access gone → the last requests. `left` has what needs no request of this tool. */
+/**
+ * Makes the last requests wait until everything else that needs the access is gone. `left` has the members that
+ * the cluster deletes.
+ */
 export function addLockoutEdges(
   steps: Steps,
   tree: Tree,
@@ -126,7 +131,8 @@ export function addLockoutEdges(
   const [othersGone, allGone] = [graph.add(), graph.add()];
   graph.connect(othersGone, allGone, Strength.Fact);
   for (const object of others) graph.connect(steps.at(object, 'gone'), othersGone, Strength.Firm, extra);
-  // The holds above come off first, from an ancestor that has outlived all else.
+  // An ancestor's hold must be lifted before the last request, while there is still access. It is lifted once
+  // everything else has gone.
   for (const object of ancestors) {
     if (steps.canHold(object)) wait(othersGone, object);
     graph.connect(steps.at(object, 'gone'), allGone, Strength.Firm, extra);
@@ -141,7 +147,7 @@ export function addLockoutEdges(
   for (const object of mine) if (!needsAccess(object) && aboveGrants.has(object.uid)) wait(allGone, object);
 }
 
-/** A Namespace's own Roles and bindings always go with it, which is no news. */
+/** There is no warning for a Namespace that takes its own Roles and bindings with it, since that always happens. */
 export function lockoutWarnings(lockouts: readonly Lockout[]): string[] {
   return lockouts.flatMap(({ namespace, grants, last }) =>
     namespace !== undefined && last.every((object) => isKind(object, NAMESPACE))

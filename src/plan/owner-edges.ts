@@ -6,13 +6,16 @@ import type { Setting } from './setting.js';
 import { deadlocks, earliness, type LinkTest } from './timing.js';
 import { atOrAbove, goTogether } from './tree.js';
 
-/** Where each link leaves its dependent. One that is in neither goes between its owner's clearing and going. */
+/**
+ * When each link's dependent goes, relative to its owner. Normally that is after the owner has cleared, and
+ * before the owner is gone.
+ */
 export interface Placement {
-  /** It does not wait for the owner to clear. */
+  /** The dependent does not wait for the owner to clear. */
   readonly early: ReadonlySet<Link>;
-  /** It waits for the owner to clear. */
+  /** The dependent waits for the owner to clear. */
   readonly following: ReadonlySet<Link>;
-  /** The owner does not wait for it, although it could take a hold; and why not. */
+  /** The owner does not wait for the dependent, although it could take a hold. The value says why. */
   readonly late: ReadonlyMap<Link, Reason>;
 }
 
@@ -28,7 +31,10 @@ export function addOwnerEdges(setting: Setting): Placement {
   return { late, ...addMarkingEdges(setting, links, (link) => isEarly(link) && !wouldDeadlock(link)) };
 }
 
-/** A Namespace or CRD takes no hold, so all that goes with it is gone before it is marked, unless a rule has it lead. */
+/**
+ * Marking a Namespace or CRD deletes its contents at once, so they go before it is marked, unless a `delegate`
+ * rule leaves them to it.
+ */
 function addContainerEdges({ steps, findings, tree, ruled, left }: Setting): void {
   for (const object of tree.objects) {
     if (left.reasons.has(object.uid)) continue;
@@ -47,7 +53,7 @@ function addContainerEdges({ steps, findings, tree, ruled, left }: Setting): voi
   }
 }
 
-/** Dependent gone → owner gone. Gives the links where that does not hold. */
+/** Makes each owner outlive its dependents. Gives the links for which that is not possible, with the reason. */
 function addOutlivingEdges(
   setting: Setting,
   links: readonly Link[],
@@ -88,7 +94,10 @@ function addOutlivingEdges(
   return late;
 }
 
-/** Owner cleared → child marked; or, for an early child, child gone → its ancestors marked. */
+/**
+ * Makes each child wait until its owner has cleared. An early child is the reverse: it is gone before any of its
+ * ancestors is marked.
+ */
 function addMarkingEdges(
   setting: Setting,
   links: readonly Link[],
@@ -98,7 +107,8 @@ function addMarkingEdges(
   const { graph } = steps;
   const early = new Set(links.filter(isEarly));
 
-  // kubectl would have deleted these together with their owner, whose finalizer may count on that.
+  // kubectl would have deleted these together with their owner, and its finalizer may count on that. So they stop
+  // waiting once the owner is overdue.
   const { census, request } = setting.findings;
   const isOvertaken: LinkTest = ({ from, to }) =>
     (request.progress?.overdue.has(from.uid) ?? false) &&
@@ -108,7 +118,8 @@ function addMarkingEdges(
   for (const link of links) {
     const { from, to } = link;
     if (early.has(link) || from.gone || isOvertaken(link)) continue;
-    // The rule holds it back until its source is marked, whose finalizer may be waiting for it to go.
+    // A `recreates` rule already makes it wait until its source is marked. It must not wait for the source to
+    // clear, since that finalizer may be waiting for it to go.
     if (link.via === 'rule' && !link.managed && ruled.recreated.has(to.uid)) continue;
     const after = isContainer(from)
       ? steps.start(from)

@@ -18,7 +18,10 @@ import { addTierEdges } from './tiers.js';
 import { atOrAbove, growTree, heldUpBy } from './tree.js';
 import { addUseEdges, orderingUses, prepareUseEdges } from './use-edges.js';
 
-/** Orders the members. Edges are added from the strongest to the weakest, which gives way in a cycle. */
+/**
+ * Orders the members. Edges are added from the strongest to the weakest, and the weakest edge of a cycle is
+ * dropped.
+ */
 export function makePlan(findings: Findings): Plan {
   const { request, rules, census } = findings;
   const tree = growTree(census);

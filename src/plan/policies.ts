@@ -15,7 +15,10 @@ export interface Objection {
   readonly certain: boolean;
 }
 
-/** What sets the lifting of a hold apart from the placing of one, which a dry run can try. */
+/**
+ * Matches the expressions that may treat lifting a hold differently from placing one. A dry run can test only the
+ * placing.
+ */
 const ABOUT_LIFTING = /finalizers|deletion(Timestamp|GracePeriodSeconds)|oldObject\S*annotations\S*\.all\(/;
 const SOME_TIME = '2000-01-01T00:00:00Z';
 
@@ -78,7 +81,10 @@ function validationsAboutLifting(policy: Policy): string[] {
   return expressions(policy, 'matchConditions').some(isAbout) ? validations : validations.filter(isAbout);
 }
 
-/** The usual lift comes first. The others follow a stall, and a stop before the object is marked. */
+/**
+ * The requests that may lift a hold. The first is the usual one. The second follows a stall, with other
+ * finalizers left, and the third follows a stop before the object is marked.
+ */
 function lifts({ object, namespace }: AdmissionRequest, user: Foreseen['user']): Names[] {
   const userInfo = partly(user ? { username: user.name, groups: [...user.groups] } : {});
   const request = partly({ operation: 'UPDATE', name: object.name, userInfo, dryRun: false });

@@ -24,10 +24,12 @@ export function findRefusals(findings: Findings, graph: StepGraph): Refusal[] {
 }
 
 export function findWarnings(findings: Findings): string[] {
-  // During a run, a marked object loses the very finalizers and fields that rules go by.
+  // During a run, ignore warnings about marked objects: they lose the finalizers and fields that rules match on,
+  // which would raise false warnings.
   const isMoot = ({ object, hangs }: RuleBlock): boolean =>
     object.gone ?? (findings.request.progress !== undefined && isMarked(object) && !hangs);
-  // A release that is being uninstalled has no next upgrade.
+  // This rule warns that the next Helm upgrade brings the object back, which does not apply while the release is
+  // being uninstalled.
   const isOwnRelease = ({ pack, rule }: RuleBlock): boolean =>
     findings.request.helm !== undefined && pack === 'annotations' && rule === 'helm-release';
   const blocks = findings.effects.blocks.filter(

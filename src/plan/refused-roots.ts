@@ -1,8 +1,8 @@
-// What else counts as a refusal of a root, where the other roots are to go on without it.
+// For `--skip-refused`: turns hazards, and effects on roots that are skipped, into refusals of particular roots.
 import { isKind, NAMESPACE, objectName, type KubeObject } from '../model/object.js';
 import type { Hazard, Plan, Refusal } from '../model/plan.js';
 
-/** What cannot be read in a Namespace that goes is about that Namespace. */
+/** A blind spot inside a member Namespace counts as a refusal of that Namespace. */
 export function asRefusal(hazard: Hazard, { members }: Plan): Refusal {
   const { uid, spot, message, type } = hazard;
   const isHome = (object: KubeObject): boolean =>
@@ -11,7 +11,10 @@ export function asRefusal(hazard: Hazard, { members }: Plan): Refusal {
   return { message, fix: `To accept that, add --allow=${type}`, uids: about === undefined ? [] : [about] };
 }
 
-/** What would touch or break the objects that are spared. `spared` gives the refused root of each. */
+/**
+ * Refuses the members that belong to a skipped root, or that one needs. `spared` gives the skipped root of each
+ * such object, by UID.
+ */
 export function intrusions({ members, impacts }: Plan, spared: ReadonlyMap<string, KubeObject>): Refusal[] {
   const within = members.flatMap(({ object }): Refusal[] => {
     const root = spared.get(object.uid);

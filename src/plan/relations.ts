@@ -1,4 +1,4 @@
-// Looks sideways from objects that are stuck: at what they refer to, and at what refers to them.
+// For objects that are stuck: finds what they refer to, and what refers to them.
 import { groupBy } from '../model/collections.js';
 import type { BrokenReference, Relations } from '../model/diagnosis.js';
 import { isMarked, type KubeObject } from '../model/object.js';
@@ -45,7 +45,8 @@ function ifBroken(
     const isGoing = found.every((object) => isMarked(object) && object.uid !== holder.uid);
     return isGoing ? { target: found[0]!, terminating: found[0], field, likely } : undefined;
   }
-  // Only a name that nothing has is left to go by. If it may be of several kinds, it may as well be of none.
+  // No object has this name. If the kind was only guessed, and could be one of several, the field may not be a
+  // reference at all.
   const [type] = types;
   if (!type || (likely && types.length > 1)) return undefined;
   if (!types.every((one) => snapshot.canList(one, namespace))) return undefined;

@@ -5,11 +5,14 @@ import type { KeepPattern } from '../model/target.js';
 import type { Foreseen } from './foreseen.js';
 
 export interface Root {
-  /** One that is `gone` already stands for a name, and takes whatever was left behind under that name. */
+  /** If it is `gone` already, its members are whatever an object of that name left behind. */
   readonly object: KubeObject;
   /** The value of the root label on its members. */
   readonly tag: string;
-  /** A `selector` is no object: it stands for the selection, and takes only what carries their common tag. */
+  /**
+   * A `selector` root is not a real object. It stands for a whole selection, and its members are the objects that
+   * an earlier run labelled with its tag.
+   */
   readonly origin: 'named' | 'selected' | 'selector';
   /** It came from a file or a selector, so a keep rule spares it. */
   readonly keepable?: boolean;
@@ -59,10 +62,16 @@ export interface Progress {
   readonly operators: ReadonlySet<string>;
   /** Owners that take no hold after all, and why. */
   readonly unholdable: ReadonlyMap<string, string>;
-  /** The foreign finalizers that each member has had, and all that is at or above those. Tiers go by these. */
+  /**
+   * The foreign finalizers that each member has ever had. `busy` has those members and their ancestors. Tiers use
+   * these, so that they do not shift as finalizers finish.
+   */
   readonly finalizers: ReadonlyMap<string, readonly string[]>;
   readonly busy: ReadonlySet<string>;
-  /** Members that were marked before their turn, each with the owners whose finalizers cannot have done that. */
+  /**
+   * Members that someone else marked before their turn, each with the owners whose finalizers cannot have done
+   * it.
+   */
   readonly markedEarly: ReadonlyMap<string, readonly string[]>;
   /** The user has given up the order. */
   readonly handedOver: boolean;

@@ -8,13 +8,19 @@ import { reasonOf } from './links.js';
 import type { Steps } from './steps.js';
 import { atOrAbove, atOrBelow, type Tree } from './tree.js';
 
-/** What the rules' edges mean for the weaker ones. Sets and maps go by UID. */
+/**
+ * What the rules decided, for the code that adds the weaker edges. A leader is the subject of a `delegate` rule.
+ * Sets and maps go by UID.
+ */
 export interface Ruled {
   /** Deleted by a leader's controller. */
   readonly delegated: ReadonlySet<string>;
-  /** Delegated, or re-created by a controller: never early, and a controller may remove it unasked. */
+  /**
+   * Delegated, or re-created by a controller. These never go before their owner is marked, and a controller may
+   * remove them by itself.
+   */
   readonly controlled: ReadonlySet<string>;
-  /** Re-created, says a rule, and not delegated. */
+  /** Named by a `recreates` rule, and not delegated. */
   readonly recreated: ReadonlySet<string>;
   /** Has to be gone, by a rule, before something else. */
   readonly first: ReadonlySet<string>;
@@ -81,7 +87,7 @@ export function addRuleEdges(steps: Steps, findings: Findings, tree: Tree): Rule
       if (!isContainer(from)) recreated(from, to, until, CAME_BACK);
   }
 
-  // This tool's edges do not bind a leader's controller, so what it may delete early needs a hold.
+  // A leader's controller deletes in its own order, so whatever it may delete too early needs a hold.
   const exposed = atOrBelow(tree, delegated);
   for (const order of request.progress?.handedOver ? [] : effects.orders) {
     const { first, then } = addOrder(steps, order, exposed);
@@ -90,7 +96,8 @@ export function addRuleEdges(steps: Steps, findings: Findings, tree: Tree): Rule
     for (const { uid } of first) earlier.add(uid);
     for (const { uid } of then) later.add(uid);
 
-    // A controller that has marked a held object waits for it, so what that waits for cannot wait for the sweep.
+    // Once the controller has marked a held object, it waits for that object. Whatever must go before the object
+    // then cannot wait for the controller to finish, or the run would deadlock.
     const awaited = then.filter(({ uid }) => exposed.has(uid));
     if (!awaited[0]) continue;
     const anyMarked = graph.add();
@@ -164,7 +171,8 @@ function addOrder(
   for (const object of then) {
     const held = steps.canHold(object) && (order.step === 'gone' || exposed.has(object.uid));
     if (held) graph.connect(gate, steps.at(object, 'gone'), ruleStrength, { reason });
-    // Somebody has marked it early. Its finalizer may still wait for the first, so that must not wait for it.
+    // Someone has marked it early, so it can take no hold. Its finalizer may still wait for the `first` objects,
+    // so this edge keeps them from waiting for it.
     else if (isMarked(object))
       graph.connect(gate, steps.at(object, 'gone'), Strength.Firm, { reason, passive: true });
     if (order.step === 'gone' && held) continue;

@@ -1,6 +1,9 @@
 import { OWN_LABELS, type KubeObject } from '../model/object.js';
 
-/** Whether two versions of an object agree in who it says that it belongs to. Controllers often write annotations. */
+/**
+ * Whether two versions of an object have the same owners and labels. Annotations are ignored, since controllers
+ * often change them.
+ */
 export function sameAllegiance(a: KubeObject, b: KubeObject): boolean {
   return a.resourceVersion === b.resourceVersion || allegianceOf(a) === allegianceOf(b);
 }

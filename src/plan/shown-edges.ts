@@ -7,8 +7,8 @@ import type { Setting } from './setting.js';
 import { atOrAbove, atOrBelow } from './tree.js';
 
 /**
- * A later plan sees a tree from which parts have gone, and may find no reason for a wait that the user was shown. So
- * each mark keeps those waits, but for those on something that a stall involves.
+ * Keeps the order that the user was shown. Parts of the tree have gone since, so a later plan may no longer find
+ * the reason for a wait. Waits that involve a stalled member are left out.
  */
 export function addShownEdges({ steps, findings, tree, left }: Setting): void {
   const { progress } = findings.request;
@@ -19,20 +19,24 @@ export function addShownEdges({ steps, findings, tree, left }: Setting): void {
   if (live.size === 0) return;
   const { stalled, overdue } = progress;
   const around = (uids: Iterable<string>): Set<string> => atOrAbove(tree, atOrBelow(tree, uids));
-  // What is above or below a stall stops waiting; and once that is overdue, nothing waits for it either.
+  // Members above or below a stalled one stop waiting. Once it is overdue, nothing waits for them either.
   const [freed, yielding] = [around(stalled), around(overdue)];
 
-  // A stall, or a finalizer that has turned up below an owner, is a better reason than the order that was shown.
+  // After a stall, or when a new dependent with a finalizer has appeared, the shown order becomes weaker than the
+  // newly planned one.
   const isNewWork = (object: KubeObject): boolean =>
     !progress.wasShown(object.uid) && object.owners.length > 0 && hasForeignFinalizer(findings.rules, object);
   const hasNews = stalled.size > 0 || [...live.values()].some(isNewWork);
   const strength = hasNews ? Strength.Inherited : Strength.Shown;
 
   const gates = new Map<number, number>();
-  /** A member that went out of turn still stands for the dependents that it was to outlive. */
+  /** A member that went too early becomes a gate, so that whatever waited for it still waits for its dependents. */
   const isGate = (node?: OrderNode): boolean =>
     node?.uid === undefined || (node.step === 'gone' && !live.has(node.uid));
-  /** Nothing for a step that is not to be waited for. */
+  /**
+   * Gives the node in this plan for a node of the shown order, or `undefined` for a step that is no longer waited
+   * for.
+   */
   const nodeNow = (index: number): number | undefined => {
     const node = nodes[index];
     if (node?.uid !== undefined && yielding.has(node.uid)) return undefined;

@@ -25,7 +25,8 @@ export class Steps {
       const gone = this.graph.add({ uid, step: 'gone' });
       this.marked.set(uid, marked);
       this.graph.connect(marked, cleared, Strength.Fact, { passive: true });
-      // A hold outlasts the owner's own finalizers, which may still create dependents, unless it may be in their way.
+      // The hold stays until the owner's own finalizers finish, since they may still create dependents. After a
+      // stall it does not, in case a finalizer waits to be the last.
       const passive = !this.canHold(object) || progress?.handedOver === true || progress?.stalled.has(uid);
       this.graph.connect(cleared, gone, Strength.Fact, { passive });
     }
@@ -70,7 +71,10 @@ export class Steps {
     return this.gates.get(`start ${uid}`);
   }
 
-  /** A mark that has been made waits for nothing, and so can be part of no cycle. */
+  /**
+   * Makes the object's mark wait for `from`. An object that is marked already gets no edge, so that it cannot
+   * form a false cycle.
+   */
   beforeMark(from: number, object: KubeObject, strength: Strength, reason?: Reason): Edge | undefined {
     if (object.gone || isMarked(object)) return undefined;
     return this.graph.connect(from, this.at(object, 'marked'), strength, { reason });
@@ -83,8 +87,9 @@ export class Steps {
   }
 
   /**
-   * For a wait that a controller may cut short by deleting the object, and then wait for it in turn. So nothing below
-   * the object waits too, but for the contents of a Namespace or CRD, which go before its mark.
+   * For a wait that a controller may override, by deleting the object itself and then waiting for it to go. So
+   * the object's dependents do not share the wait. The contents of a Namespace or CRD do, since they go before it
+   * is marked.
    */
   beforeOwnTurn(from: number, object: KubeObject, strength: Strength, reason?: Reason): Edge | undefined {
     const isIntact = isContainer(object) && !object.gone && !isMarked(object);

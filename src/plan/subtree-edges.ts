@@ -36,7 +36,8 @@ export function addSubtreeEdges(setting: Setting, { following }: Placement): voi
     }
   }
 
-  // A stalled finalizer may be waiting for what it has deleted. If that closes a cycle, the inherited wait gives way.
+  // A stalled finalizer may be waiting for dependents that it has deleted. If this edge forms a cycle, their
+  // inherited wait is dropped.
   const byUid = findings.census.members;
   for (const uid of progress?.stalled ?? []) {
     const stalled = byUid.get(uid);

@@ -10,10 +10,13 @@ import { atOrAbove } from './tree.js';
 export enum Tier {
   /** A foreign finalizer at or below it may need any sibling. */
   Finalizing,
-  /** The same for passive kinds; and custom resources whose CRD goes, and so most likely their operator. */
+  /**
+   * A passive kind with such a finalizer. Also a custom resource whose CRD is a member, since its operator
+   * probably is one too.
+   */
   FinalizingPassive,
   Workload,
-  /** It has waited so long that it may be waiting for a workload; or it comes back while one runs. */
+  /** It is overdue, and so may be waiting for a workload to go; or it was re-created, perhaps by a workload. */
   AfterWorkloads,
   /** Serves a webhook, or may be the controller that an overdue sibling needs. */
   Backend,
@@ -46,8 +49,9 @@ function ownTiers({ findings, tree, busy }: Setting): (object: KubeObject) => Ti
 }
 
 /**
- * A user goes before what it uses, so it cannot be in a later tier. What it uses moves back if that has no finalizer,
- * and otherwise the user moves forward. Neither happens to what an operator could be or need: there the tiers stand.
+ * An object must go before what it uses, so it cannot be in a later tier. The used object moves to the later tier
+ * if it has no finalizer. Otherwise the user moves to the earlier one. Nothing moves that could be an operator,
+ * or that an operator could need.
  */
 function movedByUses(
   { findings, tree, uses }: Setting,
@@ -65,7 +69,7 @@ function movedByUses(
   );
   const [holdsRunning, holdsNeeded] = [atOrAbove(tree, running), atOrAbove(tree, needed)];
 
-  // Tiers order siblings, so these are the two ancestors at which the lines of a user and of what it uses part.
+  // Tiers order only siblings, so find the ancestors of the user and of the used object that are siblings.
   const siblingIn = (line: ReadonlySet<string>, other: ReadonlySet<string>): KubeObject | undefined =>
     [...line]
       .flatMap((uid) => members.get(uid) ?? [])

@@ -23,7 +23,7 @@ interface Sibling {
   readonly phase: Phase;
 }
 
-/** Who waits for the earlier tiers among whom. */
+/** Each of `waiters` waits for those of `awaited` that are in an earlier tier. */
 interface Group {
   readonly waiters: readonly Sibling[];
   readonly awaited: readonly Sibling[];
@@ -59,7 +59,8 @@ export function addTierEdges(setting: Setting, placement: Placement): void {
   // An overdue sibling moves to a later tier to let others pass. What is below it must not wait for them in turn.
   const letsOthersPass = ({ object, under, tier }: Sibling): boolean =>
     tier === Tier.AfterWorkloads && setting.isOverdue(object, under);
-  // It cannot wait for a sibling that outlives it. Until it is marked, that shows as a cycle, and is settled there.
+  // A member that is also below one of its siblings cannot wait for that sibling. While it is unmarked this forms
+  // a cycle, which is broken. Once it is marked, it has to be left out here.
   const isMarkedBelowSibling = ({ object, under }: Sibling): boolean => {
     const others = (tree.up.get(object.uid) ?? [])
       .map(({ from }) => from.uid)

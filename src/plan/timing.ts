@@ -14,7 +14,8 @@ export function earliness({ steps, findings, tree, ruled, left, busy, isOverdue 
     const { from, to } = link;
     if (isContainer(from) || goTogether(tree, link)) return false;
     if (ruled.controlled.has(to.uid) || left.reasons.has(to.uid)) return false;
-    // A stalled child may be waiting for its owner. Marking an owner that takes no hold is the last resort.
+    // A stalled child may be waiting for its owner to be marked, so the owner stops waiting for it. An owner
+    // without a hold would go at once, so it waits until the child is overdue.
     if ((steps.canHold(from) ? stalled : isOverdue)(to, from)) return false;
     // What appears while the owner's finalizer runs may be its work, such as a last backup.
     const isNew = progress?.wasShown(to.uid) === false || bornAfterMark(to, from) > 0;
@@ -39,7 +40,8 @@ export function deadlocks({ findings, tree, ruled }: Setting, isEarly: LinkTest)
     );
   };
 
-  // A finalizer is not reported while something below it waits, but that may be what it is waiting for.
+  // A finalizer is not reported as stalled while something below it is, but it may be waiting for exactly that.
+  // So it counts as stalled here.
   const { progress } = findings.request;
   const isAtWork = (object?: KubeObject): boolean =>
     !!object && !object.gone && isMarked(object) && !isCleared(object);
@@ -51,7 +53,8 @@ export function deadlocks({ findings, tree, ruled }: Setting, isEarly: LinkTest)
   const blocked = reachable(stalled, (uid) =>
     linksFrom(uid).flatMap((link) => (awaitsClearing(link) && !isMarked(link.to) ? link.to.uid : [])),
   );
-  // This tool does not mark these until the stall is over, so a controller did.
+  // These are marked although this tool would not mark them during the stall, so a controller deleted them and
+  // may be waiting for them.
   const deleted = [...atOrBelow(tree, stalled)]
     .flatMap(linksFrom)
     .filter((link) => isMarked(link.to) && !isEarly(link));

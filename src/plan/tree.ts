@@ -51,8 +51,9 @@ export function atOrBelow({ down }: Pick<Tree, 'down'>, uids: Iterable<string>):
 }
 
 /**
- * Whether a member cannot finish until one of these has, in its place under `parent`. That is so at and above them,
- * and for a dependent that they share with an owner elsewhere. The order among their own dependents is not affected.
+ * Gives a test of whether a member, in its place under `parent`, cannot finish until one of `uids` has. That is
+ * true of those members, their ancestors, and a dependent that they share with another owner. It is not true of
+ * their own dependents.
  */
 export function heldUpBy(
   tree: Pick<Tree, 'up' | 'down'>,
@@ -67,7 +68,10 @@ export function goTogether({ cycles }: Pick<Tree, 'cycles'>, { from, to }: Link)
   return cycles.has(from.uid) && cycles.get(from.uid) === cycles.get(to.uid);
 }
 
-/** An owner says most about an object's place. A container orders only what has no parent inside it. */
+/**
+ * The links that decide an object's place in the order. Owner links win over rule links. A Namespace or CRD
+ * counts only for an object that has no parent inside it.
+ */
 function orderingLinks({ uid }: KubeObject, { linksTo }: Census): readonly Link[] {
   const links = linksTo.get(uid) ?? [];
   if (links.length === 1 && links[0]?.via !== 'earlier') return links;
@@ -82,7 +86,7 @@ function orderingLinks({ uid }: KubeObject, { linksTo }: Census): readonly Link[
   const containers = links.filter(
     ({ via, from }) => via === 'container' && !parents.some((parent) => isInside(parent.from, from)),
   );
-  // Of several links from one member, a managed one speaks for all.
+  // Keep one link from each member, and prefer a managed one.
   const ranked = [...parents, ...containers].sort((a, b) => Number(b.managed) - Number(a.managed));
   const seen = new Set<string>();
   return ranked.filter(({ from }) => !seen.has(from.uid) && seen.add(from.uid));

@@ -8,7 +8,10 @@ import type { LeftToCluster } from './left-to-cluster.js';
 import type { Setting } from './setting.js';
 import { atOrAbove, atOrBelow, heldUpBy, type Tree } from './tree.js';
 
-/** The uses that bear on the order. Owners and containers have one of their own. */
+/**
+ * The uses that affect the order. Those between an owner and its dependent, or with a Namespace or CRD, are
+ * ordered by other edges.
+ */
 export function orderingUses(findings: Findings, tree: Tree, left: LeftToCluster): Use[] {
   const isOrdered = (object: KubeObject): boolean => !isContainer(object) && !left.reasons.has(object.uid);
   const isAbove = (owner: KubeObject, { uid }: KubeObject): boolean =>
@@ -23,8 +26,8 @@ export function orderingUses(findings: Findings, tree: Tree, left: LeftToCluster
 }
 
 /**
- * An overdue finalizer may be waiting for the very thing that its object names, or that one above or below it names.
- * But what is below that object waits for the finalizer anyway, so the order down there is no obstacle.
+ * Gives a test of whether a use may be what blocks an overdue finalizer, which may be waiting for the used object
+ * to go. Uses that lie wholly below the overdue object cannot, since they wait for the finalizer anyway.
  */
 function blocksOverdue({ request, census }: Findings, tree: Tree): (use: Use) => boolean {
   const overdue = request.progress?.overdue ?? new Set<string>();

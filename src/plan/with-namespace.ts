@@ -61,7 +61,8 @@ export function companionsOf(objects: readonly KubeObject[], relations: Relation
   const finalizing = new Map(family.filter(({ uid }) => busy.has(uid)).map((one) => [one.namespace, one]));
   const related = { text: 'an owner or a dependent has to wait for the Namespace' };
 
-  // A finalizer may need any neighbour, such as its operator. Those with finalizers of their own still go first.
+  // A finalizer may need anything in its namespace, such as its operator, so the rest of the namespace waits too.
+  // Members with finalizers of their own still go first.
   const first = finalizingFamilies(relations);
   for (const { uid, namespace } of tree.objects) {
     const needy = finalizing.get(namespace);

@@ -14,7 +14,10 @@ export interface Conventions {
 /** `secretRef`, `secretKeyRef`, `issuerReferences`, `storageClassName`. */
 const SUFFIX = /(Key)?(Ref|Reference|Name)s?$/;
 
-/** A field may end in one of these alone, as `imagePullSecrets` does. `role` or `service` could mean anything. */
+/**
+ * Kinds that a field can name without a suffix such as `Ref`, as `imagePullSecrets` does. Words like `role` or
+ * `service` are too ambiguous for that.
+ */
 const UNMISTAKABLE = new Set(['secret', 'configmap', 'serviceaccount', 'storageclass']);
 
 const SHORT_FORMS = new Map([
@@ -101,7 +104,10 @@ export function namespaceKeyOf(key: string): string {
   return `${key.replace(SUFFIX, '')}Namespace`;
 }
 
-/** At the top of `spec`, a `namespace` is about the object as a whole and not about its neighbour. */
+/**
+ * A `namespace` field beside the name belongs to the reference only in a nested object. At the top of `spec`, it
+ * is about the resource as a whole.
+ */
 function targetInText(text: string, key: string, parent: JsonObject, isNested: boolean): Target[] {
   const [name, inText] = text.split('/').reverse();
   if (!name || text.length > 320) return [];

@@ -71,7 +71,10 @@ function pairsOf(
   return first.length > 0 ? [[first, then]] : [];
 }
 
-/** Each rank before the next. One that has gone would break the chain, so it is left out. */
+/**
+ * Orders each rank before the next. Objects that are gone are left out, since a rank of only those would not hold
+ * back the later ones.
+ */
 function ranked(objects: readonly KubeObject[], rank: Rank, body: ReadBody): Pair[] {
   const path = parsePath(rank.by);
   const [lowest, highest] = rank.range ?? [-Infinity, Infinity];

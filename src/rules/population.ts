@@ -25,7 +25,7 @@ export function liveObjects(snapshot: Snapshot): Population {
   };
 }
 
-/** The ordering verbs speak of members only, so they never cause a list to be read. */
+/** The ordering verbs apply only to members, so this source never causes a list request. */
 export function membersOnly(
   members: ReadonlyMap<string, KubeObject>,
   snapshot: Snapshot,

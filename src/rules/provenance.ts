@@ -1,4 +1,5 @@
-// Where packs came from. It is kept beside them, so that a pack stays the plain data that its author wrote.
+// Records where each pack came from. That is kept outside the pack, so that a pack stays the plain data that its
+// author wrote.
 import type { SourceDocument } from '../files/documents.js';
 import type { Position } from '../model/rule-check.js';
 import type { RuleSet } from '../model/rules.js';

@@ -14,8 +14,8 @@ import { createReferenceReader } from './uses.js';
 const METADATA_ONLY: Evidence = { body: () => undefined, has: () => false };
 
 /**
- * A pack replaces an earlier one of the same name, and what it says of a finalizer wins. A trace gives its
- * own `select`, to listen in.
+ * A pack replaces an earlier one of the same name. Where packs describe the same finalizer, the last one wins.
+ * `--trace-rules` passes its own `select`, to record the matches.
  */
 export function createRuleSet(loaded: readonly RulePack[], select = selecting): RuleSet {
   const packs = [...new Map(loaded.map((pack) => [pack.name, pack])).values()];

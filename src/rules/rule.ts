@@ -15,7 +15,7 @@ export type LoadedRule = Rule & {
   readonly reason: Message;
 };
 
-/** The rules whose `for` can match a type, by the question that they answer. */
+/** The rules whose `for` can match a type, grouped by what they are used for. */
 export type RulesFor = (type: ResourceType) => Record<Question, readonly LoadedRule[]>;
 
 export type Question = 'member' | 'keep' | 'effect' | 'advice' | 'uses';

@@ -29,7 +29,8 @@ export function readSchema(
   function visit(parent: Json | undefined, depth: number): void {
     const properties = field(parent, 'properties');
     const values = field(parent, 'additionalProperties');
-    // Such a field or map can have any keys. Other namespaces are not searched on the strength of that.
+    // A field like this can have any keys, and so may refer to anything. That is too weak a reason to search
+    // other namespaces.
     if (field(parent, OPEN) === true || values === true) note([ANY_TYPE], false);
     for (const [key, outer] of [...Object.entries(properties ?? {}), ['', values] as const]) {
       const schema = field(outer as Json, 'items') ?? (outer as Json | undefined);

@@ -10,7 +10,7 @@ import { expand } from './template.js';
 export interface Search {
   /** Objects that may satisfy the query, as seen from the subject. Their conditions are still to be checked. */
   candidates(query: Query, subject: KubeObject): Iterable<KubeObject>;
-  /** It is known already, with no read and at almost no cost, that there are none. */
+  /** Whether it is already known, without any read, that there are no candidates. */
   isFutile(query: Query, subject: KubeObject): boolean;
 }
 
@@ -28,7 +28,7 @@ interface Prepared {
 const EVERYWHERE = '*';
 const CLUSTER_SCOPE = '';
 
-/** Each place is gone through once for a query, however many subjects ask. */
+/** Indexes each namespace once for each query, however many subjects use the query. */
 export function createSearch(population: Population, types: readonly ResourceType[], body: ReadBody): Search {
   const prepared = new Map<Query, Prepared>();
 
@@ -38,7 +38,7 @@ export function createSearch(population: Population, types: readonly ResourceTyp
       const joins = query.tests.filter(
         (test) => !test.constant && !test.anyCase && test.anyOf.every(({ exact }) => exact),
       );
-      // The namespace chooses the place, and so tells nothing apart within it.
+      // All objects in one index have the same namespace, so a condition on that is useless as the index key.
       const telling = joins.filter((test) => test.key !== 'namespace');
       const join = telling.find((test) => !test.path.needsBody) ?? telling[0];
       known = { types: types.filter(query.acceptsType), join, indexes: new Map(), barren: new Set() };

@@ -33,7 +33,10 @@ export function selecting(live: Search, body: ReadBody, membership?: Membership)
     }
   }
 
-  /** A stepping stone may be a live object that is no member, or a member that has gone. */
+  /**
+   * `via` may lead through a live object that is not a member, or through a member that has gone, so both are
+   * searched.
+   */
   function originsOf(query: Query, subject: KubeObject, among: Search): KubeObject[] {
     if (query.via.length === 0) return [subject];
     return pickAll(query.via, subject, among === live ? [live] : [among, live]);

@@ -30,7 +30,7 @@ export interface Query extends Pick<Selector, 'is' | 'gone' | 'member' | 'root'>
   readonly namesKind: boolean;
   readonly resources: readonly Template[];
   readonly namespaces: readonly Template[];
-  /** Every condition on a path, the two above included. */
+  /** Every condition on a path, including those for `resources` and `namespaces`. */
   readonly tests: readonly Test[];
   readonly refs: readonly ReadTargets[];
   readonly backRefs: readonly ReadTargets[];

@@ -14,7 +14,10 @@ type Part = string | Placeholder;
 /** Text in which `{path}` is a value of the subject and `*` is anything. */
 export interface Template {
   readonly text: string;
-  /** What lies between the stars. A star in a value from the cluster is therefore only a star. */
+  /**
+   * The parts between the stars. The text is split before values are filled in, so a star in a value from the
+   * cluster is never a wildcard.
+   */
   readonly pieces: readonly (readonly Part[])[];
   readonly constant: boolean;
   readonly exact: boolean;

@@ -3,7 +3,10 @@ import type { KeepPattern } from '../model/target.js';
 import { expandType } from './types.js';
 import { splitTypeAndName } from './words.js';
 
-/** A word that several groups serve keeps the objects of them all: keeping too much can be put right. */
+/**
+ * If several groups have a type of this name, the objects of all of them are kept. Keeping too much can be
+ * corrected, and deleting too much cannot.
+ */
 export function resolveKeep(patterns: readonly string[], discovery: Discovery): KeepPattern[] {
   return patterns.map(splitKeep).flatMap(({ type: word, name }) =>
     expandType(word, discovery)

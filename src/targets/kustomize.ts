@@ -30,7 +30,7 @@ export async function kustomize(directory: string): Promise<Source> {
   }
 
   const child = spawn(kubectl, ['kustomize', '--', directory], { stdio: ['ignore', 'pipe', 'pipe'] });
-  // A signal ends this process at once, and may have been sent to it alone.
+  // Kill the child on exit: a signal may have been sent only to this process, which then ends at once.
   const stop = (): void => void child.kill('SIGKILL');
   process.once('exit', stop);
   let stderr = '';

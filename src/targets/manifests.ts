@@ -55,7 +55,8 @@ export async function readManifests({
   }
   const perDocument = readings.flatMap((reading) => reading.perDocument);
   const notes = readings.flatMap(({ note }) => note ?? []);
-  // An empty List is an answer. No document at all is more often a command that failed before the pipe.
+  // An empty List is valid input. No document at all is an error, since it usually means that the command before
+  // the pipe failed.
   if (perDocument.length > 0) return { manifests: perDocument.flat(), notes };
   throw noManifests(files, kustomization, notes);
 }
@@ -79,7 +80,7 @@ function fromSource({ text, name }: Source): Reading {
   return { perDocument: parseDocuments(text, name).map(manifestsIn) };
 }
 
-/** Files that can be read as manifests are, even beside a kustomization: that only adds a note. */
+/** Reads the files even if there is a kustomization among them, which only adds a note. */
 async function fromPath(path: string, recursive: boolean): Promise<Reading> {
   const files = await filesAt(path, recursive);
   const kustomization = await findKustomization(files);

@@ -3,7 +3,7 @@ import { compareText } from '../model/collections.js';
 
 const MOST = 3;
 
-/** The few candidates that `wanted` may be a slip for, or a part of, the likeliest first. */
+/** The few candidates that `wanted` may be a typo of, or a part of, the likeliest first. */
 export function nearest(wanted: string, candidates: Iterable<string>): string[] {
   const lower = wanted.toLowerCase();
   const tolerance = lower.length < 4 ? 1 : Math.max(2, Math.floor(lower.length / 4));

@@ -58,7 +58,7 @@ async function hints({ type, namespace, name }: MissingRoot, client: KubeClient)
   ];
 }
 
-/** A hint that cannot be had must not hide the error that it was for. */
+/** Gives nothing if the list fails. It is only for a hint, and its failure must not hide the original error. */
 export async function listIfAllowed(query: Query, client: KubeClient): Promise<KubeObject[]> {
   try {
     return (await client.list(query)).objects;

@@ -40,7 +40,10 @@ function narrowToGroup(types: ResourceType[], suffix: readonly string[]): Resour
   return readings.map((reading) => types.filter(reading)).find((found) => found.length > 0) ?? [];
 }
 
-/** Each entry is one type that the word asks for, as the types that it may be. A category asks for many. */
+/**
+ * Gives one entry for each type that the word asks for, which is several for a category such as `all`. An entry
+ * lists the candidates, since several groups may share a name.
+ */
 export function expandType(word: string, discovery: Discovery): ResourceType[][] {
   const named = typesNamed(word, discovery);
   if (named.some(isDeletable)) return [named];

@@ -1,5 +1,6 @@
-// A dry run is made as the user, and admission may treat the controller otherwise. Many guards exist only to keep
-// people from stripping. So a denial is the cause only where the controller reports one, or nothing else shows.
+// A dry run is made as the user, and admission may treat the controller differently: many policies exist only to
+// keep people from stripping finalizers. So a denial is given as the cause only if the controller reports one
+// too, or if no other cause is found.
 import { denialIn } from '../../model/denial.js';
 import { objectName, typeName, type KubeObject } from '../../model/object.js';
 import { sampleOf } from '../controller.js';
@@ -11,7 +12,10 @@ import type { Scene } from '../scene.js';
 import { aboutFinalizer, asSuspect } from './operator.js';
 import { withFault } from './webhook.js';
 
-/** What holds for the controller too: a webhook that cannot be called, an invalid object, a denial that it reports. */
+/**
+ * Finds the obstacles that stop the controller as well as the user: a webhook that cannot be called, an invalid
+ * object, or a denial that the controller reports.
+ */
 export const removalFails: Judge = (scene, object, finalizer) => {
   const obstacle = obstacleTo(scene, object, finalizer);
   if (!obstacle) return undefined;

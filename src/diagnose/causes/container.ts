@@ -64,7 +64,10 @@ export function namespaceWaits(scene: Scene, namespace: KubeObject, finalizer: s
 
 type Known = Omit<Finding, 'cause' | 'summary'>;
 
-/** The controller will not call a Namespace empty while any API fails to say what types it has. */
+/**
+ * The namespace controller does not finish while discovery fails for any API, since that API may have objects in
+ * the Namespace.
+ */
 function deadApi({ evidence, cluster }: Scene, known: Known, conditions: Condition[]): Finding | undefined {
   const faults = deadApiServices(evidence, cluster);
   const reported = conditions.some((condition) => condition.type === 'NamespaceDeletionDiscoveryFailure');

@@ -6,14 +6,18 @@ import type { Scene } from '../scene.js';
 import { withDescendants } from '../tree.js';
 import { someObjects } from '../wording.js';
 
-/** Outside a run, nobody is going to lift a hold. `keeps` are the `--keep` flags that the commands have to repeat. */
+/**
+ * Reports holds that are found outside a run, since nothing will lift them. `keeps` are the `--keep` flags that
+ * the suggested commands have to repeat.
+ */
 export function holdsLeft(
   { tree, cluster }: Scene,
   held = [...tree.live.values()].filter(isHeld),
   keeps: readonly string[] = [],
 ): Diagnosis[] {
   if (held.length === 0) return [];
-  // The commands name the topmost holds and not the roots, which may be something that nobody has deleted.
+  // The commands name the topmost held objects. The roots will not do, since a root may be something that nobody
+  // meant to delete.
   const children = held.flatMap(({ uid }) => tree.below(uid).flatMap((below) => tree.live.get(below) ?? []));
   const covered = new Set(withDescendants(tree, children).map((object) => object.uid));
   const uncovered = held.filter((object) => !covered.has(object.uid));
@@ -36,7 +40,8 @@ export function holdsLeft(
       ],
       fixes: [
         ...(unmarked.length > 0 ? [...release, ...carryOn] : [...carryOn, ...release]),
-        // After a bare patch, the collector would take what was to be kept.
+        // With `--keep`, offer no plain kubectl patch: after it, the garbage collector would delete what was to
+        // be kept.
         ...held.slice(0, keeps.length > 0 ? 0 : 3).map((object) => liftWithKubectl(cluster, object)),
       ],
       ifForced: 'a terminating owner goes at once, and the collector deletes its dependents in no order',

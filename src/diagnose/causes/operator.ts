@@ -14,7 +14,7 @@ export function identityOf({ evidence, rules }: Scene, object: KubeObject, final
   return identify(evidence, object, finalizer, rules.finalizer(finalizer));
 }
 
-/** What every cause says alike about a finalizer that a controller should clear. */
+/** The parts of a diagnosis that are the same for every cause, where a controller should clear the finalizer. */
 export function aboutFinalizer(
   scene: Scene,
   object: KubeObject,
@@ -88,7 +88,7 @@ export const waitsToBeLast: Judge = (scene, object, finalizer) => {
   };
 };
 
-/** Nothing shows a fault. This is the last judge, and always has an answer. */
+/** The cause to give when no check has found a fault. */
 export function noFault(scene: Scene, object: KubeObject, finalizer: string): Finding {
   const { controller, workloads } = identityOf(scene, object, finalizer);
   const found = withoutFault(scene, object, finalizer);
@@ -112,7 +112,10 @@ export function noFault(scene: Scene, object: KubeObject, finalizer: string): Fi
   return { ...unknown(NOT_FOUND), summary: `${NOT_FOUND}. ${WHERE_IT_MAY_BE}`, lastResort: true };
 }
 
-/** What goes with a cause that is only suspected: all that would have been said without it. */
+/**
+ * The evidence and fixes for a cause that is only a guess. They are those of `noFault`, since the guess may be
+ * wrong.
+ */
 export function asSuspect(
   scene: Scene,
   object: KubeObject,
@@ -167,7 +170,7 @@ function describeGoneParents(scene: Scene, object: KubeObject): string[] {
   return goneParents(scene, object).map((parent) => `Its parent ${parent} is gone, too`);
 }
 
-/** Only those that a read has proved gone. */
+/** The object's parents that a read has proved to be gone. */
 function goneParents({ evidence, tree }: Scene, object: KubeObject): string[] {
   const owners = object.owners.filter(({ apiVersion, kind, name, uid }) => {
     const type = evidence.type({ group: groupOf(apiVersion), kind });

@@ -1,4 +1,5 @@
-// Nothing records what a finalizer needs or waits for. References are a good guess, and are worded as one.
+// Kubernetes does not record what a finalizer needs or waits for. The object's references are a good guess, so
+// these causes are worded with "may".
 import { uniqueBy } from '../../model/collections.js';
 import type { BrokenReference, Relations } from '../../model/diagnosis.js';
 import type { ReferenceImpact } from '../../model/impact.js';
@@ -28,7 +29,7 @@ export const referenceGone: Judge = (scene, object, finalizer) => {
   };
 };
 
-/** What is terminating can still be read, so this is the weakest of the three signs. */
+/** A controller can still read a terminating object, so this is the least likely of the three causes in this file. */
 export const referenceTerminating: Judge = (scene, object, finalizer) => {
   const [going] = suspects(scene, object, finalizer).broken;
   if (!going) return undefined;
@@ -73,7 +74,7 @@ export function withReferences(
     if (rest.length <= MOST_NAMED) return rest;
     return [...rest.slice(0, MOST_NAMED - 1), `… and ${rest.length - MOST_NAMED + 1} more like these`];
   };
-  // The Pods that mount a claim have been named.
+  // For `claim-in-use`, the summary names the Pods that mount the claim already.
   const others = users.filter(({ user }) => finding.cause !== 'claim-in-use' || user.type.kind !== 'Pod');
   const lines = [...unsaid(broken.map(describeBroken)), ...unsaid(others.map(describeUser))];
   const gaps = unread.length > 0 ? [`Not searched for references: ${some(unread)}`] : [];
@@ -85,7 +86,10 @@ function suspects(scene: Scene, object: KubeObject, finalizer: string): Relation
   return scene.rules.finalizer(finalizer)?.controlPlane ? NONE : relationsOf(scene, object);
 }
 
-/** Without the object's owners, which are expected to be terminating, and whose absence is a cause of its own. */
+/**
+ * Leaves out the object's owners. They are expected to be terminating, and `parentGone` reports those that are
+ * gone.
+ */
 function relationsOf(scene: Scene, object: KubeObject): Relations {
   const { broken, users, unread } = scene.relationsOf(object) ?? NONE;
   if (broken.length + users.length === 0) return { broken, users, unread };
@@ -116,7 +120,7 @@ function describeUser({ object, user, holder, fields, optional, likely }: Refere
   return `${who} still ${likely ? 'seems to refer' : 'refers'} to ${objectName(object)} (${where})`;
 }
 
-/** The second command shows its plan and asks, as any run does. */
+/** It is safe to suggest deleting the user, because that command shows its plan and asks first. */
 function fixesFor({ cluster }: Scene, { user }: ReferenceImpact): string[] {
   if (isMarked(user)) return safeDelete(cluster, [user], '--explain');
   return [kubectlOn(cluster, 'edit', user), ...safeDelete(cluster, [user])];

@@ -53,7 +53,7 @@ export const volumeInUse: Judge = ({ evidence, cluster }, volume, finalizer) => 
   };
 };
 
-/** By the name of the claim. */
+/** The Pods of a namespace, by the name of each claim that they mount. */
 function mountsIn(evidence: Evidence, namespace: string | undefined): Map<string, WholeObject[]> | undefined {
   return evidence.once(`mounts ${namespace}`, () => {
     const pods = every(evidence, POD, { namespace });

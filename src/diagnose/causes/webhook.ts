@@ -7,7 +7,10 @@ import { allWebhooks, deadConversionOf, failedWebhookIn, failsClosed, sees } fro
 import { webhookBackend, webhookFault, type Fault, type Webhook } from '../webhooks.js';
 import { aboutFinalizer } from './operator.js';
 
-/** Puts a fault ahead of what else is known, which still matters: an operator often serves its own webhook. */
+/**
+ * Puts the fault's evidence and fixes first. The rest is kept, because an operator often serves its own webhook
+ * and so may be down too.
+ */
 export function withFault<T extends Pick<Finding, 'evidence' | 'fixes'>>(known: T, fault: Fault): T {
   return {
     ...known,
@@ -49,7 +52,10 @@ export function holdRejected(scene: Scene, object: KubeObject): Finding | undefi
   return { cause: 'dead-webhook', summary, controller, evidence, fixes, offerStrip: false };
 }
 
-/** A backend with an address of its own, or a bad certificate, shows only in what its callers report. */
+/**
+ * A webhook that is called by URL, or has a bad certificate, looks healthy in the cluster. Only the controller's
+ * Events and conditions show that it fails.
+ */
 export const reportedWebhook: Judge = (scene, object, finalizer) => {
   const { evidence, cluster } = scene;
   const fault = evidence.once(`reported webhook ${typeName(object.type)} ${finalizer}`, () => {

@@ -14,13 +14,16 @@ import type { Scene } from '../scene.js';
 import { allWebhooks, deadConversionOf, failsClosed, webhookBackend, type Webhook } from '../webhooks.js';
 import { some } from '../wording.js';
 
-/** `namespace` is the one that is looked over, where it is not the whole cluster. Its labels may be unreadable. */
+/**
+ * The namespace that the overview covers, or none for the whole cluster. `labels` is absent if the Namespace
+ * cannot be read.
+ */
 export interface Place {
   readonly namespace?: string;
   readonly labels?: KubeObject['labels'];
 }
 
-/** Those that are served from the namespace, or may be called for what is in it. */
+/** The webhooks that are served from the namespace, or may be called for objects in it. */
 export function webhooksFor({ evidence }: Scene, { namespace, labels }: Place): Webhook[] {
   return allWebhooks(evidence).filter(({ spec }) => {
     if (namespace === undefined || serviceOf(field(spec, 'clientConfig'))?.namespace === namespace)
@@ -103,7 +106,10 @@ export function deadConversions({ evidence, cluster }: Scene, types: readonly Re
   });
 }
 
-/** Any one of them keeps every Namespace from going, so all count, wherever they are served from. */
+/**
+ * One dead APIService keeps every Namespace from finishing, so all are reported, even in an overview of one
+ * namespace.
+ */
 export function deadApis({ evidence, cluster }: Scene): Problem[] {
   const wholes = new Map(aggregatedApis(evidence).map((whole) => [whole.object.uid, whole]));
   return deadApiServices(evidence, cluster).map(({ uid, subject, evidence, fixes }) => {

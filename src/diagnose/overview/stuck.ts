@@ -13,15 +13,21 @@ import type { Scene } from '../scene.js';
 import { ancestorsOf, withDescendants } from '../tree.js';
 import { clip, duration, some } from '../wording.js';
 
-/** These say only that something below has yet to go. */
+/** These causes mean only that the object waits for something below it. */
 const WAITS: readonly Cause[] = ['namespace-contents', 'crd-instances', 'waits-for-dependents'];
 
-/** A run writes the note with the hold. A time far in the future is no run's either. */
+/**
+ * A run writes its note together with the hold, so a hold without a note, or with one dated far in the future,
+ * has no run behind it.
+ */
 export function isForgotten({ notedAt }: Hold, now: number): boolean {
   return notedAt === undefined || Math.abs(now - notedAt) >= FORGOTTEN_AFTER_MS;
 }
 
-/** What blocks an overdue object is its cause, even if that was deleted a moment ago. */
+/**
+ * The object that blocks an overdue one is reported as its cause, even if that object was deleted only a moment
+ * ago.
+ */
 export function stuckAndHeld(whole: Scene, listed: readonly KubeObject[], holds: readonly Hold[]): Problem[] {
   // Planning may have read an object again, and found it gone.
   const overdue = listed.flatMap(({ uid }) => whole.tree.live.get(uid) ?? []);

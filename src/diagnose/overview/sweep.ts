@@ -10,7 +10,7 @@ export interface Sweep {
   readonly unlisted: readonly ResourceType[];
   /** The types that have a conversion webhook. */
   readonly converted: readonly ResourceType[];
-  /** Present where the CRDs, which say so, could not be read. */
+  /** Present if the CRDs could not be read, so that `converted` is incomplete. */
   readonly unreadCrds?: BlindSpot;
 }
 
@@ -46,7 +46,10 @@ export function sweep(
   };
 }
 
-/** What has only a hold left is judged by its hold. A Pod's time starts when its grace period ends. */
+/**
+ * Leaves out objects that have only the hold left, which are reported as holds. A Pod's wait counts from the end
+ * of its grace period.
+ */
 export function terminatingIn(
   objects: readonly KubeObject[],
   deadline: number,

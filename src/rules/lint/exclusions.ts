@@ -16,7 +16,7 @@ export function excludesAll(selector: Selector, types: Types): boolean {
   const applicable = listOf(unless).filter((exception) => followsFrom(selector, exception, types));
   const isExcluded = (pattern: string): boolean => {
     const [kind = '', ...group] = (pattern === '*' ? '*.*' : pattern).split('.');
-    // Read as a name, a pattern fits only those patterns that are as wide as itself.
+    // Treat the pattern as a plain name. An exception then matches it only if the exception is at least as wide.
     return applicable.some((exception) =>
       kindMatcher(listOf(exception.kind ?? '*'))({ kind, group: group.join('.') }),
     );

@@ -93,7 +93,8 @@ function judgeUnknown(
   const wrongGroup = isServed
     ? namesakes.filter((type) => !word.includes('*') && isSameProject(group, type.group))
     : [...namesakes, ...mistyped].filter((type) => isMistypedGroup(group, type.group));
-  // A project's group is often the end of its add-on's, and a * fits the kinds of either.
+  // An add-on's group often ends in its project's group, so a pattern like `*.example.com` may be right as
+  // written.
   const mayBeParent = word.includes('*') && wrongGroup.every((type) => type.group.endsWith(`.${group}`));
   if (wrongGroup.length > 0) {
     return mayBeParent

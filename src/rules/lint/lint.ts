@@ -72,7 +72,10 @@ function notInstalled(absent: readonly (readonly [string, Place])[]): Placed[] {
   });
 }
 
-/** Each is reported once, where it first occurs. An anchor comes before its aliases, so that is where to mend it. */
+/**
+ * Reports each remark once, at its first position. With YAML aliases that is the anchor, which is the place to
+ * correct.
+ */
 function findingsOf(pack: RulePack, remarks: readonly Placed[]): Finding[] {
   const placed = remarks
     .map(({ place, severity, message, didYouMean = [] }) => ({

@@ -90,7 +90,10 @@ function inMetadata(text: string, segments: readonly string[]): PathCheck {
   return { remark: error(`no object has a field ${text}${listHint(segments, [result])}`, guesses) };
 }
 
-/** Without a schema, a field at the top could be anything. But `nmae` is not. */
+/**
+ * Without a schema any top-level field may exist, but an obvious typo of a common one, such as `nmae`, is still
+ * reported.
+ */
 function mistypedMetadata(text: string, [first = '', ...rest]: readonly string[]): Remark | undefined {
   const meant = [...(COMMON_SHAPE.fields?.keys() ?? []), 'spec', 'status'].find(
     (name) => isTypoOf(first, name) && ![`${name}s`, 'uuid', 'stats'].includes(first),

@@ -72,7 +72,7 @@ export function checkCondition(lint: Lint, condition: Condition, place: Place): 
   }
 }
 
-/** `special` are the placeholders that are no paths here. */
+/** `special` lists the placeholders that have their own meaning here, such as `{object}`, and are not paths. */
 export function checkPlaceholders(
   lint: Lint,
   text: string,

@@ -2,7 +2,7 @@
 import type { ResourceType } from '../../model/object.js';
 import type { Shape } from '../../model/rule-check.js';
 
-/** By group: the namespaced kinds, then the cluster-scoped ones. The core group is whole. */
+/** By group: the namespaced kinds, then the cluster-scoped ones. The list for the core group is complete. */
 const KINDS: Record<string, readonly [string, string]> = {
   '': [
     'Binding ConfigMap Endpoints Event LimitRange PersistentVolumeClaim Pod PodTemplate ReplicationController ' +

@@ -164,7 +164,8 @@ export class Explainer {
         return `has picks nothing: ${this.whyNothing(selector.has, object, { ...asker, among: asker.live })}`;
       default:
         if (!('path' in unmet)) return `unless excludes it: ${this.whyFits(unmet, failure, asker)}`;
-        // An ordering verb reads the bodies of all the members that get this far.
+        // An ordering verb reads the body of every member that gets this far, so an object whose body was not
+        // read is not a member.
         if (asker.among !== asker.live && unmet.path.needsBody && !wasRead(object, this.body))
           return `it is ${ONLY_MEMBERS}`;
         return testText(unmet, object, subject, this.body);

@@ -42,7 +42,8 @@ export function nearnessOf({ query, object, subject, unmet }: Failure, body: Rea
   const ofItsKind = kinds.length > 0 && kinds.every((kind) => !kind.startsWith('*.*') && kind !== '*');
 
   const score = met.length + (tied ? 3 : 0) + (typo ? 2 : 0) + Number(hasKey) + (unmet ? 0 : 1);
-  // Whether an object is a member or a root is the plan's own doing, and no surprise.
+  // A miss on `member` or `root` follows from the plan and is not a mistake in the rule, so it never counts as
+  // close.
   const byValue = typeof unmet === 'object' || unmet === 'has' || unmet === 'backRef';
   const byOne = byValue && telling.length - met.length <= 1;
   const nearlySubject =

@@ -4,7 +4,7 @@ import { listOf, type Selection, type Selector } from '../pack.js';
 import type { Search } from '../search.js';
 import { selecting, type Selecting, type SelectingFactory } from '../select.js';
 
-/** The last answer counts, since the planner asks again as the members shrink. */
+/** The last result for an object. The planner tests it again whenever the set of members shrinks. */
 export interface Tested {
   readonly object: KubeObject;
   readonly fits: boolean;
@@ -26,7 +26,7 @@ export interface Recorder {
   /** By the UID of the object, or of the subject. */
   tested(selection: Selection): Map<string, Tested>;
   searched(selection: Selection): Map<string, Searched>;
-  /** Puts a question of the trace's own, as a member rule would. */
+  /** Runs an extra match for the trace, in the same way as a `member` rule. */
   ask<T>(question: (selection: Selecting) => T): T | undefined;
 }
 

@@ -1,4 +1,4 @@
-// Makes a plan once more with a matcher that is listened to, and tells what each rule did.
+// Makes the plan again while recording every match, and reports what each rule did.
 import type { KubeObject } from '../../model/object.js';
 import type { Matches, RuleTrace, SubjectTrace, TracedRule } from '../../model/rule-trace.js';
 import type { Holder } from '../../model/references.js';
@@ -53,7 +53,10 @@ export function traceRules(
   return { rules, idle };
 }
 
-/** The matcher skips a member rule that can find nothing, and that is just what its author has to hear about. */
+/**
+ * The matcher skips a `member` rule that can find nothing. Its author needs to know why, so the trace runs it
+ * anyway.
+ */
 function askSkipped(rule: Rule, { members }: Membership, recorder: Recorder): void {
   if (!rule.member) return;
   const queries = queriesOf(rule.for);
@@ -94,7 +97,7 @@ function traceRule(
   const others = subjects.objects.filter((subject) => !tookEffect(subject));
 
   if (own) {
-    // Each outcome gets a share of the room.
+    // Show some subjects for which the rule had an effect, and some for which it had none.
     const shown = effective.slice(0, Math.max(OWN.subjects / 2, OWN.subjects - others.length));
     return { subjects, details: [...shown, ...others].slice(0, OWN.subjects).map(detail) };
   }
