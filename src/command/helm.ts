@@ -4,7 +4,7 @@ import { findHistory, releaseNotFound, storesFor } from '../helm/history.js';
 import { releaseKeeps } from '../helm/keeps.js';
 import { readRelease, stepsOf, targetsOf } from '../helm/release.js';
 import { reviewRelease } from '../helm/review.js';
-import { bystanders, type Candidate } from '../helm/staying.js';
+import { unlistedLeftovers, type Candidate } from '../helm/staying.js';
 import type { Diagnosis } from '../model/diagnosis.js';
 import { nameKey, type KubeObject } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
@@ -38,7 +38,7 @@ export async function chooseRelease(stages: Stages, name: string): Promise<Choic
     keeps: releaseKeeps(release, release.entries),
     isHook: (object: KubeObject) => hooks.has(nameKey(object)),
   };
-  const others = (): Promise<Candidate[]> => stages.look((snapshot) => bystanders(snapshot, release));
+  const others = (): Promise<Candidate[]> => stages.look((snapshot) => unlistedLeftovers(snapshot, release));
   return {
     ...choice,
     request: { ...choice.request, helm },

@@ -8,7 +8,7 @@ import type { Impact } from '../model/impact.js';
 import { kubectl } from '../model/kubectl.js';
 import { isMarked, objectName, typeName, type KubeObject } from '../model/object.js';
 import type { Hazard, Plan } from '../model/plan.js';
-import { blindness } from '../plan/hazards.js';
+import { blindSpotHazard } from '../plan/hazards.js';
 import { findImpacts } from '../plan/impacts.js';
 import type { PlanRequest } from '../plan/request.js';
 import type { Stages } from './stages.js';
@@ -45,7 +45,7 @@ export async function impactsOf(
   const unread = new Set(found.unchecked.map(({ subject }) => subject));
 
   const known = new Set(plan.hazards.map(({ spot }) => spot?.subject));
-  const blind = found.blindSpots.filter(({ subject }) => !known.has(subject)).map(blindness);
+  const blind = found.blindSpots.filter(({ subject }) => !known.has(subject)).map(blindSpotHazard);
   return {
     impacts,
     unchecked: [...found.unchecked, ...operators.unchecked.filter(({ subject }) => !unread.has(subject))],

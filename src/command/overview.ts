@@ -7,7 +7,7 @@ import {
 } from '../diagnose/overview/dead-backends.js';
 import { ownerProblems, unresolvableIn } from '../diagnose/overview/owners.js';
 import { isForgotten, stuckAndHeld } from '../diagnose/overview/stuck.js';
-import { sweep, terminatingIn, type Sweep } from '../diagnose/overview/sweep.js';
+import { scanForOverview, terminatingIn, type OverviewScan } from '../diagnose/overview/scan.js';
 import { readHold } from '../execute/hold-note.js';
 import { hasStatus } from '../kube/api-error.js';
 import { uniqueBy } from '../model/collections.js';
@@ -35,7 +35,7 @@ async function takeOverview(stages: Stages): Promise<Overview> {
   // A scan takes time, and an object must have been overdue already when it was listed.
   const startedAt = client.now();
   const own = namespace === undefined ? undefined : await readNamespace(stages, namespace);
-  const swept = await stages.look((snapshot) => sweep(snapshot, rules, namespace));
+  const swept = await stages.look((snapshot) => scanForOverview(snapshot, rules, namespace));
   const unlisted = unlistedIn(stages, swept, namespace);
   if (swept.listed.length === 0) throw nothingRead(unlisted[0], namespace);
 
@@ -49,15 +49,15 @@ async function takeOverview(stages: Stages): Promise<Overview> {
   const roots = uniqueBy([...overdue, ...forgotten.map(({ object }) => object)], ({ uid }) => uid);
   const { plan, blocks } = await stages.survey(requestFor(stages, roots));
   const place = { namespace, labels: typeof own === 'object' ? own.labels : undefined };
-  const judged = await diagnoser.judgeByReading(plan, blocks, (scene) => ({
+  const judged = await diagnoser.evaluateByReading(plan, blocks, (context) => ({
     problems: [
-      ...stuckAndHeld(scene, overdue, forgotten),
-      ...deadWebhooks(scene, place),
-      ...deadConversions(scene, swept.converted),
-      ...deadApis(scene),
+      ...stuckAndHeld(context, overdue, forgotten),
+      ...deadWebhooks(context, place),
+      ...deadConversions(context, swept.converted),
+      ...deadApis(context),
     ],
-    counts: countBackends(scene, place),
-    failures: scene.evidence.failures,
+    counts: countBackends(context, place),
+    failures: context.evidence.failures,
   }));
 
   const failures = new Map(judged.failures);
@@ -98,7 +98,7 @@ async function readNamespace(
 
 function unlistedIn(
   { discovery, inventory, rules }: Stages,
-  { unlisted, unreadCrds }: Sweep,
+  { unlisted, unreadCrds }: OverviewScan,
   namespace: string | undefined,
 ): BlindSpot[] {
   const undiscovered = discovery.failed.filter(
@@ -125,7 +125,7 @@ function nothingRead(first: BlindSpot | undefined, namespace: string | undefined
 /** A kind may have been installed during the scan, so only a discovery after it shows that one is not served. */
 async function findUnresolvable(
   { client, discovery, inventory }: Stages,
-  { objects, listed }: Sweep,
+  { objects, listed }: OverviewScan,
   startedAt: number,
 ): Promise<Problem[]> {
   const byUid = (uid: string): KubeObject | undefined => inventory.get(uid);

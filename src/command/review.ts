@@ -4,7 +4,7 @@ import { foresee, type Preflight } from '../execute/preflight.js';
 import type { Survey } from '../execute/survey.js';
 import { isHeld, objectName, typeName } from '../model/object.js';
 import type { Plan, Refusal } from '../model/plan.js';
-import type { Selection } from '../model/target.js';
+import type { RootSelection } from '../model/target.js';
 import { notFoundError } from '../targets/not-found.js';
 import { aggregatedWarnings } from './aggregated.js';
 import { impactsOf } from './impacts.js';
@@ -124,7 +124,7 @@ async function whyNothing(
   return { warnings: [[`${error.message}, and has left nothing behind.`, ...error.suggestions].join(' ')] };
 }
 
-function noMatch({ type, namespace, labelSelector, fieldSelector, olderThanMs }: Selection): string {
+function noMatch({ type, namespace, labelSelector, fieldSelector, olderThanMs }: RootSelection): string {
   const selector = [labelSelector, fieldSelector].filter(Boolean).join(',');
   return `No ${typeName(type)}${olderThanMs === undefined ? '' : ' of that age'} ${selector ? `match ${selector}` : 'were found'}${namespace ? ` in namespace ${namespace}` : ''}`;
 }

@@ -3,7 +3,7 @@ import { groupBy, uniqueBy } from '../model/collections.js';
 import { SafeDeleteError } from '../model/error.js';
 import { formerObject, objectName, RUN_LABEL, type KubeObject, type ObjectRef } from '../model/object.js';
 import { isFromManifests, type Options, type PlanOptions } from '../model/options.js';
-import type { MissingRoot, Selection, Targets } from '../model/target.js';
+import type { MissingRoot, RootSelection, Targets } from '../model/target.js';
 import { askForSchemas } from '../plan/holders.js';
 import type { PlanRequest, Root } from '../plan/request.js';
 import { labelledTag } from '../plan/root-label.js';
@@ -95,7 +95,7 @@ function former(ref: ObjectRef): Root {
   return named(formerObject(ref));
 }
 
-function selected(selection: Selection): Root[] {
+function selected(selection: RootSelection): Root[] {
   const { type, namespace, objects } = selection;
   const tag = selectionTag(selection);
   return [

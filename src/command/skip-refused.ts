@@ -4,7 +4,7 @@ import { append, uniqueBy } from '../model/collections.js';
 import { lineageOf } from '../model/lineage.js';
 import type { KubeObject } from '../model/object.js';
 import { isAccepted, type Plan, type Refusal, type Skipped } from '../model/plan.js';
-import { asRefusal, intrusions } from '../plan/refused-roots.js';
+import { asRefusal, refusalsForSkipped } from '../plan/refused-roots.js';
 import type { PlanRequest } from '../plan/request.js';
 import type { Stages } from './stages.js';
 
@@ -31,7 +31,7 @@ export async function withoutRefused(
     const obstacles = [
       ...plan.refusals,
       ...hazards.map((one) => asRefusal(one, plan)),
-      ...intrusions(plan, spared),
+      ...refusalsForSkipped(plan, spared),
     ];
     const lineage = lineageOf(plan);
     const byRoot = new Map<string, Refusal[]>();

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { nameKey, type ObjectRef } from '../model/object.js';
-import type { Selection } from '../model/target.js';
+import type { RootSelection } from '../model/target.js';
 import type { PlanRequest } from '../plan/request.js';
 
 // These values stay in clusters as labels, where a later release has to recognise them. They never change.
@@ -15,7 +15,7 @@ export function selectionTag({
   labelSelector,
   fieldSelector,
   olderThanMs,
-}: Selection): string {
+}: RootSelection): string {
   const parts = [nameKey({ type, namespace, name: '' }), labelSelector ?? '', fieldSelector ?? ''];
   return digest(JSON.stringify(olderThanMs === undefined ? parts : [...parts, olderThanMs]));
 }

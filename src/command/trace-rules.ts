@@ -25,7 +25,7 @@ export async function showTrace(
         [...holders.around(members), ...holders.among(members, members)],
         ({ object }) => object.uid,
       );
-      return traceRules(packs, snapshot, (traced) => examine(snapshot, traced, request).census, read);
+      return traceRules(packs, snapshot, (traced) => examine(snapshot, traced, request).membership, read);
     },
   );
   await printTrace(trace, plan);

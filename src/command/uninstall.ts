@@ -6,7 +6,7 @@ import { releaseKeeps } from '../helm/keeps.js';
 import { beginning, UNINSTALLED } from '../helm/progress.js';
 import type { Release } from '../helm/release.js';
 import { containerOf, helmPlan, listed } from '../helm/review.js';
-import type { Phase } from '../helm/schedule.js';
+import type { HookPhase } from '../helm/schedule.js';
 import { findStaying, hookCandidate, type Candidate } from '../helm/staying.js';
 import { remove, type Waiter } from '../helm/waiting.js';
 import { messageOf, SafeDeleteError } from '../model/error.js';
@@ -75,7 +75,7 @@ export class Uninstall implements Surroundings {
     return this.conclude(result, stop);
   }
 
-  private async begin({ event, steps, resumed }: Phase): Promise<void> {
+  private async begin({ event, steps, resumed }: HookPhase): Promise<void> {
     const { history } = this.release;
     if (resumed) return history.checkUnchanged();
     const hooks = steps.map(({ hook }) => hook);

@@ -3,7 +3,7 @@ import { kubectlOn } from '../diagnose/commands.js';
 import type { Evidence } from '../diagnose/evidence.js';
 import { gather } from '../diagnose/gather.js';
 import { reportsOn } from '../diagnose/reports.js';
-import { clip, count } from '../diagnose/wording.js';
+import { shorten, count } from '../diagnose/wording.js';
 import type { WholeObject } from '../kube/client.js';
 import { STOP_SIGNALS, type Result, type VolumeOutcome } from '../model/event.js';
 import { VOLUME } from '../model/kinds.js';
@@ -146,5 +146,5 @@ function describe({ client }: Stages, { member, ref, state }: Volume, warning?: 
   const why = isRetained(state)
     ? 'Its reclaim policy is Retain'
     : (textField(state.body, 'status', 'message') ?? warning ?? 'Its provisioner may yet delete it');
-  return { ...subject, outcome: 'remains', detail: `Its phase is ${phase}. ${clip(why)}`, fix };
+  return { ...subject, outcome: 'remains', detail: `Its phase is ${phase}. ${shorten(why)}`, fix };
 }

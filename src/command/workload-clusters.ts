@@ -1,5 +1,5 @@
 // A member may stand for another cluster. What that one's own workloads made in the cloud is in no plan here.
-import { clip, count, some } from '../diagnose/wording.js';
+import { shorten, count, some } from '../diagnose/wording.js';
 import { ApiError, hasStatus } from '../kube/api-error.js';
 import { listUntrusted, Unreadable } from '../kube/untrusted.js';
 import {
@@ -14,7 +14,7 @@ import {
 } from '../model/object.js';
 import type { Hazard, Plan, Refusal } from '../model/plan.js';
 import type { KubeconfigSecret } from '../model/rules.js';
-import { blindness } from '../plan/hazards.js';
+import { blindSpotHazard } from '../plan/hazards.js';
 import type { Stages } from './stages.js';
 
 const LIMIT_MS = 10_000;
@@ -67,7 +67,7 @@ async function check(stages: Stages, cluster: KubeObject, secret: KubeconfigSecr
     return judge(stages, cluster, services.filter(isLoadBalancer), volumes.filter(outlivesNode));
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
-    const hazard = blindness({ subject: `The workload cluster of ${name}`, cause: error.message });
+    const hazard = blindSpotHazard({ subject: `The workload cluster of ${name}`, cause: error.message });
     // A run that is carried on may have taken the cluster apart already, and has to be able to finish.
     if (isMarked(cluster)) return { ...NOTHING, warnings: [hazard.message, staysInCloud([cluster])] };
     return {
@@ -89,7 +89,7 @@ async function readKubeconfig(
   if (!ref || !namespace) throw new Unreadable(`there is nowhere to look for Secret/${name}`);
   const secret = await client.getWhole(ref).catch((error: unknown) => {
     if (hasStatus(error, 403)) throw new Unreadable(`you may not get Secret/${name}`);
-    throw error instanceof ApiError ? new Unreadable(`Secret/${name}: ${clip(error.message)}`) : error;
+    throw error instanceof ApiError ? new Unreadable(`Secret/${name}: ${shorten(error.message)}`) : error;
   });
   if (!secret) throw new Unreadable(`there is no Secret/${name}`);
   const data = textField(secret.body, 'data', key);
@@ -105,7 +105,7 @@ function judge(
 ): WorkloadReview {
   const name = objectName(cluster);
   const lines = [...balancers.map(describeBalancer), ...volumes.map(describeVolume)].map(
-    (line) => `In ${name}: ${clip(line)}`,
+    (line) => `In ${name}: ${shorten(line)}`,
   );
   if (lines.length === 0) ui.note(`${name} has no LoadBalancer Service, and no volume to leave behind.`);
   // A retained volume is meant to stay, and deleting its claim would not remove it.

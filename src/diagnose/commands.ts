@@ -16,7 +16,7 @@ export function kubectlOn(cluster: ClusterInfo, verb: string, object: ObjectRef,
 }
 
 /** One command for each namespace, for as many of the objects as a person would care to read. */
-export function safeDelete(
+export function safeDeleteCommands(
   cluster: ClusterInfo,
   objects: readonly ObjectRef[],
   ...flags: string[]

@@ -7,7 +7,7 @@ import { bodyOf, type Evidence } from './evidence.js';
 import { describeManager, managerOf, namesAProgram } from './field-manager.js';
 import { grantsAt, type Grant } from './grants.js';
 import { hasLabels } from './labels.js';
-import { accountTraces, leaseTraces, type Trace } from './traces.js';
+import { accountSigns, leaseSigns, type ControllerSign } from './controller-signs.js';
 import { fullName, someObjects } from './wording.js';
 import { describeWorkload, isUp, workloadsNear, type Workload } from './workloads.js';
 
@@ -26,7 +26,7 @@ export interface Identity {
   readonly evidence: readonly string[];
 }
 
-interface Clues {
+interface ControllerFacts {
   readonly object: KubeObject;
   readonly finalizer: string;
   readonly facts?: FinalizerFacts;
@@ -66,9 +66,9 @@ export function identify(
     const manager = managerOf(bodyOf(evidence, sampleOf(evidence, object, finalizer)), finalizer);
     const program = manager && namesAProgram(manager.name) ? manager.name : undefined;
     const grants = grantsAt(evidence, object.type, object.namespace);
-    const clues = { object, finalizer, facts, program, author: manager?.author ?? false, grants };
-    const match = byPack(evidence, clues) ?? byName(evidence, clues) ?? byRights(evidence, clues);
-    const identity = match ? fromWorkloads(match) : fromTraces(evidence, clues);
+    const about = { object, finalizer, facts, program, author: manager?.author ?? false, grants };
+    const match = byPack(evidence, about) ?? byName(evidence, about) ?? byRights(evidence, about);
+    const identity = match ? fromWorkloads(match) : fromSigns(evidence, about);
     const known = [
       ...(facts ? [`Pack ${facts.pack} says that ${facts.clearedBy} clears this finalizer`] : []),
       ...(manager ? [describeManager(manager)] : []),
@@ -77,28 +77,28 @@ export function identify(
   });
 }
 
-function byPack(evidence: Evidence, clues: Clues): Match | undefined {
-  const wanted = clues.facts?.workloadLabels;
+function byPack(evidence: Evidence, about: ControllerFacts): Match | undefined {
+  const wanted = about.facts?.workloadLabels;
   if (!wanted) return undefined;
-  const { found, complete } = workloadsNear(evidence, clues.object.namespace);
-  const labelled = evidence.once(`labelled ${clues.finalizer} ${complete || clues.object.namespace}`, () =>
+  const { found, complete } = workloadsNear(evidence, about.object.namespace);
+  const labelled = evidence.once(`labelled ${about.finalizer} ${complete || about.object.namespace}`, () =>
     found.filter((one) => hasLabels(one.object.labels, wanted) || hasLabels(one.podLabels, wanted)),
   );
   if (labelled.length === 0) return undefined;
-  const workloads = prefer(labelled, entitled(clues.grants));
+  const workloads = prefer(labelled, hasGrant(about.grants));
   const confidence = workloads.length === 1 ? 'certain' : 'likely';
   return { workloads, confidence, because: 'has the labels that the pack gives' };
 }
 
-function byName(evidence: Evidence, clues: Clues): Match | undefined {
-  const { object, program, author, grants } = clues;
+function byName(evidence: Evidence, about: ControllerFacts): Match | undefined {
+  const { object, program, author, grants } = about;
   const called = program ? workloadsBy(evidence, object, 'aliases').get(program) : undefined;
   if (!called) return undefined;
-  const workloads = prefer(called, entitled(grants));
-  const allowed = workloads.every(entitled(grants));
+  const workloads = prefer(called, hasGrant(grants));
+  const allowed = workloads.every(hasGrant(grants));
   // A field manager that also wrote the spec, and has no specific right on the type, is probably a deployment
   // tool such as Argo CD. Those do not clear finalizers.
-  if (author && !allowed && tellingGrants(clues).length > 0) return undefined;
+  if (author && !allowed && relevantGrants(about).length > 0) return undefined;
   return {
     workloads,
     confidence: workloads.length === 1 ? 'likely' : 'possible',
@@ -106,10 +106,10 @@ function byName(evidence: Evidence, clues: Clues): Match | undefined {
   };
 }
 
-function byRights(evidence: Evidence, clues: Clues): Match | undefined {
-  const { object, facts, program } = clues;
+function byRights(evidence: Evidence, about: ControllerFacts): Match | undefined {
+  const { object, facts, program } = about;
   const byAccount = workloadsBy(evidence, object, 'account');
-  const accounts = new Set(tellingGrants(clues).map((grant) => grant.account));
+  const accounts = new Set(relevantGrants(about).map((grant) => grant.account));
   const workloads = [...accounts].flatMap((account) => byAccount.get(account) ?? []);
   if (workloads.length === 0) return undefined;
   // A name or labels that point elsewhere suggest that a second controller put the finalizer there.
@@ -125,7 +125,7 @@ function byRights(evidence: Evidence, clues: Clues): Match | undefined {
  * Many accounts may change built-in types such as Secrets, so a right on one counts only if the account's name
  * matches the finalizer or its field manager.
  */
-function tellingGrants({ object, finalizer, program, grants }: Clues): readonly Grant[] {
+function relevantGrants({ object, finalizer, program, grants }: ControllerFacts): readonly Grant[] {
   const names = [program, finalizer.includes('/') ? finalizer.split(/[./]/)[0] : undefined];
   const alike = (grant: Grant): boolean =>
     names.some((name) => name !== undefined && grant.account.split('/')[1]!.startsWith(name));
@@ -153,35 +153,29 @@ function fromWorkloads({ workloads, confidence, because }: Match): Identity {
 }
 
 /** No workload was found. That alone proves nothing, since an operator may run outside the cluster. */
-function fromTraces(evidence: Evidence, clues: Clues): Identity {
-  const { object, finalizer, facts, program, author } = clues;
+function fromSigns(evidence: Evidence, about: ControllerFacts): Identity {
+  const { object, finalizer, facts, program, author } = about;
   const { complete } = workloadsNear(evidence, object.namespace);
   const domains = finalizer.includes('/') ? [finalizer.split('/')[0]!] : [];
-  const traces: Trace[] = [
-    ...leaseTraces(
+  const signs: ControllerSign[] = [
+    ...leaseSigns(
       evidence,
       program,
       domains.filter((domain) => !/(^|\.)kubernetes\.io$/.test(domain)),
     ),
-    ...(complete ? accountTraces(evidence, tellingGrants(clues)) : []),
+    ...(complete ? accountSigns(evidence, relevantGrants(about)) : []),
   ];
-  const telling = traces.find((trace) => trace.alive) ?? traces[0];
-  const name = facts?.clearedBy ?? (author ? (telling?.name ?? program) : (program ?? telling?.name));
+  const best = signs.find((sign) => sign.alive) ?? signs[0];
+  const name = facts?.clearedBy ?? (author ? (best?.name ?? program) : (program ?? best?.name));
   return {
     workloads: [],
     controller: {
       name: name ?? NOBODY.name,
-      confidence: facts
-        ? 'certain'
-        : program && telling && !author
-          ? 'likely'
-          : name
-            ? 'possible'
-            : 'unknown',
-      health: telling?.alive ? 'healthy' : telling && complete ? 'down' : 'unknown',
+      confidence: facts ? 'certain' : program && best && !author ? 'likely' : name ? 'possible' : 'unknown',
+      health: best?.alive ? 'healthy' : best && complete ? 'down' : 'unknown',
       workloads: [],
     },
-    evidence: traces.slice(0, 3).map((trace) => trace.text),
+    evidence: signs.slice(0, 3).map((sign) => sign.text),
   };
 }
 
@@ -198,7 +192,7 @@ function workloadsBy(
   });
 }
 
-function entitled(grants: readonly Grant[]): (workload: Workload) => boolean {
+function hasGrant(grants: readonly Grant[]): (workload: Workload) => boolean {
   const accounts = new Set(grants.map((grant) => grant.account));
   return (workload) => accounts.has(workload.account);
 }

@@ -5,12 +5,12 @@ import type { Plan, Refusal } from '../model/plan.js';
 import type { RuleBlock, RuleSet } from '../model/rules.js';
 import type { Evidence } from './evidence.js';
 import { gather } from './gather.js';
-import { judgeAll, judgeStall } from './judge.js';
+import { diagnoseAll, diagnoseStall } from './find-causes.js';
 import { Probe } from './probe.js';
-import { judgeRejection } from './rejection.js';
-import { sceneOf, settingOf, type Probes, type Scene } from './scene.js';
-import { withDescendants } from './tree.js';
-import { judgeNamespaces, memberNamespaces } from './warnings.js';
+import { diagnoseRejection } from './rejection.js';
+import { contextOf, planFactsOf, type Probes, type DiagnosisContext } from './context.js';
+import { withDescendants } from './member-links.js';
+import { namespaceWarnings, memberNamespaces } from './warnings.js';
 
 /** Changes nothing: it reads, and has dry runs sent. A read that fails becomes part of the answer, and is never thrown. */
 export interface Diagnoser {
@@ -22,7 +22,11 @@ export interface Diagnoser {
   /** The same, for everything in a fresh plan that is marked or held. */
   explain(plan: Plan, blocks: readonly RuleBlock[]): Promise<Explanation>;
   /** Runs any evaluation on a fresh plan, with reads only and no dry runs. */
-  judgeByReading<T>(plan: Plan, blocks: readonly RuleBlock[], judge: (scene: Scene) => T): Promise<T>;
+  evaluateByReading<T>(
+    plan: Plan,
+    blocks: readonly RuleBlock[],
+    evaluate: (context: DiagnosisContext) => T,
+  ): Promise<T>;
   /** Why a write failed, naming a webhook's configuration and Service where one is the cause. */
   rejection(error: unknown, object: KubeObject): Promise<Refusal>;
   /** What would keep the plan's Namespaces from going. */
@@ -33,7 +37,7 @@ export interface Diagnoser {
  * The lookups that other stages do for a diagnosis. Each gives its results in the order of its arguments, and
  * never throws.
  */
-export interface Investigator {
+export interface ProbeRunner {
   tryRemovals(removals: readonly Removal[]): Promise<RemovalTrial[]>;
   relationsOf(objects: readonly KubeObject[]): Promise<Relations[]>;
 }
@@ -42,55 +46,55 @@ export function createDiagnoser(
   client: KubeClient,
   discovery: Discovery,
   rules: RuleSet,
-  investigator: Investigator,
+  runner: ProbeRunner,
 ): Diagnoser {
-  function investigate<T>(judge: (evidence: Evidence, probes: Probes) => T): Promise<T> {
+  function evaluateWithProbes<T>(evaluate: (evidence: Evidence, probes: Probes) => T): Promise<T> {
     const removals = new Probe<Removal, RemovalTrial>(
       ({ object, finalizer }) => `${object.uid} ${finalizer}`,
-      (asked) => investigator.tryRemovals(asked),
+      (asked) => runner.tryRemovals(asked),
     );
     const relations = new Probe<KubeObject, Relations>(
       ({ uid }) => uid,
-      (asked) => investigator.relationsOf(asked),
+      (asked) => runner.relationsOf(asked),
     );
     const probes: Probes = {
       tryRemoval: (removal) => removals.ask(removal),
       relationsOf: (object) => relations.ask(object),
     };
-    return gather(client, discovery, (evidence) => judge(evidence, probes), [removals, relations]);
+    return gather(client, discovery, (evidence) => evaluate(evidence, probes), [removals, relations]);
   }
 
   return {
     diagnose(waiting, plan, blocks) {
-      const setting = settingOf(plan, blocks, rules);
-      const objects = withDescendants(setting.links, waiting);
-      return investigate((evidence, probes) =>
-        judgeStall(sceneOf(setting, evidence, refresh(evidence, objects), probes)),
+      const facts = planFactsOf(plan, blocks, rules);
+      const objects = withDescendants(facts.links, waiting);
+      return evaluateWithProbes((evidence, probes) =>
+        diagnoseStall(contextOf(facts, evidence, refresh(evidence, objects), probes)),
       );
     },
 
     explain(plan, blocks) {
-      const setting = settingOf(plan, blocks, rules);
-      return investigate((evidence, probes) => ({
-        diagnoses: judgeAll(sceneOf(setting, evidence, setting.links.members.values(), probes)),
+      const facts = planFactsOf(plan, blocks, rules);
+      return evaluateWithProbes((evidence, probes) => ({
+        diagnoses: diagnoseAll(contextOf(facts, evidence, facts.links.members.values(), probes)),
         now: evidence.now,
       }));
     },
 
-    judgeByReading(plan, blocks, judge) {
-      const setting = settingOf(plan, blocks, rules);
+    evaluateByReading(plan, blocks, evaluate) {
+      const facts = planFactsOf(plan, blocks, rules);
       const tryRemoval = (): RemovalTrial => ({ is: 'untried' });
-      return investigate((evidence, probes) =>
-        judge(sceneOf(setting, evidence, setting.links.members.values(), { ...probes, tryRemoval })),
+      return evaluateWithProbes((evidence, probes) =>
+        evaluate(contextOf(facts, evidence, facts.links.members.values(), { ...probes, tryRemoval })),
       );
     },
 
     rejection: (error, object) =>
-      gather(client, discovery, (evidence) => judgeRejection(evidence, client.cluster, error, object)),
+      gather(client, discovery, (evidence) => diagnoseRejection(evidence, client.cluster, error, object)),
 
     async warnings(plan) {
       if (memberNamespaces(plan).size === 0) return [];
-      return gather(client, discovery, (evidence) => judgeNamespaces(evidence, plan));
+      return gather(client, discovery, (evidence) => namespaceWarnings(evidence, plan));
     },
   };
 }

@@ -55,7 +55,7 @@ export function every(
 }
 
 /** Whether listing a kind across the cluster has failed, so that listing one namespace is worth trying. */
-export function hidden(evidence: Evidence, kind: GroupKind): boolean {
+export function cannotListEverywhere(evidence: Evidence, kind: GroupKind): boolean {
   const type = evidence.type(kind);
   return type !== undefined && evidence.failed({ type });
 }

@@ -3,23 +3,23 @@ import { groupBy } from '../model/collections.js';
 import type { KubeObject } from '../model/object.js';
 import type { Evidence } from './evidence.js';
 import type { Probe } from './probe.js';
-import { Shelf } from './shelf.js';
-import { clip, some } from './wording.js';
+import { ReadCache } from './read-cache.js';
+import { shorten, some } from './wording.js';
 
 /** Runs a pure evaluation, reads what it asked for, and repeats until it asks for nothing new. */
 export async function gather<T>(
   client: KubeClient,
   { types }: Discovery,
-  judge: (evidence: Evidence) => T,
+  evaluate: (evidence: Evidence) => T,
   probes: readonly Pick<Probe<never, unknown>, 'settled' | 'read' | 'dropQuestions'>[] = [],
 ): Promise<T> {
   const byKind = groupBy(types, (type) => `${type.kind}.${type.group}`);
-  const metadata = new Shelf<KubeObject>({
+  const metadata = new ReadCache<KubeObject>({
     get: (ref) => client.get(ref),
     list: async (query) => (await client.list(query)).objects,
     refOf: (object) => object,
   });
-  const wholes = new Shelf<WholeObject>({
+  const wholes = new ReadCache<WholeObject>({
     get: (ref) => client.getWhole(ref),
     list: (query) => client.listWhole(query),
     refOf: (whole) => whole.object,
@@ -29,7 +29,7 @@ export async function gather<T>(
     for (const probe of probes) probe.dropQuestions();
     const derived = new Map<string, unknown>();
     const failures = new Map([...metadata.failures, ...wholes.failures]);
-    const judgement = judge({
+    const result = evaluate({
       now: client.now(),
       types,
       type: ({ group, kind }) => byKind.get(`${kind}.${group}`)?.[0],
@@ -47,12 +47,14 @@ export async function gather<T>(
       },
     });
     const next = [[metadata, wholes], probes].find((sources) => sources.some(({ settled }) => !settled));
-    if (!next) return judgement;
+    if (!next) return result;
     await Promise.all(next.map((source) => source.read()));
   }
 }
 
 function describeFailures(failures: ReadonlyMap<string, string>): string[] {
   const byReason = groupBy([...failures.keys()].sort(), (type) => failures.get(type)!);
-  return [...byReason].slice(0, 3).map(([why, types]) => `Could not read ${some(types, 12)}: ${clip(why)}`);
+  return [...byReason]
+    .slice(0, 3)
+    .map(([why, types]) => `Could not read ${some(types, 12)}: ${shorten(why)}`);
 }

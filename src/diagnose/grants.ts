@@ -4,7 +4,7 @@ import { append, groupBy } from '../model/collections.js';
 import { field, listField, textField, typeName } from '../model/object.js';
 import type { Json, KubeObject, ResourceType } from '../model/object.js';
 import { RBAC } from '../model/rbac.js';
-import { every, hidden, named, type Evidence } from './evidence.js';
+import { every, cannotListEverywhere, named, type Evidence } from './evidence.js';
 
 /** A ServiceAccount's right to change the objects of one type, and so to clear their finalizers. */
 export interface Grant {
@@ -97,7 +97,7 @@ function rulesOf(evidence: Evidence, { object, role }: Binding): readonly Json[]
 
 /** A user who may not list RoleBindings across the cluster may still do so in one namespace. */
 function bindingScope(evidence: Evidence, namespace: string | undefined): string | undefined {
-  return hidden(evidence, { group: RBAC, kind: 'RoleBinding' }) ? namespace : undefined;
+  return cannotListEverywhere(evidence, { group: RBAC, kind: 'RoleBinding' }) ? namespace : undefined;
 }
 
 /** The bindings that have a ServiceAccount among their subjects. */

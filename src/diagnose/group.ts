@@ -1,11 +1,11 @@
 import { groupBy, uniqueBy } from '../model/collections.js';
 import type { Diagnosis } from '../model/diagnosis.js';
 import { isContainer, objectName, type KubeObject } from '../model/object.js';
-import { safeDelete } from './commands.js';
-import type { Blocker, Finding } from './finding.js';
-import type { Scene } from './scene.js';
+import { safeDeleteCommands } from './commands.js';
+import type { Blocker, FoundCause } from './found-cause.js';
+import type { DiagnosisContext } from './context.js';
 import { complaintsSinceMark, reportsOn, type Report } from './reports.js';
-import { ancestorsOf } from './tree.js';
+import { ancestorsOf } from './member-links.js';
 import { some } from './wording.js';
 
 /** How many objects of a group give their own evidence and fixes. */
@@ -16,7 +16,7 @@ const DETAILED_GROUPS = 20;
 
 /** One diagnosis for all that share a finalizer, a cause and a controller. */
 export function groupBlockers(
-  scene: Scene,
+  context: DiagnosisContext,
   blocking: readonly Blocker[],
   waiting: readonly Blocker[],
 ): Diagnosis[] {
@@ -30,20 +30,20 @@ export function groupBlockers(
     ].join('\n'),
   );
   return [...groups.values()].map((group, index) => {
-    const diagnosis = merge(scene, group);
+    const diagnosis = merge(context, group);
     const { summary, details } =
       index < DETAILED_GROUPS
-        ? detailsOf(scene, diagnosis, group[0]!.finding, waiting)
+        ? detailsOf(context, diagnosis, group[0]!.finding, waiting)
         : { summary: diagnosis.summary, details: [] };
     return {
       ...diagnosis,
       summary,
-      evidence: [...new Set([...diagnosis.evidence, ...details, ...scene.evidence.unread])],
+      evidence: [...new Set([...diagnosis.evidence, ...details, ...context.evidence.unread])],
     };
   });
 }
 
-function merge({ cluster }: Scene, group: readonly Blocker[]): Diagnosis {
+function merge({ cluster }: DiagnosisContext, group: readonly Blocker[]): Diagnosis {
   const { finalizer, finding: first } = group[0]!;
   const objects = group.map((blocker) => blocker.object);
   const findings = group.map((blocker) => blocker.finding);
@@ -51,7 +51,7 @@ function merge({ cluster }: Scene, group: readonly Blocker[]): Diagnosis {
   const alike = findings.every((finding) => finding.summary === first.summary);
   const strip =
     finalizer && first.offerStrip && first.lastResort
-      ? safeDelete(cluster, objects, '--strip-finalizer', finalizer, '--strip-after', '0s')
+      ? safeDeleteCommands(cluster, objects, '--strip-finalizer', finalizer, '--strip-after', '0s')
       : [];
   return {
     cause: first.cause,
@@ -72,19 +72,19 @@ function merge({ cluster }: Scene, group: readonly Blocker[]): Diagnosis {
 }
 
 function detailsOf(
-  scene: Scene,
+  context: DiagnosisContext,
   { objects, summary }: Diagnosis,
-  { beforeComplaint }: Finding,
+  { beforeComplaint }: FoundCause,
   waiting: readonly Blocker[],
 ): { summary: string; details: string[] } {
-  const ancestors = ancestorsOf(scene.tree, objects);
+  const ancestors = ancestorsOf(context.tree, objects);
   const above = waiting
     .filter(({ object }) => ancestors.has(object.uid))
     .map(({ object, finalizer }) => `${objectName(object)} (${finalizer})`);
   const samples = objects.slice(0, SAMPLES);
-  const complaint = beforeComplaint === undefined ? undefined : mostTelling(scene, samples);
+  const complaint = beforeComplaint === undefined ? undefined : bestComplaint(context, samples);
   const reports = samples
-    .flatMap((object) => reportsOn(scene.evidence, object))
+    .flatMap((object) => reportsOn(context.evidence, object))
     .filter(({ line }) => line !== complaint?.line);
   return {
     summary: complaint ? `${beforeComplaint}. ${complaint.quote}` : summary,
@@ -100,7 +100,10 @@ function detailsOf(
  * Picks the report that best explains the wait. A condition's `lastTransitionTime` stays the same when only its
  * message changes, so one from before the delete may still be about it.
  */
-function mostTelling({ evidence, tree }: Scene, objects: readonly KubeObject[]): Report | undefined {
+function bestComplaint(
+  { evidence, tree }: DiagnosisContext,
+  objects: readonly KubeObject[],
+): Report | undefined {
   const first = objects[0]!;
   const parents = tree.above(first.uid).flatMap((uid) => tree.members.get(uid) ?? []);
   const parent = parents.find((one) => !isContainer(one));

@@ -4,11 +4,11 @@ import type { AdmissionDenial } from '../model/denial.js';
 import { kubectl } from '../model/kubectl.js';
 import type { KubeObject } from '../model/object.js';
 import { kubectlOn } from './commands.js';
-import type { Scene } from './scene.js';
+import type { DiagnosisContext } from './context.js';
 import { allWebhooks, sees, findWebhook, type Fault, type Webhook } from './webhooks.js';
 import { fullName } from './wording.js';
 
-type Surroundings = Pick<Scene, 'evidence' | 'cluster'>;
+type Surroundings = Pick<DiagnosisContext, 'evidence' | 'cluster'>;
 
 export function guardOf(around: Surroundings, denial: AdmissionDenial, object: KubeObject): Fault {
   const { evidence, cluster } = around;

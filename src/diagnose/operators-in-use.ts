@@ -49,7 +49,7 @@ export function operatorsInUse(
       (type) => !isBuiltIn(type) && type.verbs.includes('list') && rules.scan(type) !== 'never',
     );
     const going = types.length > 0 ? possibleOperators(evidence, workloads) : [];
-    return judge({ evidence, rules, members, going }, types);
+    return findOperatorImpacts({ evidence, rules, members, going }, types);
   };
 }
 
@@ -70,7 +70,7 @@ export function withoutRuled(
   });
 }
 
-function judge(search: Search, types: readonly ResourceType[]): OperatorsInUse {
+function findOperatorImpacts(search: Search, types: readonly ResourceType[]): OperatorsInUse {
   const { evidence, members, going } = search;
   const scopes = uniqueBy(
     going.flatMap((workload) => scopesOf(search, workload, types)),
@@ -148,7 +148,10 @@ function impactsOn(search: Search, user: KubeObject): OperatorImpact[] {
 function whoReconciles(search: Search, user: KubeObject): Verdict {
   const accounts = accountsAt(search.evidence, user, true);
   const able = workloadsAround(search, user).filter(({ account }) => accounts.has(account));
-  return { operators: able.some((one) => goesOn(search, one)) ? [] : goingAmong(search, able), likely: true };
+  return {
+    operators: able.some((one) => keepsRunning(search, one)) ? [] : goingAmong(search, able),
+    likely: true,
+  };
 }
 
 function whoClears(search: Search, user: KubeObject, finalizer: string): Verdict {
@@ -172,13 +175,13 @@ function whoClears(search: Search, user: KubeObject, finalizer: string): Verdict
     const best = prefer(labelled, setIt);
     const own = best.some(mayUpdate) ? best.filter(mayUpdate) : prefer(best, isNear);
     return {
-      operators: own.some((one) => goesOn(search, one)) ? [] : goingAmong(search, own),
+      operators: own.some((one) => keepsRunning(search, one)) ? [] : goingAmong(search, own),
       likely: false,
     };
   }
   const able = all.filter((one) => mayUpdate(one) || setIt(one));
   const best = prefer(prefer(able, setIt), ({ account }) => reconcilers.has(account));
-  const served = new Set(best.filter((one) => goesOn(search, one)).map(({ account }) => account));
+  const served = new Set(best.filter((one) => keepsRunning(search, one)).map(({ account }) => account));
   return { operators: goingAmong(search, best).filter(({ account }) => !served.has(account)), likely: true };
 }
 
@@ -199,7 +202,7 @@ function goingAmong({ members }: Search, workloads: readonly Workload[]): Worklo
   return workloads.filter(({ object }) => members.has(object.uid));
 }
 
-function goesOn({ members }: Search, workload: Workload): boolean {
+function keepsRunning({ members }: Search, workload: Workload): boolean {
   return !members.has(workload.object.uid) && !isMarked(workload.object) && isUp(workload);
 }
 

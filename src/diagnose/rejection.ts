@@ -6,13 +6,13 @@ import type { KubeObject } from '../model/object.js';
 import type { ClusterInfo, Refusal } from '../model/plan.js';
 import type { Evidence } from './evidence.js';
 import { failedConversionIn, failedWebhookIn, webhookNamed, type Fault } from './webhooks.js';
-import { clip } from './wording.js';
+import { shorten } from './wording.js';
 
 /**
  * Why a write failed. The server's message names a webhook, so this adds its configuration and the health of its
  * backend.
  */
-export function judgeRejection(
+export function diagnoseRejection(
   evidence: Evidence,
   cluster: ClusterInfo,
   error: unknown,
@@ -23,7 +23,7 @@ export function judgeRejection(
   const denial = denialIn(message);
   if (denial?.by === 'webhook') {
     const { subject } = webhookNamed(evidence, cluster, denial.name, '', object);
-    return { message: `${subject} denied the request: ${clip(denial.reason, 1000)}` };
+    return { message: `${subject} denied the request: ${shorten(denial.reason, 1000)}` };
   }
   const webhook = failedWebhookIn(evidence, cluster, message, object);
   if (webhook) return refusal(`${webhook.subject} cannot be called`, webhook, message);
@@ -32,11 +32,11 @@ export function judgeRejection(
 
   const lacksRight = hasStatus(error, 403) && / cannot \w+ resource /.test(message);
   return {
-    message: clip(message, 1000),
+    message: shorten(message, 1000),
     fix: lacksRight ? kubectl(cluster, object.namespace, 'auth', 'can-i', '--list') : undefined,
   };
 }
 
 function refusal(lead: string, { evidence, fixes }: Fault, message: string): Refusal {
-  return { message: `${lead}: ${evidence.slice(0, 2).join('; ') || clip(message)}`, fix: fixes[0] };
+  return { message: `${lead}: ${evidence.slice(0, 2).join('; ') || shorten(message)}`, fix: fixes[0] };
 }

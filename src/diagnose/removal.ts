@@ -6,9 +6,9 @@ import { messageOf } from '../model/error.js';
 import { isMarked, ownFinalizers, typeName, type KubeObject } from '../model/object.js';
 import { kubectlOn } from './commands.js';
 import { guardOf, mutatorOf } from './guards.js';
-import type { Scene } from './scene.js';
+import type { DiagnosisContext } from './context.js';
 import { failedWebhookIn, type Fault } from './webhooks.js';
-import { clip } from './wording.js';
+import { shorten } from './wording.js';
 
 const MOST_SAMPLES = 5;
 const MOST_DRY_RUNS = 40;
@@ -21,10 +21,17 @@ export interface Obstacle extends Fault {
   readonly sample: KubeObject;
 }
 
-export function obstacleTo(scene: Scene, object: KubeObject, finalizer: string): Obstacle | undefined {
+export function obstacleTo(
+  context: DiagnosisContext,
+  object: KubeObject,
+  finalizer: string,
+): Obstacle | undefined {
   const key = keyOf(object, finalizer);
-  const trials = scene.evidence.once(`removals ${key}`, () =>
-    (samplesOf(scene).get(key) ?? []).map((sample) => ({ sample, found: tryOn(scene, sample, finalizer) })),
+  const trials = context.evidence.once(`removals ${key}`, () =>
+    (samplesOf(context).get(key) ?? []).map((sample) => ({
+      sample,
+      found: tryOn(context, sample, finalizer),
+    })),
   );
   const own = trials.find(({ sample }) => sample.uid === object.uid);
   if (own) return own.found;
@@ -38,7 +45,7 @@ function keyOf({ type }: KubeObject, finalizer: string): string {
   return `${typeName(type)} ${finalizer}`;
 }
 
-function samplesOf({ evidence, tree }: Scene): Map<string, KubeObject[]> {
+function samplesOf({ evidence, tree }: DiagnosisContext): Map<string, KubeObject[]> {
   return evidence.once('removal samples', () => {
     const waits = [...tree.live.values()]
       .filter(isMarked)
@@ -58,16 +65,17 @@ function mostVaried(objects: readonly KubeObject[]): KubeObject[] {
   return [...new Set([byNamespace, byLabels, objects].flatMap((some) => some.slice(0, MOST_SAMPLES)))];
 }
 
-function tryOn(scene: Scene, sample: KubeObject, finalizer: string): Obstacle | undefined {
-  const { evidence, cluster } = scene;
-  const trial = scene.tryRemoval({ object: sample, finalizer });
+function tryOn(context: DiagnosisContext, sample: KubeObject, finalizer: string): Obstacle | undefined {
+  const { evidence, cluster } = context;
+  const trial = context.tryRemoval({ object: sample, finalizer });
   if (trial?.is === 'undone')
-    return { ...mutatorOf(scene, sample), is: 'denied', sample, reason: 'it puts the finalizer back' };
+    return { ...mutatorOf(context, sample), is: 'denied', sample, reason: 'it puts the finalizer back' };
   if (trial?.is !== 'failed') return undefined;
 
   const message = messageOf(trial.error);
   const denial = denialIn(message);
-  if (denial) return { ...guardOf(scene, denial, sample), is: 'denied', sample, reason: clip(denial.reason) };
+  if (denial)
+    return { ...guardOf(context, denial, sample), is: 'denied', sample, reason: shorten(denial.reason) };
   const webhook = failedWebhookIn(evidence, cluster, message, sample);
   // Cut the webhook's URL out of the message, because its path often holds a secret token.
   if (webhook)
@@ -75,10 +83,10 @@ function tryOn(scene: Scene, sample: KubeObject, finalizer: string): Obstacle | 
       ...webhook,
       is: 'unreachable',
       sample,
-      reason: clip(message.replace(/^.*"https:[^"]*": /s, '')),
+      reason: shorten(message.replace(/^.*"https:[^"]*": /s, '')),
     };
   // Any other failure says nothing of the controller: a missing right, or a webhook that takes no dry run.
   if (!hasStatus(trial.error, 422)) return undefined;
   const fixes = [kubectlOn(cluster, 'edit', sample)];
-  return { is: 'invalid', subject: 'the API server', evidence: [], fixes, sample, reason: clip(message) };
+  return { is: 'invalid', subject: 'the API server', evidence: [], fixes, sample, reason: shorten(message) };
 }

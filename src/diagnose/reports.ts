@@ -9,7 +9,7 @@ import {
   type KubeObject,
 } from '../model/object.js';
 import { bodyOf, every, type Evidence } from './evidence.js';
-import { clip, duration } from './wording.js';
+import { shorten, duration } from './wording.js';
 
 const RECENT_MS = 60 * 60 * 1000;
 const MOST_REPORTS = 3;
@@ -40,7 +40,7 @@ export function badConditions(body: Json | undefined): Condition[] {
 }
 
 export function describeCondition({ type, status, reason, message }: Condition): string {
-  const detail = clip(message || reason);
+  const detail = shorten(message || reason);
   return `${type}=${status}${detail && `: ${detail}`}`;
 }
 
@@ -87,11 +87,11 @@ function recentEvents(evidence: Evidence, object: KubeObject, withinMs: number):
     .sort((a, b) => compareText(b.type, a.type) || b.at - a.at) // Warning before Normal.
     .slice(0, MOST_REPORTS)
     .map(({ body, at, type }) => {
-      const title = `${type} Event ${clip(textField(body, 'reason') ?? '')}`.trim();
+      const title = `${type} Event ${shorten(textField(body, 'reason') ?? '')}`.trim();
       const message = textField(body, 'message') ?? '';
       return {
-        line: `${title} on ${objectName(object)}, ${duration(evidence.now - at)} ago: ${clip(message)}`,
-        quote: `${objectName(object)} has ${title}: ${clip(message)}`,
+        line: `${title} on ${objectName(object)}, ${duration(evidence.now - at)} ago: ${shorten(message)}`,
+        quote: `${objectName(object)} has ${title}: ${shorten(message)}`,
         message,
         at,
         complains: type === 'Warning' && message !== '',

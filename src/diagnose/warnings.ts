@@ -11,17 +11,17 @@ export function memberNamespaces(plan: Plan): Set<string> {
 }
 
 /** What will keep the member Namespaces from going. */
-export function judgeNamespaces(evidence: Evidence, plan: Plan): string[] {
+export function namespaceWarnings(evidence: Evidence, plan: Plan): string[] {
   const namespaces = some([...memberNamespaces(plan)]);
   const members = new Set(plan.members.map(({ object }) => object.uid));
-  const wedges = deadApiServices(evidence, plan.cluster)
+  const blockers = deadApiServices(evidence, plan.cluster)
     .filter((fault) => !members.has(fault.uid))
     .map(
       ({ subject }) =>
         `${subject} does not answer: Namespace ${namespaces} will stay Terminating until it does, or is deleted`,
     );
   return [
-    ...wedges,
+    ...blockers,
     ...evidence.unread.map((line) => `Whether the Namespace can finish was not fully checked. ${line}`),
   ];
 }

@@ -27,7 +27,7 @@ export function duration(ms: number): string {
 }
 
 /** A controller's message may be a whole stack trace. */
-export function clip(message: string, limit = 240): string {
+export function shorten(message: string, limit = 240): string {
   const line = message.replace(/\s+/g, ' ').trim();
   return line.length > limit ? `${line.slice(0, limit - 1)}…` : line;
 }

@@ -3,7 +3,7 @@ import { POD } from '../model/kinds.js';
 import { field, isKind, listField, textField, type Json, type KubeObject } from '../model/object.js';
 import type { ClusterInfo } from '../model/plan.js';
 import { kubectlOn } from './commands.js';
-import { every, hidden, type Evidence } from './evidence.js';
+import { every, cannotListEverywhere, type Evidence } from './evidence.js';
 import { badConditions, describeCondition } from './reports.js';
 import { hasLabels, labelsAt, type Labels } from './labels.js';
 import { fullName } from './wording.js';
@@ -34,7 +34,8 @@ export interface Workloads {
 
 /** Every workload in the cluster or, for a user who may not see that far, in one namespace. */
 export function workloadsNear(evidence: Evidence, namespace: string | undefined): Workloads {
-  const narrow = namespace !== undefined && WORKLOAD_KINDS.some((kind) => hidden(evidence, kind));
+  const narrow =
+    namespace !== undefined && WORKLOAD_KINDS.some((kind) => cannotListEverywhere(evidence, kind));
   return workloadsIn(evidence, narrow ? namespace : undefined);
 }
 

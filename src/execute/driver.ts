@@ -2,7 +2,7 @@ import { hasStatus } from '../kube/api-error.js';
 import type { KubeClient } from '../kube/client.js';
 import type { Diagnosis } from '../model/diagnosis.js';
 import { messageOf, SafeDeleteError } from '../model/error.js';
-import type { Ask, Ending, Question, Result, RunEvent } from '../model/event.js';
+import type { Ask, Ending, StallQuestion, Result, RunEvent } from '../model/event.js';
 import type { KubeObject } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
 import type { PlanRequest } from '../plan/request.js';
@@ -220,7 +220,7 @@ export class Run {
     return failures;
   }
 
-  private ask(question: Question): void {
+  private ask(question: StallQuestion): void {
     const withdrawal = new AbortController();
     // A terminal that has gone away can answer nothing, now or later.
     const asking = Promise.resolve(this.setup.ask?.(question, withdrawal.signal)).catch(() => undefined);

@@ -1,5 +1,5 @@
 import { append } from '../model/collections.js';
-import { type KubeObject, bornAfterMark, groupOf, isMarked, objectName } from '../model/object.js';
+import { type KubeObject, secondsAfterMark, groupOf, isMarked, objectName } from '../model/object.js';
 import type { Member, Plan, Refusal } from '../model/plan.js';
 import type { SavedObject, SavedPlan } from './saved-plan-schema.js';
 
@@ -71,7 +71,7 @@ export function uncovered(saved: SavedPlan, plan: Plan, strict = false): Refusal
   function arrivedLate({ object, goesWith }: Member): boolean {
     const late = goesWith.some((uid) => {
       const owner = live.get(uid);
-      return owner && (arrivals.has(uid) || (standsFor.has(uid) && bornAfterMark(object, owner) >= 0));
+      return owner && (arrivals.has(uid) || (standsFor.has(uid) && secondsAfterMark(object, owner) >= 0));
     });
     if (late) arrivals.add(object.uid);
     return late;

@@ -8,11 +8,11 @@ import { SafeDeleteError } from '../model/error.js';
 import { field, listField, textField, type Json, type ObjectRef } from '../model/object.js';
 import { typeOf } from '../targets/manifest-type.js';
 import { manifestsIn, type Manifest } from '../targets/manifests.js';
-import { unreadable, type ReleaseRecord } from './record.js';
+import { unusableRecord, type ReleaseRecord } from './record.js';
 
 export const POLICY = 'helm.sh/resource-policy';
 
-export interface Entry {
+export interface ManifestEntry {
   readonly ref: ObjectRef;
   /** It has a resource policy. Helm deletes nothing that has one, whatever its value. */
   readonly kept: boolean;
@@ -33,7 +33,7 @@ export interface Hook {
   readonly yaml: string;
 }
 
-export function entriesOf(record: ReleaseRecord, discovery: Discovery): Entry[] {
+export function entriesOf(record: ReleaseRecord, discovery: Discovery): ManifestEntry[] {
   const text = textField(record.release, 'manifest') ?? '';
   return reading(record, () =>
     documentsIn(text, 'manifest')
@@ -143,7 +143,7 @@ function reading<T>(record: ReleaseRecord, read: () => T): T {
   try {
     return read();
   } catch (error) {
-    throw error instanceof SafeDeleteError ? unreadable(record.object, error.message) : error;
+    throw error instanceof SafeDeleteError ? unusableRecord(record.object, error.message) : error;
   }
 }
 

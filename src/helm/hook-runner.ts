@@ -7,7 +7,7 @@ import type { History } from './history.js';
 import { hookTrouble, isAwaited, outcomeOf } from './hook-status.js';
 import { hookChange } from './progress.js';
 import { withoutValues } from './rejection.js';
-import { deletes, needsFreeName, type HookStep, type Phase } from './schedule.js';
+import { deletes, needsFreeName, type HookStep, type HookPhase } from './schedule.js';
 import { remove, untilEnded, type Waiter } from './waiting.js';
 
 /** A failure that `--no-hooks` would avoid. */
@@ -30,7 +30,7 @@ export class HookRunner {
   ) {}
 
   /** Throws if a hook fails. Delete policies apply at the end, since a later hook may need an earlier one. */
-  async run({ steps, over }: Phase, waiter: Waiter): Promise<void> {
+  async run({ steps, over }: HookPhase, waiter: Waiter): Promise<void> {
     if (over) return;
     for (const { existing, overdue } of steps) if (existing && overdue) await remove(waiter, existing);
     for (const step of steps.filter(({ state }) => state !== 'succeeded')) {

@@ -1,7 +1,7 @@
 // What an uninstall has to leave alone.
 import { nameKey, type KubeObject } from '../model/object.js';
 import type { Reason } from '../model/plan.js';
-import { POLICY, type Entry } from './contents.js';
+import { POLICY, type ManifestEntry } from './contents.js';
 
 export interface ReleaseName {
   readonly name: string;
@@ -31,7 +31,7 @@ export function otherRelease(object: KubeObject, release: ReleaseName): string |
 /** Judges the objects of the manifest as they are at the time, so that a takeover during a run counts too. */
 export function releaseKeeps(
   release: ReleaseName,
-  entries: readonly Entry[],
+  entries: readonly ManifestEntry[],
 ): (object: KubeObject) => Reason | undefined {
   const listed = new Set(entries.map(({ ref }) => nameKey(ref)));
   const kept = new Set(entries.filter((entry) => entry.kept).map(({ ref }) => nameKey(ref)));

@@ -38,7 +38,7 @@ export function decodeRecord({ object, body }: WholeObject): ReleaseRecord {
     typeof (field(release, 'manifest') ?? '') === 'string' &&
     Array.isArray(field(release, 'hooks') ?? []) &&
     listField(release, 'hooks').every((hook) => textField(hook, 'manifest') !== undefined);
-  if (!isRelease) throw unreadable(object, 'it is not a Helm release');
+  if (!isRelease) throw unusableRecord(object, 'it is not a Helm release');
   return { object, stored, release: release as JsonObject };
 }
 
@@ -50,11 +50,11 @@ function unpack(object: KubeObject, stored: string): string {
   } catch (error) {
     const tooLarge = (error as NodeJS.ErrnoException).code === 'ERR_BUFFER_TOO_LARGE';
     const limit = `it unpacks to more than ${MOST_UNPACKED_BYTES / MIB} MiB, which is the limit`;
-    throw unreadable(object, tooLarge ? limit : 'its compressed data is damaged');
+    throw unusableRecord(object, tooLarge ? limit : 'its compressed data is damaged');
   }
 }
 
-export function unreadable(object: KubeObject, why: string): SafeDeleteError {
+export function unusableRecord(object: KubeObject, why: string): SafeDeleteError {
   return new SafeDeleteError(`The record ${objectName(object)} cannot be used: ${why}`, [
     'See whether Helm can read it, with helm status. If not, name the objects, or give their manifests to -f.',
   ]);

@@ -6,23 +6,23 @@ import { nameKey, type KubeObject, type ObjectRef } from '../model/object.js';
 import type { Options } from '../model/options.js';
 import type { Targets } from '../model/target.js';
 import { createLookup } from '../targets/lookup.js';
-import { chartOf, crdsOf, entriesOf, hooksOf, type Entry, type Hook } from './contents.js';
+import { chartOf, crdsOf, entriesOf, hooksOf, type ManifestEntry, type Hook } from './contents.js';
 import type { History } from './history.js';
 import type { ReleaseName } from './keeps.js';
 import { statusOf } from './record.js';
-import { schedule, type HookStep, type Phase } from './schedule.js';
+import { schedule, type HookStep, type HookPhase } from './schedule.js';
 
 export interface Release extends ReleaseName, Pick<Options, 'noHooks' | 'keepHistory'> {
   readonly history: History;
   /** As it was before this run. */
   readonly status: string;
   readonly chart: string;
-  readonly entries: readonly Entry[];
+  readonly entries: readonly ManifestEntry[];
   readonly crds: readonly ObjectRef[];
   /** Those of every event. */
   readonly hooks: readonly Hook[];
-  readonly preDelete: Phase;
-  readonly postDelete: Phase;
+  readonly preDelete: HookPhase;
+  readonly postDelete: HookPhase;
 }
 
 export async function readRelease(

@@ -19,7 +19,7 @@ export interface HookStep {
 }
 
 /** The hooks of one event. */
-export interface Phase {
+export interface HookPhase {
   readonly event: HookEvent;
   readonly steps: readonly HookStep[];
   /** The hooks carry on from the states in the record. If this is false, they all start again. */
@@ -37,7 +37,7 @@ export async function schedule(
   record: ReleaseRecord,
   hooks: readonly Hook[],
   event: HookEvent,
-): Promise<Phase> {
+): Promise<HookPhase> {
   const own = hooks.filter(({ events }) => events.includes(event));
   const wholes = await Promise.all(own.map((hook) => readHook(client, hook)));
   const states = own.map((hook, index): HookState => {

@@ -23,7 +23,7 @@ export function hookCandidate({ ref, events }: Hook, created?: KubeObject): Cand
 }
 
 /** What may outlive the release and is not in its manifest, hooks aside. */
-export function bystanders(snapshot: Snapshot, release: Release): Candidate[] {
+export function unlistedLeftovers(snapshot: Snapshot, release: Release): Candidate[] {
   return [
     ...release.crds.map((ref) => ({ ref, reason: "in the chart's crds/, which Helm leaves" })),
     ...claims(snapshot, release),

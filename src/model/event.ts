@@ -32,16 +32,19 @@ export type RunEvent =
   | { readonly type: 'verifying' };
 
 /** A stall that the user is asked about. One answer covers all of the diagnosis's objects. */
-export interface Question {
+export interface StallQuestion {
   readonly diagnosis: Diagnosis;
   readonly waitedMs: number;
   /** In the order to offer them. `lift` takes the hold off, for a controller that waits to be last. */
-  readonly choices: readonly Answer[];
+  readonly choices: readonly StallAnswer[];
 }
-export type Answer = 'wait' | 'strip' | 'lift' | 'hand-over' | 'stop';
+export type StallAnswer = 'wait' | 'strip' | 'lift' | 'hand-over' | 'stop';
 
 /** Resolves to `withdrawn` once the signal aborts, and to `interrupted` on Ctrl-C. */
-export type Ask = (question: Question, signal: AbortSignal) => Promise<Answer | 'withdrawn' | 'interrupted'>;
+export type Ask = (
+  question: StallQuestion,
+  signal: AbortSignal,
+) => Promise<StallAnswer | 'withdrawn' | 'interrupted'>;
 
 export type Outcome = 'gone' | 'kept' | 'stuck' | 'pending' | 'failed';
 

@@ -173,7 +173,7 @@ export function markedAt(object: KubeObject): number | undefined {
  * Seconds from the owner's mark to the object's creation, or NaN if the owner is not marked. Timestamps are whole
  * seconds, so at 0 either may have come first.
  */
-export function bornAfterMark(object: KubeObject, owner: KubeObject): number {
+export function secondsAfterMark(object: KubeObject, owner: KubeObject): number {
   return (Date.parse(object.creationTimestamp ?? '') - (markedAt(owner) ?? NaN)) / 1000;
 }
 

@@ -41,7 +41,7 @@ export interface Position {
   readonly key: string;
 }
 
-export interface Finding extends Position {
+export interface RuleFinding extends Position {
   /** Only an error fails the check. A note is about what may well be right on another cluster. */
   readonly severity: 'error' | 'note';
   readonly pack: string;
@@ -69,7 +69,7 @@ export interface RuleCheck {
   /** Why no cluster was asked. */
   readonly offline?: string;
   readonly packs: readonly CheckedPack[];
-  readonly findings: readonly Finding[];
+  readonly findings: readonly RuleFinding[];
   /** How many distinct kinds were compared with discovery, and how many distinct fields with a schema. */
   readonly checked: { readonly kinds: number; readonly fields: number };
   readonly unchecked: readonly Unchecked[];

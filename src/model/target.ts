@@ -1,7 +1,7 @@
 import { isKind, type KubeObject, type ObjectRef, type ResourceType } from './object.js';
 
 /** Roots that a selector, or `--all`, chose from one type. */
-export interface Selection {
+export interface RootSelection {
   readonly type: ResourceType;
   /** Absent for a cluster-scoped type, and under `--all-namespaces`. */
   readonly namespace?: string;
@@ -17,7 +17,7 @@ export interface Targets {
   readonly found: readonly KubeObject[];
   /** Named objects that do not. Where the type is ambiguous there is one entry for each candidate. */
   readonly missing: readonly MissingRoot[];
-  readonly selections: readonly Selection[];
+  readonly selections: readonly RootSelection[];
   /** Choices that were made for the user, such as one of two groups, or a namespace that does not apply. */
   readonly notes: readonly string[];
 }

@@ -3,10 +3,10 @@ import type { Reason, Refusal } from '../model/plan.js';
 import type { RuleEffects } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { placeDeniedDeletes } from './denied-deletes.js';
-import type { Census } from './members.js';
+import type { ResolvedMembers } from './members.js';
 import { findLockouts, lockoutWarnings, type Lockout } from './own-rights.js';
 import type { PlanRequest } from './request.js';
-import { atOrAbove, growTree } from './tree.js';
+import { atOrAbove, buildTree } from './tree.js';
 
 /** The members that cannot go in their turn, because of admission or the user's own rights. Keys are UIDs. */
 export interface Deferred {
@@ -18,7 +18,7 @@ export interface Deferred {
 }
 
 interface Facts {
-  readonly census: Census;
+  readonly membership: ResolvedMembers;
   readonly effects: RuleEffects;
   readonly isFinalizing: (object: KubeObject) => boolean;
   readonly canHold: (object: KubeObject) => boolean;
@@ -27,15 +27,15 @@ interface Facts {
 export function findDeferred(
   snapshot: Snapshot,
   request: PlanRequest,
-  { census, effects, isFinalizing, canHold }: Facts,
+  { membership, effects, isFinalizing, canHold }: Facts,
 ): Deferred {
   const { foreseen = {}, progress } = request;
   if (!foreseen.ownRights?.size && !foreseen.denied?.delete?.size)
     return { withNamespace: new Map(), toCollector: new Map(), lockouts: [], warnings: [], refusals: [] };
 
-  const tree = growTree(census);
+  const tree = buildTree(membership);
   const finalizing = tree.objects.filter(isFinalizing).map(({ uid }) => uid);
-  const relations = { census, tree, busy: atOrAbove(tree, finalizing) };
+  const relations = { membership, tree, busy: atOrAbove(tree, finalizing) };
   const denied = placeDeniedDeletes(snapshot, request, relations);
   const lockouts = findLockouts(foreseen, {
     ...relations,

@@ -7,7 +7,7 @@ import type { Snapshot } from '../model/snapshot.js';
 import type { Denial } from './foreseen.js';
 import { lastingGuards } from './policies.js';
 import type { PlanRequest } from './request.js';
-import { companionsOf, finalizingFamilies, namespaceOf, type Relations } from './with-namespace.js';
+import { companionsOf, finalizingFamilies, namespaceOf, type MemberRelations } from './with-namespace.js';
 
 export interface DeniedDeletes {
   /** By UID: why a member goes with its Namespace. */
@@ -23,24 +23,24 @@ interface Denied extends Denial {
 export function placeDeniedDeletes(
   snapshot: Snapshot,
   { foreseen = {}, progress }: PlanRequest,
-  relations: Relations,
+  relations: MemberRelations,
 ): DeniedDeletes {
-  const { census, tree } = relations;
+  const { membership, tree } = relations;
   const denied = tree.objects.flatMap((object): Denied[] => {
     const denial = foreseen.denied?.delete?.get(object.uid);
     return denial && !object.gone ? [{ ...denial, object }] : [];
   });
   const guardOf = lastingGuards(snapshot, foreseen);
   const finalizing = finalizingFamilies(relations);
-  const fates = groupBy(denied, (one) => {
-    if (!namespaceOf(one.object, census)) return 'in turn';
+  const byHandling = groupBy(denied, (one) => {
+    if (!namespaceOf(one.object, membership)) return 'in turn';
     // Keep the choice of the earlier plan, even if the finalizers that led to it have finished since.
     const shown = progress?.planned.get(one.object.uid);
     if (shown) return shown.deletedBy === 'tool' ? 'in turn' : 'left';
     if (!isMarked(one.object) && guardOf(one.object)) return 'guarded';
     return finalizing.has(one.object.uid) && mayAwaitItsTurn(one, relations) ? 'in turn' : 'left';
   });
-  const left = fates.get('left') ?? [];
+  const left = byHandling.get('left') ?? [];
   const objects = left.map(({ object }) => object);
 
   return {
@@ -58,11 +58,11 @@ export function placeDeniedDeletes(
           'If the denial is meant to protect it, do not go on: either it is deleted all the same, or the ' +
           'Namespace stays Terminating with everything else in it gone',
       ),
-      ...summaries(fates.get('in turn') ?? []).map(
+      ...summaries(byHandling.get('in turn') ?? []).map(
         ({ text }) => `${text}. It is tried again in its turn, and the run stops if it is still denied`,
       ),
     ],
-    refusals: summaries(fates.get('guarded') ?? []).map(({ text, namespace, uid }) => ({
+    refusals: summaries(byHandling.get('guarded') ?? []).map(({ text, namespace, uid }) => ({
       uids: [uid],
       message: `${text}. Namespace ${namespace} would stay Terminating, since its own delete is denied too`,
       fix: 'Do what the policy asks for, or leave the Namespace in place.',
@@ -74,8 +74,8 @@ export function placeDeniedDeletes(
  * Whether a denied delete may be admitted later in the order. Some webhooks deny it only until an owner is marked
  * or a dependent is gone. A denial that mentions the Namespace is taken to last until that is marked.
  */
-function mayAwaitItsTurn({ object, message }: Denied, { census, tree }: Relations): boolean {
-  if (census.roots.has(object.uid) || /namespace/i.test(message)) return false;
+function mayAwaitItsTurn({ object, message }: Denied, { membership, tree }: MemberRelations): boolean {
+  if (membership.roots.has(object.uid) || /namespace/i.test(message)) return false;
   return tree.down.has(object.uid) || (tree.up.get(object.uid) ?? []).some(({ via }) => via !== 'container');
 }
 

@@ -21,7 +21,7 @@ import { findDeferred, type Deferred } from './deferred.js';
 import { advisoryHazards, findHazards } from './hazards.js';
 import { holdersIn } from './holders.js';
 import { reasonOf } from './links.js';
-import { takeCensus, type Census } from './members.js';
+import { resolveMembers, type ResolvedMembers } from './members.js';
 import { liftObjections } from './policies.js';
 import { findOperators, type Operator } from './operators.js';
 import type { PlanRequest } from './request.js';
@@ -34,7 +34,7 @@ import { findBackends } from './webhooks.js';
 export interface Findings {
   readonly request: PlanRequest;
   readonly rules: RuleSet;
-  readonly census: Census;
+  readonly membership: ResolvedMembers;
   readonly kept: readonly Kept[];
   readonly effects: RuleEffects;
   readonly hazards: readonly Hazard[];
@@ -61,19 +61,21 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
   if (request.roots.some(({ object }) => !object.namespace)) snapshot.everythingIn(request.cluster.namespace);
 
   const matcher = rules.on(snapshot);
-  const census = takeCensus(snapshot, matcher, request);
-  const live = [...census.members.values()].filter(({ gone }) => !gone);
-  const keptUids = new Set(census.kept.map(({ object }) => object.uid));
-  const detached = census.kept.filter(({ detachFrom }) => detachFrom.length > 0).map(({ object }) => object);
+  const membership = resolveMembers(snapshot, matcher, request);
+  const live = [...membership.members.values()].filter(({ gone }) => !gone);
+  const keptUids = new Set(membership.kept.map(({ object }) => object.uid));
+  const detached = membership.kept
+    .filter(({ detachFrom }) => detachFrom.length > 0)
+    .map(({ object }) => object);
   const denied = (verb: 'delete' | 'patch', objects: readonly KubeObject[]): Set<string> =>
     new Set(objects.filter((object) => !snapshot.may(verb, object)).map(({ uid }) => uid));
   const undeletable = denied('delete', [...live, ...detached]);
   const unpatchable = denied('patch', [...live, ...detached]);
   const { foreseen = {} } = request;
   const deadWebhooks = new Set(live.map(({ uid }) => uid).filter((uid) => foreseen.deadWebhooks?.has(uid)));
-  const backends = findBackends(snapshot, census, deadWebhooks);
+  const backends = findBackends(snapshot, membership, deadWebhooks);
   const objectionTo = liftObjections(snapshot, foreseen);
-  const ownersOfKept = new Set(census.kept.flatMap(({ detachFrom }) => detachFrom));
+  const ownersOfKept = new Set(membership.kept.flatMap(({ detachFrom }) => detachFrom));
   const warnings: string[] = [];
 
   function whyNoHold(object: KubeObject): string | undefined {
@@ -107,34 +109,34 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
     const why = whyNoHold(object);
     if (why) unholdable.set(object.uid, why);
   }
-  const effects = matcher.effects(census);
+  const effects = matcher.effects(membership);
   const deferred = findDeferred(snapshot, request, {
-    census,
+    membership,
     effects,
     isFinalizing: (object) =>
       hasForeignFinalizer(rules, object) || request.progress?.busy.has(object.uid) === true,
     canHold: ({ uid }) => !unholdable.has(uid),
   });
   for (const uid of deferred.lockouts.flatMap((lockout) => lockout.unholdable)) {
-    const object = census.members.get(uid);
+    const object = membership.members.get(uid);
     if (object && !isHeld(object) && !unholdable.has(uid))
       unholdable.set(uid, 'your own access may end before a hold could be lifted');
   }
-  const operators = findOperators(snapshot, rules, request, census);
-  const isInPlan = (uid: string): boolean => census.members.has(uid) || keptUids.has(uid);
+  const operators = findOperators(snapshot, rules, request, membership);
+  const isInPlan = (uid: string): boolean => membership.members.has(uid) || keptUids.has(uid);
   const former = claimsOfFormerSets(snapshot, request, isInPlan);
   const claims = [...claimsLeftBehind(snapshot, live, isInPlan), ...former.kept];
   // Find the hazards before asking for advice. A read that failed up to here may hide a member, whereas one for
   // the advice cannot.
   const volumes = judgeVolumes(snapshot, live, request.options.keepData);
   const hazards = findHazards(snapshot, live, volumes.hazards);
-  const advice = matcher.advice(census);
+  const advice = matcher.advice(membership);
   const remnants = advice.remnants.filter(({ object }) => !isInPlan(object.uid)).map(asKept);
   return {
     request,
     rules,
-    census,
-    kept: [...census.kept, ...uniqueBy([...claims, ...remnants], ({ object }) => object.uid)],
+    membership,
+    kept: [...membership.kept, ...uniqueBy([...claims, ...remnants], ({ object }) => object.uid)],
     effects: { ...effects, blocks: [...effects.blocks, ...advice.blocks] },
     warnings: [...warnings, ...deferred.warnings, ...former.warnings],
     breakages: advice.breakages,

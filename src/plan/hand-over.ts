@@ -2,7 +2,7 @@ import { isContainer } from '../model/object.js';
 import type { Reason } from '../model/plan.js';
 import { Strength } from './graph.js';
 import type { Placement } from './owner-edges.js';
-import type { Setting } from './setting.js';
+import type { OrderContext } from './order-context.js';
 
 const HANDED_OVER: Reason = { text: 'the run has handed over to the cluster' };
 
@@ -11,13 +11,13 @@ const HANDED_OVER: Reason = { text: 'the run has handed over to the cluster' };
  * after it. Any other dependent waits for its owner's finalizers, as it would under the garbage collector, unless
  * that owner is overdue.
  */
-export function addHandOverEdges({ steps, findings, tree, ruled }: Setting): Placement {
-  const { census, request } = findings;
+export function addHandOverEdges({ steps, findings, tree, ruled }: OrderContext): Placement {
+  const { membership, request } = findings;
   const links = [...tree.down.values()].flat();
   for (const link of links) {
     const { from, to } = link;
-    if (from.gone || census.roots.has(to.uid)) continue;
-    const container = census.linksTo.get(to.uid)?.find(({ via }) => via === 'container')?.from;
+    if (from.gone || membership.roots.has(to.uid)) continue;
+    const container = membership.linksTo.get(to.uid)?.find(({ via }) => via === 'container')?.from;
     const isAwaited = link.via === 'rule' && !link.managed && ruled.recreated.has(to.uid);
     const waitsForMarkOnly = isContainer(from) || isAwaited || request.progress?.overdue.has(from.uid);
     const after = container

@@ -18,7 +18,7 @@ export function findHazards(
   members: readonly KubeObject[],
   dataLoss: readonly Hazard[],
 ): Hazard[] {
-  return [...members.flatMap(protection), ...dataLoss, ...snapshot.blindSpots().map(blindness)];
+  return [...members.flatMap(protection), ...dataLoss, ...snapshot.blindSpots().map(blindSpotHazard)];
 }
 
 /**
@@ -42,7 +42,7 @@ export function advisoryHazards(
       })),
     ...snapshot
       .blindSpots()
-      .map(blindness)
+      .map(blindSpotHazard)
       .filter(({ message }) => !said.has(message)),
   ].map((hazard) => ({ ...hazard, advisory: true }));
 }
@@ -56,7 +56,7 @@ function protection(object: KubeObject): Hazard[] {
   return system ? hazard('is one that the cluster itself relies on') : [];
 }
 
-export function blindness(spot: BlindSpot): Hazard {
+export function blindSpotHazard(spot: BlindSpot): Hazard {
   const { subject, namespace, cause } = spot;
   const where = namespace ? ` in namespace ${namespace}` : '';
   return { type: 'blind-spots', message: `${subject} could not be read${where}: ${cause}`, spot };

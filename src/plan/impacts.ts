@@ -18,7 +18,7 @@ export interface Impacts {
   readonly unchecked: readonly BlindSpot[];
 }
 
-interface Fates {
+interface StayTests {
   isMember(object: KubeObject): boolean;
   stays(object: KubeObject): boolean;
   /** The object, and then each controller above it that stays. */
@@ -33,13 +33,13 @@ export function findImpacts(
   plan: Plan,
   breakages: readonly RuleBreakage[],
 ): Impacts {
-  const fates = fatesIn(snapshot, rules, plan);
+  const tests = stayTests(snapshot, rules, plan);
   const holders = holdersIn(snapshot, rules);
   const usesOf = (objects: readonly KubeObject[]): Use[] =>
-    objects.length > 0 ? findUses(snapshot, holders, objects).filter(({ user }) => fates.stays(user)) : [];
+    objects.length > 0 ? findUses(snapshot, holders, objects).filter(({ user }) => tests.stays(user)) : [];
 
   const all = usesOf(plan.members.map(({ object }) => object));
-  const emptied = lastBackends(snapshot, fates, all.filter(needsAny));
+  const emptied = lastBackends(snapshot, tests, all.filter(needsAny));
   // A Service that loses all its Pods stops working, so whatever uses that Service, such as a webhook, is
   // affected too.
   const causes = groupBy(
@@ -54,9 +54,9 @@ export function findImpacts(
   // Report each pair of member and user once. A pack's `uses` rule wins over its `breaks` rule, and that over a
   // reference guessed from a field's name.
   const pairOf = ({ object, user }: ReferenceImpact | RuleImpact): string => `${object.uid} ${user?.uid}`;
-  const references = referenceImpacts(uses, fates);
+  const references = referenceImpacts(uses, tests);
   const certain = new Set(references.filter(({ likely }) => !likely).map(pairOf));
-  const ruled = ruleImpacts(breakages, fates, plan).filter((impact) => !certain.has(pairOf(impact)));
+  const ruled = ruleImpacts(breakages, tests, plan).filter((impact) => !certain.has(pairOf(impact)));
   const said = new Set(ruled.map(pairOf));
   const referring = references.filter((impact) => !said.has(pairOf(impact)));
   return {
@@ -70,7 +70,7 @@ function needsAny({ reference }: Use): boolean {
   return reference.selector !== undefined && reference.needs === 'any';
 }
 
-function fatesIn(snapshot: Snapshot, rules: RuleSet, { members, kept }: Plan): Fates {
+function stayTests(snapshot: Snapshot, rules: RuleSet, { members, kept }: Plan): StayTests {
   const uids = new Set(members.map(({ object }) => object.uid));
   const keptUids = new Set(kept.map(({ object }) => object.uid));
   const namespaces = new Set(
@@ -99,12 +99,12 @@ function fatesIn(snapshot: Snapshot, rules: RuleSet, { members, kept }: Plan): F
  * Finds the selectors that would match nothing after the run. Each is reported as a use of the topmost members,
  * such as Deployments, and not of their Pods.
  */
-function lastBackends(snapshot: Snapshot, fates: Fates, uses: readonly Use[]): Use[] {
+function lastBackends(snapshot: Snapshot, tests: StayTests, uses: readonly Use[]): Use[] {
   return [...groupBy(uses, ({ reference }) => reference).values()].flatMap((alike) => {
     const { user, reference } = alike[0]!;
-    if (resolve(snapshot, reference).some((object) => fates.stays(object) && !isMarked(object))) return [];
+    if (resolve(snapshot, reference).some((object) => tests.stays(object) && !isMarked(object))) return [];
     const tops = uniqueBy(
-      alike.map(({ used }) => controllersOf(snapshot, used, (owner) => fates.isMember(owner)).at(-1) ?? used),
+      alike.map(({ used }) => controllersOf(snapshot, used, (owner) => tests.isMember(owner)).at(-1) ?? used),
       ({ uid }) => uid,
     );
     // A workload that stays replaces its Pods. What an operator does for its own resource is not known.
@@ -116,10 +116,10 @@ function lastBackends(snapshot: Snapshot, fates: Fates, uses: readonly Use[]): U
 /** One impact for each member and top owner. It gives the fields of the holder that is nearest to the top. */
 export function referenceImpacts(
   uses: readonly StayingUse[],
-  fates: Pick<Fates, 'chainOf'>,
+  tests: Pick<StayTests, 'chainOf'>,
 ): ReferenceImpact[] {
   const placed = uses.map((use) => {
-    const chain = fates.chainOf(use.user);
+    const chain = tests.chainOf(use.user);
     return { ...use, top: chain.at(-1) ?? use.user, depth: chain.length };
   });
   const impacts = [...groupBy(placed, ({ used, top }) => `${used.uid} ${top.uid}`).values()].map(
@@ -150,12 +150,12 @@ export function referenceImpacts(
   return impacts.sort((a, b) => compareObjects(a.object, b.object) || compareObjects(a.user, b.user));
 }
 
-function ruleImpacts(breakages: readonly RuleBreakage[], fates: Fates, { cluster }: Plan): RuleImpact[] {
+function ruleImpacts(breakages: readonly RuleBreakage[], tests: StayTests, { cluster }: Plan): RuleImpact[] {
   return breakages.flatMap((breakage): RuleImpact[] => {
     const { object, users, because } = breakage;
     const impact = { type: 'rule', object, effect: because, fix: fixOf(breakage, cluster) } as const;
     if (!users) return [impact];
-    const tops = users.filter((user) => fates.stays(user)).map((user) => fates.chainOf(user).at(-1) ?? user);
+    const tops = users.filter((user) => tests.stays(user)).map((user) => tests.chainOf(user).at(-1) ?? user);
     return uniqueBy(tops, ({ uid }) => uid).map((user) => ({ ...impact, user }));
   });
 }

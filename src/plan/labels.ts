@@ -3,7 +3,7 @@ import type { Member } from '../model/plan.js';
 import type { Link } from './links.js';
 import type { Placement } from './owner-edges.js';
 import { rootLabel } from './root-label.js';
-import type { Setting } from './setting.js';
+import type { OrderContext } from './order-context.js';
 import { goTogether } from './tree.js';
 
 /**
@@ -11,10 +11,10 @@ import { goTogether } from './tree.js';
  * Where a member's parent may go before it, the member is labelled with its root instead.
  */
 export function labeller(
-  { steps, findings, tree }: Setting,
+  { steps, findings, tree }: OrderContext,
   { late }: Placement,
 ): (object: KubeObject, hold: boolean) => Member['labels'] {
-  const { request, census, unpatchable } = findings;
+  const { request, membership, unpatchable } = findings;
   const roots = new Map(request.roots.map((root) => [root.object.uid, root]));
   const tags = new Map<string, string>();
   for (const { uid } of tree.objects) {
@@ -22,7 +22,7 @@ export function labeller(
   }
   const outlives = (link: Link, hold: boolean): boolean => {
     const { from } = link;
-    if (from.gone) return request.options.leftovers && census.roots.has(from.uid);
+    if (from.gone) return request.options.leftovers && membership.roots.has(from.uid);
     if (isContainer(from)) return link.via === 'container' || !isMarked(from);
     // Always label a held member. Someone else may remove its owner at any time, and a later run must still find
     // the hold.
@@ -40,8 +40,8 @@ export function labeller(
     if (origin === 'selected') return hold ? { [ROOT_LABEL]: rootLabel(tag, 'selected') } : {};
     if (origin) return run;
 
-    const links = census.linksTo.get(uid) ?? [];
-    const inside = links.some(({ via, from }) => via === 'container' && census.roots.has(from.uid));
+    const links = membership.linksTo.get(uid) ?? [];
+    const inside = links.some(({ via, from }) => via === 'container' && membership.roots.has(from.uid));
     if (
       inside ||
       tree.up.get(uid)?.some((link) => outlives(link, hold)) ||

@@ -15,7 +15,7 @@ import { Strength } from './graph.js';
 import { addLockoutEdges } from './own-rights.js';
 import type { Ruled } from './rule-edges.js';
 import type { Steps } from './steps.js';
-import { atOrAbove, atOrBelow, type Tree } from './tree.js';
+import { atOrAbove, atOrBelow, type MemberTree } from './tree.js';
 import { namespaceOf } from './with-namespace.js';
 
 /**
@@ -32,15 +32,20 @@ const OWN_RIGHTS: Reason = { text: 'your right to delete the Namespace may rest 
 const FORBIDDEN: Reason = { text: 'you may not delete it' };
 const NO_UID: Reason = { text: 'it has no UID to pin a delete to' };
 
-export function leaveToCluster(steps: Steps, findings: Findings, tree: Tree, ruled: Ruled): LeftToCluster {
-  const { census, rules, request, undeletable } = findings;
+export function leaveToCluster(
+  steps: Steps,
+  findings: Findings,
+  tree: MemberTree,
+  ruled: Ruled,
+): LeftToCluster {
+  const { membership, rules, request, undeletable } = findings;
   const reasons = leaveDeferred(steps, findings, tree);
   const stranded: KubeObject[] = [];
 
   for (const object of tree.objects) {
     if (object.gone || isMarked(object) || reasons.has(object.uid)) continue;
     const { uid } = object;
-    const links = census.linksTo.get(uid) ?? [];
+    const links = membership.linksTo.get(uid) ?? [];
     const container = links.find(({ via }) => via === 'container')?.from;
     const goWithContainer = (from: KubeObject, reason: Reason): void => {
       reasons.set(uid, reason);
@@ -60,7 +65,7 @@ export function leaveToCluster(steps: Steps, findings: Findings, tree: Tree, rul
       // The collector never takes a cluster-scoped object that names a namespaced owner.
       const collected =
         owners.length > 0 && (object.namespace ?? owners.every(({ namespace }) => !namespace));
-      if (census.roots.has(uid) || ownFinalizers(object).length > 0) {
+      if (membership.roots.has(uid) || ownFinalizers(object).length > 0) {
         stranded.push(object);
       } else if (collected) {
         reasons.set(uid, FORBIDDEN);
@@ -84,8 +89,8 @@ export function leaveToCluster(steps: Steps, findings: Findings, tree: Tree, rul
  * These edges are weaker than a rule's, so that a conflict with a rule drops the edge and does not refuse the
  * run.
  */
-function leaveDeferred(steps: Steps, findings: Findings, tree: Tree): Map<string, Reason> {
-  const { census, deferred, rules } = findings;
+function leaveDeferred(steps: Steps, findings: Findings, tree: MemberTree): Map<string, Reason> {
+  const { membership, deferred, rules } = findings;
   const reasons = new Map<string, Reason>();
   const finalizing: KubeObject[] = [];
   for (const object of tree.objects) {
@@ -94,14 +99,14 @@ function leaveDeferred(steps: Steps, findings: Findings, tree: Tree): Map<string
     if (!reason || object.gone) continue;
     reasons.set(uid, reason);
     const gone = steps.at(object, 'gone');
-    const namespace = deferred.withNamespace.has(uid) ? namespaceOf(object, census) : undefined;
+    const namespace = deferred.withNamespace.has(uid) ? namespaceOf(object, membership) : undefined;
     if (namespace) {
       steps.beforeMark(steps.at(namespace, 'marked'), object, Strength.Firm, reason);
       steps.graph.connect(gone, steps.at(namespace, 'gone'), Strength.Firm, { passive: true });
       if (hasForeignFinalizer(rules, object)) finalizing.push(object);
     }
-    for (const { from, via } of census.linksTo.get(uid) ?? []) {
-      if (from.gone || from.uid === namespace?.uid || !census.members.has(from.uid)) continue;
+    for (const { from, via } of membership.linksTo.get(uid) ?? []) {
+      if (from.gone || from.uid === namespace?.uid || !membership.members.has(from.uid)) continue;
       if (!namespace && via === 'owner')
         steps.beforeMark(steps.at(from, 'gone'), object, Strength.Firm, reason);
       // A CRD that went first would take the object without asking admission.
@@ -118,8 +123,8 @@ function leaveDeferred(steps: Steps, findings: Findings, tree: Tree): Map<string
  */
 function spareOtherRoots(
   steps: Steps,
-  { census, rules }: Findings,
-  tree: Tree,
+  { membership, rules }: Findings,
+  tree: MemberTree,
   finalizing: readonly KubeObject[],
 ): void {
   if (finalizing.length === 0) return;
@@ -133,7 +138,7 @@ function spareOtherRoots(
     uidsOf((object) => hasForeignFinalizer(rules, object)),
   );
   for (const object of tree.objects) {
-    if (census.roots.has(object.uid) && !contained.has(object.uid) && !busy.has(object.uid))
+    if (membership.roots.has(object.uid) && !contained.has(object.uid) && !busy.has(object.uid))
       steps.beforeMark(gate, object, Strength.Early);
   }
 }
@@ -143,7 +148,7 @@ export function grantsAccess({ type }: KubeObject): boolean {
 }
 
 /** Whether the object has no finalizer, no dependent, and no parent other than its Namespace. */
-function isFreeStanding(object: KubeObject, { up, down }: Tree): boolean {
+function isFreeStanding(object: KubeObject, { up, down }: MemberTree): boolean {
   const parents = up.get(object.uid) ?? [];
   return (
     object.finalizers.length === 0 && !down.has(object.uid) && parents.every(({ via }) => via === 'container')

@@ -16,7 +16,7 @@ import type { RuleMatcher, RuleOrigin } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { PlanRequest, Root } from './request.js';
 import { labelledTag } from './root-label.js';
-import { sameAllegiance } from './shape.js';
+import { sameOwnersAndLabels } from './owners-and-labels.js';
 
 /** One reason why `to` goes with `from`. `earlier` is what a run, this one or another, has recorded. */
 export interface Link {
@@ -160,7 +160,7 @@ function plannedBefore(
   for (const { object, goesWith, reasons } of allGone ? planned.filter(leadsOn) : planned) {
     const to = snapshot.byUid(object.uid) ?? asGone(object);
     const [reason = OWNED] = reasons;
-    const item = { to, reason, unchanged: !to.gone && sameAllegiance(object, to) };
+    const item = { to, reason, unchanged: !to.gone && sameOwnersAndLabels(object, to) };
     for (const uid of goesWith) append(below, uid, item);
   }
   return below;

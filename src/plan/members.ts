@@ -3,12 +3,12 @@ import { asGone, objectName, orphansDependents, type KubeObject } from '../model
 import type { Kept, Reason, Refusal } from '../model/plan.js';
 import type { Membership, RuleMatcher } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
-import { isAlreadyGoing, KeepJudge, type Reach } from './keep-judge.js';
+import { isAlreadyGoing, KeepDecider, type Reached } from './keep-decider.js';
 import { compareObjects, linker, type Link } from './links.js';
 import type { PlanRequest } from './request.js';
 
 /** Who goes and who stays. `members` is in the order in which they were reached, and includes gone ones. */
-export interface Census extends Membership {
+export interface ResolvedMembers extends Membership {
   /** By the UID of a member: why it goes. */
   readonly linksTo: ReadonlyMap<string, readonly Link[]>;
   readonly kept: readonly Kept[];
@@ -22,9 +22,13 @@ const BEGUN: Reason = { text: 'it was terminating before its owner was kept' };
  * Starts with everything that the roots reach, and removes what must stay until nothing changes. Building the set
  * up instead would never include objects that own each other.
  */
-export function takeCensus(snapshot: Snapshot, matcher: RuleMatcher, request: PlanRequest): Census {
+export function resolveMembers(
+  snapshot: Snapshot,
+  matcher: RuleMatcher,
+  request: PlanRequest,
+): ResolvedMembers {
   const linksFrom = linker(snapshot, matcher, request);
-  const judge = new KeepJudge(snapshot, matcher, request);
+  const decider = new KeepDecider(snapshot, matcher, request);
   const roots = request.roots.map(({ object }) => snapshot.byUid(object.uid) ?? asGone(object));
   const staying = new Map<string, readonly Reason[]>();
 
@@ -46,23 +50,23 @@ export function takeCensus(snapshot: Snapshot, matcher: RuleMatcher, request: Pl
   };
 
   for (;;) {
-    const reach = reachFrom(roots.sort(compareObjects), linksPastKept, staying);
+    const reached = reachFrom(roots.sort(compareObjects), linksPastKept, staying);
     const leaving = new Map<KubeObject, readonly Reason[]>();
-    for (const object of reach.members.values()) {
-      const reasons = judge.reasonsToStay(object, reach);
+    for (const object of reached.members.values()) {
+      const reasons = decider.reasonsToStay(object, reached);
       if (reasons.length > 0) leaving.set(object, reasons);
     }
     if (leaving.size === 0) {
-      const kept = listKept(snapshot, reach, roots, staying);
-      const { refusals, warnings } = judge.objections(reach);
-      return { ...reach, kept, refusals, warnings: [...keptRoots(roots, staying), ...warnings] };
+      const kept = listKept(snapshot, reached, roots, staying);
+      const { refusals, warnings } = decider.objections(reached);
+      return { ...reached, kept, refusals, warnings: [...keptRoots(roots, staying), ...warnings] };
     }
     for (const [object, reasons] of leaving) {
       staying.set(object.uid, reasons);
-      reach.members.delete(object.uid);
+      reached.members.delete(object.uid);
       for (const { to } of linksFrom(object)) {
         const following =
-          reach.members.has(to.uid) && !leaving.has(to) ? judge.reasonsToFollow(to, object, reach) : [];
+          reached.members.has(to.uid) && !leaving.has(to) ? decider.reasonsToFollow(to, object, reached) : [];
         if (following.length > 0) leaving.set(to, following);
       }
     }
@@ -81,21 +85,21 @@ function reachFrom(
   roots: readonly KubeObject[],
   linksFrom: (object: KubeObject) => readonly Link[],
   staying: ReadonlyMap<string, unknown>,
-): Reach {
+): Reached {
   const members = new Map(roots.filter(({ uid }) => !staying.has(uid)).map((root) => [root.uid, root]));
-  const reach = { members, roots: new Set(members.keys()), linksTo: new Map<string, Link[]>() };
+  const reached = { members, roots: new Set(members.keys()), linksTo: new Map<string, Link[]>() };
   for (const object of members.values()) {
     for (const link of linksFrom(object)) {
-      append(reach.linksTo, link.to.uid, link);
+      append(reached.linksTo, link.to.uid, link);
       if (!members.has(link.to.uid) && !staying.has(link.to.uid)) members.set(link.to.uid, link.to);
     }
   }
-  return reach;
+  return reached;
 }
 
 function listKept(
   snapshot: Snapshot,
-  { members, linksTo, roots: rootUids }: Reach,
+  { members, linksTo, roots: rootUids }: Reached,
   roots: readonly KubeObject[],
   staying: ReadonlyMap<string, readonly Reason[]>,
 ): Kept[] {

@@ -7,7 +7,7 @@ import { RBAC, ruleCovers } from '../model/rbac.js';
 import { foreignFinalizers, type RuleSet } from '../model/rules.js';
 import { matchesSelector } from '../model/selector.js';
 import type { Snapshot } from '../model/snapshot.js';
-import type { Census } from './members.js';
+import type { ResolvedMembers } from './members.js';
 import type { PlanRequest } from './request.js';
 
 /** By UID: some members with a foreign finalizer, and the Pods that may clear it. */
@@ -24,14 +24,14 @@ export function findOperators(
   snapshot: Snapshot,
   rules: RuleSet,
   { fromManifests, progress }: PlanRequest,
-  census: Census,
+  membership: ResolvedMembers,
 ): Operator[] {
-  const live = [...census.members.values()].filter(({ gone }) => !gone);
+  const live = [...membership.members.values()].filter(({ gone }) => !gone);
   const pods = live.filter((object) => isKind(object, POD));
   if (pods.length === 0) return [];
-  const roots = [...census.roots].flatMap((uid) => census.members.get(uid) ?? []);
+  const roots = [...membership.roots].flatMap((uid) => membership.members.get(uid) ?? []);
   const hasLikeRoots = new Set(roots.map(({ type }) => typeName(type))).size < roots.length;
-  const rootOf = hasLikeRoots && !fromManifests ? rootFinder(census) : undefined;
+  const rootOf = hasLikeRoots && !fromManifests ? rootFinder(membership) : undefined;
   const podsIn = groupBy(pods, (pod) => pod.namespace);
 
   const byRights = (served: readonly KubeObject[], sample: KubeObject): KubeObject[] => {
@@ -69,7 +69,7 @@ export function findOperators(
   });
 }
 
-function rootFinder({ roots, linksTo }: Census): (object: KubeObject) => string | undefined {
+function rootFinder({ roots, linksTo }: ResolvedMembers): (object: KubeObject) => string | undefined {
   const below = new Map<string, string[]>();
   for (const [uid, links] of linksTo) for (const { from } of links) append(below, from.uid, uid);
   const rootOf = new Map([...roots].map((uid) => [uid, uid]));

@@ -7,8 +7,8 @@ import type { Foreseen } from './foreseen.js';
 import { Strength } from './graph.js';
 import type { Link } from './links.js';
 import type { Steps } from './steps.js';
-import { atOrAbove, type Tree } from './tree.js';
-import { companionsOf, goesEarly, namespaceOf, type Relations } from './with-namespace.js';
+import { atOrAbove, type MemberTree } from './tree.js';
+import { companionsOf, goesEarly, namespaceOf, type MemberRelations } from './with-namespace.js';
 
 /** One loss of access: to a namespace, or to everything. */
 export interface Lockout {
@@ -24,7 +24,7 @@ export interface Lockout {
   readonly unholdable: readonly string[];
 }
 
-interface Setting extends Relations {
+interface LockoutContext extends MemberRelations {
   readonly canHold: (object: KubeObject) => boolean;
   /** The UIDs of the members that a rule puts before others. */
   readonly ruledFirst: ReadonlySet<string>;
@@ -35,25 +35,25 @@ const GRANT: Reason = { text: 'your own access rests on it, so it goes last' };
 const WITH_GRANT: Reason = { text: 'it goes together with what your own access rests on' };
 const BEFORE_GRANT: Reason = { text: 'your own access ends with it' };
 
-export function findLockouts({ ownRights }: Foreseen, setting: Setting): Lockout[] {
-  const grants = setting.tree.objects.filter(({ uid, gone }) => !gone && ownRights?.has(uid));
+export function findLockouts({ ownRights }: Foreseen, context: LockoutContext): Lockout[] {
+  const grants = context.tree.objects.filter(({ uid, gone }) => !gone && ownRights?.has(uid));
   const reachOf = ({ uid }: KubeObject): string | undefined => ownRights?.get(uid)?.namespace;
   const total = grants.some((grant) => reachOf(grant) === undefined);
   return [...groupBy(grants, (grant) => (total ? undefined : reachOf(grant)))].map(([namespace, group]) => ({
     namespace,
-    ...lockoutOf(group, setting),
+    ...lockoutOf(group, context),
   }));
 }
 
-function lockoutOf(grants: readonly KubeObject[], setting: Setting): Lockout {
-  const { census, tree, canHold, ruledFirst, running } = setting;
+function lockoutOf(grants: readonly KubeObject[], context: LockoutContext): Lockout {
+  const { membership, tree, canHold, ruledFirst, running } = context;
   // The collector never takes a cluster-scoped object that names a namespaced owner. Nor can it be relied on
   // for a leftover, which it would have taken by now.
   const isCollected = ({ via, from, to }: Link): boolean =>
     via === 'owner' && (running || !from.gone) && (to.namespace !== undefined || !from.namespace);
   const takers = (uid: string): string[] => {
-    const object = census.members.get(uid);
-    const namespace = object && namespaceOf(object, census);
+    const object = membership.members.get(uid);
+    const namespace = object && namespaceOf(object, membership);
     if (namespace) return [namespace.uid];
     return (tree.up.get(uid) ?? []).filter(isCollected).map(({ from }) => from.uid);
   };
@@ -75,8 +75,8 @@ function lockoutOf(grants: readonly KubeObject[], setting: Setting): Lockout {
     ({ uid }) => !lastUids.has(uid) && [...reachable([uid], takers)].some((taker) => lastUids.has(taker)),
   );
 
-  const inside = between.filter((object) => namespaceOf(object, census));
-  const withNamespace = companionsOf(inside, setting);
+  const inside = between.filter((object) => namespaceOf(object, membership));
+  const withNamespace = companionsOf(inside, context);
   for (const { uid } of inside) withNamespace.set(uid, GRANT);
 
   // These owners are not marked until the end, and would re-create their dependents until then. So those are left
@@ -86,7 +86,7 @@ function lockoutOf(grants: readonly KubeObject[], setting: Setting): Lockout {
     unmarked.map(({ uid }) => uid),
     (uid) =>
       (tree.down.get(uid) ?? [])
-        .filter((link) => isCollected(link) && !goesEarly(link, setting) && !ruledFirst.has(link.to.uid))
+        .filter((link) => isCollected(link) && !goesEarly(link, context) && !ruledFirst.has(link.to.uid))
         .map(({ to }) => to.uid),
   );
   const toCollector = new Map(
@@ -103,7 +103,7 @@ function lockoutOf(grants: readonly KubeObject[], setting: Setting): Lockout {
  */
 export function addLockoutEdges(
   steps: Steps,
-  tree: Tree,
+  tree: MemberTree,
   { namespace, grants, last }: Lockout,
   left: ReadonlyMap<string, Reason>,
 ): void {

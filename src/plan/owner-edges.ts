@@ -2,8 +2,8 @@ import { isContainer, isMarked, type KubeObject } from '../model/object.js';
 import type { Reason } from '../model/plan.js';
 import { Strength, type Edge } from './graph.js';
 import type { Link } from './links.js';
-import type { Setting } from './setting.js';
-import { deadlocks, earliness, type LinkTest } from './timing.js';
+import type { OrderContext } from './order-context.js';
+import { deadlockTest, earlyChildTest, type LinkTest } from './timing.js';
 import { atOrAbove, goTogether } from './tree.js';
 
 /**
@@ -21,25 +21,26 @@ export interface Placement {
 
 const SHARED: Reason = { text: 'a controller waits for that owner, and this cannot go yet' };
 
-export function addOwnerEdges(setting: Setting): Placement {
-  const links = [...setting.tree.down.values()].flat();
-  addContainerEdges(setting);
-  setting.steps.graph.breakCycles();
-  const isEarly = earliness(setting);
-  const wouldDeadlock = deadlocks(setting, isEarly);
-  const late = addOutlivingEdges(setting, links, wouldDeadlock);
-  return { late, ...addMarkingEdges(setting, links, (link) => isEarly(link) && !wouldDeadlock(link)) };
+export function addOwnerEdges(context: OrderContext): Placement {
+  const links = [...context.tree.down.values()].flat();
+  addContainerEdges(context);
+  context.steps.graph.breakCycles();
+  const isEarly = earlyChildTest(context);
+  const wouldDeadlock = deadlockTest(context, isEarly);
+  const late = addOutlivingEdges(context, links, wouldDeadlock);
+  return { late, ...addMarkingEdges(context, links, (link) => isEarly(link) && !wouldDeadlock(link)) };
 }
 
 /**
  * Marking a Namespace or CRD deletes its contents at once, so they go before it is marked, unless a `delegate`
  * rule leaves them to it.
  */
-function addContainerEdges({ steps, findings, tree, ruled, left }: Setting): void {
+function addContainerEdges({ steps, findings, tree, ruled, left }: OrderContext): void {
   for (const object of tree.objects) {
     if (left.reasons.has(object.uid)) continue;
-    for (const { from, via } of findings.census.linksTo.get(object.uid) ?? []) {
-      if (!isContainer(from) || from.gone || findings.census.members.get(from.uid) === undefined) continue;
+    for (const { from, via } of findings.membership.linksTo.get(object.uid) ?? []) {
+      if (!isContainer(from) || from.gone || findings.membership.members.get(from.uid) === undefined)
+        continue;
       const reason = { text: `it goes before its ${from.type.kind}` };
       if (!isMarked(from) && !ruled.leads(from, object))
         steps.beforeMark(steps.finish(object), from, Strength.Firm, reason);
@@ -55,11 +56,11 @@ function addContainerEdges({ steps, findings, tree, ruled, left }: Setting): voi
 
 /** Makes each owner outlive its dependents. Gives the links for which that is not possible, with the reason. */
 function addOutlivingEdges(
-  setting: Setting,
+  context: OrderContext,
   links: readonly Link[],
   wouldDeadlock: LinkTest,
 ): Map<Link, Reason> {
-  const { steps, findings, tree, left } = setting;
+  const { steps, findings, tree, left } = context;
   const { graph } = steps;
   const stalled = findings.request.progress?.stalled ?? new Set<string>();
 
@@ -99,25 +100,26 @@ function addOutlivingEdges(
  * ancestors is marked.
  */
 function addMarkingEdges(
-  setting: Setting,
+  context: OrderContext,
   links: readonly Link[],
   isEarly: LinkTest,
 ): Omit<Placement, 'late'> {
-  const { steps, tree, ruled } = setting;
+  const { steps, tree, ruled } = context;
   const { graph } = steps;
   const early = new Set(links.filter(isEarly));
 
   // kubectl would have deleted these together with their owner, and its finalizer may count on that. So they stop
   // waiting once the owner is overdue.
-  const { census, request } = setting.findings;
-  const isOvertaken: LinkTest = ({ from, to }) =>
+  const { membership, request } = context.findings;
+  const skipsOverdueOwner: LinkTest = ({ from, to }) =>
     (request.progress?.overdue.has(from.uid) ?? false) &&
-    (census.roots.has(to.uid) || (census.linksTo.get(to.uid) ?? []).some(({ via }) => via === 'container'));
+    (membership.roots.has(to.uid) ||
+      (membership.linksTo.get(to.uid) ?? []).some(({ via }) => via === 'container'));
 
   const edges = new Map<Link, Edge | undefined>();
   for (const link of links) {
     const { from, to } = link;
-    if (early.has(link) || from.gone || isOvertaken(link)) continue;
+    if (early.has(link) || from.gone || skipsOverdueOwner(link)) continue;
     // A `recreates` rule already makes it wait until its source is marked. It must not wait for the source to
     // clear, since that finalizer may be waiting for it to go.
     if (link.via === 'rule' && !link.managed && ruled.recreated.has(to.uid)) continue;

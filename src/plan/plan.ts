@@ -10,12 +10,12 @@ import { leaveToCluster } from './left-to-cluster.js';
 import { addOwnerEdges, type Placement } from './owner-edges.js';
 import { findRefusals, findWarnings } from './refusals.js';
 import { addRuleEdges } from './rule-edges.js';
-import type { Setting } from './setting.js';
+import type { OrderContext } from './order-context.js';
 import { addShownEdges } from './shown-edges.js';
 import { Steps } from './steps.js';
 import { addSubtreeEdges } from './subtree-edges.js';
 import { addTierEdges } from './tiers.js';
-import { atOrAbove, growTree, heldUpBy } from './tree.js';
+import { atOrAbove, buildTree, heldUpBy } from './tree.js';
 import { addUseEdges, orderingUses, prepareUseEdges } from './use-edges.js';
 
 /**
@@ -23,8 +23,8 @@ import { addUseEdges, orderingUses, prepareUseEdges } from './use-edges.js';
  * dropped.
  */
 export function makePlan(findings: Findings): Plan {
-  const { request, rules, census } = findings;
-  const tree = growTree(census);
+  const { request, rules, membership } = findings;
+  const tree = buildTree(membership);
   const steps = new Steps(findings, tree);
   const finalizing = tree.objects
     .filter((object) => hasForeignFinalizer(rules, object) || request.progress?.busy.has(object.uid))
@@ -35,10 +35,10 @@ export function makePlan(findings: Findings): Plan {
   const left = leaveToCluster(steps, findings, tree, ruled);
   const isOverdue = heldUpBy(tree, request.progress?.overdue);
   const uses = orderingUses(findings, tree, left);
-  const setting = { steps, findings, tree, ruled, left, uses, busy: atOrAbove(tree, finalizing), isOverdue };
-  const placement = request.progress?.handedOver ? addHandOverEdges(setting) : addOwnEdges(setting);
+  const context = { steps, findings, tree, ruled, left, uses, busy: atOrAbove(tree, finalizing), isOverdue };
+  const placement = request.progress?.handedOver ? addHandOverEdges(context) : addOwnEdges(context);
 
-  const members = describeMembers(setting, placement);
+  const members = describeMembers(context, placement);
   const shown = new Set([...members, ...findings.kept].map(({ object }) => object.uid));
   const place = <T extends Member | Kept>(item: T): T =>
     item.parent === undefined || shown.has(item.parent) ? item : { ...item, parent: undefined };
@@ -46,7 +46,7 @@ export function makePlan(findings: Findings): Plan {
     cluster: request.cluster,
     roots: request.roots
       .filter(({ origin }) => origin !== 'selector')
-      .map(({ object }) => census.members.get(object.uid) ?? object),
+      .map(({ object }) => membership.members.get(object.uid) ?? object),
     members: members.map(place),
     kept: findings.kept.map(place),
     order: steps.graph.toOrder(),
@@ -59,21 +59,21 @@ export function makePlan(findings: Findings): Plan {
   };
 }
 
-function addOwnEdges(setting: Setting): Placement {
-  const placement = addOwnerEdges(setting);
-  addTierEdges(setting, placement);
-  prepareUseEdges(setting);
-  addSubtreeEdges(setting, placement);
-  addShownEdges(setting);
-  addUseEdges(setting);
+function addOwnEdges(context: OrderContext): Placement {
+  const placement = addOwnerEdges(context);
+  addTierEdges(context, placement);
+  prepareUseEdges(context);
+  addSubtreeEdges(context, placement);
+  addShownEdges(context);
+  addUseEdges(context);
   return placement;
 }
 
-function describeMembers(setting: Setting, placement: Placement): Member[] {
-  const { steps, findings, tree, ruled, left } = setting;
-  const { census, request } = findings;
+function describeMembers(context: OrderContext, placement: Placement): Member[] {
+  const { steps, findings, tree, ruled, left } = context;
+  const { membership, request } = findings;
   const waves = steps.graph.waves();
-  const labelsOf = labeller(setting, placement);
+  const labelsOf = labeller(context, placement);
   const detaching = new Map<string, Kept[]>();
   for (const kept of findings.kept) for (const uid of kept.detachFrom) append(detaching, uid, kept);
   const named = new Set(
@@ -84,9 +84,9 @@ function describeMembers(setting: Setting, placement: Placement): Member[] {
     .filter(({ gone }) => !gone)
     .map((object) => {
       const { uid } = object;
-      const root = census.roots.has(uid);
+      const root = membership.roots.has(uid);
       const entry = tree.entry.get(uid);
-      const links = census.linksTo.get(uid) ?? [];
+      const links = membership.linksTo.get(uid) ?? [];
       const waits =
         !request.progress?.handedOver && steps.graph.edgesInto(steps.at(object, 'gone')).length > 1;
       const reasons = [
@@ -108,7 +108,7 @@ function describeMembers(setting: Setting, placement: Placement): Member[] {
         goesWith: (tree.up.get(uid) ?? []).map(({ from }) => from.uid),
         deletedBy: left.reasons.has(uid) ? 'cluster' : 'tool',
         ...(findings.deadWebhooks.has(uid) && { beforeAll: true }),
-        exceptions: exceptionsOf(object, setting, placement),
+        exceptions: exceptionsOf(object, context, placement),
         labels: labelsOf(object, hold),
       };
     });
@@ -122,7 +122,7 @@ function distinct(reasons: readonly (Reason | undefined)[]): Reason[] {
   ];
 }
 
-function exceptionsOf(object: KubeObject, { findings, tree }: Setting, { late }: Placement): Reason[] {
+function exceptionsOf(object: KubeObject, { findings, tree }: OrderContext, { late }: Placement): Reason[] {
   const exceptions: Reason[] = [];
   const whyNoHold = findings.unholdable.get(object.uid);
   if (whyNoHold && tree.down.has(object.uid) && !isContainer(object)) {

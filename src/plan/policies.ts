@@ -27,14 +27,14 @@ export function liftObjections(
   snapshot: Snapshot,
   { policies = [], user }: Foreseen,
 ): (object: KubeObject) => Objection | undefined {
-  const judges = policies.flatMap((policy) => {
+  const compiled = policies.flatMap((policy) => {
     const validations = validationsAboutLifting(policy);
-    return validations.length > 0 ? { policy, judge: compile(policy, validations) } : [];
+    return validations.length > 0 ? { policy, verdictOn: compile(policy, validations) } : [];
   });
   return (object) => {
-    const objections = judges.flatMap(({ policy, judge }) => {
+    const objections = compiled.flatMap(({ policy, verdictOn }) => {
       const request = admissionRequest(snapshot, 'UPDATE', object);
-      const verdicts = policySees(policy, request) ? lifts(request, user).map(judge) : [];
+      const verdicts = policySees(policy, request) ? lifts(request, user).map(verdictOn) : [];
       if (verdicts.every((verdict) => verdict === 'admits')) return [];
       return { policy: policy.name, certain: verdicts[0] === 'denies' };
     });
@@ -47,9 +47,9 @@ export function lastingGuards(
   snapshot: Snapshot,
   { policies = [] }: Foreseen,
 ): (object: KubeObject) => string | undefined {
-  const judges = policies.map((policy) => ({
+  const compiled = policies.map((policy) => ({
     policy,
-    judge: compile(policy, expressions(policy, 'validations')),
+    verdictOn: compile(policy, expressions(policy, 'validations')),
   }));
   const namespaceObject = partly({
     metadata: partly({ deletionTimestamp: SOME_TIME }),
@@ -64,8 +64,9 @@ export function lastingGuards(
       namespaceObject,
       request: partly({ operation: 'DELETE' }),
     };
-    return judges.find(({ policy, judge }) => policySees(policy, request) && judge(names) === 'denies')
-      ?.policy.name;
+    return compiled.find(
+      ({ policy, verdictOn }) => policySees(policy, request) && verdictOn(names) === 'denies',
+    )?.policy.name;
   };
 }
 

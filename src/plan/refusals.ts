@@ -14,7 +14,7 @@ export function findRefusals(findings: Findings, graph: StepGraph): Refusal[] {
         fix: fixOf(block, findings.request.cluster),
         uids: [block.object.uid],
       })),
-    ...findings.census.refusals,
+    ...findings.membership.refusals,
     ...findings.deferred.refusals,
     ...findings.volumes.refusals,
     ...findings.kept.flatMap((kept) => cannotDetach(kept, findings)),
@@ -37,7 +37,7 @@ export function findWarnings(findings: Findings): string[] {
   );
   return [
     ...blocks.map((block) => describeWithFix(block, findings.request.cluster)),
-    ...findings.census.warnings,
+    ...findings.membership.warnings,
     ...findings.warnings,
   ];
 }
@@ -51,7 +51,7 @@ function refuses({ severity, object }: RuleBlock, { request }: Findings): boolea
 /** A live controller adopts a detached object again, so detaching needs an owner that is marked and still there. */
 function cannotDetach(
   { object, detachFrom }: Kept,
-  { census, unholdable, unpatchable, undeletable, request }: Findings,
+  { membership, unholdable, unpatchable, undeletable, request }: Findings,
 ): Refusal[] {
   const refusal = (why: string): Refusal[] => [
     {
@@ -68,7 +68,7 @@ function cannotDetach(
     return refusal(`${denial.by} does not let its owner references be removed (${denial.message})${needs}`);
   }
   for (const uid of detachFrom) {
-    const owner = census.members.get(uid);
+    const owner = membership.members.get(uid);
     const why = unholdable.get(uid);
     // Stopping a run saves nothing from an owner that is marked already, while going on may detach it in time.
     if (owner && why && !isHeld(owner) && !(request.progress && isMarked(owner)))
@@ -77,8 +77,8 @@ function cannotDetach(
   return [];
 }
 
-function cannotLift({ census, unpatchable }: Findings): Refusal[] {
-  return [...census.members.values()]
+function cannotLift({ membership, unpatchable }: Findings): Refusal[] {
+  return [...membership.members.values()]
     .filter((object) => isHeld(object) && unpatchable.has(object.uid))
     .map((object) => ({
       message: `${objectName(object)} has a hold from an earlier run, and you may not patch it to lift that`,
@@ -87,10 +87,10 @@ function cannotLift({ census, unpatchable }: Findings): Refusal[] {
     }));
 }
 
-function conflict(cycle: readonly Edge[], { nodes }: StepGraph, { census }: Findings): Refusal {
+function conflict(cycle: readonly Edge[], { nodes }: StepGraph, { membership }: Findings): Refusal {
   const path = cycle.flatMap(({ to }) => {
     const node = nodes[to];
-    const object = node?.uid === undefined ? undefined : census.members.get(node.uid);
+    const object = node?.uid === undefined ? undefined : membership.members.get(node.uid);
     return object && node?.uid && node.step !== 'cleared' ? [`${objectName(object)} ${node.step}`] : [];
   });
   const rules = new Set(

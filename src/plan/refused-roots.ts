@@ -15,7 +15,10 @@ export function asRefusal(hazard: Hazard, { members }: Plan): Refusal {
  * Refuses the members that belong to a skipped root, or that one needs. `spared` gives the skipped root of each
  * such object, by UID.
  */
-export function intrusions({ members, impacts }: Plan, spared: ReadonlyMap<string, KubeObject>): Refusal[] {
+export function refusalsForSkipped(
+  { members, impacts }: Plan,
+  spared: ReadonlyMap<string, KubeObject>,
+): Refusal[] {
   const within = members.flatMap(({ object }): Refusal[] => {
     const root = spared.get(object.uid);
     const message = root && `${objectName(object)} belongs to ${objectName(root)}, which is refused`;

@@ -6,7 +6,7 @@ import type { Findings } from './findings.js';
 import { Strength } from './graph.js';
 import { reasonOf } from './links.js';
 import type { Steps } from './steps.js';
-import { atOrAbove, atOrBelow, type Tree } from './tree.js';
+import { atOrAbove, atOrBelow, type MemberTree } from './tree.js';
 
 /**
  * What the rules decided, for the code that adds the weaker edges. A leader is the subject of a `delegate` rule.
@@ -37,7 +37,7 @@ const CAME_BACK: Reason = { text: 'its controller re-creates it' };
 
 const live = (objects: readonly KubeObject[]): KubeObject[] => objects.filter(({ gone }) => !gone);
 
-export function addRuleEdges(steps: Steps, findings: Findings, tree: Tree): Ruled {
+export function addRuleEdges(steps: Steps, findings: Findings, tree: MemberTree): Ruled {
   const { graph } = steps;
   const { effects, request } = findings;
   const reasons = new Map<string, Reason[]>();
@@ -139,7 +139,7 @@ export function addRuleEdges(steps: Steps, findings: Findings, tree: Tree): Rule
 }
 
 /** The mark of an instance's owner or Namespace could take the instance before its CRD is marked. */
-function holdBackOwners(steps: Steps, tree: Tree, delegation: RuleDelegation): void {
+function holdBackOwners(steps: Steps, tree: MemberTree, delegation: RuleDelegation): void {
   const { leader, objects } = delegation;
   const above = atOrAbove(
     tree,

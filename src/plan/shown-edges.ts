@@ -3,14 +3,14 @@ import type { KubeObject } from '../model/object.js';
 import type { OrderNode } from '../model/plan.js';
 import { hasForeignFinalizer } from '../model/rules.js';
 import { Strength } from './graph.js';
-import type { Setting } from './setting.js';
+import type { OrderContext } from './order-context.js';
 import { atOrAbove, atOrBelow } from './tree.js';
 
 /**
  * Keeps the order that the user was shown. Parts of the tree have gone since, so a later plan may no longer find
  * the reason for a wait. Waits that involve a stalled member are left out.
  */
-export function addShownEdges({ steps, findings, tree, left }: Setting): void {
+export function addShownEdges({ steps, findings, tree, left }: OrderContext): void {
   const { progress } = findings.request;
   if (!progress) return;
   const { graph } = steps;

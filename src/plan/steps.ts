@@ -2,7 +2,7 @@ import { isContainer, isMarked, type KubeObject } from '../model/object.js';
 import type { Reason, Step } from '../model/plan.js';
 import type { Findings } from './findings.js';
 import { StepGraph, Strength, type Edge } from './graph.js';
-import type { Tree } from './tree.js';
+import type { MemberTree } from './tree.js';
 
 const OFFSETS = { marked: 0, cleared: 1, gone: 2 };
 
@@ -14,7 +14,7 @@ export class Steps {
 
   constructor(
     private readonly findings: Findings,
-    private readonly tree: Tree,
+    private readonly tree: MemberTree,
   ) {
     const { progress } = findings.request;
     for (const object of tree.objects) {

@@ -1,7 +1,7 @@
 import { isContainer, isMarked, markedAt, type KubeObject } from '../model/object.js';
 import { Strength } from './graph.js';
 import type { Placement } from './owner-edges.js';
-import type { Setting } from './setting.js';
+import type { OrderContext } from './order-context.js';
 import { atOrBelow, goTogether } from './tree.js';
 
 /**
@@ -11,8 +11,8 @@ import { atOrBelow, goTogether } from './tree.js';
  * The one wait that is not passed down is for the owner's finalizer, which may be what marks the object, and may then
  * wait for it to go.
  */
-export function addSubtreeEdges(setting: Setting, { following }: Placement): void {
-  const { steps, findings, tree } = setting;
+export function addSubtreeEdges(context: OrderContext, { following }: Placement): void {
+  const { steps, findings, tree } = context;
   const { graph } = steps;
   const { progress } = findings.request;
   const wasMarkedFirst = (object: KubeObject, owner: KubeObject): boolean =>
@@ -38,7 +38,7 @@ export function addSubtreeEdges(setting: Setting, { following }: Placement): voi
 
   // A stalled finalizer may be waiting for dependents that it has deleted. If this edge forms a cycle, their
   // inherited wait is dropped.
-  const byUid = findings.census.members;
+  const byUid = findings.membership.members;
   for (const uid of progress?.stalled ?? []) {
     const stalled = byUid.get(uid);
     if (!stalled || stalled.gone || !tree.down.has(uid)) continue;

@@ -3,7 +3,7 @@ import { groupBy, reachable } from '../model/collections.js';
 import { POD } from '../model/kinds.js';
 import { CRD, isContainer, isKind, typeName, type KubeObject } from '../model/object.js';
 import { grantsAccess } from './left-to-cluster.js';
-import type { Setting } from './setting.js';
+import type { OrderContext } from './order-context.js';
 import { atOrAbove } from './tree.js';
 
 /** Among siblings, each tier is gone before the next is marked. */
@@ -25,14 +25,14 @@ export enum Tier {
   RootNamespace,
 }
 
-export function tiering(setting: Setting): (object: KubeObject, under: KubeObject) => Tier {
-  const own = ownTiers(setting);
-  const moved = movedByUses(setting, own);
+export function tiering(context: OrderContext): (object: KubeObject, under: KubeObject) => Tier {
+  const own = ownTiers(context);
+  const moved = movedByUses(context, own);
   return (object, under) =>
-    setting.isOverdue(object, under) ? Tier.AfterWorkloads : (moved.get(object.uid) ?? own(object));
+    context.isOverdue(object, under) ? Tier.AfterWorkloads : (moved.get(object.uid) ?? own(object));
 }
 
-function ownTiers({ findings, tree, busy }: Setting): (object: KubeObject) => Tier {
+function ownTiers({ findings, tree, busy }: OrderContext): (object: KubeObject) => Tier {
   const { rules, backends, request } = findings;
   const { progress } = request;
   const definitions = new Set(tree.objects.filter((object) => isKind(object, CRD)).map(({ name }) => name));
@@ -54,12 +54,12 @@ function ownTiers({ findings, tree, busy }: Setting): (object: KubeObject) => Ti
  * or that an operator could need.
  */
 function movedByUses(
-  { findings, tree, uses }: Setting,
+  { findings, tree, uses }: OrderContext,
   own: (object: KubeObject) => Tier,
 ): Map<string, Tier> {
   const moved = new Map<string, Tier>();
   if (uses.length === 0) return moved;
-  const { members } = findings.census;
+  const { members } = findings.membership;
   const tierOf = (object: KubeObject): Tier => moved.get(object.uid) ?? own(object);
   const uidsOf = (objects: readonly KubeObject[]): string[] => objects.map(({ uid }) => uid);
   const byUser = groupBy(uses, ({ user }) => user.uid);

@@ -3,7 +3,7 @@ import { isContainer, isKind, isMarked, NAMESPACE, typeName, type KubeObject } f
 import { Strength } from './graph.js';
 import type { Link } from './links.js';
 import type { Placement } from './owner-edges.js';
-import type { Setting } from './setting.js';
+import type { OrderContext } from './order-context.js';
 import type { Steps } from './steps.js';
 import { Tier, tiering } from './tier-of.js';
 import { atOrAbove, goTogether } from './tree.js';
@@ -29,12 +29,12 @@ interface Group {
   readonly awaited: readonly Sibling[];
 }
 
-export function addTierEdges(setting: Setting, placement: Placement): void {
-  const { findings, tree, left } = setting;
-  const tierOf = tiering(setting);
-  const isTop = ({ uid }: KubeObject): boolean => findings.census.roots.has(uid) && !tree.entry.has(uid);
+export function addTierEdges(context: OrderContext, placement: Placement): void {
+  const { findings, tree, left } = context;
+  const tierOf = tiering(context);
+  const isTop = ({ uid }: KubeObject): boolean => findings.membership.roots.has(uid) && !tree.entry.has(uid);
   // The contents of a root Namespace or CRD may need another root, as custom resources need their operator.
-  const isDissolved = (object: KubeObject): boolean =>
+  const hasContentsAtTop = (object: KubeObject): boolean =>
     isTop(object) && (isContainer(object) || object.gone === true);
   const phaseOf = (link: Link): Phase => {
     if (placement.late.has(link) && !link.from.gone) return Phase.AfterOwnerIsGone;
@@ -53,12 +53,12 @@ export function addTierEdges(setting: Setting, placement: Placement): void {
     for (const link of tree.up.get(object.uid) ?? []) {
       if (goTogether(tree, link)) continue;
       const sibling = { under: link.from, object, tier: tierOf(object, link.from), phase: phaseOf(link) };
-      (isDissolved(link.from) ? top : below).push(sibling);
+      (hasContentsAtTop(link.from) ? top : below).push(sibling);
     }
   }
   // An overdue sibling moves to a later tier to let others pass. What is below it must not wait for them in turn.
   const letsOthersPass = ({ object, under, tier }: Sibling): boolean =>
-    tier === Tier.AfterWorkloads && setting.isOverdue(object, under);
+    tier === Tier.AfterWorkloads && context.isOverdue(object, under);
   // A member that is also below one of its siblings cannot wait for that sibling. While it is unmarked this forms
   // a cycle, which is broken. Once it is marked, it has to be left out here.
   const isMarkedBelowSibling = ({ object, under }: Sibling): boolean => {
@@ -67,14 +67,14 @@ export function addTierEdges(setting: Setting, placement: Placement): void {
       .filter((uid) => uid !== under.uid);
     return others.length > 0 && (object.gone ?? isMarked(object)) && atOrAbove(tree, others).has(under.uid);
   };
-  for (const group of [...topGroups(top, setting), ...families(below)]) {
+  for (const group of [...topGroups(top, context), ...families(below)]) {
     const waiters = group.waiters.filter(
       (sibling) => !letsOthersPass(sibling) && !isMarkedBelowSibling(sibling),
     );
     for (const phase of new Set(waiters.map((sibling) => sibling.phase)))
-      addBarriers(setting.steps, { ...group, waiters }, phase);
+      addBarriers(context.steps, { ...group, waiters }, phase);
   }
-  addOperatorEdges(setting);
+  addOperatorEdges(context);
 }
 
 function families(siblings: readonly Sibling[]): Group[] {
@@ -86,7 +86,7 @@ function families(siblings: readonly Sibling[]): Group[] {
  * Roots of different kinds, and those of one manifest, may well need each other. Roots of one kind, such as a batch of
  * Namespaces, wait for each other only where one has a workload that the others may need.
  */
-function topGroups(top: readonly Sibling[], { findings, tree }: Setting): Group[] {
+function topGroups(top: readonly Sibling[], { findings, tree }: OrderContext): Group[] {
   const { request, operators, backends } = findings;
   const kinds = [...groupBy(top, ({ under }) => typeName(under.type)).values()];
   const own = families(top);
@@ -105,8 +105,8 @@ function topGroups(top: readonly Sibling[], { findings, tree }: Setting): Group[
 }
 
 /** An operator may be in the same tier as what it serves, under a sibling that has a finalizer of its own. */
-function addOperatorEdges({ steps, findings, tree }: Setting): void {
-  const { members } = findings.census;
+function addOperatorEdges({ steps, findings, tree }: OrderContext): void {
+  const { members } = findings.membership;
   const overdue = findings.request.progress?.overdue;
   const live = (uids: Iterable<string>): KubeObject[] =>
     [...uids].flatMap((uid) => members.get(uid) ?? []).filter(({ gone }) => !gone);

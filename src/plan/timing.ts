@@ -1,13 +1,21 @@
 import { reachable } from '../model/collections.js';
-import { bornAfterMark, isCleared, isContainer, isMarked, type KubeObject } from '../model/object.js';
+import { secondsAfterMark, isCleared, isContainer, isMarked, type KubeObject } from '../model/object.js';
 import type { Link } from './links.js';
-import type { Setting } from './setting.js';
+import type { OrderContext } from './order-context.js';
 import { atOrAbove, atOrBelow, goTogether, heldUpBy } from './tree.js';
 
 export type LinkTest = (link: Link) => boolean;
 
 /** Whether a child is gone before its owner is marked. */
-export function earliness({ steps, findings, tree, ruled, left, busy, isOverdue }: Setting): LinkTest {
+export function earlyChildTest({
+  steps,
+  findings,
+  tree,
+  ruled,
+  left,
+  busy,
+  isOverdue,
+}: OrderContext): LinkTest {
   const { options, progress } = findings.request;
   const stalled = heldUpBy(tree, progress?.stalled);
   return (link) => {
@@ -18,7 +26,7 @@ export function earliness({ steps, findings, tree, ruled, left, busy, isOverdue 
     // without a hold would go at once, so it waits until the child is overdue.
     if ((steps.canHold(from) ? stalled : isOverdue)(to, from)) return false;
     // What appears while the owner's finalizer runs may be its work, such as a last backup.
-    const isNew = progress?.wasShown(to.uid) === false || bornAfterMark(to, from) > 0;
+    const isNew = progress?.wasShown(to.uid) === false || secondsAfterMark(to, from) > 0;
     const inUse = isNew && isMarked(from) && !isCleared(from);
     return options.childrenFirst || (!link.managed && busy.has(to.uid) && !inUse);
   };
@@ -28,7 +36,7 @@ export function earliness({ steps, findings, tree, ruled, left, busy, isOverdue 
  * Whether an owner must not wait for a dependent, because a controller waits for that owner to go while the
  * dependent waits for that controller. A rule says so beforehand; otherwise it shows as a stall.
  */
-export function deadlocks({ findings, tree, ruled }: Setting, isEarly: LinkTest): LinkTest {
+export function deadlockTest({ findings, tree, ruled }: OrderContext, isEarly: LinkTest): LinkTest {
   const awaitsClearing: LinkTest = (link) =>
     link.via !== 'container' && !link.from.gone && !isCleared(link.from) && !isEarly(link);
   const underDelegation: LinkTest = (link) => {
@@ -46,7 +54,7 @@ export function deadlocks({ findings, tree, ruled }: Setting, isEarly: LinkTest)
   const isAtWork = (object?: KubeObject): boolean =>
     !!object && !object.gone && isMarked(object) && !isCleared(object);
   const above = [...atOrAbove(tree, progress?.overdue ?? [])].filter((uid) =>
-    isAtWork(findings.census.members.get(uid)),
+    isAtWork(findings.membership.members.get(uid)),
   );
   const stalled = new Set([...(progress?.stalled ?? []), ...above]);
   const linksFrom = (uid: string): readonly Link[] => tree.down.get(uid) ?? [];

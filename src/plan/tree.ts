@@ -1,10 +1,10 @@
 import { append, reachable } from '../model/collections.js';
 import type { KubeObject } from '../model/object.js';
 import type { Link } from './links.js';
-import type { Census } from './members.js';
+import type { ResolvedMembers } from './members.js';
 
 /** The members, joined by just those links that bear on the order. Keys are UIDs. */
-export interface Tree {
+export interface MemberTree {
   /** Each after its parent. A gone member is here only while something below it lives. */
   readonly objects: readonly KubeObject[];
   /** The link by which each member was first reached. */
@@ -15,12 +15,12 @@ export interface Tree {
   readonly cycles: ReadonlyMap<string, readonly KubeObject[]>;
 }
 
-export function growTree(census: Census): Tree {
+export function buildTree(membership: ResolvedMembers): MemberTree {
   const links = new Map<string, Link[]>();
-  for (const object of census.members.values()) {
-    for (const link of orderingLinks(object, census)) append(links, link.from.uid, link);
+  for (const object of membership.members.values()) {
+    for (const link of orderingLinks(object, membership)) append(links, link.from.uid, link);
   }
-  const { found, entry } = traverse(census, links);
+  const { found, entry } = traverse(membership, links);
 
   const position = new Map([...found.keys()].map((uid, index) => [uid, index]));
   const cycles = findCycles(
@@ -42,11 +42,11 @@ export function growTree(census: Census): Tree {
   return { objects, entry, up, down, cycles };
 }
 
-export function atOrAbove({ up }: Pick<Tree, 'up'>, uids: Iterable<string>): Set<string> {
+export function atOrAbove({ up }: Pick<MemberTree, 'up'>, uids: Iterable<string>): Set<string> {
   return reachable(uids, (uid) => (up.get(uid) ?? []).map(({ from }) => from.uid));
 }
 
-export function atOrBelow({ down }: Pick<Tree, 'down'>, uids: Iterable<string>): Set<string> {
+export function atOrBelow({ down }: Pick<MemberTree, 'down'>, uids: Iterable<string>): Set<string> {
   return reachable(uids, (uid) => (down.get(uid) ?? []).map(({ to }) => to.uid));
 }
 
@@ -56,7 +56,7 @@ export function atOrBelow({ down }: Pick<Tree, 'down'>, uids: Iterable<string>):
  * their own dependents.
  */
 export function heldUpBy(
-  tree: Pick<Tree, 'up' | 'down'>,
+  tree: Pick<MemberTree, 'up' | 'down'>,
   uids: Iterable<string> = [],
 ): (object: KubeObject, parent: KubeObject) => boolean {
   const [above, below] = [atOrAbove(tree, uids), atOrBelow(tree, uids)];
@@ -64,7 +64,7 @@ export function heldUpBy(
   return ({ uid }, parent) => above.has(uid) || (aboveShared.has(uid) && !below.has(parent.uid));
 }
 
-export function goTogether({ cycles }: Pick<Tree, 'cycles'>, { from, to }: Link): boolean {
+export function goTogether({ cycles }: Pick<MemberTree, 'cycles'>, { from, to }: Link): boolean {
   return cycles.has(from.uid) && cycles.get(from.uid) === cycles.get(to.uid);
 }
 
@@ -72,7 +72,7 @@ export function goTogether({ cycles }: Pick<Tree, 'cycles'>, { from, to }: Link)
  * The links that decide an object's place in the order. Owner links win over rule links. A Namespace or CRD
  * counts only for an object that has no parent inside it.
  */
-function orderingLinks({ uid }: KubeObject, { linksTo }: Census): readonly Link[] {
+function orderingLinks({ uid }: KubeObject, { linksTo }: ResolvedMembers): readonly Link[] {
   const links = linksTo.get(uid) ?? [];
   if (links.length === 1 && links[0]?.via !== 'earlier') return links;
   const owned = links.some(({ via, from }) => via === 'owner' && !from.gone);
@@ -94,7 +94,7 @@ function orderingLinks({ uid }: KubeObject, { linksTo }: Census): readonly Link[
 
 /** Breadth first from the roots. Where ordering links do not reach a member, another link is added to them. */
 function traverse(
-  { members, roots, linksTo }: Census,
+  { members, roots, linksTo }: ResolvedMembers,
   links: Map<string, Link[]>,
 ): { found: Map<string, KubeObject>; entry: Map<string, Link> } {
   const found = new Map<string, KubeObject>();

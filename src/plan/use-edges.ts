@@ -5,14 +5,14 @@ import type { Use } from '../model/references.js';
 import type { Findings } from './findings.js';
 import { Strength } from './graph.js';
 import type { LeftToCluster } from './left-to-cluster.js';
-import type { Setting } from './setting.js';
-import { atOrAbove, atOrBelow, heldUpBy, type Tree } from './tree.js';
+import type { OrderContext } from './order-context.js';
+import { atOrAbove, atOrBelow, heldUpBy, type MemberTree } from './tree.js';
 
 /**
  * The uses that affect the order. Those between an owner and its dependent, or with a Namespace or CRD, are
  * ordered by other edges.
  */
-export function orderingUses(findings: Findings, tree: Tree, left: LeftToCluster): Use[] {
+export function orderingUses(findings: Findings, tree: MemberTree, left: LeftToCluster): Use[] {
   const isOrdered = (object: KubeObject): boolean => !isContainer(object) && !left.reasons.has(object.uid);
   const isAbove = (owner: KubeObject, { uid }: KubeObject): boolean =>
     tree.down.has(owner.uid) && atOrAbove(tree, [uid]).has(owner.uid);
@@ -29,26 +29,26 @@ export function orderingUses(findings: Findings, tree: Tree, left: LeftToCluster
  * Gives a test of whether a use may be what blocks an overdue finalizer, which may be waiting for the used object
  * to go. Uses that lie wholly below the overdue object cannot, since they wait for the finalizer anyway.
  */
-function blocksOverdue({ request, census }: Findings, tree: Tree): (use: Use) => boolean {
+function blocksOverdue({ request, membership }: Findings, tree: MemberTree): (use: Use) => boolean {
   const overdue = request.progress?.overdue ?? new Set<string>();
   const below = atOrBelow(tree, overdue);
   const isHeldUp = heldUpBy(tree, overdue);
   return ({ user, used }) => {
     if (isHeldUp(user, user)) return true;
     if (!below.has(user.uid)) return false;
-    if (census.roots.has(used.uid)) return true;
+    if (membership.roots.has(used.uid)) return true;
     const aboveUsed = atOrAbove(tree, [used.uid]);
     return [...atOrAbove(tree, [user.uid])].some((uid) => overdue.has(uid) && !aboveUsed.has(uid));
   };
 }
 
 /** Call it before waits are passed down, so that what is below a used object will wait too. */
-export function prepareUseEdges({ steps, tree, uses }: Setting): void {
+export function prepareUseEdges({ steps, tree, uses }: OrderContext): void {
   for (const { used } of uses) if (tree.down.has(used.uid)) steps.start(used);
 }
 
 /** These give way to every other edge. Where it is safe, the tiers have made room for them. */
-export function addUseEdges({ steps, uses }: Setting): void {
+export function addUseEdges({ steps, uses }: OrderContext): void {
   if (uses.length > 0) steps.graph.breakCycles();
   for (const { user, used } of uses) steps.beforeStart(steps.finish(user), used, Strength.Use);
 }

@@ -14,7 +14,7 @@ import {
 } from '../model/object.js';
 import { matchesSelector } from '../model/selector.js';
 import type { Snapshot } from '../model/snapshot.js';
-import type { Census } from './members.js';
+import type { ResolvedMembers } from './members.js';
 
 /** The members that the API server calls while it handles requests. */
 export interface Backends {
@@ -25,8 +25,12 @@ export interface Backends {
 }
 
 /** `goneFirst` has the UIDs of the webhook configurations that will have gone before any other write. */
-export function findBackends(snapshot: Snapshot, census: Census, goneFirst: ReadonlySet<string>): Backends {
-  const live = [...census.members.values()].filter(({ gone }) => !gone);
+export function findBackends(
+  snapshot: Snapshot,
+  membership: ResolvedMembers,
+  goneFirst: ReadonlySet<string>,
+): Backends {
+  const live = [...membership.members.values()].filter(({ gone }) => !gone);
   const servers = groupBy(
     live.filter((object) => isKind(object, POD) || isKind(object, SERVICE)),
     ({ namespace }) => namespace,
@@ -57,7 +61,7 @@ export function findBackends(snapshot: Snapshot, census: Census, goneFirst: Read
   if (live.some((object) => isKind(object, SERVICE))) otherCallees(snapshot, live).forEach(isServed);
 
   const owners = (uid: string): string[] =>
-    (census.linksTo.get(uid) ?? []).filter(({ via }) => via === 'owner').map(({ from }) => from.uid);
+    (membership.linksTo.get(uid) ?? []).filter(({ via }) => via === 'owner').map(({ from }) => from.uid);
   return {
     uids: reachable(serving, owners),
     webhookSeeing: (object) =>

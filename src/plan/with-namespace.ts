@@ -3,18 +3,21 @@ import { reachable } from '../model/collections.js';
 import { isKind, NAMESPACE, objectName, type KubeObject } from '../model/object.js';
 import type { Reason } from '../model/plan.js';
 import type { Link } from './links.js';
-import type { Census } from './members.js';
-import type { Tree } from './tree.js';
+import type { ResolvedMembers } from './members.js';
+import type { MemberTree } from './tree.js';
 
-export interface Relations {
-  readonly census: Census;
-  readonly tree: Tree;
+export interface MemberRelations {
+  readonly membership: ResolvedMembers;
+  readonly tree: MemberTree;
   /** The UIDs of the members with a foreign finalizer at or below them. */
   readonly busy: ReadonlySet<string>;
 }
 
 /** The member Namespace that an object is in. */
-export function namespaceOf({ uid }: KubeObject, { linksTo, members }: Census): KubeObject | undefined {
+export function namespaceOf(
+  { uid }: KubeObject,
+  { linksTo, members }: ResolvedMembers,
+): KubeObject | undefined {
   return linksTo
     .get(uid)
     ?.find(
@@ -24,7 +27,7 @@ export function namespaceOf({ uid }: KubeObject, { linksTo, members }: Census): 
 }
 
 /** Such a dependent is deleted before its owner is marked, so it can go whenever its owner does. */
-export function goesEarly({ managed, to }: Link, { busy }: Relations): boolean {
+export function goesEarly({ managed, to }: Link, { busy }: MemberRelations): boolean {
   return !managed && busy.has(to.uid);
 }
 
@@ -32,8 +35,8 @@ export function goesEarly({ managed, to }: Link, { busy }: Relations): boolean {
  * These objects, their owners and their dependents, within their Namespace. An owner that went first would
  * leave an orphan or wait for it, and a dependent that went first would be made again.
  */
-function familyOf(objects: readonly KubeObject[], relations: Relations): KubeObject[] {
-  const { census, tree } = relations;
+function familyOf(objects: readonly KubeObject[], relations: MemberRelations): KubeObject[] {
+  const { membership, tree } = relations;
   const inside = ({ from, to }: Link): boolean => from.namespace === to.namespace;
   const owners = reachable(
     objects.map(({ uid }) => uid),
@@ -44,17 +47,20 @@ function familyOf(objects: readonly KubeObject[], relations: Relations): KubeObj
       inside(link) && !goesEarly(link, relations) ? link.to.uid : [],
     ),
   );
-  return [...family].flatMap((uid) => census.members.get(uid) ?? []).filter(({ gone }) => !gone);
+  return [...family].flatMap((uid) => membership.members.get(uid) ?? []).filter(({ gone }) => !gone);
 }
 
 /** The UIDs of the namespaced members whose family has a foreign finalizer. */
-export function finalizingFamilies(relations: Relations): Set<string> {
+export function finalizingFamilies(relations: MemberRelations): Set<string> {
   const busy = relations.tree.objects.filter(({ uid, namespace }) => namespace && relations.busy.has(uid));
   return new Set(familyOf(busy, relations).map(({ uid }) => uid));
 }
 
 /** By UID: why each other member goes with its Namespace, given that these do. */
-export function companionsOf(objects: readonly KubeObject[], relations: Relations): Map<string, Reason> {
+export function companionsOf(
+  objects: readonly KubeObject[],
+  relations: MemberRelations,
+): Map<string, Reason> {
   const { tree, busy } = relations;
   const family = familyOf(objects, relations);
   const reasons = new Map<string, Reason>();
@@ -65,9 +71,9 @@ export function companionsOf(objects: readonly KubeObject[], relations: Relation
   // Members with finalizers of their own still go first.
   const first = finalizingFamilies(relations);
   for (const { uid, namespace } of tree.objects) {
-    const needy = finalizing.get(namespace);
-    if (needy && !first.has(uid))
-      reasons.set(uid, { text: `a finalizer of ${objectName(needy)} or below it may need it` });
+    const finalizingMember = finalizing.get(namespace);
+    if (finalizingMember && !first.has(uid))
+      reasons.set(uid, { text: `a finalizer of ${objectName(finalizingMember)} or below it may need it` });
   }
   for (const { uid } of family) reasons.set(uid, related);
   for (const { uid } of objects) reasons.delete(uid);

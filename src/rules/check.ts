@@ -2,7 +2,7 @@ import { VERBS, type PackDraft, type RuleDraft, type Selection, type Selector } 
 import { located, selectionsOf, type Place } from './selections.js';
 import { queriesOf } from './selector.js';
 
-export interface Problem {
+export interface PackProblem {
   readonly path: Place;
   readonly message: string;
 }
@@ -26,7 +26,7 @@ const IN_USES_RULE: Use['forbidden'] = {
 };
 
 /** The mistakes that a well-formed pack can still have. */
-export function* problemsIn(pack: PackDraft): Generator<Problem> {
+export function* problemsIn(pack: PackDraft): Generator<PackProblem> {
   const names = new Set<string>();
   for (const [index, rule] of (pack.rules ?? []).entries()) {
     if (names.has(rule.name)) yield { path: ['rules', index, 'name'], message: 'another rule has this name' };
@@ -42,7 +42,7 @@ export function* problemsIn(pack: PackDraft): Generator<Problem> {
   }
 }
 
-function* inRule(rule: RuleDraft, path: Place): Generator<Problem> {
+function* inRule(rule: RuleDraft, path: Place): Generator<PackProblem> {
   if (VERBS.filter((verb) => rule[verb] !== undefined).length !== 1) {
     yield { path, message: `a rule needs exactly one of: ${VERBS.join(', ')}` };
   }
@@ -84,9 +84,9 @@ function isNarrowed(selector: Selector): boolean {
   return keys.some((key) => selector[key] !== undefined && selector[key] !== '*');
 }
 
-function* inSelection(selection: Selection | undefined, path: Place, use: Use): Generator<Problem> {
+function* inSelection(selection: Selection | undefined, path: Place, use: Use): Generator<PackProblem> {
   for (const [selector, place] of located(selection, path)) {
-    const at = (key: string, message: string): Problem => ({ path: [...place, key], message });
+    const at = (key: string, message: string): PackProblem => ({ path: [...place, key], message });
     if (Object.keys(selector).length === 0) yield { path: place, message: 'must not be empty' };
     for (const key of SEARCH_KEYS) {
       if (use.given && selector[key]) yield at(key, 'finds other objects: put it under `has`');

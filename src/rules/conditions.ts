@@ -1,16 +1,16 @@
 import type { KubeObject } from '../model/object.js';
 import type { Membership } from '../model/rules.js';
 import { readTexts, type ReadBody } from './path.js';
-import { refersTo } from './reference.js';
-import type { Query, Test } from './selector.js';
+import { targetMatches } from './reference.js';
+import type { SelectorQuery, Test } from './selector.js';
 import { fitsAny } from './template.js';
 
 /** What conditions are checked against. */
-export interface Evidence {
+export interface MatchContext {
   readonly body: ReadBody;
   readonly membership?: Membership;
   /** Whether the query picks any live object, as seen from this one. */
-  has(query: Query, object: KubeObject): boolean;
+  has(query: SelectorQuery, object: KubeObject): boolean;
 }
 
 export function passes(test: Test, object: KubeObject, subject: KubeObject, body: ReadBody): boolean {
@@ -19,56 +19,61 @@ export function passes(test: Test, object: KubeObject, subject: KubeObject, body
 }
 
 /** A condition of a query: one of its keys, a test, or the exception under `unless` that applies. */
-export type Unmet = 'type' | 'gone' | 'member' | 'root' | 'backRef' | 'has' | Test | Query;
+export type Unmet = 'type' | 'gone' | 'member' | 'root' | 'backRef' | 'has' | Test | SelectorQuery;
 
 export function satisfies(
-  query: Query,
+  query: SelectorQuery,
   object: KubeObject,
   subject: KubeObject,
-  evidence: Evidence,
+  context: MatchContext,
 ): boolean {
-  return query.mayFit(object) && firstUnmet(query, object, subject, evidence) === undefined;
+  return query.mayFit(object) && firstUnmet(query, object, subject, context) === undefined;
 }
 
 /** The first of a query's conditions that `object` fails. What metadata can settle comes first, to save reads. */
 export function firstUnmet(
-  query: Query,
+  query: SelectorQuery,
   object: KubeObject,
   subject: KubeObject,
-  evidence: Evidence,
+  context: MatchContext,
 ): Unmet | undefined {
-  const { membership } = evidence;
+  const { membership } = context;
   if (!query.acceptsType(object.type)) return 'type';
   if (query.gone !== undefined && query.gone !== (object.gone === true)) return 'gone';
   if (query.member !== undefined && query.member !== membership?.members.has(object.uid)) return 'member';
   if (query.root !== undefined && query.root !== membership?.roots.has(object.uid)) return 'root';
-  return unmetValue(query, object, subject, evidence);
+  return unmetValue(query, object, subject, context);
 }
 
 function unmetValue(
-  query: Query,
+  query: SelectorQuery,
   object: KubeObject,
   subject: KubeObject,
-  evidence: Evidence,
+  context: MatchContext,
 ): Unmet | undefined {
-  const { body } = evidence;
-  const excludes = (exception: Query): boolean => satisfies(exception, object, subject, evidence);
+  const { body } = context;
+  const excludes = (exception: SelectorQuery): boolean => satisfies(exception, object, subject, context);
   return (
     query.tests.find((test) => !test.needsBody && !passes(test, object, subject, body)) ??
     query.unless.find((exception) => isFree(exception) && excludes(exception)) ??
     query.tests.find((test) => test.needsBody && !passes(test, object, subject, body)) ??
     (query.backRefs.length === 0 || namesSubject(query, object, subject, body) ? undefined : 'backRef') ??
     query.unless.find((exception) => !isFree(exception) && excludes(exception)) ??
-    (query.has.length === 0 || query.has.some((related) => evidence.has(related, object)) ? undefined : 'has')
+    (query.has.length === 0 || query.has.some((related) => context.has(related, object)) ? undefined : 'has')
   );
 }
 
-export function namesSubject(query: Query, object: KubeObject, subject: KubeObject, body: ReadBody): boolean {
+export function namesSubject(
+  query: SelectorQuery,
+  object: KubeObject,
+  subject: KubeObject,
+  body: ReadBody,
+): boolean {
   return query.backRefs.some((read) =>
-    read(object, body).some((target) => refersTo(target, object, subject)),
+    read(object, body).some((target) => targetMatches(target, object, subject)),
   );
 }
 
-function isFree(query: Query): boolean {
+function isFree(query: SelectorQuery): boolean {
   return query.has.length + query.backRefs.length === 0 && !query.tests.some((test) => test.needsBody);
 }

@@ -13,30 +13,30 @@ import type { Snapshot } from '../model/snapshot.js';
 import { adviceOf } from './advice.js';
 import { effectsOf } from './effects.js';
 import type { ReadBody } from './path.js';
-import { liveObjects, membersOnly } from './population.js';
-import { originOf, type LoadedRule, type Question, type RulesFor } from './rule.js';
+import { liveObjects, membersOnly } from './object-source.js';
+import { originOf, type LoadedRule, type RulePurpose, type RulesFor } from './rule.js';
 import { createSearch } from './search.js';
-import type { Selecting, SelectingFactory } from './select.js';
+import type { Picker, PickerFactory } from './select.js';
 
 /** `types` are those that a selector may pick from. */
 export function createMatcher(
   rulesFor: RulesFor,
   snapshot: Snapshot,
   types: readonly ResourceType[],
-  selecting: SelectingFactory,
+  createPicker: PickerFactory,
 ): RuleMatcher {
   const body: ReadBody = (object, part) => snapshot.body(object, part);
   const live = createSearch(liveObjects(snapshot), types, body);
-  const beforeMembership = selecting(live, body);
+  const beforeMembership = createPicker(live, body);
   const added = new Map<KubeObject, readonly RuleMember[]>();
-  let forKeeps: { membership: Membership; selection: Selecting } | undefined;
+  let forKeeps: { membership: Membership; picker: Picker } | undefined;
 
   function membersOf(subject: KubeObject): readonly RuleMember[] {
     const known = added.get(subject);
     if (known) return known;
     const members: RuleMember[] = [];
     for (const rule of rulesFor(subject.type).member) {
-      if (!rule.member || rule.additions.every((query) => live.isFutile(query, subject))) continue;
+      if (!rule.member || rule.additions.every((query) => live.isKnownEmpty(query, subject))) continue;
       if (!beforeMembership.fits(rule.subjects, subject)) continue;
       const { objects, managed = false, despiteOwners = false } = rule.member;
       let origin: RuleOrigin | undefined;
@@ -51,10 +51,10 @@ export function createMatcher(
 
   function keeps(object: KubeObject, membership: Membership): RuleKeep[] {
     if (forKeeps?.membership !== membership)
-      forKeeps = { membership, selection: selecting(live, body, membership) };
-    const { selection } = forKeeps;
+      forKeeps = { membership, picker: createPicker(live, body, membership) };
+    const { picker } = forKeeps;
     return rulesFor(object.type)
-      .keep.filter((rule) => selection.fits(rule.subjects, object))
+      .keep.filter((rule) => picker.fits(rule.subjects, object))
       .map((rule) => ({
         ...originOf(rule, object, body),
         ...(typeof rule.keep === 'object' && {
@@ -65,35 +65,35 @@ export function createMatcher(
   }
 
   function effects(membership: Membership): RuleEffects {
-    const selection = selecting(live, body, membership);
-    const population = membersOnly(membership.members, snapshot, (object) =>
+    const picker = createPicker(live, body, membership);
+    const source = membersOnly(membership.members, snapshot, (object) =>
       membersOf(object).map((member) => member.object),
     );
-    const amongMembers = createSearch(population, types, body);
-    return effectsOf(subjectsOf('effect', membership, selection), {
+    const amongMembers = createSearch(source, types, body);
+    return effectsOf(subjectsOf('effect', membership, picker), {
       body,
-      members: (objects, subject) => selection.select(objects, subject, amongMembers),
-      live: (objects, subject) => selection.select(objects, subject),
+      members: (objects, subject) => picker.select(objects, subject, amongMembers),
+      live: (objects, subject) => picker.select(objects, subject),
     });
   }
 
   function advice(membership: Membership): RuleAdvice {
-    const selection = selecting(live, body, membership);
-    return adviceOf(subjectsOf('advice', membership, selection), {
+    const picker = createPicker(live, body, membership);
+    return adviceOf(subjectsOf('advice', membership, picker), {
       body,
-      live: (objects, subject) => selection.select(objects, subject),
+      live: (objects, subject) => picker.select(objects, subject),
     });
   }
 
   function subjectsOf(
-    question: Question,
+    purpose: RulePurpose,
     { members }: Membership,
-    selection: Selecting,
+    picker: Picker,
   ): Map<LoadedRule, KubeObject[]> {
     const subjects = new Map<LoadedRule, KubeObject[]>();
     for (const object of members.values()) {
-      for (const rule of rulesFor(object.type)[question]) {
-        if (selection.fits(rule.subjects, object)) append(subjects, rule, object);
+      for (const rule of rulesFor(object.type)[purpose]) {
+        if (picker.fits(rule.subjects, object)) append(subjects, rule, object);
       }
     }
     return subjects;

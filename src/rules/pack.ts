@@ -22,7 +22,7 @@ export type Expected =
   | { readonly anyCase: OneOrMore<string> };
 
 /** Where an object names another: a field that holds a name or a reference, or text in a given format. */
-export type Reference =
+export type ReferenceRule =
   | string
   | {
       readonly at: string;
@@ -42,8 +42,8 @@ export interface Selector {
   readonly annotations?: Readonly<Record<string, Expected>>;
   readonly fields?: Readonly<Record<string, Expected>>;
   readonly is?: 'owner' | 'dependent' | 'below';
-  readonly ref?: OneOrMore<Reference>;
-  readonly backRef?: OneOrMore<Reference>;
+  readonly ref?: OneOrMore<ReferenceRule>;
+  readonly backRef?: OneOrMore<ReferenceRule>;
   readonly via?: Selection;
   readonly has?: Selection;
   readonly unless?: Selection;

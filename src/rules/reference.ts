@@ -1,5 +1,5 @@
 import { answersTo, groupOf, textField, type Json, type KubeObject } from '../model/object.js';
-import { listOf, type Reference } from './pack.js';
+import { listOf, type ReferenceRule } from './pack.js';
 import { parsePath, type ReadBody } from './path.js';
 
 /** What a reference says of its target. What it leaves out does not have to match. */
@@ -36,7 +36,7 @@ export function parseFormat(format: string): RegExp {
   );
 }
 
-export function parseReference(reference: Reference): ReadTargets {
+export function parseReference(reference: ReferenceRule): ReadTargets {
   if (typeof reference === 'string') {
     const path = parsePath(reference);
     return (object, body) => path.read(object, body).flatMap(targetIn);
@@ -74,7 +74,7 @@ export function targetIn(value: Json | undefined): Target[] {
 }
 
 /** A reference without a namespace means its holder's own. */
-export function refersTo(target: Target, holder: KubeObject, object: KubeObject): boolean {
+export function targetMatches(target: Target, holder: KubeObject, object: KubeObject): boolean {
   return (
     target.name === object.name &&
     answersTo(object.type, target) &&

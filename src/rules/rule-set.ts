@@ -1,23 +1,23 @@
 import type { GroupKind, KubeObject, ResourceType } from '../model/object.js';
 import type { ReferenceReader } from '../model/references.js';
 import type { FinalizerFacts, RuleSet } from '../model/rules.js';
-import { satisfies, type Evidence } from './conditions.js';
+import { satisfies, type MatchContext } from './conditions.js';
 import { fitsKind, glob, kindMatcher, parseKind } from './glob.js';
 import { createMatcher } from './matcher.js';
 import { listOf, type RulePack } from './pack.js';
 import { rulesByType } from './rule.js';
-import { selecting } from './select.js';
-import { queriesOf, type Query } from './selector.js';
+import { createPicker } from './select.js';
+import { queriesOf, type SelectorQuery } from './selector.js';
 import { parseMessage } from './template.js';
 import { createReferenceReader } from './uses.js';
 
-const METADATA_ONLY: Evidence = { body: () => undefined, has: () => false };
+const METADATA_ONLY: MatchContext = { body: () => undefined, has: () => false };
 
 /**
  * A pack replaces an earlier one of the same name. Where packs describe the same finalizer, the last one wins.
  * `--trace-rules` passes its own `select`, to record the matches.
  */
-export function createRuleSet(loaded: readonly RulePack[], select = selecting): RuleSet {
+export function createRuleSet(loaded: readonly RulePack[], select = createPicker): RuleSet {
   const packs = [...new Map(loaded.map((pack) => [pack.name, pack])).values()];
   const rulesFor = rulesByType(packs);
   const views = packs.flatMap((pack) => pack.views ?? []);
@@ -56,7 +56,7 @@ export function createRuleSet(loaded: readonly RulePack[], select = selecting): 
 
 function trait(packs: readonly RulePack[], key: 'passive' | 'regenerated'): (object: KubeObject) => boolean {
   const queries = packs.flatMap((pack) => queriesOf(pack[key]));
-  const byType = new WeakMap<ResourceType, Query[]>();
+  const byType = new WeakMap<ResourceType, SelectorQuery[]>();
   return (object) => {
     let applicable = byType.get(object.type);
     if (!applicable)

@@ -4,21 +4,21 @@ import type { RuleOrigin } from '../model/rules.js';
 import { fitsKind } from './glob.js';
 import { listOf, type Rule, type RulePack } from './pack.js';
 import type { ReadBody } from './path.js';
-import { queriesOf, type Query } from './selector.js';
+import { queriesOf, type SelectorQuery } from './selector.js';
 import { parseMessage, type Message } from './template.js';
 
 export type LoadedRule = Rule & {
   readonly pack: string;
-  readonly subjects: readonly Query[];
+  readonly subjects: readonly SelectorQuery[];
   /** What a `member` rule picks. */
-  readonly additions: readonly Query[];
+  readonly additions: readonly SelectorQuery[];
   readonly reason: Message;
 };
 
 /** The rules whose `for` can match a type, grouped by what they are used for. */
-export type RulesFor = (type: ResourceType) => Record<Question, readonly LoadedRule[]>;
+export type RulesFor = (type: ResourceType) => Record<RulePurpose, readonly LoadedRule[]>;
 
-export type Question = 'member' | 'keep' | 'effect' | 'advice' | 'uses';
+export type RulePurpose = 'member' | 'keep' | 'effect' | 'advice' | 'uses';
 
 /** A rule is parsed when a type first fits the kinds that it is for. Most never are, and so cost next to nothing. */
 export function rulesByType(packs: readonly RulePack[]): RulesFor {
@@ -34,14 +34,14 @@ export function rulesByType(packs: readonly RulePack[]): RulesFor {
         .sort((a, b) => a.position - b.position)
         .map(({ load }) => load())
         .filter((rule) => rule.subjects.some((query) => query.acceptsType(type)));
-      const answering = (question: Question): LoadedRule[] =>
-        applicable.filter((rule) => questionOf(rule) === question);
+      const withPurpose = (purpose: RulePurpose): LoadedRule[] =>
+        applicable.filter((rule) => purposeOf(rule) === purpose);
       found = {
-        member: answering('member'),
-        keep: answering('keep'),
-        effect: answering('effect'),
-        advice: answering('advice'),
-        uses: answering('uses'),
+        member: withPurpose('member'),
+        keep: withPurpose('keep'),
+        effect: withPurpose('effect'),
+        advice: withPurpose('advice'),
+        uses: withPurpose('uses'),
       };
       known.set(type, found);
     }
@@ -73,7 +73,7 @@ function loadRule(rule: Rule, pack: string): LoadedRule {
   return { ...rule, pack, subjects: queriesOf(rule.for), additions, reason: parseMessage(rule.because) };
 }
 
-function questionOf({ member, keep, block, destroys, leaves, uses, breaks }: Rule): Question {
+function purposeOf({ member, keep, block, destroys, leaves, uses, breaks }: Rule): RulePurpose {
   if (member) return 'member';
   if (keep) return 'keep';
   if (uses) return 'uses';

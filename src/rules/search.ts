@@ -2,16 +2,16 @@ import { append, reachable } from '../model/collections.js';
 import { answersTo, typeName, type KubeObject, type ResourceType } from '../model/object.js';
 import { passes } from './conditions.js';
 import { readTexts, type ReadBody } from './path.js';
-import type { Population } from './population.js';
+import type { ObjectSource } from './object-source.js';
 import type { Target } from './reference.js';
-import type { Query, Test } from './selector.js';
+import type { SelectorQuery, Test } from './selector.js';
 import { expand } from './template.js';
 
 export interface Search {
   /** Objects that may satisfy the query, as seen from the subject. Their conditions are still to be checked. */
-  candidates(query: Query, subject: KubeObject): Iterable<KubeObject>;
+  candidates(query: SelectorQuery, subject: KubeObject): Iterable<KubeObject>;
   /** Whether it is already known, without any read, that there are no candidates. */
-  isFutile(query: Query, subject: KubeObject): boolean;
+  isKnownEmpty(query: SelectorQuery, subject: KubeObject): boolean;
 }
 
 /** The objects of one place that pass a query's fixed conditions, by the value that ties them to a subject. */
@@ -22,17 +22,17 @@ interface Prepared {
   readonly join?: Test;
   readonly indexes: Map<string, Index>;
   /** The namespaces from which no subject can find anything. */
-  readonly barren: Set<string | undefined>;
+  readonly emptyNamespaces: Set<string | undefined>;
 }
 
 const EVERYWHERE = '*';
 const CLUSTER_SCOPE = '';
 
 /** Indexes each namespace once for each query, however many subjects use the query. */
-export function createSearch(population: Population, types: readonly ResourceType[], body: ReadBody): Search {
-  const prepared = new Map<Query, Prepared>();
+export function createSearch(source: ObjectSource, types: readonly ResourceType[], body: ReadBody): Search {
+  const prepared = new Map<SelectorQuery, Prepared>();
 
-  function prepare(query: Query): Prepared {
+  function prepare(query: SelectorQuery): Prepared {
     let known = prepared.get(query);
     if (!known) {
       const joins = query.tests.filter(
@@ -41,7 +41,12 @@ export function createSearch(population: Population, types: readonly ResourceTyp
       // All objects in one index have the same namespace, so a condition on that is useless as the index key.
       const telling = joins.filter((test) => test.key !== 'namespace');
       const join = telling.find((test) => !test.path.needsBody) ?? telling[0];
-      known = { types: types.filter(query.acceptsType), join, indexes: new Map(), barren: new Set() };
+      known = {
+        types: types.filter(query.acceptsType),
+        join,
+        indexes: new Map(),
+        emptyNamespaces: new Set(),
+      };
       prepared.set(query, known);
     }
     return known;
@@ -49,11 +54,11 @@ export function createSearch(population: Population, types: readonly ResourceTyp
 
   function find(type: ResourceType, namespace: string | undefined, name: string): KubeObject[] {
     if (type.namespaced && !namespace) return [];
-    const found = population.find({ type, namespace: type.namespaced ? namespace : undefined, name });
+    const found = source.find({ type, namespace: type.namespaced ? namespace : undefined, name });
     return found ? [found] : [];
   }
 
-  function resolve(target: Target, query: Query, subject: KubeObject): KubeObject[] {
+  function resolve(target: Target, query: SelectorQuery, subject: KubeObject): KubeObject[] {
     if (!target.kind && !query.namesKind) return [];
     const group = target.group ?? (query.namesKind ? undefined : '');
     return prepare(query)
@@ -62,7 +67,7 @@ export function createSearch(population: Population, types: readonly ResourceTyp
       .filter((object) => (target.uid ?? object.uid) === object.uid);
   }
 
-  function placesOf(query: Query, subject: KubeObject): string[] {
+  function placesOf(query: SelectorQuery, subject: KubeObject): string[] {
     const { namespaces } = query;
     if (namespaces.length === 0) return [subject.namespace ?? EVERYWHERE, CLUSTER_SCOPE];
     if (namespaces.every(({ exact }) => exact)) {
@@ -71,14 +76,14 @@ export function createSearch(population: Population, types: readonly ResourceTyp
     return [EVERYWHERE, CLUSTER_SCOPE];
   }
 
-  function keysOf(query: Query, object: KubeObject): readonly string[] {
+  function keysOf(query: SelectorQuery, object: KubeObject): readonly string[] {
     const { join } = prepare(query);
     if (join) return readTexts(join.path, object, body);
     if (query.backRefs.length === 0) return [''];
     return query.backRefs.flatMap((read) => read(object, body).map(({ name }) => name));
   }
 
-  function indexOf(query: Query, place: string, only?: ResourceType): Index {
+  function indexOf(query: SelectorQuery, place: string, only?: ResourceType): Index {
     const { types: candidates, indexes } = prepare(query);
     const key = only ? `${place}/${typeName(only)}` : place;
     let index = indexes.get(key);
@@ -87,7 +92,7 @@ export function createSearch(population: Population, types: readonly ResourceTyp
     const fixed = query.tests.filter((test) => test.constant && !test.needsBody);
     for (const type of only ? [only] : candidates) {
       if (type.namespaced === (place === CLUSTER_SCOPE)) continue;
-      for (const object of population.list(type, place === EVERYWHERE ? undefined : place || undefined)) {
+      for (const object of source.list(type, place === EVERYWHERE ? undefined : place || undefined)) {
         if (!query.mayFit(object) || !fixed.every((test) => passes(test, object, object, body))) continue;
         for (const value of new Set(keysOf(query, object))) append(index, value, object);
       }
@@ -95,15 +100,15 @@ export function createSearch(population: Population, types: readonly ResourceTyp
     return index;
   }
 
-  function lookUp(query: Query, subject: KubeObject): KubeObject[] {
-    const { types: candidates, join, barren } = prepare(query);
+  function lookUp(query: SelectorQuery, subject: KubeObject): KubeObject[] {
+    const { types: candidates, join, emptyNamespaces } = prepare(query);
     // Without a value to look for, nothing has to be listed.
     const wanted = join ? expand(join.anyOf, subject, body) : [query.backRefs.length > 0 ? subject.name : ''];
     if (wanted.length === 0) return [];
     const places = placesOf(query, subject);
     const samePlaces = query.resources.length === 0 && query.namespaces.every(({ constant }) => constant);
     if (samePlaces && join?.key !== 'name' && places.every((place) => indexOf(query, place).size === 0)) {
-      barren.add(subject.namespace);
+      emptyNamespaces.add(subject.namespace);
     }
     const resources = query.resources.length > 0 && new Set(expand(query.resources, subject, body));
     const chosen = resources ? candidates.filter((type) => resources.has(typeName(type))) : undefined;
@@ -118,24 +123,26 @@ export function createSearch(population: Population, types: readonly ResourceTyp
     });
   }
 
-  function isFutile(query: Query, subject: KubeObject): boolean {
+  function isKnownEmpty(query: SelectorQuery, subject: KubeObject): boolean {
     const known = prepare(query);
-    return known.types.length === 0 || (query.via.length === 0 && known.barren.has(subject.namespace));
+    return (
+      known.types.length === 0 || (query.via.length === 0 && known.emptyNamespaces.has(subject.namespace))
+    );
   }
 
-  function candidatesFor(query: Query, subject: KubeObject): Iterable<KubeObject> {
+  function candidatesFor(query: SelectorQuery, subject: KubeObject): Iterable<KubeObject> {
     switch (query.is) {
       case 'owner':
-        return population.ownersOf(subject);
+        return source.ownersOf(subject);
       case 'dependent':
-        return population.dependentsOf(subject);
+        return source.dependentsOf(subject);
       case 'below':
-        return reachable([subject], (object) => population.childrenOf(object));
+        return reachable([subject], (object) => source.childrenOf(object));
       case undefined:
         if (query.refs.length === 0) return lookUp(query, subject);
         return query.refs.flatMap((read) => read(subject, body)).flatMap((to) => resolve(to, query, subject));
     }
   }
 
-  return { candidates: candidatesFor, isFutile };
+  return { candidates: candidatesFor, isKnownEmpty };
 }

@@ -1,34 +1,34 @@
 import type { KubeObject } from '../model/object.js';
 import type { Membership } from '../model/rules.js';
-import { firstUnmet, satisfies, type Evidence, type Unmet } from './conditions.js';
+import { firstUnmet, satisfies, type MatchContext, type Unmet } from './conditions.js';
 import type { Selection } from './pack.js';
 import type { ReadBody } from './path.js';
 import type { Search } from './search.js';
-import { queriesOf, type Query } from './selector.js';
+import { queriesOf, type SelectorQuery } from './selector.js';
 
-export interface Selecting {
+export interface Picker {
   /** Whether the object itself fits, as in a rule's `for`. */
-  fits(queries: readonly Query[], object: KubeObject): boolean;
+  fits(queries: readonly SelectorQuery[], object: KubeObject): boolean;
   /** What the selection picks, as seen from the subject. Never the subject itself. */
   select(selection: Selection, subject: KubeObject, among?: Search): KubeObject[];
   /** The objects from which a query is seen: the subject, or what its `via` picks. */
-  origins(query: Query, subject: KubeObject, among: Search): KubeObject[];
-  unmet(query: Query, object: KubeObject, origin: KubeObject): Unmet | undefined;
+  origins(query: SelectorQuery, subject: KubeObject, among: Search): KubeObject[];
+  unmet(query: SelectorQuery, object: KubeObject, origin: KubeObject): Unmet | undefined;
 }
 
-export type SelectingFactory = typeof selecting;
+export type PickerFactory = typeof createPicker;
 
-export function selecting(live: Search, body: ReadBody, membership?: Membership): Selecting {
-  const evidence: Evidence = {
+export function createPicker(live: Search, body: ReadBody, membership?: Membership): Picker {
+  const context: MatchContext = {
     body,
     membership,
-    has: (query, object) => !live.isFutile(query, object) && !pick(query, object, live).next().done,
+    has: (query, object) => !live.isKnownEmpty(query, object) && !pick(query, object, live).next().done,
   };
 
-  function* pick(query: Query, subject: KubeObject, among: Search): Generator<KubeObject> {
+  function* pick(query: SelectorQuery, subject: KubeObject, among: Search): Generator<KubeObject> {
     for (const origin of originsOf(query, subject, among)) {
       for (const object of among.candidates(query, origin)) {
-        if (object.uid !== subject.uid && satisfies(query, object, origin, evidence)) yield object;
+        if (object.uid !== subject.uid && satisfies(query, object, origin, context)) yield object;
       }
     }
   }
@@ -37,20 +37,20 @@ export function selecting(live: Search, body: ReadBody, membership?: Membership)
    * `via` may lead through a live object that is not a member, or through a member that has gone, so both are
    * searched.
    */
-  function originsOf(query: Query, subject: KubeObject, among: Search): KubeObject[] {
+  function originsOf(query: SelectorQuery, subject: KubeObject, among: Search): KubeObject[] {
     if (query.via.length === 0) return [subject];
     return pickAll(query.via, subject, among === live ? [live] : [among, live]);
   }
 
   function pickAll(
-    queries: readonly Query[],
+    queries: readonly SelectorQuery[],
     subject: KubeObject,
     searches: readonly Search[],
   ): KubeObject[] {
     const found = new Map<string, KubeObject>();
     for (const query of queries) {
       for (const search of searches) {
-        if (search.isFutile(query, subject)) continue;
+        if (search.isKnownEmpty(query, subject)) continue;
         for (const object of pick(query, subject, search)) found.set(object.uid, object);
       }
     }
@@ -58,9 +58,9 @@ export function selecting(live: Search, body: ReadBody, membership?: Membership)
   }
 
   return {
-    fits: (queries, object) => queries.some((query) => satisfies(query, object, object, evidence)),
+    fits: (queries, object) => queries.some((query) => satisfies(query, object, object, context)),
     select: (selection, subject, among = live) => pickAll(queriesOf(selection), subject, [among]),
     origins: originsOf,
-    unmet: (query, object, origin) => firstUnmet(query, object, origin, evidence),
+    unmet: (query, object, origin) => firstUnmet(query, object, origin, context),
   };
 }

@@ -22,7 +22,7 @@ export interface Test {
 }
 
 /** A selector, parsed. */
-export interface Query extends Pick<Selector, 'is' | 'gone' | 'member' | 'root'> {
+export interface SelectorQuery extends Pick<Selector, 'is' | 'gone' | 'member' | 'root'> {
   readonly selector: Selector;
   readonly acceptsType: (type: ResourceType) => boolean;
   /** A quick look at the metadata, which rules out most objects. */
@@ -34,15 +34,15 @@ export interface Query extends Pick<Selector, 'is' | 'gone' | 'member' | 'root'>
   readonly tests: readonly Test[];
   readonly refs: readonly ReadTargets[];
   readonly backRefs: readonly ReadTargets[];
-  readonly via: readonly Query[];
-  readonly has: readonly Query[];
-  readonly unless: readonly Query[];
+  readonly via: readonly SelectorQuery[];
+  readonly has: readonly SelectorQuery[];
+  readonly unless: readonly SelectorQuery[];
 }
 
-const parsed = new WeakMap<Selector, Query>();
+const parsed = new WeakMap<Selector, SelectorQuery>();
 
 /** A selector is parsed when it is first used, so a rule that never applies costs next to nothing. */
-export function queriesOf(selection: Selection | undefined): Query[] {
+export function queriesOf(selection: Selection | undefined): SelectorQuery[] {
   return listOf(selection).map((selector) => {
     const query = parsed.get(selector) ?? parseSelector(selector);
     parsed.set(selector, query);
@@ -51,7 +51,7 @@ export function queriesOf(selection: Selection | undefined): Query[] {
 }
 
 /** Its conditions are parsed only when an object gets past its kind and its quick look at the metadata. */
-function parseSelector(selector: Selector): Query {
+function parseSelector(selector: Selector): SelectorQuery {
   const { kind, scope, is, gone, member, root } = selector;
   const fitsKind = kindMatcher(listOf(kind ?? '*'));
   const tests = once(() => testsOf(selector));
@@ -67,7 +67,7 @@ function parseSelector(selector: Selector): Query {
     member,
     root,
     acceptsType: (type) => fitsKind(type) && (!scope || type.namespaced === (scope === 'namespaced')),
-    mayFit: sieve(selector),
+    mayFit: metadataFilter(selector),
     namesKind: kind !== undefined,
     resources: templatesOf(selector.resource),
     namespaces: templatesOf(selector.namespace),
@@ -111,7 +111,7 @@ function testsOf({
   return conditions.flatMap(([path, expected]) => (expected === undefined ? [] : parseTest(path, expected)));
 }
 
-function sieve({ labels, annotations, fields }: Selector): (object: KubeObject) => boolean {
+function metadataFilter({ labels, annotations, fields }: Selector): (object: KubeObject) => boolean {
   const [label, annotation] = [requiredKeys(labels)[0], requiredKeys(annotations)[0]];
   const finalizer = requiredKeys(fields).includes('finalizers');
   return (object) =>

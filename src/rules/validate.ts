@@ -2,7 +2,7 @@ import type * as z from 'zod';
 import type { SourceDocument } from '../files/documents.js';
 import { SafeDeleteError } from '../model/error.js';
 import { field, textField, type Json } from '../model/object.js';
-import { problemsIn, type Problem } from './check.js';
+import { problemsIn, type PackProblem } from './check.js';
 import type { RulePack } from './pack.js';
 import { documentOf } from './provenance.js';
 import { packJsonSchema, packSchema } from './schema.js';
@@ -12,7 +12,7 @@ import { similar } from './similar.js';
 const PROBLEMS_SHOWN = 10;
 
 interface SchemaProblem {
-  readonly path: Problem['path'];
+  readonly path: PackProblem['path'];
   readonly message: string | (() => string);
 }
 

@@ -1,9 +1,9 @@
 import { hasStatus } from '../kube/api-error.js';
 import { SafeDeleteError } from '../model/error.js';
 import type { KubeObject, ResourceType } from '../model/object.js';
-import { fullName } from './types.js';
+import { unambiguousName } from './types.js';
 
-export interface Choice {
+export interface TypeChoice {
   /** Absent where no candidate has anything. */
   readonly type?: ResourceType;
   readonly objects: readonly KubeObject[];
@@ -19,9 +19,9 @@ export async function chooseType(
   wanted: string,
   candidates: readonly ResourceType[],
   read: (type: ResourceType) => Promise<readonly KubeObject[]>,
-): Promise<Choice> {
+): Promise<TypeChoice> {
   const answers = await Promise.allSettled(candidates.map(read));
-  const having: Required<Omit<Choice, 'note'>>[] = [];
+  const having: Required<Omit<TypeChoice, 'note'>>[] = [];
   const forbidden: ResourceType[] = [];
   for (const [index, type] of candidates.entries()) {
     const answer = answers[index];
@@ -41,14 +41,15 @@ export async function chooseType(
   if (second) {
     throw new SafeDeleteError(`"${word}" is ambiguous: ${having.length} types have ${wanted}`, [
       'Use the full name of the one that you mean:',
-      ...having.map(({ type }) => `  ${fullName(type)}`),
+      ...having.map(({ type }) => `  ${unambiguousName(type)}`),
     ]);
   }
   if (!only) return { objects: [] };
   if (candidates.length === 1) return only;
-  const unread = forbidden.length > 0 ? ` You may not read ${forbidden.map(fullName).join(', ')}.` : '';
+  const unread =
+    forbidden.length > 0 ? ` You may not read ${forbidden.map(unambiguousName).join(', ')}.` : '';
   return {
     ...only,
-    note: `Several groups serve "${word}". Using ${fullName(only.type)}, which has ${wanted}.${unread}`,
+    note: `Several groups serve "${word}". Using ${unambiguousName(only.type)}, which has ${wanted}.${unread}`,
   };
 }

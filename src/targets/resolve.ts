@@ -3,7 +3,7 @@ import { uniqueBy } from '../model/collections.js';
 import { SafeDeleteError } from '../model/error.js';
 import { nameKey, typeName, type KubeObject, type ObjectRef, type ResourceType } from '../model/object.js';
 import { isFromManifests, type TargetOptions } from '../model/options.js';
-import type { Selection, Targets } from '../model/target.js';
+import type { RootSelection, Targets } from '../model/target.js';
 import { chooseType } from './choose.js';
 import { createLookup } from './lookup.js';
 import { typeOf } from './manifest-type.js';
@@ -118,7 +118,7 @@ async function lookUp(wanted: readonly Wanted[], client: KubeClient, onNamed?: O
 
 async function select(options: TargetOptions, client: KubeClient, discovery: Discovery): Promise<Targets> {
   const { labelSelector, fieldSelector, allNamespaces, namespace } = options;
-  const queryOf = (type: ResourceType): Omit<Selection, 'objects'> => ({
+  const queryOf = (type: ResourceType): Omit<RootSelection, 'objects'> => ({
     type,
     namespace: type.namespaced && !allNamespaces ? (namespace ?? client.cluster.namespace) : undefined,
     labelSelector,

@@ -81,7 +81,7 @@ export function unknownType(word: string, { types, failed }: Discovery): SafeDel
 }
 
 /** A word that means this type alone. The core group has no name, so it is told apart by its version. */
-export function fullName(type: ResourceType): string {
+export function unambiguousName(type: ResourceType): string {
   return type.group ? typeName(type) : `${type.plural}.${type.version}.`;
 }
 

@@ -1,4 +1,4 @@
-import type { Answer, Question } from '../model/event.js';
+import type { StallAnswer, StallQuestion } from '../model/event.js';
 import { type KubeObject, objectName } from '../model/object.js';
 import type { ClusterInfo, Plan } from '../model/plan.js';
 import { printable } from '../model/safe-text.js';
@@ -14,7 +14,7 @@ export type Consent = 'yes' | 'no' | 'interrupted';
 type Prompt =
   | { type: 'confirm'; message: string; default: false }
   | { type: 'input'; message: string }
-  | { type: 'select'; message: string; choices: { name: string; short: string; value: Answer }[] };
+  | { type: 'select'; message: string; choices: { name: string; short: string; value: StallAnswer }[] };
 
 /** `closed` is Ctrl-D, or a terminal that has gone. */
 type Reply = { readonly value: unknown } | 'interrupted' | 'withdrawn' | 'closed';
@@ -143,16 +143,16 @@ export async function confirmRelease(
 export async function askAboutStall(
   keyboard: Keyboard,
   lead: readonly string[],
-  { diagnosis, choices }: Question,
+  { diagnosis, choices }: StallQuestion,
   signal: AbortSignal,
-): Promise<Answer | 'withdrawn' | 'interrupted'> {
+): Promise<StallAnswer | 'withdrawn' | 'interrupted'> {
   const one = diagnosis.objects.length === 1;
   const these = one ? 'this object' : `these ${count(diagnosis.objects.length, 'object')}`;
   const style = styleOf(process.stderr);
   const strip = (what: string): string =>
     `Strip ${what} from ${these} (${one ? 'a copy is' : 'copies are'} saved)`;
   const inFull = strip(printable(diagnosis.finalizer ?? 'the finalizer'));
-  const names: Record<Answer, string> = {
+  const names: Record<StallAnswer, string> = {
     wait: 'Keep waiting',
     strip: widthOf(inFull) + 2 < style.width ? inFull : strip('that finalizer'),
     lift: `Lift the hold (this tool's own finalizer) from ${these}`,
@@ -166,7 +166,7 @@ export async function askAboutStall(
     say(['The question is withdrawn: it no longer needs an answer.', '']);
     return reply;
   }
-  const answer = reply === 'closed' ? 'stop' : (reply.value as Answer);
+  const answer = reply === 'closed' ? 'stop' : (reply.value as StallAnswer);
   say([...paragraph(style, 'Answer: ', names[answer]), '']);
   return answer;
 }

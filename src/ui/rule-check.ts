@@ -2,7 +2,7 @@
 import { yamlText } from '../files/yaml-text.js';
 import { SafeDeleteError } from '../model/error.js';
 import type { OutputFormat } from '../model/options.js';
-import type { Finding, Position, RuleCheck } from '../model/rule-check.js';
+import type { RuleFinding, Position, RuleCheck } from '../model/rule-check.js';
 import { jsonText, printable } from '../model/safe-text.js';
 import { API_VERSION } from '../model/format.js';
 import { writeData } from './streams.js';
@@ -55,7 +55,7 @@ function checkLines(check: RuleCheck, style: Style): string[] {
 }
 
 /** One line, in the form that editors and CI systems link to the place. */
-function findingLine(finding: Finding, style: Style): string {
+function findingLine(finding: RuleFinding, style: Style): string {
   const { severity, message, didYouMean, alsoAt } = finding;
   const guess = didYouMean.length > 0 ? ` Did you mean ${didYouMean.join(' or ')}?` : '';
   const lines = [...new Set(alsoAt.flatMap(({ line }) => (line && line !== finding.line ? `${line}` : [])))];

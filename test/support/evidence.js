@@ -1,6 +1,6 @@
 // The input of the pure judgements in src/diagnose, made from manifests.
-import { judgeAll, judgeStall } from '../../src/diagnose/judge.ts';
-import { sceneOf, settingOf } from '../../src/diagnose/scene.ts';
+import { diagnoseAll, diagnoseStall } from '../../src/diagnose/find-causes.ts';
+import { contextOf, planFactsOf } from '../../src/diagnose/context.ts';
 import { toWhole } from '../../src/kube/metadata.ts';
 import { groupBy } from '../../src/model/collections.ts';
 import { groupOf, nameKey } from '../../src/model/object.ts';
@@ -118,7 +118,7 @@ export function planOf(manifests, { context = 'prod', hazards = [], kept = [] } 
 }
 
 /** Options: `around` (the rest of the cluster), `unreadable`, `facts` (by finalizer), `blocks`, the two probes, and `planOf`'s. */
-export function sceneFor(
+export function contextFor(
   members,
   {
     around = [],
@@ -133,12 +133,12 @@ export function sceneFor(
   const plan = planOf(members, options);
   const rules = { finalizer: (name) => facts[name], scan: () => 'always' };
   const evidence = evidenceOf([...members, ...around], unreadable);
-  const setting = settingOf(plan, blocks, rules);
-  return sceneOf(setting, evidence, setting.links.members.values(), { tryRemoval, relationsOf });
+  const setting = planFactsOf(plan, blocks, rules);
+  return contextOf(setting, evidence, setting.links.members.values(), { tryRemoval, relationsOf });
 }
 
-export const explain = (members, options) => judgeAll(sceneFor(members, options));
-export const stall = (members, options) => judgeStall(sceneFor(members, options));
+export const explain = (members, options) => diagnoseAll(contextFor(members, options));
+export const stall = (members, options) => diagnoseStall(contextFor(members, options));
 
 /** `['operator-down: a b', …]` */
 export const outline = (diagnoses) =>

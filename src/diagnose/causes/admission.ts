@@ -4,24 +4,24 @@
 import { denialIn } from '../../model/denial.js';
 import { objectName, typeName, type KubeObject } from '../../model/object.js';
 import { sampleOf } from '../controller.js';
-import type { Finding, Judge } from '../finding.js';
+import type { FoundCause, CauseCheck } from '../found-cause.js';
 import { guardOf } from '../guards.js';
 import { obstacleTo, type Obstacle } from '../removal.js';
 import { complaintsSinceMark } from '../reports.js';
-import type { Scene } from '../scene.js';
-import { aboutFinalizer, asSuspect } from './operator.js';
+import type { DiagnosisContext } from '../context.js';
+import { aboutFinalizer, suspectedCauseDetails } from './operator.js';
 import { withFault } from './webhook.js';
 
 /**
  * Finds the obstacles that stop the controller as well as the user: a webhook that cannot be called, an invalid
  * object, or a denial that the controller reports.
  */
-export const removalFails: Judge = (scene, object, finalizer) => {
-  const obstacle = obstacleTo(scene, object, finalizer);
+export const removalFails: CauseCheck = (context, object, finalizer) => {
+  const obstacle = obstacleTo(context, object, finalizer);
   if (!obstacle) return undefined;
   const { is, subject, reason } = obstacle;
   if (is === 'unreachable') {
-    const known = withFault(aboutFinalizer(scene, object, finalizer), obstacle);
+    const known = withFault(aboutFinalizer(context, object, finalizer), obstacle);
     return {
       ...known,
       cause: 'dead-webhook',
@@ -31,40 +31,40 @@ export const removalFails: Judge = (scene, object, finalizer) => {
     };
   }
   if (is === 'invalid')
-    return denied(scene, object, finalizer, obstacle, 'the object is invalid for everybody');
-  return reportedGuard(scene, object, finalizer) === subject
-    ? denied(scene, object, finalizer, obstacle, 'its controller reports a denial too')
+    return denied(context, object, finalizer, obstacle, 'the object is invalid for everybody');
+  return reportedGuard(context, object, finalizer) === subject
+    ? denied(context, object, finalizer, obstacle, 'its controller reports a denial too')
     : undefined;
 };
 
-export const removalDenied: Judge = (scene, object, finalizer) => {
-  const obstacle = obstacleTo(scene, object, finalizer);
+export const removalDenied: CauseCheck = (context, object, finalizer) => {
+  const obstacle = obstacleTo(context, object, finalizer);
   // A controller that complains of something else has not got as far as removing its finalizer.
-  if (!obstacle || complaintsOf(scene, object, finalizer).length > 0) return undefined;
-  return denied(scene, object, finalizer, obstacle, 'it was made as you, and the controller may be exempt');
+  if (!obstacle || complaintsOf(context, object, finalizer).length > 0) return undefined;
+  return denied(context, object, finalizer, obstacle, 'it was made as you, and the controller may be exempt');
 };
 
 /** Whatever the cause, a strip that would be denied is not offered. */
 export function withoutDeniedStrip(
-  scene: Scene,
+  context: DiagnosisContext,
   object: KubeObject,
   finalizer: string,
-  finding: Finding,
-): Finding {
-  const obstacle = finding.offerStrip ? obstacleTo(scene, object, finalizer) : undefined;
+  finding: FoundCause,
+): FoundCause {
+  const obstacle = finding.offerStrip ? obstacleTo(context, object, finalizer) : undefined;
   if (!obstacle) return finding;
   const line = `A strip would fail at ${obstacle.subject}: ${obstacle.reason}`;
   return { ...finding, evidence: [...finding.evidence, line], offerStrip: false };
 }
 
 function denied(
-  scene: Scene,
+  context: DiagnosisContext,
   object: KubeObject,
   finalizer: string,
   obstacle: Obstacle,
   note: string,
-): Finding {
-  const known = withFault(asSuspect(scene, object, finalizer), obstacle);
+): FoundCause {
+  const known = withFault(suspectedCauseDetails(context, object, finalizer), obstacle);
   const shared = `${obstacle.subject} denies the finalizer's removal`;
   return {
     ...known,
@@ -76,13 +76,13 @@ function denied(
   };
 }
 
-function complaintsOf({ evidence }: Scene, object: KubeObject, finalizer: string): string[] {
+function complaintsOf({ evidence }: DiagnosisContext, object: KubeObject, finalizer: string): string[] {
   return evidence.once(`complaints ${typeName(object.type)} ${finalizer}`, () =>
     complaintsSinceMark(evidence, sampleOf(evidence, object, finalizer)).map(({ message }) => message),
   );
 }
 
-function reportedGuard(scene: Scene, object: KubeObject, finalizer: string): string | undefined {
-  const [denial] = complaintsOf(scene, object, finalizer).flatMap((message) => denialIn(message) ?? []);
-  return denial && guardOf(scene, denial, object).subject;
+function reportedGuard(context: DiagnosisContext, object: KubeObject, finalizer: string): string | undefined {
+  const [denial] = complaintsOf(context, object, finalizer).flatMap((message) => denialIn(message) ?? []);
+  return denial && guardOf(context, denial, object).subject;
 }

@@ -1,15 +1,15 @@
 import { isMarked } from '../../model/object.js';
-import { kubectlOn, safeDelete } from '../commands.js';
+import { kubectlOn, safeDeleteCommands } from '../commands.js';
 import { builtIn } from '../controller.js';
-import type { Judge } from '../finding.js';
-import { childrenOf } from '../tree.js';
+import type { CauseCheck } from '../found-cause.js';
+import { childrenOf } from '../member-links.js';
 import { failedConversionIn } from '../webhooks.js';
-import { clip, fullName, someObjects } from '../wording.js';
+import { shorten, fullName, someObjects } from '../wording.js';
 import { withFault } from './webhook.js';
 
 const COLLECTOR = builtIn('the garbage collector');
 
-export const foregroundWaits: Judge = ({ tree, cluster }, owner, finalizer) => {
+export const foregroundWaits: CauseCheck = ({ tree, cluster }, owner, finalizer) => {
   if (finalizer !== 'foregroundDeletion') return undefined;
   const dependents = [...childrenOf(tree, owner), ...tree.keptUnder(owner.uid)].filter((child) =>
     child.owners.some((reference) => reference.uid === owner.uid && reference.blockOwnerDeletion),
@@ -22,7 +22,7 @@ export const foregroundWaits: Judge = ({ tree, cluster }, owner, finalizer) => {
     shared: 'a foreground delete waits for their dependents',
     controller: COLLECTOR,
     evidence: unmarked.length > 0 ? [`The collector has not deleted ${someObjects(unmarked)}`] : [],
-    fixes: safeDelete(cluster, [owner]),
+    fixes: safeDeleteCommands(cluster, [owner]),
     ifForced: 'the owner goes before its dependents, whose finalizers may need it',
     offerStrip: false,
     defers: true,
@@ -30,11 +30,11 @@ export const foregroundWaits: Judge = ({ tree, cluster }, owner, finalizer) => {
 };
 
 /** The collector acts only on types that it has listed, and waits for all of them before it starts. */
-export const collectorIdle: Judge = ({ evidence, cluster, blindSpots }, object, finalizer) => {
+export const collectorIdle: CauseCheck = ({ evidence, cluster, blindSpots }, object, finalizer) => {
   if (finalizer !== 'foregroundDeletion' && finalizer !== 'orphan') return undefined;
   const known = {
     controller: COLLECTOR,
-    evidence: blindSpots.slice(0, 3).map((spot) => clip(spot)),
+    evidence: blindSpots.slice(0, 3).map((spot) => shorten(spot)),
     fixes: [kubectlOn(cluster, 'describe', object)],
     ifForced:
       finalizer === 'orphan'

@@ -8,29 +8,33 @@ import {
   type KubeObject,
 } from '../../model/object.js';
 import { deadApiServices } from '../api-services.js';
-import { kubectlOn, safeDelete } from '../commands.js';
+import { kubectlOn, safeDeleteCommands } from '../commands.js';
 import { builtIn, NOBODY } from '../controller.js';
 import { bodyOf } from '../evidence.js';
-import type { Finding, Judge } from '../finding.js';
-import type { Scene } from '../scene.js';
+import type { FoundCause, CauseCheck } from '../found-cause.js';
+import type { DiagnosisContext } from '../context.js';
 import { badConditions, describeCondition, type Condition } from '../reports.js';
-import { childrenOf } from '../tree.js';
+import { childrenOf } from '../member-links.js';
 import { failedConversionIn, failedWebhookIn } from '../webhooks.js';
 import { count, some, someObjects } from '../wording.js';
 import { withFault } from './webhook.js';
 
 /** The entry of a Namespace's `spec.finalizers` to deal with first. */
-export function specFinalizerOf({ evidence }: Scene, object: KubeObject): string | undefined {
+export function specFinalizerOf({ evidence }: DiagnosisContext, object: KubeObject): string | undefined {
   if (!isKind(object, NAMESPACE)) return undefined;
   const body = bodyOf(evidence, object);
   const finalizers = listField(body, 'spec', 'finalizers').filter((name) => typeof name === 'string');
   return !body || finalizers.includes(NAMESPACE_FINALIZER) ? NAMESPACE_FINALIZER : finalizers[0];
 }
 
-export function namespaceWaits(scene: Scene, namespace: KubeObject, finalizer: string): Finding {
-  const { evidence, cluster } = scene;
+export function namespaceWaits(
+  context: DiagnosisContext,
+  namespace: KubeObject,
+  finalizer: string,
+): FoundCause {
+  const { evidence, cluster } = context;
   const conditions = badConditions(bodyOf(evidence, namespace));
-  const { contents, complete } = contentsOf(scene, namespace);
+  const { contents, complete } = contentsOf(context, namespace);
   const empty = complete && contents.length === 0;
   const known = {
     controller: builtIn('the namespace controller'),
@@ -43,7 +47,7 @@ export function namespaceWaits(scene: Scene, namespace: KubeObject, finalizer: s
   };
   const fault =
     finalizer === NAMESPACE_FINALIZER &&
-    (deadApi(scene, known, conditions) ?? failedCall(scene, namespace, known, conditions));
+    (deadApi(context, known, conditions) ?? failedCall(context, namespace, known, conditions));
   if (fault) return fault;
   if (empty) {
     const summary = `it is empty, but nobody has taken ${finalizer} off its spec.finalizers`;
@@ -62,13 +66,17 @@ export function namespaceWaits(scene: Scene, namespace: KubeObject, finalizer: s
   };
 }
 
-type Known = Omit<Finding, 'cause' | 'summary'>;
+type Known = Omit<FoundCause, 'cause' | 'summary'>;
 
 /**
  * The namespace controller does not finish while discovery fails for any API, since that API may have objects in
  * the Namespace.
  */
-function deadApi({ evidence, cluster }: Scene, known: Known, conditions: Condition[]): Finding | undefined {
+function deadApi(
+  { evidence, cluster }: DiagnosisContext,
+  known: Known,
+  conditions: Condition[],
+): FoundCause | undefined {
   const faults = deadApiServices(evidence, cluster);
   const reported = conditions.some((condition) => condition.type === 'NamespaceDeletionDiscoveryFailure');
   if (faults.length === 0 && !reported) return undefined;
@@ -85,11 +93,11 @@ function deadApi({ evidence, cluster }: Scene, known: Known, conditions: Conditi
 }
 
 function failedCall(
-  { evidence, cluster }: Scene,
+  { evidence, cluster }: DiagnosisContext,
   container: KubeObject,
   known: Known,
   conditions: Condition[],
-): Finding | undefined {
+): FoundCause | undefined {
   const messages = conditions.map((condition) => condition.message).join('\n');
   const conversion = failedConversionIn(evidence, cluster, messages);
   if (conversion) {
@@ -103,29 +111,35 @@ function failedCall(
 }
 
 /** Conditions lag, and a plan can miss late arrivals, so only a fresh list of every type shows emptiness. */
-function contentsOf(scene: Scene, namespace: KubeObject): { contents: KubeObject[]; complete: boolean } {
-  const members = childrenOf(scene.tree, namespace).filter((child) => child.namespace === namespace.name);
+function contentsOf(
+  context: DiagnosisContext,
+  namespace: KubeObject,
+): { contents: KubeObject[]; complete: boolean } {
+  const members = childrenOf(context.tree, namespace).filter((child) => child.namespace === namespace.name);
   if (members.length > 0) return { contents: members, complete: false };
-  const lists = scene.evidence.types
-    .filter((type) => type.namespaced && type.verbs.includes('list') && scene.rules.scan(type) !== 'never')
-    .map((type) => scene.evidence.list({ type, namespace: namespace.name }));
+  const lists = context.evidence.types
+    .filter((type) => type.namespaced && type.verbs.includes('list') && context.rules.scan(type) !== 'never')
+    .map((type) => context.evidence.list({ type, namespace: namespace.name }));
   return { contents: lists.flatMap((list) => list ?? []), complete: !lists.includes(undefined) };
 }
 
-export const instancesLeft: Judge = (scene, crd, finalizer) => {
+export const instancesLeft: CauseCheck = (context, crd, finalizer) => {
   if (!isKind(crd, CRD) || finalizer !== 'customresourcecleanup.apiextensions.k8s.io') return undefined;
-  const conditions = badConditions(bodyOf(scene.evidence, crd));
-  const instances = childrenOf(scene.tree, crd);
+  const conditions = badConditions(bodyOf(context.evidence, crd));
+  const instances = childrenOf(context.tree, crd);
   const known = {
     controller: builtIn('the API server'),
     evidence: conditions.map((one) => `${crd.type.kind}/${crd.name} has condition ${describeCondition(one)}`),
-    fixes: [kubectl(scene.cluster, undefined, 'get', crd.name, '-A'), ...safeDelete(scene.cluster, [crd])],
+    fixes: [
+      kubectl(context.cluster, undefined, 'get', crd.name, '-A'),
+      ...safeDeleteCommands(context.cluster, [crd]),
+    ],
     ifForced:
       'its instances stay in storage unseen and uncleaned, and reappear if the CRD is installed again',
     offerStrip: false,
   };
   return (
-    failedCall(scene, crd, known, conditions) ?? {
+    failedCall(context, crd, known, conditions) ?? {
       ...known,
       cause: 'crd-instances',
       summary:

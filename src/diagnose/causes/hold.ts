@@ -1,9 +1,9 @@
 import type { Diagnosis } from '../../model/diagnosis.js';
 import { HOLD, isHeld, isMarked } from '../../model/object.js';
-import { liftWithKubectl, safeDelete } from '../commands.js';
+import { liftWithKubectl, safeDeleteCommands } from '../commands.js';
 import { builtIn } from '../controller.js';
-import type { Scene } from '../scene.js';
-import { withDescendants } from '../tree.js';
+import type { DiagnosisContext } from '../context.js';
+import { withDescendants } from '../member-links.js';
 import { someObjects } from '../wording.js';
 
 /**
@@ -11,7 +11,7 @@ import { someObjects } from '../wording.js';
  * the suggested commands have to repeat.
  */
 export function holdsLeft(
-  { tree, cluster }: Scene,
+  { tree, cluster }: DiagnosisContext,
   held = [...tree.live.values()].filter(isHeld),
   keeps: readonly string[] = [],
 ): Diagnosis[] {
@@ -22,8 +22,8 @@ export function holdsLeft(
   const covered = new Set(withDescendants(tree, children).map((object) => object.uid));
   const uncovered = held.filter((object) => !covered.has(object.uid));
   const tops = uncovered.length > 0 ? uncovered : held;
-  const carryOn = safeDelete(cluster, tops, ...keeps);
-  const release = safeDelete(cluster, tops, ...keeps, '--release');
+  const carryOn = safeDeleteCommands(cluster, tops, ...keeps);
+  const release = safeDeleteCommands(cluster, tops, ...keeps, '--release');
   const unmarked = tops.filter((object) => !isMarked(object));
   return [
     {

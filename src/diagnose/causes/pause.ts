@@ -2,24 +2,24 @@ import { asCommand } from '../../model/kubectl.js';
 import { objectName, type KubeObject } from '../../model/object.js';
 import type { RuleBlock } from '../../model/rules.js';
 import { kubectlOn } from '../commands.js';
-import type { Finding, Judge } from '../finding.js';
-import type { Scene } from '../scene.js';
+import type { FoundCause, CauseCheck } from '../found-cause.js';
+import type { DiagnosisContext } from '../context.js';
 import { aboutFinalizer } from './operator.js';
 
 /** A pause, or anything else that a rule says hangs the finalizer. */
-export const paused: Judge = (scene, object, finalizer) =>
-  describePause(scene, object, finalizer, scene.pauses.get(object.uid));
+export const paused: CauseCheck = (context, object, finalizer) =>
+  describePause(context, object, finalizer, context.pauses.get(object.uid));
 
 /** Controllers commonly honour the pause of the object at the top of a tree for all that is in it. */
-export const pausedAbove: Judge = (scene, object, finalizer) => {
-  const blocks = scene.evidence.once('inherited pauses', () => inheritedPauses(scene)).get(object.uid);
-  const finding = describePause(scene, object, finalizer, blocks);
+export const pausedAbove: CauseCheck = (context, object, finalizer) => {
+  const blocks = context.evidence.once('inherited pauses', () => inheritedPauses(context)).get(object.uid);
+  const finding = describePause(context, object, finalizer, blocks);
   if (!finding || !blocks?.[0]) return undefined;
   const summary = `it may wait along with ${objectName(blocks[0].object)}: ${finding.summary}`;
   return { ...finding, summary, defers: true };
 };
 
-function inheritedPauses({ pauses, tree }: Scene): Map<string, readonly RuleBlock[]> {
+function inheritedPauses({ pauses, tree }: DiagnosisContext): Map<string, readonly RuleBlock[]> {
   const nearest = new Map(pauses);
   for (const [uid, blocks] of nearest) {
     for (const below of tree.below(uid)) if (!nearest.has(below)) nearest.set(below, blocks);
@@ -28,14 +28,14 @@ function inheritedPauses({ pauses, tree }: Scene): Map<string, readonly RuleBloc
 }
 
 function describePause(
-  scene: Scene,
+  context: DiagnosisContext,
   object: KubeObject,
   finalizer: string,
   blocks: readonly RuleBlock[] | undefined,
-): Finding | undefined {
-  if (!blocks?.[0] || scene.rules.finalizer(finalizer)?.controlPlane) return undefined;
-  const about = aboutFinalizer(scene, object, finalizer);
-  const commandOf = ({ fix }: RuleBlock): string | undefined => fix && asCommand(scene.cluster, fix);
+): FoundCause | undefined {
+  if (!blocks?.[0] || context.rules.finalizer(finalizer)?.controlPlane) return undefined;
+  const about = aboutFinalizer(context, object, finalizer);
+  const commandOf = ({ fix }: RuleBlock): string | undefined => fix && asCommand(context.cluster, fix);
   const matches = blocks.map((block) => {
     const advice = block.fix && !commandOf(block) ? `. ${block.fix}` : '';
     return `Rule ${block.rule} of pack ${block.pack} matches ${objectName(block.object)}${advice}`;
@@ -46,6 +46,6 @@ function describePause(
     summary: blocks[0].because,
     shared: `rule ${blocks[0].rule} of pack ${blocks[0].pack} says that their finalizer cannot finish`,
     evidence: [...matches, ...about.evidence],
-    fixes: blocks.map((block) => commandOf(block) || kubectlOn(scene.cluster, 'edit', block.object)),
+    fixes: blocks.map((block) => commandOf(block) || kubectlOn(context.cluster, 'edit', block.object)),
   };
 }

@@ -3,8 +3,8 @@ import { isKind, textField, type KubeObject } from '../../model/object.js';
 import { kubectlOn } from '../commands.js';
 import { builtIn } from '../controller.js';
 import { bodyOf, named } from '../evidence.js';
-import type { Finding, Judge } from '../finding.js';
-import type { Scene } from '../scene.js';
+import type { FoundCause, CauseCheck } from '../found-cause.js';
+import type { DiagnosisContext } from '../context.js';
 import { conditionsOf, describeCondition } from '../reports.js';
 import { duration, fullName } from '../wording.js';
 
@@ -13,7 +13,10 @@ const FORCED_DELETE =
   'replacement starts, so first make sure that the node is off';
 
 /** With a grace period, a Pod stays until its kubelet confirms that it has stopped. No finalizer is involved. */
-export function waitsForKubelet({ evidence, cluster }: Scene, pod: KubeObject): Finding | undefined {
+export function waitsForKubelet(
+  { evidence, cluster }: DiagnosisContext,
+  pod: KubeObject,
+): FoundCause | undefined {
   if (!isKind(pod, POD) || !pod.deletionGracePeriodSeconds) return undefined;
   const nodeName = textField(bodyOf(evidence, pod), 'spec', 'nodeName');
   const node = nodeName ? named(evidence, { group: '', kind: 'Node' }, nodeName) : undefined;
@@ -56,7 +59,7 @@ export function waitsForKubelet({ evidence, cluster }: Scene, pod: KubeObject): 
   };
 }
 
-export const jobTracking: Judge = ({ evidence, cluster }, pod, finalizer) => {
+export const jobTracking: CauseCheck = ({ evidence, cluster }, pod, finalizer) => {
   if (finalizer !== 'batch.kubernetes.io/job-tracking') return undefined;
   const owner = pod.owners.find((reference) => reference.controller && reference.kind === 'Job');
   const job = owner ? named(evidence, { group: 'batch', kind: 'Job' }, owner.name, pod.namespace) : 'gone';

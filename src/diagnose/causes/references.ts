@@ -4,71 +4,71 @@ import { uniqueBy } from '../../model/collections.js';
 import type { BrokenReference, Relations } from '../../model/diagnosis.js';
 import type { ReferenceImpact } from '../../model/impact.js';
 import { isMarked, nameKey, objectName, type KubeObject } from '../../model/object.js';
-import { kubectlOn, safeDelete } from '../commands.js';
-import type { Finding, Judge } from '../finding.js';
-import type { Scene } from '../scene.js';
-import { ancestorsOf } from '../tree.js';
-import { clip, fullName, some } from '../wording.js';
-import { asSuspect, noFault } from './operator.js';
+import { kubectlOn, safeDeleteCommands } from '../commands.js';
+import type { FoundCause, CauseCheck } from '../found-cause.js';
+import type { DiagnosisContext } from '../context.js';
+import { ancestorsOf } from '../member-links.js';
+import { shorten, fullName, some } from '../wording.js';
+import { suspectedCauseDetails, noFault } from './operator.js';
 
 const MOST_NAMED = 3;
 const NONE: Relations = { broken: [], users: [], unread: [] };
 
-export const referenceGone: Judge = (scene, object, finalizer) => {
-  const gone = suspects(scene, object, finalizer).broken.find(({ terminating }) => !terminating);
+export const referenceGone: CauseCheck = (context, object, finalizer) => {
+  const gone = relevantRelations(context, object, finalizer).broken.find(({ terminating }) => !terminating);
   if (!gone) return undefined;
-  const known = asSuspect(scene, object, finalizer);
+  const known = suspectedCauseDetails(context, object, finalizer);
   return {
     ...known,
     cause: 'reference-gone',
     summary: `${describeBroken(gone)}, and the finalizer may need it`,
     shared: 'what they refer to is gone, and the finalizer may need it',
     evidence: ['Creating what is gone again, or naming something else, may let it finish', ...known.evidence],
-    fixes: [kubectlOn(scene.cluster, 'edit', object), ...known.fixes],
+    fixes: [kubectlOn(context.cluster, 'edit', object), ...known.fixes],
     lastResort: true,
   };
 };
 
 /** A controller can still read a terminating object, so this is the least likely of the three causes in this file. */
-export const referenceTerminating: Judge = (scene, object, finalizer) => {
-  const [going] = suspects(scene, object, finalizer).broken;
+export const referenceTerminating: CauseCheck = (context, object, finalizer) => {
+  const [going] = relevantRelations(context, object, finalizer).broken;
   if (!going) return undefined;
-  const known = asSuspect(scene, object, finalizer);
+  const known = suspectedCauseDetails(context, object, finalizer);
   return {
     ...known,
     cause: 'reference-gone',
     summary: `${describeBroken(going)}, and the finalizer may need it`,
     shared: 'what they refer to is terminating, and the finalizer may need it',
-    fixes: [kubectlOn(scene.cluster, 'safe-delete', going.target, '--explain'), ...known.fixes],
-    lastResort: noFault(scene, object, finalizer).lastResort,
+    fixes: [kubectlOn(context.cluster, 'safe-delete', going.target, '--explain'), ...known.fixes],
+    lastResort: noFault(context, object, finalizer).lastResort,
   };
 };
 
-export const stillReferenced: Judge = (scene, object, finalizer) => {
-  const users = suspects(scene, object, finalizer).users.filter(({ optional }) => !optional);
+export const stillReferenced: CauseCheck = (context, object, finalizer) => {
+  const users = relevantRelations(context, object, finalizer).users.filter(({ optional }) => !optional);
   if (!users[0]) return undefined;
-  const known = asSuspect(scene, object, finalizer);
+  const known = suspectedCauseDetails(context, object, finalizer);
   return {
     ...known,
     cause: 'still-referenced',
     summary: `${describeUser(users[0])}, and the finalizer may wait until nothing does`,
     shared: 'other objects still refer to them, and the finalizer may wait until nothing does',
-    fixes: [...users.slice(0, 2).flatMap((use) => fixesFor(scene, use)), ...known.fixes],
+    fixes: [...users.slice(0, 2).flatMap((use) => fixesFor(context, use)), ...known.fixes],
     ifForced: `what refers to it may break, and ${known.ifForced}`,
-    lastResort: noFault(scene, object, finalizer).lastResort,
+    lastResort: noFault(context, object, finalizer).lastResort,
   };
 };
 
 /** Whatever the cause, the references that its summary does not name are evidence. */
 export function withReferences(
-  scene: Scene,
+  context: DiagnosisContext,
   object: KubeObject,
   finalizer: string,
-  finding: Finding,
-): Finding {
+  finding: FoundCause,
+): FoundCause {
   const isOfUse = ['claim-in-use', 'unknown'].includes(finding.cause);
-  if (scene.rules.finalizer(finalizer)?.controlPlane && !isOfUse) return finding;
-  const { broken, users, unread } = relationsOf(scene, object);
+  if (context.rules.finalizer(finalizer)?.controlPlane && !isOfUse) return finding;
+  const { broken, users, unread } = relationsOf(context, object);
   const unsaid = (lines: readonly string[]): string[] => {
     const rest = lines.filter((line) => !finding.summary.startsWith(line));
     if (rest.length <= MOST_NAMED) return rest;
@@ -82,18 +82,18 @@ export function withReferences(
 }
 
 /** The control plane's own finalizers need nothing that an object refers to, and have causes of their own. */
-function suspects(scene: Scene, object: KubeObject, finalizer: string): Relations {
-  return scene.rules.finalizer(finalizer)?.controlPlane ? NONE : relationsOf(scene, object);
+function relevantRelations(context: DiagnosisContext, object: KubeObject, finalizer: string): Relations {
+  return context.rules.finalizer(finalizer)?.controlPlane ? NONE : relationsOf(context, object);
 }
 
 /**
  * Leaves out the object's owners. They are expected to be terminating, and `parentGone` reports those that are
  * gone.
  */
-function relationsOf(scene: Scene, object: KubeObject): Relations {
-  const { broken, users, unread } = scene.relationsOf(object) ?? NONE;
+function relationsOf(context: DiagnosisContext, object: KubeObject): Relations {
+  const { broken, users, unread } = context.relationsOf(object) ?? NONE;
   if (broken.length + users.length === 0) return { broken, users, unread };
-  const above = ancestorsOf(scene.tree, [object]);
+  const above = ancestorsOf(context.tree, [object]);
   for (const { uid } of object.owners) above.add(uid);
   const isAbove = ({ target, terminating }: BrokenReference): boolean =>
     terminating
@@ -111,17 +111,17 @@ function relationsOf(scene: Scene, object: KubeObject): Relations {
 
 function describeBroken({ target, terminating, field, likely }: BrokenReference): string {
   const state = terminating ? 'is terminating' : 'is gone';
-  return `${clip(fullName(target))}, which ${clip(field)} ${likely ? 'seems to name' : 'names'}, ${state}`;
+  return `${shorten(fullName(target))}, which ${shorten(field)} ${likely ? 'seems to name' : 'names'}, ${state}`;
 }
 
 function describeUser({ object, user, holder, fields, optional, likely }: ReferenceImpact): string {
-  const where = `${clip(some(fields, 2))}${holder ? ` of ${fullName(holder)}` : ''}${optional ? ', optional' : ''}`;
+  const where = `${shorten(some(fields, 2))}${holder ? ` of ${fullName(holder)}` : ''}${optional ? ', optional' : ''}`;
   const who = `${fullName(user)}${isMarked(user) ? ', which is terminating,' : ''}`;
   return `${who} still ${likely ? 'seems to refer' : 'refers'} to ${objectName(object)} (${where})`;
 }
 
 /** It is safe to suggest deleting the user, because that command shows its plan and asks first. */
-function fixesFor({ cluster }: Scene, { user }: ReferenceImpact): string[] {
-  if (isMarked(user)) return safeDelete(cluster, [user], '--explain');
-  return [kubectlOn(cluster, 'edit', user), ...safeDelete(cluster, [user])];
+function fixesFor({ cluster }: DiagnosisContext, { user }: ReferenceImpact): string[] {
+  if (isMarked(user)) return safeDeleteCommands(cluster, [user], '--explain');
+  return [kubectlOn(cluster, 'edit', user), ...safeDeleteCommands(cluster, [user])];
 }

@@ -7,10 +7,10 @@ import type { ClusterInfo } from '../../model/plan.js';
 import { kubectlOn } from '../commands.js';
 import { builtIn } from '../controller.js';
 import { bodyOf, every, named, type Evidence } from '../evidence.js';
-import type { Judge } from '../finding.js';
+import type { CauseCheck } from '../found-cause.js';
 import { fullName, someObjects } from '../wording.js';
 
-export const claimInUse: Judge = ({ evidence, cluster }, claim, finalizer) => {
+export const claimInUse: CauseCheck = ({ evidence, cluster }, claim, finalizer) => {
   if (finalizer !== 'kubernetes.io/pvc-protection') return undefined;
   const mounts = mountsIn(evidence, claim.namespace);
   const pods = mounts?.get(claim.name) ?? [];
@@ -33,7 +33,7 @@ export const claimInUse: Judge = ({ evidence, cluster }, claim, finalizer) => {
   };
 };
 
-export const volumeInUse: Judge = ({ evidence, cluster }, volume, finalizer) => {
+export const volumeInUse: CauseCheck = ({ evidence, cluster }, volume, finalizer) => {
   if (finalizer !== 'kubernetes.io/pv-protection') return undefined;
   const reference = field(bodyOf(evidence, volume), 'spec', 'claimRef');
   const name = textField(reference, 'name');

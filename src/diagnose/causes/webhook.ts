@@ -1,7 +1,7 @@
 import { isHeld, listField, markedAt, typeName, type KubeObject } from '../../model/object.js';
 import { builtIn, sampleOf } from '../controller.js';
-import type { Finding, Judge } from '../finding.js';
-import type { Scene } from '../scene.js';
+import type { FoundCause, CauseCheck } from '../found-cause.js';
+import type { DiagnosisContext } from '../context.js';
 import { reportsOn } from '../reports.js';
 import { allWebhooks, deadConversionOf, failedWebhookIn, failsClosed, sees } from '../webhooks.js';
 import { webhookBackend, webhookFault, type Fault, type Webhook } from '../webhooks.js';
@@ -11,7 +11,7 @@ import { aboutFinalizer } from './operator.js';
  * Puts the fault's evidence and fixes first. The rest is kept, because an operator often serves its own webhook
  * and so may be down too.
  */
-export function withFault<T extends Pick<Finding, 'evidence' | 'fixes'>>(known: T, fault: Fault): T {
+export function withFault<T extends Pick<FoundCause, 'evidence' | 'fixes'>>(known: T, fault: Fault): T {
   return {
     ...known,
     evidence: [...fault.evidence, ...known.evidence],
@@ -20,7 +20,7 @@ export function withFault<T extends Pick<Finding, 'evidence' | 'fixes'>>(known: 
 }
 
 /** Clearing a finalizer is an update, so a dead webhook that sees updates stops everybody. */
-function deadOnUpdate({ evidence, cluster }: Scene, object: KubeObject): Webhook | undefined {
+function deadOnUpdate({ evidence, cluster }: DiagnosisContext, object: KubeObject): Webhook | undefined {
   return allWebhooks(evidence).find(
     (webhook) =>
       failsClosed(webhook) &&
@@ -29,13 +29,13 @@ function deadOnUpdate({ evidence, cluster }: Scene, object: KubeObject): Webhook
   );
 }
 
-export const deadWebhook: Judge = (scene, object, finalizer) => {
-  const webhook = deadOnUpdate(scene, object);
+export const deadWebhook: CauseCheck = (context, object, finalizer) => {
+  const webhook = deadOnUpdate(context, object);
   if (!webhook) return undefined;
-  const fault = webhookFault(scene.evidence, scene.cluster, webhook);
+  const fault = webhookFault(context.evidence, context.cluster, webhook);
   const conditional = listField(webhook.spec, 'matchConditions').length > 0;
   return {
-    ...withFault(aboutFinalizer(scene, object, finalizer), fault),
+    ...withFault(aboutFinalizer(context, object, finalizer), fault),
     cause: 'dead-webhook',
     summary: `${fault.subject} is dead, and ${conditional ? 'may reject' : 'rejects'} the finalizer's removal`,
     // The webhook would reject a strip as well.
@@ -43,10 +43,10 @@ export const deadWebhook: Judge = (scene, object, finalizer) => {
   };
 };
 
-export function holdRejected(scene: Scene, object: KubeObject): Finding | undefined {
-  const webhook = isHeld(object) ? deadOnUpdate(scene, object) : undefined;
+export function holdRejected(context: DiagnosisContext, object: KubeObject): FoundCause | undefined {
+  const webhook = isHeld(object) ? deadOnUpdate(context, object) : undefined;
   if (!webhook) return undefined;
-  const { subject, evidence, fixes } = webhookFault(scene.evidence, scene.cluster, webhook);
+  const { subject, evidence, fixes } = webhookFault(context.evidence, context.cluster, webhook);
   const summary = `${subject} is dead, and sees the update that lifts the hold`;
   const controller = builtIn('kubectl safe-delete');
   return { cause: 'dead-webhook', summary, controller, evidence, fixes, offerStrip: false };
@@ -56,8 +56,8 @@ export function holdRejected(scene: Scene, object: KubeObject): Finding | undefi
  * A webhook that is called by URL, or has a bad certificate, looks healthy in the cluster. Only the controller's
  * Events and conditions show that it fails.
  */
-export const reportedWebhook: Judge = (scene, object, finalizer) => {
-  const { evidence, cluster } = scene;
+export const reportedWebhook: CauseCheck = (context, object, finalizer) => {
+  const { evidence, cluster } = context;
   const fault = evidence.once(`reported webhook ${typeName(object.type)} ${finalizer}`, () => {
     const sample = sampleOf(evidence, object, finalizer);
     // Calls fail routinely while an operator starts, so an Event from before the delete proves nothing.
@@ -66,18 +66,18 @@ export const reportedWebhook: Judge = (scene, object, finalizer) => {
   });
   return (
     fault && {
-      ...withFault(aboutFinalizer(scene, object, finalizer), fault),
+      ...withFault(aboutFinalizer(context, object, finalizer), fault),
       cause: 'dead-webhook',
       summary: `its controller reports that ${fault.subject} cannot be called`,
     }
   );
 };
 
-export const deadConversion: Judge = (scene, object, finalizer) => {
-  const fault = deadConversionOf(scene.evidence, scene.cluster, object.type);
+export const deadConversion: CauseCheck = (context, object, finalizer) => {
+  const fault = deadConversionOf(context.evidence, context.cluster, object.type);
   return (
     fault && {
-      ...withFault(aboutFinalizer(scene, object, finalizer), fault),
+      ...withFault(aboutFinalizer(context, object, finalizer), fault),
       cause: 'dead-conversion-webhook',
       summary: `the ${fault.subject} is dead, so a controller that uses another version cannot read it`,
     }

@@ -10,7 +10,7 @@ import { serviceOf } from '../backend.js';
 import { kubectlOn } from '../commands.js';
 import { every } from '../evidence.js';
 import { conditionsOf } from '../reports.js';
-import type { Scene } from '../scene.js';
+import type { DiagnosisContext } from '../context.js';
 import { allWebhooks, deadConversionOf, failsClosed, webhookBackend, type Webhook } from '../webhooks.js';
 import { some } from '../wording.js';
 
@@ -18,13 +18,13 @@ import { some } from '../wording.js';
  * The namespace that the overview covers, or none for the whole cluster. `labels` is absent if the Namespace
  * cannot be read.
  */
-export interface Place {
+export interface OverviewScope {
   readonly namespace?: string;
   readonly labels?: KubeObject['labels'];
 }
 
 /** The webhooks that are served from the namespace, or may be called for objects in it. */
-export function webhooksFor({ evidence }: Scene, { namespace, labels }: Place): Webhook[] {
+export function webhooksFor({ evidence }: DiagnosisContext, { namespace, labels }: OverviewScope): Webhook[] {
   return allWebhooks(evidence).filter(({ spec }) => {
     if (namespace === undefined || serviceOf(field(spec, 'clientConfig'))?.namespace === namespace)
       return true;
@@ -34,19 +34,22 @@ export function webhooksFor({ evidence }: Scene, { namespace, labels }: Place): 
 }
 
 /** Each count is absent where its objects could not be read. */
-export function countBackends(scene: Scene, place: Place): { webhooks?: number; apiServices?: number } {
-  const { evidence } = scene;
+export function countBackends(
+  context: DiagnosisContext,
+  scope: OverviewScope,
+): { webhooks?: number; apiServices?: number } {
+  const { evidence } = context;
   const areRead = WEBHOOK_CONFIGURATIONS.every((kind) => every(evidence, kind));
   return {
-    webhooks: areRead ? webhooksFor(scene, place).length : undefined,
+    webhooks: areRead ? webhooksFor(context, scope).length : undefined,
     apiServices: every(evidence, API_SERVICE) && aggregatedApis(evidence).length,
   };
 }
 
 /** One problem for each Service, however many webhooks it has. */
-export function deadWebhooks(scene: Scene, place: Place): Problem[] {
-  const { evidence, cluster } = scene;
-  const dead = webhooksFor(scene, place)
+export function deadWebhooks(context: DiagnosisContext, scope: OverviewScope): Problem[] {
+  const { evidence, cluster } = context;
+  const dead = webhooksFor(context, scope)
     .map((webhook) => ({ webhook, backend: webhookBackend(evidence, cluster, webhook) }))
     .filter(({ backend }) => backend.dead);
   return [...groupBy(dead, ({ backend }) => backend.name).values()].map((alike) => {
@@ -82,7 +85,10 @@ export function deadWebhooks(scene: Scene, place: Place): Problem[] {
   });
 }
 
-export function deadConversions({ evidence, cluster }: Scene, types: readonly ResourceType[]): Problem[] {
+export function deadConversions(
+  { evidence, cluster }: DiagnosisContext,
+  types: readonly ResourceType[],
+): Problem[] {
   const crds = evidence.type(CRD);
   const dead = types.flatMap((type) => {
     const fault = deadConversionOf(evidence, cluster, type);
@@ -110,7 +116,7 @@ export function deadConversions({ evidence, cluster }: Scene, types: readonly Re
  * One dead APIService keeps every Namespace from finishing, so all are reported, even in an overview of one
  * namespace.
  */
-export function deadApis({ evidence, cluster }: Scene): Problem[] {
+export function deadApis({ evidence, cluster }: DiagnosisContext): Problem[] {
   const wholes = new Map(aggregatedApis(evidence).map((whole) => [whole.object.uid, whole]));
   return deadApiServices(evidence, cluster).map(({ uid, subject, evidence, fixes }) => {
     const { object, body } = wholes.get(uid)!;

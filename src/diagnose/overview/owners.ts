@@ -6,8 +6,8 @@ import { answersTo, apiVersionOf, groupOf, isMarked } from '../../model/object.j
 import type { KubeObject, OwnerReference, ResourceType } from '../../model/object.js';
 import { sinceCreation, type OwnerFault, type Problem } from '../../model/overview.js';
 import type { ClusterInfo } from '../../model/plan.js';
-import { kubectlOn, safeDelete } from '../commands.js';
-import { clip, some } from '../wording.js';
+import { kubectlOn, safeDeleteCommands } from '../commands.js';
+import { shorten, some } from '../wording.js';
 
 const MOST_PATCHES = 3;
 
@@ -36,7 +36,7 @@ export function unresolvableIn(
   const silent = new Set(failed.map(({ subject }) => groupOf(subject)));
   const byKind = new Map<string, ResourceType | undefined>();
 
-  function judge(object: KubeObject, reference: OwnerReference): Unresolvable | [] {
+  function checkOwner(object: KubeObject, reference: OwnerReference): Unresolvable | [] {
     const { apiVersion, kind, uid } = reference;
     const [key, group] = [`${apiVersion}/${kind}`, groupOf(apiVersion)];
     if (!byKind.has(key))
@@ -57,7 +57,7 @@ export function unresolvableIn(
   }
 
   return objects.flatMap((object) =>
-    isMarked(object) ? [] : object.owners.flatMap((reference) => judge(object, reference)),
+    isMarked(object) ? [] : object.owners.flatMap((reference) => checkOwner(object, reference)),
   );
 }
 
@@ -74,7 +74,7 @@ export function ownerProblems(
     const distinct = uniqueBy(alike, ({ object }) => object.uid);
     const objects = distinct.map(({ object }) => object);
     const { fault, reference, type } = alike[0]!;
-    const owners = [...new Set(alike.map((one) => clip(`${one.reference.kind}/${one.reference.name}`)))];
+    const owners = [...new Set(alike.map((one) => shorten(`${one.reference.kind}/${one.reference.name}`)))];
     const unowned = distinct.filter((one) => isUnowned(one, scan)).map(({ object }) => object);
     return {
       type: 'unresolvable-owner',
@@ -94,7 +94,7 @@ export function ownerProblems(
       ],
       fixes: [
         ...distinct.slice(0, unowned.length > 1 ? 1 : MOST_PATCHES).map((one) => repair(cluster, one)),
-        ...safeDelete(cluster, unowned),
+        ...safeDeleteCommands(cluster, unowned),
       ],
     };
   });
@@ -112,9 +112,9 @@ function isUnowned({ object, reference, fault, type }: Unresolvable, scan: Scann
 function describe(fault: OwnerFault, { apiVersion, kind }: OwnerReference): string {
   switch (fault) {
     case 'owner-kind-unserved':
-      return `its owner's kind, ${clip(kind)} of ${clip(apiVersion)}, is not served`;
+      return `its owner's kind, ${shorten(kind)} of ${shorten(apiVersion)}, is not served`;
     case 'owner-version-unserved':
-      return `it names its ${kind} by ${clip(apiVersion)}, a version that is not served`;
+      return `it names its ${kind} by ${shorten(apiVersion)}, a version that is not served`;
     case 'owner-namespaced':
       return `it is cluster-scoped and names a namespaced ${kind} as its owner`;
   }

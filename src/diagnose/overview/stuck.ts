@@ -6,12 +6,12 @@ import { earliest, FORGOTTEN_AFTER_MS, sinceCreation } from '../../model/overvie
 import type { Hold, Problem } from '../../model/overview.js';
 import { holdsLeft } from '../causes/hold.js';
 import { kubectlOn } from '../commands.js';
-import type { Blocker } from '../finding.js';
+import type { Blocker } from '../found-cause.js';
 import { groupBlockers } from '../group.js';
-import { followDown } from '../judge.js';
-import type { Scene } from '../scene.js';
-import { ancestorsOf, withDescendants } from '../tree.js';
-import { clip, duration, some } from '../wording.js';
+import { followDown } from '../find-causes.js';
+import type { DiagnosisContext } from '../context.js';
+import { ancestorsOf, withDescendants } from '../member-links.js';
+import { shorten, duration, some } from '../wording.js';
 
 /** These causes mean only that the object waits for something below it. */
 const WAITS: readonly Cause[] = ['namespace-contents', 'crd-instances', 'waits-for-dependents'];
@@ -28,26 +28,30 @@ export function isForgotten({ notedAt }: Hold, now: number): boolean {
  * The object that blocks an overdue one is reported as its cause, even if that object was deleted only a moment
  * ago.
  */
-export function stuckAndHeld(whole: Scene, listed: readonly KubeObject[], holds: readonly Hold[]): Problem[] {
+export function stuckAndHeld(
+  whole: DiagnosisContext,
+  listed: readonly KubeObject[],
+  holds: readonly Hold[],
+): Problem[] {
   // Planning may have read an object again, and found it gone.
   const overdue = listed.flatMap(({ uid }) => whole.tree.live.get(uid) ?? []);
   const live = new Map(withDescendants(whole.tree, overdue).map((object) => [object.uid, object]));
-  const scene = { ...whole, tree: { ...whole.tree, live } };
-  const found = followDown(scene);
-  const aboveHolds = ancestorsOf(scene.tree, holds.map(({ object }) => object).filter(isMarked));
+  const context = { ...whole, tree: { ...whole.tree, live } };
+  const found = followDown(context);
+  const aboveHolds = ancestorsOf(context.tree, holds.map(({ object }) => object).filter(isMarked));
   const waitsForHold = ({ object, finding }: Blocker): boolean =>
     finding.defers === true && WAITS.includes(finding.cause) && aboveHolds.has(object.uid);
   const blocking = found.blocking.filter((blocker) => !waitsForHold(blocker));
   const waiting = [...found.waiting, ...found.blocking.filter(waitsForHold)];
   const waiters = new Map(waiting.map(({ object }) => [object.uid, object]));
   const waitingFor = (objects: readonly KubeObject[]): KubeObject[] =>
-    [...ancestorsOf(scene.tree, objects.filter(isMarked))].flatMap((uid) => waiters.get(uid) ?? []);
+    [...ancestorsOf(context.tree, objects.filter(isMarked))].flatMap((uid) => waiters.get(uid) ?? []);
 
   const explained = new Set([...blocking, ...waiting].map(({ object }) => object.uid));
   const unexplained = overdue.filter((object) => !explained.has(object.uid));
   return [
-    ...groupBlockers(scene, blocking, []).map(asStuck),
-    ...unfinishedDeletes(scene, unexplained),
+    ...groupBlockers(context, blocking, []).map(asStuck),
+    ...unfinishedDeletes(context, unexplained),
     ...[...groupBy(holds, ({ keeps }) => keeps.join(' ')).values()].map((alike) => forgotten(whole, alike)),
   ].map((problem) => ({ ...problem, waiting: waitingFor(problem.objects) }));
 }
@@ -63,7 +67,7 @@ function asStuck(diagnosis: Diagnosis): Draft {
 }
 
 /** The API server marks and removes in two writes, and nothing repeats the second if it fails. */
-function unfinishedDeletes({ cluster }: Scene, objects: readonly KubeObject[]): Draft[] {
+function unfinishedDeletes({ cluster }: DiagnosisContext, objects: readonly KubeObject[]): Draft[] {
   if (objects.length === 0) return [];
   return [
     {
@@ -78,10 +82,10 @@ function unfinishedDeletes({ cluster }: Scene, objects: readonly KubeObject[]): 
   ];
 }
 
-function forgotten(scene: Scene, holds: readonly Hold[]): Draft {
+function forgotten(context: DiagnosisContext, holds: readonly Hold[]): Draft {
   const objects = holds.map(({ object }) => object);
-  const { evidence, fixes, ifForced, finalizer } = holdsLeft(scene, objects, holds[0]!.keeps)[0]!;
-  const users = uniqueBy(holds, ({ user }) => user ?? '').flatMap(({ user }) => (user ? clip(user) : []));
+  const { evidence, fixes, ifForced, finalizer } = holdsLeft(context, objects, holds[0]!.keeps)[0]!;
+  const users = uniqueBy(holds, ({ user }) => user ?? '').flatMap(({ user }) => (user ? shorten(user) : []));
   const at = earliest(holds.map(({ notedAt }) => notedAt));
   const unnoted = objects.some(isMarked) ? sinceDeletion(objects) : sinceCreation(objects);
   const sign =

@@ -2,7 +2,7 @@
 import { append } from '../../model/collections.js';
 import { isContainer, isHeld, isMarked, nameKey, objectName } from '../../model/object.js';
 import type { Kept, Plan, Reason } from '../../model/plan.js';
-import { UNPLANNED } from '../../plan/keep-judge.js';
+import { UNPLANNED } from '../../plan/keep-decider.js';
 import { beyondConsent, describeHazard } from '../consent.js';
 import { keptByOwner } from '../kept.js';
 import type { Survey } from '../survey.js';

@@ -1,6 +1,6 @@
 // All that passes between the core and its driver.
 import type { Diagnosis } from '../../model/diagnosis.js';
-import type { Answer, Ending, Question, Result, RunEvent } from '../../model/event.js';
+import type { StallAnswer, Ending, StallQuestion, Result, RunEvent } from '../../model/event.js';
 import type { KubeObject } from '../../model/object.js';
 import type { Member } from '../../model/plan.js';
 import type { Body } from '../../model/snapshot.js';
@@ -74,7 +74,7 @@ export type Input =
   | { readonly type: 'bodies'; readonly bodies: readonly Body[]; readonly failure?: string }
   | { readonly type: 'polled'; readonly failures: readonly ReadFailure[] }
   | { readonly type: 'diagnosed'; readonly diagnoses: readonly Diagnosis[] }
-  | { readonly type: 'answered'; readonly answer: Answer | 'withdrawn' | 'interrupted' };
+  | { readonly type: 'answered'; readonly answer: StallAnswer | 'withdrawn' | 'interrupted' };
 
 export type Effect =
   | { readonly type: 'write'; readonly write: Write }
@@ -87,7 +87,7 @@ export type Effect =
     }
   | { readonly type: 'watch' | 'readBodies' | 'poll' | 'reread'; readonly objects: readonly KubeObject[] }
   | { readonly type: 'diagnose'; readonly objects: readonly KubeObject[]; readonly survey: Survey }
-  | { readonly type: 'ask'; readonly question: Question }
+  | { readonly type: 'ask'; readonly question: StallQuestion }
   /** Takes the open question back. */
   | { readonly type: 'withdraw' }
   /** Cuts off every request that is under way. Each still gets its answer. */

@@ -1,6 +1,6 @@
 // Puts stalls to the user, one at a time, while the run goes on.
 import type { Diagnosis } from '../../model/diagnosis.js';
-import type { Answer } from '../../model/event.js';
+import type { StallAnswer } from '../../model/event.js';
 import { isCleared, isHeld } from '../../model/object.js';
 import { end, live, requestReview } from './actions.js';
 import { canHandOver, handOver } from './hand-over.js';
@@ -32,7 +32,7 @@ export function reviewQuestions(state: State): void {
     const diagnosis = stillTrue(state, waiting);
     const { objects, finalizer, offerStrip } = diagnosis;
     if (objects.length === 0) continue;
-    const choices: Answer[] = ['wait'];
+    const choices: StallAnswer[] = ['wait'];
     if (finalizer && offerStrip) choices.push('strip');
     if (finalizer && objects.some((object) => isHeld(object) && !isCleared(object))) choices.push('lift');
     if (canHandOver(state)) choices.push('hand-over');
@@ -43,7 +43,7 @@ export function reviewQuestions(state: State): void {
   }
 }
 
-export function answered(state: State, answer: Answer | 'withdrawn' | 'interrupted'): void {
+export function answered(state: State, answer: StallAnswer | 'withdrawn' | 'interrupted'): void {
   const { open } = state.questions;
   state.questions.open = undefined;
   requestReview(state);

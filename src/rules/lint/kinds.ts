@@ -46,7 +46,7 @@ export function checkType(
     namespaced: complete ? known[0]?.namespaced : undefined,
   };
   const { group } = split(pattern);
-  const remark = known.length > 0 ? undefined : judgeUnknown(lint, spelling, pattern, siblings);
+  const remark = known.length > 0 ? undefined : explainUnknown(lint, spelling, pattern, siblings);
 
   if (known.length > 0 || remark?.severity === 'error') {
     lint.checked('kinds', pattern);
@@ -63,7 +63,7 @@ function split(pattern: string): { word: string; group: string } {
   return { word, group: group.join('.') };
 }
 
-function judgeUnknown(
+function explainUnknown(
   lint: Lint,
   spelling: Spelling,
   pattern: string,

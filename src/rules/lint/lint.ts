@@ -1,7 +1,7 @@
 // Checks the user's packs for what silently matches nothing. Pure: the cluster comes in as a catalog.
 import { append, groupBy } from '../../model/collections.js';
 import { field, type Json } from '../../model/object.js';
-import type { Catalog, Finding, RuleCheck } from '../../model/rule-check.js';
+import type { Catalog, RuleFinding, RuleCheck } from '../../model/rule-check.js';
 import type { RulePack } from '../pack.js';
 import { positionIn, type Packs } from '../provenance.js';
 import { createRuleSet } from '../rule-set.js';
@@ -76,7 +76,7 @@ function notInstalled(absent: readonly (readonly [string, Place])[]): Placed[] {
  * Reports each remark once, at its first position. With YAML aliases that is the anchor, which is the place to
  * correct.
  */
-function findingsOf(pack: RulePack, remarks: readonly Placed[]): Finding[] {
+function findingsOf(pack: RulePack, remarks: readonly Placed[]): RuleFinding[] {
   const placed = remarks
     .map(({ place, severity, message, didYouMean = [] }) => ({
       position: positionIn(pack, place),

@@ -26,12 +26,12 @@ export function checkPath(
   types: Types,
   place: Place,
 ): readonly Shape[] | undefined {
-  const { shapes, remark } = judgePath(lint, text, types);
+  const { shapes, remark } = inspectPath(lint, text, types);
   if (remark) lint.report(place, remark);
   return shapes;
 }
 
-export function judgePath(lint: Lint, text: string, types: Types): PathCheck {
+export function inspectPath(lint: Lint, text: string, types: Types): PathCheck {
   const { segments } = parsePath(text);
   const unreadable = whyUnreadable(segments, types);
   if (unreadable) return { remark: error(`${text} never has a value: ${unreadable}`) };

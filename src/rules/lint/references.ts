@@ -1,11 +1,11 @@
 // Checks `ref`, `backRef` and `uses`: that the path exists, and that what it holds can name the other object.
 import type { Shape } from '../../model/rule-check.js';
-import { listOf, type Reference, type Selector, type Uses } from '../pack.js';
+import { listOf, type ReferenceRule, type Selector, type Uses } from '../pack.js';
 import { located, type Place } from '../selections.js';
 import { pathsOf } from '../uses.js';
 import { ANY_TYPE, anyOfText, error, type Lint, type Remark, type Types } from './context.js';
 import { AS_KIND, checkType } from './kinds.js';
-import { judgePath } from './paths.js';
+import { inspectPath } from './paths.js';
 
 /** The object that has the reference, and the one that it names. */
 interface Ends {
@@ -48,7 +48,7 @@ export function checkUses(lint: Lint, { under, references }: Uses, holder: Types
 }
 
 interface Located {
-  readonly reference: Reference;
+  readonly reference: ReferenceRule;
   readonly at: Place;
   readonly isSelector?: boolean;
 }
@@ -56,7 +56,7 @@ interface Located {
 function checkAlternatives(lint: Lint, references: readonly Located[], ends: Ends, needsKind: boolean): void {
   const checks = references.map((one) => {
     const path = typeof one.reference === 'string' ? one.reference : one.reference.at;
-    return { ...one, path, ...judgePath(lint, path, ends.holder) };
+    return { ...one, path, ...inspectPath(lint, path, ends.holder) };
   });
   // A list of paths often covers several releases of an operator, of which a cluster has one.
   const oneExists = checks.some(({ remark }) => !remark);
@@ -67,7 +67,7 @@ function checkAlternatives(lint: Lint, references: readonly Located[], ends: End
 }
 
 function whyUseless(
-  reference: Reference,
+  reference: ReferenceRule,
   path: string,
   shapes: readonly Shape[] | undefined,
   { holder, target }: Ends,

@@ -31,8 +31,8 @@ function checkRule(lint: Lint, rule: Rule, place: Place): void {
   });
   let ranked = subject;
   for (const { keys, selection, among } of selectionsOf(rule)) {
-    const setting = { search: among, subject, members: among === 'members' };
-    const types = checkSelection(lint, selection, [...place, ...keys], setting);
+    const context = { search: among, subject, members: among === 'members' };
+    const types = checkSelection(lint, selection, [...place, ...keys], context);
     if (selection === rule.before?.rank?.among) ranked = types;
   }
   if (rule.before?.rank) checkRank(lint, rule.before.rank.by, ranked, [...place, 'before', 'rank', 'by']);

@@ -8,7 +8,7 @@ import { AS_KIND, AS_RESOURCE, checkType } from './kinds.js';
 import { checkReferences } from './references.js';
 import { checkCondition, checkPlaceholders } from './values.js';
 
-export interface Setting {
+export interface SelectorContext {
   /** What the selection searches. Absent where it tests an object that is given. */
   readonly search?: 'live' | 'members' | 'both';
   /** Whose values fill the templates. Absent where that is the object itself. */
@@ -24,19 +24,19 @@ export function checkSelection(
   lint: Lint,
   selection: Selection | undefined,
   place: Place,
-  setting: Setting,
+  context: SelectorContext,
 ): Types {
   return unionOf(
-    located(selection, place).map(([selector, at]) => checkSelector(lint, selector, at, setting)),
+    located(selection, place).map(([selector, at]) => checkSelector(lint, selector, at, context)),
   );
 }
 
-function checkSelector(lint: Lint, selector: Selector, place: Place, setting: Setting): Types {
-  const types = typesOf(lint, selector, place, setting);
-  const search = setting.search === 'members' ? 'both' : setting.search;
+function checkSelector(lint: Lint, selector: Selector, place: Place, context: SelectorContext): Types {
+  const types = typesOf(lint, selector, place, context);
+  const search = context.search === 'members' ? 'both' : context.search;
   const subject = selector.via
-    ? checkSelection(lint, selector.via, [...place, 'via'], { search, subject: setting.subject })
-    : (setting.subject ?? types);
+    ? checkSelection(lint, selector.via, [...place, 'via'], { search, subject: context.subject })
+    : (context.subject ?? types);
 
   const { name, namespace } = selector;
   if (name !== undefined)
@@ -66,15 +66,15 @@ function checkSelector(lint: Lint, selector: Selector, place: Place, setting: Se
   checkReferences(lint, selector, 'backRef', { holder: types, target: subject }, place);
   checkSelection(lint, selector.has, [...place, 'has'], { search: 'live', subject: types });
   checkSelection(lint, selector.unless, [...place, 'unless'], {
-    subject: selector.via ? subject : setting.subject,
+    subject: selector.via ? subject : context.subject,
     object: types,
   });
-  for (const [key, why] of contradictions(selector, types, setting))
+  for (const [key, why] of contradictions(selector, types, context))
     lint.report([...place, key], error(`this never matches: ${why}`));
   return types;
 }
 
-function typesOf(lint: Lint, selector: Selector, place: Place, { search, object }: Setting): Types {
+function typesOf(lint: Lint, selector: Selector, place: Place, { search, object }: SelectorContext): Types {
   const resources = listOf(selector.resource).every((text) => parseTemplate(text).constant)
     ? selector.resource
     : undefined;
@@ -122,8 +122,12 @@ function typesOf(lint: Lint, selector: Selector, place: Place, { search, object 
   return { ...types, known: types.known.filter((type) => type.namespaced === namespaced), namespaced };
 }
 
-function* contradictions(selector: Selector, types: Types, setting: Setting): Generator<[string, string]> {
-  const { search, subject, members } = setting;
+function* contradictions(
+  selector: Selector,
+  types: Types,
+  context: SelectorContext,
+): Generator<[string, string]> {
+  const { search, subject, members } = context;
   if (excludesAll(selector, types))
     yield ['unless', '`unless` excludes all that the rest of the selector picks'];
   if (selector.gone && search === 'live') yield ['gone', 'only objects that exist are searched here'];

@@ -7,7 +7,7 @@ import type { Snapshot } from '../../model/snapshot.js';
 import { passes } from '../conditions.js';
 import { listOf, type Selection } from '../pack.js';
 import type { ReadBody } from '../path.js';
-import { queriesOf, type Query } from '../selector.js';
+import { queriesOf, type SelectorQuery } from '../selector.js';
 import { fill } from '../template.js';
 import { nearnessOf, type Failure } from './nearness.js';
 import type { Searched, Tested } from './record.js';
@@ -23,7 +23,7 @@ export interface Depth {
   readonly misses: number;
 }
 
-type Asker = Pick<Searched, 'by' | 'live' | 'among'>;
+type SearchContext = Pick<Searched, 'by' | 'live' | 'among'>;
 
 export class Explainer {
   private readonly body: ReadBody;
@@ -48,7 +48,7 @@ export class Explainer {
           object,
           subject: object,
           unmet: by.unmet(query, object, object),
-          asker: { by, live, among: live },
+          context: { by, live, among: live },
         })),
     );
     const near = this.nearest(failures);
@@ -58,7 +58,7 @@ export class Explainer {
     const [example] = failures;
     const reasons = example
       ? [
-          `no object in the plan comes near. In ${objectName(example.object)}, ${this.why(example, example.asker)}`,
+          `no object in the plan comes near. In ${objectName(example.object)}, ${this.why(example, example.context)}`,
         ]
       : queries.map((query) => this.whyNoType(query, false) ?? `the plan has no ${kindText(query)}`);
     return { objects, ...near, reasons: [...new Set(reasons)] };
@@ -67,7 +67,7 @@ export class Explainer {
   /** One search. `taken` are the UIDs that the same selection picked for any subject. */
   search(selection: Selection, searched: Searched, taken: ReadonlySet<string>): Matches {
     const { subject, found } = searched;
-    const failures: (Failure & { asker: Asker })[] = [];
+    const failures: (Failure & { context: SearchContext })[] = [];
     const reasons = new Set<string>();
     for (const query of queriesOf(selection)) {
       const origins = searched.by.origins(query, subject, searched.among).slice(0, MOST_ORIGINS);
@@ -85,7 +85,7 @@ export class Explainer {
             object,
             subject: origin,
             unmet: searched.by.unmet(query, object, origin),
-            asker: searched,
+            context: searched,
           }))
           .filter((failure) => !failure.unmet || !isElsewhere(failure));
         for (const failure of failed) failures.push(failure);
@@ -97,7 +97,9 @@ export class Explainer {
     return { objects: found, ...near, reasons: unexplained ? [...reasons] : [] };
   }
 
-  private nearest(failures: readonly (Failure & { asker: Asker })[]): Pick<Matches, 'misses' | 'missCount'> {
+  private nearest(
+    failures: readonly (Failure & { context: SearchContext })[],
+  ): Pick<Matches, 'misses' | 'missCount'> {
     const ranked = failures
       .map((failure) => ({ failure, ...nearnessOf(failure, this.body) }))
       .filter((nearness) => nearness[this.depth.shown])
@@ -113,13 +115,13 @@ export class Explainer {
     return {
       misses: distinct
         .slice(0, this.depth.misses)
-        .map(({ failure }) => ({ object: failure.object, why: this.why(failure, failure.asker) })),
+        .map(({ failure }) => ({ object: failure.object, why: this.why(failure, failure.context) })),
       missCount: distinct.length,
     };
   }
 
   /** The objects that could have been meant, of those that the plan has read. */
-  private around(query: Query, origin: KubeObject, { live, among }: Asker): KubeObject[] {
+  private around(query: SelectorQuery, origin: KubeObject, { live, among }: SearchContext): KubeObject[] {
     if (query.is ?? query.refs.length > 0) {
       const related = new Set([...among.candidates(query, origin), ...live.candidates(query, origin)]);
       return [...related].filter(({ type }) => query.acceptsType(type));
@@ -130,20 +132,20 @@ export class Explainer {
       .filter((object) => !resources || passes(resources, object, origin, this.body));
   }
 
-  private searchable(query: Query): ResourceType[] {
+  private searchable(query: SelectorQuery): ResourceType[] {
     return this.snapshot.types.filter(
       (type) => query.acceptsType(type) && type.verbs.includes('list') && this.rules.scan(type) !== 'never',
     );
   }
 
-  private why(failure: Failure, asker: Asker): string {
+  private why(failure: Failure, context: SearchContext): string {
     const { query, object, subject, unmet } = failure;
     const { selector } = query;
     switch (unmet) {
       case undefined:
         return isElsewhere(failure)
           ? `it fits, but without \`namespace\` only ${subject.namespace} and cluster scope are searched`
-          : asker.among === asker.live
+          : context.among === context.live
             ? 'it fits, but lies outside the namespaces that are searched'
             : `it fits, but is ${ONLY_MEMBERS}`;
       case 'type':
@@ -161,21 +163,21 @@ export class Explainer {
         return `${telling}, expected ${objectName(subject)}${subject.namespace === object.namespace || !subject.namespace ? '' : ` in ${subject.namespace}`}`;
       }
       case 'has':
-        return `has picks nothing: ${this.whyNothing(selector.has, object, { ...asker, among: asker.live })}`;
+        return `has picks nothing: ${this.whyNothing(selector.has, object, { ...context, among: context.live })}`;
       default:
-        if (!('path' in unmet)) return `unless excludes it: ${this.whyFits(unmet, failure, asker)}`;
+        if (!('path' in unmet)) return `unless excludes it: ${this.whyFits(unmet, failure, context)}`;
         // An ordering verb reads the body of every member that gets this far, so an object whose body was not
         // read is not a member.
-        if (asker.among !== asker.live && unmet.path.needsBody && !wasRead(object, this.body))
+        if (context.among !== context.live && unmet.path.needsBody && !wasRead(object, this.body))
           return `it is ${ONLY_MEMBERS}`;
         return testText(unmet, object, subject, this.body);
     }
   }
 
   /** The facts that make an exception apply. */
-  private whyFits(exception: Query, { object, subject }: Failure, asker: Asker): string {
+  private whyFits(exception: SelectorQuery, { object, subject }: Failure, context: SearchContext): string {
     const { selector } = exception;
-    const [related] = selector.has ? asker.by.select(selector.has, object) : [];
+    const [related] = selector.has ? context.by.select(selector.has, object) : [];
     const facts = [
       ...((selector.kind ?? selector.scope)
         ? [`it is of ${selector.kind ? `kind ${object.type.kind}` : `${selector.scope} scope`}`]
@@ -187,7 +189,7 @@ export class Explainer {
       ...(selector.backRef ? [`it names ${objectName(subject)}`] : []),
       ...(related ? [`it has ${objectName(related)}`] : []),
       ...exception.unless.map((query) =>
-        this.why({ query, object, subject, unmet: asker.by.unmet(query, object, subject) }, asker),
+        this.why({ query, object, subject, unmet: context.by.unmet(query, object, subject) }, context),
       ),
     ];
     // A nested exception often says the same of a value, and what was expected of it too.
@@ -198,22 +200,22 @@ export class Explainer {
   }
 
   /** The first thing to know about a nested selection that gave nothing. */
-  private whyNothing(selection: Selection = [], subject: KubeObject, asker: Asker): string {
+  private whyNothing(selection: Selection = [], subject: KubeObject, context: SearchContext): string {
     const inner = new Explainer(this.snapshot, this.rules, { shown: 'plausible', misses: 1 });
     const {
       misses: [miss],
       reasons: [reason = ''],
-    } = inner.search(selection, { ...asker, subject, found: [] }, new Set());
+    } = inner.search(selection, { ...context, subject, found: [] }, new Set());
     return miss ? `in ${objectName(miss.object)}, ${miss.why}` : reason;
   }
 
-  private whyNoType(query: Query, isSearch: boolean): string | undefined {
+  private whyNoType(query: SelectorQuery, isSearch: boolean): string | undefined {
     if (!this.snapshot.types.some(query.acceptsType))
       return `the cluster serves no ${kindText(query)} (--check-rules looks for a typo)`;
     return isSearch && this.searchable(query).length === 0 ? `${kindText(query)} is never listed` : undefined;
   }
 
-  private whyUnfilled(query: Query, origin: KubeObject): string | undefined {
+  private whyUnfilled(query: SelectorQuery, origin: KubeObject): string | undefined {
     const test = query.tests.find(
       ({ anyOf, constant }) =>
         !constant && anyOf.every((template) => fill(template, origin, this.body).length === 0),
@@ -221,7 +223,7 @@ export class Explainer {
     return test && unfilledText(test.anyOf, origin, this.body);
   }
 
-  private whyNoCandidate(query: Query, origin: KubeObject): string {
+  private whyNoCandidate(query: SelectorQuery, origin: KubeObject): string {
     const { selector } = query;
     if (selector.ref) {
       const texts = listOf(selector.ref).map((reference) =>
@@ -258,7 +260,7 @@ function isElsewhere({ query: { selector }, object, subject }: Failure): boolean
   return searchesNearby && object.namespace !== undefined && object.namespace !== subject.namespace;
 }
 
-function kindText({ selector: { kind, scope } }: Query): string {
+function kindText({ selector: { kind, scope } }: SelectorQuery): string {
   const kinds = listOf(kind).join(' or ') || 'object';
   return scope ? `${scope === 'cluster' ? 'cluster-scoped' : scope} ${kinds}` : kinds;
 }

@@ -4,12 +4,12 @@ import type { KubeObject } from '../../model/object.js';
 import { namesSubject, passes, type Unmet } from '../conditions.js';
 import { listOf } from '../pack.js';
 import { readTexts, type ReadBody } from '../path.js';
-import type { Query, Test } from '../selector.js';
+import type { SelectorQuery, Test } from '../selector.js';
 import { isTypoOf } from '../similar.js';
 import { expand } from '../template.js';
 
 export interface Failure {
-  readonly query: Query;
+  readonly query: SelectorQuery;
   readonly object: KubeObject;
   /** The object itself, for a rule's `for`. */
   readonly subject: KubeObject;

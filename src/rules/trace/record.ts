@@ -2,38 +2,38 @@
 import type { KubeObject } from '../../model/object.js';
 import { listOf, type Selection, type Selector } from '../pack.js';
 import type { Search } from '../search.js';
-import { selecting, type Selecting, type SelectingFactory } from '../select.js';
+import { createPicker, type Picker, type PickerFactory } from '../select.js';
 
 /** The last result for an object. The planner tests it again whenever the set of members shrinks. */
 export interface Tested {
   readonly object: KubeObject;
   readonly fits: boolean;
-  readonly by: Selecting;
+  readonly by: Picker;
   readonly live: Search;
 }
 
 export interface Searched {
   readonly subject: KubeObject;
   readonly found: readonly KubeObject[];
-  readonly by: Selecting;
+  readonly by: Picker;
   readonly live: Search;
   readonly among: Search;
 }
 
 export interface Recorder {
   /** Stands in for `selecting`, and answers the same. */
-  readonly selecting: SelectingFactory;
+  readonly createPicker: PickerFactory;
   /** By the UID of the object, or of the subject. */
   tested(selection: Selection): Map<string, Tested>;
   searched(selection: Selection): Map<string, Searched>;
   /** Runs an extra match for the trace, in the same way as a `member` rule. */
-  ask<T>(question: (selection: Selecting) => T): T | undefined;
+  ask<T>(question: (selection: Picker) => T): T | undefined;
 }
 
 export function createRecorder(): Recorder {
   const tests = new Map<Selector | undefined, Map<string, Tested>>();
   const searches = new Map<Selector | undefined, Map<string, Searched>>();
-  let beforeMembership: Selecting | undefined;
+  let beforeMembership: Picker | undefined;
 
   /** A selection is known by its first selector, so no two rules may share one. */
   function entry<T>(all: Map<Selector | undefined, Map<string, T>>, first?: Selector): Map<string, T> {
@@ -43,9 +43,9 @@ export function createRecorder(): Recorder {
   }
 
   return {
-    selecting(live, body, membership) {
-      const by = selecting(live, body, membership);
-      const recording: Selecting = {
+    createPicker(live, body, membership) {
+      const by = createPicker(live, body, membership);
+      const recording: Picker = {
         ...by,
         fits(queries, object) {
           const fits = by.fits(queries, object);

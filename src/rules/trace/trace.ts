@@ -31,7 +31,7 @@ export function traceRules(
   );
   // YAML aliases make rules share a selector. In a copy each has its own, which the recorder goes by.
   const copies = new Map([...inForce].map((pack) => [pack, JSON.parse(JSON.stringify(pack)) as RulePack]));
-  const ruleSet = createRuleSet([...copies.values()], recorder.selecting);
+  const ruleSet = createRuleSet([...copies.values()], recorder.createPicker);
   const membership = plan(ruleSet);
 
   const rules: TracedRule[] = [];

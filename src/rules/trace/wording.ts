@@ -1,6 +1,6 @@
 // Puts a failed condition into words.
 import { isKind, objectName, type Json, type KubeObject } from '../../model/object.js';
-import { listOf, type Reference } from '../pack.js';
+import { listOf, type ReferenceRule } from '../pack.js';
 import { parsePath, pathOf, readTexts, type Path, type ReadBody } from '../path.js';
 import { parseReference, type Target } from '../reference.js';
 import type { Test } from '../selector.js';
@@ -46,7 +46,12 @@ export function unfilledText(templates: readonly Template[], subject: KubeObject
 }
 
 /** What a reference holds, as a clause. `owner` says whose it is, where that is not plain. */
-export function referenceText(reference: Reference, holder: KubeObject, body: ReadBody, owner = ''): string {
+export function referenceText(
+  reference: ReferenceRule,
+  holder: KubeObject,
+  body: ReadBody,
+  owner = '',
+): string {
   const at = typeof reference === 'string' ? reference : reference.at;
   const path = parsePath(at);
   const targets = parseReference(reference)(holder, body);

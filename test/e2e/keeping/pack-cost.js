@@ -11,11 +11,11 @@ import {
 } from '../../support/index.js';
 import { writeFiles } from '../../support/side-by-side.js';
 
-const Shelf = customType('store.example.com', 'Shelf');
+const ReadCache = customType('store.example.com', 'Shelf');
 const GENERAL = ['annotations', 'kubernetes'];
 
 export const title = "a cluster without a pack's operator";
-export const crds = [Shelf];
+export const crds = [ReadCache];
 
 export function tests(cluster) {
   const { api } = cluster;
@@ -23,7 +23,7 @@ export function tests(cluster) {
   it('gets no request for that pack', async () => {
     const namespace = await cluster.namespace();
     const labels = { app: 'web', 'app.kubernetes.io/name': 'web', 'app.kubernetes.io/instance': 'web' };
-    const shelf = await api.create(Shelf('web', { namespace, labels, finalizers: ['example.com/tidy'] }));
+    const shelf = await api.create(ReadCache('web', { namespace, labels, finalizers: ['example.com/tidy'] }));
     await api.createAll([
       ...[ConfigMap, Secret, Service, PersistentVolumeClaim].map((type) =>
         type('web', { labels, controller: shelf }),
@@ -44,7 +44,7 @@ export function tests(cluster) {
 
     for (const roots of [
       `shelf web -n ${namespace}`,
-      `namespace/${namespace} crd/${Shelf.crd.metadata.name}`,
+      `namespace/${namespace} crd/${ReadCache.crd.metadata.name}`,
     ]) {
       const [withPacks, without] = await Promise.all([
         requestsOf(roots),

@@ -2,11 +2,11 @@ import { expect } from 'chai';
 import { deadWebhooks } from '../../../src/diagnose/overview/dead-backends.ts';
 import { ownerProblems, unresolvableIn } from '../../../src/diagnose/overview/owners.ts';
 import { isForgotten, stuckAndHeld } from '../../../src/diagnose/overview/stuck.ts';
-import { terminatingIn } from '../../../src/diagnose/overview/sweep.ts';
+import { terminatingIn } from '../../../src/diagnose/overview/scan.ts';
 import { holdNote, liftingNote, readHold } from '../../../src/execute/hold-note.ts';
 import { isHeld } from '../../../src/model/object.ts';
 import { overviewLines } from '../../../src/ui/overview-text.ts';
-import { ago, marked, NOW, outline, sceneFor, stored, wholeOf } from '../../support/evidence.js';
+import { ago, marked, NOW, outline, contextFor, stored, wholeOf } from '../../support/evidence.js';
 import {
   ClusterRole,
   ConfigMap,
@@ -26,10 +26,10 @@ const held = (note) =>
   ConfigMap('app', { finalizers: [HOLD], annotations: note && { 'safe-delete.dev/held-by': note } });
 
 function problemsIn(manifests) {
-  const scene = sceneFor(manifests);
-  const objects = [...scene.tree.live.values()];
+  const context = contextFor(manifests);
+  const objects = [...context.tree.live.values()];
   const holds = objects.filter(isHeld).map(readHold);
-  return stuckAndHeld(scene, terminatingIn(objects, NOW - 30_000).overdue, holds);
+  return stuckAndHeld(context, terminatingIn(objects, NOW - 30_000).overdue, holds);
 }
 
 describe('an overview', () => {
@@ -115,7 +115,7 @@ describe('an overview', () => {
         webhooks: [dead, { clientConfig: { url: 'https://a.invalid' } }],
       }),
     ];
-    const [{ summary, fixes }, ...others] = deadWebhooks(sceneFor([], { around }), {});
+    const [{ summary, fixes }, ...others] = deadWebhooks(contextFor([], { around }), {});
     expect(others).to.deep.equal([]);
     expect(summary).to.include('goes unchecked');
     expect(fixes.slice(1).join('\n')).to.match(/^kubectl delete \S+\/all .*\nkubectl edit \S+\/some /);

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { judgeRejection } from '../../../src/diagnose/rejection.ts';
+import { diagnoseRejection } from '../../../src/diagnose/rejection.ts';
 import { ApiError } from '../../../src/kube/api-error.ts';
 import { evidenceOf, wholeOf } from '../../support/evidence.js';
 import { ConfigMap, ValidatingWebhookConfiguration } from '../../support/objects.js';
@@ -11,7 +11,12 @@ const configuration = (name, service) =>
   });
 const around = [configuration('first', 'other'), configuration('second', 'hooks')];
 const judge = (message, status, unreadable) =>
-  judgeRejection(evidenceOf(around, unreadable), { context: 'prod' }, new ApiError(message, status), object);
+  diagnoseRejection(
+    evidenceOf(around, unreadable),
+    { context: 'prod' },
+    new ApiError(message, status),
+    object,
+  );
 const FAILED =
   'Internal error occurred: failed calling webhook "guard.example.com": failed to call webhook: ' +
   'Post "https://hooks.ops.svc:443/?timeout=10s": service "hooks" not found';

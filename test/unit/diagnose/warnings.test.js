@@ -1,11 +1,11 @@
 import { expect } from 'chai';
-import { judgeNamespaces } from '../../../src/diagnose/warnings.ts';
+import { namespaceWarnings } from '../../../src/diagnose/warnings.ts';
 import { evidenceOf, planOf } from '../../support/evidence.js';
 import { APIService, Namespace } from '../../support/objects.js';
 
 function warnings(members, around, unreadable) {
   const all = [Namespace('ops'), ...members];
-  return judgeNamespaces(evidenceOf([...all, ...around], unreadable), planOf(all));
+  return namespaceWarnings(evidenceOf([...all, ...around], unreadable), planOf(all));
 }
 
 describe('warnings about a Namespace', () => {

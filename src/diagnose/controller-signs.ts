@@ -12,7 +12,7 @@ const LEASE_SLACK_MS = 30_000;
 const MOST_ACCOUNTS = 5;
 
 /** A sign of a controller that has no workload: it runs some other way, or it once ran. */
-export interface Trace {
+export interface ControllerSign {
   readonly name: string;
   readonly alive: boolean;
   readonly text: string;
@@ -22,11 +22,11 @@ export interface Trace {
  * The Leases that a program holds, or else those named after one of the domains, as leader election Leases
  * usually are.
  */
-export function leaseTraces(
+export function leaseSigns(
   evidence: Evidence,
   program: string | undefined,
   domains: readonly string[],
-): Trace[] {
+): ControllerSign[] {
   return evidence.once(`leases ${program} ${domains.join(' ')}`, () => {
     const leases = every(evidence, LEASE, { fieldSelector: 'metadata.namespace!=kube-node-lease' }) ?? [];
     const own = leases.filter((lease) => program !== undefined && belongsTo(lease, program));
@@ -58,8 +58,8 @@ function startsWithWord(text: string | undefined, word: string): boolean {
 }
 
 /** For ServiceAccounts that no workload uses: checks whether some other running Pod uses them. */
-export function accountTraces(evidence: Evidence, grants: readonly Grant[]): Trace[] {
-  return grants.slice(0, MOST_ACCOUNTS).flatMap(({ account, binding }): Trace[] => {
+export function accountSigns(evidence: Evidence, grants: readonly Grant[]): ControllerSign[] {
+  return grants.slice(0, MOST_ACCOUNTS).flatMap(({ account, binding }): ControllerSign[] => {
     const [namespace, name] = account.split('/');
     const pods = every(evidence, POD, { namespace });
     if (!pods) return [];

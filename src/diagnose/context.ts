@@ -4,11 +4,11 @@ import type { KubeObject } from '../model/object.js';
 import type { ClusterInfo, Plan } from '../model/plan.js';
 import type { RuleBlock, RuleSet } from '../model/rules.js';
 import type { Evidence } from './evidence.js';
-import { linksOf, type Links, type Tree } from './tree.js';
+import { linksOf, type MemberLinks, type LiveLinks } from './member-links.js';
 
 /** What comes from the plan and the rules. It stays the same when an evaluation is repeated. */
-export interface Setting {
-  readonly links: Links;
+export interface PlanFacts {
+  readonly links: MemberLinks;
   readonly rules: Pick<RuleSet, 'finalizer' | 'scan'>;
   /** Suggested commands name this cluster's context. */
   readonly cluster: ClusterInfo;
@@ -25,12 +25,12 @@ export interface Probes {
 }
 
 /** Everything that a check for a cause may look at. */
-export interface Scene extends Omit<Setting, 'links'>, Probes {
+export interface DiagnosisContext extends Omit<PlanFacts, 'links'>, Probes {
   readonly evidence: Evidence;
-  readonly tree: Tree;
+  readonly tree: LiveLinks;
 }
 
-export function settingOf(plan: Plan, blocks: readonly RuleBlock[], rules: Setting['rules']): Setting {
+export function planFactsOf(plan: Plan, blocks: readonly RuleBlock[], rules: PlanFacts['rules']): PlanFacts {
   const hanging = blocks.filter((block) => block.hangs);
   return {
     links: linksOf(plan),
@@ -41,12 +41,12 @@ export function settingOf(plan: Plan, blocks: readonly RuleBlock[], rules: Setti
   };
 }
 
-export function sceneOf(
-  { links, ...rest }: Setting,
+export function contextOf(
+  { links, ...rest }: PlanFacts,
   evidence: Evidence,
   objects: Iterable<KubeObject>,
   probes: Probes,
-): Scene {
+): DiagnosisContext {
   const live = new Map([...objects].map((object) => [object.uid, object]));
   return { ...rest, ...probes, evidence, tree: { ...links, live } };
 }

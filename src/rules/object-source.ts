@@ -3,7 +3,7 @@ import { nameKey, type KubeObject, type ObjectRef, type ResourceType } from '../
 import type { Snapshot } from '../model/snapshot.js';
 
 /** The objects that a selector picks from. */
-export interface Population {
+export interface ObjectSource {
   list(type: ResourceType, namespace?: string): readonly KubeObject[];
   find(ref: ObjectRef): KubeObject | undefined;
   ownersOf(object: KubeObject): readonly KubeObject[];
@@ -12,7 +12,7 @@ export interface Population {
   childrenOf(object: KubeObject): readonly KubeObject[];
 }
 
-export function liveObjects(snapshot: Snapshot): Population {
+export function liveObjects(snapshot: Snapshot): ObjectSource {
   return {
     list: (type, namespace) => snapshot.list(type, namespace),
     find: (ref) => snapshot.find(ref),
@@ -30,7 +30,7 @@ export function membersOnly(
   members: ReadonlyMap<string, KubeObject>,
   snapshot: Snapshot,
   addedByRules: (object: KubeObject) => readonly KubeObject[],
-): Population {
+): ObjectSource {
   const byPlace = once(() => {
     const places = new Map<string, KubeObject[]>();
     for (const object of members.values()) {

@@ -1,9 +1,9 @@
 import type { Diagnosis } from '../model/diagnosis.js';
 import type { KubeObject } from '../model/object.js';
-import type { Scene } from './scene.js';
+import type { DiagnosisContext } from './context.js';
 
 /** One reason why one object does not go. */
-export interface Finding extends Omit<Diagnosis, 'objects' | 'finalizer'> {
+export interface FoundCause extends Omit<Diagnosis, 'objects' | 'finalizer'> {
   /** The summary to use for a group of objects whose own summaries differ. */
   readonly shared?: string;
   /**
@@ -23,8 +23,12 @@ export interface Finding extends Omit<Diagnosis, 'objects' | 'finalizer'> {
 export interface Blocker {
   readonly object: KubeObject;
   readonly finalizer?: string;
-  readonly finding: Finding;
+  readonly finding: FoundCause;
 }
 
 /** Checks for one cause, and gives `undefined` if it does not apply. */
-export type Judge = (scene: Scene, object: KubeObject, finalizer: string) => Finding | undefined;
+export type CauseCheck = (
+  context: DiagnosisContext,
+  object: KubeObject,
+  finalizer: string,
+) => FoundCause | undefined;

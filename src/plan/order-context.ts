@@ -4,13 +4,13 @@ import type { Findings } from './findings.js';
 import type { LeftToCluster } from './left-to-cluster.js';
 import type { Ruled } from './rule-edges.js';
 import type { Steps } from './steps.js';
-import type { Tree } from './tree.js';
+import type { MemberTree } from './tree.js';
 
 /** What is settled before the edges between owners, dependents and siblings are added. */
-export interface Setting {
+export interface OrderContext {
   readonly steps: Steps;
   readonly findings: Findings;
-  readonly tree: Tree;
+  readonly tree: MemberTree;
   readonly ruled: Ruled;
   readonly left: LeftToCluster;
   readonly uses: readonly Use[];

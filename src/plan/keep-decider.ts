@@ -17,7 +17,7 @@ import { LEFT_BY_RUN, reasonOf, type Link } from './links.js';
 import type { PlanRequest } from './request.js';
 
 /** What the roots reach, less what has been found to stay. */
-export interface Reach extends Membership {
+export interface Reached extends Membership {
   readonly members: Map<string, KubeObject>;
   readonly linksTo: Map<string, Link[]>;
 }
@@ -26,7 +26,7 @@ const KEEP_FLAG: Reason = { text: '--keep' };
 export const UNPLANNED: Reason = { text: 'appeared after the plan was shown' };
 
 /** Decides whether one reached object stays. */
-export class KeepJudge {
+export class KeepDecider {
   /** The UIDs of the roots that go whatever a keep rule says. */
   private readonly overriding: ReadonlySet<string>;
 
@@ -38,59 +38,59 @@ export class KeepJudge {
     this.overriding = new Set(request.roots.flatMap(({ object, keepable }) => (keepable ? [] : object.uid)));
   }
 
-  reasonsToStay(object: KubeObject, reach: Reach): readonly Reason[] {
-    if (this.goesRegardless(object, reach)) return [];
+  reasonsToStay(object: KubeObject, reached: Reached): readonly Reason[] {
+    if (this.goesRegardless(object, reached)) return [];
     if (this.overriding.has(object.uid)) return this.firmKeeps(object);
     const shown = this.request.progress?.kept.get(object.uid);
     if (shown) return shown;
     // It is too late for a rule to keep a root that is terminating.
-    if (reach.roots.has(object.uid) && isMarked(object) && this.firmKeeps(object).length === 0) return [];
+    if (reached.roots.has(object.uid) && isMarked(object) && this.firmKeeps(object).length === 0) return [];
     const reasons = [
-      ...this.protections(object, reach),
-      ...this.sharedOwnership(object, reach),
-      ...this.orphaning(object, reach),
+      ...this.protections(object, reached),
+      ...this.sharedOwnership(object, reached),
+      ...this.orphaning(object, reached),
     ];
-    return reasons.length === 0 && this.isUnplanned(object, reach) ? [UNPLANNED] : reasons;
+    return reasons.length === 0 && this.isUnplanned(object, reached) ? [UNPLANNED] : reasons;
   }
 
   /**
    * Why an object stays now that `leader`, which it went with, stays. A label from an earlier run is not enough
    * to delete it alone.
    */
-  reasonsToFollow(object: KubeObject, leader: KubeObject, reach: Reach): Reason[] {
-    const shared = this.sharedOwnership(object, reach);
-    const links = (reach.linksTo.get(object.uid) ?? []).filter(({ from }) => reach.members.has(from.uid));
+  reasonsToFollow(object: KubeObject, leader: KubeObject, reached: Reached): Reason[] {
+    const shared = this.sharedOwnership(object, reached);
+    const links = (reached.linksTo.get(object.uid) ?? []).filter(({ from }) => reached.members.has(from.uid));
     const isOnlyLabelled = links.length > 0 && links.every(({ reason }) => reason === LEFT_BY_RUN);
     if (
       shared.length > 0 ||
       !isOnlyLabelled ||
-      reach.roots.has(object.uid) ||
-      this.goesRegardless(object, reach)
+      reached.roots.has(object.uid) ||
+      this.goesRegardless(object, reached)
     )
       return shared;
     return [{ text: `stays with ${objectName(leader)}` }];
   }
 
-  private sharedOwnership(object: KubeObject, reach: Reach): Reason[] {
-    if (reach.roots.has(object.uid) || this.goesRegardless(object, reach)) return [];
-    if (reach.linksTo.get(object.uid)?.some(({ despiteOwners }) => despiteOwners)) return [];
-    return this.outsideOwners(object, reach).map((owner) => ({ text: `also owned by ${owner}` }));
+  private sharedOwnership(object: KubeObject, reached: Reached): Reason[] {
+    if (reached.roots.has(object.uid) || this.goesRegardless(object, reached)) return [];
+    if (reached.linksTo.get(object.uid)?.some(({ despiteOwners }) => despiteOwners)) return [];
+    return this.outsideOwners(object, reached).map((owner) => ({ text: `also owned by ${owner}` }));
   }
 
   /** What would have kept a member, had it not been a root or inside a Namespace or CRD that goes. */
-  objections(reach: Reach): { refusals: Refusal[]; warnings: string[] } {
+  objections(reached: Reached): { refusals: Refusal[]; warnings: string[] } {
     const refusals: Refusal[] = [];
     const warnings: string[] = [];
-    for (const object of reach.members.values()) {
-      const root = reach.roots.has(object.uid);
-      const container = containerOf(object, reach);
+    for (const object of reached.members.values()) {
+      const root = reached.roots.has(object.uid);
+      const container = containerOf(object, reached);
       if (root && object.gone && this.snapshot.find(object)) {
         warnings.push(`A new ${objectName(object)} exists. It is left alone, with all that goes with it`);
       }
       if (object.gone || isMarked(object) || (!root && !container)) continue;
       const name = objectName(object);
       const overrides = this.overriding.has(object.uid);
-      const keeps = this.ruleKeeps(object, reach).filter(({ unlessInside }) => overrides || !unlessInside);
+      const keeps = this.ruleKeeps(object, reached).filter(({ unlessInside }) => overrides || !unlessInside);
       const [firm] = this.firmKeeps(object);
       const why = firm?.text ?? (!overrides && keeps[0]?.because);
       if (container && why) {
@@ -106,7 +106,7 @@ export class KeepJudge {
       } else if (keeps[0]) {
         warnings.push(`${name} is deleted as you asked, although it would be kept: ${keeps[0].because}`);
       }
-      const [owner] = this.outsideOwners(object, reach);
+      const [owner] = this.outsideOwners(object, reached);
       if (owner && container) {
         warnings.push(
           `${name} goes with ${objectName(container)}, although it is owned by ${owner}, which stays`,
@@ -118,14 +118,14 @@ export class KeepJudge {
     return { refusals, warnings };
   }
 
-  private goesRegardless(object: KubeObject, reach: Reach): boolean {
-    return Boolean(object.gone ?? (isAlreadyGoing(object, this.request) || containerOf(object, reach)));
+  private goesRegardless(object: KubeObject, reached: Reached): boolean {
+    return Boolean(object.gone ?? (isAlreadyGoing(object, this.request) || containerOf(object, reached)));
   }
 
-  private protections(object: KubeObject, reach: Reach): Reason[] {
+  private protections(object: KubeObject, reached: Reached): Reason[] {
     const byHelm = this.request.helm?.keeps(object);
     // If Helm keeps the object, leave out the rules' reasons: they would suggest an override that does not apply.
-    return [...this.firmKeeps(object), ...(byHelm ? [] : this.ruleKeeps(object, reach).map(reasonOf))];
+    return [...this.firmKeeps(object), ...(byHelm ? [] : this.ruleKeeps(object, reached).map(reasonOf))];
   }
 
   /** The keeps that neither a name on the command line nor `--allow` overrides. */
@@ -141,19 +141,19 @@ export class KeepJudge {
     return this.request.keep.some((pattern) => covers(pattern, object));
   }
 
-  private ruleKeeps(object: KubeObject, reach: Reach): RuleKeep[] {
+  private ruleKeeps(object: KubeObject, reached: Reached): RuleKeep[] {
     const isInherited = (annotation: string): boolean =>
-      (reach.linksTo.get(object.uid) ?? []).some(
+      (reached.linksTo.get(object.uid) ?? []).some(
         ({ via, managed, from }) =>
           via === 'owner' && managed && from.annotations[annotation] === object.annotations[annotation],
       );
     return this.matcher
-      .keeps(object, reach)
+      .keeps(object, reached)
       .filter(({ inheritable }) => !inheritable || !isInherited(inheritable));
   }
 
   /** An owner that cannot be read counts as alive, as it does to the garbage collector. */
-  private outsideOwners(object: KubeObject, { members, linksTo }: Reach): string[] {
+  private outsideOwners(object: KubeObject, { members, linksTo }: Reached): string[] {
     const isNamed = (owner: OwnerReference): boolean =>
       linksTo.get(object.uid)?.some(({ from }) => isFormer(from) && refersTo(owner, from)) ?? false;
     return object.owners.flatMap((owner) => {
@@ -167,7 +167,7 @@ export class KeepJudge {
    * An owner with the `orphan` finalizer keeps its dependents: the garbage collector removes their references to
    * it, and does not delete them.
    */
-  private orphaning(object: KubeObject, { linksTo, roots }: Reach): Reason[] {
+  private orphaning(object: KubeObject, { linksTo, roots }: Reached): Reason[] {
     const owner = linksTo
       .get(object.uid)
       ?.find(({ via, from }) => via === 'owner' && orphansDependents(from, roots.has(from.uid)))?.from;
@@ -176,7 +176,7 @@ export class KeepJudge {
   }
 
   /** A late arrival joins only where a member owns it, or it replaces a planned dependent. */
-  private isUnplanned(object: KubeObject, { linksTo }: Reach): boolean {
+  private isUnplanned(object: KubeObject, { linksTo }: Reached): boolean {
     const { progress } = this.request;
     if (!progress || progress.planned.has(object.uid)) return false;
     if (progress.planned.get(progress.memberNamed(object) ?? '')?.root === false) return false;
@@ -192,6 +192,6 @@ export function isAlreadyGoing(object: KubeObject, { progress }: PlanRequest): b
   return isMarked(object) && (isHeld(object) || progress?.planned.has(object.uid) === true);
 }
 
-function containerOf(object: KubeObject, { linksTo, members }: Reach): KubeObject | undefined {
+function containerOf(object: KubeObject, { linksTo, members }: Reached): KubeObject | undefined {
   return linksTo.get(object.uid)?.find(({ via, from }) => via === 'container' && members.has(from.uid))?.from;
 }

@@ -4,7 +4,7 @@ import type { KubeObject, ResourceType } from '../../model/object.js';
 import type { RuleSet } from '../../model/rules.js';
 import type { BlindSpot, Extractor, Snapshot } from '../../model/snapshot.js';
 
-export interface Sweep {
+export interface OverviewScan {
   readonly objects: readonly KubeObject[];
   readonly listed: readonly ResourceType[];
   readonly unlisted: readonly ResourceType[];
@@ -22,11 +22,11 @@ const CONVERTED: Extractor<string> = {
       : undefined,
 };
 
-export function sweep(
+export function scanForOverview(
   snapshot: Snapshot,
   rules: Pick<RuleSet, 'scan'>,
   namespace: string | undefined,
-): Sweep {
+): OverviewScan {
   const types = snapshot.types.filter(
     (type) =>
       (type.namespaced || namespace === undefined) &&

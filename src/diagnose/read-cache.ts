@@ -7,14 +7,14 @@ import { nameKey, typeName, type ObjectRef, type ResourceType } from '../model/o
 /** Up to this many objects are read one by one, and up to this many namespaces are listed one by one. */
 const FEW = 20;
 
-export interface Source<T> {
+export interface Reader<T> {
   get(ref: ObjectRef): Promise<T | undefined>;
   list(query: Query): Promise<readonly T[]>;
   refOf(item: T): ObjectRef;
 }
 
 /** Caches reads of one form, metadata or whole objects, and collects the requests that have yet to be read. */
-export class Shelf<T> {
+export class ReadCache<T> {
   /** By type: why a read failed. */
   readonly failures = new Map<string, string>();
   private readonly items = new Map<string, T | 'gone' | undefined>();
@@ -22,7 +22,7 @@ export class Shelf<T> {
   private readonly openRefs = new Map<string, ObjectRef>();
   private readonly openQueries = new Map<string, Query>();
 
-  constructor(private readonly source: Source<T>) {}
+  constructor(private readonly source: Reader<T>) {}
 
   get settled(): boolean {
     return this.openRefs.size + this.openQueries.size === 0;

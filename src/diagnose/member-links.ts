@@ -3,7 +3,7 @@ import type { KubeObject } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
 
 /** Which members go with which. It may have cycles, since objects can own each other. */
-export interface Links {
+export interface MemberLinks {
   readonly members: ReadonlyMap<string, KubeObject>;
   above(uid: string): readonly string[];
   below(uid: string): readonly string[];
@@ -12,12 +12,12 @@ export interface Links {
   readonly goneRoots: ReadonlyMap<string, KubeObject>;
 }
 
-export interface Tree extends Links {
+export interface LiveLinks extends MemberLinks {
   /** By UID: the objects in question and the members below them, as they are now. */
   readonly live: ReadonlyMap<string, KubeObject>;
 }
 
-export function linksOf(plan: Plan): Links {
+export function linksOf(plan: Plan): MemberLinks {
   const above = new Map(plan.members.map((member) => [member.object.uid, member.goesWith]));
   const below = new Map<string, string[]>();
   for (const [uid, sources] of above) for (const source of sources) append(below, source, uid);
@@ -33,17 +33,17 @@ export function linksOf(plan: Plan): Links {
 }
 
 /** The objects, and then every member below them. */
-export function withDescendants(links: Links, objects: readonly KubeObject[]): KubeObject[] {
+export function withDescendants(links: MemberLinks, objects: readonly KubeObject[]): KubeObject[] {
   const given = new Map(objects.map((object) => [object.uid, object]));
   const uids = reachable(given.keys(), (uid) => links.below(uid));
   return [...uids].flatMap((uid) => given.get(uid) ?? links.members.get(uid) ?? []);
 }
 
-export function ancestorsOf(links: Links, objects: readonly KubeObject[]): Set<string> {
+export function ancestorsOf(links: MemberLinks, objects: readonly KubeObject[]): Set<string> {
   const parents = objects.flatMap((object) => links.above(object.uid));
   return reachable(parents, (uid) => links.above(uid));
 }
 
-export function childrenOf(tree: Tree, object: KubeObject): KubeObject[] {
+export function childrenOf(tree: LiveLinks, object: KubeObject): KubeObject[] {
   return tree.below(object.uid).flatMap((uid) => tree.live.get(uid) ?? []);
 }

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { Shelf } from '../../../src/diagnose/shelf.ts';
+import { ReadCache } from '../../../src/diagnose/read-cache.ts';
 import { ApiError } from '../../../src/kube/api-error.ts';
 
 const type = { group: '', plural: 'pods' };
@@ -12,7 +12,7 @@ function shelfOf(items, error) {
     calls.push(call);
     return error ? Promise.reject(error) : Promise.resolve(value);
   };
-  const shelf = new Shelf({
+  const cache = new ReadCache({
     get: ({ name }) =>
       answer(
         `get ${name}`,
@@ -26,11 +26,11 @@ function shelfOf(items, error) {
     refOf: (item) => item,
   });
   const ask = async (questions) => {
-    for (const ref of questions) shelf.find(ref);
-    await shelf.read();
-    return questions.map((ref) => shelf.find(ref));
+    for (const ref of questions) cache.find(ref);
+    await cache.read();
+    return questions.map((ref) => cache.find(ref));
   };
-  return { shelf, calls, ask };
+  return { cache, calls, ask };
 }
 
 describe('reading evidence', () => {
@@ -41,29 +41,29 @@ describe('reading evidence', () => {
   ]) {
     it(`reads ${length} objects in ${namespaces} namespaces once, with ${expected.join(', ')}`, async () => {
       const asked = refs(length, namespaces);
-      const { shelf, calls, ask } = shelfOf(asked.slice(1));
+      const { cache, calls, ask } = shelfOf(asked.slice(1));
       await ask(asked);
       const [first, ...rest] = await ask(asked);
       expect(first).to.equal('gone');
       expect(rest.every((item, index) => item === asked[index + 1])).to.equal(true);
       expect(calls).to.deep.equal(expected);
-      expect(shelf.settled).to.equal(true);
+      expect(cache.settled).to.equal(true);
     });
 
     it(`never takes ${length} objects in ${namespaces} namespaces for gone when they are forbidden`, async () => {
-      const { shelf, calls, ask } = shelfOf([], new ApiError('no', 403));
+      const { cache, calls, ask } = shelfOf([], new ApiError('no', 403));
       expect(new Set(await ask(refs(length, namespaces)))).to.deep.equal(new Set([undefined]));
-      expect(shelf.settled).to.equal(true);
+      expect(cache.settled).to.equal(true);
       expect(calls).to.deep.equal(expected);
-      expect([...shelf.failures]).to.deep.equal([['pods', 'forbidden']]);
+      expect([...cache.failures]).to.deep.equal([['pods', 'forbidden']]);
     });
   }
 
   it('does not take an object for gone because a selector left it out', async () => {
-    const { shelf } = shelfOf([]);
-    shelf.list({ type, labelSelector: 'a=b' });
-    await shelf.read();
-    expect(shelf.find(refs(1, 1)[0])).to.equal(undefined);
-    expect(shelf.settled).to.equal(false);
+    const { cache } = shelfOf([]);
+    cache.list({ type, labelSelector: 'a=b' });
+    await cache.read();
+    expect(cache.find(refs(1, 1)[0])).to.equal(undefined);
+    expect(cache.settled).to.equal(false);
   });
 });

@@ -12,16 +12,16 @@ import { jobTracking, waitsForKubelet } from './causes/pod.js';
 import { referenceGone, referenceTerminating, stillReferenced, withReferences } from './causes/references.js';
 import { claimInUse, volumeInUse } from './causes/volume.js';
 import { deadConversion, deadWebhook, holdRejected, reportedWebhook } from './causes/webhook.js';
-import type { Blocker, Finding, Judge } from './finding.js';
-import type { Scene } from './scene.js';
+import type { Blocker, FoundCause, CauseCheck } from './found-cause.js';
+import type { DiagnosisContext } from './context.js';
 import { groupBlockers } from './group.js';
-import { ancestorsOf } from './tree.js';
+import { ancestorsOf } from './member-links.js';
 
 /**
  * The first check that finds a cause wins. Finalizers that are waiting for a good reason come first, then faults,
  * then guesses.
  */
-const JUDGES: readonly Judge[] = [
+const CAUSE_CHECKS: readonly CauseCheck[] = [
   claimInUse,
   volumeInUse,
   instancesLeft,
@@ -48,24 +48,24 @@ const JUDGES: readonly Judge[] = [
  * For a stall during a run. It reports neither the holds, which are the run's own, nor a Namespace or CRD that
  * only waits for its contents.
  */
-export function judgeStall(scene: Scene): Diagnosis[] {
-  const { blocking, waiting } = followDown(scene);
-  return groupBlockers(scene, blocking, waiting);
+export function diagnoseStall(context: DiagnosisContext): Diagnosis[] {
+  const { blocking, waiting } = followDown(context);
+  return groupBlockers(context, blocking, waiting);
 }
 
-export function judgeAll(scene: Scene): Diagnosis[] {
-  const { blocking, waiting } = followDown(scene);
+export function diagnoseAll(context: DiagnosisContext): Diagnosis[] {
+  const { blocking, waiting } = followDown(context);
   const parts = groupBy(waiting, (blocker) => isContainer(blocker.object));
   return [
-    ...groupBlockers(scene, [...blocking, ...(parts.get(true) ?? [])], parts.get(false) ?? []),
-    ...holdsLeft(scene),
+    ...groupBlockers(context, [...blocking, ...(parts.get(true) ?? [])], parts.get(false) ?? []),
+    ...holdsLeft(context),
   ];
 }
 
 /** Separates the objects that are really stuck from those that only wait for something stuck below them. */
-export function followDown(scene: Scene): { blocking: Blocker[]; waiting: Blocker[] } {
-  const { tree } = scene;
-  const all = [...tree.live.values()].filter(isMarked).flatMap((object) => blockersOf(scene, object));
+export function followDown(context: DiagnosisContext): { blocking: Blocker[]; waiting: Blocker[] } {
+  const { tree } = context;
+  const all = [...tree.live.values()].filter(isMarked).flatMap((object) => blockersOf(context, object));
   const aboveAny = ancestorsOf(tree, objectsOf(all));
   const definite = all.filter(({ object, finding }) => !finding.defers || !aboveAny.has(object.uid));
   // If objects own each other and all of them only wait, nothing below them explains it, so all are reported.
@@ -78,27 +78,30 @@ function objectsOf(blockers: readonly Blocker[]): KubeObject[] {
   return blockers.map((blocker) => blocker.object);
 }
 
-function blockersOf(scene: Scene, object: KubeObject): Blocker[] {
+function blockersOf(context: DiagnosisContext, object: KubeObject): Blocker[] {
   const own = ownFinalizers(object);
-  const inSpec = specFinalizerOf(scene, object);
-  const found: [string | undefined, Finding | undefined][] = [
-    [undefined, waitsForKubelet(scene, object)],
-    [inSpec, inSpec === undefined ? undefined : namespaceWaits(scene, object, inSpec)],
-    [HOLD, own.length === 0 ? holdRejected(scene, object) : undefined],
-    ...own.map((finalizer): [string, Finding] => [finalizer, judgeFinalizer(scene, object, finalizer)]),
+  const inSpec = specFinalizerOf(context, object);
+  const found: [string | undefined, FoundCause | undefined][] = [
+    [undefined, waitsForKubelet(context, object)],
+    [inSpec, inSpec === undefined ? undefined : namespaceWaits(context, object, inSpec)],
+    [HOLD, own.length === 0 ? holdRejected(context, object) : undefined],
+    ...own.map((finalizer): [string, FoundCause] => [
+      finalizer,
+      diagnoseFinalizer(context, object, finalizer),
+    ]),
   ];
   return found.flatMap(([finalizer, finding]) => (finding ? { object, finalizer, finding } : []));
 }
 
-function judgeFinalizer(scene: Scene, object: KubeObject, finalizer: string): Finding {
-  const finding = withReferences(scene, object, finalizer, firstFinding(scene, object, finalizer));
-  return withoutDeniedStrip(scene, object, finalizer, finding);
+function diagnoseFinalizer(context: DiagnosisContext, object: KubeObject, finalizer: string): FoundCause {
+  const finding = withReferences(context, object, finalizer, firstFinding(context, object, finalizer));
+  return withoutDeniedStrip(context, object, finalizer, finding);
 }
 
-function firstFinding(scene: Scene, object: KubeObject, finalizer: string): Finding {
-  for (const judge of JUDGES) {
-    const finding = judge(scene, object, finalizer);
+function firstFinding(context: DiagnosisContext, object: KubeObject, finalizer: string): FoundCause {
+  for (const check of CAUSE_CHECKS) {
+    const finding = check(context, object, finalizer);
     if (finding) return finding;
   }
-  return noFault(scene, object, finalizer);
+  return noFault(context, object, finalizer);
 }
