@@ -16,10 +16,11 @@ const MAY_IMPORT = {
   execute: ['kube', 'snapshot', 'plan', 'files'],
   restore: ['kube', 'snapshot', 'files', 'execute', 'helm'],
   ui: ['files'],
+  cli: ['kube', 'targets', 'helm'],
 };
 
 const forbiddenTo = (stage) =>
-  [...Object.keys(MAY_IMPORT), 'cli', 'command'].filter(
+  [...Object.keys(MAY_IMPORT), 'command'].filter(
     (other) => ![stage, 'model', ...MAY_IMPORT[stage]].includes(other),
   );
 

@@ -20,7 +20,7 @@ async function main(argv: string[]): Promise<void> {
     const { version } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8')) as { version: string };
     return print(`kubectl-safe-delete ${version}\n`);
   }
-  const { launch } = await import('./cli/launch.js');
+  const { launch } = await import('./launch.js');
   await launch(argv, root);
 }
 

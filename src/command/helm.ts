@@ -5,20 +5,11 @@ import { releaseKeeps } from '../helm/keeps.js';
 import { readRelease, stepsOf, targetsOf } from '../helm/release.js';
 import { reviewRelease } from '../helm/review.js';
 import { unlistedLeftovers, type Candidate } from '../helm/staying.js';
-import type { Diagnosis } from '../model/diagnosis.js';
 import { nameKey, type KubeObject } from '../model/object.js';
-import type { Plan } from '../model/plan.js';
-import { chooseRoots, type Choice } from './roots.js';
+import type { Choice } from './choice.js';
+import { chooseRoots } from './roots.js';
 import type { Stages } from './stages.js';
-import type { Surroundings } from './teardown.js';
 import { Uninstall } from './uninstall.js';
-
-/** What a release adds to each stage. */
-export interface ChosenRelease {
-  review(plan: Plan): Promise<Plan>;
-  diagnose(): Promise<Diagnosis[]>;
-  readonly uninstall: Surroundings;
-}
 
 export async function chooseRelease(stages: Stages, name: string): Promise<Choice> {
   const { options, client, discovery, ui } = stages;

@@ -5,7 +5,7 @@ import { isHeld, type KubeObject } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
 import { notFoundError } from '../targets/not-found.js';
 import { checkConsent, nobodyToAsk } from './consent.js';
-import type { Choice } from './roots.js';
+import type { Choice } from './choice.js';
 import type { Stages } from './stages.js';
 import { report } from './teardown.js';
 

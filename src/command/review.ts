@@ -9,7 +9,7 @@ import { notFoundError } from '../targets/not-found.js';
 import { aggregatedWarnings } from './aggregated.js';
 import { impactsOf } from './impacts.js';
 import { retentionRefusals } from './keep-data.js';
-import type { Choice } from './roots.js';
+import type { Choice } from './choice.js';
 import { withoutRefused, type Reviewed } from './skip-refused.js';
 import type { Stages } from './stages.js';
 import { commandTag } from './tags.js';

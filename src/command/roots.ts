@@ -2,7 +2,7 @@ import type { SavedPlan } from '../files/saved-plan.js';
 import { groupBy, uniqueBy } from '../model/collections.js';
 import { SafeDeleteError } from '../model/error.js';
 import { formerObject, objectName, RUN_LABEL, type KubeObject, type ObjectRef } from '../model/object.js';
-import { isFromManifests, type Options, type PlanOptions } from '../model/options.js';
+import { isFromManifests, type Options } from '../model/options.js';
 import type { MissingRoot, RootSelection, Targets } from '../model/target.js';
 import { askForSchemas } from '../plan/holders.js';
 import type { PlanRequest, Root } from '../plan/request.js';
@@ -11,18 +11,9 @@ import { olderThan } from '../targets/age.js';
 import { resolveKeep } from '../targets/keep.js';
 import { notFoundError } from '../targets/not-found.js';
 import { resolveTargets } from '../targets/resolve.js';
-import type { ChosenRelease } from './helm.js';
+import type { Choice } from './choice.js';
 import type { Stages } from './stages.js';
 import { rootTag, runTag, selectionTag } from './tags.js';
-
-/** What the user asked for, as the planner needs it. */
-export interface Choice {
-  readonly request: PlanRequest;
-  readonly planning: PlanOptions;
-  readonly targets: Targets;
-  readonly saved?: SavedPlan;
-  readonly release?: ChosenRelease;
-}
 
 /** `given` stands in for what the command line names. */
 export async function chooseRoots(stages: Stages, given?: Targets): Promise<Choice> {

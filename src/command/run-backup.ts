@@ -6,7 +6,7 @@ import { uniqueBy } from '../model/collections.js';
 import { messageOf, SafeDeleteError } from '../model/error.js';
 import type { Result } from '../model/event.js';
 import { kubectl } from '../model/kubectl.js';
-import { apiVersionOf, bornAfterMark, field, HOLD, listField, objectName } from '../model/object.js';
+import { apiVersionOf, secondsAfterMark, field, HOLD, listField, objectName } from '../model/object.js';
 import type { JsonObject, KubeObject } from '../model/object.js';
 import type { CopyOutlook, Plan } from '../model/plan.js';
 import { count, number, someOf } from '../model/words.js';
@@ -165,7 +165,7 @@ export class RunBackup {
     return object.owners.some(({ uid }) => {
       const hadFinalizer = listField(savedBody(uid), 'metadata', 'finalizers').some((name) => name !== HOLD);
       const owner = this.stages.inventory.get(uid);
-      return hadFinalizer && (!owner || bornAfterMark(object, owner) >= 0);
+      return hadFinalizer && (!owner || secondsAfterMark(object, owner) >= 0);
     });
   }
 

@@ -6,7 +6,7 @@ import type { Plan } from '../model/plan.js';
 import type { MissingRoot, Targets } from '../model/target.js';
 import { createLookup } from '../targets/lookup.js';
 import { identifyCluster } from './cluster-identity.js';
-import type { Choice } from './roots.js';
+import type { Choice } from './choice.js';
 import type { Stages } from './stages.js';
 
 export async function saveForLater(

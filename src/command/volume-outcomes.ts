@@ -3,11 +3,12 @@ import { kubectlOn } from '../diagnose/commands.js';
 import type { Evidence } from '../diagnose/evidence.js';
 import { gather } from '../diagnose/gather.js';
 import { reportsOn } from '../diagnose/reports.js';
-import { shorten, count } from '../diagnose/wording.js';
+import { shorten } from '../diagnose/wording.js';
 import type { WholeObject } from '../kube/client.js';
 import { STOP_SIGNALS, type Result, type VolumeOutcome } from '../model/event.js';
 import { VOLUME } from '../model/kinds.js';
 import { isKind, textField, type KubeObject, type ObjectRef } from '../model/object.js';
+import { count } from '../model/words.js';
 import type { Stages } from './stages.js';
 
 const WAIT_MS = 15_000;

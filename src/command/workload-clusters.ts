@@ -1,5 +1,5 @@
 // A member may stand for another cluster. What that one's own workloads made in the cloud is in no plan here.
-import { shorten, count, some } from '../diagnose/wording.js';
+import { shorten } from '../diagnose/wording.js';
 import { ApiError, hasStatus } from '../kube/api-error.js';
 import { listUntrusted, Unreadable } from '../kube/untrusted.js';
 import {
@@ -14,6 +14,7 @@ import {
 } from '../model/object.js';
 import type { Hazard, Plan, Refusal } from '../model/plan.js';
 import type { KubeconfigSecret } from '../model/rules.js';
+import { count, some } from '../model/words.js';
 import { blindSpotHazard } from '../plan/hazards.js';
 import type { Stages } from './stages.js';
 

@@ -1,9 +1,10 @@
 import type { WholeObject } from '../kube/client.js';
 import { POD } from '../model/kinds.js';
 import { field, listField, textField } from '../model/object.js';
+import { roughDuration } from '../model/words.js';
 import { every, type Evidence } from './evidence.js';
 import type { Grant } from './grants.js';
-import { duration, fullName } from './wording.js';
+import { fullName } from './wording.js';
 
 const LEASE = { group: 'coordination.k8s.io', kind: 'Lease' };
 
@@ -40,7 +41,7 @@ export function leaseSigns(
       return {
         name: `the holder of ${fullName(object)}`,
         alive: age < term + LEASE_SLACK_MS,
-        text: `${fullName(object)} was last renewed ${duration(age)} ago`,
+        text: `${fullName(object)} was last renewed ${roughDuration(age)} ago`,
       };
     });
   });

@@ -1,10 +1,11 @@
 import type { Discovery, KubeClient, WholeObject } from '../kube/client.js';
 import { groupBy } from '../model/collections.js';
 import type { KubeObject } from '../model/object.js';
+import { some } from '../model/words.js';
 import type { Evidence } from './evidence.js';
 import type { Probe } from './probe.js';
 import { ReadCache } from './read-cache.js';
-import { shorten, some } from './wording.js';
+import { shorten } from './wording.js';
 
 /** Runs a pure evaluation, reads what it asked for, and repeats until it asks for nothing new. */
 export async function gather<T>(

@@ -8,8 +8,9 @@ import {
   type Json,
   type KubeObject,
 } from '../model/object.js';
+import { roughDuration } from '../model/words.js';
 import { bodyOf, every, type Evidence } from './evidence.js';
-import { shorten, duration } from './wording.js';
+import { shorten } from './wording.js';
 
 const RECENT_MS = 60 * 60 * 1000;
 const MOST_REPORTS = 3;
@@ -90,7 +91,7 @@ function recentEvents(evidence: Evidence, object: KubeObject, withinMs: number):
       const title = `${type} Event ${shorten(textField(body, 'reason') ?? '')}`.trim();
       const message = textField(body, 'message') ?? '';
       return {
-        line: `${title} on ${objectName(object)}, ${duration(evidence.now - at)} ago: ${shorten(message)}`,
+        line: `${title} on ${objectName(object)}, ${roughDuration(evidence.now - at)} ago: ${shorten(message)}`,
         quote: `${objectName(object)} has ${title}: ${shorten(message)}`,
         message,
         at,

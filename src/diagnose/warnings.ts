@@ -1,8 +1,8 @@
 import { isKind, NAMESPACE } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
+import { some } from '../model/words.js';
 import { deadApiServices } from './api-services.js';
 import type { Evidence } from './evidence.js';
-import { some } from './wording.js';
 
 export function memberNamespaces(plan: Plan): Set<string> {
   return new Set(

@@ -1,7 +1,7 @@
 // What it takes for the server to accept an object again, and for the cluster to leave it in place.
 import { groupKindOf, metadataText, ownersOf } from '../model/body.js';
 import { FORMER_POLICY, KEPT_DATA_LABEL } from '../model/kept-data.js';
-import { field, HOLD, HOLD_NOTE, listField, OWN_LABELS, textField } from '../model/object.js';
+import { field, isObject, HOLD, HOLD_NOTE, listField, OWN_LABELS, textField } from '../model/object.js';
 import type { Json, JsonObject, OwnerReference } from '../model/object.js';
 
 const SERVER_METADATA = [
@@ -109,7 +109,7 @@ export function remadeTest(bodies: readonly JsonObject[]): (body: JsonObject) =>
 
 export function drop(value: Json | undefined, path: readonly string[], keys: readonly string[]): void {
   const holder = field(value, ...path);
-  if (typeof holder !== 'object' || holder === null || Array.isArray(holder)) return;
+  if (!isObject(holder)) return;
   for (const key of keys) delete holder[key];
 }
 

@@ -1,4 +1,5 @@
 import { SafeDeleteError } from '../model/error.js';
+import { number } from '../model/words.js';
 import { LIMITS, MIB, type Source } from './source.js';
 
 const SPLIT = 'Split it into several files.';
@@ -16,7 +17,7 @@ export function checkSize({ name, text }: Source, format: 'JSON' | 'YAML'): void
   let count = 0;
   for (const separator of ['\n', ',', '[', '{', '- ', '? ']) {
     for (let at = text.indexOf(separator); at !== -1; at = text.indexOf(separator, at + 1)) {
-      if (++count > separators) refuse(`${separators.toLocaleString('en')} lines and list items`);
+      if (++count > separators) refuse(`${number(separators)} lines and list items`);
     }
   }
 }

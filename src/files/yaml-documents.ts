@@ -2,6 +2,7 @@
 // quoted string or a list in brackets whose later lines are not indented.
 import { loadAll, YAMLException, type EventType, type State } from 'js-yaml';
 import { isObject, type Json } from '../model/object.js';
+import { number } from '../model/words.js';
 import { documentAt, LIMITS, SourceError, tooDeep, type Source, type SourceDocument } from './source.js';
 import { yamlFault, type FaultContext } from './yaml-faults.js';
 import { keyText, YamlNode } from './yaml-node.js';
@@ -108,7 +109,7 @@ class TreeBuilder {
     [alias.size, alias.height] = [target.size, target.height];
     this.aliasedValues += alias.size;
     if (this.aliasedValues <= LIMITS.aliasedValues) return;
-    const limit = LIMITS.aliasedValues.toLocaleString('en');
+    const limit = number(LIMITS.aliasedValues);
     this.fail(alias, `aliases expand to more than ${limit} values, which is the limit`);
   }
 

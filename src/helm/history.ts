@@ -3,8 +3,9 @@ import { hasStatus } from '../kube/api-error.js';
 import type { Discovery, KubeClient } from '../kube/client.js';
 import { EXIT, SafeDeleteError } from '../model/error.js';
 import { objectName, textField, type KubeObject, type ResourceType } from '../model/object.js';
+import { some } from '../model/words.js';
 import { nearest } from '../targets/nearest.js';
-import { few, listIfAllowed } from '../targets/not-found.js';
+import { listIfAllowed } from '../targets/not-found.js';
 import { changeRecord, decodeRecord, revisionOf, statusOf } from './record.js';
 import type { RecordChange, ReleaseRecord } from './record.js';
 import { withoutValues } from './rejection.js';
@@ -86,7 +87,9 @@ export async function releaseNotFound(
     records.flatMap((record) => (record.labels.name === name && record.namespace) || []),
   );
   const hints = [
-    ...(elsewhere.size > 0 ? [`There is one in namespace ${few([...elsewhere])}. Choose it with -n.`] : []),
+    ...(elsewhere.size > 0
+      ? [`There is one in namespace ${some([...elsewhere], 5)}. Choose it with -n.`]
+      : []),
     ...(near.length > 0 ? [`Did you mean ${near.join(' or ')}?`] : []),
   ];
   return new SafeDeleteError(

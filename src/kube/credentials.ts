@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { SafeDeleteError } from '../model/error.js';
 import { field, type Json, listField } from '../model/object.js';
+import type { Credential } from './credential.js';
 import { runExecPlugin } from './exec-plugin.js';
 import { type Entry, setting } from './kubeconfig.js';
 import { loadPluginPolicy } from './kuberc.js';
@@ -10,13 +11,6 @@ import { pemOf, readNamedFile, type Settings } from './settings.js';
 const TOKEN_FILE_LIFE_MS = 60_000;
 /** So that a failing plugin is not run again for each queued request. */
 const RENEWAL_PAUSE_MS = 5000;
-
-export interface Credential {
-  readonly authorization?: string;
-  readonly cert?: string;
-  readonly key?: string;
-  readonly expiresAt?: number;
-}
 
 type Source = () => Credential | Promise<Credential>;
 

@@ -4,7 +4,7 @@ import { isIP, type Socket } from 'node:net';
 import { addAbortSignal } from 'node:stream';
 import tls from 'node:tls';
 import { messageOf, SafeDeleteError } from '../model/error.js';
-import type { Credential } from './credentials.js';
+import type { Credential } from './credential.js';
 import { addressOf, connectTo, tunnel } from './proxy.js';
 import type { Endpoint } from './settings.js';
 

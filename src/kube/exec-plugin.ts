@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { isatty } from 'node:tty';
 import { SafeDeleteError } from '../model/error.js';
 import { field, type JsonObject, listField, textField } from '../model/object.js';
-import type { Credential } from './credentials.js';
+import type { Credential } from './credential.js';
 import { isPath, locate } from './executable.js';
 import { isSet, setting } from './kubeconfig.js';
 import { allows, type PluginPolicy } from './kuberc.js';

@@ -11,6 +11,13 @@ export interface BlindSpot {
   readonly forbidden?: boolean;
 }
 
+/** How many of a scan's lists have been read, and how many objects they had. */
+export interface ScanProgress {
+  readonly done: number;
+  readonly total: number;
+  readonly objects: number;
+}
+
 /** A whole object at one version. A Secret comes without its data. */
 export interface Body {
   readonly object: KubeObject;

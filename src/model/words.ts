@@ -17,6 +17,14 @@ export function duration(ms: number): string {
   return hours < 48 ? `${hours}h${minutes % 60}m` : `${Math.floor(hours / 24)}d${hours % 24}h`;
 }
 
+/** In one unit only, for an age in a diagnosis, whose text should not change every second. */
+export function roughDuration(ms: number): string {
+  const seconds = Math.max(0, Math.round(ms / 1000));
+  if (seconds < 120) return `${seconds}s`;
+  if (seconds < 2 * 3600) return `${Math.floor(seconds / 60)}m`;
+  return seconds < 48 * 3600 ? `${Math.floor(seconds / 3600)}h` : `${Math.floor(seconds / 86400)}d`;
+}
+
 /** `a, b and c`. */
 export function listText(items: readonly string[]): string {
   return items.length < 2 ? items.join('') : `${items.slice(0, -1).join(', ')} and ${items.at(-1)}`;
@@ -33,4 +41,10 @@ export function someOf(items: readonly string[], room: number, noun?: string): s
   let shown = 1;
   while (shown + 1 < items.length && first(shown + 1).length <= room) shown++;
   return first(shown);
+}
+
+/** At most `limit` items, with the rest counted: `a, b, c and 4 more`. */
+export function some(items: readonly string[], limit = 3): string {
+  const shown = items.slice(0, limit).join(', ');
+  return items.length > limit ? `${shown} and ${number(items.length - limit)} more` : shown;
 }

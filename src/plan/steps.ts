@@ -1,7 +1,7 @@
 import { isContainer, isMarked, type KubeObject } from '../model/object.js';
 import type { Reason, Step } from '../model/plan.js';
-import type { Findings } from './findings.js';
 import { StepGraph, Strength, type Edge } from './graph.js';
+import type { PlanRequest } from './request.js';
 import type { MemberTree } from './tree.js';
 
 const OFFSETS = { marked: 0, cleared: 1, gone: 2 };
@@ -13,7 +13,7 @@ export class Steps {
   private readonly gates = new Map<string, number>();
 
   constructor(
-    private readonly findings: Findings,
+    private readonly findings: { request: PlanRequest; unholdable: ReadonlyMap<string, string> },
     private readonly tree: MemberTree,
   ) {
     const { progress } = findings.request;

@@ -9,6 +9,7 @@ import type {
   RuleRemnant,
 } from '../model/rules.js';
 import { shellCommand } from '../model/shell.js';
+import { some } from '../model/words.js';
 import type { Block, Selection } from './pack.js';
 import type { ReadBody } from './path.js';
 import { originOf, type LoadedRule } from './rule.js';
@@ -68,9 +69,7 @@ function remarkOn(
 ): (RuleOrigin & { object: KubeObject; fix?: string })[] {
   const picked = verb.by ? context.live(verb.by, object) : [];
   if (verb.by && picked.length === 0) return [];
-  const more = picked.length - BLOCKERS_NAMED;
-  const by =
-    picked.slice(0, BLOCKERS_NAMED).map(objectName).join(', ') + (more > 0 ? ` and ${more} more` : '');
+  const by = some(picked.map(objectName), BLOCKERS_NAMED);
   const fix =
     verb.fix &&
     parseMessage(verb.fix)(object, context.body, {

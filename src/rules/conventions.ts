@@ -1,6 +1,6 @@
 // Reads the references of a kind that no pack knows, by the names of its fields.
 import { groupBy } from '../model/collections.js';
-import { answersTo, field, textField } from '../model/object.js';
+import { answersTo, field, isObject, textField } from '../model/object.js';
 import type { Json, JsonObject, KubeObject, ResourceType } from '../model/object.js';
 import type { Reference } from '../model/references.js';
 import { targetIn, type Target } from './reference.js';
@@ -88,11 +88,11 @@ export function createConventions(types: readonly ResourceType[]): Conventions {
               likely: true,
             });
           }
-          if (isMap(value) && path.length < DEEPEST) visit(value, [...path, key]);
+          if (isObject(value) && path.length < DEEPEST) visit(value, [...path, key]);
         }
       }
     };
-    if (isMap(body.spec)) visit(body.spec, ['spec']);
+    if (isObject(body.spec)) visit(body.spec, ['spec']);
     return found;
   }
 
@@ -113,10 +113,6 @@ function targetInText(text: string, key: string, parent: JsonObject, isNested: b
   if (!name || text.length > 320) return [];
   const beside = textField(parent, namespaceKeyOf(key)) ?? (isNested ? textField(parent, 'namespace') : '');
   return [{ name, namespace: inText || beside || undefined }];
-}
-
-function isMap(value: Json | undefined): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 /** `db.example.com` and `backup.example.com` are one project's. The groups without a dot are built in. */

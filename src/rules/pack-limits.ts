@@ -2,6 +2,7 @@ import { LIMITS, type SourceDocument } from '../files/source.js';
 import { SAVE_AS_UTF8, UNDECODED } from '../files/text.js';
 import { SafeDeleteError } from '../model/error.js';
 import type { Json } from '../model/object.js';
+import { number } from '../model/words.js';
 
 /**
  * Refuses a file of packs that is too large to check quickly, or that has text which could not be decoded.
@@ -14,7 +15,7 @@ export function checkPackFile(name: string, documents: readonly SourceDocument[]
 
   function refuse(limit: number, what: string): never {
     throw new SafeDeleteError(
-      `${name} has more than ${limit.toLocaleString('en')} ${what}, which is the limit for rule packs`,
+      `${name} has more than ${number(limit)} ${what}, which is the limit for rule packs`,
       ['An alias counts as all that it stands for. Split the file into several packs, each in its own file.'],
     );
   }

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { messageOf } from '../model/error.js';
+import { API_VERSION } from '../model/format.js';
 import {
   VERBS,
   type Expected,
@@ -247,7 +248,7 @@ const workloadCluster = z.strictObject({
 /** The shape of a pack. check.ts has what a shape cannot say. */
 export const packSchema: z.ZodType<PackDraft> = z
   .strictObject({
-    apiVersion: z.literal('safe-delete.dev/v1'),
+    apiVersion: z.literal(API_VERSION),
     kind: z.literal('RulePack'),
     name: identifier.describe('A pack replaces an earlier one of the same name.'),
     description: text.optional(),

@@ -2,6 +2,7 @@ import type * as z from 'zod';
 import type { SourceDocument } from '../files/documents.js';
 import { SafeDeleteError } from '../model/error.js';
 import { field, textField, type Json } from '../model/object.js';
+import { API_VERSION } from '../model/format.js';
 import { problemsIn, type PackProblem } from './check.js';
 import type { RulePack } from './pack.js';
 import { documentOf } from './provenance.js';
@@ -21,13 +22,13 @@ export function validatePack(document: SourceDocument): RulePack {
   const { value } = document;
   if (field(value, 'kind') !== 'RulePack') {
     throw new SafeDeleteError(`${document.locate(['kind'])}: this is not a rule pack`, [
-      'A pack starts with "apiVersion: safe-delete.dev/v1" and "kind: RulePack".',
+      `A pack starts with "apiVersion: ${API_VERSION}" and "kind: RulePack".`,
     ]);
   }
   const version = textField(value, 'apiVersion');
-  if (version && version !== 'safe-delete.dev/v1') {
+  if (version && version !== API_VERSION) {
     throw new SafeDeleteError(`${document.locate(['apiVersion'])}: unknown apiVersion "${version}"`, [
-      'This release reads safe-delete.dev/v1. A newer pack needs a newer release.',
+      `This release reads ${API_VERSION}. A newer pack needs a newer release.`,
     ]);
   }
   const parsed = packSchema.safeParse(value, { reportInput: true });

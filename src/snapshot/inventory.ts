@@ -13,18 +13,12 @@ import {
   type ObjectRef,
 } from '../model/object.js';
 import type { RuleSet } from '../model/rules.js';
-import type { Body, Snapshot } from '../model/snapshot.js';
+import type { Body, ScanProgress, Snapshot } from '../model/snapshot.js';
 import { readBodies } from './bodies.js';
 import { EarlyLists } from './early-lists.js';
 import { readExtracts } from './extracts.js';
 import { emptyRecords, failureOf, scanOf, type Questions, type Records, type Scan } from './records.js';
 import { View } from './view.js';
-
-export interface ScanProgress {
-  readonly done: number;
-  readonly total: number;
-  readonly objects: number;
-}
 
 interface BodyFailure {
   readonly error: unknown;

@@ -4,6 +4,7 @@ import { groupBy } from '../model/collections.js';
 import { SafeDeleteError } from '../model/error.js';
 import { objectName, type KubeObject } from '../model/object.js';
 import type { MissingRoot } from '../model/target.js';
+import { some } from '../model/words.js';
 import { nearest } from './nearest.js';
 
 /** A directory of manifests can miss thousands of objects, and each hint costs requests. */
@@ -37,7 +38,7 @@ function sentence(candidates: readonly MissingRoot[]): string {
   const names = new Set(candidates.map(objectName));
   const namespaces = new Set(candidates.flatMap(({ namespace }) => namespace ?? []));
   const [subject] = names.size === 1 ? names : candidates.map(({ given }) => given);
-  return `${subject} was not found${namespaces.size > 0 ? ` in namespace ${few([...namespaces])}` : ''}`;
+  return `${subject} was not found${namespaces.size > 0 ? ` in namespace ${some([...namespaces], MOST_SHOWN)}` : ''}`;
 }
 
 async function hints({ type, namespace, name }: MissingRoot, client: KubeClient): Promise<string[]> {
@@ -53,7 +54,9 @@ async function hints({ type, namespace, name }: MissingRoot, client: KubeClient)
   );
   const elsewhere = namesakes.flatMap((object) => object.namespace ?? []);
   return [
-    ...(elsewhere.length > 0 ? [`There is one in namespace ${few(elsewhere)}. Choose it with -n.`] : []),
+    ...(elsewhere.length > 0
+      ? [`There is one in namespace ${some(elsewhere, MOST_SHOWN)}. Choose it with -n.`]
+      : []),
     ...(near.length > 0 ? [`Did you mean ${near.join(' or ')}?`] : []),
   ];
 }
@@ -66,9 +69,4 @@ export async function listIfAllowed(query: Query, client: KubeClient): Promise<K
     if (error instanceof ApiError) return [];
     throw error;
   }
-}
-
-export function few(names: readonly string[]): string {
-  const more = names.length > MOST_SHOWN ? ` and ${names.length - MOST_SHOWN} more` : '';
-  return names.slice(0, MOST_SHOWN).join(', ') + more;
 }

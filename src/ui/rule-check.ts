@@ -7,7 +7,7 @@ import { jsonText, printable } from '../model/safe-text.js';
 import { API_VERSION } from '../model/format.js';
 import { writeData } from './streams.js';
 import { paint, paragraph, sections, styleOf, type Style } from './style.js';
-import { count, number } from '../model/words.js';
+import { count, number, some } from '../model/words.js';
 import { clusterText } from './words.js';
 
 const MOST_NAMED = 5;
@@ -59,7 +59,8 @@ function findingLine(finding: RuleFinding, style: Style): string {
   const { severity, message, didYouMean, alsoAt } = finding;
   const guess = didYouMean.length > 0 ? ` Did you mean ${didYouMean.join(' or ')}?` : '';
   const lines = [...new Set(alsoAt.flatMap(({ line }) => (line && line !== finding.line ? `${line}` : [])))];
-  const again = lines.length > 0 ? ` (also line${lines.length > 1 ? 's' : ''} ${some(lines)})` : '';
+  const again =
+    lines.length > 0 ? ` (also line${lines.length > 1 ? 's' : ''} ${some(lines, MOST_NAMED)})` : '';
   const label = paint(style, severity === 'error' ? 'red' : 'dim', severity);
   return `${printable(positionText(finding))}: ${label}: ${printable(`${message}${again}.${guess}`)}`;
 }
@@ -70,7 +71,8 @@ function positionText({ file, line, column, key }: Position): string {
 
 function coverage({ cluster, offline, packs, checked }: RuleCheck): string[] {
   const rules = packs.reduce((sum, pack) => sum + pack.rules, 0);
-  const what = `${count(rules, 'rule')} in ${count(packs.length, 'pack')} (${some(packs.map(({ name }) => name))})`;
+  const names = packs.map(({ name }) => name);
+  const what = `${count(rules, 'rule')} in ${count(packs.length, 'pack')} (${some(names, MOST_NAMED)})`;
   const replacing = packs.filter(({ replacesBuiltIn }) => replacesBuiltIn).map(({ name }) => name);
   return [
     ...(cluster
@@ -82,7 +84,9 @@ function coverage({ cluster, offline, packs, checked }: RuleCheck): string[] {
           `Offline: ${offline}`,
           `Checked ${what}: the syntax, Kubernetes' own kinds, metadata, and selectors that contradict themselves.`,
         ]),
-    ...(replacing.length > 0 ? [`In place of the built-in pack of the same name: ${some(replacing)}.`] : []),
+    ...(replacing.length > 0
+      ? [`In place of the built-in pack of the same name: ${some(replacing, MOST_NAMED)}.`]
+      : []),
   ];
 }
 
@@ -94,9 +98,4 @@ function uncheckedLines({ unchecked }: RuleCheck, style: Style): string[] {
       ? [`  … and ${number(items.length - MOST_NAMED)} more (-o json lists them all)`]
       : []),
   ]);
-}
-
-function some(items: readonly string[]): string {
-  const more = items.length - MOST_NAMED;
-  return items.slice(0, MOST_NAMED).join(', ') + (more > 0 ? ` and ${number(more)} more` : '');
 }

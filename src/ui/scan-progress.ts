@@ -1,12 +1,7 @@
+import type { ScanProgress } from '../model/snapshot.js';
 import { say, showStatus } from './streams.js';
 import { canRedraw, clip, styleOf } from './style.js';
 import { count, number } from '../model/words.js';
-
-export interface ScanProgress {
-  readonly done: number;
-  readonly total: number;
-  readonly objects: number;
-}
 
 const TERMINAL_MS = 500;
 const LOG_MS = 5000;

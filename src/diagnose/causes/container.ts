@@ -7,6 +7,7 @@ import {
   NAMESPACE_FINALIZER,
   type KubeObject,
 } from '../../model/object.js';
+import { count, some } from '../../model/words.js';
 import { deadApiServices } from '../api-services.js';
 import { kubectlOn, safeDeleteCommands } from '../commands.js';
 import { builtIn, NOBODY } from '../controller.js';
@@ -16,7 +17,7 @@ import type { DiagnosisContext } from '../context.js';
 import { badConditions, describeCondition, type Condition } from '../reports.js';
 import { childrenOf } from '../member-links.js';
 import { failedConversionIn, failedWebhookIn } from '../webhooks.js';
-import { count, some, someObjects } from '../wording.js';
+import { someObjects } from '../wording.js';
 import { withFault } from './webhook.js';
 
 /** The entry of a Namespace's `spec.finalizers` to deal with first. */

@@ -1,12 +1,13 @@
 import { POD } from '../../model/kinds.js';
 import { isKind, textField, type KubeObject } from '../../model/object.js';
+import { roughDuration } from '../../model/words.js';
 import { kubectlOn } from '../commands.js';
 import { builtIn } from '../controller.js';
 import { bodyOf, named } from '../evidence.js';
 import type { FoundCause, CauseCheck } from '../found-cause.js';
 import type { DiagnosisContext } from '../context.js';
 import { conditionsOf, describeCondition } from '../reports.js';
-import { duration, fullName } from '../wording.js';
+import { fullName } from '../wording.js';
 
 const FORCED_DELETE =
   'a forced delete only removes the record: the containers may run on and write to their volumes while a ' +
@@ -23,7 +24,7 @@ export function waitsForKubelet(
   const where = nodeName ? `node ${nodeName}` : 'its node';
   const overdue = evidence.now - Date.parse(pod.deletionTimestamp ?? '');
   const timing = `The grace period of ${fullName(pod)} ${
-    overdue > 0 ? `ended ${duration(overdue)} ago` : `ends in ${duration(-overdue)}`
+    overdue > 0 ? `ended ${roughDuration(overdue)} ago` : `ends in ${roughDuration(-overdue)}`
   }`;
   const common = {
     controller: builtIn(`the kubelet on ${where}`),

@@ -4,11 +4,12 @@ import { uniqueBy } from '../../model/collections.js';
 import type { BrokenReference, Relations } from '../../model/diagnosis.js';
 import type { ReferenceImpact } from '../../model/impact.js';
 import { isMarked, nameKey, objectName, type KubeObject } from '../../model/object.js';
+import { some } from '../../model/words.js';
 import { kubectlOn, safeDeleteCommands } from '../commands.js';
 import type { FoundCause, CauseCheck } from '../found-cause.js';
 import type { DiagnosisContext } from '../context.js';
 import { ancestorsOf } from '../member-links.js';
-import { shorten, fullName, some } from '../wording.js';
+import { fullName, shorten } from '../wording.js';
 import { suspectedCauseDetails, noFault } from './operator.js';
 
 const MOST_NAMED = 3;

@@ -5,6 +5,7 @@ import { CRD, field, listField, typeName } from '../../model/object.js';
 import type { KubeObject, ResourceType } from '../../model/object.js';
 import { sinceCreation, type Problem } from '../../model/overview.js';
 import { matchesSelector } from '../../model/selector.js';
+import { some } from '../../model/words.js';
 import { aggregatedApis, deadApiServices } from '../api-services.js';
 import { serviceOf } from '../backend.js';
 import { kubectlOn } from '../commands.js';
@@ -12,7 +13,6 @@ import { every } from '../evidence.js';
 import { conditionsOf } from '../reports.js';
 import type { DiagnosisContext } from '../context.js';
 import { allWebhooks, deadConversionOf, failsClosed, webhookBackend, type Webhook } from '../webhooks.js';
-import { some } from '../wording.js';
 
 /**
  * The namespace that the overview covers, or none for the whole cluster. `labels` is absent if the Namespace

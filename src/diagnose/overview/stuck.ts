@@ -4,6 +4,7 @@ import type { Cause, Diagnosis } from '../../model/diagnosis.js';
 import { isMarked, markedAt, type KubeObject } from '../../model/object.js';
 import { earliest, FORGOTTEN_AFTER_MS, sinceCreation } from '../../model/overview.js';
 import type { Hold, Problem } from '../../model/overview.js';
+import { roughDuration, some } from '../../model/words.js';
 import { holdsLeft } from '../causes/hold.js';
 import { kubectlOn } from '../commands.js';
 import type { Blocker } from '../found-cause.js';
@@ -11,7 +12,7 @@ import { groupBlockers } from '../group.js';
 import { followDown } from '../find-causes.js';
 import type { DiagnosisContext } from '../context.js';
 import { ancestorsOf, withDescendants } from '../member-links.js';
-import { shorten, duration, some } from '../wording.js';
+import { shorten } from '../wording.js';
 
 /** These causes mean only that the object waits for something below it. */
 const WAITS: readonly Cause[] = ['namespace-contents', 'crd-instances', 'waits-for-dependents'];
@@ -90,7 +91,7 @@ function forgotten(context: DiagnosisContext, holds: readonly Hold[]): Draft {
   const unnoted = objects.some(isMarked) ? sinceDeletion(objects) : sinceCreation(objects);
   const sign =
     users.length > 0
-      ? `Held by ${some(users)}, and not renewed for over ${duration(FORGOTTEN_AFTER_MS)}`
+      ? `Held by ${some(users)}, and not renewed for over ${roughDuration(FORGOTTEN_AFTER_MS)}`
       : 'No note says who placed the hold';
   return {
     type: 'forgotten-hold',

@@ -30,7 +30,7 @@ export function testText(test: Test, object: KubeObject, subject: KubeObject, bo
   );
   if (expected.length === 0) return unfilledText(test.anyOf, subject, body);
   const from = test.anyOf.length === 1 && !test.constant ? ` from ${test.anyOf[0]?.text}` : '';
-  return `${found}, expected ${some(expected, ' or ')}${test.anyCase ? ' in any case' : ''}${from}${hint}`;
+  return `${found}, expected ${valuesText(expected, ' or ')}${test.anyCase ? ' in any case' : ''}${from}${hint}`;
 }
 
 /** For templates of which none can be filled in. */
@@ -55,7 +55,7 @@ export function referenceText(
   const at = typeof reference === 'string' ? reference : reference.at;
   const path = parsePath(at);
   const targets = parseReference(reference)(holder, body);
-  if (targets.length > 0) return `${at}${owner} names ${some(targets.map(targetText), ', ')}`;
+  if (targets.length > 0) return `${at}${owner} names ${valuesText(targets.map(targetText), ', ')}`;
   const hasValue = path.read(holder, body).some((value) => value !== '');
   const wanted =
     typeof reference === 'string' ? 'has no name' : `does not fit ${listOf(reference.format).join(' or ')}`;
@@ -83,7 +83,7 @@ function valueText(path: Path, object: KubeObject, body: ReadBody): string {
   if (isKind(object, { group: '', kind: 'Secret' }) && /^(data|stringData)$/.test(path.segments[0] ?? ''))
     return "is a Secret's data, which is never read";
   const values = path.read(object, body);
-  if (values.length > 0) return `is ${some(values.map(jsonValueText), ', ')}`;
+  if (values.length > 0) return `is ${valuesText(values.map(jsonValueText), ', ')}`;
   if (!path.needsBody || wasRead(object, body)) return 'is missing';
   return object.gone ? 'is unknown, since the object is gone' : 'was not read';
 }
@@ -113,7 +113,7 @@ function clipped(text: string, longest = LONGEST_VALUE): string {
   return text.length > longest ? `${text.slice(0, longest - 1)}…` : text;
 }
 
-function some(items: readonly string[], separator: string): string {
+function valuesText(items: readonly string[], separator: string): string {
   const distinct = [...new Set(items)];
   const more = distinct.length - MOST_VALUES;
   return distinct.slice(0, MOST_VALUES).join(separator) + (more > 0 ? `${separator}${more} more` : '');

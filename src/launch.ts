@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Interfaces } from '@oclif/core';
 import { Config } from '@oclif/core/config';
 import { settings } from '@oclif/core/settings';
-import SafeDelete from '../command.js';
+import SafeDelete from './command.js';
 
 export async function launch(argv: string[], root: string): Promise<void> {
   await new SafeDelete(argv, await loadConfig(root)).run();
