@@ -97,7 +97,7 @@ function byName(evidence: Evidence, about: ControllerFacts): Match | undefined {
   const workloads = prefer(called, hasGrant(grants));
   const allowed = workloads.every(hasGrant(grants));
   // A field manager that also wrote the spec, and has no specific right on the type, is probably a deployment
-  // tool such as Argo CD. Those do not clear finalizers.
+  // tool. Those do not clear finalizers.
   if (author && !allowed && relevantGrants(about).length > 0) return undefined;
   return {
     workloads,

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { kubectlOn, safeDelete } from '../../../src/diagnose/commands.ts';
+import { kubectlOn, safeDeleteCommands } from '../../../src/diagnose/commands.ts';
 
 const type = { group: 'rbac.authorization.k8s.io', plural: 'roles' };
 
@@ -29,7 +29,7 @@ describe('a fix', () => {
   it('has one command for each namespace, and no context where there is none', () => {
     const pod = (namespace, name) => ({ type: { group: '', plural: 'pods' }, namespace, name });
     expect(
-      safeDelete({ context: '' }, [pod('a', 'x'), pod('b', 'y'), pod('a', 'z')], '--release'),
+      safeDeleteCommands({ context: '' }, [pod('a', 'x'), pod('b', 'y'), pod('a', 'z')], '--release'),
     ).to.deep.equal([
       'kubectl safe-delete pods/x pods/z --release -n a',
       'kubectl safe-delete pods/y --release -n b',

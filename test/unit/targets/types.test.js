@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { resolveKeep } from '../../../src/targets/keep.ts';
-import { expandType, fullName } from '../../../src/targets/types.ts';
+import { expandType, unambiguousName } from '../../../src/targets/types.ts';
 
 const type = (group, kind, more) => {
   const singular = kind.toLowerCase();
@@ -27,12 +27,12 @@ const discovery = {
     type('serving.io.example.com', 'Service', { shortNames: ['pod'] }),
   ],
 };
-const meaning = (word) => expandType(word, discovery).map((types) => types.map(fullName).join(' or '));
+const meaning = (word) => expandType(word, discovery).map((types) => types.map(unambiguousName).join(' or '));
 
 describe('the words for types', () => {
   it('has for every type a full name that means it alone', () => {
     for (const one of discovery.types.filter(({ verbs }) => verbs.includes('delete'))) {
-      expect(expandType(fullName(one), discovery)).to.deep.equal([[one]]);
+      expect(expandType(unambiguousName(one), discovery)).to.deep.equal([[one]]);
     }
   });
 
