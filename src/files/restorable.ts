@@ -3,6 +3,7 @@ import { groupKindOf, metadataText, ownersOf } from '../model/body.js';
 import { FORMER_POLICY, KEPT_DATA_LABEL } from '../model/kept-data.js';
 import { field, isObject, HOLD, HOLD_NOTE, listField, OWN_LABELS, textField } from '../model/object.js';
 import type { Json, JsonObject, OwnerReference } from '../model/object.js';
+import { RESTORING } from '../model/restore.js';
 
 const SERVER_METADATA = [
   'uid',
@@ -119,7 +120,7 @@ export function restorable(original: JsonObject): JsonObject {
   delete body.status;
   // A restored owner has a new UID, so the collector would take whatever still named the old one.
   drop(metadata, [], [...SERVER_METADATA, 'ownerReferences', 'finalizers']);
-  drop(metadata, ['labels'], [...OWN_LABELS, KEPT_DATA_LABEL]);
+  drop(metadata, ['labels'], [...OWN_LABELS, KEPT_DATA_LABEL, RESTORING]);
   drop(metadata, ['annotations'], [HOLD_NOTE, FORMER_POLICY]);
   for (const map of ['labels', 'annotations'])
     if (Object.keys(field(metadata, map) ?? {}).length === 0) drop(metadata, [], [map]);

@@ -109,6 +109,10 @@ export interface WriteOptions {
   readonly beforeRetry?: (cause: Error) => void;
 }
 
+export interface CreateOptions extends WriteOptions {
+  readonly fieldManager?: string;
+}
+
 export interface PatchOptions extends WriteOptions {
   readonly subresource?: 'status';
 }
@@ -151,7 +155,7 @@ export interface KubeClient {
    * The one write with no pin. The server reads YAML text as it reads kubectl's: to it `0755` is octal, and `yes` true.
    * `taken` means that the name is in use, perhaps by an earlier try of this very request.
    */
-  create(scope: Scope, body: JsonObject | string, options?: WriteOptions): Promise<KubeObject | 'taken'>;
+  create(scope: Scope, body: JsonObject | string, options?: CreateOptions): Promise<KubeObject | 'taken'>;
   /** With Background propagation, unless `orphan` is set. Gives the object where the server returned it, as it does one that remains. */
   delete(object: KubeObject, options?: DeleteOptions): Promise<KubeObject | 'gone' | 'conflict'>;
   /** A JSON Patch, led by a test of the UID. */

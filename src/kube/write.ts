@@ -10,6 +10,7 @@ import {
 } from '../model/object.js';
 import { ApiError } from './api-error.js';
 import type {
+  CreateOptions,
   DeleteOptions,
   PatchOperation,
   PatchOptions,
@@ -19,7 +20,7 @@ import type {
 } from './client.js';
 import { isDenial, statusOf } from './failure.js';
 import { ACCEPT_METADATA, toObject } from './metadata.js';
-import { objectPath, scopePath } from './paths.js';
+import { objectPath, queryString, scopePath } from './paths.js';
 import type { Answer, Requester } from './requester.js';
 import type { Resources } from './resources.js';
 import type { Request } from './transport.js';
@@ -30,12 +31,12 @@ export async function createObject(
   requester: Requester,
   scope: Scope,
   body: JsonObject | string,
-  { dryRun, beforeRetry }: WriteOptions = {},
+  { dryRun, fieldManager, beforeRetry }: CreateOptions = {},
 ): Promise<KubeObject | 'taken'> {
   const { type } = scope;
   const answer = await requester.ask({
     method: 'POST',
-    path: scopePath(scope) + (dryRun ? '?dryRun=All' : ''),
+    path: scopePath(scope) + queryString({ dryRun: dryRun && 'All', fieldManager }),
     type,
     accept: ACCEPT_METADATA,
     body: typeof body === 'string' ? body : exactText(body),

@@ -4,8 +4,8 @@ import type { ObjectRef } from './object.js';
 import type { ClusterInfo, Refusal } from './plan.js';
 
 /**
- * On a restored object that still lacks an owner reference or its status. It holds the object's former UID, and tells
- * a run that carries on which objects are its own to finish.
+ * The label on a restored object that still needs a patch. It holds the object's former UID, and tells a run that carries
+ * on which objects are its own to finish. An annotation would not do: a Deployment copies those to its ReplicaSets.
  */
 export const RESTORING = 'safe-delete.dev/restoring';
 

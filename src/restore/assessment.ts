@@ -76,14 +76,19 @@ export class Assessment {
   }
 
   isUnfinished(saved: Saved): boolean {
-    return this.staying(saved)?.annotations[RESTORING] === saved.uid;
+    return this.staying(saved)?.labels[RESTORING] === saved.uid;
+  }
+
+  currentOwner(saved: Saved, reference: OwnerReference): KubeObject | undefined {
+    const owner = this.contents.ownerOf(reference);
+    return owner ? this.staying(owner) : this.seen.live(this.seen.ownerRef(saved, reference));
   }
 
   ownership(saved: Saved): Ownership {
     const ownership: Ownership = { present: [], awaited: [], dropped: [] };
     for (const reference of saved.references) {
       const owner = this.contents.ownerOf(reference);
-      const live = owner ? this.staying(owner) : this.seen.live(this.seen.ownerRef(saved, reference));
+      const live = this.currentOwner(saved, reference);
       if (live && !isMarked(live)) ownership.present.push({ ...reference, uid: live.uid });
       else if (owner && this.isToCome(owner)) ownership.awaited.push(reference);
       else ownership.dropped.push(reference);

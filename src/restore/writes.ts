@@ -15,6 +15,7 @@ import {
 import { RESTORING } from '../model/restore.js';
 import type { Assessment } from './assessment.js';
 import type { Saved } from './contents.js';
+import { firstManager, managersPatch, wasApplied } from './field-managers.js';
 import { hasFinished } from './left-out.js';
 import { accountSettings, missingSettings } from './service-account.js';
 
@@ -33,8 +34,8 @@ export function bodyToCreate(saved: Saved, now: Assessment): JsonObject {
   const { present, awaited } = now.ownership(saved);
   const isFinishedJob = hasFinished(saved.body);
   if (present.length > 0) metadata.ownerReferences = present as unknown as Json;
-  if (awaited.length > 0 || isFinishedJob)
-    metadata.annotations = { ...(metadata.annotations as JsonObject), [RESTORING]: saved.uid };
+  if (awaited.length > 0 || isFinishedJob || wasApplied(saved.body))
+    metadata.labels = { ...(metadata.labels as JsonObject), [RESTORING]: saved.uid };
   // A Job starts as soon as it exists, and a create cannot give it a status.
   if (isFinishedJob) body.spec = { ...(body.spec as JsonObject), suspend: true };
   const binding = now.binding(saved);
@@ -53,7 +54,10 @@ export async function create(setup: WriteSetup, saved: Saved): Promise<KubeObjec
     throw new ApiError(`volume ${binding.volumeName} keeps changing`, 409);
   let wasRetried = false;
   const send = (): Promise<KubeObject | 'taken'> =>
-    client.create(saved, body, { beforeRetry: () => (wasRetried = true) });
+    client.create(saved, body, {
+      fieldManager: firstManager(saved.body),
+      beforeRetry: () => (wasRetried = true),
+    });
   const created = await send().catch((error: unknown) => {
     if (!(error instanceof ApiError) || !error.fields.some((path) => /[nN]odePort$/.test(path))) throw error;
     for (const port of listField(body, 'spec', 'ports')) drop(port, [], ['nodePort']);
@@ -87,7 +91,7 @@ export function liftHold(setup: WriteSetup, saved: Saved): Promise<boolean> {
   return patch(setup, saved, releasePatch(setup.now.seen.live(saved)!));
 }
 
-/** Gives an object what its creation could not: references to later owners, and a finished Job's status. */
+/** Gives an object what its creation could not: references to later owners, its field managers, and a finished Job's status. */
 export async function complete(setup: WriteSetup, saved: Saved): Promise<boolean> {
   const { now } = setup;
   const isLastStep = now.isUnfinished(saved) && now.ownership(saved).awaited.length === 0;
@@ -96,6 +100,12 @@ export async function complete(setup: WriteSetup, saved: Saved): Promise<boolean
   if (!live || !resume) return false;
   const missing = now.missingReferences(saved) as unknown as Json[];
   const owners = live.owners as unknown as Json[];
+  const newUids = new Map(
+    saved.references.map((reference) => [
+      reference.uid,
+      now.currentOwner(saved, reference)?.uid ?? reference.uid,
+    ]),
+  );
   const attach: PatchOperation[] = [
     { op: 'test', path: OWNERS, value: owners.length > 0 ? owners : null },
     { op: 'add', path: OWNERS, value: [...owners, ...missing] },
@@ -103,7 +113,9 @@ export async function complete(setup: WriteSetup, saved: Saved): Promise<boolean
   return patch(setup, saved, [
     ...(missing.length > 0 ? attach : []),
     ...resume,
-    ...removeEntries(live, 'annotations', isLastStep ? [RESTORING] : []),
+    ...(isLastStep
+      ? [...removeEntries(live, 'labels', [RESTORING]), ...managersPatch(saved.body, newUids)]
+      : []),
   ]);
 }
 

@@ -163,6 +163,20 @@ export function tests(cluster) {
     expect(pods.filter((name) => !name.startsWith('witness'))).to.deep.equal([]);
   });
 
+  it('gives the fields back to their managers, so that server-side apply still changes and removes them', async () => {
+    const { namespace, root, args } = await tree();
+    const apply = (data, controller) =>
+      cluster.kubectl(`apply --server-side -f - -n ${namespace}`, {
+        input: JSON.stringify(ConfigMap('settings', { controller, data })),
+        exit: 0,
+      });
+    await apply({ kept: '1', dropped: '1' }, root);
+    await restore(await backUp(args));
+    await apply({ kept: '2' }, await api.get(root));
+    expect((await api.get(ConfigMap('settings', { namespace }))).data).to.deep.equal({ kept: '2' });
+    await expectOwners(ConfigMap('settings', { namespace }), root);
+  });
+
   it('overwrites nothing, and reports what exists', async () => {
     const { namespace, root, secret, args } = await tree();
     const directory = await backUp(args);
