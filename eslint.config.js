@@ -20,7 +20,7 @@ const MAY_IMPORT = {
 };
 
 const forbiddenTo = (stage) =>
-  [...Object.keys(MAY_IMPORT), 'command'].filter(
+  [...Object.keys(MAY_IMPORT), 'command', 'library'].filter(
     (other) => ![stage, 'model', ...MAY_IMPORT[stage]].includes(other),
   );
 

@@ -4,7 +4,7 @@ import type { PlanOptions } from '../model/options.js';
 import type { Plan } from '../model/plan.js';
 import type { Targets } from '../model/target.js';
 import type { PlanRequest } from '../plan/request.js';
-import type { Surroundings } from './teardown.js';
+import type { Uninstall } from './uninstall.js';
 
 /** What the user asked for, as the planner needs it. */
 export interface Choice {
@@ -19,5 +19,5 @@ export interface Choice {
 export interface ChosenRelease {
   review(plan: Plan): Promise<Plan>;
   diagnose(): Promise<Diagnosis[]>;
-  readonly uninstall: Surroundings;
+  readonly uninstall: Uninstall;
 }

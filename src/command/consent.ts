@@ -1,4 +1,4 @@
-import { EXIT, SafeDeleteError } from '../model/error.js';
+import { SafeDeleteError } from '../model/error.js';
 import { isContainer } from '../model/object.js';
 import { hasWork, isAccepted, type Hazard, type HazardType, type Plan } from '../model/plan.js';
 import type { Consent } from '../ui/prompts.js';
@@ -31,12 +31,12 @@ export function consentRefusal(
 
   if (plan.refusals.length > 0) {
     const also = types.length > 0 ? [`It also ${risks}`] : [];
-    return refused('Not deleted, for the reasons under "Refused".', ...also);
+    return refused('refused', 'Not deleted, for the reasons under "Refused".', ...also);
   }
   if (!unasked) return undefined;
   if (types.length > 0) {
     const command = stages.rerun({ add: ['--yes', allow], drop: ['allow'] });
-    return new SafeDeleteError(`Not deleted: this ${risks}`, [command], EXIT.refused);
+    return new SafeDeleteError(`Not deleted: this ${risks}`, [command], 'hazard');
   }
   return options.yes || !hasWork(plan) ? undefined : nobodyToAsk(stages);
 }
@@ -61,15 +61,19 @@ export function needsTypedName({ members }: Plan, unaccepted: readonly Hazard[])
 }
 
 export function nobodyToAsk(stages: Stages): SafeDeleteError {
-  return refused('There is no terminal to ask at.', 'To go ahead unasked:', stages.rerun({ add: ['--yes'] }));
+  return refused(
+    'declined',
+    'There is no terminal to ask at.',
+    'To go ahead unasked:',
+    stages.rerun({ add: ['--yes'] }),
+  );
 }
 
 export function checkConsent(answer: Consent): void {
-  if (answer === 'no') throw refused('Declined.');
-  if (answer === 'interrupted')
-    throw new SafeDeleteError('Interrupted. Nothing was changed.', [], EXIT.SIGINT);
+  if (answer === 'no') throw refused('declined', 'Declined.');
+  if (answer === 'interrupted') throw new SafeDeleteError('Interrupted. Nothing was changed.', [], 'aborted');
 }
 
-function refused(message: string, ...suggestions: string[]): SafeDeleteError {
-  return new SafeDeleteError(`${message} Nothing was changed.`, suggestions, EXIT.refused);
+function refused(code: 'refused' | 'declined', message: string, ...suggestions: string[]): SafeDeleteError {
+  return new SafeDeleteError(`${message} Nothing was changed.`, suggestions, code);
 }

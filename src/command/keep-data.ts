@@ -28,7 +28,7 @@ export async function retentionRefusals(stages: Stages, plan: Plan, tag: string)
       } catch (error) {
         const { message, fix } = await stages.diagnoser.rejection(error, volume);
         const what = `${objectName(member)}: --keep-data cannot spare volume ${volume.name}`;
-        return [{ message: `${what}: ${message}`, fix, uids: [member.uid] }];
+        return [{ code: 'cannot-keep-data', message: `${what}: ${message}`, fix, uids: [member.uid] }];
       }
     }),
   );

@@ -1,80 +1,100 @@
 // `--undo` and `--restore`: choose a backup, plan, get consent, restore, and verify.
 import { clusterDifference, COPY_DAYS, isSameCluster, type ClusterIdentity } from '../model/backup.js';
-import { EXIT, SafeDeleteError } from '../model/error.js';
+import { EXIT, SafeDeleteError, withCode } from '../model/error.js';
 import { STOP_SIGNALS } from '../model/event.js';
 import type { Options } from '../model/options.js';
-import { isToDo, type RestorePlan } from '../model/restore.js';
-import { prepareRestore, type RestoreRequest } from '../restore/plan.js';
+import type { Refusal } from '../model/plan.js';
+import { isToDo, type RestorePlan, type RestoreResult } from '../model/restore.js';
+import { prepareRestore, type PreparedRestore, type RestoreRequest } from '../restore/plan.js';
 import { RestoreRun } from '../restore/run.js';
 import { identifyCluster } from './cluster-identity.js';
 import { checkConsent, nobodyToAsk } from './consent.js';
 import type { Stages } from './stages.js';
 
-type Asked = NonNullable<Options['restore']>;
-
 const UNKNOWN_CLUSTER = 'This backup does not say which cluster it is from';
 
-/** Gives the exit code. */
-export async function restoreBackup(stages: Stages, asked: Asked): Promise<number> {
-  const { options, client, discovery, backups } = stages;
+export interface PlannedRestore extends PreparedRestore {
+  /** It has refusals that `--skip-refused` does not set aside. */
+  readonly isRefused: boolean;
+}
+
+/** For the command: plans, and prints the plan or carries it out. Gives the exit code. */
+export async function restoreCommand(stages: Stages): Promise<number> {
   const ui = await stages.ui.restoring();
+  const planned = await planRestore(stages);
+  const finished = planned.plan.refusals.length > 0 ? EXIT.incomplete : EXIT.ok;
+  if (stages.options.mode !== 'run') {
+    await ui.printPlan(planned.plan);
+    return planned.isRefused ? EXIT.refused : finished;
+  }
+  const result = await restoreBackup(stages, planned);
+  await ui.printResult(result, stages.rerun());
+  const signal = STOP_SIGNALS.find((name) => name === result.ending);
+  return signal ? EXIT[signal] : result.ending === 'verified' ? finished : EXIT.incomplete;
+}
+
+export async function planRestore(stages: Stages): Promise<PlannedRestore> {
+  const { options, client, discovery } = stages;
+  const { directory, otherCluster = false } = options.restore ?? {};
   const here = await identifyCluster(stages);
-  const { backup, otherBackups } = await chooseBackup(stages, asked, here);
-  if (backup.manifest && !isSameCluster(backup.manifest, here) && !asked.otherCluster) {
-    const advice = [
+  const { backup, otherBackups } = await withCode('invalid-backup', chooseBackup(stages, directory, here));
+  if (backup.manifest && !isSameCluster(backup.manifest, here) && !otherCluster) {
+    const lines = [
+      ...clusterDifference(backup.manifest, here),
       'Choose that cluster with --context. To restore it here all the same:',
       stages.rerun({ add: ['--other-cluster'] }),
     ];
-    const lines = [...clusterDifference(backup.manifest, here), ...advice];
-    throw new SafeDeleteError('The backup is of another cluster. Nothing was changed.', lines, EXIT.refused);
+    throw new SafeDeleteError(
+      'The backup is of another cluster. Nothing was changed.',
+      lines,
+      'other-cluster',
+    );
   }
   const dryRuns = options.mode === 'server-dry-run';
   const found = await prepareRestore(client, discovery, { backup, otherBackups, dryRuns });
-  const plan = backup.manifest || asked.otherCluster ? found.plan : ofUnknownCluster(found.plan, options);
-  const isRefused = plan.refusals.length > (options.skipRefused ? found.plan.refusals.length : 0);
+  const plan = backup.manifest || otherCluster ? found.plan : ofUnknownCluster(found.plan, options);
+  return {
+    ...found,
+    plan,
+    isRefused: plan.refusals.length > (options.skipRefused ? found.plan.refusals.length : 0),
+  };
+}
 
-  if (options.mode !== 'run') {
-    await ui.printPlan(plan);
-    return isRefused ? EXIT.refused : plan.refusals.length > 0 ? EXIT.incomplete : EXIT.ok;
-  }
+/** Shows the plan, gets consent, and runs it. */
+export async function restoreBackup(stages: Stages, planned: PlannedRestore): Promise<RestoreResult> {
+  const { options, backups } = stages;
+  const { plan, isRefused, refused } = planned;
+  const ui = await stages.ui.restoring();
   const hasWork = plan.entries.some(isToDo);
-  const cannotAsk = hasWork && !options.yes && !stages.ui.interactive;
-  if (isRefused || cannotAsk) {
+  const asks = hasWork && !options.yes;
+  if (isRefused || (asks && !stages.ui.interactive)) {
     await (options.output === 'json' || options.output === 'yaml'
       ? ui.printPlan(plan)
       : ui.presentPlan(plan));
     if (!isRefused) throw nobodyToAsk(stages);
     const rest =
-      hasWork && found.refused.size > 0
-        ? ['To restore the rest:', stages.rerun({ add: ['--skip-refused'] })]
-        : [];
+      hasWork && refused.size > 0 ? ['To restore the rest:', stages.rerun({ add: ['--skip-refused'] })] : [];
     throw new SafeDeleteError(
       'Not restored, for the reasons under "Refused". Nothing was changed.',
       rest,
-      EXIT.refused,
+      'refused',
     );
   }
   await ui.presentPlan(plan);
-  if (hasWork && !options.yes) checkConsent(await ui.confirm(plan));
+  if (asks) checkConsent(await ui.confirm(plan));
   // A later teardown of the same roots starts from what is restored, and not from this backup.
-  if (hasWork && backup.manifest?.unfinished) await backups.markFinished(backup.directory).catch(() => {});
+  if (hasWork && plan.backup.manifest?.unfinished)
+    await backups.markFinished(plan.backup.directory).catch(() => {});
 
   const view = await ui.follow(plan);
-  const run = new RestoreRun(
-    { ...stages, options: options.run, emit: (event) => view.emit(event) },
-    { ...found, plan },
-  );
+  const run = new RestoreRun({ ...stages, options: options.run, emit: (event) => view.emit(event) }, planned);
   stages.signals.onNext((signal) => run.stop(signal));
-  const result = await run.finish(hasWork && !options.yes).finally(() => view.close());
-  await ui.printResult(result, stages.rerun());
-  const signal = STOP_SIGNALS.find((name) => name === result.ending);
-  if (signal) return EXIT[signal];
-  return result.ending === 'verified' && found.refused.size === 0 ? EXIT.ok : EXIT.incomplete;
+  return run.finish(asks).finally(() => view.close());
 }
 
 async function chooseBackup(
   { backups }: Stages,
-  { directory }: Asked,
+  directory: string | undefined,
   here: ClusterIdentity,
 ): Promise<Omit<RestoreRequest, 'dryRuns'>> {
   const listed = await backups.list(directory ?? here);
@@ -106,7 +126,8 @@ async function chooseBackup(
 function ofUnknownCluster(plan: RestorePlan, { strict }: Options): RestorePlan {
   if (!strict)
     return { ...plan, warnings: [`${UNKNOWN_CLUSTER}. Check the context above`, ...plan.warnings] };
-  const refusal = {
+  const refusal: Refusal = {
+    code: 'unknown-cluster',
     message: UNKNOWN_CLUSTER,
     fix: 'If this is the cluster to restore it to, add --other-cluster.',
   };

@@ -2,6 +2,7 @@ import { backendOf } from '../diagnose/backend.js';
 import { gather } from '../diagnose/gather.js';
 import { foresee, type Preflight } from '../execute/preflight.js';
 import type { Survey } from '../execute/survey.js';
+import type { SavedPlan } from '../files/saved-plan.js';
 import { isHeld, objectName, typeName } from '../model/object.js';
 import type { Plan, Refusal } from '../model/plan.js';
 import type { RootSelection } from '../model/target.js';
@@ -16,11 +17,16 @@ import { commandTag } from './tags.js';
 import { reviewWorkloadClusters } from './workload-clusters.js';
 
 /** Makes a plan fit to be shown, with all that it takes more than the snapshot to foresee. */
-export async function review(stages: Stages, choice: Choice, first: Survey): Promise<Reviewed> {
-  const reviewed = await reviewOnce(stages, choice, first, true);
+export async function review(
+  stages: Stages,
+  choice: Choice,
+  first: Survey,
+  approved?: SavedPlan,
+): Promise<Reviewed> {
+  const reviewed = await reviewOnce(stages, choice, first, true, approved);
   if (!stages.options.skipRefused) return reviewed;
   return withoutRefused(stages, choice.request, reviewed, async (request) =>
-    reviewOnce(stages, { ...choice, request }, await stages.survey(request), false),
+    reviewOnce(stages, { ...choice, request }, await stages.survey(request), false, approved),
   );
 }
 
@@ -29,8 +35,9 @@ async function reviewOnce(
   choice: Choice,
   first: Survey,
   hasAllRoots: boolean,
+  approved: SavedPlan | undefined,
 ): Promise<Reviewed> {
-  const { saved, release } = choice;
+  const { release } = choice;
   const [{ request, survey, refusals }, firstImpacts, ...warnings] = await Promise.all([
     foresee(preflightOf(stages), choice.request, first),
     impactsOf(stages, choice.request, first),
@@ -40,8 +47,8 @@ async function reviewOnce(
   const { plan } = survey;
   const { impacts, unchecked, hazards } =
     survey === first ? firstImpacts : await impactsOf(stages, request, survey);
-  const uncovered = saved
-    ? (await import('../files/saved-plan.js')).uncovered(saved, plan, stages.options.strict)
+  const uncovered = approved
+    ? (await import('../files/saved-plan.js')).uncovered(approved, plan, stages.options.strict)
     : [];
   const nothing =
     plan.members.length === 0 && hasAllRoots && !release ? await whyNothing(stages, choice, plan) : undefined;
@@ -105,7 +112,11 @@ async function whyNothing(
   const { found, missing, selections } = targets;
   if (planning.leftovers && found[0]) {
     const message = `${objectName(found[0])} still exists, and no earlier object of that name has left anything behind`;
-    return { refusals: [{ message, fix: `To delete it: ${stages.rerun({ drop: ['leftovers'] })}` }] };
+    return {
+      refusals: [
+        { code: 'nothing-to-delete', message, fix: `To delete it: ${stages.rerun({ drop: ['leftovers'] })}` },
+      ],
+    };
   }
   const hasRoots = found.length > 0 || selections.some(({ objects }) => objects.length > 0);
   if (hasRoots && plan.kept.length > 0 && !planning.leftovers) {
@@ -113,7 +124,7 @@ async function whyNothing(
     const byRule = plan.kept.some(({ parent, reasons }) => parent === undefined && reasons[0]?.rule);
     const message = `${byRule ? 'Every root is kept' : '--keep covers every root'}, so there is nothing to delete`;
     if (byRule && !stages.options.strict) return { warnings: [message] };
-    return { refusals: [{ message, fix: byRule ? undefined : 'Narrow --keep.' }] };
+    return { refusals: [{ code: 'nothing-to-delete', message, fix: byRule ? undefined : 'Narrow --keep.' }] };
   }
   if (selections.length > 0 && missing.length === 0) return { warnings: selections.map(noMatch) };
   if (missing.length === 0 || stages.options.ignoreNotFound) return {};

@@ -1,6 +1,6 @@
 import type { SavedPlan } from '../files/saved-plan.js';
 import { groupBy, uniqueBy } from '../model/collections.js';
-import { SafeDeleteError } from '../model/error.js';
+import { SafeDeleteError, withCode } from '../model/error.js';
 import { formerObject, objectName, RUN_LABEL, type KubeObject, type ObjectRef } from '../model/object.js';
 import { isFromManifests, type Options } from '../model/options.js';
 import type { MissingRoot, RootSelection, Targets } from '../model/target.js';
@@ -23,7 +23,10 @@ export async function chooseRoots(stages: Stages, given?: Targets): Promise<Choi
       ? {
           targets:
             given ??
-            (await resolveTargets(options.targets, client, discovery, (refs) => readAhead(stages, refs))),
+            (await withCode(
+              'invalid-roots',
+              resolveTargets(options.targets, client, discovery, (refs) => readAhead(stages, refs)),
+            )),
           saved: undefined,
         }
       : await (await import('./saved.js')).openSaved(stages, options.planFile);
@@ -123,7 +126,7 @@ async function carriedOn(
     const hints = await leftoverHints(stages, request, unexplained);
     if (!stages.options.ignoreNotFound) {
       const { message, suggestions } = await notFoundError(unexplained, stages.client);
-      throw new SafeDeleteError(message, [...hints, ...suggestions]);
+      throw new SafeDeleteError(message, [...hints, ...suggestions], 'not-found');
     }
     for (const hint of hints) stages.ui.note(hint);
   }

@@ -171,13 +171,21 @@ export class RunBackup {
 
   private failure(error: unknown): SafeDeleteError {
     return this.directory === undefined
-      ? new SafeDeleteError(`No copy could be saved: ${messageOf(error)}`, [
-          'Nothing was deleted. Run the command again, or go without a copy:',
-          this.stages.rerun({ add: ['--no-backup'] }),
-        ])
-      : new SafeDeleteError(`The backup to ${this.directory} failed: ${messageOf(error)}`, [
-          'Nothing was deleted. --backup needs a directory that you can write to, and the right to get every member.',
-        ]);
+      ? new SafeDeleteError(
+          `No copy could be saved: ${messageOf(error)}`,
+          [
+            'Nothing was deleted. Run the command again, or go without a copy:',
+            this.stages.rerun({ add: ['--no-backup'] }),
+          ],
+          'backup-failed',
+        )
+      : new SafeDeleteError(
+          `The backup to ${this.directory} failed: ${messageOf(error)}`,
+          [
+            'Nothing was deleted. --backup needs a directory that you can write to, and the right to get every member.',
+          ],
+          'backup-failed',
+        );
   }
 }
 

@@ -44,9 +44,11 @@ export class Safeguards {
   async protectFirst(plan: Plan): Promise<void> {
     await this.protect(plan)?.catch((error: unknown) => {
       if (!(error instanceof SafeDeleteError)) throw error;
-      throw new SafeDeleteError(error.message, [
-        'Nothing was deleted. Mend that, and run the command again.',
-      ]);
+      throw new SafeDeleteError(
+        error.message,
+        ['Nothing was deleted. Mend that, and run the command again.'],
+        error.code,
+      );
     });
   }
 

@@ -9,6 +9,7 @@ import type { ConnectionOptions, Discovery, KubeClient } from '../kube/client.js
 import { connect } from '../kube/connect.js';
 import { throughViews } from '../kube/views.js';
 import type { BackupStore } from '../model/backup.js';
+import { withCode } from '../model/error.js';
 import type { JsonObject, KubeObject } from '../model/object.js';
 import type { Options } from '../model/options.js';
 import type { RuleSet } from '../model/rules.js';
@@ -16,9 +17,9 @@ import type { Snapshot } from '../model/snapshot.js';
 import type { PlanRequest } from '../plan/request.js';
 import { loadRules } from '../rules/load.js';
 import { Inventory } from '../snapshot/inventory.js';
-import { createUi, type Ui } from '../ui/ui.js';
+import type { Ui } from '../ui/ui.js';
 import { wireDiagnoser } from './diagnoser.js';
-import { trapSignals, type Signals } from './signals.js';
+import type { Signals } from './signals.js';
 import { filterWarnings } from './warning-filter.js';
 
 /** The stages, wired to one cluster and one terminal. */
@@ -43,20 +44,26 @@ export interface Stages {
   rerun(change?: Omit<Change, 'context'>): string;
 }
 
+/** What differs between the command and a call of the library. */
+export interface Caller extends Pick<Stages, 'ui' | 'signals'> {
+  readonly argv: readonly string[];
+  readonly config: Config;
+}
+
 export async function wireStages(
   options: Options,
   connection: ConnectionOptions,
-  argv: readonly string[],
-  config: Config,
+  { argv, config, ui, signals }: Caller,
 ): Promise<Stages> {
-  const signals = trapSignals();
-  const ui = createUi(options.output);
   if ([...options.targets.files, options.planFile, ...options.rules].includes('-'))
     ui.useControllingTerminal();
-  const rules = await loadRules(options.rules, config);
+  const rules = await withCode('invalid-rules', loadRules(options.rules, config));
   const log = options.verbosity > 0 ? (line: string): void => ui.note(line) : undefined;
   const warnings = filterWarnings((text) => ui.note(`Warning: ${text}`));
-  const client = throughViews(await connect({ ...connection, log, warn: warnings.hear }), rules.views);
+  const client = throughViews(
+    await withCode('kubeconfig', connect({ ...connection, log, warn: warnings.hear })),
+    rules.views,
+  );
   const discovery = await client.discover().catch((error: unknown) => {
     client.close();
     throw error;

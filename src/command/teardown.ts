@@ -1,33 +1,21 @@
 import { Run } from '../execute/driver.js';
 import { resultOf } from '../execute/result.js';
-import type { Survey } from '../execute/survey.js';
 import { EXIT } from '../model/error.js';
 import { STOP_SIGNALS, type Result, type RunEvent, type StopSignal } from '../model/event.js';
-import { hasWork, isAccepted, type Plan } from '../model/plan.js';
-import type { PlanRequest } from '../plan/request.js';
+import { hasWork, isAccepted } from '../model/plan.js';
 import { isSelection } from '../targets/words.js';
 import type { Following } from '../ui/follow.js';
+import type { Commands } from '../ui/summary.js';
 import { consentRefusal, obtainConsent } from './consent.js';
 import { recheckImpacts } from './impacts.js';
+import type { PlannedTeardown } from './operations.js';
 import { Safeguards } from './safeguards.js';
 import type { Stages } from './stages.js';
 import { volumeOutcomes } from './volume-outcomes.js';
 
-/** What is done before and after the members are deleted, under the same consent. */
-export interface Surroundings {
-  /** Gives a result if the teardown is not to begin. `recheck` throws once the consent no longer covers the plan. */
-  before(plan: Plan, recheck: () => Promise<unknown>): Promise<Result | undefined>;
-  after(result: Result): Promise<Result>;
-  stop(signal: StopSignal): void;
-}
-
-/** Shows the plan, gets consent, and runs it. Gives the exit code. */
-export async function tearDown(
-  stages: Stages,
-  request: PlanRequest,
-  shown: Survey,
-  around?: Surroundings,
-): Promise<number> {
+/** Shows the plan, gets consent, and runs it. */
+export async function tearDown(stages: Stages, { choice, request, shown }: PlannedTeardown): Promise<Result> {
+  const uninstall = choice.release?.uninstall;
   const { options, ui, diagnoser, inventory } = stages;
   const { plan } = shown;
   const unaccepted = plan.hazards.filter((hazard) => !isAccepted(hazard, options));
@@ -39,9 +27,7 @@ export async function tearDown(
     throw refusal;
   }
   const safeguards = new Safeguards(stages, request);
-  const conclude = async (result: Result): Promise<number> =>
-    report(stages, await safeguards.conclude(result));
-  if (!hasWork(plan)) return conclude(resultOf(plan, inventory, { ending: 'verified' }));
+  if (!hasWork(plan)) return safeguards.conclude(resultOf(plan, inventory, { ending: 'verified' }));
 
   const announced = await safeguards.announce(plan);
   await ui.presentPlan(announced);
@@ -71,37 +57,43 @@ export async function tearDown(
   await safeguards.protectFirst(accepted);
 
   let signalled: StopSignal | undefined;
-  if (around) stages.signals.onNext((signal) => around.stop((signalled = signal)));
-  const stopped = await around?.before(plan, () => run.recheck());
-  if (stopped) return conclude(stopped);
-  if (around && plan.members.length === 0)
-    return conclude(await around.after(resultOf(plan, inventory, { ending: 'verified' })));
+  if (uninstall) stages.signals.onNext((signal) => uninstall.stop((signalled = signal)));
+  const stopped = await uninstall?.before(plan, () => run.recheck());
+  if (stopped) return safeguards.conclude(stopped);
+  if (uninstall && plan.members.length === 0)
+    return safeguards.conclude(await uninstall.after(resultOf(plan, inventory, { ending: 'verified' })));
 
   view = await ui.follow(plan);
   for (const event of backlog) view.emit(event);
   stages.signals.onNext((signal) => {
     run.end(signal);
-    around?.stop(signal);
+    uninstall?.stop(signal);
   });
   const finishing = run.finish();
   if (signalled) run.end(signalled);
   const torn = await finishing.finally(() => view.close());
-  const result = (await around?.after(torn)) ?? torn;
-  return conclude({ ...result, volumes: await volumeOutcomes(stages, result) });
+  const result = (await uninstall?.after(torn)) ?? torn;
+  return safeguards.conclude({ ...result, volumes: await volumeOutcomes(stages, result) });
 }
 
-export async function report(stages: Stages, result: Result): Promise<number> {
+export function commandsAfter(stages: Stages, result: Result): Commands {
   const hasSkipped = Boolean(result.plan.skipped?.length);
   // A skipped root gets no label, so nothing shows a later run that the other names went with this one.
   const add = hasSkipped && !isSelection(stages.options.targets) ? ['--ignore-not-found'] : [];
-  const commands = {
+  return {
     carryOn: stages.rerun({ add, drop: ['release'] }),
     release: stages.rerun({ add: ['--release'] }),
     handOver: stages.rerun({ add: [...add, '--hand-over-after=0s'], drop: ['release'] }),
   };
-  await stages.ui.printResult(result, commands);
-  const { ending } = result;
+}
+
+/** Prints the result, and gives the exit code. */
+export async function report(stages: Stages, result: Result): Promise<number> {
+  await stages.ui.printResult(result, commandsAfter(stages, result));
+  const { ending, plan } = result;
   const signal = STOP_SIGNALS.find((name) => name === ending);
   if (signal) return EXIT[signal];
-  return (ending === 'verified' && !hasSkipped) || ending === 'released' ? EXIT.ok : EXIT.incomplete;
+  return (ending === 'verified' && !plan.skipped?.length) || ending === 'released'
+    ? EXIT.ok
+    : EXIT.incomplete;
 }

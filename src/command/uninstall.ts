@@ -16,14 +16,13 @@ import { objectName } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
 import { someOf } from '../model/words.js';
 import type { Stages } from './stages.js';
-import type { Surroundings } from './teardown.js';
 
 interface Stop {
   readonly ending: Ending;
   readonly failure?: HelmPlan['failure'];
 }
 
-export class Uninstall implements Surroundings {
+export class Uninstall {
   private readonly stopping = new AbortController();
   private readonly runner: HookRunner;
   private startedAt = 0;
@@ -40,6 +39,7 @@ export class Uninstall implements Surroundings {
     this.stopping.abort(signal);
   }
 
+  /** Gives a result if the teardown is not to begin. `recheck` throws once the consent no longer covers the plan. */
   async before(plan: Plan, recheck: () => Promise<unknown>): Promise<Result | undefined> {
     const { history, status, noHooks, preDelete } = this.release;
     const { clock, inventory } = this.stages;

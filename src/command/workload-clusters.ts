@@ -122,7 +122,11 @@ function judge(
   const advice = 'First delete those Services and claims in that cluster';
   if (!options.strict) return { ...NOTHING, warnings: [`${message}. ${advice}`, ...lines] };
   const fix = `${advice}. To leave them, drop --check-workload-cluster.`;
-  return { ...NOTHING, warnings: lines, refusals: [{ message, fix, uids: [cluster.uid] }] };
+  return {
+    ...NOTHING,
+    warnings: lines,
+    refusals: [{ code: 'workload-cluster', message, fix, uids: [cluster.uid] }],
+  };
 }
 
 function isLoadBalancer(service: Json): boolean {

@@ -23,7 +23,7 @@ export function diagnoseRejection(
   const denial = denialIn(message);
   if (denial?.by === 'webhook') {
     const { subject } = webhookNamed(evidence, cluster, denial.name, '', object);
-    return { message: `${subject} denied the request: ${shorten(denial.reason, 1000)}` };
+    return { code: 'admission', message: `${subject} denied the request: ${shorten(denial.reason, 1000)}` };
   }
   const webhook = failedWebhookIn(evidence, cluster, message, object);
   if (webhook) return refusal(`${webhook.subject} cannot be called`, webhook, message);
@@ -32,11 +32,16 @@ export function diagnoseRejection(
 
   const lacksRight = hasStatus(error, 403) && / cannot \w+ resource /.test(message);
   return {
+    code: lacksRight ? 'forbidden' : 'admission',
     message: shorten(message, 1000),
     fix: lacksRight ? kubectl(cluster, object.namespace, 'auth', 'can-i', '--list') : undefined,
   };
 }
 
 function refusal(lead: string, { evidence, fixes }: Fault, message: string): Refusal {
-  return { message: `${lead}: ${evidence.slice(0, 2).join('; ') || shorten(message)}`, fix: fixes[0] };
+  return {
+    code: 'admission',
+    message: `${lead}: ${evidence.slice(0, 2).join('; ') || shorten(message)}`,
+    fix: fixes[0],
+  };
 }

@@ -1,4 +1,4 @@
-import { EXIT, SafeDeleteError } from '../model/error.js';
+import { SafeDeleteError } from '../model/error.js';
 import { objectName, type KubeObject } from '../model/object.js';
 import { isAccepted, type Acceptance, type Hazard, type Plan } from '../model/plan.js';
 
@@ -8,7 +8,8 @@ export function beyondConsent(
   plan: Plan,
   acceptance: Acceptance,
 ): { hazards: Hazard[]; refusals: string[] } {
-  const identify = ({ type, uid, message }: Hazard): string => `${type} ${uid ?? message.split(':')[0]}`;
+  const identify = ({ type, uid, spot, message }: Hazard): string =>
+    `${type} ${uid ?? (spot ? `${spot.subject} ${spot.namespace}` : message)}`;
   const accepted = new Set(shown.hazards.map(identify));
   return {
     hazards: plan.hazards.filter(
@@ -21,7 +22,7 @@ export function beyondConsent(
 export class ClusterChanged extends SafeDeleteError {
   constructor(readonly changes: readonly string[]) {
     const suggestions = [...changes, 'Nothing was changed. Run the command again to see the new plan.'];
-    super('The cluster changed after the plan was shown', suggestions, EXIT.refused);
+    super('The cluster changed after the plan was shown', suggestions, 'cluster-changed');
   }
 }
 

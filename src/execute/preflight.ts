@@ -117,8 +117,8 @@ async function webhookFacts(
 function explain({ explainRejection }: Preflight, rejected: Verdicts['rejected']): Promise<Refusal[]> {
   return Promise.all(
     rejected.map(async ({ object, error }) => {
-      const { message, fix } = await explainRejection(error, object);
-      return { message: `${objectName(object)}: ${message}`, fix, uids: [object.uid] };
+      const { code, message, fix } = await explainRejection(error, object);
+      return { code, message: `${objectName(object)}: ${message}`, fix, uids: [object.uid] };
     }),
   );
 }

@@ -96,6 +96,6 @@ export function uncovered(saved: SavedPlan, plan: Plan, strict = false): Refusal
     const name = objectName(member.object) + (namespace === undefined ? '' : ` in ${namespace}`);
     return reason === undefined
       ? []
-      : [{ message: `${name} ${reason}`, fix: FIX, uids: [member.object.uid] }];
+      : [{ code: 'not-in-plan', message: `${name} ${reason}`, fix: FIX, uids: [member.object.uid] }];
   });
 }

@@ -1,6 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { clusterDifference, isSameCluster, type ClusterIdentity } from '../model/backup.js';
-import { EXIT, SafeDeleteError, messageOf } from '../model/error.js';
+import { SafeDeleteError, messageOf } from '../model/error.js';
 import {
   type KubeObject,
   type ObjectRef,
@@ -59,15 +59,14 @@ function savedObjects(plan: Plan): SavedObject[] {
 }
 
 /** `keepable` has the UIDs of the roots that a keep rule spares. */
-export async function savePlan(
-  path: string,
+export function toSavedPlan(
   plan: Plan,
   options: PlanOptions,
   clusterUid: string | undefined,
   keepable: ReadonlySet<string> = new Set(),
-): Promise<void> {
+): SavedPlan {
   const { keep, childrenFirst, noHold, leftovers, keepData } = options;
-  const saved: SavedPlan = {
+  return {
     apiVersion: API_VERSION,
     kind: 'SavedPlan',
     context: plan.cluster.context,
@@ -83,8 +82,11 @@ export async function savePlan(
     })),
     objects: savedObjects(plan),
   };
+}
+
+export async function savePlan(path: string, ...contents: Parameters<typeof toSavedPlan>): Promise<void> {
   try {
-    await writeFile(path, oneEntryALine(saved), { mode: 0o600 });
+    await writeFile(path, oneEntryALine(toSavedPlan(...contents)), { mode: 0o600 });
   } catch (error) {
     throw new SafeDeleteError(`The plan could not be saved to ${path}: ${messageOf(error)}`, [
       'Give --save-plan a file in a directory that exists and that you can write to.',
@@ -136,7 +138,7 @@ export function checkCluster(saved: SavedPlan, here: ClusterIdentity): void {
   throw new SafeDeleteError(
     'The plan was saved for another cluster. Nothing was changed.',
     [...clusterDifference(saved, here), 'Choose that cluster with --context, or save a plan for this one.'],
-    EXIT.refused,
+    'other-cluster',
   );
 }
 

@@ -51,6 +51,7 @@ export function hookRefusals(
     const { hook, state, existing } = step;
     if (state === 'pending' && hook.ref.type.verbs.length === 0) {
       return {
+        code: 'helm-hook',
         message: `${title(step)} is of a kind that the server lacks`,
         fix: `Install its CRD, ${WITHOUT}`,
       };
@@ -58,14 +59,24 @@ export function hookRefusals(
     if (!existing) return [];
     const fix = `Add --no-hooks, or remove it first: ${removalCommand(plan.cluster, existing)}`;
     if (isInTheWay(step))
-      return { message: `${title(step)} exists already, and its delete policy does not replace it`, fix };
+      return {
+        code: 'helm-hook',
+        message: `${title(step)} exists already, and its delete policy does not replace it`,
+        fix,
+      };
     if (!takesExisting(step)) return [];
     const other = otherRelease(existing, release);
-    if (other) return { message: `${title(step)} would delete an object of ${other}`, fix };
-    if (isKept(existing)) return { message: `${title(step)} would delete an object that is kept`, fix };
+    if (other)
+      return { code: 'helm-hook', message: `${title(step)} would delete an object of ${other}`, fix };
+    if (isKept(existing))
+      return { code: 'helm-hook', message: `${title(step)} would delete an object that is kept`, fix };
     // Otherwise it is the one that an earlier run created for this uninstall.
     if (state !== 'pending' || !isKind(existing, NAMESPACE)) return [];
-    return { message: `${title(step)} would delete that Namespace, with all that is in it`, fix };
+    return {
+      code: 'helm-hook',
+      message: `${title(step)} would delete that Namespace, with all that is in it`,
+      fix,
+    };
   });
 }
 
@@ -130,13 +141,13 @@ export async function missingRights(
   fix: string,
 ): Promise<Refusal[]> {
   const refusals = uniqueBy(needs, ({ verb, ref }) => `${verb} ${nameKey(ref)}`).map(
-    async ({ verb, ref }) => {
+    async ({ verb, ref }): Promise<Refusal[]> => {
       // RBAC checks a create without the object's name. If the access review itself fails, go on: the write will
       // report a missing right.
       const may = await client
         .may(verb, verb === 'create' ? { ...ref, name: undefined } : ref)
         .catch(() => true);
-      return may ? [] : [{ message: `You may not ${verb} ${objectName(ref)}`, fix }];
+      return may ? [] : [{ code: 'forbidden', message: `You may not ${verb} ${objectName(ref)}`, fix }];
     },
   );
   return (await Promise.all(refusals)).flat();

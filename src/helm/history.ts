@@ -1,7 +1,7 @@
 // Finds a release's records, and writes to them.
 import { hasStatus } from '../kube/api-error.js';
 import type { Discovery, KubeClient } from '../kube/client.js';
-import { EXIT, SafeDeleteError } from '../model/error.js';
+import { SafeDeleteError } from '../model/error.js';
 import { objectName, textField, type KubeObject, type ResourceType } from '../model/object.js';
 import { some } from '../model/words.js';
 import { nearest } from '../targets/nearest.js';
@@ -95,6 +95,7 @@ export async function releaseNotFound(
   return new SafeDeleteError(
     `Release ${name} was not found in namespace ${namespace}${context ? ` (context ${context})` : ''}`,
     hints.length > 0 ? hints : ['Check the name, the namespace and the context: helm list -A'],
+    'not-found',
   );
 }
 
@@ -164,7 +165,7 @@ export class History {
     return new SafeDeleteError(
       `Release ${this.name} changed after the plan was shown: ${now}`,
       ['Run the command again to see the new plan.'],
-      EXIT.refused,
+      'cluster-changed',
     );
   }
 }

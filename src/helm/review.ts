@@ -41,7 +41,11 @@ export async function reviewRelease(
       ...containerRefusals(release, plan),
       ...forHooks,
       ...forRecords,
-      ...(strict ? busy : []).map((message) => ({ message, fix: 'Wait for Helm, or leave out --strict.' })),
+      ...(strict ? busy : []).map((message): Refusal => ({
+        code: 'helm-busy',
+        message,
+        fix: 'Wait for Helm, or leave out --strict.',
+      })),
     ],
     warnings: [
       ...plan.warnings,
@@ -102,7 +106,13 @@ function containerRefusals(release: Release, plan: Plan): Refusal[] {
     const container = containerOf(ref, plan);
     if (!container) return [];
     const message = `${what} ${objectName(container)}, which goes with the release`;
-    return [{ message, fix: `Add --keep ${typeName(container.type)}/${container.name}, or ${otherwise}.` }];
+    return [
+      {
+        code: 'helm-records',
+        message,
+        fix: `Add --keep ${typeName(container.type)}/${container.name}, or ${otherwise}.`,
+      },
+    ];
   };
   return [
     ...(release.keepHistory

@@ -1,4 +1,11 @@
+import type { ErrorCode } from '../model/codes.js';
 import { SafeDeleteError } from '../model/error.js';
+
+const CODES: Readonly<Record<number, ErrorCode>> = {
+  0: 'unreachable',
+  401: 'unauthorized',
+  403: 'forbidden',
+};
 
 /** A request that the server refused, or that never got an answer. */
 export class ApiError extends SafeDeleteError {
@@ -10,7 +17,7 @@ export class ApiError extends SafeDeleteError {
     /** The paths of the fields that the server found invalid. */
     readonly fields: readonly string[] = [],
   ) {
-    super(message, suggestions);
+    super(message, suggestions, CODES[status] ?? 'api');
   }
 }
 

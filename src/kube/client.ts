@@ -1,9 +1,20 @@
+import type { Cluster, Context, KubeConfig } from '@kubernetes/client-node';
 import type { Json, JsonObject, KubeObject, ObjectRef, ResourceType } from '../model/object.js';
 import type { ClusterInfo } from '../model/plan.js';
 import type { BlindSpot } from '../model/snapshot.js';
 
+/** What is used of a KubeConfig of @kubernetes/client-node. */
+export interface ClientNodeConfig extends Pick<KubeConfig, 'getCurrentContext' | 'applyToHTTPSOptions'> {
+  getContextObject(name: string): Partial<Context> | null;
+  getCurrentCluster(): Partial<Cluster> | null;
+}
+
 /** kubectl's connection flags, and how hard to press the server. */
 export interface ConnectionOptions {
+  /** It takes the place of the kubeconfig files, and of the flags that change them. */
+  readonly kubeConfig?: ClientNodeConfig;
+  /** Closes the client. */
+  readonly signal?: AbortSignal;
   readonly kubeconfig?: string;
   readonly context?: string;
   readonly cluster?: string;

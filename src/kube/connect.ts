@@ -14,10 +14,20 @@ import { createObject, deleteObject, finalizeNamespace, patchObject, type Writte
 
 /** Sends no request. An exec plugin runs now, so that it can prompt before anything else has the terminal. */
 export async function connect(options: ConnectionOptions): Promise<KubeClient> {
-  const settings = resolveSettings(options);
+  const { kubeConfig, signal: closing } = options;
+  closing?.throwIfAborted();
+  const settings = kubeConfig
+    ? (await import('./client-node.js')).settingsOf(kubeConfig, options.namespace)
+    : resolveSettings(options);
   const transport = new Transport(settings, options);
-  await transport.credential();
   const requester = new Requester(transport, options);
+  const close = (): void => {
+    requester.abortPending();
+    transport.close();
+  };
+  closing?.addEventListener('abort', close);
+  await transport.credential();
+  closing?.throwIfAborted();
   const resources = new Resources(requester);
 
   // A write that changes something must show on the watch of its scope, which is how a dead one is noticed.
@@ -68,10 +78,7 @@ export async function connect(options: ConnectionOptions): Promise<KubeClient> {
     may: (verb, scope) => may(requester, verb, scope),
     whoAmI: () => (user ??= whoAmI(requester).catch(() => undefined)),
     abortPending: () => requester.abortPending(),
-    close() {
-      requester.abortPending();
-      transport.close();
-    },
+    close,
   };
 }
 

@@ -67,6 +67,7 @@ export function credentialSource(
   signal: AbortSignal,
   warn: (text: string) => void,
 ): Source {
+  if (settings.authenticate) return settings.authenticate;
   // kubectl sends no credentials without TLS.
   if (settings.endpoint.url.protocol !== 'https:') return () => ({});
   const { values, directory } = settings.user;

@@ -5,6 +5,7 @@ import { messageOf, SafeDeleteError } from '../model/error.js';
 import type { JsonObject } from '../model/object.js';
 import type { ClusterInfo } from '../model/plan.js';
 import type { ConnectionOptions } from './client.js';
+import type { Credential } from './credential.js';
 import { type Entry, isSet, type Kubeconfig, loadKubeconfig, setting } from './kubeconfig.js';
 import { proxyFor } from './proxy.js';
 
@@ -26,6 +27,8 @@ export interface Settings {
   readonly endpoint: Endpoint;
   readonly cluster: Entry;
   readonly user: Entry;
+  /** Where present, it gives the credentials, and `user` does not. */
+  readonly authenticate?: () => Promise<Credential>;
 }
 
 export function resolveSettings(options: ConnectionOptions): Settings {

@@ -176,10 +176,14 @@ export class Transport {
     credential: Credential,
   ): OutgoingHttpHeaders {
     if (credential !== this.checked) {
-      checkHeaders({ ...this.headers, authorization: credential.authorization ?? '' });
+      checkHeaders({ ...this.headers, ...credential.headers, authorization: credential.authorization ?? '' });
       this.checked = credential;
     }
-    const headers: OutgoingHttpHeaders = { ...this.headers, accept: accept ?? 'application/json' };
+    const headers: OutgoingHttpHeaders = {
+      ...this.headers,
+      ...credential.headers,
+      accept: accept ?? 'application/json',
+    };
     if (credential.authorization) headers.authorization = credential.authorization;
     if (gzip && this.compress) headers['accept-encoding'] = 'gzip';
     if (body !== undefined) {

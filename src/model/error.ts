@@ -1,3 +1,6 @@
+import { ERROR_CODES, type ErrorCode } from './codes.js';
+import type { PlanDocument, RestorePlanDocument } from './documents.js';
+
 export const EXIT = {
   ok: 0,
   error: 1,
@@ -11,18 +14,36 @@ export const EXIT = {
 
 /** A failure that the user can act on: what happened, and what to do next. Printed without a stack. */
 export class SafeDeleteError extends Error {
+  override name = 'SafeDeleteError';
+  /** Where a call of the library refuses a plan: that plan, with its refusals and hazards. */
+  document?: PlanDocument | RestorePlanDocument;
+
   constructor(
     message: string,
     /** One line each: details, next steps, commands to paste. */
     readonly suggestions: readonly string[] = [],
-    readonly exitCode: number = EXIT.error,
+    readonly code: ErrorCode = 'failed',
   ) {
     super(message);
+  }
+
+  get exitCode(): number {
+    return ERROR_CODES[this.code];
+  }
+}
+
+/** Gives this code to each failure of the work that has none more particular than `failed`. */
+export async function withCode<T>(code: ErrorCode, work: Promise<T>): Promise<T> {
+  try {
+    return await work;
+  } catch (error) {
+    if (!(error instanceof SafeDeleteError) || error.code !== 'failed') throw error;
+    throw new SafeDeleteError(error.message, error.suggestions, code);
   }
 }
 
 export function usageError(message: string, ...suggestions: string[]): SafeDeleteError {
-  return new SafeDeleteError(message, suggestions, EXIT.usage);
+  return new SafeDeleteError(message, suggestions, 'usage');
 }
 
 export function messageOf(error: unknown): string {

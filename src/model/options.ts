@@ -10,6 +10,8 @@ export type OutputFormat = (typeof OUTPUT_FORMATS)[number];
 export interface TargetOptions {
   /** The positional words: `TYPE NAME...`, `TYPE/NAME...` or `TYPE1,TYPE2`. */
   readonly words: readonly string[];
+  /** The library gives each `TYPE/NAME` a namespace of its own, in place of `namespace`. */
+  readonly namespaces?: readonly (string | undefined)[];
   readonly files: readonly string[];
   readonly recursive: boolean;
   readonly kustomization?: string;

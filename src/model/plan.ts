@@ -1,3 +1,4 @@
+import type { RefusalCode } from './codes.js';
 import type { HelmPlan } from './helm.js';
 import type { Impact } from './impact.js';
 import type { KeptVolume } from './kept-data.js';
@@ -82,6 +83,7 @@ export function isAccepted({ type, advisory }: Hazard, { allow, yes, strict }: A
 
 /** An obstacle that no consent overrides. */
 export interface Refusal {
+  readonly code: RefusalCode;
   readonly message: string;
   readonly fix?: string;
   /** The members or kept objects that it is about. */

@@ -58,6 +58,8 @@ export interface RestoreResult extends RestorePlan {
   readonly entries: readonly RestoredEntry[];
   /** Only `verified` means that a fresh read found every object there, with its owners and its volume. */
   readonly ending: Exclude<Ending, 'released' | 'stopped'>;
+  /** What it was still waiting for. */
+  readonly terminating: readonly ObjectRef[];
   readonly elapsedMs: number;
 }
 

@@ -64,6 +64,7 @@ export function placeDeniedDeletes(
     ],
     refusals: summaries(byHandling.get('guarded') ?? []).map(({ text, namespace, uid }) => ({
       uids: [uid],
+      code: 'admission',
       message: `${text}. Namespace ${namespace} would stay Terminating, since its own delete is denied too`,
       fix: 'Do what the policy asks for, or leave the Namespace in place.',
     })),

@@ -96,6 +96,7 @@ export class KeepDecider {
       if (container && why) {
         const override = root ? 'add --allow=protected' : 'name it on the command line too';
         refusals.push({
+          code: 'cannot-keep',
           message: `${name} cannot be kept (${why}): it would go with ${objectName(container)}`,
           fix:
             this.request.helm && firm !== KEEP_FLAG

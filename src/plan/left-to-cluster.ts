@@ -165,12 +165,14 @@ function missingRights(objects: readonly KubeObject[], cluster: ClusterInfo): Re
     if (first.serverUid === '') {
       return {
         uids,
+        code: 'no-uid',
         message: `${which} has no UID, so a delete could hit another object of that name`,
         fix: `Delete it by name: ${kubectl(cluster, first.namespace, 'delete', `${type}/${first.name}`)}`,
       };
     }
     const check = kubectl(cluster, first.namespace, 'auth', 'can-i', 'delete', type);
     return {
+      code: 'forbidden',
       message: `You may not delete ${type}${first.namespace ? ` in namespace ${first.namespace}` : ''} (${which})`,
       fix: `Ask for that right, and check it with: ${check}`,
       uids,

@@ -9,7 +9,8 @@ export function findRefusals(findings: Findings, graph: StepGraph): Refusal[] {
   return [
     ...findings.effects.blocks
       .filter((block) => refuses(block, findings))
-      .map((block) => ({
+      .map((block): Refusal => ({
+        code: 'rule',
         message: describeRemark(block),
         fix: fixOf(block, findings.request.cluster),
         uids: [block.object.uid],
@@ -55,6 +56,7 @@ function cannotDetach(
 ): Refusal[] {
   const refusal = (why: string): Refusal[] => [
     {
+      code: 'cannot-keep',
       message: `${objectName(object)} cannot be kept from the garbage collector: ${why}`,
       fix: 'Stop keeping it, or remove its owner references yourself first.',
       uids: [object.uid],
@@ -81,6 +83,7 @@ function cannotLift({ membership, unpatchable }: Findings): Refusal[] {
   return [...membership.members.values()]
     .filter((object) => isHeld(object) && unpatchable.has(object.uid))
     .map((object) => ({
+      code: 'forbidden',
       message: `${objectName(object)} has a hold from an earlier run, and you may not patch it to lift that`,
       fix: 'Ask for the right to patch it, or have someone who has that run this command.',
       uids: [object.uid],
@@ -97,6 +100,7 @@ function conflict(cycle: readonly Edge[], { nodes }: StepGraph, { membership }: 
     cycle.flatMap(({ reason }) => (reason?.rule ? [`${reason.pack}/${reason.rule}`] : [])),
   );
   return {
+    code: 'rule-cycle',
     message: `The rules ask for an order that is a cycle: ${[...path, path[0]].join(' → ')}`,
     fix: `Change one of these rules, or what it matches: ${[...rules].join(', ')}`,
     uids: cycle.flatMap(({ to }) => nodes[to]?.uid ?? []),

@@ -8,7 +8,12 @@ export function asRefusal(hazard: Hazard, { members }: Plan): Refusal {
   const isHome = (object: KubeObject): boolean =>
     isKind(object, NAMESPACE) && object.name === spot?.namespace;
   const about = uid ?? members.find(({ object }) => isHome(object))?.object.uid;
-  return { message, fix: `To accept that, add --allow=${type}`, uids: about === undefined ? [] : [about] };
+  return {
+    code: 'hazard',
+    message,
+    fix: `To accept that, add --allow=${type}`,
+    uids: about === undefined ? [] : [about],
+  };
 }
 
 /**
@@ -22,13 +27,13 @@ export function refusalsForSkipped(
   const within = members.flatMap(({ object }): Refusal[] => {
     const root = spared.get(object.uid);
     const message = root && `${objectName(object)} belongs to ${objectName(root)}, which is refused`;
-    return message ? [{ message, uids: [object.uid] }] : [];
+    return message ? [{ code: 'needed', message, uids: [object.uid] }] : [];
   });
   const needed = impacts.flatMap((impact): Refusal[] => {
     const isNeed = impact.type !== 'instances' && !(impact.type === 'reference' && impact.optional);
     const root = isNeed && impact.user ? spared.get(impact.user.uid) : undefined;
     const message = root && `${objectName(impact.object)} is needed by ${objectName(root)}, which is refused`;
-    return message ? [{ message, uids: [impact.object.uid] }] : [];
+    return message ? [{ code: 'needed', message, uids: [impact.object.uid] }] : [];
   });
   return [...within, ...needed];
 }

@@ -32,6 +32,7 @@ export function judgeVolumes(
   for (const { member, loss, name, volume, size, policy } of storedBy(snapshot, members)) {
     const refuse = (why: string): void => {
       findings.refusals.push({
+        code: 'cannot-keep-data',
         message: `${objectName(member)}: --keep-data cannot spare ${name ? `volume ${name}` : 'its volume'}: ${why}`,
         fix: 'Ask for the rights to list, get and patch PersistentVolumes, or keep the claims with --keep pvc.',
         uids: [member.uid],

@@ -3,6 +3,7 @@ import type { KubeClient, Discovery } from '../kube/client.js';
 import type { Backup, ListedBackup } from '../model/backup.js';
 import { groupBy } from '../model/collections.js';
 import { objectName } from '../model/object.js';
+import type { Refusal } from '../model/plan.js';
 import type { RestoreEntry, RestorePlan } from '../model/restore.js';
 import { someOf } from '../model/words.js';
 import { Assessment } from './assessment.js';
@@ -23,7 +24,7 @@ export interface PreparedRestore {
   readonly plan: RestorePlan;
   readonly contents: Contents;
   readonly seen: Observation;
-  readonly refused: ReadonlyMap<Saved, string>;
+  readonly refused: ReadonlyMap<Saved, Refusal>;
   readonly mayPatchVolumes: boolean;
 }
 
@@ -46,7 +47,7 @@ export async function prepareRestore(
     return {
       object: { type, namespace, name },
       formerUid: uid,
-      ...actionFor(saved, now, refused.get(saved)),
+      ...actionFor(saved, now, refused.get(saved)?.message),
     };
   });
   const plan: RestorePlan = {
@@ -59,7 +60,8 @@ export async function prepareRestore(
       ...(now.isMissing(saved) ? droppedOwners(saved, now) : []),
       ...[volumeProblem(saved, now, cluster) ?? []].flat(),
     ]),
-    refusals: [...groupBy(refused, ([, why]) => why)].map(([why, group]) => ({
+    refusals: [...groupBy(refused, ([, { message }]) => message)].map(([why, group]) => ({
+      code: group[0]![1].code,
       message: `${someOf(
         group.map(([saved]) => objectName(saved)),
         60,

@@ -3,6 +3,7 @@ import { ApiError } from '../kube/api-error.js';
 import type { KubeClient } from '../kube/client.js';
 import { groupBy } from '../model/collections.js';
 import { apiVersionOf, scopeKey, typeName } from '../model/object.js';
+import type { Refusal } from '../model/plan.js';
 import type { Assessment } from './assessment.js';
 import type { Saved } from './contents.js';
 import { causeOf, mayPass } from './failures.js';
@@ -14,9 +15,9 @@ export async function findRefused(
   client: KubeClient,
   now: Assessment,
   dryRuns: boolean,
-): Promise<Map<Saved, string>> {
+): Promise<Map<Saved, Refusal>> {
   const { contents, seen } = now;
-  const refused = new Map<Saved, string>();
+  const refused = new Map<Saved, Refusal>();
   const missing = contents.all.filter((saved) => now.isMissing(saved));
   // Neither reads nor rights in a Namespace say anything until it is there.
   const isHomeless = (saved: Saved): boolean =>
@@ -27,9 +28,17 @@ export async function findRefused(
     const hasHome =
       !home || seen.find(home) || contents.containersOf(saved).some(({ name }) => name === home.name);
     if (!seen.isServed(saved) && !saved.definition)
-      refused.set(saved, `the cluster does not serve ${saved.type.kind} in ${apiVersionOf(saved.type)}`);
-    else if (!hasHome) refused.set(saved, `namespace ${home.name} does not exist, and is not in the backup`);
-    else if (isUnread(found) && !isHomeless(saved)) refused.set(saved, `it cannot be read: ${found.unread}`);
+      refused.set(saved, {
+        code: 'not-served',
+        message: `the cluster does not serve ${saved.type.kind} in ${apiVersionOf(saved.type)}`,
+      });
+    else if (!hasHome)
+      refused.set(saved, {
+        code: 'no-namespace',
+        message: `namespace ${home.name} does not exist, and is not in the backup`,
+      });
+    else if (isUnread(found) && !isHomeless(saved))
+      refused.set(saved, { code: 'forbidden', message: `it cannot be read: ${found.unread}` });
   }
 
   const testable = missing.filter(
@@ -42,7 +51,8 @@ export async function findRefused(
     const check = async (alike: Saved[]): Promise<void> => {
       const { type, namespace } = alike[0]!;
       if (await may('create', { type, namespace })) return;
-      for (const saved of alike) refused.set(saved, `you may not create ${typeName(type)}`);
+      for (const saved of alike)
+        refused.set(saved, { code: 'forbidden', message: `you may not create ${typeName(type)}` });
     };
     await Promise.all([...groupBy(testable, scopeKey).values()].map(check));
   }
@@ -51,7 +61,8 @@ export async function findRefused(
     client.create(saved, bodyToCreate(saved, now), { dryRun: true }).catch((error: unknown) => {
       if (!(error instanceof ApiError)) throw error;
       // What is restored before it may be what it lacks.
-      if (!mayPass(error) || error.status >= 500) refused.set(saved, causeOf(error, saved));
+      if (!mayPass(error) || error.status >= 500)
+        refused.set(saved, { code: 'admission', message: causeOf(error, saved) });
     });
   if (dryRuns) await Promise.all(testable.filter((saved) => !refused.has(saved)).map(tryOut));
   return refused;

@@ -62,7 +62,7 @@ export class RestoreRun {
     private readonly prepared: PreparedRestore,
   ) {
     this.order = new CreationOrder(prepared.contents);
-    this.failures = new Map(prepared.refused);
+    this.failures = new Map([...prepared.refused].map(([saved, { message }]) => [saved, message]));
     this.warnings = new Set(prepared.plan.warnings);
     this.discovery = setup.discovery;
     this.now = this.assess(prepared.seen);
@@ -96,7 +96,14 @@ export class RestoreRun {
       ...plan.entries[index]!,
       ...this.outcomeOf(saved),
     }));
-    return { ...plan, entries, warnings: [...this.warnings], ending, elapsedMs: clock.now() - startedAt };
+    return {
+      ...plan,
+      entries,
+      warnings: [...this.warnings],
+      ending,
+      terminating: this.terminating(),
+      elapsedMs: clock.now() - startedAt,
+    };
   }
 
   private async rounds(): Promise<RestoreResult['ending']> {

@@ -25,13 +25,17 @@ export async function notFoundError(
   const [first] = shown;
   if (first && roots.length === 1) {
     const next = first.hints.length > 0 ? first.hints : ['Check the name, the namespace and the context.'];
-    return new SafeDeleteError(first.sentence + where, next);
+    return new SafeDeleteError(first.sentence + where, next, 'not-found');
   }
-  return new SafeDeleteError(`${roots.length} roots were not found${where}`, [
-    ...shown.flatMap((root) => [root.sentence, ...root.hints.map((hint) => `  ${hint}`)]),
-    ...(roots.length > MOST_SHOWN ? [`and ${roots.length - MOST_SHOWN} more`] : []),
-    'To go on without them, add --ignore-not-found.',
-  ]);
+  return new SafeDeleteError(
+    `${roots.length} roots were not found${where}`,
+    [
+      ...shown.flatMap((root) => [root.sentence, ...root.hints.map((hint) => `  ${hint}`)]),
+      ...(roots.length > MOST_SHOWN ? [`and ${roots.length - MOST_SHOWN} more`] : []),
+      'To go on without them, add --ignore-not-found.',
+    ],
+    'not-found',
+  );
 }
 
 function sentence(candidates: readonly MissingRoot[]): string {

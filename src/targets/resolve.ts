@@ -51,13 +51,13 @@ export function resolveManifests(
   return lookUp(fromManifests(manifests, { namespace }, discovery), client);
 }
 
-function fromWords({ words, namespace }: TargetOptions, discovery: Discovery): Wanted[] {
-  return namedWords(words).map(({ type, name }) => ({
+function fromWords({ words, namespace, namespaces }: TargetOptions, discovery: Discovery): Wanted[] {
+  return namedWords(words).map(({ type, name }, index) => ({
     word: type,
-    given: `${type}/${name}`,
+    given: `${type}/${name}${new Set(namespaces).size > 1 ? ` in ${namespaces?.[index]}` : ''}`,
     types: expandType(type, discovery),
     name,
-    namespace,
+    namespace: namespaces ? namespaces[index] : namespace,
   }));
 }
 

@@ -72,12 +72,16 @@ export function unknownType(word: string, { types, failed }: Discovery): SafeDel
     ),
   );
   const near = new Set(nearest(name, byName.keys()).flatMap((key) => byName.get(key) ?? []));
-  return new SafeDeleteError(`The server has no type "${word}"`, [
-    ...(near.size > 0 ? [`Did you mean ${[...near].map(typeName).join(' or ')}?`] : []),
-    ...(/^(helm|releases?)$/i.test(word) ? ['To uninstall a Helm release, use --helm NAME.'] : []),
-    ...failed.map(({ subject, cause }) => `It may be in ${subject}, which did not answer: ${cause}`),
-    'See the types that it has: kubectl api-resources',
-  ]);
+  return new SafeDeleteError(
+    `The server has no type "${word}"`,
+    [
+      ...(near.size > 0 ? [`Did you mean ${[...near].map(typeName).join(' or ')}?`] : []),
+      ...(/^(helm|releases?)$/i.test(word) ? ['To uninstall a Helm release, use --helm NAME.'] : []),
+      ...failed.map(({ subject, cause }) => `It may be in ${subject}, which did not answer: ${cause}`),
+      'See the types that it has: kubectl api-resources',
+    ],
+    'unknown-type',
+  );
 }
 
 /** A word that means this type alone. The core group has no name, so it is told apart by its version. */

@@ -1,5 +1,21 @@
 // What -o json, yaml and jsonl print. schemas/ publishes these shapes, which only ever gain fields.
 import type { Diagnosis, Explanation } from '../model/diagnosis.js';
+import type {
+  DiagnosisEntry,
+  EventDocument,
+  EventFields,
+  ExplanationDocument,
+  HelmEntry,
+  ImpactEntry,
+  ObjectReference,
+  ObservedObject,
+  PlanDocument,
+  PlannedObject,
+  ResultDocument,
+  RootEntry,
+  StripEntry,
+  TeardownDocument,
+} from '../model/documents.js';
 import type { Outcome, Result, RunEvent, Strip } from '../model/event.js';
 import { API_VERSION } from '../model/format.js';
 import type { HelmPlan } from '../model/helm.js';
@@ -12,21 +28,19 @@ import { stateOf } from './remaining.js';
 import { type RootOutcome, refusedRoot, rootOutcomes } from './root-outcomes.js';
 import type { Commands } from './summary.js';
 
-type Fields = Record<string, unknown>;
-
-export function reference({ type, namespace, name, uid, gone }: KubeObject): Fields {
+export function reference({ type, namespace, name, uid, gone }: KubeObject): ObjectReference {
   return { apiVersion: apiVersionOf(type), kind: type.kind, namespace, name, uid: gone ? undefined : uid };
 }
 
-function rootFields({ object, outcome, reason }: RootOutcome): Fields {
+function rootFields({ object, outcome, reason }: RootOutcome): RootEntry {
   return { ...reference(object), outcome, reason };
 }
 
-function observed(object: KubeObject): Fields {
+function observed(object: KubeObject): ObservedObject {
   return { ...reference(object), finalizers: object.finalizers, deletionTimestamp: object.deletionTimestamp };
 }
 
-function planned(entry: Entry): Fields {
+function planned(entry: Entry): PlannedObject {
   const { object, parent } = entry;
   const reasons = entry.reasons.map(reasonText);
   if (!isMember(entry)) {
@@ -37,20 +51,28 @@ function planned(entry: Entry): Fields {
   return { ...observed(object), action: 'delete', wave, reasons, parent, root, hold, deletedBy, exceptions };
 }
 
-function cause({ cause, finalizer, summary, controller, evidence, fixes, ifForced }: Diagnosis): Fields {
+function cause({
+  cause,
+  finalizer,
+  summary,
+  controller,
+  evidence,
+  fixes,
+  ifForced,
+}: Diagnosis): DiagnosisEntry {
   const { name, confidence, health } = controller;
   return { cause, finalizer, summary, controller: { name, confidence, health }, evidence, fixes, ifForced };
 }
 
-function causeWithObjects(diagnosis: Diagnosis): Fields {
+function causeWithObjects(diagnosis: Diagnosis): DiagnosisEntry {
   return { ...cause(diagnosis), objects: diagnosis.objects.map(reference) };
 }
 
-function stripFields({ object, finalizer, savedTo }: Strip): Fields {
+function stripFields({ object, finalizer, savedTo }: Strip): StripEntry {
   return { object: reference(object), finalizer, savedTo };
 }
 
-function impactFields(impact: Impact): Fields {
+function impactFields(impact: Impact): ImpactEntry {
   const { type, object, effect, fix } = impact;
   const common = { type, object: reference(object), effect, fix };
   if (impact.type === 'instances') return { ...common, counts: impact.counts };
@@ -68,7 +90,7 @@ function impactFields(impact: Impact): Fields {
   };
 }
 
-function helmFields(helm: HelmPlan): Fields {
+function helmFields(helm: HelmPlan): HelmEntry {
   const { name, namespace, revision, status, chart, keepHistory, uninstalled, failure } = helm;
   return {
     name,
@@ -102,7 +124,11 @@ export function entriesOf(plan: Plan): Entry[] {
   return [...plan.members.toSorted((a, b) => a.wave - b.wave), ...plan.kept];
 }
 
-function document(kind: string, plan: Plan, more: (entry: Entry) => Fields): Fields {
+function document<Kind, Extra extends object>(
+  kind: Kind,
+  plan: Plan,
+  more: (entry: Entry) => Extra,
+): TeardownDocument<Kind, Extra> {
   return {
     apiVersion: API_VERSION,
     kind,
@@ -118,7 +144,7 @@ function document(kind: string, plan: Plan, more: (entry: Entry) => Fields): Fie
       cause,
       forbidden,
     })),
-    refusals: plan.refusals.map(({ message, fix }) => ({ message, fix })),
+    refusals: plan.refusals.map(({ code, message, fix }) => ({ code, message, fix })),
     warnings: plan.warnings,
     helm: plan.helm && helmFields(plan.helm),
     keptVolumes: plan.keptVolumes?.map(({ member, volume, policy }) => ({
@@ -130,8 +156,8 @@ function document(kind: string, plan: Plan, more: (entry: Entry) => Fields): Fie
 }
 
 /** An object with several causes carries the first. The document's `diagnoses` has them all. */
-function causesByUid(diagnoses: readonly Diagnosis[]): Map<string, Fields> {
-  const causes = new Map<string, Fields>();
+function causesByUid(diagnoses: readonly Diagnosis[]): Map<string, DiagnosisEntry> {
+  const causes = new Map<string, DiagnosisEntry>();
   for (const diagnosis of diagnoses.toReversed()) {
     const fields = cause(diagnosis);
     for (const { uid } of diagnosis.objects) causes.set(uid, fields);
@@ -139,16 +165,16 @@ function causesByUid(diagnoses: readonly Diagnosis[]): Map<string, Fields> {
   return causes;
 }
 
-export function planDocument(plan: Plan): Fields {
-  return document('Plan', plan, () => ({}));
+export function planDocument(plan: Plan): PlanDocument {
+  return document('Plan' as const, plan, () => ({}));
 }
 
-export function resultDocument(result: Result, commands: Commands): Fields {
+export function resultDocument(result: Result, commands: Commands): ResultDocument {
   const causes = causesByUid(result.diagnoses);
   const finished =
     (result.ending === 'verified' && !result.plan.skipped?.length) || result.ending === 'released';
   return {
-    ...document('Result', result.plan, (entry) => {
+    ...document('Result' as const, result.plan, (entry) => {
       const { uid } = entry.object;
       const outcome: Outcome = result.outcomes.get(uid) ?? (isMember(entry) ? 'pending' : 'kept');
       return {
@@ -179,20 +205,20 @@ export function resultDocument(result: Result, commands: Commands): Fields {
   };
 }
 
-export function explanationDocument(plan: Plan, { diagnoses }: Explanation): Fields {
+export function explanationDocument(plan: Plan, { diagnoses }: Explanation): ExplanationDocument {
   const causes = causesByUid(diagnoses);
   return {
-    ...document('Explanation', plan, ({ object }) => ({ diagnosis: causes.get(object.uid) })),
+    ...document('Explanation' as const, plan, ({ object }) => ({ diagnosis: causes.get(object.uid) })),
     diagnoses: diagnoses.map(causeWithObjects),
   };
 }
 
 /** One line of `-o jsonl`. */
-export function eventRecord(type: string, fields: Fields): Fields {
+export function eventRecord(type: string, fields: EventFields): EventDocument {
   return { apiVersion: API_VERSION, kind: 'Event', type, time: new Date().toISOString(), ...fields };
 }
 
-export function eventFields(event: RunEvent): Fields {
+export function eventFields(event: RunEvent): EventFields {
   switch (event.type) {
     case 'joined':
       return { object: planned(event.member) };

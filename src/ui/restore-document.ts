@@ -1,5 +1,13 @@
 // What -o json, yaml and jsonl print for a restore. schemas/restore.schema.json publishes these shapes.
 import type { ListedBackup } from '../model/backup.js';
+import type {
+  BackupEntry,
+  EventFields,
+  ObjectReference,
+  RestoreObject,
+  RestorePlanDocument,
+  RestoreResultDocument,
+} from '../model/documents.js';
 import { API_VERSION } from '../model/format.js';
 import { apiVersionOf, type ObjectRef } from '../model/object.js';
 import type {
@@ -10,22 +18,20 @@ import type {
   RestoreResult,
 } from '../model/restore.js';
 
-type Fields = Record<string, unknown>;
-
-function reference({ type, namespace, name }: ObjectRef): Fields {
+function reference({ type, namespace, name }: ObjectRef): ObjectReference {
   return { apiVersion: apiVersionOf(type), kind: type.kind, namespace, name };
 }
 
-function backupFields({ directory, manifest }: ListedBackup): Fields {
+function backupFields({ directory, manifest }: ListedBackup): BackupEntry {
   const { title, savedAt, context, server } = manifest ?? {};
   return { directory, title, savedAt, context, server };
 }
 
-function entryFields({ object, formerUid, ...rest }: RestoreEntry | RestoredEntry): Fields {
+function entryFields({ object, formerUid, ...rest }: RestoreEntry | RestoredEntry): RestoreObject {
   return { ...reference(object), formerUid, ...rest };
 }
 
-export function restorePlanDocument(plan: RestorePlan): Fields {
+export function restorePlanDocument(plan: RestorePlan): RestorePlanDocument {
   return {
     apiVersion: API_VERSION,
     kind: 'RestorePlan',
@@ -35,23 +41,23 @@ export function restorePlanDocument(plan: RestorePlan): Fields {
     otherBackups: plan.otherBackups.map(backupFields),
     objects: plan.entries.map(entryFields),
     losses: plan.losses,
-    refusals: plan.refusals.map(({ message, fix }) => ({ message, fix })),
+    refusals: plan.refusals.map(({ code, message, fix }) => ({ code, message, fix })),
     warnings: plan.warnings,
   };
 }
 
-export function restoreResultDocument(result: RestoreResult, carryOn: string | undefined): Fields {
+export function restoreResultDocument(result: RestoreResult, carryOn: string): RestoreResultDocument {
   const isDone = result.ending === 'verified' && result.refusals.length === 0;
   return {
     ...restorePlanDocument(result),
     kind: 'RestoreResult',
     ending: result.ending,
     elapsedMs: Math.round(result.elapsedMs),
-    commands: isDone || carryOn === undefined ? undefined : { carryOn },
+    commands: isDone ? undefined : { carryOn },
   };
 }
 
-export function restoreEventFields(event: RestoreEvent): Fields {
+export function restoreEventFields(event: RestoreEvent): EventFields {
   return {
     object: 'object' in event ? reference(event.object) : undefined,
     message: 'message' in event ? event.message : undefined,

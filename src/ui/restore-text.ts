@@ -2,6 +2,7 @@
 import type { ListedBackup } from '../model/backup.js';
 import { groupBy } from '../model/collections.js';
 import { kubectl } from '../model/kubectl.js';
+import { typeName } from '../model/object.js';
 import type {
   RestoreAction,
   RestoreEntry,
@@ -91,7 +92,7 @@ export function restoreResultLines(result: RestoreResult, carryOn: string, style
     ending === 'verified'
       ? `${counts} in ${elapsed}, verified by a fresh read.${left > 0 ? ` ${number(left)} refused.` : ''}`
       : `${STOPS[ending]} after ${elapsed}: ${counts}, ${left > 0 ? `${number(left)} not` : 'but no fresh read has shown that'}.`;
-  const isTerminating = pending!.some(({ problem }) => problem?.includes('terminating'));
+  const [awaited] = result.terminating;
 
   return sections(
     listLines('Failed', failed!, ({ problem }) => problem, namer, style, 'red'),
@@ -108,10 +109,10 @@ export function restoreResultLines(result: RestoreResult, carryOn: string, style
       : [],
     [
       ...paragraph(style, '', verdict, isDone ? 'green' : 'red'),
-      ...(isTerminating
+      ...(awaited
         ? [
-            'To see why it is still terminating:',
-            `  ${printable(kubectl(cluster, undefined, 'safe-delete', '--explain', '-A'))}`,
+            `To see why ${printable(namer.name(awaited))} is still terminating:`,
+            `  ${printable(kubectl(cluster, awaited.namespace, 'safe-delete', `${typeName(awaited.type)}/${awaited.name}`, '--explain'))}`,
           ]
         : []),
       ...(isDone ? [] : ['To carry on:', `  ${printable(carryOn)}`]),

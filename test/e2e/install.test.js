@@ -150,6 +150,43 @@ describe('an installed plugin', () => {
       ]);
     });
 
+    it('is a library to a TypeScript project, which brings its own KubeConfig', async () => {
+      const project = await installLocally(sources['npm pack']);
+      for (const scope of ['@kubernetes', '@types'])
+        symlinkSync(join(ROOT, 'node_modules', scope), join(project, 'node_modules', scope));
+      const namespace = await cluster.namespace();
+      const parent = await api.create(ConfigMap('parent', { namespace }));
+      const child = await api.create(Secret('child', { controller: parent }));
+      writeFileSync(
+        join(project, 'tool.ts'),
+        `import { KubeConfig } from '@kubernetes/client-node';
+        import { explain, plan, restore, SafeDeleteError, teardown } from 'kubectl-safe-delete';
+        const kubeConfig = new KubeConfig();
+        kubeConfig.loadFromFile(${JSON.stringify(cluster.kubeconfig)});
+        const roots = [{ type: 'configmap', name: 'parent', namespace: '${namespace}' }];
+        const result = await teardown(await plan({ kubeConfig, roots }), { allow: ['in-use'], backup: 'saved' });
+        const foreseen = await restore({ kubeConfig, backup: 'saved', dryRun: true });
+        const code = await explain({ kubeConfig, roots }).catch((error) => error instanceof SafeDeleteError && error.code);
+        console.log(result.ending, result.objects[0].outcome, foreseen.objects.length, code);
+        // @ts-expect-error
+        void (result.ending === 'done');
+        // @ts-expect-error
+        void foreseen.ending;`,
+      );
+      const tsc = [
+        join(ROOT, 'node_modules/typescript/bin/tsc'),
+        '--strict',
+        '--skipLibCheck',
+        '--module',
+        'nodenext',
+      ];
+      expect(await runIn(project, process.execPath, ...tsc, 'tool.ts')).to.equal('');
+      expect((await runIn(project, process.execPath, 'tool.js')).trim()).to.equal(
+        'verified gone 2 not-found',
+      );
+      expect(await api.remaining([parent, child])).to.deep.equal([]);
+    });
+
     it('gives plugin authors types that accept a pack and reject a mistake', async () => {
       const project = await installLocally(sources['npm pack']);
       writeFileSync(

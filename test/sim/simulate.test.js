@@ -82,7 +82,8 @@ describe('the simulator', () => {
         };
         const show = async (plan) => {
           await ui.presentPlan(plan);
-          throw new program.SafeDeleteError('done', [], (await misbehave(tool)) ?? 4);
+          const value = (await misbehave(tool)) ?? 4;
+          throw Object.defineProperty(new program.SafeDeleteError('done'), 'exitCode', { value });
         };
         return program.safeDelete({ ...stages, ui: { ...ui, presentPlan: show, printPlan: show } });
       };

@@ -1,0 +1,106 @@
+// What the library's functions take. Each option has the meaning and the default of the flag with its name.
+import type { EventDocument, HazardName } from '../model/documents.js';
+
+/**
+ * A `KubeConfig` of @kubernetes/client-node. Only what is used of it is named here, so that these types compile
+ * without that package.
+ */
+export interface KubeConfigLike {
+  getCurrentContext(): string;
+  getContextObject(name: string): { readonly namespace?: string } | null;
+  getCurrentCluster(): {
+    readonly server: string;
+    readonly caData?: string;
+    readonly caFile?: string;
+    readonly skipTLSVerify?: boolean;
+    readonly tlsServerName?: string;
+    readonly proxyUrl?: string;
+  } | null;
+  applyToHTTPSOptions(options: object): Promise<void>;
+}
+
+export interface Root {
+  /** As on the command line: `cluster`, `deploy`, `deployments.apps`. */
+  readonly type: string;
+  readonly name: string;
+  readonly namespace?: string;
+}
+
+export interface CallOptions {
+  /** Stops the call. Once writes have begun, it ends in good order and gives a result whose ending is `stopped`. */
+  readonly signal?: AbortSignal;
+  /** If it throws, the call stops as for `signal`, and then throws that. */
+  readonly onEvent?: (event: EventDocument) => void;
+}
+
+export interface ClusterOptions {
+  /** Without one, kubectl's rules apply. */
+  readonly kubeConfig?: KubeConfigLike;
+  /** Only without a `kubeConfig`. */
+  readonly context?: string;
+  readonly concurrency?: number;
+  readonly requestTimeoutMs?: number;
+}
+
+/** Exactly one of `roots`, `select`, `files` and `helm`. */
+export interface RootOptions extends ClusterOptions, CallOptions {
+  readonly roots?: readonly Root[];
+  /** The objects of these types that match. To take them all, say `all: true`. */
+  readonly select?: {
+    readonly types: readonly string[];
+    readonly labels?: string;
+    readonly fields?: string;
+    readonly all?: boolean;
+    readonly allNamespaces?: boolean;
+  };
+  /** Manifests: files, directories or URLs. */
+  readonly files?: readonly string[];
+  readonly helm?: string;
+  /** For the roots that name none. */
+  readonly namespace?: string;
+  readonly ignoreNotFound?: boolean;
+  readonly leftovers?: boolean;
+  /** The paths of rule packs. */
+  readonly rules?: readonly string[];
+  /** Each as `TYPE` or `TYPE/NAME`. */
+  readonly keep?: readonly string[];
+}
+
+export interface PlanInput extends RootOptions {
+  readonly olderThanMs?: number;
+  readonly keepData?: boolean;
+  readonly childrenFirst?: boolean;
+  readonly noHold?: boolean;
+  readonly noHooks?: boolean;
+  readonly keepHistory?: boolean;
+  readonly skipRefused?: boolean;
+  readonly strict?: boolean;
+  /** Asks admission about every delete, as `--dry-run=server` does. */
+  readonly serverDryRun?: boolean;
+}
+
+export interface WaitOptions extends CallOptions {
+  /** 0 is never. */
+  readonly timeoutMs?: number;
+  readonly stallAfterMs?: number;
+}
+
+export interface TeardownOptions extends WaitOptions {
+  readonly allow?: readonly HazardName[];
+  /** A directory to save every member to first, for `restore`. */
+  readonly backup?: string;
+  readonly handOverAfterMs?: number;
+  readonly stripFinalizers?: readonly string[];
+  readonly stripAfterMs?: number;
+  readonly gracePeriodSeconds?: number;
+}
+
+export interface RestoreInput extends ClusterOptions, WaitOptions {
+  /** The directory of a backup or a copy. */
+  readonly backup: string;
+  /** Changes nothing, and gives the plan. */
+  readonly dryRun?: boolean;
+  readonly otherCluster?: boolean;
+  readonly skipRefused?: boolean;
+  readonly strict?: boolean;
+}

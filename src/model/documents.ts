@@ -1,0 +1,226 @@
+// The documents that `-o json` prints and the library returns. schemas/ describes each field. They only ever gain fields.
+import type { RefusalCode } from './codes.js';
+
+export interface ObjectReference {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly namespace?: string;
+  readonly name: string;
+  readonly uid?: string;
+}
+
+export interface ObservedObject extends ObjectReference {
+  readonly finalizers: readonly string[];
+  readonly deletionTimestamp?: string;
+}
+
+export interface PlannedObject extends ObservedObject {
+  readonly action: 'delete' | 'keep';
+  readonly reasons: readonly string[];
+  readonly parent?: string;
+  readonly wave?: number;
+  readonly root?: boolean;
+  readonly hold?: boolean;
+  readonly deletedBy?: 'tool' | 'cluster';
+  readonly exceptions?: readonly string[];
+  readonly detach?: boolean;
+}
+
+export interface DiagnosisEntry {
+  readonly cause: string;
+  readonly finalizer?: string;
+  readonly summary: string;
+  readonly controller: {
+    readonly name: string;
+    readonly confidence: 'certain' | 'likely' | 'possible' | 'unknown';
+    readonly health: 'healthy' | 'down' | 'unknown';
+  };
+  readonly evidence: readonly string[];
+  readonly fixes: readonly string[];
+  readonly ifForced?: string;
+  readonly objects?: readonly ObjectReference[];
+}
+
+export type HazardName = 'blind-spots' | 'data-loss' | 'in-use' | 'protected';
+
+export interface RefusalEntry {
+  readonly code: RefusalCode;
+  readonly message: string;
+  readonly fix?: string;
+}
+
+export interface RootEntry extends ObjectReference {
+  readonly outcome?: 'gone' | 'stuck' | 'refused' | 'kept' | 'pending';
+  readonly reason?: string;
+}
+
+export interface ImpactEntry {
+  readonly type: string;
+  readonly object: ObjectReference;
+  readonly user?: ObjectReference;
+  readonly holder?: ObjectReference;
+  readonly through?: ObjectReference;
+  readonly fields?: readonly string[];
+  readonly finalizers?: readonly string[];
+  readonly counts?: readonly { readonly namespace?: string; readonly count: number }[];
+  readonly optional?: boolean;
+  readonly likely?: boolean;
+  readonly effect?: string;
+  readonly fix?: string;
+}
+
+export interface HelmEntry {
+  readonly name: string;
+  readonly namespace: string;
+  readonly revision: number;
+  readonly status: string;
+  readonly chart: string;
+  readonly keepHistory: boolean;
+  readonly uninstalled: boolean;
+  readonly records: readonly ObjectReference[];
+  readonly hooks: readonly {
+    readonly object: ObjectReference;
+    readonly event: 'pre-delete' | 'post-delete';
+    readonly weight: number;
+    readonly deletePolicies: readonly string[];
+    readonly state: 'pending' | 'running' | 'succeeded' | 'failed' | 'skipped';
+    readonly replaces: boolean;
+  }[];
+  readonly staying: readonly {
+    readonly object: ObjectReference;
+    readonly reason: string;
+    readonly command: string;
+  }[];
+  readonly failure?: { readonly message: string; readonly details: readonly string[] };
+}
+
+export interface StripEntry {
+  readonly object: ObjectReference;
+  readonly finalizer: string;
+  readonly savedTo: string;
+}
+
+interface ClusterDocument<Kind> {
+  readonly apiVersion: 'safe-delete.dev/v1';
+  readonly kind: Kind;
+  readonly context: string;
+  readonly server: string;
+  readonly refusals: readonly RefusalEntry[];
+  readonly warnings: readonly string[];
+}
+
+export interface TeardownDocument<Kind, Extra> extends ClusterDocument<Kind> {
+  readonly roots: readonly RootEntry[];
+  readonly objects: readonly (PlannedObject & Extra)[];
+  readonly hazards: readonly {
+    readonly type: HazardName;
+    readonly message: string;
+    readonly uid?: string;
+    readonly advisory?: true;
+  }[];
+  readonly impacts: readonly ImpactEntry[];
+  readonly unchecked: readonly {
+    readonly subject: string;
+    readonly namespace?: string;
+    readonly cause: string;
+    readonly forbidden: boolean;
+  }[];
+  readonly helm?: HelmEntry;
+  readonly keptVolumes?: readonly {
+    readonly object: ObjectReference;
+    readonly name: string;
+    readonly policy: string;
+  }[];
+}
+
+export type PlanDocument = TeardownDocument<'Plan', unknown>;
+
+export interface ExplanationDocument extends TeardownDocument<
+  'Explanation',
+  { readonly diagnosis?: DiagnosisEntry }
+> {
+  readonly diagnoses: readonly DiagnosisEntry[];
+}
+
+export interface ObjectOutcome {
+  readonly outcome: 'gone' | 'kept' | 'stuck' | 'pending' | 'failed';
+  readonly state: 'gone' | 'kept' | 'terminating' | 'not-started';
+  readonly diagnosis?: DiagnosisEntry;
+  readonly error?: string;
+}
+
+/** `stopped` is an answer at a prompt, or a library call's `signal`. */
+export type EndingName = 'verified' | 'timeout' | 'stopped' | 'failed' | 'SIGHUP' | 'SIGINT' | 'SIGTERM';
+
+export interface ResultDocument extends TeardownDocument<'Result', ObjectOutcome> {
+  /** Only `verified` means that a fresh read found every member gone. */
+  readonly ending: EndingName | 'released';
+  readonly handedOver: boolean;
+  readonly elapsedMs: number;
+  readonly diagnoses: readonly DiagnosisEntry[];
+  readonly strips: readonly StripEntry[];
+  readonly held: readonly ObjectReference[];
+  readonly released: readonly ObjectReference[];
+  readonly volumes: readonly {
+    readonly object: ObjectReference;
+    readonly name: string;
+    readonly outcome: 'gone' | 'remains' | 'unknown';
+    readonly detail?: string;
+    readonly fix?: string;
+  }[];
+  readonly spared?: {
+    readonly volumes: readonly { readonly name: string; readonly policy: string; readonly exists: boolean }[];
+    readonly freeCommands: readonly string[];
+  };
+  readonly backup?: { readonly directory: string; readonly command: string };
+  readonly commands?: { readonly carryOn: string; readonly release: string; readonly handOver: string };
+}
+
+export interface BackupEntry {
+  readonly directory: string;
+  readonly title?: string;
+  readonly savedAt?: string;
+  readonly context?: string;
+  readonly server?: string;
+}
+
+export interface RestoreObject extends ObjectReference {
+  readonly formerUid: string;
+  readonly action: 'create' | 'mend' | 'exists' | 'remade' | 'skip' | 'refused';
+  readonly reason?: string;
+  /** These two, and `uid`, are in a result. */
+  readonly outcome?: 'restored' | 'existed' | 'remade' | 'skipped' | 'pending' | 'failed';
+  readonly problem?: string;
+}
+
+export interface RestorePlanDocument<Kind = 'RestorePlan'> extends ClusterDocument<Kind> {
+  readonly backup: BackupEntry;
+  readonly otherBackups: readonly BackupEntry[];
+  readonly objects: readonly RestoreObject[];
+  readonly losses: readonly string[];
+}
+
+export interface RestoreResultDocument extends RestorePlanDocument<'RestoreResult'> {
+  /** Only `verified` means that a fresh read found every object that was not refused. */
+  readonly ending: EndingName;
+  readonly elapsedMs: number;
+  readonly commands?: { readonly carryOn: string };
+}
+
+export interface EventFields {
+  readonly object?: ObjectReference & Partial<PlannedObject>;
+  readonly message?: string;
+  readonly diagnosis?: DiagnosisEntry;
+  readonly waitedMs?: number;
+  readonly finalizer?: string;
+  readonly savedTo?: string;
+  readonly document?: object;
+}
+
+/** One line of `-o jsonl`. More types may be added. */
+export interface EventDocument extends EventFields {
+  readonly apiVersion: 'safe-delete.dev/v1';
+  readonly kind: 'Event';
+  readonly type: string;
+  readonly time: string;
+}
