@@ -30,7 +30,7 @@ const MANIFESTS = {
 const PACKS = {
   '20,000 aliases of a long string': [
     () => keeping(`{name: [&a "${'x{name}'.repeat(10_000)}", ${'*a,'.repeat(20_000)}]}`),
-    /limit for rule packs/,
+    /which is the limit/,
   ],
   '200,000 placeholders': [() => keeping(`{name: "${'x{name}'.repeat(200_000)}"}`), /1 pack/],
   '15,000 rules': [

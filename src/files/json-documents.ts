@@ -6,6 +6,7 @@ import type { Json } from '../model/object.js';
 import {
   documentAt,
   LIMITS,
+  nameTooLong,
   SourceError,
   tooDeep,
   type Source,
@@ -57,6 +58,7 @@ function checkValue(source: Source, start: number, uniqueKeys: boolean): { first
     onArrayEnd: end,
     onLiteralValue: (_, offset) => void (first ??= start + offset),
     onObjectProperty(key, offset) {
+      if (key.length > LIMITS.nameCharacters) throw nameTooLong(source, start + offset);
       const keys = keysByDepth.at(-1);
       if (keys?.has(key)) throw new SourceError(source, start + offset, 'this key is repeated');
       keys?.add(key);

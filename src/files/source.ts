@@ -1,5 +1,6 @@
 import { SafeDeleteError } from '../model/error.js';
 import type { Json } from '../model/object.js';
+import { number } from '../model/words.js';
 
 export const MIB = 1024 * 1024;
 
@@ -11,8 +12,12 @@ export const LIMITS = {
   jsonSeparators: 20_000_000,
   yamlSeparators: 3_000_000,
   depth: 200,
+  /** For a key, an anchor or a tag. V8 does not hash much longer names, so looking one up takes quadratic time. */
+  nameCharacters: 10_000,
   /** The values that aliases add to one file, when they are expanded. */
   aliasedValues: 1_000_000,
+  /** For that limit, a long text counts as one value for each so many characters. */
+  charactersPerValue: 256,
   /** For one file of rule packs, with its aliases expanded. */
   packValues: 100_000,
   packCharacters: 2_000_000,
@@ -92,5 +97,14 @@ export function tooDeep(source: Source, offset: number): SourceError {
     source,
     offset,
     `values are nested more than ${LIMITS.depth} deep, which is the limit`,
+  );
+}
+
+export function nameTooLong(source: Source, offset: number): SourceError {
+  const limit = number(LIMITS.nameCharacters);
+  return new SourceError(
+    source,
+    offset,
+    `a key, anchor or tag has more than ${limit} characters, which is the limit`,
   );
 }

@@ -3,7 +3,15 @@
 import { loadAll, YAMLException, type EventType, type State } from 'js-yaml';
 import { isObject, type Json } from '../model/object.js';
 import { number } from '../model/words.js';
-import { documentAt, LIMITS, SourceError, tooDeep, type Source, type SourceDocument } from './source.js';
+import {
+  documentAt,
+  LIMITS,
+  nameTooLong,
+  SourceError,
+  tooDeep,
+  type Source,
+  type SourceDocument,
+} from './source.js';
 import { yamlFault, type FaultContext } from './yaml-faults.js';
 import { keyText, YamlNode } from './yaml-node.js';
 import { SCHEMA } from './yaml-schema.js';
@@ -18,6 +26,8 @@ export function parseYaml(source: Source, uniqueKeys: boolean): SourceDocument[]
   try {
     loadAll(source.text, null, { ...OPTIONS, listener: (event, state) => tree.listen(event, state) });
   } catch (error) {
+    // js-yaml checks a tag with a regular expression, which overflows the stack on one of many megabytes.
+    if (error instanceof RangeError) throw nameTooLong(source, tree.faultContext().current);
     throw error instanceof YAMLException ? yamlFault(source, error, tree.faultContext()) : error;
   }
   return tree.roots.filter(({ value }) => value !== null).map((root) => documentAt(source, root.value, root));
@@ -34,6 +44,10 @@ function skipBlanks(text: string, from: number): number {
     if (text[offset] !== '#') return offset;
   }
   return text.length;
+}
+
+function isTooLong(name: Json | undefined): boolean {
+  return typeof name === 'string' && name.length > LIMITS.nameCharacters;
 }
 
 function endsInsideText(text: string, start: number, end: number): boolean {
@@ -54,7 +68,7 @@ class TreeBuilder {
     private readonly uniqueKeys: boolean,
   ) {}
 
-  listen(event: EventType, state: State & { anchor?: string | null }): void {
+  listen(event: EventType, state: State & { anchor?: string | null; tag?: string | null }): void {
     const { input, position } = state;
     // Many values can end at one place, before a long run of comments.
     if (position !== this.skipped.from) this.skipped = { from: position, to: skipBlanks(input, position) };
@@ -78,6 +92,8 @@ class TreeBuilder {
     )
       this.fail(node, 'invalid YAML: a quote is not closed');
     node.isKey = input[next] === ':';
+    if (isTooLong(state.anchor) || isTooLong(state.tag) || (node.isKey && isTooLong(value)))
+      throw nameTooLong(this.source, offset);
     if (state.anchor) this.anchored.set(value, node);
     if (position > offset) [this.previous.start, this.previous.end] = [offset, position];
     const parent = this.open.at(-1);

@@ -1,5 +1,5 @@
 import type { Json } from '../model/object.js';
-import type { SourceNode } from './source.js';
+import { LIMITS, type SourceNode } from './source.js';
 
 export interface YamlEntry {
   readonly key: YamlNode;
@@ -9,7 +9,7 @@ export interface YamlEntry {
 /** A value as it is written in a YAML file. An alias has no parts of its own. */
 export class YamlNode implements SourceNode {
   /** How many values it has, and how deep they are nested, with its aliases expanded. */
-  size = 1;
+  size: number;
   height: number;
   /** A colon comes next, so the following node is its value. */
   isKey = false;
@@ -21,6 +21,7 @@ export class YamlNode implements SourceNode {
     /** A list's items, or a mapping's keys and values, in the order of the file. */
     private readonly parts: readonly YamlNode[],
   ) {
+    this.size = 1 + (typeof value === 'string' ? Math.floor(value.length / LIMITS.charactersPerValue) : 0);
     this.height = typeof value === 'object' && value !== null ? 1 : 0;
     for (const { size, height } of parts) {
       this.size += size;

@@ -1,7 +1,7 @@
 // Reads the references of a kind that no pack knows, by the names of its fields.
 import { groupBy } from '../model/collections.js';
 import { answersTo, field, isObject, textField } from '../model/object.js';
-import type { Json, JsonObject, KubeObject, ResourceType } from '../model/object.js';
+import type { JsonObject, KubeObject, ResourceType } from '../model/object.js';
 import type { Reference } from '../model/references.js';
 import { targetIn, type Target } from './reference.js';
 

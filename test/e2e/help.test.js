@@ -109,6 +109,7 @@ describe('docs/flags.md', () => {
         LIMITS.jsonSeparators,
         LIMITS.yamlSeparators,
         LIMITS.depth,
+        LIMITS.nameCharacters,
         LIMITS.aliasedValues,
         LIMITS.packValues,
         LIMITS.packCharacters,

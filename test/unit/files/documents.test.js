@@ -168,8 +168,19 @@ describe('reading documents', () => {
 
     it('takes thousands of aliases, and refuses those that multiply', () => {
       expect(values(`a: &a {x: 1}\nb:\n${'- *a\n'.repeat(20_000)}`)[0].b).to.have.length(20_000);
+      expect(failure(`a: &a ${'x'.repeat(100_000)}\nb:\n${'- *a\n'.repeat(20_000)}`)).to.include(
+        'aliases expand',
+      );
       const levels = Array.from({ length: 30 }, (_, n) => `a${n + 1}: &a${n + 1} [${`*a${n}, `.repeat(9)}]`);
       expect(failure(['a0: &a0 x', ...levels].join('\n'))).to.match(/^f:8:\d+: aliases expand/);
+    });
+
+    it('refuses a key, an anchor or a tag that is too long', () => {
+      const long = 'x'.repeat(LIMITS.nameCharacters + 1);
+      const texts = [`${long}: 1`, `{"${long}": 1}`, `a: &${long} 1`, `a: !${long.repeat(2000)} 1`];
+      for (const text of [...texts, `%TAG !e! tag:${long}\n---\n!e!a 1`])
+        expect(failure(text)).to.match(/^f:\d+:\d+: .* 10,000 characters/);
+      expect(values(`a: ${long}`)).to.deep.equal([{ a: long }]);
     });
 
     it('counts what the aliases of a rule pack stand for', async () => {
