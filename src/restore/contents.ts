@@ -2,7 +2,7 @@
 import type { Discovery } from '../kube/client.js';
 import type { Backup } from '../model/backup.js';
 import { groupKindOf, metadataText, ownersOf } from '../model/body.js';
-import { append, reachable } from '../model/collections.js';
+import { append, compareText, reachable } from '../model/collections.js';
 import { field, groupOf, textField } from '../model/object.js';
 import type { JsonObject, ObjectRef, OwnerReference, ResourceType } from '../model/object.js';
 
@@ -82,6 +82,10 @@ export class Contents {
     }
     for (const saved of this.all)
       for (const owner of this.ownersOf(saved)) append(this.dependents, owner, saved);
+    // A plan lists them in this order, which leads with what the user named.
+    const depth = (saved: Saved): number =>
+      [NAMESPACE_KIND, DEFINITION_KIND].includes(saved.kind) ? 0 : saved.references.length === 0 ? 1 : 2;
+    this.all.sort((a, b) => depth(a) - depth(b) || compareText(a.type.kind, b.type.kind));
   }
 
   named(kind: string, namespace: string | undefined, name: string): Saved | undefined {

@@ -76,7 +76,10 @@ export function namedWords(words: readonly string[]): NamedWord[] {
     throw usageError('TYPE NAME and TYPE/NAME cannot be mixed', 'Write every root as TYPE/NAME.');
   }
   if (names.length === 0) {
-    throw usageError(`No name follows "${first}"`, 'Give a name, a selector (-l) or --all.');
+    const advice = /^(undo|restore)$/.test(first)
+      ? 'To take a teardown back, use --undo.'
+      : 'Give a name, a selector (-l) or --all.';
+    throw usageError(`No name follows "${first}"`, advice);
   }
   names.forEach(checkName);
   return splitTypes(first).flatMap((type) => names.map((name) => ({ type, name })));

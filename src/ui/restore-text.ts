@@ -27,6 +27,7 @@ import {
 } from './words.js';
 
 const MOST_GROUPS = 40;
+const ONLY_OBJECTS = "Only objects come back: no deleted volume's data, cloud resource or address.";
 
 export function restoreNamer({ entries }: RestorePlan): Namer {
   const objects = entries.map(({ object }) => object);
@@ -68,6 +69,7 @@ export function restorePlanLines(plan: RestorePlan, style: Style, withOthers: bo
       : [paint(style, 'bold', 'Left to the control plane'), ...paragraph(style, '  ', kindsText(remade))],
     section('Not restored', 'skip'),
     losses.length > 0 ? [paint(style, 'red', 'Cannot come back'), ...sentences(losses, style)] : [],
+    hasWork ? paragraph(style, '', ONLY_OBJECTS) : [],
     refusalLines(plan.refusals, style),
     warningLines(plan.warnings, style),
     withOthers || !hasWork ? otherBackupLines(plan, style) : [],

@@ -26,7 +26,7 @@ export function tests(cluster) {
     );
     expect((await (await confirm(`--restore ${directory}`, {}, 'n')).done).code).to.equal(3);
     const { stdout } = await cluster.run(`--restore ${directory} --dry-run=server -o name`, { exit: 0 });
-    expect(stdout).to.equal('secret/login\ndatabase.db.example.com/orders\n');
+    expect(stdout).to.equal('database.db.example.com/orders\nsecret/login\n');
     await expectAbsent(root, secret);
   });
 
