@@ -3,7 +3,7 @@ import { explainRoots, planTeardown, surveyRoots } from './command/operations.js
 import { releaseHolds } from './command/release.js';
 import { trapSignals } from './command/signals.js';
 import { wireStages, type Stages } from './command/stages.js';
-import { report, tearDown } from './command/teardown.js';
+import { reportResult, tearDown } from './command/teardown.js';
 import { EXIT } from './model/error.js';
 import { printError } from './ui/error.js';
 import { createUi } from './ui/ui.js';
@@ -34,7 +34,7 @@ export default class SafeDelete extends BaseCommand {
 export async function safeDelete(stages: Stages): Promise<number> {
   const { options, ui } = stages;
   if (options.restore) return (await import('./command/restore.js')).restoreCommand(stages);
-  if (options.mode === 'overview') return (await import('./command/overview.js')).lookOver(stages);
+  if (options.mode === 'overview') return (await import('./command/overview.js')).showOverview(stages);
   if (options.mode === 'release') {
     const { choice, survey } = await surveyRoots(stages);
     return releaseHolds(stages, choice, survey.plan);
@@ -47,7 +47,7 @@ export async function safeDelete(stages: Stages): Promise<number> {
 
   const planned = await planTeardown(stages);
   if (options.mode === 'run' && options.savePlanTo === undefined)
-    return report(stages, await tearDown(stages, planned));
+    return reportResult(stages, await tearDown(stages, planned));
   const { plan } = planned.shown;
   await ui.printPlan(plan);
   if (plan.refusals.length > 0) return EXIT.refused;

@@ -59,7 +59,8 @@ function readShort(word: string, rest: string[]): GivenFlag {
 }
 
 function withValue(name: FlagName, attached: string | undefined, rest: string[]): GivenFlag {
-  if (FLAGS[name].type === 'boolean') return { name, value: attached === undefined || truth(name, attached) };
+  if (FLAGS[name].type === 'boolean')
+    return { name, value: attached === undefined || parseBoolean(name, attached) };
   const value = attached ?? nextValue(name, rest);
   if (value.trim() === '') {
     throw usageError(
@@ -86,7 +87,7 @@ function nextValue(name: FlagName, rest: string[]): string {
   return next;
 }
 
-function truth(name: FlagName, text: string): boolean {
+function parseBoolean(name: FlagName, text: string): boolean {
   if (/^(1|t|T|true|True|TRUE)$/.test(text)) return true;
   if (/^(0|f|F|false|False|FALSE)$/.test(text)) return false;
   throw usageError(`--${name} takes true or false, not "${text}"`, `Write --${name} alone to turn it on.`);

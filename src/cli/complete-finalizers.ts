@@ -12,8 +12,8 @@ export async function finalizersNear(
 ): Promise<string[]> {
   const refs = namedRefs(words, client.cluster.namespace, discovery);
   const [roots, neighbours] = await Promise.all([
-    answered(refs.map(async (ref) => [(await client.get(ref)) ?? []].flat())),
-    answered(
+    fulfilledItems(refs.map(async (ref) => [(await client.get(ref)) ?? []].flat())),
+    fulfilledItems(
       scopesNear(refs, client.cluster.namespace, discovery).map(async (scope) =>
         (await client.list(scope)).objects.filter(({ deletionTimestamp }) => deletionTimestamp),
       ),
@@ -28,7 +28,7 @@ export async function finalizersNear(
 }
 
 /** What was read in time, and may be read at all. */
-export async function answered<T>(reads: readonly Promise<readonly T[]>[]): Promise<T[]> {
+export async function fulfilledItems<T>(reads: readonly Promise<readonly T[]>[]): Promise<T[]> {
   return (await Promise.allSettled(reads)).flatMap((read) => (read.status === 'fulfilled' ? read.value : []));
 }
 

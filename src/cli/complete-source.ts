@@ -4,12 +4,12 @@ import { namesInKubeconfig } from '../kube/kubeconfig.js';
 import { typeName, type KubeObject, type ResourceType } from '../model/object.js';
 import { expandType, isDeletable } from '../targets/types.js';
 import type { CommandLine } from './command-line.js';
-import { answered, finalizersNear } from './complete-finalizers.js';
+import { fulfilledItems, finalizersNear } from './complete-finalizers.js';
 import { toConnection } from './options.js';
 import { parseFlags } from './parse-flags.js';
 
 /** The shell is frozen until completion answers. */
-const PATIENCE_MS = 5000;
+const COMPLETION_TIMEOUT_MS = 5000;
 
 /** What the kubeconfig and the cluster have, as the flags so far choose them. */
 export interface CandidateSource {
@@ -25,7 +25,7 @@ export function createSource({ words, flags }: CommandLine): CandidateSource {
     question: (client: KubeClient, discovery: Discovery) => Promise<string[]> | string[],
   ): Promise<string[]> {
     const client = await connect(toConnection(await parseFlags(flags)));
-    const timer = setTimeout(() => client.close(), PATIENCE_MS);
+    const timer = setTimeout(() => client.close(), COMPLETION_TIMEOUT_MS);
     try {
       return await question(client, await client.discover());
     } finally {
@@ -56,7 +56,7 @@ export function createSource({ words, flags }: CommandLine): CandidateSource {
 
 /** Metadata only, in the namespace. */
 function listAll(client: KubeClient, types: readonly ResourceType[]): Promise<KubeObject[]> {
-  return answered(
+  return fulfilledItems(
     types.map(async (type) => {
       const namespace = type.namespaced ? client.cluster.namespace : undefined;
       return (await client.list({ type, namespace })).objects;

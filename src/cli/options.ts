@@ -25,7 +25,7 @@ export function toOptions(words: readonly string[], flags: ParsedFlags): Options
   const given = Object.entries({ ...flags, 'dry-run': dryRun }).filter(([, value]) => value !== undefined);
   checkConflicts(new Set(given.map(([name]) => name)));
 
-  const keep = list('keep', flags.keep);
+  const keep = listFlag('keep', flags.keep);
   keep.forEach(splitKeep);
   const mode =
     dryRun ?? (['explain', 'release', 'check-rules'] as const).find((name) => flags[name]) ?? 'run';
@@ -43,7 +43,7 @@ export function toOptions(words: readonly string[], flags: ParsedFlags): Options
     output: oneOf('output', flags.output, formatsFor(words, flags)),
     yes: flags.yes ?? false,
     strict: flags.strict ?? false,
-    allow: list('allow', flags.allow).map((hazard) => oneOf('allow', hazard, HAZARD_TYPES)),
+    allow: listFlag('allow', flags.allow).map((hazard) => oneOf('allow', hazard, HAZARD_TYPES)),
     ignoreNotFound: flags['ignore-not-found'] ?? false,
     skipRefused: flags['skip-refused'] ?? false,
     exitCode: flags['exit-code'] ?? false,
@@ -59,7 +59,7 @@ export function toOptions(words: readonly string[], flags: ParsedFlags): Options
       : undefined,
     savePlanTo: flags['save-plan'],
     planFile: flags.plan,
-    verbosity: integer('v', flags.v ?? '0', 0),
+    verbosity: integerFlag('v', flags.v ?? '0', 0),
   };
 }
 
@@ -82,10 +82,10 @@ export function toConnection(flags: ParsedFlags): ConnectionOptions {
     clientKey: flags['client-key'],
     tlsServerName: flags['tls-server-name'],
     insecureSkipTlsVerify: flags['insecure-skip-tls-verify'],
-    requestTimeoutMs: timer('request-timeout', requestTimeout) || undefined,
+    requestTimeoutMs: timerFlag('request-timeout', requestTimeout) || undefined,
     ...(flags.concurrency === undefined
       ? DEFAULT_LIMITS
-      : { concurrency: integer('concurrency', flags.concurrency, 1) }),
+      : { concurrency: integerFlag('concurrency', flags.concurrency, 1) }),
   };
 }
 
@@ -118,11 +118,12 @@ function formatsFor(words: readonly string[], flags: ParsedFlags): readonly Outp
 function targetOptions(words: readonly string[], flags: ParsedFlags): TargetOptions {
   const targets: TargetOptions = {
     words,
-    files: list('filename', flags.filename),
+    files: listFlag('filename', flags.filename),
     recursive: flags.recursive ?? false,
     kustomization: flags.kustomize,
     helmRelease: flags.helm,
-    olderThanMs: flags['older-than'] === undefined ? undefined : duration('older-than', flags['older-than']),
+    olderThanMs:
+      flags['older-than'] === undefined ? undefined : durationFlag('older-than', flags['older-than']),
     labelSelector: flags.selector,
     fieldSelector: flags['field-selector'],
     all: flags.all ?? false,
@@ -152,9 +153,9 @@ function targetOptions(words: readonly string[], flags: ParsedFlags): TargetOpti
 
 function runOptions(flags: ParsedFlags): RunOptions {
   const handOver = flags['hand-over-after'];
-  const grace = flags.now ? 1 : integer('grace-period', flags['grace-period'] ?? '-1');
-  const timeoutMs = timer('timeout', flags.timeout);
-  const handOverAfterMs = handOver === undefined ? undefined : duration('hand-over-after', handOver);
+  const grace = flags.now ? 1 : integerFlag('grace-period', flags['grace-period'] ?? '-1');
+  const timeoutMs = timerFlag('timeout', flags.timeout);
+  const handOverAfterMs = handOver === undefined ? undefined : durationFlag('hand-over-after', handOver);
   if (timeoutMs > 0 && handOverAfterMs !== undefined && handOverAfterMs >= timeoutMs) {
     throw usageError(
       `--hand-over-after ${handOver} would never be reached: --timeout is ${flags.timeout}`,
@@ -163,10 +164,10 @@ function runOptions(flags: ParsedFlags): RunOptions {
   }
   return {
     timeoutMs,
-    stallAfterMs: timer('stall-after', flags['stall-after']),
+    stallAfterMs: timerFlag('stall-after', flags['stall-after']),
     handOverAfterMs,
-    stripAfterMs: duration('strip-after', flags['strip-after']),
-    stripFinalizers: list('strip-finalizer', flags['strip-finalizer']),
+    stripAfterMs: durationFlag('strip-after', flags['strip-after']),
+    stripFinalizers: listFlag('strip-finalizer', flags['strip-finalizer']),
     // 0 would drop a Pod from the API while it still runs. kubectl sends 1 for it too, unless it is forced.
     gracePeriodSeconds: grace < 0 ? undefined : Math.max(grace, 1),
   };
@@ -185,18 +186,18 @@ function oneOf<T extends string>(flag: FlagName, value: string, choices: readonl
   throw usageError(`--${flag} does not take "${value}"`, `Use one of: ${choices.join(', ')}.`);
 }
 
-function list(flag: FlagName, values: readonly string[] = []): string[] {
+function listFlag(flag: FlagName, values: readonly string[] = []): string[] {
   if (!values.includes('')) return [...new Set(values)];
   throw usageError(`--${flag} has an empty item`, 'Check for a stray comma, or an unset shell variable.');
 }
 
-function integer(flag: FlagName, text: string, least = -Infinity): number {
+function integerFlag(flag: FlagName, text: string, least = -Infinity): number {
   if (/^[+-]?\d{1,9}$/.test(text) && Number(text) >= least) return Number(text);
   const bound = least === -Infinity ? '' : ` of ${least} or more`;
   throw usageError(`--${flag} does not take "${text}"`, `Use a whole number${bound}.`);
 }
 
-function duration(flag: FlagName, text: string): number {
+function durationFlag(flag: FlagName, text: string): number {
   const milliseconds = parseDuration(text);
   if (milliseconds !== undefined) return milliseconds;
   throw usageError(
@@ -205,6 +206,6 @@ function duration(flag: FlagName, text: string): number {
   );
 }
 
-function timer(flag: FlagName, text: string): number {
-  return Math.min(duration(flag, text), LONGEST_TIMER_MS);
+function timerFlag(flag: FlagName, text: string): number {
+  return Math.min(durationFlag(flag, text), LONGEST_TIMER_MS);
 }

@@ -4,7 +4,7 @@ import { readCommandLine, spell, type GivenFlag } from './command-line.js';
 import { excludedBy } from './conflicts.js';
 import { BARE_VALUES, FLAGS, type FlagName } from './flags.js';
 
-export interface Change {
+export interface RerunChange {
   readonly context: string;
   /** The types and names, in place of those that were given. */
   readonly words?: readonly string[];
@@ -15,7 +15,7 @@ export interface Change {
 }
 
 /** The command as a line to paste. It names the context, since the current one may change meanwhile. */
-export function rerunCommand(argv: readonly string[], change: Change): string {
+export function rerunCommand(argv: readonly string[], change: RerunChange): string {
   const { words: given, flags } = readCommandLine(argv);
   const { context, words = given, add = [], drop = [] } = change;
   const added = readCommandLine(add).flags;
@@ -23,7 +23,7 @@ export function rerunCommand(argv: readonly string[], change: Change): string {
   const kept = flags.filter(({ name }) => !dropped.has(name));
   const pinned =
     context === '' || kept.some(({ name }) => name === 'context') ? [] : [`--context=${context}`];
-  const merged = readCommandLine([...spell(kept), ...pinned, ...spell(added)]).flags.flatMap(typed);
+  const merged = readCommandLine([...spell(kept), ...pinned, ...spell(added)]).flags.flatMap(asTyped);
   const tail = words.some((word) => word.startsWith('-'))
     ? [...merged, '--', ...words]
     : [...words, ...merged];
@@ -36,7 +36,7 @@ function withoutCredentials(name: FlagName, value: string): string {
   return name === 'kustomize' ? redactUrl(value) : value;
 }
 
-function typed({ name, value }: GivenFlag): string[] {
+function asTyped({ name, value }: GivenFlag): string[] {
   if (name === 'token') return ['--token=REDACTED'];
   if (typeof value !== 'string') return spell([{ name, value }]);
   const shown = withoutCredentials(name, value);

@@ -7,7 +7,7 @@ import type { PlanRequest } from '../plan/request.js';
 import type { Uninstall } from './uninstall.js';
 
 /** What the user asked for, as the planner needs it. */
-export interface Choice {
+export interface RootChoice {
   readonly request: PlanRequest;
   readonly planning: PlanOptions;
   readonly targets: Targets;

@@ -15,7 +15,7 @@ export function wireDiagnoser(
 ): Diagnoser {
   // The run's own inventory may be out of date, and would read again at every scan all that it was once asked for.
   let latest = inventory;
-  const fresh = (): Inventory => (latest = latest.afresh(inventory));
+  const fresh = (): Inventory => (latest = latest.freshCopy(inventory));
   return createDiagnoser(client, discovery, rules, {
     tryRemovals: (removals) => tryRemovals(client, fresh(), removals),
     relationsOf: (objects) =>

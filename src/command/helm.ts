@@ -6,12 +6,12 @@ import { readRelease, stepsOf, targetsOf } from '../helm/release.js';
 import { reviewRelease } from '../helm/review.js';
 import { unlistedLeftovers, type Candidate } from '../helm/staying.js';
 import { nameKey, type KubeObject } from '../model/object.js';
-import type { Choice } from './choice.js';
+import type { RootChoice } from './choice.js';
 import { chooseRoots } from './roots.js';
 import type { Stages } from './stages.js';
 import { Uninstall } from './uninstall.js';
 
-export async function chooseRelease(stages: Stages, name: string): Promise<Choice> {
+export async function chooseRelease(stages: Stages, name: string): Promise<RootChoice> {
   const { options, client, discovery, ui } = stages;
   const stores = storesFor(discovery, process.env.HELM_DRIVER);
   const history = await findHistory(client, stores, name);

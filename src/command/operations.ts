@@ -4,19 +4,19 @@ import type { SavedPlan } from '../files/saved-plan.js';
 import type { Explanation } from '../model/diagnosis.js';
 import type { Plan } from '../model/plan.js';
 import type { PlanRequest } from '../plan/request.js';
-import { review } from './review.js';
-import { type Choice } from './choice.js';
+import { reviewPlan } from './review.js';
+import { type RootChoice } from './choice.js';
 import { chooseRoots } from './roots.js';
 import type { Stages } from './stages.js';
 
 export interface PlannedTeardown {
-  readonly choice: Choice;
+  readonly choice: RootChoice;
   readonly request: PlanRequest;
   readonly shown: Survey;
 }
 
 /** Finds the roots, and what goes with them. */
-export async function surveyRoots(stages: Stages): Promise<{ choice: Choice; survey: Survey }> {
+export async function surveyRoots(stages: Stages): Promise<{ choice: RootChoice; survey: Survey }> {
   const { helmRelease } = stages.options.targets;
   const choice = await (helmRelease === undefined
     ? chooseRoots(stages)
@@ -29,7 +29,7 @@ export async function planTeardown(stages: Stages, approved?: SavedPlan): Promis
   // The review needs the answer, which arrives while the cluster is scanned.
   void stages.client.whoAmI();
   const { choice, survey } = await surveyRoots(stages);
-  const { request, shown } = await review(stages, choice, survey, approved ?? choice.saved);
+  const { request, shown } = await reviewPlan(stages, choice, survey, approved ?? choice.saved);
   await traceIfAsked(stages, request, shown.plan);
   return { choice, request, shown };
 }

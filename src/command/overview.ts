@@ -20,7 +20,7 @@ import { notFoundError } from '../targets/not-found.js';
 import { printOverview } from '../ui/overview.js';
 import type { Stages } from './stages.js';
 
-export async function lookOver(stages: Stages): Promise<number> {
+export async function showOverview(stages: Stages): Promise<number> {
   const { options } = stages;
   const overview = await takeOverview(stages);
   await printOverview(overview, options.output);
@@ -35,32 +35,32 @@ async function takeOverview(stages: Stages): Promise<Overview> {
   // A scan takes time, and an object must have been overdue already when it was listed.
   const startedAt = client.now();
   const own = namespace === undefined ? undefined : await readNamespace(stages, namespace);
-  const swept = await stages.look((snapshot) => scanForOverview(snapshot, rules, namespace));
-  const unlisted = unlistedIn(stages, swept, namespace);
-  if (swept.listed.length === 0) throw nothingRead(unlisted[0], namespace);
+  const scanned = await stages.look((snapshot) => scanForOverview(snapshot, rules, namespace));
+  const unlisted = unlistedIn(stages, scanned, namespace);
+  if (scanned.listed.length === 0) throw nothingRead(unlisted[0], namespace);
 
-  const objects = typeof own === 'object' ? [own, ...swept.objects] : swept.objects;
+  const objects = typeof own === 'object' ? [own, ...scanned.objects] : scanned.objects;
   const { overdue, recent } = terminatingIn(objects, startedAt - stallAfterMs);
   const holds = objects.filter(isHeld).map(readHold);
   const forgotten = holds.filter((hold) => isForgotten(hold, startedAt));
-  const owners = await findUnresolvable(stages, swept, startedAt);
+  const owners = await findUnresolvable(stages, scanned, startedAt);
 
   // The plan gives what goes with these few objects, and what the packs say of them.
   const roots = uniqueBy([...overdue, ...forgotten.map(({ object }) => object)], ({ uid }) => uid);
   const { plan, blocks } = await stages.survey(requestFor(stages, roots));
   const place = { namespace, labels: typeof own === 'object' ? own.labels : undefined };
-  const judged = await diagnoser.evaluateByReading(plan, blocks, (context) => ({
+  const evaluated = await diagnoser.evaluateByReading(plan, blocks, (context) => ({
     problems: [
       ...stuckAndHeld(context, overdue, forgotten),
       ...deadWebhooks(context, place),
-      ...deadConversions(context, swept.converted),
+      ...deadConversions(context, scanned.converted),
       ...deadApis(context),
     ],
     counts: countBackends(context, place),
     failures: context.evidence.failures,
   }));
 
-  const failures = new Map(judged.failures);
+  const failures = new Map(evaluated.failures);
   if (own === 'forbidden') failures.set('namespaces', own);
   const unread = [...failures].map(([subject, cause]) => ({
     subject,
@@ -72,10 +72,10 @@ async function takeOverview(stages: Stages): Promise<Overview> {
     namespace,
     now: client.now(),
     stallAfterMs,
-    problems: [...judged.problems, ...owners].sort(byTypeThenAge),
+    problems: [...evaluated.problems, ...owners].sort(byTypeThenAge),
     recentHolds: holds.filter((hold) => !isForgotten(hold, startedAt)),
     recentDeletes: recent.length,
-    lookedAt: { objects: objects.length, types: swept.listed.length, ...judged.counts },
+    lookedAt: { objects: objects.length, types: scanned.listed.length, ...evaluated.counts },
     unread: uniqueBy([...unlisted, ...unread], ({ subject }) => subject),
   };
 }

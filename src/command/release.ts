@@ -1,26 +1,26 @@
-import { releaseAll, traces } from '../execute/release.js';
+import { releaseAll, heldOrLabelled } from '../execute/release.js';
 import { resultOf } from '../execute/result.js';
 import { Writer } from '../execute/writer.js';
 import { isHeld, type KubeObject } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
 import { notFoundError } from '../targets/not-found.js';
 import { checkConsent, nobodyToAsk } from './consent.js';
-import type { Choice } from './choice.js';
+import type { RootChoice } from './choice.js';
 import type { Stages } from './stages.js';
-import { report } from './teardown.js';
+import { reportResult } from './teardown.js';
 
 /** `--release`. It needs consent like a delete: a marked owner goes the moment that its hold comes off. */
 export async function releaseHolds(
   stages: Stages,
-  { targets, release }: Choice,
+  { targets, release }: RootChoice,
   plan: Plan,
 ): Promise<number> {
   const { options, ui, client, inventory, clock, diagnoser } = stages;
-  const traced = traces(plan, inventory);
+  const touched = heldOrLabelled(plan, inventory);
   const nothingFound = targets.found.length === 0 && targets.missing.length > 0 && plan.members.length === 0;
   if (nothingFound && !release && !options.ignoreNotFound) throw await notFoundError(targets.missing, client);
 
-  const held = traced.filter(isHeld);
+  const held = touched.filter(isHeld);
   if (held.length > 0 && !options.yes) {
     if (!ui.interactive) throw nobodyToAsk(stages);
     checkConsent(await ui.confirmRelease(plan.cluster, held));
@@ -35,7 +35,7 @@ export async function releaseHolds(
   const isFree = ({ uid }: KubeObject): boolean => !isHeld(inventory.get(uid) ?? { finalizers: [] });
   const released = held.filter(isFree);
   const ending = released.length === held.length ? 'released' : 'failed';
-  return report(
+  return reportResult(
     stages,
     resultOf(plan, inventory, { ending, failures, released, elapsedMs: clock.now() - started }),
   );

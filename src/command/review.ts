@@ -1,6 +1,6 @@
 import { backendOf } from '../diagnose/backend.js';
 import { gather } from '../diagnose/gather.js';
-import { foresee, type Preflight } from '../execute/preflight.js';
+import { runPreflight, type PreflightSetup } from '../execute/preflight.js';
 import type { Survey } from '../execute/survey.js';
 import type { SavedPlan } from '../files/saved-plan.js';
 import { isHeld, objectName, typeName } from '../model/object.js';
@@ -10,16 +10,16 @@ import { notFoundError } from '../targets/not-found.js';
 import { aggregatedWarnings } from './aggregated.js';
 import { impactsOf } from './impacts.js';
 import { retentionRefusals } from './keep-data.js';
-import type { Choice } from './choice.js';
+import type { RootChoice } from './choice.js';
 import { withoutRefused, type Reviewed } from './skip-refused.js';
 import type { Stages } from './stages.js';
 import { commandTag } from './tags.js';
 import { reviewWorkloadClusters } from './workload-clusters.js';
 
 /** Makes a plan fit to be shown, with all that it takes more than the snapshot to foresee. */
-export async function review(
+export async function reviewPlan(
   stages: Stages,
-  choice: Choice,
+  choice: RootChoice,
   first: Survey,
   approved?: SavedPlan,
 ): Promise<Reviewed> {
@@ -32,14 +32,14 @@ export async function review(
 
 async function reviewOnce(
   stages: Stages,
-  choice: Choice,
+  choice: RootChoice,
   first: Survey,
   hasAllRoots: boolean,
   approved: SavedPlan | undefined,
 ): Promise<Reviewed> {
   const { release } = choice;
   const [{ request, survey, refusals }, firstImpacts, ...warnings] = await Promise.all([
-    foresee(preflightOf(stages), choice.request, first),
+    runPreflight(preflightOf(stages), choice.request, first),
     impactsOf(stages, choice.request, first),
     stages.diagnoser.warnings(first.plan),
     aggregatedWarnings(stages, first.plan),
@@ -51,7 +51,9 @@ async function reviewOnce(
     ? (await import('../files/saved-plan.js')).uncovered(approved, plan, stages.options.strict)
     : [];
   const nothing =
-    plan.members.length === 0 && hasAllRoots && !release ? await whyNothing(stages, choice, plan) : undefined;
+    plan.members.length === 0 && hasAllRoots && !release
+      ? await explainEmptyPlan(stages, choice, plan)
+      : undefined;
   const outside = await reviewWorkloadClusters(stages, plan);
   const reviewed = {
     ...plan,
@@ -79,7 +81,7 @@ async function reviewOnce(
   return { request, shown: { ...survey, plan: (await release?.review(reviewed)) ?? reviewed } };
 }
 
-function preflightOf(stages: Stages): Preflight {
+function preflightOf(stages: Stages): PreflightSetup {
   const { options, client, discovery, inventory, diagnoser } = stages;
   return {
     client,
@@ -104,9 +106,9 @@ function leftHolds(stages: Stages, { members, kept }: Plan): string[] {
 }
 
 /** Success with nothing deleted must never hide a mistake. */
-async function whyNothing(
+async function explainEmptyPlan(
   stages: Stages,
-  { targets, planning, saved }: Choice,
+  { targets, planning, saved }: RootChoice,
   plan: Plan,
 ): Promise<{ refusals?: Refusal[]; warnings?: readonly string[] }> {
   const { found, missing, selections } = targets;

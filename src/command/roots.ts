@@ -11,12 +11,12 @@ import { olderThan } from '../targets/age.js';
 import { resolveKeep } from '../targets/keep.js';
 import { notFoundError } from '../targets/not-found.js';
 import { resolveTargets } from '../targets/resolve.js';
-import type { Choice } from './choice.js';
+import type { RootChoice } from './choice.js';
 import type { Stages } from './stages.js';
 import { rootTag, runTag, selectionTag } from './tags.js';
 
 /** `given` stands in for what the command line names. */
-export async function chooseRoots(stages: Stages, given?: Targets): Promise<Choice> {
+export async function chooseRoots(stages: Stages, given?: Targets): Promise<RootChoice> {
   const { options, client, discovery, inventory, ui } = stages;
   const { targets: asked, saved } =
     options.planFile === undefined
@@ -51,11 +51,11 @@ export async function chooseRoots(stages: Stages, given?: Targets): Promise<Choi
   const gone =
     planning.leftovers || saved || options.mode === 'release'
       ? missing
-      : await carriedOn(stages, request, targets);
+      : await rootsOfEarlierRun(stages, request, targets);
   const roots = [
-    ...selections.flatMap(selected),
-    ...found.map((object) => (planning.leftovers ? former(object) : named(object))),
-    ...gone.map(former),
+    ...selections.flatMap(selectedRoots),
+    ...found.map((object) => (planning.leftovers ? formerRoot(object) : namedRoot(object))),
+    ...gone.map(formerRoot),
   ];
   const isKeepable = keepableTest(options, saved);
   const distinct = uniqueBy(roots, ({ object }) => object.uid).map((root) => ({
@@ -81,15 +81,15 @@ function keepableTest({ targets, allow }: Options, saved: SavedPlan | undefined)
   return ({ origin }) => !allow.includes('protected') && (origin === 'selected' || isFromManifests(targets));
 }
 
-function named(object: KubeObject): Root {
+function namedRoot(object: KubeObject): Root {
   return { object, tag: rootTag(object), origin: 'named' };
 }
 
-function former(ref: ObjectRef): Root {
-  return named(formerObject(ref));
+function formerRoot(ref: ObjectRef): Root {
+  return namedRoot(formerObject(ref));
 }
 
-function selected(selection: RootSelection): Root[] {
+function selectedRoots(selection: RootSelection): Root[] {
   const { type, namespace, objects } = selection;
   const tag = selectionTag(selection);
   return [
@@ -99,7 +99,7 @@ function selected(selection: RootSelection): Root[] {
 }
 
 /** Gives the missing roots that an earlier run deleted and did not finish with. Throws for any that is just missing. */
-async function carriedOn(
+async function rootsOfEarlierRun(
   stages: Stages,
   request: PlanRequest,
   { found, missing }: Targets,
@@ -141,7 +141,7 @@ async function leftoverHints(
   request: PlanRequest,
   roots: readonly MissingRoot[],
 ): Promise<string[]> {
-  const { members, kept } = (await stages.survey({ ...request, roots: roots.map(former) })).plan;
+  const { members, kept } = (await stages.survey({ ...request, roots: roots.map(formerRoot) })).plan;
   const [first, ...rest] = members.length > 0 ? members : kept;
   if (!first) return [];
   const others = rest.length > 0 ? ` and ${rest.length} more` : '';

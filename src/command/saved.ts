@@ -6,14 +6,14 @@ import type { Plan } from '../model/plan.js';
 import type { MissingRoot, Targets } from '../model/target.js';
 import { createLookup } from '../targets/lookup.js';
 import { identifyCluster } from './cluster-identity.js';
-import type { Choice } from './choice.js';
+import type { RootChoice } from './choice.js';
 import type { Stages } from './stages.js';
 
 export async function saveForLater(
   stages: Stages,
   path: string,
   plan: Plan,
-  { planning, request }: Choice,
+  { planning, request }: RootChoice,
 ): Promise<void> {
   const keepable = new Set(request.roots.filter((root) => root.keepable).map(({ object }) => object.uid));
   await savePlan(path, plan, planning, (await identifyCluster(stages)).clusterUid, keepable);

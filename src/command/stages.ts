@@ -1,5 +1,5 @@
 import type { Config } from '@oclif/core/config';
-import { rerunCommand, type Change } from '../cli/rerun.js';
+import { rerunCommand, type RerunChange } from '../cli/rerun.js';
 import type { Diagnoser } from '../diagnose/diagnoser.js';
 import { systemClock, type Clock } from '../execute/clock.js';
 import { survey, type Survey } from '../execute/survey.js';
@@ -41,7 +41,7 @@ export interface Stages {
   look<T>(question: (snapshot: Snapshot) => T): Promise<T>;
   survey(request: PlanRequest): Promise<Survey>;
   /** This command as a line to paste, with some flags changed. */
-  rerun(change?: Omit<Change, 'context'>): string;
+  rerun(change?: Omit<RerunChange, 'context'>): string;
 }
 
 /** What differs between the command and a call of the library. */
@@ -61,7 +61,7 @@ export async function wireStages(
   const log = options.verbosity > 0 ? (line: string): void => ui.note(line) : undefined;
   const warnings = filterWarnings((text) => ui.note(`Warning: ${text}`));
   const client = throughViews(
-    await withCode('kubeconfig', connect({ ...connection, log, warn: warnings.hear })),
+    await withCode('kubeconfig', connect({ ...connection, log, warn: warnings.onWarning })),
     rules.views,
   );
   const discovery = await client.discover().catch((error: unknown) => {

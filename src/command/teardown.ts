@@ -4,7 +4,7 @@ import { EXIT } from '../model/error.js';
 import { STOP_SIGNALS, type Result, type RunEvent, type StopSignal } from '../model/event.js';
 import { hasWork, isAccepted } from '../model/plan.js';
 import { isSelection } from '../targets/words.js';
-import type { Following } from '../ui/follow.js';
+import type { RunDisplay } from '../ui/follow.js';
 import type { Commands } from '../ui/summary.js';
 import { consentRefusal, obtainConsent } from './consent.js';
 import { recheckImpacts } from './impacts.js';
@@ -33,7 +33,7 @@ export async function tearDown(stages: Stages, { choice, request, shown }: Plann
   await ui.presentPlan(announced);
   await obtainConsent(stages, announced, unaccepted);
 
-  let view: Following | undefined = undefined;
+  let view: RunDisplay | undefined = undefined;
   const backlog: RunEvent[] = [];
   const run = new Run({
     ...stages,
@@ -88,7 +88,7 @@ export function commandsAfter(stages: Stages, result: Result): Commands {
 }
 
 /** Prints the result, and gives the exit code. */
-export async function report(stages: Stages, result: Result): Promise<number> {
+export async function reportResult(stages: Stages, result: Result): Promise<number> {
   await stages.ui.printResult(result, commandsAfter(stages, result));
   const { ending, plan } = result;
   const signal = STOP_SIGNALS.find((name) => name === ending);

@@ -17,7 +17,7 @@ import type { Plan } from '../model/plan.js';
 import { someOf } from '../model/words.js';
 import type { Stages } from './stages.js';
 
-interface Stop {
+interface EarlyEnd {
   readonly ending: Ending;
   readonly failure?: HelmPlan['failure'];
 }
@@ -109,7 +109,7 @@ export class Uninstall {
   }
 
   /** Gives what stopped the work, if anything did. `--timeout` starts anew for it. */
-  private async attempt(work: (waiter: Waiter) => Promise<void>): Promise<Stop | undefined> {
+  private async attempt(work: (waiter: Waiter) => Promise<void>): Promise<EarlyEnd | undefined> {
     const { client, options, ui } = this.stages;
     const { timeoutMs, stallAfterMs } = options.run;
     const stopped = this.stopping.signal;
@@ -139,7 +139,7 @@ export class Uninstall {
     return { message: error.message, details };
   }
 
-  private async conclude(result: Result, stop: Stop | undefined): Promise<Result> {
+  private async conclude(result: Result, stop: EarlyEnd | undefined): Promise<Result> {
     const { plan } = result;
     const warnings = [...plan.warnings];
     let staying = plan.helm?.staying ?? [];

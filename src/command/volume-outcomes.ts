@@ -29,7 +29,7 @@ interface Volume {
 
 /** What became of the volumes of the members that went. It never throws for a read, and changes no ending. */
 export async function volumeOutcomes(stages: Stages, result: Result): Promise<VolumeOutcome[]> {
-  const volumes = announced(stages, result);
+  const volumes = volumesOfGoneMembers(stages, result);
   let warnings = new Map<Volume, string | undefined>();
   if (volumes.some(isAwaited) && !STOP_SIGNALS.some((signal) => signal === result.ending)) {
     const { timeoutMs } = stages.options.run;
@@ -43,14 +43,14 @@ export async function volumeOutcomes(stages: Stages, result: Result): Promise<Vo
       stop.signal,
     );
     const remaining = volumes.filter(({ state }) => state !== 'gone').slice(0, MOST_EVENT_READS);
-    const judge = (evidence: Evidence): typeof warnings =>
+    const question = (evidence: Evidence): typeof warnings =>
       new Map(remaining.map((volume) => [volume, warningOn(evidence, volume)]));
-    warnings = (await readWithin(stages, READ_MS, stop.signal, judge)) ?? warnings;
+    warnings = (await readWithin(stages, READ_MS, stop.signal, question)) ?? warnings;
   }
-  return volumes.map((volume) => describe(stages, volume, warnings.get(volume)));
+  return volumes.map((volume) => outcomeOfVolume(stages, volume, warnings.get(volume)));
 }
 
-function announced({ discovery }: Stages, { plan, outcomes }: Result): Volume[] {
+function volumesOfGoneMembers({ discovery }: Stages, { plan, outcomes }: Result): Volume[] {
   const type = discovery.types.find((each) => isKind({ type: each, name: '' }, VOLUME));
   const members = new Map(plan.members.map(({ object }) => [object.uid, object]));
   return plan.hazards.flatMap(({ uid = '', volume }): Volume[] => {
@@ -78,9 +78,9 @@ async function waitFor(stages: Stages, volumes: Volume[], waitMs: number, stop: 
   const deadline = clock.now() + waitMs;
   let awaited = volumes.filter(isAwaited);
   for (let round = 0; !stop.aborted; round++) {
-    const judge = (evidence: Evidence): [Volume, Volume['state']][] =>
-      awaited.map((volume) => [volume, stateOf(evidence, volume)]);
-    const states = await readWithin(stages, Math.max(deadline - clock.now(), READ_MS), stop, judge);
+    const question = (evidence: Evidence): [Volume, Volume['state']][] =>
+      awaited.map((volume) => [volume, volumeState(evidence, volume)]);
+    const states = await readWithin(stages, Math.max(deadline - clock.now(), READ_MS), stop, question);
     for (const [volume, state] of states ?? []) volume.state = state;
     awaited = awaited.filter(isAwaited);
     if (awaited.length === 0 || clock.now() >= deadline) return;
@@ -90,7 +90,7 @@ async function waitFor(stages: Stages, volumes: Volume[], waitMs: number, stop: 
       ui.note(`Waiting up to ${seconds}s for ${count(awaited.length, 'volume')} to go. Ctrl-C skips this.`);
     }
     const pauseMs = Math.min(FIRST_PAUSE_MS * 2 ** round, LONGEST_PAUSE_MS, deadline - clock.now());
-    await new Promise<void>((resolve) => alarm(stages, pauseMs, stop, resolve));
+    await new Promise<void>((resolve) => afterDelayOrAbort(stages, pauseMs, stop, resolve));
   }
 }
 
@@ -99,20 +99,25 @@ async function readWithin<T>(
   stages: Stages,
   ms: number,
   stop: AbortSignal,
-  judge: (evidence: Evidence) => T,
+  question: (evidence: Evidence) => T,
 ): Promise<T | undefined> {
   if (stop.aborted) return undefined;
   return new Promise((resolve, reject) => {
-    const cancel = alarm(stages, ms, stop, () => {
+    const cancel = afterDelayOrAbort(stages, ms, stop, () => {
       resolve(undefined);
       stages.client.abortPending();
     });
-    gather(stages.client, stages.discovery, judge).finally(cancel).then(resolve, reject);
+    gather(stages.client, stages.discovery, question).finally(cancel).then(resolve, reject);
   });
 }
 
 /** Calls back once, after that time or at the signal. Gives a function that cancels. */
-function alarm({ clock }: Stages, ms: number, stop: AbortSignal, callback: () => void): () => void {
+function afterDelayOrAbort(
+  { clock }: Stages,
+  ms: number,
+  stop: AbortSignal,
+  callback: () => void,
+): () => void {
   const cancel = (): void => {
     cancelTimer();
     stop.removeEventListener('abort', ring);
@@ -126,7 +131,7 @@ function alarm({ clock }: Stages, ms: number, stop: AbortSignal, callback: () =>
   return cancel;
 }
 
-function stateOf(evidence: Evidence, { ref, uid }: Volume): Volume['state'] {
+function volumeState(evidence: Evidence, { ref, uid }: Volume): Volume['state'] {
   const whole = evidence.whole(ref);
   if (!whole) return { unread: evidence.unread.join('. ') };
   return whole === 'gone' || (uid !== undefined && whole.object.uid !== uid) ? 'gone' : whole;
@@ -138,7 +143,11 @@ function warningOn(evidence: Evidence, { state }: Volume): string | undefined {
   return reportsOn(evidence, state.object).find(({ complains }) => complains)?.line;
 }
 
-function describe({ client }: Stages, { member, ref, state }: Volume, warning?: string): VolumeOutcome {
+function outcomeOfVolume(
+  { client }: Stages,
+  { member, ref, state }: Volume,
+  warning?: string,
+): VolumeOutcome {
   const subject = { object: member, name: ref.name };
   if (state === 'gone') return { ...subject, outcome: 'gone' };
   const fix = kubectlOn(client.cluster, 'describe', ref);

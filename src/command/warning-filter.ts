@@ -2,7 +2,7 @@ import type { ClientWarning } from '../kube/client.js';
 import { type ResourceType, typeName } from '../model/object.js';
 
 export interface WarningFilter {
-  readonly hear: (warning: ClientWarning) => void;
+  readonly onWarning: (warning: ClientWarning) => void;
   /** Names the roots' types, which are known only after they have been read. */
   askedFor(types: readonly ResourceType[]): void;
 }
@@ -23,7 +23,7 @@ export function filterWarnings(show: (text: string) => void): WarningFilter {
   }
 
   return {
-    hear({ text, request }) {
+    onWarning({ text, request }) {
       if (!request) return showOnce(text);
       const type = typeName(request.type);
       if (request.method === 'GET') {

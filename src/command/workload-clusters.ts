@@ -65,7 +65,12 @@ async function check(stages: Stages, cluster: KubeObject, secret: KubeconfigSecr
       limitMs: LIMIT_MS,
       log,
     });
-    return judge(stages, cluster, services.filter(isLoadBalancer), volumes.filter(outlivesNode));
+    return reviewCloudResources(
+      stages,
+      cluster,
+      services.filter(isLoadBalancer),
+      volumes.filter(outlivesNode),
+    );
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
     const hazard = blindSpotHazard({ subject: `The workload cluster of ${name}`, cause: error.message });
@@ -98,7 +103,7 @@ async function readKubeconfig(
   return Buffer.from(data, 'base64');
 }
 
-function judge(
+function reviewCloudResources(
   { options, ui }: Stages,
   cluster: KubeObject,
   balancers: readonly Json[],
@@ -145,7 +150,7 @@ function describeBalancer(service: Json): string {
   const addresses = listField(service, 'status', 'loadBalancer', 'ingress').flatMap(
     (entry) => textField(entry, 'ip') ?? textField(entry, 'hostname') ?? [],
   );
-  return `the load balancer of Service ${pathOf(field(service, 'metadata'))} (${addresses.join(', ') || 'no address yet'})`;
+  return `the load balancer of Service ${namespacedName(field(service, 'metadata'))} (${addresses.join(', ') || 'no address yet'})`;
 }
 
 /** The handle is the name that the cloud knows it by, which is all there is to go by once the cluster has gone. */
@@ -153,13 +158,13 @@ function describeVolume(volume: Json): string {
   const claim = field(volume, 'spec', 'claimRef');
   const details = [
     textField(volume, 'spec', 'capacity', 'storage'),
-    claim && `claim ${pathOf(claim)}`,
+    claim && `claim ${namespacedName(claim)}`,
     textField(volume, 'spec', 'csi', 'volumeHandle'),
     isRetained(volume) && 'retained',
   ].filter((detail) => typeof detail === 'string');
-  return `volume ${pathOf(field(volume, 'metadata'))} (${details.join(', ')})`;
+  return `volume ${namespacedName(field(volume, 'metadata'))} (${details.join(', ')})`;
 }
 
-function pathOf(reference: Json | undefined): string {
+function namespacedName(reference: Json | undefined): string {
   return [textField(reference, 'namespace'), textField(reference, 'name')].filter(Boolean).join('/');
 }

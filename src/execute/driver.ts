@@ -9,8 +9,8 @@ import type { PlanRequest } from '../plan/request.js';
 import { CatchUp } from './catch-up.js';
 import type { Clock } from './clock.js';
 import { beyondConsent, describeHazard, describeReplacement, refuseIfChanged } from './consent.js';
-import type { Effect, Input, ReadFailure, Summary } from './core/messages.js';
-import { createState, type Settings, type State } from './core/state.js';
+import type { Effect, Input, ReadFailure, RunSummary } from './core/messages.js';
+import { createState, type RunSettings, type State } from './core/state.js';
 import { step } from './core/step.js';
 import { holdNote, releaseCommand } from './hold-note.js';
 import { renewNotes } from './renew-notes.js';
@@ -21,7 +21,7 @@ import { Writer, type WriterSetup } from './writer.js';
 
 export interface RunSetup
   extends
-    Omit<Settings, 'canAsk' | 'releaseCommand'>,
+    Omit<RunSettings, 'canAsk' | 'releaseCommand'>,
     Pick<WriterSetup, 'inventory' | 'saveCopy' | 'explainRejection'> {
   readonly emit: (event: RunEvent) => void;
   readonly client: KubeClient;
@@ -43,7 +43,7 @@ export class Run {
   private readonly inputs: Input[] = [];
   private cancelTimer?: () => void;
   private question?: { readonly withdrawal: AbortController; readonly closed: Promise<unknown> };
-  private settle?: { resolve(summary: Summary): void; reject(error: unknown): void };
+  private settle?: { resolve(summary: RunSummary): void; reject(error: unknown): void };
 
   constructor(private readonly setup: RunSetup) {
     const { client, inventory, shown, request } = setup;
@@ -62,7 +62,7 @@ export class Run {
     );
     this.catchUp = new CatchUp(client, inventory, setup.clock, setup.concurrency);
 
-    this.adopt(shown);
+    this.takePlan(shown);
     const listener = (inventory.listener = {
       changed: (object: KubeObject) => this.feed({ type: 'observed', object }),
       removed: (object: KubeObject) => this.feed({ type: 'removed', object }),
@@ -95,7 +95,7 @@ export class Run {
       noteFor: (object) => this.noteFor(object),
     });
     try {
-      const summary = await new Promise<Summary>((resolve, reject) => {
+      const summary = await new Promise<RunSummary>((resolve, reject) => {
         this.settle = { resolve, reject };
         this.feed({ type: 'start', scans: 1 + inventory.refreshes });
       });
@@ -174,7 +174,7 @@ export class Run {
     }
   }
 
-  private adopt(next: Survey): void {
+  private takePlan(next: Survey): void {
     this.feed({ type: 'planned', survey: next, serverTime: this.setup.client.now() });
     // The cluster may delete a late arrival before this run does. A failure shows at the next write.
     if (this.state.phase === 'running') this.setup.protect?.(next.plan)?.catch(() => {});
@@ -182,7 +182,9 @@ export class Run {
 
   private plan(): Promise<Survey> {
     const { inventory, rules, request } = this.setup;
-    return survey(inventory, rules, { ...request, progress: this.state.history }, (next) => this.adopt(next));
+    return survey(inventory, rules, { ...request, progress: this.state.history }, (next) =>
+      this.takePlan(next),
+    );
   }
 
   private async planAgain({

@@ -32,7 +32,7 @@ export async function sendPatch(
 export function holdPatch(object: KubeObject, note: string): PatchOperation[] {
   const { finalizers } = object;
   return [
-    ...sameMark(object),
+    ...stillUnmarked(object),
     { op: 'test', path: FINALIZERS, value: finalizers.length > 0 ? [...finalizers] : null },
     { op: 'add', path: FINALIZERS, value: [...finalizers, HOLD] },
     ...notePatch(object, note),
@@ -54,7 +54,7 @@ export function labelPatch(object: KubeObject, labels: Entries): PatchOperation[
 /** Takes the hold and its note off, and with `unlabel` this tool's labels too. */
 export function releasePatch(object: KubeObject, { unlabel = false } = {}): PatchOperation[] {
   return [
-    ...sameMark(object),
+    ...stillUnmarked(object),
     ...finalizerPatch(object, HOLD),
     ...removeEntries(object, 'annotations', [HOLD_NOTE]),
     ...removeEntries(object, 'labels', unlabel ? OWN_LABELS : []),
@@ -76,7 +76,7 @@ export function detachPatch(object: KubeObject, ownerUids: readonly string[]): P
 }
 
 /** A mark cannot be taken back, so only its absence needs a test. A Pod's timestamp can still move. */
-function sameMark(object: KubeObject): PatchOperation[] {
+function stillUnmarked(object: KubeObject): PatchOperation[] {
   return isMarked(object) ? [] : [{ op: 'test', path: '/metadata/deletionTimestamp', value: null }];
 }
 
@@ -108,7 +108,7 @@ function addEntries(object: KubeObject, map: 'labels' | 'annotations', entries: 
 }
 
 function addEach(map: string, entries: Entries): PatchOperation[] {
-  return Object.entries(entries).map(([key, value]) => ({ op: 'add', path: pathOf(map, key), value }));
+  return Object.entries(entries).map(([key, value]) => ({ op: 'add', path: entryPath(map, key), value }));
 }
 
 export function removeEntries(
@@ -116,10 +116,10 @@ export function removeEntries(
   map: 'labels' | 'annotations',
   keys: readonly string[],
 ): PatchOperation[] {
-  return keys.filter((key) => key in object[map]).map((key) => ({ op: 'remove', path: pathOf(map, key) }));
+  return keys.filter((key) => key in object[map]).map((key) => ({ op: 'remove', path: entryPath(map, key) }));
 }
 
-function pathOf(map: string, key: string): string {
+function entryPath(map: string, key: string): string {
   return `/metadata/${map}/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`;
 }
 

@@ -7,15 +7,15 @@ import type { PlanRequest } from '../plan/request.js';
 import type { Inventory } from '../snapshot/inventory.js';
 import { holdNote, releaseCommand } from './hold-note.js';
 import { dependsOn, findDeadWebhooks, type WebhookFacts } from './preflight/dead-webhooks.js';
-import { dryRun, type Outcome, type Trial } from './preflight/dry-run.js';
+import { dryRun, type TrialOutcome, type Trial } from './preflight/dry-run.js';
 import { readGuards, type Guards } from './preflight/guards.js';
 import { findOwnRights } from './preflight/own-rights.js';
 import { trySample } from './preflight/sample.js';
-import { judgeTrials, type Verdicts } from './preflight/verdicts.js';
-import { plannedWrites, type Write } from './preflight/writes.js';
+import { verdictsOf, type Verdicts } from './preflight/verdicts.js';
+import { plannedWrites, type TrialWrite } from './preflight/writes.js';
 import type { Survey } from './survey.js';
 
-export interface Preflight {
+export interface PreflightSetup {
   readonly client: KubeClient;
   readonly inventory: Inventory;
   /** Whose deletes must be admitted now. With `none`, nothing is sent as a dry run at all. */
@@ -26,7 +26,7 @@ export interface Preflight {
   readonly areUnserved: (clientConfigs: readonly (Json | undefined)[]) => Promise<boolean[]>;
 }
 
-export interface Foresight {
+export interface PreflightResult {
   /** With what was learned, for whoever plans again. */
   readonly request: PlanRequest;
   readonly survey: Survey;
@@ -34,7 +34,11 @@ export interface Foresight {
 }
 
 /** Learns what admission and the user's own rights mean for a plan, without changing anything, and plans again. */
-export async function foresee(preflight: Preflight, asked: PlanRequest, first: Survey): Promise<Foresight> {
+export async function runPreflight(
+  preflight: PreflightSetup,
+  asked: PlanRequest,
+  first: Survey,
+): Promise<PreflightResult> {
   const { client, inventory, dryRuns } = preflight;
   let [request, survey] = [asked, first];
   if (first.plan.members.length === 0) return { request, survey, refusals: [] };
@@ -54,11 +58,11 @@ export async function foresee(preflight: Preflight, asked: PlanRequest, first: S
   request = { ...asked, foreseen };
   if (guards.validating.length > 0 || ownRights?.size) survey = await preflight.survey(request);
 
-  const attempt = (write: Write): Promise<Outcome> =>
+  const attempt = (write: TrialWrite): Promise<TrialOutcome> =>
     dryRun(client, write, holdNote(user?.name, client.now(), releaseCommand(asked, write.object)));
 
   // One denial can call for other writes, as when the dependents of an owner without a hold need labels.
-  const writes = new Map<string, Write>();
+  const writes = new Map<string, TrialWrite>();
   const trials: Trial[] = [];
   for (;;) {
     const { plan } = survey;
@@ -70,9 +74,9 @@ export async function foresee(preflight: Preflight, asked: PlanRequest, first: S
       survey.blocks.flatMap(({ object, severity }) => (severity === 'refuse' ? object.uid : [])),
     );
     const added = planned.filter(
-      (write) => !writes.has(keyOf(write)) && !(write.kind === 'delete' && blocked.has(write.object.uid)),
+      (write) => !writes.has(writeKey(write)) && !(write.kind === 'delete' && blocked.has(write.object.uid)),
     );
-    for (const write of added) writes.set(keyOf(write), write);
+    for (const write of added) writes.set(writeKey(write), write);
     const [facts, tried] = await Promise.all([
       webhookFacts(preflight, plan, guards, [...writes.values()]),
       dryRuns === 'none' ? [] : trySample(added, attempt),
@@ -80,26 +84,26 @@ export async function foresee(preflight: Preflight, asked: PlanRequest, first: S
     for (const trial of tried) trials.push(trial);
 
     const dead = findDeadWebhooks(facts, [...writes.values()], trials);
-    const { denied, rejected } = judgeTrials(plan, dead.trials);
+    const { denied, rejected } = verdictsOf(plan, dead.trials);
     const learned = { ...foreseen, deadWebhooks: dead.goFirst, denied };
     if (added.length === 0 || isDeepStrictEqual(learned, foreseen))
-      return { request, survey, refusals: await explain(preflight, rejected) };
+      return { request, survey, refusals: await refusalsFor(preflight, rejected) };
     foreseen = learned;
     request = { ...asked, foreseen };
     survey = await preflight.survey(request);
   }
 }
 
-function keyOf({ kind, object }: Write): string {
+function writeKey({ kind, object }: TrialWrite): string {
   return `${kind} ${object.uid}`;
 }
 
 /** Services are looked at only where a member's webhook could be in the way. */
 async function webhookFacts(
-  { inventory, areUnserved }: Preflight,
+  { inventory, areUnserved }: PreflightSetup,
   plan: Plan,
   { webhooks }: Guards,
-  writes: readonly Write[],
+  writes: readonly TrialWrite[],
 ): Promise<WebhookFacts> {
   const configurations = new Set(webhooks.map(({ configuration }) => configuration.uid));
   const members = plan.members.map(({ object }) => object).filter(({ uid }) => configurations.has(uid));
@@ -114,7 +118,10 @@ async function webhookFacts(
   return { webhooks, removable, unserved: new Set(needed.filter((_, index) => unserved[index])) };
 }
 
-function explain({ explainRejection }: Preflight, rejected: Verdicts['rejected']): Promise<Refusal[]> {
+function refusalsFor(
+  { explainRejection }: PreflightSetup,
+  rejected: Verdicts['rejected'],
+): Promise<Refusal[]> {
   return Promise.all(
     rejected.map(async ({ object, error }) => {
       const { code, message, fix } = await explainRejection(error, object);

@@ -14,7 +14,7 @@ const MOST_TRIES = 6;
 /** How long the controller of an owner that is not marked is given to adopt a detached object again. */
 const ADOPTION_MS = 1000;
 
-interface Setup {
+interface ReleaseSetup {
   readonly client: KubeClient;
   readonly inventory: Inventory;
   readonly writer: Writer;
@@ -22,39 +22,41 @@ interface Setup {
 }
 
 /** Everything in a plan that bears a hold, a note or a label of this tool's. */
-export function traces(plan: Plan, inventory: Inventory): KubeObject[] {
+export function heldOrLabelled(plan: Plan, inventory: Inventory): KubeObject[] {
   return [...plan.members, ...plan.kept]
     .flatMap(({ object }) => inventory.get(object.uid) ?? [])
     .filter((object) => hasHoldOrNote(object) || isLabelled(object));
 }
 
 /** Gives the failures, by UID. */
-export async function releaseAll(plan: Plan, setup: Setup): Promise<Map<string, string>> {
+export async function releaseAll(plan: Plan, setup: ReleaseSetup): Promise<Map<string, string>> {
   const { inventory } = setup;
-  const traced = traces(plan, inventory);
-  await announce(traced.filter(isHeld), setup);
+  const touched = heldOrLabelled(plan, inventory);
+  await announceRelease(touched.filter(isHeld), setup);
 
   const keptUnder = keptByOwner(plan);
-  const doomed = collectable(plan, inventory, keptUnder);
+  const collected = collectable(plan, inventory, keptUnder);
   const failures = new Map<string, string>();
   await Promise.all(
-    traced.map(async (object) => {
-      const kept = doomed.has(object.uid) ? (keptUnder.get(object.uid) ?? []) : [];
-      const failure = (await detach(object, kept, setup)) ?? (await release(object.uid, setup));
+    touched.map(async (object) => {
+      const kept = collected.has(object.uid) ? (keptUnder.get(object.uid) ?? []) : [];
+      const failure = (await detach(object, kept, setup)) ?? (await releaseOne(object.uid, setup));
       if (failure !== undefined) failures.set(object.uid, failure);
     }),
   );
 
   // No watch is open, and the answer to the last write does not show that the object went with it. Meanwhile a
   // controller may have copied a note down.
-  await Promise.allSettled(traced.map((object) => inventory.reread(object, object.uid)));
-  const copies = traces(plan, inventory).filter((object) => !isHeld(object) && !failures.has(object.uid));
-  await Promise.all(copies.map(({ uid }) => release(uid, setup)));
+  await Promise.allSettled(touched.map((object) => inventory.reread(object, object.uid)));
+  const copies = heldOrLabelled(plan, inventory).filter(
+    (object) => !isHeld(object) && !failures.has(object.uid),
+  );
+  await Promise.all(copies.map(({ uid }) => releaseOne(uid, setup)));
   return failures;
 }
 
 /** Tells a run that is still going to stop. It would take the loss of a hold for an operator's doing, and put it back. */
-async function announce(held: readonly KubeObject[], { client, writer }: Setup): Promise<void> {
+async function announceRelease(held: readonly KubeObject[], { client, writer }: ReleaseSetup): Promise<void> {
   if (held.length === 0) return;
   const note = liftingNote((await client.whoAmI())?.name, client.now());
   await Promise.allSettled(held.map((object) => writer.patch(object, notePatch(object, note))));
@@ -75,7 +77,7 @@ function collectable(plan: Plan, inventory: Inventory, keptUnder: ReadonlyMap<st
 async function detach(
   owner: KubeObject,
   objects: readonly Kept[],
-  setup: Setup,
+  setup: ReleaseSetup,
 ): Promise<string | undefined> {
   const { inventory, writer, clock } = setup;
   for (let tries = 0; tries < MOST_TRIES; tries++) {
@@ -93,7 +95,7 @@ async function detach(
   return `what is kept is adopted again each time that it is detached: ${names.join(', ')}`;
 }
 
-async function release(uid: string, { inventory, writer }: Setup): Promise<string | undefined> {
+async function releaseOne(uid: string, { inventory, writer }: ReleaseSetup): Promise<string | undefined> {
   for (let tries = 0; tries < MOST_TRIES; tries++) {
     const object = inventory.get(uid);
     const result = object && (await writer.perform({ type: 'release', object, unlabel: true }));

@@ -9,7 +9,7 @@ import { notePatch, sendPatch } from './patches.js';
 
 const CHECK_EVERY_MS = 60_000;
 
-interface Setup {
+interface RenewalSetup {
   readonly client: KubeClient;
   readonly inventory: Pick<Inventory, 'get' | 'observe'>;
   readonly clock: Clock;
@@ -19,7 +19,7 @@ interface Setup {
 }
 
 /** Keeps the notes on the members' holds recent, an earlier run's included. Gives a function that ends this. */
-export function renewNotes({ client, inventory, clock, members, noteFor }: Setup): () => void {
+export function renewNotes({ client, inventory, clock, members, noteFor }: RenewalSetup): () => void {
   let stopped = false;
 
   async function renew(object: KubeObject): Promise<void> {

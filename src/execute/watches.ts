@@ -8,11 +8,11 @@ export class Watches {
   private readonly following = new Set<string>();
   private readonly ending = new AbortController();
 
-  /** `onSight` hears, by `scopeKey`, when a scope can be neither watched nor listed, and when it is listed again. */
+  /** `onBlindChange` hears, by `scopeKey`, when a scope can be neither watched nor listed, and when it is listed again. */
   constructor(
     private readonly client: KubeClient,
     private readonly inventory: Inventory,
-    private readonly onSight: (scope: string, blind: boolean) => void,
+    private readonly onBlindChange: (scope: string, blind: boolean) => void,
   ) {}
 
   cover(objects: readonly KubeObject[]): void {
@@ -38,15 +38,15 @@ export class Watches {
     const key = scopeKey(scope);
     if (this.following.has(key)) return;
     this.following.add(key);
-    const { inventory, onSight } = this;
+    const { inventory, onBlindChange } = this;
     this.client.follow(
       scope,
       this.listedAt(scope) || undefined,
       {
         changed: (object) => inventory.observe(object),
         deleted: ({ uid }) => inventory.remove(uid),
-        relisted: (listing) => (onSight(key, false), inventory.absorb(scope, listing)),
-        blind: () => onSight(key, true),
+        relisted: (listing) => (onBlindChange(key, false), inventory.takeListing(scope, listing)),
+        blind: () => onBlindChange(key, true),
       },
       this.ending.signal,
     );

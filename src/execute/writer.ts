@@ -6,7 +6,7 @@ import { isHeld, isKind, isMarked, listField, NAMESPACE, textField } from '../mo
 import type { JsonObject, KubeObject } from '../model/object.js';
 import type { Refusal } from '../model/plan.js';
 import type { Inventory } from '../snapshot/inventory.js';
-import type { Copy, Detachment, Trouble, Write, WriteResult } from './core/messages.js';
+import type { StripCopy, Detachment, FailureKind, Write, WriteResult } from './core/messages.js';
 import { detachPatch, finalizerPatch, holdPatch, labelPatch, releasePatch, sendPatch } from './patches.js';
 
 /** The conditions in which the namespace controller says that something is left, or may be. */
@@ -52,12 +52,12 @@ export class Writer {
   }
 
   async perform(write: Write): Promise<WriteResult> {
-    const saved: { copy?: Copy } = {};
+    const saved: { copy?: StripCopy } = {};
     try {
       return { ...(await this.attempt(write, saved)), ...saved };
     } catch (error) {
       const message = await this.explain(error, write.object);
-      return { outcome: 'failed', trouble: troubleOf(error), message, ...saved };
+      return { outcome: 'failed', failureKind: failureKindOf(error), message, ...saved };
     }
   }
 
@@ -68,7 +68,7 @@ export class Writer {
     return fix ? `${message}. ${fix}` : message;
   }
 
-  private async attempt(write: Write, saved: { copy?: Copy }): Promise<WriteResult> {
+  private async attempt(write: Write, saved: { copy?: StripCopy }): Promise<WriteResult> {
     const { object } = write;
     const safeguarding = DESTRUCTIVE.has(write.type) ? this.setup.safeguard?.() : undefined;
     if (safeguarding) {
@@ -77,7 +77,7 @@ export class Writer {
       if (aborts !== this.aborts) throw new ApiError('The write was cancelled', 0);
       // These two are safe only straight after a read, and that is old by now.
       if (write.type === 'release' || (write.type === 'mark' && write.version === undefined))
-        return this.absorb(object, 'conflict');
+        return this.takeResponse(object, 'conflict');
     }
     switch (write.type) {
       case 'prepare': {
@@ -90,7 +90,7 @@ export class Writer {
       case 'mark':
         return this.mark(write);
       case 'detach': {
-        const results = await allSettled(write.kept.map((kept) => this.detach(kept)));
+        const results = await allOnceSettled(write.kept.map((kept) => this.detach(kept)));
         const first = (outcome: string): WriteResult | undefined =>
           results.find((one) => one.outcome === outcome);
         return first('done') ?? first('conflict') ?? UNNEEDED;
@@ -120,7 +120,7 @@ export class Writer {
         if (error instanceof NeedsNewRead) return 'conflict' as const;
         throw error;
       });
-    if (response !== 'conflict' || !whole) return this.absorb(object, response);
+    if (response !== 'conflict' || !whole) return this.takeResponse(object, response);
     const { bodies, failure } = await inventory.rereadBodies([object]);
     if (failure) throw failure.error;
     return { outcome: 'conflict', body: bodies[0] };
@@ -135,12 +135,12 @@ export class Writer {
   }
 
   /** Saves a copy, then removes one finalizer. */
-  private async strip(write: Write & { type: 'strip' }, saved: { copy?: Copy }): Promise<WriteResult> {
+  private async strip(write: Write & { type: 'strip' }, saved: { copy?: StripCopy }): Promise<WriteResult> {
     const { aborts } = this;
     const whole = await this.setup.client.getWhole(write.object, { exact: true });
     if (whole?.object.uid !== write.object.uid || !isMarked(whole.object)) return UNNEEDED;
     for (const finalizer of write.finalizers) {
-      const strip = this.stripper(whole, finalizer);
+      const strip = this.stripRequest(whole, finalizer);
       if (!strip) continue;
       const savedTo = write.copy?.savedTo ?? (await this.setup.saveCopy(whole.object, whole.body));
       if (aborts !== this.aborts) throw new ApiError('The strip was cancelled', 0);
@@ -150,7 +150,7 @@ export class Writer {
     return UNNEEDED;
   }
 
-  private stripper(whole: WholeObject, finalizer: string): (() => Promise<WriteResult>) | undefined {
+  private stripRequest(whole: WholeObject, finalizer: string): (() => Promise<WriteResult>) | undefined {
     const { object, body } = whole;
     if (object.finalizers.includes(finalizer))
       return () => this.patch(object, finalizerPatch(object, finalizer));
@@ -176,7 +176,7 @@ export class Writer {
   ): Promise<WriteResult> {
     const beforeRetry = (cause: Error): void => this.setup.retrying?.(object, cause.message);
     const response = await sendPatch(this.setup.client, object, operations, { dryRun, beforeRetry });
-    const result = dryRun && typeof response !== 'string' ? DONE : await this.absorb(object, response);
+    const result = dryRun && typeof response !== 'string' ? DONE : await this.takeResponse(object, response);
     if (held !== undefined && typeof response !== 'string' && isHeld(response) !== held)
       throw new SafeDeleteError(
         `admission ${held ? 'removed the hold from' : 'put the hold back in'} the update`,
@@ -184,7 +184,10 @@ export class Writer {
     return result;
   }
 
-  private async absorb(object: KubeObject, response: KubeObject | 'gone' | 'conflict'): Promise<WriteResult> {
+  private async takeResponse(
+    object: KubeObject,
+    response: KubeObject | 'gone' | 'conflict',
+  ): Promise<WriteResult> {
     const { inventory } = this.setup;
     if (response === 'gone') inventory.remove(object.uid);
     else if (response !== 'conflict') inventory.observe(response);
@@ -193,13 +196,13 @@ export class Writer {
   }
 }
 
-function troubleOf(error: unknown): Trouble {
-  if (hasStatus(error, 0, 401, 408, 429, 502, 503, 504)) return 'passing';
-  return hasStatus(error, 500) ? 'broken' : 'refused';
+function failureKindOf(error: unknown): FailureKind {
+  if (hasStatus(error, 0, 401, 408, 429, 502, 503, 504)) return 'transient';
+  return hasStatus(error, 500) ? 'serverError' : 'refused';
 }
 
 /** Like `Promise.all`, but it fails only once every request has had its answer. */
-async function allSettled<T>(promises: readonly Promise<T>[]): Promise<T[]> {
+async function allOnceSettled<T>(promises: readonly Promise<T>[]): Promise<T[]> {
   await Promise.allSettled(promises);
   return Promise.all(promises);
 }

@@ -2,7 +2,7 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { MIB } from '../files/source.js';
 import type { WholeObject } from '../kube/client.js';
-import { parseJson } from '../kube/failure.js';
+import { tryParseJson } from '../kube/failure.js';
 import { SafeDeleteError } from '../model/error.js';
 import {
   field,
@@ -31,7 +31,7 @@ export interface RecordChange {
 
 export function decodeRecord({ object, body }: WholeObject): ReleaseRecord {
   const stored = textField(body, 'data', 'release') ?? '';
-  const release = parseJson(unpack(object, stored));
+  const release = tryParseJson(unpack(object, stored));
   const isRelease =
     textField(release, 'info', 'status') !== undefined &&
     textField(release, 'name') === object.labels.name &&

@@ -1,7 +1,7 @@
 import type { ErrorCode } from '../model/codes.js';
 import { SafeDeleteError } from '../model/error.js';
 
-const CODES: Readonly<Record<number, ErrorCode>> = {
+const ERROR_CODES: Readonly<Record<number, ErrorCode>> = {
   0: 'unreachable',
   401: 'unauthorized',
   403: 'forbidden',
@@ -17,7 +17,7 @@ export class ApiError extends SafeDeleteError {
     /** The paths of the fields that the server found invalid. */
     readonly fields: readonly string[] = [],
   ) {
-    super(message, suggestions, CODES[status] ?? 'api');
+    super(message, suggestions, ERROR_CODES[status] ?? 'api');
   }
 }
 

@@ -4,12 +4,15 @@ import type { RequestOptions } from 'node:https';
 import { messageOf, SafeDeleteError } from '../model/error.js';
 import type { ClientNodeConfig } from './client.js';
 import type { Credential } from './credential.js';
-import { endpointOf, pathPrefix, type Settings } from './settings.js';
+import { endpointOf, pathPrefix, type ConnectionSettings } from './settings.js';
 
 /** An authenticator keeps a token until it expires, so asking again is cheap. */
 const CREDENTIAL_LIFE_MS = 10_000;
 
-export function settingsOf(config: ClientNodeConfig, namespace: string | undefined): Settings {
+export function clientNodeSettings(
+  config: ClientNodeConfig,
+  namespace: string | undefined,
+): ConnectionSettings {
   const found = typeof config.getCurrentCluster === 'function' ? config.getCurrentCluster() : undefined;
   if (!found?.server) {
     throw new SafeDeleteError('The kubeConfig has no current cluster', [

@@ -96,7 +96,7 @@ export interface Follower {
   blind(error: Error): void;
 }
 
-export interface ReadOptions {
+export interface BodyReadOptions {
   /** Keeps every digit of a large integer, for a body that is to be saved. It is several times slower. */
   readonly exact?: boolean;
 }
@@ -155,9 +155,9 @@ export interface KubeClient {
   list(query: Query, onPage?: (count: number) => void): Promise<Listing>;
   listWhole(query: Query): Promise<WholeObject[]>;
   /** Like `listWhole`, but it keeps only what `take` gives, so that no more than a page is in memory. */
-  listParts<T>(query: Query, take: (whole: WholeObject) => T, options?: ReadOptions): Promise<T[]>;
+  listParts<T>(query: Query, take: (whole: WholeObject) => T, options?: BodyReadOptions): Promise<T[]>;
   get(ref: ObjectRef): Promise<KubeObject | undefined>;
-  getWhole(ref: ObjectRef, options?: ReadOptions): Promise<WholeObject | undefined>;
+  getWhole(ref: ObjectRef, options?: BodyReadOptions): Promise<WholeObject | undefined>;
   /** Reports every change after `resourceVersion` (without one: lists first) until the signal aborts. */
   follow(scope: Scope, resourceVersion: string | undefined, follower: Follower, signal: AbortSignal): void;
   /** One long watch from `resourceVersion`. Unlike `follow`, it is not renewed and never lists. It does not throw. */

@@ -4,20 +4,20 @@ import type { ConnectionOptions, KubeClient, Scope, User } from './client.js';
 import { discover } from './discovery.js';
 import { follow } from './follow.js';
 import { ACCEPT_METADATA, toObject, toWhole } from './metadata.js';
-import { list, listWhole, readOne } from './read.js';
+import { listMetadata, listWhole, readOne } from './read.js';
 import { Requester } from './requester.js';
 import { Resources } from './resources.js';
 import { resolveSettings } from './settings.js';
 import { Transport } from './transport.js';
 import { watchOnce } from './watch.js';
-import { createObject, deleteObject, finalizeNamespace, patchObject, type Written } from './write.js';
+import { createObject, deleteObject, finalizeNamespace, patchObject, type WriteResponse } from './write.js';
 
 /** Sends no request. An exec plugin runs now, so that it can prompt before anything else has the terminal. */
 export async function connect(options: ConnectionOptions): Promise<KubeClient> {
   const { kubeConfig, signal: closing } = options;
   closing?.throwIfAborted();
   const settings = kubeConfig
-    ? (await import('./client-node.js')).settingsOf(kubeConfig, options.namespace)
+    ? (await import('./client-node.js')).clientNodeSettings(kubeConfig, options.namespace)
     : resolveSettings(options);
   const transport = new Transport(settings, options);
   const requester = new Requester(transport, options);
@@ -32,7 +32,7 @@ export async function connect(options: ConnectionOptions): Promise<KubeClient> {
 
   // A write that changes something must show on the watch of its scope, which is how a dead one is noticed.
   const writtenAt = new Map<string, number>();
-  const noted = async (object: KubeObject, writing: Promise<Written>): Promise<Written> => {
+  const noted = async (object: KubeObject, writing: Promise<WriteResponse>): Promise<WriteResponse> => {
     const sentAt = performance.now();
     const written = await writing;
     const changed = typeof written === 'string' || written.resourceVersion !== object.resourceVersion;
@@ -47,7 +47,7 @@ export async function connect(options: ConnectionOptions): Promise<KubeClient> {
     cluster: settings.info,
     now: () => transport.now(),
     discover: () => discover(requester),
-    list: (query, onPage) => list(resources, query, onPage),
+    list: (query, onPage) => listMetadata(resources, query, onPage),
     listWhole: (query) => listWhole(resources, query, (whole) => whole),
     listParts: (query, take, readOptions) => listWhole(resources, query, take, readOptions),
     async get(ref) {

@@ -3,25 +3,25 @@ import { SafeDeleteError } from '../model/error.js';
 import { field, type Json, listField } from '../model/object.js';
 import type { Credential } from './credential.js';
 import { runExecPlugin } from './exec-plugin.js';
-import { type Entry, setting } from './kubeconfig.js';
+import { type KubeconfigEntry, configText } from './kubeconfig.js';
 import { loadPluginPolicy } from './kuberc.js';
-import { pemOf, readNamedFile, type Settings } from './settings.js';
+import { pemOf, readNamedFile, type ConnectionSettings } from './settings.js';
 
 /** The kubelet replaces a token file well before the token expires. */
 const TOKEN_FILE_LIFE_MS = 60_000;
 /** So that a failing plugin is not run again for each queued request. */
 const RENEWAL_PAUSE_MS = 5000;
 
-type Source = () => Credential | Promise<Credential>;
+type CredentialSource = () => Credential | Promise<Credential>;
 
 /** Fetches a credential once for all requests, and again when it expires or is rejected. */
-export class Credentials {
+export class CredentialCache {
   private current?: Credential;
   private pending?: Promise<Credential>;
   private failedAt?: number;
   private pausedUntil = 0;
 
-  constructor(private readonly source: Source) {}
+  constructor(private readonly source: CredentialSource) {}
 
   /** The credential, if it is at hand and still good. */
   peek(): Credential | undefined {
@@ -63,20 +63,20 @@ export class Credentials {
 
 /** In kubectl's order: an exec plugin runs only where nothing else says who the user is. */
 export function credentialSource(
-  settings: Settings,
+  settings: ConnectionSettings,
   signal: AbortSignal,
   warn: (text: string) => void,
-): Source {
+): CredentialSource {
   if (settings.authenticate) return settings.authenticate;
   // kubectl sends no credentials without TLS.
   if (settings.endpoint.url.protocol !== 'https:') return () => ({});
   const { values, directory } = settings.user;
   const certificate = certificateOf(settings.user);
 
-  const tokenFile = setting(values, 'tokenFile');
+  const tokenFile = configText(values, 'tokenFile');
   if (tokenFile) {
     const path = resolve(directory, tokenFile);
-    let token = setting(values, 'token');
+    let token = configText(values, 'token');
     return () => {
       try {
         token = readToken(path);
@@ -106,17 +106,17 @@ function readToken(path: string): string {
   ]);
 }
 
-export function impersonationHeaders({ values }: Entry): Record<string, string | string[]> {
+export function impersonationHeaders({ values }: KubeconfigEntry): Record<string, string | string[]> {
   const texts = (items: Json[]): string[] => items.filter((item) => typeof item === 'string').map(asBytes);
   const headers: Record<string, string | string[]> = {};
-  const uid = setting(values, 'as-uid');
+  const uid = configText(values, 'as-uid');
   const groups = texts(listField(values, 'as-groups'));
   if (uid) headers['impersonate-uid'] = asBytes(uid);
   if (groups.length > 0) headers['impersonate-group'] = groups;
   for (const key of Object.keys(field(values, 'as-user-extra') ?? {})) {
     headers[`impersonate-extra-${asHeaderName(key)}`] = texts(listField(values, 'as-user-extra', key));
   }
-  const user = setting(values, 'as');
+  const user = configText(values, 'as');
   if (user) return { ...headers, 'impersonate-user': asBytes(user) };
   if (Object.keys(headers).length === 0) return headers;
   throw new SafeDeleteError('A group or a UID cannot be impersonated without a user', ['Add --as USER.']);
@@ -132,7 +132,7 @@ function asBytes(text: string): string {
   return Buffer.from(text).toString('latin1');
 }
 
-function certificateOf(user: Entry): Credential {
+function certificateOf(user: KubeconfigEntry): Credential {
   const cert = pemOf(user, 'client-certificate')?.toString();
   if (cert === undefined) return {};
   const key = pemOf(user, 'client-key')?.toString();
@@ -142,17 +142,17 @@ function certificateOf(user: Entry): Credential {
   ]);
 }
 
-function fixedAuthorization({ values }: Entry): string | undefined {
-  const token = setting(values, 'token');
+function fixedAuthorization({ values }: KubeconfigEntry): string | undefined {
+  const token = configText(values, 'token');
   if (token) return `Bearer ${token.trim()}`;
-  const username = setting(values, 'username');
+  const username = configText(values, 'username');
   if (username) {
-    return `Basic ${Buffer.from(`${username}:${setting(values, 'password') ?? ''}`).toString('base64')}`;
+    return `Basic ${Buffer.from(`${username}:${configText(values, 'password') ?? ''}`).toString('base64')}`;
   }
-  const provider = setting(values, 'auth-provider', 'name');
+  const provider = configText(values, 'auth-provider', 'name');
   if (!provider) return undefined;
   // Renewing is left to kubectl, which saves the new refresh token. The old one may work only once.
-  const idToken = provider === 'oidc' && setting(values, 'auth-provider', 'config', 'id-token');
+  const idToken = provider === 'oidc' && configText(values, 'auth-provider', 'config', 'id-token');
   if (idToken) return `Bearer ${idToken}`;
   throw new SafeDeleteError(`The auth-provider "${provider}" in the kubeconfig gives no token`, [
     provider === 'oidc' ? 'Run any kubectl command to log in.' : 'Replace it with an exec plugin.',

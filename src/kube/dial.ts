@@ -5,7 +5,7 @@ import { addAbortSignal } from 'node:stream';
 import tls from 'node:tls';
 import { messageOf, SafeDeleteError } from '../model/error.js';
 import type { Credential } from './credential.js';
-import { addressOf, connectTo, tunnel } from './proxy.js';
+import { hostAndPort, connectTo, tunnel } from './proxy.js';
 import type { Endpoint } from './settings.js';
 
 /** TCP probes keep a NAT from forgetting a quiet watch, and end a connection whose peer has vanished. */
@@ -25,7 +25,7 @@ export function createDial(endpoint: Endpoint, credential: Credential, onSecure:
     const plain = proxy ? await tunnel(proxy, url, signal) : await connectTo(url, signal);
     plain.setNoDelay().setKeepAlive(true, KEEP_ALIVE_MS);
     const socket = secure
-      ? tls.connect({ ...secure, ...addressOf(url), socket: plain, session, ALPNProtocols: protocols })
+      ? tls.connect({ ...secure, ...hostAndPort(url), socket: plain, session, ALPNProtocols: protocols })
       : plain;
     // An error can come before any request listens. The request then finds the connection closed.
     addAbortSignal(signal, socket).on('error', () => {});
@@ -39,7 +39,7 @@ function tlsOptions(
   { url, ca, insecure, serverName }: Endpoint,
   credential: Credential,
 ): tls.ConnectionOptions {
-  const name = serverName ?? addressOf(url).host;
+  const name = serverName ?? hostAndPort(url).host;
   if (ca && !ca.includes('-----BEGIN CERTIFICATE-----')) {
     throw new SafeDeleteError('The certificate authority holds no PEM certificate', [
       'Check --certificate-authority, or the cluster in the kubeconfig.',

@@ -37,9 +37,9 @@ export async function discover(requester: Requester): Promise<Discovery> {
 }
 
 async function readRoot(requester: Requester, path: string): Promise<GroupVersion[]> {
-  const answer = await requester.ask({ method: 'GET', path, accept: ACCEPT, gzip: true });
-  const { body, status } = answer;
-  if (body === undefined && status !== 404) throw requester.error(answer);
+  const reply = await requester.ask({ method: 'GET', path, accept: ACCEPT, gzip: true });
+  const { body, status } = reply;
+  if (body === undefined && status !== 404) throw requester.error(reply);
   switch (textField(body, 'kind')) {
     case 'APIGroupDiscoveryList':
       return listField(body, 'items').flatMap(aggregatedGroup);
@@ -61,7 +61,7 @@ function aggregatedGroup(item: Json): GroupVersion[] {
   return listField(item, 'versions').map((entry) => {
     const version = textField(entry, 'version') ?? '';
     if (textField(entry, 'freshness') === 'Stale') {
-      return failed(group, version, `its APIService ${version}.${group} does not answer`);
+      return failedVersion(group, version, `its APIService ${version}.${group} does not answer`);
     }
     const types = listField(entry, 'resources').flatMap((resource) =>
       typeOf(resource, {
@@ -102,15 +102,15 @@ async function readVersion(requester: Requester, group: string, version: string)
     return { types };
   } catch (error) {
     if (error instanceof Aborted) throw error;
-    return failed(group, version, messageOf(error));
+    return failedVersion(group, version, messageOf(error));
   }
 }
 
-type Names = Pick<ResourceType, 'group' | 'version' | 'namespaced'> &
+type TypeNames = Pick<ResourceType, 'group' | 'version' | 'namespaced'> &
   Partial<Pick<ResourceType, 'kind' | 'plural' | 'singular'>>;
 
 /** Nothing for a subresource, or for the empty parent that aggregated discovery invents for one. */
-function typeOf(resource: Json, { kind, plural, singular, ...rest }: Names): ResourceType | [] {
+function typeOf(resource: Json, { kind, plural, singular, ...rest }: TypeNames): ResourceType | [] {
   if (!kind || !plural || plural.includes('/')) return [];
   return {
     ...rest,
@@ -123,7 +123,7 @@ function typeOf(resource: Json, { kind, plural, singular, ...rest }: Names): Res
   };
 }
 
-function failed(group: string, version: string, cause: string): GroupVersion {
+function failedVersion(group: string, version: string, cause: string): GroupVersion {
   return { types: [], failure: { subject: group ? `${group}/${version}` : version, cause } };
 }
 

@@ -5,47 +5,48 @@ import { SafeDeleteError } from '../model/error.js';
 import { field, type JsonObject, listField, textField } from '../model/object.js';
 import type { Credential } from './credential.js';
 import { isPath, locate } from './executable.js';
-import { isSet, setting } from './kubeconfig.js';
+import { configFlag, configText } from './kubeconfig.js';
 import { allows, type PluginPolicy } from './kuberc.js';
-import type { Settings } from './settings.js';
+import type { ConnectionSettings } from './settings.js';
 import { parseMappings } from './yaml.js';
 
-const VERSIONS = ['client.authentication.k8s.io/v1', 'client.authentication.k8s.io/v1beta1'];
+const EXEC_API_VERSIONS = ['client.authentication.k8s.io/v1', 'client.authentication.k8s.io/v1beta1'];
 
 /** Runs the user's exec plugin once. It shares stderr, and stdin if that is a terminal, so it can prompt. */
 export async function runExecPlugin(
-  settings: Settings,
+  settings: ConnectionSettings,
   policy: PluginPolicy | undefined,
   signal: AbortSignal,
 ): Promise<Credential> {
   const { exec } = settings.user.values;
-  const command = setting(exec, 'command');
-  const apiVersion = setting(exec, 'apiVersion') ?? '';
-  if (!command || !VERSIONS.includes(apiVersion)) {
+  const command = configText(exec, 'command');
+  const apiVersion = configText(exec, 'apiVersion') ?? '';
+  if (!command || !EXEC_API_VERSIONS.includes(apiVersion)) {
     throw new SafeDeleteError('The exec plugin in the kubeconfig lacks a command or a known apiVersion', [
-      `The versions are ${VERSIONS.join(' and ')}.`,
+      `The versions are ${EXEC_API_VERSIONS.join(' and ')}.`,
     ]);
   }
   const wanted = isPath(command) ? resolve(settings.user.directory, command) : command;
   const file = locate(wanted);
   if (policy && !allows(policy, wanted, file)) throw forbidden(file ?? command, policy);
   const notFound = (): SafeDeleteError =>
-    failure(command, 'was not found', setting(exec, 'installHint') ?? 'Install it on PATH.');
+    pluginError(command, 'was not found', configText(exec, 'installHint') ?? 'Install it on PATH.');
   if (!file) throw notFound();
 
-  const mode = setting(exec, 'interactiveMode');
+  const mode = configText(exec, 'interactiveMode');
   const interactive = mode !== 'Never' && isatty(0);
-  if (mode === 'Always' && !interactive) throw failure(command, 'needs a terminal, and stdin is not one');
+  if (mode === 'Always' && !interactive) throw pluginError(command, 'needs a terminal, and stdin is not one');
 
-  const cluster = isSet(exec, 'provideClusterInfo') ? clusterInfo(settings) : undefined;
+  const cluster = configFlag(exec, 'provideClusterInfo') ? clusterInfo(settings) : undefined;
   const env = { ...process.env };
-  for (const item of listField(exec, 'env')) env[setting(item, 'name') ?? ''] = setting(item, 'value') ?? '';
+  for (const item of listField(exec, 'env'))
+    env[configText(item, 'name') ?? ''] = configText(item, 'value') ?? '';
   env.KUBERNETES_EXEC_INFO = JSON.stringify({
     kind: 'ExecCredential',
     apiVersion,
     spec: { cluster, interactive },
   });
-  const args = listField(exec, 'args').map((args) => setting({ args }, 'args') ?? '');
+  const args = listField(exec, 'args').map((args) => configText({ args }, 'args') ?? '');
 
   const output = await new Promise<Buffer>((done, fail) => {
     const child = spawn(file, args, {
@@ -57,11 +58,11 @@ export async function runExecPlugin(
     child.stdout.on('data', (chunk: Buffer) => chunks.push(chunk));
     child.on('error', (error: NodeJS.ErrnoException) => {
       child.stdout.destroy();
-      fail(error.code === 'ENOENT' ? notFound() : failure(command, `could not be run: ${error.message}`));
+      fail(error.code === 'ENOENT' ? notFound() : pluginError(command, `could not be run: ${error.message}`));
     });
     child.on('close', (code, killedBy) => {
       if (code === 0) done(Buffer.concat(chunks));
-      else fail(failure(command, `failed with ${killedBy ?? `exit code ${code}`}`));
+      else fail(pluginError(command, `failed with ${killedBy ?? `exit code ${code}`}`));
     });
   });
   return parseCredential(output, command, apiVersion);
@@ -69,15 +70,16 @@ export async function runExecPlugin(
 
 function parseCredential(output: Buffer, command: string, apiVersion: string): Credential {
   const [document] = parseMappings(output);
-  if (!document || document.flaw !== undefined) throw failure(command, 'did not print JSON or YAML');
+  if (!document || document.flaw !== undefined) throw pluginError(command, 'did not print JSON or YAML');
   const answer = document.values;
   if (textField(answer, 'apiVersion') !== apiVersion) {
-    throw failure(command, `did not answer in ${apiVersion}, the version that the kubeconfig asks for`);
+    throw pluginError(command, `did not answer in ${apiVersion}, the version that the kubeconfig asks for`);
   }
   const token = textField(answer, 'status', 'token');
   const cert = textField(answer, 'status', 'clientCertificateData') || undefined;
   const key = textField(answer, 'status', 'clientKeyData') || undefined;
-  if (!token && !(cert && key)) throw failure(command, 'gave neither a token nor a certificate with its key');
+  if (!token && !(cert && key))
+    throw pluginError(command, 'gave neither a token nor a certificate with its key');
   const expiry = Date.parse(textField(answer, 'status', 'expirationTimestamp') ?? '');
   return {
     authorization: token ? `Bearer ${token}` : undefined,
@@ -88,7 +90,7 @@ function parseCredential(output: Buffer, command: string, apiVersion: string): C
   };
 }
 
-function clusterInfo({ cluster: { values }, endpoint }: Settings): JsonObject {
+function clusterInfo({ cluster: { values }, endpoint }: ConnectionSettings): JsonObject {
   const extension = listField(values, 'extensions').find(
     (item) => textField(item, 'name') === 'client.authentication.k8s.io/exec',
   );
@@ -97,14 +99,14 @@ function clusterInfo({ cluster: { values }, endpoint }: Settings): JsonObject {
     'tls-server-name': endpoint.serverName,
     'insecure-skip-tls-verify': endpoint.insecure || undefined,
     'certificate-authority-data': endpoint.ca?.toString('base64'),
-    'proxy-url': setting(values, 'proxy-url'),
-    'disable-compression': isSet(values, 'disable-compression') || undefined,
+    'proxy-url': configText(values, 'proxy-url'),
+    'disable-compression': configFlag(values, 'disable-compression') || undefined,
     config: field(extension, 'extension') ?? null,
   };
 }
 
 function forbidden(command: string, { path, allowed }: PluginPolicy): SafeDeleteError {
-  return failure(
+  return pluginError(
     command,
     `is not allowed by the kuberc ${path}`,
     allowed.length > 0
@@ -113,6 +115,10 @@ function forbidden(command: string, { path, allowed }: PluginPolicy): SafeDelete
   );
 }
 
-function failure(command: string, what: string, advice = 'Check that kubectl can log in.'): SafeDeleteError {
+function pluginError(
+  command: string,
+  what: string,
+  advice = 'Check that kubectl can log in.',
+): SafeDeleteError {
   return new SafeDeleteError(`The credential plugin "${command}" ${what}`, advice.trim().split('\n'));
 }

@@ -2,10 +2,10 @@ import { denialIn } from '../model/denial.js';
 import { parseExact } from '../model/exact-json.js';
 import { type Json, listField, textField } from '../model/object.js';
 import { ApiError } from './api-error.js';
-import type { Settings } from './settings.js';
+import type { ConnectionSettings } from './settings.js';
 import type { Reply } from './transport.js';
 
-export function parseJson(text: string, exact = false): Json | undefined {
+export function tryParseJson(text: string, exact = false): Json | undefined {
   try {
     return exact ? parseExact(text) : (JSON.parse(text) as Json);
   } catch {
@@ -14,8 +14,8 @@ export function parseJson(text: string, exact = false): Json | undefined {
 }
 
 /** The Status in a reply. A proxy's error page has none. */
-export function statusOf(reply: Reply): Json | undefined {
-  const body = parseJson(reply.text);
+export function statusIn(reply: Reply): Json | undefined {
+  const body = tryParseJson(reply.text);
   return textField(body, 'kind') === 'Status' ? body : undefined;
 }
 
@@ -28,7 +28,7 @@ export function isTlsFault(fault: NodeJS.ErrnoException | undefined): boolean {
   return /CERT|^ERR_(SSL|TLS)_|^UNABLE_TO_|^INVALID_(CA|PURPOSE)|^EPROTO$/.test(fault?.code ?? '');
 }
 
-export function errorOf(reply: Reply, { info, endpoint }: Settings): ApiError {
+export function errorOf(reply: Reply, { info, endpoint }: ConnectionSettings): ApiError {
   const { status, fault } = reply;
   if (fault) {
     const route = endpoint.proxy ? `${info.server} through the proxy ${endpoint.proxy.host}` : info.server;
@@ -48,8 +48,8 @@ export function errorOf(reply: Reply, { info, endpoint }: Settings): ApiError {
       'Log in again, and check with: kubectl auth whoami',
     ]);
   }
-  const message = textField(statusOf(reply), 'message');
-  const fields = listField(statusOf(reply), 'details', 'causes').flatMap(
+  const message = textField(statusIn(reply), 'message');
+  const fields = listField(statusIn(reply), 'details', 'causes').flatMap(
     (one) => textField(one, 'field') ?? [],
   );
   if (message) return new ApiError(message, status, [], fields);

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Follower, Listing, WatchEnd } from './client.js';
-import { list } from './read.js';
+import { listMetadata } from './read.js';
 import { Aborted } from './requester.js';
 import type { Resources } from './resources.js';
 import { backoffMs } from './retry.js';
@@ -10,12 +10,16 @@ const POLL_MS = 1000;
 /** A refusal to watch may pass, as it does while a server starts. */
 const REWATCH_MS = 30_000;
 
-interface Following extends Subscription {
+interface FollowerSubscription extends Subscription {
   readonly follower: Follower;
 }
 
 /** Watches where it can and lists where it cannot, until the signal aborts. */
-export async function follow(resources: Resources, subscription: Following, from?: string): Promise<void> {
+export async function follow(
+  resources: Resources,
+  subscription: FollowerSubscription,
+  from?: string,
+): Promise<void> {
   const { scope, signal } = subscription;
   const pause = (ms: number): Promise<void> => sleep(ms, undefined, { signal }).catch(() => undefined);
   let resourceVersion = from;
@@ -51,11 +55,11 @@ export async function follow(resources: Resources, subscription: Following, from
 
 async function relist(
   resources: Resources,
-  { scope, follower, signal }: Following,
+  { scope, follower, signal }: FollowerSubscription,
 ): Promise<Listing | undefined> {
   let listing: Listing;
   try {
-    listing = await list(resources, { type: scope.type, namespace: scope.namespace });
+    listing = await listMetadata(resources, { type: scope.type, namespace: scope.namespace });
   } catch (error) {
     if (!signal.aborted && !(error instanceof Aborted)) follower.blind(error as Error);
     return undefined;

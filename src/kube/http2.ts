@@ -82,7 +82,7 @@ export class Http2Connection {
       })
       .on('close', () => {
         if (!ended) cutShort();
-        if (--this.active === 0) this.rest();
+        if (--this.active === 0) this.onIdle();
         this.onRoom();
       });
     if (body) stream.end(body);
@@ -95,11 +95,11 @@ export class Http2Connection {
   /** Takes no more requests, and closes after the last. Node's own `close` would stop the pings. */
   retire(): void {
     this.retiring = true;
-    if (this.active === 0) this.rest();
+    if (this.active === 0) this.onIdle();
   }
 
   /** An idle connection does not keep the process alive. */
-  private rest(): void {
+  private onIdle(): void {
     if (this.retiring) this.session.destroy();
     else this.session.unref();
   }

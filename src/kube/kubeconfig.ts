@@ -6,7 +6,7 @@ import { kubeDirectory } from './home.js';
 import { parseMappings } from './yaml.js';
 
 /** A cluster, a user or a context. Its paths are relative to `directory`. */
-export interface Entry {
+export interface KubeconfigEntry {
   readonly values: JsonObject;
   readonly directory: string;
 }
@@ -15,25 +15,25 @@ export interface Kubeconfig {
   /** Where it was looked for, whether or not each file exists. */
   readonly paths: readonly string[];
   readonly currentContext?: string;
-  readonly clusters: ReadonlyMap<string, Entry>;
-  readonly users: ReadonlyMap<string, Entry>;
-  readonly contexts: ReadonlyMap<string, Entry>;
+  readonly clusters: ReadonlyMap<string, KubeconfigEntry>;
+  readonly users: ReadonlyMap<string, KubeconfigEntry>;
+  readonly contexts: ReadonlyMap<string, KubeconfigEntry>;
 }
 
 /** Merges as kubectl does: the first file to give a name, or a current context, wins, with its whole entry. */
 export function loadKubeconfig(explicit?: string): Kubeconfig {
   const paths = explicit ? [explicit] : defaultPaths();
   const merged = {
-    cluster: new Map<string, Entry>(),
-    user: new Map<string, Entry>(),
-    context: new Map<string, Entry>(),
+    cluster: new Map<string, KubeconfigEntry>(),
+    user: new Map<string, KubeconfigEntry>(),
+    context: new Map<string, KubeconfigEntry>(),
   };
   let currentContext: string | undefined;
   for (const path of paths) {
     const document = readDocument(path, Boolean(explicit));
-    currentContext ??= setting(document, 'current-context');
+    currentContext ??= configText(document, 'current-context');
     for (const [section, entries] of Object.entries(merged)) {
-      for (const [name, entry] of entriesOf(document, section, path)) {
+      for (const [name, entry] of sectionEntries(document, section, path)) {
         if (!entries.has(name)) entries.set(name, entry);
       }
     }
@@ -51,7 +51,7 @@ export function namesInKubeconfig(kubeconfig?: string): {
 }
 
 /** An empty string is the same as no value, as it is to kubectl. */
-export function setting(values: Json | undefined, ...path: string[]): string | undefined {
+export function configText(values: Json | undefined, ...path: string[]): string | undefined {
   const value = field(values, ...path);
   if (value === undefined || value === null || value === '') return undefined;
   if (typeof value === 'string') return value;
@@ -61,7 +61,7 @@ export function setting(values: Json | undefined, ...path: string[]): string | u
 }
 
 /** kubectl reads YAML 1.1, which has more ways to say true. */
-export function isSet(values: Json | undefined, key: string): boolean {
+export function configFlag(values: Json | undefined, key: string): boolean {
   const value = field(values, key);
   return value === true || (typeof value === 'string' && /^(y|yes|on)$/i.test(value));
 }
@@ -85,12 +85,16 @@ function readDocument(path: string, required: boolean): JsonObject {
   return document?.values ?? {};
 }
 
-export function entriesOf(document: JsonObject, section: string, path: string): Map<string, Entry> {
+export function sectionEntries(
+  document: JsonObject,
+  section: string,
+  path: string,
+): Map<string, KubeconfigEntry> {
   const items = document[`${section}s`] ?? [];
   if (!Array.isArray(items)) throw malformed(path, `"${section}s" is not a list`);
-  const entries = new Map<string, Entry>();
+  const entries = new Map<string, KubeconfigEntry>();
   for (const item of items) {
-    const name = setting(item, 'name') ?? '';
+    const name = configText(item, 'name') ?? '';
     const values = field(item, section) ?? {};
     if (!isObject(values)) throw malformed(path, `${section} "${name}" is not a mapping`);
     if (entries.has(name)) throw malformed(path, `it has two ${section}s named "${name}"`);

@@ -8,7 +8,7 @@ import { kubeDirectory } from './home.js';
 import { parseMappings } from './yaml.js';
 
 const WITH_POLICY = 'kubectl.config.k8s.io/v1beta1';
-const VERSIONS: readonly Json[] = [WITH_POLICY, 'kubectl.config.k8s.io/v1alpha1'];
+const KUBERC_API_VERSIONS: readonly Json[] = [WITH_POLICY, 'kubectl.config.k8s.io/v1alpha1'];
 
 export interface PluginPolicy {
   /** The kuberc that sets it. */
@@ -45,7 +45,7 @@ function readPreference(path: string): JsonObject | undefined {
   for (const document of documents) {
     if (document.flaw !== undefined) continue;
     const { kind, apiVersion = '' } = document.values;
-    if (kind === 'Preference' && VERSIONS.includes(apiVersion)) return document.values;
+    if (kind === 'Preference' && KUBERC_API_VERSIONS.includes(apiVersion)) return document.values;
   }
   if (documents.length === 0) return undefined;
   throw new Error(documents.find(({ flaw }) => flaw)?.flaw ?? `it has no Preference of ${WITH_POLICY}`);

@@ -8,7 +8,7 @@ import type { Abandon, Outgoing } from './wire.js';
 /** What an HTTP/2 connection is taken to carry until the server says. It is kube-apiserver's default. */
 const USUAL_STREAMS = 100;
 
-interface Waiting {
+interface QueuedRequest {
   readonly outgoing: Outgoing;
   abandon?: Abandon;
 }
@@ -19,7 +19,7 @@ export class Pool {
   protocol?: 'h2' | 'http/1.1';
   private readonly http1: Http1Connections;
   private http2: Http2Connection[] = [];
-  private readonly waiting = new Set<Waiting>();
+  private readonly waiting = new Set<QueuedRequest>();
   private readonly dialing = new Set<AbortController>();
   private readonly sockets = new Set<Socket>();
   private readonly limit = { streams: USUAL_STREAMS };
@@ -38,7 +38,7 @@ export class Pool {
 
   /** Gives a function that gives the request up, for the given reason. */
   send(outgoing: Outgoing): (fault: NodeJS.ErrnoException) => void {
-    const waiting: Waiting = { outgoing };
+    const waiting: QueuedRequest = { outgoing };
     this.waiting.add(waiting);
     this.serve();
     return (fault) => {
@@ -47,14 +47,14 @@ export class Pool {
       if (fault.code !== 'ETIMEDOUT') return;
       // What has silenced one connection or handshake may have silenced all, and a retry must not try each in turn.
       for (const connection of this.http2) connection.retire();
-      if (wasUnsent) this.hangUp();
+      if (wasUnsent) this.cancelDials();
       this.serve();
     };
   }
 
   close(): void {
     this.closed = true;
-    this.hangUp();
+    this.cancelDials();
     for (const socket of this.sockets) socket.destroy();
   }
 
@@ -106,7 +106,7 @@ export class Pool {
     return socket;
   }
 
-  private hangUp(): void {
+  private cancelDials(): void {
     for (const attempt of this.dialing) attempt.abort();
     this.dialing.clear();
   }

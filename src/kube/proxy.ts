@@ -12,7 +12,7 @@ const DEFAULT_PORTS: Record<string, number> = {
 };
 
 /** The host without the brackets of an IPv6 address, and the port. */
-export function addressOf(url: URL): { host: string; port: number } {
+export function hostAndPort(url: URL): { host: string; port: number } {
   return {
     host: url.hostname.replace(/^\[|\]$/g, ''),
     port: Number(url.port || DEFAULT_PORTS[url.protocol]),
@@ -24,16 +24,16 @@ export function proxyFor(server: URL, proxyUrl: string | undefined, env: NodeJS.
   if (proxyUrl) return parseProxy(proxyUrl, 'proxy-url');
   const variable = server.protocol === 'https:' ? 'HTTPS_PROXY' : 'HTTP_PROXY';
   const value = env[variable] || env[variable.toLowerCase()];
-  const { host, port } = addressOf(server);
+  const { host, port } = hostAndPort(server);
   if (!value || host === 'localhost') return undefined;
   const exempt = `127.0.0.0/8,::1,${env.NO_PROXY || env.no_proxy || ''}`.toLowerCase().split(',');
-  if (exempt.some((pattern) => matches(pattern.trim(), host, port))) return undefined;
+  if (exempt.some((pattern) => matchesNoProxy(pattern.trim(), host, port))) return undefined;
   return parseProxy(value.includes('://') ? value : `http://${value}`, variable);
 }
 
 /** A TCP connection, which the signal destroys. */
 export async function connectTo(url: URL, signal: AbortSignal): Promise<Socket> {
-  const socket = addAbortSignal(signal, connect(addressOf(url)));
+  const socket = addAbortSignal(signal, connect(hostAndPort(url)));
   await once(socket, 'connect');
   return socket;
 }
@@ -48,17 +48,17 @@ export async function tunnel(proxy: URL, server: URL, signal: AbortSignal): Prom
       command: 'connect',
       // socks takes no signal, so it is given a connection that obeys one.
       existing_socket: await connectTo(proxy, signal),
-      proxy: { ...addressOf(proxy), type: 5, userId: user, password },
-      destination: addressOf(server),
+      proxy: { ...hostAndPort(proxy), type: 5, userId: user, password },
+      destination: hostAndPort(server),
     });
     return socket;
   }
-  const path = `${server.hostname}:${addressOf(server).port}`;
+  const path = `${server.hostname}:${hostAndPort(server).port}`;
   const login = user && {
     'proxy-authorization': `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`,
   };
   const { buildConnector, Client } = (await import('undici')).default;
-  const connector = buildConnector({ ...addressOf(proxy), signal, timeout: 0 });
+  const connector = buildConnector({ ...hostAndPort(proxy), signal, timeout: 0 });
   const client = new Client(proxy.origin, {
     // undici would check the proxy's certificate against the Host header, which names the server.
     connect: (options, done) => connector({ ...options, servername: undefined }, done),
@@ -82,7 +82,7 @@ function parseProxy(text: string, source: string): URL {
   ]);
 }
 
-function matches(pattern: string, host: string, port: number): boolean {
+function matchesNoProxy(pattern: string, host: string, port: number): boolean {
   if (pattern === '*') return true;
   const [, network, bits] = /^(.+)\/(\d+)$/.exec(pattern) ?? [];
   if (network) return inNetwork(host, network, Number(bits));

@@ -7,7 +7,7 @@ import {
   type ResourceType,
   textField,
 } from '../model/object.js';
-import type { Listing, Query, ReadOptions, WholeObject } from './client.js';
+import type { Listing, Query, BodyReadOptions, WholeObject } from './client.js';
 import { ACCEPT_METADATA_LIST, toObject, toWhole } from './metadata.js';
 import { isValidName, objectPath, queryString, scopePath } from './paths.js';
 import type { Resources } from './resources.js';
@@ -18,13 +18,13 @@ const WHOLE_PAGE = 500;
 /** A CRD's schema can be a megabyte. */
 const DEFINITIONS_PAGE = 100;
 
-interface Form<T> extends ReadOptions {
+interface ListFormat<T> extends BodyReadOptions {
   readonly accept?: string;
   readonly limit: number;
   readonly convert: (type: ResourceType, item: Json) => T;
 }
 
-export async function list(
+export async function listMetadata(
   resources: Resources,
   query: Query,
   onPage?: (count: number) => void,
@@ -38,7 +38,7 @@ export async function listWhole<T>(
   resources: Resources,
   query: Query,
   take: (whole: WholeObject) => T,
-  { exact }: ReadOptions = {},
+  { exact }: BodyReadOptions = {},
 ): Promise<T[]> {
   const limit = isKind({ ...query, name: '' }, CRD) ? DEFINITIONS_PAGE : WHOLE_PAGE;
   return (
@@ -49,25 +49,25 @@ export async function listWhole<T>(
 export async function readOne(
   resources: Resources,
   ref: ObjectRef,
-  { accept, exact }: ReadOptions & { readonly accept?: string } = {},
+  { accept, exact }: BodyReadOptions & { readonly accept?: string } = {},
 ): Promise<Json | undefined> {
   if (!isValidName(ref.name)) return undefined;
-  const answer = await resources.ask(ref.type, ref.name, (type) => ({
+  const reply = await resources.ask(ref.type, ref.name, (type) => ({
     method: 'GET',
     path: objectPath({ ...ref, type }),
     accept,
     exact,
     gzip: true,
   }));
-  if (answer === 'missing') return undefined;
-  if (answer.body === undefined) throw resources.requester.error(answer);
-  return answer.body;
+  if (reply === 'missing') return undefined;
+  if (reply.body === undefined) throw resources.requester.error(reply);
+  return reply.body;
 }
 
 async function readPages<T>(
   resources: Resources,
   { type, namespace, labelSelector, fieldSelector }: Query,
-  { accept, exact, limit, convert }: Form<T>,
+  { accept, exact, limit, convert }: ListFormat<T>,
   onPage?: (count: number) => void,
 ): Promise<{ items: T[]; resourceVersion: string }> {
   const { requester } = resources;
@@ -77,7 +77,7 @@ async function readPages<T>(
   let expiries = 0;
   let reported = 0;
   for (;;) {
-    requester.check(epoch);
+    requester.throwIfAborted(epoch);
     // A list that has twice outlived its token is read in one piece, which needs none.
     const search = queryString({
       labelSelector,
@@ -85,7 +85,7 @@ async function readPages<T>(
       limit: expiries < 2 && limit,
       continue: token,
     });
-    const answer = await resources.ask(type, undefined, (served) => ({
+    const reply = await resources.ask(type, undefined, (served) => ({
       method: 'GET',
       path: scopePath({ type: served, namespace }) + search,
       accept,
@@ -93,8 +93,8 @@ async function readPages<T>(
       gzip: true,
       metadataList: accept === ACCEPT_METADATA_LIST,
     }));
-    if (answer === 'missing') return { items: [], resourceVersion: '' };
-    if (answer.status === 410 && token && expiries < 2) {
+    if (reply === 'missing') return { items: [], resourceVersion: '' };
+    if (reply.status === 410 && token && expiries < 2) {
       // The server offers a token to carry on with, but the pages would be from different moments.
       expiries++;
       items = [];
@@ -102,15 +102,14 @@ async function readPages<T>(
       continue;
     }
     // Anything but a list is an error, never an empty list. Go writes an empty one as null, or leaves it out.
-    const page = field(answer.body, 'items');
+    const page = field(reply.body, 'items');
     const isEmpty =
-      page === null || (page === undefined && textField(answer.body, 'kind') === `${type.kind}List`);
-    if (!isEmpty && !Array.isArray(page)) throw requester.error(answer);
+      page === null || (page === undefined && textField(reply.body, 'kind') === `${type.kind}List`);
+    if (!isEmpty && !Array.isArray(page)) throw requester.error(reply);
     for (const item of Array.isArray(page) ? page : []) items.push(convert(type, item));
     onPage?.(Math.max(items.length - reported, 0));
     reported = Math.max(items.length, reported);
-    token = textField(answer.body, 'metadata', 'continue');
-    if (!token)
-      return { items, resourceVersion: textField(answer.body, 'metadata', 'resourceVersion') ?? '' };
+    token = textField(reply.body, 'metadata', 'continue');
+    if (!token) return { items, resourceVersion: textField(reply.body, 'metadata', 'resourceVersion') ?? '' };
   }
 }

@@ -2,13 +2,13 @@ import type { Json } from '../model/object.js';
 import { LONGEST_TIMER_MS } from '../model/options.js';
 import { ApiError } from './api-error.js';
 import type { ConnectionOptions } from './client.js';
-import { errorOf, parseJson } from './failure.js';
+import { errorOf, tryParseJson } from './failure.js';
 import { Limiter } from './limiter.js';
-import { backoffMs, mayRetry, OUTAGE_MS, type Trouble, troubleOf } from './retry.js';
-import type { Patience, Reply, Request, Transport } from './transport.js';
+import { backoffMs, mayRetry, OUTAGE_MS, type RetryClass, retryClassOf } from './retry.js';
+import type { ReplyTimeout, Reply, Request, Transport } from './transport.js';
 
 /** A lost response is noticed soon, and a slow one still gets the 60 s that the server allows itself. */
-const SILENCE_MS = [15_000, 35_000, 65_000];
+const IDLE_TIMEOUTS_MS = [15_000, 35_000, 65_000];
 const STARTUP_MS = 10_000;
 
 /** What every pending request throws after `abortPending`. */
@@ -19,7 +19,7 @@ export class Aborted extends ApiError {
 }
 
 /** The last reply to a request. It has a `body` if and only if it is a success. */
-export interface Answer extends Reply {
+export interface FinalReply extends Reply {
   readonly body?: Json;
 }
 
@@ -49,9 +49,9 @@ export class Requester {
   }
 
   async json(request: Request): Promise<Json> {
-    const answer = await this.ask(request);
-    if (answer.body === undefined) throw this.error(answer);
-    return answer.body;
+    const reply = await this.ask(request);
+    if (reply.body === undefined) throw this.error(reply);
+    return reply.body;
   }
 
   error(reply: Reply): ApiError {
@@ -59,24 +59,24 @@ export class Requester {
   }
 
   /** A request keeps its place while it waits to retry, so that a server in trouble is not sent the whole queue. */
-  ask(request: Request): Promise<Answer> {
+  ask(request: Request): Promise<FinalReply> {
     const { epoch } = this;
     const isWide = request.metadataList && this.transport.multiplexes && !this.throttled;
     const limiter = (isWide && this.scanLimiter) || this.limiter;
     return limiter
-      .run(() => this.persist(request, limiter, epoch))
+      .run(() => this.sendWithRetries(request, limiter, epoch))
       .catch((error: Error) => Promise.reject(error.name === 'AbortError' ? new Aborted() : error));
   }
 
   pause(ms: number, epoch: number): Promise<void> {
-    this.check(epoch);
+    this.throwIfAborted(epoch);
     let timer: NodeJS.Timeout;
     return this.unlessAborted(new Promise<void>((resolve) => (timer = setTimeout(resolve, ms)))).finally(() =>
       clearTimeout(timer),
     );
   }
 
-  check(epoch: number): void {
+  throwIfAborted(epoch: number): void {
     if (epoch !== this.epoch || this.transport.closed.aborted) throw new Aborted();
   }
 
@@ -88,16 +88,16 @@ export class Requester {
     for (const cancel of this.cancellers) cancel(error);
   }
 
-  private async persist(request: Request, limiter: Limiter, epoch: number): Promise<Answer> {
-    const retries: Partial<Record<Trouble, number>> = {};
+  private async sendWithRetries(request: Request, limiter: Limiter, epoch: number): Promise<FinalReply> {
+    const retries: Partial<Record<RetryClass, number>> = {};
     let firstFailure: number | undefined;
     for (;;) {
-      this.check(epoch);
+      this.throwIfAborted(epoch);
       // After a 429, the lists of a scan move to the common queue, whether they were refused or are yet to be sent.
       if (this.throttled && limiter !== this.limiter) return this.ask(request);
-      const reply = await this.attempt(request, this.patience(retries.silent ?? 0), epoch);
+      const reply = await this.attempt(request, this.timeoutAfter(retries.silent ?? 0), epoch);
       const body =
-        reply.status >= 200 && reply.status < 300 ? parseJson(reply.text, request.exact) : undefined;
+        reply.status >= 200 && reply.status < 300 ? tryParseJson(reply.text, request.exact) : undefined;
       if (body !== undefined) {
         this.succeeded = true;
         this.outage = undefined;
@@ -107,24 +107,24 @@ export class Requester {
       }
       const now = performance.now();
       firstFailure ??= now;
-      const trouble = this.observe(reply, now);
-      const count = retries[trouble] ?? 0;
+      const retryClass = this.noteFailure(reply, now);
+      const count = retries[retryClass] ?? 0;
       if (now - Math.min(firstFailure, this.outage?.since ?? now) > OUTAGE_MS) return reply;
-      if (!mayRetry(trouble, count) && !(await this.isDown(trouble, epoch))) return reply;
-      retries[trouble] = count + 1;
+      if (!mayRetry(retryClass, count) && !(await this.isDown(retryClass, epoch))) return reply;
+      retries[retryClass] = count + 1;
       await this.pause(backoffMs(count, reply.retryAfterMs), epoch);
       request.beforeRetry?.(this.error(reply));
     }
   }
 
-  private async attempt(request: Request, patience: Patience, epoch: number): Promise<Reply> {
-    this.check(epoch);
+  private async attempt(request: Request, timeout: ReplyTimeout, epoch: number): Promise<Reply> {
+    this.throwIfAborted(epoch);
     let credential = this.transport.credential();
     if (credential instanceof Promise) {
       credential = await this.unlessAborted(credential);
-      this.check(epoch);
+      this.throwIfAborted(epoch);
     }
-    const { reply, cancel } = this.transport.send(request, credential, patience);
+    const { reply, cancel } = this.transport.send(request, credential, timeout);
     this.cancellers.add(cancel);
     const result = await reply;
     this.cancellers.delete(cancel);
@@ -132,17 +132,17 @@ export class Requester {
     return result;
   }
 
-  private observe(reply: Reply, now: number): Trouble {
+  private noteFailure(reply: Reply, now: number): RetryClass {
     const justRestarted = now < this.startingUntil;
-    const trouble = troubleOf(reply, { reached: this.transport.reached, justRestarted });
-    if (trouble === 'throttled') {
+    const retryClass = retryClassOf(reply, { reached: this.transport.reached, justRestarted });
+    if (retryClass === 'throttled') {
       this.throttled = true;
       this.limiter.slowDown(now);
     }
     if (reply.fault?.code === 'ECONNREFUSED') this.startingUntil = Infinity;
     if (reply.fault) this.noteOutage(now);
-    else if (trouble === 'final') this.outage = undefined;
-    return trouble;
+    else if (retryClass === 'final') this.outage = undefined;
+    return retryClass;
   }
 
   private noteOutage(now: number): void {
@@ -151,19 +151,19 @@ export class Requester {
   }
 
   /** Behind a load balancer a restart shows as 5xx, and so does one broken type. Only the first passes. */
-  private async isDown(trouble: Trouble, epoch: number): Promise<boolean> {
-    if (!this.succeeded || (trouble !== 'failing' && trouble !== 'starting')) return false;
-    const { status } = await this.attempt({ method: 'GET', path: '/livez' }, this.patience(0), epoch);
+  private async isDown(retryClass: RetryClass, epoch: number): Promise<boolean> {
+    if (!this.succeeded || (retryClass !== 'failing' && retryClass !== 'starting')) return false;
+    const { status } = await this.attempt({ method: 'GET', path: '/livez' }, this.timeoutAfter(0), epoch);
     // Until a server has read its roles it forbids even this.
-    if (status !== 0 && status < 500 && !(trouble === 'starting' && status === 403)) return false;
-    if (trouble === 'failing') this.startingUntil = Infinity;
+    if (status !== 0 && status < 500 && !(retryClass === 'starting' && status === 403)) return false;
+    if (retryClass === 'failing') this.startingUntil = Infinity;
     this.noteOutage(performance.now());
     return true;
   }
 
-  private patience(silences: number): Patience {
+  private timeoutAfter(silences: number): ReplyTimeout {
     if (this.timeoutMs) return { ms: Math.min(this.timeoutMs, LONGEST_TIMER_MS), total: true };
-    return { ms: SILENCE_MS[silences] ?? OUTAGE_MS, total: false };
+    return { ms: IDLE_TIMEOUTS_MS[silences] ?? OUTAGE_MS, total: false };
   }
 
   private unlessAborted<T>(promise: Promise<T>): Promise<T> {

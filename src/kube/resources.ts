@@ -1,7 +1,7 @@
 import { groupOf, type ResourceType, textField, typeName } from '../model/object.js';
 import { discover } from './discovery.js';
-import { isDenial, statusOf } from './failure.js';
-import type { Answer, Requester } from './requester.js';
+import { isDenial, statusIn } from './failure.js';
+import type { FinalReply, Requester } from './requester.js';
 import { backoffMs } from './retry.js';
 import type { Request } from './transport.js';
 
@@ -9,9 +9,9 @@ import type { Request } from './transport.js';
 const NOT_FOUND_RETRIES = 4;
 
 /** Whether the API server itself says that this very object does not exist. */
-export function saysMissing(answer: Answer, plural: string, name: string): boolean {
-  if (answer.status !== 404) return false;
-  const status = statusOf(answer);
+export function saysMissing(reply: FinalReply, plural: string, name: string): boolean {
+  if (reply.status !== 404) return false;
+  const status = statusIn(reply);
   if (textField(status, 'details', 'name') !== name || isDenial(status)) return false;
   // Admission says "namespace not found" of an object that has outlived its Namespace.
   return plural === 'namespaces' || textField(status, 'details', 'kind') !== 'namespaces';
@@ -36,20 +36,20 @@ export class Resources {
     type: ResourceType,
     name: string | undefined,
     build: (type: ResourceType) => Request,
-  ): Promise<Answer | 'missing'> {
+  ): Promise<FinalReply | 'missing'> {
     const { epoch } = this.requester;
     for (let retries = 0; ; retries++) {
-      const answer = await this.requester.ask({ ...build(this.current(type)), type });
-      if (answer.status !== 404) return answer;
-      if (name !== undefined && saysMissing(answer, type.plural, name)) return 'missing';
-      const status = statusOf(answer);
+      const reply = await this.requester.ask({ ...build(this.current(type)), type });
+      if (reply.status !== 404) return reply;
+      if (name !== undefined && saysMissing(reply, type.plural, name)) return 'missing';
+      const status = statusIn(reply);
       if (type.partOf && textField(status, 'details', 'kind') === type.partOf.plural) return 'missing';
-      if (isDenial(status) || textField(status, 'details', 'name')) return answer;
+      if (isDenial(status) || textField(status, 'details', 'name')) return reply;
 
-      this.requester.check(epoch);
+      this.requester.throwIfAborted(epoch);
       const served = await this.lookUp(type);
       if (served === 'removed') return 'missing';
-      if (retries === NOT_FOUND_RETRIES) return answer;
+      if (retries === NOT_FOUND_RETRIES) return reply;
       if (served) this.moved.set(typeName(type), served);
       await this.requester.pause(backoffMs(retries), epoch);
     }
@@ -70,7 +70,7 @@ export class Resources {
     // A CRD that serves no version is missing from discovery, and still has its objects.
     const plural = 'customresourcedefinitions';
     const path = `/apis/apiextensions.k8s.io/v1/${plural}/${encodeURIComponent(name)}`;
-    const answer = await this.requester.ask({ method: 'GET', path });
-    return answer.status === 403 || saysMissing(answer, plural, name) ? 'removed' : undefined;
+    const reply = await this.requester.ask({ method: 'GET', path });
+    return reply.status === 403 || saysMissing(reply, plural, name) ? 'removed' : undefined;
   }
 }

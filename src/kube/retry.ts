@@ -1,4 +1,4 @@
-import { isDenial, isTlsFault, statusOf } from './failure.js';
+import { isDenial, isTlsFault, statusIn } from './failure.js';
 import type { Reply } from './transport.js';
 
 /** Long enough for an API server to restart. */
@@ -23,21 +23,21 @@ const RETRIES = {
   failing: 6,
 } as const;
 
-export type Trouble = keyof typeof RETRIES;
+export type RetryClass = keyof typeof RETRIES;
 
 export interface ServerState {
   readonly reached: boolean;
   readonly justRestarted: boolean;
 }
 
-export function troubleOf(reply: Reply, server: ServerState): Trouble {
+export function retryClassOf(reply: Reply, server: ServerState): RetryClass {
   const { status, fault, text } = reply;
   if (fault) {
     if (isTlsFault(fault)) return 'final';
     if (fault.code === 'ETIMEDOUT') return server.reached ? 'silent' : 'final';
     return server.reached ? 'disconnected' : 'unreachable';
   }
-  if (isDenial(statusOf(reply))) return 'final';
+  if (isDenial(statusIn(reply))) return 'final';
   if (status === 401 && reply.renewed) return 'unauthorized';
   if (status === 401 || status === 403) return server.justRestarted ? 'starting' : 'final';
   // A success that gets here had a body that was not JSON: it was cut short.
@@ -48,8 +48,8 @@ export function troubleOf(reply: Reply, server: ServerState): Trouble {
   return 'failing';
 }
 
-export function mayRetry(trouble: Trouble, retries: number): boolean {
-  return retries < RETRIES[trouble];
+export function mayRetry(retryClass: RetryClass, retries: number): boolean {
+  return retries < RETRIES[retryClass];
 }
 
 /** Doubles from 100 ms, with jitter, on top of what the server asked for. */

@@ -6,11 +6,17 @@ import type { JsonObject } from '../model/object.js';
 import type { ClusterInfo } from '../model/plan.js';
 import type { ConnectionOptions } from './client.js';
 import type { Credential } from './credential.js';
-import { type Entry, isSet, type Kubeconfig, loadKubeconfig, setting } from './kubeconfig.js';
+import {
+  type KubeconfigEntry,
+  configFlag,
+  type Kubeconfig,
+  loadKubeconfig,
+  configText,
+} from './kubeconfig.js';
 import { proxyFor } from './proxy.js';
 
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
-const NO_ENTRY: Entry = { values: {}, directory: '.' };
+const NO_ENTRY: KubeconfigEntry = { values: {}, directory: '.' };
 
 /** Where the server is, and how to tell that it is the right one. */
 export interface Endpoint {
@@ -22,23 +28,23 @@ export interface Endpoint {
 }
 
 /** The kubeconfig, with the flags laid over it. */
-export interface Settings {
+export interface ConnectionSettings {
   readonly info: ClusterInfo;
   readonly endpoint: Endpoint;
-  readonly cluster: Entry;
-  readonly user: Entry;
+  readonly cluster: KubeconfigEntry;
+  readonly user: KubeconfigEntry;
   /** Where present, it gives the credentials, and `user` does not. */
   readonly authenticate?: () => Promise<Credential>;
 }
 
-export function resolveSettings(options: ConnectionOptions): Settings {
+export function resolveSettings(options: ConnectionOptions): ConnectionSettings {
   const config = loadKubeconfig(options.kubeconfig);
   const contextName = options.context || config.currentContext;
-  const context = contextName ? named(config.contexts, 'context', contextName).values : {};
-  let cluster = chosen(config.clusters, 'cluster', options.cluster, context);
-  let user = chosen(config.users, 'user', options.user, context);
+  const context = contextName ? entryNamed(config.contexts, 'context', contextName).values : {};
+  let cluster = chosenEntry(config.clusters, 'cluster', options.cluster, context);
+  let user = chosenEntry(config.users, 'user', options.user, context);
 
-  if (!options.server && !setting(cluster.values, 'server')) {
+  if (!options.server && !configText(cluster.values, 'server')) {
     // A context that leads nowhere is a mistake, and no reason to act on the cluster around this Pod.
     if (contextName || options.cluster || !isInCluster()) throw noServer(config, contextName);
     cluster = { values: inClusterServer(), directory: SERVICE_ACCOUNT };
@@ -51,7 +57,7 @@ export function resolveSettings(options: ConnectionOptions): Settings {
   const info = {
     context: contextName ?? '',
     server: endpoint.url.origin + pathPrefix(endpoint),
-    namespace: options.namespace || (setting(context, 'namespace') ?? inClusterNamespace() ?? 'default'),
+    namespace: options.namespace || (configText(context, 'namespace') ?? inClusterNamespace() ?? 'default'),
     flags: flagsToRepeat(options),
   };
   return { info, endpoint, cluster, user };
@@ -62,9 +68,9 @@ export function pathPrefix({ url }: Endpoint): string {
 }
 
 /** A certificate or a key, which an entry gives either in `KEY-data` or in the file `KEY`. */
-export function pemOf({ values, directory }: Entry, key: string): Buffer | undefined {
-  const data = setting(values, `${key}-data`);
-  const path = setting(values, key);
+export function pemOf({ values, directory }: KubeconfigEntry, key: string): Buffer | undefined {
+  const data = configText(values, `${key}-data`);
+  const path = configText(values, key);
   if (data && path) {
     throw new SafeDeleteError(`The kubeconfig gives both ${key} and ${key}-data`, ['Remove one of them.']);
   }
@@ -108,17 +114,21 @@ function withoutLogin(server: string): string {
   return server.replace(/[^/]*@/, '');
 }
 
-function chosen(
-  entries: ReadonlyMap<string, Entry>,
+function chosenEntry(
+  entries: ReadonlyMap<string, KubeconfigEntry>,
   section: string,
   flag: string | undefined,
   context: JsonObject,
-): Entry {
-  if (flag) return named(entries, section, flag);
-  return entries.get(setting(context, section) ?? '') ?? NO_ENTRY;
+): KubeconfigEntry {
+  if (flag) return entryNamed(entries, section, flag);
+  return entries.get(configText(context, section) ?? '') ?? NO_ENTRY;
 }
 
-function named(entries: ReadonlyMap<string, Entry>, section: string, name: string): Entry {
+function entryNamed(
+  entries: ReadonlyMap<string, KubeconfigEntry>,
+  section: string,
+  name: string,
+): KubeconfigEntry {
   const entry = entries.get(name);
   if (entry) return entry;
   throw new SafeDeleteError(`The kubeconfig has no ${section} named "${name}"`, [
@@ -155,8 +165,8 @@ function fileFlag(key: string, path: string | undefined): JsonObject {
   return { [key]: path && resolve(path), [`${key}-data`]: undefined };
 }
 
-export function endpointOf(cluster: Entry): Endpoint {
-  const server = setting(cluster.values, 'server') ?? '';
+export function endpointOf(cluster: KubeconfigEntry): Endpoint {
+  const server = configText(cluster.values, 'server') ?? '';
   const url = URL.parse(server.includes('://') ? server : `http://${server}`);
   if (!url || !['http:', 'https:'].includes(url.protocol)) {
     throw new SafeDeleteError(`The server "${withoutLogin(server)}" is not an HTTP or HTTPS URL`, [
@@ -164,14 +174,14 @@ export function endpointOf(cluster: Entry): Endpoint {
     ]);
   }
   const ca = pemOf(cluster, 'certificate-authority');
-  const insecure = isSet(cluster.values, 'insecure-skip-tls-verify');
+  const insecure = configFlag(cluster.values, 'insecure-skip-tls-verify');
   if (ca && insecure) {
     throw new SafeDeleteError('A certificate authority cannot be used with insecure-skip-tls-verify', [
       'Give only one of them.',
     ]);
   }
-  const serverName = setting(cluster.values, 'tls-server-name');
-  const proxy = proxyFor(url, setting(cluster.values, 'proxy-url'), process.env);
+  const serverName = configText(cluster.values, 'tls-server-name');
+  const proxy = proxyFor(url, configText(cluster.values, 'proxy-url'), process.env);
   return { url, ca, insecure, serverName, proxy };
 }
 

@@ -6,11 +6,11 @@ import { SafeDeleteError } from '../model/error.js';
 import type { ResourceType } from '../model/object.js';
 import type { ConnectionOptions } from './client.js';
 import type { Credential } from './credential.js';
-import { Credentials, credentialSource, impersonationHeaders } from './credentials.js';
+import { CredentialCache, credentialSource, impersonationHeaders } from './credentials.js';
 import { createDial } from './dial.js';
-import { isSet } from './kubeconfig.js';
+import { configFlag } from './kubeconfig.js';
 import { Pool } from './pool.js';
-import { pathPrefix, type Settings } from './settings.js';
+import { pathPrefix, type ConnectionSettings } from './settings.js';
 import { parseWarnings } from './warning-header.js';
 import { type Incoming, timedOut } from './wire.js';
 
@@ -57,7 +57,7 @@ export interface BodyReader {
   data(chunk: Buffer): void;
 }
 
-export interface Patience {
+export interface ReplyTimeout {
   readonly ms: number;
   /** Whether `ms` is for the whole response, or starts again with each piece of it. */
   readonly total: boolean;
@@ -68,7 +68,7 @@ export class Transport {
   /** Whether the server has ever been there: it finished a handshake, or answered. */
   reached = false;
   private readonly closing = new AbortController();
-  private readonly credentials: Credentials;
+  private readonly credentials: CredentialCache;
   private readonly prefix: string;
   private readonly headers: OutgoingHttpHeaders;
   private readonly compress: boolean;
@@ -78,19 +78,19 @@ export class Transport {
   private clockOffset?: number;
 
   constructor(
-    readonly settings: Settings,
+    readonly settings: ConnectionSettings,
     private readonly options: Partial<Pick<ConnectionOptions, 'log' | 'warn' | 'concurrency'>>,
   ) {
     const { endpoint, cluster, user } = settings;
     setMaxListeners(0, this.closed);
     const warn = (text: string): void => options.warn?.({ text });
-    this.credentials = new Credentials(credentialSource(settings, this.closed, warn));
+    this.credentials = new CredentialCache(credentialSource(settings, this.closed, warn));
     this.prefix = pathPrefix(endpoint);
     this.headers = {
       'user-agent': 'kubectl-safe-delete',
       ...impersonationHeaders(user),
     };
-    this.compress = !isSet(cluster.values, 'disable-compression');
+    this.compress = !configFlag(cluster.values, 'disable-compression');
   }
 
   get closed(): AbortSignal {
@@ -111,7 +111,7 @@ export class Transport {
   }
 
   /** With a `reader`, the body of a 200 goes there as it comes. */
-  send(request: Request, credential: Credential, patience: Patience, reader?: BodyReader): Exchange {
+  send(request: Request, credential: Credential, timeout: ReplyTimeout, reader?: BodyReader): Exchange {
     const started = performance.now();
     const headers = this.headersFor(request, credential);
     const pool = this.poolFor(credential);
@@ -131,7 +131,7 @@ export class Transport {
       settle({ status: 0, text: '', fault });
       abandon(fault);
     };
-    const timer = setTimeout(() => cancel(timedOut(patience.ms)), patience.ms);
+    const timer = setTimeout(() => cancel(timedOut(timeout.ms)), timeout.ms);
 
     const onResponse = ({ status, headers, warnings, body: sent }: Incoming): void => {
       this.reached = true;
@@ -143,7 +143,7 @@ export class Transport {
       const chunks: Buffer[] = [];
       body.on('data', (chunk: Buffer) => {
         if (settled) return;
-        if (!patience.total) timer.refresh();
+        if (!timeout.total) timer.refresh();
         if (reader && status === 200) reader.data(chunk);
         else chunks.push(chunk);
       });

@@ -2,10 +2,10 @@
 // file to read, and no part of it may be printed: so every cause here is in our own words.
 import { SafeDeleteError } from '../model/error.js';
 import { field, textField, type Json, type JsonObject } from '../model/object.js';
-import { isTlsFault, parseJson } from './failure.js';
-import { entriesOf, setting, type Entry } from './kubeconfig.js';
+import { isTlsFault, tryParseJson } from './failure.js';
+import { sectionEntries, configText, type KubeconfigEntry } from './kubeconfig.js';
 import { queryString } from './paths.js';
-import { endpointOf, type Settings } from './settings.js';
+import { endpointOf, type ConnectionSettings } from './settings.js';
 import { Transport, type Reply } from './transport.js';
 import { parseMappings } from './yaml.js';
 
@@ -46,7 +46,7 @@ export async function listUntrusted(
 ): Promise<Json[][]> {
   let transport: Transport | undefined;
   try {
-    const opened = (transport = new Transport(settingsOf(kubeconfig), {}));
+    const opened = (transport = new Transport(untrustedSettings(kubeconfig), {}));
     return await Promise.all(plurals.map((plural) => listAll(opened, plural, options)));
   } catch (error) {
     if (error instanceof Unreadable) throw error;
@@ -56,25 +56,25 @@ export async function listUntrusted(
   }
 }
 
-function settingsOf(kubeconfig: Buffer): Settings {
+function untrustedSettings(kubeconfig: Buffer): ConnectionSettings {
   const [document = { values: {} }] = parseMappings(kubeconfig);
   if (document.flaw !== undefined) throw new Unreadable(`the kubeconfig is malformed: ${document.flaw}`);
   const entry = (section: string, name: string | undefined): JsonObject =>
-    entriesOf(document.values, section, '').get(name ?? '')?.values ?? {};
-  const context = entry('context', setting(document.values, 'current-context'));
-  const givenUser = entry('user', setting(context, 'user'));
-  const cluster = embedded(entry('cluster', setting(context, 'cluster')), CLUSTER_KEYS);
+    sectionEntries(document.values, section, '').get(name ?? '')?.values ?? {};
+  const context = entry('context', configText(document.values, 'current-context'));
+  const givenUser = entry('user', configText(context, 'user'));
+  const cluster = embedded(entry('cluster', configText(context, 'cluster')), CLUSTER_KEYS);
   const user = embedded(givenUser, USER_KEYS);
 
-  if (!/^https:\/\//i.test(setting(cluster.values, 'server') ?? ''))
+  if (!/^https:\/\//i.test(configText(cluster.values, 'server') ?? ''))
     throw new Unreadable("the kubeconfig's current context leads to no HTTPS server");
-  const hasCredential = USER_KEYS.some((key) => setting(user.values, key));
+  const hasCredential = USER_KEYS.some((key) => configText(user.values, key));
   if (!hasCredential && (givenUser.exec ?? givenUser['auth-provider']))
     throw new Unreadable('the kubeconfig needs a credential plugin, and none is run from a Secret');
   return { info: { context: '', server: '', namespace: '' }, endpoint: endpointOf(cluster), cluster, user };
 }
 
-function embedded(values: JsonObject, keys: readonly string[]): Entry {
+function embedded(values: JsonObject, keys: readonly string[]): KubeconfigEntry {
   for (const [key, inline] of Object.entries(FILE_KEYS)) {
     if (values[key] && !values[inline])
       throw new Unreadable(`the kubeconfig names a local file in ${key}, and none is read for a Secret`);
@@ -102,10 +102,10 @@ async function listAll(transport: Transport, plural: string, options: UntrustedO
     transport.closed.removeEventListener('abort', giveUp);
     log?.(`GET ${path} ${reply.status || 'failed'}`);
 
-    const body = reply.status === 200 ? parseJson(reply.text) : undefined;
+    const body = reply.status === 200 ? tryParseJson(reply.text) : undefined;
     const page = field(body, 'items') ?? [];
     if (!textField(body, 'kind')?.endsWith('List') || !Array.isArray(page))
-      throw failure(reply, plural, limitMs);
+      throw unreadableError(reply, plural, limitMs);
     for (const item of page) items.push(item);
     token = textField(body, 'metadata', 'continue');
   } while (token);
@@ -116,7 +116,7 @@ function tooSlow(limitMs: number): Unreadable {
   return new Unreadable(`its server did not answer in ${limitMs / 1000}s`);
 }
 
-function failure({ status, fault }: Reply, plural: string, limitMs: number): Unreadable {
+function unreadableError({ status, fault }: Reply, plural: string, limitMs: number): Unreadable {
   if (fault?.code === 'ETIMEDOUT') return tooSlow(limitMs);
   // A fault's message has the address, and its code has not.
   const code = fault?.code ? ` (${fault.code})` : '';

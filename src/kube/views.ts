@@ -18,18 +18,18 @@ export function throughViews(client: KubeClient, views: readonly TypeView[]): Ku
   const routes = new Map<string, Promise<ResourceType | undefined>>();
 
   /** By UID: the Namespaces that a view has listed, and that are not known to be going. */
-  const standing = new Map<string, KubeObject>();
+  const listedNamespaces = new Map<string, KubeObject>();
   const deleted = new Set<string>();
 
   /** A view lists only the Namespaces that the user may see, so one that leaves it has gone only if it was going. */
   function completed(type: ResourceType, listing: Listing): Listing {
-    const { objects } = listingAs(type, listing);
+    const { objects } = listingWithType(type, listing);
     if (!isKind({ type, name: '' }, NAMESPACE)) return { ...listing, objects };
     for (const object of objects) {
-      if (isMarked(object) || deleted.has(object.uid)) standing.delete(object.uid);
-      else standing.set(object.uid, object);
+      if (isMarked(object) || deleted.has(object.uid)) listedNamespaces.delete(object.uid);
+      else listedNamespaces.set(object.uid, object);
     }
-    return { ...listing, objects: uniqueBy([...objects, ...standing.values()], ({ uid }) => uid) };
+    return { ...listing, objects: uniqueBy([...objects, ...listedNamespaces.values()], ({ uid }) => uid) };
   }
 
   function viewFor(verb: string, scope: Scope & { name?: string }): Promise<ResourceType | undefined> {
@@ -71,12 +71,12 @@ export function throughViews(client: KubeClient, views: readonly TypeView[]): Ku
         const listing = await client.list(asked, onPage);
         if (asked === query) return listing;
         const isSelection = (query.labelSelector ?? query.fieldSelector) !== undefined;
-        return isSelection ? listingAs(query.type, listing) : completed(query.type, listing);
+        return isSelection ? listingWithType(query.type, listing) : completed(query.type, listing);
       }),
     get: (ref) =>
       read(ref, async (asked: ObjectRef) => {
         const object = await client.get(asked);
-        return object && as(ref.type, object);
+        return object && withType(ref.type, object);
       }),
     follow(scope, resourceVersion, follower, signal) {
       if (!scope.type.views) return client.follow(scope, resourceVersion, follower, signal);
@@ -98,7 +98,7 @@ export function throughViews(client: KubeClient, views: readonly TypeView[]): Ku
       const written = await client.delete({ ...object, type }, options);
       if (written !== 'conflict') {
         deleted.add(object.uid);
-        standing.delete(object.uid);
+        listedNamespaces.delete(object.uid);
       }
       // It answers with success for an object that is only marked, so the end is left to a read.
       return written === 'conflict' ? written : object;
@@ -125,10 +125,10 @@ export function foldViews(discovery: Discovery, views: readonly TypeView[]): Dis
   return { ...discovery, types };
 }
 
-function as(type: ResourceType, object: KubeObject): KubeObject {
+function withType(type: ResourceType, object: KubeObject): KubeObject {
   return object.type === type ? object : { ...object, type };
 }
 
-function listingAs(type: ResourceType, listing: Listing): Listing {
-  return { ...listing, objects: listing.objects.map((object) => as(type, object)) };
+function listingWithType(type: ResourceType, listing: Listing): Listing {
+  return { ...listing, objects: listing.objects.map((object) => withType(type, object)) };
 }

@@ -1,7 +1,7 @@
 import { StringDecoder } from 'node:string_decoder';
 import { field, textField } from '../model/object.js';
 import type { Scope, WatchEnd, Watcher } from './client.js';
-import { parseJson } from './failure.js';
+import { tryParseJson } from './failure.js';
 import { ACCEPT_METADATA, toObject, toWhole } from './metadata.js';
 import { queryString, scopePath } from './paths.js';
 import type { Resources } from './resources.js';
@@ -46,7 +46,7 @@ export async function watch(
   const onLine = (line: string): void => {
     if (broken || signal.aborted) return;
     heardAt = performance.now();
-    const event = parseJson(line);
+    const event = tryParseJson(line);
     const type = textField(event, 'type');
     const body = field(event, 'object');
     const version = textField(body, 'metadata', 'resourceVersion');

@@ -18,14 +18,14 @@ import type {
   WholeObject,
   WriteOptions,
 } from './client.js';
-import { isDenial, statusOf } from './failure.js';
+import { isDenial, statusIn } from './failure.js';
 import { ACCEPT_METADATA, toObject } from './metadata.js';
 import { objectPath, queryString, scopePath } from './paths.js';
-import type { Answer, Requester } from './requester.js';
+import type { FinalReply, Requester } from './requester.js';
 import type { Resources } from './resources.js';
 import type { Request } from './transport.js';
 
-export type Written = KubeObject | 'gone' | 'conflict';
+export type WriteResponse = KubeObject | 'gone' | 'conflict';
 
 export async function createObject(
   requester: Requester,
@@ -34,7 +34,7 @@ export async function createObject(
   { dryRun, fieldManager, beforeRetry }: CreateOptions = {},
 ): Promise<KubeObject | 'taken'> {
   const { type } = scope;
-  const answer = await requester.ask({
+  const reply = await requester.ask({
     method: 'POST',
     path: scopePath(scope) + queryString({ dryRun: dryRun && 'All', fieldManager }),
     type,
@@ -43,16 +43,16 @@ export async function createObject(
     yaml: typeof body === 'string',
     beforeRetry,
   });
-  if (answer.body !== undefined) return toObject(type, answer.body);
-  if (textField(statusOf(answer), 'reason') === 'AlreadyExists' && isConflict(answer)) return 'taken';
-  throw requester.error(answer);
+  if (reply.body !== undefined) return toObject(type, reply.body);
+  if (textField(statusIn(reply), 'reason') === 'AlreadyExists' && isConflict(reply)) return 'taken';
+  throw requester.error(reply);
 }
 
 export function deleteObject(
   resources: Resources,
   object: KubeObject,
   options: DeleteOptions,
-): Promise<Written> {
+): Promise<WriteResponse> {
   const { serverUid: uid = object.uid, resourceVersion } = object;
   const content: V1DeleteOptions = {
     propagationPolicy: options.orphan ? 'Orphan' : 'Background',
@@ -69,7 +69,7 @@ export function patchObject(
   object: KubeObject,
   operations: readonly PatchOperation[],
   options: PatchOptions,
-): Promise<Written> {
+): Promise<WriteResponse> {
   const patch = [{ op: 'test', path: '/metadata/uid', value: object.uid }, ...operations];
   const suffix =
     (options.subresource ? `/${options.subresource}` : '') + (options.dryRun ? '?dryRun=All' : '');
@@ -93,36 +93,35 @@ async function write(
   suffix: string,
   content: object,
   { beforeRetry, dryRun }: WriteOptions = {},
-): Promise<Written> {
+): Promise<WriteResponse> {
   const { namespace, name } = object;
   // To the server an empty pin means "whatever is there".
   if (!(object.serverUid ?? object.uid) || !object.resourceVersion) {
     throw new ApiError(`${objectName(object)} has no UID or resourceVersion to pin a write to`, 0);
   }
-  const answer = await resources.ask(object.type, name, (type) => ({
+  const reply = await resources.ask(object.type, name, (type) => ({
     method,
     path: objectPath({ type, namespace, name }) + suffix,
     accept: ACCEPT_METADATA,
     body: JSON.stringify(content),
     beforeRetry,
   }));
-  if (answer === 'missing') return 'gone';
-  if (answer.body === undefined) {
-    if (isConflict(answer)) return 'conflict';
-    throw resources.requester.error(answer);
+  if (reply === 'missing') return 'gone';
+  if (reply.body === undefined) {
+    if (isConflict(reply)) return 'conflict';
+    throw resources.requester.error(reply);
   }
   // Where the delete would take off the last finalizer, such as `orphan`, its dry run gets an empty object.
   if (dryRun && method === 'DELETE') return object;
-  const deleted =
-    textField(answer.body, 'kind') === 'Status' && textField(answer.body, 'status') === 'Success';
-  return deleted ? 'gone' : toObject(object.type, answer.body);
+  const deleted = textField(reply.body, 'kind') === 'Status' && textField(reply.body, 'status') === 'Success';
+  return deleted ? 'gone' : toObject(object.type, reply.body);
 }
 
 /** A patch whose test fails, or whose path is missing, gets a 422 that names no field. */
-function isConflict(answer: Answer): boolean {
-  const status = statusOf(answer);
+function isConflict(reply: FinalReply): boolean {
+  const status = statusIn(reply);
   if (status === undefined || isDenial(status)) return false;
-  if (answer.status === 409) return true;
+  if (reply.status === 409) return true;
   const causes = listField(status, 'details', 'causes');
-  return answer.status === 422 && causes.every((cause) => !textField(cause, 'field'));
+  return reply.status === 422 && causes.every((cause) => !textField(cause, 'field'));
 }

@@ -3,10 +3,11 @@ import { LineCounter, parseAllDocuments } from 'yaml';
 import { isObject, type Json, type JsonObject } from '../model/object.js';
 
 /** A document that is a mapping, or why it is none. The cause never quotes the text, which may hold a token. */
-export type Mapping = { readonly values: JsonObject; readonly flaw?: undefined } | { readonly flaw: string };
+export type YamlMapping =
+  { readonly values: JsonObject; readonly flaw?: undefined } | { readonly flaw: string };
 
 /** Reads each YAML or JSON document as leniently as kubectl does. An empty one is an empty mapping. */
-export function parseMappings(bytes: Buffer): Mapping[] {
+export function parseMappings(bytes: Buffer): YamlMapping[] {
   const lineCounter = new LineCounter();
   const options = { lineCounter, merge: true, uniqueKeys: false, logLevel: 'silent' } as const;
   return parseAllDocuments(legacyHookDecode(bytes), options).map((document) => {

@@ -4,14 +4,7 @@ import type { KubeClient, Scope } from '../kube/client.js';
 import { append, groupBy } from '../model/collections.js';
 import { isKind } from '../model/object.js';
 import type { Extractor } from '../model/snapshot.js';
-import {
-  extractKey,
-  failureOf,
-  scanOf,
-  type Extract,
-  type ExtractQuestion,
-  type Records,
-} from './records.js';
+import { extractKey, failureOf, scanOf, type Extract, type MissingExtract, type Records } from './records.js';
 
 /** A request costs about as much as this many more objects in a list. */
 const REQUEST_COST = 20;
@@ -19,7 +12,7 @@ const REQUEST_COST = 20;
 export async function readExtracts(
   client: KubeClient,
   records: Records,
-  questions: readonly ExtractQuestion[],
+  questions: readonly MissingExtract[],
 ): Promise<void> {
   const byType = groupBy(questions, ({ extractor, scope }) => extractKey(extractor, { type: scope.type }));
   await Promise.all(
@@ -33,7 +26,7 @@ export async function readExtracts(
 function readOnce(
   client: KubeClient,
   records: Records,
-  { scope, extractor }: ExtractQuestion,
+  { scope, extractor }: MissingExtract,
 ): Promise<unknown> {
   const key = extractKey(extractor, scope);
   const reading =
@@ -46,7 +39,7 @@ function readOnce(
 }
 
 /** A cluster-wide list covers the namespaces; they are asked for again if it fails. */
-function fewestLists(records: Records, alike: readonly ExtractQuestion[]): readonly ExtractQuestion[] {
+function fewestLists(records: Records, alike: readonly MissingExtract[]): readonly MissingExtract[] {
   const { scope, extractor } = alike[0]!;
   const everywhere = { scope: { type: scope.type }, extractor };
   if (alike.some((question) => !question.scope.namespace)) return [everywhere];

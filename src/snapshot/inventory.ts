@@ -17,8 +17,8 @@ import type { Body, ScanProgress, Snapshot } from '../model/snapshot.js';
 import { readBodies } from './bodies.js';
 import { EarlyLists } from './early-lists.js';
 import { readExtracts } from './extracts.js';
-import { emptyRecords, failureOf, scanOf, type Questions, type Records, type Scan } from './records.js';
-import { View } from './view.js';
+import { emptyRecords, failureOf, scanOf, type MissingReads, type Records, type Scan } from './records.js';
+import { IndexedSnapshot } from './indexed-snapshot.js';
 
 interface BodyFailure {
   readonly error: unknown;
@@ -61,20 +61,20 @@ export class Inventory {
     then: (answer: T, snapshot: Snapshot) => U,
   ): Promise<U> {
     for (;;) {
-      const view = new View(this.records, (type) => this.rules.scan(type));
-      const answer = question(view);
-      const { scopes, bodies, extracts, owners, rights } = view.questions;
+      const snapshot = new IndexedSnapshot(this.records, (type) => this.rules.scan(type));
+      const answer = question(snapshot);
+      const { scopes, bodies, extracts, owners, rights } = snapshot.missing;
       if (scopes.size + bodies.size + extracts.size + owners.size + rights.size === 0)
-        return then(answer, view);
-      await this.read(view.questions);
+        return then(answer, snapshot);
+      await this.read(snapshot.missing);
     }
   }
 
   /** Starts the lists that a plan for these will ask for, so that they overlap with the reads of the roots. */
   listAhead(roots: readonly ObjectRef[]): void {
-    const view = new View(this.records, (type) => this.rules.scan(type));
-    for (const root of uniqueBy(roots, ({ namespace }) => namespace ?? '')) view.withinReachOf(root);
-    for (const scope of widest(view.questions.scopes)) this.early.start(scope);
+    const snapshot = new IndexedSnapshot(this.records, (type) => this.rules.scan(type));
+    for (const root of uniqueBy(roots, ({ namespace }) => namespace ?? '')) snapshot.withinReachOf(root);
+    for (const scope of widestScopes(snapshot.missing.scopes)) this.early.start(scope);
     void this.readAllRights();
   }
 
@@ -121,7 +121,7 @@ export class Inventory {
    * Another inventory, which knows only what is costly to read and seldom changes: rights, and what CRDs say. Nor
    * does it take extracts from a scope that `scanned` knows as empty, which would cost as much as a scan.
    */
-  afresh(scanned: Inventory): Inventory {
+  freshCopy(scanned: Inventory): Inventory {
     const { discovery, rights, extracts } = this.records;
     const next = new Inventory(this.client, discovery, this.rules);
     next.records.wasEmpty = scanned.emptyScopes();
@@ -181,7 +181,7 @@ export class Inventory {
     const current = await this.client.get(ref);
     if (current?.uid !== uid) this.remove(uid);
     if (current) {
-      this.revive(current, goneBefore);
+      this.forgetRemoval(current, goneBefore);
       this.observe(current);
     }
     return this.get(uid);
@@ -231,7 +231,7 @@ export class Inventory {
   }
 
   /** Takes in a full list of a scope. What is known and missing from it has gone, unless it came later. */
-  absorb(
+  takeListing(
     scope: Scope,
     listing: Listing,
     known: readonly KubeObject[] = this.knownIn([scope]).get(scope) ?? [],
@@ -264,10 +264,10 @@ export class Inventory {
     );
   }
 
-  private async read({ scopes, bodies, extracts, owners, rights }: Questions): Promise<void> {
+  private async read({ scopes, bodies, extracts, owners, rights }: MissingReads): Promise<void> {
     await Promise.all([
       this.readAllRights(),
-      this.scanAll(widest(scopes)),
+      this.scanAll(widestScopes(scopes)),
       this.rereadBodies(bodies),
       readExtracts(this.client, this.records, [...extracts.values()]),
       // A scan may still bring these, and a user who may do everything needs no further question.
@@ -301,8 +301,8 @@ export class Inventory {
     const goneBefore = this.removals;
     try {
       const listing = await (this.early.take(scope, onPage) ?? this.client.list(scope, onPage));
-      for (const object of listing.objects) this.revive(object, goneBefore);
-      this.absorb(scope, listing, known);
+      for (const object of listing.objects) this.forgetRemoval(object, goneBefore);
+      this.takeListing(scope, listing, known);
       return { scope, resourceVersion: listing.resourceVersion };
     } catch (error) {
       // Without a connection or credentials nothing else can be read either.
@@ -313,7 +313,7 @@ export class Inventory {
   }
 
   /** A read has the last word, even on what was believed gone before it began. */
-  private revive({ uid }: KubeObject, goneBefore: number): void {
+  private forgetRemoval({ uid }: KubeObject, goneBefore: number): void {
     if ((this.records.gone.get(uid) ?? Infinity) <= goneBefore) this.records.gone.delete(uid);
   }
 
@@ -332,7 +332,7 @@ export class Inventory {
 }
 
 /** A cluster-wide list covers the namespaces; they are asked for again if it fails. */
-function widest(scopes: Questions['scopes']): Scope[] {
+function widestScopes(scopes: MissingReads['scopes']): Scope[] {
   return [...scopes.values()].filter(({ type, namespace }) => !namespace || !scopes.has(scopeKey({ type })));
 }
 

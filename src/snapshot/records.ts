@@ -49,7 +49,7 @@ export interface Records {
   readonly rights: Map<string, boolean>;
 }
 
-export interface ExtractQuestion {
+export interface MissingExtract {
   readonly scope: Scope;
   readonly extractor: Extractor<unknown>;
   /** The number of objects, where a scan has shown it. */
@@ -57,11 +57,11 @@ export interface ExtractQuestion {
 }
 
 /** What a view was asked and could not answer. */
-export interface Questions {
+export interface MissingReads {
   readonly scopes: Map<string, Scope>;
   readonly bodies: Set<KubeObject>;
   /** By `extractKey`. */
-  readonly extracts: Map<string, ExtractQuestion>;
+  readonly extracts: Map<string, MissingExtract>;
   /** By the UID that an owner reference gives. */
   readonly owners: Map<string, ObjectRef>;
   readonly rights: Map<string, { verb: Verb; scope: Scope & { name?: string } }>;

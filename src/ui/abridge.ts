@@ -29,7 +29,7 @@ export function abridge(text: string, style: Style): string {
 }
 
 /** A message, and the other objects, as `Kind/name`, of which the same was said. */
-export interface Folded {
+export interface FoldedMessage {
   readonly message: string;
   readonly others: readonly string[];
 }
@@ -37,8 +37,8 @@ export interface Folded {
 const SUBJECT = /\b[A-Z]\w*\/([\w.:-]*\w)/;
 
 /** Folds the messages that differ only in the name of the first object that they mention. */
-export function foldMessages(messages: readonly string[], style: Style): Folded[] {
-  const alone = (message: string): Folded => ({ message, others: [] });
+export function foldMessages(messages: readonly string[], style: Style): FoldedMessage[] {
+  const alone = (message: string): FoldedMessage => ({ message, others: [] });
   const distinct = [...new Set(messages)];
   if (style.wide) return distinct.map(alone);
   const patternOf = (message: string): string => {

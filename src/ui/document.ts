@@ -23,8 +23,8 @@ import type { Impact } from '../model/impact.js';
 import { type KubeObject, apiVersionOf } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
 import { reasonText } from '../model/reason.js';
-import { type Entry, isMember } from './fold.js';
-import { stateOf } from './remaining.js';
+import { type PlanEntry, isMember } from './fold.js';
+import { objectStateOf } from './remaining.js';
 import { type RootOutcome, refusedRoot, rootOutcomes } from './root-outcomes.js';
 import type { Commands } from './summary.js';
 
@@ -36,22 +36,38 @@ function rootFields({ object, outcome, reason }: RootOutcome): RootEntry {
   return { ...reference(object), outcome, reason };
 }
 
-function observed(object: KubeObject): ObservedObject {
+function observedFields(object: KubeObject): ObservedObject {
   return { ...reference(object), finalizers: object.finalizers, deletionTimestamp: object.deletionTimestamp };
 }
 
-function planned(entry: Entry): PlannedObject {
+function plannedFields(entry: PlanEntry): PlannedObject {
   const { object, parent } = entry;
   const reasons = entry.reasons.map(reasonText);
   if (!isMember(entry)) {
-    return { ...observed(object), action: 'keep', reasons, parent, detach: entry.detachFrom.length > 0 };
+    return {
+      ...observedFields(object),
+      action: 'keep',
+      reasons,
+      parent,
+      detach: entry.detachFrom.length > 0,
+    };
   }
   const { wave, root, hold, deletedBy } = entry;
   const exceptions = entry.exceptions.map(reasonText);
-  return { ...observed(object), action: 'delete', wave, reasons, parent, root, hold, deletedBy, exceptions };
+  return {
+    ...observedFields(object),
+    action: 'delete',
+    wave,
+    reasons,
+    parent,
+    root,
+    hold,
+    deletedBy,
+    exceptions,
+  };
 }
 
-function cause({
+function diagnosisFields({
   cause,
   finalizer,
   summary,
@@ -64,8 +80,8 @@ function cause({
   return { cause, finalizer, summary, controller: { name, confidence, health }, evidence, fixes, ifForced };
 }
 
-function causeWithObjects(diagnosis: Diagnosis): DiagnosisEntry {
-  return { ...cause(diagnosis), objects: diagnosis.objects.map(reference) };
+function diagnosisWithObjects(diagnosis: Diagnosis): DiagnosisEntry {
+  return { ...diagnosisFields(diagnosis), objects: diagnosis.objects.map(reference) };
 }
 
 function stripFields({ object, finalizer, savedTo }: Strip): StripEntry {
@@ -120,14 +136,14 @@ function helmFields(helm: HelmPlan): HelmEntry {
 }
 
 /** The members in the order in which they go, then what is kept. */
-export function entriesOf(plan: Plan): Entry[] {
+export function entriesInOrder(plan: Plan): PlanEntry[] {
   return [...plan.members.toSorted((a, b) => a.wave - b.wave), ...plan.kept];
 }
 
 function document<Kind, Extra extends object>(
   kind: Kind,
   plan: Plan,
-  more: (entry: Entry) => Extra,
+  more: (entry: PlanEntry) => Extra,
 ): TeardownDocument<Kind, Extra> {
   return {
     apiVersion: API_VERSION,
@@ -135,7 +151,7 @@ function document<Kind, Extra extends object>(
     context: plan.cluster.context,
     server: plan.cluster.server,
     roots: [...plan.roots.map(reference), ...(plan.skipped ?? []).map(refusedRoot).map(rootFields)],
-    objects: entriesOf(plan).map((entry) => Object.assign(planned(entry), more(entry))),
+    objects: entriesInOrder(plan).map((entry) => Object.assign(plannedFields(entry), more(entry))),
     hazards: plan.hazards.map(({ type, message, uid, advisory }) => ({ type, message, uid, advisory })),
     impacts: plan.impacts.map(impactFields),
     unchecked: plan.unchecked.map(({ subject, namespace, cause, forbidden = false }) => ({
@@ -159,7 +175,7 @@ function document<Kind, Extra extends object>(
 function causesByUid(diagnoses: readonly Diagnosis[]): Map<string, DiagnosisEntry> {
   const causes = new Map<string, DiagnosisEntry>();
   for (const diagnosis of diagnoses.toReversed()) {
-    const fields = cause(diagnosis);
+    const fields = diagnosisFields(diagnosis);
     for (const { uid } of diagnosis.objects) causes.set(uid, fields);
   }
   return causes;
@@ -179,7 +195,7 @@ export function resultDocument(result: Result, commands: Commands): ResultDocume
       const outcome: Outcome = result.outcomes.get(uid) ?? (isMember(entry) ? 'pending' : 'kept');
       return {
         outcome,
-        state: stateOf(entry.object, outcome),
+        state: objectStateOf(entry.object, outcome),
         diagnosis: outcome === 'gone' ? undefined : causes.get(uid),
         error: result.failures.get(uid),
       };
@@ -188,7 +204,7 @@ export function resultDocument(result: Result, commands: Commands): ResultDocume
     ending: result.ending,
     handedOver: result.handedOver,
     elapsedMs: Math.round(result.elapsedMs),
-    diagnoses: result.diagnoses.map(causeWithObjects),
+    diagnoses: result.diagnoses.map(diagnosisWithObjects),
     strips: result.strips.map(stripFields),
     held: result.held.map(reference),
     released: result.released.map(reference),
@@ -209,7 +225,7 @@ export function explanationDocument(plan: Plan, { diagnoses }: Explanation): Exp
   const causes = causesByUid(diagnoses);
   return {
     ...document('Explanation' as const, plan, ({ object }) => ({ diagnosis: causes.get(object.uid) })),
-    diagnoses: diagnoses.map(causeWithObjects),
+    diagnoses: diagnoses.map(diagnosisWithObjects),
   };
 }
 
@@ -221,21 +237,21 @@ export function eventRecord(type: string, fields: EventFields): EventDocument {
 export function eventFields(event: RunEvent): EventFields {
   switch (event.type) {
     case 'joined':
-      return { object: planned(event.member) };
+      return { object: plannedFields(event.member) };
     case 'kept':
-      return { object: planned(event.kept) };
+      return { object: plannedFields(event.kept) };
     case 'stalled':
-      return { diagnosis: causeWithObjects(event.diagnosis), waitedMs: Math.round(event.waitedMs) };
+      return { diagnosis: diagnosisWithObjects(event.diagnosis), waitedMs: Math.round(event.waitedMs) };
     case 'stripped':
-      return { ...stripFields(event.strip), object: observed(event.strip.object) };
+      return { ...stripFields(event.strip), object: observedFields(event.strip.object) };
     case 'failed':
-      return { object: observed(event.object), message: event.message };
+      return { object: observedFields(event.object), message: event.message };
     case 'warning':
       return { message: event.message };
     case 'handed-over':
     case 'verifying':
       return {};
     default:
-      return { object: observed(event.object) };
+      return { object: observedFields(event.object) };
   }
 }

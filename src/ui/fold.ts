@@ -3,11 +3,11 @@ import { type KubeObject, isMarked, ownFinalizers, typeName } from '../model/obj
 import type { Kept, Member } from '../model/plan.js';
 import { reasonText } from '../model/reason.js';
 
-export type Entry = Member | Kept;
+export type PlanEntry = Member | Kept;
 
 /** One row of the tree: an object, or several like siblings. */
 export interface Fold {
-  readonly entries: readonly [Entry, ...Entry[]];
+  readonly entries: readonly [PlanEntry, ...PlanEntry[]];
   readonly children: readonly Fold[];
   /** What lies below it, where the tree is too deep to go on. */
   readonly deeper: readonly KubeObject[];
@@ -26,16 +26,16 @@ const NAMES_WIDTH = 40;
 /** How many like siblings are shown by name. A generated name tells little; a root's or a kept object's, much. */
 const NAMED = { generated: 3, other: 8, chosen: 20 };
 
-export function isMember(entry: Entry): entry is Member {
+export function isMember(entry: PlanEntry): entry is Member {
   return 'wave' in entry;
 }
 
-function isChosen(entry: Entry): boolean {
+function isChosen(entry: PlanEntry): boolean {
   return !isMember(entry) || entry.root;
 }
 
 export interface Foldable {
-  readonly entries: readonly Entry[];
+  readonly entries: readonly PlanEntry[];
   /** By the UID of an entry: the objects that have no row, and are counted with it. */
   readonly parts?: ReadonlyMap<string, readonly KubeObject[]>;
   /** The UIDs of those that share no row with the others. */
@@ -43,14 +43,14 @@ export interface Foldable {
 }
 
 /** Which siblings share a row. */
-export interface Likeness {
-  readonly keyOf: (entry: Entry) => unknown;
+export interface Grouping {
+  readonly keyOf: (entry: PlanEntry) => unknown;
   /** Whether a group of like siblings is folded. `isLeaf` says that nothing is shown below an entry. */
-  readonly folds: (group: readonly Entry[], isLeaf: (entry: Entry) => boolean) => boolean;
+  readonly folds: (group: readonly PlanEntry[], isLeaf: (entry: PlanEntry) => boolean) => boolean;
 }
 
 /** For `-o wide`: nothing that a row says differs. */
-export const IDENTICAL: Likeness = {
+export const IDENTICAL: Grouping = {
   keyOf: (entry) => [
     ownFinalizers(entry.object),
     entry.reasons.map(reasonText),
@@ -63,7 +63,7 @@ export const IDENTICAL: Likeness = {
 };
 
 /** They are in the plan for one reason. Their row names them, so even two leaves are folded. */
-export const SIMILAR: Likeness = {
+export const SIMILAR: Grouping = {
   keyOf: ({ object, reasons: [reason] }) => [ownFinalizers(object), reason?.rule ?? reason?.text],
   folds(group, isLeaf) {
     if (isChosen(group[0]!)) return group.length > NAMED.chosen;
@@ -73,23 +73,26 @@ export const SIMILAR: Likeness = {
 };
 
 /** A tree of bounded size and depth. Where folding like siblings is not enough, it folds by type. */
-export function foldPlan({ entries, parts, apart }: Foldable, likeness: Likeness): FoldedPlan {
+export function foldPlan({ entries, parts, apart }: Foldable, grouping: Grouping): FoldedPlan {
   const uids = new Set(entries.map(({ object }) => object.uid));
   const below = groupBy(entries, ({ parent }) =>
     parent !== undefined && uids.has(parent) ? parent : undefined,
   );
-  const childrenOf = (entry: Entry): Entry[] => below.get(entry.object.uid) ?? [];
+  const childrenOf = (entry: PlanEntry): PlanEntry[] => below.get(entry.object.uid) ?? [];
 
-  const byType = (entry: Entry): string =>
+  const byType = (entry: PlanEntry): string =>
     [typeName(entry.object.type), isMember(entry), apart?.has(entry.object.uid)].join();
-  const byLikeness = (entry: Entry): string =>
-    JSON.stringify([byType(entry), entry.object.namespace, isMarked(entry.object), likeness.keyOf(entry)]);
+  const byGrouping = (entry: PlanEntry): string =>
+    JSON.stringify([byType(entry), entry.object.namespace, isMarked(entry.object), grouping.keyOf(entry)]);
 
-  function attempt(keyOf: (entry: Entry) => string, folds: (group: readonly Entry[]) => boolean): FoldedPlan {
+  function attempt(
+    keyOf: (entry: PlanEntry) => string,
+    folds: (group: readonly PlanEntry[]) => boolean,
+  ): FoldedPlan {
     const omitted: KubeObject[] = [];
     let rows = 0;
 
-    function level(siblings: readonly Entry[], depth: number): Fold[] {
+    function level(siblings: readonly PlanEntry[], depth: number): Fold[] {
       const groups = [...groupBy(siblings, keyOf).values()].flatMap((group) =>
         folds(group) ? [group] : group.map((entry) => [entry]),
       );
@@ -99,7 +102,7 @@ export function foldPlan({ entries, parts, apart }: Foldable, likeness: Likeness
       for (const object of subtrees(groups.slice(shown.length).flat())) omitted.push(object);
       return shown.map((group) => {
         const children = group.flatMap(childrenOf);
-        const entries = group as [Entry, ...Entry[]];
+        const entries = group as [PlanEntry, ...PlanEntry[]];
         return depth < MAX_DEPTH
           ? { entries, children: level(children, depth + 1), deeper: [] }
           : { entries, children: [], deeper: subtrees(children) };
@@ -108,14 +111,14 @@ export function foldPlan({ entries, parts, apart }: Foldable, likeness: Likeness
     return { top: level(below.get(undefined) ?? [], 1), omitted };
   }
 
-  function subtrees(tops: readonly Entry[]): KubeObject[] {
+  function subtrees(tops: readonly PlanEntry[]): KubeObject[] {
     const found = [...tops];
     for (const entry of found) for (const child of childrenOf(entry)) found.push(child);
     return found.flatMap(({ object }) => [object, ...(parts?.get(object.uid) ?? [])]);
   }
 
-  const detailed = attempt(byLikeness, (group) =>
-    likeness.folds(group, ({ object }) => !below.has(object.uid)),
+  const detailed = attempt(byGrouping, (group) =>
+    grouping.folds(group, ({ object }) => !below.has(object.uid)),
   );
   if (detailed.omitted.length === 0) return detailed;
   return attempt(byType, (group) => group.length > (isChosen(group[0]!) ? NAMED.generated : 1));

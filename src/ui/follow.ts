@@ -15,7 +15,7 @@ import { type Style, canRedraw, paragraph, styleOf } from './style.js';
 import { Tally } from './tally.js';
 import { LIST_LIMIT, namerFor } from './words.js';
 
-export interface Following {
+export interface RunDisplay {
   emit(event: RunEvent): void;
   readonly ask: Ask;
   /** Whether stderr has had this diagnosis, as it is now. */
@@ -36,7 +36,7 @@ function causeKey({ cause, finalizer, summary }: Diagnosis): string {
 }
 
 /** Reads a run's events: as a live view at a terminal, as plain lines without one, or as JSON lines. */
-export async function followRun(plan: Plan, output: OutputFormat, keyboard: Keyboard): Promise<Following> {
+export async function followRun(plan: Plan, output: OutputFormat, keyboard: Keyboard): Promise<RunDisplay> {
   const started = Date.now();
   const namer = namerFor(plan);
   const tally = new Tally(plan, started);

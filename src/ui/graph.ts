@@ -1,6 +1,6 @@
 import type { Plan } from '../model/plan.js';
 import { dotLabel, mermaidLabel } from '../model/safe-text.js';
-import { type Entry, isMember } from './fold.js';
+import { type PlanEntry, isMember } from './fold.js';
 import { clusterText, namerFor } from './words.js';
 
 /** Nodes are numbered, so that text from the cluster appears only inside labels. */
@@ -14,7 +14,7 @@ interface Graph {
 /** `states` adds a word to a node, by UID: an outcome or a cause. */
 export function graphOf(plan: Plan, states: ReadonlyMap<string, string>): Graph {
   const namer = namerFor(plan);
-  const entries: Entry[] = [...plan.members, ...plan.kept];
+  const entries: PlanEntry[] = [...plan.members, ...plan.kept];
   const indexes = new Map(entries.map(({ object }, index) => [object.uid, index]));
   const hazards = new Map(plan.hazards.map(({ uid, type }) => [uid, `hazard ${type}`]));
 

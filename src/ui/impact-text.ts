@@ -24,7 +24,7 @@ function holderText({ holder, object }: ReferenceImpact): string {
 }
 
 /** How its user depends on the member. Users of which this is the same share a line. */
-function mannerOf(impact: Impact, namer: Namer, style: Style): string {
+function usageText(impact: Impact, namer: Namer, style: Style): string {
   if (impact.type === 'rule' || impact.type === 'instances') return '';
   const notes: string[] = [];
   if (impact.type === 'reference' && impact.optional) notes.push('optional');
@@ -52,13 +52,13 @@ function instancesText({ counts }: InstancesImpact, room: number): string {
 function memberLines(impacts: readonly Impact[], namer: Namer, style: Style): string[] {
   const limit = (shown: number): number => (style.wide ? Infinity : shown);
   const room = limit(lineWidth(style));
-  const ways = groupBy(impacts.filter(userOf), (impact) => impact.type + mannerOf(impact, namer, style));
+  const ways = groupBy(impacts.filter(userOf), (impact) => impact.type + usageText(impact, namer, style));
   const uses = [
     ...impacts.flatMap((impact) => (impact.type === 'instances' ? instancesText(impact, room) : [])),
     ...[...ways.values()].map((group) => {
       const users = distinct(group.map((impact) => namer.name(userOf(impact)!)));
       const lead = group[0]!.type === 'operator' ? 'as the operator of' : 'by';
-      return `${lead} ${someOf(users, room)}${mannerOf(group[0]!, namer, style)}`;
+      return `${lead} ${someOf(users, room)}${usageText(group[0]!, namer, style)}`;
     }),
   ];
   const name = namer.name(impacts[0]!.object);

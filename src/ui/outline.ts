@@ -2,8 +2,8 @@
 import { append, groupBy } from '../model/collections.js';
 import { type KubeObject, isMarked, ownFinalizers } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
-import { type Entry, type Foldable, isMember } from './fold.js';
-import type { Remark } from './remarks.js';
+import { type PlanEntry, type Foldable, isMember } from './fold.js';
+import type { RowRemark } from './remarks.js';
 import { count, listText, number } from '../model/words.js';
 
 /** By group and kind: what a built-in controller makes for such an object. */
@@ -33,7 +33,7 @@ const PLAINER = new Map([
 ]);
 const MAX_OF_A_SORT = 2;
 
-function kindOf({ object: { type } }: Entry): string {
+function kindOf({ object: { type } }: PlanEntry): string {
   return `${type.group}/${type.kind}`;
 }
 
@@ -42,17 +42,17 @@ function awaitedFinalizers(object: KubeObject): string[] {
 }
 
 export function outlineOf(plan: Plan): Foldable {
-  const all: Entry[] = [...plan.members, ...plan.kept];
+  const all: PlanEntry[] = [...plan.members, ...plan.kept];
   const byUid = new Map(all.map((entry) => [entry.object.uid, entry]));
   const below = groupBy(all, ({ parent }) => parent);
   const risky = new Set(plan.hazards.map(({ uid }) => uid));
-  const parentOf = (entry: Entry): Entry | undefined => byUid.get(entry.parent ?? '');
-  const isPlain = (entry: Entry): boolean =>
+  const parentOf = (entry: PlanEntry): PlanEntry | undefined => byUid.get(entry.parent ?? '');
+  const isPlain = (entry: PlanEntry): boolean =>
     !risky.has(entry.object.uid) &&
     (!isMember(entry) || (!entry.root && awaitedFinalizers(entry.object).length === 0));
 
   // An object that needs a row keeps one for all that is above it.
-  const isPart = (entry: Entry): boolean => {
+  const isPart = (entry: PlanEntry): boolean => {
     const parent = parentOf(entry);
     return (
       parent !== undefined &&
@@ -64,7 +64,7 @@ export function outlineOf(plan: Plan): Foldable {
     );
   };
   // The control plane makes these in every Namespace, and removes them with it.
-  const isTidied = (entry: Entry): boolean =>
+  const isTidied = (entry: PlanEntry): boolean =>
     isMember(entry) &&
     isPlain(entry) &&
     !below.has(entry.object.uid) &&
@@ -90,7 +90,7 @@ function partsText(parts: readonly KubeObject[]): string {
 }
 
 /** Why a row's objects go or stay, what is counted with them, and what they wait for. */
-export function outlineRemarks(entries: readonly Entry[], { parts }: Foldable): Remark[] {
+export function outlineRemarks(entries: readonly PlanEntry[], { parts }: Foldable): RowRemark[] {
   const few = (all: readonly string[]): string[] => {
     const texts = [...new Set(all)];
     return texts.length > MAX_OF_A_SORT ? [`${texts[0]}, and the like`] : texts;

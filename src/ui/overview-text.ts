@@ -61,7 +61,7 @@ function problemLines(whole: Problem, now: number, namer: Namer, style: Style): 
     ...paragraph(style, '', `${TITLES[type]}: ${subject}${on}`, 'yellow', 2),
     ...fieldLines('Objects', objects.length > 1 ? objectsText(objects, namer, style) : [], style),
     ...fieldLines('Age', [ageText(problem, now)], style),
-    ...fieldLines('Holds up', waiting.length > 0 ? [namesText(waiting, namer, style)] : [], style),
+    ...fieldLines('Holds up', waiting.length > 0 ? [objectNamesText(waiting, namer, style)] : [], style),
     ...causeLines(problem, style),
     ...fieldLines('Note', named > 0 && named < objects.length ? [rest] : [], style),
   ];
@@ -92,7 +92,7 @@ function shortened(problem: Problem): Problem {
   };
 }
 
-function namesText(objects: readonly KubeObject[], namer: Namer, style: Style): string {
+function objectNamesText(objects: readonly KubeObject[], namer: Namer, style: Style): string {
   return someOf(
     objects.map((object) => namer.name(object)),
     2 * (lineWidth(style) - LABEL_WIDTH) - 10,
@@ -100,7 +100,7 @@ function namesText(objects: readonly KubeObject[], namer: Namer, style: Style): 
 }
 
 function objectsText(objects: readonly KubeObject[], namer: Namer, style: Style): string[] {
-  const names = namesText(objects, namer, style);
+  const names = objectNamesText(objects, namer, style);
   if (!/ and [\d,]+ more$/.test(names)) return [names];
   const namespaces = new Set(objects.flatMap(({ namespace }) => namespace ?? [])).size;
   return [kindsText(objects) + (namespaces > 1 ? `, in ${count(namespaces, 'namespace')}` : ''), names];
@@ -134,7 +134,7 @@ function recentHoldLines({ recentHolds, now, cluster }: Overview, namer: Namer, 
   const limit = `${FORGOTTEN_AFTER_MS / 60_000}m`;
   return [
     ...paragraph(style, '', `Not counted: ${count(objects.length, 'hold')} of a run that may still be going`),
-    ...fieldLines('Objects', [namesText(objects, namer, style)], style),
+    ...fieldLines('Objects', [objectNamesText(objects, namer, style)], style),
     ...fieldLines(
       'Age',
       [abridge(`held for ${age}, by ${users}. It counts as forgotten at ${limit}`, style)],

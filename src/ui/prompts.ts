@@ -17,7 +17,7 @@ type Prompt =
   | { type: 'select'; message: string; choices: { name: string; short: string; value: StallAnswer }[] };
 
 /** `closed` is Ctrl-D, or a terminal that has gone. */
-type Reply = { readonly value: unknown } | 'interrupted' | 'withdrawn' | 'closed';
+type PromptReply = { readonly value: unknown } | 'interrupted' | 'withdrawn' | 'closed';
 
 function themeFor(style: Style): object {
   const painted = (tone: Tone) => (text: string) => paint(style, tone, text);
@@ -37,19 +37,19 @@ function themeFor(style: Style): object {
   };
 }
 
-async function put(
+async function showPrompt(
   keyboard: Keyboard,
   lead: readonly string[],
   prompt: Prompt,
   signal?: AbortSignal,
-): Promise<Reply> {
+): Promise<PromptReply> {
   const { createPromptModule } = await import('inquirer');
   if (signal?.aborted) return 'withdrawn';
   say(lead);
   if (prompt.type !== 'select') notePromptLine();
   try {
     return await withTerminal(() =>
-      withKeyboard(keyboard, async (input): Promise<Reply> => {
+      withKeyboard(keyboard, async (input): Promise<PromptReply> => {
         const context = {
           input,
           output: process.stderr,
@@ -69,7 +69,7 @@ async function put(
   }
 }
 
-function consent(reply: Reply, expected: unknown): Consent {
+function consent(reply: PromptReply, expected: unknown): Consent {
   if (typeof reply === 'string') return reply === 'interrupted' ? reply : 'no';
   return (typeof reply.value === 'string' ? reply.value.trim() : reply.value) === expected ? 'yes' : 'no';
 }
@@ -96,7 +96,7 @@ export async function confirmPlan(
   }
   const name = printable(root.name);
   const message = `Type "${name}" to go on${caveat}:`;
-  const reply = await put(keyboard, lead, { type: 'input', message });
+  const reply = await showPrompt(keyboard, lead, { type: 'input', message });
   const answer = consent(reply, name.trim());
   if (answer === 'no' && typeof reply !== 'string') say([`That is not "${name}".`]);
   return answer;
@@ -108,7 +108,7 @@ export async function confirm(
   lead: readonly string[],
   message: string,
 ): Promise<Consent> {
-  return consent(await put(keyboard, lead, { type: 'confirm', message, default: false }), true);
+  return consent(await showPrompt(keyboard, lead, { type: 'confirm', message, default: false }), true);
 }
 
 export async function confirmRelease(
@@ -160,7 +160,12 @@ export async function askAboutStall(
     stop: 'Stop',
   };
   const options = choices.map((value) => ({ value, name: names[value], short: names[value] }));
-  const reply = await put(keyboard, lead, { type: 'select', message: 'What now?', choices: options }, signal);
+  const reply = await showPrompt(
+    keyboard,
+    lead,
+    { type: 'select', message: 'What now?', choices: options },
+    signal,
+  );
   if (reply === 'interrupted') return reply;
   if (reply === 'withdrawn') {
     say(['The question is withdrawn: it no longer needs an answer.', '']);

@@ -8,19 +8,21 @@ import { number } from '../model/words.js';
 import { type Namer, capped, finalizersText, namesText } from './words.js';
 
 /** A delete cannot be taken back, so only what is `not-started` can still be spared. */
-export type State = 'gone' | 'kept' | 'terminating' | 'not-started';
+export type ObjectState = 'gone' | 'kept' | 'terminating' | 'not-started';
 
 const NAMED_OF_A_KIND = { usual: 3, wide: 8 };
 const LEAD_WIDTH = '  terminating '.length;
 
-export function stateOf(object: KubeObject, outcome: Outcome | undefined): State {
+export function objectStateOf(object: KubeObject, outcome: Outcome | undefined): ObjectState {
   if (outcome === 'gone' || outcome === 'kept') return outcome;
   return isMarked(object) ? 'terminating' : 'not-started';
 }
 
 /** By UID, for every member. */
-export function statesOf({ plan, outcomes }: Result): Map<string, State> {
-  return new Map(plan.members.map(({ object }) => [object.uid, stateOf(object, outcomes.get(object.uid))]));
+export function statesOf({ plan, outcomes }: Result): Map<string, ObjectState> {
+  return new Map(
+    plan.members.map(({ object }) => [object.uid, objectStateOf(object, outcomes.get(object.uid))]),
+  );
 }
 
 /** What failed or is stuck comes first, then what else is terminating. */

@@ -1,12 +1,12 @@
 import { isMarked, ownFinalizers } from '../model/object.js';
 import type { HazardType, Reason } from '../model/plan.js';
 import { reasonText } from '../model/reason.js';
-import { type Entry, isMember } from './fold.js';
+import { type PlanEntry, isMember } from './fold.js';
 import { type Style, type Tone, paragraph } from './style.js';
 import { number } from '../model/words.js';
 import { capped } from './words.js';
 
-export interface Remark {
+export interface RowRemark {
   readonly text: string;
   readonly tone?: Tone;
 }
@@ -37,18 +37,18 @@ export function footnoteLines(footnotes: Footnotes, style: Style): string[] {
 
 /** What a row says about its objects. Why each is in the plan is said in full. Further rules go to `footnotes`. */
 export function remarksOf(
-  entries: readonly Entry[],
+  entries: readonly PlanEntry[],
   hazards: ReadonlyMap<string | undefined, HazardType>,
   footnotes: Footnotes,
-): Remark[] {
+): RowRemark[] {
   const members = entries.filter(isMember);
-  const distinct = (all: readonly string[], tone?: Tone): Remark[] => {
+  const distinct = (all: readonly string[], tone?: Tone): RowRemark[] => {
     const texts = [...new Set(all)];
     const shown = texts.slice(0, MAX_OF_A_SORT);
     if (texts.length > shown.length) shown.push(`and ${number(texts.length - shown.length)} more`);
     return shown.map((text) => ({ text, tone }));
   };
-  const when = (condition: boolean, text: string, tone?: Tone): Remark[] =>
+  const when = (condition: boolean, text: string, tone?: Tone): RowRemark[] =>
     condition ? [{ text, tone }] : [];
 
   const said = entries.flatMap(({ reasons }) => reasons.filter(({ pack }, index) => index === 0 || !pack));

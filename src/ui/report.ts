@@ -6,7 +6,13 @@ import type { OutputFormat } from '../model/options.js';
 import type { Plan } from '../model/plan.js';
 import { jsonText, printable } from '../model/safe-text.js';
 import { explanationLines } from './diagnosis-text.js';
-import { entriesOf, eventRecord, explanationDocument, planDocument, resultDocument } from './document.js';
+import {
+  entriesInOrder,
+  eventRecord,
+  explanationDocument,
+  planDocument,
+  resultDocument,
+} from './document.js';
 import { isMember } from './fold.js';
 import { dotLines, graphOf, mermaidLines } from './graph.js';
 import { planLines } from './plan-text.js';
@@ -14,7 +20,7 @@ import type { Style } from './style.js';
 import { type Commands, summaryLines } from './summary.js';
 
 /** A plan, a result or an explanation, ready to be put in any format. */
-export interface Report {
+export interface OutputReport {
   readonly type: 'plan' | 'result' | 'explanation';
   readonly plan: Plan;
   readonly lines: (style: Style) => string[];
@@ -25,12 +31,12 @@ export interface Report {
 }
 
 function membersInOrder(plan: Plan): KubeObject[] {
-  return entriesOf(plan)
+  return entriesInOrder(plan)
     .filter(isMember)
     .map(({ object }) => object);
 }
 
-export function planReport(plan: Plan): Report {
+export function planReport(plan: Plan): OutputReport {
   return {
     type: 'plan',
     plan,
@@ -41,7 +47,7 @@ export function planReport(plan: Plan): Report {
   };
 }
 
-export function resultReport(result: Result, commands: Commands): Report {
+export function resultReport(result: Result, commands: Commands): OutputReport {
   const { plan, outcomes, ending, released } = result;
   return {
     type: 'result',
@@ -56,7 +62,7 @@ export function resultReport(result: Result, commands: Commands): Report {
   };
 }
 
-export function explanationReport(plan: Plan, explanation: Explanation): Report {
+export function explanationReport(plan: Plan, explanation: Explanation): OutputReport {
   const { diagnoses } = explanation;
   return {
     type: 'explanation',
@@ -68,7 +74,11 @@ export function explanationReport(plan: Plan, explanation: Explanation): Report 
   };
 }
 
-export async function formatReport(report: Report, format: OutputFormat, style: Style): Promise<string> {
+export async function formatReport(
+  report: OutputReport,
+  format: OutputFormat,
+  style: Style,
+): Promise<string> {
   const joined = (lines: readonly string[]): string => lines.map((line) => `${line}\n`).join('');
   switch (format) {
     case 'tree':

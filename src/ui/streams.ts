@@ -3,7 +3,7 @@ import { fstatSync } from 'node:fs';
 
 const FLUSH_MS = 25;
 
-let guarded = false;
+let ignoringErrors = false;
 let buffered = '';
 let flushTimer: NodeJS.Timeout | undefined;
 let status: readonly string[] = [];
@@ -14,15 +14,15 @@ let prompting = false;
 let deferredData = '';
 
 /** A failed write must not end the process in mid-run, as it would with no listener, or with oclif's. */
-function guard(): void {
-  if (guarded) return;
-  guarded = true;
+function ignoreStreamErrors(): void {
+  if (ignoringErrors) return;
+  ignoringErrors = true;
   for (const stream of [process.stdout, process.stderr])
     stream.removeAllListeners('error').on('error', () => {});
 }
 
-function send(stream: NodeJS.WriteStream, text: string): Promise<NodeJS.ErrnoException | undefined> {
-  guard();
+function writeTo(stream: NodeJS.WriteStream, text: string): Promise<NodeJS.ErrnoException | undefined> {
+  ignoreStreamErrors();
   return new Promise((resolve) => stream.write(text, (error) => resolve(error ?? undefined)));
 }
 
@@ -41,7 +41,7 @@ export async function writeData(text: string): Promise<Error | undefined> {
     return undefined;
   }
   await flush();
-  const error = await send(process.stdout, text);
+  const error = await writeTo(process.stdout, text);
   return ['EPIPE', 'ECONNRESET', 'ERR_STREAM_DESTROYED'].includes(error?.code ?? '') ? undefined : error;
 }
 
@@ -78,7 +78,7 @@ function draw(foot: readonly string[]): Promise<unknown> | undefined {
   const text = erase + buffered + foot.map((line) => `${line}\n`).join('');
   buffered = '';
   drawn = foot.length;
-  return text ? send(process.stderr, text) : undefined;
+  return text ? writeTo(process.stderr, text) : undefined;
 }
 
 /** A prompt has left a line of its own on the screen. */

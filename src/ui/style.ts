@@ -1,8 +1,8 @@
 import stringWidth from 'fast-string-width';
 import { printable } from '../model/safe-text.js';
 
-const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 } as const;
-export type Tone = keyof typeof CODES;
+const ANSI_CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 } as const;
+export type Tone = keyof typeof ANSI_CODES;
 
 /** How text is laid out for one stream. */
 export interface Style {
@@ -33,7 +33,7 @@ export function styleOf(stream: NodeJS.WriteStream, wide = false): Style {
 }
 
 export function paint(style: Style, tone: Tone | undefined, text: string): string {
-  return style.colour && tone && text ? `\x1b[${CODES[tone]}m${text}\x1b[0m` : text;
+  return style.colour && tone && text ? `\x1b[${ANSI_CODES[tone]}m${text}\x1b[0m` : text;
 }
 
 export function widthOf(text: string): number {

@@ -107,13 +107,13 @@ function endingLines(result: Result, commands: Commands, style: Style): string[]
   const states = statesOf(result);
   const inState = (state: string): number => [...states.values()].filter((each) => each === state).length;
   const gone = inState('gone');
-  const felt = plan.impacts.filter(({ object }) =>
+  const takenEffect = plan.impacts.filter(({ object }) =>
     ['gone', 'terminating'].includes(states.get(object.uid) ?? ''),
   );
   const consequences = [
     ...volumeLines(result.volumes, namer, style),
     ...sparedLines(result, style),
-    ...warningLines(felt.length > 0 ? [impactReminder(felt, namer)] : [], style),
+    ...warningLines(takenEffect.length > 0 ? [impactReminder(takenEffect, namer)] : [], style),
   ];
   const elapsed = elapsedText(result.elapsedMs);
 

@@ -12,13 +12,13 @@ export interface Wait {
   readonly waitsFor: string;
 }
 
-interface Waiter {
+interface WaitingObject {
   readonly object: KubeObject;
   readonly since: number;
 }
 
 /** By kind and by what they wait for, then by UID. */
-type Groups = Map<string, Map<string, Waiter>>;
+type Groups = Map<string, Map<string, WaitingObject>>;
 
 const DEPENDENTS = 'waits for its dependents';
 
@@ -91,11 +91,11 @@ export class Tally {
     if (this.places.get(object.uid)?.key === key) return;
     const since = this.remove(object.uid)?.since ?? now;
     const groups = reason === DEPENDENTS ? this.held : this.working;
-    groups.set(key, (groups.get(key) ?? new Map<string, Waiter>()).set(object.uid, { object, since }));
+    groups.set(key, (groups.get(key) ?? new Map<string, WaitingObject>()).set(object.uid, { object, since }));
     this.places.set(object.uid, { groups, key });
   }
 
-  private remove(uid: string): Waiter | undefined {
+  private remove(uid: string): WaitingObject | undefined {
     const place = this.places.get(uid);
     const group = place?.groups.get(place.key);
     if (!place || !group) return undefined;

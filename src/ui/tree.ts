@@ -1,8 +1,8 @@
 import type { Plan } from '../model/plan.js';
 import { printable } from '../model/safe-text.js';
-import { type Entry, type Fold, IDENTICAL, SIMILAR, foldPlan, isMember } from './fold.js';
+import { type PlanEntry, type Fold, IDENTICAL, SIMILAR, foldPlan, isMember } from './fold.js';
 import { outlineOf, outlineRemarks } from './outline.js';
-import { type Footnotes, type Remark, footnoteLines, remarksOf } from './remarks.js';
+import { type Footnotes, type RowRemark, footnoteLines, remarksOf } from './remarks.js';
 import { type Style, lineWidth, paint, paragraph, sections, widthOf, wrap } from './style.js';
 import { count, number } from '../model/words.js';
 import { type Namer, kindsText, namesText, placeText, sharedNamespace } from './words.js';
@@ -15,7 +15,7 @@ interface Row {
   readonly label: string;
   /** The label ends in a list of names, which may run on under the next column. */
   readonly runsOn?: boolean;
-  readonly remarks: readonly Remark[];
+  readonly remarks: readonly RowRemark[];
 }
 
 const MIN_WHY_WIDTH = 20;
@@ -88,7 +88,7 @@ export function treeLines(plan: Plan, namer: Namer, style: Style): string[] {
   return sections(lines, footnoteLines(footnotes, style), legend);
 }
 
-function waveText(entries: readonly Entry[]): string {
+function waveText(entries: readonly PlanEntry[]): string {
   const waves = entries.filter(isMember).map(({ wave }) => wave);
   if (waves.length === 0) return 'keep';
   const first = waves.reduce((a, b) => Math.min(a, b));
@@ -133,18 +133,18 @@ function table(rows: readonly Row[], style: Style): string[] {
 }
 
 /** How many of the first remarks fit whole on one line. */
-function fitting(remarks: readonly Remark[], width: number): number {
+function fitting(remarks: readonly RowRemark[], width: number): number {
   let used = -SEPARATOR.length;
   const over = remarks.findIndex(({ text }) => (used += SEPARATOR.length + widthOf(printable(text))) > width);
   return over === -1 ? remarks.length : over;
 }
 
-function joined(remarks: readonly Remark[], style: Style): string {
+function joined(remarks: readonly RowRemark[], style: Style): string {
   return remarks.map(({ text, tone }) => paint(style, tone, printable(text))).join(SEPARATOR);
 }
 
 /** Only a remark that is longer than a whole line is broken. */
-function flow(remarks: readonly Remark[], width: number, style: Style): string[] {
+function flow(remarks: readonly RowRemark[], width: number, style: Style): string[] {
   const [first] = remarks;
   if (!first) return [];
   const taken = fitting(remarks, width);

@@ -7,12 +7,12 @@ import type { ClusterInfo, Plan } from '../model/plan.js';
 import { printable } from '../model/safe-text.js';
 import type { ScanProgress } from '../model/snapshot.js';
 import { cautionLines, refusalLines, warningLines } from './cautions.js';
-import { type Following, followRun } from './follow.js';
+import { type RunDisplay, followRun } from './follow.js';
 import { inUseText } from './impact-text.js';
 import { type Keyboard, isAvailable } from './keyboard.js';
 import { planLines } from './plan-text.js';
 import { type Consent, confirmPlan, confirmRelease } from './prompts.js';
-import { type Report, explanationReport, formatReport, planReport, resultReport } from './report.js';
+import { type OutputReport, explanationReport, formatReport, planReport, resultReport } from './report.js';
 import type { RestoreUi } from './restore.js';
 import { scanReporter } from './scan-progress.js';
 import { flush, say, streamsAreJoined, writeData } from './streams.js';
@@ -37,7 +37,7 @@ export interface Ui {
   /** Says that a run goes ahead, unasked, with members that are in use. */
   warnOfImpacts(plan: Plan): void;
   confirmRelease(cluster: ClusterInfo, held: readonly KubeObject[]): Promise<Consent>;
-  follow(plan: Plan): Promise<Following>;
+  follow(plan: Plan): Promise<RunDisplay>;
   printResult(result: Result, commands: Commands): Promise<void>;
   printExplanation(plan: Plan, explanation: Explanation): Promise<void>;
   restoring(): Promise<RestoreUi>;
@@ -52,9 +52,9 @@ export function createUi(output: OutputFormat): Ui {
   const style = (): Style => styleOf(process.stderr, output === 'wide');
   let planHeight = 0;
   let keyboard: Keyboard = 'stdin';
-  let following: Following | undefined;
+  let display: RunDisplay | undefined;
 
-  async function write(report: Report): Promise<SafeDeleteError | undefined> {
+  async function write(report: OutputReport): Promise<SafeDeleteError | undefined> {
     const error = await writeData(await formatReport(report, output, styleOf(process.stdout)));
     return (
       error && new SafeDeleteError(`The ${report.type} could not be written to stdout: ${error.message}`)
@@ -90,11 +90,11 @@ export function createUi(output: OutputFormat): Ui {
       say(warningLines([`going ahead although ${what}. --strict would refuse.`], style()));
     },
     confirmRelease: (cluster, held) => confirmRelease(keyboard, cluster, held),
-    follow: async (plan) => (following = await followRun(plan, output, keyboard)),
+    follow: async (plan) => (display = await followRun(plan, output, keyboard)),
 
     async printResult(result, commands) {
       const whole = resultReport(result, commands);
-      const diagnoses = result.diagnoses.filter((diagnosis) => !following?.hasShown(diagnosis));
+      const diagnoses = result.diagnoses.filter((diagnosis) => !display?.hasShown(diagnosis));
       // Whoever reads stderr has seen the other diagnoses.
       const news = resultReport({ ...result, diagnoses }, commands);
       say(['']);

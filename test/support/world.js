@@ -5,7 +5,7 @@ import { examine } from '../../src/plan/findings.ts';
 import { makePlan } from '../../src/plan/plan.ts';
 import { createRuleSet } from '../../src/rules/rule-set.ts';
 import { emptyRecords, rightKey } from '../../src/snapshot/records.ts';
-import { View } from '../../src/snapshot/view.ts';
+import { IndexedSnapshot } from '../../src/snapshot/indexed-snapshot.ts';
 import { BUILT_IN } from './built-in-packs.js';
 
 const KINDS = {
@@ -77,7 +77,7 @@ export function recordsOf(objects, { denied = [], unlistable = {} } = {}) {
 }
 
 export function viewOf(records, rules = createRuleSet(BUILT_IN)) {
-  const view = new View(records, (type) => rules.scan(type));
+  const view = new IndexedSnapshot(records, (type) => rules.scan(type));
   view.extract = ({ type, namespace }, { take }) =>
     view.canList(type, namespace)
       ? view.list(type, namespace).flatMap((item) => [take(item, item.body ?? {})].filter(Boolean))

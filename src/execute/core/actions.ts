@@ -30,7 +30,7 @@ export function track(state: State, object: KubeObject): Tracked {
 }
 
 /** The record of an object that still exists. */
-export function live(state: State, uid: string): Tracked | undefined {
+export function liveRecord(state: State, uid: string): Tracked | undefined {
   const record = state.tracked.get(uid);
   return record?.gone ? undefined : record;
 }
@@ -57,7 +57,7 @@ export function ancestorsOf(state: State, uids: Iterable<string>): Set<string> {
 }
 
 /** Adds these and all that `next` leads to, and does not walk again what the set has already. */
-export function spread(
+export function addReachable(
   set: Set<string>,
   from: readonly string[],
   next: (uid: string) => readonly string[],
@@ -68,7 +68,7 @@ export function spread(
 /** Whether a held member still has anything to outlive. */
 export function isHoldNeeded(state: State, uid: string): boolean {
   return (
-    dependentsOf(state, uid).some((dependent) => live(state, dependent)) ||
+    dependentsOf(state, uid).some((dependent) => liveRecord(state, dependent)) ||
     state.keptUnder.has(uid) ||
     state.gates.waitsForOthers(uid)
   );
@@ -87,9 +87,9 @@ export function blockUntilReplan(state: State, object: KubeObject): void {
   const { above, below } = state.blocked;
   // What went with the last object of this name may belong to the new one.
   const namesake = state.history.memberNamed(object) ?? object.uid;
-  spread(below, [object.uid, namesake], (uid) => dependentsOf(state, uid));
+  addReachable(below, [object.uid, namesake], (uid) => dependentsOf(state, uid));
   const parents = [...parentsOf(state, object.uid), ...object.owners.map(({ uid }) => uid)];
-  spread(above, parents, (uid) => parentsOf(state, uid));
+  addReachable(above, parents, (uid) => parentsOf(state, uid));
   requestPlan(state);
 }
 
@@ -99,7 +99,7 @@ export function blockAllUntilReplan(state: State): void {
 }
 
 /** Nothing is deleted or stripped after this. The first reason to end is the one that counts. */
-export function end(state: State, ending: Ending): void {
+export function endRun(state: State, ending: Ending): void {
   if (state.stop) return;
   state.phase = 'stopping';
   state.stop = {

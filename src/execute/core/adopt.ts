@@ -6,7 +6,7 @@ import { UNPLANNED } from '../../plan/keep-decider.js';
 import { beyondConsent, describeHazard } from '../consent.js';
 import { keptByOwner } from '../kept.js';
 import type { Survey } from '../survey.js';
-import { emit, end, live, requestReview, track, warn } from './actions.js';
+import { emit, endRun, liveRecord, requestReview, track, warn } from './actions.js';
 import { forgetReads } from './dispatch.js';
 import { forgetFailure } from './failures.js';
 import { Gates } from './gates.js';
@@ -15,37 +15,37 @@ import { finishRead, isFinished } from './reads.js';
 import type { State, Tracked } from './state.js';
 
 /** Between two plans the run and the server get as long to work as the last one took, up to this. */
-const LONGEST_PAUSE_MS = 10_000;
+const LONGEST_PLAN_GAP_MS = 10_000;
 
 const UNRELATED: Reason = { text: 'it no longer goes with anything that is being deleted' };
 
-export function planned(state: State, survey: Survey): void {
+export function onPlanned(state: State, survey: Survey): void {
   const { planning, settings, now } = state;
   const { read, closing = false, since = now } = planning.running ?? {};
   planning.running = undefined;
   if (state.stop) return;
-  planning.notBefore = now + Math.min(now - since, LONGEST_PAUSE_MS);
-  adopt(state, survey);
+  planning.notBefore = now + Math.min(now - since, LONGEST_PLAN_GAP_MS);
+  takePlan(state, survey);
   if (state.phase !== 'running') return;
 
   const { hazards, refusals } = beyondConsent(settings.shown.plan, survey.plan, settings.acceptance);
   const blind = hazards.filter(({ type }) => type === 'blind-spots');
   for (const change of [...refusals, ...hazards.filter((one) => !blind.includes(one)).map(describeHazard)]) {
     warn(state, `Stopped, since this is new after the plan was shown: ${change}`);
-    end(state, 'failed');
+    endRun(state, 'failed');
   }
   if (!read || state.stop) return;
   finishRead(state, state.scans, blind[0]?.message);
   if (blind.length > 0) return;
   if (read === 'scan') state.scans.lastScan = state.scans.completed;
   planning.aboveWaiters.clear();
-  if (closing && isFinished(state)) end(state, 'verified');
+  if (closing && isFinished(state)) endRun(state, 'verified');
 }
 
-export function unplanned(state: State, message: string): void {
+export function onPlanFailed(state: State, message: string): void {
   state.planning.running = undefined;
   if (!state.stop) warn(state, `The cluster could not be read: ${message}`);
-  end(state, 'failed');
+  endRun(state, 'failed');
 }
 
 export function watchPlan(state: State): void {
@@ -55,7 +55,7 @@ export function watchPlan(state: State): void {
   state.effects.push({ type: 'watch', objects });
 }
 
-function adopt(state: State, survey: Survey): void {
+function takePlan(state: State, survey: Survey): void {
   const { plan, judged } = survey;
   const { blocked } = state;
   takeMembers(state, plan);
@@ -70,8 +70,8 @@ function adopt(state: State, survey: Survey): void {
   state.planning.wantedAt = Infinity;
   blocked.all = false;
   for (const set of [blocked.above, blocked.below]) set.clear();
-  index(state, plan);
-  for (const records of [state.members, state.chores, kept, read.filter(({ member }) => !member)])
+  indexPlan(state, plan);
+  for (const records of [state.members, state.cleanups, kept, read.filter(({ member }) => !member)])
     for (const record of records) noteProgress(state, record);
   for (const record of state.members) {
     const step = isMarked(record.object) ? 'gone' : 'marked';
@@ -89,9 +89,9 @@ function takeMembers(state: State, plan: Plan): void {
     const record = track(state, object);
     if (!record.member) {
       if (state.plans > 0) emit(state, { type: 'joined', member });
-      Object.assign(record, { shown: member, kept: undefined, chore: undefined });
+      Object.assign(record, { shown: member, kept: undefined, cleanup: undefined });
       state.names.set(nameKey(object), object.uid);
-      state.chores.delete(record);
+      state.cleanups.delete(record);
       history.kept.delete(object.uid);
     }
     record.member = member;
@@ -115,7 +115,7 @@ function takeMembers(state: State, plan: Plan): void {
     forgetFailure(state, record);
     showKept(state, record, staying);
     emit(state, { type: 'kept', kept: staying });
-    setChore(state, record, 'restore');
+    setCleanup(state, record, 'release');
     noteProgress(state, record);
   }
 }
@@ -130,9 +130,9 @@ function takeKept(state: State, plan: Plan): Tracked[] {
     else showKept(state, record, kept);
     // A run that was killed may have held what is kept now.
     record.wasMember ||= isHeld(object);
-    const isStranded = detachFrom.length > 0 && !detachFrom.some((uid) => live(state, uid)?.member);
-    if (isStranded && !isMarked(object)) setChore(state, record, 'rescue');
-    else if (record.wasMember && !record.restored) setChore(state, record, 'restore');
+    const isStranded = detachFrom.length > 0 && !detachFrom.some((uid) => liveRecord(state, uid)?.member);
+    if (isStranded && !isMarked(object)) setCleanup(state, record, 'detach');
+    else if (record.wasMember && !record.cleanedUp) setCleanup(state, record, 'release');
     return record;
   });
 }
@@ -142,14 +142,14 @@ function showKept(state: State, record: Tracked, kept: Kept): void {
   state.history.kept.set(kept.object.uid, kept.reasons);
 }
 
-function setChore(state: State, record: Tracked, chore: Tracked['chore']): void {
-  record.chore = chore;
-  state.chores.add(record);
+function setCleanup(state: State, record: Tracked, cleanup: Tracked['cleanup']): void {
+  record.cleanup = cleanup;
+  state.cleanups.add(record);
 }
 
-function index(state: State, plan: Plan): void {
+function indexPlan(state: State, plan: Plan): void {
   state.gates = new Gates(plan.order, (uid) => {
-    const record = live(state, uid);
+    const record = liveRecord(state, uid);
     if (record) state.dirty.push(record);
   });
   state.keptUnder = keptByOwner(plan);

@@ -13,7 +13,7 @@ const CHURN_PLAN_MS = 1000;
 
 const OWN_KEYS: readonly string[] = [...OWN_LABELS, HOLD_NOTE];
 
-export function judgeMetadata(state: State, record: Tracked, before: KubeObject): void {
+export function checkMetadata(state: State, record: Tracked, before: KubeObject): void {
   const { object } = record;
   const owners = ({ owners }: KubeObject): Record<string, string> =>
     Object.fromEntries(owners.map(({ uid, controller }) => [uid, String(controller ?? false)]));
@@ -25,11 +25,11 @@ export function judgeMetadata(state: State, record: Tracked, before: KubeObject)
     ...changedKeys('owner', owners(before), owners(object)),
     ...changedKeys('finalizer', finalizers(before), finalizers(object)),
   ];
-  if (matters(state, record, changed)) blockUntilReplan(state, object);
+  if (needsReplanFirst(state, record, changed)) blockUntilReplan(state, object);
 }
 
 /** A rule or a hazard may have read this body for the sake of any member, so a change holds back all of them. */
-export function judgeBody(state: State, record: Tracked, { version, body }: Body): void {
+export function checkBody(state: State, record: Tracked, { version, body }: Body): void {
   const { judged } = record;
   if (!judged || Number(version) < Number(judged.version)) return;
   const changed = [...judged.parts]
@@ -37,7 +37,7 @@ export function judgeBody(state: State, record: Tracked, { version, body }: Body
     .map(([name]) => `field ${name}`);
   record.judged = { ...judged, version, body };
   noteStaleness(state, record);
-  if (!isMarked(record.object) && matters(state, record, changed)) blockAllUntilReplan(state);
+  if (!isMarked(record.object) && needsReplanFirst(state, record, changed)) blockAllUntilReplan(state);
 }
 
 /** A watch shows only metadata, so any new version may have another body. */
@@ -58,7 +58,7 @@ function changedKeys(
     .map((key) => `${sort} ${key}`);
 }
 
-function matters(state: State, record: Tracked, changed: readonly string[]): boolean {
+function needsReplanFirst(state: State, record: Tracked, changed: readonly string[]): boolean {
   if (changed.length === 0) return false;
   const changes = (record.changes ??= new Map<string, { count: number; plan: number }>());
   let news = false;

@@ -1,6 +1,6 @@
 // Sends the writes that are due, once nothing else holds them back.
 import { isContainer, isMarked } from '../../model/object.js';
-import { live, parentsOf } from './actions.js';
+import { liveRecord, parentsOf } from './actions.js';
 import { dueWrite } from './due.js';
 import { failForGood } from './failures.js';
 import type { Write } from './messages.js';
@@ -12,20 +12,20 @@ const ENDLESS = 'it comes back each time that it is deleted: find what creates i
 
 export function dispatch(state: State): void {
   // What has just been read again goes first, while that read is still new.
-  for (const record of state.urgent.splice(0)) consider(state, record);
+  for (const record of state.urgent.splice(0)) sendIfReady(state, record);
   while (state.head < state.dirty.length && state.writing.size < state.settings.concurrency)
-    consider(state, state.dirty[state.head++]!);
+    sendIfReady(state, state.dirty[state.head++]!);
   if (state.head === state.dirty.length) [state.dirty, state.head] = [[], 0];
   state.dispatches++;
 }
 
-export function send(state: State, record: Tracked, write: Write): void {
+export function sendWrite(state: State, record: Tracked, write: Write): void {
   record.writing = { write, since: state.now };
   state.writing.add(record);
   state.effects.push({ type: 'write', write });
 }
 
-function consider(state: State, record: Tracked): void {
+function sendIfReady(state: State, record: Tracked): void {
   if (record.gone || record.writing || state.phase !== 'running') return;
   const write = dueWrite(state, record);
   const isPaused = state.now < Math.max(record.retryAt ?? 0, (write?.type === 'mark' && record.markAt) || 0);
@@ -41,7 +41,7 @@ function consider(state: State, record: Tracked): void {
   if (!isReadEnough(state, record, write)) return;
 
   if (write.type === 'mark') state.recreations.deleting(record.object, areOwnersMarked(state, record));
-  send(state, record, write);
+  sendWrite(state, record, write);
 }
 
 /** A write that is held back again needs a new read: anything may happen while it waits. */
@@ -52,7 +52,7 @@ export function forgetReads(record: Tracked): void {
 
 function areOwnersMarked(state: State, { object }: Tracked): boolean {
   return parentsOf(state, object.uid).every((uid) => {
-    const parent = live(state, uid)?.object;
+    const parent = liveRecord(state, uid)?.object;
     return !parent || isMarked(parent) || isContainer(parent);
   });
 }

@@ -1,7 +1,7 @@
 // Which write an object needs next, from the latest plan and its latest state.
 import { isCleared, isHeld, isMarked, orphansDependents } from '../../model/object.js';
 import type { Kept, Member } from '../../model/plan.js';
-import { live } from './actions.js';
+import { liveRecord } from './actions.js';
 import type { Detachment, Write } from './messages.js';
 import { isProbing } from './probes.js';
 import type { State, Tracked } from './state.js';
@@ -10,10 +10,10 @@ import type { State, Tracked } from './state.js';
 const CONFLICTS_BEFORE_UID_ALONE = 2;
 
 export function dueWrite(state: State, record: Tracked): Write | undefined {
-  const { object, member, kept, chore, strip } = record;
-  if (chore === 'rescue' && kept) return { type: 'detach', object, kept: [detachment(state, kept)] };
+  const { object, member, kept, cleanup, strip } = record;
+  if (cleanup === 'detach' && kept) return { type: 'detach', object, kept: [detachment(state, kept)] };
   const { all, above, below } = state.blocked;
-  if (chore === 'restore')
+  if (cleanup === 'release')
     return below.has(object.uid) ? undefined : { type: 'release', object, unlabel: true };
   if (!member) return undefined;
   if (strip) return { type: 'strip', object, ...strip };
@@ -26,8 +26,8 @@ export function dueWrite(state: State, record: Tracked): Write | undefined {
 }
 
 export function needsPreparing(state: State, record: Tracked): boolean {
-  const { member, chore } = record;
-  return member ? preparation(state, record, member) !== undefined : chore === 'rescue';
+  const { member, cleanup } = record;
+  return member ? preparation(state, record, member) !== undefined : cleanup === 'detach';
 }
 
 function preparation(state: State, record: Tracked, member: Member): Write | undefined {
@@ -73,5 +73,5 @@ function afterMark(state: State, record: Tracked): Write | undefined {
 
 /** A reference to an owner that has gone would have the object collected just the same. */
 function detachment(state: State, { object, detachFrom }: Kept, ownerUid?: string): Detachment {
-  return { object, owners: detachFrom.filter((uid) => uid === ownerUid || !live(state, uid)?.member) };
+  return { object, owners: detachFrom.filter((uid) => uid === ownerUid || !liveRecord(state, uid)?.member) };
 }

@@ -1,43 +1,45 @@
 // Writes that do not go through: when each is tried again, and when it is reported.
 import { isMarked } from '../../model/object.js';
-import { containersOf, emit, live, requestReview } from './actions.js';
-import type { Trouble, Write } from './messages.js';
-import type { Failure, State, Tracked } from './state.js';
+import { containersOf, emit, liveRecord, requestReview } from './actions.js';
+import type { FailureKind, Write } from './messages.js';
+import type { WriteFailure, State, Tracked } from './state.js';
 
 const RETRY_MS = { first: 250, most: 10_000 };
 /** Long enough for the server to notice that a dead webhook has been removed. */
-const BROKEN_MS = 5000;
+const DEAD_WEBHOOK_MS = 5000;
 /** The garbage collector or a Namespace's controller may take what this user may not. */
 export const COLLECTOR_MS = 10_000;
 
 export function isLeftToCollector(state: State, { object }: Tracked): boolean {
-  const isOrphan = object.owners.length > 0 && object.owners.every(({ uid }) => !live(state, uid));
-  const containers = containersOf(state, object).flatMap((uid) => live(state, uid)?.object ?? []);
+  const isOrphan = object.owners.length > 0 && object.owners.every(({ uid }) => !liveRecord(state, uid));
+  const containers = containersOf(state, object).flatMap((uid) => liveRecord(state, uid)?.object ?? []);
   return state.history.handedOver || isOrphan || containers.some(isMarked);
 }
 
 /** How long a write is tried before its failure counts. */
-function patienceMs(state: State, record: Tracked, type: Write['type'], trouble: Trouble): number {
+function retryWindowMs(state: State, record: Tracked, type: Write['type'], failureKind: FailureKind): number {
   const { stallAfterMs } = state.settings.options;
   if (type === 'mark' && isLeftToCollector(state, record)) return Math.max(stallAfterMs, COLLECTOR_MS);
   // Going without a hold changes the order that was shown, so even a refusal gets a moment to pass.
-  if (type === 'prepare' && trouble === 'refused') return Math.min(stallAfterMs, BROKEN_MS);
-  return { passing: stallAfterMs, broken: Math.min(stallAfterMs, BROKEN_MS), refused: 0 }[trouble];
+  if (type === 'prepare' && failureKind === 'refused') return Math.min(stallAfterMs, DEAD_WEBHOOK_MS);
+  return { transient: stallAfterMs, serverError: Math.min(stallAfterMs, DEAD_WEBHOOK_MS), refused: 0 }[
+    failureKind
+  ];
 }
 
 /** Schedules the next try. Says whether the write has failed for long enough to count. */
 export function noteFailure(
   state: State,
   record: Tracked,
-  { type, since }: Pick<Failure, 'type' | 'since'>,
-  trouble: Trouble,
+  { type, since }: Pick<WriteFailure, 'type' | 'since'>,
+  failureKind: FailureKind,
   message: string,
 ): boolean {
   const { now } = state;
   const last = record.failure?.type === type ? record.failure : { since, tries: 0, reported: false };
   record.failure = { type, since: last.since, tries: last.tries + 1, message, reported: last.reported };
   state.failing.add(record);
-  const countsAt = last.since + patienceMs(state, record, type, trouble);
+  const countsAt = last.since + retryWindowMs(state, record, type, failureKind);
   const retryAt = now + Math.min(RETRY_MS.first * 2 ** last.tries, RETRY_MS.most);
   retryLater(state, record, now < countsAt ? Math.min(retryAt, countsAt) : retryAt);
   requestReview(state);

@@ -22,29 +22,29 @@ export type Write = { readonly object: KubeObject } & (
   | { readonly type: 'detach'; readonly kept: readonly Detachment[] }
   | { readonly type: 'release'; readonly unlabel: boolean }
   /** Takes the first of these that the object has. A copy is saved first, unless an earlier try has saved one. */
-  | { readonly type: 'strip'; readonly finalizers: readonly string[]; readonly copy?: Copy }
+  | { readonly type: 'strip'; readonly finalizers: readonly string[]; readonly copy?: StripCopy }
 );
 
 /** The copy that was saved before a strip. A Namespace can have the finalizer in its spec. */
-export interface Copy {
+export interface StripCopy {
   readonly finalizer: string;
   readonly inSpec: boolean;
   readonly savedTo: string;
 }
 
 /** `passing` is trouble with the server or the way to it. `broken` is a 500, as from a dead webhook. */
-export type Trouble = 'passing' | 'broken' | 'refused';
+export type FailureKind = 'transient' | 'serverError' | 'refused';
 
 export type WriteResult = {
   /** For a strip whose patch may have been sent. */
-  readonly copy?: Copy;
+  readonly copy?: StripCopy;
 } & (
   | { readonly outcome: 'done' }
   /** There was nothing to detach, or nothing that may be stripped yet. */
   | { readonly outcome: 'unneeded' }
   /** A pin failed, and the object has been read again. */
   | { readonly outcome: 'conflict'; readonly body?: Body }
-  | { readonly outcome: 'failed'; readonly trouble: Trouble; readonly message: string }
+  | { readonly outcome: 'failed'; readonly failureKind: FailureKind; readonly message: string }
 );
 
 export interface ReadFailure {
@@ -95,6 +95,6 @@ export type Effect =
   /** Asks for a `timer` input, in place of any that was asked for before. */
   | { readonly type: 'wakeAt'; readonly time: number }
   | { readonly type: 'emit'; readonly event: RunEvent }
-  | { readonly type: 'finish'; readonly summary: Summary };
+  | { readonly type: 'finish'; readonly summary: RunSummary };
 
-export type Summary = Omit<Result, 'outcomes' | 'held' | 'released' | 'volumes'>;
+export type RunSummary = Omit<Result, 'outcomes' | 'held' | 'released' | 'volumes'>;

@@ -15,39 +15,39 @@ import {
   containersOf,
   dependentsOf,
   emit,
-  end,
+  endRun,
   isHoldNeeded,
-  live,
+  liveRecord,
   parentsOf,
   requestPlan,
   track,
   warn,
 } from './actions.js';
-import { judgeMetadata } from './changes.js';
+import { checkMetadata } from './changes.js';
 import { failForGood } from './failures.js';
 import { noteProgress } from './progress.js';
 import type { State, Tracked } from './state.js';
 
-const MOST_REVIVALS = 2;
+const MOST_TIMES_FOUND_AGAIN = 2;
 
-export function observed(state: State, object: KubeObject): void {
+export function onObserved(state: State, object: KubeObject): void {
   const record = state.tracked.get(object.uid);
   if (!record) {
-    if (mayBelong(state, object)) arrived(state, track(state, object));
+    if (mayBelong(state, object)) onArrival(state, track(state, object));
     return;
   }
   const before = record.object;
   record.object = object;
-  if (record.gone) revived(state, record);
+  if (record.gone) onFoundAgain(state, record);
 
   const note = object.annotations[HOLD_NOTE];
   if (note !== before.annotations[HOLD_NOTE] && isLiftingNote(note) && state.phase === 'running') {
     warn(state, `Stopped, since another command is running --release on ${objectName(object)}. ${note}`);
-    end(state, 'stopped');
+    endRun(state, 'stopped');
   }
-  if (!isMarked(object)) judgeMetadata(state, record, before);
+  if (!isMarked(object)) checkMetadata(state, record, before);
   if (record.member) {
-    if (isMarked(object) && !isMarked(before)) checkTurn(state, record);
+    if (isMarked(object) && !isMarked(before)) checkMarkOrder(state, record);
     checkHold(state, record, before);
   } else if (isHeld(object) && isMarked(object) && !isMarked(before)) {
     // It was to stay, and has been deleted before its hold came off. The next plan makes it a member again.
@@ -56,19 +56,19 @@ export function observed(state: State, object: KubeObject): void {
   noteProgress(state, record);
 }
 
-export function removed(state: State, { uid }: KubeObject): void {
-  const record = live(state, uid);
+export function onRemoved(state: State, { uid }: KubeObject): void {
+  const record = liveRecord(state, uid);
   if (!record) return;
   record.gone = true;
   if (record.member) {
-    if (!isMarked(record.object)) checkTurn(state, record);
+    if (!isMarked(record.object)) checkMarkOrder(state, record);
     checkHold(state, record, record.object);
-  } else if (!record.kept) notePassing(state, record.object);
+  } else if (!record.kept) noteShortLivedDependent(state, record.object);
   noteProgress(state, record);
 }
 
 /** A member's dependent that came and went between two plans may have left dependents of its own. */
-function notePassing(state: State, object: KubeObject): void {
+function noteShortLivedDependent(state: State, object: KubeObject): void {
   const goesWith = object.owners.map(({ uid }) => uid).filter((uid) => state.history.planned.has(uid));
   if (goesWith.length === 0) return;
   const unordered = { root: false, reasons: [], wave: 0, hold: false, exceptions: [], labels: {} };
@@ -85,7 +85,7 @@ function mayBelong(state: State, object: KubeObject): boolean {
   );
 }
 
-function arrived(state: State, record: Tracked): void {
+function onArrival(state: State, record: Tracked): void {
   const { object } = record;
   const until = state.recreations.arrived(object);
   if (until) state.history.comebacks.set(object.uid, until);
@@ -95,30 +95,31 @@ function arrived(state: State, record: Tracked): void {
 }
 
 /** A read has found what an earlier answer said had gone. */
-function revived(state: State, record: Tracked): void {
+function onFoundAgain(state: State, record: Tracked): void {
   Object.assign(record, { gone: false, deleted: false, released: false });
   if (!record.member) return;
   state.members.add(record);
-  record.revivals = (record.revivals ?? 0) + 1;
+  record.timesFoundAgain = (record.timesFoundAgain ?? 0) + 1;
   warn(state, `${objectName(record.object)} was reported gone, but a later read found it`);
-  if (record.revivals >= MOST_REVIVALS) failForGood(state, record, 'it is still there after each delete');
+  if (record.timesFoundAgain >= MOST_TIMES_FOUND_AGAIN)
+    failForGood(state, record, 'it is still there after each delete');
   blockAllUntilReplan(state);
 }
 
 /** Notices a mark that came out of order. It warns unless an owner's finalizer or the control plane accounts for that. */
-function checkTurn(state: State, record: Tracked): void {
+function checkMarkOrder(state: State, record: Tracked): void {
   const { uid } = record.object;
   const ours = record.deleted === true || record.writing?.write.type === 'mark';
   if (
     ours ||
     state.gates.isOpen(uid, 'marked') ||
-    !dependentsOf(state, uid).some((below) => live(state, below))
+    !dependentsOf(state, uid).some((below) => liveRecord(state, below))
   )
     return;
   const mayHaveDeleted = (parent: KubeObject | undefined): boolean =>
     !parent || (isMarked(parent) && (isContainer(parent) || !isCleared(parent)));
   const parents = parentsOf(state, uid);
-  const overtaken = parents.filter((parent) => !mayHaveDeleted(live(state, parent)?.object));
+  const overtaken = parents.filter((parent) => !mayHaveDeleted(liveRecord(state, parent)?.object));
   if (overtaken.length === parents.length) {
     const name = objectName(record.object);
     warn(state, `Something else deleted ${name} before its turn. What is below it still waits for that turn`);

@@ -5,11 +5,11 @@ import { isHeld, isMarked, scopeKey } from '../../model/object.js';
 import type { State, Tracked } from './state.js';
 
 /** The key of the run's first probe, whatever its scope. */
-const FIRST = '';
+const FIRST_PROBE = '';
 
 /** Whether the hold may go on now. If not, the object is woken when it may. */
 export function claimHold(state: State, record: Tracked): boolean {
-  const keys = [FIRST, scopeKey(record.object)];
+  const keys = [FIRST_PROBE, scopeKey(record.object)];
   const taken = keys.find((key) => ![undefined, 'passed', record].includes(state.probes.get(key)));
   if (taken !== undefined) append(state.probeWaiters, taken, record);
   else for (const key of keys) if (!state.probes.has(key)) state.probes.set(key, record);
@@ -21,18 +21,18 @@ export function isProbing(state: State, record: Tracked): boolean {
 }
 
 export function passProbe(state: State, record: Tracked): void {
-  settle(state, record, true);
+  endProbe(state, record, true);
 }
 
 /** Hands the probe on, where this object is not going to have a hold. */
-export function leaveProbe(state: State, record: Tracked): void {
+export function dropProbeIfUnheld(state: State, record: Tracked): void {
   const { object, member, gone, writing } = record;
   if (!member?.hold || gone || (isMarked(object) && !isHeld(object)))
-    if (!writing && isProbing(state, record)) settle(state, record, false);
+    if (!writing && isProbing(state, record)) endProbe(state, record, false);
 }
 
-function settle(state: State, record: Tracked, passed: boolean): void {
-  for (const key of [FIRST, scopeKey(record.object)]) {
+function endProbe(state: State, record: Tracked, passed: boolean): void {
+  for (const key of [FIRST_PROBE, scopeKey(record.object)]) {
     if (state.probes.get(key) !== record) continue;
     if (passed) state.probes.set(key, 'passed');
     else state.probes.delete(key);

@@ -1,38 +1,38 @@
 // Brings the gates, the sets and the user up to date with one object's latest state.
 import { isCleared, isHeld, isMarked, markedAt, ownFinalizers } from '../../model/object.js';
 import { foreignFinalizers } from '../../model/rules.js';
-import { dependentsOf, emit, live, parentsOf, requestReview, spread } from './actions.js';
+import { dependentsOf, emit, liveRecord, parentsOf, requestReview, addReachable } from './actions.js';
 import { noteStaleness } from './changes.js';
 import { needsPreparing } from './due.js';
 import { forgetFailure } from './failures.js';
-import { leaveProbe } from './probes.js';
+import { dropProbeIfUnheld } from './probes.js';
 import type { State, Tracked } from './state.js';
 
 /**
  * A controller learns of its object's mark and of a child's deletion through separate watches. This is the
  * head start that the first gets, so that it does not replace a Pod by mistake.
  */
-const SETTLE_MS = 100;
+const MARK_NOTICE_MS = 100;
 
 export function noteProgress(state: State, record: Tracked): void {
   const { object, member, gone } = record;
   noteStaleness(state, record);
   if (gone) {
-    for (const set of [state.members, state.chores]) set.delete(record);
+    for (const set of [state.members, state.cleanups]) set.delete(record);
     forgetFailure(state, record);
   } else if (isMarked(object) && (record.failure?.type === 'mark' || record.failure?.type === 'prepare')) {
     forgetFailure(state, record);
   }
   if (member) {
-    noteOperator(state, record);
+    noteForeignFinalizers(state, record);
     passGates(state, record);
-    if (report(state, record)) noteMove(state, record);
+    if (reportSteps(state, record)) noteMove(state, record);
   }
   const waiting = member && !gone && isMarked(object) && !(isHeld(object) && isCleared(object));
   if (waiting) state.stalls.waiting.add(record);
   else state.stalls.waiting.delete(record);
 
-  leaveProbe(state, record);
+  dropProbeIfUnheld(state, record);
   updateBarrier(state, state.beforeAll, record, member?.beforeAll === true && !gone);
   updateBarrier(state, state.preparing, record, !gone && needsPreparing(state, record));
   if (!gone) state.dirty.push(record);
@@ -45,7 +45,7 @@ function updateBarrier(state: State, barrier: Set<Tracked>, record: Tracked, wit
 }
 
 /** An owner whose finalizer has run needs a scan that begins after that. One scan can serve a whole chain. */
-function noteOperator(state: State, record: Tracked): void {
+function noteForeignFinalizers(state: State, record: Tracked): void {
   const { object } = record;
   const { finalizers, busy } = state.history;
   if (finalizers.has(object.uid)) {
@@ -54,33 +54,33 @@ function noteOperator(state: State, record: Tracked): void {
     const foreign = foreignFinalizers(state.settings.rules, object);
     if (foreign.length === 0) return;
     finalizers.set(object.uid, foreign);
-    spread(busy, [object.uid], (uid) => parentsOf(state, uid));
+    addReachable(busy, [object.uid], (uid) => parentsOf(state, uid));
   }
 }
 
 function passGates(state: State, record: Tracked): void {
   const { object, gone } = record;
-  if (!gone && (!isMarked(object) || isSettling(state, record))) return;
+  if (!gone && (!isMarked(object) || mayBeUnnoticed(state, record))) return;
   state.gates.pass(object.uid, 'marked');
   if (gone || isCleared(object)) state.gates.pass(object.uid, 'cleared');
   if (gone) state.gates.pass(object.uid, 'gone');
 }
 
 /** A controller that has cleared a finalizer has seen the mark. Any other may not have yet. */
-function isSettling(state: State, record: Tracked): boolean {
-  if (record.settlesAt === undefined) {
-    const isReplaceable = (uid: string): boolean => live(state, uid)?.object.generateName !== undefined;
+function mayBeUnnoticed(state: State, record: Tracked): boolean {
+  if (record.markNoticedAt === undefined) {
+    const isReplaceable = (uid: string): boolean => liveRecord(state, uid)?.object.generateName !== undefined;
     const needed =
       ownFinalizers(record.member?.object ?? record.object).length === 0 &&
       dependentsOf(state, record.object.uid).some(isReplaceable);
-    record.settlesAt = state.now + (needed ? SETTLE_MS : 0);
-    if (needed) state.deadlines.add(record.settlesAt, record);
+    record.markNoticedAt = state.now + (needed ? MARK_NOTICE_MS : 0);
+    if (needed) state.deadlines.add(record.markNoticedAt, record);
   }
-  return state.now < record.settlesAt;
+  return state.now < record.markNoticedAt;
 }
 
 /** Reports the steps that a member has newly taken. Says whether anything about it has moved. */
-function report(state: State, record: Tracked): boolean {
+function reportSteps(state: State, record: Tracked): boolean {
   const { object, gone, reported: last } = record;
   const step = gone ? 'gone' : isCleared(object) ? 'cleared' : isMarked(object) ? 'marked' : undefined;
   if (!step || last?.step === 'gone') return false;

@@ -2,9 +2,9 @@
 import type { Diagnosis } from '../../model/diagnosis.js';
 import type { StallAnswer } from '../../model/event.js';
 import { isCleared, isHeld } from '../../model/object.js';
-import { end, live, requestReview } from './actions.js';
+import { endRun, liveRecord, requestReview } from './actions.js';
 import { canHandOver, handOver } from './hand-over.js';
-import { lift, lookLater, requestStrip, stillTrue, waitedMs } from './stalls.js';
+import { liftHold, scheduleDiagnosis, requestStrip, stillTrue, waitedMs } from './stalls.js';
 import type { State } from './state.js';
 
 export function queueQuestion({ questions, settings }: State, diagnosis: Diagnosis): void {
@@ -43,17 +43,17 @@ export function reviewQuestions(state: State): void {
   }
 }
 
-export function answered(state: State, answer: StallAnswer | 'withdrawn' | 'interrupted'): void {
+export function onAnswer(state: State, answer: StallAnswer | 'withdrawn' | 'interrupted'): void {
   const { open } = state.questions;
   state.questions.open = undefined;
   requestReview(state);
   if (!open || state.stop || answer === 'withdrawn') return;
   if (answer === 'stop' || answer === 'interrupted')
-    return end(state, answer === 'stop' ? 'stopped' : 'SIGINT');
+    return endRun(state, answer === 'stop' ? 'stopped' : 'SIGINT');
   if (answer === 'hand-over') handOver(state);
-  for (const record of stillTrue(state, open).objects.flatMap(({ uid }) => live(state, uid) ?? [])) {
-    lookLater(state, record, 1);
+  for (const record of stillTrue(state, open).objects.flatMap(({ uid }) => liveRecord(state, uid) ?? [])) {
+    scheduleDiagnosis(state, record, 1);
     if (answer === 'strip' && open.finalizer) requestStrip(state, record, [open.finalizer]);
-    if (answer === 'lift') lift(state, record.object);
+    if (answer === 'lift') liftHold(state, record.object);
   }
 }

@@ -1,14 +1,14 @@
 // When the cluster is read, and when a new plan is made.
 import { CRD, isCleared, isContainer, isKind, isMarked, NAMESPACE, scopeKey } from '../../model/object.js';
 import type { Body } from '../../model/snapshot.js';
-import { emit, end, hasCome, live, parentsOf, spread, warn } from './actions.js';
-import { judgeBody } from './changes.js';
+import { emit, endRun, hasCome, liveRecord, parentsOf, addReachable, warn } from './actions.js';
+import { checkBody } from './changes.js';
 import { failForGood } from './failures.js';
 import type { FullRead, ReadFailure, Write } from './messages.js';
-import type { Reads, State, Tracked } from './state.js';
+import type { ReadCounter, State, Tracked } from './state.js';
 
 /** How long a scan is put off after the last step of any member, so that it can serve more of them. */
-const GATHER_MS = 5000;
+const READ_DELAY_MS = 5000;
 /** The scans of one command, the plan's and the closing one included. Beyond them, watches find what arrives. */
 const MOST_SCANS = 4;
 const POLL_MS = 1000;
@@ -35,7 +35,7 @@ export function isReadEnough(state: State, record: Tracked, write: Write): boole
   const completed = needsListing(record) ? scans.lastScan : scans.completed;
   if (needsScan && completed <= (record.scanAfter ??= scans.begun)) {
     scans.waiters.add(record);
-    spread(state.planning.aboveWaiters, parentsOf(state, object.uid), (uid) => parentsOf(state, uid));
+    addReachable(state.planning.aboveWaiters, parentsOf(state, object.uid), (uid) => parentsOf(state, uid));
     return false;
   }
   if (bodies.stale.size === 0 || bodies.completed > (record.bodiesAfter ??= bodies.begun)) return true;
@@ -48,8 +48,8 @@ function needsListing({ object }: Tracked): boolean {
   return isKind(object, NAMESPACE) && !isMarked(object);
 }
 
-export function isFinished({ members, writing, chores }: State): boolean {
-  return members.size + writing.size + chores.size === 0;
+export function isFinished({ members, writing, cleanups }: State): boolean {
+  return members.size + writing.size + cleanups.size === 0;
 }
 
 /** Whether a read or a plan is under way, or is wanted by a write. */
@@ -93,20 +93,20 @@ function wantedRead(state: State): FullRead | undefined {
   const { stallAfterMs } = state.settings.options;
   const isDue =
     planning.readWanted ||
-    (scans.waiters.size > 0 && hasGathered(state, Math.min(GATHER_MS, stallAfterMs / 2)));
+    (scans.waiters.size > 0 && isReadDelayOver(state, Math.min(READ_DELAY_MS, stallAfterMs / 2)));
   if (!isDue) return undefined;
   const kept = containers(state).some(needsListing) ? 2 : 1;
   if (scans.made + kept < MOST_SCANS || planning.readWanted === 'scan') return 'scan';
   // The last scan for Namespaces has to serve them all, so it waits until the others are ready or have stalled.
   const waiters = [...scans.waiters];
   if (waiters.length === 0 || !waiters.every(needsListing)) return 'watches';
-  if (hasGathered(state, stallAfterMs)) return 'scan';
+  if (isReadDelayOver(state, stallAfterMs)) return 'scan';
   return planning.readWanted ? 'watches' : undefined;
 }
 
 /** The member Namespaces and CRDs that still exist. */
 function containers(state: State): Tracked[] {
-  return [...state.containers.values()].flatMap((uid) => live(state, uid) ?? []);
+  return [...state.containers.values()].flatMap((uid) => liveRecord(state, uid) ?? []);
 }
 
 /** The CRDs that wait to be marked. Each has the name of its type. */
@@ -116,18 +116,18 @@ function waitingDefinitions(state: State): string[] {
     .map(({ object }) => object.name);
 }
 
-/** Whether no other member is about to need a read too, or none has moved for `gatherMs`. One above a waiter may be waiting for it. */
-function hasGathered(state: State, gatherMs: number): boolean {
+/** Whether no other member is about to need a read too, or none has moved for `delayMs`. One above a waiter may be waiting for it. */
+function isReadDelayOver(state: State, delayMs: number): boolean {
   const isUnderWay = (): boolean => {
     for (const { object } of state.stalls.waiting)
       if (!state.planning.aboveWaiters.has(object.uid)) return true;
     return state.writing.size > 0 || state.deadlines.next <= state.now + 100;
   };
-  return !isUnderWay() || hasCome(state, state.movedAt + gatherMs);
+  return !isUnderWay() || hasCome(state, state.movedAt + delayMs);
 }
 
 /** Counts a read, unless part of it failed. Then it is tried again, at growing intervals, until `--stall-after`. */
-export function finishRead(state: State, reads: Reads, failure: string | undefined): void {
+export function finishRead(state: State, reads: ReadCounter, failure: string | undefined): void {
   const { now } = state;
   if (failure === undefined) {
     reads.completed = reads.begun;
@@ -141,7 +141,7 @@ export function finishRead(state: State, reads: Reads, failure: string | undefin
   reads.failing = { since, retryAt: Math.min(now + Math.max(now - since, FIRST_RETRY_MS), giveUpAt) };
   if (now < giveUpAt) return warn(state, `${failure}. Trying again`);
   warn(state, `Stopped, since what cannot be read cannot be proved gone, or safe to delete: ${failure}`);
-  end(state, 'failed');
+  endRun(state, 'failed');
 }
 
 function startBodies(state: State): void {
@@ -152,12 +152,12 @@ function startBodies(state: State): void {
   state.effects.push({ type: 'readBodies', objects: [...bodies.stale].map(({ object }) => object) });
 }
 
-export function bodiesRead(state: State, bodies: readonly Body[], failure: string | undefined): void {
+export function onBodiesRead(state: State, bodies: readonly Body[], failure: string | undefined): void {
   state.bodies.running = false;
   if (state.phase !== 'running') return;
   for (const body of bodies) {
-    const record = live(state, body.object.uid);
-    if (record) judgeBody(state, record, body);
+    const record = liveRecord(state, body.object.uid);
+    if (record) checkBody(state, record, body);
   }
   finishRead(state, state.bodies, failure);
 }
@@ -173,14 +173,14 @@ function startPoll(state: State): void {
   state.effects.push({ type: 'poll', objects });
 }
 
-export function polled(state: State, failures: readonly ReadFailure[]): void {
+export function onPolled(state: State, failures: readonly ReadFailure[]): void {
   state.polls.at = state.now + POLL_MS;
   for (const { object, message, denied } of failures) {
-    const record = live(state, object.uid);
+    const record = liveRecord(state, object.uid);
     // Rights that were granted in a Namespace go with it. Its own end then speaks for its contents.
     const contained = !isKind(object, NAMESPACE) && state.containers.has(`Namespace/${object.namespace}`);
     if (!record || !denied || contained) continue;
     failForGood(state, record, message);
-    end(state, 'failed');
+    endRun(state, 'failed');
   }
 }

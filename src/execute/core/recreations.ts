@@ -6,25 +6,25 @@ import { scopeKey, type KubeObject } from '../../model/object.js';
  */
 const PAUSES_MS = [0, 0, 500, 2000, 8000, 20_000];
 
-interface Lineage {
+interface RecreationCount {
   readonly generation: number;
   /** How many of those deletes came after every owner was marked, and so should have been the last. */
   readonly afterOwnersMarked: number;
 }
 
-const FIRST: Lineage = { generation: 0, afterOwnersMarked: 0 };
+const ORIGINAL: RecreationCount = { generation: 0, afterOwnersMarked: 0 };
 
 /** Tells a replacement for something that this run deleted from any other new object. */
 export class RecreationTracker {
-  /** By `lineageKey`: what the next successor inherits. */
-  private readonly next = new Map<string, Lineage>();
+  /** By `replacementKeys`: what the next successor inherits. */
+  private readonly next = new Map<string, RecreationCount>();
   /** By UID. */
-  private readonly inherited = new Map<string, Lineage>();
+  private readonly inherited = new Map<string, RecreationCount>();
 
   deleting(object: KubeObject, ownersMarked: boolean): void {
-    const { generation, afterOwnersMarked } = this.inherited.get(object.uid) ?? FIRST;
-    for (const key of lineageKeys(object)) {
-      if ((this.next.get(key) ?? FIRST).generation > generation + 1) continue;
+    const { generation, afterOwnersMarked } = this.inherited.get(object.uid) ?? ORIGINAL;
+    for (const key of replacementKeys(object)) {
+      if ((this.next.get(key) ?? ORIGINAL).generation > generation + 1) continue;
       this.next.set(key, {
         generation: generation + 1,
         afterOwnersMarked: afterOwnersMarked + Number(ownersMarked),
@@ -38,25 +38,25 @@ export class RecreationTracker {
    * So does one with a new name, which may be no replacement at all.
    */
   arrived(object: KubeObject): 'marked' | 'gone' | undefined {
-    const [byName, byType] = lineageKeys(object).map((key) => this.next.get(key));
-    const lineage = this.inherited.get(object.uid) ?? byName ?? byType;
-    if (!lineage) return undefined;
-    this.inherited.set(object.uid, lineage);
+    const [byName, byType] = replacementKeys(object).map((key) => this.next.get(key));
+    const count = this.inherited.get(object.uid) ?? byName ?? byType;
+    if (!count) return undefined;
+    this.inherited.set(object.uid, count);
     const tries = Math.min(object.finalizers.length, 1) + Number(!byName);
-    return lineage.afterOwnersMarked > tries ? 'gone' : 'marked';
+    return count.afterOwnersMarked > tries ? 'gone' : 'marked';
   }
 
   pauseMs({ uid }: KubeObject): number {
-    return PAUSES_MS[(this.inherited.get(uid) ?? FIRST).generation] ?? 0;
+    return PAUSES_MS[(this.inherited.get(uid) ?? ORIGINAL).generation] ?? 0;
   }
 
   isEndless({ uid }: KubeObject): boolean {
-    return (this.inherited.get(uid) ?? FIRST).generation >= PAUSES_MS.length;
+    return (this.inherited.get(uid) ?? ORIGINAL).generation >= PAUSES_MS.length;
   }
 }
 
 /** A replacement has the same type and owners. Most have the same name too, or one generated from the same prefix. */
-function lineageKeys(object: KubeObject): string[] {
+function replacementKeys(object: KubeObject): string[] {
   const siblings = [scopeKey(object), ...object.owners.map(({ uid }) => uid)].join(' ');
   const named = `${siblings}/${object.generateName ?? object.name}`;
   return object.owners.length > 0 ? [named, siblings] : [named];

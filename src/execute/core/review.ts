@@ -2,19 +2,19 @@
 import { groupBy } from '../../model/collections.js';
 import type { Diagnosis } from '../../model/diagnosis.js';
 import { isMarked, objectName } from '../../model/object.js';
-import { end, hasCome, warn } from './actions.js';
+import { endRun, hasCome, warn } from './actions.js';
 import { COLLECTOR_MS, isLeftToCollector } from './failures.js';
 import { canHandOver } from './hand-over.js';
 import { askedAbout, queueQuestion, reviewQuestions } from './questions.js';
 import { isReading } from './reads.js';
-import { isDue, isStillFor, reviewStalls } from './stalls.js';
+import { isDue, hasNotMovedFor, reviewStalls } from './stalls.js';
 import type { State, Tracked } from './state.js';
 
 /** A review takes time in proportion to what waits, so reviews are further apart when more does. */
 const GAP_MS = { least: 50, forEach: 0.2 };
-const AGAIN_MS = 1000;
+const REVIEW_AGAIN_MS = 1000;
 
-export function review(state: State): void {
+export function reviewWaiting(state: State): void {
   const { stalls } = state;
   const gap = Math.max(GAP_MS.least, GAP_MS.forEach * (stalls.waiting.size + state.failing.size));
   if (!hasCome(state, Math.max(stalls.reviewAt, stalls.reviewedAt + gap))) return;
@@ -25,7 +25,7 @@ export function review(state: State): void {
   reviewStalls(state, (uid) => asked.has(uid));
   reportSlowWrites(state);
   if (state.failing.size > 0) reviewFailures(state, asked);
-  else reportQuiet(state);
+  else reportNoProgress(state);
   if (!state.stop) reviewQuestions(state);
   hasCome(state, Math.max(stalls.reviewAt, state.now + gap));
 }
@@ -48,21 +48,24 @@ function reviewFailures(state: State, asked: ReadonlySet<string>): void {
   const awaitsStrip = ({ object }: Tracked): boolean =>
     options.stripFinalizers.some((name) => object.finalizers.includes(name));
   const isStuck = (record: Tracked): boolean =>
-    hasFailed(record) || (!canAsk && !awaitsStrip(record) && isStillFor(state, record, options.stallAfterMs));
+    hasFailed(record) ||
+    (!canAsk && !awaitsStrip(record) && hasNotMovedFor(state, record, options.stallAfterMs));
   if (!failing.every(hasFailed) || ![...state.stalls.waiting].every(isStuck)) return;
   const isIdle =
     [...state.writing, ...state.dirty.slice(state.head), ...state.deadlines.items()].every(hasFailed) &&
     !isReading(state) &&
     !state.blocked.all &&
     state.blocked.below.size === 0;
-  if (!isIdle) return void isDue(state, state.now + AGAIN_MS);
+  if (!isIdle) return void isDue(state, state.now + REVIEW_AGAIN_MS);
 
   const denied = failing.filter(({ failure }) => failure?.type === 'mark');
   const mayBeCollected = denied.some((record) => isLeftToCollector(state, record));
   if (mayBeCollected && !isDue(state, state.movedAt + COLLECTOR_MS)) return;
-  if (denied.length === 0 || !canHandOver(state)) return end(state, 'failed');
-  if (!canAsk) return options.handOverAfterMs === undefined ? end(state, 'failed') : undefined;
-  const unasked = denied.filter(({ object, look }) => !asked.has(object.uid) && isDue(state, look?.at ?? 0));
+  if (denied.length === 0 || !canHandOver(state)) return endRun(state, 'failed');
+  if (!canAsk) return options.handOverAfterMs === undefined ? endRun(state, 'failed') : undefined;
+  const unasked = denied.filter(
+    ({ object, nextDiagnosis }) => !asked.has(object.uid) && isDue(state, nextDiagnosis?.at ?? 0),
+  );
   for (const [message, records] of groupBy(unasked, ({ failure }) => failure?.message))
     queueQuestion(state, failedDelete(records, message));
 }
@@ -80,12 +83,12 @@ function failedDelete(records: readonly Tracked[], message = ''): Diagnosis {
 }
 
 /** Nothing is terminating and nothing is due: the cluster has yet to take what was left to it, or a watch missed that. */
-function reportQuiet(state: State): void {
+function reportNoProgress(state: State): void {
   const { stalls, movedAt } = state;
   if (stalls.waiting.size > 0 || stalls.quietSince === movedAt) return;
-  if (!isDue(state, movedAt + Math.max(state.settings.options.stallAfterMs, AGAIN_MS))) return;
+  if (!isDue(state, movedAt + Math.max(state.settings.options.stallAfterMs, REVIEW_AGAIN_MS))) return;
   if (state.writing.size > 0 || state.deadlines.next < Infinity || isReading(state))
-    return void isDue(state, state.now + AGAIN_MS);
+    return void isDue(state, state.now + REVIEW_AGAIN_MS);
   stalls.quietSince = movedAt;
   state.planning.readWanted = 'scan';
   const left = [...state.members].find(

@@ -4,13 +4,13 @@ import type { Cause, Diagnosis } from '../../model/diagnosis.js';
 import { HOLD, isCleared, isHeld, isKind, NAMESPACE, objectName, ownFinalizers } from '../../model/object.js';
 import type { KubeObject } from '../../model/object.js';
 import { hasForeignFinalizer } from '../../model/rules.js';
-import { ancestorsOf, dependentsOf, emit, live, requestPlan, requestReview, warn } from './actions.js';
+import { ancestorsOf, dependentsOf, emit, liveRecord, requestPlan, requestReview, warn } from './actions.js';
 import type { State, Tracked } from './state.js';
 
 /** A stall is looked at again after twice as long each time. A diagnosis reads all that waits, so more takes longer. */
-const LOOK_AGAIN_MS = { least: 1000, forEach: 100, most: 300_000 };
+const DIAGNOSE_AGAIN_MS = { least: 1000, forEach: 100, most: 300_000 };
 /** After the order is relaxed, it is relaxed further only after this long. */
-const TAKE_EFFECT_MS = 5000;
+const RELAX_GAP_MS = 5000;
 
 /** The other causes are known for certain, and no change of order helps with them. */
 const MAY_WAIT_ON_THIS_TOOL: readonly Cause[] = [
@@ -32,12 +32,12 @@ export function isDue(state: State, time: number): boolean {
   return time <= state.now;
 }
 
-export function isStillFor(state: State, { wait }: Tracked, ms: number): boolean {
+export function hasNotMovedFor(state: State, { wait }: Tracked, ms: number): boolean {
   return isDue(state, (wait?.movedAt ?? state.now) + ms);
 }
 
 /** The ends of the chains: those that wait while nothing below them does. */
-export function blockers(state: State): Tracked[] {
+export function deepestWaiting(state: State): Tracked[] {
   const waiting = [...state.stalls.waiting];
   const above = ancestorsOf(state, uidsOf(waiting));
   return waiting.filter(({ object }) => !above.has(object.uid));
@@ -62,7 +62,7 @@ function actOnOverdue(state: State): void {
   const waiting = [...state.stalls.waiting];
   const isAtWork = (record: Tracked): boolean =>
     !stripFinalizers.some((name) => record.object.finalizers.includes(name)) &&
-    !isStillFor(state, record, stallAfterMs);
+    !hasNotMovedFor(state, record, stallAfterMs);
   const needed = ancestorsOf(state, stripFinalizers.length > 0 ? uidsOf(waiting.filter(isAtWork)) : []);
 
   for (const record of waiting) {
@@ -73,14 +73,15 @@ function actOnOverdue(state: State): void {
       (name) => name !== HOLD && (object.finalizers.includes(name) || isKind(object, NAMESPACE)),
     );
     if (named.length === 0) {
-      const stillMs = stallAfterMs + Math.min(stallAfterMs, TAKE_EFFECT_MS);
-      if (state.history.stalled.has(object.uid) && isStillFor(state, record, stillMs)) giveWay(state, record);
+      const stillMs = stallAfterMs + Math.min(stallAfterMs, RELAX_GAP_MS);
+      if (state.history.stalled.has(object.uid) && hasNotMovedFor(state, record, stillMs))
+        relaxOrder(state, record);
       continue;
     }
     // An owner without a hold goes when it is stripped, and would strand the dependents that are still at work.
     const isWriting = state.writing.size > 0 || state.head < state.dirty.length || state.planning.running;
     const isNeeded = needed.has(object.uid) || (isWriting && dependentsOf(state, object.uid).length > 0);
-    if (isNeeded && !isHeld(object)) isDue(state, state.now + LOOK_AGAIN_MS.least);
+    if (isNeeded && !isHeld(object)) isDue(state, state.now + DIAGNOSE_AGAIN_MS.least);
     else if (isDue(state, record.stripAgainAt ?? 0)) requestStrip(state, record, named);
   }
 }
@@ -91,20 +92,20 @@ export function requestStrip(state: State, record: Tracked, finalizers: readonly
 }
 
 /** After so long, this tool's own caution is a likely cause: the order, or the hold. */
-function giveWay(state: State, { object }: Tracked): void {
+function relaxOrder(state: State, { object }: Tracked): void {
   if (state.history.overdue.has(object.uid)) return;
   state.history.overdue.add(object.uid);
   const down = (uid: string): readonly string[] => dependentsOf(state, uid);
   const isFinalizing = (uid: string): boolean => {
-    const dependent = live(state, uid);
+    const dependent = liveRecord(state, uid);
     return dependent !== undefined && hasForeignFinalizer(state.settings.rules, dependent.object);
   };
   if (!state.settings.canAsk && ![...reachable(down(object.uid), down)].some(isFinalizing))
-    lift(state, object);
+    liftHold(state, object);
   requestPlan(state);
 }
 
-export function lift(state: State, object: KubeObject): void {
+export function liftHold(state: State, object: KubeObject): void {
   if (!isHeld(object) || isCleared(object)) return;
   const why = `${ownFinalizers(object).join(', ')} may be waiting to be the last finalizer`;
   state.history.unholdable.set(object.uid, why);
@@ -115,13 +116,13 @@ export function lift(state: State, object: KubeObject): void {
 /** Objects that wait on the same finalizers are reported together, so the first waits a while for the last. */
 function startDiagnosis(state: State, isAskedAbout: (uid: string) => boolean): void {
   const { stallAfterMs } = state.settings.options;
-  const unseen = blockers(state).filter(
-    ({ look, object }) => isDue(state, look?.at ?? 0) && !isAskedAbout(object.uid),
+  const unseen = deepestWaiting(state).filter(
+    ({ nextDiagnosis, object }) => isDue(state, nextDiagnosis?.at ?? 0) && !isAskedAbout(object.uid),
   );
   const due = [...groupBy(unseen, ({ object }) => ownFinalizers(object).join()).values()].flatMap((alike) => {
-    const still = alike.filter((record) => isStillFor(state, record, stallAfterMs / 2));
+    const still = alike.filter((record) => hasNotMovedFor(state, record, stallAfterMs / 2));
     const stalledMs = stallAfterMs * (still.length === alike.length ? 1 : 3);
-    return still.some((record) => isStillFor(state, record, stalledMs)) ? still : [];
+    return still.some((record) => hasNotMovedFor(state, record, stalledMs)) ? still : [];
   });
   if (due.length === 0) return;
   state.stalls.diagnosing = due;
@@ -129,22 +130,23 @@ function startDiagnosis(state: State, isAskedAbout: (uid: string) => boolean): v
 }
 
 /** Gives the diagnoses that are still true. */
-export function diagnosed(state: State, given: readonly Diagnosis[]): Diagnosis[] {
+export function onDiagnosed(state: State, given: readonly Diagnosis[]): Diagnosis[] {
   const { stalled, operators } = state.history;
   const records = state.stalls.diagnosing ?? [];
   const stalledBefore = stalled.size;
   // It may be waiting for something new, of a type that is not watched.
-  if (records.some(({ look }) => !look)) state.planning.readWanted ??= 'any';
-  for (const record of records) lookLater(state, record, 2);
+  if (records.some(({ nextDiagnosis }) => !nextDiagnosis)) state.planning.readWanted ??= 'any';
+  for (const record of records) scheduleDiagnosis(state, record, 2);
   state.stalls.diagnosing = undefined;
 
   const diagnoses = given.map((one) => stillTrue(state, one)).filter(({ objects }) => objects.length > 0);
   for (const diagnosis of diagnoses) {
-    report(state, diagnosis);
+    reportStall(state, diagnosis);
     if (diagnosis.controller.health === 'down' || !MAY_WAIT_ON_THIS_TOOL.includes(diagnosis.cause)) continue;
     // One that was only reported along with others has not had its time yet.
     for (const { uid } of diagnosis.objects)
-      if (isStillFor(state, state.tracked.get(uid)!, state.settings.options.stallAfterMs)) stalled.add(uid);
+      if (hasNotMovedFor(state, state.tracked.get(uid)!, state.settings.options.stallAfterMs))
+        stalled.add(uid);
     for (const uid of diagnosis.controller.workloads) operators.add(uid);
   }
   if (stalled.size > stalledBefore) requestPlan(state);
@@ -153,10 +155,10 @@ export function diagnosed(state: State, given: readonly Diagnosis[]): Diagnosis[
 }
 
 /** A stall is reported again only when its cause changes. */
-function report(state: State, diagnosis: Diagnosis): void {
+function reportStall(state: State, diagnosis: Diagnosis): void {
   const key = `${diagnosis.finalizer} ${diagnosis.cause}`;
   let isNews = false;
-  for (const record of diagnosis.objects.flatMap(({ uid }) => live(state, uid) ?? [])) {
+  for (const record of diagnosis.objects.flatMap(({ uid }) => liveRecord(state, uid) ?? [])) {
     isNews ||= !record.causes?.has(key);
     (record.causes ??= new Set()).add(key);
     record.diagnosis = diagnosis;
@@ -164,12 +166,12 @@ function report(state: State, diagnosis: Diagnosis): void {
   if (isNews) emit(state, { type: 'stalled', diagnosis, waitedMs: waitedMs(state, diagnosis.objects) });
 }
 
-export function lookLater(state: State, record: Tracked, factor: number): void {
-  const { least, forEach, most } = LOOK_AGAIN_MS;
-  const grown = Math.min(factor * (record.look?.interval ?? 0), most);
+export function scheduleDiagnosis(state: State, record: Tracked, factor: number): void {
+  const { least, forEach, most } = DIAGNOSE_AGAIN_MS;
+  const grown = Math.min(factor * (record.nextDiagnosis?.interval ?? 0), most);
   const affordable = forEach * state.stalls.waiting.size;
   const interval = Math.max(grown, affordable, state.settings.options.stallAfterMs, least);
-  record.look = { at: state.now + interval, interval };
+  record.nextDiagnosis = { at: state.now + interval, interval };
 }
 
 export function waitedMs(state: State, objects: readonly KubeObject[]): number {
@@ -184,7 +186,7 @@ export function waitedMs(state: State, objects: readonly KubeObject[]): number {
 export function stillTrue(state: State, diagnosis: Diagnosis): Diagnosis {
   const { finalizer, cause } = diagnosis;
   const objects = diagnosis.objects.flatMap((then) => {
-    const record = live(state, then.uid);
+    const record = liveRecord(state, then.uid);
     if (!record?.member || (cause === 'write-failed' && !record.failure)) return [];
     const has = ({ finalizers }: KubeObject): boolean => finalizers.includes(finalizer ?? '');
     return has(then) && !has(record.object) ? [] : [record.object];

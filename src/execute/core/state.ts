@@ -10,10 +10,10 @@ import type { Progress } from '../../plan/request.js';
 import type { Survey } from '../survey.js';
 import { Deadlines } from './deadlines.js';
 import { Gates } from './gates.js';
-import type { Copy, Effect, FullRead, Write } from './messages.js';
+import type { StripCopy, Effect, FullRead, Write } from './messages.js';
 import { RecreationTracker } from './recreations.js';
 
-export interface Settings {
+export interface RunSettings {
   /** The plan that the user accepted. */
   readonly shown: Survey;
   readonly rules: RuleSet;
@@ -52,12 +52,12 @@ export interface Tracked {
   /** After it came back from a delete. */
   markAt?: number;
   /** Its dependents wait until then, for its controller to see the mark. */
-  settlesAt?: number;
+  markNoticedAt?: number;
   /** In a row, with no change to what was judged. */
   conflicts?: number;
   /** The number of the dispatch that follows its last conflict, while what was read then is still new. */
   rereadFor?: number;
-  failure?: Failure;
+  failure?: WriteFailure;
 
   holdsPlaced?: number;
   /** The labels that were last sent, as text. */
@@ -69,25 +69,25 @@ export interface Tracked {
   detachments?: number;
   detachedFor?: number;
   /** For what is not a member: it is to lose its owners, which have gone; it is to lose the hold and labels. */
-  chore?: 'rescue' | 'restore';
+  cleanup?: 'detach' | 'release';
   /** It may bear a hold or labels although it is no member; and they have been taken off. */
   wasMember?: boolean;
-  restored?: boolean;
+  cleanedUp?: boolean;
   /** How many times a read has found it after it was thought gone. */
-  revivals?: number;
+  timesFoundAgain?: number;
 
   /** While it is marked. `since` is never earlier than the truth: a strip must not come too soon. */
   wait?: { readonly since: number; movedAt: number };
-  look?: { readonly at: number; readonly interval: number };
+  nextDiagnosis?: { readonly at: number; readonly interval: number };
   diagnosis?: Diagnosis;
   /** The stalls that were reported, by finalizer and cause. */
   causes?: Set<string>;
   /** A strip that has consent and is not done yet. */
-  strip?: { readonly finalizers: readonly string[]; copy?: Copy };
+  strip?: { readonly finalizers: readonly string[]; copy?: StripCopy };
   stripAgainAt?: number;
 }
 
-export interface Failure {
+export interface WriteFailure {
   readonly type: Write['type'];
   readonly since: number;
   readonly tries: number;
@@ -96,7 +96,7 @@ export interface Failure {
 }
 
 /** What the planner is told. */
-interface History extends Progress {
+interface RunHistory extends Progress {
   readonly planned: Map<string, Member>;
   readonly kept: Map<string, readonly Reason[]>;
   readonly comebacks: Map<string, 'marked' | 'gone'>;
@@ -111,7 +111,7 @@ interface History extends Progress {
 }
 
 /** Reads of one sort are numbered as they begin, so that "fresh" is a count and never a time. */
-export interface Reads {
+export interface ReadCounter {
   begun: number;
   /** The number of the last one that read all that it had to. */
   completed: number;
@@ -122,7 +122,7 @@ export interface Reads {
 }
 
 export interface State {
-  readonly settings: Settings;
+  readonly settings: RunSettings;
   phase: 'ready' | 'running' | 'stopping' | 'done';
   now: number;
   startedAt: number;
@@ -135,7 +135,7 @@ export interface State {
   wakeAt: number;
 
   readonly tracked: Map<string, Tracked>;
-  readonly history: History;
+  readonly history: RunHistory;
   /** By `nameKey`: the last member that had the name. */
   readonly names: Map<string, string>;
   readonly recreations: RecreationTracker;
@@ -163,7 +163,7 @@ export interface State {
   /** Nothing else is written while one of the first exists, and nothing is deleted while one of the second does. */
   readonly beforeAll: Set<Tracked>;
   readonly preparing: Set<Tracked>;
-  readonly chores: Set<Tracked>;
+  readonly cleanups: Set<Tracked>;
   readonly failing: Set<Tracked>;
   /** By `scopeKey`: the object on which the lifting of holds is tried out, or that it worked; and who waits for that. */
   readonly probes: Map<string, Tracked | 'passed'>;
@@ -182,13 +182,13 @@ export interface State {
     readonly aboveWaiters: Set<string>;
   };
   /** Full reads of either kind are numbered together. */
-  readonly scans: Reads & {
+  readonly scans: ReadCounter & {
     /** How many scans the command has begun, those before the run included. */
     made: number;
     /** The number of the last completed read that was a scan. */
     lastScan: number;
   };
-  readonly bodies: Reads & { running: boolean; readonly stale: Set<Tracked> };
+  readonly bodies: ReadCounter & { running: boolean; readonly stale: Set<Tracked> };
   /** `scopes` can be neither watched nor listed, by `scopeKey`. */
   readonly polls: { readonly scopes: Set<string>; at: number };
 
@@ -222,7 +222,7 @@ export interface Stop {
   diagnoses?: readonly Diagnosis[];
 }
 
-export function createState(settings: Settings): State {
+export function createState(settings: RunSettings): State {
   const { shown } = settings;
   const original = new Set(shown.plan.members.map(({ object }) => object.uid));
   const names = new Map<string, string>();
@@ -271,7 +271,7 @@ export function createState(settings: Settings): State {
     writing: new Set(),
     beforeAll: new Set(),
     preparing: new Set(),
-    chores: new Set(),
+    cleanups: new Set(),
     failing: new Set(),
     probes: new Map(),
     probeWaiters: new Map(),

@@ -1,18 +1,18 @@
 // The executor: a state machine with no I/O, clock or randomness. The same inputs always give the same effects.
-import { end, hasCome, requestReview } from './actions.js';
-import { planned, unplanned, watchPlan } from './adopt.js';
+import { endRun, hasCome, requestReview } from './actions.js';
+import { onPlanned, onPlanFailed, watchPlan } from './adopt.js';
 import { dispatch } from './dispatch.js';
 import { handOverIfStill } from './hand-over.js';
 import type { Effect, Input } from './messages.js';
-import { observed, removed } from './observe.js';
+import { onObserved, onRemoved } from './observe.js';
 import { noteProgress } from './progress.js';
-import { answered, queueQuestion } from './questions.js';
-import { bodiesRead, polled, startReads } from './reads.js';
-import { review } from './review.js';
-import { diagnosed } from './stalls.js';
+import { onAnswer, queueQuestion } from './questions.js';
+import { onBodiesRead, onPolled, startReads } from './reads.js';
+import { reviewWaiting } from './review.js';
+import { onDiagnosed } from './stalls.js';
 import type { State } from './state.js';
-import { windDown, writtenWhileStopping } from './stop.js';
-import { written } from './written.js';
+import { advanceStop, writtenWhileStopping } from './stop.js';
+import { onWritten } from './written.js';
 
 /**
  * Every input but `timer` only updates the state, and asks for a timer at once. So all the events at hand are taken
@@ -23,13 +23,13 @@ export function step(state: State, input: Input, now: number): Effect[] {
   state.now = now;
   if (input.type === 'timer') state.wakeAt = Infinity;
   const wakeAt = state.wakeAt;
-  take(state, input);
+  handleInput(state, input);
   if (input.type !== 'timer' && state.phase !== 'ready') state.wakeAt = Math.min(state.wakeAt, now);
   if (state.wakeAt < wakeAt) state.effects.push({ type: 'wakeAt', time: state.wakeAt });
   return state.effects.splice(0);
 }
 
-function take(state: State, input: Input): void {
+function handleInput(state: State, input: Input): void {
   const { stop } = state;
   switch (input.type) {
     case 'start':
@@ -41,11 +41,11 @@ function take(state: State, input: Input): void {
     case 'timer':
       return advance(state);
     case 'stop':
-      return end(state, input.ending);
+      return endRun(state, input.ending);
     case 'observed':
-      return observed(state, input.object);
+      return onObserved(state, input.object);
     case 'removed':
-      return removed(state, input.object);
+      return onRemoved(state, input.object);
     case 'watch':
       if (input.blind) state.polls.scopes.add(input.scope);
       else state.polls.scopes.delete(input.scope);
@@ -59,38 +59,38 @@ function take(state: State, input: Input): void {
       const record = state.tracked.get(input.write.object.uid);
       if (!record) return;
       if (stop) writtenWhileStopping(state, stop, record, input.write, input.result);
-      return written(state, record, input.write, input.result);
+      return onWritten(state, record, input.write, input.result);
     }
     case 'planned':
       state.serverOffset = input.serverTime - state.now;
-      return planned(state, input.survey);
+      return onPlanned(state, input.survey);
     case 'unplanned':
-      return unplanned(state, input.message);
+      return onPlanFailed(state, input.message);
     case 'bodies':
-      return bodiesRead(state, input.bodies, input.failure);
+      return onBodiesRead(state, input.bodies, input.failure);
     case 'polled':
-      return stop ? undefined : polled(state, input.failures);
+      return stop ? undefined : onPolled(state, input.failures);
     case 'reread':
       if (stop) stop.reading = false;
       return;
     case 'diagnosed':
-      if (!stop) for (const diagnosis of diagnosed(state, input.diagnoses)) queueQuestion(state, diagnosis);
+      if (!stop) for (const diagnosis of onDiagnosed(state, input.diagnoses)) queueQuestion(state, diagnosis);
       else if (stop.stage === 'diagnosing')
         Object.assign(stop, { diagnoses: input.diagnoses, reading: false });
       return;
     case 'answered':
-      return answered(state, input.answer);
+      return onAnswer(state, input.answer);
   }
 }
 
 function advance(state: State): void {
   const { timeoutMs } = state.settings.options;
-  if (!state.stop && timeoutMs > 0 && hasCome(state, state.startedAt + timeoutMs)) end(state, 'timeout');
+  if (!state.stop && timeoutMs > 0 && hasCome(state, state.startedAt + timeoutMs)) endRun(state, 'timeout');
   if (!state.stop) {
     for (const record of state.deadlines.takeDue(state.now)) noteProgress(state, record);
     if (state.settings.options.handOverAfterMs === 0) handOverIfStill(state);
     dispatch(state);
-    review(state);
+    reviewWaiting(state);
     handOverIfStill(state);
   }
   if (!state.stop) {
@@ -99,5 +99,5 @@ function advance(state: State): void {
     startReads(state);
     hasCome(state, state.deadlines.next);
   }
-  if (state.stop) windDown(state, state.stop);
+  if (state.stop) advanceStop(state, state.stop);
 }

@@ -3,18 +3,18 @@ import { reachable } from '../../model/collections.js';
 import { isMarked, objectName } from '../../model/object.js';
 import type { Kept, Member, Plan } from '../../model/plan.js';
 import { hasHoldOrNote, isLabelled } from '../patches.js';
-import { dependentsOf, hasCome, isHoldNeeded, live, STOP_GRACE_MS, warn } from './actions.js';
-import { send } from './dispatch.js';
+import { dependentsOf, hasCome, isHoldNeeded, liveRecord, STOP_GRACE_MS, warn } from './actions.js';
+import { sendWrite } from './dispatch.js';
 import { noteFailure } from './failures.js';
 import type { Write, WriteResult } from './messages.js';
-import { blockers, knownDiagnoses } from './stalls.js';
+import { deepestWaiting, knownDiagnoses } from './stalls.js';
 import type { State, Stop, Tracked } from './state.js';
-import { settleStrip } from './written.js';
+import { recordStripIfDone } from './written.js';
 
-const MOST_ROUNDS = 10;
+const MOST_RELEASE_ROUNDS = 10;
 const ABORT_AGAIN_MS = 100;
 
-export function windDown(state: State, stop: Stop): void {
+export function advanceStop(state: State, stop: Stop): void {
   while (state.phase === 'stopping') {
     if (state.writing.size > 0 || stop.reading) {
       if (!hasCome(state, stop.abortAt)) return;
@@ -39,15 +39,15 @@ function nextStage(state: State, stop: Stop): void {
   stop.stage = 'lifting';
   if (liftUnneeded(state, stop)) return;
   stop.stage = 'diagnosing';
-  const objects = stop.ending === 'timeout' ? blockers(state).map(({ object }) => object) : [];
+  const objects = stop.ending === 'timeout' ? deepestWaiting(state).map(({ object }) => object) : [];
   stop.reading = objects.length > 0;
   if (stop.reading) state.effects.push({ type: 'diagnose', objects, survey: state.survey });
 }
 
 /** Sends one round of releases. Says whether there were any. */
 function liftUnneeded(state: State, stop: Stop): boolean {
-  const { records, unlabel } = unneeded(state, stop);
-  if (++stop.rounds > MOST_ROUNDS) {
+  const { records, unlabel } = unneededHolds(state, stop);
+  if (++stop.rounds > MOST_RELEASE_ROUNDS) {
     for (const record of records)
       couldNotLift(state, record, 'it kept changing, or the server did not answer');
     return false;
@@ -56,7 +56,7 @@ function liftUnneeded(state: State, stop: Stop): boolean {
   // changes the version that the delete is pinned to. Only then is it known which holds below it are needed.
   const racing = records.filter((record) => stop.uncertain.has(record));
   for (const record of racing.length > 0 ? racing : records)
-    send(state, record, { type: 'release', object: record.object, unlabel: unlabel || !record.member });
+    sendWrite(state, record, { type: 'release', object: record.object, unlabel: unlabel || !record.member });
   return records.length > 0;
 }
 
@@ -64,9 +64,9 @@ function liftUnneeded(state: State, stop: Stop): boolean {
  * Holds stay on and below every marked owner that still has dependents: lifting one cannot be undone, and would let
  * a controller or the collector strand the rest. The others come off.
  */
-function unneeded(state: State, stop: Stop): { records: Tracked[]; unlabel: boolean } {
+function unneededHolds(state: State, stop: Stop): { records: Tracked[]; unlabel: boolean } {
   const hasBegun = (uid: string): boolean => {
-    const record = live(state, uid);
+    const record = liveRecord(state, uid);
     return !record || isMarked(record.object) || record.deleted === true;
   };
   const begun = [...new Set([...state.history.planned.keys(), ...state.dependents.keys()])].filter(hasBegun);
@@ -75,7 +75,7 @@ function unneeded(state: State, stop: Stop): { records: Tracked[]; unlabel: bool
     state.history.finalizers.has(object.uid) && state.scans.completed <= scanAfter;
   const needed = reachable(
     begun.filter((uid) => {
-      const record = live(state, uid);
+      const record = liveRecord(state, uid);
       return !record || isHoldNeeded(state, uid) || awaitsScan(record);
     }),
     (uid) => dependentsOf(state, uid),
@@ -83,7 +83,7 @@ function unneeded(state: State, stop: Stop): { records: Tracked[]; unlabel: bool
   // The labels are how the same command carries on, once there is something to carry on from.
   const carriesOn = state.settings.shown.plan.members.some(({ object }) => isLabelled(object));
   const unlabel = !carriesOn && begun.length === 0 && stop.uncertain.size === 0;
-  const records = [...state.members, ...state.chores].filter((record) => {
+  const records = [...state.members, ...state.cleanups].filter((record) => {
     const { object, member, released } = record;
     if (needed.has(object.uid) || stop.settled.has(record) || released) return false;
     return hasHoldOrNote(object) || ((unlabel || !member) && isLabelled(object));
@@ -100,12 +100,12 @@ export function writtenWhileStopping(
 ): void {
   const failure = result.outcome === 'failed' ? result : undefined;
   if (stop.stage === 'draining') {
-    if (failure?.trouble !== 'passing') return;
+    if (failure?.failureKind !== 'transient') return;
     stop.uncertain.add(record);
     // The client was still trying when time ran out, and the result has to say why.
     const { cause, since = state.now } = record.writing ?? {};
     if (cause && stop.ending === 'timeout')
-      noteFailure(state, record, { type: write.type, since }, 'passing', cause);
+      noteFailure(state, record, { type: write.type, since }, 'transient', cause);
     // A delete that is pinned to no version can still arrive, whatever is written meanwhile.
     if (write.type === 'mark' && write.version === undefined) record.deleted = true;
     return;
@@ -121,7 +121,7 @@ function couldNotLift(state: State, { object, gone }: Tracked, why: string): voi
 
 function finish(state: State, { ending, diagnoses = [] }: Stop): void {
   state.phase = 'done';
-  for (const record of state.tracked.values()) if (record.strip) settleStrip(state, record);
+  for (const record of state.tracked.values()) if (record.strip) recordStripIfDone(state, record);
   const failures = new Map<string, string>();
   for (const { object, failure } of state.failing) if (failure) failures.set(object.uid, failure.message);
   const summary = {

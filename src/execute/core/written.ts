@@ -1,9 +1,9 @@
 // What follows from the answer to a write.
 import { isHeld, isMarked, objectName, type KubeObject } from '../../model/object.js';
-import { blockUntilReplan, emit, end, requestReview, warn } from './actions.js';
-import { judgeBody } from './changes.js';
+import { blockUntilReplan, emit, endRun, requestReview, warn } from './actions.js';
+import { checkBody } from './changes.js';
 import { forgetFailure, noteFailure, reportFailure, retryLater } from './failures.js';
-import type { Trouble, Write, WriteResult } from './messages.js';
+import type { FailureKind, Write, WriteResult } from './messages.js';
 import { passProbe } from './probes.js';
 import { noteProgress } from './progress.js';
 import type { State, Tracked } from './state.js';
@@ -13,11 +13,11 @@ const MOST_HOLDS = 3;
 /** Beyond this many in a row, conflicts are a failure like any other. */
 const MOST_CONFLICTS = 4;
 const MOST_ADOPTIONS = 6;
-const ADOPTION_MS = 50;
+const ADOPTION_PAUSE_MS = 50;
 /** How often to see whether a Namespace has become empty enough to strip. */
 const STRIP_AGAIN_MS = 1000;
 
-export function written(state: State, record: Tracked, write: Write, result: WriteResult): void {
+export function onWritten(state: State, record: Tracked, write: Write, result: WriteResult): void {
   const since = record.writing?.since ?? state.now;
   record.writing = undefined;
   state.writing.delete(record);
@@ -25,34 +25,34 @@ export function written(state: State, record: Tracked, write: Write, result: Wri
 
   if (result.outcome === 'done' || result.outcome === 'unneeded') {
     record.conflicts = 0;
-    succeeded(state, record, write, result.outcome === 'done');
+    onWriteSucceeded(state, record, write, result.outcome === 'done');
   } else if (record.gone || state.phase !== 'running') {
     // There is nothing to try again.
   } else if (result.outcome === 'conflict') {
     record.conflicts = (record.conflicts ?? 0) + 1;
     record.rereadFor = state.dispatches;
-    if (result.body) judgeBody(state, record, result.body);
+    if (result.body) checkBody(state, record, result.body);
     // The next try goes out at once. Other bodies are read meanwhile, or it would rest on ever older ones.
     if (write.type === 'mark' && state.bodies.stale.size > 0) state.bodies.waiters.add(record);
     const message = 'the server says each time that it has changed (409 Conflict)';
     if (record.conflicts > MOST_CONFLICTS) {
       record.conflicts = 0;
-      failed(state, record, write, since, 'passing', message);
+      onWriteFailed(state, record, write, since, 'transient', message);
     } else state.urgent.push(record);
-  } else failed(state, record, write, since, result.trouble, result.message);
+  } else onWriteFailed(state, record, write, since, result.failureKind, result.message);
 
-  settleStrip(state, record);
+  recordStripIfDone(state, record);
   noteProgress(state, record);
 }
 
-function succeeded(state: State, record: Tracked, write: Write, changed: boolean): void {
-  if (write.type === 'detach') return detached(state, record, write, changed);
+function onWriteSucceeded(state: State, record: Tracked, write: Write, changed: boolean): void {
+  if (write.type === 'detach') return onDetached(state, record, write, changed);
   forgetFailure(state, record);
   if (changed && write.type !== 'probe') state.movedAt = state.now;
   switch (write.type) {
     case 'prepare':
       record.labelled = JSON.stringify(write.labels);
-      if (write.hold) holdPlaced(state, record);
+      if (write.hold) onHoldPlaced(state, record);
       return;
     case 'probe':
       return passProbe(state, record);
@@ -61,7 +61,7 @@ function succeeded(state: State, record: Tracked, write: Write, changed: boolean
       return;
     case 'release':
       record.released = isMarked(write.object);
-      return finishChore(state, record);
+      return finishCleanup(state, record);
     case 'strip':
       if (changed) recordStrip(state, record);
       record.strip = undefined;
@@ -70,7 +70,7 @@ function succeeded(state: State, record: Tracked, write: Write, changed: boolean
   }
 }
 
-function holdPlaced(state: State, record: Tracked): void {
+function onHoldPlaced(state: State, record: Tracked): void {
   record.holdsPlaced = (record.holdsPlaced ?? 0) + 1;
   if (record.holdsPlaced === 2)
     warn(state, `Something else took the hold off ${objectName(record.object)}, and it was put back`);
@@ -84,51 +84,52 @@ function goWithoutHold(state: State, object: KubeObject, why: string): void {
   blockUntilReplan(state, object);
 }
 
-function detached(state: State, record: Tracked, write: Write & { type: 'detach' }, found: boolean): void {
+function onDetached(state: State, record: Tracked, write: Write & { type: 'detach' }, found: boolean): void {
   record.detachments = (record.detachments ?? 0) + Number(found);
   if (!found) {
     forgetFailure(state, record);
     record.detachedFor = state.dispatches;
     state.urgent.push(record);
-    finishChore(state, record);
+    finishCleanup(state, record);
   } else if (record.detachments >= MOST_ADOPTIONS) {
     const names = write.kept.map(({ object }) => objectName(object)).slice(0, 3);
     const message = `what is kept is adopted again each time that it is detached: ${names.join(', ')}`;
-    failed(state, record, write, state.now, 'refused', message);
-  } else if (record.detachments > 1) retryLater(state, record, state.now + record.detachments * ADOPTION_MS);
+    onWriteFailed(state, record, write, state.now, 'refused', message);
+  } else if (record.detachments > 1)
+    retryLater(state, record, state.now + record.detachments * ADOPTION_PAUSE_MS);
 }
 
-function finishChore(state: State, record: Tracked): void {
-  if (!record.chore) return;
-  record.restored ||= record.chore === 'restore';
-  record.chore = record.restored || !record.wasMember ? undefined : 'restore';
-  if (!record.chore) state.chores.delete(record);
+function finishCleanup(state: State, record: Tracked): void {
+  if (!record.cleanup) return;
+  record.cleanedUp ||= record.cleanup === 'release';
+  record.cleanup = record.cleanedUp || !record.wasMember ? undefined : 'release';
+  if (!record.cleanup) state.cleanups.delete(record);
 }
 
-function failed(
+function onWriteFailed(
   state: State,
   record: Tracked,
   write: Write,
   since: number,
-  trouble: Trouble,
+  failureKind: FailureKind,
   cause: string,
 ): void {
   const { object } = record;
   const name = objectName(object);
   const lifts = isHeld(object) && (write.type === 'probe' || write.type === 'release');
   const message =
-    lifts && trouble === 'refused'
+    lifts && failureKind === 'refused'
       ? `you may not lift its hold: ${cause}. Someone who may, such as a cluster administrator, has to run: ` +
         `${state.settings.releaseCommand(object)} (--no-hold avoids this)`
       : cause;
-  if (!noteFailure(state, record, { type: write.type, since }, trouble, message)) return;
+  if (!noteFailure(state, record, { type: write.type, since }, failureKind, message)) return;
 
   // A cluster that admits deletes but no updates can still be torn down.
-  if (trouble !== 'passing' && (write.type === 'prepare' || record.chore === 'restore')) {
+  if (failureKind !== 'transient' && (write.type === 'prepare' || record.cleanup === 'release')) {
     forgetFailure(state, record);
     if (write.type !== 'prepare') {
       warn(state, `${name} stays, and still has this tool's hold or label: ${message}`);
-      finishChore(state, record);
+      finishCleanup(state, record);
     } else if (write.hold) goWithoutHold(state, object, cause);
     else {
       record.labelled = JSON.stringify(write.labels);
@@ -137,11 +138,11 @@ function failed(
     return;
   }
   reportFailure(state, record);
-  if (write.type === 'probe') end(state, 'failed');
+  if (write.type === 'probe') endRun(state, 'failed');
 }
 
 /** A strip whose answer was lost shows only in that the finalizer has gone. */
-export function settleStrip(state: State, record: Tracked): void {
+export function recordStripIfDone(state: State, record: Tracked): void {
   const { strip, object, gone, writing } = record;
   const copy = strip?.copy;
   if (!copy || writing || !(gone || (!copy.inSpec && !object.finalizers.includes(copy.finalizer)))) return;

@@ -3,35 +3,35 @@ import { ApiError } from '../../kube/api-error.js';
 import { webhookSees } from '../../model/admission.js';
 import { messageOf } from '../../model/error.js';
 import { field, listField, textField } from '../../model/object.js';
-import { outcomeOf, type Trial } from './dry-run.js';
-import type { Webhook } from './guards.js';
-import type { Write } from './writes.js';
+import { outcomeOfError, type Trial } from './dry-run.js';
+import type { ConfiguredWebhook } from './guards.js';
+import type { TrialWrite } from './writes.js';
 
 export interface WebhookFacts {
-  readonly webhooks: readonly Webhook[];
+  readonly webhooks: readonly ConfiguredWebhook[];
   /** The UIDs of the members that this tool can delete at once. */
   readonly removable: ReadonlySet<string>;
   /** The webhooks whose Service is missing, or has no ready endpoint. */
-  readonly unserved: ReadonlySet<Webhook>;
+  readonly unserved: ReadonlySet<ConfiguredWebhook>;
 }
 
 /** Whether a write fails while a webhook cannot be called, unless its `matchConditions` pass over it. */
-export function dependsOn(write: Write, { spec }: Webhook): boolean {
+export function dependsOn(write: TrialWrite, { spec }: ConfiguredWebhook): boolean {
   return field(spec, 'failurePolicy') !== 'Ignore' && webhookSees(spec, write);
 }
 
 /** Gives the UIDs of the configurations that have to go first, and the trials that still count after that. */
 export function findDeadWebhooks(
   { webhooks, removable, unserved }: WebhookFacts,
-  writes: readonly Write[],
+  writes: readonly TrialWrite[],
   trials: readonly Trial[],
 ): { goFirst: Set<string>; trials: Trial[] } {
-  const isRemovable = ({ configuration }: Webhook): boolean => removable.has(configuration.uid);
-  const blamed = new Map(trials.map((trial) => [trial, blamedFor(trial, webhooks)]));
+  const isRemovable = ({ configuration }: ConfiguredWebhook): boolean => removable.has(configuration.uid);
+  const blamed = new Map(trials.map((trial) => [trial, failedWebhooksOf(trial, webhooks)]));
   const failed = new Set([...blamed.values()].flat());
-  const failedAddresses = new Set([...failed].map(addressOf));
+  const failedAddresses = new Set([...failed].map(webhookHost));
 
-  const answered = (webhook: Webhook): boolean =>
+  const answered = (webhook: ConfiguredWebhook): boolean =>
     isUnconditional(webhook) &&
     [...blamed].some(([{ write, outcome }, [culprit]]) => {
       // Validating webhooks are called only once all the mutating ones have answered.
@@ -39,14 +39,14 @@ export function findDeadWebhooks(
       return passed && dependsOn(write, webhook);
     });
   // Nothing in the cluster shows whether a URL answers. A member is to be deleted anyway.
-  const mayBeHidden = (webhook: Webhook): boolean =>
+  const mayBeHidden = (webhook: ConfiguredWebhook): boolean =>
     isRemovable(webhook) &&
     field(webhook.spec, 'clientConfig', 'url') !== undefined &&
     [...blamed].some(([{ write }, culprits]) => culprits.length > 0 && dependsOn(write, webhook));
   const dead = webhooks.filter(
     (webhook) =>
       failed.has(webhook) ||
-      ((unserved.has(webhook) || failedAddresses.has(addressOf(webhook)) || mayBeHidden(webhook)) &&
+      ((unserved.has(webhook) || failedAddresses.has(webhookHost(webhook)) || mayBeHidden(webhook)) &&
         !answered(webhook)),
   );
 
@@ -60,31 +60,37 @@ export function findDeadWebhooks(
       if (culprits.length === 0 || !culprits.every(isRemovable)) return trial;
       const next = staying.find((webhook) => dependsOn(trial.write, webhook));
       if (!next) return [];
-      return { ...trial, outcome: outcomeOf(new ApiError(`failed calling webhook "${next.name}"`, 500)) };
+      return {
+        ...trial,
+        outcome: outcomeOfError(new ApiError(`failed calling webhook "${next.name}"`, 500)),
+      };
     }),
   };
 }
 
 /** Names are unique only within a configuration, so the address in the message decides where it can. */
-function blamedFor({ write, outcome }: Trial, webhooks: readonly Webhook[]): Webhook[] {
+function failedWebhooksOf(
+  { write, outcome }: Trial,
+  webhooks: readonly ConfiguredWebhook[],
+): ConfiguredWebhook[] {
   if (outcome.is !== 'unreachable') return [];
   const named = webhooks.filter((webhook) => webhook.name === outcome.webhook && dependsOn(write, webhook));
   const called = named.filter((webhook) =>
-    messageOf(outcome.error).includes(`https://${addressOf(webhook)}`),
+    messageOf(outcome.error).includes(`https://${webhookHost(webhook)}`),
   );
   return called.length > 0 ? called : named;
 }
 
-function addressOf({ spec }: Webhook): string {
+function webhookHost({ spec }: ConfiguredWebhook): string {
   const service = field(spec, 'clientConfig', 'service');
   if (service) return `${textField(service, 'name')}.${textField(service, 'namespace')}.svc`;
   return textField(spec, 'clientConfig', 'url')?.split('/')[2] ?? '';
 }
 
-function isMutating({ configuration }: Webhook): boolean {
+function isMutating({ configuration }: ConfiguredWebhook): boolean {
   return configuration.type.kind === 'MutatingWebhookConfiguration';
 }
 
-function isUnconditional({ spec }: Webhook): boolean {
+function isUnconditional({ spec }: ConfiguredWebhook): boolean {
   return listField(spec, 'matchConditions').length === 0;
 }

@@ -5,10 +5,10 @@ import { messageOf } from '../../model/error.js';
 import { isHeld, isMarked, type KubeObject } from '../../model/object.js';
 import type { Denial } from '../../plan/foreseen.js';
 import { detachPatch, holdPatch, labelPatch, sendPatch } from '../patches.js';
-import type { Write } from './writes.js';
+import type { TrialWrite } from './writes.js';
 
 /** `unreachable`: a webhook could not be called. `unknown`: the server failed, or the object has changed. */
-export type Outcome =
+export type TrialOutcome =
   | { readonly is: 'admitted' }
   | { readonly is: 'unknown'; readonly error?: unknown }
   | { readonly is: 'denied'; readonly error?: unknown; readonly denial: Denial }
@@ -20,26 +20,26 @@ export type Outcome =
     };
 
 export interface Trial {
-  readonly write: Write;
-  readonly outcome: Outcome;
+  readonly write: TrialWrite;
+  readonly outcome: TrialOutcome;
 }
 
 const MOST_CONFLICTS = 3;
 const LONGEST_MESSAGE = 200;
 
-export async function dryRun(client: KubeClient, write: Write, note: string): Promise<Outcome> {
+export async function dryRun(client: KubeClient, write: TrialWrite, note: string): Promise<TrialOutcome> {
   try {
     if (write.kind !== 'delete') return await tryPatch(client, write, note);
     await client.delete(write.object, { dryRun: true });
     return { is: 'admitted' };
   } catch (error) {
-    const outcome = outcomeOf(error);
+    const outcome = outcomeOfError(error);
     if (write.required && outcome.is === 'unknown' && hasStatus(error, 0, 401, 429)) throw error;
     return outcome;
   }
 }
 
-async function tryPatch(client: KubeClient, write: Write, note: string): Promise<Outcome> {
+async function tryPatch(client: KubeClient, write: TrialWrite, note: string): Promise<TrialOutcome> {
   let object: KubeObject | undefined = write.object;
   for (let attempt = 0; attempt < MOST_CONFLICTS && object?.uid === write.object.uid; attempt++) {
     if (write.kind === 'hold' && isMarked(object)) break;
@@ -54,23 +54,23 @@ async function tryPatch(client: KubeClient, write: Write, note: string): Promise
   return { is: 'unknown' };
 }
 
-function patchOf(write: Write, object: KubeObject, note: string): PatchOperation[] {
+function patchOf(write: TrialWrite, object: KubeObject, note: string): PatchOperation[] {
   if (write.kind === 'label') return labelPatch(object, write.labels);
   if (write.kind === 'detach') return detachPatch(object, write.owners);
   return write.kind === 'hold' ? holdPatch(object, note) : [];
 }
 
 /** A mutating webhook or policy can undo a change, and the request still succeeds. */
-function tookEffect(write: Write, result: KubeObject): boolean {
+function tookEffect(write: TrialWrite, result: KubeObject): boolean {
   if (write.kind === 'label') return Object.keys(write.labels).every((key) => key in result.labels);
   if (write.kind === 'detach') return !result.owners.some(({ uid }) => write.owners.includes(uid));
   return write.kind !== 'hold' || isHeld(result);
 }
 
 /** A webhook may deny with any status, so the message counts for more. */
-export function outcomeOf(error: unknown): Outcome {
+export function outcomeOfError(error: unknown): TrialOutcome {
   const text = messageOf(error).replace(/\s+/g, ' ');
-  const denied = (by: string, words: string): Outcome => {
+  const denied = (by: string, words: string): TrialOutcome => {
     const message = words.length > LONGEST_MESSAGE ? `${words.slice(0, LONGEST_MESSAGE - 1)}…` : words;
     return { is: 'denied', error, denial: { by, message } };
   };

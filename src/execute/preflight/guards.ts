@@ -5,7 +5,7 @@ import { field, listField, textField, type Json, type KubeObject } from '../../m
 import type { Inventory } from '../../snapshot/inventory.js';
 import { readWholes } from './read.js';
 
-export interface Webhook {
+export interface ConfiguredWebhook {
   readonly name: string;
   readonly configuration: KubeObject;
   readonly spec: Json;
@@ -13,7 +13,7 @@ export interface Webhook {
 
 /** The webhooks and policies of a cluster. */
 export interface Guards {
-  readonly webhooks: readonly Webhook[];
+  readonly webhooks: readonly ConfiguredWebhook[];
   readonly validating: readonly Policy[];
   readonly mutating: readonly Policy[];
   /** Some could not be read, so any request may meet one. */

@@ -6,10 +6,10 @@ import { RBAC, ruleCovers } from '../../model/rbac.js';
 import type { Inventory } from '../../snapshot/inventory.js';
 import { readWholes } from './read.js';
 
-const VERBS = ['delete', 'patch', 'get', 'list', 'watch'];
+const NEEDED_VERBS = ['delete', 'patch', 'get', 'list', 'watch'];
 
 /** One binding that names the user. */
-interface Grant {
+interface UserBinding {
   readonly binding: KubeObject;
   /** The binding and its role, where they are members. */
   readonly members: readonly KubeObject[];
@@ -17,7 +17,7 @@ interface Grant {
   readonly rules?: readonly Json[];
 }
 
-interface Need extends Scope {
+interface NeededRight extends Scope {
   readonly verb: string;
 }
 
@@ -47,7 +47,7 @@ export async function findOwnRights(
   );
   if (!atRisk) return found;
 
-  const grants = await readGrants(client, types, objects, user);
+  const grants = await readUserBindings(client, types, objects, user);
   const staying = grants.filter(({ members }) => members.length === 0);
   const needs = needsOf(objects).filter((need) => !staying.some((grant) => gives(grant, need, 'surely')));
   const going = grants.filter(({ members }) => members.length > 0);
@@ -72,12 +72,12 @@ function authenticates(object: KubeObject, user: User): boolean {
   );
 }
 
-async function readGrants(
+async function readUserBindings(
   client: KubeClient,
   types: readonly ResourceType[],
   objects: readonly KubeObject[],
   user: User,
-): Promise<Grant[]> {
+): Promise<UserBinding[]> {
   const typeOf = (kind: string | undefined): ResourceType | undefined =>
     types.find((one) => one.kind === kind);
   const members = objects.filter(({ type }) => type.group === RBAC);
@@ -94,7 +94,7 @@ async function readGrants(
 
   const own = lists
     .flatMap(({ wholes }) => wholes)
-    .filter(({ object, body }) => listField(body, 'subjects').some((one) => names(one, object, user)));
+    .filter(({ object, body }) => listField(body, 'subjects').some((one) => namesUser(one, object, user)));
   return Promise.all(
     own.map(async ({ object: binding, body }) => {
       const type = typeOf(textField(body, 'roleRef', 'kind'));
@@ -112,7 +112,7 @@ async function readGrants(
   );
 }
 
-function names(subject: Json, binding: KubeObject, user: User): boolean {
+function namesUser(subject: Json, binding: KubeObject, user: User): boolean {
   const name = textField(subject, 'name') ?? '';
   const kind = field(subject, 'kind');
   if (kind === 'Group') return user.groups.includes(name);
@@ -123,16 +123,20 @@ function names(subject: Json, binding: KubeObject, user: User): boolean {
 }
 
 /** A request for a Namespace is authorized as one inside it. */
-function needsOf(objects: readonly KubeObject[]): Need[] {
+function needsOf(objects: readonly KubeObject[]): NeededRight[] {
   const scopes = objects.map((object) => ({
     type: object.type,
     namespace: isKind(object, NAMESPACE) ? object.name : object.namespace,
   }));
   const distinct = new Map(scopes.map((scope) => [`${scopeKey(scope)} ${scope.namespace}`, scope]));
-  return [...distinct.values()].flatMap((scope) => VERBS.map((verb) => ({ ...scope, verb })));
+  return [...distinct.values()].flatMap((scope) => NEEDED_VERBS.map((verb) => ({ ...scope, verb })));
 }
 
-function gives({ binding, rules }: Grant, { verb, type, namespace }: Need, how: 'surely' | 'maybe'): boolean {
+function gives(
+  { binding, rules }: UserBinding,
+  { verb, type, namespace }: NeededRight,
+  how: 'surely' | 'maybe',
+): boolean {
   if (binding.namespace !== undefined && binding.namespace !== namespace) return false;
   if (!rules) return how === 'maybe';
   return rules.some(
@@ -145,7 +149,11 @@ function gives({ binding, rules }: Grant, { verb, type, namespace }: Need, how: 
 }
 
 /** A right that the user has in every namespace does not rest on a RoleBinding, wherever it comes from. */
-async function isEssential(client: KubeClient, grant: Grant, needs: readonly Need[]): Promise<boolean> {
+async function isEssential(
+  client: KubeClient,
+  grant: UserBinding,
+  needs: readonly NeededRight[],
+): Promise<boolean> {
   const given = needs.filter((need) => gives(grant, need, 'maybe'));
   if (grant.binding.namespace === undefined) return given.length > 0;
   const everywhere = await Promise.all(

@@ -1,7 +1,7 @@
 import { groupBy } from '../../model/collections.js';
 import { scopeKey } from '../../model/object.js';
-import type { Outcome, Trial } from './dry-run.js';
-import type { Write } from './writes.js';
+import type { TrialOutcome, Trial } from './dry-run.js';
+import type { TrialWrite } from './writes.js';
 
 /** Of each kind of write, beside those that are required. */
 export const SAMPLE_SIZE = 200;
@@ -11,19 +11,19 @@ export const SAMPLE_SIZE = 200;
  * labels, so where the sample meets one, the rest of that type in that namespace are tried too.
  */
 export async function trySample(
-  writes: readonly Write[],
-  dryRun: (write: Write) => Promise<Outcome>,
+  writes: readonly TrialWrite[],
+  dryRun: (write: TrialWrite) => Promise<TrialOutcome>,
 ): Promise<Trial[]> {
-  const tryAll = (some: readonly Write[]): Promise<Trial[]> =>
+  const tryAll = (some: readonly TrialWrite[]): Promise<Trial[]> =>
     Promise.all(some.map(async (write) => ({ write, outcome: await dryRun(write) })));
   const optional = writes.filter(({ required }) => !required);
   const sample = new Set([...groupBy(optional, ({ kind }) => kind).values()].flatMap(sampleOf));
   const trials = await tryAll(writes.filter((write) => write.required || sample.has(write)));
 
-  const tried = groupBy(trials, ({ write }) => groupOf(write));
+  const tried = groupBy(trials, ({ write }) => sampleKey(write));
   const untried = groupBy(
     optional.filter((write) => !sample.has(write)),
-    groupOf,
+    sampleKey,
   );
   const rest = [...untried].map(async ([group, others]) => {
     const outcomes = (tried.get(group) ?? []).map(({ outcome }) => outcome);
@@ -36,20 +36,20 @@ export async function trySample(
   return [...trials, ...(await Promise.all(rest)).flat()];
 }
 
-function groupOf({ kind, object }: Write): string {
+function sampleKey({ kind, object }: TrialWrite): string {
   return `${kind} ${scopeKey(object)}`;
 }
 
 /** At least one of each type and namespace, and within those, objects with different labels first. */
-function sampleOf(writes: readonly Write[]): Write[] {
-  const groups = [...groupBy(writes, groupOf).values()].map((group) =>
-    inTurns([...groupBy(group, ({ object }) => JSON.stringify(object.labels)).values()]),
+function sampleOf(writes: readonly TrialWrite[]): TrialWrite[] {
+  const groups = [...groupBy(writes, sampleKey).values()].map((group) =>
+    interleave([...groupBy(group, ({ object }) => JSON.stringify(object.labels)).values()]),
   );
-  return inTurns(groups).slice(0, Math.max(SAMPLE_SIZE, groups.length));
+  return interleave(groups).slice(0, Math.max(SAMPLE_SIZE, groups.length));
 }
 
 /** The first of each list, then the second of each, and so on. */
-function inTurns<T>(lists: readonly (readonly T[])[]): T[] {
+function interleave<T>(lists: readonly (readonly T[])[]): T[] {
   return lists
     .flatMap((list) => list.map((item, turn) => ({ item, turn })))
     .sort((a, b) => a.turn - b.turn)

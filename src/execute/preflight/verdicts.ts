@@ -15,7 +15,7 @@ export interface Verdicts {
  * A webhook may rightly deny a dependent's delete until its turn comes, or any delete until the Namespace is
  * terminating. One that cannot be called will fail then too, and is reported once for each type.
  */
-export function judgeTrials(plan: Plan, trials: readonly Trial[]): Verdicts {
+export function verdictsOf(plan: Plan, trials: readonly Trial[]): Verdicts {
   const namespaces = new Set(
     plan.members.flatMap(({ object }) => (isKind(object, NAMESPACE) ? object.name : [])),
   );

@@ -6,12 +6,12 @@ import { mayBeAggregated } from './aggregated.js';
 import { isUnguarded, maySee, type Guards } from './guards.js';
 
 /** `update` changes nothing. It stands for those to come, such as an operator's removal of its finalizer. */
-type Change =
+type TrialChange =
   | { readonly kind: 'delete' | 'hold' | 'update' }
   | { readonly kind: 'label'; readonly labels: Readonly<Record<string, string>> }
   | { readonly kind: 'detach'; readonly owners: readonly string[] };
 
-export type Write = Change &
+export type TrialWrite = TrialChange &
   AdmissionRequest & {
     /** It is tried whatever that costs, and a denial of it is a refusal. */
     readonly required: boolean;
@@ -23,11 +23,11 @@ export function plannedWrites(
   plan: Plan,
   guards: Guards,
   required: 'roots' | 'members',
-): Write[] {
+): TrialWrite[] {
   const members = new Set(plan.members.map(({ object }) => object.uid));
   const memberWebhooks = guards.webhooks.filter(({ configuration }) => members.has(configuration.uid));
-  const writes: Write[] = [];
-  const add = (object: KubeObject, change: Change, isRequired = false): void => {
+  const writes: TrialWrite[] = [];
+  const add = (object: KubeObject, change: TrialChange, isRequired = false): void => {
     const deleting = change.kind === 'delete';
     // The OwnerReferencesPermissionEnforcement plugin, which cannot be seen, wants the right to delete for this.
     const isDoubtful = change.kind === 'detach' && !snapshot.may('delete', object);

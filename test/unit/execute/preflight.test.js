@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { dryRun, outcomeOf } from '../../../src/execute/preflight/dry-run.ts';
+import { dryRun, outcomeOfError } from '../../../src/execute/preflight/dry-run.ts';
 import { SAMPLE_SIZE, trySample } from '../../../src/execute/preflight/sample.ts';
 import { ApiError } from '../../../src/kube/api-error.ts';
 import { HOLD } from '../../../src/model/object.ts';
@@ -57,7 +57,7 @@ describe('a dry run', () => {
     [503, 'etcdserver: leader changed', 'unknown'],
   ]) {
     it(`takes "${message}" for ${is}`, () => {
-      expect(outcomeOf(new ApiError(message, status)).is).to.equal(is);
+      expect(outcomeOfError(new ApiError(message, status)).is).to.equal(is);
     });
   }
 });

@@ -1,12 +1,12 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { backoffMs, mayRetry, troubleOf } from '../../../src/kube/retry.ts';
+import { backoffMs, mayRetry, retryClassOf } from '../../../src/kube/retry.ts';
 
 const refusal = (status, message = '') => ({ status, text: JSON.stringify({ kind: 'Status', message }) });
 const fault = (code) => ({ status: 0, text: '', fault: { code } });
 
 function retries(reply, state) {
-  const trouble = troubleOf(reply, { reached: true, justRestarted: false, ...state });
+  const trouble = retryClassOf(reply, { reached: true, justRestarted: false, ...state });
   let count = 0;
   while (count < 1000 && mayRetry(trouble, count)) count++;
   return count;

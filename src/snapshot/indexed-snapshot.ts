@@ -15,19 +15,19 @@ import {
 } from '../model/object.js';
 import type { RuleSet } from '../model/rules.js';
 import type { BlindSpot, BodyPart, Extractor, JudgedBody, Snapshot } from '../model/snapshot.js';
-import { extractKey, rightKey, scanOf, type Questions, type Records, type Verb } from './records.js';
+import { extractKey, rightKey, scanOf, type MissingReads, type Records, type Verb } from './records.js';
 
 /** Rights can be granted by name, but asking about each of thousands of objects is not worth it. */
 const MOST_RIGHTS_BY_NAME = 200;
 
 const SPECIFICATION: BodyPart = { name: 'spec', read: (body) => ({ ...body, metadata: null, status: null }) };
 
-type Failure = BlindSpot & { readonly scope: Scope; readonly forbidden: boolean };
+type FailedRead = BlindSpot & { readonly scope: Scope; readonly forbidden: boolean };
 
 /** The records, indexed. It is used up before they change again. */
-export class View implements Snapshot {
+export class IndexedSnapshot implements Snapshot {
   readonly types: readonly ResourceType[];
-  readonly questions: Questions = {
+  readonly missing: MissingReads = {
     scopes: new Map(),
     bodies: new Set(),
     extracts: new Map(),
@@ -44,8 +44,8 @@ export class View implements Snapshot {
   private readonly byScope = new Map<string, Map<string | undefined, KubeObject[]>>();
   private readonly byName = new Map<string, Map<string, KubeObject>>();
   /** The namespaces in which every type was asked for; `undefined` is the whole cluster. */
-  private readonly swept = new Set<string | undefined>();
-  private readonly failed = new Map<string, Failure>();
+  private readonly fullyAsked = new Set<string | undefined>();
+  private readonly failed = new Map<string, FailedRead>();
   private faults?: ReadonlyMap<string, { failure: string; forbidden: boolean }>;
   private rightsByName = 0;
 
@@ -97,13 +97,13 @@ export class View implements Snapshot {
     if (!type.verbs.includes('list')) return false;
     const scope = { type, namespace: type.namespaced ? namespace : undefined };
     const scan = scanOf(this.records, scope);
-    if (!scan) this.questions.scopes.set(scopeKey(scope), scope);
+    if (!scan) this.missing.scopes.set(scopeKey(scope), scope);
     else if ('failure' in scan) this.noteFailedList(scope, scan, scan.wasReadable);
     return scan !== undefined && 'resourceVersion' in scan;
   }
 
   everythingIn(namespace?: string): readonly KubeObject[] {
-    this.sweep(namespace);
+    this.askForEveryType(namespace);
     if (namespace === undefined) return [...this.records.objects.values()];
     return this.inNamespace(namespace);
   }
@@ -114,7 +114,7 @@ export class View implements Snapshot {
   }
 
   dependentsOf(owner: KubeObject): readonly KubeObject[] {
-    this.sweep(owner.namespace);
+    this.askForEveryType(owner.namespace);
     const dependents = isFormer(owner) ? this.leftBy(owner) : (this.byOwner.get(owner.uid) ?? []);
     // The collector looks for a namespaced owner only in the dependent's own namespace.
     return dependents.filter(
@@ -137,7 +137,7 @@ export class View implements Snapshot {
     }
     if (type.namespaced && !dependent.namespace) return this.canList(type) ? 'gone' : 'unknown';
     // Types are listed at different moments, so an owner's absence from its list proves nothing.
-    this.questions.owners.set(uid, {
+    this.missing.owners.set(uid, {
       type,
       name,
       namespace: type.namespaced ? dependent.namespace : undefined,
@@ -147,7 +147,7 @@ export class View implements Snapshot {
 
   body(object: KubeObject, part = SPECIFICATION): JsonObject | undefined {
     const record = this.records.bodies.get(object.uid);
-    if ((!record || record.stale) && this.records.objects.has(object.uid)) this.questions.bodies.add(object);
+    if ((!record || record.stale) && this.records.objects.has(object.uid)) this.missing.bodies.add(object);
     else if (record?.failure) this.noteFailure(object, record.failure, record.forbidden ?? false);
     const { body, version = '' } = record ?? {};
     const current = this.byUid(object.uid);
@@ -173,7 +173,7 @@ export class View implements Snapshot {
     const key = extractKey(extractor, scope);
     const record = everywhere && 'taken' in everywhere ? everywhere : this.records.extracts.get(key);
     if (!record) {
-      this.questions.extracts.set(key, { scope, extractor, size });
+      this.missing.extracts.set(key, { scope, extractor, size });
       return [];
     }
     if ('failure' in record) return void this.noteFailedList(scope, record);
@@ -188,7 +188,7 @@ export class View implements Snapshot {
       if ('name' in scope && ++this.rightsByName > MOST_RIGHTS_BY_NAME) break;
       const key = rightKey(verb, scope);
       const allowed = this.records.rights.get(key);
-      if (allowed === undefined) this.questions.rights.set(key, { verb, scope });
+      if (allowed === undefined) this.missing.rights.set(key, { verb, scope });
       if (allowed !== false) return true;
     }
     return false;
@@ -206,7 +206,7 @@ export class View implements Snapshot {
     return this.spots(({ scope }) => this.scanPolicy(scope.type) === 'always');
   }
 
-  private spots(counts: (failure: Failure) => boolean): BlindSpot[] {
+  private spots(counts: (failure: FailedRead) => boolean): BlindSpot[] {
     const undiscovered = this.records.discovery.failed.filter(
       ({ subject }) => this.scanPolicy({ group: groupOf(subject), kind: '' }) !== 'never',
     );
@@ -220,7 +220,7 @@ export class View implements Snapshot {
 
   /** Few people may list across the cluster, and a tree in one namespace very rarely reaches out of it. */
   private mayStayUnread({ type, namespace }: Scope): boolean {
-    return this.scanPolicy(type) !== 'always' || (!namespace && !this.swept.has(undefined));
+    return this.scanPolicy(type) !== 'always' || (!namespace && !this.fullyAsked.has(undefined));
   }
 
   private leftBy(former: KubeObject): KubeObject[] {
@@ -270,9 +270,9 @@ export class View implements Snapshot {
   }
 
   /** Asks for every type that can hold a member. Cluster-scoped ones can name a namespaced owner. */
-  private sweep(namespace: string | undefined): void {
-    if (this.swept.has(namespace)) return;
-    this.swept.add(namespace);
+  private askForEveryType(namespace: string | undefined): void {
+    if (this.fullyAsked.has(namespace)) return;
+    this.fullyAsked.add(namespace);
     for (const type of this.types) {
       if (type.verbs.includes('delete') && this.scanPolicy(type) !== 'never') this.canList(type, namespace);
     }

@@ -11,7 +11,7 @@ describe('a view', () => {
   it("asks for a namespaced owner's own namespace and the cluster-scoped types, and no further", () => {
     const view = unread([]);
     view.dependentsOf(object('App/a'));
-    const scopes = [...view.questions.scopes.values()];
+    const scopes = [...view.missing.scopes.values()];
     expect(scopes.map(({ type }) => type)).to.have.members(Object.values(TYPES));
     for (const { type, namespace } of scopes)
       expect(namespace).to.equal(type.namespaced ? 'shop' : undefined);
@@ -21,7 +21,7 @@ describe('a view', () => {
     const part = object('Part/a', { ownedBy: 'App/new' });
     const view = unread([part]);
     expect(view.ownerOf(part, part.owners[0])).to.equal('unknown');
-    expect(view.questions.owners.get('App/new')).to.include({ name: 'new', namespace: 'shop' });
+    expect(view.missing.owners.get('App/new')).to.include({ name: 'new', namespace: 'shop' });
   });
 
   it('ignores a reference from another namespace, as the collector does', () => {
