@@ -22,25 +22,25 @@ const value = (
 /** Every flag. The parser, `--help`, completion and the test of the flag reference all read this table. */
 export const FLAGS = {
   filename: Flags.string({
-    ...value(ROOTS, 'PATH', 'The objects in a manifest, a directory or a URL, or with - on stdin'),
+    ...value(ROOTS, 'PATH', 'Delete the objects in a manifest, a directory, a URL, or - for stdin'),
     char: 'f',
     multiple: true,
     delimiter: ',',
   }),
   recursive: Flags.boolean({ ...toggle(ROOTS, 'With -f, read subdirectories too'), char: 'R' }),
   kustomize: Flags.string({
-    ...value(ROOTS, 'DIR', 'The objects that kubectl kustomize builds from it'),
+    ...value(ROOTS, 'DIR', 'Delete what kubectl kustomize builds from it'),
     char: 'k',
   }),
   helm: Flags.string(
-    value(ROOTS, 'RELEASE', 'Uninstall a Helm release: its hooks, its objects, its records'),
+    value(ROOTS, 'RELEASE', 'Uninstall a Helm release, running its hooks'),
   ),
-  selector: Flags.string({ ...value(ROOTS, 'SELECTOR', 'The objects with these labels'), char: 'l' }),
-  'field-selector': Flags.string(value(ROOTS, 'SELECTOR', 'The objects with these fields')),
-  all: Flags.boolean(toggle(ROOTS, 'Every object of the type')),
+  selector: Flags.string({ ...value(ROOTS, 'SELECTOR', 'Delete the objects with these labels'), char: 'l' }),
+  'field-selector': Flags.string(value(ROOTS, 'SELECTOR', 'Delete the objects with these fields')),
+  all: Flags.boolean(toggle(ROOTS, 'Delete every object of the type')),
   'older-than': Flags.string(value(ROOTS, 'DURATION', 'Only the roots that are older than this, such as 3d')),
   'all-namespaces': Flags.boolean({ ...toggle(ROOTS, 'Select in every namespace'), char: 'A' }),
-  namespace: Flags.string({ ...value(ROOTS, 'NAME', 'The namespace of the roots'), char: 'n' }),
+  namespace: Flags.string({ ...value(ROOTS, 'NAME', 'The namespace to look in'), char: 'n' }),
   'ignore-not-found': Flags.boolean(toggle(ROOTS, 'A root that does not exist is no error')),
   leftovers: Flags.boolean(toggle(ROOTS, 'The root is gone: delete what it left behind')),
 
@@ -48,7 +48,7 @@ export const FLAGS = {
     value(PLAN, 'client|server', 'Print the plan and stop; server also asks admission about every delete'),
   ),
   explain: Flags.boolean(
-    toggle(PLAN, 'Change nothing: say why it is stuck. With no root, look over the namespace, or -A'),
+    toggle(PLAN, 'Only say why it is stuck. With no name, look over the namespace, or with -A the cluster'),
   ),
   'exit-code': Flags.boolean(toggle(PLAN, 'With --explain, exit 4 if anything is found')),
   output: Flags.string({
@@ -76,7 +76,7 @@ export const FLAGS = {
 
   yes: Flags.boolean({ ...toggle(CONSENT, 'Do not ask. This alone never strips a finalizer'), char: 'y' }),
   allow: Flags.string({
-    ...value(CONSENT, 'HAZARD', 'Accept blind-spots, data-loss, in-use or protected unasked'),
+    ...value(CONSENT, 'HAZARD', 'Accept a risk: blind-spots, data-loss, in-use or protected'),
     multiple: true,
     delimiter: ',',
   }),
@@ -117,7 +117,7 @@ export const FLAGS = {
   ),
   release: Flags.boolean(toggle(RUN, 'Lift the holds under the roots, and leave the rest to the cluster')),
 
-  undo: Flags.boolean(toggle(UNDO, "Restore this cluster's latest copy")),
+  undo: Flags.boolean(toggle(UNDO, 'Bring back what the last teardown deleted, if it was confirmed at a terminal')),
   restore: Flags.string(value(UNDO, 'DIR', 'Restore the backup in this directory')),
   'other-cluster': Flags.boolean(toggle(UNDO, "With --restore, accept another cluster's backup")),
   'keep-data': Flags.boolean(toggle(UNDO, 'First set the volumes that would be erased to Retain')),

@@ -6,6 +6,20 @@ const SUMMARY_COLUMN = 33;
 
 export const SUMMARY = 'Delete an object and all that goes with it, leaf-first, and prove it is gone.';
 
+/** The help starts with these, and does not repeat them in their groups. */
+const COMMON_FLAGS: readonly FlagName[] = [
+  'namespace',
+  'filename',
+  'selector',
+  'helm',
+  'dry-run',
+  'keep',
+  'yes',
+  'allow',
+  'explain',
+  'undo',
+];
+
 export const USAGE = [
   '(TYPE NAME... | TYPE/NAME...) [flags]',
   'TYPE[,TYPE...] (-l SELECTOR | --all) [flags]',
@@ -20,11 +34,15 @@ export const EXAMPLES = [
   ['Show the plan, ask, then delete', 'deployment web -n shop'],
   ['Only show what would go, and in what order', 'cluster prod-eu --dry-run'],
   ['Say why something is stuck in Terminating', 'namespace staging --explain'],
+  ['Uninstall a Helm release', '--helm shop -n prod'],
   ['Delete what some manifests made, but keep the claims', '-f deploy/ --keep pvc'],
   ['Clean up after an object that is gone already', 'database orders --leftovers'],
   ['Take the last teardown back', '--undo'],
   ['Unattended, with the result as JSON', 'namespace pr-1234 --yes --allow=data-loss -o json'],
 ].map(([description = '', words]) => ({ description, command: `kubectl safe-delete ${words}` }));
+
+const TERMS = `A root is an object that you name or select. A member is a root, or goes with
+one. A hold is this tool's finalizer: it keeps an owner until its dependents go.`;
 
 const EXIT_CODES = `Exit codes:
   0  verified gone, or printed     3  refused or declined: nothing was changed
@@ -34,13 +52,16 @@ const EXIT_CODES = `Exit codes:
 export function helpText(): string {
   const examples = EXAMPLES.map(({ description, command }) => `  # ${description}\n  ${command}`);
   const usage = USAGE.map((words) => `  kubectl safe-delete ${words}`);
-  const groups = [...groupBy(FLAG_NAMES, (name) => FLAGS[name].helpGroup)].map(
-    ([group, names]) => `${group}:\n${names.map(flagLines).join('\n')}`,
+  const others = FLAG_NAMES.filter((name) => !COMMON_FLAGS.includes(name));
+  const groups = [...groupBy(others, (name) => FLAGS[name].helpGroup)].map(([group, names]) =>
+    flagSection(group, names),
   );
   const sections = [
     SUMMARY,
+    flagSection('Common flags', COMMON_FLAGS),
     `Examples:\n${examples.join('\n\n')}`,
     `Usage:\n${usage.join('\n')}`,
+    TERMS,
     ...groups,
     EXIT_CODES,
   ];
@@ -55,6 +76,10 @@ export function flagSynopsis(name: FlagName): string {
   return name in BARE_VALUES
     ? `${spellings}[=${String(flag.helpValue)}]`
     : `${spellings} ${String(flag.helpValue)}`;
+}
+
+function flagSection(heading: string, names: readonly FlagName[]): string {
+  return `${heading}:\n${names.map(flagLines).join('\n')}`;
 }
 
 function flagLines(name: FlagName): string {

@@ -13,10 +13,17 @@ import { copyCheckout, ROOT } from '../support/checkout.js';
 import { runProgram } from '../support/index.js';
 
 describe('the program without a cluster', () => {
-  it('prints help that leads with examples, has every flag and fits 80 columns', async () => {
+  it('prints help that leads with ten common flags and examples, has every flag once and fits 80 columns', async () => {
     const { stdout, stderr } = await runProgram('pod -h', { exit: 0 });
     expect(stderr).to.equal('');
-    expect(stdout.split('\n')[2]).to.equal('Examples:');
+    const [, common, examples] = stdout.split('\n\n');
+    const flagsIn = (text) => [...text.matchAll(/^ {2}(?:-\w, )?--([\w-]+)/gm)].map(([, name]) => name);
+    expect(common).to.match(/^Common flags:\n/);
+    expect(flagsIn(common).join(' ')).to.equal(
+      'namespace filename selector helm dry-run keep yes allow explain undo',
+    );
+    expect(examples).to.match(/^Examples:\n/);
+    expect(flagsIn(stdout)).to.have.members(FLAG_NAMES);
     for (const name of FLAG_NAMES) expect(stdout).to.include(`\n  ${flagSynopsis(name)} `);
     expect(stdout.split('\n').filter((line) => line.length > 80)).to.deep.equal([]);
   });
