@@ -34,7 +34,7 @@ describe('the built-in packs', () => {
   });
 
   it('are each in the manual, with a version that they were read against', () => {
-    const rows = read('docs/rules.md').split('\n');
+    const rows = read('docs/packs.md').split('\n');
     for (const pack of packs) {
       const [, , against = ''] = rows.find((row) => row.startsWith(`| \`${pack.name}\` |`))?.split('|') ?? [];
       const versions = entriesOf(pack).flatMap(({ source }) => [source].flat().map(({ version }) => version));

@@ -102,7 +102,7 @@ describe('a download', () => {
   it('has the limits that the docs state', async () => {
     const { url, requests } = await serve({ '/a': redirect('/a') });
     await failure(`${url}/a`);
-    expect(readFileSync(new URL('../../../docs/manifests.md', import.meta.url), 'utf8'))
+    expect(readFileSync(new URL('../../../docs/flags.md', import.meta.url), 'utf8'))
       .to.include(`| ${DOWNLOAD_LIMIT_MS / 1000} s for each URL`)
       .and.include(`| Up to ${requests.length - 1}.`);
   });
