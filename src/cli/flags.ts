@@ -32,9 +32,7 @@ export const FLAGS = {
     ...value(ROOTS, 'DIR', 'Delete what kubectl kustomize builds from it'),
     char: 'k',
   }),
-  helm: Flags.string(
-    value(ROOTS, 'RELEASE', 'Uninstall a Helm release, running its hooks'),
-  ),
+  helm: Flags.string(value(ROOTS, 'RELEASE', 'Uninstall a Helm release, running its hooks')),
   selector: Flags.string({ ...value(ROOTS, 'SELECTOR', 'Delete the objects with these labels'), char: 'l' }),
   'field-selector': Flags.string(value(ROOTS, 'SELECTOR', 'Delete the objects with these fields')),
   all: Flags.boolean(toggle(ROOTS, 'Delete every object of the type')),
@@ -117,7 +115,7 @@ export const FLAGS = {
   ),
   release: Flags.boolean(toggle(RUN, 'Lift the holds under the roots, and leave the rest to the cluster')),
 
-  undo: Flags.boolean(toggle(UNDO, 'Bring back what the last teardown deleted, if it was confirmed at a terminal')),
+  undo: Flags.boolean(toggle(UNDO, 'Take back the latest teardown that was confirmed at a terminal')),
   restore: Flags.string(value(UNDO, 'DIR', 'Restore the backup in this directory')),
   'other-cluster': Flags.boolean(toggle(UNDO, "With --restore, accept another cluster's backup")),
   'keep-data': Flags.boolean(toggle(UNDO, 'First set the volumes that would be erased to Retain')),
