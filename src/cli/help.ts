@@ -53,7 +53,7 @@ export function helpText(): string {
   const examples = EXAMPLES.map(({ description, command }) => `  # ${description}\n  ${command}`);
   const usage = USAGE.map((words) => `  kubectl safe-delete ${words}`);
   const others = FLAG_NAMES.filter((name) => !COMMON_FLAGS.includes(name));
-  const groups = [...groupBy(others, (name) => FLAGS[name].helpGroup)].map(([group, names]) =>
+  const groups = [...groupBy(others, (name) => String(FLAGS[name].helpGroup))].map(([group, names]) =>
     flagSection(group, names),
   );
   const sections = [
