@@ -7,7 +7,7 @@ import { EXAMPLES, SUMMARY, USAGE } from './help.js';
 import { toConnection, toOptions } from './options.js';
 import { parseFlags } from './parse-flags.js';
 
-/** The command line's half of the command. */
+/** The part of the command that declares and parses the flags. */
 export abstract class BaseCommand extends Command {
   static override summary = SUMMARY;
   static override usage = USAGE;

@@ -27,7 +27,7 @@ export async function finalizersNear(
     .sort();
 }
 
-/** What was read in time, and may be read at all. */
+/** The items of the reads that succeeded. Those that were forbidden or too slow are left out. */
 export async function fulfilledItems<T>(reads: readonly Promise<readonly T[]>[]): Promise<T[]> {
   return (await Promise.allSettled(reads)).flatMap((read) => (read.status === 'fulfilled' ? read.value : []));
 }

@@ -174,7 +174,7 @@ function runOptions(flags: ParsedFlags): RunOptions {
 }
 
 function dryRunMode(value = 'none'): 'dry-run' | 'server-dry-run' | undefined {
-  // kubectl still takes the true and false of the time when this was a switch.
+  // `--dry-run` used to be a boolean, and kubectl still accepts true and false.
   const spelled = value.replace(/^true$/, 'client').replace(/^false$/, 'none');
   const strategy = oneOf('dry-run', spelled, ['client', 'server', 'none'] as const);
   return ({ client: 'dry-run', server: 'server-dry-run', none: undefined } as const)[strategy];

@@ -1,4 +1,4 @@
-// What a plan cannot promise for members that another server answers for.
+// Warnings about members that an aggregated API serves.
 import { mayBeAggregated } from '../execute/preflight/aggregated.js';
 import { uniqueBy } from '../model/collections.js';
 import { isKind, NAMESPACE, objectName, typeName } from '../model/object.js';
@@ -24,7 +24,10 @@ async function untried({ options, inventory }: Stages, { members }: Plan): Promi
   );
 }
 
-/** A view may list only what the user has rights in, and those go a moment before a Namespace does. */
+/**
+ * A view lists only the Namespaces in which the user has rights, and those rights are deleted a moment before the
+ * Namespace is.
+ */
 async function seenThroughViews({ client }: Stages, { members }: Plan): Promise<string[]> {
   const warnings: string[] = [];
   for (const { object } of members) {

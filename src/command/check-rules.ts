@@ -38,7 +38,8 @@ async function checkAgainstCluster(packs: Packs, connection: ConnectionOptions):
     const { cluster, catalog } = await readCatalog(connection, (served) => schemasNeeded(packs, served));
     return { ...lintPacks(packs, catalog), cluster };
   } catch (error) {
-    // Whoever names a part of the kubeconfig wants that cluster, so a name that leads nowhere is a mistake.
+    // A user who names a context, cluster or user wants that one, so a wrong name is an error and not a reason to check
+    // offline.
     const isNamed = (connection.context ?? connection.cluster ?? connection.user) !== undefined;
     if (!(error instanceof (isNamed ? ApiError : SafeDeleteError))) throw error;
     return { ...lintPacks(packs), offline: error.message };

@@ -20,7 +20,7 @@ export function consentRefusal(
   unaccepted: readonly Hazard[],
 ): SafeDeleteError | undefined {
   const { options, ui } = stages;
-  // Leftovers may be in a blind spot, so that finding none proves nothing.
+  // With --leftovers, even an empty plan needs its hazards accepted: the leftovers may be in a blind spot.
   const atStake = hasWork(plan) || options.planning.leftovers;
   const asking = !options.yes && ui.interactive && hasWork(plan);
   const unasked = atStake && !asking;
@@ -52,8 +52,9 @@ export async function obtainConsent(
 }
 
 /**
- * Most users may not list every type, and would learn to type the name unread. So a lack of rights takes only a yes,
- * unless a Namespace or a CRD goes, which destroys what could not be seen.
+ * Whether the user has to type the root's name, and not just say yes. Most users may not list every type, and would get
+ * used to typing it without reading. So a forbidden list needs only a yes, unless a Namespace or a CRD is deleted,
+ * which destroys the unseen objects too.
  */
 export function needsTypedName({ members }: Plan, unaccepted: readonly Hazard[]): boolean {
   if (unaccepted.some(({ spot }) => !spot?.forbidden)) return true;

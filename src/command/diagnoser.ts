@@ -6,14 +6,15 @@ import type { RuleSet } from '../model/rules.js';
 import { relationsOf } from '../plan/relations.js';
 import type { Inventory } from '../snapshot/inventory.js';
 
-/** Lends the diagnoser what other stages know how to find out. */
+/** Creates the diagnoser, with the dry runs and the search for references that belong to other stages. */
 export function wireDiagnoser(
   client: KubeClient,
   discovery: Discovery,
   rules: RuleSet,
   inventory: Inventory,
 ): Diagnoser {
-  // The run's own inventory may be out of date, and would read again at every scan all that it was once asked for.
+  // Each diagnosis gets a new inventory. The run's own may be out of date, and every later scan would repeat the reads
+  // that a diagnosis added to it.
   let latest = inventory;
   const fresh = (): Inventory => (latest = latest.freshCopy(inventory));
   return createDiagnoser(client, discovery, rules, {

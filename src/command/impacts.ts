@@ -87,7 +87,9 @@ function clausesOf(impacts: readonly Impact[]): string[] {
   ];
 }
 
-/** This command with more roots, where the command line can say that; otherwise one that deletes just those. */
+/**
+ * The user's command with `more` added as roots. Where flags cannot express that, a command that deletes only those.
+ */
 function commandWith(stages: Stages, plan: Plan, more: readonly KubeObject[]): string {
   const { targets, planFile, planning } = stages.options;
   const word = ({ type, name }: KubeObject): string => `${typeName(type)}/${name}`;

@@ -24,7 +24,7 @@ export async function surveyRoots(stages: Stages): Promise<{ choice: RootChoice;
   return { choice, survey: await stages.survey(choice.request) };
 }
 
-/** With `approved`, whatever that did not show is a refusal. */
+/** With `approved`, anything that the approved plan did not show is a refusal. */
 export async function planTeardown(stages: Stages, approved?: SavedPlan): Promise<PlannedTeardown> {
   // The review needs the answer, which arrives while the cluster is scanned.
   void stages.client.whoAmI();

@@ -80,7 +80,7 @@ async function takeOverview(stages: Stages): Promise<Overview> {
   };
 }
 
-/** Every list in a mistyped namespace is empty, and would pass for good health. */
+/** Checks that the namespace exists. Every list in a mistyped one is empty, which would look healthy. */
 async function readNamespace(
   { client, discovery, inventory }: Stages,
   name: string,

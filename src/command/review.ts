@@ -16,7 +16,10 @@ import type { Stages } from './stages.js';
 import { commandTag } from './tags.js';
 import { reviewWorkloadClusters } from './workload-clusters.js';
 
-/** Makes a plan fit to be shown, with all that it takes more than the snapshot to foresee. */
+/**
+ * Completes a plan before it is shown, with the checks that need more than the snapshot: dry runs, impacts and the
+ * like.
+ */
 export async function reviewPlan(
   stages: Stages,
   choice: RootChoice,
@@ -105,7 +108,7 @@ function leftHolds(stages: Stages, { members, kept }: Plan): string[] {
   );
 }
 
-/** Success with nothing deleted must never hide a mistake. */
+/** The refusals or warnings for a plan with no members, so that a typo does not look like success. */
 async function explainEmptyPlan(
   stages: Stages,
   { targets, planning, saved }: RootChoice,

@@ -115,7 +115,8 @@ async function rootsOfEarlierRun(
     );
   });
   const begun = missing.filter((root) => labelled.has(rootTag(root)));
-  // The record shows that the name is right, and a release that failed lacks some of its objects.
+  // With --helm, a missing root is no typo: the release's record names it, and a failed release lacks some of its
+  // objects.
   if (stages.options.targets.helmRelease !== undefined) return begun;
   const accounted = new Set(begun.map(({ given }) => given));
   const unexplained = labelled.has(request.runTag ?? '')

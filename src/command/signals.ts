@@ -11,11 +11,12 @@ export interface Signals {
 export function trapSignals(): Signals {
   let next: ((signal: StopSignal) => void) | undefined;
   let stopping = false;
-  // Node restores a terminal's settings as it exits, and aborts if that terminal has gone. It skips what is closed.
+  // On exit, Node restores the terminal's settings, and aborts if the terminal has gone. It skips closed descriptors,
+  // so close them.
   process.once('SIGHUP', () => process.once('exit', () => [0, 1, 2].forEach((file) => closeSync(file))));
   for (const signal of STOP_SIGNALS) {
     process.on(signal, () => {
-      // A hang-up comes from both the terminal and the shell, and nobody is there to be impatient.
+      // SIGHUP arrives twice, from the terminal and from the shell, so a second one is not a request to exit at once.
       if (stopping && signal === 'SIGHUP') return;
       if (stopping || !next) process.exit(EXIT[signal]);
       stopping = true;

@@ -26,7 +26,7 @@ export async function withoutRefused(
   let { roots } = asked;
   for (let reviewed = first; ; reviewed = await reviewAgain({ ...asked, roots })) {
     const { plan } = reviewed.shown;
-    // Without --yes a hazard is a question, and no refusal.
+    // Without --yes the user is asked about hazards, so they refuse no root.
     const hazards = options.yes ? plan.hazards.filter((hazard) => !isAccepted(hazard, options)) : [];
     const obstacles = [
       ...plan.refusals,
@@ -47,7 +47,8 @@ export async function withoutRefused(
     );
     for (const { object, origin } of roots.filter((root) => byRoot.has(root.object.uid))) {
       const refusals = uniqueBy(byRoot.get(object.uid) ?? [], ({ message }) => message);
-      // A selector's own root stands for what an earlier run left under roots that have gone.
+      // A selector has a placeholder root, which stands for what an earlier run left under roots that have gone. Show
+      // those objects instead.
       const shownAs =
         origin === 'selector'
           ? leftUnder(object, plan).filter(({ uid }) => !underLiveRoots.has(uid) && !spared.has(uid))

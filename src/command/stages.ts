@@ -37,7 +37,7 @@ export interface Stages {
   readonly rules: RuleSet;
   readonly inventory: Inventory;
   readonly diagnoser: Diagnoser;
-  /** These two show progress while the cluster is scanned. */
+  /** `look` is `inventory.answer`, and `survey` makes a plan. Both show progress while the cluster is scanned. */
   look<T>(question: (snapshot: Snapshot) => T): Promise<T>;
   survey(request: PlanRequest): Promise<Survey>;
   /** This command as a line to paste, with some flags changed. */

@@ -20,7 +20,10 @@ export function selectionTag({
   return digest(JSON.stringify(olderThanMs === undefined ? parts : [...parts, olderThanMs]));
 }
 
-/** Without groups and namespaces, which are uncertain for a root that is missing or whose CRD has gone. */
+/**
+ * Identifies a command's set of roots. It leaves out groups and namespaces, which are uncertain for a root that is
+ * missing or whose CRD has gone.
+ */
 export function runTag(roots: readonly ObjectRef[]): string {
   return digest([...new Set(roots.map(({ type, name }) => `${type.kind}/${name}`))].sort().join('\n'));
 }

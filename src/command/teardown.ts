@@ -52,7 +52,8 @@ export async function tearDown(stages: Stages, { choice, request, shown }: Plann
   let accepted = options.yes ? plan : await run.recheck();
   if (!options.yes) await recheckImpacts(stages, request, plan);
   await safeguards.save({ ...accepted, helm: plan.helm });
-  // Reading and writing all of a backup can take long. Most of a default copy was read before the prompt.
+  // Writing a --backup can take long, so check the plan again. The default copy is quick: most of it was read before
+  // the prompt.
   if (options.backupDirectory !== undefined) accepted = await run.recheck();
   await safeguards.protectFirst(accepted);
 
@@ -78,7 +79,8 @@ export async function tearDown(stages: Stages, { choice, request, shown }: Plann
 
 export function commandsAfter(stages: Stages, result: Result): Commands {
   const hasSkipped = Boolean(result.plan.skipped?.length);
-  // A skipped root gets no label, so nothing shows a later run that the other names went with this one.
+  // A skipped root gets no label. A later run cannot tell that the other named roots were deleted by this one, and
+  // would fail on them as not found.
   const add = hasSkipped && !isSelection(stages.options.targets) ? ['--ignore-not-found'] : [];
   return {
     carryOn: stages.rerun({ add, drop: ['release'] }),

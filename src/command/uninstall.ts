@@ -82,7 +82,10 @@ export class Uninstall {
     await history.update(beginning(history.newest, event, hooks, this.stages.client.now()));
   }
 
-  /** The teardown leaves a root that was made after its plan. Without the records, nothing would name it again. */
+  /**
+   * Fails if an object of the release was created after the plan. The teardown left it, and once the records are
+   * deleted nothing would lead to it.
+   */
   private async checkNoneCameBack(plan: Plan): Promise<void> {
     const { release, stages } = this;
     const keeps = releaseKeeps(release, release.entries);

@@ -1,4 +1,5 @@
-// A volume is no member: its provisioner deletes it a little after its claim. So the result has to look.
+// A claim's volume is not a member: its provisioner deletes it a little after the claim. This waits for that, to report
+// it in the result.
 import { kubectlOn } from '../diagnose/commands.js';
 import type { Evidence } from '../diagnose/evidence.js';
 import { gather } from '../diagnose/gather.js';
@@ -12,7 +13,7 @@ import { count } from '../model/words.js';
 import type { Stages } from './stages.js';
 
 const WAIT_MS = 15_000;
-/** For one round of reads that is no part of the wait. */
+/** The time allowed for one round of reads, even when the wait is over. */
 const READ_MS = 3000;
 const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 2000;

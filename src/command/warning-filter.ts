@@ -14,7 +14,10 @@ export interface WarningFilter {
 export function filterWarnings(show: (text: string) => void): WarningFilter {
   const shown = new Set<string>();
   const asked = new Set<string>();
-  /** What a mere read of a type brings, such as its deprecation, comes with each delete as well. */
+  /**
+   * By type: the warnings that reads brought, such as a deprecation. Deletes bring the same ones, which are shown only
+   * for the roots' types.
+   */
   const aboutType = new Map<string, Set<string>>();
 
   function showOnce(text: string): void {

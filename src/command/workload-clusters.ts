@@ -1,4 +1,5 @@
-// A member may stand for another cluster. What that one's own workloads made in the cloud is in no plan here.
+// A member may represent another cluster, as in Cluster API. The load balancers and volumes that its workloads created
+// in the cloud are in no plan, so this reports them.
 import { shorten } from '../diagnose/wording.js';
 import { ApiError, hasStatus } from '../kube/api-error.js';
 import { listUntrusted, Unreadable } from '../kube/untrusted.js';

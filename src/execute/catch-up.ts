@@ -1,4 +1,4 @@
-// Finds late arrivals without a scan, for a run that cannot afford another: it watches all that a scan would list.
+// Finds late arrivals for a run that has used up its scans, by watching every scope that a scan would list.
 import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
 import type { KubeClient, Scope, WatchEnd, Watcher } from '../kube/client.js';
@@ -9,11 +9,11 @@ import type { Clock } from './clock.js';
 
 /** A watch cannot be asked whether it is up to date, so it gets this long to deliver what has happened. */
 const LAG_MS = 1000;
-/** Any further scopes are listed. */
+/** Scopes beyond this many are listed instead of watched. */
 const MOST_WATCHES = 1000;
 
 export class CatchUp {
-  /** By `scopeKey`: each watch that is open, and how each other ended. */
+  /** By `scopeKey`: `open`, or how the scope's last watch ended. */
   private readonly watches = new Map<string, 'open' | WatchEnd>();
   private readonly ending = new AbortController();
   private cancelWait?: () => void;
@@ -29,12 +29,13 @@ export class CatchUp {
   }
 
   /**
-   * Brings the inventory up to the time of this call. A scope is listed unless its watch stays open throughout.
-   * So are the types that `listed` names.
+   * Updates the inventory with all that happened before this call. It lists each scope whose watch did not stay open
+   * throughout, and each type that `listed` names.
    */
   async read(listed: readonly string[]): Promise<void> {
     const { inventory, watches } = this;
-    // What the user may not list was known when the plan was accepted. The closing scan tries it again.
+    // The user accepted the plan knowing which lists are forbidden, so those are not tried again until the closing
+    // scan.
     const scans = inventory
       .scanned()
       .filter((scan) => !('failure' in scan && scan.forbidden && !scan.wasReadable));

@@ -4,7 +4,9 @@ import { LONGEST_TIMER_MS } from '../model/options.js';
 export interface Clock {
   /** Milliseconds on a steady clock. */
   now(): number;
-  /** Calls back at that time, or once the events at hand have been taken in. Gives a function that cancels. */
+  /**
+   * Calls back at that time. If it has passed, pending I/O events are handled first. Returns a function that cancels.
+   */
   at(time: number, callback: () => void): () => void;
 }
 

@@ -29,7 +29,10 @@ export interface RunSetup
   readonly request: PlanRequest;
   /** Absent where nobody is to be asked. */
   readonly ask?: Ask;
-  /** Gets each plan, and gives a promise until all that it deletes has been saved or spared. */
+  /**
+   * Called with each plan. Returns a promise while anything that the plan deletes has yet to be backed up or have its
+   * volume retained.
+   */
   readonly protect?: (plan: Plan) => Promise<void> | undefined;
   readonly diagnose: (waiting: readonly KubeObject[], survey: Survey) => Promise<Diagnosis[]>;
 }
@@ -74,7 +77,7 @@ export class Run {
     }
   }
 
-  /** For when the plan has been on show for a while: throws a refusal if the consent no longer covers it. */
+  /** Scans and plans again after a wait, such as a prompt. Throws if the user's consent does not cover the new plan. */
   async recheck(): Promise<Plan> {
     const { inventory, shown, acceptance } = this.setup;
     await inventory.refresh();
@@ -122,7 +125,10 @@ export class Run {
     return holdNote((await client.whoAmI())?.name, client.now(), releaseCommand(request, object));
   }
 
-  /** An effect can be answered at once. That answer waits for the step's other effects. */
+  /**
+   * An effect may produce an input synchronously. That input is queued until the step's other effects have been
+   * performed.
+   */
   private feed(input: Input): void {
     if (this.inputs.push(input) > 1) return;
     try {

@@ -4,10 +4,16 @@ import { HOLD_NOTE, typeName, type KubeObject } from '../model/object.js';
 import type { Hold } from '../model/overview.js';
 import type { PlanRequest } from '../plan/request.js';
 
-/** A live run recognises this, in whichever release it was written. */
+/**
+ * A running teardown stops when it sees this prefix. It must not change, since the two commands may be of different
+ * versions.
+ */
 const LIFTING = 'Being lifted by ';
 
-/** It names no context or kubeconfig, since those are another person's. What is kept has to be repeated. */
+/**
+ * The command that lifts a hold. It names no context or kubeconfig, since someone else may run it. It repeats `--keep`,
+ * so that kept objects are still detached.
+ */
 export function releaseCommand({ keep }: Pick<PlanRequest, 'keep'>, object: KubeObject): string {
   const keeps = keep.map(
     ({ type, name }) => `--keep=${typeName(type)}${name === undefined ? '' : `/${name}`}`,

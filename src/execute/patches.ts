@@ -28,7 +28,7 @@ export async function sendPatch(
   return client.patch(object, adding, options);
 }
 
-/** Adds the hold and its note. Testing the whole list keeps a second sending from adding a second hold. */
+/** Adds the hold and its note. It tests the whole list of finalizers, so that a retry cannot add a second hold. */
 export function holdPatch(object: KubeObject, note: string): PatchOperation[] {
   const { finalizers } = object;
   return [
@@ -75,7 +75,10 @@ export function detachPatch(object: KubeObject, ownerUids: readonly string[]): P
   ];
 }
 
-/** A mark cannot be taken back, so only its absence needs a test. A Pod's timestamp can still move. */
+/**
+ * Tests that an unmarked object is still unmarked. A marked one needs no test: it stays marked, and a Pod's timestamp
+ * may change.
+ */
 function stillUnmarked(object: KubeObject): PatchOperation[] {
   return isMarked(object) ? [] : [{ op: 'test', path: '/metadata/deletionTimestamp', value: null }];
 }
@@ -96,7 +99,10 @@ function removeItems(
     ]);
 }
 
-/** A key cannot be added to a map that is absent, and adding the map would replace one that has appeared. */
+/**
+ * JSON Patch cannot add a key to a missing map. Adding the whole map would replace one that appeared meanwhile, so that
+ * is tested first.
+ */
 function addEntries(object: KubeObject, map: 'labels' | 'annotations', entries: Entries): PatchOperation[] {
   if (Object.keys(entries).length === 0) return [];
   if (Object.keys(object[map]).length > 0) return addEach(map, entries);

@@ -27,7 +27,7 @@ export interface PreflightSetup {
 }
 
 export interface PreflightResult {
-  /** With what was learned, for whoever plans again. */
+  /** The request with what preflight has learned, for later plans. */
   readonly request: PlanRequest;
   readonly survey: Survey;
   readonly refusals: readonly Refusal[];
@@ -69,7 +69,8 @@ export async function runPreflight(
     const planned = await inventory.answer((snapshot) =>
       plannedWrites(snapshot, plan, guards, dryRuns === 'members' ? 'members' : 'roots'),
     );
-    // A rule may stand for a webhook that takes a dry run for an attempt, and repeats it for real later.
+    // Some webhooks treat a dry run as a real attempt, and repeat the delete later. So a delete that a rule refuses is
+    // not tried.
     const blocked = new Set(
       survey.blocks.flatMap(({ object, severity }) => (severity === 'refuse' ? object.uid : [])),
     );

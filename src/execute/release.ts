@@ -45,8 +45,8 @@ export async function releaseAll(plan: Plan, setup: ReleaseSetup): Promise<Map<s
     }),
   );
 
-  // No watch is open, and the answer to the last write does not show that the object went with it. Meanwhile a
-  // controller may have copied a note down.
+  // Read again: no watch is open, and a patch's response does not show that the object went with its last finalizer.
+  // Also, a controller may have copied a note to a dependent meanwhile.
   await Promise.allSettled(touched.map((object) => inventory.reread(object, object.uid)));
   const copies = heldOrLabelled(plan, inventory).filter(
     (object) => !isHeld(object) && !failures.has(object.uid),
@@ -55,7 +55,9 @@ export async function releaseAll(plan: Plan, setup: ReleaseSetup): Promise<Map<s
   return failures;
 }
 
-/** Tells a run that is still going to stop. It would take the loss of a hold for an operator's doing, and put it back. */
+/**
+ * Tells a running teardown to stop. Otherwise it would assume that an operator removed the holds, and put them back.
+ */
 async function announceRelease(held: readonly KubeObject[], { client, writer }: ReleaseSetup): Promise<void> {
   if (held.length === 0) return;
   const note = liftingNote((await client.whoAmI())?.name, client.now());
@@ -73,7 +75,9 @@ function collectable(plan: Plan, inventory: Inventory, keptUnder: ReadonlyMap<st
   return reachable([...below.keys(), ...keptUnder.keys()].filter(hasBegun), (uid) => below.get(uid) ?? []);
 }
 
-/** Goes on until a later read shows no reference to this owner, or to one that has gone. Gives the failure. */
+/**
+ * Detaches until a read shows no reference to this owner, or to one that has gone. Returns the message of a failure.
+ */
 async function detach(
   owner: KubeObject,
   objects: readonly Kept[],

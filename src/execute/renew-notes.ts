@@ -1,4 +1,4 @@
-// The time in a hold's note is all that tells a run that is still going from one that has stopped.
+// A run renews the time in its holds' notes. That is the only way for others to tell it from a run that has stopped.
 import type { KubeClient } from '../kube/client.js';
 import { HOLD, isHeld, type KubeObject } from '../model/object.js';
 import { RENEW_NOTE_AFTER_MS } from '../model/overview.js';
@@ -13,7 +13,7 @@ interface RenewalSetup {
   readonly client: KubeClient;
   readonly inventory: Pick<Inventory, 'get' | 'observe'>;
   readonly clock: Clock;
-  /** Their UIDs. */
+  /** The UIDs of the members. */
   readonly members: () => readonly string[];
   readonly noteFor: (object: KubeObject) => Promise<string>;
 }

@@ -8,15 +8,18 @@ import type { Inventory } from '../snapshot/inventory.js';
 
 export interface Survey {
   readonly plan: Plan;
-  /** For a diagnosis, which reports a pause as a cause. */
+  /** What the rules say blocks a delete, such as a paused operator. A diagnosis reports it as a cause. */
   readonly blocks: readonly RuleBlock[];
-  /** For the review, which makes impacts of them. */
+  /** What the rules say a delete breaks. The review turns these into impacts. */
   readonly breakages: readonly RuleBreakage[];
   /** By UID: the bodies that the plan rests on. */
   readonly judged: ReadonlyMap<string, JudgedBody>;
 }
 
-/** Reads what a plan needs and has not been read, and makes the plan. `take` gets it before anything more can change. */
+/**
+ * Reads whatever the plan still needs, and makes the plan. `take` is called synchronously, before a watch event can
+ * outdate it.
+ */
 export function survey(
   inventory: Inventory,
   rules: RuleSet,

@@ -3,12 +3,14 @@ import { groupBy } from '../model/collections.js';
 import { typeName, scopeKey, type KubeObject } from '../model/object.js';
 import type { Inventory } from '../snapshot/inventory.js';
 
-/** One watch for each type in play, each going on from the list that the plan was made from. */
+/** One watch for each type in the plan. Each starts at the resourceVersion of the list that the plan was made from. */
 export class Watches {
   private readonly following = new Set<string>();
   private readonly ending = new AbortController();
 
-  /** `onBlindChange` hears, by `scopeKey`, when a scope can be neither watched nor listed, and when it is listed again. */
+  /**
+   * `onBlindChange` gets the `scopeKey` when a scope can be neither watched nor listed, and when a list works again.
+   */
   constructor(
     private readonly client: KubeClient,
     private readonly inventory: Inventory,

@@ -21,7 +21,10 @@ const DESTRUCTIVE = new Set<Write['type']>(['mark', 'detach', 'release', 'strip'
 const DONE = { outcome: 'done' } as const;
 const UNNEEDED = { outcome: 'unneeded' } as const;
 
-/** A delete that is pinned to no version is never sent again without a new read. */
+/**
+ * Cancels the client's retry of a delete that is pinned to no version. Such a delete is safe only straight after a
+ * read.
+ */
 class NeedsNewRead extends Error {}
 
 export interface WriterSetup {
@@ -33,7 +36,7 @@ export interface WriterSetup {
   readonly explainRejection: (error: unknown, object: KubeObject) => Promise<Refusal>;
   readonly emit?: (event: RunEvent) => void;
   readonly retrying?: (object: KubeObject, cause: string) => void;
-  /** Gives a promise while something has to be saved or spared before anything more may go. */
+  /** Returns a promise while a backup or the retention of a volume is unfinished. Destructive writes wait for it. */
   readonly safeguard?: () => Promise<void> | undefined;
 }
 
@@ -75,7 +78,8 @@ export class Writer {
       const { aborts } = this;
       await safeguarding;
       if (aborts !== this.aborts) throw new ApiError('The write was cancelled', 0);
-      // These two are safe only straight after a read, and that is old by now.
+      // These two writes are safe only straight after a read. The wait has outdated that, so report a conflict to get a
+      // new one.
       if (write.type === 'release' || (write.type === 'mark' && write.version === undefined))
         return this.takeResponse(object, 'conflict');
     }
@@ -156,7 +160,8 @@ export class Writer {
       return () => this.patch(object, finalizerPatch(object, finalizer));
     const finalizers = listField(body, 'spec', 'finalizers').filter((other) => typeof other === 'string');
     if (!isKind(object, NAMESPACE) || !finalizers.includes(finalizer)) return undefined;
-    // Whatever is left in a Namespace that is forced away stays in etcd, out of sight, and returns with the name.
+    // Strip only an empty Namespace. Objects left in it would stay in etcd unseen, and reappear if the name were used
+    // again.
     const conditions = listField(body, 'status', 'conditions');
     const isFalse = (type: string): boolean =>
       conditions.some((one) => textField(one, 'type') === type && textField(one, 'status') === 'False');

@@ -9,7 +9,7 @@ export interface ClientNodeConfig extends Pick<KubeConfig, 'getCurrentContext' |
   getCurrentCluster(): Partial<Cluster> | null;
 }
 
-/** kubectl's connection flags, and how hard to press the server. */
+/** kubectl's connection flags, and the limits on concurrent requests. */
 export interface ConnectionOptions {
   /** It takes the place of the kubeconfig files, and of the flags that change them. */
   readonly kubeConfig?: ClientNodeConfig;
@@ -114,7 +114,7 @@ export interface WatchEnd {
 }
 
 export interface WriteOptions {
-  /** Only asks admission. */
+  /** Runs admission and validation, and stores nothing. */
   readonly dryRun?: boolean;
   /** Gets the cause each time that the write is about to be sent again. If it throws, the write throws that. */
   readonly beforeRetry?: (cause: Error) => void;
@@ -163,11 +163,14 @@ export interface KubeClient {
   /** One long watch from `resourceVersion`. Unlike `follow`, it is not renewed and never lists. It does not throw. */
   watchOnce(scope: Scope, resourceVersion: string, watcher: Watcher, signal: AbortSignal): Promise<WatchEnd>;
   /**
-   * The one write with no pin. The server reads YAML text as it reads kubectl's: to it `0755` is octal, and `yes` true.
-   * `taken` means that the name is in use, perhaps by an earlier try of this very request.
+   * The only write without a precondition. The server parses a YAML body as YAML 1.1, where `0755` is octal and `yes`
+   * is true. `taken` means that the name is in use, perhaps by an earlier try of this same request.
    */
   create(scope: Scope, body: JsonObject | string, options?: CreateOptions): Promise<KubeObject | 'taken'>;
-  /** With Background propagation, unless `orphan` is set. Gives the object where the server returned it, as it does one that remains. */
+  /**
+   * Uses Background propagation, unless `orphan` is set. Returns the object if the server did, as it does while
+   * finalizers keep it.
+   */
   delete(object: KubeObject, options?: DeleteOptions): Promise<KubeObject | 'gone' | 'conflict'>;
   /** A JSON Patch, led by a test of the UID. */
   patch(
@@ -182,7 +185,7 @@ export interface KubeClient {
   ): Promise<'done' | 'gone' | 'conflict'>;
   /** Asks the server whether the user may. Without a scope: whether on everything, everywhere. */
   may(verb: string, scope?: Scope & { readonly name?: string }): Promise<boolean>;
-  /** Who the server takes the user for, where it says. It is asked once, and this never throws. */
+  /** The user's name and groups, if the server tells them. It is asked only once, and this never throws. */
   whoAmI(): Promise<User | undefined>;
   /** Makes every request that is queued, in flight or waiting to retry throw now. Later ones work as usual. */
   abortPending(): void;

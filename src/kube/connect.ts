@@ -30,7 +30,7 @@ export async function connect(options: ConnectionOptions): Promise<KubeClient> {
   closing?.throwIfAborted();
   const resources = new Resources(requester);
 
-  // A write that changes something must show on the watch of its scope, which is how a dead one is noticed.
+  // A write that changes something must produce a watch event. Recording its time lets a watch notice that it is dead.
   const writtenAt = new Map<string, number>();
   const noted = async (object: KubeObject, writing: Promise<WriteResponse>): Promise<WriteResponse> => {
     const sentAt = performance.now();

@@ -97,7 +97,7 @@ export function credentialSource(
   return () => runExecPlugin(settings, policy, signal);
 }
 
-/** The server takes an empty token for none, and the request for somebody else's. */
+/** The server treats an empty token as none, and would run the request as another user, such as the anonymous one. */
 function readToken(path: string): string {
   const token = readNamedFile(path, 'token file').toString().trim();
   if (token) return token;

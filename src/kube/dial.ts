@@ -27,7 +27,8 @@ export function createDial(endpoint: Endpoint, credential: Credential, onSecure:
     const socket = secure
       ? tls.connect({ ...secure, ...hostAndPort(url), socket: plain, session, ALPNProtocols: protocols })
       : plain;
-    // An error can come before any request listens. The request then finds the connection closed.
+    // Without a listener, an error that comes before the first request would crash the process. That request finds the
+    // connection closed.
     addAbortSignal(signal, socket).on('error', () => {});
     socket.on('session', (latest: Buffer) => (session = latest));
     if (secure) await once(socket, 'secureConnect').then(onSecure);

@@ -85,7 +85,7 @@ function parseCredential(output: Buffer, command: string, apiVersion: string): C
     authorization: token ? `Bearer ${token}` : undefined,
     cert,
     key,
-    // One that seems expired on arrival shows a wrong clock. The server will say when it really is.
+    // A credential that is expired on arrival suggests a wrong local clock. Use it until the server answers 401.
     expiresAt: expiry > Date.now() ? expiry : undefined,
   };
 }

@@ -7,7 +7,7 @@ import { backoffMs } from './retry.js';
 import { type Subscription, watch } from './watch.js';
 
 const POLL_MS = 1000;
-/** A refusal to watch may pass, as it does while a server starts. */
+/** How long to poll before watching again. A server that is starting may refuse a watch only for a while. */
 const REWATCH_MS = 30_000;
 
 interface FollowerSubscription extends Subscription {
@@ -39,7 +39,7 @@ export async function follow(
       }
     }
     const watched = resourceVersion;
-    // Only a credential can fail to come, and the list that follows reports that.
+    // `watch` throws only if no credential can be fetched. The list that follows reports that error.
     const end = await watch(resources, subscription, watched).catch((): WatchEnd => ({
       how: 'expired',
       resourceVersion: watched,

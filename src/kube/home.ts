@@ -8,7 +8,7 @@ export function kubeDirectory(env = process.env, platform = process.platform): s
   return join((platform === 'win32' ? windowsHome(env) : env.HOME) ?? '', '.kube');
 }
 
-/** The first with a kubeconfig. Failing that kubectl tries them in another order, for one that it could write to. */
+/** As in kubectl: the first candidate that has a kubeconfig, or else, in another order, the first that is writable. */
 function windowsHome({ HOME, HOMEDRIVE, HOMEPATH, USERPROFILE }: NodeJS.ProcessEnv): string | undefined {
   const onDrive = HOMEDRIVE && HOMEPATH && HOMEDRIVE + HOMEPATH;
   const existing = [HOME, USERPROFILE, onDrive].filter((home): home is string => !!home && existsSync(home));

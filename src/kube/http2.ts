@@ -17,7 +17,9 @@ export class Http2Connection {
   constructor(
     url: URL,
     socket: Socket,
-    /** How many requests a connection may carry. The server's word on one connection holds for the others. */
+    /**
+     * How many requests a connection may carry. It is shared, since a server gives all its connections the same limit.
+     */
     private readonly limit: { streams: number },
     private readonly onRoom: () => void,
   ) {

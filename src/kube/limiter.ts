@@ -1,6 +1,6 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 
-/** The 429s of one burst are one signal. */
+/** Several 429s within this time halve the limit only once. */
 const BURST_MS = 500;
 
 /** Runs requests in order, so many at a time: half as many after a 429, and more again as they succeed. */

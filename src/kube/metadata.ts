@@ -44,7 +44,7 @@ export function toObject(type: ResourceType, body: Json | undefined): KubeObject
     generateName: metadata.generateName,
     labels: metadata.labels ?? NO_ENTRIES,
     annotations: metadata.annotations ? withoutCopies(metadata.annotations) : NO_ENTRIES,
-    // A part may repeat those of the whole.
+    // An object that is part of another (`partOf`) may repeat that one's owners and finalizers, so they are ignored.
     owners: (!type.partOf && metadata.ownerReferences) || NO_ITEMS,
     finalizers: (!type.partOf && metadata.finalizers) || NO_ITEMS,
     creationTimestamp: metadata.creationTimestamp ?? undefined,
@@ -71,7 +71,7 @@ function mayBeCopy(key: string, value: string): boolean {
   if (/last-applied|\/(applied|original)$|secret\.value$/.test(key)) return true;
   if (/(^|[\s"{,])(data|stringData)\\?"?\s*:/.test(value) && /[{\n]/.test(value)) return true;
   if (value.length > 1024 && value.startsWith('{')) return true;
-  // A name or a reference can be as long, but has few capitals.
+  // Looks for base64. A name or a reference can be as long, but has few capitals.
   return (
     value.length > 64 && /^[\w+/=.-]+$/.test(value) && value.replace(/[^A-Z]/g, '').length > value.length / 5
   );

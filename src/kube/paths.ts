@@ -2,7 +2,10 @@ import { SafeDeleteError } from '../model/error.js';
 import { type ObjectRef, objectName } from '../model/object.js';
 import type { Scope } from './client.js';
 
-/** The server allows any other name for some type. These would lead to another path, the whole type's included. */
+/**
+ * Rejects only names that would change the URL's path, perhaps to that of the whole type. Some types allow any other
+ * name.
+ */
 export function isValidName(name: string): boolean {
   return !/^\.{0,2}$|[/%\p{Surrogate}]/u.test(name);
 }

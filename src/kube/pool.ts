@@ -45,7 +45,8 @@ export class Pool {
       waiting.abandon?.();
       const wasUnsent = this.waiting.delete(waiting);
       if (fault.code !== 'ETIMEDOUT') return;
-      // What has silenced one connection or handshake may have silenced all, and a retry must not try each in turn.
+      // A network fault that times out one connection has probably hit them all. Drop them, so that retries do not time
+      // out on each in turn.
       for (const connection of this.http2) connection.retire();
       if (wasUnsent) this.cancelDials();
       this.serve();
@@ -90,7 +91,7 @@ export class Pool {
     this.serve();
   }
 
-  /** The last attempt to fail speaks for all that wait. */
+  /** Fails the queued requests, but only once no other connection attempt is under way. */
   private fail(fault: Error): void {
     if (this.dialing.size > 0 || fault.name === 'AbortError') return;
     const failed = [...this.waiting];

@@ -78,7 +78,7 @@ async function readPages<T>(
   let reported = 0;
   for (;;) {
     requester.throwIfAborted(epoch);
-    // A list that has twice outlived its token is read in one piece, which needs none.
+    // After its continue token has expired twice, the list is read without pages.
     const search = queryString({
       labelSelector,
       fieldSelector,

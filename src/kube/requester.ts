@@ -7,7 +7,7 @@ import { Limiter } from './limiter.js';
 import { backoffMs, mayRetry, OUTAGE_MS, type RetryClass, retryClassOf } from './retry.js';
 import type { ReplyTimeout, Reply, Request, Transport } from './transport.js';
 
-/** A lost response is noticed soon, and a slow one still gets the 60 s that the server allows itself. */
+/** By try. The first is short, to notice a lost response soon. The last exceeds the server's own limit of 60 s. */
 const IDLE_TIMEOUTS_MS = [15_000, 35_000, 65_000];
 const STARTUP_MS = 10_000;
 
@@ -23,7 +23,7 @@ export interface FinalReply extends Reply {
   readonly body?: Json;
 }
 
-/** Queues requests, and sends each again while its trouble may pass. */
+/** Queues requests, and retries each while its failure may be temporary. */
 export class Requester {
   private readonly limiter: Limiter;
   /** For lists of metadata over HTTP/2, until the server first says that it is overloaded. */
@@ -34,9 +34,12 @@ export class Requester {
   /** Goes up with each `abortPending`, so that work of several requests can tell that it was cancelled. */
   epoch = 0;
   private succeeded = false;
-  /** From when the server is found down until a while after its next success, it may still be starting. */
+  /**
+   * Until this time the server may still be starting. It is set when the server is found down, and ends `STARTUP_MS`
+   * after the next success.
+   */
   private startingUntil = 0;
-  /** Shared, so that a long queue does not wait out one outage for each request in it. */
+  /** Shared by all requests, so that each one in a long queue does not wait `OUTAGE_MS` for the same outage. */
   private outage?: { readonly since: number; last: number };
 
   constructor(
@@ -58,7 +61,7 @@ export class Requester {
     return errorOf(reply, this.transport.settings);
   }
 
-  /** A request keeps its place while it waits to retry, so that a server in trouble is not sent the whole queue. */
+  /** A request keeps its slot while it waits to retry, so that a failing server is not sent the whole queue. */
   ask(request: Request): Promise<FinalReply> {
     const { epoch } = this;
     const isWide = request.metadataList && this.transport.multiplexes && !this.throttled;
@@ -150,11 +153,14 @@ export class Requester {
     else this.outage = { since: now, last: now };
   }
 
-  /** Behind a load balancer a restart shows as 5xx, and so does one broken type. Only the first passes. */
+  /**
+   * A 5xx may mean a restart behind a load balancer, or one broken type. Only a restart is worth waiting for, and
+   * `/livez` tells which it is.
+   */
   private async isDown(retryClass: RetryClass, epoch: number): Promise<boolean> {
     if (!this.succeeded || (retryClass !== 'failing' && retryClass !== 'starting')) return false;
     const { status } = await this.attempt({ method: 'GET', path: '/livez' }, this.timeoutAfter(0), epoch);
-    // Until a server has read its roles it forbids even this.
+    // A starting server forbids even `/livez` until it has loaded its RBAC roles.
     if (status !== 0 && status < 500 && !(retryClass === 'starting' && status === 403)) return false;
     if (retryClass === 'failing') this.startingUntil = Infinity;
     this.noteOutage(performance.now());

@@ -6,7 +6,7 @@ export const OUTAGE_MS = 90_000;
 const LONGEST_BACKOFF_MS = 2000;
 const LONGEST_RETRY_AFTER_MS = 30_000;
 
-/** How many times one request is sent again for each kind of trouble, within `OUTAGE_MS`. */
+/** How many times one request is retried for each class of failure, within `OUTAGE_MS`. */
 const RETRIES = {
   final: 0,
   /** Nothing has ever answered, so the address is more likely wrong than the server restarting. */

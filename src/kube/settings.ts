@@ -45,7 +45,7 @@ export function resolveSettings(options: ConnectionOptions): ConnectionSettings 
   let user = chosenEntry(config.users, 'user', options.user, context);
 
   if (!options.server && !configText(cluster.values, 'server')) {
-    // A context that leads nowhere is a mistake, and no reason to act on the cluster around this Pod.
+    // A context without a server is a mistake. It must not fall back to the cluster that this Pod runs in.
     if (contextName || options.cluster || !isInCluster()) throw noServer(config, contextName);
     cluster = { values: inClusterServer(), directory: SERVICE_ACCOUNT };
     if (!options.user) user = { values: { tokenFile: 'token' }, directory: SERVICE_ACCOUNT };
@@ -140,7 +140,7 @@ function clusterFlags(options: ConnectionOptions): JsonObject {
   const { server, tlsServerName, certificateAuthority, insecureSkipTlsVerify } = options;
   return {
     ...(server && { server }),
-    // The kubeconfig's name for one server says nothing of another.
+    // With `--server`, the kubeconfig's tls-server-name is dropped: it belongs to another server.
     ...((server || tlsServerName) && { 'tls-server-name': tlsServerName }),
     ...((certificateAuthority || insecureSkipTlsVerify) && {
       ...fileFlag('certificate-authority', certificateAuthority),

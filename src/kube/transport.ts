@@ -14,7 +14,7 @@ import { pathPrefix, type ConnectionSettings } from './settings.js';
 import { parseWarnings } from './warning-header.js';
 import { type Incoming, timedOut } from './wire.js';
 
-/** These are opened together, so that no handshake stands between discovery and a whole scan. */
+/** Opened together at the start, so that the scan after discovery waits for no handshake. */
 const FIRST_CONNECTIONS = 3;
 
 export interface Request {
@@ -209,7 +209,10 @@ export class Transport {
     return pool;
   }
 
-  /** A Date header is rounded down and already old, so the latest estimate is the best and is never ahead. */
+  /**
+   * Estimates the server's clock. A Date header is rounded down and arrives late, so the largest offset seen is the
+   * closest, and is never ahead.
+   */
   private readClock(date: string | undefined): void {
     if (date === undefined || date === this.lastDate) return;
     this.lastDate = date;

@@ -82,7 +82,10 @@ function embedded(values: JsonObject, keys: readonly string[]): KubeconfigEntry 
   return { values: Object.fromEntries(keys.map((key) => [key, values[key]])), directory: '' };
 }
 
-/** The usual client takes a type that is not served for an empty list, and quotes the server in its errors. */
+/**
+ * It does not use the normal client, which treats an unserved type as an empty list and quotes the server in its
+ * errors.
+ */
 async function listAll(transport: Transport, plural: string, options: UntrustedOptions): Promise<Json[]> {
   const { limitMs, log } = options;
   const deadline = performance.now() + limitMs;
@@ -118,7 +121,7 @@ function tooSlow(limitMs: number): Unreadable {
 
 function unreadableError({ status, fault }: Reply, plural: string, limitMs: number): Unreadable {
   if (fault?.code === 'ETIMEDOUT') return tooSlow(limitMs);
-  // A fault's message has the address, and its code has not.
+  // Print only the code: the message would reveal the address from the kubeconfig.
   const code = fault?.code ? ` (${fault.code})` : '';
   if (isTlsFault(fault)) return new Unreadable(`no trusted connection can be made to its server${code}`);
   if (fault) return new Unreadable(`its server cannot be reached${code}`);

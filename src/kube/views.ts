@@ -1,4 +1,5 @@
-// Some types have no objects of their own, and serve another type's. Past this file, each object has one type.
+// A view is a type that serves another type's objects, as OpenShift's Project serves Namespaces. This file hides views,
+// so that the rest of the program sees each object under one type.
 import { uniqueBy } from '../model/collections.js';
 import {
   isKind,
@@ -13,7 +14,10 @@ import type { TypeView } from '../model/rules.js';
 import { hasStatus } from './api-error.js';
 import type { Discovery, KubeClient, Listing, Scope } from './client.js';
 
-/** A client that discovers no view as a type, and goes through one where the user's rights are on that alone. */
+/**
+ * Wraps a client. Discovery leaves the views out, and a request goes to a view only if the user has rights on the view
+ * and not on the real type.
+ */
 export function throughViews(client: KubeClient, views: readonly TypeView[]): KubeClient {
   const routes = new Map<string, Promise<ResourceType | undefined>>();
 
@@ -21,7 +25,10 @@ export function throughViews(client: KubeClient, views: readonly TypeView[]): Ku
   const listedNamespaces = new Map<string, KubeObject>();
   const deleted = new Set<string>();
 
-  /** A view lists only the Namespaces that the user may see, so one that leaves it has gone only if it was going. */
+  /**
+   * A view lists only the Namespaces that the user may see. One that drops out of the list has gone only if it was
+   * being deleted, so the others are added back.
+   */
   function completed(type: ResourceType, listing: Listing): Listing {
     const { objects } = listingWithType(type, listing);
     if (!isKind({ type, name: '' }, NAMESPACE)) return { ...listing, objects };
@@ -52,7 +59,7 @@ export function throughViews(client: KubeClient, views: readonly TypeView[]): Ku
     return routes.get(key)!;
   }
 
-  /** A view's right to be read may have gone by now, so it is simply tried. */
+  /** After a 403, tries the view. It does not ask for rights first, since the teardown may be removing them. */
   async function read<S extends Scope, T>(scope: S, ask: (scope: S) => Promise<T>): Promise<T> {
     try {
       return await ask(scope);
@@ -100,7 +107,7 @@ export function throughViews(client: KubeClient, views: readonly TypeView[]): Ku
         deleted.add(object.uid);
         listedNamespaces.delete(object.uid);
       }
-      // It answers with success for an object that is only marked, so the end is left to a read.
+      // A view reports success even for an object that is only marked, so only a later read can show that it has gone.
       return written === 'conflict' ? written : object;
     },
   };
@@ -115,7 +122,7 @@ export function foldViews(discovery: Discovery, views: readonly TypeView[]): Dis
   });
   const types = discovery.types.flatMap((type) => {
     const own = served.find((view) => view.type === type);
-    // A patch of a part would be one of the whole.
+    // Patching a part would patch the whole object that it belongs to, so that verb is removed.
     if (own?.part)
       return { ...type, partOf: own.whole, verbs: type.verbs.filter((verb) => verb !== 'patch') };
     if (own) return [];

@@ -79,7 +79,7 @@ export async function watch(
   signal.removeEventListener('abort', stop);
   clearInterval(monitor);
 
-  // Whatever swallowed this watch's events may swallow the next one's, so silence is answered with a list.
+  // Whatever lost this watch's events may lose the next one's too, so a timeout leads to a list.
   if (broken || fault?.code === 'ETIMEDOUT' || status === 410 || status === 404) {
     return { how: 'expired', resourceVersion };
   }
@@ -112,7 +112,7 @@ export async function watchOnce(
   try {
     return await watch(resources, subscription, from);
   } catch {
-    // Only a credential can fail to come, and the list that takes this watch's place reports that.
+    // `watch` throws only if no credential can be fetched. The list that replaces this watch reports that error.
     return { how: 'failed', resourceVersion: from };
   } finally {
     clearTimeout(timer);

@@ -95,7 +95,7 @@ async function write(
   { beforeRetry, dryRun }: WriteOptions = {},
 ): Promise<WriteResponse> {
   const { namespace, name } = object;
-  // To the server an empty pin means "whatever is there".
+  // The server ignores an empty precondition, and would write to whatever object has that name.
   if (!(object.serverUid ?? object.uid) || !object.resourceVersion) {
     throw new ApiError(`${objectName(object)} has no UID or resourceVersion to pin a write to`, 0);
   }

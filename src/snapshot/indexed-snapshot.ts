@@ -24,7 +24,7 @@ const SPECIFICATION: BodyPart = { name: 'spec', read: (body) => ({ ...body, meta
 
 type FailedRead = BlindSpot & { readonly scope: Scope; readonly forbidden: boolean };
 
-/** The records, indexed. It is used up before they change again. */
+/** The records, with indexes. The indexes are never updated, so it must be used synchronously and then dropped. */
 export class IndexedSnapshot implements Snapshot {
   readonly types: readonly ResourceType[];
   readonly missing: MissingReads = {
@@ -165,7 +165,7 @@ export class IndexedSnapshot implements Snapshot {
     if (isScanned && !this.canList(type, namespace)) return undefined;
     const size = isScanned ? this.list(type, namespace).length : undefined;
     if (size === 0 || (!isScanned && this.records.wasEmpty?.(scope))) return [];
-    // A list that has used up its retries would only use them up again.
+    // If the scan of this type failed after all its retries, another list would only fail as slowly.
     const faulty = this.faultOf(type);
     if (faulty) return void this.noteFailedList(scope, faulty);
 

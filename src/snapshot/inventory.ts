@@ -30,7 +30,7 @@ export interface InventoryListener {
   removed(object: KubeObject): void;
 }
 
-/** What is known of the cluster. It reads what views ask for, and takes in what watches and writes see. */
+/** What is known of the cluster. It reads what snapshots lack, and records what watches and writes see. */
 export class Inventory {
   listener?: InventoryListener;
   onProgress?: (progress: ScanProgress) => void;
@@ -50,12 +50,15 @@ export class Inventory {
     this.early = new EarlyLists(client);
   }
 
-  /** Puts a pure question to one view after another, until it needs nothing that has not been read. */
+  /** Calls a pure function with a snapshot, reads what the snapshot lacked, and repeats until nothing is lacking. */
   answer<T>(question: (snapshot: Snapshot) => T): Promise<T> {
     return this.answerThen(question, (answer) => answer);
   }
 
-  /** `then` gets the last answer and its view before anything more can change. */
+  /**
+   * Like `answer`. `then` is called synchronously with the last answer and its snapshot, before a watch event can
+   * outdate them.
+   */
   async answerThen<T, U>(
     question: (snapshot: Snapshot) => T,
     then: (answer: T, snapshot: Snapshot) => U,
@@ -106,7 +109,7 @@ export class Inventory {
     ]);
     for (const [uid, record] of records.bodies) {
       const object = records.objects.get(uid);
-      // A controller may empty the very fields that name its members as it tears them down.
+      // A terminating object keeps its old body, because its controller may clear the fields that name its members.
       if (object && !isMarked(object) && (record.failure ?? record.version !== object.resourceVersion))
         record.stale = true;
     }
@@ -118,8 +121,8 @@ export class Inventory {
   }
 
   /**
-   * Another inventory, which knows only what is costly to read and seldom changes: rights, and what CRDs say. Nor
-   * does it take extracts from a scope that `scanned` knows as empty, which would cost as much as a scan.
+   * A new inventory that keeps only what is costly to read and seldom changes: rights, and the extracts of CRDs. It
+   * also skips extracts of the scopes that `scanned` found empty, since listing them all would cost as much as a scan.
    */
   freshCopy(scanned: Inventory): Inventory {
     const { discovery, rights, extracts } = this.records;
@@ -152,8 +155,8 @@ export class Inventory {
   }
 
   /**
-   * Two types can give one UID although no pack says that one is a view. Under one name that is one object, which is
-   * taken as of the type that the server lists first.
+   * Whether `object` should replace `known`, which has the same UID. Two types can serve one object although no pack
+   * declares a view. The type that comes first in discovery then wins.
    */
   private replaces(object: KubeObject, known: KubeObject): boolean {
     if (object.name !== known.name) return false;
@@ -167,7 +170,8 @@ export class Inventory {
     this.records.gone.set(uid, ++this.removals);
     this.records.objects.delete(uid);
     if (!known) return;
-    // A Namespace goes only once it is empty, and whoever had rights in it can no longer look.
+    // A Namespace goes only once it is empty, so its contents have gone too. The user may have lost the right to check
+    // that.
     if (isKind(known, NAMESPACE)) {
       for (const object of this.records.objects.values())
         if (object.namespace === known.name) this.remove(object.uid);
@@ -220,7 +224,10 @@ export class Inventory {
     return read;
   }
 
-  /** Reads each of these that the last scan could not see. Those in a Namespace among them are proved with it. */
+  /**
+   * Gets each of these objects whose type the last scan could not list. It skips those inside one of the given
+   * Namespaces, which cannot go before they do.
+   */
   async verifyUnlisted(objects: readonly KubeObject[]): Promise<void> {
     const namespaces = new Set(objects.filter((object) => isKind(object, NAMESPACE)).map(({ name }) => name));
     const unlisted = objects.filter((object) => {
@@ -270,7 +277,8 @@ export class Inventory {
       this.scanAll(widestScopes(scopes)),
       this.rereadBodies(bodies),
       readExtracts(this.client, this.records, [...extracts.values()]),
-      // A scan may still bring these, and a user who may do everything needs no further question.
+      // Owners and rights wait for a round without lists: a list may bring the owner, and a user who may do everything
+      // needs no further check.
       ...(scopes.size > 0 ? [] : [...owners].map(([uid, ref]) => this.readOwner(ref, uid))),
       ...(scopes.size > 0
         ? []
@@ -312,7 +320,7 @@ export class Inventory {
     }
   }
 
-  /** A read has the last word, even on what was believed gone before it began. */
+  /** If a read finds an object that was recorded as gone before the read began, that record was wrong. */
   private forgetRemoval({ uid }: KubeObject, goneBefore: number): void {
     if ((this.records.gone.get(uid) ?? Infinity) <= goneBefore) this.records.gone.delete(uid);
   }
@@ -325,7 +333,7 @@ export class Inventory {
     if (!this.records.rights.has('*')) await (this.readingAllRights ??= this.readRight('*', '*'));
   }
 
-  /** Where the server will not say, the write itself will. */
+  /** If the access review fails, assume yes. The write itself is still refused if the right is missing. */
   private async readRight(key: string, verb: string, scope?: Scope): Promise<void> {
     this.records.rights.set(key, await this.client.may(verb, scope).catch(() => true));
   }

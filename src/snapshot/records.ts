@@ -39,9 +39,12 @@ export interface Records {
   /** By `extractKey`. */
   readonly extracts: Map<string, Extract>;
   readonly extractsUnderWay: Map<string, Promise<unknown>>;
-  /** Whether an earlier inventory found a scope empty. Only a diagnosis goes by that, and never a plan. */
+  /**
+   * Whether an earlier inventory found a scope empty. That may be out of date, so only a diagnosis uses it, and never a
+   * plan.
+   */
   wasEmpty?: (scope: Scope) => boolean;
-  /** UIDs that a read or a watch proved gone, numbered in the order of that. */
+  /** The UIDs that a read or a watch proved gone, each with a sequence number. */
   readonly gone: Map<string, number>;
   /** The UIDs of owners that could not be looked up. */
   readonly unreadable: Set<string>;
@@ -56,7 +59,7 @@ export interface MissingExtract {
   readonly size?: number;
 }
 
-/** What a view was asked and could not answer. */
+/** What a snapshot was asked for and did not have. */
 export interface MissingReads {
   readonly scopes: Map<string, Scope>;
   readonly bodies: Set<KubeObject>;

@@ -23,7 +23,10 @@ const MAX_ROWS = 120;
 const MAX_DEPTH = 10;
 const NAMES_WIDTH = 40;
 
-/** How many like siblings are shown by name. A generated name tells little; a root's or a kept object's, much. */
+/**
+ * How many similar siblings get a row each before they are folded. Generated names say little, and those of roots and
+ * kept objects (`chosen`) matter most.
+ */
 const NAMED = { generated: 3, other: 8, chosen: 20 };
 
 export function isMember(entry: PlanEntry): entry is Member {
@@ -49,7 +52,7 @@ export interface Grouping {
   readonly folds: (group: readonly PlanEntry[], isLeaf: (entry: PlanEntry) => boolean) => boolean;
 }
 
-/** For `-o wide`: nothing that a row says differs. */
+/** For `-o wide`: siblings share a row only if their rows would say the same. */
 export const IDENTICAL: Grouping = {
   keyOf: (entry) => [
     ownFinalizers(entry.object),
@@ -62,7 +65,10 @@ export const IDENTICAL: Grouping = {
   },
 };
 
-/** They are in the plan for one reason. Their row names them, so even two leaves are folded. */
+/**
+ * For the default output: siblings share a row if they are in the plan for the same reason. The row lists their names,
+ * so even two leaves are folded.
+ */
 export const SIMILAR: Grouping = {
   keyOf: ({ object, reasons: [reason] }) => [ownFinalizers(object), reason?.rule ?? reason?.text],
   folds(group, isLeaf) {
@@ -96,7 +102,7 @@ export function foldPlan({ entries, parts, apart }: Foldable, grouping: Grouping
       const groups = [...groupBy(siblings, keyOf).values()].flatMap((group) =>
         folds(group) ? [group] : group.map((entry) => [entry]),
       );
-      // A level takes its rows before any below it, so that one large branch cannot hide its siblings.
+      // Rows are given to a whole level before the next, so that one large branch cannot hide its siblings.
       const shown = groups.slice(0, MAX_ROWS - rows);
       rows += shown.length;
       for (const object of subtrees(groups.slice(shown.length).flat())) omitted.push(object);

@@ -23,7 +23,7 @@ function holderText({ holder, object }: ReferenceImpact): string {
   return ` in ${holder.uid === object.uid ? 'this' : 'its'} ${holder.type.kind}`;
 }
 
-/** How its user depends on the member. Users of which this is the same share a line. */
+/** How the user depends on the member. Users with the same text share a line. */
 function usageText(impact: Impact, namer: Namer, style: Style): string {
   if (impact.type === 'rule' || impact.type === 'instances') return '';
   const notes: string[] = [];

@@ -19,7 +19,7 @@ export function isAvailable(keyboard: Keyboard): boolean {
   }
 }
 
-/** Lends out the keyboard, once what was typed before the question could be read has been thrown away. */
+/** Calls `read` with the keyboard's stream. It first discards whatever was typed before the question appeared. */
 export async function withKeyboard<T>(
   keyboard: Keyboard,
   read: (input: ReadStream) => Promise<T>,
@@ -30,7 +30,7 @@ export async function withKeyboard<T>(
     interrupted ||= typed.includes(CTRL_C);
   };
   try {
-    // Raw mode also frees a line that has no Enter yet.
+    // Raw mode also delivers a line that was typed without Enter, so that it is discarded too.
     input.setRawMode(true).on('data', discard).resume();
     await setTimeout(TYPE_AHEAD_MS);
     // On a busy machine the timer can fire before the terminal has been read once.

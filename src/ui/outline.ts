@@ -51,7 +51,7 @@ export function outlineOf(plan: Plan): Foldable {
     !risky.has(entry.object.uid) &&
     (!isMember(entry) || (!entry.root && awaitedFinalizers(entry.object).length === 0));
 
-  // An object that needs a row keeps one for all that is above it.
+  // A part is counted in its parent's row. If an object needs its own row, so do all its ancestors.
   const isPart = (entry: PlanEntry): boolean => {
     const parent = parentOf(entry);
     return (

@@ -11,7 +11,7 @@ export interface RowRemark {
   readonly tone?: Tone;
 }
 
-/** The rules that rows refer to by number, by `pack/rule`. A pack has several for most rows, and they repeat. */
+/** The footnotes, by `pack/rule`. Many rows share the same rules, so they refer to them by number. */
 export type Footnotes = Map<string, { readonly number: number; readonly text: string; varies: boolean }>;
 
 const MAX_OF_A_SORT = 4;

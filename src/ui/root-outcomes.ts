@@ -60,7 +60,9 @@ export function rootOutcomes({ plan, outcomes, failures, diagnoses }: Result): R
 
 const TONES = { gone: undefined, kept: undefined, pending: 'yellow', stuck: 'red', refused: 'red' } as const;
 
-/** One line for each, with what needs attention last. A lone root has the rest of the summary. */
+/**
+ * One line for each root, with those that need attention last. A single root gets none, since the summary is about it.
+ */
 export function rootLines(result: Result, namer: Namer, style: Style): string[] {
   const roots = rootOutcomes(result);
   if (roots.length < 2 && !result.plan.skipped?.length) return [];

@@ -8,12 +8,15 @@ let buffered = '';
 let flushTimer: NodeJS.Timeout | undefined;
 let status: readonly string[] = [];
 let drawn = 0;
-/** Parts that each ask for a blank line get one between them. */
+/** Whether the last line was blank, so that blank lines in a row are printed as one. */
 let afterBlank = true;
 let prompting = false;
 let deferredData = '';
 
-/** A failed write must not end the process in mid-run, as it would with no listener, or with oclif's. */
+/**
+ * Ignores errors on stdout and stderr. With no listener, or with oclif's, a closed pipe would end the process in
+ * mid-run.
+ */
 function ignoreStreamErrors(): void {
   if (ignoringErrors) return;
   ignoringErrors = true;
@@ -34,7 +37,10 @@ export function streamsAreJoined(): boolean {
   return out.ino !== 0n && out.ino === err.ino && out.dev === err.dev;
 }
 
-/** Resolves once the text has been handed over whole: to the failure, unless the reader merely left. */
+/**
+ * Writes to stdout, and resolves when that is done: to the error, if any. A reader that closed the pipe is not an
+ * error.
+ */
 export async function writeData(text: string): Promise<Error | undefined> {
   if (prompting && process.stdout.isTTY) {
     deferredData += text;
@@ -72,7 +78,7 @@ export async function flush(): Promise<void> {
   if (!prompting) await draw(status);
 }
 
-/** The cursor is never hidden, so that no way of dying can leave it so. */
+/** It never hides the cursor, which would stay hidden if the process were killed. */
 function draw(foot: readonly string[]): Promise<unknown> | undefined {
   const erase = drawn > 0 ? `\r\x1b[K${'\x1b[A\x1b[K'.repeat(drawn)}` : '';
   const text = erase + buffered + foot.map((line) => `${line}\n`).join('');

@@ -79,7 +79,7 @@ function endingLines(result: Result, commands: Commands, style: Style): string[]
     );
   }
 
-  // No plan was shown, so its warnings have not been either.
+  // With nothing to delete, no plan was shown before the run. Print it now, for its warnings.
   const isUntouched = plan.members.length === 0 && ![...outcomes.values()].includes('gone');
   if (ending === 'verified' && isUntouched && !helm)
     return sections(planLines(plan, style), sparedLines(result, style));

@@ -9,12 +9,15 @@ import { capped } from './words.js';
 const FAULTS_SHOWN = 5;
 
 function subjectsOf(spots: readonly BlindSpot[]): string[] {
-  // What is in the namespace is the likelier to matter.
+  // Namespaced types come first, since they are more likely to matter.
   const ranked = spots.toSorted((a, b) => Number(!a.namespace) - Number(!b.namespace));
   return [...new Set(ranked.map(({ subject }) => subject))];
 }
 
-/** One line on what may hide dependents, users or hazards. A fault, unlike a lack of rights, adds its cause. */
+/**
+ * One line on what could not be read, and so may hide dependents, users or hazards. A failure other than a 403 gets a
+ * line with its cause.
+ */
 export function unseenLines(
   hazards: readonly Hazard[],
   unchecked: readonly BlindSpot[],

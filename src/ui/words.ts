@@ -40,7 +40,7 @@ export function kindsText(objects: readonly ObjectRef[]): string {
 
 /** Names objects as briefly as one plan allows. */
 export interface Namer {
-  /** The namespace that goes without saying. */
+  /** The namespace that is left out of names. */
   readonly home: string | undefined;
   /** With its group, where two of the plan's types share a kind. */
   kind(object: ObjectRef): string;

@@ -1,4 +1,4 @@
-// The small changes to the state, and the questions about it, that every part of the core shares.
+// Small queries and updates of the state that every part of the core uses.
 import { reachable } from '../../model/collections.js';
 import type { Ending, RunEvent } from '../../model/event.js';
 import { typeName, type KubeObject } from '../../model/object.js';
@@ -35,7 +35,7 @@ export function liveRecord(state: State, uid: string): Tracked | undefined {
   return record?.gone ? undefined : record;
 }
 
-/** Gone members are among both of these, and a root that had gone before the run is among the parents. */
+/** This and `parentsOf` include members that have gone. The parents also include a root that went before the run. */
 export function dependentsOf(state: State, uid: string): readonly string[] {
   return state.dependents.get(uid) ?? [];
 }
@@ -56,7 +56,7 @@ export function ancestorsOf(state: State, uids: Iterable<string>): Set<string> {
   return reachable([...uids].flatMap(up), up);
 }
 
-/** Adds these and all that `next` leads to, and does not walk again what the set has already. */
+/** Adds `from` to the set, and all that `next` leads to. It does not search beyond what the set already has. */
 export function addReachable(
   set: Set<string>,
   from: readonly string[],
@@ -65,7 +65,7 @@ export function addReachable(
   for (const uid of reachable(from, (other) => (set.has(other) ? [] : next(other)))) set.add(uid);
 }
 
-/** Whether a held member still has anything to outlive. */
+/** Whether a held member still has dependents, kept objects to detach, or other members to wait for. */
 export function isHoldNeeded(state: State, uid: string): boolean {
   return (
     dependentsOf(state, uid).some((dependent) => liveRecord(state, dependent)) ||
@@ -82,10 +82,10 @@ export function requestReview(state: State): void {
   state.stalls.reviewAt = Math.min(state.stalls.reviewAt, state.now);
 }
 
-/** Holds back an object, what is below it, and all that it hangs from. */
+/** Pauses writes to an object, its dependents and its ancestors until the next plan. */
 export function blockUntilReplan(state: State, object: KubeObject): void {
   const { above, below } = state.blocked;
-  // What went with the last object of this name may belong to the new one.
+  // If the object replaces a member of the same name, that member's dependents may now belong to it.
   const namesake = state.history.memberNamed(object) ?? object.uid;
   addReachable(below, [object.uid, namesake], (uid) => dependentsOf(state, uid));
   const parents = [...parentsOf(state, object.uid), ...object.owners.map(({ uid }) => uid)];

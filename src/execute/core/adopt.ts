@@ -14,7 +14,7 @@ import { noteProgress } from './progress.js';
 import { finishRead, isFinished } from './reads.js';
 import type { State, Tracked } from './state.js';
 
-/** Between two plans the run and the server get as long to work as the last one took, up to this. */
+/** After a plan, the next one waits as long as that one took, up to this, so that planning does not starve the run. */
 const LONGEST_PLAN_GAP_MS = 10_000;
 
 const UNRELATED: Reason = { text: 'it no longer goes with anything that is being deleted' };

@@ -1,12 +1,12 @@
-// Tells a change that a plan may depend on from the churn of a busy object.
+// Separates changes that may affect the plan from the constant updates of a busy object.
 import { HOLD, HOLD_NOTE, isMarked, OWN_LABELS, type KubeObject } from '../../model/object.js';
 import type { Body } from '../../model/snapshot.js';
 import { blockAllUntilReplan, blockUntilReplan, requestPlan } from './actions.js';
 import type { State, Tracked } from './state.js';
 
 /**
- * An entry that has changed under this many plans is churn, such as a heartbeat in an annotation. Its further
- * changes are still planned for, a little later, but no write waits for that.
+ * A label, annotation or field that has changed during more plans than this is probably a heartbeat. Further changes to
+ * it still cause a new plan, after `CHURN_PLAN_MS`, but writes do not wait for that plan.
  */
 const MOST_CHANGES = 3;
 const CHURN_PLAN_MS = 1000;
@@ -28,7 +28,7 @@ export function checkMetadata(state: State, record: Tracked, before: KubeObject)
   if (needsReplanFirst(state, record, changed)) blockUntilReplan(state, object);
 }
 
-/** A rule or a hazard may have read this body for the sake of any member, so a change holds back all of them. */
+/** A rule or a hazard may have read this body to decide about any member, so a change pauses all of them. */
 export function checkBody(state: State, record: Tracked, { version, body }: Body): void {
   const { judged } = record;
   if (!judged || Number(version) < Number(judged.version)) return;

@@ -11,7 +11,7 @@ import type { State, Tracked } from './state.js';
 const ENDLESS = 'it comes back each time that it is deleted: find what creates it, and stop that first';
 
 export function dispatch(state: State): void {
-  // What has just been read again goes first, while that read is still new.
+  // Objects that were just read again go first, before they can change once more.
   for (const record of state.urgent.splice(0)) sendIfReady(state, record);
   while (state.head < state.dirty.length && state.writing.size < state.settings.concurrency)
     sendIfReady(state, state.dirty[state.head++]!);

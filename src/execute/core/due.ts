@@ -6,7 +6,10 @@ import type { Detachment, Write } from './messages.js';
 import { isProbing } from './probes.js';
 import type { State, Tracked } from './state.js';
 
-/** After this many conflicts in which nothing that was judged changed, a delete is pinned to the UID alone. */
+/**
+ * A busy object's version may change before every delete arrives. After this many conflicts that changed nothing the
+ * plan read, the delete is pinned to the UID alone.
+ */
 const CONFLICTS_BEFORE_UID_ALONE = 2;
 
 export function dueWrite(state: State, record: Tracked): Write | undefined {
@@ -35,7 +38,7 @@ function preparation(state: State, record: Tracked, member: Member): Write | und
   const { labels } = member;
   if (member.hold && isHeld(object) && isProbing(state, record)) return { type: 'probe', object };
   const hold = member.hold && !isHeld(object) && !isMarked(object);
-  // Some controllers overwrite labels. It is tried once, since nothing but carrying on depends on it.
+  // Some controllers overwrite labels, so they are set only once. They only serve a later run that carries on.
   const unlabelled =
     Object.entries(labels).some(([key, value]) => object.labels[key] !== value) &&
     record.labelled !== JSON.stringify(labels);
@@ -63,15 +66,19 @@ function afterMark(state: State, record: Tracked): Write | undefined {
   const { object } = record;
   const releasable = isHeld(object) && !record.released && state.gates.isOpen(object.uid, 'gone');
   const kept = state.keptUnder.get(object.uid);
-  // Kept objects are detached at once, since the owner's finalizer may take the hold off along with itself. A
-  // controller may adopt them again, so the release comes straight after a read that finds them detached.
+  // Detach kept objects as soon as the owner is marked, because its controller may remove the hold along with its own
+  // finalizer. A controller may also adopt them again, so release the hold only straight after a read that finds them
+  // detached.
   const early = !isCleared(object) && record.detachments === undefined;
   if (kept && (early || (releasable && record.detachedFor !== state.dispatches)))
     return { type: 'detach', object, kept: kept.map((item) => detachment(state, item, object.uid)) };
   return releasable ? { type: 'release', object, unlabel: false } : undefined;
 }
 
-/** A reference to an owner that has gone would have the object collected just the same. */
+/**
+ * Also removes references to owners that have gone: with only those left, the garbage collector would delete the
+ * object.
+ */
 function detachment(state: State, { object, detachFrom }: Kept, ownerUid?: string): Detachment {
   return { object, owners: detachFrom.filter((uid) => uid === ownerUid || !liveRecord(state, uid)?.member) };
 }

@@ -7,7 +7,7 @@ import type { WriteFailure, State, Tracked } from './state.js';
 const RETRY_MS = { first: 250, most: 10_000 };
 /** Long enough for the server to notice that a dead webhook has been removed. */
 const DEAD_WEBHOOK_MS = 5000;
-/** The garbage collector or a Namespace's controller may take what this user may not. */
+/** How long to wait for the garbage collector or the namespace controller to delete what this user may not. */
 export const COLLECTOR_MS = 10_000;
 
 export function isLeftToCollector(state: State, { object }: Tracked): boolean {
@@ -16,11 +16,11 @@ export function isLeftToCollector(state: State, { object }: Tracked): boolean {
   return state.history.handedOver || isOrphan || containers.some(isMarked);
 }
 
-/** How long a write is tried before its failure counts. */
+/** How long a write is retried before it is reported as failed. */
 function retryWindowMs(state: State, record: Tracked, type: Write['type'], failureKind: FailureKind): number {
   const { stallAfterMs } = state.settings.options;
   if (type === 'mark' && isLeftToCollector(state, record)) return Math.max(stallAfterMs, COLLECTOR_MS);
-  // Going without a hold changes the order that was shown, so even a refusal gets a moment to pass.
+  // Going without a hold changes the order that was shown, so even a refused hold is retried for a moment.
   if (type === 'prepare' && failureKind === 'refused') return Math.min(stallAfterMs, DEAD_WEBHOOK_MS);
   return { transient: stallAfterMs, serverError: Math.min(stallAfterMs, DEAD_WEBHOOK_MS), refused: 0 }[
     failureKind

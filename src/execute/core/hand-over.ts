@@ -1,5 +1,5 @@
-// Some finalizers wait for exactly what the order puts after them, which looks the same as a slow clean-up. The way
-// out is to do what `kubectl delete` would have done. The planner knows what that is.
+// Some finalizers wait for an object that the plan deletes after them. From outside, that deadlock looks like a slow
+// clean-up. Handing over ends it: the next plan does what `kubectl delete` would have done.
 import { isHeld, isMarked } from '../../model/object.js';
 import { blockAllUntilReplan, emit, hasCome } from './actions.js';
 import { forgetFailure } from './failures.js';

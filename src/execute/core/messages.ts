@@ -16,12 +16,14 @@ export type Write = { readonly object: KubeObject } & (
   | { readonly type: 'prepare'; readonly hold: boolean; readonly labels: Member['labels'] }
   /** Asks admission whether the hold could be lifted. */
   | { readonly type: 'probe' }
-  /** Without a version it is pinned to the UID alone. With `whole`, a conflict has the body read again too. */
+  /**
+   * The delete. Without `version` it is pinned to the UID alone. With `whole`, the body is read again after a conflict.
+   */
   | { readonly type: 'mark'; readonly version?: string; readonly whole: boolean; readonly orphan: boolean }
   /** Reads each kept object, and removes those references. */
   | { readonly type: 'detach'; readonly kept: readonly Detachment[] }
   | { readonly type: 'release'; readonly unlabel: boolean }
-  /** Takes the first of these that the object has. A copy is saved first, unless an earlier try has saved one. */
+  /** Removes the first of these finalizers that the object has. It saves a copy first, unless an earlier try did. */
   | { readonly type: 'strip'; readonly finalizers: readonly string[]; readonly copy?: StripCopy }
 );
 
@@ -32,7 +34,7 @@ export interface StripCopy {
   readonly savedTo: string;
 }
 
-/** `passing` is trouble with the server or the way to it. `broken` is a 500, as from a dead webhook. */
+/** `transient`: the server or the network failed, and may recover. `serverError`: a 500, as from a dead webhook. */
 export type FailureKind = 'transient' | 'serverError' | 'refused';
 
 export type WriteResult = {
@@ -42,7 +44,7 @@ export type WriteResult = {
   | { readonly outcome: 'done' }
   /** There was nothing to detach, or nothing that may be stripped yet. */
   | { readonly outcome: 'unneeded' }
-  /** A pin failed, and the object has been read again. */
+  /** A precondition failed, and the object has been read again. */
   | { readonly outcome: 'conflict'; readonly body?: Body }
   | { readonly outcome: 'failed'; readonly failureKind: FailureKind; readonly message: string }
 );
@@ -54,7 +56,7 @@ export interface ReadFailure {
   readonly denied: boolean;
 }
 
-/** The two ways to find what has arrived, of any type: list every type, or hear from a watch on each. */
+/** The two ways to find new objects of any type: list every type, or rely on a watch of every type. */
 export type FullRead = 'scan' | 'watches';
 
 export type Input =
@@ -63,7 +65,9 @@ export type Input =
   | { readonly type: 'timer' | 'reread' }
   | { readonly type: 'stop'; readonly ending: Ending }
   | { readonly type: 'observed' | 'removed'; readonly object: KubeObject }
-  /** A scope, by its key, can be neither watched nor listed; or can be again. */
+  /**
+   * `blind` says that the scope with this key can be neither watched nor listed. It is false once a list works again.
+   */
   | { readonly type: 'watch'; readonly scope: string; readonly blind: boolean }
   /** The client is sending a write again. */
   | { readonly type: 'retrying'; readonly uid: string; readonly cause: string }
@@ -78,7 +82,10 @@ export type Input =
 
 export type Effect =
   | { readonly type: 'write'; readonly write: Write }
-  /** After `read`, which lists at least the types that `listed` names. With `verify`, after reading those that no list shows. */
+  /**
+   * Makes a new plan. It first does `read`, listing at least the types in `listed`, and gets each object of `verify`
+   * whose type could not be listed.
+   */
   | {
       readonly type: 'plan';
       readonly read?: FullRead;
@@ -90,7 +97,7 @@ export type Effect =
   | { readonly type: 'ask'; readonly question: StallQuestion }
   /** Takes the open question back. */
   | { readonly type: 'withdraw' }
-  /** Cuts off every request that is under way. Each still gets its answer. */
+  /** Cancels every request that is under way. The core still gets an input for each. */
   | { readonly type: 'abort' }
   /** Asks for a `timer` input, in place of any that was asked for before. */
   | { readonly type: 'wakeAt'; readonly time: number }

@@ -50,7 +50,7 @@ export function onObserved(state: State, object: KubeObject): void {
     if (isMarked(object) && !isMarked(before)) checkMarkOrder(state, record);
     checkHold(state, record, before);
   } else if (isHeld(object) && isMarked(object) && !isMarked(before)) {
-    // It was to stay, and has been deleted before its hold came off. The next plan makes it a member again.
+    // A kept object was deleted while it still had a hold. The next plan makes it a member again.
     blockUntilReplan(state, object);
   }
   noteProgress(state, record);
@@ -106,7 +106,10 @@ function onFoundAgain(state: State, record: Tracked): void {
   blockAllUntilReplan(state);
 }
 
-/** Notices a mark that came out of order. It warns unless an owner's finalizer or the control plane accounts for that. */
+/**
+ * Notices that someone else deleted a member before its turn. It warns, unless an owner's controller or the control
+ * plane may have done that.
+ */
 function checkMarkOrder(state: State, record: Tracked): void {
   const { uid } = record.object;
   const ours = record.deleted === true || record.writing?.write.type === 'mark';
@@ -133,7 +136,7 @@ function checkHold(state: State, record: Tracked, before: KubeObject): void {
   const held = !gone && isHeld(object);
   if (held && !isHeld(before) && writing?.write.type === 'prepare') emit(state, { type: 'held', object });
   if (held) return;
-  // The watch can show the end of an object before or after the answer to the write that let it go.
+  // The watch event for a release can arrive before or after the response to it.
   if (record.released === true || writing?.write.type === 'release') {
     if (isHeld(before)) emit(state, { type: 'released', object });
     return;

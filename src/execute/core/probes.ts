@@ -1,5 +1,6 @@
-// Admission may let a user add a finalizer and not remove it. So the first hold goes on alone, and then the first
-// in each other type and namespace, and the lifting of each is tried out before more follow.
+// Admission may let a user add a finalizer but not remove it. So the run places one hold, and checks with a dry run (a
+// probe) that it can be lifted, before it places any other. It does the same for the first hold in each type and
+// namespace.
 import { append } from '../../model/collections.js';
 import { isHeld, isMarked, scopeKey } from '../../model/object.js';
 import type { State, Tracked } from './state.js';
@@ -7,7 +8,7 @@ import type { State, Tracked } from './state.js';
 /** The key of the run's first probe, whatever its scope. */
 const FIRST_PROBE = '';
 
-/** Whether the hold may go on now. If not, the object is woken when it may. */
+/** Whether the hold may be placed now. If not, the object is queued again when the probe that it waits for ends. */
 export function claimHold(state: State, record: Tracked): boolean {
   const keys = [FIRST_PROBE, scopeKey(record.object)];
   const taken = keys.find((key) => ![undefined, 'passed', record].includes(state.probes.get(key)));
@@ -24,7 +25,7 @@ export function passProbe(state: State, record: Tracked): void {
   endProbe(state, record, true);
 }
 
-/** Hands the probe on, where this object is not going to have a hold. */
+/** If the object that was chosen for a probe will get no hold after all, lets another object be chosen. */
 export function dropProbeIfUnheld(state: State, record: Tracked): void {
   const { object, member, gone, writing } = record;
   if (!member?.hold || gone || (isMarked(object) && !isHeld(object)))

@@ -1,4 +1,4 @@
-// Brings the gates, the sets and the user up to date with one object's latest state.
+// Updates the gates and the state's sets from an object's latest state, and reports its new steps.
 import { isCleared, isHeld, isMarked, markedAt, ownFinalizers } from '../../model/object.js';
 import { foreignFinalizers } from '../../model/rules.js';
 import { dependentsOf, emit, liveRecord, parentsOf, requestReview, addReachable } from './actions.js';
@@ -9,8 +9,8 @@ import { dropProbeIfUnheld } from './probes.js';
 import type { State, Tracked } from './state.js';
 
 /**
- * A controller learns of its object's mark and of a child's deletion through separate watches. This is the
- * head start that the first gets, so that it does not replace a Pod by mistake.
+ * A controller learns of an owner's mark and of a child's deletion through separate watches. The child's delete waits
+ * this long, so that the controller sees the mark first and does not replace a Pod by mistake.
  */
 const MARK_NOTICE_MS = 100;
 
@@ -44,7 +44,10 @@ function updateBarrier(state: State, barrier: Set<Tracked>, record: Tracked, wit
     for (const member of state.members) state.dirty.push(member);
 }
 
-/** An owner whose finalizer has run needs a scan that begins after that. One scan can serve a whole chain. */
+/**
+ * A finalizer may create dependents, so its owner needs a full read that begins after it has cleared. Several owners
+ * can share that read.
+ */
 function noteForeignFinalizers(state: State, record: Tracked): void {
   const { object } = record;
   const { finalizers, busy } = state.history;

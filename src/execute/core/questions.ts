@@ -1,4 +1,4 @@
-// Puts stalls to the user, one at a time, while the run goes on.
+// Asks the user about stalls, one at a time, while the run goes on.
 import type { Diagnosis } from '../../model/diagnosis.js';
 import type { StallAnswer } from '../../model/event.js';
 import { isCleared, isHeld } from '../../model/object.js';
@@ -20,7 +20,7 @@ export function askedAbout({ questions: { open, pending } }: State): Set<string>
   return new Set(all.flatMap(({ objects }) => objects.map(({ uid }) => uid)));
 }
 
-/** Withdraws a question that has answered itself, and asks the next. */
+/** Withdraws the open question if its objects are no longer stuck. With none open, asks the next. */
 export function reviewQuestions(state: State): void {
   const { questions } = state;
   if (questions.open) {

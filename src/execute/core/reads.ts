@@ -7,19 +7,20 @@ import { failForGood } from './failures.js';
 import type { FullRead, ReadFailure, Write } from './messages.js';
 import type { ReadCounter, State, Tracked } from './state.js';
 
-/** How long a scan is put off after the last step of any member, so that it can serve more of them. */
+/** A full read waits up to this long after the last step of any member, so that more members can share it. */
 const READ_DELAY_MS = 5000;
-/** The scans of one command, the plan's and the closing one included. Beyond them, watches find what arrives. */
+/** The limit for one command, counting the first scan and the closing one. After that, watches find new objects. */
 const MOST_SCANS = 4;
 const POLL_MS = 1000;
 const FIRST_RETRY_MS = 1000;
 
 /**
- * Whether a write can go ahead on what has been read. If not, it waits for the read.
+ * Whether enough has been read for a write to go out. If not, the object is queued to wait for the read.
  *
- * Only the types in play are watched, and two steps cannot be taken back if something has arrived unseen: marking a
- * Namespace or CRD, and letting an owner go whose finalizer may have made dependents. Those need a full read, and
- * a Namespace needs it to be a scan. And nothing is destroyed while a body that the plan read may have changed.
+ * Only the types in the plan are watched, so a new object of another type goes unseen. Two steps could destroy or
+ * orphan it: marking a Namespace or CRD, and releasing an owner whose finalizer may have made dependents. Both need a
+ * full read first, and for a Namespace that has to be a scan. Deletes and releases also wait while a body that the plan
+ * read may have changed.
  */
 export function isReadEnough(state: State, record: Tracked, write: Write): boolean {
   const { object } = record;
@@ -97,7 +98,7 @@ function wantedRead(state: State): FullRead | undefined {
   if (!isDue) return undefined;
   const kept = containers(state).some(needsListing) ? 2 : 1;
   if (scans.made + kept < MOST_SCANS || planning.readWanted === 'scan') return 'scan';
-  // The last scan for Namespaces has to serve them all, so it waits until the others are ready or have stalled.
+  // One scan is left for all the Namespaces, so it waits until the other members are ready or have stalled.
   const waiters = [...scans.waiters];
   if (waiters.length === 0 || !waiters.every(needsListing)) return 'watches';
   if (isReadDelayOver(state, stallAfterMs)) return 'scan';
@@ -116,7 +117,10 @@ function waitingDefinitions(state: State): string[] {
     .map(({ object }) => object.name);
 }
 
-/** Whether no other member is about to need a read too, or none has moved for `delayMs`. One above a waiter may be waiting for it. */
+/**
+ * Whether a full read should start now: no other member is about to need one, or none has moved for `delayMs`. A
+ * waiter's ancestors do not count, since they may be waiting for that waiter.
+ */
 function isReadDelayOver(state: State, delayMs: number): boolean {
   const isUnderWay = (): boolean => {
     for (const { object } of state.stalls.waiting)
@@ -177,7 +181,8 @@ export function onPolled(state: State, failures: readonly ReadFailure[]): void {
   state.polls.at = state.now + POLL_MS;
   for (const { object, message, denied } of failures) {
     const record = liveRecord(state, object.uid);
-    // Rights that were granted in a Namespace go with it. Its own end then speaks for its contents.
+    // Deleting a Namespace deletes the RoleBindings in it, so a denial is expected. Once the Namespace has gone, so
+    // have its contents.
     const contained = !isKind(object, NAMESPACE) && state.containers.has(`Namespace/${object.namespace}`);
     if (!record || !denied || contained) continue;
     failForGood(state, record, message);

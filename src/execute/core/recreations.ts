@@ -1,8 +1,8 @@
 import { scopeKey, type KubeObject } from '../../model/object.js';
 
 /**
- * How long each generation of an object waits for its delete. A controller's cache can be stale for many seconds
- * after an API server restart. Past the last, something that this run cannot stop is making them.
+ * The pause before a delete, by how often the object has been re-created. A controller's cache can be stale for many
+ * seconds after an API server restart. If the object outlasts all of these, the run gives up on it.
  */
 const PAUSES_MS = [0, 0, 500, 2000, 8000, 20_000];
 
@@ -16,7 +16,7 @@ const ORIGINAL: RecreationCount = { generation: 0, afterOwnersMarked: 0 };
 
 /** Tells a replacement for something that this run deleted from any other new object. */
 export class RecreationTracker {
-  /** By `replacementKeys`: what the next successor inherits. */
+  /** By the keys of `replacementKeys`: the count that the next replacement gets. */
   private readonly next = new Map<string, RecreationCount>();
   /** By UID. */
   private readonly inherited = new Map<string, RecreationCount>();
@@ -33,9 +33,11 @@ export class RecreationTracker {
   }
 
   /**
-   * For a new object: the step of its owner that should stop it from coming back, if it is a replacement.
-   * A controller with a stale cache makes one by mistake, so one that may need its owner gets another try.
-   * So does one with a new name, which may be no replacement at all.
+   * If a new object replaces one that this run deleted: the step that its owner has to reach before it is deleted
+   * again. That is `marked` at first, and `gone` if it came back even after the mark.
+   *
+   * A controller with a stale cache can make one replacement by mistake. So `marked` is tried once more for an object
+   * with finalizers, which may need its owner, and for one with a new name, which may be no replacement at all.
    */
   arrived(object: KubeObject): 'marked' | 'gone' | undefined {
     const [byName, byType] = replacementKeys(object).map((key) => this.next.get(key));

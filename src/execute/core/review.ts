@@ -1,4 +1,5 @@
-// Looks over all that waits. It runs after a change and at the times that it asks for, never on a tick.
+// Checks on every member that waits and every write that fails. It runs after a change or at a time that it has asked
+// for, and not at a fixed interval.
 import { groupBy } from '../../model/collections.js';
 import type { Diagnosis } from '../../model/diagnosis.js';
 import { isMarked, objectName } from '../../model/object.js';
@@ -30,7 +31,7 @@ export function reviewWaiting(state: State): void {
   hasCome(state, Math.max(stalls.reviewAt, state.now + gap));
 }
 
-/** The client rides out an outage for longer than `--stall-after`, and the user should know why nothing moves. */
+/** The client retries through an outage for longer than `--stall-after`, so tell the user why nothing moves. */
 function reportSlowWrites(state: State): void {
   for (const { writing, failure } of state.writing) {
     if (!writing || !isDue(state, (failure ?? writing).since + state.settings.options.stallAfterMs)) continue;
@@ -40,7 +41,7 @@ function reportSlowWrites(state: State): void {
   }
 }
 
-/** A run with a failed write goes on for as long as anything else can. */
+/** After a failed write, ends the run or asks the user, but only once no other member can make progress. */
 function reviewFailures(state: State, asked: ReadonlySet<string>): void {
   const { options, canAsk } = state.settings;
   const failing = [...state.failing];
@@ -82,7 +83,10 @@ function failedDelete(records: readonly Tracked[], message = ''): Diagnosis {
   };
 }
 
-/** Nothing is terminating and nothing is due: the cluster has yet to take what was left to it, or a watch missed that. */
+/**
+ * Warns and scans when nothing is terminating and no write is due. Either the cluster has yet to delete what was left
+ * to it, or a watch missed that.
+ */
 function reportNoProgress(state: State): void {
   const { stalls, movedAt } = state;
   if (stalls.waiting.size > 0 || stalls.quietSince === movedAt) return;

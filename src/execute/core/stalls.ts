@@ -1,4 +1,4 @@
-// Notices members that make no progress, has them diagnosed, and does what consent allows about them.
+// Notices members that make no progress, and has them diagnosed.
 import { groupBy, reachable } from '../../model/collections.js';
 import type { Cause, Diagnosis } from '../../model/diagnosis.js';
 import { HOLD, isCleared, isHeld, isKind, NAMESPACE, objectName, ownFinalizers } from '../../model/object.js';
@@ -7,12 +7,15 @@ import { hasForeignFinalizer } from '../../model/rules.js';
 import { ancestorsOf, dependentsOf, emit, liveRecord, requestPlan, requestReview, warn } from './actions.js';
 import type { State, Tracked } from './state.js';
 
-/** A stall is looked at again after twice as long each time. A diagnosis reads all that waits, so more takes longer. */
+/**
+ * The interval between diagnoses of a stall doubles each time. It also grows with the number of waiting members, since
+ * a diagnosis reads them all.
+ */
 const DIAGNOSE_AGAIN_MS = { least: 1000, forEach: 100, most: 300_000 };
 /** After the order is relaxed, it is relaxed further only after this long. */
 const RELAX_GAP_MS = 5000;
 
-/** The other causes are known for certain, and no change of order helps with them. */
+/** The causes of a stall that this tool's order or holds may be behind. No change of order helps with the others. */
 const MAY_WAIT_ON_THIS_TOOL: readonly Cause[] = [
   'operator-working',
   'operator-gone',
@@ -36,7 +39,7 @@ export function hasNotMovedFor(state: State, { wait }: Tracked, ms: number): boo
   return isDue(state, (wait?.movedAt ?? state.now) + ms);
 }
 
-/** The ends of the chains: those that wait while nothing below them does. */
+/** The waiting members that have no waiting member below them. */
 export function deepestWaiting(state: State): Tracked[] {
   const waiting = [...state.stalls.waiting];
   const above = ancestorsOf(state, uidsOf(waiting));
@@ -78,7 +81,8 @@ function actOnOverdue(state: State): void {
         relaxOrder(state, record);
       continue;
     }
-    // An owner without a hold goes when it is stripped, and would strand the dependents that are still at work.
+    // An owner without a hold disappears once it is stripped, so wait for dependents that are still finalizing and may
+    // need it.
     const isWriting = state.writing.size > 0 || state.head < state.dirty.length || state.planning.running;
     const isNeeded = needed.has(object.uid) || (isWriting && dependentsOf(state, object.uid).length > 0);
     if (isNeeded && !isHeld(object)) isDue(state, state.now + DIAGNOSE_AGAIN_MS.least);
@@ -91,7 +95,10 @@ export function requestStrip(state: State, record: Tracked, finalizers: readonly
   state.dirty.push(record);
 }
 
-/** After so long, this tool's own caution is a likely cause: the order, or the hold. */
+/**
+ * After a long stall, this tool's order or hold is a likely cause. So the next plan relaxes the order, and a run that
+ * cannot ask may lift the hold.
+ */
 function relaxOrder(state: State, { object }: Tracked): void {
   if (state.history.overdue.has(object.uid)) return;
   state.history.overdue.add(object.uid);
@@ -129,12 +136,12 @@ function startDiagnosis(state: State, isAskedAbout: (uid: string) => boolean): v
   state.effects.push({ type: 'diagnose', objects: due.map(({ object }) => object), survey: state.survey });
 }
 
-/** Gives the diagnoses that are still true. */
+/** Records and reports new diagnoses. Returns those that are still true. */
 export function onDiagnosed(state: State, given: readonly Diagnosis[]): Diagnosis[] {
   const { stalled, operators } = state.history;
   const records = state.stalls.diagnosing ?? [];
   const stalledBefore = stalled.size;
-  // It may be waiting for something new, of a type that is not watched.
+  // A newly stalled member may be waiting for a new object of a type that is not watched.
   if (records.some(({ nextDiagnosis }) => !nextDiagnosis)) state.planning.readWanted ??= 'any';
   for (const record of records) scheduleDiagnosis(state, record, 2);
   state.stalls.diagnosing = undefined;
@@ -143,7 +150,7 @@ export function onDiagnosed(state: State, given: readonly Diagnosis[]): Diagnosi
   for (const diagnosis of diagnoses) {
     reportStall(state, diagnosis);
     if (diagnosis.controller.health === 'down' || !MAY_WAIT_ON_THIS_TOOL.includes(diagnosis.cause)) continue;
-    // One that was only reported along with others has not had its time yet.
+    // A diagnosis also covers similar objects that have waited less. Those do not count as stalled yet.
     for (const { uid } of diagnosis.objects)
       if (hasNotMovedFor(state, state.tracked.get(uid)!, state.settings.options.stallAfterMs))
         stalled.add(uid);

@@ -42,20 +42,25 @@ export interface Tracked {
   judged?: JudgedBody;
   /** By the name of a label, annotation or field: under how many plans it has changed, and the last of those. */
   changes?: Map<string, { readonly count: number; readonly plan: number }>;
-  /** Its next write needs a scan, or a read of the changed bodies, with a higher number than this. */
+  /**
+   * Its next write needs a full read (`scanAfter`) or a read of changed bodies (`bodiesAfter`) with a higher number
+   * than this. See `ReadCounter`.
+   */
   scanAfter?: number;
   bodiesAfter?: number;
 
   writing?: { readonly write: Write; readonly since: number; cause?: string };
-  /** After a failure or a conflict. */
+  /** No write is sent before this time, which a failure or a conflict sets. */
   retryAt?: number;
-  /** After it came back from a delete. */
+  /** For a re-created object: its delete is not sent before this time. */
   markAt?: number;
-  /** Its dependents wait until then, for its controller to see the mark. */
+  /** Its dependents are not deleted before this time, so that its controller can see the mark first. */
   markNoticedAt?: number;
-  /** In a row, with no change to what was judged. */
+  /** How many conflicts in a row its writes have met, while nothing that the plan read changed. */
   conflicts?: number;
-  /** The number of the dispatch that follows its last conflict, while what was read then is still new. */
+  /**
+   * The value of `State.dispatches` when a conflict made it be read again. While the two are equal, that read is fresh.
+   */
   rereadFor?: number;
   failure?: WriteFailure;
 
@@ -65,18 +70,23 @@ export interface Tracked {
   /** The server has accepted the delete, or the release. A watch will show the effect. */
   deleted?: boolean;
   released?: boolean;
-  /** How many times kept objects were found attached to it, and the dispatch after the last read that found none. */
+  /**
+   * `detachments` counts the times that kept objects had to be detached from it. `detachedFor` is the value of
+   * `State.dispatches` when a read last found none attached.
+   */
   detachments?: number;
   detachedFor?: number;
-  /** For what is not a member: it is to lose its owners, which have gone; it is to lose the hold and labels. */
+  /** The write that a kept object needs: `detach` it from owners that have gone, or `release` its hold and labels. */
   cleanup?: 'detach' | 'release';
-  /** It may bear a hold or labels although it is no member; and they have been taken off. */
+  /** `wasMember`: it is kept now, but may still have a hold or labels. `cleanedUp`: those have been removed. */
   wasMember?: boolean;
   cleanedUp?: boolean;
   /** How many times a read has found it after it was thought gone. */
   timesFoundAgain?: number;
 
-  /** While it is marked. `since` is never earlier than the truth: a strip must not come too soon. */
+  /**
+   * Set while it is marked. `since` is never earlier than the real mark, so that `--strip-after` cannot pass too soon.
+   */
   wait?: { readonly since: number; movedAt: number };
   nextDiagnosis?: { readonly at: number; readonly interval: number };
   diagnosis?: Diagnosis;
@@ -110,12 +120,15 @@ interface RunHistory extends Progress {
   handedOver: boolean;
 }
 
-/** Reads of one sort are numbered as they begin, so that "fresh" is a count and never a time. */
+/**
+ * Reads of one sort are numbered as they begin. A write that needs a fresh read waits for a higher number, so no clocks
+ * are compared.
+ */
 export interface ReadCounter {
   begun: number;
   /** The number of the last one that read all that it had to. */
   completed: number;
-  /** Those whose next write waits for one. */
+  /** The objects whose next write waits for such a read. */
   readonly waiters: Set<Tracked>;
   /** Since when they have been failing, and when the next may begin. */
   failing?: { readonly since: number; readonly retryAt: number };
@@ -153,32 +166,42 @@ export interface State {
   /** The members that still exist. */
   readonly members: Set<Tracked>;
 
-  /** Those that may have a write due. Work follows this queue, and the deadlines. */
+  /**
+   * The queue of objects that may have a write due. `head` is the index of the next one, and `urgent` goes before it.
+   */
   dirty: Tracked[];
   head: number;
   urgent: Tracked[];
   readonly deadlines: Deadlines<Tracked>;
   dispatches: number;
   readonly writing: Set<Tracked>;
-  /** Nothing else is written while one of the first exists, and nothing is deleted while one of the second does. */
+  /**
+   * While a member in `beforeAll` exists, no other is written to. While any object is in `preparing`, nothing is
+   * deleted.
+   */
   readonly beforeAll: Set<Tracked>;
   readonly preparing: Set<Tracked>;
   readonly cleanups: Set<Tracked>;
   readonly failing: Set<Tracked>;
-  /** By `scopeKey`: the object on which the lifting of holds is tried out, or that it worked; and who waits for that. */
+  /**
+   * By `scopeKey`: the object whose hold is being probed, or `passed`. `probeWaiters` has the objects that wait for
+   * each probe.
+   */
   readonly probes: Map<string, Tracked | 'passed'>;
   readonly probeWaiters: Map<string, Tracked[]>;
-  /** Held back until the next plan, since something at, below or above them has changed. */
+  /** Objects that get no write until the next plan, because they, a dependent or an ancestor changed. */
   readonly blocked: { all: boolean; readonly above: Set<string>; readonly below: Set<string> };
 
   readonly planning: {
-    /** When a plan from what is known is wanted. */
+    /** The time at which to plan again, even without a new read. */
     wantedAt: number;
-    /** A full read is wanted that no write waits for: of either kind, or a scan because the watches are in doubt. */
+    /**
+     * Asks for a full read although no write waits for one. It is `scan` where the watches may have missed something.
+     */
     readWanted?: 'any' | 'scan';
     running?: { readonly read?: FullRead; readonly closing: boolean; readonly since: number };
     notBefore: number;
-    /** All that is above those who wait for a scan. */
+    /** The ancestors of the objects that wait for a full read. */
     readonly aboveWaiters: Set<string>;
   };
   /** Full reads of either kind are numbered together. */
@@ -200,7 +223,7 @@ export interface State {
     reviewAt: number;
     reviewedAt: number;
     diagnosing?: readonly Tracked[];
-    /** The `movedAt` of the last quiet spell that was reported. */
+    /** The value of `movedAt` when a lack of progress was last reported, so that it is reported once. */
     quietSince?: number;
   };
   readonly questions: { readonly pending: Map<string, Diagnosis>; open?: Diagnosis };
@@ -214,9 +237,9 @@ export interface Stop {
   abortAt: number;
   /** A read that this stage waits for is under way. */
   reading: boolean;
-  /** Their writes were cut off, and may or may not have been made. */
+  /** Objects whose write was cancelled in flight, and may or may not have been applied. */
   readonly uncertain: Set<Tracked>;
-  /** Their holds are off, or cannot be taken off. */
+  /** Objects whose hold has been lifted, or cannot be. */
   readonly settled: Set<Tracked>;
   rounds: number;
   diagnoses?: readonly Diagnosis[];

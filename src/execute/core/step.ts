@@ -15,8 +15,9 @@ import { advanceStop, writtenWhileStopping } from './stop.js';
 import { onWritten } from './written.js';
 
 /**
- * Every input but `timer` only updates the state, and asks for a timer at once. So all the events at hand are taken
- * in before anything is decided: a later one may call off a write, and writes that go out together cost less.
+ * Every input but `timer` only updates the state, and asks for an immediate timer. Decisions are made on `timer`, once
+ * all pending events have been handled: a later event may make a write unnecessary, and writes that go out together
+ * cost less.
  */
 export function step(state: State, input: Input, now: number): Effect[] {
   if (state.phase === 'done') return [];

@@ -1,4 +1,4 @@
-// From the decision to end to the result: lets writes finish, and takes off the holds that are not needed.
+// Ends a run: lets the writes in flight finish, lifts the holds that are not needed, and builds the result.
 import { reachable } from '../../model/collections.js';
 import { isMarked, objectName } from '../../model/object.js';
 import type { Kept, Member, Plan } from '../../model/plan.js';
@@ -52,8 +52,9 @@ function liftUnneeded(state: State, stop: Stop): boolean {
       couldNotLift(state, record, 'it kept changing, or the server did not answer');
     return false;
   }
-  // A delete that was cut off may still arrive. Either it comes first, and the release fails its test, or the release
-  // changes the version that the delete is pinned to. Only then is it known which holds below it are needed.
+  // A cancelled delete may still reach the server, so release those objects first. If the delete wins, the release
+  // fails its test. If the release wins, it changes the version and the delete fails. Only then is it known whether the
+  // holds below the object are needed.
   const racing = records.filter((record) => stop.uncertain.has(record));
   for (const record of racing.length > 0 ? racing : records)
     sendWrite(state, record, { type: 'release', object: record.object, unlabel: unlabel || !record.member });
@@ -80,7 +81,7 @@ function unneededHolds(state: State, stop: Stop): { records: Tracked[]; unlabel:
     }),
     (uid) => dependentsOf(state, uid),
   );
-  // The labels are how the same command carries on, once there is something to carry on from.
+  // The labels let the same command carry on, so they stay once this run or an earlier one has deleted anything.
   const carriesOn = state.settings.shown.plan.members.some(({ object }) => isLabelled(object));
   const unlabel = !carriesOn && begun.length === 0 && stop.uncertain.size === 0;
   const records = [...state.members, ...state.cleanups].filter((record) => {

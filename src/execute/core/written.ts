@@ -10,7 +10,7 @@ import type { State, Tracked } from './state.js';
 
 /** An operator that writes the whole list of finalizers takes a hold off each time that it is put on. */
 const MOST_HOLDS = 3;
-/** Beyond this many in a row, conflicts are a failure like any other. */
+/** After this many conflicts in a row, the write is handled as a failure. */
 const MOST_CONFLICTS = 4;
 const MOST_ADOPTIONS = 6;
 const ADOPTION_PAUSE_MS = 50;
@@ -32,7 +32,8 @@ export function onWritten(state: State, record: Tracked, write: Write, result: W
     record.conflicts = (record.conflicts ?? 0) + 1;
     record.rereadFor = state.dispatches;
     if (result.body) checkBody(state, record, result.body);
-    // The next try goes out at once. Other bodies are read meanwhile, or it would rest on ever older ones.
+    // The retry does not wait for other changed bodies to be read. Start that read anyway, so that a series of retries
+    // does not rely on ever older bodies.
     if (write.type === 'mark' && state.bodies.stale.size > 0) state.bodies.waiters.add(record);
     const message = 'the server says each time that it has changed (409 Conflict)';
     if (record.conflicts > MOST_CONFLICTS) {
@@ -141,7 +142,7 @@ function onWriteFailed(
   if (write.type === 'probe') endRun(state, 'failed');
 }
 
-/** A strip whose answer was lost shows only in that the finalizer has gone. */
+/** If the response to a strip was lost, the finalizer's absence is the only sign that it worked. */
 export function recordStripIfDone(state: State, record: Tracked): void {
   const { strip, object, gone, writing } = record;
   const copy = strip?.copy;

@@ -1,4 +1,4 @@
-// Which types another server than the API server answers for. Such a server may take a dry run for the real thing.
+// Recognises the types that an aggregated API server may serve. Such a server may ignore `dryRun` and really write.
 import { API_SERVICE } from '../../model/kinds.js';
 import type { ResourceType } from '../../model/object.js';
 import type { Snapshot } from '../../model/snapshot.js';
@@ -16,6 +16,6 @@ export function mayBeAggregated(snapshot: Snapshot, { group, version, verbs }: R
   if (BUILT_IN_GROUP.test(group)) return false;
   const type = snapshot.type(API_SERVICE);
   const registration = type && snapshot.find({ type, name: `${version}.${group}` });
-  // Few users may list APIServices.
+  // Few users may list APIServices. Without one, the order of the verbs tells a CRD from an aggregated type.
   return registration ? !(LOCAL_LABEL in registration.labels) : verbs.join() !== CRD_VERBS;
 }

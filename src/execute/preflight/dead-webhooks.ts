@@ -38,7 +38,8 @@ export function findDeadWebhooks(
       const passed = outcome.is === 'admitted' || (culprit && isMutating(webhook) && !isMutating(culprit));
       return passed && dependsOn(write, webhook);
     });
-  // Nothing in the cluster shows whether a URL answers. A member is to be deleted anyway.
+  // Nothing in the cluster shows whether a webhook's URL answers. Assuming that it is dead costs little, since its
+  // configuration is deleted anyway.
   const mayBeHidden = (webhook: ConfiguredWebhook): boolean =>
     isRemovable(webhook) &&
     field(webhook.spec, 'clientConfig', 'url') !== undefined &&
@@ -68,7 +69,10 @@ export function findDeadWebhooks(
   };
 }
 
-/** Names are unique only within a configuration, so the address in the message decides where it can. */
+/**
+ * The webhooks that a failed trial may refer to. Two configurations can use one webhook name, so the address in the
+ * error is compared too.
+ */
 function failedWebhooksOf(
   { write, outcome }: Trial,
   webhooks: readonly ConfiguredWebhook[],

@@ -67,7 +67,7 @@ function tookEffect(write: TrialWrite, result: KubeObject): boolean {
   return write.kind !== 'hold' || isHeld(result);
 }
 
-/** A webhook may deny with any status, so the message counts for more. */
+/** A webhook may deny with any HTTP status, so the message is checked before the status. */
 export function outcomeOfError(error: unknown): TrialOutcome {
   const text = messageOf(error).replace(/\s+/g, ' ');
   const denied = (by: string, words: string): TrialOutcome => {

@@ -148,7 +148,10 @@ function gives(
   );
 }
 
-/** A right that the user has in every namespace does not rest on a RoleBinding, wherever it comes from. */
+/**
+ * Whether the run needs a right that this binding may give. A right that the user also has cluster-wide does not depend
+ * on a RoleBinding.
+ */
 async function isEssential(
   client: KubeClient,
   grant: UserBinding,

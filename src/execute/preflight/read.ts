@@ -2,8 +2,8 @@ import type { KubeClient, Scope, WholeObject } from '../../kube/client.js';
 import type { KubeObject } from '../../model/object.js';
 
 /**
- * The whole objects of a scope, or else those of `known` that can be read one by one. These reads go past the
- * inventory, so that one that fails is no blind spot, and the run does not watch what they find.
+ * Lists the whole objects of a scope. If that fails, gets those of `known` one by one. These reads bypass the
+ * inventory, so that a failure is not a blind spot, and the run does not watch what they find.
  */
 export async function readWholes(
   client: KubeClient,

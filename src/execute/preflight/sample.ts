@@ -3,7 +3,7 @@ import { scopeKey } from '../../model/object.js';
 import type { TrialOutcome, Trial } from './dry-run.js';
 import type { TrialWrite } from './writes.js';
 
-/** Of each kind of write, beside those that are required. */
+/** How many writes of each kind are tried, besides the required ones. */
 export const SAMPLE_SIZE = 200;
 
 /**

@@ -5,7 +5,10 @@ import type { Snapshot } from '../../model/snapshot.js';
 import { mayBeAggregated } from './aggregated.js';
 import { isUnguarded, maySee, type Guards } from './guards.js';
 
-/** `update` changes nothing. It stands for those to come, such as an operator's removal of its finalizer. */
+/**
+ * `update` is an empty patch. It tests whether later updates would be admitted, such as an operator's removal of its
+ * finalizer.
+ */
 type TrialChange =
   | { readonly kind: 'delete' | 'hold' | 'update' }
   | { readonly kind: 'label'; readonly labels: Readonly<Record<string, string>> }
@@ -13,7 +16,7 @@ type TrialChange =
 
 export type TrialWrite = TrialChange &
   AdmissionRequest & {
-    /** It is tried whatever that costs, and a denial of it is a refusal. */
+    /** It is always tried, never sampled, and a denial of it refuses the plan. */
     readonly required: boolean;
   };
 
@@ -29,7 +32,8 @@ export function plannedWrites(
   const writes: TrialWrite[] = [];
   const add = (object: KubeObject, change: TrialChange, isRequired = false): void => {
     const deleting = change.kind === 'delete';
-    // The OwnerReferencesPermissionEnforcement plugin, which cannot be seen, wants the right to delete for this.
+    // With the OwnerReferencesPermissionEnforcement plugin, changing owners needs the right to delete. No API shows
+    // whether that plugin is on.
     const isDoubtful = change.kind === 'detach' && !snapshot.may('delete', object);
     if (!isRequired && !isDoubtful && isUnguarded(guards)) return;
     // A missing right is in the plan already.
