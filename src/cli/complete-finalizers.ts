@@ -1,6 +1,14 @@
 import type { Discovery, KubeClient, Scope } from '../kube/client.js';
-import { CRD, HOLD, isKind, NAMESPACE, NAMESPACE_FINALIZER, typeName } from '../model/object.js';
-import type { KubeObject, ObjectRef } from '../model/object.js';
+import {
+  CRD,
+  HOLD,
+  isKind,
+  NAMESPACE,
+  NAMESPACE_FINALIZER,
+  typeName,
+  type KubeObject,
+  type ObjectRef,
+} from '../model/object.js';
 import { expandType, isDeletable } from '../targets/types.js';
 import { namedWords } from '../targets/words.js';
 

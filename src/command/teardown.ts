@@ -5,6 +5,7 @@ import { STOP_SIGNALS, type Result, type RunEvent, type StopSignal } from '../mo
 import { hasWork, isAccepted } from '../model/plan.js';
 import { isSelection } from '../targets/words.js';
 import type { RunDisplay } from '../ui/follow.js';
+import { isSuccess } from '../ui/remaining.js';
 import type { Commands } from '../ui/summary.js';
 import { consentRefusal, obtainConsent } from './consent.js';
 import { recheckImpacts } from './impacts.js';
@@ -92,10 +93,7 @@ export function commandsAfter(stages: Stages, result: Result): Commands {
 /** Prints the result, and gives the exit code. */
 export async function reportResult(stages: Stages, result: Result): Promise<number> {
   await stages.ui.printResult(result, commandsAfter(stages, result));
-  const { ending, plan } = result;
-  const signal = STOP_SIGNALS.find((name) => name === ending);
+  const signal = STOP_SIGNALS.find((name) => name === result.ending);
   if (signal) return EXIT[signal];
-  return (ending === 'verified' && !plan.skipped?.length) || ending === 'released'
-    ? EXIT.ok
-    : EXIT.incomplete;
+  return isSuccess(result) ? EXIT.ok : EXIT.incomplete;
 }

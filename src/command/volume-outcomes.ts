@@ -8,7 +8,7 @@ import { shorten } from '../diagnose/wording.js';
 import type { WholeObject } from '../kube/client.js';
 import { STOP_SIGNALS, type Result, type VolumeOutcome } from '../model/event.js';
 import { VOLUME } from '../model/kinds.js';
-import { isKind, textField, type KubeObject, type ObjectRef } from '../model/object.js';
+import { isKind, textField, type Json, type KubeObject, type ObjectRef } from '../model/object.js';
 import { count } from '../model/words.js';
 import type { Stages } from './stages.js';
 
@@ -67,11 +67,11 @@ function volumesOfGoneMembers({ discovery }: Stages, { plan, outcomes }: Result)
 function isAwaited({ state }: Volume): boolean {
   if (state === 'gone') return false;
   if ('unread' in state) return state.unread === NOT_READ;
-  return textField(state.body, 'status', 'phase') !== 'Failed' && !isRetained(state);
+  return textField(state.body, 'status', 'phase') !== 'Failed' && !isRetained(state.body);
 }
 
-function isRetained({ body }: WholeObject): boolean {
-  return textField(body, 'spec', 'persistentVolumeReclaimPolicy') === 'Retain';
+export function isRetained(volume: Json): boolean {
+  return textField(volume, 'spec', 'persistentVolumeReclaimPolicy') === 'Retain';
 }
 
 async function waitFor(stages: Stages, volumes: Volume[], waitMs: number, stop: AbortSignal): Promise<void> {
@@ -154,7 +154,7 @@ function outcomeOfVolume(
   const fix = kubectlOn(client.cluster, 'describe', ref);
   if ('unread' in state) return { ...subject, outcome: 'unknown', detail: state.unread, fix };
   const phase = textField(state.body, 'status', 'phase') ?? 'unknown';
-  const why = isRetained(state)
+  const why = isRetained(state.body)
     ? 'Its reclaim policy is Retain'
     : (textField(state.body, 'status', 'message') ?? warning ?? 'Its provisioner may yet delete it');
   return { ...subject, outcome: 'remains', detail: `Its phase is ${phase}. ${shorten(why)}`, fix };

@@ -18,6 +18,7 @@ import type { KubeconfigSecret } from '../model/rules.js';
 import { count, some } from '../model/words.js';
 import { blindSpotHazard } from '../plan/hazards.js';
 import type { Stages } from './stages.js';
+import { isRetained } from './volume-outcomes.js';
 
 const LIMIT_MS = 10_000;
 
@@ -141,10 +142,6 @@ function isLoadBalancer(service: Json): boolean {
 
 function outlivesNode(volume: Json): boolean {
   return !field(volume, 'spec', 'local') && !field(volume, 'spec', 'hostPath');
-}
-
-function isRetained(volume: Json): boolean {
-  return textField(volume, 'spec', 'persistentVolumeReclaimPolicy') === 'Retain';
 }
 
 function describeBalancer(service: Json): string {

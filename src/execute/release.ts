@@ -1,12 +1,12 @@
 // `--release`: takes every hold off, and leaves the rest to the cluster.
 import type { KubeClient } from '../kube/client.js';
 import { append, reachable } from '../model/collections.js';
-import { isHeld, isMarked, objectName, type KubeObject } from '../model/object.js';
+import { isHeld, isMarked, type KubeObject } from '../model/object.js';
 import type { Kept, Plan } from '../model/plan.js';
 import type { Inventory } from '../snapshot/inventory.js';
 import type { Clock } from './clock.js';
 import { liftingNote } from './hold-note.js';
-import { keptByOwner } from './kept.js';
+import { adoptedAgainText, keptByOwner } from './kept.js';
 import { hasHoldOrNote, isLabelled, notePatch } from './patches.js';
 import type { Writer } from './writer.js';
 
@@ -95,8 +95,7 @@ async function detach(
     const pauseMs = (isMarked(owner) ? 0 : ADOPTION_MS) + tries * 50;
     await new Promise<void>((resolve) => clock.at(clock.now() + pauseMs, resolve));
   }
-  const names = objects.slice(0, 3).map(({ object }) => objectName(object));
-  return `what is kept is adopted again each time that it is detached: ${names.join(', ')}`;
+  return adoptedAgainText(objects);
 }
 
 async function releaseOne(uid: string, { inventory, writer }: ReleaseSetup): Promise<string | undefined> {

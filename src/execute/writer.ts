@@ -2,8 +2,16 @@ import { ApiError, hasStatus } from '../kube/api-error.js';
 import type { KubeClient, PatchOperation, WholeObject, WriteOptions } from '../kube/client.js';
 import { messageOf, SafeDeleteError } from '../model/error.js';
 import type { RunEvent } from '../model/event.js';
-import { isHeld, isKind, isMarked, listField, NAMESPACE, textField } from '../model/object.js';
-import type { JsonObject, KubeObject } from '../model/object.js';
+import {
+  isHeld,
+  isKind,
+  isMarked,
+  listField,
+  NAMESPACE,
+  textField,
+  type JsonObject,
+  type KubeObject,
+} from '../model/object.js';
 import type { Refusal } from '../model/plan.js';
 import type { Inventory } from '../snapshot/inventory.js';
 import type { StripCopy, Detachment, FailureKind, Write, WriteResult } from './core/messages.js';

@@ -1,12 +1,12 @@
-import type { V1SelfSubjectAccessReview } from '@kubernetes/client-node';
-import { field, type KubeObject, listField, scopeKey, textField, typeName } from '../model/object.js';
-import type { ConnectionOptions, KubeClient, Scope, User } from './client.js';
+import { type KubeObject, scopeKey } from '../model/object.js';
+import type { ConnectionOptions, KubeClient, User } from './client.js';
 import { discover } from './discovery.js';
 import { follow } from './follow.js';
 import { ACCEPT_METADATA, toObject, toWhole } from './metadata.js';
 import { listMetadata, listWhole, readOne } from './read.js';
 import { Requester } from './requester.js';
 import { Resources } from './resources.js';
+import { may, whoAmI } from './self-review.js';
 import { resolveSettings } from './settings.js';
 import { Transport } from './transport.js';
 import { watchOnce } from './watch.js';
@@ -80,43 +80,4 @@ export async function connect(options: ConnectionOptions): Promise<KubeClient> {
     abortPending: () => requester.abortPending(),
     close,
   };
-}
-
-async function may(requester: Requester, verb: string, scope?: Scope & { name?: string }): Promise<boolean> {
-  const resourceAttributes = {
-    verb,
-    group: scope?.type.group ?? '*',
-    resource: scope?.type.plural ?? '*',
-    name: scope?.name,
-    namespace: scope && authorizedIn(scope),
-  };
-  const review = await requester.json({
-    method: 'POST',
-    path: '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews',
-    body: JSON.stringify({
-      apiVersion: 'authorization.k8s.io/v1',
-      kind: 'SelfSubjectAccessReview',
-      spec: { resourceAttributes },
-    } satisfies V1SelfSubjectAccessReview),
-  });
-  return field(review, 'status', 'allowed') === true;
-}
-
-async function whoAmI(requester: Requester): Promise<User | undefined> {
-  const review = await requester.json({
-    method: 'POST',
-    path: '/apis/authentication.k8s.io/v1/selfsubjectreviews',
-    body: JSON.stringify({ apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' }),
-  });
-  const name = textField(review, 'status', 'userInfo', 'username');
-  const groups = listField(review, 'status', 'userInfo', 'groups').filter(
-    (group) => typeof group === 'string',
-  );
-  return name ? { name, groups } : undefined;
-}
-
-/** A request for a Namespace is authorized as one inside it, so a RoleBinding there can allow it. */
-function authorizedIn({ type, namespace, name }: Scope & { name?: string }): string | undefined {
-  if (typeName(type) === 'namespaces') return name;
-  return type.namespaced ? namespace : undefined;
 }

@@ -7,3 +7,5 @@ export interface Credential {
   readonly key?: string;
   readonly expiresAt?: number;
 }
+
+export type CredentialSource = () => Credential | Promise<Credential>;

@@ -1,7 +1,6 @@
 import { resolve } from 'node:path';
 import { SafeDeleteError } from '../model/error.js';
-import { field, type Json, listField } from '../model/object.js';
-import type { Credential } from './credential.js';
+import type { Credential, CredentialSource } from './credential.js';
 import { runExecPlugin } from './exec-plugin.js';
 import { type KubeconfigEntry, configText } from './kubeconfig.js';
 import { loadPluginPolicy } from './kuberc.js';
@@ -9,57 +8,6 @@ import { pemOf, readNamedFile, type ConnectionSettings } from './settings.js';
 
 /** The kubelet replaces a token file well before the token expires. */
 const TOKEN_FILE_LIFE_MS = 60_000;
-/** So that a failing plugin is not run again for each queued request. */
-const RENEWAL_PAUSE_MS = 5000;
-
-type CredentialSource = () => Credential | Promise<Credential>;
-
-/** Fetches a credential once for all requests, and again when it expires or is rejected. */
-export class CredentialCache {
-  private current?: Credential;
-  private pending?: Promise<Credential>;
-  private failedAt?: number;
-  private pausedUntil = 0;
-
-  constructor(private readonly source: CredentialSource) {}
-
-  /** The credential, if it is at hand and still good. */
-  peek(): Credential | undefined {
-    const expiresAt = this.current?.expiresAt;
-    return expiresAt !== undefined && Date.now() >= expiresAt ? undefined : this.current;
-  }
-
-  fetch(): Promise<Credential> {
-    if (this.failedAt !== undefined && performance.now() - this.failedAt > RENEWAL_PAUSE_MS) {
-      this.pending = this.failedAt = undefined;
-    }
-    return (this.pending ??= Promise.resolve()
-      .then(this.source)
-      .then(
-        (credential) => {
-          this.pending = undefined;
-          return (this.current = credential);
-        },
-        (error: unknown) => {
-          this.failedAt = performance.now();
-          throw error;
-        },
-      ));
-  }
-
-  accepted(credential: Credential): void {
-    if (credential === this.current) this.pausedUntil = 0;
-  }
-
-  /** After a 401. Says whether there will be another credential to try. */
-  rejected(credential: Credential): boolean {
-    if (credential !== this.current) return true;
-    if (performance.now() < this.pausedUntil) return false;
-    this.pausedUntil = performance.now() + RENEWAL_PAUSE_MS;
-    this.current = undefined;
-    return true;
-  }
-}
 
 /** In kubectl's order: an exec plugin runs only where nothing else says who the user is. */
 export function credentialSource(
@@ -104,32 +52,6 @@ function readToken(path: string): string {
   throw new SafeDeleteError(`The token file ${path} is empty`, [
     'Log in again, or give a token with --token.',
   ]);
-}
-
-export function impersonationHeaders({ values }: KubeconfigEntry): Record<string, string | string[]> {
-  const texts = (items: Json[]): string[] => items.filter((item) => typeof item === 'string').map(asBytes);
-  const headers: Record<string, string | string[]> = {};
-  const uid = configText(values, 'as-uid');
-  const groups = texts(listField(values, 'as-groups'));
-  if (uid) headers['impersonate-uid'] = asBytes(uid);
-  if (groups.length > 0) headers['impersonate-group'] = groups;
-  for (const key of Object.keys(field(values, 'as-user-extra') ?? {})) {
-    headers[`impersonate-extra-${asHeaderName(key)}`] = texts(listField(values, 'as-user-extra', key));
-  }
-  const user = configText(values, 'as');
-  if (user) return { ...headers, 'impersonate-user': asBytes(user) };
-  if (Object.keys(headers).length === 0) return headers;
-  throw new SafeDeleteError('A group or a UID cannot be impersonated without a user', ['Add --as USER.']);
-}
-
-/** A header's name cannot hold parentheses, which `encodeURIComponent` leaves. */
-function asHeaderName(key: string): string {
-  return encodeURIComponent(key).replaceAll('(', '%28').replaceAll(')', '%29');
-}
-
-/** Node writes a header as Latin-1, and the server reads it as UTF-8. */
-function asBytes(text: string): string {
-  return Buffer.from(text).toString('latin1');
 }
 
 function certificateOf(user: KubeconfigEntry): Credential {

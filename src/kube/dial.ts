@@ -5,8 +5,9 @@ import { addAbortSignal } from 'node:stream';
 import tls from 'node:tls';
 import { messageOf, SafeDeleteError } from '../model/error.js';
 import type { Credential } from './credential.js';
-import { hostAndPort, connectTo, tunnel } from './proxy.js';
+import { hostAndPort } from './proxy.js';
 import type { Endpoint } from './settings.js';
+import { connectTo, tunnel } from './tunnel.js';
 
 /** TCP probes keep a NAT from forgetting a quiet watch, and end a connection whose peer has vanished. */
 const KEEP_ALIVE_MS = 30_000;

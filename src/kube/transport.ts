@@ -6,8 +6,10 @@ import { SafeDeleteError } from '../model/error.js';
 import type { ResourceType } from '../model/object.js';
 import type { ConnectionOptions } from './client.js';
 import type { Credential } from './credential.js';
-import { CredentialCache, credentialSource, impersonationHeaders } from './credentials.js';
+import { CredentialCache } from './credential-cache.js';
+import { credentialSource } from './credentials.js';
 import { createDial } from './dial.js';
+import { impersonationHeaders } from './impersonation.js';
 import { configFlag } from './kubeconfig.js';
 import { Pool } from './pool.js';
 import { pathPrefix, type ConnectionSettings } from './settings.js';
@@ -27,7 +29,7 @@ export interface Request {
   /** The body is YAML, and not JSON. */
   readonly yaml?: boolean;
   readonly gzip?: boolean;
-  /** See `ReadOptions`. */
+  /** See `BodyReadOptions`. */
   readonly exact?: boolean;
   /** It lists metadata alone, as a scan does for every type. */
   readonly metadataList?: boolean;

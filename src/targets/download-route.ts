@@ -1,6 +1,7 @@
 // How a download reaches each server: directly, or through the proxy that the environment names for it.
 import { Agent, buildConnector, Pool, ProxyAgent, type Dispatcher } from 'undici';
-import { proxyFor, tunnel } from '../kube/proxy.js';
+import { proxyFor } from '../kube/proxy.js';
+import { tunnel } from '../kube/tunnel.js';
 
 /** `beforeRequest` hears of the first server and of each redirect, and may throw to stop there. */
 export function createDispatcher(

@@ -24,7 +24,7 @@ import { type KubeObject, apiVersionOf } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
 import { reasonText } from '../model/reason.js';
 import { type PlanEntry, isMember } from './fold.js';
-import { objectStateOf } from './remaining.js';
+import { isSuccess, objectStateOf } from './remaining.js';
 import { type RootOutcome, refusedRoot, rootOutcomes } from './root-outcomes.js';
 import type { Commands } from './summary.js';
 
@@ -187,8 +187,6 @@ export function planDocument(plan: Plan): PlanDocument {
 
 export function resultDocument(result: Result, commands: Commands): ResultDocument {
   const causes = causesByUid(result.diagnoses);
-  const finished =
-    (result.ending === 'verified' && !result.plan.skipped?.length) || result.ending === 'released';
   return {
     ...document('Result' as const, result.plan, (entry) => {
       const { uid } = entry.object;
@@ -217,7 +215,7 @@ export function resultDocument(result: Result, commands: Commands): ResultDocume
     })),
     spared: result.spared,
     backup: result.backup,
-    commands: finished ? undefined : commands,
+    commands: isSuccess(result) ? undefined : commands,
   };
 }
 

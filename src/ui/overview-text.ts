@@ -6,10 +6,8 @@ import type { BlindSpot } from '../model/snapshot.js';
 import { abridge } from './abridge.js';
 import { causeLines, fieldLines } from './diagnosis-text.js';
 import { type Style, commandLines, lineWidth, paragraph, sections } from './style.js';
-import { count, duration, listText } from '../model/words.js';
-import { type Namer, capped, clusterText, kindsText } from './words.js';
-import { number, someOf } from '../model/words.js';
-import { namerAmong } from './words.js';
+import { count, duration, listText, number, someOf } from '../model/words.js';
+import { capped, clusterText, kindsText, namerAmong, type Namer } from './words.js';
 
 /** For each type of finding, so that many of one type do not hide the others. */
 const GROUPS_SHOWN = 10;

@@ -1,7 +1,6 @@
 // Prints what `--explain` with no root found. schemas/overview.schema.json publishes the document.
 import { yamlText } from '../files/yaml-text.js';
 import { uniqueBy } from '../model/collections.js';
-import { SafeDeleteError } from '../model/error.js';
 import type { OutputFormat } from '../model/options.js';
 import type { Overview, Problem } from '../model/overview.js';
 import { jsonText } from '../model/safe-text.js';
@@ -9,12 +8,12 @@ import { API_VERSION } from '../model/format.js';
 import { reference } from './document.js';
 import { closingLines, overviewLines } from './overview-text.js';
 import { kubectlName } from './report.js';
-import { flush, say, writeData } from './streams.js';
+import { flush, say, writeOutput } from './streams.js';
 import { styleOf } from './style.js';
 
 export async function printOverview(overview: Overview, output: OutputFormat): Promise<void> {
-  const error = await writeData(await format(overview, output));
-  if (error) throw new SafeDeleteError(`The overview could not be written to stdout: ${error.message}`);
+  const error = await writeOutput('overview', await format(overview, output));
+  if (error) throw error;
   // An empty list of names says nothing of what was looked at.
   if (output === 'name') say(closingLines(overview, styleOf(process.stderr)));
   await flush();

@@ -18,6 +18,11 @@ export function objectStateOf(object: KubeObject, outcome: Outcome | undefined):
   return isMarked(object) ? 'terminating' : 'not-started';
 }
 
+/** Whether the command did all that was asked, and so exits with 0. */
+export function isSuccess({ ending, plan }: Result): boolean {
+  return (ending === 'verified' && !plan.skipped?.length) || ending === 'released';
+}
+
 /** By UID, for every member. */
 export function statesOf({ plan, outcomes }: Result): Map<string, ObjectState> {
   return new Map(

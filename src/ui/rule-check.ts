@@ -1,11 +1,10 @@
 // What --check-rules prints.
 import { yamlText } from '../files/yaml-text.js';
-import { SafeDeleteError } from '../model/error.js';
 import type { OutputFormat } from '../model/options.js';
 import type { RuleFinding, Position, RuleCheck } from '../model/rule-check.js';
 import { jsonText, printable } from '../model/safe-text.js';
 import { API_VERSION } from '../model/format.js';
-import { writeData } from './streams.js';
+import { writeOutput } from './streams.js';
 import { paint, paragraph, sections, styleOf, type Style } from './style.js';
 import { count, number, some } from '../model/words.js';
 import { clusterText } from './words.js';
@@ -13,8 +12,8 @@ import { clusterText } from './words.js';
 const MOST_NAMED = 5;
 
 export async function printRuleCheck(check: RuleCheck, output: OutputFormat): Promise<void> {
-  const failure = await writeData(await format(check, output));
-  if (failure) throw new SafeDeleteError(`The check could not be written to stdout: ${failure.message}`);
+  const failure = await writeOutput('check', await format(check, output));
+  if (failure) throw failure;
 }
 
 async function format(check: RuleCheck, output: OutputFormat): Promise<string> {

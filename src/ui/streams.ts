@@ -1,5 +1,6 @@
 // The only code that writes to stdout and stderr, prompts aside.
 import { fstatSync } from 'node:fs';
+import { SafeDeleteError } from '../model/error.js';
 
 const FLUSH_MS = 25;
 
@@ -49,6 +50,12 @@ export async function writeData(text: string): Promise<Error | undefined> {
   await flush();
   const error = await writeTo(process.stdout, text);
   return ['EPIPE', 'ECONNRESET', 'ERR_STREAM_DESTROYED'].includes(error?.code ?? '') ? undefined : error;
+}
+
+/** Like `writeData`, but the error is one to show, and says `what` was being written. */
+export async function writeOutput(what: string, text: string): Promise<SafeDeleteError | undefined> {
+  const error = await writeData(text);
+  return error && new SafeDeleteError(`The ${what} could not be written to stdout: ${error.message}`);
 }
 
 /** Lines for people, on stderr, above the status. They wait while a prompt is open. */

@@ -6,7 +6,7 @@ import type { Matches, RuleTrace, SubjectTrace, TracedRule } from '../model/rule
 import { printable } from '../model/safe-text.js';
 import { flush, say } from './streams.js';
 import { paint, paragraph, sections, styleOf, type Style } from './style.js';
-import { count, number } from '../model/words.js';
+import { count, number, some } from '../model/words.js';
 import { namerFor } from './words.js';
 
 const MOST_NAMED = 8;
@@ -92,9 +92,7 @@ function subjectLines({ subject, selections }: SubjectTrace, layout: Layout): st
 
 function matchLines(indent: string, key: string, matches: Matches, layout: Layout): string[] {
   const { objects, reasons } = matches;
-  const more = objects.length - MOST_NAMED;
-  const names =
-    objects.slice(0, MOST_NAMED).map(layout.name).join(', ') + (more > 0 ? ` and ${number(more)} more` : '');
+  const names = some(objects.map(layout.name), MOST_NAMED);
   const nothing = reasons.length > 0 ? `nothing, since ${reasons.slice(0, 3).join('; and ')}` : 'nothing';
   return [
     ...paragraph(layout.style, `${indent}${key}: `, names || nothing),

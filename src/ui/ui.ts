@@ -1,5 +1,5 @@
 import type { Explanation } from '../model/diagnosis.js';
-import { SafeDeleteError } from '../model/error.js';
+import type { SafeDeleteError } from '../model/error.js';
 import type { Result } from '../model/event.js';
 import type { KubeObject } from '../model/object.js';
 import type { OutputFormat } from '../model/options.js';
@@ -15,7 +15,7 @@ import { type Consent, confirmPlan, confirmRelease } from './prompts.js';
 import { type OutputReport, explanationReport, formatReport, planReport, resultReport } from './report.js';
 import type { RestoreUi } from './restore.js';
 import { scanReporter } from './scan-progress.js';
-import { flush, say, streamsAreJoined, writeData } from './streams.js';
+import { flush, say, streamsAreJoined, writeOutput } from './streams.js';
 import { type Style, styleOf } from './style.js';
 import type { Commands } from './summary.js';
 import { namerFor } from './words.js';
@@ -55,10 +55,7 @@ export function createUi(output: OutputFormat): Ui {
   let display: RunDisplay | undefined;
 
   async function write(report: OutputReport): Promise<SafeDeleteError | undefined> {
-    const error = await writeData(await formatReport(report, output, styleOf(process.stdout)));
-    return (
-      error && new SafeDeleteError(`The ${report.type} could not be written to stdout: ${error.message}`)
-    );
+    return writeOutput(report.type, await formatReport(report, output, styleOf(process.stdout)));
   }
 
   return {

@@ -1,8 +1,16 @@
-// Notices members that make no progress, and has them diagnosed.
+// Notices members that make no progress, has them diagnosed, and strips or relaxes the order where that is allowed.
 import { groupBy, reachable } from '../../model/collections.js';
 import type { Cause, Diagnosis } from '../../model/diagnosis.js';
-import { HOLD, isCleared, isHeld, isKind, NAMESPACE, objectName, ownFinalizers } from '../../model/object.js';
-import type { KubeObject } from '../../model/object.js';
+import {
+  HOLD,
+  isCleared,
+  isHeld,
+  isKind,
+  NAMESPACE,
+  objectName,
+  ownFinalizers,
+  type KubeObject,
+} from '../../model/object.js';
 import { hasForeignFinalizer } from '../../model/rules.js';
 import { ancestorsOf, dependentsOf, emit, liveRecord, requestPlan, requestReview, warn } from './actions.js';
 import type { State, Tracked } from './state.js';

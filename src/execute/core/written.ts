@@ -1,5 +1,6 @@
 // What follows from the answer to a write.
 import { isHeld, isMarked, objectName, type KubeObject } from '../../model/object.js';
+import { adoptedAgainText } from '../kept.js';
 import { blockUntilReplan, emit, endRun, requestReview, warn } from './actions.js';
 import { checkBody } from './changes.js';
 import { forgetFailure, noteFailure, reportFailure, retryLater } from './failures.js';
@@ -93,9 +94,7 @@ function onDetached(state: State, record: Tracked, write: Write & { type: 'detac
     state.urgent.push(record);
     finishCleanup(state, record);
   } else if (record.detachments >= MOST_ADOPTIONS) {
-    const names = write.kept.map(({ object }) => objectName(object)).slice(0, 3);
-    const message = `what is kept is adopted again each time that it is detached: ${names.join(', ')}`;
-    onWriteFailed(state, record, write, state.now, 'refused', message);
+    onWriteFailed(state, record, write, state.now, 'refused', adoptedAgainText(write.kept));
   } else if (record.detachments > 1)
     retryLater(state, record, state.now + record.detachments * ADOPTION_PAUSE_MS);
 }

@@ -1,6 +1,11 @@
 import type { KubeClient, WholeObject } from '../../kube/client.js';
-import { ADMISSION_GROUP, policySees, webhookSees } from '../../model/admission.js';
-import type { AdmissionRequest, Policy } from '../../model/admission.js';
+import {
+  ADMISSION_GROUP,
+  policySees,
+  webhookSees,
+  type AdmissionRequest,
+  type Policy,
+} from '../../model/admission.js';
 import { field, listField, textField, type Json, type KubeObject } from '../../model/object.js';
 import type { Inventory } from '../../snapshot/inventory.js';
 import { readWholes } from './read.js';

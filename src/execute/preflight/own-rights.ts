@@ -1,6 +1,15 @@
 import type { KubeClient, Scope, User } from '../../kube/client.js';
-import { field, isKind, listField, NAMESPACE, scopeKey, textField } from '../../model/object.js';
-import type { Json, KubeObject, ResourceType } from '../../model/object.js';
+import {
+  field,
+  isKind,
+  listField,
+  NAMESPACE,
+  scopeKey,
+  textField,
+  type Json,
+  type KubeObject,
+  type ResourceType,
+} from '../../model/object.js';
 import type { Plan } from '../../model/plan.js';
 import { RBAC, ruleCovers } from '../../model/rbac.js';
 import type { Inventory } from '../../snapshot/inventory.js';

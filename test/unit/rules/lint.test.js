@@ -3,7 +3,7 @@ import { readCommandLine } from '../../../src/cli/command-line.ts';
 import { toOptions } from '../../../src/cli/options.ts';
 import { parseFlags } from '../../../src/cli/parse-flags.ts';
 import { parseDocuments } from '../../../src/files/documents.ts';
-import { findSchema } from '../../../src/kube/schemas.ts';
+import { findSchema } from '../../../src/kube/openapi.ts';
 import { lintPacks } from '../../../src/rules/lint/lint.ts';
 import { WELL_KNOWN_TYPES } from '../../../src/rules/lint/well-known.ts';
 import { validatePack } from '../../../src/rules/validate.ts';

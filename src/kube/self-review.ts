@@ -1,0 +1,48 @@
+// Asks the server who the user is, and what the user may do.
+import type { V1SelfSubjectAccessReview } from '@kubernetes/client-node';
+import { field, listField, textField, typeName } from '../model/object.js';
+import type { Scope, User } from './client.js';
+import type { Requester } from './requester.js';
+
+export async function may(
+  requester: Requester,
+  verb: string,
+  scope?: Scope & { name?: string },
+): Promise<boolean> {
+  const resourceAttributes = {
+    verb,
+    group: scope?.type.group ?? '*',
+    resource: scope?.type.plural ?? '*',
+    name: scope?.name,
+    namespace: scope && authorizedIn(scope),
+  };
+  const review = await requester.json({
+    method: 'POST',
+    path: '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews',
+    body: JSON.stringify({
+      apiVersion: 'authorization.k8s.io/v1',
+      kind: 'SelfSubjectAccessReview',
+      spec: { resourceAttributes },
+    } satisfies V1SelfSubjectAccessReview),
+  });
+  return field(review, 'status', 'allowed') === true;
+}
+
+export async function whoAmI(requester: Requester): Promise<User | undefined> {
+  const review = await requester.json({
+    method: 'POST',
+    path: '/apis/authentication.k8s.io/v1/selfsubjectreviews',
+    body: JSON.stringify({ apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' }),
+  });
+  const name = textField(review, 'status', 'userInfo', 'username');
+  const groups = listField(review, 'status', 'userInfo', 'groups').filter(
+    (group) => typeof group === 'string',
+  );
+  return name ? { name, groups } : undefined;
+}
+
+/** A request for a Namespace is authorized as one inside it, so a RoleBinding there can allow it. */
+function authorizedIn({ type, namespace, name }: Scope & { name?: string }): string | undefined {
+  if (typeName(type) === 'namespaces') return name;
+  return type.namespaced ? namespace : undefined;
+}
