@@ -27,7 +27,11 @@ export function createReferenceReader(rulesFor: RulesFor, types: readonly Resour
     parsed.set(rule, fields);
     return fields;
   };
-  const fieldsFor = (type: ResourceType): FieldReader[] => rulesFor(type).uses.flatMap(fieldsOf);
+  const byType = new Map<ResourceType, FieldReader[]>();
+  const fieldsFor = (type: ResourceType): FieldReader[] => {
+    if (!byType.has(type)) byType.set(type, rulesFor(type).uses.flatMap(fieldsOf));
+    return byType.get(type)!;
+  };
 
   // A CRD's group has a dot. A rule for every kind, as for an annotation, says nothing of this one's fields.
   const followsConventions = (type: ResourceType): boolean =>
