@@ -51,19 +51,24 @@ export async function planRestore(stages: Stages): Promise<PlannedRestore> {
     );
   }
   const dryRuns = options.mode === 'server-dry-run';
-  const found = await prepareRestore(client, discovery, { backup, otherBackups, dryRuns });
+  const found = await prepareRestore(client, discovery, {
+    backup,
+    otherBackups,
+    dryRuns,
+    acceptsDataLoss: options.allow.includes('data-loss'),
+  });
   const plan = backup.manifest || otherCluster ? found.plan : ofUnknownCluster(found.plan, options);
   return {
     ...found,
     plan,
-    isRefused: plan.refusals.length > (options.skipRefused ? found.plan.refusals.length : 0),
+    isRefused: plan.refusals.length > (options.skipRefused ? found.skippable : 0),
   };
 }
 
 /** Shows the plan, gets consent, and runs it. */
 export async function restoreBackup(stages: Stages, planned: PlannedRestore): Promise<RestoreResult> {
   const { options, backups } = stages;
-  const { plan, isRefused, refused } = planned;
+  const { plan, isRefused, skippable } = planned;
   const ui = await stages.ui.restoring();
   const hasWork = plan.entries.some(isToDo);
   const asks = hasWork && !options.yes;
@@ -73,7 +78,9 @@ export async function restoreBackup(stages: Stages, planned: PlannedRestore): Pr
       : ui.presentPlan(plan));
     if (!isRefused) throw nobodyToAsk(stages);
     const rest =
-      hasWork && refused.size > 0 ? ['To restore the rest:', stages.rerun({ add: ['--skip-refused'] })] : [];
+      hasWork && plan.refusals.length === skippable
+        ? ['To restore the rest:', stages.rerun({ add: ['--skip-refused'] })]
+        : [];
     throw new SafeDeleteError(
       'Not restored, for the reasons under "Refused". Nothing was changed.',
       rest,
@@ -96,7 +103,7 @@ async function chooseBackup(
   { backups }: Stages,
   directory: string | undefined,
   here: ClusterIdentity,
-): Promise<Omit<RestoreRequest, 'dryRuns'>> {
+): Promise<Pick<RestoreRequest, 'backup' | 'otherBackups'>> {
   const listed = await backups.list(directory ?? here);
   const chosen = directory ?? listed[0]?.directory;
   if (chosen === undefined) {

@@ -1,6 +1,6 @@
 // The backup of one teardown: foreseen before the prompt, written before the first delete, and added to on the way.
 import { ApiError } from '../kube/api-error.js';
-import type { Backup, BackupManifest, DetachedObject, OpenBackup } from '../model/backup.js';
+import type { Backup, BackupManifest, OpenBackup } from '../model/backup.js';
 import { isHelmRecord, metadataText } from '../model/body.js';
 import { uniqueBy } from '../model/collections.js';
 import { messageOf, SafeDeleteError } from '../model/error.js';
@@ -12,6 +12,7 @@ import type { CopyOutlook, Plan } from '../model/plan.js';
 import { count, number, someOf } from '../model/words.js';
 import { placeText } from '../ui/words.js';
 import { identifyCluster } from './cluster-identity.js';
+import { keptAtRisk, withDetached } from './kept-objects.js';
 import { MemberBodies, type Unread } from './member-bodies.js';
 import type { Stages } from './stages.js';
 
@@ -39,23 +40,27 @@ export class RunBackup {
     const objects = objectsOf(plan);
     const unread = await this.bodies.update(objects);
     for (const { objects: alike } of unread) this.announced.add(kindAndPlace(alike[0]!));
-    const hasSecrets = objects.some((object) => object.type.kind === 'Secret' && this.bodies.get(object.uid));
+    const hasSecrets =
+      objects.some((object) => isSecret(object) && this.bodies.get(object.uid)) ||
+      keptAtRisk(plan).some(isSecret);
     return { hasSecrets, missing: [...unread.map(describe), ...unlisted(plan)] };
   }
 
   async write(plan: Plan): Promise<void> {
     const { backups, ui } = this.stages;
-    const objects = objectsOf(plan);
+    const [objects, kept] = [objectsOf(plan), keptAtRisk(plan)];
     try {
       const [unread, cluster] = await Promise.all([
         this.bodies.update(objects),
         identifyCluster(this.stages),
+        // This tool does not delete these, so one that cannot be read is no reason to stop.
+        this.bodies.update(kept),
       ]);
       const unexpected = this.unannounced(unread);
       if (unexpected) throw new Error(describe(unexpected));
       const earlier = await this.earlierBackup(plan, this.directory ?? cluster);
       const before = earlier?.manifest;
-      const bodies = combined(earlier?.bodies ?? [], this.bodies.of(objects));
+      const bodies = combined(earlier?.bodies ?? [], this.bodies.of([...objects, ...kept]), plan);
       const manifest: BackupManifest = {
         ...cluster,
         savedAt: new Date().toISOString(),
@@ -71,7 +76,7 @@ export class RunBackup {
         ],
       };
       this.written = { files: await backups.write(manifest, bodies, this.directory), manifest };
-      for (const { uid } of objects) this.handled.add(uid);
+      for (const { uid } of [...objects, ...kept]) this.handled.add(uid);
       if (this.directory === undefined) return earlier && (await backups.removeCopy(earlier.directory));
       ui.note(`Backed up ${count(bodies.length, 'object')} to ${this.written.files.directory}.`);
       ui.note('The data in volumes, and cloud resources, are not in the backup.');
@@ -94,9 +99,10 @@ export class RunBackup {
     const { options, ui } = this.stages;
     const { files, manifest: before } = this.written;
     const late = plan.members.map(({ object }) => object).filter(({ uid }) => !this.handled.has(uid));
+    const kept = keptAtRisk(plan).filter(({ uid }) => !this.handled.has(uid));
     const madeByFinalizers = late.filter((object) => this.isMadeByFinalizer(object)).map(({ uid }) => uid);
     try {
-      const unread = await this.bodies.update(late);
+      const [unread] = await Promise.all([this.bodies.update(late), this.bodies.update(kept)]);
       const unexpected = this.unannounced(unread);
       if (unexpected)
         throw new ApiError(describe(unexpected), (unexpected.error as Partial<ApiError>).status ?? 0);
@@ -107,7 +113,7 @@ export class RunBackup {
         keptVolumes: [...new Set([...before.keptVolumes, ...keptVolumes])],
         madeByFinalizers: [...before.madeByFinalizers, ...madeByFinalizers],
       };
-      await files.add(manifest, this.bodies.of(late));
+      await files.add(manifest, this.bodies.of([...late, ...kept]));
       this.written.manifest = manifest;
     } catch (error) {
       const message = `What is new since the backup could not be added to it: ${messageOf(error)}`;
@@ -117,7 +123,7 @@ export class RunBackup {
       const missing = [...before.missing, message];
       this.written.manifest = { ...before, missing, detached: withDetached(before.detached, plan) };
     }
-    for (const { uid } of late) this.handled.add(uid);
+    for (const { uid } of [...late, ...kept]) this.handled.add(uid);
   }
 
   async close({ ending, plan }: Result): Promise<Result['backup']> {
@@ -195,46 +201,30 @@ function objectsOf({ members, helm }: Plan): KubeObject[] {
   return uniqueBy([...inOrder, ...(helm?.records ?? [])], ({ uid }) => uid);
 }
 
-/** What the earlier run has begun to delete, or has marked as uninstalling, is taken as that run found it. */
-function combined(earlier: readonly JsonObject[], present: readonly JsonObject[]): JsonObject[] {
+/**
+ * What the earlier run has begun to delete, or has marked as uninstalling, is taken as that run found it. Of two objects
+ * with one name a restore takes the first, so a root that is new goes before its namesake: the user has named it.
+ */
+function combined(
+  earlier: readonly JsonObject[],
+  present: readonly JsonObject[],
+  { roots }: Plan,
+): JsonObject[] {
   const byUid = new Map(earlier.map((body, index) => [metadataText(body, 'uid') || index, body]));
+  const rootUids = new Set(earlier.length > 0 ? roots.map(({ uid }) => uid) : []);
+  const newRoots: JsonObject[] = [];
   const others: JsonObject[] = [];
   for (const body of present) {
     const uid = metadataText(body, 'uid');
     const saved = byUid.get(uid);
-    if (!saved || saved.kind !== body.kind) others.push(body);
+    if (!saved || saved.kind !== body.kind) (rootUids.has(uid) ? newRoots : others).push(body);
     else if (!field(body, 'metadata', 'deletionTimestamp') && !isHelmRecord(body)) byUid.set(uid, body);
   }
-  return [...byUid.values(), ...others];
+  return [...newRoots, ...byUid.values(), ...others];
 }
 
-/** Gives the same list where the plan adds nothing to it. */
-function withDetached(known: readonly DetachedObject[], { members, kept }: Plan): readonly DetachedObject[] {
-  if (kept.length === 0) return known;
-  const going = new Set(members.map(({ object }) => object.uid));
-  const byUid = new Map(known.map((entry) => [entry.uid, entry]));
-  let hasNews = false;
-  for (const { object, detachFrom } of kept) {
-    const { type, namespace, name, uid } = object;
-    const before = byUid.get(uid)?.ownerReferences ?? [];
-    const added = object.owners.filter(
-      (owner) =>
-        (going.has(owner.uid) || detachFrom.includes(owner.uid)) &&
-        !before.some((one) => one.uid === owner.uid),
-    );
-    if (added.length === 0) continue;
-    hasNews = true;
-    const ownerReferences = [...before, ...added];
-    byUid.set(uid, {
-      apiVersion: apiVersionOf(type),
-      kind: type.kind,
-      namespace,
-      name,
-      uid,
-      ownerReferences,
-    });
-  }
-  return hasNews ? [...byUid.values()] : known;
+function isSecret({ type }: KubeObject): boolean {
+  return type.kind === 'Secret';
 }
 
 function titleOf({ helm, roots, members }: Plan): string {

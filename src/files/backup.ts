@@ -42,7 +42,11 @@ export async function writeBackup(
   bodies: readonly JsonObject[],
 ): Promise<OpenBackup> {
   const directory = await emptyDirectory(parent);
-  await writeManifests(directory, bodies);
+  const kept = new Set(manifest.detached.map(({ uid }) => uid));
+  await writeManifests(
+    directory,
+    bodies.filter((body) => !kept.has(metadataText(body, 'uid'))),
+  );
   const add = await writeOriginals(directory, manifest, bodies, README + YAML_README);
   return { directory, add: (...more) => add(directory, ...more) };
 }

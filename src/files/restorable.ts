@@ -55,11 +55,12 @@ const FIRST = [
   '/PersistentVolume',
   '/PersistentVolumeClaim',
   '/Service',
+  // It gives the Pods that follow their default requests and limits.
+  '/LimitRange',
 ];
 /** The rank of every kind that is in neither list. */
 export const ORDINARY_RANK = FIRST.length;
 const LAST = [
-  '/LimitRange',
   '/ResourceQuota',
   'apiregistration.k8s.io/APIService',
   'admissionregistration.k8s.io/ValidatingAdmissionPolicyBinding',
@@ -140,7 +141,14 @@ export function restorable(original: JsonObject): JsonObject {
       if (textField(body, 'spec', 'clusterIP') !== 'None') drop(body, ['spec'], ['clusterIP', 'clusterIPs']);
       break;
     case '/Pod':
-      drop(body, ['spec'], ['nodeName', 'ephemeralContainers', 'priority']);
+      drop(body, ['spec'], ['ephemeralContainers', 'priority']);
+      // No manager owns the node that the scheduler chose.
+      if (
+        !listField(original, 'metadata', 'managedFields').some((one) =>
+          field(one, 'fieldsV1', 'f:spec', 'f:nodeName'),
+        )
+      )
+        drop(body, ['spec'], ['nodeName']);
       break;
     case '/PersistentVolumeClaim':
       // A volume that the user chose is part of the claim. One that the cluster chose may be gone.

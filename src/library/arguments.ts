@@ -69,6 +69,7 @@ export const RESTORE_OPTIONS: Table<RestoreInput> = {
   ...WAITS,
   ...CONSENT,
   backup: ['restore', 'text'],
+  allow: ['allow', 'texts'],
   dryRun: ['dry-run', 'switch'],
   otherCluster: ['other-cluster', 'switch'],
 };
@@ -131,5 +132,9 @@ export function rootArguments({ roots, select, files, helm, namespace }: RootOpt
   const flags = roots.flatMap((root) =>
     flagsOf({ namespace, ...root }, { type: null, name: null, namespace: ['namespace', 'text'] }),
   );
-  return { flags: [...new Set(flags)], words: roots.map(({ type, name }) => `${type}/${name}`) };
+  const isShared = flags.length === roots.length && new Set(flags).size === 1;
+  return {
+    flags: isShared ? flags.slice(0, 1) : [],
+    words: roots.map(({ type, name }) => `${type}/${name}`),
+  };
 }

@@ -100,6 +100,8 @@ export interface RestoreInput extends ClusterOptions, WaitOptions {
   readonly backup: string;
   /** Changes nothing, and gives the plan. */
   readonly dryRun?: boolean;
+  /** Restores a claim whose volume the caller may not read. */
+  readonly allow?: readonly 'data-loss'[];
   readonly otherCluster?: boolean;
   readonly skipRefused?: boolean;
   readonly strict?: boolean;

@@ -11,7 +11,7 @@ export interface SavedName {
   readonly name: string;
 }
 
-/** A kept object, with its references to members. */
+/** A kept object below a member, with the owner references that it had. */
 export interface DetachedObject extends SavedName {
   readonly uid: string;
   readonly ownerReferences: readonly OwnerReference[];

@@ -63,7 +63,7 @@ export class Assessment {
   }
 
   isWanted(saved: Saved): boolean {
-    return !saved.wasKept && !this.leftOut.has(saved);
+    return saved.isWhole && !this.leftOut.has(saved);
   }
 
   isMissing(saved: Saved): boolean {
@@ -134,10 +134,7 @@ export class Assessment {
   /** For a Helm record that is marked as uninstalled, and a `default` ServiceAccount that was made again. */
   contentPatch(saved: Saved): readonly PatchOperation[] {
     if (!this.staying(saved)) return [];
-    const whole =
-      !saved.wasKept && accountSettings(saved) && !this.isSurvivor(saved)
-        ? this.seen.whole(saved)
-        : undefined;
+    const whole = accountSettings(saved) && !this.isSurvivor(saved) ? this.seen.whole(saved) : undefined;
     return whole && !isUnread(whole)
       ? missingSettings(saved.body, whole.body)
       : (this.reverts.get(saved) ?? []);
@@ -153,6 +150,7 @@ export class Assessment {
         claimExists: this.staying(saved) !== undefined,
         volumeReturns:
           volume !== undefined && (this.isMissing(volume) || (isRemade && !this.seen.whole(ref))),
+        isTerminating: this.doomed.has(saved),
         mayPatch: this.knowledge.mayPatchVolumes,
       })
     );

@@ -12,8 +12,11 @@ export interface Saved extends ObjectRef {
   readonly uid: string;
   readonly body: JsonObject;
   readonly references: readonly OwnerReference[];
-  /** It was kept, so only its references to members were saved. */
   readonly wasKept: boolean;
+  /** False for a kept object that could not be read, whose `body` has only its name and references. */
+  readonly isWhole: boolean;
+  /** The later objects of its name, which were made during the teardown. */
+  readonly namesakes: JsonObject[];
   /** Its CRD, where that is in the backup too. */
   readonly definition?: Saved;
 }
@@ -42,14 +45,17 @@ export class Contents {
     const definitions = new Map<string, Saved>();
     const isDefinition = (body: JsonObject): boolean => groupKindOf(body) === DEFINITION_KIND;
 
-    const add = (body: JsonObject, wasKept: boolean): void => {
+    const keptReferences = new Map(
+      backup.manifest?.detached.map(({ uid, ownerReferences }) => [uid, ownerReferences]),
+    );
+
+    const add = (body: JsonObject, isWhole: boolean): void => {
       const kind = groupKindOf(body);
       const [name, uid] = [metadataText(body, 'name'), metadataText(body, 'uid')];
       const namespace = metadataText(body, 'namespace') || undefined;
       const definition = definitions.get(kind);
       const type = typeOf(body, served.get(kind), definition);
       const key = keyOf(kind, namespace, name);
-      // A later one of the same name was made by a controller during the teardown.
       const saved = this.byName.get(key) ?? {
         type,
         namespace,
@@ -57,22 +63,25 @@ export class Contents {
         kind,
         uid,
         body,
-        references: ownersOf(body),
-        wasKept,
+        references: keptReferences.get(uid) ?? ownersOf(body),
+        wasKept: keptReferences.has(uid),
+        isWhole,
+        namesakes: [],
         definition,
       };
       if (!this.byName.has(key)) this.all.push(saved);
+      else if (isWhole) saved.namesakes.push(body);
       this.byName.set(key, saved);
       if (uid && !type.partOf) this.byUid.set(uid, saved);
-      if (isDefinition(body) && !wasKept)
+      if (isDefinition(body) && isWhole)
         definitions.set(
           `${textField(body, 'spec', 'group')}/${textField(body, 'spec', 'names', 'kind')}`,
           saved,
         );
     };
-    for (const body of backup.bodies) if (isDefinition(body)) add(body, false);
-    for (const body of backup.bodies) if (!isDefinition(body)) add(body, false);
-    for (const body of kept) add(body as unknown as JsonObject, true);
+    for (const body of backup.bodies) if (isDefinition(body)) add(body, true);
+    for (const body of backup.bodies) if (!isDefinition(body)) add(body, true);
+    for (const body of kept) add(body as unknown as JsonObject, false);
     // An owner that was made again during the teardown may have gone before it could be saved.
     for (const { namespace, references } of this.all) {
       for (const reference of references.filter(({ uid }) => !this.byUid.has(uid))) {

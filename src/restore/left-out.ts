@@ -26,6 +26,12 @@ export function hasFinished(job: JsonObject): boolean {
   );
 }
 
+export function hasPodEnded(pod: JsonObject): boolean {
+  return (
+    groupKindOf(pod) === '/Pod' && ['Succeeded', 'Failed'].includes(textField(pod, 'status', 'phase') ?? '')
+  );
+}
+
 /** `seen` tells which makers are alive outside the backup. They have replaced what was deleted already. */
 export function findLeftOut(contents: Contents, seen: Observation): Map<Saved, LeftOut> {
   const { bodies, manifest } = contents.backup;
@@ -38,8 +44,11 @@ export function findLeftOut(contents: Contents, seen: Observation): Map<Saved, L
     if (madeByFinalizers.has(saved.uid) || isBornOfFinalizer(saved, contents))
       return skip('made by the teardown');
     if (kind === '/Event' || kind === 'events.k8s.io/Event') return skip('of the past');
-    if (kind === '/Pod' && ['Succeeded', 'Failed'].includes(textField(body, 'status', 'phase') ?? ''))
-      return skip('finished, and not run again');
+    if (hasPodEnded(body)) return skip('finished, and not run again');
+    // The control plane deletes a token whose account does not exist.
+    const account = seen.accountOf(saved);
+    if (account && !seen.find(account) && !contents.named('/ServiceAccount', account.namespace, account.name))
+      return skip('its ServiceAccount is gone');
     const maker = makerOf(body);
     if (hasFinished(body) && field(body, 'spec', 'ttlSecondsAfterFinished') !== undefined)
       return skip('finished, and set to expire');
@@ -60,7 +69,7 @@ export function findLeftOut(contents: Contents, seen: Observation): Map<Saved, L
 
   const leftOut = new Map<Saved, LeftOut>();
   for (const saved of contents.all) {
-    const verdict = saved.wasKept ? undefined : judge(saved);
+    const verdict = saved.isWhole ? judge(saved) : undefined;
     if (verdict) leftOut.set(saved, verdict);
   }
   // What belongs to a Pod that is replaced, or to something that does not come back, has no use without it.
@@ -68,22 +77,28 @@ export function findLeftOut(contents: Contents, seen: Observation): Map<Saved, L
     if (action === 'remade' && owner.kind !== '/Pod') continue;
     for (const saved of contents.dependentsOf(owner)) {
       const hasOtherOwner = saved.references.some((reference) => !leftOut.has(contents.ownerOf(reference)!));
-      if (!leftOut.has(saved) && !saved.wasKept && !hasOtherOwner)
+      if (!leftOut.has(saved) && saved.isWhole && !hasOtherOwner)
         leftOut.set(saved, skip(`its ${owner.type.kind} does not come back as it was`));
     }
   }
   return leftOut;
 }
 
-/** A paused Deployment makes no ReplicaSet, and none makes its history again, which `kubectl rollout undo` needs. */
+/**
+ * A Deployment makes only its latest ReplicaSet again, and none while it is paused. The others are its history, and in
+ * the middle of a rollout they run the version that works. Then the latest has to keep its size too.
+ */
 function isNeededReplicaSet({ kind, body }: Saved, contents: Contents): boolean {
   const maker = kind === 'apps/ReplicaSet' ? makerOf(body) : undefined;
-  const deployment = maker && contents.ownerOf(maker)?.body;
+  const deployment = maker && contents.ownerOf(maker);
   if (!deployment) return false;
-  const [own, latest] = [body, deployment].map((one) => textField(one, 'metadata', 'annotations', REVISION));
-  return (
-    field(deployment, 'spec', 'paused') === true || (own !== latest && field(body, 'spec', 'replicas') === 0)
-  );
+  const revisionOf = (one: JsonObject): string | undefined =>
+    textField(one, 'metadata', 'annotations', REVISION);
+  const isOld = (one: JsonObject): boolean => revisionOf(one) !== revisionOf(deployment.body);
+  const isRollingOut = contents
+    .dependentsOf(deployment)
+    .some((other) => other.kind === kind && isOld(other.body) && field(other.body, 'spec', 'replicas') !== 0);
+  return field(deployment.body, 'spec', 'paused') === true || isOld(body) || isRollingOut;
 }
 
 /** For an object that was saved when its owner was terminating already. */

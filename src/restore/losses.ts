@@ -6,6 +6,8 @@ import type { ClusterInfo } from '../model/plan.js';
 import { someOf } from '../model/words.js';
 import type { Assessment } from './assessment.js';
 import type { Saved } from './contents.js';
+import { hasFinished } from './left-out.js';
+import { namesItsVolume } from './volumes.js';
 
 /** The control plane's own finalizers clean up nothing outside it, but for a load balancer's. */
 const BUILT_IN_FINALIZER = /^([\w.]+\.)?(kubernetes|k8s)\.io\//;
@@ -37,8 +39,24 @@ export function findLosses(now: Assessment): string[] {
     ...about(isBalancer, (names) => `The load balancer of ${names}, and its address`),
     ...about(isService, (names) => `The cluster IP address of ${names}`),
     ...about(
+      ({ kind, name }) => kind === '/ServiceAccount' && name !== 'default',
+      (names) => `The tokens of ${names}. A token Secret that is not listed above has to be created again`,
+    ),
+    ...about(
       ({ body }) => body.type === 'kubernetes.io/service-account-token',
       (names) => `The token in ${names}. The control plane issues a new one`,
+    ),
+    ...about(
+      ({ kind, body }) =>
+        kind === 'batch/Job' && !hasFinished(body) && field(body, 'status', 'startTime') !== undefined,
+      (names) => `The progress of an unfinished Job: ${names} starts over`,
+    ),
+    ...about(
+      ({ kind, body }) =>
+        kind === 'apps/StatefulSet' &&
+        field(body, 'status', 'currentRevision') !== field(body, 'status', 'updateRevision'),
+      (names) =>
+        `An older version that was still running. Every Pod of ${names} starts with the newest template`,
     ),
     ...about(
       (saved) => isCustom(saved) && field(saved.body, 'status') !== undefined,
@@ -50,9 +68,10 @@ export function findLosses(now: Assessment): string[] {
 
 export function lostData(saved: Saved, now: Assessment): string | undefined {
   const binding = now.binding(saved);
+  if (binding?.state === 'unseen')
+    return `The data of ${objectName(saved)}, unless its volume ${binding.volumeName} was retained and has been freed`;
   if (binding?.state !== 'lost') return undefined;
-  const isNamed = field(restorable(saved.body), 'spec', 'volumeName') !== undefined;
-  const fate = isNamed ? 'The claim names it, and stays Pending' : 'The claim comes back empty';
+  const fate = namesItsVolume(saved) ? 'The claim names it, and stays Pending' : 'The claim comes back empty';
   return `The data of ${objectName(saved)}: volume ${binding.volumeName} ${binding.why}. ${fate}`;
 }
 
@@ -62,19 +81,12 @@ export function volumeProblem(saved: Saved, now: Assessment, cluster: ClusterInf
   if (binding?.state === 'taken')
     return `Volume ${binding.volumeName} still has the data of ${objectName(saved)}, but ${binding.why}`;
   if (binding?.state !== 'unknown') return undefined;
-  const free = kubectl(
-    cluster,
-    undefined,
-    'patch',
-    'pv',
-    binding.volumeName,
-    '-p',
-    '{"spec":{"claimRef":{"uid":null}}}',
-  );
-  return (
-    `${objectName(saved)} waits for its volume ${binding.volumeName}, and ${binding.why}. If that was deleted, ` +
-    `create the claim again without its volumeName. If not, have an administrator run: ${free}`
-  );
+  const free = freeCommand(cluster, binding.volumeName);
+  return `${objectName(saved)} waits for its volume ${binding.volumeName}, and ${binding.why}. An administrator can free it: ${free}`;
+}
+
+export function freeCommand(cluster: ClusterInfo, volumeName: string): string {
+  return kubectl(cluster, undefined, 'patch', 'pv', volumeName, '-p', '{"spec":{"claimRef":{"uid":null}}}');
 }
 
 export function droppedOwners(saved: Saved, now: Assessment): string[] {

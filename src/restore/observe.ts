@@ -71,6 +71,15 @@ export class Observation {
       : undefined;
   }
 
+  /** The ServiceAccount whose token this Secret holds. */
+  accountOf({ namespace, body }: Saved): ObjectRef | undefined {
+    const isToken = body.type === 'kubernetes.io/service-account-token';
+    const name = isToken
+      ? textField(body, 'metadata', 'annotations', 'kubernetes.io/service-account.name')
+      : undefined;
+    return this.ref('/ServiceAccount', namespace, name);
+  }
+
   ownerRef({ namespace }: Saved, reference: OwnerReference): ObjectRef | undefined {
     return this.ref(groupKindOf(reference), namespace, reference.name);
   }
@@ -82,7 +91,7 @@ export class Observation {
         contents.ownerOf(reference) ? undefined : this.ownerRef(saved, reference),
       ),
     );
-    const members = all.filter(({ wasKept }) => !wasKept);
+    const members = all.filter(({ isWhole }) => isWhole);
     const claims = members.filter((saved) => this.volumeOf(saved));
     const wholes = [
       ...claims,
@@ -90,7 +99,12 @@ export class Observation {
       ...members.filter(accountSettings),
     ];
     await Promise.all([
-      this.readNames([...all, ...all.map((saved) => this.namespaceOf(saved)), ...outsideOwners]),
+      this.readNames([
+        ...all,
+        ...all.map((saved) => this.namespaceOf(saved)),
+        ...all.map((saved) => this.accountOf(saved)),
+        ...outsideOwners,
+      ]),
       ...wholes.map((ref) => this.readWhole(ref)),
       ...uniqueBy(
         members.filter(({ body }) => isHelmRecord(body)),

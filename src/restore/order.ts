@@ -1,5 +1,5 @@
 // The order of creation: by kind, and within a kind's rank owners first.
-import { ORDINARY_RANK, restoreRank } from '../files/restorable.js';
+import { makerOf, ORDINARY_RANK, restoreRank } from '../files/restorable.js';
 import { groupBy } from '../model/collections.js';
 import { isMarked, objectName } from '../model/object.js';
 import type { Assessment } from './assessment.js';
@@ -16,9 +16,13 @@ interface Obstacle {
   readonly passes: boolean;
 }
 
-/** A finished Job goes in before its owner, whose controller would otherwise start a new one. */
-function rankOf({ kind, body }: Saved): number {
-  return hasFinished(body) ? ORDINARY_RANK - 0.5 : restoreRank(kind);
+/** A controller would start a new Job in place of a finished one, and a Deployment a ReplicaSet at full size. */
+function precedesOwner({ kind, body }: Saved): boolean {
+  return hasFinished(body) || (kind === 'apps/ReplicaSet' && makerOf(body) !== undefined);
+}
+
+function rankOf(saved: Saved): number {
+  return precedesOwner(saved) ? ORDINARY_RANK - 0.5 : restoreRank(saved.kind);
 }
 
 export class CreationOrder {
@@ -47,8 +51,8 @@ export class CreationOrder {
     const own = rankOf(rank[0]![0]!);
     const earlier = contents.all.filter((saved) => rankOf(saved) < own && now.isMissing(saved));
     // A live operator makes what it finds missing, and would give a Secret a new password.
-    const data = earlier.filter(({ kind, body }) => DATA_KINDS.includes(kind) || hasFinished(body));
-    const lackingData = contents.above(data);
+    const data = earlier.filter(({ kind }) => DATA_KINDS.includes(kind));
+    const lackingData = contents.above([...data, ...earlier.filter(precedesOwner)]);
     const pendingIn = new Set(data.filter((saved) => !hasFailed(saved)).map(({ namespace }) => namespace));
     const claimsIn = new Set(
       data.filter(({ kind }) => kind === CLAIM_KIND).map(({ namespace }) => namespace),
@@ -69,7 +73,7 @@ export class CreationOrder {
         .find((one) => now.isMissing(one) && this.positions.get(one)! < this.positions.get(saved)!);
       if (owner) return `its owner ${objectName(owner)} comes first`;
       if (lackingData.has(saved)) return 'the data that it owns comes first';
-      if (own < ORDINARY_RANK) return undefined;
+      if (own < ORDINARY_RANK && !precedesOwner(saved)) return undefined;
       // A StatefulSet makes an empty claim where it finds none.
       if (
         pendingIn.has(saved.namespace) ||

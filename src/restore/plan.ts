@@ -8,15 +8,18 @@ import type { RestoreEntry, RestorePlan } from '../model/restore.js';
 import { someOf } from '../model/words.js';
 import { Assessment } from './assessment.js';
 import { Contents, type Saved } from './contents.js';
+import { reviewHooks } from './helm-hooks.js';
 import { hasFinished } from './left-out.js';
-import { droppedOwners, findLosses, volumeProblem } from './losses.js';
+import { findLosses } from './losses.js';
 import { Observation } from './observe.js';
 import { findRefused } from './refusals.js';
+import { findWarnings } from './warnings.js';
 
 export interface RestoreRequest {
   readonly backup: Backup;
   readonly otherBackups: readonly ListedBackup[];
   readonly dryRuns: boolean;
+  readonly acceptsDataLoss: boolean;
 }
 
 /** A plan, with what it takes to carry it out. Its entries are in the order of the contents. */
@@ -26,6 +29,8 @@ export interface PreparedRestore {
   readonly seen: Observation;
   readonly refused: ReadonlyMap<Saved, Refusal>;
   readonly mayPatchVolumes: boolean;
+  /** How many of the plan's refusals are of single objects, which the rest can be restored without. */
+  readonly skippable: number;
 }
 
 export async function prepareRestore(
@@ -33,14 +38,18 @@ export async function prepareRestore(
   discovery: Discovery,
   request: RestoreRequest,
 ): Promise<PreparedRestore> {
-  const { backup, otherBackups, dryRuns } = request;
+  const { backup, otherBackups } = request;
   const { cluster } = client;
   const contents = new Contents(backup, discovery);
   const seen = await new Observation(client, discovery).read(contents);
   const volume = contents.all.map((saved) => seen.volumeOf(saved)).find(Boolean);
   const mayPatchVolumes = !volume || (await client.may('patch', { type: volume.type }).catch(() => true));
   const now = new Assessment(contents, seen, { mayPatchVolumes, created: new Set(), isOutOfPatience: false });
-  const refused = await findRefused(client, now, dryRuns);
+  const [refused, hooks, warnings] = await Promise.all([
+    findRefused(client, now, request),
+    reviewHooks(client, discovery, now),
+    findWarnings(client, now, otherBackups),
+  ]);
 
   const entries = contents.all.map((saved): RestoreEntry => {
     const { type, namespace, name, uid } = saved;
@@ -50,25 +59,20 @@ export async function prepareRestore(
       ...actionFor(saved, now, refused.get(saved)?.message),
     };
   });
+  const objectRefusals = [...groupBy(refused, ([, { message }]) => message)].map(([why, group]) => {
+    const names = group.map(([saved]) => objectName(saved));
+    return { ...group[0]![1], message: `${someOf(names, 60)}: ${why}` };
+  });
   const plan: RestorePlan = {
     cluster,
     backup: { directory: backup.directory, manifest: backup.manifest },
     otherBackups,
     entries,
-    losses: findLosses(now),
-    warnings: contents.all.flatMap((saved) => [
-      ...(now.isMissing(saved) ? droppedOwners(saved, now) : []),
-      ...[volumeProblem(saved, now, cluster) ?? []].flat(),
-    ]),
-    refusals: [...groupBy(refused, ([, { message }]) => message)].map(([why, group]) => ({
-      code: group[0]![1].code,
-      message: `${someOf(
-        group.map(([saved]) => objectName(saved)),
-        60,
-      )}: ${why}`,
-    })),
+    losses: [...findLosses(now), ...hooks.losses],
+    warnings,
+    refusals: [...hooks.refusals, ...objectRefusals],
   };
-  return { plan, contents, seen, refused, mayPatchVolumes };
+  return { plan, contents, seen, refused, mayPatchVolumes, skippable: objectRefusals.length };
 }
 
 function actionFor(
@@ -82,11 +86,9 @@ function actionFor(
   if (needs) return { action: 'mend', reason: needs };
   const leftOut = now.leftOut.get(saved);
   if (leftOut) return leftOut;
-  if (!saved.wasKept)
-    return { action: 'exists', reason: now.isSurvivor(saved) ? 'it was not deleted' : undefined };
-  return now.isSurvivor(saved)
-    ? { action: 'exists', reason: 'it was kept' }
-    : { action: 'skip', reason: 'it was kept, and has gone since' };
+  if (!now.staying(saved)) return { action: 'skip', reason: 'it was kept, and has gone since' };
+  const why = saved.wasKept ? 'it was kept' : 'it was not deleted';
+  return { action: 'exists', reason: now.isSurvivor(saved) ? why : undefined };
 }
 
 function creationNote(saved: Saved, now: Assessment): string | undefined {
@@ -94,7 +96,10 @@ function creationNote(saved: Saved, now: Assessment): string | undefined {
   const notes = [
     now.doomed.has(saved) && 'once the old one has finished terminating',
     binding?.state === 'lost' && 'without its data',
-    (binding?.state === 'free' || binding?.state === 'waiting') && `with its volume ${binding.volumeName}`,
+    binding &&
+      ['retain', 'free', 'waiting'].includes(binding.state) &&
+      `with its volume ${binding.volumeName}`,
+    saved.wasKept && 'it was kept, and something else has deleted it',
     hasFinished(saved.body) && 'finished, and not run again',
   ];
   return notes.filter(Boolean).join('; ') || undefined;

@@ -7,6 +7,7 @@ import type { Refusal } from '../model/plan.js';
 import type { Assessment } from './assessment.js';
 import type { Saved } from './contents.js';
 import { causeOf, mayPass } from './failures.js';
+import { freeCommand } from './losses.js';
 import { isUnread } from './observe.js';
 import { bodyToCreate } from './writes.js';
 
@@ -14,7 +15,7 @@ import { bodyToCreate } from './writes.js';
 export async function findRefused(
   client: KubeClient,
   now: Assessment,
-  dryRuns: boolean,
+  { dryRuns, acceptsDataLoss }: { readonly dryRuns: boolean; readonly acceptsDataLoss: boolean },
 ): Promise<Map<Saved, Refusal>> {
   const { contents, seen } = now;
   const refused = new Map<Saved, Refusal>();
@@ -27,7 +28,16 @@ export async function findRefused(
     const [found, home] = [seen.find(saved), seen.namespaceOf(saved)];
     const hasHome =
       !home || seen.find(home) || contents.containersOf(saved).some(({ name }) => name === home.name);
-    if (!seen.isServed(saved) && !saved.definition)
+    const binding = now.binding(saved);
+    if (binding?.state === 'unseen' && !acceptsDataLoss) {
+      refused.set(saved, {
+        code: 'forbidden',
+        message: `you may not read its volume ${binding.volumeName}, which may still have its data`,
+        fix:
+          'Add --allow=data-loss to restore the claim with whatever volume it gets. If its own was retained, first have an ' +
+          `administrator free that: ${freeCommand(client.cluster, binding.volumeName)}`,
+      });
+    } else if (!seen.isServed(saved) && !saved.definition)
       refused.set(saved, {
         code: 'not-served',
         message: `the cluster does not serve ${saved.type.kind} in ${apiVersionOf(saved.type)}`,

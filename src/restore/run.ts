@@ -5,7 +5,7 @@ import { ApiError } from '../kube/api-error.js';
 import type { Discovery, KubeClient } from '../kube/client.js';
 import { SafeDeleteError } from '../model/error.js';
 import type { StopSignal } from '../model/event.js';
-import { isMarked, objectName, ownFinalizers, type ObjectRef } from '../model/object.js';
+import { isMarked, objectName, ownFinalizers, type ObjectRef, type OwnerReference } from '../model/object.js';
 import type { RunOptions } from '../model/options.js';
 import type { RestoredEntry, RestoreEvent, RestoreOutcome, RestoreResult } from '../model/restore.js';
 import { someOf } from '../model/words.js';
@@ -151,13 +151,20 @@ export class RestoreRun {
       contents.all.filter((saved) => now.fatalOwners(saved).length > 0 || now.hasTraces(saved)),
       rescue,
     );
+    await each(
+      contents.all.filter((saved) => now.binding(saved)?.state === 'retain'),
+      mendContents,
+    );
     await each(this.liftable(), liftHold);
     await each(
       existing(contents.all).filter((saved) => now.staying(saved)),
       mendContents,
     );
     for (const rank of this.order.ranks) {
-      const isMoreToCome = round.troubled.size > 0 || this.terminating().length > 0;
+      const isMoreToCome =
+        round.troubled.size > 0 ||
+        this.terminating().length > 0 ||
+        this.toDo().some((saved) => now.isUnfinished(saved) && !this.awaitedOwner(saved));
       const obstacleTo = this.order.obstacles(now, rank, (saved) => this.failures.has(saved), isMoreToCome);
       for (const batch of rank) {
         const ready = batch.filter((saved) => {
@@ -169,14 +176,12 @@ export class RestoreRun {
         await each(ready, (setup, saved) => this.create(setup, saved));
         await each(existing(new Set(ready.flatMap((saved) => contents.dependentsOf(saved)))), complete);
       }
+      await each(existing(contents.all), complete);
     }
-    await each(existing(contents.all), complete);
 
     for (const saved of this.toDo()) {
       if (round.troubled.has(saved) || round.blocked.has(saved)) continue;
-      const owner = now
-        .ownership(saved)
-        .awaited.find((reference) => now.isWanted(contents.ownerOf(reference)!));
+      const owner = this.awaitedOwner(saved);
       if (owner) round.blocked.set(saved, `its owner ${owner.kind}/${owner.name} comes first`);
       else if (now.doomed.has(saved)) round.blocked.set(saved, 'it is still terminating');
       else
@@ -186,6 +191,12 @@ export class RestoreRun {
             `not yet done: ${now.needs(saved) ?? 'created'}`,
         );
     }
+  }
+
+  /** An owner that this restore has yet to create. */
+  private awaitedOwner(saved: Saved): OwnerReference | undefined {
+    const { now } = this;
+    return now.ownership(saved).awaited.find((reference) => now.isWanted(now.contents.ownerOf(reference)!));
   }
 
   private async create(setup: WriteSetup, saved: Saved): Promise<boolean> {
@@ -236,7 +247,11 @@ export class RestoreRun {
       );
     });
     const needed = held.length > 0 ? now.contents.above(needy) : new Set();
-    return held.filter((saved) => !needed.has(saved));
+    // A hold may be all that still keeps a claim, and with it a volume that is not retained yet.
+    const isEndangered = now.contents.all.some(
+      (saved) => now.binding(saved)?.state === 'retain' && !this.failures.has(saved),
+    );
+    return isEndangered ? [] : held.filter((saved) => !needed.has(saved));
   }
 
   /** What has to be gone before anything more can be done. */

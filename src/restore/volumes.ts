@@ -1,8 +1,9 @@
 // What it takes to give a restored claim the volume that it had.
 import type { PatchOperation, WholeObject } from '../kube/client.js';
-import { removeEntries } from '../execute/patches.js';
+import { annotationPatch, removeEntries } from '../execute/patches.js';
+import { restorable } from '../files/restorable.js';
 import { FORMER_POLICY, KEPT_DATA_LABEL, POLICY_PATH } from '../model/kept-data.js';
-import { isMarked, textField, type KubeObject } from '../model/object.js';
+import { field, isMarked, textField, type KubeObject } from '../model/object.js';
 import type { Saved } from './contents.js';
 import { isUnread, type Observation } from './observe.js';
 
@@ -10,13 +11,15 @@ export type Binding = { readonly volumeName: string } & (
   | { readonly state: 'bound' }
   /** The claim cannot have it: its data is `lost`, or the name has a `taken` claim with another volume. */
   | { readonly state: 'lost' | 'taken'; readonly why: string }
-  /** Only someone else can see or free it. */
+  /** The user may not read it. A claim that does not name it gets it if it was freed, and otherwise a new one. */
+  | { readonly state: 'unseen' }
+  /** The claim names it, and only someone else can see or free it. */
   | { readonly state: 'unknown'; readonly why: string }
   /** It is bound once the claim is there. */
   | { readonly state: 'waiting' }
-  /** It has to be freed of the former claim's UID, or to have its policy put back. */
+  /** It has to be retained before the former claim goes, freed of that claim's UID, or given its policy back. */
   | {
-      readonly state: 'free' | 'policy';
+      readonly state: 'retain' | 'free' | 'policy';
       readonly volume: KubeObject;
       readonly patch: readonly PatchOperation[];
     }
@@ -25,6 +28,8 @@ export type Binding = { readonly volumeName: string } & (
 interface Circumstances {
   /** The claim's name has an object that is going to stay. */
   readonly claimExists: boolean;
+  /** The former claim is still there. */
+  readonly isTerminating: boolean;
   /** The volume is in the backup, and will be created. */
   readonly volumeReturns: boolean;
   readonly mayPatch: boolean;
@@ -39,12 +44,13 @@ export function bindingOf(
   const ref = seen.volumeOf(saved);
   if (!ref) return undefined;
   const volumeName = ref.name;
-  const { claimExists, volumeReturns, mayPatch } = circumstances;
+  const { claimExists, isTerminating, volumeReturns, mayPatch } = circumstances;
   const [volume, found] = [seen.whole(ref), seen.whole(saved)];
   const claim = claimExists && !isUnread(found) ? found : undefined;
   const isBound = textField(claim?.body, 'status', 'phase') === 'Bound';
   const wantsOther = claim !== undefined && textField(claim.body, 'spec', 'volumeName') !== volumeName;
 
+  if (isUnread(volume) && !claim && !namesItsVolume(saved)) return { volumeName, state: 'unseen' };
   if (isUnread(volume))
     return wantsOther || isBound ? undefined : { volumeName, state: 'unknown', why: 'you may not read it' };
   if (volumeReturns) return wantsOther ? undefined : { volumeName, state: 'waiting' };
@@ -64,8 +70,13 @@ export function bindingOf(
       ? { volumeName, state: 'policy', volume: volume.object, patch }
       : { volumeName, state: 'bound' };
   }
-  if (uid !== undefined && textField(volume.body, 'spec', 'persistentVolumeReclaimPolicy') !== 'Retain')
-    return lost('is being erased');
+  const policy = textField(volume.body, 'spec', 'persistentVolumeReclaimPolicy') ?? 'Delete';
+  if (uid !== undefined && policy !== 'Retain') {
+    if (!isTerminating || uid !== seen.live(saved)?.uid) return lost('is being erased');
+    if (!mayPatch)
+      return lost('is erased once the old claim has gone, unless an administrator sets it to Retain');
+    return { volumeName, state: 'retain', volume: volume.object, patch: retainPatch(volume.object, policy) };
+  }
   if (wantsOther)
     return { volumeName, state: 'taken', why: 'a claim of that name exists, and does not ask for it' };
   if (uid === undefined) return { volumeName, state: 'waiting' };
@@ -77,6 +88,20 @@ export function bindingOf(
     { op: 'remove', path: '/spec/claimRef/uid' },
   ];
   return { volumeName, state: 'free', volume: volume.object, patch };
+}
+
+/** Whether the user chose the volume, and not the cluster. */
+export function namesItsVolume({ body }: Saved): boolean {
+  return field(restorable(body), 'spec', 'volumeName') !== undefined;
+}
+
+/** Once a volume is released, its provisioner may have begun to erase it. */
+function retainPatch(volume: KubeObject, policy: string): PatchOperation[] {
+  return [
+    { op: 'test', path: '/status/phase', value: 'Bound' },
+    { op: 'add', path: POLICY_PATH, value: 'Retain' },
+    ...annotationPatch(volume, { [FORMER_POLICY]: policy }),
+  ];
 }
 
 /** Only for a volume that is bound: on a released one, the former policy would erase the data. */

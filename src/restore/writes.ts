@@ -39,7 +39,7 @@ export function bodyToCreate(saved: Saved, now: Assessment): JsonObject {
   // A Job starts as soon as it exists, and a create cannot give it a status.
   if (isFinishedJob) body.spec = { ...(body.spec as JsonObject), suspend: true };
   const binding = now.binding(saved);
-  if (binding && binding.state !== 'lost')
+  if (binding && binding.state !== 'lost' && binding.state !== 'unseen')
     body.spec = { ...(body.spec as JsonObject), volumeName: binding.volumeName };
   return body;
 }

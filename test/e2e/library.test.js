@@ -167,6 +167,15 @@ describe('the library', () => {
     await expectUnmarked(api, parent, child);
   });
 
+  it("looks for a root that names no namespace in the context's, whatever the other roots name", async () => {
+    const { namespace, roots } = await tree();
+    await api.createAll(['default', namespace].map((place) => ConfigMap('twin', { namespace: place })));
+    const planned = await call(({ plan }, given) => plan(given), {
+      roots: [...roots, { type: 'cm', name: 'twin' }],
+    });
+    expect(planned.roots.map((root) => root.namespace)).to.deep.equal([namespace, 'default']);
+  });
+
   it('refuses what the plan did not show', async () => {
     const { roots, parent, child } = await tree();
     const manifest = JSON.stringify(Secret('newer', { controller: parent }));

@@ -1,6 +1,7 @@
 // Copies, restores and --keep-data, on one control plane.
 import { useCluster } from '../support/index.js';
 import * as copies from './undo/copies.js';
+import * as halfway from './undo/halfway.js';
 import * as helm from './undo/helm.js';
 import * as refusing from './undo/refusing.js';
 import * as restoring from './undo/restoring.js';
@@ -10,6 +11,6 @@ import * as volumes from './undo/volumes.js';
 
 describe('undoing', () => {
   const cluster = useCluster({ crds: [Database] });
-  for (const part of [copies, restoring, stopping, refusing, volumes, helm])
+  for (const part of [copies, restoring, stopping, halfway, refusing, volumes, helm])
     describe(part.title, () => part.tests(cluster));
 });

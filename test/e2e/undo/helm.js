@@ -1,6 +1,6 @@
 import { expect } from 'chai';
-import { findHelms, writeChart } from '../../support/helm.js';
-import { concurrently, ConfigMap, Deployment, Secret } from '../../support/index.js';
+import { findHelms, hookJob, writeChart } from '../../support/helm.js';
+import { concurrently, ConfigMap, Deployment, Job, scratchDirectory, Secret } from '../../support/index.js';
 import { sceneOf } from './scene.js';
 
 export const title = 'a Helm release';
@@ -31,6 +31,24 @@ export function tests(cluster) {
       await helm[major](`upgrade shop ${chartWith('3')} -n ${namespace}`);
       expect((await api.get(ConfigMap('settings', { namespace }))).data).to.deep.equal({ version: '3' });
     });
+  });
+
+  it('is not restored while a delete hook of the uninstall is still at work', async () => {
+    const namespace = await cluster.namespace();
+    await helm[4](
+      `install shop ${writeChart([ConfigMap('settings'), hookJob('drop', 'pre-delete')])} -n ${namespace}`,
+    );
+    const directory = scratchDirectory('backup');
+    const run = cluster.start(`--helm shop -n ${namespace} --yes --backup ${directory}`);
+    const job = await run.until(() => api.get(Job('drop', { namespace })));
+    run.kill('SIGINT');
+    await run.done;
+
+    const { refusals } = await restore(directory, '--skip-refused', { exit: 3 });
+    expect(refusals.map(({ code }) => code)).to.deep.equal(['helm-hook']);
+    await api.delete(job);
+    expect((await restore(directory)).losses.join()).to.include('delete hooks of release shop did: Job/drop');
+    expect(await statuses(namespace)).to.deep.equal(['deployed']);
   });
 
   it('puts no old record among those of a new install', async () => {

@@ -182,7 +182,8 @@ export function tests(cluster) {
     const directory = await backUp(args);
     const newer = await api.create(Secret('login', { namespace, data: { password: btoa('newer') } }));
 
-    const { of, stderr } = await restore(directory);
+    const { of, stderr, warnings } = await restore(directory);
+    expect(warnings.join()).to.include('Secret/login exists with other data');
     expect([of(secret).outcome, of(root).outcome]).to.deep.equal(['existed', 'restored']);
     expect(stderr).to.match(/Is there, and is left as it is\n {2}Secret\/login/);
     expect(await api.get(secret)).to.deep.equal(newer);

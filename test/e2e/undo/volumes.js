@@ -181,11 +181,44 @@ export function tests(cluster) {
     expect((await api.get(reused.volume)).spec.claimRef.name).to.equal('other');
   });
 
+  it('saves the volume of a claim that is still terminating', async () => {
+    const { namespace, root, args } = await tree();
+    const { claim, volume } = await provision(root, 'Delete');
+    await api.addFinalizer(claim, SNAPSHOT);
+    const directory = scratchDirectory('backup');
+    const run = cluster.start(`${args} --yes --allow data-loss --backup ${directory}`);
+    await run.until(async () => isMarked(await api.get(claim)));
+    run.kill('SIGINT');
+    await run.done;
+
+    const undo = cluster.start(`--restore ${directory} --yes`, { exit: 0 });
+    await undo.untilOutput('to finish terminating');
+    await cluster.finalizer(PersistentVolumeClaim, SNAPSHOT, { namespace });
+    expect((await undo.done).output).not.to.include('The data of');
+    await expectBound(claim, volume, 'Delete');
+  });
+
+  it('restores a claim whose volume the user cannot see only with --allow=data-loss', async () => {
+    const { root, args } = await tree();
+    const { claim, volume } = await provision(root, 'Delete');
+    const directory = await backUp(`${args} --allow data-loss`);
+    const as = await userWith(rule(['*'], ['databases', 'secrets', 'persistentvolumeclaims', 'namespaces']));
+    const { refusals } = await restore(directory, as, { exit: 3 });
+    expect(refusals[0].fix)
+      .to.include('--allow=data-loss')
+      .and.include(`kubectl patch pv ${volume.metadata.name}`);
+    await restore(directory, `${as} --allow data-loss`);
+    expect((await api.get(claim)).spec).not.to.have.property('volumeName');
+  });
+
   it('is not verified while a claim waits for a volume that only an administrator may free', async () => {
     const { root, args } = await tree();
     const { claim, volume } = await provision(root, 'Retain');
     const directory = await backUp(args);
-    const as = await userWith(rule(['*'], ['databases', 'secrets', 'persistentvolumeclaims', 'namespaces']));
+    const as = await userWith(
+      rule(['get']),
+      rule(['*'], ['databases', 'secrets', 'persistentvolumeclaims', 'namespaces']),
+    );
     const { of } = await restore(directory, `${as} --stall-after 1s`, { exit: 4 });
     expect(of(claim).problem).to.include(`kubectl patch pv ${volume.metadata.name}`);
 
