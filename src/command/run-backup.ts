@@ -6,7 +6,15 @@ import { uniqueBy } from '../model/collections.js';
 import { messageOf, SafeDeleteError } from '../model/error.js';
 import type { Result } from '../model/event.js';
 import { kubectl } from '../model/kubectl.js';
-import { apiVersionOf, secondsAfterMark, field, HOLD, listField, objectName } from '../model/object.js';
+import {
+  apiVersionOf,
+  secondsAfterMark,
+  field,
+  HOLD,
+  isContainer,
+  listField,
+  objectName,
+} from '../model/object.js';
 import type { JsonObject, KubeObject } from '../model/object.js';
 import type { CopyOutlook, Plan } from '../model/plan.js';
 import { count, number, someOf } from '../model/words.js';
@@ -243,10 +251,15 @@ function describe({ objects, error }: Unread): string {
   return `${someOf(objects.map(objectName), 60)}${placeText(objects[0]!, undefined)} could not be read: ${messageOf(error)}`;
 }
 
-/** The cluster deletes what this user cannot list along with its owner or its Namespace, and unsaved. */
-function unlisted({ hazards }: Plan): string[] {
-  const subjects = [
-    ...new Set(hazards.flatMap(({ spot, advisory }) => (spot && !advisory ? spot.subject : []))),
-  ];
+/**
+ * The cluster deletes what cannot be listed along with its Namespace or its owner, and unsaved. Most users may not list
+ * every type, so a lack of rights is only worth saying where a Namespace or a CRD goes.
+ */
+function unlisted({ hazards, members }: Plan): string[] {
+  const takesAll = members.some(({ object }) => isContainer(object));
+  const spots = hazards.flatMap(({ spot, advisory }) =>
+    spot && !advisory && (takesAll || !spot.forbidden) ? spot : [],
+  );
+  const subjects = [...new Set(spots.map(({ subject }) => subject))];
   return subjects.length > 0 ? [`any ${someOf(subjects, 60, 'type')}, which could not be listed`] : [];
 }

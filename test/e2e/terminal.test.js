@@ -141,7 +141,7 @@ describe('at a terminal', () => {
       const terminal = await confirmed(`configmap settings -n ${namespace}`, { user: 'limited' });
 
       expect(await expectExit(terminal, 0)).to.match(
-        /you named it\n\nCould not be checked for .*\n\n1 to delete/,
+        /you named it\n\nCould not be checked for .*\n\nA copy is saved .*\n1 to delete/,
       );
       expect(await api.exists(settings)).to.equal(false);
     });

@@ -23,7 +23,7 @@ import {
 } from '../../support/index.js';
 import { writeFiles } from '../../support/side-by-side.js';
 import { HOSTILE, parseEvents, UNSAFE } from '../../support/schemas.js';
-import { DATA, Database, rule, sceneOf } from './scene.js';
+import { DATA, Database, rule, sceneOf, SNAPSHOT } from './scene.js';
 
 export const title = 'a restore';
 
@@ -65,6 +65,16 @@ export function tests(cluster) {
       blockOwnerDeletion: true,
     });
     expect(await api.remaining([kept, shared, root])).to.deep.equal(['ConfigMap/kept', 'ConfigMap/shared']);
+  });
+
+  it("brings back a kept object that its owner's finalizer deleted", async () => {
+    const { namespace, root, secret, args } = await tree({ finalizers: [SNAPSHOT] });
+    await cluster.finalizer(Database, SNAPSHOT, () => api.delete(secret), { namespace });
+    const directory = await backUp(`${args} --keep secret`);
+    expect(readdirSync(directory).filter((name) => name.endsWith('.yaml'))).to.have.length(1);
+    expect((await restore(directory)).of(secret).outcome).to.equal('restored');
+    expect((await api.get(secret)).data).to.deep.equal(DATA);
+    await expectOwners(secret, root);
   });
 
   it('gives a live operator no chance to generate a new password', async () => {
