@@ -4,8 +4,13 @@ import { ApiError } from '../kube/api-error.js';
 import type { PatchOperation } from '../kube/client.js';
 import { groupBy, uniqueBy } from '../model/collections.js';
 import { messageOf } from '../model/error.js';
-import { FORMER_POLICY, KEPT_DATA_LABEL, POLICY_PATH } from '../model/kept-data.js';
-import type { KeptVolume, SparedVolumes } from '../model/kept-data.js';
+import {
+  FORMER_POLICY,
+  KEPT_DATA_LABEL,
+  POLICY_PATH,
+  type KeptVolume,
+  type SparedVolumes,
+} from '../model/kept-data.js';
 import { VOLUME } from '../model/kinds.js';
 import { kubectl } from '../model/kubectl.js';
 import { objectName, textField, type KubeObject } from '../model/object.js';

@@ -12,10 +12,12 @@ import {
   field,
   HOLD,
   isContainer,
+  isMarked,
   listField,
   objectName,
+  type JsonObject,
+  type KubeObject,
 } from '../model/object.js';
-import type { JsonObject, KubeObject } from '../model/object.js';
 import type { CopyOutlook, Plan } from '../model/plan.js';
 import { count, number, someOf } from '../model/words.js';
 import { placeText } from '../ui/words.js';
@@ -80,7 +82,7 @@ export class RunBackup {
         keptVolumes: before?.keptVolumes ?? [],
         madeByFinalizers: [
           ...(before?.madeByFinalizers ?? []),
-          ...(earlier ? this.arrivalsSince(earlier, plan) : []),
+          ...(earlier ? await this.arrivalsSince(earlier, plan) : []),
         ],
       };
       this.written = { files: await backups.write(manifest, bodies, this.directory), manifest };
@@ -108,9 +110,12 @@ export class RunBackup {
     const { files, manifest: before } = this.written;
     const late = plan.members.map(({ object }) => object).filter(({ uid }) => !this.handled.has(uid));
     const kept = keptAtRisk(plan).filter(({ uid }) => !this.handled.has(uid));
-    const madeByFinalizers = late.filter((object) => this.isMadeByFinalizer(object)).map(({ uid }) => uid);
     try {
-      const [unread] = await Promise.all([this.bodies.update(late), this.bodies.update(kept)]);
+      const [unread, madeByFinalizers] = await Promise.all([
+        this.bodies.update(late),
+        this.madeByFinalizers([...late, ...kept], (uid) => this.bodies.get(uid)),
+        this.bodies.update(kept),
+      ]);
       const unexpected = this.unannounced(unread);
       if (unexpected)
         throw new ApiError(describe(unexpected), (unexpected.error as Partial<ApiError>).status ?? 0);
@@ -162,25 +167,29 @@ export class RunBackup {
     return areNew ? undefined : earlier;
   }
 
-  private arrivalsSince(earlier: Backup, { members }: Plan): string[] {
+  private arrivalsSince(earlier: Backup, { members }: Plan): Promise<string[]> {
     const saved = new Map(earlier.bodies.map((body) => [metadataText(body, 'uid'), body]));
-    return members
-      .filter(
-        ({ object }) => !saved.has(object.uid) && this.isMadeByFinalizer(object, (uid) => saved.get(uid)),
-      )
-      .map(({ object }) => object.uid);
+    const arrivals = members.map(({ object }) => object).filter(({ uid }) => !saved.has(uid));
+    return this.madeByFinalizers(arrivals, (uid) => saved.get(uid));
   }
 
-  /** Such as a clean-up Job, which must not run against what is restored. */
-  private isMadeByFinalizer(
-    object: KubeObject,
-    savedBody = (uid: string): JsonObject | undefined => this.bodies.get(uid),
-  ): boolean {
-    return object.owners.some(({ uid }) => {
-      const hadFinalizer = listField(savedBody(uid), 'metadata', 'finalizers').some((name) => name !== HOLD);
-      const owner = this.stages.inventory.get(uid);
-      return hadFinalizer && (!owner || secondsAfterMark(object, owner) >= 0);
-    });
+  /** Gives the UIDs of those that an owner's finalizer made. A clean-up Job must not run against what is restored. */
+  private async madeByFinalizers(
+    arrivals: readonly KubeObject[],
+    savedBody: (uid: string) => JsonObject | undefined,
+  ): Promise<string[]> {
+    const { client, inventory } = this.stages;
+    const isAfterMark = async (object: KubeObject, uid: string): Promise<boolean> => {
+      if (listField(savedBody(uid), 'metadata', 'finalizers').every((name) => name === HOLD)) return false;
+      const known = inventory.get(uid);
+      // The news of an arrival can overtake the news of its owner's mark.
+      const owner = known && !isMarked(known) ? await client.get(known) : known;
+      return owner?.uid !== uid || secondsAfterMark(object, owner) >= 0;
+    };
+    const verdicts = await Promise.all(
+      arrivals.map((object) => Promise.all(object.owners.map(({ uid }) => isAfterMark(object, uid)))),
+    );
+    return arrivals.filter((_, index) => verdicts[index]!.includes(true)).map(({ uid }) => uid);
   }
 
   private failure(error: unknown): SafeDeleteError {

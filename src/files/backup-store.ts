@@ -3,8 +3,14 @@ import { createHash } from 'node:crypto';
 import { constants } from 'node:fs';
 import { access, mkdir, readdir, readFile, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { COPY_DAYS, isSameCluster } from '../model/backup.js';
-import type { BackupManifest, BackupStore, ClusterIdentity, OpenBackup } from '../model/backup.js';
+import {
+  COPY_DAYS,
+  isSameCluster,
+  type BackupManifest,
+  type BackupStore,
+  type ClusterIdentity,
+  type OpenBackup,
+} from '../model/backup.js';
 import { messageOf } from '../model/error.js';
 import type { JsonObject } from '../model/object.js';
 import { BACKUP_FILES } from './backup-files.js';

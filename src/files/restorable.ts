@@ -1,8 +1,18 @@
 // What it takes for the server to accept an object again, and for the cluster to leave it in place.
 import { groupKindOf, metadataText, ownersOf } from '../model/body.js';
 import { FORMER_POLICY, KEPT_DATA_LABEL } from '../model/kept-data.js';
-import { field, isObject, HOLD, HOLD_NOTE, listField, OWN_LABELS, textField } from '../model/object.js';
-import type { Json, JsonObject, OwnerReference } from '../model/object.js';
+import {
+  field,
+  isObject,
+  HOLD,
+  HOLD_NOTE,
+  listField,
+  OWN_LABELS,
+  textField,
+  type Json,
+  type JsonObject,
+  type OwnerReference,
+} from '../model/object.js';
 import { RESTORING } from '../model/restore.js';
 
 const SERVER_METADATA = [

@@ -3,8 +3,15 @@ import type { Discovery } from '../kube/client.js';
 import type { Backup } from '../model/backup.js';
 import { groupKindOf, metadataText, ownersOf } from '../model/body.js';
 import { append, compareText, reachable } from '../model/collections.js';
-import { field, groupOf, textField } from '../model/object.js';
-import type { JsonObject, ObjectRef, OwnerReference, ResourceType } from '../model/object.js';
+import {
+  field,
+  groupOf,
+  textField,
+  type JsonObject,
+  type ObjectRef,
+  type OwnerReference,
+  type ResourceType,
+} from '../model/object.js';
 
 export interface Saved extends ObjectRef {
   /** `group/Kind`. */

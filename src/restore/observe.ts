@@ -4,8 +4,16 @@ import type { Discovery, KubeClient, WholeObject } from '../kube/client.js';
 import { groupKindOf, isHelmRecord } from '../model/body.js';
 import { groupBy, uniqueBy } from '../model/collections.js';
 import { messageOf } from '../model/error.js';
-import { apiVersionOf, nameKey, scopeKey, textField } from '../model/object.js';
-import type { KubeObject, ObjectRef, OwnerReference, ResourceType } from '../model/object.js';
+import {
+  apiVersionOf,
+  nameKey,
+  scopeKey,
+  textField,
+  type KubeObject,
+  type ObjectRef,
+  type OwnerReference,
+  type ResourceType,
+} from '../model/object.js';
 import { MOST_SINGLE_READS } from '../snapshot/bodies.js';
 import { CLAIM_KIND, NAMESPACE_KIND, VOLUME_KIND, type Contents, type Saved } from './contents.js';
 import { accountSettings } from './service-account.js';

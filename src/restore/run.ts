@@ -130,7 +130,7 @@ export class RestoreRun {
       } else {
         this.isOutOfPatience ||= clock.now() - movedAt >= Math.min(PATIENCE_MS, options.stallAfterMs);
         const first = this.toDo().find((saved) => troubled.has(saved));
-        if (first && idle >= 3) this.sayWaiting(`${objectName(first)}: ${troubled.get(first)}`);
+        if (first && idle >= 3) this.sayWaiting(`${objectName(first)}, since ${troubled.get(first)}`);
         await this.pause(idle++);
       }
     }
@@ -188,7 +188,9 @@ export class RestoreRun {
         round.troubled.set(
           saved,
           volumeProblem(saved, now, this.setup.client.cluster) ??
-            `not yet done: ${now.needs(saved) ?? 'created'}`,
+            (now.binding(saved)
+              ? 'it is not bound to its volume yet'
+              : 'the server has not taken its change yet'),
         );
     }
   }

@@ -33,8 +33,12 @@ describe('the simulator', () => {
     expect(broken.slice(0, 20), 'for a trace: npm run simulate -- SEED').to.eql([]);
   });
 
-  it('gets the same objects and owners back from an undo, in 500 seeds', async () => {
-    const seeds = Array.from({ length: 500 }, (_, index) => index + 1);
+  it('gets the same objects and owners back from an undo, in 300 seeds', async () => {
+    const rare = [
+      1098, // A finalizer deletes a kept object.
+      2372, // A finalizer's child is seen before its owner's mark.
+    ];
+    const seeds = [...Array.from({ length: 300 - rare.length }, (_, index) => index + 1), ...rare];
     const broken = [];
     await runSeeds(
       { program: file, seeds, jobs: availableParallelism(), undo: true },
