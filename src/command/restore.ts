@@ -55,6 +55,7 @@ export async function planRestore(stages: Stages): Promise<PlannedRestore> {
     backup,
     otherBackups,
     dryRuns,
+    look: (question) => stages.look(question),
     acceptsDataLoss: options.allow.includes('data-loss'),
   });
   const plan = backup.manifest || otherCluster ? found.plan : ofUnknownCluster(found.plan, options);

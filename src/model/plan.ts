@@ -18,6 +18,10 @@ export interface ClusterInfo {
 export interface Reason {
   /** A few words, the same for like siblings: `named`, `managed`, `also owned by Database/billing`. */
   readonly text: string;
+  /** Set on the reasons that the default output treats apart. */
+  readonly kind?: 'own-access' | 'no-hold' | 'remade';
+  /** What the default output says in place of `text`. */
+  readonly brief?: string;
   /** Present where a rule is the cause. */
   readonly pack?: string;
   readonly rule?: string;

@@ -27,7 +27,7 @@ export interface LeftToCluster {
   readonly refusals: readonly Refusal[];
 }
 
-const REGENERATED: Reason = { text: 'it would be made again' };
+const REGENERATED: Reason = { text: 'it would be made again', kind: 'remade' };
 const OWN_RIGHTS: Reason = { text: 'your right to delete the Namespace may rest on it' };
 const FORBIDDEN: Reason = { text: 'you may not delete it' };
 const NO_UID: Reason = { text: 'it has no UID to pin a delete to' };
@@ -54,7 +54,7 @@ export function leaveToCluster(
     };
 
     const keepsComingBack =
-      request.progress?.comebacks.get(uid) === 'gone' &&
+      request.progress?.recreatedUntil.get(uid) === 'gone' &&
       (tree.up.get(uid) ?? []).every(({ via, from }) => via === 'container' || from.gone);
     if (container && (rules.isRegenerated(object) || keepsComingBack)) {
       goWithContainer(container, REGENERATED);

@@ -31,9 +31,13 @@ interface LockoutContext extends MemberRelations {
   readonly running: boolean;
 }
 
-const GRANT: Reason = { text: 'your own access rests on it, so it goes last' };
+const GRANT: Reason = {
+  text: 'your own access rests on it, so it goes last',
+  kind: 'own-access',
+  brief: 'your own access rests on it',
+};
 const WITH_GRANT: Reason = { text: 'it goes together with what your own access rests on' };
-const BEFORE_GRANT: Reason = { text: 'your own access ends with it' };
+const BEFORE_GRANT: Reason = { text: 'your own access ends with it', kind: 'own-access' };
 
 export function findLockouts({ ownRights }: Foreseen, context: LockoutContext): Lockout[] {
   const grants = context.tree.objects.filter(({ uid, gone }) => !gone && ownRights?.has(uid));

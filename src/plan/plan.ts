@@ -126,7 +126,11 @@ function exceptionsOf(object: KubeObject, { findings, tree }: OrderContext, { la
   const exceptions: Reason[] = [];
   const whyNoHold = findings.unholdable.get(object.uid);
   if (whyNoHold && tree.down.has(object.uid) && !isContainer(object)) {
-    exceptions.push({ text: `no hold, so its dependents are swept after it: ${whyNoHold}` });
+    exceptions.push({
+      text: `no hold, so its dependents are swept after it: ${whyNoHold}`,
+      kind: 'no-hold',
+      brief: `goes before its dependents: ${whyNoHold}`,
+    });
   }
   if (tree.cycles.has(object.uid))
     exceptions.push({ text: 'goes together with the others in a cycle of owners' });

@@ -53,7 +53,7 @@ export interface Progress {
   /** What has been shown as kept stays so. */
   readonly kept: ReadonlyMap<string, readonly Reason[]>;
   /** Members that came back after a delete, and the step of their owner that should put an end to that. */
-  readonly comebacks: ReadonlyMap<string, 'marked' | 'gone'>;
+  readonly recreatedUntil: ReadonlyMap<string, 'marked' | 'gone'>;
   /** Members that make no progress although their controller is not known to be down. */
   readonly stalled: ReadonlySet<string>;
   /** Stalled members that have been terminating for `--strip-after`. */

@@ -82,7 +82,7 @@ export function addRuleEdges(steps: Steps, findings: Findings, tree: MemberTree)
     const reason = reasonOf(recreation);
     for (const object of recreation.objects) recreated(recreation.source, object, recreation.until, reason);
   }
-  for (const [uid, until] of request.progress?.comebacks ?? []) {
+  for (const [uid, until] of request.progress?.recreatedUntil ?? []) {
     for (const { from, to } of tree.up.get(uid) ?? [])
       if (!isContainer(from)) recreated(from, to, until, CAME_BACK);
   }

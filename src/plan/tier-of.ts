@@ -44,7 +44,7 @@ function ownTiers({ findings, tree, busy }: OrderContext): (object: KubeObject) 
     if (definitions.has(typeName(object.type))) return Tier.FinalizingPassive;
     if (passive) return Tier.Passive;
     if (backends.has(uid) || operators.has(uid)) return Tier.Backend;
-    return progress?.comebacks.has(uid) ? Tier.AfterWorkloads : Tier.Workload;
+    return progress?.recreatedUntil.has(uid) ? Tier.AfterWorkloads : Tier.Workload;
   };
 }
 

@@ -38,7 +38,7 @@ export class Assessment {
   constructor(
     readonly contents: Contents,
     readonly seen: Observation,
-    private readonly knowledge: Knowledge,
+    readonly knowledge: Knowledge,
   ) {
     const { superseded, reverts } = judgeRecords(contents, seen);
     const leftOut = findLeftOut(contents, seen);

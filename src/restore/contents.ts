@@ -1,6 +1,6 @@
 // A backup's objects, each name once, with their types and their owners.
 import type { Discovery } from '../kube/client.js';
-import type { Backup } from '../model/backup.js';
+import type { Backup, DetachedObject } from '../model/backup.js';
 import { groupKindOf, metadataText, ownersOf } from '../model/body.js';
 import { append, compareText, reachable } from '../model/collections.js';
 import {
@@ -42,8 +42,11 @@ export class Contents {
   constructor(
     readonly backup: Backup,
     discovery: Discovery,
+    /** Live dependents that the backup does not know. They are spared as kept objects are. */
+    strangers: readonly DetachedObject[] = [],
   ) {
-    const kept = (backup.manifest?.detached ?? []).map(({ apiVersion, kind, ...metadata }) => ({
+    const detached = [...(backup.manifest?.detached ?? []), ...strangers];
+    const kept = detached.map(({ apiVersion, kind, ...metadata }) => ({
       apiVersion,
       kind,
       metadata,
@@ -52,9 +55,7 @@ export class Contents {
     const definitions = new Map<string, Saved>();
     const isDefinition = (body: JsonObject): boolean => groupKindOf(body) === DEFINITION_KIND;
 
-    const keptReferences = new Map(
-      backup.manifest?.detached.map(({ uid, ownerReferences }) => [uid, ownerReferences]),
-    );
+    const keptReferences = new Map(detached.map(({ uid, ownerReferences }) => [uid, ownerReferences]));
 
     const add = (body: JsonObject, isWhole: boolean): void => {
       const kind = groupKindOf(body);

@@ -1,6 +1,6 @@
 // Reads the cluster, and says what a restore would do. Changes nothing.
 import type { KubeClient, Discovery } from '../kube/client.js';
-import type { Backup, ListedBackup } from '../model/backup.js';
+import type { Backup, DetachedObject, ListedBackup } from '../model/backup.js';
 import { groupBy } from '../model/collections.js';
 import { objectName } from '../model/object.js';
 import type { Refusal } from '../model/plan.js';
@@ -13,12 +13,14 @@ import { hasFinished } from './left-out.js';
 import { findLosses } from './losses.js';
 import { Observation } from './observe.js';
 import { findRefused } from './refusals.js';
+import { findStrangers, type Look } from './strangers.js';
 import { findWarnings } from './warnings.js';
 
 export interface RestoreRequest {
   readonly backup: Backup;
   readonly otherBackups: readonly ListedBackup[];
   readonly dryRuns: boolean;
+  readonly look: Look;
   readonly acceptsDataLoss: boolean;
 }
 
@@ -40,11 +42,18 @@ export async function prepareRestore(
 ): Promise<PreparedRestore> {
   const { backup, otherBackups } = request;
   const { cluster } = client;
-  const contents = new Contents(backup, discovery);
-  const seen = await new Observation(client, discovery).read(contents);
-  const volume = contents.all.map((saved) => seen.volumeOf(saved)).find(Boolean);
-  const mayPatchVolumes = !volume || (await client.may('patch', { type: volume.type }).catch(() => true));
-  const now = new Assessment(contents, seen, { mayPatchVolumes, created: new Set(), isOutOfPatience: false });
+  const read = async (strangers?: readonly DetachedObject[]): Promise<Assessment> => {
+    const contents = new Contents(backup, discovery, strangers);
+    const seen = await new Observation(client, discovery).read(contents);
+    const volume = contents.all.map((saved) => seen.volumeOf(saved)).find(Boolean);
+    const mayPatchVolumes = !volume || (await client.may('patch', { type: volume.type }).catch(() => true));
+    return new Assessment(contents, seen, { mayPatchVolumes, created: new Set(), isOutOfPatience: false });
+  };
+  const first = await read();
+  const strangers = await findStrangers(first, request.look);
+  const now = strangers.length > 0 ? await read(strangers) : first;
+  const { contents, seen } = now;
+  const { mayPatchVolumes } = now.knowledge;
   const [refused, hooks, warnings] = await Promise.all([
     findRefused(client, now, request),
     reviewHooks(client, discovery, now),

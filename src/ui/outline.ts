@@ -1,7 +1,7 @@
 // Which of a plan's objects the default tree gives a row to, and what it says of them.
 import { append, groupBy } from '../model/collections.js';
 import { type KubeObject, isMarked, ownFinalizers } from '../model/object.js';
-import type { Plan } from '../model/plan.js';
+import type { Plan, Reason } from '../model/plan.js';
 import { type PlanEntry, type Foldable, isMember } from './fold.js';
 import type { RowRemark } from './remarks.js';
 import { count, listText, number } from '../model/words.js';
@@ -22,10 +22,6 @@ const PARTS = new Map([
 const CONTROL_PLANE_FINALIZER = /^(batch\.)?kubernetes\.io\//;
 /** Reasons that the place in the tree gives already. */
 const EVIDENT = /^(managed|owned|instance|in \w+\/\S+)$/;
-const REGENERATED = 'it would be made again';
-/** The two things about a place in the order that the user could regret. */
-const OWN_ACCESS = /^your own access (rests on|ends with) it/;
-const NO_HOLD = /^no hold, so its dependents are swept after it/;
 const PLAINER = new Map([
   ['named', 'you named it'],
   ['selected', 'you selected it'],
@@ -68,7 +64,7 @@ export function outlineOf(plan: Plan): Foldable {
     isMember(entry) &&
     isPlain(entry) &&
     !below.has(entry.object.uid) &&
-    entry.reasons.some(({ text }) => text === REGENERATED);
+    entry.reasons.some(({ kind }) => kind === 'remade');
 
   const counted = new Set(all.filter(isPart));
   const parts = new Map<string, KubeObject[]>();
@@ -99,13 +95,11 @@ export function outlineRemarks(entries: readonly PlanEntry[], { parts }: Foldabl
     .flatMap((entry) => entry.reasons.slice(0, isMember(entry) ? 1 : undefined))
     .filter(({ text }) => !EVIDENT.test(text))
     .map(({ text }) => PLAINER.get(text)?.replace(/it$/, entries.length > 1 ? 'them' : 'it') ?? text);
-  const access = entries.flatMap((entry) =>
-    entry.reasons.flatMap(({ text }) => OWN_ACCESS.exec(text)?.[0] ?? []),
-  );
-  const unheld = entries
-    .filter(isMember)
-    .flatMap(({ exceptions }) => exceptions.filter(({ text }) => NO_HOLD.test(text)))
-    .map(({ text }) => text.replace(NO_HOLD, 'goes before its dependents'));
+  // These two are what the user could regret about a place in the order.
+  const briefly = (all: readonly Reason[], wanted: Reason['kind']): string[] =>
+    all.filter(({ kind }) => kind === wanted).map(({ text, brief = text }) => brief);
+  const access = entries.flatMap((entry) => briefly(entry.reasons, 'own-access'));
+  const unheld = entries.filter(isMember).flatMap(({ exceptions }) => briefly(exceptions, 'no-hold'));
   const counted = entries.flatMap(({ object }) => parts?.get(object.uid) ?? []);
   const finalizers = entries.filter(isMember).flatMap(({ object }) => awaitedFinalizers(object));
   return [

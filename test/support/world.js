@@ -118,7 +118,7 @@ export function progressOf(plan, more) {
     memberNamed: (item) =>
       plan.members.find((member) => nameKey(member.object) === nameKey(item))?.object.uid,
     shownOrder: plan.order,
-    comebacks: new Map(),
+    recreatedUntil: new Map(),
     stalled: new Set(),
     overdue: new Set(),
     operators: new Set(),

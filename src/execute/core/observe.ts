@@ -88,7 +88,7 @@ function mayBelong(state: State, object: KubeObject): boolean {
 function onArrival(state: State, record: Tracked): void {
   const { object } = record;
   const until = state.recreations.arrived(object);
-  if (until) state.history.comebacks.set(object.uid, until);
+  if (until) state.history.recreatedUntil.set(object.uid, until);
   record.markAt = state.now + state.recreations.pauseMs(object);
   blockUntilReplan(state, object);
   for (const uid of containersOf(state, object)) state.blocked.above.add(uid);

@@ -109,7 +109,7 @@ export interface WriteFailure {
 interface RunHistory extends Progress {
   readonly planned: Map<string, Member>;
   readonly kept: Map<string, readonly Reason[]>;
-  readonly comebacks: Map<string, 'marked' | 'gone'>;
+  readonly recreatedUntil: Map<string, 'marked' | 'gone'>;
   readonly stalled: Set<string>;
   readonly overdue: Set<string>;
   readonly operators: Set<string>;
@@ -262,7 +262,7 @@ export function createState(settings: RunSettings): State {
     history: {
       planned: new Map(),
       kept: new Map(),
-      comebacks: new Map(),
+      recreatedUntil: new Map(),
       stalled: new Set(),
       overdue: new Set(),
       operators: new Set(),

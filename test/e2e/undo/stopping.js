@@ -1,7 +1,16 @@
 import { expect } from 'chai';
 import { startFaultProxy } from '../../support/fault-proxy.js';
 import { hang, loseResponse } from '../../support/faults.js';
-import { ConfigMap, Deployment, isHeld, isMarked, KEYS, Pod, Secret } from '../../support/index.js';
+import {
+  ConfigMap,
+  Deployment,
+  isHeld,
+  isMarked,
+  KEYS,
+  Pod,
+  scratchDirectory,
+  Secret,
+} from '../../support/index.js';
 import { DATA, Database, sceneOf, SNAPSHOT } from './scene.js';
 
 export const title = 'stops and waits';
@@ -82,6 +91,20 @@ export function tests(cluster) {
     expect((await api.get(root)).metadata)
       .to.deep.include({ finalizers: [SNAPSHOT] })
       .and.not.have.property('deletionTimestamp');
+  });
+
+  it('spares a dependent that is not in the backup when it lifts the hold of a stopped teardown', async () => {
+    const { namespace, root, secret, args } = await tree({}, { finalizers: [SNAPSHOT] });
+    const directory = scratchDirectory('backup');
+    const run = cluster.start(`${args} --yes --backup ${directory}`);
+    await run.until(async () => isMarked(await api.get(secret)));
+    run.kill('SIGKILL');
+    await run.done;
+    const unsaved = await api.create(ConfigMap('unsaved', { controller: root }));
+    await cluster.finalizer(Secret, SNAPSHOT, { namespace });
+
+    expect((await restore(directory)).of(unsaved)).to.include({ action: 'mend', uid: unsaved.metadata.uid });
+    await expectOwners(unsaved, root);
   });
 
   it('fails, and does not claim success, when something deletes an object again', async () => {

@@ -5,12 +5,12 @@ import { object } from '../../support/world.js';
 describe('an object that comes back', () => {
   /** Deletes a child and each of its successors in turn. Gives the verdict on each successor. */
   function verdicts(ownersMarked, more) {
-    const comebacks = new RecreationTracker();
+    const recreatedUntil = new RecreationTracker();
     const generation = (n) => object('Part/a', { uid: `uid-${n}`, ...more });
     return ownersMarked.map((marked, n) => {
-      comebacks.deleting(generation(n), marked);
-      const until = comebacks.arrived(generation(n + 1));
-      return comebacks.isEndless(generation(n + 1)) ? 'endless' : until;
+      recreatedUntil.deleting(generation(n), marked);
+      const until = recreatedUntil.arrived(generation(n + 1));
+      return recreatedUntil.isEndless(generation(n + 1)) ? 'endless' : until;
     });
   }
 
@@ -23,12 +23,12 @@ describe('an object that comes back', () => {
   });
 
   it('is known by its owner where its name is new, and gets one more try', () => {
-    const comebacks = new RecreationTracker();
+    const recreatedUntil = new RecreationTracker();
     const [first, second, third] = [1, 2, 3].map((n) => object(`Part/worker-${n}`, { managedBy: 'App/a' }));
-    comebacks.deleting(first, true);
-    expect(comebacks.arrived(second)).to.equal('marked');
-    comebacks.deleting(second, true);
-    expect(comebacks.arrived(third)).to.equal('gone');
+    recreatedUntil.deleting(first, true);
+    expect(recreatedUntil.arrived(second)).to.equal('marked');
+    recreatedUntil.deleting(second, true);
+    expect(recreatedUntil.arrived(third)).to.equal('gone');
   });
 
   it('is given up on in the end', () => {
@@ -36,9 +36,9 @@ describe('an object that comes back', () => {
   });
 
   it('is known by the prefix of a generated name, and a stranger is not taken for one', () => {
-    const comebacks = new RecreationTracker();
-    comebacks.deleting(object('Pod/web-1', { generateName: 'web-' }), false);
-    expect(comebacks.arrived(object('Pod/web-2', { generateName: 'web-' }))).to.equal('marked');
-    expect(comebacks.arrived(object('Pod/job-1', { generateName: 'job-' }))).to.equal(undefined);
+    const recreatedUntil = new RecreationTracker();
+    recreatedUntil.deleting(object('Pod/web-1', { generateName: 'web-' }), false);
+    expect(recreatedUntil.arrived(object('Pod/web-2', { generateName: 'web-' }))).to.equal('marked');
+    expect(recreatedUntil.arrived(object('Pod/job-1', { generateName: 'job-' }))).to.equal(undefined);
   });
 });

@@ -85,8 +85,8 @@ describe('the order that references give', () => {
         object('Part/middle', { managedBy: 'Part/top' }),
         object('ConfigMap/deep', { managedBy: 'Part/middle' }),
       ];
-      const comebacks = new Map([['ConfigMap/deep', 'gone']]);
-      const later = plan(children, { progress: progressOf(plan(children), { comebacks }) });
+      const recreatedUntil = new Map([['ConfigMap/deep', 'gone']]);
+      const later = plan(children, { progress: progressOf(plan(children), { recreatedUntil }) });
       return [walk(later), walk(later, { pick: (count) => count - 1 })];
     };
     expect(stepsWith(['ConfigMap/deep'])).to.deep.equal(stepsWith([]));
