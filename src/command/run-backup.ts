@@ -7,7 +7,6 @@ import { messageOf, SafeDeleteError } from '../model/error.js';
 import type { Result } from '../model/event.js';
 import { kubectl } from '../model/kubectl.js';
 import {
-  apiVersionOf,
   secondsAfterMark,
   field,
   HOLD,

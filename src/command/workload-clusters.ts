@@ -1,4 +1,4 @@
-// A member may represent another cluster, as in Cluster API. The load balancers and volumes that its workloads created
+// A member may represent another cluster. The load balancers and volumes that its workloads created
 // in the cloud are in no plan, so this reports them.
 import { shorten } from '../diagnose/wording.js';
 import { ApiError, hasStatus } from '../kube/api-error.js';

@@ -1,4 +1,4 @@
-// A view is a type that serves another type's objects, as OpenShift's Project serves Namespaces. This file hides views,
+// A view is a type that serves another type's objects, as a Project serves a Namespace. This file hides views,
 // so that the rest of the program sees each object under one type.
 import { uniqueBy } from '../model/collections.js';
 import {

@@ -24,6 +24,7 @@ const FAILED =
 describe('a rejected write', () => {
   it('names the configuration whose Service was called, where two have a webhook of that name', () => {
     expect(judge(FAILED, 500)).to.deep.equal({
+      code: 'admission',
       message:
         'webhook guard.example.com (ValidatingWebhookConfiguration second, ' +
         'Service ops/hooks) cannot be called: Service ops/hooks does not exist',
