@@ -24,7 +24,7 @@ export const copy = {
   controlPlane: { stock: true },
   async measure(cluster) {
     const [ms, without] = await medians(
-      9,
+      5,
       () => confirmedTeardown(cluster, ''),
       () => confirmedTeardown(cluster, '--no-backup'),
     );
