@@ -5,6 +5,7 @@ import type { PatchOperation } from '../kube/client.js';
 import { groupBy, uniqueBy } from '../model/collections.js';
 import { messageOf } from '../model/error.js';
 import {
+  reclaimPolicy,
   FORMER_POLICY,
   KEPT_DATA_LABEL,
   POLICY_PATH,
@@ -13,7 +14,7 @@ import {
 } from '../model/kept-data.js';
 import { VOLUME } from '../model/kinds.js';
 import { kubectl } from '../model/kubectl.js';
-import { objectName, textField, type KubeObject } from '../model/object.js';
+import { objectName, type KubeObject } from '../model/object.js';
 import type { Plan, Refusal } from '../model/plan.js';
 import type { Stages } from './stages.js';
 
@@ -45,7 +46,7 @@ export async function retain({ client }: Stages, { volume }: KeptVolume, tag: st
   try {
     for (let tries = 0; ; tries++) {
       const whole = await client.getWhole(volume);
-      const policy = textField(whole?.body, 'spec', 'persistentVolumeReclaimPolicy') ?? 'Delete';
+      const policy = reclaimPolicy(whole?.body);
       if (whole?.object.uid !== volume.uid || policy === 'Retain') return;
       if (tries === MOST_TRIES) throw new ApiError(`its policy is ${policy} again each time`, 409);
       await sendPatch(client, whole.object, retainPatch(whole.object, policy, tag));

@@ -1,7 +1,7 @@
 // The kept objects that a teardown puts at risk. They lose their references, and an owner's finalizer may delete them.
-import type { DetachedObject } from '../model/backup.js';
+import { asDetached, type DetachedObject } from '../model/backup.js';
 import { append, reachable } from '../model/collections.js';
-import { apiVersionOf, type KubeObject } from '../model/object.js';
+import { type KubeObject } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
 
 /** Those that a member owns, and what those own in turn. */
@@ -18,20 +18,13 @@ export function keptAtRisk({ members, kept }: Plan): KubeObject[] {
 export function withDetached(known: readonly DetachedObject[], plan: Plan): readonly DetachedObject[] {
   const byUid = new Map(known.map((entry) => [entry.uid, entry]));
   let hasNews = false;
-  for (const { type, namespace, name, uid, owners } of keptAtRisk(plan)) {
+  for (const object of keptAtRisk(plan)) {
+    const { uid, owners } = object;
     const before = byUid.get(uid)?.ownerReferences ?? [];
     const added = owners.filter((owner) => !before.some((one) => one.uid === owner.uid));
     if (added.length === 0) continue;
     hasNews = true;
-    const ownerReferences = [...before, ...added];
-    byUid.set(uid, {
-      apiVersion: apiVersionOf(type),
-      kind: type.kind,
-      namespace,
-      name,
-      uid,
-      ownerReferences,
-    });
+    byUid.set(uid, asDetached({ ...object, owners: [...before, ...added] }));
   }
   return hasNews ? [...byUid.values()] : known;
 }

@@ -1,7 +1,7 @@
 // The backup of one teardown: foreseen before the prompt, written before the first delete, and added to on the way.
 import { ApiError } from '../kube/api-error.js';
 import type { Backup, BackupManifest, OpenBackup } from '../model/backup.js';
-import { isHelmRecord, metadataText } from '../model/body.js';
+import { hasOwnFinalizer, isHelmRecord, metadataText } from '../model/body.js';
 import { uniqueBy } from '../model/collections.js';
 import { messageOf, SafeDeleteError } from '../model/error.js';
 import type { Result } from '../model/event.js';
@@ -9,10 +9,8 @@ import { kubectl } from '../model/kubectl.js';
 import {
   secondsAfterMark,
   field,
-  HOLD,
   isContainer,
   isMarked,
-  listField,
   objectName,
   type JsonObject,
   type KubeObject,
@@ -179,7 +177,7 @@ export class RunBackup {
   ): Promise<string[]> {
     const { client, inventory } = this.stages;
     const isAfterMark = async (object: KubeObject, uid: string): Promise<boolean> => {
-      if (listField(savedBody(uid), 'metadata', 'finalizers').every((name) => name === HOLD)) return false;
+      if (!hasOwnFinalizer(savedBody(uid))) return false;
       const known = inventory.get(uid);
       // The news of an arrival can overtake the news of its owner's mark.
       const owner = known && !isMarked(known) ? await client.get(known) : known;

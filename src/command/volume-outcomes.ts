@@ -6,9 +6,10 @@ import { gather } from '../diagnose/gather.js';
 import { reportsOn } from '../diagnose/reports.js';
 import { shorten } from '../diagnose/wording.js';
 import type { WholeObject } from '../kube/client.js';
+import { isRetained } from '../model/kept-data.js';
 import { STOP_SIGNALS, type Result, type VolumeOutcome } from '../model/event.js';
 import { VOLUME } from '../model/kinds.js';
-import { isKind, textField, type Json, type KubeObject, type ObjectRef } from '../model/object.js';
+import { isKind, textField, type KubeObject, type ObjectRef } from '../model/object.js';
 import { count } from '../model/words.js';
 import type { Stages } from './stages.js';
 
@@ -68,10 +69,6 @@ function isAwaited({ state }: Volume): boolean {
   if (state === 'gone') return false;
   if ('unread' in state) return state.unread === NOT_READ;
   return textField(state.body, 'status', 'phase') !== 'Failed' && !isRetained(state.body);
-}
-
-export function isRetained(volume: Json): boolean {
-  return textField(volume, 'spec', 'persistentVolumeReclaimPolicy') === 'Retain';
 }
 
 async function waitFor(stages: Stages, volumes: Volume[], waitMs: number, stop: AbortSignal): Promise<void> {

@@ -3,6 +3,7 @@
 import { shorten } from '../diagnose/wording.js';
 import { ApiError, hasStatus } from '../kube/api-error.js';
 import { listUntrusted, Unreadable } from '../kube/untrusted.js';
+import { isRetained } from '../model/kept-data.js';
 import {
   field,
   isKind,
@@ -18,7 +19,6 @@ import type { KubeconfigSecret } from '../model/rules.js';
 import { count, some } from '../model/words.js';
 import { blindSpotHazard } from '../plan/hazards.js';
 import type { Stages } from './stages.js';
-import { isRetained } from './volume-outcomes.js';
 
 const LIMIT_MS = 10_000;
 

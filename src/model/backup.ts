@@ -1,4 +1,4 @@
-import type { JsonObject, OwnerReference } from './object.js';
+import { apiVersionOf, type JsonObject, type KubeObject, type OwnerReference } from './object.js';
 import type { ClusterInfo } from './plan.js';
 
 export const COPY_DAYS = 7;
@@ -15,6 +15,10 @@ export interface SavedName {
 export interface DetachedObject extends SavedName {
   readonly uid: string;
   readonly ownerReferences: readonly OwnerReference[];
+}
+
+export function asDetached({ type, namespace, name, uid, owners }: KubeObject): DetachedObject {
+  return { apiVersion: apiVersionOf(type), kind: type.kind, namespace, name, uid, ownerReferences: owners };
 }
 
 export interface ClusterIdentity extends Pick<ClusterInfo, 'context' | 'server'> {

@@ -1,5 +1,5 @@
 // Reads the identity of a whole object that no discovered type comes with, as one from a backup.
-import { groupOf, listField, textField, type JsonObject, type OwnerReference } from './object.js';
+import { groupOf, HOLD, listField, textField, type JsonObject, type OwnerReference } from './object.js';
 
 /** `apps/Deployment`, or `/Pod` in the core group. */
 export function groupKindOf(body: JsonObject | OwnerReference): string {
@@ -13,6 +13,11 @@ export function metadataText(body: JsonObject, key: 'name' | 'namespace' | 'uid'
 
 export function ownersOf(body: JsonObject): OwnerReference[] {
   return listField(body, 'metadata', 'ownerReferences') as unknown as OwnerReference[];
+}
+
+/** Whether it has a finalizer besides this tool's hold. */
+export function hasOwnFinalizer(body: JsonObject | undefined): boolean {
+  return listField(body, 'metadata', 'finalizers').some((name) => name !== HOLD);
 }
 
 export function isHelmRecord(body: JsonObject): boolean {

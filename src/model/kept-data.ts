@@ -1,5 +1,5 @@
 // `--keep-data`. The label and the annotation stay in clusters, where a later release has to recognise them.
-import type { KubeObject } from './object.js';
+import { textField, type Json, type KubeObject } from './object.js';
 
 /** On a volume that was set to Retain. Its value is the tag of the command that did so. */
 export const KEPT_DATA_LABEL = 'safe-delete.dev/kept-data';
@@ -8,6 +8,14 @@ export const KEPT_DATA_LABEL = 'safe-delete.dev/kept-data';
 export const FORMER_POLICY = 'safe-delete.dev/reclaim-policy';
 
 export const POLICY_PATH = '/spec/persistentVolumeReclaimPolicy';
+
+export function reclaimPolicy(volume: Json | undefined): string {
+  return textField(volume, 'spec', 'persistentVolumeReclaimPolicy') ?? 'Delete';
+}
+
+export function isRetained(volume: Json): boolean {
+  return reclaimPolicy(volume) === 'Retain';
+}
 
 export interface KeptVolume {
   /** The claim, or the volume itself. */

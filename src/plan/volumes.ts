@@ -1,4 +1,4 @@
-import { FORMER_POLICY, type KeptVolume } from '../model/kept-data.js';
+import { reclaimPolicy, FORMER_POLICY, type KeptVolume } from '../model/kept-data.js';
 import { CLAIM, VOLUME } from '../model/kinds.js';
 import { isKind, objectName, textField, type JsonObject, type KubeObject } from '../model/object.js';
 import type { Hazard, Refusal } from '../model/plan.js';
@@ -82,7 +82,7 @@ function storedBy(snapshot: Snapshot, members: readonly KubeObject[]): Stored[] 
 }
 
 function policyOf(volume: JsonObject | undefined): string | undefined {
-  return volume && (textField(volume, 'spec', 'persistentVolumeReclaimPolicy') ?? 'Delete');
+  return volume && reclaimPolicy(volume);
 }
 
 function sizeOf(body: JsonObject | undefined): string | undefined {

@@ -2,7 +2,7 @@
 import { makerOf, remadeTest } from '../files/restorable.js';
 import { groupKindOf } from '../model/body.js';
 import { field, listField, textField, type JsonObject } from '../model/object.js';
-import { FORMER_POLICY } from '../model/kept-data.js';
+import { isRetained, FORMER_POLICY } from '../model/kept-data.js';
 import { VOLUME_KIND, type Contents, type Saved } from './contents.js';
 import type { Observation } from './observe.js';
 import { accountSettings } from './service-account.js';
@@ -61,7 +61,7 @@ export function findLeftOut(contents: Contents, seen: Observation): Map<Saved, L
     }
     if (type.verbs.length > 0 && !type.verbs.includes('create')) return skip('its type cannot be created');
     const wasRetained =
-      textField(body, 'spec', 'persistentVolumeReclaimPolicy') === 'Retain' ||
+      isRetained(body) ||
       textField(body, 'metadata', 'annotations', FORMER_POLICY) !== undefined ||
       keptVolumes.has(name);
     return kind === VOLUME_KIND && !wasRetained ? skip('its storage was erased') : undefined;

@@ -1,15 +1,9 @@
 // A terminating owner may have dependents that are not in the backup: they could not be read, or came later. Lifting
 // its hold would have the garbage collector delete them for good.
-import type { DetachedObject } from '../model/backup.js';
+import { hasOwnFinalizer } from '../model/body.js';
+import { asDetached, type DetachedObject } from '../model/backup.js';
 import { uniqueBy } from '../model/collections.js';
-import {
-  apiVersionOf,
-  HOLD,
-  isMarked,
-  listField,
-  secondsAfterMark,
-  type KubeObject,
-} from '../model/object.js';
+import { isMarked, secondsAfterMark, type KubeObject } from '../model/object.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { Assessment } from './assessment.js';
 
@@ -23,7 +17,7 @@ export async function findStrangers(now: Assessment, look: Look): Promise<Detach
   const found = await look((snapshot) =>
     owners.flatMap((saved) => {
       const owner = seen.live(saved)!;
-      const hadFinalizer = listField(saved.body, 'metadata', 'finalizers').some((name) => name !== HOLD);
+      const hadFinalizer = hasOwnFinalizer(saved.body);
       // What its finalizer has made belongs to the teardown.
       return snapshot
         .dependentsOf(owner)
@@ -33,14 +27,5 @@ export async function findStrangers(now: Assessment, look: Look): Promise<Detach
   const isStranger = (object: KubeObject): boolean =>
     !isMarked(object) &&
     !contents.named(`${object.type.group}/${object.type.kind}`, object.namespace, object.name);
-  return uniqueBy(found.filter(isStranger), ({ uid }) => uid).map(
-    ({ type, namespace, name, uid, owners: ownerReferences }) => ({
-      apiVersion: apiVersionOf(type),
-      kind: type.kind,
-      namespace,
-      name,
-      uid,
-      ownerReferences,
-    }),
-  );
+  return uniqueBy(found.filter(isStranger), ({ uid }) => uid).map(asDetached);
 }

@@ -2,7 +2,13 @@
 import type { PatchOperation, WholeObject } from '../kube/client.js';
 import { annotationPatch, removeEntries } from '../execute/patches.js';
 import { restorable } from '../files/restorable.js';
-import { FORMER_POLICY, KEPT_DATA_LABEL, POLICY_PATH } from '../model/kept-data.js';
+import {
+  isRetained,
+  reclaimPolicy,
+  FORMER_POLICY,
+  KEPT_DATA_LABEL,
+  POLICY_PATH,
+} from '../model/kept-data.js';
 import { field, isMarked, textField, type KubeObject } from '../model/object.js';
 import type { Saved } from './contents.js';
 import { isUnread, type Observation } from './observe.js';
@@ -70,7 +76,7 @@ export function bindingOf(
       ? { volumeName, state: 'policy', volume: volume.object, patch }
       : { volumeName, state: 'bound' };
   }
-  const policy = textField(volume.body, 'spec', 'persistentVolumeReclaimPolicy') ?? 'Delete';
+  const policy = reclaimPolicy(volume.body);
   if (uid !== undefined && policy !== 'Retain') {
     if (!isTerminating || uid !== seen.live(saved)?.uid) return lost('is being erased');
     if (!mayPatch)
@@ -108,11 +114,10 @@ function retainPatch(volume: KubeObject, policy: string): PatchOperation[] {
 function policyPatch({ object, body }: WholeObject, claimUid: string): PatchOperation[] {
   const policy = object.annotations[FORMER_POLICY];
   if (policy === undefined) return [];
-  const isRetained = textField(body, 'spec', 'persistentVolumeReclaimPolicy') === 'Retain';
   return [
     { op: 'test', path: '/spec/claimRef/uid', value: claimUid },
     { op: 'test', path: '/status/phase', value: 'Bound' },
-    ...(isRetained ? [{ op: 'add', path: POLICY_PATH, value: policy } as const] : []),
+    ...(isRetained(body) ? [{ op: 'add', path: POLICY_PATH, value: policy } as const] : []),
     ...removeEntries(object, 'annotations', [FORMER_POLICY]),
     ...removeEntries(object, 'labels', [KEPT_DATA_LABEL]),
   ];
