@@ -137,7 +137,8 @@ describe('review, then apply', () => {
     it('restores a Namespace with kubectl create, and the cluster leaves it in place', async () => {
       const { namespace, root, secret } = await tree();
       const data = { on: 'yes', octal: '0123', lines: 'a\n  b\n\n', '1e3': HOSTILE + '\x85\u2028' };
-      const volume = await api.create(PersistentVolume('disk'));
+      const reserved = { spec: { claimRef: { namespace, name: 'data' } } };
+      const volume = await api.create(PersistentVolume('disk', reserved));
       const [settings, service, , claim, ...rest] = await api.createAll([
         ConfigMap('settings', { controller: root, data }),
         Service('proxy', { controller: root }),
@@ -165,7 +166,7 @@ describe('review, then apply', () => {
       }
 
       await api.delete(volume);
-      await api.create(PersistentVolume('another-disk'));
+      await api.create(PersistentVolume('another-disk', reserved));
       await api.create(
         Service('squatter', { namespace: 'default', spec: { clusterIP: service.spec.clusterIP } }),
       );

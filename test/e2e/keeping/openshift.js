@@ -38,6 +38,7 @@ export function tests(cluster) {
       PersistentVolume('disk', {
         spec: {
           persistentVolumeReclaimPolicy: 'Delete',
+          claimRef: { namespace, name: 'data' },
           csi: undefined,
           nfs: { server: 'nfs.invalid', path: '/' },
         },

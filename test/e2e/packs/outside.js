@@ -55,9 +55,11 @@ export function tests(cluster) {
       create('bare'),
       create('unchecked'),
     ]);
+    // Without a class of its own, a claim that another test has left pending would take it.
+    const unclaimed = { persistentVolumeReclaimPolicy: 'Delete', storageClassName: 'unclaimed' };
     const made = [
       await loadBalancer('shop', { namespace }),
-      await api.create(PersistentVolume('orders', { spec: { persistentVolumeReclaimPolicy: 'Delete' } })),
+      await api.create(PersistentVolume('orders', { spec: unclaimed })),
     ];
 
     const [unchecked, found, blind] = await Promise.all([
