@@ -5,6 +5,8 @@ import { ApiError } from './api-error.js';
 import type { ConnectionSettings } from './settings.js';
 import type { Reply } from './transport.js';
 
+const TRUST_THE_PROXY = 'If the proxy has an authority of its own, name that file in NODE_EXTRA_CA_CERTS.';
+
 export function tryParseJson(text: string, exact = false): Json | undefined {
   try {
     return exact ? parseExact(text) : (JSON.parse(text) as Json);
@@ -37,6 +39,7 @@ export function errorOf(reply: Reply, { info, endpoint }: ConnectionSettings): A
     if (isTlsFault(fault)) {
       return new ApiError(`Cannot make a trusted connection to ${route}: ${cause}`, 0, [
         'Check the server, certificate-authority and tls-server-name in the kubeconfig, or their flags.',
+        ...(endpoint.proxy?.protocol === 'https:' ? [TRUST_THE_PROXY] : []),
       ]);
     }
     return new ApiError(`Cannot reach ${route}: ${cause}`, 0, [

@@ -15,7 +15,7 @@ export class Http2Connection {
 
   /** `onRoom` hears that `hasRoom` or `isRetired` may have changed. */
   constructor(
-    url: URL,
+    private readonly url: URL,
     socket: Socket,
     /**
      * How many requests a connection may carry. It is shared, since a server gives all its connections the same limit.
@@ -62,7 +62,8 @@ export class Http2Connection {
   send(outgoing: Outgoing): Abandon {
     const { method, path, headers, body } = outgoing;
     const stream = this.session.request(
-      { ':method': method, ':path': path, ...headers },
+      // Node's own `:authority` lacks the brackets of an IPv6 address, and spells out a default port.
+      { ':method': method, ':authority': this.url.host, ':path': path, ...headers },
       { endStream: body === undefined },
     );
     if (this.active++ === 0) this.session.ref();

@@ -136,6 +136,7 @@ export class Requester {
   }
 
   private noteFailure(reply: Reply, now: number): RetryClass {
+    if (this.outage && now - this.outage.last >= OUTAGE_MS) this.outage = undefined;
     const justRestarted = now < this.startingUntil;
     const retryClass = retryClassOf(reply, { reached: this.transport.reached, justRestarted });
     if (retryClass === 'throttled') {
@@ -149,8 +150,7 @@ export class Requester {
   }
 
   private noteOutage(now: number): void {
-    if (this.outage && now - this.outage.last < OUTAGE_MS) this.outage.last = now;
-    else this.outage = { since: now, last: now };
+    this.outage = { since: this.outage?.since ?? now, last: now };
   }
 
   /**
