@@ -50,12 +50,13 @@ export async function tearDown(stages: Stages, { choice, request, shown }: Plann
     diagnose: (waiting, latest) => diagnoser.diagnose(waiting, latest.plan, latest.blocks),
     explainRejection: (error, object) => diagnoser.rejection(error, object),
   });
-  let accepted = options.yes ? plan : await run.recheck();
+  // A prompt and a --backup can both take long, so one scan follows the two, and what it finds is added to the backup.
+  // The default copy can come after that scan, because most of it was read before the prompt.
+  const backsUp = options.backupDirectory !== undefined;
+  if (backsUp) await safeguards.save(plan);
+  const accepted = options.yes && !backsUp ? plan : await run.recheck();
   if (!options.yes) await recheckImpacts(stages, request, plan);
-  await safeguards.save({ ...accepted, helm: plan.helm });
-  // Writing a --backup can take long, so check the plan again. The default copy is quick: most of it was read before
-  // the prompt.
-  if (options.backupDirectory !== undefined) accepted = await run.recheck();
+  if (!backsUp) await safeguards.save({ ...accepted, helm: plan.helm });
   await safeguards.protectFirst(accepted);
 
   let signalled: StopSignal | undefined;
