@@ -27,6 +27,7 @@ import { checkMetadata } from './changes.js';
 import { failForGood } from './failures.js';
 import { noteProgress } from './progress.js';
 import type { State, Tracked } from './state.js';
+import { recordStripIfDone } from './written.js';
 
 const MOST_TIMES_FOUND_AGAIN = 2;
 
@@ -53,6 +54,7 @@ export function onObserved(state: State, object: KubeObject): void {
     // A kept object was deleted while it still had a hold. The next plan makes it a member again.
     blockUntilReplan(state, object);
   }
+  recordStripIfDone(state, record);
   noteProgress(state, record);
 }
 
@@ -64,6 +66,7 @@ export function onRemoved(state: State, { uid }: KubeObject): void {
     if (!isMarked(record.object)) checkMarkOrder(state, record);
     checkHold(state, record, record.object);
   } else if (!record.kept) noteShortLivedDependent(state, record.object);
+  recordStripIfDone(state, record);
   noteProgress(state, record);
 }
 

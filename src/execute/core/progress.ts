@@ -23,8 +23,9 @@ export function noteProgress(state: State, record: Tracked): void {
   } else if (isMarked(object) && (record.failure?.type === 'mark' || record.failure?.type === 'prepare')) {
     forgetFailure(state, record);
   }
-  if (member) {
-    noteForeignFinalizers(state, record);
+  if (member) noteForeignFinalizers(state, record);
+  // The effect of a strip can be seen before its answer. The steps wait for that, to be reported after the strip.
+  if (member && record.writing?.write.type !== 'strip') {
     passGates(state, record);
     if (reportSteps(state, record)) noteMove(state, record);
   }
