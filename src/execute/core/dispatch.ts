@@ -36,7 +36,7 @@ function sendIfReady(state: State, record: Tracked): void {
     return;
   }
   if (write.type === 'mark' && state.recreations.isEndless(record.object))
-    return failForGood(state, record, ENDLESS);
+    return failForGood(state, record, 'mark', ENDLESS);
   if (write.type === 'prepare' && write.hold && !claimHold(state, record)) return;
   if (!isReadEnough(state, record, write)) return;
 

@@ -2,7 +2,7 @@
 import { isMarked } from '../../model/object.js';
 import { containersOf, emit, liveRecord, requestReview } from './actions.js';
 import type { FailureKind, Write } from './messages.js';
-import type { WriteFailure, State, Tracked } from './state.js';
+import type { State, Tracked } from './state.js';
 
 const RETRY_MS = { first: 250, most: 10_000 };
 /** Long enough for the server to notice that a dead webhook has been removed. */
@@ -31,7 +31,7 @@ function retryWindowMs(state: State, record: Tracked, type: Write['type'], failu
 export function noteFailure(
   state: State,
   record: Tracked,
-  { type, since }: Pick<WriteFailure, 'type' | 'since'>,
+  { type, since }: { readonly type: Write['type']; readonly since: number },
   failureKind: FailureKind,
   message: string,
 ): boolean {
@@ -59,8 +59,8 @@ export function reportFailure(state: State, record: Tracked): void {
 }
 
 /** No further write is sent to this object. */
-export function failForGood(state: State, record: Tracked, message: string): void {
-  record.failure = { type: 'mark', since: state.now, tries: 0, message, reported: false };
+export function failForGood(state: State, record: Tracked, type: 'mark' | 'poll', message: string): void {
+  record.failure = { type, since: state.now, tries: 0, message, reported: false };
   record.retryAt = Infinity;
   state.failing.add(record);
   reportFailure(state, record);
@@ -71,4 +71,9 @@ export function forgetFailure(state: State, record: Tracked): void {
   if (!state.failing.delete(record)) return;
   record.failure = undefined;
   record.retryAt = undefined;
+}
+
+/** A write that succeeds does not mend a denied poll, which the result still has to explain. */
+export function forgetWriteFailure(state: State, record: Tracked): void {
+  if (record.failure?.type !== 'poll') forgetFailure(state, record);
 }

@@ -105,7 +105,7 @@ function onFoundAgain(state: State, record: Tracked): void {
   record.timesFoundAgain = (record.timesFoundAgain ?? 0) + 1;
   warn(state, `${objectName(record.object)} was reported gone, but a later read found it`);
   if (record.timesFoundAgain >= MOST_TIMES_FOUND_AGAIN)
-    failForGood(state, record, 'it is still there after each delete');
+    failForGood(state, record, 'mark', 'it is still there after each delete');
   blockAllUntilReplan(state);
 }
 

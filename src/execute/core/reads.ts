@@ -185,7 +185,7 @@ export function onPolled(state: State, failures: readonly ReadFailure[]): void {
     // have its contents.
     const contained = !isKind(object, NAMESPACE) && state.containers.has(`Namespace/${object.namespace}`);
     if (!record || !denied || contained) continue;
-    failForGood(state, record, message);
+    failForGood(state, record, 'poll', message);
     endRun(state, 'failed');
   }
 }

@@ -98,7 +98,8 @@ export interface Tracked {
 }
 
 export interface WriteFailure {
-  readonly type: Write['type'];
+  /** `poll`: the object may not be read, so the effect of a write cannot be seen. */
+  readonly type: Write['type'] | 'poll';
   readonly since: number;
   readonly tries: number;
   readonly message: string;

@@ -3,7 +3,7 @@ import { isHeld, isMarked, objectName, type KubeObject } from '../../model/objec
 import { adoptedAgainText } from '../kept.js';
 import { blockUntilReplan, emit, endRun, requestReview, warn } from './actions.js';
 import { checkBody } from './changes.js';
-import { forgetFailure, noteFailure, reportFailure, retryLater } from './failures.js';
+import { forgetFailure, forgetWriteFailure, noteFailure, reportFailure, retryLater } from './failures.js';
 import type { FailureKind, Write, WriteResult } from './messages.js';
 import { passProbe } from './probes.js';
 import { noteProgress } from './progress.js';
@@ -49,7 +49,7 @@ export function onWritten(state: State, record: Tracked, write: Write, result: W
 
 function onWriteSucceeded(state: State, record: Tracked, write: Write, changed: boolean): void {
   if (write.type === 'detach') return onDetached(state, record, write, changed);
-  forgetFailure(state, record);
+  forgetWriteFailure(state, record);
   if (changed && write.type !== 'probe') state.movedAt = state.now;
   switch (write.type) {
     case 'prepare':
@@ -89,7 +89,7 @@ function goWithoutHold(state: State, object: KubeObject, why: string): void {
 function onDetached(state: State, record: Tracked, write: Write & { type: 'detach' }, found: boolean): void {
   record.detachments = (record.detachments ?? 0) + Number(found);
   if (!found) {
-    forgetFailure(state, record);
+    forgetWriteFailure(state, record);
     record.detachedFor = state.dispatches;
     state.urgent.push(record);
     finishCleanup(state, record);
