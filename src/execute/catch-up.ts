@@ -6,6 +6,7 @@ import { scopeKey, typeName } from '../model/object.js';
 import type { Inventory } from '../snapshot/inventory.js';
 import type { Scan } from '../snapshot/records.js';
 import type { Clock } from './clock.js';
+import type { Listed } from './core/messages.js';
 
 /** A watch cannot be asked whether it is up to date, so it gets this long to deliver what has happened. */
 const LAG_MS = 1000;
@@ -30,15 +31,18 @@ export class CatchUp {
 
   /**
    * Updates the inventory with all that happened before this call. It lists each scope whose watch did not stay open
-   * throughout, and each type that `listed` names.
+   * throughout, and all that `listed` names.
    */
-  async read(listed: readonly string[]): Promise<void> {
+  async read({ types, namespaces }: Listed): Promise<void> {
     const { inventory, watches } = this;
-    // The user accepted the plan knowing which lists are forbidden, so those are not tried again until the closing
-    // scan.
+    const isInListedNamespace = ({ scope }: Scan): boolean => namespaces.includes(scope.namespace ?? '');
+    // The user accepted the plan knowing which lists are forbidden, so those are tried again only for a Namespace that
+    // is about to be marked, and by the closing scan.
     const scans = inventory
       .scanned()
-      .filter((scan) => !('failure' in scan && scan.forbidden && !scan.wasReadable));
+      .filter(
+        (scan) => isInListedNamespace(scan) || !('failure' in scan && scan.forbidden && !scan.wasReadable),
+      );
     const watchable = scans.flatMap((scan) =>
       'resourceVersion' in scan && scan.resourceVersion && scan.scope.type.verbs.includes('watch')
         ? scan
@@ -55,8 +59,13 @@ export class CatchUp {
     const isCovered = (scan: Scan): boolean =>
       'resourceVersion' in scan &&
       watches.get(scopeKey(scan.scope)) === 'open' &&
-      !listed.includes(typeName(scan.scope.type));
-    await inventory.refreshOnly(scans.filter((scan) => !isCovered(scan)).map(({ scope }) => scope));
+      !types.includes(typeName(scan.scope.type)) &&
+      !isInListedNamespace(scan);
+    const uncovered = scans.filter((scan) => !isCovered(scan)).map(({ scope }) => scope);
+    const parts = scans
+      .filter((scan) => isCovered(scan) && scan.scope.type.namespaced && !scan.scope.namespace)
+      .flatMap(({ scope }) => namespaces.map((namespace) => ({ ...scope, namespace })));
+    await inventory.refreshOnly(uncovered, parts);
   }
 
   stop(): void {

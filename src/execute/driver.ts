@@ -195,7 +195,7 @@ export class Run {
 
   private async planAgain({
     read,
-    listed = [],
+    listed = { types: [], namespaces: [] },
     verify,
   }: Effect & { type: 'plan' }): Promise<Input | undefined> {
     const { inventory } = this.setup;

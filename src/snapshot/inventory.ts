@@ -94,18 +94,21 @@ export class Inventory {
 
   /**
    * A refresh, for a caller that has watched all other scopes. A type that is new in discovery has no scan yet, so
-   * the next question lists it.
+   * the next question lists it. Each of `parts` is one namespace of a type that was scanned in all of them.
    */
-  async refreshOnly(scopes: readonly Scope[]): Promise<void> {
+  async refreshOnly(scopes: readonly Scope[], parts: readonly Scope[] = []): Promise<void> {
     const { records } = this;
     this.early.forget();
     records.unreadable.clear();
     const served = new Map(records.discovery.types.map((type) => [typeName(type), type]));
+    const asServed = (scope: Scope): Scope => ({
+      ...scope,
+      type: served.get(typeName(scope.type)) ?? scope.type,
+    });
     [records.discovery] = await Promise.all([
       this.client.discover(),
-      this.scanAll(
-        scopes.map((scope) => ({ ...scope, type: served.get(typeName(scope.type)) ?? scope.type })),
-      ),
+      this.scanAll(scopes.map(asServed)),
+      this.scanParts(parts.map(asServed)),
     ]);
     for (const [uid, record] of records.bodies) {
       const object = records.objects.get(uid);
@@ -301,10 +304,20 @@ export class Inventory {
     );
   }
 
+  /**
+   * A part leaves no record of its own, since the scan of all namespaces covers it. So where a part cannot be listed,
+   * that scan is repeated, and either reads the part or becomes a blind spot.
+   */
+  private async scanParts(parts: readonly Scope[]): Promise<void> {
+    const scans = await Promise.all([...this.knownIn(parts)].map(([part, known]) => this.scan(part, known)));
+    const failed = scans.filter((scan) => 'failure' in scan).map(({ scope: { type } }) => ({ type }));
+    if (failed.length > 0) await this.scanAll(uniqueBy(failed, scopeKey));
+  }
+
   private async scan(
     scope: Scope,
     known: readonly KubeObject[],
-    onPage: (count: number) => void,
+    onPage: (count: number) => void = () => {},
   ): Promise<Scan> {
     const goneBefore = this.removals;
     try {

@@ -21,7 +21,7 @@ const UNRELATED: Reason = { text: 'it no longer goes with anything that is being
 
 export function onPlanned(state: State, survey: Survey): void {
   const { planning, settings, now } = state;
-  const { read, closing = false, since = now } = planning.running ?? {};
+  const { read, namespaces = [], closing = false, since = now } = planning.running ?? {};
   planning.running = undefined;
   if (state.stop) return;
   planning.notBefore = now + Math.min(now - since, LONGEST_PLAN_GAP_MS);
@@ -38,6 +38,7 @@ export function onPlanned(state: State, survey: Survey): void {
   finishRead(state, state.scans, blind[0]?.message);
   if (blind.length > 0) return;
   if (read === 'scan') state.scans.lastScan = state.scans.completed;
+  for (const namespace of namespaces) namespace.lastListed = state.scans.completed;
   planning.aboveWaiters.clear();
   if (closing && isFinished(state)) endRun(state, 'verified');
 }

@@ -59,6 +59,12 @@ export interface ReadFailure {
 /** The two ways to find new objects of any type: list every type, or rely on a watch of every type. */
 export type FullRead = 'scan' | 'watches';
 
+/** What a read by watches has to list all the same: these types everywhere, and every type in these Namespaces. */
+export interface Listed {
+  readonly types: readonly string[];
+  readonly namespaces: readonly string[];
+}
+
 export type Input =
   /** `scans` is how many the command has made so far. */
   | { readonly type: 'start'; readonly scans: number }
@@ -83,13 +89,13 @@ export type Input =
 export type Effect =
   | { readonly type: 'write'; readonly write: Write }
   /**
-   * Makes a new plan. It first does `read`, listing at least the types in `listed`, and gets each object of `verify`
+   * Makes a new plan. It first does `read`, listing at least what `listed` names, and gets each object of `verify`
    * whose type could not be listed.
    */
   | {
       readonly type: 'plan';
       readonly read?: FullRead;
-      readonly listed?: readonly string[];
+      readonly listed?: Listed;
       readonly verify?: readonly KubeObject[];
     }
   | { readonly type: 'watch' | 'readBodies' | 'poll' | 'reread'; readonly objects: readonly KubeObject[] }

@@ -11,6 +11,8 @@ import type { ReadCounter, State, Tracked } from './state.js';
 const READ_DELAY_MS = 5000;
 /** The limit for one command, counting the first scan and the closing one. After that, watches find new objects. */
 const MOST_SCANS = 4;
+/** Each Namespace costs a list of every type, and a longer read would leave its first lists out of date. */
+const MOST_NAMESPACES_IN_A_READ = 10;
 const POLL_MS = 1000;
 const FIRST_RETRY_MS = 1000;
 
@@ -19,8 +21,8 @@ const FIRST_RETRY_MS = 1000;
  *
  * Only the types in the plan are watched, so a new object of another type goes unseen. Two steps could destroy or
  * orphan it: marking a Namespace or CRD, and releasing an owner whose finalizer may have made dependents. Both need a
- * full read first, and for a Namespace that has to be a scan. Deletes and releases also wait while a body that the plan
- * read may have changed.
+ * full read first, and for a Namespace that read has to list its contents. Deletes and releases also wait while a body
+ * that the plan read may have changed.
  */
 export function isReadEnough(state: State, record: Tracked, write: Write): boolean {
   const { object } = record;
@@ -33,7 +35,7 @@ export function isReadEnough(state: State, record: Tracked, write: Write): boole
   const needsScan = letsGo
     ? state.history.finalizers.has(object.uid) && isCleared(object)
     : isContainer(object);
-  const completed = needsListing(record) ? scans.lastScan : scans.completed;
+  const completed = needsListing(record) ? Math.max(scans.lastScan, record.lastListed ?? 0) : scans.completed;
   if (needsScan && completed <= (record.scanAfter ??= scans.begun)) {
     scans.waiters.add(record);
     addReachable(state.planning.aboveWaiters, parentsOf(state, object.uid), (uid) => parentsOf(state, uid));
@@ -74,14 +76,20 @@ function startPlan(state: State): void {
   const read = wanted && hasCome(state, scans.failing?.retryAt ?? 0) ? wanted : undefined;
   if (!read && !hasCome(state, planning.wantedAt)) return;
 
-  planning.running = { read, closing: read !== undefined && closing, since: state.now };
+  const namespaces = read === 'watches' ? namespacesToList(state) : [];
+  planning.running = { read, namespaces, closing: read !== undefined && closing, since: state.now };
   if (read) {
     scans.begun++;
     planning.readWanted = undefined;
   }
   if (read === 'scan') scans.made++;
-  if (read === 'watches')
-    return void state.effects.push({ type: 'plan', read, listed: waitingDefinitions(state) });
+  if (read === 'watches') {
+    const listed = {
+      types: waitingDefinitions(state),
+      namespaces: namespaces.map(({ object }) => object.name),
+    };
+    return void state.effects.push({ type: 'plan', read, listed });
+  }
   if (!planning.running.closing) return void state.effects.push({ type: 'plan', read });
   if (!scans.failing) emit(state, { type: 'verifying' });
   const verify = [...state.history.planned.values()].map(({ object }) => object);
@@ -98,11 +106,22 @@ function wantedRead(state: State): FullRead | undefined {
   if (!isDue) return undefined;
   const kept = containers(state).some(needsListing) ? 2 : 1;
   if (scans.made + kept < MOST_SCANS || planning.readWanted === 'scan') return 'scan';
+  if (!hasScanBeforeClosing(state)) return 'watches';
   // One scan is left for all the Namespaces, so it waits until the other members are ready or have stalled.
   const waiters = [...scans.waiters];
   if (waiters.length === 0 || !waiters.every(needsListing)) return 'watches';
   if (isReadDelayOver(state, stallAfterMs)) return 'scan';
   return planning.readWanted ? 'watches' : undefined;
+}
+
+function hasScanBeforeClosing({ scans }: State): boolean {
+  return scans.made + 1 < MOST_SCANS;
+}
+
+/** Once no scan is left for them, the Namespaces that wait to be marked have only their own contents listed. */
+function namespacesToList(state: State): Tracked[] {
+  if (hasScanBeforeClosing(state)) return [];
+  return [...state.scans.waiters].filter(needsListing).slice(0, MOST_NAMESPACES_IN_A_READ);
 }
 
 /** The member Namespaces and CRDs that still exist. */

@@ -48,6 +48,8 @@ export interface Tracked {
    */
   scanAfter?: number;
   bodiesAfter?: number;
+  /** For a Namespace: the number of the last full read that listed its contents without being a scan. */
+  lastListed?: number;
 
   writing?: { readonly write: Write; readonly since: number; cause?: string };
   /** No write is sent before this time, which a failure or a conflict sets. */
@@ -200,7 +202,13 @@ export interface State {
      * Asks for a full read although no write waits for one. It is `scan` where the watches may have missed something.
      */
     readWanted?: 'any' | 'scan';
-    running?: { readonly read?: FullRead; readonly closing: boolean; readonly since: number };
+    running?: {
+      readonly read?: FullRead;
+      /** The Namespaces whose contents are listed, although the read is not a scan. */
+      readonly namespaces: readonly Tracked[];
+      readonly closing: boolean;
+      readonly since: number;
+    };
     notBefore: number;
     /** The ancestors of the objects that wait for a full read. */
     readonly aboveWaiters: Set<string>;
