@@ -1,12 +1,17 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect } from 'chai';
 import { startFaultProxy } from '../support/fault-proxy.js';
 import * as faults from '../support/faults.js';
+import { findHelms, hook, writeChart } from '../support/helm.js';
 import {
   concurrently,
   ConfigMap,
   customType,
   ensure,
+  KEYS,
   Namespace,
+  scratchDirectory,
   Secret,
   useCluster,
   waitFor,
@@ -75,6 +80,31 @@ describe('the load on the server', () => {
         expect(await api.remaining(namespaces.map((name) => Namespace(name)))).to.deep.equal([]);
       },
     }));
+
+  it('is four scans with a prompt, a backup and a hook, and then only a Namespace is listed', async () => {
+    const [namespace, proxy, helm] = await Promise.all([
+      cluster.namespace(),
+      startFaultProxy(cluster),
+      findHelms(cluster),
+    ]);
+    const chart = writeChart([Namespace('annex'), ConfigMap('notice', hook('pre-delete'))]);
+    await helm[4](`install shop ${chart} -n ${namespace}`);
+    const backup = scratchDirectory('backup');
+
+    const terminal = cluster.terminal(`--helm shop -n ${namespace} --backup ${backup}`, {
+      kubeconfig: proxy.kubeconfig,
+    });
+    await terminal.untilOutput('(y/N)');
+    await api.create(Secret('during-prompt', { namespace: 'annex' }));
+    terminal.type(`y${KEYS.enter}`);
+    const { code, output } = await terminal.done;
+
+    expect(code, output).to.equal(0);
+    const lists = proxy.matching({ verb: 'list', resource: 'podtemplates' });
+    expect(lists.map((list) => list.namespace ?? 'all')).to.eql(['all', 'all', 'all', 'annex', 'all']);
+    expect(readFileSync(join(backup, 'originals.jsonl'), 'utf8')).to.include('during-prompt');
+    expect(await api.exists(Namespace('annex'))).to.equal(false);
+  });
 
   it('does not grow by a scan with each diagnosis of a slow owner', async () => {
     const [namespace, proxy] = await Promise.all([cluster.namespace(), startFaultProxy(cluster)]);

@@ -58,8 +58,9 @@ export function cameDuringLastRead(record, change, write) {
   );
   const longestReadMs = 8 * record.scenario.timing.latencyMs + 500;
   return run.reads.some(
-    ({ kind, name, served, time }) =>
+    ({ kind, namespace, name, served, time }) =>
       kind === change.object.kind &&
+      (!namespace || namespace === change.object.namespace) &&
       !name &&
       served &&
       time >= emptiedAt &&

@@ -70,6 +70,85 @@ describe('the simulator', () => {
     expect(record.runs[0].reads.filter(({ kind, name }) => kind === 'Backup' && !name)).to.have.length(3);
   });
 
+  /** Runs the real command with some of its stages replaced by those that `change` gives. */
+  const runWith = (scenario, change) =>
+    runScenario(
+      { ...program, safeDelete: (stages) => program.safeDelete({ ...stages, ...change(stages) }) },
+      scenario,
+    );
+
+  describe('with Namespaces that become empty in turns', () => {
+    /** Longer than `--stall-after`, so that no turn waits for the next. */
+    const TURN_MS = 12_000;
+    const last = { onceMarked: 'n2', afterMs: 1000 };
+
+    /** `turns` gives the turn of each Namespace. */
+    function inTurns(turns, settings) {
+      const objects = turns.flatMap((turn, index) => [
+        { kind: 'Namespace', name: `n${index}` },
+        object('Part', `part${index}`, {
+          namespace: `n${index}`,
+          ...finalizer({ ms: 100 + TURN_MS * turn }),
+        }),
+      ]);
+      return example(objects, { words: turns.map((_, index) => `namespaces/n${index}`), ...settings });
+    }
+
+    it('sees four scans, and then one list inside each later Namespace', async () => {
+      const turns = [0, 1, 2, 3, ...Array(12).fill(4)];
+      const { record, ending, breaches } = await runScenario(program, inTurns(turns));
+      const lists = record.runs[0].reads.filter(({ kind, name }) => kind === 'Backup' && !name);
+      expect(lists.filter(({ namespace }) => !namespace)).to.have.length(4);
+      expect(lists.flatMap(({ namespace }) => namespace ?? [])).to.have.members(
+        turns.map((_, index) => `n${index}`).slice(2),
+      );
+      expect([ending.code, breaches]).to.eql([0, []]);
+    });
+
+    it('sees a kept late arrival spared, although no watch reports it', async () => {
+      const late = object('Backup', 'late', { namespace: 'n3', annotations: { [KEEP]: 'true' } });
+      const scenario = inTurns([0, 1, 2, 3], { troubles: [{ type: 'create', object: late, ...last }] });
+      const watchOnce = (scope, version, { opened }) => new Promise(() => opened());
+      const { ending } = await runWith(scenario, ({ client }) => ({ client: { ...client, watchOnce } }));
+      expect(ending.objects).to.include({ n2: 'gone', part3: 'gone', n3: 'alive' });
+    });
+
+    it('sees a Namespace left unmarked if a type cannot be listed in it', async () => {
+      const errors = { type: 'errors', kind: 'Backup', status: 403, access: ['read'], ...last };
+      const { ending } = await runScenario(program, inTurns([0, 1, 2, 3], { troubles: [errors] }));
+      expect(ending.objects).to.include({ n2: 'gone', part3: 'gone', n3: 'alive' });
+    });
+  });
+
+  it('sees a strip reported before the steps that it causes', async () => {
+    const stuck = finalizer({ name: FINALIZERS.stuck, stuck: true });
+    const flags = { 'strip-finalizer': [FINALIZERS.stuck] };
+    const { record } = await runWith(
+      example([object('App', 'app', stuck)], { flags }),
+      ({ client, clock }) => {
+        const answerLate = (answer) =>
+          new Promise((resolve) => clock.at(clock.now() + 100, () => resolve(answer)));
+        return { client: { ...client, patch: (...args) => client.patch(...args).then(answerLate) } };
+      },
+    );
+    const types = record.runs[0].events.map(({ event }) => event.type);
+    expect(types.filter((type) => ['stripped', 'gone'].includes(type))).to.eql(['stripped', 'gone']);
+  });
+
+  it('sees why a member could not be polled in the result, after its hold has come off', async () => {
+    const early = object('Part', 'part', { owners: [{ name: 'app' }], ...finalizer({ ms: 4000 }) });
+    const troubles = [
+      { type: 'errors', kind: 'App', status: 403, access: ['read'], afterMs: 500 },
+      { type: 'break-watches', forMs: 10, afterMs: 600 },
+    ];
+    const results = [];
+    await runWith(example([object('App', 'app'), early], { troubles }), ({ ui }) => ({
+      ui: { ...ui, printResult: async (result) => void results.push(result) },
+    }));
+    expect(results[0].held).to.eql([]);
+    expect([...results[0].failures.values()]).to.eql(['the request for App failed with 403']);
+  });
+
   describe('catches a program that', () => {
     /** The real command shows its plan. Then `misbehave` stands in for the executor, and gives the exit code. */
     async function breaches(scenario, misbehave) {
