@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { ROOT, setUp } from './set-up.js';
 
 /** These start first, or one of them would run alone at the end. */
-const LONGEST = ['packs', 'interference', 'faults', 'busy', 'connecting', 'install', 'admission', 'helm'];
+const LONGEST = ['packs', 'undo', 'interference', 'faults', 'busy', 'connecting', 'install', 'helm'];
 
 await setUp();
 

@@ -30,6 +30,8 @@ export function invocation(args, options = {}) {
     XDG_STATE_HOME: join(home, '.local/state'),
     LANG: 'C.UTF-8',
     KUBECONFIG: kubeconfig,
+    // With that flag, Node would parse the system's root certificates instead.
+    SSL_CERT_FILE: nodeFlags.includes('--use-openssl-ca') ? '/dev/null' : undefined,
     ...options.env,
   };
   const env = Object.fromEntries(Object.entries(variables).filter(([, value]) => value !== undefined));
