@@ -1,3 +1,4 @@
+import { shellCommand } from '../model/shell.js';
 import { parseJson } from './json-documents.js';
 import { checkSize } from './size.js';
 import { SourceError, type Source, type SourceDocument } from './source.js';
@@ -9,12 +10,14 @@ export type { SourceDocument };
 export interface ReadOptions {
   /** Refuse a repeated key at any depth. Otherwise, below the top, the last one wins, as in kubectl. */
   readonly uniqueKeys?: boolean;
+  /** The file on disk that has the text, for a command that is suggested. */
+  readonly path?: string;
 }
 
 /** The YAML or JSON documents of a file, or of stdin for `-`. Empty ones are left out. */
 export async function readDocuments(path: string, options?: ReadOptions): Promise<SourceDocument[]> {
-  const { text, name } = await readSource(path);
-  return parseDocuments(text, name, options);
+  const source = await readSource(path);
+  return parseDocuments(source.text, source.name, { ...options, path: source.path });
 }
 
 export function parseDocuments(text: string, name: string, options: ReadOptions = {}): SourceDocument[] {
@@ -26,7 +29,7 @@ export function parseDocuments(text: string, name: string, options: ReadOptions 
       source,
       nul,
       'this is not text, or is UTF-16 without a byte-order mark',
-      'Save it as YAML or JSON, in UTF-8.',
+      howToConvert(nul, options.path),
     );
   if (!/^\s*[{[]/.test(source.text)) return parseWithinSize(source, options);
 
@@ -42,6 +45,14 @@ export function parseDocuments(text: string, name: string, options: ReadOptions 
       throw bothPlaced && isYamlAt(source, jsonError.offset, yamlError.offset) ? yamlError : jsonError;
     }
   }
+}
+
+/** In UTF-16, a file's first character has its zero byte first only if it is big-endian. */
+function howToConvert(nul: number, path: string | undefined): string {
+  const iconv = `iconv -f UTF-16${nul === 0 ? 'BE' : 'LE'} -t UTF-8`;
+  if (path === undefined) return `If it is UTF-16, pipe it through: ${iconv}`;
+  const command = `${iconv} < ${shellCommand([path])} > ${shellCommand([`${path}.utf8`])}`;
+  return `If it is UTF-16, replace it with the copy that this makes: ${command}`;
 }
 
 /** Whether the text between the two faults has something that only YAML has. */

@@ -6,9 +6,10 @@ import type { Json } from '../model/object.js';
 import {
   documentAt,
   LIMITS,
-  nameTooLong,
+  longNameCheck,
   SourceError,
   tooDeep,
+  type NameCheck,
   type Source,
   type SourceDocument,
   type SourceNode,
@@ -31,8 +32,9 @@ const PROBLEMS: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> 
 /** One value, or several in a row, as jq prints them. */
 export function parseJson(source: Source, uniqueKeys: boolean): SourceDocument[] {
   const documents: SourceDocument[] = [];
+  const checkName = longNameCheck(source);
   for (let start = 0; start < source.text.length;) {
-    const { first, next } = checkValue(source, start, uniqueKeys);
+    const { first, next } = checkValue(source, start, uniqueKeys, checkName);
     const value = JSON.parse(source.text.slice(first, next)) as Json;
     if (value !== null) documents.push(documentAt(source, value, new JsonNode(source, first, first)));
     start = next;
@@ -41,7 +43,12 @@ export function parseJson(source: Source, uniqueKeys: boolean): SourceDocument[]
 }
 
 /** Throws at the first fault. Gives the offsets of the value's first character, and of the next value. */
-function checkValue(source: Source, start: number, uniqueKeys: boolean): { first: number; next: number } {
+function checkValue(
+  source: Source,
+  start: number,
+  uniqueKeys: boolean,
+  checkName: NameCheck,
+): { first: number; next: number } {
   const keysByDepth: (Set<string> | undefined)[] = [];
   let first: number | undefined;
   let next = source.text.length;
@@ -58,7 +65,7 @@ function checkValue(source: Source, start: number, uniqueKeys: boolean): { first
     onArrayEnd: end,
     onLiteralValue: (_, offset) => void (first ??= start + offset),
     onObjectProperty(key, offset) {
-      if (key.length > LIMITS.nameCharacters) throw nameTooLong(source, start + offset);
+      checkName(key, start + offset);
       const keys = keysByDepth.at(-1);
       if (keys?.has(key)) throw new SourceError(source, start + offset, 'this key is repeated');
       keys?.add(key);

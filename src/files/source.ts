@@ -4,6 +4,9 @@ import { number } from '../model/words.js';
 
 export const MIB = 1024 * 1024;
 
+/** V8 hashes a much longer name by its length alone, so looking up many of them takes quadratic time. */
+export const LONG_NAME = 16_000;
+
 /** Each is far above real use. Past one, a file is refused before it can exhaust time or memory. */
 export const LIMITS = {
   jsonBytes: 256 * MIB,
@@ -12,15 +15,14 @@ export const LIMITS = {
   jsonSeparators: 20_000_000,
   yamlSeparators: 3_000_000,
   depth: 200,
-  /** For a key, an anchor or a tag. V8 does not hash much longer names, so looking one up takes quadratic time. */
-  nameCharacters: 10_000,
+  /** The keys, anchors and tags that are longer than `LONG_NAME`. */
+  longNames: 100,
   /** The values that aliases add to one file, when they are expanded. */
   aliasedValues: 1_000_000,
   /** For that limit, a long text counts as one value for each so many characters. */
   charactersPerValue: 256,
-  /** For one file of rule packs, with its aliases expanded. */
-  packValues: 100_000,
-  packCharacters: 2_000_000,
+  /** The placeholders, stars and steps of paths that aliases add to one file of rule packs. */
+  aliasedPackParts: 5_000_000,
 } as const;
 
 export interface SourceDocument {
@@ -33,6 +35,8 @@ export interface SourceDocument {
 export interface Source {
   readonly name: string;
   readonly text: string;
+  /** Absent unless it is a file on disk. */
+  readonly path?: string;
   /** Another tool has applied this YAML already, so a key that is repeated at the top hides no object. */
   readonly applied?: boolean;
 }
@@ -100,11 +104,14 @@ export function tooDeep(source: Source, offset: number): SourceError {
   );
 }
 
-export function nameTooLong(source: Source, offset: number): SourceError {
-  const limit = number(LIMITS.nameCharacters);
-  return new SourceError(
-    source,
-    offset,
-    `a key, anchor or tag has more than ${limit} characters, which is the limit`,
-  );
+export type NameCheck = (name: string, offset: number) => void;
+
+/** Counts the long names of one file. A name that is reported twice counts once. */
+export function longNameCheck(source: Source): NameCheck {
+  const offsets = new Set<number>();
+  return (name, offset) => {
+    if (name.length <= LONG_NAME || offsets.add(offset).size <= LIMITS.longNames) return;
+    const names = `${LIMITS.longNames} keys, anchors and tags of over ${number(LONG_NAME)} characters`;
+    throw new SourceError(source, offset, `there are more than ${names}, which is the limit`);
+  };
 }

@@ -14,7 +14,7 @@ export const SAVE_AS_UTF8 = 'Save the file as UTF-8.';
 export async function readSource(path: string): Promise<Source> {
   const name = path === '-' ? 'stdin' : path;
   try {
-    return toSource(await readBytes(path, name), name);
+    return { ...toSource(await readBytes(path, name), name), path: path === '-' ? undefined : path };
   } catch (error) {
     throw error instanceof SafeDeleteError ? error : unreadable(name, error);
   }

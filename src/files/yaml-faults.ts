@@ -6,7 +6,8 @@ const PROBLEMS: readonly (readonly [reason: RegExp, problem: string])[] = [
   [/^tab characters/, 'a tab is used to indent'],
   [/^unidentified alias/, 'no anchor comes before this alias'],
   [/^(unknown escape|expected hexadecimal)/, 'a double-quoted string has an unknown escape'],
-  [/^(the stream contains non-printable|expected valid JSON)/, 'this value has a control character'],
+  [/^a line break is expected/, 'only a comment can follow "|" or ">", and it needs a space before it'],
+  [/^incomplete explicit mapping pair/, 'an empty key must be written as ""'],
   [/^missed comma/, 'a comma is missing, or a bracket is not closed'],
   [/^can not read a.* mapping/, 'a key has no colon, or the indentation is wrong'],
   [/^a whitespace character is expected/, 'a colon needs a space after it'],
@@ -41,7 +42,7 @@ function explain(
   const problem =
     PROBLEMS.find(([pattern]) => pattern.test(reason))?.[1] ??
     'this was not expected here; check the indentation and the quotes';
-  if (/alias|non-printable|JSON/.test(reason)) return { offset: current, problem };
+  if (reason.includes('alias')) return { offset: current, problem };
   // Text without quotes runs on over lines too, up to the next colon. The fault is where it began.
   const hasRunOn = isOnThisLine && text[offset] === ':' && /^[^[{|>].*\n/.test(written);
   if (!hasRunOn || reason.startsWith('bad indentation')) return { offset, problem };

@@ -6,27 +6,63 @@ export interface YamlEntry {
   readonly value?: YamlNode;
 }
 
-/** A value as it is written in a YAML file. An alias has no parts of its own. */
+/** A scalar as it is written in a YAML file. It has few fields, because a file can have millions. */
 export class YamlNode implements SourceNode {
-  /** How many values it has, and how deep they are nested, with its aliases expanded. */
-  size: number;
-  height: number;
   /** A colon comes next, so the following node is its value. */
   isKey = false;
-  private found: Map<string, SourceNode> | undefined;
 
   constructor(
     readonly offset: number,
     readonly value: Json,
+  ) {}
+
+  /** How many values it has, with its aliases expanded. */
+  size(): number {
+    return typeof this.value === 'string' ? 1 + Math.floor(this.value.length / LIMITS.charactersPerValue) : 1;
+  }
+
+  /** How deep they are nested. */
+  height(): number {
+    return 0;
+  }
+
+  child(_key: string): SourceNode | undefined {
+    return undefined;
+  }
+}
+
+/** A list or a mapping. An alias of one has no parts of its own. */
+export class YamlCollection extends YamlNode {
+  private expandedSize = 1;
+  private expandedHeight = 1;
+  private found: Map<string, SourceNode> | undefined;
+
+  constructor(
+    offset: number,
+    value: Json,
     /** A list's items, or a mapping's keys and values, in the order of the file. */
     private readonly parts: readonly YamlNode[],
   ) {
-    this.size = 1 + (typeof value === 'string' ? Math.floor(value.length / LIMITS.charactersPerValue) : 0);
-    this.height = typeof value === 'object' && value !== null ? 1 : 0;
-    for (const { size, height } of parts) {
-      this.size += size;
-      this.height = Math.max(this.height, height + 1);
+    super(offset, value);
+    for (const part of parts) {
+      this.expandedSize += part.size();
+      this.expandedHeight = Math.max(this.expandedHeight, part.height() + 1);
     }
+  }
+
+  aliasAt(offset: number): YamlCollection {
+    const alias = new YamlCollection(offset, this.value, []);
+    alias.expandedSize = this.expandedSize;
+    alias.expandedHeight = this.expandedHeight;
+    return alias;
+  }
+
+  override size(): number {
+    return this.expandedSize;
+  }
+
+  override height(): number {
+    return this.expandedHeight;
   }
 
   /** For a list, each item is the key of an entry. */
@@ -37,7 +73,7 @@ export class YamlNode implements SourceNode {
     }
   }
 
-  child(key: string): SourceNode | undefined {
+  override child(key: string): SourceNode | undefined {
     return (this.found ??= this.findChildren()).get(key);
   }
 
@@ -55,6 +91,10 @@ export class YamlNode implements SourceNode {
   }
 }
 
+export function isCollection(value: Json): value is Extract<Json, object> {
+  return typeof value === 'object' && value !== null;
+}
+
 export function keyText({ value }: YamlNode): string {
-  return typeof value === 'string' ? value : JSON.stringify(value);
+  return isCollection(value) ? '' : String(value);
 }

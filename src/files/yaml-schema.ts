@@ -30,3 +30,14 @@ export const SCHEMA = CORE_SCHEMA.extend({
     ...(['scalar', 'sequence', 'mapping'] as const).map((kind) => new Type('', { kind, multi: true })),
   ],
 });
+
+/** For a file that starts with `%YAML 1.1`, where `yes` and `off` are booleans too. */
+export const SCHEMA_1_1 = SCHEMA.extend({
+  implicit: [
+    new Type('tag:yaml.org,2002:bool', {
+      kind: 'scalar',
+      resolve: (text: string) => /^(?:true|false|y|yes|n|no|on|off)$/i.test(text),
+      construct: (text: string) => /^(?:t|y|on)/i.test(text),
+    }),
+  ],
+});

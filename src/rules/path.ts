@@ -35,11 +35,14 @@ export function parsePath(text: string): Path {
   if (!PATH.test(text)) {
     throw new Error(`"${text}" is not a path: write it like spec.secretRef.name or labels[example.com/app]`);
   }
-  const segments = Array.from(text.matchAll(/\[([^\]]+)\]|[\w-]+/g), (match) => match[1] ?? match[0]);
+  const segments = (text.match(/\[[^\]]+\]|[\w-]+/g) ?? []).map((step) =>
+    step.startsWith('[') ? step.slice(1, -1) : step,
+  );
   if (segments[0] === 'metadata' && METADATA.has(segments[1] ?? '')) segments.shift();
   const fromMetadata = METADATA.get(segments[0] ?? '');
-  const steps = segments.slice(fromMetadata ? 1 : 0).map(parseStep);
+  let steps: ReturnType<typeof parseStep>[] | undefined;
   const walk = (start: Json | undefined): readonly Json[] => {
+    steps ??= segments.slice(fromMetadata ? 1 : 0).map(parseStep);
     let values = entries(start);
     for (const step of steps) values = values.length === 1 ? step(values[0]) : values.flatMap(step);
     return values;

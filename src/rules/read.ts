@@ -1,9 +1,8 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { readDocuments } from '../files/documents.js';
 import { compareText } from '../model/collections.js';
 import { messageOf, SafeDeleteError } from '../model/error.js';
-import { checkPackFile } from './pack-limits.js';
+import { readPackFile } from './pack-file.js';
 import type { RulePack } from './pack.js';
 import { validatePack } from './validate.js';
 
@@ -12,9 +11,7 @@ export async function readPacks(path: string): Promise<RulePack[]> {
   const packs: RulePack[] = [];
   const places = new Map<string, string>();
   for (const file of await filesAt(path)) {
-    const documents = await readDocuments(file, { uniqueKeys: true });
-    checkPackFile(file, documents);
-    for (const document of documents) {
+    for (const document of await readPackFile(file)) {
       const pack = validatePack(document);
       const [here, earlier] = [document.locate(['name']), places.get(pack.name)];
       if (earlier) {

@@ -11,7 +11,7 @@ import {
 } from './pack.js';
 import { parsePath } from './path.js';
 import { parseFormat } from './reference.js';
-import { parseMessage, parseTemplate } from './template.js';
+import { checkTemplate, parseTemplate } from './template.js';
 
 const text = z.string().min(1, 'must not be empty');
 const identifier = z
@@ -25,18 +25,19 @@ const kind = z
   );
 
 function parsedBy(parse: (text: string) => unknown): z.ZodString {
-  return text.superRefine((value, context) => {
+  // `superRefine` would allocate a context for each value, and a pack can have a million.
+  return text.check(({ value, issues }) => {
     try {
       parse(value);
     } catch (error) {
-      context.addIssue({ code: 'custom', message: messageOf(error), continue: false });
+      issues.push({ code: 'custom', message: messageOf(error), input: value, continue: false });
     }
   });
 }
 
 const path = parsedBy(parsePath);
-const template = parsedBy(parseTemplate);
-const message = parsedBy(parseMessage);
+const template = parsedBy(checkTemplate);
+const message = parsedBy(checkTemplate);
 const metadataKey = z.string().regex(/^[\w*][\w*./-]*$/, 'is not a valid key');
 
 function oneOrMore<T>(item: z.ZodType<T>): z.ZodType<OneOrMore<T>> {

@@ -26,23 +26,43 @@ export interface Template {
 
 /** `{{` and `}}` are plain braces. */
 function parseParts(text: string): Part[] {
-  return Array.from(text.matchAll(/\{\{|\}\}|\{([^{}]*)\}|[^{}]+|[{}]/g), ([token, inside]): Part => {
+  if (!hasBraces(text)) return [text];
+  const placeholders = new Map<string, Placeholder>();
+  return (text.match(/\{\{|\}\}|\{[^{}]*\}|[^{}]+|[{}]/g) ?? []).map((token): Part => {
     if (token === '{{' || token === '}}') return token.slice(1);
     if (token === '{' || token === '}')
       throw new Error(`"${text}" has a lone brace: double it to mean a brace`);
-    if (inside === undefined) return token;
-    const [source = '', until] = inside.split(' until ');
-    return { path: parsePath(source), source, until };
+    if (!token.startsWith('{')) return token;
+    let placeholder = placeholders.get(token);
+    if (!placeholder) {
+      const [source = '', until] = token.slice(1, -1).split(' until ');
+      placeholders.set(token, (placeholder = { path: parsePath(source), source, until }));
+    }
+    return placeholder;
   });
+}
+
+function hasBraces(text: string): boolean {
+  return text.includes('{') || text.includes('}');
+}
+
+/** Throws if the text is no template, or no message. */
+export function checkTemplate(text: string): void {
+  parseParts(text);
 }
 
 export function parseTemplate(text: string): Template {
   const parts = parseParts(text);
-  const pieces: Part[][] = [[]];
+  let piece: Part[] = [];
+  const pieces = [piece];
   for (const part of parts) {
-    const [first = '', ...afterStars] = typeof part === 'string' ? part.split('*') : [part];
-    if (first !== '') pieces.at(-1)?.push(first);
-    for (const piece of afterStars) pieces.push([piece]);
+    if (typeof part !== 'string' || !part.includes('*')) {
+      if (part !== '') piece.push(part);
+      continue;
+    }
+    const [first = '', ...afterStars] = part.split('*');
+    if (first !== '') piece.push(first);
+    for (const afterStar of afterStars) pieces.push((piece = [afterStar]));
   }
   return {
     text,

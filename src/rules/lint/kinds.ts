@@ -1,6 +1,6 @@
 // Checks the values of `kind` and `resource`, and tells a mistake from a type that is just not installed.
 import { typeName, type ResourceType } from '../../model/object.js';
-import { glob, kindMatcher } from '../glob.js';
+import { fitsKind, glob } from '../glob.js';
 import type { Place } from '../selections.js';
 import { isTypoOf, similar } from '../similar.js';
 import { error, kindName, note, type Lint, type Remark, type Types } from './context.js';
@@ -17,7 +17,7 @@ export const AS_KIND: Spelling = {
   key: 'kind',
   word: ({ kind }) => kind,
   full: kindName,
-  matcher: (pattern) => kindMatcher([pattern]),
+  matcher: (pattern) => (type) => fitsKind(pattern, type),
 };
 
 export const AS_RESOURCE: Spelling = {
@@ -74,7 +74,7 @@ function explainUnknown(
   if (lint.realKinds.get(word)?.includes(pattern) || lint.catalog?.silentGroups.has(group)) return undefined;
 
   const types = lint.types.filter((type) => !siblings.has(spelling.full(type)));
-  const namesakes = types.filter((type) => isNamed(type, word));
+  const namesakes = types.filter(namedBy(word));
   const mistyped = types.filter((type) => isTypoOf(word, spelling.word(type)));
   const inGroup = glob(group);
   const isServed = lint.types.some((type) => inGroup(type.group));
@@ -118,7 +118,7 @@ function explainUnknown(
 
 /** Nothing can be installed into the core group, so this is a mistake on every cluster. */
 function withoutGroup(lint: Lint, spelling: Spelling, word: string): Remark {
-  const namesakes = lint.types.filter((type) => isNamed(type, word));
+  const namesakes = lint.types.filter(namedBy(word));
   const elsewhere =
     spelling === AS_KIND && namesakes.length === 0
       ? (lint.namedKinds.get(word) ?? lint.realKinds.get(word))?.slice(0, MOST_SUGGESTED)
@@ -139,9 +139,13 @@ function withoutGroup(lint: Lint, spelling: Spelling, word: string): Remark {
 }
 
 /** By any of the names that kubectl takes. */
-function isNamed(type: ResourceType, word: string): boolean {
-  if (word.includes('*')) return glob(word)(type.kind);
-  return [type.kind.toLowerCase(), type.plural, ...type.shortNames].includes(word.toLowerCase());
+function namedBy(word: string): (type: ResourceType) => boolean {
+  const [fits, lower] = [glob(word), word.toLowerCase()];
+  if (word.includes('*')) return ({ kind }) => fits(kind);
+  return ({ kind, plural, shortNames }) =>
+    plural === lower ||
+    shortNames.includes(lower) ||
+    (kind.length === lower.length && kind.toLowerCase() === lower);
 }
 
 function isSameProject(group: string, other: string): boolean {

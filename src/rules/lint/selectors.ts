@@ -135,10 +135,12 @@ function* contradictions(
     if (selector.root) yield ['member', 'a root is a member'];
     else if (members) yield ['member', 'only members are looked at here'];
   }
-  const [kind, ...otherKinds] = new Set([...types.patterns, ...(subject?.patterns ?? [])]);
-  const sameKind = types.complete && subject?.complete && kind && otherKinds.length === 0;
   const searchesOwnPlace =
     !selector.via && !selector.ref && (selector.namespace ?? '{namespace}') === '{namespace}';
-  if (search && sameKind && searchesOwnPlace && selector.name === '{name}' && !selector.is && !selector.gone)
+  if (!search || !searchesOwnPlace || selector.name !== '{name}' || selector.is || selector.gone) return;
+  const [kind] = types.patterns;
+  const isOnlyKind = (one?: Types): boolean =>
+    Boolean(one?.complete && one.patterns.every((name) => name === kind));
+  if (kind && isOnlyKind(types) && isOnlyKind(subject))
     yield ['name', `the only ${kind} of that name is the subject, which a selector never picks`];
 }

@@ -63,10 +63,10 @@ export function checkCondition(lint: Lint, condition: Condition, place: Place): 
   const texts = values.map(([value]) => String(value));
   const fitting = (text: string): boolean => !shapes || shapes.some((shape) => canHold(shape, text, anyCase));
   const possible = new Set(texts.filter(fitting));
+  const syntax = syntaxOf(lint, first, types);
   for (const [value, at] of values) {
     const text = String(value);
     checkPlaceholders(lint, text, subject, at);
-    const syntax = syntaxOf(lint, first, types);
     if (syntax) checkSyntax(lint, anyCase ? text.trim().toLowerCase() : text, syntax, at);
     if (shapes && !possible.has(text)) lint.report(at, impossibleValue(path, text, shapes, possible));
   }
@@ -80,8 +80,10 @@ export function checkPlaceholders(
   place: Place,
   special: readonly string[] = [],
 ): void {
-  const parts = parseTemplate(text).pieces.flat();
-  for (const source of new Set(parts.flatMap((part) => (typeof part === 'string' ? [] : part.source)))) {
+  const sources = new Set<string>();
+  for (const piece of parseTemplate(text).pieces)
+    for (const part of piece) if (typeof part !== 'string') sources.add(part.source);
+  for (const source of sources) {
     if (special.includes(source)) continue;
     if (source === 'by' || source === 'object') {
       const where = source === 'by' ? 'the because and fix of a rule with `by`' : 'because and fix';
@@ -143,14 +145,19 @@ function violation(text: string, { what, rule }: Syntax): Remark {
 
 /** The fixed texts of a template, between which anything may stand. */
 function literalPieces(text: string): string[] {
-  return parseTemplate(text).pieces.flatMap((parts) => {
-    const texts = [''];
+  const texts: string[] = [];
+  for (const parts of parseTemplate(text).pieces) {
+    let current = '';
     for (const part of parts) {
-      if (typeof part === 'string') texts.push(`${texts.pop()}${part}`);
-      else texts.push('');
+      if (typeof part === 'string') current += part;
+      else {
+        texts.push(current);
+        current = '';
+      }
     }
-    return texts;
-  });
+    texts.push(current);
+  }
+  return texts;
 }
 
 function choicesOf({ type, choices }: Shape): readonly string[] | undefined {

@@ -1,10 +1,11 @@
+import { execSync } from 'node:child_process';
 import { truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { stringify } from 'yaml';
 import { parseDocuments, readDocuments } from '../../../src/files/documents.ts';
-import { LIMITS } from '../../../src/files/source.ts';
+import { LIMITS, LONG_NAME } from '../../../src/files/source.ts';
 import { SafeDeleteError } from '../../../src/model/error.ts';
 import { readPacks } from '../../../src/rules/read.ts';
 import { manifestsIn } from '../../../src/targets/manifests.ts';
@@ -94,6 +95,8 @@ describe('reading documents', () => {
     'a Markdown fence': ['```yaml\na: hunter2\n```', /^f:1:1: .*Markdown fence/],
     'a no-break space': ['a:\u00A0hunter2\nb: 1', /^f:1:1: .*no-break space/],
     'a comment in JSON': ['// hunter2\n{"a": 1}', /^f:1:1: .*comment/],
+    'a merge of a number': ['hunter2: {<<: 1.0}', /^f:1:\d+: .*only mappings/],
+    'a merge of a list with a number': ['hunter2: {<<: [1.0]}', /^f:1:\d+: .*only mappings/],
     'binary data': ['a: 1\nhunter2\0', /^f:2:8: this is not text/],
   };
   for (const [what, [text, pattern]] of Object.entries(refused)) {
@@ -175,20 +178,13 @@ describe('reading documents', () => {
       expect(failure(['a0: &a0 x', ...levels].join('\n'))).to.match(/^f:8:\d+: aliases expand/);
     });
 
-    it('refuses a key, an anchor or a tag that is too long', () => {
-      const long = 'x'.repeat(LIMITS.nameCharacters + 1);
-      const texts = [`${long}: 1`, `{"${long}": 1}`, `a: &${long} 1`, `a: !${long.repeat(2000)} 1`];
-      for (const text of [...texts, `%TAG !e! tag:${long}\n---\n!e!a 1`])
-        expect(failure(text)).to.match(/^f:\d+:\d+: .* 10,000 characters/);
-      expect(values(`a: ${long}`)).to.deep.equal([{ a: long }]);
-    });
-
-    it('counts what the aliases of a rule pack stand for', async () => {
-      const aliases = (text, count) =>
-        readPacks(fileWith(packKeeping(`{name: [&a ${text}, ${'*a,'.repeat(count)}]}`)));
-      expect(await aliases('x'.repeat(1000), 100)).to.have.length(1);
-      expect(await rejection(aliases('x'.repeat(1000), 20_000))).to.include('2,000,000 characters');
-      expect(await rejection(aliases('x', LIMITS.packValues))).to.include('100,000 values');
+    it('refuses many long keys, anchors or tags', () => {
+      const long = 'x'.repeat(LONG_NAME + 1);
+      const lines = [`- ${long}: 1\n`, `{"${long}": 1}`, `- &${long} 1\n`, `- !${long} 1\n`];
+      for (const line of lines)
+        expect(failure(line.repeat(LIMITS.longNames + 1))).to.match(/^f:\d+:\d+: .* 16,000 characters/);
+      expect(values(lines[0].repeat(LIMITS.longNames))[0]).to.have.length(LIMITS.longNames);
+      expect(failure(`a: !${long.repeat(1000)} 1`)).to.include('tag is too long');
     });
 
     it('takes a JSON list of 50,000 objects', () => {
@@ -229,6 +225,17 @@ describe('reading documents', () => {
     it('names the cause for UTF-16 without a byte-order mark, which kubectl does not read either', async () => {
       const file = fileWith(Buffer.from(text, 'utf16le'));
       expect(await rejection(readDocuments(file))).to.match(/:1:2: .*UTF-16 without a byte-order mark/);
+    });
+
+    it('gives a command that converts such a file, whatever its name and byte order', async () => {
+      const file = join(scratchDirectory(), "it's a $file.yaml");
+      for (const bytes of [Buffer.from(text, 'utf16le'), Buffer.from(text, 'utf16le').swap16()]) {
+        writeFileSync(file, bytes);
+        const { suggestions } = await readDocuments(file).catch((error) => error);
+        execSync(/iconv .*/.exec(suggestions[0])[0]);
+        expect((await readDocuments(`${file}.utf8`))[0].value).to.deep.equal({ name: 'café' });
+      }
+      expect(failure('a\0:\0')).to.match(/pipe it through: iconv -f UTF-16LE -t UTF-8$/);
     });
 
     it('reads past a byte that is not UTF-8, unless it is in a name or in a rule', async () => {

@@ -1,7 +1,10 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { parse } from 'yaml';
+import { parseDocuments } from '../../../src/files/documents.ts';
 import { yamlText } from '../../../src/files/yaml-text.ts';
+import { exactText, parseExact } from '../../../src/model/exact-json.ts';
+import { jsonText } from '../../../src/model/safe-text.ts';
 import { UNSAFE } from '../../support/schemas.js';
 
 describe('writing YAML', () => {
@@ -37,5 +40,26 @@ describe('writing YAML', () => {
       },
     );
     await fc.assert(property, { seed: 1, numRuns: 150 });
+  });
+});
+
+describe('what this program writes', () => {
+  it('reads back the same, whatever its keys and values are', async () => {
+    const text = fc.oneof(
+      fc.constantFrom('', '1.0', '0x10', '007', 'True', '~', '<<', '__proto__', '---', 'a: |#b', 'a\n\n b\n'),
+      fc.constantFrom('\0', '\x1b', '\x7f', '\x85', '\uFEFF', '\uFDD0001b', '\ud800', 'k'.repeat(17_000)),
+      fc.string({ unit: 'binary' }),
+    );
+    const map = (value) => fc.dictionary(text, value, { maxKeys: 4, noNullPrototype: true });
+    const scalar = fc.oneof(text, fc.constantFrom(null, true, -1, 1e21, 1e-7));
+    const property = fc.asyncProperty(
+      map(fc.oneof(scalar, map(scalar), fc.tuple(map(scalar)))),
+      async (value) => {
+        for (const written of [await yamlText(value), jsonText(value)])
+          expect(parseDocuments(written, 'f')[0].value).to.deep.equal(value);
+        expect(parseExact(exactText(value))).to.deep.equal(value);
+      },
+    );
+    await fc.assert(property, { seed: 1, numRuns: 50 });
   });
 });
