@@ -1,20 +1,18 @@
-// npm test [-- FILE... MOCHA-FLAG...]
+// npm test [-- --all | FILE...] [MOCHA-FLAG...]
 import { spawn } from 'node:child_process';
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
-import { join } from 'node:path';
 import { ROOT, setUp } from './set-up.js';
-
-/** These start first, or one of them would run alone at the end. */
-const LONGEST = ['packs', 'undo', 'interference', 'faults', 'busy', 'connecting', 'install', 'helm'];
+import { testFiles } from './test-files.js';
 
 await setUp();
 
-const args = process.argv.slice(2);
+const all = process.argv.includes('--all');
+const args = process.argv.slice(2).filter((arg) => arg !== '--all');
 const namesFiles = args.some((arg) => /(^|\/)test\//.test(arg) && (arg.includes('*') || existsSync(arg)));
 // A test file mostly waits for its control plane, so there are more jobs than cores.
 const jobs = Math.min(availableParallelism() + 3, 8);
-const everything = [...testFiles(), '--parallel'];
+const everything = [...testFiles({ all }), '--parallel'];
 if (!args.some((arg) => /^(-j|--jobs)/.test(arg))) everything.push(`--jobs=${jobs}`);
 
 const mocha = ['node_modules/mocha/bin/mocha.js', '--recursive', '--extension=.test.js'];
@@ -24,13 +22,3 @@ const child = spawn(process.execPath, [...mocha, ...(namesFiles ? [] : everythin
 });
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => child.kill('SIGINT'));
 child.on('exit', (code) => process.exit(code === 0 ? 0 : 1));
-
-/** The unit tests come last: they are short, and fill the time in which the last control planes only wait. */
-function testFiles() {
-  const all = readdirSync(join(ROOT, 'test'), { recursive: true })
-    .filter((path) => path.endsWith('.test.js'))
-    .map((path) => join('test', path));
-  const longest = LONGEST.map((name) => join('test/e2e', `${name}.test.js`));
-  const isUnit = (path) => path.startsWith(join('test/unit/'));
-  return [...new Set([...longest, ...all.filter((path) => !isUnit(path)), ...all])];
-}
