@@ -116,10 +116,9 @@ describe('docs/flags.md', () => {
         LIMITS.jsonSeparators,
         LIMITS.yamlSeparators,
         LIMITS.depth,
-        LIMITS.nameCharacters,
+        LIMITS.longNames,
         LIMITS.aliasedValues,
-        LIMITS.packValues,
-        LIMITS.packCharacters,
+        LIMITS.aliasedPackParts,
       ].map((limit) => limit.toLocaleString('en')),
     ]);
   });
