@@ -69,7 +69,7 @@ export const teardown10k = {
   controlPlane: STOCK,
   async measure(cluster) {
     const shape = [99, 100];
-    const [ms, floor] = await medians(5, ours(cluster, shape), bare(cluster, shape));
+    const [ms, floor] = await medians(9, ours(cluster, shape), bare(cluster, shape));
     return {
       work: 'Tear down 10,000 objects in three levels',
       measured: duration(ms),

@@ -39,7 +39,7 @@ export class Resources {
   ): Promise<FinalReply | 'missing'> {
     const { epoch } = this.requester;
     for (let retries = 0; ; retries++) {
-      const reply = await this.requester.ask({ ...build(this.current(type)), type });
+      const reply = await this.requester.ask({ type, ...build(this.current(type)) });
       if (reply.status !== 404) return reply;
       if (name !== undefined && saysMissing(reply, type.plural, name)) return 'missing';
       const status = statusIn(reply);

@@ -181,11 +181,9 @@ export class Transport {
       checkHeaders({ ...this.headers, ...credential.headers, authorization: credential.authorization ?? '' });
       this.checked = credential;
     }
-    const headers: OutgoingHttpHeaders = {
-      ...this.headers,
-      ...credential.headers,
-      accept: accept ?? 'application/json',
-    };
+    // V8 is several times slower to add keys to an object that was made by spreading.
+    const headers: OutgoingHttpHeaders = Object.assign({}, this.headers, credential.headers);
+    headers.accept = accept ?? 'application/json';
     if (credential.authorization) headers.authorization = credential.authorization;
     if (gzip && this.compress) headers['accept-encoding'] = 'gzip';
     if (body !== undefined) {
