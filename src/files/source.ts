@@ -45,7 +45,7 @@ export interface Source {
 export interface SourceNode {
   readonly offset: number;
   /** By key, or by index. */
-  child(key: string): SourceNode | undefined;
+  child?(key: string): SourceNode | undefined;
 }
 
 export function documentAt(source: Source, value: Json, root: SourceNode): SourceDocument {
@@ -54,7 +54,7 @@ export function documentAt(source: Source, value: Json, root: SourceNode): Sourc
     locate(path = []) {
       let nearest = root;
       for (const step of path) {
-        const child = nearest.child(String(step));
+        const child = nearest.child?.(String(step));
         if (!child) break;
         nearest = child;
       }

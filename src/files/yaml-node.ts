@@ -26,9 +26,7 @@ export class YamlNode implements SourceNode {
     return 0;
   }
 
-  child(_key: string): SourceNode | undefined {
-    return undefined;
-  }
+  child?(key: string): SourceNode | undefined;
 }
 
 /** A list or a mapping. An alias of one has no parts of its own. */
@@ -85,7 +83,7 @@ export class YamlCollection extends YamlNode {
       // js-yaml reports no node for some empty items.
       while (key.value !== null && items?.[index] === null) index++;
       if (items) children.set(String(index++), key);
-      else children.set(keyText(key), { offset: key.offset, child: (name) => value?.child(name) });
+      else children.set(keyText(key), { offset: key.offset, child: (name) => value?.child?.(name) });
     }
     return children;
   }
