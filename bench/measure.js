@@ -18,14 +18,31 @@ export async function timed(work) {
   return performance.now() - started;
 }
 
-/** Runs the contestants in turn, round after round, so that a slow spell hits them alike. Gives their medians. */
-export async function medians(rounds, ...contestants) {
+/** Runs the contestants in turn, round after round, so that a slow spell hits them alike. Gives each one's times. */
+async function inTurn(rounds, contestants) {
   const samples = contestants.map(() => []);
   for (let round = 0; round < rounds; round++) {
     for (const [index, contestant] of contestants.entries()) samples[index].push(await contestant());
   }
   console.error(`  samples (ms): ${samples.map((times) => times.map(Math.round).join(' ')).join(' / ')}`);
-  return samples.map((times) => times.toSorted((a, b) => a - b)[Math.floor(rounds / 2)]);
+  return samples;
+}
+
+const middle = (items, valueOf) =>
+  items.toSorted((a, b) => valueOf(a) - valueOf(b))[Math.floor(items.length / 2)];
+
+export async function medians(rounds, ...contestants) {
+  return (await inTurn(rounds, contestants)).map((times) => middle(times, (ms) => ms));
+}
+
+/**
+ * Gives both times of the round with the median ratio. Over minutes the machine's speed changes, so two separate
+ * medians could come from a fast spell and a slow one.
+ */
+export async function middleRound(rounds, ours, peer) {
+  const [ourTimes, peerTimes] = await inTurn(rounds, [ours, peer]);
+  const pairs = ourTimes.map((ms, round) => [ms, peerTimes[round]]);
+  return middle(pairs, ([ms, peerMs]) => ms / peerMs);
 }
 
 export async function inParallel(items, work, width = 32) {

@@ -1,5 +1,5 @@
 import { ConfigMap, sleep, waitFor } from '../test/support/index.js';
-import { cpuMs, duration, inParallel, medians, observe, REPORTING, timed } from './measure.js';
+import { cpuMs, duration, inParallel, medians, middleRound, observe, REPORTING, timed } from './measure.js';
 
 const STOCK = { stock: true };
 const FINALIZER = 'bench.example.com/clean';
@@ -69,7 +69,7 @@ export const teardown10k = {
   controlPlane: STOCK,
   async measure(cluster) {
     const shape = [99, 100];
-    const [ms, floor] = await medians(9, ours(cluster, shape), bare(cluster, shape));
+    const [ms, floor] = await middleRound(9, ours(cluster, shape), bare(cluster, shape));
     return {
       work: 'Tear down 10,000 objects in three levels',
       measured: duration(ms),
