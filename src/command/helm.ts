@@ -37,7 +37,6 @@ export async function chooseRelease(stages: Stages, name: string): Promise<RootC
       review: async (plan) =>
         reviewRelease(client, release, plan, {
           others: await others(),
-          strict: options.strict,
           keep: choice.request.keep,
         }),
       diagnose: () => diagnoseHooks(client, discovery, release),

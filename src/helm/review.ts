@@ -5,7 +5,7 @@ import type { HelmPlan, PlannedHook, Staying } from '../model/helm.js';
 import { kubectl } from '../model/kubectl.js';
 import { CRD, isKind, NAMESPACE, objectName, typeName } from '../model/object.js';
 import type { KubeObject, ObjectRef } from '../model/object.js';
-import type { Plan, Refusal } from '../model/plan.js';
+import type { Hazard, Plan, Refusal } from '../model/plan.js';
 import type { KeepPattern } from '../model/target.js';
 import { hookHazards, hookNeeds, hookRefusals, hookWarnings, missingRights, recordNeeds } from './checks.js';
 import { revisionOf } from './record.js';
@@ -17,7 +17,7 @@ export async function reviewRelease(
   client: KubeClient,
   release: Release,
   plan: Plan,
-  { others, strict, keep }: { others: readonly Candidate[]; strict: boolean; keep: readonly KeepPattern[] },
+  { others, keep }: { others: readonly Candidate[]; keep: readonly KeepPattern[] },
 ): Promise<Plan> {
   const { history, status, keepHistory } = release;
   const steps = stepsOf(release);
@@ -28,32 +28,25 @@ export async function reviewRelease(
     missingRights(client, steps.flatMap(hookNeeds), 'Ask for that right, or add --no-hooks.'),
     missingRights(client, recordNeeds(history.records, status, keepHistory), 'Ask for that right.'),
   ]);
-  const busy = status.startsWith('pending-')
-    ? [`Release ${release.name} is ${status}, so Helm may still be at work on it`]
-    : [];
   return {
     ...plan,
     helm: helmPlan(release, staying),
-    hazards: [...plan.hazards, ...hookHazards(steps)],
+    hazards: [...plan.hazards, ...busyHazards(release), ...hookHazards(steps)],
     refusals: [
       ...plan.refusals,
       ...hookRefusals(steps, plan, release, keep),
       ...containerRefusals(release, plan),
       ...forHooks,
       ...forRecords,
-      ...(strict ? busy : []).map((message): Refusal => ({
-        code: 'helm-busy',
-        message,
-        fix: 'Wait for Helm, or leave out --strict.',
-      })),
     ],
-    warnings: [
-      ...plan.warnings,
-      ...(strict ? [] : busy),
-      ...hookWarnings(steps, plan),
-      ...recordWarnings(release, plan),
-    ],
+    warnings: [...plan.warnings, ...hookWarnings(steps, plan), ...recordWarnings(release, plan)],
   };
+}
+
+/** Helm leaves the same status behind when it is killed, so only the user can tell whether it is still at work. */
+function busyHazards({ name, status }: Release): Hazard[] {
+  if (!status.startsWith('pending-')) return [];
+  return [{ type: 'in-use', message: `Release ${name} is ${status}, so Helm may be working on it now` }];
 }
 
 /** An object of the manifest is a member or kept, unless it has come back since it was deleted. */

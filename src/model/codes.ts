@@ -13,7 +13,6 @@ export const REFUSAL_CODES = [
   'not-in-plan',
   'nothing-to-delete',
   'workload-cluster',
-  'helm-busy',
   'helm-hook',
   'helm-records',
   'not-served',
