@@ -1,3 +1,4 @@
+import { readHelmEnvironment } from '../helm/environment.js';
 import type { Discovery, KubeClient } from '../kube/client.js';
 import { connect } from '../kube/connect.js';
 import { namesInKubeconfig } from '../kube/kubeconfig.js';
@@ -23,8 +24,12 @@ export interface CandidateSource {
 export function createSource({ words, flags }: CommandLine): CandidateSource {
   async function ask(
     question: (client: KubeClient, discovery: Discovery) => Promise<string[]> | string[],
+    followsHelm = flags.some(({ name }) => name === 'helm'),
   ): Promise<string[]> {
-    const client = await connect(toConnection(await parseFlags(flags)));
+    const connection = toConnection(await parseFlags(flags));
+    const given = flags.map(({ name }) => name);
+    const byHelm = readHelmEnvironment(followsHelm ? process.env : {}, given, connection);
+    const client = await connect({ ...connection, ...byHelm.connection });
     const timer = setTimeout(() => client.close(), COMPLETION_TIMEOUT_MS);
     try {
       return await question(client, await client.discover());
@@ -46,7 +51,7 @@ export function createSource({ words, flags }: CommandLine): CandidateSource {
       ask(async (client, discovery) => {
         const { releaseNames, storesFor } = await import('../helm/history.js');
         return releaseNames(client, storesFor(discovery, process.env.HELM_DRIVER));
-      }),
+      }, true),
     configured(what) {
       const file = flags.find(({ name }) => name === 'kubeconfig')?.value;
       return namesInKubeconfig(typeof file === 'string' ? file : undefined)[`${what}s`];

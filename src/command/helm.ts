@@ -1,5 +1,6 @@
 // `--helm`: the objects of a release are the roots, and its hooks and records surround their teardown.
 import { diagnoseHooks } from '../helm/diagnose.js';
+import { namingVariables } from '../helm/environment.js';
 import { findHistory, releaseNotFound, storesFor } from '../helm/history.js';
 import { releaseKeeps } from '../helm/keeps.js';
 import { readRelease, stepsOf, targetsOf } from '../helm/release.js';
@@ -12,17 +13,17 @@ import type { Stages } from './stages.js';
 import { Uninstall } from './uninstall.js';
 
 export async function chooseRelease(stages: Stages, name: string): Promise<RootChoice> {
-  const { options, client, discovery, ui } = stages;
-  const stores = storesFor(discovery, process.env.HELM_DRIVER);
+  const { options, client, discovery, ui, helmEnvironment } = stages;
+  const stores = storesFor(discovery, helmEnvironment.driver);
   const history = await findHistory(client, stores, name);
   if (!history) {
     const error = await releaseNotFound(client, stores, name);
-    if (!options.ignoreNotFound) throw error;
+    if (!options.ignoreNotFound) throw namingVariables(error, helmEnvironment);
     ui.note(`${error.message}.`);
     return chooseRoots(stages, { found: [], missing: [], selections: [], notes: [] });
   }
 
-  const release = await readRelease(client, discovery, history, options);
+  const release = await readRelease(client, discovery, history, options, helmEnvironment);
   const choice = await chooseRoots(stages, await targetsOf(client, release));
   const hooks = new Set(stepsOf(release).map(({ hook }) => nameKey(hook.ref)));
   const helm = {

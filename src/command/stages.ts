@@ -1,10 +1,17 @@
 import type { Config } from '@oclif/core/config';
+import { readCommandLine } from '../cli/command-line.js';
 import { rerunCommand, type RerunChange } from '../cli/rerun.js';
 import type { Diagnoser } from '../diagnose/diagnoser.js';
 import { systemClock, type Clock } from '../execute/clock.js';
 import { survey, type Survey } from '../execute/survey.js';
 import { backupStore } from '../files/backup-store.js';
 import { saveCopy } from '../files/strip-copy.js';
+import {
+  namingVariables,
+  readHelmEnvironment,
+  withDriver,
+  type HelmEnvironment,
+} from '../helm/environment.js';
 import type { ConnectionOptions, Discovery, KubeClient } from '../kube/client.js';
 import { connect } from '../kube/connect.js';
 import { throughViews } from '../kube/views.js';
@@ -26,6 +33,8 @@ import { filterWarnings } from './warning-filter.js';
 export interface Stages {
   readonly options: Options;
   readonly concurrency: number;
+  /** Empty without `--helm`: kubectl ignores Helm's variables. */
+  readonly helmEnvironment: HelmEnvironment;
   readonly ui: Ui;
   readonly signals: Signals;
   readonly clock: Clock;
@@ -48,25 +57,35 @@ export interface Stages {
 export interface Caller extends Pick<Stages, 'ui' | 'signals'> {
   readonly argv: readonly string[];
   readonly config: Config;
+  /** Where Helm's variables are read, if not from the process. */
+  readonly environment?: NodeJS.ProcessEnv;
 }
 
 export async function wireStages(
   options: Options,
   connection: ConnectionOptions,
-  { argv, config, ui, signals }: Caller,
+  { argv, config, ui, signals, environment = process.env }: Caller,
 ): Promise<Stages> {
   if ([...options.targets.files, options.planFile, ...options.rules].includes('-'))
     ui.useControllingTerminal();
   const rules = await withCode('invalid-rules', loadRules(options.rules, config));
   const log = options.verbosity > 0 ? (line: string): void => ui.note(line) : undefined;
   const warnings = filterWarnings((text) => ui.note(`Warning: ${text}`));
+  const helmEnvironment = readHelmEnvironment(
+    options.targets.helmRelease === undefined ? {} : environment,
+    readCommandLine(argv).flags.map(({ name }) => name),
+    connection,
+  );
+  const connecting = connect({ ...connection, ...helmEnvironment.connection, log, warn: warnings.onWarning });
   const client = throughViews(
-    await withCode('kubeconfig', connect({ ...connection, log, warn: warnings.onWarning })),
+    await withCode('kubeconfig', connecting).catch((error: unknown) => {
+      throw namingVariables(error, helmEnvironment);
+    }),
     rules.views,
   );
   const discovery = await client.discover().catch((error: unknown) => {
     client.close();
-    throw error;
+    throw namingVariables(error, helmEnvironment);
   });
   const inventory = new Inventory(client, discovery, rules);
 
@@ -87,6 +106,7 @@ export async function wireStages(
   return {
     options,
     concurrency: connection.concurrency,
+    helmEnvironment,
     ui,
     signals,
     clock: systemClock,
@@ -102,6 +122,12 @@ export async function wireStages(
       warnings.askedFor(request.roots.map(({ object }) => object.type));
       return withProgress(() => survey(inventory, rules, request));
     },
-    rerun: (change) => rerunCommand(argv, { ...change, context: client.cluster.context }),
+    rerun(change) {
+      const pinned = [...helmEnvironment.flags, ...argv];
+      return withDriver(
+        rerunCommand(pinned, { ...change, context: client.cluster.context }),
+        helmEnvironment,
+      );
+    },
   };
 }

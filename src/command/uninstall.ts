@@ -32,7 +32,7 @@ export class Uninstall {
     private readonly release: Release,
     private readonly others: () => Promise<Candidate[]>,
   ) {
-    this.runner = new HookRunner(stages.client, stages.discovery, release.history);
+    this.runner = new HookRunner(stages.client, stages.discovery, release.history, release.environment);
   }
 
   stop(signal: StopSignal): void {

@@ -3,6 +3,7 @@ import type { Discovery, KubeClient, WholeObject } from '../kube/client.js';
 import { messageOf, SafeDeleteError } from '../model/error.js';
 import { objectName, type KubeObject } from '../model/object.js';
 import type { Hook } from './contents.js';
+import { helmCommand, withDriver, type HelmEnvironment } from './environment.js';
 import type { History } from './history.js';
 import { hookTrouble, isAwaited, outcomeOf } from './hook-status.js';
 import { hookChange } from './progress.js';
@@ -27,6 +28,7 @@ export class HookRunner {
     private readonly client: KubeClient,
     private readonly discovery: Discovery,
     private readonly history: History,
+    private readonly environment: HelmEnvironment,
   ) {}
 
   /** Throws if a hook fails. Delete policies apply at the end, since a later hook may need an earlier one. */
@@ -102,7 +104,8 @@ export class HookRunner {
     } catch (error) {
       const failure = withoutValues(`The ${title} could not be created`, error);
       if (!(failure instanceof SafeDeleteError)) throw failure;
-      const hint = `Its manifest is among these: helm get hooks ${history.name} -n ${client.cluster.namespace}`;
+      const command = withDriver(helmCommand(client.cluster, 'get', 'hooks', history.name), this.environment);
+      const hint = `Its manifest is among these: ${command}`;
       return new HookFailure(failure.message, [...failure.suggestions, hint]);
     }
   }

@@ -7,6 +7,7 @@ import type { Options } from '../model/options.js';
 import type { Targets } from '../model/target.js';
 import { createLookup } from '../targets/lookup.js';
 import { chartOf, crdsOf, entriesOf, hooksOf, type ManifestEntry, type Hook } from './contents.js';
+import type { HelmEnvironment } from './environment.js';
 import type { History } from './history.js';
 import type { ReleaseName } from './keeps.js';
 import { statusOf } from './record.js';
@@ -14,6 +15,7 @@ import { schedule, type HookStep, type HookPhase } from './schedule.js';
 
 export interface Release extends ReleaseName, Pick<Options, 'noHooks' | 'keepHistory'> {
   readonly history: History;
+  readonly environment: HelmEnvironment;
   /** As it was before this run. */
   readonly status: string;
   readonly chart: string;
@@ -30,6 +32,7 @@ export async function readRelease(
   discovery: Discovery,
   history: History,
   { noHooks, keepHistory }: Pick<Options, 'noHooks' | 'keepHistory'>,
+  environment: HelmEnvironment,
 ): Promise<Release> {
   const record = history.newest;
   const status = statusOf(record);
@@ -47,6 +50,7 @@ export async function readRelease(
     noHooks,
     keepHistory,
     history,
+    environment,
     status,
     chart: chartOf(record),
     entries: entriesOf(record, discovery),

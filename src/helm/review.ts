@@ -74,6 +74,7 @@ export function helmPlan(release: Release, staying: readonly Staying[]): HelmPla
   return {
     name,
     namespace,
+    variables: release.environment.variables,
     revision: revisionOf(history.newest.object),
     status,
     chart,

@@ -105,6 +105,7 @@ function invocationOf(input: RootOptions, given: readonly string[]): Invocation 
     flags: [...given, ...flags],
     words,
     kubeConfig,
+    environment: { ...process.env },
     roots: structuredClone(roots),
     namespace,
     signal,

@@ -20,11 +20,13 @@ export interface Invocation
   extends CallOptions, Pick<ClusterOptions, 'kubeConfig'>, Pick<RootOptions, 'roots' | 'namespace'> {
   readonly flags: readonly string[];
   readonly words?: readonly string[];
+  /** As it was when the plan was made, so that its teardown acts in the same place. */
+  readonly environment?: NodeJS.ProcessEnv;
 }
 
 /** Gives what `work` gives, as JSON would carry it. No connection, timer or listener outlasts it. */
 export async function inSession<T>(invocation: Invocation, work: (stages: Stages) => Promise<T>): Promise<T> {
-  const { flags, words = [], kubeConfig, signal, onEvent } = invocation;
+  const { flags, words = [], kubeConfig, signal, onEvent, environment } = invocation;
   const argv = [...flags, '--', ...words];
   const parsed = await parseFlags(readCommandLine(argv).flags);
   if (kubeConfig && parsed.context !== undefined)
@@ -62,7 +64,7 @@ export async function inSession<T>(invocation: Invocation, work: (stages: Stages
     beforeWrites.signal.throwIfAborted();
     const connection = { ...toConnection(parsed), kubeConfig, signal: beforeWrites.signal };
     const config = await loadConfig(fileURLToPath(new URL('..', import.meta.url)));
-    stages = await wireStages(options, connection, { argv, config, ui, signals });
+    stages = await wireStages(options, connection, { argv, config, ui, signals, environment });
     const value = await work(hasOneNamespace(invocation) ? stages : { ...stages, rerun: () => NO_COMMAND });
     beforeWrites.signal.throwIfAborted();
     if (listenerErrors.length > 0) throw listenerErrors[0];

@@ -25,6 +25,8 @@ export interface Staying {
 export interface HelmPlan {
   readonly name: string;
   readonly namespace: string;
+  /** The names of the environment variables that chose the cluster, the user, the namespace or the store. */
+  readonly variables: readonly string[];
   readonly revision: number;
   /** As it was before this run. */
   readonly status: string;

@@ -2,7 +2,7 @@
 import type { HelmPlan, HookEvent, PlannedHook } from '../model/helm.js';
 import type { Plan } from '../model/plan.js';
 import { type Style, commandLines, paint, paragraph } from './style.js';
-import { count } from '../model/words.js';
+import { count, listText } from '../model/words.js';
 import { type Namer, capped } from './words.js';
 
 const HEADINGS: Record<HookEvent, string> = {
@@ -19,12 +19,11 @@ const STATES: Record<Exclude<PlannedHook['state'], 'pending'>, string> = {
 
 export function releaseLines({ helm }: Plan, style: Style): string[] {
   if (!helm) return [];
-  const { name, revision, chart, status } = helm;
-  return paragraph(
-    style,
-    '',
+  const { name, revision, chart, status, variables } = helm;
+  return [
+    ...(variables.length > 0 ? [`Chosen by ${listText(variables)} in the environment.`] : []),
     `Release ${name}, revision ${revision}${chart && ` of ${chart}`}, is ${status}.`,
-  );
+  ].flatMap((line) => paragraph(style, '', line));
 }
 
 /** Each is code that will run in the cluster, so the list is never cut short. */

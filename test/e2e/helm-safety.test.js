@@ -1,8 +1,25 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { expect } from 'chai';
-import { findHelms, phaseOf, writeChart } from '../support/helm.js';
-import { ConfigMap, Secret, useCluster } from '../support/index.js';
+import { ROOT } from '../support/checkout.js';
+import { startFaultProxy } from '../support/fault-proxy.js';
+import { findHelms, hookJob, phaseOf, writeChart } from '../support/helm.js';
+import {
+  ClusterRole,
+  ClusterRoleBinding,
+  concurrently,
+  ConfigMap,
+  grant,
+  scratchDirectory,
+  Secret,
+  useCluster,
+} from '../support/index.js';
 import { DEADLINE } from '../support/outcomes.js';
+
+const LIBRARY = pathToFileURL(join(ROOT, 'dist/index.js'));
+const CLIENT_NODE = pathToFileURL(join(ROOT, 'node_modules/@kubernetes/client-node/dist/config.js'));
 
 describe('--helm, where a mistake would cost', () => {
   const cluster = useCluster();
@@ -25,6 +42,18 @@ describe('--helm, where a mistake would cost', () => {
   const recordIn = (namespace, name = 'shop') => Secret(`sh.helm.release.v1.${name}.v1`, { namespace });
   const settingsIn = (namespace) => ConfigMap('settings', { namespace });
 
+  const paste = (line, options) => cluster.run([line], { command: ['/bin/sh', '-c'], ...options });
+  const printedAfter = (heading, { output }) => output.split(heading)[1].trim().split('\n')[0];
+
+  /** Runs these statements in a process of their own, and gives what they return, or the error that they throw. */
+  async function callLibrary(statements, options) {
+    const program = `const { plan, teardown } = await import('${LIBRARY}');
+      const call = async () => { ${statements} };
+      console.log(JSON.stringify(await call().catch(({ code, message }) => ({ code, message }))));`;
+    const node = [process.execPath, '--input-type=module', '-e', program];
+    return (await cluster.run([], { command: node, exit: 0, ...options })).json;
+  }
+
   async function setStatus(namespace, status) {
     const record = await api.get(recordIn(namespace));
     const release = JSON.parse(gunzipSync(Buffer.from(atob(record.data.release), 'base64')));
@@ -43,5 +72,168 @@ describe('--helm, where a mistake would cost', () => {
 
     await cluster.run(command(namespace, '--yes --strict --allow=in-use'), { exit: 0 });
     expect(await api.remaining([settingsIn(namespace), recordIn(namespace)])).to.deep.equal([]);
+  });
+
+  describe("with Helm's variables", () => {
+    /** A release `shop` in each of two namespaces, and a kubeconfig with a context for each. `prod` is current. */
+    async function twoPlaces(templates = [ConfigMap('settings')]) {
+      const [prod, staging] = await Promise.all([install(templates), install(templates)]);
+      const kubeconfig = cluster.writeKubeconfig({ context: 'prod', namespace: prod });
+      const config = JSON.parse(readFileSync(kubeconfig, 'utf8'));
+      const context = { ...config.contexts[0].context, namespace: staging };
+      config.contexts.push({ name: 'staging', context });
+      writeFileSync(kubeconfig, JSON.stringify(config));
+      const installedIn = async () => {
+        const found = await Promise.all([prod, staging].map((one) => api.exists(settingsIn(one))));
+        return ['prod', 'staging'].filter((_, index) => found[index]);
+      };
+      return { prod, staging, kubeconfig, installedIn };
+    }
+
+    it('chooses the release that Helm 3 and 4 choose, and says why', async () => {
+      const { prod, staging, kubeconfig, installedIn } = await twoPlaces();
+      const choices = [
+        [{ HELM_NAMESPACE: staging }, '', staging, ['HELM_NAMESPACE']],
+        [{ HELM_KUBECONTEXT: 'staging', HELM_NAMESPACE: '' }, '', staging, ['HELM_KUBECONTEXT']],
+        [
+          { HELM_KUBECONTEXT: 'staging', HELM_NAMESPACE: prod },
+          '',
+          prod,
+          ['HELM_NAMESPACE', 'HELM_KUBECONTEXT'],
+        ],
+        [{ HELM_NAMESPACE: staging }, '--context prod', staging, ['HELM_NAMESPACE']],
+        [{ HELM_NAMESPACE: staging }, `-n ${prod}`, prod, []],
+        [{ HELM_KUBECONTEXT: 'staging' }, '--context prod', prod, []],
+      ];
+      for (const [env, flags, namespace, variables] of choices) {
+        const options = { env, kubeconfig, exit: 0 };
+        const status = `status shop -o json ${flags.replace('--context', '--kube-context')}`;
+        const [ours, ...theirs] = await Promise.all([
+          cluster.run(`--helm shop --dry-run ${flags}`, options),
+          ...[3, 4].map((major) => helm[major](status, options)),
+        ]);
+        expect(theirs.map(({ json }) => json.namespace)).to.deep.equal([namespace, namespace]);
+        expect(ours.stdout).to.include(`namespace ${namespace}\n`);
+        expect(ours.stdout.match(/HELM_\w+/g) ?? []).to.deep.equal(variables);
+      }
+
+      const options = { env: { HELM_NAMESPACE: staging }, kubeconfig, exit: 0 };
+      const plain = await cluster.run('configmap settings --dry-run -o json', options);
+      expect(plain.json.roots[0].namespace).to.equal(prod);
+      expect(
+        (
+          await cluster.run(['__complete', '--helm', ''], {
+            ...options,
+            kubeconfig: cluster.kubeconfigOf('admin'),
+          })
+        ).stdout,
+      ).to.equal('shop\n:4\n');
+      const { stderr } = await cluster.run('--helm shop --yes', options);
+      expect(stderr).to.include('Chosen by HELM_NAMESPACE in the environment.');
+      expect(await installedIn()).to.deep.equal(['prod']);
+    });
+
+    it('reaches the server that Helm reaches, as the same user', async () => {
+      const namespace = await install([ConfigMap('settings')]);
+      const token = cluster.tokens.admin;
+      const kubeconfig = cluster.writeKubeconfig({ user: 'limited' });
+      const config = JSON.parse(readFileSync(kubeconfig, 'utf8'));
+      delete config.clusters[0].cluster['certificate-authority'];
+      writeFileSync(kubeconfig, JSON.stringify(config));
+      await api.create(ClusterRoleBinding('ann', grant(ClusterRole('cluster-admin'), 'ann')));
+      const user = { HELM_KUBETOKEN: token, HELM_KUBEASUSER: 'ann', HELM_KUBEASGROUPS: 'ops,dev,' };
+      const trusts = {
+        authority: [{ HELM_KUBECAFILE: cluster.caFile, HELM_KUBETLS_SERVER_NAME: 'localhost' }, 0],
+        'wrong name': [{ HELM_KUBECAFILE: cluster.caFile, HELM_KUBETLS_SERVER_NAME: 'other.invalid' }, 1],
+        unchecked: [{ HELM_KUBEINSECURE_SKIP_TLS_VERIFY: 'True' }, 0],
+        'no boolean': [{ HELM_KUBEINSECURE_SKIP_TLS_VERIFY: 'yes' }, 1],
+        overruled: [{ HELM_KUBEINSECURE_SKIP_TLS_VERIFY: '1' }, 1, 'insecure-skip-tls-verify=false'],
+      };
+      await concurrently(trusts, async ([trust, exit, flag]) => {
+        async function sentBy(program, args) {
+          const proxy = await startFaultProxy(cluster);
+          const env = { ...user, ...trust, HELM_KUBEAPISERVER: proxy.server };
+          const { output } = await program(args, { env, kubeconfig, exit });
+          expect(output).to.not.include(token);
+          const headers = proxy.matching({ resource: 'secrets' })[0]?.headers;
+          return (
+            headers && ['authorization', 'impersonate-user', 'impersonate-group'].map((key) => headers[key])
+          );
+        }
+        const expected = exit === 0 ? [`Bearer ${token}`, 'ann', 'ops, dev'] : undefined;
+        for (const major of [3, 4]) {
+          const status = `status shop -n ${namespace} ${flag ? `--kube-${flag}` : ''}`;
+          expect(await sentBy(helm[major], status)).to.deep.equal(expected);
+        }
+        const ours = command(namespace, `--dry-run ${flag ? `--${flag}` : ''}`);
+        expect(await sentBy(cluster.run, ours)).to.deep.equal(expected);
+      });
+    });
+
+    it('prints commands that reach the same place without the variables, and no token', async () => {
+      const templates = [ConfigMap('settings'), hookJob('drain', 'pre-delete', { phase: 'Failed' })];
+      const { staging, kubeconfig, installedIn } = await twoPlaces(templates);
+      const proxy = await startFaultProxy(cluster);
+      const token = cluster.tokens.admin;
+      const env = { HELM_NAMESPACE: staging, HELM_KUBEAPISERVER: proxy.server, HELM_KUBETOKEN: token };
+      const backup = scratchDirectory('backup');
+      const run = await cluster.run(`--helm shop --yes --backup ${backup}`, { env, kubeconfig, exit: 4 });
+      expect(run.output).to.not.include(token);
+      expect(printedAfter('See:', run)).to.include(`-n ${staging}`).and.include(proxy.server);
+      expect(run.output).to.match(new RegExp(`--restore=.* --server=${proxy.server}`));
+
+      const shell = { kubeconfig, viaKubectl: true, exit: 0 };
+      await paste(`${printedAfter('To carry on:', run)} --no-hooks`, shell);
+      expect(proxy.matching({ verb: 'delete', resource: 'configmaps', dryRun: false })).to.have.length(1);
+      expect(await installedIn()).to.deep.equal(['prod']);
+    });
+
+    it('keeps to the store that HELM_DRIVER names, and says which variable leads nowhere', async () => {
+      const env = { HELM_DRIVER: 'configmap' };
+      const namespace = await install([ConfigMap('settings')]);
+      await install([hookJob('drain', 'pre-delete', { phase: 'Failed' })], { namespace, env });
+      const failures = {
+        'HELM_DRIVER is "sql"': { HELM_DRIVER: 'sql' },
+        HELM_KUBECONTEXT: { HELM_KUBECONTEXT: 'absent' },
+        HELM_NAMESPACE: { HELM_NAMESPACE: 'absent' },
+        'HELM_NAMESPACE is not': { HELM_NAMESPACE: `../${namespace}` },
+      };
+      const kubeconfig = cluster.writeKubeconfig({ namespace });
+      await concurrently(failures, async (variables, text) => {
+        const { stderr, code } = await cluster.run('--helm shop --yes', { env: variables, kubeconfig });
+        expect(code).to.be.oneOf([1, 2]);
+        expect(stderr).to.include(text);
+      });
+
+      const run = await cluster.run(command(namespace, '--yes'), { env, exit: 4 });
+      await paste(`${printedAfter('To carry on:', run)} --no-hooks`, { viaKubectl: true, exit: 0 });
+      const stored = [ConfigMap('sh.helm.release.v1.shop.v1', { namespace }), recordIn(namespace)];
+      expect(await Promise.all(stored.map(api.exists))).to.deep.equal([false, true]);
+    });
+
+    it('follows them in the library, as they were when the plan was made', async () => {
+      const { staging, kubeconfig, installedIn } = await twoPlaces();
+      const withConfig = `const kubeConfig = new (await import('${CLIENT_NODE}')).KubeConfig();
+        kubeConfig.loadFromDefault();
+        return (await plan({ helm: 'shop', kubeConfig })).helm;`;
+      const [named, conflicting] = await Promise.all([
+        callLibrary(withConfig, { kubeconfig, env: { HELM_NAMESPACE: staging, HELM_KUBECONTEXT: 'prod' } }),
+        callLibrary(withConfig, { kubeconfig, env: { HELM_KUBECONTEXT: 'staging' } }),
+      ]);
+      expect(named.namespace).to.equal(staging);
+      expect(conflicting).to.deep.equal({
+        code: 'usage',
+        message: 'HELM_KUBECONTEXT cannot be used with a kubeConfig',
+      });
+
+      const result = await callLibrary(
+        `const planned = await plan({ helm: 'shop' });
+        delete process.env.HELM_KUBECONTEXT;
+        return teardown(planned);`,
+        { kubeconfig, env: { HELM_KUBECONTEXT: 'staging' } },
+      );
+      expect(result).to.include({ ending: 'verified', context: 'staging' });
+      expect(await installedIn()).to.deep.equal(['prod']);
+    });
   });
 });
