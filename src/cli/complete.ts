@@ -1,7 +1,7 @@
 // Shell completion. kubectl passes the words so far, the last being the one at the cursor, and reads back one
 // candidate for each line, then cobra's directive.
 import { OUTPUT_FORMATS } from '../model/options.js';
-import { HAZARD_TYPES } from '../model/plan.js';
+import { ALLOW_NAMES } from '../model/plan.js';
 import { readCommandLine, type CommandLine } from './command-line.js';
 import { BARE_VALUES, FLAG_NAMES, FLAGS, type FlagName } from './flags.js';
 import { createSource, type CandidateSource } from './complete-source.js';
@@ -13,7 +13,7 @@ type Candidates = string[] | 'files' | 'directories';
 
 const CHOICES: Partial<Record<FlagName, readonly string[]>> = {
   output: OUTPUT_FORMATS,
-  allow: HAZARD_TYPES,
+  allow: ALLOW_NAMES,
   'older-than': ['1h', '12h', '1d', '3d', '7d', '30d'],
   'dry-run': ['client', 'server', 'none'],
 };
@@ -64,7 +64,7 @@ async function flagValues(name: FlagName, current: string, source: CandidateSour
   if (name === 'namespace') return matching(current, await source.names('namespaces.v1.'));
   if (name === 'context' || name === 'cluster' || name === 'user')
     return matching(current, source.configured(name));
-  return name === 'allow' ? lastOfList(current, HAZARD_TYPES) : matching(current, CHOICES[name] ?? []);
+  return name === 'allow' ? lastOfList(current, ALLOW_NAMES) : matching(current, CHOICES[name] ?? []);
 }
 
 async function roots(

@@ -74,11 +74,17 @@ export const FLAGS = {
 
   yes: Flags.boolean({ ...toggle(CONSENT, 'Do not ask. This alone never strips a finalizer'), char: 'y' }),
   allow: Flags.string({
-    ...value(CONSENT, 'HAZARD', 'Accept a risk: blind-spots, data-loss, in-use or protected'),
+    ...value(
+      CONSENT,
+      'HAZARD',
+      'Accept data-loss, in-use, protected, disruption, comes-back, blind-spots or kept',
+    ),
     multiple: true,
     delimiter: ',',
   }),
-  strict: Flags.boolean(toggle(CONSENT, 'Refuse where --yes would warn of a risk and go on')),
+  strict: Flags.boolean(
+    toggle(CONSENT, 'Refuse if something could not be checked, or nothing is to be deleted'),
+  ),
   'skip-refused': Flags.boolean(
     toggle(CONSENT, 'Leave a refused root untouched, go on with the rest, and exit 4'),
   ),

@@ -9,7 +9,7 @@ import {
   type RunOptions,
   type TargetOptions,
 } from '../model/options.js';
-import { HAZARD_TYPES } from '../model/plan.js';
+import { ALLOW_NAMES } from '../model/plan.js';
 import { splitKeep } from '../targets/keep.js';
 import { checkNamespace, checkTargets } from '../targets/words.js';
 import { checkConflicts } from './conflicts.js';
@@ -43,7 +43,7 @@ export function toOptions(words: readonly string[], flags: ParsedFlags): Options
     output: oneOf('output', flags.output, formatsFor(words, flags)),
     yes: flags.yes ?? false,
     strict: flags.strict ?? false,
-    allow: listFlag('allow', flags.allow).map((hazard) => oneOf('allow', hazard, HAZARD_TYPES)),
+    allow: listFlag('allow', flags.allow).map((hazard) => oneOf('allow', hazard, ALLOW_NAMES)),
     ignoreNotFound: flags['ignore-not-found'] ?? false,
     skipRefused: flags['skip-refused'] ?? false,
     exitCode: flags['exit-code'] ?? false,

@@ -9,6 +9,8 @@ import type { Stages } from './stages.js';
 const RISKS: Record<HazardType, string> = {
   'data-loss': 'destroy data',
   'in-use': 'remove what is still in use',
+  'comes-back': 'remove what will be applied again',
+  disruption: 'disrupt what stays',
   protected: 'remove what is protected',
   'blind-spots': 'go ahead without a full check',
 };

@@ -41,7 +41,7 @@ export interface DiagnosisEntry {
   readonly objects?: readonly ObjectReference[];
 }
 
-export type HazardName = 'blind-spots' | 'data-loss' | 'in-use' | 'protected';
+export type HazardName = 'blind-spots' | 'comes-back' | 'data-loss' | 'disruption' | 'in-use' | 'protected';
 
 export interface RefusalEntry {
   readonly code: RefusalCode;

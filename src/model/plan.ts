@@ -57,8 +57,19 @@ export interface Kept extends Planned {
   readonly detachFrom: readonly string[];
 }
 
-export const HAZARD_TYPES = ['blind-spots', 'data-loss', 'in-use', 'protected'] as const;
+export const HAZARD_TYPES = [
+  'blind-spots',
+  'comes-back',
+  'data-loss',
+  'disruption',
+  'in-use',
+  'protected',
+] as const;
 export type HazardType = (typeof HAZARD_TYPES)[number];
+
+/** What `--allow` takes: the hazards, and `kept`, which deletes the roots that a keep annotation or rule would spare. */
+export const ALLOW_NAMES = [...HAZARD_TYPES, 'kept'] as const;
+export type AllowName = (typeof ALLOW_NAMES)[number];
 
 /** A risk that the user can accept. */
 export interface Hazard {
@@ -76,7 +87,7 @@ export interface Hazard {
 
 /** The hazards that the command line accepts. */
 export interface Acceptance {
-  readonly allow: readonly HazardType[];
+  readonly allow: readonly AllowName[];
   readonly yes: boolean;
   readonly strict: boolean;
 }

@@ -15,6 +15,8 @@ export interface ReferenceFacts {
   readonly namespace?: string;
   /** The holder works without it. */
   readonly optional: boolean;
+  /** The holder only points at the target, and is left unused without it. */
+  readonly companion?: boolean;
   /** The reference was guessed from the field's name, and no pack confirms it. */
   readonly likely: boolean;
   /** As `pack/rule`, where a rule describes it. */

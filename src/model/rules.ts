@@ -1,4 +1,5 @@
 import { ownFinalizers, type GroupKind, type KubeObject, type ResourceType } from './object.js';
+import type { HazardType } from './plan.js';
 import type { ReferenceReader } from './references.js';
 import type { Snapshot } from './snapshot.js';
 
@@ -55,11 +56,10 @@ export interface RuleRecreation extends RuleOrigin {
   readonly until: 'marked' | 'gone';
 }
 
-/** `block`: a refusal while it is true, or only a warning. */
+/** `block`: a refusal, a hazard or a note while it is true. */
 export interface RuleBlock extends RuleOrigin {
   readonly object: KubeObject;
-  /** `strict` refuses under `--strict`, and otherwise warns. */
-  readonly severity: 'refuse' | 'strict' | 'warn';
+  readonly severity: 'refuse' | 'warn' | HazardType;
   /** What to do about it. */
   readonly fix?: string;
   /**
@@ -72,6 +72,8 @@ export interface RuleBlock extends RuleOrigin {
 /** `destroys`: data or a cloud resource goes with the object. */
 export interface RuleLoss extends RuleOrigin {
   readonly object: KubeObject;
+  /** Stored data, and not a machine, a network or the like. */
+  readonly data: boolean;
   /** How to spare it. */
   readonly fix?: string;
 }
@@ -106,6 +108,8 @@ export interface FinalizerFacts {
   readonly controlPlane: boolean;
   /** Its controller waits until no other finalizer is left, so a hold would deadlock. */
   readonly waitsToBeLast: boolean;
+  /** Its controller evicts the Pods of a Node before it lets that go. */
+  readonly drains?: boolean;
 }
 
 /** What the ordering verbs and a refusing `block` say about a set of members. Every object in it is one of them. */

@@ -45,7 +45,7 @@ export function findWarnings(findings: Findings): string[] {
 
 /** It is too late to refuse an object that is marked already. */
 function refuses({ severity, object }: RuleBlock, { request }: Findings): boolean {
-  const binding = severity === 'refuse' || (severity === 'strict' && request.strict === true);
+  const binding = severity === 'refuse' || (severity !== 'warn' && request.strict === true);
   return binding && !object.gone && !isMarked(object);
 }
 

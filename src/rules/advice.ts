@@ -12,7 +12,7 @@ import { shellCommand } from '../model/shell.js';
 import { some } from '../model/words.js';
 import type { Block, Selection } from './pack.js';
 import type { ReadBody } from './path.js';
-import { originOf, type LoadedRule } from './rule.js';
+import { originOf, severityOf, type LoadedRule } from './rule.js';
 import { parseMessage } from './template.js';
 
 export interface AdviceContext {
@@ -37,7 +37,9 @@ export function adviceOf(
         for (const object of context.live(rule.leaves.objects, subject))
           remnants.push({ ...originOf(rule, subject, context.body), subject, object });
       } else if (rule.destroys && !subject.gone) {
-        losses.push(...remarkOn(subject, rule, rule.destroys, context));
+        const { data = true } = rule.destroys;
+        for (const remark of remarkOn(subject, rule, rule.destroys, context))
+          losses.push({ ...remark, data });
       } else if (rule.breaks && !subject.gone) {
         const { objects, fix, hangs = false } = rule.breaks;
         for (const remark of remarkOn(subject, rule, { by: objects, fix }, context))
@@ -56,7 +58,8 @@ export function blockOn(
   block: Block,
   context: AdviceContext,
 ): RuleBlock[] {
-  const { severity = 'refuse', hangs = false } = block;
+  const { hangs = false } = block;
+  const severity = severityOf(block);
   return remarkOn(object, rule, block, context).map((remark) => ({ ...remark, severity, hangs }));
 }
 

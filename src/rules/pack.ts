@@ -1,3 +1,5 @@
+import type { HazardName } from '../model/documents.js';
+
 /** A rule pack as its author writes it. docs/rules.md is the reference; schema.ts checks it. */
 export interface RulePack {
   readonly apiVersion: 'safe-delete.dev/v1';
@@ -132,11 +134,14 @@ export interface Rank {
 export interface Block {
   readonly by?: Selection;
   readonly severity?: 'refuse' | 'strict' | 'warn';
+  readonly hazard?: HazardName;
   readonly fix?: string;
   readonly hangs?: boolean;
 }
 
 export interface Destroys {
+  /** Whether it is stored data. The default is true. */
+  readonly data?: boolean;
   readonly by?: Selection;
   readonly fix?: string;
 }
@@ -158,6 +163,7 @@ export interface UsedField {
   readonly anyNamespace?: boolean;
   readonly selector?: 'each' | 'any';
   readonly optional?: boolean;
+  readonly companion?: boolean;
   readonly reverse?: boolean;
   readonly effect?: string;
   readonly deleteToo?: boolean;
@@ -171,6 +177,7 @@ export interface FinalizerRule {
   readonly leaks?: string;
   readonly controlPlane?: boolean;
   readonly waitsToBeLast?: boolean;
+  readonly drains?: boolean;
   readonly source?: OneOrMore<Source>;
 }
 

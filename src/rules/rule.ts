@@ -1,8 +1,8 @@
 import { append, once } from '../model/collections.js';
 import { objectName, type KubeObject, type ResourceType } from '../model/object.js';
-import type { RuleOrigin } from '../model/rules.js';
+import type { RuleBlock, RuleOrigin } from '../model/rules.js';
 import { fitsKind } from './glob.js';
-import { listOf, type Rule, type RulePack } from './pack.js';
+import { listOf, type Block, type Rule, type RulePack } from './pack.js';
 import type { ReadBody } from './path.js';
 import { queriesOf, type SelectorQuery } from './selector.js';
 import { parseMessage, type Message } from './template.js';
@@ -77,7 +77,11 @@ function purposeOf({ member, keep, block, destroys, leaves, uses, breaks }: Rule
   if (member) return 'member';
   if (keep) return 'keep';
   if (uses) return 'uses';
-  return (destroys ?? leaves ?? breaks ?? (block?.severity ?? 'refuse') !== 'refuse') ? 'advice' : 'effect';
+  return (destroys ?? leaves ?? breaks ?? (block && severityOf(block) !== 'refuse')) ? 'advice' : 'effect';
+}
+
+export function severityOf({ severity = 'refuse', hazard }: Block): RuleBlock['severity'] {
+  return hazard ?? (severity === 'strict' ? 'protected' : severity);
 }
 
 export function originOf(

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { messageOf } from '../model/error.js';
 import { API_VERSION } from '../model/format.js';
+import { HAZARD_TYPES } from '../model/plan.js';
 import {
   VERBS,
   type Expected,
@@ -119,6 +120,7 @@ const usedField = z.strictObject({
     .optional()
     .describe('The field is a label selector. The subject needs each object that it selects, or any one.'),
   optional: z.boolean().optional().describe('The subject works without it.'),
+  companion: z.boolean().optional().describe('The subject only points at it, and is left unused without it.'),
   reverse: z.boolean().optional().describe('What it names uses the subject.'),
   effect: text.optional().describe("What goes wrong without it, if not the rule's `because`."),
   deleteToo: z.boolean().optional().describe('The plan gives the command that deletes the subject too.'),
@@ -178,16 +180,21 @@ const rule = z
     block: z
       .strictObject({
         by: selection.describe('It applies only while this picks a live object.'),
-        severity: z.enum(['refuse', 'strict', 'warn']).describe('strict warns, and refuses under --strict.'),
+        severity: z
+          .enum(['refuse', 'strict', 'warn'])
+          .describe('warn is a note, and strict is the hazard protected.'),
+        hazard: z.enum(HAZARD_TYPES).describe('It is this hazard, and takes no severity.'),
         fix: message,
         hangs: z.boolean().describe("It also keeps the subject's finalizer from finishing."),
       })
       .partial()
+      .refine(({ severity, hazard }) => !severity || !hazard, 'takes a severity or a hazard, not both')
       .optional()
-      .describe('Refuse to delete the subject, or warn.'),
+      .describe('Deleting the subject is refused, is a hazard, or gets a note.'),
     destroys: z
       .strictObject({
         by: selection.describe('It applies only while this picks a live object.'),
+        data: z.boolean().describe('Whether it is stored data. The default is true.'),
         fix: message.describe('How to spare it.'),
       })
       .partial()
@@ -224,6 +231,7 @@ const finalizer = z.strictObject({
   leaks: text.optional().describe('What is left behind if it is stripped.'),
   controlPlane: z.boolean().optional().describe('Kubernetes itself clears it.'),
   waitsToBeLast: z.boolean().optional().describe('It is cleared only once no other finalizer is left.'),
+  drains: z.boolean().optional().describe('On a Node: its Pods are evicted before it is cleared.'),
   source: source.optional(),
 });
 

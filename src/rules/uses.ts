@@ -80,7 +80,7 @@ function fieldReader(entry: UsedField, rule: LoadedRule, types: readonly Resourc
   const patterns = listOf(entry.kind);
   const paths = once(() => pathsOf(entry, rule.uses?.under).map((text) => ({ text, path: parsePath(text) })));
   const typesOf = typeChooser(patterns, types);
-  const { reverse, deleteToo, selector: needs } = entry;
+  const { reverse, deleteToo, companion, selector: needs } = entry;
   const origin = `${rule.pack}/${rule.name}`;
 
   function targetOf(value: Json): Target | undefined {
@@ -105,6 +105,7 @@ function fieldReader(entry: UsedField, rule: LoadedRule, types: readonly Resourc
       effect: entry.effect ?? effect(),
       reverse,
       deleteToo,
+      companion,
     };
     if (target) return [{ ...facts, name: target.name, uid: target.uid }];
     return selector && needs ? [{ ...facts, selector, needs }] : [];

@@ -8,7 +8,13 @@ import { unseenLines } from './unseen-text.js';
 import { someOf } from '../model/words.js';
 import { capped, namerFor } from './words.js';
 
-const HEADINGS = { 'data-loss': 'Destroys data', 'in-use': 'Still in use', protected: 'Protected' } as const;
+const HEADINGS = {
+  'data-loss': 'Destroys data',
+  'in-use': 'Still in use',
+  protected: 'Protected',
+  disruption: 'Disrupts',
+  'comes-back': 'Comes back',
+} as const;
 
 const REASONS_SHOWN = 3;
 
