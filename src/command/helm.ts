@@ -1,4 +1,5 @@
 // `--helm`: the objects of a release are the roots, and its hooks and records surround their teardown.
+import { checkNotCopied } from '../helm/copied.js';
 import { diagnoseHooks } from '../helm/diagnose.js';
 import { namingVariables } from '../helm/environment.js';
 import { findHistory, releaseNotFound, storesFor } from '../helm/history.js';
@@ -24,6 +25,7 @@ export async function chooseRelease(stages: Stages, name: string): Promise<RootC
   }
 
   const release = await readRelease(client, discovery, history, options, helmEnvironment);
+  await checkNotCopied(client, release);
   const choice = await chooseRoots(stages, await targetsOf(client, release));
   const hooks = new Set(stepsOf(release).map(({ hook }) => nameKey(hook.ref)));
   const helm = {

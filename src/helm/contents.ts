@@ -8,7 +8,7 @@ import { SafeDeleteError } from '../model/error.js';
 import { field, listField, textField, type Json, type ObjectRef } from '../model/object.js';
 import { typeOf } from '../targets/manifest-type.js';
 import { manifestsIn, type Manifest } from '../targets/manifests.js';
-import { unusableRecord, type ReleaseRecord } from './record.js';
+import { namespaceOf, unusableRecord, type ReleaseRecord } from './record.js';
 
 export const POLICY = 'helm.sh/resource-policy';
 
@@ -134,7 +134,7 @@ function generatedPrefix(value: Json): string | undefined {
 
 function refOf(manifest: Manifest, record: ReleaseRecord, discovery: Discovery): ObjectRef {
   const type = typeOf(manifest, discovery);
-  const { name, namespace = record.object.namespace } = manifest;
+  const { name, namespace = namespaceOf(record) } = manifest;
   return type.namespaced ? { type, namespace, name } : { type, name };
 }
 

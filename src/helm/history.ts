@@ -1,6 +1,6 @@
 // Finds a release's records, and writes to them.
 import { hasStatus } from '../kube/api-error.js';
-import type { Discovery, KubeClient } from '../kube/client.js';
+import type { Discovery, KubeClient, Scope } from '../kube/client.js';
 import { SafeDeleteError } from '../model/error.js';
 import { objectName, textField, type KubeObject, type ResourceType } from '../model/object.js';
 import { some } from '../model/words.js';
@@ -30,8 +30,12 @@ export function storesFor({ types }: Discovery, driver = ''): ResourceType[] {
 }
 
 /** The oldest first. The name is compared here, since not every text may stand in a selector. */
-async function listRecords(client: KubeClient, type: ResourceType, name: string): Promise<KubeObject[]> {
-  const { objects } = await client.list({ type, namespace: client.cluster.namespace, labelSelector: OWNER });
+export async function listRecords(
+  client: KubeClient,
+  { type, namespace }: Scope,
+  name: string,
+): Promise<KubeObject[]> {
+  const { objects } = await client.list({ type, namespace, labelSelector: OWNER });
   return objects.filter(({ labels }) => labels.name === name).sort((a, b) => revisionOf(a) - revisionOf(b));
 }
 
@@ -42,11 +46,13 @@ export async function findHistory(
 ): Promise<History | undefined> {
   const denials: string[] = [];
   for (const type of stores) {
-    const records = await listRecords(client, type, name).catch((error: Error) => {
-      if (!hasStatus(error, 403)) throw error;
-      denials.push(error.message);
-      return [];
-    });
+    const records = await listRecords(client, { type, namespace: client.cluster.namespace }, name).catch(
+      (error: Error) => {
+        if (!hasStatus(error, 403)) throw error;
+        denials.push(error.message);
+        return [];
+      },
+    );
     const newest = records.at(-1);
     const whole = newest && (await client.getWhole(newest));
     if (whole) return new History(client, name, records, decodeRecord(whole));
@@ -115,7 +121,7 @@ export class History {
    */
   async checkUnchanged(): Promise<void> {
     const { object } = this.newest;
-    const current = (await listRecords(this.client, object.type, this.name)).at(-1);
+    const current = (await listRecords(this.client, object, this.name)).at(-1);
     if (current?.uid !== object.uid) throw this.changed(current);
     if (current.resourceVersion === object.resourceVersion) return;
     const whole = await this.client.getWhole(current);

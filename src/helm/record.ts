@@ -77,6 +77,11 @@ export function statusOf({ release }: ReleaseRecord): string {
   return textField(release, 'info', 'status') ?? '';
 }
 
+/** Where the objects and hooks are, unless they name a namespace. Flux stores the record in another. */
+export function namespaceOf({ release, object }: ReleaseRecord): string {
+  return textField(release, 'namespace') || object.namespace!;
+}
+
 export function revisionOf({ labels }: KubeObject): number {
   return Number(labels.version) || 0;
 }

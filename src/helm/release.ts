@@ -10,7 +10,7 @@ import { chartOf, crdsOf, entriesOf, hooksOf, type ManifestEntry, type Hook } fr
 import type { HelmEnvironment } from './environment.js';
 import type { History } from './history.js';
 import type { ReleaseName } from './keeps.js';
-import { statusOf } from './record.js';
+import { namespaceOf, statusOf } from './record.js';
 import { schedule, type HookStep, type HookPhase } from './schedule.js';
 
 export interface Release extends ReleaseName, Pick<Options, 'noHooks' | 'keepHistory'> {
@@ -46,7 +46,7 @@ export async function readRelease(
   ]);
   return {
     name: history.name,
-    namespace: client.cluster.namespace,
+    namespace: namespaceOf(record),
     noHooks,
     keepHistory,
     history,

@@ -53,8 +53,9 @@ function claims(snapshot: Snapshot, { entries }: Release): Candidate[] {
  */
 function ofEarlierRevisions(snapshot: Snapshot, release: Release): Candidate[] {
   const refs = release.entries.map(({ ref }) => ref);
+  const home = { ...release.history.newest.object, namespace: release.namespace };
   const listed = new Set(refs.map(nameKey));
-  return uniqueBy([release.history.newest.object, ...refs], ({ namespace }) => namespace ?? release.namespace)
+  return uniqueBy([home, ...refs], ({ namespace }) => namespace ?? release.namespace)
     .flatMap((ref) => snapshot.withinReachOf(ref))
     .filter(
       (object) => belongsTo(object, release) && object.owners.length === 0 && !listed.has(nameKey(object)),

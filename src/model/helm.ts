@@ -24,6 +24,7 @@ export interface Staying {
 
 export interface HelmPlan {
   readonly name: string;
+  /** The release's own. Its records may be in another. */
   readonly namespace: string;
   /** The names of the environment variables that chose the cluster, the user, the namespace or the store. */
   readonly variables: readonly string[];

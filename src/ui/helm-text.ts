@@ -19,10 +19,12 @@ const STATES: Record<Exclude<PlannedHook['state'], 'pending'>, string> = {
 
 export function releaseLines({ helm }: Plan, style: Style): string[] {
   if (!helm) return [];
-  const { name, revision, chart, status, variables } = helm;
+  const { name, namespace, revision, chart, status, variables, records } = helm;
+  const storage = records[0]?.namespace;
   return [
     ...(variables.length > 0 ? [`Chosen by ${listText(variables)} in the environment.`] : []),
     `Release ${name}, revision ${revision}${chart && ` of ${chart}`}, is ${status}.`,
+    ...(storage === namespace ? [] : [`Its records are in namespace ${storage}.`]),
   ].flatMap((line) => paragraph(style, '', line));
 }
 

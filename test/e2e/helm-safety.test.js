@@ -5,7 +5,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { expect } from 'chai';
 import { ROOT } from '../support/checkout.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
-import { findHelms, hookJob, phaseOf, writeChart } from '../support/helm.js';
+import { findHelms, hook, hookJob, phaseOf, writeChart } from '../support/helm.js';
 import {
   ClusterRole,
   ClusterRoleBinding,
@@ -234,6 +234,53 @@ describe('--helm, where a mistake would cost', () => {
       );
       expect(result).to.include({ ending: 'verified', context: 'staging' });
       expect(await installedIn()).to.deep.equal(['prod']);
+    });
+  });
+
+  describe('with records outside the namespace of the release', () => {
+    async function copyTo(namespace, object) {
+      const { metadata, ...rest } = await api.get(object);
+      const { name, labels, annotations } = metadata;
+      return api.create({ ...rest, metadata: { name, namespace, labels, annotations } });
+    }
+
+    /** Stores the release as Flux does for a HelmRelease with a `targetNamespace`. */
+    async function installApart(templates, options = {}) {
+      const [target, storage] = await Promise.all([install(templates, options), cluster.namespace()]);
+      const record = await copyTo(storage, recordIn(target, options.name));
+      await api.delete(recordIn(target, options.name));
+      return { target, storage, record };
+    }
+
+    it("deletes the objects and runs the hooks in the release's namespace", async () => {
+      const templates = [ConfigMap('settings'), ConfigMap('notice', hook('pre-delete'))];
+      await concurrently(helm, async (_, major) => {
+        const { target, storage, record } = await installApart(templates, { major });
+        const namesake = await api.create(settingsIn(storage));
+
+        const { stderr } = await cluster.run(command(storage, '--yes'), { exit: 0 });
+
+        expect(await api.remaining([settingsIn(target), record])).to.deep.equal([]);
+        const notices = [target, storage].map((namespace) => api.exists(ConfigMap('notice', { namespace })));
+        expect(await Promise.all(notices)).to.deep.equal([true, false]);
+        expect(await api.exists(namesake)).to.equal(true);
+        expect(stderr).to.include(`namespace ${target}\n`).and.include(`records are in namespace ${storage}`);
+      });
+    });
+
+    it('does not follow the records of a cloned namespace to the original', async () => {
+      const copies = { 'the records': [recordIn], 'all, and the original has gone': [recordIn, settingsIn] };
+      await concurrently(copies, async (copied) => {
+        const [prod, clone] = await Promise.all([install([ConfigMap('settings')]), cluster.namespace()]);
+        const made = await Promise.all(copied.map((objectIn) => copyTo(clone, objectIn(prod))));
+        if (copied.includes(settingsIn)) await helm[4](`uninstall shop -n ${prod}`);
+        else made.push(settingsIn(prod));
+
+        const { stderr } = await cluster.run(command(clone, '--yes'), { exit: 1 });
+
+        expect(stderr).to.include(`are a copy from namespace ${prod}`);
+        expect(await api.remaining(made)).to.have.length(2);
+      });
     });
   });
 });
