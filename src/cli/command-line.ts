@@ -1,7 +1,7 @@
 // kubectl's flag syntax is wider than oclif's: `--dry-run` with or without a value, `--all=false`, a flag given
 // twice. This reads it, and writes it out again in the one spelling that both understand.
 import { usageError } from '../model/error.js';
-import { BARE_VALUES, FLAG_NAMES, FLAGS, isRepeatable, type FlagName } from './flags.js';
+import { BARE_VALUES, FLAG_NAMES, FLAGS, isRepeatable, takesLastValue, type FlagName } from './flags.js';
 import { unknownFlag } from './unknown-flag.js';
 
 export interface GivenFlag {
@@ -20,12 +20,12 @@ export function readCommandLine(argv: readonly string[]): CommandLine {
   const flags: GivenFlag[] = [];
   const rest = argv.toReversed();
   for (let word = rest.pop(); word !== undefined; word = rest.pop()) {
-    if (word === '--') return { words: words.concat(rest.reverse()), flags: lastWins(flags) };
+    if (word === '--') return { words: words.concat(rest.reverse()), flags: withoutRepeats(flags) };
     if (word.startsWith('--')) flags.push(readLong(word, rest));
     else if (word.startsWith('-') && word !== '-') flags.push(readShort(word, rest));
     else words.push(word);
   }
-  return { words, flags: lastWins(flags) };
+  return { words, flags: withoutRepeats(flags) };
 }
 
 /** As `--name=value` or `--name`. A switch that was turned off is left out. */
@@ -93,13 +93,15 @@ function parseBoolean(name: FlagName, text: string): boolean {
   throw usageError(`--${name} takes true or false, not "${text}"`, `Write --${name} alone to turn it on.`);
 }
 
-function lastWins(flags: readonly GivenFlag[]): GivenFlag[] {
+function withoutRepeats(flags: readonly GivenFlag[]): GivenFlag[] {
   const last = new Map(flags.map((flag) => [flag.name, flag]));
   for (const { name, value } of flags) {
-    // Whoever gives two selectors means both, and dropping one would delete more than that.
-    if ((name === 'selector' || name === 'field-selector') && last.get(name)?.value !== value) {
-      throw usageError(`--${name} was given twice`, 'Join the two with a comma.');
-    }
+    if (isRepeatable(name) || takesLastValue(name) || last.get(name)?.value === value) continue;
+    const isSelector = name === 'selector' || name === 'field-selector';
+    throw usageError(
+      `--${name} was given twice`,
+      isSelector ? 'Join the two with a comma.' : 'It takes one value, and the two differ. Leave one out.',
+    );
   }
   return flags.filter((flag) => isRepeatable(flag.name) || last.get(flag.name) === flag);
 }

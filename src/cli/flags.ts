@@ -164,3 +164,25 @@ export function isRepeatable(name: FlagName): boolean {
   const flag = FLAGS[name];
   return flag.type === 'option' && flag.multiple === true;
 }
+
+/** Besides the connection's. Whoever gives two selectors means both, so those are not here, though kubectl has them. */
+const AS_IN_KUBECTL: readonly FlagName[] = [
+  'recursive',
+  'kustomize',
+  'all',
+  'all-namespaces',
+  'namespace',
+  'ignore-not-found',
+  'dry-run',
+  'output',
+  'timeout',
+  'grace-period',
+  'now',
+  'v',
+  'help',
+];
+
+/** Aliases and scripts rely on a later value of kubectl's flags replacing an earlier one. */
+export function takesLastValue(name: FlagName): boolean {
+  return FLAGS[name].helpGroup === CONNECTION || AS_IN_KUBECTL.includes(name);
+}

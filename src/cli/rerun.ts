@@ -2,7 +2,7 @@ import { shellCommand } from '../model/shell.js';
 import { redactUrl } from '../model/url.js';
 import { readCommandLine, spell, type GivenFlag } from './command-line.js';
 import { excludedBy } from './conflicts.js';
-import { BARE_VALUES, FLAGS, type FlagName } from './flags.js';
+import { BARE_VALUES, FLAGS, isRepeatable, type FlagName } from './flags.js';
 
 export interface RerunChange {
   readonly context: string;
@@ -19,7 +19,8 @@ export function rerunCommand(argv: readonly string[], change: RerunChange): stri
   const { words: given, flags } = readCommandLine(argv);
   const { context, words = given, add = [], drop = [] } = change;
   const added = readCommandLine(add).flags;
-  const dropped = new Set([...drop, ...added.flatMap(({ name }) => excludedBy(name))]);
+  const replaced = added.flatMap(({ name }) => [...(isRepeatable(name) ? [] : [name]), ...excludedBy(name)]);
+  const dropped = new Set([...drop, ...replaced]);
   const kept = flags.filter(({ name }) => !dropped.has(name));
   const pinned =
     context === '' || kept.some(({ name }) => name === 'context') ? [] : [`--context=${context}`];

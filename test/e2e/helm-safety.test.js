@@ -74,6 +74,13 @@ describe('--helm, where a mistake would cost', () => {
     expect(await api.remaining([settingsIn(namespace), recordIn(namespace)])).to.deep.equal([]);
   });
 
+  it('stops at a flag that is given two values, and takes only one', async () => {
+    const namespace = await install([ConfigMap('settings')]);
+    const { stderr } = await cluster.run(command(namespace, '--yes --backup one --backup two'), { exit: 2 });
+    expect(stderr).to.include('--backup was given twice');
+    expect(await api.exists(settingsIn(namespace))).to.equal(true);
+  });
+
   describe("with Helm's variables", () => {
     /** A release `shop` in each of two namespaces, and a kubeconfig with a context for each. `prod` is current. */
     async function twoPlaces(templates = [ConfigMap('settings')]) {

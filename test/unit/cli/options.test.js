@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { readCommandLine } from '../../../src/cli/command-line.ts';
-import { FLAG_NAMES } from '../../../src/cli/flags.ts';
+import { FLAG_NAMES, FLAGS } from '../../../src/cli/flags.ts';
 import { toConnection, toOptions } from '../../../src/cli/options.ts';
 import { parseFlags } from '../../../src/cli/parse-flags.ts';
 
@@ -61,7 +61,7 @@ describe('the command line', () => {
     [['--explain', '--dry-run=none --explain'], { mode: 'explain' }],
     [['--release'], { mode: 'release' }],
     [['-y', '--yes=true', '-y=1'], { yes: true }],
-    [['--yes=false', '-y --yes=0'], { yes: false }],
+    [['--yes=false', '-y=0'], { yes: false }],
     [['--no-hold'], { 'planning.noHold': true }],
     [['--timeout=1h30m', '--timeout 1.5h'], { 'run.timeoutMs': 5_400_000 }],
     [['--timeout=0', '--timeout=0s'], { 'run.timeoutMs': 0 }],
@@ -85,6 +85,23 @@ describe('the command line', () => {
       }
     });
   }
+
+  it('drops no value of a repeated flag, except where kubectl lets the last win', () => {
+    const lastWins = FLAG_NAMES.filter((name) => {
+      const values = FLAGS[name].type === 'boolean' ? ['true', 'false'] : ['1', '2'];
+      try {
+        return readCommandLine(values.map((value) => `--${name}=${value}`)).flags.length < 2;
+      } catch (error) {
+        expect(error).to.include({ exitCode: 2, message: `--${name} was given twice` });
+        return false;
+      }
+    });
+    const kubectls = `recursive kustomize all all-namespaces namespace ignore-not-found dry-run output timeout
+      grace-period now kubeconfig context cluster user server token as as-uid certificate-authority
+      client-certificate client-key tls-server-name insecure-skip-tls-verify request-timeout v help`;
+    expect(lastWins).to.have.members(kubectls.split(/\s+/));
+    expect(readCommandLine(['--backup=a', '-y', '--backup=a', '-y']).flags).to.have.length(2);
+  });
 
   it('takes files by repeats and commas, and words after --', async () => {
     expect((await read('-Rf a,b -f - --filename=c')).targets).to.deep.include({
@@ -151,7 +168,7 @@ describe('the command line', () => {
     'pod a --dry-run=maybe': 'client, server, none',
     'pod a --dry-run=constructor': 'does not take "constructor"',
     'pod a -o table': 'tree, wide, json',
-    'pod a --allow=all': 'blind-spots, data-loss, in-use, protected',
+    'pod a --allow=all': 'Use one of: blind-spots, comes-back, data-loss',
     'pod a --concurrency=0': '1 or more',
     'pod a --yes=no': 'true or false',
     'pod a --dryrun': 'Did you mean --dry-run?',

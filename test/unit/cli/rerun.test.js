@@ -29,6 +29,13 @@ describe('the command to run again', () => {
     );
   });
 
+  it('replaces a flag that is added again', () => {
+    const add = ['--yes', '--hand-over-after=0s'];
+    expect(rerun('pod a --yes=false --hand-over-after 5m', { add })).to.equal(
+      'pod a --context=prod --yes --hand-over-after=0s',
+    );
+  });
+
   it('means the same after a shell has read it', () => {
     const text = fc
       .string({ unit: fc.constantFrom(...'a-=$`\'"\\ ;\n\x1b*~é'), minLength: 1 })
