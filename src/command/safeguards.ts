@@ -5,12 +5,14 @@ import type { KeptVolume } from '../model/kept-data.js';
 import type { Plan } from '../model/plan.js';
 import type { PlanRequest } from '../plan/request.js';
 import { retain, sparedVolumes, volumesToRetain } from './keep-data.js';
+import { keptMark, type KeptMark } from './kept-mark.js';
 import { RunBackup } from './run-backup.js';
 import type { Stages } from './stages.js';
 import { commandTag } from './tags.js';
 
 export class Safeguards {
   private readonly tag: string;
+  private mark?: KeptMark;
   private backup?: RunBackup;
   /** By the volume's UID. */
   private readonly retained = new Map<string, KeptVolume>();
@@ -18,7 +20,7 @@ export class Safeguards {
 
   constructor(
     private readonly stages: Stages,
-    request: PlanRequest,
+    private readonly request: PlanRequest,
   ) {
     this.tag = commandTag(request);
   }
@@ -59,7 +61,7 @@ export class Safeguards {
     const latest: NonNullable<typeof earlier> = { plan };
     this.latest = latest;
     for (const kept of plan.keptVolumes ?? []) if (kept.isRetained) this.retained.set(kept.volume.uid, kept);
-    if (!earlier?.work && volumesToRetain(plan).length === 0 && !this.backup?.lacks(plan)) return undefined;
+    if (!earlier?.work && this.unretained(plan).length === 0 && !this.backup?.lacks(plan)) return undefined;
     const work = async (): Promise<void> => {
       await earlier?.work?.catch(() => {});
       await this.catchUp(plan);
@@ -76,15 +78,25 @@ export class Safeguards {
   async conclude(result: Result): Promise<Result> {
     await this.latest?.work?.catch(() => {});
     const spared =
-      result.plan.keptVolumes && (await sparedVolumes(this.stages, [...this.retained.values()], this.tag));
+      result.plan.keptVolumes &&
+      (await sparedVolumes(this.stages, this.request, [...this.retained.values()], this.markOf(result.plan)));
     return { ...result, spared, backup: await this.backup?.close(result) };
   }
 
+  /** The first plan decides it. */
+  private markOf(plan: Plan): KeptMark {
+    return (this.mark ??= keptMark(this.tag, this.request.roots, plan));
+  }
+
+  private unretained(plan: Plan): KeptVolume[] {
+    return plan.keptVolumes ? volumesToRetain(plan, this.markOf(plan)) : [];
+  }
+
   private async catchUp(plan: Plan): Promise<void> {
-    const volumes = volumesToRetain(plan);
+    const volumes = this.unretained(plan);
     // The backup comes first, so that it has a volume's own policy.
     if (this.backup?.lacks(plan)) await this.backup.add(plan, []);
-    await Promise.all(volumes.map((kept) => retain(this.stages, kept, this.tag)));
+    await Promise.all(volumes.map((kept) => retain(this.stages, kept, this.markOf(plan))));
     for (const kept of volumes) this.retained.set(kept.volume.uid, kept);
     if (volumes.length > 0)
       await this.backup?.add(

@@ -1,6 +1,6 @@
 // What it takes for the server to accept an object again, and for the cluster to leave it in place.
 import { groupKindOf, metadataText, ownersOf } from '../model/body.js';
-import { FORMER_POLICY, KEPT_DATA_LABEL } from '../model/kept-data.js';
+import { FORMER_POLICY, KEPT_DATA_LABEL, KEPT_WITH } from '../model/kept-data.js';
 import {
   field,
   isObject,
@@ -132,7 +132,7 @@ export function restorable(original: JsonObject): JsonObject {
   // A restored owner has a new UID, so the collector would take whatever still named the old one.
   drop(metadata, [], [...SERVER_METADATA, 'ownerReferences', 'finalizers']);
   drop(metadata, ['labels'], [...OWN_LABELS, KEPT_DATA_LABEL, RESTORING]);
-  drop(metadata, ['annotations'], [HOLD_NOTE, FORMER_POLICY]);
+  drop(metadata, ['annotations'], [HOLD_NOTE, FORMER_POLICY, KEPT_WITH]);
   for (const map of ['labels', 'annotations'])
     if (Object.keys(field(metadata, map) ?? {}).length === 0) drop(metadata, [], [map]);
   const finalizers = listField(original, 'metadata', 'finalizers').filter(

@@ -7,6 +7,7 @@ import {
   reclaimPolicy,
   FORMER_POLICY,
   KEPT_DATA_LABEL,
+  KEPT_WITH,
   POLICY_PATH,
 } from '../model/kept-data.js';
 import { field, isMarked, textField, type KubeObject } from '../model/object.js';
@@ -118,7 +119,7 @@ function policyPatch({ object, body }: WholeObject, claimUid: string): PatchOper
     { op: 'test', path: '/spec/claimRef/uid', value: claimUid },
     { op: 'test', path: '/status/phase', value: 'Bound' },
     ...(isRetained(body) ? [{ op: 'add', path: POLICY_PATH, value: policy } as const] : []),
-    ...removeEntries(object, 'annotations', [FORMER_POLICY]),
+    ...removeEntries(object, 'annotations', [FORMER_POLICY, KEPT_WITH]),
     ...removeEntries(object, 'labels', [KEPT_DATA_LABEL]),
   ];
 }

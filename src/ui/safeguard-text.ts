@@ -1,11 +1,11 @@
 // What a plan and a result say of the copy, and of the volumes that `--keep-data` spares.
 import { COPY_DAYS } from '../model/backup.js';
 import type { Result } from '../model/event.js';
+import type { SparedVolume } from '../model/kept-data.js';
 import type { Plan } from '../model/plan.js';
 import { printable } from '../model/safe-text.js';
 import { abridge } from './abridge.js';
-import { type Style, lineWidth, paint, paragraph } from './style.js';
-import { someOf } from '../model/words.js';
+import { type Style, paint, paragraph } from './style.js';
 import { type Namer, capped } from './words.js';
 
 export function copyLines({ copy }: Plan, style: Style): string[] {
@@ -47,17 +47,30 @@ export function keptVolumeLines({ keptVolumes = [] }: Plan, namer: Namer, style:
 
 export function sparedLines({ spared }: Result, style: Style): string[] {
   if (!spared) return [];
-  const named = (exists: boolean, lead: string): string[] => {
-    const names = spared.volumes.filter((volume) => volume.exists === exists).map(({ name }) => name);
-    const room = style.wide ? Infinity : 3 * lineWidth(style);
-    return names.length > 0 ? paragraph(style, '', `${lead}: ${someOf(names, room)}.`) : [];
-  };
+  // Every volume that a command erases gets a line, however many there are.
+  const listed = (title: string, volumes: readonly SparedVolume[]): string[] =>
+    volumes.length > 0
+      ? [
+          ...paragraph(style, '', `${title}:`),
+          ...volumes.map((volume) => `  ${printable(withClaim(volume))}`),
+        ]
+      : [];
+  const existing = spared.volumes.filter(({ exists }) => exists);
+  const deleted = spared.volumes.filter(({ exists }) => !exists);
   return [
-    ...named(true, 'Volumes kept, with their data'),
+    ...listed('Volumes kept, with their data', existing),
     ...(spared.freeCommands.length > 0 ? ['To erase them later:'] : []),
     ...spared.freeCommands.map((command) => `  ${printable(command)}`),
-    ...named(false, 'Volumes deleted, whose storage stays until you remove it at its provider'),
+    ...listed('Volumes deleted, whose storage stays until you remove it at its provider', deleted),
+    ...listed(
+      'Kept by an earlier run for roots of the same names, and in no command here',
+      spared.earlier ?? [],
+    ),
   ];
+}
+
+function withClaim({ name, claim }: SparedVolume): string {
+  return claim ? `${name}, of claim ${claim.name} in namespace ${claim.namespace}` : name;
 }
 
 export function undoLines({ backup }: Result, style: Style): string[] {

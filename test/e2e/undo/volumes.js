@@ -1,8 +1,10 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { startFaultProxy } from '../../support/fault-proxy.js';
-import { after } from '../../support/faults.js';
+import { after, hang } from '../../support/faults.js';
 import {
+  ClusterRole,
   Deployment,
   isMarked,
   PersistentVolume,
@@ -105,9 +107,11 @@ export function tests(cluster) {
     const run = await cluster.run(`--plan ${saved} --yes -o json`, { kubeconfig: proxy.kubeconfig, exit: 0 });
     expect(atFirstDelete).to.equal('Retain');
     const { spared } = expectValid('document', run.json);
-    expect(spared.volumes).to.deep.equal([{ name, policy: 'Delete', exists: true }]);
+    expect(spared.volumes).to.deep.equal([
+      { name, policy: 'Delete', exists: true, claim: { namespace: root.metadata.namespace, name: 'data' } },
+    ]);
     expect(run.stderr)
-      .to.include(`Volumes kept, with their data: ${name}`)
+      .to.include(`Volumes kept, with their data:\n  ${name}, of claim data in namespace test-`)
       .and.include(spared.freeCommands[0]);
 
     await api.until(volume, ({ status }) => status.phase === 'Released');
@@ -139,6 +143,93 @@ export function tests(cluster) {
     const names = [first, late].map(({ volume }) => volume.metadata.name);
     expect((await again.done).json.spared.volumes.map(({ name }) => name)).to.have.members(names);
     expect(await api.remaining([first.volume, late.volume])).to.have.length(2);
+  });
+
+  describe('the command that erases kept volumes', () => {
+    const MANIFEST = [Database('orders'), Database('billing')];
+    const namesOf = (...stored) => stored.map(({ volume }) => volume.metadata.name);
+    const erasedBy = ({ freeCommands }) =>
+      freeCommands.flatMap((one) => / pv (.*) -p /.exec(one)[1].split(' '));
+
+    /** Applies the manifest. `orders` has a claim. */
+    async function install(namespace, claim) {
+      const orders = await api.create(Database('orders', { namespace }));
+      await api.create(Database('billing', { namespace }));
+      return { orders, ...(await provision(orders, 'Delete', claim)) };
+    }
+    const start = (namespace, manifest = MANIFEST, options = undefined) =>
+      cluster.start(`-f - -n ${namespace} --yes --keep-data -o json`, {
+        input: JSON.stringify({ apiVersion: 'v1', kind: 'List', items: manifest }),
+        ...options,
+      });
+    async function uninstall(namespace, manifest) {
+      const { json, stderr } = await start(namespace, manifest, { exit: 0 }).done;
+      return { ...expectValid('document', json).spared, stderr };
+    }
+    /** Kills a run once `orders` has gone, while the manifest's other root is still there. */
+    async function stopAfter(namespace, { orders }, manifest = MANIFEST) {
+      const proxy = await startFaultProxy(cluster);
+      proxy.inject({ verb: 'delete', name: manifest[1].metadata.name, dryRun: false }, hang);
+      const run = start(namespace, manifest, { kubeconfig: proxy.kubeconfig });
+      await run.stopWhen(async () => !(await api.exists(orders)), 'SIGKILL');
+    }
+
+    it('leaves out those of the same manifest in another namespace', async () => {
+      const [prod, staging] = [await cluster.namespace(), await cluster.namespace()];
+      const [theirs, ours] = [await install(prod, 'data'), await install(staging, 'data')];
+      await uninstall(prod);
+      const spared = await uninstall(staging);
+
+      expect(erasedBy(spared)).to.deep.equal(namesOf(ours));
+      expect(spared.stderr)
+        .to.include(`${namesOf(ours)}, of claim data in namespace ${staging}`)
+        .and.not.include(namesOf(theirs)[0]);
+    });
+
+    it('leaves out those of a stopped teardown with which it shares a root', async () => {
+      const [prod, staging] = [await cluster.namespace(), await cluster.namespace()];
+      const shared = ClusterRole(prod);
+      await api.create(shared);
+      const [theirs, ours] = [await install(prod, 'data'), await install(staging, 'data')];
+      await stopAfter(prod, theirs, [Database('orders'), shared]);
+
+      expect(erasedBy(await uninstall(staging, [Database('orders'), shared]))).to.deep.equal(namesOf(ours));
+    });
+
+    it('leaves out those of an earlier root of the same name, also when it carries on', async () => {
+      const namespace = await cluster.namespace();
+      const earlier = await install(namespace, 'old');
+      await uninstall(namespace);
+      const ours = await install(namespace, 'new');
+      await stopAfter(namespace, ours);
+
+      const spared = await uninstall(namespace);
+      expect(erasedBy(spared)).to.deep.equal(namesOf(ours));
+      expect(spared.earlier.map(({ name }) => name)).to.deep.equal(namesOf(earlier));
+      expect(spared.stderr).to.match(
+        new RegExp(`Kept by an earlier run.*\\n  ${namesOf(earlier)}, of claim old`),
+      );
+    });
+
+    it('knows the volumes that release 0.1.0 kept', async () => {
+      const fixture = new URL('../../fixtures/0.1.0/kept-volume.json', import.meta.url);
+      const asKept = {
+        metadata: JSON.parse(readFileSync(fixture)),
+        spec: { persistentVolumeReclaimPolicy: 'Retain' },
+      };
+      const namespace = await cluster.namespace();
+      const bound = await install(namespace, 'data');
+      const released = await provision(bound.orders, 'Delete', 'logs');
+      for (const { volume } of [bound, released]) await api.patch(volume, asKept);
+      await api.delete(released.claim);
+      await api.untilGone(released.claim);
+      await stopAfter(namespace, bound);
+
+      const spared = await uninstall(namespace);
+      expect(erasedBy(spared)).to.deep.equal(namesOf(bound));
+      expect(spared.freeCommands[0]).to.include('"Delete"');
+      expect(spared.earlier.map(({ name }) => name)).to.deep.equal(namesOf(released));
+    });
   });
 
   it('refuses --keep-data without the right to patch volumes', async () => {
