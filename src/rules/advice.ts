@@ -10,10 +10,10 @@ import type {
 } from '../model/rules.js';
 import { shellCommand } from '../model/shell.js';
 import { some } from '../model/words.js';
+import { parseMessage, readsFieldsOf } from './message.js';
 import type { Block, Selection } from './pack.js';
 import type { ReadBody } from './path.js';
 import { originOf, severityOf, type LoadedRule } from './rule.js';
-import { parseMessage } from './template.js';
 
 export interface AdviceContext {
   readonly body: ReadBody;
@@ -42,8 +42,13 @@ export function adviceOf(
           losses.push({ ...remark, data });
       } else if (rule.breaks && !subject.gone) {
         const { objects, fix, hangs = false } = rule.breaks;
-        for (const remark of remarkOn(subject, rule, { by: objects, fix }, context))
-          breakages.push({ ...remark, hangs, users: objects && context.live(objects, subject) });
+        const verb = { by: objects, fix };
+        for (const users of pickedFor(subject, rule, verb, context))
+          breakages.push({
+            ...remarkOf(subject, rule, verb, users, context),
+            hangs,
+            users: objects && users,
+          });
       } else if (rule.block && !subject.gone) {
         blocks.push(...blockOn(subject, rule, rule.block, context));
       }
@@ -63,23 +68,52 @@ export function blockOn(
   return remarkOn(object, rule, block, context).map((remark) => ({ ...remark, severity, hangs }));
 }
 
+type Remark = RuleOrigin & { readonly object: KubeObject; readonly fix?: string };
+type Speaking = Pick<Block, 'by' | 'related' | 'fix'>;
+
 /** The rule's words about the object. There are none if it has a `by` that picks nothing. */
-function remarkOn(
+function remarkOn(object: KubeObject, rule: LoadedRule, verb: Speaking, context: AdviceContext): Remark[] {
+  return pickedFor(object, rule, verb, context).map((picked) =>
+    remarkOf(object, rule, verb, picked, context),
+  );
+}
+
+/** What `by` picks, in one group for each remark. Words that read its fields are about one object at a time. */
+function pickedFor(
   object: KubeObject,
   rule: LoadedRule,
-  verb: Pick<Block, 'by' | 'fix'>,
+  verb: Speaking,
   context: AdviceContext,
-): (RuleOrigin & { object: KubeObject; fix?: string })[] {
-  const picked = verb.by ? context.live(verb.by, object) : [];
-  if (verb.by && picked.length === 0) return [];
-  const by = some(picked.map(objectName), BLOCKERS_NAMED);
-  const fix =
-    verb.fix &&
-    parseMessage(verb.fix)(object, context.body, {
-      extra: { object: kubectlArguments(object), by: picked[0] ? kubectlArguments(picked[0]) : '' },
-      quote: (value) => shellCommand([value]),
-    });
-  return [{ ...originOf(rule, object, context.body, { by }), object, fix }];
+): KubeObject[][] {
+  if (!verb.by) return [[]];
+  const picked = context.live(verb.by, object);
+  if (picked.length === 0) return [];
+  const isForEach = [rule.because, verb.fix ?? ''].some((text) => readsFieldsOf('by', text));
+  return isForEach ? picked.map((one) => [one]) : [picked];
+}
+
+function remarkOf(
+  object: KubeObject,
+  rule: LoadedRule,
+  { by, related, fix }: Speaking,
+  picked: readonly KubeObject[],
+  { body, live }: AdviceContext,
+): Remark {
+  const others = {
+    ...(by && { by: picked }),
+    ...(related && { related: picked.flatMap((one) => live(related, one)) }),
+  };
+  return {
+    ...originOf(rule, object, body, { extra: { by: some(picked.map(objectName), BLOCKERS_NAMED) }, others }),
+    object,
+    fix:
+      fix &&
+      parseMessage(fix)(object, body, {
+        extra: { object: kubectlArguments(object), by: picked[0] ? kubectlArguments(picked[0]) : '' },
+        others,
+        quote: (value) => shellCommand([value]),
+      }),
+  };
 }
 
 function kubectlArguments({ type, name, namespace }: KubeObject): string {

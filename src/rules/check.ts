@@ -1,6 +1,7 @@
 import { VERBS, type PackDraft, type RuleDraft, type Selection, type Selector } from './pack.js';
 import { located, selectionsOf, type Place } from './selections.js';
 import { queriesOf } from './selector.js';
+import { parseTemplate } from './template.js';
 
 export interface PackProblem {
   readonly path: Place;
@@ -21,7 +22,7 @@ const IN_MEMBER_RULE: Use['forbidden'] = {
   why: 'cannot be used in a member rule, which is what decides who the members are',
 };
 const IN_USES_RULE: Use['forbidden'] = {
-  keys: ['has', 'backRef', 'member', 'root', 'gone'],
+  keys: ['has', 'listedBy', 'backRef', 'member', 'root', 'gone'],
   why: 'cannot be used in a uses rule, which reads each object by itself',
 };
 
@@ -34,7 +35,7 @@ export function* problemsIn(pack: PackDraft): Generator<PackProblem> {
     yield* inRule(rule, ['rules', index]);
   }
   for (const key of ['passive', 'regenerated'] as const) {
-    const keys = ['has', 'backRef', 'fields', 'member', 'root'] as const;
+    const keys = ['has', 'listedBy', 'backRef', 'fields', 'member', 'root'] as const;
     yield* inSelection(pack[key], [key], {
       given: true,
       forbidden: { keys, why: `cannot be used under ${key}` },
@@ -50,6 +51,8 @@ function* inRule(rule: RuleDraft, path: Place): Generator<PackProblem> {
   if (before && Boolean(before.first ?? before.then) === Boolean(before.rank)) {
     yield { path: [...path, 'before'], message: 'needs `first`, `then` or both; or else `rank`' };
   }
+  if (rule.block?.related && !rule.block.by)
+    yield { path: [...path, 'block', 'related'], message: 'needs `by`' };
   const forbidden = member ? IN_MEMBER_RULE : uses && IN_USES_RULE;
   for (const [entry, place] of located(uses?.references, [...path, 'uses', 'references'])) {
     const other = (['name', 'namespace', 'reverse'] as const).find((key) => entry[key] !== undefined);
@@ -100,6 +103,14 @@ function* inSelection(selection: Selection | undefined, path: Place, use: Use): 
     }
     yield* inSelection(selector.unless, [...place, 'unless'], { ...use, given: true });
     yield* inSelection(selector.has, [...place, 'has'], { ...use, given: false });
+    for (const [key, text] of Object.entries(selector.listedBy?.entry ?? {})) {
+      if (!parseTemplate(text).exact)
+        yield {
+          path: [...place, 'listedBy', 'entry', key],
+          message: 'cannot have a *: the entry has the pattern',
+        };
+    }
+    yield* inSelection(selector.listedBy?.holder, [...place, 'listedBy', 'holder'], { ...use, given: false });
     yield* inSelection(selector.via, [...place, 'via'], { ...use, given: false });
   }
 }

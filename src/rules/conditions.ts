@@ -9,8 +9,8 @@ import { fitsAny } from './template.js';
 export interface MatchContext {
   readonly body: ReadBody;
   readonly membership?: Membership;
-  /** Whether the query picks any live object, as seen from this one. */
-  has(query: SelectorQuery, object: KubeObject): boolean;
+  /** Whether the query picks any live object, as seen from this one, that passes the test too. */
+  has(query: SelectorQuery, object: KubeObject, test?: (found: KubeObject) => boolean): boolean;
 }
 
 export function passes(test: Test, object: KubeObject, subject: KubeObject, body: ReadBody): boolean {
@@ -19,7 +19,8 @@ export function passes(test: Test, object: KubeObject, subject: KubeObject, body
 }
 
 /** A condition of a query: one of its keys, a test, or the exception under `unless` that applies. */
-export type Unmet = 'type' | 'gone' | 'member' | 'root' | 'backRef' | 'has' | Test | SelectorQuery;
+export type Unmet =
+  'type' | 'gone' | 'member' | 'root' | 'backRef' | 'listedBy' | 'has' | Test | SelectorQuery;
 
 export function satisfies(
   query: SelectorQuery,
@@ -58,8 +59,21 @@ function unmetValue(
     query.unless.find((exception) => isFree(exception) && excludes(exception)) ??
     query.tests.find((test) => test.needsBody && !passes(test, object, subject, body)) ??
     (query.backRefs.length === 0 || namesSubject(query, object, subject, body) ? undefined : 'backRef') ??
+    (isListed(query, object, subject, context) ? undefined : 'listedBy') ??
     query.unless.find((exception) => !isFree(exception) && excludes(exception)) ??
     (query.has.length === 0 || query.has.some((related) => context.has(related, object)) ? undefined : 'has')
+  );
+}
+
+function isListed(
+  { listedBy }: SelectorQuery,
+  object: KubeObject,
+  subject: KubeObject,
+  context: MatchContext,
+): boolean {
+  if (!listedBy) return true;
+  return listedBy.holders.some((query) =>
+    context.has(query, subject, (holder) => listedBy.lists(holder, object, context.body)),
   );
 }
 
@@ -75,5 +89,9 @@ export function namesSubject(
 }
 
 function isFree(query: SelectorQuery): boolean {
-  return query.has.length + query.backRefs.length === 0 && !query.tests.some((test) => test.needsBody);
+  return (
+    query.has.length + query.backRefs.length === 0 &&
+    !query.listedBy &&
+    !query.tests.some((test) => test.needsBody)
+  );
 }

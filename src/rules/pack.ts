@@ -48,10 +48,20 @@ export interface Selector {
   readonly backRef?: OneOrMore<ReferenceRule>;
   readonly via?: Selection;
   readonly has?: Selection;
+  readonly listedBy?: Listing;
   readonly unless?: Selection;
   readonly gone?: boolean;
   readonly member?: boolean;
   readonly root?: boolean;
+}
+
+/** A list of patterns in another object. */
+export interface Listing {
+  /** What has the list, as seen from the subject. */
+  readonly holder: Selection;
+  readonly at: string;
+  /** By the key of a pattern in an entry: the text that it has to fit, filled in from the object. */
+  readonly entry?: Readonly<Record<string, string>>;
 }
 
 /** What any of the selectors picks. */
@@ -133,6 +143,8 @@ export interface Rank {
 
 export interface Block {
   readonly by?: Selection;
+  /** What the messages read as `related`, as seen from what `by` picked. */
+  readonly related?: Selection;
   readonly severity?: 'refuse' | 'strict' | 'warn';
   readonly hazard?: HazardName;
   readonly fix?: string;

@@ -4,11 +4,11 @@ import type { FinalizerFacts, RuleSet } from '../model/rules.js';
 import { satisfies, type MatchContext } from './conditions.js';
 import { fitsKind, glob, kindMatcher, parseKind } from './glob.js';
 import { createMatcher } from './matcher.js';
+import { parseMessage } from './message.js';
 import { listOf, type RulePack } from './pack.js';
 import { rulesByType } from './rule.js';
 import { createPicker } from './select.js';
 import { queriesOf, type SelectorQuery } from './selector.js';
-import { parseMessage } from './template.js';
 import { createReferenceReader } from './uses.js';
 
 const METADATA_ONLY: MatchContext = { body: () => undefined, has: () => false };

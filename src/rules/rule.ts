@@ -2,10 +2,10 @@ import { append, once } from '../model/collections.js';
 import { objectName, type KubeObject, type ResourceType } from '../model/object.js';
 import type { RuleBlock, RuleOrigin } from '../model/rules.js';
 import { fitsKind } from './glob.js';
+import { parseMessage, type Message, type MessageOptions } from './message.js';
 import { listOf, type Block, type Rule, type RulePack } from './pack.js';
 import type { ReadBody } from './path.js';
 import { queriesOf, type SelectorQuery } from './selector.js';
-import { parseMessage, type Message } from './template.js';
 
 export type LoadedRule = Rule & {
   readonly pack: string;
@@ -88,8 +88,8 @@ export function originOf(
   rule: LoadedRule,
   subject: KubeObject,
   body: ReadBody,
-  extra: Readonly<Record<string, string>> = {},
+  { extra, others }: MessageOptions = {},
 ): RuleOrigin {
-  const because = rule.reason(subject, body, { extra: { object: objectName(subject), ...extra } });
+  const because = rule.reason(subject, body, { extra: { object: objectName(subject), ...extra }, others });
   return { pack: rule.pack, rule: rule.name, because };
 }

@@ -91,6 +91,16 @@ const selector: z.ZodType<Selector> = z
     backRef: references.describe('Where the object names the subject.'),
     via: selection.describe("What this picks takes the subject's place."),
     has: selection.describe('As seen from the object, this picks a live object.'),
+    listedBy: z
+      .strictObject({
+        holder: selection.describe('What has the list, as seen from the subject.'),
+        at: path,
+        entry: z
+          .record(text, template)
+          .optional()
+          .describe("By key: the text that the entry's pattern has to fit. {path} is a value of the object."),
+      })
+      .describe('A list of patterns in another object has an entry that fits the object.'),
     unless: selection.describe('The object does not fit this.'),
     gone: z.boolean().describe('The object no longer exists.'),
     member: z.boolean().describe('The object is to be deleted.'),
@@ -180,6 +190,7 @@ const rule = z
     block: z
       .strictObject({
         by: selection.describe('It applies only while this picks a live object.'),
+        related: selection.describe('What {related.PATH} reads, as seen from what `by` picked.'),
         severity: z
           .enum(['refuse', 'strict', 'warn'])
           .describe('warn is a note, and strict is the hazard protected.'),

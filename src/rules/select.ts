@@ -22,7 +22,11 @@ export function createPicker(live: Search, body: ReadBody, membership?: Membersh
   const context: MatchContext = {
     body,
     membership,
-    has: (query, object) => !live.isKnownEmpty(query, object) && !pick(query, object, live).next().done,
+    has(query, object, test = () => true) {
+      if (live.isKnownEmpty(query, object)) return false;
+      for (const found of pick(query, object, live)) if (test(found)) return true;
+      return false;
+    },
   };
 
   function* pick(query: SelectorQuery, subject: KubeObject, among: Search): Generator<KubeObject> {

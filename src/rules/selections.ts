@@ -15,7 +15,7 @@ export function verbOf(rule: RuleDraft): string {
   return VERBS.find((verb) => rule[verb] !== undefined) ?? '';
 }
 
-/** What the rule's verb searches for, as seen from a subject. */
+/** What the rule's verb searches for, as seen from a subject, or for `related` from what `by` picked. */
 export function selectionsOf(rule: RuleDraft): RuleSelection[] {
   const { member, before, delegate, recreates, block, destroys, leaves, breaks } = rule;
   const all: [Selection | undefined, RuleSelection['among'], ...string[]][] = [
@@ -26,6 +26,7 @@ export function selectionsOf(rule: RuleDraft): RuleSelection[] {
     [delegate?.objects, 'members', 'delegate', 'objects'],
     [recreates?.objects, 'members', 'recreates', 'objects'],
     [block?.by, 'live', 'block', 'by'],
+    [block?.related, 'live', 'block', 'related'],
     [destroys?.by, 'live', 'destroys', 'by'],
     [leaves?.objects, 'live', 'leaves', 'objects'],
     [breaks?.objects, 'live', 'breaks', 'objects'],

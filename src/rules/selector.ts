@@ -1,6 +1,7 @@
 import { once } from '../model/collections.js';
 import type { KubeObject, ResourceType } from '../model/object.js';
 import { kindMatcher } from './glob.js';
+import { parseListing, type Lists } from './listing.js';
 import { listOf, type Expected, type OneOrMore, type Selection, type Selector } from './pack.js';
 import { parsePath, type Path } from './path.js';
 import { parseReference, type ReadTargets } from './reference.js';
@@ -36,6 +37,7 @@ export interface SelectorQuery extends Pick<Selector, 'is' | 'gone' | 'member' |
   readonly backRefs: readonly ReadTargets[];
   readonly via: readonly SelectorQuery[];
   readonly has: readonly SelectorQuery[];
+  readonly listedBy?: { readonly holders: readonly SelectorQuery[]; readonly lists: Lists };
   readonly unless: readonly SelectorQuery[];
 }
 
@@ -59,6 +61,13 @@ function parseSelector(selector: Selector): SelectorQuery {
   const backRefs = once(() => listOf(selector.backRef).map(parseReference));
   const via = once(() => queriesOf(selector.via));
   const has = once(() => queriesOf(selector.has));
+  const listedBy = once(
+    () =>
+      selector.listedBy && {
+        holders: queriesOf(selector.listedBy.holder),
+        lists: parseListing(selector.listedBy),
+      },
+  );
   const unless = once(() => queriesOf(selector.unless));
   return {
     selector,
@@ -85,6 +94,9 @@ function parseSelector(selector: Selector): SelectorQuery {
     },
     get has() {
       return has();
+    },
+    get listedBy() {
+      return listedBy();
     },
     get unless() {
       return unless();

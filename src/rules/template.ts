@@ -1,13 +1,7 @@
 import type { KubeObject } from '../model/object.js';
 import { fitsPieces } from './glob.js';
-import { parsePath, readTexts, type Path, type ReadBody } from './path.js';
-
-interface Placeholder {
-  readonly path: Path;
-  readonly source: string;
-  /** The value ends where this first occurs. */
-  readonly until?: string;
-}
+import type { ReadBody } from './path.js';
+import { parsePlaceholder, valuesOf, type Placeholder } from './placeholder.js';
 
 type Part = string | Placeholder;
 
@@ -25,7 +19,7 @@ export interface Template {
 }
 
 /** `{{` and `}}` are plain braces. */
-function parseParts(text: string): Part[] {
+export function parseParts(text: string): Part[] {
   if (!hasBraces(text)) return [text];
   const placeholders = new Map<string, Placeholder>();
   return (text.match(/\{\{|\}\}|\{[^{}]*\}|[^{}]+|[{}]/g) ?? []).map((token): Part => {
@@ -34,10 +28,7 @@ function parseParts(text: string): Part[] {
       throw new Error(`"${text}" has a lone brace: double it to mean a brace`);
     if (!token.startsWith('{')) return token;
     let placeholder = placeholders.get(token);
-    if (!placeholder) {
-      const [source = '', until] = token.slice(1, -1).split(' until ');
-      placeholders.set(token, (placeholder = { path: parsePath(source), source, until }));
-    }
+    if (!placeholder) placeholders.set(token, (placeholder = parsePlaceholder(token.slice(1, -1))));
     return placeholder;
   });
 }
@@ -69,13 +60,10 @@ export function parseTemplate(text: string): Template {
     pieces,
     constant: parts.every((part) => typeof part === 'string'),
     exact: pieces.length === 1,
-    needsBody: parts.some((part) => typeof part !== 'string' && part.path.needsBody),
+    needsBody: parts.some(
+      (part) => typeof part !== 'string' && part.choices.some(({ path }) => path.needsBody),
+    ),
   };
-}
-
-function valuesOf({ path, until }: Placeholder, subject: KubeObject, body: ReadBody): string[] {
-  const texts = readTexts(path, subject, body);
-  return until ? texts.map((text) => text.split(until)[0] ?? '').filter(Boolean) : texts;
 }
 
 /** Every way to fill it in, as the texts between its stars. There is none if a value is missing. */
@@ -117,25 +105,4 @@ export function fitsAny(
 function fitsInAnyCase(pieces: readonly string[], text: string): boolean {
   const lowered = pieces.map((piece) => piece.toLowerCase());
   return fitsPieces(lowered, text.trim().toLowerCase());
-}
-
-export interface MessageOptions {
-  /** Placeholders that are not paths, already fit to print. */
-  readonly extra?: Readonly<Record<string, string>>;
-  readonly quote?: (value: string) => string;
-}
-
-export type Message = (subject: KubeObject, body: ReadBody, options?: MessageOptions) => string;
-
-/** A sentence for people, in which a star is a star. */
-export function parseMessage(text: string): Message {
-  const parts = parseParts(text);
-  return (subject, body, { extra = {}, quote = String } = {}) =>
-    parts
-      .map((part) => {
-        if (typeof part === 'string') return part;
-        if (Object.hasOwn(extra, part.source)) return extra[part.source];
-        return quote(valuesOf(part, subject, body).join(', ') || '?');
-      })
-      .join('');
 }

@@ -30,10 +30,17 @@ function checkRule(lint: Lint, rule: Rule, place: Place): void {
     members: !rule.member && !rule.keep && !rule.uses,
   });
   let ranked = subject;
+  const others = new Map<string, Types>();
   for (const { keys, selection, among } of selectionsOf(rule)) {
-    const context = { search: among, subject, members: among === 'members' };
+    const isRelated = keys.at(-1) === 'related';
+    const context = {
+      search: among,
+      subject: isRelated ? others.get('by') : subject,
+      members: among === 'members',
+    };
     const types = checkSelection(lint, selection, [...place, ...keys], context);
     if (selection === rule.before?.rank?.among) ranked = types;
+    if (rule.block ?? rule.destroys ?? rule.breaks) others.set(isRelated ? 'related' : 'by', types);
   }
   if (rule.before?.rank) checkRank(lint, rule.before.rank.by, ranked, [...place, 'before', 'rank', 'by']);
 
@@ -41,9 +48,9 @@ function checkRule(lint: Lint, rule: Rule, place: Place): void {
 
   const warning =
     rule.block ?? rule.destroys ?? (rule.breaks && { by: rule.breaks.objects, fix: rule.breaks.fix });
-  const special = warning?.by ? ['object', 'by'] : ['object'];
-  checkPlaceholders(lint, rule.because, subject, [...place, 'because'], special);
-  if (warning?.fix) checkPlaceholders(lint, warning.fix, subject, [...place, verbOf(rule), 'fix'], special);
+  const scope = { names: warning?.by ? ['object', 'by'] : ['object'], others };
+  checkPlaceholders(lint, rule.because, subject, [...place, 'because'], scope);
+  if (warning?.fix) checkPlaceholders(lint, warning.fix, subject, [...place, verbOf(rule), 'fix'], scope);
   for (const [{ gone }, at] of warning ? located(rule.for, [...place, 'for']) : []) {
     if (gone)
       lint.report([...at, 'gone'], error('this never applies: the verb is only for objects that exist'));

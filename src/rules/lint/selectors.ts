@@ -1,10 +1,12 @@
 // Goes through a selection, and checks each part against the type that the matcher reads it from.
-import { listOf, type Selection, type Selector } from '../pack.js';
+import { listOf, type Listing, type Selection, type Selector } from '../pack.js';
+import { parsePath, pathOf } from '../path.js';
 import { located, type Place } from '../selections.js';
 import { parseTemplate } from '../template.js';
 import { ANY_TYPE, anyOfText, error, kindName, note, unionOf, type Lint, type Types } from './context.js';
 import { excludesAll } from './exclusions.js';
 import { AS_KIND, AS_RESOURCE, checkType } from './kinds.js';
+import { checkPath } from './paths.js';
 import { checkReferences } from './references.js';
 import { checkCondition, checkPlaceholders } from './values.js';
 
@@ -65,6 +67,8 @@ function checkSelector(lint: Lint, selector: Selector, place: Place, context: Se
   checkReferences(lint, selector, 'ref', { holder: subject, target: types }, place);
   checkReferences(lint, selector, 'backRef', { holder: types, target: subject }, place);
   checkSelection(lint, selector.has, [...place, 'has'], { search: 'live', subject: types });
+  if (selector.listedBy)
+    checkListing(lint, selector.listedBy, { object: types, subject }, [...place, 'listedBy']);
   checkSelection(lint, selector.unless, [...place, 'unless'], {
     subject: selector.via ? subject : context.subject,
     object: types,
@@ -72,6 +76,20 @@ function checkSelector(lint: Lint, selector: Selector, place: Place, context: Se
   for (const [key, why] of contradictions(selector, types, context))
     lint.report([...place, key], error(`this never matches: ${why}`));
   return types;
+}
+
+function checkListing(
+  lint: Lint,
+  { holder, at, entry = {} }: Listing,
+  { object, subject }: Record<'object' | 'subject', Types>,
+  place: Place,
+): void {
+  const holders = checkSelection(lint, holder, [...place, 'holder'], { search: 'live', subject });
+  const hasList = checkPath(lint, at, holders, [...place, 'at']) !== undefined;
+  for (const [key, text] of Object.entries(entry)) {
+    if (hasList) checkPath(lint, pathOf([...parsePath(at).segments, key]), holders, [...place, 'entry', key]);
+    checkPlaceholders(lint, text, object, [...place, 'entry', key]);
+  }
 }
 
 function typesOf(lint: Lint, selector: Selector, place: Place, { search, object }: SelectorContext): Types {

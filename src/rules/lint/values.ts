@@ -1,11 +1,12 @@
 // Checks the values that a selector expects, and the placeholders in them and in messages.
 import type { Shape } from '../../model/rule-check.js';
 import { fitsPieces } from '../glob.js';
+import { splitPrefix } from '../message.js';
 import type { Expected } from '../pack.js';
 import { parsePath } from '../path.js';
 import { located, type Place } from '../selections.js';
 import { isTypoOf, similar } from '../similar.js';
-import { parseTemplate } from '../template.js';
+import { parseParts, parseTemplate } from '../template.js';
 import { anyOfText, error, note, type Lint, type Remark, type Types } from './context.js';
 import { checkPath } from './paths.js';
 
@@ -72,24 +73,37 @@ export function checkCondition(lint: Lint, condition: Condition, place: Place): 
   }
 }
 
-/** `special` lists the placeholders that have their own meaning here, such as `{object}`, and are not paths. */
+/** What a message can speak of besides the subject: by name, as `{by}`, or by a field, as `{by.spec.url}`. */
+export interface MessageScope {
+  readonly names: readonly string[];
+  readonly others: ReadonlyMap<string, Types>;
+}
+
+const HAS_VALUE_IN = new Map([
+  ['object', 'because and fix'],
+  ['by', 'the because and fix of a rule with `by`'],
+  ['related', 'a path in the because and fix of a block with `related`'],
+]);
+
 export function checkPlaceholders(
   lint: Lint,
   text: string,
   subject: Types,
   place: Place,
-  special: readonly string[] = [],
+  scope?: MessageScope,
 ): void {
-  const sources = new Set<string>();
-  for (const piece of parseTemplate(text).pieces)
-    for (const part of piece) if (typeof part !== 'string') sources.add(part.source);
-  for (const source of sources) {
-    if (special.includes(source)) continue;
-    if (source === 'by' || source === 'object') {
-      const where = source === 'by' ? 'the because and fix of a rule with `by`' : 'because and fix';
-      lint.report(place, error(`{${source}} has a value only in ${where}`));
-    } else if (checkPath(lint, source, subject, place)?.every(isStructure)) {
-      lint.report(place, error(`{${source}} is an object, and so has no text: name a field of it`));
+  const placeholders = parseParts(text).filter((part) => typeof part !== 'string');
+  const paths = placeholders
+    .filter(({ source }) => !scope?.names.includes(source))
+    .flatMap(({ choices }) => choices.map((choice) => choice.text));
+  for (const path of new Set(paths)) {
+    const [prefix, rest] = splitPrefix(path);
+    const other = scope?.others.get(prefix);
+    const where = HAS_VALUE_IN.get(scope && !other && prefix && prefix !== 'object' ? prefix : path);
+    if (where) {
+      lint.report(place, error(`{${path}} has a value only in ${where}`));
+    } else if (checkPath(lint, other ? rest : path, other ?? subject, place)?.every(isStructure)) {
+      lint.report(place, error(`{${path}} is an object, and so has no text: name a field of it`));
     }
   }
 }

@@ -162,6 +162,13 @@ export class Explainer {
         const telling = found.find((text) => !text.includes(' is missing')) ?? found[0];
         return `${telling}, expected ${objectName(subject)}${subject.namespace === object.namespace || !subject.namespace ? '' : ` in ${subject.namespace}`}`;
       }
+      case 'listedBy': {
+        const { holder = [], at } = selector.listedBy ?? {};
+        const [found] = context.by.select(holder, subject);
+        return found
+          ? `no entry at ${at} of ${objectName(found)} fits it`
+          : `the holder of listedBy picks nothing: ${this.whyNothing(holder, subject, { ...context, among: context.live })}`;
+      }
       case 'has':
         return `has picks nothing: ${this.whyNothing(selector.has, object, { ...context, among: context.live })}`;
       default:
@@ -187,6 +194,7 @@ export class Explainer {
       ),
       ...exception.tests.map((test) => foundText(test, object, this.body)),
       ...(selector.backRef ? [`it names ${objectName(subject)}`] : []),
+      ...(selector.listedBy ? [`it is listed at ${selector.listedBy.at}`] : []),
       ...(related ? [`it has ${objectName(related)}`] : []),
       ...exception.unless.map((query) =>
         this.why({ query, object, subject, unmet: context.by.unmet(query, object, subject) }, context),

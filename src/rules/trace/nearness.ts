@@ -44,7 +44,7 @@ export function nearnessOf({ query, object, subject, unmet }: Failure, body: Rea
   const score = met.length + (tied ? 3 : 0) + (typo ? 2 : 0) + Number(hasKey) + (unmet ? 0 : 1);
   // A miss on `member` or `root` follows from the plan and is not a mistake in the rule, so it never counts as
   // close.
-  const byValue = typeof unmet === 'object' || unmet === 'has' || unmet === 'backRef';
+  const byValue = typeof unmet === 'object' || unmet === 'has' || unmet === 'listedBy' || unmet === 'backRef';
   const byOne = byValue && telling.length - met.length <= 1;
   const nearlySubject =
     hasKey || typo || met.some(expectsOneValue) || (ofItsKind && isCustom(object) && (hasValue || !test));

@@ -75,7 +75,9 @@ function traceRule(
   explainer: Explainer,
 ): Pick<TracedRule, 'subjects' | 'details'> {
   const subjects = explainer.subjects(rule.for, [...recorder.tested(rule.for).values()]);
-  const searches = selectionsOf(rule).map(({ keys, selection }) => {
+  // `related` only supplies words, so it has no part in whether the rule applies.
+  const deciding = selectionsOf(rule).filter(({ keys }) => keys.at(-1) !== 'related');
+  const searches = deciding.map(({ keys, selection }) => {
     const bySubject = recorder.searched(selection);
     const taken = new Set([...bySubject.values()].flatMap(({ found }) => found.map(({ uid }) => uid)));
     return { key: keys.at(-1) ?? '', selection, bySubject, taken };

@@ -1,7 +1,9 @@
 // Puts a failed condition into words.
 import { isKind, objectName, type Json, type KubeObject } from '../../model/object.js';
+import { redactUrl } from '../../model/url.js';
 import { listOf, type ReferenceRule } from '../pack.js';
-import { parsePath, pathOf, readTexts, type Path, type ReadBody } from '../path.js';
+import { parsePath, pathOf, type Path, type ReadBody } from '../path.js';
+import { valuesOf } from '../placeholder.js';
 import { parseReference, type Target } from '../reference.js';
 import type { Test } from '../selector.js';
 import { similar } from '../similar.js';
@@ -38,10 +40,10 @@ export function unfilledText(templates: readonly Template[], subject: KubeObject
   const placeholders = templates
     .flatMap(({ pieces }) => pieces.flat())
     .filter((part) => typeof part !== 'string');
-  const empty =
-    placeholders.find(({ path }) => readTexts(path, subject, body).length === 0) ?? placeholders[0];
-  if (!empty) return 'it expects an empty value';
-  const { source, path } = empty;
+  const empty = placeholders.find((one) => valuesOf(one, subject, body).length === 0) ?? placeholders[0];
+  if (!empty?.choices[0]) return 'it expects an empty value';
+  const { source } = empty;
+  const { path } = empty.choices[0];
   return `{${source}} has no value: in ${objectName(subject)} it ${valueText(path, subject, body)}${likeKeyText(path, subject, body)}`;
 }
 
@@ -106,7 +108,7 @@ function likeKeyText({ segments }: Path, object: KubeObject, body: ReadBody): st
 }
 
 function quoted(text: string): string {
-  return JSON.stringify(clipped(text));
+  return JSON.stringify(clipped(redactUrl(text)));
 }
 
 function clipped(text: string, longest = LONGEST_VALUE): string {

@@ -83,7 +83,31 @@ function each(cases, against) {
 
 const uses = (entry) => `for: { kind: Db }, uses: { under: spec, references: [{ ${entry} }] }`;
 
+const blockedBy = (because, more = '') =>
+  `because: '${because}', for: { kind: Fleet }, block: { by: { kind: Db } ${more} }`;
+const listed = (rest) =>
+  adds(`kind: Backup, name: a, listedBy: { holder: { kind: Db, name: b }, ${rest} }`, 'Fleet');
+
 describe('the check of a pack', () => {
+  describe('checks each path against the object that it is read from', () =>
+    each(
+      [
+        [blockedBy('{by.spec.policy or spec.secretName after - before .}')],
+        [blockedBy('{spec.secretName or by.spec.polcy}'), /^error: .*-> spec.policy$/],
+        [blockedBy('{related.spec.bucket}', ', related: { kind: Backup, ref: spec.backupName }')],
+        [
+          blockedBy('{related.spec.buckt}', ', related: { kind: Backup, ref: spec.backupName }'),
+          /-> spec.bucket$/,
+        ],
+        [blockedBy('{related.spec.bucket}'), /^error: .* only in .* a block with `related`/],
+        [listed("at: spec.users, entry: { login: '{spec.bucket}' }")],
+        [listed("at: spec.user, entry: { login: '{spec.bucket}' }"), /^error: .*-> spec.users$/],
+        [listed("at: spec.users, entry: { logn: '{spec.bucket}' }"), /^error: .*-> spec.users.login$/],
+        [listed("at: spec.users, entry: { login: '{spec.buckt}' }"), /^error: .*-> spec.bucket$/],
+      ],
+      catalog,
+    ));
+
   describe('checks what a kind uses and breaks', () =>
     each(
       [

@@ -36,6 +36,23 @@ const search = (verb, others, members = [db]) =>
 const adding = (objects, ...others) => said(search({ member: { objects } }, others));
 
 describe('the trace of a rule', () => {
+  it('says which list lacks an object, or that there is no list', () => {
+    const listedBy = {
+      holder: { kind: 'ConfigMap', name: 'rules' },
+      at: 'allowed',
+      entry: { name: '{name}' },
+    };
+    const objects = { kind: 'Secret', ref: 'spec.secretRef', listedBy };
+    const [key, rules] = [
+      object('Secret', 'a/key'),
+      object('ConfigMap', 'a/rules', { allowed: [{ name: 'x*' }] }),
+    ];
+    expect(adding(objects, key, rules)).to.deep.equal([
+      'key: no entry at allowed of ConfigMap/rules fits it',
+    ]);
+    expect(adding(objects, key)[0]).to.include('the holder of listedBy picks nothing');
+  });
+
   it('gives the first condition that fails, in the order of the matcher', () => {
     const objects = {
       kind: 'Secret',

@@ -37,6 +37,12 @@ describe('checking a pack', () => {
       'cannot be used in a member rule',
     ],
     [rule(FOR, 'member: { objects: { ref: { at: a, format: "{kind}" } } }'), 8, 'must have {name}'],
+    [rule(FOR, 'block: { related: { kind: Pod } }'), 8, 'needs `by`'],
+    [
+      rule('for: { listedBy: { holder: { kind: Pod }, at: spec, entry: { a: b* } } }', 'keep: true'),
+      7,
+      'the entry has the pattern',
+    ],
     [rule(FOR, 'before: { step: gone }'), 8, 'needs `first`'],
     [rule(FOR, 'before: { then: { kind: Pod }, step: cleared }'), 8, 'marked'],
     [
