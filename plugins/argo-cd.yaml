@@ -73,14 +73,91 @@ rules:
                 # Any label can be configured as the one that tracks.
                 - labels: { '*': ['{name}', '{namespace}_{name}'] }
 
+  # The project is read as it is now, since it may have been narrowed after the Application's last refresh.
+  - name: forbidden-stay
+    because: the project of {object} does not permit it, so Argo CD leaves it
+    source: &permissions { <<: *controller, path: pkg/apis/application/v1alpha1/app_project_types.go }
+    for: *cascading
+    leaves:
+      objects:
+        ref: status.resources
+        unless:
+          - *exempt
+          - &permitted
+            unless:
+              - scope: namespaced
+                listedBy:
+                  holder: &own-project
+                    kind: &project AppProject.argoproj.io
+                    name: '{spec.project}'
+                    namespace: '{status.controllerNamespace or namespace}'
+                  at: spec.namespaceResourceBlacklist
+                  entry: &its-kind { group: '{group}', kind: '{kind}' }
+              - scope: namespaced
+                listedBy: { holder: *own-project, at: spec.namespaceResourceWhitelist }
+                unless:
+                  listedBy: { holder: *own-project, at: spec.namespaceResourceWhitelist, entry: *its-kind }
+              - scope: cluster
+                listedBy:
+                  { holder: *own-project, at: 'spec.clusterResourceBlacklist[name=]', entry: *its-kind }
+              - scope: cluster
+                listedBy:
+                  holder: *own-project
+                  at: spec.clusterResourceBlacklist
+                  entry: &its-name { <<: *its-kind, name: '{name}' }
+              - scope: cluster
+                listedBy: &project-found { holder: *own-project, at: spec }
+                unless:
+                  - listedBy:
+                      { holder: *own-project, at: 'spec.clusterResourceWhitelist[name=]', entry: *its-kind }
+                  - listedBy: { holder: *own-project, at: spec.clusterResourceWhitelist, entry: *its-name }
+              - scope: namespaced
+                listedBy:
+                  <<: &destinations { holder: *own-project, at: spec.destinations }
+                  entry: { server: &here https://kubernetes.default.svc, namespace: '!{namespace}' }
+              - scope: namespaced
+                listedBy: *project-found
+                unless:
+                  - listedBy: { <<: *destinations, entry: { server: *here, namespace: '{namespace}' } }
+                  - listedBy: { <<: *destinations, entry: { name: in-cluster, namespace: '{namespace}' } }
+                  # An entry that excludes one namespace permits the others.
+                  - listedBy:
+                      holder: { <<: *own-project, fields: { spec.destinations.namespace: '!*' } }
+                      at: spec
+          # What these projects permit depends on more than stars, or on what only Argo CD can see.
+          - &unclear-project
+            unless:
+              unless:
+                - listedBy:
+                    at: spec
+                    holder:
+                      - { <<: *own-project, fields: { 'spec[*list][*]': &other-glob ['*?*', '*[*', '*{{*'] } }
+                      - { <<: *own-project, fields: { 'spec.destinations[*]': *other-glob } }
+                      - { <<: *own-project, fields: { spec.destinations.server: '!*' } }
+                      - { <<: *own-project, fields: { spec.destinations.name: '!*' } }
+                      - { <<: *own-project, fields: { spec.permitOnlyProjectScopedClusters: true } }
+                      - <<: *own-project
+                        has:
+                          {
+                            kind: ConfigMap,
+                            name: argocd-cm,
+                            fields: { data.globalProjects: '*projectName*' },
+                          }
+                # This cluster may have been given another name.
+                - listedBy: *project-found
+                  unless:
+                    - listedBy: { <<: *destinations, entry: { server: *here } }
+                    - listedBy: { <<: *destinations, entry: { name: in-cluster } }
+
   - name: resources
     because: &deployed '{object} deployed it'
     source: &deletion
       - *controller
       - *tracking
+      - *permissions
       - { <<: *controller, path: controller/cache/cache.go }
-      - { <<: *controller, path: pkg/apis/application/v1alpha1/app_project_types.go }
-    for: &unlimited
+      - &verdicts { <<: *controller, path: controller/state.go }
+    for: &beside-controller
       <<: *cascading
       unless:
         - *delete-false
@@ -89,102 +166,51 @@ rules:
         - &controller-elsewhere
           fields: { status.controllerNamespace: '*' }
           unless: { fields: { status.controllerNamespace: '{namespace}' } }
-        - has: &limiting-project
-            <<: &own-project { kind: &project AppProject.argoproj.io, name: '{spec.project}' }
-            unless:
-              fields:
-                spec.clusterResourceWhitelist[group=*][kind=*]: { present: true }
-                spec.clusterResourceWhitelist.name: { present: false }
-                spec.clusterResourceBlacklist: { present: false }
-                spec.namespaceResourceBlacklist: { present: false }
-              unless:
-                - fields:
-                    spec.namespaceResourceWhitelist: { present: true }
-                    spec.namespaceResourceWhitelist[group=*][kind=*]: { present: false }
-                - fields:
-                    spec.destinations[namespace=*][server=*]: { present: false }
-                    spec.destinations[namespace=*][server=https://kubernetes.default.svc]: { present: false }
-                - fields: { spec.destinations.namespace: '!*' }
-                - fields: { spec.destinations.server: '!*' }
-                - fields: { spec.destinations.name: '!*' }
-                - fields: { spec.permitOnlyProjectScopedClusters: true }
-    member:
-      managed: true
-      objects: &tracked
-        ref: status.resources
-        unless: &not-deleted
-          - *exempt
-          - unless:
-              - annotations: { argocd.argoproj.io/tracking-id: '{name}:*' }
-              # A label counts only where Argo CD tracks by label, as it did by default before 3.0. Charts
-              # write the first of these labels too. From 3.0, the status has appTree by default.
-              - annotations: { argocd.argoproj.io/tracking-id: { present: false } }
-                unless:
-                  - unless:
-                      - labels: { app.kubernetes.io/instance: '{name}' }
-                        annotations: { meta.helm.sh/release-name: { present: false } }
-                      - labels: { argocd.argoproj.io/instance: '{name}' }
-                  - has:
-                      <<: &from-version-3
-                        kind: *application
-                        namespace: '*'
-                        fields: { status.resourceHealthSource: appTree }
-                      name: &labelled-with
-                        - '{labels[app.kubernetes.io/instance]}'
-                        - '{labels[argocd.argoproj.io/instance]}'
-
-  # A project's patterns cannot be matched here, so this goes by the verdict that Argo CD gave each entry. A
-  # kind that is not permitted is Unknown. In a namespace that is not permitted, an object is OutOfSync.
-  - name: permitted-resources
-    because: *deployed
-    source: &verdicts { <<: *controller, path: controller/state.go }
-    for: &limited
-      <<: *cascading
-      has: *limiting-project
-      unless:
-        - *delete-false
-        - *other-server
-        - *other-name
-        - *controller-elsewhere
-        # With these conditions Argo CD stops updating the entries.
-        - &stale { fields: { status.conditions.type: [InvalidSpecError, UnknownError] } }
-        # Or the project has been narrowed since it last did.
-        - has:
-            - <<: *own-project
-              fields: { spec.namespaceResourceBlacklist.kind: '{status.resources[status=Synced].kind}' }
-            - <<: *own-project
-              fields: { spec.clusterResourceBlacklist.kind: '{status.resources[status=Synced].kind}' }
-        - fields: { 'status.resources[status=Synced][namespace=]': { present: true } }
-          has: { <<: *own-project, fields: { spec.clusterResourceWhitelist: { present: false } } }
     member:
       managed: true
       objects:
-        - &in-destination
-          ref: &permitted-kinds
-            - status.resources[status=Synced]
-            - status.resources[status=OutOfSync]
-            - status.resources[requiresPruning=true]
-          namespace: '{spec.destination.namespace}'
-          unless: *not-deleted
-        - &at-cluster-scope { ref: *permitted-kinds, scope: cluster, unless: *not-deleted }
-        - &in-named-namespace
-          ref: status.resources[status=Synced]
-          has: { kind: *project, namespace: '*', fields: { spec.destinations.namespace: '{namespace}' } }
+        - &tracked
+          ref: status.resources
+          listedBy: *project-found
+          unless: &not-deleted
+            - *exempt
+            - unless:
+                - annotations: { argocd.argoproj.io/tracking-id: '{name}:*' }
+                # A label counts only where Argo CD tracks by label, as it did by default before 3.0. Charts
+                # write the first of these labels too. From 3.0, the status has appTree by default.
+                - annotations: { argocd.argoproj.io/tracking-id: { present: false } }
+                  unless:
+                    - unless:
+                        - labels: { app.kubernetes.io/instance: '{name}' }
+                          annotations: { meta.helm.sh/release-name: { present: false } }
+                        - labels: { argocd.argoproj.io/instance: '{name}' }
+                    - has:
+                        <<: &from-version-3
+                          kind: *application
+                          namespace: '*'
+                          fields: { status.resourceHealthSource: appTree }
+                        name: &labelled-with
+                          - '{labels[app.kubernetes.io/instance]}'
+                          - '{labels[argocd.argoproj.io/instance]}'
+            - unless: *permitted
+            - *unclear-project
+        # A project that cannot be read is a blind spot, and leaves Argo CD's last verdict to go by. What the
+        # project does not permit is Unknown or OutOfSync.
+        - &last-seen
+          ref: ['status.resources[status=Synced]', 'status.resources[status=]']
           unless: *not-deleted
 
-  # Outside Argo CD's own namespace, an Application tracks by NAMESPACE_NAME. Its project is in Argo CD's
-  # namespace, which its user often may not read.
+  # Outside Argo CD's own namespace, an Application tracks by NAMESPACE_NAME.
   - name: resources-of-other-namespaces
     because: *deployed
-    source: [*verdicts, { <<: *controller, path: pkg/apis/application/v1alpha1/types.go }]
-    for: &judged
-      <<: *cascading
-      unless: [*delete-false, *other-server, *other-name, *stale]
+    source:
+      [*verdicts, *permissions, &types { <<: *controller, path: pkg/apis/application/v1alpha1/types.go }]
+    for: *cascading
     member:
       managed: true
       objects:
-        - &qualified-in-destination
-          <<: *in-destination
+        - &qualified
+          <<: *tracked
           unless: &not-deleted-qualified
             - *exempt
             - unless:
@@ -192,40 +218,33 @@ rules:
                 - annotations: { argocd.argoproj.io/tracking-id: { present: false } }
                   labels: { '*/instance': '{namespace}_{name}' }
                   unless: { has: { <<: *from-version-3, backRef: status.resources } }
-        - &qualified-synced { ref: 'status.resources[status=Synced]', unless: *not-deleted-qualified }
+            - unless: *permitted
+            - *unclear-project
+        - &qualified-last-seen { <<: *last-seen, unless: *not-deleted-qualified }
 
   - name: application-leads
     because: Argo CD deletes it
     source: *controller
     for: *cascading
     delegate:
-      objects: &maybe-deleted { ref: status.resources, unless: [*exempt, *no-sign-of-tracking] }
+      objects: &maybe-deleted
+        ref: status.resources
+        unless: [*exempt, *no-sign-of-tracking, &forbidden { unless: [*permitted, *unclear-project] }]
 
   - name: cannot-keep
     because: &would-delete Argo CD would delete {by}, which this plan keeps
     source: *deletion
-    for: *unlimited
+    for: *beside-controller
     block:
-      by: { <<: *tracked, member: false }
+      by: [{ <<: *tracked, member: false }, { <<: *last-seen, member: false }]
       fix: &annotate kubectl annotate {by} argocd.argoproj.io/sync-options=Delete=false
-
-  - name: cannot-keep-permitted
-    because: *would-delete
-    source: *verdicts
-    for: *limited
-    block:
-      by:
-        - { <<: *in-destination, member: false }
-        - { <<: *at-cluster-scope, member: false }
-        - { <<: *in-named-namespace, member: false }
-      fix: *annotate
 
   - name: cannot-keep-of-other-namespaces
     because: *would-delete
     source: *verdicts
-    for: *judged
+    for: *cascading
     block:
-      by: [{ <<: *qualified-in-destination, member: false }, { <<: *qualified-synced, member: false }]
+      by: [{ <<: *qualified, member: false }, { <<: *qualified-last-seen, member: false }]
       fix: *annotate
 
   # A hold does not stop the collector under a foreground delete, so there is no time to detach anything.
@@ -263,7 +282,7 @@ rules:
         - namespace: '{spec.destination.namespace}'
           annotations: { argocd.argoproj.io/tracking-id: ['{name}:*', '{namespace}_{name}:*'] }
           member: false
-          unless: *exempt
+          unless: [*exempt, *forbidden]
       fix: *annotate
 
   - name: delete-false
@@ -382,7 +401,7 @@ rules:
   # The rules above cover its project. Its `ignoreDifferences` only look like references.
   - name: application-uses
     because: it can no longer sync
-    source: { <<: *controller, path: pkg/apis/application/v1alpha1/types.go }
+    source: *types
     for: { kind: *application }
     uses: { references: [] }
 

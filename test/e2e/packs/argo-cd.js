@@ -11,6 +11,7 @@ import {
   waitFor,
 } from '../../support/index.js';
 import { deleteAll, entryOf, expectOutcome, rulesFor, said } from './checks.js';
+import { isLive } from './scene.js';
 
 const Application = customType('argoproj.io', 'Application', { versions: ['v1alpha1'] });
 const Project = customType('argoproj.io', 'AppProject', { versions: ['v1alpha1'] });
@@ -143,8 +144,29 @@ export function tests(cluster) {
 
     expect(said(await run.done))
       .to.include('until the deletion of ConfigMap/orders is approved')
-      .and.include('may also delete Secret/key');
+      .and.include('does not permit it');
     await expectOutcome(cluster, order, { gone: [app, precious], untouched: [forbidden, project] });
+  });
+
+  it('leaves what the project has ceased to permit since the last refresh', async () => {
+    const [argocd, namespace] = [await cluster.namespace(), await cluster.namespace()];
+    const tracked = trackedBy('web', namespace);
+    const [permitted, forbidden] = await api.createAll([
+      ConfigMap('web', tracked),
+      Deployment('web', { ...tracked, spec: { replicas: 0 } }),
+    ]);
+    const namespaceResourceWhitelist = [{ group: '', kind: '*' }];
+    const [, app] = await api.createAll([
+      Project('shop', { namespace: argocd, spec: { ...OPEN_PROJECT, namespaceResourceWhitelist } }),
+      application(argocd, 'web', [permitted, forbidden], { destination: namespace }),
+    ]);
+    await cluster.finalizer(Application, FINALIZER, () => deleteAll(api, [permitted]), { namespace: argocd });
+
+    const { json } = await cluster.run(`application web -n ${argocd} -y -o json`, { exit: 0 });
+
+    expect(await api.remaining([app, permitted])).to.deep.equal([]);
+    expect(await isLive(api, forbidden)).to.equal(true);
+    expect(rulesFor(json, forbidden)).to.deep.equal(['argo-cd/forbidden-stay']);
   });
 
   it("leaves the namesakes of another cluster's objects, and what an Application without the finalizer deployed", async () => {

@@ -21,6 +21,54 @@ function listing({ goes = [], stays = [], others = [project()] }, options) {
 const nothingGoes = (options, others) =>
   listing({ stays: [tracked('ConfigMap', 'shop/web')], others }, options);
 
+/** Argo CD's last verdict on everything is Synced, as it is just after a project was narrowed. */
+function underLimits() {
+  const to = (...namespaces) => ({
+    destinations: namespaces.map((namespace) => ({ server: '*', namespace })),
+  });
+  const web = () => tracked('ConfigMap', 'shop/web');
+  const beyond = (spec, kind, path) =>
+    listing({ goes: [web()], stays: [tracked(kind, path)], others: [project(spec)] });
+  const unclear = (spec, ...others) => listing({ stays: [web()], others: [project(spec), ...others] });
+  const roles = (name) => [{ group: 'rbac.*', kind: '*Role', name }];
+  return [
+    listing({
+      goes: [
+        [tracked('ConfigMap', 'shop/changed'), { status: 'OutOfSync' }],
+        [tracked('ConfigMap', 'shop/uncompared'), { status: 'Unknown' }],
+        tracked('ConfigMap', 'cache-1/web'),
+        tracked(CLUSTER_ROLE, 'web'),
+      ],
+      stays: [tracked(CLUSTER_ROLE, 'admin')],
+      others: [project({ ...to('shop', 'cache-*'), clusterResourceWhitelist: roles('w*') })],
+    }),
+    beyond(to('shop'), 'ConfigMap', 'other/web'),
+    beyond({ destinations: [{ name: 'in-cluster', namespace: 'shop' }] }, 'ConfigMap', 'other/web'),
+    beyond(
+      { destinations: [...to('shop').destinations, { server: 'https://prod.example.com', namespace: '*' }] },
+      'ConfigMap',
+      'other/web',
+    ),
+    beyond(to('*', '!oth*'), 'ConfigMap', 'other/web'),
+    beyond(to('!other'), 'ConfigMap', 'other/web'),
+    beyond({ namespaceResourceBlacklist: [{ group: '', kind: 'Sec*' }] }, 'Secret', 'shop/key'),
+    beyond({ namespaceResourceBlacklist: [{ group: 'apps', kind: '*' }] }, 'Deployment.apps', 'shop/app'),
+    beyond({ namespaceResourceWhitelist: [{ kind: 'ConfigMap' }] }, 'Secret', 'shop/key'),
+    beyond({ clusterResourceWhitelist: undefined }, CLUSTER_ROLE, 'reader'),
+    beyond({ clusterResourceBlacklist: roles() }, CLUSTER_ROLE, 'reader'),
+    beyond({ clusterResourceBlacklist: roles('read*') }, CLUSTER_ROLE, 'reader'),
+    unclear({ namespaceResourceBlacklist: [{ group: '', kind: 'Config?ap' }] }),
+    unclear(to('*', '!{shop,other}')),
+    unclear({ permitOnlyProjectScopedClusters: true }),
+    unclear({}, object('ConfigMap', 'argocd/argocd-cm', { data: { globalProjects: '- projectName: all' } })),
+    listing({
+      goes: [web()],
+      stays: [[tracked('Secret', 'shop/key'), { status: 'Unknown' }]],
+      others: [],
+    }),
+  ];
+}
+
 export default {
   resources() {
     const owner = object('Deployment.apps', 'shop/operator');
@@ -52,46 +100,11 @@ export default {
         { goes: [tracked('ConfigMap', 'shop/web')], stays: [labelled('chart', { [INSTANCE]: 'web' })] },
         { status: { resourceHealthSource: 'appTree' } },
       ),
+      ...underLimits(),
       nothingGoes({ finalizers: ['resources-finalizer.argocd.argoproj.io/other'] }),
       nothingGoes({ spec: { syncPolicy: { syncOptions: ['Delete=false'] } } }),
       nothingGoes({ spec: { destination: { server: 'https://prod.example.com' } } }),
       nothingGoes({ spec: { destination: { name: 'prod' } } }),
-    ];
-  },
-
-  'permitted-resources'() {
-    const to = (...namespaces) => ({
-      destinations: namespaces.map((namespace) => ({ server: '*', namespace })),
-    });
-    const secrets = [{ group: '', kind: 'Secret' }];
-    const beyond = (spec, resource) =>
-      listing({ goes: [tracked('ConfigMap', 'shop/web')], stays: [resource], others: [project(spec)] });
-    const unknown = (kind, path) => [tracked(kind, path), { status: 'Unknown' }];
-    const outside = (status) => [tracked('ConfigMap', 'other/web'), { status }];
-    const narrowed = (spec, resource) => listing({ stays: [resource], others: [project(spec)] });
-    return [
-      listing({
-        goes: [
-          [tracked('ConfigMap', 'shop/changed'), { status: 'OutOfSync' }],
-          [tracked('ConfigMap', 'shop/extra'), { status: 'Unknown', requiresPruning: true }],
-          tracked('ConfigMap', 'cache/web'),
-          tracked(CLUSTER_ROLE, 'web'),
-        ],
-        stays: [outside('OutOfSync'), object('ConfigMap', 'shop/never-synced')],
-        others: [project(to('shop', 'cache'))],
-      }),
-      beyond(to('shop'), outside('Synced')),
-      beyond(to('*', '!other'), outside('OutOfSync')),
-      beyond({ namespaceResourceBlacklist: secrets }, unknown('Secret', 'shop/key')),
-      beyond(
-        { namespaceResourceWhitelist: [{ group: '', kind: 'ConfigMap' }] },
-        unknown('Secret', 'shop/key'),
-      ),
-      beyond({ clusterResourceWhitelist: undefined }, unknown(CLUSTER_ROLE, 'web')),
-      beyond({ clusterResourceBlacklist: [{ group: '*', kind: '*Role' }] }, unknown(CLUSTER_ROLE, 'web')),
-      narrowed({ namespaceResourceBlacklist: secrets }, tracked('Secret', 'shop/key')),
-      narrowed({ clusterResourceWhitelist: undefined }, tracked(CLUSTER_ROLE, 'web')),
-      nothingGoes({ status: { conditions: [{ type: 'InvalidSpecError' }] } }, [project(to('other'))]),
     ];
   },
 
@@ -107,8 +120,9 @@ export default {
           stays: [
             tracked('ConfigMap', 'shop/of-a-namesake'),
             tracked('ConfigMap', 'shop/of-another-team', { instance: 'other_web' }),
-            [tracked('Secret', 'shop/key', { instance }), { status: 'Unknown' }],
+            tracked('Secret', 'shop/key', { instance }),
           ],
+          others: [project({ namespaceResourceBlacklist: [{ group: '', kind: 'Secret' }] })],
         },
         { path: 'team/web' },
       ),

@@ -125,15 +125,24 @@ describe('the argo-cd pack', () => {
     const unsure = { left: ['web: unsure'], said: ['strict may-delete'] };
     const customLabel = object('ConfigMap', 'shop/web', { labels: { 'example.com/app': 'web' } });
     expect(deleting([customLabel])).to.deep.include(unsure);
-    expect(deleting([tracked('ConfigMap', 'other/web')], {}, [limited()])).to.deep.include(unsure);
+    expect(
+      deleting([config('web')], {}, [project({ permitOnlyProjectScopedClusters: true })]),
+    ).to.deep.include(unsure);
     expect(deleting([config('web')], {}, [project(), config('unlisted')]).said).to.deep.equal(unsure.said);
+  });
+
+  it('leaves what the project forbids, whatever the last verdict was', () => {
+    expect(deleting([tracked('ConfigMap', 'other/web')], {}, [limited()])).to.deep.include({
+      left: ['web: forbidden-stay'],
+      said: [],
+    });
   });
 
   it('refuses to keep what Argo CD is sure to delete', () => {
     const saidOf = (kept, itsProject, options) =>
       judge([application([kept], options)], [itsProject], [kept]).said;
     expect(saidOf(config('web'), project())).to.include('refuse cannot-keep');
-    expect(saidOf(config('web'), limited())).to.include('refuse cannot-keep-permitted');
+    expect(saidOf(config('web'), limited())).to.include('refuse cannot-keep');
     expect(saidOf(config('web', { instance: 'team_web' }), project(), { path: 'team/web' })).to.include(
       'refuse cannot-keep-of-other-namespaces',
     );
