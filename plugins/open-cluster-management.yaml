@@ -47,10 +47,11 @@ rules:
             name: [curator-job*, prehookjob*, posthookjob*]
             unless: { fields: { status.phase: Running } }
 
-  # Any other provisioner has a finalizer too. Where no import controller has labelled the Namespace, kubectl
-  # would never run it. A hold shows that a run is deleting the object anyway.
+  # Where no import controller has labelled the Namespace, kubectl would leave it. So it goes only if all that
+  # it holds came with the hub or with any Namespace. What has an owner is judged by that owner, unless it has a
+  # finalizer. A hold shows that a run is deleting the object anyway.
   - name: namespace-holds-others
-    because: it holds a claim or another operator's resource, whose deletion may destroy something
+    because: it holds something that the hub did not put there, and the hub never deletes a Namespace
     source: &hub
       repository: open-cluster-management-io/ocm
       version: v1.3.1
@@ -61,11 +62,26 @@ rules:
         <<: *namespace
         labels: { cluster.open-cluster-management.io/managedCluster: { present: false } }
         has:
-          kind: ['*.*.*', PersistentVolumeClaim]
           namespace: '{name}'
-          fields: { finalizers: { present: true } }
           unless:
-            - kind: ['*.*.open-cluster-management.io', '*.rbac.authorization.k8s.io']
+            - kind:
+                - '*.addon.open-cluster-management.io'
+                - '*.internal.open-cluster-management.io'
+                - '*.work.open-cluster-management.io'
+                - '*.rbac.authorization.k8s.io'
+                - Lease.coordination.k8s.io
+            - {
+                kind: '*.*.open-cluster-management.io',
+                labels: { '*open-cluster-management.io/*': { present: true } },
+              }
+            - { kind: ServiceAccount, name: [default, builder, deployer] }
+            - { kind: ConfigMap, name: [kube-root-ca.crt, openshift-service-ca.crt] }
+            - {
+                kind: Secret,
+                annotations: { kubernetes.io/service-account.name: [default, builder, deployer] },
+              }
+            - { kind: '*.*.open-cluster-management.io', fields: { ownerReferences: { present: true } } }
+            - fields: { ownerReferences: { present: true }, finalizers: { present: false } }
             - fields: { finalizers: safe-delete.dev/hold }
 
   - name: namespace-unlabelled
@@ -94,13 +110,19 @@ rules:
     because: it is retained, or holds something that detaching its cluster must not delete
     source: *namespace-deletion
     for:
-      kind: Namespace
-      root: false
-      has:
-        <<: *cluster
-        name: '{name}'
-        root: true
-        has: *in-use
+      - { kind: Namespace, root: false, has: { <<: *cluster, name: '{name}', root: true, has: *in-use } }
+      # The ManagedCluster may have gone by now, or be going with something else.
+      - kind: Namespace
+        root: false
+        unless:
+          - unless: [*hub-label, *import-label]
+          # These go for a reason of their own.
+          - fields: { ownerReferences: { present: true } }
+          - annotations: { argocd.argoproj.io/tracking-id: '*' }
+          - annotations: { meta.helm.sh/release-name: '*' }
+          - labels: { '*/instance': '*' }
+          - labels: { kustomize.toolkit.fluxcd.io/name: '*' }
+          - unless: *in-use
     keep: true
 
   - name: deprovision

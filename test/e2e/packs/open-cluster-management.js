@@ -1,5 +1,13 @@
 import { expect } from 'chai';
-import { customType, ensure, finalizersOf, isMarked, Namespace, RoleBinding } from '../../support/index.js';
+import {
+  customType,
+  ensure,
+  finalizersOf,
+  isMarked,
+  Namespace,
+  RoleBinding,
+  Secret,
+} from '../../support/index.js';
 import { expectOutcome, said } from './checks.js';
 import {
   AddOn,
@@ -41,7 +49,18 @@ export function tests(cluster) {
     expectOrder(order, scene);
   });
 
-  it('does the same for a ManagedCluster that has gone', async () => {
+  it("leaves a Namespace that holds somebody's own Secret, as the hub does", async () => {
+    const { space, ...scene } = await join(cluster, shared, 'mcl-9');
+    const mine = await api.create(Secret('kubeconfig', { namespace: 'mcl-9' }));
+    const order = await cluster.record([...crds, Namespace]);
+
+    const result = await cluster.run('managedcluster mcl-9 -y', { exit: 0 });
+
+    await expectOutcome(cluster, order, { gone: Object.values(scene).flat(), untouched: [space, mine] });
+    expect(said(result)).to.include('it holds something that the hub did not put there');
+  });
+
+  it('takes what a ManagedCluster that has gone left behind', async () => {
     const { root, ...left } = await join(cluster, shared, 'mcl-4');
     await api.removeFinalizer(root, HUB_FINALIZER);
     await api.delete(root);

@@ -21,13 +21,20 @@ export default {
     return [
       namespace('goes', [
         object('ClusterDeployment.hive.openshift.io', 'other/edge'),
-        object('Cluster.postgresql.cnpg.io', 'edge/no-finalizer'),
+        object('ConfigMap', 'edge/kube-root-ca.crt'),
+        object('ServiceAccount', 'edge/default'),
+        object('Lease.coordination.k8s.io', 'edge/managed-cluster-lease'),
+        object('Secret', 'edge/token', { owners: [addOn('edge/search')] }),
         object('Widget.example.com', 'edge/held', { finalizers: ['safe-delete.dev/hold'] }),
-        object('Pod', 'edge/curator-job-x1', { status: { phase: 'Succeeded' } }),
         object('RoleBinding.rbac.authorization.k8s.io', 'edge/agent', { finalizers }),
         work('edge/app', { finalizers }),
       ]),
-      namespace('goes', [host], { labels: IMPORT_LABEL }),
+      namespace('goes', [host, object('Pod', 'edge/curator-job-x1', { status: { phase: 'Succeeded' } })], {
+        labels: IMPORT_LABEL,
+      }),
+      ...['Secret', 'Cluster.postgresql.cnpg.io', 'Placement.cluster.open-cluster-management.io'].map(
+        (kind) => namespace('stays', [object(kind, 'edge/mine')]),
+      ),
       namespace('stays', [], { labels: {} }),
       namespace('stays', [], { labels: { 'open-cluster-management.io/cluster-name': 'other' } }),
       namespace('stays', [], { annotations: { 'open-cluster-management.io/retain-namespace': '' } }),

@@ -48,20 +48,26 @@ describe('the pack open-cluster-management', () => {
     expect(why(space)).to.deep.equal([]);
     expect(why(object('Namespace', 'edge'))).to.deep.equal(['namespace-unlabelled']);
     expect(why(object('Namespace', 'edge', { labels, annotations }))).to.deep.equal(['namespace-retained']);
-    expect(why(space, deployment())).to.deep.equal(['namespace-holds-cluster']);
-    expect(why(space, object('Pod', 'edge/web'))).to.deep.equal(['namespace-holds-pods']);
+    expect(why(space, deployment())).to.include('namespace-holds-cluster');
+    expect(why(space, object('Pod', 'edge/web'))).to.include('namespace-holds-pods');
     expect(
       why(space, object('Host.example.com', 'edge/one', { finalizers: ['example.com/wipe'] })),
     ).to.deep.equal(['namespace-holds-others']);
   });
 
-  it('keeps a Namespace in use from a ManagedCluster that is the root, and from nothing else', () => {
+  it('keeps a Namespace in use unless it is a root or was deployed by what goes', () => {
     const application = object('Application.example.com', 'gitops/sites');
 
     expect(ask([cluster, space], [deployment()]).kept).to.deep.equal([space]);
     expect(ask([cluster, space]).kept).to.deep.equal([]);
     expect(ask([space, cluster], [deployment()]).kept).to.deep.equal([]);
-    expect(ask([application, cluster, space], [deployment()]).kept).to.deep.equal([]);
+    expect(ask([{ ...cluster, gone: true }, space], [deployment()]).kept).to.deep.equal([space]);
+    expect(ask([application, cluster, space], [deployment()]).kept).to.deep.equal([space]);
+    const deployed = {
+      ...space,
+      annotations: { 'argocd.argoproj.io/tracking-id': 'sites:/Namespace:/edge' },
+    };
+    expect(ask([application, cluster, deployed], [deployment()]).kept).to.deep.equal([]);
   });
 
   it('says that a ClusterDeployment takes the real cluster with it, unless that is preserved', () => {
@@ -74,11 +80,12 @@ describe('the pack open-cluster-management', () => {
   });
 
   it('reads nothing for a Namespace on a cluster that is no hub', () => {
-    expect(ask([object('Deployment.apps', 'a/web'), space], [object('Pod', 'edge/web')]).asked).to.deep.equal(
-      {
-        lists: [],
-        bodies: [],
-      },
-    );
+    expect(
+      ask([object('Deployment.apps', 'a/web'), object('Namespace', 'edge')], [object('Pod', 'edge/web')])
+        .asked,
+    ).to.deep.equal({
+      lists: [],
+      bodies: [],
+    });
   });
 });
