@@ -5,6 +5,8 @@ name: open-data-hub
 description: The components of an Open Data Hub DataScienceCluster.
 
 rules:
+  # The operator owns what it creates, and also labels what it found in place, so the label alone proves nothing.
+  # An MCAD and an InstaScale are the exception: early releases leave them running without an owner.
   # The label does not say which DataScienceCluster it means, so it counts only when there is no other.
   - name: components
     because: a component of the only DataScienceCluster
@@ -22,9 +24,9 @@ rules:
           kind: DSCInitialization.dscinitialization.opendatahub.io
           fields: { spec.applicationsNamespace: '*' }
         namespace: '{spec.applicationsNamespace}'
-        labels: &component { app.opendatahub.io/*: 'true' }
+        kind: &unowned [MCAD.codeflare.codeflare.dev, InstaScale.codeflare.codeflare.dev]
+        labels: &codeflare-label { app.opendatahub.io/codeflare: 'true' }
         unless: &spared
-          - kind: [&dashboard-config OdhDashboardConfig.opendatahub.io, PersistentVolumeClaim]
           - annotations: &unmanaged { opendatahub.io/managed: 'false' }
           # The releases that write this, from 2.22, give an owner to all that they mean to go.
           - annotations: { platform.opendatahub.io/instance.uid: { present: true } }
@@ -39,7 +41,7 @@ rules:
     for: { kind: *dsc, unless: { has: [{ kind: *dsc }, *configured] } }
     member:
       managed: true
-      objects: { namespace: opendatahub, labels: *component, unless: *spared }
+      objects: { kind: *unowned, namespace: opendatahub, labels: *codeflare-label, unless: *spared }
 
   - name: not-owned
     because: the operator leaves what it does not own
@@ -50,7 +52,7 @@ rules:
       objects: &ownerless-components
         - &ownerless
           namespace: opendatahub
-          labels: *component
+          labels: { app.opendatahub.io/*: 'true' }
           fields: { ownerReferences: { present: false } }
         - { <<: *ownerless, via: *configured, namespace: '{spec.applicationsNamespace}' }
 
@@ -76,7 +78,7 @@ rules:
       - *deploying
       - { <<: *deploying, path: internal/controller/components/dashboard/dashboard_controller.go }
     for:
-      - kind: *dashboard-config
+      - kind: OdhDashboardConfig.opendatahub.io
         root: false
         fields: &owned-by-operator
           ownerReferences.apiVersion:
@@ -104,12 +106,12 @@ rules:
       repository: project-codeflare/codeflare-operator
       version: v0.1.0
       path: controllers/mcad_controller.go
-    for: { kind: [MCAD.codeflare.codeflare.dev, InstaScale.codeflare.codeflare.dev] }
+    for: { kind: *unowned }
     before:
       step: [marked, gone]
       then:
         kind: [Deployment.apps, ServiceAccount, ConfigMap, Secret, '*.rbac.authorization.k8s.io']
-        labels: { app.opendatahub.io/codeflare: 'true' }
+        labels: *codeflare-label
         unless: { fields: { ownerReferences.apiVersion: codeflare.codeflare.dev/* } }
 
 finalizers:

@@ -51,7 +51,11 @@ export async function install(cluster, namespace, controller) {
     MCAD('mine', { namespace: await cluster.namespace(), labels }),
   ]);
   untouched.push(await api.get(Namespace(namespace)));
-  return { resources, operatorPod, gone: [...resources, ...operator, ...deployments, ...pods], untouched };
+  const all = [...resources, ...operator, ...deployments, ...pods];
+  // An operator that has no owner stays, whatever its label.
+  const running = controller ? [] : [...operator, operatorPod];
+  const gone = all.filter((object) => !running.includes(object));
+  return { resources, operatorPod, running, gone, untouched };
 }
 
 /** Components come back for as long as the DataScienceCluster exists, even while it is terminating. */

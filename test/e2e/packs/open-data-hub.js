@@ -11,6 +11,7 @@ import {
   MCAD,
   TYPES,
 } from './open-data-hub-scene.js';
+import { isLive } from './scene.js';
 
 export const title = 'Open Data Hub';
 export const crds = [...TYPES, DashboardConfig];
@@ -38,7 +39,7 @@ export function tests(cluster) {
     const initialization = await api.create(
       Initialization('default', { spec: { applicationsNamespace: namespace } }),
     );
-    const { resources, operatorPod, gone, untouched } = await install(cluster, namespace);
+    const { resources, running, gone, untouched } = await install(cluster, namespace);
     const [first, second] = await api.createAll([Hub('default'), Hub('second')]);
     const order = await cluster.record([MCAD, InstaScale, Pod]);
 
@@ -52,7 +53,7 @@ export function tests(cluster) {
       gone: [first, ...gone],
       untouched: [...untouched, initialization],
     });
-    order.assertOrder([resources, 'gone'], [operatorPod, 'marked']);
+    for (const object of running) expect(await isLive(api, object), object.kind).to.equal(true);
   });
 
   it("leaves a Namespace, the dashboard's configuration and what the operator does not own", async () => {
@@ -67,6 +68,7 @@ export function tests(cluster) {
       ConfigMap('deployed', { ...component, annotations, controller: hub }),
       DashboardConfig('early', { ...component, controller: hub }),
       DashboardConfig('odh-dashboard-config', component),
+      ConfigMap('found-in-place', component),
       ConfigMap('created-once', { ...component, annotations }),
       ConfigMap('taken-over', { ...component, annotations: { 'opendatahub.io/managed': 'false' } }),
     ]);

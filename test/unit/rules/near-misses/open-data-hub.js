@@ -1,6 +1,7 @@
 import { object } from '../world.js';
 
-const labels = { 'app.opendatahub.io/dashboard': 'true' };
+const labels = { 'app.opendatahub.io/codeflare': 'true' };
+const MCAD = 'MCAD.codeflare.codeflare.dev';
 const hub = (name = 'default') => object('DataScienceCluster.datasciencecluster.opendatahub.io', name);
 const initialization = (applicationsNamespace) =>
   object('DSCInitialization.dscinitialization.opendatahub.io', 'default', {
@@ -13,20 +14,22 @@ function cases(namespace, elsewhere, others) {
   return [
     {
       subject: hub(),
-      goes: [component('Deployment.apps', 'dashboard')],
+      goes: [component(MCAD, 'mcad'), component('InstaScale.codeflare.codeflare.dev', 'instascale')],
       stays: [
+        component('Deployment.apps', 'found-in-place'),
+        object(MCAD, `${namespace}/mine`),
         component('OdhDashboardConfig.opendatahub.io', 'odh-dashboard-config'),
         component('PersistentVolumeClaim', 'data'),
-        component('ConfigMap', 'taken-over', { 'opendatahub.io/managed': 'false' }),
-        component('ConfigMap', 'created-once', { 'platform.opendatahub.io/instance.uid': 'of-a-component' }),
-        object('Deployment.apps', `${elsewhere}/dashboard`, { labels }),
+        component(MCAD, 'taken-over', { 'opendatahub.io/managed': 'false' }),
+        component(MCAD, 'created-once', { 'platform.opendatahub.io/instance.uid': 'of-a-component' }),
+        object(MCAD, `${elsewhere}/mcad`, { labels }),
       ],
       others,
     },
     {
       subject: hub(),
       goes: [],
-      stays: [component('Deployment.apps', 'dashboard')],
+      stays: [component(MCAD, 'mcad')],
       others: [...others, hub('second')],
     },
   ];
