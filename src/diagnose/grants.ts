@@ -1,10 +1,11 @@
 import type { WholeObject } from '../kube/client.js';
 import { isBuiltIn } from '../model/built-in.js';
 import { append, groupBy } from '../model/collections.js';
-import { field, listField, textField, typeName } from '../model/object.js';
+import { listField, textField, typeName } from '../model/object.js';
 import type { Json, KubeObject, ResourceType } from '../model/object.js';
-import { RBAC } from '../model/rbac.js';
+import { namedAccounts, namedNamespaces, RBAC, subjectsOf } from '../model/rbac.js';
 import { every, cannotListEverywhere, named, type Evidence } from './evidence.js';
+import { workloadsIn } from './workloads.js';
 
 /** A ServiceAccount's right to change the objects of one type, and so to clear their finalizers. */
 export interface Grant {
@@ -18,6 +19,7 @@ export interface Grant {
 
 interface Binding {
   readonly object: KubeObject;
+  /** As `namespace/name`, or as `namespace/*` for the group of all that are there. */
   readonly accounts: readonly string[];
   readonly role: { readonly kind: string; readonly name: string };
 }
@@ -38,10 +40,16 @@ export function grantsOf(
   account: string,
   types: readonly ResourceType[],
 ): [ResourceType, Grant[]][] {
-  const bindings = boundAccounts(evidence, account.split('/')[0]).get(account) ?? [];
-  const own = bindings.map((binding) => ({ ...binding, accounts: [account] }));
+  const [namespace] = account.split('/');
+  const bound = boundAccounts(evidence, namespace);
+  const own = [account, `${namespace}/*`].flatMap((name) =>
+    (bound.get(name) ?? []).map((binding) => ({ ...binding, accounts: [name] })),
+  );
   return types
-    .map((type): [ResourceType, Grant[]] => [type, own.flatMap((one) => grantsOn(evidence, one, type))])
+    .map((type): [ResourceType, Grant[]] => [
+      type,
+      own.flatMap((one) => grantsOn(evidence, one, type)).filter((grant) => grant.account === account),
+    ])
     .filter(([, grants]) => grants.length > 0);
 }
 
@@ -72,7 +80,17 @@ function grantsOn(evidence: Evidence, binding: Binding, type: ResourceType): Gra
   if (!wholeGroup && !resources.includes(type.plural)) return [];
   const parts = [type.plural, '*'].flatMap((plural) => [`${plural}/status`, `${plural}/finalizers`]);
   const reconciles = wholeGroup || parts.some((part) => resources.includes(part));
-  return binding.accounts.map((account) => ({ account, binding: binding.object, reconciles }));
+  return binding.accounts
+    .flatMap((account) => singledOut(evidence, account))
+    .map((account) => ({ account, binding: binding.object, reconciles }));
+}
+
+/** A right that several accounts share through a group does not show which of them is the controller. */
+function singledOut(evidence: Evidence, account: string): string[] {
+  const [namespace, name] = account.split('/');
+  if (name !== '*') return [account];
+  const running = new Set(workloadsIn(evidence, namespace).found.map((workload) => workload.account));
+  return running.size === 1 ? [...running] : [];
 }
 
 /**
@@ -100,23 +118,19 @@ function bindingScope(evidence: Evidence, namespace: string | undefined): string
   return cannotListEverywhere(evidence, { group: RBAC, kind: 'RoleBinding' }) ? namespace : undefined;
 }
 
-/** The bindings that have a ServiceAccount among their subjects. */
+/** The bindings that name ServiceAccounts. One for every account in the cluster says nothing of who the controller is. */
 function bindingsIn(evidence: Evidence, namespace: string | undefined): Binding[] {
   return evidence.once(`bindings ${namespace ?? ''}`, () => {
     const read = (kind: string, scope?: string): readonly WholeObject[] =>
       every(evidence, { group: RBAC, kind }, { namespace: scope }) ?? [];
     return [...read('ClusterRoleBinding'), ...read('RoleBinding', namespace)].flatMap(({ object, body }) => {
-      const accounts = listField(body, 'subjects').flatMap((subject) => accountOf(subject, object) ?? []);
+      const subjects = subjectsOf(object, body);
+      const accounts = [
+        ...namedAccounts(subjects).map((account) => `${account.namespace}/${account.name}`),
+        ...namedNamespaces(subjects).map((home) => `${home}/*`),
+      ];
       const [kind = '', name = ''] = ['kind', 'name'].map((key) => textField(body, 'roleRef', key));
       return accounts.length > 0 ? { object, accounts, role: { kind, name } } : [];
     });
   });
-}
-
-/** A binding may also name a ServiceAccount as the user that it logs in as. */
-function accountOf(subject: Json, binding: KubeObject): string | undefined {
-  const [kind, name = ''] = [field(subject, 'kind'), textField(subject, 'name')];
-  if (kind === 'ServiceAccount') return `${textField(subject, 'namespace') ?? binding.namespace}/${name}`;
-  const user = kind === 'User' ? /^system:serviceaccount:([^:]+):([^:]+)$/.exec(name) : null;
-  return user ? `${user[1]}/${user[2]}` : undefined;
 }

@@ -1,9 +1,17 @@
 // Which of the members' Pods may clear other members' finalizers, as far as packs and RBAC tell.
 import { append, groupBy, reachable } from '../model/collections.js';
 import { POD } from '../model/kinds.js';
-import { field, isKind, listField, scopeKey, textField, typeName } from '../model/object.js';
+import { isKind, listField, scopeKey, textField, typeName } from '../model/object.js';
 import type { Json, KubeObject, ResourceType } from '../model/object.js';
-import { RBAC, ruleCovers } from '../model/rbac.js';
+import {
+  accountIdentity,
+  accountNamespaces,
+  isAmong,
+  RBAC,
+  ruleCovers,
+  subjectsOf,
+  type Subjects,
+} from '../model/rbac.js';
 import { foreignFinalizers, type RuleSet } from '../model/rules.js';
 import { matchesSelector } from '../model/selector.js';
 import type { Snapshot } from '../model/snapshot.js';
@@ -39,10 +47,13 @@ export function findOperators(
     const homes = new Set(served.map(rootOf));
     const isElsewhere = (pod: KubeObject): boolean => homes.size > 1 || !homes.has(rootOf(pod));
     if (!pods.some(isElsewhere)) return [];
-    const accounts = accountsThatMayUpdate(snapshot, sample, podsIn);
-    if (!accounts) return pods.filter(isElsewhere);
-    return accounts.flatMap(({ namespace, name }) =>
-      (podsIn.get(namespace) ?? []).filter((pod) => isElsewhere(pod) && accountOf(snapshot, pod) === name),
+    const updaters = whoMayUpdate(snapshot, sample, podsIn);
+    if (!updaters) return pods.filter(isElsewhere);
+    return updaters.flatMap((subjects) =>
+      podsNear(subjects, podsIn).filter(
+        (pod) =>
+          isElsewhere(pod) && isAmong(accountIdentity(pod.namespace, accountOf(snapshot, pod)), subjects),
+      ),
     );
   };
   const byLabels = (finalizer: string, { namespace }: KubeObject): KubeObject[] => {
@@ -79,17 +90,30 @@ function rootFinder({ roots, linksTo }: ResolvedMembers): (object: KubeObject) =
   return ({ uid }) => rootOf.get(uid);
 }
 
+type PodsByNamespace = ReadonlyMap<string | undefined, readonly KubeObject[]>;
+
+/** The Pods that may run as one of the subjects. Only these need to be read. */
+function podsNear(subjects: Subjects, podsIn: PodsByNamespace): KubeObject[] {
+  const namespaces = accountNamespaces(subjects);
+  return [...(namespaces === 'all' ? podsIn.keys() : new Set(namespaces))].flatMap(
+    (one) => podsIn.get(one) ?? [],
+  );
+}
+
 function accountOf(snapshot: Snapshot, pod: KubeObject): string {
   const read = (body: Json | undefined): string => textField(body, 'spec', 'serviceAccountName') ?? 'default';
   return read(snapshot.body(pod, { name: 'spec.serviceAccountName', read }));
 }
 
-/** The ServiceAccounts in some namespaces that may update an object. Nothing where that cannot be read. */
-function accountsThatMayUpdate(
+/**
+ * The subjects of each binding that lets an account near these Pods update an object. Nothing where that cannot be
+ * read.
+ */
+function whoMayUpdate(
   snapshot: Snapshot,
   { type, namespace }: KubeObject,
-  homes: ReadonlyMap<string | undefined, unknown>,
-): { namespace?: string; name?: string }[] | undefined {
+  podsIn: PodsByNamespace,
+): Subjects[] | undefined {
   const typeOf = (kind = ''): ResourceType | undefined => snapshot.type({ group: RBAC, kind });
   const [everywhere, here] = [typeOf('ClusterRoleBinding'), namespace ? typeOf('RoleBinding') : undefined];
   if (everywhere && !snapshot.canList(everywhere)) return undefined;
@@ -101,14 +125,9 @@ function accountsThatMayUpdate(
   ];
   return bindings.flatMap((binding) => {
     const body = snapshot.body(binding);
-    const accounts = listField(body, 'subjects')
-      .filter((subject) => field(subject, 'kind') === 'ServiceAccount')
-      .map((subject) => ({
-        namespace: textField(subject, 'namespace') ?? binding.namespace,
-        name: textField(subject, 'name'),
-      }))
-      .filter((account) => homes.has(account.namespace));
-    const roleType = accounts.length > 0 ? typeOf(textField(body, 'roleRef', 'kind')) : undefined;
+    const subjects = subjectsOf(binding, body);
+    const matters = podsNear(subjects, podsIn).length > 0;
+    const roleType = matters ? typeOf(textField(body, 'roleRef', 'kind')) : undefined;
     if (!roleType) return [];
     const home = roleType.namespaced ? binding.namespace : undefined;
     const role = snapshot.find({
@@ -119,7 +138,7 @@ function accountsThatMayUpdate(
     const allows = role
       ? listField(snapshot.body(role), 'rules').some((rule) => allowsUpdate(rule, type))
       : !snapshot.canList(roleType, home);
-    return allows ? accounts : [];
+    return allows ? subjects : [];
   });
 }
 

@@ -1,6 +1,8 @@
 import { expect } from 'chai';
 import { Child, CLEAN_UP, entryOf, FAMILY, Parent } from '../support/family.js';
 import {
+  ClusterRole,
+  ClusterRoleBinding,
   ConfigMap,
   CustomResourceDefinition,
   customType,
@@ -71,6 +73,35 @@ describe('roots that contain things', () => {
     expect(order.at(root, 'held')).to.equal(undefined);
     expect(order.writesTo(outside)).to.equal(1);
   });
+
+  for (const [kind, subject] of [
+    ['User', 'system:serviceaccount:NS:default'],
+    ['Group', 'system:serviceaccounts:NS'],
+    ['Group', 'system:serviceaccounts'],
+    ['Group', 'system:authenticated'],
+  ]) {
+    it(`takes a resource before its operator in another Namespace, bound as ${kind} ${subject}`, async () => {
+      const home = await cluster.namespace();
+      const operator = await api.create(Deployment('operator', { namespace: home }));
+      const rules = [{ apiGroups: [Parent.group], resources: ['parents'], verbs: ['update'] }];
+      await api.create(ClusterRole(home, { rules }));
+      const subjects = [{ kind, name: subject.replace('NS', home) }];
+      const roleRef = { kind: 'ClusterRole', name: home };
+      const binding = await api.create(ClusterRoleBinding(home, { roleRef, subjects }));
+      cluster.track({ stop: () => api.delete(binding) });
+      const resource = await api.create(Parent('p', { namespace, finalizers }));
+      await api.until(operator, ({ status }) => status.readyReplicas === 1);
+
+      // The finalizer clears only once the run has had every chance to delete the operator.
+      const run = cluster.start(`namespace ${home} ${namespace} --yes --stall-after 1s`, { exit: 0 });
+      await run.untilOutput(/^ {2}Cause /m);
+      await api.removeFinalizer(resource, CLEAN_UP);
+      await run.done;
+
+      await order.sync();
+      order.assertOrder([resource, 'gone'], [operator, 'marked']);
+    });
+  }
 
   it('lets a finalizer run a clean-up Job in its own Namespace', async () => {
     const root = await api.get(Namespace(namespace));

@@ -1,6 +1,5 @@
 import type { KubeClient, Scope, User } from '../../kube/client.js';
 import {
-  field,
   isKind,
   listField,
   NAMESPACE,
@@ -11,7 +10,7 @@ import {
   type ResourceType,
 } from '../../model/object.js';
 import type { Plan } from '../../model/plan.js';
-import { RBAC, ruleCovers } from '../../model/rbac.js';
+import { accountIdentity, isAmong, RBAC, ruleCovers, subjectsOf } from '../../model/rbac.js';
 import type { Inventory } from '../../snapshot/inventory.js';
 import { readWholes } from './read.js';
 
@@ -73,7 +72,7 @@ export async function findOwnRights(
 /** A token is valid only while its ServiceAccount exists, and its Secret if it has one. */
 function authenticates(object: KubeObject, user: User): boolean {
   const is = (account: string | undefined): boolean =>
-    user.name === `system:serviceaccount:${object.namespace}:${account}`;
+    user.name === accountIdentity(object.namespace, account).name;
   if (isKind(object, { group: '', kind: 'ServiceAccount' })) return is(object.name);
   return (
     isKind(object, { group: '', kind: 'Secret' }) &&
@@ -103,7 +102,7 @@ async function readUserBindings(
 
   const own = lists
     .flatMap(({ wholes }) => wholes)
-    .filter(({ object, body }) => listField(body, 'subjects').some((one) => namesUser(one, object, user)));
+    .filter(({ object, body }) => isAmong(user, subjectsOf(object, body)));
   return Promise.all(
     own.map(async ({ object: binding, body }) => {
       const type = typeOf(textField(body, 'roleRef', 'kind'));
@@ -118,16 +117,6 @@ async function readUserBindings(
         rules: role && listField(role.body, 'rules'),
       };
     }),
-  );
-}
-
-function namesUser(subject: Json, binding: KubeObject, user: User): boolean {
-  const name = textField(subject, 'name') ?? '';
-  const kind = field(subject, 'kind');
-  if (kind === 'Group') return user.groups.includes(name);
-  if (kind === 'User') return user.name === name;
-  return (
-    user.name === `system:serviceaccount:${textField(subject, 'namespace') ?? binding.namespace}:${name}`
   );
 }
 

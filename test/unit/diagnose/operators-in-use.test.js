@@ -80,6 +80,20 @@ describe('an operator that goes', () => {
       expect(impacts([operator], around)).to.deep.equal([stranded]);
     });
 
+    it('may have them through a group, but only one that means no other account', () => {
+      const [role] = rights;
+      const { roleRef } = grant(role, 'unused');
+      const boundTo = (name) => [
+        role,
+        RoleBinding('shop', { roleRef, subjects: [{ kind: 'Group', name }] }),
+        orders,
+      ];
+      const [web] = operatorOf(Ticket, 'web');
+      expect(impacts([operator], boundTo('system:serviceaccounts:ops'))).to.deep.equal([stranded]);
+      for (const group of ['system:serviceaccounts:ops', 'system:serviceaccounts', 'system:authenticated'])
+        expect(impacts([web], [operator, ...boundTo(group)]), group).to.deep.equal([]);
+    });
+
     it('is not a client of the type, whose operator stays', () => {
       const [client, ...own] = operatorOf(Database, 'portal');
       expect(impacts([client], [...own, Database('plain')])).to.deep.equal([]);
