@@ -13,6 +13,8 @@ export interface PlannedTeardown {
   readonly choice: RootChoice;
   readonly request: PlanRequest;
   readonly shown: Survey;
+  /** No list behind the plan began before this time. */
+  readonly scannedAt: number;
 }
 
 /** Finds the roots, and what goes with them. */
@@ -28,10 +30,11 @@ export async function surveyRoots(stages: Stages): Promise<{ choice: RootChoice;
 export async function planTeardown(stages: Stages, approved?: SavedPlan): Promise<PlannedTeardown> {
   // The review needs the answer, which arrives while the cluster is scanned.
   void stages.client.whoAmI();
+  const scannedAt = stages.clock.now();
   const { choice, survey } = await surveyRoots(stages);
   const { request, shown } = await reviewPlan(stages, choice, survey, approved ?? choice.saved);
   await traceIfAsked(stages, request, shown.plan);
-  return { choice, request, shown };
+  return { choice, request, shown, scannedAt };
 }
 
 export async function explainRoots(stages: Stages): Promise<{ plan: Plan; explanation: Explanation }> {

@@ -15,7 +15,8 @@ import type { Stages } from './stages.js';
 import { volumeOutcomes } from './volume-outcomes.js';
 
 /** Shows the plan, gets consent, and runs it. */
-export async function tearDown(stages: Stages, { choice, request, shown }: PlannedTeardown): Promise<Result> {
+export async function tearDown(stages: Stages, planned: PlannedTeardown): Promise<Result> {
+  const { choice, request, shown, scannedAt } = planned;
   const uninstall = choice.release?.uninstall;
   const { options, ui, diagnoser, inventory } = stages;
   const { plan } = shown;
@@ -40,6 +41,7 @@ export async function tearDown(stages: Stages, { choice, request, shown }: Plann
     ...stages,
     request,
     shown,
+    scannedAt,
     acceptance: options,
     options: options.run,
     emit: (event) => (view ? view.emit(event) : backlog.push(event)),

@@ -1,31 +1,51 @@
-// Finds late arrivals for a run that has used up its scans, by watching every scope that a scan would list.
+// Finds late arrivals without a scan, by watching every scope that a scan would list.
 import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
 import type { KubeClient, Scope, WatchEnd, Watcher } from '../kube/client.js';
+import { SafeDeleteError } from '../model/error.js';
 import { scopeKey, typeName } from '../model/object.js';
 import type { Inventory } from '../snapshot/inventory.js';
 import type { Scan } from '../snapshot/records.js';
 import type { Clock } from './clock.js';
-import type { Listed } from './core/messages.js';
+import type { CaughtUp, Listed } from './core/messages.js';
+import type { Watches } from './watches.js';
 
 /** A watch cannot be asked whether it is up to date, so it gets this long to deliver what has happened. */
 const LAG_MS = 1000;
+/** A new watch begins with all that has happened since its list. The server has that ready, and sends it at once. */
+const BACKLOG_MS = 100;
+/** A proxy may hold back the answer to a watch. Scopes whose watch is not open by then are listed. */
+const OPENING_MS = 2000;
 /** Scopes beyond this many are listed instead of watched. */
 const MOST_WATCHES = 1000;
 
-export class CatchUp {
-  /** By `scopeKey`: `open`, or how the scope's last watch ended. */
-  private readonly watches = new Map<string, 'open' | WatchEnd>();
-  private readonly ending = new AbortController();
-  private cancelWait?: () => void;
+type ListedScan = Extract<Scan, { resourceVersion: string }>;
 
-  constructor(
-    private readonly client: KubeClient,
-    private readonly inventory: Inventory,
-    private readonly clock: Clock,
-    /** How many watches are being opened at a time. */
-    private readonly concurrency: number,
-  ) {
+export interface CatchUpSetup {
+  readonly client: KubeClient;
+  readonly inventory: Inventory;
+  readonly clock: Clock;
+  /** How many watches are being opened at a time. */
+  readonly concurrency: number;
+  /** The watches of the types in the plan, which need no second one. */
+  readonly planWatches: Pick<Watches, 'follows' | 'connectionOf'>;
+  readonly onWatchEnd: () => void;
+}
+
+interface OwnWatch {
+  /** Settles once the watch is open, or has ended. */
+  readonly opening: Promise<void>;
+  isOpen: boolean;
+  end?: WatchEnd;
+}
+
+export class CatchUp {
+  /** By `scopeKey`: the scope's latest watch. */
+  private readonly watches = new Map<string, OwnWatch>();
+  private readonly ending = new AbortController();
+  private readonly cancelWaits = new Set<() => void>();
+
+  constructor(private readonly setup: CatchUpSetup) {
     setMaxListeners(0, this.ending.signal);
   }
 
@@ -34,7 +54,7 @@ export class CatchUp {
    * throughout, and all that `listed` names.
    */
   async read({ types, namespaces }: Listed): Promise<void> {
-    const { inventory, watches } = this;
+    const { inventory } = this.setup;
     const isInListedNamespace = ({ scope }: Scan): boolean => namespaces.includes(scope.namespace ?? '');
     // The user accepted the plan knowing which lists are forbidden, so those are tried again only for a Namespace that
     // is about to be marked, and by the closing scan.
@@ -43,24 +63,10 @@ export class CatchUp {
       .filter(
         (scan) => isInListedNamespace(scan) || !('failure' in scan && scan.forbidden && !scan.wasReadable),
       );
-    const watchable = scans.flatMap((scan) =>
-      'resourceVersion' in scan && scan.resourceVersion && scan.scope.type.verbs.includes('watch')
-        ? scan
-        : [],
-    );
-    await pLimit(this.concurrency).map(watchable.slice(0, MOST_WATCHES), ({ scope, resourceVersion }) =>
-      this.open(scope, resourceVersion),
-    );
-    if (this.ending.signal.aborted) return;
-    await new Promise<void>(
-      (resolve) => (this.cancelWait = this.clock.at(this.clock.now() + LAG_MS, resolve)),
-    );
+    const watched = await this.watchFor(LAG_MS, scans.filter(wasListed));
 
     const isCovered = (scan: Scan): boolean =>
-      'resourceVersion' in scan &&
-      watches.get(scopeKey(scan.scope)) === 'open' &&
-      !types.includes(typeName(scan.scope.type)) &&
-      !isInListedNamespace(scan);
+      watched.has(scan) && !types.includes(typeName(scan.scope.type)) && !isInListedNamespace(scan);
     const uncovered = scans.filter((scan) => !isCovered(scan)).map(({ scope }) => scope);
     const parts = scans
       .filter((scan) => isCovered(scan) && scan.scope.type.namespaced && !scan.scope.namespace)
@@ -68,28 +74,90 @@ export class CatchUp {
     await inventory.refreshOnly(uncovered, parts);
   }
 
-  stop(): void {
-    this.ending.abort();
-    this.cancelWait?.();
+  /**
+   * Opens the watches that are not open, and with `lists` lists the scopes that are still without one. It leaves out
+   * the scopes whose last list failed, which the plan has as blind spots.
+   */
+  async keepUp(lists: boolean): Promise<CaughtUp> {
+    const { inventory } = this.setup;
+    const scans = inventory.scanned().filter(wasListed);
+    const watched = await this.watchFor(BACKLOG_MS, scans);
+    const unwatched = scans.filter((scan) => !watched.has(scan)).map(({ scope }) => scope);
+    if (unwatched.length === 0) return { outcome: 'watched' };
+    if (!lists) return { outcome: 'partly-watched' };
+    try {
+      await inventory.refreshOnly(unwatched);
+    } catch (error) {
+      if (!(error instanceof SafeDeleteError)) throw error;
+      return { outcome: 'failed', message: `The cluster could not be read: ${error.message}` };
+    }
+    const isBlind = unwatched.some((scope) => 'failure' in (inventory.scanOf(scope) ?? {}));
+    return { outcome: isBlind ? 'blind' : 'listed' };
   }
 
-  /** Settles once the watch is open, or has ended. */
-  private async open(scope: Scope, listedAt: string): Promise<void> {
-    const { client, inventory, watches } = this;
-    const key = scopeKey(scope);
-    const last = watches.get(key);
-    if (last === 'open' || last?.how === 'unwatchable') return;
-    await new Promise<void>((resolve) => {
-      const watcher: Watcher = {
-        opened: () => (watches.set(key, 'open'), resolve()),
-        changed: (object) => inventory.observe(object),
-        deleted: ({ uid }) => inventory.remove(uid),
-      };
-      const from = last?.how === 'ended' ? last.resourceVersion : listedAt;
-      void client.watchOnce(scope, from, watcher, this.ending.signal).then((end) => {
-        watches.set(key, end);
-        resolve();
-      });
+  /** A plan can add scopes, and a watch can end. */
+  isWatchingAll(): boolean {
+    return this.setup.inventory.scanned().every((scan) => !wasListed(scan) || this.connectionOf(scan.scope));
+  }
+
+  stop(): void {
+    this.ending.abort();
+    for (const cancel of this.cancelWaits) cancel();
+  }
+
+  /** Opens what is not open, waits, and gives the scans whose watch stayed open throughout the wait. */
+  private async watchFor(ms: number, scans: readonly ListedScan[]): Promise<Set<Scan>> {
+    const { concurrency, planWatches } = this.setup;
+    const watchable = scans.filter(
+      ({ scope, resourceVersion }) =>
+        resourceVersion && scope.type.verbs.includes('watch') && !planWatches.follows(scope),
+    );
+    const opening = pLimit(concurrency).map(watchable.slice(0, MOST_WATCHES), (scan) => this.open(scan));
+    await Promise.race([opening, this.wait(OPENING_MS)]);
+    const before = scans.map(({ scope }) => this.connectionOf(scope));
+    await this.wait(ms);
+    return new Set(scans.filter(({ scope }, at) => before[at] && before[at] === this.connectionOf(scope)));
+  }
+
+  /** It never ends once the run has. */
+  private wait(ms: number): Promise<void> {
+    const { clock } = this.setup;
+    return new Promise((resolve) => {
+      if (this.ending.signal.aborted) return;
+      const cancel = clock.at(clock.now() + ms, () => (this.cancelWaits.delete(cancel), resolve()));
+      this.cancelWaits.add(cancel);
     });
   }
+
+  /** Stands for the open watch that covers a scope, if there is one. */
+  private connectionOf(scope: Scope): object | undefined {
+    const own = this.watches.get(scopeKey(scope));
+    return own?.isOpen ? own : this.setup.planWatches.connectionOf(scope);
+  }
+
+  private open({ scope, resourceVersion: listedAt }: ListedScan): Promise<void> {
+    const { client, inventory, onWatchEnd } = this.setup;
+    const last = this.watches.get(scopeKey(scope));
+    if (last && (!last.end || last.end.how === 'unwatchable')) return last.opening;
+
+    let settle: () => void;
+    const watch: OwnWatch = { opening: new Promise((resolve) => (settle = resolve)), isOpen: false };
+    this.watches.set(scopeKey(scope), watch);
+    const watcher: Watcher = {
+      opened: () => ((watch.isOpen = true), settle()),
+      changed: (object) => inventory.observe(object),
+      deleted: ({ uid }) => inventory.remove(uid),
+    };
+    const from = last?.end?.how === 'ended' ? last.end.resourceVersion : listedAt;
+    void client.watchOnce(scope, from, watcher, this.ending.signal).then((end) => {
+      Object.assign(watch, { isOpen: false, end });
+      settle();
+      onWatchEnd();
+    });
+    return watch.opening;
+  }
+}
+
+function wasListed(scan: Scan): scan is ListedScan {
+  return 'resourceVersion' in scan;
 }

@@ -27,6 +27,8 @@ export interface RunSetup
   readonly client: KubeClient;
   readonly clock: Clock;
   readonly request: PlanRequest;
+  /** When the scan behind the shown plan began. */
+  readonly scannedAt: number;
   /** Absent where nobody is to be asked. */
   readonly ask?: Ask;
   /**
@@ -44,6 +46,7 @@ export class Run {
   private readonly watches: Watches;
   private readonly catchUp: CatchUp;
   private readonly inputs: Input[] = [];
+  private scannedAt: number;
   private cancelTimer?: () => void;
   private question?: { readonly withdrawal: AbortController; readonly closed: Promise<unknown> };
   private settle?: { resolve(summary: RunSummary): void; reject(error: unknown): void };
@@ -60,10 +63,11 @@ export class Run {
       holdNote: (object) => this.noteFor(object),
       retrying: ({ uid }, cause) => this.feed({ type: 'retrying', uid, cause }),
     });
-    this.watches = new Watches(client, inventory, (scope, blind) =>
-      this.feed({ type: 'watch', scope, blind }),
-    );
-    this.catchUp = new CatchUp(client, inventory, setup.clock, setup.concurrency);
+    const onBlindChange = (scope: string, blind: boolean): void => this.feed({ type: 'watch', scope, blind });
+    const onWatchEnd = (): void => this.reportUnwatched();
+    this.watches = new Watches(client, inventory, onBlindChange, onWatchEnd);
+    this.catchUp = new CatchUp({ ...setup, planWatches: this.watches, onWatchEnd });
+    this.scannedAt = setup.scannedAt;
 
     this.takePlan(shown);
     const listener = (inventory.listener = {
@@ -80,6 +84,7 @@ export class Run {
   /** Scans and plans again after a wait, such as a prompt. Throws if the user's consent does not cover the new plan. */
   async recheck(): Promise<Plan> {
     const { inventory, shown, acceptance } = this.setup;
+    this.scannedAt = this.setup.clock.now();
     await inventory.refresh();
     const replaced = await inventory.answer((snapshot) =>
       shown.plan.roots.filter((root) => !root.gone && (snapshot.find(root) ?? root).uid !== root.uid),
@@ -100,7 +105,7 @@ export class Run {
     try {
       const summary = await new Promise<RunSummary>((resolve, reject) => {
         this.settle = { resolve, reject };
-        this.feed({ type: 'start', scans: 1 + inventory.refreshes });
+        this.feed({ type: 'start', scans: 1 + inventory.refreshes, scannedAt: this.scannedAt });
       });
       return resultOf(summary.plan, inventory, summary);
     } finally {
@@ -159,6 +164,8 @@ export class Run {
         return this.feedLater(this.planAgain(effect));
       case 'watch':
         return this.watches.cover(effect.objects);
+      case 'catchUp':
+        return this.feedLater(this.keepUp(effect.lists));
       case 'readBodies':
         return this.feedLater(this.readBodies(effect.objects));
       case 'poll':
@@ -180,7 +187,17 @@ export class Run {
     }
   }
 
+  private async keepUp(lists: boolean): Promise<undefined> {
+    this.feed({ type: 'caughtUp', result: await this.catchUp.keepUp(lists) });
+    this.reportUnwatched();
+  }
+
+  private reportUnwatched(): void {
+    if (this.state.freshness.isWatched && !this.catchUp.isWatchingAll()) this.feed({ type: 'unwatched' });
+  }
+
   private takePlan(next: Survey): void {
+    this.reportUnwatched();
     this.feed({ type: 'planned', survey: next, serverTime: this.setup.client.now() });
     // The cluster may delete a late arrival before this run does. A failure shows at the next write.
     if (this.state.phase === 'running') this.setup.protect?.(next.plan)?.catch(() => {});

@@ -6,6 +6,8 @@ import type { Inventory } from '../snapshot/inventory.js';
 /** One watch for each type in the plan. Each starts at the resourceVersion of the list that the plan was made from. */
 export class Watches {
   private readonly following = new Set<string>();
+  /** By `scopeKey`: a new value each time that the scope's watch opens, and none while it is closed. */
+  private readonly connections = new Map<string, object>();
   private readonly ending = new AbortController();
 
   /**
@@ -15,6 +17,7 @@ export class Watches {
     private readonly client: KubeClient,
     private readonly inventory: Inventory,
     private readonly onBlindChange: (scope: string, blind: boolean) => void,
+    private readonly onWatchEnd: () => void,
   ) {}
 
   cover(objects: readonly KubeObject[]): void {
@@ -25,6 +28,17 @@ export class Watches {
       const everywhere = namespaces.size > 1 && this.listedAt({ type }) !== undefined;
       for (const namespace of everywhere ? [undefined] : namespaces) this.follow({ type, namespace });
     }
+  }
+
+  follows(scope: Scope): boolean {
+    return keysCovering(scope).some((key) => this.following.has(key));
+  }
+
+  /** Stands for the open watch that covers a scope, if there is one. */
+  connectionOf(scope: Scope): object | undefined {
+    return keysCovering(scope)
+      .map((key) => this.connections.get(key))
+      .find(Boolean);
   }
 
   stop(): void {
@@ -40,7 +54,7 @@ export class Watches {
     const key = scopeKey(scope);
     if (this.following.has(key)) return;
     this.following.add(key);
-    const { inventory, onBlindChange } = this;
+    const { inventory, connections, onBlindChange, onWatchEnd } = this;
     this.client.follow(
       scope,
       this.listedAt(scope) || undefined,
@@ -49,8 +63,14 @@ export class Watches {
         deleted: ({ uid }) => inventory.remove(uid),
         relisted: (listing) => (onBlindChange(key, false), inventory.takeListing(scope, listing)),
         blind: () => onBlindChange(key, true),
+        opened: () => connections.set(key, {}),
+        closed: () => (connections.delete(key), onWatchEnd()),
       },
       this.ending.signal,
     );
   }
+}
+
+function keysCovering(scope: Scope): string[] {
+  return [scopeKey(scope), scopeKey({ type: scope.type })];
 }

@@ -94,6 +94,9 @@ export interface Follower {
   relisted(listing: Listing): void;
   /** The scope can be neither watched nor listed for now. The client keeps trying. */
   blind(error: Error): void;
+  /** The server has accepted a watch, and that watch has ended. No event comes from a `closed` to the next `opened`. */
+  opened?(): void;
+  closed?(): void;
 }
 
 export interface BodyReadOptions {
@@ -101,10 +104,7 @@ export interface BodyReadOptions {
   readonly exact?: boolean;
 }
 
-export interface Watcher extends Pick<Follower, 'changed' | 'deleted' | 'whole'> {
-  /** The server has accepted the watch. */
-  opened?(): void;
-}
+export type Watcher = Pick<Follower, 'changed' | 'deleted' | 'whole' | 'opened'>;
 
 export interface WatchEnd {
   /** `ended` can be resumed, `expired` needs a new list, and `unwatchable` will not work next time either. */

@@ -44,6 +44,7 @@ export async function follow(
       how: 'expired',
       resourceVersion: watched,
     }));
+    subscription.follower.closed?.();
     if (end.how === 'ended' || end.resourceVersion !== watched) failures = 0;
     if (end.how === 'unwatchable') watchAfter = Math.max(watchAfter, performance.now() + REWATCH_MS);
     // While watches keep failing, a list between them keeps the follower up to date.

@@ -5,11 +5,21 @@ import * as comebacks from './interference/comebacks.js';
 import * as failingWrites from './interference/failing-writes.js';
 import * as independentRoots from './interference/independent-roots.js';
 import * as judgedAgain from './interference/judged-again.js';
+import * as lateDependents from './interference/late-dependents.js';
 import * as lateReads from './interference/late-reads.js';
 import * as leftHolds from './interference/left-holds.js';
 import * as markedEarly from './interference/marked-early.js';
 
-const PARTS = [markedEarly, lateReads, judgedAgain, independentRoots, leftHolds, failingWrites, comebacks];
+const PARTS = [
+  markedEarly,
+  lateReads,
+  lateDependents,
+  judgedAgain,
+  independentRoots,
+  leftHolds,
+  failingWrites,
+  comebacks,
+];
 
 describe('interference', () => {
   const cluster = useCluster({ crds: [...FAMILY, Chore, lateReads.Bucket] });

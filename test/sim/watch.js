@@ -31,7 +31,8 @@ export function follow({ world, run, list, toObject, scope, follower, signal }, 
   function connect() {
     if (signal.aborted) return;
     if (seen === undefined || faults.failing('read', scope.type.kind)) return void relist();
-    connection = {};
+    const opening = (connection = {});
+    run.after(latencyMs / 2, () => connection === opening && follower.opened?.());
     for (const change of cluster.changes.slice(seen)) deliver(change);
   }
 
@@ -51,6 +52,7 @@ export function follow({ world, run, list, toObject, scope, follower, signal }, 
   function breakOff({ ms, expired }) {
     if (!connection) return;
     connection = undefined;
+    run.after(0, () => follower.closed?.());
     if (expired) seen = undefined;
     run.after(ms, connect);
   }

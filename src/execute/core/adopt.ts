@@ -30,6 +30,7 @@ export function onPlanned(state: State, survey: Survey): void {
 
   const { hazards, refusals } = beyondConsent(settings.shown.plan, survey.plan, settings.acceptance);
   const blind = hazards.filter(({ type }) => type === 'blind-spots');
+  state.freshness.isBlind = blind.length > 0;
   for (const change of [...refusals, ...hazards.filter((one) => !blind.includes(one)).map(describeHazard)]) {
     warn(state, `Stopped, since this is new after the plan was shown: ${change}`);
     endRun(state, 'failed');
@@ -37,6 +38,7 @@ export function onPlanned(state: State, survey: Survey): void {
   if (!read || state.stop) return;
   finishRead(state, state.scans, blind[0]?.message);
   if (blind.length > 0) return;
+  state.freshness.readAt = Math.max(state.freshness.readAt, since);
   if (read === 'scan') state.scans.lastScan = state.scans.completed;
   for (const namespace of namespaces) namespace.lastListed = state.scans.completed;
   planning.aboveWaiters.clear();

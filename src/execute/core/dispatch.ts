@@ -3,6 +3,7 @@ import { isContainer, isMarked } from '../../model/object.js';
 import { liveRecord, parentsOf } from './actions.js';
 import { dueWrite } from './due.js';
 import { failForGood } from './failures.js';
+import { claimFreshness } from './freshness.js';
 import type { Write } from './messages.js';
 import { claimHold } from './probes.js';
 import { isReadEnough } from './reads.js';
@@ -39,9 +40,20 @@ function sendIfReady(state: State, record: Tracked): void {
     return failForGood(state, record, 'mark', ENDLESS);
   if (write.type === 'prepare' && write.hold && !claimHold(state, record)) return;
   if (!isReadEnough(state, record, write)) return;
+  if (needsFreshness(state, record, write) && !claimFreshness(state, record)) return;
 
   if (write.type === 'mark') state.recreations.deleting(record.object, areOwnersMarked(state, record));
   sendWrite(state, record, write);
+}
+
+/**
+ * A release that follows a detach has to go out straight after that read, so it is the detach that waits. On a distant
+ * server the two waits would otherwise outdate each other for ever.
+ */
+function needsFreshness(state: State, record: Tracked, { type, object }: Write): boolean {
+  if (type === 'release') return isMarked(object) && record.detachedFor !== state.dispatches;
+  if (type === 'detach') return record.member !== undefined && state.gates.isOpen(object.uid, 'gone');
+  return type === 'mark' || type === 'strip';
 }
 
 /** A write that is held back again needs a new read: anything may happen while it waits. */

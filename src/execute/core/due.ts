@@ -19,7 +19,8 @@ export function dueWrite(state: State, record: Tracked): Write | undefined {
   if (cleanup === 'release')
     return below.has(object.uid) ? undefined : { type: 'release', object, unlabel: true };
   if (!member) return undefined;
-  if (strip) return { type: 'strip', object, ...strip };
+  // An owner without a hold goes with its last finalizer, so a new dependent is judged first.
+  if (strip) return above.has(object.uid) ? undefined : { type: 'strip', object, ...strip };
 
   if (all || above.has(object.uid) || below.has(object.uid)) return undefined;
   if (state.beforeAll.size > 0) {

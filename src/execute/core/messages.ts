@@ -65,9 +65,20 @@ export interface Listed {
   readonly namespaces: readonly string[];
 }
 
+export type CaughtUp =
+  /**
+   * `watched`: every scope has an open watch. Otherwise the rest were `listed`, or one of them could not be (`blind`), or
+   * no lists were asked for (`partly-watched`).
+   */
+  | { readonly outcome: 'watched' | 'listed' | 'blind' | 'partly-watched' }
+  | { readonly outcome: 'failed'; readonly message: string };
+
 export type Input =
-  /** `scans` is how many the command has made so far. */
-  | { readonly type: 'start'; readonly scans: number }
+  /** `scans` is how many the command has made so far, and `scannedAt` is when the last of them began. */
+  | { readonly type: 'start'; readonly scans: number; readonly scannedAt: number }
+  | { readonly type: 'caughtUp'; readonly result: CaughtUp }
+  /** A scope has no open watch, after all had one. */
+  | { readonly type: 'unwatched' }
   | { readonly type: 'timer' | 'reread' }
   | { readonly type: 'stop'; readonly ending: Ending }
   | { readonly type: 'observed' | 'removed'; readonly object: KubeObject }
@@ -98,6 +109,8 @@ export type Effect =
       readonly listed?: Listed;
       readonly verify?: readonly KubeObject[];
     }
+  /** Opens a watch on every scope that a scan would list. With `lists`, it lists those that cannot be watched. */
+  | { readonly type: 'catchUp'; readonly lists: boolean }
   | { readonly type: 'watch' | 'readBodies' | 'poll' | 'reread'; readonly objects: readonly KubeObject[] }
   | { readonly type: 'diagnose'; readonly objects: readonly KubeObject[]; readonly survey: Survey }
   | { readonly type: 'ask'; readonly question: StallQuestion }

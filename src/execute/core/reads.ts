@@ -19,10 +19,10 @@ const FIRST_RETRY_MS = 1000;
 /**
  * Whether enough has been read for a write to go out. If not, the object is queued to wait for the read.
  *
- * Only the types in the plan are watched, so a new object of another type goes unseen. Two steps could destroy or
- * orphan it: marking a Namespace or CRD, and releasing an owner whose finalizer may have made dependents. Both need a
- * full read first, and for a Namespace that read has to list its contents. Deletes and releases also wait while a body
- * that the plan read may have changed.
+ * Two steps are likely to follow straight on a new object, which a watch may not have delivered yet: marking a
+ * Namespace or CRD, and releasing an owner whose finalizer may have made dependents. Both need a full read first, and for
+ * a Namespace that read has to list its contents. Deletes and releases also wait while a body that the plan read may have
+ * changed.
  */
 export function isReadEnough(state: State, record: Tracked, write: Write): boolean {
   const { object } = record;
@@ -56,8 +56,10 @@ export function isFinished({ members, writing, cleanups }: State): boolean {
 }
 
 /** Whether a read or a plan is under way, or is wanted by a write. */
-export function isReading({ planning, scans, bodies }: State): boolean {
-  return planning.running !== undefined || scans.waiters.size + bodies.waiters.size > 0;
+export function isReading({ planning, scans, bodies, freshness }: State): boolean {
+  return (
+    planning.running !== undefined || scans.waiters.size + bodies.waiters.size + freshness.waiters.size > 0
+  );
 }
 
 export function startReads(state: State): void {

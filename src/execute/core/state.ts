@@ -220,6 +220,19 @@ export interface State {
     /** The number of the last completed read that was a scan. */
     lastScan: number;
   };
+  /** How recently every type was seen. */
+  readonly freshness: ReadCounter & {
+    /** Every scope has an open watch. If not, what is known dates from `readAt`. */
+    isWatched: boolean;
+    readAt: number;
+    /** The latest plan has a blind spot that the user has not accepted. */
+    isBlind: boolean;
+    /** A catch-up is `running`, or is `wanted` by a write. */
+    running: boolean;
+    wanted: boolean;
+    /** Whether the watches have been opened since the run began, or since one of them ended. */
+    hasTriedWatches: boolean;
+  };
   readonly bodies: ReadCounter & { running: boolean; readonly stale: Set<Tracked> };
   /** `scopes` can be neither watched nor listed, by `scopeKey`. */
   readonly polls: { readonly scopes: Set<string>; at: number };
@@ -241,7 +254,7 @@ export interface State {
 
 export interface Stop {
   readonly ending: Ending;
-  stage: 'draining' | 'rereading' | 'lifting' | 'diagnosing';
+  stage: 'draining' | 'rereading' | 'catching-up' | 'lifting' | 'diagnosing';
   /** When whatever is under way is cut off. */
   abortAt: number;
   /** A read that this stage waits for is under way. */
@@ -310,6 +323,17 @@ export function createState(settings: RunSettings): State {
     blocked: { all: false, above: new Set(), below: new Set() },
     planning: { wantedAt: Infinity, notBefore: 0, aboveWaiters: new Set() },
     scans: { begun: 0, completed: 0, waiters: new Set(), made: 0, lastScan: 0 },
+    freshness: {
+      begun: 0,
+      completed: 0,
+      waiters: new Set(),
+      isWatched: false,
+      readAt: -Infinity,
+      isBlind: false,
+      running: false,
+      wanted: false,
+      hasTriedWatches: false,
+    },
     bodies: { begun: 0, completed: 0, waiters: new Set(), running: false, stale: new Set() },
     polls: { scopes: new Set(), at: 0 },
     stalls: { waiting: new Set(), moved: new Set(), reviewAt: Infinity, reviewedAt: -Infinity },

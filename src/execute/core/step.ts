@@ -2,6 +2,7 @@
 import { endRun, hasCome, requestReview } from './actions.js';
 import { onPlanned, onPlanFailed, watchPlan } from './adopt.js';
 import { dispatch } from './dispatch.js';
+import { onCaughtUp, onUnwatched, renewFreshness } from './freshness.js';
 import { handOverIfStill } from './hand-over.js';
 import type { Effect, Input } from './messages.js';
 import { onObserved, onRemoved } from './observe.js';
@@ -36,6 +37,7 @@ function handleInput(state: State, input: Input): void {
     case 'start':
       state.startedAt = state.movedAt = state.now;
       state.scans.made = input.scans;
+      state.freshness.readAt = input.scannedAt;
       if (stop) return;
       state.phase = 'running';
       return watchPlan(state);
@@ -51,6 +53,11 @@ function handleInput(state: State, input: Input): void {
       if (input.blind) state.polls.scopes.add(input.scope);
       else state.polls.scopes.delete(input.scope);
       return;
+    case 'caughtUp':
+      if (stop?.stage === 'catching-up') stop.reading = false;
+      return onCaughtUp(state, input.result);
+    case 'unwatched':
+      return onUnwatched(state);
     case 'retrying': {
       const writing = state.tracked.get(input.uid)?.writing;
       if (writing) writing.cause = input.cause;
@@ -98,6 +105,7 @@ function advance(state: State): void {
     // A review may have made a strip due.
     if (state.head < state.dirty.length) dispatch(state);
     startReads(state);
+    renewFreshness(state);
     hasCome(state, state.deadlines.next);
   }
   if (state.stop) advanceStop(state, state.stop);

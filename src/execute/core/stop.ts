@@ -1,11 +1,12 @@
 // Ends a run: lets the writes in flight finish, lifts the holds that are not needed, and builds the result.
 import { reachable } from '../../model/collections.js';
-import { isMarked, objectName } from '../../model/object.js';
+import { isHeld, isMarked, objectName } from '../../model/object.js';
 import type { Kept, Member, Plan } from '../../model/plan.js';
 import { hasHoldOrNote, isLabelled } from '../patches.js';
 import { dependentsOf, hasCome, isHoldNeeded, liveRecord, STOP_GRACE_MS, warn } from './actions.js';
 import { sendWrite } from './dispatch.js';
 import { noteFailure } from './failures.js';
+import { isFresh, startCatchUp } from './freshness.js';
 import type { Write, WriteResult } from './messages.js';
 import { deepestWaiting, knownDiagnoses } from './stalls.js';
 import type { State, Stop, Tracked } from './state.js';
@@ -36,6 +37,13 @@ function nextStage(state: State, stop: Stop): void {
     if (stop.reading) state.effects.push({ type: 'reread', objects });
     return;
   }
+  if (stop.stage === 'rereading') {
+    stop.stage = 'catching-up';
+    stop.reading =
+      !isFresh(state) && unneededHolds(state, stop).records.some(({ object }) => isMarked(object));
+    if (stop.reading && !state.freshness.running) startCatchUp(state, true);
+    return;
+  }
   stop.stage = 'lifting';
   if (liftUnneeded(state, stop)) return;
   stop.stage = 'diagnosing';
@@ -46,7 +54,11 @@ function nextStage(state: State, stop: Stop): void {
 
 /** Sends one round of releases. Says whether there were any. */
 function liftUnneeded(state: State, stop: Stop): boolean {
-  const { records, unlabel } = unneededHolds(state, stop);
+  const { records: unneeded, unlabel } = unneededHolds(state, stop);
+  // Lifting the hold of a marked object lets it go, and it may have become an owner unseen.
+  const records = isFresh(state)
+    ? unneeded
+    : unneeded.filter(({ object }) => !(isMarked(object) && isHeld(object)));
   if (++stop.rounds > MOST_RELEASE_ROUNDS) {
     for (const record of records)
       couldNotLift(state, record, 'it kept changing, or the server did not answer');
@@ -74,10 +86,13 @@ function unneededHolds(state: State, stop: Stop): { records: Tracked[]; unlabel:
   // An owner whose finalizer has run may have dependents that no scan has found yet.
   const awaitsScan = ({ object, scanAfter = Infinity }: Tracked): boolean =>
     state.history.finalizers.has(object.uid) && state.scans.completed <= scanAfter;
+  // No plan is made during a stop, so what has arrived since the last one may be a dependent that is to stay.
+  const { all, above } = state.blocked;
+  const awaitsPlan = (uid: string): boolean => all || above.has(uid) || state.freshness.isBlind;
   const needed = reachable(
     begun.filter((uid) => {
       const record = liveRecord(state, uid);
-      return !record || isHoldNeeded(state, uid) || awaitsScan(record);
+      return !record || isHoldNeeded(state, uid) || awaitsScan(record) || awaitsPlan(uid);
     }),
     (uid) => dependentsOf(state, uid),
   );

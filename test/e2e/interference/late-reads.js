@@ -33,6 +33,8 @@ export function tests(cluster) {
       if (isOwner) await api.create(Secret('leaf', { controller: root }));
       const chore = Chore('chore', { controller: root, finalizers: [STUCK] });
       const proxy = await startFaultProxy(cluster);
+      // A watch that was open already would go on answering.
+      proxy.inject({ verb: 'watch', resource: Chore.plural }, faults.refuse(403, 'Forbidden'), Infinity);
       let hasBegun = false;
       const rule = proxy.inject(({ resource }) => hasBegun && resource === Chore.plural, fault, Infinity);
       const makeChore = () => {
