@@ -5,6 +5,7 @@ import { namingVariables } from '../helm/environment.js';
 import { findHistory, releaseNotFound, storesFor } from '../helm/history.js';
 import { releaseKeeps } from '../helm/keeps.js';
 import { readRelease, stepsOf, targetsOf } from '../helm/release.js';
+import { findReplacements } from '../helm/replaced.js';
 import { reviewRelease } from '../helm/review.js';
 import { unlistedLeftovers, type Candidate } from '../helm/staying.js';
 import { nameKey, type KubeObject } from '../model/object.js';
@@ -40,10 +41,11 @@ export async function chooseRelease(stages: Stages, name: string): Promise<RootC
       review: async (plan) =>
         reviewRelease(client, release, plan, {
           others: await others(),
+          replacements: await stages.look((snapshot) => findReplacements(snapshot, stepsOf(release))),
           keep: choice.request.keep,
         }),
       diagnose: () => diagnoseHooks(client, discovery, release),
-      uninstall: new Uninstall(stages, release, others),
+      uninstall: new Uninstall(stages, release, others, choice.request.keep),
     },
   };
 }

@@ -58,12 +58,17 @@ export async function tearDown(stages: Stages, planned: PlannedTeardown): Promis
   if (backsUp) await safeguards.save(plan);
   const accepted = options.yes && !backsUp ? plan : await run.recheck();
   if (!options.yes) await recheckImpacts(stages, request, plan);
-  if (!backsUp) await safeguards.save({ ...accepted, helm: plan.helm });
+  const helm = await uninstall?.recheck(plan);
+  if (!backsUp) await safeguards.save({ ...accepted, helm });
+  // This is the first write, so nothing after it may refuse the run.
   await safeguards.protectFirst(accepted);
 
   let signalled: StopSignal | undefined;
   if (uninstall) stages.signals.onNext((signal) => uninstall.stop((signalled = signal)));
-  const stopped = await uninstall?.before(plan, () => run.recheck());
+  const stopped = await uninstall?.before(plan, {
+    recheck: () => run.recheck(),
+    protect: (latest) => safeguards.protect(latest),
+  });
   if (stopped) return safeguards.conclude(stopped);
   if (uninstall && plan.members.length === 0)
     return safeguards.conclude(await uninstall.after(resultOf(plan, inventory, { ending: 'verified' })));

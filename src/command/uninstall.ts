@@ -1,19 +1,30 @@
 // What an uninstall does before and after the teardown. The newest record notes each step, for the next run.
-import { ClusterChanged } from '../execute/consent.js';
+import { beyondConsent, ClusterChanged, describeHazard, refuseIfChanged } from '../execute/consent.js';
 import { resultOf } from '../execute/result.js';
+import { hookRefusals } from '../helm/checks.js';
 import { HookFailure, HookRunner } from '../helm/hook-runner.js';
 import { releaseKeeps } from '../helm/keeps.js';
 import { beginning, UNINSTALLED } from '../helm/progress.js';
-import type { Release } from '../helm/release.js';
+import type { RecordChange } from '../helm/record.js';
+import { readRelease, stepsOf, type Release } from '../helm/release.js';
+import {
+  findReplacements,
+  judgeReplacements,
+  keptTest,
+  replacedObjects,
+  replacementOf,
+  type Replacement,
+} from '../helm/replaced.js';
 import { containerOf, helmPlan, listed } from '../helm/review.js';
-import type { HookPhase } from '../helm/schedule.js';
+import type { HookPhase, HookStep } from '../helm/schedule.js';
 import { findStaying, hookCandidate, type Candidate } from '../helm/staying.js';
 import { remove, type Waiter } from '../helm/waiting.js';
 import { messageOf, SafeDeleteError } from '../model/error.js';
 import type { Ending, Result, StopSignal } from '../model/event.js';
 import type { HelmPlan } from '../model/helm.js';
-import { objectName } from '../model/object.js';
+import { objectName, type KubeObject } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
+import type { KeepPattern } from '../model/target.js';
 import { someOf } from '../model/words.js';
 import type { Stages } from './stages.js';
 
@@ -22,37 +33,67 @@ interface EarlyEnd {
   readonly failure?: HelmPlan['failure'];
 }
 
+/** What the teardown does for the hooks. */
+interface Teardown {
+  /** Throws once the consent no longer covers the plan. */
+  recheck(): Promise<unknown>;
+  /** Adds what a plan deletes to the backup, if there is one. */
+  protect(plan: Plan): Promise<void> | undefined;
+}
+
 export class Uninstall {
   private readonly stopping = new AbortController();
-  private readonly runner: HookRunner;
+  /** It is made by `before`. */
+  private runner!: HookRunner;
   private startedAt = 0;
 
   constructor(
     private readonly stages: Stages,
     private readonly release: Release,
     private readonly others: () => Promise<Candidate[]>,
-  ) {
-    this.runner = new HookRunner(stages.client, stages.discovery, release.history, release.environment);
-  }
+    private readonly keep: readonly KeepPattern[],
+  ) {}
 
   stop(signal: StopSignal): void {
     this.stopping.abort(signal);
   }
 
-  /** Gives a result if the teardown is not to begin. `recheck` throws once the consent no longer covers the plan. */
-  async before(plan: Plan, recheck: () => Promise<unknown>): Promise<Result | undefined> {
-    const { history, status, noHooks, preDelete } = this.release;
-    const { clock, inventory } = this.stages;
+  /**
+   * The last check before anything is written: it throws if the release, or what its hooks would replace, is no
+   * longer as the user saw it. Gives the release's part of the plan as it is now, for the backup.
+   */
+  async recheck(shown: Plan): Promise<HelmPlan | undefined> {
+    const { client, discovery } = this.stages;
+    const { history, environment, preDelete } = this.release;
+    await (this.isToBegin(preDelete)
+      ? history.checkUpdate(this.beginning(preDelete))
+      : history.checkUnchanged());
+    const steps = stepsOf(await readRelease(client, discovery, history, this.release, environment));
+    const replacements = await this.stages.look((snapshot) => findReplacements(snapshot, steps));
+    refuseIfChanged([
+      ...hookRefusals(steps, shown.cluster).map(({ message }) => message),
+      ...this.objections(shown, replacements),
+    ]);
+    return shown.helm && { ...shown.helm, replaced: replacedObjects(replacements) };
+  }
+
+  /** Gives a result if the teardown is not to begin. A volume may have been retained by now, so it refuses nothing. */
+  async before(plan: Plan, teardown: Teardown): Promise<Result | undefined> {
+    const { history, environment, status, noHooks, preDelete } = this.release;
+    const { client, discovery, clock, inventory } = this.stages;
     this.startedAt = clock.now();
+    this.runner = new HookRunner(client, discovery, history, environment, {
+      isKept: keptTest(plan, this.keep),
+      beforeReplacing: (step, object) => this.beforeReplacing(plan, teardown, step, object),
+    });
     if (status === 'uninstalled') return undefined;
     const hasHooks = !noHooks && preDelete.steps.some(({ state }) => state !== 'succeeded');
-    // Nothing has been changed yet, so a failure here is an error like any other.
-    await (noHooks && status === 'uninstalling' ? history.checkUnchanged() : this.begin(preDelete));
 
     const stop = await this.attempt(async (waiter) => {
+      await this.begin(preDelete);
       if (!noHooks) await this.runner.run(preDelete, waiter);
       // A hook may have taken minutes, and may have changed anything.
-      if (hasHooks) await recheck();
+      if (hasHooks) await teardown.recheck();
       this.stopping.signal.throwIfAborted();
     });
     if (!stop) return undefined;
@@ -75,11 +116,39 @@ export class Uninstall {
     return this.conclude(result, stop);
   }
 
-  private async begin({ event, steps, resumed }: HookPhase): Promise<void> {
+  private async begin(phase: HookPhase): Promise<void> {
     const { history } = this.release;
-    if (resumed) return history.checkUnchanged();
+    await (this.isToBegin(phase) ? history.update(this.beginning(phase)) : history.checkUnchanged());
+  }
+
+  private isToBegin({ resumed }: HookPhase): boolean {
+    const { status, noHooks } = this.release;
+    return !resumed && status !== 'uninstalled' && !(noHooks && status === 'uninstalling');
+  }
+
+  private beginning({ event, steps }: HookPhase): RecordChange {
     const hooks = steps.map(({ hook }) => hook);
-    await history.update(beginning(history.newest, event, hooks, this.stages.client.now()));
+    return beginning(this.release.history.newest, event, hooks, this.stages.client.now());
+  }
+
+  private async beforeReplacing(
+    shown: Plan,
+    teardown: Teardown,
+    step: HookStep,
+    object: KubeObject,
+  ): Promise<void> {
+    const replacements = [await this.stages.look((snapshot) => replacementOf(snapshot, step, object))];
+    const [objection, ...more] = this.objections(shown, replacements);
+    if (objection !== undefined) throw new HookFailure(objection, more);
+    const helm = shown.helm && { ...shown.helm, replaced: replacedObjects(replacements) };
+    await teardown.protect({ ...shown, members: [], kept: [], keptVolumes: undefined, helm });
+  }
+
+  /** What these replacements would do that the user did not accept with the plan. */
+  private objections(shown: Plan, replacements: readonly Replacement[]): string[] {
+    const found = judgeReplacements(replacements, shown, this.release, this.keep);
+    const { refusals, hazards } = beyondConsent(shown, { ...shown, ...found }, this.stages.options);
+    return [...refusals, ...hazards.map(describeHazard)];
   }
 
   /**

@@ -104,7 +104,7 @@ export function chartOf({ release }: ReleaseRecord): string {
   return ['name', 'version'].flatMap((key) => textField(release, 'chart', 'metadata', key) ?? []).join('-');
 }
 
-function documentsIn(text: string, name: string): SourceDocument[] {
+export function documentsIn(text: string, name: string): SourceDocument[] {
   const source = { name, text: text.replace(/\r\n?/g, '\n'), applied: true };
   checkSize(source, 'YAML');
   return parseYaml(source, false);
@@ -151,7 +151,7 @@ function reading<T>(record: ReleaseRecord, read: () => T): T {
  * Ignores parsing errors. It is for parts that Helm does not read during an uninstall, and that this tool only
  * lists.
  */
-function ifReadable<T>(read: () => T[]): T[] {
+export function ifReadable<T>(read: () => T[]): T[] {
   try {
     return read();
   } catch (error) {

@@ -1,6 +1,6 @@
 // Finds a release's records, and writes to them.
 import { hasStatus } from '../kube/api-error.js';
-import type { Discovery, KubeClient, Scope } from '../kube/client.js';
+import type { Discovery, KubeClient, Scope, WriteOptions } from '../kube/client.js';
 import { SafeDeleteError } from '../model/error.js';
 import { objectName, textField, type KubeObject, type ResourceType } from '../model/object.js';
 import { some } from '../model/words.js';
@@ -135,6 +135,12 @@ export class History {
     this.newest = await this.write(changeRecord(this.newest, change));
   }
 
+  /** Throws what `update` would throw, and writes nothing. */
+  async checkUpdate(change: RecordChange): Promise<void> {
+    await this.checkUnchanged();
+    await this.patch(changeRecord(this.newest, change), { dryRun: true });
+  }
+
   /** Helm would otherwise take an earlier revision for the one that is installed. */
   async supersedeEarlier(): Promise<void> {
     for (const object of this.records.slice(0, -1).filter(({ labels }) => labels.status === 'deployed')) {
@@ -146,22 +152,32 @@ export class History {
   private async write(record: ReleaseRecord): Promise<ReleaseRecord> {
     const { client } = this;
     const { object, stored } = record;
-    const written = await client
-      .patch(object, [
-        { op: 'test', path: '/metadata/resourceVersion', value: object.resourceVersion },
-        { op: 'add', path: '/data/release', value: stored },
-        { op: 'add', path: '/metadata/labels/status', value: statusOf(record) },
-        { op: 'add', path: '/metadata/labels/modifiedAt', value: String(Math.floor(client.now() / 1000)) },
-      ])
-      .catch((error: unknown) => {
-        throw withoutValues(`The record ${objectName(object)} could not be updated`, error);
-      });
+    const written = await this.patch(record);
     if (typeof written === 'object') return { ...record, object: written };
     // If the response was lost, the retry conflicts with the first try. So check whether the record has the new
     // value already.
     const whole = await client.getWhole(object);
     if (!whole || textField(whole.body, 'data', 'release') !== stored) throw this.changed(whole?.object);
     return { ...record, object: whole.object };
+  }
+
+  private patch(record: ReleaseRecord, options?: WriteOptions): ReturnType<KubeClient['patch']> {
+    const { client } = this;
+    const { object, stored } = record;
+    return client
+      .patch(
+        object,
+        [
+          { op: 'test', path: '/metadata/resourceVersion', value: object.resourceVersion },
+          { op: 'add', path: '/data/release', value: stored },
+          { op: 'add', path: '/metadata/labels/status', value: statusOf(record) },
+          { op: 'add', path: '/metadata/labels/modifiedAt', value: String(Math.floor(client.now() / 1000)) },
+        ],
+        options,
+      )
+      .catch((error: unknown) => {
+        throw withoutValues(`The record ${objectName(object)} could not be updated`, error);
+      });
   }
 
   private changed(current: KubeObject | undefined): SafeDeleteError {

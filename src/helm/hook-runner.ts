@@ -5,6 +5,7 @@ import { objectName, type KubeObject } from '../model/object.js';
 import type { Hook } from './contents.js';
 import { helmCommand, withDriver, type HelmEnvironment } from './environment.js';
 import type { History } from './history.js';
+import { lastRunRef, manifestNamed } from './hook-name.js';
 import { hookTrouble, isAwaited, outcomeOf } from './hook-status.js';
 import { hookChange } from './progress.js';
 import { withoutValues } from './rejection.js';
@@ -14,6 +15,13 @@ import { remove, untilEnded, type Waiter } from './waiting.js';
 /** A failure that `--no-hooks` would avoid. */
 export class HookFailure extends SafeDeleteError {}
 
+/** Is asked about each object that a delete policy would take, as it is at that moment. */
+export interface DeleteGuard {
+  isKept(object: KubeObject): boolean;
+  /** For an object that the uninstall did not make. It throws if the object has to stay, and otherwise saves it. */
+  beforeReplacing(step: HookStep, object: KubeObject): Promise<void>;
+}
+
 function titleOf({ event, hook }: HookStep): string {
   return `${event} hook ${objectName(hook.ref)}`;
 }
@@ -21,6 +29,8 @@ function titleOf({ event, hook }: HookStep): string {
 export class HookRunner {
   /** What this run has created or waited for. */
   readonly objects = new Map<Hook, KubeObject>();
+  /** The UIDs of what this run has created. */
+  private readonly created = new Set<string>();
   /** The Job or Pod that is being waited for, as it was last read. */
   private awaited?: { readonly step: HookStep; readonly whole: WholeObject };
 
@@ -29,12 +39,14 @@ export class HookRunner {
     private readonly discovery: Discovery,
     private readonly history: History,
     private readonly environment: HelmEnvironment,
+    private readonly guard: DeleteGuard,
   ) {}
 
   /** Throws if a hook fails. Delete policies apply at the end, since a later hook may need an earlier one. */
   async run({ steps, over }: HookPhase, waiter: Waiter): Promise<void> {
     if (over) return;
-    for (const { existing, overdue } of steps) if (existing && overdue) await remove(waiter, existing);
+    for (const step of steps)
+      if (step.existing && step.overdue) await this.replace(step, step.existing, waiter);
     for (const step of steps.filter(({ state }) => state !== 'succeeded')) {
       const failure = await this.runOne(step, waiter);
       await this.record(step, failure ? 'failed' : 'succeeded');
@@ -89,17 +101,18 @@ export class HookRunner {
     const { client, history } = this;
     const { hook } = step;
     const title = titleOf(step);
-    const read = async (): Promise<KubeObject | undefined> =>
-      hook.generated ? undefined : client.get(hook.ref);
-    const old = await read();
-    if (old && deletes(hook, 'before-hook-creation')) await remove(waiter, old);
+    const old = hook.generated ? undefined : await client.get(hook.ref);
+    if (old && deletes(hook, 'before-hook-creation')) await this.replace(step, old, waiter);
     else if (old && needsFreeName(hook)) return new HookFailure(`The ${title} exists already`);
 
     waiter.signal.throwIfAborted();
     await this.record(step, 'running');
     try {
-      const created = await client.create(hook.ref, hook.yaml);
-      const object = created === 'taken' ? await read() : created;
+      const ref = lastRunRef(history.newest, hook, step.event);
+      const created = await client.create(ref, manifestNamed(hook, ref.name));
+      // The name is also taken if the answer to an earlier try of this request was lost.
+      const object = created === 'taken' ? await client.get(ref) : created;
+      if (object && object.uid !== old?.uid) this.created.add(object.uid);
       return object ?? new HookFailure(`The ${title} could not be created: its name was in use`);
     } catch (error) {
       const failure = withoutValues(`The ${title} could not be created`, error);
@@ -108,6 +121,14 @@ export class HookRunner {
       const hint = `Its manifest is among these: ${command}`;
       return new HookFailure(failure.message, [...failure.suggestions, hint]);
     }
+  }
+
+  private replace(step: HookStep, old: KubeObject, waiter: Waiter): Promise<void> {
+    const { guard, created } = this;
+    return remove(waiter, old, async (current) => {
+      if (!created.has(current.uid) || guard.isKept(current)) await guard.beforeReplacing(step, current);
+      return true;
+    });
   }
 
   private async record(step: HookStep, state: 'running' | 'succeeded' | 'failed'): Promise<void> {
@@ -119,7 +140,8 @@ export class HookRunner {
   private async cleanUp(steps: readonly HookStep[], waiter: Waiter): Promise<void> {
     for (const { hook, state, existing } of steps.toReversed()) {
       const object = this.objects.get(hook) ?? (state === 'succeeded' ? existing : undefined);
-      if (object && deletes(hook, `hook-${state}`)) await remove(waiter, object);
+      if (object && deletes(hook, `hook-${state}`))
+        await remove(waiter, object, (current) => !this.guard.isKept(current));
     }
   }
 }

@@ -25,7 +25,7 @@ export function hookState(record: ReleaseRecord, hook: Hook, event: HookEvent): 
   if (reached !== event) return reached === 'post-delete' ? 'succeeded' : 'pending';
   const lastRun = storedHooks(record)[hook.index]?.last_run;
   // An older run belongs to another of its events, such as the install.
-  if (!(Date.parse(textField(lastRun, 'started_at') ?? '') >= begunAt(record))) return 'pending';
+  if (!(startedAt(record, hook) >= begunAt(record))) return 'pending';
   const phase = textField(lastRun, 'phase');
   return (['running', 'succeeded', 'failed'] as const).find((state) => PHASES[state] === phase) ?? 'pending';
 }
@@ -34,8 +34,12 @@ export function hookState(record: ReleaseRecord, hook: Hook, event: HookEvent): 
 const CLOCK_SLACK_MS = 2000;
 
 export function predatesLastRun(record: ReleaseRecord, hook: Hook, object: KubeObject): boolean {
-  const startedAt = textField(storedHooks(record)[hook.index], 'last_run', 'started_at');
-  return Date.parse(object.creationTimestamp ?? '') < Date.parse(startedAt ?? '') - CLOCK_SLACK_MS;
+  return Date.parse(object.creationTimestamp ?? '') < startedAt(record, hook) - CLOCK_SLACK_MS;
+}
+
+/** When the hook's last run began, or NaN. */
+export function startedAt(record: ReleaseRecord, hook: Hook): number {
+  return Date.parse(textField(storedHooks(record)[hook.index], 'last_run', 'started_at') ?? '');
 }
 
 /** Marks the release as uninstalling, with none of these hooks run. */

@@ -7,9 +7,10 @@ import { CRD, isKind, NAMESPACE, objectName, typeName } from '../model/object.js
 import type { KubeObject, ObjectRef } from '../model/object.js';
 import type { Hazard, Plan, Refusal } from '../model/plan.js';
 import type { KeepPattern } from '../model/target.js';
-import { hookHazards, hookNeeds, hookRefusals, hookWarnings, missingRights, recordNeeds } from './checks.js';
+import { hookNeeds, hookRefusals, hookWarnings, missingRights, recordNeeds } from './checks.js';
 import { revisionOf } from './record.js';
 import { stepsOf, type Release } from './release.js';
+import { judgeReplacements, replacedObjects, type Replacement } from './replaced.js';
 import { replaces } from './schedule.js';
 import { findStaying, hookCandidate, type Candidate } from './staying.js';
 
@@ -17,7 +18,11 @@ export async function reviewRelease(
   client: KubeClient,
   release: Release,
   plan: Plan,
-  { others, keep }: { others: readonly Candidate[]; keep: readonly KeepPattern[] },
+  {
+    others,
+    replacements,
+    keep,
+  }: { others: readonly Candidate[]; replacements: readonly Replacement[]; keep: readonly KeepPattern[] },
 ): Promise<Plan> {
   const { history, status, keepHistory } = release;
   const steps = stepsOf(release);
@@ -28,13 +33,15 @@ export async function reviewRelease(
     missingRights(client, steps.flatMap(hookNeeds), 'Ask for that right, or add --no-hooks.'),
     missingRights(client, recordNeeds(history.records, status, keepHistory), 'Ask for that right.'),
   ]);
+  const replacing = judgeReplacements(replacements, plan, release, keep);
   return {
     ...plan,
-    helm: helmPlan(release, staying),
-    hazards: [...plan.hazards, ...busyHazards(release), ...hookHazards(steps)],
+    helm: { ...helmPlan(release, staying), replaced: replacedObjects(replacements) },
+    hazards: [...plan.hazards, ...busyHazards(release), ...replacing.hazards],
     refusals: [
       ...plan.refusals,
-      ...hookRefusals(steps, plan, release, keep),
+      ...hookRefusals(steps, plan.cluster),
+      ...replacing.refusals,
       ...containerRefusals(release, plan),
       ...forHooks,
       ...forRecords,

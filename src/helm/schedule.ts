@@ -4,6 +4,7 @@ import type { KubeClient, WholeObject } from '../kube/client.js';
 import type { HookEvent } from '../model/helm.js';
 import { CRD, isKind, type KubeObject } from '../model/object.js';
 import type { Hook } from './contents.js';
+import { lastRunRef } from './hook-name.js';
 import { isAwaited, outcomeOf } from './hook-status.js';
 import { eventReached, hookState, predatesLastRun, type HookState } from './progress.js';
 import type { ReleaseRecord } from './record.js';
@@ -12,7 +13,7 @@ export interface HookStep {
   readonly hook: Hook;
   readonly event: HookEvent;
   state: HookState;
-  /** The object that has the hook's name now. */
+  /** The object that has the hook's name now. For a generated name, that of the last run, while it matters. */
   readonly existing?: KubeObject;
   /** `existing` is from an earlier try, which stopped before it could apply the delete policy. */
   readonly overdue?: boolean;
@@ -39,7 +40,7 @@ export async function schedule(
   event: HookEvent,
 ): Promise<HookPhase> {
   const own = hooks.filter(({ events }) => events.includes(event));
-  const wholes = await Promise.all(own.map((hook) => readHook(client, hook)));
+  const wholes = await Promise.all(own.map((hook) => readHook(client, record, hook, event)));
   const states = own.map((hook, index): HookState => {
     const state = hookState(record, hook, event);
     const whole = wholes[index];
@@ -63,20 +64,26 @@ export async function schedule(
     reached !== event &&
     hook.events.includes('pre-delete') &&
     deletes(hook, 'hook-succeeded');
-  const steps = own.map((hook, index) => ({
-    hook,
-    event,
-    state: resumed ? states[index]! : 'pending',
-    existing: isGoneByThen(hook) ? undefined : wholes[index]?.object,
-    overdue: !resumed && deletes(hook, `hook-${states[index]}`),
-  }));
+  const steps = own.map((hook, index): HookStep => {
+    const state = resumed ? states[index]! : 'pending';
+    const overdue = !resumed && deletes(hook, `hook-${states[index]}`);
+    const getsNewName = hook.generated && state === 'pending' && !overdue;
+    const existing = getsNewName || isGoneByThen(hook) ? undefined : wholes[index]?.object;
+    return { hook, event, state, existing, overdue };
+  });
   return { event, steps, resumed, over };
 }
 
 /** A missing right is left to the review, which reports them all at once. */
-async function readHook(client: KubeClient, { ref, generated }: Hook): Promise<WholeObject | undefined> {
-  if (generated || ref.type.verbs.length === 0) return undefined;
-  return client.getWhole(ref).catch((error: unknown) => {
+async function readHook(
+  client: KubeClient,
+  record: ReleaseRecord,
+  hook: Hook,
+  event: HookEvent,
+): Promise<WholeObject | undefined> {
+  const hasNoName = hook.generated && hookState(record, hook, event) === 'pending';
+  if (hasNoName || hook.ref.type.verbs.length === 0) return undefined;
+  return client.getWhole(lastRunRef(record, hook, event)).catch((error: unknown) => {
     if (!hasStatus(error, 403)) throw error;
     return undefined;
   });

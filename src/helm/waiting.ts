@@ -14,15 +14,28 @@ export interface Waiter {
   readonly note: (line: string) => void;
 }
 
-/** Deletes with no order, as Helm does, and returns once a read finds it gone. */
+/**
+ * Deletes with no order, as Helm does, and returns once a read finds it gone. With `mayGo`, it deletes only the very
+ * version that this has passed, and otherwise leaves the object.
+ */
 export async function remove(
-  { client, signal, stallAfterMs, note }: Waiter,
+  waiter: Waiter,
   object: KubeObject,
+  mayGo?: (current: KubeObject) => Promise<boolean> | boolean,
 ): Promise<void> {
-  signal.throwIfAborted();
-  await client.delete(object, { anyVersion: true }).catch((error: Error) => {
-    throw new SafeDeleteError(`${objectName(object)} could not be deleted: ${error.message}`);
-  });
+  const { client, signal } = waiter;
+  for (;;) {
+    signal.throwIfAborted();
+    const current = mayGo ? await client.get(object) : object;
+    if (current?.uid !== object.uid || (mayGo && !(await mayGo(current)))) return;
+    const answer = await client.delete(current, { anyVersion: !mayGo }).catch((error: Error) => {
+      throw new SafeDeleteError(`${objectName(object)} could not be deleted: ${error.message}`);
+    });
+    if (answer !== 'conflict' || !mayGo) return untilGone(waiter, object);
+  }
+}
+
+async function untilGone({ client, signal, stallAfterMs, note }: Waiter, object: KubeObject): Promise<void> {
   let stallAt = performance.now() + stallAfterMs;
   for (let pause = 50; ; pause = Math.min(2 * pause, LONGEST_POLL_MS)) {
     const current = await client.get(object);

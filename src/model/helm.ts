@@ -36,6 +36,8 @@ export interface HelmPlan {
   readonly keepHistory: boolean;
   /** In the order in which they run. */
   readonly hooks: readonly PlannedHook[];
+  /** In a plan: what the hooks' delete policies take that is there already, with its dependents. */
+  readonly replaced?: readonly KubeObject[];
   readonly staying: readonly Staying[];
   /** Nothing is left to do: the records are gone, or kept and marked. */
   readonly uninstalled: boolean;

@@ -32,6 +32,12 @@ export function hasPodEnded(pod: JsonObject): boolean {
   );
 }
 
+/** Once created, it would act on the release that is being restored. */
+function isDeleteHook({ kind, body }: Saved): boolean {
+  const events = textField(body, 'metadata', 'annotations', 'helm.sh/hook') ?? '';
+  return ['batch/Job', '/Pod'].includes(kind) && events.includes('-delete');
+}
+
 /** `seen` tells which makers are alive outside the backup. They have replaced what was deleted already. */
 export function findLeftOut(contents: Contents, seen: Observation): Map<Saved, LeftOut> {
   const { bodies, manifest } = contents.backup;
@@ -45,6 +51,7 @@ export function findLeftOut(contents: Contents, seen: Observation): Map<Saved, L
       return skip('made by the teardown');
     if (kind === '/Event' || kind === 'events.k8s.io/Event') return skip('of the past');
     if (hasPodEnded(body)) return skip('finished, and not run again');
+    if (isDeleteHook(saved) && !hasFinished(body)) return skip('a Helm delete hook, and not run again');
     // The control plane deletes a token whose account does not exist.
     const account = seen.accountOf(saved);
     if (account && !seen.find(account) && !contents.named('/ServiceAccount', account.namespace, account.name))

@@ -3,8 +3,10 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { expect } from 'chai';
+import { stringify } from 'yaml';
 import { ROOT } from '../support/checkout.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
+import * as faults from '../support/faults.js';
 import { findHelms, hook, hookJob, phaseOf, writeChart } from '../support/helm.js';
 import {
   ClusterRole,
@@ -12,9 +14,15 @@ import {
   concurrently,
   ConfigMap,
   grant,
+  Job,
+  KEYS,
+  PersistentVolume,
+  PersistentVolumeClaim,
+  Pod,
   scratchDirectory,
   Secret,
   useCluster,
+  waitFor,
 } from '../support/index.js';
 import { DEADLINE } from '../support/outcomes.js';
 
@@ -287,6 +295,150 @@ describe('--helm, where a mistake would cost', () => {
 
         expect(stderr).to.include(`are a copy from namespace ${prod}`);
         expect(await api.remaining(made)).to.have.length(2);
+      });
+    });
+  });
+
+  describe('when things change under it', () => {
+    const KEEP = { metadata: { annotations: { 'safe-delete.dev/keep': 'true' } } };
+    const noticeIn = (namespace, options) => ConfigMap('notice', { namespace, ...options });
+    const versionsOf = (objects) =>
+      Promise.all(objects.map(async (object) => (await api.get(object)).metadata.resourceVersion));
+
+    async function confirmAfter(change, args, options) {
+      const terminal = cluster.terminal(args, { columns: 200, ...options });
+      await terminal.untilOutput('Uninstall shop');
+      await change();
+      terminal.type(`y${KEYS.enter}`);
+      return terminal.done;
+    }
+
+    async function endHook(namespace, name) {
+      const list = () => api.list(Pod, { namespace, labelSelector: `app=${name}` });
+      const pod = await waitFor(async () => (await list())[0], `the Pod of ${name}`);
+      await api.patch(pod, { metadata: { annotations: { phase: 'Succeeded' } } });
+    }
+
+    it("spares an object with a hook's name that comes to be kept", async () => {
+      const replacing = (events) => [ConfigMap('settings'), ConfigMap('notice', hook(events))];
+      const slow = hookJob('drain', 'pre-delete', { phase: 'Running', weight: 5, policy: 'hook-succeeded' });
+      async function keptDuringDrain(templates, objectIn, exit) {
+        const namespace = await install([...templates, slow]);
+        const run = cluster.start(command(namespace, '--yes'), { exit });
+        await run.until(() => api.get(Job('drain', { namespace })));
+        const kept = await api.patch(objectIn(namespace), KEEP);
+        await endHook(namespace, 'drain');
+        const { output } = await run.done;
+        expect(await api.exists(kept)).to.equal(true);
+        return output;
+      }
+      async function keptDuringPrompt(keep) {
+        const namespace = await install(replacing('pre-install,pre-delete'));
+        const untouched = [recordIn(namespace), settingsIn(namespace)];
+        const before = await versionsOf(untouched);
+        const notice = await api.get(noticeIn(namespace));
+        const { output } = await confirmAfter(() => keep(notice), command(namespace), { exit: 3 });
+        expect(await api.exists(notice)).to.equal(true);
+        expect(await versionsOf(untouched)).to.deep.equal(before);
+        return output;
+      }
+      await concurrently({
+        async 'during the prompt'() {
+          const output = await keptDuringPrompt((notice) => api.patch(notice, KEEP));
+          expect(output).to.include('ConfigMap/notice would delete an object that is kept');
+        },
+        async 'through a dependent'() {
+          const dependent = (notice) => api.create(Secret('key', { owners: [notice], ...KEEP.metadata }));
+          expect(await keptDuringPrompt(dependent)).to.include('would delete Secret/key, which is kept');
+        },
+        async 'during an earlier hook'() {
+          const output = await keptDuringDrain(replacing('pre-install,post-delete'), noticeIn, 4);
+          expect(output).to.include('ConfigMap/notice would delete an object that is kept');
+        },
+        async 'after the hook has made it'() {
+          const templates = [ConfigMap('notice', hook('pre-delete', { policy: 'hook-succeeded' }))];
+          expect(await keptDuringDrain(templates, noticeIn, 0)).to.match(/What stays[^]*ConfigMap\/notice/);
+        },
+      });
+    });
+
+    it('exits 3 only before the first write, also under --keep-data', async () => {
+      async function withVolume(name) {
+        const claim = PersistentVolumeClaim('data', { spec: { volumeName: name, storageClassName: '' } });
+        const volume = await api.create(
+          PersistentVolume(name, { spec: { persistentVolumeReclaimPolicy: 'Delete' } }),
+        );
+        const namespace = await install([claim]);
+        await api.until(
+          PersistentVolumeClaim('data', { namespace }),
+          ({ status }) => status.phase === 'Bound',
+        );
+        const upgrade = () => helm[4](`upgrade shop ${writeChart([claim])} -n ${namespace}`);
+        const policy = async () => (await api.get(volume)).spec.persistentVolumeReclaimPolicy;
+        return { args: command(namespace, '--keep-data'), upgrade, policy };
+      }
+      await concurrently({
+        async 'a revision during the prompt'() {
+          const { args, upgrade, policy } = await withVolume('early');
+          const { output } = await confirmAfter(upgrade, args, { exit: 3 });
+          expect(output).to.include('revision 2 is deployed');
+          expect(await policy()).to.equal('Delete');
+        },
+        async 'a revision during the first write'() {
+          const { args, upgrade, policy } = await withVolume('late');
+          const proxy = await startFaultProxy(cluster);
+          proxy.inject(
+            { verb: 'patch', resource: 'persistentvolumes', dryRun: false },
+            faults.after(upgrade),
+          );
+          const { output } = await cluster.run(`${args} --yes`, { kubeconfig: proxy.kubeconfig, exit: 4 });
+          expect(output).to.include('revision 2 is deployed');
+          expect(await policy()).to.equal('Retain');
+          expect(proxy.matching({ verb: 'delete', dryRun: false })).to.deep.equal([]);
+        },
+      });
+    });
+
+    it('runs a hook with a generated name once', async () => {
+      async function withGenerated(phase, asText = stringify) {
+        const volumes = [{ name: 'scripts', configMap: { name: 'scripts', defaultMode: 'MODE' } }];
+        const { metadata, ...job } = hookJob('drain', 'pre-delete', { phase, spec: { volumes } });
+        const generated = { ...job, metadata: { generateName: 'drain-', annotations: metadata.annotations } };
+        const chart = writeChart([ConfigMap('settings')]);
+        // To Helm and the server this is octal, and to a parser of YAML 1.2 it is not.
+        writeFileSync(join(chart, 'templates/drain.yaml'), asText(generated).replace(/"?MODE"?/, '0755'));
+        const namespace = await cluster.namespace();
+        await helm[3](`install shop ${chart} -n ${namespace}`);
+        return namespace;
+      }
+      async function expectOneJob(namespace) {
+        const jobs = await api.list(Job, { namespace });
+        expect(jobs.map(({ metadata }) => metadata.name).join()).to.match(/^drain-\w{5}$/);
+        expect(jobs[0].spec.template.spec.volumes[0].configMap.defaultMode).to.equal(0o755);
+      }
+      async function answerLost(asText) {
+        const namespace = await withGenerated('Succeeded', asText);
+        const proxy = await startFaultProxy(cluster);
+        const lost = proxy.inject({ verb: 'create', resource: 'jobs' }, faults.loseResponse);
+        await cluster.run(command(namespace, '--yes'), { kubeconfig: proxy.kubeconfig, exit: 0 });
+        expect(lost.hits).to.equal(1);
+        await expectOneJob(namespace);
+      }
+      await concurrently({
+        'the answer is lost': () => answerLost(),
+        'the answer is lost, and the hook is in braces': () =>
+          answerLost((job) => `---\n# braces\n${JSON.stringify(job, null, 1)}`),
+        async 'the run is killed'() {
+          const namespace = await withGenerated('Running');
+          const hasJob = async () => (await api.list(Job, { namespace })).length > 0;
+          await cluster.start(command(namespace, '--yes')).stopWhen(hasJob, 'SIGKILL');
+          const again = cluster.start(command(namespace, '--yes'), { exit: 0 });
+          await again.untilOutput(/Running the|Waiting for the/);
+          expect(again.seen.output).to.include('which an earlier run started');
+          await endHook(namespace, 'drain');
+          await again.done;
+          await expectOneJob(namespace);
+        },
       });
     });
   });
