@@ -61,6 +61,8 @@ export interface Discovery {
 export interface User {
   readonly name: string;
   readonly groups: readonly string[];
+  /** The UIDs of the objects without which the user's token is not valid. */
+  readonly boundTo?: readonly string[];
 }
 
 /** One type, in one namespace or everywhere. */

@@ -26,7 +26,7 @@ export async function connect(options: ConnectionOptions): Promise<KubeClient> {
     transport.close();
   };
   closing?.addEventListener('abort', close);
-  await transport.credential();
+  const credential = await transport.credential();
   closing?.throwIfAborted();
   const resources = new Resources(requester);
 
@@ -76,7 +76,7 @@ export async function connect(options: ConnectionOptions): Promise<KubeClient> {
     },
     finalizeNamespace: (namespace, finalizers) => finalizeNamespace(resources, namespace, finalizers),
     may: (verb, scope) => may(requester, verb, scope),
-    whoAmI: () => (user ??= whoAmI(requester).catch(() => undefined)),
+    whoAmI: () => (user ??= whoAmI(requester, credential).catch(() => undefined)),
     abortPending: () => requester.abortPending(),
     close,
   };

@@ -1,7 +1,9 @@
 // Asks the server who the user is, and what the user may do.
 import type { V1SelfSubjectAccessReview } from '@kubernetes/client-node';
 import { field, listField, textField, typeName } from '../model/object.js';
+import { boundObjects } from './bound-token.js';
 import type { Scope, User } from './client.js';
+import type { Credential } from './credential.js';
 import type { Requester } from './requester.js';
 
 export async function may(
@@ -28,7 +30,7 @@ export async function may(
   return field(review, 'status', 'allowed') === true;
 }
 
-export async function whoAmI(requester: Requester): Promise<User | undefined> {
+export async function whoAmI(requester: Requester, credential: Credential): Promise<User | undefined> {
   const review = await requester.json({
     method: 'POST',
     path: '/apis/authentication.k8s.io/v1/selfsubjectreviews',
@@ -38,7 +40,7 @@ export async function whoAmI(requester: Requester): Promise<User | undefined> {
   const groups = listField(review, 'status', 'userInfo', 'groups').filter(
     (group) => typeof group === 'string',
   );
-  return name ? { name, groups } : undefined;
+  return name ? { name, groups, boundTo: boundObjects(credential) } : undefined;
 }
 
 /** A request for a Namespace is authorized as one inside it, so a RoleBinding there can allow it. */

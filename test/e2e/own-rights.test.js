@@ -5,9 +5,12 @@ import {
   ClusterRoleBinding,
   ConfigMap,
   customType,
+  Deployment,
   grant,
   isHeld,
   Namespace,
+  Node,
+  Pod,
   Role,
   RoleBinding,
   Secret,
@@ -59,7 +62,11 @@ describe('a user whose rights are granted inside the Namespace that they delete'
 
 describe('a user whose own access rests on a member', () => {
   const Tenant = customType('family.example.com', 'Tenant', { namespaced: false });
-  const cluster = useCluster({ crds: [...FAMILY, Tenant] });
+  // Tokens can be bound to Nodes by default only from 1.31.
+  const gates =
+    '--feature-gates=ServiceAccountTokenNodeBinding=true,ServiceAccountTokenNodeBindingValidation=true';
+  const apiServerFlags = /^v?1\.(29|30)\b/.test(process.env.SAFE_DELETE_K8S ?? '') ? [gates] : [];
+  const cluster = useCluster({ crds: [...FAMILY, Tenant], apiServerFlags });
   const { api } = cluster;
   const rules = [{ apiGroups: ['*'], resources: ['*'], verbs: ['*'] }];
   let namespace, order, parent, child;
@@ -69,7 +76,7 @@ describe('a user whose own access rests on a member', () => {
     parent = await api.create(Parent('p', { namespace }));
     child = await api.create(Child('c', { controller: parent, finalizers: [CLEAN_UP] }));
     await cluster.finalizer(Child, CLEAN_UP, () => sleep(700).then(() => api.exists(parent)), { namespace });
-    const access = [Role, RoleBinding, ClusterRoleBinding, ServiceAccount];
+    const access = [Role, RoleBinding, ClusterRole, ClusterRoleBinding, ServiceAccount, Pod, Node];
     order = await cluster.record([...FAMILY, Tenant, ConfigMap, Secret, Namespace, ...access]);
   });
 
@@ -139,6 +146,78 @@ describe('a user whose own access rests on a member', () => {
     const { status } = await api.request('POST', await api.pathOf(account, 'token'), { body: { spec: {} } });
     await endsLikeKubectl(`parent p --token ${status.token}`, [parent, child, account]);
     order.assertOrder([child, 'gone'], [parent, 'gone'], [account, 'gone']);
+  });
+
+  describe('with a token that is bound to an object', () => {
+    /** Gives the flag. The account and its rights are no members. */
+    async function tokenBoundTo({ kind, metadata: { name, uid } }) {
+      const account = ServiceAccount('default', { namespace });
+      const binding = await api.create(
+        ClusterRoleBinding(namespace, grant(ClusterRole('cluster-admin'), account)),
+      );
+      cluster.track({ stop: () => api.delete(binding) });
+      await allowed(`system:serviceaccount:${namespace}:default`);
+      const spec = { boundObjectRef: { apiVersion: 'v1', kind, name, uid } };
+      const { status } = await api.request('POST', await api.pathOf(account, 'token'), { body: { spec } });
+      return `--token ${status.token}`;
+    }
+
+    it('lets its Pod go last', async () => {
+      const runner = await api.create(Deployment('runner', { controller: parent, spec: { replicas: 1 } }));
+      const pod = await waitFor(async () => (await api.list(Pod, { namespace }))[0]);
+      await endsLikeKubectl(`parent p ${await tokenBoundTo(pod)}`, [parent, child, runner, pod]);
+      order.assertOrder([child, 'gone'], [parent, 'gone'], [pod, 'gone']);
+    });
+
+    it('lets its Secret go last, also when it impersonates someone', async () => {
+      const secret = await api.create(Secret('session', { controller: parent }));
+      const as = '--as someone --as-group system:masters';
+      await endsLikeKubectl(`parent p ${await tokenBoundTo(secret)} ${as}`, [parent, child, secret]);
+      order.assertOrder([child, 'gone'], [parent, 'gone'], [secret, 'gone']);
+    });
+
+    it('lets its Node go last', async () => {
+      const node = await api.create(Node(namespace));
+      await endsLikeKubectl(`node/${namespace} parent/p ${await tokenBoundTo(node)}`, [parent, child, node]);
+      order.assertOrder([child, 'gone'], [parent, 'gone'], [node, 'gone']);
+    });
+  });
+
+  it('does the same for a ClusterRole that is aggregated into its own, through another', async () => {
+    const into = (role) => ({ [`into-${role}`]: namespace });
+    const aggregate = (role, labels) =>
+      ClusterRole(`${namespace}-${role}`, {
+        labels,
+        aggregationRule: { clusterRoleSelectors: [{ matchLabels: into(role) }] },
+      });
+    const [top] = await api.createAll([aggregate('top'), aggregate('middle', into('top'))]);
+    const tenant = await api.create(Tenant(namespace));
+    const part = (name, partRules) =>
+      api.create(
+        ClusterRole(`${namespace}-${name}`, { controller: tenant, labels: into('middle'), rules: partRules }),
+      );
+    const needed = await part('needed', rules);
+    const spare = await part('spare', [{ apiGroups: [''], resources: ['services'], verbs: ['create'] }]);
+    const binding = await api.create(ClusterRoleBinding(namespace, grant(top, 'limited')));
+    cluster.track({ stop: () => api.delete(binding) });
+    await allowed();
+    await endsLikeKubectl(`parent/p tenant/${namespace}`, [parent, child, tenant, needed, spare]);
+    order.assertOrder([[parent, spare], 'gone'], [tenant, 'gone'], [needed, 'gone']);
+  });
+
+  it('treats an aggregated ClusterRole like any other member, where one that stays gives the same', async () => {
+    const labels = { into: namespace };
+    const aggregationRule = { clusterRoleSelectors: [{ matchLabels: labels }] };
+    const [top] = await api.createAll([
+      ClusterRole(`${namespace}-top`, { aggregationRule }),
+      ClusterRole(`${namespace}-stays`, { labels, rules }),
+    ]);
+    const binding = await api.create(ClusterRoleBinding(namespace, grant(top, 'limited')));
+    cluster.track({ stop: () => api.delete(binding) });
+    await allowed();
+    await api.create(ClusterRole(namespace, { labels, rules }));
+    const { output } = await cluster.run(`clusterrole ${namespace} --yes`, { user: 'limited', exit: 0 });
+    expect(output).not.to.include('own access');
   });
 
   it('does the same for a ClusterRoleBinding that allows everything', async () => {

@@ -1,4 +1,5 @@
-import type { KubeClient, Scope, User } from '../../kube/client.js';
+import type { KubeClient, Scope, User, WholeObject } from '../../kube/client.js';
+import { once, reachable } from '../../model/collections.js';
 import {
   isKind,
   listField,
@@ -11,12 +12,13 @@ import {
 } from '../../model/object.js';
 import type { Plan } from '../../model/plan.js';
 import { accountIdentity, isAmong, RBAC, ruleCovers, subjectsOf } from '../../model/rbac.js';
+import { matchesSelector } from '../../model/selector.js';
 import type { Inventory } from '../../snapshot/inventory.js';
 import { readWholes } from './read.js';
 
 const NEEDED_VERBS = ['delete', 'patch', 'get', 'list', 'watch'];
 
-/** One binding that names the user. */
+/** One binding that names the user, or the part of its rules that comes from one aggregated ClusterRole. */
 interface UserBinding {
   readonly binding: KubeObject;
   /** The binding and its role, where they are members. */
@@ -69,8 +71,9 @@ export async function findOwnRights(
   return found;
 }
 
-/** A token is valid only while its ServiceAccount exists, and its Secret if it has one. */
+/** A token is valid only while its ServiceAccount exists, and the Pod, Secret or Node that it is bound to. */
 function authenticates(object: KubeObject, user: User): boolean {
+  if (user.boundTo?.includes(object.uid)) return true;
   const is = (account: string | undefined): boolean =>
     user.name === accountIdentity(object.namespace, account).name;
   if (isKind(object, { group: '', kind: 'ServiceAccount' })) return is(object.name);
@@ -103,7 +106,9 @@ async function readUserBindings(
   const own = lists
     .flatMap(({ wholes }) => wholes)
     .filter(({ object, body }) => isAmong(user, subjectsOf(object, body)));
-  return Promise.all(
+  const goingRoles = new Set(members.filter(({ type }) => type.kind === 'ClusterRole').map(({ uid }) => uid));
+  const clusterRoles = once(() => read('ClusterRole'));
+  const grants = await Promise.all(
     own.map(async ({ object: binding, body }) => {
       const type = typeOf(textField(body, 'roleRef', 'kind'));
       const name = textField(body, 'roleRef', 'name') ?? '';
@@ -111,13 +116,49 @@ async function readUserBindings(
       const role = ref && (await client.getWhole(ref).catch(() => undefined));
       const isRole = (object: KubeObject): boolean =>
         ref !== undefined && object.name === name && scopeKey(object) === scopeKey(ref);
-      return {
+      const grant = {
         binding,
         members: members.filter((object) => object.uid === binding.uid || isRole(object)),
         rules: role && listField(role.body, 'rules'),
       };
+      return role && goingRoles.size > 0 && selectorsOf(role).length > 0
+        ? bySource(grant, role, (await clusterRoles()).wholes, goingRoles)
+        : grant;
     }),
   );
+  return grants.flat();
+}
+
+function selectorsOf({ body }: WholeObject): Json[] {
+  return listField(body, 'aggregationRule', 'clusterRoleSelectors');
+}
+
+/**
+ * A controller fills an aggregating role with the rules of the ClusterRoles that it selects, which may aggregate too.
+ * So each of those that goes takes its rules out of the binding.
+ */
+function bySource(
+  grant: UserBinding,
+  role: WholeObject,
+  clusterRoles: readonly WholeObject[],
+  going: ReadonlySet<string>,
+): UserBinding[] {
+  const selectedBy = (parent: WholeObject): WholeObject[] =>
+    clusterRoles.filter(
+      ({ object }) =>
+        object.uid !== role.object.uid &&
+        selectorsOf(parent).some((selector) => matchesSelector(selector, object.labels)),
+    );
+  const goes = ({ object }: WholeObject): boolean => going.has(object.uid);
+  const rulesOf = ({ body }: WholeObject): Json[] => listField(body, 'rules');
+  const lost = [...reachable(selectedBy(role), selectedBy)].filter(goes);
+  if (lost.length === 0) return [grant];
+  const left = [...reachable([role], (parent) => selectedBy(parent).filter((one) => !goes(one)))];
+  const rulesLeft = left.filter((one) => selectorsOf(one).length === 0).flatMap(rulesOf);
+  return [
+    grant.members.length > 0 ? grant : { ...grant, rules: rulesLeft },
+    ...lost.map((one) => ({ binding: grant.binding, members: [one.object], rules: rulesOf(one) })),
+  ];
 }
 
 /** A request for a Namespace is authorized as one inside it. */
