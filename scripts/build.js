@@ -22,8 +22,13 @@ const { metafile } = await build({
   legalComments: 'none',
   metafile: true,
   define: await packDefinitions(),
-  // oclif asks for it only to run plugins from their source, which is turned off.
-  external: ['typescript'],
+  external: [
+    // oclif asks for it only to run plugins from their source, which is turned off.
+    'typescript',
+    // system-ca asks for these only on macOS and Windows, where it is not called.
+    '@mongodb-js/macos-export-certificate-and-key',
+    'win-export-certificate-and-key',
+  ],
   // The CommonJS dependencies expect these.
   banner: {
     js: [

@@ -4,6 +4,7 @@ import { isIP, type Socket } from 'node:net';
 import { addAbortSignal } from 'node:stream';
 import tls from 'node:tls';
 import { messageOf, SafeDeleteError } from '../model/error.js';
+import { defaultTrust } from './authorities.js';
 import type { Credential } from './credential.js';
 import { hostAndPort } from './proxy.js';
 import type { Endpoint } from './settings.js';
@@ -47,9 +48,10 @@ function tlsOptions(
       'Check --certificate-authority, or the cluster in the kubeconfig.',
     ]);
   }
+  // Go trusts any certificate that it is given, and OpenSSL only a root unless it is told otherwise.
+  const trust = ca || insecure ? { ca, allowPartialTrustChain: true } : defaultTrust();
   try {
-    // Go trusts any certificate that it is given, and OpenSSL only a root unless it is told otherwise.
-    const context = { ca, cert: credential.cert, key: credential.key, allowPartialTrustChain: true };
+    const context = { ...trust, cert: credential.cert, key: credential.key };
     return {
       // Parsing the certificates once saves most of what a new connection costs.
       secureContext: tls.createSecureContext(context),

@@ -5,7 +5,8 @@ import { ApiError } from './api-error.js';
 import type { ConnectionSettings } from './settings.js';
 import type { Reply } from './transport.js';
 
-const TRUST_THE_PROXY = 'If the proxy has an authority of its own, name that file in NODE_EXTRA_CA_CERTS.';
+const TRUST_THE_PROXY =
+  "If the proxy has an authority of its own, add it to the system's store, or name that file in NODE_EXTRA_CA_CERTS.";
 
 export function tryParseJson(text: string, exact = false): Json | undefined {
   try {

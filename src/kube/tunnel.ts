@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { STATUS_CODES } from 'node:http';
 import { connect, type Socket } from 'node:net';
 import { addAbortSignal } from 'node:stream';
+import { trustFor } from './authorities.js';
 import { hostAndPort } from './proxy.js';
 
 /** A TCP connection, which the signal destroys. */
@@ -32,7 +33,7 @@ export async function tunnel(proxy: URL, server: URL, signal: AbortSignal): Prom
     'proxy-authorization': `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`,
   };
   const { buildConnector, Client } = (await import('undici')).default;
-  const connector = buildConnector({ ...hostAndPort(proxy), signal, timeout: 0 });
+  const connector = buildConnector({ ...hostAndPort(proxy), ...trustFor(proxy), signal, timeout: 0 });
   const client = new Client(proxy.origin, {
     // undici would check the proxy's certificate against the Host header, which names the server.
     connect: (options, done) => connector({ ...options, servername: undefined }, done),

@@ -1,5 +1,6 @@
 // How a download reaches each server: directly, or through the proxy that the environment names for it.
 import { Agent, buildConnector, Pool, ProxyAgent, type Dispatcher } from 'undici';
+import { trustFor } from '../kube/authorities.js';
 import { proxyFor } from '../kube/proxy.js';
 import { tunnel } from '../kube/tunnel.js';
 
@@ -12,7 +13,7 @@ export function createDispatcher(
   function factory(origin: string | URL): Dispatcher {
     const server = new URL(origin);
     const proxy = proxyFor(server, undefined, env);
-    if (!proxy) return new Pool(server);
+    if (!proxy) return new Pool(server, { connect: trustFor(server) });
     // Proxies commonly tunnel only to port 443, so a plain URL is asked for outright, as kubectl does.
     if (server.protocol === 'http:' && proxy.protocol === 'http:')
       return new ProxyAgent({ uri: proxy.href, proxyTunnel: false });
@@ -28,7 +29,7 @@ export function createDispatcher(
 
 /** undici's own tunnels do not speak SOCKS. */
 function throughTunnel(proxy: URL, server: URL, signal: AbortSignal): buildConnector.connector {
-  const secure = buildConnector({});
+  const secure = buildConnector(trustFor(server));
   return (options, done) => {
     tunnel(proxy, server, signal).then(
       (socket) =>

@@ -88,7 +88,7 @@ function explain(fault: NodeJS.ErrnoException): DownloadFailure {
     return new DownloadFailure('the TLS handshake failed', ['Check that the server has https on that port.']);
   if (isTlsFault(fault)) {
     return new DownloadFailure(`its certificate is not trusted: ${cause}`, [
-      "To trust a private authority, set NODE_EXTRA_CA_CERTS to its PEM file. The cluster's TLS settings do not apply.",
+      "To trust a private authority, add it to the system's store, or set NODE_EXTRA_CA_CERTS to its PEM file. The cluster's TLS settings do not apply.",
     ]);
   }
   if (/^(UND_ERR_(SOCKET|RES_CONTENT)|HPE_|Z_)/.test(code))

@@ -20,6 +20,7 @@ import {
   useCluster,
 } from '../support/index.js';
 import { kubeconfig, NAMESPACES, sideBySide, writeFiles } from '../support/side-by-side.js';
+import { startWebProxy } from '../support/web.js';
 
 const PLUGIN = fileURLToPath(new URL('../support/exec-plugin.js', import.meta.url));
 const preload = (name) => `--import=${new URL(`../support/preload/${name}.js`, import.meta.url)}`;
@@ -363,6 +364,32 @@ describe('connecting, beside kubectl', () => {
       await both({ files: config({ server: { 'insecure-skip-tls-verify': true } }) }, /cannot be used with/);
     });
 
+    it("is trusted by the system's authorities, unless the kubeconfig has its own", async () => {
+      const store = { 'store/company.pem': cluster.ca, 'store/other.pem': text(certificate.ca) };
+      const files = { ...config({ server: withoutCa }), ...store };
+      await both({ files, env: { SSL_CERT_FILE: 'store/company.pem' } });
+      await both({ files, env: { SSL_CERT_DIR: 'missing:store' } });
+      await both({ files, env: { SSL_CERT_FILE: 'store/other.pem' } }, /Cannot make a trusted connection/);
+      await both(
+        {
+          files: { ...config({ server: { 'certificate-authority': certificate.ca } }), ...store },
+          env: { SSL_CERT_DIR: 'store', NODE_EXTRA_CA_CERTS: cluster.caFile },
+        },
+        /Cannot make a trusted connection/,
+      );
+    });
+
+    it('is trusted by NODE_EXTRA_CA_CERTS', async () => {
+      const object = await api.create(ConfigMap('extra', { namespace: 'default' }));
+      await cluster.run('configmap extra --yes', {
+        home: writeFiles(config({ server: withoutCa })),
+        env: { KUBECONFIG: 'config', NODE_EXTRA_CA_CERTS: cluster.caFile },
+        nodeFlags: [],
+        exit: 0,
+      });
+      expect(await api.exists(object)).to.equal(false);
+    });
+
     it('is checked against tls-server-name, which --server sets aside', async () => {
       const named = (name) => config({ server: { 'tls-server-name': name } });
       await both({ files: named('kubernetes.default') });
@@ -407,6 +434,25 @@ describe('connecting, beside kubectl', () => {
           authorization: `Basic ${base64('me:p@ss')}`,
         }),
       });
+    });
+
+    it("can speak TLS, and is then trusted by the system's authorities", async () => {
+      const proxy = cluster.track(await startWebProxy(cluster, { secure: true }));
+      const object = await api.create(ConfigMap('proxied', { namespace: 'default' }));
+      const home = writeFiles({
+        ...behind('api.invalid', { 'proxy-url': proxy.url }),
+        'store/proxy.pem': text(proxy.caFile),
+      });
+      const run = (env, exit) =>
+        cluster.run('configmap proxied --yes', {
+          home,
+          env: { KUBECONFIG: 'config', ...env },
+          nodeFlags: [],
+          exit,
+        });
+      expect((await run({}, 1)).stderr).to.include('Cannot make a trusted connection');
+      await run({ SSL_CERT_DIR: 'store' }, 0);
+      expect(await api.exists(object)).to.equal(false);
     });
 
     it('can speak SOCKS5', async () => {

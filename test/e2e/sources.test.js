@@ -129,6 +129,18 @@ describe('kustomizations, URLs and completion', () => {
       .and.not.match(/authorization|impersonate/);
   });
 
+  it("trusts a URL by the system's authorities, directly and through a proxy", async () => {
+    const object = await api.create(ConfigMap('web', { namespace: await cluster.namespace() }));
+    const web = await serve({ '/a': stringify(object) }, { secure: true });
+    const proxy = cluster.track(await startWebProxy(web, { secure: true }));
+    const options = (env) => ({ env: { SSL_CERT_FILE: web.caFile, ...env }, nodeFlags: [], exit: 0 });
+
+    expect((await cluster.run(`-f ${web.url}/a --dry-run`, options())).stdout).to.include('ConfigMap/web');
+    const proxied = options({ HTTPS_PROXY: proxy.url, SSL_CERT_DIR: dirname(proxy.caFile) });
+    await cluster.run(`-f https://${WEB_HOST}/a --yes`, proxied);
+    expect(await api.exists(object)).to.equal(false);
+  });
+
   it('deletes nothing if a URL cannot be trusted or read', async () => {
     const object = await api.create(ConfigMap('web', { namespace: await cluster.namespace() }));
     const plain = await serve({ '/a': stringify(object) });

@@ -30,8 +30,9 @@ export function invocation(args, options = {}) {
     XDG_STATE_HOME: join(home, '.local/state'),
     LANG: 'C.UTF-8',
     KUBECONFIG: kubeconfig,
-    // With that flag, Node would parse the system's root certificates instead.
-    SSL_CERT_FILE: nodeFlags.includes('--use-openssl-ca') ? '/dev/null' : undefined,
+    // The machine's own authorities are left out.
+    SSL_CERT_FILE: '/dev/null',
+    SSL_CERT_DIR: '/dev/null',
     ...options.env,
   };
   const env = Object.fromEntries(Object.entries(variables).filter(([, value]) => value !== undefined));

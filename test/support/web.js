@@ -41,9 +41,9 @@ export async function startWebServer(pages, { secure = false } = {}) {
   };
 }
 
-/** Joins every tunnel to `target`, whatever was asked for. */
-export async function startWebProxy(target) {
-  const proxy = await startWebServer({});
+/** Joins every tunnel to `target`, whatever was asked for. Takes the options of `startWebServer`. */
+export async function startWebProxy(target, options) {
+  const proxy = await startWebServer({}, options);
   proxy.server.on('connect', ({ url, headers }, socket) => {
     proxy.requests.push({ url, headers });
     socket.write('HTTP/1.1 200 OK\r\n\r\n');
