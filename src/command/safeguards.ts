@@ -38,8 +38,6 @@ export class Safeguards {
 
   async save(plan: Plan): Promise<void> {
     await this.backup?.write(plan);
-    // A copy that cannot be removed now is no reason to stop, and a later run tries again.
-    await this.stages.backups.removeExpiredCopies().catch(() => {});
   }
 
   /** For the plan that a run starts with. */

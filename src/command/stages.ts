@@ -5,7 +5,7 @@ import type { Diagnoser } from '../diagnose/diagnoser.js';
 import { systemClock, type Clock } from '../execute/clock.js';
 import { survey, type Survey } from '../execute/survey.js';
 import { backupStore } from '../files/backup-store.js';
-import { saveCopy } from '../files/strip-copy.js';
+import { removeExpiredStripCopies, saveCopy } from '../files/strip-copy.js';
 import {
   namingVariables,
   readHelmEnvironment,
@@ -68,6 +68,9 @@ export async function wireStages(
 ): Promise<Stages> {
   if ([...options.targets.files, options.planFile, ...options.rules].includes('-'))
     ui.useControllingTerminal();
+  // A restore must not remove the copy that it was asked for. What cannot be removed now is left to a later run.
+  if (!options.restore)
+    await Promise.allSettled([backupStore.removeExpiredCopies(), removeExpiredStripCopies()]);
   const rules = await withCode('invalid-rules', loadRules(options.rules, config));
   const log = options.verbosity > 0 ? (line: string): void => ui.note(line) : undefined;
   const warnings = filterWarnings((text) => ui.note(`Warning: ${text}`));

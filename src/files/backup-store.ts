@@ -2,9 +2,9 @@
 import { createHash } from 'node:crypto';
 import { constants } from 'node:fs';
 import { access, mkdir, readdir, readFile, rename, rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import {
-  COPY_DAYS,
+  isExpired,
   isSameCluster,
   type BackupManifest,
   type BackupStore,
@@ -15,12 +15,18 @@ import { messageOf } from '../model/error.js';
 import type { JsonObject } from '../model/object.js';
 import { BACKUP_FILES } from './backup-files.js';
 import { writeBackup, writeManifest, writeOriginals } from './backup.js';
-import { createUnique, makePrivateDirectory, safeName, stateDirectory, timestamp } from './private-file.js';
+import {
+  createUnique,
+  makePrivateDirectory,
+  safeName,
+  stateDirectory,
+  timeInName,
+  timestamp,
+} from './private-file.js';
 
-const DAY_MS = 86_400_000;
 /** A copy gets its name only once it is whole. */
 const PARTIAL = '.partial';
-const COPY_NAME = /^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z-/;
+const COPY_NAME = /^\d{8}T\d{6}Z-/;
 
 /** The reader brings a validator, which a run that only writes can do without. */
 const reader = (): Promise<typeof import('./backup-reader.js')> => import('./backup-reader.js');
@@ -95,12 +101,8 @@ async function allCopies(): Promise<string[]> {
 
 /** By its manifest, or by its name where that cannot be read. */
 async function hasExpired(directory: string): Promise<boolean> {
-  const named = directory
-    .replace(/^.*[/\\]/, '')
-    .slice(0, 17)
-    .replace(COPY_NAME, '$1-$2-$3T$4:$5:$6Z');
   const savedAt = await readFile(join(directory, BACKUP_FILES.manifest), 'utf8')
-    .then((text) => (JSON.parse(text) as BackupManifest).savedAt)
-    .catch(() => named);
-  return Date.now() - Date.parse(savedAt) > COPY_DAYS * DAY_MS;
+    .then((text) => Date.parse((JSON.parse(text) as BackupManifest).savedAt))
+    .catch(() => timeInName(basename(directory)));
+  return isExpired(savedAt);
 }

@@ -21,6 +21,12 @@ export function timestamp(): string {
   return new Date().toISOString().replace(/[-:]|\.\d+/g, '');
 }
 
+/** The time at the start of a file's name, in milliseconds, or NaN. */
+export function timeInName(name: string): number {
+  const [, ...parts] = /^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z/.exec(name) ?? [];
+  return parts.length > 0 ? Date.parse(`${parts.slice(0, 3).join('-')}T${parts.slice(3).join(':')}Z`) : NaN;
+}
+
 export async function makePrivateDirectory(path: string): Promise<void> {
   await mkdir(path, { recursive: true, mode: 0o700 });
 }

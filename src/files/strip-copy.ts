@@ -1,4 +1,6 @@
+import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { isExpired } from '../model/backup.js';
 import { SafeDeleteError, messageOf } from '../model/error.js';
 import { type JsonObject, type KubeObject, objectName } from '../model/object.js';
 import type { ClusterInfo } from '../model/plan.js';
@@ -7,10 +9,13 @@ import {
   makePrivateDirectory,
   safeName,
   stateDirectory,
+  timeInName,
   timestamp,
   writePrivateFile,
 } from './private-file.js';
 import { yamlText } from './yaml-text.js';
+
+const COPY_NAME = /^\d{8}T\d{6}Z_.+\.yaml$/;
 
 /** Saves an object exactly as it is, before a finalizer is stripped from it, and gives the path. */
 export async function saveCopy(cluster: ClusterInfo, object: KubeObject, body: JsonObject): Promise<string> {
@@ -26,5 +31,15 @@ export async function saveCopy(cluster: ClusterInfo, object: KubeObject, body: J
       `No copy of ${objectName(object)} could be saved, so nothing was stripped from it: ${messageOf(error)}`,
       ['Set XDG_STATE_HOME to a directory that you can write to.'],
     );
+  }
+}
+
+/** Of every context, since one that is no longer used would keep its Secrets for good. */
+export async function removeExpiredStripCopies(): Promise<void> {
+  for (const context of await readdir(stateDirectory())) {
+    const directory = join(stateDirectory(), context);
+    const names = await readdir(directory).catch(() => []);
+    const expired = names.filter((name) => COPY_NAME.test(name) && isExpired(timeInName(name)));
+    await Promise.allSettled(expired.map((name) => rm(join(directory, name))));
   }
 }

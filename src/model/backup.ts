@@ -3,6 +3,10 @@ import type { ClusterInfo } from './plan.js';
 
 export const COPY_DAYS = 7;
 
+export function isExpired(savedAt: number): boolean {
+  return Date.now() - savedAt > COPY_DAYS * 86_400_000;
+}
+
 /** An object's identity as a file holds it. */
 export interface SavedName {
   readonly apiVersion: string;

@@ -1,5 +1,6 @@
-import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { copyFile, readFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { expect } from 'chai';
 import { parse } from 'yaml';
 import {
@@ -175,6 +176,24 @@ describe('output', () => {
     const [strip] = expectValid('document', json).strips;
     expect(strip).to.nested.include({ finalizer: STUCK, 'object.name': 'login' });
     expect(parse(await readFile(strip.savedTo, 'utf8')).data).to.deep.equal({ password: ENCODED });
+  });
+
+  it("removes a strip's copy after 7 days, on a run that deletes nothing too", async () => {
+    const { args } = await tree([STUCK]);
+    const { json, home } = await run(`${args} --yes --strip-finalizer ${STUCK} --strip-after 0s -o json`, {
+      exit: 0,
+    });
+    const { savedTo } = json.strips[0];
+    const aged = (days) =>
+      savedTo.replace(
+        /\d{8}T\d{6}Z/,
+        new Date(Date.now() - days * 86_400_000).toISOString().replace(/[-:]|\.\d+/g, ''),
+      );
+    const copies = [aged(7.1), aged(6.9), join(dirname(savedTo), 'my-notes.yaml')];
+    for (const path of copies) await copyFile(savedTo, path);
+
+    await run('--explain -n default', { home, exit: 0 });
+    expect([savedTo, ...copies].map(existsSync)).to.deep.equal([true, false, true, true]);
   });
 
   it('shows hostile names, owners and annotations as text', async () => {
