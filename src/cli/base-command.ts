@@ -4,6 +4,7 @@ import type { Options } from '../model/options.js';
 import { readCommandLine } from './command-line.js';
 import { FLAGS } from './flags.js';
 import { EXAMPLES, SUMMARY, USAGE } from './help.js';
+import { checkKubercDefaults } from './kuberc-defaults.js';
 import { toConnection, toOptions } from './options.js';
 import { parseFlags } from './parse-flags.js';
 
@@ -18,6 +19,8 @@ export abstract class BaseCommand extends Command {
     const { words, flags: given } = readCommandLine(this.argv);
     const flags = await parseFlags(given);
     this.parsed = true;
-    return { options: toOptions(words, flags), connection: toConnection(flags) };
+    const options = toOptions(words, flags);
+    checkKubercDefaults(given, options);
+    return { options, connection: toConnection(flags) };
   }
 }

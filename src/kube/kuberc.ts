@@ -1,14 +1,17 @@
-// kubectl's preferences file. From 1.35 it can forbid credential plugins, and kubectl leaves its own plugins to obey that.
+// kubectl's preferences file. It can forbid credential plugins and give flags defaults. kubectl applies neither to its
+// own plugins.
 import { readFileSync } from 'node:fs';
 import { join, normalize } from 'node:path';
 import { messageOf, SafeDeleteError } from '../model/error.js';
-import { type Json, type JsonObject, textField } from '../model/object.js';
+import { type Json, type JsonObject, listField, textField } from '../model/object.js';
 import { locate } from './executable.js';
 import { kubeDirectory } from './home.js';
 import { parseMappings } from './yaml.js';
 
-const WITH_POLICY = 'kubectl.config.k8s.io/v1beta1';
-const KUBERC_API_VERSIONS: readonly Json[] = [WITH_POLICY, 'kubectl.config.k8s.io/v1alpha1'];
+/** This version has no policy, and other names for the defaults. */
+const ALPHA = 'kubectl.config.k8s.io/v1alpha1';
+const BETA = 'kubectl.config.k8s.io/v1beta1';
+const KUBERC_API_VERSIONS: readonly Json[] = ['kubectl.config.k8s.io/v1', BETA, ALPHA];
 
 export interface PluginPolicy {
   /** The kuberc that sets it. */
@@ -19,8 +22,29 @@ export interface PluginPolicy {
 
 /** Gives nothing where every plugin may run. */
 export function loadPluginPolicy(warn: (text: string) => void, env = process.env): PluginPolicy | undefined {
-  if (env.KUBERC === 'off' || env.KUBECTL_KUBERC?.toLowerCase() === 'false') return undefined;
+  const { path, preference } = loadKuberc(warn, env);
+  return preference && preference.apiVersion !== ALPHA ? policyOf(preference, path) : undefined;
+}
+
+/** By the flag's name: the defaults of `kubectl delete`. A file that kubectl ignores gives none. */
+export function loadDeleteDefaults(): { path: string; defaults: Map<string, string> } {
+  const { path, preference } = loadKuberc(() => {}, process.env);
+  const [section, list] = preference?.apiVersion === ALPHA ? ['overrides', 'flags'] : ['defaults', 'options'];
+  const flags = listField(preference, section)
+    .filter((entry) => textField(entry, 'command')?.trim() === 'delete')
+    .flatMap((entry) => listField(entry, list));
+  const defaults = new Map(
+    flags.map((flag) => [textField(flag, 'name') ?? '', textField(flag, 'default') ?? '']),
+  );
+  return { path, defaults };
+}
+
+function loadKuberc(
+  warn: (text: string) => void,
+  env: NodeJS.ProcessEnv,
+): { path: string; preference?: JsonObject } {
   const path = env.KUBERC || join(kubeDirectory(env), 'kuberc');
+  if (env.KUBERC === 'off' || env.KUBECTL_KUBERC?.toLowerCase() === 'false') return { path };
   let preference: JsonObject | undefined;
   try {
     preference = readPreference(path);
@@ -31,7 +55,7 @@ export function loadPluginPolicy(warn: (text: string) => void, env = process.env
       warn(`The kuberc ${path} is ignored: ${messageOf(error)}`);
     }
   }
-  return preference?.apiVersion === WITH_POLICY ? policyOf(preference, path) : undefined;
+  return { path, preference };
 }
 
 /** `file` is where `command` was found. Links are not followed, as they are not by kubectl. */
@@ -48,7 +72,7 @@ function readPreference(path: string): JsonObject | undefined {
     if (kind === 'Preference' && KUBERC_API_VERSIONS.includes(apiVersion)) return document.values;
   }
   if (documents.length === 0) return undefined;
-  throw new Error(documents.find(({ flaw }) => flaw)?.flaw ?? `it has no Preference of ${WITH_POLICY}`);
+  throw new Error(documents.find(({ flaw }) => flaw)?.flaw ?? `it has no Preference of ${BETA}`);
 }
 
 /** A mistake is an error, because it may be a policy that was meant to forbid something. */

@@ -338,6 +338,45 @@ describe('connecting, beside kubectl', () => {
     });
   });
 
+  describe("a kuberc's defaults for kubectl delete", () => {
+    const homeWith = (defaults, version = 'v1beta1') => {
+      const options = Object.entries(defaults).map(([name, value]) => ({ name, default: value }));
+      const section =
+        version === 'v1alpha1'
+          ? { overrides: [{ command: 'delete', flags: options }] }
+          : {
+              defaults: [
+                { command: 'get', options: [{ name: 'context', default: 'other' }] },
+                { command: 'delete', options },
+              ],
+            };
+      const kuberc = { apiVersion: `kubectl.config.k8s.io/${version}`, kind: 'Preference', ...section };
+      return writeFiles({ '.kube/kuberc': kuberc });
+    };
+
+    it('stop a run that would delete elsewhere, or for real, until the flag is given', async () => {
+      const here = await api.create(ConfigMap('twin', { namespace: 'default' }));
+      const there = await api.create(ConfigMap('twin', { namespace: 'first' }));
+      const home = homeWith({ namespace: 'first' });
+      for (const [flag, where] of [
+        ['--namespace', home],
+        ['--dry-run', homeWith({ 'dry-run': 'server' }, 'v1alpha1')],
+        ['--token', homeWith({ token: 'hunter2' }, 'v1')],
+      ]) {
+        const { stderr } = await cluster.run('configmap twin --yes', { home: where, exit: 2 });
+        expect(stderr).to.include(flag).and.include('kuberc').and.not.include('hunter2');
+      }
+      await cluster.run('configmap twin --yes -n first', { home, exit: 0 });
+      expect([await api.exists(here), await api.exists(there)]).to.deep.equal([true, false]);
+    });
+
+    it('are no obstacle where they choose neither the cluster nor the objects', async () => {
+      await api.create(ConfigMap('asked', { namespace: 'default' }));
+      const home = homeWith({ interactive: 'true', 'dry-run': 'none', wait: 'false' });
+      await cluster.run('configmap asked --yes', { home, exit: 0 });
+    });
+  });
+
   describe('the server', () => {
     const withoutCa = { 'certificate-authority': undefined };
 

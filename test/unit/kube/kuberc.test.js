@@ -42,6 +42,7 @@ describe('the plugin policy of a kuberc', () => {
   it('is that of the first document that kubectl understands', () => {
     const skipped = [preference('AllowAll', undefined, 'v9'), 'a: b: c\n', 'kind: Config\n'];
     expect(load([...skipped, DENY, preference('AllowAll')].join('---\n'))).to.deep.equal([]);
+    expect(load(preference('DenyAll', undefined, 'v1'))).to.deep.equal([]);
     expect(load([preference('DenyAll', undefined, 'v1alpha1'), DENY].join('---\n'))).to.equal(undefined);
   });
 

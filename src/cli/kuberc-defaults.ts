@@ -1,0 +1,44 @@
+// kubectl applies a kuberc's defaults to its own commands, and not to plugins. Someone whose `kubectl delete` acts on
+// another namespace, or only pretends, would expect the same here.
+import { loadDeleteDefaults } from '../kube/kuberc.js';
+import { usageError } from '../model/error.js';
+import type { Options } from '../model/options.js';
+import type { GivenFlag } from './command-line.js';
+import type { FlagName } from './flags.js';
+
+/** The flags that choose the cluster, the user or the objects, or whether anything is deleted. */
+const DECISIVE: readonly FlagName[] = [
+  'kubeconfig',
+  'context',
+  'cluster',
+  'server',
+  'user',
+  'token',
+  'client-certificate',
+  'as',
+  'as-group',
+  'as-uid',
+  'namespace',
+  'selector',
+  'field-selector',
+  'dry-run',
+];
+
+/** Throws unless the command line settles each such flag for which `kubectl delete` has a default. */
+export function checkKubercDefaults(given: readonly GivenFlag[], options: Options): void {
+  const { mode, targets, restore, planFile } = options;
+  const standsInForDelete = mode === 'run' || mode === 'dry-run' || mode === 'server-dry-run';
+  if (!standsInForDelete || restore || planFile !== undefined || targets.helmRelease !== undefined) return;
+  const { path, defaults } = loadDeleteDefaults();
+  if (targets.allNamespaces) defaults.delete('namespace');
+  if (defaults.get('dry-run') === 'none' || options.savePlanTo !== undefined) defaults.delete('dry-run');
+
+  const open = DECISIVE.filter((flag) => defaults.get(flag) && !given.some(({ name }) => name === flag));
+  if (open.length === 0) return;
+  // The values are left out, since one may be a token.
+  const flags = open.map((flag) => `--${flag}`).join(' and ');
+  throw usageError(
+    `The kuberc ${path} gives kubectl delete a default for ${flags}, which kubectl does not pass to plugins`,
+    `Give ${flags} on the command line.${open.includes('dry-run') ? ' --dry-run=none is a real run.' : ''}`,
+  );
+}
