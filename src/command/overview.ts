@@ -24,7 +24,9 @@ export async function showOverview(stages: Stages): Promise<number> {
   const { options } = stages;
   const overview = await takeOverview(stages);
   await printOverview(overview, options.output);
-  return options.exitCode && overview.problems.length > 0 ? EXIT.incomplete : EXIT.ok;
+  // An alert must not report health because the server failed. Its own narrow rights would set it off for good.
+  const isSound = overview.problems.length === 0 && overview.unread.every(({ forbidden }) => forbidden);
+  return options.exitCode && !isSound ? EXIT.incomplete : EXIT.ok;
 }
 
 async function takeOverview(stages: Stages): Promise<Overview> {

@@ -218,6 +218,11 @@ describe('--explain with no root', () => {
         ]);
         expect(unread[0].cause).to.include('cannot decrypt');
       },
+      async 'an alert'() {
+        const args = `--explain -n ${namespace} --exit-code`;
+        await cluster.run(args, { kubeconfig: proxy.kubeconfig, exit: 4 });
+        await cluster.run(args, { user: 'limited', exit: 0 });
+      },
       async 'no rights'() {
         const { stdout, stderr } = await cluster.run(`--explain -n ${closed}`, { user: 'limited', exit: 1 });
         expect(stdout).to.equal('');
