@@ -4,7 +4,7 @@ import type { Kept, Member } from '../../model/plan.js';
 import { liveRecord } from './actions.js';
 import type { Detachment, Write } from './messages.js';
 import { isProbing } from './probes.js';
-import type { State, Tracked } from './state.js';
+import type { State, Tracked, WriteFailure } from './state.js';
 
 /**
  * A busy object's version may change before every delete arrives. After this many conflicts that changed nothing the
@@ -32,6 +32,15 @@ export function dueWrite(state: State, record: Tracked): Write | undefined {
 export function needsPreparing(state: State, record: Tracked): boolean {
   const { member, cleanup } = record;
   return member ? preparation(state, record, member) !== undefined : cleanup === 'detach';
+}
+
+/**
+ * Whether a write that has failed has anything left to do. Only its answer may have been lost, somebody else may have
+ * marked the object, or it may be kept by now.
+ */
+export function isStillNeeded(state: State, record: Tracked, type: WriteFailure['type']): boolean {
+  if (type === 'prepare') return record.member !== undefined && needsPreparing(state, record);
+  return type !== 'mark' || (record.member !== undefined && !isMarked(record.object));
 }
 
 function preparation(state: State, record: Tracked, member: Member): Write | undefined {

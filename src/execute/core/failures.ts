@@ -36,10 +36,12 @@ export function noteFailure(
   message: string,
 ): boolean {
   const { now } = state;
-  const last = record.failure?.type === type ? record.failure : { since, tries: 0, reported: false };
-  record.failure = { type, since: last.since, tries: last.tries + 1, message, reported: last.reported };
+  const last =
+    record.failure?.type === type ? record.failure : { type, since, tries: 0, message, reported: false };
+  const refusedSince = failureKind === 'refused' ? (last.refusedSince ?? now) : undefined;
+  record.failure = { ...last, refusedSince, tries: last.tries + 1, message };
   state.failing.add(record);
-  const countsAt = last.since + retryWindowMs(state, record, type, failureKind);
+  const countsAt = (refusedSince ?? last.since) + retryWindowMs(state, record, type, failureKind);
   const retryAt = now + Math.min(RETRY_MS.first * 2 ** last.tries, RETRY_MS.most);
   retryLater(state, record, now < countsAt ? Math.min(retryAt, countsAt) : retryAt);
   requestReview(state);

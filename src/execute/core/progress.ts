@@ -3,7 +3,7 @@ import { isCleared, isHeld, isMarked, markedAt, ownFinalizers } from '../../mode
 import { foreignFinalizers } from '../../model/rules.js';
 import { dependentsOf, emit, liveRecord, parentsOf, requestReview, addReachable } from './actions.js';
 import { noteStaleness } from './changes.js';
-import { needsPreparing } from './due.js';
+import { isStillNeeded, needsPreparing } from './due.js';
 import { forgetFailure } from './failures.js';
 import { dropProbeIfUnheld } from './probes.js';
 import type { State, Tracked } from './state.js';
@@ -20,7 +20,7 @@ export function noteProgress(state: State, record: Tracked): void {
   if (gone) {
     for (const set of [state.members, state.cleanups]) set.delete(record);
     forgetFailure(state, record);
-  } else if (isMarked(object) && (record.failure?.type === 'mark' || record.failure?.type === 'prepare')) {
+  } else if (record.failure && !isStillNeeded(state, record, record.failure.type)) {
     forgetFailure(state, record);
   }
   if (member) noteForeignFinalizers(state, record);

@@ -103,6 +103,8 @@ export interface WriteFailure {
   /** `poll`: the object may not be read, so the effect of a write cannot be seen. */
   readonly type: Write['type'] | 'poll';
   readonly since: number;
+  /** Since when the server has been refusing it, which may follow on an outage. */
+  readonly refusedSince?: number;
   readonly tries: number;
   readonly message: string;
   readonly reported: boolean;

@@ -3,6 +3,7 @@ import { isHeld, isMarked, objectName, type KubeObject } from '../../model/objec
 import { adoptedAgainText } from '../kept.js';
 import { blockUntilReplan, emit, endRun, requestReview, warn } from './actions.js';
 import { checkBody } from './changes.js';
+import { isStillNeeded } from './due.js';
 import { forgetFailure, forgetWriteFailure, noteFailure, reportFailure, retryLater } from './failures.js';
 import type { FailureKind, Write, WriteResult } from './messages.js';
 import { passProbe } from './probes.js';
@@ -41,7 +42,8 @@ export function onWritten(state: State, record: Tracked, write: Write, result: W
       record.conflicts = 0;
       onWriteFailed(state, record, write, since, 'transient', message);
     } else state.urgent.push(record);
-  } else onWriteFailed(state, record, write, since, result.failureKind, result.message);
+  } else if (isStillNeeded(state, record, write.type))
+    onWriteFailed(state, record, write, since, result.failureKind, result.message);
 
   recordStripIfDone(state, record);
   noteProgress(state, record);
