@@ -9,6 +9,7 @@ import {
   type KubeObject,
 } from '../model/object.js';
 import type { ClusterInfo, Reason, Refusal } from '../model/plan.js';
+import type { Use } from '../model/references.js';
 import { hasForeignFinalizer } from '../model/rules.js';
 import type { Findings } from './findings.js';
 import { Strength } from './graph.js';
@@ -16,7 +17,7 @@ import { addLockoutEdges } from './own-rights.js';
 import type { Ruled } from './rule-edges.js';
 import type { Steps } from './steps.js';
 import { atOrAbove, atOrBelow, type MemberTree } from './tree.js';
-import { namespaceOf } from './with-namespace.js';
+import { companionsOf, namespaceOf } from './with-namespace.js';
 
 /**
  * `reasons` has the members that the cluster deletes instead of this tool, by UID. `refusals` covers those that
@@ -93,13 +94,14 @@ function leaveDeferred(steps: Steps, findings: Findings, tree: MemberTree): Map<
   const { membership, deferred, rules } = findings;
   const reasons = new Map<string, Reason>();
   const finalizing: KubeObject[] = [];
+  const withNamespace = withWhatTheyUse(findings, tree);
   for (const object of tree.objects) {
     const { uid } = object;
-    const reason = deferred.withNamespace.get(uid) ?? deferred.toCollector.get(uid);
+    const reason = withNamespace.get(uid) ?? deferred.toCollector.get(uid);
     if (!reason || object.gone) continue;
     reasons.set(uid, reason);
     const gone = steps.at(object, 'gone');
-    const namespace = deferred.withNamespace.has(uid) ? namespaceOf(object, membership) : undefined;
+    const namespace = withNamespace.has(uid) ? namespaceOf(object, membership) : undefined;
     if (namespace) {
       steps.beforeMark(steps.at(namespace, 'marked'), object, Strength.Firm, reason);
       steps.graph.connect(gone, steps.at(namespace, 'gone'), Strength.Firm, { passive: true });
@@ -114,6 +116,31 @@ function leaveDeferred(steps: Steps, findings: Findings, tree: MemberTree): Map<
     }
   }
   if (deferred.lockouts.length === 0) spareOtherRoots(steps, findings, tree, finalizing);
+  return reasons;
+}
+
+/** A finalizer that runs only once its Namespace is marked may need what its object uses, so that waits as well. */
+function withWhatTheyUse(findings: Findings, tree: MemberTree): ReadonlyMap<string, Reason> {
+  const { membership, deferred, rules, request, uses } = findings;
+  if (deferred.withNamespace.size === 0) return deferred.withNamespace;
+  const reasons = new Map(deferred.withNamespace);
+  const finalizing = tree.objects.filter(
+    (object) => hasForeignFinalizer(rules, object) || request.progress?.busy.has(object.uid),
+  );
+  const busy = atOrAbove(
+    tree,
+    finalizing.map(({ uid }) => uid),
+  );
+  const isUnmet = ({ user, used }: Use): boolean =>
+    reasons.has(user.uid) &&
+    !reasons.has(used.uid) &&
+    used.namespace === user.namespace &&
+    hasForeignFinalizer(rules, user);
+  for (let use = uses.find(isUnmet); use; use = uses.find(isUnmet)) {
+    reasons.set(use.used.uid, { text: `the finalizer of ${objectName(use.user)} may need it` });
+    for (const [uid, reason] of companionsOf([use.used], { membership, tree, busy }))
+      if (!reasons.has(uid)) reasons.set(uid, reason);
+  }
   return reasons;
 }
 

@@ -2,6 +2,7 @@ import { append, compareText, groupBy } from '../model/collections.js';
 import {
   asGone,
   CRD,
+  isContainer,
   isFormer,
   isKind,
   isMarked,
@@ -62,11 +63,16 @@ export function linker(
     if (!isSelector) yield* ownerLinks(snapshot, from);
     const earlier = planned.get(from.uid) ?? [];
     for (const { to, reason } of earlier) {
-      // The collector removes the reference to an owner that has gone, where another owner lives.
-      if (from.gone && !reason.rule && to.owners.length > 0 && !to.gone)
-        yield { from, to, via: 'earlier', managed: true, reason };
-      // A member that is marked or gone stays one, whatever becomes of its references.
-      if (to.gone || isMarked(to))
+      // The collector removes the reference to an owner that has gone, where another owner lives. The object keeps its
+      // place below that owner, so that the order does not depend on whether the collector has got to it.
+      if (from.gone && !reason.rule && to.owners.length > 0 && !to.gone) {
+        const wasOwner = reason !== LEFT_BY_RUN && !isContainer(from);
+        const removed = wasOwner && !to.owners.some((owner) => refersTo(owner, from));
+        yield { from, to, via: removed ? 'owner' : 'earlier', managed: true, reason };
+      }
+      // A member that is marked or gone stays one, whatever becomes of its references. So does one whose Namespace or
+      // CRD has gone: it has gone too, and only its watch has yet to say so.
+      if (to.gone || isMarked(to) || (from.gone && isContainer(from)))
         yield { from, to, via: to.gone ? 'owner' : 'earlier', managed: true, reason };
     }
 

@@ -4,7 +4,7 @@ import { Strength, type Edge } from './graph.js';
 import type { Link } from './links.js';
 import type { OrderContext } from './order-context.js';
 import { deadlockTest, earlyChildTest, type LinkTest } from './timing.js';
-import { atOrAbove, goTogether } from './tree.js';
+import { atOrAbove, atOrBelow, goTogether } from './tree.js';
 
 /**
  * When each link's dependent goes, relative to its owner. Normally that is after the owner has cleared, and
@@ -104,7 +104,7 @@ function addMarkingEdges(
   links: readonly Link[],
   isEarly: LinkTest,
 ): Omit<Placement, 'late'> {
-  const { steps, tree, ruled } = context;
+  const { steps, ruled } = context;
   const { graph } = steps;
   const early = new Set(links.filter(isEarly));
 
@@ -131,21 +131,45 @@ function addMarkingEdges(
   }
   graph.breakCycles();
 
+  addEarlyEdges(context, [...early]);
+  graph.breakCycles();
+
+  for (const [link, edge] of edges) if (edge?.droppedFor) early.add(link);
+  return { early, following: new Set([...edges.keys()].filter((link) => !early.has(link))) };
+}
+
+/** Makes each ancestor's mark wait for the early children below it. */
+function addEarlyEdges({ steps, findings, tree }: OrderContext, early: readonly Link[]): void {
+  const { graph } = steps;
+  const { stalled = [], overdue = [] } = findings.request.progress ?? {};
+  const [aboveStalled, aboveOverdue] = [atOrAbove(tree, stalled), atOrAbove(tree, overdue)];
+  const ancestorsOf = (links: readonly Link[]): KubeObject[] => {
+    const uids = atOrAbove(
+      tree,
+      links.map(({ from }) => from.uid),
+    );
+    return tree.objects.filter(({ uid }) => uids.has(uid));
+  };
+
+  // A child may be unable to finish until a stalled member has, because that is another owner of something below it.
+  // The stalled member may be waiting for its own ancestors to be marked, so those do not wait for such a child.
+  const sharing = atOrAbove(tree, atOrBelow(tree, stalled));
+  const isHeldUp = ({ to }: Link): boolean => sharing.has(to.uid) && !aboveStalled.has(to.uid);
+  for (const link of early.filter(isHeldUp)) {
+    for (const object of ancestorsOf([link])) {
+      if (!(steps.canHold(object) ? aboveStalled : aboveOverdue).has(object.uid))
+        steps.beforeMark(steps.finish(link.to), object, Strength.Early);
+    }
+  }
+
   // One gate for each ancestor passes the wait up the tree, so that a deep chain needs few edges.
+  const others = early.filter((link) => !isHeldUp(link));
   const earlyOnesGone = ({ uid }: KubeObject): number => steps.gate(`early ${uid}`);
-  for (const { from, to } of early) graph.connect(steps.finish(to), earlyOnesGone(from), Strength.Early);
-  const ancestors = atOrAbove(
-    tree,
-    [...early].map(({ from }) => from.uid),
-  );
-  for (const object of tree.objects.filter(({ uid }) => ancestors.has(uid))) {
+  for (const { from, to } of others) graph.connect(steps.finish(to), earlyOnesGone(from), Strength.Early);
+  for (const object of ancestorsOf(others)) {
     for (const { from } of tree.up.get(object.uid) ?? []) {
       graph.connect(earlyOnesGone(object), earlyOnesGone(from), Strength.Early);
     }
     steps.beforeMark(earlyOnesGone(object), object, Strength.Early);
   }
-  graph.breakCycles();
-
-  for (const [link, edge] of edges) if (edge?.droppedFor) early.add(link);
-  return { early, following: new Set([...edges.keys()].filter((link) => !early.has(link))) };
 }

@@ -1,7 +1,7 @@
 import { append } from '../model/collections.js';
-import { CRD, isContainer, isKind, isMarked, type KubeObject } from '../model/object.js';
+import { CRD, isContainer, isKind, isMarked, objectName, type KubeObject } from '../model/object.js';
 import type { Reason } from '../model/plan.js';
-import type { RuleDelegation, RuleOrder } from '../model/rules.js';
+import { hasForeignFinalizer, type RuleDelegation, type RuleOrder } from '../model/rules.js';
 import type { Findings } from './findings.js';
 import { Strength } from './graph.js';
 import { reasonOf } from './links.js';
@@ -32,6 +32,8 @@ export interface Ruled {
   /** What to wait for instead of the owner's clearing, where that owner is a leader. */
   sweepGate(leader: KubeObject, object: KubeObject): number | undefined;
 }
+
+type Sequence = Pick<RuleOrder, 'first' | 'then' | 'step' | 'yields'> & { readonly reason: Reason };
 
 const CAME_BACK: Reason = { text: 'its controller re-creates it' };
 
@@ -89,9 +91,13 @@ export function addRuleEdges(steps: Steps, findings: Findings, tree: MemberTree)
 
   // A leader's controller deletes in its own order, so whatever it may delete too early needs a hold.
   const exposed = atOrBelow(tree, delegated);
-  for (const order of request.progress?.handedOver ? [] : effects.orders) {
+  const orders = [
+    ...effects.orders.map((order) => ({ ...order, reason: reasonOf(order) })),
+    ...usersOfDelegated(steps, findings, tree, delegations),
+  ];
+  for (const order of request.progress?.handedOver ? [] : orders) {
     const { first, then } = addOrder(steps, order, exposed);
-    const reason = reasonOf(order);
+    const { reason } = order;
     for (const { uid } of [...first, ...then]) append(reasons, uid, reason);
     for (const { uid } of first) earlier.add(uid);
     for (const { uid } of then) later.add(uid);
@@ -138,6 +144,40 @@ export function addRuleEdges(steps: Steps, findings: Findings, tree: MemberTree)
   };
 }
 
+/**
+ * A leader's controller deletes what is delegated to it, and leaves the leader's other dependents until later. The
+ * finalizer of one of those may need a delegated object that it uses, so that object is held for it. A stall ends the
+ * wait, since the controller may be waiting for the held object.
+ */
+function usersOfDelegated(
+  steps: Steps,
+  { uses, rules, request }: Findings,
+  tree: MemberTree,
+  delegations: readonly RuleDelegation[],
+): Sequence[] {
+  const aboveStalled = atOrAbove(tree, request.progress?.stalled ?? []);
+  const finalizingUses = uses.filter(
+    ({ user, reference }) => !reference.optional && hasForeignFinalizer(rules, user),
+  );
+  return delegations.flatMap(({ leader, objects }) => {
+    if (finalizingUses.length === 0 || aboveStalled.has(leader.uid)) return [];
+    const delegated = new Set(objects.map(({ uid }) => uid));
+    const others = new Set(
+      (tree.down.get(leader.uid) ?? []).flatMap(({ to }) => (delegated.has(to.uid) ? [] : to.uid)),
+    );
+    return finalizingUses
+      .filter(({ user, used }) => others.has(user.uid) && delegated.has(used.uid) && steps.canHold(used))
+      .filter(({ user, used }) => !atOrAbove(tree, [used.uid]).has(user.uid))
+      .map(({ user, used }) => ({
+        first: [user],
+        then: [used],
+        step: 'gone' as const,
+        yields: true,
+        reason: { text: `the finalizer of ${objectName(user)} may need ${objectName(used)}` },
+      }));
+  });
+}
+
 /** The mark of an instance's owner or Namespace could take the instance before its CRD is marked. */
 function holdBackOwners(steps: Steps, tree: MemberTree, delegation: RuleDelegation): void {
   const { leader, objects } = delegation;
@@ -155,11 +195,11 @@ function holdBackOwners(steps: Steps, tree: MemberTree, delegation: RuleDelegati
 /** One gate stands between the two sides, so that the edges do not multiply. Gives the sides that it joined. */
 function addOrder(
   steps: Steps,
-  order: RuleOrder,
+  order: Sequence,
   exposed: ReadonlySet<string>,
 ): { first: KubeObject[]; then: KubeObject[] } {
   const { graph } = steps;
-  const reason = reasonOf(order);
+  const { reason } = order;
   const then = live(order.then);
   const waiting = new Set(then.map(({ uid }) => uid));
   const first = live(order.first).filter(({ uid }) => !waiting.has(uid));

@@ -22,12 +22,24 @@ export function addShownEdges({ steps, findings, tree, left }: OrderContext): vo
   // Members above or below a stalled one stop waiting. Once it is overdue, nothing waits for them either.
   const [freed, yielding] = [around(stalled), around(overdue)];
 
-  // After a stall, or when a new dependent with a finalizer has appeared, the shown order becomes weaker than the
-  // newly planned one.
+  // After a stall, the shown order becomes weaker than the newly planned one. So it does for the branches that a new
+  // dependent with a finalizer has moved to an earlier tier.
   const isNewWork = (object: KubeObject): boolean =>
     !progress.wasShown(object.uid) && object.owners.length > 0 && hasForeignFinalizer(findings.rules, object);
-  const hasNews = stalled.size > 0 || [...live.values()].some(isNewWork);
-  const strength = hasNews ? Strength.Inherited : Strength.Shown;
+  const wasBusy = atOrAbove(
+    tree,
+    [...progress.finalizers.keys()].filter((uid) => progress.wasShown(uid)),
+  );
+  const busyNow = atOrAbove(
+    tree,
+    [...live.values()].filter(isNewWork).map(({ uid }) => uid),
+  );
+  const moved = atOrBelow(
+    tree,
+    [...busyNow].filter((uid) => !wasBusy.has(uid)),
+  );
+  const strengthFor = ({ uid }: KubeObject): Strength =>
+    stalled.size > 0 || moved.has(uid) ? Strength.Inherited : Strength.Shown;
 
   const gates = new Map<number, number>();
   /** A member that went too early becomes a gate, so that whatever waited for it still waits for its dependents. */
@@ -56,7 +68,7 @@ export function addShownEdges({ steps, findings, tree, left }: OrderContext): vo
     if (from === undefined || shortcutsTo.get(target)?.includes(undefined)) continue;
     const object = node?.uid !== undefined && node.step === 'marked' ? live.get(node.uid) : undefined;
     if (object && !left.reasons.has(object.uid) && !freed.has(object.uid))
-      steps.beforeMark(from, object, strength);
+      steps.beforeMark(from, object, strengthFor(object));
     else if (to !== undefined && isGate(node)) graph.connect(from, to, Strength.Fact);
   }
 }

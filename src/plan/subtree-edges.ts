@@ -2,6 +2,7 @@ import { isContainer, isMarked, markedAt, type KubeObject } from '../model/objec
 import { Strength } from './graph.js';
 import type { Placement } from './owner-edges.js';
 import type { OrderContext } from './order-context.js';
+import { stalledOrWaiting } from './timing.js';
 import { atOrBelow, goTogether } from './tree.js';
 
 /**
@@ -39,7 +40,7 @@ export function addSubtreeEdges(context: OrderContext, { following }: Placement)
   // A stalled finalizer may be waiting for dependents that it has deleted. If this edge forms a cycle, their
   // inherited wait is dropped.
   const byUid = findings.membership.members;
-  for (const uid of progress?.stalled ?? []) {
+  for (const uid of stalledOrWaiting(context)) {
     const stalled = byUid.get(uid);
     if (!stalled || stalled.gone || !tree.down.has(uid)) continue;
     for (const below of atOrBelow(tree, [uid])) {

@@ -7,24 +7,20 @@ import { atOrAbove, atOrBelow, goTogether, heldUpBy } from './tree.js';
 export type LinkTest = (link: Link) => boolean;
 
 /** Whether a child is gone before its owner is marked. */
-export function earlyChildTest({
-  steps,
-  findings,
-  tree,
-  ruled,
-  left,
-  busy,
-  isOverdue,
-}: OrderContext): LinkTest {
+export function earlyChildTest({ steps, findings, tree, ruled, left, busy }: OrderContext): LinkTest {
   const { options, progress } = findings.request;
-  const stalled = heldUpBy(tree, progress?.stalled);
+  const isAbove = (uids: Iterable<string> = []): LinkTest => {
+    const [above, isHeldUp] = [atOrAbove(tree, uids), heldUpBy(tree, uids)];
+    return ({ from, to }) => above.has(from.uid) && isHeldUp(to, from);
+  };
+  const [isAboveStalled, isAboveOverdue] = [isAbove(progress?.stalled), isAbove(progress?.overdue)];
   return (link) => {
     const { from, to } = link;
     if (isContainer(from) || goTogether(tree, link)) return false;
     if (ruled.controlled.has(to.uid) || left.reasons.has(to.uid)) return false;
     // A stalled child may be waiting for its owner to be marked, so the owner stops waiting for it. An owner
     // without a hold would go at once, so it waits until the child is overdue.
-    if ((steps.canHold(from) ? stalled : isOverdue)(to, from)) return false;
+    if ((steps.canHold(from) ? isAboveStalled : isAboveOverdue)(link)) return false;
     // What appears while the owner's finalizer runs may be its work, such as a last backup.
     const isNew = progress?.wasShown(to.uid) === false || secondsAfterMark(to, from) > 0;
     const inUse = isNew && isMarked(from) && !isCleared(from);
@@ -33,10 +29,25 @@ export function earlyChildTest({
 }
 
 /**
+ * The UIDs of the stalled members, and of those above an overdue one whose own finalizer is at work. A finalizer is not
+ * reported as stalled while something below it is, but it may be waiting for exactly that.
+ */
+export function stalledOrWaiting({ findings, tree }: OrderContext): Set<string> {
+  const { progress } = findings.request;
+  const isAtWork = (object?: KubeObject): boolean =>
+    !!object && !object.gone && isMarked(object) && !isCleared(object);
+  const above = [...atOrAbove(tree, progress?.overdue ?? [])].filter((uid) =>
+    isAtWork(findings.membership.members.get(uid)),
+  );
+  return new Set([...(progress?.stalled ?? []), ...above]);
+}
+
+/**
  * Whether an owner must not wait for a dependent, because a controller waits for that owner to go while the
  * dependent waits for that controller. A rule says so beforehand; otherwise it shows as a stall.
  */
-export function deadlockTest({ findings, tree, ruled }: OrderContext, isEarly: LinkTest): LinkTest {
+export function deadlockTest(context: OrderContext, isEarly: LinkTest): LinkTest {
+  const { tree, ruled } = context;
   const awaitsClearing: LinkTest = (link) =>
     link.via !== 'container' && !link.from.gone && !isCleared(link.from) && !isEarly(link);
   const underDelegation: LinkTest = (link) => {
@@ -48,15 +59,7 @@ export function deadlockTest({ findings, tree, ruled }: OrderContext, isEarly: L
     );
   };
 
-  // A finalizer is not reported as stalled while something below it is, but it may be waiting for exactly that.
-  // So it counts as stalled here.
-  const { progress } = findings.request;
-  const isAtWork = (object?: KubeObject): boolean =>
-    !!object && !object.gone && isMarked(object) && !isCleared(object);
-  const above = [...atOrAbove(tree, progress?.overdue ?? [])].filter((uid) =>
-    isAtWork(findings.membership.members.get(uid)),
-  );
-  const stalled = new Set([...(progress?.stalled ?? []), ...above]);
+  const stalled = stalledOrWaiting(context);
   const linksFrom = (uid: string): readonly Link[] => tree.down.get(uid) ?? [];
   const blocked = reachable(stalled, (uid) =>
     linksFrom(uid).flatMap((link) => (awaitsClearing(link) && !isMarked(link.to) ? link.to.uid : [])),
