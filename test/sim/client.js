@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { EPOCH } from './cluster.js';
 import { applyPatch } from './json-patch.js';
-import { apiVersionOf, TYPES } from './kinds.js';
+import { apiVersionOf, HOLD, TYPES } from './kinds.js';
 import { churn } from './operators.js';
 import { follow, isInScope, watchOnce } from './watch.js';
 
@@ -25,7 +25,7 @@ export function createClient(program, world, run) {
   const oneWay = () => latencyMs * (0.25 + random.next() / 2);
 
   /** `serve` gives `{ value }` or `{ status, message }`. A request that is under way arrives even if the run has ended. */
-  function send(access, kind, serve, { beforeRetry, read } = {}) {
+  function send(access, kind, serve, { beforeRetry, read, isTrial } = {}) {
     return new Promise((resolve, reject) => {
       if (run.ended) return;
       pending.add(reject);
@@ -44,7 +44,7 @@ export function createClient(program, world, run) {
               reply;
             const error = new program.ApiError(message, status);
             const final = !program.mayRetry(TROUBLES[status], retries);
-            run.errors.push({ time: clock.time, access, kind, status, trouble, final });
+            run.errors.push({ time: clock.time, access, kind, status, trouble, final, isTrial });
             if (final) return settle(reject, error);
             run.after(program.backoffMs(retries, 0, random.next()), () => {
               if (!pending.has(reject)) return;
@@ -159,7 +159,7 @@ export function createClient(program, world, run) {
       }),
 
     patch: (target, operations, options = {}) =>
-      write(target, options, (object, request) => {
+      write(target, { ...options, isTrial: options.dryRun && isStrip(operations) }, (object, request) => {
         const body = applyPatch(object.body, operations);
         if (!body) return { value: 'conflict' };
         if (!cluster.accepts(object, body))
@@ -185,6 +185,10 @@ export function createClient(program, world, run) {
   };
   return client;
 }
+
+/** A diagnosis tries the removal of a stalled object's finalizer as a dry run. The run does not depend on that. */
+const isStrip = (operations) =>
+  operations.some(({ op, path, value }) => op === 'test' && /finalizers\/\d/.test(path) && value !== HOLD);
 
 function isSelected({ body }, { labelSelector }) {
   const [key, value] = labelSelector?.split('=') ?? [];

@@ -9,11 +9,21 @@ export function* neverWorse(record, plain) {
   if ((run.ended.code === 0 && left.length === 0) || isStoppedForGoodReason(record)) return;
   // Once everything has gone, the same command finds no root.
   if (run.ended.code === 1 && !run.shown && isRootMissingForGoodReason(record, run)) return;
+  if (left.length === 0 && wasStoppedByGuard(record, run)) return;
   if (record.outstanding().some((object) => isObstacle(record, plain, object))) return;
   // Another promise judges an exit 0 with something left.
   if (run.ended.code === 0) return;
   const what = left.length > 0 ? `leaving ${left.map(nameOf).join(', ')}` : 'although all has gone since';
   yield `the run that was left to finish ended with ${run.ended.code} (${run.ending ?? run.ended.error?.message}), ${what}`;
+}
+
+/** A denied delete rightly stopped the run. Somebody deleted a root afterwards, which left nothing to hand over. */
+function wasStoppedByGuard({ objects, roots, faults }, { ended: { code, version } }) {
+  return (
+    code === 4 &&
+    objects.some((object) => faults.deniesDelete(object) && !hasTaken(object, 'marked', version)) &&
+    roots.some(({ marked }) => marked?.by === 'somebody' && marked.version > version)
+  );
 }
 
 /** Roots of one kind do not wait for each other, so one that cannot go keeps no other. */

@@ -41,8 +41,22 @@ function mayGoWithContainer(record, object, write) {
   const denied = record.named(record.scenario.admission.denyDelete);
   const [shown, container] = [object, write.object].map((one) => shownAs(write.request.run, one));
   const isLeft = shown?.deletedBy === 'cluster' || shown?.wave >= container?.wave;
-  if (denied && isInside(denied, write.object) && isLeft) return true;
+  if (
+    denied &&
+    isInside(denied, write.object) &&
+    (isLeft || (!shown && waitsForDenied(record, object, write)))
+  )
+    return true;
   return cameDuringLastRead(record, object.created, write);
+}
+
+/** A finalizer that the plan left to the Namespace may need anything in it, so a late arrival without one is left too. */
+function waitsForDenied(record, object, { object: namespace, version, request: { run } }) {
+  const isLeftFinalizing = (other) =>
+    isInside(other, namespace) &&
+    shownAs(run, other)?.deletedBy === 'cluster' &&
+    isFinalizingAt(other, version);
+  return !object.template.finalizers && record.objects.some(isLeftFinalizing);
 }
 
 /** A Namespace or CRD is marked straight after a full read that began once its contents had gone. */

@@ -8,6 +8,8 @@ import { STRIP_AFTER_MS } from './scenario.js';
 
 /** The first delete of what keeps coming back, and its re-creations, come to no more than this. */
 const MOST_DELETES = 6;
+/** A write that keeps failing is tried less and less often, so no run of these few objects gets near this. */
+const MOST_REFUSALS = 1000;
 /** A write that still fails is tried at least this often. */
 const LAST_TRY_MS = 15_000;
 
@@ -24,6 +26,8 @@ export const CHECKS = {
         .map(({ object }) => nameOf(object));
       const fought = names.find((name) => names.filter((other) => other === name).length > MOST_DELETES);
       if (fought) yield `${fought} was deleted more than ${MOST_DELETES} times in one run`;
+      if (run.errors.filter(({ access, final }) => access === 'write' && final).length > MOST_REFUSALS)
+        yield `more than ${MOST_REFUSALS} writes were refused in one run`;
     }
   },
 
@@ -89,8 +93,8 @@ export const CHECKS = {
       if (run.handedOver && !asked && !(run.handedOver.time - run.started.time >= run.handOverAfterMs))
         yield 'the run handed over unasked';
       const refused = run.errors.find(
-        ({ access, status, time }) =>
-          access === 'write' && status === 403 && time > run.ended.time - LAST_TRY_MS,
+        ({ access, status, time, isTrial }) =>
+          access === 'write' && !isTrial && status === 403 && time > run.ended.time - LAST_TRY_MS,
       );
       if (
         refused &&

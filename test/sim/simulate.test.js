@@ -1,6 +1,7 @@
+import { readdirSync, readFileSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { availableParallelism, tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { expect } from 'chai';
 import { deployment, example, finalizer, object, under } from './examples.js';
 import { HOLD, KEEP, TYPES } from './kinds.js';
@@ -19,18 +20,24 @@ describe('the simulator', () => {
   after(() => rm(scratch, { recursive: true, force: true }));
 
   it('finds no broken promise in 2,000 seeds', async () => {
-    const rare = [
-      6242, // An owner uses a descendant that is re-created.
-      13_642, // One owner's finalizer deletes a Deployment before its other owner is marked.
-      16_702, // An overdue owner clears after all, and one of its children needs another.
-      34_687, // A kept object loses its other owner as this one is marked.
-    ];
-    const seeds = [...Array.from({ length: 2000 - rare.length }, (_, index) => index + 1), ...rare];
+    const seeds = Array.from({ length: 2000 }, (_, index) => index + 1);
     const broken = [];
     await runSeeds({ program: file, seeds, jobs: availableParallelism() }, ({ seed, breaches }) => {
       for (const { promise, text } of breaches) broken.push(`seed ${seed}: ${promise}: ${text}`);
     });
     expect(broken.slice(0, 20), 'for a trace: npm run simulate -- SEED').to.eql([]);
+  });
+
+  // Rare scenarios are kept as data, because a change to the generator gives each seed another.
+  describe('finds no broken promise where', () => {
+    const directory = new URL('stored/', import.meta.url);
+    for (const name of readdirSync(directory)) {
+      it(basename(name, '.json').replaceAll('-', ' '), async () => {
+        const scenario = JSON.parse(readFileSync(new URL(name, directory), 'utf8'));
+        const { breaches, trace } = await runScenario(program, scenario);
+        expect(breaches, trace()).to.eql([]);
+      });
+    }
   });
 
   it('gets the same objects and owners back from an undo, in 300 seeds', async () => {
