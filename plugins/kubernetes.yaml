@@ -72,7 +72,7 @@ rules:
         annotations: { metallb.*/ip-allocated-from-pool: { present: true } }
         unless: *no-ip
       - &root-balancer { kind: Service, root: true, fields: { spec.type: LoadBalancer }, unless: *no-ip }
-    destroys: {}
+    destroys: { data: false }
 
   - name: load-balancer-hostname
     source: *balancer-controllers
@@ -83,7 +83,7 @@ rules:
           - &has-ip { fields: { status.loadBalancer.ingress.ip: { present: true } } }
           - fields: { status.loadBalancer.ingress.hostname: { present: false } }
       - { <<: *root-balancer, unless: *not-only-hostname }
-    destroys: {}
+    destroys: { data: false }
 
   - name: load-balancer
     source: *balancer-controllers
@@ -94,7 +94,7 @@ rules:
           - *has-ip
           - fields: { status.loadBalancer.ingress.hostname: { present: true } }
       - { <<: *root-balancer, unless: *has-address }
-    destroys: {}
+    destroys: { data: false }
 
   - name: shared-load-balancer
     source: *aws-finalizers
@@ -109,7 +109,7 @@ rules:
           member: false
           annotations:
             alb.ingress.kubernetes.io/group.name: '{annotations[alb.ingress.kubernetes.io/group.name]}'
-    destroys: {}
+    destroys: { data: false }
 
   # The DaemonSet controller stops at the deletion timestamp. This one writes its revision first.
   - name: revisions
@@ -284,14 +284,15 @@ rules:
     because: Kubernetes deletes its tokens too
     for: { kind: Secret, annotations: { kubernetes.io/service-account.uid: { present: true } } }
     uses:
-      references: [{ kind: ServiceAccount, at: 'annotations[kubernetes.io/service-account.name]' }]
+      references:
+        - { kind: ServiceAccount, at: 'annotations[kubernetes.io/service-account.name]', companion: true }
 
   - name: service-uses
     source: *core-types
     because: the Service loses its last backend
     for: { kind: Service, unless: { fields: { spec.type: ExternalName } } }
     uses:
-      references: [{ kind: Pod, at: spec.selector, selector: any }]
+      references: [{ kind: Pod, at: spec.selector, selector: any, companion: true }]
 
   - name: policy-uses
     source:
@@ -300,7 +301,8 @@ rules:
     because: it is left with no Pod to apply to
     for: { kind: [NetworkPolicy.networking.k8s.io, PodDisruptionBudget.policy] }
     uses:
-      references: [{ kind: Pod, at: [spec.podSelector, spec.selector], selector: any, optional: true }]
+      references:
+        - { kind: Pod, at: [spec.podSelector, spec.selector], selector: any, optional: true, companion: true }
 
   - name: ingress-uses
     source: *networking-types
@@ -426,12 +428,15 @@ rules:
     for: { kind: [RoleBinding.rbac.authorization.k8s.io, ClusterRoleBinding.rbac.authorization.k8s.io] }
     uses:
       references:
-        - { kind: [Role.rbac.authorization.k8s.io, ClusterRole.rbac.authorization.k8s.io], at: roleRef }
+        - kind: [Role.rbac.authorization.k8s.io, ClusterRole.rbac.authorization.k8s.io]
+          at: roleRef
+          companion: true
         - { kind: ServiceAccount, at: subjects, reverse: true }
         - kind: ServiceAccount
           at: subjects
           anyNamespace: true
           optional: true
+          companion: true
           effect: a new account of that name would get its rights
 
   - name: aggregation-uses
@@ -440,11 +445,10 @@ rules:
     for: { kind: ClusterRole.rbac.authorization.k8s.io }
     uses:
       references:
-        - {
-            kind: ClusterRole.rbac.authorization.k8s.io,
-            at: aggregationRule.clusterRoleSelectors,
-            selector: each,
-          }
+        - kind: ClusterRole.rbac.authorization.k8s.io
+          at: aggregationRule.clusterRoleSelectors
+          selector: each
+          optional: true
 
   - name: autoscaler-uses
     source: { <<: *upstream, path: staging/src/k8s.io/api/autoscaling/v2/types.go }
@@ -452,7 +456,7 @@ rules:
     for: { kind: HorizontalPodAutoscaler.autoscaling }
     uses:
       references:
-        - { kind: ['*.apps', ReplicationController, '*.*.*'], at: spec.scaleTargetRef }
+        - { kind: ['*.apps', ReplicationController, '*.*.*'], at: spec.scaleTargetRef, companion: true }
         - { kind: '*', at: spec.metrics.object.describedObject, effect: it has no metric to scale by }
 
   - name: webhook-uses
@@ -472,7 +476,12 @@ rules:
     because: the policy is no longer enforced
     for: { kind: ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io }
     uses:
-      references: [{ kind: ValidatingAdmissionPolicy.admissionregistration.k8s.io, at: spec.policyName }]
+      references:
+        - {
+            kind: ValidatingAdmissionPolicy.admissionregistration.k8s.io,
+            at: spec.policyName,
+            companion: true,
+          }
 
   - name: conversion-uses
     source:
@@ -561,6 +570,24 @@ rules:
     because: it is the default, so new Pods that name no class get priority 0
     for: { kind: PriorityClass.scheduling.k8s.io, fields: { globalDefault: true } }
     breaks: {}
+
+  - name: built-in
+    source:
+      - { <<: *upstream, path: plugin/pkg/auth/authorizer/rbac/bootstrappolicy/policy.go }
+      - { <<: *upstream, path: pkg/apis/scheduling/v1/helpers.go }
+      - { <<: *upstream, path: staging/src/k8s.io/apiserver/pkg/apis/flowcontrol/bootstrap/default.go }
+    because: it is part of Kubernetes itself
+    for:
+      - { kind: '*.rbac.authorization.k8s.io', labels: { kubernetes.io/bootstrapping: rbac-defaults } }
+      - { kind: PriorityClass.scheduling.k8s.io, name: system-* }
+      - kind: '*.flowcontrol.apiserver.k8s.io'
+        annotations: { apf.kubernetes.io/autoupdate-spec: { present: true } }
+      - kind: APIService.apiregistration.k8s.io
+        labels: { kube-aggregator.kubernetes.io/automanaged: onstart }
+      - { kind: Service, namespace: default, name: kubernetes }
+      - { kind: ServiceCIDR.networking.k8s.io, name: kubernetes }
+      - { kind: ConfigMap, namespace: kube-public, name: cluster-info }
+    block: { hazard: protected }
 
 passive:
   kind:

@@ -1,9 +1,10 @@
 import { BaseCommand } from './cli/base-command.js';
+import { checkDryRun } from './command/consent.js';
 import { explainRoots, planTeardown, surveyRoots } from './command/operations.js';
 import { releaseHolds } from './command/release.js';
 import { trapSignals } from './command/signals.js';
 import { wireStages, type Stages } from './command/stages.js';
-import { reportResult, tearDown } from './command/teardown.js';
+import { proposalOf, reportResult, tearDown } from './command/teardown.js';
 import { EXIT } from './model/error.js';
 import { printError } from './ui/error.js';
 import { createUi } from './ui/ui.js';
@@ -50,6 +51,7 @@ export async function safeDelete(stages: Stages): Promise<number> {
     return reportResult(stages, await tearDown(stages, planned));
   const { plan } = planned.shown;
   await ui.printPlan(plan);
+  if (options.mode !== 'run') checkDryRun(stages, proposalOf(plan));
   if (plan.refusals.length > 0) return EXIT.refused;
   if (options.savePlanTo !== undefined) {
     const { saveForLater } = await import('./command/saved.js');

@@ -1,75 +1,62 @@
+// Puts a verdict into words, and asks where it says to.
 import { SafeDeleteError } from '../model/error.js';
-import { isContainer } from '../model/object.js';
-import { hasWork, isAccepted, type Hazard, type HazardType, type Plan } from '../model/plan.js';
-import type { Consent } from '../ui/prompts.js';
+import type { AllowName, Findings } from '../model/plan.js';
+import { verdictOn, type Verdict } from '../model/verdict.js';
 import { listText } from '../model/words.js';
+import type { Consent } from '../ui/prompts.js';
 import type { Stages } from './stages.js';
 
 /** Each follows "this would". */
-const RISKS: Record<HazardType, string> = {
+const RISKS: Record<AllowName, string> = {
   'data-loss': 'destroy data',
   'in-use': 'remove what is still in use',
-  'comes-back': 'remove what will be applied again',
-  disruption: 'disrupt what stays',
   protected: 'remove what is protected',
+  disruption: 'disrupt what stays',
+  'comes-back': 'remove what will be applied again',
   'blind-spots': 'go ahead without a full check',
+  kept: 'remove what is marked to be kept',
 };
 
-/** Why a plan may not be run, or even asked about. */
-export function consentRefusal(
+/** A plan of any sort, as far as consent goes. */
+export interface Proposal {
+  readonly findings: Findings;
+  readonly hasWork: boolean;
+  /** What the run would do: `deleted`, `restored`. */
+  readonly verb: string;
+  /** Further advice for a plan that is refused. */
+  readonly otherwise?: readonly string[];
+}
+
+export function verdictFor({ options, ui }: Stages, { findings, hasWork }: Proposal): Verdict {
+  return verdictOn(findings, options, { interactive: ui.interactive, hasWork });
+}
+
+/** With `--yes` a dry run ends as the run would. Without it, the hazards are there to be read. */
+export function checkDryRun(stages: Stages, proposal: Proposal): void {
+  const verdict = verdictFor(stages, proposal);
+  if (stages.options.yes && verdict.action === 'stop') throw stopError(stages, proposal, verdict);
+}
+
+export function stopError(
   stages: Stages,
-  plan: Plan,
-  unaccepted: readonly Hazard[],
-): SafeDeleteError | undefined {
-  const { options, ui } = stages;
-  // With --leftovers, even an empty plan needs its hazards accepted: the leftovers may be in a blind spot.
-  const atStake = hasWork(plan) || options.planning.leftovers;
-  const asking = !options.yes && ui.interactive && hasWork(plan);
-  const unasked = atStake && !asking;
-  const needAllow = unasked ? unaccepted.filter((one) => !isAccepted(one, { ...options, yes: true })) : [];
-  const types = [...new Set(needAllow.map(({ type }) => type))];
-  const allow = `--allow=${[...options.allow, ...types].join(',')}`;
-  const risks = `would ${listText(types.map((type) => RISKS[type]))}. To accept that, add ${allow}`;
-
-  if (plan.refusals.length > 0) {
-    const also = types.length > 0 ? [`It also ${risks}`] : [];
-    return refused('refused', 'Not deleted, for the reasons under "Refused".', ...also);
-  }
-  if (!unasked) return undefined;
-  if (types.length > 0) {
+  { verb, otherwise = [] }: Proposal,
+  { cause, needs }: Verdict & { action: 'stop' },
+): SafeDeleteError {
+  const allow = `--allow=${[...stages.options.allow, ...needs].join(',')}`;
+  const risks = `would ${listText(needs.map((name) => RISKS[name]))}. To accept that, add ${allow}`;
+  if (cause === 'nobody-to-ask')
+    return refused(
+      'declined',
+      'There is no terminal to ask at.',
+      'To go ahead unasked:',
+      stages.rerun({ add: ['--yes'] }),
+    );
+  if (cause === 'hazard') {
     const command = stages.rerun({ add: ['--yes', allow], drop: ['allow'] });
-    return new SafeDeleteError(`Not deleted: this ${risks}`, [command], 'hazard');
+    return new SafeDeleteError(`Not ${verb}: this ${risks}`, [command], 'hazard');
   }
-  return options.yes || !hasWork(plan) ? undefined : nobodyToAsk(stages);
-}
-
-/** Asks, unless `--yes` has answered. It throws on anything but a yes. */
-export async function obtainConsent(
-  { options, ui }: Stages,
-  plan: Plan,
-  unaccepted: readonly Hazard[],
-): Promise<void> {
-  if (!options.yes) checkConsent(await ui.confirm(plan, needsTypedName(plan, unaccepted)));
-  else if (plan.impacts.length > 0 && !options.allow.includes('in-use')) ui.warnOfImpacts(plan);
-}
-
-/**
- * Whether the user has to type the root's name, and not just say yes. Most users may not list every type, and would get
- * used to typing it without reading. So a forbidden list needs only a yes, unless a Namespace or a CRD is deleted,
- * which destroys the unseen objects too.
- */
-export function needsTypedName({ members }: Plan, unaccepted: readonly Hazard[]): boolean {
-  if (unaccepted.some(({ spot }) => !spot?.forbidden)) return true;
-  return unaccepted.length > 0 && members.some(({ object }) => isContainer(object));
-}
-
-export function nobodyToAsk(stages: Stages): SafeDeleteError {
-  return refused(
-    'declined',
-    'There is no terminal to ask at.',
-    'To go ahead unasked:',
-    stages.rerun({ add: ['--yes'] }),
-  );
+  const also = needs.length > 0 ? [`It also ${risks}`] : [];
+  return refused('refused', `Not ${verb}, for the reasons under "Refused".`, ...also, ...otherwise);
 }
 
 export function checkConsent(answer: Consent): void {

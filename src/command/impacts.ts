@@ -1,90 +1,96 @@
-// Gathers what a plan would break, and makes a hazard of it.
+// Gathers what a plan would break, disrupt or clean up, and judges it.
 import { groupBy, uniqueBy } from '../model/collections.js';
 import { beyondConsent, describeHazard, refuseIfChanged } from '../execute/consent.js';
 import { gather } from '../diagnose/gather.js';
 import { operatorsInUse, withoutRuled } from '../diagnose/operators-in-use.js';
 import type { Survey } from '../execute/survey.js';
-import type { Impact } from '../model/impact.js';
+import { isHarmful, userOf, type Impact } from '../model/impact.js';
 import { kubectl } from '../model/kubectl.js';
-import { isMarked, objectName, typeName, type KubeObject } from '../model/object.js';
-import type { Hazard, Plan } from '../model/plan.js';
-import { blindSpotHazard } from '../plan/hazards.js';
+import { isMarked, nameKey, objectName, typeName, type KubeObject } from '../model/object.js';
+import type { Findings, Hazard, Plan } from '../model/plan.js';
+import { combine, isUnread, NO_FINDINGS } from '../model/verdict.js';
+import { some } from '../model/words.js';
+import { blindSpotHazard } from '../plan/blind-spots.js';
+import { judgeCleanUps } from '../plan/clean-ups.js';
+import { findDisruptions } from '../plan/disruption.js';
 import { findImpacts } from '../plan/impacts.js';
 import type { PlanRequest } from '../plan/request.js';
 import type { Stages } from './stages.js';
 
-const USERS_NAMED = 3;
 /** A command with more names than this is too long to check before pasting. */
 const MOST_NAMES = 12;
 
-export async function impactsOf(
-  stages: Stages,
-  { helm }: PlanRequest,
-  { plan, breakages }: Survey,
-): Promise<Pick<Plan, 'impacts' | 'unchecked' | 'hazards'>> {
-  if (plan.members.length === 0) return { impacts: [], unchecked: [], hazards: [] };
+export type ImpactReview = Findings & Pick<Plan, 'impacts' | 'unchecked'>;
+
+export async function impactsOf(stages: Stages, request: PlanRequest, survey: Survey): Promise<ImpactReview> {
+  const { rules } = stages;
+  const { plan } = survey;
+  if (plan.members.length === 0) return { ...NO_FINDINGS, impacts: [], unchecked: [] };
   const members = plan.members.map(({ object }) => object);
   const [found, operators] = await Promise.all([
     stages.look((snapshot) => ({
-      ...findImpacts(snapshot, stages.rules, plan, breakages),
+      disruptions: findDisruptions(snapshot, rules, plan),
+      cleanUps: judgeCleanUps(snapshot, rules, plan, survey.destroying),
+      ...findImpacts(snapshot, rules, request, survey),
       blindSpots: snapshot.blindSpots(),
     })),
-    gather(stages.client, stages.discovery, operatorsInUse(stages.rules, members)),
+    gather(stages.client, stages.discovery, operatorsInUse(rules, members)),
   ]);
-  const isHarmful = (impact: Impact): impact is Impact & { user: KubeObject } =>
-    impact.type === 'reference' && found.harmful.has(impact.user.uid);
-  const harmful = uniqueBy(
-    found.impacts.filter(isHarmful).map(({ user }) => user),
+  const goesToo = (impact: Impact): impact is Impact & { user: KubeObject } =>
+    impact.type === 'reference' && found.toDeleteToo.has(impact.user.uid);
+  const more = uniqueBy(
+    found.impacts.filter(goesToo).map(({ user }) => user),
     ({ uid }) => uid,
   );
-  const fix = harmful.length > 0 ? commandWith(stages, plan, harmful) : undefined;
+  const fix = more.length > 0 ? commandWith(stages, plan, more) : undefined;
   const impacts = [
-    ...found.impacts.map((impact) => (isHarmful(impact) ? { ...impact, fix } : impact)),
+    ...found.impacts.map((impact) => (goesToo(impact) ? { ...impact, fix } : impact)),
     ...withoutRuled(operators.impacts, found.impacts, plan),
-  ].filter((impact) => !('user' in impact && impact.user && helm?.isHook(impact.user)));
+  ].filter((impact) => !('user' in impact && impact.user && request.helm?.isHook(impact.user)));
   const unread = new Set(found.unchecked.map(({ subject }) => subject));
-
-  const known = new Set(plan.hazards.map(({ spot }) => spot?.subject));
-  const blind = found.blindSpots.filter(({ subject }) => !known.has(subject)).map(blindSpotHazard);
+  const known = new Set([...plan.hazards, ...plan.gaps.filter(isUnread)].map(({ spot }) => spot?.subject));
   return {
+    ...combine(NO_FINDINGS, found.cleanUps, {
+      hazards: [...inUse(impacts), ...found.disruptions],
+      gaps: found.blindSpots
+        .filter(({ subject }) => !known.has(subject))
+        .map((spot) => blindSpotHazard(spot, 'hazards')),
+    }),
     impacts,
     unchecked: [...found.unchecked, ...operators.unchecked.filter(({ subject }) => !unread.has(subject))],
-    hazards: [...inUse(impacts), ...blind].map((hazard) => ({ ...hazard, advisory: true })),
   };
 }
 
 /** Something may have come to use a member while the question was on the screen. */
 export async function recheckImpacts(stages: Stages, request: PlanRequest, shown: Plan): Promise<void> {
   stages.inventory.forgetExtracts();
-  const survey = await stages.survey(request);
-  const { hazards } = await impactsOf(stages, request, survey);
-  refuseIfChanged(beyondConsent(shown, { ...shown, hazards }, stages.options).hazards.map(describeHazard));
+  const found = await impactsOf(stages, request, await stages.survey(request));
+  refuseIfChanged(beyondConsent(shown, found, stages.options).hazards.map(describeHazard));
 }
 
 /** It is too late to spare a member that is terminating already. */
 function inUse(impacts: readonly Impact[]): Hazard[] {
-  const open = impacts.filter(({ object }) => !isMarked(object));
-  return [...groupBy(open, ({ object }) => object.uid)].map(([uid, own]) => ({
-    type: 'in-use',
-    uid,
-    message: `${objectName(own[0]!.object)} ${clausesOf(own).join('; ')}`,
-  }));
+  const open = impacts.filter((impact) => isHarmful(impact) && !isMarked(impact.object));
+  return [...groupBy(open, ({ object }) => object.uid)].map(([uid, own]) => {
+    const affected = own.flatMap((impact) => ('objects' in impact ? impact.objects : (userOf(impact) ?? [])));
+    return {
+      type: 'in-use',
+      uid,
+      message: `${objectName(own[0]!.object)} ${clausesOf(own).join('; ')}`,
+      ...(affected.length > 0 && { affects: [...new Set(affected.map(nameKey))] }),
+    };
+  });
 }
 
 function clausesOf(impacts: readonly Impact[]): string[] {
-  const users = [
-    ...new Set(impacts.flatMap((impact) => ('user' in impact && impact.user ? objectName(impact.user) : []))),
-  ];
-  const more = users.length > USERS_NAMED ? ` and ${users.length - USERS_NAMED} more` : '';
+  const users = [...new Set(impacts.flatMap((impact) => userOf(impact) ?? []).map(objectName))];
   const others = impacts.flatMap((impact) => {
     if (impact.type === 'rule' && !impact.user) return `is relied on: ${impact.effect}`;
-    if (impact.type !== 'instances') return [];
-    return `takes instances that were not named: ${impact.counts.reduce((sum, { count }) => sum + count, 0)}`;
+    if (impact.type === 'instances') return `takes instances that were not named: ${impact.objects.length}`;
+    if (impact.type !== 'strangers') return [];
+    return `takes what others have put in it: ${some(impact.objects.map(objectName))}`;
   });
-  return [
-    ...(users.length > 0 ? [`is used by ${users.slice(0, USERS_NAMED).join(', ')}${more}`] : []),
-    ...others,
-  ];
+  return [...(users.length > 0 ? [`is used by ${some(users)}`] : []), ...others];
 }
 
 /**

@@ -3,8 +3,9 @@ import { resultOf } from '../execute/result.js';
 import { Writer } from '../execute/writer.js';
 import { isHeld, type KubeObject } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
+import { NO_FINDINGS } from '../model/verdict.js';
 import { notFoundError } from '../targets/not-found.js';
-import { checkConsent, nobodyToAsk } from './consent.js';
+import { checkConsent, stopError, verdictFor } from './consent.js';
 import type { RootChoice } from './choice.js';
 import type { Stages } from './stages.js';
 import { reportResult } from './teardown.js';
@@ -21,10 +22,10 @@ export async function releaseHolds(
   if (nothingFound && !release && !options.ignoreNotFound) throw await notFoundError(targets.missing, client);
 
   const held = touched.filter(isHeld);
-  if (held.length > 0 && !options.yes) {
-    if (!ui.interactive) throw nobodyToAsk(stages);
-    checkConsent(await ui.confirmRelease(plan.cluster, held));
-  }
+  const proposal = { findings: NO_FINDINGS, hasWork: held.length > 0, verb: 'released' };
+  const verdict = verdictFor(stages, proposal);
+  if (verdict.action === 'stop') throw stopError(stages, proposal, verdict);
+  if (verdict.action === 'ask') checkConsent(await ui.confirmRelease(plan.cluster, held));
 
   const started = clock.now();
   const writer = new Writer({

@@ -2,21 +2,21 @@
 import { clusterDifference, COPY_DAYS, isSameCluster, type ClusterIdentity } from '../model/backup.js';
 import { EXIT, SafeDeleteError, withCode } from '../model/error.js';
 import { STOP_SIGNALS } from '../model/event.js';
-import type { Options } from '../model/options.js';
-import type { Refusal } from '../model/plan.js';
+import type { Gap } from '../model/plan.js';
 import { isToDo, type RestorePlan, type RestoreResult } from '../model/restore.js';
+import { combine, weigh } from '../model/verdict.js';
 import { prepareRestore, type PreparedRestore, type RestoreRequest } from '../restore/plan.js';
 import { RestoreRun } from '../restore/run.js';
 import { identifyCluster } from './cluster-identity.js';
-import { checkConsent, nobodyToAsk } from './consent.js';
+import { checkConsent, checkDryRun, stopError, verdictFor, type Proposal } from './consent.js';
 import type { Stages } from './stages.js';
 
-const UNKNOWN_CLUSTER = 'This backup does not say which cluster it is from';
-
-export interface PlannedRestore extends PreparedRestore {
-  /** It has refusals that `--skip-refused` does not set aside. */
-  readonly isRefused: boolean;
-}
+/** A backup without `backup.info` names no cluster. */
+const UNKNOWN_CLUSTER: Gap = {
+  code: 'unknown-cluster',
+  message: 'This backup does not say which cluster it is from. Check the context above',
+  fix: 'If this is the cluster to restore it to, add --other-cluster.',
+};
 
 /** For the command: plans, and prints the plan or carries it out. Gives the exit code. */
 export async function restoreCommand(stages: Stages): Promise<number> {
@@ -25,7 +25,9 @@ export async function restoreCommand(stages: Stages): Promise<number> {
   const finished = planned.plan.refusals.length > 0 ? EXIT.incomplete : EXIT.ok;
   if (stages.options.mode !== 'run') {
     await ui.printPlan(planned.plan);
-    return planned.isRefused ? EXIT.refused : finished;
+    const proposal = proposalOf(stages, planned);
+    checkDryRun(stages, proposal);
+    return proposal.findings.refusals.length > 0 ? EXIT.refused : finished;
   }
   const result = await restoreBackup(stages, planned);
   await ui.printResult(result, stages.rerun());
@@ -33,7 +35,7 @@ export async function restoreCommand(stages: Stages): Promise<number> {
   return signal ? EXIT[signal] : result.ending === 'verified' ? finished : EXIT.incomplete;
 }
 
-export async function planRestore(stages: Stages): Promise<PlannedRestore> {
+export async function planRestore(stages: Stages): Promise<PreparedRestore> {
   const { options, client, discovery } = stages;
   const { directory, otherCluster = false } = options.restore ?? {};
   const here = await identifyCluster(stages);
@@ -56,48 +58,49 @@ export async function planRestore(stages: Stages): Promise<PlannedRestore> {
     otherBackups,
     dryRuns,
     look: (question) => stages.look(question),
-    acceptsDataLoss: options.allow.includes('data-loss'),
+    // Without --yes the user is asked about hazards, so they refuse no object.
+    skipsHazards: options.skipRefused && options.yes && !options.allow.includes('data-loss'),
   });
-  const plan = backup.manifest || otherCluster ? found.plan : ofUnknownCluster(found.plan, options);
+  const gaps = backup.manifest || otherCluster ? [] : [UNKNOWN_CLUSTER];
+  return { ...found, plan: weigh(combine(found.plan, { gaps }), options) };
+}
+
+/** `--skip-refused` sets aside the refusals of single objects. */
+function proposalOf(stages: Stages, { plan, skippable }: PreparedRestore): Proposal {
+  const hasWork = plan.entries.some(isToDo);
+  const firm = plan.refusals.filter((refusal) => !skippable.includes(refusal));
   return {
-    ...found,
-    plan,
-    isRefused: plan.refusals.length > (options.skipRefused ? found.skippable : 0),
+    findings: stages.options.skipRefused ? { ...plan, refusals: firm } : plan,
+    hasWork,
+    verb: 'restored',
+    otherwise:
+      hasWork && firm.length === 0 ? ['To restore the rest:', stages.rerun({ add: ['--skip-refused'] })] : [],
   };
 }
 
 /** Shows the plan, gets consent, and runs it. */
-export async function restoreBackup(stages: Stages, planned: PlannedRestore): Promise<RestoreResult> {
+export async function restoreBackup(stages: Stages, planned: PreparedRestore): Promise<RestoreResult> {
   const { options, backups } = stages;
-  const { plan, isRefused, skippable } = planned;
+  const { plan } = planned;
   const ui = await stages.ui.restoring();
-  const hasWork = plan.entries.some(isToDo);
-  const asks = hasWork && !options.yes;
-  if (isRefused || (asks && !stages.ui.interactive)) {
+  const proposal = proposalOf(stages, planned);
+  const verdict = verdictFor(stages, proposal);
+  if (verdict.action === 'stop') {
     await (options.output === 'json' || options.output === 'yaml'
       ? ui.printPlan(plan)
       : ui.presentPlan(plan));
-    if (!isRefused) throw nobodyToAsk(stages);
-    const rest =
-      hasWork && plan.refusals.length === skippable
-        ? ['To restore the rest:', stages.rerun({ add: ['--skip-refused'] })]
-        : [];
-    throw new SafeDeleteError(
-      'Not restored, for the reasons under "Refused". Nothing was changed.',
-      rest,
-      'refused',
-    );
+    throw stopError(stages, proposal, verdict);
   }
   await ui.presentPlan(plan);
-  if (asks) checkConsent(await ui.confirm(plan));
+  if (verdict.action === 'ask') checkConsent(await ui.confirm(plan, verdict.typed));
   // A later teardown of the same roots starts from what is restored, and not from this backup.
-  if (hasWork && plan.backup.manifest?.unfinished)
+  if (proposal.hasWork && plan.backup.manifest?.unfinished)
     await backups.markFinished(plan.backup.directory).catch(() => {});
 
   const view = await ui.follow(plan);
   const run = new RestoreRun({ ...stages, options: options.run, emit: (event) => view.emit(event) }, planned);
   stages.signals.onNext((signal) => run.stop(signal));
-  return run.finish(asks).finally(() => view.close());
+  return run.finish(verdict.action === 'ask').finally(() => view.close());
 }
 
 async function chooseBackup(
@@ -128,16 +131,4 @@ async function chooseBackup(
     ]);
   });
   return { backup, otherBackups };
-}
-
-/** Release 0.1.0 did not record the cluster. */
-function ofUnknownCluster(plan: RestorePlan, { strict }: Options): RestorePlan {
-  if (!strict)
-    return { ...plan, warnings: [`${UNKNOWN_CLUSTER}. Check the context above`, ...plan.warnings] };
-  const refusal: Refusal = {
-    code: 'unknown-cluster',
-    message: UNKNOWN_CLUSTER,
-    fix: 'If this is the cluster to restore it to, add --other-cluster.',
-  };
-  return { ...plan, refusals: [refusal, ...plan.refusals] };
 }

@@ -3,11 +3,12 @@ import { gather } from '../diagnose/gather.js';
 import { runPreflight, type PreflightSetup } from '../execute/preflight.js';
 import type { Survey } from '../execute/survey.js';
 import type { SavedPlan } from '../files/saved-plan.js';
-import { isHeld, objectName, typeName } from '../model/object.js';
-import type { Plan, Refusal } from '../model/plan.js';
-import type { RootSelection } from '../model/target.js';
-import { notFoundError } from '../targets/not-found.js';
+import { isHeld, objectName } from '../model/object.js';
+import { hasWork, type Plan } from '../model/plan.js';
+import { combine, isUnread, weigh } from '../model/verdict.js';
+import type { PlanRequest } from '../plan/request.js';
 import { aggregatedWarnings } from './aggregated.js';
+import { explainEmptyPlan } from './empty-plan.js';
 import { impactsOf } from './impacts.js';
 import { retentionRefusals } from './keep-data.js';
 import type { RootChoice } from './choice.js';
@@ -48,40 +49,31 @@ async function reviewOnce(
     aggregatedWarnings(stages, first.plan),
   ]);
   const { plan } = survey;
-  const { impacts, unchecked, hazards } =
-    survey === first ? firstImpacts : await impactsOf(stages, request, survey);
-  const uncovered = approved
-    ? (await import('../files/saved-plan.js')).uncovered(approved, plan, stages.options.strict)
-    : [];
+  const impacts = survey === first ? firstImpacts : await impactsOf(stages, request, survey);
   const nothing =
-    plan.members.length === 0 && hasAllRoots && !release
-      ? await explainEmptyPlan(stages, choice, plan)
-      : undefined;
+    plan.members.length === 0 && hasAllRoots && !release ? await explainEmptyPlan(stages, choice, plan) : {};
   const outside = await reviewWorkloadClusters(stages, plan);
-  const reviewed = {
-    ...plan,
+  const unretained =
+    stages.options.mode === 'dry-run' ? [] : await retentionRefusals(stages, plan, commandTag(request));
+  const checked = combine(
+    { ...plan, impacts: impacts.impacts, unchecked: impacts.unchecked },
+    { refusals, warnings: warnings.flat() },
     impacts,
-    unchecked,
-    hazards: [...plan.hazards, ...hazards, ...outside.hazards],
-    refusals: [
-      ...plan.refusals,
-      ...uncovered,
-      ...refusals,
-      ...outside.refusals,
-      ...(stages.options.mode === 'dry-run'
-        ? []
-        : await retentionRefusals(stages, plan, commandTag(request))),
-      ...(nothing?.refusals ?? []),
-    ],
-    warnings: [
-      ...plan.warnings,
-      ...warnings.flat(),
-      ...outside.warnings,
-      ...(nothing?.warnings ?? []),
-      ...leftHolds(stages, plan),
-    ],
-  };
-  return { request, shown: { ...survey, plan: (await release?.review(reviewed)) ?? reviewed } };
+    outside,
+    { refusals: unretained },
+    nothing,
+    { warnings: leftHolds(stages, plan) },
+  );
+  const whole = (await release?.review(checked)) ?? checked;
+  const unreviewed = approved ? (await import('../files/saved-plan.js')).uncovered(approved, whole) : [];
+  const found = combine(withoutMoot(whole, request), { refusals: unreviewed });
+  return { request, shown: { ...survey, plan: weigh(found, stages.options) } };
+}
+
+/** With nothing to delete, a blind spot hides no risk. Under `--leftovers` it may hide all that there is to find. */
+function withoutMoot(plan: Plan, { options }: PlanRequest): Plan {
+  if (hasWork(plan) || options.leftovers) return plan;
+  return { ...plan, hazards: [], gaps: plan.gaps.filter((gap) => !isUnread(gap)) };
 }
 
 function preflightOf(stages: Stages): PreflightSetup {
@@ -106,41 +98,4 @@ function leftHolds(stages: Stages, { members, kept }: Plan): string[] {
   return held.map(
     ({ object }) => `${objectName(object)} stays, and still has this tool's hold. To lift it: ${command()}`,
   );
-}
-
-/** The refusals or warnings for a plan with no members, so that a typo does not look like success. */
-async function explainEmptyPlan(
-  stages: Stages,
-  { targets, planning, saved }: RootChoice,
-  plan: Plan,
-): Promise<{ refusals?: Refusal[]; warnings?: readonly string[] }> {
-  const { found, missing, selections } = targets;
-  if (planning.leftovers && found[0]) {
-    const message = `${objectName(found[0])} still exists, and no earlier object of that name has left anything behind`;
-    return {
-      refusals: [
-        { code: 'nothing-to-delete', message, fix: `To delete it: ${stages.rerun({ drop: ['leftovers'] })}` },
-      ],
-    };
-  }
-  const hasRoots = found.length > 0 || selections.some(({ objects }) => objects.length > 0);
-  if (hasRoots && plan.kept.length > 0 && !planning.leftovers) {
-    // What a rule keeps is meant to stay, so a job that finds nothing else has done its work.
-    const byRule = plan.kept.some(({ parent, reasons }) => parent === undefined && reasons[0]?.rule);
-    const message = `${byRule ? 'Every root is kept' : '--keep covers every root'}, so there is nothing to delete`;
-    if (byRule && !stages.options.strict) return { warnings: [message] };
-    return { refusals: [{ code: 'nothing-to-delete', message, fix: byRule ? undefined : 'Narrow --keep.' }] };
-  }
-  if (selections.length > 0 && missing.length === 0) return { warnings: selections.map(noMatch) };
-  if (missing.length === 0 || stages.options.ignoreNotFound) return {};
-  const error = await notFoundError(missing, stages.client);
-  if (saved && !planning.leftovers) throw error;
-  // What it left behind is listed as kept.
-  if (plan.kept.length > 0) return {};
-  return { warnings: [[`${error.message}, and has left nothing behind.`, ...error.suggestions].join(' ')] };
-}
-
-function noMatch({ type, namespace, labelSelector, fieldSelector, olderThanMs }: RootSelection): string {
-  const selector = [labelSelector, fieldSelector].filter(Boolean).join(',');
-  return `No ${typeName(type)}${olderThanMs === undefined ? '' : ' of that age'} ${selector ? `match ${selector}` : 'were found'}${namespace ? ` in namespace ${namespace}` : ''}`;
 }

@@ -43,9 +43,8 @@ export async function chooseRoots(stages: Stages, given?: Targets): Promise<Root
     cluster: client.cluster,
     roots: [],
     runTag: several ? runTag([...asked.found, ...missing]) : undefined,
-    fromManifests: isFromManifests(options.targets),
+    fromManifests: saved ? saved.fromManifests : isFromManifests(options.targets),
     keep,
-    strict: options.strict,
     options: planning,
   };
   const gone =
@@ -72,13 +71,13 @@ function readAhead({ options, inventory, rules }: Stages, refs: readonly ObjectR
   inventory.answer((snapshot) => askForSchemas(snapshot, rules)).catch(() => {});
 }
 
-/** Only a name on the command line, or `--allow=protected`, overrides a keep. A saved plan knows which it was. */
+/** Only a name on the command line, or `--allow=kept`, overrides a keep. A saved plan knows which it was. */
 function keepableTest({ targets, allow }: Options, saved: SavedPlan | undefined): (root: Root) => boolean {
   if (saved) {
     const keepable = new Set(saved.roots.filter((root) => root.keepable).map(({ uid }) => uid));
     return ({ object }) => keepable.has(object.uid);
   }
-  return ({ origin }) => !allow.includes('protected') && (origin === 'selected' || isFromManifests(targets));
+  return ({ origin }) => !allow.includes('kept') && (origin === 'selected' || isFromManifests(targets));
 }
 
 function namedRoot(object: KubeObject): Root {

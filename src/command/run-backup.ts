@@ -16,6 +16,7 @@ import {
   type KubeObject,
 } from '../model/object.js';
 import type { CopyOutlook, Plan } from '../model/plan.js';
+import { isUnread } from '../model/verdict.js';
 import { count, number, someOf } from '../model/words.js';
 import { placeText } from '../ui/words.js';
 import { identifyCluster } from './cluster-identity.js';
@@ -103,7 +104,6 @@ export class RunBackup {
 
   async add(plan: Plan, keptVolumes: readonly string[]): Promise<void> {
     if (!this.written) return;
-    const { options, ui } = this.stages;
     const { files, manifest: before } = this.written;
     const late = plan.members.map(({ object }) => object).filter(({ uid }) => !this.handled.has(uid));
     const kept = keptAtRisk(plan).filter(({ uid }) => !this.handled.has(uid));
@@ -127,11 +127,7 @@ export class RunBackup {
       this.written.manifest = manifest;
     } catch (error) {
       const message = `What is new since the backup could not be added to it: ${messageOf(error)}`;
-      if (!options.yes || options.strict)
-        throw new ApiError(message, error instanceof ApiError ? error.status : 400);
-      ui.note(`Warning: ${message}. --strict would stop.`);
-      const missing = [...before.missing, message];
-      this.written.manifest = { ...before, missing, detached: withDetached(before.detached, plan) };
+      throw new ApiError(message, error instanceof ApiError ? error.status : 400);
     }
     for (const { uid } of [...late, ...kept]) this.handled.add(uid);
   }
@@ -261,10 +257,10 @@ function describe({ objects, error }: Unread): string {
  * The cluster deletes what cannot be listed along with its Namespace or its owner, and unsaved. Most users may not list
  * every type, so a lack of rights is only worth saying where a Namespace or a CRD goes.
  */
-function unlisted({ hazards, members }: Plan): string[] {
+function unlisted({ hazards, gaps, members }: Plan): string[] {
   const takesAll = members.some(({ object }) => isContainer(object));
-  const spots = hazards.flatMap(({ spot, advisory }) =>
-    spot && !advisory && (takesAll || !spot.forbidden) ? spot : [],
+  const spots = [...hazards, ...gaps.filter(isUnread)].flatMap(({ spot, hides }) =>
+    spot && hides === 'dependents' && (takesAll || !spot.forbidden) ? spot : [],
   );
   const subjects = [...new Set(spots.map(({ subject }) => subject))];
   return subjects.length > 0 ? [`any ${someOf(subjects, 60, 'type')}, which could not be listed`] : [];

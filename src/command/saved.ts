@@ -16,7 +16,10 @@ export async function saveForLater(
   { planning, request }: RootChoice,
 ): Promise<void> {
   const keepable = new Set(request.roots.filter((root) => root.keepable).map(({ object }) => object.uid));
-  await savePlan(path, plan, planning, (await identifyCluster(stages)).clusterUid, keepable);
+  await savePlan(path, plan, planning, (await identifyCluster(stages)).clusterUid, {
+    keepable,
+    fromManifests: request.fromManifests,
+  });
   const command = kubectl(plan.cluster, undefined, 'safe-delete', `--plan=${path}`);
   stages.ui.note(`The plan is saved, and nothing was changed. To run it: ${command}`);
 }

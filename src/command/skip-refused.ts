@@ -3,7 +3,8 @@ import type { Survey } from '../execute/survey.js';
 import { append, uniqueBy } from '../model/collections.js';
 import { lineageOf } from '../model/lineage.js';
 import type { KubeObject } from '../model/object.js';
-import { isAccepted, type Plan, type Refusal, type Skipped } from '../model/plan.js';
+import type { Plan, Refusal, Skipped } from '../model/plan.js';
+import { unaccepted } from '../model/verdict.js';
 import { asRefusal, refusalsForSkipped } from '../plan/refused-roots.js';
 import type { PlanRequest } from '../plan/request.js';
 import type { Stages } from './stages.js';
@@ -27,7 +28,7 @@ export async function withoutRefused(
   for (let reviewed = first; ; reviewed = await reviewAgain({ ...asked, roots })) {
     const { plan } = reviewed.shown;
     // Without --yes the user is asked about hazards, so they refuse no root.
-    const hazards = options.yes ? plan.hazards.filter((hazard) => !isAccepted(hazard, options)) : [];
+    const hazards = options.yes ? unaccepted(plan, options) : [];
     const obstacles = [
       ...plan.refusals,
       ...hazards.map((one) => asRefusal(one, plan)),

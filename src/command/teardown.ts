@@ -2,17 +2,21 @@ import { Run } from '../execute/driver.js';
 import { resultOf } from '../execute/result.js';
 import { EXIT } from '../model/error.js';
 import { STOP_SIGNALS, type Result, type RunEvent, type StopSignal } from '../model/event.js';
-import { hasWork, isAccepted } from '../model/plan.js';
+import { hasWork, type Plan } from '../model/plan.js';
 import { isSelection } from '../targets/words.js';
 import type { RunDisplay } from '../ui/follow.js';
 import { isSuccess } from '../ui/remaining.js';
 import type { Commands } from '../ui/summary.js';
-import { consentRefusal, obtainConsent } from './consent.js';
+import { checkConsent, stopError, verdictFor, type Proposal } from './consent.js';
 import { recheckImpacts } from './impacts.js';
 import type { PlannedTeardown } from './operations.js';
 import { Safeguards } from './safeguards.js';
 import type { Stages } from './stages.js';
 import { volumeOutcomes } from './volume-outcomes.js';
+
+export function proposalOf(plan: Plan): Proposal {
+  return { findings: plan, hasWork: hasWork(plan), verb: 'deleted' };
+}
 
 /** Shows the plan, gets consent, and runs it. */
 export async function tearDown(stages: Stages, planned: PlannedTeardown): Promise<Result> {
@@ -20,20 +24,19 @@ export async function tearDown(stages: Stages, planned: PlannedTeardown): Promis
   const uninstall = choice.release?.uninstall;
   const { options, ui, diagnoser, inventory } = stages;
   const { plan } = shown;
-  const unaccepted = plan.hazards.filter((hazard) => !isAccepted(hazard, options));
-  const refusal = consentRefusal(stages, plan, unaccepted);
-  if (refusal) {
+  const verdict = verdictFor(stages, proposalOf(plan));
+  if (verdict.action === 'stop') {
     await (options.output === 'json' || options.output === 'yaml'
       ? ui.printPlan(plan)
       : ui.presentPlan(plan));
-    throw refusal;
+    throw stopError(stages, proposalOf(plan), verdict);
   }
   const safeguards = new Safeguards(stages, request);
   if (!hasWork(plan)) return safeguards.conclude(resultOf(plan, inventory, { ending: 'verified' }));
 
   const announced = await safeguards.announce(plan);
   await ui.presentPlan(announced);
-  await obtainConsent(stages, announced, unaccepted);
+  if (verdict.action === 'ask') checkConsent(await ui.confirm(announced, verdict.typed));
 
   let view: RunDisplay | undefined = undefined;
   const backlog: RunEvent[] = [];
@@ -56,8 +59,9 @@ export async function tearDown(stages: Stages, planned: PlannedTeardown): Promis
   // The default copy can come after that scan, because most of it was read before the prompt.
   const backsUp = options.backupDirectory !== undefined;
   if (backsUp) await safeguards.save(plan);
-  const accepted = options.yes && !backsUp ? plan : await run.recheck();
-  if (!options.yes) await recheckImpacts(stages, request, plan);
+  const hasWaited = backsUp || !options.yes;
+  const accepted = hasWaited ? await run.recheck() : plan;
+  if (hasWaited) await recheckImpacts(stages, request, plan);
   const helm = await uninstall?.recheck(plan);
   if (!backsUp) await safeguards.save({ ...accepted, helm });
   // This is the first write, so nothing after it may refuse the run.

@@ -14,49 +14,37 @@ import {
   type Json,
   type KubeObject,
 } from '../model/object.js';
-import type { Hazard, Plan, Refusal } from '../model/plan.js';
+import type { Findings, Plan } from '../model/plan.js';
 import type { KubeconfigSecret } from '../model/rules.js';
+import { combine, NO_FINDINGS } from '../model/verdict.js';
 import { count, some } from '../model/words.js';
-import { blindSpotHazard } from '../plan/hazards.js';
+import { blindSpotHazard } from '../plan/blind-spots.js';
 import type { Stages } from './stages.js';
 
 const LIMIT_MS = 10_000;
 
-/** What is added to a plan. */
-export interface WorkloadReview {
-  readonly warnings: readonly string[];
-  readonly hazards: readonly Hazard[];
-  readonly refusals: readonly Refusal[];
-}
-
-const NOTHING: WorkloadReview = { warnings: [], hazards: [], refusals: [] };
-
-export async function reviewWorkloadClusters(stages: Stages, { members }: Plan): Promise<WorkloadReview> {
+export async function reviewWorkloadClusters(stages: Stages, { members }: Plan): Promise<Findings> {
   const { rules, options, ui } = stages;
   const clusters = members.flatMap(({ object }) => {
     const secret = rules.kubeconfigOf(object);
     return secret ? [{ object, secret }] : [];
   });
   if (!options.checkWorkloadCluster) {
-    if (clusters.length === 0) return NOTHING;
+    if (clusters.length === 0) return NO_FINDINGS;
     const warning = `${staysInCloud(clusters.map(({ object }) => object))} To list them, add --check-workload-cluster`;
-    return { ...NOTHING, warnings: [warning] };
+    return { ...NO_FINDINGS, warnings: [warning] };
   }
   if (clusters.length === 0)
     ui.note('--check-workload-cluster has nothing to check: this plan deletes no workload cluster.');
   const reviews = await Promise.all(clusters.map(({ object, secret }) => check(stages, object, secret)));
-  return {
-    warnings: reviews.flatMap(({ warnings }) => warnings),
-    hazards: reviews.flatMap(({ hazards }) => hazards),
-    refusals: reviews.flatMap(({ refusals }) => refusals),
-  };
+  return combine(NO_FINDINGS, ...reviews);
 }
 
 function staysInCloud(clusters: readonly KubeObject[]): string {
   return `The load balancers and volumes that workloads made inside ${some(clusters.map(objectName))} may stay in the cloud, and be billed.`;
 }
 
-async function check(stages: Stages, cluster: KubeObject, secret: KubeconfigSecret): Promise<WorkloadReview> {
+async function check(stages: Stages, cluster: KubeObject, secret: KubeconfigSecret): Promise<Findings> {
   const { options, ui } = stages;
   const name = objectName(cluster);
   const log = options.verbosity > 0 ? (line: string): void => ui.note(`In ${name}: ${line}`) : undefined;
@@ -75,12 +63,15 @@ async function check(stages: Stages, cluster: KubeObject, secret: KubeconfigSecr
     );
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
-    const hazard = blindSpotHazard({ subject: `The workload cluster of ${name}`, cause: error.message });
+    const hazard = blindSpotHazard(
+      { subject: `The workload cluster of ${name}`, cause: error.message },
+      'hazards',
+    );
     // A run that is carried on may have taken the cluster apart already, and has to be able to finish.
-    if (isMarked(cluster)) return { ...NOTHING, warnings: [hazard.message, staysInCloud([cluster])] };
+    if (isMarked(cluster)) return { ...NO_FINDINGS, warnings: [hazard.message, staysInCloud([cluster])] };
     return {
-      ...NOTHING,
-      hazards: [{ ...hazard, advisory: true, uid: cluster.uid }],
+      ...NO_FINDINGS,
+      hazards: [{ ...hazard, uid: cluster.uid }],
       warnings: [staysInCloud([cluster])],
     };
   }
@@ -106,11 +97,11 @@ async function readKubeconfig(
 }
 
 function reviewCloudResources(
-  { options, ui }: Stages,
+  { ui }: Stages,
   cluster: KubeObject,
   balancers: readonly Json[],
   volumes: readonly Json[],
-): WorkloadReview {
+): Findings {
   const name = objectName(cluster);
   const lines = [...balancers.map(describeBalancer), ...volumes.map(describeVolume)].map(
     (line) => `In ${name}: ${shorten(line)}`,
@@ -122,18 +113,13 @@ function reviewCloudResources(
     ...(balancers.length > 0 ? [count(balancers.length, 'load balancer')] : []),
     ...(unretained.length > 0 ? [count(unretained.length, 'volume')] : []),
   ];
-  if (amounts.length === 0) return { ...NOTHING, warnings: lines };
+  if (amounts.length === 0) return { ...NO_FINDINGS, warnings: lines };
 
   const message = `${name} would leave ${amounts.join(' and ')} in the cloud`;
-  if (isMarked(cluster)) return { ...NOTHING, warnings: [message, ...lines] };
+  if (isMarked(cluster)) return { ...NO_FINDINGS, warnings: [message, ...lines] };
   const advice = 'First delete those Services and claims in that cluster';
-  if (!options.strict) return { ...NOTHING, warnings: [`${message}. ${advice}`, ...lines] };
-  const fix = `${advice}. To leave them, drop --check-workload-cluster.`;
-  return {
-    ...NOTHING,
-    warnings: lines,
-    refusals: [{ code: 'workload-cluster', message, fix, uids: [cluster.uid] }],
-  };
+  const hazards = [{ type: 'in-use', message: `${message}. ${advice}`, uid: cluster.uid } as const];
+  return { ...NO_FINDINGS, hazards, warnings: lines };
 }
 
 function isLoadBalancer(service: Json): boolean {

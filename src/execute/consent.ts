@@ -1,20 +1,22 @@
 import { SafeDeleteError } from '../model/error.js';
 import { objectName, type KubeObject } from '../model/object.js';
-import { isAccepted, type Acceptance, type Hazard, type Plan } from '../model/plan.js';
+import type { Acceptance, Findings, Hazard, Plan } from '../model/plan.js';
+import { combine, isUnread, unaccepted } from '../model/verdict.js';
 
 /** What a newer plan would do that the user did not accept with the one that was shown. */
 export function beyondConsent(
   shown: Plan,
-  plan: Plan,
+  plan: Findings,
   acceptance: Acceptance,
 ): { hazards: Hazard[]; refusals: string[] } {
-  const identify = ({ type, uid, spot, message }: Hazard): string =>
-    `${type} ${uid ?? (spot ? `${spot.subject} ${spot.namespace}` : message)}`;
-  const accepted = new Set(shown.hazards.map(identify));
+  const keysOf = ({ type, uid, spot, message, affects = [''] }: Hazard): string[] =>
+    affects.map((key) => `${type} ${uid ?? (spot ? `${spot.subject} ${spot.namespace}` : message)} ${key}`);
+  const accepted = new Set([...shown.hazards, ...shown.gaps.filter(isUnread)].flatMap(keysOf));
+  // A type that could be read when the plan was shown may have members, so a run cannot do without it.
+  const lost = plan.gaps.filter(isUnread).filter(({ hides }) => hides === 'dependents');
+  const hazards = unaccepted(combine(plan, { hazards: lost }), acceptance);
   return {
-    hazards: plan.hazards.filter(
-      (hazard) => !isAccepted(hazard, acceptance) && !accepted.has(identify(hazard)),
-    ),
+    hazards: [...new Set(hazards)].filter((hazard) => !keysOf(hazard).every((key) => accepted.has(key))),
     refusals: plan.refusals.map(({ message }) => message),
   };
 }

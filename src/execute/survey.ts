@@ -12,6 +12,8 @@ export interface Survey {
   readonly blocks: readonly RuleBlock[];
   /** What the rules say a delete breaks. The review turns these into impacts. */
   readonly breakages: readonly RuleBreakage[];
+  /** The UIDs of the members of which a rule says what their deletion destroys. */
+  readonly destroying: ReadonlySet<string>;
   /** By UID: the bodies that the plan rests on. */
   readonly judged: ReadonlyMap<string, JudgedBody>;
 }
@@ -32,7 +34,8 @@ export function survey(
       .filter(({ hangs }) => hangs)
       .map((one) => ({ ...one, severity: 'warn' as const }));
     const blocks = [...effects.blocks, ...hanging];
-    const made = { plan: makePlan(findings), blocks, breakages, judged: snapshot.judged };
+    const destroying = new Set(findings.losses.map(({ object }) => object.uid));
+    const made = { plan: makePlan(findings), blocks, breakages, destroying, judged: snapshot.judged };
     take?.(made);
     return made;
   };

@@ -1,6 +1,6 @@
-import { append } from '../model/collections.js';
+import { append, groupBy } from '../model/collections.js';
 import { type KubeObject, secondsAfterMark, groupOf, isMarked, objectName } from '../model/object.js';
-import type { Member, Plan, Refusal } from '../model/plan.js';
+import type { Hazard, Member, Plan, Refusal } from '../model/plan.js';
 import type { SavedObject, SavedPlan } from './saved-plan-schema.js';
 
 const FIX = 'Save the plan again with --save-plan, and review it.';
@@ -15,20 +15,16 @@ function liveKey({ type, namespace }: KubeObject, name: string): string {
   return JSON.stringify([type.group, type.kind, namespace, name]);
 }
 
-function losingData(hazards: readonly { type: string; uid?: string }[]): Set<string | undefined> {
-  return new Set(hazards.filter(({ type }) => type === 'data-loss').map(({ uid }) => uid));
-}
-
 /**
- * What the cluster would lose now that the saved plan did not show. A new object is covered only where it
+ * The members and the hazards that the saved plan did not show. A new object is covered only where it
  * takes the place of one that was shown and has left: same owner, same type, and same name or generateName.
  * Or where it was made under a covered member that was marked already, as a finalizer's clean-up Job is.
  */
-export function uncovered(saved: SavedPlan, plan: Plan, strict = false): Refusal[] {
+export function uncovered(saved: SavedPlan, plan: Plan): Refusal[] {
   const live = new Map(plan.members.map(({ object }) => [object.uid, object]));
   const roots = new Map(saved.roots.map((root) => [savedKey(root, root.name), root]));
-  const dataShown = losingData(saved.hazards ?? []);
-  const dataAtStake = losingData(plan.hazards.filter(({ advisory }) => strict || !advisory));
+  const hazardsShown = groupBy(saved.hazards ?? [], ({ type, uid }) => `${type} ${uid}`);
+  const hazardsNow = groupBy(plan.hazards, ({ uid }) => uid);
   const kept = new Set<string>();
   /** For each covered member, the UID of the saved object that it is or replaces. */
   const standsFor = new Map<string, string>();
@@ -86,8 +82,18 @@ export function uncovered(saved: SavedPlan, plan: Plan, strict = false): Refusal
     if (kept.has(key)) return 'would go, but the saved plan keeps it';
     if (!standsFor.has(object.uid) && !replaces(member) && !arrivedLate(member))
       return 'would go, but is not in the saved plan';
-    const newLoss = dataAtStake.has(object.uid) && !dataShown.has(object.uid);
-    return newLoss ? 'would lose data, which the saved plan does not show' : undefined;
+    const unseen = hazardsNow.get(object.uid)?.find((hazard) => !wasShown(hazard, object));
+    if (unseen?.type === 'data-loss') return 'would lose data, which the saved plan does not show';
+    return unseen && `has a hazard that the saved plan does not show: ${unseen.message}`;
+  }
+
+  /** A replacement has the hazards of what it replaces, but data of its own. */
+  function wasShown({ type, affects = [] }: Hazard, { uid }: KubeObject): boolean {
+    const shown = hazardsShown.get(`${type} ${type === 'data-loss' ? uid : standsFor.get(uid)}`) ?? [];
+    return shown.some((one) => {
+      const reviewed = new Set(one.affects ?? affects);
+      return affects.every((key) => reviewed.has(key));
+    });
   }
 
   return plan.members.flatMap((member) => {

@@ -34,7 +34,20 @@ export const savedPlanSchema = z
       leftovers: z.boolean(),
       keepData: z.literal(true).optional(),
     }),
-    hazards: z.array(z.object({ type: text, message: z.string(), uid: text.optional() })).optional(),
+    fromManifests: z.literal(true).optional().describe('The roots came from manifests.'),
+    hazards: z
+      .array(
+        z.object({
+          type: text,
+          message: z.string(),
+          uid: text.optional(),
+          affects: z
+            .array(text)
+            .optional()
+            .describe('What stops working, or goes unnamed: TYPE/NAMESPACE/NAME.'),
+        }),
+      )
+      .optional(),
     warnings: z.array(z.string()).optional(),
     roots: z.array(
       z.object({

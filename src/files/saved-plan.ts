@@ -58,12 +58,17 @@ function savedObjects(plan: Plan): SavedObject[] {
   ];
 }
 
-/** `keepable` has the UIDs of the roots that a keep rule spares. */
+interface RootOrigins {
+  /** The UIDs of the roots that a keep rule spares. */
+  readonly keepable?: ReadonlySet<string>;
+  readonly fromManifests?: boolean;
+}
+
 export function toSavedPlan(
   plan: Plan,
   options: PlanOptions,
   clusterUid: string | undefined,
-  keepable: ReadonlySet<string> = new Set(),
+  { keepable, fromManifests }: RootOrigins = {},
 ): SavedPlan {
   const { keep, childrenFirst, noHold, leftovers, keepData } = options;
   return {
@@ -73,12 +78,18 @@ export function toSavedPlan(
     server: plan.cluster.server,
     clusterUid,
     options: { keep: [...keep], childrenFirst, noHold, leftovers, keepData: keepData || undefined },
-    hazards: plan.hazards.map(({ type, message, uid }) => ({ type, message, uid })),
+    fromManifests: fromManifests || undefined,
+    hazards: plan.hazards.map(({ type, message, uid, affects }) => ({
+      type,
+      message,
+      uid,
+      affects: affects && [...affects],
+    })),
     warnings: [...plan.warnings],
     roots: plan.roots.map((root) => ({
       ...identity(root),
       uid: root.gone ? undefined : root.uid,
-      keepable: keepable.has(root.uid) || undefined,
+      keepable: keepable?.has(root.uid) || undefined,
     })),
     objects: savedObjects(plan),
   };

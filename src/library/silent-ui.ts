@@ -28,7 +28,6 @@ export function silentUi(emit: (event: EventDocument) => void): SilentUi {
     useControllingTerminal() {},
     note: (message) => emit(eventRecord('note', { message })),
     scanning() {},
-    warnOfImpacts() {},
     printPlan: showPlan,
     presentPlan: showPlan,
     confirm: nobody,

@@ -63,7 +63,9 @@ export interface ImpactEntry {
   readonly fields?: readonly string[];
   readonly finalizers?: readonly string[];
   readonly counts?: readonly { readonly namespace?: string; readonly count: number }[];
+  readonly objects?: readonly ObjectReference[];
   readonly optional?: boolean;
+  readonly companion?: boolean;
   readonly likely?: boolean;
   readonly effect?: string;
   readonly fix?: string;
@@ -116,7 +118,7 @@ export interface TeardownDocument<Kind, Extra> extends ClusterDocument<Kind> {
     readonly type: HazardName;
     readonly message: string;
     readonly uid?: string;
-    readonly advisory?: true;
+    readonly likely?: true;
   }[];
   readonly impacts: readonly ImpactEntry[];
   readonly unchecked: readonly {
@@ -197,6 +199,7 @@ export interface RestorePlanDocument<Kind = 'RestorePlan'> extends ClusterDocume
   readonly backup: BackupEntry;
   readonly otherBackups: readonly BackupEntry[];
   readonly objects: readonly RestoreObject[];
+  readonly hazards: readonly { readonly type: HazardName; readonly message: string }[];
   readonly losses: readonly string[];
 }
 

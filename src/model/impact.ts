@@ -20,11 +20,13 @@ export interface ReferenceImpact extends Common {
   readonly holder?: KubeObject;
   /** The user works without it. */
   readonly optional: boolean;
+  /** The user only points at the member, and is left unused. */
+  readonly companion: boolean;
   /** The reference was guessed from the field's name, and no pack confirms it. */
   readonly likely: boolean;
   /**
-   * The object that `user` really refers to, such as a Service. It stays, but loses its last backend with the
-   * member.
+   * The object that `user` really refers to, such as a Service. It stays, but loses its last backend, or its
+   * rights, with the member.
    */
   readonly through?: KubeObject;
 }
@@ -53,7 +55,23 @@ export interface InstancesImpact extends Common {
   readonly type: 'instances';
   /** The largest first. Cluster-scoped instances have no namespace. */
   readonly counts: readonly { readonly namespace?: string; readonly count: number }[];
+  readonly objects: readonly KubeObject[];
+}
+
+/** The member is the Namespace of a manifest or a release, and others have put these in it. */
+export interface StrangersImpact extends Common {
+  readonly type: 'strangers';
+  readonly objects: readonly KubeObject[];
 }
 
 /** What a deletion breaks beyond what was asked for. */
-export type Impact = ReferenceImpact | OperatorImpact | RuleImpact | InstancesImpact;
+export type Impact = ReferenceImpact | OperatorImpact | RuleImpact | InstancesImpact | StrangersImpact;
+
+/** Whether something stops working, or goes unnamed. Any other impact is only a note. */
+export function isHarmful(impact: Impact): boolean {
+  return impact.type !== 'reference' || !(impact.optional || impact.companion);
+}
+
+export function userOf(impact: Impact): KubeObject | undefined {
+  return 'user' in impact ? impact.user : undefined;
+}

@@ -4,6 +4,11 @@ import type { GroupKind } from './object.js';
 
 export const POD: GroupKind = { group: '', kind: 'Pod' };
 export const SERVICE: GroupKind = { group: '', kind: 'Service' };
+export const NODE: GroupKind = { group: '', kind: 'Node' };
+export const ACCOUNT: GroupKind = { group: '', kind: 'ServiceAccount' };
+export const CONFIG_MAP: GroupKind = { group: '', kind: 'ConfigMap' };
+export const LEASE: GroupKind = { group: 'coordination.k8s.io', kind: 'Lease' };
+export const BUDGET: GroupKind = { group: 'policy', kind: 'PodDisruptionBudget' };
 export const CLAIM: GroupKind = { group: '', kind: 'PersistentVolumeClaim' };
 export const VOLUME: GroupKind = { group: '', kind: 'PersistentVolume' };
 export const API_SERVICE: GroupKind = { group: 'apiregistration.k8s.io', kind: 'APIService' };

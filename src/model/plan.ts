@@ -71,29 +71,28 @@ export type HazardType = (typeof HAZARD_TYPES)[number];
 export const ALLOW_NAMES = [...HAZARD_TYPES, 'kept'] as const;
 export type AllowName = (typeof ALLOW_NAMES)[number];
 
-/** A risk that the user can accept. */
+/** A loss or an outage that the user's words did not ask for. The user can accept it. */
 export interface Hazard {
   readonly type: HazardType;
   readonly message: string;
   /** The member that it is about. */
   readonly uid?: string;
-  /** `--yes` accepts it, unless `--strict` is given. */
-  readonly advisory?: true;
-  /** For `blind-spots`: what could not be read. */
+  /** It was guessed from a convention, and no pack confirms it. */
+  readonly likely?: true;
+  /** For `in-use`: the `nameKey` of each object that stops working, or that goes unnamed. */
+  readonly affects?: readonly string[];
+  /** For `blind-spots`: what could not be read, and what it may hide. */
   readonly spot?: BlindSpot;
+  readonly hides?: 'dependents' | 'hazards';
   /** For `data-loss`: the PersistentVolume that goes. It has no UID where it could not be read. */
   readonly volume?: { readonly name: string; readonly uid?: string };
 }
 
-/** The hazards that the command line accepts. */
+/** What the command line consents to. */
 export interface Acceptance {
   readonly allow: readonly AllowName[];
   readonly yes: boolean;
   readonly strict: boolean;
-}
-
-export function isAccepted({ type, advisory }: Hazard, { allow, yes, strict }: Acceptance): boolean {
-  return allow.includes(type) || (advisory === true && yes && !strict);
 }
 
 /** An obstacle that no consent overrides. */
@@ -103,6 +102,23 @@ export interface Refusal {
   readonly fix?: string;
   /** The members or kept objects that it is about. */
   readonly uids?: readonly string[];
+  /** With this in `--allow`, the plan would be another, without this refusal. */
+  readonly allow?: AllowName;
+}
+
+/**
+ * A note that something could not be checked, or that there is nothing to delete. It is given as the hazard or the
+ * refusal that `--strict` makes of it.
+ */
+export type Gap = Hazard | Refusal;
+
+/** Whatever a check finds. verdict.ts decides what that means for a run. */
+export interface Findings {
+  readonly refusals: readonly Refusal[];
+  readonly hazards: readonly Hazard[];
+  /** These two are the notes. */
+  readonly gaps: readonly Gap[];
+  readonly warnings: readonly string[];
 }
 
 /** A root that `--skip-refused` leaves untouched. */
@@ -126,7 +142,7 @@ export interface Order {
 }
 
 /** Plain data: everything that a run will do, and why. */
-export interface Plan {
+export interface Plan extends Findings {
   readonly cluster: ClusterInfo;
   /**
    * What the user named. Under `--leftovers`, or when a run is resumed, a root may be gone already, and is then
@@ -139,13 +155,10 @@ export interface Plan {
   readonly members: readonly Member[];
   readonly kept: readonly Kept[];
   readonly order: Order;
-  readonly hazards: readonly Hazard[];
-  /** The review adds these, with one `in-use` hazard for each member that has any. */
+  /** The review adds these, with one `in-use` hazard for each member that has a harmful one. */
   readonly impacts: readonly Impact[];
   /** What could not be searched for impacts. */
   readonly unchecked: readonly BlindSpot[];
-  readonly refusals: readonly Refusal[];
-  readonly warnings: readonly string[];
   /** Under `--helm`: what is done besides deleting the members. */
   readonly helm?: HelmPlan;
   /** Under `--keep-data`: the volumes that would otherwise go with a member. */

@@ -1,7 +1,7 @@
 import type { ListedBackup } from './backup.js';
 import type { Ending } from './event.js';
 import type { ObjectRef } from './object.js';
-import type { ClusterInfo, Refusal } from './plan.js';
+import type { ClusterInfo, Findings } from './plan.js';
 
 /**
  * The label on a restored object that still needs a patch. It holds the object's former UID, and tells a run that carries
@@ -25,15 +25,13 @@ export interface RestoreEntry {
 }
 
 /** Plain data, without any object's contents. */
-export interface RestorePlan {
+export interface RestorePlan extends Findings {
   readonly cluster: ClusterInfo;
   readonly backup: ListedBackup;
   readonly otherBackups: readonly ListedBackup[];
   readonly entries: readonly RestoreEntry[];
   /** What cannot come back, a sentence each. */
   readonly losses: readonly string[];
-  readonly warnings: readonly string[];
-  readonly refusals: readonly Refusal[];
 }
 
 export type RestoreEvent =

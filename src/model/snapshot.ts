@@ -57,6 +57,8 @@ export interface Snapshot {
   type(groupKind: GroupKind): ResourceType | undefined;
   byUid(uid: string): KubeObject | undefined;
   find(ref: ObjectRef): KubeObject | undefined;
+  /** Like `find`, but it asks for the object by name where its type may not be listed. */
+  get(ref: ObjectRef): KubeObject | undefined;
   /** The objects of a type in one namespace, or everywhere. */
   list(type: ResourceType, namespace?: string): readonly KubeObject[];
   /** False where `list` and `find` answer with nothing because the read failed. */

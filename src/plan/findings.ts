@@ -7,23 +7,26 @@ import {
   ownFinalizers,
   type KubeObject,
 } from '../model/object.js';
-import type { Hazard, Kept } from '../model/plan.js';
+import type { Gap, Hazard, Kept } from '../model/plan.js';
 import {
   hasForeignFinalizer,
   type RuleBreakage,
   type RuleEffects,
+  type RuleLoss,
   type RuleRemnant,
   type RuleSet,
 } from '../model/rules.js';
 import type { Use } from '../model/references.js';
 import type { Snapshot } from '../model/snapshot.js';
+import { combine, NO_FINDINGS } from '../model/verdict.js';
+import { blindSpotHazard, judgeBlindSpots } from './blind-spots.js';
 import { findDeferred, type Deferred } from './deferred.js';
-import { advisoryHazards, findHazards } from './hazards.js';
 import { holdersIn } from './holders.js';
 import { reasonOf } from './links.js';
 import { resolveMembers, type ResolvedMembers } from './members.js';
 import { liftObjections } from './policies.js';
 import { findOperators, type Operator } from './operators.js';
+import { judgeProtection } from './protection.js';
 import type { PlanRequest } from './request.js';
 import { claimsLeftBehind, claimsOfFormerSets } from './set-claims.js';
 import { usesAmong } from './uses.js';
@@ -38,6 +41,8 @@ export interface Findings {
   readonly kept: readonly Kept[];
   readonly effects: RuleEffects;
   readonly hazards: readonly Hazard[];
+  readonly gaps: readonly Gap[];
+  readonly losses: readonly RuleLoss[];
   readonly breakages: readonly RuleBreakage[];
   readonly warnings: readonly string[];
   readonly mayDoAnything: boolean;
@@ -126,11 +131,17 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
   const isInPlan = (uid: string): boolean => membership.members.has(uid) || keptUids.has(uid);
   const former = claimsOfFormerSets(snapshot, request, isInPlan);
   const claims = [...claimsLeftBehind(snapshot, live, isInPlan), ...former.kept];
-  // Find the hazards before asking for advice. A read that failed up to here may hide a member, whereas one for
-  // the advice cannot.
   const volumes = judgeVolumes(snapshot, live, request.options.keepData);
-  const hazards = findHazards(snapshot, live, volumes.hazards);
+  // A read that failed up to here may hide a member, whereas a later one can hide only a hazard.
+  const unread = snapshot.blindSpots().map((spot) => blindSpotHazard(spot, 'dependents'));
+  const protection = judgeProtection(snapshot, rules, request, membership);
   const advice = matcher.advice(membership);
+  unread.push(...snapshot.blindSpots().map((spot) => blindSpotHazard(spot, 'hazards')));
+  const blind = judgeBlindSpots(
+    uniqueBy(unread, ({ message }) => message),
+    request.options.leftovers ? [...membership.members.values()] : live,
+  );
+  const found = combine(NO_FINDINGS, protection, { hazards: volumes.hazards }, blind);
   const remnants = advice.remnants.filter(({ object }) => !isInPlan(object.uid)).map(asKept);
   return {
     request,
@@ -138,7 +149,8 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
     membership,
     kept: [...membership.kept, ...uniqueBy([...claims, ...remnants], ({ object }) => object.uid)],
     effects: { ...effects, blocks: [...effects.blocks, ...advice.blocks] },
-    warnings: [...warnings, ...deferred.warnings, ...former.warnings],
+    warnings: [...warnings, ...deferred.warnings, ...former.warnings, ...found.warnings],
+    losses: advice.losses,
     breakages: advice.breakages,
     volumes,
     deferred,
@@ -149,7 +161,8 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
     undeletable,
     unpatchable,
     unholdable,
-    hazards: [...hazards, ...advisoryHazards(snapshot, advice.losses, hazards, request.cluster)],
+    hazards: found.hazards,
+    gaps: found.gaps,
     // This comes after the hazards, so that unreadable references are not blind spots. The review reports those.
     uses: usesAmong(holdersIn(snapshot, rules), live),
   };

@@ -1,63 +1,31 @@
-import {
-  isAnnotated,
-  isKind,
-  isMarked,
-  NAMESPACE,
-  objectName,
-  PROTECT,
-  type KubeObject,
-} from '../model/object.js';
-import type { ClusterInfo, Hazard } from '../model/plan.js';
-import type { RuleLoss } from '../model/rules.js';
-import type { BlindSpot, Snapshot } from '../model/snapshot.js';
+// What the rules say of the members, as hazards and notes.
+import { isMarked } from '../model/object.js';
+import type { ClusterInfo, Findings, Hazard, Member } from '../model/plan.js';
+import type { RuleBlock, RuleLoss } from '../model/rules.js';
 import { describeWithFix } from './rule-text.js';
+import { onlyWithDefinitions } from './unnamed.js';
 
-/** The blind spots are those among the reads that have been asked for so far. */
-export function findHazards(
-  snapshot: Snapshot,
-  members: readonly KubeObject[],
-  dataLoss: readonly Hazard[],
-): Hazard[] {
-  return [...members.flatMap(protection), ...dataLoss, ...snapshot.blindSpots().map(blindSpotHazard)];
-}
-
-/**
- * The hazards that the rules' advice adds to the `known` ones: data loss, and reads that failed. Those reads
- * cannot hide a member, so these hazards are advisory, and `--yes` accepts them.
- */
-export function advisoryHazards(
-  snapshot: Snapshot,
-  losses: readonly RuleLoss[],
-  known: readonly Hazard[],
+/** A machine or a load balancer is what a delete is for, unless it goes only because its CRD does. */
+export function judgeLosses(
+  all: readonly RuleLoss[],
+  members: readonly Member[],
   cluster: ClusterInfo,
-): Hazard[] {
-  const said = new Set(known.map(({ message }) => message));
-  return [
-    ...losses
-      .filter(({ object }) => !isMarked(object))
-      .map((loss): Hazard => ({
-        type: 'data-loss',
-        message: describeWithFix(loss, cluster),
-        uid: loss.object.uid,
-      })),
-    ...snapshot
-      .blindSpots()
-      .map(blindSpotHazard)
-      .filter(({ message }) => !said.has(message)),
-  ].map((hazard) => ({ ...hazard, advisory: true }));
+): Pick<Findings, 'hazards' | 'warnings'> {
+  const losses = all.filter(({ object }) => !isMarked(object));
+  const unnamed = losses.length > 0 ? onlyWithDefinitions(members) : [];
+  const unasked = new Set(unnamed.map(({ uid }) => uid));
+  const isHazard = ({ data, object }: RuleLoss): boolean => data || unasked.has(object.uid);
+  return {
+    hazards: losses
+      .filter(isHazard)
+      .map((loss) => ({ type: 'data-loss', message: describeWithFix(loss, cluster), uid: loss.object.uid })),
+    warnings: losses.filter((loss) => !isHazard(loss)).map((loss) => describeWithFix(loss, cluster)),
+  };
 }
 
-function protection(object: KubeObject): Hazard[] {
-  const hazard = (why: string): Hazard[] => [
-    { type: 'protected', message: `${objectName(object)} ${why}`, uid: object.uid },
-  ];
-  if (isAnnotated(object, PROTECT)) return hazard(`is annotated ${PROTECT}`);
-  const system = isKind(object, NAMESPACE) && (object.name === 'default' || object.name.startsWith('kube-'));
-  return system ? hazard('is one that the cluster itself relies on') : [];
-}
-
-export function blindSpotHazard(spot: BlindSpot): Hazard {
-  const { subject, namespace, cause } = spot;
-  const where = namespace ? ` in namespace ${namespace}` : '';
-  return { type: 'blind-spots', message: `${subject} could not be read${where}: ${cause}`, spot };
+/** It is too late to stop for an object that is marked already. */
+export function blockHazard(block: RuleBlock, cluster: ClusterInfo): Hazard | undefined {
+  const { severity: type, object } = block;
+  if (type === 'refuse' || type === 'warn' || object.gone || isMarked(object)) return undefined;
+  return { type, message: describeWithFix(block, cluster), uid: object.uid };
 }

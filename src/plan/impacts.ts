@@ -1,20 +1,35 @@
 // Finds the impacts of a plan: the objects that stay, and that use a member.
-import { append, compareText, groupBy, reachable, uniqueBy } from '../model/collections.js';
-import type { Impact, InstancesImpact, ReferenceImpact, RuleImpact } from '../model/impact.js';
-import { CRD, isKind, isMarked, NAMESPACE, typeName, type KubeObject } from '../model/object.js';
+import { groupBy, uniqueBy } from '../model/collections.js';
+import type { Impact, ReferenceImpact, RuleImpact } from '../model/impact.js';
+import { CONFIG_MAP, NODE } from '../model/kinds.js';
+import { isKind, isMarked, NAMESPACE, type KubeObject } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
 import type { Use } from '../model/references.js';
 import { hasForeignFinalizer, type RuleBreakage, type RuleSet } from '../model/rules.js';
 import type { BlindSpot, Snapshot } from '../model/snapshot.js';
 import { holdersIn } from './holders.js';
+import {
+  amended,
+  isAccountsUse,
+  lastBackends,
+  needsAny,
+  referencesOf,
+  usesThroughAccounts,
+  usesThroughServices,
+  withIdleRoutes,
+  type StayingUse,
+  type UseSearch,
+} from './indirect-uses.js';
 import { compareObjects } from './links.js';
+import type { PlanRequest } from './request.js';
 import { fixOf } from './rule-text.js';
-import { controllersOf, findUses, resolve } from './uses.js';
+import { hasBegun, strangers, unnamedInstances } from './unnamed.js';
+import { controllersOf, findUses, resolve, usesAmong } from './uses.js';
 
 export interface Impacts {
   readonly impacts: readonly Impact[];
   /** The users that do harm once what they use has gone. */
-  readonly harmful: ReadonlySet<string>;
+  readonly toDeleteToo: ReadonlySet<string>;
   readonly unchecked: readonly BlindSpot[];
 }
 
@@ -25,31 +40,36 @@ interface StayTests {
   chainOf(object: KubeObject): KubeObject[];
 }
 
-type StayingUse = Use & { readonly through?: KubeObject };
-
 export function findImpacts(
   snapshot: Snapshot,
   rules: RuleSet,
-  plan: Plan,
-  breakages: readonly RuleBreakage[],
+  request: PlanRequest,
+  { plan, breakages }: { readonly plan: Plan; readonly breakages: readonly RuleBreakage[] },
 ): Impacts {
   const tests = stayTests(snapshot, rules, plan);
   const holders = holdersIn(snapshot, rules);
   const usesOf = (objects: readonly KubeObject[]): Use[] =>
     objects.length > 0 ? findUses(snapshot, holders, objects).filter(({ user }) => tests.stays(user)) : [];
+  const search: UseSearch = { ...tests, snapshot, holders, usesOf };
 
-  const all = usesOf(plan.members.map(({ object }) => object));
-  const emptied = lastBackends(snapshot, tests, all.filter(needsAny));
-  // A Service that loses all its Pods stops working, so whatever uses that Service, such as a webhook, is
-  // affected too.
-  const causes = groupBy(
-    emptied.filter(({ reference }) => !reference.optional),
-    ({ user }) => user.uid,
+  // What is on a Node is a question of disruption. A ConfigMap that the control plane makes is back at once.
+  const isMoot = ({ user, used }: Use): boolean =>
+    (isKind(used, NODE) && ['Pod', 'VolumeAttachment'].includes(user.type.kind)) ||
+    (isKind(used, CONFIG_MAP) && rules.isRegenerated(used));
+  const all = usesOf(plan.members.map(({ object }) => object)).filter((use) => !isMoot(use));
+  const named = all.filter(({ reference }) => !needsAny(reference));
+  const emptied = lastBackends(
+    search,
+    all.filter(({ reference }) => needsAny(reference)),
   );
-  const onward = usesOf([...causes.values()].map((uses) => uses[0]!.user)).flatMap((use) =>
-    (causes.get(use.used.uid) ?? []).map(({ used }) => ({ ...use, used, through: use.used })),
-  );
-  const uses = [...all.filter((use) => !needsAny(use)), ...emptied, ...onward];
+  const uses = settleCompanions(search, [
+    ...withIdleRoutes(search, named, hasBegun(plan)).map((use) =>
+      isAccountsUse(use) || isByOwnController(use) ? amended(use, { optional: true }) : use,
+    ),
+    ...emptied,
+    ...usesThroughServices(search, emptied),
+    ...usesThroughAccounts(search, named),
+  ]);
 
   // Report each pair of member and user once. A pack's `uses` rule wins over its `breaks` rule, and that over a
   // reference guessed from a field's name.
@@ -60,14 +80,45 @@ export function findImpacts(
   const said = new Set(ruled.map(pairOf));
   const referring = references.filter((impact) => !said.has(pairOf(impact)));
   return {
-    impacts: [...referring, ...ruled, ...unnamedInstances(plan)],
-    harmful: new Set(uses.filter(({ reference }) => reference.deleteToo).map(({ user }) => user.uid)),
+    impacts: [
+      ...referring,
+      ...ruled,
+      ...unnamedInstances(plan),
+      ...strangers(plan, request, rules, (objects) => usesAmong(holders, objects)),
+    ],
+    toDeleteToo: new Set(uses.filter(({ reference }) => reference.deleteToo).map(({ user }) => user.uid)),
     unchecked: [...snapshot.unread(), ...holders.skipped()],
   };
 }
 
-function needsAny({ reference }: Use): boolean {
-  return reference.selector !== undefined && reference.needs === 'any';
+/** A controller makes again what it manages, which is how people renew a certificate or a password. */
+function isByOwnController({ user, used }: Use): boolean {
+  return used.owners.some(({ uid, controller }) => controller && uid === user.uid);
+}
+
+/**
+ * A companion is left unused only if all that it points at goes: an Ingress may have another backend. One that is left
+ * unused needs nothing else either.
+ */
+function settleCompanions(search: UseSearch, uses: readonly StayingUse[]): StayingUse[] {
+  const pointing = groupBy(
+    uses.filter(({ reference }) => reference.companion),
+    ({ user }) => user.uid,
+  );
+  const users = [...pointing.values()].map((own) => own[0]!.user);
+  const busy = referencesOf(search, users).filter(({ object, references }) => {
+    const own = pointing.get(object.uid) ?? [];
+    const idle = new Set(own.map(({ through }) => through?.uid));
+    return references
+      .filter(({ name, field }) => name !== undefined && own.some((use) => use.reference.field === field))
+      .flatMap((reference) => resolve(search.snapshot, reference))
+      .some((target) => search.stays(target) && !idle.has(target.uid));
+  });
+  for (const { object } of busy) pointing.delete(object.uid);
+  return uses.map((use) => {
+    if (pointing.has(use.user.uid)) return amended(use, { companion: true });
+    return use.reference.companion ? amended(use, { companion: false, optional: true }) : use;
+  });
 }
 
 function stayTests(snapshot: Snapshot, rules: RuleSet, { members, kept }: Plan): StayTests {
@@ -95,24 +146,6 @@ function stayTests(snapshot: Snapshot, rules: RuleSet, { members, kept }: Plan):
   };
 }
 
-/**
- * Finds the selectors that would match nothing after the run. Each is reported as a use of the topmost members,
- * such as Deployments, and not of their Pods.
- */
-function lastBackends(snapshot: Snapshot, tests: StayTests, uses: readonly Use[]): Use[] {
-  return [...groupBy(uses, ({ reference }) => reference).values()].flatMap((alike) => {
-    const { user, reference } = alike[0]!;
-    if (resolve(snapshot, reference).some((object) => tests.stays(object) && !isMarked(object))) return [];
-    const tops = uniqueBy(
-      alike.map(({ used }) => controllersOf(snapshot, used, (owner) => tests.isMember(owner)).at(-1) ?? used),
-      ({ uid }) => uid,
-    );
-    // A workload that stays replaces its Pods. What an operator does for its own resource is not known.
-    const isReplaced = (top: KubeObject): boolean => controllersOf(snapshot, top)[1]?.type.group === 'apps';
-    return tops.some(isReplaced) ? [] : tops.map((used) => ({ user, used, reference }));
-  });
-}
-
 /** One impact for each member and top owner. It gives the fields of the holder that is nearest to the top. */
 export function referenceImpacts(
   uses: readonly StayingUse[],
@@ -125,12 +158,12 @@ export function referenceImpacts(
   const impacts = [...groupBy(placed, ({ used, top }) => `${used.uid} ${top.uid}`).values()].map(
     (alike): ReferenceImpact => {
       const weakness = ({ reference }: Use): number =>
-        Number(reference.optional) * 2 + Number(reference.likely);
+        Number(reference.companion ? 2 : reference.optional ? 4 : 0) + Number(reference.likely);
       const { used, user, top, reference, through } = alike.reduce((a, b) =>
         (weakness(a) - weakness(b) || a.depth - b.depth || compareObjects(a.user, b.user)) <= 0 ? a : b,
       );
       const fields = alike.filter((use) => use.user.uid === user.uid).map((use) => use.reference.field);
-      const { optional, likely, effect, reverse } = reference;
+      const { optional, companion = false, likely, effect, reverse } = reference;
       const holder = reverse ? used : user;
       return {
         ...{
@@ -139,6 +172,7 @@ export function referenceImpacts(
           user: top,
           fields: [...new Set(fields)],
           optional,
+          companion,
           likely,
           effect,
           through,
@@ -157,30 +191,5 @@ function ruleImpacts(breakages: readonly RuleBreakage[], tests: StayTests, { clu
     if (!users) return [impact];
     const tops = users.filter((user) => tests.stays(user)).map((user) => tests.chainOf(user).at(-1) ?? user);
     return uniqueBy(tops, ({ uid }) => uid).map((user) => ({ ...impact, user }));
-  });
-}
-
-/** Counts the instances that go only because their CRD does: no root leads to them in any other way. */
-function unnamedInstances({ members }: Plan): InstancesImpact[] {
-  const definitions = members.map(({ object }) => object).filter((object) => isKind(object, CRD));
-  if (definitions.length === 0) return [];
-  const uids = new Set(members.map(({ object }) => object.uid));
-  const ends = new Set(definitions.map(({ uid }) => uid));
-  const below = new Map<string, string[]>();
-  for (const { object, goesWith } of members) for (const uid of goesWith) append(below, uid, object.uid);
-  const starts = members.filter(({ root, goesWith }) => root || goesWith.some((uid) => !uids.has(uid)));
-  const asked = reachable(
-    starts.map(({ object }) => object.uid),
-    (uid) => (ends.has(uid) ? [] : (below.get(uid) ?? [])),
-  );
-  const unnamed = groupBy(
-    members.map(({ object }) => object).filter((object) => !asked.has(object.uid) && !isMarked(object)),
-    ({ type }) => typeName(type),
-  );
-  return definitions.flatMap((object) => {
-    const counts = [...groupBy(unnamed.get(object.name) ?? [], ({ namespace }) => namespace)]
-      .map(([namespace, instances]) => ({ namespace, count: instances.length }))
-      .sort((a, b) => b.count - a.count || compareText(a.namespace ?? '', b.namespace ?? ''));
-    return counts.length > 0 ? { type: 'instances', object, counts } : [];
   });
 }

@@ -94,7 +94,7 @@ export class KeepDecider {
       const [firm] = this.firmKeeps(object);
       const why = firm?.text ?? (!overrides && keeps[0]?.because);
       if (container && why) {
-        const override = root ? 'add --allow=protected' : 'name it on the command line too';
+        const override = root ? 'add --allow=kept' : 'name it on the command line too';
         refusals.push({
           code: 'cannot-keep',
           message: `${name} cannot be kept (${why}): it would go with ${objectName(container)}`,
@@ -103,6 +103,7 @@ export class KeepDecider {
               ? `Add --keep ${typeName(container.type)}/${container.name}, or remove it yourself first.`
               : `Stop keeping it, ${firm ? '' : `${override}, `}or leave ${objectName(container)} in place.`,
           uids: [object.uid],
+          ...(root && !firm && { allow: 'kept' }),
         });
       } else if (keeps[0]) {
         warnings.push(`${name} is deleted as you asked, although it would be kept: ${keeps[0].because}`);

@@ -77,7 +77,7 @@ function keptRoots(roots: readonly KubeObject[], staying: ReadonlyMap<string, re
   return roots.flatMap((root) => {
     const [reason] = staying.get(root.uid) ?? [];
     if (!reason?.rule) return [];
-    return `${objectName(root)} stays: ${reason.text}. To delete it, name it on the command line, or add --allow=protected`;
+    return `${objectName(root)} stays: ${reason.text}. To delete it, name it on the command line, or add --allow=kept`;
   });
 }
 

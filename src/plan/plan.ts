@@ -3,8 +3,10 @@ import { isContainer, type KubeObject } from '../model/object.js';
 import type { Kept, Member, Plan, Reason } from '../model/plan.js';
 import { addDeadWebhookEdges, DEAD_WEBHOOK } from './dead-webhooks.js';
 import { hasForeignFinalizer } from '../model/rules.js';
+import { combine } from '../model/verdict.js';
 import type { Findings } from './findings.js';
 import { addHandOverEdges } from './hand-over.js';
+import { blockHazard, judgeLosses } from './hazards.js';
 import { labeller } from './labels.js';
 import { leaveToCluster } from './left-to-cluster.js';
 import { addOwnerEdges, type Placement } from './owner-edges.js';
@@ -42,7 +44,7 @@ export function makePlan(findings: Findings): Plan {
   const shown = new Set([...members, ...findings.kept].map(({ object }) => object.uid));
   const place = <T extends Member | Kept>(item: T): T =>
     item.parent === undefined || shown.has(item.parent) ? item : { ...item, parent: undefined };
-  return {
+  const plan: Plan = {
     cluster: request.cluster,
     roots: request.roots
       .filter(({ origin }) => origin !== 'selector')
@@ -50,13 +52,18 @@ export function makePlan(findings: Findings): Plan {
     members: members.map(place),
     kept: findings.kept.map(place),
     order: steps.graph.toOrder(),
-    hazards: findings.hazards,
+    hazards: [
+      ...findings.hazards,
+      ...findings.effects.blocks.flatMap((block) => blockHazard(block, request.cluster) ?? []),
+    ],
+    gaps: findings.gaps,
     impacts: [],
     unchecked: [],
     refusals: [...findRefusals(findings, steps.graph), ...left.refusals],
     warnings: findWarnings(findings),
     ...(request.options.keepData && { keptVolumes: findings.volumes.kept }),
   };
+  return combine(plan, judgeLosses(findings.losses, members, request.cluster));
 }
 
 function addOwnEdges(context: OrderContext): Placement {

@@ -3,18 +3,17 @@ import type { Kept, Refusal } from '../model/plan.js';
 import type { RuleBlock } from '../model/rules.js';
 import type { Findings } from './findings.js';
 import type { Edge, StepGraph } from './graph.js';
+import { blockHazard } from './hazards.js';
 import { describeRemark, describeWithFix, fixOf } from './rule-text.js';
 
 export function findRefusals(findings: Findings, graph: StepGraph): Refusal[] {
   return [
-    ...findings.effects.blocks
-      .filter((block) => refuses(block, findings))
-      .map((block): Refusal => ({
-        code: 'rule',
-        message: describeRemark(block),
-        fix: fixOf(block, findings.request.cluster),
-        uids: [block.object.uid],
-      })),
+    ...findings.effects.blocks.filter(refuses).map((block): Refusal => ({
+      code: 'rule',
+      message: describeRemark(block),
+      fix: fixOf(block, findings.request.cluster),
+      uids: [block.object.uid],
+    })),
     ...findings.membership.refusals,
     ...findings.deferred.refusals,
     ...findings.volumes.refusals,
@@ -34,7 +33,11 @@ export function findWarnings(findings: Findings): string[] {
   const isOwnRelease = ({ pack, rule }: RuleBlock): boolean =>
     findings.request.helm !== undefined && pack === 'annotations' && rule === 'helm-release';
   const blocks = findings.effects.blocks.filter(
-    (block) => !isMoot(block) && !isOwnRelease(block) && !refuses(block, findings),
+    (block) =>
+      !isMoot(block) &&
+      !isOwnRelease(block) &&
+      !refuses(block) &&
+      !blockHazard(block, findings.request.cluster),
   );
   return [
     ...blocks.map((block) => describeWithFix(block, findings.request.cluster)),
@@ -44,9 +47,8 @@ export function findWarnings(findings: Findings): string[] {
 }
 
 /** It is too late to refuse an object that is marked already. */
-function refuses({ severity, object }: RuleBlock, { request }: Findings): boolean {
-  const binding = severity === 'refuse' || (severity !== 'warn' && request.strict === true);
-  return binding && !object.gone && !isMarked(object);
+function refuses({ severity, object }: RuleBlock): boolean {
+  return severity === 'refuse' && !object.gone && !isMarked(object);
 }
 
 /** A live controller adopts a detached object again, so detaching needs an owner that is marked and still there. */

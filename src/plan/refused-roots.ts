@@ -1,4 +1,5 @@
 // For `--skip-refused`: turns hazards, and effects on roots that are skipped, into refusals of particular roots.
+import { userOf } from '../model/impact.js';
 import { isKind, NAMESPACE, objectName, type KubeObject } from '../model/object.js';
 import type { Hazard, Plan, Refusal } from '../model/plan.js';
 
@@ -30,8 +31,8 @@ export function refusalsForSkipped(
     return message ? [{ code: 'needed', message, uids: [object.uid] }] : [];
   });
   const needed = impacts.flatMap((impact): Refusal[] => {
-    const isNeed = impact.type !== 'instances' && !(impact.type === 'reference' && impact.optional);
-    const root = isNeed && impact.user ? spared.get(impact.user.uid) : undefined;
+    const isNeed = !(impact.type === 'reference' && impact.optional);
+    const root = isNeed ? spared.get(userOf(impact)?.uid ?? '') : undefined;
     const message = root && `${objectName(impact.object)} is needed by ${objectName(root)}, which is refused`;
     return message ? [{ code: 'needed', message, uids: [impact.object.uid] }] : [];
   });

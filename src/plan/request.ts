@@ -33,7 +33,6 @@ export interface PlanRequest {
     /** A delete hook has ended before the teardown, or starts after it, so what it uses is not in use. */
     readonly isHook: (object: KubeObject) => boolean;
   };
-  readonly strict?: boolean;
   readonly options: Omit<PlanOptions, 'keep'>;
   /** Present when a run plans again. */
   readonly progress?: Progress;

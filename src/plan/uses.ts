@@ -77,6 +77,26 @@ export function controllersOf(
   return [...chain.values()];
 }
 
+/** Whether a controller above the member stays, and so may make it again. One that cannot be read counts. */
+export function stayingController(
+  snapshot: Snapshot,
+  member: KubeObject,
+  members: ReadonlyMap<string, KubeObject>,
+): boolean {
+  const chain = new Set([member]);
+  for (const below of chain) {
+    const reference = below.owners.find(({ controller }) => controller);
+    if (!reference) return false;
+    const going = members.get(reference.uid);
+    if (going) chain.add(going);
+    else {
+      const owner = snapshot.ownerOf(below, reference);
+      return owner === 'unknown' || (typeof owner === 'object' && !isMarked(owner));
+    }
+  }
+  return false;
+}
+
 function targetFinder(targets: readonly KubeObject[]): (reference: Reference) => KubeObject[] {
   const byName = groupBy(targets, ({ name }) => name);
   const byType = groupBy(targets, ({ type }) => typeName(type));

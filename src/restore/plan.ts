@@ -12,7 +12,7 @@ import { reviewHooks } from './helm-hooks.js';
 import { hasFinished } from './left-out.js';
 import { findLosses } from './losses.js';
 import { Observation } from './observe.js';
-import { findRefused } from './refusals.js';
+import { findRefused, findUnseenVolumes } from './refusals.js';
 import { findStrangers, type Look } from './strangers.js';
 import { findWarnings } from './warnings.js';
 
@@ -21,7 +21,8 @@ export interface RestoreRequest {
   readonly otherBackups: readonly ListedBackup[];
   readonly dryRuns: boolean;
   readonly look: Look;
-  readonly acceptsDataLoss: boolean;
+  /** An object that has a hazard is refused, so that the rest can be restored without it. */
+  readonly skipsHazards: boolean;
 }
 
 /** A plan, with what it takes to carry it out. Its entries are in the order of the contents. */
@@ -31,8 +32,8 @@ export interface PreparedRestore {
   readonly seen: Observation;
   readonly refused: ReadonlyMap<Saved, Refusal>;
   readonly mayPatchVolumes: boolean;
-  /** How many of the plan's refusals are of single objects, which the rest can be restored without. */
-  readonly skippable: number;
+  /** The plan's refusals of single objects, which the rest can be restored without. */
+  readonly skippable: readonly Refusal[];
 }
 
 export async function prepareRestore(
@@ -60,6 +61,11 @@ export async function prepareRestore(
     findWarnings(client, now, otherBackups),
   ]);
 
+  const risks = findUnseenVolumes(cluster, now);
+  const fix = 'To accept that, add --allow=data-loss';
+  for (const [saved, message] of request.skipsHazards ? risks : [])
+    refused.set(saved, { code: 'hazard', message, fix });
+
   const entries = contents.all.map((saved): RestoreEntry => {
     const { type, namespace, name, uid } = saved;
     return {
@@ -79,9 +85,13 @@ export async function prepareRestore(
     entries,
     losses: [...findLosses(now), ...hooks.losses],
     warnings,
+    gaps: [],
+    hazards: [...risks]
+      .filter(([saved]) => !refused.has(saved))
+      .map(([saved, risk]) => ({ type: 'data-loss', message: `${objectName(saved)}: ${risk}` })),
     refusals: [...hooks.refusals, ...objectRefusals],
   };
-  return { plan, contents, seen, refused, mayPatchVolumes, skippable: objectRefusals.length };
+  return { plan, contents, seen, refused, mayPatchVolumes, skippable: objectRefusals };
 }
 
 function actionFor(

@@ -3,7 +3,7 @@ import { ApiError } from '../kube/api-error.js';
 import type { KubeClient } from '../kube/client.js';
 import { groupBy } from '../model/collections.js';
 import { apiVersionOf, scopeKey, typeName } from '../model/object.js';
-import type { Refusal } from '../model/plan.js';
+import type { ClusterInfo, Refusal } from '../model/plan.js';
 import type { Assessment } from './assessment.js';
 import type { Saved } from './contents.js';
 import { causeOf, mayPass } from './failures.js';
@@ -11,11 +11,25 @@ import { freeCommand } from './losses.js';
 import { isUnread } from './observe.js';
 import { bodyToCreate } from './writes.js';
 
+/** The claims that would come back with whatever volume they get, although their own may be there, and why. */
+export function findUnseenVolumes(cluster: ClusterInfo, now: Assessment): Map<Saved, string> {
+  return new Map(
+    now.contents.all.flatMap((saved) => {
+      const binding = now.isMissing(saved) ? now.binding(saved) : undefined;
+      if (binding?.state !== 'unseen') return [];
+      const risk =
+        `you may not read its volume ${binding.volumeName}, which may still have its data, and the claim would get ` +
+        `another. If its own was retained, first have an administrator free that: ${freeCommand(cluster, binding.volumeName)}`;
+      return [[saved, risk]];
+    }),
+  );
+}
+
 /** With `dryRuns`, admission is asked about each object whose Namespace and type exist. */
 export async function findRefused(
   client: KubeClient,
   now: Assessment,
-  { dryRuns, acceptsDataLoss }: { readonly dryRuns: boolean; readonly acceptsDataLoss: boolean },
+  { dryRuns }: { readonly dryRuns: boolean },
 ): Promise<Map<Saved, Refusal>> {
   const { contents, seen } = now;
   const refused = new Map<Saved, Refusal>();
@@ -28,16 +42,7 @@ export async function findRefused(
     const [found, home] = [seen.find(saved), seen.namespaceOf(saved)];
     const hasHome =
       !home || seen.find(home) || contents.containersOf(saved).some(({ name }) => name === home.name);
-    const binding = now.binding(saved);
-    if (binding?.state === 'unseen' && !acceptsDataLoss) {
-      refused.set(saved, {
-        code: 'forbidden',
-        message: `you may not read its volume ${binding.volumeName}, which may still have its data`,
-        fix:
-          'Add --allow=data-loss to restore the claim with whatever volume it gets. If its own was retained, first have an ' +
-          `administrator free that: ${freeCommand(client.cluster, binding.volumeName)}`,
-      });
-    } else if (!seen.isServed(saved) && !saved.definition)
+    if (!seen.isServed(saved) && !saved.definition)
       refused.set(saved, {
         code: 'not-served',
         message: `the cluster does not serve ${saved.type.kind} in ${apiVersionOf(saved.type)}`,

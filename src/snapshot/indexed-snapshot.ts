@@ -3,6 +3,7 @@ import { append, compareText, groupBy } from '../model/collections.js';
 import {
   groupOf,
   isFormer,
+  nameKey,
   refersTo,
   scopeKey,
   typeName,
@@ -30,6 +31,7 @@ export class IndexedSnapshot implements Snapshot {
   readonly missing: MissingReads = {
     scopes: new Map(),
     bodies: new Set(),
+    named: new Map(),
     extracts: new Map(),
     owners: new Map(),
     rights: new Map(),
@@ -77,6 +79,15 @@ export class IndexedSnapshot implements Snapshot {
       this.byName.set(key, new Map(this.list(type, namespace).map((object) => [object.name, object])));
     }
     return this.byName.get(key)?.get(name);
+  }
+
+  get(ref: ObjectRef): KubeObject | undefined {
+    const scan = scanOf(this.records, ref);
+    if (!scan || !('failure' in scan)) return this.find(ref);
+    const record = this.records.named.get(nameKey(ref));
+    if (!record) this.missing.named.set(nameKey(ref), ref);
+    else if (record.failure) this.noteFailure(ref, record.failure, false);
+    return record?.object;
   }
 
   list(type: ResourceType, namespace?: string): readonly KubeObject[] {

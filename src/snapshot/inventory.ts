@@ -66,8 +66,8 @@ export class Inventory {
     for (;;) {
       const snapshot = new IndexedSnapshot(this.records, (type) => this.rules.scan(type));
       const answer = question(snapshot);
-      const { scopes, bodies, extracts, owners, rights } = snapshot.missing;
-      if (scopes.size + bodies.size + extracts.size + owners.size + rights.size === 0)
+      const { scopes, bodies, named, extracts, owners, rights } = snapshot.missing;
+      if (scopes.size + bodies.size + named.size + extracts.size + owners.size + rights.size === 0)
         return then(answer, snapshot);
       await this.read(snapshot.missing);
     }
@@ -100,6 +100,7 @@ export class Inventory {
     const { records } = this;
     this.early.forget();
     records.unreadable.clear();
+    records.named.clear();
     const served = new Map(records.discovery.types.map((type) => [typeName(type), type]));
     const asServed = (scope: Scope): Scope => ({
       ...scope,
@@ -274,11 +275,12 @@ export class Inventory {
     );
   }
 
-  private async read({ scopes, bodies, extracts, owners, rights }: MissingReads): Promise<void> {
+  private async read({ scopes, bodies, named, extracts, owners, rights }: MissingReads): Promise<void> {
     await Promise.all([
       this.readAllRights(),
       this.scanAll(widestScopes(scopes)),
       this.rereadBodies(bodies),
+      ...[...named].map(([key, ref]) => this.readNamed(key, ref)),
       readExtracts(this.client, this.records, [...extracts.values()]),
       // Owners and rights wait for a round without lists: a list may bring the owner, and a user who may do everything
       // needs no further check.
@@ -336,6 +338,14 @@ export class Inventory {
   /** If a read finds an object that was recorded as gone before the read began, that record was wrong. */
   private forgetRemoval({ uid }: KubeObject, goneBefore: number): void {
     if ((this.records.gone.get(uid) ?? Infinity) <= goneBefore) this.records.gone.delete(uid);
+  }
+
+  private async readNamed(key: string, ref: ObjectRef): Promise<void> {
+    const record = await this.client.get(ref).then(
+      (object) => ({ object }),
+      (error: unknown) => (hasStatus(error, 403) ? {} : { failure: messageOf(error) }),
+    );
+    this.records.named.set(key, record);
   }
 
   private async readOwner(ref: ObjectRef, uid: string): Promise<void> {

@@ -36,6 +36,8 @@ export interface Records {
   readonly scans: Map<string, Scan>;
   /** By UID. A body outlasts its object, since rules still read the fields of a member that has gone. */
   readonly bodies: Map<string, BodyRecord>;
+  /** By `nameKey`: what was asked for by name, since its type cannot be listed. */
+  readonly named: Map<string, { readonly object?: KubeObject; readonly failure?: string }>;
   /** By `extractKey`. */
   readonly extracts: Map<string, Extract>;
   readonly extractsUnderWay: Map<string, Promise<unknown>>;
@@ -63,6 +65,8 @@ export interface MissingExtract {
 export interface MissingReads {
   readonly scopes: Map<string, Scope>;
   readonly bodies: Set<KubeObject>;
+  /** By `nameKey`. */
+  readonly named: Map<string, ObjectRef>;
   /** By `extractKey`. */
   readonly extracts: Map<string, MissingExtract>;
   /** By the UID that an owner reference gives. */
@@ -76,6 +80,7 @@ export function emptyRecords(discovery: Discovery): Records {
     objects: new Map(),
     scans: new Map(),
     bodies: new Map(),
+    named: new Map(),
     extracts: new Map(),
     extractsUnderWay: new Map(),
     gone: new Map(),

@@ -1,32 +1,42 @@
 // What a plan says below its tree: refusals, hazards and warnings.
 import { groupBy } from '../model/collections.js';
 import type { Hazard, HazardType, Plan, Refusal } from '../model/plan.js';
+import { isHarmful } from '../model/impact.js';
+import { isUnread } from '../model/verdict.js';
 import { abridge, foldMessages } from './abridge.js';
-import { impactLines } from './impact-text.js';
+import { harmlessLines, impactLines } from './impact-text.js';
 import { type Style, lineWidth, paint, paragraph, sections, widthOf } from './style.js';
 import { unseenLines } from './unseen-text.js';
 import { someOf } from '../model/words.js';
 import { capped, namerFor } from './words.js';
 
-const HEADINGS = {
+/** In the order in which they are shown. */
+const HEADINGS: Record<HazardType, string> = {
   'data-loss': 'Destroys data',
   'in-use': 'Still in use',
   protected: 'Protected',
-  disruption: 'Disrupts',
+  disruption: 'Disrupts what stays',
   'comes-back': 'Comes back',
-} as const;
+  'blind-spots': 'Has effects that this plan cannot show',
+};
 
 const REASONS_SHOWN = 3;
 
 /** What could be regretted comes first. */
 export function cautionLines(plan: Plan, style: Style): string[] {
+  const namer = namerFor(plan);
   return sections(
     refusalLines(plan.refusals, style),
     skippedLines(plan, style),
-    ...(['data-loss', 'in-use', 'protected'] as const).map((type) => hazardLines(plan, type, style)),
+    hazardLines(
+      plan.hazards.filter(({ spot }) => style.wide || !spot),
+      style,
+      impactLines(plan.impacts.filter(isHarmful), namer, style),
+      plan.impacts.filter(isHarmful).map(({ object }) => object.uid),
+    ),
+    harmlessLines(plan.impacts, namer, style),
     warningLines(plan.warnings, style),
-    style.wide ? hazardLines(plan, 'blind-spots', style) : [],
-    unseenLines(style.wide ? [] : plan.hazards, plan.unchecked, style),
+    unseenLines([...(style.wide ? [] : plan.hazards), ...plan.gaps.filter(isUnread)], plan.unchecked, style),
   );
 }
 
@@ -55,31 +65,27 @@ export function warningLines(warnings: readonly string[], style: Style): string[
   return messageLines(warnings, `${paint(style, 'yellow', 'Warning:')} `, style);
 }
 
-function hazardLines(plan: Plan, type: HazardType, style: Style): string[] {
-  const impacts = type === 'in-use' ? plan.impacts : [];
-  const detailed = new Set<string | undefined>(impacts.map(({ object }) => object.uid));
-  const headingOf = ({ advisory }: Pick<Hazard, 'advisory'>): string => {
-    if (!style.wide && type !== 'blind-spots') return paint(style, 'red', HEADINGS[type]);
-    const accepted = advisory
-      ? `--yes accepts it; with --strict, only --allow=${type} does`
-      : `--allow=${type} accepts it`;
-    return `${paint(style, 'red', `Hazard: ${type}`)} (${accepted})`;
-  };
-  const groups = groupBy(
-    plan.hazards.filter((hazard) => hazard.type === type),
-    headingOf,
+/** `uses` has the details of the `in-use` hazards, for the members in `detailed`. */
+export function hazardLines(
+  hazards: readonly Hazard[],
+  style: Style,
+  uses: readonly string[] = [],
+  detailed: readonly string[] = [],
+): string[] {
+  const said = new Set(detailed);
+  const byType = groupBy(hazards, ({ type }) => type);
+  return sections(
+    ...(Object.keys(HEADINGS) as HazardType[]).map((type) => {
+      const isInUse = type === 'in-use';
+      const rest = (byType.get(type) ?? []).filter(({ uid }) => !(isInUse && said.has(uid ?? '')));
+      const messages = rest.map(({ message }) => message);
+      const lines = [...(isInUse ? uses : []), ...messageLines(messages, style.wide ? '  ! ' : '  ', style)];
+      const heading = style.wide
+        ? `${paint(style, 'red', `Hazard: ${type}`)} (--allow=${type} accepts it)`
+        : paint(style, 'red', HEADINGS[type]);
+      return lines.length > 0 ? [heading, ...lines] : [];
+    }),
   );
-  const withImpacts = impacts.length > 0 ? headingOf({ advisory: true }) : undefined;
-  if (withImpacts && !groups.has(withImpacts)) groups.set(withImpacts, []);
-  return [...groups].flatMap(([heading, group]) => [
-    heading,
-    ...(heading === withImpacts ? impactLines(impacts, namerFor(plan), style) : []),
-    ...messageLines(
-      group.filter(({ uid }) => !detailed.has(uid)).map(({ message }) => message),
-      style.wide ? '  ! ' : '  ',
-      style,
-    ),
-  ]);
 }
 
 export function refusalLines(refusals: readonly Refusal[], style: Style): string[] {

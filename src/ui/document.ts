@@ -17,6 +17,9 @@ import type {
   TeardownDocument,
 } from '../model/documents.js';
 import type { Outcome, Result, RunEvent, Strip } from '../model/event.js';
+import { uniqueBy } from '../model/collections.js';
+import type { BlindSpot } from '../model/snapshot.js';
+import { isUnread } from '../model/verdict.js';
 import { API_VERSION } from '../model/format.js';
 import type { HelmPlan } from '../model/helm.js';
 import type { Impact } from '../model/impact.js';
@@ -88,10 +91,16 @@ function stripFields({ object, finalizer, savedTo }: Strip): StripEntry {
   return { object: reference(object), finalizer, savedTo };
 }
 
+function uncheckedOf({ unchecked, gaps }: Plan): BlindSpot[] {
+  const spots = [...unchecked, ...gaps.filter(isUnread).flatMap(({ spot }) => spot ?? [])];
+  return uniqueBy(spots, ({ subject, namespace, cause }) => `${subject} ${namespace} ${cause}`);
+}
+
 function impactFields(impact: Impact): ImpactEntry {
   const { type, object, effect, fix } = impact;
   const common = { type, object: reference(object), effect, fix };
   if (impact.type === 'instances') return { ...common, counts: impact.counts };
+  if (impact.type === 'strangers') return { ...common, objects: impact.objects.map(reference) };
   const used = { ...common, user: impact.user && reference(impact.user) };
   if (impact.type === 'rule') return used;
   if (impact.type === 'operator') return { ...used, finalizers: impact.finalizers, likely: impact.likely };
@@ -101,6 +110,7 @@ function impactFields(impact: Impact): ImpactEntry {
     fields: impact.fields,
     holder,
     optional: impact.optional,
+    companion: impact.companion,
     likely: impact.likely,
     through,
   };
@@ -152,9 +162,9 @@ function document<Kind, Extra extends object>(
     server: plan.cluster.server,
     roots: [...plan.roots.map(reference), ...(plan.skipped ?? []).map(refusedRoot).map(rootFields)],
     objects: entriesInOrder(plan).map((entry) => Object.assign(plannedFields(entry), more(entry))),
-    hazards: plan.hazards.map(({ type, message, uid, advisory }) => ({ type, message, uid, advisory })),
+    hazards: plan.hazards.map(({ type, message, uid, likely }) => ({ type, message, uid, likely })),
     impacts: plan.impacts.map(impactFields),
-    unchecked: plan.unchecked.map(({ subject, namespace, cause, forbidden = false }) => ({
+    unchecked: uncheckedOf(plan).map(({ subject, namespace, cause, forbidden = false }) => ({
       subject,
       namespace,
       cause,

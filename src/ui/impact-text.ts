@@ -1,17 +1,19 @@
 import { groupBy } from '../model/collections.js';
-import type { Impact, InstancesImpact, ReferenceImpact } from '../model/impact.js';
-import type { KubeObject } from '../model/object.js';
+import {
+  isHarmful,
+  userOf,
+  type Impact,
+  type InstancesImpact,
+  type ReferenceImpact,
+} from '../model/impact.js';
+import { objectName } from '../model/object.js';
 import { abridge } from './abridge.js';
-import { type Style, lineWidth, paragraph } from './style.js';
+import { type Style, lineWidth, paint, paragraph, sections } from './style.js';
 import { count, number, someOf } from '../model/words.js';
 import { type Namer, capped, finalizersText } from './words.js';
 
 /** How many members, and for each how many ways of use, effects and fixes, the default output shows. */
 const SHOWN = { members: 10, uses: 5, effects: 3, fixes: 2, fields: 2 };
-
-function userOf(impact: Impact): KubeObject | undefined {
-  return impact.type === 'instances' ? undefined : impact.user;
-}
 
 function distinct(texts: readonly (string | undefined)[]): string[] {
   return [...new Set(texts.filter((text) => text !== undefined))];
@@ -25,7 +27,7 @@ function holderText({ holder, object }: ReferenceImpact): string {
 
 /** How the user depends on the member. Users with the same text share a line. */
 function usageText(impact: Impact, namer: Namer, style: Style): string {
-  if (impact.type === 'rule' || impact.type === 'instances') return '';
+  if (impact.type !== 'reference' && impact.type !== 'operator') return '';
   const notes: string[] = [];
   if (impact.type === 'reference' && impact.optional) notes.push('optional');
   if (impact.likely) notes.push('likely');
@@ -55,6 +57,11 @@ function memberLines(impacts: readonly Impact[], namer: Namer, style: Style): st
   const ways = groupBy(impacts.filter(userOf), (impact) => impact.type + usageText(impact, namer, style));
   const uses = [
     ...impacts.flatMap((impact) => (impact.type === 'instances' ? instancesText(impact, room) : [])),
+    ...impacts.flatMap((impact) =>
+      impact.type === 'strangers'
+        ? `takes what others have put in it: ${someOf(impact.objects.map(objectName), room * 2)}`
+        : [],
+    ),
     ...[...ways.values()].map((group) => {
       const users = distinct(group.map((impact) => namer.name(userOf(impact)!)));
       const lead = group[0]!.type === 'operator' ? 'as the operator of' : 'by';
@@ -77,26 +84,34 @@ function memberLines(impacts: readonly Impact[], namer: Namer, style: Style): st
   ];
 }
 
-function isOptional(impact: Impact): boolean {
-  return impact.type === 'reference' && impact.optional;
-}
-
-/** By member: who uses it, through which field, and what then goes wrong. An optional use comes last. */
+/** By member: who uses it, through which field, and what then goes wrong. */
 export function impactLines(impacts: readonly Impact[], namer: Namer, style: Style): string[] {
-  const ranked = impacts.toSorted((a, b) => Number(isOptional(a)) - Number(isOptional(b)));
-  const members = [...groupBy(ranked, ({ object }) => object.uid).values()];
+  const members = [...groupBy(impacts, ({ object }) => object.uid).values()];
   return capped(members, (group) => memberLines(group, namer, style), style.wide ? Infinity : SHOWN.members);
 }
 
-/** The members that have impacts, in a few words. */
-export function inUseText(impacts: readonly Impact[], namer: Namer, tense: 'is' | 'was'): string {
-  const names = distinct(impacts.map(({ object }) => namer.name(object)));
-  const verb = names.length === 1 ? tense : { is: 'are', was: 'were' }[tense];
-  return `${someOf(names, 40)} ${verb} still in use`;
+/** The companions, and what refers to a member and works without it. */
+export function harmlessLines(impacts: readonly Impact[], namer: Namer, style: Style): string[] {
+  const harmless = impacts.flatMap((impact) =>
+    impact.type === 'reference' && !isHarmful(impact) ? impact : [],
+  );
+  const companions = harmless.filter(({ companion }) => companion);
+  const optional = harmless.filter(({ companion }) => !companion);
+  const names = distinct(companions.map(({ user }) => namer.name(user)));
+  const unused = style.wide
+    ? impactLines(companions, namer, style)
+    : paragraph(style, '  ', someOf(names, lineWidth(style) * 3));
+  return sections(
+    companions.length > 0 ? [paint(style, 'bold', 'Left unused'), ...unused] : [],
+    optional.length > 0
+      ? [paint(style, 'bold', 'Used, but not needed'), ...impactLines(optional, namer, style)]
+      : [],
+  );
 }
 
 /** One sentence for the summary of a run. */
 export function impactReminder(impacts: readonly Impact[], namer: Namer): string {
   const users = distinct(impacts.flatMap((impact) => userOf(impact) ?? []).map((user) => namer.name(user)));
-  return `${inUseText(impacts, namer, 'was')}${users.length > 0 ? `. Check ${someOf(users, 40)}` : ''}.`;
+  const names = distinct(impacts.map(({ object }) => namer.name(object)));
+  return `${someOf(names, 40)} ${names.length === 1 ? 'was' : 'were'} still in use${users.length > 0 ? `. Check ${someOf(users, 40)}` : ''}.`;
 }

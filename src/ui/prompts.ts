@@ -94,7 +94,16 @@ export async function confirmPlan(
       : `Delete ${objects}${caveat}?`;
     return confirm(keyboard, lead, message);
   }
-  const name = printable(root.name);
+  return confirmByTyping(keyboard, lead, printable(root.name), caveat);
+}
+
+/** A question that takes a word, so that a hazard is not accepted out of habit. */
+export async function confirmByTyping(
+  keyboard: Keyboard,
+  lead: readonly string[],
+  name: string,
+  caveat = '',
+): Promise<Consent> {
   const message = `Type "${name}" to go on${caveat}:`;
   const reply = await showPrompt(keyboard, lead, { type: 'input', message });
   const answer = consent(reply, name.trim());

@@ -40,6 +40,7 @@ export function restorePlanDocument(plan: RestorePlan): RestorePlanDocument {
     backup: backupFields(plan.backup),
     otherBackups: plan.otherBackups.map(backupFields),
     objects: plan.entries.map(entryFields),
+    hazards: plan.hazards.map(({ type, message }) => ({ type, message })),
     losses: plan.losses,
     refusals: plan.refusals.map(({ code, message, fix }) => ({ code, message, fix })),
     warnings: plan.warnings,

@@ -13,7 +13,7 @@ import type {
 import { printable } from '../model/safe-text.js';
 import { count, duration, number } from '../model/words.js';
 import { abridge } from './abridge.js';
-import { refusalLines, warningLines } from './cautions.js';
+import { hazardLines, refusalLines, warningLines } from './cautions.js';
 import { type Style, type Tone, lineWidth, paint, paragraph, sections } from './style.js';
 import { elapsedText, STOPS } from './summary.js';
 import {
@@ -71,6 +71,7 @@ export function restorePlanLines(plan: RestorePlan, style: Style, withOthers: bo
     losses.length > 0 ? [paint(style, 'red', 'Cannot come back'), ...sentences(losses, style)] : [],
     hasWork ? paragraph(style, '', ONLY_OBJECTS) : [],
     refusalLines(plan.refusals, style),
+    hazardLines(plan.hazards, style),
     warningLines(plan.warnings, style),
     withOthers || !hasWork ? otherBackupLines(plan, style) : [],
     paragraph(style, '', `${[...(hasWork ? [] : ['Nothing to restore']), ...counts].join(', ')}.`, 'bold'),

@@ -15,7 +15,7 @@ import { abridge } from './abridge.js';
 import { refusalLines } from './cautions.js';
 import { eventRecord } from './document.js';
 import type { Keyboard } from './keyboard.js';
-import { confirm, type Consent } from './prompts.js';
+import { confirm, confirmByTyping, type Consent } from './prompts.js';
 import { kubectlName } from './report.js';
 import { restoreEventFields, restorePlanDocument, restoreResultDocument } from './restore-document.js';
 import { restoreNamer, restorePlanLines, restoreResultLines } from './restore-text.js';
@@ -29,7 +29,7 @@ export interface RestoreUi {
   printPlan(plan: RestorePlan): Promise<void>;
   /** The plan before a run. */
   presentPlan(plan: RestorePlan): Promise<void>;
-  confirm(plan: RestorePlan): Promise<Consent>;
+  confirm(plan: RestorePlan, typed: boolean): Promise<Consent>;
   follow(plan: RestorePlan): Promise<RestoreView>;
   printResult(result: RestoreResult, carryOn: string): Promise<void>;
 }
@@ -84,11 +84,12 @@ export function createRestoreUi(output: OutputFormat, keyboard: Keyboard): Resto
       say([...lines, '']);
       await (output === 'jsonl' ? write(ofPlan(plan)) : flush());
     },
-    confirm(plan) {
+    confirm(plan, typed) {
       const hasScrolled = output === 'jsonl' || planHeight + 4 > (process.stderr.rows || 24);
       const lead = hasScrolled
         ? paragraph(style(), '', clusterText(plan.cluster, restoreNamer(plan).home), 'bold')
         : [];
+      if (typed) return confirmByTyping(keyboard, lead, 'restore');
       return confirm(keyboard, lead, `Restore ${count(plan.entries.filter(isToDo).length, 'object')}?`);
     },
     follow: (plan) => followRestore(plan, output),

@@ -1,4 +1,5 @@
 import type { Ending, Result, VolumeOutcome } from '../model/event.js';
+import { isHarmful } from '../model/impact.js';
 import type { KubeObject } from '../model/object.js';
 import { reasonText } from '../model/reason.js';
 import { printable } from '../model/safe-text.js';
@@ -107,9 +108,9 @@ function endingLines(result: Result, commands: Commands, style: Style): string[]
   const states = statesOf(result);
   const inState = (state: string): number => [...states.values()].filter((each) => each === state).length;
   const gone = inState('gone');
-  const takenEffect = plan.impacts.filter(({ object }) =>
-    ['gone', 'terminating'].includes(states.get(object.uid) ?? ''),
-  );
+  const takenEffect = plan.impacts
+    .filter(isHarmful)
+    .filter(({ object }) => ['gone', 'terminating'].includes(states.get(object.uid) ?? ''));
   const consequences = [
     ...volumeLines(result.volumes, namer, style),
     ...sparedLines(result, style),

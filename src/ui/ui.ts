@@ -6,9 +6,8 @@ import type { OutputFormat } from '../model/options.js';
 import type { ClusterInfo, Plan } from '../model/plan.js';
 import { printable } from '../model/safe-text.js';
 import type { ScanProgress } from '../model/snapshot.js';
-import { cautionLines, refusalLines, warningLines } from './cautions.js';
+import { cautionLines, refusalLines } from './cautions.js';
 import { type RunDisplay, followRun } from './follow.js';
-import { inUseText } from './impact-text.js';
 import { type Keyboard, isAvailable } from './keyboard.js';
 import { planLines } from './plan-text.js';
 import { type Consent, confirmPlan, confirmRelease } from './prompts.js';
@@ -18,7 +17,6 @@ import { scanReporter } from './scan-progress.js';
 import { flush, say, streamsAreJoined, writeOutput } from './streams.js';
 import { type Style, styleOf } from './style.js';
 import type { Commands } from './summary.js';
-import { namerFor } from './words.js';
 
 /** Everything that the user sees. Data goes to stdout, and all else to stderr. */
 export interface Ui {
@@ -34,8 +32,6 @@ export interface Ui {
   presentPlan(plan: Plan): Promise<void>;
   /** `typed` asks for the name of the first root, and not for a yes. */
   confirm(plan: Plan, typed: boolean): Promise<Consent>;
-  /** Says that a run goes ahead, unasked, with members that are in use. */
-  warnOfImpacts(plan: Plan): void;
   confirmRelease(cluster: ClusterInfo, held: readonly KubeObject[]): Promise<Consent>;
   follow(plan: Plan): Promise<RunDisplay>;
   printResult(result: Result, commands: Commands): Promise<void>;
@@ -81,10 +77,6 @@ export function createUi(output: OutputFormat): Ui {
     confirm(plan, typed) {
       const scrolled = output === 'jsonl' || planHeight + PROMPT_ROWS > (process.stderr.rows || 24);
       return confirmPlan(keyboard, plan, { typed, scrolled });
-    },
-    warnOfImpacts(plan) {
-      const what = inUseText(plan.impacts, namerFor(plan), 'is');
-      say(warningLines([`going ahead although ${what}. --strict would refuse.`], style()));
     },
     confirmRelease: (cluster, held) => confirmRelease(keyboard, cluster, held),
     follow: async (plan) => (display = await followRun(plan, output, keyboard)),

@@ -23,17 +23,14 @@ export function unseenLines(
   unchecked: readonly BlindSpot[],
   style: Style,
 ): string[] {
-  const blind = hazards.filter(({ type }) => type === 'blind-spots');
-  const spots: BlindSpot[] = [
-    ...blind.map(({ spot, message }) => spot ?? { subject: 'part of the cluster', cause: message }),
-    ...unchecked,
-  ];
+  const blind = hazards.filter(({ spot }) => spot);
+  const spots = [...blind.flatMap(({ spot }) => spot ?? []), ...unchecked];
   if (spots.length === 0) return [];
 
   const sought = [
-    blind.some(({ advisory }) => !advisory) && 'dependents',
+    blind.some(({ hides }) => hides === 'dependents') && 'dependents',
     unchecked.length > 0 && 'users',
-    blind.some(({ advisory }) => advisory) && 'hazards',
+    blind.some(({ hides }) => hides === 'hazards') && 'hazards',
   ].filter(Boolean);
   const lead = `Could not be checked for ${sought.join(' or ')}: `;
   const subjects = subjectsOf(spots);

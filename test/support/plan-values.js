@@ -25,7 +25,7 @@ export function plan(members, fields = {}) {
     cluster: { context: 'prod', server: 'https://127.0.0.1:6443', namespace: 'default' },
     roots: members.filter(({ root }) => root).map(({ object }) => object),
     members,
-    ...{ kept: [], hazards: [], impacts: [], unchecked: [], refusals: [], warnings: [] },
+    ...{ kept: [], hazards: [], gaps: [], impacts: [], unchecked: [], refusals: [], warnings: [] },
     ...fields,
   };
 }

@@ -29,7 +29,7 @@ export function onPlanned(state: State, survey: Survey): void {
   if (state.phase !== 'running') return;
 
   const { hazards, refusals } = beyondConsent(settings.shown.plan, survey.plan, settings.acceptance);
-  const blind = hazards.filter(({ type }) => type === 'blind-spots');
+  const blind = hazards.filter(({ spot }) => spot);
   state.freshness.isBlind = blind.length > 0;
   for (const change of [...refusals, ...hazards.filter((one) => !blind.includes(one)).map(describeHazard)]) {
     warn(state, `Stopped, since this is new after the plan was shown: ${change}`);

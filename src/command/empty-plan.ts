@@ -1,0 +1,43 @@
+import { objectName, typeName } from '../model/object.js';
+import type { Findings, Plan } from '../model/plan.js';
+import type { RootSelection } from '../model/target.js';
+import { notFoundError } from '../targets/not-found.js';
+import type { RootChoice } from './choice.js';
+import type { Stages } from './stages.js';
+
+/** The findings for a plan with no members, so that a typo does not look like success. */
+export async function explainEmptyPlan(
+  stages: Stages,
+  { targets, planning, saved }: RootChoice,
+  plan: Plan,
+): Promise<Partial<Findings>> {
+  const { found, missing, selections } = targets;
+  if (planning.leftovers && found[0]) {
+    const message = `${objectName(found[0])} still exists, and no earlier object of that name has left anything behind`;
+    return {
+      refusals: [
+        { code: 'nothing-to-delete', message, fix: `To delete it: ${stages.rerun({ drop: ['leftovers'] })}` },
+      ],
+    };
+  }
+  const hasRoots = found.length > 0 || selections.some(({ objects }) => objects.length > 0);
+  if (hasRoots && plan.kept.length > 0 && !planning.leftovers) {
+    // What a rule keeps is meant to stay, so a job that finds nothing else has done its work.
+    const byRule = plan.kept.some(({ parent, reasons }) => parent === undefined && reasons[0]?.rule);
+    const message = `${byRule ? 'Every root is kept' : '--keep covers every root'}, so there is nothing to delete`;
+    const nothing = { code: 'nothing-to-delete', message } as const;
+    return byRule ? { gaps: [nothing] } : { refusals: [{ ...nothing, fix: 'Narrow --keep.' }] };
+  }
+  if (selections.length > 0 && missing.length === 0) return { warnings: selections.map(noMatch) };
+  if (missing.length === 0 || stages.options.ignoreNotFound) return {};
+  const error = await notFoundError(missing, stages.client);
+  if (saved && !planning.leftovers) throw error;
+  // What it left behind is listed as kept.
+  if (plan.kept.length > 0) return {};
+  return { warnings: [[`${error.message}, and has left nothing behind.`, ...error.suggestions].join(' ')] };
+}
+
+function noMatch({ type, namespace, labelSelector, fieldSelector, olderThanMs }: RootSelection): string {
+  const selector = [labelSelector, fieldSelector].filter(Boolean).join(',');
+  return `No ${typeName(type)}${olderThanMs === undefined ? '' : ' of that age'} ${selector ? `match ${selector}` : 'were found'}${namespace ? ` in namespace ${namespace}` : ''}`;
+}

@@ -1,0 +1,33 @@
+import { isBuiltIn } from '../model/built-in.js';
+import { isContainer, isKind, NAMESPACE, type KubeObject } from '../model/object.js';
+import type { Findings, Hazard } from '../model/plan.js';
+import type { BlindSpot } from '../model/snapshot.js';
+
+const STORAGE = ['persistentvolumeclaims', 'persistentvolumes'];
+
+export function blindSpotHazard(spot: BlindSpot, hides: Hazard['hides']): Hazard {
+  const { subject, namespace, cause } = spot;
+  const where = namespace ? ` in namespace ${namespace}` : '';
+  return { type: 'blind-spots', message: `${subject} could not be read${where}: ${cause}`, spot, hides };
+}
+
+/**
+ * What cannot be read is a hazard where it may be data, or may go with a Namespace, a CRD or a custom resource. What a
+ * built-in object owns is predictable, and the garbage collector treats it as it would under kubectl.
+ */
+export function judgeBlindSpots(
+  unread: readonly Hazard[],
+  members: readonly KubeObject[],
+): Pick<Findings, 'hazards' | 'gaps'> {
+  const reaches = new Set(
+    members
+      .filter((object) => isContainer(object) || !isBuiltIn(object.type))
+      .map((object) => (isKind(object, NAMESPACE) ? object.name : object.namespace)),
+  );
+  const matters = ({ spot }: Hazard): boolean =>
+    STORAGE.includes(spot?.subject ?? '') ||
+    (spot?.namespace === undefined
+      ? reaches.size > 0
+      : reaches.has(spot.namespace) || reaches.has(undefined));
+  return { hazards: unread.filter(matters), gaps: unread.filter((one) => !matters(one)) };
+}
