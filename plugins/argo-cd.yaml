@@ -275,7 +275,7 @@ rules:
     source: *deletion
     for: { <<: *cascading, has: { ref: status.resources } }
     block:
-      severity: strict
+      hazard: blind-spots
       by:
         - { <<: *maybe-deleted, member: false }
         # Argo CD goes by the annotation, also where the status does not list the object.
@@ -283,6 +283,15 @@ rules:
           annotations: { argocd.argoproj.io/tracking-id: ['{name}:*', '{namespace}_{name}:*'] }
           member: false
           unless: [*exempt, *forbidden]
+      fix: *annotate
+
+  - name: may-delete-claims
+    because: Argo CD may also delete {by}, with the data on its volume
+    source: *deletion
+    for: *cascading
+    destroys:
+      data: true
+      by: { <<: *maybe-deleted, kind: PersistentVolumeClaim, member: false }
       fix: *annotate
 
   - name: delete-false
@@ -295,7 +304,7 @@ rules:
       fields: { finalizers: *finalizer, spec.syncPolicy.syncOptions: Delete=false }
       unless: [*other-server, *other-name]
     block:
-      severity: strict
+      hazard: blind-spots
       fix: To keep everything under any version, remove its resources finalizer first.
 
   - name: delete-false-stay
@@ -309,7 +318,7 @@ rules:
     source: [*controller, *verdicts]
     for: *cascading
     block:
-      severity: strict
+      hazard: protected
       hangs: true
       by:
         - { <<: *maybe-deleted, ref: 'status.resources[requiresDeletionConfirmation=true]' }

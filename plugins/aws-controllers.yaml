@@ -13,51 +13,109 @@ rules:
       version: v0.61.0
       path: pkg/runtime/reconciler.go
     for:
-      kind: &resources '*.*.services.k8s.aws'
-      fields: &managed { finalizers: &finalizer finalizers.*.services.k8s.aws/* }
-      annotations: { services.k8s.aws/deletion-policy: delete }
-      unless: &read-only { annotations: { services.k8s.aws/read-only: { anyCase: 'true' } } }
+      <<: &set-to-delete
+        kind: &resources '*.*.services.k8s.aws'
+        fields: &managed { finalizers: &finalizer finalizers.*.services.k8s.aws/* }
+        annotations: { services.k8s.aws/deletion-policy: delete }
+      unless:
+        - &read-only { annotations: { services.k8s.aws/read-only: { anyCase: 'true' } } }
+        # Any kind that is not listed here may hold data.
+        - &without-data
+          kind:
+            - VPC*.ec2.services.k8s.aws
+            - Subnet.ec2.services.k8s.aws
+            - SecurityGroup*.ec2.services.k8s.aws
+            - Route*.ec2.services.k8s.aws
+            - InternetGateway.ec2.services.k8s.aws
+            - NATGateway.ec2.services.k8s.aws
+            - NetworkACL*.ec2.services.k8s.aws
+            - TransitGateway*.ec2.services.k8s.aws
+            - LaunchTemplate.ec2.services.k8s.aws
+            - Instance.ec2.services.k8s.aws
+            - ElasticIPAddress.ec2.services.k8s.aws
+            - '*.elbv2.services.k8s.aws'
+            - '*.iam.services.k8s.aws'
+            - Nodegroup.eks.services.k8s.aws
+            - FargateProfile.eks.services.k8s.aws
+            - AccessEntry.eks.services.k8s.aws
+            - PodIdentityAssociation.eks.services.k8s.aws
     destroys:
+      data: true
       fix: &retain kubectl annotate --overwrite {object} services.k8s.aws/deletion-policy=retain
+
+  - name: delete-policy-of-infrastructure
+    because: its resource in AWS is deleted
+    source: *runtime
+    for: { <<: [*without-data, *set-to-delete], unless: *read-only }
+    destroys: { data: false, fix: *retain }
 
   # A Namespace's policy has the service in its key, and a key is no template, so common services are listed.
   - name: default-policy
-    because: its resource in AWS is deleted, unless a default policy retains it
-    source: [*runtime, { <<: *runtime, path: pkg/runtime/cache/namespace.go }]
-    for: &by-default
-      kind: *resources
-      fields: *managed
-      annotations: { services.k8s.aws/deletion-policy: { present: false } }
+    because: &by-default-policy its resource in AWS is deleted, unless a default policy retains it
+    source: &defaults [*runtime, { <<: *runtime, path: pkg/runtime/cache/namespace.go }]
+    for:
+      <<: &by-default
+        kind: *resources
+        fields: *managed
+        annotations: { services.k8s.aws/deletion-policy: { present: false } }
       unless:
         - *read-only
-        - kind: '*.dynamodb.services.k8s.aws'
-          has:
-            <<: &home
-              kind: Namespace
-              name: '{namespace}'
-              unless: { name: [kube-system, kube-public, kube-node-lease] }
-            annotations: { dynamodb.services.k8s.aws/deletion-policy: retain }
-        - kind: '*.ec2.services.k8s.aws'
-          has: { <<: *home, annotations: { ec2.services.k8s.aws/deletion-policy: retain } }
-        - kind: '*.ecr.services.k8s.aws'
-          has: { <<: *home, annotations: { ecr.services.k8s.aws/deletion-policy: retain } }
-        - kind: '*.eks.services.k8s.aws'
-          has: { <<: *home, annotations: { eks.services.k8s.aws/deletion-policy: retain } }
-        - kind: '*.iam.services.k8s.aws'
-          has: { <<: *home, annotations: { iam.services.k8s.aws/deletion-policy: retain } }
-        - kind: '*.rds.services.k8s.aws'
-          has: { <<: *home, annotations: { rds.services.k8s.aws/deletion-policy: retain } }
-        - kind: '*.s3.services.k8s.aws'
-          has: { <<: *home, annotations: { s3.services.k8s.aws/deletion-policy: retain } }
-        - kind: '*.sqs.services.k8s.aws'
-          has: { <<: *home, annotations: { sqs.services.k8s.aws/deletion-policy: retain } }
-    destroys: { fix: *retain }
+        - *without-data
+        - &retained-by-namespace
+          unless:
+            unless:
+              - kind: '*.dynamodb.services.k8s.aws'
+                has:
+                  <<: &home
+                    kind: Namespace
+                    name: '{namespace}'
+                    unless: { name: [kube-system, kube-public, kube-node-lease] }
+                  annotations: { dynamodb.services.k8s.aws/deletion-policy: retain }
+              - kind: '*.ec2.services.k8s.aws'
+                has: { <<: *home, annotations: { ec2.services.k8s.aws/deletion-policy: retain } }
+              - kind: '*.ecr.services.k8s.aws'
+                has: { <<: *home, annotations: { ecr.services.k8s.aws/deletion-policy: retain } }
+              - kind: '*.eks.services.k8s.aws'
+                has: { <<: *home, annotations: { eks.services.k8s.aws/deletion-policy: retain } }
+              - kind: '*.iam.services.k8s.aws'
+                has: { <<: *home, annotations: { iam.services.k8s.aws/deletion-policy: retain } }
+              - kind: '*.rds.services.k8s.aws'
+                has: { <<: *home, annotations: { rds.services.k8s.aws/deletion-policy: retain } }
+              - kind: '*.s3.services.k8s.aws'
+                has: { <<: *home, annotations: { s3.services.k8s.aws/deletion-policy: retain } }
+              - kind: '*.sqs.services.k8s.aws'
+                has: { <<: *home, annotations: { sqs.services.k8s.aws/deletion-policy: retain } }
+    destroys: { data: true, fix: *retain }
+
+  - name: default-policy-of-infrastructure
+    because: *by-default-policy
+    source: *defaults
+    for: { <<: [*without-data, *by-default], unless: [*read-only, *retained-by-namespace] }
+    destroys: { data: false, fix: *retain }
 
   - name: namespace-policy
     because: its Namespace's policy retains it in AWS, but not if its controller watches a single namespace
-    source: { <<: *runtime, path: pkg/runtime/service_controller.go }
-    for: { <<: *by-default, unless: [*read-only, *by-default] }
+    source: &single-namespace { <<: *runtime, path: pkg/runtime/service_controller.go }
+    for: &retained { <<: *by-default, unless: [*read-only, unless: *retained-by-namespace] }
     block: { severity: warn, fix: *retain }
+
+  - name: namespace-policy-unread
+    because: '{by} watches only this namespace, so it may not read the policy, and deletes the resource in AWS'
+    source:
+      - *single-namespace
+      - &chart
+        repository: aws-controllers-k8s/code-generator
+        version: v0.62.1
+        path: templates/helm/templates/deployment.yaml.tpl
+    for: *retained
+    destroys:
+      data: true
+      by:
+        kind: Deployment.apps
+        namespace: '*'
+        labels: { k8s-app: '{group until .}-chart' }
+        fields: { 'spec.template.spec.containers.env[name=ACK_WATCH_NAMESPACE].value': '{namespace}' }
+      fix: *retain
 
   # A reference has no kind, so each is paired with its own: objects of several kinds often share a name.
   - name: references
@@ -87,10 +145,7 @@ rules:
       - repository: aws-controllers-k8s/community
         version: e1146b59470f
         path: docs/content/docs/user-docs/cleanup.md
-      - &chart
-        repository: aws-controllers-k8s/code-generator
-        version: v0.62.1
-        path: templates/helm/templates/deployment.yaml.tpl
+      - *chart
     for: { kind: Deployment.apps, labels: { k8s-app: '*-chart' } }
     breaks:
       objects:

@@ -94,7 +94,17 @@ rules:
     source: &ca { <<: *upstream, path: pkg/controller/certificaterequests/ca/ca.go }
     for: { kind: Secret }
     destroys:
-      by: { kind: *issuer, fields: { spec.ca.secretName: '{name}' }, member: false }
+      data: true
+      by: { <<: &signing { kind: *issuer, fields: { spec.ca.secretName: '{name}' } }, member: false }
+
+  # A key that cert-manager made for an Issuer that goes too, as for a chart's webhook, is made again with it.
+  - name: supplied-ca-key
+    because: *ca-key
+    source: *ca
+    for: { kind: Secret, annotations: { cert-manager.io/certificate-name: { present: false } } }
+    destroys:
+      data: true
+      by: { <<: *signing, member: true }
 
   # A ClusterIssuer's Secrets are in cert-manager's own namespace, unless a flag says otherwise.
   - name: cluster-ca-key
@@ -102,7 +112,8 @@ rules:
     source: *ca
     for: { kind: Secret, namespace: cert-manager }
     destroys:
-      by: { kind: ClusterIssuer.cert-manager.io, fields: { spec.ca.secretName: '{name}' }, member: false }
+      data: true
+      by: { <<: *signing, kind: ClusterIssuer.cert-manager.io }
 
   # Its `secretName` is where it writes. External issuers have groups of their own.
   - name: certificate-uses

@@ -64,6 +64,7 @@ rules:
     for:
       { <<: &reclaimed { kind: *database, fields: { spec.databaseReclaimPolicy: delete } }, unless: *ordered }
     destroys:
+      data: true
       by:
         - <<: &primary { <<: *cluster, ref: spec.cluster, unless: { fields: { spec.replica.enabled: true } } }
           member: false
@@ -74,7 +75,7 @@ rules:
     because: its database, {spec.name}, is dropped from {by}
     source: *databases
     for: [{ <<: [*reclaimed, *in-wave] }, { <<: [*reclaimed, *dependent] }]
-    destroys: { by: *primary, fix: *retain }
+    destroys: { data: true, by: *primary, fix: *retain }
 
   - name: no-primary
     because: only the primary of {by} can clear its finalizer, and no instance is ready
@@ -86,7 +87,7 @@ rules:
         ref: spec.cluster
         member: false
         fields: { status.readyInstances: { present: false } }
-      severity: strict
+      severity: warn
       hangs: true
       fix: Bring the Cluster up, or name it in the same command.
 

@@ -360,7 +360,7 @@ rules:
     for:
       kind: ['*Machine.infrastructure.cluster.x-k8s.io', '*MachinePool.infrastructure.cluster.x-k8s.io']
       fields: { finalizers: *own-finalizers }
-    destroys: {}
+    destroys: { data: false }
 
   - name: infrastructure-in-cloud
     because: what its provider made for the cluster is deleted, such as networks and load balancers
@@ -372,7 +372,7 @@ rules:
       fields: { finalizers: *own-finalizers }
       # The provider leaves externally managed infrastructure alone.
       unless: { annotations: { cluster.x-k8s.io/managed-by: { present: true } } }
-    destroys: {}
+    destroys: { data: false }
 
 workloadClusters:
   - kind: Cluster.cluster.x-k8s.io

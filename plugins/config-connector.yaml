@@ -19,11 +19,12 @@ rules:
   - name: cloud-resource
     because: its resource in Google Cloud is deleted
     source: &controller { <<: *defender, path: pkg/controller/tf/controller.go }
-    for: &destroyed
+    for:
       kind: &resources '*.*.cnrm.cloud.google.com'
       fields: { finalizers: &finalizer cnrm.cloud.google.com/finalizer }
       unless:
-        - annotations: { cnrm.cloud.google.com/deletion-policy: abandon }
+        - &abandoned
+          annotations: { cnrm.cloud.google.com/deletion-policy: abandon }
         - &uninstalled
           fields: { finalizers: &defends cnrm.cloud.google.com/deletion-defender }
           # A CRD that goes with anything else may be deleted by a tool that takes the instances first.
@@ -33,8 +34,35 @@ rules:
               name: '{resource}'
               member: true
               has: { kind: &operator-kind ConfigConnector.core.cnrm.cloud.google.com, member: true }
+        # Any kind that is not listed here may hold data.
+        - kind: &without-data
+            - Compute*Address.compute.cnrm.cloud.google.com
+            - Compute*HealthCheck.compute.cnrm.cloud.google.com
+            - ComputeBackendService.compute.cnrm.cloud.google.com
+            - ComputeFirewall*.compute.cnrm.cloud.google.com
+            - ComputeForwardingRule.compute.cnrm.cloud.google.com
+            - ComputeInstance*.compute.cnrm.cloud.google.com
+            - ComputeNetwork*.compute.cnrm.cloud.google.com
+            - ComputeRoute*.compute.cnrm.cloud.google.com
+            - ComputeSubnetwork.compute.cnrm.cloud.google.com
+            - ComputeTarget*.compute.cnrm.cloud.google.com
+            - ComputeURLMap.compute.cnrm.cloud.google.com
+            - ContainerNodePool.container.cnrm.cloud.google.com
+            - '*.iam.cnrm.cloud.google.com'
     destroys:
-      fix: kubectl annotate --overwrite {object} cnrm.cloud.google.com/deletion-policy=abandon
+      data: true
+      fix: &abandon kubectl annotate --overwrite {object} cnrm.cloud.google.com/deletion-policy=abandon
+
+  - name: cloud-infrastructure
+    because: its resource in Google Cloud is deleted
+    source: *controller
+    for:
+      &destroyed {
+        kind: *without-data,
+        fields: { finalizers: *finalizer },
+        unless: [*abandoned, *uninstalled],
+      }
+    destroys: { data: false, fix: *abandon }
 
   # An abandoned parent does not wait: once it has gone, its children's cloud resources are left too.
   - name: children-first
@@ -72,7 +100,7 @@ rules:
     source: [*controller, { <<: *defender, path: pkg/controller/resourceactuation/resourceactuation.go }]
     for: { kind: *resources, fields: { finalizers: *finalizer }, unless: *uninstalled }
     block:
-      severity: strict
+      severity: warn
       hangs: true
       by:
         - kind: *operator-kind
@@ -166,6 +194,7 @@ rules:
     source: *context
     for: *contexts
     destroys:
+      data: true
       by:
         kind: Namespace
         name: '{spec.managerNamespace}'

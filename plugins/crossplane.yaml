@@ -18,7 +18,8 @@ rules:
     member:
       managed: true
       objects:
-        - <<: &referenced { scope: cluster, ref: spec.resourceRef, fields: { group: '{group}' } }
+        - &bound
+          <<: &referenced { scope: cluster, ref: spec.resourceRef, fields: { group: '{group}' } }
           backRef: spec.claimRef
         - { <<: *referenced, fields: { group: '{group}', spec.claimRef: { present: false } } }
 
@@ -52,6 +53,23 @@ rules:
     leaves:
       objects: [*labelled, *referenced]
 
+  - name: cannot-keep-composite
+    because: its finalizer would delete {by}, which this plan keeps
+    source: *claims
+    for: *claim
+    block:
+      by: { <<: *bound, member: false }
+      fix: Stop keeping it. To spare what it stands for, set the policies of its managed resources to orphan.
+
+  # A hold does not stop the collector under a foreground delete, so there is no time to detach anything.
+  - name: cannot-detach
+    because: it deletes its composite in the foreground, which would take {by}, although this plan keeps it
+    source: *claims
+    for: { <<: *claim, fields: { finalizers: *claimed, spec.compositeDeletePolicy: Foreground } }
+    block:
+      by: { via: *bound, is: below, member: false, unless: { has: { is: owner, member: false } } }
+      fix: kubectl patch {object} --type=merge -p '{{"spec":{{"compositeDeletePolicy":"Background"}}}}'
+
   - name: claim-conflict
     because: it names {by}, which belongs to another claim, so its finalizer would not run
     source: *claims
@@ -60,7 +78,7 @@ rules:
       by:
         <<: *referenced
         unless: [{ fields: { spec.claimRef: { present: false } } }, { backRef: spec.claimRef }]
-      severity: strict
+      severity: warn
       hangs: true
       fix: kubectl patch {object} --type=merge -p '{{"spec":{{"resourceRef":null}}}}'
 
@@ -72,17 +90,55 @@ rules:
       version: v2.4.0
       path: pkg/reconciler/managed/policies.go
     for:
-      - fields:
-          finalizers: &managed finalizer.managedresource.crossplane.io
-          spec.managementPolicies: Delete
-      - fields: { finalizers: *managed }
-        unless:
-          - fields: { spec.deletionPolicy: Orphan }
-          - fields: { spec.managementPolicies: [Observe, Create, Update, LateInitialize] }
+      fields: { finalizers: &managed finalizer.managedresource.crossplane.io }
+      unless:
+        - &spared
+          unless:
+            - fields: { spec.managementPolicies: Delete }
+            - unless:
+                - fields: { spec.deletionPolicy: Orphan }
+                - fields: { spec.managementPolicies: [Observe, Create, Update, LateInitialize] }
+        # Any kind that is not listed here may hold data.
+        - kind: &without-data
+            - VPC*.ec2.aws.*
+            - Subnet.ec2.aws.*
+            - SecurityGroup*.ec2.aws.*
+            - Route*.ec2.aws.*
+            - InternetGateway.ec2.aws.*
+            - NATGateway.ec2.aws.*
+            - NetworkACL*.ec2.aws.*
+            - TransitGateway*.ec2.aws.*
+            - LaunchTemplate.ec2.aws.*
+            - Instance.ec2.aws.*
+            - EIP*.ec2.aws.*
+            - '*.elbv2.aws.*'
+            - '*.iam.aws.*'
+            - NodeGroup.eks.aws.*
+            - Network.compute.gcp.*
+            - Subnetwork.compute.gcp.*
+            - Firewall.compute.gcp.*
+            - Route*.compute.gcp.*
+            - '*Address.compute.gcp.*'
+            - '*ForwardingRule.compute.gcp.*'
+            - NodePool.container.gcp.*
+            - '*IAMMember.*.gcp.*'
+            - VirtualNetwork*.network.azure.*
+            - Subnet*.network.azure.*
+            - Security*.network.azure.*
+            - Route*.network.azure.*
+            - PublicIP*.network.azure.*
+            - LoadBalancer*.network.azure.*
     destroys:
-      fix: >-
+      data: true
+      fix: &orphan >-
         Set its spec.managementPolicies to [Observe], or where it has none, spec.deletionPolicy to Orphan. If a
         Composition made it, do so there.
+
+  - name: external-infrastructure
+    because: its provider deletes the external resource
+    source: *policies
+    for: { kind: *without-data, fields: { finalizers: *managed }, unless: *spared }
+    destroys: { data: false, fix: *orphan }
 
   # Not a `before` rule, which can put a hold on the usage: in a foreground delete the resource waits for it.
   - name: usage-outlives-resource
@@ -224,7 +280,7 @@ rules:
             member: false
           scope: cluster
         - { <<: *attempted, namespace: ['{spec.of.resourceRef.namespace}', '{namespace}'] }
-      severity: strict
+      hazard: data-loss
       fix: kubectl annotate {by} usage.crossplane.io/deletion-attempt-with-policy-
 
   # The controllers of Usages, ProviderConfigs and definitions ignore the annotation.
@@ -260,7 +316,7 @@ rules:
         status.conditions[type=Synced].reason: ReconcilePaused
       unless: { annotations: *paused }
     block:
-      severity: strict
+      severity: warn
       hangs: true
       fix: Set them to [Observe] to keep the external resource, or to [Observe, Delete] to delete it.
 

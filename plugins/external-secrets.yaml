@@ -17,6 +17,7 @@ rules:
         finalizers: &push-finalizer pushsecret.externalsecrets.io/finalizer
         spec.deletionPolicy: Delete
     destroys:
+      data: true
       fix: kubectl patch {object} --type=merge -p '{{"spec":{{"deletionPolicy":"None"}}}}'
 
   - name: store-last
@@ -119,7 +120,7 @@ rules:
       kind: *pull-kind
       fields:
         { <<: *cleans-up, spec.target.creationPolicy: *unowned, spec.target.manifest: { present: true } }
-    destroys: { fix: *retain }
+    destroys: { data: true, fix: *retain }
 
   - name: generator-states
     because: each refresh of {object} generates a new one

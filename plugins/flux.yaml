@@ -68,7 +68,7 @@ rules:
     source: [*kustomize, { <<: *kustomize, version: v1.8.4 }]
     for: *pruning
     block:
-      severity: strict
+      hazard: blind-spots
       by:
         <<: *inventory
         member: false
@@ -135,6 +135,36 @@ rules:
         - { kind: ServiceAccount, at: serviceAccountName }
         - { kind: Secret, at: [kubeConfig.secretRef, chart.spec.verify.secretRef] }
         - { kind: [ConfigMap, Secret], at: [kubeConfig.configMapRef, valuesFrom] }
+
+  - name: alert-uses
+    because: no more notifications are sent
+    source:
+      &notification {
+        repository: fluxcd/notification-controller,
+        version: v1.9.3,
+        path: api/v1beta3/alert_types.go,
+      }
+    for: { kind: Alert.notification.toolkit.fluxcd.io }
+    uses:
+      under: spec
+      references:
+        - { kind: Provider.notification.toolkit.fluxcd.io, at: providerRef }
+        - &watched
+          kind: '*.*.toolkit.fluxcd.io'
+          at: eventSources
+          anyNamespace: true
+          companion: true
+          effect: it has nothing to report on
+
+  - name: receiver-uses
+    because: it can no longer verify requests
+    source: { <<: *notification, path: api/v1/receiver_types.go }
+    for: { kind: Receiver.notification.toolkit.fluxcd.io }
+    uses:
+      under: spec
+      references:
+        - { kind: Secret, at: secretRef }
+        - { <<: *watched, at: resources, effect: it has nothing to trigger }
 
   - name: account-missing
     because: its ServiceAccount {spec.serviceAccountName} is missing, so Flux skips its clean-up and what it applied stays

@@ -144,7 +144,7 @@ rules:
     for:
       kind: *gateway
       fields: { finalizers: &aws-finalizers [gateway.k8s.aws/alb, gateway.k8s.aws/nlb] }
-    destroys: {}
+    destroys: { data: false }
 
   - name: aws-users-first
     because: its finalizer waits while it is in use

@@ -152,6 +152,7 @@ rules:
       fields: { finalizers: ibmpowervsimage.infrastructure.cluster.x-k8s.io }
       unless: { fields: { spec.deletePolicy: retain } }
     destroys:
+      data: false
       fix: kubectl patch {object} --type merge -p '{{"spec":{{"deletePolicy":"retain"}}}}'
 
 finalizers:

@@ -35,13 +35,13 @@ rules:
     because: its machine is terminated, with what is on its local disks
     source: *lifecycle
     for: *claims
-    destroys: {}
+    destroys: { data: false }
 
   - name: node-machine
     because: Karpenter deletes {by} too, and terminates the machine with what is on its local disks
     source: &termination { <<: *provisioner, path: pkg/controllers/node/termination/controller.go }
     for: &nodes { kind: Node, fields: *terminated }
-    destroys: { by: { kind: *claim, is: owner, member: false } }
+    destroys: { data: false, by: { kind: *claim, is: owner, member: false } }
 
   - name: drain-blockers-first
     because: it could keep {object} from draining
@@ -61,12 +61,24 @@ rules:
     source: *drain
     for:
       <<: *nodes
-      unless: { has: { kind: *claim, is: owner, fields: { spec.terminationGracePeriod: { present: true } } } }
+      unless:
+        &with-deadline {
+          has: { kind: *claim, is: owner, fields: { spec.terminationGracePeriod: { present: true } } },
+        }
     block:
-      severity: strict
+      severity: warn
       hangs: true
       by: { <<: *undisturbed, member: false }
       fix: kubectl annotate {by} karpenter.sh/do-not-disrupt-
+
+  - name: disrupted-at-deadline
+    because: Karpenter deletes {by} when the grace period ends, although it is annotated do-not-disrupt
+    source: { <<: *provisioner, path: pkg/controllers/node/termination/terminator/terminator.go }
+    for: { <<: [*nodes, *with-deadline] }
+    block:
+      hazard: disruption
+      by: { <<: *undisturbed, member: false }
+      fix: Wait until it has finished.
 
   # Where the NodePool stays, marking the class is what stops it from launching replacements.
   - name: class-last

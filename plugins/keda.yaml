@@ -22,7 +22,7 @@ rules:
           ref: spec.scaleTargetRef
           fields: { kind: '{spec.scaleTargetRef.kind}', spec.replicas: 0 }
           member: false
-      severity: strict
+      hazard: in-use
       fix: Afterwards, run kubectl scale {by} --replicas 1
 
   - name: scaled-object-uses
@@ -38,6 +38,7 @@ rules:
           at: triggers.authenticationRef
         - kind: [Deployment.apps, StatefulSet.apps, '*.*.*']
           at: scaleTargetRef
+          companion: true
           effect: it is left with nothing to scale
 
   # A `uses` rule would keep the conventions from reading a ScaledJob's Pod template.

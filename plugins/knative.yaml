@@ -61,7 +61,7 @@ rules:
     because: the operator uninstalls it from the cluster {spec.clusterProfileRef.name}, which this plan cannot show
     source: { <<: *operator, path: pkg/reconciler/common/multicluster.go }
     for: { <<: [*installations, *remote] }
-    block: { severity: warn }
+    block: { hazard: blind-spots }
 
   - name: ingresses-first
     because: the networking layer clears the finalizers of Knative's Ingresses
@@ -98,7 +98,7 @@ rules:
       annotations:
         eventing.knative.dev/broker.class: [Kafka, KafkaNamespaced]
         kafka.eventing.knative.dev/external.topic: { present: false }
-    destroys: {}
+    destroys: { data: true }
 
   - name: topic
     because: *topic
@@ -110,13 +110,13 @@ rules:
       # A sink deletes only a topic that it created.
       - kind: KafkaSink.eventing.knative.dev
         fields: { 'status.annotations[eventing.knative.dev/topic.owner]': kafkasink-controller }
-    destroys: {}
+    destroys: { data: true }
 
   - name: offsets
     because: its Kafka consumer group is deleted, with the record of which events it has read
     source: &kafka-group { <<: *kafka, path: control-plane/pkg/reconciler/consumergroup/consumergroup.go }
     for: { kind: KafkaSource.sources.knative.dev }
-    destroys: {}
+    destroys: { data: false }
 
 finalizers:
   - name: [knativeservings.operator.knative.dev, knativeeventings.operator.knative.dev]

@@ -92,8 +92,7 @@ rules:
   - name: generated
     because: Kyverno deletes what it generated, such as {by}
     source: *generate
-    for:
-      # An empty value picks the rules that leave the field out.
+    for: &deleting-generated # An empty value picks the rules that leave the field out.
       - kind: *policies
         fields:
           { 'spec.rules.generate[synchronize=true][orphanDownstreamOnPolicyDelete=]': { present: true } }
@@ -101,34 +100,55 @@ rules:
       - kind: *policies
         fields: { 'spec.rules.generate[synchronize=true].orphanDownstreamOnPolicyDelete': false }
         has: *background-stays
-    destroys:
-      by:
+    block:
+      hazard: in-use
+      by: &generated
         labels:
           generate.kyverno.io/policy-name: '{name}'
           app.kubernetes.io/managed-by: kyverno
         member: false
-      fix: First set orphanDownstreamOnPolicyDelete on its generate rules.
+      fix: &orphan First set orphanDownstreamOnPolicyDelete on its generate rules.
+
+  - name: generated-data
+    because: &generated-data Kyverno deletes {by}, with what is stored there
+    source: *generate
+    for: *deleting-generated
+    destroys:
+      data: true
+      by: { <<: *generated, kind: &stores [Namespace, PersistentVolumeClaim] }
+      fix: *orphan
 
   - name: generated-by-cel
     because: Kyverno deletes what it generated, such as {by}
-    source: [*policy-deleted, { <<: *upstream, path: pkg/background/gpol/dynamic_watcher.go }]
-    for:
+    source: &cel-generate [*policy-deleted, { <<: *upstream, path: pkg/background/gpol/dynamic_watcher.go }]
+    for: &deleting-cel-generated
       kind: GeneratingPolicy.policies.kyverno.io
       fields: *cel-synchronizes
       unless: { fields: { spec.evaluation.orphanDownstreamOnPolicyDelete.enabled: true } }
       has: *background-stays
-    destroys:
-      by:
+    block:
+      hazard: in-use
+      by: &cel-generated
         labels: { generate.kyverno.io/policy-name: '{name}' }
         unless: { labels: { generate.kyverno.io/source-uid: { present: true } } }
         member: false
-      fix: First set spec.evaluation.orphanDownstreamOnPolicyDelete.enabled.
+      fix: &cel-orphan First set spec.evaluation.orphanDownstreamOnPolicyDelete.enabled.
+
+  - name: generated-data-by-cel
+    because: *generated-data
+    source: *cel-generate
+    for: *deleting-cel-generated
+    destroys:
+      data: true
+      by: { <<: *cel-generated, kind: *stores }
+      fix: *cel-orphan
 
   - name: clones
     because: Kyverno deletes its clones, such as {by}
     source: &synchronize { <<: *upstream, path: pkg/webhooks/resource/generation/handler.go }
     for: { labels: { generate.kyverno.io/clone-source: { present: true } } }
-    destroys:
+    block:
+      hazard: in-use
       by:
         resource: '{resource}'
         namespace: '*'

@@ -102,7 +102,7 @@ rules:
     for: *manager
     block:
       by: { kind: *node, annotations: { longhorn.io/delete-node-from-longhorn: { present: false } } }
-      severity: strict
+      hazard: in-use
       fix: Set deleting-confirmation-flag to "true", and run that Job first, as `helm uninstall` does.
 
   - name: claim-goes-too
@@ -111,27 +111,28 @@ rules:
     for: *volume
     block:
       by: { <<: *claim, member: false }
-      severity: strict
+      hazard: in-use
       fix: Name the claim in the same command, and it goes first.
 
   - name: volume-data
     because: its replicas and snapshots are erased from the disks, whatever the reclaim policy
     source: *volumes
     for: *volume
-    destroys: {}
+    destroys: { data: true }
 
   - name: snapshot-data
     because: its snapshot is removed from {by}
     source: { <<: *volumes, path: controller/snapshot_controller.go }
     for: { kind: Snapshot.longhorn.io }
     destroys:
+      data: true
       by: { <<: *volume, ref: spec.volume, member: false }
 
   - name: orphan-data
     because: the replica directory that it stands for is erased from the disk
     source: { <<: *volumes, path: controller/orphan_controller.go }
     for: { kind: Orphan.longhorn.io, fields: { spec.orphanType: replica } }
-    destroys: {}
+    destroys: { data: true }
 
   - name: backup-data
     because: it is erased from the backup store of {by}
@@ -139,9 +140,10 @@ rules:
     for:
       kind: [*backup, *backup-volume, *image-backup]
       labels: &erased { longhorn.io/delete-custom-resource-only: { present: false } }
-      # A BackupVolume erases all its backups, and is reported in their place.
-      unless: { has: { kind: *backup-volume, is: owner, member: true } }
+      # A BackupVolume erases all its backups, and is reported in their place. One that is spared does not spare them.
+      unless: { has: { kind: *backup-volume, is: owner, member: true, labels: *erased } }
     destroys:
+      data: true
       by:
         <<: &store { <<: *target, member: false, fields: *available }
         name: ['{spec.backupTargetName}', '{labels[backup-target]}']
@@ -152,6 +154,7 @@ rules:
     source: [*remote, { <<: *volumes, path: controller/system_backup_controller.go }]
     for: { kind: *system-backup, labels: *erased }
     destroys:
+      data: true
       by: { <<: *store, name: default }
       fix: *spare
 

@@ -126,7 +126,7 @@ rules:
     keep: true
 
   - name: deprovision
-    because: Hive deprovisions the real cluster
+    because: Hive deprovisions the real cluster, with its volumes
     source: &hive
       repository: openshift/hive
       version: c02e51732cbc
@@ -136,7 +136,23 @@ rules:
       fields: { finalizers: hive.openshift.io/deprovision }
       unless: { fields: { spec.preserveOnDelete: true } }
     destroys:
+      data: true
       fix: kubectl patch {object} --type=merge -p '{{"spec":{{"preserveOnDelete":true}}}}'
+
+  - name: remote-claims
+    because: >-
+      its agent deletes the claims {spec.workload.manifests[kind=PersistentVolumeClaim].metadata.name} on the cluster
+      {namespace}, and their data may go with them
+    source: &work-agent
+      <<: *hub
+      path: pkg/work/spoke/controllers/finalizercontroller/manifestwork_finalize_controller.go
+    for:
+      kind: ManifestWork.work.open-cluster-management.io
+      fields: { spec.workload.manifests.kind: PersistentVolumeClaim }
+      unless: { fields: { spec.deleteOption.propagationPolicy: Orphan } }
+    destroys:
+      data: true
+      fix: Set its spec.deleteOption.propagationPolicy to Orphan first.
 
   - name: rights
     because: it gives the agent of {object} its rights
@@ -252,9 +268,7 @@ rules:
 
   - name: agent-unavailable
     because: only the agent on {by}, which is not available, can clear it; if that is gone for good, strip it
-    source: &work-agent
-      <<: *hub
-      path: pkg/work/spoke/controllers/finalizercontroller/manifestwork_finalize_controller.go
+    source: *work-agent
     for:
       kind: ManifestWork.work.open-cluster-management.io
       fields: { finalizers: cluster.open-cluster-management.io/manifest-work-cleanup }

@@ -100,22 +100,46 @@ rules:
       by: { <<: *pools, member: false }
       fix: Stop keeping that, or name it in the same command.
 
+  # A replica that stays refuses the run, and one that goes is reported by the next rule.
   - name: pool-on-disks
     because: the pool is destroyed on its disks
     source: *pool-controller
     for: { kind: *pool }
-    destroys: {}
+    destroys: { data: false }
+
+  - name: replica-data
+    because: its copy of the volume is erased from the pool
+    source: { <<: *claim-controller, path: cmd/cstor-pool-mgmt/controller/replica-controller/handler.go }
+    for: { kind: *replica }
+    destroys: { data: true }
 
   - name: device-wiped
     because: its block device is released and wiped
-    source:
+    source: &wiping
       - &device-controller
         repository: openebs/node-disk-manager
         version: v2.1.0
         path: pkg/controllers/blockdeviceclaim/blockdeviceclaim_controller.go
       - { <<: *device-controller, path: pkg/cleaner/jobcontroller.go }
-    for: { kind: *device, fields: { finalizers: openebs.io/bdc-protection } }
-    destroys: {}
+    for: &of-former-pool
+      <<: &wiped { kind: *device, fields: { finalizers: openebs.io/bdc-protection } }
+      unless:
+        - unless:
+            - labels: { openebs.io/storage-pool-claim: '*' }
+            - fields: { ownerReferences.kind: StoragePoolClaim }
+        - has:
+            - { <<: *claim, is: owner, member: false }
+            - kind: *pool
+              labels: { openebs.io/storage-pool-claim: '{labels[openebs.io/storage-pool-claim]}' }
+              member: false
+    destroys: { data: false }
+
+  # It backs a local volume, or a pool that stays.
+  - name: device-data
+    because: its block device is released and wiped, with the data on it
+    source: *wiping
+    for: { <<: *wiped, unless: *of-former-pool }
+    destroys: { data: true }
 
 finalizers:
   - name: openebs.io/pool-protection

@@ -178,7 +178,7 @@ rules:
       by:
         - { kind: Namespace, name: '{namespace}', member: true }
         - { kind: Deployment.apps, name: rook-ceph-operator, member: true }
-      severity: strict
+      hazard: in-use
       fix: Delete the CephCluster first, and the rest once the rook-ceph-cleanup Jobs have finished.
 
   - name: disks
@@ -186,25 +186,27 @@ rules:
     source: [*clusters, *wiping]
     for: *wiped-cluster
     destroys:
+      data: true
       fix: Remove its spec.cleanupPolicy.confirmation first.
 
   - name: cluster-data
     because: Ceph's daemons and keys are deleted, and all that it stores is lost
     source: *guide
     for: { kind: *cluster, unless: [*wiped, *external] }
-    destroys: {}
+    destroys: { data: true }
 
   - name: pool-data
     because: its pool is deleted from Ceph, once it holds no block images
     source: *pools
     for: { kind: *pool, unless: &forced { annotations: { rook.io/force-deletion: { anyCase: 'true' } } } }
-    destroys: {}
+    destroys: { data: false }
 
   - name: forced
     because: its deletion is forced, so Rook erases the volumes and snapshots in it
     source: [*guide, { <<: *dependents, path: pkg/operator/ceph/controller/cleanup.go }]
     for: { <<: *forced, kind: [*pool, *rados-namespace, *subvolume-group] }
     destroys:
+      data: true
       fix: kubectl annotate {object} rook.io/force-deletion-
 
   - name: filesystem-data
@@ -215,6 +217,7 @@ rules:
       fields: { spec.dataPools: { present: true } }
       unless: { fields: { spec.preserveFilesystemOnDelete: true } }
     destroys:
+      data: true
       fix: Set its spec.preserveFilesystemOnDelete to true first.
 
   - name: object-data
@@ -229,6 +232,7 @@ rules:
         - { fields: { spec.gateway.externalRgwEndpoints: { present: true } } }
         - *multisite
     destroys:
+      data: true
       fix: Set its spec.preservePoolsOnDelete to true first.
 
   - name: bucket-data
@@ -236,6 +240,7 @@ rules:
     source: [*library, *provisioner]
     for: { kind: *bucket-claim }
     destroys:
+      data: true
       by:
         kind: ObjectBucket.objectbucket.io
         name: 'obc-{namespace}-{name}'

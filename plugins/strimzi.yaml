@@ -69,7 +69,7 @@ rules:
     for: { <<: *pool, fields: { spec.roles: broker } }
     block:
       by: { <<: *kafka, name: '{labels[strimzi.io/cluster]}', member: false }
-      severity: warn
+      hazard: data-loss
       fix: If it still has any, move them with a KafkaRebalance in the mode remove-brokers.
 
   - name: topic-data
@@ -77,6 +77,7 @@ rules:
     source: *topic-operator
     for: { kind: *topic, unless: { annotations: { strimzi.io/managed: 'false' } } }
     destroys:
+      data: true
       fix: kubectl annotate {object} strimzi.io/managed=false --overwrite
 
   - name: pools-stay
@@ -107,6 +108,21 @@ rules:
       objects:
         kind: PersistentVolumeClaim
         labels: { <<: *same-kafka, strimzi.io/pool-name: '{name}' }
+
+  # The operator goes by this annotation, so detaching the claim does not keep it.
+  - name: cannot-keep-claims
+    because: Strimzi would delete {by}, which this plan keeps
+    source:
+      <<: *topic-operator
+      path: cluster-operator/src/main/java/io/strimzi/operator/cluster/operator/assembly/PvcReconciler.java
+    for: { <<: *pool, has: { <<: *kafka, name: '{labels[strimzi.io/cluster]}', member: false } }
+    block:
+      by:
+        kind: PersistentVolumeClaim
+        labels: { <<: *same-kafka, strimzi.io/pool-name: '{name}' }
+        annotations: { strimzi.io/delete-claim: 'true' }
+        member: false
+      fix: Set deleteClaim to false in the pool's storage first, and wait until the claim is annotated so.
 
 finalizers:
   - name: *topic-finalizer

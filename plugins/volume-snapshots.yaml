@@ -133,6 +133,7 @@ rules:
     source: *controller
     for: *snapshot
     destroys:
+      data: true
       by:
         <<: &content { kind: *content-kind, ref: status.boundVolumeSnapshotContentName }
         fields: { spec.deletionPolicy: Delete, spec.volumeSnapshotRef.uid: '{uid}' }
@@ -146,13 +147,14 @@ rules:
       <<: *snapshot
       fields: { deletionTimestamp: { present: false }, status.readyToUse: true }
       unless: { has: *content }
-    destroys: {}
+    destroys: { data: true }
 
   - name: group-data
     because: its snapshots are deleted from the storage system, as the policy of {by} is Delete
     source: *groups
     for: *group
     destroys:
+      data: true
       by:
         <<: &group-content
           kind: *group-content-kind
@@ -168,6 +170,7 @@ rules:
       kind: [*content-kind, *group-content-kind]
       fields: { spec.deletionPolicy: Delete }
     destroys:
+      data: true
       fix: Set its spec.deletionPolicy to Retain first.
 
   - name: retained

@@ -20,6 +20,9 @@ const SUFFIX = /(Key)?(Ref|Reference|Name)s?$/;
  */
 const UNMISTAKABLE = new Set(['secret', 'configmap', 'serviceaccount', 'storageclass']);
 
+/** A scaler or a policy names what it is attached to in one of these, and is only left unused without that. */
+const TARGET = /^(target|scaleTarget)Refs?$/;
+
 const SHORT_FORMS = new Map([
   ['claim', 'persistentvolumeclaim'],
   ['pvc', 'persistentvolumeclaim'],
@@ -86,6 +89,7 @@ export function createConventions(types: readonly ResourceType[]): Conventions {
               namespace: target.namespace ?? holder.namespace,
               optional: field(isText ? parent : value, 'optional') === true,
               likely: true,
+              companion: TARGET.test(key),
             });
           }
           if (isObject(value) && path.length < DEEPEST) visit(value, [...path, key]);

@@ -33,6 +33,17 @@ describe('the built-in packs', () => {
     expect(unsourced).to.deep.equal([]);
   });
 
+  const rulesWhere = (test) =>
+    packs.flatMap((pack) => (pack.rules ?? []).filter(test).map(({ name }) => `${pack.name}/${name}`));
+
+  it('say whether what they destroy is stored data', () => {
+    expect(rulesWhere(({ destroys }) => destroys && destroys.data === undefined)).to.deep.equal([]);
+  });
+
+  it('name the hazard that a block is, and never call it strict', () => {
+    expect(rulesWhere(({ block }) => block?.severity === 'strict')).to.deep.equal([]);
+  });
+
   it('are each in the manual, with a version that they were read against', () => {
     const rows = read('docs/packs.md').split('\n');
     for (const pack of packs) {

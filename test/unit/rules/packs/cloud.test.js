@@ -18,6 +18,7 @@ describe('the packs for clouds', () => {
     return {
       asked,
       destroyed: names(losses),
+      data: names(losses.filter(({ data }) => data)),
       left: names(remnants),
       blocks: [...effects.blocks, ...blocks].map(({ rule, severity }) => `${rule} ${severity}`),
       broken: breakages.map(({ rule, users }) => `${rule}: ${names(users)}`),
@@ -46,6 +47,18 @@ describe('the packs for clouds', () => {
   });
 
   describe('Config Connector', () => {
+    it('takes every kind for data, except those that are known to hold none', () => {
+      const members = ['SQLInstance.sql', 'ComputeDisk.compute', 'ComputeNetwork.compute'].map((type) =>
+        object(`${type}.cnrm.cloud.google.com`, `a/${type}`, {
+          finalizers: ['cnrm.cloud.google.com/finalizer'],
+        }),
+      );
+      expect(ask(members)).to.deep.include({
+        destroyed: names(members),
+        data: ['ComputeDisk.compute', 'SQLInstance.sql'],
+      });
+    });
+
     const DOMAIN = 'cnrm.cloud.google.com';
     const finalizers = [`${DOMAIN}/finalizer`, `${DOMAIN}/deletion-defender`];
     const operated = { finalizers: [`configconnector.${DOMAIN}/finalizer`] };
@@ -89,9 +102,9 @@ describe('the packs for clouds', () => {
     it("knows a pause, in which a context's setting wins", () => {
       const blocks = (...others) => ask([sql('SQLInstance', 'db')], others).blocks;
       const paused = { actuationMode: 'Paused' };
-      expect(blocks(installation({ ...paused, mode: 'cluster' }))).to.deep.equal(['paused strict']);
-      expect(blocks(installation(paused), context({}))).to.deep.equal(['paused strict']);
-      expect(blocks(installation({}), context(paused))).to.deep.equal(['paused strict']);
+      expect(blocks(installation({ ...paused, mode: 'cluster' }))).to.deep.equal(['paused warn']);
+      expect(blocks(installation(paused), context({}))).to.deep.equal(['paused warn']);
+      expect(blocks(installation({}), context(paused))).to.deep.equal(['paused warn']);
       expect(blocks(installation(paused), context({ actuationMode: 'Reconciling' }))).to.deep.equal([]);
       expect(ask([sql('SQLInstance', 'db')], [context(paused)]).fixes[0]).to.include(
         `-p '{"spec":{"actuationMode":"Reconciling"}}'`,
@@ -135,6 +148,30 @@ describe('the packs for clouds', () => {
       return object(`${type}.services.k8s.aws`, path, { finalizers, ...more });
     }
     const retaining = (name) => object('Namespace', name, { annotations: { [`s3.${POLICY}`]: 'retain' } });
+
+    it('takes every kind for data, except those that are known to hold none', () => {
+      for (const annotations of [{}, { [POLICY]: 'delete' }]) {
+        const members = ['Bucket.s3', 'Subnet.ec2', 'Role.iam', 'Widget.ec2'].map((type) =>
+          resource(type, `a/${type}`, { annotations }),
+        );
+        expect(ask(members)).to.deep.include({
+          destroyed: names(members),
+          data: ['Bucket.s3', 'Widget.ec2'],
+        });
+      }
+    });
+
+    it("does not trust a Namespace's policy under a controller that watches only that namespace", () => {
+      const controller = (service, value) =>
+        object('Deployment.apps', 'ack/controller', {
+          labels: { 'k8s-app': `${service}-chart` },
+          spec: { template: { spec: { containers: [{ env: [{ name: 'ACK_WATCH_NAMESPACE', value }] }] } } },
+        });
+      const dataUnder = (...args) =>
+        ask([resource('Bucket.s3', 'a/logs')], [retaining('a'), controller(...args)]).data;
+      expect(dataUnder('s3', 'a')).to.deep.equal(['logs']);
+      expect([dataUnder('s3', 'a,b'), dataUnder('s3', ''), dataUnder('rds', 'a')].flat()).to.deep.equal([]);
+    });
 
     it("reads the object's own policy", () => {
       const bucket = (name, annotations) => resource('Bucket.s3', `a/${name}`, { annotations });
@@ -204,9 +241,11 @@ describe('the packs for clouds', () => {
 
     it('knows which Pods hold up a drain', () => {
       const running = pod('node', 'Running');
-      expect(ask(machine(), [running]).blocks).to.deep.equal(['do-not-disrupt strict']);
+      expect(ask(machine(), [running]).blocks).to.deep.equal(['do-not-disrupt warn']);
       expect(ask(machine(), [pod('node', 'Succeeded'), pod('other', 'Running')]).blocks).to.deep.equal([]);
-      expect(ask(machine({ terminationGracePeriod: '1h' }), [running]).blocks).to.deep.equal([]);
+      expect(ask(machine({ terminationGracePeriod: '1h' }), [running]).blocks).to.deep.equal([
+        'disrupted-at-deadline disruption',
+      ]);
       expect(ask([...machine(), running])).to.deep.include({
         blocks: [],
         orders: ['Pod/job before Node/node'],

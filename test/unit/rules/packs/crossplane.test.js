@@ -54,8 +54,38 @@ describe('the pack crossplane', () => {
       });
 
     expect(rulesOf(ask([claim], [boundIn('bank')]).blocks)).to.deep.equal(['claim-conflict']);
-    expect(ask([claim], [boundIn('shop')]).blocks).to.deep.equal([]);
+    expect(ask([claim, boundIn('shop')]).blocks).to.deep.equal([]);
     expect(ask([claim], [boundIn(undefined)]).blocks).to.deep.equal([]);
+  });
+
+  it('refuses to keep a composite from its claim, or anything below it from a foreground delete', () => {
+    const resourceRef = { apiVersion: 'platform.example.com/v1', kind: 'XStore', name: 'logs-x1' };
+    const claim = (compositeDeletePolicy) =>
+      object('Store.platform.example.com', 'shop/logs', {
+        finalizers: ['finalizer.apiextensions.crossplane.io'],
+        spec: { resourceRef, compositeDeletePolicy },
+      });
+    const composite = object('XStore.platform.example.com', 'logs-x1', {
+      spec: { claimRef: { namespace: 'shop', name: 'logs' } },
+    });
+    const bucket = legacy('logs', {}, { owners: [composite] });
+
+    expect(rulesOf(ask([claim()], [composite]).blocks)).to.deep.equal(['cannot-keep-composite']);
+    expect(rulesOf(ask([claim('Foreground'), composite], [bucket]).blocks)).to.deep.equal(['cannot-detach']);
+    expect(ask([claim('Background'), composite], [bucket]).blocks).to.deep.equal([]);
+  });
+
+  it('takes every kind for data, except those that are known to hold none', () => {
+    const isData = (kind) => ask([object(kind, 'one', { finalizers })]).losses.map(({ data }) => data);
+    const stores = ['Instance.rds.aws.upbound.io', 'EBSVolume.ec2.aws.upbound.io', 'Subnet.example.com'];
+    const others = [
+      'Instance.ec2.aws.upbound.io',
+      'Subnet.ec2.aws.m.upbound.io',
+      'Network.compute.gcp.upbound.io',
+    ];
+
+    expect(stores.flatMap(isData)).to.deep.equal([true, true, true]);
+    expect(others.flatMap(isData)).to.deep.equal([false, false, false]);
   });
 
   describe('on provider configurations', () => {

@@ -122,7 +122,7 @@ describe('the argo-cd pack', () => {
   });
 
   it('warns of what stays in the plan although Argo CD may delete it', () => {
-    const unsure = { left: ['web: unsure'], said: ['strict may-delete'] };
+    const unsure = { left: ['web: unsure'], said: ['blind-spots may-delete'] };
     const customLabel = object('ConfigMap', 'shop/web', { labels: { 'example.com/app': 'web' } });
     expect(deleting([customLabel])).to.deep.include(unsure);
     expect(
@@ -171,7 +171,7 @@ describe('the argo-cd pack', () => {
     const spec = { syncPolicy: { syncOptions: ['Prune=false', 'Delete=false'] } };
     expect(deleting([config('web')], { spec })).to.deep.include({
       left: ['web: delete-false-stay'],
-      said: ['strict delete-false'],
+      said: ['blind-spots delete-false'],
     });
     expect(deleting([config('web')], { spec, finalizers: [] }).said).to.deep.equal(['warn resources-stay']);
   });
@@ -182,7 +182,7 @@ describe('the argo-cd pack', () => {
     for (const resource of [annotated, [config('web'), entry]]) {
       expect(deleting([resource]).blocks[0]).to.include({
         rule: 'approval',
-        severity: 'strict',
+        severity: 'protected',
         hangs: true,
       });
     }
@@ -224,7 +224,7 @@ describe('the flux pack', () => {
 
   it('warns that older controllers prune what is only ignored', () => {
     const annotations = { [flux('ssa')]: 'Ignore' };
-    expect(deleting(config({ annotations })).said).to.deep.equal(['strict ignored']);
+    expect(deleting(config({ annotations })).said).to.deep.equal(['blind-spots ignored']);
     expect(deleting(config({ annotations, labels: { [flux('prune')]: 'disabled' } })).said).to.deep.equal([]);
   });
 

@@ -59,7 +59,7 @@ describe('the cert-manager pack', () => {
     expect(ask(members, [object('Secret', 'shop/aws')]).blocks).to.deep.equal([]);
   });
 
-  it('counts the key of a CA that stays as data', () => {
+  it("counts a CA's key as data, unless it was issued for an Issuer that goes too", () => {
     const spec = { ca: { secretName: 'root' } };
     const issuers = [
       object('Issuer.cert-manager.io', 'shop/local', { spec }),
@@ -72,7 +72,10 @@ describe('the cert-manager pack', () => {
       'root: it holds the private key with which Issuer/local signs',
       'root: it holds the private key with which ClusterIssuer/global signs',
     ]);
-    expect(ask([...secrets, ...issuers]).losses).to.deep.equal([]);
+    expect(ask([...secrets, ...issuers]).losses).to.have.length(2);
+    const issued = { ...secrets[0], annotations: { 'cert-manager.io/certificate-name': 'webhook-ca' } };
+    expect(ask([issued, issuers[0]]).losses).to.deep.equal([]);
+    expect(ask([issued], issuers).losses).to.have.length(1);
   });
 
   it('tells the Certificates of an Issuer from those of a ClusterIssuer with its name', () => {
@@ -197,7 +200,7 @@ describe('the Kyverno pack', () => {
         ...labels,
       },
     });
-  const destructive = (members, others) => ask(members, others).losses.map((line) => line.split(':')[0]);
+  const destructive = (members, others) => ask(members, others).blocks.map((line) => line.split(':')[0]);
 
   it('counts a policy as destructive where one rule synchronizes and does not orphan', () => {
     const orphaning = { synchronize: true, orphanDownstreamOnPolicyDelete: true };
@@ -211,7 +214,17 @@ describe('the Kyverno pack', () => {
     expect(destructive([...policies, ...generated], [background])).to.deep.equal([]);
   });
 
-  it('does the same for a GeneratingPolicy, whose clones stay', () => {
+  it('counts a generated Namespace or claim as data, and nothing else', () => {
+    const live = policy('live', { synchronize: true });
+    const secret = generatedBy(live);
+    const space = object('Namespace', 'team', { labels: secret.labels });
+    expect(ask([live], [background, secret]).losses).to.deep.equal([]);
+    expect(ask([live], [background, secret, space]).losses).to.deep.equal([
+      'live: Kyverno deletes Namespace/team, with what is stored there',
+    ]);
+  });
+
+  it('counts a GeneratingPolicy as destructive too, whose clones stay', () => {
     const generating = (name, more) =>
       object('GeneratingPolicy.policies.kyverno.io', name, {
         spec: { evaluation: { synchronize: { enabled: true }, ...more } },
@@ -225,7 +238,7 @@ describe('the Kyverno pack', () => {
     const generated = [generatedBy(data), generatedBy(orphaning), clone];
     expect(destructive([data, orphaning, cloning], [background, ...generated])).to.deep.equal(['data']);
     expect(ask([data, background], generated)).to.deep.include({
-      losses: [],
+      blocks: [],
       orders: ['background-controller before data'],
     });
   });
@@ -236,7 +249,7 @@ describe('the Kyverno pack', () => {
     const clones = [live, once].map((each) =>
       generatedBy(each, { 'generate.kyverno.io/source-uid': source.uid }),
     );
-    expect(ask([source], [live, once, ...clones]).losses).to.deep.equal([
+    expect(ask([source], [live, once, ...clones]).blocks).to.deep.equal([
       'registry: Kyverno deletes its clones, such as Secret/of-live',
     ]);
     expect(ask(clones, [live, once]).blocks).to.deep.equal([
