@@ -414,28 +414,111 @@ rules:
     for: { kind: *application }
     uses: { references: [] }
 
-  - name: tracked
-    because: the Argo CD Application {annotations[argocd.argoproj.io/tracking-id] until :} brings it back
-    source: *verdicts
-    # Argo CD disregards an annotation that was copied from another object.
-    for: &tracked-root { root: true, annotations: { argocd.argoproj.io/tracking-id: '*/{kind}:*/{name}' } }
-    block: &warning
-      severity: warn
-      fix: Take it out of the Application's source.
-
-  - name: tracked-by-label
-    because: '{by} of Argo CD brings it back'
-    source: *tracking
-    for: { root: true, unless: *tracked-root }
+  # Controllers copy labels and annotations to what they make, and Argo CD disregards those copies.
+  - name: applied-again
+    because: >-
+      Argo CD applies it again, as {by} syncs automatically from
+      {by.spec.sources.repoURL or by.spec.source.repoURL or by.spec.sourceHydrator.drySource.repoURL}, at
+      {by.spec.sources.path or by.spec.sources.chart or by.spec.source.path or by.spec.source.chart or
+      by.spec.sourceHydrator.drySource.path}
+    source: &syncing [*controller, *verdicts, *tracking, *types]
+    for:
+      - annotations: &own-id { argocd.argoproj.io/tracking-id: '*/{kind}:*/{name}' }
+        unless: &copy-or-namespace
+          - fields: { ownerReferences.controller: true }
+          - kind: [Endpoints, Namespace]
+      - { labels: &by-label { app.kubernetes.io/instance: '*' }, unless: *copy-or-namespace }
+      - { labels: &by-own-label { argocd.argoproj.io/instance: '*' }, unless: *copy-or-namespace }
     block:
-      <<: *warning
+      hazard: comes-back
       by:
-        kind: *application
-        namespace: '*'
-        name: *labelled-with
-        member: false
-        backRef: status.resources
-        unless: [*other-server, *other-name]
+        - <<: &listing
+            kind: *application
+            namespace: '*'
+            member: false
+            name:
+              - &id-name '{annotations[argocd.argoproj.io/tracking-id] until :}'
+              - &qualified-id-name '{annotations[argocd.argoproj.io/tracking-id] until : after _}'
+              - '{labels[argocd.argoproj.io/instance] or labels[app.kubernetes.io/instance]}'
+              - '{labels[argocd.argoproj.io/instance] or labels[app.kubernetes.io/instance] after _}'
+            backRef: status.resources
+          unless:
+            - &not-applying
+              unless:
+                unless:
+                  - *other-server
+                  - *other-name
+                  - fields: { deletionTimestamp: { present: true } }
+                  # It has left the source, or is made only for a sync.
+                  - backRef: ['status.resources[requiresPruning=true]', 'status.resources[hook=true]']
+            - &by-hand
+              unless:
+                fields: { spec.syncPolicy.automated: { present: true } }
+                unless:
+                  - fields: { spec.syncPolicy.automated.enabled: false }
+                  - annotations: { argocd.argoproj.io/skip-reconcile: { anyCase: 'true' } }
+            # The next rule speaks once for all that is in a Namespace.
+            - has:
+                - { kind: Namespace, name: '{status.resources.namespace}', member: true }
+                - { kind: Namespace, ref: status.resources, member: true }
+        - <<: &not-yet-compared
+            kind: *application
+            namespace: '*'
+            member: false
+            name: [*id-name, *qualified-id-name]
+            fields: { status.resources: { present: false } }
+          unless:
+            - *not-applying
+            - *by-hand
+            - has: { kind: Namespace, name: '{spec.destination.namespace}', member: true }
+      fix: Take it out of that source, or turn off the automatic sync first.
+
+  - name: filled-again
+    because: >-
+      Argo CD applies what it has in it again, as {by} syncs automatically from
+      {by.spec.sources.repoURL or by.spec.source.repoURL or by.spec.sourceHydrator.drySource.repoURL}, at
+      {by.spec.sources.path or by.spec.sources.chart or by.spec.source.path or by.spec.source.chart or
+      by.spec.sourceHydrator.drySource.path}
+    source: *syncing
+    for: { kind: Namespace }
+    block:
+      hazard: comes-back
+      by:
+        - &automatic { <<: *listing, unless: [*not-applying, *by-hand] }
+        - &new-and-automatic { <<: *not-yet-compared, unless: [*not-applying, *by-hand] }
+        - <<: *automatic
+          via: &contents
+            - { namespace: '{name}', annotations: { argocd.argoproj.io/tracking-id: '*' } }
+            - { namespace: '{name}', labels: *by-label }
+            - { namespace: '{name}', labels: *by-own-label }
+        - { <<: *new-and-automatic, via: *contents }
+      fix: Delete that Application first, or turn off its automatic sync.
+
+  - name: applied-by-hand
+    because: Argo CD applies it again when somebody syncs {by}
+    source: *syncing
+    for:
+      - { root: true, annotations: *own-id }
+      - { root: true, labels: *by-label }
+      - { root: true, labels: *by-own-label }
+    block:
+      severity: warn
+      by:
+        - { <<: *listing, unless: &not-by-hand [*not-applying, unless: *by-hand] }
+        - { <<: *not-yet-compared, unless: *not-by-hand }
+      fix: &take-out Take it out of the Application's source.
+
+  # Argo CD often runs on another cluster, or where the user may not look.
+  - name: applied-from-elsewhere
+    because: >-
+      the Argo CD Application {annotations[argocd.argoproj.io/tracking-id] until :}, which was not found here, may
+      apply it again
+    source: *tracking
+    for:
+      root: true
+      annotations: *own-id
+      unless: { has: { kind: *application, namespace: '*', name: [*id-name, *qualified-id-name] } }
+    block: { severity: warn, fix: *take-out }
 
 finalizers:
   - name: *finalizer

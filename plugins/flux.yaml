@@ -211,21 +211,116 @@ rules:
       unless: [*suspended, { unless: [*remote, unless: *without-account] }]
     block: { severity: warn }
 
-  - name: applied
-    because: the Flux Kustomization {labels[kustomize.toolkit.fluxcd.io/name]} brings it back
-    source: [*kustomize, { <<: *ssa, path: ssa/manager.go }]
-    for: { root: true, labels: { kustomize.toolkit.fluxcd.io/name: '*' } }
+  # Controllers copy labels to what they make, and Flux applies none of those copies.
+  - name: applied-again
+    because: >-
+      Flux applies it again, as {by} syncs from {related.spec.url or by.spec.sourceRef.name}, at
+      {by.spec.path}
+    source: &applying [*kustomize, { <<: *ssa, path: ssa/manager.go }]
+    for:
+      labels: &applied { kustomize.toolkit.fluxcd.io/name: '*' }
+      unless: &copy-or-namespace
+        - &controlled { fields: { ownerReferences.controller: true } }
+        - kind: [Endpoints, Namespace]
     block:
-      severity: warn
-      fix: Take it out of the Kustomization's source.
+      hazard: comes-back
+      by:
+        <<: &its-kustomization
+          kind: *kustomization
+          name: '{labels[kustomize.toolkit.fluxcd.io/name]}'
+          namespace: '{labels[kustomize.toolkit.fluxcd.io/namespace]}'
+        member: false
+        unless:
+          - &idle
+            unless:
+              unless:
+                - *suspended
+                - *remote
+                - fields: { deletionTimestamp: { present: true } }
+                # The object has left the source.
+                - { fields: { status.inventory.entries: { present: true } }, unless: { backRef: *entries } }
+          # The next rule speaks once for all that is in a Namespace.
+          - &fills-member
+            has:
+              - kind: Namespace
+                name: ['{status.inventory.entries.id before _}', '{spec.targetNamespace}']
+                member: true
+              - { kind: Namespace, ref: *entries, member: true }
+      related: &source { kind: *sources, ref: [spec.sourceRef, spec.chartRef, spec.chart.spec.sourceRef] }
+      fix: Take it out of that source, or suspend the Kustomization first.
 
-  - name: released
-    because: the Flux HelmRelease {labels[helm.toolkit.fluxcd.io/name]} brings it back
-    source: { <<: *helm, path: internal/postrender/common_renderer.go }
-    for: { root: true, labels: { helm.toolkit.fluxcd.io/name: '*' } }
+  - name: filled-again
+    because: >-
+      Flux applies what it has in it again, as {by} syncs from {related.spec.url or by.spec.sourceRef.name}, at
+      {by.spec.path}
+    source: *applying
+    for: { kind: Namespace }
+    block:
+      hazard: comes-back
+      by:
+        - &active-kustomization { <<: *its-kustomization, member: false, unless: *idle }
+        - { <<: *active-kustomization, via: { namespace: '{name}', labels: *applied, unless: *controlled } }
+      related: *source
+      fix: Take it out of that source, or suspend the Kustomization first.
+
+  # A release is installed again at once. One object of it waits for drift correction or the next upgrade.
+  - name: released-again
+    because: >-
+      Flux installs it again, as {by} follows the chart {by.spec.chart.spec.chart or by.spec.chartRef.name} from
+      {related.spec.url or by.spec.chart.spec.sourceRef.name or by.spec.chartRef.name}
+    source: &releasing
+      - { <<: *helm, path: internal/postrender/common_renderer.go }
+      - { <<: *helm, path: internal/reconcile/state.go }
+    for: { labels: &released { helm.toolkit.fluxcd.io/name: '*' }, unless: *copy-or-namespace }
+    block:
+      hazard: comes-back
+      by:
+        <<: &its-release
+          kind: *release
+          name: '{labels[helm.toolkit.fluxcd.io/name]}'
+          namespace: '{labels[helm.toolkit.fluxcd.io/namespace]}'
+        member: false
+        unless: [*idle, *fills-member]
+      related: *source
+      fix: Take it out of the chart, or suspend or delete the HelmRelease first.
+
+  - name: release-fills-again
+    because: >-
+      Flux installs what it has in it again, as {by} follows the chart
+      {by.spec.chart.spec.chart or by.spec.chartRef.name} from
+      {related.spec.url or by.spec.chart.spec.sourceRef.name or by.spec.chartRef.name}
+    source: *releasing
+    for: { kind: Namespace }
+    block:
+      hazard: comes-back
+      by:
+        - &active-release { <<: *its-release, member: false, unless: *idle }
+        - { <<: *active-release, via: { namespace: '{name}', labels: *released, unless: *controlled } }
+      related: *source
+      fix: Suspend or delete the HelmRelease first.
+
+  - name: applied-on-resume
+    because: Flux applies it again if {by} is resumed
+    source: *both
+    for:
+      - { root: true, labels: *applied, unless: *controlled }
+      - { root: true, labels: *released, unless: *controlled }
     block:
       severity: warn
-      fix: Take it out of the chart, or delete the HelmRelease.
+      by:
+        - { <<: [*its-kustomization, *suspended], member: false }
+        - { <<: [*its-release, *suspended], member: false }
+
+  # Flux may run on another cluster, or where the user may not look.
+  - name: applied-from-elsewhere
+    because: >-
+      it is labelled as Flux's {labels[kustomize.toolkit.fluxcd.io/name] or labels[helm.toolkit.fluxcd.io/name]},
+      which was not found here, and may apply it again
+    source: *applying
+    for:
+      - { root: true, labels: *applied, unless: [*controlled, has: *its-kustomization] }
+      - { root: true, labels: *released, unless: [*controlled, has: *its-release] }
+    block: { severity: warn }
 
 finalizers:
   - name: *finalizer

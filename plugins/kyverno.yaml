@@ -166,7 +166,7 @@ rules:
     for: { root: true, labels: { generate.kyverno.io/policy-name: '*' } }
     block:
       by: *synchronizing-policy
-      severity: warn
+      hazard: comes-back
       fix: Delete what triggers the policy, or change the policy.
 
   - name: lease-stays
