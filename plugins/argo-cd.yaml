@@ -326,13 +326,25 @@ rules:
       fix: kubectl annotate --overwrite {object} argocd.argoproj.io/deletion-approved=$(date -u +%FT%TZ)
 
   - name: remote-resources
-    because: Argo CD also deletes all that it deployed to another cluster, which this plan cannot show
+    because: >-
+      Argo CD also deletes all that it deployed to the cluster {spec.destination.name or spec.destination.server},
+      which this plan cannot show
     source: *controller
-    for:
+    for: &remote
       kind: *application
       fields: { finalizers: *finalizer }
       unless: { unless: [*other-server, *other-name] }
-    block: { severity: warn }
+    block:
+      hazard: blind-spots
+      fix: &leave-running To leave that running, remove its resources finalizer first.
+
+  - name: remote-claims
+    because: >-
+      Argo CD deletes the claims {status.resources[kind=PersistentVolumeClaim].name} on the cluster
+      {spec.destination.name or spec.destination.server}, and their data may go with them
+    source: *controller
+    for: { <<: *remote, fields: { finalizers: *finalizer, status.resources.kind: PersistentVolumeClaim } }
+    destroys: { data: true, fix: *leave-running }
 
   - name: resources-stay
     because: it has no resources finalizer, so what it deployed stays

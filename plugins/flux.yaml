@@ -198,18 +198,80 @@ rules:
     block: { severity: warn }
 
   - name: remote-inventory
-    because: Flux also deletes all that it applied to another cluster, which this plan cannot show
+    because: >-
+      Flux also deletes all that it applied to the cluster of
+      {spec.kubeConfig.secretRef.name or spec.kubeConfig.configMapRef.name}, which this plan cannot show
     source: *kustomize
-    for: { <<: *remote, kind: *kustomization, unless: [*not-set-to-prune, *suspended] }
-    block: { severity: warn }
+    for: &pruning-remotely { <<: *remote, kind: *kustomization, unless: [*not-set-to-prune, *suspended] }
+    block:
+      hazard: blind-spots
+      fix: &suspend-first To leave that running, set its spec.suspend to true first.
 
   - name: release
-    because: Flux also uninstalls its Helm release, which this plan cannot show
+    because: >-
+      Flux also uninstalls the Helm release {status.history.name or spec.releaseName or name} in the namespace
+      {status.history.namespace or spec.targetNamespace or namespace}, which this plan cannot show
     source: *helm
-    for:
+    for: &uninstalling
       kind: *release
-      unless: [*suspended, { unless: [*remote, unless: *without-account] }]
-    block: { severity: warn }
+      unless:
+        - *suspended
+        - *remote
+        - *without-account
+        # Flux has looked at it, and installed nothing.
+        - &never-installed
+          fields:
+            status.conditions[type=Ready].status: 'False'
+            status.storageNamespace: { present: false }
+    block: { hazard: blind-spots, fix: *suspend-first }
+
+  - name: remote-release
+    because: >-
+      Flux also uninstalls the Helm release {status.history.name or spec.releaseName or name} from the cluster of
+      {spec.kubeConfig.secretRef.name or spec.kubeConfig.configMapRef.name}, which this plan cannot show
+    source: *helm
+    for: &uninstalling-remotely { <<: *remote, kind: *release, unless: [*suspended, *never-installed] }
+    block: { hazard: blind-spots, fix: *suspend-first }
+
+  # A claim that is a member has a hazard of its own.
+  - name: release-claims
+    because: its uninstall deletes {by}, with the data on its volume
+    source: [*helm, &helm-inventory { <<: *helm, path: internal/inventory/inventory.go }]
+    for: *uninstalling
+    destroys:
+      data: true
+      by:
+        - kind: PersistentVolumeClaim
+          ref: *entries
+          member: false
+          unless:
+            - &kept-by-helm { annotations: { helm.sh/resource-policy: { present: true } } }
+            - &retained
+              has:
+                {
+                  kind: PersistentVolume,
+                  ref: spec.volumeName,
+                  fields: { spec.persistentVolumeReclaimPolicy: Retain },
+                }
+        - kind: PersistentVolumeClaim
+          via: { kind: Namespace, ref: *entries, unless: *kept-by-helm }
+          namespace: '{name}'
+          member: false
+          unless: *retained
+      fix: *suspend-first
+
+  - name: remote-claims
+    because: >-
+      Flux deletes the claims {status.inventory.entries.id before __PersistentVolumeClaim after _} on the cluster of
+      {spec.kubeConfig.secretRef.name or spec.kubeConfig.configMapRef.name}, and their data may go with them
+    source: [*kustomize, *helm, *helm-inventory]
+    for:
+      - <<: *pruning-remotely
+        fields: &with-claims
+          spec.kubeConfig: { present: true }
+          status.inventory.entries.id: '*__PersistentVolumeClaim'
+      - { <<: *uninstalling-remotely, fields: *with-claims }
+    destroys: { data: true, fix: *suspend-first }
 
   # Controllers copy labels to what they make, and Flux applies none of those copies.
   - name: applied-again
