@@ -13,9 +13,9 @@ import {
 import { deleteAll, entryOf, expectOutcome, rulesFor, said } from './checks.js';
 import { isLive } from './scene.js';
 
-const Application = customType('argoproj.io', 'Application', { versions: ['v1alpha1'] });
+export const Application = customType('argoproj.io', 'Application', { versions: ['v1alpha1'] });
 const Project = customType('argoproj.io', 'AppProject', { versions: ['v1alpha1'] });
-const FINALIZER = 'resources-finalizer.argocd.argoproj.io';
+export const FINALIZER = 'resources-finalizer.argocd.argoproj.io';
 const APPROVED = 'argocd.argoproj.io/deletion-approved';
 const OPEN_PROJECT = {
   destinations: [{ server: '*', namespace: '*' }],

@@ -1,15 +1,17 @@
 import { expect } from 'chai';
 import { customType, Deployment, nameOf, Namespace, Pod, sleep } from '../../support/index.js';
-import { expectOutcome, impactsIn } from './checks.js';
+import { expectOutcome, hazardsIn, impactsIn } from './checks.js';
 import { destroyedIn, isLive, manifestOf, startWorkload, tearDown } from './scene.js';
 
 const Cluster = customType('eks.services.k8s.aws', 'Cluster');
 const Nodegroup = customType('eks.services.k8s.aws', 'Nodegroup');
 const Bucket = customType('s3.services.k8s.aws', 'Bucket');
+const Database = customType('rds.services.k8s.aws', 'DBInstance');
+const Subnet = customType('ec2.services.k8s.aws', 'Subnet');
 const POLICY = 'services.k8s.aws/deletion-policy';
 
 export const title = 'AWS Controllers for Kubernetes';
-export const crds = [Cluster, Nodegroup, Bucket];
+export const crds = [Cluster, Nodegroup, Bucket, Database, Subnet];
 
 const finalizerOf = ({ group, kind }) => `finalizers.${group}/${kind}`;
 
@@ -20,6 +22,38 @@ export function tests(cluster) {
     const defaults = (await api.get(Namespace(metadata.namespace))).metadata.annotations;
     return metadata.annotations?.[POLICY] ?? defaults?.[`${apiVersion.split('.')[0]}.${POLICY}`] ?? 'delete';
   }
+
+  async function provision(type, namespace, name) {
+    await cluster.finalizer(type, finalizerOf(type), { namespace });
+    return api.create(type(name, { namespace, finalizers: [finalizerOf(type)] }));
+  }
+
+  it('stops for a database that was named, until its loss is allowed', async () => {
+    const namespace = await cluster.namespace();
+    const database = await provision(Database, namespace, 'orders');
+    const words = `dbinstance orders -n ${namespace} -y`;
+
+    const refused = await cluster.run(words, { exit: 3 });
+    expect(refused.output).to.include('--allow=data-loss');
+    expect(await isLive(api, database)).to.equal(true);
+    await cluster.run(`${words} --allow=data-loss`, { exit: 0 });
+
+    expect(await api.remaining([database])).to.deep.equal([]);
+  });
+
+  it('deletes a subnet that was named, and stops for one that would only go with its CRD', async () => {
+    const namespace = await cluster.namespace();
+    const named = await provision(Subnet, namespace, 'named');
+    const other = await api.create(Subnet('other', { namespace, finalizers: [finalizerOf(Subnet)] }));
+
+    const { json } = await cluster.run('-f - -y -o json', { input: manifestOf([Subnet.crd]), exit: 3 });
+    const noted = await tearDown(cluster, `subnet named -n ${namespace}`);
+
+    expect(hazardsIn(json, 'data-loss').join()).to.include('Subnet/other');
+    expect(noted.warnings.join()).to.include('its resource in AWS is deleted');
+    expect(await api.remaining([named])).to.deep.equal([]);
+    expect(await isLive(api, other)).to.equal(true);
+  });
 
   it('says which resources AWS loses, and deletes each before what it refers to', async () => {
     const [system, namespace] = await Promise.all([
@@ -43,7 +77,7 @@ export function tests(cluster) {
       const isFound = !resource.spec?.clusterRef || (await isLive(api, eks));
       if (isFound && (await policyOf(resource)) === 'delete') aws.delete(nameOf(resource));
     }
-    for (const type of crds) {
+    for (const type of [Cluster, Nodegroup, Bucket]) {
       const needs = type === Bucket ? [] : [controller.pod];
       await cluster.finalizer(type, finalizerOf(type), finalize, { needs });
     }

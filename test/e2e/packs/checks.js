@@ -31,6 +31,11 @@ export function impactsIn({ impacts }) {
     .sort();
 }
 
+/** The messages of the hazards of this type, in what `-o json` printed. */
+export function hazardsIn({ hazards }, type) {
+  return hazards.filter((hazard) => hazard.type === type).map(({ message }) => message);
+}
+
 /** Output as one line, since messages are wrapped to the terminal's width. */
 export function said({ output }) {
   return output.replace(/\s+/g, ' ');

@@ -3,9 +3,9 @@ import { ClusterRole, ConfigMap, customType, ServiceAccount } from '../../suppor
 import { deleteAll, expectOutcome, rulesFor, said } from './checks.js';
 
 const Kustomization = customType('kustomize.toolkit.fluxcd.io', 'Kustomization');
-const HelmRelease = customType('helm.toolkit.fluxcd.io', 'HelmRelease');
-const FINALIZER = 'finalizers.fluxcd.io';
-const appliedBy = (namespace, name) => ({
+export const HelmRelease = customType('helm.toolkit.fluxcd.io', 'HelmRelease');
+export const FINALIZER = 'finalizers.fluxcd.io';
+export const appliedBy = (namespace, name) => ({
   'kustomize.toolkit.fluxcd.io/name': name,
   'kustomize.toolkit.fluxcd.io/namespace': namespace,
 });
@@ -13,7 +13,7 @@ const appliedBy = (namespace, name) => ({
 export const title = 'Flux';
 export const crds = [Kustomization, HelmRelease];
 
-function kustomization(namespace, name, objects, spec) {
+export function kustomization(namespace, name, objects, spec) {
   const entries = objects.map(({ apiVersion, kind, metadata }) => {
     const group = apiVersion.includes('/') ? apiVersion.split('/')[0] : '';
     return { id: [metadata.namespace ?? '', metadata.name.replaceAll(':', '__'), group, kind].join('_') };

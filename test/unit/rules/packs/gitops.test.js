@@ -237,17 +237,19 @@ describe('the flux pack', () => {
 
   it('warns of another cluster by the deletion policy', () => {
     const saidOf = (spec) => deleting(config(), { kubeConfig, ...spec }).said;
-    expect(saidOf({ prune: false, deletionPolicy: 'Delete' })).to.deep.equal(['warn remote-inventory']);
+    expect(saidOf({ prune: false, deletionPolicy: 'Delete' })).to.deep.equal([
+      'blind-spots remote-inventory',
+    ]);
     expect(saidOf({ deletionPolicy: 'Orphan' })).to.deep.equal([]);
   });
 
   it('warns of the uninstall of any HelmRelease that goes, unless Flux skips it', () => {
     const nested = applied('HelmRelease.helm.toolkit.fluxcd.io', 'shop/cache');
-    expect(deleting(nested).said).to.deep.equal(['warn release']);
+    expect(deleting(nested).said).to.deep.equal(['blind-spots release']);
     expect(judge([release({ suspend: true })]).said).to.deep.equal(['warn suspended']);
     expect(judge([release({ serviceAccountName: 'gone' })]).said).to.deep.equal(['warn account-missing']);
     expect(judge([release({ serviceAccountName: 'there', kubeConfig })]).said).to.deep.equal([
-      'warn release',
+      'blind-spots remote-release',
     ]);
   });
 
