@@ -1,7 +1,7 @@
 import { objectName, typeName } from '../model/object.js';
 import type { Findings, Plan } from '../model/plan.js';
 import type { RootSelection } from '../model/target.js';
-import { notFoundError } from '../targets/not-found.js';
+import { noLeftoversText, notFoundError } from '../targets/not-found.js';
 import type { RootChoice } from './choice.js';
 import type { Stages } from './stages.js';
 
@@ -13,7 +13,7 @@ export async function explainEmptyPlan(
 ): Promise<Partial<Findings>> {
   const { found, missing, selections } = targets;
   if (planning.leftovers && found[0]) {
-    const message = `${objectName(found[0])} still exists, and no earlier object of that name has left anything behind`;
+    const message = `${objectName(found[0])} still exists, and nothing is tied to an earlier object of that name`;
     return {
       refusals: [
         { code: 'nothing-to-delete', message, fix: `To delete it: ${stages.rerun({ drop: ['leftovers'] })}` },
@@ -30,11 +30,10 @@ export async function explainEmptyPlan(
   }
   if (selections.length > 0 && missing.length === 0) return { warnings: selections.map(noMatch) };
   if (missing.length === 0 || stages.options.ignoreNotFound) return {};
-  const error = await notFoundError(missing, stages.client);
-  if (saved && !planning.leftovers) throw error;
+  if (saved && !planning.leftovers) throw await notFoundError(missing, stages.client);
   // What it left behind is listed as kept.
   if (plan.kept.length > 0) return {};
-  return { warnings: [[`${error.message}, and has left nothing behind.`, ...error.suggestions].join(' ')] };
+  return { warnings: [noLeftoversText(missing)] };
 }
 
 function noMatch({ type, namespace, labelSelector, fieldSelector, olderThanMs }: RootSelection): string {

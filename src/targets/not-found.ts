@@ -38,6 +38,17 @@ export async function notFoundError(
   );
 }
 
+/** Unlike `notFoundError`, it suggests no other object: whoever looks for leftovers does not mean one that is alive. */
+export function noLeftoversText(missing: readonly MissingRoot[]): string {
+  const roots = [...groupBy(missing, ({ given }) => given).values()];
+  const [subject, it] =
+    roots.length === 1 ? [sentence(missing), 'it'] : [`${roots.length} roots were not found`, 'one'];
+  return (
+    `${subject}. Nothing names ${it} as an owner, or is tied to ${it} by a rule or an earlier run. ` +
+    `What ${roots.length === 1 ? 'it' : 'they'} only used, such as a Secret or a claim, cannot be traced: delete that by name`
+  );
+}
+
 function sentence(candidates: readonly MissingRoot[]): string {
   const names = new Set(candidates.map(objectName));
   const namespaces = new Set(candidates.flatMap(({ namespace }) => namespace ?? []));

@@ -184,6 +184,17 @@ describe('a cluster that changes', () => {
       for (const other of others) await expectUntouched(other);
     });
 
+    it('says what --leftovers looked for in vain, and points at nothing that is alive', async () => {
+      const elsewhere = await cluster.namespace();
+      await api.createAll([Parent('web', { namespace: elsewhere }), Parent('webs', { namespace })]);
+      const { output } = await cluster.run(`parent web -n ${namespace} --leftovers --yes`, { exit: 0 });
+      expect(output.replace(/\s+/g, ' '))
+        .to.include(`Parent/web was not found in namespace ${namespace}`)
+        .and.include('names it as an owner')
+        .and.include('such as a Secret or a claim')
+        .and.not.match(new RegExp(`${elsewhere}|webs|left nothing`));
+    });
+
     it('never has a live namesake, or what that owns, taken by --leftovers', async () => {
       const namesake = await api.create(Parent('p', { namespace }));
       const child = await api.create(Child('new', { controller: namesake }));
