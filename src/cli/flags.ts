@@ -32,7 +32,11 @@ export const FLAGS = {
     ...value(ROOTS, 'DIR', 'Delete what kubectl kustomize builds from it'),
     char: 'k',
   }),
-  helm: Flags.string(value(ROOTS, 'RELEASE', 'Uninstall a Helm release, running its hooks')),
+  helm: Flags.string({
+    ...value(ROOTS, 'RELEASE', 'Uninstall a Helm release, running its hooks'),
+    multiple: true,
+    delimiter: ',',
+  }),
   selector: Flags.string({ ...value(ROOTS, 'SELECTOR', 'Delete the objects with these labels'), char: 'l' }),
   'field-selector': Flags.string(value(ROOTS, 'SELECTOR', 'Delete the objects with these fields')),
   all: Flags.boolean(toggle(ROOTS, 'Delete every object of the type')),

@@ -28,7 +28,7 @@ const DECISIVE: readonly FlagName[] = [
 export function checkKubercDefaults(given: readonly GivenFlag[], options: Options): void {
   const { mode, targets, restore, planFile } = options;
   const standsInForDelete = mode === 'run' || mode === 'dry-run' || mode === 'server-dry-run';
-  if (!standsInForDelete || restore || planFile !== undefined || targets.helmRelease !== undefined) return;
+  if (!standsInForDelete || restore || planFile !== undefined || targets.helmReleases !== undefined) return;
   const { path, defaults } = loadDeleteDefaults();
   if (targets.allNamespaces) defaults.delete('namespace');
   if (defaults.get('dry-run') === 'none' || options.savePlanTo !== undefined) defaults.delete('dry-run');

@@ -121,7 +121,7 @@ function targetOptions(words: readonly string[], flags: ParsedFlags): TargetOpti
     files: listFlag('filename', flags.filename),
     recursive: flags.recursive ?? false,
     kustomization: flags.kustomize,
-    helmRelease: flags.helm,
+    helmReleases: flags.helm && listFlag('helm', flags.helm),
     olderThanMs:
       flags['older-than'] === undefined ? undefined : durationFlag('older-than', flags['older-than']),
     labelSelector: flags.selector,

@@ -104,7 +104,7 @@ function commandWith(stages: Stages, plan: Plan, more: readonly KubeObject[]): s
   ];
   const [home] = homeOf(more);
   const alone = kubectl(plan.cluster, home, 'safe-delete', ...more.map(word));
-  if ((planFile ?? targets.helmRelease) !== undefined || planning.leftovers) return alone;
+  if ((planFile ?? targets.helmReleases) !== undefined || planning.leftovers) return alone;
   if (targets.files.length > 0 && !targets.files.includes('-'))
     return `${kubectl(plan.cluster, home, 'get', ...more.map(word), '-o', 'yaml')} | ${stages.rerun({ add: ['-f', '-'] })}`;
 

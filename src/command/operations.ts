@@ -19,10 +19,10 @@ export interface PlannedTeardown {
 
 /** Finds the roots, and what goes with them. */
 export async function surveyRoots(stages: Stages): Promise<{ choice: RootChoice; survey: Survey }> {
-  const { helmRelease } = stages.options.targets;
-  const choice = await (helmRelease === undefined
+  const { helmReleases } = stages.options.targets;
+  const choice = await (helmReleases === undefined
     ? chooseRoots(stages)
-    : (await import('./helm.js')).chooseRelease(stages, helmRelease));
+    : (await import('./helm.js')).chooseReleases(stages, helmReleases));
   return { choice, survey: await stages.survey(choice.request) };
 }
 

@@ -116,7 +116,7 @@ async function rootsOfEarlierRun(
   const begun = missing.filter((root) => labelled.has(rootTag(root)));
   // With --helm, a missing root is no typo: the release's record names it, and a failed release lacks some of its
   // objects.
-  if (stages.options.targets.helmRelease !== undefined) return begun;
+  if (stages.options.targets.helmReleases !== undefined) return begun;
   const accounted = new Set(begun.map(({ given }) => given));
   const unexplained = labelled.has(request.runTag ?? '')
     ? []

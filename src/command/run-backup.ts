@@ -17,7 +17,7 @@ import {
 } from '../model/object.js';
 import type { CopyOutlook, Plan } from '../model/plan.js';
 import { isUnread } from '../model/verdict.js';
-import { count, number, someOf } from '../model/words.js';
+import { count, listText, number, someOf } from '../model/words.js';
 import { placeText } from '../ui/words.js';
 import { identifyCluster } from './cluster-identity.js';
 import { keptAtRisk, withDetached } from './kept-objects.js';
@@ -238,7 +238,7 @@ function isSecret({ type }: KubeObject): boolean {
 }
 
 function titleOf({ helm, roots, members }: Plan): string {
-  if (helm) return `release ${helm.name} in ${helm.namespace}`;
+  if (helm) return listText(helm.releases.map(({ name, namespace }) => `release ${name} in ${namespace}`));
   const [first, ...rest] = roots.length > 0 ? roots : members.map(({ object }) => object);
   return first
     ? `${objectName(first)}${placeText(first, undefined)}${rest.length > 0 ? ` and ${number(rest.length)} more` : ''}`

@@ -75,7 +75,7 @@ export async function wireStages(
   const log = options.verbosity > 0 ? (line: string): void => ui.note(line) : undefined;
   const warnings = filterWarnings((text) => ui.note(`Warning: ${text}`));
   const helmEnvironment = readHelmEnvironment(
-    options.targets.helmRelease === undefined ? {} : environment,
+    options.targets.helmReleases === undefined ? {} : environment,
     readCommandLine(argv).flags.map(({ name }) => name),
     connection,
   );

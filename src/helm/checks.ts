@@ -6,7 +6,7 @@ import { kubectl } from '../model/kubectl.js';
 import { isKind, nameKey, objectName, typeName, type KubeObject, type ObjectRef } from '../model/object.js';
 import type { ClusterInfo, Plan, Refusal } from '../model/plan.js';
 import { isAwaited } from './hook-status.js';
-import { deletes, isInTheWay, replaces, type HookStep } from './schedule.js';
+import { deletes, isInTheWay, needsFreeName, replaces, type HookStep } from './schedule.js';
 
 const WITHOUT = 'or add --no-hooks.';
 
@@ -24,12 +24,20 @@ export function hookTitle({ event, hook }: HookStep): string {
 
 /** For the hooks that cannot be created. */
 export function hookRefusals(steps: readonly HookStep[], cluster: ClusterInfo): Refusal[] {
-  return steps.flatMap((step): Refusal | Refusal[] => {
+  return steps.flatMap((step, index): Refusal | Refusal[] => {
     if (step.state === 'pending' && step.hook.ref.type.verbs.length === 0) {
       return {
         code: 'helm-hook',
         message: `${hookTitle(step)} is of a kind that the server lacks`,
         fix: `Install its CRD, ${WITHOUT}`,
+      };
+    }
+    const namesake = steps.slice(0, index).find((earlier) => leavesInTheWay(earlier, step));
+    if (namesake && !step.existing) {
+      return {
+        code: 'helm-hook',
+        message: `${hookTitle(step)} cannot replace the ${namesake.event} hook of that name in release ${namesake.release.name}`,
+        fix: 'Add --no-hooks.',
       };
     }
     if (!isInTheWay(step)) return [];
@@ -39,6 +47,13 @@ export function hookRefusals(steps: readonly HookStep[], cluster: ClusterInfo): 
       fix: removeFirst(cluster, step.existing!),
     };
   });
+}
+
+function leavesInTheWay({ hook, state }: HookStep, later: HookStep): boolean {
+  const isLeft = state === 'pending' && !hook.generated && !deletes(hook, 'hook-succeeded');
+  const needsName =
+    later.state === 'pending' && needsFreeName(later.hook) && !deletes(later.hook, 'before-hook-creation');
+  return isLeft && needsName && nameKey(hook.ref) === nameKey(later.hook.ref);
 }
 
 export function hookWarnings(steps: readonly HookStep[], { members }: Plan): string[] {

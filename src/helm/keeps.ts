@@ -1,4 +1,5 @@
 // What an uninstall has to leave alone.
+import { groupBy } from '../model/collections.js';
 import { nameKey, type KubeObject } from '../model/object.js';
 import type { Reason } from '../model/plan.js';
 import { POLICY, type ManifestEntry } from './contents.js';
@@ -28,19 +29,27 @@ export function otherRelease(object: KubeObject, release: ReleaseName): string |
   return `release ${owner.name}${isElsewhere ? ` in namespace ${owner.namespace}` : ''}`;
 }
 
-/** Judges the objects of the manifest as they are at the time, so that a takeover during a run counts too. */
-export function releaseKeeps(
-  release: ReleaseName,
-  entries: readonly ManifestEntry[],
-): (object: KubeObject) => Reason | undefined {
-  const listed = new Set(entries.map(({ ref }) => nameKey(ref)));
-  const kept = new Set(entries.filter((entry) => entry.kept).map(({ ref }) => nameKey(ref)));
+interface Listing extends ReleaseName {
+  readonly status: string;
+  readonly entries: readonly ManifestEntry[];
+}
+
+/** Judges the objects of the manifests as they are at the time, so that a takeover during a run counts too. */
+export function releaseKeeps(releases: readonly Listing[]): (object: KubeObject) => Reason | undefined {
+  const listings = groupBy(
+    releases.flatMap((release) => release.entries.map((entry) => ({ release, entry }))),
+    ({ entry }) => nameKey(entry.ref),
+  );
   return (object) => {
-    const key = nameKey(object);
-    if (object.gone || !listed.has(key)) return undefined;
+    const all = listings.get(nameKey(object));
+    if (object.gone || !all) return undefined;
+    // Of several releases that list it, the one that has taken it over decides.
+    const { release } =
+      all.find((one) => belongsTo(object, one.release) && one.release.status !== 'uninstalled') ?? all[0]!;
     const other = otherRelease(object, release);
     if (other) return { text: `taken over by ${other}` };
-    if (kept.has(key) || POLICY in object.annotations) return { text: `annotated ${POLICY}` };
+    if (all.some(({ entry }) => entry.kept) || POLICY in object.annotations)
+      return { text: `annotated ${POLICY}` };
     const isOwned = releaseOf(object) && object.labels['app.kubernetes.io/managed-by'] === 'Helm';
     return isOwned
       ? undefined

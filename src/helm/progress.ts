@@ -70,9 +70,20 @@ export function hookChange(
   return { info: {}, hooks };
 }
 
-export const UNINSTALLED: RecordChange = {
-  info: { status: 'uninstalled', description: 'Uninstallation complete' },
-};
+const COMPLETE = 'Uninstallation complete';
+const TOGETHER = `${COMPLETE}, together with: `;
+
+/** Marks the release as uninstalled, by a run that also removes the releases in `together`. */
+export function completion(together: readonly string[]): RecordChange {
+  const description = together.length > 0 ? TOGETHER + together.join(', ') : COMPLETE;
+  return { info: { status: 'uninstalled', description } };
+}
+
+/** The names that `completion` was given. */
+export function uninstalledWith({ release }: ReleaseRecord): string[] {
+  const description = textField(release, 'info', 'description') ?? '';
+  return description.startsWith(TOGETHER) ? description.slice(TOGETHER.length).split(', ') : [];
+}
 
 function begunAt({ release }: ReleaseRecord): number {
   return Date.parse(textField(release, 'info', 'deleted') ?? '');

@@ -62,12 +62,20 @@ export async function readRelease(
 }
 
 /** The hooks that this run has to run or wait for, in order. */
-export function stepsOf({ noHooks, preDelete, postDelete }: Release): HookStep[] {
-  return noHooks ? [] : [preDelete, postDelete].flatMap(({ steps, over }) => (over ? [] : steps));
+export function stepsOf(releases: readonly Release[]): HookStep[] {
+  const running = releases.filter(({ noHooks }) => !noHooks);
+  return [
+    ...running.map(({ preDelete }) => preDelete),
+    ...running.map(({ postDelete }) => postDelete),
+  ].flatMap(({ steps, over }) => (over ? [] : steps));
 }
 
-export async function targetsOf(client: KubeClient, { status, entries }: Release): Promise<Targets> {
-  const refs = uniqueBy(status === 'uninstalled' ? [] : entries.map(({ ref }) => ref), nameKey);
+export async function targetsOf(client: KubeClient, releases: readonly Release[]): Promise<Targets> {
+  const entries = releases.flatMap(({ status, entries }) => (status === 'uninstalled' ? [] : entries));
+  const refs = uniqueBy(
+    entries.map(({ ref }) => ref),
+    nameKey,
+  );
   const objects = await Promise.all(refs.map(createLookup(refs, client)));
   return {
     found: objects.filter((object): object is KubeObject => object !== undefined),

@@ -14,7 +14,7 @@ import type { Hazard, Plan, Refusal } from '../model/plan.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { covers, type KeepPattern } from '../model/target.js';
 import { hookTitle, removeFirst } from './checks.js';
-import { otherRelease, type ReleaseName } from './keeps.js';
+import { otherRelease } from './keeps.js';
 import { deletes, replaces, type HookStep } from './schedule.js';
 
 export interface Replacement {
@@ -63,12 +63,11 @@ export function keptTest({ kept }: Plan, keep: readonly KeepPattern[]): (object:
 export function judgeReplacements(
   replacements: readonly Replacement[],
   plan: Plan,
-  release: ReleaseName,
   keep: readonly KeepPattern[],
 ): Pick<Plan, 'refusals' | 'hazards'> {
   const isKept = keptTest(plan, keep);
   const objection = ({ step, object, dependents }: Replacement): string | undefined => {
-    const other = otherRelease(object, release);
+    const other = otherRelease(object, step.release);
     if (other) return `an object of ${other}`;
     // Otherwise an earlier run created it for this uninstall, and the clean-up leaves it if it is kept.
     const isOlder = step.state === 'pending';

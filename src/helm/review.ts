@@ -1,7 +1,8 @@
-// Adds the release to the plan of its objects: the hooks, the records, what stays, and their refusals, hazards
+// Adds the releases to the plan of their objects: the hooks, the records, what stays, and their refusals, hazards
 // and warnings.
 import type { KubeClient } from '../kube/client.js';
-import type { HelmPlan, PlannedHook, Staying } from '../model/helm.js';
+import { uniqueBy } from '../model/collections.js';
+import type { HelmPlan, PlannedHook, ReleasePlan, Staying } from '../model/helm.js';
 import { kubectl } from '../model/kubectl.js';
 import { CRD, isKind, NAMESPACE, objectName, typeName } from '../model/object.js';
 import type { KubeObject, ObjectRef } from '../model/object.js';
@@ -14,40 +15,63 @@ import { judgeReplacements, replacedObjects, type Replacement } from './replaced
 import { replaces } from './schedule.js';
 import { findStaying, hookCandidate, type Candidate } from './staying.js';
 
-export async function reviewRelease(
+interface Surroundings {
+  /** What may stay, and is in no manifest. */
+  readonly others: readonly Candidate[];
+  readonly replacements: readonly Replacement[];
+  readonly keep: readonly KeepPattern[];
+}
+
+export async function reviewReleases(
   client: KubeClient,
-  release: Release,
+  releases: readonly Release[],
   plan: Plan,
-  {
-    others,
-    replacements,
-    keep,
-  }: { others: readonly Candidate[]; replacements: readonly Replacement[]; keep: readonly KeepPattern[] },
+  { others, replacements, keep }: Surroundings,
 ): Promise<Plan> {
-  const { history, status, keepHistory } = release;
-  const steps = stepsOf(release);
+  const steps = stepsOf(releases);
   const running = new Set(steps.map(({ hook }) => hook));
-  const idle = release.hooks.filter((hook) => !running.has(hook) && !hook.generated);
+  const idle = releases.flatMap((release) =>
+    release.hooks
+      .filter((hook) => !running.has(hook) && !hook.generated)
+      .map((hook) => hookCandidate(release, hook)),
+  );
+  const onRecords = releases.flatMap(({ history, status, keepHistory }) =>
+    recordNeeds(history.records, status, keepHistory),
+  );
   const [staying, forHooks, forRecords] = await Promise.all([
-    findStaying(client, plan, [...idle.map((hook) => hookCandidate(hook)), ...others, ...listed(release)]),
+    findStaying(client, plan, [...idle, ...others, ...releases.flatMap(listed)]),
     missingRights(client, steps.flatMap(hookNeeds), 'Ask for that right, or add --no-hooks.'),
-    missingRights(client, recordNeeds(history.records, status, keepHistory), 'Ask for that right.'),
+    missingRights(client, onRecords, 'Ask for that right.'),
   ]);
-  const replacing = judgeReplacements(replacements, plan, release, keep);
+  const { hazards, refusals } = changeableFindings(releases, replacements, plan, keep);
+  const hasNothingToDo = ({ status, keepHistory }: Release): boolean =>
+    status === 'uninstalled' && keepHistory;
+  const withContainers = releases.flatMap((release) => containerRefusals(release, plan));
   return {
     ...plan,
-    helm: { ...helmPlan(release, staying), replaced: replacedObjects(replacements) },
-    hazards: [...plan.hazards, ...busyHazards(release), ...replacing.hazards],
+    helm: { ...helmPlan(releases, staying, hasNothingToDo), replaced: replacedObjects(replacements) },
+    hazards: [...plan.hazards, ...releases.flatMap(busyHazards), ...hazards],
     refusals: [
       ...plan.refusals,
-      ...hookRefusals(steps, plan.cluster),
-      ...replacing.refusals,
-      ...containerRefusals(release, plan),
+      ...refusals,
+      ...uniqueBy(withContainers, ({ message }) => message),
       ...forHooks,
       ...forRecords,
     ],
-    warnings: [...plan.warnings, ...hookWarnings(steps, plan), ...recordWarnings(release, plan)],
+    // The records of all the releases are in one namespace.
+    warnings: [...plan.warnings, ...hookWarnings(steps, plan), ...recordWarnings(releases[0]!, plan)],
   };
+}
+
+/** The findings that can change while the records stay as they are. They are looked for again after the prompt. */
+export function changeableFindings(
+  releases: readonly Release[],
+  replacements: readonly Replacement[],
+  plan: Plan,
+  keep: readonly KeepPattern[],
+): Pick<Plan, 'refusals' | 'hazards'> {
+  const { hazards, refusals } = judgeReplacements(replacements, plan, keep);
+  return { hazards, refusals: [...hookRefusals(stepsOf(releases), plan.cluster), ...refusals] };
 }
 
 /** Helm leaves the same status behind when it is killed, so only the user can tell whether it is still at work. */
@@ -57,14 +81,31 @@ function busyHazards({ name, status }: Release): Hazard[] {
 }
 
 /** An object of the manifest is a member or kept, unless it has come back since it was deleted. */
-export function listed({ entries, status }: Release): Candidate[] {
+export function listed({ name, entries, status }: Release): Candidate[] {
   const reason =
     status === 'uninstalled' ? 'left by the earlier uninstall' : 'created since the plan was made';
-  return entries.map(({ ref }) => ({ ref, reason }));
+  return entries.map(({ ref }) => ({ release: name, ref, reason }));
 }
 
-export function helmPlan(release: Release, staying: readonly Staying[]): HelmPlan {
-  const { name, namespace, status, chart, keepHistory, noHooks, history, preDelete, postDelete } = release;
+export function helmPlan(
+  releases: readonly Release[],
+  staying: readonly Staying[],
+  isUninstalled: (release: Release) => boolean,
+): HelmPlan {
+  const { namespace, keepHistory, environment } = releases[0]!;
+  return {
+    releases: releases.map((release) => releasePlan(release, isUninstalled(release))),
+    namespace: releases.every((release) => release.namespace === namespace) ? namespace : undefined,
+    variables: environment.variables,
+    records: releases.flatMap(({ history }) => history.records),
+    keepHistory,
+    staying,
+    uninstalled: releases.every(isUninstalled),
+  };
+}
+
+function releasePlan(release: Release, uninstalled: boolean): ReleasePlan {
+  const { name, namespace, status, chart, noHooks, history, preDelete, postDelete } = release;
   const hooks = [...preDelete.steps, ...postDelete.steps].map((step): PlannedHook => {
     const { event, state, hook } = step;
     const { ref, weight, deletePolicies } = hook;
@@ -81,15 +122,12 @@ export function helmPlan(release: Release, staying: readonly Staying[]): HelmPla
   return {
     name,
     namespace,
-    variables: release.environment.variables,
     revision: revisionOf(history.newest.object),
     status,
     chart,
     records: history.records,
-    keepHistory,
     hooks,
-    staying,
-    uninstalled: status === 'uninstalled' && keepHistory,
+    uninstalled,
   };
 }
 
@@ -119,7 +157,7 @@ function containerRefusals(release: Release, plan: Plan): Refusal[] {
     ...(release.keepHistory
       ? refusal(release.history.newest.object, 'The records are in', 'leave out --keep-history')
       : []),
-    ...stepsOf(release)
+    ...stepsOf([release])
       .filter(({ event }) => event === 'post-delete')
       .flatMap(({ hook }) => {
         const needs = `The post-delete hook ${objectName(hook.ref)} needs`;

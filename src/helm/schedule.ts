@@ -6,10 +6,12 @@ import { CRD, isKind, type KubeObject } from '../model/object.js';
 import type { Hook } from './contents.js';
 import { lastRunRef } from './hook-name.js';
 import { isAwaited, outcomeOf } from './hook-status.js';
+import type { ReleaseName } from './keeps.js';
 import { eventReached, hookState, predatesLastRun, type HookState } from './progress.js';
-import type { ReleaseRecord } from './record.js';
+import { namespaceOf, type ReleaseRecord } from './record.js';
 
 export interface HookStep {
+  readonly release: ReleaseName;
   readonly hook: Hook;
   readonly event: HookEvent;
   state: HookState;
@@ -64,12 +66,13 @@ export async function schedule(
     reached !== event &&
     hook.events.includes('pre-delete') &&
     deletes(hook, 'hook-succeeded');
+  const release = { name: record.object.labels.name!, namespace: namespaceOf(record) };
   const steps = own.map((hook, index): HookStep => {
     const state = resumed ? states[index]! : 'pending';
     const overdue = !resumed && deletes(hook, `hook-${states[index]}`);
     const getsNewName = hook.generated && state === 'pending' && !overdue;
     const existing = getsNewName || isGoneByThen(hook) ? undefined : wholes[index]?.object;
-    return { hook, event, state, existing, overdue };
+    return { release, hook, event, state, existing, overdue };
   });
   return { event, steps, resumed, over };
 }

@@ -14,21 +14,25 @@ import { belongsTo } from './keeps.js';
 import type { Release } from './release.js';
 
 export interface Candidate {
+  /** Its name. */
+  readonly release?: string;
   readonly ref: ObjectRef | KubeObject;
   readonly reason: string;
 }
 
-export function hookCandidate({ ref, events }: Hook, created?: KubeObject): Candidate {
-  return { ref: created ?? ref, reason: `a ${events.join(' and ')} hook, which Helm leaves` };
+export function hookCandidate({ name }: Release, { ref, events }: Hook, created?: KubeObject): Candidate {
+  return { release: name, ref: created ?? ref, reason: `a ${events.join(' and ')} hook, which Helm leaves` };
 }
 
-/** What may outlive the release and is not in its manifest, hooks aside. */
-export function unlistedLeftovers(snapshot: Snapshot, release: Release): Candidate[] {
-  return [
-    ...release.crds.map((ref) => ({ ref, reason: "in the chart's crds/, which Helm leaves" })),
-    ...claims(snapshot, release),
-    ...ofEarlierRevisions(snapshot, release),
-  ];
+/** What may outlive a release and is not in its manifest, hooks aside. */
+export function unlistedLeftovers(snapshot: Snapshot, releases: readonly Release[]): Candidate[] {
+  return releases.flatMap((release) =>
+    [
+      ...release.crds.map((ref) => ({ ref, reason: "in the chart's crds/, which Helm leaves" })),
+      ...claims(snapshot, release),
+      ...ofEarlierRevisions(snapshot, release),
+    ].map((candidate) => ({ ...candidate, release: release.name })),
+  );
 }
 
 /**
@@ -71,6 +75,7 @@ export async function findStaying(
 ): Promise<Staying[]> {
   const keptUids = new Set(plan.kept.map(({ object }) => object.uid));
   const members = new Set(plan.members.map(({ object }) => object.uid));
+  const releaseOf = new Map(candidates.map(({ ref, release }) => [nameKey(ref), release]));
   // What stays only because its owner does is removed with that.
   const kept = plan.kept
     .filter(({ parent }) => !keptUids.has(parent ?? ''))
@@ -86,7 +91,14 @@ export async function findStaying(
       return 'uid' in ref ? ref : undefined;
     });
     if (!object || members.has(object.uid)) return [];
-    return [{ object, reason, command: removalCommand(client.cluster, object) }];
+    return [
+      {
+        release: releaseOf.get(nameKey(ref)),
+        object,
+        reason,
+        command: removalCommand(client.cluster, object),
+      },
+    ];
   });
   return (await Promise.all(found)).flat();
 }

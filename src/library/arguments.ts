@@ -10,7 +10,7 @@ import type {
   TeardownOptions,
 } from './options.js';
 
-type Form = 'text' | 'texts' | 'switch' | 'number' | 'duration';
+type Form = 'text' | 'texts' | 'names' | 'switch' | 'number' | 'duration';
 
 /** An option that has no flag is `null`. */
 type Table<T> = { readonly [Key in keyof T]-?: readonly [FlagName, Form] | null };
@@ -32,7 +32,7 @@ export const ROOT_OPTIONS: Table<RootOptions> = {
   roots: null,
   select: null,
   files: ['filename', 'texts'],
-  helm: ['helm', 'text'],
+  helm: ['helm', 'names'],
   namespace: ['namespace', 'text'],
   ignoreNotFound: ['ignore-not-found', 'switch'],
   leftovers: ['leftovers', 'switch'],
@@ -85,6 +85,7 @@ const SELECT: Table<NonNullable<RootOptions['select']>> = {
 const EXPECTED: Record<Form, string> = {
   text: 'a string',
   texts: 'an array of strings',
+  names: 'a string, or an array of at least one',
   switch: 'true or false',
   number: 'a number',
   duration: 'a number of milliseconds',
@@ -101,8 +102,9 @@ export function flagsOf<T extends object>(given: T, table: Table<T>): string[] {
     const [flag, form] = table[key as keyof T] ?? [];
     if (!form || value === undefined) return [];
     if (form === 'switch' && typeof value === 'boolean') return value ? [`--${flag}`] : [];
-    if (form === 'text' && isText(value)) return [`--${flag}=${value}`];
-    if (form === 'texts' && Array.isArray(value) && value.every(isText))
+    if ((form === 'text' || form === 'names') && isText(value)) return [`--${flag}=${value}`];
+    const isList = Array.isArray(value) && value.every(isText);
+    if (isList && (form === 'texts' || (form === 'names' && value.length > 0)))
       return value.map((item) => `--${flag}=${item}`);
     if (form === 'number' && typeof value === 'number') return [`--${flag}=${value}`];
     if (form === 'duration' && typeof value === 'number') return [`--${flag}=${Math.round(value)}ms`];

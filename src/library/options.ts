@@ -55,7 +55,8 @@ export interface RootOptions extends ClusterOptions, CallOptions {
   };
   /** Manifests: files, directories or URLs. */
   readonly files?: readonly string[];
-  readonly helm?: string;
+  /** The name of a release, or of several. */
+  readonly helm?: string | readonly string[];
   /** For the roots that name none. */
   readonly namespace?: string;
   readonly ignoreNotFound?: boolean;

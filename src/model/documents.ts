@@ -77,6 +77,8 @@ export interface HelmEntry {
   readonly revision: number;
   readonly status: string;
   readonly chart: string;
+  /** The names of Helm's environment variables that chose it. */
+  readonly variables: readonly string[];
   readonly keepHistory: boolean;
   readonly uninstalled: boolean;
   readonly records: readonly ObjectReference[];
@@ -127,7 +129,9 @@ export interface TeardownDocument<Kind, Extra> extends ClusterDocument<Kind> {
     readonly cause: string;
     readonly forbidden: boolean;
   }[];
+  /** Only where one release is uninstalled. */
   readonly helm?: HelmEntry;
+  readonly releases?: readonly HelmEntry[];
   readonly keptVolumes?: readonly {
     readonly object: ObjectReference;
     readonly name: string;

@@ -1,4 +1,5 @@
 import type { KubeObject, ObjectRef } from './object.js';
+import { listText } from './words.js';
 
 export type HookEvent = 'pre-delete' | 'post-delete';
 
@@ -14,33 +15,56 @@ export interface PlannedHook {
   readonly replaces: boolean;
 }
 
-/** Something of the release that outlives it. */
+/** Something of a release that outlives it. */
 export interface Staying {
+  /** Its name. It is absent for a kept dependent, which no release lists. */
+  readonly release?: string;
   readonly object: KubeObject;
   readonly reason: string;
   /** What removes it. */
   readonly command: string;
 }
 
-export interface HelmPlan {
+export interface ReleasePlan {
   readonly name: string;
   /** The release's own. Its records may be in another. */
   readonly namespace: string;
-  /** The names of the environment variables that chose the cluster, the user, the namespace or the store. */
-  readonly variables: readonly string[];
   readonly revision: number;
   /** As it was before this run. */
   readonly status: string;
   readonly chart: string;
   readonly records: readonly KubeObject[];
-  readonly keepHistory: boolean;
   /** In the order in which they run. */
   readonly hooks: readonly PlannedHook[];
+  /** Nothing is left to do: the records are gone, or kept and marked. */
+  readonly uninstalled: boolean;
+}
+
+export interface HelmPlan {
+  /** At least one, in the order in which they were named. */
+  readonly releases: readonly ReleasePlan[];
+  /** Present where they all have the same. */
+  readonly namespace?: string;
+  /** The names of the environment variables that chose the cluster, the user, the namespace or the store. */
+  readonly variables: readonly string[];
+  /** Those of every release. */
+  readonly records: readonly KubeObject[];
+  readonly keepHistory: boolean;
   /** In a plan: what the hooks' delete policies take that is there already, with its dependents. */
   readonly replaced?: readonly KubeObject[];
   readonly staying: readonly Staying[];
-  /** Nothing is left to do: the records are gone, or kept and marked. */
+  /** Every release is. */
   readonly uninstalled: boolean;
   /** Only in a result: why the uninstall stopped, if the cause was not a member, such as a failed hook. */
-  readonly failure?: { readonly message: string; readonly details: readonly string[] };
+  readonly failure?: {
+    /** Its name, where the cause concerns only one. */
+    readonly release?: string;
+    readonly message: string;
+    readonly details: readonly string[];
+  };
+}
+
+/** `shop`, or `cache and shop`. */
+export function releaseNames({ releases }: HelmPlan): string {
+  return listText(releases.map(({ name }) => name));
 }

@@ -15,7 +15,8 @@ export interface TargetOptions {
   readonly files: readonly string[];
   readonly recursive: boolean;
   readonly kustomization?: string;
-  readonly helmRelease?: string;
+  /** At least one, where present. */
+  readonly helmReleases?: readonly string[];
   readonly olderThanMs?: number;
   readonly labelSelector?: string;
   readonly fieldSelector?: string;
@@ -29,8 +30,8 @@ export interface TargetOptions {
  * Roots from manifests are treated specially: they are likely to need each other, and the user has not named them
  * one by one.
  */
-export function isFromManifests({ files, kustomization, helmRelease }: TargetOptions): boolean {
-  return files.length > 0 || kustomization !== undefined || helmRelease !== undefined;
+export function isFromManifests({ files, kustomization, helmReleases }: TargetOptions): boolean {
+  return files.length > 0 || kustomization !== undefined || helmReleases !== undefined;
 }
 
 /** What shapes a plan. A saved plan carries these. */

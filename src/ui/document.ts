@@ -5,7 +5,6 @@ import type {
   EventDocument,
   EventFields,
   ExplanationDocument,
-  HelmEntry,
   ImpactEntry,
   ObjectReference,
   ObservedObject,
@@ -21,11 +20,11 @@ import { uniqueBy } from '../model/collections.js';
 import type { BlindSpot } from '../model/snapshot.js';
 import { isUnread } from '../model/verdict.js';
 import { API_VERSION } from '../model/format.js';
-import type { HelmPlan } from '../model/helm.js';
 import type { Impact } from '../model/impact.js';
 import { type KubeObject, apiVersionOf } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
 import { reasonText } from '../model/reason.js';
+import { helmFields } from './helm-document.js';
 import { type PlanEntry, isMember } from './fold.js';
 import { isSuccess, objectStateOf } from './remaining.js';
 import { type RootOutcome, refusedRoot, rootOutcomes } from './root-outcomes.js';
@@ -116,35 +115,6 @@ function impactFields(impact: Impact): ImpactEntry {
   };
 }
 
-function helmFields(helm: HelmPlan): HelmEntry {
-  const { name, namespace, revision, status, chart, keepHistory, uninstalled, failure } = helm;
-  return {
-    name,
-    namespace,
-    revision,
-    status,
-    chart,
-    keepHistory,
-    uninstalled,
-    records: helm.records.map(reference),
-    hooks: helm.hooks.map(({ ref, ...hook }) => ({
-      object: {
-        apiVersion: apiVersionOf(ref.type),
-        kind: ref.type.kind,
-        namespace: ref.namespace,
-        name: ref.name,
-      },
-      ...hook,
-    })),
-    staying: helm.staying.map(({ object, reason, command }) => ({
-      object: reference(object),
-      reason,
-      command,
-    })),
-    failure,
-  };
-}
-
 /** The members in the order in which they go, then what is kept. */
 export function entriesInOrder(plan: Plan): PlanEntry[] {
   return [...plan.members.toSorted((a, b) => a.wave - b.wave), ...plan.kept];
@@ -172,7 +142,7 @@ function document<Kind, Extra extends object>(
     })),
     refusals: plan.refusals.map(({ code, message, fix }) => ({ code, message, fix })),
     warnings: plan.warnings,
-    helm: plan.helm && helmFields(plan.helm),
+    ...helmFields(plan.helm, reference),
     keptVolumes: plan.keptVolumes?.map(({ member, volume, policy }) => ({
       object: reference(member),
       name: volume.name,

@@ -1,5 +1,5 @@
-// What a plan and a summary say of a Helm release, besides its objects.
-import type { HelmPlan, HookEvent, PlannedHook } from '../model/helm.js';
+// What a plan and a summary say of Helm releases, besides their objects.
+import { releaseNames, type HelmPlan, type HookEvent, type PlannedHook } from '../model/helm.js';
 import type { Plan } from '../model/plan.js';
 import { type Style, commandLines, paint, paragraph } from './style.js';
 import { count, listText } from '../model/words.js';
@@ -19,24 +19,31 @@ const STATES: Record<Exclude<PlannedHook['state'], 'pending'>, string> = {
 
 export function releaseLines({ helm }: Plan, style: Style): string[] {
   if (!helm) return [];
-  const { name, namespace, revision, chart, status, variables, records } = helm;
-  const storage = records[0]?.namespace;
+  const { variables, releases } = helm;
   return [
     ...(variables.length > 0 ? [`Chosen by ${listText(variables)} in the environment.`] : []),
-    `Release ${name}, revision ${revision}${chart && ` of ${chart}`}, is ${status}.`,
-    ...(storage === namespace ? [] : [`Its records are in namespace ${storage}.`]),
+    ...releases.map(({ name, namespace, revision, chart, status, records }) => {
+      const storage = records[0]?.namespace;
+      const apart = storage === namespace ? '' : ` Its records are in namespace ${storage}.`;
+      return `Release ${name}, revision ${revision}${chart && ` of ${chart}`}, is ${status}.${apart}`;
+    }),
   ].flatMap((line) => paragraph(style, '', line));
 }
 
 /** Each is code that will run in the cluster, so the list is never cut short. */
 export function hookLines({ helm }: Plan, event: HookEvent, namer: Namer, style: Style): string[] {
-  const hooks = helm?.hooks.filter((hook) => hook.event === event) ?? [];
+  const releases = helm?.releases ?? [];
+  const hooks = releases.flatMap(({ name, hooks: own }) =>
+    own
+      .filter((hook) => hook.event === event)
+      .map((hook) => ({ ...hook, whose: releases.length > 1 ? ` of ${name}` : '' })),
+  );
   if (hooks.length === 0) return [];
   const isDue = hooks.some(({ state }) => state === 'pending' || state === 'running');
   return [
     paint(style, 'bold', isDue ? HEADINGS[event] : HEADINGS[event].replace(/,.*/, ':')),
     ...hooks.flatMap((hook) =>
-      paragraph(style, '  ', `${namer.name(hook.ref)}: ${hookText(hook)}`, undefined, 4),
+      paragraph(style, '  ', `${namer.name(hook.ref)}${hook.whose}: ${hookText(hook)}`, undefined, 4),
     ),
   ];
 }
@@ -61,9 +68,11 @@ export function alsoStayingLines({ helm, kept }: Plan, namer: Namer, style: Styl
 }
 
 /** For the last line of a plan. */
-export function recordsText({ records, keepHistory, uninstalled }: HelmPlan): string {
-  if (uninstalled) return 'The release is uninstalled already, and its history is kept.';
-  const what = `The release's ${count(records.length, 'record')}`;
+export function recordsText({ releases, records, keepHistory, uninstalled }: HelmPlan): string {
+  const [subject, whose, its] =
+    releases.length > 1 ? ['releases are', "releases'", 'their'] : ['release is', "release's", 'its'];
+  if (uninstalled) return `The ${subject} uninstalled already, and ${its} history is kept.`;
+  const what = `The ${whose} ${count(records.length, 'record')}`;
   if (keepHistory) return `${what} will stay, marked as uninstalled.`;
   return `${what} will go last.`;
 }
@@ -81,13 +90,16 @@ export function stayingLines({ staying }: HelmPlan, namer: Namer, style: Style):
 
 export function failureLines(helm: HelmPlan | undefined, style: Style): string[] {
   if (!helm?.failure) return [];
-  const { message, details } = helm.failure;
+  const { release, message, details } = helm.failure;
+  const lead = release !== undefined && helm.releases.length > 1 ? `Release ${release}: ` : '';
   return [
-    ...paragraph(style, '', message, 'red'),
+    ...paragraph(style, '', lead + message, 'red'),
     ...details.flatMap((line) => paragraph(style, '  ', line, undefined, 4)),
   ];
 }
 
-export function uninstalledText({ name, keepHistory }: HelmPlan): string {
-  return `Release ${name} is uninstalled${keepHistory ? ', and its history is kept' : ''}.`;
+export function uninstalledText(helm: HelmPlan): string {
+  const [noun, verb, its] =
+    helm.releases.length > 1 ? ['Releases', 'are', 'their'] : ['Release', 'is', 'its'];
+  return `${noun} ${releaseNames(helm)} ${verb} uninstalled${helm.keepHistory ? `, and ${its} history is kept` : ''}.`;
 }

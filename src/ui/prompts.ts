@@ -1,4 +1,5 @@
 import type { StallAnswer, StallQuestion } from '../model/event.js';
+import { releaseNames } from '../model/helm.js';
 import { type KubeObject, objectName } from '../model/object.js';
 import type { ClusterInfo, Plan } from '../model/plan.js';
 import { printable } from '../model/safe-text.js';
@@ -85,12 +86,12 @@ export async function confirmPlan(
   { typed, scrolled }: { typed: boolean; scrolled: boolean },
 ): Promise<Consent> {
   const lead = scrolled ? whereLines(plan.cluster, plan.helm?.records ?? plan.roots) : [];
-  const root = plan.helm ?? plan.roots[0];
+  const root = plan.helm?.releases[0] ?? plan.roots[0];
   const caveat = copyCaveat(plan);
   if (!typed || !root) {
     const objects = count(plan.members.length, 'object');
     const message = plan.helm
-      ? `Uninstall ${printable(plan.helm.name)}, with ${objects}${caveat}?`
+      ? `Uninstall ${printable(releaseNames(plan.helm))}, with ${objects}${caveat}?`
       : `Delete ${objects}${caveat}?`;
     return confirm(keyboard, lead, message);
   }

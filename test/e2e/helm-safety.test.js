@@ -25,7 +25,9 @@ import {
   waitFor,
 } from '../support/index.js';
 import { DEADLINE } from '../support/outcomes.js';
+import { expectValid } from '../support/schemas.js';
 
+const KEPT_BY_HELM = { annotations: { 'helm.sh/resource-policy': 'keep' } };
 const LIBRARY = pathToFileURL(join(ROOT, 'dist/index.js'));
 const CLIENT_NODE = pathToFileURL(join(ROOT, 'node_modules/@kubernetes/client-node/dist/config.js'));
 
@@ -440,6 +442,127 @@ describe('--helm, where a mistake would cost', () => {
           await expectOneJob(namespace);
         },
       });
+    });
+  });
+
+  describe('with several releases', () => {
+    async function installBoth(one, two) {
+      const namespace = await install(one, { name: 'one' });
+      await install(two, { name: 'two', namespace, major: 3 });
+      const records = ['one', 'two'].map((name) => recordIn(namespace, name));
+      return { namespace, records, args: `--helm one --helm two -n ${namespace} ${DEADLINE}` };
+    }
+    const configMapsIn = async (namespace) =>
+      (await api.list(ConfigMap, { namespace }))
+        .map(({ metadata }) => metadata.name)
+        .filter((name) => name !== 'kube-root-ca.crt');
+
+    it('uninstalls them with one plan, one question and one teardown', async () => {
+      const chart = (name) => [
+        ConfigMap(name),
+        ConfigMap(`before-${name}`, hook('pre-delete')),
+        ConfigMap(`after-${name}`, hook('post-delete')),
+      ];
+      const { namespace, records, args } = await installBoth(
+        [...chart('one'), ConfigMap('shared')],
+        chart('two'),
+      );
+      await helm[4](
+        `upgrade two ${writeChart([...chart('two'), ConfigMap('shared')])} -n ${namespace} --take-ownership`,
+      );
+      const members = await Promise.all(
+        ['one', 'two', 'shared'].map((name) => api.get(ConfigMap(name, { namespace }))),
+      );
+      const stored = await Promise.all(records.map(api.get));
+      const order = await cluster.record([ConfigMap, Secret], { namespace });
+
+      const terminal = cluster.terminal(args, { exit: 0, columns: 200 });
+      await terminal.untilOutput('Uninstall one and two, with 3 objects?');
+      terminal.type(`y${KEYS.enter}`);
+      const { output, home } = await terminal.done;
+
+      expect(output)
+        .to.include('ConfigMap/before-two of two')
+        .and.include('Releases one and two are uninstalled.');
+      await order.sync();
+      const made = (name) => order.that('created').find(({ metadata }) => metadata.name === name);
+      order.assertOrder(
+        [made('before-one'), 'created'],
+        [made('before-two'), 'created'],
+        [members, 'gone'],
+        [made('after-one'), 'created'],
+        [made('after-two'), 'created'],
+        [stored, 'gone'],
+      );
+      await cluster.run('--undo --yes', { home, exit: 0 });
+      const { json } = await helm[4](`list -n ${namespace} -o json`);
+      expect(json.map(({ name, status }) => `${name} ${status}`)).to.deep.equal([
+        'one deployed',
+        'two deployed',
+      ]);
+    });
+
+    it('writes nothing if one of them is refused or missing', async () => {
+      const clashing = hookJob('drain', 'pre-delete', { policy: 'hook-failed' });
+      const { namespace, records, args } = await installBoth(
+        [ConfigMap('one'), clashing],
+        [ConfigMap('two'), clashing],
+      );
+      const before = await Promise.all(records.map(api.get));
+
+      const refused = await cluster.run(`${args} --yes`, { exit: 3 });
+      expect(refused.stderr).to.include('cannot replace the pre-delete hook of that name in release one');
+      const missing = await cluster.run(`--helm three ${args} --yes --no-hooks`, { exit: 1 });
+      expect(missing.stderr).to.include('Release three was not found');
+      expect(await Promise.all(records.map(api.get))).to.deep.equal(before);
+      expect(await configMapsIn(namespace)).to.deep.equal(['one', 'two']);
+
+      await cluster.run(`--helm three ${args} --yes --no-hooks --ignore-not-found`, { exit: 0 });
+      expect(await configMapsIn(namespace)).to.deep.equal([]);
+    });
+
+    it('says which one failed, and carries on after the first has gone', async () => {
+      const failing = hookJob('sweep', 'post-delete', { phase: 'Failed' });
+      const { records, args } = await installBoth(
+        [ConfigMap('one', KEPT_BY_HELM)],
+        [ConfigMap('two'), failing],
+      );
+      const failed = expectValid('document', (await cluster.run(`${args} --yes -o json`, { exit: 4 })).json);
+      expect(failed).to.not.have.property('helm');
+      expect(failed.releases.map(({ name, failure }) => [name, failure?.message])).to.deep.equal([
+        ['one', undefined],
+        ['two', 'The post-delete hook Job/sweep failed'],
+      ]);
+
+      const proxy = await startFaultProxy(cluster);
+      const last = proxy.inject({ verb: 'delete', name: records[1].metadata.name }, faults.hang);
+      const killed = cluster.start(`${args} --yes --no-hooks`, { kubeconfig: proxy.kubeconfig });
+      await killed.stopWhen(() => last.hits > 0, 'SIGKILL');
+      expect(await Promise.all(records.map(api.exists))).to.deep.equal([false, true]);
+      await cluster.run(`--helm typo ${args} --yes`, { exit: 1 });
+      await cluster.run(`${args} --yes`, { exit: 0 });
+      expect(await api.remaining(records)).to.deep.equal([]);
+    });
+
+    it('takes a list in the library, and keeps the field helm for one release', async () => {
+      const { namespace, records } = await installBoth([ConfigMap('one', KEPT_BY_HELM)], [ConfigMap('two')]);
+      const options = { env: { HELM_NAMESPACE: namespace } };
+      const single = expectValid('document', await callLibrary(`return plan({ helm: 'one' });`, options));
+      expect(single.helm).to.deep.include({ name: 'one', variables: ['HELM_NAMESPACE'] });
+      expect(single.releases).to.deep.equal([single.helm]);
+      expect(await callLibrary('return plan({ helm: [] });', options)).to.include({ code: 'usage' });
+
+      const result = await callLibrary(`return teardown(await plan({ helm: ['one', 'two'] }));`, options);
+      const outcomes = expectValid('document', result).releases.map(({ name, uninstalled, staying }) => [
+        name,
+        uninstalled,
+        staying.map(({ object }) => object.name),
+      ]);
+      expect(outcomes).to.deep.equal([
+        ['one', true, ['one']],
+        ['two', true, []],
+      ]);
+      expect(await api.remaining(records)).to.deep.equal([]);
     });
   });
 });

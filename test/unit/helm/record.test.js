@@ -78,10 +78,8 @@ describe('what an uninstall keeps', () => {
   const manifest = [configMap('plain'), configMap('marked', `, annotations: { ${POLICY}: other }`)].join(
     '---\n',
   );
-  const keeps = releaseKeeps(
-    { name: 'web', namespace: 'shop' },
-    entriesOf(recordOf({ manifest }), discovery),
-  );
+  const entries = entriesOf(recordOf({ manifest }), discovery);
+  const keeps = releaseKeeps([{ name: 'web', namespace: 'shop', status: 'deployed', entries }]);
   const labels = { 'app.kubernetes.io/managed-by': 'Helm' };
   const own = { 'meta.helm.sh/release-name': 'web', 'meta.helm.sh/release-namespace': 'shop' };
   const why = (name, annotations) => keeps(object(`ConfigMap/${name}`, { labels, annotations }))?.text;
