@@ -37,7 +37,7 @@ export async function chooseReleases(stages: Stages, names: readonly string[]): 
           others: unlistedLeftovers(snapshot, releases),
           replacements: findReplacements(snapshot, steps),
         }));
-        return reviewReleases(client, releases, plan, { ...found, keep });
+        return reviewReleases(client, discovery, releases, plan, { ...found, keep });
       },
       diagnose: async () =>
         (await Promise.all(releases.map((one) => diagnoseHooks(client, discovery, one)))).flat(),

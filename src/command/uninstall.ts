@@ -76,7 +76,11 @@ export class Uninstall {
       this.releases.map(({ history }) => readRelease(client, discovery, history, options, helmEnvironment)),
     );
     const replacements = await this.stages.look((snapshot) => findReplacements(snapshot, stepsOf(releases)));
-    refuseIfChanged(this.objections(shown, changeableFindings(releases, replacements, shown, this.keep)));
+    const found = await changeableFindings(client, discovery, releases, shown, {
+      replacements,
+      keep: this.keep,
+    });
+    refuseIfChanged(this.objections(shown, found));
     return shown.helm && { ...shown.helm, replaced: replacedObjects(replacements) };
   }
 

@@ -1,6 +1,6 @@
 // Adds the releases to the plan of their objects: the hooks, the records, what stays, and their refusals, hazards
 // and warnings.
-import type { KubeClient } from '../kube/client.js';
+import type { Discovery, KubeClient } from '../kube/client.js';
 import { uniqueBy } from '../model/collections.js';
 import type { HelmPlan, PlannedHook, ReleasePlan, Staying } from '../model/helm.js';
 import { kubectl } from '../model/kubectl.js';
@@ -9,6 +9,7 @@ import type { KubeObject, ObjectRef } from '../model/object.js';
 import type { Hazard, Plan, Refusal } from '../model/plan.js';
 import type { KeepPattern } from '../model/target.js';
 import { hookNeeds, hookRefusals, hookWarnings, missingRights, recordNeeds } from './checks.js';
+import { fluxHazards } from './flux.js';
 import { revisionOf } from './record.js';
 import { stepsOf, type Release } from './release.js';
 import { judgeReplacements, replacedObjects, type Replacement } from './replaced.js';
@@ -24,6 +25,7 @@ interface Surroundings {
 
 export async function reviewReleases(
   client: KubeClient,
+  discovery: Discovery,
   releases: readonly Release[],
   plan: Plan,
   { others, replacements, keep }: Surroundings,
@@ -38,12 +40,12 @@ export async function reviewReleases(
   const onRecords = releases.flatMap(({ history, status, keepHistory }) =>
     recordNeeds(history.records, status, keepHistory),
   );
-  const [staying, forHooks, forRecords] = await Promise.all([
+  const [{ hazards, refusals }, staying, forHooks, forRecords] = await Promise.all([
+    changeableFindings(client, discovery, releases, plan, { replacements, keep }),
     findStaying(client, plan, [...idle, ...others, ...releases.flatMap(listed)]),
     missingRights(client, steps.flatMap(hookNeeds), 'Ask for that right, or add --no-hooks.'),
     missingRights(client, onRecords, 'Ask for that right.'),
   ]);
-  const { hazards, refusals } = changeableFindings(releases, replacements, plan, keep);
   const hasNothingToDo = ({ status, keepHistory }: Release): boolean =>
     status === 'uninstalled' && keepHistory;
   const withContainers = releases.flatMap((release) => containerRefusals(release, plan));
@@ -64,14 +66,18 @@ export async function reviewReleases(
 }
 
 /** The findings that can change while the records stay as they are. They are looked for again after the prompt. */
-export function changeableFindings(
+export async function changeableFindings(
+  client: KubeClient,
+  discovery: Discovery,
   releases: readonly Release[],
-  replacements: readonly Replacement[],
   plan: Plan,
-  keep: readonly KeepPattern[],
-): Pick<Plan, 'refusals' | 'hazards'> {
+  { replacements, keep }: Omit<Surroundings, 'others'>,
+): Promise<Pick<Plan, 'refusals' | 'hazards'>> {
   const { hazards, refusals } = judgeReplacements(replacements, plan, keep);
-  return { hazards, refusals: [...hookRefusals(stepsOf(releases), plan.cluster), ...refusals] };
+  return {
+    hazards: [...hazards, ...(await fluxHazards(client, discovery, releases, plan))],
+    refusals: [...hookRefusals(stepsOf(releases), plan.cluster), ...refusals],
+  };
 }
 
 /** Helm leaves the same status behind when it is killed, so only the user can tell whether it is still at work. */

@@ -25,6 +25,7 @@ import { holdersIn } from './holders.js';
 import { reasonOf } from './links.js';
 import { resolveMembers, type ResolvedMembers } from './members.js';
 import { liftObjections } from './policies.js';
+import { withoutOwnRelease } from './own-release.js';
 import { findOperators, type Operator } from './operators.js';
 import { judgeProtection } from './protection.js';
 import type { PlanRequest } from './request.js';
@@ -148,7 +149,7 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
     rules,
     membership,
     kept: [...membership.kept, ...uniqueBy([...claims, ...remnants], ({ object }) => object.uid)],
-    effects: { ...effects, blocks: [...effects.blocks, ...advice.blocks] },
+    effects: { ...effects, blocks: withoutOwnRelease([...effects.blocks, ...advice.blocks], request) },
     warnings: [...warnings, ...deferred.warnings, ...former.warnings, ...found.warnings],
     losses: advice.losses,
     breakages: advice.breakages,

@@ -28,16 +28,8 @@ export function findWarnings(findings: Findings): string[] {
   // which would raise false warnings.
   const isMoot = ({ object, hangs }: RuleBlock): boolean =>
     object.gone ?? (findings.request.progress !== undefined && isMarked(object) && !hangs);
-  // This rule warns that the next Helm upgrade brings the object back, which does not apply while the release is
-  // being uninstalled.
-  const isOwnRelease = ({ pack, rule }: RuleBlock): boolean =>
-    findings.request.helm !== undefined && pack === 'annotations' && rule === 'helm-release';
   const blocks = findings.effects.blocks.filter(
-    (block) =>
-      !isMoot(block) &&
-      !isOwnRelease(block) &&
-      !refuses(block) &&
-      !blockHazard(block, findings.request.cluster),
+    (block) => !isMoot(block) && !refuses(block) && !blockHazard(block, findings.request.cluster),
   );
   return [
     ...blocks.map((block) => describeWithFix(block, findings.request.cluster)),

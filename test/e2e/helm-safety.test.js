@@ -13,6 +13,8 @@ import {
   ClusterRoleBinding,
   concurrently,
   ConfigMap,
+  customType,
+  RoleBinding,
   grant,
   Job,
   KEYS,
@@ -27,12 +29,13 @@ import {
 import { DEADLINE } from '../support/outcomes.js';
 import { expectValid } from '../support/schemas.js';
 
+const HelmRelease = customType('helm.toolkit.fluxcd.io', 'HelmRelease', { versions: ['v2'] });
 const KEPT_BY_HELM = { annotations: { 'helm.sh/resource-policy': 'keep' } };
 const LIBRARY = pathToFileURL(join(ROOT, 'dist/index.js'));
 const CLIENT_NODE = pathToFileURL(join(ROOT, 'node_modules/@kubernetes/client-node/dist/config.js'));
 
 describe('--helm, where a mistake would cost', () => {
-  const cluster = useCluster();
+  const cluster = useCluster({ crds: [HelmRelease] });
   const { api } = cluster;
   let helm;
 
@@ -282,6 +285,68 @@ describe('--helm, where a mistake would cost', () => {
         expect(await Promise.all(notices)).to.deep.equal([true, false]);
         expect(await api.exists(namesake)).to.equal(true);
         expect(stderr).to.include(`namespace ${target}\n`).and.include(`records are in namespace ${storage}`);
+      });
+    });
+
+    it('gives one hazard that names the HelmRelease, where Flux would install the release again', async () => {
+      async function managed(fields = {}) {
+        const home = await cluster.namespace();
+        const labels = { 'helm.toolkit.fluxcd.io/name': 'web', 'helm.toolkit.fluxcd.io/namespace': home };
+        const { target, storage } = await installApart(
+          ['settings', 'flags'].map((name) => ConfigMap(name, { labels })),
+        );
+        const spec = {
+          releaseName: 'shop',
+          targetNamespace: target,
+          storageNamespace: storage,
+          ...fields.spec,
+        };
+        const manager = await api.create(HelmRelease('web', { namespace: home, ...fields, spec }));
+        const comesBack = async (options) => {
+          const { json } = await cluster.run(command(storage, '--dry-run -o json'), { exit: 0, ...options });
+          expect(json.warnings.filter((warning) => warning.includes('Flux'))).to.have.length.below(2);
+          return json.hazards.filter(({ type }) => type === 'comes-back').map(({ message }) => message);
+        };
+        return { home, target, storage, manager, comesBack };
+      }
+      const expectNone = async ({ comesBack }) => expect(await comesBack()).to.deep.equal([]);
+      await concurrently({
+        async 'at work'() {
+          const { home, target, storage, comesBack } = await managed();
+          const [hazard, ...others] = await comesBack();
+          expect(hazard).to.include(`HelmRelease/web in ${home} installs release shop again`);
+          expect(others).to.deep.equal([]);
+          await cluster.run(command(storage, '--yes'), { exit: 3 });
+          expect(await api.exists(settingsIn(target))).to.equal(true);
+
+          const terminal = cluster.terminal(command(storage), { exit: 0 });
+          await terminal.untilOutput('Type "shop"');
+          terminal.type(`shop${KEYS.enter}`);
+          await terminal.done;
+          expect(await api.exists(settingsIn(target))).to.equal(false);
+        },
+        async 'out of sight'() {
+          const { home, target, storage, comesBack } = await managed();
+          for (const namespace of [target, storage])
+            await api.create(RoleBinding('admin', { namespace, ...grant(ClusterRole('admin'), 'limited') }));
+          const hazards = await comesBack({ user: 'limited' });
+          expect(hazards).to.have.length(1);
+          expect(hazards[0]).to.include(`HelmRelease/web in ${home} may install release shop again`);
+        },
+        async 'under the name that Flux gives it'() {
+          const [target, storage] = await Promise.all([cluster.namespace(), cluster.namespace()]);
+          await install([], { name: `${target}-web`, namespace: storage });
+          await api.create(HelmRelease('web', { namespace: storage, spec: { targetNamespace: target } }));
+          const { stderr } = await cluster.run(`--helm ${target}-web -n ${storage} --yes`, { exit: 3 });
+          expect(stderr).to.include('--allow=comes-back');
+        },
+        suspended: async () => expectNone(await managed({ spec: { suspend: true } })),
+        'of another release': async () => expectNone(await managed({ spec: { releaseName: 'other' } })),
+        async 'being deleted'() {
+          const scene = await managed({ finalizers: ['finalizers.fluxcd.io'] });
+          await api.delete(scene.manager);
+          await expectNone(scene);
+        },
       });
     });
 
