@@ -8,6 +8,7 @@ import type { ClusterInfo, Plan, Refusal } from '../model/plan.js';
 import { isAwaited } from './hook-status.js';
 import { deletes, isInTheWay, needsFreeName, replaces, type HookStep } from './schedule.js';
 
+const ACCOUNT = { group: '', kind: 'ServiceAccount' };
 const WITHOUT = 'or add --no-hooks.';
 
 export function removalCommand(cluster: ClusterInfo, { type, namespace, name }: ObjectRef): string {
@@ -56,17 +57,22 @@ function leavesInTheWay({ hook, state }: HookStep, later: HookStep): boolean {
   return isLeft && needsName && nameKey(hook.ref) === nameKey(later.hook.ref);
 }
 
-export function hookWarnings(steps: readonly HookStep[], { members }: Plan): string[] {
-  const accounts = members
-    .filter(({ object, root }) => root && isKind(object, { group: '', kind: 'ServiceAccount' }))
-    .map(({ object }) => object);
-  return steps.flatMap((step) => {
+/** No Pod starts without its ServiceAccount, so such a hook would hang once it is too late to do anything else. */
+export function accountRefusals(steps: readonly HookStep[], { members }: Plan): Refusal[] {
+  const accounts = members.map(({ object }) => object).filter((object) => isKind(object, ACCOUNT));
+  const due = steps.filter(({ event, state }) => event === 'post-delete' && state === 'pending');
+  return due.flatMap((step, index) => {
     const { ref, serviceAccount } = step.hook;
     const account = accounts.find(
       ({ name, namespace }) => name === serviceAccount && namespace === ref.namespace,
     );
-    if (step.event !== 'post-delete' || !account || !isAwaited(ref)) return [];
-    return `${hookTitle(step)} runs as ${objectName(account)}, which is gone by then. To spare that: --keep serviceaccount/${account.name}`;
+    if (!account || !isAwaited(ref)) return [];
+    if (due.slice(0, index).some(({ hook }) => nameKey(hook.ref) === nameKey(account))) return [];
+    return {
+      code: 'helm-hook',
+      message: `${hookTitle(step)} runs as ${objectName(account)}, which is gone by then`,
+      fix: `Add --keep serviceaccount/${account.name}, ${WITHOUT}`,
+    };
   });
 }
 

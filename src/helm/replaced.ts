@@ -74,6 +74,9 @@ export function judgeReplacements(
     if (isKept(object)) return isOlder ? 'an object that is kept' : undefined;
     const kept = dependents.find(isKept);
     if (kept) return `${objectName(kept)}, which is kept, with its owner`;
+    const stored = [object, ...dependents].find(holdsData);
+    if (isOlder && stored && plan.keptVolumes)
+      return `${objectName(stored)}, whose data --keep-data cannot spare`;
     return isOlder && isKind(object, NAMESPACE) ? 'that Namespace, with all that is in it' : undefined;
   };
   return {
@@ -88,12 +91,15 @@ export function judgeReplacements(
   };
 }
 
+function holdsData(object: KubeObject): boolean {
+  return isKind(object, CLAIM) || isKind(object, VOLUME);
+}
+
 function hazardsOf({ step, object, dependents }: Replacement): Hazard[] {
   return [object, ...dependents].flatMap((one) => {
     const lead = `${hookTitle(step)} deletes the one that exists${one === object ? '' : `, and so ${objectName(one)}`}`;
     const hazards: Hazard[] = [];
-    if ([CLAIM, VOLUME].some((kind) => isKind(one, kind)))
-      hazards.push({ type: 'data-loss', message: `${lead}, with its data` });
+    if (holdsData(one)) hazards.push({ type: 'data-loss', message: `${lead}, with its data` });
     if (isAnnotated(one, PROTECT))
       hazards.push({ type: 'protected', message: `${lead}, which is annotated ${PROTECT}` });
     return hazards;

@@ -1,14 +1,13 @@
-// Adds the releases to the plan of their objects: the hooks, the records, what stays, and their refusals, hazards
-// and warnings.
+// Adds the releases to the plan of their objects: the hooks, the records, what stays, and their refusals and
+// hazards.
 import type { Discovery, KubeClient } from '../kube/client.js';
 import { uniqueBy } from '../model/collections.js';
 import type { HelmPlan, PlannedHook, ReleasePlan, Staying } from '../model/helm.js';
-import { kubectl } from '../model/kubectl.js';
 import { CRD, isKind, NAMESPACE, objectName, typeName } from '../model/object.js';
 import type { KubeObject, ObjectRef } from '../model/object.js';
 import type { Hazard, Plan, Refusal } from '../model/plan.js';
 import type { KeepPattern } from '../model/target.js';
-import { hookNeeds, hookRefusals, hookWarnings, missingRights, recordNeeds } from './checks.js';
+import { accountRefusals, hookNeeds, hookRefusals, missingRights, recordNeeds } from './checks.js';
 import { fluxHazards } from './flux.js';
 import { revisionOf } from './record.js';
 import { stepsOf, type Release } from './release.js';
@@ -57,11 +56,10 @@ export async function reviewReleases(
       ...plan.refusals,
       ...refusals,
       ...uniqueBy(withContainers, ({ message }) => message),
+      ...accountRefusals(steps, plan),
       ...forHooks,
       ...forRecords,
     ],
-    // The records of all the releases are in one namespace.
-    warnings: [...plan.warnings, ...hookWarnings(steps, plan), ...recordWarnings(releases[0]!, plan)],
   };
 }
 
@@ -172,11 +170,4 @@ function containerRefusals(release: Release, plan: Plan): Refusal[] {
           : refusal(release.history.newest.object, `${needs} the records in`, '--no-hooks');
       }),
   ];
-}
-
-function recordWarnings({ history, keepHistory }: Release, plan: Plan): string[] {
-  const home = containerOf(history.newest.object, plan);
-  if (!home || keepHistory) return [];
-  const command = kubectl(plan.cluster, undefined, 'safe-delete', 'namespace', home.name);
-  return [`The records go with ${objectName(home)}. If the run stops after that, carry on with: ${command}`];
 }

@@ -18,11 +18,13 @@ import {
   grant,
   Job,
   KEYS,
+  Namespace,
   PersistentVolume,
   PersistentVolumeClaim,
   Pod,
   scratchDirectory,
   Secret,
+  ServiceAccount,
   useCluster,
   waitFor,
 } from '../support/index.js';
@@ -92,6 +94,45 @@ describe('--helm, where a mistake would cost', () => {
     const { stderr } = await cluster.run(command(namespace, '--yes --backup one --backup two'), { exit: 2 });
     expect(stderr).to.include('--backup was given twice');
     expect(await api.exists(settingsIn(namespace))).to.equal(true);
+  });
+
+  it('refuses a post-delete hook whose ServiceAccount goes before it', async () => {
+    const sweep = hookJob('sweep', 'post-delete', { spec: { serviceAccountName: 'sweeper' } });
+    const namespace = await install([ConfigMap('settings'), ServiceAccount('sweeper'), sweep]);
+    const run = cluster.start(command(namespace, '--yes'), { exit: 3 });
+    await run.untilOutput(/Refused|Running the/);
+    expect(run.seen.output).to.include('Refused').and.include('--keep serviceaccount/sweeper');
+    await run.done;
+    expect(await api.exists(settingsIn(namespace))).to.equal(true);
+    await cluster.run(command(namespace, '--yes --keep serviceaccount/sweeper'), { exit: 0 });
+  });
+
+  it('lets no hook replace a claim under --keep-data', async () => {
+    const namespace = await install([PersistentVolumeClaim('data', hook('pre-install,pre-delete'))]);
+    const claim = await api.get(PersistentVolumeClaim('data', { namespace }));
+    const { stderr } = await cluster.run(command(namespace, '--yes --keep-data --allow=data-loss'), {
+      exit: 3,
+    });
+    expect(stderr).to.include('whose data --keep-data cannot spare');
+    expect(await api.exists(claim)).to.equal(true);
+  });
+
+  it("carries on once the records have gone with the release's own Namespace", async () => {
+    const STUCK = 'example.com/stuck';
+    await concurrently({ alone: [], 'with more': [ConfigMap('settings')] }, async (more) => {
+      const namespace = await cluster.namespace();
+      await helm[4](
+        `install shop ${writeChart([Namespace(namespace), ...more])} -n ${namespace} --take-ownership`,
+      );
+      await api.addFinalizer(Namespace(namespace), STUCK);
+      const args = command(namespace, '--yes --ignore-not-found');
+      await cluster.start(args).stopWhen(async () => !(await api.exists(recordIn(namespace))), 'SIGKILL');
+
+      const { json } = await cluster.run(`${args} --dry-run -o json`, { exit: 0 });
+      expect(json.roots.map(({ kind, name }) => `${kind}/${name}`)).to.include(`Namespace/${namespace}`);
+      await cluster.run(`${args} --strip-finalizer ${STUCK} --strip-after 0s`, { exit: 0 });
+      expect(await api.exists(Namespace(namespace))).to.equal(false);
+    });
   });
 
   describe("with Helm's variables", () => {
