@@ -93,19 +93,18 @@ export class RunBackup {
     }
   }
 
-  /** Whether a later plan has a member, or detaches an object, that is not in the backup. */
+  /** Whether a later plan deletes or detaches an object that is not in the backup. */
   lacks(plan: Plan): boolean {
     const { detached = [] } = this.written?.manifest ?? {};
     return (
-      plan.members.some(({ object }) => !this.handled.has(object.uid)) ||
-      withDetached(detached, plan) !== detached
+      objectsOf(plan).some(({ uid }) => !this.handled.has(uid)) || withDetached(detached, plan) !== detached
     );
   }
 
   async add(plan: Plan, keptVolumes: readonly string[]): Promise<void> {
     if (!this.written) return;
     const { files, manifest: before } = this.written;
-    const late = plan.members.map(({ object }) => object).filter(({ uid }) => !this.handled.has(uid));
+    const late = objectsOf(plan).filter(({ uid }) => !this.handled.has(uid));
     const kept = keptAtRisk(plan).filter(({ uid }) => !this.handled.has(uid));
     try {
       const [unread, madeByFinalizers] = await Promise.all([
@@ -208,7 +207,7 @@ export class RunBackup {
 /** In the order of deletion. Without its records, Helm would not know a release that has been restored. */
 function objectsOf({ members, helm }: Plan): KubeObject[] {
   const inOrder = members.toSorted((a, b) => a.wave - b.wave).map(({ object }) => object);
-  return uniqueBy([...inOrder, ...(helm?.records ?? [])], ({ uid }) => uid);
+  return uniqueBy([...inOrder, ...(helm?.replaced ?? []), ...(helm?.records ?? [])], ({ uid }) => uid);
 }
 
 /**

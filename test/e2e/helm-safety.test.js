@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { gunzipSync, gzipSync } from 'node:zlib';
@@ -466,6 +466,55 @@ describe('--helm, where a mistake would cost', () => {
         async 'after the hook has made it'() {
           const templates = [ConfigMap('notice', hook('pre-delete', { policy: 'hook-succeeded' }))];
           expect(await keptDuringDrain(templates, noticeIn, 0)).to.match(/What stays[^]*ConfigMap\/notice/);
+        },
+      });
+    });
+
+    it('saves whatever a hook replaces', async () => {
+      const savedIn = (directory) => {
+        const file = readdirSync(directory, { recursive: true }).find((name) =>
+          name.endsWith('originals.jsonl'),
+        );
+        return readFileSync(join(directory, file), 'utf8')
+          .trim()
+          .split('\n')
+          .map((line) => JSON.parse(line));
+      };
+      await concurrently({
+        async 'in the copy, as it is after the prompt'() {
+          const namespace = await install([ConfigMap('notice', hook('pre-install,pre-delete'))]);
+          const edit = () => api.patch(noticeIn(namespace), { data: { edited: 'late' } });
+          const home = scratchDirectory('home');
+          await confirmAfter(edit, command(namespace), { home, exit: 0 });
+          const saved = savedIn(home).find(({ metadata }) => metadata.name === 'notice');
+          expect(saved?.data).to.deep.equal({ edited: 'late' });
+        },
+        async 'in a backup, if it appears during the run'() {
+          const namespace = await install([
+            hookJob('drain', 'pre-delete', { phase: 'Running' }),
+            ConfigMap('notice', hook('post-delete', { policy: 'before-hook-creation,hook-succeeded' })),
+          ]);
+          const backup = scratchDirectory('backup');
+          const run = cluster.start(command(namespace, `--yes --backup ${backup}`), { exit: 0 });
+          await run.until(() => api.get(Job('drain', { namespace })));
+          const late = await api.create(noticeIn(namespace, { data: { made: 'late' } }));
+          await endHook(namespace, 'drain');
+          await run.done;
+          expect(await api.exists(late)).to.equal(false);
+          await cluster.run(`--restore ${backup} --yes`, { exit: 0 });
+          expect((await api.get(noticeIn(namespace))).data).to.deep.equal({ made: 'late' });
+        },
+        async 'and a restore runs no delete hook from that'() {
+          const drain = (phase) =>
+            hookJob('drain', 'pre-delete', { phase, policy: 'before-hook-creation,hook-succeeded' });
+          const namespace = await install([drain('Succeeded')]);
+          const unfinished = drain('Running');
+          await api.create({ ...unfinished, metadata: { ...unfinished.metadata, namespace } });
+          const backup = scratchDirectory('backup');
+          await cluster.run(command(namespace, `--yes --backup ${backup}`), { exit: 0 });
+          expect(savedIn(backup).map(({ kind }) => kind)).to.include('Job');
+          await cluster.run(`--restore ${backup} --yes`, { exit: 0 });
+          expect(await api.list(Job, { namespace })).to.deep.equal([]);
         },
       });
     });
