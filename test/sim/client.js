@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { EPOCH } from './cluster.js';
 import { applyPatch } from './json-patch.js';
 import { apiVersionOf, HOLD, TYPES } from './kinds.js';
-import { churn } from './operators.js';
+import { churn, meddle } from './operators.js';
 import { follow, isInScope, watchOnce } from './watch.js';
 
 const TROUBLES = {
@@ -160,6 +160,11 @@ export function createClient(program, world, run) {
 
     patch: (target, operations, options = {}) =>
       write(target, { ...options, isTrial: options.dryRun && isStrip(operations) }, (object, request) => {
+        const edit = operations.find(
+          ({ op, path }) => op !== 'test' && path.startsWith('/metadata/finalizers'),
+        );
+        if (edit && !options.dryRun) meddle(cluster, object, edit.op);
+        if (object.gone) return { value: 'gone' };
         const body = applyPatch(object.body, operations);
         if (!body) return { value: 'conflict' };
         if (!cluster.accepts(object, body))

@@ -1,6 +1,6 @@
 // The API server's store, and its record of every change.
 import { apiVersionOf, CRD_FINALIZER, finalizersOf, HOLD, isContainer, isInside } from './kinds.js';
-import { ADMISSION, TYPES, WIDGET_CRD } from './kinds.js';
+import { ADMISSION, CLAIM, TAG_FINALIZER, TYPES, VOLUME, WIDGET_CRD } from './kinds.js';
 
 export const EPOCH = Date.UTC(2030, 0, 1);
 const POD_GRACE_SECONDS = 30;
@@ -20,8 +20,9 @@ export class Cluster {
   changes = [];
   listeners = new Set();
 
-  constructor(clock) {
+  constructor(clock, { hasStorage = false } = {}) {
     this.clock = clock;
+    this.hasStorage = hasStorage;
   }
 
   /** A scenario uses each name once, so only an object that every Namespace has needs its namespace given. */
@@ -33,6 +34,7 @@ export class Cluster {
 
   serves(kind) {
     if (kind === ADMISSION.policy || kind === ADMISSION.binding) return this.find('guard') !== undefined;
+    if (kind === CLAIM || kind === VOLUME) return this.hasStorage;
     return kind !== 'Widget' || this.find(WIDGET_CRD) !== undefined;
   }
 
@@ -42,7 +44,19 @@ export class Cluster {
   }
 
   /** Takes an object as a scenario describes it. */
-  manifestOf({ kind, name, namespace, generateName, labels, annotations, owners, finalizers, content }) {
+  manifestOf({
+    kind,
+    name,
+    namespace,
+    generateName,
+    labels,
+    annotations,
+    owners,
+    finalizers,
+    meddles,
+    content,
+  }) {
+    const names = finalizers?.map((finalizer) => finalizer.name);
     const metadata = {
       name,
       namespace,
@@ -50,7 +64,7 @@ export class Cluster {
       labels,
       annotations,
       ownerReferences: owners?.map((owner) => this.referenceTo(owner)),
-      finalizers: finalizers?.map((finalizer) => finalizer.name),
+      finalizers: meddles && meddles !== 'add' ? [TAG_FINALIZER, ...(names ?? [])] : names,
     };
     return { apiVersion: apiVersionOf(TYPES[kind]), kind, metadata, ...content };
   }

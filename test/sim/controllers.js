@@ -1,5 +1,5 @@
 // The control plane's own controllers, and the kubelet.
-import { CRD_FINALIZER, finalizersOf, isContainer, isInside, referencesOf, ROOT_CA } from './kinds.js';
+import { CLAIM, CRD_FINALIZER, finalizersOf, isContainer, isInside, referencesOf, ROOT_CA } from './kinds.js';
 
 /** The namespace controller lets this long pass, so that every API server has seen the mark. */
 const NAMESPACE_DELAY_MS = 5000;
@@ -10,6 +10,7 @@ export function startControllers(cluster, { controllerLagMs, staleCacheMs, podSt
   const wake = cluster.control(controllerLagMs, () => {
     for (const object of cluster.objects) {
       if (isContainer(object) && !object.gone) reconcileContainer(cluster, object);
+      if (object.kind === CLAIM && object.gone) reclaim(cluster, object);
       if (object.kind !== 'Deployment' && object.kind !== 'ReplicaSet') continue;
       // A controller hears of its own object's mark on another watch than of a child's deletion.
       const isStale = cluster.clock.time < object.marked?.time + staleCacheMs && !caughtUp.has(object);
@@ -41,6 +42,12 @@ function reconcileContainer(cluster, container) {
   if (contents.length > 0) return;
   if (body.spec.finalizers?.length > 0) cluster.update(by, container, { ...body, spec: {} });
   else if (finalizersOf(body).includes(CRD_FINALIZER)) cluster.removeFinalizer(by, container, CRD_FINALIZER);
+}
+
+function reclaim(cluster, claim) {
+  const volume = cluster.find(claim.body.spec.volumeName);
+  if (volume?.body.spec.persistentVolumeReclaimPolicy === 'Delete')
+    cluster.delete('volume controller', volume);
 }
 
 function reconcileWorkload(cluster, workload) {

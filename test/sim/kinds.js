@@ -8,6 +8,11 @@ export const KEEP = 'safe-delete.dev/keep';
 export const CRD_FINALIZER = 'customresourcecleanup.apiextensions.k8s.io';
 export const ROOT_CA = 'kube-root-ca.crt';
 
+export const CLAIM = 'PersistentVolumeClaim';
+export const VOLUME = 'PersistentVolume';
+/** What a meddling operator adds and removes. It needs nothing, and is cleared at once. */
+export const TAG_FINALIZER = 'tags.example.org/untag';
+
 export const ADMISSION = { policy: 'ValidatingAdmissionPolicy', binding: 'ValidatingAdmissionPolicyBinding' };
 
 const VERBS = ['create', 'delete', 'deletecollection', 'get', 'list', 'patch', 'update', 'watch'];
@@ -27,6 +32,9 @@ export const TYPES = Object.fromEntries(
     ['CustomResourceDefinition', 'apiextensions.k8s.io', false],
     // Served only where a scenario has a policy, since every type costs a list in every scan.
     ...Object.values(ADMISSION).map((kind) => [kind, 'admissionregistration.k8s.io', false]),
+    // Likewise only where it has a claim.
+    [CLAIM, ''],
+    [VOLUME, '', false],
     ['App', GROUP],
     ['Part', GROUP],
     ['Disk', GROUP],
@@ -54,7 +62,7 @@ export const WIDGET_CRD = `widgets.${GROUP}`;
 
 export const apiVersionOf = ({ group }) => (group ? `${group}/v1` : 'v1');
 export const isContainer = ({ kind }) => kind === 'Namespace' || kind === 'CustomResourceDefinition';
-export const isPassive = ({ kind }) => kind === 'Secret' || kind === 'ConfigMap';
+export const isPassive = ({ kind }) => kind === 'Secret' || kind === 'ConfigMap' || kind === CLAIM;
 
 export const finalizersOf = (body) => body?.metadata.finalizers ?? [];
 export const referencesOf = (body) => body?.metadata.ownerReferences ?? [];

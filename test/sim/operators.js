@@ -1,5 +1,5 @@
 // Carries out what a scenario says of its objects' finalizers, re-creation and churn. scenario.js has the grammar.
-import { finalizersOf, GROUP, referencesOf } from './kinds.js';
+import { finalizersOf, GROUP, referencesOf, TAG_FINALIZER } from './kinds.js';
 
 const BY = 'operator';
 export const CHURN_MS = 40;
@@ -54,6 +54,8 @@ export function startOperators(cluster, lagMs) {
     for (const object of cluster.objects) {
       const { finalizers, recreated } = object.template;
       if (recreated && object.gone) recreate(cluster, object);
+      if (object.marked && finalizersOf(object.body).includes(TAG_FINALIZER))
+        cluster.removeFinalizer(BY, object, TAG_FINALIZER);
       if (!finalizers || !object.marked || object.gone) continue;
       for (const finalizer of finalizers)
         if (finalizersOf(object.body).includes(finalizer.name)) finalize(object, finalizer);
@@ -79,6 +81,22 @@ function recreate(cluster, { template }) {
   const { by, until } = template.recreated;
   const source = cluster.find(by);
   if (until === 'never' || (source && !source[until])) cluster.create(BY, template);
+}
+
+/**
+ * The server calls it before each patch of the object's finalizers, which is the worst moment for the list to change.
+ * It meddles with the first patch that adds one and the first that removes one, so a second try gets through.
+ */
+export function meddle(cluster, object, op) {
+  const { meddles } = object.template;
+  if (!meddles || object.meddledWith?.includes(op)) return;
+  object.meddledWith = [...(object.meddledWith ?? []), op];
+  const names = finalizersOf(object.body);
+  const others = names.filter((name) => name !== TAG_FINALIZER);
+  const finalizers = { add: [TAG_FINALIZER, ...others], remove: others, reorder: names.toReversed() }[
+    meddles
+  ];
+  if (finalizers.join() !== names.join()) cluster.updateMetadata(BY, object, { finalizers });
 }
 
 /**

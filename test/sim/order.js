@@ -1,5 +1,5 @@
 // The two promises about order. Each check yields a line for each breach.
-import { isContainer, isHeld, isInside, isPassive, ROOT_CA } from './kinds.js';
+import { finalizersOf, HOLD, isContainer, isHeld, isInside, isPassive, ROOT_CA } from './kinds.js';
 import { LABELS } from './pack.js';
 import { existsAt, hasTaken, isFinalizingAt, isHandedOver, nameOf, shownAs } from './record.js';
 import { STALL_AFTER_MS, STRIP_AFTER_MS } from './scenario.js';
@@ -29,6 +29,9 @@ export function* leafFirst(record) {
     }
   }
 }
+
+const hasHadFinalizer = ({ changes }) =>
+  changes.some(({ after }) => finalizersOf(after).some((name) => name !== HOLD));
 
 /** A controller of the control plane has made it since the plan was shown. */
 const isRemade = (object, run) => !shownAs(run, object) && object.created.by.endsWith('controller');
@@ -119,8 +122,14 @@ function mayOutlive(record, dependent, write) {
   if (shown?.exceptions.length > 0 && shown.wave >= shownAs(run, write.object)?.wave) return true;
   // What its controller makes again is swept after the owner.
   if ((!shown && dependent.template.recreated) || isRemade(dependent, run)) return true;
-  // Only the types in the plan are watched, and only an owner with a finalizer gets a full read before it goes.
-  if (!shown && dependent.created.by === 'somebody') return true;
+  // It came too late to be seen, or cannot be told from a replacement for a sibling that the run has deleted.
+  const isReplaced = ({ object, request, version }) =>
+    request.run === run &&
+    object.kind === dependent.kind &&
+    record.parentsOf(object).includes(write.object) &&
+    version < dependent.created.version;
+  const isLate = !shown && dependent.created.by === 'somebody';
+  if (isLate && (record.wasUnread(dependent.created, write) || record.deletes.some(isReplaced))) return true;
   // A stalled controller waits for this owner, while the dependent waits for another owner of its own.
   return (
     record.parentsOf(dependent).length > 1 &&
@@ -189,9 +198,11 @@ function* unmetWaits(record, { object, version, request: { run } }) {
       const denied = record.named(record.scenario.admission.denyDelete);
       if (isContainer(first) && step === 'marked' && denied && hasTaken(denied, 'gone', version)) continue;
       if (waitedForOperatorsSake(record, { first, then }, version)) continue;
-      // A late arrival with a finalizer moves what is above it to the front.
+      // A late arrival with a finalizer moves what is above it to the front, and so does a finalizer that is new.
       const isLateAndBusy = (other) =>
-        !shownAs(run, other) && other.template.finalizers && hasTaken(other, 'created', version);
+        shownAs(run, other)
+          ? other.template.meddles === 'add' && other.meddledWith
+          : other.template.finalizers && hasTaken(other, 'created', version);
       if (
         [then, first, ...branchOf(record, then, first)].some((top) =>
           record.atOrBelow(top).some(isLateAndBusy),
@@ -268,7 +279,7 @@ function gaveWay(record, { first, then }, write) {
   // It is then early no longer, so the siblings that still are do not wait for it.
   const isEarly =
     then.template.owners?.some(({ controller }) => !controller) || then.template.labels?.[LABELS.memberOf];
-  const isBusy = record.atOrBelow(then).some(({ template }) => template.finalizers);
+  const isBusy = record.atOrBelow(then).some(hasHadFinalizer);
   const holdsUpFirst = (child) =>
     record.isAtOrBelow(child, first) ||
     (record.isAtOrBelow(first, child) && !record.isAtOrBelow(then, child));
@@ -293,7 +304,7 @@ function gaveWay(record, { first, then }, write) {
         .atOrBelow(overdue)
         .flatMap((held) => branchOf(record, held, then))
         .some((top) => record.isAtOrBelow(first, top)) &&
-      branchOf(record, then, first).some((top) => !isPassive(top) || top.template.finalizers)
+      branchOf(record, then, first).some((top) => !isPassive(top) || hasHadFinalizer(top))
     );
   });
 }

@@ -1,10 +1,11 @@
 // Holds the cluster's record against the program's promises. Each check yields a line for each breach.
 import { cannotBeKept, independentRoots, isOutOfReach, neverWorse } from './finishing.js';
-import { finalizersOf, HOLD, HOLD_NOTE, isContainer, isHeld, isInside } from './kinds.js';
+import { finalizersOf, HOLD, HOLD_NOTE, isContainer, isHeld, isInside, VOLUME } from './kinds.js';
 import { cameDuringLastRead, leafFirst, orderShown, ROUNDING_MS } from './order.js';
 import { bodyAt, existsAt, hasTaken, nameOf, shownAs } from './record.js';
 import { SIGNAL_CODES } from './run-command.js';
 import { STRIP_AFTER_MS } from './scenario.js';
+import { nothingUnasked } from './unasked.js';
 
 /** The first delete of what keeps coming back, and its re-creations, come to no more than this. */
 const MOST_DELETES = 6;
@@ -17,6 +18,7 @@ export const CHECKS = {
   'Leaf-first': leafFirst,
   'Order shown': orderShown,
   'Independent roots': independentRoots,
+  'Nothing unasked': nothingUnasked,
 
   *'Never worse'(record, plain) {
     yield* neverWorse(record, plain);
@@ -34,7 +36,10 @@ export const CHECKS = {
   *'Only what was shown'(record) {
     for (const write of record.writes) {
       const { object, verb, version, request } = write;
-      const isReached = record.roots.some((root) => record.isAtOrBelow(object, root));
+      const isRetained =
+        object.kind === VOLUME && request.run.command.flags['keep-data'] && verb === 'update';
+      const subject = isRetained ? record.named(object.body.spec.claimRef.name) : object;
+      const isReached = record.roots.some((root) => record.isAtOrBelow(subject, root));
       if (!isReached) yield `${nameOf(object)} has nothing to do with the roots, and was written to`;
       if (verb !== 'delete') continue;
       // What is new since the read that the plan was made from may join the run.
@@ -116,8 +121,11 @@ export const CHECKS = {
 
   *'Consent to strip'(record) {
     const everyFinalizer = (body) => [...finalizersOf(body), ...(body.spec.finalizers ?? [])];
-    for (const { object, before, after, version, time, request } of record.writes) {
+    for (const { object, verb, before, after, version, time, request } of record.writes) {
       const { run, sentAt } = request;
+      for (const name of finalizersOf(after))
+        if (name !== HOLD && verb === 'update' && !finalizersOf(before).includes(name))
+          yield `${name} was put back on ${nameOf(object)}`;
       for (const name of everyFinalizer(before)) {
         if (name === HOLD || everyFinalizer(after).includes(name)) continue;
         const stripped = `${name} was stripped from ${nameOf(object)}`;
@@ -209,7 +217,7 @@ function* keptAndCollected(record) {
         ({ request, verb, before, after }) =>
           request && !isHeld(after) && (verb === 'delete' || isHeld(before)),
       );
-    if (since && letGo && !record.wasUnseen(since, letGo))
+    if (since && letGo && !record.wasUnread(since, letGo))
       yield `${nameOf(object)} was to be kept, and the collector took it once the tool let ${nameOf(letGo.object)} go`;
   }
 }

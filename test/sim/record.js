@@ -2,6 +2,9 @@
 import { foreignFinalizersOf, isContainer, isInside, KEEP, referencesOf, TYPES } from './kinds.js';
 import { sourceOf } from './pack.js';
 
+/** The docs say for how long a list of every type may be relied on. */
+const FRESH_MS = 1000;
+
 export const nameOf = ({ kind, name }) => `${kind}/${name}`;
 export const hasTaken = (object, step, version) => object[step]?.version <= version;
 export const existsAt = (object, version) =>
@@ -123,6 +126,14 @@ export class Record {
     const { latencyMs, watchLagMs } = this.scenario.timing;
     const windowMs = watchLagMs + 3 * latencyMs;
     return write.time - change.time <= windowMs || this.wasDisturbed(run, change.time, write.time);
+  }
+
+  /** The same for a new object, whose type need not be watched while a list of it is recent. */
+  wasUnread(change, write) {
+    const { run, sentAt } = write.request;
+    const isRecentList = ({ kind, name, served, time }) =>
+      kind === change.object.kind && !name && served && time <= change.time && sentAt - time <= FRESH_MS;
+    return this.wasUnseen(change, write) || run.reads.some(isRecentList);
   }
 }
 

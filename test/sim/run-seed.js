@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { withAdditions } from './additions.js';
 import { needsHandingOver } from './finishing.js';
 import { sourceOf } from './pack.js';
 import { breachesOf } from './promises.js';
@@ -14,9 +15,11 @@ const PAUSE_MS = 500;
 const RECOVERY_MS = 5000;
 /** Long enough for every finalizer that can finish to do so. */
 const SETTLE_MS = 60_000;
-const MOST_TRIES = 4;
+const MOST_TRIES = 6;
+/** The hazards that this user accepts, once a run has stopped at them. */
+const ACCEPTED = ['data-loss', 'in-use'];
 
-export const runSeed = (program, seed) => runScenario(program, scenarioOf(seed));
+export const runSeed = (program, seed) => runScenario(program, withAdditions(scenarioOf(seed)));
 
 /** Gives the `breaches`, the `features` that were exercised, the `ending`, and `trace()`. */
 export async function runScenario(program, scenario) {
@@ -65,15 +68,18 @@ async function safeDelete(program, scenario) {
 /** What the user of a run that failed does next, as the settings of another run. */
 async function nextTry(world, last) {
   const { clock, cluster, scenario } = world;
-  const same = { handOverAfterMs: last.handOverAfterMs };
+  const same = { handOverAfterMs: last.handOverAfterMs, command: last.command };
   if (metPassingRefusal(last)) return clock.pass(RECOVERY_MS).then(() => same);
-  if (metNewImpact(last, cluster)) return same;
+  const hazards = hazardsMet(last);
+  if (hazards.length > 0) return { ...same, command: accepting(last.command, hazards) };
   await clock.run(SETTLE_MS);
   if (last.ended.code !== 4) return undefined;
   const denied = cluster.objects.findLast(({ name }) => name === scenario.admission.denyDelete);
   const wasOvertaken = denied?.marked?.by === 'somebody' && !hasTaken(denied, 'marked', last.started.version);
   if (wasOvertaken && !hasTaken(denied, 'gone', last.ended.version)) return same;
-  return !last.handedOver && needsHandingOver(new Record(world)) ? { handOverAfterMs: 0 } : undefined;
+  return !last.handedOver && needsHandingOver(new Record(world))
+    ? { ...same, handOverAfterMs: 0 }
+    : undefined;
 }
 
 /** The tool takes a 403 at its word, and retries nothing before it has begun. Its user then tries again. */
@@ -85,14 +91,20 @@ function metPassingRefusal({ errors, events }) {
   );
 }
 
-/** Somebody's write during the prompt left a member in use. The run refuses, and its user reads the new plan. */
-function metNewImpact({ started, ended }, { objects }) {
-  const isDuring = ({ by, version }) =>
-    by === 'somebody' && version > started.version && version <= ended.version;
-  return (
-    ended.error?.changes?.every((change) => change.endsWith('(hazard in-use)')) &&
-    objects.some(({ changes }) => changes.some(isDuring))
+function hazardsMet({ shown, ended: { error }, warnings = [] }) {
+  const atStart = error?.code === 'hazard' ? shown.plan.hazards.map(({ type }) => type) : [];
+  const later = [...(error?.changes ?? []), ...warnings];
+  return ACCEPTED.filter(
+    (type) => atStart.includes(type) || later.some((text) => text.endsWith(`(hazard ${type})`)),
   );
+}
+
+/** At a terminal, the same command shows the hazards and asks. */
+function accepting(command, hazards) {
+  const { flags } = command;
+  return flags.yes
+    ? { ...command, flags: { ...flags, allow: [...(flags.allow ?? []), ...hazards] } }
+    : command;
 }
 
 /** `kubectl delete` of the roots, and of what only a rule ties to them. */

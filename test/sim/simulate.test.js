@@ -4,7 +4,7 @@ import { availableParallelism, tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { expect } from 'chai';
 import { deployment, example, finalizer, object, under } from './examples.js';
-import { HOLD, KEEP, TYPES } from './kinds.js';
+import { CLAIM, HOLD, KEEP, TYPES, VOLUME } from './kinds.js';
 import { FINALIZERS } from './pack.js';
 import { runSeeds } from './pool.js';
 import { buildProgram, loadProgram } from './program.js';
@@ -184,6 +184,67 @@ describe('the simulator', () => {
     const app = object('App', 'app');
     const slow = object('Part', 'part', under('app', finalizer()));
     const stuck = finalizer({ name: FINALIZERS.stuck, stuck: true });
+
+    /** The first of the 2,000 seeds in which the real command breaks a promise, once its patches lack these tests. */
+    async function firstBreachWithout(isDropped) {
+      const safeDelete = ({ client, ...stages }) => {
+        const patch = (target, operations, options) =>
+          client.patch(
+            target,
+            operations.filter(({ op, path }) => op !== 'test' || !isDropped(path)),
+            options,
+          );
+        return program.safeDelete({ ...stages, client: { ...client, patch } });
+      };
+      for (let seed = 1; seed <= 2000; seed++) {
+        const [breach] = (await runSeed({ ...program, safeDelete }, seed)).breaches.filter(
+          ({ promise }) => promise === 'Consent to strip',
+        );
+        if (breach) return `seed ${seed}: ${breach.text}`;
+      }
+      return 'no seed';
+    }
+
+    it('removes a finalizer by its index alone', async () => {
+      const found = await firstBreachWithout((path) => path.startsWith('/metadata/finalizers/'));
+      expect(found).to.match(/was stripped from/);
+    });
+
+    it('overwrites the list of finalizers to add its hold', async () => {
+      const found = await firstBreachWithout((path) => path === '/metadata/finalizers');
+      expect(found).to.match(/was stripped from|was put back on/);
+    });
+
+    describe('asks nobody, and', () => {
+      const spec = { claimRef: { namespace: 'home', name: 'data' }, persistentVolumeReclaimPolicy: 'Delete' };
+      const volume = { kind: VOLUME, name: 'volume', bystander: true, content: { spec } };
+      const claim = object(CLAIM, 'data', under('app', { content: { spec: { volumeName: 'volume' } } }));
+      const config = object('ConfigMap', 'config', under('app'));
+      const user = object('Pod', 'user', { bystander: true, reads: 'config', labels: {} });
+      const late = (objects) => objects.map((one) => ({ type: 'create', object: one, afterMs: 100 }));
+      const deleteLater = async ({ remove, wait }) => {
+        await wait(2000);
+        await remove('App', 'app');
+      };
+
+      it('destroys data, which may have arrived in mid-run', async () => {
+        const loss = 'Nothing unasked: the data of PersistentVolumeClaim/data was destroyed';
+        const troubles = late([volume, claim]);
+        expect(await breaches(example([app, volume, claim]), deleteLater)).to.include(loss);
+        expect(await breaches(example([app], { troubles }), deleteLater)).to.include(loss);
+        const flags = { allow: ['data-loss'] };
+        expect(await breaches(example([app], { troubles, flags }), deleteLater)).not.to.include(loss);
+      });
+
+      it('breaks a user that stays, which may have arrived in mid-run', async () => {
+        const outage = 'Nothing unasked: Pod/user stays, and lost ConfigMap/config';
+        const troubles = late([user]);
+        expect(await breaches(example([app, config, user]), deleteLater)).to.include(outage);
+        expect(await breaches(example([app, config], { troubles }), deleteLater)).to.include(outage);
+        const flags = { allow: ['in-use'] };
+        expect(await breaches(example([app, config, user], { flags }), deleteLater)).not.to.include(outage);
+      });
+    });
 
     it('lets an owner go before its dependent', async () => {
       const found = await breaches(example([app, slow]), async ({ remove, setFinalizers }) => {

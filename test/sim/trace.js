@@ -41,7 +41,7 @@ export function describeScenario({
 
 function describeObject(object) {
   const { namespace, owners = [], finalizers = [], labels, annotations, content, recreated } = object;
-  const { bystander, terminating, churns } = object;
+  const { bystander, terminating, churns, meddles, reads } = object;
   const traits = [
     namespace && namespace !== 'home' && `in ${namespace}`,
     ...owners.map(({ name, controller }) => `${controller ? 'managed' : 'owned'} by ${name}`),
@@ -57,6 +57,9 @@ function describeObject(object) {
       bystander,
       terminating,
       churns,
+      meddles,
+      reads,
+      policy: content?.spec?.persistentVolumeReclaimPolicy,
     }),
   ];
   return `${nameOf(object)}: ${traits.filter(Boolean).join(', ')}`;
@@ -110,14 +113,14 @@ function describeChange(change) {
 }
 
 function runEntries(run, index) {
-  const { started, shown, signalled, ended, events, answers, ending, handOverAfterMs } = run;
+  const { started, shown, signalled, ended, events, answers, ending, handOverAfterMs, command } = run;
   const waves = shown?.plan.members
     .toSorted((a, b) => a.wave - b.wave)
     .map(({ object, wave, hold }) => `${wave}:${object.name}${hold ? '(held)' : ''}`);
   const kept = shown?.plan.kept.map(({ object }) => `kept:${object.name}`);
   const refusals = shown?.plan.refusals.map(({ message }) => `refused: ${message}`);
   const entries = [
-    [started, `starts ${pairs({ handOverAfterMs })}`.trim()],
+    [started, `starts ${pairs({ handOverAfterMs, allow: command.flags.allow?.join() })}`.trim()],
     shown && [shown, `shows ${[...waves, ...kept, ...refusals].join(' ')}`],
     ...events.map((entry) => [entry, describeEvent(entry.event)]),
     ...answers

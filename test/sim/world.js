@@ -3,6 +3,7 @@ import { Cluster } from './cluster.js';
 import { startCollector } from './collector.js';
 import { startControllers } from './controllers.js';
 import { Faults } from './faults.js';
+import { CLAIM } from './kinds.js';
 import { startOperators } from './operators.js';
 import { randomOf } from './random.js';
 
@@ -12,8 +13,9 @@ export const START_MS = 60_000;
 /** A cluster with the scenario's objects in it and its controllers at work. */
 export async function worldOf(scenario) {
   const clock = new Clock();
-  const cluster = new Cluster(clock);
-  const { timing, objects, seed } = scenario;
+  const { timing, objects, troubles, seed } = scenario;
+  const hasStorage = [...objects, ...troubles.map(({ object }) => object)].some((one) => one?.kind === CLAIM);
+  const cluster = new Cluster(clock, { hasStorage });
   for (const object of objects) cluster.create('set-up', object);
   startCollector(cluster, timing.collectorLagMs);
   startControllers(cluster, timing);
