@@ -35,6 +35,13 @@ const UNNEEDED = { outcome: 'unneeded' } as const;
  */
 class NeedsNewRead extends Error {}
 
+/** The read after a conflict failed. That says nothing about whether the write would be admitted. */
+class NotReadAgain extends Error {
+  constructor(override readonly cause: unknown) {
+    super(messageOf(cause));
+  }
+}
+
 export interface WriterSetup {
   readonly client: KubeClient;
   readonly inventory: Inventory;
@@ -67,8 +74,14 @@ export class Writer {
     try {
       return { ...(await this.attempt(write, saved)), ...saved };
     } catch (error) {
-      const message = await this.explain(error, write.object);
-      return { outcome: 'failed', failureKind: failureKindOf(error), message, ...saved };
+      const isRead = error instanceof NotReadAgain;
+      const message = await this.explain(isRead ? error.cause : error, write.object);
+      return {
+        outcome: 'failed',
+        failureKind: isRead ? 'transient' : failureKindOf(error),
+        message,
+        ...saved,
+      };
     }
   }
 
@@ -204,7 +217,10 @@ export class Writer {
     const { inventory } = this.setup;
     if (response === 'gone') inventory.remove(object.uid);
     else if (response !== 'conflict') inventory.observe(response);
-    else await inventory.reread(object, object.uid);
+    else
+      await inventory
+        .reread(object, object.uid)
+        .catch((cause: unknown) => Promise.reject(new NotReadAgain(cause)));
     return response === 'conflict' ? { outcome: 'conflict' } : DONE;
   }
 }
