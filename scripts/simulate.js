@@ -1,9 +1,10 @@
-// npm run simulate [-- SEED|FIRST-LAST... --jobs N --verbose --undo --program FILE]
-import { mkdtemp, rm } from 'node:fs/promises';
+// npm run simulate [-- SEED|FIRST-LAST... --jobs N --verbose --undo --program FILE --store FILE]
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { runSeeds } from '../test/sim/pool.js';
 import { buildProgram } from '../test/sim/program.js';
+import { scenarioWithAdditions } from '../test/sim/additions.js';
 import { countOf, parseOrExit, seedsOf } from './arguments.js';
 
 /** With no more seeds than this, each failure comes with its trace. */
@@ -16,13 +17,15 @@ const {
   verbose,
   undo,
   program: given,
+  store,
 } = parseOrExit(
-  'npm run simulate -- [SEED|FIRST-LAST]... [--jobs N] [--verbose] [--undo] [--program FILE]',
+  'npm run simulate -- [SEED|FIRST-LAST]... [--jobs N] [--verbose] [--undo] [--program FILE] [--store FILE]',
   {
     jobs: { type: 'string' },
     verbose: { type: 'boolean' },
     undo: { type: 'boolean' },
     program: { type: 'string' },
+    store: { type: 'string' },
   },
   (values, words) => ({
     ...values,
@@ -30,6 +33,7 @@ const {
     seeds: (words.length > 0 ? words : ['1-100000']).flatMap(seedsOf),
   }),
 );
+if (store) await writeFile(store, JSON.stringify({ ...scenarioWithAdditions(seeds[0]), features: [] }));
 const scratch = await mkdtemp(join(tmpdir(), 'simulate-'));
 const failed = [];
 const byPromise = new Map();

@@ -2,15 +2,16 @@
 // comparison with a real control plane run without these.
 import { CLAIM, GROUP, KEEP, TYPES, VOLUME } from './kinds.js';
 import { randomOf } from './random.js';
+import { scenarioOf } from './scenario.js';
 
 /**
  * Beyond the grammar in scenario.js, an object may have:
  *   meddles   its operator will `add`, `remove` or `reorder` a finalizer just before a patch of the list arrives
  *   reads     the name of the ConfigMap or Secret that its containers read
  */
-export function withAdditions(base) {
-  const scenario = structuredClone(base);
-  const random = randomOf(scenario.seed, 3);
+export function scenarioWithAdditions(seed) {
+  const scenario = scenarioOf(seed);
+  const random = randomOf(seed, 3);
   const goers = scenario.objects.filter(({ bystander, namespace }) => !bystander && namespace);
   const draft = {
     scenario,

@@ -1,11 +1,10 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { withAdditions } from './additions.js';
+import { scenarioWithAdditions } from './additions.js';
 import { needsHandingOver } from './finishing.js';
 import { sourceOf } from './pack.js';
 import { breachesOf } from './promises.js';
 import { hasTaken, Record } from './record.js';
 import { runCommand } from './run-command.js';
-import { scenarioOf } from './scenario.js';
 import { traceOf } from './trace.js';
 import { worldOf } from './world.js';
 
@@ -19,7 +18,7 @@ const MOST_TRIES = 6;
 /** The hazards that this user accepts, once a run has stopped at them. */
 const ACCEPTED = ['data-loss', 'in-use'];
 
-export const runSeed = (program, seed) => runScenario(program, withAdditions(scenarioOf(seed)));
+export const runSeed = (program, seed) => runScenario(program, scenarioWithAdditions(seed));
 
 /** Gives the `breaches`, the `features` that were exercised, the `ending`, and `trace()`. */
 export async function runScenario(program, scenario) {
