@@ -9,6 +9,13 @@ export interface ObjectReference {
   readonly uid?: string;
 }
 
+export interface SparedVolumeEntry {
+  readonly name: string;
+  readonly policy: string;
+  readonly exists: boolean;
+  readonly claim?: { readonly namespace?: string; readonly name: string };
+}
+
 export interface ObservedObject extends ObjectReference {
   readonly finalizers: readonly string[];
   readonly deletionTimestamp?: string;
@@ -175,8 +182,9 @@ export interface ResultDocument extends TeardownDocument<'Result', ObjectOutcome
     readonly fix?: string;
   }[];
   readonly spared?: {
-    readonly volumes: readonly { readonly name: string; readonly policy: string; readonly exists: boolean }[];
+    readonly volumes: readonly SparedVolumeEntry[];
     readonly freeCommands: readonly string[];
+    readonly earlier?: readonly SparedVolumeEntry[];
   };
   readonly backup?: { readonly directory: string; readonly command: string };
   readonly commands?: { readonly carryOn: string; readonly release: string; readonly handOver: string };
