@@ -151,7 +151,8 @@ describe('--helm', () => {
       const result = expectValid('document', run.json).helm;
       expect(result).to.include({ name: 'shop', revision: 2, chart: 'shop-1.2.3', uninstalled: true });
       expect(result.staying.map(named)).to.have.members([...left, shortName(Database.crd)]);
-      expect(run.stderr).to.include('Release shop is uninstalled.').and.not.include('Warning');
+      expect(run.stderr).to.include('Release shop is uninstalled.');
+      expect(run.json.warnings).to.deep.equal([`No rule says what is cleaned up by the finalizer ${BACKUP}`]);
       expect(run.output).to.not.include(PASSWORD).and.not.include(btoa(PASSWORD));
 
       const removal = result.staying.find((one) => named(one) === 'Secret/licence').command;
