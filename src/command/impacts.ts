@@ -22,7 +22,13 @@ const MOST_NAMES = 12;
 
 export type ImpactReview = Findings & Pick<Plan, 'impacts' | 'unchecked'>;
 
-export async function impactsOf(stages: Stages, request: PlanRequest, survey: Survey): Promise<ImpactReview> {
+/** The search for operators reads the cluster afresh each time, so a caller that has no need of it leaves it out. */
+export async function impactsOf(
+  stages: Stages,
+  request: PlanRequest,
+  survey: Survey,
+  search = { operators: true },
+): Promise<ImpactReview> {
   const { rules } = stages;
   const { plan } = survey;
   if (plan.members.length === 0) return { ...NO_FINDINGS, impacts: [], unchecked: [] };
@@ -34,7 +40,7 @@ export async function impactsOf(stages: Stages, request: PlanRequest, survey: Su
       ...findImpacts(snapshot, rules, request, survey),
       blindSpots: snapshot.blindSpots(),
     })),
-    gather(stages.client, stages.discovery, operatorsInUse(rules, members)),
+    gather(stages.client, stages.discovery, operatorsInUse(rules, search.operators ? members : [])),
   ]);
   const goesToo = (impact: Impact): impact is Impact & { user: KubeObject } =>
     impact.type === 'reference' && found.toDeleteToo.has(impact.user.uid);

@@ -3,7 +3,7 @@ import { clusterDifference, COPY_DAYS, isSameCluster, type ClusterIdentity } fro
 import { EXIT, SafeDeleteError, withCode } from '../model/error.js';
 import { STOP_SIGNALS } from '../model/event.js';
 import type { Gap } from '../model/plan.js';
-import { isToDo, type RestorePlan, type RestoreResult } from '../model/restore.js';
+import { isToDo, type RestoreResult } from '../model/restore.js';
 import { combine, weigh } from '../model/verdict.js';
 import { prepareRestore, type PreparedRestore, type RestoreRequest } from '../restore/plan.js';
 import { RestoreRun } from '../restore/run.js';

@@ -9,6 +9,7 @@ import { isSuccess } from '../ui/remaining.js';
 import type { Commands } from '../ui/summary.js';
 import { checkConsent, stopError, verdictFor, type Proposal } from './consent.js';
 import { recheckImpacts } from './impacts.js';
+import { lateHazards } from './late-hazards.js';
 import type { PlannedTeardown } from './operations.js';
 import { Safeguards } from './safeguards.js';
 import type { Stages } from './stages.js';
@@ -52,6 +53,7 @@ export async function tearDown(stages: Stages, planned: PlannedTeardown): Promis
       ? undefined
       : async (question, signal) => (await view?.ask(question, signal)) ?? 'withdrawn',
     protect: (latest) => safeguards.protect(latest),
+    lateHazards: (newcomers, latest) => lateHazards(stages, { request, shown: plan }, newcomers, latest),
     diagnose: (waiting, latest) => diagnoser.diagnose(waiting, latest.plan, latest.blocks),
     explainRejection: (error, object) => diagnoser.rejection(error, object),
   });

@@ -4,7 +4,7 @@ import type { Diagnosis } from '../model/diagnosis.js';
 import { messageOf, SafeDeleteError } from '../model/error.js';
 import type { Ask, Ending, StallQuestion, Result, RunEvent } from '../model/event.js';
 import type { KubeObject } from '../model/object.js';
-import type { Plan } from '../model/plan.js';
+import type { Findings, Plan } from '../model/plan.js';
 import type { PlanRequest } from '../plan/request.js';
 import { CatchUp } from './catch-up.js';
 import type { Clock } from './clock.js';
@@ -36,6 +36,7 @@ export interface RunSetup
    * volume retained.
    */
   readonly protect?: (plan: Plan) => Promise<void> | undefined;
+  readonly lateHazards: (newcomers: readonly KubeObject[], survey: Survey) => Promise<Findings>;
   readonly diagnose: (waiting: readonly KubeObject[], survey: Survey) => Promise<Diagnosis[]>;
 }
 
@@ -71,13 +72,13 @@ export class Run {
 
     this.takePlan(shown);
     const listener = (inventory.listener = {
-      changed: (object: KubeObject) => this.feed({ type: 'observed', object }),
+      changed: (object: KubeObject, before?: KubeObject) => this.feed({ type: 'observed', object, before }),
       removed: (object: KubeObject) => this.feed({ type: 'removed', object }),
     });
     for (const { object } of [...this.state.tracked.values()]) {
       const current = inventory.get(object.uid);
       if (!current) listener.removed(object);
-      else if (current !== object) listener.changed(current);
+      else if (current !== object) listener.changed(current, object);
     }
   }
 
@@ -167,7 +168,7 @@ export class Run {
       case 'catchUp':
         return this.feedLater(this.keepUp(effect.lists));
       case 'readBodies':
-        return this.feedLater(this.readBodies(effect.objects));
+        return this.feedLater(this.readBodies(effect));
       case 'poll':
         return this.feedLater(this.reread(effect.objects).then((failures) => ({ type: 'polled', failures })));
       case 'reread':
@@ -228,9 +229,23 @@ export class Run {
     }
   }
 
-  private async readBodies(objects: readonly KubeObject[]): Promise<Input> {
-    const { bodies, failure } = await this.setup.inventory.rereadBodies(objects);
-    return { type: 'bodies', bodies, failure: failure?.message };
+  private async readBodies({ objects, newcomers, survey }: Effect & { type: 'readBodies' }): Promise<Input> {
+    const [{ bodies, failure }, unchecked] = await Promise.all([
+      this.setup.inventory.rereadBodies(objects),
+      newcomers.length > 0 ? this.check(newcomers, survey) : undefined,
+    ]);
+    return { type: 'bodies', bodies, failure: failure?.message ?? unchecked };
+  }
+
+  /** Gives why they could not be checked, if so. */
+  private async check(newcomers: readonly KubeObject[], latest: Survey): Promise<string | undefined> {
+    try {
+      this.feed({ type: 'checked', newcomers, found: await this.setup.lateHazards(newcomers, latest) });
+      return undefined;
+    } catch (error) {
+      if (!(error instanceof SafeDeleteError)) throw error;
+      return `The cluster could not be read: ${error.message}`;
+    }
   }
 
   private async reread(objects: readonly KubeObject[]): Promise<ReadFailure[]> {

@@ -41,6 +41,7 @@ export function toObject(type: ResourceType, body: Json | undefined): KubeObject
     uid: hasOwnUid ? uid : `${uid}/${nameKey({ type, namespace, name })}`,
     ...(!hasOwnUid && { serverUid: uid }),
     resourceVersion: metadata.resourceVersion ?? '',
+    generation: metadata.generation,
     generateName: metadata.generateName,
     labels: metadata.labels ?? NO_ENTRIES,
     annotations: metadata.annotations ? withoutCopies(metadata.annotations) : NO_ENTRIES,

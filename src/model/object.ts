@@ -71,6 +71,8 @@ export interface KubeObject extends ObjectRef {
   /** Present where `uid` is made up: what the server gave, which is another object's UID, or empty. */
   readonly serverUid?: string;
   readonly resourceVersion: string;
+  /** Rises with each edit of the spec. Not every type has one. */
+  readonly generation?: number;
   readonly generateName?: string;
   readonly labels: Readonly<Record<string, string>>;
   readonly annotations: Readonly<Record<string, string>>;

@@ -56,6 +56,8 @@ export interface Snapshot {
   readonly types: readonly ResourceType[];
   type(groupKind: GroupKind): ResourceType | undefined;
   byUid(uid: string): KubeObject | undefined;
+  /** Whether a read or a watch has proved that. */
+  hasGone(uid: string): boolean;
   find(ref: ObjectRef): KubeObject | undefined;
   /** Like `find`, but it asks for the object by name where its type may not be listed. */
   get(ref: ObjectRef): KubeObject | undefined;

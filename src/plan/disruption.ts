@@ -70,14 +70,15 @@ export function findDisruptions(snapshot: Snapshot, rules: RuleSet, plan: Plan):
   ];
 }
 
-function extract<T>(
+function extract<T extends { object: KubeObject }>(
   snapshot: Snapshot,
   kind: GroupKind,
   extractor: Extractor<T>,
   namespace?: string,
 ): readonly T[] {
   const type = snapshot.type(kind);
-  return (type && snapshot.extract({ type, namespace }, extractor)) ?? [];
+  const found = (type && snapshot.extract({ type, namespace }, extractor)) ?? [];
+  return found.filter(({ object }) => !snapshot.hasGone(object.uid));
 }
 
 /** `pods` are of one namespace, and go while their workloads stay. */

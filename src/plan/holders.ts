@@ -1,6 +1,6 @@
 // Finds holders: objects that have a reference to another. It lists only the types that can refer to the targets.
 import { groupBy, once, uniqueBy } from '../model/collections.js';
-import { CRD, isKind, typeName, type KubeObject, type ResourceType } from '../model/object.js';
+import { CRD, isKind, scopeKey, typeName, type KubeObject, type ResourceType } from '../model/object.js';
 import type { Holder, Reach, ReferenceReader, SchemaReach } from '../model/references.js';
 import type { RuleSet } from '../model/rules.js';
 import type { BlindSpot, Extractor, Snapshot } from '../model/snapshot.js';
@@ -13,6 +13,8 @@ export interface Holders {
   among(objects: readonly KubeObject[], targets: readonly Pick<KubeObject, 'type'>[]): Holder[];
   /** All that can name any of the targets. */
   around(targets: readonly KubeObject[]): Holder[];
+  /** Those of the objects whose type and place let them name one of the targets. It reads none of them. */
+  ableToName(objects: readonly KubeObject[], targets: readonly KubeObject[]): KubeObject[];
   /** Where `around` did not look, although it could have. */
   skipped(): BlindSpot[];
 }
@@ -92,6 +94,17 @@ export function holdersIn(snapshot: Snapshot, rules: RuleSet): Holders {
       return snapshot.types
         .filter((type) => type.verbs.includes('list') && rules.scan(type) !== 'never')
         .flatMap((type) => holdersOfType(type, byType));
+    },
+    ableToName(objects, targets) {
+      const places = uniqueBy(targets, scopeKey);
+      const reaches = ({ type, namespace }: KubeObject, target: KubeObject): boolean => {
+        const reach = reachOf(type, target.type);
+        const isNear = !namespace || !target.namespace || namespace === target.namespace;
+        return reach === 'cluster' || (reach === 'namespace' && isNear);
+      };
+      return [...groupBy(objects, scopeKey).values()]
+        .filter((alike) => places.some((target) => reaches(alike[0]!, target)))
+        .flat();
     },
     skipped: () =>
       skippedSchemaless

@@ -133,11 +133,15 @@ function stayTests(snapshot: Snapshot, rules: RuleSet, { members, kept }: Plan):
   // Users are read after the plan is made, so one may be a late arrival that will join it.
   const willJoin = (object: KubeObject): boolean => {
     const { uid, owners } = chainOf(object).at(-1) ?? object;
-    const isOwned = owners.length > 0 && owners.every((owner) => uids.has(owner.uid));
+    const isOwned =
+      owners.length > 0 && owners.every((owner) => uids.has(owner.uid) || snapshot.hasGone(owner.uid));
     return namespaces.has(object.namespace ?? '') || (isOwned && !keptUids.has(uid));
   };
   // What is terminating needs nothing more, unless a finalizer is still to run.
-  const isLeaving = (object: KubeObject): boolean => isMarked(object) && !hasForeignFinalizer(rules, object);
+  const isLeaving = (read: KubeObject): boolean => {
+    const object = snapshot.byUid(read.uid) ?? read;
+    return snapshot.hasGone(read.uid) || (isMarked(object) && !hasForeignFinalizer(rules, object));
+  };
   return {
     isMember,
     chainOf,

@@ -97,7 +97,7 @@ export function stayingController(
   return false;
 }
 
-function targetFinder(targets: readonly KubeObject[]): (reference: Reference) => KubeObject[] {
+export function targetFinder(targets: readonly KubeObject[]): (reference: Reference) => KubeObject[] {
   const byName = groupBy(targets, ({ name }) => name);
   const byType = groupBy(targets, ({ type }) => typeName(type));
   const byPlace = new Map<string, Map<string | undefined, KubeObject[]>>();

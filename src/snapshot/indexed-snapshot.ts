@@ -73,6 +73,10 @@ export class IndexedSnapshot implements Snapshot {
     return this.records.objects.get(uid);
   }
 
+  hasGone(uid: string): boolean {
+    return this.records.gone.has(uid);
+  }
+
   find({ type, namespace, name }: ObjectRef): KubeObject | undefined {
     const key = scopeKey({ type, namespace });
     if (!this.byName.has(key)) {

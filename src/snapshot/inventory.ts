@@ -26,7 +26,7 @@ interface BodyFailure {
 }
 
 export interface InventoryListener {
-  changed(object: KubeObject): void;
+  changed(object: KubeObject, before: KubeObject | undefined): void;
   removed(object: KubeObject): void;
 }
 
@@ -119,9 +119,13 @@ export class Inventory {
     }
   }
 
-  /** A run reads no extract twice, unless this is called. */
-  forgetExtracts(): void {
-    this.records.extracts.clear();
+  /** A run reads no extract twice, unless this is called. It forgets all, or those that cover one of `objects`. */
+  forgetExtracts(objects?: readonly ObjectRef[]): void {
+    const scopes = [
+      ...new Set(objects?.flatMap((object) => [scopeKey(object), scopeKey({ type: object.type })])),
+    ];
+    for (const key of this.records.extracts.keys())
+      if (!objects || scopes.some((scope) => key.endsWith(` ${scope}`))) this.records.extracts.delete(key);
   }
 
   /**
@@ -155,7 +159,7 @@ export class Inventory {
     if (known && !this.replaces(object, known)) return;
     if (this.records.gone.has(object.uid)) return;
     this.records.objects.set(object.uid, object);
-    this.listener?.changed(object);
+    this.listener?.changed(object, known);
   }
 
   /**

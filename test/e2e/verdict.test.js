@@ -3,9 +3,10 @@ import { useCluster } from '../support/index.js';
 import * as consent from './verdict/consent.js';
 import * as everyday from './verdict/everyday.js';
 import * as hazards from './verdict/hazards.js';
+import * as late from './verdict/late.js';
 import { crds } from './verdict/scene.js';
 
 describe('the verdict', () => {
   const cluster = useCluster({ crds });
-  for (const part of [hazards, everyday, consent]) describe(part.title, () => part.tests(cluster));
+  for (const part of [hazards, everyday, consent, late]) describe(part.title, () => part.tests(cluster));
 });

@@ -98,6 +98,14 @@ export function blockAllUntilReplan(state: State): void {
   requestPlan(state);
 }
 
+/** `changes` are what the user's consent does not cover. */
+export function stopForChanges(state: State, changes: readonly string[]): void {
+  for (const change of changes) {
+    warn(state, `Stopped, since this is new after the plan was shown: ${change}`);
+    endRun(state, 'failed');
+  }
+}
+
 /** Nothing is deleted or stripped after this. The first reason to end is the one that counts. */
 export function endRun(state: State, ending: Ending): void {
   if (state.stop) return;

@@ -6,10 +6,11 @@ import { UNPLANNED } from '../../plan/keep-decider.js';
 import { beyondConsent, describeHazard } from '../consent.js';
 import { keptByOwner } from '../kept.js';
 import type { Survey } from '../survey.js';
-import { emit, endRun, liveRecord, requestReview, track, warn } from './actions.js';
+import { emit, endRun, liveRecord, requestReview, stopForChanges, track, warn } from './actions.js';
 import { forgetReads } from './dispatch.js';
 import { forgetFailure } from './failures.js';
 import { Gates } from './gates.js';
+import { noteNewcomer } from './newcomers.js';
 import { noteProgress } from './progress.js';
 import { finishRead, isFinished } from './reads.js';
 import type { State, Tracked } from './state.js';
@@ -31,10 +32,7 @@ export function onPlanned(state: State, survey: Survey): void {
   const { hazards, refusals } = beyondConsent(settings.shown.plan, survey.plan, settings.acceptance);
   const blind = hazards.filter(({ spot }) => spot);
   state.freshness.isBlind = blind.length > 0;
-  for (const change of [...refusals, ...hazards.filter((one) => !blind.includes(one)).map(describeHazard)]) {
-    warn(state, `Stopped, since this is new after the plan was shown: ${change}`);
-    endRun(state, 'failed');
-  }
+  stopForChanges(state, [...refusals, ...hazards.filter(({ spot }) => !spot).map(describeHazard)]);
   if (!read || state.stop) return;
   finishRead(state, state.scans, blind[0]?.message);
   if (blind.length > 0) return;
@@ -91,7 +89,10 @@ function takeMembers(state: State, plan: Plan): void {
     const { object } = member;
     const record = track(state, object);
     if (!record.member) {
-      if (state.plans > 0) emit(state, { type: 'joined', member });
+      if (state.plans > 0) {
+        emit(state, { type: 'joined', member });
+        noteNewcomer(state, object);
+      }
       Object.assign(record, { shown: member, kept: undefined, cleanup: undefined });
       state.names.set(nameKey(object), object.uid);
       state.cleanups.delete(record);
@@ -118,6 +119,7 @@ function takeMembers(state: State, plan: Plan): void {
     forgetFailure(state, record);
     showKept(state, record, staying);
     emit(state, { type: 'kept', kept: staying });
+    noteNewcomer(state, object);
     setCleanup(state, record, 'release');
     noteProgress(state, record);
   }

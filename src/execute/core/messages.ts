@@ -2,7 +2,7 @@
 import type { Diagnosis } from '../../model/diagnosis.js';
 import type { StallAnswer, Ending, StallQuestion, Result, RunEvent } from '../../model/event.js';
 import type { KubeObject } from '../../model/object.js';
-import type { Member } from '../../model/plan.js';
+import type { Findings, Member } from '../../model/plan.js';
 import type { Body } from '../../model/snapshot.js';
 import type { Survey } from '../survey.js';
 
@@ -81,7 +81,11 @@ export type Input =
   | { readonly type: 'unwatched' }
   | { readonly type: 'timer' | 'reread' }
   | { readonly type: 'stop'; readonly ending: Ending }
-  | { readonly type: 'observed' | 'removed'; readonly object: KubeObject }
+  /** `before` is absent for an object that is new. */
+  | { readonly type: 'observed'; readonly object: KubeObject; readonly before?: KubeObject }
+  | { readonly type: 'removed'; readonly object: KubeObject }
+  /** The hazards of the plan, with these objects taken into account. */
+  | { readonly type: 'checked'; readonly newcomers: readonly KubeObject[]; readonly found: Findings }
   /**
    * `blind` says that the scope with this key can be neither watched nor listed. It is false once a list works again.
    */
@@ -111,7 +115,14 @@ export type Effect =
     }
   /** Opens a watch on every scope that a scan would list. With `lists`, it lists those that cannot be watched. */
   | { readonly type: 'catchUp'; readonly lists: boolean }
-  | { readonly type: 'watch' | 'readBodies' | 'poll' | 'reread'; readonly objects: readonly KubeObject[] }
+  /** Answered by `checked`, if there are newcomers and that works, and then by `bodies`. */
+  | {
+      readonly type: 'readBodies';
+      readonly objects: readonly KubeObject[];
+      readonly newcomers: readonly KubeObject[];
+      readonly survey: Survey;
+    }
+  | { readonly type: 'watch' | 'poll' | 'reread'; readonly objects: readonly KubeObject[] }
   | { readonly type: 'diagnose'; readonly objects: readonly KubeObject[]; readonly survey: Survey }
   | { readonly type: 'ask'; readonly question: StallQuestion }
   /** Takes the open question back. */

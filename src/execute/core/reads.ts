@@ -22,7 +22,7 @@ const FIRST_RETRY_MS = 1000;
  * Two steps are likely to follow straight on a new object, which a watch may not have delivered yet: marking a
  * Namespace or CRD, and releasing an owner whose finalizer may have made dependents. Both need a full read first, and for
  * a Namespace that read has to list its contents. Deletes and releases also wait while a body that the plan read may have
- * changed.
+ * changed, and while a new object may be using a member.
  */
 export function isReadEnough(state: State, record: Tracked, write: Write): boolean {
   const { object } = record;
@@ -41,7 +41,8 @@ export function isReadEnough(state: State, record: Tracked, write: Write): boole
     addReachable(state.planning.aboveWaiters, parentsOf(state, object.uid), (uid) => parentsOf(state, uid));
     return false;
   }
-  if (bodies.stale.size === 0 || bodies.completed > (record.bodiesAfter ??= bodies.begun)) return true;
+  const isCurrent = bodies.stale.size + bodies.newcomers.size === 0;
+  if (isCurrent || bodies.completed > (record.bodiesAfter ??= bodies.begun)) return true;
   bodies.waiters.add(record);
   return false;
 }
@@ -174,7 +175,12 @@ function startBodies(state: State): void {
   if (bodies.running || bodies.waiters.size === 0 || !hasCome(state, bodies.failing?.retryAt ?? 0)) return;
   bodies.running = true;
   bodies.begun++;
-  state.effects.push({ type: 'readBodies', objects: [...bodies.stale].map(({ object }) => object) });
+  state.effects.push({
+    type: 'readBodies',
+    objects: [...bodies.stale].map(({ object }) => object),
+    newcomers: [...bodies.newcomers.values()],
+    survey: state.survey,
+  });
 }
 
 export function onBodiesRead(state: State, bodies: readonly Body[], failure: string | undefined): void {

@@ -235,7 +235,12 @@ export interface State {
     /** Whether the watches have been opened since the run began, or since one of them ended. */
     hasTriedWatches: boolean;
   };
-  readonly bodies: ReadCounter & { running: boolean; readonly stale: Set<Tracked> };
+  readonly bodies: ReadCounter & {
+    running: boolean;
+    readonly stale: Set<Tracked>;
+    /** What is new or edited, and has yet to be checked for hazards. */
+    readonly newcomers: Map<string, KubeObject>;
+  };
   /** `scopes` can be neither watched nor listed, by `scopeKey`. */
   readonly polls: { readonly scopes: Set<string>; at: number };
 
@@ -336,7 +341,14 @@ export function createState(settings: RunSettings): State {
       wanted: false,
       hasTriedWatches: false,
     },
-    bodies: { begun: 0, completed: 0, waiters: new Set(), running: false, stale: new Set() },
+    bodies: {
+      begun: 0,
+      completed: 0,
+      waiters: new Set(),
+      running: false,
+      stale: new Set(),
+      newcomers: new Map(),
+    },
     polls: { scopes: new Set(), at: 0 },
     stalls: { waiting: new Set(), moved: new Set(), reviewAt: Infinity, reviewedAt: -Infinity },
     questions: { pending: new Map() },

@@ -5,6 +5,7 @@ import { dispatch } from './dispatch.js';
 import { onCaughtUp, onUnwatched, renewFreshness } from './freshness.js';
 import { handOverIfStill } from './hand-over.js';
 import type { Effect, Input } from './messages.js';
+import { noteIfNew, onNewcomersChecked } from './newcomers.js';
 import { onObserved, onRemoved } from './observe.js';
 import { noteProgress } from './progress.js';
 import { onAnswer, queueQuestion } from './questions.js';
@@ -46,7 +47,10 @@ function handleInput(state: State, input: Input): void {
     case 'stop':
       return endRun(state, input.ending);
     case 'observed':
+      noteIfNew(state, input.object, input.before);
       return onObserved(state, input.object);
+    case 'checked':
+      return stop ? undefined : onNewcomersChecked(state, input.newcomers, input.found);
     case 'removed':
       return onRemoved(state, input.object);
     case 'watch':

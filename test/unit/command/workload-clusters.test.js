@@ -21,13 +21,13 @@ describe('the check of a workload cluster', () => {
     return { ...(await reviewWorkloadClusters(stages, { members: [{ object: member }] })), notes };
   }
 
-  it('gives the cause where the Secret is of no use, as a hazard that --yes accepts', async () => {
+  it('gives the cause where the Secret is of no use, as a hazard', async () => {
     for (const [getWhole, cause] of [
       [forbidden, 'you may not get Secret/prod-kubeconfig'],
       [async () => ({ body: { data: { other: 'e30=' } } }), 'nothing under the key "value"'],
     ]) {
       const { hazards, notes } = await review(cluster, getWhole);
-      expect(hazards[0]).to.include({ type: 'blind-spots', advisory: true });
+      expect(hazards[0]).to.include({ type: 'blind-spots' });
       expect(hazards[0].message).to.include(cause);
       expect(notes).to.deep.equal([]);
     }

@@ -4,16 +4,16 @@ import { object, planOf, progressOf } from '../../support/world.js';
 const rule = (verb) => ({ name: 'it', because: 'the test says so', for: { kind: 'App.*' }, ...verb });
 
 describe("a rule's advice in a plan", () => {
-  it('makes a blind spot advisory where nothing else needs the read', () => {
+  it('says whether a read that failed may hide a dependent, or only a hazard', () => {
     const by = { kind: 'Part.*', namespace: 'elsewhere' };
     const hazardsUnder = (severity) =>
       planOf([object('App/shop')], 'App/shop', {
         rules: [rule({ block: { by, severity } })],
         unlistable: { 'Part elsewhere': { failure: 'it is down', forbidden: false } },
-      }).hazards.map(({ type, advisory }) => [type, advisory]);
+      }).gaps.map(({ type, hides }) => [type, hides]);
 
-    expect(hazardsUnder('strict')).to.deep.equal([['blind-spots', true]]);
-    expect(hazardsUnder('refuse')).to.deep.equal([['blind-spots', undefined]]);
+    expect(hazardsUnder('strict')).to.deep.equal([['blind-spots', 'hazards']]);
+    expect(hazardsUnder('refuse')).to.deep.equal([['blind-spots', 'dependents']]);
   });
 
   it('says nothing new during a run of an object that is marked, unless it hangs', () => {

@@ -9,7 +9,7 @@ const WIDE = { ...TERMINAL, wide: true };
 const text = (value, style = TERMINAL) => planLines(value, style).join('\n');
 const apps = (kind, name) => object(kind, name, { group: 'apps' });
 const root = member(object('Database', 'orders'), undefined, { wave: 3, hold: true });
-const inUse = ({ object: { uid } }) => ({ type: 'in-use', message: 'in short', uid, advisory: true });
+const inUse = ({ object: { uid } }) => ({ type: 'in-use', message: 'in short', uid });
 const use = (used, user, fields) => ({
   ...{ type: 'reference', object: used.object, user, fields: ['spec.ref'], optional: false, likely: false },
   ...fields,
@@ -92,7 +92,7 @@ Warning: mind the gap
 
   it('does not say that dependents may be hidden where only a warning could not be checked', () => {
     const spot = { subject: 'The workload cluster', cause: 'no answer' };
-    const hazards = [{ type: 'blind-spots', message: '', spot, advisory: true }];
+    const hazards = [{ type: 'blind-spots', message: '', spot, hides: 'hazards' }];
     expect(text(plan([root], { hazards }))).to.include(
       'Could not be checked for hazards: The workload cluster',
     );
@@ -106,6 +106,7 @@ Warning: mind the gap
     const far = object('Gateway', 'edge', { namespace: 'ops' });
     const impacts = [
       use(root, object('Job', 'maybe'), { optional: true, ...advice }),
+      use(root, object('Service', 'db'), { companion: true }),
       use(root, far, { likely: true, through: object('Service', 'db'), ...advice }),
       { type: 'operator', object: operator.object, user: far, finalizers: ['a.b/c'], likely: true },
       {
@@ -120,9 +121,7 @@ Warning: mind the gap
     ];
     const members = [root, operator, crd, standard];
     expect(text(plan(members, { impacts, hazards: members.map(inUse) }))).to.include(`Still in use
-  Database/orders
-    by Gateway/edge in ops (likely; through Service/db; spec.ref)
-    by Job/maybe (optional; spec.ref)
+  Database/orders by Gateway/edge in ops (likely; through Service/db; spec.ref)
     Effect: its Pods cannot start
     Fix: kubectl edit it
   Thing/operator as the operator of Gateway/edge in ops (likely; finalizer
@@ -130,6 +129,12 @@ Warning: mind the gap
   Thing/crd takes 3 instances that you did not name: 2 in a and 1 in b
   Thing/standard
     Effect: claims without a class stay Pending
+
+Left unused
+  Service/db
+
+Used, but not needed
+  Database/orders by Job/maybe (optional; spec.ref)
 `);
   });
 
@@ -141,7 +146,7 @@ Warning: mind the gap
 
   it('says in one line what could not be read, and adds the cause of a fault', () => {
     const spot = (subject) => ({ subject, cause: 'listing it is forbidden', forbidden: true });
-    const blind = (each) => ({ type: 'blind-spots', message: 'at length', spot: each });
+    const blind = (each) => ({ type: 'blind-spots', message: 'at length', spot: each, hides: 'dependents' });
     const many = times(30, (i) => spot(`things${i}.example.com`));
     expect(text(plan([root], { unchecked: [spot('pods')] }))).to.include(
       '\n\nCould not be checked for users: pods (forbidden)\n\n',

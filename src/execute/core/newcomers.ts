@@ -1,0 +1,33 @@
+// Notes the objects that are new or edited since the plan's hazards were found. One of them may use a member.
+import { POD } from '../../model/kinds.js';
+import { isKind, isMarked, ownFinalizers, type KubeObject } from '../../model/object.js';
+import type { Findings } from '../../model/plan.js';
+import { beyondConsent, describeHazard } from '../consent.js';
+import { stopForChanges } from './actions.js';
+import type { State } from './state.js';
+
+export function noteIfNew(state: State, object: KubeObject, before: KubeObject | undefined): void {
+  if (!before || isEdited(state, object, before)) noteNewcomer(state, object);
+}
+
+export function noteNewcomer({ bodies }: State, object: KubeObject): void {
+  if (!isMarked(object)) bodies.newcomers.set(object.uid, object);
+}
+
+/**
+ * Without a generation any write may be an edit. But what a Pod uses is fixed, and what a member uses does not matter,
+ * since it goes.
+ */
+function isEdited(state: State, object: KubeObject, before: KubeObject): boolean {
+  if (ownFinalizers(object).some((name) => !before.finalizers.includes(name))) return true;
+  if (object.generation !== undefined) return object.generation !== before.generation;
+  return !isKind(object, POD) && !state.tracked.get(object.uid)?.member;
+}
+
+export function onNewcomersChecked(state: State, checked: readonly KubeObject[], found: Findings): void {
+  const { bodies, settings } = state;
+  for (const object of checked)
+    if (bodies.newcomers.get(object.uid) === object) bodies.newcomers.delete(object.uid);
+  const { hazards } = beyondConsent(settings.shown.plan, found, settings.acceptance);
+  stopForChanges(state, hazards.map(describeHazard));
+}
