@@ -5,7 +5,7 @@ kind: Plugin
 metadata:
   name: safe-delete
 spec:
-  version: v0.1.0
+  version: v0.2.0
   shortDescription: Delete an object and its dependents leaf-first
   description: |
     Finds everything that goes with an object, shows the order, deletes
@@ -16,6 +16,6 @@ spec:
         matchLabels:
           os: linux
           arch: amd64
-      uri: https://releases.invalid/kubectl-safe-delete/kubectl-safe-delete-v0.1.0-linux-amd64.tar.gz
+      uri: https://releases.invalid/kubectl-safe-delete/kubectl-safe-delete-v0.2.0-linux-amd64.tar.gz
       sha256: 5657786ab3f9c45b939229942653cc61ae7c81e452ed1d50b0812b8589baf84b
       bin: kubectl-safe_delete

@@ -43,7 +43,9 @@ export function judgeVolumes(
       if (keepData && volume && former)
         findings.kept.push({ member, volume, size, policy: former, isRetained: true });
     } else if (!keepData) {
-      const message = `${objectName(member)}: ${loss}. --keep-data spares it`;
+      // A volume that cannot be read cannot be set to Retain.
+      const flag = policy ? '--keep-data' : `--keep ${isKind(member, CLAIM) ? 'pvc' : 'pv'}`;
+      const message = `${objectName(member)}: ${loss}. ${flag} spares it`;
       const named = name === undefined ? undefined : { name, uid: volume?.uid };
       findings.hazards.push({ type: 'data-loss', message, uid: member.uid, volume: named });
     } else if (!volume || !policy) refuse('it cannot be read');
