@@ -12,7 +12,6 @@ export const REFUSAL_CODES = [
   'no-uid',
   'not-in-plan',
   'nothing-to-delete',
-  'workload-cluster',
   'helm-hook',
   'helm-records',
   'not-served',
