@@ -91,7 +91,7 @@ describe('the load on the server', () => {
     await helm[4](`install shop ${chart} -n ${namespace}`);
     const backup = scratchDirectory('backup');
 
-    const terminal = cluster.terminal(`--helm shop -n ${namespace} --backup ${backup}`, {
+    const terminal = cluster.terminal(`--helm shop -n ${namespace} --backup ${backup} --allow=in-use`, {
       kubeconfig: proxy.kubeconfig,
     });
     await terminal.untilOutput('(y/N)');
