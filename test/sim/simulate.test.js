@@ -84,6 +84,65 @@ describe('the simulator', () => {
       scenario,
     );
 
+  describe('with a type that is not in the plan', () => {
+    const app = object('App', 'app');
+    const kept = object('Backup', 'kept', under('app', { annotations: { [KEEP]: 'true' } }));
+    const partFor = (ms) => object('Part', 'part', under('app', finalizer({ ms })));
+    const unwatchable = async (scope, resourceVersion) => ({ how: 'unwatchable', resourceVersion });
+    const listsOfBackups = ({ runs }) => runs[0].reads.filter(({ kind, name }) => kind === 'Backup' && !name);
+
+    /** Gives the run's result, and the kinds that were watched besides those in the plan. */
+    async function runWatching(scenario, watch) {
+      const watched = [];
+      const result = await runWith(scenario, ({ client }) => {
+        const watchOnce = (...args) => (
+          watched.push(args[0].type.kind),
+          (watch ?? client.watchOnce)(...args)
+        );
+        return { client: { ...client, watchOnce } };
+      });
+      return { ...result, watched };
+    }
+
+    it('sees no watch of it in a fast run', async () => {
+      const { watched, ending } = await runWatching(example([app, partFor(50)]));
+      expect([ending.code, watched]).to.eql([0, []]);
+    });
+
+    it('sees one watch of it in a slow run, which delays no write', async () => {
+      const { watched, record } = await runWatching(example([app, partFor(3000)]));
+      expect(watched).to.include('Backup').and.not.include('Part');
+      expect(watched).to.have.lengthOf(new Set(watched).size);
+      expect(listsOfBackups(record)).to.have.lengthOf(2);
+      expect(record.named('app').gone.time - record.named('part').gone.time).to.be.below(20);
+    });
+
+    for (const [how, watch] of Object.entries({
+      'may not be watched': unwatchable,
+      'gets no answer to its watch': () => new Promise(() => {}),
+    })) {
+      it(`sees it listed once, before the owner goes, if it ${how}`, async () => {
+        const troubles = [{ type: 'create', object: kept, afterMs: 1500 }];
+        const { record, ending } = await runWatching(example([app, partFor(4500)], { troubles }), watch);
+        expect([ending.code, record.named('kept').marked]).to.eql([0, undefined]);
+        expect(listsOfBackups(record)).to.have.lengthOf(3);
+      });
+    }
+
+    it("sees a stop lift a marked owner's hold only if nothing has come to depend on it", async () => {
+      // Ctrl-C comes while the owner's last dependent has gone, and the hold waits for a list.
+      const stops = [{ signal: 'SIGINT', afterWrite: 3, afterMs: 3050 }];
+      const stopWith = async (troubles) => {
+        const { record } = await runWatching(example([app, partFor(3000)], { troubles, stops }), unwatchable);
+        expect(record.runs[0].ended.code).to.equal(130);
+        return { record, hasGone: record.named('app').gone.request.run === record.runs[0] };
+      };
+      expect((await stopWith([])).hasGone).to.equal(true);
+      const { record, hasGone } = await stopWith([{ type: 'create', object: kept, afterMs: 1500 }]);
+      expect([hasGone, record.named('kept').marked]).to.eql([false, undefined]);
+    });
+  });
+
   describe('with Namespaces that become empty in turns', () => {
     /** Longer than `--stall-after`, so that no turn waits for the next. */
     const TURN_MS = 12_000;
