@@ -32,6 +32,8 @@ const ADDITIONS = {
   'a claim': [0.08, (draft) => addClaim(draft, 'claim', addNow)],
   'a late claim': [0.08, (draft) => addClaim(draft, 'late-claim', addLater)],
   'a late kept dependent': [0.1, addLateKept],
+  'an outside user': [0.15, (draft) => addUser(draft, 'user', addNow)],
+  'a late outside user': [0.2, (draft) => addUser(draft, 'late-user', addLater)],
 };
 
 function addNow({ scenario }, objects) {
@@ -100,5 +102,29 @@ function addLateKept(draft) {
   addLater(draft, [
     { kind, name: 'late-kept', ...dependentOf(draft, owner), annotations: { [KEEP]: 'true' } },
   ]);
+  return true;
+}
+
+function addUser(draft, name, add) {
+  const { random, goers } = draft;
+  const used = random.pick(
+    goers.filter(
+      (object) =>
+        ['ConfigMap', 'Secret'].includes(object.kind) &&
+        !object.recreated &&
+        draft.isInStayingNamespace(object),
+    ),
+  );
+  if (!used) return false;
+  const source = { [used.kind === 'Secret' ? 'secretRef' : 'configMapRef']: { name: used.name } };
+  const pod = { containers: [{ name: 'main', image: 'sim.invalid/main', envFrom: [source] }] };
+  const labels = { app: name };
+  const template = { metadata: { labels }, spec: pod };
+  const workload = random.pick([
+    { kind: 'Pod', labels, content: { spec: pod } },
+    { kind: 'Deployment', content: { spec: { replicas: 1, selector: { matchLabels: labels }, template } } },
+  ]);
+  add(draft, [{ ...workload, name, namespace: used.namespace, bystander: true, reads: used.name }]);
+  if (random.chance(0.3)) allow(draft, 'in-use');
   return true;
 }
