@@ -123,6 +123,7 @@ finalizers:
     source: [*lifecycle, *termination]
     clearedBy: Karpenter, once the Node is drained and its volumes are detached
     workloadLabels: *labels
+    drains: true
     cleansUp: the machine
     leaks: the machine may go on running, and be billed
   - name: *class-finalizer

@@ -89,7 +89,7 @@ export function createConventions(types: readonly ResourceType[]): Conventions {
               namespace: target.namespace ?? holder.namespace,
               optional: field(isText ? parent : value, 'optional') === true,
               likely: true,
-              companion: TARGET.test(key),
+              companion: TARGET.test(key) || pointsBack(key, meant),
             });
           }
           if (isObject(value) && path.length < DEEPEST) visit(value, [...path, key]);
@@ -101,6 +101,11 @@ export function createConventions(types: readonly ResourceType[]): Conventions {
   }
 
   return { referencesOf, impliedBy };
+}
+
+/** As on a PersistentVolume, a `claimRef` only says who has the object. A PersistentVolumeClaim may be mounted. */
+function pointsBack(key: string, meant: readonly ResourceType[]): boolean {
+  return key === 'claimRef' && meant.every(({ kind }) => kind !== 'PersistentVolumeClaim');
 }
 
 /** The key beside `secretName` that would give its namespace. */

@@ -137,7 +137,10 @@ export function tests(cluster) {
 
     const inUse = await cluster.run(`appproject shop -n ${argocd} -y`, { exit: 3 });
     expect(said(inUse)).to.include('project of Application/web');
-    const run = cluster.start(`application web -n ${team} -y --stall-after 1s`, { exit: 0 });
+    await cluster.run(`application web -n ${team} -y`, { exit: 3 });
+    const run = cluster.start(`application web -n ${team} -y --allow=protected --stall-after 1s`, {
+      exit: 0,
+    });
     await run.untilOutput(/Fix +kubectl annotate .*deletion-approved/);
     expect(isMarked(await api.get(precious))).to.equal(false);
     await api.patch(app, { metadata: { annotations: { [APPROVED]: new Date().toISOString() } } });
@@ -179,13 +182,17 @@ export function tests(cluster) {
     await cluster.finalizer(Application, FINALIZER, { namespace });
     const order = await cluster.record([Application]);
 
-    const run = await cluster.run(`application remote plain -n ${namespace} -y`, { exit: 0 });
+    const run = await cluster.run(`application remote plain -n ${namespace} -y --allow=blind-spots`, {
+      exit: 0,
+    });
 
     await expectOutcome(cluster, order, { gone: apps, untouched: [local] });
-    expect(said(run)).to.include('another cluster').and.include('what it deployed stays');
+    expect(said(run))
+      .to.include('the cluster https://prod.example.com')
+      .and.include('what it deployed stays');
   });
 
-  it('names the Application that will bring a root back', async () => {
+  it('notes the Application that may bring a root back', async () => {
     const [argocd, namespace] = [await cluster.namespace(), await cluster.namespace()];
     const [, labelled] = await api.createAll([
       ConfigMap('a', {
@@ -200,6 +207,8 @@ export function tests(cluster) {
     const { json } = await cluster.run(`configmap a b c -n ${namespace} --dry-run -o json`, { exit: 0 });
 
     expect(json.warnings).to.have.length(2);
-    expect(json.warnings.join()).to.include('Application billing brings').and.include('Application/search');
+    expect(json.warnings.join())
+      .to.include('Application billing, which was not found')
+      .and.include('Application/search');
   });
 }

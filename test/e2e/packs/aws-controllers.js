@@ -86,13 +86,13 @@ export function tests(cluster) {
     const input = manifestOf([controller.workload, ...resources]);
     const [alone] = await Promise.all([
       cluster.run(`deployment/eks -n ${system} --dry-run -o json`, { exit: 0 }),
-      cluster.run('-f - --strict --yes', { input, exit: 3 }),
+      cluster.run('-f - --yes', { input, exit: 3 }),
     ]);
-    const result = await tearDown(cluster, '-f -', { input });
+    const result = await tearDown(cluster, '-f - --allow=data-loss', { input });
 
     await expectOutcome(cluster, order, { gone: [...resources, controller.workload] });
     expect([...aws]).to.deep.equal(['Bucket/photos']);
-    expect(destroyedIn(result)).to.deep.equal(['Bucket/scratch', 'Cluster/main', 'Nodegroup/main']);
+    expect(destroyedIn(result)).to.deep.equal(['Bucket/scratch', 'Cluster/main']);
     expect(impactsIn(alone.json)).to.deep.equal([
       'Deployment/eks < Cluster/main',
       'Deployment/eks < Nodegroup/main',

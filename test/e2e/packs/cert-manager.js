@@ -48,7 +48,7 @@ export function tests(cluster) {
     const dns = await cluster.finalizer(Challenge, FINALIZER, { needs: [token, issuer] });
     const order = await cluster.record([Ingress, Secret, ...crds], { namespace });
 
-    const uninstall = await cluster.run(`deployment/cert-manager -n ${system} -y --strict -o json`, {
+    const uninstall = await cluster.run(`deployment/cert-manager -n ${system} -y -o json`, {
       exit: 3,
     });
     expect(impactsIn(uninstall.json)).to.deep.equal(['Deployment/cert-manager < Challenge/shop']);

@@ -54,7 +54,7 @@ export function tests(cluster) {
     const order = await cluster.record([...crds, Pod], { namespace });
 
     const roots = 'cluster/pg database/orders subscription/feed';
-    const { json } = await cluster.run(`${roots} -n ${namespace} -y --strict -o json ${DEADLINE}`, {
+    const { json } = await cluster.run(`${roots} -n ${namespace} -y -o json ${DEADLINE}`, {
       exit: 0,
     });
 

@@ -164,15 +164,15 @@ export function tests(cluster) {
     expect(await api.remaining([clusterClass, template])).to.deep.equal([]);
   });
 
-  it('refuses to keep an image that the provider would delete, and warns that the one in the cloud goes', async () => {
+  it('refuses to keep an image that the provider would delete, and notes that the one in the cloud goes', async () => {
     await create();
     await startControllers(cluster, namespace);
     const order = await record();
 
-    const [kept, strict] = await Promise.all([run('-y --keep ibmpowervsimage', 3), run('-y --strict', 3)]);
+    const [kept, planned] = await Promise.all([run('-y --keep ibmpowervsimage', 3), run('-y --dry-run')]);
 
     expect(said(kept)).to.include('would delete IBMPowerVSImage/ibm-powervs-1-rhcos');
-    expect(said(strict)).to.include('its image in the Power VS workspace is deleted');
+    expect(said(planned)).to.include('its image in the Power VS workspace is deleted');
     await order.sync();
     expect(order.changes).to.deep.equal([]);
   });

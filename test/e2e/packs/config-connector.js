@@ -102,11 +102,11 @@ export function tests(cluster) {
 
     const named = await tearDown(
       cluster,
-      `sqlinstance/test sqldatabase/test sqlinstance/old -n ${namespace}`,
+      `sqlinstance/test sqldatabase/test sqlinstance/old -n ${namespace} --allow=data-loss`,
     );
     const bundle = [owner, ...definitions, manager.workload, defender.workload];
     // Without a hold, the garbage collector takes what an owner has as soon as that is marked.
-    const uninstall = await tearDown(cluster, '-f - --strict --allow=in-use --no-hold', {
+    const uninstall = await tearDown(cluster, '-f - --allow=in-use --no-hold', {
       input: manifestOf(bundle),
     });
 
@@ -141,7 +141,7 @@ export function tests(cluster) {
     });
     const order = await cluster.record([ConfigConnector, Bucket, Pod, CustomResourceDefinition]);
 
-    const result = await tearDown(cluster, `configconnector/${root.metadata.name}`);
+    const result = await tearDown(cluster, `configconnector/${root.metadata.name} --allow=in-use`);
 
     await untilRecorded(order, [root, bucket, definition, defender.pod]);
     expect(await api.remaining([webhook, Namespace(system)])).to.deep.equal([]);

@@ -81,7 +81,10 @@ export function tests(cluster) {
     const neighbour = await api.createAll([Composite('other'), Config('other')]);
     const order = await cluster.record([...crds, Secret]);
 
-    await cluster.run(`secret/aws providerconfig/${namespace} store/logs -n ${namespace} -y`, { exit: 0 });
+    await cluster.run(
+      `secret/aws providerconfig/${namespace} store/logs -n ${namespace} -y --allow=data-loss`,
+      { exit: 0 },
+    );
 
     await expectOutcome(cluster, order, {
       gone: [claim, composite, user, userUsage, used, usedUsage, guard, config, secret],
@@ -110,7 +113,9 @@ export function tests(cluster) {
     });
     const order = await cluster.record(crds);
 
-    const result = await cluster.run(`store media -n ${namespace} -y ${DEADLINE} -o json`, { exit: 0 });
+    const result = await cluster.run(`store media -n ${namespace} -y --allow=data-loss ${DEADLINE} -o json`, {
+      exit: 0,
+    });
 
     expect(result.output).to.not.include('has waited');
     await expectOutcome(cluster, order, {
@@ -144,7 +149,7 @@ export function tests(cluster) {
     const resources = await createBucket('old', { controller: composite });
     const order = await cluster.record([Bucket]);
 
-    await cluster.run(`store old -n ${namespace} -y --leftovers`, { exit: 0 });
+    await cluster.run(`store old -n ${namespace} -y --leftovers --allow=data-loss`, { exit: 0 });
 
     await expectOutcome(cluster, order, {
       gone: [composite, ...resources],

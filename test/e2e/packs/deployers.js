@@ -2,12 +2,15 @@
 import { expect } from 'chai';
 import { findHelms, writeChart } from '../../support/helm.js';
 import {
+  ClusterRole,
   ConfigMap,
   customType,
   Deployment,
+  grant,
   Namespace,
   PersistentVolumeClaim,
   Pod,
+  RoleBinding,
 } from '../../support/index.js';
 import { DEADLINE } from '../../support/outcomes.js';
 import { Application, FINALIZER as ARGO_FINALIZER } from './argo-cd.js';
@@ -112,6 +115,25 @@ export function tests(cluster) {
     expect(hazardsIn(json, 'comes-back')).to.have.length(2);
   });
 
+  it("only notes the managers that a namespace's admin may not read", async () => {
+    const [system, namespace] = [await cluster.namespace(), await cluster.namespace()];
+    const [tracked] = await deployedByArgo(namespace, 'unseen', { automated: {} });
+    const applied = await api.create(ConfigMap('applied', { namespace, labels: appliedBy(system, 'apps') }));
+    await api.createAll([
+      kustomization(system, 'apps', [applied], { sourceRef }),
+      RoleBinding('admin', { namespace, ...grant(ClusterRole('admin'), 'limited') }),
+    ]);
+
+    const { json } = await cluster.run(`configmap unseen-a applied -n ${namespace} -y -o json --as limited`, {
+      exit: 0,
+    });
+
+    expect(json.warnings.join())
+      .to.include('Application unseen, which was not found')
+      .and.include("Flux's apps");
+    expect(await api.remaining([tracked, applied])).to.deep.equal([]);
+  });
+
   it('names the clusters and the claims that an ApplicationSet takes with it', async () => {
     const namespace = await cluster.namespace();
     const set = await api.create(ApplicationSet('shop', { namespace }));
@@ -189,16 +211,24 @@ export function tests(cluster) {
     const { namespace, claim, release } = await installRelease();
     const labels = { 'helm.toolkit.fluxcd.io/name': 'db', 'helm.toolkit.fluxcd.io/namespace': namespace };
     const configs = ['a', 'b'].map((name) => ConfigMap(name, { namespace, labels }));
-    await api.patch(release, { spec: { chart: { spec: { chart: './charts/db', sourceRef } } } });
+    const entries = ['a__ConfigMap', 'b__ConfigMap', 'orders__PersistentVolumeClaim'].map((id) => ({
+      id: `${namespace}_${id}`,
+    }));
+    await api.patch(release, {
+      spec: { releaseName: 'orders-db', chart: { spec: { chart: './charts/db', sourceRef } } },
+      status: { inventory: { entries } },
+    });
     await api.create(Repository('fleet', { namespace, spec: { url: URL_WITH_LOGIN } }));
     await helm(`install orders-db ${writeChart(configs)} -n ${namespace}`);
     const system = await cluster.namespace();
     await helm(`install flux ${writeChart([HelmRelease.crd])} -n ${system} --take-ownership`);
 
     const managed = await stopped(`--helm orders-db -n ${namespace}`, configs);
+    const single = await stopped(`configmap a -n ${namespace}`, configs);
     const own = await stopped(`--helm flux -n ${system}`, [HelmRelease.crd, release, claim]);
 
-    expect(hazardsIn(managed, 'comes-back').join()).to.match(
+    expect(hazardsIn(managed, 'comes-back').join()).to.include('HelmRelease/db');
+    expect(hazardsIn(single, 'comes-back').join()).to.match(
       /HelmRelease\/db follows the chart \.\/charts\/db from \S+git.example.com\/fleet/,
     );
     expectNamed(own, namespace);

@@ -71,7 +71,7 @@ export function tests(cluster) {
     await cluster.finalizer(Store, STORE, async () => !(await api.exists(push)), { namespace });
     const order = await cluster.record([...crds, Secret, Namespace]);
 
-    const result = await tearDown(cluster, `namespace/${namespace}`);
+    const result = await tearDown(cluster, `namespace/${namespace} --allow=data-loss`);
 
     await expectOutcome(cluster, order, { gone: [home], untouched: [distributor] });
     expect(order.that('created')).to.deep.equal([]);

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { ClusterRole, ConfigMap, customType, ServiceAccount } from '../../support/index.js';
-import { deleteAll, expectOutcome, rulesFor, said } from './checks.js';
+import { deleteAll, expectOutcome, hazardsIn, rulesFor, said } from './checks.js';
 
 const Kustomization = customType('kustomize.toolkit.fluxcd.io', 'Kustomization');
 export const HelmRelease = customType('helm.toolkit.fluxcd.io', 'HelmRelease');
@@ -60,14 +60,17 @@ export function tests(cluster) {
 
     const keeping = await cluster.run(`kustomization apps -n ${system} -y --keep configmap/web`, { exit: 3 });
     expect(said(keeping)).to.include('Flux would delete ConfigMap/web, which');
-    const { json } = await cluster.run(`serviceaccount/deployer kustomization/apps -n ${system} -y -o json`, {
-      exit: 0,
-    });
+    const { json } = await cluster.run(
+      `serviceaccount/deployer kustomization/apps -n ${system} -y --allow=blind-spots -o json`,
+      {
+        exit: 0,
+      },
+    );
 
     await expectOutcome(cluster, order, { gone: [root, account, ...applied], untouched: spared });
     order.assertOrder([root, 'marked'], [applied, 'gone'], [root, 'cleared'], [account, 'marked']);
     expect(rulesFor(json, applied[1])).to.include('flux/inventory');
-    expect(json.warnings.join()).to.include('HelmRelease/cache: Flux also uninstalls');
+    expect(hazardsIn(json, 'blind-spots').join()).to.include('HelmRelease/cache: Flux also uninstalls');
     expect(spared.flatMap((object) => rulesFor(json, object))).to.deep.equal([
       ...Array(3).fill('flux/taken-over'),
       'flux/exempt',
@@ -86,9 +89,9 @@ export function tests(cluster) {
     await cluster.finalizer(Kustomization, FINALIZER);
     const order = await cluster.record([Kustomization]);
 
-    const run = await cluster.run(`kustomization a b c -n ${namespace} -y`, { exit: 0 });
+    const run = await cluster.run(`kustomization a b c -n ${namespace} -y --allow=blind-spots`, { exit: 0 });
 
     await expectOutcome(cluster, order, { gone: roots, untouched: [applied] });
-    expect(said(run)).to.include('suspended').and.include('Kustomization flux-system brings it back');
+    expect(said(run)).to.include('suspended').and.include("labelled as Flux's flux-system");
   });
 }

@@ -3,13 +3,9 @@ import { terminating } from '../../support/diagnosis.js';
 import { customType, Deployment, grant, podTemplate, Role, RoleBinding } from '../../support/index.js';
 import { Service, ServiceAccount } from '../../support/index.js';
 import { expectOutcome, impactsIn } from './checks.js';
-import { recreating } from './scene.js';
+import { approved, recreating } from './scene.js';
 
 const GROUP = 'gateway.networking.k8s.io';
-const approved = (type) => {
-  type.crd.metadata.annotations = { 'api-approved.kubernetes.io': 'unapproved, for tests' };
-  return type;
-};
 const GatewayClass = approved(customType(GROUP, 'GatewayClass', { namespaced: false }));
 const Gateway = approved(customType(GROUP, 'Gateway'));
 const HTTPRoute = approved(customType(GROUP, 'HTTPRoute'));
@@ -49,12 +45,12 @@ export function tests(cluster) {
     );
     const order = await cluster.record([GatewayClass, Gateway, Service]);
 
-    const alone = await cluster.run('gatewayclass/envoy -y --strict -o json', { exit: 3 });
+    const alone = await cluster.run('gatewayclass/envoy -y -o json', { exit: 3 });
     expect(impactsIn(alone.json)).to.deep.equal(['GatewayClass/envoy < Gateway/public']);
     expect(alone.json.impacts[0].fields).to.deep.equal(['spec.gatewayClassName']);
     expect(alone.json.warnings).to.deep.equal([]);
     const run = await cluster.run(
-      `gatewayclass/envoy gateway/public gateway/mesh -n ${namespace} -y --strict --allow=in-use,data-loss -o json`,
+      `gatewayclass/envoy gateway/public gateway/mesh -n ${namespace} -y --allow=in-use -o json`,
       {
         exit: 0,
       },

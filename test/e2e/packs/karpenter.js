@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { builder, customType, Deployment, Lease, Node, Pod } from '../../support/index.js';
+import { builder, customType, Deployment, Lease, Node, Pod, waitFor } from '../../support/index.js';
 import { deleteAll, expectOutcome, impactsIn } from './checks.js';
 import { destroyedIn, isLive, manifestOf, startWorkload, tearDown } from './scene.js';
 
@@ -47,6 +47,27 @@ export function tests(cluster) {
     await cluster.finalizer(Class, CLASS_TERMINATION, async () => (await claims()).length === 0, { needs });
   }
 
+  it('lets a ready Node with Pods go, since Karpenter drains it', async () => {
+    const namespace = await cluster.namespace();
+    const pool = await api.create(Pool('spot', { spec: { template: { spec: {} } } }));
+    const [claim, node] = await launch(pool, 'spot-x1');
+    await api.patch(node, { status: { conditions: [{ type: 'Ready', status: 'True' }] } }, 'status');
+    const pod = await api.create(Pod('web', { namespace, spec: { nodeName: 'spot-x1' } }));
+    const drain = async () => {
+      await deleteAll(api, [claim]);
+      return deleteAll(api, [pod], { gracePeriodSeconds: 0 });
+    };
+    await cluster.finalizer(Node, TERMINATION, drain);
+    await cluster.finalizer(Claim, TERMINATION, () => deleteAll(api, [node]));
+
+    const result = await tearDown(cluster, 'node spot-x1');
+
+    expect(await api.remaining([node, pod])).to.deep.equal([]);
+    expect(result.warnings.join()).to.include('Karpenter deletes NodeClaim/spot-x1 too');
+    await waitFor(async () => !(await api.exists(claim)), 'the NodeClaim to go');
+    await api.delete(pool);
+  });
+
   it('marks the NodePool first, so that no machine replaces the ones that it terminates', async () => {
     const namespace = await cluster.namespace();
     const labels = { 'app.kubernetes.io/name': 'karpenter' };
@@ -79,7 +100,8 @@ export function tests(cluster) {
       [nodeClass, 'gone'],
       [pod, 'marked'],
     );
-    expect(destroyedIn(result)).to.deep.equal(['NodeClaim/default-x7']);
+    expect(destroyedIn(result)).to.deep.equal([]);
+    expect(result.warnings.join()).to.include('NodeClaim/default-x7: its machine is terminated');
     expect(impactsIn(early.json)).to.deep.equal([
       'Deployment/karpenter < NodeClaim/default-x7',
       'EC2NodeClass/default < NodeClaim/default-x7',

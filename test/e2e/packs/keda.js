@@ -1,16 +1,39 @@
 import { expect } from 'chai';
 import { customType, Deployment, Lease } from '../../support/index.js';
-import { expectOutcome, impactsIn } from './checks.js';
-import { startWorkload, keptIn, manifestOf } from './scene.js';
+import { expectOutcome, hazardsIn, impactsIn } from './checks.js';
+import { approved, startWorkload, tearDown, keptIn, manifestOf } from './scene.js';
 
 const ScaledObject = customType('keda.sh', 'ScaledObject', { versions: ['v1alpha1'] });
+const Autoscaler = approved(customType('autoscaling.k8s.io', 'VerticalPodAutoscaler'));
+const Monitor = customType('monitoring.coreos.com', 'PodMonitor');
+const Policy = customType('policy.example.com', 'RetryPolicy');
 const FINALIZER = 'finalizer.keda.sh';
 
 export const title = 'KEDA';
-export const crds = [ScaledObject];
+export const crds = [ScaledObject, Autoscaler, Monitor, Policy];
 
 export function tests(cluster) {
   const { api } = cluster;
+
+  it('lets a Deployment go, and leaves its scalers, monitor and policy unused', async () => {
+    const namespace = await cluster.namespace();
+    const labels = { app: 'web' };
+    const { workload } = await startWorkload(api, Deployment, 'web', { namespace, labels });
+    const targetRef = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' };
+    const companions = await api.createAll([
+      ScaledObject('web', { namespace, spec: { scaleTargetRef: { name: 'web' } } }),
+      Autoscaler('web', { namespace, spec: { targetRef } }),
+      Policy('web', { namespace, spec: { targetRefs: [targetRef] } }),
+      Monitor('web', { namespace, spec: { selector: { matchLabels: labels } } }),
+    ]);
+    const order = await cluster.record([Deployment]);
+
+    const json = await tearDown(cluster, `deployment web -n ${namespace}`);
+
+    await expectOutcome(cluster, order, { gone: [workload], untouched: companions });
+    expect(json.impacts.filter(({ companion }) => companion)).to.have.length(3);
+    await api.delete(companions[0]);
+  });
 
   it('uninstalls it after its ScaledObjects, and names the workload that is left with no replicas', async () => {
     const [system, namespace] = [await cluster.namespace(), await cluster.namespace()];
@@ -41,13 +64,13 @@ export function tests(cluster) {
     await cluster.finalizer(ScaledObject, FINALIZER, restore, { needs: [operator.pod] });
     const order = await cluster.record([Deployment]);
 
-    const alone = await cluster.run(`deployment/keda-operator -n ${system} -y --strict -o json`, { exit: 3 });
+    const alone = await cluster.run(`deployment/keda-operator -n ${system} -y -o json`, { exit: 3 });
     expect(impactsIn(alone.json)).to.deep.equal([
       'Deployment/keda-operator < ScaledObject/web',
       'Deployment/keda-operator < ScaledObject/worker',
     ]);
     const input = manifestOf([ScaledObject.crd, operator.workload]);
-    const { json } = await cluster.run('-f - -y -o json', { input, exit: 0 });
+    const { json } = await cluster.run('-f - -y --allow=in-use -o json', { input, exit: 0 });
 
     await expectOutcome(cluster, order, {
       gone: [ScaledObject.crd, operator.workload, ...scaled],
@@ -55,7 +78,7 @@ export function tests(cluster) {
     });
     const targets = await Promise.all([worker, web].map(api.get));
     expect(targets.map(({ spec }) => spec.replicas)).to.deep.equal([0, 2]);
-    expect(json.warnings.join())
+    expect(hazardsIn(json, 'in-use').join())
       .to.include('Deployment/worker has no replicas now')
       .and.not.include('Deployment/web');
     expect(keptIn(json)).to.deep.equal(['Lease/operator.keda.sh']);

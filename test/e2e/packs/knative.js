@@ -38,7 +38,7 @@ export function tests(cluster) {
     await cluster.finalizer(Ingress, finalizerOf(Ingress), { needs: [kourier.pod] });
     const order = await cluster.record([...crds, Deployment]);
 
-    const alone = await cluster.run(`knativeserving/knative-serving -n ${system} -y --strict -o json`, {
+    const alone = await cluster.run(`knativeserving/knative-serving -n ${system} -y -o json`, {
       exit: 3,
     });
     expect(impactsIn(alone.json)).to.deep.equal([

@@ -71,10 +71,10 @@ export function tests(cluster) {
     cluster.track(await api.watch(ClusterPolicy, removeGenerated));
     const order = await cluster.record([Deployment, Pod, Service, ValidatingWebhookConfiguration]);
 
-    const alone = await cluster.run('clusterpolicy/defaults -y --strict', { exit: 3 });
+    const alone = await cluster.run('clusterpolicy/defaults -y', { exit: 3 });
     expect(said(alone)).to.include('Kyverno deletes what it generated, such as ConfigMap/settings');
     const installed = [ClusterPolicy.crd, admission.workload, background.workload, service];
-    const { json } = await cluster.run('-f - -y --strict --allow=in-use -o json', {
+    const { json } = await cluster.run('-f - -y --allow=in-use -o json', {
       input: manifestOf(installed),
       exit: 0,
     });

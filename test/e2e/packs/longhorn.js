@@ -36,7 +36,9 @@ export function tests(cluster) {
     });
     const order = await cluster.record([Volume, Replica, Attachment], { namespace });
 
-    const run = await cluster.run(`volume pvc-1 -n ${namespace} -y ${DEADLINE}`, { exit: 0 });
+    const run = await cluster.run(`volume pvc-1 -n ${namespace} -y --allow=data-loss ${DEADLINE}`, {
+      exit: 0,
+    });
 
     await expectOutcome(cluster, order, { gone: [volume, attachment, ...replicas] });
     order.assertOrder([volume, 'marked'], [replicas, 'marked'], [volume, 'gone'], [attachment, 'gone']);
@@ -74,7 +76,7 @@ export function tests(cluster) {
     });
     const order = await cluster.record([Target, BackupVolume, Backup], { namespace });
 
-    await cluster.run(`backuptarget offsite -n ${namespace} -y --strict ${DEADLINE}`, { exit: 0 });
+    await cluster.run(`backuptarget offsite -n ${namespace} -y ${DEADLINE}`, { exit: 0 });
 
     await expectOutcome(cluster, order, { gone: [target, backups, backup] });
     expect([...erased], 'what was erased from the store').to.deep.equal([]);

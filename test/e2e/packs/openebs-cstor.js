@@ -53,11 +53,13 @@ export function tests(cluster) {
     const order = await cluster.record([Pool]);
     const run = (flags, exit) => cluster.run(`storagepoolclaim cstor-used-pool -y ${flags}`, { exit });
 
-    const [kept, strict] = await Promise.all([run('--keep cstorpool', 3), run('--strict', 3)]);
+    const kept = await run('--keep cstorpool', 3);
     const { json } = await run('-o json', 0);
 
     expect(said(kept)).to.include('would delete CStorPool/cstor-used-pool-x1');
-    expect(said(strict)).to.include('the pool is destroyed on its disks').and.include('released and wiped');
+    expect(json.warnings.join())
+      .to.include('the pool is destroyed on its disks')
+      .and.include('released and wiped');
     await expectOutcome(cluster, order, { gone: Object.values(scene), untouched: [...neighbour, device] });
     expect((await api.get(target)).metadata).to.not.have.property('deletionTimestamp');
     expect(rulesFor(json, target)).to.deep.equal(['openebs-cstor/volume-targets']);

@@ -12,7 +12,7 @@ import {
   StatefulSet,
   waitFor,
 } from '../../support/index.js';
-import { said } from './checks.js';
+import { hazardsIn, said } from './checks.js';
 import { Cluster } from './cluster-api-scene.js';
 
 const CLEANUP = 'service.kubernetes.io/load-balancer-cleanup';
@@ -64,13 +64,13 @@ export function tests(cluster) {
 
     const [unchecked, found, blind] = await Promise.all([
       run('unchecked -y --strict', 0),
-      run(`prod -y --strict -v ${check}`, 3),
+      run(`prod -y -v ${check}`, 3),
       // The user's own token would be allowed to list.
-      run(`denied bare -y --strict ${check} --token ${cluster.tokens.admin}`, 3),
+      run(`denied bare -y ${check} --token ${cluster.tokens.admin}`, 3),
     ]);
 
     expect(unchecked.json.warnings.join()).to.include('inside Cluster/unchecked may stay in the cloud');
-    expect(found.json.refusals[0].message).to.match(
+    expect(hazardsIn(found.json, 'in-use')[0]).to.match(
       /^Cluster\/prod would leave 1 load balancer and \d+ volume/,
     );
     expect(found.json.warnings).to.include.members([
@@ -83,8 +83,8 @@ export function tests(cluster) {
       .to.include('Cluster/bare could not be read: there is no Secret/bare-kubeconfig')
       .and.include("Cluster/denied could not be read: the kubeconfig's user may not list");
 
-    const { json } = await run(`prod denied bare -y ${check}`, 0);
-    expect(json.warnings.join()).to.include('Cluster/prod would leave');
+    const { json } = await run(`prod denied bare -y --allow=in-use,blind-spots ${check}`, 0);
+    expect(hazardsIn(json, 'in-use').join()).to.include('Cluster/prod would leave');
     expect(await api.remaining(made)).to.have.length(2);
     await Promise.all(made.map((object) => api.delete(object)));
   });
@@ -117,9 +117,8 @@ export function tests(cluster) {
       exit: 0,
     });
 
-    const hazard = json.hazards.find(({ uid }) => uid === service.metadata.uid);
-    expect(hazard).to.include({ type: 'data-loss', advisory: true });
-    expect(hazard.message).to.include('203.0.113.7');
+    expect(json.hazards.map(({ uid }) => uid)).to.not.include(service.metadata.uid);
+    expect(json.warnings.join()).to.include('203.0.113.7');
     const volumes = Object.fromEntries(json.volumes.map((volume) => [volume.name, volume]));
     expect(volumes.provisioned.outcome).to.equal('gone');
     expect(await api.exists(PersistentVolume('provisioned'))).to.equal(false);

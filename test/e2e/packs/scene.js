@@ -63,3 +63,9 @@ export function recreating(cluster, type, childrenOf, options) {
 export function keptIn(document) {
   return document.objects.flatMap(({ outcome, kind, name }) => (outcome === 'kept' ? `${kind}/${name}` : []));
 }
+
+/** The server takes a CRD in one of Kubernetes' own groups only with this annotation. */
+export function approved(type) {
+  type.crd.metadata.annotations = { 'api-approved.kubernetes.io': 'unapproved, a stand-in for tests' };
+  return type;
+}

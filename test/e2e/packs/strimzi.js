@@ -48,7 +48,7 @@ export function tests(cluster) {
     const order = await cluster.record([...crds, Pod, Secret], { namespace });
 
     const roots = 'kafka/events kafkanodepool/brokers kafkatopic/orders';
-    const run = await cluster.run(`${roots} -n ${namespace} -y ${DEADLINE}`, { exit: 0 });
+    const run = await cluster.run(`${roots} -n ${namespace} -y --allow=data-loss ${DEADLINE}`, { exit: 0 });
 
     await expectOutcome(cluster, order, { gone: [kafka, pool, topic, topicOperator, broker, ...others] });
     order.assertOrder([topic, 'gone'], [[kafka, pool], 'marked']);

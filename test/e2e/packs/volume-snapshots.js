@@ -2,15 +2,12 @@ import { expect } from 'chai';
 import { customType, PersistentVolumeClaim } from '../../support/index.js';
 import { DEADLINE } from '../../support/outcomes.js';
 import { deleteAll, expectOutcome, said } from './checks.js';
+import { approved } from './scene.js';
 
 const GROUP = 'snapshot.storage.k8s.io';
 
 /** The API server takes a CRD under k8s.io only with this annotation. */
-function type(group, kind, options) {
-  const made = customType(group, kind, options);
-  made.crd.metadata.annotations = { 'api-approved.kubernetes.io': 'unapproved, a stand-in for tests' };
-  return made;
-}
+const type = (...args) => approved(customType(...args));
 
 const Snapshot = type(GROUP, 'VolumeSnapshot');
 const Content = type(GROUP, 'VolumeSnapshotContent', { namespaced: false });
@@ -63,7 +60,7 @@ export function tests(cluster) {
     const order = await cluster.record([...crds, PersistentVolumeClaim]);
 
     const roots = 'volumesnapshot/daily pvc/restored volumegroupsnapshot/weekly';
-    const run = await cluster.run(`${roots} -n ${namespace} -y ${DEADLINE}`, { exit: 0 });
+    const run = await cluster.run(`${roots} -n ${namespace} -y --allow=data-loss ${DEADLINE}`, { exit: 0 });
 
     await expectOutcome(cluster, order, {
       gone: [daily, dailyContent, claim, group, part],

@@ -49,6 +49,7 @@ export function world(rules, objects) {
       asked.lists.push(`${typeName(type)} in ${type.namespaced ? (namespace ?? 'all') : 'cluster'}`);
       return (byType.get(type) ?? []).filter((each) => !namespace || each.namespace === namespace);
     },
+    byUid: (uid) => byUid.get(uid),
     find: (ref) => byName.get(nameKey(ref)),
     dependentsOf: ({ uid }) => byOwner.get(uid) ?? [],
     ownerOf: (_, { uid }) => byUid.get(uid) ?? 'gone',

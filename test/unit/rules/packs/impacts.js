@@ -26,15 +26,19 @@ export function impactsIn(members, others) {
     list: ({ type, namespace }) => partial.list(type, namespace),
   };
   const plan = {
+    roots: members,
     cluster: { context: 'prod' },
     members: members.map((object) => ({ object, goesWith: object.owners.map(({ uid }) => uid) })),
     kept: [],
   };
-  const { impacts } = findImpacts(snapshot, rules, plan, matcher.advice(membership(members)).breakages);
+  const { breakages } = matcher.advice(membership(members));
+  const { impacts } = findImpacts(snapshot, rules, {}, { plan, breakages });
   const operators = withoutRuled(operatorsInUse(rules, members)(evidence).impacts, impacts, plan);
   return [...impacts, ...operators]
-    .map(({ object, user, type, likely, optional }) => {
-      const manner = [type, likely && 'likely', optional && 'optional'].filter(Boolean).join(', ');
+    .map(({ object, user, type, likely, optional, companion }) => {
+      const manner = [type, likely && 'likely', optional && 'optional', companion && 'companion']
+        .filter(Boolean)
+        .join(', ');
       return `${objectName(object)}${user ? ` < ${objectName(user)}` : ''} (${manner})`;
     })
     .sort();

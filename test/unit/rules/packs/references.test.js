@@ -63,6 +63,23 @@ describe("the references of the built-in packs' kinds", () => {
     ]);
   });
 
+  it("Flux: make companions of an Alert and a Receiver, which still need the Alert's Provider", () => {
+    const watched = [{ kind: 'Kustomization', name: 'apps', namespace: 'flux' }];
+    const notifying = (kind, spec) => object(`${kind}.notification.toolkit.fluxcd.io`, 'a/chat', { spec });
+    const kustomization = object('Kustomization.kustomize.toolkit.fluxcd.io', 'flux/apps');
+    const others = [
+      notifying('Alert', { eventSources: watched, providerRef: { name: 'chat' } }),
+      notifying('Receiver', { resources: watched }),
+    ];
+    expect(impactsIn([kustomization], others)).to.deep.equal([
+      'Kustomization/apps < Alert/chat (reference, companion)',
+      'Kustomization/apps < Receiver/chat (reference, companion)',
+    ]);
+    expect(impactsIn([notifying('Provider')], [...others, kustomization])).to.deep.equal([
+      'Provider/chat < Alert/chat (reference)',
+    ]);
+  });
+
   it('Flux: have sources, dependencies and values, but not health checks', () => {
     const KUSTOMIZATION = 'Kustomization.kustomize.toolkit.fluxcd.io';
     const sourceRef = { kind: 'GitRepository', name: 'fleet', namespace: 'flux' };
