@@ -2,13 +2,13 @@
 // come before the first hook.
 import type { KubeClient } from '../kube/client.js';
 import { uniqueBy } from '../model/collections.js';
+import { ACCOUNT } from '../model/kinds.js';
 import { kubectl } from '../model/kubectl.js';
 import { isKind, nameKey, objectName, typeName, type KubeObject, type ObjectRef } from '../model/object.js';
 import type { ClusterInfo, Plan, Refusal } from '../model/plan.js';
 import { isAwaited } from './hook-status.js';
 import { deletes, isInTheWay, needsFreeName, replaces, type HookStep } from './schedule.js';
 
-const ACCOUNT = { group: '', kind: 'ServiceAccount' };
 const WITHOUT = 'or add --no-hooks.';
 
 export function removalCommand(cluster: ClusterInfo, { type, namespace, name }: ObjectRef): string {

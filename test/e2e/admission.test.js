@@ -299,7 +299,10 @@ describe('admission', () => {
       await finalizerNeeding(Child, outside);
       await untilTerminating(Child);
       const container = await root();
-      await cluster.run('-f - --yes --timeout 60s', { exit: 0, ...manifest(container, outside) });
+      await cluster.run('-f - --yes --allow=in-use --timeout 60s', {
+        exit: 0,
+        ...manifest(container, outside),
+      });
       await order.sync();
       order.assertOrder([container, 'marked'], [[parent, secret, guarded], 'gone']);
       order.assertOrder([guarded, 'gone'], [outside, 'gone']);

@@ -152,7 +152,7 @@ describe('roots that contain things', () => {
     cluster.track(watch);
     await cluster.finalizer(Bucket, CLEAN_UP, { needsUnmarked: [crd] });
 
-    const { json } = await tearDown(`crd ${crd.metadata.name} -o json`);
+    const { json } = await tearDown(`crd ${crd.metadata.name} --allow=in-use -o json`);
 
     await waitFor(() => goneAt.length === 2);
     order.assertOrder([keys, 'gone'], [crd, 'marked'], [crd, 'gone']);
@@ -179,7 +179,7 @@ describe('roots that contain things', () => {
     // It is routed to endpoints, of which there are none, so every call fails without a connection.
     await api.create(ValidatingWebhookConfiguration('guard', { webhooks: [webhook] }));
 
-    const { stderr } = await tearDown(`parent p -n ${namespace} -o wide`);
+    const { stderr } = await tearDown(`parent p -n ${namespace} --allow=in-use -o wide`);
 
     expect(stderr)
       .to.match(/webhook/i)

@@ -175,7 +175,7 @@ describe('what a plan would break', () => {
       `RuntimeClass/sandbox < Deployment/web ${pod}.runtimeClassName`,
       'ServiceAccount/web < RoleBinding/readers subjects optional',
       'ClusterRole/reader < RoleBinding/readers roleRef',
-      'ClusterRole/reader < ClusterRole/all aggregationRule.clusterRoleSelectors',
+      'ClusterRole/reader < ClusterRole/all aggregationRule.clusterRoleSelectors optional',
       'Service/front < StatefulSet/db spec.serviceName',
       'Service/front < Ingress/shop spec.defaultBackend.service',
       'Secret/tls < Ingress/shop spec.tls.secretName',
@@ -192,9 +192,10 @@ describe('what a plan would break', () => {
         const both = await plan(`cm/settings deploy/web cronjob/report -n ${namespace}`);
         expect(both).to.deep.include({ impacts: [], hazards: [] });
       },
-      'a ServiceAccount uses its binding': async () =>
+      'a workload uses the binding of its account': async () =>
         expect(lines(await plan(`rolebinding readers -n ${namespace}`))).to.deep.equal([
-          'RoleBinding/readers < ServiceAccount/web subjects',
+          'RoleBinding/readers < Deployment/web spec.template.spec.serviceAccountName ServiceAccount/web',
+          'RoleBinding/readers < ServiceAccount/web subjects optional',
         ]),
       'cluster-admin': async () =>
         expect(lines(await plan('clusterrole cluster-admin'))).to.deep.equal([
@@ -332,20 +333,13 @@ describe('what a plan would break', () => {
 
   it('takes consent for what is in use', () =>
     concurrently({
-      '--yes warns and goes on': async () => {
+      '--yes stops, unless it is allowed': async () => {
         const { settings, args } = await usedSettings();
-        const { stderr, json } = await cluster.run(`${args} --yes -o json`, { exit: 0 });
+        expect((await cluster.run(`${args} --yes`, { exit: 3 })).stderr).to.include('--allow=in-use');
+        expect(isMarked(await api.get(settings))).to.equal(false);
+        const { stderr, json } = await cluster.run(`${args} --yes --allow=in-use -o json`, { exit: 0 });
         expect(stderr).to.match(/Still in use[^]*Job\/report/);
         expect(json.impacts).to.have.length(1);
-        expect(await api.exists(settings)).to.equal(false);
-      },
-      '--strict refuses, unless it is allowed': async () => {
-        const { settings, args } = await usedSettings();
-        expect((await cluster.run(`${args} --yes --strict`, { exit: 3 })).stderr).to.include(
-          '--allow=in-use',
-        );
-        expect(isMarked(await api.get(settings))).to.equal(false);
-        await cluster.run(`${args} --yes --strict --allow=in-use`, { exit: 0 });
         expect(await api.exists(settings)).to.equal(false);
       },
       'a terminal asks for the name': async () => {

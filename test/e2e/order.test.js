@@ -257,7 +257,10 @@ describe('the order of a teardown', () => {
       requests.filter((r) => r.verb === verb && r.objectRef?.resource === resource);
     expect(about('get', 'children')).to.deep.equal([]);
     expect(about('get', 'parents').length).to.be.at.most(3);
-    expect(about('list', 'children').length, 'three scans, and one for references').to.be.at.most(4);
+    expect(
+      about('list', 'children').length,
+      'three scans, one for references and one for what a finalizer destroys',
+    ).to.be.at.most(5);
     expect(about('watch', 'children')).to.have.length(1);
     expect(writes, 'one for a leaf, three for an owner').to.have.length(6);
     for (const { requestObject } of about('delete', 'children')) {

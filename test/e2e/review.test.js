@@ -190,7 +190,9 @@ describe('review, then apply', () => {
       await api.create(Widget.crd);
       const widget = await api.create(Widget('one', { spec: { size: 3 } }));
       const directory = scratchDirectory('backup');
-      await cluster.run(`crd widgets.toys.example.com --yes --backup ${directory}`, { exit: 0 });
+      await cluster.run(`crd widgets.toys.example.com --yes --allow=in-use --backup ${directory}`, {
+        exit: 0,
+      });
 
       await cluster.kubectl(['create', '-f', directory]);
       await api.until(Widget.crd, ({ status }) =>

@@ -133,7 +133,7 @@ describe('choosing roots', () => {
         '--namespace=other widget/': ['widget/c', ':4'],
         'wd -n sho': ['shop', ':4'],
         '--strip': ['--strip-finalizer', '--strip-after', ':4'],
-        '--allow=protected,d': ['protected,data-loss', ':4'],
+        '--allow=protected,d': ['protected,data-loss', 'protected,disruption', ':4'],
         '-f ': [':0'],
         'nonsense ': [':4'],
       };

@@ -219,7 +219,7 @@ describe('something that is stuck on the control plane', () => {
     await createForTest(webhookFor(elsewhere, 'CREATE', { namespace, name: 'hooks' }));
     const impactsOf = async (root) => {
       const { json } = await cluster.run(`${root} --dry-run -o json`, { exit: 0 });
-      expect(json.warnings).to.deep.equal([]);
+      expect(json.warnings.filter((text) => !text.startsWith('No rule says'))).to.deep.equal([]);
       // Other tests leave Databases behind.
       return json.impacts
         .filter(({ user }) => (user.namespace ?? elsewhere) === elsewhere)

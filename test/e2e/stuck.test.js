@@ -281,7 +281,7 @@ describe('something that is stuck', () => {
 
     const { run, diagnosis } = await stall(
       cluster,
-      `pvc data -n ${namespace} --allow=data-loss`,
+      `pvc data -n ${namespace} --allow=data-loss,in-use`,
       'claim-in-use',
     );
 

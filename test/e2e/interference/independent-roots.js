@@ -97,7 +97,8 @@ export function tests(cluster) {
     await cluster.finalizer(Parent, CLEAN_UP, { namespace, takesMs: 1500, needs: [pod, account] });
     const order = await cluster.record([...FAMILY, Deployment]);
 
-    await cluster.run(`namespace ${system} ${namespace} --yes ${DEADLINE}`, { exit: 0 });
+    // The operator also serves the Parents that other tests have left.
+    await cluster.run(`namespace ${system} ${namespace} --yes --allow=in-use ${DEADLINE}`, { exit: 0 });
 
     await order.sync();
     order.assertOrder([resource, 'gone'], [operator, 'marked']);

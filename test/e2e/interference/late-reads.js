@@ -133,7 +133,7 @@ export function tests(cluster) {
     const chore = Chore('late', { controller: first, finalizers });
     await cluster.finalizer(first, CLEAN_UP, () => ensure(api, chore), { namespace });
     const words = `${container.kind.toLowerCase()} ${container.metadata.name}`;
-    const run = cluster.start(`${words} --yes -o jsonl ${DEADLINE}`, { exit: 4, ...options });
+    const run = cluster.start(`${words} --yes --allow=in-use -o jsonl ${DEADLINE}`, { exit: 4, ...options });
     await run.untilOutput(/"joined".*"late"/);
     await run.until(async () => isMarked(await api.get(chore)));
     const created = await api.create(precious);

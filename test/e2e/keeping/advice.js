@@ -19,19 +19,18 @@ export function tests(cluster) {
     return { namespace, root, args: `configmap bucket -n ${namespace}` };
   }
 
-  it('warns under --yes of what is destroyed, and refuses under --strict unless that is allowed', async () => {
+  it('stops under --yes at what is destroyed, says how to spare it, and goes on once that is allowed', async () => {
     const flag = flagFor({ destroys: { fix: 'kubectl label {object} spare=yes' } });
-    const [first, second] = [await bucket(), await bucket()];
+    const { root, args } = await bucket();
 
-    const { json } = await cluster.run(`${first.args} ${flag} --yes -o json`, { exit: 0 });
-    expect(json.hazards).to.have.length(1);
-    expect(json.hazards[0]).to.include({ type: 'data-loss', advisory: true, uid: first.root.metadata.uid });
-
-    const refused = await cluster.run(`${second.args} ${flag} --yes --strict`, { exit: 3 });
+    const refused = await cluster.run(`${args} ${flag} --yes`, { exit: 3 });
     expect(said(refused)).to.include('its files go').and.include('label configmaps/bucket');
-    await expectUnmarked(api, second.root);
-    await cluster.run(`${second.args} ${flag} --yes --strict --allow=data-loss`, { exit: 0 });
-    expect(await api.remaining([first.root, second.root])).to.deep.equal([]);
+    await expectUnmarked(api, root);
+
+    const { json } = await cluster.run(`${args} ${flag} --yes --allow=data-loss -o json`, { exit: 0 });
+    expect(json.hazards).to.have.length(1);
+    expect(json.hazards[0]).to.include({ type: 'data-loss', uid: root.metadata.uid });
+    expect(await api.exists(root)).to.equal(false);
   });
 
   it('asks for the name at a terminal before it destroys', async () => {
@@ -45,13 +44,17 @@ export function tests(cluster) {
     await expectUnmarked(api, root);
   });
 
-  it('refuses for a strict block only under --strict', async () => {
+  it('takes a strict block for the hazard protected, and a warn block for a note', async () => {
     const { root, args } = await bucket();
-    const flag = flagFor({ block: { severity: 'strict' } });
 
-    await cluster.run(`${args} ${flag} --yes --strict`, { exit: 3 });
+    const refused = await cluster.run(`${args} ${flagFor({ block: { severity: 'strict' } })} --yes`, {
+      exit: 3,
+    });
+    expect(said(refused)).to.include('--allow=protected');
     await expectUnmarked(api, root);
-    const run = await cluster.run(`${args} ${flag} --yes`, { exit: 0 });
+    const run = await cluster.run(`${args} ${flagFor({ block: { severity: 'warn' } })} --yes --strict`, {
+      exit: 0,
+    });
 
     expect(said(run)).to.include('Warning: ConfigMap/bucket: its files go');
   });
@@ -98,7 +101,7 @@ export function tests(cluster) {
       delegate: { objects: { resource: '{name}' } },
     });
 
-    await cluster.run(`crd ${crd.metadata.name} ${flag} --yes`, { exit: 0 });
+    await cluster.run(`crd ${crd.metadata.name} ${flag} --yes --allow=in-use`, { exit: 0 });
 
     expect(abandoned).to.deep.equal([true]);
     expect(await api.remaining([crd, child])).to.deep.equal([]);

@@ -62,7 +62,7 @@ export function tests(cluster) {
       kind: 'Project',
       metadata: { name: namespace },
     });
-    await cluster.run(`-f - --yes --allow=data-loss ${DEADLINE}`, { input, exit: 0 });
+    await cluster.run(`-f - --yes --allow=data-loss,in-use ${DEADLINE}`, { input, exit: 0 });
     expect(await api.remaining([root, needy])).to.deep.equal([]);
     expect(openShift.writes).to.deep.equal(['DELETE imagestreams/web']);
   });

@@ -25,7 +25,7 @@ export function tests(cluster) {
     await expectUnmarked(api, root);
   });
 
-  it("stays when it comes from a chart's manifest, until --allow=protected is given", async () => {
+  it("stays when it comes from a chart's manifest, until --allow=kept is given", async () => {
     const namespace = await cluster.namespace();
     const [secret, ...others] = await api.createAll([
       Secret('password', { namespace, annotations }),
@@ -40,9 +40,9 @@ export function tests(cluster) {
     expect(await api.remaining(others)).to.deep.equal([]);
     expect([await api.get(secret), await api.get(crd)]).to.deep.equal([secret, crd]);
     expect(entryOf(json, secret)).to.include({ action: 'keep' });
-    expect(json.warnings.join()).to.include('Secret/password stays').and.include('--allow=protected');
+    expect(json.warnings.join()).to.include('Secret/password stays').and.include('--allow=kept');
 
-    await cluster.run('-f - --yes --allow=protected', { input: manifestOf(secret), exit: 0 });
+    await cluster.run('-f - --yes --allow=kept', { input: manifestOf(secret), exit: 0 });
     expect(await api.exists(secret)).to.equal(false);
   });
 
@@ -76,7 +76,7 @@ export function tests(cluster) {
 
     const run = await cluster.run('-f - --yes', { input: manifestOf(Namespace(namespace), secret), exit: 3 });
 
-    expect(said(run)).to.include('Secret/password cannot be kept').and.include('--allow=protected');
+    expect(said(run)).to.include('Secret/password cannot be kept').and.include('--allow=kept');
     await expectUnmarked(api, secret, await api.get(Namespace(namespace)));
   });
 

@@ -153,7 +153,7 @@ export function tests(cluster) {
     await expectOwners(secret, root);
   });
 
-  it('leaves a late arrival that it cannot save, unless --yes without --strict goes on', async () => {
+  it('leaves a late arrival that it cannot save', async () => {
     const { namespace, root, args } = await tree({ finalizers: [SNAPSHOT] });
     const proxy = await startFaultProxy(cluster);
     const isWholeRead = ({ resource, verb, headers }) =>
@@ -165,22 +165,12 @@ export function tests(cluster) {
     await cluster.finalizer(Database, SNAPSHOT, () => api.create(late), { namespace });
     const flags = `--yes --stall-after 2s --backup ${scratchDirectory('backup')}`;
 
-    const { output } = await cluster.run(`${args} ${flags} --strict`, {
+    const { output } = await cluster.run(`${args} ${flags}`, {
       kubeconfig: proxy.kubeconfig,
       exit: 4,
     });
     expect(output).to.match(/could not be added.*ConfigMap\/late/);
     await expectUnmarked(api, late);
-
-    const other = await tree({ finalizers: [SNAPSHOT] });
-    await cluster.finalizer(
-      Database,
-      SNAPSHOT,
-      () => api.create(ConfigMap('late', { controller: other.root })),
-      { namespace: other.namespace },
-    );
-    const { stderr } = await cluster.run(`${other.args} ${flags}`, { kubeconfig: proxy.kubeconfig, exit: 0 });
-    expect(stderr).to.match(/Warning: .*could not be added.*--strict would stop/);
   });
 
   it('is whole after a teardown that was killed and carried on', async () => {

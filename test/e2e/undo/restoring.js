@@ -241,7 +241,7 @@ export function tests(cluster) {
     await api.create(Gadget.crd);
     const gadget = await api.create(Gadget('one', { spec: { size: 3 } }));
     const part = await api.create(ConfigMap('gadget-part', { controller: gadget }));
-    await restore(await backUp('crd gadgets.toys.example.com'));
+    await restore(await backUp('crd gadgets.toys.example.com --allow=in-use'));
     expect((await api.get(gadget)).spec).to.deep.equal({ size: 3 });
     await expectOwners(part, gadget);
   });

@@ -294,10 +294,13 @@ export function tests(cluster) {
     const { claim, volume } = await provision(root, 'Delete');
     const directory = await backUp(`${args} --allow data-loss`);
     const as = await userWith(rule(['*'], ['databases', 'secrets', 'persistentvolumeclaims', 'namespaces']));
-    const { refusals } = await restore(directory, as, { exit: 3 });
-    expect(refusals[0].fix)
-      .to.include('--allow=data-loss')
-      .and.include(`kubectl patch pv ${volume.metadata.name}`);
+    const { hazards } = await restore(directory, as, { exit: 3 });
+    expect(hazards.map(({ type }) => type)).to.deep.equal(['data-loss']);
+    expect(hazards[0].message).to.include(`kubectl patch pv ${volume.metadata.name}`);
+    await restore(directory, `${as} --dry-run`, { exit: 3 });
+    const rest = await restore(directory, `${as} --skip-refused`, { exit: 4 });
+    expect(rest.refusals.map(({ code }) => code)).to.deep.equal(['hazard']);
+    expect(await api.get(claim)).to.equal(undefined);
     await restore(directory, `${as} --allow data-loss`);
     expect((await api.get(claim)).spec).not.to.have.property('volumeName');
   });
