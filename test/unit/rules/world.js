@@ -50,6 +50,7 @@ export function world(rules, objects) {
       return (byType.get(type) ?? []).filter((each) => !namespace || each.namespace === namespace);
     },
     byUid: (uid) => byUid.get(uid),
+    hasGone: () => false,
     find: (ref) => byName.get(nameKey(ref)),
     dependentsOf: ({ uid }) => byOwner.get(uid) ?? [],
     ownerOf: (_, { uid }) => byUid.get(uid) ?? 'gone',
