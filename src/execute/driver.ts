@@ -9,6 +9,7 @@ import type { PlanRequest } from '../plan/request.js';
 import { CatchUp } from './catch-up.js';
 import type { Clock } from './clock.js';
 import { beyondConsent, describeHazard, describeReplacement, refuseIfChanged } from './consent.js';
+import { isStillSafe } from './core/freshness.js';
 import type { Effect, Input, ReadFailure, RunSummary } from './core/messages.js';
 import { createState, type RunSettings, type State } from './core/state.js';
 import { step } from './core/step.js';
@@ -62,6 +63,7 @@ export class Run {
       // A stop only lifts holds, which must not depend on a backup.
       safeguard: () => (this.state.phase === 'running' ? setup.protect?.(this.state.survey.plan) : undefined),
       holdNote: (object) => this.noteFor(object),
+      isStillSafe: (write) => isStillSafe(this.state, write),
       retrying: ({ uid }, cause) => this.feed({ type: 'retrying', uid, cause }),
     });
     const onBlindChange = (scope: string, blind: boolean): void => this.feed({ type: 'watch', scope, blind });

@@ -51,6 +51,8 @@ export interface WriterSetup {
   readonly explainRejection: (error: unknown, object: KubeObject) => Promise<Refusal>;
   readonly emit?: (event: RunEvent) => void;
   readonly retrying?: (object: KubeObject, cause: string) => void;
+  /** A write that has been delayed is given up if this says no. The core then decides again. */
+  readonly isStillSafe?: (write: Write) => boolean;
   /** Returns a promise while a backup or the retention of a volume is unfinished. Destructive writes wait for it. */
   readonly safeguard?: () => Promise<void> | undefined;
 }
@@ -101,7 +103,8 @@ export class Writer {
       if (aborts !== this.aborts) throw new ApiError('The write was cancelled', 0);
       // These two writes are safe only straight after a read. The wait has outdated that, so report a conflict to get a
       // new one.
-      if (write.type === 'release' || (write.type === 'mark' && write.version === undefined))
+      const needsRead = write.type === 'release' || (write.type === 'mark' && write.version === undefined);
+      if (needsRead || this.setup.isStillSafe?.(write) === false)
         return this.takeResponse(object, 'conflict');
     }
     switch (write.type) {
@@ -122,18 +125,26 @@ export class Writer {
       }
       case 'release': {
         const patch = releasePatch(object, write);
-        return patch.some(({ op }) => op !== 'test') ? this.patch(object, patch, { held: false }) : UNNEEDED;
+        return patch.some(({ op }) => op !== 'test')
+          ? this.patch(object, patch, { held: false, write })
+          : UNNEEDED;
       }
       case 'strip':
         return this.strip(write, saved);
     }
   }
 
-  private async mark({ object, version, whole, orphan }: Write & { type: 'mark' }): Promise<WriteResult> {
+  private beforeRetry(object: KubeObject, cause: Error, write?: Write): void {
+    this.setup.retrying?.(object, cause.message);
+    if (write && this.setup.isStillSafe?.(write) === false) throw cause;
+  }
+
+  private async mark(write: Write & { type: 'mark' }): Promise<WriteResult> {
+    const { object, version, whole, orphan } = write;
     const { client, inventory, gracePeriodSeconds } = this.setup;
     const anyVersion = version === undefined;
     const beforeRetry = (cause: Error): void => {
-      this.setup.retrying?.(object, cause.message);
+      this.beforeRetry(object, cause, anyVersion ? undefined : write);
       if (anyVersion) throw new NeedsNewRead();
     };
     const response = await client
@@ -198,9 +209,9 @@ export class Writer {
   async patch(
     object: KubeObject,
     operations: readonly PatchOperation[],
-    { held, dryRun }: WriteOptions & { held?: boolean } = {},
+    { held, dryRun, write }: WriteOptions & { held?: boolean; write?: Write } = {},
   ): Promise<WriteResult> {
-    const beforeRetry = (cause: Error): void => this.setup.retrying?.(object, cause.message);
+    const beforeRetry = (cause: Error): void => this.beforeRetry(object, cause, write);
     const response = await sendPatch(this.setup.client, object, operations, { dryRun, beforeRetry });
     const result = dryRun && typeof response !== 'string' ? DONE : await this.takeResponse(object, response);
     if (held !== undefined && typeof response !== 'string' && isHeld(response) !== held)

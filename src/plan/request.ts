@@ -49,6 +49,8 @@ export interface Progress {
   /** Whether an object was in the plan that was shown. */
   wasShown(uid: string): boolean;
   readonly shownOrder: Order;
+  /** By UID: the exceptions to leaf-first that were shown. */
+  readonly shownExceptions?: ReadonlyMap<string, readonly Reason[]>;
   /** What has been shown as kept stays so. */
   readonly kept: ReadonlyMap<string, readonly Reason[]>;
   /** Members that came back after a delete, and the step of their owner that should put an end to that. */

@@ -129,6 +129,15 @@ describe('the simulator', () => {
       });
     }
 
+    it('sees a delete that is being retried wait for what has arrived meanwhile', async () => {
+      const troubles = [
+        { type: 'errors', kind: 'App', status: 429, access: ['write'], forMs: 3000, afterMs: 0 },
+        { type: 'create', object: kept, afterMs: 1500 },
+      ];
+      const { record, ending } = await runScenario(program, example([app], { troubles }));
+      expect([ending.code, record.named('kept').marked]).to.eql([0, undefined]);
+    });
+
     it("sees a stop lift a marked owner's hold only if nothing has come to depend on it", async () => {
       // Ctrl-C comes while the owner's last dependent has gone, and the hold waits for a list.
       const stops = [{ signal: 'SIGINT', afterWrite: 3, afterMs: 3050 }];

@@ -21,7 +21,7 @@ export function dispatch(state: State): void {
 }
 
 export function sendWrite(state: State, record: Tracked, write: Write): void {
-  record.writing = { write, since: state.now };
+  record.writing = { write, since: state.now, plan: state.plans };
   state.writing.add(record);
   state.effects.push({ type: 'write', write });
 }

@@ -1,8 +1,8 @@
 // Any object may have become an owner, or come into use, since it was last read. So nothing is deleted or let go
 // unless every type has just been listed, or is being watched.
 import { isHeld, isMarked } from '../../model/object.js';
-import { blockAllUntilReplan, hasCome } from './actions.js';
-import type { CaughtUp } from './messages.js';
+import { blockAllUntilReplan, hasCome, requestReview } from './actions.js';
+import type { CaughtUp, Write } from './messages.js';
 import { finishRead } from './reads.js';
 import type { State, Tracked } from './state.js';
 
@@ -25,8 +25,20 @@ export function claimFreshness(state: State, record: Tracked): boolean {
   }
   if (!freshness.isWatched && state.now >= freshness.readAt + RENEW_MS) freshness.wanted = true;
   if (isFresh(state)) return true;
+  if (freshness.waiters.size === 0) freshness.waitingSince = state.now;
   freshness.waiters.add(record);
+  requestReview(state);
   return false;
+}
+
+/** Whether a write that was sent a while ago, and has not landed, would still be sent now. */
+export function isStillSafe(state: State, { type, object }: Write): boolean {
+  const { blocked, bodies, freshness, phase } = state;
+  if (phase !== 'running' || !(type === 'mark' || (type === 'release' && isMarked(object)))) return true;
+  const isBlocked = blocked.all || blocked.above.has(object.uid) || blocked.below.has(object.uid);
+  // A plan that was made since may have given the object a dependent, and so a hold.
+  const isReplanned = state.tracked.get(object.uid)?.writing?.plan !== state.plans;
+  return isFresh(state) && !freshness.isBlind && !isBlocked && !isReplanned && bodies.newcomers.size === 0;
 }
 
 /** Watches are opened ahead of need. What cannot be watched is listed only for a write, since a wait may last hours. */

@@ -33,6 +33,9 @@ export function reviewWaiting(state: State): void {
 
 /** The client retries through an outage for longer than `--stall-after`, so tell the user why nothing moves. */
 function reportSlowWrites(state: State): void {
+  const { waiters, waitingSince } = state.freshness;
+  if (waiters.size > 0 && isDue(state, waitingSince + state.settings.options.stallAfterMs))
+    warn(state, 'Nothing is deleted until the cluster can be read again, which is still tried');
   for (const { writing, failure } of state.writing) {
     if (!writing || !isDue(state, (failure ?? writing).since + state.settings.options.stallAfterMs)) continue;
     const cause = writing.cause ?? failure?.message;

@@ -51,7 +51,8 @@ export interface Tracked {
   /** For a Namespace: the number of the last full read that listed its contents without being a scan. */
   lastListed?: number;
 
-  writing?: { readonly write: Write; readonly since: number; cause?: string };
+  /** `plan` is the value of `State.plans` when it was sent. */
+  writing?: { readonly write: Write; readonly since: number; readonly plan: number; cause?: string };
   /** No write is sent before this time, which a failure or a conflict sets. */
   retryAt?: number;
   /** For a re-created object: its delete is not sent before this time. */
@@ -232,6 +233,8 @@ export interface State {
     /** A catch-up is `running`, or is `wanted` by a write. */
     running: boolean;
     wanted: boolean;
+    /** Since when the `waiters` have waited. */
+    waitingSince: number;
     /** Whether the watches have been opened since the run began, or since one of them ended. */
     hasTriedWatches: boolean;
   };
@@ -301,6 +304,11 @@ export function createState(settings: RunSettings): State {
       markedEarly: new Map(),
       handedOver: false,
       shownOrder: shown.plan.order,
+      shownExceptions: new Map(
+        shown.plan.members.flatMap(({ object, exceptions }) =>
+          exceptions.length > 0 ? [[object.uid, exceptions]] : [],
+        ),
+      ),
       memberNamed: (object) => names.get(nameKey(object)),
       wasShown: (uid) => original.has(uid),
     },
@@ -339,6 +347,7 @@ export function createState(settings: RunSettings): State {
       isBlind: false,
       running: false,
       wanted: false,
+      waitingSince: 0,
       hasTriedWatches: false,
     },
     bodies: {
