@@ -61,6 +61,8 @@ export interface Snapshot {
   find(ref: ObjectRef): KubeObject | undefined;
   /** Like `find`, but it asks for the object by name where its type may not be listed. */
   get(ref: ObjectRef): KubeObject | undefined;
+  /** Like `find`, but it asks by name for an object that its list lacks, which may be older than what names the object. */
+  confirm(ref: ObjectRef): KubeObject | undefined;
   /** The objects of a type in one namespace, or everywhere. */
   list(type: ResourceType, namespace?: string): readonly KubeObject[];
   /** False where `list` and `find` answer with nothing because the read failed. */

@@ -65,7 +65,7 @@ function storedBy(snapshot: Snapshot, members: readonly KubeObject[]): Stored[] 
     if (!body) stored.push({ member, loss: 'it cannot be read, so its data may be deleted too' });
     if (!name || !type) continue;
     claimed.add(name);
-    const volume = snapshot.find({ type, name });
+    const volume = snapshot.confirm({ type, name });
     if (!volume && snapshot.canList(type)) continue;
     const volumeBody = volume && snapshot.body(volume);
     const size = sizeOf(volumeBody) ?? sizeOf(body);

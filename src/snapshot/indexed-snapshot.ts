@@ -87,7 +87,17 @@ export class IndexedSnapshot implements Snapshot {
 
   get(ref: ObjectRef): KubeObject | undefined {
     const scan = scanOf(this.records, ref);
-    if (!scan || !('failure' in scan)) return this.find(ref);
+    return scan && 'failure' in scan ? this.byNameAlone(ref) : this.find(ref);
+  }
+
+  confirm(ref: ObjectRef): KubeObject | undefined {
+    const found = this.find(ref);
+    if (found || !this.canList(ref.type, ref.namespace)) return found;
+    const named = this.byNameAlone(ref);
+    return named && this.byUid(named.uid);
+  }
+
+  private byNameAlone(ref: ObjectRef): KubeObject | undefined {
     const record = this.records.named.get(nameKey(ref));
     if (!record) this.missing.named.set(nameKey(ref), ref);
     else if (record.failure) this.noteFailure(ref, record.failure, false);

@@ -350,6 +350,9 @@ export class Inventory {
       (error: unknown) => (hasStatus(error, 403) ? {} : { failure: messageOf(error) }),
     );
     this.records.named.set(key, record);
+    // Only a later list can tell that an object has gone, so one of a type that cannot be listed is not taken in.
+    if ('object' in record && record.object && 'resourceVersion' in (this.scanOf(ref) ?? {}))
+      this.observe(record.object);
   }
 
   private async readOwner(ref: ObjectRef, uid: string): Promise<void> {
