@@ -6,6 +6,7 @@ import type { SavedPlan } from '../files/saved-plan.js';
 import { isHeld, objectName } from '../model/object.js';
 import { hasWork, type Plan } from '../model/plan.js';
 import { combine, isUnread, weigh } from '../model/verdict.js';
+import { mayHaveLeftovers } from '../plan/blind-spots.js';
 import type { PlanRequest } from '../plan/request.js';
 import { aggregatedWarnings } from './aggregated.js';
 import { explainEmptyPlan } from './empty-plan.js';
@@ -70,9 +71,9 @@ async function reviewOnce(
   return { request, shown: { ...survey, plan: weigh(found, stages.options) } };
 }
 
-/** With nothing to delete, a blind spot hides no risk. Under `--leftovers` it may hide all that there is to find. */
-function withoutMoot(plan: Plan, { options }: PlanRequest): Plan {
-  if (hasWork(plan) || options.leftovers) return plan;
+/** With nothing to delete, a blind spot hides no risk. Where there may be leftovers, it may hide all that there is to find. */
+function withoutMoot(plan: Plan, request: PlanRequest): Plan {
+  if (hasWork(plan) || mayHaveLeftovers(request, plan.kept)) return plan;
   return { ...plan, hazards: [], gaps: plan.gaps.filter((gap) => !isUnread(gap)) };
 }
 

@@ -11,12 +11,17 @@ export function beyondConsent(
 ): { hazards: Hazard[]; refusals: string[] } {
   const keysOf = ({ type, uid, spot, message, affects = [''] }: Hazard): string[] =>
     affects.map((key) => `${type} ${uid ?? (spot ? `${spot.subject} ${spot.namespace}` : message)} ${key}`);
-  const accepted = new Set([...shown.hazards, ...shown.gaps.filter(isUnread)].flatMap(keysOf));
+  const known = [...shown.hazards, ...shown.gaps.filter(isUnread)];
+  const accepted = new Set(known.flatMap(keysOf));
+  // To accept that a type's fields cannot be read is not to accept that its objects cannot be found.
+  const unlisted = new Set(known.filter(({ hides }) => hides !== 'hazards').flatMap(keysOf));
+  const isAccepted = (hazard: Hazard): boolean =>
+    keysOf(hazard).every((key) => (hazard.hides === 'dependents' ? unlisted : accepted).has(key));
   // A type that could be read when the plan was shown may have members, so a run cannot do without it.
   const lost = plan.gaps.filter(isUnread).filter(({ hides }) => hides === 'dependents');
   const hazards = unaccepted(combine(plan, { hazards: lost }), acceptance);
   return {
-    hazards: [...new Set(hazards)].filter((hazard) => !keysOf(hazard).every((key) => accepted.has(key))),
+    hazards: [...new Set(hazards)].filter((hazard) => !isAccepted(hazard)),
     refusals: plan.refusals.map(({ message }) => message),
   };
 }

@@ -1,7 +1,8 @@
 import { isBuiltIn } from '../model/built-in.js';
-import { isContainer, isKind, NAMESPACE, type KubeObject } from '../model/object.js';
-import type { Findings, Hazard } from '../model/plan.js';
+import { isContainer, isHeld, isKind, NAMESPACE, type KubeObject } from '../model/object.js';
+import type { Findings, Hazard, Kept } from '../model/plan.js';
 import type { BlindSpot } from '../model/snapshot.js';
+import type { PlanRequest } from './request.js';
 
 const STORAGE = ['persistentvolumeclaims', 'persistentvolumes'];
 
@@ -9,6 +10,11 @@ export function blindSpotHazard(spot: BlindSpot, hides: Hazard['hides']): Hazard
   const { subject, namespace, cause } = spot;
   const where = namespace ? ` in namespace ${namespace}` : '';
   return { type: 'blind-spots', message: `${subject} could not be read${where}: ${cause}`, spot, hides };
+}
+
+/** A kept object that still has a hold shows that an earlier run did not finish. */
+export function mayHaveLeftovers({ options }: PlanRequest, kept: readonly Kept[]): boolean {
+  return options.leftovers || kept.some(({ object }) => isHeld(object));
 }
 
 /**

@@ -19,7 +19,7 @@ import {
 import type { Use } from '../model/references.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { combine, NO_FINDINGS } from '../model/verdict.js';
-import { blindSpotHazard, judgeBlindSpots } from './blind-spots.js';
+import { blindSpotHazard, judgeBlindSpots, mayHaveLeftovers } from './blind-spots.js';
 import { findDeferred, type Deferred } from './deferred.js';
 import { holdersIn } from './holders.js';
 import { reasonOf } from './links.js';
@@ -140,7 +140,7 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
   unread.push(...snapshot.blindSpots().map((spot) => blindSpotHazard(spot, 'hazards')));
   const blind = judgeBlindSpots(
     uniqueBy(unread, ({ message }) => message),
-    request.options.leftovers ? [...membership.members.values()] : live,
+    mayHaveLeftovers(request, membership.kept) ? [...membership.members.values()] : live,
   );
   const found = combine(NO_FINDINGS, protection, { hazards: volumes.hazards }, blind);
   const remnants = advice.remnants.filter(({ object }) => !isInPlan(object.uid)).map(asKept);
