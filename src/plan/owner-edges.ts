@@ -54,6 +54,23 @@ function addContainerEdges({ steps, findings, tree, ruled, left }: OrderContext)
   }
 }
 
+/**
+ * Whether the user was shown that the owner does not wait for this shared dependent. The rest of the order rests on that,
+ * although the reason may have passed.
+ */
+function shownLateTest({ findings: { request } }: OrderContext): LinkTest {
+  const { shownExceptions, shownOrder } = request.progress ?? {};
+  return ({ from, to }) => {
+    const exceptions = shownExceptions?.get(to.uid) ?? [];
+    if (!shownOrder || !exceptions.some(({ text }) => text.endsWith(`${from.type.kind}: ${SHARED.text}`)))
+      return false;
+    // The exception names only a kind, which another owner may have too.
+    const isGone = (node: number, { uid }: KubeObject): boolean =>
+      shownOrder.nodes[node]?.uid === uid && shownOrder.nodes[node].step === 'gone';
+    return !shownOrder.edges.some(([first, then]) => isGone(first, to) && isGone(then, from));
+  };
+}
+
 /** Makes each owner outlive its dependents. Gives the links for which that is not possible, with the reason. */
 function addOutlivingEdges(
   context: OrderContext,
@@ -76,12 +93,14 @@ function addOutlivingEdges(
     });
   for (const cycle of new Set(tree.cycles.values())) together(cycle);
 
+  const wasShownLate = shownLateTest(context);
   const late = new Map<Link, Reason>();
   const edges = new Map<Link, Edge>();
   for (const link of links) {
     const { from, to } = link;
     if ((isContainer(from) && !from.gone) || goTogether(tree, link)) continue;
-    const reason = left.reasons.get(to.uid) ?? (wouldDeadlock(link) ? SHARED : undefined);
+    const reason =
+      left.reasons.get(to.uid) ?? (wouldDeadlock(link) || wasShownLate(link) ? SHARED : undefined);
     const cycle = tree.cycles.get(from.uid);
     if (reason) late.set(link, reason);
     else

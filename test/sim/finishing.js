@@ -1,7 +1,7 @@
 // The promises that a run gets to its end. Each check yields a line for each breach.
-import { finalizersOf, isHeld, isPassive } from './kinds.js';
+import { finalizersOf, HOLD, isHeld, isPassive } from './kinds.js';
 import { FINALIZERS, OPERATOR_LABELS, sourceOf } from './pack.js';
-import { bodyAt, existsAt, hasTaken, isFinalizingAt, nameOf, shownAs } from './record.js';
+import { bodyAt, existsAt, hasTaken, nameOf, shownAs } from './record.js';
 
 export function* neverWorse(record, plain) {
   const run = record.runs.at(-1);
@@ -57,7 +57,7 @@ export function needsHandingOver(record) {
     const finalizer = pendingFinalizer(record, object);
     // A hold is not lifted unasked while a finalizer below may need the object.
     if (finalizer?.name === FINALIZERS.last)
-      return record.atOrBelow(object).some((other) => other !== object && isFinalizingAt(other, record.end));
+      return record.atOrBelow(object).some((other) => other !== object && hasOperatorsFinalizer(other));
     // It waits for something that it has deleted, and that the order keeps for a finalizer which is yet to run.
     const isNeeded = ({ name, marked, gone }) =>
       marked &&
@@ -73,6 +73,8 @@ export function needsHandingOver(record) {
     return awaited && !awaited.gone && (isPassive(awaited) || record.parentsOf(object).includes(awaited));
   });
 }
+
+const hasOperatorsFinalizer = ({ gone, body }) => !gone && finalizersOf(body).some((name) => name !== HOLD);
 
 /** What has stopped the whole run, and rightly. */
 function isStoppedForGoodReason(record) {
@@ -106,7 +108,9 @@ export function cannotBeKept(record, object, version) {
         change !== owner.gone,
     );
   return (
-    owners.length > 0 && owners.every((owner) => record.isGoing(owner, version)) && owners.some(takesNoHold)
+    owners.length > 0 &&
+    owners.every((owner) => record.isGoing(owner, since.version)) &&
+    owners.some(takesNoHold)
   );
 }
 

@@ -53,13 +53,19 @@ function mayGoWithContainer(record, object, write) {
   return cameDuringLastRead(record, object.created, write);
 }
 
-/** A finalizer that the plan left to the Namespace may need anything in it, so a late arrival without one is left too. */
+/**
+ * A late arrival is left to the Namespace along with its owner. So is one without a finalizer, where a finalizer that the
+ * plan left to the Namespace may need it.
+ */
 function waitsForDenied(record, object, { object: namespace, version, request: { run } }) {
   const isLeftFinalizing = (other) =>
     isInside(other, namespace) &&
     shownAs(run, other)?.deletedBy === 'cluster' &&
     isFinalizingAt(other, version);
-  return !object.template.finalizers && record.objects.some(isLeftFinalizing);
+  const hasLeftOwner = record
+    .ancestorsOf(object)
+    .some((owner) => shownAs(run, owner)?.deletedBy === 'cluster');
+  return hasLeftOwner || (!object.template.finalizers && record.objects.some(isLeftFinalizing));
 }
 
 /** A Namespace or CRD is marked straight after a full read that began once its contents had gone. */
@@ -80,7 +86,8 @@ export function cameDuringLastRead(record, change, write) {
       (!namespace || namespace === change.object.namespace) &&
       !name &&
       served &&
-      time >= emptiedAt &&
+      // After a hand-over it does not wait for its contents.
+      time >= (isHandedOver(write) ? run.handedOver.time : emptiedAt) &&
       time <= change.time &&
       (write.time - time <= longestReadMs || record.wasDisturbed(run, time, write.time)),
   );

@@ -158,6 +158,12 @@ export const CHECKS = {
     for (const object of record.cluster.live) {
       const body = bodyAt(object, record.end);
       if (run.warnings?.some((text) => text.startsWith(`${nameOf(object)} stays, and still has`))) continue;
+      // No client can find a hold on a type that it has never been allowed to read.
+      if (
+        !run.shown &&
+        run.errors.some((one) => one.kind === object.kind && one.access === 'read' && one.status === 403)
+      )
+        continue;
       if (isHeld(body)) yield `exit 0, and ${nameOf(object)} still has the hold`;
       else if (body.metadata.annotations?.[HOLD_NOTE])
         yield `exit 0, and ${nameOf(object)} still has the hold's note`;

@@ -44,6 +44,8 @@ function causeOfMark(record, object) {
   if (by.endsWith(' controller')) return causeOfMark(record, record.rootAround(object));
   const references = referencesOf(bodyAt(object, version));
   const owners = record.ownersOf(object, version);
+  // No client can keep an object from an operator that deletes it.
+  if (by === 'operator' && record.keptSince(object, version)) return undefined;
   if (by === 'operator')
     return causeOfMark(record, owners[references.findIndex(({ controller }) => controller)]);
   const owner = owners.reduce((a, b) => (a.gone.version > b.gone.version ? a : b));
