@@ -53,6 +53,16 @@ export function grantsOf(
     .filter(([, grants]) => grants.length > 0);
 }
 
+/** Whether a role of the account covers every group, as `cluster-admin` does. That is no grant on any one type. */
+export function mayDoEverything(evidence: Evidence, account: string): boolean {
+  const bindings = boundAccounts(evidence, account.split('/')[0]).get(account) ?? [];
+  return bindings.some(
+    (binding) =>
+      (binding.role.kind === 'ClusterRole' && binding.role.name === 'cluster-admin') ||
+      rulesOf(evidence, binding).some((rule) => writesTo(rule, { group: '*' })),
+  );
+}
+
 /** Whether any ServiceAccount of a namespace has a role. This reads no role. */
 export function hasBoundAccount(evidence: Evidence, namespace: string | undefined): boolean {
   const homes = evidence.once(
@@ -97,7 +107,7 @@ function singledOut(evidence: Evidence, account: string): string[] {
  * The rule must name the type's group. A wildcard for all groups does not show that the account is this type's
  * controller.
  */
-function writesTo(rule: Json, type: ResourceType): boolean {
+function writesTo(rule: Json, type: Pick<ResourceType, 'group'>): boolean {
   return (
     listField(rule, 'apiGroups').includes(type.group) &&
     listField(rule, 'resourceNames').length === 0 &&

@@ -9,7 +9,7 @@ import type { BlindSpot } from '../model/snapshot.js';
 import { prefer, sampleOf } from './controller.js';
 import { bodyOf, type Evidence } from './evidence.js';
 import { managerOf, namesAProgram } from './field-manager.js';
-import { grantsAt, grantsOf, hasBoundAccount } from './grants.js';
+import { grantsAt, grantsOf, hasBoundAccount, mayDoEverything } from './grants.js';
 import { memberWorkloads, type MemberWorkload } from './member-workloads.js';
 import { isLabelled, isUp, toWorkload, workloadsNear, type Workload } from './workloads.js';
 
@@ -113,10 +113,11 @@ function scopesOf(
       return type.namespaced ? [...reach].map((namespace) => ({ type, namespace })) : [];
     }),
   );
-  // If a known operator's role is a wildcard or cannot be read, its types are unknown, so every custom type is
+  // If a role is a wildcard, or a known operator's cannot be read, its types are unknown, so every custom type is
   // searched.
   const known = rules.operatorLabels.some((labels) => isLabelled(workload, labels));
-  const everywhere = known && granted.length === 0 && evidence.settled();
+  const everywhere =
+    (known || mayDoEverything(evidence, workload.account)) && granted.length === 0 && evidence.settled();
   return (everywhere ? types.map((type) => ({ type, namespace: undefined })) : granted).flatMap((scope) =>
     scope.type.namespaced && !scope.namespace && evidence.failures.has(typeName(scope.type))
       ? [scope, { ...scope, namespace: workload.object.namespace }]
@@ -161,8 +162,9 @@ function whoClears(search: Search, user: KubeObject, finalizer: string): Verdict
   const labelled = wanted ? all.filter((one) => isLabelled(one, wanted)) : [];
   const [updaters, reconcilers] = [accountsAt(evidence, user, false), accountsAt(evidence, user, true)];
   const mayUpdate = ({ account }: Workload): boolean => updaters.has(account);
-  if (goingAmong(search, labelled.length > 0 ? labelled : all.filter(mayUpdate)).length === 0)
-    return { operators: [], likely: true };
+  const mayClear = (one: Workload): boolean => mayUpdate(one) || mayDoEverything(evidence, one.account);
+  const candidates = labelled.length > 0 ? labelled : goingAmong(search, all).filter(mayClear);
+  if (goingAmong(search, candidates).length === 0) return { operators: [], likely: true };
 
   const manager = managerOf(bodyOf(evidence, sampleOf(evidence, user, finalizer)), finalizer);
   // A deployment tool that wrote the whole manifest, finalizer included, does not clear it.

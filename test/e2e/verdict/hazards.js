@@ -3,6 +3,7 @@ import { findHelms, writeChart } from '../../support/helm.js';
 import {
   builder,
   ClusterRole,
+  ClusterRoleBinding,
   concurrently,
   ConfigMap,
   customType,
@@ -250,6 +251,33 @@ export function tests(cluster) {
         await passes(`rolebinding reader -n ${namespace}`, [binding]);
       },
     }));
+
+  it("stops at an operator that is the cluster's admin, where a finalizer bears its name", async () => {
+    const namespace = await cluster.namespace();
+    const account = await api.create(ServiceAccount('root', { namespace }));
+    const binding = await api.create(
+      ClusterRoleBinding(namespace, grant(ClusterRole('cluster-admin'), account)),
+    );
+    cluster.track({ stop: () => api.delete(binding) });
+    const [operator, bystander] = await api.createAll(
+      ['part-operator', 'dashboard'].map((name) =>
+        Deployment(name, {
+          namespace,
+          spec: { template: podTemplate(name, { serviceAccountName: 'root' }) },
+        }),
+      ),
+    );
+    const part = await api.create(Part('db', { namespace, spec: { size: 1 } }));
+    await api.request('PATCH', `${await api.pathOf(part)}?fieldManager=part-operator`, {
+      body: { metadata: { finalizers: ['shop.example.com/audit'] } },
+      contentType: 'application/merge-patch+json',
+    });
+
+    expect(
+      messagesOf(await stops(`deploy part-operator -n ${namespace}`, ['in-use'], [operator])),
+    ).to.include('Part/db');
+    await passes(`deploy dashboard -n ${namespace}`, [bystander]);
+  });
 
   it('stops at an unknown finalizer only where a convention says that it destroys data', async () => {
     const namespace = await cluster.namespace();
