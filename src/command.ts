@@ -38,7 +38,7 @@ export async function safeDelete(stages: Stages): Promise<number> {
   if (options.mode === 'overview') return (await import('./command/overview.js')).showOverview(stages);
   if (options.mode === 'release') {
     const { choice, survey } = await surveyRoots(stages);
-    return releaseHolds(stages, choice, survey.plan);
+    return releaseHolds(stages, choice, survey);
   }
   if (options.mode === 'explain') {
     const { plan, explanation } = await explainRoots(stages);

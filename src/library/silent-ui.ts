@@ -28,6 +28,7 @@ export function silentUi(emit: (event: EventDocument) => void): SilentUi {
     useControllingTerminal() {},
     note: (message) => emit(eventRecord('note', { message })),
     scanning() {},
+    presentHazards() {},
     printPlan: showPlan,
     presentPlan: showPlan,
     confirm: nobody,

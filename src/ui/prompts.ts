@@ -1,8 +1,9 @@
 import type { StallAnswer, StallQuestion } from '../model/event.js';
 import { releaseNames } from '../model/helm.js';
 import { type KubeObject, objectName } from '../model/object.js';
-import type { ClusterInfo, Plan } from '../model/plan.js';
+import type { ClusterInfo, Hazard, Plan } from '../model/plan.js';
 import { printable } from '../model/safe-text.js';
+import { hazardLines } from './cautions.js';
 import { type Keyboard, withKeyboard } from './keyboard.js';
 import { copyCaveat } from './safeguard-text.js';
 import { notePromptLine, say, withTerminal } from './streams.js';
@@ -121,10 +122,17 @@ export async function confirm(
   return consent(await showPrompt(keyboard, lead, { type: 'confirm', message, default: false }), true);
 }
 
+/** The holds that `--release` is to lift, and what is then at risk. */
+export interface Lifting {
+  readonly held: readonly KubeObject[];
+  readonly hazards: readonly Hazard[];
+  readonly typed: boolean;
+}
+
 export async function confirmRelease(
   keyboard: Keyboard,
   cluster: ClusterInfo,
-  held: readonly KubeObject[],
+  { held, hazards, typed }: Lifting,
 ): Promise<Consent> {
   const style = styleOf(process.stderr);
   const home = sharedNamespace(held);
@@ -140,12 +148,14 @@ export async function confirmRelease(
       ),
     ),
     '',
+    ...(hazards.length > 0 ? [...hazardLines(hazards, style), ''] : []),
     ...paragraph(
       style,
       '',
       'An owner that is terminating then goes before its dependents. That cannot be undone.',
     ),
   ];
+  if (typed) return confirmByTyping(keyboard, lead, 'release');
   return confirm(keyboard, lead, `Lift ${count(held.length, 'hold')}?`);
 }
 

@@ -1,16 +1,15 @@
 import type { Explanation } from '../model/diagnosis.js';
 import type { SafeDeleteError } from '../model/error.js';
 import type { Result } from '../model/event.js';
-import type { KubeObject } from '../model/object.js';
 import type { OutputFormat } from '../model/options.js';
-import type { ClusterInfo, Plan } from '../model/plan.js';
+import type { ClusterInfo, Hazard, Plan } from '../model/plan.js';
 import { printable } from '../model/safe-text.js';
 import type { ScanProgress } from '../model/snapshot.js';
-import { cautionLines, refusalLines } from './cautions.js';
+import { cautionLines, hazardLines, refusalLines } from './cautions.js';
 import { type RunDisplay, followRun } from './follow.js';
 import { type Keyboard, isAvailable } from './keyboard.js';
 import { planLines } from './plan-text.js';
-import { type Consent, confirmPlan, confirmRelease } from './prompts.js';
+import { type Consent, type Lifting, confirmPlan, confirmRelease } from './prompts.js';
 import { type OutputReport, explanationReport, formatReport, planReport, resultReport } from './report.js';
 import type { RestoreUi } from './restore.js';
 import { scanReporter } from './scan-progress.js';
@@ -32,7 +31,9 @@ export interface Ui {
   presentPlan(plan: Plan): Promise<void>;
   /** `typed` asks for the name of the first root, and not for a yes. */
   confirm(plan: Plan, typed: boolean): Promise<Consent>;
-  confirmRelease(cluster: ClusterInfo, held: readonly KubeObject[]): Promise<Consent>;
+  /** For an operation that shows no plan. */
+  presentHazards(hazards: readonly Hazard[]): void;
+  confirmRelease(cluster: ClusterInfo, lifting: Lifting): Promise<Consent>;
   follow(plan: Plan): Promise<RunDisplay>;
   printResult(result: Result, commands: Commands): Promise<void>;
   printExplanation(plan: Plan, explanation: Explanation): Promise<void>;
@@ -78,7 +79,8 @@ export function createUi(output: OutputFormat): Ui {
       const scrolled = output === 'jsonl' || planHeight + PROMPT_ROWS > (process.stderr.rows || 24);
       return confirmPlan(keyboard, plan, { typed, scrolled });
     },
-    confirmRelease: (cluster, held) => confirmRelease(keyboard, cluster, held),
+    presentHazards: (hazards) => say(hazardLines(hazards, style())),
+    confirmRelease: (cluster, lifting) => confirmRelease(keyboard, cluster, lifting),
     follow: async (plan) => (display = await followRun(plan, output, keyboard)),
 
     async printResult(result, commands) {

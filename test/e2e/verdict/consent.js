@@ -3,6 +3,8 @@ import {
   concurrently,
   ConfigMap,
   Deployment,
+  HOLD,
+  isHeld,
   KEYS,
   Namespace,
   Pod,
@@ -10,7 +12,7 @@ import {
   Secret,
 } from '../../support/index.js';
 import { expectUnmarked } from '../../support/outcomes.js';
-import { manifest, reading, sceneOn } from './scene.js';
+import { App, manifest, reading, sceneOn } from './scene.js';
 
 export const title = 'consent';
 
@@ -76,6 +78,31 @@ export function tests(cluster) {
     await expectUnmarked(api, kept);
     await accepts(`secret --all -n ${namespace}`, 'kept', [kept]);
   });
+
+  it('does not let --release hand to the garbage collector what a run would stop at', () =>
+    concurrently({ unattended: false, 'at a terminal': true }, async (isAsked) => {
+      const namespace = await cluster.namespace();
+      const app = await api.create(App('shop', { namespace, finalizers: [HOLD] }));
+      const [guarded, used] = await api.createAll([
+        Secret('guarded', { controller: app, ...PROTECT }),
+        ConfigMap('used', { controller: app }),
+        Pod('web', { namespace, spec: reading('used') }),
+      ]);
+      await api.delete(app);
+      const args = `apps.shop.example.com shop -n ${namespace} --release`;
+      if (isAsked) {
+        const terminal = cluster.terminal(args);
+        await terminal.untilOutput(/ConfigMap\/used is used by Pod\/web[^]*Type "release"/);
+        terminal.type(`release${KEYS.enter}`);
+        expect((await terminal.done).code).to.equal(0);
+      } else {
+        const { stderr } = await cluster.run(`${args} --yes`, { exit: 3 });
+        expect(stderr).to.include('Secret/guarded is annotated').and.include('--allow=protected,in-use');
+        expect(isHeld(await api.get(app))).to.equal(true);
+        await cluster.run(`${args} --yes --allow=protected,in-use`, { exit: 0 });
+      }
+      await Promise.all([app, guarded, used].map(api.untilGone));
+    }));
 
   it('asks at a terminal for the name where there is a hazard, and for a yes where there are only notes', async () => {
     const namespace = await cluster.namespace();
