@@ -1,8 +1,9 @@
-import { isContainer } from '../model/object.js';
+import { isCleared, isContainer, isHeld, isMarked, type KubeObject } from '../model/object.js';
 import type { Reason } from '../model/plan.js';
 import { Strength } from './graph.js';
 import type { Placement } from './owner-edges.js';
 import type { OrderContext } from './order-context.js';
+import { atOrAbove } from './tree.js';
 
 const HANDED_OVER: Reason = { text: 'the run has handed over to the cluster' };
 
@@ -11,7 +12,8 @@ const HANDED_OVER: Reason = { text: 'the run has handed over to the cluster' };
  * after it. Any other dependent waits for its owner's finalizers, as it would under the garbage collector, unless
  * that owner is overdue.
  */
-export function addHandOverEdges({ steps, findings, tree, ruled }: OrderContext): Placement {
+export function addHandOverEdges(context: OrderContext): Placement {
+  const { steps, findings, tree, ruled } = context;
   const { membership, request } = findings;
   const links = [...tree.down.values()].flat();
   for (const link of links) {
@@ -25,5 +27,27 @@ export function addHandOverEdges({ steps, findings, tree, ruled }: OrderContext)
       : steps.at(from, waitsForMarkOnly ? 'marked' : 'cleared');
     steps.beforeMark(after, to, Strength.OwnerClears);
   }
+  spareOperators(context);
   return { early: new Set(), following: new Set(), late: new Map(links.map((link) => [link, HANDED_OVER])) };
+}
+
+/**
+ * Under kubectl an operator lasts while its owner's finalizer runs, and the other roots are marked at the start of that.
+ * Where that finalizer has finished already, the operator waits for the roots that are only now being marked. A stall
+ * brings a new plan, in which they are marked, and that ends the wait.
+ */
+function spareOperators({ steps, findings: { membership, operators }, tree }: OrderContext): void {
+  const live = (uids: Iterable<string>): KubeObject[] =>
+    [...uids].flatMap((uid) => membership.members.get(uid) ?? []).filter(({ gone }) => !gone);
+  for (const { pods, served } of operators) {
+    const line = live(atOrAbove(tree, pods));
+    if (!line.some((object) => isHeld(object) && isCleared(object))) continue;
+    for (const root of live(served).filter((one) => membership.roots.has(one.uid) && !isMarked(one))) {
+      const cleared = steps.at(root, 'cleared');
+      for (const object of line) {
+        if (isMarked(object)) steps.graph.connect(cleared, steps.at(object, 'gone'), Strength.TierExit);
+        else if (!membership.roots.has(object.uid)) steps.beforeMark(cleared, object, Strength.TierExit);
+      }
+    }
+  }
 }
