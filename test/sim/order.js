@@ -297,6 +297,13 @@ function gaveWay(record, { first, then }, write) {
     .ancestorsOf(object)
     .some(({ marked }) => marked && marked.request?.run !== write.request.run);
   if (isOvertaken && stalled.some(isAboveBoth)) return true;
+  // A stalled controller may be waiting for a marked owner, which then stops waiting for a dependent that they share.
+  const owners = record.parentsOf(first);
+  const isMarkedOwner = (owner) =>
+    hasTaken(owner, 'marked', write.version) && record.isAtOrBelow(object, owner);
+  const sharesFirst = (top) =>
+    owners.includes(top) && owners.some((owner) => owner !== top && isMarkedOwner(owner));
+  if (stalled.some((top) => isAboveBoth(top) && sharesFirst(top))) return true;
   // Later, siblings go, but for passive ones without a finalizer, and so do the children that a plain delete would have reached directly.
   return record.stalledFor(STRIP_AFTER_MS - ROUNDING_MS, write).some((overdue) => {
     if (record.isAtOrBelow(object, overdue)) return record.rootAround(object) !== undefined;

@@ -3,7 +3,7 @@ import { foreignFinalizersOf, isContainer, isInside, KEEP, referencesOf, TYPES }
 import { sourceOf } from './pack.js';
 
 /** The docs say for how long a list of every type may be relied on. */
-const FRESH_MS = 1000;
+export const FRESH_MS = 1000;
 
 export const nameOf = ({ kind, name }) => `${kind}/${name}`;
 export const hasTaken = (object, step, version) => object[step]?.version <= version;

@@ -1,6 +1,6 @@
 // The promise that, without consent, no data is destroyed and nothing that stays is broken.
 import { isHeld, referencesOf, VOLUME } from './kinds.js';
-import { bodyAt, existsAt, hasTaken, nameOf } from './record.js';
+import { bodyAt, existsAt, FRESH_MS, hasTaken, nameOf } from './record.js';
 
 export function* nothingUnasked(record) {
   for (const object of record.objects) {
@@ -16,10 +16,17 @@ export function* nothingUnasked(record) {
       !hasTaken(object, 'marked', used.marked.version)
     ) {
       const write = unaskedCause(record, used, 'in-use', object.created);
-      if (write)
+      if (write && !cameWhileUsersWereRead(record, object.created, write))
         yield `${nameOf(object)} stays, and lost ${nameOf(used)} after a write to ${nameOf(write.object)}`;
     }
   }
+}
+
+/** A new user has to be read whole. A run that waited for each newer one too would never finish on a busy cluster. */
+function cameWhileUsersWereRead({ scenario }, created, { request: { sentAt } }) {
+  return (
+    sentAt - created.time <= Math.min(FRESH_MS, 5 * scenario.timing.latencyMs) + scenario.timing.watchLagMs
+  );
 }
 
 /** The tool's write that cost the object, if the tool could know by then of the change `since`, and had no consent. */

@@ -1,7 +1,15 @@
 // Updates the gates and the state's sets from an object's latest state, and reports its new steps.
 import { isCleared, isHeld, isMarked, markedAt, ownFinalizers } from '../../model/object.js';
 import { foreignFinalizers } from '../../model/rules.js';
-import { dependentsOf, emit, liveRecord, parentsOf, requestReview, addReachable } from './actions.js';
+import {
+  blockUntilReplan,
+  dependentsOf,
+  emit,
+  liveRecord,
+  parentsOf,
+  requestReview,
+  addReachable,
+} from './actions.js';
 import { noteStaleness } from './changes.js';
 import { isStillNeeded, needsPreparing } from './due.js';
 import { forgetFailure } from './failures.js';
@@ -100,7 +108,11 @@ function reportSteps(state: State, record: Tracked): boolean {
 function noteMove(state: State, record: Tracked): void {
   const { object, gone } = record;
   const { now, history } = state;
-  if (gone || isCleared(object)) for (const set of [history.stalled, history.overdue]) set.delete(object.uid);
+  if (gone || isCleared(object)) {
+    // The order gave way to the stall. The next plan restores what was shown.
+    if (history.stalled.delete(object.uid)) blockUntilReplan(state, object);
+    history.overdue.delete(object.uid);
+  }
   state.movedAt = now;
   state.stalls.moved.add(object.uid);
   requestReview(state);
