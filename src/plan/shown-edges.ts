@@ -4,13 +4,15 @@ import type { OrderNode } from '../model/plan.js';
 import { hasForeignFinalizer } from '../model/rules.js';
 import { Strength } from './graph.js';
 import type { OrderContext } from './order-context.js';
+import { stalledOrWaiting } from './timing.js';
 import { atOrAbove, atOrBelow } from './tree.js';
 
 /**
  * Keeps the order that the user was shown. Parts of the tree have gone since, so a later plan may no longer find
  * the reason for a wait. Waits that involve a stalled member are left out.
  */
-export function addShownEdges({ steps, findings, tree, left }: OrderContext): void {
+export function addShownEdges(context: OrderContext): void {
+  const { steps, findings, tree, left, busy } = context;
   const { progress } = findings.request;
   if (!progress) return;
   const { graph } = steps;
@@ -38,8 +40,11 @@ export function addShownEdges({ steps, findings, tree, left }: OrderContext): vo
     tree,
     [...busyNow].filter((uid) => !wasBusy.has(uid)),
   );
+  // A stall is no reason for another branch with a finalizer to go sooner, unless a controller may be waiting for it.
+  const awaited = atOrBelow(tree, stalledOrWaiting(context));
+  const givesWayToStall = (uid: string): boolean => stalled.size > 0 && (!busy.has(uid) || awaited.has(uid));
   const strengthFor = ({ uid }: KubeObject): Strength =>
-    stalled.size > 0 || moved.has(uid) ? Strength.Inherited : Strength.Shown;
+    givesWayToStall(uid) || moved.has(uid) ? Strength.Inherited : Strength.Shown;
 
   const gates = new Map<number, number>();
   /** A member that went too early becomes a gate, so that whatever waited for it still waits for its dependents. */
