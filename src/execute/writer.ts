@@ -42,6 +42,9 @@ class NotReadAgain extends Error {
   }
 }
 
+/** Cancels the client's retry of a write that the core has to judge again. */
+class CutShort extends Error {}
+
 export interface WriterSetup {
   readonly client: KubeClient;
   readonly inventory: Inventory;
@@ -76,6 +79,10 @@ export class Writer {
     try {
       return { ...(await this.attempt(write, saved)), ...saved };
     } catch (error) {
+      if (error instanceof CutShort) {
+        const message = await this.explain(error.cause, write.object);
+        return { outcome: 'failed', failureKind: failureKindOf(error.cause), message, isCutShort: true };
+      }
       const isRead = error instanceof NotReadAgain;
       const message = await this.explain(isRead ? error.cause : error, write.object);
       return {
@@ -136,7 +143,7 @@ export class Writer {
 
   private beforeRetry(object: KubeObject, cause: Error, write?: Write): void {
     this.setup.retrying?.(object, cause.message);
-    if (write && this.setup.isStillSafe?.(write) === false) throw cause;
+    if (write && this.setup.isStillSafe?.(write) === false) throw new CutShort(cause.message, { cause });
   }
 
   private async mark(write: Write & { type: 'mark' }): Promise<WriteResult> {

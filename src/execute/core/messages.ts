@@ -46,7 +46,13 @@ export type WriteResult = {
   | { readonly outcome: 'unneeded' }
   /** A precondition failed, and the object has been read again. */
   | { readonly outcome: 'conflict'; readonly body?: Body }
-  | { readonly outcome: 'failed'; readonly failureKind: FailureKind; readonly message: string }
+  /** `isCutShort`: the client would have tried again. */
+  | {
+      readonly outcome: 'failed';
+      readonly failureKind: FailureKind;
+      readonly message: string;
+      readonly isCutShort?: boolean;
+    }
 );
 
 export interface ReadFailure {

@@ -42,8 +42,14 @@ export function onWritten(state: State, record: Tracked, write: Write, result: W
       record.conflicts = 0;
       onWriteFailed(state, record, write, since, 'transient', message);
     } else state.urgent.push(record);
-  } else if (isStillNeeded(state, record, write.type))
-    onWriteFailed(state, record, write, since, result.failureKind, result.message);
+  } else if (isStillNeeded(state, record, write.type)) {
+    const { failureKind, message, isCutShort } = result;
+    // The server may have recovered during the client's last pause, so only a try that began late counts.
+    const beganLate = since >= (record.failure?.since ?? since) + state.settings.options.stallAfterMs;
+    if (isCutShort && !beganLate)
+      noteFailure(state, record, { type: write.type, since }, failureKind, message);
+    else onWriteFailed(state, record, write, since, failureKind, message);
+  }
 
   recordStripIfDone(state, record);
   noteProgress(state, record);
