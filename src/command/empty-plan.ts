@@ -20,8 +20,9 @@ export async function explainEmptyPlan(
       ],
     };
   }
-  const hasRoots = found.length > 0 || selections.some(({ objects }) => objects.length > 0);
-  if (hasRoots && plan.kept.length > 0 && !planning.leftovers) {
+  // A root may also have gone since it was found.
+  const roots = new Set([...found, ...selections.flatMap(({ objects }) => objects)].map(({ uid }) => uid));
+  if (plan.kept.some(({ object }) => roots.has(object.uid)) && !planning.leftovers) {
     // What a rule keeps is meant to stay, so a job that finds nothing else has done its work.
     const byRule = plan.kept.some(({ parent, reasons }) => parent === undefined && reasons[0]?.rule);
     const message = `${byRule ? 'Every root is kept' : '--keep covers every root'}, so there is nothing to delete`;

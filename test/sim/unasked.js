@@ -56,6 +56,8 @@ function causeOfMark(record, object) {
   if (by === 'operator')
     return causeOfMark(record, owners[references.findIndex(({ controller }) => controller)]);
   const owner = owners.reduce((a, b) => (a.gone.version > b.gone.version ? a : b));
+  // Nor from one that takes the hold off its owner, straight after the mark.
+  if (!owner.gone.request && isHeld(owner.gone.before) && record.keptSince(object, version)) return undefined;
   const lifted = owner.changes.findLast(
     (change) =>
       change.request &&
