@@ -523,8 +523,8 @@ rules:
   # Argo CD often runs on another cluster, or where the user may not look.
   - name: applied-from-elsewhere
     because: >-
-      the Argo CD Application {annotations[argocd.argoproj.io/tracking-id] until :}, which was not found here, may
-      apply it again
+      the Argo CD Application {annotations[argocd.argoproj.io/tracking-id] until :}, which is elsewhere or cannot be
+      read, may apply it again
     source: *tracking
     for:
       root: true

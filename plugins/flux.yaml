@@ -377,7 +377,7 @@ rules:
   - name: applied-from-elsewhere
     because: >-
       it is labelled as Flux's {labels[kustomize.toolkit.fluxcd.io/name] or labels[helm.toolkit.fluxcd.io/name]},
-      which was not found here, and may apply it again
+      which is elsewhere or cannot be read, and may apply it again
     source: *applying
     for:
       - { root: true, labels: *applied, unless: [*controlled, has: *its-kustomization] }

@@ -160,6 +160,9 @@ rules:
         - { kind: *routes, backRef: spec.rules.filters.extensionRef }
         - { kind: *routes, fields: { spec.rules.backendRefs.name: '{spec.targetReference.name}' } }
 
+# Istio writes this into every Namespace.
+regenerated: { kind: ConfigMap, name: istio-ca-root-cert }
+
 finalizers:
   - name: *gateway-exists
     source: *upstream

@@ -294,6 +294,13 @@ rules:
     uses:
       references: [{ kind: Pod, at: spec.selector, selector: any, companion: true }]
 
+  - name: plain-service-uses
+    source: { <<: *upstream, path: pkg/controller/endpointslicemirroring/reconciler.go }
+    because: the Service loses its backends, and nothing writes them again
+    for: { kind: Service, fields: { spec.selector: { present: false } } }
+    uses:
+      references: [{ kind: Endpoints, at: name }]
+
   - name: policy-uses
     source:
       - &networking-types { <<: *upstream, path: staging/src/k8s.io/api/networking/v1/types.go }

@@ -22,12 +22,12 @@ const MOST_NAMES = 12;
 
 export type ImpactReview = Findings & Pick<Plan, 'impacts' | 'unchecked'>;
 
-/** The search for operators reads the cluster afresh each time, so a caller that has no need of it leaves it out. */
+/** The search for operators reads the cluster afresh each time, so a run that is `underWay` asks for it only at need. */
 export async function impactsOf(
   stages: Stages,
   request: PlanRequest,
   survey: Survey,
-  search = { operators: true },
+  underWay?: { readonly shown: Plan; readonly seeksOperators: boolean },
 ): Promise<ImpactReview> {
   const { rules } = stages;
   const { plan } = survey;
@@ -37,10 +37,14 @@ export async function impactsOf(
     stages.look((snapshot) => ({
       disruptions: findDisruptions(snapshot, rules, plan),
       cleanUps: judgeCleanUps(snapshot, rules, plan, survey.destroying),
-      ...findImpacts(snapshot, rules, request, survey),
+      ...findImpacts(snapshot, rules, request, survey, underWay?.shown),
       blindSpots: snapshot.blindSpots(),
     })),
-    gather(stages.client, stages.discovery, operatorsInUse(rules, search.operators ? members : [])),
+    gather(
+      stages.client,
+      stages.discovery,
+      operatorsInUse(rules, underWay?.seeksOperators === false ? [] : members),
+    ),
   ]);
   const goesToo = (impact: Impact): impact is Impact & { user: KubeObject } =>
     impact.type === 'reference' && found.toDeleteToo.has(impact.user.uid);

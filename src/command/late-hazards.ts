@@ -34,16 +34,19 @@ export async function lateHazards(
     ...intact,
     ...shown.impacts.flatMap((one) => userOf(one) ?? []),
   ]);
-  const operators =
+  const seeksOperators =
     others.some(({ type }) => !isBuiltIn(type)) &&
     memberWorkloads(rules, members).some(({ object }) => intact.includes(object));
-  if (joined.length + users.length === 0 && !operators) return NO_FINDINGS;
+  if (joined.length + users.length === 0 && !seeksOperators) return NO_FINDINGS;
 
   inventory.forgetExtracts([
     ...users,
     ...joined.filter((object) => unknownFinalizers(rules, object).length > 0),
   ]);
-  return { ...NO_FINDINGS, hazards: (await impactsOf(stages, request, latest, { operators })).hazards };
+  return {
+    ...NO_FINDINGS,
+    hazards: (await impactsOf(stages, request, latest, { shown, seeksOperators })).hazards,
+  };
 }
 
 /** Those that refer to one of the targets, or that may do so and cannot be read one by one. */

@@ -1,5 +1,13 @@
 // Reads the identity of a whole object that no discovered type comes with, as one from a backup.
-import { groupOf, HOLD, listField, textField, type JsonObject, type OwnerReference } from './object.js';
+import {
+  groupOf,
+  HOLD,
+  listField,
+  textField,
+  type Json,
+  type JsonObject,
+  type OwnerReference,
+} from './object.js';
 
 /** `apps/Deployment`, or `/Pod` in the core group. */
 export function groupKindOf(body: JsonObject | OwnerReference): string {
@@ -25,4 +33,8 @@ export function isHelmRecord(body: JsonObject): boolean {
     textField(body, 'metadata', 'labels', 'owner') === 'helm' &&
     textField(body, 'data', 'release') !== undefined
   );
+}
+
+export function isFinishedPod(pod: Json | undefined): boolean {
+  return ['Succeeded', 'Failed'].includes(textField(pod, 'status', 'phase') ?? '');
 }

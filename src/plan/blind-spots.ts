@@ -1,6 +1,7 @@
 import { isBuiltIn } from '../model/built-in.js';
 import { isContainer, isHeld, isKind, NAMESPACE, type KubeObject } from '../model/object.js';
 import type { Findings, Hazard, Kept } from '../model/plan.js';
+import type { RuleSet } from '../model/rules.js';
 import type { BlindSpot } from '../model/snapshot.js';
 import type { PlanRequest } from './request.js';
 
@@ -19,15 +20,16 @@ export function mayHaveLeftovers({ options }: PlanRequest, kept: readonly Kept[]
 
 /**
  * What cannot be read is a hazard where it may be data, or may go with a Namespace, a CRD or a custom resource. What a
- * built-in object owns is predictable, and the garbage collector treats it as it would under kubectl.
+ * built-in or a passive object owns is predictable, and the garbage collector treats it as it would under kubectl.
  */
 export function judgeBlindSpots(
   unread: readonly Hazard[],
   members: readonly KubeObject[],
+  rules: RuleSet,
 ): Pick<Findings, 'hazards' | 'gaps'> {
   const reaches = new Set(
     members
-      .filter((object) => isContainer(object) || !isBuiltIn(object.type))
+      .filter((object) => isContainer(object) || !(isBuiltIn(object.type) || rules.isPassive(object)))
       .map((object) => (isKind(object, NAMESPACE) ? object.name : object.namespace)),
   );
   const matters = ({ spot }: Hazard): boolean =>

@@ -1,4 +1,5 @@
 // A delete, unlike an eviction, asks no PodDisruptionBudget. This finds the deletes that should have been evictions.
+import { isFinishedPod } from '../model/body.js';
 import { groupBy, uniqueBy } from '../model/collections.js';
 import { BUDGET, NODE, POD, VOLUME } from '../model/kinds.js';
 import { kubectl } from '../model/kubectl.js';
@@ -29,9 +30,7 @@ const STATES: Extractor<{ object: KubeObject; isReady: boolean; runsOn?: string 
     isReady: listField(body, 'status', 'conditions').some(
       (condition) => field(condition, 'type') === 'Ready' && field(condition, 'status') === 'True',
     ),
-    runsOn: ['Succeeded', 'Failed'].includes(textField(body, 'status', 'phase') ?? '')
-      ? undefined
-      : textField(body, 'spec', 'nodeName'),
+    runsOn: isFinishedPod(body) ? undefined : textField(body, 'spec', 'nodeName'),
   }),
 };
 
@@ -59,9 +58,7 @@ export function findDisruptions(snapshot: Snapshot, rules: RuleSet, plan: Plan):
   const members = new Map(plan.members.map(({ object }) => [object.uid, object]));
   const going = (kind: GroupKind): KubeObject[] =>
     [...members.values()].filter((object) => isKind(object, kind) && !isMarked(object));
-  const alone = going(POD).filter(
-    (pod) => !pod.owners.some(({ controller }) => controller) || stayingController(snapshot, pod, members),
-  );
+  const alone = going(POD).filter((pod) => !hasController(pod) || stayingController(snapshot, pod, members));
   return [
     ...[...groupBy(alone, ({ namespace }) => namespace).values()].flatMap((pods) =>
       breachedBudgets(snapshot, pods, members),
@@ -81,12 +78,19 @@ function extract<T extends { object: KubeObject }>(
   return found.filter(({ object }) => !snapshot.hasGone(object.uid));
 }
 
+function hasController({ owners }: KubeObject): boolean {
+  return owners.some(({ controller }) => controller);
+}
+
 /** `pods` are of one namespace, and go while their workloads stay. */
 function breachedBudgets(snapshot: Snapshot, pods: readonly KubeObject[], members: Members): Hazard[] {
   const { namespace } = pods[0]!;
   const hazards = extract(snapshot, BUDGET, BUDGETS, namespace).flatMap(({ object, selector, needed }) => {
-    const selected = pods.filter(({ labels }) => matchesSelector(selector, labels));
-    if (members.has(object.uid) || isMarked(object) || selected.length === 0) return [];
+    // Pods without a controller are a workload that goes whole, if their budget goes too.
+    const selected = pods.filter(
+      (pod) => matchesSelector(selector, pod.labels) && (hasController(pod) || !members.has(object.uid)),
+    );
+    if (isMarked(object) || selected.length === 0) return [];
     const ready = new Set(
       extract(snapshot, POD, STATES, namespace)
         .filter((pod) => pod.isReady && !isMarked(pod.object) && matchesSelector(selector, pod.object.labels))

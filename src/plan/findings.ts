@@ -141,6 +141,7 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
   const blind = judgeBlindSpots(
     uniqueBy(unread, ({ message }) => message),
     mayHaveLeftovers(request, membership.kept) ? [...membership.members.values()] : live,
+    rules,
   );
   const found = combine(NO_FINDINGS, protection, { hazards: volumes.hazards }, blind);
   const remnants = advice.remnants.filter(({ object }) => !isInPlan(object.uid)).map(asKept);

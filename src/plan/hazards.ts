@@ -2,6 +2,7 @@
 import { isMarked } from '../model/object.js';
 import type { ClusterInfo, Findings, Hazard, Member } from '../model/plan.js';
 import type { RuleBlock, RuleLoss } from '../model/rules.js';
+import type { PlanRequest } from './request.js';
 import { describeWithFix } from './rule-text.js';
 import { onlyWithDefinitions } from './unnamed.js';
 
@@ -9,10 +10,11 @@ import { onlyWithDefinitions } from './unnamed.js';
 export function judgeLosses(
   all: readonly RuleLoss[],
   members: readonly Member[],
-  cluster: ClusterInfo,
+  request: PlanRequest,
 ): Pick<Findings, 'hazards' | 'warnings'> {
+  const { cluster } = request;
   const losses = all.filter(({ object }) => !isMarked(object));
-  const unnamed = losses.length > 0 ? onlyWithDefinitions(members) : [];
+  const unnamed = losses.length > 0 ? onlyWithDefinitions(members, request) : [];
   const unasked = new Set(unnamed.map(({ uid }) => uid));
   const isHazard = ({ data, object }: RuleLoss): boolean => data || unasked.has(object.uid);
   return {

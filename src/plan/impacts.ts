@@ -23,8 +23,9 @@ import {
 import { compareObjects } from './links.js';
 import type { PlanRequest } from './request.js';
 import { fixOf } from './rule-text.js';
-import { hasBegun, strangers, unnamedInstances } from './unnamed.js';
-import { controllersOf, findUses, resolve, usesAmong } from './uses.js';
+import { findStrangers } from './strangers.js';
+import { unnamedInstances } from './unnamed.js';
+import { controllersOf, findUses, resolve } from './uses.js';
 
 export interface Impacts {
   readonly impacts: readonly Impact[];
@@ -40,11 +41,13 @@ interface StayTests {
   chainOf(object: KubeObject): KubeObject[];
 }
 
+/** `shown` is the plan that the user accepted, if the run is under way. */
 export function findImpacts(
   snapshot: Snapshot,
   rules: RuleSet,
   request: PlanRequest,
   { plan, breakages }: { readonly plan: Plan; readonly breakages: readonly RuleBreakage[] },
+  shown?: Plan,
 ): Impacts {
   const tests = stayTests(snapshot, rules, plan);
   const holders = holdersIn(snapshot, rules);
@@ -63,12 +66,12 @@ export function findImpacts(
     all.filter(({ reference }) => needsAny(reference)),
   );
   const uses = settleCompanions(search, [
-    ...withIdleRoutes(search, named, hasBegun(plan)).map((use) =>
+    ...withIdleRoutes(search, named, plan).map((use) =>
       isAccountsUse(use) || isByOwnController(use) ? amended(use, { optional: true }) : use,
     ),
     ...emptied,
     ...usesThroughServices(search, emptied),
-    ...usesThroughAccounts(search, named),
+    ...usesThroughAccounts(search, named, plan, request),
   ]);
 
   // Report each pair of member and user once. A pack's `uses` rule wins over its `breaks` rule, and that over a
@@ -83,8 +86,8 @@ export function findImpacts(
     impacts: [
       ...referring,
       ...ruled,
-      ...unnamedInstances(plan),
-      ...strangers(plan, request, rules, (objects) => usesAmong(holders, objects)),
+      ...unnamedInstances(plan.members, request),
+      ...findStrangers(plan, request, { rules, holders, shown }),
     ],
     toDeleteToo: new Set(uses.filter(({ reference }) => reference.deleteToo).map(({ user }) => user.uid)),
     unchecked: [...snapshot.unread(), ...holders.skipped()],

@@ -1,11 +1,15 @@
 // What stops working at one remove: whatever calls a Service that loses its Pods, and runs as an account that loses rights.
+import { isFinishedPod } from '../model/body.js';
 import { groupBy, uniqueBy } from '../model/collections.js';
-import { ACCOUNT, SERVICE } from '../model/kinds.js';
-import { isKind, isMarked, type KubeObject } from '../model/object.js';
-import { RBAC } from '../model/rbac.js';
+import { ACCOUNT, POD, SERVICE } from '../model/kinds.js';
+import { field, groupOf, isKind, isMarked, isObject, scopeKey, type KubeObject } from '../model/object.js';
+import type { Plan } from '../model/plan.js';
+import { namedAccounts, RBAC, subjectsOf } from '../model/rbac.js';
 import type { Holder, Reference, Use } from '../model/references.js';
-import type { Snapshot } from '../model/snapshot.js';
+import { matchesSelector } from '../model/selector.js';
+import type { Extractor, Snapshot } from '../model/snapshot.js';
 import type { Holders } from './holders.js';
+import type { PlanRequest } from './request.js';
 import { controllersOf, resolve } from './uses.js';
 
 /** The user really refers to `through`, which stays. */
@@ -56,7 +60,15 @@ export function lastBackends(search: UseSearch, uses: readonly Use[]): Use[] {
 }
 
 function hasBackendLeft(search: UseSearch, reference: Reference): boolean {
-  return resolve(search.snapshot, reference).some((object) => search.stays(object) && !isMarked(object));
+  const { snapshot } = search;
+  // A workload replaces a Pod that has ended. A Job leaves it, often with the labels of the chart's other Pods.
+  const hasEnded = (object: KubeObject): boolean =>
+    isKind(object, POD) &&
+    !object.owners.some(({ apiVersion }) => groupOf(apiVersion) === 'apps') &&
+    isFinishedPod(snapshot.body(object));
+  return resolve(snapshot, reference).some(
+    (object) => search.stays(object) && !isMarked(object) && !hasEnded(object),
+  );
 }
 
 /** `emptied` comes from `lastBackends`. A route to such a Service is a companion, but a webhook stops working. */
@@ -73,19 +85,26 @@ export function usesThroughServices(search: UseSearch, emptied: readonly Use[]):
     );
 }
 
-/**
- * Makes a companion of each route to a member Service whose Pods go too. Once a teardown has `begun`, they may have gone
- * already.
- */
-export function withIdleRoutes(search: UseSearch, uses: readonly Use[], begun: boolean): Use[] {
+/** Makes a companion of each route to a member Service whose Pods, or whose workload without any, go too. */
+export function withIdleRoutes(search: UseSearch, uses: readonly Use[], { roots, members }: Plan): Use[] {
+  const { snapshot } = search;
   const routed = uses.filter(({ user, used }) => isKind(used, SERVICE) && ROUTE.test(user.type.kind));
   if (routed.length === 0) return [...uses];
+  // The workload may have gone already.
+  const hasBegun = roots.some((root) => root.gone ?? isMarked(root));
+  const selectsWorkload = ({ selector, namespace }: Reference): boolean =>
+    members.some(({ object }) => {
+      const body =
+        object.type.group === 'apps' && object.namespace === namespace ? snapshot.body(object) : undefined;
+      const labels = field(body, 'spec', 'template', 'metadata', 'labels');
+      return isObject(labels) && matchesSelector(selector, labels as KubeObject['labels']);
+    });
   const losesItsPods = ({ references }: Holder): boolean =>
     references.some(
       (reference) =>
         needsAny(reference) &&
         !hasBackendLeft(search, reference) &&
-        (begun || resolve(search.snapshot, reference).length > 0),
+        (hasBegun || resolve(snapshot, reference).length > 0 || selectsWorkload(reference)),
     );
   const idle = new Set(
     referencesOf(
@@ -106,24 +125,42 @@ export function isAccountsUse({ user, reference }: Use): boolean {
   return reference.reverse === true && isKind(user, ACCOUNT);
 }
 
-/** The workloads whose account loses a member role or binding. Every Pod that names no account has `default`. */
-export function usesThroughAccounts(search: UseSearch, uses: readonly Use[]): StayingUse[] {
-  const roleUses = uses.filter(({ user, used }) => user.type.group === RBAC && used.type.group === RBAC);
-  const bindings = groupBy(roleUses, ({ user }) => user.uid);
-  const grants = [
-    ...uses.filter(isAccountsUse).map(({ user: account, used: grant }) => ({ account, grant })),
-    ...referencesOf(
-      search,
-      roleUses.map(({ user }) => user),
-    ).flatMap(({ object, references }) =>
-      references
-        .filter(({ reverse }) => reverse)
-        .flatMap((reference) => resolve(search.snapshot, reference))
-        .flatMap((account) =>
-          (bindings.get(object.uid) ?? []).map(({ used: grant }) => ({ account, grant })),
-        ),
+const BOUND_ACCOUNTS: Extractor<readonly [string, { namespace: string; name: string }[]]> = {
+  name: 'bound accounts',
+  take: (binding, body) => [binding.uid, namedAccounts(subjectsOf(binding, body))],
+};
+
+/**
+ * The workloads whose account loses a member role or binding. Every Pod that names no account has `default`, so a
+ * manifest that binds that one did not do so for the Pods that stay.
+ */
+export function usesThroughAccounts(
+  search: UseSearch,
+  uses: readonly Use[],
+  { members }: Plan,
+  { fromManifests }: PlanRequest,
+): StayingUse[] {
+  const { snapshot } = search;
+  const type = snapshot.type(ACCOUNT);
+  const bindings = [
+    ...members.map(({ object }) => ({ binding: object, grant: object })),
+    ...uses.map(({ user, used }) => ({ binding: user, grant: used })),
+  ].filter(
+    ({ binding, grant }) =>
+      binding.type.kind.endsWith('Binding') && [binding, grant].every((one) => one.type.group === RBAC),
+  );
+  const named = new Map(
+    uniqueBy(bindings, ({ binding }) => scopeKey(binding)).flatMap(
+      ({ binding }) => snapshot.extract(binding, BOUND_ACCOUNTS) ?? [],
     ),
-  ].filter(({ account }) => account.name !== 'default' && search.stays(account));
+  );
+  const grants = bindings
+    .flatMap(({ binding, grant }) =>
+      (named.get(binding.uid) ?? [])
+        .flatMap((ref) => (type && snapshot.find({ type, ...ref })) ?? [])
+        .map((account) => ({ account, grant })),
+    )
+    .filter(({ account }) => search.stays(account) && !(fromManifests && account.name === 'default'));
   const byAccount = groupBy(grants, ({ account }) => account.uid);
   return search
     .usesOf([...byAccount.values()].map((alike) => alike[0]!.account))

@@ -63,7 +63,7 @@ export function makePlan(findings: Findings): Plan {
     warnings: findWarnings(findings),
     ...(request.options.keepData && { keptVolumes: findings.volumes.kept }),
   };
-  return combine(plan, judgeLosses(findings.losses, members, request.cluster));
+  return combine(plan, judgeLosses(findings.losses, members, request));
 }
 
 function addOwnEdges(context: OrderContext): Placement {

@@ -35,6 +35,7 @@ export function judgeProtection(
 
   for (const object of members.values()) {
     if (object.gone) continue;
+    if (inheritsProtection(object, members)) continue;
     const own = ownProtection(object);
     const why = own ?? (!isMarked(object) && isTopmost(object) && namespaceProtection(snapshot, object));
     if (!why) continue;
@@ -44,6 +45,12 @@ export function judgeProtection(
     else hazards.push({ type: 'protected', message, uid: object.uid });
   }
   return { hazards, warnings };
+}
+
+/** A Deployment's controller copies its annotations to its ReplicaSets. */
+function inheritsProtection({ owners }: KubeObject, members: ReadonlyMap<string, KubeObject>): boolean {
+  const owner = members.get(owners.find(({ controller }) => controller)?.uid ?? '');
+  return owner?.type.kind === 'Deployment' && isAnnotated(owner, PROTECT);
 }
 
 function ownProtection(object: KubeObject): string | undefined {

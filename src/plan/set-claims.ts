@@ -1,6 +1,6 @@
 // A StatefulSet's claims outlive it by default. Nothing links them to it but their names: TEMPLATE-SET-ORDINAL.
 import { groupBy } from '../model/collections.js';
-import { CLAIM } from '../model/kinds.js';
+import { CLAIM, STATEFUL_SET } from '../model/kinds.js';
 import { kubectl } from '../model/kubectl.js';
 import {
   isFormer,
@@ -8,7 +8,6 @@ import {
   listField,
   objectName,
   textField,
-  type GroupKind,
   type JsonObject,
   type KubeObject,
 } from '../model/object.js';
@@ -16,8 +15,6 @@ import type { Kept } from '../model/plan.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { compareObjects } from './links.js';
 import type { PlanRequest } from './request.js';
-
-const STATEFUL_SET: GroupKind = { group: 'apps', kind: 'StatefulSet' };
 
 type IsInPlan = (uid: string) => boolean;
 
@@ -54,7 +51,7 @@ export function claimsOfFormerSets(
   for (const { object: set } of roots) {
     if (!isFormer(set) || !isKind(set, STATEFUL_SET)) continue;
     const claims = claimsOutsidePlan(snapshot, set.namespace, isInPlan).filter(
-      (claim) => endsInName(stemOf(claim), set.name) && !isAnothers(snapshot, claim, set),
+      (claim) => isNamedAfterSet(claim, set) && !isAnothers(snapshot, claim, set),
     );
     if (claims.length === 0) continue;
     const reasons = [{ text: `named like a claim of ${objectName(set)}, and stays with its data` }];
@@ -91,6 +88,10 @@ function claimsOutsidePlan(
   const type = snapshot.type(CLAIM);
   const claims = type ? snapshot.list(type, namespace) : [];
   return claims.filter(({ uid }) => !isInPlan(uid)).sort(compareObjects);
+}
+
+export function isNamedAfterSet(claim: KubeObject, set: KubeObject): boolean {
+  return claim.namespace === set.namespace && endsInName(stemOf(claim), set.name);
 }
 
 function endsInName(text: string, name: string): boolean {

@@ -28,6 +28,12 @@ export function judgeVolumes(
   members: readonly KubeObject[],
   keepData = false,
 ): VolumeFindings {
+  const uids = new Set(members.map(({ uid }) => uid));
+  // The claim of a generic ephemeral volume is meant to last only as long as its Pod.
+  const isScratch = ({ owners }: KubeObject): boolean =>
+    owners.some(
+      ({ kind, uid, controller }) => controller && kind === 'Pod' && (uids.has(uid) || snapshot.hasGone(uid)),
+    );
   const findings: VolumeFindings = { hazards: [], kept: [], refusals: [] };
   for (const { member, loss, name, volume, size, policy } of storedBy(snapshot, members)) {
     const refuse = (why: string): void => {
@@ -43,6 +49,7 @@ export function judgeVolumes(
       if (keepData && volume && former)
         findings.kept.push({ member, volume, size, policy: former, isRetained: true });
     } else if (!keepData) {
+      if (isScratch(member)) continue;
       // A volume that cannot be read cannot be set to Retain.
       const flag = policy ? '--keep-data' : `--keep ${isKind(member, CLAIM) ? 'pvc' : 'pv'}`;
       const message = `${objectName(member)}: ${loss}. ${flag} spares it`;

@@ -1,6 +1,6 @@
 // The objects in a backup that a restore does not create, whatever the cluster is like.
 import { makerOf, remadeTest } from '../files/restorable.js';
-import { groupKindOf } from '../model/body.js';
+import { groupKindOf, isFinishedPod } from '../model/body.js';
 import { field, listField, textField, type JsonObject } from '../model/object.js';
 import { isRetained, FORMER_POLICY } from '../model/kept-data.js';
 import { VOLUME_KIND, type Contents, type Saved } from './contents.js';
@@ -27,9 +27,7 @@ export function hasFinished(job: JsonObject): boolean {
 }
 
 export function hasPodEnded(pod: JsonObject): boolean {
-  return (
-    groupKindOf(pod) === '/Pod' && ['Succeeded', 'Failed'].includes(textField(pod, 'status', 'phase') ?? '')
-  );
+  return groupKindOf(pod) === '/Pod' && isFinishedPod(pod);
 }
 
 /** Once created, it would act on the release that is being restored. */

@@ -1,4 +1,5 @@
 import type { WholeObject } from '../../kube/client.js';
+import { isFinishedPod } from '../../model/body.js';
 import { append } from '../../model/collections.js';
 import { CLAIM, POD } from '../../model/kinds.js';
 import { kubectl } from '../../model/kubectl.js';
@@ -74,11 +75,6 @@ function claimsOf({ object, body }: WholeObject): Set<string> {
   );
 }
 
-function hasFinished({ body }: WholeObject): boolean {
-  const phase = field(body, 'status', 'phase');
-  return phase === 'Succeeded' || phase === 'Failed';
-}
-
 function managerOf(pod: KubeObject): string | undefined {
   const owner = pod.owners.find((reference) => reference.controller);
   return owner && `${owner.kind}/${owner.name}`;
@@ -88,7 +84,8 @@ function describeMount(pod: WholeObject): string {
   const name = fullName(pod.object);
   const phase = textField(pod.body, 'status', 'phase') ?? 'Unknown';
   if (isMarked(pod.object)) return `${name} is terminating`;
-  if (hasFinished(pod)) return `${name} has finished (${phase}), but counts as a user until it is deleted`;
+  if (isFinishedPod(pod.body))
+    return `${name} has finished (${phase}), but counts as a user until it is deleted`;
   const manager = managerOf(pod.object);
   return `${name} is ${phase}${manager ? `, and ${manager} manages it` : ''}`;
 }
@@ -96,5 +93,5 @@ function describeMount(pod: WholeObject): string {
 /** Only a Pod that has finished is surely safe to delete. */
 function fixMount(cluster: ClusterInfo, pod: WholeObject): string {
   if (isMarked(pod.object)) return kubectlOn(cluster, 'safe-delete', pod.object, '--explain');
-  return kubectlOn(cluster, hasFinished(pod) ? 'delete' : 'safe-delete', pod.object);
+  return kubectlOn(cluster, isFinishedPod(pod.body) ? 'delete' : 'safe-delete', pod.object);
 }

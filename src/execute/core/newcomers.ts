@@ -1,13 +1,23 @@
 // Notes the objects that are new or edited since the plan's hazards were found. One of them may use a member.
 import { POD } from '../../model/kinds.js';
-import { isKind, isMarked, ownFinalizers, type KubeObject } from '../../model/object.js';
+import {
+  isAnnotated,
+  isKind,
+  isMarked,
+  NAMESPACE,
+  ownFinalizers,
+  PROTECT,
+  type KubeObject,
+} from '../../model/object.js';
 import type { Findings } from '../../model/plan.js';
 import { beyondConsent, describeHazard } from '../consent.js';
-import { stopForChanges } from './actions.js';
+import { blockAllUntilReplan, stopForChanges } from './actions.js';
 import type { State } from './state.js';
 
 export function noteIfNew(state: State, object: KubeObject, before: KubeObject | undefined): void {
   if (!before || isEdited(state, object, before)) noteNewcomer(state, object);
+  const isProtected = (one: KubeObject): boolean => isKind(one, NAMESPACE) && isAnnotated(one, PROTECT);
+  if (before && isProtected(object) && !isProtected(before)) blockAllUntilReplan(state);
 }
 
 export function noteNewcomer({ bodies }: State, object: KubeObject): void {

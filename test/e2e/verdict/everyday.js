@@ -7,6 +7,8 @@ import {
   Deployment,
   grant,
   Namespace,
+  PersistentVolume,
+  PersistentVolumeClaim,
   Pod,
   podTemplate,
   Role,
@@ -14,6 +16,7 @@ import {
   Secret,
   Service,
   ServiceAccount,
+  StatefulSet,
 } from '../../support/index.js';
 import {
   App,
@@ -21,6 +24,7 @@ import {
   Budget,
   Ingress,
   manifest,
+  Monitor,
   NetworkPolicy,
   reading,
   routeTo,
@@ -87,6 +91,67 @@ export function tests(cluster) {
     await podsIn(namespace, 1);
     const { json } = await passes(`deploy,svc,cm,sa web -n ${namespace}`, objects.slice(0, 4));
     expect(companionsOf(json)).to.include('Ingress/web');
+  });
+
+  it('does so too when the workload is scaled to zero', async () => {
+    const namespace = await cluster.namespace();
+    const objects = await api.createAll([
+      Deployment('web', { namespace, spec: { replicas: 0 } }),
+      Service('web', { namespace }),
+      Ingress('web', { namespace, spec: routeTo('web') }),
+    ]);
+    await stops(`svc web -n ${namespace}`, ['in-use'], objects);
+    await passes(`deploy,svc web -n ${namespace}`, objects.slice(0, 2));
+  });
+
+  it("lists a monitor as left unused, and deletes one for a namespace's admin", async () => {
+    const [namespace, user] = await enter('admin');
+    const rules = [{ apiGroups: [Monitor.group], resources: [Monitor.plural], verbs: ['*'] }];
+    const labels = { app: 'web' };
+    const [monitor, service] = await api.createAll([
+      Monitor('web', { namespace, spec: { selector: { matchLabels: labels } } }),
+      Service('web', { namespace, labels }),
+      Role('monitors', { namespace, rules }),
+      RoleBinding('monitors', { namespace, ...grant(Role('monitors'), 'limited') }),
+    ]);
+    expect(companionsOf((await passes(`svc web -n ${namespace}`, [service], user)).json)).to.deep.equal([
+      'ServiceMonitor/web',
+    ]);
+    await passes(`servicemonitor web -n ${namespace}`, [monitor], user);
+  });
+
+  it('deletes a Pod with its scratch volume', async () => {
+    const namespace = await cluster.namespace();
+    const { spec } = PersistentVolumeClaim('scratch', { spec: { volumeName: namespace } });
+    const volumes = [{ name: 'scratch', ephemeral: { volumeClaimTemplate: { spec } } }];
+    await api.create(PersistentVolume(namespace, { spec: { persistentVolumeReclaimPolicy: 'Delete' } }));
+    const pod = await api.create(Pod('build', { namespace, spec: { volumes } }));
+    const claim = await api.until(PersistentVolumeClaim('build-scratch', { namespace }));
+    await stops(`pvc build-scratch -n ${namespace}`, ['data-loss'], [claim]);
+    await passes(`pod build -n ${namespace}`, [pod, claim]);
+  });
+
+  it("deletes an app's own Namespace with what the app has left in it", async () => {
+    const namespace = await cluster.namespace();
+    const { spec } = PersistentVolumeClaim('data');
+    const objects = [
+      ConfigMap('settings-7b2m5k8c9h', { namespace }),
+      ServiceAccount('db', { namespace }),
+      StatefulSet('db', {
+        namespace,
+        spec: { replicas: 0, volumeClaimTemplates: [{ metadata: { name: 'data' }, spec }] },
+      }),
+    ];
+    const annotations = { 'kubernetes.io/service-account.name': 'db' };
+    await api.createAll([
+      ...objects,
+      ConfigMap('settings-g4t6d2f7mc', { namespace }),
+      ConfigMap('istio-ca-root-cert', { namespace }),
+      PersistentVolumeClaim('data-db-0', { namespace }),
+      Secret('token', { namespace, annotations, type: 'kubernetes.io/service-account-token' }),
+    ]);
+    await api.until(Secret('token', { namespace }), ({ data }) => data?.token);
+    await passes(`-f ${manifest([Namespace(namespace), ...objects])}`, [Namespace(namespace)]);
   });
 
   it('uninstalls an ordinary chart', async () => {

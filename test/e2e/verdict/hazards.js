@@ -8,6 +8,7 @@ import {
   ConfigMap,
   customType,
   Deployment,
+  Endpoints,
   grant,
   Lease,
   Namespace,
@@ -22,7 +23,6 @@ import {
   Secret,
   Service,
   ServiceAccount,
-  ValidatingWebhookConfiguration,
 } from '../../support/index.js';
 import { ruleFlag } from '../../support/outcomes.js';
 import {
@@ -36,6 +36,7 @@ import {
   reading,
   routeTo,
   sceneOn,
+  webhookAt,
 } from './scene.js';
 
 export const title = 'a loss or an outage that was not asked for';
@@ -131,6 +132,23 @@ export function tests(cluster) {
     });
   });
 
+  it("stops at others' instances and Secrets in a bundle's own Namespace, also once a root is terminating", async () => {
+    const Queue = customType('bundle.example.com', 'Queue');
+    await cluster.install([Queue]);
+    const namespace = await cluster.namespace();
+    const stuck = await api.create(ConfigMap('stuck', { namespace, finalizers: [CLEAN_UP] }));
+    const args = `-f ${manifest([Namespace(namespace), Queue.crd, stuck])}`;
+
+    const queue = await api.create(Queue('theirs', { namespace }));
+    expect(messagesOf(await stops(args, ['in-use'], [queue]))).to.match(
+      /^[^\n]*instances that were not named: 1$/,
+    );
+    await api.delete(queue);
+    const secret = await api.create(Secret('theirs', { namespace }));
+    await api.delete(stuck);
+    expect(messagesOf(await stops(args, ['in-use'], [secret]))).to.include('Secret/theirs');
+  });
+
   it('stops in a protected Namespace, also for its admin, unless a controller replaces the object', () =>
     concurrently({ administrator: undefined, 'namespace admin': LIMITED }, async (user) => {
       const namespace = await namespaceOf('admin', PROTECTED);
@@ -170,6 +188,7 @@ export function tests(cluster) {
 
     const plan = await stops(`pods -l app=web -n ${namespace}`, ['disruption'], pods);
     expect(messagesOf(plan)).to.include('PodDisruptionBudget/web needs 2 ready Pods, and 0 would be left');
+    await stops(`pods,pdb --all -n ${namespace}`, ['disruption'], pods);
     await stops(`replicasets --all -n ${namespace}`, ['disruption'], pods);
     await passes(`pod ${pods[0].metadata.name} -n ${namespace}`, [pods[0]]);
     await accepts(
@@ -215,16 +234,31 @@ export function tests(cluster) {
           Deployment('guard', { namespace }),
           Service('guard', { namespace }),
         ]);
-        const rules = [
-          { apiGroups: ['none.example.com'], apiVersions: ['*'], operations: ['*'], resources: ['*'] },
-        ];
-        const clientConfig = { service: { namespace, name: 'guard' } };
-        const webhook = { name: 'guard.example.com', sideEffects: 'None', admissionReviewVersions: ['v1'] };
-        await api.create(
-          ValidatingWebhookConfiguration('guard', { webhooks: [{ ...webhook, rules, clientConfig }] }),
-        );
-        await podsIn(namespace, 1);
+        await api.create(webhookAt(namespace, 'guard'));
+        // A chart's hook leaves such a Pod, with the labels of the workload.
+        const finished = await api.create(Pod('certificates', { namespace, labels: { app: 'guard' } }));
+        await api.patch(finished, { status: { phase: 'Succeeded' } }, 'status');
+        await podsIn(namespace, 2);
         await stops(`deploy guard -n ${namespace}`, ['in-use'], [guard]);
+      },
+      async 'written endpoints'() {
+        const namespace = await cluster.namespace();
+        const [endpoints] = await api.createAll([
+          Endpoints('outside', { namespace }),
+          Service('outside', { namespace, spec: { selector: undefined } }),
+        ]);
+        await stops(`endpoints outside -n ${namespace}`, ['in-use'], [endpoints]);
+        await passes(`service outside -n ${namespace}`, [endpoints]);
+      },
+      async 'rights as a user, or of the default account'() {
+        const namespace = await cluster.namespace();
+        const user = `system:serviceaccount:${namespace}:default`;
+        const binding = RoleBinding('reader', { namespace, ...grant(Role('reader'), user) });
+        await api.createAll([Role('reader', { namespace }), binding, Pod('web', { namespace })]);
+        await stops(`role reader -n ${namespace}`, ['in-use'], [binding]);
+        await stops(`rolebinding reader -n ${namespace}`, ['in-use'], [binding]);
+        // Every Pod that names no account has that one, so a manifest's binding was not made for them.
+        await passes(`-f ${manifest([binding])}`, [binding]);
       },
       async site() {
         const namespace = await cluster.namespace();

@@ -6,14 +6,17 @@ import {
   Deployment,
   grant,
   isMarked,
+  Job,
+  Namespace,
   Pod,
   podTemplate,
   Role,
   RoleBinding,
+  Secret,
   ServiceAccount,
 } from '../../support/index.js';
 import { DEADLINE, expectUnmarked } from '../../support/outcomes.js';
-import { App, CLEAN_UP, Part, reading } from './scene.js';
+import { App, CLEAN_UP, manifest, Part, reading } from './scene.js';
 
 export const title = 'what appears in mid-run';
 
@@ -22,9 +25,13 @@ export function tests(cluster) {
 
   /** Lets `change` happen while the run waits for a Part's finalizer. Gives the finished run. */
   async function whileWaiting(part, args, change) {
-    const run = cluster.start(`${args} -n ${part.metadata.namespace} --yes ${DEADLINE}`);
+    const run = cluster.start(
+      `${args} -n ${part.metadata.namespace} --yes --stall-after 2s -o jsonl ${DEADLINE}`,
+    );
     await run.until(async () => isMarked(await api.get(part)));
     await change();
+    // A run relies on a read for a second. By the stall it has read every type again.
+    await run.untilOutput(/"type":"(stalled|result)"/);
     await api.removeFinalizer(part, CLEAN_UP);
     return run.done;
   }
@@ -58,6 +65,28 @@ export function tests(cluster) {
       if (!user) return expect(await api.remaining([app, settings])).to.deep.equal([]);
       expect(output).to.match(new RegExp(`ConfigMap/settings\\s+is\\s+used\\s+by\\s+${user}`));
       await expectUnmarked(api, settings);
+    });
+  });
+
+  it("tells a finalizer's Job from somebody's Secret in a manifest's Namespace, and notices a new protection", () => {
+    const protect = (namespace) =>
+      api.patch(Namespace(namespace), { metadata: { annotations: { 'safe-delete.dev/protect': 'true' } } });
+    const variants = {
+      job: [(namespace) => api.create(Job('clean-up', { namespace })), 0],
+      secret: [(namespace) => api.create(Secret('theirs', { namespace })), 4],
+      protection: [protect, 4],
+    };
+    return concurrently(variants, async ([change, exit], name) => {
+      const namespace = await cluster.namespace();
+      const objects = [
+        Part('db', { namespace, finalizers: [CLEAN_UP] }),
+        ConfigMap('settings', { namespace }),
+      ];
+      const [part, settings] = await api.createAll(objects);
+      const file = manifest(name === 'protection' ? objects : [Namespace(namespace), ...objects]);
+      const { code, output } = await whileWaiting(part, `-f ${file}`, () => change(namespace));
+      expect(code, output).to.equal(exit);
+      if (exit === 4) await expectUnmarked(api, settings);
     });
   });
 

@@ -10,6 +10,7 @@ import {
   podSpec,
   RoleBinding,
   scratchDirectory,
+  ValidatingWebhookConfiguration,
   waitFor,
 } from '../../support/index.js';
 import { DEADLINE } from '../../support/outcomes.js';
@@ -21,7 +22,8 @@ export const Autoscaler = builder('autoscaling/v2', 'HorizontalPodAutoscaler');
 export const NetworkPolicy = builder('networking.k8s.io/v1', 'NetworkPolicy');
 export const App = customType('shop.example.com', 'App');
 export const Part = customType('shop.example.com', 'Part');
-export const crds = [App, Part];
+export const Monitor = customType('monitoring.coreos.com', 'ServiceMonitor');
+export const crds = [App, Part, Monitor];
 export const CLEAN_UP = 'shop.example.com/clean-up';
 
 export const reading = (name) => podSpec({ volumes: [{ name: 'settings', configMap: { name } }] });
@@ -33,6 +35,17 @@ export const routeTo = (...services) => ({
     },
   })),
 });
+
+/** It sees no request that a test makes. */
+export function webhookAt(namespace, name) {
+  const rules = [
+    { apiGroups: ['none.example.com'], apiVersions: ['*'], operations: ['*'], resources: ['*'] },
+  ];
+  const webhook = { name: 'guard.example.com', sideEffects: 'None', admissionReviewVersions: ['v1'], rules };
+  return ValidatingWebhookConfiguration(namespace, {
+    webhooks: [{ ...webhook, clientConfig: { service: { namespace, name } } }],
+  });
+}
 
 export function manifest(objects) {
   const file = join(scratchDirectory('manifest'), 'objects.json');

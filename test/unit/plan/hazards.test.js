@@ -27,7 +27,7 @@ describe('the hazards of a plan', () => {
 
   it('count a volume that cannot be read as data loss, and not as a blind spot', () => {
     expect(hazardsOf([claim], CLAIM, { unlistable: { PersistentVolume: FORBIDDEN } })).to.deep.equal([
-      `data-loss: ${CLAIM}: its volume disk (1Gi) cannot be read, and may be deleted too. --keep-data spares it`,
+      `data-loss: ${CLAIM}: its volume disk (1Gi) cannot be read, and may be deleted too. --keep pvc spares it`,
     ]);
   });
 
