@@ -22,7 +22,7 @@ import { combine, NO_FINDINGS } from '../model/verdict.js';
 import { blindSpotHazard, judgeBlindSpots, mayHaveLeftovers } from './blind-spots.js';
 import { findDeferred, type Deferred } from './deferred.js';
 import { holdersIn } from './holders.js';
-import { reasonOf } from './links.js';
+import { LEFT_BY_RUN, reasonOf } from './links.js';
 import { resolveMembers, type ResolvedMembers } from './members.js';
 import { liftObjections } from './policies.js';
 import { withoutOwnRelease } from './own-release.js';
@@ -138,9 +138,13 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
   const protection = judgeProtection(snapshot, rules, request, membership);
   const advice = matcher.advice(membership);
   unread.push(...snapshot.blindSpots().map((spot) => blindSpotHazard(spot, 'hazards')));
+  // A root that has gone still counts while a run carries on with what it left.
+  const carriesOn = live.some(({ uid }) =>
+    membership.linksTo.get(uid)?.some(({ reason }) => reason === LEFT_BY_RUN),
+  );
   const blind = judgeBlindSpots(
     uniqueBy(unread, ({ message }) => message),
-    mayHaveLeftovers(request, membership.kept) ? [...membership.members.values()] : live,
+    carriesOn || mayHaveLeftovers(request, membership.kept) ? [...membership.members.values()] : live,
     rules,
   );
   const found = combine(NO_FINDINGS, protection, { hazards: volumes.hazards }, blind);
