@@ -116,22 +116,19 @@ function onFoundAgain(state: State, record: Tracked): void {
 function checkMarkOrder(state: State, record: Tracked): void {
   const { uid } = record.object;
   const ours = record.deleted === true || record.writing?.write.type === 'mark';
-  if (
-    ours ||
-    state.gates.isOpen(uid, 'marked') ||
-    !dependentsOf(state, uid).some((below) => liveRecord(state, below))
-  )
-    return;
+  if (ours || state.gates.isOpen(uid, 'marked')) return;
+  const dependents = dependentsOf(state, uid);
   const mayHaveDeleted = (parent: KubeObject | undefined): boolean =>
     !parent || (isMarked(parent) && (isContainer(parent) || !isCleared(parent)));
   const parents = parentsOf(state, uid);
   const overtaken = parents.filter((parent) => !mayHaveDeleted(liveRecord(state, parent)?.object));
-  if (overtaken.length === parents.length) {
+  if (overtaken.length === parents.length && dependents.some((below) => liveRecord(state, below))) {
     const name = objectName(record.object);
     warn(state, `Something else deleted ${name} before its turn. What is below it still waits for that turn`);
   } else if (overtaken.length === 0) return;
+  // Its finalizer may yet make dependents, and those that have gone may have left some.
   state.history.markedEarly.set(uid, overtaken);
-  blockUntilReplan(state, record.object);
+  if (dependents.length > 0) blockUntilReplan(state, record.object);
 }
 
 function checkHold(state: State, record: Tracked, before: KubeObject): void {

@@ -21,7 +21,7 @@ const FIRST_RETRY_MS = 1000;
  *
  * Two steps are likely to follow straight on a new object, which a watch may not have delivered yet: marking a
  * Namespace or CRD, and releasing an owner whose finalizer may have made dependents. Both need a full read first, and for
- * a Namespace that read has to list its contents. Deletes and releases also wait while a body that the plan read may have
+ * a Namespace that read has to list its contents. Deletes, strips and releases also wait while a body that the plan read may have
  * changed, and while a new object may be using a member.
  */
 export function isReadEnough(state: State, record: Tracked, write: Write): boolean {
@@ -29,12 +29,12 @@ export function isReadEnough(state: State, record: Tracked, write: Write): boole
   const isLast =
     state.gates.isOpen(object.uid, 'gone') && (write.type === 'release' || write.type === 'detach');
   const letsGo = record.member !== undefined && isMarked(object) && isLast;
-  if (write.type !== 'mark' && !letsGo) return true;
+  if (write.type !== 'mark' && write.type !== 'strip' && !letsGo) return true;
 
   const { scans, bodies } = state;
   const needsScan = letsGo
     ? state.history.finalizers.has(object.uid) && isCleared(object)
-    : isContainer(object);
+    : write.type === 'mark' && isContainer(object);
   const completed = needsListing(record) ? Math.max(scans.lastScan, record.lastListed ?? 0) : scans.completed;
   if (needsScan && completed <= (record.scanAfter ??= scans.begun)) {
     scans.waiters.add(record);
