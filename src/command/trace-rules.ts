@@ -1,6 +1,6 @@
 import { uniqueBy } from '../model/collections.js';
 import type { Plan } from '../model/plan.js';
-import { examine } from '../plan/findings.js';
+import { examine } from '../plan/facts.js';
 import { holdersIn } from '../plan/holders.js';
 import type { PlanRequest } from '../plan/request.js';
 import { packsOf } from '../rules/provenance.js';

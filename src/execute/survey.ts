@@ -1,7 +1,7 @@
 import type { Plan } from '../model/plan.js';
 import type { RuleBlock, RuleBreakage, RuleSet } from '../model/rules.js';
 import type { JudgedBody, Snapshot } from '../model/snapshot.js';
-import { examine, type Findings } from '../plan/findings.js';
+import { examine, type Facts } from '../plan/facts.js';
 import { makePlan } from '../plan/plan.js';
 import type { PlanRequest } from '../plan/request.js';
 import type { Inventory } from '../snapshot/inventory.js';
@@ -28,14 +28,14 @@ export function survey(
   request: PlanRequest,
   take?: (survey: Survey) => void,
 ): Promise<Survey> {
-  const finish = (findings: Findings, snapshot: Snapshot): Survey => {
-    const { effects, breakages } = findings;
+  const finish = (facts: Facts, snapshot: Snapshot): Survey => {
+    const { effects, breakages } = facts;
     const hanging = breakages
       .filter(({ hangs }) => hangs)
       .map((one) => ({ ...one, severity: 'warn' as const }));
     const blocks = [...effects.blocks, ...hanging];
-    const destroying = new Set(findings.losses.map(({ object }) => object.uid));
-    const made = { plan: makePlan(findings), blocks, breakages, destroying, judged: snapshot.judged };
+    const destroying = new Set(facts.losses.map(({ object }) => object.uid));
+    const made = { plan: makePlan(facts), blocks, breakages, destroying, judged: snapshot.judged };
     take?.(made);
     return made;
   };

@@ -1,6 +1,6 @@
 import { isMarked } from '../model/object.js';
 import type { Reason } from '../model/plan.js';
-import type { Findings } from './findings.js';
+import type { Facts } from './facts.js';
 import { Strength } from './graph.js';
 import type { Steps } from './steps.js';
 import type { MemberTree } from './tree.js';
@@ -13,7 +13,7 @@ const BLOCKED: Reason = { text: 'a dead webhook has to go first' };
  * Dead webhook configurations go before any other member is marked. A member that is marked already cannot clear
  * before then, since removing a finalizer is an update too.
  */
-export function addDeadWebhookEdges(steps: Steps, { deadWebhooks }: Findings, { objects }: MemberTree): void {
+export function addDeadWebhookEdges(steps: Steps, { deadWebhooks }: Facts, { objects }: MemberTree): void {
   if (deadWebhooks.size === 0) return;
   const gate = steps.gate('dead webhooks gone');
   for (const object of objects) {

@@ -17,7 +17,7 @@ export interface Deferred {
   readonly refusals: readonly Refusal[];
 }
 
-interface Facts {
+interface FactsSoFar {
   readonly membership: ResolvedMembers;
   readonly effects: RuleEffects;
   readonly isFinalizing: (object: KubeObject) => boolean;
@@ -27,7 +27,7 @@ interface Facts {
 export function findDeferred(
   snapshot: Snapshot,
   request: PlanRequest,
-  { membership, effects, isFinalizing, canHold }: Facts,
+  { membership, effects, isFinalizing, canHold }: FactsSoFar,
 ): Deferred {
   const { foreseen = {}, progress } = request;
   if (!foreseen.ownRights?.size && !foreseen.denied?.delete?.size)

@@ -13,8 +13,8 @@ const HANDED_OVER: Reason = { text: 'the run has handed over to the cluster' };
  * that owner is overdue.
  */
 export function addHandOverEdges(context: OrderContext): Placement {
-  const { steps, findings, tree, ruled } = context;
-  const { membership, request } = findings;
+  const { steps, facts, tree, ruled } = context;
+  const { membership, request } = facts;
   const links = [...tree.down.values()].flat();
   for (const link of links) {
     const { from, to } = link;
@@ -36,7 +36,7 @@ export function addHandOverEdges(context: OrderContext): Placement {
  * Where that finalizer has finished already, the operator waits for the roots that are only now being marked. A stall
  * brings a new plan, in which they are marked, and that ends the wait.
  */
-function spareOperators({ steps, findings: { membership, operators }, tree }: OrderContext): void {
+function spareOperators({ steps, facts: { membership, operators }, tree }: OrderContext): void {
   const live = (uids: Iterable<string>): KubeObject[] =>
     [...uids].flatMap((uid) => membership.members.get(uid) ?? []).filter(({ gone }) => !gone);
   for (const { pods, served } of operators) {

@@ -11,10 +11,10 @@ import { goTogether } from './tree.js';
  * Where a member's parent may go before it, the member is labelled with its root instead.
  */
 export function labeller(
-  { steps, findings, tree }: OrderContext,
+  { steps, facts, tree }: OrderContext,
   { late }: Placement,
 ): (object: KubeObject, hold: boolean) => Member['labels'] {
-  const { request, membership, unpatchable } = findings;
+  const { request, membership, unpatchable } = facts;
   const roots = new Map(request.roots.map((root) => [root.object.uid, root]));
   const tags = new Map<string, string>();
   for (const { uid } of tree.objects) {

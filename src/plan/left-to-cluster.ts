@@ -11,7 +11,7 @@ import {
 import type { ClusterInfo, Reason, Refusal } from '../model/plan.js';
 import type { Use } from '../model/references.js';
 import { hasForeignFinalizer } from '../model/rules.js';
-import type { Findings } from './findings.js';
+import type { Facts } from './facts.js';
 import { Strength } from './graph.js';
 import { addLockoutEdges } from './own-rights.js';
 import type { Ruled } from './rule-edges.js';
@@ -33,14 +33,9 @@ const OWN_RIGHTS: Reason = { text: 'your right to delete the Namespace may rest 
 const FORBIDDEN: Reason = { text: 'you may not delete it' };
 const NO_UID: Reason = { text: 'it has no UID to pin a delete to' };
 
-export function leaveToCluster(
-  steps: Steps,
-  findings: Findings,
-  tree: MemberTree,
-  ruled: Ruled,
-): LeftToCluster {
-  const { membership, rules, request, undeletable } = findings;
-  const reasons = leaveDeferred(steps, findings, tree);
+export function leaveToCluster(steps: Steps, facts: Facts, tree: MemberTree, ruled: Ruled): LeftToCluster {
+  const { membership, rules, request, undeletable } = facts;
+  const reasons = leaveDeferred(steps, facts, tree);
   const stranded: KubeObject[] = [];
 
   for (const object of tree.objects) {
@@ -59,7 +54,7 @@ export function leaveToCluster(
       (tree.up.get(uid) ?? []).every(({ via, from }) => via === 'container' || from.gone);
     if (container && (rules.isRegenerated(object) || keepsComingBack)) {
       goWithContainer(container, REGENERATED);
-    } else if (container && !findings.mayDoAnything && grantsAccess(object) && isFreeStanding(object, tree)) {
+    } else if (container && !facts.mayDoAnything && grantsAccess(object) && isFreeStanding(object, tree)) {
       goWithContainer(container, OWN_RIGHTS);
     } else if (undeletable.has(uid)) {
       const owners = links.filter(({ via }) => via === 'owner').map(({ from }) => from);
@@ -82,7 +77,7 @@ export function leaveToCluster(
       }
     }
   }
-  for (const lockout of findings.deferred.lockouts) addLockoutEdges(steps, tree, lockout, reasons);
+  for (const lockout of facts.deferred.lockouts) addLockoutEdges(steps, tree, lockout, reasons);
   return { reasons, refusals: missingRights(stranded, request.cluster) };
 }
 
@@ -90,11 +85,11 @@ export function leaveToCluster(
  * These edges are weaker than a rule's, so that a conflict with a rule drops the edge and does not refuse the
  * run.
  */
-function leaveDeferred(steps: Steps, findings: Findings, tree: MemberTree): Map<string, Reason> {
-  const { membership, deferred, rules } = findings;
+function leaveDeferred(steps: Steps, facts: Facts, tree: MemberTree): Map<string, Reason> {
+  const { membership, deferred, rules } = facts;
   const reasons = new Map<string, Reason>();
   const finalizing: KubeObject[] = [];
-  const withNamespace = withWhatTheyUse(findings, tree);
+  const withNamespace = withWhatTheyUse(facts, tree);
   for (const object of tree.objects) {
     const { uid } = object;
     const reason = withNamespace.get(uid) ?? deferred.toCollector.get(uid);
@@ -115,13 +110,13 @@ function leaveDeferred(steps: Steps, findings: Findings, tree: MemberTree): Map<
       if (namespace && via === 'container') steps.beforeMark(gone, from, Strength.Firm, reason);
     }
   }
-  if (deferred.lockouts.length === 0) spareOtherRoots(steps, findings, tree, finalizing);
+  if (deferred.lockouts.length === 0) spareOtherRoots(steps, facts, tree, finalizing);
   return reasons;
 }
 
 /** A finalizer that runs only once its Namespace is marked may need what its object uses, so that waits as well. */
-function withWhatTheyUse(findings: Findings, tree: MemberTree): ReadonlyMap<string, Reason> {
-  const { membership, deferred, rules, request, uses } = findings;
+function withWhatTheyUse(facts: Facts, tree: MemberTree): ReadonlyMap<string, Reason> {
+  const { membership, deferred, rules, request, uses } = facts;
   if (deferred.withNamespace.size === 0) return deferred.withNamespace;
   const reasons = new Map(deferred.withNamespace);
   const finalizing = tree.objects.filter(
@@ -150,7 +145,7 @@ function withWhatTheyUse(findings: Findings, tree: MemberTree): ReadonlyMap<stri
  */
 function spareOtherRoots(
   steps: Steps,
-  { membership, rules }: Findings,
+  { membership, rules }: Facts,
   tree: MemberTree,
   finalizing: readonly KubeObject[],
 ): void {

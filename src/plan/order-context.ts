@@ -1,6 +1,6 @@
 import type { KubeObject } from '../model/object.js';
 import type { Use } from '../model/references.js';
-import type { Findings } from './findings.js';
+import type { Facts } from './facts.js';
 import type { LeftToCluster } from './left-to-cluster.js';
 import type { Ruled } from './rule-edges.js';
 import type { Steps } from './steps.js';
@@ -9,7 +9,7 @@ import type { MemberTree } from './tree.js';
 /** What is settled before the edges between owners, dependents and siblings are added. */
 export interface OrderContext {
   readonly steps: Steps;
-  readonly findings: Findings;
+  readonly facts: Facts;
   readonly tree: MemberTree;
   readonly ruled: Ruled;
   readonly left: LeftToCluster;

@@ -35,12 +35,11 @@ export function addOwnerEdges(context: OrderContext): Placement {
  * Marking a Namespace or CRD deletes its contents at once, so they go before it is marked, unless a `delegate`
  * rule leaves them to it.
  */
-function addContainerEdges({ steps, findings, tree, ruled, left }: OrderContext): void {
+function addContainerEdges({ steps, facts, tree, ruled, left }: OrderContext): void {
   for (const object of tree.objects) {
     if (left.reasons.has(object.uid)) continue;
-    for (const { from, via } of findings.membership.linksTo.get(object.uid) ?? []) {
-      if (!isContainer(from) || from.gone || findings.membership.members.get(from.uid) === undefined)
-        continue;
+    for (const { from, via } of facts.membership.linksTo.get(object.uid) ?? []) {
+      if (!isContainer(from) || from.gone || facts.membership.members.get(from.uid) === undefined) continue;
       const reason = { text: `it goes before its ${from.type.kind}` };
       if (!isMarked(from) && !ruled.leads(from, object))
         steps.beforeMark(steps.finish(object), from, Strength.Firm, reason);
@@ -58,7 +57,7 @@ function addContainerEdges({ steps, findings, tree, ruled, left }: OrderContext)
  * Whether the user was shown that the owner does not wait for this shared dependent. The rest of the order rests on that,
  * although the reason may have passed.
  */
-function shownLateTest({ findings: { request } }: OrderContext): LinkTest {
+function shownLateTest({ facts: { request } }: OrderContext): LinkTest {
   const { shownExceptions, shownOrder } = request.progress ?? {};
   return ({ from, to }) => {
     const exceptions = shownExceptions?.get(to.uid) ?? [];
@@ -77,9 +76,9 @@ function addOutlivingEdges(
   links: readonly Link[],
   wouldDeadlock: LinkTest,
 ): Map<Link, Reason> {
-  const { steps, findings, tree, left } = context;
+  const { steps, facts, tree, left } = context;
   const { graph } = steps;
-  const stalled = findings.request.progress?.stalled ?? new Set<string>();
+  const stalled = facts.request.progress?.stalled ?? new Set<string>();
 
   const together = (cycle: readonly KubeObject[]): number =>
     steps.gate(`together ${cycle[0]?.uid}`, (gate) => {
@@ -129,7 +128,7 @@ function addMarkingEdges(
 
   // kubectl would have deleted these together with their owner, and its finalizer may count on that. So they stop
   // waiting once the owner is overdue.
-  const { membership, request } = context.findings;
+  const { membership, request } = context.facts;
   const skipsOverdueOwner: LinkTest = ({ from, to }) =>
     (request.progress?.overdue.has(from.uid) ?? false) &&
     (membership.roots.has(to.uid) ||
@@ -158,9 +157,9 @@ function addMarkingEdges(
 }
 
 /** Makes each ancestor's mark wait for the early children below it. */
-function addEarlyEdges({ steps, findings, tree }: OrderContext, early: readonly Link[]): void {
+function addEarlyEdges({ steps, facts, tree }: OrderContext, early: readonly Link[]): void {
   const { graph } = steps;
-  const { stalled = [], overdue = [] } = findings.request.progress ?? {};
+  const { stalled = [], overdue = [] } = facts.request.progress ?? {};
   const [aboveStalled, aboveOverdue] = [atOrAbove(tree, stalled), atOrAbove(tree, overdue)];
   const ancestorsOf = (links: readonly Link[]): KubeObject[] => {
     const uids = atOrAbove(

@@ -4,7 +4,7 @@ import type { Kept, Member, Plan, Reason } from '../model/plan.js';
 import { addDeadWebhookEdges, DEAD_WEBHOOK } from './dead-webhooks.js';
 import { hasForeignFinalizer } from '../model/rules.js';
 import { combine } from '../model/verdict.js';
-import type { Findings } from './findings.js';
+import type { Facts } from './facts.js';
 import { addHandOverEdges } from './hand-over.js';
 import { blockHazard, judgeLosses } from './hazards.js';
 import { labeller } from './labels.js';
@@ -24,24 +24,24 @@ import { addUseEdges, orderingUses, prepareUseEdges } from './use-edges.js';
  * Orders the members. Edges are added from the strongest to the weakest, and the weakest edge of a cycle is
  * dropped.
  */
-export function makePlan(findings: Findings): Plan {
-  const { request, rules, membership } = findings;
+export function makePlan(facts: Facts): Plan {
+  const { request, rules, membership } = facts;
   const tree = buildTree(membership);
-  const steps = new Steps(findings, tree);
+  const steps = new Steps(facts, tree);
   const finalizing = tree.objects
     .filter((object) => hasForeignFinalizer(rules, object) || request.progress?.busy.has(object.uid))
     .map(({ uid }) => uid);
 
-  addDeadWebhookEdges(steps, findings, tree);
-  const ruled = addRuleEdges(steps, findings, tree);
-  const left = leaveToCluster(steps, findings, tree, ruled);
+  addDeadWebhookEdges(steps, facts, tree);
+  const ruled = addRuleEdges(steps, facts, tree);
+  const left = leaveToCluster(steps, facts, tree, ruled);
   const isOverdue = heldUpBy(tree, request.progress?.overdue);
-  const uses = orderingUses(findings, tree, left);
-  const context = { steps, findings, tree, ruled, left, uses, busy: atOrAbove(tree, finalizing), isOverdue };
+  const uses = orderingUses(facts, tree, left);
+  const context = { steps, facts, tree, ruled, left, uses, busy: atOrAbove(tree, finalizing), isOverdue };
   const placement = request.progress?.handedOver ? addHandOverEdges(context) : addOwnEdges(context);
 
   const members = describeMembers(context, placement);
-  const shown = new Set([...members, ...findings.kept].map(({ object }) => object.uid));
+  const shown = new Set([...members, ...facts.kept].map(({ object }) => object.uid));
   const place = <T extends Member | Kept>(item: T): T =>
     item.parent === undefined || shown.has(item.parent) ? item : { ...item, parent: undefined };
   const plan: Plan = {
@@ -50,20 +50,20 @@ export function makePlan(findings: Findings): Plan {
       .filter(({ origin }) => origin !== 'selector')
       .map(({ object }) => membership.members.get(object.uid) ?? object),
     members: members.map(place),
-    kept: findings.kept.map(place),
+    kept: facts.kept.map(place),
     order: steps.graph.toOrder(),
     hazards: [
-      ...findings.hazards,
-      ...findings.effects.blocks.flatMap((block) => blockHazard(block, request.cluster) ?? []),
+      ...facts.hazards,
+      ...facts.effects.blocks.flatMap((block) => blockHazard(block, request.cluster) ?? []),
     ],
-    gaps: findings.gaps,
+    gaps: facts.gaps,
     impacts: [],
     unchecked: [],
-    refusals: [...findRefusals(findings, steps.graph), ...left.refusals],
-    warnings: findWarnings(findings),
-    ...(request.options.keepData && { keptVolumes: findings.volumes.kept }),
+    refusals: [...findRefusals(facts, steps.graph), ...left.refusals],
+    warnings: findWarnings(facts),
+    ...(request.options.keepData && { keptVolumes: facts.volumes.kept }),
   };
-  return combine(plan, judgeLosses(findings.losses, members, request));
+  return combine(plan, judgeLosses(facts.losses, members, request));
 }
 
 function addOwnEdges(context: OrderContext): Placement {
@@ -77,12 +77,12 @@ function addOwnEdges(context: OrderContext): Placement {
 }
 
 function describeMembers(context: OrderContext, placement: Placement): Member[] {
-  const { steps, findings, tree, ruled, left } = context;
-  const { membership, request } = findings;
+  const { steps, facts, tree, ruled, left } = context;
+  const { membership, request } = facts;
   const waves = steps.graph.waves();
   const labelsOf = labeller(context, placement);
   const detaching = new Map<string, Kept[]>();
-  for (const kept of findings.kept) for (const uid of kept.detachFrom) append(detaching, uid, kept);
+  for (const kept of facts.kept) for (const uid of kept.detachFrom) append(detaching, uid, kept);
   const named = new Set(
     request.roots.filter(({ origin }) => origin === 'named').map(({ object }) => object.uid),
   );
@@ -102,7 +102,7 @@ function describeMembers(context: OrderContext, placement: Placement): Member[] 
         ...links.filter(({ via }) => via === 'rule').map(({ reason }) => reason),
         ...(ruled.reasons.get(uid) ?? []),
         left.reasons.get(uid),
-        findings.deadWebhooks.has(uid) ? DEAD_WEBHOOK : undefined,
+        facts.deadWebhooks.has(uid) ? DEAD_WEBHOOK : undefined,
       ];
       const hold = steps.canHold(object) && (waits || detaching.has(uid));
       return {
@@ -114,7 +114,7 @@ function describeMembers(context: OrderContext, placement: Placement): Member[] 
         hold,
         goesWith: (tree.up.get(uid) ?? []).map(({ from }) => from.uid),
         deletedBy: left.reasons.has(uid) ? 'cluster' : 'tool',
-        ...(findings.deadWebhooks.has(uid) && { beforeAll: true }),
+        ...(facts.deadWebhooks.has(uid) && { beforeAll: true }),
         exceptions: exceptionsOf(object, context, placement),
         labels: labelsOf(object, hold),
       };
@@ -129,9 +129,9 @@ function distinct(reasons: readonly (Reason | undefined)[]): Reason[] {
   ];
 }
 
-function exceptionsOf(object: KubeObject, { findings, tree }: OrderContext, { late }: Placement): Reason[] {
+function exceptionsOf(object: KubeObject, { facts, tree }: OrderContext, { late }: Placement): Reason[] {
   const exceptions: Reason[] = [];
-  const whyNoHold = findings.unholdable.get(object.uid);
+  const whyNoHold = facts.unholdable.get(object.uid);
   if (whyNoHold && tree.down.has(object.uid) && !isContainer(object)) {
     exceptions.push({
       text: `no hold, so its dependents are swept after it: ${whyNoHold}`,

@@ -1,40 +1,40 @@
 import { isHeld, isMarked, objectName } from '../model/object.js';
 import type { Kept, Refusal } from '../model/plan.js';
 import type { RuleBlock } from '../model/rules.js';
-import type { Findings } from './findings.js';
+import type { Facts } from './facts.js';
 import type { Edge, StepGraph } from './graph.js';
 import { blockHazard } from './hazards.js';
 import { describeRemark, describeWithFix, fixOf } from './rule-text.js';
 
-export function findRefusals(findings: Findings, graph: StepGraph): Refusal[] {
+export function findRefusals(facts: Facts, graph: StepGraph): Refusal[] {
   return [
-    ...findings.effects.blocks.filter(refuses).map((block): Refusal => ({
+    ...facts.effects.blocks.filter(refuses).map((block): Refusal => ({
       code: 'rule',
       message: describeRemark(block),
-      fix: fixOf(block, findings.request.cluster),
+      fix: fixOf(block, facts.request.cluster),
       uids: [block.object.uid],
     })),
-    ...findings.membership.refusals,
-    ...findings.deferred.refusals,
-    ...findings.volumes.refusals,
-    ...findings.kept.flatMap((kept) => cannotDetach(kept, findings)),
-    ...cannotLift(findings),
-    ...graph.conflicts.map((cycle) => conflict(cycle, graph, findings)),
+    ...facts.membership.refusals,
+    ...facts.deferred.refusals,
+    ...facts.volumes.refusals,
+    ...facts.kept.flatMap((kept) => cannotDetach(kept, facts)),
+    ...cannotLift(facts),
+    ...graph.conflicts.map((cycle) => conflict(cycle, graph, facts)),
   ];
 }
 
-export function findWarnings(findings: Findings): string[] {
+export function findWarnings(facts: Facts): string[] {
   // During a run, ignore warnings about marked objects: they lose the finalizers and fields that rules match on,
   // which would raise false warnings.
   const isMoot = ({ object, hangs }: RuleBlock): boolean =>
-    object.gone ?? (findings.request.progress !== undefined && isMarked(object) && !hangs);
-  const blocks = findings.effects.blocks.filter(
-    (block) => !isMoot(block) && !refuses(block) && !blockHazard(block, findings.request.cluster),
+    object.gone ?? (facts.request.progress !== undefined && isMarked(object) && !hangs);
+  const blocks = facts.effects.blocks.filter(
+    (block) => !isMoot(block) && !refuses(block) && !blockHazard(block, facts.request.cluster),
   );
   return [
-    ...blocks.map((block) => describeWithFix(block, findings.request.cluster)),
-    ...findings.membership.warnings,
-    ...findings.warnings,
+    ...blocks.map((block) => describeWithFix(block, facts.request.cluster)),
+    ...facts.membership.warnings,
+    ...facts.warnings,
   ];
 }
 
@@ -46,7 +46,7 @@ function refuses({ severity, object }: RuleBlock): boolean {
 /** A live controller adopts a detached object again, so detaching needs an owner that is marked and still there. */
 function cannotDetach(
   { object, detachFrom }: Kept,
-  { membership, unholdable, unpatchable, undeletable, request }: Findings,
+  { membership, unholdable, unpatchable, undeletable, request }: Facts,
 ): Refusal[] {
   const refusal = (why: string): Refusal[] => [
     {
@@ -73,7 +73,7 @@ function cannotDetach(
   return [];
 }
 
-function cannotLift({ membership, unpatchable }: Findings): Refusal[] {
+function cannotLift({ membership, unpatchable }: Facts): Refusal[] {
   return [...membership.members.values()]
     .filter((object) => isHeld(object) && unpatchable.has(object.uid))
     .map((object) => ({
@@ -84,7 +84,7 @@ function cannotLift({ membership, unpatchable }: Findings): Refusal[] {
     }));
 }
 
-function conflict(cycle: readonly Edge[], { nodes }: StepGraph, { membership }: Findings): Refusal {
+function conflict(cycle: readonly Edge[], { nodes }: StepGraph, { membership }: Facts): Refusal {
   const path = cycle.flatMap(({ to }) => {
     const node = nodes[to];
     const object = node?.uid === undefined ? undefined : membership.members.get(node.uid);

@@ -2,7 +2,7 @@ import { append } from '../model/collections.js';
 import { CRD, isContainer, isKind, isMarked, objectName, type KubeObject } from '../model/object.js';
 import type { Reason } from '../model/plan.js';
 import { hasForeignFinalizer, type RuleDelegation, type RuleOrder } from '../model/rules.js';
-import type { Findings } from './findings.js';
+import type { Facts } from './facts.js';
 import { Strength } from './graph.js';
 import { reasonOf } from './links.js';
 import type { Steps } from './steps.js';
@@ -39,9 +39,9 @@ const CAME_BACK: Reason = { text: 'its controller re-creates it' };
 
 const live = (objects: readonly KubeObject[]): KubeObject[] => objects.filter(({ gone }) => !gone);
 
-export function addRuleEdges(steps: Steps, findings: Findings, tree: MemberTree): Ruled {
+export function addRuleEdges(steps: Steps, facts: Facts, tree: MemberTree): Ruled {
   const { graph } = steps;
-  const { effects, request } = findings;
+  const { effects, request } = facts;
   const reasons = new Map<string, Reason[]>();
   const delegations = effects.delegations.filter(({ leader }) => !leader.gone);
   const leaders = new Set(delegations.map(({ leader }) => leader.uid));
@@ -93,7 +93,7 @@ export function addRuleEdges(steps: Steps, findings: Findings, tree: MemberTree)
   const exposed = atOrBelow(tree, delegated);
   const orders = [
     ...effects.orders.map((order) => ({ ...order, reason: reasonOf(order) })),
-    ...usersOfDelegated(steps, findings, tree, delegations),
+    ...usersOfDelegated(steps, facts, tree, delegations),
   ];
   for (const order of request.progress?.handedOver ? [] : orders) {
     const { first, then } = addOrder(steps, order, exposed);
@@ -151,7 +151,7 @@ export function addRuleEdges(steps: Steps, findings: Findings, tree: MemberTree)
  */
 function usersOfDelegated(
   steps: Steps,
-  { uses, rules, request }: Findings,
+  { uses, rules, request }: Facts,
   tree: MemberTree,
   delegations: readonly RuleDelegation[],
 ): Sequence[] {

@@ -12,8 +12,8 @@ import { atOrAbove, atOrBelow } from './tree.js';
  * the reason for a wait. Waits that involve a stalled member are left out.
  */
 export function addShownEdges(context: OrderContext): void {
-  const { steps, findings, tree, left, busy } = context;
-  const { progress } = findings.request;
+  const { steps, facts, tree, left, busy } = context;
+  const { progress } = facts.request;
   if (!progress) return;
   const { graph } = steps;
   const { nodes, edges, shortcuts } = progress.shownOrder;
@@ -27,7 +27,7 @@ export function addShownEdges(context: OrderContext): void {
   // After a stall, the shown order becomes weaker than the newly planned one. So it does for the branches that a new
   // dependent with a finalizer has moved to an earlier tier.
   const isNewWork = (object: KubeObject): boolean =>
-    !progress.wasShown(object.uid) && object.owners.length > 0 && hasForeignFinalizer(findings.rules, object);
+    !progress.wasShown(object.uid) && object.owners.length > 0 && hasForeignFinalizer(facts.rules, object);
   const wasBusy = atOrAbove(
     tree,
     [...progress.finalizers.keys()].filter((uid) => progress.wasShown(uid)),

@@ -13,10 +13,10 @@ export class Steps {
   private readonly gates = new Map<string, number>();
 
   constructor(
-    private readonly findings: { request: PlanRequest; unholdable: ReadonlyMap<string, string> },
+    private readonly facts: { request: PlanRequest; unholdable: ReadonlyMap<string, string> },
     private readonly tree: MemberTree,
   ) {
-    const { progress } = findings.request;
+    const { progress } = facts.request;
     for (const object of tree.objects) {
       if (object.gone) continue;
       const { uid } = object;
@@ -33,7 +33,7 @@ export class Steps {
   }
 
   canHold({ uid, gone }: KubeObject): boolean {
-    return !gone && !this.findings.unholdable.has(uid);
+    return !gone && !this.facts.unholdable.has(uid);
   }
 
   /** For a live member only. */

@@ -13,9 +13,9 @@ import { atOrBelow, goTogether } from './tree.js';
  * wait for it to go.
  */
 export function addSubtreeEdges(context: OrderContext, { following }: Placement): void {
-  const { steps, findings, tree } = context;
+  const { steps, facts, tree } = context;
   const { graph } = steps;
-  const { progress } = findings.request;
+  const { progress } = facts.request;
   const wasMarkedFirst = (object: KubeObject, owner: KubeObject): boolean =>
     progress?.markedEarly.get(object.uid)?.includes(owner.uid) === true ||
     (markedAt(object) ?? Infinity) < (markedAt(owner) ?? Infinity);
@@ -39,7 +39,7 @@ export function addSubtreeEdges(context: OrderContext, { following }: Placement)
 
   // A stalled finalizer may be waiting for dependents that it has deleted. If this edge forms a cycle, their
   // inherited wait is dropped.
-  const byUid = findings.membership.members;
+  const byUid = facts.membership.members;
   for (const uid of stalledOrWaiting(context)) {
     const stalled = byUid.get(uid);
     if (!stalled || stalled.gone || !tree.down.has(uid)) continue;

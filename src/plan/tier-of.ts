@@ -32,8 +32,8 @@ export function tiering(context: OrderContext): (object: KubeObject, under: Kube
     context.isOverdue(object, under) ? Tier.AfterWorkloads : (moved.get(object.uid) ?? own(object));
 }
 
-function ownTiers({ findings, tree, busy }: OrderContext): (object: KubeObject) => Tier {
-  const { rules, backends, request } = findings;
+function ownTiers({ facts, tree, busy }: OrderContext): (object: KubeObject) => Tier {
+  const { rules, backends, request } = facts;
   const { progress } = request;
   const definitions = new Set(tree.objects.filter((object) => isKind(object, CRD)).map(({ name }) => name));
   const operators = atOrAbove(tree, progress?.operators ?? []);
@@ -54,12 +54,12 @@ function ownTiers({ findings, tree, busy }: OrderContext): (object: KubeObject) 
  * or that an operator could need.
  */
 function movedByUses(
-  { findings, tree, uses }: OrderContext,
+  { facts, tree, uses }: OrderContext,
   own: (object: KubeObject) => Tier,
 ): Map<string, Tier> {
   const moved = new Map<string, Tier>();
   if (uses.length === 0) return moved;
-  const { members } = findings.membership;
+  const { members } = facts.membership;
   const tierOf = (object: KubeObject): Tier => moved.get(object.uid) ?? own(object);
   const uidsOf = (objects: readonly KubeObject[]): string[] => objects.map(({ uid }) => uid);
   const byUser = groupBy(uses, ({ user }) => user.uid);
@@ -96,7 +96,7 @@ function movedByUses(
   settle((user, used) => (holdsNeeded.has(user.uid) ? undefined : [user, tierOf(used)]));
 
   // A finalizer that has waited this long may be waiting for what still uses its object.
-  const { overdue } = findings.request.progress ?? {};
+  const { overdue } = facts.request.progress ?? {};
   for (const { user, used } of uses)
     if (overdue?.has(used.uid) && tierOf(user) === Tier.Passive && !grantsAccess(user))
       moved.set(user.uid, Tier.Workload);

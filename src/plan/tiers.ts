@@ -30,9 +30,9 @@ interface Group {
 }
 
 export function addTierEdges(context: OrderContext, placement: Placement): void {
-  const { findings, tree, left } = context;
+  const { facts, tree, left } = context;
   const tierOf = tiering(context);
-  const isTop = ({ uid }: KubeObject): boolean => findings.membership.roots.has(uid) && !tree.entry.has(uid);
+  const isTop = ({ uid }: KubeObject): boolean => facts.membership.roots.has(uid) && !tree.entry.has(uid);
   // The contents of a root Namespace or CRD may need another root, as custom resources need their operator.
   const hasContentsAtTop = (object: KubeObject): boolean =>
     isTop(object) && (isContainer(object) || object.gone === true);
@@ -86,8 +86,8 @@ function families(siblings: readonly Sibling[]): Group[] {
  * Roots of different kinds, and those of one manifest, may well need each other. Roots of one kind, such as a batch of
  * Namespaces, wait for each other only where one has a workload that the others may need.
  */
-function topGroups(top: readonly Sibling[], { findings, tree }: OrderContext): Group[] {
-  const { request, operators, backends } = findings;
+function topGroups(top: readonly Sibling[], { facts, tree }: OrderContext): Group[] {
+  const { request, operators, backends } = facts;
   const kinds = [...groupBy(top, ({ under }) => typeName(under.type)).values()];
   const own = families(top);
   if (request.fromManifests || own.length === kinds.length) return [{ waiters: top, awaited: top }];
@@ -105,12 +105,12 @@ function topGroups(top: readonly Sibling[], { findings, tree }: OrderContext): G
 }
 
 /** An operator may be in the same tier as what it serves, under a sibling that has a finalizer of its own. */
-function addOperatorEdges({ steps, findings, tree }: OrderContext): void {
-  const { members } = findings.membership;
-  const overdue = findings.request.progress?.overdue;
+function addOperatorEdges({ steps, facts, tree }: OrderContext): void {
+  const { members } = facts.membership;
+  const overdue = facts.request.progress?.overdue;
   const live = (uids: Iterable<string>): KubeObject[] =>
     [...uids].flatMap((uid) => members.get(uid) ?? []).filter(({ gone }) => !gone);
-  for (const { pods, served } of findings.operators) {
+  for (const { pods, served } of facts.operators) {
     const gate = steps.graph.add();
     for (const object of live(served).filter(({ uid }) => !overdue?.has(uid)))
       steps.graph.connect(steps.at(object, 'cleared'), gate, Strength.TierEntry);

@@ -7,8 +7,8 @@ import { atOrAbove, atOrBelow, goTogether, heldUpBy } from './tree.js';
 export type LinkTest = (link: Link) => boolean;
 
 /** Whether a child is gone before its owner is marked. */
-export function earlyChildTest({ steps, findings, tree, ruled, left, busy }: OrderContext): LinkTest {
-  const { options, progress } = findings.request;
+export function earlyChildTest({ steps, facts, tree, ruled, left, busy }: OrderContext): LinkTest {
+  const { options, progress } = facts.request;
   const isAbove = (uids: Iterable<string> = []): LinkTest => {
     const [above, isHeldUp] = [atOrAbove(tree, uids), heldUpBy(tree, uids)];
     return ({ from, to }) => above.has(from.uid) && isHeldUp(to, from);
@@ -32,12 +32,12 @@ export function earlyChildTest({ steps, findings, tree, ruled, left, busy }: Ord
  * The UIDs of the stalled members, and of those above an overdue one whose own finalizer is at work. A finalizer is not
  * reported as stalled while something below it is, but it may be waiting for exactly that.
  */
-export function stalledOrWaiting({ findings, tree }: OrderContext): Set<string> {
-  const { progress } = findings.request;
+export function stalledOrWaiting({ facts, tree }: OrderContext): Set<string> {
+  const { progress } = facts.request;
   const isAtWork = (object?: KubeObject): boolean =>
     !!object && !object.gone && isMarked(object) && !isCleared(object);
   const above = [...atOrAbove(tree, progress?.overdue ?? [])].filter((uid) =>
-    isAtWork(findings.membership.members.get(uid)),
+    isAtWork(facts.membership.members.get(uid)),
   );
   return new Set([...(progress?.stalled ?? []), ...above]);
 }

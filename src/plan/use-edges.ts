@@ -2,7 +2,7 @@
 import { uniqueBy } from '../model/collections.js';
 import { isContainer, type KubeObject } from '../model/object.js';
 import type { Use } from '../model/references.js';
-import type { Findings } from './findings.js';
+import type { Facts } from './facts.js';
 import { Strength } from './graph.js';
 import type { LeftToCluster } from './left-to-cluster.js';
 import type { OrderContext } from './order-context.js';
@@ -12,12 +12,12 @@ import { atOrAbove, atOrBelow, heldUpBy, type MemberTree } from './tree.js';
  * The uses that affect the order. Those between an owner and its dependent, or with a Namespace or CRD, are
  * ordered by other edges.
  */
-export function orderingUses(findings: Findings, tree: MemberTree, left: LeftToCluster): Use[] {
+export function orderingUses(facts: Facts, tree: MemberTree, left: LeftToCluster): Use[] {
   const isOrdered = (object: KubeObject): boolean => !isContainer(object) && !left.reasons.has(object.uid);
   const isAbove = (owner: KubeObject, { uid }: KubeObject): boolean =>
     tree.down.has(owner.uid) && atOrAbove(tree, [uid]).has(owner.uid);
-  const mayBlock = blocksOverdue(findings, tree);
-  const binding = findings.uses.filter((use) => {
+  const mayBlock = blocksOverdue(facts, tree);
+  const binding = facts.uses.filter((use) => {
     const { user, used, reference } = use;
     if (reference.optional || ![user, used].every(isOrdered)) return false;
     return !isAbove(user, used) && !isAbove(used, user) && !mayBlock(use);
@@ -29,7 +29,7 @@ export function orderingUses(findings: Findings, tree: MemberTree, left: LeftToC
  * Gives a test of whether a use may be what blocks an overdue finalizer, which may be waiting for the used object
  * to go. Uses that lie wholly below the overdue object cannot, since they wait for the finalizer anyway.
  */
-function blocksOverdue({ request, membership }: Findings, tree: MemberTree): (use: Use) => boolean {
+function blocksOverdue({ request, membership }: Facts, tree: MemberTree): (use: Use) => boolean {
   const overdue = request.progress?.overdue ?? new Set<string>();
   const below = atOrBelow(tree, overdue);
   const isHeldUp = heldUpBy(tree, overdue);

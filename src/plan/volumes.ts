@@ -34,10 +34,10 @@ export function judgeVolumes(
     owners.some(
       ({ kind, uid, controller }) => controller && kind === 'Pod' && (uids.has(uid) || snapshot.hasGone(uid)),
     );
-  const findings: VolumeFindings = { hazards: [], kept: [], refusals: [] };
+  const facts: VolumeFindings = { hazards: [], kept: [], refusals: [] };
   for (const { member, loss, name, volume, size, policy } of storedBy(snapshot, members)) {
     const refuse = (why: string): void => {
-      findings.refusals.push({
+      facts.refusals.push({
         code: 'cannot-keep-data',
         message: `${objectName(member)}: --keep-data cannot spare ${name ? `volume ${name}` : 'its volume'}: ${why}`,
         fix: 'Ask for the rights to list, get and patch PersistentVolumes, or keep the claims with --keep pvc.',
@@ -47,19 +47,19 @@ export function judgeVolumes(
     if (policy === 'Retain') {
       const former = volume?.annotations[FORMER_POLICY];
       if (keepData && volume && former)
-        findings.kept.push({ member, volume, size, policy: former, isRetained: true });
+        facts.kept.push({ member, volume, size, policy: former, isRetained: true });
     } else if (!keepData) {
       if (isScratch(member)) continue;
       // A volume that cannot be read cannot be set to Retain.
       const flag = policy ? '--keep-data' : `--keep ${isKind(member, CLAIM) ? 'pvc' : 'pv'}`;
       const message = `${objectName(member)}: ${loss}. ${flag} spares it`;
       const named = name === undefined ? undefined : { name, uid: volume?.uid };
-      findings.hazards.push({ type: 'data-loss', message, uid: member.uid, volume: named });
+      facts.hazards.push({ type: 'data-loss', message, uid: member.uid, volume: named });
     } else if (!volume || !policy) refuse('it cannot be read');
     else if (!snapshot.may('patch', volume)) refuse('you may not patch it');
-    else findings.kept.push({ member, volume, size, policy, isRetained: false });
+    else facts.kept.push({ member, volume, size, policy, isRetained: false });
   }
-  return findings;
+  return facts;
 }
 
 function storedBy(snapshot: Snapshot, members: readonly KubeObject[]): Stored[] {

@@ -1,7 +1,7 @@
 // The input of the planner, made from a few lines: every object is known, and nothing is left to read.
 import { Gates } from '../../src/execute/core/gates.ts';
 import { formerObject, nameKey, objectName, scopeKey } from '../../src/model/object.ts';
-import { examine } from '../../src/plan/findings.ts';
+import { examine } from '../../src/plan/facts.ts';
 import { makePlan } from '../../src/plan/plan.ts';
 import { createRuleSet } from '../../src/rules/rule-set.ts';
 import { emptyRecords, rightKey } from '../../src/snapshot/records.ts';

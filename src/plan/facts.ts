@@ -35,7 +35,7 @@ import { judgeVolumes, type VolumeFindings } from './volumes.js';
 import { findBackends } from './webhooks.js';
 
 /** Every fact that a plan rests on. Gathering them is the only part of planning that needs the snapshot. */
-export interface Findings {
+export interface Facts {
   readonly request: PlanRequest;
   readonly rules: RuleSet;
   readonly membership: ResolvedMembers;
@@ -62,7 +62,7 @@ export interface Findings {
   readonly unholdable: ReadonlyMap<string, string>;
 }
 
-export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest): Findings {
+export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest): Facts {
   // Someone who may not list across the cluster can usually still list in their own namespace.
   if (request.roots.some(({ object }) => !object.namespace)) snapshot.everythingIn(request.cluster.namespace);
 
