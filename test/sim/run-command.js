@@ -135,7 +135,7 @@ function uiOf({ scenario: { user }, faults }, run) {
     interactive: user !== undefined,
     note() {},
     scanning() {},
-    warnOfImpacts() {},
+    presentHazards() {},
     printPlan: show,
     presentPlan: show,
     // No promise holds for what this user knew could not be read.

@@ -208,7 +208,7 @@ export function tests(cluster) {
 
     expect(json.warnings).to.have.length(2);
     expect(json.warnings.join())
-      .to.include('Application billing, which was not found')
+      .to.include('Application billing, which is elsewhere or cannot be read')
       .and.include('Application/search');
   });
 }

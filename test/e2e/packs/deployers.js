@@ -129,7 +129,7 @@ export function tests(cluster) {
     });
 
     expect(json.warnings.join())
-      .to.include('Application unseen, which was not found')
+      .to.include('Application unseen, which is elsewhere or cannot be read')
       .and.include("Flux's apps");
     expect(await api.remaining([tracked, applied])).to.deep.equal([]);
   });

@@ -31,7 +31,7 @@ export function tests(cluster) {
     const json = await tearDown(cluster, `deployment web -n ${namespace}`);
 
     await expectOutcome(cluster, order, { gone: [workload], untouched: companions });
-    expect(json.impacts.filter(({ companion }) => companion)).to.have.length(3);
+    expect(json.impacts.filter(({ companion }) => companion)).to.have.length(companions.length);
     await api.delete(companions[0]);
   });
 

@@ -114,7 +114,13 @@ export function tests(cluster) {
     await api.until(paused, ({ status }) => status.readyReplicas === 1);
     await api.patch(paused, { spec: { paused: true } });
     await api.patch(web, { spec: { template: podTemplate('web', { hostname: 'second' }) } });
-    await api.until(web, ({ status }) => status.updatedReplicas === 2 && status.replicas === 2);
+    await api.until(
+      web,
+      ({ metadata, status }) =>
+        status.observedGeneration === metadata.generation &&
+        status.updatedReplicas === 2 &&
+        status.replicas === 2,
+    );
     await podsIn(namespace, 3);
     const sets = async () =>
       (await api.list(ReplicaSet, { namespace })).map(
