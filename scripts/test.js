@@ -1,4 +1,4 @@
-// npm test [-- --all | FILE...] [MOCHA-FLAG...]
+// npm test [-- FILE...] [MOCHA-FLAG...]
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
@@ -7,12 +7,11 @@ import { testFiles } from './test-files.js';
 
 await setUp();
 
-const all = process.argv.includes('--all');
-const args = process.argv.slice(2).filter((arg) => arg !== '--all');
+const args = process.argv.slice(2);
 const namesFiles = args.some((arg) => /(^|\/)test\//.test(arg) && (arg.includes('*') || existsSync(arg)));
 // A test file mostly waits for its control plane, so there are more jobs than cores.
 const jobs = Math.min(availableParallelism() + 3, 8);
-const everything = [...testFiles({ all }), '--parallel'];
+const everything = [...testFiles(), '--parallel'];
 if (!args.some((arg) => /^(-j|--jobs)/.test(arg))) everything.push(`--jobs=${jobs}`);
 
 const mocha = ['node_modules/mocha/bin/mocha.js', '--recursive', '--extension=.test.js'];

@@ -35,4 +35,4 @@ jobs:
         with:
           path: ~/.cache/kubectl-safe-delete
           key: tools-${{ matrix.kubernetes }}-${{ hashFiles('test/support/binaries.js', 'test/support/tools.js') }}
-      - run: .ci/run --all
+      - run: .ci/run
