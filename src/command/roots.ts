@@ -47,6 +47,7 @@ export async function chooseRoots(stages: Stages, given?: Targets): Promise<Root
     keep,
     options: planning,
   };
+  await forgetMissing(stages, missing);
   const gone =
     planning.leftovers || saved || options.mode === 'release'
       ? missing
@@ -69,6 +70,15 @@ function readAhead({ options, inventory, rules }: Stages, refs: readonly ObjectR
   inventory.listAhead(refs);
   if (options.mode === 'explain' || options.mode === 'release') return;
   inventory.answer((snapshot) => askForSchemas(snapshot, rules)).catch(() => {});
+}
+
+/**
+ * The lists run beside the reads of the roots, so one may still have a root that has gone. That would pass for a
+ * replacement, and hide what the root left.
+ */
+async function forgetMissing({ inventory, look }: Stages, missing: readonly MissingRoot[]): Promise<void> {
+  const listed = await look((snapshot) => missing.flatMap((root) => snapshot.find(root) ?? []));
+  await Promise.all(listed.map((object) => inventory.reread(object, object.uid)));
 }
 
 /** Only a name on the command line, or `--allow=kept`, overrides a keep. A saved plan knows which it was. */

@@ -14,6 +14,7 @@ import {
   scratchDirectory,
   Secret,
   sleep,
+  waitFor,
 } from '../../support/index.js';
 import { DEADLINE, eventsOf, expectSpared, resultOf } from '../../support/outcomes.js';
 
@@ -51,6 +52,26 @@ export function tests(cluster) {
       expect(noteOf(owner), `the note on ${nameOf(owner)}`).to.equal(undefined);
     }
   }
+
+  it('is carried on although the root goes between its list and its read', async () => {
+    const scene = await tree();
+    const { root, early, middle, leaf, command } = scene;
+    await kill(scene);
+    await api.patch(early, { metadata: { finalizers: null } });
+    const proxy = await startFaultProxy(cluster);
+    const isListed = ({ verb, resource, status }) => verb === 'list' && resource === Parent.plural && status;
+    const removeRoot = async () => {
+      await waitFor(() => proxy.requests.some(isListed));
+      await api.patch(root, { metadata: { finalizers: null } });
+      await api.delete(root);
+    };
+    const read = proxy.inject({ verb: 'get', resource: Parent.plural }, after(removeRoot));
+
+    await cluster.run(command, { kubeconfig: proxy.kubeconfig, exit: 0 });
+
+    expect(read.hits).to.equal(1);
+    expect(await api.remaining([root, middle, leaf])).to.deep.equal([]);
+  });
 
   it('winds down on a hang-up as it does on SIGTERM', () =>
     concurrently({
