@@ -12,7 +12,10 @@ import type { Watches } from './watches.js';
 
 /** A watch cannot be asked whether it is up to date, so it gets this long to deliver what has happened. */
 const LAG_MS = 1000;
-/** A new watch begins with all that has happened since its list. The server has that ready, and sends it at once. */
+/**
+ * A new watch begins with all that has happened since its list. The server has that ready, and sends it at once, unless
+ * it is recovering from a failure.
+ */
 const BACKLOG_MS = 100;
 /** A proxy may hold back the answer to a watch. Scopes whose watch is not open by then are listed. */
 const OPENING_MS = 2000;
@@ -36,6 +39,8 @@ interface OwnWatch {
   /** Settles once the watch is open, or has ended. */
   readonly opening: Promise<void>;
   isOpen: boolean;
+  /** It follows a watch that failed, and has not yet had `LAG_MS` to deliver what was missed. */
+  isRecovering: boolean;
   end?: WatchEnd;
 }
 
@@ -115,7 +120,9 @@ export class CatchUp {
     const opening = pLimit(concurrency).map(watchable.slice(0, MOST_WATCHES), (scan) => this.open(scan));
     await Promise.race([opening, this.wait(OPENING_MS)]);
     const before = scans.map(({ scope }) => this.connectionOf(scope));
-    await this.wait(ms);
+    const recovering = [...this.watches.values()].filter((watch) => watch.isOpen && watch.isRecovering);
+    await this.wait(recovering.length > 0 ? LAG_MS : ms);
+    for (const watch of recovering) watch.isRecovering = false;
     return new Set(scans.filter(({ scope }, at) => before[at] && before[at] === this.connectionOf(scope)));
   }
 
@@ -141,7 +148,11 @@ export class CatchUp {
     if (last && (!last.end || last.end.how === 'unwatchable')) return last.opening;
 
     let settle: () => void;
-    const watch: OwnWatch = { opening: new Promise((resolve) => (settle = resolve)), isOpen: false };
+    const watch: OwnWatch = {
+      opening: new Promise((resolve) => (settle = resolve)),
+      isOpen: false,
+      isRecovering: last !== undefined && last.end?.how !== 'ended',
+    };
     this.watches.set(scopeKey(scope), watch);
     const watcher: Watcher = {
       opened: () => ((watch.isOpen = true), settle()),
