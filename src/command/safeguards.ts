@@ -61,7 +61,8 @@ export class Safeguards {
     for (const kept of plan.keptVolumes ?? []) if (kept.isRetained) this.retained.set(kept.volume.uid, kept);
     if (!earlier?.work && this.unretained(plan).length === 0 && !this.backup?.lacks(plan)) return undefined;
     const work = async (): Promise<void> => {
-      await earlier?.work?.catch(() => {});
+      // If that fails, so does this. Otherwise each plan would queue up its own series of retries.
+      await earlier?.work;
       await this.catchUp(plan);
     };
     return (latest.work = work().then(
