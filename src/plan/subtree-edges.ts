@@ -1,5 +1,7 @@
+import { reachable } from '../model/collections.js';
 import { isContainer, isMarked, markedAt, type KubeObject } from '../model/object.js';
 import { Strength } from './graph.js';
+import type { Link } from './links.js';
 import type { Placement } from './owner-edges.js';
 import type { OrderContext } from './order-context.js';
 import { stalledOrWaiting } from './timing.js';
@@ -21,21 +23,24 @@ export function addSubtreeEdges(context: OrderContext, { following }: Placement)
     (markedAt(object) ?? Infinity) < (markedAt(owner) ?? Infinity);
 
   graph.breakCycles();
-  for (const from of tree.objects) {
-    if (isContainer(from) && !from.gone) continue;
-    for (const link of tree.down.get(from.uid) ?? []) {
-      const { to } = link;
-      if (goTogether(tree, link)) continue;
-      const start = steps.startIfWaiting(from);
-      if (start !== undefined) steps.beforeStart(start, to, Strength.Inherited);
-      if (!following.has(link) || !tree.down.has(to.uid)) continue;
+  const linksFrom = (from: KubeObject): Link[] =>
+    isContainer(from) && !from.gone
+      ? []
+      : (tree.down.get(from.uid) ?? []).filter((link) => !goTogether(tree, link));
+  for (const link of tree.objects.flatMap(linksFrom)) {
+    const { from, to } = link;
+    if (following.has(link) && tree.down.has(to.uid))
       steps.beforeStart(
         steps.at(from, wasMarkedFirst(to, from) ? 'cleared' : 'marked'),
         to,
         Strength.Inherited,
       );
-    }
   }
+  // The order of `tree.objects` would not do here: a shared object can come before one of its owners.
+  const waiting = tree.objects.filter((object) => steps.startIfWaiting(object) !== undefined);
+  const passing = reachable(waiting, (from) => linksFrom(from).map(({ to }) => to));
+  for (const { from, to } of [...passing].flatMap(linksFrom))
+    steps.beforeStart(steps.start(from), to, Strength.Inherited);
 
   // A stalled finalizer may be waiting for dependents that it has deleted. If this edge forms a cycle, their
   // inherited wait is dropped.
