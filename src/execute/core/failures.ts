@@ -20,8 +20,9 @@ export function isLeftToCollector(state: State, { object }: Tracked): boolean {
 function retryWindowMs(state: State, record: Tracked, type: Write['type'], failureKind: FailureKind): number {
   const { stallAfterMs } = state.settings.options;
   if (type === 'mark' && isLeftToCollector(state, record)) return Math.max(stallAfterMs, COLLECTOR_MS);
-  // Going without a hold changes the order that was shown, so even a refused hold is retried for a moment.
-  if (type === 'prepare' && failureKind === 'refused') return Math.min(stallAfterMs, DEAD_WEBHOOK_MS);
+  // These two are given up once they have failed, so even a refusal is retried for a moment.
+  const isGivenUp = type === 'prepare' || record.cleanup === 'release';
+  if (isGivenUp && failureKind === 'refused') return Math.min(stallAfterMs, DEAD_WEBHOOK_MS);
   return { transient: stallAfterMs, serverError: Math.min(stallAfterMs, DEAD_WEBHOOK_MS), refused: 0 }[
     failureKind
   ];
