@@ -59,7 +59,7 @@ export async function runPreflight(
   if (guards.validating.length > 0 || ownRights?.size) survey = await preflight.survey(request);
 
   const attempt = (write: TrialWrite): Promise<TrialOutcome> =>
-    dryRun(client, write, holdNote(user?.name, client.now(), releaseCommand(asked, write.object)));
+    dryRun(preflight, write, holdNote(user?.name, client.now(), releaseCommand(asked, write.object)));
 
   // One denial can call for other writes, as when the dependents of an owner without a hold need labels.
   const writes = new Map<string, TrialWrite>();
@@ -87,7 +87,10 @@ export async function runPreflight(
     const dead = findDeadWebhooks(facts, [...writes.values()], trials);
     const { denied, rejected } = verdictsOf(plan, dead.trials);
     const learned = { ...foreseen, deadWebhooks: dead.goFirst, denied };
-    if (added.length === 0 || isDeepStrictEqual(learned, foreseen))
+    const isOutdated = tried.some(
+      ({ write: { kind, object } }) => kind === 'hold' && isMarked(inventory.get(object.uid) ?? object),
+    );
+    if (added.length === 0 || (!isOutdated && isDeepStrictEqual(learned, foreseen)))
       return { request, survey, refusals: await refusalsFor(preflight, rejected) };
     foreseen = learned;
     request = { ...asked, foreseen };

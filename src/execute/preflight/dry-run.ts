@@ -4,6 +4,7 @@ import { denialIn, uncalledWebhookIn } from '../../model/denial.js';
 import { messageOf } from '../../model/error.js';
 import { isHeld, isMarked, type KubeObject } from '../../model/object.js';
 import type { Denial } from '../../plan/foreseen.js';
+import type { Inventory } from '../../snapshot/inventory.js';
 import { detachPatch, holdPatch, labelPatch, sendPatch } from '../patches.js';
 import type { TrialWrite } from './writes.js';
 
@@ -24,13 +25,18 @@ export interface Trial {
   readonly outcome: TrialOutcome;
 }
 
+interface DryRunSetup {
+  readonly client: KubeClient;
+  readonly inventory: Inventory;
+}
+
 const MOST_CONFLICTS = 3;
 const LONGEST_MESSAGE = 200;
 
-export async function dryRun(client: KubeClient, write: TrialWrite, note: string): Promise<TrialOutcome> {
+export async function dryRun(setup: DryRunSetup, write: TrialWrite, note: string): Promise<TrialOutcome> {
   try {
-    if (write.kind !== 'delete') return await tryPatch(client, write, note);
-    await client.delete(write.object, { dryRun: true });
+    if (write.kind !== 'delete') return await tryPatch(setup, write, note);
+    await setup.client.delete(write.object, { dryRun: true });
     return { is: 'admitted' };
   } catch (error) {
     const outcome = outcomeOfError(error);
@@ -39,9 +45,13 @@ export async function dryRun(client: KubeClient, write: TrialWrite, note: string
   }
 }
 
-async function tryPatch(client: KubeClient, write: TrialWrite, note: string): Promise<TrialOutcome> {
+async function tryPatch(
+  { client, inventory }: DryRunSetup,
+  write: TrialWrite,
+  note: string,
+): Promise<TrialOutcome> {
   let object: KubeObject | undefined = write.object;
-  for (let attempt = 0; attempt < MOST_CONFLICTS && object?.uid === write.object.uid; attempt++) {
+  for (let attempt = 0; attempt < MOST_CONFLICTS && object; attempt++) {
     if (write.kind === 'hold' && isMarked(object)) break;
     const result = await sendPatch(client, object, patchOf(write, object, note), { dryRun: true });
     if (result === 'gone') break;
@@ -49,7 +59,7 @@ async function tryPatch(client: KubeClient, write: TrialWrite, note: string): Pr
       if (tookEffect(write, result)) return { is: 'admitted' };
       return { is: 'denied', denial: { by: 'admission', message: 'the change is undone' } };
     }
-    object = await client.get(object);
+    object = await inventory.reread(object, object.uid);
   }
   return { is: 'unknown' };
 }

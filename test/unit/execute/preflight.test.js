@@ -39,10 +39,10 @@ describe('a dry run', () => {
   it('reads the object again after a conflict', async () => {
     const changed = object('App/a', { finalizers: ['new'] });
     const client = {
-      get: async () => changed,
       patch: async (one) => (one === changed ? { ...one, finalizers: ['new', HOLD] } : 'conflict'),
     };
-    expect(await dryRun(client, hold('App/a'), 'note')).to.deep.equal({ is: 'admitted' });
+    const inventory = { reread: async () => changed };
+    expect(await dryRun({ client, inventory }, hold('App/a'), 'note')).to.deep.equal({ is: 'admitted' });
   });
 
   for (const [status, message, is] of [
