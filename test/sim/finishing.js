@@ -10,6 +10,7 @@ export function* neverWorse(record, plain) {
   // Once everything has gone, the same command finds no root.
   if (run.ended.code === 1 && !run.shown && isRootMissingForGoodReason(record, run)) return;
   if (left.length === 0 && wasStoppedByGuard(record, run)) return;
+  if (wasDeniedUntilTheEnd(record, run)) return;
   if (record.outstanding().some((object) => isObstacle(record, plain, object))) return;
   // Another promise judges an exit 0 with something left.
   if (run.ended.code === 0) return;
@@ -23,6 +24,17 @@ function wasStoppedByGuard({ objects, roots, faults }, { ended: { code, version 
     code === 4 &&
     objects.some((object) => faults.deniesDelete(object) && !hasTaken(object, 'marked', version)) &&
     roots.some(({ marked }) => marked?.by === 'somebody' && marked.version > version)
+  );
+}
+
+/** Somebody else deleted what this user may not, too late for the run to hear of it before it stopped. */
+function wasDeniedUntilTheEnd(record, run) {
+  const { marked } = record.named(record.scenario.admission.denyDelete) ?? {};
+  const { latencyMs, watchLagMs } = record.scenario.timing;
+  return (
+    run.ended.code === 4 &&
+    marked?.by === 'somebody' &&
+    Math.abs(run.ended.time - marked.time) <= watchLagMs + 3 * latencyMs
   );
 }
 

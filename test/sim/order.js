@@ -217,7 +217,7 @@ function* unmetWaits(record, { object, version, request: { run } }) {
       )
         continue;
       const whose = isInherited ? `, which its ancestor ${nameOf(then)} waits for` : '';
-      yield { first, then, text: `before ${nameOf(first)} was ${step}${whose}` };
+      yield { first, step, then, text: `before ${nameOf(first)} was ${step}${whose}` };
     }
   }
 }
@@ -236,6 +236,20 @@ function waitsOf({ cluster }, run, member, version) {
   };
   const mark = nodes.findIndex(({ uid, step }) => uid === member.uid && step === 'marked');
   return into(edges, mark).flatMap(unmet);
+}
+
+/** Whether the shown plan has that step of `later` wait, however indirectly, until `earlier` has cleared. */
+function followsClearing(run, earlier, later, step) {
+  const { nodes, edges } = run.shown.plan.order;
+  const nodeOf = ({ uid }, wanted) => nodes.findIndex((node) => node.uid === uid && node.step === wanted);
+  const reached = new Set([nodeOf(earlier, 'cleared')]);
+  for (const node of reached) {
+    for (const [from, to] of edges) if (from === node) reached.add(to);
+    // An object's own steps are next to each other, and need no edge.
+    if (nodes[node]?.uid && nodes[node].step !== 'gone') reached.add(node + 1);
+  }
+  const target = nodeOf(later, step);
+  return target >= 0 && reached.has(target);
 }
 
 /** Its place in the order was for the sake of finalizers that have all finished since, or are on what is now kept. */
@@ -274,7 +288,7 @@ function branchOf(record, object, other) {
 }
 
 /** The documented ways in which the order gives way to a stall. */
-function gaveWay(record, { first, then }, write) {
+function gaveWay(record, { first, step, then }, write) {
   const { object } = write;
   const stalled = record.stalledFor(STALL_AFTER_MS - ROUNDING_MS, write);
   // The ancestors of a stalled early child are marked.
@@ -297,6 +311,18 @@ function gaveWay(record, { first, then }, write) {
     .ancestorsOf(object)
     .some(({ marked }) => marked && marked.request?.run !== write.request.run);
   if (isOvertaken && stalled.some(isAboveBoth)) return true;
+  // A stalled controller waits for a child that it has deleted, and that step in turn waits for the controller.
+  const isAwaitedBy = (top) =>
+    record
+      .ancestorsOf(object)
+      .some(
+        (child) =>
+          child.marked?.by === 'operator' &&
+          hasTaken(child, 'marked', write.version) &&
+          record.parentsOf(child).includes(top),
+      );
+  const isDeadlocked = (top) => isAwaitedBy(top) && followsClearing(write.request.run, top, first, step);
+  if (stalled.some(isDeadlocked)) return true;
   // A stalled controller may be waiting for a marked owner, which then stops waiting for a dependent that they share.
   const owners = record.parentsOf(first);
   const isMarkedOwner = (owner) =>
