@@ -11,6 +11,8 @@ export enum Strength {
    * edge is dropped.
    */
   Suspected,
+  /** A `TierExit` to a member that is also below one of its siblings. It forms cycles, which must cost no other edge. */
+  NestedTierExit,
   /** From a tier's barrier to a member. Weaker than `TierEntry`, because dropping one frees only that member. */
   TierExit,
   TierEntry,

@@ -61,18 +61,22 @@ export function addTierEdges(context: OrderContext, placement: Placement): void 
     tier === Tier.AfterWorkloads && context.isOverdue(object, under);
   // A member that is also below one of its siblings cannot wait for that sibling. While it is unmarked this forms
   // a cycle, which is broken. Once it is marked, it has to be left out here.
-  const isMarkedBelowSibling = ({ object, under }: Sibling): boolean => {
+  const isBelowSibling = ({ object, under }: Sibling): boolean => {
     const others = (tree.up.get(object.uid) ?? [])
       .map(({ from }) => from.uid)
       .filter((uid) => uid !== under.uid);
-    return others.length > 0 && (object.gone ?? isMarked(object)) && atOrAbove(tree, others).has(under.uid);
+    return others.length > 0 && atOrAbove(tree, others).has(under.uid);
   };
+  const isMarkedBelowSibling = (sibling: Sibling): boolean =>
+    (sibling.object.gone ?? isMarked(sibling.object)) && isBelowSibling(sibling);
+  const strengthOf = (sibling: Sibling): Strength =>
+    isBelowSibling(sibling) ? Strength.NestedTierExit : Strength.TierExit;
   for (const group of [...topGroups(top, context), ...families(below)]) {
     const waiters = group.waiters.filter(
       (sibling) => !letsOthersPass(sibling) && !isMarkedBelowSibling(sibling),
     );
     for (const phase of new Set(waiters.map((sibling) => sibling.phase)))
-      addBarriers(context.steps, { ...group, waiters }, phase);
+      addBarriers(context.steps, { ...group, waiters }, phase, strengthOf);
   }
   addOperatorEdges(context);
 }
@@ -125,7 +129,12 @@ function addOperatorEdges({ steps, facts, tree }: OrderContext): void {
 }
 
 /** Makes the waiters of one phase wait for the earlier tiers. */
-function addBarriers(steps: Steps, group: Group, phase: Phase): void {
+function addBarriers(
+  steps: Steps,
+  group: Group,
+  phase: Phase,
+  strengthOf: (waiter: Sibling) => Strength,
+): void {
   const byTier = (siblings: readonly Sibling[]): Map<Tier, Sibling[]> =>
     groupBy(siblings, ({ tier }) => tier);
   const waiters = byTier(group.waiters.filter((sibling) => sibling.phase === phase));
@@ -134,10 +143,13 @@ function addBarriers(steps: Steps, group: Group, phase: Phase): void {
   let barrier: number | undefined;
   for (const tier of [...new Set([...waiters.keys(), ...awaited.keys()])].sort((a, b) => a - b)) {
     const previous = barrier;
-    for (const { object } of waiters.get(tier) ?? []) {
+    for (const waiter of waiters.get(tier) ?? []) {
       if (previous === undefined) break;
-      if (tier >= Tier.RootDefinition) steps.beforeMark(previous, object, Strength.TierExit);
-      else steps.beforeStart(previous, object, Strength.TierExit);
+      steps[tier >= Tier.RootDefinition ? 'beforeMark' : 'beforeStart'](
+        previous,
+        waiter.object,
+        strengthOf(waiter),
+      );
     }
     const members = awaited.get(tier);
     if (tier >= last || !members) continue;
