@@ -157,7 +157,7 @@ function addMarkingEdges(
 }
 
 /** Makes each ancestor's mark wait for the early children below it. */
-function addEarlyEdges({ steps, facts, tree }: OrderContext, early: readonly Link[]): void {
+function addEarlyEdges({ steps, facts, tree, uses }: OrderContext, early: readonly Link[]): void {
   const { graph } = steps;
   const { stalled = [], overdue = [] } = facts.request.progress ?? {};
   const [aboveStalled, aboveOverdue] = [atOrAbove(tree, stalled), atOrAbove(tree, overdue)];
@@ -169,9 +169,11 @@ function addEarlyEdges({ steps, facts, tree }: OrderContext, early: readonly Lin
     return tree.objects.filter(({ uid }) => uids.has(uid));
   };
 
-  // A child may be unable to finish until a stalled member has, because that is another owner of something below it.
+  // A child may be unable to finish until a stalled member has, because that also owns or uses something below it.
   // The stalled member may be waiting for its own ancestors to be marked, so those do not wait for such a child.
-  const sharing = atOrAbove(tree, atOrBelow(tree, stalled));
+  const belowStalled = atOrBelow(tree, stalled);
+  const usedByStalled = uses.flatMap(({ user, used }) => (belowStalled.has(user.uid) ? used.uid : []));
+  const sharing = atOrAbove(tree, [...belowStalled, ...usedByStalled]);
   const isHeldUp = ({ to }: Link): boolean => sharing.has(to.uid) && !aboveStalled.has(to.uid);
   for (const link of early.filter(isHeldUp)) {
     for (const object of ancestorsOf([link])) {
