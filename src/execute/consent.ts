@@ -15,8 +15,12 @@ export function beyondConsent(
   const accepted = new Set(known.flatMap(keysOf));
   // To accept that a type's fields cannot be read is not to accept that its objects cannot be found.
   const unlisted = new Set(known.filter(({ hides }) => hides !== 'hazards').flatMap(keysOf));
+  // A member that is re-created has a new UID, but its users lose nothing more.
+  const harmsOf = (hazard: Hazard): string[] => keysOf({ ...hazard, uid: undefined });
+  const harms = new Set(known.filter(({ type, affects }) => type === 'in-use' && affects).flatMap(harmsOf));
   const isAccepted = (hazard: Hazard): boolean =>
-    keysOf(hazard).every((key) => (hazard.hides === 'dependents' ? unlisted : accepted).has(key));
+    keysOf(hazard).every((key) => (hazard.hides === 'dependents' ? unlisted : accepted).has(key)) ||
+    harmsOf(hazard).every((key) => harms.has(key));
   // A type that could be read when the plan was shown may have members, so a run cannot do without it.
   const lost = plan.gaps.filter(isUnread).filter(({ hides }) => hides === 'dependents');
   const hazards = unaccepted(combine(plan, { hazards: lost }), acceptance);
