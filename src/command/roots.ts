@@ -76,8 +76,8 @@ function readAhead({ options, inventory, rules }: Stages, refs: readonly ObjectR
  * The lists run beside the reads of the roots, so one may still have a root that has gone. That would pass for a
  * replacement, and hide what the root left.
  */
-async function forgetMissing({ inventory, look }: Stages, missing: readonly MissingRoot[]): Promise<void> {
-  const listed = await look((snapshot) => missing.flatMap((root) => snapshot.find(root) ?? []));
+async function forgetMissing({ inventory }: Stages, missing: readonly MissingRoot[]): Promise<void> {
+  const listed = await inventory.answer((snapshot) => missing.flatMap((root) => snapshot.find(root) ?? []));
   await Promise.all(listed.map((object) => inventory.reread(object, object.uid)));
 }
 

@@ -158,9 +158,12 @@ export class KeepDecider {
   private outsideOwners(object: KubeObject, { members, linksTo }: Reached): string[] {
     const isNamed = (owner: OwnerReference): boolean =>
       linksTo.get(object.uid)?.some(({ from }) => isFormer(from) && refersTo(owner, from)) ?? false;
+    // The earlier run may have deleted the owner's CRD too.
+    const isLeftTerminating =
+      isMarked(object) && linksTo.get(object.uid)?.some(({ reason }) => reason === LEFT_BY_RUN);
     return object.owners.flatMap((owner) => {
       const found = members.has(owner.uid) ? 'gone' : this.snapshot.ownerOf(object, owner);
-      if (found === 'gone' || (found === 'unserved' && isNamed(owner))) return [];
+      if (found === 'gone' || (found === 'unserved' && (isLeftTerminating || isNamed(owner)))) return [];
       return `${owner.kind}/${owner.name}${found === 'unserved' ? ', whose kind is not served' : ''}`;
     });
   }
