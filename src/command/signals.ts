@@ -12,8 +12,13 @@ export function trapSignals(): Signals {
   let next: ((signal: StopSignal) => void) | undefined;
   let stopping = false;
   // On exit, Node restores the terminal's settings, and aborts if the terminal has gone. It skips closed descriptors,
-  // so close them.
-  process.once('SIGHUP', () => process.once('exit', () => [0, 1, 2].forEach((file) => closeSync(file))));
+  // so close them. It also drops its signal handlers before it ends, unless it is told to exit.
+  process.once('SIGHUP', () =>
+    process.once('exit', (code) => {
+      for (const file of [0, 1, 2]) closeSync(file);
+      process.exit(code);
+    }),
+  );
   for (const signal of STOP_SIGNALS) {
     process.on(signal, () => {
       // SIGHUP arrives twice, from the terminal and from the shell, so a second one is not a request to exit at once.
