@@ -66,23 +66,30 @@ describe('awkward operators', () => {
     ['the status', (beat) => ({ status: { beat } })],
   ]) {
     it(`gets past an operator that writes ${what} all the time`, async () => {
-      const root = await api.create(Parent('root', { namespace }));
+      const root = await api.create(Parent('root', { namespace, finalizers: [CLEAN_UP] }));
       const child = await api.create(Child('child', { controller: root }));
       const order = await cluster.record(FAMILY, { namespace });
       let beat = 0;
       const touch = (object) => api.patch(object, change(++beat));
       for (const type of FAMILY) await cluster.operator(type, touch, { namespace });
+      const isBusy = ({ metadata: { uid } }) =>
+        order.changes.filter(
+          ({ object, version }) => object.metadata.uid === uid && version > order.at(root, 'marked'),
+        ).length > 2;
+      // The run cannot go on until the operator has written to both objects in the course of it.
+      const finalize = (object) => {
+        if (!isMarked(object) || ![root, child].every(isBusy)) return false;
+        return api.patch(root, [
+          { op: 'test', path: '/metadata/finalizers/0', value: CLEAN_UP },
+          { op: 'remove', path: '/metadata/finalizers/0' },
+        ]);
+      };
+      await cluster.operator(Parent, finalize, { namespace });
 
       await cluster.run(`parent root -n ${namespace} --yes --timeout 90s`, { exit: 0 });
 
       await order.sync();
       order.assertOrder([child, 'gone'], [root, 'gone']);
-      const beatsOf = ({ metadata: { uid } }) =>
-        order.changes
-          .filter(({ object, version }) => object.metadata.uid === uid && version > order.at(root, 'held'))
-          .map(({ object }) => object.status?.beat ?? object.metadata.annotations?.beat);
-      for (const object of [root, child])
-        expect(new Set(beatsOf(object)).size, "the operator's writes during the run").to.be.above(1);
     });
   }
 
