@@ -13,8 +13,8 @@ import type { Watches } from './watches.js';
 /** A watch cannot be asked whether it is up to date, so it gets this long to deliver what has happened. */
 const LAG_MS = 1000;
 /**
- * A new watch begins with all that has happened since its list. The server has that ready, and sends it at once, unless
- * it is recovering from a failure.
+ * A new watch begins with all that has happened since its list. The server has that ready, unless it is recovering from
+ * a failure. So it gets this long, or on a distant server twice as long as the watches took to open.
  */
 const BACKLOG_MS = 100;
 /** A proxy may hold back the answer to a watch. Scopes whose watch is not open by then are listed. */
@@ -112,7 +112,8 @@ export class CatchUp {
 
   /** Opens what is not open, waits, and gives the scans whose watch stayed open throughout the wait. */
   private async watchFor(ms: number, scans: readonly ListedScan[]): Promise<Set<Scan>> {
-    const { concurrency, planWatches } = this.setup;
+    const { clock, concurrency, planWatches } = this.setup;
+    const begunAt = clock.now();
     const watchable = scans.filter(
       ({ scope, resourceVersion }) =>
         resourceVersion && scope.type.verbs.includes('watch') && !planWatches.follows(scope),
@@ -121,7 +122,9 @@ export class CatchUp {
     await Promise.race([opening, this.wait(OPENING_MS)]);
     const before = scans.map(({ scope }) => this.connectionOf(scope));
     const recovering = [...this.watches.values()].filter((watch) => watch.isOpen && watch.isRecovering);
-    await this.wait(recovering.length > 0 ? LAG_MS : ms);
+    await this.wait(
+      recovering.length > 0 ? LAG_MS : Math.min(Math.max(ms, 2 * (clock.now() - begunAt)), LAG_MS),
+    );
     for (const watch of recovering) watch.isRecovering = false;
     return new Set(scans.filter(({ scope }, at) => before[at] && before[at] === this.connectionOf(scope)));
   }

@@ -128,7 +128,7 @@ export class Writer {
         const results = await allOnceSettled(write.kept.map((kept) => this.detach(kept)));
         const first = (outcome: string): WriteResult | undefined =>
           results.find((one) => one.outcome === outcome);
-        return first('done') ?? first('conflict') ?? UNNEEDED;
+        return first('conflict') ?? first('done') ?? UNNEEDED;
       }
       case 'release': {
         const patch = releasePatch(object, write);

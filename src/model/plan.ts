@@ -19,7 +19,7 @@ export interface Reason {
   /** A few words, the same for like siblings: `named`, `managed`, `also owned by Database/billing`. */
   readonly text: string;
   /** Set on the reasons that the default output treats apart. */
-  readonly kind?: 'own-access' | 'no-hold' | 'remade';
+  readonly kind?: 'own-access' | 'no-hold' | 'remade' | 'unplanned';
   /** What the default output says in place of `text`. */
   readonly brief?: string;
   /** Present where a rule is the cause. */
@@ -55,6 +55,8 @@ export interface Member extends Planned {
 export interface Kept extends Planned {
   /** The UIDs of the members whose references are removed from it, so that the collector spares it. */
   readonly detachFrom: readonly string[];
+  /** The UIDs of the owners that it loses before they are marked, since their finalizers may delete what they own. */
+  readonly detachFirst?: readonly string[];
 }
 
 export const HAZARD_TYPES = [
@@ -139,6 +141,11 @@ export interface Order {
   readonly edges: readonly (readonly [number, number])[];
   /** In each pair the second node is a gate. It passes as soon as the first node has, whatever else it waits for. */
   readonly shortcuts: readonly (readonly [number, number])[];
+  /**
+   * The names of some waits that were left out, or dropped from a cycle. The rest of the order rests on that, so a later
+   * plan does without them too, although the reason may have passed.
+   */
+  readonly waived: ReadonlySet<string>;
 }
 
 /** Plain data: everything that a run will do, and why. */
@@ -174,6 +181,11 @@ export interface CopyOutlook {
   readonly hasSecrets: boolean;
   /** What it will lack, a sentence each. */
   readonly missing: readonly string[];
+}
+
+/** The UIDs of all the owners that a kept object is to lose. */
+export function detachedOwners({ detachFrom, detachFirst = [] }: Kept): string[] {
+  return [...new Set([...detachFrom, ...detachFirst])];
 }
 
 /** A release with no object left still has its hooks to run, and its records to lose. */

@@ -21,6 +21,7 @@ import type { Snapshot } from '../model/snapshot.js';
 import { combine, NO_FINDINGS } from '../model/verdict.js';
 import { blindSpotHazard, judgeBlindSpots, mayHaveLeftovers } from './blind-spots.js';
 import { findDeferred, type Deferred } from './deferred.js';
+import { withExposures } from './exposed.js';
 import { holdersIn } from './holders.js';
 import { LEFT_BY_RUN, reasonOf } from './links.js';
 import { resolveMembers, type ResolvedMembers } from './members.js';
@@ -153,7 +154,10 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
     request,
     rules,
     membership,
-    kept: [...membership.kept, ...uniqueBy([...claims, ...remnants], ({ object }) => object.uid)],
+    kept: [
+      ...withExposures(snapshot, rules, request, membership),
+      ...uniqueBy([...claims, ...remnants], ({ object }) => object.uid),
+    ],
     effects: { ...effects, blocks: withoutOwnRelease([...effects.blocks, ...advice.blocks], request) },
     warnings: [...warnings, ...deferred.warnings, ...former.warnings, ...found.warnings],
     losses: advice.losses,

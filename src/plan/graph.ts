@@ -40,6 +40,8 @@ export interface Edge {
   readonly reason?: Reason;
   /** It counts for waves and cycles, but no request waits for it. */
   readonly passive?: boolean;
+  /** If it is dropped, the order lists it as waived under this name. */
+  readonly name?: string;
   /** Its place among the edges. They are added in order of name, which makes ties repeatable. */
   readonly index: number;
   /** Set when the edge is dropped from a cycle: the reason of the strongest other edge in that cycle. */
@@ -53,6 +55,7 @@ export class StepGraph {
   readonly nodes: OrderNode[] = [];
   /** The cycles that only dropping a rule could break. */
   readonly conflicts: Edge[][] = [];
+  readonly waived = new Set<string>();
   private readonly edges: Edge[] = [];
   private readonly incoming: Edge[][] = [];
   private readonly shortcuts: [number, number][] = [];
@@ -64,13 +67,19 @@ export class StepGraph {
     return this.nodes.push(node) - 1;
   }
 
-  connect(from: number, to: number, strength: Strength, extra?: Pick<Edge, 'reason' | 'passive'>): Edge {
+  connect(
+    from: number,
+    to: number,
+    strength: Strength,
+    extra?: Pick<Edge, 'reason' | 'passive' | 'name'>,
+  ): Edge {
     const edge = {
       from,
       to,
       strength,
       reason: extra?.reason,
       passive: extra?.passive,
+      name: extra?.name,
       index: this.edges.length,
     };
     this.edges.push(edge);
@@ -137,13 +146,15 @@ export class StepGraph {
   toOrder(): Order {
     this.breakCycles();
     const edges = this.edges.filter(({ droppedFor, passive }) => !droppedFor && !passive);
-    return { nodes: this.nodes, edges: edges.map(({ from, to }) => [from, to]), shortcuts: this.shortcuts };
+    const { nodes, shortcuts, waived } = this;
+    return { nodes, edges: edges.map(({ from, to }) => [from, to]), shortcuts, waived };
   }
 
   private dropWeakest(cycle: Edge[]): Edge {
     const weakest = cycle.reduce((a, b) => ((a.strength - b.strength || b.index - a.index) < 0 ? a : b));
     const explained = cycle.filter((edge) => edge !== weakest && edge.reason);
     weakest.droppedFor = explained.sort((a, b) => b.strength - a.strength)[0]?.reason ?? CONFLICT;
+    if (weakest.name) this.waived.add(weakest.name);
     const yields =
       weakest.strength === Strength.WeakRule && cycle.some(({ strength }) => strength === Strength.Rule);
     if (weakest.strength >= Strength.WeakRule && !yields) this.conflicts.push(cycle.reverse());

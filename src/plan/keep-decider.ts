@@ -23,7 +23,7 @@ export interface Reached extends Membership {
 }
 
 const KEEP_FLAG: Reason = { text: '--keep' };
-export const UNPLANNED: Reason = { text: 'appeared after the plan was shown' };
+export const UNPLANNED: Reason = { text: 'appeared after the plan was shown', kind: 'unplanned' };
 
 /** Decides whether one reached object stays. */
 export class KeepDecider {

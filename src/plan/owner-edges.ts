@@ -53,23 +53,6 @@ function addContainerEdges({ steps, facts, tree, ruled, left }: OrderContext): v
   }
 }
 
-/**
- * Whether the user was shown that the owner does not wait for this shared dependent. The rest of the order rests on that,
- * although the reason may have passed.
- */
-function shownLateTest({ facts: { request } }: OrderContext): LinkTest {
-  const { shownExceptions, shownOrder } = request.progress ?? {};
-  return ({ from, to }) => {
-    const exceptions = shownExceptions?.get(to.uid) ?? [];
-    if (!shownOrder || !exceptions.some(({ text }) => text.endsWith(`${from.type.kind}: ${SHARED.text}`)))
-      return false;
-    // The exception names only a kind, which another owner may have too.
-    const isGone = (node: number, { uid }: KubeObject): boolean =>
-      shownOrder.nodes[node]?.uid === uid && shownOrder.nodes[node].step === 'gone';
-    return !shownOrder.edges.some(([first, then]) => isGone(first, to) && isGone(then, from));
-  };
-}
-
 /** Makes each owner outlive its dependents. Gives the links for which that is not possible, with the reason. */
 function addOutlivingEdges(
   context: OrderContext,
@@ -92,14 +75,16 @@ function addOutlivingEdges(
     });
   for (const cycle of new Set(tree.cycles.values())) together(cycle);
 
-  const wasShownLate = shownLateTest(context);
+  const waived = facts.request.progress?.shownOrder.waived;
   const late = new Map<Link, Reason>();
   const edges = new Map<Link, Edge>();
   for (const link of links) {
     const { from, to } = link;
     if ((isContainer(from) && !from.gone) || goTogether(tree, link)) continue;
+    const name = `${from.uid} outlives ${to.uid}`;
     const reason =
-      left.reasons.get(to.uid) ?? (wouldDeadlock(link) || wasShownLate(link) ? SHARED : undefined);
+      left.reasons.get(to.uid) ?? (wouldDeadlock(link) || waived?.has(name) ? SHARED : undefined);
+    if (reason === SHARED) graph.waived.add(name);
     const cycle = tree.cycles.get(from.uid);
     if (reason) late.set(link, reason);
     else
@@ -159,7 +144,10 @@ function addMarkingEdges(
 /** Makes each ancestor's mark wait for the early children below it. */
 function addEarlyEdges({ steps, facts, tree, uses }: OrderContext, early: readonly Link[]): void {
   const { graph } = steps;
-  const { stalled = [], overdue = [] } = facts.request.progress ?? {};
+  const { stalled = [], overdue = [], shownOrder } = facts.request.progress ?? {};
+  const connect = (from: number, to: number, name: string): void => {
+    if (!shownOrder?.waived.has(name)) graph.connect(from, to, Strength.Early, { name });
+  };
   const [aboveStalled, aboveOverdue] = [atOrAbove(tree, stalled), atOrAbove(tree, overdue)];
   const ancestorsOf = (links: readonly Link[]): KubeObject[] => {
     const uids = atOrAbove(
@@ -185,11 +173,16 @@ function addEarlyEdges({ steps, facts, tree, uses }: OrderContext, early: readon
   // One gate for each ancestor passes the wait up the tree, so that a deep chain needs few edges.
   const others = early.filter((link) => !isHeldUp(link));
   const earlyOnesGone = ({ uid }: KubeObject): number => steps.gate(`early ${uid}`);
-  for (const { from, to } of others) graph.connect(steps.finish(to), earlyOnesGone(from), Strength.Early);
+  for (const { from, to } of others)
+    connect(steps.finish(to), earlyOnesGone(from), `${to.uid} is early under ${from.uid}`);
   for (const object of ancestorsOf(others)) {
-    for (const { from } of tree.up.get(object.uid) ?? []) {
-      graph.connect(earlyOnesGone(object), earlyOnesGone(from), Strength.Early);
-    }
-    steps.beforeMark(earlyOnesGone(object), object, Strength.Early);
+    for (const { from } of tree.up.get(object.uid) ?? [])
+      connect(
+        earlyOnesGone(object),
+        earlyOnesGone(from),
+        `${from.uid} waits for early ones under ${object.uid}`,
+      );
+    if (!object.gone && !isMarked(object))
+      connect(earlyOnesGone(object), steps.at(object, 'marked'), `${object.uid} waits for early ones`);
   }
 }

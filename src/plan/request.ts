@@ -49,8 +49,6 @@ export interface Progress {
   /** Whether an object was in the plan that was shown. */
   wasShown(uid: string): boolean;
   readonly shownOrder: Order;
-  /** By UID: the exceptions to leaf-first that were shown. */
-  readonly shownExceptions?: ReadonlyMap<string, readonly Reason[]>;
   /** What has been shown as kept stays so. */
   readonly kept: ReadonlyMap<string, readonly Reason[]>;
   /** Members that came back after a delete, and the step of their owner that should put an end to that. */
@@ -59,6 +57,11 @@ export interface Progress {
   readonly stalled: ReadonlySet<string>;
   /** Stalled members that have been terminating for `--strip-after`. */
   readonly overdue: ReadonlySet<string>;
+  /**
+   * Their ancestors whose own finalizers have run for `--stall-after`. A finalizer is not reported as stalled while
+   * something below it is, but it may be waiting for exactly that.
+   */
+  readonly aboveOverdue: ReadonlySet<string>;
   /** Workloads that may be the controller of a stalled member. */
   readonly operators: ReadonlySet<string>;
   /** Owners that take no hold after all, and why. */

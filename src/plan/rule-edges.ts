@@ -4,7 +4,7 @@ import type { Reason } from '../model/plan.js';
 import { hasForeignFinalizer, type RuleDelegation, type RuleOrder } from '../model/rules.js';
 import type { Facts } from './facts.js';
 import { Strength } from './graph.js';
-import { reasonOf } from './links.js';
+import { reasonOf, type Link } from './links.js';
 import type { Steps } from './steps.js';
 import { atOrAbove, atOrBelow, type MemberTree } from './tree.js';
 
@@ -35,6 +35,9 @@ export interface Ruled {
 
 type Sequence = Pick<RuleOrder, 'first' | 'then' | 'step' | 'yields'> & { readonly reason: Reason };
 
+type Delegation = Pick<RuleDelegation, 'leader' | 'objects'> & { readonly reason: Reason };
+
+const MAY_BE_DELETED: Reason = { text: "its owner's finalizer may delete it" };
 const CAME_BACK: Reason = { text: 'its controller re-creates it' };
 
 const live = (objects: readonly KubeObject[]): KubeObject[] => objects.filter(({ gone }) => !gone);
@@ -43,7 +46,12 @@ export function addRuleEdges(steps: Steps, facts: Facts, tree: MemberTree): Rule
   const { graph } = steps;
   const { effects, request } = facts;
   const reasons = new Map<string, Reason[]>();
-  const delegations = effects.delegations.filter(({ leader }) => !leader.gone);
+  const delegations = [
+    ...effects.delegations
+      .filter(({ leader }) => !leader.gone)
+      .map((one) => ({ ...one, reason: reasonOf(one) })),
+    ...presumedDelegations(facts, tree),
+  ];
   const leaders = new Set(delegations.map(({ leader }) => leader.uid));
   const delegated = new Set(delegations.flatMap(({ objects }) => objects.map(({ uid }) => uid)));
   const controlled = new Set(delegated);
@@ -57,8 +65,7 @@ export function addRuleEdges(steps: Steps, facts: Facts, tree: MemberTree): Rule
       append(sweepGates, uid, gate);
     });
   for (const delegation of delegations) {
-    const { leader } = delegation;
-    const reason = reasonOf(delegation);
+    const { leader, reason } = delegation;
     for (const object of live(delegation.objects).filter(({ uid }) => uid !== leader.uid)) {
       append(reasons, object.uid, reason);
       steps.beforeOwnTurn(steps.at(leader, 'marked'), object, Strength.Rule, reason);
@@ -145,7 +152,22 @@ export function addRuleEdges(steps: Steps, facts: Facts, tree: MemberTree): Rule
 }
 
 /**
- * A leader's controller deletes what is delegated to it, and leaves the leader's other dependents until later. The
+ * Any finalizer may delete what its object controls. That matters where a rule ties a user of it to the same object,
+ * since the finalizer knows nothing of that user, which waits for it.
+ */
+function presumedDelegations({ uses, rules }: Facts, tree: MemberTree): Delegation[] {
+  const parentsOf = ({ uid }: KubeObject, via: Link['via']): KubeObject[] =>
+    (tree.up.get(uid) ?? []).flatMap((link) => (link.via === via && link.managed ? link.from : []));
+  return uses.flatMap(({ user, used, reference }) => {
+    if (reference.optional || !hasForeignFinalizer(rules, user)) return [];
+    const leader = parentsOf(user, 'rule').find((source) => parentsOf(used, 'owner').includes(source));
+    if (!leader || leader.gone || !hasForeignFinalizer(rules, leader)) return [];
+    return { leader, objects: [used], reason: MAY_BE_DELETED };
+  });
+}
+
+/**
+ * A leader's controller deletes what is delegated to it, and may leave what it does not control until later. The
  * finalizer of one of those may need a delegated object that it uses, so that object is held for it. A stall ends the
  * wait, since the controller may be waiting for the held object.
  */
@@ -153,7 +175,7 @@ function usersOfDelegated(
   steps: Steps,
   { uses, rules, request }: Facts,
   tree: MemberTree,
-  delegations: readonly RuleDelegation[],
+  delegations: readonly Delegation[],
 ): Sequence[] {
   const aboveStalled = atOrAbove(tree, request.progress?.stalled ?? []);
   const finalizingUses = uses.filter(
@@ -163,7 +185,9 @@ function usersOfDelegated(
     if (finalizingUses.length === 0 || aboveStalled.has(leader.uid)) return [];
     const delegated = new Set(objects.map(({ uid }) => uid));
     const others = new Set(
-      (tree.down.get(leader.uid) ?? []).flatMap(({ to }) => (delegated.has(to.uid) ? [] : to.uid)),
+      (tree.down.get(leader.uid) ?? []).flatMap(({ to, managed }) =>
+        managed && delegated.has(to.uid) ? [] : to.uid,
+      ),
     );
     return finalizingUses
       .filter(({ user, used }) => others.has(user.uid) && delegated.has(used.uid) && steps.canHold(used))
@@ -179,8 +203,7 @@ function usersOfDelegated(
 }
 
 /** The mark of an instance's owner or Namespace could take the instance before its CRD is marked. */
-function holdBackOwners(steps: Steps, tree: MemberTree, delegation: RuleDelegation): void {
-  const { leader, objects } = delegation;
+function holdBackOwners(steps: Steps, tree: MemberTree, { leader, objects, reason }: Delegation): void {
   const above = atOrAbove(
     tree,
     objects.map(({ uid }) => uid),
@@ -188,7 +211,7 @@ function holdBackOwners(steps: Steps, tree: MemberTree, delegation: RuleDelegati
   const aboveLeader = atOrAbove(tree, [leader.uid]);
   for (const object of tree.objects) {
     if (above.has(object.uid) && !aboveLeader.has(object.uid) && !isKind(object, CRD))
-      steps.beforeMark(steps.at(leader, 'marked'), object, Strength.Rule, reasonOf(delegation));
+      steps.beforeMark(steps.at(leader, 'marked'), object, Strength.Rule, reason);
   }
 }
 

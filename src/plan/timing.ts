@@ -28,18 +28,9 @@ export function earlyChildTest({ steps, facts, tree, ruled, left, busy }: OrderC
   };
 }
 
-/**
- * The UIDs of the stalled members, and of those above an overdue one whose own finalizer is at work. A finalizer is not
- * reported as stalled while something below it is, but it may be waiting for exactly that.
- */
-export function stalledOrWaiting({ facts, tree }: OrderContext): Set<string> {
-  const { progress } = facts.request;
-  const isAtWork = (object?: KubeObject): boolean =>
-    !!object && !object.gone && isMarked(object) && !isCleared(object);
-  const above = [...atOrAbove(tree, progress?.overdue ?? [])].filter((uid) =>
-    isAtWork(facts.membership.members.get(uid)),
-  );
-  return new Set([...(progress?.stalled ?? []), ...above]);
+/** The UIDs of the members whose finalizers may be waiting for something that this run holds back. */
+export function stalledOrWaiting({ facts: { request } }: OrderContext): Set<string> {
+  return new Set([...(request.progress?.stalled ?? []), ...(request.progress?.aboveOverdue ?? [])]);
 }
 
 /**

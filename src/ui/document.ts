@@ -22,11 +22,11 @@ import { isUnread } from '../model/verdict.js';
 import { API_VERSION } from '../model/format.js';
 import type { Impact } from '../model/impact.js';
 import { type KubeObject, apiVersionOf } from '../model/object.js';
-import type { Plan } from '../model/plan.js';
+import { detachedOwners, type Plan } from '../model/plan.js';
 import { reasonText } from '../model/reason.js';
 import { helmFields } from './helm-document.js';
 import { type PlanEntry, isMember } from './fold.js';
-import { isSuccess, objectStateOf } from './remaining.js';
+import { canCarryOn, objectStateOf } from './remaining.js';
 import { type RootOutcome, refusedRoot, rootOutcomes } from './root-outcomes.js';
 import type { Commands } from './summary.js';
 
@@ -51,7 +51,7 @@ function plannedFields(entry: PlanEntry): PlannedObject {
       action: 'keep',
       reasons,
       parent,
-      detach: entry.detachFrom.length > 0,
+      detach: detachedOwners(entry).length > 0,
     };
   }
   const { wave, root, hold, deletedBy } = entry;
@@ -195,7 +195,7 @@ export function resultDocument(result: Result, commands: Commands): ResultDocume
     })),
     spared: result.spared,
     backup: result.backup,
-    commands: isSuccess(result) ? undefined : commands,
+    commands: canCarryOn(result) ? commands : undefined,
   };
 }
 

@@ -19,8 +19,21 @@ export function objectStateOf(object: KubeObject, outcome: Outcome | undefined):
 }
 
 /** Whether the command did all that was asked, and so exits with 0. */
-export function isSuccess({ ending, plan }: Result): boolean {
-  return (ending === 'verified' && !plan.skipped?.length) || ending === 'released';
+export function isSuccess(result: Result): boolean {
+  return !canCarryOn(result) && unplannedLeft(result).length === 0;
+}
+
+/** Whether the same command has more to do. */
+export function canCarryOn({ ending, plan }: Result): boolean {
+  return ending === 'verified' ? Boolean(plan.skipped?.length) : ending !== 'released';
+}
+
+/** What goes with a root by a rule, but came too late for the plan that was accepted. */
+export function unplannedLeft({ plan, outcomes }: Result): KubeObject[] {
+  return plan.kept
+    .filter(({ reasons }) => reasons.some(({ kind }) => kind === 'unplanned'))
+    .map(({ object }) => object)
+    .filter((object) => outcomes.get(object.uid) === 'kept' && !isMarked(object));
 }
 
 /** By UID, for every member. */

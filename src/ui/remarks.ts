@@ -1,5 +1,5 @@
 import { isMarked, ownFinalizers } from '../model/object.js';
-import type { HazardType, Reason } from '../model/plan.js';
+import { detachedOwners, type HazardType, type Reason } from '../model/plan.js';
 import { reasonText } from '../model/reason.js';
 import { type PlanEntry, isMember } from './fold.js';
 import { type Style, type Tone, paragraph } from './style.js';
@@ -77,7 +77,7 @@ export function remarksOf(
       'left to the cluster',
     ),
     ...when(
-      entries.some((entry) => !isMember(entry) && entry.detachFrom.length > 0),
+      entries.some((entry) => !isMember(entry) && detachedOwners(entry).length > 0),
       'to be detached',
     ),
     ...when(numbers.length > 0, `[${numbers.join(',')}]`, 'dim'),

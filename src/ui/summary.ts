@@ -9,7 +9,7 @@ import { diagnosesLines } from './diagnosis-text.js';
 import { failureLines, stayingLines, uninstalledText } from './helm-text.js';
 import { impactReminder } from './impact-text.js';
 import { planLines } from './plan-text.js';
-import { remainingLines, statesOf } from './remaining.js';
+import { remainingLines, statesOf, unplannedLeft } from './remaining.js';
 import { rootLines } from './root-outcomes.js';
 import { sparedLines, undoLines } from './safeguard-text.js';
 import { type Style, lineWidth, paint, paragraph, sections } from './style.js';
@@ -123,11 +123,14 @@ function endingLines(result: Result, commands: Commands, style: Style): string[]
     const skipped = plan.skipped?.length
       ? `${count(plan.skipped.length, 'root')} refused, and untouched.`
       : '';
+    const late = unplannedLeft(result).map((object) => namer.name(object));
+    const leftText = `Left behind, since it came after the plan: ${someOf(late, 80)}. Delete that by name if it should go.`;
     const kept = helm ? stayingLines(helm, namer, style) : keptWith('kept', 'Kept:');
     return sections(kept, lost, strips, roots, consequences, [
       ...(helm && isUntouched ? [] : paragraph(style, '', verdict, 'green')),
       ...(helm ? paragraph(style, '', uninstalledText(helm), 'green') : []),
       ...(skipped ? paragraph(style, '', skipped, 'red') : []),
+      ...(late.length > 0 ? paragraph(style, '', leftText, 'red') : []),
     ]);
   }
 

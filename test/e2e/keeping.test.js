@@ -1,12 +1,13 @@
 // What kubectl, the garbage collector or an operator would keep, on one control plane.
 import { useCluster } from '../support/index.js';
 import * as advice from './keeping/advice.js';
+import * as cleanUps from './keeping/clean-ups.js';
 import * as collector from './keeping/collector.js';
 import * as openShift from './keeping/openshift.js';
 import * as packCost from './keeping/pack-cost.js';
 import * as roots from './keeping/roots.js';
 
-const PARTS = [roots, collector, advice, packCost, openShift];
+const PARTS = [roots, collector, cleanUps, advice, packCost, openShift];
 
 describe('what stays', () => {
   const cluster = useCluster({

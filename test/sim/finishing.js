@@ -169,7 +169,9 @@ function lostRaceWithoutHold(record, plain, { object, needed, time }) {
   const wasUnheld =
     command.flags['no-hold'] ||
     record.runs.some(({ handedOver }) => handedOver?.time <= time) ||
-    [lost, ...record.ancestorsOf(lost)].some(takesNoHold);
+    [lost, ...record.ancestorsOf(lost)].some(
+      (one) => takesNoHold(one) || record.rootAround(one)?.template.terminating,
+    );
   const [marked, cleared] = [plain.named(needed)?.marked, plain.named(object.name)?.cleared];
   const isHelped = plain.named(object.name)?.marked?.by === 'somebody';
   const isLuck = marked && (isHelped || !(cleared?.version < marked.version));

@@ -148,13 +148,19 @@ function mayOutlive(record, dependent, write) {
 
 export function* orderShown(record) {
   for (const write of record.deletes) {
-    if (isHandedOver(write) || !write.request.run.shown) continue;
+    if (isHandedOver(write) || !write.request.run.shown || isCollectedAnyway(record, write)) continue;
     const waits = [...neededBy(record, write), ...unmetWaits(record, write)];
     const broken = waits.find(
       (wait) => record.isGoing(wait.first, write.version) && !gaveWay(record, wait, write),
     );
     if (broken) yield `the tool deleted ${nameOf(write.object)} ${broken.text}`;
   }
+}
+
+/** Its owners have all gone, so no client could make it wait. */
+function isCollectedAnyway(record, { object, version }) {
+  const owners = record.ownersOf(object, version);
+  return owners.length > 0 && owners.every((owner) => hasTaken(owner, 'gone', version));
 }
 
 /** The finalizers that really need what was deleted, and that the waves put first. This reads no edge of the plan. */
@@ -168,6 +174,11 @@ function* neededBy(record, { object, version, request: { run } }) {
     // Marking an owner does not remove it, and a finalizer that has failed already needs nothing more.
     if (record.isAtOrBelow(first, then)) continue;
     if (record.failures.some((failure) => failure.object === first && failure.version < version)) continue;
+    // A wave is only a depth. The plan said that it goes after an owner, and so after that owner's other dependents.
+    const isOutlived = (owner) =>
+      record.isAtOrBelow(then, owner) &&
+      shownAs(run, first)?.exceptions.some(({ text }) => text.startsWith(`goes after its ${owner.kind}`));
+    if (record.parentsOf(first).some(isOutlived)) continue;
     const wave = (shownAs(run, then) ?? shownAs(run, object))?.wave;
     if (shownAs(run, first)?.wave < wave || (lineage.includes(first) && shownAs(run, first)))
       yield { first, then, text: `while the finalizer of ${nameOf(first)} needed it` };
@@ -274,6 +285,7 @@ function waitedForOperatorsSake(record, { first, then }, version) {
       (pod) =>
         pod.template.labels?.app === name &&
         pod.kind === 'Pod' &&
+        record.isAtOrBelow(pod, other) &&
         existsAt(pod, version) &&
         record.isGoing(pod, version),
     );
@@ -334,11 +346,14 @@ function gaveWay(record, { first, step, then }, write) {
   return record.stalledFor(STRIP_AFTER_MS - ROUNDING_MS, write).some((overdue) => {
     if (record.isAtOrBelow(object, overdue)) return record.rootAround(object) !== undefined;
     // An owner between them went before this run began, so the run sees siblings.
-    const isMissingLink = (owner) =>
-      record.isAtOrBelow(owner, first) && hasTaken(owner, 'gone', write.request.run.started.version);
-    if (record.isAtOrBelow(overdue, first) && record.ancestorsOf(object).some(isMissingLink))
-      return !isPassive(object);
-
+    const hadGone = (owner) => hasTaken(owner, 'gone', write.request.run.started.version);
+    const isMissingLink =
+      record.ancestorsOf(object).some((owner) => hadGone(owner) && record.isAtOrBelow(owner, first)) ||
+      branchOf(record, first, object).some(hadGone);
+    if (record.isAtOrBelow(overdue, first) && isMissingLink)
+      return [object, ...record.ancestorsOf(object)].some(
+        (top) => !isPassive(top) && shownAs(write.request.run, top)?.root === false,
+      );
     return (
       record
         .atOrBelow(overdue)

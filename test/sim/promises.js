@@ -5,7 +5,7 @@ import { cameDuringLastRead, leafFirst, orderShown, ROUNDING_MS } from './order.
 import { bodyAt, existsAt, hasTaken, nameOf, shownAs } from './record.js';
 import { SIGNAL_CODES } from './run-command.js';
 import { STRIP_AFTER_MS } from './scenario.js';
-import { nothingUnasked } from './unasked.js';
+import { causeOfMark, nothingUnasked } from './unasked.js';
 
 /** The first delete of what keeps coming back, and its re-creations, come to no more than this. */
 const MOST_DELETES = 6;
@@ -57,6 +57,7 @@ export const CHECKS = {
       if (isContainer(object)) yield* keptInside(record, write);
     }
     yield* keptAndCollected(record);
+    yield* keptAndCleanedUp(record);
   },
 
   *'Look first'(record) {
@@ -208,6 +209,16 @@ function* keptInside(record, write) {
     const since = record.keptSince(object, write.version);
     if (since && !cameDuringLastRead(record, since, write))
       yield `${nameOf(object)} was to be kept, and the tool deleted ${nameOf(write.object)} around it`;
+  }
+}
+
+/** The simulated operators find their children by owner references, so a client can keep one from them. */
+function* keptAndCleanedUp(record) {
+  for (const object of record.objects) {
+    const since = object.marked?.by === 'operator' && record.keptSince(object, object.marked.version);
+    const cause = since && causeOfMark(record, object);
+    if (cause && !record.wasUnread(since, cause))
+      yield `${nameOf(object)} was to be kept, and an operator deleted it after a write to ${nameOf(cause.object)}`;
   }
 }
 

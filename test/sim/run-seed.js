@@ -5,6 +5,7 @@ import { sourceOf } from './pack.js';
 import { breachesOf } from './promises.js';
 import { hasTaken, Record } from './record.js';
 import { runCommand } from './run-command.js';
+import { STALL_AFTER_MS } from './scenario.js';
 import { traceOf } from './trace.js';
 import { worldOf } from './world.js';
 
@@ -68,7 +69,7 @@ async function safeDelete(program, scenario) {
 async function nextTry(world, last) {
   const { clock, cluster, scenario } = world;
   const same = { handOverAfterMs: last.handOverAfterMs, command: last.command };
-  if (metPassingRefusal(last)) return clock.pass(RECOVERY_MS).then(() => same);
+  if (metPassingRefusal(last) || metLongOutage(last)) return clock.pass(RECOVERY_MS).then(() => same);
   const hazards = hazardsMet(last);
   if (hazards.length > 0) return { ...same, command: accepting(last.command, hazards) };
   await clock.run(SETTLE_MS);
@@ -87,6 +88,14 @@ function metPassingRefusal({ errors, events }) {
   return errors.some(
     ({ trouble, final, status, time }) =>
       final && trouble?.until < Infinity && (status === 403 || time < begunAt),
+  );
+}
+
+/** Outages that follow on each other can outlast `--stall-after`, which is when the tool is told to give up. */
+function metLongOutage({ errors, ended }) {
+  const passing = errors.filter(({ trouble }) => trouble?.until < Infinity);
+  return (
+    passing.length > 0 && passing.at(-1).time - passing[0].trouble.from >= STALL_AFTER_MS && ended.code === 4
   );
 }
 

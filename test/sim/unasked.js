@@ -44,20 +44,16 @@ function unaskedCause(record, object, hazard, since) {
 }
 
 /** The last write of the tool's from which the object's mark followed. There is none if somebody else began it. */
-function causeOfMark(record, object) {
+export function causeOfMark(record, object) {
   const { by, request, version } = object.marked;
   if (request) return object.marked;
   if (by === 'somebody') return undefined;
   if (by.endsWith(' controller')) return causeOfMark(record, record.rootAround(object));
   const references = referencesOf(bodyAt(object, version));
   const owners = record.ownersOf(object, version);
-  // No client can keep an object from an operator that deletes it.
-  if (by === 'operator' && record.keptSince(object, version)) return undefined;
   if (by === 'operator')
     return causeOfMark(record, owners[references.findIndex(({ controller }) => controller)]);
   const owner = owners.reduce((a, b) => (a.gone.version > b.gone.version ? a : b));
-  // Nor from one that takes the hold off its owner, straight after the mark.
-  if (!owner.gone.request && isHeld(owner.gone.before) && record.keptSince(object, version)) return undefined;
   const lifted = owner.changes.findLast(
     (change) =>
       change.request &&

@@ -121,6 +121,7 @@ export function progressOf(plan, more) {
     recreatedUntil: new Map(),
     stalled: new Set(),
     overdue: new Set(),
+    aboveOverdue: new Set(),
     operators: new Set(),
     unholdable: new Map(),
     finalizers: new Map(),

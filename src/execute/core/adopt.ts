@@ -1,12 +1,21 @@
 // Takes in a new plan, within the consent that the run has.
-import { append } from '../../model/collections.js';
+import { append, reachable } from '../../model/collections.js';
 import { isContainer, isHeld, isMarked, nameKey, objectName } from '../../model/object.js';
-import type { Kept, Plan, Reason } from '../../model/plan.js';
+import { detachedOwners, type Kept, type Plan, type Reason } from '../../model/plan.js';
 import { UNPLANNED } from '../../plan/keep-decider.js';
 import { beyondConsent, describeHazard } from '../consent.js';
 import { keptByOwner } from '../kept.js';
 import type { Survey } from '../survey.js';
-import { emit, endRun, liveRecord, requestReview, stopForChanges, track, warn } from './actions.js';
+import {
+  emit,
+  endRun,
+  liveRecord,
+  parentsOf,
+  requestReview,
+  stopForChanges,
+  track,
+  warn,
+} from './actions.js';
 import { forgetReads } from './dispatch.js';
 import { forgetFailure } from './failures.js';
 import { Gates } from './gates.js';
@@ -51,7 +60,7 @@ export function onPlanFailed(state: State, message: string): void {
 
 export function watchPlan(state: State): void {
   const { plan, judged } = state.survey;
-  const detaching = plan.kept.filter(({ detachFrom }) => detachFrom.length > 0);
+  const detaching = plan.kept.filter((kept) => detachedOwners(kept).length > 0);
   const objects = [...plan.members, ...detaching, ...judged.values()].map(({ object }) => object);
   state.effects.push({ type: 'watch', objects });
 }
@@ -163,5 +172,11 @@ function indexPlan(state: State, plan: Plan): void {
   for (const [uid, { goesWith, object }] of state.history.planned) {
     for (const parent of goesWith) append(state.dependents, parent, uid);
     if (isContainer(object)) state.containers.set(objectName(object), uid);
+  }
+  state.exposedBy = new Map();
+  for (const kept of plan.kept) {
+    const { detachFirst = [] } = kept;
+    for (const uid of reachable(detachFirst, (below) => parentsOf(state, below)))
+      append(state.exposedBy, uid, kept);
   }
 }

@@ -26,7 +26,17 @@ export function dueWrite(state: State, record: Tracked): Write | undefined {
   if (state.beforeAll.size > 0) {
     if (!member.beforeAll) return undefined;
   } else if (state.preparing.size > 0) return preparation(state, record, member);
-  return isMarked(object) ? afterMark(state, record) : mark(state, record, member);
+  if (isMarked(object)) return detachFirst(state, record) ?? afterMark(state, record);
+  const marking = mark(state, record, member);
+  return marking && (detachFirst(state, record) ?? marking);
+}
+
+/** It comes straight before the mark, which leaves a controller the least time to adopt the objects again. */
+function detachFirst(state: State, { object, detachedFirst }: Tracked): Write | undefined {
+  const exposed = state.exposedBy.get(object.uid)?.filter((kept) => !detachedFirst?.has(kept.object.uid));
+  if (!exposed?.length) return undefined;
+  const kept = exposed.map((entry) => ({ object: entry.object, owners: entry.detachFirst ?? [] }));
+  return { type: 'detach', object, kept, isFirst: true };
 }
 
 export function needsPreparing(state: State, record: Tracked): boolean {

@@ -20,8 +20,11 @@ export type Write = { readonly object: KubeObject } & (
    * The delete. Without `version` it is pinned to the UID alone. With `whole`, the body is read again after a conflict.
    */
   | { readonly type: 'mark'; readonly version?: string; readonly whole: boolean; readonly orphan: boolean }
-  /** Reads each kept object, and removes those references. */
-  | { readonly type: 'detach'; readonly kept: readonly Detachment[] }
+  /**
+   * Reads each kept object, and removes those references. With `isFirst` that is done once, although a live controller may
+   * adopt the object again.
+   */
+  | { readonly type: 'detach'; readonly kept: readonly Detachment[]; readonly isFirst?: boolean }
   | { readonly type: 'release'; readonly unlabel: boolean }
   /** Removes the first of these finalizers that the object has. It saves a copy first, unless an earlier try did. */
   | { readonly type: 'strip'; readonly finalizers: readonly string[]; readonly copy?: StripCopy }

@@ -112,6 +112,8 @@ function noteMove(state: State, record: Tracked): void {
     // The order gave way to the stall. The next plan restores what was shown.
     if (history.stalled.delete(object.uid)) blockUntilReplan(state, object);
     history.overdue.delete(object.uid);
+    history.aboveOverdue.delete(object.uid);
+    if (history.overdue.size === 0) history.aboveOverdue.clear();
   }
   state.movedAt = now;
   state.stalls.moved.add(object.uid);

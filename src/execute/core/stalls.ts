@@ -63,6 +63,7 @@ export function reviewStalls(state: State, isAskedAbout: (uid: string) => boolea
       if (wait) wait.movedAt = Math.max(wait.movedAt, state.movedAt);
     }
     actOnOverdue(state);
+    noteAboveOverdue(state);
     if (!stalls.diagnosing) startDiagnosis(state, isAskedAbout);
   }
   stalls.moved.clear();
@@ -95,6 +96,19 @@ function actOnOverdue(state: State): void {
     const isNeeded = needed.has(object.uid) || (isWriting && dependentsOf(state, object.uid).length > 0);
     if (isNeeded && !isHeld(object)) isDue(state, state.now + DIAGNOSE_AGAIN_MS.least);
     else if (isDue(state, record.stripAgainAt ?? 0)) requestStrip(state, record, named);
+  }
+}
+
+function noteAboveOverdue(state: State): void {
+  const { overdue, aboveOverdue } = state.history;
+  const above = ancestorsOf(state, overdue);
+  for (const uid of aboveOverdue) if (!above.has(uid)) aboveOverdue.delete(uid);
+  for (const uid of above) {
+    const { object, wait } = liveRecord(state, uid) ?? {};
+    if (!object || !wait || isCleared(object) || aboveOverdue.has(uid)) continue;
+    if (!isDue(state, wait.since + state.settings.options.stallAfterMs)) continue;
+    aboveOverdue.add(uid);
+    requestPlan(state);
   }
 }
 

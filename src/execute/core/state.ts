@@ -79,6 +79,8 @@ export interface Tracked {
    */
   detachments?: number;
   detachedFor?: number;
+  /** The UIDs of the kept objects that were detached ahead of its mark. */
+  detachedFirst?: Set<string>;
   /** The write that a kept object needs: `detach` it from owners that have gone, or `release` its hold and labels. */
   cleanup?: 'detach' | 'release';
   /** `wasMember`: it is kept now, but may still have a hold or labels. `cleanedUp`: those have been removed. */
@@ -118,6 +120,7 @@ interface RunHistory extends Progress {
   readonly recreatedUntil: Map<string, 'marked' | 'gone'>;
   readonly stalled: Set<string>;
   readonly overdue: Set<string>;
+  readonly aboveOverdue: Set<string>;
   readonly operators: Set<string>;
   readonly unholdable: Map<string, string>;
   readonly finalizers: Map<string, readonly string[]>;
@@ -167,6 +170,8 @@ export interface State {
   gates: Gates;
   dependents: Map<string, string[]>;
   keptUnder: Map<string, Kept[]>;
+  /** By member: the kept objects that a finalizer at or below it may delete, once that member is marked. */
+  exposedBy: Map<string, Kept[]>;
   /** The member Namespaces and CRDs, by `Kind/name`. */
   containers: Map<string, string>;
   /** The members that still exist. */
@@ -297,6 +302,7 @@ export function createState(settings: RunSettings): State {
       recreatedUntil: new Map(),
       stalled: new Set(),
       overdue: new Set(),
+      aboveOverdue: new Set(),
       operators: new Set(),
       unholdable: new Map(),
       finalizers: new Map(),
@@ -304,11 +310,6 @@ export function createState(settings: RunSettings): State {
       markedEarly: new Map(),
       handedOver: false,
       shownOrder: shown.plan.order,
-      shownExceptions: new Map(
-        shown.plan.members.flatMap(({ object, exceptions }) =>
-          exceptions.length > 0 ? [[object.uid, exceptions]] : [],
-        ),
-      ),
       memberNamed: (object) => names.get(nameKey(object)),
       wasShown: (uid) => original.has(uid),
     },
@@ -318,9 +319,10 @@ export function createState(settings: RunSettings): State {
     strips: [],
     survey: shown,
     plans: 0,
-    gates: new Gates({ nodes: [], edges: [], shortcuts: [] }, () => undefined),
+    gates: new Gates({ nodes: [], edges: [], shortcuts: [], waived: new Set() }, () => undefined),
     dependents: new Map(),
     keptUnder: new Map(),
+    exposedBy: new Map(),
     containers: new Map(),
     members: new Set(),
     dirty: [],

@@ -95,6 +95,11 @@ function goWithoutHold(state: State, object: KubeObject, why: string): void {
 }
 
 function onDetached(state: State, record: Tracked, write: Write & { type: 'detach' }, found: boolean): void {
+  if (write.isFirst) {
+    forgetWriteFailure(state, record);
+    for (const { object } of write.kept) (record.detachedFirst ??= new Set()).add(object.uid);
+    return;
+  }
   record.detachments = (record.detachments ?? 0) + Number(found);
   if (!found) {
     forgetWriteFailure(state, record);

@@ -1,6 +1,6 @@
 import { admissionRequest, webhookSees, type AdmissionRequest } from '../../model/admission.js';
 import { isHeld, isMarked, type KubeObject } from '../../model/object.js';
-import type { Plan } from '../../model/plan.js';
+import { detachedOwners, type Plan } from '../../model/plan.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import { mayBeAggregated } from './aggregated.js';
 import { isUnguarded, maySee, type Guards } from './guards.js';
@@ -55,8 +55,9 @@ export function plannedWrites(
     if (Object.entries(labels).some(([key, value]) => object.labels[key] !== value))
       add(object, { kind: 'label', labels });
   }
-  for (const { object, detachFrom } of plan.kept) {
-    if (detachFrom.length > 0 && !isMarked(object)) add(object, { kind: 'detach', owners: detachFrom });
+  for (const kept of plan.kept) {
+    const owners = detachedOwners(kept);
+    if (owners.length > 0 && !isMarked(kept.object)) add(kept.object, { kind: 'detach', owners });
   }
   return writes;
 }
