@@ -2,39 +2,23 @@ import js from '@eslint/js';
 import globals from 'globals';
 import ts from 'typescript-eslint';
 
-/** Data flows one way: each stage may import the model and the stages listed for it. */
-const MAY_IMPORT = {
-  model: [],
-  files: [],
-  kube: [],
-  targets: ['files', 'kube'],
-  helm: ['files', 'kube', 'targets'],
-  snapshot: ['kube'],
-  rules: ['files'],
-  plan: [],
-  diagnose: ['kube'],
-  execute: ['kube', 'snapshot', 'plan', 'files'],
-  restore: ['kube', 'snapshot', 'files', 'execute', 'helm'],
-  ui: ['files'],
-  cli: ['kube', 'targets', 'helm'],
+/** What a folder may not import. test/unit/imports.test.js checks what a pattern cannot, such as that the planner is pure. */
+const ENTRIES = ['cli', 'library', 'operations'];
+const NEVER_IMPORTS = {
+  'src/kube/**': [...ENTRIES, 'cluster', 'plan', 'execute', 'ui'],
+  'src/files/**': [...ENTRIES, 'kube', 'cluster', 'plan', 'execute', 'ui'],
+  'src/{model,plan,execute/core}/**': [...ENTRIES, 'kube', 'cluster', 'ui'],
+  'src/operations/**': ['cli', 'library'],
 };
 
-const forbiddenTo = (stage) =>
-  [...Object.keys(MAY_IMPORT), 'command', 'library'].filter(
-    (other) => ![stage, 'model', ...MAY_IMPORT[stage]].includes(other),
-  );
-
-const direction = Object.entries(MAY_IMPORT).map(([stage, allowed]) => ({
-  files: [`src/${stage}/**`],
+const direction = Object.entries(NEVER_IMPORTS).map(([files, folders]) => ({
+  files: [files],
   rules: {
     'no-restricted-imports': [
       'error',
       {
         patterns: [
-          {
-            regex: `^(\\.\\./)+(${forbiddenTo(stage).join('|')})(/|\\.js$)`,
-            message: `${stage}/ may import only: ${['model', ...allowed].join(', ')}.`,
-          },
+          { regex: `^(\\.\\./)+(${folders.join('|')})/`, message: 'See Layout in docs/architecture.md.' },
         ],
       },
     ],

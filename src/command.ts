@@ -1,10 +1,10 @@
 import { BaseCommand } from './cli/base-command.js';
-import { checkDryRun } from './command/consent.js';
-import { explainRoots, planTeardown, surveyRoots } from './command/operations.js';
-import { releaseHolds } from './command/release.js';
-import { trapSignals } from './command/signals.js';
-import { wireStages, type Stages } from './command/stages.js';
-import { proposalOf, reportResult, tearDown } from './command/teardown.js';
+import { checkDryRun } from './verdict/stops.js';
+import { explainRoots, planTeardown, surveyRoots } from './operations/explain.js';
+import { releaseHolds } from './operations/lift-holds.js';
+import { trapSignals } from './cli/signals.js';
+import { wireStages, type Stages } from './operations/stages.js';
+import { proposalOf, reportResult, tearDown } from './operations/teardown.js';
 import { EXIT } from './model/error.js';
 import { printError } from './ui/error.js';
 import { createUi } from './ui/ui.js';
@@ -16,7 +16,7 @@ export default class SafeDelete extends BaseCommand {
       const { argv, config } = this;
       const { options, connection } = await this.parseOptions();
       if (options.mode === 'check-rules') {
-        const { checkRules } = await import('./command/check-rules.js');
+        const { checkRules } = await import('./operations/check-rules.js');
         process.exitCode = await checkRules(options, connection, config);
         return;
       }
@@ -34,8 +34,8 @@ export default class SafeDelete extends BaseCommand {
 /** The whole story: make a plan, and show it, explain it or carry it out. Gives the exit code. */
 export async function safeDelete(stages: Stages): Promise<number> {
   const { options, ui } = stages;
-  if (options.restore) return (await import('./command/restore.js')).restoreCommand(stages);
-  if (options.mode === 'overview') return (await import('./command/overview.js')).showOverview(stages);
+  if (options.restore) return (await import('./operations/restore.js')).restoreCommand(stages);
+  if (options.mode === 'overview') return (await import('./operations/overview.js')).showOverview(stages);
   if (options.mode === 'release') {
     const { choice, survey } = await surveyRoots(stages);
     return releaseHolds(stages, choice, survey);
@@ -54,7 +54,7 @@ export async function safeDelete(stages: Stages): Promise<number> {
   if (options.mode !== 'run') checkDryRun(stages, proposalOf(plan));
   if (plan.refusals.length > 0) return EXIT.refused;
   if (options.savePlanTo !== undefined) {
-    const { saveForLater } = await import('./command/saved.js');
+    const { saveForLater } = await import('./runs/saved.js');
     await saveForLater(stages, options.savePlanTo, plan, planned.choice);
   }
   return plan.skipped?.length ? EXIT.incomplete : EXIT.ok;

@@ -4,9 +4,9 @@ import { field } from '../model/object.js';
 import type { ClusterInfo } from '../model/plan.js';
 import { backendOf, serviceOf } from './backend.js';
 import { kubectlOn } from './commands.js';
-import { every, type Evidence } from './evidence.js';
+import { every, type Evidence } from '../cluster/evidence.js';
 import { conditionsOf, describeCondition } from './reports.js';
-import type { Fault } from './webhooks.js';
+import type { Fault } from '../admission/webhooks.js';
 import { fullName } from './wording.js';
 
 /** Those that a Service serves, and not the API server itself. */

@@ -2,7 +2,7 @@ import { SERVICE } from '../model/kinds.js';
 import { kubectl } from '../model/kubectl.js';
 import { field, listField, textField, type Json } from '../model/object.js';
 import type { ClusterInfo } from '../model/plan.js';
-import { every, named, type Evidence } from './evidence.js';
+import { every, named, type Evidence } from '../cluster/evidence.js';
 import { hasLabels, labelsAt } from './labels.js';
 import { describeWorkload, fixWorkload, workloadsIn } from './workloads.js';
 

@@ -3,7 +3,7 @@ import type { Relations, Removal, RemovalTrial } from '../model/diagnosis.js';
 import type { KubeObject } from '../model/object.js';
 import type { ClusterInfo, Plan } from '../model/plan.js';
 import type { RuleBlock, RuleSet } from '../model/rules.js';
-import type { Evidence } from './evidence.js';
+import type { Evidence } from '../cluster/evidence.js';
 import { linksOf, type MemberLinks, type LiveLinks } from './member-links.js';
 
 /** What comes from the plan and the rules. It stays the same when an evaluation is repeated. */

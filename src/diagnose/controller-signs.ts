@@ -2,8 +2,8 @@ import type { WholeObject } from '../kube/client.js';
 import { POD } from '../model/kinds.js';
 import { field, listField, textField } from '../model/object.js';
 import { roughDuration } from '../model/words.js';
-import { every, type Evidence } from './evidence.js';
-import type { Grant } from './grants.js';
+import { every, type Evidence } from '../cluster/evidence.js';
+import type { Grant } from '../rbac/grants.js';
 import { fullName } from './wording.js';
 
 const LEASE = { group: 'coordination.k8s.io', kind: 'Lease' };

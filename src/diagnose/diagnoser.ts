@@ -3,11 +3,11 @@ import type { Diagnosis, Explanation, Relations, Removal, RemovalTrial } from '.
 import type { KubeObject } from '../model/object.js';
 import type { Plan, Refusal } from '../model/plan.js';
 import type { RuleBlock, RuleSet } from '../model/rules.js';
-import type { Evidence } from './evidence.js';
-import { gather } from './gather.js';
+import type { Evidence } from '../cluster/evidence.js';
+import { gather } from '../cluster/gather.js';
 import { diagnoseAll, diagnoseStall } from './find-causes.js';
 import { Probe } from './probe.js';
-import { diagnoseRejection } from './rejection.js';
+import { diagnoseRejection } from '../admission/rejection.js';
 import { contextOf, planFactsOf, type Probes, type DiagnosisContext } from './context.js';
 import { withDescendants } from './member-links.js';
 import { namespaceWarnings, memberNamespaces } from './warnings.js';

@@ -7,9 +7,9 @@ import type { Plan } from '../model/plan.js';
 import { foreignFinalizers, type RuleSet } from '../model/rules.js';
 import type { BlindSpot } from '../model/snapshot.js';
 import { prefer, sampleOf } from './controller.js';
-import { bodyOf, type Evidence } from './evidence.js';
+import { bodyOf, type Evidence } from '../cluster/evidence.js';
 import { managerOf, namesAProgram } from './field-manager.js';
-import { grantsAt, grantsOf, hasBoundAccount, mayDoEverything } from './grants.js';
+import { grantsAt, grantsOf, hasBoundAccount, mayDoEverything } from '../rbac/grants.js';
 import { memberWorkloads, type MemberWorkload } from './member-workloads.js';
 import { isLabelled, isUp, toWorkload, workloadsNear, type Workload } from './workloads.js';
 

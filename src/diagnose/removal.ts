@@ -1,13 +1,13 @@
 // What dry runs of a finalizer's removal show. A few objects stand for all of their type with that finalizer.
 import { hasStatus } from '../kube/api-error.js';
 import { groupBy, uniqueBy } from '../model/collections.js';
-import { denialIn } from '../model/denial.js';
+import { denialIn } from '../admission/denial.js';
 import { messageOf } from '../model/error.js';
 import { isMarked, ownFinalizers, typeName, type KubeObject } from '../model/object.js';
 import { kubectlOn } from './commands.js';
-import { guardOf, mutatorOf } from './guards.js';
+import { guardOf, mutatorOf } from '../admission/denied-by.js';
 import type { DiagnosisContext } from './context.js';
-import { failedWebhookIn, type Fault } from './webhooks.js';
+import { failedWebhookIn, type Fault } from '../admission/webhooks.js';
 import { shorten } from './wording.js';
 
 const MOST_SAMPLES = 5;

@@ -9,7 +9,7 @@ import {
   type KubeObject,
 } from '../model/object.js';
 import { roughDuration } from '../model/words.js';
-import { bodyOf, every, type Evidence } from './evidence.js';
+import { bodyOf, every, type Evidence } from '../cluster/evidence.js';
 import { shorten } from './wording.js';
 
 const RECENT_MS = 60 * 60 * 1000;

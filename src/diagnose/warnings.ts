@@ -2,7 +2,7 @@ import { isKind, NAMESPACE } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
 import { some } from '../model/words.js';
 import { deadApiServices } from './api-services.js';
-import type { Evidence } from './evidence.js';
+import type { Evidence } from '../cluster/evidence.js';
 
 export function memberNamespaces(plan: Plan): Set<string> {
   return new Set(

@@ -3,7 +3,7 @@ import { POD } from '../model/kinds.js';
 import { field, isKind, listField, textField, type Json, type KubeObject } from '../model/object.js';
 import type { ClusterInfo } from '../model/plan.js';
 import { kubectlOn } from './commands.js';
-import { every, cannotListEverywhere, type Evidence } from './evidence.js';
+import { every, cannotListEverywhere, type Evidence } from '../cluster/evidence.js';
 import { badConditions, describeCondition } from './reports.js';
 import { hasLabels, labelsAt, type Labels } from './labels.js';
 import { fullName } from './wording.js';

@@ -4,9 +4,9 @@ import pLimit from 'p-limit';
 import type { KubeClient, Scope, WatchEnd, Watcher } from '../kube/client.js';
 import { SafeDeleteError } from '../model/error.js';
 import { scopeKey, typeName } from '../model/object.js';
-import type { Inventory } from '../snapshot/inventory.js';
-import type { Scan } from '../snapshot/records.js';
-import type { Clock } from './clock.js';
+import type { Inventory } from '../cluster/inventory.js';
+import type { Scan } from '../cluster/records.js';
+import type { Clock } from '../model/clock.js';
 import type { CaughtUp, Listed } from './core/messages.js';
 import type { Watches } from './watches.js';
 

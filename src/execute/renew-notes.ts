@@ -2,8 +2,8 @@
 import type { KubeClient } from '../kube/client.js';
 import { HOLD, isHeld, type KubeObject } from '../model/object.js';
 import { RENEW_NOTE_AFTER_MS } from '../model/overview.js';
-import type { Inventory } from '../snapshot/inventory.js';
-import type { Clock } from './clock.js';
+import type { Inventory } from '../cluster/inventory.js';
+import type { Clock } from '../model/clock.js';
 import { readHold } from './hold-note.js';
 import { notePatch, sendPatch } from './patches.js';
 

@@ -1,7 +1,7 @@
 import type { Outcome, Result } from '../model/event.js';
 import { isHeld, objectName } from '../model/object.js';
 import type { Kept, Member, Plan } from '../model/plan.js';
-import type { Inventory } from '../snapshot/inventory.js';
+import type { Inventory } from '../cluster/inventory.js';
 
 /** Says what became of each object, by what was last seen of it. */
 export function resultOf(

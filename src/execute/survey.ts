@@ -4,7 +4,7 @@ import type { JudgedBody, Snapshot } from '../model/snapshot.js';
 import { examine, type Facts } from '../plan/facts.js';
 import { makePlan } from '../plan/plan.js';
 import type { PlanRequest } from '../plan/request.js';
-import type { Inventory } from '../snapshot/inventory.js';
+import type { Inventory } from '../cluster/inventory.js';
 
 export interface Survey {
   readonly plan: Plan;

@@ -1,7 +1,7 @@
 import type { KubeClient, Scope } from '../kube/client.js';
 import { groupBy } from '../model/collections.js';
 import { typeName, scopeKey, type KubeObject } from '../model/object.js';
-import type { Inventory } from '../snapshot/inventory.js';
+import type { Inventory } from '../cluster/inventory.js';
 
 /** One watch for each type in the plan. Each starts at the resourceVersion of the list that the plan was made from. */
 export class Watches {

@@ -13,7 +13,7 @@ import {
   type KubeObject,
 } from '../model/object.js';
 import type { Refusal } from '../model/plan.js';
-import type { Inventory } from '../snapshot/inventory.js';
+import type { Inventory } from '../cluster/inventory.js';
 import type { StripCopy, Detachment, FailureKind, Write, WriteResult } from './core/messages.js';
 import { detachPatch, finalizerPatch, holdPatch, labelPatch, releasePatch, sendPatch } from './patches.js';
 

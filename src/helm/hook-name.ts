@@ -2,7 +2,7 @@
 // so a create that is sent twice makes one object, and a later run finds it.
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import type { HookEvent } from '../model/helm.js';
+import type { HookEvent } from './model.js';
 import { field, type JsonObject, type ObjectRef } from '../model/object.js';
 import { documentsIn, ifReadable, type Hook } from './contents.js';
 import { startedAt } from './progress.js';

@@ -1,5 +1,5 @@
 // How far an uninstall has come. That is stored only in the release's record, in the same fields that Helm uses.
-import type { HookEvent } from '../model/helm.js';
+import type { HookEvent } from './model.js';
 import { listField, textField, type JsonObject, type KubeObject } from '../model/object.js';
 import type { Hook } from './contents.js';
 import { statusOf, type RecordChange, type ReleaseRecord } from './record.js';

@@ -1,5 +1,5 @@
 import { ApiError } from '../kube/api-error.js';
-import { denialIn, uncalledWebhookIn } from '../model/denial.js';
+import { denialIn, uncalledWebhookIn } from '../admission/denial.js';
 import { SafeDeleteError } from '../model/error.js';
 
 /** The server's refusals that are known to quote nothing of the object but its name. */

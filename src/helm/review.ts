@@ -2,7 +2,7 @@
 // hazards.
 import type { Discovery, KubeClient } from '../kube/client.js';
 import { uniqueBy } from '../model/collections.js';
-import type { HelmPlan, PlannedHook, ReleasePlan, Staying } from '../model/helm.js';
+import type { HelmPlan, PlannedHook, ReleasePlan, Staying } from './model.js';
 import { CRD, isKind, NAMESPACE, objectName, typeName } from '../model/object.js';
 import type { KubeObject, ObjectRef } from '../model/object.js';
 import type { Hazard, Plan, Refusal } from '../model/plan.js';

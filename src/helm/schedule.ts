@@ -1,7 +1,7 @@
 // Which hooks a run has to run, and what stands in their way.
 import { hasStatus } from '../kube/api-error.js';
 import type { KubeClient, WholeObject } from '../kube/client.js';
-import type { HookEvent } from '../model/helm.js';
+import type { HookEvent } from './model.js';
 import { CRD, isKind, type KubeObject } from '../model/object.js';
 import type { Hook } from './contents.js';
 import { lastRunRef } from './hook-name.js';

@@ -2,7 +2,7 @@
 import { hasStatus } from '../kube/api-error.js';
 import type { KubeClient } from '../kube/client.js';
 import { uniqueBy } from '../model/collections.js';
-import type { Staying } from '../model/helm.js';
+import type { Staying } from './model.js';
 import { CLAIM } from '../model/kinds.js';
 import { nameKey, objectName, type KubeObject, type ObjectRef } from '../model/object.js';
 import type { Plan } from '../model/plan.js';

@@ -1,4 +1,4 @@
-import { denialIn } from '../model/denial.js';
+import { denialIn } from '../admission/denial.js';
 import { parseExact } from '../model/exact-json.js';
 import { type Json, listField, textField } from '../model/object.js';
 import { ApiError } from './api-error.js';

@@ -1,9 +1,9 @@
 // The library's four functions. Each runs the operation that the command runs, and gives the document that it would print.
-import { identifyCluster } from '../command/cluster-identity.js';
-import { explainRoots, planTeardown } from '../command/operations.js';
-import { planRestore, restoreBackup } from '../command/restore.js';
-import { commandsAfter, tearDown } from '../command/teardown.js';
-import { checkCluster, toSavedPlan, type SavedPlan } from '../files/saved-plan.js';
+import { identifyCluster } from '../cluster/identity.js';
+import { explainRoots, planTeardown } from '../operations/explain.js';
+import { planRestore, restoreBackup } from '../operations/restore.js';
+import { commandsAfter, tearDown } from '../operations/teardown.js';
+import { checkCluster, toSavedPlan, type SavedPlan } from '../runs/saved-plan.js';
 import type {
   ExplanationDocument,
   PlanDocument,

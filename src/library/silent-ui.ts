@@ -1,6 +1,6 @@
 import type { EventDocument, PlanDocument, RestorePlanDocument } from '../model/documents.js';
 import type { Plan } from '../model/plan.js';
-import type { RestorePlan } from '../model/restore.js';
+import type { RestorePlan } from '../runs/restore/model.js';
 import { eventFields, eventRecord, planDocument } from '../ui/document.js';
 import { restoreEventFields, restorePlanDocument } from '../ui/restore-document.js';
 import type { Ui } from '../ui/ui.js';

@@ -1,5 +1,5 @@
 import type { Diagnosis } from './diagnosis.js';
-import type { SparedVolumes } from './kept-data.js';
+import type { SparedVolumes } from '../volumes/model.js';
 import type { KubeObject } from './object.js';
 import type { Kept, Member, Plan } from './plan.js';
 

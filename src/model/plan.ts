@@ -1,7 +1,7 @@
 import type { RefusalCode } from './codes.js';
-import type { HelmPlan } from './helm.js';
+import type { HelmPlan } from '../helm/model.js';
 import type { Impact } from './impact.js';
-import type { KeptVolume } from './kept-data.js';
+import type { KeptVolume } from '../volumes/model.js';
 import type { KubeObject } from './object.js';
 import type { BlindSpot } from './snapshot.js';
 

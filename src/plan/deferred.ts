@@ -4,7 +4,7 @@ import type { RuleEffects } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { placeDeniedDeletes } from './denied-deletes.js';
 import type { ResolvedMembers } from './members.js';
-import { findLockouts, lockoutWarnings, type Lockout } from './own-rights.js';
+import { findLockouts, lockoutWarnings, type Lockout } from './lockouts.js';
 import type { PlanRequest } from './request.js';
 import { atOrAbove, buildTree } from './tree.js';
 

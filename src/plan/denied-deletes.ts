@@ -4,8 +4,8 @@ import { groupBy } from '../model/collections.js';
 import { isMarked, objectName, type KubeObject } from '../model/object.js';
 import type { Reason, Refusal } from '../model/plan.js';
 import type { Snapshot } from '../model/snapshot.js';
-import type { Denial } from './foreseen.js';
-import { lastingGuards } from './policies.js';
+import type { Denial } from '../admission/foreseen.js';
+import { lastingGuards } from '../admission/policies.js';
 import type { PlanRequest } from './request.js';
 import { companionsOf, finalizingFamilies, namespaceOf, type MemberRelations } from './with-namespace.js';
 

@@ -18,22 +18,22 @@ import {
 } from '../model/rules.js';
 import type { Use } from '../model/references.js';
 import type { Snapshot } from '../model/snapshot.js';
-import { combine, NO_FINDINGS } from '../model/verdict.js';
+import { combine, NO_FINDINGS } from '../verdict/verdict.js';
 import { blindSpotHazard, judgeBlindSpots, mayHaveLeftovers } from './blind-spots.js';
 import { findDeferred, type Deferred } from './deferred.js';
 import { withExposures } from './exposed.js';
 import { holdersIn } from './holders.js';
 import { LEFT_BY_RUN, reasonOf } from './links.js';
 import { resolveMembers, type ResolvedMembers } from './members.js';
-import { liftObjections } from './policies.js';
-import { withoutOwnRelease } from './own-release.js';
+import { liftObjections } from '../admission/policies.js';
+import { withoutOwnRelease } from '../helm/own-release.js';
 import { findOperators, type Operator } from './operators.js';
 import { judgeProtection } from './protection.js';
 import type { PlanRequest } from './request.js';
-import { claimsLeftBehind, claimsOfFormerSets } from './set-claims.js';
+import { claimsLeftBehind, claimsOfFormerSets } from '../volumes/set-claims.js';
 import { usesAmong } from './uses.js';
-import { judgeVolumes, type VolumeFindings } from './volumes.js';
-import { findBackends } from './webhooks.js';
+import { judgeVolumes, type VolumeFindings } from '../volumes/judge.js';
+import { findBackends } from '../admission/backends.js';
 
 /** Every fact that a plan rests on. Gathering them is the only part of planning that needs the snapshot. */
 export interface Facts {

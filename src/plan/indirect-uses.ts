@@ -4,7 +4,7 @@ import { groupBy, uniqueBy } from '../model/collections.js';
 import { ACCOUNT, POD, SERVICE } from '../model/kinds.js';
 import { field, groupOf, isKind, isMarked, isObject, scopeKey, type KubeObject } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
-import { namedAccounts, RBAC, subjectsOf } from '../model/rbac.js';
+import { namedAccounts, RBAC, subjectsOf } from '../rbac/subjects.js';
 import type { Holder, Reference, Use } from '../model/references.js';
 import { matchesSelector } from '../model/selector.js';
 import type { Extractor, Snapshot } from '../model/snapshot.js';

@@ -13,7 +13,7 @@ import type { Use } from '../model/references.js';
 import { hasForeignFinalizer } from '../model/rules.js';
 import type { Facts } from './facts.js';
 import { Strength } from './graph.js';
-import { addLockoutEdges } from './own-rights.js';
+import { addLockoutEdges } from './lockouts.js';
 import type { Ruled } from './rule-edges.js';
 import type { Steps } from './steps.js';
 import { atOrAbove, atOrBelow, type MemberTree } from './tree.js';

@@ -11,7 +11,7 @@ import {
   ruleCovers,
   subjectsOf,
   type Subjects,
-} from '../model/rbac.js';
+} from '../rbac/subjects.js';
 import { foreignFinalizers, type RuleSet } from '../model/rules.js';
 import { matchesSelector } from '../model/selector.js';
 import type { Snapshot } from '../model/snapshot.js';

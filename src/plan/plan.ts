@@ -3,7 +3,7 @@ import { isContainer, type KubeObject } from '../model/object.js';
 import type { Kept, Member, Plan, Reason } from '../model/plan.js';
 import { addDeadWebhookEdges, DEAD_WEBHOOK } from './dead-webhooks.js';
 import { hasForeignFinalizer } from '../model/rules.js';
-import { combine } from '../model/verdict.js';
+import { combine } from '../verdict/verdict.js';
 import type { Facts } from './facts.js';
 import { addHandOverEdges } from './hand-over.js';
 import { blockHazard, judgeLosses } from './hazards.js';

@@ -2,7 +2,7 @@ import type { KubeObject } from '../model/object.js';
 import type { PlanOptions } from '../model/options.js';
 import type { ClusterInfo, Member, Order, Reason } from '../model/plan.js';
 import type { KeepPattern } from '../model/target.js';
-import type { Foreseen } from './foreseen.js';
+import type { Foreseen } from '../admission/foreseen.js';
 
 export interface Root {
   /** If it is `gone` already, its members are whatever an object of that name left behind. */

@@ -9,7 +9,7 @@ import type { RuleSet } from '../model/rules.js';
 import type { Holders } from './holders.js';
 import { compareObjects } from './links.js';
 import type { PlanRequest } from './request.js';
-import { isNamedAfterSet } from './set-claims.js';
+import { isNamedAfterSet } from '../volumes/set-claims.js';
 import { manifestNamespaces, onlyWithin } from './unnamed.js';
 import { usesAmong } from './uses.js';
 

@@ -2,7 +2,7 @@
 import { groupBy } from '../model/collections.js';
 import type { Hazard, HazardType, Plan, Refusal } from '../model/plan.js';
 import { isHarmful } from '../model/impact.js';
-import { isUnread } from '../model/verdict.js';
+import { isUnread } from '../verdict/verdict.js';
 import { abridge, foldMessages } from './abridge.js';
 import { harmlessLines, impactLines } from './impact-text.js';
 import { type Style, lineWidth, paint, paragraph, sections, widthOf } from './style.js';

@@ -18,13 +18,13 @@ import type {
 import type { Outcome, Result, RunEvent, Strip } from '../model/event.js';
 import { uniqueBy } from '../model/collections.js';
 import type { BlindSpot } from '../model/snapshot.js';
-import { isUnread } from '../model/verdict.js';
+import { isUnread } from '../verdict/verdict.js';
 import { API_VERSION } from '../model/format.js';
 import type { Impact } from '../model/impact.js';
 import { type KubeObject, apiVersionOf } from '../model/object.js';
 import { detachedOwners, type Plan } from '../model/plan.js';
 import { reasonText } from '../model/reason.js';
-import { helmFields } from './helm-document.js';
+import { helmFields } from '../helm/document.js';
 import { type PlanEntry, isMember } from './fold.js';
 import { canCarryOn, objectStateOf } from './remaining.js';
 import { type RootOutcome, refusedRoot, rootOutcomes } from './root-outcomes.js';

@@ -1,6 +1,6 @@
 import type { Plan } from '../model/plan.js';
 import { cautionLines } from './cautions.js';
-import { alsoStayingLines, hookLines, recordsText, releaseLines } from './helm-text.js';
+import { alsoStayingLines, hookLines, recordsText, releaseLines } from '../helm/text.js';
 import { copyLines, keptVolumeLines } from './safeguard-text.js';
 import { type Style, paragraph, sections } from './style.js';
 import { treeLines } from './tree.js';

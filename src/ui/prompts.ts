@@ -1,5 +1,5 @@
 import type { StallAnswer, StallQuestion } from '../model/event.js';
-import { releaseNames } from '../model/helm.js';
+import { releaseNames } from '../helm/model.js';
 import { type KubeObject, objectName } from '../model/object.js';
 import type { ClusterInfo, Hazard, Plan } from '../model/plan.js';
 import { printable } from '../model/safe-text.js';

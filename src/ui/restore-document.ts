@@ -1,5 +1,5 @@
 // What -o json, yaml and jsonl print for a restore. schemas/restore.schema.json publishes these shapes.
-import type { ListedBackup } from '../model/backup.js';
+import type { ListedBackup } from '../runs/manifest.js';
 import type {
   BackupEntry,
   EventFields,
@@ -16,7 +16,7 @@ import type {
   RestoreEvent,
   RestorePlan,
   RestoreResult,
-} from '../model/restore.js';
+} from '../runs/restore/model.js';
 
 function reference({ type, namespace, name }: ObjectRef): ObjectReference {
   return { apiVersion: apiVersionOf(type), kind: type.kind, namespace, name };

@@ -1,5 +1,5 @@
 // A restore's plan and result, for people.
-import type { ListedBackup } from '../model/backup.js';
+import type { ListedBackup } from '../runs/manifest.js';
 import { groupBy } from '../model/collections.js';
 import { kubectl } from '../model/kubectl.js';
 import { typeName } from '../model/object.js';
@@ -9,7 +9,7 @@ import type {
   RestoreOutcome,
   RestorePlan,
   RestoreResult,
-} from '../model/restore.js';
+} from '../runs/restore/model.js';
 import { printable } from '../model/safe-text.js';
 import { count, duration, number } from '../model/words.js';
 import { abridge } from './abridge.js';

@@ -8,7 +8,7 @@ import {
   type RestoreEvent,
   type RestorePlan,
   type RestoreResult,
-} from '../model/restore.js';
+} from '../runs/restore/model.js';
 import { jsonText, printable } from '../model/safe-text.js';
 import { count, duration, number } from '../model/words.js';
 import { abridge } from './abridge.js';

@@ -1,7 +1,7 @@
 // What a plan and a result say of the copy, and of the volumes that `--keep-data` spares.
-import { COPY_DAYS } from '../model/backup.js';
+import { COPY_DAYS } from '../runs/manifest.js';
 import type { Result } from '../model/event.js';
-import type { SparedVolume } from '../model/kept-data.js';
+import type { SparedVolume } from '../volumes/model.js';
 import type { Plan } from '../model/plan.js';
 import { printable } from '../model/safe-text.js';
 import { abridge } from './abridge.js';

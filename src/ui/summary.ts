@@ -6,7 +6,7 @@ import { printable } from '../model/safe-text.js';
 import { abridge } from './abridge.js';
 import { warningLines } from './cautions.js';
 import { diagnosesLines } from './diagnosis-text.js';
-import { failureLines, stayingLines, uninstalledText } from './helm-text.js';
+import { failureLines, stayingLines, uninstalledText } from '../helm/text.js';
 import { impactReminder } from './impact-text.js';
 import { planLines } from './plan-text.js';
 import { remainingLines, statesOf, unplannedLeft } from './remaining.js';

@@ -8,7 +8,7 @@ const EXPORTS = `
   export { safeDelete } from './src/command.ts';
   export { toConnection, toOptions } from './src/cli/options.ts';
   export { parseFlags } from './src/cli/parse-flags.ts';
-  export { wireDiagnoser } from './src/command/diagnoser.ts';
+  export { wireDiagnoser } from './src/diagnose/wiring.ts';
   export { survey } from './src/execute/survey.ts';
   export { ApiError } from './src/kube/api-error.ts';
   export { toObject } from './src/kube/metadata.ts';
@@ -17,7 +17,7 @@ const EXPORTS = `
   export { SafeDeleteError } from './src/model/error.ts';
   export { readPacks } from './src/rules/read.ts';
   export { createRuleSet } from './src/rules/rule-set.ts';
-  export { Inventory } from './src/snapshot/inventory.ts';
+  export { Inventory } from './src/cluster/inventory.ts';
 `;
 
 /** `settings` are esbuild's, for a build of other sources. */

@@ -4,8 +4,8 @@ import { formerObject, nameKey, objectName, scopeKey } from '../../src/model/obj
 import { examine } from '../../src/plan/facts.ts';
 import { makePlan } from '../../src/plan/plan.ts';
 import { createRuleSet } from '../../src/rules/rule-set.ts';
-import { emptyRecords, rightKey } from '../../src/snapshot/records.ts';
-import { IndexedSnapshot } from '../../src/snapshot/indexed-snapshot.ts';
+import { emptyRecords, rightKey } from '../../src/cluster/records.ts';
+import { IndexedSnapshot } from '../../src/cluster/indexed-snapshot.ts';
 import { BUILT_IN } from './built-in-packs.js';
 
 const KINDS = {

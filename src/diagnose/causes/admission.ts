@@ -1,11 +1,11 @@
 // A dry run is made as the user, and admission may treat the controller differently: many policies exist only to
 // keep people from stripping finalizers. So a denial is given as the cause only if the controller reports one
 // too, or if no other cause is found.
-import { denialIn } from '../../model/denial.js';
+import { denialIn } from '../../admission/denial.js';
 import { objectName, typeName, type KubeObject } from '../../model/object.js';
 import { sampleOf } from '../controller.js';
 import type { FoundCause, CauseCheck } from '../found-cause.js';
-import { guardOf } from '../guards.js';
+import { guardOf } from '../../admission/denied-by.js';
 import { obstacleTo, type Obstacle } from '../removal.js';
 import { complaintsSinceMark } from '../reports.js';
 import type { DiagnosisContext } from '../context.js';

@@ -3,7 +3,7 @@ import { kubectlOn, safeDeleteCommands } from '../commands.js';
 import { builtIn } from '../controller.js';
 import type { CauseCheck } from '../found-cause.js';
 import { childrenOf } from '../member-links.js';
-import { failedConversionIn } from '../webhooks.js';
+import { failedConversionIn } from '../../admission/webhooks.js';
 import { shorten, fullName, someObjects } from '../wording.js';
 import { withFault } from './webhook.js';
 

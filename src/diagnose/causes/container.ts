@@ -11,12 +11,12 @@ import { count, some } from '../../model/words.js';
 import { deadApiServices } from '../api-services.js';
 import { kubectlOn, safeDeleteCommands } from '../commands.js';
 import { builtIn, NOBODY } from '../controller.js';
-import { bodyOf } from '../evidence.js';
+import { bodyOf } from '../../cluster/evidence.js';
 import type { FoundCause, CauseCheck } from '../found-cause.js';
 import type { DiagnosisContext } from '../context.js';
 import { badConditions, describeCondition, type Condition } from '../reports.js';
 import { childrenOf } from '../member-links.js';
-import { failedConversionIn, failedWebhookIn } from '../webhooks.js';
+import { failedConversionIn, failedWebhookIn } from '../../admission/webhooks.js';
 import { someObjects } from '../wording.js';
 import { withFault } from './webhook.js';
 

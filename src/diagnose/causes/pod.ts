@@ -3,7 +3,7 @@ import { isKind, textField, type KubeObject } from '../../model/object.js';
 import { roughDuration } from '../../model/words.js';
 import { kubectlOn } from '../commands.js';
 import { builtIn } from '../controller.js';
-import { bodyOf, named } from '../evidence.js';
+import { bodyOf, named } from '../../cluster/evidence.js';
 import type { FoundCause, CauseCheck } from '../found-cause.js';
 import type { DiagnosisContext } from '../context.js';
 import { conditionsOf, describeCondition } from '../reports.js';

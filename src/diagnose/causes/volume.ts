@@ -7,7 +7,7 @@ import { field, isMarked, listField, textField, type KubeObject } from '../../mo
 import type { ClusterInfo } from '../../model/plan.js';
 import { kubectlOn } from '../commands.js';
 import { builtIn } from '../controller.js';
-import { bodyOf, every, named, type Evidence } from '../evidence.js';
+import { bodyOf, every, named, type Evidence } from '../../cluster/evidence.js';
 import type { CauseCheck } from '../found-cause.js';
 import { fullName, someObjects } from '../wording.js';
 

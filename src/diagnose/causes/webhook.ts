@@ -3,8 +3,14 @@ import { builtIn, sampleOf } from '../controller.js';
 import type { FoundCause, CauseCheck } from '../found-cause.js';
 import type { DiagnosisContext } from '../context.js';
 import { reportsOn } from '../reports.js';
-import { allWebhooks, deadConversionOf, failedWebhookIn, failsClosed, sees } from '../webhooks.js';
-import { webhookBackend, webhookFault, type Fault, type Webhook } from '../webhooks.js';
+import {
+  allWebhooks,
+  deadConversionOf,
+  failedWebhookIn,
+  failsClosed,
+  sees,
+} from '../../admission/webhooks.js';
+import { webhookBackend, webhookFault, type Fault, type Webhook } from '../../admission/webhooks.js';
 import { aboutFinalizer } from './operator.js';
 
 /**

@@ -9,10 +9,16 @@ import { some } from '../../model/words.js';
 import { aggregatedApis, deadApiServices } from '../api-services.js';
 import { serviceOf } from '../backend.js';
 import { kubectlOn } from '../commands.js';
-import { every } from '../evidence.js';
+import { every } from '../../cluster/evidence.js';
 import { conditionsOf } from '../reports.js';
 import type { DiagnosisContext } from '../context.js';
-import { allWebhooks, deadConversionOf, failsClosed, webhookBackend, type Webhook } from '../webhooks.js';
+import {
+  allWebhooks,
+  deadConversionOf,
+  failsClosed,
+  webhookBackend,
+  type Webhook,
+} from '../../admission/webhooks.js';
 
 /**
  * The namespace that the overview covers, or none for the whole cluster. `labels` is absent if the Namespace

@@ -3,7 +3,7 @@ import { append, reachable } from '../../model/collections.js';
 import { isContainer, isHeld, isMarked, nameKey, objectName } from '../../model/object.js';
 import { detachedOwners, type Kept, type Plan, type Reason } from '../../model/plan.js';
 import { UNPLANNED } from '../../plan/keep-decider.js';
-import { beyondConsent, describeHazard } from '../consent.js';
+import { beyondConsent, describeHazard } from '../../verdict/consent.js';
 import { keptByOwner } from '../kept.js';
 import type { Survey } from '../survey.js';
 import {

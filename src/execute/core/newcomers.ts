@@ -10,7 +10,7 @@ import {
   type KubeObject,
 } from '../../model/object.js';
 import type { Findings } from '../../model/plan.js';
-import { beyondConsent, describeHazard } from '../consent.js';
+import { beyondConsent, describeHazard } from '../../verdict/consent.js';
 import { blockAllUntilReplan, stopForChanges } from './actions.js';
 import type { State } from './state.js';
 

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { gather } from '../../../src/diagnose/gather.ts';
+import { gather } from '../../../src/cluster/gather.ts';
 import { operatorsInUse } from '../../../src/diagnose/operators-in-use.ts';
 import { createRuleSet } from '../../../src/rules/rule-set.ts';
 import { evidenceOf, operatorOf, setBy, stored, wholeOf } from '../../support/evidence.js';

@@ -1,9 +1,9 @@
 // The real diagnoser, rules and search, on a client that answers from a list of manifests.
 import { expect } from 'chai';
-import { wireDiagnoser } from '../../../src/command/diagnoser.ts';
+import { wireDiagnoser } from '../../../src/diagnose/wiring.ts';
 import { ApiError } from '../../../src/kube/api-error.ts';
 import { createRuleSet } from '../../../src/rules/rule-set.ts';
-import { Inventory } from '../../../src/snapshot/inventory.ts';
+import { Inventory } from '../../../src/cluster/inventory.ts';
 import { BUILT_IN } from '../../support/built-in-packs.js';
 import {
   evidenceOf,

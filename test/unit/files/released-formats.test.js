@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import Ajv from 'ajv';
 import { expect } from 'chai';
 import { parse } from 'yaml';
-import { loadPlan, uncovered } from '../../../src/files/saved-plan.ts';
+import { loadPlan, uncovered } from '../../../src/runs/saved-plan.ts';
 import { readPacks } from '../../../src/rules/read.ts';
 import { createRuleSet } from '../../../src/rules/rule-set.ts';
 import { member, object as valueOf, plan } from '../../support/plan-values.js';

@@ -1,0 +1,63 @@
+import { admissionRequest, webhookSees, type AdmissionRequest } from './requests.js';
+import { isHeld, isMarked, type KubeObject } from '../model/object.js';
+import { detachedOwners, type Plan } from '../model/plan.js';
+import type { Snapshot } from '../model/snapshot.js';
+import { mayBeAggregated } from './aggregated.js';
+import { isUnguarded, maySee, type Guards } from './guards.js';
+
+/**
+ * `update` is an empty patch. It tests whether later updates would be admitted, such as an operator's removal of its
+ * finalizer.
+ */
+type TrialChange =
+  | { readonly kind: 'delete' | 'hold' | 'update' }
+  | { readonly kind: 'label'; readonly labels: Readonly<Record<string, string>> }
+  | { readonly kind: 'detach'; readonly owners: readonly string[] };
+
+export type TrialWrite = TrialChange &
+  AdmissionRequest & {
+    /** It is always tried, never sampled, and a denial of it refuses the plan. */
+    readonly required: boolean;
+  };
+
+/** The writes of a plan that are worth a dry run: the required deletes, and what admission may see. None goes to an aggregated API. */
+export function plannedWrites(
+  snapshot: Snapshot,
+  plan: Plan,
+  guards: Guards,
+  required: 'roots' | 'members',
+): TrialWrite[] {
+  const members = new Set(plan.members.map(({ object }) => object.uid));
+  const memberWebhooks = guards.webhooks.filter(({ configuration }) => members.has(configuration.uid));
+  const writes: TrialWrite[] = [];
+  const add = (object: KubeObject, change: TrialChange, isRequired = false): void => {
+    const deleting = change.kind === 'delete';
+    // With the OwnerReferencesPermissionEnforcement plugin, changing owners needs the right to delete. No API shows
+    // whether that plugin is on.
+    const isDoubtful = change.kind === 'detach' && !snapshot.may('delete', object);
+    if (!isRequired && !isDoubtful && isUnguarded(guards)) return;
+    // A missing right is in the plan already.
+    if (!snapshot.may(deleting ? 'delete' : 'patch', object) || mayBeAggregated(snapshot, object.type))
+      return;
+    const request = admissionRequest(snapshot, deleting ? 'DELETE' : 'UPDATE', object);
+    const seen =
+      change.kind === 'update'
+        ? memberWebhooks.some(({ spec }) => webhookSees(spec, request))
+        : isRequired || isDoubtful || maySee(guards, request);
+    if (seen) writes.push({ ...change, ...request, required: isRequired });
+  };
+
+  for (const { object, root, deletedBy, hold, labels } of plan.members) {
+    if (deletedBy === 'tool' && !isMarked(object))
+      add(object, { kind: 'delete' }, root || required === 'members');
+    if (hold && !isHeld(object)) add(object, { kind: 'hold' });
+    else if (memberWebhooks.length > 0) add(object, { kind: 'update' });
+    if (Object.entries(labels).some(([key, value]) => object.labels[key] !== value))
+      add(object, { kind: 'label', labels });
+  }
+  for (const kept of plan.kept) {
+    const owners = detachedOwners(kept);
+    if (owners.length > 0 && !isMarked(kept.object)) add(kept.object, { kind: 'detach', owners });
+  }
+  return writes;
+}

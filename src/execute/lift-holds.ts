@@ -1,0 +1,108 @@
+// `--release`: takes every hold off, and leaves the rest to the cluster.
+import type { KubeClient } from '../kube/client.js';
+import { append, reachable } from '../model/collections.js';
+import { isHeld, isMarked, type KubeObject } from '../model/object.js';
+import type { Kept, Plan } from '../model/plan.js';
+import type { Inventory } from '../cluster/inventory.js';
+import type { Clock } from '../model/clock.js';
+import { liftingNote } from './hold-note.js';
+import { adoptedAgainText, keptByOwner } from './kept.js';
+import { hasHoldOrNote, isLabelled, notePatch } from './patches.js';
+import type { Writer } from './writer.js';
+
+const MOST_TRIES = 6;
+/** How long the controller of an owner that is not marked is given to adopt a detached object again. */
+const ADOPTION_MS = 1000;
+
+interface ReleaseSetup {
+  readonly client: KubeClient;
+  readonly inventory: Inventory;
+  readonly writer: Writer;
+  readonly clock: Clock;
+}
+
+/** Everything in a plan that bears a hold, a note or a label of this tool's. */
+export function heldOrLabelled(plan: Plan, inventory: Inventory): KubeObject[] {
+  return [...plan.members, ...plan.kept]
+    .flatMap(({ object }) => inventory.get(object.uid) ?? [])
+    .filter((object) => hasHoldOrNote(object) || isLabelled(object));
+}
+
+/** Gives the failures, by UID. */
+export async function releaseAll(plan: Plan, setup: ReleaseSetup): Promise<Map<string, string>> {
+  const { inventory } = setup;
+  const touched = heldOrLabelled(plan, inventory);
+  await announceRelease(touched.filter(isHeld), setup);
+
+  const keptUnder = keptByOwner(plan);
+  const collected = collectable(plan, inventory, keptUnder);
+  const failures = new Map<string, string>();
+  await Promise.all(
+    touched.map(async (object) => {
+      const kept = collected.has(object.uid) ? (keptUnder.get(object.uid) ?? []) : [];
+      const failure = (await detach(object, kept, setup)) ?? (await releaseOne(object.uid, setup));
+      if (failure !== undefined) failures.set(object.uid, failure);
+    }),
+  );
+
+  // Read again: no watch is open, and a patch's response does not show that the object went with its last finalizer.
+  // Also, a controller may have copied a note to a dependent meanwhile.
+  await Promise.allSettled(touched.map((object) => inventory.reread(object, object.uid)));
+  const copies = heldOrLabelled(plan, inventory).filter(
+    (object) => !isHeld(object) && !failures.has(object.uid),
+  );
+  await Promise.all(copies.map(({ uid }) => releaseOne(uid, setup)));
+  return failures;
+}
+
+/**
+ * Tells a running teardown to stop. Otherwise it would assume that an operator removed the holds, and put them back.
+ */
+async function announceRelease(held: readonly KubeObject[], { client, writer }: ReleaseSetup): Promise<void> {
+  if (held.length === 0) return;
+  const note = liftingNote((await client.whoAmI())?.name, client.now());
+  await Promise.allSettled(held.map((object) => writer.patch(object, notePatch(object, note))));
+}
+
+/** The UIDs of all that the collector will take: whatever is at or below an owner that is marked or gone. */
+function collectable(plan: Plan, inventory: Inventory, keptUnder: ReadonlyMap<string, unknown>): Set<string> {
+  const below = new Map<string, string[]>();
+  for (const { object, goesWith } of plan.members) for (const uid of goesWith) append(below, uid, object.uid);
+  const hasBegun = (uid: string): boolean => {
+    const object = inventory.get(uid);
+    return !object || isMarked(object);
+  };
+  return reachable([...below.keys(), ...keptUnder.keys()].filter(hasBegun), (uid) => below.get(uid) ?? []);
+}
+
+/**
+ * Detaches until a read shows no reference to this owner, or to one that has gone. Returns the message of a failure.
+ */
+async function detach(
+  owner: KubeObject,
+  objects: readonly Kept[],
+  setup: ReleaseSetup,
+): Promise<string | undefined> {
+  const { inventory, writer, clock } = setup;
+  for (let tries = 0; tries < MOST_TRIES; tries++) {
+    const kept = objects.map(({ object, detachFrom }) => ({
+      object,
+      owners: detachFrom.filter((uid) => uid === owner.uid || !inventory.get(uid)),
+    }));
+    const result = await writer.perform({ type: 'detach', object: owner, kept });
+    if (result.outcome === 'unneeded') return undefined;
+    if (result.outcome === 'failed') return result.message;
+    const pauseMs = (isMarked(owner) ? 0 : ADOPTION_MS) + tries * 50;
+    await new Promise<void>((resolve) => clock.at(clock.now() + pauseMs, resolve));
+  }
+  return adoptedAgainText(objects);
+}
+
+async function releaseOne(uid: string, { inventory, writer }: ReleaseSetup): Promise<string | undefined> {
+  for (let tries = 0; tries < MOST_TRIES; tries++) {
+    const object = inventory.get(uid);
+    const result = object && (await writer.perform({ type: 'release', object, unlabel: true }));
+    if (result?.outcome !== 'conflict') return result?.outcome === 'failed' ? result.message : undefined;
+  }
+  return 'its finalizers change too often for the hold to be lifted';
+}

@@ -1,0 +1,51 @@
+// A release's records come back as a whole, or not at all.
+import type { PatchOperation, WholeObject } from '../kube/client.js';
+import { isHelmRecord } from '../model/body.js';
+import { groupBy } from '../model/collections.js';
+import { field, scopeKey, textField } from '../model/object.js';
+import type { Contents, Saved } from '../runs/restore/contents.js';
+import type { Observation } from '../runs/restore/observe.js';
+
+export interface RecordFindings {
+  /** The release has been installed again. Older records among its new ones would pass for its latest revision. */
+  readonly superseded: Set<Saved>;
+  /** For the records that the uninstall changed and did not delete: the patch that takes that back. */
+  readonly reverts: Map<Saved, PatchOperation[]>;
+}
+
+const label = ({ body }: Pick<Saved, 'body'>, key: string): string =>
+  textField(body, 'metadata', 'labels', key) ?? '';
+const release = ({ body }: Pick<Saved, 'body'>): string => textField(body, 'data', 'release') ?? '';
+
+export function judgeRecords({ all }: Contents, seen: Observation): RecordFindings {
+  const findings: RecordFindings = { superseded: new Set(), reverts: new Map() };
+  const records = all.filter(({ body }) => isHelmRecord(body));
+  for (const saved of groupBy(records, (one) => `${scopeKey(one)} ${label(one, 'name')}`).values()) {
+    const byName = new Map(saved.map((one) => [one.name, one]));
+    const live = seen.helmRecords(saved[0]!).filter((one) => label(one, 'name') === label(saved[0]!, 'name'));
+    const isKnown = (one: WholeObject): boolean => {
+      const original = byName.get(one.object.name);
+      return (
+        original !== undefined && (original.uid === one.object.uid || release(original) === release(one))
+      );
+    };
+    if (!live.every(isKnown)) {
+      for (const one of saved) findings.superseded.add(one);
+      continue;
+    }
+    const changed = live.filter((one) => release(byName.get(one.object.name)!) !== release(one));
+    const isUninstalled = (one: WholeObject): boolean => label(one, 'status').startsWith('uninstall');
+    if (!changed.some(isUninstalled)) continue;
+    // The newest record shows that there is something to take back, so it is the last.
+    const earlier = changed.filter((one) => !isUninstalled(one));
+    for (const { object } of earlier.length > 0 ? earlier : changed) {
+      const original = byName.get(object.name)!;
+      findings.reverts.set(original, [
+        { op: 'test', path: '/metadata/resourceVersion', value: object.resourceVersion },
+        { op: 'add', path: '/data/release', value: release(original) },
+        { op: 'add', path: '/metadata/labels', value: field(original.body, 'metadata', 'labels') ?? {} },
+      ]);
+    }
+  }
+  return findings;
+}

@@ -1,0 +1,226 @@
+// What an uninstall does before and after the teardown. Several releases share one teardown, so all of their
+// pre-delete hooks run before it, and all of their post-delete hooks after it.
+import { beyondConsent, ClusterChanged, describeHazard, refuseIfChanged } from '../verdict/consent.js';
+import { resultOf } from '../execute/result.js';
+import { HookFailure } from './hook-runner.js';
+import { releaseKeeps } from './keeps.js';
+import { readRelease, stepsOf, type Release } from './release.js';
+import { findReplacements, judgeReplacements, keptTest, replacedObjects, replacementOf } from './replaced.js';
+import { changeableFindings, containerOf, helmPlan, listed } from './review.js';
+import type { HookStep } from './schedule.js';
+import { findStaying, unlistedLeftovers } from './staying.js';
+import { Uninstaller } from './uninstaller.js';
+import type { Waiter } from './waiting.js';
+import { messageOf, SafeDeleteError } from '../model/error.js';
+import type { Ending, Result, StopSignal } from '../model/event.js';
+import type { HelmPlan, Staying } from './model.js';
+import { objectName, type KubeObject } from '../model/object.js';
+import type { Plan } from '../model/plan.js';
+import type { KeepPattern } from '../model/target.js';
+import { someOf } from '../model/words.js';
+import type { Stages } from '../operations/stages.js';
+
+interface EarlyEnd {
+  readonly ending: Ending;
+  readonly failure?: HelmPlan['failure'];
+}
+
+/** What the teardown does for the hooks. */
+interface Teardown {
+  /** Throws once the consent no longer covers the plan. */
+  recheck(): Promise<unknown>;
+  /** Adds what a plan deletes to the backup, if there is one. */
+  protect(plan: Plan): Promise<void> | undefined;
+}
+
+export class Uninstall {
+  private readonly stopping = new AbortController();
+  private readonly uninstallers: readonly Uninstaller[];
+  /** The one whose step is under way, or has failed. */
+  private current?: Uninstaller;
+  /** `before` sets it, and no hook runs earlier. */
+  private started!: { readonly at: number; readonly plan: Plan; readonly teardown: Teardown };
+
+  constructor(
+    private readonly stages: Stages,
+    private readonly releases: readonly Release[],
+    private readonly keep: readonly KeepPattern[],
+  ) {
+    const guard = {
+      isKept: (object: KubeObject) => keptTest(this.started.plan, keep)(object),
+      beforeReplacing: (step: HookStep, object: KubeObject) => this.beforeReplacing(step, object),
+    };
+    this.uninstallers = releases.map(
+      (release) => new Uninstaller(stages.client, stages.discovery, release, guard),
+    );
+  }
+
+  stop(signal: StopSignal): void {
+    this.stopping.abort(signal);
+  }
+
+  /**
+   * The last check before anything is written: it throws if a release, or what its hooks would replace, is no
+   * longer as the user saw it. Gives the releases' part of the plan as it is now, for the backup.
+   */
+  async recheck(shown: Plan): Promise<HelmPlan | undefined> {
+    const { client, discovery, options, helmEnvironment } = this.stages;
+    await Promise.all(this.uninstallers.map((one) => one.checkCanBegin()));
+    const releases = await Promise.all(
+      this.releases.map(({ history }) => readRelease(client, discovery, history, options, helmEnvironment)),
+    );
+    const replacements = await this.stages.look((snapshot) => findReplacements(snapshot, stepsOf(releases)));
+    const found = await changeableFindings(client, discovery, releases, shown, {
+      replacements,
+      keep: this.keep,
+    });
+    refuseIfChanged(this.objections(shown, found));
+    return shown.helm && { ...shown.helm, replaced: replacedObjects(replacements) };
+  }
+
+  /** Gives a result if the teardown is not to begin. A volume may have been retained by now, so it refuses nothing. */
+  async before(plan: Plan, teardown: Teardown): Promise<Result | undefined> {
+    const { clock, inventory } = this.stages;
+    this.started = { at: clock.now(), plan, teardown };
+    const hasHooks = stepsOf(this.releases).some(
+      ({ event, state }) => event === 'pre-delete' && state !== 'succeeded',
+    );
+
+    const stop = await this.attempt(async (waiter) => {
+      await this.inTurn(this.uninstallers, (one) => one.runPreDelete(waiter));
+      // A hook may have taken minutes, and may have changed anything.
+      if (hasHooks) await teardown.recheck();
+      this.stopping.signal.throwIfAborted();
+    });
+    if (!stop) return undefined;
+    if (!this.stopping.signal.aborted) await inventory.refresh().catch(() => {});
+    return this.conclude(resultOf(plan, inventory, stop), stop);
+  }
+
+  async after(result: Result): Promise<Result> {
+    if (result.ending !== 'verified') return this.conclude(result, result);
+    const { uninstallers, releases } = this;
+    const stop = await this.attempt(async (waiter) => {
+      if (containerOf(releases[0]!.history.newest.object, result.plan)) return;
+      await this.checkNoneCameBack(result.plan);
+      await this.inTurn(uninstallers, (one) => one.runPostDelete(waiter));
+      // Each record that is marked now names the other releases, and goes after those that were marked earlier.
+      // So if the run stops, the next can tell a release that has gone from a misspelt name.
+      const names = releases.map(({ name }) => name);
+      await this.inTurn(uninstallers, (one) =>
+        one.markUninstalled(names.filter((name) => name !== one.release.name)),
+      );
+      const isMarkedNow = ({ release }: Uninstaller): number => Number(release.status !== 'uninstalled');
+      const inOrder = uninstallers.toSorted((a, b) => isMarkedNow(a) - isMarkedNow(b));
+      await this.inTurn(inOrder, (one) => one.deleteRecords(waiter));
+    });
+    return this.conclude(result, stop);
+  }
+
+  private async inTurn(
+    uninstallers: readonly Uninstaller[],
+    step: (one: Uninstaller) => Promise<void>,
+  ): Promise<void> {
+    for (const one of uninstallers) await step((this.current = one));
+    this.current = undefined;
+  }
+
+  private async beforeReplacing(step: HookStep, object: KubeObject): Promise<void> {
+    const { plan, teardown } = this.started;
+    const replacements = [await this.stages.look((snapshot) => replacementOf(snapshot, step, object))];
+    const [objection, ...more] = this.objections(plan, judgeReplacements(replacements, plan, this.keep));
+    if (objection !== undefined) throw new HookFailure(objection, more);
+    const helm = plan.helm && { ...plan.helm, replaced: replacedObjects(replacements) };
+    await teardown.protect({ ...plan, members: [], kept: [], keptVolumes: undefined, helm });
+  }
+
+  /** Those of the findings that the user did not accept with the plan. */
+  private objections(shown: Plan, found: Pick<Plan, 'refusals' | 'hazards'>): string[] {
+    const { refusals, hazards } = beyondConsent(shown, { ...shown, ...found }, this.stages.options);
+    return [...refusals, ...hazards.map(describeHazard)];
+  }
+
+  /**
+   * Fails if an object of a release was created after the plan. The teardown left it, and once the records are
+   * deleted nothing would lead to it.
+   */
+  private async checkNoneCameBack(plan: Plan): Promise<void> {
+    const installed = this.releases.filter(({ status }) => status !== 'uninstalled');
+    const keeps = releaseKeeps(installed);
+    const kept = new Set(plan.kept.map(({ object }) => object.uid));
+    const late = (await findStaying(this.stages.client, plan, installed.flatMap(listed)))
+      .map(({ object }) => object)
+      .filter((object) => !kept.has(object.uid) && !keeps(object));
+    if (late.length === 0) return;
+    throw new SafeDeleteError(
+      `Made since the plan, and still the release's: ${someOf(late.map(objectName), 60)}`,
+      ['Stop whatever installs the release, and run the same command again.'],
+    );
+  }
+
+  /** Gives what stopped the work, if anything did. `--timeout` starts anew for it. */
+  private async attempt(work: (waiter: Waiter) => Promise<void>): Promise<EarlyEnd | undefined> {
+    const { client, options, ui } = this.stages;
+    const { timeoutMs, stallAfterMs } = options.run;
+    const stopped = this.stopping.signal;
+    const deadline = new AbortController();
+    const timer = timeoutMs > 0 ? setTimeout(() => deadline.abort(), timeoutMs) : undefined;
+    const signal = AbortSignal.any([stopped, deadline.signal]);
+    try {
+      signal.throwIfAborted();
+      await work({ client, signal, stallAfterMs, note: (line) => ui.note(line) });
+      return undefined;
+    } catch (error) {
+      if (stopped.aborted) return { ending: stopped.reason as StopSignal };
+      if (error instanceof SafeDeleteError) return { ending: 'failed', failure: this.describe(error) };
+      if (!deadline.signal.aborted) throw error;
+      const unfinished = await this.current?.runner.unfinished();
+      return { ending: 'timeout', failure: unfinished && this.describe(unfinished) };
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  private describe(error: SafeDeleteError): HelmPlan['failure'] {
+    if (error instanceof ClusterChanged)
+      return { message: 'The cluster changed while the hooks ran', details: error.changes };
+    const without = `To go on without hooks: ${this.stages.rerun({ add: ['--no-hooks'] })}`;
+    const details = [...error.suggestions, ...(error instanceof HookFailure ? [without] : [])];
+    return { release: this.current?.release.name, message: error.message, details };
+  }
+
+  private async conclude(result: Result, stop: EarlyEnd | undefined): Promise<Result> {
+    const { plan } = result;
+    const warnings = [...plan.warnings];
+    let staying = plan.helm?.staying ?? [];
+    try {
+      if (!stop) staying = await this.findStaying(plan);
+    } catch (error) {
+      if (!(error instanceof SafeDeleteError)) throw error;
+      warnings.push(`What stays could not be read again: ${messageOf(error)}`);
+      this.stages.ui.note(`Warning: ${warnings.at(-1)}`);
+    }
+    const done = new Set(
+      this.uninstallers.filter(({ isDone }) => isDone || !stop).map(({ release }) => release),
+    );
+    const helm = {
+      ...helmPlan(this.releases, staying, (release) => done.has(release)),
+      failure: stop?.failure,
+    };
+    return {
+      ...result,
+      plan: { ...plan, warnings, helm },
+      ending: stop?.ending ?? 'verified',
+      elapsedMs: this.stages.clock.now() - this.started.at,
+    };
+  }
+
+  private async findStaying(plan: Plan): Promise<Staying[]> {
+    const { stages, releases, uninstallers } = this;
+    return findStaying(stages.client, plan, [
+      ...uninstallers.flatMap((one) => one.hookCandidates()),
+      ...(await stages.look((snapshot) => unlistedLeftovers(snapshot, releases))),
+      ...releases.flatMap(listed),
+    ]);
+  }
+}

@@ -1,0 +1,93 @@
+import { apiVersionOf, type JsonObject, type KubeObject, type OwnerReference } from '../model/object.js';
+import type { ClusterInfo } from '../model/plan.js';
+
+export const COPY_DAYS = 7;
+
+export function isExpired(savedAt: number): boolean {
+  return Date.now() - savedAt > COPY_DAYS * 86_400_000;
+}
+
+/** An object's identity as a file holds it. */
+export interface SavedName {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly namespace?: string;
+  readonly name: string;
+}
+
+/** A kept object below a member, with the owner references that it had. */
+export interface DetachedObject extends SavedName {
+  readonly uid: string;
+  readonly ownerReferences: readonly OwnerReference[];
+}
+
+export function asDetached({ type, namespace, name, uid, owners }: KubeObject): DetachedObject {
+  return { apiVersion: apiVersionOf(type), kind: type.kind, namespace, name, uid, ownerReferences: owners };
+}
+
+export interface ClusterIdentity extends Pick<ClusterInfo, 'context' | 'server'> {
+  /** The UID of the Namespace kube-system, where the user could read it. */
+  readonly clusterUid?: string;
+}
+
+/** What a backup says besides its objects. */
+export interface BackupManifest extends ClusterIdentity {
+  readonly savedAt: string;
+  /** What was deleted, in a few words. */
+  readonly title: string;
+  /** The same for every run of one command. */
+  readonly tag: string;
+  /** The teardown has not finished, so a run that carries on builds on this backup. */
+  readonly unfinished: boolean;
+  /** What could not be saved, a sentence each. */
+  readonly missing: readonly string[];
+  readonly detached: readonly DetachedObject[];
+  /** The names of the volumes that `--keep-data` set to Retain. */
+  readonly keptVolumes: readonly string[];
+  /** The UIDs of the late arrivals that an owner's finalizer made. */
+  readonly madeByFinalizers: readonly string[];
+}
+
+export interface Backup {
+  readonly directory: string;
+  /** Backups by release 0.1.0 have none. */
+  readonly manifest?: BackupManifest;
+  /** As the server had them, read with `parseExact`. Of two with one name, the first is the original. */
+  readonly bodies: readonly JsonObject[];
+}
+
+/** A backup that has been found, and not read. Its manifest is absent where that is damaged, or was never written. */
+export type ListedBackup = Pick<Backup, 'directory' | 'manifest'>;
+
+export interface OpenBackup {
+  readonly directory: string;
+  /** Both are on disk when this returns. */
+  add(manifest: BackupManifest, bodies: readonly JsonObject[]): Promise<void>;
+}
+
+/** Where backups are kept. A "copy" is the backup that a run saves by default, in the state directory. */
+export interface BackupStore {
+  /** Why no copy can be written, if that is so. */
+  whyNoCopy(): Promise<string | undefined>;
+  /** Without a directory, it writes a copy. */
+  write(manifest: BackupManifest, bodies: readonly JsonObject[], directory?: string): Promise<OpenBackup>;
+  read(directory: string): Promise<Backup>;
+  /** The newest first: this cluster's copies, or the backups in and directly below a directory. */
+  list(where: ClusterIdentity | string): Promise<ListedBackup[]>;
+  /** No later run is to build on this backup. */
+  markFinished(directory: string): Promise<void>;
+  removeCopy(directory: string): Promise<void>;
+  removeExpiredCopies(): Promise<void>;
+}
+
+/** A cluster can have several addresses, and an address can pass to another cluster, so the UID decides where it is known. */
+export function isSameCluster(a: ClusterIdentity, b: ClusterIdentity): boolean {
+  return a.clusterUid && b.clusterUid ? a.clusterUid === b.clusterUid : a.server === b.server;
+}
+
+/** Two lines that tell the clusters apart. */
+export function clusterDifference(saved: ClusterIdentity, here: ClusterIdentity): string[] {
+  const describe = ({ context, server, clusterUid }: ClusterIdentity): string =>
+    `context ${context || '(none)'} (${server})${saved.clusterUid && here.clusterUid ? `, kube-system UID ${clusterUid}` : ''}`;
+  return [`Saved for: ${describe(saved)}`, `This is:   ${describe(here)}`];
+}

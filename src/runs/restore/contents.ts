@@ -1,0 +1,166 @@
+// A backup's objects, each name once, with their types and their owners.
+import type { Discovery } from '../../kube/client.js';
+import type { Backup, DetachedObject } from '../manifest.js';
+import { groupKindOf, metadataText, ownersOf } from '../../model/body.js';
+import { append, compareText, reachable } from '../../model/collections.js';
+import {
+  field,
+  groupOf,
+  textField,
+  type JsonObject,
+  type ObjectRef,
+  type OwnerReference,
+  type ResourceType,
+} from '../../model/object.js';
+
+export interface Saved extends ObjectRef {
+  /** `group/Kind`. */
+  readonly kind: string;
+  readonly uid: string;
+  readonly body: JsonObject;
+  readonly references: readonly OwnerReference[];
+  readonly wasKept: boolean;
+  /** False for a kept object that could not be read, whose `body` has only its name and references. */
+  readonly isWhole: boolean;
+  /** The later objects of its name, which were made during the teardown. */
+  readonly namesakes: JsonObject[];
+  /** Its CRD, where that is in the backup too. */
+  readonly definition?: Saved;
+}
+
+export const NAMESPACE_KIND = '/Namespace';
+export const CLAIM_KIND = '/PersistentVolumeClaim';
+export const VOLUME_KIND = '/PersistentVolume';
+export const DEFINITION_KIND = 'apiextensions.k8s.io/CustomResourceDefinition';
+
+export class Contents {
+  readonly all: Saved[] = [];
+  private readonly byName = new Map<string, Saved>();
+  private readonly byUid = new Map<string, Saved>();
+  private readonly dependents = new Map<Saved, Saved[]>();
+
+  constructor(
+    readonly backup: Backup,
+    discovery: Discovery,
+    /** Live dependents that the backup does not know. They are spared as kept objects are. */
+    strangers: readonly DetachedObject[] = [],
+  ) {
+    const detached = [...(backup.manifest?.detached ?? []), ...strangers];
+    const kept = detached.map(({ apiVersion, kind, ...metadata }) => ({
+      apiVersion,
+      kind,
+      metadata,
+    }));
+    const served = new Map(discovery.types.toReversed().map((type) => [`${type.group}/${type.kind}`, type]));
+    const definitions = new Map<string, Saved>();
+    const isDefinition = (body: JsonObject): boolean => groupKindOf(body) === DEFINITION_KIND;
+
+    const keptReferences = new Map(detached.map(({ uid, ownerReferences }) => [uid, ownerReferences]));
+
+    const add = (body: JsonObject, isWhole: boolean): void => {
+      const kind = groupKindOf(body);
+      const [name, uid] = [metadataText(body, 'name'), metadataText(body, 'uid')];
+      const namespace = metadataText(body, 'namespace') || undefined;
+      const definition = definitions.get(kind);
+      const type = typeOf(body, served.get(kind), definition);
+      const key = keyOf(kind, namespace, name);
+      const saved = this.byName.get(key) ?? {
+        type,
+        namespace,
+        name,
+        kind,
+        uid,
+        body,
+        references: keptReferences.get(uid) ?? ownersOf(body),
+        wasKept: keptReferences.has(uid),
+        isWhole,
+        namesakes: [],
+        definition,
+      };
+      if (!this.byName.has(key)) this.all.push(saved);
+      else if (isWhole) saved.namesakes.push(body);
+      this.byName.set(key, saved);
+      if (uid && !type.partOf) this.byUid.set(uid, saved);
+      if (isDefinition(body) && isWhole)
+        definitions.set(
+          `${textField(body, 'spec', 'group')}/${textField(body, 'spec', 'names', 'kind')}`,
+          saved,
+        );
+    };
+    for (const body of backup.bodies) if (isDefinition(body)) add(body, true);
+    for (const body of backup.bodies) if (!isDefinition(body)) add(body, true);
+    for (const body of kept) add(body as unknown as JsonObject, false);
+    // An owner that was made again during the teardown may have gone before it could be saved.
+    for (const { namespace, references } of this.all) {
+      for (const reference of references.filter(({ uid }) => !this.byUid.has(uid))) {
+        const namesake = this.named(groupKindOf(reference), namespace, reference.name);
+        if (namesake) this.byUid.set(reference.uid, namesake);
+      }
+    }
+    for (const saved of this.all)
+      for (const owner of this.ownersOf(saved)) append(this.dependents, owner, saved);
+    // A plan lists them in this order, which leads with what the user named.
+    const depth = (saved: Saved): number =>
+      [NAMESPACE_KIND, DEFINITION_KIND].includes(saved.kind) ? 0 : saved.references.length === 0 ? 1 : 2;
+    this.all.sort((a, b) => depth(a) - depth(b) || compareText(a.type.kind, b.type.kind));
+  }
+
+  named(kind: string, namespace: string | undefined, name: string): Saved | undefined {
+    return this.byName.get(keyOf(kind, namespace, name));
+  }
+
+  ownerOf({ uid }: OwnerReference): Saved | undefined {
+    return this.byUid.get(uid);
+  }
+
+  ownersOf({ references }: Saved): Saved[] {
+    return references.flatMap((reference) => this.ownerOf(reference) ?? []);
+  }
+
+  dependentsOf(saved: Saved): readonly Saved[] {
+    return this.dependents.get(saved) ?? [];
+  }
+
+  /** Its Namespace and its CRD, where those are in the backup. */
+  containersOf({ namespace, definition }: Saved): Saved[] {
+    const home = namespace === undefined ? undefined : this.named(NAMESPACE_KIND, undefined, namespace);
+    return [home, definition].filter((container) => container !== undefined);
+  }
+
+  /** The owners of these, their owners, and so on. */
+  above(objects: readonly Saved[]): Set<Saved> {
+    const next = (saved: Saved): Saved[] => this.ownersOf(saved);
+    return reachable(objects.flatMap(next), next);
+  }
+
+  below(objects: readonly Saved[]): Set<Saved> {
+    const next = (saved: Saved): readonly Saved[] => this.dependentsOf(saved);
+    return reachable(objects.flatMap(next), next);
+  }
+}
+
+function keyOf(kind: string, namespace: string | undefined, name: string): string {
+  return JSON.stringify([kind, namespace, name]);
+}
+
+/** At the version that the body is written in. A type that nothing defines has no verbs. */
+function typeOf(
+  body: JsonObject,
+  served: ResourceType | undefined,
+  definition: Saved | undefined,
+): ResourceType {
+  const { apiVersion, kind } = body as { apiVersion: string; kind: string };
+  const version = apiVersion.slice(apiVersion.indexOf('/') + 1);
+  if (served) return served.version === version ? served : { ...served, version };
+  return {
+    group: groupOf(apiVersion),
+    version,
+    kind,
+    plural: textField(definition?.body, 'spec', 'names', 'plural') ?? kind.toLowerCase(),
+    singular: kind.toLowerCase(),
+    shortNames: [],
+    categories: [],
+    namespaced: Boolean(field(body, 'metadata', 'namespace')),
+    verbs: definition ? ['create', 'get', 'list', 'patch'] : [],
+  };
+}

@@ -1,0 +1,46 @@
+import type { RestoreEvent } from './model.js';
+import type { Assessment } from './assessment.js';
+import type { Saved } from './contents.js';
+
+/** What one run of a restore has done and reported so far. */
+export class RestoreHistory {
+  /** The UIDs of the objects that it has created. */
+  readonly created = new Set<string>();
+  readonly restored = new Set<Saved>();
+  /** In how many rounds each object was written to. */
+  readonly roundsWritten = new Map<Saved, number>();
+
+  constructor(
+    private readonly emit: (event: RestoreEvent) => void,
+    /** These are not tried again. */
+    readonly failures: Map<Saved, string>,
+    readonly warnings: Set<string>,
+  ) {}
+
+  toDo(now: Assessment): Saved[] {
+    return now.contents.all.filter(
+      (saved) => !this.failures.has(saved) && (now.isMissing(saved) || now.needs(saved)),
+    );
+  }
+
+  noteCreated(saved: Saved, uid: string): void {
+    this.created.add(uid);
+    this.restored.add(saved);
+    this.emit({ type: 'created', object: saved });
+  }
+
+  noteMended(saved: Saved): void {
+    if (!this.restored.has(saved)) this.emit({ type: 'mended', object: saved });
+    this.restored.add(saved);
+  }
+
+  fail(saved: Saved, message: string): void {
+    this.failures.set(saved, message);
+    this.emit({ type: 'failed', object: saved, message });
+  }
+
+  warn(message: string): void {
+    if (!this.warnings.has(message)) this.emit({ type: 'warning', message });
+    this.warnings.add(message);
+  }
+}

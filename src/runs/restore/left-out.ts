@@ -1,0 +1,115 @@
+// The objects in a backup that a restore does not create, whatever the cluster is like.
+import { makerOf, remadeTest } from '../restorable.js';
+import { groupKindOf, isFinishedPod } from '../../model/body.js';
+import { field, listField, textField, type JsonObject } from '../../model/object.js';
+import { isRetained, FORMER_POLICY } from '../../volumes/model.js';
+import { VOLUME_KIND, type Contents, type Saved } from './contents.js';
+import type { Observation } from './observe.js';
+import { accountSettings } from './service-account.js';
+
+export interface LeftOut {
+  readonly action: 'remade' | 'skip';
+  readonly reason?: string;
+}
+
+const REVISION = 'deployment.kubernetes.io/revision';
+const REMADE: LeftOut = { action: 'remade' };
+const skip = (reason: string): LeftOut => ({ action: 'skip', reason });
+
+export function hasFinished(job: JsonObject): boolean {
+  return (
+    groupKindOf(job) === 'batch/Job' &&
+    listField(job, 'status', 'conditions').some(
+      (one) =>
+        ['Complete', 'Failed'].includes(textField(one, 'type') ?? '') && textField(one, 'status') === 'True',
+    )
+  );
+}
+
+export function hasPodEnded(pod: JsonObject): boolean {
+  return groupKindOf(pod) === '/Pod' && isFinishedPod(pod);
+}
+
+/** Once created, it would act on the release that is being restored. */
+function isDeleteHook({ kind, body }: Saved): boolean {
+  const events = textField(body, 'metadata', 'annotations', 'helm.sh/hook') ?? '';
+  return ['batch/Job', '/Pod'].includes(kind) && events.includes('-delete');
+}
+
+/** `seen` tells which makers are alive outside the backup. They have replaced what was deleted already. */
+export function findLeftOut(contents: Contents, seen: Observation): Map<Saved, LeftOut> {
+  const { bodies, manifest } = contents.backup;
+  const isRemade = remadeTest(bodies);
+  const keptVolumes = new Set(manifest?.keptVolumes);
+  const madeByFinalizers = new Set(manifest?.madeByFinalizers);
+
+  function judge(saved: Saved): LeftOut | undefined {
+    const { kind, body, type, name } = saved;
+    if (madeByFinalizers.has(saved.uid) || isBornOfFinalizer(saved, contents))
+      return skip('made by the teardown');
+    if (kind === '/Event' || kind === 'events.k8s.io/Event') return skip('of the past');
+    if (hasPodEnded(body)) return skip('finished, and not run again');
+    if (isDeleteHook(saved) && !hasFinished(body)) return skip('a Helm delete hook, and not run again');
+    // The control plane deletes a token whose account does not exist.
+    const account = seen.accountOf(saved);
+    if (account && !seen.find(account) && !contents.named('/ServiceAccount', account.namespace, account.name))
+      return skip('its ServiceAccount is gone');
+    const maker = makerOf(body);
+    if (hasFinished(body) && field(body, 'spec', 'ttlSecondsAfterFinished') !== undefined)
+      return skip('finished, and set to expire');
+    if (hasFinished(body) && maker) return skip('finished, and not run again');
+    if (accountSettings(saved) || isNeededReplicaSet(saved, contents)) return undefined;
+    if (isRemade(body) || type.partOf) return REMADE;
+    if (maker) {
+      const hasMaker = contents.ownerOf(maker) ?? seen.find(seen.ownerRef(saved, maker));
+      return hasMaker ? REMADE : skip(`its ${maker.kind} is gone`);
+    }
+    if (type.verbs.length > 0 && !type.verbs.includes('create')) return skip('its type cannot be created');
+    const wasRetained =
+      isRetained(body) ||
+      textField(body, 'metadata', 'annotations', FORMER_POLICY) !== undefined ||
+      keptVolumes.has(name);
+    return kind === VOLUME_KIND && !wasRetained ? skip('its storage was erased') : undefined;
+  }
+
+  const leftOut = new Map<Saved, LeftOut>();
+  for (const saved of contents.all) {
+    const verdict = saved.isWhole ? judge(saved) : undefined;
+    if (verdict) leftOut.set(saved, verdict);
+  }
+  // What belongs to a Pod that is replaced, or to something that does not come back, has no use without it.
+  for (const [owner, { action }] of leftOut) {
+    if (action === 'remade' && owner.kind !== '/Pod') continue;
+    for (const saved of contents.dependentsOf(owner)) {
+      const hasOtherOwner = saved.references.some((reference) => !leftOut.has(contents.ownerOf(reference)!));
+      if (!leftOut.has(saved) && saved.isWhole && !hasOtherOwner)
+        leftOut.set(saved, skip(`its ${owner.type.kind} does not come back as it was`));
+    }
+  }
+  return leftOut;
+}
+
+/**
+ * A Deployment makes only its latest ReplicaSet again, and none while it is paused. The others are its history, and in
+ * the middle of a rollout they run the version that works. Then the latest has to keep its size too.
+ */
+function isNeededReplicaSet({ kind, body }: Saved, contents: Contents): boolean {
+  const maker = kind === 'apps/ReplicaSet' ? makerOf(body) : undefined;
+  const deployment = maker && contents.ownerOf(maker);
+  if (!deployment) return false;
+  const revisionOf = (one: JsonObject): string | undefined =>
+    textField(one, 'metadata', 'annotations', REVISION);
+  const isOld = (one: JsonObject): boolean => revisionOf(one) !== revisionOf(deployment.body);
+  const isRollingOut = contents
+    .dependentsOf(deployment)
+    .some((other) => other.kind === kind && isOld(other.body) && field(other.body, 'spec', 'replicas') !== 0);
+  return field(deployment.body, 'spec', 'paused') === true || isOld(body) || isRollingOut;
+}
+
+/** For an object that was saved when its owner was terminating already. */
+function isBornOfFinalizer(saved: Saved, contents: Contents): boolean {
+  const createdAt = Date.parse(textField(saved.body, 'metadata', 'creationTimestamp') ?? '');
+  return contents
+    .ownersOf(saved)
+    .some(({ body }) => createdAt > Date.parse(textField(body, 'metadata', 'deletionTimestamp') ?? ''));
+}

@@ -1,0 +1,180 @@
+// Reads what the cluster has under the names in a backup, and what else a restore depends on.
+import { hasStatus } from '../../kube/api-error.js';
+import type { Discovery, KubeClient, WholeObject } from '../../kube/client.js';
+import { groupKindOf, isHelmRecord } from '../../model/body.js';
+import { groupBy, uniqueBy } from '../../model/collections.js';
+import { messageOf } from '../../model/error.js';
+import {
+  apiVersionOf,
+  nameKey,
+  scopeKey,
+  textField,
+  type KubeObject,
+  type ObjectRef,
+  type OwnerReference,
+  type ResourceType,
+} from '../../model/object.js';
+import { MOST_SINGLE_READS } from '../../cluster/bodies.js';
+import { CLAIM_KIND, NAMESPACE_KIND, VOLUME_KIND, type Contents, type Saved } from './contents.js';
+import { accountSettings } from './service-account.js';
+
+export interface Unread {
+  readonly unread: string;
+}
+
+export function isUnread(value: object | undefined): value is Unread {
+  return value !== undefined && 'unread' in value;
+}
+
+/** One read of the cluster. */
+export class Observation {
+  /** By `nameKey`. A name that is free has no entry. */
+  private readonly objects = new Map<string, KubeObject | Unread>();
+  private readonly wholes = new Map<string, WholeObject | Unread>();
+  /** By `scopeKey`: every record of Helm's there. */
+  private readonly records = new Map<string, WholeObject[]>();
+  private readonly types: ReadonlyMap<string, ResourceType>;
+
+  constructor(
+    private readonly client: KubeClient,
+    private readonly discovery: Discovery,
+  ) {
+    this.types = new Map(discovery.types.toReversed().map((type) => [`${type.group}/${type.kind}`, type]));
+  }
+
+  isServed({ type }: ObjectRef): boolean {
+    return this.discovery.served.has(`${apiVersionOf(type)}/${type.kind}`);
+  }
+
+  find(ref: ObjectRef | undefined): KubeObject | Unread | undefined {
+    return ref && this.objects.get(nameKey(ref));
+  }
+
+  live(ref: ObjectRef | undefined): KubeObject | undefined {
+    const found = this.find(ref);
+    return isUnread(found) ? undefined : found;
+  }
+
+  whole(ref: ObjectRef | undefined): WholeObject | Unread | undefined {
+    return ref && this.wholes.get(nameKey(ref));
+  }
+
+  helmRecords(saved: Saved): readonly WholeObject[] {
+    return this.records.get(scopeKey(saved)) ?? [];
+  }
+
+  /** Takes in the answer to a write. */
+  note(ref: ObjectRef, object: KubeObject | undefined): void {
+    if (object) this.objects.set(nameKey(ref), object);
+    else this.objects.delete(nameKey(ref));
+  }
+
+  namespaceOf({ namespace }: Saved): ObjectRef | undefined {
+    return this.ref(NAMESPACE_KIND, undefined, namespace);
+  }
+
+  volumeOf({ kind, body }: Saved): ObjectRef | undefined {
+    return kind === CLAIM_KIND
+      ? this.ref(VOLUME_KIND, undefined, textField(body, 'spec', 'volumeName'))
+      : undefined;
+  }
+
+  /** The ServiceAccount whose token this Secret holds. */
+  accountOf({ namespace, body }: Saved): ObjectRef | undefined {
+    const isToken = body.type === 'kubernetes.io/service-account-token';
+    const name = isToken
+      ? textField(body, 'metadata', 'annotations', 'kubernetes.io/service-account.name')
+      : undefined;
+    return this.ref('/ServiceAccount', namespace, name);
+  }
+
+  ownerRef({ namespace }: Saved, reference: OwnerReference): ObjectRef | undefined {
+    return this.ref(groupKindOf(reference), namespace, reference.name);
+  }
+
+  async read(contents: Contents): Promise<this> {
+    const { all } = contents;
+    const outsideOwners = all.flatMap((saved) =>
+      saved.references.map((reference) =>
+        contents.ownerOf(reference) ? undefined : this.ownerRef(saved, reference),
+      ),
+    );
+    const members = all.filter(({ isWhole }) => isWhole);
+    const claims = members.filter((saved) => this.volumeOf(saved));
+    const wholes = [
+      ...claims,
+      ...claims.map((claim) => this.volumeOf(claim)!),
+      ...members.filter(accountSettings),
+    ];
+    await Promise.all([
+      this.readNames([
+        ...all,
+        ...all.map((saved) => this.namespaceOf(saved)),
+        ...all.map((saved) => this.accountOf(saved)),
+        ...outsideOwners,
+      ]),
+      ...wholes.map((ref) => this.readWhole(ref)),
+      ...uniqueBy(
+        members.filter(({ body }) => isHelmRecord(body)),
+        scopeKey,
+      ).map((saved) => this.readRecords(saved)),
+    ]);
+    return this;
+  }
+
+  /** Reads the metadata under these names, at the version that the server prefers. */
+  async readNames(refs: readonly (ObjectRef | undefined)[]): Promise<void> {
+    const served = refs.flatMap(
+      (ref) => (ref && this.ref(`${ref.type.group}/${ref.type.kind}`, ref.namespace, ref.name)) ?? [],
+    );
+    const scopes = groupBy(uniqueBy(served, nameKey), scopeKey);
+    await Promise.all([...scopes.values()].map((alike) => this.readAlike(alike)));
+  }
+
+  private async readAlike(refs: readonly ObjectRef[]): Promise<void> {
+    const { type, namespace } = refs[0]!;
+    const list = async (): Promise<(KubeObject | undefined)[]> =>
+      (await this.client.list({ type, namespace })).objects;
+    const get = (): Promise<(KubeObject | undefined)[]> =>
+      Promise.all(refs.map((ref) => this.client.get(ref)));
+    const [cheaper, other] = refs.length > MOST_SINGLE_READS ? [list, get] : [get, list];
+    try {
+      // A role may allow only one of the two.
+      const found = await cheaper().catch((error: Error) =>
+        hasStatus(error, 403) ? other() : Promise.reject(error),
+      );
+      const byName = new Map(found.map((object) => [object?.name, object]));
+      for (const ref of refs) this.note(ref, byName.get(ref.name));
+    } catch (error) {
+      for (const ref of refs) this.objects.set(nameKey(ref), unread(error));
+    }
+  }
+
+  private async readWhole(ref: ObjectRef): Promise<void> {
+    const whole = await this.client.getWhole(ref).catch(unread);
+    if (whole) this.wholes.set(nameKey(ref), whole);
+  }
+
+  private async readRecords(saved: Saved): Promise<void> {
+    const { type, namespace } = saved;
+    const records = await this.client
+      .listWhole({ type, namespace, labelSelector: 'owner=helm' })
+      .catch((error: unknown) => {
+        if (!hasStatus(error, 403)) throw error;
+        return [];
+      });
+    this.records.set(scopeKey(saved), records);
+  }
+
+  private ref(kind: string, namespace: string | undefined, name: string | undefined): ObjectRef | undefined {
+    const type = this.types.get(kind);
+    if (!type || !name || (type.namespaced && namespace === undefined)) return undefined;
+    return { type, namespace: type.namespaced ? namespace : undefined, name };
+  }
+}
+
+/** Without a connection or credentials nothing else can be read either. */
+function unread(error: unknown): Unread {
+  if (hasStatus(error, 0, 401)) throw error;
+  return { unread: messageOf(error) };
+}

@@ -1,0 +1,65 @@
+// Where a restore may not give the user the data that they expect.
+import { isDeepStrictEqual } from 'node:util';
+import type { KubeClient } from '../../kube/client.js';
+import type { Backup, ListedBackup } from '../manifest.js';
+import { FORMER_POLICY } from '../../volumes/model.js';
+import { objectName, type JsonObject } from '../../model/object.js';
+import type { Assessment } from './assessment.js';
+import type { Saved } from './contents.js';
+import { droppedOwners, volumeProblem } from './losses.js';
+import { isUnread } from './observe.js';
+
+export async function findWarnings(
+  client: KubeClient,
+  now: Assessment,
+  others: readonly ListedBackup[],
+): Promise<string[]> {
+  const { all, backup } = now.contents;
+  const each = all.map(async (saved) => [
+    ...(now.isMissing(saved) ? [...droppedOwners(saved, now), ...otherVersions(saved)] : []),
+    ...(await otherData(client, saved, now)),
+    ...unclaimedVolume(saved, now),
+    ...[volumeProblem(saved, now, client.cluster) ?? []].flat(),
+  ]);
+  return [...newerBackup(backup, others), ...(await Promise.all(each)).flat()];
+}
+
+function contentsOf(body: JsonObject): JsonObject {
+  return { ...body, metadata: undefined, status: undefined };
+}
+
+function otherVersions(saved: Saved): string[] {
+  if (saved.namesakes.every((body) => isDeepStrictEqual(contentsOf(body), contentsOf(saved.body)))) return [];
+  return [
+    `The backup has several versions of ${objectName(saved)}, since it was made again. The first in originals.jsonl is restored`,
+  ];
+}
+
+/** An operator may have generated a new password since the teardown. */
+async function otherData(client: KubeClient, saved: Saved, now: Assessment): Promise<string[]> {
+  const isData = saved.kind === '/Secret' || saved.kind === '/ConfigMap';
+  if (!isData || !now.isWanted(saved) || !now.staying(saved) || now.isSurvivor(saved)) return [];
+  // A token is issued anew.
+  if (saved.body.type === 'kubernetes.io/service-account-token') return [];
+  const live = await client.getWhole(saved).catch(() => undefined);
+  if (!live || ['data', 'binaryData'].every((key) => isDeepStrictEqual(live.body[key], saved.body[key])))
+    return [];
+  return [
+    `${objectName(saved)} exists with other data than was saved. To get that back, delete it and restore again`,
+  ];
+}
+
+function unclaimedVolume(saved: Saved, now: Assessment): string[] {
+  const volume = now.leftOut.has(saved) ? now.seen.whole(now.seen.volumeOf(saved)) : undefined;
+  if (!volume || isUnread(volume) || now.staying(saved) || !(FORMER_POLICY in volume.object.annotations))
+    return [];
+  return [
+    `Volume ${volume.object.name} was kept for ${objectName(saved)}, which is not restored. It stays until you erase it`,
+  ];
+}
+
+/** `--backup DIR` puts each later backup in a subdirectory. */
+function newerBackup({ manifest }: Backup, [newest]: readonly ListedBackup[]): string[] {
+  if (!newest?.manifest || newest.manifest.savedAt <= (manifest?.savedAt ?? '')) return [];
+  return [`There is a newer backup, of ${newest.manifest.title}, in ${newest.directory}`];
+}
