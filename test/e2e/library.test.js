@@ -4,7 +4,6 @@ import { pathToFileURL } from 'node:url';
 import { expect } from 'chai';
 import { ROOT } from '../support/checkout.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
-import { hang } from '../support/faults.js';
 import { ConfigMap, isMarked, scratchDirectory, Secret, useCluster } from '../support/index.js';
 import { expectUnmarked } from '../support/outcomes.js';
 import { expectValid } from '../support/schemas.js';
@@ -20,8 +19,9 @@ describe('the library', () => {
   /**
    * Runs `program(library, given)` in a process of its own, and gives what it returns. The process has to end by itself,
    * having printed nothing else and added no listener. `library.failure(promise)` gives the error that is expected.
+   * `onStart` is given the run.
    */
-  async function call(program, given, options) {
+  async function call(program, given, { onStart, ...options } = {}) {
     const file = join(scratchDirectory('library'), 'program.mjs');
     writeFileSync(
       file,
@@ -37,11 +37,9 @@ describe('the library', () => {
       const open = process.getActiveResourcesInfo().filter((name) => name === 'Timeout');
       console.log(JSON.stringify({ value, open, isUntouched: before === listeners() }));`,
     );
-    const { json, stderr } = await cluster.run([], {
-      command: [process.execPath, file],
-      exit: 0,
-      ...options,
-    });
+    const run = cluster.start([], { command: [process.execPath, file], exit: 0, ...options });
+    onStart?.(run);
+    const { json, stderr } = await run.done;
     expect({ ...json, value: undefined, stderr }).to.deep.equal({
       value: undefined,
       open: [],
@@ -225,19 +223,21 @@ describe('the library', () => {
   it('gives up a request that hangs as soon as it is aborted', async () => {
     const { roots, parent } = await tree();
     const proxy = await startFaultProxy(cluster);
-    proxy.inject({ verb: 'list', resource: 'secrets' }, hang, Infinity);
+    const secrets = { verb: 'list', resource: 'secrets' };
+    // The request gets no answer, and the program is told that it has arrived.
+    const onStart = (run) => proxy.inject(secrets, () => run.kill('SIGUSR2'));
     const codes = await call(
       async ({ plan, failure }, { roots }) => {
         const stop = new AbortController();
-        setTimeout(() => stop.abort(), 1500);
-        const during = await failure(plan({ roots, signal: stop.signal }));
+        process.once('SIGUSR2', () => stop.abort());
+        const during = await failure(plan({ roots, signal: stop.signal, requestTimeoutMs: 3_600_000 }));
         return [during.code, (await failure(plan({ roots, signal: stop.signal }))).code];
       },
       { roots },
-      { kubeconfig: proxy.kubeconfig },
+      { kubeconfig: proxy.kubeconfig, onStart },
     );
     expect(codes).to.deep.equal(['aborted', 'aborted']);
-    expect(proxy.matching({ verb: 'list', resource: 'secrets' }).length).to.be.at.most(2);
+    expect(proxy.matching(secrets)).to.have.length(1);
     await expectUnmarked(api, parent);
   });
 });
