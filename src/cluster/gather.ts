@@ -1,6 +1,6 @@
 import type { Discovery, KubeClient, WholeObject } from '../kube/client.js';
 import { groupBy } from '../model/collections.js';
-import type { KubeObject } from '../model/object.js';
+import { typeByKind, type KubeObject } from '../model/object.js';
 import { some } from '../model/words.js';
 import type { Evidence } from './evidence.js';
 import type { Probe } from '../diagnose/probe.js';
@@ -14,7 +14,6 @@ export async function gather<T>(
   evaluate: (evidence: Evidence) => T,
   probes: readonly Pick<Probe<never, unknown>, 'settled' | 'read' | 'dropQuestions'>[] = [],
 ): Promise<T> {
-  const byKind = groupBy(types, (type) => `${type.kind}.${type.group}`);
   const metadata = new ReadCache<KubeObject>({
     get: (ref) => client.get(ref),
     list: async (query) => (await client.list(query)).objects,
@@ -33,7 +32,7 @@ export async function gather<T>(
     const result = evaluate({
       now: client.now(),
       types,
-      type: ({ group, kind }) => byKind.get(`${kind}.${group}`)?.[0],
+      type: (kind) => typeByKind(types, kind),
       find: (ref) => metadata.find(ref),
       whole: (ref) => wholes.find(ref),
       list: (query) => metadata.list(query),

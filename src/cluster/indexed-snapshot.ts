@@ -6,6 +6,7 @@ import {
   nameKey,
   refersTo,
   scopeKey,
+  typeByKind,
   typeName,
   type GroupKind,
   type JsonObject,
@@ -38,7 +39,6 @@ export class IndexedSnapshot implements Snapshot {
   };
   readonly judged = new Map<string, JudgedBody & { parts: Map<string, BodyPart> }>();
 
-  private readonly byKind = new Map<string, ResourceType>();
   private readonly byType: Map<string, KubeObject[]>;
   private readonly byOwner = new Map<string, KubeObject[]>();
   private byOwnerName?: Map<string, KubeObject[]>;
@@ -56,17 +56,14 @@ export class IndexedSnapshot implements Snapshot {
     private readonly scanPolicy: RuleSet['scan'],
   ) {
     this.types = records.discovery.types;
-    for (const type of this.types.toReversed()) {
-      for (const { kind, group } of [type, ...(type.views ?? [])]) this.byKind.set(`${kind}.${group}`, type);
-    }
     this.byType = groupBy(records.objects.values(), (object) => typeName(object.type));
     for (const object of records.objects.values()) {
       for (const { uid } of object.owners) append(this.byOwner, uid, object);
     }
   }
 
-  type({ group, kind }: GroupKind): ResourceType | undefined {
-    return this.byKind.get(`${kind}.${group}`);
+  type(kind: GroupKind): ResourceType | undefined {
+    return typeByKind(this.types, kind);
   }
 
   byUid(uid: string): KubeObject | undefined {

@@ -8,6 +8,7 @@ import {
   isMarked,
   NAMESPACE,
   scopeKey,
+  typeByKind,
   typeName,
   type KubeObject,
   type ObjectRef,
@@ -137,7 +138,7 @@ export class Inventory {
     const next = new Inventory(this.client, discovery, this.rules);
     next.records.wasEmpty = scanned.emptyScopes();
     for (const [key, right] of rights) next.records.rights.set(key, right);
-    const type = discovery.types.find((one) => isKind({ type: one, name: '' }, CRD));
+    const type = typeByKind(discovery.types, CRD);
     for (const [key, extract] of extracts) {
       if (type && 'taken' in extract && key.endsWith(` ${scopeKey({ type })}`))
         next.records.extracts.set(key, extract);

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { ApiError } from '../kube/api-error.js';
 import type { Discovery, KubeClient, WholeObject } from '../kube/client.js';
 import { uniqueBy } from '../model/collections.js';
-import { field, isMarked, nameKey, objectName, textField } from '../model/object.js';
+import { field, isMarked, nameKey, objectName, textField, typeByKind } from '../model/object.js';
 import type { ObjectRef, ResourceType } from '../model/object.js';
 import type { Hazard, Plan } from '../model/plan.js';
 import { removalCommand } from './checks.js';
@@ -21,7 +21,7 @@ export async function fluxHazards(
   releases: readonly Release[],
   plan: Plan,
 ): Promise<Hazard[]> {
-  const type = types.find(({ group, kind }) => group === GROUP && kind === 'HelmRelease');
+  const type = typeByKind(types, { group: GROUP, kind: 'HelmRelease' });
   if (!type) return [];
   // A HelmRelease may be in any namespace. Whoever may not list them all can still follow the objects' labels.
   const everywhere = await ifAnswered(client.listWhole({ type }));

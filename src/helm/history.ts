@@ -2,7 +2,7 @@
 import { hasStatus } from '../kube/api-error.js';
 import type { Discovery, KubeClient, Scope, WriteOptions } from '../kube/client.js';
 import { SafeDeleteError } from '../model/error.js';
-import { objectName, textField, type KubeObject, type ResourceType } from '../model/object.js';
+import { objectName, textField, typeByKind, type KubeObject, type ResourceType } from '../model/object.js';
 import { some } from '../model/words.js';
 import { nearest } from '../targets/nearest.js';
 import { listIfAllowed } from '../targets/not-found.js';
@@ -24,8 +24,8 @@ export function storesFor({ types }: Discovery, driver = ''): ResourceType[] {
       'Use helm uninstall, or pipe helm get manifest to -f -.',
     ]);
   }
-  return (chosen ? [chosen] : [...DRIVERS.values()]).flatMap((kind) =>
-    types.filter((type) => type.group === '' && type.kind === kind),
+  return (chosen ? [chosen] : [...DRIVERS.values()]).flatMap(
+    (kind) => typeByKind(types, { group: '', kind }) ?? [],
   );
 }
 

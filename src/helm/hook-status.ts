@@ -8,6 +8,7 @@ import {
   listField,
   objectName,
   textField,
+  typeByKind,
   type Json,
   type ObjectRef,
 } from '../model/object.js';
@@ -33,7 +34,7 @@ export async function hookTrouble(
   hook: WholeObject,
 ): Promise<{ facts: string[]; command: string }> {
   const { object, body } = hook;
-  const type = types.find((one) => isKind({ type: one, name: '' }, POD));
+  const type = typeByKind(types, POD);
   const query = type && {
     type,
     namespace: object.namespace,

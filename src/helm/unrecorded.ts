@@ -1,13 +1,13 @@
 // A release that includes its own Namespace loses its records with that, before the teardown has ended.
 import type { Discovery, KubeClient } from '../kube/client.js';
 import { hasStatus } from '../kube/api-error.js';
-import { isKind, isMarked, NAMESPACE, RUN_LABEL, type KubeObject } from '../model/object.js';
+import { isMarked, NAMESPACE, RUN_LABEL, typeByKind, type KubeObject } from '../model/object.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { belongsTo } from './keeps.js';
 
 /** Whether the Namespace of the records is gone, or a run has begun on it. It is false where that cannot be read. */
 export async function isNamespaceGoing(client: KubeClient, { types }: Discovery): Promise<boolean> {
-  const type = types.find((one) => isKind({ type: one, name: '' }, NAMESPACE));
+  const type = typeByKind(types, NAMESPACE);
   if (!type) return false;
   try {
     const namespace = await client.get({ type, name: client.cluster.namespace });

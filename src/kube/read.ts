@@ -40,7 +40,7 @@ export async function listWhole<T>(
   take: (whole: WholeObject) => T,
   { exact }: BodyReadOptions = {},
 ): Promise<T[]> {
-  const limit = isKind({ ...query, name: '' }, CRD) ? DEFINITIONS_PAGE : WHOLE_PAGE;
+  const limit = isKind(query, CRD) ? DEFINITIONS_PAGE : WHOLE_PAGE;
   return (
     await readPages(resources, query, { limit, exact, convert: (type, item) => take(toWhole(type, item)) })
   ).items;

@@ -6,6 +6,7 @@ import {
   isMarked,
   nameKey,
   NAMESPACE,
+  typeByKind,
   type KubeObject,
   type ObjectRef,
   type ResourceType,
@@ -31,7 +32,7 @@ export function throughViews(client: KubeClient, views: readonly TypeView[]): Ku
    */
   function completed(type: ResourceType, listing: Listing): Listing {
     const { objects } = listingWithType(type, listing);
-    if (!isKind({ type, name: '' }, NAMESPACE)) return { ...listing, objects };
+    if (!isKind({ type }, NAMESPACE)) return { ...listing, objects };
     for (const object of objects) {
       if (isMarked(object) || deleted.has(object.uid)) listedNamespaces.delete(object.uid);
       else listedNamespaces.set(object.uid, object);
@@ -44,7 +45,7 @@ export function throughViews(client: KubeClient, views: readonly TypeView[]): Ku
     const find = async (): Promise<ResourceType | undefined> => {
       if (!scope.type.views || (await client.may(verb, scope))) return undefined;
       // A role in a Namespace can allow a request for its view too.
-      const namespace = isKind({ ...scope, name: '' }, NAMESPACE) ? scope.name : scope.namespace;
+      const namespace = isKind(scope, NAMESPACE) ? scope.name : scope.namespace;
       for (const view of scope.type.views) {
         const type = { ...view, namespaced: namespace !== undefined };
         if (await client.may(verb, { type, namespace, name: scope.name })) return view;
@@ -114,10 +115,8 @@ export function throughViews(client: KubeClient, views: readonly TypeView[]): Ku
 }
 
 export function foldViews(discovery: Discovery, views: readonly TypeView[]): Discovery {
-  const typeOf = (kind: TypeView['of']): ResourceType | undefined =>
-    discovery.types.find((type) => isKind({ type, name: '' }, kind));
   const served = views.flatMap(({ view, of, part }) => {
-    const [type, whole] = [typeOf(view), typeOf(of)];
+    const [type, whole] = [typeByKind(discovery.types, view), typeByKind(discovery.types, of)];
     return type && whole && type !== whole ? [{ type, whole, part }] : [];
   });
   const types = discovery.types.flatMap((type) => {

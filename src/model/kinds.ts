@@ -7,6 +7,7 @@ export const SERVICE: GroupKind = { group: '', kind: 'Service' };
 export const NODE: GroupKind = { group: '', kind: 'Node' };
 export const ACCOUNT: GroupKind = { group: '', kind: 'ServiceAccount' };
 export const CONFIG_MAP: GroupKind = { group: '', kind: 'ConfigMap' };
+export const SECRET: GroupKind = { group: '', kind: 'Secret' };
 export const LEASE: GroupKind = { group: 'coordination.k8s.io', kind: 'Lease' };
 export const JOB: GroupKind = { group: 'batch', kind: 'Job' };
 export const STATEFUL_SET: GroupKind = { group: 'apps', kind: 'StatefulSet' };

@@ -89,8 +89,24 @@ export interface KubeObject extends ObjectRef {
 export const NAMESPACE: GroupKind = { group: '', kind: 'Namespace' };
 export const CRD: GroupKind = { group: 'apiextensions.k8s.io', kind: 'CustomResourceDefinition' };
 
-export function isKind(object: ObjectRef, { group, kind }: GroupKind): boolean {
-  return object.type.kind === kind && object.type.group === group;
+export function isKind({ type }: Pick<ObjectRef, 'type'>, { group, kind }: GroupKind): boolean {
+  return type.kind === kind && type.group === group;
+}
+
+const typeIndexes = new WeakMap<readonly ResourceType[], Map<string, ResourceType>>();
+
+/** The first of the discovered types that serves a kind, itself or through a view. */
+export function typeByKind(
+  types: readonly ResourceType[],
+  { group, kind }: GroupKind,
+): ResourceType | undefined {
+  let index = typeIndexes.get(types);
+  if (!index) {
+    typeIndexes.set(types, (index = new Map<string, ResourceType>()));
+    for (const type of types.toReversed())
+      for (const one of [type, ...(type.views ?? [])]) index.set(`${one.kind}.${one.group}`, type);
+  }
+  return index.get(`${kind}.${group}`);
 }
 
 /**

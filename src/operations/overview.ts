@@ -12,7 +12,7 @@ import { readHold } from '../execute/hold-note.js';
 import { hasStatus } from '../kube/api-error.js';
 import { uniqueBy } from '../model/collections.js';
 import { EXIT, SafeDeleteError } from '../model/error.js';
-import { groupOf, isHeld, isKind, NAMESPACE, typeName, type KubeObject } from '../model/object.js';
+import { groupOf, isHeld, NAMESPACE, typeByKind, typeName, type KubeObject } from '../model/object.js';
 import { PROBLEM_TYPES, type Overview, type Problem } from '../model/overview.js';
 import type { BlindSpot } from '../model/snapshot.js';
 import type { PlanRequest } from '../plan/request.js';
@@ -87,7 +87,7 @@ async function readNamespace(
   { client, discovery, inventory }: Stages,
   name: string,
 ): Promise<KubeObject | 'forbidden' | undefined> {
-  const type = discovery.types.find((one) => isKind({ type: one, name }, NAMESPACE));
+  const type = typeByKind(discovery.types, NAMESPACE);
   if (!type) return undefined;
   const found = await client.get({ type, name }).catch((error: unknown) => {
     if (hasStatus(error, 403)) return 'forbidden' as const;

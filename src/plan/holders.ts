@@ -47,7 +47,7 @@ export function holdersIn(snapshot: Snapshot, rules: RuleSet): Holders {
 
   /** A Secret's body is never fetched, so only its metadata can name anything. */
   function read(type: ResourceType, namespace?: string): readonly Holder[] | undefined {
-    if (!isKind({ type, name: '' }, { group: '', kind: 'Secret' }))
+    if (!isKind({ type }, { group: '', kind: 'Secret' }))
       return snapshot.extract({ type, namespace }, extractor);
     return snapshot.list(type, namespace).flatMap((object) => extractor.take(object, {}) ?? []);
   }

@@ -9,7 +9,7 @@ import type { WholeObject } from '../kube/client.js';
 import { isRetained } from './model.js';
 import { STOP_SIGNALS, type Result, type VolumeOutcome } from '../model/event.js';
 import { VOLUME } from '../model/kinds.js';
-import { isKind, textField, type KubeObject, type ObjectRef } from '../model/object.js';
+import { textField, typeByKind, type KubeObject, type ObjectRef } from '../model/object.js';
 import { count } from '../model/words.js';
 import type { Stages } from '../operations/stages.js';
 
@@ -53,7 +53,7 @@ export async function volumeOutcomes(stages: Stages, result: Result): Promise<Vo
 }
 
 function volumesOfGoneMembers({ discovery }: Stages, { plan, outcomes }: Result): Volume[] {
-  const type = discovery.types.find((each) => isKind({ type: each, name: '' }, VOLUME));
+  const type = typeByKind(discovery.types, VOLUME);
   const members = new Map(plan.members.map(({ object }) => [object.uid, object]));
   return plan.hazards.flatMap(({ uid = '', volume }): Volume[] => {
     const member = members.get(uid);

@@ -2,7 +2,7 @@
 // is merely absent is not among them: either the lists missed it, or the collector deals with it by itself.
 import type { Discovery } from '../../kube/client.js';
 import { groupBy, uniqueBy } from '../../model/collections.js';
-import { answersTo, apiVersionOf, groupOf, isMarked } from '../../model/object.js';
+import { answersTo, apiVersionOf, groupOf, isMarked, typeByKind } from '../../model/object.js';
 import type { KubeObject, OwnerReference, ResourceType } from '../../model/object.js';
 import { sinceCreation, type OwnerFault, type Problem } from '../../model/overview.js';
 import type { ClusterInfo } from '../../model/plan.js';
@@ -35,18 +35,12 @@ export function unresolvableIn(
   byUid: Lookup,
 ): Unresolvable[] {
   const silent = new Set(failed.map(({ subject }) => groupOf(subject)));
-  const byKind = new Map<string, ResourceType | undefined>();
 
   function checkOwner(object: KubeObject, reference: OwnerReference): Unresolvable | [] {
     const { apiVersion, kind, uid } = reference;
     const [key, group] = [`${apiVersion}/${kind}`, groupOf(apiVersion)];
-    if (!byKind.has(key))
-      byKind.set(
-        key,
-        types.find((type) => answersTo(type, { group, kind })),
-      );
     // A kind can move to another group, as Deployment did.
-    const type = byKind.get(key) ?? (served.has(key) ? undefined : byUid(uid)?.type);
+    const type = typeByKind(types, { group, kind }) ?? (served.has(key) ? undefined : byUid(uid)?.type);
     if (type?.namespaced && !object.namespace) return { object, reference, fault: 'owner-namespaced', type };
     if (served.has(key) || silent.has(group)) return [];
     const isMoved = type !== undefined && answersTo(type, { kind });

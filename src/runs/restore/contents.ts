@@ -7,6 +7,7 @@ import {
   field,
   groupOf,
   textField,
+  typeByKind,
   type JsonObject,
   type ObjectRef,
   type OwnerReference,
@@ -51,7 +52,6 @@ export class Contents {
       kind,
       metadata,
     }));
-    const served = new Map(discovery.types.toReversed().map((type) => [`${type.group}/${type.kind}`, type]));
     const definitions = new Map<string, Saved>();
     const isDefinition = (body: JsonObject): boolean => groupKindOf(body) === DEFINITION_KIND;
 
@@ -62,7 +62,7 @@ export class Contents {
       const [name, uid] = [metadataText(body, 'name'), metadataText(body, 'uid')];
       const namespace = metadataText(body, 'namespace') || undefined;
       const definition = definitions.get(kind);
-      const type = typeOf(body, served.get(kind), definition);
+      const type = typeOf(body, discovery, definition);
       const key = keyOf(kind, namespace, name);
       const saved = this.byName.get(key) ?? {
         type,
@@ -144,14 +144,11 @@ function keyOf(kind: string, namespace: string | undefined, name: string): strin
 }
 
 /** At the version that the body is written in. A type that nothing defines has no verbs. */
-function typeOf(
-  body: JsonObject,
-  served: ResourceType | undefined,
-  definition: Saved | undefined,
-): ResourceType {
+function typeOf(body: JsonObject, { types }: Discovery, definition: Saved | undefined): ResourceType {
   const { apiVersion, kind } = body as { apiVersion: string; kind: string };
   const version = apiVersion.slice(apiVersion.indexOf('/') + 1);
-  if (served) return served.version === version ? served : { ...served, version };
+  const served = typeByKind(types, { group: groupOf(apiVersion), kind });
+  if (served?.kind === kind) return served.version === version ? served : { ...served, version };
   return {
     group: groupOf(apiVersion),
     version,

@@ -1,21 +1,25 @@
 // Reads what the cluster has under the names in a backup, and what else a restore depends on.
 import { hasStatus } from '../../kube/api-error.js';
 import type { Discovery, KubeClient, WholeObject } from '../../kube/client.js';
-import { groupKindOf, isHelmRecord } from '../../model/body.js';
+import { isHelmRecord } from '../../model/body.js';
 import { groupBy, uniqueBy } from '../../model/collections.js';
 import { messageOf } from '../../model/error.js';
+import { ACCOUNT, VOLUME } from '../../model/kinds.js';
 import {
   apiVersionOf,
+  groupOf,
   nameKey,
+  NAMESPACE,
   scopeKey,
   textField,
+  typeByKind,
+  type GroupKind,
   type KubeObject,
   type ObjectRef,
   type OwnerReference,
-  type ResourceType,
 } from '../../model/object.js';
 import { MOST_SINGLE_READS } from '../../cluster/bodies.js';
-import { CLAIM_KIND, NAMESPACE_KIND, VOLUME_KIND, type Contents, type Saved } from './contents.js';
+import { CLAIM_KIND, type Contents, type Saved } from './contents.js';
 import { accountSettings } from './service-account.js';
 
 export interface Unread {
@@ -33,14 +37,11 @@ export class Observation {
   private readonly wholes = new Map<string, WholeObject | Unread>();
   /** By `scopeKey`: every record of Helm's there. */
   private readonly records = new Map<string, WholeObject[]>();
-  private readonly types: ReadonlyMap<string, ResourceType>;
 
   constructor(
     private readonly client: KubeClient,
     private readonly discovery: Discovery,
-  ) {
-    this.types = new Map(discovery.types.toReversed().map((type) => [`${type.group}/${type.kind}`, type]));
-  }
+  ) {}
 
   isServed({ type }: ObjectRef): boolean {
     return this.discovery.served.has(`${apiVersionOf(type)}/${type.kind}`);
@@ -70,12 +71,12 @@ export class Observation {
   }
 
   namespaceOf({ namespace }: Saved): ObjectRef | undefined {
-    return this.ref(NAMESPACE_KIND, undefined, namespace);
+    return this.ref(NAMESPACE, undefined, namespace);
   }
 
   volumeOf({ kind, body }: Saved): ObjectRef | undefined {
     return kind === CLAIM_KIND
-      ? this.ref(VOLUME_KIND, undefined, textField(body, 'spec', 'volumeName'))
+      ? this.ref(VOLUME, undefined, textField(body, 'spec', 'volumeName'))
       : undefined;
   }
 
@@ -85,11 +86,15 @@ export class Observation {
     const name = isToken
       ? textField(body, 'metadata', 'annotations', 'kubernetes.io/service-account.name')
       : undefined;
-    return this.ref('/ServiceAccount', namespace, name);
+    return this.ref(ACCOUNT, namespace, name);
   }
 
   ownerRef({ namespace }: Saved, reference: OwnerReference): ObjectRef | undefined {
-    return this.ref(groupKindOf(reference), namespace, reference.name);
+    return this.ref(
+      { group: groupOf(reference.apiVersion), kind: reference.kind },
+      namespace,
+      reference.name,
+    );
   }
 
   async read(contents: Contents): Promise<this> {
@@ -124,9 +129,7 @@ export class Observation {
 
   /** Reads the metadata under these names, at the version that the server prefers. */
   async readNames(refs: readonly (ObjectRef | undefined)[]): Promise<void> {
-    const served = refs.flatMap(
-      (ref) => (ref && this.ref(`${ref.type.group}/${ref.type.kind}`, ref.namespace, ref.name)) ?? [],
-    );
+    const served = refs.flatMap((ref) => (ref && this.ref(ref.type, ref.namespace, ref.name)) ?? []);
     const scopes = groupBy(uniqueBy(served, nameKey), scopeKey);
     await Promise.all([...scopes.values()].map((alike) => this.readAlike(alike)));
   }
@@ -166,8 +169,12 @@ export class Observation {
     this.records.set(scopeKey(saved), records);
   }
 
-  private ref(kind: string, namespace: string | undefined, name: string | undefined): ObjectRef | undefined {
-    const type = this.types.get(kind);
+  private ref(
+    kind: GroupKind,
+    namespace: string | undefined,
+    name: string | undefined,
+  ): ObjectRef | undefined {
+    const type = typeByKind(this.discovery.types, kind);
     if (!type || !name || (type.namespaced && namespace === undefined)) return undefined;
     return { type, namespace: type.namespaced ? namespace : undefined, name };
   }
