@@ -3,10 +3,9 @@ import { ADMISSION_GROUP } from './requests.js';
 import type { AdmissionDenial } from './denial.js';
 import { kubectl } from '../model/kubectl.js';
 import type { KubeObject } from '../model/object.js';
-import { kubectlOn } from '../diagnose/commands.js';
+import { fullName, kubectlOn } from '../diagnose/wording.js';
 import type { DiagnosisContext } from '../diagnose/context.js';
 import { allWebhooks, sees, findWebhook, type Fault, type Webhook } from './webhooks.js';
-import { fullName } from '../diagnose/wording.js';
 
 type Surroundings = Pick<DiagnosisContext, 'evidence' | 'cluster'>;
 

@@ -6,7 +6,7 @@ import type { KubeObject } from '../model/object.js';
 import type { ClusterInfo, Refusal } from '../model/plan.js';
 import type { Evidence } from '../cluster/evidence.js';
 import { failedConversionIn, failedWebhookIn, webhookNamed, type Fault } from './webhooks.js';
-import { shorten } from '../diagnose/wording.js';
+import { shorten } from '../model/words.js';
 
 /**
  * Why a write failed. The server's message names a webhook, so this adds its configuration and the health of its

@@ -6,9 +6,8 @@ import type { Json, KubeObject, ResourceType } from '../model/object.js';
 import type { ClusterInfo } from '../model/plan.js';
 import { matchesSelector } from '../model/selector.js';
 import { backendOf, type Backend } from '../diagnose/backend.js';
-import { kubectlOn } from '../diagnose/commands.js';
+import { fullName, kubectlOn } from '../diagnose/wording.js';
 import { bodyOf, every, named, type Evidence } from '../cluster/evidence.js';
-import { fullName } from '../diagnose/wording.js';
 
 export interface Webhook {
   readonly name: string;

@@ -1,4 +1,4 @@
-import { shellCommand } from '../model/shell.js';
+import { shellCommand } from '../model/kubectl.js';
 import { redactUrl } from '../model/url.js';
 import { readCommandLine, spell, type GivenFlag } from './command-line.js';
 import { excludedBy } from './conflicts.js';

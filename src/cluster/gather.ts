@@ -1,11 +1,10 @@
+import type { Probe } from '../diagnose/probe.js';
 import type { Discovery, KubeClient, WholeObject } from '../kube/client.js';
 import { groupBy } from '../model/collections.js';
 import { typeByKind, type KubeObject } from '../model/object.js';
-import { some } from '../model/words.js';
+import { shorten, some } from '../model/words.js';
 import type { Evidence } from './evidence.js';
-import type { Probe } from '../diagnose/probe.js';
 import { ReadCache } from './read-cache.js';
-import { shorten } from '../diagnose/wording.js';
 
 /** Runs a pure evaluation, reads what it asked for, and repeats until it asks for nothing new. */
 export async function gather<T>(

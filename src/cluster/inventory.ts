@@ -18,8 +18,8 @@ import type { Body, ScanProgress, Snapshot } from '../model/snapshot.js';
 import { readBodies } from './bodies.js';
 import { EarlyLists } from './early-lists.js';
 import { readExtracts } from './extracts.js';
-import { emptyRecords, failureOf, scanOf, type MissingReads, type Records, type Scan } from './records.js';
 import { IndexedSnapshot } from './indexed-snapshot.js';
+import { emptyRecords, failureOf, scanOf, type MissingReads, type Records, type Scan } from './records.js';
 
 interface BodyFailure {
   readonly error: unknown;

@@ -1,13 +1,13 @@
+import type { Fault } from '../admission/webhooks.js';
+import { every, type Evidence } from '../cluster/evidence.js';
 import type { WholeObject } from '../kube/client.js';
 import { API_SERVICE } from '../model/kinds.js';
-import { field } from '../model/object.js';
-import type { ClusterInfo } from '../model/plan.js';
+import { field, isKind, NAMESPACE } from '../model/object.js';
+import type { ClusterInfo, Plan } from '../model/plan.js';
+import { some } from '../model/words.js';
 import { backendOf, serviceOf } from './backend.js';
-import { kubectlOn } from './commands.js';
-import { every, type Evidence } from '../cluster/evidence.js';
 import { conditionsOf, describeCondition } from './reports.js';
-import type { Fault } from '../admission/webhooks.js';
-import { fullName } from './wording.js';
+import { fullName, kubectlOn } from './wording.js';
 
 /** Those that a Service serves, and not the API server itself. */
 export function aggregatedApis(evidence: Evidence): WholeObject[] {
@@ -33,4 +33,26 @@ export function deadApiServices(evidence: Evidence, cluster: ClusterInfo): (Faul
       };
     }),
   );
+}
+
+export function memberNamespaces(plan: Plan): Set<string> {
+  return new Set(
+    plan.members.filter(({ object }) => isKind(object, NAMESPACE)).map(({ object }) => object.name),
+  );
+}
+
+/** What will keep the member Namespaces from going. */
+export function namespaceWarnings(evidence: Evidence, plan: Plan): string[] {
+  const namespaces = some([...memberNamespaces(plan)]);
+  const members = new Set(plan.members.map(({ object }) => object.uid));
+  const blockers = deadApiServices(evidence, plan.cluster)
+    .filter((fault) => !members.has(fault.uid))
+    .map(
+      ({ subject }) =>
+        `${subject} does not answer: Namespace ${namespaces} will stay Terminating until it does, or is deleted`,
+    );
+  return [
+    ...blockers,
+    ...evidence.unread.map((line) => `Whether the Namespace can finish was not fully checked. ${line}`),
+  ];
 }

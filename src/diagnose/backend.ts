@@ -1,10 +1,9 @@
+import { every, named, type Evidence } from '../cluster/evidence.js';
 import { SERVICE } from '../model/kinds.js';
 import { kubectl } from '../model/kubectl.js';
 import { field, listField, textField, type Json } from '../model/object.js';
 import type { ClusterInfo } from '../model/plan.js';
-import { every, named, type Evidence } from '../cluster/evidence.js';
-import { hasLabels, labelsAt } from './labels.js';
-import { describeWorkload, fixWorkload, workloadsIn } from './workloads.js';
+import { describeWorkload, fixWorkload, hasLabels, labelsAt, workloadsIn } from './workloads.js';
 
 const ENDPOINT_SLICE = { group: 'discovery.k8s.io', kind: 'EndpointSlice' };
 

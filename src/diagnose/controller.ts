@@ -1,15 +1,20 @@
-import { isBuiltIn } from '../model/built-in.js';
+import { bodyOf, type Evidence } from '../cluster/evidence.js';
 import { groupBy } from '../model/collections.js';
 import type { Controller } from '../model/diagnosis.js';
+import { isBuiltIn } from '../model/kinds.js';
 import { typeName, type KubeObject } from '../model/object.js';
 import type { FinalizerFacts } from '../model/rules.js';
-import { bodyOf, type Evidence } from '../cluster/evidence.js';
-import { describeManager, managerOf, namesAProgram } from './field-manager.js';
 import { grantsAt, type Grant } from '../rbac/grants.js';
-import { hasLabels } from './labels.js';
-import { accountSigns, leaseSigns, type ControllerSign } from './controller-signs.js';
+import {
+  accountSigns,
+  describeManager,
+  leaseSigns,
+  managerOf,
+  namesAProgram,
+  type ControllerSign,
+} from './controller-signs.js';
 import { fullName, someObjects } from './wording.js';
-import { describeWorkload, isUp, workloadsNear, type Workload } from './workloads.js';
+import { describeWorkload, hasLabels, isUp, workloadsNear, type Workload } from './workloads.js';
 
 export const NOBODY: Controller = {
   name: 'unknown',

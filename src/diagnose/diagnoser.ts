@@ -1,16 +1,15 @@
+import { diagnoseRejection } from '../admission/rejection.js';
+import type { Evidence } from '../cluster/evidence.js';
+import { gather } from '../cluster/gather.js';
 import type { Discovery, KubeClient } from '../kube/client.js';
 import type { Diagnosis, Explanation, Relations, Removal, RemovalTrial } from '../model/diagnosis.js';
 import type { KubeObject } from '../model/object.js';
 import type { Plan, Refusal } from '../model/plan.js';
 import type { RuleBlock, RuleSet } from '../model/rules.js';
-import type { Evidence } from '../cluster/evidence.js';
-import { gather } from '../cluster/gather.js';
+import { namespaceWarnings, memberNamespaces } from './api-services.js';
+import { contextOf, planFactsOf, withDescendants, type DiagnosisContext, type Probes } from './context.js';
 import { diagnoseAll, diagnoseStall } from './find-causes.js';
 import { Probe } from './probe.js';
-import { diagnoseRejection } from '../admission/rejection.js';
-import { contextOf, planFactsOf, type Probes, type DiagnosisContext } from './context.js';
-import { withDescendants } from './member-links.js';
-import { namespaceWarnings, memberNamespaces } from './warnings.js';
 
 /** Changes nothing: it reads, and has dry runs sent. A read that fails becomes part of the answer, and is never thrown. */
 export interface Diagnoser {

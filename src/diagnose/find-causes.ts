@@ -12,10 +12,14 @@ import { jobTracking, waitsForKubelet } from './causes/pod.js';
 import { referenceGone, referenceTerminating, stillReferenced, withReferences } from './causes/references.js';
 import { claimInUse, volumeInUse } from './causes/volume.js';
 import { deadConversion, deadWebhook, holdRejected, reportedWebhook } from './causes/webhook.js';
-import type { Blocker, FoundCause, CauseCheck } from './found-cause.js';
-import type { DiagnosisContext } from './context.js';
+import {
+  ancestorsOf,
+  type Blocker,
+  type CauseCheck,
+  type DiagnosisContext,
+  type FoundCause,
+} from './context.js';
 import { groupBlockers } from './group.js';
-import { ancestorsOf } from './member-links.js';
 
 /**
  * The first check that finds a cause wins. Finalizers that are waiting for a good reason come first, then faults,

@@ -2,11 +2,9 @@ import { groupBy, uniqueBy } from '../model/collections.js';
 import type { Diagnosis } from '../model/diagnosis.js';
 import { isContainer, objectName, type KubeObject } from '../model/object.js';
 import { some } from '../model/words.js';
-import { safeDeleteCommands } from './commands.js';
-import type { Blocker, FoundCause } from './found-cause.js';
-import type { DiagnosisContext } from './context.js';
+import { ancestorsOf, type Blocker, type DiagnosisContext, type FoundCause } from './context.js';
 import { complaintsSinceMark, reportsOn, type Report } from './reports.js';
-import { ancestorsOf } from './member-links.js';
+import { safeDeleteCommands } from './wording.js';
 
 /** How many objects of a group give their own evidence and fixes. */
 const SAMPLES = 3;

@@ -1,17 +1,24 @@
 // Finds the members that run an operator while custom resources that it serves stay.
-import { isBuiltIn } from '../model/built-in.js';
+import { bodyOf, type Evidence } from '../cluster/evidence.js';
 import { groupBy, reachable, uniqueBy } from '../model/collections.js';
 import type { Impact, OperatorImpact } from '../model/impact.js';
+import { isBuiltIn } from '../model/kinds.js';
 import { isMarked, scopeKey, typeName, type KubeObject, type ResourceType } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
 import { foreignFinalizers, type RuleSet } from '../model/rules.js';
 import type { BlindSpot } from '../model/snapshot.js';
-import { prefer, sampleOf } from './controller.js';
-import { bodyOf, type Evidence } from '../cluster/evidence.js';
-import { managerOf, namesAProgram } from './field-manager.js';
 import { grantsAt, grantsOf, hasBoundAccount, mayDoEverything } from '../rbac/grants.js';
-import { memberWorkloads, type MemberWorkload } from './member-workloads.js';
-import { isLabelled, isUp, toWorkload, workloadsNear, type Workload } from './workloads.js';
+import { managerOf, namesAProgram } from './controller-signs.js';
+import { prefer, sampleOf } from './controller.js';
+import {
+  isLabelled,
+  isUp,
+  memberWorkloads,
+  toWorkload,
+  workloadsNear,
+  type MemberWorkload,
+  type Workload,
+} from './workloads.js';
 
 const STRANDED = {
   effect: 'nothing may be left to clear their finalizers, and their deletion would then hang',

@@ -4,11 +4,11 @@ import { groupBy, uniqueBy } from '../model/collections.js';
 import { denialIn } from '../admission/denial.js';
 import { messageOf } from '../model/error.js';
 import { isMarked, ownFinalizers, typeName, type KubeObject } from '../model/object.js';
-import { kubectlOn } from './commands.js';
+import { kubectlOn } from './wording.js';
 import { guardOf, mutatorOf } from '../admission/denied-by.js';
 import type { DiagnosisContext } from './context.js';
 import { failedWebhookIn, type Fault } from '../admission/webhooks.js';
-import { shorten } from './wording.js';
+import { shorten } from '../model/words.js';
 
 const MOST_SAMPLES = 5;
 const MOST_DRY_RUNS = 40;

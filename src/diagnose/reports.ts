@@ -1,3 +1,4 @@
+import { bodyOf, every, type Evidence } from '../cluster/evidence.js';
 import { compareText } from '../model/collections.js';
 import {
   isKind,
@@ -8,9 +9,7 @@ import {
   type Json,
   type KubeObject,
 } from '../model/object.js';
-import { roughDuration } from '../model/words.js';
-import { bodyOf, every, type Evidence } from '../cluster/evidence.js';
-import { shorten } from './wording.js';
+import { roughDuration, shorten } from '../model/words.js';
 
 const RECENT_MS = 60 * 60 * 1000;
 const MOST_REPORTS = 3;

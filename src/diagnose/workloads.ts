@@ -1,14 +1,15 @@
+import { every, cannotListEverywhere, type Evidence } from '../cluster/evidence.js';
 import type { WholeObject } from '../kube/client.js';
-import { POD } from '../model/kinds.js';
+import { isBuiltIn, POD } from '../model/kinds.js';
 import { field, isKind, listField, textField, type Json, type KubeObject } from '../model/object.js';
 import type { ClusterInfo } from '../model/plan.js';
-import { kubectlOn } from './commands.js';
-import { every, cannotListEverywhere, type Evidence } from '../cluster/evidence.js';
+import type { RuleSet } from '../model/rules.js';
 import { badConditions, describeCondition } from './reports.js';
-import { hasLabels, labelsAt, type Labels } from './labels.js';
-import { fullName } from './wording.js';
+import { fullName, kubectlOn } from './wording.js';
 
-export const WORKLOAD_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet'].map((kind) => ({
+const REPLICA_SET = { group: 'apps', kind: 'ReplicaSet' };
+
+const WORKLOAD_KINDS = ['Deployment', 'StatefulSet', 'DaemonSet'].map((kind) => ({
   group: 'apps',
   kind,
 }));
@@ -107,4 +108,60 @@ export function fixWorkload(cluster: ClusterInfo, workload: Workload): string {
   if (isScaledToZero(workload)) return kubectlOn(cluster, 'scale', workload.object, '--replicas=1');
   if (!isUp(workload)) return kubectlOn(cluster, 'describe', workload.object);
   return kubectlOn(cluster, 'logs', workload.object, '--all-containers', '--tail=100');
+}
+
+export type Labels = Readonly<Record<string, string>>;
+
+export function labelsAt(value: Json | undefined, ...path: string[]): Labels {
+  const found = field(value, ...path);
+  return typeof found === 'object' && found !== null ? (found as Labels) : {};
+}
+
+/** An empty selector selects nothing here, as on a Service. */
+export function hasLabels(labels: Labels, wanted: Labels): boolean {
+  const pairs = Object.entries(wanted);
+  return pairs.length > 0 && pairs.every(([key, value]) => labels[key] === value);
+}
+
+type Members = ReadonlyMap<string, KubeObject>;
+
+export interface MemberWorkload {
+  readonly object: KubeObject;
+  /** It has the labels of an operator that a pack knows. */
+  readonly known: boolean;
+}
+
+/** The members that keep a program running, by their metadata alone. */
+export function memberWorkloads(rules: RuleSet, members: Members): MemberWorkload[] {
+  const all = [...members.values()].filter((object) => isWorkload(object) || isReplica(object));
+  const workloads = all.filter((object) => isWorkload(object) || standsAlone(object, members));
+  const uids = new Set(workloads.map(({ uid }) => uid));
+  // A Pod or a ReplicaSet shows in its metadata the labels of its controller's template.
+  const known = new Set(
+    all.flatMap((object) => {
+      const shows = [object, ...object.owners].map(({ uid }) => uid).filter((uid) => uids.has(uid));
+      const fits =
+        shows.length > 0 && rules.operatorLabels.some((labels) => hasLabels(object.labels, labels));
+      return fits ? shows : [];
+    }),
+  );
+  return workloads.map((object) => ({ object, known: known.has(object.uid) }));
+}
+
+function isWorkload(object: KubeObject): boolean {
+  return WORKLOAD_KINDS.some((kind) => isKind(object, kind));
+}
+
+function isReplica(object: KubeObject): boolean {
+  return isKind(object, POD) || isKind(object, REPLICA_SET);
+}
+
+/**
+ * Whether a Pod or ReplicaSet counts as a workload itself. It does not if its controller stays, which would
+ * replace it, or is a built-in kind, which is then the workload or is a Job.
+ */
+function standsAlone({ owners }: KubeObject, members: Members): boolean {
+  const reference = owners.find(({ controller }) => controller);
+  const controller = reference && members.get(reference.uid);
+  return !reference || (controller !== undefined && !isBuiltIn(controller.type));
 }

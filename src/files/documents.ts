@@ -1,4 +1,4 @@
-import { shellCommand } from '../model/shell.js';
+import { shellCommand } from '../model/kubectl.js';
 import { parseJson } from './json-documents.js';
 import { checkSize } from './size.js';
 import { SourceError, type Source, type SourceDocument } from './source.js';

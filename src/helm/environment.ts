@@ -3,7 +3,7 @@
 import type { ConnectionOptions } from '../kube/client.js';
 import { SafeDeleteError, usageError } from '../model/error.js';
 import type { ClusterInfo } from '../model/plan.js';
-import { shellCommand } from '../model/shell.js';
+import { shellCommand } from '../model/kubectl.js';
 import { listText } from '../model/words.js';
 import { isName } from '../targets/words.js';
 

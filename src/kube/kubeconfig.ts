@@ -1,9 +1,10 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { messageOf, SafeDeleteError } from '../model/error.js';
 import { field, isObject, type Json, type JsonObject } from '../model/object.js';
-import { kubeDirectory } from './home.js';
 import { parseMappings } from './yaml.js';
+
+const OWNER_MAY_WRITE = 0o200;
 
 /** A cluster, a user or a context. Its paths are relative to `directory`. */
 export interface KubeconfigEntry {
@@ -107,4 +108,26 @@ function malformed(path: string, cause: string): SafeDeleteError {
   return new SafeDeleteError(`Cannot read kubeconfig ${path}: ${cause}`, [
     'Correct that file, or name another with --kubeconfig or KUBECONFIG.',
   ]);
+}
+
+/** kubectl's `.kube`. `os.homedir()` can name another directory, with another cluster in it. */
+export function kubeDirectory(env = process.env, platform = process.platform): string {
+  return join((platform === 'win32' ? windowsHome(env) : env.HOME) ?? '', '.kube');
+}
+
+/** As in kubectl: the first candidate that has a kubeconfig, or else, in another order, the first that is writable. */
+function windowsHome({ HOME, HOMEDRIVE, HOMEPATH, USERPROFILE }: NodeJS.ProcessEnv): string | undefined {
+  const onDrive = HOMEDRIVE && HOMEPATH && HOMEDRIVE + HOMEPATH;
+  const existing = [HOME, USERPROFILE, onDrive].filter((home): home is string => !!home && existsSync(home));
+  return (
+    [HOME, onDrive, USERPROFILE].find((home) => home && existsSync(join(home, '.kube', 'config'))) ??
+    existing.find(isWritableDirectory) ??
+    existing[0] ??
+    (HOME || USERPROFILE || onDrive)
+  );
+}
+
+function isWritableDirectory(path: string): boolean {
+  const stats = statSync(path);
+  return stats.isDirectory() && (stats.mode & OWNER_MAY_WRITE) !== 0;
 }

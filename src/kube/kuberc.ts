@@ -5,7 +5,7 @@ import { join, normalize } from 'node:path';
 import { messageOf, SafeDeleteError } from '../model/error.js';
 import { type Json, type JsonObject, listField, textField } from '../model/object.js';
 import { locate } from './executable.js';
-import { kubeDirectory } from './home.js';
+import { kubeDirectory } from './kubeconfig.js';
 import { parseMappings } from './yaml.js';
 
 /** This version has no policy, and other names for the defaults. */

@@ -1,9 +1,9 @@
 // Asks the server who the user is, and what the user may do.
 import type { V1SelfSubjectAccessReview } from '@kubernetes/client-node';
 import { field, listField, textField, typeName } from '../model/object.js';
-import { boundObjects } from './bound-token.js';
 import type { Scope, User } from './client.js';
 import type { Credential } from './credential.js';
+import { tryParseJson } from './failure.js';
 import type { Requester } from './requester.js';
 
 export async function may(
@@ -47,4 +47,17 @@ export async function whoAmI(requester: Requester, credential: Credential): Prom
 function authorizedIn({ type, namespace, name }: Scope & { name?: string }): string | undefined {
   if (typeName(type) === 'namespaces') return name;
   return type.namespaced ? namespace : undefined;
+}
+
+/**
+ * The UIDs of the objects without which the server rejects a ServiceAccount's token. Only the token tells: the server's
+ * account of the user leaves out a Secret, and under impersonation describes someone else.
+ */
+function boundObjects({ authorization = '' }: Credential): string[] {
+  const [, payload = ''] = authorization.split('.');
+  const claims = field(tryParseJson(Buffer.from(payload, 'base64url').toString()), 'kubernetes.io');
+  const uidOf = (kind: string): string | undefined => textField(claims, kind, 'uid');
+  // A Pod's token names its Node too, but stays valid without it.
+  const uids = [uidOf('serviceaccount'), uidOf('pod') ?? uidOf('secret') ?? uidOf('node')];
+  return uids.filter((uid) => uid !== undefined);
 }

@@ -5,16 +5,13 @@ import { createGunzip } from 'node:zlib';
 import { SafeDeleteError } from '../model/error.js';
 import type { ResourceType } from '../model/object.js';
 import type { ConnectionOptions } from './client.js';
-import type { Credential } from './credential.js';
-import { CredentialCache } from './credential-cache.js';
-import { credentialSource } from './credentials.js';
+import { CredentialCache, type Credential } from './credential.js';
+import { credentialSource, impersonationHeaders } from './credentials.js';
 import { createDial } from './dial.js';
-import { impersonationHeaders } from './impersonation.js';
 import { configFlag } from './kubeconfig.js';
 import { Pool } from './pool.js';
 import { pathPrefix, type ConnectionSettings } from './settings.js';
-import { parseWarnings } from './warning-header.js';
-import { type Incoming, timedOut } from './wire.js';
+import { parseWarnings, timedOut, type Incoming } from './wire.js';
 
 /** Opened together at the start, so that the scan after discovery waits for no handshake. */
 const FIRST_CONNECTIONS = 3;

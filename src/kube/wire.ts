@@ -2,6 +2,12 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
 import type { Readable } from 'node:stream';
 
+/** `CODE AGENT "TEXT"`, perhaps with a quoted date. A proxy may join several with commas. */
+const WARNING = /\s*(\d{3}) \S+ "((?:[^"\\]|\\.)*)"\s*(?:"[^"]*"\s*)?(?:,|$)/gsy;
+
+/** Kubernetes uses this code alone. The others are about caches. */
+const PERSISTENT = '299';
+
 /** Warnings, or what a proxy adds, can exceed Node's 16 KiB. */
 export const MOST_HEADER_BYTES = 1024 * 1024;
 
@@ -32,4 +38,14 @@ export function warningsIn(rawHeaders: readonly string[]): string[] {
 
 export function timedOut(ms: number): NodeJS.ErrnoException {
   return Object.assign(new Error(`no answer in ${ms / 1000}s`), { code: 'ETIMEDOUT' });
+}
+
+/** The texts in a response's Warning headers. Each header is read as far as it is well formed. */
+export function parseWarnings(headers: readonly string[]): string[] {
+  return headers.flatMap((header) =>
+    // Node reads a header as Latin-1, and the server writes UTF-8.
+    [...Buffer.from(header, 'latin1').toString().matchAll(WARNING)].flatMap(([, code, text]) =>
+      code === PERSISTENT && text ? text.replace(/\\(.)/gs, '$1') : [],
+    ),
+  );
 }

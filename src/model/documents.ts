@@ -1,6 +1,9 @@
 // The documents that `-o json` prints and the library returns. schemas/ describes each field. They only ever gain fields.
 import type { RefusalCode } from './codes.js';
 
+/** Of every document and file that this program writes. */
+export const API_VERSION = 'safe-delete.dev/v1';
+
 export interface ObjectReference {
   readonly apiVersion: string;
   readonly kind: string;

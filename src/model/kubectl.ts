@@ -1,5 +1,4 @@
 import type { ClusterInfo } from './plan.js';
-import { shellCommand } from './shell.js';
 
 /** A command to paste, pinned to the cluster. The flags come last: kubectl takes none before a plugin's name. */
 export function kubectl(cluster: ClusterInfo, namespace: string | undefined, ...words: string[]): string {
@@ -14,4 +13,19 @@ export function asCommand(cluster: ClusterInfo, advice: string): string | undefi
 
 function pinsOf({ context, flags = [] }: ClusterInfo): string[] {
   return [...(context ? ['--context', context] : []), ...flags];
+}
+
+/** A command that is safe to paste: each word reaches the program as it is here. */
+export function shellCommand(words: readonly string[]): string {
+  return words.map(quote).join(' ');
+}
+
+function quote(word: string): string {
+  if (/^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word)) return word;
+  if (!/[\p{Cc}\p{Cf}]/u.test(word)) return `'${word.replaceAll("'", `'\\''`)}'`;
+  // Control characters cannot be printed as they are, so they are spelled out byte by byte.
+  const escaped = word.replace(/[\p{Cc}\p{Cf}'\\]/gu, (character) =>
+    Buffer.from(character).toString('hex').replace(/../g, '\\x$&'),
+  );
+  return `$'${escaped}'`;
 }

@@ -1,7 +1,8 @@
-import type { RefusalCode } from './codes.js';
 import type { HelmPlan } from '../helm/model.js';
-import type { Impact } from './impact.js';
 import type { KeptVolume } from '../volumes/model.js';
+import type { RefusalCode } from './codes.js';
+import { append, reachable } from './collections.js';
+import type { Impact } from './impact.js';
 import type { KubeObject } from './object.js';
 import type { BlindSpot } from './snapshot.js';
 
@@ -191,4 +192,33 @@ export function detachedOwners({ detachFrom, detachFirst = [] }: Kept): string[]
 /** A release with no object left still has its hooks to run, and its records to lose. */
 export function hasWork({ members, helm }: Plan): boolean {
   return members.length > 0 || (helm !== undefined && !helm.uninstalled);
+}
+
+/** A reason as every output words it, with the pack and the rule where one is the cause. */
+export function reasonText({ text, pack, rule }: Reason): string {
+  return pack === undefined ? text : `${text} (rule ${rule === undefined ? pack : `${pack}/${rule}`})`;
+}
+
+/**
+ * Walks from some objects of a plan to all their ancestors or descendants, by UID. Ancestors include roots that
+ * are gone.
+ */
+export interface Lineage {
+  above(uids: Iterable<string>): Set<string>;
+  below(uids: Iterable<string>): Set<string>;
+}
+
+export function lineageOf({ members, kept }: Plan): Lineage {
+  const up = new Map<string, readonly string[]>([
+    ...members.map(({ object, goesWith }) => [object.uid, goesWith] as const),
+    ...kept.map(
+      ({ object, parent, detachFrom }) => [object.uid, [...detachFrom, ...(parent ? [parent] : [])]] as const,
+    ),
+  ]);
+  const down = new Map<string, string[]>();
+  for (const [uid, parents] of up) for (const parent of parents) append(down, parent, uid);
+  return {
+    above: (uids) => reachable(uids, (uid) => up.get(uid) ?? []),
+    below: (uids) => reachable(uids, (uid) => down.get(uid) ?? []),
+  };
 }

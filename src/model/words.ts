@@ -48,3 +48,9 @@ export function some(items: readonly string[], limit = 3): string {
   const shown = items.slice(0, limit).join(', ');
   return items.length > limit ? `${shown} and ${number(items.length - limit)} more` : shown;
 }
+
+/** On one line, and cut off: a controller's message may be a whole stack trace. */
+export function shorten(message: string, limit = 240): string {
+  const line = message.replace(/\s+/g, ' ').trim();
+  return line.length > limit ? `${line.slice(0, limit - 1)}…` : line;
+}

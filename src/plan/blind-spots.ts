@@ -1,4 +1,4 @@
-import { isBuiltIn } from '../model/built-in.js';
+import { isBuiltIn } from '../model/kinds.js';
 import { isContainer, isHeld, isKind, NAMESPACE, type KubeObject } from '../model/object.js';
 import type { Findings, Hazard, Kept } from '../model/plan.js';
 import type { RuleSet } from '../model/rules.js';

@@ -1,5 +1,5 @@
 // A finalizer that no pack describes runs a clean-up that no plan can show. Conventions tell when it destroys data.
-import { isBuiltIn } from '../model/built-in.js';
+import { isBuiltIn } from '../model/kinds.js';
 import { groupBy } from '../model/collections.js';
 import {
   isMarked,

@@ -1,11 +1,11 @@
+import { every, cannotListEverywhere, named, type Evidence } from '../cluster/evidence.js';
+import { workloadsIn } from '../diagnose/workloads.js';
 import type { WholeObject } from '../kube/client.js';
-import { isBuiltIn } from '../model/built-in.js';
 import { append, groupBy } from '../model/collections.js';
+import { isBuiltIn } from '../model/kinds.js';
 import { listField, textField, typeName } from '../model/object.js';
 import type { Json, KubeObject, ResourceType } from '../model/object.js';
 import { namedAccounts, namedNamespaces, RBAC, subjectsOf } from './subjects.js';
-import { every, cannotListEverywhere, named, type Evidence } from '../cluster/evidence.js';
-import { workloadsIn } from '../diagnose/workloads.js';
 
 /** A ServiceAccount's right to change the objects of one type, and so to clear their finalizers. */
 export interface Grant {

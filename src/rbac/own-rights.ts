@@ -1,3 +1,5 @@
+import { readWholes } from '../admission/read.js';
+import type { Inventory } from '../cluster/inventory.js';
 import type { KubeClient, Scope, User, WholeObject } from '../kube/client.js';
 import { once, reachable } from '../model/collections.js';
 import {
@@ -11,10 +13,8 @@ import {
   type ResourceType,
 } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
-import { accountIdentity, isAmong, RBAC, ruleCovers, subjectsOf } from './subjects.js';
 import { matchesSelector } from '../model/selector.js';
-import type { Inventory } from '../cluster/inventory.js';
-import { readWholes } from '../admission/read.js';
+import { accountIdentity, isAmong, RBAC, ruleCovers, subjectsOf } from './subjects.js';
 
 const NEEDED_VERBS = ['delete', 'patch', 'get', 'list', 'watch'];
 

@@ -1,7 +1,7 @@
 // During a run: the hazards that new or edited objects bring. Few of those bear on the plan, so that is asked first.
-import { memberWorkloads } from '../diagnose/member-workloads.js';
+import { memberWorkloads } from '../diagnose/workloads.js';
 import type { Survey } from '../execute/survey.js';
-import { isBuiltIn } from '../model/built-in.js';
+import { isBuiltIn } from '../model/kinds.js';
 import { userOf } from '../model/impact.js';
 import { isMarked, type KubeObject } from '../model/object.js';
 import type { Findings, Plan } from '../model/plan.js';

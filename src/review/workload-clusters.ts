@@ -1,6 +1,6 @@
 // A member may represent another cluster. The load balancers and volumes that its workloads created
 // in the cloud are in no plan, so this reports them.
-import { shorten } from '../diagnose/wording.js';
+import { count, shorten, some } from '../model/words.js';
 import { ApiError, hasStatus } from '../kube/api-error.js';
 import { listUntrusted, Unreadable } from '../kube/untrusted.js';
 import { isRetained } from '../volumes/model.js';
@@ -17,7 +17,6 @@ import {
 import type { Findings, Plan } from '../model/plan.js';
 import type { KubeconfigSecret } from '../model/rules.js';
 import { combine, NO_FINDINGS } from '../verdict/verdict.js';
-import { count, some } from '../model/words.js';
 import { blindSpotHazard } from '../plan/blind-spots.js';
 import type { Stages } from '../operations/stages.js';
 

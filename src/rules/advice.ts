@@ -8,7 +8,7 @@ import type {
   RuleOrigin,
   RuleRemnant,
 } from '../model/rules.js';
-import { shellCommand } from '../model/shell.js';
+import { shellCommand } from '../model/kubectl.js';
 import { some } from '../model/words.js';
 import { parseMessage, readsFieldsOf } from './message.js';
 import type { Block, Selection } from './pack.js';

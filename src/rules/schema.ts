@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { messageOf } from '../model/error.js';
-import { API_VERSION } from '../model/format.js';
+import { API_VERSION } from '../model/documents.js';
 import { HAZARD_TYPES } from '../model/plan.js';
 import {
   VERBS,

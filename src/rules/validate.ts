@@ -2,7 +2,7 @@ import type * as z from 'zod';
 import type { SourceDocument } from '../files/documents.js';
 import { SafeDeleteError } from '../model/error.js';
 import { field, textField, type Json } from '../model/object.js';
-import { API_VERSION } from '../model/format.js';
+import { API_VERSION } from '../model/documents.js';
 import { problemsIn, type PackProblem } from './check.js';
 import type { RulePack } from './pack.js';
 import { documentOf } from './provenance.js';

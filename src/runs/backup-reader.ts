@@ -7,7 +7,7 @@ import type { Backup, BackupManifest, ListedBackup } from './manifest.js';
 import { compareText } from '../model/collections.js';
 import { SafeDeleteError } from '../model/error.js';
 import { parseExact } from '../model/exact-json.js';
-import { API_VERSION } from '../model/format.js';
+import { API_VERSION } from '../model/documents.js';
 import { field, textField, type JsonObject } from '../model/object.js';
 import { BACKUP_FILES } from './backup-files.js';
 import { readDocuments } from '../files/documents.js';

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import type { BackupManifest, OpenBackup } from './manifest.js';
 import { groupKindOf, metadataText } from '../model/body.js';
 import { exactText } from '../model/exact-json.js';
-import { API_VERSION } from '../model/format.js';
+import { API_VERSION } from '../model/documents.js';
 import type { JsonObject } from '../model/object.js';
 import { BACKUP_FILES } from './backup-files.js';
 import {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { API_VERSION } from '../model/format.js';
+import { API_VERSION } from '../model/documents.js';
 
 const text = z.string().min(1);
 const identity = { apiVersion: text, kind: text, namespace: text.optional(), name: text };

@@ -12,11 +12,10 @@ import {
   textField,
 } from '../model/object.js';
 import type { PlanOptions } from '../model/options.js';
-import type { Plan, Reason } from '../model/plan.js';
-import { reasonText } from '../model/reason.js';
+import { reasonText, type Plan, type Reason } from '../model/plan.js';
 import { jsonText } from '../model/safe-text.js';
 import { readDocuments } from '../files/documents.js';
-import { API_VERSION } from '../model/format.js';
+import { API_VERSION } from '../model/documents.js';
 import { type SavedObject, type SavedPlan, savedPlanSchema } from './saved-plan-schema.js';
 
 export { uncovered } from '../verdict/coverage.js';

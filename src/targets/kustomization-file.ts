@@ -2,7 +2,7 @@
 import { basename, dirname } from 'node:path';
 import { readDocuments } from '../files/documents.js';
 import { field, groupOf, textField, type Json } from '../model/object.js';
-import { shellCommand } from '../model/shell.js';
+import { shellCommand } from '../model/kubectl.js';
 
 const FILE_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 

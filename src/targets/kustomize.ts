@@ -4,7 +4,7 @@ import type { Source } from '../files/source.js';
 import { collectBytes, toSource } from '../files/text.js';
 import { locate } from '../kube/executable.js';
 import { messageOf, SafeDeleteError } from '../model/error.js';
-import { shellCommand } from '../model/shell.js';
+import { shellCommand } from '../model/kubectl.js';
 import { redactUrl, redactUrlsIn } from '../model/url.js';
 
 const MOST_STDERR_CHARACTERS = 64 * 1024;

@@ -1,29 +1,28 @@
 // What -o json, yaml and jsonl print. schemas/ publishes these shapes, which only ever gain fields.
 import type { Diagnosis, Explanation } from '../model/diagnosis.js';
-import type {
-  DiagnosisEntry,
-  EventDocument,
-  EventFields,
-  ExplanationDocument,
-  ImpactEntry,
-  ObjectReference,
-  ObservedObject,
-  PlanDocument,
-  PlannedObject,
-  ResultDocument,
-  RootEntry,
-  StripEntry,
-  TeardownDocument,
+import {
+  API_VERSION,
+  type DiagnosisEntry,
+  type EventDocument,
+  type EventFields,
+  type ExplanationDocument,
+  type ImpactEntry,
+  type ObjectReference,
+  type ObservedObject,
+  type PlanDocument,
+  type PlannedObject,
+  type ResultDocument,
+  type RootEntry,
+  type StripEntry,
+  type TeardownDocument,
 } from '../model/documents.js';
 import type { Outcome, Result, RunEvent, Strip } from '../model/event.js';
 import { uniqueBy } from '../model/collections.js';
 import type { BlindSpot } from '../model/snapshot.js';
 import { isUnread } from '../verdict/verdict.js';
-import { API_VERSION } from '../model/format.js';
 import type { Impact } from '../model/impact.js';
 import { type KubeObject, apiVersionOf } from '../model/object.js';
-import { detachedOwners, type Plan } from '../model/plan.js';
-import { reasonText } from '../model/reason.js';
+import { detachedOwners, reasonText, type Plan } from '../model/plan.js';
 import { helmFields } from '../helm/document.js';
 import { type PlanEntry, isMember } from './fold.js';
 import { canCarryOn, objectStateOf } from './remaining.js';

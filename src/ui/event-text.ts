@@ -1,6 +1,6 @@
 import type { RunEvent } from '../model/event.js';
 import { ownFinalizers } from '../model/object.js';
-import { reasonText } from '../model/reason.js';
+import { reasonText } from '../model/plan.js';
 import { type Namer, finalizersText } from './words.js';
 
 /** What happened, to follow the event's type on one line. `brief` leaves a long path to the summary. */

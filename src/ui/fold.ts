@@ -1,7 +1,6 @@
 import { groupBy } from '../model/collections.js';
 import { type KubeObject, isMarked, ownFinalizers, typeName } from '../model/object.js';
-import type { Kept, Member } from '../model/plan.js';
-import { reasonText } from '../model/reason.js';
+import { reasonText, type Kept, type Member } from '../model/plan.js';
 
 export type PlanEntry = Member | Kept;
 

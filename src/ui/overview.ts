@@ -4,7 +4,7 @@ import { uniqueBy } from '../model/collections.js';
 import type { OutputFormat } from '../model/options.js';
 import type { Overview, Problem } from '../model/overview.js';
 import { jsonText } from '../model/safe-text.js';
-import { API_VERSION } from '../model/format.js';
+import { API_VERSION } from '../model/documents.js';
 import { reference } from './document.js';
 import { closingLines, overviewLines } from './overview-text.js';
 import { kubectlName } from './report.js';

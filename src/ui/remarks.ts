@@ -1,6 +1,5 @@
 import { isMarked, ownFinalizers } from '../model/object.js';
-import { detachedOwners, type HazardType, type Reason } from '../model/plan.js';
-import { reasonText } from '../model/reason.js';
+import { detachedOwners, reasonText, type HazardType, type Reason } from '../model/plan.js';
 import { type PlanEntry, isMember } from './fold.js';
 import { type Style, type Tone, paragraph } from './style.js';
 import { number } from '../model/words.js';

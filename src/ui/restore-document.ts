@@ -1,14 +1,14 @@
 // What -o json, yaml and jsonl print for a restore. schemas/restore.schema.json publishes these shapes.
 import type { ListedBackup } from '../runs/manifest.js';
-import type {
-  BackupEntry,
-  EventFields,
-  ObjectReference,
-  RestoreObject,
-  RestorePlanDocument,
-  RestoreResultDocument,
+import {
+  API_VERSION,
+  type BackupEntry,
+  type EventFields,
+  type ObjectReference,
+  type RestoreObject,
+  type RestorePlanDocument,
+  type RestoreResultDocument,
 } from '../model/documents.js';
-import { API_VERSION } from '../model/format.js';
 import { apiVersionOf, type ObjectRef } from '../model/object.js';
 import type {
   RestoredEntry,

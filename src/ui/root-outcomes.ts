@@ -1,9 +1,7 @@
 // What became of each root, with all that is under it.
 import type { Result } from '../model/event.js';
-import { lineageOf } from '../model/lineage.js';
+import { lineageOf, reasonText, type Skipped } from '../model/plan.js';
 import { isMarked, objectName, type KubeObject } from '../model/object.js';
-import type { Skipped } from '../model/plan.js';
-import { reasonText } from '../model/reason.js';
 import { abridge } from './abridge.js';
 import { type Style, paint, paragraph } from './style.js';
 import { count } from '../model/words.js';

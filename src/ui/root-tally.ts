@@ -1,6 +1,5 @@
 import type { RunEvent } from '../model/event.js';
-import { lineageOf } from '../model/lineage.js';
-import type { Plan } from '../model/plan.js';
+import { lineageOf, type Plan } from '../model/plan.js';
 import { count } from '../model/words.js';
 import { type Namer } from './words.js';
 

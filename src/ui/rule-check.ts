@@ -3,7 +3,7 @@ import { yamlText } from '../files/yaml-text.js';
 import type { OutputFormat } from '../model/options.js';
 import type { RuleFinding, Position, RuleCheck } from '../model/rule-check.js';
 import { jsonText, printable } from '../model/safe-text.js';
-import { API_VERSION } from '../model/format.js';
+import { API_VERSION } from '../model/documents.js';
 import { writeOutput } from './streams.js';
 import { paint, paragraph, sections, styleOf, type Style } from './style.js';
 import { count, number, some } from '../model/words.js';

@@ -1,7 +1,7 @@
 import type { Ending, Result, VolumeOutcome } from '../model/event.js';
 import { isHarmful } from '../model/impact.js';
 import type { KubeObject } from '../model/object.js';
-import { reasonText } from '../model/reason.js';
+import { reasonText } from '../model/plan.js';
 import { printable } from '../model/safe-text.js';
 import { abridge } from './abridge.js';
 import { warningLines } from './cautions.js';

@@ -1,9 +1,8 @@
 // `--skip-refused`: plans again without the roots that are refused, until the rest can go.
 import type { Survey } from '../execute/survey.js';
 import { append, uniqueBy } from '../model/collections.js';
-import { lineageOf } from '../model/lineage.js';
+import { lineageOf, type Plan, type Refusal, type Skipped } from '../model/plan.js';
 import type { KubeObject } from '../model/object.js';
-import type { Plan, Refusal, Skipped } from '../model/plan.js';
 import { unaccepted } from './verdict.js';
 import { asRefusal, refusalsForSkipped } from '../plan/refused-roots.js';
 import type { PlanRequest } from '../plan/request.js';

@@ -1,16 +1,15 @@
 // A claim's volume is not a member: its provisioner deletes it a little after the claim. This waits for that, to report
 // it in the result.
-import { kubectlOn } from '../diagnose/commands.js';
+import { kubectlOn } from '../diagnose/wording.js';
 import type { Evidence } from '../cluster/evidence.js';
 import { gather } from '../cluster/gather.js';
 import { reportsOn } from '../diagnose/reports.js';
-import { shorten } from '../diagnose/wording.js';
+import { count, shorten } from '../model/words.js';
 import type { WholeObject } from '../kube/client.js';
 import { isRetained } from './model.js';
 import { STOP_SIGNALS, type Result, type VolumeOutcome } from '../model/event.js';
 import { VOLUME } from '../model/kinds.js';
 import { textField, typeByKind, type KubeObject, type ObjectRef } from '../model/object.js';
-import { count } from '../model/words.js';
 import type { Stages } from '../operations/stages.js';
 
 const WAIT_MS = 15_000;

@@ -4,11 +4,10 @@
 import { denialIn } from '../../admission/denial.js';
 import { objectName, typeName, type KubeObject } from '../../model/object.js';
 import { sampleOf } from '../controller.js';
-import type { FoundCause, CauseCheck } from '../found-cause.js';
+import type { CauseCheck, DiagnosisContext, FoundCause } from '../context.js';
 import { guardOf } from '../../admission/denied-by.js';
 import { obstacleTo, type Obstacle } from '../removal.js';
 import { complaintsSinceMark } from '../reports.js';
-import type { DiagnosisContext } from '../context.js';
 import { aboutFinalizer, suspectedCauseDetails } from './operator.js';
 import { withFault } from './webhook.js';
 

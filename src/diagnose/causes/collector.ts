@@ -1,10 +1,9 @@
-import { isMarked } from '../../model/object.js';
-import { kubectlOn, safeDeleteCommands } from '../commands.js';
-import { builtIn } from '../controller.js';
-import type { CauseCheck } from '../found-cause.js';
-import { childrenOf } from '../member-links.js';
 import { failedConversionIn } from '../../admission/webhooks.js';
-import { shorten, fullName, someObjects } from '../wording.js';
+import { isMarked } from '../../model/object.js';
+import { shorten } from '../../model/words.js';
+import { childrenOf, type CauseCheck } from '../context.js';
+import { builtIn } from '../controller.js';
+import { fullName, kubectlOn, safeDeleteCommands, someObjects } from '../wording.js';
 import { withFault } from './webhook.js';
 
 const COLLECTOR = builtIn('the garbage collector');

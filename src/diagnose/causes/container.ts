@@ -1,3 +1,5 @@
+import { failedConversionIn, failedWebhookIn } from '../../admission/webhooks.js';
+import { bodyOf } from '../../cluster/evidence.js';
 import { kubectl } from '../../model/kubectl.js';
 import {
   CRD,
@@ -9,15 +11,10 @@ import {
 } from '../../model/object.js';
 import { count, some } from '../../model/words.js';
 import { deadApiServices } from '../api-services.js';
-import { kubectlOn, safeDeleteCommands } from '../commands.js';
+import { childrenOf, type CauseCheck, type DiagnosisContext, type FoundCause } from '../context.js';
 import { builtIn, NOBODY } from '../controller.js';
-import { bodyOf } from '../../cluster/evidence.js';
-import type { FoundCause, CauseCheck } from '../found-cause.js';
-import type { DiagnosisContext } from '../context.js';
 import { badConditions, describeCondition, type Condition } from '../reports.js';
-import { childrenOf } from '../member-links.js';
-import { failedConversionIn, failedWebhookIn } from '../../admission/webhooks.js';
-import { someObjects } from '../wording.js';
+import { kubectlOn, safeDeleteCommands, someObjects } from '../wording.js';
 import { withFault } from './webhook.js';
 
 /** The entry of a Namespace's `spec.finalizers` to deal with first. */

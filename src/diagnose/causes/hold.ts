@@ -1,10 +1,8 @@
 import type { Diagnosis } from '../../model/diagnosis.js';
 import { HOLD, isHeld, isMarked } from '../../model/object.js';
-import { liftWithKubectl, safeDeleteCommands } from '../commands.js';
+import { withDescendants, type DiagnosisContext } from '../context.js';
 import { builtIn } from '../controller.js';
-import type { DiagnosisContext } from '../context.js';
-import { withDescendants } from '../member-links.js';
-import { someObjects } from '../wording.js';
+import { liftWithKubectl, safeDeleteCommands, someObjects } from '../wording.js';
 
 /**
  * Reports holds that are found outside a run, since nothing will lift them. `keeps` are the `--keep` flags that

@@ -1,11 +1,8 @@
 import { groupOf, isContainer, isHeld, isMarked, objectName, type KubeObject } from '../../model/object.js';
 import { count, some } from '../../model/words.js';
-import { kubectlOn, safeDeleteCommands } from '../commands.js';
+import { childrenOf, type CauseCheck, type DiagnosisContext, type FoundCause } from '../context.js';
 import { identify, type Identity } from '../controller.js';
-import type { FoundCause, CauseCheck } from '../found-cause.js';
-import type { DiagnosisContext } from '../context.js';
-import { childrenOf } from '../member-links.js';
-import { someObjects } from '../wording.js';
+import { kubectlOn, safeDeleteCommands, someObjects } from '../wording.js';
 import { fixWorkload, isUp, stateOf } from '../workloads.js';
 
 const NOT_FOUND = 'No controller was found for this finalizer';

@@ -1,9 +1,8 @@
 import { asCommand } from '../../model/kubectl.js';
 import { objectName, type KubeObject } from '../../model/object.js';
 import type { RuleBlock } from '../../model/rules.js';
-import { kubectlOn } from '../commands.js';
-import type { FoundCause, CauseCheck } from '../found-cause.js';
-import type { DiagnosisContext } from '../context.js';
+import type { CauseCheck, DiagnosisContext, FoundCause } from '../context.js';
+import { kubectlOn } from '../wording.js';
 import { aboutFinalizer } from './operator.js';
 
 /** A pause, or anything else that a rule says hangs the finalizer. */

@@ -1,13 +1,11 @@
+import { bodyOf, named } from '../../cluster/evidence.js';
 import { POD } from '../../model/kinds.js';
 import { isKind, textField, type KubeObject } from '../../model/object.js';
 import { roughDuration } from '../../model/words.js';
-import { kubectlOn } from '../commands.js';
+import type { CauseCheck, DiagnosisContext, FoundCause } from '../context.js';
 import { builtIn } from '../controller.js';
-import { bodyOf, named } from '../../cluster/evidence.js';
-import type { FoundCause, CauseCheck } from '../found-cause.js';
-import type { DiagnosisContext } from '../context.js';
 import { conditionsOf, describeCondition } from '../reports.js';
-import { fullName } from '../wording.js';
+import { fullName, kubectlOn } from '../wording.js';
 
 const FORCED_DELETE =
   'a forced delete only removes the record: the containers may run on and write to their volumes while a ' +

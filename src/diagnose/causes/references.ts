@@ -4,12 +4,9 @@ import { uniqueBy } from '../../model/collections.js';
 import type { BrokenReference, Relations } from '../../model/diagnosis.js';
 import type { ReferenceImpact } from '../../model/impact.js';
 import { isMarked, nameKey, objectName, type KubeObject } from '../../model/object.js';
-import { some } from '../../model/words.js';
-import { kubectlOn, safeDeleteCommands } from '../commands.js';
-import type { FoundCause, CauseCheck } from '../found-cause.js';
-import type { DiagnosisContext } from '../context.js';
-import { ancestorsOf } from '../member-links.js';
-import { fullName, shorten } from '../wording.js';
+import { shorten, some } from '../../model/words.js';
+import { ancestorsOf, type CauseCheck, type DiagnosisContext, type FoundCause } from '../context.js';
+import { fullName, kubectlOn, safeDeleteCommands } from '../wording.js';
 import { suspectedCauseDetails, noFault } from './operator.js';
 
 const MOST_NAMED = 3;

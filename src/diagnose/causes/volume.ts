@@ -1,3 +1,4 @@
+import { bodyOf, every, named, type Evidence } from '../../cluster/evidence.js';
 import type { WholeObject } from '../../kube/client.js';
 import { isFinishedPod } from '../../model/body.js';
 import { append } from '../../model/collections.js';
@@ -5,11 +6,9 @@ import { CLAIM, POD } from '../../model/kinds.js';
 import { kubectl } from '../../model/kubectl.js';
 import { field, isMarked, listField, textField, type KubeObject } from '../../model/object.js';
 import type { ClusterInfo } from '../../model/plan.js';
-import { kubectlOn } from '../commands.js';
+import type { CauseCheck } from '../context.js';
 import { builtIn } from '../controller.js';
-import { bodyOf, every, named, type Evidence } from '../../cluster/evidence.js';
-import type { CauseCheck } from '../found-cause.js';
-import { fullName, someObjects } from '../wording.js';
+import { fullName, kubectlOn, someObjects } from '../wording.js';
 
 export const claimInUse: CauseCheck = ({ evidence, cluster }, claim, finalizer) => {
   if (finalizer !== 'kubernetes.io/pvc-protection') return undefined;

@@ -1,7 +1,6 @@
 import { isHeld, listField, markedAt, typeName, type KubeObject } from '../../model/object.js';
 import { builtIn, sampleOf } from '../controller.js';
-import type { FoundCause, CauseCheck } from '../found-cause.js';
-import type { DiagnosisContext } from '../context.js';
+import type { CauseCheck, DiagnosisContext, FoundCause } from '../context.js';
 import { reportsOn } from '../reports.js';
 import {
   allWebhooks,

@@ -8,7 +8,7 @@ import { matchesSelector } from '../../model/selector.js';
 import { some } from '../../model/words.js';
 import { aggregatedApis, deadApiServices } from '../api-services.js';
 import { serviceOf } from '../backend.js';
-import { kubectlOn } from '../commands.js';
+import { kubectlOn } from '../wording.js';
 import { every } from '../../cluster/evidence.js';
 import { conditionsOf } from '../reports.js';
 import type { DiagnosisContext } from '../context.js';

@@ -6,9 +6,8 @@ import { answersTo, apiVersionOf, groupOf, isMarked, typeByKind } from '../../mo
 import type { KubeObject, OwnerReference, ResourceType } from '../../model/object.js';
 import { sinceCreation, type OwnerFault, type Problem } from '../../model/overview.js';
 import type { ClusterInfo } from '../../model/plan.js';
-import { some } from '../../model/words.js';
-import { kubectlOn, safeDeleteCommands } from '../commands.js';
-import { shorten } from '../wording.js';
+import { shorten, some } from '../../model/words.js';
+import { kubectlOn, safeDeleteCommands } from '../wording.js';
 
 const MOST_PATCHES = 3;
 

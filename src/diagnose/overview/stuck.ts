@@ -4,15 +4,12 @@ import type { Cause, Diagnosis } from '../../model/diagnosis.js';
 import { isMarked, markedAt, type KubeObject } from '../../model/object.js';
 import { earliest, FORGOTTEN_AFTER_MS, sinceCreation } from '../../model/overview.js';
 import type { Hold, Problem } from '../../model/overview.js';
-import { roughDuration, some } from '../../model/words.js';
+import { roughDuration, shorten, some } from '../../model/words.js';
 import { holdsLeft } from '../causes/hold.js';
-import { kubectlOn } from '../commands.js';
-import type { Blocker } from '../found-cause.js';
-import { groupBlockers } from '../group.js';
+import { ancestorsOf, withDescendants, type Blocker, type DiagnosisContext } from '../context.js';
 import { followDown } from '../find-causes.js';
-import type { DiagnosisContext } from '../context.js';
-import { ancestorsOf, withDescendants } from '../member-links.js';
-import { shorten } from '../wording.js';
+import { groupBlockers } from '../group.js';
+import { kubectlOn } from '../wording.js';
 
 /** These causes mean only that the object waits for something below it. */
 const WAITS: readonly Cause[] = ['namespace-contents', 'crd-instances', 'waits-for-dependents'];

@@ -1,5 +1,5 @@
 // Decides which of the objects that failed a selector are worth showing, and in what order.
-import { isBuiltIn } from '../../model/built-in.js';
+import { isBuiltIn } from '../../model/kinds.js';
 import type { KubeObject } from '../../model/object.js';
 import { namesSubject, passes, type Unmet } from '../conditions.js';
 import { listOf } from '../pack.js';

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { kubectlOn, safeDeleteCommands } from '../../../src/diagnose/commands.ts';
+import { kubectlOn, safeDeleteCommands } from '../../../src/diagnose/wording.ts';
 
 const type = { group: 'rbac.authorization.k8s.io', plural: 'roles' };
 

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { namespaceWarnings } from '../../../src/diagnose/warnings.ts';
+import { namespaceWarnings } from '../../../src/diagnose/api-services.ts';
 import { evidenceOf, planOf } from '../../support/evidence.js';
 import { APIService, Namespace } from '../../support/objects.js';
 

@@ -1,7 +1,7 @@
 import { chmodSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect } from 'chai';
-import { kubeDirectory } from '../../../src/kube/home.ts';
+import { kubeDirectory } from '../../../src/kube/kubeconfig.ts';
 import { writeFiles } from '../../support/side-by-side.js';
 
 describe('kubeDirectory', () => {

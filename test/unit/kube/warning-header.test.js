@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { parseWarnings } from '../../../src/kube/warning-header.ts';
+import { parseWarnings } from '../../../src/kube/wire.ts';
 
 describe('parseWarnings', () => {
   for (const [name, headers, texts] of [

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { shellCommand } from '../../../src/model/shell.ts';
+import { shellCommand } from '../../../src/model/kubectl.ts';
 import { commandLines } from '../../../src/ui/style.ts';
 
 describe('a command that is broken over lines', () => {
