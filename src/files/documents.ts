@@ -1,7 +1,6 @@
 import { shellCommand } from '../model/kubectl.js';
 import { parseJson } from './json-documents.js';
-import { checkSize } from './size.js';
-import { SourceError, type Source, type SourceDocument } from './source.js';
+import { checkSize, SourceError, type Source, type SourceDocument } from './source.js';
 import { readSource } from './text.js';
 import { parseYaml } from './yaml-documents.js';
 
@@ -31,7 +30,9 @@ export function parseDocuments(text: string, name: string, options: ReadOptions 
       'this is not text, or is UTF-16 without a byte-order mark',
       howToConvert(nul, options.path),
     );
-  if (!/^\s*[{[]/.test(source.text)) return parseWithinSize(source, options);
+  const asYaml = (): SourceDocument[] =>
+    parseYaml(source, { uniqueKeys: options.uniqueKeys ? 'everywhere' : 'top' });
+  if (!/^\s*[{[]/.test(source.text)) return asYaml();
 
   checkSize(source, 'JSON');
   try {
@@ -39,7 +40,7 @@ export function parseDocuments(text: string, name: string, options: ReadOptions 
   } catch (jsonError) {
     // YAML can start with a bracket too. If it is neither, the reading that got further is the likelier one.
     try {
-      return parseWithinSize(source, options);
+      return asYaml();
     } catch (yamlError) {
       const bothPlaced = jsonError instanceof SourceError && yamlError instanceof SourceError;
       throw bothPlaced && isYamlAt(source, jsonError.offset, yamlError.offset) ? yamlError : jsonError;
@@ -58,9 +59,4 @@ function howToConvert(nul: number, path: string | undefined): string {
 /** Whether the text between the two faults has something that only YAML has. */
 function isYamlAt({ text }: Source, jsonFault: number, yamlFault: number): boolean {
   return yamlFault > jsonFault && /^(?:---|#|[A-Za-z][\w.-]*:)/.test(text.slice(jsonFault, yamlFault));
-}
-
-function parseWithinSize(source: Source, options: ReadOptions): SourceDocument[] {
-  checkSize(source, 'YAML');
-  return parseYaml(source, options.uniqueKeys ?? false);
 }

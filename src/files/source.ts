@@ -25,6 +25,10 @@ export const LIMITS = {
   aliasedPackParts: 5_000_000,
 } as const;
 
+/** Stands in the text for bytes that are not valid. It does no harm in a comment, but a name with it is wrong. */
+export const UNDECODED = '\uFFFD';
+export const SAVE_AS_UTF8 = 'Save the file as UTF-8.';
+
 export interface SourceDocument {
   readonly value: Json;
   /** `file:line:column` of the value at this path, or of the nearest one above it. */
@@ -37,36 +41,35 @@ export interface Source {
   readonly text: string;
   /** Absent unless it is a file on disk. */
   readonly path?: string;
-  /** Another tool has applied this YAML already, so a key that is repeated at the top hides no object. */
-  readonly applied?: boolean;
 }
 
 /** Where a value is written. For an entry of a mapping, that is where its key is. */
 export interface SourceNode {
   readonly offset: number;
   /** By key, or by index. */
-  child?(key: string): SourceNode | undefined;
+  child(key: string): SourceNode | undefined;
+}
+
+/** Of the value at this path, or of the nearest one above it. */
+export function offsetOf(root: SourceNode, path: readonly PropertyKey[]): number {
+  let nearest = root;
+  for (const step of path) {
+    const child = nearest.child(String(step));
+    if (!child) break;
+    nearest = child;
+  }
+  return nearest.offset;
 }
 
 export function documentAt(source: Source, value: Json, root: SourceNode): SourceDocument {
-  return {
-    value,
-    locate(path = []) {
-      let nearest = root;
-      for (const step of path) {
-        const child = nearest.child?.(String(step));
-        if (!child) break;
-        nearest = child;
-      }
-      return position(source, nearest.offset);
-    },
-  };
+  return { value, locate: (path = []) => position(source, offsetOf(root, path)) };
 }
 
 /** A check of a rule pack can ask for thousands of positions, so each file's lines are found only once. */
 const lineStartsOf = new WeakMap<Source, number[]>();
 
-function position(source: Source, offset: number): string {
+/** The first line is 1. */
+export function lineAt(source: Source, offset: number): number {
   const starts = lineStartsOf.get(source) ?? findLineStarts(source.text);
   lineStartsOf.set(source, starts);
   let [low, high] = [0, starts.length - 1];
@@ -75,7 +78,12 @@ function position(source: Source, offset: number): string {
     if (starts[middle]! <= offset) low = middle;
     else high = middle - 1;
   }
-  return `${source.name}:${low + 1}:${offset - starts[low]! + 1}`;
+  return low + 1;
+}
+
+function position(source: Source, offset: number): string {
+  const line = lineAt(source, offset);
+  return `${source.name}:${line}:${offset - lineStartsOf.get(source)![line - 1]! + 1}`;
 }
 
 function findLineStarts(text: string): number[] {
@@ -86,6 +94,8 @@ function findLineStarts(text: string): number[] {
 
 /** The problem must never quote the text, which may be a Secret. */
 export class SourceError extends SafeDeleteError {
+  readonly line: number;
+
   constructor(
     source: Source,
     readonly offset: number,
@@ -93,6 +103,7 @@ export class SourceError extends SafeDeleteError {
     suggestion = 'Correct the file, and run the command again.',
   ) {
     super(`${position(source, offset)}: ${problem}`, [suggestion]);
+    this.line = lineAt(source, offset);
   }
 }
 
@@ -114,4 +125,24 @@ export function longNameCheck(source: Source): NameCheck {
     const names = `${LIMITS.longNames} keys, anchors and tags of over ${number(LONG_NAME)} characters`;
     throw new SourceError(source, offset, `there are more than ${names}, which is the limit`);
   };
+}
+
+const SPLIT = 'Split it into several files.';
+
+/** Memory follows the number of values rather than of bytes, and counting separators bounds that without parsing. */
+export function checkSize({ name, text }: Source, format: 'JSON' | 'YAML'): void {
+  const [bytes, separators] =
+    format === 'JSON' ? [LIMITS.jsonBytes, LIMITS.jsonSeparators] : [LIMITS.yamlBytes, LIMITS.yamlSeparators];
+  const refuse = (amount: string): never => {
+    const advice = format === 'JSON' ? [SPLIT] : [SPLIT, 'Or use JSON, whose limits are higher.'];
+    throw new SafeDeleteError(`${name} has more than ${amount} of ${format}, which is the limit`, advice);
+  };
+  if (Buffer.byteLength(text) > bytes) refuse(`${bytes / MIB} MiB`);
+
+  let count = 0;
+  for (const separator of ['\n', ',', '[', '{', '- ', '? ']) {
+    for (let at = text.indexOf(separator); at !== -1; at = text.indexOf(separator, at + 1)) {
+      if (++count > separators) refuse(`${number(separators)} lines and list items`);
+    }
+  }
 }

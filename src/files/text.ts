@@ -6,10 +6,6 @@ import { messageOf, SafeDeleteError } from '../model/error.js';
 import { redactUrl } from '../model/url.js';
 import { LIMITS, MIB, type Source } from './source.js';
 
-/** Stands in the text for bytes that are not valid. It does no harm in a comment, but a name with it is wrong. */
-export const UNDECODED = '\uFFFD';
-export const SAVE_AS_UTF8 = 'Save the file as UTF-8.';
-
 /** Reads a file, or stdin for `-`. */
 export async function readSource(path: string): Promise<Source> {
   const name = path === '-' ? 'stdin' : path;

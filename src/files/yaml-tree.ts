@@ -1,13 +1,26 @@
-import type { EventType, State } from 'js-yaml';
+// js-yaml gives only values. This listens as it reads, notes where each value is, and enforces the limits.
+import type { State } from 'js-yaml';
 import type { Json } from '../model/object.js';
 import { number } from '../model/words.js';
-import { LIMITS, longNameCheck, SourceError, tooDeep, type NameCheck, type Source } from './source.js';
-import type { FaultContext } from './yaml-faults.js';
-import { isCollection, keyText, YamlCollection, YamlNode } from './yaml-node.js';
+import {
+  documentAt,
+  LIMITS,
+  longNameCheck,
+  offsetOf,
+  SourceError,
+  tooDeep,
+  type NameCheck,
+  type Source,
+  type SourceDocument,
+  type SourceNode,
+} from './source.js';
 
-const MERGE_KEY = '<<';
-
-type NodeState = State & { anchor?: string | null; tag?: string | null };
+export interface YamlOptions {
+  /** Where a repeated key is refused. Elsewhere the last one wins, as in kubectl. The default is `top`. */
+  readonly uniqueKeys?: 'everywhere' | 'top' | 'nowhere';
+  /** In YAML 1.1, which kubectl and the API server read, `yes` is true and `0755` is octal. */
+  readonly version?: '1.1';
+}
 
 /** The offset of the next character that is neither white space nor part of a comment. */
 export function skipBlanks(text: string, from: number): number {
@@ -20,130 +33,176 @@ export function skipBlanks(text: string, from: number): number {
   return text.length;
 }
 
-function endsInsideText(text: string, start: number, end: number): boolean {
-  return `"'`.includes(text.charAt(start)) && /[^\s,:#\]}\0]/.test(text.charAt(end));
+class YamlNode implements SourceNode {
+  /** A colon comes next, so the following node is its value. */
+  isKey = false;
+  declare private children?: Map<string, SourceNode>;
+
+  constructor(
+    readonly offset: number,
+    readonly value: Json,
+    /** A list's items, or a mapping's keys and values, in the order of the file. An alias has none. */
+    readonly parts?: readonly YamlNode[],
+  ) {}
+
+  /** A mapping's keys, or a list's items, each with the node after its colon. */
+  *entries(): Generator<[YamlNode, YamlNode | undefined]> {
+    const { parts = [] } = this;
+    for (let index = 0; index < parts.length; index++)
+      yield [parts[index]!, parts[index]!.isKey ? parts[++index] : undefined];
+  }
+
+  child(name: string): SourceNode | undefined {
+    return (this.children ??= new Map(this.named())).get(name);
+  }
+
+  private *named(): Generator<[string, SourceNode]> {
+    const items = Array.isArray(this.value) ? this.value : undefined;
+    let index = 0;
+    for (const [key, value] of this.entries()) {
+      // js-yaml reports no node for some empty items.
+      while (key.value !== null && items?.[index] === null) index++;
+      if (items) yield [String(index++), key];
+      else yield [keyText(key), { offset: key.offset, child: (name) => value?.child(name) }];
+    }
+  }
 }
 
-/** Notes where each value is as js-yaml reads it, and stops the reading at a limit or a bad key. */
 export class TreeBuilder {
-  readonly roots: YamlNode[] = [];
+  readonly documents: SourceDocument[] = [];
+  /** The offset of the latest value that has begun. */
+  lastStart = 0;
   /** The nodes that are read, but whose list or mapping has not ended yet. */
   private readonly waiting: YamlNode[] = [];
   /** For each open node: where it starts, and how many nodes were waiting then. */
-  private readonly openOffsets: number[] = [];
-  private readonly openCounts: number[] = [];
-  private readonly anchored = new Map<Json, YamlCollection>();
-  private readonly previous = { start: 0, end: 0 };
-  private readonly skipped = { from: -1, to: -1 };
+  private readonly opened: { readonly offset: number; readonly firstPart: number }[] = [];
+  /** The lists and mappings that have an anchor, and have ended. */
+  private readonly anchored = new Set<Json>();
+  private skipped = { from: -1, to: -1 };
+  /** Of the current document: its values as written, and whether it may pass a limit once it is expanded. */
+  private written = 0;
+  private mayExceed = false;
+  /** How many more values aliases may add. */
+  private allowance: number = LIMITS.aliasedValues;
   private readonly checkName: NameCheck;
-  private aliasedValues = 0;
 
   constructor(
     private readonly source: Source,
-    private readonly uniqueKeys: boolean,
+    private readonly options: YamlOptions,
   ) {
     this.checkName = longNameCheck(source);
   }
 
-  listen(event: EventType, state: NodeState): void {
-    const { skipped } = this;
-    // Many values can end at one place, before a long run of comments.
-    if (state.position !== skipped.from) {
-      skipped.from = state.position;
-      skipped.to = skipBlanks(state.input, state.position);
-    }
-    if (event === 'close') return this.close(state, skipped.to);
-    this.openCounts.push(this.waiting.length);
+  open(state: State): void {
+    const offset = this.nextAfter(state);
     // Besides the lists and mappings, js-yaml opens the innermost value, and opens some values twice.
-    if (this.openOffsets.push(skipped.to) > LIMITS.depth + 3) throw tooDeep(this.source, skipped.to);
+    if (this.opened.push({ offset, firstPart: this.waiting.length }) > LIMITS.depth + 3)
+      throw tooDeep(this.source, offset);
+    if (offset < this.source.text.length) this.lastStart = offset;
   }
 
-  faultContext(): FaultContext {
-    return { current: this.openOffsets.at(-1) ?? 0, previous: this.previous };
-  }
-
-  private close(state: NodeState, next: number): void {
-    const { input, position, anchor, tag } = state;
-    const offset = this.openOffsets.pop()!;
-    const isKey = input[next] === ':';
-    // A key such as `1.10` is text. js-yaml would make a number of it, and then the key "1.1".
-    if (
-      isKey &&
-      state.kind === 'scalar' &&
-      typeof state.result !== 'string' &&
-      !/[!&]/.test(input.charAt(offset))
-    )
+  close(state: State & { anchor?: string | null; tag?: string | null }): void {
+    const { input, position, lineStart, anchor, tag } = state;
+    const { offset, firstPart } = this.opened.pop()!;
+    const isKey = input[this.nextAfter(state)] === ':';
+    // A key such as `1.10` is text, and packs rely on that. js-yaml would make it a number, and then "1.1".
+    if (isKey && state.kind === 'scalar' && typeof state.result !== 'string' && !/[!&]/.test(input[offset]!))
       state.result = input.slice(offset, position).trim();
-    const result = (state.result ?? null) as Json;
-    const node = this.nodeAt(offset, result, this.openCounts.pop()!);
-    // A quote that is not closed runs on to the next opening quote, which has text right after it.
-    if (typeof result === 'string' && state.lineStart > offset && endsInsideText(input, offset, position))
-      this.fail(node, 'invalid YAML: a quote is not closed');
+    const node = this.nodeAt(offset, (state.result ?? null) as Json, firstPart);
     node.isKey = isKey;
-    if (isKey && typeof result === 'string') this.checkName(result, offset);
+    // A quote that is not closed runs on to the next opening quote, which has text right after it.
+    const isQuoted = typeof node.value === 'string' && `"'`.includes(input.charAt(offset));
+    if (isQuoted && lineStart > offset && /[^\s,:#\]}\0]/.test(input.charAt(position)))
+      throw new SourceError(this.source, offset, 'invalid YAML: a quote is not closed');
+    if (isKey && typeof node.value === 'string') this.checkName(node.value, offset);
     if (tag) this.checkName(tag, offset);
     if (anchor) this.checkName(anchor, offset);
-    if (anchor && node instanceof YamlCollection) this.anchored.set(node.value, node);
-    if (position > offset) {
-      this.previous.start = offset;
-      this.previous.end = position;
-    }
-    if (this.openOffsets.length === 0) {
-      if (!this.source.applied) this.checkUnique(node, 'Put "---" between two documents.');
-      this.roots.push(node);
-    }
+    if (anchor && isCollection(node.value)) this.anchored.add(node.value);
+    if (this.opened.length === 0) this.endDocument(node);
     // At the end of a document, js-yaml looks for one more key, and reports an empty node.
-    else if (position > offset || position !== state.lineStart) this.waiting.push(node);
+    else if (position > offset || position !== lineStart) this.waiting.push(node);
   }
 
-  /** Takes the nodes from `firstPart` on as its parts. */
-  private nodeAt(offset: number, result: Json, firstPart: number): YamlNode {
-    const { waiting } = this;
-    const count = waiting.length - firstPart;
+  /** Many values can end at one place, before a long run of comments, so that is skipped only once. */
+  private nextAfter({ position }: State): number {
+    if (position !== this.skipped.from)
+      this.skipped = { from: position, to: skipBlanks(this.source.text, position) };
+    return this.skipped.to;
+  }
+
+  /** Takes the waiting nodes from `firstPart` on as its parts. */
+  private nodeAt(offset: number, value: Json, firstPart: number): YamlNode {
+    const parts = this.waiting.length > firstPart ? this.waiting.splice(firstPart) : undefined;
     // js-yaml first tries a value as the key of a mapping. Then it reports that value inside itself.
-    if (count === 1 && waiting[firstPart]!.value === result) return waiting.pop()!;
-    if (count === 0 && this.source.text[offset] === '*') return this.aliasAt(offset, result);
-    if (isCollection(result)) return this.collectionAt(offset, result, waiting.splice(firstPart));
-    if (count > 0) waiting.length = firstPart;
-    return new YamlNode(offset, result);
-  }
-
-  private collectionAt(offset: number, value: Extract<Json, object>, parts: YamlNode[]): YamlCollection {
-    const node = new YamlCollection(offset, value, parts);
-    if (node.height() > LIMITS.depth) throw tooDeep(this.source, offset);
-    if (Array.isArray(value)) return node;
-    for (const { key } of node.entries()) {
-      if (key.height() > 0)
-        this.fail(key, 'invalid YAML: a key must be text', 'If this is a template, render it first.');
-    }
-    if (this.uniqueKeys && this.openOffsets.length > 0) this.checkUnique(node);
+    if (parts?.length === 1 && parts[0]!.value === value) return parts[0]!;
+    const isAlias = !parts && this.source.text[offset] === '*';
+    if (isAlias && isCollection(value) && !this.anchored.has(value))
+      throw new SourceError(this.source, offset, 'invalid YAML: this alias is inside its own anchor');
+    if (!isAlias) this.written += weightOf(value);
+    // In `[a: [b: c]]`, each node that is open stands for two levels.
+    this.mayExceed ||= isAlias || this.opened.length >= LIMITS.depth / 2;
+    const node = new YamlNode(offset, value, isCollection(value) ? parts : undefined);
+    if (node.parts && !Array.isArray(value)) this.checkKeys(node);
     return node;
   }
 
-  private aliasAt(offset: number, result: Json): YamlNode {
-    const alias = isCollection(result)
-      ? this.anchored.get(result)?.aliasAt(offset)
-      : new YamlNode(offset, result);
-    // A list or a mapping is noted when it ends, so an alias that is inside its own anchor finds nothing.
-    if (!alias) return this.fail({ offset }, 'invalid YAML: this alias is inside its own anchor');
-    this.aliasedValues += alias.size();
-    if (this.aliasedValues <= LIMITS.aliasedValues) return alias;
-    const limit = number(LIMITS.aliasedValues);
-    return this.fail(alias, `aliases expand to more than ${limit} values, which is the limit`);
+  private checkKeys(mapping: YamlNode): void {
+    for (const [{ offset, value }] of mapping.entries()) {
+      if (!isCollection(value)) continue;
+      const advice = 'If this is a template, render it first.';
+      throw new SourceError(this.source, offset, 'invalid YAML: a key must be text', advice);
+    }
+    if (this.options.uniqueKeys === 'everywhere' && this.opened.length > 0) this.checkUnique(mapping);
   }
 
-  /** kubectl lets the last one win, and charts rely on that. But at the top it would hide a whole object. */
-  private checkUnique(node: YamlNode, suggestion?: string): void {
-    if (!(node instanceof YamlCollection) || Array.isArray(node.value)) return;
+  private checkUnique(mapping: YamlNode, advice?: string): void {
     const names = new Set<string>();
-    for (const { key } of node.entries()) {
+    for (const [key] of mapping.entries()) {
       const name = keyText(key);
-      if (names.has(name)) this.fail(key, 'this key is repeated', suggestion);
-      if (name !== MERGE_KEY) names.add(name);
+      if (names.has(name)) throw new SourceError(this.source, key.offset, 'this key is repeated', advice);
+      if (name !== '<<') names.add(name);
     }
   }
 
-  private fail({ offset }: { offset: number }, problem: string, suggestion?: string): never {
-    throw new SourceError(this.source, offset, problem, suggestion);
+  private endDocument(root: YamlNode): void {
+    const { value } = root;
+    // Charts rely on a repeated key. But at the top it would hide a whole object.
+    if (this.options.uniqueKeys !== 'nowhere' && !Array.isArray(value))
+      this.checkUnique(root, 'Put "---" between two documents.');
+    if (this.mayExceed) {
+      this.allowance += this.written;
+      this.checkExpanded(root, value, []);
+    }
+    [this.written, this.mayExceed] = [0, false];
+    if (value !== null) this.documents.push(documentAt(this.source, value, root));
   }
+
+  /** Goes through the value as its users will, which is once for each alias. */
+  private checkExpanded(root: YamlNode, value: Json | undefined, path: (string | number)[]): void {
+    this.allowance -= weightOf(value);
+    if (this.allowance < 0) {
+      const problem = `aliases expand to more than ${number(LIMITS.aliasedValues)} values, which is the limit`;
+      throw new SourceError(this.source, offsetOf(root, path), problem);
+    }
+    if (!isCollection(value)) return;
+    if (path.length === LIMITS.depth) throw tooDeep(this.source, offsetOf(root, path));
+    for (const [key, child] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+      if (typeof key === 'string') this.allowance -= weightOf(key);
+      path.push(key);
+      this.checkExpanded(root, child, path);
+      path.pop();
+    }
+  }
+}
+
+function isCollection(value: Json | undefined): value is Extract<Json, object> {
+  return typeof value === 'object' && value !== null;
+}
+
+function weightOf(value: Json | undefined): number {
+  return typeof value === 'string' ? 1 + Math.floor(value.length / LIMITS.charactersPerValue) : 1;
+}
+
+function keyText({ value }: YamlNode): string {
+  return isCollection(value) ? '' : String(value);
 }

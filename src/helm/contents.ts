@@ -1,6 +1,5 @@
 // What a record says that the release is made of.
 import type { SourceDocument } from '../files/documents.js';
-import { checkSize } from '../files/size.js';
 import { parseYaml } from '../files/yaml-documents.js';
 import type { Discovery } from '../kube/client.js';
 import { compareText } from '../model/collections.js';
@@ -105,9 +104,7 @@ export function chartOf({ release }: ReleaseRecord): string {
 }
 
 export function documentsIn(text: string, name: string): SourceDocument[] {
-  const source = { name, text: text.replace(/\r\n?/g, '\n'), applied: true };
-  checkSize(source, 'YAML');
-  return parseYaml(source, false);
+  return parseYaml({ name, text }, { uniqueKeys: 'nowhere' });
 }
 
 /** To Helm a list is its items, even if it has a name. */

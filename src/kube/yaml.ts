@@ -1,24 +1,28 @@
-import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { LineCounter, parseAllDocuments } from 'yaml';
-import { isObject, type Json, type JsonObject } from '../model/object.js';
+import { SourceError } from '../files/source.js';
+import { toSource } from '../files/text.js';
+import { parseYaml } from '../files/yaml-documents.js';
+import { messageOf } from '../model/error.js';
+import { isObject, type JsonObject } from '../model/object.js';
 
 /** A document that is a mapping, or why it is none. The cause never quotes the text, which may hold a token. */
 export type YamlMapping =
   { readonly values: JsonObject; readonly flaw?: undefined } | { readonly flaw: string };
 
-/** Reads each YAML or JSON document as leniently as kubectl does. An empty one is an empty mapping. */
+/** Reads each YAML or JSON document by itself, as kubectl does. An empty one is an empty mapping. */
 export function parseMappings(bytes: Buffer): YamlMapping[] {
-  const lineCounter = new LineCounter();
-  const options = { lineCounter, merge: true, uniqueKeys: false, logLevel: 'silent' } as const;
-  return parseAllDocuments(legacyHookDecode(bytes), options).map((document) => {
-    const [error] = document.errors;
-    if (error) return { flaw: `line ${lineCounter.linePos(error.pos[0]).line} is not valid YAML` };
-    let values: Json;
+  let nextLine = 0;
+  const texts = toSource(bytes, '').text.split(/^(?=---(?:\s|$))/m);
+  return texts.flatMap((text): YamlMapping | [] => {
+    const linesBefore = nextLine;
+    nextLine += text.split('\n').length - 1;
+    // Comments and directives before the first `---` are no document.
+    if (!/^[ \t]*[^\s#%]/m.test(text)) return [];
     try {
-      values = (document.toJS() as Json) ?? {};
-    } catch {
-      return { flaw: 'its YAML aliases cannot be expanded' };
+      const values = parseYaml({ name: 'it', text }, { uniqueKeys: 'nowhere' })[0]?.value ?? {};
+      return isObject(values) ? { values } : { flaw: 'it is not a YAML mapping' };
+    } catch (error) {
+      if (error instanceof SourceError) return { flaw: `line ${linesBefore + error.line} is not valid YAML` };
+      return { flaw: messageOf(error) };
     }
-    return isObject(values) ? { values } : { flaw: 'it is not a YAML mapping' };
   });
 }

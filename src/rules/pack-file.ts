@@ -1,7 +1,7 @@
 // Reads the documents of a file of packs, and refuses what the pack's schema cannot see.
 import { parseDocuments } from '../files/documents.js';
-import { LIMITS, type Source, type SourceDocument } from '../files/source.js';
-import { readSource, SAVE_AS_UTF8, UNDECODED } from '../files/text.js';
+import { LIMITS, SAVE_AS_UTF8, UNDECODED, type Source, type SourceDocument } from '../files/source.js';
+import { readSource } from '../files/text.js';
 import { SafeDeleteError } from '../model/error.js';
 import type { Json } from '../model/object.js';
 import { number } from '../model/words.js';

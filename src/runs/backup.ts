@@ -98,6 +98,6 @@ async function writeManifests(directory: string, bodies: readonly JsonObject[]):
     if (folder !== directory) await makePrivateDirectory(folder);
     const kind = safeName((body.kind as string).toLowerCase());
     const name = `${String(index + 1).padStart(digits, '0')}-${kind}-${safeName(metadataText(body, 'name'))}.yaml`;
-    await writeFile(join(folder, name), await yamlText(restorable(body)), { flag: 'wx', mode: 0o600 });
+    await writeFile(join(folder, name), yamlText(restorable(body)), { flag: 'wx', mode: 0o600 });
   }
 }

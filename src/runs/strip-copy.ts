@@ -22,7 +22,7 @@ export async function saveCopy(cluster: ClusterInfo, object: KubeObject, body: J
   const directory = join(stateDirectory(), safeName(cluster.context || cluster.server));
   const parts = [timestamp(), object.type.kind.toLowerCase(), object.namespace, object.name];
   const stem = parts.flatMap((part) => (part === undefined ? [] : [safeName(part)])).join('_');
-  const text = await yamlText(body);
+  const text = yamlText(body);
   try {
     await makePrivateDirectory(directory);
     return await createUnique(join(directory, stem), '.yaml', (path) => writePrivateFile(path, text));

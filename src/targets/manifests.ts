@@ -1,8 +1,8 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parseDocuments, readDocuments, type SourceDocument } from '../files/documents.js';
-import type { Source } from '../files/source.js';
-import { SAVE_AS_UTF8, UNDECODED, unreadable } from '../files/text.js';
+import { SAVE_AS_UTF8, UNDECODED, type Source } from '../files/source.js';
+import { unreadable } from '../files/text.js';
 import { compareText } from '../model/collections.js';
 import { SafeDeleteError } from '../model/error.js';
 import { field, isObject, textField, type Json } from '../model/object.js';

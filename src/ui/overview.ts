@@ -12,14 +12,14 @@ import { flush, say, writeOutput } from './streams.js';
 import { styleOf } from './style.js';
 
 export async function printOverview(overview: Overview, output: OutputFormat): Promise<void> {
-  const error = await writeOutput('overview', await format(overview, output));
+  const error = await writeOutput('overview', format(overview, output));
   if (error) throw error;
   // An empty list of names says nothing of what was looked at.
   if (output === 'name') say(closingLines(overview, styleOf(process.stderr)));
   await flush();
 }
 
-async function format(overview: Overview, output: OutputFormat): Promise<string> {
+function format(overview: Overview, output: OutputFormat): string {
   if (output === 'yaml') return yamlText(overviewDocument(overview));
   if (output === 'json') return `${jsonText(overviewDocument(overview), 2)}\n`;
   const objects = overview.problems.flatMap((problem) => problem.objects);

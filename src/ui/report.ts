@@ -74,11 +74,7 @@ export function explanationReport(plan: Plan, explanation: Explanation): OutputR
   };
 }
 
-export async function formatReport(
-  report: OutputReport,
-  format: OutputFormat,
-  style: Style,
-): Promise<string> {
+export function formatReport(report: OutputReport, format: OutputFormat, style: Style): string {
   const joined = (lines: readonly string[]): string => lines.map((line) => `${line}\n`).join('');
   switch (format) {
     case 'tree':

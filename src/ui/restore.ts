@@ -53,7 +53,7 @@ export function createRestoreUi(output: OutputFormat, keyboard: Keyboard): Resto
   let planHeight = 0;
 
   async function write({ type, document, lines, named }: Printable): Promise<Error | undefined> {
-    if (output === 'yaml') return writeData(await yamlText(document));
+    if (output === 'yaml') return writeData(yamlText(document));
     const text =
       output === 'json'
         ? [jsonText(document, 2)]

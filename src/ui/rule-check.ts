@@ -12,11 +12,11 @@ import { clusterText } from './words.js';
 const MOST_NAMED = 5;
 
 export async function printRuleCheck(check: RuleCheck, output: OutputFormat): Promise<void> {
-  const failure = await writeOutput('check', await format(check, output));
+  const failure = await writeOutput('check', format(check, output));
   if (failure) throw failure;
 }
 
-async function format(check: RuleCheck, output: OutputFormat): Promise<string> {
+function format(check: RuleCheck, output: OutputFormat): string {
   if (output === 'json') return `${jsonText(checkDocument(check), 2)}\n`;
   if (output === 'yaml') return yamlText(checkDocument(check));
   return `${checkLines(check, styleOf(process.stdout)).join('\n')}\n`;

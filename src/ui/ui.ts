@@ -52,7 +52,7 @@ export function createUi(output: OutputFormat): Ui {
   let display: RunDisplay | undefined;
 
   async function write(report: OutputReport): Promise<SafeDeleteError | undefined> {
-    return writeOutput(report.type, await formatReport(report, output, styleOf(process.stdout)));
+    return writeOutput(report.type, formatReport(report, output, styleOf(process.stdout)));
   }
 
   return {

@@ -70,6 +70,14 @@ describe('reading documents', () => {
       'a:\n  b: "x\ny"\n  c: \'p\n  q\'\n',
       { a: { b: 'x y', c: 'p q' } },
     ],
+    "the escape \\' in double quotes, and the same characters elsewhere": [
+      String.raw`{"a\'": "b\'c", d: "\\'", e: "\\\'", f: g\'h, i: 'j\'}`,
+      { "a'": "b'c", d: "\\'", e: "\\'", f: "g\\'h", i: 'j\\' },
+    ],
+    'a comment right after | or >, and the same characters elsewhere': [
+      'a: |#b\n  c: |#d\ne:\n- &f >-#g\n  h\ni:\n  |2#j\n   k\nl: "m: >#n"\no: p - |#q',
+      { a: 'c: |#d\n', e: ['h'], i: ' k\n', l: 'm: >#n', o: 'p - |#q' },
+    ],
     nothing: [' \n# only a comment\n'],
   };
   for (const [what, [text, ...expected]] of Object.entries(accepted)) {
@@ -78,25 +86,27 @@ describe('reading documents', () => {
 
   const refused = {
     'a tab': ['a: 1\n---\nb:\n\tc: hunter2', /^f:4:1: .*tab/],
-    'an open quote': ['a: 1\nb: "hunter2\n', /^f:[23]:\d+: /],
+    'an open quote': ['a: 1\nb: "hunter2\n\n', /^f:4:1: .*quoted.*\n.*from line 2 on/],
     'a quote that the next one closes': ['a: "hunter2\nb: 1\nc: "x"', /^f:1:4: .*quote is not closed/],
     'a key without a colon': ['a: 1\nhunter2\nb: 1', /^f:2:1: .*no colon/],
     'a template in a list': ['a:\n- {{ hunter2 }}', /^f:2:\d+: .*\n.*render/],
     'an open bracket': ['a: [hunter2\nb: 1\n', /^f:[12]:\d+: /],
-    'an unknown alias': ['a: 1\nb: *hunter2', /^f:2:4: .*alias/],
-    'an alias to another document': ['a: &hunter2 1\n---\nb: *hunter2', /^f:3:4: .*alias/],
+    'an unknown alias': ['a: 1\nb: *hunter2', /^f:2:\d+: .*alias/],
+    'an alias to another document': ['a: &hunter2 1\n---\nb: *hunter2', /^f:3:\d+: .*alias/],
     'an alias to itself': ['a: &hunter2 [*hunter2]', /^f:1:14: .*alias/],
-    'a bad escape': ['a: "\\Uhunter22"', /^f:1:\d: .*escape/],
+    'a tag with a stray character': ['a: !hunter2{ b', /^f:1:\d+: .*tag/],
+    'a tag that is not declared': ['a: !hunter2!b c', /^f:1:\d+: .*tag/],
+    'a bad escape': ['a: "\\Uhunter22"', /^f:1:7: .*hexadecimal/],
     'a forgotten separator': ['kind: A\nname: hunter2\nkind: B', /^f:3:1: .*repeated\n.*---/],
     'a template': ['name: {{ .hunter2 }}', /^f:1:\d+: .*\n.*render/],
     'broken JSON after good JSON': ['{"a":1}\n{"b": "hunter2" "c":1}', /^f:2:17: invalid JSON/],
     'JSON that was cut off': ['{"a":\n["hunter2"', /^f:2:11: invalid JSON.*ends/],
     'broken YAML after good JSON': ['{"a":1}\n---\nb:\n\tc: hunter2', /^f:4:1: invalid YAML/],
     'a Markdown fence': ['```yaml\na: hunter2\n```', /^f:1:1: .*Markdown fence/],
-    'a no-break space': ['a:\u00A0hunter2\nb: 1', /^f:1:1: .*no-break space/],
+    'a no-break space': ['a:\u00A0hunter2\nb: 1', /^f:1:3: .*no-break space/],
     'a comment in JSON': ['// hunter2\n{"a": 1}', /^f:1:1: .*comment/],
-    'a merge of a number': ['hunter2: {<<: 1.0}', /^f:1:\d+: .*only mappings/],
-    'a merge of a list with a number': ['hunter2: {<<: [1.0]}', /^f:1:\d+: .*only mappings/],
+    'a merge of a number': ['hunter2: {<<: 1.0}', /^f:1:\d+: .*cannot merge/],
+    'a merge of a list with a number': ['hunter2: {<<: [1.0]}', /^f:1:\d+: .*cannot merge/],
     'binary data': ['a: 1\nhunter2\0', /^f:2:8: this is not text/],
   };
   for (const [what, [text, pattern]] of Object.entries(refused)) {
@@ -142,14 +152,17 @@ describe('reading documents', () => {
     );
   });
 
-  it('answers any text with values or with a position', () => {
-    const pieces = [...'{}[]:,"\'\\\n\t #|>?!%', '- ', ': ', '---\n', '&a ', '*a', '<<', 'a', '1', '\n  '];
+  it('answers any text with values, or with a position and none of its words', () => {
+    const signs = [...'{}[]:,"\'\\\n\t #|>?!%&*<', '- ', ': ', '---\n', '<<', '\n  ', '%TAG ', '!!'];
+    const pieces = [...signs, '&hunter2 ', '*hunter2', '!hunter2', 'hunter2', '1'];
     fc.assert(
       fc.property(fc.array(fc.constantFrom(...pieces), { maxLength: 25, size: 'max' }), (parts) => {
         try {
           values(parts.join(''));
         } catch (error) {
-          expect(error.message).to.match(/^f:\d+:\d+: /);
+          expect(error.message)
+            .to.match(/^f:\d+:\d+: /)
+            .and.not.include('hunter2');
         }
       }),
       { ...SEEDED, numRuns: 3000 },

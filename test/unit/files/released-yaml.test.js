@@ -27,6 +27,7 @@ describe('YAML that release 0.1.0 read', () => {
     ],
     'such keys with an anchor or a tag': ['&a 1: a\n!!int 2: b', { 1: 'a', 2: 'b' }],
     'a key of several lines, as Go writes it': ['? |-\n  a\n  b\n: c', { 'a\nb': 'c' }],
+    'a comment right after a block indicator': ['- |#c\n  a', ['a\n']],
     'a very long key': [`? ${long}\n: a`, { [long]: 'a' }],
     'a very long key in JSON': [`{"${long}": 1}`, { [long]: 1 }],
   };
@@ -39,7 +40,6 @@ describe('YAML that release 0.1.0 read', () => {
   });
 
   it('says what to change where it is no longer read', () => {
-    expect(() => read('- |#c\n  a')).to.throw(/^f:1:4: .*space before/);
-    expect(() => read('a: 1\n: b')).to.throw(/^f:2:\d: .*empty key/);
+    expect(() => read('a: 1\n: b')).to.throw(/^f:2:\d: .*key node is missed/);
   });
 });

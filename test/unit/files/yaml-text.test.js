@@ -8,7 +8,7 @@ import { jsonText } from '../../../src/model/safe-text.ts';
 import { UNSAFE } from '../../support/schemas.js';
 
 describe('writing YAML', () => {
-  it('gives text that YAML 1.1 and 1.2 both read back as it was', async () => {
+  it('gives text that YAML 1.1 and 1.2 both read back as it was', () => {
     const lookalikes = [
       '',
       'y',
@@ -31,20 +31,17 @@ describe('writing YAML', () => {
       '\\\x9b',
     ];
     const text = fc.oneof(fc.constantFrom(...lookalikes), fc.string(), fc.string({ unit: 'binary' }));
-    const property = fc.asyncProperty(
-      fc.dictionary(text, fc.array(text), { noNullPrototype: true }),
-      async (value) => {
-        const written = await yamlText(value);
-        expect(written).not.to.match(UNSAFE);
-        for (const version of ['1.1', '1.2']) expect(parse(written, { version })).to.deep.equal(value);
-      },
-    );
-    await fc.assert(property, { seed: 1, numRuns: 150 });
+    const property = fc.property(fc.dictionary(text, fc.array(text), { noNullPrototype: true }), (value) => {
+      const written = yamlText(value);
+      expect(written).not.to.match(UNSAFE);
+      for (const version of ['1.1', '1.2']) expect(parse(written, { version })).to.deep.equal(value);
+    });
+    fc.assert(property, { seed: 1, numRuns: 150 });
   });
 });
 
 describe('what this program writes', () => {
-  it('reads back the same, whatever its keys and values are', async () => {
+  it('reads back the same, whatever its keys and values are', () => {
     const text = fc.oneof(
       fc.constantFrom('', '1.0', '0x10', '007', 'True', '~', '<<', '__proto__', '---', 'a: |#b', 'a\n\n b\n'),
       fc.constantFrom('\0', '\x1b', '\x7f', '\x85', '\uFEFF', '\uFDD0001b', '\ud800', 'k'.repeat(17_000)),
@@ -52,14 +49,11 @@ describe('what this program writes', () => {
     );
     const map = (value) => fc.dictionary(text, value, { maxKeys: 4, noNullPrototype: true });
     const scalar = fc.oneof(text, fc.constantFrom(null, true, -1, 1e21, 1e-7));
-    const property = fc.asyncProperty(
-      map(fc.oneof(scalar, map(scalar), fc.tuple(map(scalar)))),
-      async (value) => {
-        for (const written of [await yamlText(value), jsonText(value)])
-          expect(parseDocuments(written, 'f')[0].value).to.deep.equal(value);
-        expect(parseExact(exactText(value))).to.deep.equal(value);
-      },
-    );
-    await fc.assert(property, { seed: 1, numRuns: 50 });
+    const property = fc.property(map(fc.oneof(scalar, map(scalar), fc.tuple(map(scalar)))), (value) => {
+      for (const written of [yamlText(value), jsonText(value)])
+        expect(parseDocuments(written, 'f')[0].value).to.deep.equal(value);
+      expect(parseExact(exactText(value))).to.deep.equal(value);
+    });
+    fc.assert(property, { seed: 1, numRuns: 50 });
   });
 });

@@ -55,8 +55,8 @@ describe('reports', () => {
     it(`keep hostile text harmless, and on its line, as ${format}`, async () => {
       const harmless = reportsWith('text');
       for (const [index, report] of reportsWith(HOSTILE).entries()) {
-        const output = await formatReport(report, format, PLAIN);
-        const usual = await formatReport(harmless[index], format, PLAIN);
+        const output = formatReport(report, format, PLAIN);
+        const usual = formatReport(harmless[index], format, PLAIN);
         expect(output)
           .not.to.match(UNSAFE)
           .and.not.to.match(/^0 objects gone/m);
@@ -68,16 +68,16 @@ describe('reports', () => {
 
   it('are one value as JSON, YAML and JSON lines, which the schemas describe', async () => {
     for (const report of reportsWith(HOSTILE)) {
-      const document = expectValid('document', JSON.parse(await formatReport(report, 'json', PLAIN)));
+      const document = expectValid('document', JSON.parse(formatReport(report, 'json', PLAIN)));
       expect(document.roots[0].name).to.equal(HOSTILE);
-      expect(parse(await formatReport(report, 'yaml', PLAIN))).to.deep.equal(document);
-      expect(parseEvents(await formatReport(report, 'jsonl', PLAIN))[0].document).to.deep.equal(document);
+      expect(parse(formatReport(report, 'yaml', PLAIN))).to.deep.equal(document);
+      expect(parseEvents(formatReport(report, 'jsonl', PLAIN))[0].document).to.deep.equal(document);
     }
   });
 
   it('keep text inside the labels of a graph', async () => {
     const [report] = reportsWith(HOSTILE);
-    const skeleton = async (of, format, label) => (await formatReport(of, format, PLAIN)).replace(label, 'L');
+    const skeleton = async (of, format, label) => formatReport(of, format, PLAIN).replace(label, 'L');
     for (const [format, label] of [
       ['dot', /"(?:[^"\\]|\\.)*"/g],
       ['mermaid', /"(?:[\w ./,()-]|#\d+;|<br>)*"/g],
@@ -96,7 +96,7 @@ describe('reports', () => {
   });
 
   it('say how long an explained object has waited, by the clock of the server', async () => {
-    expect(await formatReport(reportsWith('x')[2], 'tree', PLAIN)).to.include(
+    expect(formatReport(reportsWith('x')[2], 'tree', PLAIN)).to.include(
       'Role/x has waited 1h5m on finalizer x',
     );
   });
@@ -145,7 +145,7 @@ To take this tool's finalizer off 1 object, and leave the rest to the cluster:
 
   it('gives the warnings of a plan that had nothing to delete', async () => {
     const empty = result(plan([], { warnings: ['no such object'] }), 'verified', []);
-    expect(await formatReport(resultReport(empty, COMMANDS), 'tree', PLAIN)).to.match(
+    expect(formatReport(resultReport(empty, COMMANDS), 'tree', PLAIN)).to.match(
       /Warning: no such object\n\nNothing to delete/,
     );
   });
@@ -153,7 +153,7 @@ To take this tool's finalizer off 1 object, and leave the rest to the cluster:
   it('counts the many that only wait, so that they hide nothing', async () => {
     const pods = Array.from({ length: 500 }, (_, i) => member(object('Pod', `p-${i}`), root));
     const stopped = result(plan([...pods, root, stuck]), 'stopped', [...Array(501).fill('pending'), 'stuck']);
-    expect(await formatReport(resultReport(stopped, COMMANDS), 'tree', PLAIN)).to.match(
+    expect(formatReport(resultReport(stopped, COMMANDS), 'tree', PLAIN)).to.match(
       /finalizer a.b\/c\n {2}not started Pod × 500 \(p-0, p-1, .*…\)\n {2}not started Database\/orders\n/,
     );
   });
@@ -225,7 +225,7 @@ Warning: volume pv-c may still be there
       result(plan([root], { kept: [secret] }), 'verified', [], { outcomes }),
       COMMANDS,
     );
-    const text = await formatReport(report, 'tree', PLAIN);
+    const text = formatReport(report, 'tree', PLAIN);
     expect(text)
       .to.contain('To be kept, but deleted by something else:\n  Secret/shared')
       .and.not.to.contain('Kept:');
