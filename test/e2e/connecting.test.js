@@ -43,7 +43,12 @@ describe('connecting, beside kubectl', () => {
   let certificate, lab, admin, limited;
   const cluster = useCluster(async () => {
     certificate = await createClientCertificate('limited');
-    return { audit: true, crds: [Relic], apiServerFlags: [`--client-ca-file=${certificate.ca}`] };
+    return {
+      ownProcess: true,
+      audit: true,
+      crds: [Relic],
+      apiServerFlags: [`--client-ca-file=${certificate.ca}`],
+    };
   });
   const { api } = cluster;
   const both = (setup, expected) => sideBySide(cluster, setup, expected);

@@ -18,6 +18,8 @@ const Report = customType('reports.example.com', 'Report');
 const isWrite = ({ verb, dryRun }) => ['delete', 'patch'].includes(verb) && !dryRun;
 const identity = ({ verb, url, dryRun }) => `${verb} ${url.pathname} ${dryRun}`;
 
+const OWN_PROCESS = { ownProcess: true };
+
 /** Matches the first `times` of each distinct request that `match` accepts. */
 function firstOfEach(match, times = 1) {
   const counts = new Map();
@@ -37,8 +39,8 @@ describe('a run through faults', () => {
     proxy = await startFaultProxy(cluster);
   });
 
-  const start = (tree, more = '', exit = 0) =>
-    cluster.start(`${tree.args} ${more}`, { kubeconfig: proxy.kubeconfig, exit });
+  const start = (tree, more = '', exit = 0, options = undefined) =>
+    cluster.start(`${tree.args} ${more}`, { kubeconfig: proxy.kubeconfig, exit, ...options });
 
   /** Gives the fault to every request that matches, and expects a clean teardown all the same. */
   async function survives(match, fault, more) {
@@ -50,9 +52,9 @@ describe('a run through faults', () => {
   }
 
   /** Calls `disturb` while the run waits for a finalizer, and expects a clean teardown all the same. */
-  async function survivesMidway(disturb, more) {
+  async function survivesMidway(disturb, more, options) {
     const tree = await createSampleTree(cluster, { paused: true });
-    const run = start(tree, more);
+    const run = start(tree, more, 0, options);
     await run.until(tree.isWaiting);
     await disturb(tree, run);
     tree.resume();
@@ -268,11 +270,11 @@ describe('a run through faults', () => {
     });
 
     it('finishes when its stdout is closed', () =>
-      survivesMidway((_tree, run) => run.child.stdout.destroy(), '-o jsonl'));
+      survivesMidway((_tree, run) => run.child.stdout.destroy(), '-o jsonl', OWN_PROCESS));
 
     it('changes nothing and prints no stack when nobody reads a dry run', async () => {
       const tree = await createSampleTree(cluster);
-      const run = start(tree, '--dry-run -o json');
+      const run = start(tree, '--dry-run -o json', 0, OWN_PROCESS);
       run.child.stdout.destroy();
 
       expect((await run.done).stderr).not.to.include('EPIPE');
@@ -280,8 +282,10 @@ describe('a run through faults', () => {
     });
 
     it('finishes when its stderr is closed too', () =>
-      survivesMidway((_tree, { child }) =>
-        [child.stdout, child.stderr].forEach((stream) => stream.destroy()),
+      survivesMidway(
+        (_tree, { child }) => [child.stdout, child.stderr].forEach((stream) => stream.destroy()),
+        '',
+        OWN_PROCESS,
       ));
 
     it('rides out an API server restart, directly and behind a load balancer', async () => {

@@ -15,7 +15,8 @@ const DOCS = readFileSync(new URL('../../docs/rules.md', import.meta.url), 'utf8
 const TUTORIAL = /```yaml\n(.*?)```/s.exec(DOCS)[1];
 
 describe("a user's own rules", () => {
-  const cluster = useCluster({ crds: [Database, Backup] });
+  // A warm process would keep a plugin's modules.
+  const cluster = useCluster({ crds: [Database, Backup], ownProcess: true });
   const { api } = cluster;
   let home, configuration, namespace, database, backup, password;
 

@@ -4,7 +4,7 @@ import { useCluster } from '../support/index.js';
 import { runSeed } from './run-seed.js';
 
 describe('random trees, with random operators, faults and kills', () => {
-  const cluster = useCluster({ crds: FAMILY });
+  const cluster = useCluster({ crds: FAMILY, ownProcess: true });
   const verdicts = new Map();
   const seeds = [1, 2, 3, 4];
 

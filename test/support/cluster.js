@@ -3,7 +3,7 @@ import { startControlPlane } from './control-plane.js';
 import { startKubelet } from './kubelet.js';
 import { Namespace, ServiceAccount } from './objects.js';
 import { startFinalizer, startOperator } from './operator.js';
-import { SHORT_RUN_FLAGS, startProgram } from './program.js';
+import { canBeWarm, SHORT_RUN_FLAGS, startProgram } from './program.js';
 import { startRecorder } from './recorder.js';
 import { startTerminal } from './terminal.js';
 
@@ -19,13 +19,14 @@ const PLANE_METHODS = [
 
 /**
  * Takes the options of `startControlPlane`; `finalizerMs`, the default for a finalizer's `takesMs`; and
- * `nodeFlags`, for each run of the program.
+ * `nodeFlags` and `ownProcess`, for each run of the program.
  */
 export async function startCluster(options) {
   const plane = await startControlPlane(options);
   const { api, binaries } = plane;
   const started = [];
   let namespaces = 0;
+  let hasRunInOwnProcess = false;
 
   const track = (thing) => {
     started.push(thing);
@@ -37,6 +38,15 @@ export async function startCluster(options) {
     nodeFlags: options?.nodeFlags,
     ...rest,
   });
+
+  /** The first run that could be warm is not, so that every file also tests the program as a process. */
+  function start(args, { ownProcess = options?.ownProcess, ...more } = {}) {
+    const given = forProgram(more);
+    const mayBeWarm = !ownProcess && !process.env.SAFE_DELETE_OWN_PROCESS && canBeWarm(given);
+    const warm = mayBeWarm && hasRunInOwnProcess;
+    hasRunInOwnProcess ||= mayBeWarm;
+    return track(startProgram(args, { ...given, warm }));
+  }
 
   const cluster = {
     ...plane,
@@ -61,8 +71,8 @@ export async function startCluster(options) {
       );
     },
 
-    /** These take the options of `startProgram`, and `user` and `viaKubectl`. */
-    start: (args, more) => track(startProgram(args, forProgram(more))),
+    /** These take the options of `startProgram`, and `user`, `viaKubectl` and `ownProcess`. */
+    start,
     run: (args, more) => cluster.start(args, more).done,
     terminal: (args, more) => track(startTerminal(args, forProgram(more))),
     kubectl: (args, more) => cluster.run(args, { command: [binaries.kubectl], ...more }),

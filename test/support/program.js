@@ -4,14 +4,25 @@ import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { scratchDirectory, spawnReaped } from './scratch.js';
 import { waitFor } from './wait.js';
+import { spawnWarm } from './warm.js';
 
 export const PROGRAM = fileURLToPath(new URL('../../bin/kubectl-safe_delete', import.meta.url));
 
 /**
  * They save CPU time in a run that is short and has its own authority: Node would parse all its bundled root
- * certificates, and optimise code that is about to end.
+ * certificates, optimise code that is about to end, and collect garbage often and on several threads.
  */
-export const SHORT_RUN_FLAGS = ['--use-openssl-ca', '--no-opt'];
+export const SHORT_RUN_FLAGS = [
+  '--use-openssl-ca',
+  '--no-opt',
+  '--single-threaded-gc',
+  '--min-semi-space-size=16',
+];
+
+/** Whether a warm process can stand in: Node reads its flags and some variables only once, and there is one stdin. */
+export function canBeWarm({ command, kubectl, env, input, nodeFlags }) {
+  return !command && !kubectl && !env && input === undefined && nodeFlags === SHORT_RUN_FLAGS;
+}
 
 /**
  * Nothing of the user's environment gets through. Options: `kubeconfig`, `home`, `cwd`, `env` (undefined
@@ -44,11 +55,15 @@ export function invocation(args, options = {}) {
 
 /**
  * `args` is an array, or a string that is split at spaces. More options: `input`, for stdin; `exit`, the
- * code that `done` insists on. `done` gives `{ code, signal, stdout, stderr, output, home, json }`.
+ * code that `done` insists on; `warm`, to run in a process that is used again. `done` gives
+ * `{ code, signal, stdout, stderr, output, home, json }`.
  */
 export function startProgram(args, options = {}) {
   const { file, env, cwd, home, args: argv } = invocation(args, options);
-  const child = spawnReaped(file, argv, { env, cwd, stdio: 'pipe' });
+  const { warm, nodeFlags } = options;
+  const child = warm
+    ? spawnWarm([file, ...argv.slice(nodeFlags.length)], { nodeFlags, env, cwd })
+    : spawnReaped(file, argv, { env, cwd, stdio: 'pipe' });
   const seen = { stdout: '', stderr: '', output: '' };
   for (const stream of ['stdout', 'stderr']) {
     child[stream].setEncoding('utf8').on('data', (chunk) => {
@@ -56,7 +71,7 @@ export function startProgram(args, options = {}) {
       seen.output += chunk;
     });
   }
-  child.stdin.on('error', () => {}).end(options.input);
+  child.stdin?.on('error', () => {}).end(options.input);
 
   let ended = false;
   const done = new Promise((resolve, reject) => {
@@ -94,7 +109,8 @@ export function startProgram(args, options = {}) {
     );
 
   return {
-    child,
+    /** Only with `ownProcess`: the pipes of a warm process are not the run's to close. */
+    child: warm ? undefined : child,
     home,
     seen,
     done,

@@ -77,7 +77,7 @@ export function tests(cluster) {
     concurrently({
       async 'the signal'() {
         const scene = await tree();
-        const run = cluster.start(`${scene.command} -o json`, { exit: 129 });
+        const run = cluster.start(`${scene.command} -o json`, { exit: 129, ownProcess: true });
         await run.until(() => scene.order.at(scene.early, 'marked'));
         run.kill('SIGHUP');
         expect((await run.done).json.ending).to.equal('SIGHUP');
