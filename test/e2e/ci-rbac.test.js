@@ -1,8 +1,10 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
 import { expect } from 'chai';
 import { parseAllDocuments } from 'yaml';
 import { ROOT } from '../support/checkout.js';
+import { startFaultProxy } from '../support/fault-proxy.js';
 import {
   ClusterRole,
   ClusterRoleBinding,
@@ -15,7 +17,6 @@ import {
   ReplicaSet,
   scratchDirectory,
   Secret,
-  sleep,
   useCluster,
   waitFor,
 } from '../support/index.js';
@@ -134,25 +135,31 @@ describe('the commands and the RBAC of docs/ci.md', () => {
       preview('old-2'),
       preview('guarded', {}, { annotations: KEEP }),
       preview('saved', { annotations: KEEP }),
+      preview('young'),
     ]);
-    const madeAt = Date.now();
-    await sleep(12_000);
-    await preview('young');
-    const age = `${Math.floor((Date.now() - madeAt) / 1000) - 2}s`;
+    // Only the server sets an object's age, so it is changed on the way back.
+    const proxy = await startFaultProxy(cluster);
+    const backdate = async ({ request, forward, answer }) => {
+      delete request.headers['accept-encoding'];
+      const list = await json(await forward());
+      for (const { metadata } of list.items) {
+        const days = metadata.name === 'young' ? 2 : 4;
+        metadata.creationTimestamp = new Date(Date.parse(metadata.creationTimestamp) - days * 86_400_000);
+      }
+      answer(200, list);
+    };
+    proxy.inject({ verb: 'list', resource: 'namespaces' }, backdate, Infinity);
 
-    const run = await cluster.run(
-      container.args.map((word) => word.replace('3d', age)),
-      {
-        exit: 4,
-        kubeconfig: undefined,
-        env: {
-          NODE_OPTIONS: `--import=${new URL('../support/preload/pod.js', import.meta.url)}`,
-          SERVICE_ACCOUNT: mount,
-          KUBERNETES_SERVICE_HOST: '127.0.0.1',
-          KUBERNETES_SERVICE_PORT: `${cluster.port}`,
-        },
+    const run = await cluster.run(container.args, {
+      exit: 4,
+      kubeconfig: undefined,
+      env: {
+        NODE_OPTIONS: `--import=${new URL('../support/preload/pod.js', import.meta.url)}`,
+        SERVICE_ACCOUNT: mount,
+        KUBERNETES_SERVICE_HOST: '127.0.0.1',
+        KUBERNETES_SERVICE_PORT: new URL(proxy.server).port,
       },
-    );
+    });
 
     expect(outcomesOf(run)).to.deep.equal({
       'old-1': 'gone',

@@ -17,6 +17,7 @@ import {
 } from '../support/index.js';
 import { DEADLINE, eventsOf, expectSpared, expectUnmarked, resultOf } from '../support/outcomes.js';
 import { parseEvents } from '../support/schemas.js';
+import { hasStalled, timeOutWhen } from '../support/timeouts.js';
 
 describe('handing over to the cluster', () => {
   const cluster = useCluster({ crds: FAMILY });
@@ -160,9 +161,14 @@ describe('handing over to the cluster', () => {
         const { args, root, sibling } = await tree(
           WAITING['a finalizer that waits for its owner to be gone'],
         );
-        const waits = '--stall-after 1s --strip-after 1s --timeout 5s';
+        const waits = '--stall-after 1s --strip-after 1s';
 
-        const run = await cluster.run(`${args.replace(DEADLINE, waits)} --yes -o jsonl`, { exit: 4 });
+        const run = await timeOutWhen(
+          cluster,
+          `${args.replace(DEADLINE, waits)} --yes -o jsonl`,
+          hasStalled,
+          { thenMs: 3000 },
+        );
 
         expect(isHeld(await api.get(root))).to.equal(true);
         await expectUnmarked(api, sibling);

@@ -28,6 +28,7 @@ import {
 } from '../support/index.js';
 import { DEADLINE } from '../support/outcomes.js';
 import { expectValid } from '../support/schemas.js';
+import { timeOutWhen } from '../support/timeouts.js';
 
 const Database = customType('db.example.com', 'Database');
 const BACKUP = 'db.example.com/backup';
@@ -380,7 +381,8 @@ describe('--helm', () => {
       async 'a hook that times out, and fails while nobody looks'() {
         const slow = hookJob('drain', 'pre-delete', { phase: 'Running', policy: 'hook-failed' });
         const namespace = await install([settings, slow]);
-        const run = await cluster.run(`--helm shop -n ${namespace} --yes --timeout 5s -o json`, { exit: 4 });
+        const hasPod = async () => (await api.list(Pod, { namespace })).length > 0;
+        const run = await timeOutWhen(cluster, `--helm shop -n ${namespace} --yes -o json`, hasPod);
         expect(run.json.ending).to.equal('timeout');
         expect(await namesIn(namespace)).to.include('ConfigMap/settings');
 

@@ -15,6 +15,7 @@ import {
   waitFor,
 } from '../support/index.js';
 import { HOSTILE, UNSAFE, expectValid, parseEvents } from '../support/schemas.js';
+import { hasStalled, timeOutWhen } from '../support/timeouts.js';
 
 const Database = customType('db.example.com', 'Database');
 const STUCK = 'db.example.com/snapshot';
@@ -41,8 +42,11 @@ describe('output', () => {
     return { namespace, members: [secret, root], args: `database orders -n ${namespace}` };
   }
 
-  async function run(args, options) {
-    const result = await cluster.run(args, options);
+  const run = async (args, options) => expectSafe(await cluster.run(args, options));
+  const stall = async (args, options) =>
+    expectSafe(await timeOutWhen(cluster, `${args} --yes --stall-after 500ms`, hasStalled, options));
+
+  function expectSafe(result) {
     expect(result.output).not.to.include(PASSWORD).and.not.to.include(ENCODED).and.not.to.match(UNSAFE);
     return result;
   }
@@ -111,8 +115,7 @@ describe('output', () => {
   });
 
   it('prints a diagnosis once for one reader, and on stdout too where that is read alone', async () => {
-    const stop = async (options) =>
-      run(`${(await tree([STUCK])).args} --yes --stall-after 500ms --timeout 4s`, { ...options, exit: 4 });
+    const stop = async (options) => stall((await tree([STUCK])).args, options);
     const [apart, joined] = await Promise.all([
       stop(),
       stop({ command: ['/bin/sh', '-c', 'exec node "$0" "$@" 2>&1', PROGRAM] }),
@@ -137,7 +140,7 @@ describe('output', () => {
 
   it('reports a stall as a result, an explanation and a stream of events', async () => {
     const { args, members } = await tree([STUCK]);
-    const stopped = await run(`${args} --yes --stall-after 500ms --timeout 3s -o yaml`, { exit: 4 });
+    const stopped = await stall(`${args} -o yaml`);
     const result = expectValid('document', parse(stopped.stdout));
     expect(result.objects[0])
       .to.include({ name: 'login', outcome: 'stuck', state: 'terminating' })
@@ -219,7 +222,7 @@ describe('output', () => {
 
   it('finishes a run whose stdout and stderr have been closed', async () => {
     const { args, members } = await tree();
-    const program = cluster.start(`${args} --yes -o jsonl`, { exit: 0 });
+    const program = cluster.start(`${args} --yes -o jsonl`, { exit: 0, ownProcess: true });
     program.child.stdout.destroy();
     program.child.stderr.destroy();
     await program.done;

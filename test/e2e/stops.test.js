@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect } from 'chai';
 import { Child, CLEAN_UP, entryOf, FAMILY, Parent } from '../support/family.js';
 import { ConfigMap, finalizersOf, HOLD, isHeld, isMarked, Secret, useCluster } from '../support/index.js';
+import { hasStalled, timeOutWhen } from '../support/timeouts.js';
 
 describe('a run that stops', () => {
   const cluster = useCluster({ crds: FAMILY });
@@ -48,7 +49,7 @@ describe('a run that stops', () => {
       ['SIGHUP', 129, false],
     ]) {
       it(`exits with ${exit} on ${signal}, leaves the holds, and is finished by the same command`, async () => {
-        const run = cluster.start(command, { exit, viaKubectl });
+        const run = cluster.start(command, { exit, viaKubectl, ownProcess: true });
         await reached(run, parent, 'marked');
         run.kill(signal);
         await expectHeldAndResumable(await run.done);
@@ -56,7 +57,9 @@ describe('a run that stops', () => {
     }
 
     it('exits with 4 on a timeout, and names what remains', async () => {
-      const result = await cluster.run(`${command} --timeout 4s -o json`, { exit: 4 });
+      const result = await timeOutWhen(cluster, `${command} -o json`, ({ seen }) =>
+        /marked +Parent\/p/.test(seen.stderr),
+      );
       expect(entryOf(result.json, parent).outcome).to.equal('stuck');
       expect(entryOf(result.json, leaf).outcome).to.equal('pending');
       await expectHeldAndResumable(result);
@@ -84,7 +87,7 @@ describe('a run that stops', () => {
     const early = await api.create(Child('early', { owners: [parent], finalizers }));
     const middle = await api.create(ConfigMap('middle', { controller: parent }));
     await api.create(Secret('leaf', { controller: middle }));
-    const run = cluster.start(`${command} --stall-after 10m`, { exit: 130 });
+    const run = cluster.start(`${command} --stall-after 10m`, { exit: 130, ownProcess: true });
     await reached(run, early, 'marked');
     run.kill('SIGINT');
     await run.done;
@@ -170,10 +173,11 @@ describe('a run that stops', () => {
       const parents = await api.createAll(
         ['p', 'q'].map((name) => Parent(name, { namespace, finalizers: [STUCK] })),
       );
-      const flags = `-n ${namespace} --yes --stall-after 1s --timeout 4s`;
+      const flags = `-n ${namespace} --yes --stall-after 1s`;
+      const outlast = (args) => timeOutWhen(cluster, args, hasStalled, { thenMs: 2000 });
       const results = await Promise.all([
-        cluster.run(`parent p ${flags} --strip-after 1s`, { exit: 4 }),
-        cluster.run(`parent q ${flags} --strip-finalizer ${STUCK}`, { exit: 4 }),
+        outlast(`parent p ${flags} --strip-after 1s`),
+        outlast(`parent q ${flags} --strip-finalizer ${STUCK}`),
       ]);
       for (const { stderr } of results) expect(stderr).to.include(STUCK);
       for (const parent of parents) expect(finalizersOf(await api.get(parent))).to.deep.equal([STUCK]);

@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { Child, CLEAN_UP, FAMILY, Parent } from '../support/family.js';
 import { ConfigMap, ensure, finalizersOf, isHeld, isMarked, Secret, useCluster } from '../support/index.js';
+import { hasStalled, timeOutWhen } from '../support/timeouts.js';
 
 describe('controllers that wait for what the order holds back', () => {
   const cluster = useCluster({ crds: FAMILY });
@@ -36,11 +37,9 @@ describe('controllers that wait for what the order holds back', () => {
 
     it('keeps the hold, and names it, while a finalizer below may need the owner', async () => {
       await api.create(Child('c', { controller: parent, finalizers }));
-      const run = cluster.start(
-        `parent p -n ${namespace} --yes --stall-after 1s --strip-after 1s --timeout 5s`,
-        { exit: 4 },
-      );
-      expect((await run.done).output).to.match(/hold/);
+      const args = `parent p -n ${namespace} --yes --stall-after 1s --strip-after 1s`;
+      const { output } = await timeOutWhen(cluster, args, hasStalled, { thenMs: 3000 });
+      expect(output).to.match(/hold/);
       expect(isHeld(await api.get(parent))).to.equal(true);
     });
   });

@@ -4,6 +4,7 @@ import { startFaultProxy } from '../../support/fault-proxy.js';
 import * as faults from '../../support/faults.js';
 import { concurrently, isHeld } from '../../support/index.js';
 import { DEADLINE, eventsOf, expectUnmarked, resultOf } from '../../support/outcomes.js';
+import { timeOutWhen } from '../../support/timeouts.js';
 
 export const title = 'a write that keeps failing';
 
@@ -15,7 +16,7 @@ export function tests(cluster) {
   const { api } = cluster;
 
   /** Two branches under one root. The write to the owner of the first meets `fault` every time. */
-  async function start(isWrite, fault, flags, deadline = DEADLINE) {
+  async function prepare(isWrite, fault) {
     const namespace = await cluster.namespace();
     const root = await api.create(Parent('p', { namespace }));
     const [unlucky, other] = await api.createAll(
@@ -24,11 +25,13 @@ export function tests(cluster) {
     await api.create(Parent('leaf', { controller: unlucky }));
     const proxy = await startFaultProxy(cluster);
     const rule = proxy.inject(isWrite, fault, Infinity);
-    const run = cluster.start(`parent p -n ${namespace} --yes -o jsonl ${deadline} ${flags}`, {
-      kubeconfig: proxy.kubeconfig,
-      exit: 4,
-    });
-    return { namespace, root, unlucky, other, rule, run };
+    const args = `parent p -n ${namespace} --yes -o jsonl`;
+    return { namespace, root, unlucky, other, rule, args, kubeconfig: proxy.kubeconfig };
+  }
+
+  async function start(isWrite, fault, flags) {
+    const { args, kubeconfig, ...scene } = await prepare(isWrite, fault);
+    return { ...scene, run: cluster.start(`${args} ${DEADLINE} ${flags}`, { kubeconfig, exit: 4 }) };
   }
 
   async function expectReported({ root, unlucky, other, run }, cause) {
@@ -54,17 +57,15 @@ export function tests(cluster) {
   });
 
   it('outlasts --stall-after when the server may be restarting, and has its cause in a warning and the result', async () => {
-    const { namespace, unlucky, run } = await start(
-      isDelete,
-      faults.reset,
-      '--stall-after 1s',
-      '--timeout 10s',
-    );
+    const { namespace, unlucky, args, kubeconfig } = await prepare(isDelete, faults.reset);
     await cluster.finalizer(Child, CLEAN_UP, { namespace });
+    const warningIn = (run) =>
+      eventsOf(run, 'warning').find(({ message }) => message.includes('Child/unlucky'));
+    const hasWarned = ({ seen }) => warningIn(seen);
 
-    const result = await run.done;
+    const result = await timeOutWhen(cluster, `${args} --stall-after 1s`, hasWarned, { kubeconfig });
 
-    expect(eventsOf(result, 'warning')[0].message).to.match(/Child\/unlucky keeps failing.*Cannot reach/);
+    expect(warningIn(result).message).to.match(/Child\/unlucky keeps failing.*Cannot reach/);
     expect(entryOf(resultOf(result), unlucky).outcome).to.equal('failed');
     expect(result.stderr).to.match(/Remaining:[^]*Cannot reach/);
   });

@@ -14,6 +14,7 @@ import {
   waitFor,
 } from '../../support/index.js';
 import { DEADLINE, expectUnmarked } from '../../support/outcomes.js';
+import { hasStalled, timeOutWhen } from '../../support/timeouts.js';
 
 export const title = 'several roots of one kind';
 
@@ -29,7 +30,7 @@ export function tests(cluster) {
     first.kill();
     await first.done;
 
-    const { json } = await cluster.run(`${words} --yes -o json --stall-after 1s --timeout 3s`, { exit: 4 });
+    const { json } = await timeOutWhen(cluster, `${words} --yes -o json --stall-after 1s`, hasStalled);
     expect(entryOf(json, stuck).outcome).to.equal('stuck');
     return json;
   }

@@ -22,7 +22,10 @@ const status = (code, fields) => ({ kind: 'Status', apiVersion: 'v1', code, ...f
 const notFound = (kind, name) =>
   status(404, { status: 'Failure', reason: 'NotFound', details: { kind, name } });
 
-/** Gives `streams` and `gauges`, which a test fills, and `writes`, each as `VERB type/name`, with ` dry` for a dry run. */
+/**
+ * Gives `streams` and `gauges`, which a test fills; `writes`, each as `VERB type/name`, with ` dry` for a dry run; and
+ * `maySee(user, namespace)`. A test may set `beforeProjectList`, which is awaited when `limited` lists Projects.
+ */
 export async function startOpenShift(cluster) {
   const { api } = cluster;
   const state = { streams: new Set(), gauges: new Set(), writes: [] };
@@ -48,6 +51,7 @@ export async function startOpenShift(cluster) {
     return (await api.request('POST', '/apis/authorization.k8s.io/v1/subjectaccessreviews', { body })).status
       .allowed;
   };
+  state.maySee = maySee;
   const viewsOf = async (type) =>
     (await api.list(type)).map((object) => ({ ...object, remove: (options) => api.delete(object, options) }));
   const objectsOf = {
@@ -89,6 +93,7 @@ export async function startOpenShift(cluster) {
       // The list of Projects has only those that the user may see.
       const user = headers['x-remote-user'];
       if (plural === 'projects' && user === 'limited') {
+        await state.beforeProjectList?.();
         const visible = await Promise.all(objects.map((object) => maySee(user, object)));
         objects = objects.filter((_, index) => visible[index]);
       }

@@ -11,8 +11,10 @@ import {
   Role,
   RoleBinding,
   Secret,
+  waitFor,
 } from '../../support/index.js';
 import { DEADLINE, expectUnmarked, ruleFlag } from '../../support/outcomes.js';
+import { timeOutWhen } from '../../support/timeouts.js';
 import { said } from '../packs/checks.js';
 import { startOpenShift } from './openshift-api.js';
 
@@ -142,16 +144,19 @@ export function tests(cluster) {
     );
     const stuck = await api.create(ConfigMap('stuck', { namespace, finalizers: [FINALIZER] }));
 
-    const run = cluster.start(`configmap stuck -n ${namespace} --yes --stall-after 2s --timeout 10s`, {
-      user: 'limited',
-      exit: 4,
-    });
-    await api.until(stuck, isMarked);
-    await api.delete(sight);
+    let isBlind = false;
+    openShift.beforeProjectList = async () => {
+      if (!isMarked(await api.get(stuck))) return;
+      await api.delete(sight);
+      await waitFor(async () => !(await openShift.maySee('limited', Namespace(namespace))));
+      isBlind = true;
+    };
+    cluster.track({ stop: () => delete openShift.beforeProjectList });
 
-    expect(said(await run.done))
-      .to.include('0 gone, 1 terminating')
-      .and.not.include('was reported gone');
+    const args = `configmap stuck -n ${namespace} --yes --stall-after 1s`;
+    const run = await timeOutWhen(cluster, args, () => isBlind, { user: 'limited', thenMs: 3000 });
+
+    expect(said(run)).to.include('0 gone, 1 terminating').and.not.include('was reported gone');
   });
 
   it("deletes an image tag alone, although it has its stream's UID, and never as a dry run", async () => {

@@ -25,6 +25,7 @@ export function tests(cluster) {
     const squatter = await api.create(Secret('login', { namespace, finalizers: [SNAPSHOT] }));
     await api.delete(squatter);
 
+    // The result is the same however little has been done by then.
     const late = await restore(directory, '--timeout 1s', { exit: 4 });
     expect(late.ending).to.equal('timeout');
     expect(late.of(secret)).to.include({ outcome: 'pending', problem: 'its name is still terminating' });
