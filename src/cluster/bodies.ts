@@ -1,35 +1,77 @@
-import type { KubeClient, WholeObject } from '../kube/client.js';
-import { isKind, type JsonObject, type KubeObject } from '../model/object.js';
+// Reads objects that are known by name, with few requests.
+import { hasStatus, unlessCutOff } from '../kube/api-error.js';
+import type { KubeClient, Query, WholeObject } from '../kube/client.js';
+import { SECRET } from '../model/kinds.js';
+import { isKind, type JsonObject, type KubeObject, type ObjectRef } from '../model/object.js';
 
 /** Beyond this many objects, one list is cheaper than a request for each. */
 export const MOST_SINGLE_READS = 20;
 
-/** Reads whole objects of one type and namespace. Gives those that still exist, by UID, without a Secret's data. */
-export async function readBodies(
-  client: KubeClient,
-  objects: readonly KubeObject[],
-): Promise<Map<string, WholeObject>> {
-  const [first] = objects;
-  const wholes =
-    first && objects.length > MOST_SINGLE_READS
-      ? await client.listWhole({ type: first.type, namespace: first.namespace })
-      : await Promise.all(objects.map((object) => client.getWhole(object)));
-  const wanted = new Set(objects.map(({ uid }) => uid));
-  return new Map(
-    wholes.flatMap((whole) =>
-      whole && wanted.has(whole.object.uid)
-        ? [[whole.object.uid, { ...whole, body: withoutSecrets(whole) }]]
-        : [],
-    ),
-  );
+/** How much of an object is read. */
+export interface Form<T> {
+  objectOf(item: T): KubeObject;
+  get(ref: ObjectRef): Promise<T | undefined>;
+  list<Part>(query: Query, take: (item: T) => Part): Promise<Part[]>;
 }
 
-function withoutSecrets({ object, body }: WholeObject): JsonObject {
-  const metadata = {
-    ...(body.metadata as JsonObject),
-    annotations: object.annotations,
-    managedFields: undefined,
+export function metadataForm(client: KubeClient): Form<KubeObject> {
+  return {
+    objectOf: (object) => object,
+    get: (ref) => client.get(ref),
+    list: async (query, take) => (await client.list(query)).objects.map((object) => take(object)),
   };
-  const secret = isKind(object, { group: '', kind: 'Secret' });
-  return { ...body, metadata, ...(secret && { data: undefined, stringData: undefined }) };
+}
+
+/** Whole objects, without a Secret's data. */
+export function bodyForm(client: KubeClient): Form<WholeObject> {
+  return {
+    objectOf: ({ object }) => object,
+    get: (ref) => client.getWhole(ref).then((whole) => whole && withoutSecrets(whole)),
+    list: (query, take) => client.listParts(query, (whole) => take(withoutSecrets(whole))),
+  };
+}
+
+/** Whole objects exactly as they are, a Secret's data included. */
+export function backupForm(client: KubeClient): Form<WholeObject> {
+  return {
+    objectOf: ({ object }) => object,
+    get: (ref) => client.getWhole(ref, { exact: true }),
+    list: (query, take) => client.listParts(query, take, { exact: true }),
+  };
+}
+
+/**
+ * Gives `take` what exists under these names, which are of one type and namespace. A role may allow only one of `get`
+ * and `list`, so with `eitherVerb` the other is tried where the cheaper one is forbidden.
+ */
+export async function readAlike<T>(
+  form: Form<T>,
+  refs: readonly ObjectRef[],
+  take: (item: T) => void,
+  { eitherVerb = false } = {},
+): Promise<void> {
+  const { type, namespace } = refs[0]!;
+  const names = new Set(refs.map(({ name }) => name));
+  const found = (item: T | undefined): void => {
+    if (item && names.has(form.objectOf(item).name)) take(item);
+  };
+  const list = (): Promise<unknown> => form.list({ type, namespace }, found);
+  const get = (): Promise<unknown> => Promise.all(refs.map((ref) => form.get(ref).then(found)));
+  const [cheaper, other] = refs.length > MOST_SINGLE_READS ? [list, get] : [get, list];
+  try {
+    await cheaper();
+  } catch (error) {
+    if (!eitherVerb || !hasStatus(error, 403)) throw error;
+    await other().catch((second: unknown) => {
+      unlessCutOff(second);
+      throw error;
+    });
+  }
+}
+
+/** The metadata has lost the annotations that can hold a copy of the data. */
+function withoutSecrets({ object, body }: WholeObject): WholeObject {
+  const metadata = { ...(body.metadata as JsonObject), annotations: object.annotations };
+  const data = isKind(object, SECRET) && { data: undefined, stringData: undefined };
+  return { object, body: { ...body, metadata, ...data } };
 }

@@ -1,5 +1,5 @@
 // Lists whole objects, and keeps only what an extractor takes from each.
-import { hasStatus } from '../kube/api-error.js';
+import { unlessCutOff } from '../kube/api-error.js';
 import type { KubeClient, Scope } from '../kube/client.js';
 import { append, groupBy } from '../model/collections.js';
 import { isKind } from '../model/object.js';
@@ -61,8 +61,6 @@ async function read(client: KubeClient, scope: Scope, extractor: Extractor<unkno
     for (const { namespace, part } of parts) if (part !== undefined) append(taken, namespace, part);
     return { taken };
   } catch (error) {
-    // Without a connection or credentials nothing else can be read either.
-    if (hasStatus(error, 0, 401)) throw error;
-    return failureOf(error);
+    return failureOf(unlessCutOff(error));
   }
 }

@@ -17,7 +17,8 @@ import {
 } from '../model/object.js';
 import type { RuleSet } from '../model/rules.js';
 import type { BlindSpot, BodyPart, Extractor, JudgedBody, Snapshot } from '../model/snapshot.js';
-import { extractKey, rightKey, scanOf, type MissingReads, type Records, type Verb } from './records.js';
+import type { Missing } from './asking.js';
+import { extractKey, rightKey, scanOf, type Questions, type Records, type Verb } from './records.js';
 
 /** Rights can be granted by name, but asking about each of thousands of objects is not worth it. */
 const MOST_RIGHTS_BY_NAME = 200;
@@ -29,14 +30,6 @@ type FailedRead = BlindSpot & { readonly scope: Scope; readonly forbidden: boole
 /** The records, with indexes. The indexes are never updated, so it must be used synchronously and then dropped. */
 export class IndexedSnapshot implements Snapshot {
   readonly types: readonly ResourceType[];
-  readonly missing: MissingReads = {
-    scopes: new Map(),
-    bodies: new Set(),
-    named: new Map(),
-    extracts: new Map(),
-    owners: new Map(),
-    rights: new Map(),
-  };
   readonly judged = new Map<string, JudgedBody & { parts: Map<string, BodyPart> }>();
 
   private readonly byType: Map<string, KubeObject[]>;
@@ -54,6 +47,7 @@ export class IndexedSnapshot implements Snapshot {
   constructor(
     private readonly records: Records,
     private readonly scanPolicy: RuleSet['scan'],
+    private readonly missing: Missing<Questions>,
   ) {
     this.types = records.discovery.types;
     this.byType = groupBy(records.objects.values(), (object) => typeName(object.type));
@@ -160,6 +154,7 @@ export class IndexedSnapshot implements Snapshot {
     if (type.namespaced && !dependent.namespace) return this.canList(type) ? 'gone' : 'unknown';
     // Types are listed at different moments, so an owner's absence from its list proves nothing.
     this.missing.owners.set(uid, {
+      uid,
       type,
       name,
       namespace: type.namespaced ? dependent.namespace : undefined,
@@ -169,7 +164,8 @@ export class IndexedSnapshot implements Snapshot {
 
   body(object: KubeObject, part = SPECIFICATION): JsonObject | undefined {
     const record = this.records.bodies.get(object.uid);
-    if ((!record || record.stale) && this.records.objects.has(object.uid)) this.missing.bodies.add(object);
+    if ((!record || record.stale) && this.records.objects.has(object.uid))
+      this.missing.bodies.set(object.uid, object);
     else if (record?.failure) this.noteFailure(object, record.failure, record.forbidden ?? false);
     const { body, version = '' } = record ?? {};
     const current = this.byUid(object.uid);

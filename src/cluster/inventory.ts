@@ -1,25 +1,36 @@
-import { hasStatus } from '../kube/api-error.js';
-import type { Discovery, KubeClient, Listing, Scope } from '../kube/client.js';
+import { hasStatus, unlessCutOff } from '../kube/api-error.js';
+import type { Discovery, KubeClient, Listing, Scope, WholeObject } from '../kube/client.js';
 import { groupBy, uniqueBy } from '../model/collections.js';
 import { messageOf } from '../model/error.js';
 import {
   CRD,
   isKind,
   isMarked,
+  nameKey,
   NAMESPACE,
   scopeKey,
   typeByKind,
   typeName,
+  type JsonObject,
   type KubeObject,
   type ObjectRef,
 } from '../model/object.js';
 import type { RuleSet } from '../model/rules.js';
 import type { Body, ScanProgress, Snapshot } from '../model/snapshot.js';
-import { readBodies } from './bodies.js';
+import { askUntilAnswered, nothingMissing, type Missing, type Readers } from './asking.js';
+import { bodyForm, readAlike } from './bodies.js';
 import { EarlyLists } from './early-lists.js';
 import { readExtracts } from './extracts.js';
 import { IndexedSnapshot } from './indexed-snapshot.js';
-import { emptyRecords, failureOf, scanOf, type MissingReads, type Records, type Scan } from './records.js';
+import {
+  emptyRecords,
+  failureOf,
+  scanOf,
+  rightKey,
+  type Questions,
+  type Records,
+  type Scan,
+} from './records.js';
 
 interface BodyFailure {
   readonly error: unknown;
@@ -41,6 +52,20 @@ export class Inventory {
   private readonly early: EarlyLists;
   private removals = 0;
   private readingAllRights?: Promise<void>;
+  private readonly readers: Readers<Questions> = {
+    scopes: { read: (scopes) => Promise.all([this.readAllRights(), this.scanAll(widestScopes(scopes))]) },
+    bodies: { read: (objects) => this.rereadBodies(objects) },
+    named: { read: (refs) => Promise.all(refs.map((ref) => this.readNamed(ref))) },
+    extracts: { read: (questions) => readExtracts(this.client, this.records, questions) },
+    // A list may bring the owner.
+    owners: { after: ['scopes'], read: (owners) => Promise.all(owners.map((ref) => this.readOwner(ref))) },
+    // A user who may do everything, which is asked beside the lists, needs no further check.
+    rights: {
+      after: ['scopes'],
+      read: (rights) =>
+        Promise.all(rights.map(({ verb, scope }) => this.readRight(rightKey(verb, scope), verb, scope))),
+    },
+  };
 
   constructor(
     private readonly client: KubeClient,
@@ -60,25 +85,23 @@ export class Inventory {
    * Like `answer`. `then` is called synchronously with the last answer and its snapshot, before a watch event can
    * outdate them.
    */
-  async answerThen<T, U>(
+  answerThen<T, U>(
     question: (snapshot: Snapshot) => T,
     then: (answer: T, snapshot: Snapshot) => U,
   ): Promise<U> {
-    for (;;) {
-      const snapshot = new IndexedSnapshot(this.records, (type) => this.rules.scan(type));
+    return askUntilAnswered(this.readers, (missing) => {
+      const snapshot = this.snapshot(missing);
       const answer = question(snapshot);
-      const { scopes, bodies, named, extracts, owners, rights } = snapshot.missing;
-      if (scopes.size + bodies.size + named.size + extracts.size + owners.size + rights.size === 0)
-        return then(answer, snapshot);
-      await this.read(snapshot.missing);
-    }
+      return () => then(answer, snapshot);
+    });
   }
 
   /** Starts the lists that a plan for these will ask for, so that they overlap with the reads of the roots. */
   listAhead(roots: readonly ObjectRef[]): void {
-    const snapshot = new IndexedSnapshot(this.records, (type) => this.rules.scan(type));
+    const missing = nothingMissing<Questions>(Object.keys(this.readers));
+    const snapshot = this.snapshot(missing);
     for (const root of uniqueBy(roots, ({ namespace }) => namespace ?? '')) snapshot.withinReachOf(root);
-    for (const scope of widestScopes(snapshot.missing.scopes)) this.early.start(scope);
+    for (const scope of widestScopes([...missing.scopes.values()])) this.early.start(scope);
     void this.readAllRights();
   }
 
@@ -204,9 +227,10 @@ export class Inventory {
   async rereadBodies(objects: Iterable<KubeObject>): Promise<{ bodies: Body[]; failure?: BodyFailure }> {
     const records = this.records.bodies;
     const read: { bodies: Body[]; failure?: BodyFailure } = { bodies: [] };
-    const readAlike = async (alike: readonly KubeObject[]): Promise<void> => {
+    const readScope = async (alike: readonly KubeObject[]): Promise<void> => {
       try {
-        const wholes = await readBodies(this.client, alike);
+        const wholes = new Map<string, Body>();
+        await readAlike(bodyForm(this.client), alike, (whole) => wholes.set(whole.object.uid, toBody(whole)));
         for (const { uid } of alike) {
           const whole = wholes.get(uid);
           const { body, version } = records.get(uid) ?? {};
@@ -215,10 +239,9 @@ export class Inventory {
             this.remove(uid);
             continue;
           }
-          const latest = { ...whole, version: whole.object.resourceVersion };
-          if (version === undefined || isNewer(latest.version, version)) records.set(uid, latest);
+          if (version === undefined || isNewer(whole.version, version)) records.set(uid, whole);
           this.observe(whole.object);
-          read.bodies.push(latest);
+          read.bodies.push(whole);
         }
       } catch (error) {
         for (const { uid } of alike)
@@ -229,7 +252,7 @@ export class Inventory {
         };
       }
     };
-    await Promise.all([...groupBy(objects, scopeKey).values()].map(readAlike));
+    await Promise.all([...groupBy(objects, scopeKey).values()].map(readScope));
     return read;
   }
 
@@ -280,20 +303,8 @@ export class Inventory {
     );
   }
 
-  private async read({ scopes, bodies, named, extracts, owners, rights }: MissingReads): Promise<void> {
-    await Promise.all([
-      this.readAllRights(),
-      this.scanAll(widestScopes(scopes)),
-      this.rereadBodies(bodies),
-      ...[...named].map(([key, ref]) => this.readNamed(key, ref)),
-      readExtracts(this.client, this.records, [...extracts.values()]),
-      // Owners and rights wait for a round without lists: a list may bring the owner, and a user who may do everything
-      // needs no further check.
-      ...(scopes.size > 0 ? [] : [...owners].map(([uid, ref]) => this.readOwner(ref, uid))),
-      ...(scopes.size > 0
-        ? []
-        : [...rights].map(([key, { verb, scope }]) => this.readRight(key, verb, scope))),
-    ]);
+  private snapshot(missing: Missing<Questions>): Snapshot {
+    return new IndexedSnapshot(this.records, (type) => this.rules.scan(type), missing);
   }
 
   private async scanAll(scopes: readonly Scope[]): Promise<void> {
@@ -333,10 +344,12 @@ export class Inventory {
       this.takeListing(scope, listing, known);
       return { scope, resourceVersion: listing.resourceVersion };
     } catch (error) {
-      // Without a connection or credentials nothing else can be read either.
-      if (hasStatus(error, 0, 401)) throw error;
       const last = this.records.scans.get(scopeKey(scope));
-      return { scope, ...failureOf(error), wasReadable: last && (!('failure' in last) || last.wasReadable) };
+      return {
+        scope,
+        ...failureOf(unlessCutOff(error)),
+        wasReadable: last && (!('failure' in last) || last.wasReadable),
+      };
     }
   }
 
@@ -345,18 +358,18 @@ export class Inventory {
     if ((this.records.gone.get(uid) ?? Infinity) <= goneBefore) this.records.gone.delete(uid);
   }
 
-  private async readNamed(key: string, ref: ObjectRef): Promise<void> {
+  private async readNamed(ref: ObjectRef): Promise<void> {
     const record = await this.client.get(ref).then(
       (object) => ({ object }),
       (error: unknown) => (hasStatus(error, 403) ? {} : { failure: messageOf(error) }),
     );
-    this.records.named.set(key, record);
+    this.records.named.set(nameKey(ref), record);
     // Only a later list can tell that an object has gone, so one of a type that cannot be listed is not taken in.
     if ('object' in record && record.object && 'resourceVersion' in (this.scanOf(ref) ?? {}))
       this.observe(record.object);
   }
 
-  private async readOwner(ref: ObjectRef, uid: string): Promise<void> {
+  private async readOwner({ uid, ...ref }: Questions['owners']): Promise<void> {
     await this.reread(ref, uid).catch(() => this.records.unreadable.add(uid));
   }
 
@@ -371,8 +384,15 @@ export class Inventory {
 }
 
 /** A cluster-wide list covers the namespaces; they are asked for again if it fails. */
-function widestScopes(scopes: MissingReads['scopes']): Scope[] {
-  return [...scopes.values()].filter(({ type, namespace }) => !namespace || !scopes.has(scopeKey({ type })));
+function widestScopes(scopes: readonly Scope[]): Scope[] {
+  const keys = new Set(scopes.map(scopeKey));
+  return scopes.filter(({ type, namespace }) => !namespace || !keys.has(scopeKey({ type })));
+}
+
+/** The managed fields can be most of an object, and no rule reads them. */
+function toBody({ object, body }: WholeObject): Body {
+  const metadata = { ...(body.metadata as JsonObject), managedFields: undefined };
+  return { object, version: object.resourceVersion, body: { ...body, metadata } };
 }
 
 /** Resource versions are numbers on every server that etcd backs. Otherwise the later report wins. */

@@ -61,17 +61,14 @@ export interface MissingExtract {
   readonly size?: number;
 }
 
-/** What a snapshot was asked for and did not have. */
-export interface MissingReads {
-  readonly scopes: Map<string, Scope>;
-  readonly bodies: Set<KubeObject>;
-  /** By `nameKey`. */
-  readonly named: Map<string, ObjectRef>;
-  /** By `extractKey`. */
-  readonly extracts: Map<string, MissingExtract>;
-  /** By the UID that an owner reference gives. */
-  readonly owners: Map<string, ObjectRef>;
-  readonly rights: Map<string, { verb: Verb; scope: Scope & { name?: string } }>;
+/** What a snapshot can be asked for. */
+export interface Questions {
+  scopes: Scope;
+  bodies: KubeObject;
+  named: ObjectRef;
+  extracts: MissingExtract;
+  owners: ObjectRef & { readonly uid: string };
+  rights: { readonly verb: Verb; readonly scope: Scope & { name?: string } };
 }
 
 export function emptyRecords(discovery: Discovery): Records {

@@ -1,6 +1,6 @@
 import { diagnoseRejection } from '../admission/rejection.js';
 import type { Evidence } from '../cluster/evidence.js';
-import { gather } from '../cluster/gather.js';
+import { gather, type Probe } from '../cluster/gather.js';
 import type { Discovery, KubeClient } from '../kube/client.js';
 import type { Diagnosis, Explanation, Relations, Removal, RemovalTrial } from '../model/diagnosis.js';
 import type { KubeObject } from '../model/object.js';
@@ -9,7 +9,6 @@ import type { RuleBlock, RuleSet } from '../model/rules.js';
 import { namespaceWarnings, memberNamespaces } from './api-services.js';
 import { contextOf, planFactsOf, withDescendants, type DiagnosisContext, type Probes } from './context.js';
 import { diagnoseAll, diagnoseStall } from './find-causes.js';
-import { Probe } from './probe.js';
 
 /** Changes nothing: it reads, and has dry runs sent. A read that fails becomes part of the answer, and is never thrown. */
 export interface Diagnoser {
@@ -47,21 +46,21 @@ export function createDiagnoser(
   rules: RuleSet,
   runner: ProbeRunner,
 ): Diagnoser {
-  function evaluateWithProbes<T>(evaluate: (evidence: Evidence, probes: Probes) => T): Promise<T> {
-    const removals = new Probe<Removal, RemovalTrial>(
-      ({ object, finalizer }) => `${object.uid} ${finalizer}`,
-      (asked) => runner.tryRemovals(asked),
+  const removals: Probe<Removal, RemovalTrial> = {
+    keyOf: ({ object, finalizer }) => `removal ${object.uid} ${finalizer}`,
+    answerAll: (asked) => runner.tryRemovals(asked),
+  };
+  const relations: Probe<KubeObject, Relations> = {
+    keyOf: ({ uid }) => `relations ${uid}`,
+    answerAll: (asked) => runner.relationsOf(asked),
+  };
+  const evaluateWithProbes = <T>(evaluate: (evidence: Evidence, probes: Probes) => T): Promise<T> =>
+    gather(client, discovery, (evidence, ask) =>
+      evaluate(evidence, {
+        tryRemoval: (removal) => ask(removals, removal),
+        relationsOf: (object) => ask(relations, object),
+      }),
     );
-    const relations = new Probe<KubeObject, Relations>(
-      ({ uid }) => uid,
-      (asked) => runner.relationsOf(asked),
-    );
-    const probes: Probes = {
-      tryRemoval: (removal) => removals.ask(removal),
-      relationsOf: (object) => relations.ask(object),
-    };
-    return gather(client, discovery, (evidence) => evaluate(evidence, probes), [removals, relations]);
-  }
 
   return {
     diagnose(waiting, plan, blocks) {

@@ -24,3 +24,9 @@ export class ApiError extends SafeDeleteError {
 export function hasStatus(error: unknown, ...statuses: number[]): boolean {
   return error instanceof ApiError && statuses.includes(error.status);
 }
+
+/** Throws an error after which nothing else can be read either: there is no connection, or no valid credential. */
+export function unlessCutOff(error: unknown): unknown {
+  if (hasStatus(error, 0, 401)) throw error;
+  return error;
+}

@@ -4,6 +4,7 @@ import { formerObject, nameKey, objectName, scopeKey } from '../../src/model/obj
 import { examine } from '../../src/plan/facts.ts';
 import { makePlan } from '../../src/plan/plan.ts';
 import { createRuleSet } from '../../src/rules/rule-set.ts';
+import { nothingMissing } from '../../src/cluster/asking.ts';
 import { emptyRecords, rightKey } from '../../src/cluster/records.ts';
 import { IndexedSnapshot } from '../../src/cluster/indexed-snapshot.ts';
 import { BUILT_IN } from './built-in-packs.js';
@@ -77,7 +78,8 @@ export function recordsOf(objects, { denied = [], unlistable = {} } = {}) {
 }
 
 export function viewOf(records, rules = createRuleSet(BUILT_IN)) {
-  const view = new IndexedSnapshot(records, (type) => rules.scan(type));
+  const missing = nothingMissing(['scopes', 'bodies', 'named', 'extracts', 'owners', 'rights']);
+  const view = new IndexedSnapshot(records, (type) => rules.scan(type), missing);
   view.extract = ({ type, namespace }, { take }) =>
     view.canList(type, namespace)
       ? view.list(type, namespace).flatMap((item) => [take(item, item.body ?? {})].filter(Boolean))

@@ -1,5 +1,6 @@
 // Reads what the cluster has under the names in a backup, and what else a restore depends on.
-import { hasStatus } from '../../kube/api-error.js';
+import { metadataForm, readAlike } from '../../cluster/bodies.js';
+import { hasStatus, unlessCutOff } from '../../kube/api-error.js';
 import type { Discovery, KubeClient, WholeObject } from '../../kube/client.js';
 import { isHelmRecord } from '../../model/body.js';
 import { groupBy, uniqueBy } from '../../model/collections.js';
@@ -18,7 +19,6 @@ import {
   type ObjectRef,
   type OwnerReference,
 } from '../../model/object.js';
-import { MOST_SINGLE_READS } from '../../cluster/bodies.js';
 import { CLAIM_KIND, type Contents, type Saved } from './contents.js';
 import { accountSettings } from './service-account.js';
 
@@ -131,23 +131,15 @@ export class Observation {
   async readNames(refs: readonly (ObjectRef | undefined)[]): Promise<void> {
     const served = refs.flatMap((ref) => (ref && this.ref(ref.type, ref.namespace, ref.name)) ?? []);
     const scopes = groupBy(uniqueBy(served, nameKey), scopeKey);
-    await Promise.all([...scopes.values()].map((alike) => this.readAlike(alike)));
+    await Promise.all([...scopes.values()].map((alike) => this.readScope(alike)));
   }
 
-  private async readAlike(refs: readonly ObjectRef[]): Promise<void> {
-    const { type, namespace } = refs[0]!;
-    const list = async (): Promise<(KubeObject | undefined)[]> =>
-      (await this.client.list({ type, namespace })).objects;
-    const get = (): Promise<(KubeObject | undefined)[]> =>
-      Promise.all(refs.map((ref) => this.client.get(ref)));
-    const [cheaper, other] = refs.length > MOST_SINGLE_READS ? [list, get] : [get, list];
+  private async readScope(refs: readonly ObjectRef[]): Promise<void> {
+    const found = new Map<string, KubeObject>();
+    const take = (object: KubeObject): unknown => found.set(object.name, object);
     try {
-      // A role may allow only one of the two.
-      const found = await cheaper().catch((error: Error) =>
-        hasStatus(error, 403) ? other() : Promise.reject(error),
-      );
-      const byName = new Map(found.map((object) => [object?.name, object]));
-      for (const ref of refs) this.note(ref, byName.get(ref.name));
+      await readAlike(metadataForm(this.client), refs, take, { eitherVerb: true });
+      for (const ref of refs) this.note(ref, found.get(ref.name));
     } catch (error) {
       for (const ref of refs) this.objects.set(nameKey(ref), unread(error));
     }
@@ -180,8 +172,6 @@ export class Observation {
   }
 }
 
-/** Without a connection or credentials nothing else can be read either. */
 function unread(error: unknown): Unread {
-  if (hasStatus(error, 0, 401)) throw error;
-  return { unread: messageOf(error) };
+  return { unread: messageOf(unlessCutOff(error)) };
 }

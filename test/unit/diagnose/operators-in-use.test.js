@@ -46,7 +46,7 @@ async function requests(members, around) {
   const client = {
     now: Date.now,
     getWhole: noting(evidence.whole),
-    listWhole: noting(evidence.listWhole),
+    listParts: noting(evidence.listWhole),
     list: noting((query) => ({ objects: evidence.list(query) })),
   };
   await gather(client, evidence, judgementOf(members));
@@ -194,8 +194,8 @@ describe('an operator that goes', () => {
           return read(query);
         };
         const list = failing((query) => ({ objects: evidence.list(query) }));
-        const [getWhole, listWhole] = [evidence.whole, evidence.listWhole].map(failing);
-        const client = { now: Date.now, list, getWhole, listWhole };
+        const [getWhole, listParts] = [evidence.whole, evidence.listWhole].map(failing);
+        const client = { now: Date.now, list, getWhole, listParts };
         const { unchecked } = await gather(client, evidence, judgementOf([operator]));
         expect(unchecked.map(({ subject, cause }) => `${subject.split('.')[0]}: ${cause}`)).to.deep.equal([
           `${kind.toLowerCase()}s: timed out`,

@@ -43,7 +43,6 @@ function clusterOf(members, around = [], unreadable = []) {
     now: () => NOW,
     may: async () => true,
     list: async (query) => ({ objects: listed(query).map(({ object }) => object), resourceVersion: '1' }),
-    listWhole: async (query) => wholes(query),
     listParts: async (query, take) => wholes(query).map(take),
     get: async (ref) => listed(ref).find(({ object }) => object.name === ref.name)?.object,
     getWhole: async (ref) => listed(ref).find(({ object }) => object.name === ref.name),

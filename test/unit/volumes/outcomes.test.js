@@ -28,7 +28,7 @@ async function outcomeOf(
       cluster: plan.cluster,
       now: () => 0,
       getWhole: async () => read(clock.time),
-      listWhole: async () => events.map((body) => ({ object: { ...volume, name: 'event' }, body })),
+      listParts: async () => events.map((body) => ({ object: { ...volume, name: 'event' }, body })),
       abortPending() {},
     },
   };
