@@ -1,61 +1,50 @@
-import { BaseCommand } from './cli/base-command.js';
-import { checkDryRun } from './verdict/stops.js';
-import { explainRoots, planTeardown, surveyRoots } from './operations/explain.js';
-import { releaseHolds } from './operations/lift-holds.js';
+import { Command } from '@oclif/core/command';
+import { readCommandLine } from './cli/command-line.js';
+import { FLAGS } from './cli/flags.js';
+import { EXAMPLES, SUMMARY, USAGE } from './cli/help.js';
+import { checkKubercDefaults } from './cli/kuberc-defaults.js';
+import { isVerbose, outputOf, toConnection, toRequest } from './cli/options.js';
+import { parseFlags } from './cli/parse-flags.js';
+import { rerunCommand } from './cli/rerun.js';
 import { trapSignals } from './cli/signals.js';
-import { wireStages, type Stages } from './operations/stages.js';
-import { proposalOf, reportResult, tearDown } from './operations/teardown.js';
-import { EXIT } from './model/error.js';
+import { printable } from './model/safe-text.js';
+import { openHost } from './operations/host.js';
+import { perform } from './operations/perform.js';
 import { printError } from './ui/error.js';
+import { say } from './ui/streams.js';
 import { createUi } from './ui/ui.js';
 
-export default class SafeDelete extends BaseCommand {
+/** Turns the command line into a request, and gives it a terminal to run in. */
+export default class SafeDelete extends Command {
+  static override summary = SUMMARY;
+  static override usage = USAGE;
+  static override examples = EXAMPLES;
+  static override flags = FLAGS;
+
   async run(): Promise<void> {
-    let stages: Stages | undefined;
-    try {
-      const { argv, config } = this;
-      const { options, connection } = await this.parseOptions();
-      if (options.mode === 'check-rules') {
-        const { checkRules } = await import('./operations/check-rules.js');
-        process.exitCode = await checkRules(options, connection, config);
-        return;
-      }
-      const caller = { argv, config, ui: createUi(options.output), signals: trapSignals() };
-      stages = await wireStages(options, connection, caller);
-      process.exitCode = await safeDelete(stages);
-    } catch (error) {
-      process.exitCode = printError(error);
-    } finally {
-      stages?.client.close();
-    }
-  }
-}
-
-/** The whole story: make a plan, and show it, explain it or carry it out. Gives the exit code. */
-export async function safeDelete(stages: Stages): Promise<number> {
-  const { options, ui } = stages;
-  if (options.restore) return (await import('./operations/restore.js')).restoreCommand(stages);
-  if (options.mode === 'overview') return (await import('./operations/overview.js')).showOverview(stages);
-  if (options.mode === 'release') {
-    const { choice, survey } = await surveyRoots(stages);
-    return releaseHolds(stages, choice, survey);
-  }
-  if (options.mode === 'explain') {
-    const { plan, explanation } = await explainRoots(stages);
-    await ui.printExplanation(plan, explanation);
-    return options.exitCode && explanation.diagnoses.length > 0 ? EXIT.incomplete : EXIT.ok;
+    process.exitCode = await this.perform().catch(printError);
   }
 
-  const planned = await planTeardown(stages);
-  if (options.mode === 'run' && options.savePlanTo === undefined)
-    return reportResult(stages, await tearDown(stages, planned));
-  const { plan } = planned.shown;
-  await ui.printPlan(plan);
-  if (options.mode !== 'run') checkDryRun(stages, proposalOf(plan));
-  if (plan.refusals.length > 0) return EXIT.refused;
-  if (options.savePlanTo !== undefined) {
-    const { saveForLater } = await import('./runs/saved.js');
-    await saveForLater(stages, options.savePlanTo, plan, planned.choice);
+  private async perform(): Promise<number> {
+    const line = readCommandLine(this.argv);
+    const flags = await parseFlags(line.flags);
+    this.parsed = true;
+    const log = isVerbose(flags) ? (text: string): void => say([printable(text)]) : undefined;
+    const setting = {
+      connection: { ...toConnection(flags), log },
+      packs: flags.rules ?? [],
+      config: this.config,
+    };
+    const request = toRequest(line.words, flags, setting);
+    const output = outputOf(request, flags);
+    checkKubercDefaults(line.flags, request);
+
+    const readsStdin = [flags.filename, flags.plan, flags.rules].flat().includes('-');
+    const host = openHost(request, setting, {
+      ui: createUi(output, readsStdin ? 'terminal' : 'stdin'),
+      signals: trapSignals(),
+      spell: (change, first) => rerunCommand(line, change, first),
+    });
+    return (await perform(request, host).finally(() => host.close())).exitCode;
   }
-  return plan.skipped?.length ? EXIT.incomplete : EXIT.ok;
 }

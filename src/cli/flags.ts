@@ -1,4 +1,6 @@
 import * as Flags from '@oclif/core/flags';
+import { DEFAULT_WAITS } from '../model/options.js';
+import { roughDuration } from '../model/words.js';
 
 const ROOTS = 'Choosing roots';
 const PLAN = 'Planning';
@@ -99,7 +101,7 @@ export const FLAGS = {
   }),
   'strip-after': Flags.string({
     ...value(CONSENT, 'DURATION', 'How long a member must have been terminating before a strip'),
-    default: '10m',
+    default: roughDuration(DEFAULT_WAITS.stripAfterMs),
   }),
   'hand-over-after': Flags.string(
     value(
@@ -109,10 +111,13 @@ export const FLAGS = {
     ),
   ),
 
-  timeout: Flags.string({ ...value(RUN, 'DURATION', 'Give up after this long; 0 is never'), default: '30m' }),
+  timeout: Flags.string({
+    ...value(RUN, 'DURATION', 'Give up after this long; 0 is never'),
+    default: roughDuration(DEFAULT_WAITS.timeoutMs),
+  }),
   'stall-after': Flags.string({
     ...value(RUN, 'DURATION', 'Diagnose an object that makes no progress for this long'),
-    default: '30s',
+    default: roughDuration(DEFAULT_WAITS.stallAfterMs),
   }),
   'grace-period': Flags.string(value(RUN, 'SECONDS', "The time that Pods get to stop; -1 is each one's own")),
   now: Flags.boolean(toggle(RUN, 'The same as --grace-period=1')),

@@ -2,7 +2,7 @@
 // another namespace, or only pretends, would expect the same here.
 import { loadDeleteDefaults } from '../kube/kuberc.js';
 import { usageError } from '../model/error.js';
-import type { Options } from '../model/options.js';
+import type { Request } from '../operations/perform.js';
 import type { GivenFlag } from './command-line.js';
 import type { FlagName } from './flags.js';
 
@@ -25,13 +25,13 @@ const DECISIVE: readonly FlagName[] = [
 ];
 
 /** Throws unless the command line settles each such flag for which `kubectl delete` has a default. */
-export function checkKubercDefaults(given: readonly GivenFlag[], options: Options): void {
-  const { mode, targets, restore, planFile } = options;
-  const standsInForDelete = mode === 'run' || mode === 'dry-run' || mode === 'server-dry-run';
-  if (!standsInForDelete || restore || planFile !== undefined || targets.helmReleases !== undefined) return;
+export function checkKubercDefaults(given: readonly GivenFlag[], request: Request): void {
+  if (request.operation !== 'teardown') return;
+  const { targets, planFile, savePlanTo } = request;
+  if (planFile !== undefined || targets.helm) return;
   const { path, defaults } = loadDeleteDefaults();
   if (targets.allNamespaces) defaults.delete('namespace');
-  if (defaults.get('dry-run') === 'none' || options.savePlanTo !== undefined) defaults.delete('dry-run');
+  if (defaults.get('dry-run') === 'none' || savePlanTo !== undefined) defaults.delete('dry-run');
 
   const open = DECISIVE.filter((flag) => defaults.get(flag) && !given.some(({ name }) => name === flag));
   if (open.length === 0) return;

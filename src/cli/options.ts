@@ -1,15 +1,22 @@
+// Flags → a request.
+import { readHelmEnvironment } from '../helm/environment.js';
 import type { ConnectionOptions } from '../kube/client.js';
 import { usageError } from '../model/error.js';
 import {
   DEFAULT_LIMITS,
   LONGEST_TIMER_MS,
   OUTPUT_FORMATS,
-  type Options,
+  runOptions,
+  type DryRun,
   type OutputFormat,
+  type PlanOptions,
+  type RootOptions,
   type RunOptions,
   type TargetOptions,
 } from '../model/options.js';
-import { ALLOW_NAMES } from '../model/plan.js';
+import { ALLOW_NAMES, type Acceptance } from '../model/plan.js';
+import type { Setting } from '../operations/operation.js';
+import type { Request } from '../operations/perform.js';
 import { splitKeep } from '../targets/keep.js';
 import { checkNamespace, checkTargets } from '../targets/words.js';
 import { checkConflicts } from './conflicts.js';
@@ -17,50 +24,89 @@ import { parseDuration } from './duration.js';
 import type { FlagName } from './flags.js';
 import type { ParsedFlags } from './parse-flags.js';
 
-const CHECK_FORMATS = ['tree', 'json', 'yaml'] as const;
-const OVERVIEW_FORMATS = ['tree', 'wide', 'json', 'yaml', 'name'] as const;
+const LIST_FORMATS = ['tree', 'wide', 'json', 'yaml', 'name'] as const;
+/** For the operations that lack some. */
+const FORMATS: Partial<Record<Request['operation'], readonly OutputFormat[]>> = {
+  'check-rules': ['tree', 'json', 'yaml'],
+  overview: LIST_FORMATS,
+  restore: [...LIST_FORMATS, 'jsonl'],
+};
 
-export function toOptions(words: readonly string[], flags: ParsedFlags): Options {
-  const dryRun = dryRunMode(flags['dry-run']);
-  const given = Object.entries({ ...flags, 'dry-run': dryRun }).filter(([, value]) => value !== undefined);
-  checkConflicts(new Set(given.map(([name]) => name)));
+export function toRequest(words: readonly string[], flags: ParsedFlags, setting: Setting): Request {
+  const dryRun = dryRunOf(flags['dry-run']);
+  const given = Object.entries({ ...flags, 'dry-run': dryRun }).flatMap(([name, value]) =>
+    value === undefined ? [] : name,
+  );
+  checkConflicts(new Set(given));
+  const [planning, run, acceptance] = [planningOf(flags), runOf(flags), acceptanceOf(flags)];
+  const {
+    'skip-refused': skipRefused = false,
+    'exit-code': exitCode = false,
+    'trace-rules': tracesRules = false,
+  } = flags;
 
-  const keep = listFlag('keep', flags.keep);
-  keep.forEach(splitKeep);
-  const mode =
-    dryRun ?? (['explain', 'release', 'check-rules'] as const).find((name) => flags[name]) ?? 'run';
-  return {
-    mode: isOverview(words, flags) ? 'overview' : mode,
-    targets: targetOptions(words, flags),
-    planning: {
-      keep,
-      childrenFirst: flags['children-first'] ?? false,
-      noHold: flags['no-hold'] ?? false,
-      leftovers: flags.leftovers ?? false,
-      ...(flags['keep-data'] && { keepData: true }),
-    },
-    run: runOptions(flags),
-    output: oneOf('output', flags.output, formatsFor(words, flags)),
-    yes: flags.yes ?? false,
-    strict: flags.strict ?? false,
-    allow: listFlag('allow', flags.allow).map((hazard) => oneOf('allow', hazard, ALLOW_NAMES)),
-    ignoreNotFound: flags['ignore-not-found'] ?? false,
-    skipRefused: flags['skip-refused'] ?? false,
-    exitCode: flags['exit-code'] ?? false,
-    noHooks: flags['no-hooks'] ?? false,
-    keepHistory: flags['keep-history'] ?? false,
-    rules: flags.rules ?? [],
-    traceRules: flags['trace-rules'] ?? false,
-    checkWorkloadCluster: flags['check-workload-cluster'] ?? false,
-    backupDirectory: flags.backup,
-    noBackup: flags['no-backup'] ?? false,
-    restore: isRestore(flags)
-      ? { directory: flags.restore, otherCluster: flags['other-cluster'] ?? false }
-      : undefined,
-    savePlanTo: flags['save-plan'],
+  if (flags['check-rules']) {
+    takeNoWords(
+      words,
+      '--check-rules takes no type, name or file',
+      'Give a pack with --rules PATH. To see what the rules do for an object, use --dry-run --trace-rules.',
+    );
+    return { operation: 'check-rules', ...setting };
+  }
+  if (flags.undo === true || flags.restore !== undefined) {
+    takeNoWords(
+      words,
+      `--${flags.undo ? 'undo' : 'restore'} takes no type or name`,
+      'To list the copies, use --undo --dry-run. To restore one of them, use --restore DIR.',
+    );
+    const otherCluster = flags['other-cluster'] ?? false;
+    return {
+      operation: 'restore',
+      directory: flags.restore,
+      otherCluster,
+      acceptance,
+      dryRun,
+      skipRefused,
+      run,
+    };
+  }
+
+  const targets = targetsOf(words, flags, given, setting.connection);
+  if (isOverview(words, flags)) {
+    checkNamespace(targets);
+    const { allNamespaces } = targets;
+    return { operation: 'overview', allNamespaces, stallAfterMs: run.stallAfterMs, planning, exitCode };
+  }
+  if (flags.plan === undefined) checkTargets(targets);
+  else takeNoWords(words, '--plan cannot be used with a type or a name', 'A saved plan has its own roots.');
+  const roots: RootOptions = {
+    targets,
+    planning,
     planFile: flags.plan,
-    verbosity: integerFlag('v', flags.v ?? '0', 0),
+    ignoreNotFound: flags['ignore-not-found'] ?? false,
   };
+  if (flags.explain) return { operation: 'explain', ...roots, tracesRules, exitCode };
+  if (flags.release) return { operation: 'lift-holds', ...roots, acceptance };
+  return {
+    operation: 'teardown',
+    ...roots,
+    acceptance,
+    dryRun,
+    skipRefused,
+    run,
+    tracesRules,
+    checksWorkloadCluster: flags['check-workload-cluster'] ?? false,
+    backup: { directory: flags.backup, none: flags['no-backup'] },
+    savePlanTo: flags['save-plan'],
+  };
+}
+
+export function outputOf({ operation }: Request, flags: ParsedFlags): OutputFormat {
+  return oneOf('output', flags.output, FORMATS[operation] ?? OUTPUT_FORMATS);
+}
+
+export function isVerbose(flags: ParsedFlags): boolean {
+  return integerFlag('v', flags.v ?? '0', 0) > 0;
 }
 
 export function toConnection(flags: ParsedFlags): ConnectionOptions {
@@ -82,7 +128,8 @@ export function toConnection(flags: ParsedFlags): ConnectionOptions {
     clientKey: flags['client-key'],
     tlsServerName: flags['tls-server-name'],
     insecureSkipTlsVerify: flags['insecure-skip-tls-verify'],
-    requestTimeoutMs: timerFlag('request-timeout', requestTimeout) || undefined,
+    requestTimeoutMs:
+      Math.min(durationFlag('request-timeout', requestTimeout), LONGEST_TIMER_MS) || undefined,
     ...(flags.concurrency === undefined
       ? DEFAULT_LIMITS
       : { concurrency: integerFlag('concurrency', flags.concurrency, 1) }),
@@ -105,82 +152,73 @@ function isOverview(words: readonly string[], flags: ParsedFlags): boolean {
   return flags.explain === true && words.length === 0 && choosing.every((name) => flags[name] === undefined);
 }
 
-function isRestore(flags: ParsedFlags): boolean {
-  return flags.undo === true || flags.restore !== undefined;
+function takeNoWords(words: readonly string[], message: string, advice: string): void {
+  if (words.length > 0) throw usageError(message, advice);
 }
 
-function formatsFor(words: readonly string[], flags: ParsedFlags): readonly OutputFormat[] {
-  if (flags['check-rules']) return CHECK_FORMATS;
-  if (isRestore(flags)) return [...OVERVIEW_FORMATS, 'jsonl'];
-  return isOverview(words, flags) ? OVERVIEW_FORMATS : OUTPUT_FORMATS;
-}
-
-function targetOptions(words: readonly string[], flags: ParsedFlags): TargetOptions {
-  const targets: TargetOptions = {
+function targetsOf(
+  words: readonly string[],
+  flags: ParsedFlags,
+  given: readonly string[],
+  connection: ConnectionOptions,
+): TargetOptions {
+  const olderThan = flags['older-than'];
+  return {
     words,
     files: listFlag('filename', flags.filename),
     recursive: flags.recursive ?? false,
     kustomization: flags.kustomize,
-    helmReleases: flags.helm && listFlag('helm', flags.helm),
-    olderThanMs:
-      flags['older-than'] === undefined ? undefined : durationFlag('older-than', flags['older-than']),
+    helm: flags.helm && {
+      releases: listFlag('helm', flags.helm),
+      noHooks: flags['no-hooks'] ?? false,
+      keepHistory: flags['keep-history'] ?? false,
+      environment: readHelmEnvironment(process.env, given, connection),
+    },
+    olderThanMs: olderThan === undefined ? undefined : durationFlag('older-than', olderThan),
     labelSelector: flags.selector,
     fieldSelector: flags['field-selector'],
     all: flags.all ?? false,
     allNamespaces: flags['all-namespaces'] ?? false,
     namespace: flags.namespace,
   };
-  if (flags['check-rules']) {
-    if (words.length > 0) {
-      throw usageError(
-        '--check-rules takes no type, name or file',
-        'Give a pack with --rules PATH. To see what the rules do for an object, use --dry-run --trace-rules.',
-      );
-    }
-  } else if (isRestore(flags)) {
-    if (words.length > 0) {
-      throw usageError(
-        `--${flags.undo ? 'undo' : 'restore'} takes no type or name`,
-        'To list the copies, use --undo --dry-run. To restore one of them, use --restore DIR.',
-      );
-    }
-  } else if (isOverview(words, flags)) checkNamespace(targets);
-  else if (flags.plan === undefined) checkTargets(targets);
-  else if (words.length > 0)
-    throw usageError('--plan cannot be used with a type or a name', 'A saved plan has its own roots.');
-  return targets;
 }
 
-function runOptions(flags: ParsedFlags): RunOptions {
-  const handOver = flags['hand-over-after'];
-  const grace = flags.now ? 1 : integerFlag('grace-period', flags['grace-period'] ?? '-1');
-  const timeoutMs = timerFlag('timeout', flags.timeout);
-  const handOverAfterMs = handOver === undefined ? undefined : durationFlag('hand-over-after', handOver);
-  if (timeoutMs > 0 && handOverAfterMs !== undefined && handOverAfterMs >= timeoutMs) {
-    throw usageError(
-      `--hand-over-after ${handOver} would never be reached: --timeout is ${flags.timeout}`,
-      'Give a longer --timeout, or 0 for none.',
-    );
-  }
+function planningOf(flags: ParsedFlags): PlanOptions {
+  const keep = listFlag('keep', flags.keep);
+  keep.forEach(splitKeep);
   return {
-    timeoutMs,
-    stallAfterMs: timerFlag('stall-after', flags['stall-after']),
-    handOverAfterMs,
-    stripAfterMs: durationFlag('strip-after', flags['strip-after']),
-    stripFinalizers: listFlag('strip-finalizer', flags['strip-finalizer']),
-    // 0 would drop a Pod from the API while it still runs. kubectl sends 1 for it too, unless it is forced.
-    gracePeriodSeconds: grace < 0 ? undefined : Math.max(grace, 1),
+    keep,
+    childrenFirst: flags['children-first'] ?? false,
+    noHold: flags['no-hold'] ?? false,
+    leftovers: flags.leftovers ?? false,
+    ...(flags['keep-data'] && { keepData: true }),
   };
 }
 
-function dryRunMode(value = 'none'): 'dry-run' | 'server-dry-run' | undefined {
+function acceptanceOf({ yes = false, strict = false, allow }: ParsedFlags): Acceptance {
+  return { yes, strict, allow: listFlag('allow', allow).map((name) => oneOf('allow', name, ALLOW_NAMES)) };
+}
+
+function runOf(flags: ParsedFlags): RunOptions {
+  const handOver = flags['hand-over-after'];
+  return runOptions({
+    timeoutMs: durationFlag('timeout', flags.timeout),
+    stallAfterMs: durationFlag('stall-after', flags['stall-after']),
+    handOverAfterMs: handOver === undefined ? undefined : durationFlag('hand-over-after', handOver),
+    stripAfterMs: durationFlag('strip-after', flags['strip-after']),
+    stripFinalizers: listFlag('strip-finalizer', flags['strip-finalizer']),
+    gracePeriodSeconds: flags.now ? 1 : integerFlag('grace-period', flags['grace-period'] ?? '-1'),
+  });
+}
+
+function dryRunOf(value = 'none'): DryRun | undefined {
   // `--dry-run` used to be a boolean, and kubectl still accepts true and false.
   const spelled = value.replace(/^true$/, 'client').replace(/^false$/, 'none');
   const strategy = oneOf('dry-run', spelled, ['client', 'server', 'none'] as const);
-  return ({ client: 'dry-run', server: 'server-dry-run', none: undefined } as const)[strategy];
+  return strategy === 'none' ? undefined : strategy;
 }
 
-function oneOf<T extends string>(flag: FlagName, value: string, choices: readonly T[]): T {
+export function oneOf<T extends string>(flag: FlagName, value: string, choices: readonly T[]): T {
   const choice = choices.find((candidate) => candidate === value);
   if (choice) return choice;
   throw usageError(`--${flag} does not take "${value}"`, `Use one of: ${choices.join(', ')}.`);
@@ -204,8 +242,4 @@ function durationFlag(flag: FlagName, text: string): number {
     `--${flag} does not take "${text}"`,
     'Use a duration with its unit, such as 45s, 1h30m or 3d.',
   );
-}
-
-function timerFlag(flag: FlagName, text: string): number {
-  return Math.min(durationFlag(flag, text), LONGEST_TIMER_MS);
 }

@@ -1,22 +1,18 @@
+import type { RerunChange } from '../model/caller.js';
 import { shellCommand } from '../model/kubectl.js';
 import { redactUrl } from '../model/url.js';
-import { readCommandLine, spell, type GivenFlag } from './command-line.js';
+import { readCommandLine, spell, type CommandLine, type GivenFlag } from './command-line.js';
 import { excludedBy } from './conflicts.js';
 import { BARE_VALUES, FLAGS, isRepeatable, type FlagName } from './flags.js';
 
-export interface RerunChange {
-  readonly context: string;
-  /** The types and names, in place of those that were given. */
-  readonly words?: readonly string[];
-  /** Flags as they are typed. They replace the same flags, and those that they conflict with. */
-  readonly add?: readonly string[];
-  /** The names of flags to leave out. */
-  readonly drop?: readonly string[];
-}
-
-/** The command as a line to paste. It names the context, since the current one may change meanwhile. */
-export function rerunCommand(argv: readonly string[], change: RerunChange): string {
-  const { words: given, flags } = readCommandLine(argv);
+/** The command as a line to paste. It names the context, since the current one may change meanwhile. `first` are further flags. */
+export function rerunCommand(
+  line: CommandLine,
+  change: RerunChange & { readonly context: string },
+  first: readonly string[] = [],
+): string {
+  const { words: given } = line;
+  const flags = [...readCommandLine(first).flags, ...line.flags];
   const { context, words = given, add = [], drop = [] } = change;
   const added = readCommandLine(add).flags;
   const replaced = added.flatMap(({ name }) => [...(isRepeatable(name) ? [] : [name]), ...excludedBy(name)]);

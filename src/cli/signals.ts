@@ -1,11 +1,7 @@
 import { closeSync } from 'node:fs';
 import { EXIT } from '../model/error.js';
 import { STOP_SIGNALS, type StopSignal } from '../model/event.js';
-
-export interface Signals {
-  /** Lets the next signal stop a run in good order. Any other signal ends the process at once. */
-  onNext(stop: (signal: StopSignal) => void): void;
-}
+import type { Signals } from '../operations/operation.js';
 
 /** Ending at once is always safe, as `kill -9` is: the cluster is the only state. */
 export function trapSignals(): Signals {

@@ -1,10 +1,10 @@
 import { hasStatus } from '../kube/api-error.js';
 import type { ClusterIdentity } from '../runs/manifest.js';
 import { isKind, NAMESPACE } from '../model/object.js';
-import type { Stages } from '../operations/stages.js';
+import type { Connection } from './cluster.js';
 
 /** A cluster has no identifier of its own, but kube-system cannot be deleted. */
-export async function identifyCluster({ client, discovery }: Stages): Promise<ClusterIdentity> {
+export async function identifyCluster({ client, discovery }: Connection): Promise<ClusterIdentity> {
   const { context, server } = client.cluster;
   const ref = discovery.types
     .map((type) => ({ type, name: 'kube-system' }))

@@ -4,21 +4,23 @@ import { append, reachable } from '../model/collections.js';
 import { isHeld, isMarked, type KubeObject } from '../model/object.js';
 import type { Kept, Plan } from '../model/plan.js';
 import type { Inventory } from '../cluster/inventory.js';
-import type { Clock } from '../model/clock.js';
+import { pause, type Clock } from '../model/clock.js';
 import { liftingNote } from './hold-note.js';
 import { adoptedAgainText, keptByOwner } from './kept.js';
 import { hasHoldOrNote, isLabelled, notePatch } from './patches.js';
 import type { Writer } from './writer.js';
 
 const MOST_TRIES = 6;
+const STOPPED = 'the command was stopped';
 /** How long the controller of an owner that is not marked is given to adopt a detached object again. */
 const ADOPTION_MS = 1000;
 
-interface ReleaseSetup {
+interface LiftingSetup {
   readonly client: KubeClient;
   readonly inventory: Inventory;
   readonly writer: Writer;
   readonly clock: Clock;
+  readonly stop: AbortSignal;
 }
 
 /** Everything in a plan that bears a hold, a note or a label of this tool's. */
@@ -29,10 +31,10 @@ export function heldOrLabelled(plan: Plan, inventory: Inventory): KubeObject[] {
 }
 
 /** Gives the failures, by UID. */
-export async function releaseAll(plan: Plan, setup: ReleaseSetup): Promise<Map<string, string>> {
+export async function liftAll(plan: Plan, setup: LiftingSetup): Promise<Map<string, string>> {
   const { inventory } = setup;
   const touched = heldOrLabelled(plan, inventory);
-  await announceRelease(touched.filter(isHeld), setup);
+  await announceLifting(touched.filter(isHeld), setup);
 
   const keptUnder = keptByOwner(plan);
   const collected = collectable(plan, inventory, keptUnder);
@@ -40,7 +42,7 @@ export async function releaseAll(plan: Plan, setup: ReleaseSetup): Promise<Map<s
   await Promise.all(
     touched.map(async (object) => {
       const kept = collected.has(object.uid) ? (keptUnder.get(object.uid) ?? []) : [];
-      const failure = (await detach(object, kept, setup)) ?? (await releaseOne(object.uid, setup));
+      const failure = (await detach(object, kept, setup)) ?? (await liftOne(object.uid, setup));
       if (failure !== undefined) failures.set(object.uid, failure);
     }),
   );
@@ -51,14 +53,14 @@ export async function releaseAll(plan: Plan, setup: ReleaseSetup): Promise<Map<s
   const copies = heldOrLabelled(plan, inventory).filter(
     (object) => !isHeld(object) && !failures.has(object.uid),
   );
-  await Promise.all(copies.map(({ uid }) => releaseOne(uid, setup)));
+  await Promise.all(copies.map(({ uid }) => liftOne(uid, setup)));
   return failures;
 }
 
 /**
  * Tells a running teardown to stop. Otherwise it would assume that an operator removed the holds, and put them back.
  */
-async function announceRelease(held: readonly KubeObject[], { client, writer }: ReleaseSetup): Promise<void> {
+async function announceLifting(held: readonly KubeObject[], { client, writer }: LiftingSetup): Promise<void> {
   if (held.length === 0) return;
   const note = liftingNote((await client.whoAmI())?.name, client.now());
   await Promise.allSettled(held.map((object) => writer.patch(object, notePatch(object, note))));
@@ -81,10 +83,10 @@ function collectable(plan: Plan, inventory: Inventory, keptUnder: ReadonlyMap<st
 async function detach(
   owner: KubeObject,
   objects: readonly Kept[],
-  setup: ReleaseSetup,
+  setup: LiftingSetup,
 ): Promise<string | undefined> {
-  const { inventory, writer, clock } = setup;
-  for (let tries = 0; tries < MOST_TRIES; tries++) {
+  const { inventory, writer, clock, stop } = setup;
+  for (let tries = 0; tries < MOST_TRIES && !stop.aborted; tries++) {
     const kept = objects.map(({ object, detachFrom }) => ({
       object,
       owners: detachFrom.filter((uid) => uid === owner.uid || !inventory.get(uid)),
@@ -93,16 +95,16 @@ async function detach(
     if (result.outcome === 'unneeded') return undefined;
     if (result.outcome === 'failed') return result.message;
     const pauseMs = (isMarked(owner) ? 0 : ADOPTION_MS) + tries * 50;
-    await new Promise<void>((resolve) => clock.at(clock.now() + pauseMs, resolve));
+    await pause(clock, pauseMs, stop);
   }
-  return adoptedAgainText(objects);
+  return stop.aborted ? STOPPED : adoptedAgainText(objects);
 }
 
-async function releaseOne(uid: string, { inventory, writer }: ReleaseSetup): Promise<string | undefined> {
-  for (let tries = 0; tries < MOST_TRIES; tries++) {
+async function liftOne(uid: string, { inventory, writer, stop }: LiftingSetup): Promise<string | undefined> {
+  for (let tries = 0; tries < MOST_TRIES && !stop.aborted; tries++) {
     const object = inventory.get(uid);
     const result = object && (await writer.perform({ type: 'release', object, unlabel: true }));
     if (result?.outcome !== 'conflict') return result?.outcome === 'failed' ? result.message : undefined;
   }
-  return 'its finalizers change too often for the hold to be lifted';
+  return stop.aborted ? STOPPED : 'its finalizers change too often for the hold to be lifted';
 }

@@ -1,11 +1,11 @@
 import type { Outcome, Result } from '../model/event.js';
 import { isHeld, objectName } from '../model/object.js';
-import type { Kept, Member, Plan } from '../model/plan.js';
+import type { Kept, Member, ReviewedPlan } from '../model/plan.js';
 import type { Inventory } from '../cluster/inventory.js';
 
 /** Says what became of each object, by what was last seen of it. */
 export function resultOf(
-  plan: Plan,
+  plan: ReviewedPlan,
   inventory: Inventory,
   given: Pick<Result, 'ending'> & Partial<Result>,
 ): Result {

@@ -1,4 +1,4 @@
-import type { Plan } from '../model/plan.js';
+import type { Plan, ReviewedPlan } from '../model/plan.js';
 import type { RuleBlock, RuleBreakage, RuleSet } from '../model/rules.js';
 import type { JudgedBody, Snapshot } from '../model/snapshot.js';
 import { examine, type Facts } from '../plan/facts.js';
@@ -16,6 +16,10 @@ export interface Survey {
   readonly destroying: ReadonlySet<string>;
   /** By UID: the bodies that the plan rests on. */
   readonly judged: ReadonlyMap<string, JudgedBody>;
+}
+
+export interface ReviewedSurvey extends Survey {
+  readonly plan: ReviewedPlan;
 }
 
 /**

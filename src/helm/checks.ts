@@ -7,7 +7,7 @@ import { kubectl } from '../model/kubectl.js';
 import { isKind, nameKey, objectName, typeName, type KubeObject, type ObjectRef } from '../model/object.js';
 import type { ClusterInfo, Plan, Refusal } from '../model/plan.js';
 import { isAwaited } from './hook-status.js';
-import { deletes, isInTheWay, needsFreeName, replaces, type HookStep } from './schedule.js';
+import { deletes, hookName, isInTheWay, needsFreeName, replaces, type HookStep } from './schedule.js';
 
 const WITHOUT = 'or add --no-hooks.';
 
@@ -19,17 +19,13 @@ export function removeFirst(cluster: ClusterInfo, object: ObjectRef): string {
   return `Add --no-hooks, or remove it first: ${removalCommand(cluster, object)}`;
 }
 
-export function hookTitle({ event, hook }: HookStep): string {
-  return `The ${event} hook ${objectName(hook.ref)}`;
-}
-
 /** For the hooks that cannot be created. */
 export function hookRefusals(steps: readonly HookStep[], cluster: ClusterInfo): Refusal[] {
   return steps.flatMap((step, index): Refusal | Refusal[] => {
     if (step.state === 'pending' && step.hook.ref.type.verbs.length === 0) {
       return {
         code: 'helm-hook',
-        message: `${hookTitle(step)} is of a kind that the server lacks`,
+        message: `The ${hookName(step)} is of a kind that the server lacks`,
         fix: `Install its CRD, ${WITHOUT}`,
       };
     }
@@ -37,14 +33,14 @@ export function hookRefusals(steps: readonly HookStep[], cluster: ClusterInfo): 
     if (namesake && !step.existing) {
       return {
         code: 'helm-hook',
-        message: `${hookTitle(step)} cannot replace the ${namesake.event} hook of that name in release ${namesake.release.name}`,
+        message: `The ${hookName(step)} cannot replace the ${namesake.event} hook of that name in release ${namesake.release.name}`,
         fix: 'Add --no-hooks.',
       };
     }
     if (!isInTheWay(step)) return [];
     return {
       code: 'helm-hook',
-      message: `${hookTitle(step)} exists already, and its delete policy does not replace it`,
+      message: `The ${hookName(step)} exists already, and its delete policy does not replace it`,
       fix: removeFirst(cluster, step.existing!),
     };
   });
@@ -70,7 +66,7 @@ export function accountRefusals(steps: readonly HookStep[], { members }: Plan): 
     if (due.slice(0, index).some(({ hook }) => nameKey(hook.ref) === nameKey(account))) return [];
     return {
       code: 'helm-hook',
-      message: `${hookTitle(step)} runs as ${objectName(account)}, which is gone by then`,
+      message: `The ${hookName(step)} runs as ${objectName(account)}, which is gone by then`,
       fix: `Add --keep serviceaccount/${account.name}, ${WITHOUT}`,
     };
   });

@@ -6,6 +6,7 @@ import type { ClusterInfo } from '../model/plan.js';
 import { shellCommand } from '../model/kubectl.js';
 import { listText } from '../model/words.js';
 import { isName } from '../targets/words.js';
+import type { HelmEnvironment } from './model.js';
 
 interface Variable {
   readonly name: string;
@@ -49,17 +50,6 @@ const VARIABLES: readonly Variable[] = [
     read: (text) => /^(1|t|T|true|True|TRUE)$/.test(text) || undefined,
   },
 ];
-
-/** What the variables choose, where no flag overrides them. */
-export interface HelmEnvironment {
-  /** Their names. */
-  readonly variables: readonly string[];
-  readonly connection: Partial<ConnectionOptions>;
-  /** The flags that choose the same, for a printed command. The token is not among them. */
-  readonly flags: readonly string[];
-  /** The value of HELM_DRIVER, which has no flag. */
-  readonly driver?: string;
-}
 
 /** `given` has the names of the flags on the command line. */
 export function readHelmEnvironment(

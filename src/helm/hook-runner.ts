@@ -1,15 +1,16 @@
 // Runs the hooks of one event, in the order and with the delete policies that Helm has for them.
 import type { Discovery, KubeClient, WholeObject } from '../kube/client.js';
 import { messageOf, SafeDeleteError } from '../model/error.js';
-import { objectName, type KubeObject } from '../model/object.js';
+import type { KubeObject } from '../model/object.js';
 import type { Hook } from './contents.js';
-import { helmCommand, withDriver, type HelmEnvironment } from './environment.js';
+import { helmCommand, withDriver } from './environment.js';
+import type { HelmEnvironment } from './model.js';
 import type { History } from './history.js';
 import { lastRunRef, manifestNamed } from './hook-name.js';
 import { hookTrouble, isAwaited, outcomeOf } from './hook-status.js';
 import { hookChange } from './progress.js';
 import { withoutValues } from './rejection.js';
-import { deletes, needsFreeName, type HookStep, type HookPhase } from './schedule.js';
+import { deletes, hookName, needsFreeName, type HookStep, type HookPhase } from './schedule.js';
 import { remove, untilEnded, type Waiter } from './waiting.js';
 
 /** A failure that `--no-hooks` would avoid. */
@@ -20,10 +21,6 @@ export interface DeleteGuard {
   isKept(object: KubeObject): boolean;
   /** For an object that the uninstall did not make. It throws if the object has to stay, and otherwise saves it. */
   beforeReplacing(step: HookStep, object: KubeObject): Promise<void>;
-}
-
-function titleOf({ event, hook }: HookStep): string {
-  return `${event} hook ${objectName(hook.ref)}`;
 }
 
 export class HookRunner {
@@ -52,7 +49,7 @@ export class HookRunner {
       await this.record(step, failure ? 'failed' : 'succeeded');
       if (!failure) continue;
       await this.cleanUp(steps, waiter).catch((error: unknown) =>
-        waiter.note(`Warning: ${messageOf(error)}`),
+        waiter.caller.warn(`Warning: ${messageOf(error)}`),
       );
       throw failure;
     }
@@ -63,26 +60,26 @@ export class HookRunner {
   async unfinished(): Promise<HookFailure | undefined> {
     if (!this.awaited) return undefined;
     const { step, whole } = this.awaited;
-    return new HookFailure(`The ${titleOf(step)} has not finished`, await this.troubleLines(whole));
+    return new HookFailure(`The ${hookName(step)} has not finished`, await this.troubleLines(whole));
   }
 
   private async runOne(step: HookStep, waiter: Waiter): Promise<HookFailure | undefined> {
-    const { note, stallAfterMs } = waiter;
-    const title = titleOf(step);
+    const { caller, clock, stallAfterMs } = waiter;
+    const title = hookName(step);
     const begun = step.state === 'running' ? step.existing : undefined;
-    note(begun ? `Waiting for the ${title}, which an earlier run started.` : `Running the ${title}.`);
+    caller.note(begun ? `Waiting for the ${title}, which an earlier run started.` : `Running the ${title}.`);
     const object = begun ?? (await this.start(step, waiter));
     if (object instanceof HookFailure) return object;
     this.objects.set(step.hook, object);
     if (!isAwaited(object)) return undefined;
 
-    let stallAt = performance.now() + stallAfterMs;
+    let stallAt = clock.now() + stallAfterMs;
     const ended = await untilEnded(waiter, object, async (whole) => {
       this.awaited = { step, whole };
-      if (performance.now() < stallAt) return;
+      if (clock.now() < stallAt) return;
       stallAt = Infinity;
-      note(`The ${title} has not finished yet.`);
-      for (const line of await this.troubleLines(whole)) note(`  ${line}`);
+      caller.note(`The ${title} has not finished yet.`);
+      for (const line of await this.troubleLines(whole)) caller.note(`  ${line}`);
     });
     this.awaited = undefined;
     if (!ended) return new HookFailure(`The ${title} was deleted before it was seen to finish`);
@@ -100,7 +97,7 @@ export class HookRunner {
   private async start(step: HookStep, waiter: Waiter): Promise<KubeObject | HookFailure> {
     const { client, history } = this;
     const { hook } = step;
-    const title = titleOf(step);
+    const title = hookName(step);
     const old = hook.generated ? undefined : await client.get(hook.ref);
     if (old && deletes(hook, 'before-hook-creation')) await this.replace(step, old, waiter);
     else if (old && needsFreeName(hook)) return new HookFailure(`The ${title} exists already`);

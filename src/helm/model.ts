@@ -1,6 +1,26 @@
 import type { KubeObject, ObjectRef } from '../model/object.js';
 import { listText } from '../model/words.js';
 
+export interface HelmOptions {
+  /** At least one. */
+  readonly releases: readonly string[];
+  readonly noHooks: boolean;
+  readonly keepHistory: boolean;
+  readonly environment: HelmEnvironment;
+}
+
+/** What Helm's variables choose, where no flag overrides them. */
+export interface HelmEnvironment {
+  /** Their names. */
+  readonly variables: readonly string[];
+  /** By the name of an option of the connection. */
+  readonly connection: Readonly<Record<string, unknown>>;
+  /** The flags that choose the same, for a printed command. The token is not among them. */
+  readonly flags: readonly string[];
+  /** The value of HELM_DRIVER, which has no flag. */
+  readonly driver?: string;
+}
+
 export type HookEvent = 'pre-delete' | 'post-delete';
 
 export interface PlannedHook {

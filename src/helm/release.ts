@@ -3,19 +3,17 @@
 import type { Discovery, KubeClient } from '../kube/client.js';
 import { uniqueBy } from '../model/collections.js';
 import { nameKey, type KubeObject, type ObjectRef } from '../model/object.js';
-import type { Options } from '../model/options.js';
 import type { Targets } from '../model/target.js';
 import { createLookup } from '../targets/lookup.js';
 import { chartOf, crdsOf, entriesOf, hooksOf, type ManifestEntry, type Hook } from './contents.js';
-import type { HelmEnvironment } from './environment.js';
+import type { HelmOptions } from './model.js';
 import type { History } from './history.js';
 import type { ReleaseName } from './keeps.js';
 import { namespaceOf, statusOf } from './record.js';
 import { schedule, type HookStep, type HookPhase } from './schedule.js';
 
-export interface Release extends ReleaseName, Pick<Options, 'noHooks' | 'keepHistory'> {
+export interface Release extends ReleaseName, Omit<HelmOptions, 'releases'> {
   readonly history: History;
-  readonly environment: HelmEnvironment;
   /** As it was before this run. */
   readonly status: string;
   readonly chart: string;
@@ -31,8 +29,7 @@ export async function readRelease(
   client: KubeClient,
   discovery: Discovery,
   history: History,
-  { noHooks, keepHistory }: Pick<Options, 'noHooks' | 'keepHistory'>,
-  environment: HelmEnvironment,
+  { noHooks, keepHistory, environment }: Omit<HelmOptions, 'releases'>,
 ): Promise<Release> {
   const record = history.newest;
   const status = statusOf(record);

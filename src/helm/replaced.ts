@@ -13,9 +13,9 @@ import {
 import type { Hazard, Plan, Refusal } from '../model/plan.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { covers, type KeepPattern } from '../model/target.js';
-import { hookTitle, removeFirst } from './checks.js';
+import { removeFirst } from './checks.js';
 import { otherRelease } from './keeps.js';
-import { deletes, replaces, type HookStep } from './schedule.js';
+import { deletes, hookName, replaces, type HookStep } from './schedule.js';
 
 export interface Replacement {
   readonly step: HookStep;
@@ -84,7 +84,7 @@ export function judgeReplacements(
       const { step, object } = replacement;
       const what = objection(replacement);
       if (what === undefined) return [];
-      const message = `${hookTitle(step)} would delete ${what}`;
+      const message = `The ${hookName(step)} would delete ${what}`;
       return [{ code: 'helm-hook', message, fix: removeFirst(plan.cluster, object) }];
     }),
     hazards: replacements.filter(({ step }) => step.state === 'pending').flatMap(hazardsOf),
@@ -97,7 +97,7 @@ function holdsData(object: KubeObject): boolean {
 
 function hazardsOf({ step, object, dependents }: Replacement): Hazard[] {
   return [object, ...dependents].flatMap((one) => {
-    const lead = `${hookTitle(step)} deletes the one that exists${one === object ? '' : `, and so ${objectName(one)}`}`;
+    const lead = `The ${hookName(step)} deletes the one that exists${one === object ? '' : `, and so ${objectName(one)}`}`;
     const hazards: Hazard[] = [];
     if (holdsData(one)) hazards.push({ type: 'data-loss', message: `${lead}, with its data` });
     if (isAnnotated(one, PROTECT))

@@ -5,7 +5,7 @@ import { uniqueBy } from '../model/collections.js';
 import type { HelmPlan, PlannedHook, ReleasePlan, Staying } from './model.js';
 import { CRD, isKind, NAMESPACE, objectName, typeName } from '../model/object.js';
 import type { KubeObject, ObjectRef } from '../model/object.js';
-import type { Hazard, Plan, Refusal } from '../model/plan.js';
+import type { Hazard, Plan, Refusal, ReviewedPlan } from '../model/plan.js';
 import type { KeepPattern } from '../model/target.js';
 import { accountRefusals, hookNeeds, hookRefusals, missingRights, recordNeeds } from './checks.js';
 import { fluxHazards } from './flux.js';
@@ -26,9 +26,9 @@ export async function reviewReleases(
   client: KubeClient,
   discovery: Discovery,
   releases: readonly Release[],
-  plan: Plan,
+  plan: ReviewedPlan,
   { others, replacements, keep }: Surroundings,
-): Promise<Plan> {
+): Promise<ReviewedPlan> {
   const steps = stepsOf(releases);
   const running = new Set(steps.map(({ hook }) => hook));
   const idle = releases.flatMap((release) =>

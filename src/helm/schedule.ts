@@ -2,7 +2,7 @@
 import { hasStatus } from '../kube/api-error.js';
 import type { KubeClient, WholeObject } from '../kube/client.js';
 import type { HookEvent } from './model.js';
-import { CRD, isKind, type KubeObject } from '../model/object.js';
+import { CRD, isKind, objectName, type KubeObject } from '../model/object.js';
 import type { Hook } from './contents.js';
 import { lastRunRef } from './hook-name.js';
 import { isAwaited, outcomeOf } from './hook-status.js';
@@ -19,6 +19,10 @@ export interface HookStep {
   readonly existing?: KubeObject;
   /** `existing` is from an earlier try, which stopped before it could apply the delete policy. */
   readonly overdue?: boolean;
+}
+
+export function hookName({ event, hook }: HookStep): string {
+  return `${event} hook ${objectName(hook.ref)}`;
 }
 
 /** The hooks of one event. */

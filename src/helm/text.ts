@@ -1,6 +1,6 @@
 // What a plan and a summary say of Helm releases, besides their objects.
 import { releaseNames, type HelmPlan, type HookEvent, type PlannedHook } from './model.js';
-import type { Plan } from '../model/plan.js';
+import type { ReviewedPlan } from '../model/plan.js';
 import { type Style, commandLines, paint, paragraph } from '../ui/style.js';
 import { count, listText } from '../model/words.js';
 import { type Namer, capped } from '../ui/words.js';
@@ -17,7 +17,7 @@ const STATES: Record<Exclude<PlannedHook['state'], 'pending'>, string> = {
   skipped: 'not run (--no-hooks)',
 };
 
-export function releaseLines({ helm }: Plan, style: Style): string[] {
+export function releaseLines({ helm }: ReviewedPlan, style: Style): string[] {
   if (!helm) return [];
   const { variables, releases } = helm;
   return [
@@ -31,7 +31,7 @@ export function releaseLines({ helm }: Plan, style: Style): string[] {
 }
 
 /** Each is code that will run in the cluster, so the list is never cut short. */
-export function hookLines({ helm }: Plan, event: HookEvent, namer: Namer, style: Style): string[] {
+export function hookLines({ helm }: ReviewedPlan, event: HookEvent, namer: Namer, style: Style): string[] {
   const releases = helm?.releases ?? [];
   const hooks = releases.flatMap(({ name, hooks: own }) =>
     own
@@ -55,7 +55,7 @@ function hookText({ state, weight, deletePolicies, replaces }: PlannedHook): str
 }
 
 /** The tree has what the plan keeps. */
-export function alsoStayingLines({ helm, kept }: Plan, namer: Namer, style: Style): string[] {
+export function alsoStayingLines({ helm, kept }: ReviewedPlan, namer: Namer, style: Style): string[] {
   const inTree = new Set(kept.map(({ object }) => object.uid));
   const others = helm?.staying.filter(({ object }) => !inTree.has(object.uid)) ?? [];
   if (others.length === 0) return [];
@@ -75,6 +75,19 @@ export function recordsText({ releases, records, keepHistory, uninstalled }: Hel
   const what = `The ${whose} ${count(records.length, 'record')}`;
   if (keepHistory) return `${what} will stay, marked as uninstalled.`;
   return `${what} will go last.`;
+}
+
+/** How the question before an uninstall starts, the word that answers it, and the objects that say where it acts. */
+export function releaseQuestion(helm: HelmPlan): {
+  start: string;
+  word?: string;
+  places: HelmPlan['records'];
+} {
+  return {
+    start: `Uninstall ${releaseNames(helm)}, with`,
+    word: helm.releases[0]?.name,
+    places: helm.records,
+  };
 }
 
 export function stayingLines({ staying }: HelmPlan, namer: Namer, style: Style): string[] {

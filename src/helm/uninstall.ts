@@ -6,7 +6,7 @@ import { HookFailure } from './hook-runner.js';
 import { releaseKeeps } from './keeps.js';
 import { readRelease, stepsOf, type Release } from './release.js';
 import { findReplacements, judgeReplacements, keptTest, replacedObjects, replacementOf } from './replaced.js';
-import { changeableFindings, containerOf, helmPlan, listed } from './review.js';
+import { changeableFindings, containerOf, helmPlan, listed, reviewReleases } from './review.js';
 import type { HookStep } from './schedule.js';
 import { findStaying, unlistedLeftovers } from './staying.js';
 import { Uninstaller } from './uninstaller.js';
@@ -15,73 +15,75 @@ import { messageOf, SafeDeleteError } from '../model/error.js';
 import type { Ending, Result, StopSignal } from '../model/event.js';
 import type { HelmPlan, Staying } from './model.js';
 import { objectName, type KubeObject } from '../model/object.js';
-import type { Plan } from '../model/plan.js';
+import type { Acceptance, Plan, ReviewedPlan } from '../model/plan.js';
 import type { KeepPattern } from '../model/target.js';
 import { someOf } from '../model/words.js';
-import type { Stages } from '../operations/stages.js';
+import type { Cluster } from '../cluster/cluster.js';
+import type { Caller } from '../model/caller.js';
+import type { ManagedTeardown, Manager } from '../targets/manager.js';
+import type { Diagnosis } from '../model/diagnosis.js';
+import { diagnoseHooks } from './diagnose.js';
 
 interface EarlyEnd {
   readonly ending: Ending;
   readonly failure?: HelmPlan['failure'];
 }
 
-/** What the teardown does for the hooks. */
-interface Teardown {
-  /** Throws once the consent no longer covers the plan. */
-  recheck(): Promise<unknown>;
-  /** Adds what a plan deletes to the backup, if there is one. */
-  protect(plan: Plan): Promise<void> | undefined;
-}
-
-export class Uninstall {
-  private readonly stopping = new AbortController();
+export class Uninstall implements Manager {
   private readonly uninstallers: readonly Uninstaller[];
   /** The one whose step is under way, or has failed. */
   private current?: Uninstaller;
-  /** `before` sets it, and no hook runs earlier. */
-  private started!: { readonly at: number; readonly plan: Plan; readonly teardown: Teardown };
+  /** `surround` sets these, and no hook runs earlier. */
+  private teardown!: ManagedTeardown;
+  private startedAt = 0;
 
   constructor(
-    private readonly stages: Stages,
+    private readonly cluster: Cluster,
+    private readonly caller: Caller,
     private readonly releases: readonly Release[],
     private readonly keep: readonly KeepPattern[],
   ) {
     const guard = {
-      isKept: (object: KubeObject) => keptTest(this.started.plan, keep)(object),
+      isKept: (object: KubeObject) => keptTest(this.teardown.plan, keep)(object),
       beforeReplacing: (step: HookStep, object: KubeObject) => this.beforeReplacing(step, object),
     };
     this.uninstallers = releases.map(
-      (release) => new Uninstaller(stages.client, stages.discovery, release, guard),
+      (release) => new Uninstaller(cluster.client, cluster.discovery, release, guard),
     );
   }
 
-  stop(signal: StopSignal): void {
-    this.stopping.abort(signal);
+  async review(plan: ReviewedPlan): Promise<ReviewedPlan> {
+    const { cluster, releases, keep } = this;
+    const found = await cluster.look((snapshot) => ({
+      others: unlistedLeftovers(snapshot, releases),
+      replacements: findReplacements(snapshot, stepsOf(releases)),
+    }));
+    return reviewReleases(cluster.client, cluster.discovery, releases, plan, { ...found, keep });
   }
 
-  /**
-   * The last check before anything is written: it throws if a release, or what its hooks would replace, is no
-   * longer as the user saw it. Gives the releases' part of the plan as it is now, for the backup.
-   */
-  async recheck(shown: Plan): Promise<HelmPlan | undefined> {
-    const { client, discovery, options, helmEnvironment } = this.stages;
+  async diagnose(): Promise<Diagnosis[]> {
+    const { client, discovery } = this.cluster;
+    return (await Promise.all(this.releases.map((one) => diagnoseHooks(client, discovery, one)))).flat();
+  }
+
+  /** It looks at the records, and at what the hooks would replace. */
+  async recheck(shown: ReviewedPlan, acceptance: Acceptance): Promise<Partial<ReviewedPlan>> {
+    const { cluster, keep } = this;
+    const { client, discovery } = cluster;
     await Promise.all(this.uninstallers.map((one) => one.checkCanBegin()));
     const releases = await Promise.all(
-      this.releases.map(({ history }) => readRelease(client, discovery, history, options, helmEnvironment)),
+      this.releases.map((one) => readRelease(client, discovery, one.history, one)),
     );
-    const replacements = await this.stages.look((snapshot) => findReplacements(snapshot, stepsOf(releases)));
-    const found = await changeableFindings(client, discovery, releases, shown, {
-      replacements,
-      keep: this.keep,
-    });
-    refuseIfChanged(this.objections(shown, found));
-    return shown.helm && { ...shown.helm, replaced: replacedObjects(replacements) };
+    const replacements = await cluster.look((snapshot) => findReplacements(snapshot, stepsOf(releases)));
+    const found = await changeableFindings(client, discovery, releases, shown, { replacements, keep });
+    refuseIfChanged(objections(shown, found, acceptance));
+    return { helm: shown.helm && { ...shown.helm, replaced: replacedObjects(replacements) } };
   }
 
-  /** Gives a result if the teardown is not to begin. A volume may have been retained by now, so it refuses nothing. */
-  async before(plan: Plan, teardown: Teardown): Promise<Result | undefined> {
-    const { clock, inventory } = this.stages;
-    this.started = { at: clock.now(), plan, teardown };
+  async surround(deleteMembers: () => Promise<Result>, teardown: ManagedTeardown): Promise<Result> {
+    const { clock, inventory } = this.cluster;
+    const { plan, stop: signal } = teardown;
+    [this.teardown, this.startedAt] = [teardown, clock.now()];
     const hasHooks = stepsOf(this.releases).some(
       ({ event, state }) => event === 'pre-delete' && state !== 'succeeded',
     );
@@ -90,14 +92,14 @@ export class Uninstall {
       await this.inTurn(this.uninstallers, (one) => one.runPreDelete(waiter));
       // A hook may have taken minutes, and may have changed anything.
       if (hasHooks) await teardown.recheck();
-      this.stopping.signal.throwIfAborted();
+      signal.throwIfAborted();
     });
-    if (!stop) return undefined;
-    if (!this.stopping.signal.aborted) await inventory.refresh().catch(() => {});
+    if (!stop) return this.finish(await deleteMembers());
+    if (!signal.aborted) await inventory.refresh().catch(() => {});
     return this.conclude(resultOf(plan, inventory, stop), stop);
   }
 
-  async after(result: Result): Promise<Result> {
+  private async finish(result: Result): Promise<Result> {
     if (result.ending !== 'verified') return this.conclude(result, result);
     const { uninstallers, releases } = this;
     const stop = await this.attempt(async (waiter) => {
@@ -126,18 +128,16 @@ export class Uninstall {
   }
 
   private async beforeReplacing(step: HookStep, object: KubeObject): Promise<void> {
-    const { plan, teardown } = this.started;
-    const replacements = [await this.stages.look((snapshot) => replacementOf(snapshot, step, object))];
-    const [objection, ...more] = this.objections(plan, judgeReplacements(replacements, plan, this.keep));
+    const { plan, acceptance } = this.teardown;
+    const replacements = [await this.cluster.look((snapshot) => replacementOf(snapshot, step, object))];
+    const [objection, ...more] = objections(
+      plan,
+      judgeReplacements(replacements, plan, this.keep),
+      acceptance,
+    );
     if (objection !== undefined) throw new HookFailure(objection, more);
     const helm = plan.helm && { ...plan.helm, replaced: replacedObjects(replacements) };
-    await teardown.protect({ ...plan, members: [], kept: [], keptVolumes: undefined, helm });
-  }
-
-  /** Those of the findings that the user did not accept with the plan. */
-  private objections(shown: Plan, found: Pick<Plan, 'refusals' | 'hazards'>): string[] {
-    const { refusals, hazards } = beyondConsent(shown, { ...shown, ...found }, this.stages.options);
-    return [...refusals, ...hazards.map(describeHazard)];
+    await this.teardown.protect({ ...plan, members: [], kept: [], keptVolumes: undefined, helm });
   }
 
   /**
@@ -148,7 +148,7 @@ export class Uninstall {
     const installed = this.releases.filter(({ status }) => status !== 'uninstalled');
     const keeps = releaseKeeps(installed);
     const kept = new Set(plan.kept.map(({ object }) => object.uid));
-    const late = (await findStaying(this.stages.client, plan, installed.flatMap(listed)))
+    const late = (await findStaying(this.cluster.client, plan, installed.flatMap(listed)))
       .map(({ object }) => object)
       .filter((object) => !kept.has(object.uid) && !keeps(object));
     if (late.length === 0) return;
@@ -160,15 +160,15 @@ export class Uninstall {
 
   /** Gives what stopped the work, if anything did. `--timeout` starts anew for it. */
   private async attempt(work: (waiter: Waiter) => Promise<void>): Promise<EarlyEnd | undefined> {
-    const { client, options, ui } = this.stages;
-    const { timeoutMs, stallAfterMs } = options.run;
-    const stopped = this.stopping.signal;
+    const { client, clock } = this.cluster;
+    const { timeoutMs, stallAfterMs } = this.teardown.run;
+    const stopped = this.teardown.stop;
     const deadline = new AbortController();
-    const timer = timeoutMs > 0 ? setTimeout(() => deadline.abort(), timeoutMs) : undefined;
+    const cancel = timeoutMs > 0 ? clock.at(clock.now() + timeoutMs, () => deadline.abort()) : undefined;
     const signal = AbortSignal.any([stopped, deadline.signal]);
     try {
       signal.throwIfAborted();
-      await work({ client, signal, stallAfterMs, note: (line) => ui.note(line) });
+      await work({ client, clock, signal, stallAfterMs, caller: this.caller });
       return undefined;
     } catch (error) {
       if (stopped.aborted) return { ending: stopped.reason as StopSignal };
@@ -177,14 +177,14 @@ export class Uninstall {
       const unfinished = await this.current?.runner.unfinished();
       return { ending: 'timeout', failure: unfinished && this.describe(unfinished) };
     } finally {
-      clearTimeout(timer);
+      cancel?.();
     }
   }
 
   private describe(error: SafeDeleteError): HelmPlan['failure'] {
     if (error instanceof ClusterChanged)
       return { message: 'The cluster changed while the hooks ran', details: error.changes };
-    const without = `To go on without hooks: ${this.stages.rerun({ add: ['--no-hooks'] })}`;
+    const without = `To go on without hooks: ${this.caller.rerun({ add: ['--no-hooks'] })}`;
     const details = [...error.suggestions, ...(error instanceof HookFailure ? [without] : [])];
     return { release: this.current?.release.name, message: error.message, details };
   }
@@ -198,7 +198,7 @@ export class Uninstall {
     } catch (error) {
       if (!(error instanceof SafeDeleteError)) throw error;
       warnings.push(`What stays could not be read again: ${messageOf(error)}`);
-      this.stages.ui.note(`Warning: ${warnings.at(-1)}`);
+      this.caller.note(`Warning: ${warnings.at(-1)}`);
     }
     const done = new Set(
       this.uninstallers.filter(({ isDone }) => isDone || !stop).map(({ release }) => release),
@@ -211,16 +211,26 @@ export class Uninstall {
       ...result,
       plan: { ...plan, warnings, helm },
       ending: stop?.ending ?? 'verified',
-      elapsedMs: this.stages.clock.now() - this.started.at,
+      elapsedMs: this.cluster.clock.now() - this.startedAt,
     };
   }
 
   private async findStaying(plan: Plan): Promise<Staying[]> {
-    const { stages, releases, uninstallers } = this;
-    return findStaying(stages.client, plan, [
+    const { cluster, releases, uninstallers } = this;
+    return findStaying(cluster.client, plan, [
       ...uninstallers.flatMap((one) => one.hookCandidates()),
-      ...(await stages.look((snapshot) => unlistedLeftovers(snapshot, releases))),
+      ...(await cluster.look((snapshot) => unlistedLeftovers(snapshot, releases))),
       ...releases.flatMap(listed),
     ]);
   }
+}
+
+/** Those of the findings that the user did not accept with the plan. */
+function objections(
+  shown: Plan,
+  found: Pick<Plan, 'refusals' | 'hazards'>,
+  acceptance: Acceptance,
+): string[] {
+  const { refusals, hazards } = beyondConsent(shown, { ...shown, ...found }, acceptance);
+  return [...refusals, ...hazards.map(describeHazard)];
 }

@@ -1,6 +1,7 @@
 // The writes that uninstall one release, apart from the teardown of its objects. The newest record notes each step,
 // for the next run.
 import type { Discovery, KubeClient } from '../kube/client.js';
+import type { KubeObject } from '../model/object.js';
 import { HookRunner, type DeleteGuard } from './hook-runner.js';
 import { beginning, completion } from './progress.js';
 import type { RecordChange } from './record.js';
@@ -57,8 +58,13 @@ export class Uninstaller {
   async deleteRecords(waiter: Waiter): Promise<void> {
     const { history, keepHistory } = this.release;
     if (keepHistory) return;
-    await Promise.all(history.records.slice(0, -1).map((record) => remove(waiter, record)));
-    await remove(waiter, history.newest.object);
+    const removeRecord = (record: KubeObject): Promise<void> =>
+      remove(waiter, record, async ({ resourceVersion }) => {
+        if (resourceVersion !== record.resourceVersion) await history.checkUnchanged();
+        return true;
+      });
+    await Promise.all(history.records.slice(0, -1).map(removeRecord));
+    await removeRecord(history.newest.object);
     this.isDone = true;
   }
 

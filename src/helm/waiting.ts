@@ -1,52 +1,50 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+// The two waits of an uninstall: for a hook to end, and for a hook's object or a record to go.
 import type { KubeClient, WholeObject } from '../kube/client.js';
+import type { Caller } from '../model/caller.js';
+import { pause, type Clock } from '../model/clock.js';
 import { SafeDeleteError } from '../model/error.js';
-import { objectName, type KubeObject } from '../model/object.js';
+import { isMarked, objectName, type KubeObject } from '../model/object.js';
 import { outcomeOf } from './hook-status.js';
 
+const FIRST_POLL_MS = 50;
 const LONGEST_POLL_MS = 2000;
 
 export interface Waiter {
   readonly client: KubeClient;
+  readonly clock: Clock;
+  readonly caller: Caller;
   /** Aborts on a signal, and at the timeout. */
   readonly signal: AbortSignal;
   readonly stallAfterMs: number;
-  readonly note: (line: string) => void;
 }
 
 /**
- * Deletes with no order, as Helm does, and returns once a read finds it gone. With `mayGo`, it deletes only the very
- * version that this has passed, and otherwise leaves the object.
+ * Deletes with no order, as Helm does, and returns once a read finds it gone. The delete is pinned to the very version
+ * that `mayGo` has passed. If that says no, the object is left.
  */
 export async function remove(
-  waiter: Waiter,
+  { client, clock, caller, signal, stallAfterMs }: Waiter,
   object: KubeObject,
-  mayGo?: (current: KubeObject) => Promise<boolean> | boolean,
+  mayGo: (current: KubeObject) => Promise<boolean> | boolean,
 ): Promise<void> {
-  const { client, signal } = waiter;
-  for (;;) {
-    signal.throwIfAborted();
-    const current = mayGo ? await client.get(object) : object;
-    if (current?.uid !== object.uid || (mayGo && !(await mayGo(current)))) return;
-    const answer = await client.delete(current, { anyVersion: !mayGo }).catch((error: Error) => {
-      throw new SafeDeleteError(`${objectName(object)} could not be deleted: ${error.message}`);
-    });
-    if (answer !== 'conflict' || !mayGo) return untilGone(waiter, object);
-  }
-}
-
-async function untilGone({ client, signal, stallAfterMs, note }: Waiter, object: KubeObject): Promise<void> {
-  let stallAt = performance.now() + stallAfterMs;
-  for (let pause = 50; ; pause = Math.min(2 * pause, LONGEST_POLL_MS)) {
+  let stallAt = clock.now() + stallAfterMs;
+  for (let pauseMs = 0; ; pauseMs = Math.min(2 * pauseMs || FIRST_POLL_MS, LONGEST_POLL_MS)) {
     const current = await client.get(object);
     if (current?.uid !== object.uid) return;
-    if (performance.now() > stallAt) {
-      note(
+    if (pauseMs === 0 || !isMarked(current)) {
+      if (!(await mayGo(current))) return;
+      signal.throwIfAborted();
+      await client.delete(current, { beforeRetry: () => signal.throwIfAborted() }).catch((error: Error) => {
+        throw new SafeDeleteError(`${objectName(object)} could not be deleted: ${error.message}`);
+      });
+    } else if (clock.now() > stallAt) {
+      caller.note(
         `${objectName(object)} is still terminating. Finalizers: ${current.finalizers.join(', ') || 'none'}`,
       );
       stallAt = Infinity;
     }
-    await sleep(pause, undefined, { signal });
+    if (pauseMs > 0) await pause(clock, pauseMs, signal);
+    signal.throwIfAborted();
   }
 }
 
@@ -56,7 +54,7 @@ async function untilGone({ client, signal, stallAfterMs, note }: Waiter, object:
  * polled result.
  */
 export async function untilEnded(
-  { client, signal }: Waiter,
+  { client, clock, signal }: Waiter,
   object: KubeObject,
   seen: (whole: WholeObject) => Promise<void>,
 ): Promise<WholeObject | undefined> {
@@ -78,7 +76,7 @@ export async function untilEnded(
       const isGone = current?.object.uid !== object.uid;
       if (current) whole(current);
       if (current && !isGone && !ended) await seen(current);
-      await sleep(LONGEST_POLL_MS, undefined, { signal: wake }).catch(ignore);
+      await pause(clock, LONGEST_POLL_MS, wake);
       if (isGone) break;
     }
     if (!ended) signal.throwIfAborted();

@@ -1,9 +1,10 @@
-// The library's four functions. Each runs the operation that the command runs, and gives the document that it would print.
+// The library's four functions. Each builds the request that the command would, and gives the document that it would print.
+import type { GivenFlag } from '../cli/command-line.js';
+import { checkConflicts } from '../cli/conflicts.js';
+import { oneOf } from '../cli/options.js';
 import { identifyCluster } from '../cluster/identity.js';
-import { explainRoots, planTeardown } from '../operations/explain.js';
-import { planRestore, restoreBackup } from '../operations/restore.js';
-import { commandsAfter, tearDown } from '../operations/teardown.js';
-import { checkCluster, toSavedPlan, type SavedPlan } from '../runs/saved-plan.js';
+import { readHelmEnvironment } from '../helm/environment.js';
+import type { ConnectionOptions } from '../kube/client.js';
 import type {
   ExplanationDocument,
   PlanDocument,
@@ -12,40 +13,54 @@ import type {
   ResultDocument,
 } from '../model/documents.js';
 import { usageError } from '../model/error.js';
-import { explanationDocument, planDocument, resultDocument } from '../ui/document.js';
-import { restorePlanDocument, restoreResultDocument } from '../ui/restore-document.js';
+import { DEFAULT_LIMITS, LONGEST_TIMER_MS, runOptions, type RootOptions } from '../model/options.js';
+import { ALLOW_NAMES, type Acceptance, type Plan } from '../model/plan.js';
+import type { TeardownRequest } from '../operations/teardown.js';
+import { toSavedPlan } from '../runs/saved-plan.js';
+import { splitKeep } from '../targets/keep.js';
+import { checkNamespace, checkTargets } from '../targets/words.js';
 import {
-  flagsOf,
+  checkOptions,
+  checkRoots,
   PLAN_OPTIONS,
   RESTORE_OPTIONS,
   ROOT_OPTIONS,
-  rootArguments,
   TEARDOWN_OPTIONS,
 } from './arguments.js';
-import type { PlanInput, RestoreInput, RootOptions, TeardownOptions } from './options.js';
-import { inSession, STOP, type Invocation } from './session.js';
+import type {
+  ClusterOptions,
+  PlanInput,
+  RestoreInput,
+  RootOptions as RootInput,
+  TeardownOptions,
+} from './options.js';
+import { carryOut, type Call } from './session.js';
+
+const YES: GivenFlag = { name: 'yes', value: true };
 
 /** What `teardown` needs besides the document. It is kept apart, so that a plan can be logged without credentials. */
-const origins = new WeakMap<
-  PlanDocument,
-  { readonly invocation: Invocation; readonly approved: SavedPlan }
->();
+const origins = new WeakMap<PlanDocument, Call<TeardownRequest>>();
 
 /** Finds what goes with the roots, and in what order. It changes nothing, and a plan with refusals is no error. */
 export async function plan(input: PlanInput): Promise<PlanDocument> {
-  const invocation = invocationOf(input, flagsOf(input, PLAN_OPTIONS));
-  const flags = [...invocation.flags, `--dry-run=${input.serverDryRun ? 'server' : 'client'}`];
-  const { document, approved } = await inSession({ ...invocation, flags }, async (stages) => {
-    const [{ choice, shown }, { clusterUid }] = await Promise.all([
-      planTeardown(stages),
-      identifyCluster(stages),
-    ]);
-    return {
-      document: planDocument(shown.plan),
-      approved: toSavedPlan(shown.plan, choice.planning, clusterUid),
-    };
+  const { roots, ...setting } = readRoots(input, checkOptions(input, PLAN_OPTIONS));
+  const request: TeardownRequest = {
+    operation: 'teardown',
+    ...roots,
+    acceptance: { yes: false, strict: input.strict ?? false, allow: [] },
+    dryRun: input.serverDryRun ? 'server' : 'client',
+    skipRefused: input.skipRefused ?? false,
+    run: runOptions({}),
+    backup: {},
+    tracesRules: false,
+    checksWorkloadCluster: false,
+  };
+  let clusterUid: string | undefined;
+  const { document, value } = await carryOut<PlanDocument>({ ...setting, request }, input, async (host) => {
+    ({ clusterUid } = await identifyCluster(await host.connect()));
   });
-  origins.set(document, { invocation, approved });
+  const approved = toSavedPlan(value as Plan, roots.planning, clusterUid);
+  origins.set(document, { ...setting, request: { ...request, approved, dryRun: undefined } });
   return document;
 }
 
@@ -60,27 +75,25 @@ export async function teardown(
   const origin = origins.get(planned);
   if (!origin)
     throw usageError('This is not a plan that plan() returned', 'Pass that very object, and not a copy.');
-  const { invocation, approved } = origin;
-  const flags = [...invocation.flags, ...flagsOf(options, TEARDOWN_OPTIONS), '--yes'];
-  return inSession(
-    { ...invocation, flags, signal: options.signal, onEvent: options.onEvent },
-    async (stages) => {
-      checkCluster(approved, await identifyCluster(stages));
-      const result = await tearDown(stages, await planTeardown(stages, approved));
-      return asStopped(resultDocument(result, commandsAfter(stages, result)));
-    },
-  );
+  const flags = checkOptions(options, TEARDOWN_OPTIONS);
+  const request = {
+    ...origin.request,
+    acceptance: accepting(options.allow, origin.request.acceptance.strict),
+    run: runOptions(options),
+    backup: { directory: options.backup },
+  };
+  const line = origin.line && { ...origin.line, flags: [...origin.line.flags, ...flags, YES] };
+  return (await carryOut<ResultDocument>({ ...origin, request, line }, options)).document;
 }
 
 /** Says why the roots, or what goes with them, are stuck. It changes nothing. */
-export async function explain(input: RootOptions): Promise<ExplanationDocument> {
-  const invocation = invocationOf(input, [...flagsOf(input, ROOT_OPTIONS), '--explain']);
-  if (invocation.words?.length === 0 && !input.files?.length && input.helm === undefined)
-    throw usageError('Say what to explain');
-  return inSession(invocation, async (stages) => {
-    const { plan: found, explanation } = await explainRoots(stages);
-    return explanationDocument(found, explanation);
-  });
+export async function explain(input: RootInput): Promise<ExplanationDocument> {
+  const { roots, ...setting } = readRoots(input, [
+    ...checkOptions(input, ROOT_OPTIONS),
+    { name: 'explain', value: true },
+  ]);
+  const request = { operation: 'explain', ...roots, tracesRules: false, exitCode: false } as const;
+  return (await carryOut<ExplanationDocument>({ ...setting, request }, input)).document;
 }
 
 /** Restores a backup, as `--restore DIR --yes` does. A restore that does not finish is no error: check its `ending`. */
@@ -88,31 +101,95 @@ export function restore(input: RestoreInput & { readonly dryRun: true }): Promis
 export function restore(input: RestoreInput & { readonly dryRun?: false }): Promise<RestoreResultDocument>;
 export function restore(input: RestoreInput): Promise<RestorePlanDocument | RestoreResultDocument>;
 export async function restore(input: RestoreInput): Promise<RestorePlanDocument | RestoreResultDocument> {
-  const flags = [...flagsOf(input, RESTORE_OPTIONS), '--yes'];
-  const { backup, dryRun, kubeConfig, signal, onEvent } = input;
+  const line = { words: [], flags: [...checkOptions(input, RESTORE_OPTIONS), YES] };
+  const { backup, dryRun, otherCluster = false, skipRefused = false, strict = false } = input;
   if (backup === undefined) throw usageError('Give the directory to restore, as the option backup');
-  return inSession({ flags, kubeConfig, signal, onEvent }, async (stages) => {
-    const planned = await planRestore(stages);
-    if (dryRun) return restorePlanDocument(planned.plan);
-    return asStopped(restoreResultDocument(await restoreBackup(stages, planned), stages.rerun()));
-  });
+  const request = {
+    operation: 'restore',
+    directory: backup,
+    otherCluster,
+    acceptance: accepting(input.allow, strict),
+    dryRun: dryRun ? 'client' : undefined,
+    skipRefused,
+    run: runOptions(input),
+  } as const;
+  const call = { request, line, connection: connectionOf(input), packs: [] };
+  return (await carryOut<RestorePlanDocument | RestoreResultDocument>(call, input)).document;
 }
 
-function invocationOf(input: RootOptions, given: readonly string[]): Invocation {
-  const { flags, words } = rootArguments(input);
-  const { kubeConfig, roots, namespace, signal, onEvent } = input;
-  return {
-    flags: [...given, ...flags],
+/** It copies what it keeps, and reads the environment now, so that a plan's teardown acts in the same place. */
+function readRoots(
+  input: PlanInput,
+  given: readonly GivenFlag[],
+): Omit<Call, 'request'> & { roots: RootOptions } {
+  const { words, flags: choosing } = checkRoots(input);
+  const flags = [...given, ...choosing];
+  const names = flags.map(({ name }) => name);
+  checkConflicts(new Set(names));
+  const {
+    select,
+    helm,
+    noHooks = false,
+    keepHistory = false,
+    childrenFirst = false,
+    noHold = false,
+    leftovers = false,
+  } = input;
+  const namespaces = input.roots?.map((root) => root.namespace ?? input.namespace);
+  const isInOnePlace = new Set(namespaces).size <= 1;
+  const namespace = (isInOnePlace ? namespaces?.[0] : undefined) ?? input.namespace;
+  const connection = { ...connectionOf(input), namespace };
+  const targets = {
     words,
-    kubeConfig,
-    environment: { ...process.env },
-    roots: structuredClone(roots),
+    namespaces,
     namespace,
-    signal,
-    onEvent,
+    files: [...new Set(input.files)],
+    recursive: false,
+    helm:
+      helm === undefined
+        ? undefined
+        : {
+            releases: [...new Set([helm].flat())],
+            noHooks,
+            keepHistory,
+            environment: readHelmEnvironment(process.env, names, connection),
+          },
+    olderThanMs: input.olderThanMs && Math.round(input.olderThanMs),
+    labelSelector: select?.labels,
+    fieldSelector: select?.fields,
+    all: select?.all ?? false,
+    allNamespaces: select?.allNamespaces ?? false,
+  };
+  checkTargets(targets);
+  for (const each of namespaces ?? []) checkNamespace({ ...targets, namespace: each });
+  const keep = [...new Set(input.keep)];
+  keep.forEach(splitKeep);
+  const planning = { keep, childrenFirst, noHold, leftovers, ...(input.keepData && { keepData: true }) };
+  return {
+    roots: { targets, planning, ignoreNotFound: input.ignoreNotFound ?? false },
+    connection,
+    packs: [...(input.rules ?? [])],
+    line: isInOnePlace ? { words, flags } : undefined,
   };
 }
 
-function asStopped<T extends { readonly ending: string }>(document: T): T {
-  return document.ending === STOP ? { ...document, ending: 'stopped' } : document;
+function connectionOf({
+  kubeConfig,
+  context,
+  concurrency,
+  requestTimeoutMs = 0,
+}: ClusterOptions): ConnectionOptions {
+  if (kubeConfig && context !== undefined)
+    throw usageError('context cannot be used with a kubeConfig', 'Call its setCurrentContext().');
+  const limits = concurrency === undefined ? DEFAULT_LIMITS : { concurrency };
+  return {
+    kubeConfig,
+    context,
+    requestTimeoutMs: Math.min(requestTimeoutMs, LONGEST_TIMER_MS) || undefined,
+    ...limits,
+  };
+}
+
+function accepting(allow: readonly string[] = [], strict: boolean): Acceptance {
+  return { yes: true, strict, allow: allow.map((name) => oneOf('allow', name, ALLOW_NAMES)) };
 }

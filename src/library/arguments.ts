@@ -1,5 +1,6 @@
-// A call's options as the command line that does the same, so that both are checked by one set of rules.
-import type { FlagName } from '../cli/flags.js';
+// Checks a call's options. Each has a flag, which messages and printed commands use in its place.
+import type { CommandLine, GivenFlag } from '../cli/command-line.js';
+import { FLAGS, type FlagName } from '../cli/flags.js';
 import { usageError } from '../model/error.js';
 import type {
   CallOptions,
@@ -10,7 +11,7 @@ import type {
   TeardownOptions,
 } from './options.js';
 
-type Form = 'text' | 'texts' | 'names' | 'switch' | 'number' | 'duration';
+type Form = 'text' | 'texts' | 'names' | 'switch' | 'count' | 'seconds' | 'duration';
 
 /** An option that has no flag is `null`. */
 type Table<T> = { readonly [Key in keyof T]-?: readonly [FlagName, Form] | null };
@@ -22,7 +23,7 @@ const CONSENT = { skipRefused: ['skip-refused', 'switch'], strict: ['strict', 's
 const CLUSTER: Table<ClusterOptions> = {
   kubeConfig: null,
   context: ['context', 'text'],
-  concurrency: ['concurrency', 'number'],
+  concurrency: ['concurrency', 'count'],
   requestTimeoutMs: ['request-timeout', 'duration'],
 };
 
@@ -60,7 +61,7 @@ export const TEARDOWN_OPTIONS: Table<TeardownOptions> = {
   handOverAfterMs: ['hand-over-after', 'duration'],
   stripFinalizers: ['strip-finalizer', 'texts'],
   stripAfterMs: ['strip-after', 'duration'],
-  gracePeriodSeconds: ['grace-period', 'number'],
+  gracePeriodSeconds: ['grace-period', 'seconds'],
 };
 
 export const RESTORE_OPTIONS: Table<RestoreInput> = {
@@ -82,59 +83,60 @@ const SELECT: Table<NonNullable<RootOptions['select']>> = {
   allNamespaces: ['all-namespaces', 'switch'],
 };
 
-const EXPECTED: Record<Form, string> = {
-  text: 'a string',
-  texts: 'an array of strings',
-  names: 'a string, or an array of at least one',
-  switch: 'true or false',
-  number: 'a number',
-  duration: 'a number of milliseconds',
+const isText = (value: unknown): value is string => typeof value === 'string' && value.trim() !== '';
+const areTexts = (value: unknown): boolean => Array.isArray(value) && value.every(isText);
+
+const FORMS: Record<Form, readonly [expected: string, fits: (value: unknown) => boolean]> = {
+  text: ['a string that is not empty', isText],
+  texts: ['an array of strings that are not empty', areTexts],
+  names: [
+    'a string, or an array of at least one',
+    (value) => [value].flat().length > 0 && areTexts([value].flat()),
+  ],
+  switch: ['true or false', (value) => typeof value === 'boolean'],
+  count: ['a whole number of 1 or more', (value) => Number.isSafeInteger(value) && Number(value) > 0],
+  seconds: ['a whole number', Number.isSafeInteger],
+  duration: ['a number of milliseconds', (value) => Number.isFinite(value) && Number(value) >= 0],
 };
 
-const isText = (value: unknown): value is string => typeof value === 'string';
-
-/** A misspelt option is an error, since one such as `keep` must not be passed over. */
-export function flagsOf<T extends object>(given: T, table: Table<T>): string[] {
+/** Gives the flags that mean the same. A misspelt option is an error, since one such as `keep` must not be passed over. */
+export function checkOptions<T extends object>(given: T, table: Table<T>): GivenFlag[] {
   if (typeof given !== 'object' || given === null) throw usageError('The options are not an object');
-  return Object.entries(given).flatMap(([key, value]: [string, unknown]) => {
+  return Object.entries(given).flatMap(([key, value]: [string, unknown]): GivenFlag[] => {
     if (!Object.hasOwn(table, key))
       throw usageError(`There is no option "${key}" here`, `There are: ${Object.keys(table).join(', ')}.`);
-    const [flag, form] = table[key as keyof T] ?? [];
-    if (!form || value === undefined) return [];
-    if (form === 'switch' && typeof value === 'boolean') return value ? [`--${flag}`] : [];
-    if ((form === 'text' || form === 'names') && isText(value)) return [`--${flag}=${value}`];
-    const isList = Array.isArray(value) && value.every(isText);
-    if (isList && (form === 'texts' || (form === 'names' && value.length > 0)))
-      return value.map((item) => `--${flag}=${item}`);
-    if (form === 'number' && typeof value === 'number') return [`--${flag}=${value}`];
-    if (form === 'duration' && typeof value === 'number') return [`--${flag}=${Math.round(value)}ms`];
-    throw usageError(`The option "${key}" has to be ${EXPECTED[form]}`);
+    const [name, form] = table[key as keyof T] ?? [];
+    if (!name || !form || value === undefined) return [];
+    const [expected, fits] = FORMS[form];
+    if (!fits(value)) throw usageError(`The option "${key}" has to be ${expected}`);
+    if (form === 'switch') return value ? [{ name, value: true }] : [];
+    if (form === 'duration') return [{ name, value: `${Math.round(Number(value))}ms` }];
+    const texts = [value].flat().map(String);
+    return texts.map((text) => ({
+      name,
+      value: 'delimiter' in FLAGS[name] ? text.replaceAll(',', '\\,') : text,
+    }));
   });
 }
 
-/** The flags and words that choose the roots. `-n` can stand for the roots' own namespaces only where they are alike. */
-export function rootArguments({ roots, select, files, helm, namespace }: RootOptions): {
-  flags: string[];
-  words: string[];
-} {
+/** Gives the flags and words that choose the same roots. `-n` can stand for the roots' own namespaces only where they are alike. */
+export function checkRoots({ roots, select, files, helm, namespace }: RootOptions): CommandLine {
   if ([roots, select, files, helm].filter((way) => way !== undefined).length !== 1)
     throw usageError('Give exactly one of the options roots, select, files and helm');
   if (files?.includes('-'))
     throw usageError('The library does not read stdin', 'Give a file, a directory or a URL.');
   if (select) {
-    if (!Array.isArray(select.types) || !select.types.every(isText))
-      throw usageError('select.types has to be an array of strings');
-    return { flags: flagsOf(select, SELECT), words: [select.types.join(',')] };
+    if (!areTexts(select.types)) throw usageError('select.types has to be an array of strings');
+    return { flags: checkOptions(select, SELECT), words: [select.types.join(',')] };
   }
   if (roots === undefined) return { flags: [], words: [] };
   const isList: boolean = Array.isArray(roots);
   if (!isList || !roots.every((root) => isText(root?.type) && isText(root.name)))
     throw usageError('roots has to be an array of objects, each with a type and a name');
-  // Each root's namespace is checked as the flag's is.
   const flags = roots.flatMap((root) =>
-    flagsOf({ namespace, ...root }, { type: null, name: null, namespace: ['namespace', 'text'] }),
+    checkOptions({ namespace, ...root }, { type: null, name: null, namespace: ['namespace', 'text'] }),
   );
-  const isShared = flags.length === roots.length && new Set(flags).size === 1;
+  const isShared = flags.length === roots.length && new Set(flags.map(({ value }) => value)).size === 1;
   return {
     flags: isShared ? flags.slice(0, 1) : [],
     words: roots.map(({ type, name }) => `${type}/${name}`),

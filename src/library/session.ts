@@ -1,98 +1,123 @@
-// One call of the library: the command's stages, with a caller in the place of the terminal and its signals.
+// One call of the library: a host with a program in the place of the terminal and its signals.
 import { fileURLToPath } from 'node:url';
-import { readCommandLine } from '../cli/command-line.js';
+import type { CommandLine } from '../cli/command-line.js';
 import { loadConfig } from '../cli/config.js';
-import { toConnection, toOptions } from '../cli/options.js';
-import { parseFlags } from '../cli/parse-flags.js';
-import type { Signals } from '../cli/signals.js';
-import { wireStages, type Stages } from '../operations/stages.js';
-import { SafeDeleteError, usageError } from '../model/error.js';
+import { rerunCommand } from '../cli/rerun.js';
+import { whenAborted } from '../model/clock.js';
+import type { EventDocument } from '../model/documents.js';
+import { SafeDeleteError } from '../model/error.js';
 import type { StopSignal } from '../model/event.js';
-import type { Options } from '../model/options.js';
-import { checkNamespace } from '../targets/words.js';
-import type { CallOptions, ClusterOptions, RootOptions } from './options.js';
-import { silentUi } from './silent-ui.js';
+import { openHost } from '../operations/host.js';
+import type { Host, Setting, Signals } from '../operations/operation.js';
+import { perform, type Request } from '../operations/perform.js';
+import { eventRecord } from '../ui/document.js';
+import type { Report } from '../ui/report.js';
+import type { Ui } from '../ui/ui.js';
+import type { CallOptions } from './options.js';
 
-/** The stages know a stop as a signal. */
-export const STOP: StopSignal = 'SIGINT';
+/** An operation knows a stop as a signal. */
+const STOP: StopSignal = 'SIGINT';
+const NO_COMMAND = '(no one command names roots in several namespaces: call plan() and teardown() again)';
 
-export interface Invocation
-  extends CallOptions, Pick<ClusterOptions, 'kubeConfig'>, Pick<RootOptions, 'roots' | 'namespace'> {
-  readonly flags: readonly string[];
-  readonly words?: readonly string[];
-  /** As it was when the plan was made, so that its teardown acts in the same place. */
-  readonly environment?: NodeJS.ProcessEnv;
+export interface Call<Asked extends Request = Request> extends Omit<Setting, 'config'> {
+  readonly request: Asked;
+  /** The command that does the same, if there is one. It is only printed. */
+  readonly line?: CommandLine;
 }
 
-/** Gives what `work` gives, as JSON would carry it. No connection, timer or listener outlasts it. */
-export async function inSession<T>(invocation: Invocation, work: (stages: Stages) => Promise<T>): Promise<T> {
-  const { flags, words = [], kubeConfig, signal, onEvent, environment } = invocation;
-  const argv = [...flags, '--', ...words];
-  const parsed = await parseFlags(readCommandLine(argv).flags);
-  if (kubeConfig && parsed.context !== undefined)
-    throw usageError('context cannot be used with a kubeConfig', 'Call its setCurrentContext().');
-  const options = withRoots(toOptions(words, parsed), invocation);
+interface Answer<Document> {
+  readonly document: Document;
+  readonly value: unknown;
+}
 
+/** `meanwhile` may read the cluster too. No connection, timer or listener outlasts the call. */
+export async function carryOut<Document>(
+  { request, line, connection, packs }: Call,
+  { signal, onEvent }: CallOptions,
+  meanwhile?: (host: Host) => Promise<unknown>,
+): Promise<Answer<Document>> {
   const beforeWrites = new AbortController();
-  let stopRun: ((signal: StopSignal) => void) | undefined;
-  let isStopped = false;
-  const stop = (): void => {
-    if (!isStopped) (stopRun ?? (() => beforeWrites.abort()))(STOP);
-    isStopped = true;
-  };
+  let stop = (): void => beforeWrites.abort();
   const signals: Signals = {
     onNext(next) {
       beforeWrites.signal.throwIfAborted();
-      stopRun = next;
-      if (isStopped) queueMicrotask(() => next(STOP));
+      stop = () => next(STOP);
     },
   };
   const listenerErrors: unknown[] = [];
-  const ui = silentUi((event) => {
+  const ui = new SilentUi((event) => {
     try {
       if (listenerErrors.length === 0) onEvent?.(asJson(event));
     } catch (error) {
       listenerErrors.push(error);
-      queueMicrotask(stop);
+      queueMicrotask(() => stop());
     }
   });
 
-  let stages: Stages | undefined;
-  signal?.addEventListener('abort', stop);
+  let host: ReturnType<typeof openHost> | undefined;
+  const unlisten = signal && whenAborted(signal, () => stop());
   try {
-    if (signal?.aborted) stop();
     beforeWrites.signal.throwIfAborted();
-    const connection = { ...toConnection(parsed), kubeConfig, signal: beforeWrites.signal };
     const config = await loadConfig(fileURLToPath(new URL('..', import.meta.url)));
-    stages = await wireStages(options, connection, { argv, config, ui, signals, environment });
-    const value = await work(hasOneNamespace(invocation) ? stages : { ...stages, rerun: () => NO_COMMAND });
+    host = openHost(
+      request,
+      { connection: { ...connection, signal: beforeWrites.signal }, packs, config },
+      { ui, signals, spell: (change, first) => (line ? rerunCommand(line, change, first) : NO_COMMAND) },
+    );
+    const [{ report }] = await Promise.all([perform(request, host), meanwhile?.(host)]);
     beforeWrites.signal.throwIfAborted();
     if (listenerErrors.length > 0) throw listenerErrors[0];
-    return asJson(value);
+    return { document: ui.documentOf(report), value: report.value };
   } catch (error) {
     if (listenerErrors.length > 0) throw listenerErrors[0];
     if (beforeWrites.signal.aborted)
       throw new SafeDeleteError('The call was aborted before any delete', [], 'aborted');
-    if (error instanceof SafeDeleteError && error.exitCode === 3)
-      error.document = ui.lastPlan && asJson(ui.lastPlan);
+    if (error instanceof SafeDeleteError && error.exitCode === 3 && ui.shown)
+      error.document = ui.documentOf(ui.shown);
     throw error;
   } finally {
-    signal?.removeEventListener('abort', stop);
-    stages?.client.close();
+    unlisten?.();
+    host?.close();
   }
 }
 
-const NO_COMMAND = '(no one command names roots in several namespaces: call plan() and teardown() again)';
+/** Prints nothing and asks nothing. What a terminal would show of a run becomes events. */
+class SilentUi implements Ui {
+  readonly interactive = false;
+  shown?: Report;
+  private readonly warnings: string[] = [];
 
-function hasOneNamespace({ roots = [], namespace }: Invocation): boolean {
-  return new Set(roots.map((root) => root.namespace ?? namespace)).size <= 1;
-}
+  constructor(private readonly emit: (event: EventDocument) => void) {}
 
-function withRoots(options: Options, { roots, namespace }: Invocation): Options {
-  if (!roots) return options;
-  const namespaces = roots.map((root) => root.namespace ?? namespace);
-  for (const each of namespaces) checkNamespace({ ...options.targets, namespace: each });
-  return { ...options, targets: { ...options.targets, namespaces } };
+  /** It has the warnings that the command prints apart from its document, since a caller need not listen to events. */
+  documentOf<Document>(report: Report): Document {
+    const document = asJson(report.document?.() as { warnings: string[]; ending?: string });
+    document.warnings.push(...this.warnings);
+    if (document.ending === STOP) document.ending = 'stopped';
+    return document as Document;
+  }
+
+  readonly note: Ui['note'] = (message) => this.emit(eventRecord('note', { message }));
+  readonly warn: Ui['warn'] = (message) => {
+    this.warnings.push(message.replace(/^Warning: /, ''));
+    this.note(message);
+  };
+  // The document has the cause.
+  readonly error = (): void => {};
+  readonly scanning = (): void => {};
+  readonly print = (): Promise<void> => Promise.resolve();
+  readonly conclude = this.print;
+  readonly present: Ui['present'] = (report) => {
+    this.shown = report;
+    return Promise.resolve(this.emit(eventRecord(report.type, { document: this.documentOf(report) })));
+  };
+  readonly presentRefused = this.present;
+  readonly confirm: Ui['confirm'] = () => Promise.resolve('no');
+  readonly follow: Ui['follow'] = (feed) =>
+    Promise.resolve({
+      emit: (event) => this.emit(eventRecord(event.type, feed.fields(event))),
+      close: this.print,
+    });
 }
 
 function asJson<T>(value: T): T {

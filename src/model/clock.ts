@@ -22,3 +22,18 @@ export const systemClock: Clock = {
     return () => clearImmediate(immediate);
   },
 };
+
+/** Resolves after that time, or as soon as the signal aborts. */
+export function pause(clock: Clock, ms: number, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const cancel = clock.at(clock.now() + ms, () => (unlisten(), resolve()));
+    const unlisten = whenAborted(signal, () => (cancel(), resolve()));
+  });
+}
+
+/** Calls back at once if the signal has aborted already. Gives a function that cancels. */
+export function whenAborted(signal: AbortSignal, callback: () => void): () => void {
+  if (signal.aborted) callback();
+  else signal.addEventListener('abort', callback);
+  return () => signal.removeEventListener('abort', callback);
+}

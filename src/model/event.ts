@@ -1,7 +1,7 @@
 import type { Diagnosis } from './diagnosis.js';
 import type { SparedVolumes } from '../volumes/model.js';
 import type { KubeObject } from './object.js';
-import type { Kept, Member, Plan } from './plan.js';
+import type { Kept, Member, ReviewedPlan } from './plan.js';
 
 export interface Strip {
   readonly object: KubeObject;
@@ -69,7 +69,7 @@ export interface VolumeOutcome {
 
 export interface Result {
   /** The plan as it was shown, with late arrivals, changes to what is kept, and the run's warnings. */
-  readonly plan: Plan;
+  readonly plan: ReviewedPlan;
   readonly ending: Ending;
   /** By UID, for every member and kept object. */
   readonly outcomes: ReadonlyMap<string, Outcome>;

@@ -1,4 +1,6 @@
-import type { Acceptance } from './plan.js';
+import type { HelmOptions } from '../helm/model.js';
+import { usageError } from './error.js';
+import { roughDuration } from './words.js';
 
 /** The longest delay that Node's timers support. A longer one fires at once. */
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -15,8 +17,7 @@ export interface TargetOptions {
   readonly files: readonly string[];
   readonly recursive: boolean;
   readonly kustomization?: string;
-  /** At least one, where present. */
-  readonly helmReleases?: readonly string[];
+  readonly helm?: HelmOptions;
   readonly olderThanMs?: number;
   readonly labelSelector?: string;
   readonly fieldSelector?: string;
@@ -30,8 +31,8 @@ export interface TargetOptions {
  * Roots from manifests are treated specially: they are likely to need each other, and the user has not named them
  * one by one.
  */
-export function isFromManifests({ files, kustomization, helmReleases }: TargetOptions): boolean {
-  return files.length > 0 || kustomization !== undefined || helmReleases !== undefined;
+export function isFromManifests({ files, kustomization, helm }: TargetOptions): boolean {
+  return files.length > 0 || kustomization !== undefined || helm !== undefined;
 }
 
 /** What shapes a plan. A saved plan carries these. */
@@ -56,29 +57,39 @@ export interface RunOptions {
   readonly gracePeriodSeconds?: number;
 }
 
-/** The command line, checked. */
-export interface Options extends Acceptance {
-  readonly mode: 'run' | 'dry-run' | 'server-dry-run' | 'explain' | 'overview' | 'release' | 'check-rules';
+export const DEFAULT_WAITS = { timeoutMs: 30 * 60_000, stallAfterMs: 30_000, stripAfterMs: 10 * 60_000 };
+
+/** Fills in the defaults, and checks what was given. */
+export function runOptions(given: Partial<RunOptions>): RunOptions {
+  const { handOverAfterMs, stripFinalizers = [], gracePeriodSeconds: grace = -1 } = given;
+  const timeoutMs = Math.min(given.timeoutMs ?? DEFAULT_WAITS.timeoutMs, LONGEST_TIMER_MS);
+  if (timeoutMs > 0 && handOverAfterMs !== undefined && handOverAfterMs >= timeoutMs) {
+    throw usageError(
+      `--hand-over-after ${roughDuration(handOverAfterMs)} would never be reached: --timeout is ${roughDuration(timeoutMs)}`,
+      'Give a longer --timeout, or 0 for none.',
+    );
+  }
+  return {
+    timeoutMs,
+    stallAfterMs: Math.min(given.stallAfterMs ?? DEFAULT_WAITS.stallAfterMs, LONGEST_TIMER_MS),
+    handOverAfterMs,
+    stripAfterMs: given.stripAfterMs ?? DEFAULT_WAITS.stripAfterMs,
+    stripFinalizers,
+    // 0 would drop a Pod from the API while it still runs. kubectl sends 1 for it too, unless it is forced.
+    gracePeriodSeconds: grace < 0 ? undefined : Math.max(grace, 1),
+  };
+}
+
+/** What every request with roots has. */
+export interface RootOptions {
   readonly targets: TargetOptions;
   readonly planning: PlanOptions;
-  readonly run: RunOptions;
-  readonly output: OutputFormat;
-  readonly ignoreNotFound: boolean;
-  readonly skipRefused: boolean;
-  readonly exitCode: boolean;
-  readonly noHooks: boolean;
-  readonly keepHistory: boolean;
-  readonly rules: readonly string[];
-  readonly traceRules: boolean;
-  readonly checkWorkloadCluster: boolean;
-  readonly backupDirectory?: string;
-  readonly noBackup: boolean;
-  /** Present for `--undo`, and with a directory for `--restore`. */
-  readonly restore?: { readonly directory?: string; readonly otherCluster: boolean };
-  readonly savePlanTo?: string;
+  /** A saved plan, whose roots and choices take the place of those two. */
   readonly planFile?: string;
-  readonly verbosity: number;
+  readonly ignoreNotFound: boolean;
 }
+
+export type DryRun = 'client' | 'server';
 
 /** How many requests are in flight where the user sets no limit. See `ConnectionOptions`. */
 export const DEFAULT_LIMITS = { concurrency: 32, scanConcurrency: 256 } as const;

@@ -157,22 +157,31 @@ export interface Plan extends Findings {
    * not a member.
    */
   readonly roots: readonly KubeObject[];
-  /** These are not among the roots. */
-  readonly skipped?: readonly Skipped[];
   /** Each member comes after its parent. */
   readonly members: readonly Member[];
   readonly kept: readonly Kept[];
   readonly order: Order;
-  /** The review adds these, with one `in-use` hazard for each member that has a harmful one. */
+  /** Under `--keep-data`: the volumes that would otherwise go with a member. */
+  readonly keptVolumes?: readonly KeptVolume[];
+}
+
+/** A plan as the user sees it. It has further findings, from the checks that need more than a snapshot. */
+export interface ReviewedPlan extends Plan {
+  /** These are not among the roots. */
+  readonly skipped?: readonly Skipped[];
+  /** Each member that has a harmful one has an `in-use` hazard. */
   readonly impacts: readonly Impact[];
   /** What could not be searched for impacts. */
   readonly unchecked: readonly BlindSpot[];
   /** Under `--helm`: what is done besides deleting the members. */
   readonly helm?: HelmPlan;
-  /** Under `--keep-data`: the volumes that would otherwise go with a member. */
-  readonly keptVolumes?: readonly KeptVolume[];
   /** Present where the run saves a copy by default. */
   readonly copy?: CopyOutlook;
+}
+
+/** For an operation that deletes nothing, and so looks for no impacts. */
+export function unreviewed(plan: Plan): ReviewedPlan {
+  return { ...plan, impacts: [], unchecked: [] };
 }
 
 /** What the user can expect of the copy. */
@@ -190,7 +199,7 @@ export function detachedOwners({ detachFrom, detachFirst = [] }: Kept): string[]
 }
 
 /** A release with no object left still has its hooks to run, and its records to lose. */
-export function hasWork({ members, helm }: Plan): boolean {
+export function hasWork({ members, helm }: ReviewedPlan): boolean {
   return members.length > 0 || (helm !== undefined && !helm.uninstalled);
 }
 

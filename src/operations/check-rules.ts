@@ -1,36 +1,36 @@
-import type { Config } from '@oclif/core/config';
 import { join } from 'node:path';
 import { ApiError } from '../kube/api-error.js';
 import type { ConnectionOptions } from '../kube/client.js';
 import { readCatalog } from '../kube/schemas.js';
 import { EXIT, SafeDeleteError } from '../model/error.js';
 import type { ResourceType } from '../model/object.js';
-import type { Options } from '../model/options.js';
 import type { Catalog, RuleCheck } from '../model/rule-check.js';
-import { printable } from '../model/safe-text.js';
 import { lintPacks } from '../rules/lint/lint.js';
 import { loadPacks } from '../rules/load.js';
 import type { Packs } from '../rules/provenance.js';
-import { printRuleCheck } from '../ui/rule-check.js';
-import { say } from '../ui/streams.js';
+import { ruleCheckReport } from '../ui/rule-check.js';
+import type { Inspection, Setting } from './operation.js';
 
-/** Checks the user's packs, against the cluster if there is one. Gives the exit code. */
-export async function checkRules(
-  options: Options,
-  connection: ConnectionOptions,
-  config: Config,
-): Promise<number> {
-  const packs = await loadPacks(options.rules, config);
+export interface CheckRulesRequest extends Setting {
+  readonly operation: 'check-rules';
+}
+
+/** Checks the user's packs, against the cluster if there is one. */
+export async function prepareRuleCheck({
+  packs: paths,
+  config,
+  connection,
+}: CheckRulesRequest): Promise<Inspection> {
+  const packs = await loadPacks(paths, config);
   if (packs.own.length === 0) {
     throw new SafeDeleteError('There is no rule pack of yours to check', [
       'Name one: kubectl safe-delete --check-rules --rules FILE',
       `Or put it in ${join(config.configDir, 'rules')}.`,
     ]);
   }
-  const log = options.verbosity > 0 ? (line: string): void => say([printable(line)]) : undefined;
-  const check = await checkAgainstCluster(packs, { ...connection, log });
-  await printRuleCheck(check, options.output);
-  return check.findings.some(({ severity }) => severity === 'error') ? EXIT.error : EXIT.ok;
+  const check = await checkAgainstCluster(packs, connection);
+  const hasErrors = check.findings.some(({ severity }) => severity === 'error');
+  return { report: ruleCheckReport(check), finish: () => (hasErrors ? EXIT.error : EXIT.ok) };
 }
 
 async function checkAgainstCluster(packs: Packs, connection: ConnectionOptions): Promise<RuleCheck> {

@@ -1,57 +1,89 @@
-import { releaseAll, heldOrLabelled } from '../execute/lift-holds.js';
+// `--release`. It needs consent like a delete: a marked owner goes the moment that its hold comes off.
+import type { Cluster } from '../cluster/cluster.js';
+import { heldOrLabelled, liftAll } from '../execute/lift-holds.js';
 import { resultOf } from '../execute/result.js';
 import type { Survey } from '../execute/survey.js';
 import { Writer } from '../execute/writer.js';
-import { lineageOf, type Hazard } from '../model/plan.js';
+import { whenAborted } from '../model/clock.js';
+import type { Result, StopSignal } from '../model/event.js';
+import { lineageOf } from '../model/plan.js';
 import { isHeld, isMarked, type KubeObject } from '../model/object.js';
-import { NO_FINDINGS } from '../verdict/verdict.js';
+import type { RootOptions } from '../model/options.js';
+import { unreviewed, type Acceptance, type Hazard } from '../model/plan.js';
 import type { PlanRequest } from '../plan/request.js';
-import { notFoundError } from '../targets/not-found.js';
-import { checkConsent, stopError, verdictFor } from '../verdict/stops.js';
-import type { RootChoice } from '../targets/choice.js';
 import { impactsOf } from '../review/impacts.js';
-import type { Stages } from './stages.js';
-import { reportResult } from './teardown.js';
+import { notFoundError } from '../targets/not-found.js';
+import { liftingReport, resultReport } from '../ui/teardown-reports.js';
+import { NO_FINDINGS } from '../verdict/verdict.js';
+import { exitCodeOf, type Change, type Host, type Outcome } from './operation.js';
+import { surveyRoots } from './roots.js';
+import { commandsAfter } from './teardown.js';
 
-/** `--release`. It needs consent like a delete: a marked owner goes the moment that its hold comes off. */
-export async function releaseHolds(
-  stages: Stages,
-  { targets, release, request }: RootChoice,
-  survey: Survey,
-): Promise<number> {
-  const { plan } = survey;
-  const { options, ui, client, inventory, clock, diagnoser } = stages;
-  const touched = heldOrLabelled(plan, inventory);
-  const nothingFound = targets.found.length === 0 && targets.missing.length > 0 && plan.members.length === 0;
-  if (nothingFound && !release && !options.ignoreNotFound) throw await notFoundError(targets.missing, client);
+export interface LiftHoldsRequest extends RootOptions {
+  readonly operation: 'lift-holds';
+  readonly acceptance: Acceptance;
+}
 
-  const held = touched.filter(isHeld);
-  const hazards = await hazardsOfLifting(stages, request, survey, held);
-  const proposal = { findings: { ...NO_FINDINGS, hazards }, hasWork: held.length > 0, verb: 'released' };
-  const verdict = verdictFor(stages, proposal);
-  if (verdict.action !== 'ask') ui.presentHazards(hazards);
-  if (verdict.action === 'stop') throw stopError(stages, proposal, verdict);
-  if (verdict.action === 'ask')
-    checkConsent(await ui.confirmRelease(plan.cluster, { held, hazards, typed: verdict.typed }));
-
-  const started = clock.now();
-  const writer = new Writer({
-    ...stages,
-    explainRejection: (error, object) => diagnoser.rejection(error, object),
+export async function prepareLifting(request: LiftHoldsRequest, host: Host): Promise<Change> {
+  const { acceptance, ignoreNotFound } = request;
+  const cluster = await host.connect();
+  const { client, inventory, clock, diagnoser } = cluster;
+  const overridesKeeps = acceptance.allow.includes('kept');
+  const { choice, survey } = await surveyRoots(cluster, host, {
+    ...request,
+    purpose: 'lift',
+    overridesKeeps,
   });
-  const failures = await releaseAll(plan, { ...stages, writer });
-  const isFree = ({ uid }: KubeObject): boolean => !isHeld(inventory.get(uid) ?? { finalizers: [] });
-  const released = held.filter(isFree);
-  const ending = released.length === held.length ? 'released' : 'failed';
-  return reportResult(
-    stages,
-    resultOf(plan, inventory, { ending, failures, released, elapsedMs: clock.now() - started }),
-  );
+  const { plan } = survey;
+  const { found, missing } = choice.targets;
+  const nothingFound = found.length === 0 && missing.length > 0 && plan.members.length === 0;
+  if (nothingFound && !choice.manager && !ignoreNotFound) throw await notFoundError(missing, client);
+
+  const held = heldOrLabelled(plan, inventory).filter(isHeld);
+  const hazards = await hazardsOfLifting(cluster, choice.request, survey, held);
+  let startedAt = clock.now();
+  const lifted = (): KubeObject[] =>
+    held.filter(({ uid }) => !isHeld(inventory.get(uid) ?? { finalizers: [] }));
+  const outcomeOf = (
+    given: Pick<Result, 'ending'> & Partial<Result>,
+    why: readonly string[] = [],
+  ): Outcome => {
+    const facts = { ...given, released: lifted(), elapsedMs: clock.now() - startedAt };
+    const result = resultOf(unreviewed({ ...plan, warnings: [...plan.warnings, ...why] }), inventory, facts);
+    return {
+      report: resultReport(result, commandsAfter(host)),
+      exitCode: exitCodeOf(result.ending, result.ending === 'released'),
+    };
+  };
+  return {
+    report: liftingReport(plan.cluster, held, hazards, false),
+    proposal: {
+      findings: { ...NO_FINDINGS, hazards },
+      acceptance,
+      hasWork: held.length > 0,
+      verb: 'released',
+    },
+    announce: (isAsked) => liftingReport(plan.cluster, held, hazards, isAsked),
+    recheck() {},
+    async apply(stop) {
+      startedAt = clock.now();
+      const writer = new Writer({
+        ...cluster,
+        saveCopy: (object, body) => host.backups.saveStripped(client.cluster, object, body),
+        explainRejection: (error, object) => diagnoser.rejection(error, object),
+      });
+      whenAborted(stop, () => writer.abort());
+      const failures = await liftAll(plan, { ...cluster, writer, stop });
+      const unfinished = stop.aborted ? (stop.reason as StopSignal) : 'failed';
+      return outcomeOf({ ending: lifted().length === held.length ? 'released' : unfinished, failures });
+    },
+    abandon: (ending, why) => outcomeOf({ ending }, why),
+  };
 }
 
 /** The hazards of the members that the garbage collector takes once their marked owners have lost the hold. */
 async function hazardsOfLifting(
-  stages: Stages,
+  cluster: Cluster,
   request: PlanRequest,
   survey: Survey,
   held: readonly KubeObject[],
@@ -64,6 +96,6 @@ async function hazardsOfLifting(
       .map(({ object }) => object.uid),
   );
   if (collected.size === 0) return [];
-  const { hazards } = await impactsOf(stages, request, survey);
+  const { hazards } = await impactsOf(cluster, request, survey);
   return [...plan.hazards, ...hazards].filter(({ uid = '' }) => collected.has(uid));
 }

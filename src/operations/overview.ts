@@ -15,41 +15,58 @@ import { EXIT, SafeDeleteError } from '../model/error.js';
 import { groupOf, isHeld, NAMESPACE, typeByKind, typeName, type KubeObject } from '../model/object.js';
 import { PROBLEM_TYPES, type Overview, type Problem } from '../model/overview.js';
 import type { BlindSpot } from '../model/snapshot.js';
-import type { PlanRequest } from '../plan/request.js';
+import type { PlanOptions } from '../model/options.js';
 import { notFoundError } from '../targets/not-found.js';
-import { printOverview } from '../ui/overview.js';
-import type { Stages } from './stages.js';
+import { overviewReport } from '../ui/overview.js';
+import type { Cluster } from '../cluster/cluster.js';
+import type { Host, Inspection } from './operation.js';
 
-export async function showOverview(stages: Stages): Promise<number> {
-  const { options } = stages;
-  const overview = await takeOverview(stages);
-  await printOverview(overview, options.output);
-  // An alert must not report health because the server failed. Its own narrow rights would set it off for good.
-  const isSound = overview.problems.length === 0 && overview.unread.every(({ forbidden }) => forbidden);
-  return options.exitCode && !isSound ? EXIT.incomplete : EXIT.ok;
+export interface OverviewRequest {
+  readonly operation: 'overview';
+  readonly allNamespaces: boolean;
+  readonly stallAfterMs: number;
+  readonly planning: PlanOptions;
+  /** Whether a problem gives exit 4. */
+  readonly exitCode: boolean;
 }
 
-async function takeOverview(stages: Stages): Promise<Overview> {
-  const { options, client, rules, diagnoser } = stages;
-  const { cluster } = client;
-  const { stallAfterMs } = options.run;
-  const namespace = options.targets.allNamespaces ? undefined : cluster.namespace;
+export async function prepareOverview(request: OverviewRequest, host: Host): Promise<Inspection> {
+  const overview = await takeOverview(request, await host.connect());
+  // An alert must not report health because the server failed. Its own narrow rights would set it off for good.
+  const isSound = overview.problems.length === 0 && overview.unread.every(({ forbidden }) => forbidden);
+  return {
+    report: overviewReport(overview),
+    finish: () => (request.exitCode && !isSound ? EXIT.incomplete : EXIT.ok),
+  };
+}
+
+async function takeOverview(
+  { allNamespaces, stallAfterMs, planning }: OverviewRequest,
+  cluster: Cluster,
+): Promise<Overview> {
+  const { client, rules, diagnoser } = cluster;
+  const namespace = allNamespaces ? undefined : client.cluster.namespace;
   // A scan takes time, and an object must have been overdue already when it was listed.
   const startedAt = client.now();
-  const own = namespace === undefined ? undefined : await readNamespace(stages, namespace);
-  const scanned = await stages.look((snapshot) => scanForOverview(snapshot, rules, namespace));
-  const unlisted = unlistedIn(stages, scanned, namespace);
+  const own = namespace === undefined ? undefined : await readNamespace(cluster, namespace);
+  const scanned = await cluster.look((snapshot) => scanForOverview(snapshot, rules, namespace));
+  const unlisted = unlistedIn(cluster, scanned, namespace);
   if (scanned.listed.length === 0) throw nothingRead(unlisted[0], namespace);
 
   const objects = typeof own === 'object' ? [own, ...scanned.objects] : scanned.objects;
   const { overdue, recent } = terminatingIn(objects, startedAt - stallAfterMs);
   const holds = objects.filter(isHeld).map(readHold);
   const forgotten = holds.filter((hold) => isForgotten(hold, startedAt));
-  const owners = await findUnresolvable(stages, scanned, startedAt);
+  const owners = await findUnresolvable(cluster, scanned, startedAt);
 
   // The plan gives what goes with these few objects, and what the packs say of them.
   const roots = uniqueBy([...overdue, ...forgotten.map(({ object }) => object)], ({ uid }) => uid);
-  const { plan, blocks } = await stages.survey(requestFor(stages, roots));
+  const { plan, blocks } = await cluster.survey({
+    cluster: client.cluster,
+    roots: roots.map((object) => ({ object, tag: '', origin: 'selected' })),
+    keep: [],
+    options: planning,
+  });
   const place = { namespace, labels: typeof own === 'object' ? own.labels : undefined };
   const evaluated = await diagnoser.evaluateByReading(plan, blocks, (context) => ({
     problems: [
@@ -70,7 +87,7 @@ async function takeOverview(stages: Stages): Promise<Overview> {
     forbidden: cause === 'forbidden',
   }));
   return {
-    cluster,
+    cluster: client.cluster,
     namespace,
     now: client.now(),
     stallAfterMs,
@@ -84,7 +101,7 @@ async function takeOverview(stages: Stages): Promise<Overview> {
 
 /** Checks that the namespace exists. Every list in a mistyped one is empty, which would look healthy. */
 async function readNamespace(
-  { client, discovery, inventory }: Stages,
+  { client, discovery, inventory }: Cluster,
   name: string,
 ): Promise<KubeObject | 'forbidden' | undefined> {
   const type = typeByKind(discovery.types, NAMESPACE);
@@ -99,7 +116,7 @@ async function readNamespace(
 }
 
 function unlistedIn(
-  { discovery, inventory, rules }: Stages,
+  { discovery, inventory, rules }: Cluster,
   { unlisted, unreadCrds }: OverviewScan,
   namespace: string | undefined,
 ): BlindSpot[] {
@@ -126,7 +143,7 @@ function nothingRead(first: BlindSpot | undefined, namespace: string | undefined
 
 /** A kind may have been installed during the scan, so only a discovery after it shows that one is not served. */
 async function findUnresolvable(
-  { client, discovery, inventory }: Stages,
+  { client, discovery, inventory }: Cluster,
   { objects, listed }: OverviewScan,
   startedAt: number,
 ): Promise<Problem[]> {
@@ -135,11 +152,6 @@ async function findUnresolvable(
   if (suspects.size === 0) return [];
   const found = unresolvableIn([...suspects], await client.discover(), byUid);
   return ownerProblems(found, client.cluster, { byUid, listed, startedAt });
-}
-
-function requestFor({ client, options }: Stages, objects: readonly KubeObject[]): PlanRequest {
-  const roots = objects.map((object) => ({ object, tag: '', origin: 'selected' as const }));
-  return { cluster: client.cluster, roots, keep: [], options: options.planning };
 }
 
 function byTypeThenAge(a: Problem, b: Problem): number {

@@ -1,15 +1,37 @@
-// `--undo` and `--restore`: choose a backup, plan, get consent, restore, and verify.
-import { clusterDifference, COPY_DAYS, isSameCluster, type ClusterIdentity } from '../runs/manifest.js';
-import { EXIT, SafeDeleteError, withCode } from '../model/error.js';
-import { STOP_SIGNALS } from '../model/event.js';
-import type { Gap } from '../model/plan.js';
-import { isToDo, type RestoreResult } from '../runs/restore/model.js';
-import { combine, weigh } from '../verdict/verdict.js';
-import { prepareRestore, type PreparedRestore, type RestoreRequest } from '../runs/restore/plan.js';
-import { RestoreRun } from '../runs/restore/run.js';
+// `--undo` and `--restore`: brings back what a backup has.
+import type { Cluster } from '../cluster/cluster.js';
 import { identifyCluster } from '../cluster/identity.js';
-import { checkConsent, checkDryRun, stopError, verdictFor, type Proposal } from '../verdict/stops.js';
-import type { Stages } from './stages.js';
+import { whenAborted } from '../model/clock.js';
+import { EXIT, SafeDeleteError, withCode } from '../model/error.js';
+import type { StopSignal } from '../model/event.js';
+import type { DryRun, RunOptions } from '../model/options.js';
+import type { Acceptance, Gap } from '../model/plan.js';
+import {
+  clusterDifference,
+  COPY_DAYS,
+  isSameCluster,
+  type BackupStore,
+  type ClusterIdentity,
+} from '../runs/manifest.js';
+import { isToDo, type RestoreEvent, type RestoreResult } from '../runs/restore/model.js';
+import { planRestore, type PlannedRestore, type RestoreInput } from '../runs/restore/plan.js';
+import { RestoreRun } from '../runs/restore/run.js';
+import type { Display } from '../ui/report.js';
+import { restoreFeed, restorePlanReport, restoreResultReport } from '../ui/restore-reports.js';
+import type { Proposal } from '../verdict/stops.js';
+import { combine, weigh } from '../verdict/verdict.js';
+import { exitCodeOf, type Host, type Outcome, type Prepared } from './operation.js';
+
+export interface RestoreRequest {
+  readonly operation: 'restore';
+  /** Without one, it is the latest copy. */
+  readonly directory?: string;
+  readonly otherCluster: boolean;
+  readonly acceptance: Acceptance;
+  readonly dryRun?: DryRun;
+  readonly skipRefused: boolean;
+  readonly run: Pick<RunOptions, 'timeoutMs' | 'stallAfterMs'>;
+}
 
 /** A backup without `backup.info` names no cluster. */
 const UNKNOWN_CLUSTER: Gap = {
@@ -18,33 +40,54 @@ const UNKNOWN_CLUSTER: Gap = {
   fix: 'If this is the cluster to restore it to, add --other-cluster.',
 };
 
-/** For the command: plans, and prints the plan or carries it out. Gives the exit code. */
-export async function restoreCommand(stages: Stages): Promise<number> {
-  const ui = await stages.ui.restoring();
-  const planned = await planRestore(stages);
-  const finished = planned.plan.refusals.length > 0 ? EXIT.incomplete : EXIT.ok;
-  if (stages.options.mode !== 'run') {
-    await ui.printPlan(planned.plan);
-    const proposal = proposalOf(stages, planned);
-    checkDryRun(stages, proposal);
-    return proposal.findings.refusals.length > 0 ? EXIT.refused : finished;
-  }
-  const result = await restoreBackup(stages, planned);
-  await ui.printResult(result, stages.rerun());
-  const signal = STOP_SIGNALS.find((name) => name === result.ending);
-  return signal ? EXIT[signal] : result.ending === 'verified' ? finished : EXIT.incomplete;
+export async function prepareRestore(request: RestoreRequest, host: Host): Promise<Prepared> {
+  const cluster = await host.connect();
+  const planned = await readAndPlan(request, host, cluster);
+  const { plan } = planned;
+  const report = restorePlanReport(plan);
+  const proposal = proposalOf(request, host, planned);
+  const isWhole = plan.refusals.length === 0;
+  if (request.dryRun) return { report, proposal, finish: () => (isWhole ? EXIT.ok : EXIT.incomplete) };
+
+  let display: Display<RestoreEvent> | undefined;
+  let isStale = false;
+  const run = new RestoreRun(
+    { ...cluster, options: request.run, emit: (event) => display?.emit(event) },
+    planned,
+  );
+  const outcomeOf = (result: RestoreResult): Outcome => ({
+    report: restoreResultReport(result, host.rerun()),
+    exitCode: exitCodeOf(result.ending, result.ending === 'verified' && isWhole),
+  });
+  return {
+    report,
+    proposal,
+    announce: () => report,
+    recheck: (wasAsked) => void (isStale = wasAsked),
+    async apply(stop) {
+      // A later teardown of the same roots starts from what is restored, and not from this backup.
+      if (proposal.hasWork && plan.backup.manifest?.unfinished)
+        await host.backups.markFinished(plan.backup.directory).catch(() => {});
+      display = await host.ui.follow(restoreFeed(plan));
+      whenAborted(stop, () => run.stop(stop.reason as StopSignal));
+      return outcomeOf(await run.finish(isStale).finally(() => display?.close()));
+    },
+    abandon: (ending, why) => outcomeOf(run.result(ending, why)),
+  };
 }
 
-export async function planRestore(stages: Stages): Promise<PreparedRestore> {
-  const { options, client, discovery } = stages;
-  const { directory, otherCluster = false } = options.restore ?? {};
-  const here = await identifyCluster(stages);
-  const { backup, otherBackups } = await withCode('invalid-backup', chooseBackup(stages, directory, here));
+async function readAndPlan(request: RestoreRequest, host: Host, cluster: Cluster): Promise<PlannedRestore> {
+  const { directory, otherCluster, acceptance } = request;
+  const here = await identifyCluster(cluster);
+  const { backup, otherBackups } = await withCode(
+    'invalid-backup',
+    chooseBackup(host.backups, directory, here),
+  );
   if (backup.manifest && !isSameCluster(backup.manifest, here) && !otherCluster) {
     const lines = [
       ...clusterDifference(backup.manifest, here),
       'Choose that cluster with --context. To restore it here all the same:',
-      stages.rerun({ add: ['--other-cluster'] }),
+      host.rerun({ add: ['--other-cluster'] }),
     ];
     throw new SafeDeleteError(
       'The backup is of another cluster. Nothing was changed.',
@@ -52,62 +95,41 @@ export async function planRestore(stages: Stages): Promise<PreparedRestore> {
       'other-cluster',
     );
   }
-  const dryRuns = options.mode === 'server-dry-run';
-  const found = await prepareRestore(client, discovery, {
+  const found = await planRestore(cluster.client, cluster.discovery, {
     backup,
     otherBackups,
-    dryRuns,
-    look: (question) => stages.look(question),
+    dryRuns: request.dryRun === 'server',
+    look: (question) => cluster.look(question),
     // Without --yes the user is asked about hazards, so they refuse no object.
-    skipsHazards: options.skipRefused && options.yes && !options.allow.includes('data-loss'),
+    skipsHazards: request.skipRefused && acceptance.yes && !acceptance.allow.includes('data-loss'),
   });
   const gaps = backup.manifest || otherCluster ? [] : [UNKNOWN_CLUSTER];
-  return { ...found, plan: weigh(combine(found.plan, { gaps }), options) };
+  return { ...found, plan: weigh(combine(found.plan, { gaps }), acceptance) };
 }
 
 /** `--skip-refused` sets aside the refusals of single objects. */
-function proposalOf(stages: Stages, { plan, skippable }: PreparedRestore): Proposal {
+function proposalOf(
+  { skipRefused, acceptance }: RestoreRequest,
+  host: Host,
+  { plan, skippable }: PlannedRestore,
+): Proposal {
   const hasWork = plan.entries.some(isToDo);
   const firm = plan.refusals.filter((refusal) => !skippable.includes(refusal));
   return {
-    findings: stages.options.skipRefused ? { ...plan, refusals: firm } : plan,
+    findings: skipRefused ? { ...plan, refusals: firm } : plan,
+    acceptance,
     hasWork,
     verb: 'restored',
     otherwise:
-      hasWork && firm.length === 0 ? ['To restore the rest:', stages.rerun({ add: ['--skip-refused'] })] : [],
+      hasWork && firm.length === 0 ? ['To restore the rest:', host.rerun({ add: ['--skip-refused'] })] : [],
   };
 }
 
-/** Shows the plan, gets consent, and runs it. */
-export async function restoreBackup(stages: Stages, planned: PreparedRestore): Promise<RestoreResult> {
-  const { options, backups } = stages;
-  const { plan } = planned;
-  const ui = await stages.ui.restoring();
-  const proposal = proposalOf(stages, planned);
-  const verdict = verdictFor(stages, proposal);
-  if (verdict.action === 'stop') {
-    await (options.output === 'json' || options.output === 'yaml'
-      ? ui.printPlan(plan)
-      : ui.presentPlan(plan));
-    throw stopError(stages, proposal, verdict);
-  }
-  await ui.presentPlan(plan);
-  if (verdict.action === 'ask') checkConsent(await ui.confirm(plan, verdict.typed));
-  // A later teardown of the same roots starts from what is restored, and not from this backup.
-  if (proposal.hasWork && plan.backup.manifest?.unfinished)
-    await backups.markFinished(plan.backup.directory).catch(() => {});
-
-  const view = await ui.follow(plan);
-  const run = new RestoreRun({ ...stages, options: options.run, emit: (event) => view.emit(event) }, planned);
-  stages.signals.onNext((signal) => run.stop(signal));
-  return run.finish(verdict.action === 'ask').finally(() => view.close());
-}
-
 async function chooseBackup(
-  { backups }: Stages,
+  backups: BackupStore,
   directory: string | undefined,
   here: ClusterIdentity,
-): Promise<Pick<RestoreRequest, 'backup' | 'otherBackups'>> {
+): Promise<Pick<RestoreInput, 'backup' | 'otherBackups'>> {
   const listed = await backups.list(directory ?? here);
   const chosen = directory ?? listed[0]?.directory;
   if (chosen === undefined) {

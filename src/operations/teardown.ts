@@ -1,113 +1,212 @@
+// Deletes the roots and all that goes with them, or only shows the plan for that.
+import type { Cluster } from '../cluster/cluster.js';
+import { identifyCluster } from '../cluster/identity.js';
 import { Run } from '../execute/driver.js';
 import { resultOf } from '../execute/result.js';
+import { whenAborted } from '../model/clock.js';
 import { EXIT } from '../model/error.js';
-import { STOP_SIGNALS, type Result, type RunEvent, type StopSignal } from '../model/event.js';
-import { hasWork, type Plan } from '../model/plan.js';
-import { isSelection } from '../targets/words.js';
-import type { RunDisplay } from '../ui/follow.js';
-import { isSuccess } from '../ui/remaining.js';
-import type { Commands } from '../ui/summary.js';
-import { checkConsent, stopError, verdictFor, type Proposal } from '../verdict/stops.js';
+import type { Result, RunEvent, StopSignal } from '../model/event.js';
+import type { RunOptions } from '../model/options.js';
+import { hasWork, type Plan, type ReviewedPlan } from '../model/plan.js';
 import { recheckImpacts } from '../review/impacts.js';
 import { lateHazards } from '../review/late-hazards.js';
-import type { PlannedTeardown } from './explain.js';
-import { Safeguards } from '../runs/safeguards.js';
-import type { Stages } from './stages.js';
+import { reviewPlan } from '../review/review.js';
+import type { ReviewOptions } from '../review/reviewer.js';
+import { Safeguards, type BackupOptions } from '../runs/safeguards.js';
+import type { SavedPlan } from '../runs/saved-plan.js';
+import type { RootChoice } from '../targets/roots.js';
+import { isSelection } from '../targets/words.js';
+import { teardownFeed } from '../ui/follow.js';
+import { isSuccess } from '../ui/remaining.js';
+import type { Commands } from '../ui/summary.js';
+import { planReport, resultReport } from '../ui/teardown-reports.js';
+import type { Display, Report } from '../ui/report.js';
+import type { Reviewed } from '../verdict/skip-refused.js';
+import type { Proposal } from '../verdict/stops.js';
 import { volumeOutcomes } from '../volumes/outcomes.js';
+import { exitCodeOf, type Change, type Host, type Outcome, type Prepared } from './operation.js';
+import { surveyRoots, traceRules } from './roots.js';
 
-export function proposalOf(plan: Plan): Proposal {
-  return { findings: plan, hasWork: hasWork(plan), verb: 'deleted' };
+export interface TeardownRequest extends ReviewOptions {
+  readonly operation: 'teardown';
+  readonly run: RunOptions;
+  readonly backup: BackupOptions;
+  readonly tracesRules: boolean;
+  /** The plan is only saved, to this file. */
+  readonly savePlanTo?: string;
+  /** Whatever this plan did not show is a refusal. */
+  readonly approved?: SavedPlan;
 }
 
-/** Shows the plan, gets consent, and runs it. */
-export async function tearDown(stages: Stages, planned: PlannedTeardown): Promise<Result> {
-  const { choice, request, shown, scannedAt } = planned;
-  const uninstall = choice.release?.uninstall;
-  const { options, ui, diagnoser, inventory } = stages;
-  const { plan } = shown;
-  const verdict = verdictFor(stages, proposalOf(plan));
-  if (verdict.action === 'stop') {
-    await (options.output === 'json' || options.output === 'yaml'
-      ? ui.printPlan(plan)
-      : ui.presentPlan(plan));
-    throw stopError(stages, proposalOf(plan), verdict);
-  }
-  const safeguards = new Safeguards(stages, request);
-  if (!hasWork(plan)) return safeguards.conclude(resultOf(plan, inventory, { ending: 'verified' }));
-
-  const announced = await safeguards.announce(plan);
-  await ui.presentPlan(announced);
-  if (verdict.action === 'ask') checkConsent(await ui.confirm(announced, verdict.typed));
-
-  let view: RunDisplay | undefined = undefined;
-  const backlog: RunEvent[] = [];
-  const run = new Run({
-    ...stages,
-    request,
-    shown,
-    scannedAt,
-    acceptance: options,
-    options: options.run,
-    emit: (event) => (view ? view.emit(event) : backlog.push(event)),
-    ask: options.yes
-      ? undefined
-      : async (question, signal) => (await view?.ask(question, signal)) ?? 'withdrawn',
-    protect: (latest) => safeguards.protect(latest),
-    lateHazards: (newcomers, latest) => lateHazards(stages, { request, shown: plan }, newcomers, latest),
-    diagnose: (waiting, latest) => diagnoser.diagnose(waiting, latest.plan, latest.blocks),
-    explainRejection: (error, object) => diagnoser.rejection(error, object),
+export async function prepareTeardown(request: TeardownRequest, host: Host): Promise<Prepared> {
+  const { acceptance, dryRun, savePlanTo, approved } = request;
+  const cluster = await host.connect();
+  if (approved)
+    (await import('../runs/saved-plan.js')).checkCluster(approved, await identifyCluster(cluster));
+  // The review needs the answer, which arrives while the cluster is scanned.
+  void cluster.client.whoAmI();
+  const scannedAt = cluster.clock.now();
+  const overridesKeeps = acceptance.allow.includes('kept');
+  const { choice, survey } = await surveyRoots(cluster, host, {
+    ...request,
+    purpose: 'delete',
+    overridesKeeps,
   });
-  // A prompt and a --backup can both take long, so one scan follows the two, and what it finds is added to the backup.
-  // The default copy can come after that scan, because most of it was read before the prompt.
-  const backsUp = options.backupDirectory !== undefined;
-  if (backsUp) await safeguards.save(plan);
-  const hasWaited = backsUp || !options.yes;
-  const accepted = hasWaited ? await run.recheck() : plan;
-  if (hasWaited) await recheckImpacts(stages, request, plan);
-  const helm = await uninstall?.recheck(plan);
-  if (!backsUp) await safeguards.save({ ...accepted, helm });
-  // This is the first write, so nothing after it may refuse the run.
-  await safeguards.protectFirst(accepted);
+  const reviewer = { cluster, caller: host, options: request };
+  const reviewed = await reviewPlan(reviewer, choice, survey, approved ?? choice.saved);
+  const { plan } = reviewed.shown;
+  if (request.tracesRules) await traceRules(cluster, reviewed.request, plan);
 
-  let signalled: StopSignal | undefined;
-  if (uninstall) stages.signals.onNext((signal) => uninstall.stop((signalled = signal)));
-  const stopped = await uninstall?.before(plan, {
-    recheck: () => run.recheck(),
-    protect: (latest) => safeguards.protect(latest),
-  });
-  if (stopped) return safeguards.conclude(stopped);
-  if (uninstall && plan.members.length === 0)
-    return safeguards.conclude(await uninstall.after(resultOf(plan, inventory, { ending: 'verified' })));
-
-  view = await ui.follow(plan);
-  for (const event of backlog) view.emit(event);
-  stages.signals.onNext((signal) => {
-    run.end(signal);
-    uninstall?.stop(signal);
-  });
-  const finishing = run.finish();
-  if (signalled) run.end(signalled);
-  const torn = await finishing.finally(() => view.close());
-  const result = (await uninstall?.after(torn)) ?? torn;
-  return safeguards.conclude({ ...result, volumes: await volumeOutcomes(stages, result) });
-}
-
-export function commandsAfter(stages: Stages, result: Result): Commands {
-  const hasSkipped = Boolean(result.plan.skipped?.length);
-  // A skipped root gets no label. A later run cannot tell that the other named roots were deleted by this one, and
-  // would fail on them as not found.
-  const add = hasSkipped && !isSelection(stages.options.targets) ? ['--ignore-not-found'] : [];
+  const proposal = { findings: plan, acceptance, hasWork: hasWork(plan), verb: 'deleted' };
+  if (!dryRun && savePlanTo === undefined)
+    return new Teardown(request, host, cluster, { ...reviewed, choice, scannedAt }, proposal);
   return {
-    carryOn: stages.rerun({ add, drop: ['release'] }),
-    release: stages.rerun({ add: ['--release'] }),
-    handOver: stages.rerun({ add: [...add, '--hand-over-after=0s'], drop: ['release'] }),
+    report: planReport(plan),
+    // A plan with hazards can be saved, since the file is no consent.
+    proposal: dryRun ? proposal : { ...proposal, acceptance: { ...acceptance, yes: false } },
+    async finish() {
+      if (savePlanTo !== undefined)
+        host.note(await (await import('../runs/saved.js')).saveForLater(cluster, savePlanTo, plan, choice));
+      return plan.skipped?.length ? EXIT.incomplete : EXIT.ok;
+    },
   };
 }
 
-/** Prints the result, and gives the exit code. */
-export async function reportResult(stages: Stages, result: Result): Promise<number> {
-  await stages.ui.printResult(result, commandsAfter(stages, result));
-  const signal = STOP_SIGNALS.find((name) => name === result.ending);
-  if (signal) return EXIT[signal];
-  return isSuccess(result) ? EXIT.ok : EXIT.incomplete;
+interface Planned extends Reviewed {
+  readonly choice: RootChoice;
+  /** No list behind the plan began before this time. */
+  readonly scannedAt: number;
+}
+
+class Teardown implements Change {
+  readonly report: Report;
+  private readonly plan: ReviewedPlan;
+  private readonly safeguards: Safeguards;
+  /** `recheck` sets it, where there is anything to do. */
+  private ready?: { readonly run: Run; readonly accepted: Plan };
+  private display?: Display<RunEvent>;
+  /** The events that came before the display. */
+  private readonly backlog: RunEvent[] = [];
+  /** How the members' part ended. */
+  private torn?: Result;
+
+  constructor(
+    private readonly request: TeardownRequest,
+    private readonly host: Host,
+    private readonly cluster: Cluster,
+    private readonly planned: Planned,
+    readonly proposal: Proposal,
+  ) {
+    this.plan = planned.shown.plan;
+    this.report = planReport(this.plan);
+    this.safeguards = new Safeguards(cluster, host, host.backups, planned.request);
+  }
+
+  async announce(isAsked: boolean): Promise<Report | undefined> {
+    if (!this.proposal.hasWork) return undefined;
+    return planReport({
+      ...this.plan,
+      copy: await this.safeguards.foresee(this.plan, this.request.backup, isAsked),
+    });
+  }
+
+  async recheck(wasAsked: boolean): Promise<void> {
+    const { plan, safeguards, planned } = this;
+    if (!this.proposal.hasWork) return;
+    const run = this.createRun();
+    // A prompt and a --backup can both take long, so one scan follows the two, and what it finds is added to the backup.
+    // The default copy can come after that scan, because most of it was read before the prompt.
+    const backsUp = this.request.backup.directory !== undefined;
+    if (backsUp) await safeguards.save(plan);
+    const hasWaited = backsUp || wasAsked;
+    const accepted = hasWaited ? await run.recheck() : plan;
+    if (hasWaited) await recheckImpacts(this.cluster, planned.request, plan, this.request.acceptance);
+    const managed = await planned.choice.manager?.recheck(plan, this.request.acceptance);
+    if (!backsUp) await safeguards.save({ ...accepted, ...managed });
+    this.ready = { run, accepted };
+  }
+
+  async apply(stop: AbortSignal): Promise<Outcome> {
+    const { plan, safeguards, cluster, request } = this;
+    const untouched = (): Result => resultOf(plan, cluster.inventory, { ending: 'verified' });
+    if (!this.ready) return this.outcomeOf(untouched());
+    const { run, accepted } = this.ready;
+    const unlisten = whenAborted(stop, () => cluster.client.abortPending());
+    await safeguards.protect(accepted)?.finally(unlisten);
+    unlisten();
+
+    const { manager } = this.planned.choice;
+    const deleteMembers = async (): Promise<Result> =>
+      (this.torn = plan.members.length > 0 ? await this.follow(run, stop) : untouched());
+    const result = await (manager?.surround(deleteMembers, {
+      ...request,
+      plan,
+      stop,
+      recheck: () => run.recheck(),
+      protect: (latest) => safeguards.protect(latest),
+    }) ?? deleteMembers());
+    const volumes = this.torn
+      ? await volumeOutcomes(cluster, this.host, result, request.run.timeoutMs, stop)
+      : [];
+    return this.outcomeOf({ ...result, volumes });
+  }
+
+  abandon(ending: 'failed' | StopSignal, why: readonly string[]): Promise<Outcome> {
+    const { plan, ...rest } = this.torn ?? resultOf(this.plan, this.cluster.inventory, { ending });
+    return this.outcomeOf({ ...rest, plan: { ...plan, warnings: [...plan.warnings, ...why] }, ending });
+  }
+
+  private createRun(): Run {
+    const { cluster, planned, safeguards } = this;
+    const { acceptance, run: options } = this.request;
+    const { diagnoser, client } = cluster;
+    return new Run({
+      ...cluster,
+      ...planned,
+      acceptance,
+      options,
+      emit: (event) => (this.display ? this.display.emit(event) : this.backlog.push(event)),
+      ask: acceptance.yes
+        ? undefined
+        : async (question, signal) => (await this.display?.ask?.(question, signal)) ?? 'withdrawn',
+      saveCopy: (object, body) => this.host.backups.saveStripped(client.cluster, object, body),
+      protect: (latest) => safeguards.protect(latest),
+      lateHazards: (newcomers, latest) =>
+        lateHazards(cluster, { request: planned.request, shown: this.plan }, newcomers, latest),
+      diagnose: (waiting, latest) => diagnoser.diagnose(waiting, latest.plan, latest.blocks),
+      explainRejection: (error, object) => diagnoser.rejection(error, object),
+    });
+  }
+
+  private async follow(run: Run, stop: AbortSignal): Promise<Result> {
+    const display = (this.display = await this.host.ui.follow(teardownFeed(this.plan)));
+    for (const event of this.backlog) display.emit(event);
+    const finishing = run.finish();
+    whenAborted(stop, () => run.end(stop.reason as StopSignal));
+    return finishing.finally(() => display.close());
+  }
+
+  private async outcomeOf(unfinished: Result): Promise<Outcome> {
+    const result = await this.safeguards.conclude(unfinished);
+    // A skipped root gets no label. A later run cannot tell that the other named roots were deleted by this one, and
+    // would fail on them as not found.
+    const add =
+      result.plan.skipped?.length && !isSelection(this.request.targets) ? ['--ignore-not-found'] : [];
+    return {
+      report: resultReport(
+        result,
+        commandsAfter(this.host, add),
+        (one) => this.display?.hasShown?.(one) === true,
+      ),
+      exitCode: exitCodeOf(result.ending, isSuccess(result)),
+    };
+  }
+}
+
+export function commandsAfter(host: Host, add: readonly string[] = []): Commands {
+  return {
+    carryOn: host.rerun({ add, drop: ['release'] }),
+    release: host.rerun({ add: ['--release'] }),
+    handOver: host.rerun({ add: [...add, '--hand-over-after=0s'], drop: ['release'] }),
+  };
 }

@@ -26,7 +26,6 @@ import { holdersIn } from './holders.js';
 import { LEFT_BY_RUN, reasonOf } from './links.js';
 import { resolveMembers, type ResolvedMembers } from './members.js';
 import { liftObjections } from '../admission/policies.js';
-import { withoutOwnRelease } from '../helm/own-release.js';
 import { findOperators, type Operator } from './operators.js';
 import { judgeProtection } from './protection.js';
 import type { PlanRequest } from './request.js';
@@ -149,6 +148,7 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
     rules,
   );
   const found = combine(NO_FINDINGS, protection, { hazards: volumes.hazards }, blind);
+  const blocks = [...effects.blocks, ...advice.blocks];
   const remnants = advice.remnants.filter(({ object }) => !isInPlan(object.uid)).map(asKept);
   return {
     request,
@@ -158,7 +158,7 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
       ...withExposures(snapshot, rules, request, membership),
       ...uniqueBy([...claims, ...remnants], ({ object }) => object.uid),
     ],
-    effects: { ...effects, blocks: withoutOwnRelease([...effects.blocks, ...advice.blocks], request) },
+    effects: { ...effects, blocks: request.manager?.filterBlocks(blocks) ?? blocks },
     warnings: [...warnings, ...deferred.warnings, ...former.warnings, ...found.warnings],
     losses: advice.losses,
     breakages: advice.breakages,

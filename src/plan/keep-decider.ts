@@ -99,7 +99,7 @@ export class KeepDecider {
           code: 'cannot-keep',
           message: `${name} cannot be kept (${why}): it would go with ${objectName(container)}`,
           fix:
-            this.request.helm && firm !== KEEP_FLAG
+            this.request.manager && firm !== KEEP_FLAG
               ? `Add --keep ${typeName(container.type)}/${container.name}, or remove it yourself first.`
               : `Stop keeping it, ${firm ? '' : `${override}, `}or leave ${objectName(container)} in place.`,
           uids: [object.uid],
@@ -125,15 +125,15 @@ export class KeepDecider {
   }
 
   private protections(object: KubeObject, reached: Reached): Reason[] {
-    const byHelm = this.request.helm?.keeps(object);
-    // If Helm keeps the object, leave out the rules' reasons: they would suggest an override that does not apply.
-    return [...this.firmKeeps(object), ...(byHelm ? [] : this.ruleKeeps(object, reached).map(reasonOf))];
+    const byManager = this.request.manager?.keeps(object);
+    // If its manager keeps the object, leave out the rules' reasons: they would suggest an override that does not apply.
+    return [...this.firmKeeps(object), ...(byManager ? [] : this.ruleKeeps(object, reached).map(reasonOf))];
   }
 
   /** The keeps that neither a name on the command line nor `--allow` overrides. */
   private firmKeeps(object: KubeObject): Reason[] {
     const reasons = [
-      this.request.helm?.keeps(object),
+      this.request.manager?.keeps(object),
       this.isNamedByKeepFlag(object) ? KEEP_FLAG : undefined,
     ];
     return reasons.filter((reason) => reason !== undefined);

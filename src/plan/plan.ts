@@ -57,8 +57,6 @@ export function makePlan(facts: Facts): Plan {
       ...facts.effects.blocks.flatMap((block) => blockHazard(block, request.cluster) ?? []),
     ],
     gaps: facts.gaps,
-    impacts: [],
-    unchecked: [],
     refusals: [...findRefusals(facts, steps.graph), ...left.refusals],
     warnings: findWarnings(facts),
     ...(request.options.keepData && { keptVolumes: facts.volumes.kept }),
@@ -97,7 +95,7 @@ function describeMembers(context: OrderContext, placement: Placement): Member[] 
       const waits =
         !request.progress?.handedOver && steps.graph.edgesInto(steps.at(object, 'gone')).length > 1;
       const reasons = [
-        root ? { text: request.helm ? 'in the release' : named.has(uid) ? 'named' : 'selected' } : undefined,
+        root ? { text: request.manager?.reason ?? (named.has(uid) ? 'named' : 'selected') } : undefined,
         entry?.reason,
         ...links.filter(({ via }) => via === 'rule').map(({ reason }) => reason),
         ...(ruled.reasons.get(uid) ?? []),

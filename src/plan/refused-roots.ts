@@ -1,10 +1,10 @@
 // For `--skip-refused`: turns hazards, and effects on roots that are skipped, into refusals of particular roots.
 import { userOf } from '../model/impact.js';
 import { isKind, NAMESPACE, objectName, type KubeObject } from '../model/object.js';
-import type { Hazard, Plan, Refusal } from '../model/plan.js';
+import type { Hazard, ReviewedPlan, Refusal } from '../model/plan.js';
 
 /** A blind spot inside a member Namespace counts as a refusal of that Namespace. */
-export function asRefusal(hazard: Hazard, { members }: Plan): Refusal {
+export function asRefusal(hazard: Hazard, { members }: ReviewedPlan): Refusal {
   const { uid, spot, message, type } = hazard;
   const isHome = (object: KubeObject): boolean =>
     isKind(object, NAMESPACE) && object.name === spot?.namespace;
@@ -22,7 +22,7 @@ export function asRefusal(hazard: Hazard, { members }: Plan): Refusal {
  * such object, by UID.
  */
 export function refusalsForSkipped(
-  { members, impacts }: Plan,
+  { members, impacts }: ReviewedPlan,
   spared: ReadonlyMap<string, KubeObject>,
 ): Refusal[] {
   const within = members.flatMap(({ object }): Refusal[] => {

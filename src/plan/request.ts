@@ -1,6 +1,7 @@
 import type { KubeObject } from '../model/object.js';
 import type { PlanOptions } from '../model/options.js';
 import type { ClusterInfo, Member, Order, Reason } from '../model/plan.js';
+import type { RuleBlock } from '../model/rules.js';
 import type { KeepPattern } from '../model/target.js';
 import type { Foreseen } from '../admission/foreseen.js';
 
@@ -18,6 +19,20 @@ export interface Root {
   readonly keepable?: boolean;
 }
 
+/** What the planner is told where the roots are the objects of something that manages them, such as a release. */
+export interface ManagerRules {
+  /** Why a root is in the plan. */
+  readonly reason: string;
+  /** No flag overrides this. */
+  keeps(object: KubeObject): Reason | undefined;
+  /** It has ended before the teardown, or starts after it, so what it uses is not in use. */
+  isIdle(object: KubeObject): boolean;
+  /** Gives a test for the manager's objects that are not among these roots. */
+  ownsBesides(roots: readonly KubeObject[]): (object: KubeObject) => boolean;
+  /** Leaves out what the rules say of the manager itself, since that goes too. */
+  filterBlocks(blocks: readonly RuleBlock[]): readonly RuleBlock[];
+}
+
 export interface PlanRequest {
   readonly cluster: ClusterInfo;
   readonly roots: readonly Root[];
@@ -26,13 +41,7 @@ export interface PlanRequest {
   /** The roots come from manifests, and so are likely to need each other, whatever their kinds. */
   readonly fromManifests?: boolean;
   readonly keep: readonly KeepPattern[];
-  /** Present where the roots are the objects of a Helm release. */
-  readonly helm?: {
-    /** No flag overrides this. */
-    readonly keeps: (object: KubeObject) => Reason | undefined;
-    /** A delete hook has ended before the teardown, or starts after it, so what it uses is not in use. */
-    readonly isHook: (object: KubeObject) => boolean;
-  };
+  readonly manager?: ManagerRules;
   readonly options: Omit<PlanOptions, 'keep'>;
   /** Present when a run plans again. */
   readonly progress?: Progress;

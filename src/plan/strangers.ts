@@ -15,7 +15,6 @@ import { usesAmong } from './uses.js';
 
 const INSTANCE = 'app.kubernetes.io/instance';
 const MANAGED_BY = 'app.kubernetes.io/managed-by';
-const RELEASE = 'meta.helm.sh/release-name';
 /** As kustomize ends the name of a generated ConfigMap or Secret. */
 const CONTENT_HASH = /-[245-9bcdfghkmt]{10}$/;
 
@@ -33,7 +32,8 @@ export function findStrangers(
 
   const objects = members.map(({ object }) => object);
   const roots = members.filter(({ root }) => root).map(({ object }) => object);
-  const tests = [madeBy(roots, rules), ofRelease(roots, request), fromEarlier(first, request, rules, shown)];
+  const tests = [madeBy(roots, rules), fromEarlier(first, request, rules, shown)];
+  if (request.manager) tests.push(request.manager.ownsBesides(roots));
   const leadsTo = [
     ...objects
       .filter((object) => tests.some((test) => test(object)))
@@ -72,15 +72,6 @@ function madeBy(roots: readonly KubeObject[], rules: RuleSet): Test {
     (rules.isPassive(object) && instances.has(object.labels[INSTANCE] ?? '')) ||
     (isKind(object, CLAIM) && sets.some((set) => isNamedAfterSet(object, set))) ||
     stemOf(object).some((stem) => stems.has(stem));
-}
-
-/** A record, a hook's object, or what only an earlier revision had. */
-function ofRelease(roots: readonly KubeObject[], { helm }: PlanRequest): Test {
-  const releases = new Set(roots.flatMap(({ annotations }) => annotations[RELEASE] ?? []));
-  return ({ labels, annotations }) => {
-    const name = labels.owner === 'helm' ? labels.name : annotations[RELEASE];
-    return helm !== undefined && (name === undefined ? 'helm.sh/hook' in annotations : releases.has(name));
-  };
 }
 
 /**

@@ -3,14 +3,17 @@ import { mayBeAggregated } from '../admission/aggregated.js';
 import { uniqueBy } from '../model/collections.js';
 import { isKind, NAMESPACE, objectName, typeName } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
-import type { Stages } from '../operations/stages.js';
+import type { Cluster } from '../cluster/cluster.js';
+import type { DryRun } from '../model/options.js';
 
-export async function aggregatedWarnings(stages: Stages, plan: Plan): Promise<string[]> {
-  return [...(await untried(stages, plan)), ...(await seenThroughViews(stages, plan))];
+export async function aggregatedWarnings(cluster: Cluster, plan: Plan, dryRun?: DryRun): Promise<string[]> {
+  return [
+    ...(dryRun === 'server' ? await untried(cluster, plan) : []),
+    ...(await seenThroughViews(cluster, plan)),
+  ];
 }
 
-async function untried({ options, inventory }: Stages, { members }: Plan): Promise<string[]> {
-  if (options.mode !== 'server-dry-run') return [];
+async function untried({ inventory }: Cluster, { members }: Plan): Promise<string[]> {
   const types = uniqueBy(
     members.map(({ object }) => object.type),
     typeName,
@@ -28,7 +31,7 @@ async function untried({ options, inventory }: Stages, { members }: Plan): Promi
  * A view lists only the Namespaces in which the user has rights, and those rights are deleted a moment before the
  * Namespace is.
  */
-async function seenThroughViews({ client }: Stages, { members }: Plan): Promise<string[]> {
+async function seenThroughViews({ client }: Cluster, { members }: Plan): Promise<string[]> {
   const warnings: string[] = [];
   for (const { object } of members) {
     const [view] = isKind(object, NAMESPACE) ? (object.type.views ?? []) : [];

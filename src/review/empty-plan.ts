@@ -2,12 +2,12 @@ import { objectName, typeName } from '../model/object.js';
 import type { Findings, Plan } from '../model/plan.js';
 import type { RootSelection } from '../model/target.js';
 import { noLeftoversText, notFoundError } from '../targets/not-found.js';
-import type { RootChoice } from '../targets/choice.js';
-import type { Stages } from '../operations/stages.js';
+import type { RootChoice } from '../targets/roots.js';
+import type { Reviewer } from './reviewer.js';
 
 /** The findings for a plan with no members, so that a typo does not look like success. */
 export async function explainEmptyPlan(
-  stages: Stages,
+  { cluster, caller, options }: Reviewer,
   { targets, planning, saved }: RootChoice,
   plan: Plan,
 ): Promise<Partial<Findings>> {
@@ -16,7 +16,7 @@ export async function explainEmptyPlan(
     const message = `${objectName(found[0])} still exists, and nothing is tied to an earlier object of that name`;
     return {
       refusals: [
-        { code: 'nothing-to-delete', message, fix: `To delete it: ${stages.rerun({ drop: ['leftovers'] })}` },
+        { code: 'nothing-to-delete', message, fix: `To delete it: ${caller.rerun({ drop: ['leftovers'] })}` },
       ],
     };
   }
@@ -30,8 +30,8 @@ export async function explainEmptyPlan(
     return byRule ? { gaps: [nothing] } : { refusals: [{ ...nothing, fix: 'Narrow --keep.' }] };
   }
   if (selections.length > 0 && missing.length === 0) return { warnings: selections.map(noMatch) };
-  if (missing.length === 0 || stages.options.ignoreNotFound) return {};
-  if (saved && !planning.leftovers) throw await notFoundError(missing, stages.client);
+  if (missing.length === 0 || options.ignoreNotFound) return {};
+  if (saved && !planning.leftovers) throw await notFoundError(missing, cluster.client);
   // What it left behind is listed as kept.
   if (plan.kept.length > 0) return {};
   return { warnings: [noLeftoversText(missing)] };

@@ -7,7 +7,7 @@ import type { Survey } from '../execute/survey.js';
 import { isHarmful, userOf, type Impact } from '../model/impact.js';
 import { kubectl } from '../model/kubectl.js';
 import { isMarked, nameKey, objectName, typeName, type KubeObject } from '../model/object.js';
-import type { Findings, Hazard, Plan } from '../model/plan.js';
+import type { Acceptance, Findings, Hazard, Plan, ReviewedPlan } from '../model/plan.js';
 import { combine, isUnread, NO_FINDINGS } from '../verdict/verdict.js';
 import { some } from '../model/words.js';
 import { blindSpotHazard } from '../plan/blind-spots.js';
@@ -15,48 +15,46 @@ import { judgeCleanUps } from '../plan/clean-ups.js';
 import { findDisruptions } from '../plan/disruption.js';
 import { findImpacts } from '../plan/impacts.js';
 import type { PlanRequest } from '../plan/request.js';
-import type { Stages } from '../operations/stages.js';
+import type { Cluster } from '../cluster/cluster.js';
+import type { Reviewer } from './reviewer.js';
 
 /** A command with more names than this is too long to check before pasting. */
 const MOST_NAMES = 12;
 
-export type ImpactReview = Findings & Pick<Plan, 'impacts' | 'unchecked'>;
+export type ImpactReview = Findings &
+  Pick<ReviewedPlan, 'impacts' | 'unchecked'> & {
+    /** The UIDs of the users that are best deleted too. */
+    readonly toDeleteToo: ReadonlySet<string>;
+  };
 
 /** The search for operators reads the cluster afresh each time, so a run that is `underWay` asks for it only at need. */
 export async function impactsOf(
-  stages: Stages,
+  cluster: Cluster,
   request: PlanRequest,
   survey: Survey,
-  underWay?: { readonly shown: Plan; readonly seeksOperators: boolean },
+  underWay?: { readonly shown: ReviewedPlan; readonly seeksOperators: boolean },
 ): Promise<ImpactReview> {
-  const { rules } = stages;
+  const { rules } = cluster;
   const { plan } = survey;
-  if (plan.members.length === 0) return { ...NO_FINDINGS, impacts: [], unchecked: [] };
+  if (plan.members.length === 0)
+    return { ...NO_FINDINGS, impacts: [], unchecked: [], toDeleteToo: new Set() };
   const members = plan.members.map(({ object }) => object);
   const [found, operators] = await Promise.all([
-    stages.look((snapshot) => ({
+    cluster.look((snapshot) => ({
       disruptions: findDisruptions(snapshot, rules, plan),
       cleanUps: judgeCleanUps(snapshot, rules, plan, survey.destroying),
       ...findImpacts(snapshot, rules, request, survey, underWay?.shown),
       blindSpots: snapshot.blindSpots(),
     })),
     gather(
-      stages.client,
-      stages.discovery,
+      cluster.client,
+      cluster.discovery,
       operatorsInUse(rules, underWay?.seeksOperators === false ? [] : members),
     ),
   ]);
-  const goesToo = (impact: Impact): impact is Impact & { user: KubeObject } =>
-    impact.type === 'reference' && found.toDeleteToo.has(impact.user.uid);
-  const more = uniqueBy(
-    found.impacts.filter(goesToo).map(({ user }) => user),
-    ({ uid }) => uid,
+  const impacts = [...found.impacts, ...withoutRuled(operators.impacts, found.impacts, plan)].filter(
+    (impact) => !('user' in impact && impact.user && request.manager?.isIdle(impact.user)),
   );
-  const fix = more.length > 0 ? commandWith(stages, plan, more) : undefined;
-  const impacts = [
-    ...found.impacts.map((impact) => (goesToo(impact) ? { ...impact, fix } : impact)),
-    ...withoutRuled(operators.impacts, found.impacts, plan),
-  ].filter((impact) => !('user' in impact && impact.user && request.helm?.isHook(impact.user)));
   const unread = new Set(found.unchecked.map(({ subject }) => subject));
   const known = new Set([...plan.hazards, ...plan.gaps.filter(isUnread)].map(({ spot }) => spot?.subject));
   return {
@@ -67,15 +65,21 @@ export async function impactsOf(
         .map((spot) => blindSpotHazard(spot, 'hazards')),
     }),
     impacts,
+    toDeleteToo: found.toDeleteToo,
     unchecked: [...found.unchecked, ...operators.unchecked.filter(({ subject }) => !unread.has(subject))],
   };
 }
 
 /** Something may have come to use a member while the question was on the screen. */
-export async function recheckImpacts(stages: Stages, request: PlanRequest, shown: Plan): Promise<void> {
-  stages.inventory.forgetExtracts();
-  const found = await impactsOf(stages, request, await stages.survey(request));
-  refuseIfChanged(beyondConsent(shown, found, stages.options).hazards.map(describeHazard));
+export async function recheckImpacts(
+  cluster: Cluster,
+  request: PlanRequest,
+  shown: Plan,
+  acceptance: Acceptance,
+): Promise<void> {
+  cluster.inventory.forgetExtracts();
+  const found = await impactsOf(cluster, request, await cluster.survey(request));
+  refuseIfChanged(beyondConsent(shown, found, acceptance).hazards.map(describeHazard));
 }
 
 /** It is too late to spare a member that is terminating already. */
@@ -103,26 +107,38 @@ function clausesOf(impacts: readonly Impact[]): string[] {
   return [...(users.length > 0 ? [`is used by ${some(users)}`] : []), ...others];
 }
 
+/** Where a user is best deleted too, its impact gets the command that does so. */
+export function withFixes(reviewer: Reviewer, plan: Plan, { impacts, toDeleteToo }: ImpactReview): Impact[] {
+  const goesToo = (impact: Impact): impact is Impact & { user: KubeObject } =>
+    impact.type === 'reference' && toDeleteToo.has(impact.user.uid);
+  const more = uniqueBy(
+    impacts.filter(goesToo).map(({ user }) => user),
+    ({ uid }) => uid,
+  );
+  const fix = more.length > 0 ? commandWith(reviewer, plan, more) : undefined;
+  return impacts.map((impact) => (goesToo(impact) ? { ...impact, fix } : impact));
+}
+
 /**
  * The user's command with `more` added as roots. Where flags cannot express that, a command that deletes only those.
  */
-function commandWith(stages: Stages, plan: Plan, more: readonly KubeObject[]): string {
-  const { targets, planFile, planning } = stages.options;
+function commandWith({ caller, options }: Reviewer, plan: Plan, more: readonly KubeObject[]): string {
+  const { targets, planFile, planning } = options;
   const word = ({ type, name }: KubeObject): string => `${typeName(type)}/${name}`;
   const homeOf = (objects: readonly KubeObject[]): string[] => [
     ...new Set(objects.flatMap(({ namespace }) => namespace ?? [])),
   ];
   const [home] = homeOf(more);
   const alone = kubectl(plan.cluster, home, 'safe-delete', ...more.map(word));
-  if ((planFile ?? targets.helmReleases) !== undefined || planning.leftovers) return alone;
+  if ((planFile ?? targets.helm) !== undefined || planning.leftovers) return alone;
   if (targets.files.length > 0 && !targets.files.includes('-'))
-    return `${kubectl(plan.cluster, home, 'get', ...more.map(word), '-o', 'yaml')} | ${stages.rerun({ add: ['-f', '-'] })}`;
+    return `${kubectl(plan.cluster, home, 'get', ...more.map(word), '-o', 'yaml')} | ${caller.rerun({ add: ['-f', '-'] })}`;
 
   // A name overrides a keep, so a root that is kept is left out.
   const roots = [...plan.members.filter(({ root }) => root).map(({ object }) => object), ...more];
   const homes = homeOf(roots);
   if (roots.length > MOST_NAMES || homes.length > 1) return alone;
-  return stages.rerun({
+  return caller.rerun({
     words: roots.map(word),
     add: homes.flatMap((namespace) => ['-n', namespace]),
     drop: [

@@ -4,39 +4,40 @@ import type { Survey } from '../execute/survey.js';
 import { isBuiltIn } from '../model/kinds.js';
 import { userOf } from '../model/impact.js';
 import { isMarked, type KubeObject } from '../model/object.js';
-import type { Findings, Plan } from '../model/plan.js';
+import type { Findings, ReviewedPlan } from '../model/plan.js';
 import { NO_FINDINGS } from '../verdict/verdict.js';
 import { unknownFinalizers } from '../plan/clean-ups.js';
 import { holdersIn } from '../plan/holders.js';
 import type { PlanRequest } from '../plan/request.js';
 import { targetFinder } from '../plan/uses.js';
 import { impactsOf } from './impacts.js';
-import type { Stages } from '../operations/stages.js';
+import type { Cluster } from '../cluster/cluster.js';
 
 export async function lateHazards(
-  stages: Stages,
-  { request, shown }: { readonly request: PlanRequest; readonly shown: Plan },
+  cluster: Cluster,
+  { request, shown }: { readonly request: PlanRequest; readonly shown: ReviewedPlan },
   newcomers: readonly KubeObject[],
   latest: Survey,
 ): Promise<Findings> {
-  const { inventory, rules } = stages;
+  const { inventory, rules } = cluster;
   const members = new Map(latest.plan.members.map(({ object }) => [object.uid, object]));
-  const intact = [...members.values()].filter(({ uid }) => {
+  const isIntact = ({ uid }: KubeObject): boolean => {
     const current = inventory.get(uid);
-    return current && !isMarked(current);
-  });
+    return current !== undefined && !isMarked(current);
+  };
+  const intact = [...members.values()].filter(isIntact);
   if (intact.length === 0) return NO_FINDINGS;
 
   const joined = newcomers.filter(({ uid }) => members.has(uid));
   const others = newcomers.filter(({ uid }) => !members.has(uid) && inventory.get(uid));
   // A Service or an account that the plan showed passes the harm on to its own users.
-  const users = await usersAmong(stages, others, [
+  const users = await usersAmong(cluster, others, [
     ...intact,
     ...shown.impacts.flatMap((one) => userOf(one) ?? []),
   ]);
   const seeksOperators =
     others.some(({ type }) => !isBuiltIn(type)) &&
-    memberWorkloads(rules, members).some(({ object }) => intact.includes(object));
+    memberWorkloads(rules, members).some(({ object }) => isIntact(object));
   if (joined.length + users.length === 0 && !seeksOperators) return NO_FINDINGS;
 
   inventory.forgetExtracts([
@@ -45,13 +46,13 @@ export async function lateHazards(
   ]);
   return {
     ...NO_FINDINGS,
-    hazards: (await impactsOf(stages, request, latest, { shown, seeksOperators })).hazards,
+    hazards: (await impactsOf(cluster, request, latest, { shown, seeksOperators })).hazards,
   };
 }
 
 /** Those that refer to one of the targets, or that may do so and cannot be read one by one. */
 async function usersAmong(
-  { inventory, rules }: Stages,
+  { inventory, rules }: Cluster,
   objects: readonly KubeObject[],
   targets: readonly KubeObject[],
 ): Promise<KubeObject[]> {

@@ -18,24 +18,25 @@ import type { Findings, Plan } from '../model/plan.js';
 import type { KubeconfigSecret } from '../model/rules.js';
 import { combine, NO_FINDINGS } from '../verdict/verdict.js';
 import { blindSpotHazard } from '../plan/blind-spots.js';
-import type { Stages } from '../operations/stages.js';
+import type { Caller } from '../model/caller.js';
+import type { Reviewer } from './reviewer.js';
 
 const LIMIT_MS = 10_000;
 
-export async function reviewWorkloadClusters(stages: Stages, { members }: Plan): Promise<Findings> {
-  const { rules, options, ui } = stages;
+export async function reviewWorkloadClusters(reviewer: Reviewer, { members }: Plan): Promise<Findings> {
+  const { caller, options } = reviewer;
   const clusters = members.flatMap(({ object }) => {
-    const secret = rules.kubeconfigOf(object);
+    const secret = reviewer.cluster.rules.kubeconfigOf(object);
     return secret ? [{ object, secret }] : [];
   });
-  if (!options.checkWorkloadCluster) {
+  if (!options.checksWorkloadCluster) {
     if (clusters.length === 0) return NO_FINDINGS;
     const warning = `${staysInCloud(clusters.map(({ object }) => object))} To list them, add --check-workload-cluster`;
     return { ...NO_FINDINGS, warnings: [warning] };
   }
   if (clusters.length === 0)
-    ui.note('--check-workload-cluster has nothing to check: this plan deletes no workload cluster.');
-  const reviews = await Promise.all(clusters.map(({ object, secret }) => check(stages, object, secret)));
+    caller.note('--check-workload-cluster has nothing to check: this plan deletes no workload cluster.');
+  const reviews = await Promise.all(clusters.map(({ object, secret }) => check(reviewer, object, secret)));
   return combine(NO_FINDINGS, ...reviews);
 }
 
@@ -43,19 +44,20 @@ function staysInCloud(clusters: readonly KubeObject[]): string {
   return `The load balancers and volumes that workloads made inside ${some(clusters.map(objectName))} may stay in the cloud, and be billed.`;
 }
 
-async function check(stages: Stages, cluster: KubeObject, secret: KubeconfigSecret): Promise<Findings> {
-  const { options, ui } = stages;
+async function check(reviewer: Reviewer, cluster: KubeObject, secret: KubeconfigSecret): Promise<Findings> {
+  const { caller } = reviewer;
+  const { log: logLine } = reviewer.cluster;
   const name = objectName(cluster);
-  const log = options.verbosity > 0 ? (line: string): void => ui.note(`In ${name}: ${line}`) : undefined;
+  const log = logLine && ((line: string): void => logLine(`In ${name}: ${line}`));
   try {
-    const kubeconfig = await readKubeconfig(stages, cluster.namespace, secret);
+    const kubeconfig = await readKubeconfig(reviewer.cluster, cluster.namespace, secret);
     const plurals = ['services', 'persistentvolumes'];
     const [services = [], volumes = []] = await listUntrusted(kubeconfig, plurals, {
       limitMs: LIMIT_MS,
       log,
     });
     return reviewCloudResources(
-      stages,
+      caller,
       cluster,
       services.filter(isLoadBalancer),
       volumes.filter(outlivesNode),
@@ -77,7 +79,7 @@ async function check(stages: Stages, cluster: KubeObject, secret: KubeconfigSecr
 }
 
 async function readKubeconfig(
-  { client, discovery }: Stages,
+  { client, discovery }: Reviewer['cluster'],
   namespace: string | undefined,
   { name, key }: KubeconfigSecret,
 ): Promise<Buffer> {
@@ -96,7 +98,7 @@ async function readKubeconfig(
 }
 
 function reviewCloudResources(
-  { ui }: Stages,
+  caller: Caller,
   cluster: KubeObject,
   balancers: readonly Json[],
   volumes: readonly Json[],
@@ -105,7 +107,7 @@ function reviewCloudResources(
   const lines = [...balancers.map(describeBalancer), ...volumes.map(describeVolume)].map(
     (line) => `In ${name}: ${shorten(line)}`,
   );
-  if (lines.length === 0) ui.note(`${name} has no LoadBalancer Service, and no volume to leave behind.`);
+  if (lines.length === 0) caller.note(`${name} has no LoadBalancer Service, and no volume to leave behind.`);
   // A retained volume is meant to stay, and deleting its claim would not remove it.
   const unretained = volumes.filter((volume) => !isRetained(volume));
   const amounts = [

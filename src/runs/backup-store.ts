@@ -13,6 +13,7 @@ import {
 } from './manifest.js';
 import { messageOf } from '../model/error.js';
 import type { JsonObject } from '../model/object.js';
+import { removeExpiredStripCopies, saveCopy } from './strip-copy.js';
 import { BACKUP_FILES } from './backup-files.js';
 import { writeBackup, writeManifest, writeOriginals } from './backup.js';
 import {
@@ -61,10 +62,14 @@ export const backupStore: BackupStore = {
     });
   },
   removeCopy: (directory) => rm(directory, { recursive: true, force: true }),
-  async removeExpiredCopies() {
-    for (const path of await allCopies()) if (await hasExpired(path)) await backupStore.removeCopy(path);
-  },
+  saveStripped: saveCopy,
+  removeExpired: async () =>
+    void (await Promise.allSettled([removeExpiredCopies(), removeExpiredStripCopies()])),
 };
+
+async function removeExpiredCopies(): Promise<void> {
+  for (const path of await allCopies()) if (await hasExpired(path)) await backupStore.removeCopy(path);
+}
 
 function copiesDirectory(): string {
   // No context's name is written with an @, so this meets none of the directories that strips save to.

@@ -77,7 +77,10 @@ export interface BackupStore {
   /** No later run is to build on this backup. */
   markFinished(directory: string): Promise<void>;
   removeCopy(directory: string): Promise<void>;
-  removeExpiredCopies(): Promise<void>;
+  /** Saves an object before a finalizer is stripped from it, and gives the path. */
+  saveStripped(cluster: ClusterInfo, object: KubeObject, body: JsonObject): Promise<string>;
+  /** What cannot be removed now is left to a later run. */
+  removeExpired(): Promise<void>;
 }
 
 /** A cluster can have several addresses, and an address can pass to another cluster, so the UID decides where it is known. */

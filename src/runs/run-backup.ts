@@ -1,6 +1,6 @@
 // The backup of one teardown: foreseen before the prompt, written before the first delete, and added to on the way.
 import { ApiError } from '../kube/api-error.js';
-import type { Backup, BackupManifest, OpenBackup } from './manifest.js';
+import type { Backup, BackupManifest, BackupStore, ClusterIdentity, OpenBackup } from './manifest.js';
 import { hasOwnFinalizer, isHelmRecord, metadataText } from '../model/body.js';
 import { uniqueBy } from '../model/collections.js';
 import { messageOf, SafeDeleteError } from '../model/error.js';
@@ -15,14 +15,18 @@ import {
   type JsonObject,
   type KubeObject,
 } from '../model/object.js';
-import type { CopyOutlook, Plan } from '../model/plan.js';
+import type { CopyOutlook, Plan, ReviewedPlan } from '../model/plan.js';
 import { isUnread } from '../verdict/verdict.js';
 import { count, listText, number, someOf } from '../model/words.js';
 import { placeText } from '../ui/words.js';
 import { identifyCluster } from '../cluster/identity.js';
 import { keptAtRisk, withDetached } from './kept-objects.js';
 import { MemberBodies, type Unread } from './member-bodies.js';
-import type { Stages } from '../operations/stages.js';
+import type { Cluster } from '../cluster/cluster.js';
+import type { Caller } from '../model/caller.js';
+
+/** A plan that is made during a run has no review, and so nothing of a release. */
+export type SavablePlan = Plan & Pick<ReviewedPlan, 'helm'>;
 
 export class RunBackup {
   private readonly bodies: MemberBodies;
@@ -34,16 +38,18 @@ export class RunBackup {
 
   /** Without a directory it is the default copy. */
   constructor(
-    private readonly stages: Stages,
+    private readonly cluster: Cluster,
+    private readonly caller: Caller,
+    private readonly backups: BackupStore,
     private readonly tag: string,
     private readonly directory?: string,
   ) {
-    this.bodies = new MemberBodies(stages.client);
+    this.bodies = new MemberBodies(cluster.client);
   }
 
   /** Reads every member into memory, which is the only way to know that it can be read. */
-  async foresee(plan: Plan): Promise<CopyOutlook> {
-    const impossible = await this.stages.backups.whyNoCopy();
+  async foresee(plan: SavablePlan): Promise<CopyOutlook> {
+    const impossible = await this.backups.whyNoCopy();
     if (impossible !== undefined) return { impossible, hasSecrets: false, missing: [] };
     const objects = objectsOf(plan);
     const unread = await this.bodies.update(objects);
@@ -54,13 +60,13 @@ export class RunBackup {
     return { hasSecrets, missing: [...unread.map(describe), ...unlisted(plan)] };
   }
 
-  async write(plan: Plan): Promise<void> {
-    const { backups, ui } = this.stages;
+  async write(plan: SavablePlan): Promise<void> {
+    const { backups, caller } = this;
     const [objects, kept] = [objectsOf(plan), keptAtRisk(plan)];
     try {
       const [unread, cluster] = await Promise.all([
         this.bodies.update(objects),
-        identifyCluster(this.stages),
+        identifyCluster(this.cluster),
         // This tool does not delete these, so one that cannot be read is no reason to stop.
         this.bodies.update(kept),
       ]);
@@ -86,22 +92,22 @@ export class RunBackup {
       this.written = { files: await backups.write(manifest, bodies, this.directory), manifest };
       for (const { uid } of [...objects, ...kept]) this.handled.add(uid);
       if (this.directory === undefined) return earlier && (await backups.removeCopy(earlier.directory));
-      ui.note(`Backed up ${count(bodies.length, 'object')} to ${this.written.files.directory}.`);
-      ui.note('The data in volumes, and cloud resources, are not in the backup.');
+      caller.note(`Backed up ${count(bodies.length, 'object')} to ${this.written.files.directory}.`);
+      caller.note('The data in volumes, and cloud resources, are not in the backup.');
     } catch (error) {
       throw this.failure(error);
     }
   }
 
   /** Whether a later plan deletes or detaches an object that is not in the backup. */
-  lacks(plan: Plan): boolean {
+  lacks(plan: SavablePlan): boolean {
     const { detached = [] } = this.written?.manifest ?? {};
     return (
       objectsOf(plan).some(({ uid }) => !this.handled.has(uid)) || withDetached(detached, plan) !== detached
     );
   }
 
-  async add(plan: Plan, keptVolumes: readonly string[]): Promise<void> {
+  async add(plan: SavablePlan, keptVolumes: readonly string[]): Promise<void> {
     if (!this.written) return;
     const { files, manifest: before } = this.written;
     const late = objectsOf(plan).filter(({ uid }) => !this.handled.has(uid));
@@ -146,10 +152,10 @@ export class RunBackup {
 
   /** A run that carries on has only the members that are left, and an undo has to bring back all of them. */
   private async earlierBackup(
-    { roots }: Plan,
-    where: Parameters<Stages['backups']['list']>[0],
+    { roots }: SavablePlan,
+    where: ClusterIdentity | string,
   ): Promise<Backup | undefined> {
-    const { backups } = this.stages;
+    const { backups } = this;
     const last = (await backups.list(where)).find(({ manifest }) => manifest?.tag === this.tag);
     const earlier = last?.manifest?.unfinished
       ? await backups.read(last.directory).catch(() => undefined)
@@ -159,7 +165,7 @@ export class RunBackup {
     return areNew ? undefined : earlier;
   }
 
-  private arrivalsSince(earlier: Backup, { members }: Plan): Promise<string[]> {
+  private arrivalsSince(earlier: Backup, { members }: SavablePlan): Promise<string[]> {
     const saved = new Map(earlier.bodies.map((body) => [metadataText(body, 'uid'), body]));
     const arrivals = members.map(({ object }) => object).filter(({ uid }) => !saved.has(uid));
     return this.madeByFinalizers(arrivals, (uid) => saved.get(uid));
@@ -170,7 +176,7 @@ export class RunBackup {
     arrivals: readonly KubeObject[],
     savedBody: (uid: string) => JsonObject | undefined,
   ): Promise<string[]> {
-    const { client, inventory } = this.stages;
+    const { client, inventory } = this.cluster;
     const isAfterMark = async (object: KubeObject, uid: string): Promise<boolean> => {
       if (!hasOwnFinalizer(savedBody(uid))) return false;
       const known = inventory.get(uid);
@@ -190,7 +196,7 @@ export class RunBackup {
           `No copy could be saved: ${messageOf(error)}`,
           [
             'Nothing was deleted. Run the command again, or go without a copy:',
-            this.stages.rerun({ add: ['--no-backup'] }),
+            this.caller.rerun({ add: ['--no-backup'] }),
           ],
           'backup-failed',
         )
@@ -205,7 +211,7 @@ export class RunBackup {
 }
 
 /** In the order of deletion. Without its records, Helm would not know a release that has been restored. */
-function objectsOf({ members, helm }: Plan): KubeObject[] {
+function objectsOf({ members, helm }: SavablePlan): KubeObject[] {
   const inOrder = members.toSorted((a, b) => a.wave - b.wave).map(({ object }) => object);
   return uniqueBy([...inOrder, ...(helm?.replaced ?? []), ...(helm?.records ?? [])], ({ uid }) => uid);
 }
@@ -217,7 +223,7 @@ function objectsOf({ members, helm }: Plan): KubeObject[] {
 function combined(
   earlier: readonly JsonObject[],
   present: readonly JsonObject[],
-  { roots }: Plan,
+  { roots }: SavablePlan,
 ): JsonObject[] {
   const byUid = new Map(earlier.map((body, index) => [metadataText(body, 'uid') || index, body]));
   const rootUids = new Set(earlier.length > 0 ? roots.map(({ uid }) => uid) : []);
@@ -236,7 +242,7 @@ function isSecret({ type }: KubeObject): boolean {
   return type.kind === 'Secret';
 }
 
-function titleOf({ helm, roots, members }: Plan): string {
+function titleOf({ helm, roots, members }: SavablePlan): string {
   if (helm) return listText(helm.releases.map(({ name, namespace }) => `release ${name} in ${namespace}`));
   const [first, ...rest] = roots.length > 0 ? roots : members.map(({ object }) => object);
   return first
@@ -256,7 +262,7 @@ function describe({ objects, error }: Unread): string {
  * The cluster deletes what cannot be listed along with its Namespace or its owner, and unsaved. Most users may not list
  * every type, so a lack of rights is only worth saying where a Namespace or a CRD goes.
  */
-function unlisted({ hazards, gaps, members }: Plan): string[] {
+function unlisted({ hazards, gaps, members }: SavablePlan): string[] {
   const takesAll = members.some(({ object }) => isContainer(object));
   const spots = [...hazards, ...gaps.filter(isUnread)].flatMap(({ spot, hides }) =>
     spot && hides === 'dependents' && (takesAll || !spot.forbidden) ? spot : [],

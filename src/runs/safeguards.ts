@@ -1,14 +1,21 @@
 // What makes a teardown reversible: the backup, and the volumes that `--keep-data` spares.
-import { SafeDeleteError } from '../model/error.js';
 import type { Result } from '../model/event.js';
 import type { KeptVolume } from '../volumes/model.js';
-import type { Plan } from '../model/plan.js';
+import type { CopyOutlook } from '../model/plan.js';
 import type { PlanRequest } from '../plan/request.js';
 import { retain, sparedVolumes, volumesToRetain } from '../volumes/keep-data.js';
 import { keptMark, type KeptMark } from '../volumes/kept-mark.js';
-import { RunBackup } from './run-backup.js';
-import type { Stages } from '../operations/stages.js';
+import { RunBackup, type SavablePlan } from './run-backup.js';
+import type { Cluster } from '../cluster/cluster.js';
+import type { Caller } from '../model/caller.js';
+import type { BackupStore } from './manifest.js';
 import { commandTag } from './tags.js';
+
+export interface BackupOptions {
+  readonly directory?: string;
+  /** Not even the default copy. */
+  readonly none?: boolean;
+}
 
 export class Safeguards {
   private readonly tag: string;
@@ -16,44 +23,37 @@ export class Safeguards {
   private backup?: RunBackup;
   /** By the volume's UID. */
   private readonly retained = new Map<string, KeptVolume>();
-  private latest?: { readonly plan: Plan; work?: Promise<void> };
+  private latest?: { readonly plan: SavablePlan; work?: Promise<void> };
 
   constructor(
-    private readonly stages: Stages,
+    private readonly cluster: Cluster,
+    private readonly caller: Caller,
+    private readonly backups: BackupStore,
     private readonly request: PlanRequest,
   ) {
     this.tag = commandTag(request);
   }
 
-  /** Gives the plan to show. A run that will be confirmed at a terminal saves a copy, and its plan says so. */
-  async announce(plan: Plan): Promise<Plan> {
-    const { backupDirectory, noBackup, yes } = this.stages.options;
-    if (backupDirectory === undefined && (yes || noBackup)) return plan;
-    this.backup = new RunBackup(this.stages, this.tag, backupDirectory);
-    if (backupDirectory !== undefined) return plan;
+  /** Settles which backup there will be. A run that is confirmed at a terminal saves a copy, and its plan says so. */
+  async foresee(
+    plan: SavablePlan,
+    { directory, none }: BackupOptions,
+    isAsked: boolean,
+  ): Promise<CopyOutlook | undefined> {
+    if (directory === undefined && (none || !isAsked)) return undefined;
+    this.backup = new RunBackup(this.cluster, this.caller, this.backups, this.tag, directory);
+    if (directory !== undefined) return undefined;
     const copy = await this.backup.foresee(plan);
     if (copy.impossible !== undefined) this.backup = undefined;
-    return { ...plan, copy };
+    return copy;
   }
 
-  async save(plan: Plan): Promise<void> {
+  async save(plan: SavablePlan): Promise<void> {
     await this.backup?.write(plan);
   }
 
-  /** For the plan that a run starts with. */
-  async protectFirst(plan: Plan): Promise<void> {
-    await this.protect(plan)?.catch((error: unknown) => {
-      if (!(error instanceof SafeDeleteError)) throw error;
-      throw new SafeDeleteError(
-        error.message,
-        ['Nothing was deleted. Mend that, and run the command again.'],
-        error.code,
-      );
-    });
-  }
-
   /** Gives a promise until all that the plan deletes is saved, and its volumes are retained. A failure is tried again. */
-  protect(plan: Plan): Promise<void> | undefined {
+  protect(plan: SavablePlan): Promise<void> | undefined {
     const earlier = this.latest;
     if (earlier?.plan === plan) return earlier.work;
     const latest: NonNullable<typeof earlier> = { plan };
@@ -78,24 +78,29 @@ export class Safeguards {
     await this.latest?.work?.catch(() => {});
     const spared =
       result.plan.keptVolumes &&
-      (await sparedVolumes(this.stages, this.request, [...this.retained.values()], this.markOf(result.plan)));
+      (await sparedVolumes(
+        this.cluster,
+        this.request,
+        [...this.retained.values()],
+        this.markOf(result.plan),
+      ));
     return { ...result, spared, backup: await this.backup?.close(result) };
   }
 
   /** The first plan decides it. */
-  private markOf(plan: Plan): KeptMark {
+  private markOf(plan: SavablePlan): KeptMark {
     return (this.mark ??= keptMark(this.tag, this.request.roots, plan));
   }
 
-  private unretained(plan: Plan): KeptVolume[] {
+  private unretained(plan: SavablePlan): KeptVolume[] {
     return plan.keptVolumes ? volumesToRetain(plan, this.markOf(plan)) : [];
   }
 
-  private async catchUp(plan: Plan): Promise<void> {
+  private async catchUp(plan: SavablePlan): Promise<void> {
     const volumes = this.unretained(plan);
     // The backup comes first, so that it has a volume's own policy.
     if (this.backup?.lacks(plan)) await this.backup.add(plan, []);
-    await Promise.all(volumes.map((kept) => retain(this.stages, kept, this.markOf(plan))));
+    await Promise.all(volumes.map((kept) => retain(this.cluster, kept, this.markOf(plan))));
     for (const kept of volumes) this.retained.set(kept.volume.uid, kept);
     if (volumes.length > 0)
       await this.backup?.add(

@@ -18,7 +18,6 @@ import { readDocuments } from '../files/documents.js';
 import { API_VERSION } from '../model/documents.js';
 import { type SavedObject, type SavedPlan, savedPlanSchema } from './saved-plan-schema.js';
 
-export { uncovered } from '../verdict/coverage.js';
 export type { SavedPlan };
 
 const SAVE_AGAIN = 'Write one with: kubectl safe-delete TYPE NAME --save-plan FILE';

@@ -6,32 +6,34 @@ import type { Plan } from '../model/plan.js';
 import type { MissingRoot, Targets } from '../model/target.js';
 import { createLookup } from '../targets/lookup.js';
 import { identifyCluster } from '../cluster/identity.js';
-import type { RootChoice } from '../targets/choice.js';
-import type { Stages } from '../operations/stages.js';
+import type { PlanOptions } from '../model/options.js';
+import type { PlanRequest } from '../plan/request.js';
+import type { Cluster } from '../cluster/cluster.js';
 
+/** Gives what to tell the user. */
 export async function saveForLater(
-  stages: Stages,
+  cluster: Cluster,
   path: string,
   plan: Plan,
-  { planning, request }: RootChoice,
-): Promise<void> {
+  { planning, request }: { readonly planning: PlanOptions; readonly request: PlanRequest },
+): Promise<string> {
   const keepable = new Set(request.roots.filter((root) => root.keepable).map(({ object }) => object.uid));
-  await savePlan(path, plan, planning, (await identifyCluster(stages)).clusterUid, {
+  await savePlan(path, plan, planning, (await identifyCluster(cluster)).clusterUid, {
     keepable,
     fromManifests: request.fromManifests,
   });
   const command = kubectl(plan.cluster, undefined, 'safe-delete', `--plan=${path}`);
-  stages.ui.note(`The plan is saved, and nothing was changed. To run it: ${command}`);
+  return `The plan is saved, and nothing was changed. To run it: ${command}`;
 }
 
 /** Reads a saved plan and looks up its roots. One that was gone when it was saved counts as missing. */
 export async function openSaved(
-  stages: Stages,
+  cluster: Cluster,
   path: string,
 ): Promise<{ saved: SavedPlan; targets: Targets }> {
-  const { client, discovery } = stages;
+  const { client, discovery } = cluster;
   const saved = await loadPlan(path);
-  checkCluster(saved, await identifyCluster(stages));
+  checkCluster(saved, await identifyCluster(cluster));
 
   const roots = savedRoots(saved, discovery.types);
   const lookUp = createLookup(roots, client);

@@ -2,7 +2,7 @@ import type { SavedPlan } from '../runs/saved-plan.js';
 import { groupBy, uniqueBy } from '../model/collections.js';
 import { SafeDeleteError, withCode } from '../model/error.js';
 import { formerObject, objectName, RUN_LABEL, type KubeObject, type ObjectRef } from '../model/object.js';
-import { isFromManifests, type Options } from '../model/options.js';
+import { isFromManifests, type PlanOptions, type RootOptions } from '../model/options.js';
 import type { MissingRoot, RootSelection, Targets } from '../model/target.js';
 import { askForSchemas } from '../plan/holders.js';
 import type { PlanRequest, Root } from '../plan/request.js';
@@ -11,31 +11,49 @@ import { olderThan } from './age.js';
 import { resolveKeep } from './keep.js';
 import { notFoundError } from './not-found.js';
 import { resolveTargets } from './resolve.js';
-import type { RootChoice } from './choice.js';
-import type { Stages } from '../operations/stages.js';
+import type { Manager } from './manager.js';
+import type { Cluster } from '../cluster/cluster.js';
+import type { Caller } from '../model/caller.js';
 import { rootTag, runTag, selectionTag } from '../runs/tags.js';
 
-/** `given` stands in for what the command line names. */
-export async function chooseRoots(stages: Stages, given?: Targets): Promise<RootChoice> {
-  const { options, client, discovery, inventory, ui } = stages;
+export interface RootsRequest extends RootOptions {
+  readonly purpose: 'delete' | 'explain' | 'lift';
+  /** A root from a manifest or a selector goes although it is marked to be kept. */
+  readonly overridesKeeps?: boolean;
+}
+
+/** What the user asked for, as the planner needs it. */
+export interface RootChoice {
+  readonly request: PlanRequest;
+  readonly planning: PlanOptions;
+  readonly targets: Targets;
+  readonly saved?: SavedPlan;
+  readonly manager?: Manager;
+}
+
+/** `listed` is what a manager lists, in place of what the request names. */
+export async function chooseRoots(
+  cluster: Cluster,
+  caller: Caller,
+  options: RootsRequest,
+  listed?: Targets,
+): Promise<RootChoice> {
+  const { client, discovery, inventory } = cluster;
+  const resolve = (): Promise<Targets> =>
+    withCode(
+      'invalid-roots',
+      resolveTargets(options.targets, client, discovery, (refs) => readAhead(cluster, options, refs)),
+    );
   const { targets: asked, saved } =
     options.planFile === undefined
-      ? {
-          targets:
-            given ??
-            (await withCode(
-              'invalid-roots',
-              resolveTargets(options.targets, client, discovery, (refs) => readAhead(stages, refs)),
-            )),
-          saved: undefined,
-        }
-      : await (await import('../runs/saved.js')).openSaved(stages, options.planFile);
+      ? { targets: listed ?? (await resolve()), saved: undefined }
+      : await (await import('../runs/saved.js')).openSaved(cluster, options.planFile);
   const { olderThanMs } = options.targets;
   const targets = olderThanMs === undefined ? asked : olderThan(asked, olderThanMs, client.now());
   const planning = saved ? { keepData: options.planning.keepData, ...saved.options } : options.planning;
   const keep = resolveKeep(planning.keep, discovery);
   const { found, missing, selections } = targets;
-  for (const note of targets.notes) ui.note(note);
+  for (const note of targets.notes) caller.warn(note);
   for (const object of [...found, ...selections.flatMap(({ objects }) => objects)]) inventory.observe(object);
 
   const several = asked.found.length + new Set(missing.map(({ given }) => given)).size > 1;
@@ -47,11 +65,14 @@ export async function chooseRoots(stages: Stages, given?: Targets): Promise<Root
     keep,
     options: planning,
   };
-  await forgetMissing(stages, missing);
+  await forgetMissing(cluster, missing);
   const gone =
-    planning.leftovers || saved || options.mode === 'release'
+    planning.leftovers || saved || options.purpose === 'lift'
       ? missing
-      : await rootsOfEarlierRun(stages, request, targets);
+      : await rootsOfEarlierRun(cluster, caller, request, targets, {
+          ...options,
+          isListed: listed !== undefined,
+        });
   const roots = [
     ...selections.flatMap(selectedRoots),
     ...found.map((object) => (planning.leftovers ? formerRoot(object) : namedRoot(object))),
@@ -66,9 +87,13 @@ export async function chooseRoots(stages: Stages, given?: Targets): Promise<Root
 }
 
 /** Starts what the plan and its review will need, while the roots are read. Whoever needs a read reports its failure. */
-function readAhead({ options, inventory, rules }: Stages, refs: readonly ObjectRef[]): void {
+function readAhead(
+  { inventory, rules }: Cluster,
+  { purpose }: RootsRequest,
+  refs: readonly ObjectRef[],
+): void {
   inventory.listAhead(refs);
-  if (options.mode === 'explain' || options.mode === 'release') return;
+  if (purpose !== 'delete') return;
   inventory.answer((snapshot) => askForSchemas(snapshot, rules)).catch(() => {});
 }
 
@@ -76,18 +101,21 @@ function readAhead({ options, inventory, rules }: Stages, refs: readonly ObjectR
  * The lists run beside the reads of the roots, so one may still have a root that has gone. That would pass for a
  * replacement, and hide what the root left.
  */
-async function forgetMissing({ inventory }: Stages, missing: readonly MissingRoot[]): Promise<void> {
+async function forgetMissing({ inventory }: Cluster, missing: readonly MissingRoot[]): Promise<void> {
   const listed = await inventory.answer((snapshot) => missing.flatMap((root) => snapshot.find(root) ?? []));
   await Promise.all(listed.map((object) => inventory.reread(object, object.uid)));
 }
 
 /** Only a name on the command line, or `--allow=kept`, overrides a keep. A saved plan knows which it was. */
-function keepableTest({ targets, allow }: Options, saved: SavedPlan | undefined): (root: Root) => boolean {
+function keepableTest(
+  { targets, overridesKeeps }: RootsRequest,
+  saved: SavedPlan | undefined,
+): (root: Root) => boolean {
   if (saved) {
     const keepable = new Set(saved.roots.filter((root) => root.keepable).map(({ uid }) => uid));
     return ({ object }) => keepable.has(object.uid);
   }
-  return ({ origin }) => !allow.includes('kept') && (origin === 'selected' || isFromManifests(targets));
+  return ({ origin }) => !overridesKeeps && (origin === 'selected' || isFromManifests(targets));
 }
 
 function namedRoot(object: KubeObject): Root {
@@ -109,12 +137,14 @@ function selectedRoots(selection: RootSelection): Root[] {
 
 /** Gives the missing roots that an earlier run deleted and did not finish with. Throws for any that is just missing. */
 async function rootsOfEarlierRun(
-  stages: Stages,
+  cluster: Cluster,
+  caller: Caller,
   request: PlanRequest,
   { found, missing }: Targets,
+  { ignoreNotFound, isListed }: { ignoreNotFound: boolean; isListed: boolean },
 ): Promise<MissingRoot[]> {
   if (missing.length === 0) return [];
-  const labelled = await stages.look((snapshot) => {
+  const labelled = await cluster.look((snapshot) => {
     const places = [...groupBy(missing, ({ namespace }) => namespace).values()].flatMap((roots) =>
       roots.slice(0, 1),
     );
@@ -124,40 +154,40 @@ async function rootsOfEarlierRun(
     );
   });
   const begun = missing.filter((root) => labelled.has(rootTag(root)));
-  // With --helm, a missing root is no typo: the release's record names it, and a failed release lacks some of its
-  // objects.
-  if (stages.options.targets.helmReleases !== undefined) return begun;
+  // What a manager lists is no typo, and a failed install lacks some of its objects.
+  if (isListed) return begun;
   const accounted = new Set(begun.map(({ given }) => given));
   const unexplained = labelled.has(request.runTag ?? '')
     ? []
     : missing.filter(({ given }) => !accounted.has(given));
 
   if (unexplained.length > 0) {
-    const hints = await leftoverHints(stages, request, unexplained);
-    if (!stages.options.ignoreNotFound) {
-      const { message, suggestions } = await notFoundError(unexplained, stages.client);
+    const hints = await leftoverHints(cluster, caller, request, unexplained);
+    if (!ignoreNotFound) {
+      const { message, suggestions } = await notFoundError(unexplained, cluster.client);
       throw new SafeDeleteError(message, [...hints, ...suggestions], 'not-found');
     }
-    for (const hint of hints) stages.ui.note(hint);
+    for (const hint of hints) caller.warn(hint);
   }
   const [first] =
     unexplained.length < missing.length ? missing.filter((root) => !unexplained.includes(root)) : [];
-  if (first) stages.ui.note(`${objectName(first)} is gone already: carrying on from an earlier run.`);
+  if (first) caller.note(`${objectName(first)} is gone already: carrying on from an earlier run.`);
   return begun;
 }
 
 async function leftoverHints(
-  stages: Stages,
+  cluster: Cluster,
+  caller: Caller,
   request: PlanRequest,
   roots: readonly MissingRoot[],
 ): Promise<string[]> {
-  const { members, kept } = (await stages.survey({ ...request, roots: roots.map(formerRoot) })).plan;
+  const { members, kept } = (await cluster.survey({ ...request, roots: roots.map(formerRoot) })).plan;
   const [first, ...rest] = members.length > 0 ? members : kept;
   if (!first) return [];
   const others = rest.length > 0 ? ` and ${rest.length} more` : '';
   const next = members.length > 0 ? 'To tear them down' : 'They are kept. To list them';
   return [
     `There are leftovers: ${objectName(first.object)}${others}. ${next}:`,
-    stages.rerun({ add: ['--leftovers'] }),
+    caller.rerun({ add: ['--leftovers'] }),
   ];
 }

@@ -11,7 +11,7 @@ export interface NamedWord {
 
 /** Refuses, without asking the cluster, every way of choosing roots that is empty or contradicts itself. */
 export function checkTargets(options: TargetOptions): void {
-  const { words, files, labelSelector, fieldSelector, helmReleases } = options;
+  const { words, files, labelSelector, fieldSelector, helm } = options;
   for (const selector of [labelSelector, fieldSelector]) {
     // The server reads a field selector of commas alone as "everything".
     if (selector !== undefined && !/[a-z\d]/i.test(selector))
@@ -20,14 +20,14 @@ export function checkTargets(options: TargetOptions): void {
   checkNamespace(options);
   // It is not shown, since it may hold a token.
   if (words.some(isWebUrl)) throw usageError('A URL is not a type or a name', 'Put -f before each URL.');
-  helmReleases?.forEach(checkName);
+  helm?.releases.forEach(checkName);
   if (isFromManifests(options)) {
     if (words.length === 0) return;
     if (files.length === 0) {
-      const flag = helmReleases === undefined ? '-k' : '--helm';
+      const flag = helm === undefined ? '-k' : '--helm';
       throw usageError(
         `${flag} cannot be used with a type or a name`,
-        helmReleases === undefined
+        helm === undefined
           ? 'It takes one value, which names all the roots.'
           : 'For several releases, repeat --helm.',
       );

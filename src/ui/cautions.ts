@@ -1,6 +1,6 @@
 // What a plan says below its tree: refusals, hazards and warnings.
 import { groupBy } from '../model/collections.js';
-import type { Hazard, HazardType, Plan, Refusal } from '../model/plan.js';
+import type { Hazard, HazardType, ReviewedPlan, Refusal } from '../model/plan.js';
 import { isHarmful } from '../model/impact.js';
 import { isUnread } from '../verdict/verdict.js';
 import { abridge, foldMessages } from './abridge.js';
@@ -23,7 +23,7 @@ const HEADINGS: Record<HazardType, string> = {
 const REASONS_SHOWN = 3;
 
 /** What could be regretted comes first. */
-export function cautionLines(plan: Plan, style: Style): string[] {
+export function cautionLines(plan: ReviewedPlan, style: Style): string[] {
   const namer = namerFor(plan);
   return sections(
     refusalLines(plan.refusals, style),
@@ -40,7 +40,7 @@ export function cautionLines(plan: Plan, style: Style): string[] {
   );
 }
 
-function skippedLines(plan: Plan, style: Style): string[] {
+function skippedLines(plan: ReviewedPlan, style: Style): string[] {
   if (!plan.skipped?.length) return [];
   const namer = namerFor(plan);
   return [

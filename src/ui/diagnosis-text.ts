@@ -1,7 +1,7 @@
 import type { Controller, Diagnosis, Explanation } from '../model/diagnosis.js';
 import { isMarked, markedAt } from '../model/object.js';
 import type { Explained } from '../model/overview.js';
-import type { Plan } from '../model/plan.js';
+import type { ReviewedPlan } from '../model/plan.js';
 import { abridge } from './abridge.js';
 import { warningLines } from './cautions.js';
 import { headingLines } from './plan-text.js';
@@ -90,7 +90,11 @@ export function diagnosesLines(
   }).slice(1);
 }
 
-export function explanationLines(plan: Plan, { diagnoses, now }: Explanation, style: Style): string[] {
+export function explanationLines(
+  plan: ReviewedPlan,
+  { diagnoses, now }: Explanation,
+  style: Style,
+): string[] {
   const namer = namerFor(plan);
   const marked = plan.members.filter(({ object }) => isMarked(object)).length;
   const state = `${marked === 0 ? 'none' : number(marked)} of ${count(plan.members.length, 'object')}`;
@@ -105,7 +109,7 @@ export function explanationLines(plan: Plan, { diagnoses, now }: Explanation, st
 }
 
 /** What could not be read may be the very thing that is stuck. */
-function cautionsOf({ hazards }: Plan, style: Style): string[] {
+function cautionsOf({ hazards }: ReviewedPlan, style: Style): string[] {
   if (!style.wide) return unseenLines(hazards, [], style);
   const blind = hazards.filter(({ type }) => type === 'blind-spots');
   return capped(blind, ({ message }) => paragraph(style, 'Blind spot: ', message));

@@ -22,7 +22,7 @@ import type { BlindSpot } from '../model/snapshot.js';
 import { isUnread } from '../verdict/verdict.js';
 import type { Impact } from '../model/impact.js';
 import { type KubeObject, apiVersionOf } from '../model/object.js';
-import { detachedOwners, reasonText, type Plan } from '../model/plan.js';
+import { detachedOwners, reasonText, type ReviewedPlan } from '../model/plan.js';
 import { helmFields } from '../helm/document.js';
 import { type PlanEntry, isMember } from './fold.js';
 import { canCarryOn, objectStateOf } from './remaining.js';
@@ -89,7 +89,7 @@ function stripFields({ object, finalizer, savedTo }: Strip): StripEntry {
   return { object: reference(object), finalizer, savedTo };
 }
 
-function uncheckedOf({ unchecked, gaps }: Plan): BlindSpot[] {
+function uncheckedOf({ unchecked, gaps }: ReviewedPlan): BlindSpot[] {
   const spots = [...unchecked, ...gaps.filter(isUnread).flatMap(({ spot }) => spot ?? [])];
   return uniqueBy(spots, ({ subject, namespace, cause }) => `${subject} ${namespace} ${cause}`);
 }
@@ -115,13 +115,13 @@ function impactFields(impact: Impact): ImpactEntry {
 }
 
 /** The members in the order in which they go, then what is kept. */
-export function entriesInOrder(plan: Plan): PlanEntry[] {
+export function entriesInOrder(plan: ReviewedPlan): PlanEntry[] {
   return [...plan.members.toSorted((a, b) => a.wave - b.wave), ...plan.kept];
 }
 
 function document<Kind, Extra extends object>(
   kind: Kind,
-  plan: Plan,
+  plan: ReviewedPlan,
   more: (entry: PlanEntry) => Extra,
 ): TeardownDocument<Kind, Extra> {
   return {
@@ -160,7 +160,7 @@ function causesByUid(diagnoses: readonly Diagnosis[]): Map<string, DiagnosisEntr
   return causes;
 }
 
-export function planDocument(plan: Plan): PlanDocument {
+export function planDocument(plan: ReviewedPlan): PlanDocument {
   return document('Plan' as const, plan, () => ({}));
 }
 
@@ -198,7 +198,7 @@ export function resultDocument(result: Result, commands: Commands): ResultDocume
   };
 }
 
-export function explanationDocument(plan: Plan, { diagnoses }: Explanation): ExplanationDocument {
+export function explanationDocument(plan: ReviewedPlan, { diagnoses }: Explanation): ExplanationDocument {
   const causes = causesByUid(diagnoses);
   return {
     ...document('Explanation' as const, plan, ({ object }) => ({ diagnosis: causes.get(object.uid) })),

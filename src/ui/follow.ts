@@ -1,7 +1,7 @@
 import type { Diagnosis } from '../model/diagnosis.js';
-import type { Ask, RunEvent } from '../model/event.js';
+import type { RunEvent } from '../model/event.js';
 import type { OutputFormat } from '../model/options.js';
-import type { Plan } from '../model/plan.js';
+import type { ReviewedPlan } from '../model/plan.js';
 import { jsonText } from '../model/safe-text.js';
 import { abridge } from './abridge.js';
 import { diagnosisLines, waitingLines } from './diagnosis-text.js';
@@ -9,19 +9,12 @@ import { eventFields, eventRecord } from './document.js';
 import { eventText } from './event-text.js';
 import type { Keyboard } from './keyboard.js';
 import { askAboutStall } from './prompts.js';
+import type { Display, Feed } from './report.js';
 import { ShownDiagnoses } from './shown-diagnoses.js';
 import { flush, say, sayLater, writeData } from './streams.js';
 import { type Style, canRedraw, paragraph, styleOf } from './style.js';
 import { Tally } from './tally.js';
 import { LIST_LIMIT, namerFor } from './words.js';
-
-export interface RunDisplay {
-  emit(event: RunEvent): void;
-  readonly ask: Ask;
-  /** Whether stderr has had this diagnosis, as it is now. */
-  hasShown(diagnosis: Diagnosis): boolean;
-  close(): Promise<void>;
-}
 
 type Stall = Extract<RunEvent, { type: 'stalled' }>;
 
@@ -35,8 +28,16 @@ function causeKey({ cause, finalizer, summary }: Diagnosis): string {
   return JSON.stringify([cause, finalizer, summary]);
 }
 
+export function teardownFeed(plan: ReviewedPlan): Feed<RunEvent> {
+  return { fields: eventFields, show: (output, keyboard) => followRun(plan, output, keyboard) };
+}
+
 /** Reads a run's events: as a live view at a terminal, as plain lines without one, or as JSON lines. */
-export async function followRun(plan: Plan, output: OutputFormat, keyboard: Keyboard): Promise<RunDisplay> {
+async function followRun(
+  plan: ReviewedPlan,
+  output: OutputFormat,
+  keyboard: Keyboard,
+): Promise<Display<RunEvent>> {
   const started = Date.now();
   const namer = namerFor(plan);
   const tally = new Tally(plan, started);

@@ -1,10 +1,10 @@
-import type { Plan } from '../model/plan.js';
+import type { ReviewedPlan } from '../model/plan.js';
 import { dotLabel, mermaidLabel } from '../model/safe-text.js';
 import { type PlanEntry, isMember } from './fold.js';
 import { clusterText, namerFor } from './words.js';
 
 /** Nodes are numbered, so that text from the cluster appears only inside labels. */
-interface Graph {
+export interface Graph {
   readonly title: string;
   readonly nodes: readonly { readonly lines: readonly string[]; readonly kept: boolean }[];
   /** From an object to one that goes with it, or that is kept under it. */
@@ -12,7 +12,7 @@ interface Graph {
 }
 
 /** `states` adds a word to a node, by UID: an outcome or a cause. */
-export function graphOf(plan: Plan, states: ReadonlyMap<string, string>): Graph {
+export function graphOf(plan: ReviewedPlan, states: ReadonlyMap<string, string>): Graph {
   const namer = namerFor(plan);
   const entries: PlanEntry[] = [...plan.members, ...plan.kept];
   const indexes = new Map(entries.map(({ object }, index) => [object.uid, index]));

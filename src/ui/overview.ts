@@ -1,33 +1,25 @@
-// Prints what `--explain` with no root found. schemas/overview.schema.json publishes the document.
-import { yamlText } from '../files/yaml-text.js';
+// What `--explain` with no root found. schemas/overview.schema.json publishes the document.
 import { uniqueBy } from '../model/collections.js';
-import type { OutputFormat } from '../model/options.js';
 import type { Overview, Problem } from '../model/overview.js';
-import { jsonText } from '../model/safe-text.js';
 import { API_VERSION } from '../model/documents.js';
 import { reference } from './document.js';
 import { closingLines, overviewLines } from './overview-text.js';
-import { kubectlName } from './report.js';
-import { flush, say, writeOutput } from './streams.js';
-import { styleOf } from './style.js';
+import type { Report } from './report.js';
 
-export async function printOverview(overview: Overview, output: OutputFormat): Promise<void> {
-  const error = await writeOutput('overview', format(overview, output));
-  if (error) throw error;
-  // An empty list of names says nothing of what was looked at.
-  if (output === 'name') say(closingLines(overview, styleOf(process.stderr)));
-  await flush();
-}
-
-function format(overview: Overview, output: OutputFormat): string {
-  if (output === 'yaml') return yamlText(overviewDocument(overview));
-  if (output === 'json') return `${jsonText(overviewDocument(overview), 2)}\n`;
-  const objects = overview.problems.flatMap((problem) => problem.objects);
-  const lines =
-    output === 'name'
-      ? uniqueBy(objects, ({ uid }) => uid).map(kubectlName)
-      : overviewLines(overview, styleOf(process.stdout, output === 'wide'));
-  return lines.map((line) => `${line}\n`).join('');
+export function overviewReport(overview: Overview): Report<Overview> {
+  return {
+    type: 'overview',
+    value: overview,
+    lines: (style) => overviewLines(overview, style),
+    document: () => overviewDocument(overview),
+    subjects: () =>
+      uniqueBy(
+        overview.problems.flatMap(({ objects }) => objects),
+        ({ uid }) => uid,
+      ),
+    // An empty list of names says nothing of what was looked at.
+    aside: (style, format) => (format === 'name' ? closingLines(overview, style) : []),
+  };
 }
 
 function timeText(time: number | undefined): string | undefined {

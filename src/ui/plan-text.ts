@@ -1,4 +1,4 @@
-import type { Plan } from '../model/plan.js';
+import type { ReviewedPlan } from '../model/plan.js';
 import { cautionLines } from './cautions.js';
 import { alsoStayingLines, hookLines, recordsText, releaseLines } from '../helm/text.js';
 import { copyLines, keptVolumeLines } from './safeguard-text.js';
@@ -8,7 +8,7 @@ import { count, number } from '../model/words.js';
 import { type Namer, capped, clusterText, namerFor } from './words.js';
 
 /** A plan for people: where, what, in which order, and what could be regretted. */
-export function planLines(plan: Plan, style: Style): string[] {
+export function planLines(plan: ReviewedPlan, style: Style): string[] {
   const namer = namerFor(plan);
   return sections(
     [...headingLines(plan, namer, style), ...releaseLines(plan, style), ...goneRootLines(plan, namer, style)],
@@ -22,16 +22,16 @@ export function planLines(plan: Plan, style: Style): string[] {
   );
 }
 
-export function headingLines(plan: Plan, namer: Namer, style: Style): string[] {
+export function headingLines(plan: ReviewedPlan, namer: Namer, style: Style): string[] {
   return paragraph(style, '', clusterText(plan.cluster, namer.home), 'bold');
 }
 
-function goneRootLines(plan: Plan, namer: Namer, style: Style): string[] {
+function goneRootLines(plan: ReviewedPlan, namer: Namer, style: Style): string[] {
   const gone = plan.roots.filter((root) => root.gone);
   return capped(gone, (root) => paragraph(style, '', `${namer.name(root)} is gone already.`));
 }
 
-function totalsText({ members, kept, hazards, helm }: Plan, { wide }: Style): string {
+function totalsText({ members, kept, hazards, helm }: ReviewedPlan, { wide }: Style): string {
   const waves = members.reduce((last, { wave }) => Math.max(last, wave), 0);
   const parts = [
     members.length > 0

@@ -1,17 +1,11 @@
 import type { StallAnswer, StallQuestion } from '../model/event.js';
-import { releaseNames } from '../helm/model.js';
-import { type KubeObject, objectName } from '../model/object.js';
-import type { ClusterInfo, Hazard, Plan } from '../model/plan.js';
+import type { Consent } from '../verdict/stops.js';
 import { printable } from '../model/safe-text.js';
-import { hazardLines } from './cautions.js';
 import { type Keyboard, withKeyboard } from './keyboard.js';
-import { copyCaveat } from './safeguard-text.js';
+import type { Question } from './report.js';
 import { notePromptLine, say, withTerminal } from './streams.js';
 import { type Style, type Tone, paint, paragraph, styleOf, widthOf } from './style.js';
 import { count } from '../model/words.js';
-import { capped, clusterText, sharedNamespace } from './words.js';
-
-export type Consent = 'yes' | 'no' | 'interrupted';
 
 type Prompt =
   | { type: 'confirm'; message: string; default: false }
@@ -76,87 +70,26 @@ function consent(reply: PromptReply, expected: unknown): Consent {
   return (typeof reply.value === 'string' ? reply.value.trim() : reply.value) === expected ? 'yes' : 'no';
 }
 
-function whereLines(cluster: ClusterInfo, objects: readonly KubeObject[]): string[] {
-  return paragraph(styleOf(process.stderr), '', clusterText(cluster, sharedNamespace(objects)), 'bold');
-}
-
-/** `typed` asks for the name of the first root. After a plan that has `scrolled`, it says again where it acts. */
-export async function confirmPlan(
-  keyboard: Keyboard,
-  plan: Plan,
-  { typed, scrolled }: { typed: boolean; scrolled: boolean },
-): Promise<Consent> {
-  const lead = scrolled ? whereLines(plan.cluster, plan.helm?.records ?? plan.roots) : [];
-  const root = plan.helm?.releases[0] ?? plan.roots[0];
-  const caveat = copyCaveat(plan);
-  if (!typed || !root) {
-    const objects = count(plan.members.length, 'object');
-    const message = plan.helm
-      ? `Uninstall ${printable(releaseNames(plan.helm))}, with ${objects}${caveat}?`
-      : `Delete ${objects}${caveat}?`;
-    return confirm(keyboard, lead, message);
-  }
-  return confirmByTyping(keyboard, lead, printable(root.name), caveat);
-}
-
-/** A question that takes a word, so that a hazard is not accepted out of habit. */
-export async function confirmByTyping(
-  keyboard: Keyboard,
-  lead: readonly string[],
-  name: string,
-  caveat = '',
-): Promise<Consent> {
-  const message = `Type "${name}" to go on${caveat}:`;
-  const reply = await showPrompt(keyboard, lead, { type: 'input', message });
-  const answer = consent(reply, name.trim());
-  if (answer === 'no' && typeof reply !== 'string') say([`That is not "${name}".`]);
-  return answer;
-}
-
-/** A question that takes a yes or a no. */
+/** With `typed` it takes a word, so that a hazard is not accepted out of habit. */
 export async function confirm(
   keyboard: Keyboard,
   lead: readonly string[],
-  message: string,
+  { text, word, caveat = '' }: Question,
+  typed: boolean,
 ): Promise<Consent> {
-  return consent(await showPrompt(keyboard, lead, { type: 'confirm', message, default: false }), true);
-}
-
-/** The holds that `--release` is to lift, and what is then at risk. */
-export interface Lifting {
-  readonly held: readonly KubeObject[];
-  readonly hazards: readonly Hazard[];
-  readonly typed: boolean;
-}
-
-export async function confirmRelease(
-  keyboard: Keyboard,
-  cluster: ClusterInfo,
-  { held, hazards, typed }: Lifting,
-): Promise<Consent> {
-  const style = styleOf(process.stderr);
-  const home = sharedNamespace(held);
-  const lead = [
-    ...whereLines(cluster, held),
-    '',
-    'Held:',
-    ...capped(held, (object) =>
-      paragraph(
-        style,
-        '  ',
-        objectName(object) + (object.namespace && !home ? ` in ${object.namespace}` : ''),
-      ),
-    ),
-    '',
-    ...(hazards.length > 0 ? [...hazardLines(hazards, style), ''] : []),
-    ...paragraph(
-      style,
-      '',
-      'An owner that is terminating then goes before its dependents. That cannot be undone.',
-    ),
-  ];
-  if (typed) return confirmByTyping(keyboard, lead, 'release');
-  return confirm(keyboard, lead, `Lift ${count(held.length, 'hold')}?`);
+  if (!typed || word === undefined)
+    return consent(
+      await showPrompt(keyboard, lead, { type: 'confirm', message: printable(text), default: false }),
+      true,
+    );
+  const name = printable(word);
+  const reply = await showPrompt(keyboard, lead, {
+    type: 'input',
+    message: `Type "${name}" to go on${caveat}:`,
+  });
+  const answer = consent(reply, name.trim());
+  if (answer === 'no' && typeof reply !== 'string') say([`That is not "${name}".`]);
+  return answer;
 }
 
 /** `lead` is the diagnosis. */

@@ -1,101 +1,83 @@
+// What an operation hands to the user's screen, and the one choice of format.
 import { yamlText } from '../files/yaml-text.js';
-import type { Explanation } from '../model/diagnosis.js';
-import type { Result } from '../model/event.js';
-import type { KubeObject, ObjectRef } from '../model/object.js';
+import type { Diagnosis } from '../model/diagnosis.js';
+import type { EventFields } from '../model/documents.js';
+import type { Ask } from '../model/event.js';
+import type { ObjectRef } from '../model/object.js';
 import type { OutputFormat } from '../model/options.js';
-import type { Plan } from '../model/plan.js';
 import { jsonText, printable } from '../model/safe-text.js';
-import { explanationLines } from './diagnosis-text.js';
-import {
-  entriesInOrder,
-  eventRecord,
-  explanationDocument,
-  planDocument,
-  resultDocument,
-} from './document.js';
-import { isMember } from './fold.js';
-import { dotLines, graphOf, mermaidLines } from './graph.js';
-import { planLines } from './plan-text.js';
+import { eventRecord } from './document.js';
+import { dotLines, mermaidLines, type Graph } from './graph.js';
+import type { Keyboard } from './keyboard.js';
 import type { Style } from './style.js';
-import { type Commands, summaryLines } from './summary.js';
 
-/** A plan, a result or an explanation, ready to be put in any format. */
-export interface OutputReport {
-  readonly type: 'plan' | 'result' | 'explanation';
-  readonly plan: Plan;
-  readonly lines: (style: Style) => string[];
-  readonly document: () => object;
+/** A plan, a result or the like. The flags admit only the formats that it has a function for. */
+export interface Report<Value = unknown> {
+  /** As the event that carries it is called. */
+  readonly type: string;
+  readonly value: Value;
+  lines(style: Style): string[];
+  /** For whoever follows the run on stderr, where that differs. */
+  briefLines?(style: Style): string[];
+  document?(): object;
   /** What `-o name` lists. */
-  readonly subjects: () => readonly KubeObject[];
-  readonly states: ReadonlyMap<string, string>;
+  subjects?(): readonly ObjectRef[];
+  graph?(): Graph;
+  /** For stderr, where stdout gets a format that is not text, and so leaves this out. */
+  aside?(style: Style, format: OutputFormat): string[];
+  question?(): Question;
 }
 
-function membersInOrder(plan: Plan): KubeObject[] {
-  return entriesInOrder(plan)
-    .filter(isMember)
-    .map(({ object }) => object);
+export interface Question {
+  /** To be answered with a yes. */
+  readonly text: string;
+  /** To be typed instead, where there are hazards. `caveat` follows the request for it. */
+  readonly word?: string;
+  readonly caveat?: string;
+  /** The cluster, said again if the report has scrolled out of sight. */
+  readonly where?: string;
 }
 
-export function planReport(plan: Plan): OutputReport {
-  return {
-    type: 'plan',
-    plan,
-    lines: (style) => planLines(plan, style),
-    document: () => planDocument(plan),
-    subjects: () => membersInOrder(plan),
-    states: new Map(),
-  };
+/** The events of a run: as data, and for the screen. */
+export interface Feed<Event> {
+  fields(event: Event): EventFields;
+  show(output: OutputFormat, keyboard: Keyboard): Promise<Display<Event>>;
 }
 
-export function resultReport(result: Result, commands: Commands): OutputReport {
-  const { plan, outcomes, ending, released } = result;
-  return {
-    type: 'result',
-    plan,
-    lines: (style) => summaryLines(result, commands, style),
-    document: () => resultDocument(result, commands),
-    subjects: () =>
-      ending === 'released'
-        ? released
-        : membersInOrder(plan).filter(({ uid }) => outcomes.get(uid) === 'gone'),
-    states: outcomes,
-  };
+export interface Display<Event> {
+  emit(event: Event): void;
+  readonly ask?: Ask;
+  /** Whether stderr has had this diagnosis, as it is now. */
+  hasShown?(diagnosis: Diagnosis): boolean;
+  close(): Promise<void>;
 }
 
-export function explanationReport(plan: Plan, explanation: Explanation): OutputReport {
-  const { diagnoses } = explanation;
-  return {
-    type: 'explanation',
-    plan,
-    lines: (style) => explanationLines(plan, explanation, style),
-    document: () => explanationDocument(plan, explanation),
-    subjects: () => [...new Map(diagnoses.flatMap(({ objects }) => objects).map((o) => [o.uid, o])).values()],
-    states: new Map(diagnoses.flatMap(({ objects, cause }) => objects.map(({ uid }) => [uid, cause]))),
-  };
+export function isDocument(format: OutputFormat): boolean {
+  return format === 'json' || format === 'yaml' || format === 'jsonl';
 }
 
-export function formatReport(report: OutputReport, format: OutputFormat, style: Style): string {
-  const joined = (lines: readonly string[]): string => lines.map((line) => `${line}\n`).join('');
+export function formatReport(report: Report, format: OutputFormat, style: Style): string {
+  const joined = (lines: readonly string[] = []): string => lines.map((line) => `${line}\n`).join('');
+  const document = isDocument(format) ? report.document?.() : undefined;
   switch (format) {
     case 'tree':
     case 'wide':
       return joined(report.lines({ ...style, wide: format === 'wide' }));
     case 'json':
-      return joined([jsonText(report.document(), 2)]);
+      return joined(document && [jsonText(document, 2)]);
     case 'jsonl':
-      return joined([jsonText(eventRecord(report.type, { document: report.document() }))]);
+      return joined(document && [jsonText(eventRecord(report.type, { document }))]);
     case 'yaml':
-      return yamlText(report.document());
+      return document ? yamlText(document) : '';
     case 'name':
-      return joined(report.subjects().map(kubectlName));
+      return joined(report.subjects?.().map(kubectlName));
     case 'dot':
-      return joined(dotLines(graphOf(report.plan, report.states)));
     case 'mermaid':
-      return joined(mermaidLines(graphOf(report.plan, report.states)));
+      return joined(report.graph && (format === 'dot' ? dotLines : mermaidLines)(report.graph()));
   }
 }
 
 /** As `kubectl get -o name` prints it. */
-export function kubectlName({ type, name }: ObjectRef): string {
+function kubectlName({ type, name }: ObjectRef): string {
   return printable(`${type.kind.toLowerCase()}${type.group && `.${type.group}`}/${name}`);
 }

@@ -1,25 +1,21 @@
 // What --check-rules prints.
-import { yamlText } from '../files/yaml-text.js';
-import type { OutputFormat } from '../model/options.js';
 import type { RuleFinding, Position, RuleCheck } from '../model/rule-check.js';
-import { jsonText, printable } from '../model/safe-text.js';
+import { printable } from '../model/safe-text.js';
 import { API_VERSION } from '../model/documents.js';
-import { writeOutput } from './streams.js';
-import { paint, paragraph, sections, styleOf, type Style } from './style.js';
+import type { Report } from './report.js';
+import { paint, paragraph, sections, type Style } from './style.js';
 import { count, number, some } from '../model/words.js';
 import { clusterText } from './words.js';
 
 const MOST_NAMED = 5;
 
-export async function printRuleCheck(check: RuleCheck, output: OutputFormat): Promise<void> {
-  const failure = await writeOutput('check', format(check, output));
-  if (failure) throw failure;
-}
-
-function format(check: RuleCheck, output: OutputFormat): string {
-  if (output === 'json') return `${jsonText(checkDocument(check), 2)}\n`;
-  if (output === 'yaml') return yamlText(checkDocument(check));
-  return `${checkLines(check, styleOf(process.stdout)).join('\n')}\n`;
+export function ruleCheckReport(check: RuleCheck): Report<RuleCheck> {
+  return {
+    type: 'check',
+    value: check,
+    lines: (style) => checkLines(check, style),
+    document: () => checkDocument(check),
+  };
 }
 
 function checkDocument({ cluster, offline, packs, findings, checked, unchecked }: RuleCheck): object {

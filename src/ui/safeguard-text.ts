@@ -2,13 +2,13 @@
 import { COPY_DAYS } from '../runs/manifest.js';
 import type { Result } from '../model/event.js';
 import type { SparedVolume } from '../volumes/model.js';
-import type { Plan } from '../model/plan.js';
+import type { ReviewedPlan } from '../model/plan.js';
 import { printable } from '../model/safe-text.js';
 import { abridge } from './abridge.js';
 import { type Style, paint, paragraph } from './style.js';
 import { type Namer, capped } from './words.js';
 
-export function copyLines({ copy }: Plan, style: Style): string[] {
+export function copyLines({ copy }: ReviewedPlan, style: Style): string[] {
   if (!copy) return [];
   if (copy.impossible !== undefined) {
     const text = `No copy can be saved for --undo: ${copy.impossible}. Set XDG_STATE_HOME, or use --backup DIR.`;
@@ -23,12 +23,12 @@ export function copyLines({ copy }: Plan, style: Style): string[] {
 }
 
 /** What the question adds, so that nobody counts on a copy that is not whole. */
-export function copyCaveat({ copy }: Plan): string {
+export function copyCaveat({ copy }: ReviewedPlan): string {
   if (copy?.impossible !== undefined) return ', with no copy';
   return copy?.missing.length ? ', with a copy that lacks the above' : '';
 }
 
-export function keptVolumeLines({ keptVolumes = [] }: Plan, namer: Namer, style: Style): string[] {
+export function keptVolumeLines({ keptVolumes = [] }: ReviewedPlan, namer: Namer, style: Style): string[] {
   if (keptVolumes.length === 0) return [];
   return [
     paint(style, 'bold', 'Keeps data'),

@@ -1,7 +1,7 @@
 // What --trace-rules prints.
 import { groupBy } from '../model/collections.js';
 import type { KubeObject } from '../model/object.js';
-import type { Plan } from '../model/plan.js';
+import { unreviewed, type Plan } from '../model/plan.js';
 import type { Matches, RuleTrace, SubjectTrace, TracedRule } from '../model/rule-trace.js';
 import { printable } from '../model/safe-text.js';
 import { flush, say } from './streams.js';
@@ -23,7 +23,7 @@ export async function printTrace(trace: RuleTrace, plan: Plan): Promise<void> {
 }
 
 function traceLines({ rules, idle }: RuleTrace, plan: Plan, style: Style): string[] {
-  const namer = namerFor(plan);
+  const namer = namerFor(unreviewed(plan));
   const kept = new Set(plan.kept.map(({ object }) => object.uid));
   const name = (object: KubeObject): string =>
     namer.name(object) + (object.gone ? ' (gone)' : kept.has(object.uid) ? ' (kept)' : '');

@@ -1,4 +1,4 @@
-import type { Plan } from '../model/plan.js';
+import type { ReviewedPlan } from '../model/plan.js';
 import { printable } from '../model/safe-text.js';
 import { type PlanEntry, type Fold, IDENTICAL, SIMILAR, foldPlan, isMember } from './fold.js';
 import { outlineOf, outlineRemarks } from './outline.js';
@@ -25,7 +25,7 @@ const WAVE_WIDTH = 7;
 const SEPARATOR = '; ';
 
 /** The table of a plan: its size is bounded, and no name in it is shortened. */
-export function treeLines(plan: Plan, namer: Namer, style: Style): string[] {
+export function treeLines(plan: ReviewedPlan, namer: Namer, style: Style): string[] {
   const hazards = new Map(plan.hazards.map(({ uid, type }) => [uid, type]));
   const outline = style.wide ? undefined : outlineOf(plan);
   const { top, omitted } = outline

@@ -1,6 +1,6 @@
 import { groupBy } from '../model/collections.js';
 import { type ObjectRef, isKind, NAMESPACE } from '../model/object.js';
-import type { ClusterInfo, Plan } from '../model/plan.js';
+import type { ClusterInfo, ReviewedPlan } from '../model/plan.js';
 import { count, number } from '../model/words.js';
 
 /** The most entries that a list for people shows. */
@@ -56,7 +56,7 @@ export function sharedNamespace(objects: readonly ObjectRef[]): string | undefin
   return namespaces.size === 1 ? [...namespaces][0] : undefined;
 }
 
-export function namerFor(plan: Plan): Namer {
+export function namerFor(plan: ReviewedPlan): Namer {
   const users = plan.impacts.flatMap((impact) => ('user' in impact && impact.user) || []);
   const objects = [...[...plan.members, ...plan.kept].map((entry) => entry.object), ...users];
   return namerAmong(objects, plan.helm?.namespace ?? sharedNamespace(plan.roots));

@@ -1,22 +1,21 @@
 // `--skip-refused`: plans again without the roots that are refused, until the rest can go.
-import type { Survey } from '../execute/survey.js';
+import type { ReviewedSurvey } from '../execute/survey.js';
 import { append, uniqueBy } from '../model/collections.js';
-import { lineageOf, type Plan, type Refusal, type Skipped } from '../model/plan.js';
+import { lineageOf, type Acceptance, type Plan, type Refusal, type Skipped } from '../model/plan.js';
 import type { KubeObject } from '../model/object.js';
 import { unaccepted } from './verdict.js';
 import { asRefusal, refusalsForSkipped } from '../plan/refused-roots.js';
 import type { PlanRequest } from '../plan/request.js';
-import type { Stages } from '../operations/stages.js';
 
 export interface Reviewed {
   /** With what the review has learned. */
   readonly request: PlanRequest;
-  readonly shown: Survey;
+  readonly shown: ReviewedSurvey;
 }
 
 /** A refusal that is about no root in particular stays in the plan, and stops it all. */
 export async function withoutRefused(
-  { options }: Stages,
+  acceptance: Acceptance,
   asked: PlanRequest,
   first: Reviewed,
   reviewAgain: (request: PlanRequest) => Promise<Reviewed>,
@@ -27,7 +26,7 @@ export async function withoutRefused(
   for (let reviewed = first; ; reviewed = await reviewAgain({ ...asked, roots })) {
     const { plan } = reviewed.shown;
     // Without --yes the user is asked about hazards, so they refuse no root.
-    const hazards = options.yes ? unaccepted(plan, options) : [];
+    const hazards = acceptance.yes ? unaccepted(plan, acceptance) : [];
     const obstacles = [
       ...plan.refusals,
       ...hazards.map((one) => asRefusal(one, plan)),

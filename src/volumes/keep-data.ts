@@ -20,7 +20,7 @@ import { isKind, objectName, textField, type Json, type KubeObject } from '../mo
 import type { Plan, Refusal } from '../model/plan.js';
 import type { PlanRequest } from '../plan/request.js';
 import { keptWithOf, type KeptMark } from './kept-mark.js';
-import type { Stages } from '../operations/stages.js';
+import type { Cluster } from '../cluster/cluster.js';
 
 const MOST_TRIES = 3;
 
@@ -30,17 +30,17 @@ export function volumesToRetain({ keptVolumes = [] }: Plan, mark: KeptMark): Kep
 }
 
 /** Asks admission about each patch, so that a denial comes before the first write. */
-export async function retentionRefusals(stages: Stages, plan: Plan, tag: string): Promise<Refusal[]> {
+export async function retentionRefusals(cluster: Cluster, plan: Plan, tag: string): Promise<Refusal[]> {
   const endangered = plan.keptVolumes?.filter(({ isRetained }) => !isRetained) ?? [];
   if (endangered.length === 0) return [];
   const mark = { tag, keptWith: keptWithOf(plan) };
   const refusals = await Promise.all(
     endangered.map(async ({ member, volume, policy }): Promise<Refusal[]> => {
       try {
-        await sendPatch(stages.client, volume, retainPatch(volume, policy, mark), { dryRun: true });
+        await sendPatch(cluster.client, volume, retainPatch(volume, policy, mark), { dryRun: true });
         return [];
       } catch (error) {
-        const { message, fix } = await stages.diagnoser.rejection(error, volume);
+        const { message, fix } = await cluster.diagnoser.rejection(error, volume);
         const what = `${objectName(member)}: --keep-data cannot spare volume ${volume.name}`;
         return [{ code: 'cannot-keep-data', message: `${what}: ${message}`, fix, uids: [member.uid] }];
       }
@@ -50,7 +50,7 @@ export async function retentionRefusals(stages: Stages, plan: Plan, tag: string)
 }
 
 /** It ends only on a read that finds the volume retained or gone, since a webhook can undo a change and admit it. */
-export async function retain({ client }: Stages, { volume }: KeptVolume, mark: KeptMark): Promise<void> {
+export async function retain({ client }: Cluster, { volume }: KeptVolume, mark: KeptMark): Promise<void> {
   try {
     for (let tries = 0; ; tries++) {
       const whole = await client.getWhole(volume);
@@ -94,8 +94,8 @@ function markPatch(
 
 /** The mark finds those whose claims went in an earlier part of this teardown. */
 export async function sparedVolumes(
-  { inventory, client }: Stages,
-  { roots, runTag, cluster }: PlanRequest,
+  { inventory, client }: Cluster,
+  { roots, runTag }: PlanRequest,
   kept: readonly KeptVolume[],
   mark: KeptMark,
 ): Promise<SparedVolumes | undefined> {
@@ -120,7 +120,7 @@ export async function sparedVolumes(
 
   // The tag of several roots leaves out their namespaces. Another namespace's volumes are not worth a mention.
   const homes =
-    roots.length > 0 ? roots.flatMap(({ object }) => object.namespace ?? []) : [cluster.namespace];
+    roots.length > 0 ? roots.flatMap(({ object }) => object.namespace ?? []) : [client.cluster.namespace];
   const isNear = ({ claim }: SparedVolume): boolean =>
     !runTag || homes.length === 0 || homes.includes(claim?.namespace ?? '');
   const earlier = labelled.flatMap(({ isOurs, spared }) => (!isOurs && isNear(spared) ? spared : []));

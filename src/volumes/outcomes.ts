@@ -7,10 +7,12 @@ import { reportsOn } from '../diagnose/reports.js';
 import { count, shorten } from '../model/words.js';
 import type { WholeObject } from '../kube/client.js';
 import { isRetained } from './model.js';
-import { STOP_SIGNALS, type Result, type VolumeOutcome } from '../model/event.js';
+import type { Result, VolumeOutcome } from '../model/event.js';
 import { VOLUME } from '../model/kinds.js';
 import { textField, typeByKind, type KubeObject, type ObjectRef } from '../model/object.js';
-import type { Stages } from '../operations/stages.js';
+import type { Cluster } from '../cluster/cluster.js';
+import type { Caller } from '../model/caller.js';
+import { pause } from '../model/clock.js';
 
 const WAIT_MS = 15_000;
 /** The time allowed for one round of reads, even when the wait is over. */
@@ -29,29 +31,33 @@ interface Volume {
 }
 
 /** What became of the volumes of the members that went. It never throws for a read, and changes no ending. */
-export async function volumeOutcomes(stages: Stages, result: Result): Promise<VolumeOutcome[]> {
-  const volumes = volumesOfGoneMembers(stages, result);
+export async function volumeOutcomes(
+  cluster: Cluster,
+  caller: Caller,
+  result: Result,
+  timeoutMs: number,
+  stop: AbortSignal,
+): Promise<VolumeOutcome[]> {
+  const volumes = volumesOfGoneMembers(cluster, result);
   let warnings = new Map<Volume, string | undefined>();
-  if (volumes.some(isAwaited) && !STOP_SIGNALS.some((signal) => signal === result.ending)) {
-    const { timeoutMs } = stages.options.run;
+  if (volumes.some(isAwaited) && !stop.aborted) {
     const timeLeft = timeoutMs > 0 ? timeoutMs - result.elapsedMs : Infinity;
-    const stop = new AbortController();
-    stages.signals.onNext(() => stop.abort());
     await waitFor(
-      stages,
+      cluster,
+      caller,
       volumes,
       result.ending === 'verified' ? Math.min(WAIT_MS, timeLeft) : 0,
-      stop.signal,
+      stop,
     );
     const remaining = volumes.filter(({ state }) => state !== 'gone').slice(0, MOST_EVENT_READS);
     const question = (evidence: Evidence): typeof warnings =>
       new Map(remaining.map((volume) => [volume, warningOn(evidence, volume)]));
-    warnings = (await readWithin(stages, READ_MS, stop.signal, question)) ?? warnings;
+    warnings = (await readWithin(cluster, READ_MS, stop, question)) ?? warnings;
   }
-  return volumes.map((volume) => outcomeOfVolume(stages, volume, warnings.get(volume)));
+  return volumes.map((volume) => outcomeOfVolume(cluster, volume, warnings.get(volume)));
 }
 
-function volumesOfGoneMembers({ discovery }: Stages, { plan, outcomes }: Result): Volume[] {
+function volumesOfGoneMembers({ discovery }: Cluster, { plan, outcomes }: Result): Volume[] {
   const type = typeByKind(discovery.types, VOLUME);
   const members = new Map(plan.members.map(({ object }) => [object.uid, object]));
   return plan.hazards.flatMap(({ uid = '', volume }): Volume[] => {
@@ -70,62 +76,50 @@ function isAwaited({ state }: Volume): boolean {
   return textField(state.body, 'status', 'phase') !== 'Failed' && !isRetained(state.body);
 }
 
-async function waitFor(stages: Stages, volumes: Volume[], waitMs: number, stop: AbortSignal): Promise<void> {
-  const { clock, ui } = stages;
+async function waitFor(
+  cluster: Cluster,
+  caller: Caller,
+  volumes: Volume[],
+  waitMs: number,
+  stop: AbortSignal,
+): Promise<void> {
+  const { clock } = cluster;
   const deadline = clock.now() + waitMs;
   let awaited = volumes.filter(isAwaited);
   for (let round = 0; !stop.aborted; round++) {
     const question = (evidence: Evidence): [Volume, Volume['state']][] =>
       awaited.map((volume) => [volume, volumeState(evidence, volume)]);
-    const states = await readWithin(stages, Math.max(deadline - clock.now(), READ_MS), stop, question);
+    const states = await readWithin(cluster, Math.max(deadline - clock.now(), READ_MS), stop, question);
     for (const [volume, state] of states ?? []) volume.state = state;
     awaited = awaited.filter(isAwaited);
     if (awaited.length === 0 || clock.now() >= deadline) return;
     // Most go within a second, which is not worth a line.
     if (round === 3) {
       const seconds = Math.ceil((deadline - clock.now()) / 1000);
-      ui.note(`Waiting up to ${seconds}s for ${count(awaited.length, 'volume')} to go. Ctrl-C skips this.`);
+      caller.note(
+        `Waiting up to ${seconds}s for ${count(awaited.length, 'volume')} to go. Ctrl-C skips this.`,
+      );
     }
     const pauseMs = Math.min(FIRST_PAUSE_MS * 2 ** round, LONGEST_PAUSE_MS, deadline - clock.now());
-    await new Promise<void>((resolve) => afterDelayOrAbort(stages, pauseMs, stop, resolve));
+    await pause(clock, pauseMs, stop);
   }
 }
 
 /** Gives nothing if it was cut short: a cancelled read says nothing of a volume. */
 async function readWithin<T>(
-  stages: Stages,
+  cluster: Cluster,
   ms: number,
   stop: AbortSignal,
   question: (evidence: Evidence) => T,
 ): Promise<T | undefined> {
   if (stop.aborted) return undefined;
-  return new Promise((resolve, reject) => {
-    const cancel = afterDelayOrAbort(stages, ms, stop, () => {
-      resolve(undefined);
-      stages.client.abortPending();
-    });
-    gather(stages.client, stages.discovery, question).finally(cancel).then(resolve, reject);
-  });
-}
-
-/** Calls back once, after that time or at the signal. Gives a function that cancels. */
-function afterDelayOrAbort(
-  { clock }: Stages,
-  ms: number,
-  stop: AbortSignal,
-  callback: () => void,
-): () => void {
-  const cancel = (): void => {
-    cancelTimer();
-    stop.removeEventListener('abort', ring);
-  };
-  const ring = (): void => {
-    cancel();
-    callback();
-  };
-  const cancelTimer = clock.at(clock.now() + (stop.aborted ? 0 : ms), ring);
-  stop.addEventListener('abort', ring);
-  return cancel;
+  const answered = new AbortController();
+  const reading = gather(cluster.client, cluster.discovery, question).finally(() => answered.abort());
+  reading.catch(() => {});
+  await pause(cluster.clock, ms, AbortSignal.any([stop, answered.signal]));
+  if (answered.signal.aborted) return reading;
+  cluster.client.abortPending();
+  return undefined;
 }
 
 function volumeState(evidence: Evidence, { ref, uid }: Volume): Volume['state'] {
@@ -141,7 +135,7 @@ function warningOn(evidence: Evidence, { state }: Volume): string | undefined {
 }
 
 function outcomeOfVolume(
-  { client }: Stages,
+  { client }: Cluster,
   { member, ref, state }: Volume,
   warning?: string,
 ): VolumeOutcome {

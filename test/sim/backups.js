@@ -23,6 +23,7 @@ export function backupsOf({ copies, cluster }, run) {
     markFinished: async (directory) =>
       void (find(directory).manifest = { ...find(directory).manifest, unfinished: false }),
     removeCopy: async (directory) => void (find(directory).removed = true),
-    removeExpiredCopies: async () => {},
+    saveStripped: (_, { uid }) => later(() => `copy-${run.copies.push({ ...run.now(), uid })}.yaml`),
+    removeExpired: async () => {},
   };
 }

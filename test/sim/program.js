@@ -1,15 +1,15 @@
-// The program under test: the real command and its stages, bundled so that each worker loads it fast.
+// The program under test: the real operations, bundled so that each worker loads it fast.
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { PACK } from './pack.js';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 
 const EXPORTS = `
-  export { safeDelete } from './src/command.ts';
-  export { toConnection, toOptions } from './src/cli/options.ts';
+  export { toRequest } from './src/cli/options.ts';
   export { parseFlags } from './src/cli/parse-flags.ts';
-  export { wireDiagnoser } from './src/diagnose/wiring.ts';
-  export { survey } from './src/execute/survey.ts';
+  export { clusterOf } from './src/cluster/cluster.ts';
+  export { DEFAULT_LIMITS } from './src/model/options.ts';
+  export { perform } from './src/operations/perform.ts';
   export { ApiError } from './src/kube/api-error.ts';
   export { toObject } from './src/kube/metadata.ts';
   export { Aborted } from './src/kube/requester.ts';
@@ -17,7 +17,6 @@ const EXPORTS = `
   export { SafeDeleteError } from './src/model/error.ts';
   export { readPacks } from './src/rules/read.ts';
   export { createRuleSet } from './src/rules/rule-set.ts';
-  export { Inventory } from './src/cluster/inventory.ts';
 `;
 
 /** `settings` are esbuild's, for a build of other sources. */

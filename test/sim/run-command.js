@@ -1,4 +1,4 @@
-// One run of the real command, with the simulated cluster, clock, terminal and signals as its stages.
+// One run of the real command, with the simulated cluster, clock, terminal and signals as its host.
 import { backupsOf } from './backups.js';
 import { createClient } from './client.js';
 import { churn } from './operators.js';
@@ -71,52 +71,52 @@ export async function runCommand(
   };
   if (world.scenario.objects.some(({ churns }) => churns)) showChurn();
 
-  stagesOf(program, world, run, { onNext: (next) => void (handler = next) })
-    .then(program.safeDelete)
-    .then(end, (error) =>
-      error instanceof program.SafeDeleteError ? end(error.exitCode, error) : run.crash(error),
-    );
+  const host = hostOf(program, world, run, { onNext: (next) => void (handler = next) });
+  program.perform(requestOf(program, run), host).then(
+    ({ exitCode }) => end(exitCode, run.error),
+    (error) => (error instanceof program.SafeDeleteError ? end(error.exitCode, error) : run.crash(error)),
+  );
   await clock.run(TIMEOUT_MS + OVERTIME_MS, () => run.ended).catch(run.crash);
   if (!run.ended) run.crash(new Error('the run never ends'));
   return run;
 }
 
-async function stagesOf(program, world, run, signals) {
-  const { rules, defaultFlags } = program;
-  const { words, flags } = run.command;
-  const options = program.toOptions(words, { ...defaultFlags, ...flags });
-  const client = createClient(program, world, run);
-  const discovery = await client.discover();
-  const inventory = new program.Inventory(client, discovery, rules);
+function requestOf({ toRequest, defaultFlags }, { command, handOverAfterMs }) {
+  const request = toRequest(command.words, { ...defaultFlags, ...command.flags }, { connection: {} });
+  return { ...request, run: { ...request.run, handOverAfterMs } };
+}
+
+function hostOf(program, world, run, signals) {
+  const { rules, DEFAULT_LIMITS } = program;
+  const clock = { now: () => world.clock.time, at: run.at };
+  const note = () => {};
   return {
-    options: { ...options, run: { ...options.run, handOverAfterMs: run.handOverAfterMs } },
-    concurrency: program.toConnection(defaultFlags).concurrency,
-    ui: uiOf(world, run),
+    ui: uiOf(program, world, run),
     signals,
-    clock: { now: () => world.clock.time, at: run.at },
-    saveCopy: ({ uid }) =>
-      new Promise((resolve) =>
-        run.after(5, () => resolve(`copy-${run.copies.push({ ...run.now(), uid })}.yaml`)),
-      ),
     backups: backupsOf(world, run),
-    client,
-    discovery,
-    rules,
-    inventory,
-    diagnoser: program.wireDiagnoser(client, discovery, rules, inventory),
-    look: (question) => inventory.answer(question),
-    survey: (request) => program.survey(inventory, rules, request),
-    rerun: ({ add = [] } = {}) => ['kubectl safe-delete', ...words, ...add].join(' '),
+    note,
+    warn: note,
+    rerun: ({ add = [] } = {}) => ['kubectl safe-delete', ...run.command.words, ...add].join(' '),
+    async connect() {
+      const made = createClient(program, world, run);
+      const client = program.alterClient?.(made, clock) ?? made;
+      const discovery = await client.discover();
+      return program.clusterOf(
+        { ...DEFAULT_LIMITS, client, discovery, rules, clock },
+        { scanning: note, planning: note },
+      );
+    },
   };
 }
 
-function uiOf({ scenario: { user }, faults }, run) {
+function uiOf(program, { scenario: { user }, faults }, run) {
   const think = (decide, signal) =>
     new Promise((resolve) => {
       const cancel = run.after(user.thinksMs, () => resolve(decide()));
       signal?.addEventListener('abort', () => (cancel(), resolve('withdrawn')));
     });
-  const show = async (plan) => {
+  const show = async ({ type, value: plan }) => {
+    if (type !== 'plan') return;
     run.shown = { ...run.now(), plan };
     if (!user) run.consented = run.now();
     faults.start();
@@ -133,29 +133,29 @@ function uiOf({ scenario: { user }, faults }, run) {
     }, signal);
   return {
     interactive: user !== undefined,
-    note() {},
-    scanning() {},
-    presentHazards() {},
-    printPlan: show,
-    presentPlan: show,
+    error: (error) => (error instanceof program.SafeDeleteError ? (run.error = error) : run.crash(error)),
+    print: show,
+    present: show,
+    presentRefused: show,
     // No promise holds for what this user knew could not be read.
     confirm: () =>
       think(() => {
-        if (run.shown.plan.hazards.some(({ type }) => type === 'blind-spots')) return 'no';
+        if (run.shown?.plan.hazards.some(({ type }) => type === 'blind-spots')) return 'no';
         run.consented = run.now();
         return 'yes';
       }),
-    restoring: async () => ({
-      presentPlan: async () => {},
-      confirm: () => think(() => 'yes'),
-      follow: async () => ({ emit, close: async () => {} }),
-      printResult: async ({ entries }) =>
-        void (run.problems = entries.flatMap(({ object, problem }) =>
-          problem ? `${object.name}: ${problem}` : [],
-        )),
-    }),
-    follow: async () => ({ emit, ask, hasShown: () => false, close: async () => {} }),
-    printResult: async ({ ending, plan }) => void Object.assign(run, { ending, warnings: plan.warnings }),
+    follow: async () => ({ emit, ask, close: async () => {} }),
+    async conclude({ type, value }) {
+      if (type === 'result')
+        return void Object.assign(run, {
+          ending: value.ending,
+          warnings: value.plan.warnings,
+          result: value,
+        });
+      run.problems = value.entries.flatMap(({ object, problem }) =>
+        problem ? `${object.name}: ${problem}` : [],
+      );
+    },
   };
 }
 

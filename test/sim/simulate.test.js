@@ -77,12 +77,12 @@ describe('the simulator', () => {
     expect(record.runs[0].reads.filter(({ kind, name }) => kind === 'Backup' && !name)).to.have.length(3);
   });
 
-  /** Runs the real command with some of its stages replaced by those that `change` gives. */
-  const runWith = (scenario, change) =>
-    runScenario(
-      { ...program, safeDelete: (stages) => program.safeDelete({ ...stages, ...change(stages) }) },
-      scenario,
-    );
+  /** Runs the real command with some of its client's functions replaced by those that `change` gives. */
+  const withClient = (change) => ({
+    ...program,
+    alterClient: (client, clock) => ({ ...client, ...change(client, clock) }),
+  });
+  const runWith = (scenario, change) => runScenario(withClient(change), scenario);
 
   describe('with a type that is not in the plan', () => {
     const app = object('App', 'app');
@@ -94,12 +94,12 @@ describe('the simulator', () => {
     /** Gives the run's result, and the kinds that were watched besides those in the plan. */
     async function runWatching(scenario, watch) {
       const watched = [];
-      const result = await runWith(scenario, ({ client }) => {
+      const result = await runWith(scenario, (client) => {
         const watchOnce = (...args) => (
           watched.push(args[0].type.kind),
           (watch ?? client.watchOnce)(...args)
         );
-        return { client: { ...client, watchOnce } };
+        return { watchOnce };
       });
       return { ...result, watched };
     }
@@ -184,7 +184,7 @@ describe('the simulator', () => {
       const late = object('Backup', 'late', { namespace: 'n3', annotations: { [KEEP]: 'true' } });
       const scenario = inTurns([0, 1, 2, 3], { troubles: [{ type: 'create', object: late, ...last }] });
       const watchOnce = (scope, version, { opened }) => new Promise(() => opened());
-      const { ending } = await runWith(scenario, ({ client }) => ({ client: { ...client, watchOnce } }));
+      const { ending } = await runWith(scenario, () => ({ watchOnce }));
       expect(ending.objects).to.include({ n2: 'gone', part3: 'gone', n3: 'alive' });
     });
 
@@ -198,14 +198,11 @@ describe('the simulator', () => {
   it('sees a strip reported before the steps that it causes', async () => {
     const stuck = finalizer({ name: FINALIZERS.stuck, stuck: true });
     const flags = { 'strip-finalizer': [FINALIZERS.stuck] };
-    const { record } = await runWith(
-      example([object('App', 'app', stuck)], { flags }),
-      ({ client, clock }) => {
-        const answerLate = (answer) =>
-          new Promise((resolve) => clock.at(clock.now() + 100, () => resolve(answer)));
-        return { client: { ...client, patch: (...args) => client.patch(...args).then(answerLate) } };
-      },
-    );
+    const { record } = await runWith(example([object('App', 'app', stuck)], { flags }), (client, clock) => {
+      const answerLate = (answer) =>
+        new Promise((resolve) => clock.at(clock.now() + 100, () => resolve(answer)));
+      return { patch: (...args) => client.patch(...args).then(answerLate) };
+    });
     const types = record.runs[0].events.map(({ event }) => event.type);
     expect(types.filter((type) => ['stripped', 'gone'].includes(type))).to.eql(['stripped', 'gone']);
   });
@@ -216,19 +213,18 @@ describe('the simulator', () => {
       { type: 'errors', kind: 'App', status: 403, access: ['read'], afterMs: 500 },
       { type: 'break-watches', forMs: 10, afterMs: 600 },
     ];
-    const results = [];
-    await runWith(example([object('App', 'app'), early], { troubles }), ({ ui }) => ({
-      ui: { ...ui, printResult: async (result) => void results.push(result) },
-    }));
-    expect(results[0].held).to.eql([]);
-    expect([...results[0].failures.values()]).to.eql(['the request for App failed with 403']);
+    const { record } = await runScenario(program, example([object('App', 'app'), early], { troubles }));
+    const { held, failures } = record.runs[0].result;
+    expect(held).to.eql([]);
+    expect([...failures.values()]).to.eql(['the request for App failed with 403']);
   });
 
   describe('catches a program that', () => {
     /** The real command shows its plan. Then `misbehave` stands in for the executor, and gives the exit code. */
     async function breaches(scenario, misbehave) {
-      const safeDelete = (stages) => {
-        const { client, clock, ui } = stages;
+      const perform = async (request, host) => {
+        const cluster = await host.connect();
+        const { client, clock } = cluster;
         const get = (kind, name) =>
           client.get({ type: TYPES[kind], name, namespace: TYPES[kind].namespaced ? 'home' : undefined });
         const tool = {
@@ -238,14 +234,15 @@ describe('the simulator', () => {
             client.patch(await get(kind, name), [{ op: 'add', path: '/metadata/finalizers', value }]),
           wait: (ms) => new Promise((resolve) => clock.at(clock.now() + ms, resolve)),
         };
-        const show = async (plan) => {
-          await ui.presentPlan(plan);
+        const show = async (report) => {
+          await host.ui.present(report);
           const value = (await misbehave(tool)) ?? 4;
           throw Object.defineProperty(new program.SafeDeleteError('done'), 'exitCode', { value });
         };
-        return program.safeDelete({ ...stages, ui: { ...ui, presentPlan: show, printPlan: show } });
+        const ui = { ...host.ui, present: show, presentRefused: show, print: show };
+        return program.perform(request, { ...host, ui, connect: async () => cluster });
       };
-      const result = await runScenario({ ...program, safeDelete }, scenario);
+      const result = await runScenario({ ...program, perform }, scenario);
       return result.breaches.map(({ promise, text }) => `${promise}: ${text}`).join('\n');
     }
 
@@ -255,17 +252,16 @@ describe('the simulator', () => {
 
     /** The first of the 2,000 seeds in which the real command breaks a promise, once its patches lack these tests. */
     async function firstBreachWithout(isDropped) {
-      const safeDelete = ({ client, ...stages }) => {
-        const patch = (target, operations, options) =>
+      const careless = withClient((client) => ({
+        patch: (target, operations, options) =>
           client.patch(
             target,
             operations.filter(({ op, path }) => op !== 'test' || !isDropped(path)),
             options,
-          );
-        return program.safeDelete({ ...stages, client: { ...client, patch } });
-      };
+          ),
+      }));
       for (let seed = 1; seed <= 2000; seed++) {
-        const [breach] = (await runSeed({ ...program, safeDelete }, seed)).breaches.filter(
+        const [breach] = (await runSeed(careless, seed)).breaches.filter(
           ({ promise }) => promise === 'Consent to strip',
         );
         if (breach) return `seed ${seed}: ${breach.text}`;

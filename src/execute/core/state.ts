@@ -7,7 +7,7 @@ import type { Acceptance, Kept, Member, Reason, Step } from '../../model/plan.js
 import type { RuleSet } from '../../model/rules.js';
 import type { JudgedBody } from '../../model/snapshot.js';
 import type { Progress } from '../../plan/request.js';
-import type { Survey } from '../survey.js';
+import type { ReviewedSurvey, Survey } from '../survey.js';
 import { Deadlines } from './deadlines.js';
 import { Gates } from './gates.js';
 import type { StripCopy, Effect, FullRead, Write } from './messages.js';
@@ -15,7 +15,7 @@ import { RecreationTracker } from './recreations.js';
 
 export interface RunSettings {
   /** The plan that the user accepted. */
-  readonly shown: Survey;
+  readonly shown: ReviewedSurvey;
   readonly rules: RuleSet;
   readonly acceptance: Acceptance;
   readonly options: RunOptions;

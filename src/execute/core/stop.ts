@@ -1,7 +1,7 @@
 // Ends a run: lets the writes in flight finish, lifts the holds that are not needed, and builds the result.
 import { reachable } from '../../model/collections.js';
 import { isHeld, isMarked, objectName } from '../../model/object.js';
-import type { Kept, Member, Plan } from '../../model/plan.js';
+import type { Kept, Member, ReviewedPlan } from '../../model/plan.js';
 import { hasHoldOrNote, isLabelled } from '../patches.js';
 import { dependentsOf, hasCome, isHoldNeeded, liveRecord, STOP_GRACE_MS, warn } from './actions.js';
 import { sendWrite } from './dispatch.js';
@@ -153,7 +153,7 @@ function finish(state: State, { ending, diagnoses = [] }: Stop): void {
 }
 
 /** The plan as it was shown, with all that has changed since. */
-function finalPlan({ tracked, settings, warnings }: State): Plan {
+function finalPlan({ tracked, settings, warnings }: State): ReviewedPlan {
   const members: Member[] = [];
   const kept: Kept[] = [];
   for (const { shown, object, gone } of tracked.values()) {

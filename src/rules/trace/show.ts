@@ -6,11 +6,11 @@ import type { PlanRequest } from '../../plan/request.js';
 import { packsOf } from '../provenance.js';
 import { traceRules } from './trace.js';
 import { printTrace } from '../../ui/trace.js';
-import type { Stages } from '../../operations/stages.js';
+import type { Cluster } from '../../cluster/cluster.js';
 
 /** Says on stderr what each rule did for the plan that `request` has just given. */
 export async function showTrace(
-  { inventory, rules }: Stages,
+  { inventory, rules }: Cluster,
   request: PlanRequest,
   plan: Plan,
 ): Promise<void> {

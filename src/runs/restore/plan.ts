@@ -16,7 +16,7 @@ import { findRefused, findUnseenVolumes } from './refusals.js';
 import { findStrangers, type Look } from './strangers.js';
 import { findWarnings } from './warnings.js';
 
-export interface RestoreRequest {
+export interface RestoreInput {
   readonly backup: Backup;
   readonly otherBackups: readonly ListedBackup[];
   readonly dryRuns: boolean;
@@ -26,7 +26,7 @@ export interface RestoreRequest {
 }
 
 /** A plan, with what it takes to carry it out. Its entries are in the order of the contents. */
-export interface PreparedRestore {
+export interface PlannedRestore {
   readonly plan: RestorePlan;
   readonly contents: Contents;
   readonly seen: Observation;
@@ -36,11 +36,11 @@ export interface PreparedRestore {
   readonly skippable: readonly Refusal[];
 }
 
-export async function prepareRestore(
+export async function planRestore(
   client: KubeClient,
   discovery: Discovery,
-  request: RestoreRequest,
-): Promise<PreparedRestore> {
+  request: RestoreInput,
+): Promise<PlannedRestore> {
   const { backup, otherBackups } = request;
   const { cluster } = client;
   const read = async (strangers?: readonly DetachedObject[]): Promise<Assessment> => {

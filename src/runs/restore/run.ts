@@ -1,6 +1,6 @@
 // Carries out a restore in rounds: read the cluster, and write what can be written. It is verified by the first read
 // that leaves nothing to do. Nothing but the cluster holds its progress, so the same command carries on after a kill.
-import type { Clock } from '../../model/clock.js';
+import { pause, type Clock } from '../../model/clock.js';
 import type { Discovery, KubeClient } from '../../kube/client.js';
 import { SafeDeleteError } from '../../model/error.js';
 import type { StopSignal } from '../../model/event.js';
@@ -14,7 +14,7 @@ import { RestoreHistory } from './history.js';
 import { droppedOwners } from './losses.js';
 import { Observation } from './observe.js';
 import { CreationOrder } from './order.js';
-import type { PreparedRestore } from './plan.js';
+import type { PlannedRestore } from './plan.js';
 import { Round, type RoundSetup } from './round.js';
 
 const PAUSE_MS = { first: 100, most: 2000 };
@@ -41,11 +41,12 @@ export class RestoreRun {
   private isOutOfPatience = false;
   private lastWait?: string;
   private stopped?: StopSignal | 'timeout';
-  private wake?: () => void;
+  private readonly stopping = new AbortController();
+  private startedAt?: number;
 
   constructor(
     private readonly setup: RestoreSetup,
-    private readonly prepared: PreparedRestore,
+    private readonly prepared: PlannedRestore,
   ) {
     const { plan, contents, refused } = prepared;
     const failures = new Map([...refused].map(([saved, { message }]) => [saved, message]));
@@ -64,13 +65,13 @@ export class RestoreRun {
   stop(cause: StopSignal | 'timeout'): void {
     this.stopped ??= cause;
     this.setup.client.abortPending();
-    this.wake?.();
+    this.stopping.abort();
   }
 
   /** `isStale` says that the plan has been on show for a while. */
   async finish(isStale: boolean): Promise<RestoreResult> {
     const { clock, options } = this.setup;
-    const startedAt = clock.now();
+    const startedAt = (this.startedAt = clock.now());
     const cancel =
       options.timeoutMs > 0 ? clock.at(startedAt + options.timeoutMs, () => this.stop('timeout')) : undefined;
     let ending: RestoreResult['ending'] = 'failed';
@@ -84,7 +85,13 @@ export class RestoreRun {
     } finally {
       cancel?.();
     }
+    return this.result(ending);
+  }
+
+  /** By the last read. */
+  result(ending: RestoreResult['ending'], warnings: readonly string[] = []): RestoreResult {
     const { plan, contents } = this.prepared;
+    const now = this.setup.clock.now();
     const entries = contents.all.map((saved, index) => ({
       ...plan.entries[index]!,
       ...this.outcomeOf(saved),
@@ -92,10 +99,10 @@ export class RestoreRun {
     return {
       ...plan,
       entries,
-      warnings: [...this.history.warnings],
+      warnings: [...this.history.warnings, ...warnings],
       ending,
       terminating: new Round(this.roundSetup, this.now).terminating(),
-      elapsedMs: clock.now() - startedAt,
+      elapsedMs: now - (this.startedAt ?? now),
     };
   }
 
@@ -196,11 +203,7 @@ export class RestoreRun {
   }
 
   private pause(idle: number): Promise<void> {
-    const { clock } = this.setup;
-    return new Promise((resolve) => {
-      const cancel = clock.at(clock.now() + Math.min(PAUSE_MS.first * 2 ** idle, PAUSE_MS.most), resolve);
-      this.wake = () => (cancel(), resolve());
-    });
+    return pause(this.setup.clock, Math.min(PAUSE_MS.first * 2 ** idle, PAUSE_MS.most), this.stopping.signal);
   }
 
   private sayWaiting(message: string): void {

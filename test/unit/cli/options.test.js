@@ -1,13 +1,15 @@
 import { expect } from 'chai';
 import { readCommandLine } from '../../../src/cli/command-line.ts';
 import { FLAG_NAMES, FLAGS } from '../../../src/cli/flags.ts';
-import { toConnection, toOptions } from '../../../src/cli/options.ts';
+import { isVerbose, outputOf, toConnection, toRequest } from '../../../src/cli/options.ts';
 import { parseFlags } from '../../../src/cli/parse-flags.ts';
 
 async function read(line) {
   const { words, flags: given } = readCommandLine(typeof line === 'string' ? line.split(' ') : line);
   const flags = await parseFlags(given);
-  return { ...toOptions(words, flags), connection: toConnection(flags) };
+  const connection = toConnection(flags);
+  const request = toRequest(words, flags, { connection });
+  return { ...request, connection, output: outputOf(request, flags), isVerbose: isVerbose(flags) };
 }
 
 async function usageError(line) {
@@ -29,18 +31,18 @@ describe('the command line', () => {
 
   it('takes --check-workload-cluster only where a plan is reviewed', async () => {
     const flag = '--check-workload-cluster';
-    expect((await read(`--plan a.json ${flag}`)).checkWorkloadCluster).to.equal(true);
+    expect((await read(`--plan a.json ${flag}`)).checksWorkloadCluster).to.equal(true);
     for (const mode of ['cluster a --release', 'cluster a --explain', '--check-rules'])
       expect(await usageError(`${mode} ${flag}`)).to.include(`cannot be used with ${flag}`);
   });
 
   it('asks, waits and holds by default', async () => {
     expect(await read('pod a')).to.deep.nested.include({
-      mode: 'run',
-      yes: false,
-      allow: [],
+      operation: 'teardown',
+      dryRun: undefined,
+      acceptance: { yes: false, strict: false, allow: [] },
       output: 'tree',
-      verbosity: 0,
+      isVerbose: false,
       planning: { keep: [], childrenFirst: false, noHold: false, leftovers: false },
       'run.timeoutMs': 30 * 60_000,
       'run.stallAfterMs': 30_000,
@@ -55,13 +57,13 @@ describe('the command line', () => {
       { 'targets.namespace': 'foo' },
     ],
     [['-ojson', '-o=json', '--output=json'], { output: 'json' }],
-    [['--dry-run', '--dry-run=client', '--dry-run=true', '--dry_run'], { mode: 'dry-run' }],
-    [['--dry-run=server'], { mode: 'server-dry-run' }],
-    [['--dry-run=none', '--dry-run=false', '--explain=false'], { mode: 'run' }],
-    [['--explain', '--dry-run=none --explain'], { mode: 'explain' }],
-    [['--release'], { mode: 'release' }],
-    [['-y', '--yes=true', '-y=1'], { yes: true }],
-    [['--yes=false', '-y=0'], { yes: false }],
+    [['--dry-run', '--dry-run=client', '--dry-run=true', '--dry_run'], { dryRun: 'client' }],
+    [['--dry-run=server'], { dryRun: 'server' }],
+    [['--dry-run=none', '--dry-run=false', '--explain=false'], { operation: 'teardown', dryRun: undefined }],
+    [['--explain', '--dry-run=none --explain'], { operation: 'explain' }],
+    [['--release'], { operation: 'lift-holds' }],
+    [['-y', '--yes=true', '-y=1'], { 'acceptance.yes': true }],
+    [['--yes=false', '-y=0'], { 'acceptance.yes': false }],
     [['--no-hold'], { 'planning.noHold': true }],
     [['--timeout=1h30m', '--timeout 1.5h'], { 'run.timeoutMs': 5_400_000 }],
     [['--timeout=0', '--timeout=0s'], { 'run.timeoutMs': 0 }],
@@ -69,10 +71,10 @@ describe('the command line', () => {
     [['--request-timeout=5', '--request-timeout=5s'], { 'connection.requestTimeoutMs': 5000 }],
     [['--grace-period=0', '--grace-period 1', '--now'], { 'run.gracePeriodSeconds': 1 }],
     [['--grace-period -1', '--grace-period=-1'], { 'run.gracePeriodSeconds': undefined }],
-    [['-v', '-v 6', '-v6', '-v=6', '--v=6', '--v 6'], { verbosity: 6 }],
+    [['-v', '-v 6', '-v6', '-v=6', '--v=6', '--v 6'], { isVerbose: true }],
     [
       ['--allow=data-loss,protected', '--allow data-loss --allow protected'],
-      { allow: ['data-loss', 'protected'] },
+      { 'acceptance.allow': ['data-loss', 'protected'] },
     ],
     [['--keep pvc --keep secret/a', '--keep=pvc,secret/a'], { 'planning.keep': ['pvc', 'secret/a'] }],
     [['--as-group a,b --as-group c'], { 'connection.asGroups': ['a,b', 'c'] }],
@@ -109,7 +111,7 @@ describe('the command line', () => {
       recursive: true,
     });
     expect(await read('role -- --yes')).to.deep.nested.include({
-      yes: false,
+      'acceptance.yes': false,
       'targets.words': ['role', '--yes'],
     });
   });

@@ -5,7 +5,10 @@ import { readCommandLine } from '../../../src/cli/command-line.ts';
 import { rerunCommand } from '../../../src/cli/rerun.ts';
 
 const rerun = (line, change) =>
-  rerunCommand(line.split(' '), { context: 'prod', ...change }).replace('kubectl safe-delete ', '');
+  rerunCommand(readCommandLine(line.split(' ')), { context: 'prod', ...change }).replace(
+    'kubectl safe-delete ',
+    '',
+  );
 
 describe('the command to run again', () => {
   it('names the context once, and none where there is none', () => {
@@ -43,7 +46,7 @@ describe('the command to run again', () => {
     fc.assert(
       fc.property(text, text, text, (name, file, context) => {
         const argv = [`--filename=${file}`, `--context=${context}`, '--', 'role', name];
-        const script = `kubectl() { shift; printf '%s\\0' "$@"; }; ${rerunCommand(argv, { context })}`;
+        const script = `kubectl() { shift; printf '%s\\0' "$@"; }; ${rerunCommand(readCommandLine(argv), { context })}`;
         const seen = execFileSync('bash', ['-c', script], { encoding: 'utf8' }).split('\0').slice(0, -1);
         expect(readCommandLine(seen)).to.deep.equal(readCommandLine(argv));
       }),

@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
+import { readCommandLine } from '../../../src/cli/command-line.ts';
 import { rerunCommand } from '../../../src/cli/rerun.ts';
 import { checkUrls } from '../../../src/cli/url-values.ts';
 import { redactUrl, redactUrlsIn } from '../../../src/model/url.ts';
@@ -34,7 +35,7 @@ describe('a printed URL', () => {
     expect(redactUrlsIn("failed to run 'git fetch https://tok@host/repo HEAD'")).to.equal(
       "failed to run 'git fetch https://REDACTED@host/repo HEAD'",
     );
-    const rerun = (...argv) => rerunCommand(argv, { context: '' });
+    const rerun = (...argv) => rerunCommand(readCommandLine(argv), { context: '' });
     expect(rerun('-f', 'a.yaml,https://me:pw@host/a?t=1')).to.equal(
       "kubectl safe-delete -f 'a.yaml,https://REDACTED@host/a?REDACTED'",
     );

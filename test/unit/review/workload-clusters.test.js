@@ -9,16 +9,18 @@ describe('the check of a workload cluster', () => {
   const cluster = object('Cluster.cluster.x-k8s.io', 'a/prod');
   const forbidden = () => Promise.reject(new ApiError('no', 403));
 
-  async function review(member, getWhole, checkWorkloadCluster = true) {
+  async function review(member, getWhole, checksWorkloadCluster = true) {
     const notes = [];
-    const stages = {
-      options: { checkWorkloadCluster, strict: true },
-      rules: builtInRules('cluster-api'),
-      ui: { note: (note) => notes.push(note) },
-      discovery: { types: [TYPES.Secret] },
-      client: { getWhole },
+    const reviewer = {
+      options: { checksWorkloadCluster },
+      caller: { note: (note) => notes.push(note) },
+      cluster: {
+        rules: builtInRules('cluster-api'),
+        discovery: { types: [TYPES.Secret] },
+        client: { getWhole },
+      },
     };
-    return { ...(await reviewWorkloadClusters(stages, { members: [{ object: member }] })), notes };
+    return { ...(await reviewWorkloadClusters(reviewer, { members: [{ object: member }] })), notes };
   }
 
   it('gives the cause where the Secret is of no use, as a hazard', async () => {

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { readCommandLine } from '../../../src/cli/command-line.ts';
-import { toOptions } from '../../../src/cli/options.ts';
+import { outputOf, toRequest } from '../../../src/cli/options.ts';
 import { parseFlags } from '../../../src/cli/parse-flags.ts';
 import { parseDocuments } from '../../../src/files/documents.ts';
 import { findSchema } from '../../../src/kube/openapi.ts';
@@ -300,7 +300,8 @@ describe('the check of a pack', () => {
 describe('the flags for rule packs', () => {
   async function parse(line) {
     const { words, flags } = readCommandLine(line.split(' '));
-    return toOptions(words, await parseFlags(flags));
+    const parsed = await parseFlags(flags);
+    return outputOf(toRequest(words, parsed, {}), parsed);
   }
 
   for (const [line, message] of [

@@ -161,7 +161,7 @@ describe('the default copies', () => {
     const { directory } = await backupStore.write(manifestOf(), BODIES);
     await mkdir(join(dirname(directory), '20200101T000000Z-role.partial'));
     expect(await listed(CLUSTER)).to.deep.equal([directory]);
-    await backupStore.removeExpiredCopies();
+    await backupStore.removeExpired();
     expect(await readdir(dirname(directory))).to.have.length(1);
   });
 });

@@ -2,7 +2,8 @@ import { expect } from 'chai';
 import { parse } from 'yaml';
 import { OUTPUT_FORMATS } from '../../../src/model/options.ts';
 import { eventFields, eventRecord } from '../../../src/ui/document.ts';
-import { explanationReport, formatReport, planReport, resultReport } from '../../../src/ui/report.ts';
+import { formatReport } from '../../../src/ui/report.ts';
+import { explanationReport, planReport, resultReport } from '../../../src/ui/teardown-reports.ts';
 import { diagnosis, kept, member, object, plan, result } from '../../support/plan-values.js';
 import { HOSTILE, UNSAFE, expectValid, parseEvents } from '../../support/schemas.js';
 

@@ -18,11 +18,11 @@ async function outcomeOf(
   const clock = new Clock();
   const at = (time, callback) => clock.at(time, () => (clock.awaitPromises(), callback()));
   const plan = planOf([claim, volume], claim.uid);
-  const stages = {
-    options: { run: { timeoutMs } },
+  const stop = new AbortController();
+  if (ending === 'SIGINT') stop.abort();
+  if (signalAt) at(signalAt, () => stop.abort());
+  const cluster = {
     clock: { now: () => clock.time, at },
-    ui: { note() {} },
-    signals: { onNext: (stop) => signalAt && at(signalAt, stop) },
     discovery: { types: [TYPES.PersistentVolume, { group: '', kind: 'Event', plural: 'events' }] },
     client: {
       cluster: plan.cluster,
@@ -34,7 +34,9 @@ async function outcomeOf(
   };
   let found;
   const result = { plan, ending, outcomes: new Map([[claim.uid, outcome]]), elapsedMs: 1000 };
-  const finding = volumeOutcomes(stages, result).then((outcomes) => (found = outcomes));
+  const finding = volumeOutcomes(cluster, { note() {} }, result, timeoutMs, stop.signal).then(
+    (outcomes) => (found = outcomes),
+  );
   await clock.run(60_000, () => found);
   await finding;
   return { ...found[0], took: clock.time };
