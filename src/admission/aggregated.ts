@@ -4,7 +4,7 @@ import type { ResourceType } from '../model/object.js';
 import type { Snapshot } from '../model/snapshot.js';
 
 /** The API server puts it on the APIServices of what it serves itself. */
-const LOCAL_LABEL = 'kube-aggregator.kubernetes.io/automanaged';
+export const LOCAL_LABEL = 'kube-aggregator.kubernetes.io/automanaged';
 
 const BUILT_IN_GROUP =
   /^([a-z]*|(admissionregistration|apiextensions|apiregistration|certificates|coordination|discovery|events|(flowcontrol|internal)\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage|storagemigration)\.k8s\.io)$/;

@@ -1,20 +1,12 @@
-import { admissionRequest, webhookSees } from './requests.js';
 import { groupBy, reachable } from '../model/collections.js';
 import { API_SERVICE, POD, SERVICE, WEBHOOK_CONFIGURATIONS } from '../model/kinds.js';
-import {
-  CRD,
-  field,
-  isKind,
-  listField,
-  textField,
-  typeName,
-  type GroupKind,
-  type Json,
-  type KubeObject,
-} from '../model/object.js';
+import { CRD, field, isKind, typeName, type GroupKind, type KubeObject } from '../model/object.js';
 import { matchesSelector } from '../model/selector.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { ResolvedMembers } from '../plan/members.js';
+import { LOCAL_LABEL } from './aggregated.js';
+import { serviceOf, webhooksIn, type ServiceName } from './configuration.js';
+import { admissionRequest, webhookSees } from './matching.js';
 
 /** The members that the API server calls while it handles requests. */
 export interface Backends {
@@ -38,11 +30,10 @@ export function findBackends(
   if (servers.size === 0) return { uids: new Set(), webhookSeeing: () => undefined };
 
   const serving = new Set<string>();
-  const isServed = (reference: Json | undefined): boolean => {
-    const [namespace, name] = [textField(reference, 'namespace'), textField(reference, 'name')];
+  const isServed = (name: ServiceName | undefined): boolean => {
     const type = snapshot.type(SERVICE);
-    const candidates = servers.get(namespace);
-    const service = type && name && candidates && snapshot.find({ type, namespace, name });
+    const candidates = name && servers.get(name.namespace);
+    const service = type && candidates && snapshot.find({ type, ...name });
     if (!service) return false;
     const matchLabels = field(snapshot.body(service), 'spec', 'selector');
     const selected = (object: KubeObject): boolean =>
@@ -56,8 +47,8 @@ export function findBackends(
 
   const webhooks = WEBHOOK_CONFIGURATIONS.flatMap((kind) => listAll(snapshot, kind))
     .filter(({ uid }) => !goneFirst.has(uid))
-    .flatMap((configuration) => listField(snapshot.body(configuration), 'webhooks'))
-    .filter((webhook) => isServed(field(webhook, 'clientConfig', 'service')));
+    .flatMap((object) => webhooksIn({ object, body: snapshot.body(object) }))
+    .filter(({ service }) => isServed(service));
   if (live.some((object) => isKind(object, SERVICE))) otherCallees(snapshot, live).forEach(isServed);
 
   const owners = (uid: string): string[] =>
@@ -65,10 +56,10 @@ export function findBackends(
   return {
     uids: reachable(serving, owners),
     webhookSeeing: (object) =>
-      textField(
-        webhooks.find((webhook) => canRejectUpdate(snapshot, webhook, object)),
-        'name',
-      ),
+      webhooks.find(
+        (webhook) =>
+          webhook.failsClosed && webhookSees(webhook, admissionRequest(snapshot, 'UPDATE', object)),
+      )?.name,
   };
 }
 
@@ -78,21 +69,14 @@ function listAll(snapshot: Snapshot, kind: GroupKind): readonly KubeObject[] {
 }
 
 /** The Services behind aggregated APIs, and behind the conversion of the members' own types. */
-function otherCallees(snapshot: Snapshot, members: readonly KubeObject[]): (Json | undefined)[] {
+function otherCallees(snapshot: Snapshot, members: readonly KubeObject[]): (ServiceName | undefined)[] {
   const types = new Set(members.map(({ type }) => typeName(type)));
-  const aggregated = listAll(snapshot, API_SERVICE).filter(
-    ({ labels }) => !labels['kube-aggregator.kubernetes.io/automanaged'],
-  );
+  const aggregated = listAll(snapshot, API_SERVICE).filter(({ labels }) => !labels[LOCAL_LABEL]);
   const definitions = listAll(snapshot, CRD).filter(({ name }) => types.has(name));
   return [
-    ...aggregated.map((object) => field(snapshot.body(object), 'spec', 'service')),
+    ...aggregated.map((object) => serviceOf(field(snapshot.body(object), 'spec'))),
     ...definitions.map((crd) =>
-      field(snapshot.body(crd), 'spec', 'conversion', 'webhook', 'clientConfig', 'service'),
+      serviceOf(field(snapshot.body(crd), 'spec', 'conversion', 'webhook', 'clientConfig')),
     ),
   ];
-}
-
-function canRejectUpdate(snapshot: Snapshot, webhook: Json, object: KubeObject): boolean {
-  if (field(webhook, 'failurePolicy') === 'Ignore') return false;
-  return webhookSees(webhook, admissionRequest(snapshot, 'UPDATE', object));
 }

@@ -1,11 +1,15 @@
+// Sends writes as dry runs, and says what admission made of them.
 import { hasStatus } from '../kube/api-error.js';
 import type { KubeClient, PatchOperation } from '../kube/client.js';
-import { denialIn, uncalledWebhookIn } from './denial.js';
+import { groupBy } from '../model/collections.js';
+import type { Removal, RemovalTrial } from '../model/diagnosis.js';
 import { messageOf } from '../model/error.js';
-import { isHeld, isMarked, type KubeObject } from '../model/object.js';
-import type { Denial } from './foreseen.js';
+import { isHeld, isMarked, scopeKey, type KubeObject } from '../model/object.js';
 import type { Inventory } from '../cluster/inventory.js';
-import { detachPatch, holdPatch, labelPatch, sendPatch } from '../execute/patches.js';
+import { detachPatch, finalizerPatch, holdPatch, labelPatch, sendPatch } from '../execute/patches.js';
+import { mayBeAggregated } from './aggregated.js';
+import { denialIn, uncalledWebhookIn } from './denial.js';
+import type { Denial } from './foreseen.js';
 import type { TrialWrite } from './writes.js';
 
 /** `unreachable`: a webhook could not be called. `unknown`: the server failed, or the object has changed. */
@@ -30,8 +34,60 @@ interface DryRunSetup {
   readonly inventory: Inventory;
 }
 
+/** How many writes of each kind are tried, besides the required ones. */
+export const SAMPLE_SIZE = 200;
 const MOST_CONFLICTS = 3;
 const LONGEST_MESSAGE = 200;
+
+/**
+ * Tries every write of a small plan, and a sample of a large one. A denial can depend on an object's name or
+ * labels, so where the sample meets one, the rest of that type in that namespace are tried too.
+ */
+export async function trySample(
+  writes: readonly TrialWrite[],
+  attempt: (write: TrialWrite) => Promise<TrialOutcome>,
+): Promise<Trial[]> {
+  const tryAll = (some: readonly TrialWrite[]): Promise<Trial[]> =>
+    Promise.all(some.map(async (write) => ({ write, outcome: await attempt(write) })));
+  const optional = writes.filter(({ required }) => !required);
+  const sample = new Set([...groupBy(optional, ({ kind }) => kind).values()].flatMap(sampleOf));
+  const trials = await tryAll(writes.filter((write) => write.required || sample.has(write)));
+
+  const tried = groupBy(trials, ({ write }) => sampleKey(write));
+  const untried = groupBy(
+    optional.filter((write) => !sample.has(write)),
+    sampleKey,
+  );
+  const rest = [...untried].map(async ([group, others]) => {
+    const outcomes = (tried.get(group) ?? []).map(({ outcome }) => outcome);
+    const [outcome] = outcomes;
+    // Each call to a dead webhook can take its whole timeout, and would tell nothing new.
+    if (outcome && outcomes.every(({ is }) => is === 'unreachable'))
+      return others.map((write) => ({ write, outcome }));
+    return outcomes.some(({ is }) => is === 'denied' || is === 'unreachable') ? tryAll(others) : [];
+  });
+  return [...trials, ...(await Promise.all(rest)).flat()];
+}
+
+function sampleKey({ kind, object }: TrialWrite): string {
+  return `${kind} ${scopeKey(object)}`;
+}
+
+/** At least one of each type and namespace, and within those, objects with different labels first. */
+function sampleOf(writes: readonly TrialWrite[]): TrialWrite[] {
+  const groups = [...groupBy(writes, sampleKey).values()].map((group) =>
+    interleave([...groupBy(group, ({ object }) => JSON.stringify(object.labels)).values()]),
+  );
+  return interleave(groups).slice(0, Math.max(SAMPLE_SIZE, groups.length));
+}
+
+/** The first of each list, then the second of each, and so on. */
+function interleave<T>(lists: readonly (readonly T[])[]): T[] {
+  return lists
+    .flatMap((list) => list.map((item, turn) => ({ item, turn })))
+    .sort((a, b) => a.turn - b.turn)
+    .map(({ item }) => item);
+}
 
 export async function dryRun(setup: DryRunSetup, write: TrialWrite, note: string): Promise<TrialOutcome> {
   try {
@@ -94,4 +150,31 @@ export function outcomeOfError(error: unknown): TrialOutcome {
   }
   const rejected = hasStatus(error, 400, 403, 422) && !text.includes('does not support dry run');
   return rejected ? denied('the API server', text) : { is: 'unknown', error };
+}
+
+const UNTRIED: RemovalTrial = { is: 'untried' };
+
+/** Sends the patch of each strip as a dry run, where that is sure to change nothing. It never throws. */
+export async function tryRemovals(
+  client: KubeClient,
+  inventory: Inventory,
+  removals: readonly Removal[],
+): Promise<RemovalTrial[]> {
+  const safe = await inventory
+    .answer((snapshot) => removals.map(({ object }) => !mayBeAggregated(snapshot, object.type)))
+    .catch((): boolean[] => []);
+  return Promise.all(
+    removals.map(async (removal, index) => (safe[index] ? tryRemoval(client, removal) : UNTRIED)),
+  );
+}
+
+async function tryRemoval(client: KubeClient, { object, finalizer }: Removal): Promise<RemovalTrial> {
+  if (!object.type.verbs.includes('patch')) return UNTRIED;
+  try {
+    const result = await client.patch(object, finalizerPatch(object, finalizer), { dryRun: true });
+    if (typeof result === 'string') return UNTRIED;
+    return { is: result.finalizers.includes(finalizer) ? 'undone' : 'admitted' };
+  } catch (error) {
+    return { is: 'failed', error };
+  }
 }

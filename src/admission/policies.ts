@@ -1,155 +1,194 @@
-// What a ValidatingAdmissionPolicy will say to requests that no dry run can try yet.
-import { admissionRequest, policySees, type AdmissionRequest, type Policy } from './requests.js';
-import { field, HOLD, HOLD_NOTE, listField, ownFinalizers, textField } from '../model/object.js';
-import type { KubeObject } from '../model/object.js';
-import type { Snapshot } from '../model/snapshot.js';
-import { ERROR, evaluate, type Names, type Value } from './cel/evaluate.js';
-import { parse, type Expression } from './cel/parse.js';
-import type { Foreseen } from './foreseen.js';
+// What a ValidatingAdmissionPolicy will say to requests that no dry run can try yet. It is loaded only where a cluster
+// has one, since CEL's parser is slow to load.
+import { HOLD, HOLD_NOTE, isKind, isMarked, ownFinalizers, type KubeObject } from '../model/object.js';
+import { and, compile, ERROR, isSame, partly, unknown, type Names, type Value } from './cel.js';
+import type { Binding, ParamRef, Policy } from './configuration.js';
+import type { Foreseen, PolicyJudge } from './foreseen.js';
+import { bindingsFor, type AdmissionRequest } from './matching.js';
 
-type Verdict = 'admits' | 'denies' | 'unsure';
-
-export interface Objection {
-  readonly policy: string;
-  /** Otherwise it only may deny the request. */
-  readonly certain: boolean;
+/** A binding's parameters, as they were read. */
+export interface Params {
+  /** The one namespace that was listed. */
+  readonly namespace?: string;
+  readonly found: readonly { readonly namespace?: string; readonly isMember: boolean }[];
 }
 
-/**
- * Matches the expressions that may treat lifting a hold differently from placing one. A dry run can test only the
- * placing.
- */
-const ABOUT_LIFTING = /finalizers|deletion(Timestamp|GracePeriodSeconds)|oldObject\S*annotations\S*\.all\(/;
-const SOME_TIME = '2000-01-01T00:00:00Z';
+/** What a run changes of an object's metadata. */
+type State = Record<
+  'finalizers' | 'annotations' | 'deletionTimestamp' | 'deletionGracePeriodSeconds',
+  Value | undefined
+>;
 
-/** Gives the policy, if any, that may stop this user from lifting a hold on an object. */
-export function liftObjections(
-  snapshot: Snapshot,
-  { policies = [], user }: Foreseen,
-): (object: KubeObject) => Objection | undefined {
-  const compiled = policies.flatMap((policy) => {
-    const validations = validationsAboutLifting(policy);
-    return validations.length > 0 ? { policy, verdictOn: compile(policy, validations) } : [];
-  });
-  return (object) => {
-    const objections = compiled.flatMap(({ policy, verdictOn }) => {
-      const request = admissionRequest(snapshot, 'UPDATE', object);
-      const verdicts = policySees(policy, request) ? lifts(request, user).map(verdictOn) : [];
-      if (verdicts.every((verdict) => verdict === 'admits')) return [];
-      return { policy: policy.name, certain: verdicts[0] === 'denies' };
+const DAEMON_SET = { group: 'apps', kind: 'DaemonSet' };
+
+export function judgeOf(
+  policy: Policy,
+  params: ReadonlyMap<ParamRef, Params>,
+  user: Foreseen['user'],
+): PolicyJudge {
+  const conditions = policy.conditions.map(compile);
+  const variables = policy.variables.map(({ name, expression }) => ({ name, valueIn: compile(expression) }));
+  const validations = policy.validations.map(compile);
+  const onError = !policy.failsClosed;
+
+  /** Whether each validation admits a request. */
+  function validate(given: Names, some: typeof validations): Value[] {
+    // The server gives a condition no Namespace.
+    const matched = and(conditions.map((valueIn) => valueIn({ ...given, namespaceObject: null })));
+    if (matched === false || matched === ERROR) return some.map(() => matched === false || onError);
+    let values: Names = {};
+    const names = (): Names => ({ ...given, variables: partly('variables', values) });
+    for (const { name, valueIn } of variables) values = { ...values, [name]: valueIn(names()) };
+    // A condition that is unknown may fail, and so deny what every validation admits.
+    return some.map((valueIn) => {
+      const value = valueIn(names());
+      const admits = value === ERROR ? onError : value;
+      return matched === true || (admits === true && onError) ? admits : unknown(matched, admits);
     });
-    return objections.find(({ certain }) => certain) ?? objections[0];
-  };
-}
-
-/** Gives the policy, if any, that is certain to deny an object's delete even once its Namespace is terminating. */
-export function lastingGuards(
-  snapshot: Snapshot,
-  { policies = [] }: Foreseen,
-): (object: KubeObject) => string | undefined {
-  const compiled = policies.map((policy) => ({
-    policy,
-    verdictOn: compile(policy, expressions(policy, 'validations')),
-  }));
-  const namespaceObject = partly({
-    metadata: partly({ deletionTimestamp: SOME_TIME }),
-    status: partly({ phase: 'Terminating' }),
-  });
-  return (object) => {
-    // The namespace controller deletes whole collections, and such a request has no name.
-    const request = admissionRequest(snapshot, 'DELETE', { ...object, name: '' });
-    const names: Names = {
-      object: null,
-      oldObject: described(object),
-      namespaceObject,
-      request: partly({ operation: 'DELETE' }),
-    };
-    return compiled.find(
-      ({ policy, verdictOn }) => policySees(policy, request) && verdictOn(names) === 'denies',
-    )?.policy.name;
-  };
-}
-
-function validationsAboutLifting(policy: Policy): string[] {
-  const variables = new Set<string | undefined>();
-  const isAbout = (source: string): boolean =>
-    ABOUT_LIFTING.test(source) ||
-    [...source.matchAll(/variables\.(\w+)/g)].some(([, name]) => variables.has(name));
-  for (const variable of listField(policy.spec, 'variables')) {
-    if (isAbout(textField(variable, 'expression') ?? '')) variables.add(textField(variable, 'name'));
   }
-  const validations = expressions(policy, 'validations');
-  return expressions(policy, 'matchConditions').some(isAbout) ? validations : validations.filter(isAbout);
-}
 
-/**
- * The requests that may lift a hold. The first is the usual one. The second follows a stall, with other
- * finalizers left, and the third follows a stop before the object is marked.
- */
-function lifts({ object, namespace }: AdmissionRequest, user: Foreseen['user']): Names[] {
-  const userInfo = partly(user ? { username: user.name, groups: [...user.groups] } : {});
-  const request = partly({ operation: 'UPDATE', name: object.name, userInfo, dryRun: false });
-  const lift = (finalizers: string[], deletionTimestamp?: string): Names => {
-    const lifted = { ...object, finalizers, deletionTimestamp };
-    const annotations = { ...object.annotations, [HOLD_NOTE]: 'a note' };
-    return {
-      request,
-      object: described(lifted),
-      oldObject: described({ ...lifted, annotations, finalizers: [...finalizers, HOLD] }),
-      ...(namespace && { namespaceObject: described(namespace) }),
+  /** What a binding makes of a validation's answer. With `later`, a parameter that is a member may have gone. */
+  function underBinding(
+    { paramRef }: Binding,
+    { namespace }: KubeObject,
+    admits: Value,
+    later: boolean,
+  ): Value {
+    if (!paramRef) return admits;
+    const without = !paramRef.isRequired || onError;
+    const read = params.get(paramRef);
+    const wanted = paramRef.namespace ?? namespace;
+    const found = read?.found.filter((param) => (param.namespace ?? wanted) === wanted);
+    if (found?.some(({ isMember }) => !isMember || !later)) return admits;
+    const isMissing = found?.length === 0 && (read?.namespace ?? wanted) === wanted;
+    return isMissing || admits === without ? without : unknown('params', admits);
+  }
+
+  function answersTo(
+    request: AdmissionRequest,
+    names: Names,
+    some: typeof validations,
+    later: boolean,
+  ): Value[] {
+    const results = validate(names, some);
+    const bindings = bindingsFor(policy, request);
+    return results.map((admits) =>
+      and(bindings.map((binding) => underBinding(binding, request.object, admits, later))),
+    );
+  }
+
+  // Most validations read nothing that a run changes. They say the same to lifting a hold as to placing one, which a
+  // dry run tests. To find the others, each is evaluated with two different unknowns in the place of those fields.
+  const [one, other] = ['one', 'other'].map((name) => {
+    const state = {
+      finalizers: unknown(name),
+      annotations: unknown(name),
+      deletionTimestamp: unknown(name),
+      deletionGracePeriodSeconds: unknown(name),
     };
-  };
-  return [lift([], SOME_TIME), lift(ownFinalizers(object), SOME_TIME), lift(ownFinalizers(object))];
-}
-
-/** The server leaves out lists and maps that are empty. */
-function described(object: KubeObject): Value {
-  const map = (fields: Names): Value | undefined =>
-    Object.keys(fields).length > 0 ? { fields, complete: true } : undefined;
-  const { name, namespace, deletionTimestamp, finalizers } = object;
-  return partly({
-    metadata: partly({
-      name,
-      namespace,
-      deletionTimestamp,
-      labels: map(object.labels),
-      annotations: map(object.annotations),
-      finalizers: finalizers.length > 0 ? [...finalizers] : undefined,
-    }),
+    const object = partly('object', { metadata: partly('metadata', state) });
+    return validate({ object, oldObject: object }, validations);
   });
-}
+  const losesParam = policy.bindings.some(
+    ({ paramRef }) => paramRef?.isRequired && params.get(paramRef)?.found.some(({ isMember }) => isMember),
+  );
+  const aboutLifting = validations.filter((_, n) => losesParam || !isSame(one![n], other![n]));
 
-function partly(fields: Names): Value {
-  return { fields, complete: false };
-}
+  return {
+    name: policy.name,
+    isAboutLifting: aboutLifting.length > 0,
 
-function expressions({ spec }: Policy, key: string): string[] {
-  return listField(spec, key).map((entry) => textField(entry, 'expression') ?? '');
-}
+    deniesLifting(request) {
+      if (bindingsFor(policy, request).length === 0) return undefined;
+      const { object } = request;
+      const update = (from: State, to: State, later: boolean): Value[] =>
+        answersTo(request, updateOf(request, user, from, to), aboutLifting, later);
+      const lift = (finalizers: string[], marked: boolean): Value[] =>
+        update(stateOf(object, [...finalizers, HOLD], marked), stateOf(object, finalizers, marked), true);
+      // The first is the usual one. The second follows a stall, and the third a stop before the object is marked.
+      const own = ownFinalizers(object);
+      const lifts = [lift([], true), lift(own, true), lift(own, false)];
+      if (lifts.flat().every((admits) => admits === true)) return undefined;
 
-function compile(policy: Policy, sources: readonly string[]): (names: Names) => Verdict {
-  const conditions = expressions(policy, 'matchConditions').map(parse);
-  const validations = sources.map(parse);
-  const variables = listField(policy.spec, 'variables').map((variable) => ({
-    name: textField(variable, 'name') ?? '',
-    expression: parse(textField(variable, 'expression') ?? ''),
-  }));
-  const errorsAdmit = field(policy.spec, 'failurePolicy') === 'Ignore';
+      // Where a validation gives the same answer to any update of this object, the dry run of the hold learns it.
+      const [now, held] = [stateOf(object, own, false), stateOf(object, [...own, HOLD], false)];
+      const others = [update(now, held, false), update(held, held, false)];
+      const objects = (admits: Value, n: number): boolean =>
+        admits !== true && others.some((answers) => !isSame(answers[n], admits));
+      if (lifts[0]!.some((admits, n) => admits === false && objects(admits, n))) return 'would';
+      return lifts.some((answers) => answers.some(objects)) ? 'may' : undefined;
+    },
 
-  return (given) => {
-    const values: Record<string, Value> = {};
-    const names: Names = { ...given, variables: partly(values) };
-    const valueOf = (expression: Expression | undefined): Value => {
-      const value = evaluate(expression, names);
-      return value === ERROR ? errorsAdmit : value;
-    };
-    for (const { name, expression } of variables) values[name] = evaluate(expression, names);
-
-    const matched = conditions.map((condition) => evaluate(condition, names));
-    if (matched.includes(false)) return 'admits';
-    if (matched.includes(ERROR)) return errorsAdmit ? 'admits' : 'unsure';
-    const results = validations.map(valueOf);
-    if (results.every((result) => result === true)) return 'admits';
-    return results.includes(false) && matched.every((result) => result === true) ? 'denies' : 'unsure';
+    deniesEmptying(request) {
+      const { object } = request;
+      const names: Names = {
+        object: null,
+        oldObject: described(object, stateOf(object, object.finalizers, false)),
+        namespaceObject: partly('namespace', {
+          metadata: partly('namespace metadata', { deletionTimestamp: partly('namespace mark') }),
+          status: partly('namespace status', { phase: 'Terminating' }),
+        }),
+        request: partly('request', { operation: 'DELETE' }),
+      };
+      // The namespace controller deletes whole collections, and such a request has no name.
+      const nameless = { ...request, object: { ...object, name: '' } };
+      return answersTo(nameless, names, validations, true).includes(false);
+    },
   };
+}
+
+function updateOf(
+  { object, namespace }: AdmissionRequest,
+  user: Foreseen['user'],
+  from: State,
+  to: State,
+): Names {
+  return {
+    object: described(object, to),
+    oldObject: described(object, from),
+    ...(namespace && {
+      namespaceObject: described(namespace, stateOf(namespace, namespace.finalizers, isMarked(namespace))),
+    }),
+    request: partly('request', {
+      operation: 'UPDATE',
+      name: object.name,
+      namespace: object.namespace,
+      kind: partly('kind', { kind: object.type.kind }),
+      resource: partly('resource', { resource: object.type.plural }),
+      subResource: undefined,
+      userInfo: partly('user', user && { username: user.name, groups: [...user.groups] }),
+      dryRun: false,
+    }),
+  };
+}
+
+/** The hold's note comes and goes with the hold. */
+function stateOf(object: KubeObject, finalizers: readonly string[], marked: boolean): State {
+  const unread = [
+    ...(object.unreadAnnotations ?? []),
+    ...(finalizers.includes(HOLD) ? [HOLD_NOTE] : []),
+    // A patch meets this annotation, which a read of the metadata lacks.
+    ...(isKind(object, DAEMON_SET) ? ['deprecated.daemonset.template.generation'] : []),
+  ];
+  const annotations = [
+    ...Object.entries(object.annotations).filter(([key]) => key !== HOLD_NOTE),
+    ...unread.map((key) => [key, partly(`${object.uid} ${key}`)] as const),
+  ];
+  const ifMarked = (key: string): Value | undefined => (marked ? partly(`${object.uid} ${key}`) : undefined);
+  return {
+    finalizers: finalizers.length > 0 ? [...finalizers] : undefined,
+    annotations: mapOf(Object.fromEntries(annotations)),
+    deletionTimestamp: ifMarked('deletionTimestamp'),
+    deletionGracePeriodSeconds: ifMarked('deletionGracePeriodSeconds'),
+  };
+}
+
+function described({ uid, name, namespace, labels }: KubeObject, state: State): Value {
+  const metadata = partly(`${uid} metadata`, { name, namespace, labels: mapOf(labels), ...state });
+  return partly(uid, { metadata });
+}
+
+/** The server leaves out a map that is empty. */
+function mapOf(fields: Names): Value | undefined {
+  return Object.keys(fields).length > 0 ? { fields } : undefined;
 }

@@ -1,17 +1,25 @@
 import { isDeepStrictEqual } from 'node:util';
+import { hasStatus } from '../kube/api-error.js';
 import type { KubeClient } from '../kube/client.js';
-import { field, isMarked, objectName, type Json, type KubeObject } from '../model/object.js';
+import {
+  isKind,
+  isMarked,
+  NAMESPACE,
+  objectName,
+  scopeKey,
+  type Json,
+  type KubeObject,
+} from '../model/object.js';
 import type { Plan, Refusal } from '../model/plan.js';
-import type { Foreseen } from './foreseen.js';
+import type { Denial, Foreseen, PolicyJudge } from './foreseen.js';
 import type { PlanRequest } from '../plan/request.js';
 import type { Inventory } from '../cluster/inventory.js';
 import { holdNote, releaseCommand } from '../execute/hold-note.js';
-import { dependsOn, findDeadWebhooks, type WebhookFacts } from './dead-webhooks.js';
-import { dryRun, type TrialOutcome, type Trial } from './dry-run.js';
-import { readGuards, type Guards } from './guards.js';
+import { findDeadWebhooks, type WebhookFacts } from './dead-webhooks.js';
+import { dryRun, trySample, type TrialOutcome, type Trial } from './dry-run.js';
+import { dependsOn } from './matching.js';
+import { readAdmission, readParams, type Admission } from './read.js';
 import { findOwnRights } from '../rbac/own-rights.js';
-import { trySample } from './sample.js';
-import { verdictsOf, type Verdicts } from './verdicts.js';
 import { plannedWrites, type TrialWrite } from './writes.js';
 import type { Survey } from '../execute/survey.js';
 
@@ -44,19 +52,19 @@ export async function runPreflight(
   if (first.plan.members.length === 0) return { request, survey, refusals: [] };
 
   const user = await client.whoAmI();
-  const [guards, ownRights] = await Promise.all([
-    readGuards(client, inventory),
+  const [admission, ownRights] = await Promise.all([
+    readAdmission(client, inventory),
     user && findOwnRights(client, inventory, first.plan, user),
   ]);
   let foreseen: Foreseen = {
     user,
-    policies: guards.validating,
+    policies: await judgesOf(preflight, admission, first.plan, user),
     ownRights,
     deadWebhooks: new Set(),
     denied: {},
   };
   request = { ...asked, foreseen };
-  if (guards.validating.length > 0 || ownRights?.size) survey = await preflight.survey(request);
+  if (admission.validating.length > 0 || ownRights?.size) survey = await preflight.survey(request);
 
   const attempt = (write: TrialWrite): Promise<TrialOutcome> =>
     dryRun(preflight, write, holdNote(user?.name, client.now(), releaseCommand(asked, write.object)));
@@ -67,7 +75,7 @@ export async function runPreflight(
   for (;;) {
     const { plan } = survey;
     const planned = await inventory.answer((snapshot) =>
-      plannedWrites(snapshot, plan, guards, dryRuns === 'members' ? 'members' : 'roots'),
+      plannedWrites(snapshot, plan, admission, dryRuns === 'members' ? 'members' : 'roots'),
     );
     // Some webhooks treat a dry run as a real attempt, and repeat the delete later. So a delete that a rule refuses is
     // not tried.
@@ -79,7 +87,7 @@ export async function runPreflight(
     );
     for (const write of added) writes.set(writeKey(write), write);
     const [facts, tried] = await Promise.all([
-      webhookFacts(preflight, plan, guards, [...writes.values()]),
+      webhookFacts(preflight, plan, admission, [...writes.values()]),
       dryRuns === 'none' ? [] : trySample(added, attempt),
     ]);
     for (const trial of tried) trials.push(trial);
@@ -98,6 +106,20 @@ export async function runPreflight(
   }
 }
 
+async function judgesOf(
+  { client, inventory }: PreflightSetup,
+  { validating }: Admission,
+  plan: Plan,
+  user: Foreseen['user'],
+): Promise<PolicyJudge[]> {
+  if (validating.length === 0) return [];
+  const [{ judgeOf }, params] = await Promise.all([
+    import('./policies.js'),
+    readParams(client, inventory, validating, plan),
+  ]);
+  return validating.map((policy) => judgeOf(policy, params, user));
+}
+
 function writeKey({ kind, object }: TrialWrite): string {
   return `${kind} ${object.uid}`;
 }
@@ -106,7 +128,7 @@ function writeKey({ kind, object }: TrialWrite): string {
 async function webhookFacts(
   { inventory, areUnserved }: PreflightSetup,
   plan: Plan,
-  { webhooks }: Guards,
+  { webhooks }: Admission,
   writes: readonly TrialWrite[],
 ): Promise<WebhookFacts> {
   const configurations = new Set(webhooks.map(({ configuration }) => configuration.uid));
@@ -117,9 +139,41 @@ async function webhookFacts(
   );
   const needed = removable.size > 0 ? webhooks.filter((one) => writes.some((w) => dependsOn(w, one))) : [];
   const unserved = needed.some(({ configuration }) => removable.has(configuration.uid))
-    ? await areUnserved(needed.map(({ spec }) => field(spec, 'clientConfig')))
+    ? await areUnserved(needed.map(({ clientConfig }) => clientConfig))
     : [];
   return { webhooks, removable, unserved: new Set(needed.filter((_, index) => unserved[index])) };
+}
+
+/** What the dry runs mean: facts for the planner, and refusals. */
+interface Verdicts {
+  readonly denied: NonNullable<Foreseen['denied']>;
+  /** The deletes that a run is refused for. */
+  readonly rejected: readonly { readonly object: KubeObject; readonly error: unknown }[];
+}
+
+/**
+ * A webhook may rightly deny a dependent's delete until its turn comes, or any delete until the Namespace is
+ * terminating. One that cannot be called will fail then too, and is reported once for each type.
+ */
+function verdictsOf(plan: Plan, trials: readonly Trial[]): Verdicts {
+  const namespaces = new Set(
+    plan.members.flatMap(({ object }) => (isKind(object, NAMESPACE) ? object.name : [])),
+  );
+  const denied: Partial<Record<keyof Verdicts['denied'], Map<string, Denial>>> = {};
+  const rejected = new Map<string, Verdicts['rejected'][number]>();
+
+  for (const { write, outcome } of trials) {
+    const { kind, object, required } = write;
+    if (outcome.is === 'admitted' || kind === 'update') continue;
+    const { error } = outcome;
+    const fails =
+      outcome.is === 'denied'
+        ? required && !namespaces.has(object.namespace ?? '')
+        : required || hasStatus(error, 500);
+    if (kind === 'delete' && fails) rejected.set(required ? object.uid : scopeKey(object), { object, error });
+    else if (outcome.is !== 'unknown') (denied[kind] ??= new Map()).set(object.uid, outcome.denial);
+  }
+  return { denied, rejected: [...rejected.values()] };
 }
 
 function refusalsFor(

@@ -1,9 +1,9 @@
-import { admissionRequest, webhookSees, type AdmissionRequest } from './requests.js';
 import { isHeld, isMarked, type KubeObject } from '../model/object.js';
 import { detachedOwners, type Plan } from '../model/plan.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { mayBeAggregated } from './aggregated.js';
-import { isUnguarded, maySee, type Guards } from './guards.js';
+import { admissionRequest, bindingsFor, webhookSees, type AdmissionRequest } from './matching.js';
+import type { Admission } from './read.js';
 
 /**
  * `update` is an empty patch. It tests whether later updates would be admitted, such as an operator's removal of its
@@ -24,26 +24,32 @@ export type TrialWrite = TrialChange &
 export function plannedWrites(
   snapshot: Snapshot,
   plan: Plan,
-  guards: Guards,
+  { webhooks, validating, mutating, incomplete }: Admission,
   required: 'roots' | 'members',
 ): TrialWrite[] {
   const members = new Set(plan.members.map(({ object }) => object.uid));
-  const memberWebhooks = guards.webhooks.filter(({ configuration }) => members.has(configuration.uid));
+  const policies = [...validating, ...mutating];
+  const isUnguarded = !incomplete && webhooks.length + policies.length === 0;
+  const maySee = (request: AdmissionRequest): boolean =>
+    incomplete ||
+    webhooks.some((webhook) => webhookSees(webhook, request)) ||
+    policies.some((policy) => bindingsFor(policy, request).length > 0);
+  const memberWebhooks = webhooks.filter(({ configuration }) => members.has(configuration.uid));
   const writes: TrialWrite[] = [];
   const add = (object: KubeObject, change: TrialChange, isRequired = false): void => {
     const deleting = change.kind === 'delete';
     // With the OwnerReferencesPermissionEnforcement plugin, changing owners needs the right to delete. No API shows
     // whether that plugin is on.
     const isDoubtful = change.kind === 'detach' && !snapshot.may('delete', object);
-    if (!isRequired && !isDoubtful && isUnguarded(guards)) return;
+    if (!isRequired && !isDoubtful && isUnguarded) return;
     // A missing right is in the plan already.
     if (!snapshot.may(deleting ? 'delete' : 'patch', object) || mayBeAggregated(snapshot, object.type))
       return;
     const request = admissionRequest(snapshot, deleting ? 'DELETE' : 'UPDATE', object);
     const seen =
       change.kind === 'update'
-        ? memberWebhooks.some(({ spec }) => webhookSees(spec, request))
-        : isRequired || isDoubtful || maySee(guards, request);
+        ? memberWebhooks.some((webhook) => webhookSees(webhook, request))
+        : isRequired || isDoubtful || maySee(request);
     if (seen) writes.push({ ...change, ...request, required: isRequired });
   };
 

@@ -1,11 +1,12 @@
-import type { Fault } from '../admission/webhooks.js';
+import type { Fault } from '../admission/faults.js';
 import { every, type Evidence } from '../cluster/evidence.js';
 import type { WholeObject } from '../kube/client.js';
 import { API_SERVICE } from '../model/kinds.js';
 import { field, isKind, NAMESPACE } from '../model/object.js';
 import type { ClusterInfo, Plan } from '../model/plan.js';
 import { some } from '../model/words.js';
-import { backendOf, serviceOf } from './backend.js';
+import { serviceOf } from '../admission/configuration.js';
+import { backendOf } from './backend.js';
 import { conditionsOf, describeCondition } from './reports.js';
 import { fullName, kubectlOn } from './wording.js';
 

@@ -1,3 +1,4 @@
+import { serviceOf, type ServiceName } from '../admission/configuration.js';
 import { every, named, type Evidence } from '../cluster/evidence.js';
 import { SERVICE } from '../model/kinds.js';
 import { kubectl } from '../model/kubectl.js';
@@ -6,11 +7,6 @@ import type { ClusterInfo } from '../model/plan.js';
 import { describeWorkload, fixWorkload, hasLabels, labelsAt, workloadsIn } from './workloads.js';
 
 const ENDPOINT_SLICE = { group: 'discovery.k8s.io', kind: 'EndpointSlice' };
-
-export interface ServiceName {
-  readonly namespace: string;
-  readonly name: string;
-}
 
 /** What the API server calls on behalf of a webhook or an APIService. */
 export interface Backend {
@@ -23,12 +19,6 @@ export interface Backend {
 }
 
 /** `config` is a webhook's `clientConfig`, or an APIService's `spec`. */
-export function serviceOf(config: Json | undefined): ServiceName | undefined {
-  const namespace = textField(config, 'service', 'namespace');
-  const name = textField(config, 'service', 'name');
-  return namespace && name ? { namespace, name } : undefined;
-}
-
 export function backendOf(evidence: Evidence, cluster: ClusterInfo, config: Json | undefined): Backend {
   const service = serviceOf(config);
   if (service) {

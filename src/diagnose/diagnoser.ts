@@ -1,4 +1,4 @@
-import { diagnoseRejection } from '../admission/rejection.js';
+import { diagnoseRejection } from '../admission/faults.js';
 import type { Evidence } from '../cluster/evidence.js';
 import { gather, type Probe } from '../cluster/gather.js';
 import type { Discovery, KubeClient } from '../kube/client.js';

@@ -5,9 +5,8 @@ import { denialIn } from '../admission/denial.js';
 import { messageOf } from '../model/error.js';
 import { isMarked, ownFinalizers, typeName, type KubeObject } from '../model/object.js';
 import { kubectlOn } from './wording.js';
-import { guardOf, mutatorOf } from '../admission/denied-by.js';
 import type { DiagnosisContext } from './context.js';
-import { failedWebhookIn, type Fault } from '../admission/webhooks.js';
+import { denierOf, failedWebhookIn, mutatorOf, type Fault } from '../admission/faults.js';
 import { shorten } from '../model/words.js';
 
 const MOST_SAMPLES = 5;
@@ -69,13 +68,23 @@ function tryOn(context: DiagnosisContext, sample: KubeObject, finalizer: string)
   const { evidence, cluster } = context;
   const trial = context.tryRemoval({ object: sample, finalizer });
   if (trial?.is === 'undone')
-    return { ...mutatorOf(context, sample), is: 'denied', sample, reason: 'it puts the finalizer back' };
+    return {
+      ...mutatorOf(evidence, cluster, sample),
+      is: 'denied',
+      sample,
+      reason: 'it puts the finalizer back',
+    };
   if (trial?.is !== 'failed') return undefined;
 
   const message = messageOf(trial.error);
   const denial = denialIn(message);
   if (denial)
-    return { ...guardOf(context, denial, sample), is: 'denied', sample, reason: shorten(denial.reason) };
+    return {
+      ...denierOf(evidence, cluster, denial, sample),
+      is: 'denied',
+      sample,
+      reason: shorten(denial.reason),
+    };
   const webhook = failedWebhookIn(evidence, cluster, message, sample);
   // Cut the webhook's URL out of the message, because its path often holds a secret token.
   if (webhook)

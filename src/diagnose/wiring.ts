@@ -1,5 +1,5 @@
 import { createDiagnoser, type Diagnoser } from './diagnoser.js';
-import { tryRemovals } from '../admission/removal.js';
+import { tryRemovals } from '../admission/dry-run.js';
 import type { Discovery, KubeClient } from '../kube/client.js';
 import { messageOf } from '../model/error.js';
 import type { RuleSet } from '../model/rules.js';

@@ -44,7 +44,7 @@ export function toObject(type: ResourceType, body: Json | undefined): KubeObject
     generation: metadata.generation,
     generateName: metadata.generateName,
     labels: metadata.labels ?? NO_ENTRIES,
-    annotations: metadata.annotations ? withoutCopies(metadata.annotations) : NO_ENTRIES,
+    ...withoutCopies(metadata.annotations ?? NO_ENTRIES),
     // An object that is part of another (`partOf`) may repeat that one's owners and finalizers, so they are ignored.
     owners: (!type.partOf && metadata.ownerReferences) || NO_ITEMS,
     finalizers: (!type.partOf && metadata.finalizers) || NO_ITEMS,
@@ -60,11 +60,13 @@ export function toWhole(type: ResourceType, body: Json): WholeObject {
   return { object, body: { apiVersion: apiVersionOf(type), kind: type.kind, ...(body as JsonObject) } };
 }
 
-function withoutCopies(annotations: Record<string, string>): Readonly<Record<string, string>> {
-  const entries = Object.entries(annotations);
-  const kept = entries.filter(([key, value]) => !mayBeCopy(key, value));
-  if (kept.length === 0) return NO_ENTRIES;
-  return kept.length === entries.length ? annotations : Object.fromEntries(kept);
+function withoutCopies(
+  annotations: KubeObject['annotations'],
+): Pick<KubeObject, 'annotations' | 'unreadAnnotations'> {
+  const copies = Object.keys(annotations).filter((key) => mayBeCopy(key, annotations[key]!));
+  if (copies.length === 0) return { annotations };
+  const kept = Object.entries(annotations).filter(([key]) => !copies.includes(key));
+  return { annotations: kept.length > 0 ? Object.fromEntries(kept) : NO_ENTRIES, unreadAnnotations: copies };
 }
 
 /** Tools that apply manifests keep the last one in an annotation: as it is, or compressed and in base64. */

@@ -76,6 +76,8 @@ export interface KubeObject extends ObjectRef {
   readonly generateName?: string;
   readonly labels: Readonly<Record<string, string>>;
   readonly annotations: Readonly<Record<string, string>>;
+  /** The keys of the annotations that were left out, since they may be copies of the object. */
+  readonly unreadAnnotations?: readonly string[];
   readonly owners: readonly OwnerReference[];
   readonly finalizers: readonly string[];
   readonly creationTimestamp?: string;

@@ -5,7 +5,7 @@ import { isMarked, objectName, type KubeObject } from '../model/object.js';
 import type { Reason, Refusal } from '../model/plan.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { Denial } from '../admission/foreseen.js';
-import { lastingGuards } from '../admission/policies.js';
+import { admissionRequest } from '../admission/matching.js';
 import type { PlanRequest } from './request.js';
 import { companionsOf, finalizingFamilies, namespaceOf, type MemberRelations } from './with-namespace.js';
 
@@ -30,14 +30,17 @@ export function placeDeniedDeletes(
     const denial = foreseen.denied?.delete?.get(object.uid);
     return denial && !object.gone ? [{ ...denial, object }] : [];
   });
-  const guardOf = lastingGuards(snapshot, foreseen);
+  const isGuarded = (object: KubeObject): boolean =>
+    (foreseen.policies ?? []).some((policy) =>
+      policy.deniesEmptying(admissionRequest(snapshot, 'DELETE', object)),
+    );
   const finalizing = finalizingFamilies(relations);
   const byHandling = groupBy(denied, (one) => {
     if (!namespaceOf(one.object, membership)) return 'in turn';
     // Keep the choice of the earlier plan, even if the finalizers that led to it have finished since.
     const shown = progress?.planned.get(one.object.uid);
     if (shown) return shown.deletedBy === 'tool' ? 'in turn' : 'left';
-    if (!isMarked(one.object) && guardOf(one.object)) return 'guarded';
+    if (!isMarked(one.object) && isGuarded(one.object)) return 'guarded';
     return finalizing.has(one.object.uid) && mayAwaitItsTurn(one, relations) ? 'in turn' : 'left';
   });
   const left = byHandling.get('left') ?? [];

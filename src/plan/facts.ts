@@ -25,7 +25,7 @@ import { withExposures } from './exposed.js';
 import { holdersIn } from './holders.js';
 import { LEFT_BY_RUN, reasonOf } from './links.js';
 import { resolveMembers, type ResolvedMembers } from './members.js';
-import { liftObjections } from '../admission/policies.js';
+import { liftObjection } from '../admission/foreseen.js';
 import { findOperators, type Operator } from './operators.js';
 import { judgeProtection } from './protection.js';
 import type { PlanRequest } from './request.js';
@@ -80,7 +80,6 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
   const { foreseen = {} } = request;
   const deadWebhooks = new Set(live.map(({ uid }) => uid).filter((uid) => foreseen.deadWebhooks?.has(uid)));
   const backends = findBackends(snapshot, membership, deadWebhooks);
-  const objectionTo = liftObjections(snapshot, foreseen);
   const ownersOfKept = new Set(membership.kept.flatMap(({ detachFrom }) => detachFrom));
   const warnings: string[] = [];
 
@@ -100,7 +99,7 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
     const denial = foreseen.denied?.hold?.get(object.uid);
     if (denial) return `${denial.by} does not admit a hold (${denial.message})`;
 
-    const objection = objectionTo(object);
+    const objection = liftObjection(snapshot, foreseen, object);
     if (!objection) return undefined;
     const why = `policy ${objection.policy} ${objection.certain ? 'would' : 'may'} deny the lifting of a hold`;
     // Keeping a dependent needs a hold on its owner. If the policy only might object, place the hold and warn,

@@ -18,6 +18,7 @@ import {
   useCluster,
   ValidatingWebhookConfiguration,
 } from '../support/index.js';
+import { policyTests } from './admission/policies.js';
 
 const NO_REMOVAL =
   '!has(oldObject.metadata.finalizers) || oldObject.metadata.finalizers.all(f, ' +
@@ -332,4 +333,7 @@ describe('admission', () => {
       expect(oneLine(output)).to.include('Secret/guarded').and.include('would stay Terminating');
     });
   });
+
+  // These come last, since they leave held objects behind.
+  describe('by a policy, as foreseen', () => policyTests(cluster));
 });

@@ -5,7 +5,7 @@ import { denialIn } from '../../admission/denial.js';
 import { objectName, typeName, type KubeObject } from '../../model/object.js';
 import { sampleOf } from '../controller.js';
 import type { CauseCheck, DiagnosisContext, FoundCause } from '../context.js';
-import { guardOf } from '../../admission/denied-by.js';
+import { denierOf } from '../../admission/faults.js';
 import { obstacleTo, type Obstacle } from '../removal.js';
 import { complaintsSinceMark } from '../reports.js';
 import { aboutFinalizer, suspectedCauseDetails } from './operator.js';
@@ -31,7 +31,7 @@ export const removalFails: CauseCheck = (context, object, finalizer) => {
   }
   if (is === 'invalid')
     return denied(context, object, finalizer, obstacle, 'the object is invalid for everybody');
-  return reportedGuard(context, object, finalizer) === subject
+  return reportedDenier(context, object, finalizer) === subject
     ? denied(context, object, finalizer, obstacle, 'its controller reports a denial too')
     : undefined;
 };
@@ -81,7 +81,11 @@ function complaintsOf({ evidence }: DiagnosisContext, object: KubeObject, finali
   );
 }
 
-function reportedGuard(context: DiagnosisContext, object: KubeObject, finalizer: string): string | undefined {
+function reportedDenier(
+  context: DiagnosisContext,
+  object: KubeObject,
+  finalizer: string,
+): string | undefined {
   const [denial] = complaintsOf(context, object, finalizer).flatMap((message) => denialIn(message) ?? []);
-  return denial && guardOf(context, denial, object).subject;
+  return denial && denierOf(context.evidence, context.cluster, denial, object).subject;
 }

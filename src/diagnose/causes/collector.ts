@@ -1,4 +1,4 @@
-import { failedConversionIn } from '../../admission/webhooks.js';
+import { failedConversionIn } from '../../admission/faults.js';
 import { isMarked } from '../../model/object.js';
 import { shorten } from '../../model/words.js';
 import { childrenOf, type CauseCheck } from '../context.js';

@@ -1,4 +1,4 @@
-import { failedConversionIn, failedWebhookIn } from '../../admission/webhooks.js';
+import { failedConversionIn, failedWebhookIn } from '../../admission/faults.js';
 import { bodyOf } from '../../cluster/evidence.js';
 import { kubectl } from '../../model/kubectl.js';
 import {

@@ -1,15 +1,17 @@
-import { isHeld, listField, markedAt, typeName, type KubeObject } from '../../model/object.js';
+import { isHeld, markedAt, typeName, type KubeObject } from '../../model/object.js';
 import { builtIn, sampleOf } from '../controller.js';
 import type { CauseCheck, DiagnosisContext, FoundCause } from '../context.js';
 import { reportsOn } from '../reports.js';
+import type { Webhook } from '../../admission/configuration.js';
 import {
   allWebhooks,
   deadConversionOf,
   failedWebhookIn,
-  failsClosed,
   sees,
-} from '../../admission/webhooks.js';
-import { webhookBackend, webhookFault, type Fault, type Webhook } from '../../admission/webhooks.js';
+  webhookFault,
+} from '../../admission/faults.js';
+import type { Fault } from '../../admission/faults.js';
+import { backendOf } from '../backend.js';
 import { aboutFinalizer } from './operator.js';
 
 /**
@@ -28,9 +30,9 @@ export function withFault<T extends Pick<FoundCause, 'evidence' | 'fixes'>>(know
 function deadOnUpdate({ evidence, cluster }: DiagnosisContext, object: KubeObject): Webhook | undefined {
   return allWebhooks(evidence).find(
     (webhook) =>
-      failsClosed(webhook) &&
-      sees(evidence, webhook, 'UPDATE', object) &&
-      webhookBackend(evidence, cluster, webhook).dead,
+      webhook.failsClosed &&
+      sees(evidence, webhook, { operation: 'UPDATE', object }) &&
+      backendOf(evidence, cluster, webhook.clientConfig).dead,
   );
 }
 
@@ -38,13 +40,12 @@ export const deadWebhook: CauseCheck = (context, object, finalizer) => {
   const webhook = deadOnUpdate(context, object);
   if (!webhook) return undefined;
   const fault = webhookFault(context.evidence, context.cluster, webhook);
-  const conditional = listField(webhook.spec, 'matchConditions').length > 0;
   return {
     ...withFault(aboutFinalizer(context, object, finalizer), fault),
     cause: 'dead-webhook',
-    summary: `${fault.subject} is dead, and ${conditional ? 'may reject' : 'rejects'} the finalizer's removal`,
+    summary: `${fault.subject} is dead, and ${webhook.isConditional ? 'may reject' : 'rejects'} the finalizer's removal`,
     // The webhook would reject a strip as well.
-    offerStrip: conditional,
+    offerStrip: webhook.isConditional,
   };
 };
 

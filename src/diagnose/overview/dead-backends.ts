@@ -1,24 +1,19 @@
 // Webhooks and APIServices whose servers are down, whether or not anything waits for them yet.
 import { groupBy, uniqueBy } from '../../model/collections.js';
 import { API_SERVICE, WEBHOOK_CONFIGURATIONS } from '../../model/kinds.js';
-import { CRD, field, listField, typeName } from '../../model/object.js';
+import { CRD, field, typeName } from '../../model/object.js';
 import type { KubeObject, ResourceType } from '../../model/object.js';
 import { sinceCreation, type Problem } from '../../model/overview.js';
 import { matchesSelector } from '../../model/selector.js';
 import { some } from '../../model/words.js';
 import { aggregatedApis, deadApiServices } from '../api-services.js';
-import { serviceOf } from '../backend.js';
+import { backendOf } from '../backend.js';
 import { kubectlOn } from '../wording.js';
 import { every } from '../../cluster/evidence.js';
 import { conditionsOf } from '../reports.js';
 import type { DiagnosisContext } from '../context.js';
-import {
-  allWebhooks,
-  deadConversionOf,
-  failsClosed,
-  webhookBackend,
-  type Webhook,
-} from '../../admission/webhooks.js';
+import { allWebhooks, deadConversionOf } from '../../admission/faults.js';
+import type { Webhook } from '../../admission/configuration.js';
 
 /**
  * The namespace that the overview covers, or none for the whole cluster. `labels` is absent if the Namespace
@@ -31,11 +26,10 @@ export interface OverviewScope {
 
 /** The webhooks that are served from the namespace, or may be called for objects in it. */
 export function webhooksFor({ evidence }: DiagnosisContext, { namespace, labels }: OverviewScope): Webhook[] {
-  return allWebhooks(evidence).filter(({ spec }) => {
-    if (namespace === undefined || serviceOf(field(spec, 'clientConfig'))?.namespace === namespace)
-      return true;
-    const seesNamespaced = listField(spec, 'rules').some((rule) => field(rule, 'scope') !== 'Cluster');
-    return seesNamespaced && (!labels || matchesSelector(field(spec, 'namespaceSelector'), labels));
+  return allWebhooks(evidence).filter(({ service, filter }) => {
+    if (namespace === undefined || service?.namespace === namespace) return true;
+    const seesNamespaced = filter.rules.some((rule) => field(rule, 'scope') !== 'Cluster');
+    return seesNamespaced && (!labels || matchesSelector(filter.namespaceSelector, labels));
   });
 }
 
@@ -56,7 +50,7 @@ export function countBackends(
 export function deadWebhooks(context: DiagnosisContext, scope: OverviewScope): Problem[] {
   const { evidence, cluster } = context;
   const dead = webhooksFor(context, scope)
-    .map((webhook) => ({ webhook, backend: webhookBackend(evidence, cluster, webhook) }))
+    .map((webhook) => ({ webhook, backend: backendOf(evidence, cluster, webhook.clientConfig) }))
     .filter(({ backend }) => backend.dead);
   return [...groupBy(dead, ({ backend }) => backend.name).values()].map((alike) => {
     const { backend } = alike[0]!;
@@ -65,7 +59,7 @@ export function deadWebhooks(context: DiagnosisContext, scope: OverviewScope): P
       webhooks.map(({ configuration }) => configuration),
       ({ uid }) => uid,
     );
-    const closed = webhooks.filter(failsClosed);
+    const closed = webhooks.filter(({ failsClosed }) => failsClosed);
     const names = [...new Set((closed.length > 0 ? closed : webhooks).map(({ name }) => name))];
     const subject = `${names.length > 1 ? 'webhooks' : 'webhook'} ${some(names)}`;
     const effect = closed.length > 0 ? 'fails' : 'goes unchecked';

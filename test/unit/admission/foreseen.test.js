@@ -1,4 +1,6 @@
 import { expect } from 'chai';
+import { enforcedPolicies } from '../../../src/admission/configuration.ts';
+import { judgeOf } from '../../../src/admission/policies.ts';
 import { object, planOf, printed, progressOf, walk } from '../../support/world.js';
 
 const finalizers = ['example.com/clean-up'];
@@ -14,13 +16,21 @@ const leftIn = (plan) =>
 describe('a policy that sees the lifting of a hold', () => {
   const resourceRules = [{ operations: ['*'], apiGroups: ['*'], apiVersions: ['*'], resources: ['apps'] }];
   const user = { name: 'alice', groups: ['dev'] };
-  function verdict(expression, more, owner = app) {
+  function verdict(expression, { binding, ...more } = {}, owner = app) {
     const spec = { matchConstraints: { resourceRules }, validations: [{ expression }], ...more };
-    const foreseen = { user, policies: [{ name: 'guard', spec, bindings: [{}] }] };
+    const [policy] = enforcedPolicies(
+      [{ object: { name: 'guard' }, body: { spec } }],
+      [{ body: { spec: { policyName: 'guard', ...binding } } }],
+    );
+    const foreseen = { user, policies: [judgeOf(policy, new Map(), user)] };
     const { hold, exceptions } = memberOf(planOf([owner, part], 'App/a', { foreseen }), 'App/a');
     return hold ? 'held' : /policy guard (would|may)/.exec(exceptions[0].text)[1];
   }
   const SAME = 'object.metadata.?finalizers.orValue([]) == oldObject.metadata.?finalizers.orValue([])';
+  const unreadParam = (parameterNotFoundAction) => ({
+    paramKind: { apiVersion: 'v1', kind: 'ConfigMap' },
+    binding: { paramRef: { name: 'settings', parameterNotFoundAction } },
+  });
   const KEEPS_ONE =
     "!('example.com/clean-up' in oldObject.metadata.finalizers) || " +
     "'example.com/clean-up' in object.metadata.finalizers";
@@ -33,6 +43,8 @@ describe('a policy that sees the lifting of a hold', () => {
     ['exempts other users', 'would', `request.userInfo.username.startsWith('system:') || ${SAME}`],
     ['asks the authorizer', 'may', `authorizer.requestResource.check('x').allowed() || ${SAME}`],
     ['guards another finalizer', 'held', KEEPS_ONE, {}, object('App/a', { finalizers })],
+    ['needs a parameter that cannot be read', 'would', SAME, unreadParam('Deny')],
+    ['is skipped without a parameter that cannot be read', 'may', SAME, unreadParam('Allow')],
     ['is about something else', 'held', 'object.spec.replicas < 5'],
     [
       'goes through a variable',

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { tryRemovals } from '../../../src/admission/removal.ts';
+import { tryRemovals } from '../../../src/admission/dry-run.ts';
 import { ApiError } from '../../../src/kube/api-error.ts';
 import { ago, explain, marked, operatorOf, outline, wholeOf } from '../../support/evidence.js';
 import { builder, customType, Namespace, PersistentVolumeClaim, Pod } from '../../support/objects.js';

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { diagnoseRejection } from '../../../src/admission/rejection.ts';
+import { diagnoseRejection } from '../../../src/admission/faults.ts';
 import { ApiError } from '../../../src/kube/api-error.ts';
 import { evidenceOf, wholeOf } from '../../support/evidence.js';
 import { ConfigMap, ValidatingWebhookConfiguration } from '../../support/objects.js';

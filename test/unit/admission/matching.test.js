@@ -1,5 +1,6 @@
 import { expect } from 'chai';
-import { policySees, webhookSees } from '../../../src/admission/requests.ts';
+import { enforcedPolicies, webhooksIn } from '../../../src/admission/configuration.ts';
+import { bindingsFor, webhookSees } from '../../../src/admission/matching.ts';
 import { object } from '../../support/world.js';
 
 const NAME = 'kubernetes.io/metadata.name';
@@ -14,11 +15,13 @@ const rule = (fields) => ({
   resources: ['apps'],
   ...fields,
 });
-const policy = (constraints, ...bindings) => ({
-  name: 'p',
-  spec: { matchConstraints: { resourceRules: [rule()], ...constraints } },
-  bindings: bindings.length > 0 ? bindings.map((matchResources) => ({ matchResources })) : [{}],
-});
+const whole = (spec) => ({ object: { name: 'p' }, body: { spec } });
+const policy = (constraints, first, ...others) =>
+  enforcedPolicies(
+    [whole({ matchConstraints: { resourceRules: [rule()], ...constraints } })],
+    [first, ...others].map((matchResources) => whole({ policyName: 'p', matchResources })),
+  )[0];
+const policySees = (one, request) => bindingsFor(one, request).length > 0;
 const ruled = (fields, more) => policy({ resourceRules: [rule(fields)], ...more });
 const only = (labels) => ({ namespaceSelector: { matchLabels: labels } });
 
@@ -53,9 +56,10 @@ describe('what admission sees', () => {
   });
 
   it('sends no webhook configuration to a webhook', () => {
-    const webhook = { rules: [rule({ apiGroups: ['*'], resources: ['*'] })] };
-    expect(webhookSees(webhook, update)).to.equal(true);
     const configuration = object('ValidatingWebhookConfiguration/guard');
+    const webhooks = [{ rules: [rule({ apiGroups: ['*'], resources: ['*'] })] }, {}];
+    const [webhook, withoutRules] = webhooksIn({ object: configuration, body: { webhooks } });
+    expect([webhook, withoutRules].map((one) => webhookSees(one, update))).to.deep.equal([true, false]);
     expect(webhookSees(webhook, { operation: 'UPDATE', object: configuration })).to.equal(false);
   });
 });

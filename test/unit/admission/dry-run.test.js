@@ -1,6 +1,5 @@
 import { expect } from 'chai';
-import { dryRun, outcomeOfError } from '../../../src/admission/dry-run.ts';
-import { SAMPLE_SIZE, trySample } from '../../../src/admission/sample.ts';
+import { dryRun, outcomeOfError, SAMPLE_SIZE, trySample } from '../../../src/admission/dry-run.ts';
 import { ApiError } from '../../../src/kube/api-error.ts';
 import { HOLD } from '../../../src/model/object.ts';
 import { object } from '../../support/world.js';
