@@ -61,6 +61,13 @@ const SCHEMA_1_1 = SCHEMA.extend({
       },
     ),
   ],
+  explicit: [
+    scalar(
+      'binary',
+      () => true,
+      (text) => Buffer.from(text ?? '', 'base64').toString(),
+    ),
+  ],
 });
 
 /** The tree checks the depth and the repeated keys, where the rule and the message are ours. */

@@ -29,6 +29,13 @@ export function hookRefusals(steps: readonly HookStep[], cluster: ClusterInfo): 
         fix: `Install its CRD, ${WITHOUT}`,
       };
     }
+    if (step.state === 'pending' && step.hook.unservedVersion) {
+      return {
+        code: 'helm-hook',
+        message: `The ${hookName(step)} is of ${step.hook.unservedVersion}, which the server does not serve`,
+        fix: `Upgrade the release to a chart that has a current version, ${WITHOUT}`,
+      };
+    }
     const namesake = steps.slice(0, index).find((earlier) => leavesInTheWay(earlier, step));
     if (namesake && !step.existing) {
       return {

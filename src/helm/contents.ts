@@ -1,12 +1,14 @@
 // What a record says that the release is made of.
 import type { SourceDocument } from '../files/documents.js';
 import { parseYaml } from '../files/yaml-documents.js';
+import { yamlText } from '../files/yaml-text.js';
 import type { Discovery } from '../kube/client.js';
 import { compareText } from '../model/collections.js';
 import { SafeDeleteError } from '../model/error.js';
-import { field, listField, textField, type Json, type ObjectRef } from '../model/object.js';
+import { field, listField, textField, type Json, type JsonObject, type ObjectRef } from '../model/object.js';
 import { typeOf } from '../targets/manifest-type.js';
 import { manifestsIn, type Manifest } from '../targets/manifests.js';
+import { isAwaited } from './hook-status.js';
 import { namespaceOf, unusableRecord, type ReleaseRecord } from './record.js';
 
 export const POLICY = 'helm.sh/resource-policy';
@@ -22,8 +24,12 @@ export interface ManifestEntry {
 export interface Hook {
   /** Its place among the record's hooks. */
   readonly index: number;
+  /** A stored hook that is a `List` gives one of these for each item. They share its `index`, and so its last run. */
+  readonly item: { readonly index: number; readonly isLast: boolean };
   /** Its type is at the manifest's version. For a `generated` name, this has the prefix. */
   readonly ref: ObjectRef;
+  /** The manifest's `apiVersion`, if the server has the kind only at others. `ref` is then at one of those. */
+  readonly unservedVersion?: string;
   readonly generated: boolean;
   readonly events: readonly string[];
   readonly weight: number;
@@ -43,7 +49,9 @@ export function entriesOf(record: ReleaseRecord, discovery: Discovery): Manifest
         const claimTemplates = listField(document.value, 'spec', 'volumeClaimTemplates').flatMap(
           (template) => textField(template, 'metadata', 'name') ?? [],
         );
-        return manifestsIn(asHelmReads(document)).map((manifest) => ({
+        return manifestsIn(
+          isList(document.value) ? { ...document, value: withName(document.value, '') } : document,
+        ).map((manifest) => ({
           manifest,
           kept,
           claimTemplates: manifest.kind === 'StatefulSet' ? claimTemplates : [],
@@ -57,32 +65,67 @@ export function entriesOf(record: ReleaseRecord, discovery: Discovery): Manifest
  * out, unless it is a delete hook and `willRun` is set: then it is an error.
  */
 export function hooksOf(record: ReleaseRecord, discovery: Discovery, willRun: boolean): Hook[] {
-  const hooks = listField(record.release, 'hooks').flatMap((stored, index) => {
+  const groups = listField(record.release, 'hooks').map((stored, index) => {
     const texts = (key: string): string[] => listField(stored, key).filter((one) => typeof one === 'string');
-    const events = texts('events');
-    const read = (): Hook => {
-      const yaml = textField(stored, 'manifest') ?? '';
-      const { manifest, value } = reading(record, () => onlyObjectIn(yaml, `hook ${index + 1}`));
+    const [events, policies] = [texts('events'), texts('delete_policies')];
+    const weight = Number(field(stored, 'weight') ?? 0);
+    const deletePolicies = policies.length > 0 ? policies : ['before-hook-creation'];
+    const read = (): Hook[] =>
+      objectsIn(textField(stored, 'manifest') ?? '', `hook ${index + 1}`, record, discovery)
+        // Helm creates all the items before it waits for any. Here they run in turn, and a Job may need the others.
+        .sort((a, b) => Number(isAwaited(a.ref)) - Number(isAwaited(b.ref)))
+        .map((object, at, all) => {
+          const item = { index: at, isLast: at === all.length - 1 };
+          return { ...object, index, item, events, weight, deletePolicies };
+        });
+    const hooks = willRun && events.some((event) => event.endsWith('-delete')) ? read() : ifReadable(read);
+    return { weight, name: textField(stored, 'name') ?? '', hooks };
+  });
+  return groups
+    .sort((a, b) => a.weight - b.weight || compareText(a.name, b.name))
+    .flatMap(({ hooks }) => hooks);
+}
+
+type HookObject = Pick<Hook, 'ref' | 'unservedVersion' | 'generated' | 'serviceAccount' | 'yaml'>;
+
+function objectsIn(yaml: string, name: string, record: ReleaseRecord, discovery: Discovery): HookObject[] {
+  function visit(document: SourceDocument, text?: string): HookObject[] {
+    const { value } = document;
+    if (isList(value)) {
+      const kind = textField(value, 'kind')!.replace(/List$/, '');
+      const implied = kind === '' ? {} : { apiVersion: field(value, 'apiVersion'), kind };
+      return listField(value, 'items').flatMap((item, index) =>
+        visit({
+          value: { ...implied, ...(item as JsonObject) },
+          locate: (path = []) => document.locate(['items', index, ...path]),
+        }),
+      );
+    }
+    const prefix = generatedPrefix(value);
+    const named = prefix === undefined ? document : { ...document, value: withName(value, prefix) };
+    return reading(record, () => manifestsIn(named)).map((manifest) => {
+      const { apiVersion, kind } = manifest;
       const ref = refOf(manifest, record, discovery);
-      const policies = texts('delete_policies');
+      const isDropped = ref.type.verbs.length > 0 && !discovery.served.has(`${apiVersion}/${kind}`);
+      const version = isDropped ? ref.type.version : apiVersion.replace(/.*\//, '');
       const spec = field(value, 'spec', 'template', 'spec') ?? field(value, 'spec');
       return {
-        index,
-        ref: { ...ref, type: { ...ref.type, version: manifest.apiVersion.replace(/.*\//, '') } },
-        generated: generatedPrefix(value) !== undefined,
-        events,
-        weight: Number(field(stored, 'weight') ?? 0),
-        deletePolicies: policies.length > 0 ? policies : ['before-hook-creation'],
+        ref: { ...ref, type: { ...ref.type, version } },
+        unservedVersion: isDropped ? apiVersion : undefined,
+        generated: prefix !== undefined,
         serviceAccount: textField(spec, 'serviceAccountName'),
-        yaml,
+        yaml: text ?? yamlText(value as JsonObject),
       };
-    };
-    return willRun && events.some((event) => event.endsWith('-delete'))
-      ? [read()]
-      : ifReadable(() => [read()]);
-  });
-  const nameOf = ({ generated, ref }: Hook): string => (generated ? '' : ref.name);
-  return hooks.sort((a, b) => a.weight - b.weight || compareText(nameOf(a), nameOf(b)));
+    });
+  }
+  const documents = reading(record, () => documentsIn(yaml, name, '1.1'));
+  if (documents.length !== 1) throw unusableRecord(record.object, `${name} is not one object`);
+  return visit(documents[0]!, yaml);
+}
+
+/** What to create. A hook that has a name is sent as Helm stored it. */
+export function manifestNamed({ generated, yaml }: Hook, name: string): string | JsonObject {
+  return generated ? withName(documentsIn(yaml, 'hook', '1.1')[0]!.value, name) : yaml;
 }
 
 /** A record has the files of the chart itself, and none of its subcharts'. */
@@ -103,26 +146,17 @@ export function chartOf({ release }: ReleaseRecord): string {
   return ['name', 'version'].flatMap((key) => textField(release, 'chart', 'metadata', key) ?? []).join('-');
 }
 
-export function documentsIn(text: string, name: string): SourceDocument[] {
-  return parseYaml({ name, text }, { uniqueKeys: 'nowhere' });
+function documentsIn(text: string, name: string, version?: '1.1'): SourceDocument[] {
+  return parseYaml({ name, text }, { uniqueKeys: 'nowhere', version });
 }
 
 /** To Helm a list is its items, even if it has a name. */
-function asHelmReads(document: SourceDocument): SourceDocument {
-  const { value } = document;
-  const isList = textField(value, 'kind')?.endsWith('List') && Array.isArray(field(value, 'items'));
-  return isList ? { ...document, value: { ...(value as object), metadata: {} } } : document;
+function isList(value: Json): boolean {
+  return Boolean(textField(value, 'kind')?.endsWith('List')) && Array.isArray(field(value, 'items'));
 }
 
-function onlyObjectIn(yaml: string, name: string): { manifest: Manifest; value: Json } {
-  const [document, ...others] = documentsIn(yaml, name);
-  if (!document || others.length > 0 || field(document.value, 'items') !== undefined)
-    throw new SafeDeleteError(`${name} is not one object`);
-  const { value } = document;
-  const prefix = generatedPrefix(value);
-  const metadata = { ...(field(value, 'metadata') as object), name: prefix };
-  const named = prefix === undefined ? document : { ...document, value: { ...(value as object), metadata } };
-  return { manifest: manifestsIn(named)[0]!, value };
+function withName(value: Json, name: string): JsonObject {
+  return { ...(value as JsonObject), metadata: { ...(field(value, 'metadata') as JsonObject), name } };
 }
 
 function generatedPrefix(value: Json): string | undefined {
@@ -148,7 +182,7 @@ function reading<T>(record: ReleaseRecord, read: () => T): T {
  * Ignores parsing errors. It is for parts that Helm does not read during an uninstall, and that this tool only
  * lists.
  */
-export function ifReadable<T>(read: () => T[]): T[] {
+function ifReadable<T>(read: () => T[]): T[] {
   try {
     return read();
   } catch (error) {

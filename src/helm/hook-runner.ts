@@ -2,11 +2,11 @@
 import type { Discovery, KubeClient, WholeObject } from '../kube/client.js';
 import { messageOf, SafeDeleteError } from '../model/error.js';
 import type { KubeObject } from '../model/object.js';
-import type { Hook } from './contents.js';
+import { manifestNamed, type Hook } from './contents.js';
 import { helmCommand, withDriver } from './environment.js';
 import type { HelmEnvironment } from './model.js';
 import type { History } from './history.js';
-import { lastRunRef, manifestNamed } from './hook-name.js';
+import { lastRunRef } from './hook-name.js';
 import { hookTrouble, isAwaited, outcomeOf } from './hook-status.js';
 import { hookChange } from './progress.js';
 import { withoutValues } from './rejection.js';

@@ -62,6 +62,9 @@ export function hookChange(
   state: keyof typeof PHASES,
   now: number,
 ): RecordChange {
+  // The items of a List share one run, which begins with the first and succeeds with the last.
+  if (state === 'running' ? hook.item.index > 0 : state === 'succeeded' && !hook.item.isLast)
+    return { info: {} };
   const time = new Date(Math.max(now, begunAt(record) || 0)).toISOString();
   const hooks = withLastRun(record, [hook], (last) => ({
     ...(state === 'running' ? { started_at: time } : { ...last, completed_at: time }),

@@ -29,6 +29,7 @@ import {
 import { DEADLINE } from '../support/outcomes.js';
 import { expectValid } from '../support/schemas.js';
 import { timeOutWhen } from '../support/timeouts.js';
+import * as records from './helm/records.js';
 
 const Database = customType('db.example.com', 'Database');
 const BACKUP = 'db.example.com/backup';
@@ -54,6 +55,8 @@ describe('--helm', () => {
     helm = await findHelms(cluster);
     await cluster.kubelet({ phaseOf });
   });
+
+  describe(records.title, () => records.tests(cluster));
 
   /** Gives a new namespace with a release `shop`. */
   async function install(templates, { major = 4, crds, ...options } = {}) {

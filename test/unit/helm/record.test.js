@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { entriesOf, hooksOf } from '../../../src/helm/contents.ts';
+import { entriesOf, hooksOf, manifestNamed } from '../../../src/helm/contents.ts';
 import { storesFor } from '../../../src/helm/history.ts';
 import { releaseKeeps } from '../../../src/helm/keeps.ts';
 import { changeRecord, decodeRecord } from '../../../src/helm/record.ts';
@@ -9,7 +9,7 @@ import { withoutValues } from '../../../src/helm/rejection.ts';
 import { ApiError } from '../../../src/kube/api-error.ts';
 import { object, TYPES } from '../../support/world.js';
 
-const discovery = { types: Object.values(TYPES), failed: [] };
+const discovery = { types: Object.values(TYPES), failed: [], served: new Set(['v1/ConfigMap']) };
 const SECRET = 'hunter2';
 
 function decode(stored) {
@@ -51,13 +51,29 @@ describe('the record of a release', () => {
   });
 
   it('has hooks by weight and then by name, with the default delete policy', () => {
-    const stored = (name, weight) => ({ manifest: configMap(name), events: ['pre-delete'], weight });
+    const stored = (name, weight) => ({ name, manifest: configMap(name), events: ['pre-delete'], weight });
     const record = recordOf({
       hooks: [stored('a', 10), stored('c'), stored('b'), stored('d', 9), stored('e', -1)],
     });
     const hooks = hooksOf(record, discovery, true);
     expect(hooks.map(({ ref }) => ref.name).join('')).to.equal('ebcda');
     expect(hooks[0].deletePolicies).to.deep.equal(['before-hook-creation']);
+  });
+
+  it('has a hook for each item of a list, which may be nested or leave out the type', () => {
+    const inner = '{ apiVersion: v1, kind: ConfigMapList, items: [{ metadata: { name: a } }] }';
+    const values = '[0755, -0x1F, 1_000, 9007199254740993, yes, Off, "no", 2030-01-02]';
+    const second = `{ apiVersion: v1, kind: ConfigMap, metadata: { generateName: b- }, values: ${values} }`;
+    const manifest = `{ apiVersion: v1, kind: List, items: [${inner}, ${second}] }`;
+    const hooks = hooksOf(recordOf({ hooks: [{ manifest, events: ['pre-delete'] }] }), discovery, true);
+    expect(hooks.map(({ ref, index, item }) => [ref.name, index, item.isLast])).to.deep.equal([
+      ['a', 0, false],
+      ['b-', 0, true],
+    ]);
+    expect(manifestNamed(hooks[1], 'b-1')).to.deep.include({
+      metadata: { generateName: 'b-', name: 'b-1' },
+      values: [493, -31, 1000, 9007199254740993n, true, false, 'no', '2030-01-02'],
+    });
   });
 
   it('may have a hook that cannot be read, unless that is to run', () => {
