@@ -1,5 +1,5 @@
 import { usageError, type SafeDeleteError } from '../model/error.js';
-import { nearest } from '../targets/nearest.js';
+import { similar } from '../model/similar.js';
 import { FLAG_NAMES } from './flags.js';
 
 const ASKS_ANYWAY = 'It asks unless you pass --yes, so leave this flag out.';
@@ -34,7 +34,7 @@ const KUBECTL_ONLY = new Map([
 export function unknownFlag(spelling: string): SafeDeleteError {
   const advice = KUBECTL_ONLY.get(spelling);
   if (advice) return usageError(`kubectl's ${spelling} has no meaning here`, advice);
-  const near = nearest(spelling.replace(/^-+/, ''), FLAG_NAMES).map((name) => `--${name}`);
+  const near = similar(spelling.replace(/^-+/, ''), FLAG_NAMES).map((name) => `--${name}`);
   return usageError(
     `Unknown flag ${spelling}`,
     spelling.length > 2 && near.length > 0

@@ -4,7 +4,7 @@ import type { Discovery, KubeClient, Scope, WriteOptions } from '../kube/client.
 import { SafeDeleteError } from '../model/error.js';
 import { objectName, textField, typeByKind, type KubeObject, type ResourceType } from '../model/object.js';
 import { some } from '../model/words.js';
-import { nearest } from '../targets/nearest.js';
+import { similar } from '../model/similar.js';
 import { listIfAllowed } from '../targets/not-found.js';
 import { changeRecord, decodeRecord, revisionOf, statusOf } from './record.js';
 import type { RecordChange, ReleaseRecord } from './record.js';
@@ -85,7 +85,7 @@ export async function releaseNotFound(
     scopes.map((one) => listIfAllowed({ ...one, labelSelector: OWNER }, client)),
   );
   const records = lists.flat();
-  const near = nearest(
+  const near = similar(
     name,
     records.flatMap((record) => (record.namespace === namespace && record.labels.name) || []),
   );

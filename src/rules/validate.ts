@@ -8,7 +8,7 @@ import type { RulePack } from './pack.js';
 import { documentOf } from './provenance.js';
 import { packJsonSchema, packSchema } from './schema.js';
 import { placeText } from './selections.js';
-import { similar } from './similar.js';
+import { similar } from '../model/similar.js';
 
 const PROBLEMS_SHOWN = 10;
 

@@ -5,7 +5,7 @@ import { SafeDeleteError } from '../model/error.js';
 import { objectName, type KubeObject } from '../model/object.js';
 import type { MissingRoot } from '../model/target.js';
 import { some } from '../model/words.js';
-import { nearest } from './nearest.js';
+import { similar } from '../model/similar.js';
 
 /** A directory of manifests can miss thousands of objects, and each hint costs requests. */
 const MOST_SHOWN = 5;
@@ -63,7 +63,7 @@ async function hints({ type, namespace, name }: MissingRoot, client: KubeClient)
     listIfAllowed({ type, namespace }, client),
     type.namespaced ? listIfAllowed({ type, fieldSelector }, client) : [],
   ]);
-  const near = nearest(
+  const near = similar(
     name,
     neighbours.map((object) => object.name),
   );

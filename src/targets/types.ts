@@ -1,7 +1,7 @@
 import type { Discovery } from '../kube/client.js';
 import { SafeDeleteError } from '../model/error.js';
 import { typeName, type ResourceType } from '../model/object.js';
-import { nearest } from './nearest.js';
+import { similar } from '../model/similar.js';
 
 /**
  * What a word can mean, kubectl's choice first: `deployments`, `deploy`, `Deployment`, `deployments.apps`
@@ -71,7 +71,7 @@ export function unknownType(word: string, { types, failed }: Discovery): SafeDel
         ] as const,
     ),
   );
-  const near = new Set(nearest(name, byName.keys()).flatMap((key) => byName.get(key) ?? []));
+  const near = new Set(similar(name, byName.keys()).flatMap((key) => byName.get(key) ?? []));
   return new SafeDeleteError(
     `The server has no type "${word}"`,
     [

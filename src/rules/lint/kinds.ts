@@ -2,7 +2,7 @@
 import { typeName, type ResourceType } from '../../model/object.js';
 import { fitsKind, glob } from '../glob.js';
 import type { Place } from '../selections.js';
-import { isTypoOf, similar } from '../similar.js';
+import { isTypoOf, similar } from '../../model/similar.js';
 import { error, kindName, note, type Lint, type Remark, type Types } from './context.js';
 
 /** How one key spells a type. */

@@ -3,7 +3,7 @@ import type { ResourceType } from '../../model/object.js';
 import type { Shape, TypeSchema } from '../../model/rule-check.js';
 import { parsePath, pathOf } from '../path.js';
 import type { Place } from '../selections.js';
-import { isTypoOf, similar } from '../similar.js';
+import { isTypoOf, similar } from '../../model/similar.js';
 import { anyOfText, error, kindName, note, type Lint, type Remark, type Types } from './context.js';
 import { respelled, suggestions, walk, type Walk } from './shapes.js';
 import { COMMON_SHAPE } from './well-known.js';

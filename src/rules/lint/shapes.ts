@@ -2,7 +2,7 @@
 import type { Shape } from '../../model/rule-check.js';
 import { glob } from '../glob.js';
 import { filterIn, pathOf } from '../path.js';
-import { isTypoOf, similar } from '../similar.js';
+import { isTypoOf, similar } from '../../model/similar.js';
 
 const ANYTHING: Shape = {};
 const DEEPEST_SEARCH = 8;

@@ -5,7 +5,7 @@ import { splitPrefix } from '../message.js';
 import type { Expected } from '../pack.js';
 import { parsePath } from '../path.js';
 import { located, type Place } from '../selections.js';
-import { isTypoOf, similar } from '../similar.js';
+import { isTypoOf, similar } from '../../model/similar.js';
 import { parseParts, parseTemplate } from '../template.js';
 import { anyOfText, error, note, type Lint, type Remark, type Types } from './context.js';
 import { checkPath } from './paths.js';

@@ -5,7 +5,7 @@ import { namesSubject, passes, type Unmet } from '../conditions.js';
 import { listOf } from '../pack.js';
 import { readTexts, type ReadBody } from '../path.js';
 import type { SelectorQuery, Test } from '../selector.js';
-import { isTypoOf } from '../similar.js';
+import { isTypoOf } from '../../model/similar.js';
 import { expand } from '../template.js';
 
 export interface Failure {

@@ -6,7 +6,7 @@ import { parsePath, pathOf, type Path, type ReadBody } from '../path.js';
 import { valuesOf } from '../placeholder.js';
 import { parseReference, type Target } from '../reference.js';
 import type { Test } from '../selector.js';
-import { similar } from '../similar.js';
+import { similar } from '../../model/similar.js';
 import { fill, type Template } from '../template.js';
 
 const MOST_VALUES = 3;
