@@ -4,7 +4,7 @@ import type { Controller } from '../model/diagnosis.js';
 import { isBuiltIn } from '../model/kinds.js';
 import { typeName, type KubeObject } from '../model/object.js';
 import type { FinalizerFacts } from '../model/rules.js';
-import { grantsAt, type Grant } from '../rbac/grants.js';
+import { grantsAt, grantsKey, type Grant } from '../rbac/grants.js';
 import {
   accountSigns,
   describeManager,
@@ -14,7 +14,7 @@ import {
   type ControllerSign,
 } from './controller-signs.js';
 import { fullName, someObjects } from './wording.js';
-import { describeWorkload, hasLabels, isUp, workloadsNear, type Workload } from './workloads.js';
+import { describeWorkload, isLabelled, isUp, workloadsNear, type Workload } from './workloads.js';
 
 export const NOBODY: Controller = {
   name: 'unknown',
@@ -67,10 +67,10 @@ export function identify(
   facts: FinalizerFacts | undefined,
 ): Identity {
   if (facts?.controlPlane) return { controller: builtIn(facts.clearedBy), workloads: [], evidence: [] };
-  return evidence.once(`identity ${typeName(object.type)} ${object.namespace} ${finalizer}`, () => {
+  return evidence.once(`identity ${grantsKey(evidence, object)} ${finalizer}`, () => {
     const manager = managerOf(bodyOf(evidence, sampleOf(evidence, object, finalizer)), finalizer);
     const program = manager && namesAProgram(manager.name) ? manager.name : undefined;
-    const grants = grantsAt(evidence, object.type, object.namespace);
+    const grants = grantsAt(evidence, object);
     const about = { object, finalizer, facts, program, author: manager?.author ?? false, grants };
     const match = byPack(evidence, about) ?? byName(evidence, about) ?? byRights(evidence, about);
     const identity = match ? fromWorkloads(match) : fromSigns(evidence, about);
@@ -87,7 +87,7 @@ function byPack(evidence: Evidence, about: ControllerFacts): Match | undefined {
   if (!wanted) return undefined;
   const { found, complete } = workloadsNear(evidence, about.object.namespace);
   const labelled = evidence.once(`labelled ${about.finalizer} ${complete || about.object.namespace}`, () =>
-    found.filter((one) => hasLabels(one.object.labels, wanted) || hasLabels(one.podLabels, wanted)),
+    found.filter((one) => isLabelled(one, wanted)),
   );
   if (labelled.length === 0) return undefined;
   const workloads = prefer(labelled, hasGrant(about.grants));

@@ -7,7 +7,7 @@ import { isMarked, scopeKey, typeName, type KubeObject, type ResourceType } from
 import type { Plan } from '../model/plan.js';
 import { foreignFinalizers, type RuleSet } from '../model/rules.js';
 import type { BlindSpot } from '../model/snapshot.js';
-import { grantsAt, grantsOf, hasBoundAccount, mayDoEverything } from '../rbac/grants.js';
+import { grantsAt, grantsKey, grantsOf, hasBoundAccount, mayDoEverything } from '../rbac/grants.js';
 import { managerOf, namesAProgram } from './controller-signs.js';
 import { prefer, sampleOf } from './controller.js';
 import {
@@ -114,8 +114,10 @@ function scopesOf(
   types: readonly ResourceType[],
 ): { type: ResourceType; namespace?: string }[] {
   const granted = evidence.once(`scopes of ${workload.account}`, () =>
-    grantsOf(evidence, workload.account, types).flatMap(([type, grants]) => {
-      const reach = new Set(grants.map((grant) => grant.binding.namespace));
+    types.flatMap((type) => {
+      const reach = new Set(
+        grantsOf(evidence, workload.account, type).map((grant) => grant.binding.namespace),
+      );
       if (reach.has(undefined)) return [{ type, namespace: undefined }];
       return type.namespaced ? [...reach].map((namespace) => ({ type, namespace })) : [];
     }),
@@ -134,8 +136,9 @@ function scopesOf(
 
 function impactsOn(search: Search, user: KubeObject): OperatorImpact[] {
   const finalizers = foreignFinalizers(search.rules, user);
+  const alike = grantsKey(search.evidence, user);
   const jobs = [...finalizers, undefined].flatMap((finalizer) => {
-    const key = `operators ${scopeKey(user)} ${finalizer ?? ''}`;
+    const key = `operators ${alike} ${finalizer ?? ''}`;
     const { operators, likely } = search.evidence.once(key, () =>
       finalizer === undefined ? whoReconciles(search, user) : whoClears(search, user, finalizer),
     );
@@ -194,8 +197,8 @@ function whoClears(search: Search, user: KubeObject, finalizer: string): Verdict
   return { operators: goingAmong(search, best).filter(({ account }) => !served.has(account)), likely: true };
 }
 
-function accountsAt(evidence: Evidence, { type, namespace }: KubeObject, reconciling: boolean): Set<string> {
-  const grants = grantsAt(evidence, type, namespace).filter((grant) => grant.reconciles || !reconciling);
+function accountsAt(evidence: Evidence, user: KubeObject, reconciling: boolean): Set<string> {
+  const grants = grantsAt(evidence, user).filter((grant) => grant.reconciles || !reconciling);
   return new Set(grants.map(({ account }) => account));
 }
 

@@ -1,6 +1,6 @@
 // Asks the server who the user is, and what the user may do.
 import type { V1SelfSubjectAccessReview } from '@kubernetes/client-node';
-import { field, listField, textField, typeName } from '../model/object.js';
+import { authorizedIn, field, listField, textField } from '../model/object.js';
 import type { Scope, User } from './client.js';
 import type { Credential } from './credential.js';
 import { tryParseJson } from './failure.js';
@@ -41,12 +41,6 @@ export async function whoAmI(requester: Requester, credential: Credential): Prom
     (group) => typeof group === 'string',
   );
   return name ? { name, groups, boundTo: boundObjects(credential) } : undefined;
-}
-
-/** A request for a Namespace is authorized as one inside it, so a RoleBinding there can allow it. */
-function authorizedIn({ type, namespace, name }: Scope & { name?: string }): string | undefined {
-  if (typeName(type) === 'namespaces') return name;
-  return type.namespaced ? namespace : undefined;
 }
 
 /**

@@ -2,6 +2,7 @@
 // so that the rest of the program sees each object under one type.
 import { uniqueBy } from '../model/collections.js';
 import {
+  authorizedIn,
   isKind,
   isMarked,
   nameKey,
@@ -45,7 +46,7 @@ export function throughViews(client: KubeClient, views: readonly TypeView[]): Ku
     const find = async (): Promise<ResourceType | undefined> => {
       if (!scope.type.views || (await client.may(verb, scope))) return undefined;
       // A role in a Namespace can allow a request for its view too.
-      const namespace = isKind(scope, NAMESPACE) ? scope.name : scope.namespace;
+      const namespace = authorizedIn(scope);
       for (const view of scope.type.views) {
         const type = { ...view, namespaced: namespace !== undefined };
         if (await client.may(verb, { type, namespace, name: scope.name })) return view;

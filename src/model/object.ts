@@ -126,6 +126,12 @@ export function isContainer(object: ObjectRef): boolean {
   return isKind(object, NAMESPACE) || isKind(object, CRD);
 }
 
+/** A request for a Namespace is authorized as one inside it, so a RoleBinding there can allow it. */
+export function authorizedIn(ref: Omit<ObjectRef, 'name'> & { name?: string }): string | undefined {
+  if (isKind(ref, NAMESPACE)) return ref.name;
+  return ref.type.namespaced ? ref.namespace : undefined;
+}
+
 export function asGone(object: KubeObject): KubeObject {
   return { ...object, gone: true };
 }

@@ -1,5 +1,6 @@
 // Finds holders: objects that have a reference to another. It lists only the types that can refer to the targets.
 import { groupBy, once, uniqueBy } from '../model/collections.js';
+import { SECRET } from '../model/kinds.js';
 import { CRD, isKind, scopeKey, typeName, type KubeObject, type ResourceType } from '../model/object.js';
 import type { Holder, Reach, ReferenceReader, SchemaReach } from '../model/references.js';
 import type { RuleSet } from '../model/rules.js';
@@ -47,8 +48,7 @@ export function holdersIn(snapshot: Snapshot, rules: RuleSet): Holders {
 
   /** A Secret's body is never fetched, so only its metadata can name anything. */
   function read(type: ResourceType, namespace?: string): readonly Holder[] | undefined {
-    if (!isKind({ type }, { group: '', kind: 'Secret' }))
-      return snapshot.extract({ type, namespace }, extractor);
+    if (!isKind({ type }, SECRET)) return snapshot.extract({ type, namespace }, extractor);
     return snapshot.list(type, namespace).flatMap((object) => extractor.take(object, {}) ?? []);
   }
 

@@ -4,7 +4,7 @@ import { groupBy, uniqueBy } from '../model/collections.js';
 import { ACCOUNT, POD, SERVICE } from '../model/kinds.js';
 import { field, groupOf, isKind, isMarked, isObject, scopeKey, type KubeObject } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
-import { namedAccounts, RBAC, subjectsOf } from '../rbac/subjects.js';
+import { namedAccounts, parseBinding, RBAC } from '../rbac/bindings.js';
 import type { Holder, Reference, Use } from '../model/references.js';
 import { matchesSelector } from '../model/selector.js';
 import type { Extractor, Snapshot } from '../model/snapshot.js';
@@ -127,7 +127,7 @@ export function isAccountsUse({ user, reference }: Use): boolean {
 
 const BOUND_ACCOUNTS: Extractor<readonly [string, { namespace: string; name: string }[]]> = {
   name: 'bound accounts',
-  take: (binding, body) => [binding.uid, namedAccounts(subjectsOf(binding, body))],
+  take: (object, body) => [object.uid, namedAccounts(parseBinding({ object, body }))],
 };
 
 /**

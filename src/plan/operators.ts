@@ -1,20 +1,14 @@
 // Which of the members' Pods may clear other members' finalizers, as far as packs and RBAC tell.
 import { append, groupBy, reachable } from '../model/collections.js';
 import { POD } from '../model/kinds.js';
-import { isKind, listField, scopeKey, textField, typeName } from '../model/object.js';
-import type { Json, KubeObject, ResourceType } from '../model/object.js';
-import {
-  accountIdentity,
-  accountNamespaces,
-  isAmong,
-  RBAC,
-  ruleCovers,
-  subjectsOf,
-  type Subjects,
-} from '../rbac/subjects.js';
+import { isKind, scopeKey, textField, typeName } from '../model/object.js';
+import type { Json, KubeObject } from '../model/object.js';
 import { foreignFinalizers, type RuleSet } from '../model/rules.js';
 import { matchesSelector } from '../model/selector.js';
 import type { Snapshot } from '../model/snapshot.js';
+import { accountIdentity, accountNamespaces, allowsChange, appliesTo, coversName } from '../rbac/bindings.js';
+import { CLUSTER_ROLE_BINDING, parseBinding, parseRole, ROLE_BINDING, roleOf } from '../rbac/bindings.js';
+import type { Binding } from '../rbac/bindings.js';
 import type { ResolvedMembers } from './members.js';
 import type { PlanRequest } from './request.js';
 
@@ -42,17 +36,17 @@ export function findOperators(
   const rootOf = hasLikeRoots && !fromManifests ? rootFinder(membership) : undefined;
   const podsIn = groupBy(pods, (pod) => pod.namespace);
 
-  const byRights = (served: readonly KubeObject[], sample: KubeObject): KubeObject[] => {
+  const byRights = (served: readonly KubeObject[]): KubeObject[] => {
     if (!rootOf) return [];
     const homes = new Set(served.map(rootOf));
     const isElsewhere = (pod: KubeObject): boolean => homes.size > 1 || !homes.has(rootOf(pod));
     if (!pods.some(isElsewhere)) return [];
-    const updaters = whoMayUpdate(snapshot, sample, podsIn);
+    const updaters = whoMayUpdate(snapshot, served, podsIn);
     if (!updaters) return pods.filter(isElsewhere);
-    return updaters.flatMap((subjects) =>
-      podsNear(subjects, podsIn).filter(
+    return updaters.flatMap((binding) =>
+      podsNear(binding, podsIn).filter(
         (pod) =>
-          isElsewhere(pod) && isAmong(accountIdentity(pod.namespace, accountOf(snapshot, pod)), subjects),
+          isElsewhere(pod) && appliesTo(binding, accountIdentity(pod.namespace, accountOf(snapshot, pod))),
       ),
     );
   };
@@ -71,10 +65,7 @@ export function findOperators(
   const groups = groupBy(finalizing, (object) => `${scopeKey(object)} ${finalizersOf(object).join()}`);
   return [...groups.values()].flatMap((served) => {
     const sample = served[0]!;
-    const found = [
-      ...finalizersOf(sample).flatMap((name) => byLabels(name, sample)),
-      ...byRights(served, sample),
-    ];
+    const found = [...finalizersOf(sample).flatMap((name) => byLabels(name, sample)), ...byRights(served)];
     const uids = (objects: readonly KubeObject[]): string[] => [...new Set(objects.map(({ uid }) => uid))];
     return found.length > 0 ? { served: uids(served), pods: uids(found) } : [];
   });
@@ -92,9 +83,9 @@ function rootFinder({ roots, linksTo }: ResolvedMembers): (object: KubeObject) =
 
 type PodsByNamespace = ReadonlyMap<string | undefined, readonly KubeObject[]>;
 
-/** The Pods that may run as one of the subjects. Only these need to be read. */
-function podsNear(subjects: Subjects, podsIn: PodsByNamespace): KubeObject[] {
-  const namespaces = accountNamespaces(subjects);
+/** The Pods that may run as one of its subjects. Only these need to be read. */
+function podsNear(binding: Binding, podsIn: PodsByNamespace): KubeObject[] {
+  const namespaces = accountNamespaces(binding);
   return [...(namespaces === 'all' ? podsIn.keys() : new Set(namespaces))].flatMap(
     (one) => podsIn.get(one) ?? [],
   );
@@ -106,46 +97,36 @@ function accountOf(snapshot: Snapshot, pod: KubeObject): string {
 }
 
 /**
- * The subjects of each binding that lets an account near these Pods update an object. Nothing where that cannot be
- * read.
+ * The bindings that let an account near these Pods update one of the objects, which are of one type and namespace.
+ * Nothing where that cannot be read.
  */
 function whoMayUpdate(
   snapshot: Snapshot,
-  { type, namespace }: KubeObject,
+  served: readonly KubeObject[],
   podsIn: PodsByNamespace,
-): Subjects[] | undefined {
-  const typeOf = (kind = ''): ResourceType | undefined => snapshot.type({ group: RBAC, kind });
-  const [everywhere, here] = [typeOf('ClusterRoleBinding'), namespace ? typeOf('RoleBinding') : undefined];
-  if (everywhere && !snapshot.canList(everywhere)) return undefined;
-  if (here && !snapshot.canList(here, namespace)) return undefined;
+): Binding[] | undefined {
+  const { type, namespace } = served[0]!;
+  const kinds = namespace ? [CLUSTER_ROLE_BINDING, ROLE_BINDING] : [CLUSTER_ROLE_BINDING];
+  const types = kinds.flatMap((kind) => snapshot.type(kind) ?? []);
+  if (!types.every((one) => snapshot.canList(one, namespace))) return undefined;
 
-  const bindings = [
-    ...(everywhere ? snapshot.list(everywhere) : []),
-    ...(here ? snapshot.list(here, namespace) : []),
-  ];
-  return bindings.flatMap((binding) => {
-    const body = snapshot.body(binding);
-    const subjects = subjectsOf(binding, body);
-    const matters = podsNear(subjects, podsIn).length > 0;
-    const roleType = matters ? typeOf(textField(body, 'roleRef', 'kind')) : undefined;
-    if (!roleType) return [];
-    const home = roleType.namespaced ? binding.namespace : undefined;
-    const role = snapshot.find({
-      type: roleType,
-      namespace: home,
-      name: textField(body, 'roleRef', 'name') ?? '',
+  let isComplete = true;
+  const read = (object: KubeObject): { object: KubeObject; body: Json } => {
+    const body = snapshot.body(object);
+    isComplete &&= body !== undefined;
+    return { object, body: body ?? {} };
+  };
+  const updaters = types
+    .flatMap((one) => snapshot.list(one, namespace))
+    .map((object) => parseBinding(read(object)))
+    .filter((binding) => {
+      const ref = podsNear(binding, podsIn).length > 0 && roleOf(binding, snapshot);
+      if (!ref) return false;
+      const role = snapshot.find(ref);
+      if (!role) return !snapshot.canList(ref.type, ref.namespace);
+      return parseRole(read(role)).rules.some(
+        (rule) => allowsChange(rule, type) && served.some(({ name }) => coversName(rule, name)),
+      );
     });
-    const allows = role
-      ? listField(snapshot.body(role), 'rules').some((rule) => allowsUpdate(rule, type))
-      : !snapshot.canList(roleType, home);
-    return allows ? subjects : [];
-  });
-}
-
-function allowsUpdate(rule: Json, type: ResourceType): boolean {
-  return (
-    ruleCovers(rule, 'verbs', 'update', 'patch') &&
-    ruleCovers(rule, 'apiGroups', type.group) &&
-    ruleCovers(rule, 'resources', type.plural)
-  );
+  return isComplete ? updaters : undefined;
 }

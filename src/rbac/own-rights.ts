@@ -1,20 +1,15 @@
+// Finds the members on which the user's own access rests.
 import { readWholes } from '../admission/read.js';
 import type { Inventory } from '../cluster/inventory.js';
 import type { KubeClient, Scope, User, WholeObject } from '../kube/client.js';
-import { once, reachable } from '../model/collections.js';
-import {
-  isKind,
-  listField,
-  NAMESPACE,
-  scopeKey,
-  textField,
-  type Json,
-  type KubeObject,
-  type ResourceType,
-} from '../model/object.js';
+import { once, reachable, uniqueBy } from '../model/collections.js';
+import { ACCOUNT, SECRET } from '../model/kinds.js';
+import { authorizedIn, isKind, nameKey, scopeKey, typeByKind } from '../model/object.js';
+import type { GroupKind, KubeObject, ResourceType } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
-import { matchesSelector } from '../model/selector.js';
-import { accountIdentity, isAmong, RBAC, ruleCovers, subjectsOf } from './subjects.js';
+import { accountIdentity, aggregates, allows, appliesTo, coversName, RBAC, roleOf } from './bindings.js';
+import { CLUSTER_ROLE, CLUSTER_ROLE_BINDING, parseBinding, parseRole, ROLE_BINDING } from './bindings.js';
+import type { Role, Rule } from './bindings.js';
 
 const NEEDED_VERBS = ['delete', 'patch', 'get', 'list', 'watch'];
 
@@ -24,7 +19,7 @@ interface UserBinding {
   /** The binding and its role, where they are members. */
   readonly members: readonly KubeObject[];
   /** Absent where the role cannot be read. */
-  readonly rules?: readonly Json[];
+  readonly rules?: readonly Rule[];
 }
 
 interface NeededRight extends Scope {
@@ -46,7 +41,7 @@ export async function findOwnRights(
   if (user.groups.includes('system:masters')) return found;
 
   const { types, mayDoAnything } = await inventory.answer((snapshot) => ({
-    types: snapshot.types.filter(({ group }) => group === RBAC),
+    types: snapshot.types,
     mayDoAnything: snapshot.mayDoAnything(),
   }));
   const atRisk = plan.members.some(
@@ -76,11 +71,8 @@ function authenticates(object: KubeObject, user: User): boolean {
   if (user.boundTo?.includes(object.uid)) return true;
   const is = (account: string | undefined): boolean =>
     user.name === accountIdentity(object.namespace, account).name;
-  if (isKind(object, { group: '', kind: 'ServiceAccount' })) return is(object.name);
-  return (
-    isKind(object, { group: '', kind: 'Secret' }) &&
-    is(object.annotations['kubernetes.io/service-account.name'])
-  );
+  if (isKind(object, ACCOUNT)) return is(object.name);
+  return isKind(object, SECRET) && is(object.annotations['kubernetes.io/service-account.name']);
 }
 
 async function readUserBindings(
@@ -89,48 +81,43 @@ async function readUserBindings(
   objects: readonly KubeObject[],
   user: User,
 ): Promise<UserBinding[]> {
-  const typeOf = (kind: string | undefined): ResourceType | undefined =>
-    types.find((one) => one.kind === kind);
+  const served = { type: (kind: GroupKind) => typeByKind(types, kind) };
   const members = objects.filter(({ type }) => type.group === RBAC);
-  const read = async (kind: string, namespace?: string): ReturnType<typeof readWholes> => {
-    const type = typeOf(kind);
-    const known = members.filter((object) => object.type.kind === kind && object.namespace === namespace);
-    return type ? readWholes(client, { type, namespace }, known) : { wholes: [], complete: true };
+  const read = async (kind: GroupKind, namespace?: string): Promise<WholeObject[]> => {
+    const type = served.type(kind);
+    const known = members.filter((object) => isKind(object, kind) && object.namespace === namespace);
+    return type ? (await readWholes(client, { type, namespace }, known)).wholes : [];
   };
   const namespaces = new Set(objects.flatMap(({ namespace }) => namespace ?? []));
   const lists = await Promise.all([
-    read('ClusterRoleBinding'),
-    ...[...namespaces].map((namespace) => read('RoleBinding', namespace)),
+    read(CLUSTER_ROLE_BINDING),
+    ...[...namespaces].map((namespace) => read(ROLE_BINDING, namespace)),
   ]);
 
   const own = lists
-    .flatMap(({ wholes }) => wholes)
-    .filter(({ object, body }) => isAmong(user, subjectsOf(object, body)));
-  const goingRoles = new Set(members.filter(({ type }) => type.kind === 'ClusterRole').map(({ uid }) => uid));
-  const clusterRoles = once(() => read('ClusterRole'));
+    .flat()
+    .map(parseBinding)
+    .filter((binding) => appliesTo(binding, user));
+  const goingRoles = new Set(members.filter((object) => isKind(object, CLUSTER_ROLE)).map(({ uid }) => uid));
+  const clusterRoles = once(async () => (await read(CLUSTER_ROLE)).map(parseRole));
   const grants = await Promise.all(
-    own.map(async ({ object: binding, body }) => {
-      const type = typeOf(textField(body, 'roleRef', 'kind'));
-      const name = textField(body, 'roleRef', 'name') ?? '';
-      const ref = type && { type, name, namespace: type.namespaced ? binding.namespace : undefined };
-      const role = ref && (await client.getWhole(ref).catch(() => undefined));
-      const isRole = (object: KubeObject): boolean =>
-        ref !== undefined && object.name === name && scopeKey(object) === scopeKey(ref);
+    own.map(async (binding) => {
+      const ref = roleOf(binding, served);
+      const whole = ref && (await client.getWhole(ref).catch(() => undefined));
+      const role = whole && parseRole(whole);
       const grant = {
-        binding,
-        members: members.filter((object) => object.uid === binding.uid || isRole(object)),
-        rules: role && listField(role.body, 'rules'),
+        binding: binding.object,
+        members: members.filter(
+          (one) => one.uid === binding.object.uid || (ref && nameKey(one) === nameKey(ref)),
+        ),
+        rules: role?.rules,
       };
-      return role && goingRoles.size > 0 && selectorsOf(role).length > 0
-        ? bySource(grant, role, (await clusterRoles()).wholes, goingRoles)
+      return role?.selectors.length && goingRoles.size > 0
+        ? bySource(grant, role, await clusterRoles(), goingRoles)
         : grant;
     }),
   );
   return grants.flat();
-}
-
-function selectorsOf({ body }: WholeObject): Json[] {
-  return listField(body, 'aggregationRule', 'clusterRoleSelectors');
 }
 
 /**
@@ -139,36 +126,28 @@ function selectorsOf({ body }: WholeObject): Json[] {
  */
 function bySource(
   grant: UserBinding,
-  role: WholeObject,
-  clusterRoles: readonly WholeObject[],
+  role: Role,
+  clusterRoles: readonly Role[],
   going: ReadonlySet<string>,
 ): UserBinding[] {
-  const selectedBy = (parent: WholeObject): WholeObject[] =>
-    clusterRoles.filter(
-      ({ object }) =>
-        object.uid !== role.object.uid &&
-        selectorsOf(parent).some((selector) => matchesSelector(selector, object.labels)),
-    );
-  const goes = ({ object }: WholeObject): boolean => going.has(object.uid);
-  const rulesOf = ({ body }: WholeObject): Json[] => listField(body, 'rules');
+  const others = clusterRoles.filter(({ object }) => object.uid !== role.object.uid);
+  const selectedBy = (parent: Role): Role[] => others.filter((other) => aggregates(parent, other));
+  const goes = ({ object }: Role): boolean => going.has(object.uid);
   const lost = [...reachable(selectedBy(role), selectedBy)].filter(goes);
   if (lost.length === 0) return [grant];
   const left = [...reachable([role], (parent) => selectedBy(parent).filter((one) => !goes(one)))];
-  const rulesLeft = left.filter((one) => selectorsOf(one).length === 0).flatMap(rulesOf);
+  const rulesLeft = left.filter(({ selectors }) => selectors.length === 0).flatMap(({ rules }) => rules);
   return [
     grant.members.length > 0 ? grant : { ...grant, rules: rulesLeft },
-    ...lost.map((one) => ({ binding: grant.binding, members: [one.object], rules: rulesOf(one) })),
+    ...lost.map(({ object, rules }) => ({ binding: grant.binding, members: [object], rules })),
   ];
 }
 
-/** A request for a Namespace is authorized as one inside it. */
 function needsOf(objects: readonly KubeObject[]): NeededRight[] {
-  const scopes = objects.map((object) => ({
-    type: object.type,
-    namespace: isKind(object, NAMESPACE) ? object.name : object.namespace,
-  }));
-  const distinct = new Map(scopes.map((scope) => [`${scopeKey(scope)} ${scope.namespace}`, scope]));
-  return [...distinct.values()].flatMap((scope) => NEEDED_VERBS.map((verb) => ({ ...scope, verb })));
+  const scopes = objects.map((object) => ({ type: object.type, namespace: authorizedIn(object) }));
+  return uniqueBy(scopes, (scope) => `${scopeKey(scope)} ${scope.namespace}`).flatMap((scope) =>
+    NEEDED_VERBS.map((verb) => ({ ...scope, verb })),
+  );
 }
 
 function gives(
@@ -178,13 +157,7 @@ function gives(
 ): boolean {
   if (binding.namespace !== undefined && binding.namespace !== namespace) return false;
   if (!rules) return how === 'maybe';
-  return rules.some(
-    (rule) =>
-      ruleCovers(rule, 'verbs', verb) &&
-      ruleCovers(rule, 'apiGroups', type.group) &&
-      ruleCovers(rule, 'resources', type.plural) &&
-      (how === 'maybe' || listField(rule, 'resourceNames').length === 0),
-  );
+  return rules.some((rule) => allows(rule, verb, type) && (how === 'maybe' || coversName(rule)));
 }
 
 /**

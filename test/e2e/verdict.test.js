@@ -4,9 +4,11 @@ import * as consent from './verdict/consent.js';
 import * as everyday from './verdict/everyday.js';
 import * as hazards from './verdict/hazards.js';
 import * as late from './verdict/late.js';
+import * as rbac from './verdict/rbac.js';
 import { crds } from './verdict/scene.js';
 
 describe('the verdict', () => {
   const cluster = useCluster({ crds });
-  for (const part of [hazards, everyday, consent, late]) describe(part.title, () => part.tests(cluster));
+  for (const part of [hazards, everyday, consent, late, rbac])
+    describe(part.title, () => part.tests(cluster));
 });
