@@ -67,7 +67,7 @@ describe('an installed plugin', () => {
       expect(readFileSync(join(store, 'runtime/LICENSE'), 'utf8')).to.include('Node.js');
       expect(readFileSync(join(store, 'dist/THIRD-PARTY-LICENSES.txt'), 'utf8'))
         .to.match(/^@oclif\/core /m)
-        .and.match(/^yaml /m);
+        .and.match(/^js-yaml /m);
 
       const [, recipe] = /```sh\n(cat > [^`]*kubectl_complete[^`]*)```/.exec(
         readFileSync(join(ROOT, 'docs/install.md'), 'utf8'),
