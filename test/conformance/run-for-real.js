@@ -80,7 +80,7 @@ async function untilEnforced(cluster, mirror, { denyDelete, denyHold }) {
 /** Gives a function that runs the command once, through a proxy that has the scenario's latency and troubles. */
 async function commandOf(cluster, mirror, scenario) {
   const faults = new Faults(mirror, scenario);
-  const proxy = await startFaultProxy(cluster);
+  const proxy = await startFaultProxy(cluster, { http2: false });
   let onWrite;
   async function serve(exchange) {
     const { verb, resource, dryRun } = exchange.request;

@@ -38,7 +38,7 @@ describe('the client', () => {
 
   beforeEach(async () => {
     namespace = await cluster.namespace();
-    proxy = await startFaultProxy(cluster);
+    proxy = await startFaultProxy(cluster, { http2: false });
     client = await connect({ kubeconfig: proxy.kubeconfig, concurrency: 8 });
     cluster.track({ stop: () => client.close() });
     ({ types } = await client.discover());

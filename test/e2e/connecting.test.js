@@ -155,7 +155,7 @@ describe('connecting, beside kubectl', () => {
     });
 
     it('are read again from a token file that was replaced', async () => {
-      const proxy = await startFaultProxy(cluster);
+      const proxy = await startFaultProxy(cluster, { http2: false });
       const home = writeFiles({
         ...config({ server: { server: proxy.server }, user: { tokenFile: 'token' } }),
         token: 'old',
@@ -303,7 +303,7 @@ describe('connecting, beside kubectl', () => {
     });
 
     it('runs again when its token has expired', async () => {
-      const proxy = await startFaultProxy(cluster);
+      const proxy = await startFaultProxy(cluster, { http2: false });
       const lifeMs = 2000;
       const outlast = faults.after(() => sleep(lifeMs));
       proxy.inject(
@@ -395,7 +395,7 @@ describe('connecting, beside kubectl', () => {
     });
 
     it('can have a path prefix', async () => {
-      const { server } = await startFaultProxy(cluster, { prefix: '/k8s/clusters/c-1' });
+      const { server } = await startFaultProxy(cluster, { prefix: '/k8s/clusters/c-1', http2: false });
       await both({ files: config({ server: { server: `${server}/` } }) });
     });
 
@@ -442,14 +442,14 @@ describe('connecting, beside kubectl', () => {
     });
 
     it('is given up on after --request-timeout', async () => {
-      const proxy = await startFaultProxy(cluster);
+      const proxy = await startFaultProxy(cluster, { http2: false });
       proxy.inject({}, faults.hang, Infinity);
       const files = config({ server: { server: proxy.server } });
       await both({ files, args: ['--request-timeout=300ms'] }, /no answer in 0\.3s/);
     });
 
     it('is reported after a few attempts when nothing listens', async () => {
-      const proxy = await startFaultProxy(cluster);
+      const proxy = await startFaultProxy(cluster, { http2: false });
       proxy.stop();
       const files = config({ server: { server: proxy.server } });
       const { stderr } = await both({ files, args: ['-v=6'] }, /Cannot reach .*ECONNREFUSED/);
@@ -551,7 +551,7 @@ describe('connecting, beside kubectl', () => {
     });
 
     it('are read as kubectl reads them, on discovery and on a delete, however long', async () => {
-      const proxy = await startFaultProxy(cluster);
+      const proxy = await startFaultProxy(cluster, { http2: false });
       const long = 'x'.repeat(20_000);
       const escaped = Buffer.from('299 - "zoë said \\"no\\", twice", 110 - "stale"').toString('latin1');
       proxy.inject({ verb: 'discover' }, withWarnings('299 - "log in again soon"'), Infinity);
@@ -568,7 +568,7 @@ describe('connecting, beside kubectl', () => {
       const namespace = await cluster.namespace();
       const root = await api.create(ConfigMap('root', { namespace }));
       const slow = await api.create(Secret('slow', { controller: root, finalizers: ['example.com/slow'] }));
-      const proxy = await startFaultProxy(cluster);
+      const proxy = await startFaultProxy(cluster, { http2: false });
       const warn = withWarnings(Buffer.from('299 - "in use\u009b2J\u202e"').toString('latin1'));
       let terminal;
       const inLiveView = async (exchange) => {

@@ -36,7 +36,7 @@ describe('a run through faults', () => {
   let proxy;
 
   beforeEach(async () => {
-    proxy = await startFaultProxy(cluster);
+    proxy = await startFaultProxy(cluster, { http2: false });
   });
 
   const start = (tree, more = '', exit = 0, options = undefined) =>
@@ -293,7 +293,7 @@ describe('a run through faults', () => {
         await createSampleTree(cluster, { paused: true }),
         await createSampleTree(cluster, { paused: true }),
       ];
-      const balancer = await startFaultProxy(cluster);
+      const balancer = await startFaultProxy(cluster, { http2: false });
       const balance = (exchange) => exchange.pass().catch(() => faults.errorPage(502)(exchange));
       // The restart begins under a write, so that there is a request to retry as well as watches to resume.
       const { promise: stopped, resolve: stop } = resolvers();

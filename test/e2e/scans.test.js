@@ -184,7 +184,7 @@ describe('the load on the server', () => {
     /** Deletes one object. Its lists get no answer until `count` of them are in flight. Gives the most that were. */
     async function mostInFlight(count, flags = '') {
       const namespace = await cluster.namespace();
-      const proxy = await startFaultProxy(cluster, { http2: {} });
+      const proxy = await startFaultProxy(cluster);
       await api.create(ConfigMap('one', { namespace }));
       let [inFlight, most] = [0, 0];
       const hold = async ({ forward, begin, response }) => {
@@ -209,7 +209,7 @@ describe('the load on the server', () => {
 
     it('has the first scan under way before the root has been read, and the last before discovery', async () => {
       const namespace = await cluster.namespace();
-      const proxy = await startFaultProxy(cluster, { http2: {} });
+      const proxy = await startFaultProxy(cluster);
       const root = await api.create(ConfigMap('one', { namespace }));
       const afterScan = (count) =>
         faults.after(() => waitFor(() => scansOf(proxy) === count, `scan ${count}`));

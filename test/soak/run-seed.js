@@ -11,7 +11,7 @@ const isWrite = ({ verb, dryRun }) => ['delete', 'patch', 'update'].includes(ver
 export async function runSeed(cluster, seed) {
   const scenario = scenarioOf(seed);
   const world = await buildWorld(cluster, scenario);
-  const proxy = await startFaultProxy({ ...cluster, track: undefined });
+  const proxy = await startFaultProxy({ ...cluster, track: undefined }, { http2: false });
   try {
     const outcome = await tearDown(scenario, world, proxy);
     const faults = proxy.requests.filter(({ fault }) => fault && fault !== 'interrupt').length;

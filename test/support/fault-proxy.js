@@ -11,9 +11,10 @@ import { randomFaults } from './faults.js';
  * Connect through `proxy.server`, or `proxy.kubeconfig` for the admin. With `prefix`, it serves only under
  * that path. `proxy.requests` has `{ verb, resource, namespace, name, url, headers, body, at, status, fault }`
  * for each request. A verb is one of discover, get, list, watch, create, update, patch and delete.
- * It speaks HTTP/1.1, or with `http2` that protocol, with those settings. Then `proxy.sessions` has its sessions.
+ * It speaks HTTP/2 as the server does, with the settings in `http2`, and `proxy.sessions` has its sessions. With
+ * `http2: false` it speaks HTTP/1.1, which costs dozens of handshakes in each run.
  */
-export async function startFaultProxy(cluster, { prefix = '', http2 } = {}) {
+export async function startFaultProxy(cluster, { prefix = '', http2 = {} } = {}) {
   // All proxies share the open connections to the server, which saves dozens of handshakes in each test.
   const { agent } = cluster.api;
   const key = readFileSync(cluster.caFile.replace(/\.crt$/, '.key'));
