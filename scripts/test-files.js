@@ -9,6 +9,8 @@ const e2e = (...names) => names.map((name) => join('test/e2e', `${name}.test.js`
 const LONGEST = [
   ...e2e(
     'interference',
+    'operators',
+    'stopping',
     'operator-packs',
     'verdict',
     'helm-safety',
@@ -19,6 +21,7 @@ const LONGEST = [
     'install',
     'helm',
     'scans',
+    'demo',
   ),
   join('test/sim/simulate.test.js'),
 ];

@@ -10,7 +10,7 @@ await setUp();
 const args = process.argv.slice(2);
 const namesFiles = args.some((arg) => /(^|\/)test\//.test(arg) && (arg.includes('*') || existsSync(arg)));
 // A test file mostly waits for its control plane, so there are more jobs than cores.
-const jobs = Math.min(availableParallelism() + 3, 8);
+const jobs = Math.min(availableParallelism() + 5, 10);
 const everything = [...testFiles(), '--parallel'];
 if (!args.some((arg) => /^(-j|--jobs)/.test(arg))) everything.push(`--jobs=${jobs}`);
 

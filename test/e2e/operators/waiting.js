@@ -1,10 +1,11 @@
 import { expect } from 'chai';
-import { Child, CLEAN_UP, FAMILY, Parent } from '../support/family.js';
-import { ConfigMap, ensure, finalizersOf, isHeld, isMarked, Secret, useCluster } from '../support/index.js';
-import { hasStalled, timeOutWhen } from '../support/timeouts.js';
+import { Child, CLEAN_UP, FAMILY, Parent } from '../../support/family.js';
+import { ConfigMap, ensure, finalizersOf, isHeld, isMarked, Secret } from '../../support/index.js';
+import { hasStalled, timeOutWhen } from '../../support/timeouts.js';
 
-describe('controllers that wait for what the order holds back', () => {
-  const cluster = useCluster({ crds: FAMILY });
+export const title = 'controllers that wait for what the order holds back';
+
+export function tests(cluster) {
   const { api } = cluster;
   const finalizers = [CLEAN_UP];
   let namespace, order;
@@ -85,4 +86,4 @@ describe('controllers that wait for what the order holds back', () => {
     await order.sync();
     order.assertOrder([leaf, 'gone'], [shared, 'gone'], [middle, 'gone'], [parent, 'gone']);
   });
-});
+}

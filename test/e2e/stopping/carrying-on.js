@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect } from 'chai';
-import { Child, Chore, CLEAN_UP, FAMILY, Parent } from '../support/family.js';
+import { Child, Chore, CLEAN_UP, Parent } from '../../support/family.js';
 import {
   ensure,
   grant,
@@ -10,11 +10,11 @@ import {
   RoleBinding,
   scratchDirectory,
   Secret,
-  useCluster,
-} from '../support/index.js';
+} from '../../support/index.js';
 
-describe('carrying on in a cluster that has changed since the stop', () => {
-  const cluster = useCluster({ crds: [...FAMILY, Chore] });
+export const title = 'carrying on in a cluster that has changed since the stop';
+
+export function tests(cluster) {
   const { api } = cluster;
   let namespace;
   beforeEach(async () => {
@@ -32,7 +32,7 @@ describe('carrying on in a cluster that has changed since the stop', () => {
     const command = `parent root -n ${namespace} --keep secret/kept --yes`;
     await stopOnceMarked(command, root);
 
-    const { output } = await cluster.run(`${command} --release`, { exit: 0 });
+    const { output } = await cluster.run(`${command} --release`, { exit: 0, ownProcess: true });
 
     await api.removeFinalizer(root, CLEAN_UP);
     await api.untilGone(middle);
@@ -117,4 +117,4 @@ describe('carrying on in a cluster that has changed since the stop', () => {
     expect(stderr).to.include('Parent/root has a hold from an earlier run');
     expect(await Promise.all([root, leaf].map(api.get))).to.deep.equal([root, leaf]);
   });
-});
+}

@@ -1,20 +1,12 @@
 import { expect } from 'chai';
-import { Child, Chore, CLEAN_UP, FAMILY, Parent } from '../support/family.js';
-import {
-  ConfigMap,
-  ensure,
-  finalizersOf,
-  isMarked,
-  Secret,
-  sleep,
-  useCluster,
-  waitFor,
-} from '../support/index.js';
+import { Child, Chore, CLEAN_UP, FAMILY, Parent } from '../../support/family.js';
+import { ConfigMap, ensure, finalizersOf, isMarked, Secret, sleep, waitFor } from '../../support/index.js';
 
 const DEAD = 'family.example.com/dead';
 
-describe('awkward operators', () => {
-  const cluster = useCluster({ crds: [...FAMILY, Chore] });
+export const title = 'awkward operators';
+
+export function tests(cluster) {
   const { api } = cluster;
   let namespace;
   beforeEach(async () => {
@@ -211,4 +203,4 @@ describe('awkward operators', () => {
       .to.be.an('object')
       .that.does.not.have.property('ownerReferences');
   });
-});
+}

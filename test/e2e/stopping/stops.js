@@ -1,12 +1,13 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
-import { Child, CLEAN_UP, entryOf, FAMILY, Parent } from '../support/family.js';
-import { ConfigMap, finalizersOf, HOLD, isHeld, isMarked, Secret, useCluster } from '../support/index.js';
-import { hasStalled, timeOutWhen } from '../support/timeouts.js';
+import { Child, CLEAN_UP, entryOf, FAMILY, Parent } from '../../support/family.js';
+import { ConfigMap, finalizersOf, HOLD, isHeld, isMarked, Secret } from '../../support/index.js';
+import { hasStalled, timeOutWhen } from '../../support/timeouts.js';
 
-describe('a run that stops', () => {
-  const cluster = useCluster({ crds: FAMILY });
+export const title = 'a run that stops';
+
+export function tests(cluster) {
   const { api } = cluster;
   const finalizers = [CLEAN_UP];
   let namespace, order, command;
@@ -213,4 +214,4 @@ describe('a run that stops', () => {
       expect(finalizersOf(await api.get(bystander))).to.deep.equal([STUCK]);
     });
   });
-});
+}

@@ -3,24 +3,24 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { json } from 'node:stream/consumers';
 import { expect } from 'chai';
-import { paste } from '../support/diagnosis.js';
-import { Child, CLEAN_UP, FAMILY, Parent } from '../support/family.js';
+import { paste } from '../../support/diagnosis.js';
+import { Child, CLEAN_UP, Parent } from '../../support/family.js';
 import {
   concurrently,
   isHeld,
   KEYS,
   Namespace,
   Secret,
-  useCluster,
   ValidatingWebhookConfiguration,
   waitFor,
-} from '../support/index.js';
-import { DEADLINE, eventsOf, expectSpared, expectUnmarked, resultOf } from '../support/outcomes.js';
-import { parseEvents } from '../support/schemas.js';
-import { hasStalled, timeOutWhen } from '../support/timeouts.js';
+} from '../../support/index.js';
+import { DEADLINE, eventsOf, expectSpared, expectUnmarked, resultOf } from '../../support/outcomes.js';
+import { parseEvents } from '../../support/schemas.js';
+import { hasStalled, timeOutWhen } from '../../support/timeouts.js';
 
-describe('handing over to the cluster', () => {
-  const cluster = useCluster({ crds: FAMILY });
+export const title = 'handing over to the cluster';
+
+export function tests(cluster) {
   const { api } = cluster;
   const finalizers = [CLEAN_UP];
   const labels = { guarded: 'true' };
@@ -149,6 +149,7 @@ describe('handing over to the cluster', () => {
 
     const run = await cluster.run(`namespace ${namespace} --yes --hand-over-after 1s -o jsonl ${DEADLINE}`, {
       exit: 0,
+      ownProcess: true,
     });
 
     expect(resultOf(run).handedOver).to.equal(true);
@@ -198,4 +199,4 @@ describe('handing over to the cluster', () => {
         expect(await api.get(root)).to.deep.equal(root);
       },
     }));
-});
+}

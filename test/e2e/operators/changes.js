@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { Child, CLEAN_UP, entryOf, FAMILY, Parent } from '../support/family.js';
+import { Child, CLEAN_UP, entryOf, FAMILY, Parent } from '../../support/family.js';
 import {
   ClusterRole,
   ConfigMap,
@@ -8,11 +8,11 @@ import {
   KEYS,
   ownerReference,
   Secret,
-  useCluster,
-} from '../support/index.js';
+} from '../../support/index.js';
 
-describe('a cluster that changes', () => {
-  const cluster = useCluster({ crds: FAMILY });
+export const title = 'a cluster that changes';
+
+export function tests(cluster) {
   const { api } = cluster;
   const finalizers = [CLEAN_UP];
   let namespace, order;
@@ -204,4 +204,4 @@ describe('a cluster that changes', () => {
       for (const object of [namesake, child, elsewhere, theirs]) await expectUntouched(object);
     });
   });
-});
+}
