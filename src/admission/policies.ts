@@ -19,6 +19,8 @@ type State = Record<
   Value | undefined
 >;
 
+type LiftingDenial = ReturnType<PolicyJudge['deniesLifting']>;
+
 const DAEMON_SET = { group: 'apps', kind: 'DaemonSet' };
 
 export function judgeOf(
@@ -94,29 +96,41 @@ export function judgeOf(
   );
   const aboutLifting = validations.filter((_, n) => losesParam || !isSame(one![n], other![n]));
 
+  function judgeLifting(request: AdmissionRequest): LiftingDenial {
+    if (bindingsFor(policy, request).length === 0) return undefined;
+    const { object } = request;
+    const update = (from: State, to: State, later: boolean): Value[] =>
+      answersTo(request, updateOf(request, user, from, to), aboutLifting, later);
+    const lift = (finalizers: string[]): Value[] =>
+      update(stateOf(object, [...finalizers, HOLD], true), stateOf(object, finalizers, true), true);
+    const own = ownFinalizers(object);
+    const [now, held] = [stateOf(object, own, false), stateOf(object, [...own, HOLD], false)];
+    // A hold is usually the last finalizer when it is lifted. It may also be lifted after a stall, or after a stop
+    // before the object is marked.
+    const usual = lift([]);
+    const lifts = [usual, own.length > 0 ? lift(own) : usual, update(held, now, true)];
+    if (lifts.flat().every((admits) => admits === true)) return undefined;
+
+    // Where a validation gives the same answer to any update of this object, the dry run of the hold learns it.
+    const others = [update(now, held, false), update(held, held, false)];
+    const objects = (admits: Value, n: number): boolean =>
+      admits !== true && others.some((answers) => !isSame(answers[n], admits));
+    if (usual.some((admits, n) => admits === false && objects(admits, n))) return 'would';
+    return lifts.some((answers) => answers.some(objects)) ? 'may' : undefined;
+  }
+
+  // A run plans many times, and few objects change in between.
+  const judged = new Map<string, LiftingDenial>();
+
   return {
     name: policy.name,
     isAboutLifting: aboutLifting.length > 0,
 
     deniesLifting(request) {
-      if (bindingsFor(policy, request).length === 0) return undefined;
-      const { object } = request;
-      const update = (from: State, to: State, later: boolean): Value[] =>
-        answersTo(request, updateOf(request, user, from, to), aboutLifting, later);
-      const lift = (finalizers: string[], marked: boolean): Value[] =>
-        update(stateOf(object, [...finalizers, HOLD], marked), stateOf(object, finalizers, marked), true);
-      // The first is the usual one. The second follows a stall, and the third a stop before the object is marked.
-      const own = ownFinalizers(object);
-      const lifts = [lift([], true), lift(own, true), lift(own, false)];
-      if (lifts.flat().every((admits) => admits === true)) return undefined;
-
-      // Where a validation gives the same answer to any update of this object, the dry run of the hold learns it.
-      const [now, held] = [stateOf(object, own, false), stateOf(object, [...own, HOLD], false)];
-      const others = [update(now, held, false), update(held, held, false)];
-      const objects = (admits: Value, n: number): boolean =>
-        admits !== true && others.some((answers) => !isSame(answers[n], admits));
-      if (lifts[0]!.some((admits, n) => admits === false && objects(admits, n))) return 'would';
-      return lifts.some((answers) => answers.some(objects)) ? 'may' : undefined;
+      const { object, namespace } = request;
+      const key = `${object.uid} ${object.resourceVersion} ${namespace?.resourceVersion}`;
+      if (!judged.has(key)) judged.set(key, judgeLifting(request));
+      return judged.get(key);
     },
 
     deniesEmptying(request) {
