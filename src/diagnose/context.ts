@@ -18,7 +18,7 @@ export interface PlanFacts {
 }
 
 /** Lookups that cost more than a read. Each gives `undefined` until `gather` has fetched its result. */
-export interface Probes {
+interface Probes {
   readonly tryRemoval: (removal: Removal) => RemovalTrial | undefined;
   readonly relationsOf: (object: KubeObject) => Relations | undefined;
 }
@@ -74,12 +74,18 @@ export interface Blocker {
   readonly finding: FoundCause;
 }
 
+/** What several causes have in common. */
+export type CauseDetails = Omit<FoundCause, 'cause' | 'summary'>;
+
+/** Finds something out about one finalizer of one object. */
+export type Inquiry<T> = (context: DiagnosisContext, object: KubeObject, finalizer: string) => T;
+
 /** Checks for one cause, and gives `undefined` if it does not apply. */
-export type CauseCheck = (
-  context: DiagnosisContext,
-  object: KubeObject,
-  finalizer: string,
-) => FoundCause | undefined;
+export type CauseCheck = Inquiry<FoundCause | undefined>;
+
+export function clearedByControlPlane({ rules }: DiagnosisContext, finalizer: string): boolean {
+  return rules.finalizer(finalizer)?.controlPlane === true;
+}
 
 /** Which members go with which. It may have cycles, since objects can own each other. */
 export interface MemberLinks {
@@ -96,7 +102,7 @@ export interface LiveLinks extends MemberLinks {
   readonly live: ReadonlyMap<string, KubeObject>;
 }
 
-export function linksOf(plan: Plan): MemberLinks {
+function linksOf(plan: Plan): MemberLinks {
   const above = new Map(plan.members.map((member) => [member.object.uid, member.goesWith]));
   const below = new Map<string, string[]>();
   for (const [uid, sources] of above) for (const source of sources) append(below, source, uid);

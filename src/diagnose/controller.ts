@@ -1,5 +1,5 @@
 import { bodyOf, type Evidence } from '../cluster/evidence.js';
-import { groupBy } from '../model/collections.js';
+import { append } from '../model/collections.js';
 import type { Controller } from '../model/diagnosis.js';
 import { isBuiltIn } from '../model/kinds.js';
 import { typeName, type KubeObject } from '../model/object.js';
@@ -191,9 +191,9 @@ function workloadsBy(
 ): Map<string, Workload[]> {
   const { found, complete } = workloadsNear(evidence, near.namespace);
   return evidence.once(`workloads by ${key} ${complete || near.namespace}`, () => {
-    const pairs = found.flatMap((one) => [...new Set([one[key]].flat())].map((name) => ({ name, one })));
-    const groups = groupBy(pairs, (pair) => pair.name);
-    return new Map([...groups].map(([name, alike]) => [name, alike.map((pair) => pair.one)]));
+    const index = new Map<string, Workload[]>();
+    for (const one of found) for (const name of new Set([one[key]].flat())) append(index, name, one);
+    return index;
   });
 }
 

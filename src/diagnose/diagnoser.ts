@@ -7,7 +7,7 @@ import type { KubeObject } from '../model/object.js';
 import type { Plan, Refusal } from '../model/plan.js';
 import type { RuleBlock, RuleSet } from '../model/rules.js';
 import { namespaceWarnings, memberNamespaces } from './api-services.js';
-import { contextOf, planFactsOf, withDescendants, type DiagnosisContext, type Probes } from './context.js';
+import { contextOf, planFactsOf, withDescendants, type DiagnosisContext } from './context.js';
 import { diagnoseAll, diagnoseStall } from './find-causes.js';
 
 /** Changes nothing: it reads, and has dry runs sent. A read that fails becomes part of the answer, and is never thrown. */
@@ -54,42 +54,34 @@ export function createDiagnoser(
     keyOf: ({ uid }) => `relations ${uid}`,
     answerAll: (asked) => runner.relationsOf(asked),
   };
-  const evaluateWithProbes = <T>(evaluate: (evidence: Evidence, probes: Probes) => T): Promise<T> =>
-    gather(client, discovery, (evidence, ask) =>
-      evaluate(evidence, {
-        tryRemoval: (removal) => ask(removals, removal),
-        relationsOf: (object) => ask(relations, object),
-      }),
+
+  /** It is about every member, unless `among` gives some that are to be read again. */
+  function evaluateOn<T>(
+    plan: Plan,
+    blocks: readonly RuleBlock[],
+    evaluate: (context: DiagnosisContext) => T,
+    among?: readonly KubeObject[],
+  ): Promise<T> {
+    const facts = planFactsOf(plan, blocks, rules);
+    const objects = among && withDescendants(facts.links, among);
+    return gather(client, discovery, (evidence, ask) =>
+      evaluate(
+        contextOf(facts, evidence, objects ? refresh(evidence, objects) : facts.links.members.values(), {
+          tryRemoval: (removal) => ask(removals, removal),
+          relationsOf: (object) => ask(relations, object),
+        }),
+      ),
     );
+  }
 
   return {
-    diagnose(waiting, plan, blocks) {
-      const facts = planFactsOf(plan, blocks, rules);
-      const objects = withDescendants(facts.links, waiting);
-      return evaluateWithProbes((evidence, probes) =>
-        diagnoseStall(contextOf(facts, evidence, refresh(evidence, objects), probes)),
-      );
-    },
-
-    explain(plan, blocks) {
-      const facts = planFactsOf(plan, blocks, rules);
-      return evaluateWithProbes((evidence, probes) => ({
-        diagnoses: diagnoseAll(contextOf(facts, evidence, facts.links.members.values(), probes)),
-        now: evidence.now,
-      }));
-    },
-
-    evaluateByReading(plan, blocks, evaluate) {
-      const facts = planFactsOf(plan, blocks, rules);
-      const tryRemoval = (): RemovalTrial => ({ is: 'untried' });
-      return evaluateWithProbes((evidence, probes) =>
-        evaluate(contextOf(facts, evidence, facts.links.members.values(), { ...probes, tryRemoval })),
-      );
-    },
-
+    diagnose: (waiting, plan, blocks) => evaluateOn(plan, blocks, diagnoseStall, waiting),
+    explain: (plan, blocks) =>
+      evaluateOn(plan, blocks, (context) => ({ diagnoses: diagnoseAll(context), now: context.evidence.now })),
+    evaluateByReading: (plan, blocks, evaluate) =>
+      evaluateOn(plan, blocks, (context) => evaluate({ ...context, tryRemoval: () => ({ is: 'untried' }) })),
     rejection: (error, object) =>
       gather(client, discovery, (evidence) => diagnoseRejection(evidence, client.cluster, error, object)),
-
     async warnings(plan) {
       if (memberNamespaces(plan).size === 0) return [];
       return gather(client, discovery, (evidence) => namespaceWarnings(evidence, plan));

@@ -1,5 +1,6 @@
 import { bodyOf, every, type Evidence } from '../cluster/evidence.js';
 import { compareText } from '../model/collections.js';
+import { SECRET } from '../model/kinds.js';
 import {
   isKind,
   listField,
@@ -60,8 +61,8 @@ export interface Report {
 
 /** An object's bad conditions and recent Events. It costs two requests. */
 export function reportsOn(evidence: Evidence, object: KubeObject, withinMs = RECENT_MS): Report[] {
-  // A Secret has no conditions, and its body has its data.
-  const body = isKind(object, { group: '', kind: 'Secret' }) ? undefined : bodyOf(evidence, object);
+  // A Secret has no conditions, so its data need not be fetched.
+  const body = isKind(object, SECRET) ? undefined : bodyOf(evidence, object);
   const conditions = badConditions(body)
     .slice(0, MOST_REPORTS)
     .map((condition) => {

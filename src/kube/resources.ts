@@ -9,7 +9,7 @@ import type { Request } from './transport.js';
 const NOT_FOUND_RETRIES = 4;
 
 /** Whether the API server itself says that this very object does not exist. */
-export function saysMissing(reply: FinalReply, plural: string, name: string): boolean {
+function saysMissing(reply: FinalReply, plural: string, name: string): boolean {
   if (reply.status !== 404) return false;
   const status = statusIn(reply);
   if (textField(status, 'details', 'name') !== name || isDenial(status)) return false;

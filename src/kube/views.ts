@@ -115,7 +115,7 @@ export function throughViews(client: KubeClient, views: readonly TypeView[]): Ku
   };
 }
 
-export function foldViews(discovery: Discovery, views: readonly TypeView[]): Discovery {
+function foldViews(discovery: Discovery, views: readonly TypeView[]): Discovery {
   const served = views.flatMap(({ view, of, part }) => {
     const [type, whole] = [typeByKind(discovery.types, view), typeByKind(discovery.types, of)];
     return type && whole && type !== whole ? [{ type, whole, part }] : [];

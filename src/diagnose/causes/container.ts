@@ -11,7 +11,13 @@ import {
 } from '../../model/object.js';
 import { count, some } from '../../model/words.js';
 import { deadApiServices } from '../api-services.js';
-import { childrenOf, type CauseCheck, type DiagnosisContext, type FoundCause } from '../context.js';
+import {
+  childrenOf,
+  type CauseCheck,
+  type CauseDetails,
+  type DiagnosisContext,
+  type FoundCause,
+} from '../context.js';
 import { builtIn, NOBODY } from '../controller.js';
 import { badConditions, describeCondition, type Condition } from '../reports.js';
 import { kubectlOn, safeDeleteCommands, someObjects } from '../wording.js';
@@ -64,15 +70,13 @@ export function namespaceWaits(
   };
 }
 
-type Known = Omit<FoundCause, 'cause' | 'summary'>;
-
 /**
  * The namespace controller does not finish while discovery fails for any API, since that API may have objects in
  * the Namespace.
  */
 function deadApi(
   { evidence, cluster }: DiagnosisContext,
-  known: Known,
+  known: CauseDetails,
   conditions: Condition[],
 ): FoundCause | undefined {
   const faults = deadApiServices(evidence, cluster);
@@ -93,7 +97,7 @@ function deadApi(
 function failedCall(
   { evidence, cluster }: DiagnosisContext,
   container: KubeObject,
-  known: Known,
+  known: CauseDetails,
   conditions: Condition[],
 ): FoundCause | undefined {
   const messages = conditions.map((condition) => condition.message).join('\n');

@@ -1,6 +1,14 @@
 import { groupOf, isContainer, isHeld, isMarked, objectName, type KubeObject } from '../../model/object.js';
 import { count, some } from '../../model/words.js';
-import { childrenOf, type CauseCheck, type DiagnosisContext, type FoundCause } from '../context.js';
+import {
+  childrenOf,
+  clearedByControlPlane,
+  type CauseCheck,
+  type CauseDetails,
+  type DiagnosisContext,
+  type FoundCause,
+  type Inquiry,
+} from '../context.js';
 import { identify, type Identity } from '../controller.js';
 import { kubectlOn, safeDeleteCommands, someObjects } from '../wording.js';
 import { fixWorkload, isUp, stateOf } from '../workloads.js';
@@ -8,20 +16,11 @@ import { fixWorkload, isUp, stateOf } from '../workloads.js';
 const NOT_FOUND = 'No controller was found for this finalizer';
 const WHERE_IT_MAY_BE = 'It may be uninstalled, or run outside the cluster';
 
-export function identityOf(
-  { evidence, rules }: DiagnosisContext,
-  object: KubeObject,
-  finalizer: string,
-): Identity {
-  return identify(evidence, object, finalizer, rules.finalizer(finalizer));
-}
+const identityOf: Inquiry<Identity> = ({ evidence, rules }, object, finalizer) =>
+  identify(evidence, object, finalizer, rules.finalizer(finalizer));
 
 /** The parts of a diagnosis that are the same for every cause, where a controller should clear the finalizer. */
-export function aboutFinalizer(
-  context: DiagnosisContext,
-  object: KubeObject,
-  finalizer: string,
-): Omit<FoundCause, 'cause' | 'summary'> {
+export const aboutFinalizer: Inquiry<CauseDetails> = (context, object, finalizer) => {
   const { controller, evidence, workloads } = identityOf(context, object, finalizer);
   const { leaks, cleansUp } = context.rules.finalizer(finalizer) ?? {};
   return {
@@ -35,41 +34,37 @@ export function aboutFinalizer(
         : 'what this finalizer cleans up is left behind, outside the cluster too'),
     offerStrip: true,
   };
-}
+};
 
 export const operatorDown: CauseCheck = (context, object, finalizer) => {
   const { controller, workloads } = identityOf(context, object, finalizer);
   const [first] = workloads;
   if (!first || controller.health !== 'down') return undefined;
   const role = controller.confidence === 'possible' ? 'may be what clears it' : 'should clear it';
-  const about = aboutFinalizer(context, object, finalizer);
   return {
-    ...about,
+    ...withoutOperator(context, object, finalizer),
     cause: 'operator-down',
     summary:
       workloads.length === 1
         ? `${controller.name}, which ${role}, ${stateOf(first)}`
         : `none of the ${workloads.length} workloads that may clear it is ready`,
-    evidence: [...about.evidence, ...describeGoneParents(context, object)],
   };
 };
 
 export const operatorGone: CauseCheck = (context, object, finalizer) => {
   const { controller } = identityOf(context, object, finalizer);
   if (controller.health !== 'down') return undefined;
-  const about = aboutFinalizer(context, object, finalizer);
   return {
-    ...about,
+    ...withoutOperator(context, object, finalizer),
     cause: 'operator-gone',
     summary: `its operator (${controller.name}) seems to be uninstalled; installing it again lets it finish`,
-    evidence: [...about.evidence, ...describeGoneParents(context, object)],
     lastResort: true,
   };
 };
 
 export const parentGone: CauseCheck = (context, object, finalizer) => {
   const parents = goneParents(context, object);
-  if (parents.length === 0 || context.rules.finalizer(finalizer)?.controlPlane) return undefined;
+  if (parents.length === 0 || clearedByControlPlane(context, finalizer)) return undefined;
   return {
     ...suspectedCauseDetails(context, object, finalizer),
     cause: 'parent-gone',
@@ -91,7 +86,7 @@ export const waitsToBeLast: CauseCheck = (context, object, finalizer) => {
 };
 
 /** The cause to give when no check has found a fault. */
-export function noFault(context: DiagnosisContext, object: KubeObject, finalizer: string): FoundCause {
+export const noFault: Inquiry<FoundCause> = (context, object, finalizer) => {
   const { controller, workloads } = identityOf(context, object, finalizer);
   const found = withoutFault(context, object, finalizer);
   if (controller.health === 'healthy') {
@@ -109,72 +104,49 @@ export function noFault(context: DiagnosisContext, object: KubeObject, finalizer
     const down = workloads.filter((workload) => !isUp(workload)).map((workload) => workload.object);
     return unknown(`${count(workloads.length, 'workload')} may clear it; not ready: ${someObjects(down)}`);
   }
-  if (context.rules.finalizer(finalizer)?.controlPlane)
-    return unknown('the control plane has not cleared it yet');
+  if (clearedByControlPlane(context, finalizer)) return unknown('the control plane has not cleared it yet');
   return { ...unknown(NOT_FOUND), summary: `${NOT_FOUND}. ${WHERE_IT_MAY_BE}`, lastResort: true };
-}
+};
 
 /**
  * The evidence and fixes for a cause that is only a guess. They are those of `noFault`, since the guess may be
  * wrong.
  */
-export function suspectedCauseDetails(
-  context: DiagnosisContext,
-  object: KubeObject,
-  finalizer: string,
-): Omit<FoundCause, 'cause' | 'summary'> {
+export const suspectedCauseDetails: Inquiry<CauseDetails> = (context, object, finalizer) => {
   const about = withoutFault(context, object, finalizer);
-  return { ...about, evidence: [...about.evidence, ...describeAbsence(context, object, finalizer)] };
-}
+  const { controller, workloads } = identityOf(context, object, finalizer);
+  const isFound = controller.health !== 'unknown' || workloads.length > 0;
+  if (isFound || clearedByControlPlane(context, finalizer)) return about;
+  return { ...about, evidence: [...about.evidence, `${NOT_FOUND}. ${WHERE_IT_MAY_BE}`] };
+};
 
-function withoutFault(
-  context: DiagnosisContext,
-  object: KubeObject,
-  finalizer: string,
-): Omit<FoundCause, 'cause' | 'summary'> {
+/** It names two deadlocks that this tool's own order can cause, and that look just like a slow controller. */
+const withoutFault: Inquiry<CauseDetails> = (context, object, finalizer) => {
+  const { cluster, tree } = context;
   const about = aboutFinalizer(context, object, finalizer);
-  const hints = hintsFor(context, object, finalizer);
-  return {
-    ...about,
-    evidence: [...about.evidence, ...hints.evidence],
-    fixes: [...about.fixes, kubectlOn(context.cluster, 'describe', object), ...hints.fixes],
-    defers: true,
-  };
-}
-
-/** Two deadlocks that this tool's own order can cause, and that look just like a slow controller. */
-function hintsFor(
-  context: DiagnosisContext,
-  object: KubeObject,
-  finalizer: string,
-): Pick<FoundCause, 'evidence' | 'fixes'> {
-  const evidence: string[] = [];
-  const fixes: string[][] = [];
-  if (context.rules.finalizer(finalizer)?.controlPlane || isContainer(object)) return { evidence, fixes: [] };
-  const unmarked = childrenOf(context.tree, object).filter((child) => !isMarked(child));
+  const evidence = [...about.evidence];
+  const fixes = [...about.fixes, kubectlOn(cluster, 'describe', object)];
+  const mayDeadlock = !clearedByControlPlane(context, finalizer) && !isContainer(object);
+  const unmarked = mayDeadlock ? childrenOf(tree, object).filter((child) => !isMarked(child)) : [];
   if (unmarked.length > 0) {
     evidence.push(
       `The finalizer may wait for children that nobody has deleted: ${someObjects(unmarked)}. ` +
         'If so, --children-first deletes them',
     );
-    fixes.push(safeDeleteCommands(context.cluster, [object], '--children-first'));
+    fixes.push(...safeDeleteCommands(cluster, [object], '--children-first'));
   }
-  if (isHeld(object)) {
+  if (mayDeadlock && isHeld(object)) {
     evidence.push('The hold is a possible cause: some controllers wait until theirs is the last finalizer');
-    fixes.push(safeDeleteCommands(context.cluster, [object], '--release'));
+    fixes.push(...safeDeleteCommands(cluster, [object], '--release'));
   }
-  return { evidence, fixes: fixes.flat() };
-}
+  return { ...about, evidence, fixes, defers: true };
+};
 
-function describeAbsence(context: DiagnosisContext, object: KubeObject, finalizer: string): string[] {
-  const { controller, workloads } = identityOf(context, object, finalizer);
-  if (controller.health !== 'unknown' || workloads.length > 0) return [];
-  return context.rules.finalizer(finalizer)?.controlPlane ? [] : [`${NOT_FOUND}. ${WHERE_IT_MAY_BE}`];
-}
-
-function describeGoneParents(context: DiagnosisContext, object: KubeObject): string[] {
-  return goneParents(context, object).map((parent) => `Its parent ${parent} is gone, too`);
-}
+const withoutOperator: Inquiry<CauseDetails> = (context, object, finalizer) => {
+  const about = aboutFinalizer(context, object, finalizer);
+  const parents = goneParents(context, object).map((parent) => `Its parent ${parent} is gone, too`);
+  return { ...about, evidence: [...about.evidence, ...parents] };
+};
 
 /** The object's parents that a read has proved to be gone. */
 function goneParents({ evidence, tree }: DiagnosisContext, object: KubeObject): string[] {

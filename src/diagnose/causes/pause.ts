@@ -1,7 +1,12 @@
 import { asCommand } from '../../model/kubectl.js';
 import { objectName, type KubeObject } from '../../model/object.js';
 import type { RuleBlock } from '../../model/rules.js';
-import type { CauseCheck, DiagnosisContext, FoundCause } from '../context.js';
+import {
+  clearedByControlPlane,
+  type CauseCheck,
+  type DiagnosisContext,
+  type FoundCause,
+} from '../context.js';
 import { kubectlOn } from '../wording.js';
 import { aboutFinalizer } from './operator.js';
 
@@ -32,7 +37,7 @@ function describePause(
   finalizer: string,
   blocks: readonly RuleBlock[] | undefined,
 ): FoundCause | undefined {
-  if (!blocks?.[0] || context.rules.finalizer(finalizer)?.controlPlane) return undefined;
+  if (!blocks?.[0] || clearedByControlPlane(context, finalizer)) return undefined;
   const about = aboutFinalizer(context, object, finalizer);
   const commandOf = ({ fix }: RuleBlock): string | undefined => fix && asCommand(context.cluster, fix);
   const matches = blocks.map((block) => {

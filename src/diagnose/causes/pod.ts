@@ -1,5 +1,5 @@
 import { bodyOf, named } from '../../cluster/evidence.js';
-import { POD } from '../../model/kinds.js';
+import { JOB, NODE, POD } from '../../model/kinds.js';
 import { isKind, textField, type KubeObject } from '../../model/object.js';
 import { roughDuration } from '../../model/words.js';
 import type { CauseCheck, DiagnosisContext, FoundCause } from '../context.js';
@@ -18,7 +18,8 @@ export function waitsForKubelet(
 ): FoundCause | undefined {
   if (!isKind(pod, POD) || !pod.deletionGracePeriodSeconds) return undefined;
   const nodeName = textField(bodyOf(evidence, pod), 'spec', 'nodeName');
-  const node = nodeName ? named(evidence, { group: '', kind: 'Node' }, nodeName) : undefined;
+  const found = nodeName ? named(evidence, NODE, nodeName) : undefined;
+  const node = found === 'gone' ? undefined : found;
   const where = nodeName ? `node ${nodeName}` : 'its node';
   const overdue = evidence.now - Date.parse(pod.deletionTimestamp ?? '');
   const timing = `The grace period of ${fullName(pod)} ${
@@ -29,13 +30,11 @@ export function waitsForKubelet(
     ifForced: FORCED_DELETE,
     offerStrip: false,
   };
-  const look = typeof node === 'object' ? [kubectlOn(cluster, 'describe', node.object)] : [];
+  const look = node ? [kubectlOn(cluster, 'describe', node.object)] : [];
 
-  const ready = conditionsOf(typeof node === 'object' ? node.body : undefined).find(
-    (c) => c.type === 'Ready',
-  );
-  if (node !== undefined && ready?.status !== 'True') {
-    const state = node === 'gone' ? 'no longer exists' : 'is not ready';
+  const ready = conditionsOf(node?.body).find(({ type }) => type === 'Ready');
+  if (found && ready?.status !== 'True') {
+    const state = node ? 'is not ready' : 'no longer exists';
     return {
       ...common,
       cause: 'dead-node',
@@ -61,7 +60,7 @@ export function waitsForKubelet(
 export const jobTracking: CauseCheck = ({ evidence, cluster }, pod, finalizer) => {
   if (finalizer !== 'batch.kubernetes.io/job-tracking') return undefined;
   const owner = pod.owners.find((reference) => reference.controller && reference.kind === 'Job');
-  const job = owner ? named(evidence, { group: 'batch', kind: 'Job' }, owner.name, pod.namespace) : 'gone';
+  const job = owner ? named(evidence, JOB, owner.name, pod.namespace) : 'gone';
   const common = { cause: 'job-tracking', controller: builtIn('the Job controller') } as const;
   if (job === 'gone' || (job && job.object.uid !== owner?.uid)) {
     return {

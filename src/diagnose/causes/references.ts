@@ -5,7 +5,13 @@ import type { BrokenReference, Relations } from '../../model/diagnosis.js';
 import type { ReferenceImpact } from '../../model/impact.js';
 import { isMarked, nameKey, objectName, type KubeObject } from '../../model/object.js';
 import { shorten, some } from '../../model/words.js';
-import { ancestorsOf, type CauseCheck, type DiagnosisContext, type FoundCause } from '../context.js';
+import {
+  ancestorsOf,
+  clearedByControlPlane,
+  type CauseCheck,
+  type DiagnosisContext,
+  type FoundCause,
+} from '../context.js';
 import { fullName, kubectlOn, safeDeleteCommands } from '../wording.js';
 import { suspectedCauseDetails, noFault } from './operator.js';
 
@@ -65,7 +71,7 @@ export function withReferences(
   finding: FoundCause,
 ): FoundCause {
   const isOfUse = ['claim-in-use', 'unknown'].includes(finding.cause);
-  if (context.rules.finalizer(finalizer)?.controlPlane && !isOfUse) return finding;
+  if (clearedByControlPlane(context, finalizer) && !isOfUse) return finding;
   const { broken, users, unread } = relationsOf(context, object);
   const unsaid = (lines: readonly string[]): string[] => {
     const rest = lines.filter((line) => !finding.summary.startsWith(line));
@@ -81,7 +87,7 @@ export function withReferences(
 
 /** The control plane's own finalizers need nothing that an object refers to, and have causes of their own. */
 function relevantRelations(context: DiagnosisContext, object: KubeObject, finalizer: string): Relations {
-  return context.rules.finalizer(finalizer)?.controlPlane ? NONE : relationsOf(context, object);
+  return clearedByControlPlane(context, finalizer) ? NONE : relationsOf(context, object);
 }
 
 /**

@@ -4,7 +4,7 @@ import { isFinishedPod } from '../../model/body.js';
 import { append } from '../../model/collections.js';
 import { CLAIM, POD } from '../../model/kinds.js';
 import { kubectl } from '../../model/kubectl.js';
-import { field, isMarked, listField, textField, type KubeObject } from '../../model/object.js';
+import { field, isMarked, listField, textField } from '../../model/object.js';
 import type { ClusterInfo } from '../../model/plan.js';
 import type { CauseCheck } from '../context.js';
 import { builtIn } from '../controller.js';
@@ -74,19 +74,14 @@ function claimsOf({ object, body }: WholeObject): Set<string> {
   );
 }
 
-function managerOf(pod: KubeObject): string | undefined {
-  const owner = pod.owners.find((reference) => reference.controller);
-  return owner && `${owner.kind}/${owner.name}`;
-}
-
 function describeMount(pod: WholeObject): string {
   const name = fullName(pod.object);
   const phase = textField(pod.body, 'status', 'phase') ?? 'Unknown';
   if (isMarked(pod.object)) return `${name} is terminating`;
   if (isFinishedPod(pod.body))
     return `${name} has finished (${phase}), but counts as a user until it is deleted`;
-  const manager = managerOf(pod.object);
-  return `${name} is ${phase}${manager ? `, and ${manager} manages it` : ''}`;
+  const owner = pod.object.owners.find(({ controller }) => controller);
+  return `${name} is ${phase}${owner ? `, and ${owner.kind}/${owner.name} manages it` : ''}`;
 }
 
 /** Only a Pod that has finished is surely safe to delete. */
