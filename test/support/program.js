@@ -4,7 +4,7 @@ import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { scratchDirectory, spawnReaped } from './scratch.js';
 import { waitFor } from './wait.js';
-import { spawnWarm } from './warm.js';
+import { warmProcesses } from './warm.js';
 
 export const PROGRAM = fileURLToPath(new URL('../../bin/kubectl-safe_delete', import.meta.url));
 
@@ -18,6 +18,8 @@ export const SHORT_RUN_FLAGS = [
   '--single-threaded-gc',
   '--min-semi-space-size=16',
 ];
+
+const spawnWarm = warmProcesses(new URL('../../dist/main.js', import.meta.url), SHORT_RUN_FLAGS);
 
 /** Whether a warm process can stand in: Node reads its flags and some variables only once, and there is one stdin. */
 export function canBeWarm({ command, kubectl, env, input, nodeFlags }) {
@@ -62,7 +64,7 @@ export function startProgram(args, options = {}) {
   const { file, env, cwd, home, args: argv } = invocation(args, options);
   const { warm, nodeFlags } = options;
   const child = warm
-    ? spawnWarm([file, ...argv.slice(nodeFlags.length)], { nodeFlags, env, cwd })
+    ? spawnWarm([file, ...argv.slice(nodeFlags.length)], { env, cwd })
     : spawnReaped(file, argv, { env, cwd, stdio: 'pipe' });
   const seen = { stdout: '', stderr: '', output: '' };
   for (const stream of ['stdout', 'stderr']) {

@@ -6,7 +6,6 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import { buildSync } from 'esbuild';
 import { scratchDirectory, spawnReaped } from './scratch.js';
 
-const MAIN = new URL('../../dist/main.js', import.meta.url);
 const HOST = fileURLToPath(new URL('warm-process.js', import.meta.url));
 const STREAMS = ['stdout', 'stderr'];
 /** Follows a run's output on both streams. It is one character, so it never comes in two chunks. */
@@ -14,15 +13,12 @@ const END_OF_RUN = '\u{10FFFF}';
 /** Each takes about 160 MB. */
 const MOST_IDLE = 6;
 
-const idle = [];
-let bundle;
-
-/** Makes the built program one function. Each call evaluates its modules anew, so none remembers an earlier run. */
-function bundleAsFunction() {
+/** Makes the program one function. Each call evaluates its modules anew, so none remembers an earlier run. */
+function bundleAsFunction(main) {
   const outfile = join(scratchDirectory('warm'), 'program.mjs');
-  const url = JSON.stringify(MAIN);
+  const url = JSON.stringify(main);
   buildSync({
-    entryPoints: [fileURLToPath(MAIN)],
+    entryPoints: [fileURLToPath(main)],
     outfile,
     bundle: true,
     platform: 'node',
@@ -31,7 +27,7 @@ function bundleAsFunction() {
     logLevel: 'error',
     define: {
       'import.meta.url': url,
-      'import.meta.dirname': JSON.stringify(fileURLToPath(new URL('.', MAIN))),
+      'import.meta.dirname': JSON.stringify(fileURLToPath(new URL('.', main))),
     },
     banner: {
       js: `import { createRequire } from 'node:module';
@@ -43,8 +39,7 @@ function bundleAsFunction() {
   return pathToFileURL(outfile).href;
 }
 
-function startHost(nodeFlags, env) {
-  bundle ??= bundleAsFunction();
+function startHost(bundle, nodeFlags, env) {
   const host = spawnReaped(process.execPath, [...nodeFlags, HOST, bundle, END_OF_RUN], {
     env,
     stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
@@ -54,11 +49,21 @@ function startHost(nodeFlags, env) {
 }
 
 /**
- * Gives what looks like the run's own child process, without a stdin. A signal or `process.exit()` has its real
- * effect, and that process is not used again. `nodeFlags` must be the same in every call.
+ * Gives `spawn(argv, { env, cwd })` for the module at the URL `main`. That gives what looks like the run's own child
+ * process, without a stdin. A signal or `process.exit()` has its real effect, and that process is not used again.
  */
-export function spawnWarm(argv, { nodeFlags, env, cwd }) {
-  const host = idle.pop() ?? startHost(nodeFlags, env);
+export function warmProcesses(main, nodeFlags) {
+  const idle = [];
+  let bundle;
+  const giveBack = (host) =>
+    host.killed || idle.length === MOST_IDLE ? host.kill('SIGKILL') : idle.push(host);
+  return (argv, { env, cwd }) => {
+    bundle ??= bundleAsFunction(main);
+    return runIn(idle.pop() ?? startHost(bundle, nodeFlags, env), { argv, env, cwd }, giveBack);
+  };
+}
+
+function runIn(host, job, giveBack) {
   const run = new EventEmitter();
   const awaited = new Set([...STREAMS, 'code']);
   let exitCode;
@@ -76,8 +81,7 @@ export function spawnWarm(argv, { nodeFlags, env, cwd }) {
     awaited.delete(part);
     if (awaited.size > 0) return;
     close(exitCode, null);
-    if (host.killed || idle.length === MOST_IDLE) host.kill('SIGKILL');
-    else idle.push(host);
+    giveBack(host);
   }
 
   function onCode(code) {
@@ -96,6 +100,6 @@ export function spawnWarm(argv, { nodeFlags, env, cwd }) {
     });
   }
   run.kill = (signal) => !isOver && host.kill(signal);
-  host.on('message', onCode).on('close', close).on('error', fail).send({ argv, env, cwd });
+  host.on('message', onCode).on('close', close).on('error', fail).send(job);
   return run;
 }
