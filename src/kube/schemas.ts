@@ -1,12 +1,11 @@
 // Reads a cluster's types and their OpenAPI v3 schemas. It sends nothing but GET.
 import { messageOf } from '../model/error.js';
-import { field, groupOf, type Json, type ResourceType } from '../model/object.js';
+import { field, groupOf, listField, textField, type Json, type ResourceType } from '../model/object.js';
 import type { ClusterInfo } from '../model/plan.js';
-import type { Catalog, TypeSchema } from '../model/rule-check.js';
+import type { Catalog, Shape, TypeSchema } from '../model/rule-check.js';
 import { ApiError } from './api-error.js';
 import type { ConnectionOptions } from './client.js';
 import { discover } from './discovery.js';
-import { findSchema } from './openapi.js';
 import { groupVersionPath } from './paths.js';
 import { Aborted, Requester } from './requester.js';
 import { resolveSettings } from './settings.js';
@@ -69,14 +68,14 @@ async function readSchemas(
       .filter((path) => path.startsWith(prefix))
       .map((path) => path.slice(prefix.length));
     const found = await Promise.all(
-      versions.map(async (version) =>
-        findSchema(await read(groupVersionPath(type.group, version)), { ...type, version }),
-      ),
+      versions.map(async (version) => {
+        const shape = findSchema(await read(groupVersionPath(type.group, version)), { ...type, version });
+        return shape ? [[version, shape] as const] : [];
+      }),
     );
-    const own = found.find((schema) => schema?.version === type.version);
-    if (!own) return 'the server publishes no schema for the type';
-    const others = found.flatMap((other) => (other && other !== own ? [other] : []));
-    return { ...own, otherVersions: new Map(others.map(({ version, shape }) => [version, shape])) };
+    const versionShapes = new Map(found.flat());
+    const shape = versionShapes.get(type.version);
+    return shape ? { shape, versions: versionShapes } : 'the server publishes no schema for the type';
   }
 
   const failure = (error: unknown): string =>
@@ -84,4 +83,67 @@ async function readSchemas(
   return new Map(
     await Promise.all(types.map(async (type) => [type, await schemaOf(type).catch(failure)] as const)),
   );
+}
+
+const TYPES = ['object', 'array', 'string', 'integer', 'number', 'boolean'] as const;
+
+/** The type's schema, in the OpenAPI document of its group and version. */
+export function findSchema(
+  document: Json,
+  { group, version, kind }: Pick<ResourceType, 'group' | 'version' | 'kind'>,
+): Shape | undefined {
+  const schemas = field(document, 'components', 'schemas');
+  const name = Object.keys(schemas ?? {}).find((key) =>
+    listField(schemas, key, 'x-kubernetes-group-version-kind').some(
+      (entry) =>
+        textField(entry, 'kind') === kind &&
+        textField(entry, 'version') === version &&
+        (textField(entry, 'group') ?? '') === group,
+    ),
+  );
+  return name === undefined ? undefined : shapesIn(schemas)(name);
+}
+
+function shapesIn(schemas: Json | undefined): (name: string) => Shape {
+  const named = new Map<string, Shape>();
+
+  function shapeNamed(name: string): Shape {
+    let shape = named.get(name);
+    if (!shape) {
+      // It is entered before it is filled in, since a schema may refer to itself.
+      named.set(name, (shape = {}));
+      Object.assign(shape, shapeOf(field(schemas, name)));
+    }
+    return shape;
+  }
+
+  function shapeOf(schema: Json | undefined, inOpenList = false): Shape {
+    const reference = [schema, ...listField(schema, 'allOf')]
+      .map((part) => textField(part, '$ref'))
+      .find(Boolean);
+    if (reference) return shapeNamed(reference.slice(reference.lastIndexOf('/') + 1));
+
+    const open = inOpenList || field(schema, 'x-kubernetes-preserve-unknown-fields') === true;
+    const names = Object.keys(field(schema, 'properties') ?? {});
+    const type = TYPES.find((name) => name === textField(schema, 'type')) ?? (names[0] && 'object');
+    if (!type) return {};
+    if (type === 'array') return { type, items: shapeOf(field(schema, 'items'), open) };
+    if (type === 'boolean') return { type, choices: ['true', 'false'] };
+    if (type !== 'object') {
+      const choices = listField(schema, 'enum').flatMap((value) =>
+        typeof value === 'object' ? [] : `${value}`,
+      );
+      return { type, choices: choices.length > 0 ? choices : undefined };
+    }
+    const values = field(schema, 'additionalProperties');
+    return {
+      type,
+      fields: new Map(names.map((name) => [name, shapeOf(field(schema, 'properties', name))])),
+      values: values ? shapeOf(values) : undefined,
+      // A built-in type describes raw JSON as an object without fields.
+      open: open || (names.length === 0 && !values),
+    };
+  }
+
+  return shapeNamed;
 }

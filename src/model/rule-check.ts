@@ -18,9 +18,7 @@ export interface Shape {
 export interface TypeSchema {
   /** At the version in which objects are read. */
   readonly shape: Shape;
-  readonly otherVersions: ReadonlyMap<string, Shape>;
-  /** A CustomResourceDefinition defines the type. */
-  readonly custom: boolean;
+  readonly versions: ReadonlyMap<string, Shape>;
 }
 
 /** What a cluster says of its types. */

@@ -38,6 +38,6 @@ export interface TracedRule {
 /** What `--trace-rules` shows. */
 export interface RuleTrace {
   readonly rules: readonly TracedRule[];
-  /** How many built-in rules are left out, since they neither matched nor nearly did. */
+  /** How many built-in rules are left out, since they had no effect. */
   readonly idle: number;
 }

@@ -53,7 +53,7 @@ function schemasNeeded(packs: Packs, served: Omit<Catalog, 'schemaOf'>): Set<Res
     ...served,
     schemaOf(type) {
       asked.add(type);
-      return { shape: {}, otherVersions: new Map(), custom: true };
+      return { shape: {}, versions: new Map() };
     },
   });
   return asked;

@@ -77,7 +77,7 @@ function isListed(
   );
 }
 
-export function namesSubject(
+function namesSubject(
   query: SelectorQuery,
   object: KubeObject,
   subject: KubeObject,

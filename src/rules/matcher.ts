@@ -13,9 +13,8 @@ import type { Snapshot } from '../model/snapshot.js';
 import { adviceOf } from './advice.js';
 import { effectsOf } from './effects.js';
 import type { ReadBody } from './path.js';
-import { liveObjects, membersOnly } from './object-source.js';
 import { originOf, type LoadedRule, type RulePurpose, type RulesFor } from './rule.js';
-import { createSearch } from './search.js';
+import { createSearch, liveObjects, membersOnly } from './search.js';
 import type { Picker, PickerFactory } from './select.js';
 
 /** `types` are those that a selector may pick from. */

@@ -3,8 +3,7 @@ import type { KubeObject } from '../model/object.js';
 import { redactUrl } from '../model/url.js';
 import { some } from '../model/words.js';
 import { parsePath, readTexts, type ReadBody } from './path.js';
-import { valuesFrom, type Choice } from './placeholder.js';
-import { parseParts } from './template.js';
+import { parseParts, valuesFrom, type Choice } from './template.js';
 
 export interface MessageOptions {
   /** Placeholders that are not paths, already fit to print. */

@@ -3,8 +3,7 @@
 import type { SourceDocument } from '../files/documents.js';
 import type { Position } from '../model/rule-check.js';
 import type { RuleSet } from '../model/rules.js';
-import type { RulePack } from './pack.js';
-import { placeText, type Place } from './selections.js';
+import { placeText, type Place, type RulePack } from './pack.js';
 
 export interface Packs {
   readonly builtIn: readonly RulePack[];

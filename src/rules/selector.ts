@@ -1,11 +1,17 @@
 import { once } from '../model/collections.js';
-import type { KubeObject, ResourceType } from '../model/object.js';
-import { kindMatcher } from './glob.js';
-import { parseListing, type Lists } from './listing.js';
-import { listOf, type Expected, type OneOrMore, type Selection, type Selector } from './pack.js';
-import { parsePath, type Path } from './path.js';
+import { textField, type KubeObject, type ResourceType } from '../model/object.js';
+import { fitsPieces, kindMatcher } from './glob.js';
+import {
+  listOf,
+  type Expected,
+  type Listing,
+  type OneOrMore,
+  type Selection,
+  type Selector,
+} from './pack.js';
+import { parsePath, type Path, type ReadBody } from './path.js';
 import { parseReference, type ReadTargets } from './reference.js';
-import { parseTemplate, type Template } from './template.js';
+import { expand, parseTemplate, type Template } from './template.js';
 
 /** A condition on one path of an object. */
 export interface Test {
@@ -161,4 +167,27 @@ function parseTest(key: string, expected: Expected): Test {
     constant: anyOf.every((template) => template.constant),
     needsBody: path.needsBody || anyOf.some((template) => template.needsBody),
   };
+}
+
+/** Whether the holder's list has an entry that fits the object. */
+type Lists = (holder: KubeObject, object: KubeObject, body: ReadBody) => boolean;
+
+function parseListing({ at, entry = {} }: Listing): Lists {
+  const path = parsePath(at);
+  const templates = Object.entries(entry).map(([key, text]) => ({ key, template: parseTemplate(text) }));
+  return (holder, object, body) => {
+    // The core group is empty, in an object and in an entry alike.
+    const wanted = templates.map(({ key, template }) => ({
+      key,
+      text: expand([template], object, body)[0] ?? '',
+    }));
+    return path
+      .read(holder, body)
+      .some((found) => wanted.every(({ key, text }) => entryFits(textField(found, key) ?? '', text)));
+  };
+}
+
+/** A leading `!` marks an entry that excludes, so no star stands for it. */
+function entryFits(pattern: string, text: string): boolean {
+  return pattern.startsWith('!') === text.startsWith('!') && fitsPieces(pattern.split('*'), text);
 }

@@ -1,7 +1,14 @@
 // Reads references as the `uses` rules describe them.
 import { once } from '../model/collections.js';
-import { answersTo, field, textField } from '../model/object.js';
-import type { Json, JsonObject, KubeObject, ResourceType } from '../model/object.js';
+import {
+  answersTo,
+  field,
+  textField,
+  type Json,
+  type JsonObject,
+  type KubeObject,
+  type ResourceType,
+} from '../model/object.js';
 import type { Reach, Reference, ReferenceReader } from '../model/references.js';
 import { satisfies } from './conditions.js';
 import { createConventions } from './conventions.js';

@@ -1,8 +1,7 @@
 // What --trace-rules prints.
-import { groupBy } from '../model/collections.js';
 import type { KubeObject } from '../model/object.js';
 import { unreviewed, type Plan } from '../model/plan.js';
-import type { Matches, RuleTrace, SubjectTrace, TracedRule } from '../model/rule-trace.js';
+import type { Matches, RuleTrace, TracedRule } from '../model/rule-trace.js';
 import { printable } from '../model/safe-text.js';
 import { flush, say } from './streams.js';
 import { paint, paragraph, sections, styleOf, type Style } from './style.js';
@@ -30,63 +29,33 @@ function traceLines({ rules, idle }: RuleTrace, plan: Plan, style: Style): strin
   const layout = { style, name };
   const part = (title: string, lines: readonly string[]): string[] =>
     lines.length > 0 ? [paint(style, 'bold', title), ...lines] : [];
-  const own = rules.filter(({ position }) => position);
-  const builtIn = rules.filter(({ position }) => !position);
+  const own = rules.filter(({ position }) => position).map((rule) => ruleLines(rule, layout));
+  const builtIn = rules.filter(({ position }) => !position).map((rule) => ruleLines(rule, layout));
+  const more = builtIn.length - MOST_BUILT_IN;
+  const idleText = `${count(idle, `${builtIn.length > 0 ? 'other ' : ''}built-in rule`)} had no effect`;
   return sections(
-    part(
-      'Trace of your rules',
-      own.flatMap((rule) => ruleLines(rule, layout)),
-    ),
-    part('Trace of the built-in rules', builtInLines(builtIn, layout)),
-    idle > 0 ? [`${count(idle, `${builtIn.length > 0 ? 'other ' : ''}built-in rule`)} matched nothing.`] : [],
-  );
-}
-
-/** Those that had a subject come first. Of the others, a pack's rules often miss for one reason, which is said once. */
-function builtInLines(rules: readonly TracedRule[], layout: Layout): string[] {
-  const missed = ({ subjects }: TracedRule): string[] => missLines('    ', 'not for', subjects, layout);
-  const alike = groupBy(
-    rules.filter(({ subjects }) => subjects.objects.length === 0),
-    (rule) => [rule.pack, ...missed(rule)].join('\n'),
-  );
-  const entries = [
-    ...rules.filter(({ subjects }) => subjects.objects.length > 0).map((rule) => ruleLines(rule, layout)),
-    ...[...alike.values()].map(([first, ...others]) => [
-      titleOf(first!, layout) +
-        (others.length > 0 ? ` and ${count(others.length, 'more rule')} of the pack` : ''),
-      ...missed(first!),
+    part('Trace of your rules', own.flat()),
+    part('Trace of the built-in rules', [
+      ...builtIn.slice(0, MOST_BUILT_IN).flat(),
+      ...(more > 0 ? [`  … and ${number(more)} more`] : []),
     ]),
-  ];
-  const more = entries.length - MOST_BUILT_IN;
-  return [
-    ...entries.slice(0, MOST_BUILT_IN).flat(),
-    ...(more > 0
-      ? [`  … and ${number(more)} more. To see all the rules of a pack, give its file to --rules.`]
-      : []),
-  ];
+    idle > 0 ? paragraph(style, '', `${idleText}. To see why, give their pack's file to --rules.`) : [],
+  );
 }
 
-function titleOf({ pack, rule, verb, position }: TracedRule, { style }: Layout): string {
+function ruleLines({ pack, rule, verb, position, subjects, details }: TracedRule, layout: Layout): string[] {
   const where = position ? `, ${position.file}${position.line ? `:${position.line}` : ''}` : '';
-  return `  ${paint(style, 'cyan', `${pack}/${rule}`)} (${printable(verb + where)})`;
-}
-
-function ruleLines(rule: TracedRule, layout: Layout): string[] {
-  const { subjects, details } = rule;
-  if (details.length === 0) return [titleOf(rule, layout), ...matchLines('    ', 'for', subjects, layout)];
+  const title = `  ${paint(layout.style, 'cyan', `${pack}/${rule}`)} (${printable(verb + where)})`;
+  if (details.length === 0) return [title, ...matchLines('    ', 'for', subjects, layout)];
   const more = subjects.objects.length - details.length;
   return [
-    titleOf(rule, layout),
-    ...details.flatMap((detail) => subjectLines(detail, layout)),
+    title,
+    ...details.flatMap(({ subject, selections }) => [
+      ...paragraph(layout.style, '    for: ', layout.name(subject)),
+      ...[...selections].flatMap(([key, matches]) => matchLines('      ', key, matches, layout)),
+    ]),
     ...(more > 0 ? [`    … and for ${count(more, 'more subject')}`] : []),
     ...missLines('    ', 'not for', subjects, layout),
-  ];
-}
-
-function subjectLines({ subject, selections }: SubjectTrace, layout: Layout): string[] {
-  return [
-    ...paragraph(layout.style, '    for: ', layout.name(subject)),
-    ...[...selections].flatMap(([key, matches]) => matchLines('      ', key, matches, layout)),
   ];
 }
 

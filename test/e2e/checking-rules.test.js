@@ -169,7 +169,7 @@ describe("a pack's author", () => {
       const backup = (name, database, more) => Backup(name, { namespace, spec: { database }, ...more });
       await api.createAll([
         Database('orders', { namespace }),
-        backup('monday', 'orders', { annotations: { 'safe-delete.dev/keep': 'no' } }),
+        backup('monday', 'orders'),
         backup('audit', 'orders', { labels: { 'db.example.com/legal-hold': 'true' } }),
         backup('forged', HOSTILE),
         ...Array.from({ length: 12 }, (_, index) => backup(`billing-${index}`, 'billing')),
@@ -208,13 +208,14 @@ finalizers:`,
         'first: Backup/monday\n',
         '… and 9 more that came no nearer',
         'not for Backup/monday: labels[db.example.com/legal-hold] is missing, expected "true"',
-        'not for Backup/monday: annotations[safe-delete.dev/keep] is "no", expected',
         'objects: nothing, since the cluster serves no Bakup.db.example.com',
         "data.password is a Secret's data, which is never read",
       ])
         expect(traced.stderr).to.include(line);
       expect(traced.output).to.not.include('hunter2').and.not.include(btoa('hunter2'));
-      expect(traced.stderr.split('Trace of the built-in rules')[1].split('\n')).to.have.length.below(10);
+      expect(traced.stderr)
+        .to.match(/\d+ built-in rules had no effect/)
+        .and.not.include('Trace of the built-in');
     });
 
     it('gets the trace before a run, with text from the cluster as text', async () => {

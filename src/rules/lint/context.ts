@@ -1,15 +1,12 @@
-import type { GroupKind, ResourceType } from '../../model/object.js';
+import type { ResourceType } from '../../model/object.js';
 import type { Catalog } from '../../model/rule-check.js';
-import type { Place } from '../selections.js';
+import type { Place } from '../pack.js';
 
 export interface Remark {
   readonly severity: 'error' | 'note';
   readonly message: string;
-  readonly didYouMean?: readonly string[];
+  readonly didYouMean: readonly string[];
 }
-
-/** Each `Kind.group`, under its `Kind`. */
-export type KindIndex = ReadonlyMap<string, readonly string[]>;
 
 /** What the checks of one pack know, and where they report. */
 export interface Lint {
@@ -17,14 +14,12 @@ export interface Lint {
   readonly catalog?: Catalog;
   /** The cluster's, or without one the best known of Kubernetes' own. */
   readonly types: readonly ResourceType[];
-  /** Kinds that the built-in packs name, which therefore exist somewhere. */
-  readonly realKinds: KindIndex;
-  /** Every kind that this pack names. */
-  readonly namedKinds: KindIndex;
-  /** By the kind of a type that only shows another type's objects: that other kind. */
-  readonly views: ReadonlyMap<string, string>;
-  isScanned(type: GroupKind): boolean;
-  report(place: Place, remark: Remark): void;
+  /** Each `Kind.group` that the built-in packs name, and which therefore exists somewhere. */
+  readonly realKinds: ReadonlySet<string>;
+  /** By `Kind`: those that this pack names, or else those above. */
+  readonly namedKinds: ReadonlyMap<string, readonly string[]>;
+  isScanned(type: ResourceType): boolean;
+  report(place: Place, remark: Remark | undefined): void;
   notInstalled(place: Place, name: string): void;
   checked(what: 'kinds' | 'fields', item: string): void;
   skipped(reason: string, item: string): void;
@@ -44,23 +39,16 @@ export interface Types {
 export const ANY_TYPE: Types = { patterns: [], known: [], complete: false };
 
 export function unionOf(all: readonly Types[]): Types {
-  const [first] = all;
-  if (!first) return ANY_TYPE;
-  const namespaced = all.every((types) => types.namespaced === first.namespaced)
-    ? first.namespaced
-    : undefined;
-  if (all.some(({ patterns }) => patterns.length === 0)) return { ...ANY_TYPE, namespaced };
+  const scopes = new Set(all.map(({ namespaced }) => namespaced));
+  const namespaced = scopes.size === 1 ? [...scopes][0] : undefined;
+  if (all.length === 0 || all.some(({ patterns }) => patterns.length === 0))
+    return { ...ANY_TYPE, namespaced };
   return {
     patterns: [...new Set(all.flatMap(({ patterns }) => patterns))],
     known: [...new Set(all.flatMap(({ known }) => known))],
     complete: all.every(({ complete }) => complete),
     namespaced,
   };
-}
-
-/** `Kind.group`, as a pack writes it. */
-export function kindName({ kind, group }: GroupKind): string {
-  return group ? `${kind}.${group}` : kind;
 }
 
 /** `a, b or c`, with a long list cut short. */
@@ -70,10 +58,10 @@ export function anyOfText(items: readonly string[], most = 4): string {
   return [items.slice(0, -1).join(', '), ...items.slice(-1)].filter(Boolean).join(' or ');
 }
 
-export function error(message: string, didYouMean?: readonly string[]): Remark {
-  return { severity: 'error', message, didYouMean };
+export function error(message: string, guesses: readonly string[] = []): Remark {
+  return { severity: 'error', message, didYouMean: [...new Set(guesses)].slice(0, 3) };
 }
 
-export function note(message: string, didYouMean?: readonly string[]): Remark {
-  return { severity: 'note', message, didYouMean };
+export function note(message: string, guesses?: readonly string[]): Remark {
+  return { ...error(message, guesses), severity: 'note' };
 }

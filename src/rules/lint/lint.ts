@@ -2,12 +2,13 @@
 import { append, groupBy } from '../../model/collections.js';
 import { field, type Json } from '../../model/object.js';
 import type { Catalog, RuleFinding, RuleCheck } from '../../model/rule-check.js';
-import type { RulePack } from '../pack.js';
+import { parseKind } from '../glob.js';
+import { located, type Place, type RulePack } from '../pack.js';
 import { positionIn, type Packs } from '../provenance.js';
 import { createRuleSet } from '../rule-set.js';
-import type { Place } from '../selections.js';
-import { kindName, note, type KindIndex, type Lint, type Remark } from './context.js';
-import { checkPack } from './rules.js';
+import { note, type Lint, type Remark } from './context.js';
+import { checkTypes } from './kinds.js';
+import { checkRule, checkSelection } from './selectors.js';
 import { WELL_KNOWN_TYPES } from './well-known.js';
 
 interface Placed extends Remark {
@@ -16,13 +17,10 @@ interface Placed extends Remark {
 
 export function lintPacks({ builtIn, own }: Packs, catalog?: Catalog): RuleCheck {
   const rules = createRuleSet([...builtIn, ...own]);
-  const realKinds = indexKinds(builtIn.flatMap(kindsIn));
-  const views = new Map(
-    rules.views.filter(({ part }) => !part).map(({ view, of }) => [kindName(view), kindName(of)]),
-  );
+  const realKinds = kindsIn(builtIn);
+  const byWord = (kinds: Set<string>): Map<string, string[]> => groupBy(kinds, (one) => parseKind(one).kind);
   const checked = { kinds: new Set<string>(), fields: new Set<string>() };
   const unchecked = new Map<string, string[]>();
-
   const lastByName = new Map(own.map((pack) => [pack.name, pack]));
 
   const findings = own.flatMap((pack) => {
@@ -32,10 +30,9 @@ export function lintPacks({ builtIn, own }: Packs, catalog?: Catalog): RuleCheck
       catalog,
       types: catalog?.types ?? WELL_KNOWN_TYPES,
       realKinds,
-      views,
-      namedKinds: indexKinds(kindsIn(pack)),
+      namedKinds: new Map([...byWord(realKinds), ...byWord(kindsIn([pack]))]),
       isScanned: (type) => rules.scan(type) !== 'never',
-      report: (place, remark) => remarks.push({ ...remark, place }),
+      report: (place, remark) => remark && remarks.push({ ...remark, place }),
       notInstalled: (place, name) => absent.push([name, place]),
       checked: (what, item) => checked[what].add(item),
       skipped: (reason, item) => append(unchecked, reason, item),
@@ -62,6 +59,16 @@ export function lintPacks({ builtIn, own }: Packs, catalog?: Catalog): RuleCheck
   };
 }
 
+function checkPack(lint: Lint, pack: RulePack): void {
+  for (const [rule, place] of located(pack.rules, ['rules'])) checkRule(lint, rule, place);
+  for (const key of ['passive', 'regenerated'] as const) checkSelection(lint, pack[key], [key]);
+  for (const [view, place] of located(pack.views, ['views']))
+    for (const key of ['kind', 'of'] as const) checkTypes(lint, view[key], [...place, key]);
+  for (const [{ kind }, place] of located(pack.workloadClusters, ['workloadClusters']))
+    checkTypes(lint, kind, [...place, 'kind']);
+  for (const key of ['never', 'ifAllowed'] as const) checkTypes(lint, pack.scan?.[key], ['scan', key]);
+}
+
 /** One note for each group, since an operator's kinds come and go together. */
 function notInstalled(absent: readonly (readonly [string, Place])[]): Placed[] {
   const byGroup = groupBy(absent, ([name]) => name.slice(name.indexOf('.')));
@@ -72,48 +79,31 @@ function notInstalled(absent: readonly (readonly [string, Place])[]): Placed[] {
   });
 }
 
-/**
- * Reports each remark once, at its first position. With YAML aliases that is the anchor, which is the place to
- * correct.
- */
+/** Reports each remark once, at its first position. With YAML aliases that is the anchor, the place to correct. */
 function findingsOf(pack: RulePack, remarks: readonly Placed[]): RuleFinding[] {
   const placed = remarks
-    .map(({ place, severity, message, didYouMean = [] }) => ({
-      position: positionIn(pack, place),
-      remark: { severity, message, didYouMean },
-    }))
-    .sort(
-      ({ position: a }, { position: b }) =>
-        (a.line ?? 0) - (b.line ?? 0) || (a.column ?? 0) - (b.column ?? 0),
-    );
-  return [...groupBy(placed, ({ remark }) => JSON.stringify(remark)).values()].flatMap(
-    ([first, ...others]) =>
-      first
-        ? {
-            ...first.position,
-            ...first.remark,
-            pack: pack.name,
-            alsoAt: others.map(({ position }) => position),
-          }
-        : [],
+    .map(({ place, ...remark }) => ({ at: positionIn(pack, place), remark }))
+    .sort(({ at: a }, { at: b }) => (a.line ?? 0) - (b.line ?? 0) || (a.column ?? 0) - (b.column ?? 0));
+  return [...groupBy(placed, ({ remark }) => JSON.stringify(remark)).values()].map(([first, ...others]) => ({
+    ...first!.at,
+    ...first!.remark,
+    pack: pack.name,
+    alsoAt: others.map(({ at }) => at),
+  }));
+}
+
+/** The kinds with a group that the packs name. */
+function kindsIn(packs: readonly RulePack[]): Set<string> {
+  const under = (value: Json | undefined): (Json | undefined)[] =>
+    typeof value === 'object' && value !== null
+      ? [
+          ...['kind', 'never', 'ifAllowed'].flatMap((key) => field(value, key)),
+          ...Object.values(value).flatMap(under),
+        ]
+      : [];
+  return new Set(
+    under(packs as unknown as Json)
+      .filter((kind) => typeof kind === 'string')
+      .filter((kind) => kind.includes('.')),
   );
-}
-
-function indexKinds(kinds: readonly string[]): KindIndex {
-  const withGroups = [...new Set(kinds)].filter((kind) => kind.includes('.'));
-  return groupBy(withGroups, (kind) => kind.slice(0, kind.indexOf('.')));
-}
-
-function kindsIn(pack: RulePack): string[] {
-  const under = (value: Json | undefined): string[] => {
-    if (typeof value !== 'object' || value === null) return [];
-    const kinds = [field(value, 'kind')].flat().filter((kind) => typeof kind === 'string');
-    return [...kinds, ...Object.values(value).flatMap(under)];
-  };
-  const { rules, passive, regenerated, views, workloadClusters, scan } = pack;
-  return [
-    ...under([rules, passive, regenerated, views, workloadClusters] as Json),
-    ...(scan?.never ?? []),
-    ...(scan?.ifAllowed ?? []),
-  ];
 }

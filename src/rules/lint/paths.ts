@@ -1,11 +1,10 @@
-// Checks a path against the types that it is read from.
-import type { ResourceType } from '../../model/object.js';
-import type { Shape, TypeSchema } from '../../model/rule-check.js';
-import { parsePath, pathOf } from '../path.js';
-import type { Place } from '../selections.js';
+// Checks a path against the schemas of the types that it is read from, as path.ts follows it through an object.
+import type { Shape } from '../../model/rule-check.js';
 import { isTypoOf, similar } from '../../model/similar.js';
-import { anyOfText, error, kindName, note, type Lint, type Remark, type Types } from './context.js';
-import { respelled, suggestions, walk, type Walk } from './shapes.js';
+import { glob } from '../glob.js';
+import { filterIn, parsePath, pathOf } from '../path.js';
+import { anyOfText, error, note, type Lint, type Remark, type Types } from './context.js';
+import { kindName } from './kinds.js';
 import { COMMON_SHAPE } from './well-known.js';
 
 /** A pattern that fits more types than this is about no type in particular, and each schema is a large download. */
@@ -19,61 +18,74 @@ export interface PathCheck {
   readonly absent?: boolean;
 }
 
-/** Gives what stands at the path, where that is known. */
-export function checkPath(
-  lint: Lint,
-  text: string,
-  types: Types,
-  place: Place,
-): readonly Shape[] | undefined {
-  const { shapes, remark } = inspectPath(lint, text, types);
-  if (remark) lint.report(place, remark);
-  return shapes;
-}
-
 export function inspectPath(lint: Lint, text: string, types: Types): PathCheck {
   const { segments } = parsePath(text);
+  const [first = '', ...rest] = segments;
   const unreadable = whyUnreadable(segments, types);
   if (unreadable) return { remark: error(`${text} never has a value: ${unreadable}`) };
-  if (COMMON_SHAPE.fields?.has(segments[0] ?? '')) return inMetadata(text, segments);
+  if (COMMON_SHAPE.fields!.has(first)) {
+    const { ends } = walk(COMMON_SHAPE, segments);
+    if (ends.length > 0) return { shapes: ends };
+    return { remark: error(`no object has a field ${text}`, guessesFor([COMMON_SHAPE], segments)) };
+  }
 
-  const item = `${text} of ${anyOfText(types.patterns) || 'any kind'}`;
-  const schemas = new Map<ResourceType, TypeSchema>();
   let gap = whyNoSchemas(lint, types);
-  for (const type of gap ? [] : types.known) {
-    const schema = lint.catalog?.schemaOf(type);
-    if (typeof schema === 'object') schemas.set(type, schema);
-    else gap = schema;
-  }
-  const walks = [...schemas.values()].map(({ shape }) => walk(shape, segments));
-  const reached = walks.filter(({ ends }) => ends.length > 0);
-  const certain = types.complete && !gap;
-
-  if (reached.some(({ unnamed }) => !unnamed)) {
+  const schemas = (gap ? [] : types.known).flatMap((type) => {
+    const schema = lint.catalog!.schemaOf(type);
+    if (typeof schema === 'object') return { type, ...schema, ...walk(schema.shape, segments) };
+    gap = schema;
+    return [];
+  });
+  const item = `${text} of ${anyOfText(types.patterns) || 'any kind'}`;
+  const names = anyOfText(schemas.map(({ type }) => kindName(type)));
+  const ends = schemas.flatMap(({ ends }) => ends);
+  if (schemas.some(({ unnamed }) => !unnamed)) {
     lint.checked('fields', item);
-    return certain ? found(text, reached) : {};
+    return types.complete && !gap ? { shapes: ends } : {};
   }
-  if (reached.length > 0 || gap) {
+
+  const roots = schemas.map(({ shape }) => shape);
+  const typos = roots.flatMap((root) => respelled(root, segments, isTypoOf));
+  if (ends.length > 0 || gap) {
     lint.skipped(gap ?? 'the schema allows any field there', item);
-    const typos = [...schemas.values()].flatMap(({ shape }) => respelled(shape, segments, true));
-    const unnamed = `the schema of ${namesOf(schemas)} allows ${text}, but does not name it`;
-    return {
-      remark: typos.length > 0 ? note(unnamed, [...new Set(typos)]) : mistypedMetadata(text, segments),
-    };
+    if (typos.length > 0)
+      return { remark: note(`the schema of ${names} allows ${text}, but does not name it`, typos) };
+    // Any field may exist here, but not one such as `nmae`.
+    const meant = [...COMMON_SHAPE.fields!.keys(), 'spec', 'status'].find(
+      (name) => isTypoOf(first, name) && ![`${name}s`, 'uuid', 'stats'].includes(first),
+    );
+    return { remark: meant ? error(`there is no field ${text}`, [pathOf([meant, ...rest])]) : undefined };
   }
+
   lint.checked('fields', item);
-  return missing(text, segments, schemas, certain);
+  for (const { type, versions: all } of schemas) {
+    const versions = [...all].filter(([, shape]) => !walk(shape, segments).unnamed);
+    const where = `${kindName(type)} has ${text} only at ${versions.map(([version]) => version).join(' and ')}`;
+    if (versions.length > 0)
+      return { remark: note(`${where}. This cluster is read at ${type.version}, where it has no value`) };
+  }
+  const guesses = guessesFor([...roots, COMMON_SHAPE], segments);
+  const lacks = `${schemas.length > 1 ? `none of ${names} has a` : `${names} has no`} field ${text}`;
+  const { index, fields } = schemas[0]!.unnamed!;
+  const parent = pathOf(segments.slice(0, index)) || 'it';
+  const isHelpful = guesses.length === 0 && schemas.length === 1 && fields.length <= 8;
+  const hint = isHelpful ? `: ${parent} has ${fields.join(', ') || 'no fields'}` : '';
+  const remark = types.complete
+    ? error(lacks + hint, guesses)
+    : note(`${lacks}, though a kind that is not installed may`, guesses);
+  return { remark, absent: typos.length === 0 };
 }
 
-function whyUnreadable([first, second = '']: readonly string[], types: Types): string | undefined {
-  const onlySecrets =
-    types.patterns.length > 0 && types.patterns.every((name) => /^(Secret|secrets)$/.test(name));
+function whyUnreadable(
+  [first, second = '']: readonly string[],
+  { patterns, namespaced }: Types,
+): string | undefined {
+  const onlySecrets = patterns.length > 0 && patterns.every((name) => /^(Secret|secrets)$/.test(name));
   if (onlySecrets && (first === 'data' || first === 'stringData')) return "a Secret's data is never read";
   if (first === 'annotations' && second.includes('last-applied'))
     return "the annotation can hold a Secret's data, so it is never read";
-  if (first === 'metadata' && second === 'managedFields') return 'it is never read';
-  if (first === 'namespace' && types.namespaced === false)
-    return `${anyOfText(types.patterns) || 'the object'} is cluster-scoped`;
+  if (first === 'namespace' && namespaced === false)
+    return `${anyOfText(patterns) || 'the object'} is cluster-scoped`;
   return undefined;
 }
 
@@ -83,74 +95,62 @@ function whyNoSchemas({ catalog }: Lint, { patterns, known }: Types): string | u
   return known.length === 0 ? 'the cluster has no such kind' : undefined;
 }
 
-function inMetadata(text: string, segments: readonly string[]): PathCheck {
-  const result = walk(COMMON_SHAPE, segments);
-  if (result.ends.length > 0) return found(text, [result]);
-  const guesses = suggestions(COMMON_SHAPE, segments);
-  return { remark: error(`no object has a field ${text}${listHint(segments, [result])}`, guesses) };
+interface Walk {
+  /** What the path leads to. Empty if the schema rules it out. */
+  readonly ends: readonly Shape[];
+  /** The first segment that the schema does not name, and the fields that it names there. */
+  readonly unnamed?: { readonly index: number; readonly fields: readonly string[] };
 }
 
-/**
- * Without a schema any top-level field may exist, but an obvious typo of a common one, such as `nmae`, is still
- * reported.
- */
-function mistypedMetadata(text: string, [first = '', ...rest]: readonly string[]): Remark | undefined {
-  const meant = [...(COMMON_SHAPE.fields?.keys() ?? []), 'spec', 'status'].find(
-    (name) => isTypoOf(first, name) && ![`${name}s`, 'uuid', 'stats'].includes(first),
-  );
-  return meant ? error(`there is no field ${text}`, [pathOf([meant, ...rest])]) : undefined;
-}
-
-function found(text: string, walks: readonly Walk[]): PathCheck {
-  const impossible = walks.map(({ filters }) =>
-    filters.find(({ value, shapes }) => shapes.every(({ choices }) => choices && !choices.includes(value))),
-  );
-  const [filter] = impossible;
-  if (!filter || impossible.includes(undefined)) return { shapes: walks.flatMap(({ ends }) => ends) };
-  const choices = filter.shapes.flatMap((shape) => shape.choices ?? []);
-  const message = `in ${text}, ${filter.key} is never "${filter.value}": it is ${anyOfText(choices, 8)}`;
-  return { remark: error(message, similar(filter.value, choices)) };
-}
-
-function missing(
-  text: string,
-  segments: readonly string[],
-  schemas: ReadonlyMap<ResourceType, TypeSchema>,
-  certain: boolean,
-): PathCheck {
-  for (const [type, { otherVersions }] of schemas) {
-    const versions = [...otherVersions].filter(([, shape]) => !walk(shape, segments).unnamed);
-    if (versions.length === 0) continue;
-    const where = `${kindName(type)} has ${text} only at ${versions.map(([version]) => version).join(' and ')}`;
-    return { remark: note(`${where}. This cluster is read at ${type.version}, where it has no value`) };
+function walk(root: Shape, segments: readonly string[]): Walk {
+  let ends = [root];
+  let unnamed: Walk['unnamed'];
+  for (const [index, segment] of segments.entries()) {
+    const filter = filterIn(segment);
+    const fits = glob(filter?.key ?? segment);
+    const fields = ends.flatMap((shape) => [...(shape.fields ?? [])]);
+    const next = [
+      ...fields.filter(([name]) => fits(name)).map(([, shape]) => shape),
+      ...ends.flatMap(({ values }) => values ?? []),
+    ];
+    if (next.length === 0) {
+      const here = { index, fields: fields.map(([name]) => name) };
+      if (!ends.some((shape) => shape.open ?? !shape.type)) return { ends: [], unnamed: here };
+      unnamed ??= here;
+      next.push({});
+    }
+    if (!filter) ends = next.map((shape) => shape.items ?? shape);
   }
-  const shapes = [...schemas.values()].map(({ shape }) => shape);
-  const typos = [...shapes, COMMON_SHAPE].flatMap((shape) => respelled(shape, segments, true));
-  const guesses = typos.length > 0 ? typos : shapes.flatMap((shape) => suggestions(shape, segments));
-  const walks = shapes.map((shape) => walk(shape, segments));
-  const lacks = `${schemas.size > 1 ? `none of ${namesOf(schemas)} has a` : `${namesOf(schemas)} has no`} field ${text}`;
-  const didYouMean = [...new Set(guesses)].slice(0, 3);
-  const hint = listHint(segments, walks) || (guesses.length > 0 ? '' : fieldsHint(segments, walks));
-  const remark = certain
-    ? error(lacks + hint, didYouMean)
-    : note(`${lacks}, though a kind that is not installed may`, didYouMean);
-  return { remark, absent: typos.length === 0 };
+  return { ends, unnamed };
 }
 
-function namesOf(schemas: ReadonlyMap<ResourceType, TypeSchema>): string {
-  return anyOfText([...schemas.keys()].map(kindName));
+/** The path with each name that the schema lacks replaced by a like one that `accepts` takes. */
+function respelled(root: Shape, segments: readonly string[], accepts: typeof isTypoOf): string[] {
+  const { unnamed } = walk(root, segments);
+  if (!unnamed) return [pathOf(segments)];
+  const segment = segments[unnamed.index]!;
+  const written = filterIn(segment)?.key ?? segment;
+  return similar(written, unnamed.fields)
+    .filter((name) => accepts(written, name))
+    .flatMap((name) => {
+      const mended = segments.with(unnamed.index, name + segment.slice(written.length));
+      return walk(root, mended).ends.length > 0 ? [pathOf(mended)] : respelled(root, mended, accepts);
+    });
 }
 
-function listHint(segments: readonly string[], [first]: readonly Walk[]): string {
-  const isIndex = /^\d+$/.test(segments[first?.unnamed?.index ?? 0] ?? '');
-  return isIndex ? ': a list takes no index, and gives a value for each entry' : '';
-}
-
-function fieldsHint(segments: readonly string[], [first, ...others]: readonly Walk[]): string {
-  if (!first?.unnamed || others.length > 0) return '';
-  const { index, within } = first.unnamed;
-  const parent = index > 0 ? pathOf(segments.slice(0, index)) : 'it';
-  const names = within.flatMap(({ fields }) => [...(fields?.keys() ?? [])]);
-  if (names.length === 0) return `: ${parent} has no fields`;
-  return names.length <= 8 ? `: ${parent} has ${names.join(', ')}` : '';
+/** What may have been meant by a path that leads nowhere. */
+function guessesFor(roots: readonly Shape[], segments: readonly string[]): string[] {
+  // A list takes no index, and a key with dots in it needs brackets.
+  const rewritten = (root: Shape): string[] => {
+    const index = Math.max((walk(root, segments).unnamed?.index ?? 0) - 1, 0);
+    const unindexed = segments.filter((segment) => !/^(\d+|\*)$/.test(segment));
+    const joined = [...segments.slice(0, index), segments.slice(index).join('.')];
+    return [unindexed, joined].filter((path) => path.length > 0 && !walk(root, path).unnamed).map(pathOf);
+  };
+  const guesses = [
+    roots.flatMap((root) => respelled(root, segments, isTypoOf)),
+    roots.flatMap(rewritten),
+    roots.flatMap((root) => respelled(root, segments, () => true)),
+  ];
+  return guesses.find(({ length }) => length > 0) ?? [];
 }

@@ -1,24 +1,64 @@
-// Goes through a selection, and checks each part against the type that the matcher reads it from.
-import { listOf, type Listing, type Selection, type Selector } from '../pack.js';
+// Goes through a rule, and checks each part against the type that the matcher reads it from.
+import {
+  listOf,
+  located,
+  selectionsOf,
+  verbOf,
+  type Expected,
+  type Place,
+  type Rule,
+  type Selection,
+  type Selector,
+} from '../pack.js';
 import { parsePath, pathOf } from '../path.js';
-import { located, type Place } from '../selections.js';
 import { parseTemplate } from '../template.js';
-import { ANY_TYPE, anyOfText, error, kindName, note, unionOf, type Lint, type Types } from './context.js';
-import { excludesAll } from './exclusions.js';
-import { AS_KIND, AS_RESOURCE, checkType } from './kinds.js';
-import { checkPath } from './paths.js';
-import { checkReferences } from './references.js';
-import { checkCondition, checkPlaceholders } from './values.js';
+import { pathsOf } from '../uses.js';
+import { ANY_TYPE, anyOfText, error, unionOf, type Lint, type Types } from './context.js';
+import { checkTypes } from './kinds.js';
+import { checkCondition, checkPath, checkPlaceholders, checkReferences } from './values.js';
 
-export interface SelectorContext {
-  /** What the selection searches. Absent where it tests an object that is given. */
-  readonly search?: 'live' | 'members' | 'both';
+interface Scope {
+  /** The selection searches, and does not just test an object that is given. */
+  readonly searches?: boolean;
   /** Whose values fill the templates. Absent where that is the object itself. */
   readonly subject?: Types;
   /** In `unless`: what the object is known to be. */
   readonly object?: Types;
-  /** Only members are tested. */
-  readonly members?: boolean;
+  readonly onlyMembers?: boolean;
+}
+
+export function checkRule(lint: Lint, rule: Rule, place: Place): void {
+  const onlyMembers = !rule.member && !rule.keep && !rule.uses;
+  const subject = checkSelection(lint, rule.for, [...place, 'for'], { onlyMembers });
+  const warning = rule.block ?? rule.destroys ?? rule.breaks;
+  const others = new Map<string, Types>();
+  let ranked = subject;
+  for (const { keys, selection, among } of selectionsOf(rule)) {
+    const isRelated = keys.at(-1) === 'related';
+    const scope = {
+      searches: true,
+      subject: isRelated ? others.get('by') : subject,
+      onlyMembers: among === 'members',
+    };
+    const types = checkSelection(lint, selection, [...place, ...keys], scope);
+    if (keys.includes('rank')) ranked = types;
+    if (warning) others.set(isRelated ? 'related' : 'by', types);
+  }
+  if (rule.before?.rank) checkPath(lint, rule.before.rank.by, ranked, [...place, 'before', 'rank', 'by']);
+  checkPlaceholders(lint, rule.because, subject, [...place, 'because'], others);
+  if (warning?.fix) checkPlaceholders(lint, warning.fix, subject, [...place, verbOf(rule), 'fix'], others);
+
+  for (const [entry, at] of located(rule.uses?.references, [...place, 'uses', 'references'])) {
+    const [kind] = checkTypes(lint, entry.kind, [...at, 'kind']).patterns;
+    const places = located(entry.at, [...at, 'at']);
+    const paths = pathsOf(entry, rule.uses?.under).map((path, index): [string, Place] => [
+      entry.name === undefined ? path : pathOf([...parsePath(path).segments, entry.name]),
+      places[index]?.[1] ?? at,
+    ]);
+    // Here a reference without a namespace may mean any.
+    const ends = { holder: subject, target: ANY_TYPE, needsKind: kind?.includes('*') };
+    checkReferences(lint, paths, { ...ends, selects: entry.selector !== undefined });
+  }
 }
 
 /** Gives the types that the selection can pick. */
@@ -26,139 +66,81 @@ export function checkSelection(
   lint: Lint,
   selection: Selection | undefined,
   place: Place,
-  context: SelectorContext,
+  scope: Scope = {},
 ): Types {
-  return unionOf(
-    located(selection, place).map(([selector, at]) => checkSelector(lint, selector, at, context)),
-  );
+  return unionOf(located(selection, place).map(([selector, at]) => checkSelector(lint, selector, at, scope)));
 }
 
-function checkSelector(lint: Lint, selector: Selector, place: Place, context: SelectorContext): Types {
-  const types = typesOf(lint, selector, place, context);
-  const search = context.search === 'members' ? 'both' : context.search;
+function checkSelector(lint: Lint, selector: Selector, place: Place, scope: Scope): Types {
+  const at = (...keys: string[]): Place => [...place, ...keys];
+  const never = (key: string, why: string): void => lint.report(at(key), error(`this never matches: ${why}`));
+  const types = typesOf(lint, selector, place, scope);
+  const what = anyOfText(types.patterns) || 'what it picks';
   const subject = selector.via
-    ? checkSelection(lint, selector.via, [...place, 'via'], { search, subject: context.subject })
-    : (context.subject ?? types);
+    ? checkSelection(lint, selector.via, at('via'), { searches: scope.searches, subject: scope.subject })
+    : (scope.subject ?? types);
+  const check = (path: string, expected: Expected | undefined, ...keys: string[]): void => {
+    if (expected !== undefined) checkCondition(lint, { path, expected, types, subject }, at(...keys));
+  };
 
-  const { name, namespace } = selector;
-  if (name !== undefined)
-    checkCondition(lint, { path: 'name', expected: name, types, subject }, [...place, 'name']);
-  if (namespace !== undefined && namespace !== '*') {
-    if (types.namespaced === false) {
-      const what = anyOfText(types.patterns) || 'what it picks';
-      lint.report(
-        [...place, 'namespace'],
-        error(`this never matches: ${what} is cluster-scoped, and is in no namespace`),
-      );
-    } else
-      checkCondition(lint, { path: 'namespace', expected: namespace, types, subject }, [
-        ...place,
-        'namespace',
-      ]);
-  }
-  for (const map of ['labels', 'annotations', 'fields'] as const) {
-    for (const [key, expected] of Object.entries(selector[map] ?? {})) {
-      const path = map === 'fields' ? key : `${map}[${key}]`;
-      checkCondition(lint, { path, expected, types, subject }, [...place, map, key]);
-    }
-  }
-  for (const [resource, at] of located(selector.resource, [...place, 'resource']))
-    checkPlaceholders(lint, resource, subject, at);
-  checkReferences(lint, selector, 'ref', { holder: subject, target: types }, place);
-  checkReferences(lint, selector, 'backRef', { holder: types, target: subject }, place);
-  checkSelection(lint, selector.has, [...place, 'has'], { search: 'live', subject: types });
-  if (selector.listedBy)
-    checkListing(lint, selector.listedBy, { object: types, subject }, [...place, 'listedBy']);
-  checkSelection(lint, selector.unless, [...place, 'unless'], {
-    subject: selector.via ? subject : context.subject,
+  // An exception that is shared by several selectors need not apply to each.
+  if (selector.scope && types !== scope.object && types.namespaced !== (selector.scope === 'namespaced'))
+    never('scope', `${what} is ${types.namespaced ? 'namespaced' : 'cluster-scoped'}`);
+  if (selector.member === false && scope.onlyMembers) never('member', 'only members are looked at here');
+  const namespace = selector.namespace === '*' ? undefined : selector.namespace;
+  if (namespace !== undefined && types.namespaced === false)
+    never('namespace', `${what} is cluster-scoped, and is in no namespace`);
+  else check('namespace', namespace, 'namespace');
+  check('name', selector.name, 'name');
+  for (const map of ['labels', 'annotations', 'fields'] as const)
+    for (const [key, expected] of Object.entries(selector[map] ?? {}))
+      check(map === 'fields' ? key : `${map}[${key}]`, expected, map, key);
+  for (const [resource, here] of located(selector.resource, at('resource')))
+    checkPlaceholders(lint, resource, subject, here);
+
+  checkReferences(lint, located(selector.ref, at('ref')), {
+    holder: subject,
+    target: types,
+    needsKind: !selector.kind,
+  });
+  checkReferences(lint, located(selector.backRef, at('backRef')), { holder: types, target: subject });
+  checkSelection(lint, selector.has, at('has'), { searches: true, subject: types });
+  checkSelection(lint, selector.unless, at('unless'), {
+    subject: selector.via ? subject : scope.subject,
     object: types,
   });
-  for (const [key, why] of contradictions(selector, types, context))
-    lint.report([...place, key], error(`this never matches: ${why}`));
+  if (selector.listedBy) {
+    const { holder, at: list, entry = {} } = selector.listedBy;
+    const holders = checkSelection(lint, holder, at('listedBy', 'holder'), { searches: true, subject });
+    const hasList = checkPath(lint, list, holders, at('listedBy', 'at')) !== undefined;
+    for (const [key, text] of Object.entries(entry)) {
+      if (hasList)
+        checkPath(lint, pathOf([...parsePath(list).segments, key]), holders, at('listedBy', 'entry', key));
+      checkPlaceholders(lint, text, types, at('listedBy', 'entry', key));
+    }
+  }
   return types;
 }
 
-function checkListing(
-  lint: Lint,
-  { holder, at, entry = {} }: Listing,
-  { object, subject }: Record<'object' | 'subject', Types>,
-  place: Place,
-): void {
-  const holders = checkSelection(lint, holder, [...place, 'holder'], { search: 'live', subject });
-  const hasList = checkPath(lint, at, holders, [...place, 'at']) !== undefined;
-  for (const [key, text] of Object.entries(entry)) {
-    if (hasList) checkPath(lint, pathOf([...parsePath(at).segments, key]), holders, [...place, 'entry', key]);
-    checkPlaceholders(lint, text, object, [...place, 'entry', key]);
-  }
-}
-
-function typesOf(lint: Lint, selector: Selector, place: Place, { search, object }: SelectorContext): Types {
-  const resources = listOf(selector.resource).every((text) => parseTemplate(text).constant)
-    ? selector.resource
-    : undefined;
-  const [byKind, byResource] = (
-    [
-      [AS_KIND, selector.kind, new Set(listOf(selector.kind))],
-      [AS_RESOURCE, resources, new Set(listOf(resources))],
-    ] as const
-  )
-    .map(([spelling, names, siblings]) =>
-      located(names, [...place, spelling.key]).map(([name, at]) => {
-        const shown = lint.views.get(name);
-        if (shown)
-          lint.report(at, note(`${name} is a view: this picks ${shown}, and reads that one's fields`));
-        const types = checkType(lint, spelling, name, at, siblings);
-        const unseen = types.known.every((type) => !type.verbs.includes('list') || !lint.isScanned(type));
-        if (search && types.complete && unseen) {
-          const why = types.known.some((type) => lint.isScanned(type))
-            ? 'the server cannot list it'
-            : 'the kind is never scanned';
-          lint.report(at, error(`no ${name} is ever found: ${why}`));
-        }
-        return types;
-      }),
-    )
-    .map(unionOf) as [Types, Types];
-
-  const both = byKind.complete && byResource.complete;
-  if (both && !byKind.known.some((type) => byResource.known.includes(type))) {
-    const message = `this never matches: the resource is of kind ${anyOfText(byResource.known.map(kindName))}`;
-    lint.report([...place, 'resource'], error(message));
-  }
+function typesOf(lint: Lint, selector: Selector, place: Place, { searches, object }: Scope): Types {
+  const isFixed = listOf(selector.resource).every((text) => parseTemplate(text).constant);
+  const byResource = checkTypes(
+    lint,
+    isFixed ? selector.resource : undefined,
+    [...place, 'resource'],
+    'resource',
+  );
+  const byKind = checkTypes(lint, selector.kind, [...place, 'kind']);
   const types = [byKind, byResource].find(({ patterns }) => patterns.length > 0) ?? object ?? ANY_TYPE;
-  if (!selector.scope) return types;
-
+  for (const type of searches && types.complete ? types.known : []) {
+    if (lint.isScanned(type) && type.verbs.includes('list')) continue;
+    const why = lint.isScanned(type) ? 'the server cannot list it' : 'the kind is never scanned';
+    lint.report(
+      [...place, types === byKind ? 'kind' : 'resource'],
+      error(`no ${type.kind} is ever found: ${why}`),
+    );
+  }
+  if (!selector.scope || types.namespaced !== undefined) return types;
   const namespaced = selector.scope === 'namespaced';
-  if (types.namespaced === !namespaced) {
-    // An exception that is shared by several selectors need not apply to each.
-    if (types !== object) {
-      const scope = namespaced ? 'cluster-scoped' : 'namespaced';
-      lint.report([...place, 'scope'], error(`this never matches: ${anyOfText(types.patterns)} is ${scope}`));
-    }
-    return types;
-  }
   return { ...types, known: types.known.filter((type) => type.namespaced === namespaced), namespaced };
-}
-
-function* contradictions(
-  selector: Selector,
-  types: Types,
-  context: SelectorContext,
-): Generator<[string, string]> {
-  const { search, subject, members } = context;
-  if (excludesAll(selector, types))
-    yield ['unless', '`unless` excludes all that the rest of the selector picks'];
-  if (selector.gone && search === 'live') yield ['gone', 'only objects that exist are searched here'];
-  if (selector.member === false) {
-    if (selector.root) yield ['member', 'a root is a member'];
-    else if (members) yield ['member', 'only members are looked at here'];
-  }
-  const searchesOwnPlace =
-    !selector.via && !selector.ref && (selector.namespace ?? '{namespace}') === '{namespace}';
-  if (!search || !searchesOwnPlace || selector.name !== '{name}' || selector.is || selector.gone) return;
-  const [kind] = types.patterns;
-  const isOnlyKind = (one?: Types): boolean =>
-    Boolean(one?.complete && one.patterns.every((name) => name === kind));
-  if (kind && isOnlyKind(types) && isOnlyKind(subject))
-    yield ['name', `the only ${kind} of that name is the subject, which a selector never picks`];
 }

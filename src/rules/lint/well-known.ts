@@ -41,49 +41,30 @@ export const WELL_KNOWN_TYPES: readonly ResourceType[] = Object.entries(KINDS).f
 );
 
 const text: Shape = { type: 'string' };
-const flag: Shape = { type: 'boolean' };
+const flag: Shape = { type: 'boolean', choices: ['true', 'false'] };
 const whole: Shape = { type: 'integer' };
-const texts: Shape = { type: 'array', items: text };
 const textMap: Shape = { type: 'object', values: text };
 
-function objectOf(fields: Record<string, Shape>): Shape {
-  return { type: 'object', fields: new Map(Object.entries(fields)) };
+/** `texts` names the fields that are text. A list counts as its entries, as it does in a path. */
+function objectOf(texts: string, others: Record<string, Shape>): Shape {
+  const fields = texts.split(' ').map((name) => [name, text] as const);
+  return { type: 'object', fields: new Map([...fields, ...Object.entries(others)]) };
 }
 
-const owner = objectOf({
-  apiVersion: text,
-  kind: text,
-  name: text,
-  uid: text,
-  controller: flag,
-  blockOwnerDeletion: flag,
-});
-
-const WITHOUT_PREFIX = {
-  name: text,
-  namespace: text,
-  uid: text,
+/** These need no `metadata.` before them. */
+const TEXTS = 'name namespace uid finalizers deletionTimestamp';
+const OTHERS = {
   labels: textMap,
   annotations: textMap,
-  finalizers: texts,
-  ownerReferences: { type: 'array', items: owner } satisfies Shape,
-  deletionTimestamp: text,
+  ownerReferences: objectOf('apiVersion kind name uid', { controller: flag, blockOwnerDeletion: flag }),
 };
 
 /** The paths that an object of any type has. */
-export const COMMON_SHAPE = objectOf({
-  ...WITHOUT_PREFIX,
-  apiVersion: text,
-  kind: text,
-  group: text,
-  resource: text,
-  categories: texts,
-  metadata: objectOf({
-    ...WITHOUT_PREFIX,
-    creationTimestamp: text,
+export const COMMON_SHAPE = objectOf(`${TEXTS} apiVersion kind group resource categories`, {
+  ...OTHERS,
+  metadata: objectOf(`${TEXTS} creationTimestamp generateName resourceVersion`, {
+    ...OTHERS,
     deletionGracePeriodSeconds: whole,
-    generateName: text,
     generation: whole,
-    resourceVersion: text,
   }),
 });

@@ -1,264 +1,220 @@
 // Finds the near misses of a selection, and says why each failed. The verdicts are the matcher's own.
-import { compareText } from '../../model/collections.js';
+import { compareText, uniqueBy } from '../../model/collections.js';
 import { objectName, type KubeObject, type ResourceType } from '../../model/object.js';
 import type { Matches } from '../../model/rule-trace.js';
 import type { RuleSet } from '../../model/rules.js';
+import { isTypoOf } from '../../model/similar.js';
 import type { Snapshot } from '../../model/snapshot.js';
-import { passes } from '../conditions.js';
+import { passes, type Unmet } from '../conditions.js';
 import { listOf, type Selection } from '../pack.js';
-import type { ReadBody } from '../path.js';
+import { readTexts, type ReadBody } from '../path.js';
+import type { Search } from '../search.js';
+import type { Picker } from '../select.js';
 import { queriesOf, type SelectorQuery } from '../selector.js';
-import { fill } from '../template.js';
-import { nearnessOf, type Failure } from './nearness.js';
-import type { Searched, Tested } from './record.js';
-import { flowText, foundText, referenceText, testText, unfilledText, wasRead } from './wording.js';
+import { expand } from '../template.js';
+import { clipped, referenceText, testText, unfilledText, wasRead } from './wording.js';
 
 const MOST_ORIGINS = 5;
-const MOST_FACTS = 3;
+const MOST_MISSES = 5;
 const ONLY_MEMBERS = 'not a member, and this verb only orders members';
 
-/** A user's rule is explained at length. A built-in one is explained only where it came close. */
-export interface Depth {
-  readonly shown: 'plausible' | 'close';
-  readonly misses: number;
+/** What the matcher found for a subject, and how it searched. For a `for`, that is the subject or nothing. */
+export interface Answer {
+  readonly subject: KubeObject;
+  readonly found: readonly KubeObject[];
+  readonly by: Picker;
+  readonly live: Search;
+  readonly among: Search;
 }
 
-type SearchContext = Pick<Searched, 'by' | 'live' | 'among'>;
+interface Failure extends Answer {
+  readonly query: SelectorQuery;
+  readonly object: KubeObject;
+  /** Absent where it meets every condition, and lies outside what was searched. */
+  readonly unmet?: Unmet;
+}
+
+function failure(answer: Answer, query: SelectorQuery, object: KubeObject, subject: KubeObject): Failure {
+  return { ...answer, query, object, subject, unmet: answer.by.unmet(query, object, subject) };
+}
 
 export class Explainer {
-  private readonly body: ReadBody;
+  private readonly body: ReadBody = (object, part) => this.snapshot.body(object, part);
 
   constructor(
     private readonly snapshot: Snapshot,
     private readonly rules: RuleSet,
-    private readonly depth: Depth,
-  ) {
-    this.body = (object, part) => snapshot.body(object, part);
-  }
+  ) {}
 
   /** A rule's `for`. */
-  subjects(selection: Selection, tested: readonly Tested[]): Matches {
+  subjects(selection: Selection, tested: readonly Answer[]): Matches {
     const queries = queriesOf(selection);
-    const objects = tested.filter(({ fits }) => fits).map(({ object }) => object);
-    const failures = tested.flatMap(({ object, fits, by, live }) =>
-      (fits ? [] : queries)
-        .filter((query) => query.acceptsType(object.type))
-        .map((query) => ({
-          query,
-          object,
-          subject: object,
-          unmet: by.unmet(query, object, object),
-          context: { by, live, among: live },
-        })),
+    const failures = tested.flatMap((answer) =>
+      queries
+        .filter((query) => answer.found.length === 0 && query.acceptsType(answer.subject.type))
+        .map((query) => failure(answer, query, answer.subject, answer.subject)),
     );
-    const near = this.nearest(failures);
-    if (objects.length + near.missCount > 0 || this.depth.shown === 'close')
-      return { objects, ...near, reasons: [] };
-
     const [example] = failures;
     const reasons = example
-      ? [
-          `no object in the plan comes near. In ${objectName(example.object)}, ${this.why(example, example.context)}`,
-        ]
-      : queries.map((query) => this.whyNoType(query, false) ?? `the plan has no ${kindText(query)}`);
-    return { objects, ...near, reasons: [...new Set(reasons)] };
+      ? [`no object in the plan comes near. In ${objectName(example.object)}, ${this.why(example)}`]
+      : queries.map((query) => this.whyNoType(query) ?? `the plan has no ${kindText(query)}`);
+    return this.matches(
+      tested.flatMap(({ found }) => found),
+      failures,
+      reasons,
+    );
   }
 
   /** One search. `taken` are the UIDs that the same selection picked for any subject. */
-  search(selection: Selection, searched: Searched, taken: ReadonlySet<string>): Matches {
-    const { subject, found } = searched;
-    const failures: (Failure & { context: SearchContext })[] = [];
-    const reasons = new Set<string>();
-    for (const query of queriesOf(selection)) {
-      const origins = searched.by.origins(query, subject, searched.among).slice(0, MOST_ORIGINS);
-      const noType = this.whyNoType(query, true);
-      if (noType) reasons.add(noType);
-      else if (origins.length === 0)
-        reasons.add(`via picks nothing: ${this.whyNothing(query.selector.via, subject, searched)}`);
-
-      for (const origin of noType ? [] : origins) {
-        const unfilled = this.whyUnfilled(query, origin);
-        const failed = (unfilled ? [] : this.around(query, origin, searched))
+  search(selection: Selection, answer: Answer, taken: ReadonlySet<string>): Matches {
+    const { subject, by, among } = answer;
+    const reasons: string[] = [];
+    const failures = queriesOf(selection).flatMap((query) => {
+      const noType =
+        this.whyNoType(query) ?? (this.listed(query)[0] ? undefined : `${kindText(query)} is never listed`);
+      const origins = noType ? [] : by.origins(query, subject, among).slice(0, MOST_ORIGINS);
+      if (origins.length === 0)
+        reasons.push(noType ?? `via picks nothing: ${this.whyNothing(query.selector.via, answer)}`);
+      return origins.flatMap((origin) => {
+        const unfilled = query.tests.map((test) => unfilledText(test, origin, this.body)).find(Boolean);
+        reasons.push(unfilled ?? this.whyNoCandidate(query, origin));
+        return (unfilled ? [] : this.around(query, origin, answer))
           .filter(({ uid }) => uid !== subject.uid && !taken.has(uid))
-          .map((object) => ({
-            query,
-            object,
-            subject: origin,
-            unmet: searched.by.unmet(query, object, origin),
-            context: searched,
-          }))
-          .filter((failure) => !failure.unmet || !isElsewhere(failure));
-        for (const failure of failed) failures.push(failure);
-        if (found.length === 0) reasons.add(unfilled ?? this.whyNoCandidate(query, origin));
-      }
-    }
-    const near = this.nearest(failures);
-    const unexplained = found.length + near.missCount === 0 && this.depth.shown === 'plausible';
-    return { objects: found, ...near, reasons: unexplained ? [...reasons] : [] };
+          .map((object) => failure(answer, query, object, origin))
+          .filter((one) => !one.unmet || !isElsewhere(one));
+      });
+    });
+    return this.matches(answer.found, failures, reasons);
   }
 
-  private nearest(
-    failures: readonly (Failure & { context: SearchContext })[],
-  ): Pick<Matches, 'misses' | 'missCount'> {
+  private matches(
+    objects: readonly KubeObject[],
+    failures: readonly Failure[],
+    reasons: readonly string[],
+  ): Matches {
     const ranked = failures
-      .map((failure) => ({ failure, ...nearnessOf(failure, this.body) }))
-      .filter((nearness) => nearness[this.depth.shown])
-      .sort(
-        (a, b) =>
-          b.score - a.score || compareText(objectName(a.failure.object), objectName(b.failure.object)),
-      );
+      .map((one) => ({ ...one, score: this.nearness(one) }))
+      .filter(
+        ({ query: { selector }, score }) =>
+          score > 0 || namesKinds(listOf(selector.kind ?? selector.resource)),
+      )
+      .sort((a, b) => b.score - a.score || compareText(objectName(a.object), objectName(b.object)));
     // Of several alternatives, an object is shown with the one that it came nearest to.
-    const seen = new Set<string>();
-    const distinct = ranked.filter(
-      ({ failure: { object } }) => !seen.has(object.uid) && seen.add(object.uid),
-    );
+    const near = uniqueBy(ranked, ({ object }) => object.uid);
     return {
-      misses: distinct
-        .slice(0, this.depth.misses)
-        .map(({ failure }) => ({ object: failure.object, why: this.why(failure, failure.context) })),
-      missCount: distinct.length,
+      objects,
+      misses: near.slice(0, MOST_MISSES).map((one) => ({ object: one.object, why: this.why(one) })),
+      missCount: near.length,
+      reasons: objects.length + near.length === 0 ? [...new Set(reasons)] : [],
     };
   }
 
+  /** It counts the tests that pass, and most of all what relates the object to the subject. */
+  private nearness({ query, object, subject, unmet }: Failure): number {
+    const met = query.tests.filter(
+      (test) =>
+        test.key !== 'namespace' && test.present !== false && passes(test, object, subject, this.body),
+    );
+    const isRelated = Boolean(query.is ?? query.selector.ref) || met.some(({ constant }) => !constant);
+    const score = met.length + (isRelated ? 3 : 0);
+    if (typeof unmet !== 'object' || !('path' in unmet)) return score + 1;
+    const [map, key = ''] = unmet.path.segments;
+    const keys = map === 'labels' || map === 'annotations' ? Object.keys(object[map]) : [];
+    const expected = expand(unmet.anyOf, subject, this.body);
+    const isTypo =
+      keys.some((other) => isTypoOf(key, other)) ||
+      readTexts(unmet.path, object, this.body).some((text) => expected.some((one) => isTypoOf(text, one)));
+    return score + (isTypo ? 2 : 0) + Number(keys.includes(key));
+  }
+
   /** The objects that could have been meant, of those that the plan has read. */
-  private around(query: SelectorQuery, origin: KubeObject, { live, among }: SearchContext): KubeObject[] {
+  private around(query: SelectorQuery, origin: KubeObject, { live, among }: Answer): KubeObject[] {
     if (query.is ?? query.refs.length > 0) {
       const related = new Set([...among.candidates(query, origin), ...live.candidates(query, origin)]);
       return [...related].filter(({ type }) => query.acceptsType(type));
     }
     const resources = query.tests.find(({ key }) => key === 'resource');
-    return this.searchable(query)
+    return this.listed(query)
       .flatMap((type) => this.snapshot.list(type))
       .filter((object) => !resources || passes(resources, object, origin, this.body));
   }
 
-  private searchable(query: SelectorQuery): ResourceType[] {
+  private listed(query: SelectorQuery): ResourceType[] {
     return this.snapshot.types.filter(
       (type) => query.acceptsType(type) && type.verbs.includes('list') && this.rules.scan(type) !== 'never',
     );
   }
 
-  private why(failure: Failure, context: SearchContext): string {
-    const { query, object, subject, unmet } = failure;
+  private why(one: Failure): string {
+    const { query, object, subject, unmet, by, live, among } = one;
     const { selector } = query;
     switch (unmet) {
       case undefined:
-        return isElsewhere(failure)
-          ? `it fits, but without \`namespace\` only ${subject.namespace} and cluster scope are searched`
-          : context.among === context.live
-            ? 'it fits, but lies outside the namespaces that are searched'
-            : `it fits, but is ${ONLY_MEMBERS}`;
+        if (isElsewhere(one))
+          return `it fits, but without \`namespace\` only ${subject.namespace} and cluster scope are searched`;
+        return `it fits, but ${among === live ? 'lies outside the namespaces that are searched' : `is ${ONLY_MEMBERS}`}`;
       case 'type':
         return `it is no ${kindText(query)}`;
       case 'gone':
-        return query.gone ? 'it exists, expected gone: true' : 'it is gone, expected gone: false';
       case 'member':
       case 'root':
-        return `it is ${query[unmet] ? 'not ' : ''}a ${unmet}, expected ${unmet}: ${query[unmet]}`;
+        return `it is ${query[unmet] ? 'not ' : ''}${unmet === 'gone' ? '' : 'a '}${unmet}, expected ${unmet}: ${query[unmet]}`;
       case 'backRef': {
         const found = listOf(selector.backRef).map((reference) =>
           referenceText(reference, object, this.body),
         );
-        const telling = found.find((text) => !text.includes(' is missing')) ?? found[0];
-        return `${telling}, expected ${objectName(subject)}${subject.namespace === object.namespace || !subject.namespace ? '' : ` in ${subject.namespace}`}`;
+        const where =
+          subject.namespace && subject.namespace !== object.namespace ? ` in ${subject.namespace}` : '';
+        return `${found.find((text) => !text.includes(' is missing')) ?? found[0]}, expected ${objectName(subject)}${where}`;
       }
       case 'listedBy': {
-        const { holder = [], at } = selector.listedBy ?? {};
-        const [found] = context.by.select(holder, subject);
-        return found
-          ? `no entry at ${at} of ${objectName(found)} fits it`
-          : `the holder of listedBy picks nothing: ${this.whyNothing(holder, subject, { ...context, among: context.live })}`;
+        const { holder, at } = selector.listedBy!;
+        const [found] = by.select(holder, subject);
+        if (found) return `no entry at ${at} of ${objectName(found)} fits it`;
+        return `the holder of listedBy picks nothing: ${this.whyNothing(holder, { ...one, among: live })}`;
       }
       case 'has':
-        return `has picks nothing: ${this.whyNothing(selector.has, object, { ...context, among: context.live })}`;
+        return `has picks nothing: ${this.whyNothing(selector.has, { ...one, subject: object, among: live })}`;
       default:
-        if (!('path' in unmet)) return `unless excludes it: ${this.whyFits(unmet, failure, context)}`;
-        // An ordering verb reads the body of every member that gets this far, so an object whose body was not
-        // read is not a member.
-        if (context.among !== context.live && unmet.path.needsBody && !wasRead(object, this.body))
+        if (!('path' in unmet))
+          return `unless excludes it: it fits ${clipped(JSON.stringify(unmet.selector))}`;
+        // An ordering verb reads the body of every member that gets this far.
+        if (among !== live && unmet.path.needsBody && !wasRead(object, this.body))
           return `it is ${ONLY_MEMBERS}`;
         return testText(unmet, object, subject, this.body);
     }
   }
 
-  /** The facts that make an exception apply. */
-  private whyFits(exception: SelectorQuery, { object, subject }: Failure, context: SearchContext): string {
-    const { selector } = exception;
-    const [related] = selector.has ? context.by.select(selector.has, object) : [];
-    const facts = [
-      ...((selector.kind ?? selector.scope)
-        ? [`it is of ${selector.kind ? `kind ${object.type.kind}` : `${selector.scope} scope`}`]
-        : []),
-      ...(['gone', 'member', 'root'] as const).flatMap((key) =>
-        selector[key] === undefined ? [] : `${key} is ${selector[key]}`,
-      ),
-      ...exception.tests.map((test) => foundText(test, object, this.body)),
-      ...(selector.backRef ? [`it names ${objectName(subject)}`] : []),
-      ...(selector.listedBy ? [`it is listed at ${selector.listedBy.at}`] : []),
-      ...(related ? [`it has ${objectName(related)}`] : []),
-      ...exception.unless.map((query) =>
-        this.why({ query, object, subject, unmet: context.by.unmet(query, object, subject) }, context),
-      ),
-    ];
-    // A nested exception often says the same of a value, and what was expected of it too.
-    const distinct = [...new Set(facts)].filter(
-      (fact) => !facts.some((other) => other.startsWith(`${fact},`)),
-    );
-    return distinct.slice(0, MOST_FACTS).join('; ') + (distinct.length > MOST_FACTS ? '; …' : '');
-  }
-
   /** The first thing to know about a nested selection that gave nothing. */
-  private whyNothing(selection: Selection = [], subject: KubeObject, context: SearchContext): string {
-    const inner = new Explainer(this.snapshot, this.rules, { shown: 'plausible', misses: 1 });
-    const {
-      misses: [miss],
-      reasons: [reason = ''],
-    } = inner.search(selection, { ...context, subject, found: [] }, new Set());
-    return miss ? `in ${objectName(miss.object)}, ${miss.why}` : reason;
+  private whyNothing(selection: Selection = [], answer: Answer): string {
+    const { misses, reasons } = this.search(selection, { ...answer, found: [] }, new Set());
+    return misses[0] ? `in ${objectName(misses[0].object)}, ${misses[0].why}` : (reasons[0] ?? '');
   }
 
-  private whyNoType(query: SelectorQuery, isSearch: boolean): string | undefined {
-    if (!this.snapshot.types.some(query.acceptsType))
-      return `the cluster serves no ${kindText(query)} (--check-rules looks for a typo)`;
-    return isSearch && this.searchable(query).length === 0 ? `${kindText(query)} is never listed` : undefined;
-  }
-
-  private whyUnfilled(query: SelectorQuery, origin: KubeObject): string | undefined {
-    const test = query.tests.find(
-      ({ anyOf, constant }) =>
-        !constant && anyOf.every((template) => fill(template, origin, this.body).length === 0),
-    );
-    return test && unfilledText(test.anyOf, origin, this.body);
+  private whyNoType(query: SelectorQuery): string | undefined {
+    if (this.snapshot.types.some(query.acceptsType)) return undefined;
+    return `the cluster serves no ${kindText(query)} (--check-rules looks for a typo)`;
   }
 
   private whyNoCandidate(query: SelectorQuery, origin: KubeObject): string {
-    const { selector } = query;
-    if (selector.ref) {
-      const texts = listOf(selector.ref).map((reference) =>
-        referenceText(reference, origin, this.body, ` of ${objectName(origin)}`),
-      );
-      const names = query.refs.some((read) => read(origin, this.body).length > 0);
-      const needsKind =
-        !query.namesKind && query.refs.every((read) => read(origin, this.body).every(({ kind }) => !kind));
-      const outcome = needsKind
-        ? ', with no kind, so the selector needs one'
-        : `, and no such ${kindText(query)} was found`;
-      return texts.join('; ') + (names ? outcome : '');
-    }
-    if (selector.is) {
-      const relation = { owner: 'owns', dependent: 'is owned by', below: 'is below' }[selector.is];
-      return `no ${kindText(query)} ${relation} ${objectName(origin)}`;
-    }
-    const conditions = Object.fromEntries(
-      Object.entries(selector).filter(([key]) => !['kind', 'scope', 'via'].includes(key)),
-    );
-    const where =
-      selector.namespace === undefined && origin.namespace
-        ? ` in ${origin.namespace} or at cluster scope`
-        : '';
-    const rest = Object.keys(conditions).length > 0 ? ` fits ${flowText(conditions)}` : ' was found';
-    return `no ${kindText(query)}${where}${rest}`;
+    const { is, ref, namespace } = query.selector;
+    const [kind, name] = [kindText(query), objectName(origin)];
+    if (is) return `no ${kind} ${{ owner: 'owns', dependent: 'is owned by', below: 'is below' }[is]} ${name}`;
+    if (!ref)
+      return `no ${kind}${!namespace && origin.namespace ? ` in ${origin.namespace} or at cluster scope` : ''} fits`;
+    const held = listOf(ref)
+      .map((one) => referenceText(one, origin, this.body, ` of ${name}`))
+      .join('; ');
+    const targets = query.refs.flatMap((read) => read(origin, this.body));
+    if (targets.length === 0) return held;
+    const hasKind = query.namesKind || targets.some((target) => target.kind);
+    return held + (hasKind ? `, and no such ${kind} was found` : ', with no kind, so the selector needs one');
   }
+}
+
+/** Then any object of those kinds is worth showing. */
+function namesKinds(kinds: readonly string[]): boolean {
+  return kinds.length > 0 && kinds.every((kind) => !kind.startsWith('*.*') && kind !== '*');
 }
 
 /** It lies outside the places that a selector without a namespace searches. */

@@ -3,26 +3,20 @@ import { isKind, objectName, type Json, type KubeObject } from '../../model/obje
 import { redactUrl } from '../../model/url.js';
 import { listOf, type ReferenceRule } from '../pack.js';
 import { parsePath, pathOf, type Path, type ReadBody } from '../path.js';
-import { valuesOf } from '../placeholder.js';
 import { parseReference, type Target } from '../reference.js';
 import type { Test } from '../selector.js';
 import { similar } from '../../model/similar.js';
-import { fill, type Template } from '../template.js';
+import { fill, valuesOf } from '../template.js';
 
 const MOST_VALUES = 3;
 const LONGEST_VALUE = 80;
-const LONGEST_SELECTOR = 140;
-
-export function foundText({ key, path }: Test, object: KubeObject, body: ReadBody): string {
-  return `${key} ${valueText(path, object, body)}`;
-}
 
 export function wasRead(object: KubeObject, body: ReadBody): boolean {
   return body(object, { name: '', read: () => undefined }) !== undefined;
 }
 
 export function testText(test: Test, object: KubeObject, subject: KubeObject, body: ReadBody): string {
-  const found = foundText(test, object, body);
+  const found = `${test.key} ${valueText(test.path, object, body)}`;
   const hint = likeKeyText(test.path, object, body);
   if (test.present !== undefined) return `${found}, expected ${test.present ? 'a value' : 'none'}${hint}`;
   const expected = test.anyOf.flatMap((template) =>
@@ -30,21 +24,21 @@ export function testText(test: Test, object: KubeObject, subject: KubeObject, bo
       pieces.join('*') === '*' ? 'a value' : quoted(pieces.join('*')),
     ),
   );
-  if (expected.length === 0) return unfilledText(test.anyOf, subject, body);
+  if (expected.length === 0) return unfilledText(test, subject, body) ?? 'it expects an empty value';
   const from = test.anyOf.length === 1 && !test.constant ? ` from ${test.anyOf[0]?.text}` : '';
   return `${found}, expected ${valuesText(expected, ' or ')}${test.anyCase ? ' in any case' : ''}${from}${hint}`;
 }
 
-/** For templates of which none can be filled in. */
-export function unfilledText(templates: readonly Template[], subject: KubeObject, body: ReadBody): string {
-  const placeholders = templates
+/** If none of the test's templates can be filled in. */
+export function unfilledText({ anyOf }: Test, subject: KubeObject, body: ReadBody): string | undefined {
+  if (anyOf.some((template) => fill(template, subject, body).length > 0)) return undefined;
+  const empty = anyOf
     .flatMap(({ pieces }) => pieces.flat())
-    .filter((part) => typeof part !== 'string');
-  const empty = placeholders.find((one) => valuesOf(one, subject, body).length === 0) ?? placeholders[0];
-  if (!empty?.choices[0]) return 'it expects an empty value';
-  const { source } = empty;
-  const { path } = empty.choices[0];
-  return `{${source}} has no value: in ${objectName(subject)} it ${valueText(path, subject, body)}${likeKeyText(path, subject, body)}`;
+    .filter((part) => typeof part !== 'string')
+    .find((placeholder) => valuesOf(placeholder, subject, body).length === 0);
+  if (!empty) return undefined;
+  const { path } = empty.choices[0]!;
+  return `{${empty.source}} has no value: in ${objectName(subject)} it ${valueText(path, subject, body)}${likeKeyText(path, subject, body)}`;
 }
 
 /** What a reference holds, as a clause. `owner` says whose it is, where that is not plain. */
@@ -67,18 +61,6 @@ export function referenceText(
 function targetText({ name, namespace, kind, group, uid }: Target): string {
   const type = kind ? `${kind}${group ? `.${group}` : ''}/` : '';
   return `${quoted(type + name)}${namespace ? ` in ${clipped(namespace)}` : ''}${uid ? ` with UID ${clipped(uid)}` : ''}`;
-}
-
-/** A part of a pack, on one line. */
-export function flowText(value: unknown): string {
-  const flow = (part: unknown): string => {
-    if (Array.isArray(part)) return `[${part.map(flow).join(', ')}]`;
-    if (typeof part !== 'object' || part === null) return String(part);
-    return `{ ${Object.entries(part)
-      .map(([key, entry]) => `${key}: ${flow(entry)}`)
-      .join(', ')} }`;
-  };
-  return clipped(flow(value), LONGEST_SELECTOR);
 }
 
 function valueText(path: Path, object: KubeObject, body: ReadBody): string {
@@ -111,8 +93,8 @@ function quoted(text: string): string {
   return JSON.stringify(clipped(redactUrl(text)));
 }
 
-function clipped(text: string, longest = LONGEST_VALUE): string {
-  return text.length > longest ? `${text.slice(0, longest - 1)}…` : text;
+export function clipped(text: string): string {
+  return text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE - 1)}…` : text;
 }
 
 function valuesText(items: readonly string[], separator: string): string {

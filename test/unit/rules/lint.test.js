@@ -3,7 +3,7 @@ import { readCommandLine } from '../../../src/cli/command-line.ts';
 import { outputOf, toRequest } from '../../../src/cli/options.ts';
 import { parseFlags } from '../../../src/cli/parse-flags.ts';
 import { parseDocuments } from '../../../src/files/documents.ts';
-import { findSchema } from '../../../src/kube/openapi.ts';
+import { findSchema } from '../../../src/kube/schemas.ts';
 import { lintPacks } from '../../../src/rules/lint/lint.ts';
 import { WELL_KNOWN_TYPES } from '../../../src/rules/lint/well-known.ts';
 import { validatePack } from '../../../src/rules/validate.ts';
@@ -52,7 +52,7 @@ const catalog = {
     if (!spec) return 'there is none';
     const schema = struct({ spec: struct(spec) }, { 'x-kubernetes-group-version-kind': [type] });
     const name = [...type.group.split('.').reverse(), 'v1', type.kind].join('.');
-    return { ...findSchema({ components: { schemas: { [name]: schema } } }, type), otherVersions: new Map() };
+    return { shape: findSchema({ components: { schemas: { [name]: schema } } }, type), versions: new Map() };
   },
 };
 
@@ -99,7 +99,7 @@ describe('the check of a pack', () => {
           blockedBy('{related.spec.buckt}', ', related: { kind: Backup, ref: spec.backupName }'),
           /-> spec.bucket$/,
         ],
-        [blockedBy('{related.spec.bucket}'), /^error: .* only in .* a block with `related`/],
+        [blockedBy('{related.spec.bucket}'), /^error: .* only in .* a rule with `related`/],
         [listed("at: spec.users, entry: { login: '{spec.bucket}' }")],
         [listed("at: spec.user, entry: { login: '{spec.bucket}' }"), /^error: .*-> spec.users$/],
         [listed("at: spec.users, entry: { logn: '{spec.bucket}' }"), /^error: .*-> spec.users.login$/],
@@ -116,10 +116,7 @@ describe('the check of a pack', () => {
         [uses('kind: Backup, at: storage, name: className')],
         [uses('kind: Secret, at: secretReff'), /^error: .*-> spec.secretRef$/],
         [uses('kind: Secrets, at: secretRef'), /^error: .*-> Secret$/],
-        [
-          uses('kind: Secret, at: storage'),
-          /^error: spec.storage is no reference.*-> spec.storage.className$/,
-        ],
+        [uses('kind: Secret, at: storage'), /^error: spec.storage is no reference/],
         [uses("kind: '*', at: secretRef"), /^error: spec.secretRef gives no kind/],
         [
           'for: { kind: Db }, breaks: { objects: { kind: Backup, backRef: spec.databse } }',
@@ -147,13 +144,14 @@ describe('the check of a pack', () => {
         [keep('kind: Rollout.apps'), /^error: the group apps has no kind Rollout/],
         [keep('resource: backups'), /^error: .*-> backups.db.example.com$/],
         [keep("kind: '*.example.com'"), /^note: .*-> \*.db.example.com$/],
-        [keep('kind: HTTPRoute.gate.example.io'), /^error: .*-> HTTPRoute.gateway.example.io$/],
+        [keep('kind: HTTPRoute.gate.example.io'), /^note: .*-> HTTPRoute.gateway.example.io$/],
         [keep('kind: Backup.other.io'), /^note: .*not installed/],
         [keep('kind: Restore.db.example.com'), /^note: .*not installed/],
         [keep('kind: TCPRoute.gateway.example.io'), /^note: /],
         [keep('kind: Cluster.ecs.services.example.aws'), /^note: /],
         [keep('kind: [Backup, Backups.db.example.com]'), /^note: /],
         [keep('kind: Backup.down.example.com')],
+        [keep('kind: Ingress.extensions'), /^error: .*-> Ingress.networking.k8s.io$/],
       ],
       catalog,
     ));
@@ -172,7 +170,6 @@ describe('the check of a pack', () => {
         [adds('kind: Backup, is: dependent, unless: { fields: { spec.policy: x } }'), /^error: Backup/],
         ['for: { kind: Db }, before: { rank: { among: { kind: Backup }, by: spec.order, first: lowest } }'],
         ['for: { kind: Db }, before: { rank: { by: spec.order, first: lowest } }', /^error: Db/],
-        ['for: { kind: Db }, before: { rank: { by: spec.paused, first: lowest } }', /^error: .*whole number/],
         [`because: '{spec.polcy}', ${keep('kind: Db')}`, /^error: .*-> spec.policy$/],
         ["for: { kind: Db }, destroys: { by: { kind: Backup }, fix: '{by} {spec.bucket}' }", /^error: Db/],
         ["for: { kind: Db }, block: { fix: 'look at {by}' }", /^error: {by} has a value only/],
@@ -185,14 +182,14 @@ describe('the check of a pack', () => {
     each(
       [
         [keep("kind: Db, fields: { 'spec.users[role=admin].login': a, 'spec.selector[a.b/c]': d }")],
-        [keep("kind: Db, fields: { 'spec.users[0].login': a }"), /^error: .*no index.*-> spec.users.login$/],
+        [keep("kind: Db, fields: { 'spec.users[0].login': a }"), /^error: .*-> spec.users.login$/],
         [
           keep("kind: Db, fields: { 'spec.users[rol=admin].login': a }"),
           /-> spec.users\[role=admin\].login$/,
         ],
-        [keep("kind: Db, fields: { 'spec.users[role=Admin].login': a }"), /^error: .*-> admin$/],
-        [keep('kind: Db, fields: { spec.className: a }'), /^error: .*-> spec.storage.className$/],
+        [keep('kind: Db, fields: { spec.className: a }'), /^error: .*no field spec.className/],
         [keep('kind: Db, fields: { spce.stroage.className: a }'), /^error: .*-> spec.storage.className$/],
+        [keep('kind: Backup, fields: { spec.region: a }'), /^error: .*spec has database, bucket, order/],
         [keep('kind: Db, fields: { spec.config.any.thing: a }')],
         [keep('kind: Db, fields: { spec.config.engin: a }'), /^note: .*-> spec.config.engine$/],
         [keep('kind: [Db, Backup], fields: { spec.bucket: a }')],
@@ -215,15 +212,11 @@ describe('the check of a pack', () => {
         [keep('kind: Db, fields: { spec.secretRef: a }'), /^error: .*is an object/],
         [keep('kind: Db, fields: { spec.secretRef: { present: true } }')],
         [adds("kind: Secret, name: '{spec.secretRef}'"), /^error: .*is an object/],
-        [adds('kind: Secret, ref: spec.storage'), /^error: .*no reference.*-> spec.storage.className$/],
+        [adds('kind: Secret, ref: spec.storage'), /^error: .*no reference/],
         [adds('ref: spec.secretRef'), /^error: .*needs a `kind`/],
         [adds('kind: Secret, ref: spec.secretName', 'Fleet'), /^error: .*gives no namespace/],
         [adds("kind: Secret, namespace: '{namespace}'", 'Fleet'), /^error: .*cluster-scoped/],
-        [adds("kind: Backup, name: '{name}_daily'"), /^error: .*can never be a name/],
-        [adds("kind: Db, name: '{name}'"), /^error: .*is the subject/],
-        [adds("kind: Db, name: '{name}', namespace: '*'")],
         [keep('kind: Fleet, scope: namespaced'), /^error: .*cluster-scoped/],
-        [keep('kind: Db, resource: backups.db.example.com'), /^error: .*of kind Backup/],
       ],
       catalog,
     ));
@@ -240,31 +233,14 @@ describe('the check of a pack', () => {
       [keep('fields: { ownerReferences.knid: A }'), /^error: .*-> ownerReferences.kind$/],
       [adds("kind: Secret, name: '{nmae}-ca'"), /^error: .*-> name$/],
       [adds("kind: Secret, labels: { of: '{namespace}/{name}' }"), /^error: .*label value/],
-      [keep('labels: { a/b/c: d }'), /^error: no label can have the key/],
       [keep('kind: Secret, name: Token'), /^error: .*can never be a name/],
       [keep("kind: Role.rbac.authorization.k8s.io, name: 'system:Admin'")],
       [keep('scope: cluster, namespace: a'), /^error: .*cluster-scoped/],
       [keep("kind: Node, namespace: '*'")],
-      [keep('kind: Secret, unless: { kind: Secret }'), /^error: .*excludes all/],
-      [keep("kind: [Secret, Db], unless: [{ kind: Secret }, { kind: '*.*.com' }]"), /excludes all/],
-      [keep("labels: { a: b }, unless: { labels: { a: '*' } }"), /excludes all/],
-      [keep("labels: { a: '*' }, unless: { labels: { a: b } }")],
-      [keep("kind: '*.db.example.com', unless: { kind: Db }")],
-      [keep('kind: Secret, unless: { kind: Secret, name: a }')],
       ['for: { kind: Db }, before: { first: { kind: Pod, member: false } }', /^error: .*only members/],
       ['for: { kind: Db }, before: { first: { kind: Pod, via: { kind: Backup, member: false } } }'],
-      [adds('kind: Pod, name: a, gone: true'), /^error: .*objects that exist/],
       [adds('kind: Binding, name: a'), /^error: .*cannot list/],
     ]));
-
-  it('notes that the kind of a view picks the objects behind it', () => {
-    const views = 'views: [{ kind: Area.example.com, of: Namespace }]';
-    const [finding] = lint(
-      `${HEAD}  - { name: r, because: so, ${keep('kind: Area.example.com')} }\n${views}`,
-    );
-    expect(finding).to.deep.include({ severity: 'note', line: 5 });
-    expect(finding.message).to.include('picks Namespace');
-  });
 
   it('suggests a key of the language for one that is unknown', () => {
     expect(() => said(keep('kind: Secret, backref: a'))).to.throw('unknown key. Did you mean backRef?');

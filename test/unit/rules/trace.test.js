@@ -69,17 +69,10 @@ describe('the trace of a rule', () => {
     ]);
     expect(names(result.objects)).to.deep.equal(['right']);
     expect(said(result)).to.deep.equal([
-      'spared: unless excludes it: name is "spared"',
+      'spared: unless excludes it: it fits {"name":"spared"}',
       'typed: type is "opaque", expected "tls"',
       'both: labels[of] is "billing", expected "orders" from {name}',
     ]);
-  });
-
-  it('gives the values that make an exception apply', () => {
-    const unless = { labels: { of: '*' }, unless: { labels: { of: '{name}' } } };
-    expect(
-      adding({ kind: 'Secret', name: 'key', unless }, object('Secret', 'a/key', { labels: { of: 'x' } })),
-    ).to.deep.equal(['key: unless excludes it: labels[of] is "x", expected "orders" from {name}']);
   });
 
   it('points at a like key, in the object or in the subject', () => {
@@ -139,11 +132,11 @@ describe('the trace of a rule', () => {
     expect(said(search(verb, secrets, [db, object(DB, 'a/billing')]))).to.deep.equal([]);
   });
 
-  it('leaves out a built-in rule unless it matched or nearly did', () => {
+  it('leaves out a built-in rule unless it had an effect', () => {
     const rule = forDb({ member: { objects: { kind: 'Secret', name: '{name}', labels: { made: 'yes' } } } });
     const shown = (secret) => trace(rule, [db], [secret], 'builtIn') !== undefined;
     expect(shown(object('Secret', 'a/orders', { labels: { made: 'yes' } }))).to.equal(true);
-    expect(shown(object('Secret', 'a/orders'))).to.equal(true);
+    expect(shown(object('Secret', 'a/orders'))).to.equal(false);
     expect(shown(object('Secret', 'a/billing', { labels: { made: 'yes' } }))).to.equal(false);
   });
 });
