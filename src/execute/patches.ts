@@ -6,6 +6,7 @@ import { HOLD, HOLD_NOTE, isHeld, isMarked, OWN_LABELS, type KubeObject } from '
 type Entries = Readonly<Record<string, string>>;
 
 const FINALIZERS = '/metadata/finalizers';
+const OWNERS = '/metadata/ownerReferences';
 const ANNOTATIONS = '/metadata/annotations';
 
 /**
@@ -28,13 +29,20 @@ export async function sendPatch(
   return client.patch(object, adding, options);
 }
 
-/** Adds the hold and its note. It tests the whole list of finalizers, so that a retry cannot add a second hold. */
+/**
+ * Adds the hold and its note. It tests the whole list of finalizers, so that a retry cannot add a second hold. It tests
+ * the owners too, so that it cannot land on an object that has been kept and detached meanwhile.
+ */
 export function holdPatch(object: KubeObject, note: string): PatchOperation[] {
-  const { finalizers } = object;
   return [
     ...stillUnmarked(object),
-    { op: 'test', path: FINALIZERS, value: finalizers.length > 0 ? [...finalizers] : null },
-    { op: 'add', path: FINALIZERS, value: [...finalizers, HOLD] },
+    sameFinalizers(object),
+    ...object.owners.map(({ uid }, index): PatchOperation => ({
+      op: 'test',
+      path: `${OWNERS}/${index}/uid`,
+      value: uid,
+    })),
+    { op: 'add', path: FINALIZERS, value: [...object.finalizers, HOLD] },
     ...notePatch(object, note),
   ];
 }
@@ -66,13 +74,20 @@ export function finalizerPatch({ finalizers }: KubeObject, finalizer: string): P
   return removeItems(FINALIZERS, finalizers, '', (name) => name === finalizer);
 }
 
-/** Also removes a note that the owner's controller has copied down. */
+/**
+ * Nothing leads a later run to a detached object, so all that this tool has put on it comes off too. A note may have been
+ * copied down by its owner's controller.
+ */
 export function detachPatch(object: KubeObject, ownerUids: readonly string[]): PatchOperation[] {
   const uids = object.owners.map(({ uid }) => uid);
   return [
-    ...removeItems('/metadata/ownerReferences', uids, '/uid', (uid) => ownerUids.includes(uid)),
-    ...removeEntries(object, 'annotations', isHeld(object) ? [] : [HOLD_NOTE]),
+    ...removeItems(OWNERS, uids, '/uid', (uid) => ownerUids.includes(uid)),
+    ...(isMarked(object) ? [] : [sameFinalizers(object), ...releasePatch(object, { unlabel: true })]),
   ];
+}
+
+function sameFinalizers({ finalizers }: KubeObject): PatchOperation {
+  return { op: 'test', path: FINALIZERS, value: finalizers.length > 0 ? [...finalizers] : null };
 }
 
 /**

@@ -90,7 +90,7 @@ function families(siblings: readonly Sibling[]): Group[] {
  * Roots of different kinds, and those of one manifest, may well need each other. Roots of one kind, such as a batch of
  * Namespaces, wait for each other only where one has a workload that the others may need.
  */
-function topGroups(top: readonly Sibling[], { facts, tree }: OrderContext): Group[] {
+function topGroups(top: readonly Sibling[], { facts, tree, left }: OrderContext): Group[] {
   const { request, operators, backends } = facts;
   const kinds = [...groupBy(top, ({ under }) => typeName(under.type)).values()];
   const own = families(top);
@@ -104,7 +104,12 @@ function topGroups(top: readonly Sibling[], { facts, tree }: OrderContext): Grou
     ...own,
     ...kinds.map((waiters) => ({ waiters, awaited: kinds.filter((other) => other !== waiters).flat() })),
     { waiters: under(backends), awaited: top },
-    ...operators.map(({ pods, served }) => ({ waiters: under(pods), awaited: under(served) })),
+    ...operators.map(({ pods, served }) => {
+      // A Namespace has nothing more to spare once the operator in it has gone.
+      const goesWithNamespace = pods.some((uid) => left.reasons.has(uid));
+      const waiters = under(pods).filter(({ tier }) => tier !== Tier.RootNamespace || goesWithNamespace);
+      return { waiters, awaited: under(served) };
+    }),
   ];
 }
 

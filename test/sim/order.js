@@ -61,7 +61,8 @@ function waitsForDenied(record, object, { object: namespace, version, request: {
   const isLeftFinalizing = (other) =>
     isInside(other, namespace) &&
     shownAs(run, other)?.deletedBy === 'cluster' &&
-    isFinalizingAt(other, version);
+    existsAt(other, version) &&
+    hasHadFinalizer(other);
   const hasLeftOwner = record
     .ancestorsOf(object)
     .some((owner) => shownAs(run, owner)?.deletedBy === 'cluster');
@@ -342,6 +343,7 @@ function gaveWay(record, { first, step, then }, write) {
   const sharesFirst = (top) =>
     owners.includes(top) && owners.some((owner) => owner !== top && isMarkedOwner(owner));
   if (stalled.some((top) => isAboveBoth(top) && sharesFirst(top))) return true;
+  const mayPass = (top) => !isPassive(top) || hasHadFinalizer(top);
   // Later, siblings go, but for passive ones without a finalizer, and so do the children that a plain delete would have reached directly.
   return record.stalledFor(STRIP_AFTER_MS - ROUNDING_MS, write).some((overdue) => {
     if (record.isAtOrBelow(object, overdue)) return record.rootAround(object) !== undefined;
@@ -352,14 +354,13 @@ function gaveWay(record, { first, step, then }, write) {
       branchOf(record, first, object).some(hadGone);
     if (record.isAtOrBelow(overdue, first) && isMissingLink)
       return [object, ...record.ancestorsOf(object)].some(
-        (top) => !isPassive(top) && shownAs(write.request.run, top)?.root === false,
+        (top) => mayPass(top) && (top === object || shownAs(write.request.run, top)?.root === false),
       );
     return (
       record
         .atOrBelow(overdue)
         .flatMap((held) => branchOf(record, held, then))
-        .some((top) => record.isAtOrBelow(first, top)) &&
-      branchOf(record, then, first).some((top) => !isPassive(top) || hasHadFinalizer(top))
+        .some((top) => record.isAtOrBelow(first, top)) && branchOf(record, then, first).some(mayPass)
     );
   });
 }

@@ -72,6 +72,7 @@ async function nextTry(world, last) {
   if (metPassingRefusal(last) || metLongOutage(last)) return clock.pass(RECOVERY_MS).then(() => same);
   const hazards = hazardsMet(last);
   if (hazards.length > 0) return { ...same, command: accepting(last.command, hazards) };
+  if (last.warnings?.some((text) => text.includes('new after the plan was shown'))) return same;
   await clock.run(SETTLE_MS);
   if (last.ended.code !== 4) return undefined;
   const denied = cluster.objects.findLast(({ name }) => name === scenario.admission.denyDelete);
