@@ -1,5 +1,6 @@
 // Flags → a request.
 import { readHelmEnvironment } from '../helm/environment.js';
+import type { HelmEnvironment } from '../helm/model.js';
 import type { ConnectionOptions } from '../kube/client.js';
 import { usageError } from '../model/error.js';
 import {
@@ -32,7 +33,12 @@ const FORMATS: Partial<Record<Request['operation'], readonly OutputFormat[]>> = 
   restore: [...LIST_FORMATS, 'jsonl'],
 };
 
-export function toRequest(words: readonly string[], flags: ParsedFlags, setting: Setting): Request {
+export function toRequest(
+  words: readonly string[],
+  flags: ParsedFlags,
+  setting: Setting,
+  environment = process.env,
+): Request {
   const dryRun = dryRunOf(flags['dry-run']);
   const given = Object.entries({ ...flags, 'dry-run': dryRun }).flatMap(([name, value]) =>
     value === undefined ? [] : name,
@@ -71,7 +77,7 @@ export function toRequest(words: readonly string[], flags: ParsedFlags, setting:
     };
   }
 
-  const targets = targetsOf(words, flags, given, setting.connection);
+  const targets = targetsOf(words, flags, () => readHelmEnvironment(environment, given, setting.connection));
   if (isOverview(words, flags)) {
     checkNamespace(targets);
     const { allNamespaces } = targets;
@@ -159,8 +165,7 @@ function takeNoWords(words: readonly string[], message: string, advice: string):
 function targetsOf(
   words: readonly string[],
   flags: ParsedFlags,
-  given: readonly string[],
-  connection: ConnectionOptions,
+  helmEnvironment: () => HelmEnvironment,
 ): TargetOptions {
   const olderThan = flags['older-than'];
   return {
@@ -172,7 +177,7 @@ function targetsOf(
       releases: listFlag('helm', flags.helm),
       noHooks: flags['no-hooks'] ?? false,
       keepHistory: flags['keep-history'] ?? false,
-      environment: readHelmEnvironment(process.env, given, connection),
+      environment: helmEnvironment(),
     },
     olderThanMs: olderThan === undefined ? undefined : durationFlag('older-than', olderThan),
     labelSelector: flags.selector,

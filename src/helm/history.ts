@@ -130,6 +130,14 @@ export class History {
     this.newest = { ...this.newest, object: whole.object };
   }
 
+  /** The closing read. No write can be pinned to the absence of a revision. */
+  async checkNoneAdded(): Promise<void> {
+    const known = new Set(this.records.map(({ uid }) => uid));
+    const current = await listRecords(this.client, this.newest.object, this.name);
+    const added = current.findLast(({ uid }) => !known.has(uid));
+    if (added) throw this.changed(added);
+  }
+
   async update(change: RecordChange): Promise<void> {
     await this.checkUnchanged();
     this.newest = await this.write(changeRecord(this.newest, change));

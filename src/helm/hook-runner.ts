@@ -104,6 +104,7 @@ export class HookRunner {
 
     waiter.signal.throwIfAborted();
     await this.record(step, 'running');
+    waiter.signal.throwIfAborted();
     try {
       const ref = lastRunRef(history.newest, hook, step.event);
       const created = await client.create(ref, manifestNamed(hook, ref.name));

@@ -51,7 +51,7 @@ export class Uninstaller {
     await history.checkUnchanged();
     if (keepHistory) await history.supersedeEarlier();
     if (status !== 'uninstalled') await history.update(completion(keepHistory ? [] : together));
-    this.isDone = keepHistory;
+    if (keepHistory) await this.verify();
   }
 
   /** The newest record is the last to go, so that no earlier revision can pass for the release. */
@@ -65,7 +65,7 @@ export class Uninstaller {
       });
     await Promise.all(history.records.slice(0, -1).map(removeRecord));
     await removeRecord(history.newest.object);
-    this.isDone = true;
+    await this.verify();
   }
 
   /** The hooks' objects that may be left. */
@@ -74,6 +74,11 @@ export class Uninstaller {
     return release.hooks
       .filter((hook) => !hook.generated || runner.objects.has(hook))
       .map((hook) => hookCandidate(release, hook, runner.objects.get(hook)));
+  }
+
+  private async verify(): Promise<void> {
+    await this.release.history.checkNoneAdded();
+    this.isDone = true;
   }
 
   private async begin(phase: HookPhase): Promise<void> {

@@ -1,7 +1,8 @@
-// What a seed adds to its scenario: data, users that stay, and operators that meddle. The undo property and the
+// What a seed adds to its scenario: data, users that stay, operators that meddle, and a release. The undo property and the
 // comparison with a real control plane run without these.
 import { CLAIM, GROUP, KEEP, TYPES, VOLUME } from './kinds.js';
 import { randomOf } from './random.js';
+import { addRelease } from './releases.js';
 import { scenarioOf } from './scenario.js';
 
 /**
@@ -23,6 +24,8 @@ export function scenarioWithAdditions(seed) {
   };
   for (const [feature, [share, add]] of Object.entries(ADDITIONS))
     if (random.chance(share) && add(draft)) scenario.features.push(feature);
+  const forRelease = randomOf(seed, 4);
+  if (forRelease.chance(0.2) && addRelease(scenario, forRelease)) scenario.features.push('a release');
   return scenario;
 }
 

@@ -4,6 +4,7 @@ import { EPOCH } from './cluster.js';
 import { applyPatch } from './json-patch.js';
 import { apiVersionOf, HOLD, TYPES } from './kinds.js';
 import { churn, meddle } from './operators.js';
+import { hookTemplate } from './releases.js';
 import { follow, isInScope, watchOnce } from './watch.js';
 
 const TROUBLES = {
@@ -133,13 +134,17 @@ export function createClient(program, world, run) {
     watchOnce: (scope, version, watcher, signal) =>
       watchOnce({ world, run, toObject, scope, watcher, signal }, version),
 
-    create(scope, body, options) {
+    create(scope, given, options) {
+      // A hook's manifest is sent as text, and names no namespace.
+      const body = typeof given === 'string' ? JSON.parse(given) : given;
+      if (body !== given) body.metadata.namespace = scope.namespace;
       const serve = (request) => {
         const { name, namespace } = body.metadata;
         if (!cluster.serves(body.kind) || (namespace && !cluster.find(namespace))) return { status: 404 };
         if (cluster.find(name, namespace)) return { value: 'taken' };
         // It keeps the habits of the object that had its name.
-        const { template } = cluster.objects.findLast((object) => object.name === name);
+        const template =
+          hookTemplate(scenario, name) ?? cluster.objects.findLast((object) => object.name === name).template;
         const object = cluster.create('tool', template, { body, request });
         return object
           ? { value: toObject(object) }

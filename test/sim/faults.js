@@ -1,5 +1,6 @@
 // What other people, admission and the network do to a run. scenario.js has the grammar.
 import { isHeld, KEEP, referencesOf } from './kinds.js';
+import { upgrade } from './releases.js';
 
 const BY = 'somebody';
 
@@ -9,8 +10,9 @@ export class Faults {
   /** Each is told `{ ms, expired }` when the watches break. */
   watches = new Set();
 
-  constructor(cluster, { troubles, admission }) {
-    Object.assign(this, { cluster, troubles, admission });
+  constructor(cluster, scenario) {
+    const { troubles, admission } = scenario;
+    Object.assign(this, { cluster, scenario, troubles, admission });
   }
 
   /** Troubles count their time from the first plan, or from the plain delete, so that they fall within the teardown. */
@@ -56,6 +58,7 @@ export class Faults {
       for (const breakOff of this.watches)
         breakOff({ ms: forMs, expired: type === 'restart' || trouble.expired });
     } else if (type === 'create') cluster.create(BY, trouble.object);
+    else if (type === 'upgrade') upgrade(cluster, this.scenario, trouble);
     else {
       const object = cluster.find(trouble.name);
       if (object) EDITS[type](cluster, object, trouble);

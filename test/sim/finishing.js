@@ -38,9 +38,10 @@ function wasDeniedUntilTheEnd(record, run) {
   );
 }
 
-/** Roots of one kind do not wait for each other, so one that cannot go keeps no other. */
+/** Roots of one kind do not wait for each other, so one that cannot go keeps no other. Those of one manifest do. */
 export function* independentRoots(record, plain) {
   const { roots, scenario } = record;
+  if (scenario.release) return;
   if (roots.length < 2 || roots.some(({ kind }) => kind !== roots[0].kind) || isStoppedForGoodReason(record))
     return;
   const run = record.runs.at(-1);

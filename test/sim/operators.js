@@ -73,7 +73,7 @@ function isWaiting(cluster, object, { waitsForMarked, waitsForGone, waitsToBeLas
 
 function hasRunningPod(cluster, deployment) {
   return [...cluster.live].some(
-    ({ kind, marked, body }) => kind === 'Pod' && !marked && body.metadata.labels.app === deployment,
+    ({ kind, marked, body }) => kind === 'Pod' && !marked && body.metadata.labels?.app === deployment,
   );
 }
 

@@ -6,6 +6,7 @@ import { bodyAt, existsAt, hasTaken, nameOf, shownAs } from './record.js';
 import { SIGNAL_CODES } from './run-command.js';
 import { STRIP_AFTER_MS } from './scenario.js';
 import { causeOfMark, nothingUnasked } from './unasked.js';
+import { isHelms, RELEASE_CHECKS } from './uninstall.js';
 
 /** The first delete of what keeps coming back, and its re-creations, come to no more than this. */
 const MOST_DELETES = 6;
@@ -34,7 +35,7 @@ export const CHECKS = {
   },
 
   *'Only what was shown'(record) {
-    for (const write of record.writes) {
+    for (const write of record.writes.filter(({ object }) => !isHelms(object))) {
       const { object, verb, version, request } = write;
       const isRetained =
         object.kind === VOLUME && request.run.command.flags['keep-data'] && verb === 'update';
@@ -123,6 +124,7 @@ export const CHECKS = {
   *'Consent to strip'(record) {
     const everyFinalizer = (body) => [...finalizersOf(body), ...(body.spec.finalizers ?? [])];
     for (const { object, verb, before, after, version, time, request } of record.writes) {
+      if (verb === 'create') continue;
       const { run, sentAt } = request;
       for (const name of finalizersOf(after))
         if (name !== HOLD && verb === 'update' && !finalizersOf(before).includes(name))
@@ -174,7 +176,8 @@ export const CHECKS = {
 
 /** Gives each breach as `{ promise, text }`. `plain` is the record of the same scenario under a plain delete. */
 export function breachesOf(record, plain) {
-  return Object.entries(CHECKS).flatMap(([promise, check]) =>
+  const checks = [CHECKS, record.scenario.release ? RELEASE_CHECKS : {}].flatMap(Object.entries);
+  return checks.flatMap(([promise, check]) =>
     [...new Set(check(record, plain))].map((text) => ({ promise, text })),
   );
 }

@@ -82,7 +82,7 @@ export async function runCommand(
 }
 
 function requestOf({ toRequest, defaultFlags }, { command, handOverAfterMs }) {
-  const request = toRequest(command.words, { ...defaultFlags, ...command.flags }, { connection: {} });
+  const request = toRequest(command.words, { ...defaultFlags, ...command.flags }, { connection: {} }, {});
   return { ...request, run: { ...request.run, handOverAfterMs } };
 }
 

@@ -72,6 +72,8 @@ async function nextTry(world, last) {
   if (metPassingRefusal(last) || metLongOutage(last)) return clock.pass(RECOVERY_MS).then(() => same);
   const hazards = hazardsMet(last);
   if (hazards.length > 0) return { ...same, command: accepting(last.command, hazards) };
+  const release = await nextUninstall(world, last);
+  if (release) return { ...same, command: release };
   if (last.warnings?.some((text) => text.includes('new after the plan was shown'))) return same;
   await clock.run(SETTLE_MS);
   if (last.ended.code !== 4) return undefined;
@@ -81,6 +83,21 @@ async function nextTry(world, last) {
   return !last.handedOver && needsHandingOver(new Record(world))
     ? { ...same, handOverAfterMs: 0 }
     : undefined;
+}
+
+/** After an upgrade the user waits for its end, and tries again. A hook that stands in the way is left out. */
+async function nextUninstall({ clock, cluster }, { command, result, shown, started, ended }) {
+  const upgraded = cluster.changes.some(
+    ({ by, object, version }) => by === 'somebody' && object.template.revision && version > started.version,
+  );
+  if (upgraded) return clock.pass(RECOVERY_MS).then(() => command);
+  const advice = [
+    ...(result?.plan.helm?.failure?.details ?? []),
+    ...(shown?.plan.refusals.map(({ fix }) => fix) ?? []),
+    ...(ended.error?.changes ?? []),
+  ];
+  const blamesHook = advice.some((line) => /--no-hooks|delete hook/.test(line));
+  return blamesHook && { ...command, flags: { ...command.flags, 'no-hooks': true } };
 }
 
 /** The tool takes a 403 at its word, and retries nothing before it has begun. Its user then tries again. */
@@ -100,9 +117,9 @@ function metLongOutage({ errors, ended }) {
   );
 }
 
-function hazardsMet({ shown, ended: { error }, warnings = [] }) {
+function hazardsMet({ shown, result, ended: { error }, warnings = [] }) {
   const atStart = error?.code === 'hazard' ? shown.plan.hazards.map(({ type }) => type) : [];
-  const later = [...(error?.changes ?? []), ...warnings];
+  const later = [...(error?.changes ?? []), ...(result?.plan.helm?.failure?.details ?? []), ...warnings];
   return ACCEPTED.filter(
     (type) => atStart.includes(type) || later.some((text) => text.endsWith(`(hazard ${type})`)),
   );

@@ -3,6 +3,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { availableParallelism, tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { expect } from 'chai';
+import { scenarioWithAdditions } from './additions.js';
 import { deployment, example, finalizer, object, under } from './examples.js';
 import { CLAIM, HOLD, KEEP, TYPES, VOLUME } from './kinds.js';
 import { FINALIZERS } from './pack.js';
@@ -277,6 +278,55 @@ describe('the simulator', () => {
     it('overwrites the list of finalizers to add its hold', async () => {
       const found = await firstBreachWithout((path) => path === '/metadata/finalizers');
       expect(found).to.match(/was stripped from|was put back on/);
+    });
+
+    describe('uninstalls a release, and', () => {
+      /** The first breach in a release's seeds that matches, once the client is changed. */
+      async function firstBreach(pattern, change) {
+        for (let seed = 1; seed <= 2000; seed++) {
+          if (!scenarioWithAdditions(seed).release) continue;
+          const { breaches } = await runSeed(withClient(change), seed);
+          const found = breaches.find(({ text }) => pattern.test(text));
+          if (found) return found.promise;
+        }
+        return 'no seed';
+      }
+      const isRecord = ({ name }) => name.startsWith('sh.helm.release.');
+
+      it('does not wait for a hook', async () => {
+        const succeeded = (whole) =>
+          whole?.object.name.startsWith('hook')
+            ? { ...whole, body: { ...whole.body, status: { phase: 'Succeeded' } } }
+            : whole;
+        const promise = await firstBreach(/before hook\d had succeeded/, (client) => ({
+          getWhole: (...args) => client.getWhole(...args).then(succeeded),
+          follow: (scope, follower, ...rest) =>
+            client.follow(scope, { ...follower, whole: (one) => follower.whole?.(succeeded(one)) }, ...rest),
+        }));
+        expect(promise).to.equal('Order shown');
+      });
+
+      it('leaves its records', async () => {
+        const promise = await firstBreach(/exit 0, with records that are/, (client) => ({
+          get: async (object, ...rest) => (isRecord(object) ? undefined : client.get(object, ...rest)),
+        }));
+        expect(promise).to.equal('Honest exit');
+      });
+
+      it('writes over a record that an upgrade has changed', async () => {
+        const promise = await firstBreach(/which somebody had changed/, (client) => {
+          let first;
+          return {
+            list: (scope, ...rest) =>
+              scope.labelSelector?.includes('owner=helm')
+                ? (first ??= client.list(scope, ...rest))
+                : client.list(scope, ...rest),
+            patch: (object, operations, options) =>
+              client.patch(object, operations.slice(isRecord(object) ? 1 : 0), options),
+          };
+        });
+        expect(promise).to.equal('Only what was shown');
+      });
     });
 
     describe('asks nobody, and', () => {

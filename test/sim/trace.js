@@ -21,6 +21,7 @@ export function describeScenario({
   timing,
   user,
   handOverAfterMs,
+  release,
 }) {
   const flags = Object.entries(command.flags).map(
     ([name, value]) => `--${name}${value === true ? '' : `=${value}`}`,
@@ -30,6 +31,9 @@ export function describeScenario({
     ...objects
       .filter(({ name }) => name !== 'home' && name !== 'outsider')
       .map((object) => `  ${describeObject(object)}`),
+    ...(release
+      ? [`release: revisions=${release.revisions}`, ...release.hooks.map((hook) => `  ${pairs(hook)}`)]
+      : []),
     ...troubles.map(
       ({ type, object, ...rest }) =>
         `trouble: ${type} ${object ? `${describeObject(object)}; ` : ''}${pairs(rest)}`,
@@ -107,6 +111,8 @@ function describeChange(change) {
   const edits = difference((body) => [
     ...finalizersOf(body).map((name) => (name === HOLD ? 'hold' : name)),
     ...referencesOf(body).map(({ name }) => `owner:${name}`),
+    ...(object.template.revision ? [body.metadata.labels.status] : []),
+    ...(object.template.hook && body.status ? [body.status.phase] : []),
     ...Object.keys({ ...body.metadata.labels, ...body.metadata.annotations, ...body.spec }),
   ]);
   return `updates ${[nameOf(object), ...edits].join(' ').replaceAll('safe-delete.dev/', '')}${outcome}`;
@@ -127,7 +133,10 @@ function runEntries(run, index) {
       .filter(({ answer }) => answer !== 'wait')
       .map((entry) => [entry, `is answered: ${entry.answer}`]),
     signalled && [signalled, `gets ${signalled.signal}`],
-    [ended, `exits ${ended.code} ${ending ?? ended.error?.message ?? ''}`],
+    [
+      ended,
+      `exits ${ended.code} ${[ending ?? ended.error?.message ?? '', run.result?.plan.helm?.failure?.message ?? []].flat().join(': ')}`,
+    ],
   ];
   return entries.filter((entry) => entry?.[1]).map(([moment, text]) => [moment, `RUN ${index + 1} ${text}`]);
 }

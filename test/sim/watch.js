@@ -22,9 +22,9 @@ export function follow({ world, run, list, toObject, scope, follower, signal }, 
     run.at(lastArrival, () => {
       if (connection !== sentOn) return;
       seen = version;
-      follower[object.gone?.version === version ? 'deleted' : 'changed'](
-        toObject({ kind: object.kind, body: after }),
-      );
+      const metadata = toObject({ kind: object.kind, body: after });
+      follower.whole?.({ object: metadata, body: after });
+      follower[object.gone?.version === version ? 'deleted' : 'changed'](metadata);
     });
   }
 

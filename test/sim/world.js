@@ -6,6 +6,7 @@ import { Faults } from './faults.js';
 import { CLAIM } from './kinds.js';
 import { startOperators } from './operators.js';
 import { randomOf } from './random.js';
+import { installRelease } from './releases.js';
 
 /** The objects are this old when the command starts. */
 export const START_MS = 60_000;
@@ -17,6 +18,7 @@ export async function worldOf(scenario) {
   const hasStorage = [...objects, ...troubles.map(({ object }) => object)].some((one) => one?.kind === CLAIM);
   const cluster = new Cluster(clock, { hasStorage });
   for (const object of objects) cluster.create('set-up', object);
+  if (scenario.release) installRelease(cluster, scenario);
   startCollector(cluster, timing.collectorLagMs);
   startControllers(cluster, timing);
   const failures = startOperators(cluster, timing.controllerLagMs);
