@@ -149,8 +149,9 @@ function mayOutlive(record, dependent, write) {
 
 export function* orderShown(record) {
   for (const write of record.deletes) {
-    if (isHandedOver(write) || !write.request.run.shown || isCollectedAnyway(record, write)) continue;
-    const waits = [...neededBy(record, write), ...unmetWaits(record, write)];
+    if (isHandedOver(write) || !write.request.run.shown) continue;
+    const shown = isCollectedAnyway(record, write) ? [] : unmetWaits(record, write);
+    const waits = [...neededBy(record, write), ...shown];
     const broken = waits.find(
       (wait) => record.isGoing(wait.first, write.version) && !gaveWay(record, wait, write),
     );
