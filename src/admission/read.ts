@@ -1,7 +1,8 @@
 // Preflight's reads. They bypass the inventory, so that a failure is not a blind spot, and the run does not watch what
 // they find.
+import { readWholes } from '../cluster/bodies.js';
 import type { Inventory } from '../cluster/inventory.js';
-import type { KubeClient, Scope, WholeObject } from '../kube/client.js';
+import type { KubeClient, WholeObject } from '../kube/client.js';
 import { groupOf, type KubeObject } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
 import { matchesSelector } from '../model/selector.js';
@@ -84,16 +85,4 @@ export async function readParams(
   };
   await Promise.all([...namespacesOf].map(([ref, namespaces]) => read(ref, namespaces)));
   return params;
-}
-
-/** Lists the whole objects of a scope. If that fails, gets those of `known` one by one. */
-export async function readWholes(
-  client: KubeClient,
-  scope: Scope,
-  known: readonly KubeObject[],
-): Promise<{ wholes: WholeObject[]; complete: boolean }> {
-  const listed = await client.listWhole(scope).catch(() => undefined);
-  if (listed) return { wholes: listed, complete: true };
-  const wholes = await Promise.all(known.map((object) => client.getWhole(object).catch(() => undefined)));
-  return { wholes: wholes.filter((whole) => whole !== undefined), complete: false };
 }

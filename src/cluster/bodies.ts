@@ -1,6 +1,6 @@
 // Reads objects that are known by name, with few requests.
 import { hasStatus, unlessCutOff } from '../kube/api-error.js';
-import type { KubeClient, Query, WholeObject } from '../kube/client.js';
+import type { KubeClient, Query, Scope, WholeObject } from '../kube/client.js';
 import { SECRET } from '../model/kinds.js';
 import { isKind, type JsonObject, type KubeObject, type ObjectRef } from '../model/object.js';
 
@@ -67,6 +67,18 @@ export async function readAlike<T>(
       throw error;
     });
   }
+}
+
+/** Lists the whole objects of a scope. If that fails, gets those of `known` one by one. */
+export async function readWholes(
+  client: KubeClient,
+  scope: Scope,
+  known: readonly KubeObject[],
+): Promise<{ wholes: WholeObject[]; complete: boolean }> {
+  const listed = await client.listWhole(scope).catch(() => undefined);
+  if (listed) return { wholes: listed, complete: true };
+  const wholes = await Promise.all(known.map((object) => client.getWhole(object).catch(() => undefined)));
+  return { wholes: wholes.filter((whole) => whole !== undefined), complete: false };
 }
 
 /** The metadata has lost the annotations that can hold a copy of the data. */

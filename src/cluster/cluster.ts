@@ -1,5 +1,5 @@
 import type { Diagnoser } from '../diagnose/diagnoser.js';
-import { wireDiagnoser } from '../diagnose/wiring.js';
+import { createDiagnoser } from '../diagnose/diagnoser.js';
 import { survey, type Survey } from '../execute/survey.js';
 import type { Discovery, KubeClient } from '../kube/client.js';
 import type { Clock } from '../model/clock.js';
@@ -52,7 +52,7 @@ export function clusterOf(connection: Connection, listener: ClusterListener): Cl
   return {
     ...connection,
     inventory,
-    diagnoser: wireDiagnoser(client, discovery, rules, inventory),
+    diagnoser: createDiagnoser(client, discovery, rules, inventory),
     look: (question) => withProgress(() => inventory.answer(question)),
     survey(request) {
       listener.planning(request);

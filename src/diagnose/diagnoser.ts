@@ -1,11 +1,15 @@
+import { tryRemovals } from '../admission/dry-run.js';
 import { diagnoseRejection } from '../admission/faults.js';
 import type { Evidence } from '../cluster/evidence.js';
 import { gather, type Probe } from '../cluster/gather.js';
+import type { Inventory } from '../cluster/inventory.js';
 import type { Discovery, KubeClient } from '../kube/client.js';
 import type { Diagnosis, Explanation, Relations, Removal, RemovalTrial } from '../model/diagnosis.js';
+import { messageOf } from '../model/error.js';
 import type { KubeObject } from '../model/object.js';
 import type { Plan, Refusal } from '../model/plan.js';
 import type { RuleBlock, RuleSet } from '../model/rules.js';
+import { relationsOf } from '../plan/relations.js';
 import { namespaceWarnings, memberNamespaces } from './api-services.js';
 import { contextOf, planFactsOf, withDescendants, type DiagnosisContext } from './context.js';
 import { diagnoseAll, diagnoseStall } from './find-causes.js';
@@ -31,28 +35,28 @@ export interface Diagnoser {
   warnings(plan: Plan): Promise<string[]>;
 }
 
-/**
- * The lookups that other stages do for a diagnosis. Each gives its results in the order of its arguments, and
- * never throws.
- */
-export interface ProbeRunner {
-  tryRemovals(removals: readonly Removal[]): Promise<RemovalTrial[]>;
-  relationsOf(objects: readonly KubeObject[]): Promise<Relations[]>;
-}
-
 export function createDiagnoser(
   client: KubeClient,
   discovery: Discovery,
   rules: RuleSet,
-  runner: ProbeRunner,
+  inventory: Inventory,
 ): Diagnoser {
+  // Each diagnosis gets a new inventory. The run's own may be out of date, and every later scan would repeat the reads
+  // that a diagnosis added to it.
+  let latest = inventory;
+  const fresh = (): Inventory => (latest = latest.freshCopy(inventory));
   const removals: Probe<Removal, RemovalTrial> = {
     keyOf: ({ object, finalizer }) => `removal ${object.uid} ${finalizer}`,
-    answerAll: (asked) => runner.tryRemovals(asked),
+    answerAll: (asked) => tryRemovals(client, fresh(), asked),
   };
   const relations: Probe<KubeObject, Relations> = {
     keyOf: ({ uid }) => `relations ${uid}`,
-    answerAll: (asked) => runner.relationsOf(asked),
+    answerAll: (asked) =>
+      fresh()
+        .answer((snapshot) => relationsOf(snapshot, rules, asked))
+        .catch((error: unknown) =>
+          asked.map(() => ({ broken: [], users: [], unread: [`everything (${messageOf(error)})`] })),
+        ),
   };
 
   /** It is about every member, unless `among` gives some that are to be read again. */

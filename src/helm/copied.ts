@@ -5,7 +5,7 @@ import type { KubeClient } from '../kube/client.js';
 import { SafeDeleteError } from '../model/error.js';
 import { kubectl } from '../model/kubectl.js';
 import { nameKey, objectName, typeName } from '../model/object.js';
-import { createLookup } from '../targets/lookup.js';
+import { createLookup } from '../cluster/lookup.js';
 import { listRecords } from './history.js';
 import { belongsTo } from './keeps.js';
 import type { Release } from './release.js';

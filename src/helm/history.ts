@@ -6,11 +6,11 @@ import { objectName, textField, typeByKind, type KubeObject, type ResourceType }
 import { some } from '../model/words.js';
 import { similar } from '../model/similar.js';
 import { listIfAllowed } from '../targets/not-found.js';
+import { RECORD_SELECTOR } from './marks.js';
 import { changeRecord, decodeRecord, revisionOf, statusOf } from './record.js';
 import type { RecordChange, ReleaseRecord } from './record.js';
 import { withoutValues } from './rejection.js';
 
-const OWNER = 'owner=helm';
 const DRIVERS = new Map([
   ['secret', 'Secret'],
   ['configmap', 'ConfigMap'],
@@ -35,7 +35,7 @@ export async function listRecords(
   { type, namespace }: Scope,
   name: string,
 ): Promise<KubeObject[]> {
-  const { objects } = await client.list({ type, namespace, labelSelector: OWNER });
+  const { objects } = await client.list({ type, namespace, labelSelector: RECORD_SELECTOR });
   return objects.filter(({ labels }) => labels.name === name).sort((a, b) => revisionOf(a) - revisionOf(b));
 }
 
@@ -69,7 +69,7 @@ export async function findHistory(
 export async function releaseNames(client: KubeClient, stores: readonly ResourceType[]): Promise<string[]> {
   const { namespace } = client.cluster;
   const lists = await Promise.all(
-    stores.map((type) => listIfAllowed({ type, namespace, labelSelector: OWNER }, client)),
+    stores.map((type) => listIfAllowed({ type, namespace, labelSelector: RECORD_SELECTOR }, client)),
   );
   return [...new Set(lists.flat().flatMap(({ labels }) => labels.name ?? []))].sort();
 }
@@ -82,7 +82,7 @@ export async function releaseNotFound(
   const { namespace, context } = client.cluster;
   const scopes = stores.flatMap((type) => [{ type, namespace }, { type }]);
   const lists = await Promise.all(
-    scopes.map((one) => listIfAllowed({ ...one, labelSelector: OWNER }, client)),
+    scopes.map((one) => listIfAllowed({ ...one, labelSelector: RECORD_SELECTOR }, client)),
   );
   const records = lists.flat();
   const near = similar(

@@ -4,7 +4,7 @@ import type { Discovery, KubeClient } from '../kube/client.js';
 import { uniqueBy } from '../model/collections.js';
 import { nameKey, type KubeObject, type ObjectRef } from '../model/object.js';
 import type { Targets } from '../model/target.js';
-import { createLookup } from '../targets/lookup.js';
+import { createLookup } from '../cluster/lookup.js';
 import { chartOf, crdsOf, entriesOf, hooksOf, type ManifestEntry, type Hook } from './contents.js';
 import type { HelmOptions } from './model.js';
 import type { History } from './history.js';

@@ -7,7 +7,7 @@ import { CLAIM } from '../model/kinds.js';
 import { nameKey, objectName, type KubeObject, type ObjectRef } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
 import type { Snapshot } from '../model/snapshot.js';
-import { createLookup } from '../targets/lookup.js';
+import { createLookup } from '../cluster/lookup.js';
 import { removalCommand } from './checks.js';
 import type { Hook } from './contents.js';
 import { belongsTo } from './keeps.js';

@@ -28,13 +28,6 @@ export function hasOwnFinalizer(body: JsonObject | undefined): boolean {
   return listField(body, 'metadata', 'finalizers').some((name) => name !== HOLD);
 }
 
-export function isHelmRecord(body: JsonObject): boolean {
-  return (
-    textField(body, 'metadata', 'labels', 'owner') === 'helm' &&
-    textField(body, 'data', 'release') !== undefined
-  );
-}
-
 export function isFinishedPod(pod: Json | undefined): boolean {
   return ['Succeeded', 'Failed'].includes(textField(pod, 'status', 'phase') ?? '');
 }

@@ -189,8 +189,13 @@ export function isCleared(object: KubeObject): boolean {
   return isMarked(object) && ownFinalizers(object).every((finalizer) => finalizer === 'foregroundDeletion');
 }
 
+export type Lifetime = Pick<
+  KubeObject,
+  'creationTimestamp' | 'deletionTimestamp' | 'deletionGracePeriodSeconds'
+>;
+
 /** When the object was marked, in milliseconds on the server's clock, rounded down to a second. */
-export function markedAt(object: KubeObject): number | undefined {
+export function markedAt(object: Lifetime): number | undefined {
   if (object.deletionTimestamp === undefined) return undefined;
   return Date.parse(object.deletionTimestamp) - (object.deletionGracePeriodSeconds ?? 0) * 1000;
 }
@@ -199,7 +204,7 @@ export function markedAt(object: KubeObject): number | undefined {
  * Seconds from the owner's mark to the object's creation, or NaN if the owner is not marked. Timestamps are whole
  * seconds, so at 0 either may have come first.
  */
-export function secondsAfterMark(object: KubeObject, owner: KubeObject): number {
+export function secondsAfterMark(object: Lifetime, owner: Lifetime): number {
   return (Date.parse(object.creationTimestamp ?? '') - (markedAt(owner) ?? NaN)) / 1000;
 }
 

@@ -1,5 +1,5 @@
 // Finds the members on which the user's own access rests.
-import { readWholes } from '../admission/read.js';
+import { readWholes } from '../cluster/bodies.js';
 import type { Inventory } from '../cluster/inventory.js';
 import type { KubeClient, Scope, User, WholeObject } from '../kube/client.js';
 import { once, reachable, uniqueBy } from '../model/collections.js';

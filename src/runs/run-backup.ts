@@ -1,13 +1,13 @@
 // The backup of one teardown: foreseen before the prompt, written before the first delete, and added to on the way.
 import { ApiError } from '../kube/api-error.js';
 import type { Backup, BackupManifest, BackupStore, ClusterIdentity, OpenBackup } from './manifest.js';
-import { hasOwnFinalizer, isHelmRecord, metadataText } from '../model/body.js';
+import { isHelmRecord } from '../helm/marks.js';
+import { hasOwnFinalizer, metadataText } from '../model/body.js';
 import { uniqueBy } from '../model/collections.js';
 import { messageOf, SafeDeleteError } from '../model/error.js';
 import type { Result } from '../model/event.js';
 import { kubectl } from '../model/kubectl.js';
 import {
-  secondsAfterMark,
   field,
   isContainer,
   isMarked,
@@ -21,6 +21,7 @@ import { count, listText, number, someOf } from '../model/words.js';
 import { placeText } from '../ui/words.js';
 import { identifyCluster } from '../cluster/identity.js';
 import { keptAtRisk, withDetached } from './kept-objects.js';
+import { isMadeByFinalizer } from './made-by-finalizer.js';
 import { MemberBodies, type Unread } from './member-bodies.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Caller } from '../model/caller.js';
@@ -171,18 +172,19 @@ export class RunBackup {
     return this.madeByFinalizers(arrivals, (uid) => saved.get(uid));
   }
 
-  /** Gives the UIDs of those that an owner's finalizer made. A clean-up Job must not run against what is restored. */
+  /** Gives the UIDs of those that an owner's finalizer made. */
   private async madeByFinalizers(
     arrivals: readonly KubeObject[],
     savedBody: (uid: string) => JsonObject | undefined,
   ): Promise<string[]> {
     const { client, inventory } = this.cluster;
     const isAfterMark = async (object: KubeObject, uid: string): Promise<boolean> => {
-      if (!hasOwnFinalizer(savedBody(uid))) return false;
+      const saved = savedBody(uid);
+      if (!hasOwnFinalizer(saved)) return false;
       const known = inventory.get(uid);
       // The news of an arrival can overtake the news of its owner's mark.
       const owner = known && !isMarked(known) ? await client.get(known) : known;
-      return owner?.uid !== uid || secondsAfterMark(object, owner) >= 0;
+      return isMadeByFinalizer(object, { saved, seen: owner?.uid === uid ? owner : undefined }, true);
     };
     const verdicts = await Promise.all(
       arrivals.map((object) => Promise.all(object.owners.map(({ uid }) => isAfterMark(object, uid)))),

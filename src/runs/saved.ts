@@ -4,7 +4,7 @@ import { kubectl } from '../model/kubectl.js';
 import { objectName, type KubeObject } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
 import type { MissingRoot, Targets } from '../model/target.js';
-import { createLookup } from '../targets/lookup.js';
+import { createLookup } from '../cluster/lookup.js';
 import { identifyCluster } from '../cluster/identity.js';
 import type { PlanOptions } from '../model/options.js';
 import type { PlanRequest } from '../plan/request.js';

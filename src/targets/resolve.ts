@@ -5,7 +5,7 @@ import { nameKey, typeName, type KubeObject, type ObjectRef, type ResourceType }
 import { isFromManifests, type TargetOptions } from '../model/options.js';
 import type { RootSelection, Targets } from '../model/target.js';
 import { chooseType } from './choose.js';
-import { createLookup } from './lookup.js';
+import { createLookup } from '../cluster/lookup.js';
 import { typeOf } from './manifest-type.js';
 import type { Manifest } from './manifests.js';
 import { expandType } from './types.js';

@@ -1,6 +1,6 @@
 // What it takes to give a restored claim the volume that it had.
 import type { PatchOperation, WholeObject } from '../kube/client.js';
-import { annotationPatch, removeEntries } from '../execute/patches.js';
+import { removeEntries } from '../execute/patches.js';
 import { restorable } from '../runs/restorable.js';
 import {
   isRetained,
@@ -13,6 +13,9 @@ import {
 import { field, isMarked, textField, type KubeObject } from '../model/object.js';
 import type { Saved } from '../runs/restore/contents.js';
 import { isUnread, type Observation } from '../runs/restore/observe.js';
+import { retainPatch } from './retain-patch.js';
+
+const IS_BOUND: PatchOperation = { op: 'test', path: '/status/phase', value: 'Bound' };
 
 export type Binding = { readonly volumeName: string } & (
   | { readonly state: 'bound' }
@@ -82,7 +85,9 @@ export function bindingOf(
     if (!isTerminating || uid !== seen.live(saved)?.uid) return lost('is being erased');
     if (!mayPatch)
       return lost('is erased once the old claim has gone, unless an administrator sets it to Retain');
-    return { volumeName, state: 'retain', volume: volume.object, patch: retainPatch(volume.object, policy) };
+    // Once a volume is released, its provisioner may have begun to erase it.
+    const patch = [IS_BOUND, ...retainPatch(volume.object, policy)];
+    return { volumeName, state: 'retain', volume: volume.object, patch };
   }
   if (wantsOther)
     return { volumeName, state: 'taken', why: 'a claim of that name exists, and does not ask for it' };
@@ -102,22 +107,13 @@ export function namesItsVolume({ body }: Saved): boolean {
   return field(restorable(body), 'spec', 'volumeName') !== undefined;
 }
 
-/** Once a volume is released, its provisioner may have begun to erase it. */
-function retainPatch(volume: KubeObject, policy: string): PatchOperation[] {
-  return [
-    { op: 'test', path: '/status/phase', value: 'Bound' },
-    { op: 'add', path: POLICY_PATH, value: 'Retain' },
-    ...annotationPatch(volume, { [FORMER_POLICY]: policy }),
-  ];
-}
-
 /** Only for a volume that is bound: on a released one, the former policy would erase the data. */
 function policyPatch({ object, body }: WholeObject, claimUid: string): PatchOperation[] {
   const policy = object.annotations[FORMER_POLICY];
   if (policy === undefined) return [];
   return [
     { op: 'test', path: '/spec/claimRef/uid', value: claimUid },
-    { op: 'test', path: '/status/phase', value: 'Bound' },
+    IS_BOUND,
     ...(isRetained(body) ? [{ op: 'add', path: POLICY_PATH, value: policy } as const] : []),
     ...removeEntries(object, 'annotations', [FORMER_POLICY, KEPT_WITH]),
     ...removeEntries(object, 'labels', [KEPT_DATA_LABEL]),

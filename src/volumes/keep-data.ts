@@ -9,7 +9,6 @@ import {
   FORMER_POLICY,
   KEPT_DATA_LABEL,
   KEPT_WITH,
-  POLICY_PATH,
   type KeptVolume,
   type SparedVolume,
   type SparedVolumes,
@@ -20,6 +19,7 @@ import { isKind, objectName, textField, type Json, type KubeObject } from '../mo
 import type { Plan, Refusal } from '../model/plan.js';
 import type { PlanRequest } from '../plan/request.js';
 import { keptWithOf, type KeptMark } from './kept-mark.js';
+import { retainPatch } from './retain-patch.js';
 import type { Cluster } from '../cluster/cluster.js';
 
 const MOST_TRIES = 3;
@@ -37,7 +37,7 @@ export async function retentionRefusals(cluster: Cluster, plan: Plan, tag: strin
   const refusals = await Promise.all(
     endangered.map(async ({ member, volume, policy }): Promise<Refusal[]> => {
       try {
-        await sendPatch(cluster.client, volume, retainPatch(volume, policy, mark), { dryRun: true });
+        await sendPatch(cluster.client, volume, keepPatch(volume, policy, mark), { dryRun: true });
         return [];
       } catch (error) {
         const { message, fix } = await cluster.diagnoser.rejection(error, volume);
@@ -63,7 +63,7 @@ export async function retain({ client }: Cluster, { volume }: KeptVolume, mark: 
         return;
       }
       if (tries === MOST_TRIES) throw new ApiError(`its policy is ${policy} again each time`, 409);
-      await sendPatch(client, whole.object, retainPatch(whole.object, policy, mark));
+      await sendPatch(client, whole.object, keepPatch(whole.object, policy, mark));
     }
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
@@ -73,22 +73,17 @@ export async function retain({ client }: Cluster, { volume }: KeptVolume, mark: 
 
 type MarkValues = Pick<KeptMark, 'tag' | 'keptWith'>;
 
-function retainPatch(volume: KubeObject, policy: string, mark: MarkValues): PatchOperation[] {
+function keepPatch(volume: KubeObject, policy: string, { tag, keptWith }: MarkValues): PatchOperation[] {
   return [
-    { op: 'test', path: POLICY_PATH, value: policy },
-    { op: 'add', path: POLICY_PATH, value: 'Retain' },
-    ...markPatch(volume, mark, { [FORMER_POLICY]: policy }),
+    ...retainPatch(volume, policy, { [KEPT_WITH]: keptWith }),
+    ...labelPatch(volume, { [KEPT_DATA_LABEL]: tag }),
   ];
 }
 
-function markPatch(
-  volume: KubeObject,
-  { tag, keptWith }: MarkValues,
-  annotations: Record<string, string> = {},
-): PatchOperation[] {
+function markPatch(volume: KubeObject, { tag, keptWith }: MarkValues): PatchOperation[] {
   return [
     ...labelPatch(volume, { [KEPT_DATA_LABEL]: tag }),
-    ...annotationPatch(volume, { ...annotations, [KEPT_WITH]: keptWith }),
+    ...annotationPatch(volume, { [KEPT_WITH]: keptWith }),
   ];
 }
 

@@ -13,7 +13,29 @@ function importsOf(file) {
   return [...specifiers].map(([, path]) => join(dirname(file), `${path}.ts`));
 }
 
+/** The files and packages that are loaded with these files. Types load nothing. */
+function loadedWith(files) {
+  const loaded = new Set(files);
+  for (const file of loaded) {
+    if (!file.endsWith('.ts')) continue;
+    const text = readFileSync(join(SOURCE, file), 'utf8');
+    for (const [, name] of text.matchAll(/^(?:import|export) (?!type )[^;]*?from '([^']+)';/gm))
+      loaded.add(name.startsWith('.') ? join(dirname(file), name.replace(/js$/, 'ts')) : name);
+  }
+  return [...loaded];
+}
+
 describe('the source files', () => {
+  it('of the planner and the core load nothing that does I/O', () => {
+    const files = readdirSync(SOURCE, { recursive: true });
+    const doingIo = (pattern) =>
+      loadedWith(files.filter((file) => pattern.test(file) && file.endsWith('.ts'))).filter((name) =>
+        /^(kube|cluster|files|ui)\/|^node:(?!crypto)/.test(name),
+      );
+    expect(doingIo(/^operations\//)).to.not.be.empty;
+    expect(doingIo(/^(plan|execute\/core)\//)).to.deep.equal([]);
+  });
+
   it('import each other without a cycle', () => {
     const cycles = [];
     const visited = new Set();

@@ -122,7 +122,7 @@ function takeMembers(state: State, plan: Plan): void {
       reasons: [UNRELATED],
       detachFrom: [],
     };
-    Object.assign(record, { member: undefined, strip: undefined, wasMember: true });
+    Object.assign(record, { member: undefined, strip: undefined, marks: 'left' });
     history.planned.delete(object.uid);
     state.members.delete(record);
     forgetFailure(state, record);
@@ -143,10 +143,10 @@ function takeKept(state: State, plan: Plan): Tracked[] {
     if (record.kept) record.kept = kept;
     else showKept(state, record, kept);
     // A run that was killed may have held what is kept now.
-    record.wasMember ||= isHeld(object);
+    if (isHeld(object)) record.marks ??= 'left';
     const isStranded = detachFrom.length > 0 && !detachFrom.some((uid) => liveRecord(state, uid)?.member);
     if (isStranded && !isMarked(object)) setCleanup(state, record, 'detach');
-    else if (record.wasMember && !record.cleanedUp) setCleanup(state, record, 'release');
+    else if (record.marks === 'left') setCleanup(state, record, 'release');
     return record;
   });
 }

@@ -83,9 +83,8 @@ export interface Tracked {
   detachedFirst?: Set<string>;
   /** The write that a kept object needs: `detach` it from owners that have gone, or `release` its hold and labels. */
   cleanup?: 'detach' | 'release';
-  /** `wasMember`: it is kept now, but may still have a hold or labels. `cleanedUp`: those have been removed. */
-  wasMember?: boolean;
-  cleanedUp?: boolean;
+  /** For a kept object that was a member: whether its hold and labels are `left` on it, or have been `removed`. */
+  marks?: 'left' | 'removed';
   /** How many times a read has found it after it was thought gone. */
   timesFoundAgain?: number;
 

@@ -114,8 +114,8 @@ function onDetached(state: State, record: Tracked, write: Write & { type: 'detac
 
 function finishCleanup(state: State, record: Tracked): void {
   if (!record.cleanup) return;
-  record.cleanedUp ||= record.cleanup === 'release';
-  record.cleanup = record.cleanedUp || !record.wasMember ? undefined : 'release';
+  if (record.cleanup === 'release') record.marks = 'removed';
+  record.cleanup = record.marks === 'left' ? 'release' : undefined;
   if (!record.cleanup) state.cleanups.delete(record);
 }
 

@@ -1,7 +1,9 @@
 // The objects in a backup that a restore does not create, whatever the cluster is like.
+import { isDeleteHook } from '../../helm/marks.js';
+import { isMadeByFinalizer } from '../made-by-finalizer.js';
 import { makerOf, remadeTest } from '../restorable.js';
 import { groupKindOf, isFinishedPod } from '../../model/body.js';
-import { field, listField, textField, type JsonObject } from '../../model/object.js';
+import { field, listField, textField, type JsonObject, type Lifetime } from '../../model/object.js';
 import { isRetained, FORMER_POLICY } from '../../volumes/model.js';
 import { VOLUME_KIND, type Contents, type Saved } from './contents.js';
 import type { Observation } from './observe.js';
@@ -30,12 +32,6 @@ export function hasPodEnded(pod: JsonObject): boolean {
   return groupKindOf(pod) === '/Pod' && isFinishedPod(pod);
 }
 
-/** Once created, it would act on the release that is being restored. */
-function isDeleteHook({ kind, body }: Saved): boolean {
-  const events = textField(body, 'metadata', 'annotations', 'helm.sh/hook') ?? '';
-  return ['batch/Job', '/Pod'].includes(kind) && events.includes('-delete');
-}
-
 /** `seen` tells which makers are alive outside the backup. They have replaced what was deleted already. */
 export function findLeftOut(contents: Contents, seen: Observation): Map<Saved, LeftOut> {
   const { bodies, manifest } = contents.backup;
@@ -45,11 +41,11 @@ export function findLeftOut(contents: Contents, seen: Observation): Map<Saved, L
 
   function judge(saved: Saved): LeftOut | undefined {
     const { kind, body, type, name } = saved;
-    if (madeByFinalizers.has(saved.uid) || isBornOfFinalizer(saved, contents))
+    if (madeByFinalizers.has(saved.uid) || cameAfterOwnersMark(saved, contents))
       return skip('made by the teardown');
     if (kind === '/Event' || kind === 'events.k8s.io/Event') return skip('of the past');
     if (hasPodEnded(body)) return skip('finished, and not run again');
-    if (isDeleteHook(saved) && !hasFinished(body)) return skip('a Helm delete hook, and not run again');
+    if (isDeleteHook(body) && !hasFinished(body)) return skip('a Helm delete hook, and not run again');
     // The control plane deletes a token whose account does not exist.
     const account = seen.accountOf(saved);
     if (account && !seen.find(account) && !contents.named('/ServiceAccount', account.namespace, account.name))
@@ -107,9 +103,11 @@ function isNeededReplicaSet({ kind, body }: Saved, contents: Contents): boolean 
 }
 
 /** For an object that was saved when its owner was terminating already. */
-function isBornOfFinalizer(saved: Saved, contents: Contents): boolean {
-  const createdAt = Date.parse(textField(saved.body, 'metadata', 'creationTimestamp') ?? '');
+function cameAfterOwnersMark(saved: Saved, contents: Contents): boolean {
+  const lifetime = (body: JsonObject): Lifetime => body.metadata as Lifetime;
   return contents
     .ownersOf(saved)
-    .some(({ body }) => createdAt > Date.parse(textField(body, 'metadata', 'deletionTimestamp') ?? ''));
+    .some(({ body }) =>
+      isMadeByFinalizer(lifetime(saved.body), { saved: body, seen: lifetime(body) }, false),
+    );
 }

@@ -2,7 +2,7 @@
 import { metadataForm, readAlike } from '../../cluster/bodies.js';
 import { hasStatus, unlessCutOff } from '../../kube/api-error.js';
 import type { Discovery, KubeClient, WholeObject } from '../../kube/client.js';
-import { isHelmRecord } from '../../model/body.js';
+import { isHelmRecord, RECORD_SELECTOR } from '../../helm/marks.js';
 import { groupBy, uniqueBy } from '../../model/collections.js';
 import { messageOf } from '../../model/error.js';
 import { ACCOUNT, VOLUME } from '../../model/kinds.js';
@@ -153,7 +153,7 @@ export class Observation {
   private async readRecords(saved: Saved): Promise<void> {
     const { type, namespace } = saved;
     const records = await this.client
-      .listWhole({ type, namespace, labelSelector: 'owner=helm' })
+      .listWhole({ type, namespace, labelSelector: RECORD_SELECTOR })
       .catch((error: unknown) => {
         if (!hasStatus(error, 403)) throw error;
         return [];

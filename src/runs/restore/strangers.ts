@@ -1,9 +1,9 @@
 // A terminating owner may have dependents that are not in the backup: they could not be read, or came later. Lifting
 // its hold would have the garbage collector delete them for good.
-import { hasOwnFinalizer } from '../../model/body.js';
+import { isMadeByFinalizer } from '../made-by-finalizer.js';
 import { asDetached, type DetachedObject } from '../manifest.js';
 import { uniqueBy } from '../../model/collections.js';
-import { isMarked, secondsAfterMark, type KubeObject } from '../../model/object.js';
+import { isMarked, type KubeObject } from '../../model/object.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import type { Assessment } from './assessment.js';
 
@@ -17,11 +17,9 @@ export async function findStrangers(now: Assessment, look: Look): Promise<Detach
   const found = await look((snapshot) =>
     owners.flatMap((saved) => {
       const owner = seen.live(saved)!;
-      const hadFinalizer = hasOwnFinalizer(saved.body);
-      // What its finalizer has made belongs to the teardown.
       return snapshot
         .dependentsOf(owner)
-        .filter((object) => !(hadFinalizer && secondsAfterMark(object, owner) >= 0));
+        .filter((object) => !isMadeByFinalizer(object, { saved: saved.body, seen: owner }, true));
     }),
   );
   const isStranger = (object: KubeObject): boolean =>

@@ -1,6 +1,6 @@
 // The real diagnoser, rules and search, on a client that answers from a list of manifests.
 import { expect } from 'chai';
-import { wireDiagnoser } from '../../../src/diagnose/wiring.ts';
+import { createDiagnoser } from '../../../src/diagnose/diagnoser.ts';
 import { ApiError } from '../../../src/kube/api-error.ts';
 import { createRuleSet } from '../../../src/rules/rule-set.ts';
 import { Inventory } from '../../../src/cluster/inventory.ts';
@@ -48,7 +48,7 @@ function clusterOf(members, around = [], unreadable = []) {
     getWhole: async (ref) => listed(ref).find(({ object }) => object.name === ref.name),
   };
   const rules = createRuleSet(BUILT_IN);
-  const diagnoser = wireDiagnoser(client, discovery, rules, new Inventory(client, discovery, rules));
+  const diagnoser = createDiagnoser(client, discovery, rules, new Inventory(client, discovery, rules));
   const diagnose = async () => (await diagnoser.explain(planOf(members), [])).diagnoses;
   return { manifests, reads, diagnose };
 }
