@@ -82,14 +82,14 @@ const NOT_PRINTABLE = /[^\t\n\x20-\x7E\x85\xA0-\uFFFD]/g;
  * landed in other text. In double quotes the padding's `/` uses up the backslash.
  */
 const ESCAPED_QUOTE = /\\'/g;
-const TIGHT_COMMENT = /(?::|^[ -]*-)\s+(?:[&!]\S*\s+){0,2}[|>][-+\d]{0,2}(?=#)/gm;
+const TIGHT_COMMENT = /#(?<=(?::|^[ -]*-)\s+(?:[&!]\S*\s+){0,2}[|>][-+\d]{0,2}#)/gm;
 const PADDING = /(?:\/| #)\uFDEF/g;
 
 /** Empty documents are left out. */
 export function parseYaml(written: Source, options: YamlOptions = {}): SourceDocument[] {
   checkSize(written, 'YAML');
   const printable = written.text.replace(/\r\n?/g, '\n').replace(NOT_PRINTABLE, UNDECODED);
-  const text = printable.replace(ESCAPED_QUOTE, "\\/\uFDEF'").replace(TIGHT_COMMENT, '$& #\uFDEF');
+  const text = printable.replace(ESCAPED_QUOTE, "\\/\uFDEF'").replace(TIGHT_COMMENT, ' #\uFDEF#');
   const source = { ...written, text };
   const isOld = options.version === '1.1' || text.startsWith('%YAML 1.1', skipBlanks(text, 0));
   const tree = new TreeBuilder(source, options);

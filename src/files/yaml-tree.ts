@@ -132,9 +132,10 @@ export class TreeBuilder {
 
   /** Takes the waiting nodes from `firstPart` on as its parts. */
   private nodeAt(offset: number, value: Json, firstPart: number): YamlNode {
-    const parts = this.waiting.length > firstPart ? this.waiting.splice(firstPart) : undefined;
+    const { waiting } = this;
     // js-yaml first tries a value as the key of a mapping. Then it reports that value inside itself.
-    if (parts?.length === 1 && parts[0]!.value === value) return parts[0]!;
+    if (waiting.length === firstPart + 1 && waiting[firstPart]!.value === value) return waiting.pop()!;
+    const parts = waiting.length > firstPart ? waiting.splice(firstPart) : undefined;
     const isAlias = !parts && this.source.text[offset] === '*';
     if (isAlias && isCollection(value) && !this.anchored.has(value))
       throw new SourceError(this.source, offset, 'invalid YAML: this alias is inside its own anchor');
@@ -147,11 +148,9 @@ export class TreeBuilder {
   }
 
   private checkKeys(mapping: YamlNode): void {
-    for (const [{ offset, value }] of mapping.entries()) {
-      if (!isCollection(value)) continue;
-      const advice = 'If this is a template, render it first.';
-      throw new SourceError(this.source, offset, 'invalid YAML: a key must be text', advice);
-    }
+    const key = mapping.parts?.find((part, at, all) => isCollection(part.value) && !all[at - 1]?.isKey);
+    const advice = 'If this is a template, render it first.';
+    if (key) throw new SourceError(this.source, key.offset, 'invalid YAML: a key must be text', advice);
     if (this.options.uniqueKeys === 'everywhere' && this.opened.length > 0) this.checkUnique(mapping);
   }
 
