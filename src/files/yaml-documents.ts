@@ -77,19 +77,30 @@ const OPTIONS = { json: true, maxDepth: Infinity, maxTotalMergeKeys: LIMITS.alia
 const NOT_PRINTABLE = /[^\t\n\x20-\x7E\x85\xA0-\uFFFD]/g;
 
 /**
- * kubectl and Helm take two things that YAML does not: the escape `\'`, and a comment with no space after `|` or `>`.
- * So before each goes some padding that makes it valid. That is taken out of the values again, where it may have
- * landed in other text. In double quotes the padding's `/` uses up the backslash.
+ * Where js-yaml would not read what kubectl and Helm read, this adds a few characters that make it do so. They may
+ * land inside a string, so `PADDING` is taken out of every value again.
  */
-const ESCAPED_QUOTE = /\\'/g;
-const TIGHT_COMMENT = /#(?<=(?::|^[ -]*-)\s+(?:[&!]\S*\s+){0,2}[|>][-+\d]{0,2}#)/gm;
-const PADDING = /(?:\/| #)\uFDEF/g;
+function padded(text: string): string {
+  return (
+    text
+      // An empty item. Without an anchor, js-yaml puts the next item in the same list, whatever its indentation.
+      .replace(/-(?= *$| +#)(?<=^(?:[ -]* )?-)/gm, (dash, at: number) =>
+        text[skipBlanks(text, at + 1)] === '-' ? '- &\uFDEF' : dash,
+      )
+      // The escape \', which YAML lacks. In double quotes, the slash uses up the backslash.
+      .replaceAll("\\'", "\\/\uFDEF'")
+      // A comment right after | or >, where YAML needs a space.
+      .replace(/#(?<=(?::|^[ -]*-)\s+(?:[&!]\S*\s+){0,2}[|>][-+\d]{0,2}#)/gm, ' #\uFDEF#')
+  );
+}
+
+const PADDING = /(?: &|\/| #)\uFDEF/g;
 
 /** Empty documents are left out. */
 export function parseYaml(written: Source, options: YamlOptions = {}): SourceDocument[] {
   checkSize(written, 'YAML');
   const printable = written.text.replace(/\r\n?/g, '\n').replace(NOT_PRINTABLE, UNDECODED);
-  const text = printable.replace(ESCAPED_QUOTE, "\\/\uFDEF'").replace(TIGHT_COMMENT, ' #\uFDEF#');
+  const text = padded(printable);
   const source = { ...written, text };
   const isOld = options.version === '1.1' || text.startsWith('%YAML 1.1', skipBlanks(text, 0));
   const tree = new TreeBuilder(source, options);

@@ -118,9 +118,11 @@ export class TreeBuilder {
     if (tag) this.checkName(tag, offset);
     if (anchor) this.checkName(anchor, offset);
     if (anchor && isCollection(node.value)) this.anchored.add(node.value);
-    if (this.opened.length === 0) this.endDocument(node);
+    const parent = this.opened.at(-1);
+    if (!parent) return this.endDocument(node);
     // At the end of a document, js-yaml looks for one more key, and reports an empty node.
-    else if (position > offset || position !== lineStart) this.waiting.push(node);
+    const isValue = this.waiting.length > parent.firstPart && this.waiting.at(-1)!.isKey;
+    if (isValue || position > offset || position !== lineStart) this.waiting.push(node);
   }
 
   /** Many values can end at one place, before a long run of comments, so that is skipped only once. */

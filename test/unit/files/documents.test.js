@@ -3,7 +3,7 @@ import { truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { stringify } from 'yaml';
+import { isSeq, LineCounter, parseDocument, stringify, visit } from 'yaml';
 import { parseDocuments, readDocuments } from '../../../src/files/documents.ts';
 import { LIMITS, LONG_NAME } from '../../../src/files/source.ts';
 import { SafeDeleteError } from '../../../src/model/error.ts';
@@ -78,6 +78,11 @@ describe('reading documents', () => {
       'a: |#b\n  c: |#d\ne:\n- &f >-#g\n  h\ni:\n  |2#j\n   k\nl: "m: >#n"\no: p - |#q',
       { a: 'c: |#d\n', e: ['h'], i: ' k\n', l: 'm: >#n', o: 'p - |#q' },
     ],
+    'a key with no value before a list': ['a:\nb:\n- c\nd:', { a: null, b: ['c'], d: null }],
+    'an empty item at the end of an inner list, and the same characters elsewhere': [
+      'a:\n- b:\n  - # c\n\n- d: |\n    -\n    - e\n-\n  - f',
+      { a: [{ b: [null] }, { d: '-\n- e\n' }, ['f']] },
+    ],
     nothing: [' \n# only a comment\n'],
   };
   for (const [what, [text, ...expected]] of Object.entries(accepted)) {
@@ -150,6 +155,38 @@ describe('reading documents', () => {
       }),
       SEEDED,
     );
+  });
+
+  it('reads and locates what another writer gives, in any style and with empty values', () => {
+    const key = fc.constantFrom('a', 'b', 'c', 'd e', 'f: g', '1');
+    const scalar = fc.constantFrom(null, null, '', 'x', 'y\nz', 'w: #', 1, true);
+    const { map } = fc.letrec((tie) => ({
+      map: fc.dictionary(key, tie('value'), { maxKeys: 4, noNullPrototype: true }),
+      value: fc.oneof({ maxDepth: 3 }, scalar, tie('map'), fc.array(tie('value'), { maxLength: 3 })),
+    }));
+    const style = fc.record({
+      nullStr: fc.constantFrom('', '~'),
+      indentSeq: fc.boolean(),
+      lineWidth: fc.constantFrom(0, 20),
+      collectionStyle: fc.constantFrom('any', 'any', 'flow'),
+    });
+    const property = fc.property(map, style, (value, options) => {
+      fc.pre(options.nullStr !== '' || options.collectionStyle !== 'flow');
+      const text = `# YAML\n${stringify(value, options)}`;
+      const [document] = parseDocuments(text, 'f', { uniqueKeys: true });
+      expect(document.value).to.deep.equal(value);
+      const lineCounter = new LineCounter();
+      visit(parseDocument(text, { lineCounter }), {
+        Pair(_, pair, above) {
+          const path = [...above, pair].flatMap(
+            (node, at, all) => node.key?.value ?? (isSeq(node) ? node.items.indexOf(all[at + 1]) : []),
+          );
+          const { line, col } = lineCounter.linePos(pair.key.range[0]);
+          expect(document.locate(path), text).to.equal(`f:${line}:${col}`);
+        },
+      });
+    });
+    fc.assert(property, SEEDED);
   });
 
   it('answers any text with values, or with a position and none of its words', () => {

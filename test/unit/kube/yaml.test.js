@@ -9,6 +9,12 @@ describe('the YAML of a kubeconfig, a kuberc or a login plugin', () => {
     expect(read('a: 1\na:\n  b: "c\nd"')).to.deep.equal([{ a: { b: 'c d' } }]);
   });
 
+  it('may leave a value empty', () => {
+    expect(read('current-context:\nclusters:\n- name: a\nusers:\n')).to.deep.equal([
+      { 'current-context': null, clusters: [{ name: 'a' }], users: null },
+    ]);
+  });
+
   it('has each document read by itself, with the line of a fault counted from the top', () => {
     const documents = read('# a\r\n---\r\nb: 1\r\n---\r\n---\r\nc: d: e\r\n--- {f: 2}');
     expect(documents).to.deep.equal([{ b: 1 }, {}, 'line 6 is not valid YAML', { f: 2 }]);
