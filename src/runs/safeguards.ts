@@ -100,12 +100,13 @@ export class Safeguards {
     const volumes = this.unretained(plan);
     // The backup comes first, so that it has a volume's own policy.
     if (this.backup?.lacks(plan)) await this.backup.add(plan, []);
-    await Promise.all(volumes.map((kept) => retain(this.cluster, kept, this.markOf(plan))));
-    for (const kept of volumes) this.retained.set(kept.volume.uid, kept);
-    if (volumes.length > 0)
-      await this.backup?.add(
-        plan,
-        volumes.map(({ volume }) => volume.name),
-      );
+    const outcomes = await Promise.allSettled(
+      volumes.map((kept) => retain(this.cluster, kept, this.markOf(plan))),
+    );
+    const done = volumes.filter((_, index) => outcomes[index]!.status === 'fulfilled');
+    for (const kept of done) this.retained.set(kept.volume.uid, kept);
+    const names = done.map(({ volume }) => volume.name);
+    if (names.length > 0) await this.backup?.add(plan, names);
+    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
   }
 }

@@ -11,6 +11,12 @@ import { expectValid } from '../support/schemas.js';
 const STUCK = 'example.com/stuck';
 const LIBRARY = pathToFileURL(join(ROOT, 'dist/index.js'));
 const CLIENT_NODE = pathToFileURL(join(ROOT, 'node_modules/@kubernetes/client-node/dist/config.js'));
+const PACK = `apiVersion: safe-delete.dev/v1
+kind: RulePack
+name: mine
+rules:
+  - { name: stays, because: it is mine, for: { kind: Secret }, keep: true }
+`;
 
 describe('the library', () => {
   const cluster = useCluster();
@@ -172,6 +178,26 @@ describe('the library', () => {
       roots: [...roots, { type: 'cm', name: 'twin' }],
     });
     expect(planned.roots.map((root) => root.namespace)).to.deep.equal([namespace, 'default']);
+  });
+
+  it('takes a path with a comma as one path', async () => {
+    const { parent } = await tree();
+    const directory = scratchDirectory('paths');
+    const [manifest, pack] = ['web,db.json', 'rules,v2.yaml'].map((name) => join(directory, name));
+    writeFileSync(manifest, JSON.stringify(parent));
+    writeFileSync(pack, PACK);
+    const planned = await call(({ plan }, given) => plan(given), { files: [manifest], rules: [pack] });
+    expect(planned.roots.map(({ uid }) => uid)).to.deep.equal([parent.metadata.uid]);
+    expect(planned.objects.find(({ name }) => name === 'child').action).to.equal('keep');
+  });
+
+  it('has the warnings of the command in its document', async () => {
+    const { namespace, roots } = await tree();
+    const { stderr } = await cluster.run(`cm parent -n ${namespace} --older-than 1h --dry-run`, { exit: 0 });
+    const { warnings } = await call(({ plan }, given) => plan(given), { roots, olderThanMs: 3_600_000 });
+    expect(warnings).to.have.length(1);
+    expect(warnings[0]).to.match(/^Left out by --older-than/);
+    expect(stderr).to.include(warnings[0]);
   });
 
   it('refuses what the plan did not show', async () => {

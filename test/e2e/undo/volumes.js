@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { startFaultProxy } from '../../support/fault-proxy.js';
-import { after, hang } from '../../support/faults.js';
+import { after, hang, refuse } from '../../support/faults.js';
 import {
   ClusterRole,
   Deployment,
@@ -118,6 +118,23 @@ export function tests(cluster) {
     const command = spared.freeCommands[0].replace(/^kubectl/, cluster.binaries.kubectl);
     await cluster.run(['-c', command], { command: ['/bin/sh'], exit: 0 });
     await api.untilGone(volume);
+  });
+
+  it('gives a result, with the volume that it has retained, if the next cannot be', async () => {
+    const { root, args } = await tree();
+    const [first, second] = [await provision(root, 'Delete'), await provision(root, 'Delete', 'logs')];
+    const proxy = await startFaultProxy(cluster);
+    const name = second.volume.metadata.name;
+    proxy.inject({ verb: 'patch', name, dryRun: false }, refuse(403, 'Forbidden'), Infinity);
+    const { json } = await cluster.run(`${args} --keep-data --yes -o json`, {
+      kubeconfig: proxy.kubeconfig,
+      exit: 4,
+    });
+    expect(expectValid('document', json).ending).to.equal('failed');
+    expect(json.warnings.join()).to.include(`Volume ${name} could not be set to Retain`);
+    expect(policyOf(await api.get(first.volume))).to.equal('Retain');
+    expect(json.spared.volumes.map((one) => one.name)).to.deep.equal([first.volume.metadata.name]);
+    await expectUnmarked(api, root, first.claim, second.claim);
   });
 
   it('spares the volume of a late claim, and lists those of the run that it carries on from', async () => {
