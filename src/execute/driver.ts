@@ -41,7 +41,7 @@ export interface RunSetup
   readonly diagnose: (waiting: readonly KubeObject[], survey: Survey) => Promise<Diagnosis[]>;
 }
 
-/** One teardown. It performs the core's effects and feeds their results back, and decides nothing. */
+/** One teardown. It performs the core's effects, and feeds their results back. */
 export class Run {
   private readonly state: State;
   private readonly writer: Writer;
