@@ -4,6 +4,7 @@ import { Agent, request as httpsRequest } from 'node:https';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { createSecureContext } from 'node:tls';
+import { createStreams } from './streams.js';
 import { sleep, waitFor } from './wait.js';
 
 export function nameOf({ kind, metadata }) {
@@ -12,19 +13,21 @@ export function nameOf({ kind, metadata }) {
 
 export function createApi({ server, ca, token }) {
   // Given `ca`, an agent parses it for each connection, and copies it into a key for each request.
-  const agent = new Agent({ keepAlive: true, secureContext: createSecureContext({ ca }) });
+  const secureContext = createSecureContext({ ca });
+  const agent = new Agent({ keepAlive: true, secureContext });
+  const streams = createStreams(server, secureContext);
+  const identity = { authorization: `Bearer ${token}`, 'user-agent': 'test-support' };
   const resources = new Map();
 
-  function open(method, path, { body, contentType = 'application/json', signal } = {}) {
+  function open(method, path, { body, contentType = 'application/json' } = {}) {
     const data = body === undefined ? '' : JSON.stringify(body);
     const headers = {
-      authorization: `Bearer ${token}`,
-      'user-agent': 'test-support',
+      ...identity,
       'content-type': contentType,
       'content-length': Buffer.byteLength(data),
     };
     return new Promise((resolve, reject) => {
-      httpsRequest(server + path, { method, agent, headers, signal }, resolve)
+      httpsRequest(server + path, { method, agent, headers }, resolve)
         .on('error', reject)
         .end(data);
     });
@@ -96,7 +99,7 @@ export function createApi({ server, ca, token }) {
     const follow = async () => {
       if (!resourceVersion) await relist();
       const path = `${await collectionPath(type, namespace)}?watch=1&resourceVersion=${resourceVersion}`;
-      const response = await open('GET', path, { signal: abort.signal });
+      const response = await streams.open(path, identity, abort.signal);
       if (response.statusCode !== 200) return void response.resume();
       const lines = createInterface({ input: response });
       response.on('close', () => lines.close());
@@ -120,10 +123,14 @@ export function createApi({ server, ca, token }) {
 
   const api = {
     agent,
+    streams,
     request,
     pathOf,
     watch,
-    close: () => agent.destroy(),
+    close() {
+      agent.destroy();
+      streams.close();
+    },
 
     async create(object) {
       const path = await collectionPath(object, object.metadata.namespace ?? 'default');

@@ -16,7 +16,7 @@ import { randomFaults } from './faults.js';
  */
 export async function startFaultProxy(cluster, { prefix = '', http2 = {} } = {}) {
   // All proxies share the open connections to the server, which saves dozens of handshakes in each test.
-  const { agent } = cluster.api;
+  const { agent, streams } = cluster.api;
   const key = readFileSync(cluster.caFile.replace(/\.crt$/, '.key'));
   const rules = new Set();
   const requests = [];
@@ -29,7 +29,7 @@ export async function startFaultProxy(cluster, { prefix = '', http2 = {} } = {})
     if (!incoming.url.startsWith(`${prefix}/`)) return void response.writeHead(404).end('404 page not found');
     const request = describe(incoming, incoming.url.slice(prefix.length), body);
     requests.push(request);
-    const exchange = exchangeOf(request, response, { server: cluster.server, agent, body });
+    const exchange = exchangeOf(request, response, { server: cluster.server, agent, streams, body });
     const rule = [...rules].find((each) => each.hits < each.times && each.matches(request));
     if (!rule) return exchange.pass();
     rule.hits++;
@@ -113,7 +113,7 @@ function describe({ method, headers }, path, body) {
 }
 
 /** What a fault can do with one request. It may change `request.url` and `request.headers` first. */
-function exchangeOf(request, response, { server, agent, body }) {
+function exchangeOf(request, response, { server, agent, streams, body }) {
   const exchange = {
     request,
     response,
@@ -121,12 +121,20 @@ function exchangeOf(request, response, { server, agent, body }) {
     /** Sends the request to the API server, and gives its response. */
     async forward() {
       const { method, url } = request;
+      const path = url.pathname + url.search;
       const headers = { ...endToEnd(request.headers), host: new URL(server).host };
-      const outgoing = https.request(server + url.pathname + url.search, { method, headers, agent });
-      const hangUp = () => outgoing.destroy();
-      if (response.destroyed && method === 'GET') hangUp();
-      response.once('close', () => response.writableFinished || hangUp());
-      const [upstream] = await once(outgoing.on('error', () => {}).end(body), 'response');
+      const hangUp = new AbortController();
+      const { signal } = hangUp;
+      if ((response.stream ?? response).destroyed && method === 'GET') hangUp.abort();
+      response.once(
+        'close',
+        () => (request.verb === 'watch' || !response.writableFinished) && hangUp.abort(),
+      );
+      const send = async () => {
+        const outgoing = https.request(server + path, { method, headers, agent, signal });
+        return (await once(outgoing.on('error', () => {}).end(body), 'response'))[0];
+      };
+      const upstream = await (request.verb === 'watch' ? streams.open(path, headers, signal) : send());
       request.status = upstream.statusCode;
       return upstream.on('error', () => {});
     },
