@@ -1,4 +1,4 @@
-// npm run simulate [-- SEED|FIRST-LAST... --jobs N --verbose --undo --program FILE --store FILE]
+// npm run simulate [-- SEED|FIRST-LAST... --jobs N --verbose --undo --release --program FILE --store FILE]
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -15,20 +15,22 @@ const {
   seeds,
   jobs,
   verbose,
-  undo,
+  property,
   program: given,
   store,
 } = parseOrExit(
-  'npm run simulate -- [SEED|FIRST-LAST]... [--jobs N] [--verbose] [--undo] [--program FILE] [--store FILE]',
+  'npm run simulate -- [SEED|FIRST-LAST]... [--jobs N] [--verbose] [--undo | --release] [--program FILE] [--store FILE]',
   {
     jobs: { type: 'string' },
     verbose: { type: 'boolean' },
     undo: { type: 'boolean' },
+    release: { type: 'boolean' },
     program: { type: 'string' },
     store: { type: 'string' },
   },
   (values, words) => ({
     ...values,
+    property: ['undo', 'release'].find((name) => values[name]),
     jobs: countOf(values.jobs ?? availableParallelism(), 'number of jobs'),
     seeds: (words.length > 0 ? words : ['1-100000']).flatMap(seedsOf),
   }),
@@ -42,7 +44,7 @@ const started = { time: performance.now(), cpu: process.cpuUsage() };
 try {
   const program = given ? resolve(given) : join(scratch, 'program.mjs');
   if (!given) await buildProgram(program);
-  await runSeeds({ program, seeds, jobs, undo, traces: verbose || seeds.length <= FEW_SEEDS }, report);
+  await runSeeds({ program, seeds, jobs, property, traces: verbose || seeds.length <= FEW_SEEDS }, report);
 } finally {
   await rm(scratch, { recursive: true, force: true });
 }
@@ -75,7 +77,7 @@ function summarise() {
   }
   if (failed.length > 0)
     console.log(
-      `\nSeeds that break each promise. For a trace: npm run simulate -- SEED${undo ? ' --undo' : ''}`,
+      `\nSeeds that break each promise. For a trace: npm run simulate -- SEED${property ? ` --${property}` : ''}`,
     );
   for (const [promise, broken] of byPromise)
     console.log(

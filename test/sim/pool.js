@@ -1,20 +1,26 @@
 // Spreads seeds over worker threads. This file is also what each worker runs.
 import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
+import { liftingScenarioOf, runLiftingScenario } from './lifting.js';
 import { loadProgram } from './program.js';
 import { runSeed } from './run-seed.js';
 import { runUndoScenario, undoScenarioOf } from './undo.js';
 
 const BATCH = 100;
+const PROPERTIES = {
+  promises: runSeed,
+  undo: (program, seed) => runUndoScenario(program, undoScenarioOf(seed)),
+  release: (program, seed) => runLiftingScenario(program, liftingScenarioOf(seed)),
+};
 
-/** Calls `report` with `{ seed, breaches, features }` for each seed, and with a `trace` where `traces` is set. `undo` checks that property instead of the promises. */
-export async function runSeeds({ program, seeds, jobs, traces, undo }, report) {
+/** Calls `report` with `{ seed, breaches, features }` for each seed, and with a `trace` where `traces` is set. */
+export async function runSeeds({ program, seeds, jobs, traces, property = 'promises' }, report) {
   let next = 0;
   const work = () =>
     new Promise((resolve, reject) => {
       // Nearly all that a seed allocates dies with it, so a larger young generation saves much collecting.
       const resourceLimits = { maxYoungGenerationSizeMb: 192 };
       const worker = new Worker(new URL(import.meta.url), {
-        workerData: { program, traces, undo },
+        workerData: { program, traces, property },
         execArgv: [],
         resourceLimits,
       });
@@ -33,8 +39,7 @@ export async function runSeeds({ program, seeds, jobs, traces, undo }, report) {
 
 if (!isMainThread && workerData?.program) {
   const program = await loadProgram(workerData.program);
-  const run = (seed) =>
-    workerData.undo ? runUndoScenario(program, undoScenarioOf(seed)) : runSeed(program, seed);
+  const run = (seed) => PROPERTIES[workerData.property](program, seed);
   parentPort.on('message', async (seeds) => {
     const results = [];
     for (const seed of seeds) {

@@ -225,7 +225,7 @@ function* keptAndCleanedUp(record) {
   }
 }
 
-function* keptAndCollected(record) {
+export function* keptAndCollected(record) {
   for (const object of record.objects) {
     if (object.marked?.by !== 'collector') continue;
     const since = record.keptSince(object, object.marked.version);

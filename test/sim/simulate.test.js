@@ -6,6 +6,7 @@ import { expect } from 'chai';
 import { scenarioWithAdditions } from './additions.js';
 import { deployment, example, finalizer, object, under } from './examples.js';
 import { CLAIM, HOLD, KEEP, TYPES, VOLUME } from './kinds.js';
+import { liftingScenarioOf, runLiftingScenario } from './lifting.js';
 import { FINALIZERS } from './pack.js';
 import { runSeeds } from './pool.js';
 import { buildProgram, loadProgram } from './program.js';
@@ -49,12 +50,27 @@ describe('the simulator', () => {
     const seeds = [...Array.from({ length: 300 - rare.length }, (_, index) => index + 1), ...rare];
     const broken = [];
     await runSeeds(
-      { program: file, seeds, jobs: availableParallelism(), undo: true },
+      { program: file, seeds, jobs: availableParallelism(), property: 'undo' },
       ({ seed, breaches }) => {
         for (const { text } of breaches) broken.push(`seed ${seed}: ${text}`);
       },
     );
     expect(broken.slice(0, 20), 'for a trace: npm run simulate -- SEED --undo').to.eql([]);
+  });
+
+  it('sees --release take every hold off, and spare what is kept, in 300 seeds', async () => {
+    const seeds = Array.from({ length: 300 }, (_, index) => index + 1);
+    const results = [];
+    await runSeeds({ program: file, seeds, jobs: availableParallelism(), property: 'release' }, (result) =>
+      results.push(result),
+    );
+    const broken = results.flatMap(({ seed, breaches }) =>
+      breaches.map(({ text }) => `seed ${seed}: ${text}`),
+    );
+    expect(broken.slice(0, 20), 'for a trace: npm run simulate -- SEED --release').to.eql([]);
+    expect(results.filter(({ features }) => features.includes('release: lifts a hold'))).to.have.length.above(
+      50,
+    );
   });
 
   it('replays a seed exactly, whatever ran before it and in whichever thread', async () => {
@@ -326,6 +342,40 @@ describe('the simulator', () => {
           };
         });
         expect(promise).to.equal('Only what was shown');
+      });
+    });
+
+    describe('is given --release, and', () => {
+      async function firstBreach(run) {
+        for (let seed = 1; seed <= 2000; seed++) {
+          const [breach] = (await run(liftingScenarioOf(seed))).breaches;
+          if (breach) return breach.text;
+        }
+        return 'no seed';
+      }
+
+      it('leaves a hold', async () => {
+        const lifts = ({ op, path }) => op === 'remove' && path.startsWith('/metadata/finalizers/');
+        const found = await firstBreach((scenario) => {
+          let runs = 0;
+          const careless = withClient((client) =>
+            ++runs === 1
+              ? {}
+              : {
+                  patch: async (object, patch) => (patch.some(lifts) ? 'gone' : client.patch(object, patch)),
+                },
+          );
+          return runLiftingScenario(careless, scenario);
+        });
+        expect(found).to.include('still has the hold');
+      });
+
+      it('forgets what is to be kept', async () => {
+        const found = await firstBreach((scenario) => {
+          delete scenario.lifting.command.flags.keep;
+          return runLiftingScenario(program, scenario);
+        });
+        expect(found).to.include('was to be kept, and the collector took it');
       });
     });
 
