@@ -18,7 +18,7 @@ const direction = Object.entries(NEVER_IMPORTS).map(([files, folders]) => ({
       'error',
       {
         patterns: [
-          { regex: `^(\\.\\./)+(${folders.join('|')})/`, message: 'See Layout in docs/architecture.md.' },
+          { regex: `^(\\.\\./)+(${folders.join('|')})/`, message: 'See Rooms in docs/architecture.md.' },
         ],
       },
     ],

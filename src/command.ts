@@ -35,7 +35,7 @@ export default class SafeDelete extends Command {
       packs: flags.rules ?? [],
       config: this.config,
     };
-    const request = toRequest(line.words, flags, setting);
+    const request = toRequest(line, flags, setting);
     const output = outputOf(request, flags);
     checkKubercDefaults(line.flags, request);
 

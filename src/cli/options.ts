@@ -20,21 +20,25 @@ import type { Setting } from '../operations/operation.js';
 import type { Request } from '../operations/perform.js';
 import { splitKeep } from '../targets/keep.js';
 import { checkNamespace, checkTargets } from '../targets/words.js';
+import type { CommandLine } from './command-line.js';
 import { checkConflicts } from './conflicts.js';
 import { parseDuration } from './duration.js';
 import type { FlagName } from './flags.js';
 import type { ParsedFlags } from './parse-flags.js';
 
 const LIST_FORMATS = ['tree', 'wide', 'json', 'yaml', 'name'] as const;
-/** For the operations that lack some. */
-const FORMATS: Partial<Record<Request['operation'], readonly OutputFormat[]>> = {
-  'check-rules': ['tree', 'json', 'yaml'],
-  overview: LIST_FORMATS,
-  restore: [...LIST_FORMATS, 'jsonl'],
+/** The flags that choose each operation, and the formats that its reports have. */
+const OPERATIONS: Record<Request['operation'], { flags: FlagName[]; formats: readonly OutputFormat[] }> = {
+  teardown: { flags: [], formats: OUTPUT_FORMATS },
+  'lift-holds': { flags: ['release'], formats: OUTPUT_FORMATS },
+  restore: { flags: ['undo', 'restore'], formats: [...LIST_FORMATS, 'jsonl'] },
+  explain: { flags: ['explain'], formats: OUTPUT_FORMATS },
+  overview: { flags: [], formats: LIST_FORMATS },
+  'check-rules': { flags: ['check-rules'], formats: ['tree', 'json', 'yaml'] },
 };
 
 export function toRequest(
-  words: readonly string[],
+  { words, flags: written }: CommandLine,
   flags: ParsedFlags,
   setting: Setting,
   environment = process.env,
@@ -44,6 +48,8 @@ export function toRequest(
     value === undefined ? [] : name,
   );
   checkConflicts(new Set(given));
+  const [chosen, other] = Object.values(OPERATIONS).flatMap((one) => one.flags.filter((name) => flags[name]));
+  if (other) throw usageError(`--${chosen} cannot be used with --${other}`, 'Choose one of the two.');
   const [planning, run, acceptance] = [planningOf(flags), runOf(flags), acceptanceOf(flags)];
   const {
     'skip-refused': skipRefused = false,
@@ -77,7 +83,11 @@ export function toRequest(
     };
   }
 
-  const targets = targetsOf(words, flags, () => readHelmEnvironment(environment, given, setting.connection));
+  // A switch that is turned off overrides its variable too.
+  const overriding = written.map(({ name }) => name);
+  const targets = targetsOf(words, flags, () =>
+    readHelmEnvironment(environment, overriding, setting.connection),
+  );
   if (isOverview(words, flags)) {
     checkNamespace(targets);
     const { allNamespaces } = targets;
@@ -108,7 +118,7 @@ export function toRequest(
 }
 
 export function outputOf({ operation }: Request, flags: ParsedFlags): OutputFormat {
-  return oneOf('output', flags.output, FORMATS[operation] ?? OUTPUT_FORMATS);
+  return oneOf('output', flags.output, OPERATIONS[operation].formats);
 }
 
 export function isVerbose(flags: ParsedFlags): boolean {
@@ -229,7 +239,7 @@ export function oneOf<T extends string>(flag: FlagName, value: string, choices: 
   throw usageError(`--${flag} does not take "${value}"`, `Use one of: ${choices.join(', ')}.`);
 }
 
-function listFlag(flag: FlagName, values: readonly string[] = []): string[] {
+export function listFlag(flag: FlagName, values: readonly string[] = []): string[] {
   if (!values.includes('')) return [...new Set(values)];
   throw usageError(`--${flag} has an empty item`, 'Check for a stray comma, or an unset shell variable.');
 }

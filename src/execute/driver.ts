@@ -13,6 +13,7 @@ import { isStillSafe } from './core/freshness.js';
 import type { Effect, Input, ReadFailure, RunSummary } from './core/messages.js';
 import { createState, type RunSettings, type State } from './core/state.js';
 import { step } from './core/step.js';
+import { summaryOf } from './core/stop.js';
 import { holdNote, releaseCommand } from './hold-note.js';
 import { renewNotes } from './renew-notes.js';
 import { resultOf } from './result.js';
@@ -122,6 +123,12 @@ export class Run {
       this.question?.withdrawal.abort();
       await this.question?.closed;
     }
+  }
+
+  /** For a run whose `finish` has thrown. */
+  soFar(ending: Ending): Result {
+    const summary = summaryOf(this.state, ending);
+    return resultOf(summary.plan, this.setup.inventory, summary);
   }
 
   end(ending: Ending): void {

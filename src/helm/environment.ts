@@ -83,8 +83,11 @@ export function readHelmEnvironment(
 }
 
 function readList(text: string): string[] | undefined {
-  const trimmed = text.replace(/^[, ]+|[, ]+$/g, '');
-  return trimmed ? trimmed.split(',') : undefined;
+  const items = text
+    .replace(/^[, ]+|[, ]+$/g, '')
+    .split(',')
+    .filter((item) => item.trim() !== '');
+  return items.length > 0 ? items : undefined;
 }
 
 /** A variable that was set long ago is the likeliest cause of a wrong cluster or namespace, so the error names it. */

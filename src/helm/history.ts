@@ -6,7 +6,8 @@ import { objectName, textField, typeByKind, type KubeObject, type ResourceType }
 import { some } from '../model/words.js';
 import { similar } from '../model/similar.js';
 import { listIfAllowed } from '../targets/not-found.js';
-import { RECORD_SELECTOR } from './marks.js';
+import { consentOutdated } from '../verdict/consent.js';
+import { RECORD_SELECTOR } from './saving.js';
 import { changeRecord, decodeRecord, revisionOf, statusOf } from './record.js';
 import type { RecordChange, ReleaseRecord } from './record.js';
 import { withoutValues } from './rejection.js';
@@ -192,10 +193,9 @@ export class History {
     const now = current
       ? `revision ${revisionOf(current)} is ${current.labels.status}`
       : 'its records are gone';
-    return new SafeDeleteError(
+    return consentOutdated(
       `Release ${this.name} changed after the plan was shown: ${now}`,
-      ['Run the command again to see the new plan.'],
-      'cluster-changed',
+      'Run the command again to see the new plan.',
     );
   }
 }

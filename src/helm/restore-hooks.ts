@@ -3,7 +3,7 @@ import { hooksOf, type Hook } from './contents.js';
 import { decodeRecord, revisionOf } from './record.js';
 import type { Discovery, KubeClient } from '../kube/client.js';
 import { toObject } from '../kube/metadata.js';
-import { isHelmRecord } from './marks.js';
+import { isHelmRecord } from './saving.js';
 import { groupBy } from '../model/collections.js';
 import { SafeDeleteError } from '../model/error.js';
 import { kubectl } from '../model/kubectl.js';

@@ -1,6 +1,6 @@
 // A release's records come back as a whole, or not at all.
 import type { PatchOperation, WholeObject } from '../kube/client.js';
-import { isHelmRecord } from './marks.js';
+import { isHelmRecord } from './saving.js';
 import { groupBy } from '../model/collections.js';
 import { field, scopeKey, textField } from '../model/object.js';
 import type { Contents, Saved } from '../runs/restore/contents.js';

@@ -1,7 +1,8 @@
 // The library's four functions. Each builds the request that the command would, and gives the document that it would print.
 import type { GivenFlag } from '../cli/command-line.js';
 import { checkConflicts } from '../cli/conflicts.js';
-import { oneOf } from '../cli/options.js';
+import type { FlagName } from '../cli/flags.js';
+import { listFlag, oneOf } from '../cli/options.js';
 import { identifyCluster } from '../cluster/identity.js';
 import { readHelmEnvironment } from '../helm/environment.js';
 import type { ConnectionOptions } from '../kube/client.js';
@@ -79,7 +80,7 @@ export async function teardown(
   const request = {
     ...origin.request,
     acceptance: accepting(options.allow, origin.request.acceptance.strict),
-    run: runOptions(options),
+    run: runOptions({ ...options, stripFinalizers: namesIn('strip-finalizer', options.stripFinalizers) }),
     backup: { directory: options.backup },
   };
   const line = origin.line && { ...origin.line, flags: [...origin.line.flags, ...flags, YES] };
@@ -88,6 +89,7 @@ export async function teardown(
 
 /** Says why the roots, or what goes with them, are stuck. It changes nothing. */
 export async function explain(input: RootInput): Promise<ExplanationDocument> {
+  if (input?.roots?.length === 0) throw usageError('Say what to explain');
   const { roots, ...setting } = readRoots(input, [
     ...checkOptions(input, ROOT_OPTIONS),
     { name: 'explain', value: true },
@@ -149,7 +151,7 @@ function readRoots(
       helm === undefined
         ? undefined
         : {
-            releases: [...new Set([helm].flat())],
+            releases: namesIn('helm', [helm].flat()),
             noHooks,
             keepHistory,
             environment: readHelmEnvironment(process.env, names, connection),
@@ -162,7 +164,7 @@ function readRoots(
   };
   checkTargets(targets);
   for (const each of namespaces ?? []) checkNamespace({ ...targets, namespace: each });
-  const keep = [...new Set(input.keep)];
+  const keep = namesIn('keep', input.keep);
   keep.forEach(splitKeep);
   const planning = { keep, childrenFirst, noHold, leftovers, ...(input.keepData && { keepData: true }) };
   return {
@@ -191,5 +193,17 @@ function connectionOf({
 }
 
 function accepting(allow: readonly string[] = [], strict: boolean): Acceptance {
-  return { yes: true, strict, allow: allow.map((name) => oneOf('allow', name, ALLOW_NAMES)) };
+  return {
+    yes: true,
+    strict,
+    allow: namesIn('allow', allow).map((name) => oneOf('allow', name, ALLOW_NAMES)),
+  };
+}
+
+/** As in the flag, a comma separates names. A path may have one, and does not come here. */
+function namesIn(flag: FlagName, values: readonly string[] = []): string[] {
+  return listFlag(
+    flag,
+    values.flatMap((value) => value.split(',').map((name) => name.trim())),
+  );
 }

@@ -1,6 +1,6 @@
 // Checks a call's options. Each has a flag, which messages and printed commands use in its place.
 import type { CommandLine, GivenFlag } from '../cli/command-line.js';
-import { FLAGS, type FlagName } from '../cli/flags.js';
+import type { FlagName } from '../cli/flags.js';
 import { usageError } from '../model/error.js';
 import type {
   CallOptions,
@@ -114,7 +114,7 @@ export function checkOptions<T extends object>(given: T, table: Table<T>): Given
     const texts = [value].flat().map(String);
     return texts.map((text) => ({
       name,
-      value: 'delimiter' in FLAGS[name] ? text.replaceAll(',', '\\,') : text,
+      value: name === 'filename' ? text.replaceAll(',', '\\,') : text,
     }));
   });
 }

@@ -1,6 +1,6 @@
 import type { HelmOptions } from '../helm/model.js';
 import { usageError } from './error.js';
-import { roughDuration } from './words.js';
+import { duration } from './words.js';
 
 /** The longest delay that Node's timers support. A longer one fires at once. */
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -64,8 +64,9 @@ export function runOptions(given: Partial<RunOptions>): RunOptions {
   const { handOverAfterMs, stripFinalizers = [], gracePeriodSeconds: grace = -1 } = given;
   const timeoutMs = Math.min(given.timeoutMs ?? DEFAULT_WAITS.timeoutMs, LONGEST_TIMER_MS);
   if (timeoutMs > 0 && handOverAfterMs !== undefined && handOverAfterMs >= timeoutMs) {
+    const exact = (ms: number): string => duration(ms).replace(/(?<=\D)0\D$/, '');
     throw usageError(
-      `--hand-over-after ${roughDuration(handOverAfterMs)} would never be reached: --timeout is ${roughDuration(timeoutMs)}`,
+      `--hand-over-after ${exact(handOverAfterMs)} would never be reached: --timeout is ${exact(timeoutMs)}`,
       'Give a longer --timeout, or 0 for none.',
     );
   }

@@ -41,6 +41,7 @@ export async function prepareLifting(request: LiftHoldsRequest, host: Host): Pro
 
   const held = heldOrLabelled(plan, inventory).filter(isHeld);
   const hazards = await hazardsOfLifting(cluster, choice.request, survey, held);
+  const commands = { ...commandsAfter(host), carryOn: host.rerun({ add: ['--release'] }) };
   let startedAt = clock.now();
   const lifted = (): KubeObject[] =>
     held.filter(({ uid }) => !isHeld(inventory.get(uid) ?? { finalizers: [] }));
@@ -51,7 +52,7 @@ export async function prepareLifting(request: LiftHoldsRequest, host: Host): Pro
     const facts = { ...given, released: lifted(), elapsedMs: clock.now() - startedAt };
     const result = resultOf(unreviewed({ ...plan, warnings: [...plan.warnings, ...why] }), inventory, facts);
     return {
-      report: resultReport(result, commandsAfter(host)),
+      report: resultReport(result, commands),
       exitCode: exitCodeOf(result.ending, result.ending === 'released'),
     };
   };

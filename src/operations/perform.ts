@@ -2,7 +2,7 @@
 import { EXIT, messageOf } from '../model/error.js';
 import type { StopSignal } from '../model/event.js';
 import { checkConsent, stopError } from '../verdict/stops.js';
-import { verdictOn, type Verdict } from '../verdict/verdict.js';
+import { stopsDryRun, verdictOn, type Verdict } from '../verdict/verdict.js';
 import type { CheckRulesRequest } from './check-rules.js';
 import type { ExplainRequest } from './explain.js';
 import type { LiftHoldsRequest } from './lift-holds.js';
@@ -43,11 +43,9 @@ async function inspect(inspection: Inspection, host: Host): Promise<Outcome> {
   const { report, proposal } = inspection;
   await host.ui.print(report);
   if (proposal) {
-    // With --yes a dry run ends as the run would. Without it, the hazards are there to be read.
     const verdict = verdictFor(proposal, host);
-    const { yes } = proposal.acceptance;
-    if (verdict.action === 'stop' && (yes || verdict.cause === 'refused')) {
-      if (yes) host.ui.error(stopError(proposal, verdict, host));
+    if (stopsDryRun(verdict, proposal.acceptance)) {
+      if (proposal.acceptance.yes) host.ui.error(stopError(proposal, verdict, host));
       return { report, exitCode: EXIT.refused };
     }
   }

@@ -6,19 +6,13 @@ import { EXIT, SafeDeleteError, withCode } from '../model/error.js';
 import type { StopSignal } from '../model/event.js';
 import type { DryRun, RunOptions } from '../model/options.js';
 import type { Acceptance, Gap } from '../model/plan.js';
-import {
-  clusterDifference,
-  COPY_DAYS,
-  isSameCluster,
-  type BackupStore,
-  type ClusterIdentity,
-} from '../runs/manifest.js';
+import { COPY_DAYS, type BackupStore, type ClusterIdentity } from '../runs/manifest.js';
 import { isToDo, type RestoreEvent, type RestoreResult } from '../runs/restore/model.js';
 import { planRestore, type PlannedRestore, type RestoreInput } from '../runs/restore/plan.js';
 import { RestoreRun } from '../runs/restore/run.js';
 import type { Display } from '../ui/report.js';
 import { restoreFeed, restorePlanReport, restoreResultReport } from '../ui/restore-reports.js';
-import type { Proposal } from '../verdict/stops.js';
+import { refuseOtherCluster, type Proposal } from '../verdict/stops.js';
 import { combine, weigh } from '../verdict/verdict.js';
 import { exitCodeOf, type Host, type Outcome, type Prepared } from './operation.js';
 
@@ -51,12 +45,13 @@ export async function prepareRestore(request: RestoreRequest, host: Host): Promi
 
   let display: Display<RestoreEvent> | undefined;
   let isStale = false;
+  const carryOn = host.rerun();
   const run = new RestoreRun(
     { ...cluster, options: request.run, emit: (event) => display?.emit(event) },
     planned,
   );
   const outcomeOf = (result: RestoreResult): Outcome => ({
-    report: restoreResultReport(result, host.rerun()),
+    report: restoreResultReport(result, carryOn),
     exitCode: exitCodeOf(result.ending, result.ending === 'verified' && isWhole),
   });
   return {
@@ -83,17 +78,11 @@ async function readAndPlan(request: RestoreRequest, host: Host, cluster: Cluster
     'invalid-backup',
     chooseBackup(host.backups, directory, here),
   );
-  if (backup.manifest && !isSameCluster(backup.manifest, here) && !otherCluster) {
-    const lines = [
-      ...clusterDifference(backup.manifest, here),
+  if (backup.manifest && !otherCluster) {
+    refuseOtherCluster('The backup is of', backup.manifest, here, [
       'Choose that cluster with --context. To restore it here all the same:',
       host.rerun({ add: ['--other-cluster'] }),
-    ];
-    throw new SafeDeleteError(
-      'The backup is of another cluster. Nothing was changed.',
-      lines,
-      'other-cluster',
-    );
+    ]);
   }
   const found = await planRestore(cluster.client, cluster.discovery, {
     backup,

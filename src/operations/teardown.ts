@@ -82,6 +82,7 @@ class Teardown implements Change {
   readonly report: Report;
   private readonly plan: ReviewedPlan;
   private readonly safeguards: Safeguards;
+  private readonly commands: Commands;
   /** `recheck` sets it, where there is anything to do. */
   private ready?: { readonly run: Run; readonly accepted: Plan };
   private display?: Display<RunEvent>;
@@ -100,6 +101,10 @@ class Teardown implements Change {
     this.plan = planned.shown.plan;
     this.report = planReport(this.plan);
     this.safeguards = new Safeguards(cluster, host, host.backups, planned.request);
+    // A skipped root gets no label. A later run cannot tell that the other named roots were deleted by this one, and
+    // would fail on them as not found.
+    const hasSkipped = this.plan.skipped?.length && !isSelection(request.targets);
+    this.commands = commandsAfter(host, hasSkipped ? ['--ignore-not-found'] : []);
   }
 
   async announce(isAsked: boolean): Promise<Report | undefined> {
@@ -152,7 +157,10 @@ class Teardown implements Change {
   }
 
   abandon(ending: 'failed' | StopSignal, why: readonly string[]): Promise<Outcome> {
-    const { plan, ...rest } = this.torn ?? resultOf(this.plan, this.cluster.inventory, { ending });
+    const { plan, ...rest } =
+      this.torn ??
+      (this.display && this.ready?.run.soFar(ending)) ??
+      resultOf(this.plan, this.cluster.inventory, { ending });
     return this.outcomeOf({ ...rest, plan: { ...plan, warnings: [...plan.warnings, ...why] }, ending });
   }
 
@@ -188,16 +196,8 @@ class Teardown implements Change {
 
   private async outcomeOf(unfinished: Result): Promise<Outcome> {
     const result = await this.safeguards.conclude(unfinished);
-    // A skipped root gets no label. A later run cannot tell that the other named roots were deleted by this one, and
-    // would fail on them as not found.
-    const add =
-      result.plan.skipped?.length && !isSelection(this.request.targets) ? ['--ignore-not-found'] : [];
     return {
-      report: resultReport(
-        result,
-        commandsAfter(this.host, add),
-        (one) => this.display?.hasShown?.(one) === true,
-      ),
+      report: resultReport(result, this.commands, (one) => this.display?.hasShown?.(one) === true),
       exitCode: exitCodeOf(result.ending, isSuccess(result)),
     };
   }

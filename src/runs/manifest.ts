@@ -87,10 +87,3 @@ export interface BackupStore {
 export function isSameCluster(a: ClusterIdentity, b: ClusterIdentity): boolean {
   return a.clusterUid && b.clusterUid ? a.clusterUid === b.clusterUid : a.server === b.server;
 }
-
-/** Two lines that tell the clusters apart. */
-export function clusterDifference(saved: ClusterIdentity, here: ClusterIdentity): string[] {
-  const describe = ({ context, server, clusterUid }: ClusterIdentity): string =>
-    `context ${context || '(none)'} (${server})${saved.clusterUid && here.clusterUid ? `, kube-system UID ${clusterUid}` : ''}`;
-  return [`Saved for: ${describe(saved)}`, `This is:   ${describe(here)}`];
-}

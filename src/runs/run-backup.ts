@@ -1,7 +1,7 @@
 // The backup of one teardown: foreseen before the prompt, written before the first delete, and added to on the way.
 import { ApiError } from '../kube/api-error.js';
 import type { Backup, BackupManifest, BackupStore, ClusterIdentity, OpenBackup } from './manifest.js';
-import { isHelmRecord } from '../helm/marks.js';
+import { backupTitle, isHelmRecord, objectsToSave } from '../helm/saving.js';
 import { hasOwnFinalizer, metadataText } from '../model/body.js';
 import { uniqueBy } from '../model/collections.js';
 import { messageOf, SafeDeleteError } from '../model/error.js';
@@ -17,7 +17,7 @@ import {
 } from '../model/object.js';
 import type { CopyOutlook, Plan, ReviewedPlan } from '../model/plan.js';
 import { isUnread } from '../verdict/verdict.js';
-import { count, listText, number, someOf } from '../model/words.js';
+import { count, number, someOf } from '../model/words.js';
 import { placeText } from '../ui/words.js';
 import { identifyCluster } from '../cluster/identity.js';
 import { keptAtRisk, withDetached } from './kept-objects.js';
@@ -212,10 +212,10 @@ export class RunBackup {
   }
 }
 
-/** In the order of deletion. Without its records, Helm would not know a release that has been restored. */
+/** In the order of deletion. */
 function objectsOf({ members, helm }: SavablePlan): KubeObject[] {
   const inOrder = members.toSorted((a, b) => a.wave - b.wave).map(({ object }) => object);
-  return uniqueBy([...inOrder, ...(helm?.replaced ?? []), ...(helm?.records ?? [])], ({ uid }) => uid);
+  return uniqueBy([...inOrder, ...(helm ? objectsToSave(helm) : [])], ({ uid }) => uid);
 }
 
 /**
@@ -245,7 +245,7 @@ function isSecret({ type }: KubeObject): boolean {
 }
 
 function titleOf({ helm, roots, members }: SavablePlan): string {
-  if (helm) return listText(helm.releases.map(({ name, namespace }) => `release ${name} in ${namespace}`));
+  if (helm) return backupTitle(helm);
   const [first, ...rest] = roots.length > 0 ? roots : members.map(({ object }) => object);
   return first
     ? `${objectName(first)}${placeText(first, undefined)}${rest.length > 0 ? ` and ${number(rest.length)} more` : ''}`

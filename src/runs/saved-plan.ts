@@ -1,5 +1,6 @@
 import { writeFile } from 'node:fs/promises';
-import { clusterDifference, isSameCluster, type ClusterIdentity } from './manifest.js';
+import { refuseOtherCluster } from '../verdict/stops.js';
+import type { ClusterIdentity } from './manifest.js';
 import { SafeDeleteError, messageOf } from '../model/error.js';
 import {
   type KubeObject,
@@ -143,12 +144,9 @@ export async function loadPlan(path: string): Promise<SavedPlan> {
 }
 
 export function checkCluster(saved: SavedPlan, here: ClusterIdentity): void {
-  if (isSameCluster(saved, here)) return;
-  throw new SafeDeleteError(
-    'The plan was saved for another cluster. Nothing was changed.',
-    [...clusterDifference(saved, here), 'Choose that cluster with --context, or save a plan for this one.'],
-    'other-cluster',
-  );
+  refuseOtherCluster('The plan was saved for', saved, here, [
+    'Choose that cluster with --context, or save a plan for this one.',
+  ]);
 }
 
 /** The roots to look for. One whose type is no longer served is gone, as after a run that took its CRD. */

@@ -1,5 +1,5 @@
 import { checkCluster, loadPlan, savedRoots, savePlan, type SavedPlan } from './saved-plan.js';
-import { SafeDeleteError } from '../model/error.js';
+import { consentOutdated } from '../verdict/consent.js';
 import { kubectl } from '../model/kubectl.js';
 import { objectName, type KubeObject } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
@@ -46,7 +46,7 @@ export async function openSaved(
     else if (object.uid === root.uid) found.push(object);
     else {
       const message = `${objectName(root)} has been replaced since the plan was saved. Nothing was changed.`;
-      throw new SafeDeleteError(message, ['Save and review a new plan.'], 'cluster-changed');
+      throw consentOutdated(message, 'Save and review a new plan.');
     }
   }
   return { saved, targets: { found, missing, selections: [], notes: [] } };

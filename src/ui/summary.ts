@@ -145,6 +145,7 @@ function endingLines(result: Result, commands: Commands, style: Style): string[]
       : helm
         ? 'but the release is not uninstalled yet'
         : 'but no fresh read has shown that nothing is left';
+  const isLifting = commands.carryOn === commands.release;
   const verdict = `${STOPS[ending]} after ${elapsed}: ${number(gone)} gone, ${rest}.`;
   return sections(
     diagnosesLines(result.diagnoses, undefined, namer, style),
@@ -158,10 +159,10 @@ function endingLines(result: Result, commands: Commands, style: Style): string[]
       ...paragraph(style, '', verdict, 'red'),
       'To carry on:',
       `  ${printable(commands.carryOn)}`,
-      ...(remaining > 0 && !result.handedOver && !helm?.failure
+      ...(remaining > 0 && !result.handedOver && !helm?.failure && !isLifting
         ? ['To give up the order, and finish as kubectl delete would:', `  ${printable(commands.handOver)}`]
         : []),
-      ...(held.length > 0
+      ...(held.length > 0 && !isLifting
         ? [
             `To take this tool's finalizer off ${count(held.length, 'object')}, and leave the rest to the cluster:`,
             `  ${printable(commands.release)}`,

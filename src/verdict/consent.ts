@@ -42,6 +42,11 @@ export function refuseIfChanged(changes: readonly string[]): void {
   if (changes.length > 0) throw new ClusterChanged(changes);
 }
 
+/** For a change that only its finder can see, such as a new revision of a release. */
+export function consentOutdated(message: string, advice: string): SafeDeleteError {
+  return new SafeDeleteError(message, [advice], 'cluster-changed');
+}
+
 export function describeHazard({ type, message }: Hazard): string {
   return `${message} (hazard ${type})`;
 }

@@ -1,6 +1,7 @@
 // Puts a verdict to stop into words.
 import { SafeDeleteError } from '../model/error.js';
 import type { Acceptance, AllowName, Findings } from '../model/plan.js';
+import { isSameCluster, type ClusterIdentity } from '../runs/manifest.js';
 import type { Verdict } from './verdict.js';
 import { listText } from '../model/words.js';
 import type { Caller } from '../model/caller.js';
@@ -47,6 +48,20 @@ export function stopError(
   }
   const also = needs.length > 0 ? [`It also ${risks}`] : [];
   return refused('refused', `Not ${verb}, for the reasons under "Refused".`, ...also, ...otherwise);
+}
+
+/** `what` starts the message: "The backup is of". */
+export function refuseOtherCluster(
+  what: string,
+  saved: ClusterIdentity,
+  here: ClusterIdentity,
+  advice: readonly string[],
+): void {
+  if (isSameCluster(saved, here)) return;
+  const describe = ({ context, server, clusterUid }: ClusterIdentity): string =>
+    `context ${context || '(none)'} (${server})${saved.clusterUid && here.clusterUid ? `, kube-system UID ${clusterUid}` : ''}`;
+  const lines = [`Saved for: ${describe(saved)}`, `This is:   ${describe(here)}`, ...advice];
+  throw new SafeDeleteError(`${what} another cluster. Nothing was changed.`, lines, 'other-cluster');
 }
 
 export type Consent = 'yes' | 'no' | 'interrupted';

@@ -36,6 +36,11 @@ export function verdictOn(found: Findings, acceptance: Acceptance, situation: Si
   return wantsAnswer ? { action: 'stop', cause: 'nobody-to-ask', needs } : { action: 'go' };
 }
 
+/** With `--yes` a dry run ends as the run would. Without it, only a refusal counts: the hazards are there to be read. */
+export function stopsDryRun(verdict: Verdict, { yes }: Acceptance): verdict is Verdict & { action: 'stop' } {
+  return verdict.action === 'stop' && (yes || verdict.cause === 'refused');
+}
+
 export function unaccepted(findings: Findings, acceptance: Acceptance): Hazard[] {
   return weigh(findings, acceptance).hazards.filter(({ type }) => !acceptance.allow.includes(type));
 }

@@ -191,6 +191,12 @@ describe('the library', () => {
     expect(planned.objects.find(({ name }) => name === 'child').action).to.equal('keep');
   });
 
+  it('takes names that are joined by commas as several', async () => {
+    const { roots } = await tree();
+    const planned = await call(({ plan }, given) => plan(given), { roots, keep: ['pod/a, secret'] });
+    expect(planned.objects.find(({ name }) => name === 'child').action).to.equal('keep');
+  });
+
   it('has the warnings of the command in its document', async () => {
     const { namespace, roots } = await tree();
     const { stderr } = await cluster.run(`cm parent -n ${namespace} --older-than 1h --dry-run`, { exit: 0 });

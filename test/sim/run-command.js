@@ -82,7 +82,8 @@ export async function runCommand(
 }
 
 function requestOf({ toRequest, defaultFlags }, { command, handOverAfterMs }) {
-  const request = toRequest(command.words, { ...defaultFlags, ...command.flags }, { connection: {} }, {});
+  const line = { words: command.words, flags: [] };
+  const request = toRequest(line, { ...defaultFlags, ...command.flags }, { connection: {} }, {});
   return { ...request, run: { ...request.run, handOverAfterMs } };
 }
 

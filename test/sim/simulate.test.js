@@ -224,6 +224,24 @@ describe('the simulator', () => {
     expect(types.filter((type) => ['stripped', 'gone'].includes(type))).to.eql(['stripped', 'gone']);
   });
 
+  it('sees a strip in the result of a run that has crashed since', async () => {
+    const stuck = finalizer({ name: FINALIZERS.stuck, stuck: true });
+    const flags = { 'strip-finalizer': [FINALIZERS.stuck] };
+    const { record } = await runWith(example([object('App', 'app', stuck)], { flags }), (client) => {
+      let hasStripped = false;
+      return {
+        patch: (target, operations, options) => {
+          hasStripped ||= !options?.dryRun;
+          return client.patch(target, operations, options);
+        },
+        list: (...args) => (hasStripped ? Promise.reject(new TypeError('oops')) : client.list(...args)),
+      };
+    });
+    const { crashed, result } = record.runs[0];
+    expect([crashed.message, result.ending]).to.eql(['oops', 'failed']);
+    expect(result.strips.map(({ object }) => object.name)).to.eql(['app']);
+  });
+
   it('sees why a member could not be polled in the result, after its hold has come off', async () => {
     const early = object('Part', 'part', { owners: [{ name: 'app' }], ...finalizer({ ms: 4000 }) });
     const troubles = [
@@ -348,8 +366,8 @@ describe('the simulator', () => {
     describe('is given --release, and', () => {
       async function firstBreach(run) {
         for (let seed = 1; seed <= 2000; seed++) {
-          const [breach] = (await run(liftingScenarioOf(seed))).breaches;
-          if (breach) return breach.text;
+          const { breaches } = await run(liftingScenarioOf(seed));
+          if (breaches.length > 0) return breaches.map(({ text }) => text).join('\n');
         }
         return 'no seed';
       }

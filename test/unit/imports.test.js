@@ -36,6 +36,14 @@ describe('the source files', () => {
     expect(doingIo(/^(plan|execute\/core)\//)).to.deep.equal([]);
   });
 
+  it('make the errors that exit 3 only in verdict/', () => {
+    const refusing = /SafeDeleteError\([^;]*'(refused|hazard|declined|cluster-changed|other-cluster)'/;
+    const folders = readdirSync(SOURCE, { recursive: true })
+      .filter((file) => file.endsWith('.ts') && refusing.test(readFileSync(join(SOURCE, file), 'utf8')))
+      .map(dirname);
+    expect([...new Set(folders)]).to.deep.equal(['verdict']);
+  });
+
   it('import each other without a cycle', () => {
     const cycles = [];
     const visited = new Set();

@@ -1,5 +1,7 @@
 // Ends a run: lets the writes in flight finish, lifts the holds that are not needed, and builds the result.
 import { reachable } from '../../model/collections.js';
+import type { Diagnosis } from '../../model/diagnosis.js';
+import type { Ending } from '../../model/event.js';
 import { isHeld, isMarked, objectName } from '../../model/object.js';
 import type { Kept, Member, ReviewedPlan } from '../../model/plan.js';
 import { hasHoldOrNote, isLabelled } from '../patches.js';
@@ -7,7 +9,7 @@ import { dependentsOf, hasCome, isHoldNeeded, liveRecord, STOP_GRACE_MS, warn } 
 import { sendWrite } from './dispatch.js';
 import { noteFailure } from './failures.js';
 import { isFresh, startCatchUp } from './freshness.js';
-import type { Write, WriteResult } from './messages.js';
+import type { RunSummary, Write, WriteResult } from './messages.js';
 import { deepestWaiting, knownDiagnoses } from './stalls.js';
 import type { State, Stop, Tracked } from './state.js';
 import { recordStripIfDone } from './written.js';
@@ -137,10 +139,15 @@ function couldNotLift(state: State, { object, gone }: Tracked, why: string): voi
 
 function finish(state: State, { ending, diagnoses = [] }: Stop): void {
   state.phase = 'done';
+  const summary = summaryOf(state, ending, diagnoses);
+  state.effects.push({ type: 'finish', summary });
+}
+
+export function summaryOf(state: State, ending: Ending, diagnoses: readonly Diagnosis[] = []): RunSummary {
   for (const record of state.tracked.values()) if (record.strip) recordStripIfDone(state, record);
   const failures = new Map<string, string>();
   for (const { object, failure } of state.failing) if (failure) failures.set(object.uid, failure.message);
-  const summary = {
+  return {
     plan: finalPlan(state),
     ending,
     failures,
@@ -149,7 +156,6 @@ function finish(state: State, { ending, diagnoses = [] }: Stop): void {
     handedOver: state.history.handedOver,
     elapsedMs: state.now - state.startedAt,
   };
-  state.effects.push({ type: 'finish', summary });
 }
 
 /** The plan as it was shown, with all that has changed since. */

@@ -1,5 +1,5 @@
 // The objects in a backup that a restore does not create, whatever the cluster is like.
-import { isDeleteHook } from '../../helm/marks.js';
+import { isDeleteHook } from '../../helm/saving.js';
 import { isMadeByFinalizer } from '../made-by-finalizer.js';
 import { makerOf, remadeTest } from '../restorable.js';
 import { groupKindOf, isFinishedPod } from '../../model/body.js';

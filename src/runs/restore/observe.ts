@@ -2,7 +2,7 @@
 import { metadataForm, readAlike } from '../../cluster/bodies.js';
 import { hasStatus, unlessCutOff } from '../../kube/api-error.js';
 import type { Discovery, KubeClient, WholeObject } from '../../kube/client.js';
-import { isHelmRecord, RECORD_SELECTOR } from '../../helm/marks.js';
+import { isHelmRecord, RECORD_SELECTOR } from '../../helm/saving.js';
 import { groupBy, uniqueBy } from '../../model/collections.js';
 import { messageOf } from '../../model/error.js';
 import { ACCOUNT, VOLUME } from '../../model/kinds.js';

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { Child, CLEAN_UP, entryOf, FAMILY, Parent } from '../../support/family.js';
+import { startFaultProxy } from '../../support/fault-proxy.js';
 import { ConfigMap, finalizersOf, HOLD, isHeld, isMarked, Secret } from '../../support/index.js';
 import { hasStalled, timeOutWhen } from '../../support/timeouts.js';
 
@@ -64,6 +65,20 @@ export function tests(cluster) {
       expect(entryOf(result.json, parent).outcome).to.equal('stuck');
       expect(entryOf(result.json, leaf).outcome).to.equal('pending');
       await expectHeldAndResumable(result);
+    });
+
+    it('advises --release, and no delete, when --release is stopped', async () => {
+      const first = cluster.start(command);
+      await reached(first, parent, 'marked');
+      first.kill('SIGKILL');
+      await first.done;
+
+      const proxy = await startFaultProxy(cluster);
+      const run = cluster.start(`${command} --release`, { kubeconfig: proxy.kubeconfig, exit: 130 });
+      proxy.inject({ verb: 'patch', dryRun: false }, () => run.kill('SIGINT'));
+      const advised = (await run.done).output.match(/kubectl safe-delete .*/g);
+      expect(advised).to.have.length(1);
+      expect(advised[0]).to.include('--release');
     });
 
     it('has its holds, and nothing else, lifted by --release', async () => {

@@ -8,7 +8,7 @@ async function read(line) {
   const { words, flags: given } = readCommandLine(typeof line === 'string' ? line.split(' ') : line);
   const flags = await parseFlags(given);
   const connection = toConnection(flags);
-  const request = toRequest(words, flags, { connection });
+  const request = toRequest({ words, flags: given }, flags, { connection });
   return { ...request, connection, output: outputOf(request, flags), isVerbose: isVerbose(flags) };
 }
 
@@ -27,6 +27,9 @@ describe('the command line', () => {
     expect((await read('pod a')).run.handOverAfterMs).to.equal(undefined);
     expect((await read('pod a --hand-over-after 1h --timeout 0')).run.handOverAfterMs).to.equal(3_600_000);
     expect(await usageError('pod a --hand-over-after 1h')).to.include('never be reached: --timeout is 30m');
+    expect(await usageError('pod a --hand-over-after 170s --timeout 150s')).to.include(
+      '2m50s would never be reached: --timeout is 2m30s',
+    );
   });
 
   it('takes --check-workload-cluster only where a plan is reviewed', async () => {

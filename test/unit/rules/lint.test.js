@@ -277,7 +277,7 @@ describe('the flags for rule packs', () => {
   async function parse(line) {
     const { words, flags } = readCommandLine(line.split(' '));
     const parsed = await parseFlags(flags);
-    return outputOf(toRequest(words, parsed, {}), parsed);
+    return outputOf(toRequest({ words, flags }, parsed, {}), parsed);
   }
 
   for (const [line, message] of [

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { expect } from 'chai';
-import { loadPlan, savePlan, uncovered } from '../../../src/runs/saved-plan.ts';
+import { loadPlan, savePlan } from '../../../src/runs/saved-plan.ts';
+import { uncovered } from '../../../src/verdict/coverage.ts';
 import { kept, member, object, plan } from '../../support/plan-values.js';
 import { scratchDirectory } from '../../support/scratch.js';
 

@@ -1,6 +1,8 @@
-// How Helm's own objects are told from others, for a backup and a restore.
+// What a backup and a restore have to know of Helm.
 import { groupKindOf } from '../model/body.js';
-import { textField, type JsonObject } from '../model/object.js';
+import { textField, type JsonObject, type KubeObject } from '../model/object.js';
+import { listText } from '../model/words.js';
+import type { HelmPlan } from './model.js';
 
 export const RECORD_SELECTOR = 'owner=helm';
 
@@ -15,4 +17,13 @@ export function isHelmRecord(body: JsonObject): boolean {
 export function isDeleteHook(body: JsonObject): boolean {
   const events = textField(body, 'metadata', 'annotations', 'helm.sh/hook') ?? '';
   return ['batch/Job', '/Pod'].includes(groupKindOf(body)) && events.includes('-delete');
+}
+
+/** Without its records, Helm would not know a release that has been restored. */
+export function objectsToSave({ replaced = [], records }: HelmPlan): KubeObject[] {
+  return [...replaced, ...records];
+}
+
+export function backupTitle({ releases }: HelmPlan): string {
+  return listText(releases.map(({ name, namespace }) => `release ${name} in ${namespace}`));
 }
