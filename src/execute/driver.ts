@@ -149,6 +149,10 @@ export class Run {
     try {
       for (const next of this.inputs)
         for (const effect of step(this.state, next, this.setup.clock.now())) this.perform(effect);
+    } catch (error) {
+      // An input may come from a timer or a watch, where nothing would catch this.
+      if (!this.settle) throw error;
+      this.settle.reject(error);
     } finally {
       this.inputs.length = 0;
     }

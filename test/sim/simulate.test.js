@@ -227,18 +227,23 @@ describe('the simulator', () => {
   it('sees a strip in the result of a run that has crashed since', async () => {
     const stuck = finalizer({ name: FINALIZERS.stuck, stuck: true });
     const flags = { 'strip-finalizer': [FINALIZERS.stuck] };
-    const { record } = await runWith(example([object('App', 'app', stuck)], { flags }), (client) => {
-      let hasStripped = false;
-      return {
-        patch: (target, operations, options) => {
-          hasStripped ||= !options?.dryRun;
-          return client.patch(target, operations, options);
-        },
-        list: (...args) => (hasStripped ? Promise.reject(new TypeError('oops')) : client.list(...args)),
+    const perform = (request, host) => {
+      const follow = async (feed) => {
+        const display = await host.ui.follow(feed);
+        const emit = (event) => {
+          if (event.type === 'verifying') throw new TypeError('oops');
+          display.emit(event);
+        };
+        return { ...display, emit };
       };
-    });
-    const { crashed, result } = record.runs[0];
-    expect([crashed.message, result.ending]).to.eql(['oops', 'failed']);
+      return program.perform(request, { ...host, ui: { ...host.ui, follow, error() {} } });
+    };
+    const { record } = await runScenario(
+      { ...program, perform },
+      example([object('App', 'app', stuck)], { flags }),
+    );
+    const { ended, result } = record.runs[0];
+    expect([ended.code, result?.ending, result?.plan.warnings.at(-1)]).to.eql([4, 'failed', 'oops']);
     expect(result.strips.map(({ object }) => object.name)).to.eql(['app']);
   });
 
