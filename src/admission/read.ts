@@ -3,7 +3,7 @@
 import { readWholes } from '../cluster/bodies.js';
 import type { Inventory } from '../cluster/inventory.js';
 import type { KubeClient, WholeObject } from '../kube/client.js';
-import { groupOf, type KubeObject } from '../model/object.js';
+import { groupOf } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
 import { matchesSelector } from '../model/selector.js';
 import {

@@ -1,5 +1,6 @@
 import { append, compareText, groupBy } from '../model/collections.js';
 import {
+  OWN_LABELS,
   asGone,
   CRD,
   isContainer,
@@ -17,7 +18,6 @@ import type { RuleMatcher, RuleOrigin } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { PlanRequest, Root } from './request.js';
 import { labelledTag } from './root-label.js';
-import { sameOwnersAndLabels } from './owners-and-labels.js';
 
 /** One reason why `to` goes with `from`. `earlier` is what a run, this one or another, has recorded. */
 export interface Link {
@@ -170,4 +170,19 @@ function plannedBefore(
     for (const uid of goesWith) append(below, uid, item);
   }
   return below;
+}
+
+/**
+ * Whether two versions of an object have the same owners and labels. Annotations are ignored, since controllers
+ * often change them.
+ */
+function sameOwnersAndLabels(a: KubeObject, b: KubeObject): boolean {
+  return a.resourceVersion === b.resourceVersion || ownersAndLabelsOf(a) === ownersAndLabelsOf(b);
+}
+
+function ownersAndLabelsOf({ owners, labels }: KubeObject): string {
+  return JSON.stringify([
+    owners.map(({ uid, controller }) => [uid, controller ?? false]),
+    Object.entries(labels).filter(([key]) => !OWN_LABELS.includes(key)),
+  ]);
 }

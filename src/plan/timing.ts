@@ -1,5 +1,5 @@
 import { reachable } from '../model/collections.js';
-import { secondsAfterMark, isCleared, isContainer, isMarked, type KubeObject } from '../model/object.js';
+import { secondsAfterMark, isCleared, isContainer, isMarked } from '../model/object.js';
 import type { Link } from './links.js';
 import type { OrderContext } from './order-context.js';
 import { atOrAbove, atOrBelow, goTogether, heldUpBy } from './tree.js';

@@ -3,13 +3,12 @@ import { createHash } from 'node:crypto';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import type { Backup, BackupManifest, ListedBackup } from './manifest.js';
+import { BACKUP_FILES, type Backup, type BackupManifest, type ListedBackup } from './manifest.js';
 import { compareText } from '../model/collections.js';
 import { SafeDeleteError } from '../model/error.js';
 import { parseExact } from '../model/exact-json.js';
 import { API_VERSION } from '../model/documents.js';
 import { field, textField, type JsonObject } from '../model/object.js';
-import { BACKUP_FILES } from './backup-files.js';
 import { readDocuments } from '../files/documents.js';
 import { readSource, unreadable } from '../files/text.js';
 

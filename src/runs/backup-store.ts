@@ -4,6 +4,7 @@ import { constants } from 'node:fs';
 import { access, mkdir, readdir, readFile, rename, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import {
+  BACKUP_FILES,
   isExpired,
   isSameCluster,
   type BackupManifest,
@@ -14,7 +15,6 @@ import {
 import { messageOf } from '../model/error.js';
 import type { JsonObject } from '../model/object.js';
 import { removeExpiredStripCopies, saveCopy } from './strip-copy.js';
-import { BACKUP_FILES } from './backup-files.js';
 import { writeBackup, writeManifest, writeOriginals } from './backup.js';
 import {
   createUnique,

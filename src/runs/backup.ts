@@ -2,12 +2,11 @@
 import { createHash, type Hash } from 'node:crypto';
 import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { BackupManifest, OpenBackup } from './manifest.js';
+import { BACKUP_FILES, type BackupManifest, type OpenBackup } from './manifest.js';
 import { groupKindOf, metadataText } from '../model/body.js';
 import { exactText } from '../model/exact-json.js';
 import { API_VERSION } from '../model/documents.js';
 import type { JsonObject } from '../model/object.js';
-import { BACKUP_FILES } from './backup-files.js';
 import {
   appendPrivateFile,
   createUnique,

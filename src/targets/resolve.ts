@@ -41,16 +41,6 @@ export async function resolveTargets(
   return { ...targets, notes: [...notes, ...targets.notes] };
 }
 
-/** `namespace` is the one that -n gives. A manifest that has another is an error. */
-export function resolveManifests(
-  manifests: readonly Manifest[],
-  namespace: string | undefined,
-  client: KubeClient,
-  discovery: Discovery,
-): Promise<Targets> {
-  return lookUp(fromManifests(manifests, { namespace }, discovery), client);
-}
-
 function fromWords({ words, namespace, namespaces }: TargetOptions, discovery: Discovery): Wanted[] {
   return namedWords(words).map(({ type, name }, index) => ({
     word: type,
