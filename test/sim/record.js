@@ -39,7 +39,10 @@ export class Record {
   /** Its owners from the start, and what a rule makes it go with. */
   parentsOf(object) {
     const source = sourceOf(object.template);
-    return source ? [this.named(source)] : this.ownersOf(object, 0);
+    if (!source) return this.ownersOf(object, 0);
+    // An upgrade may have made the source anew since.
+    const wasThere = ({ name, created }) => name === source && created.version <= object.created.version;
+    return [this.objects.findLast(wasThere) ?? this.named(source)];
   }
 
   ancestorsOf(object) {

@@ -122,16 +122,16 @@ export function requestStrip(state: State, record: Tracked, finalizers: readonly
  * cannot ask may lift the hold.
  */
 function relaxOrder(state: State, { object }: Tracked): void {
-  if (state.history.overdue.has(object.uid)) return;
-  state.history.overdue.add(object.uid);
+  const { overdue, unholdable } = state.history;
+  if (!overdue.has(object.uid)) requestPlan(state);
+  overdue.add(object.uid);
+  if (state.settings.canAsk || !isHeld(object) || unholdable.has(object.uid)) return;
   const down = (uid: string): readonly string[] => dependentsOf(state, uid);
   const isFinalizing = (uid: string): boolean => {
     const dependent = liveRecord(state, uid);
     return dependent !== undefined && hasForeignFinalizer(state.settings.rules, dependent.object);
   };
-  if (!state.settings.canAsk && ![...reachable(down(object.uid), down)].some(isFinalizing))
-    liftHold(state, object);
-  requestPlan(state);
+  if (![...reachable(down(object.uid), down)].some(isFinalizing)) liftHold(state, object);
 }
 
 export function liftHold(state: State, object: KubeObject): void {
