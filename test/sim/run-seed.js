@@ -78,19 +78,25 @@ async function nextTry(world, last) {
   await clock.run(SETTLE_MS);
   if (last.ended.code !== 4) return undefined;
   const denied = cluster.objects.findLast(({ name }) => name === scenario.admission.denyDelete);
-  const wasOvertaken = denied?.marked?.by === 'somebody' && !hasTaken(denied, 'marked', last.started.version);
+  const wasOvertaken =
+    denied?.marked && !denied.marked.request && !hasTaken(denied, 'marked', last.started.version);
   if (wasOvertaken && !hasTaken(denied, 'gone', last.ended.version)) return same;
   return !last.handedOver && needsHandingOver(new Record(world))
     ? { ...same, handOverAfterMs: 0 }
     : undefined;
 }
 
-/** After an upgrade the user waits for its end, and tries again. A hook that stands in the way is left out. */
-async function nextUninstall({ clock, cluster }, { command, result, shown, started, ended }) {
+/**
+ * After an upgrade the user waits for its end, and tries again. So too after an outage that Helm's steps did not wait
+ * out. A hook that stands in the way is left out.
+ */
+async function nextUninstall({ clock, cluster }, { command, result, shown, started, ended, errors }) {
   const upgraded = cluster.changes.some(
     ({ by, object, version }) => by === 'somebody' && object.template.revision && version > started.version,
   );
-  if (upgraded) return clock.pass(RECOVERY_MS).then(() => command);
+  const metOutage =
+    result?.plan.helm?.failure && errors.some(({ final, trouble }) => final && trouble?.until < Infinity);
+  if (upgraded || metOutage) return clock.pass(RECOVERY_MS).then(() => command);
   const advice = [
     ...(result?.plan.helm?.failure?.details ?? []),
     ...(shown?.plan.refusals.map(({ fix }) => fix) ?? []),
