@@ -17,7 +17,7 @@ export interface Lint {
   /** Each `Kind.group` that the built-in packs name, and which therefore exists somewhere. */
   readonly realKinds: ReadonlySet<string>;
   /** By `Kind`: those that this pack names, or else those above. */
-  readonly namedKinds: ReadonlyMap<string, readonly string[]>;
+  namedKinds(word: string): readonly string[] | undefined;
   isScanned(type: ResourceType): boolean;
   report(place: Place, remark: Remark | undefined): void;
   notInstalled(place: Place, name: string): void;

@@ -72,7 +72,7 @@ function explainUnknown(
 
   // Nothing can be installed into the core group, so this is a mistake on every cluster.
   if (group === '') {
-    const named = lint.namedKinds.get(word) ?? [];
+    const named = lint.namedKinds(word) ?? [];
     const served = spell(meant.length > 0 ? meant : alike(types));
     const guesses = namesakes.length === 0 && named.length > 0 ? named : served;
     if (guesses[0]?.includes('.') === false) return error(`there is no ${key} ${word}`, guesses);

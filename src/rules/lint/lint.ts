@@ -19,6 +19,7 @@ export function lintPacks({ builtIn, own }: Packs, catalog?: Catalog): RuleCheck
   const rules = createRuleSet([...builtIn, ...own]);
   const realKinds = kindsIn(builtIn);
   const byWord = (kinds: Set<string>): Map<string, string[]> => groupBy(kinds, (one) => parseKind(one).kind);
+  const realByWord = byWord(realKinds);
   const checked = { kinds: new Set<string>(), fields: new Set<string>() };
   const unchecked = new Map<string, string[]>();
   const lastByName = new Map(own.map((pack) => [pack.name, pack]));
@@ -26,11 +27,12 @@ export function lintPacks({ builtIn, own }: Packs, catalog?: Catalog): RuleCheck
   const findings = own.flatMap((pack) => {
     const remarks: Placed[] = [];
     const absent: [string, Place][] = [];
+    const ownByWord = byWord(kindsIn([pack]));
     const lint: Lint = {
       catalog,
       types: catalog?.types ?? WELL_KNOWN_TYPES,
       realKinds,
-      namedKinds: new Map([...byWord(realKinds), ...byWord(kindsIn([pack]))]),
+      namedKinds: (word) => ownByWord.get(word) ?? realByWord.get(word),
       isScanned: (type) => rules.scan(type) !== 'never',
       report: (place, remark) => remark && remarks.push({ ...remark, place }),
       notInstalled: (place, name) => absent.push([name, place]),
