@@ -93,8 +93,11 @@ export const RELEASE_CHECKS = {
       if (verb === 'create' && request.sentAt > request.run.signalled?.time)
         yield `${nameOf(object)} was created after a signal`;
     // As in Helm, a failure starts all hooks again, and a new revision has its own.
+    const notesFailure = ({ object, after }) =>
+      object.template.revision && releaseIn(after).hooks.some((hook) => hook.last_run?.phase === 'Failed');
     if (
       hooks.some(({ fails }) => fails) ||
+      record.writes.some(notesFailure) ||
       record.objects.some(({ template, created }) => template.revision && created.by === 'somebody')
     )
       return;
