@@ -95,12 +95,11 @@ async function commandOf(cluster, mirror, scenario) {
 
   const pack = join(scratchDirectory('rules'), 'sim.json');
   writeFileSync(pack, JSON.stringify(PACK));
-  const { words, flags } = scenario.command;
-  const args = [...words, '-n', 'home', '--rules', pack, '-o', 'jsonl'];
-  for (const [name, value] of Object.entries(flags))
-    args.push(...[value ?? []].flat().map((one) => (one === true ? `--${name}` : `--${name}=${one}`)));
 
-  return async ({ stop, handOverAfterMs }) => {
+  return async ({ stop, handOverAfterMs, command: { words, flags } = scenario.command }) => {
+    const args = [...words, '-n', 'home', '--rules', pack, '-o', 'jsonl'];
+    for (const [name, value] of Object.entries(flags))
+      args.push(...[value ?? []].flat().map((one) => (one === true ? `--${name}` : `--${name}=${one}`)));
     const handOver = handOverAfterMs === undefined ? [] : [`--hand-over-after=${handOverAfterMs}ms`];
     const run = cluster.start([...args, ...handOver], { kubeconfig: proxy.kubeconfig });
     let [writes, signalled] = [0, false];
@@ -119,7 +118,7 @@ async function runAll(run, mirror, { stops, handOverAfterMs }, simulated) {
   await untilQuiet(mirror);
   for (const again of simulated.slice(simulated.findIndex(({ signalled }) => !signalled) + 1)) {
     if (results.at(-1).code === 0) break;
-    results.push(await run({ handOverAfterMs: again.handOverAfterMs }));
+    results.push(await run({ handOverAfterMs: again.handOverAfterMs, command: again.command }));
     await untilQuiet(mirror);
   }
   return results;
