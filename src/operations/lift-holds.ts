@@ -41,7 +41,8 @@ export async function prepareLifting(request: LiftHoldsRequest, host: Host): Pro
 
   const held = heldOrLabelled(plan, inventory).filter(isHeld);
   const hazards = await hazardsOfLifting(cluster, choice.request, survey, held);
-  const commands = { ...commandsAfter(host), carryOn: host.rerun({ add: ['--release'] }) };
+  const usual = commandsAfter(host);
+  const commands = { ...usual, carryOn: usual.release };
   let startedAt = clock.now();
   const lifted = (): KubeObject[] =>
     held.filter(({ uid }) => !isHeld(inventory.get(uid) ?? { finalizers: [] }));

@@ -205,7 +205,7 @@ class Teardown implements Change {
 
 export function commandsAfter(host: Host, add: readonly string[] = []): Commands {
   return {
-    carryOn: host.rerun({ add, drop: ['release'] }),
+    carryOn: host.rerun({ add }),
     release: host.rerun({ add: ['--release'] }),
     handOver: host.rerun({ add: [...add, '--hand-over-after=0s'], drop: ['release'] }),
   };
