@@ -290,6 +290,15 @@ describe('the simulator', () => {
     const slow = object('Part', 'part', under('app', finalizer()));
     const stuck = finalizer({ name: FINALIZERS.stuck, stuck: true });
 
+    /** The first thing that `find` gives for one of the 2,000 seeds. */
+    async function firstInSeeds(find) {
+      for (let seed = 1; seed <= 2000; seed++) {
+        const found = await find(seed);
+        if (found) return found;
+      }
+      return 'no seed';
+    }
+
     /** The first of the 2,000 seeds in which the real command breaks a promise, once its patches lack these tests. */
     async function firstBreachWithout(isDropped) {
       const careless = withClient((client) => ({
@@ -300,13 +309,12 @@ describe('the simulator', () => {
             options,
           ),
       }));
-      for (let seed = 1; seed <= 2000; seed++) {
+      return firstInSeeds(async (seed) => {
         const [breach] = (await runSeed(careless, seed)).breaches.filter(
           ({ promise }) => promise === 'Consent to strip',
         );
         if (breach) return `seed ${seed}: ${breach.text}`;
-      }
-      return 'no seed';
+      });
     }
 
     it('removes a finalizer by its index alone', async () => {
@@ -322,13 +330,12 @@ describe('the simulator', () => {
     describe('uninstalls a release, and', () => {
       /** The first breach in a release's seeds that matches, once the client is changed. */
       async function firstBreach(pattern, change) {
-        for (let seed = 1; seed <= 2000; seed++) {
-          if (!scenarioWithAdditions(seed).release) continue;
+        return firstInSeeds(async (seed) => {
+          if (!scenarioWithAdditions(seed).release) return undefined;
           const { breaches } = await runSeed(withClient(change), seed);
           const found = breaches.find(({ text }) => pattern.test(text));
           if (found) return found.promise;
-        }
-        return 'no seed';
+        });
       }
       const isRecord = ({ name }) => name.startsWith('sh.helm.release.');
 
@@ -370,11 +377,10 @@ describe('the simulator', () => {
 
     describe('is given --release, and', () => {
       async function firstBreach(run) {
-        for (let seed = 1; seed <= 2000; seed++) {
+        return firstInSeeds(async (seed) => {
           const { breaches } = await run(liftingScenarioOf(seed));
           if (breaches.length > 0) return breaches.map(({ text }) => text).join('\n');
-        }
-        return 'no seed';
+        });
       }
 
       it('leaves a hold', async () => {
