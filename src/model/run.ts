@@ -1,0 +1,16 @@
+// A teardown takes one run, or several if it is stopped and carried on. They share its ID.
+
+export const TEARDOWN_ID = /^[\da-f]{12}$/;
+
+export interface LeaseName {
+  readonly namespace: string;
+  readonly name: string;
+}
+
+export interface RunIdentity {
+  readonly id: string;
+  /** 1 for the run that begins the teardown. Only a Lease counts further: without one, every later run has 2. */
+  readonly number: number;
+  /** Absent where the run has none. */
+  readonly lease?: LeaseName;
+}

@@ -1,0 +1,82 @@
+// The record of one teardown on this machine. It is only ever added to, and holds no object's contents.
+import type { Ending } from '../model/event.js';
+import type { Hazard } from '../model/plan.js';
+import type { LeaseName } from '../model/run.js';
+import type { ClusterIdentity, SavedName } from './manifest.js';
+
+/** The roots and the hazards beyond this many are only counted, so that a listing reads little. */
+export const MOST_NAMED = 20;
+
+/** A command is about to write to the cluster. */
+export interface Began {
+  readonly type: 'began';
+  readonly at: string;
+  readonly operation: 'teardown' | 'release' | 'restore';
+  /** As the server knows them. Absent where it does not tell. */
+  readonly user?: string;
+  readonly cluster: ClusterIdentity;
+  readonly reason?: string;
+  readonly consent: 'prompt' | 'yes';
+  /** What is deleted or restored, in a few words. */
+  readonly title: string;
+  readonly roots: readonly SavedName[];
+  readonly rootCount: number;
+  /** How many objects its plan has. */
+  readonly objectCount: number;
+  /** Those that were accepted. */
+  readonly hazards: readonly Pick<Hazard, 'type' | 'message'>[];
+  readonly hazardCount: number;
+  /** For a teardown: see `RunIdentity`. */
+  readonly number?: number;
+  readonly lease?: LeaseName;
+  /** The directory that it saves the objects to, or restores them from. Absent where a run saves only names. */
+  readonly backup?: string;
+}
+
+export interface Stripped {
+  readonly type: 'stripped';
+  readonly at: string;
+  readonly object: SavedName;
+  readonly finalizer: string;
+}
+
+/** A command that was killed has none. */
+export interface Ended {
+  readonly type: 'ended';
+  readonly at: string;
+  readonly ending: Ending;
+  readonly exitCode: number;
+  /** How many objects went, lost their hold, or came back. */
+  readonly doneCount: number;
+  /** For a restore: it left nothing to do, so `--undo` goes on to the teardown before. */
+  readonly isUndone?: boolean;
+}
+
+export type Entry = Began | Stripped | Ended;
+
+export interface NamedObject extends SavedName {
+  readonly uid: string;
+}
+
+/** These may be many, so they are kept apart from the entries. `deleted` has the UIDs that were seen to be marked, or gone. */
+export type NamesEntry =
+  { readonly members: readonly NamedObject[] } | { readonly deleted: readonly string[] };
+
+export interface Journal {
+  readonly id: string;
+  /** The oldest first. A `Stripped` or an `Ended` belongs to the `Began` before it. */
+  readonly entries: readonly Entry[];
+  /** A line could not be read, and is left out. */
+  readonly isDamaged?: boolean;
+}
+
+export interface JournalStore {
+  newId(): string;
+  /** It is on disk when this returns. */
+  add(id: string, entry: Entry): Promise<void>;
+  addNames(id: string, entry: NamesEntry): Promise<void>;
+  read(id: string): Promise<Journal | undefined>;
+  readNames(id: string): Promise<NamesEntry[]>;
+  /** Of every cluster, in no order. */
+  list(): Promise<Journal[]>;
+}
