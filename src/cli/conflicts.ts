@@ -27,6 +27,7 @@ const CONFLICTS: readonly (readonly [FlagName, readonly FlagName[], string])[] =
       ...CHANGING,
       ...PLANNING,
       'dry-run',
+      'reason',
       'explain',
       'release',
       'hand-over-after',
@@ -37,7 +38,7 @@ const CONFLICTS: readonly (readonly [FlagName, readonly FlagName[], string])[] =
   ],
   [
     'explain',
-    ['dry-run', 'release', 'hand-over-after', 'check-workload-cluster', ...CHANGING],
+    ['dry-run', 'reason', 'release', 'hand-over-after', 'check-workload-cluster', ...CHANGING],
     '--explain changes nothing, and says why something is stuck.',
   ],
   [
@@ -56,6 +57,7 @@ const CONFLICTS: readonly (readonly [FlagName, readonly FlagName[], string])[] =
     '--undo brings back all of the latest copy. To see what that is, add --dry-run.',
   ],
   ['restore', NOT_FOR_RESTORING, '--restore brings back all of a backup, each object where it was.'],
+  ['save-plan', ['reason'], 'A saved plan has no reason. Give it to the run, with --plan.'],
   ['no-backup', ['backup'], 'Choose a backup, or none.'],
   ['filename', SELECTING, 'The manifests name the roots.'],
   ['kustomize', ['filename', 'recursive', ...SELECTING], 'The kustomization names the roots.'],

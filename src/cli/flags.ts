@@ -88,6 +88,7 @@ export const FLAGS = {
     multiple: true,
     delimiter: ',',
   }),
+  reason: Flags.string(value(CONSENT, 'TEXT', 'Say why, for the history')),
   strict: Flags.boolean(
     toggle(CONSENT, 'Refuse if something could not be checked, or nothing is to be deleted'),
   ),

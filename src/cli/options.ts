@@ -4,6 +4,7 @@ import type { HelmEnvironment } from '../helm/model.js';
 import type { ConnectionOptions } from '../kube/client.js';
 import { usageError } from '../model/error.js';
 import {
+  checkedReason,
   DEFAULT_LIMITS,
   LONGEST_TIMER_MS,
   OUTPUT_FORMATS,
@@ -51,6 +52,7 @@ export function toRequest(
   const [chosen, other] = Object.values(OPERATIONS).flatMap((one) => one.flags.filter((name) => flags[name]));
   if (other) throw usageError(`--${chosen} cannot be used with --${other}`, 'Choose one of the two.');
   const [planning, run, acceptance] = [planningOf(flags), runOf(flags), acceptanceOf(flags)];
+  const reason = checkedReason(flags.reason);
   const {
     'skip-refused': skipRefused = false,
     'exit-code': exitCode = false,
@@ -77,6 +79,7 @@ export function toRequest(
       directory: flags.restore,
       otherCluster,
       acceptance,
+      reason,
       dryRun,
       skipRefused,
       run,
@@ -102,11 +105,12 @@ export function toRequest(
     ignoreNotFound: flags['ignore-not-found'] ?? false,
   };
   if (flags.explain) return { operation: 'explain', ...roots, tracesRules, exitCode };
-  if (flags.release) return { operation: 'lift-holds', ...roots, acceptance };
+  if (flags.release) return { operation: 'lift-holds', ...roots, acceptance, reason };
   return {
     operation: 'teardown',
     ...roots,
     acceptance,
+    reason,
     dryRun,
     skipRefused,
     run,

@@ -14,7 +14,13 @@ import type {
   ResultDocument,
 } from '../model/documents.js';
 import { usageError } from '../model/error.js';
-import { DEFAULT_LIMITS, LONGEST_TIMER_MS, runOptions, type RootOptions } from '../model/options.js';
+import {
+  checkedReason,
+  DEFAULT_LIMITS,
+  LONGEST_TIMER_MS,
+  runOptions,
+  type RootOptions,
+} from '../model/options.js';
 import { ALLOW_NAMES, type Acceptance, type Plan } from '../model/plan.js';
 import type { TeardownRequest } from '../operations/teardown.js';
 import { toSavedPlan } from '../runs/saved-plan.js';
@@ -81,6 +87,7 @@ export async function teardown(
     ...origin.request,
     acceptance: accepting(options.allow, origin.request.acceptance.strict),
     run: runOptions({ ...options, stripFinalizers: namesIn('strip-finalizer', options.stripFinalizers) }),
+    reason: checkedReason(options.reason),
     backup: { directory: options.backup },
   };
   const line = origin.line && { ...origin.line, flags: [...origin.line.flags, ...flags, YES] };
@@ -111,6 +118,7 @@ export async function restore(input: RestoreInput): Promise<RestorePlanDocument 
     directory: backup,
     otherCluster,
     acceptance: accepting(input.allow, strict),
+    reason: checkedReason(input.reason),
     dryRun: dryRun ? 'client' : undefined,
     skipRefused,
     run: runOptions(input),

@@ -57,6 +57,7 @@ export const TEARDOWN_OPTIONS: Table<TeardownOptions> = {
   ...CALL,
   ...WAITS,
   allow: ['allow', 'texts'],
+  reason: ['reason', 'text'],
   backup: ['backup', 'text'],
   handOverAfterMs: ['hand-over-after', 'duration'],
   stripFinalizers: ['strip-finalizer', 'texts'],
@@ -71,6 +72,7 @@ export const RESTORE_OPTIONS: Table<RestoreInput> = {
   ...CONSENT,
   backup: ['restore', 'text'],
   allow: ['allow', 'texts'],
+  reason: ['reason', 'text'],
   dryRun: ['dry-run', 'switch'],
   otherCluster: ['other-cluster', 'switch'],
 };

@@ -88,6 +88,8 @@ export interface WaitOptions extends CallOptions {
 
 export interface TeardownOptions extends WaitOptions {
   readonly allow?: readonly HazardName[];
+  /** Why, for the history. Up to 500 characters. */
+  readonly reason?: string;
   /** A directory to save every member to first, for `restore`. */
   readonly backup?: string;
   readonly handOverAfterMs?: number;
@@ -103,6 +105,8 @@ export interface RestoreInput extends ClusterOptions, WaitOptions {
   readonly dryRun?: boolean;
   /** Restores a claim whose volume the caller may not read. */
   readonly allow?: readonly 'data-loss'[];
+  /** Why, for the history. Up to 500 characters. */
+  readonly reason?: string;
   readonly otherCluster?: boolean;
   readonly skipRefused?: boolean;
   readonly strict?: boolean;

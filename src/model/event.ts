@@ -2,6 +2,7 @@ import type { Diagnosis } from './diagnosis.js';
 import type { SparedVolumes } from '../volumes/model.js';
 import type { KubeObject } from './object.js';
 import type { Kept, Member, ReviewedPlan } from './plan.js';
+import type { RunRecord } from './run.js';
 
 export interface Strip {
   readonly object: KubeObject;
@@ -88,4 +89,6 @@ export interface Result {
   readonly backup?: { readonly directory: string; readonly command: string };
   readonly handedOver: boolean;
   readonly elapsedMs: number;
+  /** Absent where the run had nothing to do. */
+  readonly record?: RunRecord;
 }

@@ -81,6 +81,18 @@ export function runOptions(given: Partial<RunOptions>): RunOptions {
   };
 }
 
+/** In characters. */
+export const LONGEST_REASON = 500;
+
+export function checkedReason(reason: string | undefined): string | undefined {
+  const length = [...(reason ?? '')].length;
+  if (length <= LONGEST_REASON) return reason;
+  throw usageError(
+    `--reason has ${length} characters, and the limit is ${LONGEST_REASON}`,
+    'Shorten it, or give the number of a ticket.',
+  );
+}
+
 /** What every request with roots has. */
 export interface RootOptions {
   readonly targets: TargetOptions;

@@ -14,3 +14,13 @@ export interface RunIdentity {
   /** Absent where the run has none. */
   readonly lease?: LeaseName;
 }
+
+/** What a result says of its run's place in the history. */
+export interface RunRecord {
+  readonly id: string;
+  /** As the server knows them. Absent where it does not tell. */
+  readonly user?: string;
+  /** These two are as `toISOString` writes them. */
+  readonly startedAt: string;
+  readonly endedAt: string;
+}

@@ -10,6 +10,7 @@ import { systemClock } from '../model/clock.js';
 import { withCode } from '../model/error.js';
 import { loadRules } from '../rules/load.js';
 import { backupStore } from '../runs/backup-store.js';
+import { journalStore } from '../runs/journal-store.js';
 import type { Host, Setting } from './operation.js';
 import type { Request } from './perform.js';
 
@@ -56,6 +57,7 @@ export function openHost(request: Request, setting: Setting, frontend: Frontend)
     ui,
     signals,
     backups: backupStore,
+    journals: journalStore,
     note: (message) => ui.note(message),
     warn: (message) => ui.warn(message),
     connect: () => (opening ??= open()),

@@ -21,6 +21,7 @@ import { commandsAfter } from './teardown.js';
 
 export interface LiftHoldsRequest extends RootOptions {
   readonly operation: 'lift-holds';
+  readonly reason?: string;
   readonly acceptance: Acceptance;
 }
 

@@ -5,6 +5,7 @@ import type { ConnectionOptions } from '../kube/client.js';
 import type { Caller } from '../model/caller.js';
 import { EXIT } from '../model/error.js';
 import { STOP_SIGNALS, type StopSignal } from '../model/event.js';
+import type { JournalStore } from '../runs/journal.js';
 import type { BackupStore } from '../runs/manifest.js';
 import type { Report } from '../ui/report.js';
 import type { Ui } from '../ui/ui.js';
@@ -28,6 +29,7 @@ export interface Host extends Caller {
   readonly ui: Ui;
   readonly signals: Signals;
   readonly backups: BackupStore;
+  readonly journals: JournalStore;
   /** Gives the same cluster each time. */
   connect(): Promise<Cluster>;
 }

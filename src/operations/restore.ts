@@ -18,6 +18,7 @@ import { exitCodeOf, type Host, type Outcome, type Prepared } from './operation.
 
 export interface RestoreRequest {
   readonly operation: 'restore';
+  readonly reason?: string;
   /** Without one, it is the latest copy. */
   readonly directory?: string;
   readonly otherCluster: boolean;

@@ -29,6 +29,7 @@ import { surveyRoots, traceRules } from './roots.js';
 
 export interface TeardownRequest extends ReviewOptions {
   readonly operation: 'teardown';
+  readonly reason?: string;
   readonly run: RunOptions;
   readonly backup: BackupOptions;
   readonly tracesRules: boolean;

@@ -1,5 +1,6 @@
 // One run of the real command, with the simulated cluster, clock, terminal and signals as its host.
 import { backupsOf } from './backups.js';
+import { journalsOf } from './journals.js';
 import { createClient } from './client.js';
 import { churn } from './operators.js';
 import { FINALIZERS } from './pack.js';
@@ -95,6 +96,7 @@ function hostOf(program, world, run, signals) {
     ui: uiOf(program, world, run),
     signals,
     backups: backupsOf(world, run),
+    journals: journalsOf(world, run),
     note,
     warn: note,
     rerun: ({ add = [] } = {}) => ['kubectl safe-delete', ...run.command.words, ...add].join(' '),

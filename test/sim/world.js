@@ -36,5 +36,6 @@ export async function worldOf(scenario) {
     random: randomOf(seed, 1),
     runs: [],
     copies: [],
+    journals: { byId: new Map(), idCount: 0 },
   };
 }

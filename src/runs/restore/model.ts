@@ -2,6 +2,7 @@ import type { ListedBackup } from '../manifest.js';
 import type { Ending } from '../../model/event.js';
 import type { ObjectRef } from '../../model/object.js';
 import type { ClusterInfo, Findings } from '../../model/plan.js';
+import type { RunRecord } from '../../model/run.js';
 
 /**
  * The label on a restored object that still needs a patch. It holds the object's former UID, and tells a run that carries
@@ -59,6 +60,8 @@ export interface RestoreResult extends RestorePlan {
   /** What it was still waiting for. */
   readonly terminating: readonly ObjectRef[];
   readonly elapsedMs: number;
+  /** Absent where the run had nothing to do. */
+  readonly record?: RunRecord;
 }
 
 export function isToDo({ action }: RestoreEntry): boolean {

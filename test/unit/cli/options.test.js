@@ -39,6 +39,15 @@ describe('the command line', () => {
       expect(await usageError(`${mode} ${flag}`)).to.include(`cannot be used with ${flag}`);
   });
 
+  it('takes a reason of up to 500 characters for whatever changes the cluster', async () => {
+    const reason = '🔑'.repeat(500);
+    for (const mode of ['pod a', 'pod a --release', '--undo', '--restore b', '--plan a.json'])
+      expect((await read(`${mode} --reason ${reason}`)).reason).to.equal(reason);
+    expect(await usageError(`pod a --reason ${reason}x`)).to.include('501 characters, and the limit is 500');
+    for (const mode of ['pod a --explain', '--check-rules', 'pod a --save-plan a.json'])
+      expect(await usageError(`${mode} --reason x`)).to.include('cannot be used with --reason');
+  });
+
   it('asks, waits and holds by default', async () => {
     expect(await read('pod a')).to.deep.nested.include({
       operation: 'teardown',

@@ -32,6 +32,12 @@ describe('the command to run again', () => {
     );
   });
 
+  it('keeps the reason, with its terminal codes spelled out', () => {
+    expect(rerun('pod a --reason OPS-7\x1b[2J', { add: ['--release'] })).to.equal(
+      "pod a $'--reason=OPS-7\\x1b[2J' --context=prod --release",
+    );
+  });
+
   it('replaces a flag that is added again', () => {
     const add = ['--yes', '--hand-over-after=0s'];
     expect(rerun('pod a --yes=false --hand-over-after 5m', { add })).to.equal(

@@ -1,0 +1,107 @@
+// Reads journals. The reads are synchronous, which for a thousand small files is several times as fast.
+import { readdirSync, readFileSync } from 'node:fs';
+import { z } from 'zod';
+import { toSource, unreadable } from '../files/text.js';
+import { STOP_SIGNALS } from '../model/event.js';
+import { HAZARD_TYPES } from '../model/plan.js';
+import { TEARDOWN_ID } from '../model/run.js';
+import { historyDirectory, JOURNAL_FORMAT, journalPath, LINE_START, SUFFIXES } from './journal-file.js';
+import type { Entry, Journal, NamesEntry } from './journal.js';
+
+const text = z.string();
+const count = z.int().min(0);
+const at = z.iso.datetime();
+const savedName = z.object({ apiVersion: text, kind: text, namespace: text.optional(), name: text });
+
+const entrySchema: z.ZodType<Entry> = z.discriminatedUnion('type', [
+  z.looseObject({
+    type: z.literal('began'),
+    at,
+    operation: z.enum(['teardown', 'release', 'restore']),
+    user: text.optional(),
+    cluster: z.object({ context: text, server: text, clusterUid: text.optional() }),
+    reason: text.optional(),
+    consent: z.enum(['prompt', 'yes']),
+    title: text,
+    roots: z.array(savedName),
+    rootCount: count,
+    objectCount: count,
+    hazards: z.array(z.object({ type: z.enum(HAZARD_TYPES), message: text })),
+    hazardCount: count,
+    number: count.optional(),
+    lease: z.object({ namespace: text, name: text }).optional(),
+    backup: text.optional(),
+  }),
+  z.looseObject({ type: z.literal('stripped'), at, object: savedName, finalizer: text }),
+  z.looseObject({
+    type: z.literal('ended'),
+    at,
+    ending: z.enum(['verified', 'released', 'timeout', 'stopped', 'failed', ...STOP_SIGNALS]),
+    exitCode: count,
+    doneCount: count,
+    isUndone: z.boolean().optional(),
+  }),
+]);
+
+const namesSchema: z.ZodType<NamesEntry> = z.union([
+  z.looseObject({ members: z.array(savedName.extend({ uid: text })) }),
+  z.looseObject({ deleted: z.array(text) }),
+]);
+
+export function readJournal(id: string): Journal | undefined {
+  try {
+    return { id, ...readEntries(journalPath(id, 'entries'), entrySchema) };
+  } catch (error) {
+    return isAbsent(error) ? undefined : { id, entries: [], isDamaged: true };
+  }
+}
+
+export function readNames(id: string): NamesEntry[] {
+  const path = journalPath(id, 'names');
+  return noneIfAbsent(path, () => readEntries(path, namesSchema).entries);
+}
+
+export function listJournals(): Journal[] {
+  const directory = historyDirectory();
+  return noneIfAbsent(directory, () => readdirSync(directory)).flatMap((name) => {
+    const id = name.slice(0, -SUFFIXES.entries.length);
+    return (name.endsWith(SUFFIXES.entries) && TEARDOWN_ID.test(id) && readJournal(id)) || [];
+  });
+}
+
+function readEntries<T>(path: string, schema: z.ZodType<T>): { entries: T[]; isDamaged?: true } {
+  const entries: T[] = [];
+  let isDamaged = false;
+  for (const line of linesOf(toSource(readFileSync(path), path).text)) {
+    try {
+      const { journal, ...entry } = JSON.parse(line) as { journal?: unknown };
+      if (journal === JOURNAL_FORMAT) entries.push(schema.parse(entry));
+      else isDamaged = true;
+    } catch (error) {
+      const wasCutShort = error instanceof SyntaxError && line.startsWith('{') && !line.endsWith('\n');
+      isDamaged ||= !wasCutShort;
+    }
+  }
+  return { entries, ...(isDamaged && { isDamaged }) };
+}
+
+/** Each keeps its line end. One that a kill cut short has none, and the next addition follows it directly. */
+function linesOf(content: string): string[] {
+  return content
+    .split(LINE_START)
+    .flatMap((part, index) => (index === 0 ? part : LINE_START + part).match(/[^\n]+\n?/g) ?? [])
+    .filter((line) => line.trim() !== '');
+}
+
+function noneIfAbsent<T>(path: string, read: () => T[]): T[] {
+  try {
+    return read();
+  } catch (error) {
+    if (isAbsent(error)) return [];
+    throw unreadable(path, error);
+  }
+}
+
+function isAbsent(error: unknown): boolean {
+  return ['ENOENT', 'ENOTDIR'].includes((error as NodeJS.ErrnoException).code ?? '');
+}
