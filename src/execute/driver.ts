@@ -18,7 +18,7 @@ import { holdNote, releaseCommand } from './hold-note.js';
 import { renewNotes } from './renew-notes.js';
 import { resultOf } from './result.js';
 import { survey, type Survey } from './survey.js';
-import { Watches } from './watches.js';
+import type { Watches } from './watches.js';
 import { Writer, type WriterSetup } from './writer.js';
 
 export interface RunSetup
@@ -29,6 +29,8 @@ export interface RunSetup
   readonly client: KubeClient;
   readonly clock: Clock;
   readonly request: PlanRequest;
+  /** They may be open already. */
+  readonly watches: Watches;
   /** When the scan behind the shown plan began. */
   readonly scannedAt: number;
   /** Absent where nobody is to be asked. */
@@ -55,7 +57,7 @@ export class Run {
   private settle?: { resolve(summary: RunSummary): void; reject(error: unknown): void };
 
   constructor(private readonly setup: RunSetup) {
-    const { client, inventory, shown, request } = setup;
+    const { inventory, shown, request } = setup;
     const command = (object: KubeObject): string => releaseCommand(request, object);
     this.state = createState({ ...setup, canAsk: setup.ask !== undefined, releaseCommand: command });
     this.writer = new Writer({
@@ -69,7 +71,7 @@ export class Run {
     });
     const onBlindChange = (scope: string, blind: boolean): void => this.feed({ type: 'watch', scope, blind });
     const onWatchEnd = (): void => this.reportUnwatched();
-    this.watches = new Watches(client, inventory, onBlindChange, onWatchEnd);
+    this.watches = setup.watches;
     this.catchUp = new CatchUp({ ...setup, planWatches: this.watches, onWatchEnd });
     this.scannedAt = setup.scannedAt;
 
@@ -83,6 +85,7 @@ export class Run {
       if (!current) listener.removed(object);
       else if (current !== object) listener.changed(current, object);
     }
+    this.watches.deliverTo({ onBlindChange, onWatchEnd });
   }
 
   /** Scans and plans again after a wait, such as a prompt. Throws if the user's consent does not cover the new plan. */

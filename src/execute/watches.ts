@@ -1,7 +1,21 @@
 import type { KubeClient, Scope } from '../kube/client.js';
 import { groupBy } from '../model/collections.js';
 import { typeName, scopeKey, type KubeObject } from '../model/object.js';
+import { detachedOwners } from '../model/plan.js';
 import type { Inventory } from '../cluster/inventory.js';
+import type { Survey } from './survey.js';
+
+interface WatchListener {
+  /** Gets the `scopeKey` when a scope can be neither watched nor listed, and when a list works again. */
+  onBlindChange(scope: string, blind: boolean): void;
+  onWatchEnd(): void;
+}
+
+/** The objects whose changes can change a plan. */
+export function objectsToWatch({ plan, judged }: Survey): KubeObject[] {
+  const detaching = plan.kept.filter((kept) => detachedOwners(kept).length > 0);
+  return [...plan.members, ...detaching, ...judged.values()].map(({ object }) => object);
+}
 
 /** One watch for each type in the plan. Each starts at the resourceVersion of the list that the plan was made from. */
 export class Watches {
@@ -9,16 +23,19 @@ export class Watches {
   /** By `scopeKey`: a new value each time that the scope's watch opens, and none while it is closed. */
   private readonly connections = new Map<string, object>();
   private readonly ending = new AbortController();
+  private listener?: WatchListener;
+  private readonly backlog: ((listener: WatchListener) => void)[] = [];
 
-  /**
-   * `onBlindChange` gets the `scopeKey` when a scope can be neither watched nor listed, and when a list works again.
-   */
   constructor(
     private readonly client: KubeClient,
     private readonly inventory: Inventory,
-    private readonly onBlindChange: (scope: string, blind: boolean) => void,
-    private readonly onWatchEnd: () => void,
   ) {}
+
+  /** Until this is called, what the watches bring is kept back, so that it cannot change a plan under review unnoticed. */
+  deliverTo(listener: WatchListener): void {
+    this.listener = listener;
+    for (const deliver of this.backlog.splice(0)) deliver(listener);
+  }
 
   cover(objects: readonly KubeObject[]): void {
     for (const group of groupBy(objects, ({ type }) => typeName(type)).values()) {
@@ -54,17 +71,20 @@ export class Watches {
     const key = scopeKey(scope);
     if (this.following.has(key)) return;
     this.following.add(key);
-    const { inventory, connections, onBlindChange, onWatchEnd } = this;
+    const { inventory, connections } = this;
+    const pass = (deliver: (listener: WatchListener) => void): void =>
+      this.listener ? deliver(this.listener) : void this.backlog.push(deliver);
     this.client.follow(
       scope,
       this.listedAt(scope) || undefined,
       {
-        changed: (object) => inventory.observe(object),
-        deleted: ({ uid }) => inventory.remove(uid),
-        relisted: (listing) => (onBlindChange(key, false), inventory.takeListing(scope, listing)),
-        blind: () => onBlindChange(key, true),
+        changed: (object) => pass(() => inventory.observe(object)),
+        deleted: ({ uid }) => pass(() => inventory.remove(uid)),
+        relisted: (listing) =>
+          pass((listener) => (listener.onBlindChange(key, false), inventory.takeListing(scope, listing))),
+        blind: () => pass((listener) => listener.onBlindChange(key, true)),
         opened: () => connections.set(key, {}),
-        closed: () => (connections.delete(key), onWatchEnd()),
+        closed: () => (connections.delete(key), this.listener?.onWatchEnd()),
       },
       this.ending.signal,
     );

@@ -3,6 +3,7 @@ import type { Cluster } from '../cluster/cluster.js';
 import { identifyCluster } from '../cluster/identity.js';
 import { Run } from '../execute/driver.js';
 import { resultOf } from '../execute/result.js';
+import { objectsToWatch, Watches } from '../execute/watches.js';
 import { whenAborted } from '../model/clock.js';
 import { EXIT } from '../model/error.js';
 import type { Result, RunEvent, StopSignal } from '../model/event.js';
@@ -53,14 +54,18 @@ export async function prepareTeardown(request: TeardownRequest, host: Host): Pro
     purpose: 'delete',
     overridesKeeps,
   });
+  const isRun = !dryRun && savePlanTo === undefined;
+  const watches = new Watches(cluster.client, cluster.inventory);
+  // No second scan comes before the first write, so only a watch can show what happens during the review.
+  if (isRun && acceptance.yes) watches.cover(objectsToWatch(survey));
   const reviewer = { cluster, caller: host, options: request };
   const reviewed = await reviewPlan(reviewer, choice, survey, approved ?? choice.saved);
   const { plan } = reviewed.shown;
   if (request.tracesRules) await traceRules(cluster, reviewed.request, plan);
 
   const proposal = { findings: plan, acceptance, hasWork: hasWork(plan), verb: 'deleted' };
-  if (!dryRun && savePlanTo === undefined)
-    return new Teardown(request, host, cluster, { ...reviewed, choice, scannedAt }, proposal);
+  if (isRun)
+    return new Teardown(request, host, cluster, { ...reviewed, choice, scannedAt, watches }, proposal);
   return {
     report: planReport(plan),
     // A plan with hazards can be saved, since the file is no consent.
@@ -77,6 +82,7 @@ interface Planned extends Reviewed {
   readonly choice: RootChoice;
   /** No list behind the plan began before this time. */
   readonly scannedAt: number;
+  readonly watches: Watches;
 }
 
 class Teardown implements Change {

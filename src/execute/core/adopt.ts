@@ -6,6 +6,7 @@ import { UNPLANNED } from '../../plan/keep-decider.js';
 import { beyondConsent, describeHazard } from '../../verdict/consent.js';
 import { keptByOwner } from '../kept.js';
 import type { Survey } from '../survey.js';
+import { objectsToWatch } from '../watches.js';
 import {
   emit,
   endRun,
@@ -59,10 +60,7 @@ export function onPlanFailed(state: State, message: string): void {
 }
 
 export function watchPlan(state: State): void {
-  const { plan, judged } = state.survey;
-  const detaching = plan.kept.filter((kept) => detachedOwners(kept).length > 0);
-  const objects = [...plan.members, ...detaching, ...judged.values()].map(({ object }) => object);
-  state.effects.push({ type: 'watch', objects });
+  state.effects.push({ type: 'watch', objects: objectsToWatch(state.survey) });
 }
 
 function takePlan(state: State, survey: Survey): void {
@@ -88,7 +86,8 @@ function takePlan(state: State, survey: Survey): void {
     if (!state.gates.isOpen(record.object.uid, step)) forgetReads(record);
   }
   requestReview(state);
-  if (state.phase === 'running') watchPlan(state);
+  // The first plan may be as old as a prompt, and too old to watch from.
+  if (state.plans > 1) watchPlan(state);
 }
 
 function takeMembers(state: State, plan: Plan): void {
