@@ -19,21 +19,24 @@ export async function reviewHooks(
   now: Assessment,
 ): Promise<{ losses: string[]; refusals: Refusal[] }> {
   const records = now.contents.all
-    .filter((saved) => isHelmRecord(saved.body) && (now.isMissing(saved) || now.needs(saved)))
-    .map(({ type, body }) => ({ object: toObject(type, body), body }))
+    .filter((saved) => isHelmRecord(saved.outline) && (now.isMissing(saved) || now.needs(saved)))
+    .map((saved) => ({ object: toObject(saved.type, saved.outline), saved }))
     .sort((a, b) => revisionOf(b.object) - revisionOf(a.object));
   const found = { losses: [] as string[], refusals: [] as Refusal[] };
   for (const [newest] of groupBy(
     records,
     ({ object }) => `${object.namespace}/${object.labels.name}`,
   ).values()) {
-    const hooks = deleteHooks(() => hooksOf(decodeRecord(newest!), discovery, false));
+    const { object, saved } = newest!;
+    const hooks = await now.contents.withBody(saved, (body) =>
+      deleteHooks(() => hooksOf(decodeRecord({ object, body }), discovery, false)),
+    );
     if (hooks.length === 0) continue;
     const names = someOf(
       hooks.map(({ ref }) => objectName(ref)),
       60,
     );
-    found.losses.push(`Whatever the delete hooks of release ${newest!.object.labels.name} did: ${names}`);
+    found.losses.push(`Whatever the delete hooks of release ${object.labels.name} did: ${names}`);
     for (const { ref } of hooks.filter(
       (hook) => !hook.generated && ['Job', 'Pod'].includes(hook.ref.type.kind),
     )) {

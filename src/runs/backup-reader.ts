@@ -4,12 +4,14 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { BACKUP_FILES, type Backup, type BackupManifest, type ListedBackup } from './manifest.js';
+import { digestOf } from './outline.js';
+import { latestOfEach, storedObject, type StoredObject } from './stored-object.js';
 import { compareText } from '../model/collections.js';
 import { SafeDeleteError } from '../model/error.js';
-import { parseExact } from '../model/exact-json.js';
 import { API_VERSION } from '../model/documents.js';
-import { field, textField, type JsonObject } from '../model/object.js';
+import { field, textField, type Json, type JsonObject } from '../model/object.js';
 import { readDocuments } from '../files/documents.js';
+import { readLineAt, readLines, type LinePlace } from '../files/lines.js';
 import { readSource, unreadable } from '../files/text.js';
 
 const text = z.string().min(1);
@@ -67,28 +69,47 @@ export async function readBackup(directory: string): Promise<Backup> {
   )
     throw damaged(directory, `${BACKUP_FILES.manifest} is missing`);
 
-  const lines = (await readSource(join(directory, BACKUP_FILES.originals))).text
-    .split(/\r\n?|\n/)
-    .map((line, index) => ({ line: line.trim(), number: index + 1 }))
-    .filter(({ line }) => line !== '');
   const promised = manifest ? manifest.checksum?.lines : await countManifests(directory, names);
   // What follows the counted lines is an addition that a kill cut short, before any delete that depended on it.
-  const counted = manifest?.checksum ? lines.slice(0, promised) : lines;
-  const bodies = counted.map(({ line, number }) => {
-    const body = parseBody(line);
-    if (typeof body === 'string')
-      throw damaged(directory, `line ${number} of ${BACKUP_FILES.originals} ${body}`);
-    return body;
-  });
+  const { lines, sha256 } = await readOriginals(directory, manifest?.checksum?.lines ?? Infinity);
   const edited = `If you edited it on purpose, remove "checksum" from ${BACKUP_FILES.manifest}.`;
-  if (bodies.length < (promised ?? 0)) {
-    const problem = `${BACKUP_FILES.originals} has ${bodies.length} of its ${promised} objects`;
+  if (lines.length < (promised ?? 0)) {
+    const problem = `${BACKUP_FILES.originals} has ${lines.length} of its ${promised} objects`;
     throw damaged(directory, problem, ...(manifest ? [edited] : []));
   }
-  const hash = counted.reduce((sum, { line }) => sum.update(`${line}\n`), createHash('sha256'));
-  if (manifest?.checksum && hash.digest('hex') !== manifest.checksum.sha256)
+  if (manifest?.checksum && sha256 !== manifest.checksum.sha256)
     throw damaged(directory, `${BACKUP_FILES.originals} has changed since it was saved`, edited);
-  return { directory, manifest, bodies };
+  return { directory, manifest, objects: latestOfEach(lines) };
+}
+
+async function readOriginals(
+  directory: string,
+  most: number,
+): Promise<{ lines: StoredObject[]; sha256: string }> {
+  const lines: StoredObject[] = [];
+  const hash = createHash('sha256');
+  for await (const { text, place } of readLines(join(directory, BACKUP_FILES.originals))) {
+    if (lines.length === most) break;
+    const body = parseBody(text);
+    if (typeof body === 'string')
+      throw damaged(directory, `line ${place.number} of ${BACKUP_FILES.originals} ${body}`);
+    hash.update(text).update('\n');
+    lines.push(storedObject(body, place.bytes, readerOf(place, digestOf(text))));
+  }
+  return { lines, sha256: hash.digest('hex') };
+}
+
+/** The file may be edited while a plan is on show, and only what was checked and shown may be restored. */
+function readerOf(place: LinePlace, digest: string): StoredObject['line'] {
+  return async () => {
+    const text = await readLineAt(place);
+    if (digestOf(text) === digest) return text;
+    throw new SafeDeleteError(
+      `Line ${place.number} of ${place.path} has changed since this command read it`,
+      ['Run the command again.'],
+      'invalid-backup',
+    );
+  };
 }
 
 export async function readManifest(directory: string): Promise<StoredManifest> {
@@ -137,11 +158,11 @@ export async function backupsAround(directory: string): Promise<string[]> {
   return found;
 }
 
-/** Gives the object, or what is wrong with it. */
+/** Gives the object, or what is wrong with it. Large integers are rounded, which does not matter to an outline. */
 function parseBody(line: string): JsonObject | string {
   let body;
   try {
-    body = parseExact(line);
+    body = JSON.parse(line) as Json;
   } catch {
     return 'is cut short, or is not JSON';
   }

@@ -1,5 +1,6 @@
 import { apiVersionOf, type JsonObject, type KubeObject, type OwnerReference } from '../model/object.js';
 import type { ClusterInfo } from '../model/plan.js';
+import type { StoredObject } from './stored-object.js';
 
 export const COPY_DAYS = 7;
 
@@ -52,8 +53,8 @@ export interface Backup {
   readonly directory: string;
   /** Backups by release 0.1.0 have none. */
   readonly manifest?: BackupManifest;
-  /** As the server had them, read with `parseExact`. Of two with one name, the first is the original. */
-  readonly bodies: readonly JsonObject[];
+  /** Each object once, as it was last saved. Of two with one name, the first is the original. */
+  readonly objects: readonly StoredObject[];
 }
 
 /** A backup that has been found, and not read. Its manifest is absent where that is damaged, or was never written. */

@@ -23,6 +23,7 @@ import { identifyCluster } from '../cluster/identity.js';
 import { keptAtRisk, withDetached } from './kept-objects.js';
 import { isMadeByFinalizer } from './made-by-finalizer.js';
 import { MemberBodies, type Unread } from './member-bodies.js';
+import { readBody } from './stored-object.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Caller } from '../model/caller.js';
 
@@ -155,19 +156,22 @@ export class RunBackup {
   private async earlierBackup(
     { roots }: SavablePlan,
     where: ClusterIdentity | string,
-  ): Promise<Backup | undefined> {
+  ): Promise<(Backup & { bodies: JsonObject[] }) | undefined> {
     const { backups } = this;
     const last = (await backups.list(where)).find(({ manifest }) => manifest?.tag === this.tag);
     const earlier = last?.manifest?.unfinished
       ? await backups.read(last.directory).catch(() => undefined)
       : undefined;
-    const uids = new Set(earlier?.bodies.map((body) => metadataText(body, 'uid')));
+    const uids = new Set(earlier?.objects.map(({ uid }) => uid));
     const areNew = roots.length > 0 && roots.every(({ gone, uid }) => !gone && !uids.has(uid));
-    return areNew ? undefined : earlier;
+    if (areNew || !earlier) return undefined;
+    const bodies = [];
+    for (const object of earlier.objects) bodies.push(await readBody(object));
+    return { ...earlier, bodies };
   }
 
   private arrivalsSince(earlier: Backup, { members }: SavablePlan): Promise<string[]> {
-    const saved = new Map(earlier.bodies.map((body) => [metadataText(body, 'uid'), body]));
+    const saved = new Map(earlier.objects.map(({ uid, outline }) => [uid, outline]));
     const arrivals = members.map(({ object }) => object).filter(({ uid }) => !saved.has(uid));
     return this.madeByFinalizers(arrivals, (uid) => saved.get(uid));
   }

@@ -103,8 +103,8 @@ export function bindingOf(
 }
 
 /** Whether the user chose the volume, and not the cluster. */
-export function namesItsVolume({ body }: Saved): boolean {
-  return field(restorable(body), 'spec', 'volumeName') !== undefined;
+export function namesItsVolume({ outline }: Saved): boolean {
+  return field(restorable(outline), 'spec', 'volumeName') !== undefined;
 }
 
 /** Only for a volume that is bound: on a released one, the former policy would erase the data. */

@@ -2,7 +2,7 @@
 const DISK_MS = 5;
 
 /** `copies` is the world's list, the oldest first. Each notes in `savedAt` when each UID went in. */
-export function backupsOf({ copies, cluster }, run) {
+export function backupsOf({ copies, cluster }, run, program) {
   const later = (work) => new Promise((resolve) => run.after(DISK_MS, () => resolve(work())));
   const find = (directory) => copies.find((copy) => copy.directory === directory);
   const add = (copy, manifest, bodies) => {
@@ -18,7 +18,14 @@ export function backupsOf({ copies, cluster }, run) {
         copies.push(copy);
         return { directory: copy.directory, add: (...more) => later(() => add(copy, ...more)) };
       }),
-    read: async (directory) => find(directory),
+    async read(directory) {
+      const { manifest, bodies } = find(directory);
+      const lines = bodies.map((body) => JSON.stringify(body));
+      const objects = lines.map((line) =>
+        program.storedObject(JSON.parse(line), line.length, async () => line),
+      );
+      return { directory, manifest, objects: program.latestOfEach(objects) };
+    },
     list: async () => copies.filter(({ removed }) => !removed).toReversed(),
     markFinished: async (directory) =>
       void (find(directory).manifest = { ...find(directory).manifest, unfinished: false }),

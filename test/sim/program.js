@@ -15,6 +15,7 @@ const EXPORTS = `
   export { Aborted } from './src/kube/requester.ts';
   export { backoffMs, mayRetry } from './src/kube/retry.ts';
   export { SafeDeleteError } from './src/model/error.ts';
+  export { latestOfEach, storedObject } from './src/runs/stored-object.ts';
   export { readPacks } from './src/rules/read.ts';
   export { createRuleSet } from './src/rules/rule-set.ts';
 `;

@@ -95,7 +95,7 @@ function hostOf(program, world, run, signals) {
   return {
     ui: uiOf(program, world, run),
     signals,
-    backups: backupsOf(world, run),
+    backups: backupsOf(world, run, program),
     journals: journalsOf(world, run),
     note,
     warn: note,

@@ -33,7 +33,8 @@ export class Assessment {
   readonly leftOut: ReadonlyMap<Saved, LeftOut>;
   /** Their names have an object that is terminating, or is about to be. */
   readonly doomed = new Set<Saved>();
-  private readonly reverts: ReadonlyMap<Saved, PatchOperation[]>;
+  /** See `RecordFindings`. */
+  readonly reverts: ReadonlyMap<Saved, KubeObject>;
 
   constructor(
     readonly contents: Contents,
@@ -63,7 +64,7 @@ export class Assessment {
   }
 
   isWanted(saved: Saved): boolean {
-    return saved.isWhole && !this.leftOut.has(saved);
+    return saved.stored !== undefined && !this.leftOut.has(saved);
   }
 
   isMissing(saved: Saved): boolean {
@@ -131,13 +132,11 @@ export class Assessment {
     return live !== undefined && this.doomed.has(saved) && isHeld(live);
   }
 
-  /** For a Helm record that is marked as uninstalled, and a `default` ServiceAccount that was made again. */
-  contentPatch(saved: Saved): readonly PatchOperation[] {
+  /** For a `default` ServiceAccount that was made again. */
+  settingsPatch(saved: Saved): readonly PatchOperation[] {
     if (!this.staying(saved)) return [];
     const whole = accountSettings(saved) && !this.isSurvivor(saved) ? this.seen.whole(saved) : undefined;
-    return whole && !isUnread(whole)
-      ? missingSettings(saved.body, whole.body)
-      : (this.reverts.get(saved) ?? []);
+    return whole && !isUnread(whole) ? missingSettings(saved.outline, whole.body) : [];
   }
 
   binding(saved: Saved): Binding | undefined {
@@ -164,8 +163,8 @@ export class Assessment {
     const isDetached = this.isSurvivor(saved) && this.lacksAwaitedOwner(saved);
     if (isDetached || this.fatalOwners(saved).length > 0 || this.missingReferences(saved).length > 0)
       return 'attached to its owner again';
-    if (this.contentPatch(saved).length > 0)
-      return this.reverts.has(saved) ? 'no longer marked as uninstalled' : 'given its settings again';
+    if (this.reverts.has(saved)) return 'no longer marked as uninstalled';
+    if (this.settingsPatch(saved).length > 0) return 'given its settings again';
     const binding = this.binding(saved);
     if (binding?.state === 'policy') return `volume ${binding.volumeName} gets its reclaim policy back`;
     if (binding && ['free', 'waiting', 'unknown'].includes(binding.state))

@@ -1,6 +1,8 @@
 // A backup's objects, each name once, with their types and their owners.
+import pLimit from 'p-limit';
 import type { Discovery } from '../../kube/client.js';
 import type { Backup, DetachedObject } from '../manifest.js';
+import { readBody, type StoredObject } from '../stored-object.js';
 import { groupKindOf, metadataText, ownersOf } from '../../model/body.js';
 import { append, compareText, reachable } from '../../model/collections.js';
 import {
@@ -18,13 +20,14 @@ export interface Saved extends ObjectRef {
   /** `group/Kind`. */
   readonly kind: string;
   readonly uid: string;
-  readonly body: JsonObject;
+  /** See `outlineOf`. `Contents.withBody` reads the rest. */
+  readonly outline: JsonObject;
   readonly references: readonly OwnerReference[];
   readonly wasKept: boolean;
-  /** False for a kept object that could not be read, whose `body` has only its name and references. */
-  readonly isWhole: boolean;
+  /** Absent for a kept object that could not be read, whose outline has only its name and references. */
+  readonly stored?: StoredObject;
   /** The later objects of its name, which were made during the teardown. */
-  readonly namesakes: JsonObject[];
+  readonly namesakes: StoredObject[];
   /** Its CRD, where that is in the backup too. */
   readonly definition?: Saved;
 }
@@ -34,11 +37,17 @@ export const CLAIM_KIND = '/PersistentVolumeClaim';
 export const VOLUME_KIND = '/PersistentVolume';
 export const DEFINITION_KIND = 'apiextensions.k8s.io/CustomResourceDefinition';
 
+/** A body takes several times its size while it is parsed, sent and compared, so few large ones are in memory at once. */
+const LARGE_BYTES = 32 * 1024;
+const MOST_AT_ONCE = { small: 128, large: 4 };
+
 export class Contents {
   readonly all: Saved[] = [];
   private readonly byName = new Map<string, Saved>();
   private readonly byUid = new Map<string, Saved>();
   private readonly dependents = new Map<Saved, Saved[]>();
+  private readonly small = pLimit(MOST_AT_ONCE.small);
+  private readonly large = pLimit(MOST_AT_ONCE.large);
 
   constructor(
     readonly backup: Backup,
@@ -57,7 +66,7 @@ export class Contents {
 
     const keptReferences = new Map(detached.map(({ uid, ownerReferences }) => [uid, ownerReferences]));
 
-    const add = (body: JsonObject, isWhole: boolean): void => {
+    const add = (body: JsonObject, stored?: StoredObject): void => {
       const kind = groupKindOf(body);
       const [name, uid] = [metadataText(body, 'name'), metadataText(body, 'uid')];
       const namespace = metadataText(body, 'namespace') || undefined;
@@ -70,26 +79,26 @@ export class Contents {
         name,
         kind,
         uid,
-        body,
+        outline: body,
         references: keptReferences.get(uid) ?? ownersOf(body),
         wasKept: keptReferences.has(uid),
-        isWhole,
+        stored,
         namesakes: [],
         definition,
       };
       if (!this.byName.has(key)) this.all.push(saved);
-      else if (isWhole) saved.namesakes.push(body);
+      else if (stored) saved.namesakes.push(stored);
       this.byName.set(key, saved);
       if (uid && !type.partOf) this.byUid.set(uid, saved);
-      if (isDefinition(body) && isWhole)
+      if (isDefinition(body) && stored)
         definitions.set(
           `${textField(body, 'spec', 'group')}/${textField(body, 'spec', 'names', 'kind')}`,
           saved,
         );
     };
-    for (const body of backup.bodies) if (isDefinition(body)) add(body, true);
-    for (const body of backup.bodies) if (!isDefinition(body)) add(body, true);
-    for (const body of kept) add(body as unknown as JsonObject, false);
+    for (const one of backup.objects) if (isDefinition(one.outline)) add(one.outline, one);
+    for (const one of backup.objects) if (!isDefinition(one.outline)) add(one.outline, one);
+    for (const body of kept) add(body as unknown as JsonObject);
     // An owner that was made again during the teardown may have gone before it could be saved.
     for (const { namespace, references } of this.all) {
       for (const reference of references.filter(({ uid }) => !this.byUid.has(uid))) {
@@ -103,6 +112,12 @@ export class Contents {
     const depth = (saved: Saved): number =>
       [NAMESPACE_KIND, DEFINITION_KIND].includes(saved.kind) ? 0 : saved.references.length === 0 ? 1 : 2;
     this.all.sort((a, b) => depth(a) - depth(b) || compareText(a.type.kind, b.type.kind));
+  }
+
+  /** Waits for its turn, and reads the whole object from disk. `use` must not call this, or it could wait for itself. */
+  withBody<T>({ stored }: Saved, use: (body: JsonObject) => T | Promise<T>): Promise<T> {
+    const limit = stored!.bytes > LARGE_BYTES ? this.large : this.small;
+    return limit(async () => use(await readBody(stored!)));
   }
 
   named(kind: string, namespace: string | undefined, name: string): Saved | undefined {
@@ -153,7 +168,7 @@ function typeOf(body: JsonObject, { types }: Discovery, definition: Saved | unde
     group: groupOf(apiVersion),
     version,
     kind,
-    plural: textField(definition?.body, 'spec', 'names', 'plural') ?? kind.toLowerCase(),
+    plural: textField(definition?.outline, 'spec', 'names', 'plural') ?? kind.toLowerCase(),
     singular: kind.toLowerCase(),
     shortNames: [],
     categories: [],

@@ -34,43 +34,43 @@ export function hasPodEnded(pod: JsonObject): boolean {
 
 /** `seen` tells which makers are alive outside the backup. They have replaced what was deleted already. */
 export function findLeftOut(contents: Contents, seen: Observation): Map<Saved, LeftOut> {
-  const { bodies, manifest } = contents.backup;
-  const isRemade = remadeTest(bodies);
+  const { objects, manifest } = contents.backup;
+  const isRemade = remadeTest(objects.map(({ outline }) => outline));
   const keptVolumes = new Set(manifest?.keptVolumes);
   const madeByFinalizers = new Set(manifest?.madeByFinalizers);
 
   function judge(saved: Saved): LeftOut | undefined {
-    const { kind, body, type, name } = saved;
+    const { kind, outline, type, name } = saved;
     if (madeByFinalizers.has(saved.uid) || cameAfterOwnersMark(saved, contents))
       return skip('made by the teardown');
     if (kind === '/Event' || kind === 'events.k8s.io/Event') return skip('of the past');
-    if (hasPodEnded(body)) return skip('finished, and not run again');
-    if (isDeleteHook(body) && !hasFinished(body)) return skip('a Helm delete hook, and not run again');
+    if (hasPodEnded(outline)) return skip('finished, and not run again');
+    if (isDeleteHook(outline) && !hasFinished(outline)) return skip('a Helm delete hook, and not run again');
     // The control plane deletes a token whose account does not exist.
     const account = seen.accountOf(saved);
     if (account && !seen.find(account) && !contents.named('/ServiceAccount', account.namespace, account.name))
       return skip('its ServiceAccount is gone');
-    const maker = makerOf(body);
-    if (hasFinished(body) && field(body, 'spec', 'ttlSecondsAfterFinished') !== undefined)
+    const maker = makerOf(outline);
+    if (hasFinished(outline) && field(outline, 'spec', 'ttlSecondsAfterFinished') !== undefined)
       return skip('finished, and set to expire');
-    if (hasFinished(body) && maker) return skip('finished, and not run again');
+    if (hasFinished(outline) && maker) return skip('finished, and not run again');
     if (accountSettings(saved) || isNeededReplicaSet(saved, contents)) return undefined;
-    if (isRemade(body) || type.partOf) return REMADE;
+    if (isRemade(outline) || type.partOf) return REMADE;
     if (maker) {
       const hasMaker = contents.ownerOf(maker) ?? seen.find(seen.ownerRef(saved, maker));
       return hasMaker ? REMADE : skip(`its ${maker.kind} is gone`);
     }
     if (type.verbs.length > 0 && !type.verbs.includes('create')) return skip('its type cannot be created');
     const wasRetained =
-      isRetained(body) ||
-      textField(body, 'metadata', 'annotations', FORMER_POLICY) !== undefined ||
+      isRetained(outline) ||
+      textField(outline, 'metadata', 'annotations', FORMER_POLICY) !== undefined ||
       keptVolumes.has(name);
     return kind === VOLUME_KIND && !wasRetained ? skip('its storage was erased') : undefined;
   }
 
   const leftOut = new Map<Saved, LeftOut>();
   for (const saved of contents.all) {
-    const verdict = saved.isWhole ? judge(saved) : undefined;
+    const verdict = saved.stored ? judge(saved) : undefined;
     if (verdict) leftOut.set(saved, verdict);
   }
   // What belongs to a Pod that is replaced, or to something that does not come back, has no use without it.
@@ -78,7 +78,7 @@ export function findLeftOut(contents: Contents, seen: Observation): Map<Saved, L
     if (action === 'remade' && owner.kind !== '/Pod') continue;
     for (const saved of contents.dependentsOf(owner)) {
       const hasOtherOwner = saved.references.some((reference) => !leftOut.has(contents.ownerOf(reference)!));
-      if (!leftOut.has(saved) && saved.isWhole && !hasOtherOwner)
+      if (!leftOut.has(saved) && saved.stored && !hasOtherOwner)
         leftOut.set(saved, skip(`its ${owner.type.kind} does not come back as it was`));
     }
   }
@@ -89,25 +89,28 @@ export function findLeftOut(contents: Contents, seen: Observation): Map<Saved, L
  * A Deployment makes only its latest ReplicaSet again, and none while it is paused. The others are its history, and in
  * the middle of a rollout they run the version that works. Then the latest has to keep its size too.
  */
-function isNeededReplicaSet({ kind, body }: Saved, contents: Contents): boolean {
-  const maker = kind === 'apps/ReplicaSet' ? makerOf(body) : undefined;
+function isNeededReplicaSet({ kind, outline }: Saved, contents: Contents): boolean {
+  const maker = kind === 'apps/ReplicaSet' ? makerOf(outline) : undefined;
   const deployment = maker && contents.ownerOf(maker);
   if (!deployment) return false;
   const revisionOf = (one: JsonObject): string | undefined =>
     textField(one, 'metadata', 'annotations', REVISION);
-  const isOld = (one: JsonObject): boolean => revisionOf(one) !== revisionOf(deployment.body);
+  const isOld = (one: JsonObject): boolean => revisionOf(one) !== revisionOf(deployment.outline);
   const isRollingOut = contents
     .dependentsOf(deployment)
-    .some((other) => other.kind === kind && isOld(other.body) && field(other.body, 'spec', 'replicas') !== 0);
-  return field(deployment.body, 'spec', 'paused') === true || isOld(body) || isRollingOut;
+    .some(
+      (other) =>
+        other.kind === kind && isOld(other.outline) && field(other.outline, 'spec', 'replicas') !== 0,
+    );
+  return field(deployment.outline, 'spec', 'paused') === true || isOld(outline) || isRollingOut;
 }
 
 /** For an object that was saved when its owner was terminating already. */
 function cameAfterOwnersMark(saved: Saved, contents: Contents): boolean {
-  const lifetime = (body: JsonObject): Lifetime => body.metadata as Lifetime;
+  const lifetime = (outline: JsonObject): Lifetime => outline.metadata as Lifetime;
   return contents
     .ownersOf(saved)
-    .some(({ body }) =>
-      isMadeByFinalizer(lifetime(saved.body), { saved: body, seen: lifetime(body) }, false),
+    .some(({ outline }) =>
+      isMadeByFinalizer(lifetime(saved.outline), { saved: outline, seen: lifetime(outline) }, false),
     );
 }

@@ -19,12 +19,12 @@ export function findLosses(now: Assessment): string[] {
     const names = missing.filter(fits).map(objectName);
     return names.length > 0 ? [text(someOf(names, 60))] : [];
   };
-  const isService = ({ kind, body }: Saved): boolean =>
-    kind === '/Service' && (textField(body, 'spec', 'clusterIP') ?? 'None') !== 'None';
-  const isBalancer = ({ kind, body }: Saved): boolean =>
-    kind === '/Service' && textField(body, 'spec', 'type') === 'LoadBalancer';
-  const hasCleanedUp = ({ body }: Saved): boolean =>
-    listField(restorable(body), 'metadata', 'finalizers').some(
+  const isService = ({ kind, outline }: Saved): boolean =>
+    kind === '/Service' && (textField(outline, 'spec', 'clusterIP') ?? 'None') !== 'None';
+  const isBalancer = ({ kind, outline }: Saved): boolean =>
+    kind === '/Service' && textField(outline, 'spec', 'type') === 'LoadBalancer';
+  const hasCleanedUp = ({ outline }: Saved): boolean =>
+    listField(restorable(outline), 'metadata', 'finalizers').some(
       (name) => !BUILT_IN_FINALIZER.test(name as string),
     );
   const isCustom = ({ type }: Saved): boolean =>
@@ -33,7 +33,7 @@ export function findLosses(now: Assessment): string[] {
   return [
     ...all.flatMap((saved) => lostData(saved, now) ?? []),
     ...about(
-      (saved) => field(saved.body, 'metadata', 'finalizers') !== undefined && hasCleanedUp(saved),
+      (saved) => field(saved.outline, 'metadata', 'finalizers') !== undefined && hasCleanedUp(saved),
       (names) => `Cloud resources, and whatever else was cleaned up for ${names}. An operator starts afresh`,
     ),
     ...about(isBalancer, (names) => `The load balancer of ${names}, and its address`),
@@ -43,23 +43,23 @@ export function findLosses(now: Assessment): string[] {
       (names) => `The tokens of ${names}. A token Secret that is not listed above has to be created again`,
     ),
     ...about(
-      ({ body }) => body.type === 'kubernetes.io/service-account-token',
+      ({ outline }) => outline.type === 'kubernetes.io/service-account-token',
       (names) => `The token in ${names}. The control plane issues a new one`,
     ),
     ...about(
-      ({ kind, body }) =>
-        kind === 'batch/Job' && !hasFinished(body) && field(body, 'status', 'startTime') !== undefined,
+      ({ kind, outline }) =>
+        kind === 'batch/Job' && !hasFinished(outline) && field(outline, 'status', 'startTime') !== undefined,
       (names) => `The progress of an unfinished Job: ${names} starts over`,
     ),
     ...about(
-      ({ kind, body }) =>
+      ({ kind, outline }) =>
         kind === 'apps/StatefulSet' &&
-        field(body, 'status', 'currentRevision') !== field(body, 'status', 'updateRevision'),
+        field(outline, 'status', 'currentRevision') !== field(outline, 'status', 'updateRevision'),
       (names) =>
         `An older version that was still running. Every Pod of ${names} starts with the newest template`,
     ),
     ...about(
-      (saved) => isCustom(saved) && field(saved.body, 'status') !== undefined,
+      (saved) => isCustom(saved) && field(saved.outline, 'status') !== undefined,
       (names) => `The status of ${names}. What runs once, such as a workflow, may run again`,
     ),
     ...(backup.manifest?.missing ?? []).map((text) => `Not in the backup: ${text}`),

@@ -3,6 +3,7 @@ import { metadataForm, readAlike } from '../../cluster/bodies.js';
 import { hasStatus, unlessCutOff } from '../../kube/api-error.js';
 import type { Discovery, KubeClient, WholeObject } from '../../kube/client.js';
 import { isHelmRecord, RECORD_SELECTOR } from '../../helm/saving.js';
+import { outlineOf } from '../outline.js';
 import { groupBy, uniqueBy } from '../../model/collections.js';
 import { messageOf } from '../../model/error.js';
 import { ACCOUNT, VOLUME } from '../../model/kinds.js';
@@ -35,7 +36,7 @@ export class Observation {
   /** By `nameKey`. A name that is free has no entry. */
   private readonly objects = new Map<string, KubeObject | Unread>();
   private readonly wholes = new Map<string, WholeObject | Unread>();
-  /** By `scopeKey`: every record of Helm's there. */
+  /** By `scopeKey`: the outline of every record of Helm's there. */
   private readonly records = new Map<string, WholeObject[]>();
 
   constructor(
@@ -74,17 +75,17 @@ export class Observation {
     return this.ref(NAMESPACE, undefined, namespace);
   }
 
-  volumeOf({ kind, body }: Saved): ObjectRef | undefined {
+  volumeOf({ kind, outline }: Saved): ObjectRef | undefined {
     return kind === CLAIM_KIND
-      ? this.ref(VOLUME, undefined, textField(body, 'spec', 'volumeName'))
+      ? this.ref(VOLUME, undefined, textField(outline, 'spec', 'volumeName'))
       : undefined;
   }
 
   /** The ServiceAccount whose token this Secret holds. */
-  accountOf({ namespace, body }: Saved): ObjectRef | undefined {
-    const isToken = body.type === 'kubernetes.io/service-account-token';
+  accountOf({ namespace, outline }: Saved): ObjectRef | undefined {
+    const isToken = outline.type === 'kubernetes.io/service-account-token';
     const name = isToken
-      ? textField(body, 'metadata', 'annotations', 'kubernetes.io/service-account.name')
+      ? textField(outline, 'metadata', 'annotations', 'kubernetes.io/service-account.name')
       : undefined;
     return this.ref(ACCOUNT, namespace, name);
   }
@@ -104,7 +105,7 @@ export class Observation {
         contents.ownerOf(reference) ? undefined : this.ownerRef(saved, reference),
       ),
     );
-    const members = all.filter(({ isWhole }) => isWhole);
+    const members = all.filter(({ stored }) => stored);
     const claims = members.filter((saved) => this.volumeOf(saved));
     const wholes = [
       ...claims,
@@ -120,7 +121,7 @@ export class Observation {
       ]),
       ...wholes.map((ref) => this.readWhole(ref)),
       ...uniqueBy(
-        members.filter(({ body }) => isHelmRecord(body)),
+        members.filter(({ outline }) => isHelmRecord(outline)),
         scopeKey,
       ).map((saved) => this.readRecords(saved)),
     ]);
@@ -153,7 +154,10 @@ export class Observation {
   private async readRecords(saved: Saved): Promise<void> {
     const { type, namespace } = saved;
     const records = await this.client
-      .listWhole({ type, namespace, labelSelector: RECORD_SELECTOR })
+      .listParts({ type, namespace, labelSelector: RECORD_SELECTOR }, ({ object, body }) => ({
+        object,
+        body: outlineOf(body),
+      }))
       .catch((error: unknown) => {
         if (!hasStatus(error, 403)) throw error;
         return [];

@@ -17,8 +17,8 @@ interface Obstacle {
 }
 
 /** A controller would start a new Job in place of a finished one, and a Deployment a ReplicaSet at full size. */
-function precedesOwner({ kind, body }: Saved): boolean {
-  return hasFinished(body) || (kind === 'apps/ReplicaSet' && makerOf(body) !== undefined);
+function precedesOwner({ kind, outline }: Saved): boolean {
+  return hasFinished(outline) || (kind === 'apps/ReplicaSet' && makerOf(outline) !== undefined);
 }
 
 function rankOf(saved: Saved): number {

@@ -119,7 +119,7 @@ function creationNote(saved: Saved, now: Assessment): string | undefined {
       ['retain', 'free', 'waiting'].includes(binding.state) &&
       `with its volume ${binding.volumeName}`,
     saved.wasKept && 'it was kept, and something else has deleted it',
-    hasFinished(saved.body) && 'finished, and not run again',
+    hasFinished(saved.outline) && 'finished, and not run again',
   ];
   return notes.filter(Boolean).join('; ') || undefined;
 }

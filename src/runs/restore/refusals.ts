@@ -73,12 +73,14 @@ export async function findRefused(
   }
 
   const tryOut = (saved: Saved): Promise<unknown> =>
-    client.create(saved, bodyToCreate(saved, now), { dryRun: true }).catch((error: unknown) => {
-      if (!(error instanceof ApiError)) throw error;
-      // What is restored before it may be what it lacks.
-      if (!mayPass(error) || error.status >= 500)
-        refused.set(saved, { code: 'admission', message: causeOf(error, saved) });
-    });
+    contents
+      .withBody(saved, (body) => client.create(saved, bodyToCreate(saved, body, now), { dryRun: true }))
+      .catch((error: unknown) => {
+        if (!(error instanceof ApiError)) throw error;
+        // What is restored before it may be what it lacks.
+        if (!mayPass(error) || error.status >= 500)
+          refused.set(saved, { code: 'admission', message: causeOf(error, saved) });
+      });
   if (dryRuns) await Promise.all(testable.filter((saved) => !refused.has(saved)).map(tryOut));
   return refused;
 }

@@ -12,8 +12,8 @@ const SETTINGS = [
 ];
 
 /** Whether this is a `default` ServiceAccount that has any. */
-export function accountSettings({ kind, name, body }: Saved): boolean {
-  return kind === '/ServiceAccount' && name === 'default' && missingSettings(body, {}).length > 0;
+export function accountSettings({ kind, name, outline }: Saved): boolean {
+  return kind === '/ServiceAccount' && name === 'default' && missingSettings(outline, {}).length > 0;
 }
 
 /** A patch that adds only the settings which the live account lacks altogether. */

@@ -19,7 +19,7 @@ export async function findStrangers(now: Assessment, look: Look): Promise<Detach
       const owner = seen.live(saved)!;
       return snapshot
         .dependentsOf(owner)
-        .filter((object) => !isMadeByFinalizer(object, { saved: saved.body, seen: owner }, true));
+        .filter((object) => !isMadeByFinalizer(object, { saved: saved.outline, seen: owner }, true));
     }),
   );
   const isStranger = (object: KubeObject): boolean =>

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { KubeClient } from '../../kube/client.js';
 import type { Backup, ListedBackup } from '../manifest.js';
+import { readBody } from '../stored-object.js';
 import { FORMER_POLICY } from '../../volumes/model.js';
 import { objectName, type JsonObject } from '../../model/object.js';
 import type { Assessment } from './assessment.js';
@@ -16,7 +17,7 @@ export async function findWarnings(
 ): Promise<string[]> {
   const { all, backup } = now.contents;
   const each = all.map(async (saved) => [
-    ...(now.isMissing(saved) ? [...droppedOwners(saved, now), ...otherVersions(saved)] : []),
+    ...(now.isMissing(saved) ? [...droppedOwners(saved, now), ...(await otherVersions(saved, now))] : []),
     ...(await otherData(client, saved, now)),
     ...unclaimedVolume(saved, now),
     ...[volumeProblem(saved, now, client.cluster) ?? []].flat(),
@@ -28,8 +29,13 @@ function contentsOf(body: JsonObject): JsonObject {
   return { ...body, metadata: undefined, status: undefined };
 }
 
-function otherVersions(saved: Saved): string[] {
-  if (saved.namesakes.every((body) => isDeepStrictEqual(contentsOf(body), contentsOf(saved.body)))) return [];
+async function otherVersions(saved: Saved, { contents }: Assessment): Promise<string[]> {
+  const areAlike = async (body: JsonObject): Promise<boolean> => {
+    for (const other of saved.namesakes)
+      if (!isDeepStrictEqual(contentsOf(await readBody(other)), contentsOf(body))) return false;
+    return true;
+  };
+  if (saved.namesakes.length === 0 || (await contents.withBody(saved, areAlike))) return [];
   return [
     `The backup has several versions of ${objectName(saved)}, since it was made again. The first in originals.jsonl is restored`,
   ];
@@ -40,10 +46,12 @@ async function otherData(client: KubeClient, saved: Saved, now: Assessment): Pro
   const isData = saved.kind === '/Secret' || saved.kind === '/ConfigMap';
   if (!isData || !now.isWanted(saved) || !now.staying(saved) || now.isSurvivor(saved)) return [];
   // A token is issued anew.
-  if (saved.body.type === 'kubernetes.io/service-account-token') return [];
-  const live = await client.getWhole(saved).catch(() => undefined);
-  if (!live || ['data', 'binaryData'].every((key) => isDeepStrictEqual(live.body[key], saved.body[key])))
-    return [];
+  if (saved.outline.type === 'kubernetes.io/service-account-token') return [];
+  const isSame = await now.contents.withBody(saved, async (body) => {
+    const live = await client.getWhole(saved).catch(() => undefined);
+    return !live || ['data', 'binaryData'].every((key) => isDeepStrictEqual(live.body[key], body[key]));
+  });
+  if (isSame) return [];
   return [
     `${objectName(saved)} exists with other data than was saved. To get that back, delete it and restore again`,
   ];

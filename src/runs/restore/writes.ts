@@ -1,5 +1,6 @@
 // The writes of a restore. Each notes the server's answer in the observation, and says whether it changed anything.
 import { detachPatch, releasePatch, removeEntries } from '../../execute/patches.js';
+import { revertPatch } from '../../helm/restore-records.js';
 import { drop, restorable } from '../restorable.js';
 import { ApiError, hasStatus } from '../../kube/api-error.js';
 import type { KubeClient, PatchOperation } from '../../kube/client.js';
@@ -28,13 +29,13 @@ export interface WriteSetup {
 }
 
 /** The object as it is to be created, with the references that can be resolved by now. */
-export function bodyToCreate(saved: Saved, now: Assessment): JsonObject {
-  const body = restorable(saved.body);
+export function bodyToCreate(saved: Saved, original: JsonObject, now: Assessment): JsonObject {
+  const body = restorable(original);
   const metadata = body.metadata as JsonObject;
   const { present, awaited } = now.ownership(saved);
-  const isFinishedJob = hasFinished(saved.body);
+  const isFinishedJob = hasFinished(saved.outline);
   if (present.length > 0) metadata.ownerReferences = present as unknown as Json;
-  if (awaited.length > 0 || isFinishedJob || wasApplied(saved.body))
+  if (awaited.length > 0 || isFinishedJob || wasApplied(original))
     metadata.labels = { ...(metadata.labels as JsonObject), [RESTORING]: saved.uid };
   // A Job starts as soon as it exists, and a create cannot give it a status.
   if (isFinishedJob) body.spec = { ...(body.spec as JsonObject), suspend: true };
@@ -45,9 +46,13 @@ export function bodyToCreate(saved: Saved, now: Assessment): JsonObject {
 }
 
 /** Gives the object if this write made it. */
-export async function create(setup: WriteSetup, saved: Saved): Promise<KubeObject | undefined> {
+export async function create(
+  setup: WriteSetup,
+  saved: Saved,
+  original: JsonObject,
+): Promise<KubeObject | undefined> {
   const { client, now, warn } = setup;
-  const body = bodyToCreate(saved, now);
+  const body = bodyToCreate(saved, original, now);
   const binding = now.binding(saved);
   // The volume goes first. A claim that finds it released is not looked at again for 15 s.
   if (binding?.state === 'free' && (await client.patch(binding.volume, binding.patch)) === 'conflict')
@@ -55,7 +60,7 @@ export async function create(setup: WriteSetup, saved: Saved): Promise<KubeObjec
   let wasRetried = false;
   const send = (): Promise<KubeObject | 'taken'> =>
     client.create(saved, body, {
-      fieldManager: firstManager(saved.body),
+      fieldManager: firstManager(original),
       beforeRetry: () => (wasRetried = true),
     });
   const created = await send().catch((error: unknown) => {
@@ -70,7 +75,7 @@ export async function create(setup: WriteSetup, saved: Saved): Promise<KubeObjec
   // A Pod takes its account's pull secrets when it is created, so this cannot wait for the next read.
   const account = created === 'taken' && accountSettings(saved) ? await client.getWhole(saved) : undefined;
   if (account)
-    return (await patch(setup, saved, missingSettings(saved.body, account.body))) ? object : undefined;
+    return (await patch(setup, saved, missingSettings(original, account.body))) ? object : undefined;
   // A first try whose answer was lost takes the name itself.
   return created !== 'taken' || wasRetried ? object : undefined;
 }
@@ -95,7 +100,15 @@ export function liftHold(setup: WriteSetup, saved: Saved): Promise<boolean> {
 export async function complete(setup: WriteSetup, saved: Saved): Promise<boolean> {
   const { now } = setup;
   const isLastStep = now.isUnfinished(saved) && now.ownership(saved).awaited.length === 0;
-  const resume = isLastStep && hasFinished(saved.body) ? await finishJob(setup, saved) : [];
+  return isLastStep
+    ? now.contents.withBody(saved, (original) => attachAndFinish(setup, saved, original))
+    : attachAndFinish(setup, saved);
+}
+
+/** `original` is given for the last step. */
+async function attachAndFinish(setup: WriteSetup, saved: Saved, original?: JsonObject): Promise<boolean> {
+  const { now } = setup;
+  const resume = original && hasFinished(original) ? await finishJob(setup, saved, original) : [];
   const live = now.staying(saved);
   if (!live || !resume) return false;
   const missing = now.missingReferences(saved) as unknown as Json[];
@@ -113,9 +126,7 @@ export async function complete(setup: WriteSetup, saved: Saved): Promise<boolean
   return patch(setup, saved, [
     ...(missing.length > 0 ? attach : []),
     ...resume,
-    ...(isLastStep
-      ? [...removeEntries(live, 'labels', [RESTORING]), ...managersPatch(saved.body, newUids)]
-      : []),
+    ...(original ? [...removeEntries(live, 'labels', [RESTORING]), ...managersPatch(original, newUids)] : []),
   ]);
 }
 
@@ -123,12 +134,13 @@ export async function complete(setup: WriteSetup, saved: Saved): Promise<boolean
 async function finishJob(
   { client, now, warn }: WriteSetup,
   saved: Saved,
+  original: JsonObject,
 ): Promise<PatchOperation[] | undefined> {
-  const status: PatchOperation = { op: 'add', path: '/status', value: saved.body.status! };
+  const status: PatchOperation = { op: 'add', path: '/status', value: original.status! };
   try {
     const written = await client.patch(now.staying(saved)!, [status], { subresource: 'status' });
     if (typeof written === 'string') return undefined;
-    return [{ op: 'add', path: '/spec/suspend', value: field(saved.body, 'spec', 'suspend') ?? false }];
+    return [{ op: 'add', path: '/spec/suspend', value: field(original, 'spec', 'suspend') ?? false }];
   } catch (error) {
     if (!hasStatus(error, 403, 422)) throw error;
     warn(
@@ -143,7 +155,10 @@ export async function mendContents(setup: WriteSetup, saved: Saved): Promise<boo
   const binding = setup.now.binding(saved);
   if (binding && 'patch' in binding)
     return typeof (await setup.client.patch(binding.volume, binding.patch)) === 'object';
-  return patch(setup, saved, setup.now.contentPatch(saved));
+  const record = setup.now.reverts.get(saved);
+  return record
+    ? setup.now.contents.withBody(saved, (original) => patch(setup, saved, revertPatch(record, original)))
+    : patch(setup, saved, setup.now.settingsPatch(saved));
 }
 
 async function patch(

@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { expect } from 'chai';
 import { parse } from 'yaml';
 import { backupStore } from '../../../src/runs/backup-store.ts';
+import { readBody } from '../../../src/runs/stored-object.ts';
 import { saveCopy } from '../../../src/runs/strip-copy.ts';
 import { object } from '../../support/plan-values.js';
 import { scratchDirectory } from '../../support/scratch.js';
@@ -29,6 +30,7 @@ const manifestOf = (fields) => ({
 });
 const backUp = (bodies = BODIES, directory = scratchDirectory('backup')) =>
   backupStore.write(manifestOf(), bodies, directory);
+const bodiesIn = async (directory) => Promise.all((await backupStore.read(directory)).objects.map(readBody));
 const errorOf = (directory) =>
   backupStore.read(directory).then(
     () => expect.fail('it was read'),
@@ -63,16 +65,16 @@ describe('a backup', () => {
     expect((await backupStore.list(parent)).map(({ directory }) => directory)).to.deep.equal(
       directories.toReversed(),
     );
-    expect((await backupStore.read(parent)).bodies).to.deep.equal(BODIES);
+    expect(await bodiesIn(parent)).to.deep.equal(BODIES);
   });
 
   it('opens with its additions, and without one that a kill cut short', async () => {
     const { directory, add } = await backUp();
     await add(manifestOf(), [bodyOf('late')]);
     await appendFile(join(directory, 'originals.jsonl'), '{"apiVersion":"v');
-    expect((await backupStore.read(directory)).bodies).to.deep.equal([...BODIES, bodyOf('late')]);
+    expect(await bodiesIn(directory)).to.deep.equal([...BODIES, bodyOf('late')]);
     await add(manifestOf(), [bodyOf('later')]);
-    expect((await backupStore.read(directory)).bodies.slice(-2)).to.deep.equal(['late', 'later'].map(bodyOf));
+    expect((await bodiesIn(directory)).slice(-2)).to.deep.equal(['late', 'later'].map(bodyOf));
   });
 
   it('reads the same after Windows or an editor has saved it again', async () => {
@@ -86,7 +88,7 @@ describe('a backup', () => {
     for (const form of forms) {
       const { directory } = await backUp();
       for (const name of ['originals.jsonl', 'backup.info', 'README.txt']) await edit(directory, name, form);
-      expect((await backupStore.read(directory)).bodies, String(form)).to.deep.equal(BODIES);
+      expect(await bodiesIn(directory), String(form)).to.deep.equal(BODIES);
     }
   });
 
@@ -118,7 +120,7 @@ describe('a backup', () => {
     await edit(directory, 'backup.info', (text) =>
       JSON.stringify({ ...JSON.parse(text), checksum: undefined }),
     );
-    expect((await backupStore.read(directory)).bodies).to.deep.equal(BODIES.slice(0, 1));
+    expect(await bodiesIn(directory)).to.deep.equal(BODIES.slice(0, 1));
   });
 
   it('points to the backups below a directory that is none itself', async () => {
@@ -131,7 +133,7 @@ describe('a backup', () => {
 
   it('opens whole as release 0.1.0 wrote it, and not with a line missing', async () => {
     const lines = (await readFile(join(RELEASED, 'originals.jsonl'), 'utf8')).trim().split('\n');
-    expect((await backupStore.read(RELEASED)).bodies).to.deep.equal(lines.map((line) => JSON.parse(line)));
+    expect(await bodiesIn(RELEASED)).to.deep.equal(lines.map((line) => JSON.parse(line)));
     const directory = scratchDirectory('backup');
     await cp(RELEASED, directory, { recursive: true });
     await edit(directory, 'originals.jsonl', () => lines.slice(1).join('\n'));
