@@ -102,7 +102,7 @@ export interface Follower {
 }
 
 export interface BodyReadOptions {
-  /** Keeps every digit of a large integer, for a body that is to be saved. It is several times slower. */
+  /** Keeps every digit of a large integer, for a body that is to be saved. A list's pages are kept small in bytes. */
   readonly exact?: boolean;
 }
 
@@ -128,6 +128,8 @@ export interface CreateOptions extends WriteOptions {
 
 export interface PatchOptions extends WriteOptions {
   readonly subresource?: 'status';
+  /** Gets the whole object as the patch has left it, read as with `exact`. */
+  readonly whole?: (whole: WholeObject) => void;
 }
 
 export interface DeleteOptions extends WriteOptions {

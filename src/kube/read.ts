@@ -11,12 +11,15 @@ import type { Listing, Query, BodyReadOptions, WholeObject } from './client.js';
 import { ACCEPT_METADATA_LIST, toObject, toWhole } from './metadata.js';
 import { isValidName, objectPath, queryString, scopePath } from './paths.js';
 import type { Resources } from './resources.js';
+import { TooLarge } from './transport.js';
 
 /** etcd counts all that remains for each page, so small pages are slow. Large ones cost memory. */
 const METADATA_PAGE = 2000;
 const WHOLE_PAGE = 500;
 /** A CRD's schema can be a megabyte. */
 const DEFINITIONS_PAGE = 100;
+/** Metadata does not tell an object's size. So a page of objects to save is given up at this size, for smaller pages. */
+const MOST_PAGE_BYTES = 12 * 1024 * 1024;
 
 interface ListFormat<T> extends BodyReadOptions {
   readonly accept?: string;
@@ -76,23 +79,33 @@ async function readPages<T>(
   let token: string | undefined;
   let expiries = 0;
   let reported = 0;
+  let pageSize = limit;
   for (;;) {
     requester.throwIfAborted(epoch);
     // After its continue token has expired twice, the list is read without pages.
     const search = queryString({
       labelSelector,
       fieldSelector,
-      limit: expiries < 2 && limit,
+      limit: expiries < 2 && pageSize,
       continue: token,
     });
-    const reply = await resources.ask(type, undefined, (served) => ({
-      method: 'GET',
-      path: scopePath({ type: served, namespace }) + search,
-      accept,
-      exact,
-      gzip: true,
-      metadataList: accept === ACCEPT_METADATA_LIST,
-    }));
+    const reply = await resources
+      .ask(type, undefined, (served) => ({
+        method: 'GET',
+        path: scopePath({ type: served, namespace }) + search,
+        accept,
+        exact,
+        gzip: true,
+        mostBytes: exact && pageSize > 1 && expiries < 2 ? MOST_PAGE_BYTES : undefined,
+        metadataList: accept === ACCEPT_METADATA_LIST,
+      }))
+      .catch((error: unknown) => {
+        if (!(error instanceof TooLarge)) throw error;
+      });
+    if (!reply) {
+      pageSize = Math.ceil(pageSize / 8);
+      continue;
+    }
     if (reply === 'missing') return { items: [], resourceVersion: '' };
     if (reply.status === 410 && token && expiries < 2) {
       // The server offers a token to carry on with, but the pages would be from different moments.

@@ -5,7 +5,7 @@ import type { ConnectionOptions } from './client.js';
 import { errorOf, tryParseJson } from './failure.js';
 import { Limiter } from './limiter.js';
 import { backoffMs, mayRetry, OUTAGE_MS, type RetryClass, retryClassOf } from './retry.js';
-import type { ReplyTimeout, Reply, Request, Transport } from './transport.js';
+import { TooLarge, type ReplyTimeout, type Reply, type Request, type Transport } from './transport.js';
 
 /** By try. The first is short, to notice a lost response soon. The last exceeds the server's own limit of 60 s. */
 const IDLE_TIMEOUTS_MS = [15_000, 35_000, 65_000];
@@ -131,7 +131,7 @@ export class Requester {
     this.cancellers.add(cancel);
     const result = await reply;
     this.cancellers.delete(cancel);
-    if (result.fault instanceof Aborted) throw result.fault;
+    if (result.fault instanceof Aborted || result.fault instanceof TooLarge) throw result.fault;
     return result;
   }
 

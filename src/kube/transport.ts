@@ -28,11 +28,15 @@ export interface Request {
   readonly gzip?: boolean;
   /** See `BodyReadOptions`. */
   readonly exact?: boolean;
+  /** A larger response is cut off, with `TooLarge`. */
+  readonly mostBytes?: number;
   /** It lists metadata alone, as a scan does for every type. */
   readonly metadataList?: boolean;
   /** See `WriteOptions`. */
   readonly beforeRetry?: (cause: Error) => void;
 }
+
+export class TooLarge extends Error {}
 
 /** What came of sending a request once. */
 export interface Reply {
@@ -140,8 +144,11 @@ export class Transport {
       if (status === 200) reader?.opened?.();
       const body = headers['content-encoding'] === 'gzip' ? gunzip(sent, cancel) : sent;
       const chunks: Buffer[] = [];
+      let bytes = 0;
       body.on('data', (chunk: Buffer) => {
         if (settled) return;
+        if ((bytes += chunk.length) > (request.mostBytes ?? Infinity))
+          return cancel(new TooLarge('too large'));
         if (!timeout.total) timer.refresh();
         if (reader && status === 200) reader.data(chunk);
         else chunks.push(chunk);

@@ -19,7 +19,7 @@ import type {
   WriteOptions,
 } from './client.js';
 import { isDenial, statusIn } from './failure.js';
-import { ACCEPT_METADATA, toObject } from './metadata.js';
+import { ACCEPT_METADATA, toObject, toWhole } from './metadata.js';
 import { objectPath, queryString, scopePath } from './paths.js';
 import type { FinalReply, Requester } from './requester.js';
 import type { Resources } from './resources.js';
@@ -92,7 +92,7 @@ async function write(
   method: Request['method'],
   suffix: string,
   content: object,
-  { beforeRetry, dryRun }: WriteOptions = {},
+  { beforeRetry, dryRun, whole }: PatchOptions = {},
 ): Promise<WriteResponse> {
   const { namespace, name } = object;
   // The server ignores an empty precondition, and would write to whatever object has that name.
@@ -102,7 +102,8 @@ async function write(
   const reply = await resources.ask(object.type, name, (type) => ({
     method,
     path: objectPath({ type, namespace, name }) + suffix,
-    accept: ACCEPT_METADATA,
+    accept: whole ? undefined : ACCEPT_METADATA,
+    exact: whole !== undefined,
     body: JSON.stringify(content),
     beforeRetry,
   }));
@@ -114,6 +115,7 @@ async function write(
   // Where the delete would take off the last finalizer, such as `orphan`, its dry run gets an empty object.
   if (dryRun && method === 'DELETE') return object;
   const deleted = textField(reply.body, 'kind') === 'Status' && textField(reply.body, 'status') === 'Success';
+  if (!deleted) whole?.(toWhole(object.type, reply.body));
   return deleted ? 'gone' : toObject(object.type, reply.body);
 }
 

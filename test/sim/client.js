@@ -39,7 +39,8 @@ export function createClient(program, world, run) {
           let reply = trouble ? { status: trouble.status ?? 0 } : serve({ run, sentAt });
           if (access === 'write' && random.chance(lostReplies)) reply = { status: 0 };
           run.after(oneWay(), () => {
-            if (reply.status === undefined) return settle(resolve, reply.value);
+            if (reply.status === undefined)
+              return settle((value) => (reply.onArrival?.(), resolve(value)), reply.value);
             if (!pending.has(reject)) return;
             const { status, message = `the request for ${kind ?? 'the server'} failed with ${status}` } =
               reply;
@@ -177,7 +178,7 @@ export function createClient(program, world, run) {
         if (faults.deniesUpdate(object, body)) return { status: 403, message: DENIED };
         if (options.dryRun) return { value: toObject({ kind: object.kind, body }) };
         if (!isDeepStrictEqual(body, object.body)) cluster.update('tool', object, body, { request });
-        return undefined;
+        return { value: toObject(object), onArrival: options.whole?.bind(undefined, toWhole(object)) };
       }),
 
     finalizeNamespace: ({ object: target }, finalizers) =>

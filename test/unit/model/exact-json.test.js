@@ -33,7 +33,7 @@ describe('JSON with 64-bit integers', () => {
   });
 
   it('refuses what is not JSON', () => {
-    for (const text of ['{"a":1', '{"a":"b', '{1:2}', '{"a":01}', '<html>', ''])
+    for (const text of ['{"a":1', '{"a":"b', '{1:2}', '{"a":01}', '<html>', '', '{12345678901234567890:1}'])
       expect(() => parseExact(text), text).to.throw();
   });
 });
