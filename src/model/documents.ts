@@ -242,3 +242,14 @@ export interface EventDocument extends EventFields {
   readonly type: string;
   readonly time: string;
 }
+
+/** Why a teardown cannot be undone whole. docs/history.md explains each. */
+export type UndoObstacle =
+  | 'undone'
+  | 'names-only'
+  | 'partly-names-only'
+  | 'expired'
+  | 'gone'
+  | 'elsewhere'
+  | 'partly-elsewhere'
+  | 'damaged';

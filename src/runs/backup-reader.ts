@@ -10,6 +10,7 @@ import { compareText } from '../model/collections.js';
 import { SafeDeleteError } from '../model/error.js';
 import { API_VERSION } from '../model/documents.js';
 import { field, textField, type Json, type JsonObject } from '../model/object.js';
+import { TEARDOWN_ID } from '../model/run.js';
 import { readDocuments } from '../files/documents.js';
 import { readLineAt, readLines, type LinePlace } from '../files/lines.js';
 import { readSource, unreadable } from '../files/text.js';
@@ -24,6 +25,7 @@ const manifestSchema = z.object({
   context: z.string(),
   server: text,
   clusterUid: text.optional(),
+  teardown: z.string().regex(TEARDOWN_ID).optional(),
   savedAt: z.iso.datetime({ offset: true }),
   title: z.string(),
   tag: z.string(),

@@ -55,6 +55,18 @@ export const backupStore: BackupStore = {
       manifest ? isSameCluster(manifest, where) : directory.startsWith(clusterDirectory(where)),
     );
   },
+  async listCopies(except) {
+    const copies = (await allCopies()).filter((path) => !path.endsWith(PARTIAL) && !except.has(path));
+    return copies.length === 0 ? [] : (await reader()).listBackups(copies);
+  },
+  whyAbsent: (directory) =>
+    access(join(directory, BACKUP_FILES.originals)).then(
+      () => undefined,
+      () =>
+        directory.startsWith(copiesDirectory()) && isExpired(timeInName(basename(directory)))
+          ? 'expired'
+          : 'gone',
+    ),
   async markFinished(directory) {
     await writeManifest(directory, {
       ...(await (await reader()).readManifest(directory)),

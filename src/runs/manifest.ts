@@ -33,6 +33,8 @@ export interface ClusterIdentity extends Pick<ClusterInfo, 'context' | 'server'>
 
 /** What a backup says besides its objects. */
 export interface BackupManifest extends ClusterIdentity {
+  /** Its ID. Backups by release 0.1.0 have none. */
+  readonly teardown?: string;
   readonly savedAt: string;
   /** What was deleted, in a few words. */
   readonly title: string;
@@ -75,6 +77,10 @@ export interface BackupStore {
   read(directory: string): Promise<Backup>;
   /** The newest first: this cluster's copies, or the backups in and directly below a directory. */
   list(where: ClusterIdentity | string): Promise<ListedBackup[]>;
+  /** The copies of every cluster, but for those in these directories. */
+  listCopies(except: ReadonlySet<string>): Promise<ListedBackup[]>;
+  /** Why a directory that was written holds no backup any more, if that is so. */
+  whyAbsent(directory: string): Promise<'expired' | 'gone' | undefined>;
   /** No later run is to build on this backup. */
   markFinished(directory: string): Promise<void>;
   removeCopy(directory: string): Promise<void>;

@@ -27,6 +27,9 @@ export function backupsOf({ copies, cluster }, run, program) {
       return { directory, manifest, objects: program.latestOfEach(objects) };
     },
     list: async () => copies.filter(({ removed }) => !removed).toReversed(),
+    listCopies: async (except) =>
+      copies.filter(({ removed, directory }) => !removed && !except.has(directory)),
+    whyAbsent: async (directory) => (find(directory).removed ? 'gone' : undefined),
     markFinished: async (directory) =>
       void (find(directory).manifest = { ...find(directory).manifest, unfinished: false }),
     removeCopy: async (directory) => void (find(directory).removed = true),
