@@ -173,6 +173,10 @@ export class Inventory {
     return this.records.objects.get(uid);
   }
 
+  all(): KubeObject[] {
+    return [...this.records.objects.values()];
+  }
+
   scanOf(scope: Scope): Scan | undefined {
     return scanOf(this.records, scope);
   }

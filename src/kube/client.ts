@@ -126,7 +126,7 @@ export interface CreateOptions extends WriteOptions {
   readonly fieldManager?: string;
 }
 
-export interface PatchOptions extends WriteOptions {
+export interface PatchOptions extends CreateOptions {
   readonly subresource?: 'status';
   /** Gets the whole object as the patch has left it, read as with `exact`. */
   readonly whole?: (whole: WholeObject) => void;
@@ -191,6 +191,8 @@ export interface KubeClient {
   may(verb: string, scope?: Scope & { readonly name?: string }): Promise<boolean>;
   /** The user's name and groups, if the server tells them. It is asked only once, and this never throws. */
   whoAmI(): Promise<User | undefined>;
+  /** From now on the teardown's ID is in each request's User-Agent, and in the field manager of each patch. */
+  actFor(id: string): void;
   /** Makes every request that is queued, in flight or waiting to retry throw now. Later ones work as usual. */
   abortPending(): void;
   /** Aborts what is pending and closes every connection. */

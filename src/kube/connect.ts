@@ -1,4 +1,5 @@
 import { type KubeObject, scopeKey } from '../model/object.js';
+import { MANAGER_PREFIX } from '../model/run.js';
 import type { ConnectionOptions, KubeClient, User } from './client.js';
 import { discover } from './discovery.js';
 import { follow } from './follow.js';
@@ -43,6 +44,7 @@ export async function connect(options: ConnectionOptions): Promise<KubeClient> {
   };
 
   let user: Promise<User | undefined> | undefined;
+  let fieldManager: string | undefined;
   return {
     cluster: settings.info,
     now: () => transport.now(),
@@ -71,12 +73,16 @@ export async function connect(options: ConnectionOptions): Promise<KubeClient> {
       return deleteOptions.dryRun ? writing : noted(object, writing);
     },
     patch(object, operations, patchOptions = {}) {
-      const writing = patchObject(resources, object, operations, patchOptions);
+      const writing = patchObject(resources, object, operations, { fieldManager, ...patchOptions });
       return patchOptions.dryRun ? writing : noted(object, writing);
     },
     finalizeNamespace: (namespace, finalizers) => finalizeNamespace(resources, namespace, finalizers),
     may: (verb, scope) => may(requester, verb, scope),
     whoAmI: () => (user ??= whoAmI(requester, credential).catch(() => undefined)),
+    actFor(id) {
+      fieldManager = MANAGER_PREFIX + id;
+      transport.nameTeardown(id);
+    },
     abortPending: () => requester.abortPending(),
     close,
   };

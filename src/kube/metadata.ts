@@ -1,4 +1,4 @@
-import type { V1ObjectMeta } from '@kubernetes/client-node';
+import type { V1ManagedFieldsEntry, V1ObjectMeta } from '@kubernetes/client-node';
 import {
   apiVersionOf,
   field,
@@ -6,9 +6,11 @@ import {
   type JsonObject,
   type KubeObject,
   nameKey,
+  type OwnField,
   type ResourceType,
   typeName,
 } from '../model/object.js';
+import { MANAGER_PREFIX } from '../model/run.js';
 import { ApiError } from './api-error.js';
 import type { WholeObject } from './client.js';
 
@@ -51,7 +53,26 @@ export function toObject(type: ResourceType, body: Json | undefined): KubeObject
     creationTimestamp: metadata.creationTimestamp ?? undefined,
     deletionTimestamp: metadata.deletionTimestamp ?? undefined,
     deletionGracePeriodSeconds: metadata.deletionGracePeriodSeconds,
+    ...(metadata.managedFields?.some(isOwn) && {
+      ownFields: metadata.managedFields.filter(isOwn).flatMap(ownFieldsOf),
+    }),
   };
+}
+
+function isOwn({ manager }: V1ManagedFieldsEntry): boolean {
+  return manager?.startsWith(MANAGER_PREFIX) === true;
+}
+
+/** The server lists a label as `f:NAME`, a finalizer as `v:"NAME"`, and their map or list itself as `.`. */
+function ownFieldsOf({ manager = '', time, fieldsV1 }: V1ManagedFieldsEntry): OwnField[] {
+  return ['f:finalizers', 'f:labels']
+    .flatMap((part) => Object.keys(field(fieldsV1 as Json, 'f:metadata', part) ?? {}))
+    .filter((key) => key !== '.')
+    .map((key) => ({
+      key: key.slice(2).replaceAll('"', ''),
+      by: manager.slice(MANAGER_PREFIX.length),
+      at: time as string | undefined,
+    }));
 }
 
 /** The items of a built-in type's list come without `apiVersion` and `kind`. */

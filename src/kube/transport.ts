@@ -16,6 +16,8 @@ import { parseWarnings, timedOut, type Incoming } from './wire.js';
 /** Opened together at the start, so that the scan after discovery waits for no handshake. */
 const FIRST_CONNECTIONS = 3;
 
+const USER_AGENT = 'kubectl-safe-delete';
+
 export interface Request {
   readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   readonly path: string;
@@ -90,7 +92,7 @@ export class Transport {
     this.credentials = new CredentialCache(credentialSource(settings, this.closed, warn));
     this.prefix = pathPrefix(endpoint);
     this.headers = {
-      'user-agent': 'kubectl-safe-delete',
+      'user-agent': USER_AGENT,
       ...impersonationHeaders(user),
     };
     this.compress = !configFlag(cluster.values, 'disable-compression');
@@ -103,6 +105,11 @@ export class Transport {
   /** Whether a further request in flight needs no further connection. */
   get multiplexes(): boolean {
     return this.pools.at(-1)?.pool.protocol === 'h2';
+  }
+
+  /** The audit log has the whole User-Agent. A write that names no field manager gets the part before the slash. */
+  nameTeardown(id: string): void {
+    this.headers['user-agent'] = `${USER_AGENT}/teardown-${id}`;
   }
 
   now(): number {

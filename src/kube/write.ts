@@ -71,8 +71,9 @@ export function patchObject(
   options: PatchOptions,
 ): Promise<WriteResponse> {
   const patch = [{ op: 'test', path: '/metadata/uid', value: object.uid }, ...operations];
+  const { subresource, dryRun, fieldManager } = options;
   const suffix =
-    (options.subresource ? `/${options.subresource}` : '') + (options.dryRun ? '?dryRun=All' : '');
+    (subresource ? `/${subresource}` : '') + queryString({ dryRun: dryRun && 'All', fieldManager });
   return write(resources, object, 'PATCH', suffix, patch, options);
 }
 

@@ -15,6 +15,12 @@ export const RUN_LABEL = 'safe-delete.dev/run';
 
 export const OWN_LABELS: readonly string[] = [ROOT_LABEL, RUN_LABEL];
 
+/** On what `--keep` spares, until its teardown ends. Its value is the teardown's ID. */
+export const KEPT_LABEL = 'safe-delete.dev/kept-by';
+
+/** On a teardown's Lease and Events. Its value is the ID. */
+export const TEARDOWN_LABEL = 'safe-delete.dev/teardown';
+
 /** The annotations that users put on what must stay, and on what goes only with `--allow=protected`. */
 export const KEEP = 'safe-delete.dev/keep';
 export const PROTECT = 'safe-delete.dev/protect';
@@ -64,6 +70,14 @@ export interface ObjectRef {
   readonly name: string;
 }
 
+export interface OwnField {
+  /** The name of a finalizer or a label. */
+  readonly key: string;
+  /** The field manager's name after `MANAGER_PREFIX`. For a teardown's patch, that is its ID. */
+  readonly by: string;
+  readonly at?: string;
+}
+
 /** An object's metadata. It never holds the last-applied annotation, which can carry a Secret's data. */
 export interface KubeObject extends ObjectRef {
   /** Unique among all objects. It is made up where the server's is not. */
@@ -84,6 +98,8 @@ export interface KubeObject extends ObjectRef {
   /** For a Pod this is the end of its grace period, not the time of the delete. */
   readonly deletionTimestamp?: string;
   readonly deletionGracePeriodSeconds?: number;
+  /** The finalizers and labels that this tool has set, as the managed fields tell. */
+  readonly ownFields?: readonly OwnField[];
   /** The object no longer exists, and stands here only so that what it left behind can be found. */
   readonly gone?: true;
 }

@@ -6,6 +6,7 @@ import {
   isObject,
   HOLD,
   HOLD_NOTE,
+  KEPT_LABEL,
   listField,
   OWN_LABELS,
   textField,
@@ -131,7 +132,7 @@ export function restorable(original: JsonObject): JsonObject {
   delete body.status;
   // A restored owner has a new UID, so the collector would take whatever still named the old one.
   drop(metadata, [], [...SERVER_METADATA, 'ownerReferences', 'finalizers']);
-  drop(metadata, ['labels'], [...OWN_LABELS, KEPT_DATA_LABEL, RESTORING]);
+  drop(metadata, ['labels'], [...OWN_LABELS, KEPT_LABEL, KEPT_DATA_LABEL, RESTORING]);
   drop(metadata, ['annotations'], [HOLD_NOTE, FORMER_POLICY, KEPT_WITH]);
   for (const map of ['labels', 'annotations'])
     if (Object.keys(field(metadata, map) ?? {}).length === 0) drop(metadata, [], [map]);

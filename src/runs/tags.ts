@@ -33,6 +33,11 @@ export function commandTag({ runTag, roots }: PlanRequest): string {
   return runTag ?? roots[0]?.tag ?? '';
 }
 
+/** Stands for a UID where thousands have to fit in an annotation. */
+export function fingerprint(uid: string): string {
+  return createHash('sha256').update(uid).digest('base64url').slice(0, 8);
+}
+
 /** Names can be longer than a label's value may be. */
 function digest(text: string): string {
   return createHash('sha256').update(text).digest('hex').slice(0, 32);

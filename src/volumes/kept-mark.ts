@@ -1,10 +1,10 @@
 // Tells the volumes that this teardown has kept from those of another with the same tag. A tag is made of names, which
 // recur in other namespaces and at other times. So a volume also records which objects the teardown was deleting.
-import { createHash } from 'node:crypto';
 import { KEPT_DATA_LABEL, KEPT_WITH } from './model.js';
 import { ROOT_LABEL, type KubeObject } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
 import type { PlanRequest } from '../plan/request.js';
+import { fingerprint } from '../runs/tags.js';
 
 /** 18 kB, well within what an object's annotations may hold. */
 const MOST_RECORDED = 2000;
@@ -52,9 +52,4 @@ export function keptWithOf({ members }: Plan): string {
     .slice(0, MOST_RECORDED)
     .map(({ object }) => fingerprint(object.uid))
     .join();
-}
-
-/** It stays in clusters, so it never changes. */
-function fingerprint(uid: string): string {
-  return createHash('sha256').update(uid).digest('base64url').slice(0, 8);
 }

@@ -188,6 +188,7 @@ export function createClient(program, world, run) {
         return { value: 'done' };
       }),
 
+    actFor: (id) => void (run.teardown = id),
     abortPending() {
       for (const reject of pending) reject(new program.Aborted());
       pending.clear();

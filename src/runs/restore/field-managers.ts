@@ -2,12 +2,14 @@
 // `kubectl apply --server-side` would meet conflicts, and would not remove the fields that it no longer sets.
 import type { PatchOperation } from '../../kube/client.js';
 import { listField, textField, type Json, type JsonObject } from '../../model/object.js';
+import { MANAGER_PREFIX } from '../../model/run.js';
 
-const OWN_MANAGER = 'kubectl-safe-delete';
+const isOwn = (manager = ''): boolean =>
+  manager === 'kubectl-safe-delete' || manager.startsWith(MANAGER_PREFIX);
 
 function managersOf(body: JsonObject): Json[] {
   return listField(body, 'metadata', 'managedFields').filter(
-    (entry) => textField(entry, 'manager') !== OWN_MANAGER && textField(entry, 'subresource') !== 'status',
+    (entry) => !isOwn(textField(entry, 'manager')) && textField(entry, 'subresource') !== 'status',
   );
 }
 

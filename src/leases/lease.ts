@@ -1,0 +1,126 @@
+// A teardown's Lease, as it is stored. Anybody can write one, so each field is read as untrusted text.
+import type { WholeObject } from '../kube/client.js';
+import { groupBy } from '../model/collections.js';
+import {
+  field,
+  scopeKey,
+  TEARDOWN_LABEL,
+  textField,
+  type JsonObject,
+  type KubeObject,
+} from '../model/object.js';
+import { TEARDOWN_ID } from '../model/run.js';
+import { shorten } from '../model/words.js';
+import { fingerprint } from '../runs/tags.js';
+
+export const RENEW_EVERY_MS = 3000;
+/** The term that a Lease itself states is ignored, so that none can make a run wait for longer. */
+export const TERM_MS = 15_000;
+
+/** 45 kB, well within what an object's annotations may hold. */
+const MOST_ROOTS = 5000;
+const LONGEST_COMMAND = 1000;
+
+const USER = 'safe-delete.dev/user';
+const COMMAND = 'safe-delete.dev/command';
+const KEEPS = 'safe-delete.dev/keeps';
+const KEEPS_DATA = 'safe-delete.dev/keeps-data';
+const ROOTS = 'safe-delete.dev/roots';
+
+/** What a run puts in the Lease. Times are on the server's clock. */
+export interface LeaseContent {
+  /** See `RunIdentity`. */
+  readonly number: number;
+  /** It is another for each run, and absent once that has stopped in good order. */
+  readonly holder?: string;
+  readonly user?: string;
+  /** When the latest run began. */
+  readonly since?: number;
+  readonly command?: string;
+  /** Each as `TYPE` or `TYPE/NAME`. */
+  readonly keeps: readonly string[];
+  readonly keepsData: boolean;
+  /** By `scopeKey`: the fingerprints of the roots' UIDs. A root that is made again is another object. */
+  readonly roots: ReadonlyMap<string, readonly string[]>;
+}
+
+export interface Lease extends LeaseContent, WholeObject {
+  readonly id: string;
+  readonly renewedAt?: number;
+  /** Its holder had renewed it within the term, when it was read. */
+  readonly isAlive: boolean;
+}
+
+export function leaseName(id: string): string {
+  return `safe-delete-${id}`;
+}
+
+/** Gives nothing for a Lease that is not a teardown's. */
+export function parseLease({ object, body }: WholeObject, now: number): Lease | undefined {
+  const id = object.labels[TEARDOWN_LABEL] ?? '';
+  if (!TEARDOWN_ID.test(id) || object.name !== leaseName(id)) return undefined;
+  const annotation = (key: string): string => textField(body, 'metadata', 'annotations', key) ?? '';
+  const lines = (key: string): string[] => annotation(key).split('\n').filter(Boolean);
+  const time = (key: string): number | undefined =>
+    Date.parse(textField(body, 'spec', key) ?? '') || undefined;
+  const holder = textField(body, 'spec', 'holderIdentity') || undefined;
+  const renewedAt = time('renewTime');
+  const roots = lines(ROOTS).map((line) => line.split(' '));
+  return {
+    object,
+    body,
+    id,
+    number: Number(field(body, 'spec', 'leaseTransitions') ?? 0) + 1,
+    holder,
+    user: shorten(annotation(USER)) || undefined,
+    since: time('acquireTime'),
+    command: shorten(annotation(COMMAND), LONGEST_COMMAND) || undefined,
+    keeps: lines(KEEPS),
+    keepsData: annotation(KEEPS_DATA) === 'true',
+    roots: new Map(roots.map(([scope = '', ...fingerprints]) => [scope, fingerprints])),
+    renewedAt,
+    isAlive: holder !== undefined && Math.abs(now - (renewedAt ?? 0)) < TERM_MS,
+  };
+}
+
+export function leaseBody(id: string, content: LeaseContent & { readonly since: number }): JsonObject {
+  const { number, holder, user, since, command, keeps, keepsData, roots } = content;
+  const annotations = {
+    [USER]: user,
+    [COMMAND]: command && shorten(command, LONGEST_COMMAND),
+    [KEEPS]: keeps.join('\n') || undefined,
+    [KEEPS_DATA]: keepsData ? 'true' : undefined,
+    [ROOTS]: [...roots].map(([scope, fingerprints]) => [scope, ...fingerprints].join(' ')).join('\n'),
+  };
+  return {
+    apiVersion: 'coordination.k8s.io/v1',
+    kind: 'Lease',
+    metadata: { name: leaseName(id), labels: { [TEARDOWN_LABEL]: id }, annotations },
+    spec: {
+      holderIdentity: holder,
+      leaseDurationSeconds: TERM_MS / 1000,
+      acquireTime: microTime(since),
+      renewTime: microTime(since),
+      leaseTransitions: number - 1,
+    },
+  };
+}
+
+/** The server takes a Lease's times only with six decimals. */
+export function microTime(time: number): string {
+  return new Date(time).toISOString().replace('Z', '000Z');
+}
+
+/** Those of the `earlier` Leases come first, should there be too many. */
+export function rootsToName(
+  objects: readonly KubeObject[],
+  earlier: readonly Lease[],
+): LeaseContent['roots'] {
+  const scopes = new Map([
+    ...earlier.flatMap(({ roots }) =>
+      [...roots].flatMap(([scope, all]) => all.map((one) => [one, scope] as const)),
+    ),
+    ...objects.map((object) => [fingerprint(object.uid), scopeKey(object)] as const),
+  ]);
+  return groupBy([...scopes.keys()].slice(0, MOST_ROOTS), (one) => scopes.get(one)!);
+}
