@@ -216,11 +216,18 @@ export interface RestorePlanDocument<Kind = 'RestorePlan'> extends ClusterDocume
   readonly objects: readonly RestoreObject[];
   readonly hazards: readonly { readonly type: HazardName; readonly message: string }[];
   readonly losses: readonly string[];
+  /** What the teardown deleted and the backup lacks. */
+  readonly missing: readonly string[];
+  /** The objects that are there and are not what was saved, with the paths of their fields. */
+  readonly differences: readonly (ObjectReference & {
+    readonly fields: readonly string[];
+    readonly reason: string;
+  })[];
 }
 
 export interface RestoreResultDocument extends RestorePlanDocument<'RestoreResult'> {
-  /** Only `verified` means that a fresh read found every object that was not refused. */
-  readonly ending: EndingName;
+  /** Only `verified` means that a fresh read found every object that was not refused, as it was saved. */
+  readonly ending: EndingName | 'differs';
   readonly elapsedMs: number;
   readonly commands?: { readonly carryOn: string };
 }

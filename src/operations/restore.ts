@@ -7,7 +7,7 @@ import type { StopSignal } from '../model/event.js';
 import type { DryRun, RunOptions } from '../model/options.js';
 import type { Acceptance, Gap } from '../model/plan.js';
 import { COPY_DAYS, type BackupStore, type ClusterIdentity } from '../runs/manifest.js';
-import { isToDo, type RestoreEvent, type RestoreResult } from '../runs/restore/model.js';
+import { isExact, isToDo, type RestoreEvent, type RestoreResult } from '../runs/restore/model.js';
 import { planRestore, type PlannedRestore, type RestoreInput } from '../runs/restore/plan.js';
 import { RestoreRun } from '../runs/restore/run.js';
 import type { Display } from '../ui/report.js';
@@ -41,8 +41,7 @@ export async function prepareRestore(request: RestoreRequest, host: Host): Promi
   const { plan } = planned;
   const report = restorePlanReport(plan);
   const proposal = proposalOf(request, host, planned);
-  const isWhole = plan.refusals.length === 0;
-  if (request.dryRun) return { report, proposal, finish: () => (isWhole ? EXIT.ok : EXIT.incomplete) };
+  if (request.dryRun) return { report, proposal, finish: () => (isExact(plan) ? EXIT.ok : EXIT.incomplete) };
 
   let display: Display<RestoreEvent> | undefined;
   let isStale = false;
@@ -53,7 +52,7 @@ export async function prepareRestore(request: RestoreRequest, host: Host): Promi
   );
   const outcomeOf = (result: RestoreResult): Outcome => ({
     report: restoreResultReport(result, carryOn),
-    exitCode: exitCodeOf(result.ending, result.ending === 'verified' && isWhole),
+    exitCode: exitCodeOf(result.ending, result.ending === 'verified' && isExact(result)),
   });
   return {
     report,

@@ -10,12 +10,13 @@ import {
   type RestoreResultDocument,
 } from '../model/documents.js';
 import { apiVersionOf, type ObjectRef } from '../model/object.js';
-import type {
-  RestoredEntry,
-  RestoreEntry,
-  RestoreEvent,
-  RestorePlan,
-  RestoreResult,
+import {
+  isFinished,
+  type RestoredEntry,
+  type RestoreEntry,
+  type RestoreEvent,
+  type RestorePlan,
+  type RestoreResult,
 } from '../runs/restore/model.js';
 
 function reference({ type, namespace, name }: ObjectRef): ObjectReference {
@@ -42,19 +43,21 @@ export function restorePlanDocument(plan: RestorePlan): RestorePlanDocument {
     objects: plan.entries.map(entryFields),
     hazards: plan.hazards.map(({ type, message }) => ({ type, message })),
     losses: plan.losses,
+    missing: plan.missing,
+    differences: plan.differences.map(({ object, ...rest }) => ({ ...reference(object), ...rest })),
     refusals: plan.refusals.map(({ code, message, fix }) => ({ code, message, fix })),
     warnings: plan.warnings,
   };
 }
 
 export function restoreResultDocument(result: RestoreResult, carryOn: string): RestoreResultDocument {
-  const isDone = result.ending === 'verified' && result.refusals.length === 0;
+  const { ending, missing, differences } = result;
   return {
     ...restorePlanDocument(result),
     kind: 'RestoreResult',
-    ending: result.ending,
+    ending: ending === 'verified' && missing.length + differences.length > 0 ? 'differs' : ending,
     elapsedMs: Math.round(result.elapsedMs),
-    commands: isDone ? undefined : { carryOn },
+    commands: isFinished(result) ? undefined : { carryOn },
   };
 }
 

@@ -1,6 +1,12 @@
 // Everything that the user sees of a restore.
 import type { OutputFormat } from '../model/options.js';
-import { isToDo, type RestoreEvent, type RestorePlan, type RestoreResult } from '../runs/restore/model.js';
+import {
+  isExact,
+  isToDo,
+  type RestoreEvent,
+  type RestorePlan,
+  type RestoreResult,
+} from '../runs/restore/model.js';
 import { jsonText } from '../model/safe-text.js';
 import { count, duration, number } from '../model/words.js';
 import { abridge } from './abridge.js';
@@ -33,7 +39,7 @@ export function restorePlanReport(plan: RestorePlan): Report<RestorePlan> {
 }
 
 export function restoreResultReport(result: RestoreResult, carryOn: string): Report<RestoreResult> {
-  const hadWork = result.entries.some(isToDo) || result.refusals.length > 0;
+  const hadWork = result.entries.some(isToDo) || !isExact(result);
   return {
     type: 'restore-result',
     value: result,

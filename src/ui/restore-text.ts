@@ -2,16 +2,19 @@
 import type { ListedBackup } from '../runs/manifest.js';
 import { groupBy } from '../model/collections.js';
 import { kubectl } from '../model/kubectl.js';
-import { typeName } from '../model/object.js';
-import type {
-  RestoreAction,
-  RestoreEntry,
-  RestoreOutcome,
-  RestorePlan,
-  RestoreResult,
+import { nameKey, typeName } from '../model/object.js';
+import {
+  isExact,
+  isFinished,
+  type Difference,
+  type RestoreAction,
+  type RestoreEntry,
+  type RestoreOutcome,
+  type RestorePlan,
+  type RestoreResult,
 } from '../runs/restore/model.js';
 import { printable } from '../model/safe-text.js';
-import { count, duration, number } from '../model/words.js';
+import { count, duration, listText, number, some } from '../model/words.js';
 import { abridge } from './abridge.js';
 import { hazardLines, refusalLines, warningLines } from './cautions.js';
 import { type Style, type Tone, lineWidth, paint, paragraph, sections } from './style.js';
@@ -37,8 +40,9 @@ export function restoreNamer({ entries }: RestorePlan): Namer {
 export function restorePlanLines(plan: RestorePlan, style: Style, withOthers: boolean): string[] {
   const { entries, backup, losses } = plan;
   const namer = restoreNamer(plan);
+  const differs = differsIn(plan);
   const withAction = (action: RestoreAction): RestoreEntry[] =>
-    entries.filter((entry) => entry.action === action);
+    entries.filter((entry) => entry.action === action && !(action === 'exists' && differs(entry)));
   const section = (title: string, action: RestoreAction): string[] =>
     listLines(title, withAction(action), ({ reason }) => reason, namer, style);
   const remade = withAction('remade').map(({ object }) => object);
@@ -46,6 +50,7 @@ export function restorePlanLines(plan: RestorePlan, style: Style, withOthers: bo
     [withAction('create').length, 'to restore'],
     [withAction('mend').length, 'to mend'],
     [withAction('exists').length, 'there already'],
+    [plan.differences.length, 'there with other contents'],
     [withAction('refused').length, 'refused'],
   ] as const;
   const hasWork = totals[0][0] + totals[1][0] > 0;
@@ -64,6 +69,14 @@ export function restorePlanLines(plan: RestorePlan, style: Style, withOthers: bo
     section('Comes back', 'create'),
     section('Is there, and is mended', 'mend'),
     section('Is there, and is left as it is', 'exists'),
+    listLines(
+      'Is there with other contents, and is left as it is',
+      plan.differences,
+      differenceNote(style),
+      namer,
+      style,
+      'red',
+    ),
     style.wide || remade.length === 0
       ? section('Left to the control plane', 'remade')
       : [paint(style, 'bold', 'Left to the control plane'), ...paragraph(style, '  ', kindsText(remade))],
@@ -79,7 +92,7 @@ export function restorePlanLines(plan: RestorePlan, style: Style, withOthers: bo
 }
 
 export function restoreResultLines(result: RestoreResult, carryOn: string, style: Style): string[] {
-  const { entries, ending, losses, refusals, cluster } = result;
+  const { entries, ending, losses, missing, differences, cluster } = result;
   const namer = restoreNamer(result);
   const withOutcome = (outcome: RestoreOutcome): RestoreResult['entries'] =>
     entries.filter((entry) => entry.outcome === outcome);
@@ -87,13 +100,20 @@ export function restoreResultLines(result: RestoreResult, carryOn: string, style
     withOutcome,
   );
   const elapsed = elapsedText(result.elapsedMs);
-  const isDone = ending === 'verified' && refusals.length === 0;
-  const overtaken = existed!.filter(({ action }) => action === 'create');
+  const differs = differsIn(result);
+  const overtaken = existed!.filter((entry) => entry.action === 'create' && !differs(entry));
   const counts = `${count(restored!.length, 'object')} restored`;
   const left = failed!.length + pending!.length;
+  const flaws = [
+    ...(differences.length > 0
+      ? [`${number(differences.length)} ${differences.length === 1 ? 'differs' : 'differ'} from the backup`]
+      : []),
+    ...(missing.length > 0 ? ['the backup lacks part of what was deleted'] : []),
+  ];
+  const check = flaws.length > 0 ? `but ${listText(flaws)}` : 'verified by a fresh read';
   const verdict =
     ending === 'verified'
-      ? `${counts} in ${elapsed}, verified by a fresh read.${left > 0 ? ` ${number(left)} refused.` : ''}`
+      ? `${counts} in ${elapsed}, ${check}.${left > 0 ? ` ${number(left)} refused.` : ''}`
       : `${STOPS[ending]} after ${elapsed}: ${counts}, ${left > 0 ? `${number(left)} not` : 'but no fresh read has shown that'}.`;
   const [awaited] = result.terminating;
 
@@ -107,20 +127,31 @@ export function restoreResultLines(result: RestoreResult, carryOn: string, style
       namer,
       style,
     ),
-    losses.length > 0 && restored!.length > 0
+    listLines('Differs from the backup', differences, differenceNote(style), namer, style, 'red'),
+    losses.length > 0 && restored!.length + missing.length > 0
       ? [paint(style, 'red', 'Did not come back'), ...sentences(losses, style)]
       : [],
     [
-      ...paragraph(style, '', verdict, isDone ? 'green' : 'red'),
+      ...paragraph(style, '', verdict, ending === 'verified' && isExact(result) ? 'green' : 'red'),
       ...(awaited
         ? [
             `To see why ${printable(namer.name(awaited))} is still terminating:`,
             `  ${printable(kubectl(cluster, awaited.namespace, 'safe-delete', `${typeName(awaited.type)}/${awaited.name}`, '--explain'))}`,
           ]
         : []),
-      ...(isDone ? [] : ['To carry on:', `  ${printable(carryOn)}`]),
+      ...(isFinished(result) ? [] : ['To carry on:', `  ${printable(carryOn)}`]),
     ],
   );
+}
+
+function differsIn({ differences }: RestorePlan): (entry: RestoreEntry) => boolean {
+  const keys = new Set(differences.map(({ object }) => nameKey(object)));
+  return ({ object }) => keys.has(nameKey(object));
+}
+
+function differenceNote({ wide }: Style): (difference: Difference) => string {
+  return ({ fields, reason }) =>
+    fields.length > 0 ? `${some(fields, wide ? Infinity : 3)} (${reason})` : reason;
 }
 
 function backupText({ manifest }: ListedBackup): string {
@@ -145,7 +176,7 @@ function sentences(texts: readonly string[], style: Style): string[] {
 }
 
 /** Like objects share a line, except under `-o wide`. */
-function listLines<T extends RestoreEntry>(
+function listLines<T extends Pick<RestoreEntry, 'object'>>(
   title: string,
   entries: readonly T[],
   noteOf: (entry: T) => string | undefined,

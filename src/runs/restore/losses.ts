@@ -13,7 +13,7 @@ import { namesItsVolume } from '../../volumes/binding.js';
 const BUILT_IN_FINALIZER = /^([\w.]+\.)?(kubernetes|k8s)\.io\//;
 
 export function findLosses(now: Assessment): string[] {
-  const { all, backup } = now.contents;
+  const { all } = now.contents;
   const missing = all.filter((saved) => now.isMissing(saved));
   const about = (fits: (saved: Saved) => boolean, text: (names: string) => string): string[] => {
     const names = missing.filter(fits).map(objectName);
@@ -62,7 +62,6 @@ export function findLosses(now: Assessment): string[] {
       (saved) => isCustom(saved) && field(saved.outline, 'status') !== undefined,
       (names) => `The status of ${names}. What runs once, such as a workflow, may run again`,
     ),
-    ...(backup.manifest?.missing ?? []).map((text) => `Not in the backup: ${text}`),
   ];
 }
 

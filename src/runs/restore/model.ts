@@ -25,6 +25,15 @@ export interface RestoreEntry {
   readonly reason?: string;
 }
 
+/** An object that is there, and is not what was saved. */
+export interface Difference {
+  readonly object: ObjectRef;
+  /** Paths, and never values. Empty where the object could not be compared. */
+  readonly fields: readonly string[];
+  /** A few words, the same for like objects. */
+  readonly reason: string;
+}
+
 /** Plain data, without any object's contents. */
 export interface RestorePlan extends Findings {
   readonly cluster: ClusterInfo;
@@ -33,6 +42,10 @@ export interface RestorePlan extends Findings {
   readonly entries: readonly RestoreEntry[];
   /** What cannot come back, a sentence each. */
   readonly losses: readonly string[];
+  /** What the teardown deleted and the backup lacks, a sentence each. `losses` begins with these. */
+  readonly missing: readonly string[];
+  /** In a plan, of the objects that exist already. In a result, of all. */
+  readonly differences: readonly Difference[];
 }
 
 export type RestoreEvent =
@@ -55,13 +68,23 @@ export interface RestoredEntry extends RestoreEntry {
 
 export interface RestoreResult extends RestorePlan {
   readonly entries: readonly RestoredEntry[];
-  /** Only `verified` means that a fresh read found every object there, with its owners and its volume. */
+  /** `verified` means that a fresh read left nothing to do but what was refused. See `isFinished` and `isExact`. */
   readonly ending: Exclude<Ending, 'released' | 'stopped'>;
   /** What it was still waiting for. */
   readonly terminating: readonly ObjectRef[];
   readonly elapsedMs: number;
   /** Absent where the run had nothing to do. */
   readonly record?: RunRecord;
+}
+
+/** The same command would do no more, although there may be differences. */
+export function isFinished({ ending, refusals }: RestoreResult): boolean {
+  return ending === 'verified' && refusals.length === 0;
+}
+
+/** Nothing is known that keeps the cluster from being as it was before the teardown. */
+export function isExact({ refusals, missing, differences }: RestorePlan): boolean {
+  return refusals.length + missing.length + differences.length === 0;
 }
 
 export function isToDo({ action }: RestoreEntry): boolean {

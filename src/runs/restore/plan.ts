@@ -19,6 +19,8 @@ import { findWarnings } from './warnings.js';
 export interface RestoreInput {
   readonly backup: Backup;
   readonly otherBackups: readonly ListedBackup[];
+  /** What the backup lacks besides what its manifest lists, a sentence each. Each is shown after "Not in the backup:". */
+  readonly missing?: readonly string[];
   readonly dryRuns: boolean;
   readonly look: Look;
   /** An object that has a hazard is refused, so that the rest can be restored without it. */
@@ -78,12 +80,15 @@ export async function planRestore(
     const names = group.map(([saved]) => objectName(saved));
     return { ...group[0]![1], message: `${someOf(names, 60)}: ${why}` };
   });
+  const missing = [...new Set([...(request.missing ?? []), ...(backup.manifest?.missing ?? [])])];
   const plan: RestorePlan = {
     cluster,
     backup: { directory: backup.directory, manifest: backup.manifest },
     otherBackups,
     entries,
-    losses: [...findLosses(now), ...hooks.losses],
+    losses: [...missing.map((text) => `Not in the backup: ${text}`), ...findLosses(now), ...hooks.losses],
+    missing,
+    differences: [],
     warnings,
     gaps: [],
     hazards: [...risks]

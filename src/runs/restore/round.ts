@@ -1,6 +1,7 @@
 // One round of a restore: every write that one read of the cluster allows.
 import { ApiError } from '../../kube/api-error.js';
 import type { KubeClient } from '../../kube/client.js';
+import { SafeDeleteError } from '../../model/error.js';
 import { isMarked, ownFinalizers, type ObjectRef, type OwnerReference } from '../../model/object.js';
 import type { Assessment } from './assessment.js';
 import type { Saved } from './contents.js';
@@ -116,9 +117,10 @@ export class Round {
     try {
       if (!(await write({ client, now: this.now, warn: (text) => history.warn(text) }, saved))) return;
     } catch (error) {
-      if (!(error instanceof ApiError)) throw error;
+      if (!(error instanceof SafeDeleteError)) throw error;
       if (isStopped()) return;
-      if (mayPass(error)) this.troubled.set(saved, causeOf(error, saved));
+      if (!(error instanceof ApiError)) history.fail(saved, error.message);
+      else if (mayPass(error)) this.troubled.set(saved, causeOf(error, saved));
       else history.fail(saved, causeOf(error, saved));
       return;
     }

@@ -102,7 +102,7 @@ export function tests(cluster) {
     expect(unwrapped(output))
       .to.match(/Missing from the copy: Secret\/login in \S+ could not be read/)
       .and.include('with a copy that lacks the above?');
-    const { stdout } = await cluster.run('--undo --yes', { home, exit: 0 });
+    const { stdout } = await cluster.run('--undo --yes', { home, exit: 4 });
     expect(stdout).to.include('Not in the backup: Secret/login');
     expect((await api.get(root)).kind).to.equal('Database');
   });
