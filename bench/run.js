@@ -8,6 +8,7 @@ const { help, impacts, overview, plan, scale, users } = await import('./planning
 const { farObject, farOwners } = await import('./far.js');
 const { batch } = await import('./batch.js');
 const { copy, restore } = await import('./undo.js');
+const { history } = await import('./history.js');
 const { packs } = await import('./packs.js');
 const { inputs } = await import('./inputs.js');
 const { startCluster } = await import('../test/support/index.js');
@@ -23,6 +24,7 @@ const CASES = {
   batch,
   copy,
   restore,
+  history,
   chain,
   waiting,
   plan,

@@ -1,6 +1,7 @@
 // The library. docs/library.md describes it.
-export { explain, plan, restore, teardown } from './library/api.js';
+export { explain, history, plan, restore, teardown } from './library/api.js';
 export type {
+  HistoryInput,
   KubeConfigLike,
   PlanInput,
   RestoreInput,
@@ -12,6 +13,7 @@ export type { ErrorCode, RefusalCode } from './model/codes.js';
 export type {
   EventDocument,
   ExplanationDocument,
+  HistoryDocument,
   PlanDocument,
   RestorePlanDocument,
   RestoreResultDocument,

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { readCommandLine } from './cli/command-line.js';
 import { helpText } from './cli/help.js';
+import { EXIT } from './model/error.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 
@@ -15,13 +16,23 @@ async function main(argv: string[]): Promise<void> {
   }
   const { flags } = readCommandLine(argv);
   const asked = (flag: string): boolean => flags.some(({ name, value }) => name === flag && value);
-  if (asked('help')) return print(helpText());
+  if (asked('help')) return answer(helpText());
   if (asked('version')) {
     const { version } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8')) as { version: string };
-    return print(`kubectl-safe-delete ${version}\n`);
+    return answer(`kubectl-safe-delete ${version}\n`);
   }
   const { launch } = await import('./launch.js');
   await launch(argv, root);
+}
+
+function answer(text: string): Promise<void> {
+  print(text);
+  return removeExpired();
+}
+
+/** Any use removes the Secret data that has expired. `perform` sees to that, for whatever gets so far. */
+async function removeExpired(): Promise<void> {
+  await (await import('./runs/backup-store.js')).backupStore.removeExpired();
 }
 
 function print(text: string): void {
@@ -32,7 +43,9 @@ function print(text: string): void {
   process.stdout.write(text);
 }
 
-main(process.argv.slice(2)).catch(async (error: unknown) => {
-  const { printError } = await import('./ui/error.js');
-  process.exitCode = printError(error);
-});
+void main(process.argv.slice(2))
+  .catch(async (error: unknown) => {
+    const { printError } = await import('./ui/error.js');
+    process.exitCode = printError(error);
+  })
+  .then(() => (process.exitCode === EXIT.usage ? removeExpired() : undefined));

@@ -34,7 +34,10 @@ async function candidates(before: readonly string[], current: string): Promise<C
     return flagValues(awaited, current, createSource(readCommandLine(before.slice(0, -1))));
   }
   const line = readCommandLine(before);
-  if (!current.startsWith('-')) return roots(line, current, createSource(line));
+  if (!current.startsWith('-')) {
+    if (!line.flags.some(({ name }) => name === 'history')) return roots(line, current, createSource(line));
+    return line.words.length === 0 ? flagValues('history', current, createSource(line)) : [];
+  }
 
   const [spelling = '', value] = current.split(/=(.*)/);
   if (value === undefined) {
@@ -54,6 +57,10 @@ function flagSpelled(word: string): FlagName | undefined {
 
 async function flagValues(name: FlagName, current: string, source: CandidateSource): Promise<Candidates> {
   const flag = FLAGS[name];
+  if (name === 'history' || name === 'restore') {
+    const ids = await (await import('./complete-ids.js')).teardownIds(name, current);
+    return ids.length > 0 || name === 'history' ? ids : 'directories';
+  }
   const takes = flag.type === 'option' ? flag.helpValue : undefined;
   if (takes === 'DIR') return 'directories';
   if (takes === 'FILE' || takes === 'PATH') return 'files';

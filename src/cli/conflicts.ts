@@ -57,6 +57,11 @@ const CONFLICTS: readonly (readonly [FlagName, readonly FlagName[], string])[] =
     '--undo brings back all of the latest copy. To see what that is, add --dry-run.',
   ],
   ['restore', NOT_FOR_RESTORING, '--restore brings back all of a backup, each object where it was.'],
+  [
+    'history',
+    [...NOT_FOR_RESTORING, 'dry-run', 'reason', 'skip-refused'],
+    '--history only shows what was done. --context narrows it, and -o json has every field.',
+  ],
   ['save-plan', ['reason'], 'A saved plan has no reason. Give it to the run, with --plan.'],
   ['no-backup', ['backup'], 'Choose a backup, or none.'],
   ['filename', SELECTING, 'The manifests name the roots.'],

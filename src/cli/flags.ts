@@ -131,8 +131,11 @@ export const FLAGS = {
   ),
   release: Flags.boolean(toggle(RUN, 'Lift the holds under the roots, and leave the rest to the cluster')),
 
-  undo: Flags.boolean(toggle(UNDO, 'Take back the latest teardown that was confirmed at a terminal')),
-  restore: Flags.string(value(UNDO, 'DIR', 'Restore the backup in this directory')),
+  undo: Flags.boolean(toggle(UNDO, "Take back this cluster's latest teardown that has not been undone")),
+  restore: Flags.string(
+    value(UNDO, 'DIR|ID', 'Restore the backup in this directory, or the teardown with this ID'),
+  ),
+  history: Flags.string(value(UNDO, 'ID', "List this machine's teardowns and restores, or show one in full")),
   'other-cluster': Flags.boolean(toggle(UNDO, "With --restore, accept another cluster's backup")),
   'keep-data': Flags.boolean(toggle(UNDO, 'First set the volumes that would be erased to Retain')),
   backup: Flags.string(value(UNDO, 'DIR', 'First save every member there, also with --yes')),
@@ -168,7 +171,7 @@ export type FlagName = keyof typeof FLAGS;
 export const FLAG_NAMES = Object.keys(FLAGS) as FlagName[];
 
 /** What a flag means when it is given without a value. */
-export const BARE_VALUES: Partial<Record<FlagName, string>> = { 'dry-run': 'client', v: '6' };
+export const BARE_VALUES: Partial<Record<FlagName, string>> = { 'dry-run': 'client', v: '6', history: 'all' };
 
 export function isRepeatable(name: FlagName): boolean {
   const flag = FLAGS[name];

@@ -25,7 +25,8 @@ export const USAGE = [
   'TYPE[,TYPE...] (-l SELECTOR | --all) [flags]',
   '(-f FILE|DIR|URL|- | -k DIR | --plan FILE) [flags]',
   '--helm RELEASE [flags]',
-  '(--undo | --restore DIR) [flags]',
+  '(--undo | --restore DIR|ID) [flags]',
+  '--history [ID] [flags]',
   '--explain [-A] [flags]',
   '--check-rules [--rules PATH] [flags]',
 ];

@@ -24,7 +24,7 @@ import { checkNamespace, checkTargets } from '../targets/words.js';
 import type { CommandLine } from './command-line.js';
 import { checkConflicts } from './conflicts.js';
 import { parseDuration } from './duration.js';
-import type { FlagName } from './flags.js';
+import { BARE_VALUES, type FlagName } from './flags.js';
 import type { ParsedFlags } from './parse-flags.js';
 
 const LIST_FORMATS = ['tree', 'wide', 'json', 'yaml', 'name'] as const;
@@ -35,6 +35,7 @@ const OPERATIONS: Record<Request['operation'], { flags: FlagName[]; formats: rea
   restore: { flags: ['undo', 'restore'], formats: [...LIST_FORMATS, 'jsonl'] },
   explain: { flags: ['explain'], formats: OUTPUT_FORMATS },
   overview: { flags: [], formats: LIST_FORMATS },
+  history: { flags: ['history'], formats: ['tree', 'wide', 'json', 'yaml'] },
   'check-rules': { flags: ['check-rules'], formats: ['tree', 'json', 'yaml'] },
 };
 
@@ -67,11 +68,17 @@ export function toRequest(
     );
     return { operation: 'check-rules', ...setting };
   }
+  if (flags.history !== undefined) {
+    const [id, ...more] = flags.history === BARE_VALUES.history ? words : [flags.history, ...words];
+    takeNoWords(more, '--history takes one ID, and no type or name', 'To list the IDs, use --history alone.');
+    if (id?.trim() === '') throw usageError('The ID is empty', 'Check for an unset shell variable.');
+    return { operation: 'history', id, context: flags.context };
+  }
   if (flags.undo === true || flags.restore !== undefined) {
     takeNoWords(
       words,
       `--${flags.undo ? 'undo' : 'restore'} takes no type or name`,
-      'To list the copies, use --undo --dry-run. To restore one of them, use --restore DIR.',
+      'To list the teardowns, use --history. To restore one of them, use --restore ID.',
     );
     const otherCluster = flags['other-cluster'] ?? false;
     return {

@@ -1,4 +1,4 @@
-// The library's four functions. Each builds the request that the command would, and gives the document that it would print.
+// The library's functions. Each builds the request that the command would, and gives the document that it would print.
 import type { GivenFlag } from '../cli/command-line.js';
 import { checkConflicts } from '../cli/conflicts.js';
 import type { FlagName } from '../cli/flags.js';
@@ -8,6 +8,7 @@ import { readHelmEnvironment } from '../helm/environment.js';
 import type { ConnectionOptions } from '../kube/client.js';
 import type {
   ExplanationDocument,
+  HistoryDocument,
   PlanDocument,
   RestorePlanDocument,
   RestoreResultDocument,
@@ -29,6 +30,7 @@ import { checkNamespace, checkTargets } from '../targets/words.js';
 import {
   checkOptions,
   checkRoots,
+  HISTORY_OPTIONS,
   PLAN_OPTIONS,
   RESTORE_OPTIONS,
   ROOT_OPTIONS,
@@ -36,6 +38,7 @@ import {
 } from './arguments.js';
 import type {
   ClusterOptions,
+  HistoryInput,
   PlanInput,
   RestoreInput,
   RootOptions as RootInput,
@@ -105,14 +108,15 @@ export async function explain(input: RootInput): Promise<ExplanationDocument> {
   return (await carryOut<ExplanationDocument>({ ...setting, request }, input)).document;
 }
 
-/** Restores a backup, as `--restore DIR --yes` does. A restore that does not finish is no error: check its `ending`. */
+/** Restores a backup or a teardown, as `--restore` with `--yes` does. A restore that does not finish is no error: check its `ending`. */
 export function restore(input: RestoreInput & { readonly dryRun: true }): Promise<RestorePlanDocument>;
 export function restore(input: RestoreInput & { readonly dryRun?: false }): Promise<RestoreResultDocument>;
 export function restore(input: RestoreInput): Promise<RestorePlanDocument | RestoreResultDocument>;
 export async function restore(input: RestoreInput): Promise<RestorePlanDocument | RestoreResultDocument> {
   const line = { words: [], flags: [...checkOptions(input, RESTORE_OPTIONS), YES] };
   const { backup, dryRun, otherCluster = false, skipRefused = false, strict = false } = input;
-  if (backup === undefined) throw usageError('Give the directory to restore, as the option backup');
+  if (backup === undefined)
+    throw usageError("Give the directory or the teardown's ID to restore, as the option backup");
   const request = {
     operation: 'restore',
     directory: backup,
@@ -125,6 +129,14 @@ export async function restore(input: RestoreInput): Promise<RestorePlanDocument 
   } as const;
   const call = { request, line, connection: connectionOf(input), packs: [] };
   return (await carryOut<RestorePlanDocument | RestoreResultDocument>(call, input)).document;
+}
+
+/** Lists this machine's teardowns with their restores, or gives one with its members. It needs no cluster. */
+export async function history(input: HistoryInput = {}): Promise<HistoryDocument> {
+  checkOptions(input, HISTORY_OPTIONS);
+  const request = { operation: 'history', id: input.id, context: input.context } as const;
+  return (await carryOut<HistoryDocument>({ request, connection: DEFAULT_LIMITS, packs: [] }, input))
+    .document;
 }
 
 /** It copies what it keeps, and reads the environment now, so that a plan's teardown acts in the same place. */

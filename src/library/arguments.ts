@@ -5,6 +5,7 @@ import { usageError } from '../model/error.js';
 import type {
   CallOptions,
   ClusterOptions,
+  HistoryInput,
   PlanInput,
   RestoreInput,
   RootOptions,
@@ -75,6 +76,12 @@ export const RESTORE_OPTIONS: Table<RestoreInput> = {
   reason: ['reason', 'text'],
   dryRun: ['dry-run', 'switch'],
   otherCluster: ['other-cluster', 'switch'],
+};
+
+export const HISTORY_OPTIONS: Table<HistoryInput> = {
+  ...CALL,
+  id: ['history', 'text'],
+  context: ['context', 'text'],
 };
 
 const SELECT: Table<NonNullable<RootOptions['select']>> = {

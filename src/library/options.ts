@@ -99,7 +99,7 @@ export interface TeardownOptions extends WaitOptions {
 }
 
 export interface RestoreInput extends ClusterOptions, WaitOptions {
-  /** The directory of a backup or a copy. */
+  /** The directory of a backup or a copy, or the ID of a teardown. */
   readonly backup: string;
   /** Changes nothing, and gives the plan. */
   readonly dryRun?: boolean;
@@ -110,4 +110,11 @@ export interface RestoreInput extends ClusterOptions, WaitOptions {
   readonly otherCluster?: boolean;
   readonly skipRefused?: boolean;
   readonly strict?: boolean;
+}
+
+export interface HistoryInput extends CallOptions {
+  /** A teardown's ID, or a start of it that no other shares. */
+  readonly id?: string;
+  /** Lists only what had a run in the context of this name. */
+  readonly context?: string;
 }

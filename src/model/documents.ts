@@ -1,5 +1,6 @@
 // The documents that `-o json` prints and the library returns. schemas/ describes each field. They only ever gain fields.
 import type { RefusalCode } from './codes.js';
+import type { RunRecord } from './run.js';
 
 /** Of every document and file that this program writes. */
 export const API_VERSION = 'safe-delete.dev/v1';
@@ -173,6 +174,7 @@ export interface ResultDocument extends TeardownDocument<'Result', ObjectOutcome
   readonly ending: EndingName | 'released';
   readonly handedOver: boolean;
   readonly elapsedMs: number;
+  readonly record?: RunRecord;
   readonly diagnoses: readonly DiagnosisEntry[];
   readonly strips: readonly StripEntry[];
   readonly held: readonly ObjectReference[];
@@ -229,6 +231,7 @@ export interface RestoreResultDocument extends RestorePlanDocument<'RestoreResul
   /** Only `verified` means that a fresh read found every object that was not refused, as it was saved. */
   readonly ending: EndingName | 'differs';
   readonly elapsedMs: number;
+  readonly record?: RunRecord;
   readonly commands?: { readonly carryOn: string };
 }
 
@@ -260,3 +263,63 @@ export type UndoObstacle =
   | 'elsewhere'
   | 'partly-elsewhere'
   | 'damaged';
+
+export interface HistoryRun {
+  readonly operation: 'teardown' | 'release' | 'restore';
+  readonly startedAt: string;
+  readonly context: string;
+  readonly server: string;
+  readonly clusterUid?: string;
+  readonly backup?: string;
+  /** No journal has this run. It is known from its copy, and lacks the fields below. */
+  readonly fromCopy?: true;
+  readonly number?: number;
+  readonly user?: string;
+  readonly reason?: string;
+  readonly consent?: 'prompt' | 'yes';
+  readonly roots?: readonly ObjectReference[];
+  readonly rootCount?: number;
+  readonly objectCount?: number;
+  readonly hazards?: readonly { readonly type: HazardName; readonly message: string }[];
+  readonly hazardCount?: number;
+  readonly strips?: readonly {
+    readonly time: string;
+    readonly object: ObjectReference;
+    readonly finalizer: string;
+  }[];
+  /** A run that was killed, or is still running, lacks this and the rest. */
+  readonly endedAt?: string;
+  readonly ending?: EndingName | 'released';
+  readonly exitCode?: number;
+  readonly doneCount?: number;
+}
+
+export interface HistoryMember extends ObjectReference {
+  /** A run on this machine saw it marked, or gone. */
+  readonly deleted: boolean;
+}
+
+export interface HistoryEntry {
+  readonly id: string;
+  /** Only a damaged record lacks these three. */
+  readonly title?: string;
+  readonly context?: string;
+  readonly server?: string;
+  readonly clusterUid?: string;
+  readonly backup?: string;
+  readonly canUndo: boolean;
+  readonly whyNoUndo?: UndoObstacle;
+  readonly missingRuns: readonly number[];
+  /** The oldest first. */
+  readonly runs: readonly HistoryRun[];
+  /** Only where it was asked for by its ID. */
+  readonly members?: readonly HistoryMember[];
+}
+
+export interface HistoryDocument {
+  readonly apiVersion: 'safe-delete.dev/v1';
+  readonly kind: 'History';
+  /** The one with the latest run comes first. */
+  readonly teardowns: readonly HistoryEntry[];
+  readonly warnings: readonly string[];
+}

@@ -5,6 +5,7 @@ import { checkConsent, stopError } from '../verdict/stops.js';
 import { stopsDryRun, verdictOn, type Verdict } from '../verdict/verdict.js';
 import type { CheckRulesRequest } from './check-rules.js';
 import type { ExplainRequest } from './explain.js';
+import type { HistoryRequest } from './history.js';
 import type { LiftHoldsRequest } from './lift-holds.js';
 import type { Change, Host, Inspection, Outcome, Prepared } from './operation.js';
 import type { OverviewRequest } from './overview.js';
@@ -12,7 +13,13 @@ import type { RestoreRequest } from './restore.js';
 import { prepareTeardown, type TeardownRequest } from './teardown.js';
 
 export type Request =
-  TeardownRequest | LiftHoldsRequest | RestoreRequest | ExplainRequest | OverviewRequest | CheckRulesRequest;
+  | TeardownRequest
+  | LiftHoldsRequest
+  | RestoreRequest
+  | ExplainRequest
+  | OverviewRequest
+  | CheckRulesRequest
+  | HistoryRequest;
 
 /** It throws only while the cluster is unchanged. */
 export async function perform(request: Request, host: Host): Promise<Outcome> {
@@ -34,6 +41,8 @@ async function prepare(request: Request, host: Host): Promise<Prepared> {
       return (await import('./explain.js')).prepareExplanation(request, host);
     case 'overview':
       return (await import('./overview.js')).prepareOverview(request, host);
+    case 'history':
+      return (await import('./history.js')).prepareHistory(request, host);
     case 'check-rules':
       return (await import('./check-rules.js')).prepareRuleCheck(request);
   }

@@ -181,6 +181,7 @@ export function resultDocument(result: Result, commands: Commands): ResultDocume
     ending: result.ending,
     handedOver: result.handedOver,
     elapsedMs: Math.round(result.elapsedMs),
+    record: result.record,
     diagnoses: result.diagnoses.map(diagnosisWithObjects),
     strips: result.strips.map(stripFields),
     held: result.held.map(reference),

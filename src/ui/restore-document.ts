@@ -57,6 +57,7 @@ export function restoreResultDocument(result: RestoreResult, carryOn: string): R
     kind: 'RestoreResult',
     ending: ending === 'verified' && missing.length + differences.length > 0 ? 'differs' : ending,
     elapsedMs: Math.round(result.elapsedMs),
+    record: result.record,
     commands: isFinished(result) ? undefined : { carryOn },
   };
 }

@@ -17,6 +17,7 @@ import { restoreEventFields, restorePlanDocument, restoreResultDocument } from '
 import { restoreNamer, restorePlanLines, restoreResultLines } from './restore-text.js';
 import { flush, say, sayLater, writeData } from './streams.js';
 import { canRedraw, paragraph, styleOf } from './style.js';
+import { recordLines } from './summary.js';
 import type { TaskList } from './task-list.js';
 import { clusterText } from './words.js';
 
@@ -43,7 +44,10 @@ export function restoreResultReport(result: RestoreResult, carryOn: string): Rep
   return {
     type: 'restore-result',
     value: result,
-    lines: (style) => (hadWork ? restoreResultLines(result, carryOn, style) : []),
+    lines: (style) =>
+      hadWork
+        ? [...restoreResultLines(result, carryOn, style), ...recordLines({ record: result.record })]
+        : [],
     document: () => restoreResultDocument(result, carryOn),
     subjects: () => result.entries.flatMap(({ object, outcome }) => (outcome === 'restored' ? object : [])),
   };

@@ -57,7 +57,12 @@ function volumeLines(volumes: readonly VolumeOutcome[], namer: Namer, style: Sty
 
 /** How a run ended, what it left, and what to do next. */
 export function summaryLines(result: Result, commands: Commands, style: Style): string[] {
-  return [...endingLines(result, commands, style), ...undoLines(result, style)];
+  return [...endingLines(result, commands, style), ...recordLines(result), ...undoLines(result, style)];
+}
+
+/** The ID is said once, so not here if the command to undo has it. */
+export function recordLines({ record, backup }: Pick<Result, 'record' | 'backup'>): string[] {
+  return record && !backup?.command.includes(record.id) ? [`In --history as ${record.id}.`] : [];
 }
 
 function endingLines(result: Result, commands: Commands, style: Style): string[] {

@@ -79,7 +79,10 @@ export function placeText({ namespace }: ObjectRef, implied: string | undefined)
   return namespace === undefined || namespace === implied ? '' : ` in ${namespace}`;
 }
 
-export function clusterText({ context, server }: ClusterInfo, namespace?: string): string {
+export function clusterText(
+  { context, server }: Pick<ClusterInfo, 'context' | 'server'>,
+  namespace?: string,
+): string {
   const where = context ? `Context ${context} (${server})` : `Server ${server}`;
   return namespace === undefined ? where : `${where}, namespace ${namespace}`;
 }

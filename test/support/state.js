@@ -1,4 +1,6 @@
 // A state directory for tests that call the stores in their own process, and entries to put in a journal.
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { scratchDirectory } from './scratch.js';
 
 export function useStateDirectory() {
@@ -42,3 +44,12 @@ export const ended = (fields) => ({
   doneCount: 3,
   ...fields,
 });
+
+/** Writes a journal into the home of a run of the program, in the format that docs/history.md gives. */
+export function writeJournal(home, id, entries, names = []) {
+  const directory = join(home, '.local/state/kubectl-safe-delete/@history');
+  const text = (lines) => lines.map((line) => `${JSON.stringify({ journal: 1, ...line })}\n`).join('');
+  mkdirSync(directory, { recursive: true });
+  writeFileSync(join(directory, `${id}.jsonl`), text(entries));
+  writeFileSync(join(directory, `${id}.names.jsonl`), text(names));
+}
