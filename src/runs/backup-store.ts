@@ -1,7 +1,7 @@
 // Backups on disk. Copies are in the state directory, as copies/CLUSTER/TIME-TITLE.
 import { createHash } from 'node:crypto';
-import { constants } from 'node:fs';
-import { access, mkdir, readdir, readFile, rename, rm } from 'node:fs/promises';
+import { constants, readFileSync } from 'node:fs';
+import { access, mkdir, readdir, rename, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import {
   BACKUP_FILES,
@@ -80,7 +80,7 @@ export const backupStore: BackupStore = {
 };
 
 async function removeExpiredCopies(): Promise<void> {
-  for (const path of await allCopies()) if (await hasExpired(path)) await backupStore.removeCopy(path);
+  for (const path of await allCopies()) if (hasExpired(path)) await backupStore.removeCopy(path);
 }
 
 function copiesDirectory(): string {
@@ -116,10 +116,14 @@ async function allCopies(): Promise<string[]> {
   return (await Promise.all(clusters.map((cluster) => below(cluster, COPY_NAME)))).flat();
 }
 
-/** By its manifest, or by its name where that cannot be read. */
-async function hasExpired(directory: string): Promise<boolean> {
-  const savedAt = await readFile(join(directory, BACKUP_FILES.manifest), 'utf8')
-    .then((text) => Date.parse((JSON.parse(text) as BackupManifest).savedAt))
-    .catch(() => timeInName(basename(directory)));
-  return isExpired(savedAt);
+/** By its manifest, or by its name where that cannot be read. Every command waits for this, and it is quickest synchronously. */
+function hasExpired(directory: string): boolean {
+  try {
+    const { savedAt } = JSON.parse(
+      readFileSync(join(directory, BACKUP_FILES.manifest), 'utf8'),
+    ) as BackupManifest;
+    return isExpired(Date.parse(savedAt));
+  } catch {
+    return isExpired(timeInName(basename(directory)));
+  }
 }

@@ -111,7 +111,8 @@ function runLines(run: HistoryRun, entry: HistoryEntry, style: Style): string[] 
       paragraph(style, label(index === 0 ? name : ''), text, undefined, label('').length + 2),
     );
   };
-  const took = endedAt && `, after ${elapsedText(Math.max(0, Date.parse(endedAt) - Date.parse(startedAt)))}`;
+  const took =
+    endedAt && `. It took ${elapsedText(Math.max(0, Date.parse(endedAt) - Date.parse(startedAt)))}`;
   return [
     ...paragraph(style, `${startedAt.slice(0, 19).replace('T', ' ')} UTC  `, actionText(run), 'bold'),
     ...row('Cluster', (run.context !== entry.context || run.server !== entry.server) && clusterText(run)),

@@ -4,6 +4,7 @@ import * as copies from './undo/copies.js';
 import * as halfway from './undo/halfway.js';
 import * as helm from './undo/helm.js';
 import * as refusing from './undo/refusing.js';
+import * as released from './undo/released.js';
 import * as restoring from './undo/restoring.js';
 import { Database } from './undo/scene.js';
 import * as stopping from './undo/stopping.js';
@@ -11,6 +12,6 @@ import * as volumes from './undo/volumes.js';
 
 describe('undoing', () => {
   const cluster = useCluster({ crds: [Database] });
-  for (const part of [copies, restoring, stopping, halfway, refusing, volumes, helm])
+  for (const part of [copies, restoring, stopping, halfway, refusing, volumes, released, helm])
     describe(part.title, () => part.tests(cluster));
 });

@@ -12,7 +12,7 @@ export const readFixture = (path) => JSON.parse(readFileSync(join(FIXTURES, path
  * Fills a state directory as if that release had run against `cluster` a while ago, `stopped` after `finished`.
  * Gives the paths of those two copies, and of the copy of a `stripped` object.
  */
-export function installCopies(stateHome, cluster, ageMs = 60_000) {
+export function installCopies(stateHome, cluster, { ageMs = 60_000 } = {}) {
   const savedAt = (index) => new Date(Date.now() - ageMs + index * 1000).toISOString();
   const install = (folder) =>
     readdirSync(join(STATE, folder))
