@@ -123,7 +123,11 @@ export function toRequest(
     run,
     tracesRules,
     checksWorkloadCluster: flags['check-workload-cluster'] ?? false,
-    backup: { directory: flags.backup, none: flags['no-backup'] },
+    // Some CI systems give a job a terminal, and a shared runner must not be left with Secrets.
+    backup: {
+      directory: flags.backup,
+      none: flags['no-backup'] || (acceptance.yes && Boolean(environment.CI)),
+    },
     savePlanTo: flags['save-plan'],
   };
 }

@@ -44,7 +44,7 @@ export interface InventoryListener {
 
 /** What is known of the cluster. It reads what snapshots lack, and records what watches and writes see. */
 export class Inventory {
-  listener?: InventoryListener;
+  readonly listeners = new Set<InventoryListener>();
   onProgress?: (progress: ScanProgress) => void;
   /** How many times everything has been listed again. */
   refreshes = 0;
@@ -187,7 +187,7 @@ export class Inventory {
     if (known && !this.replaces(object, known)) return;
     if (this.records.gone.has(object.uid)) return;
     this.records.objects.set(object.uid, object);
-    this.listener?.changed(object, known);
+    for (const listener of this.listeners) listener.changed(object, known);
   }
 
   /**
@@ -212,7 +212,7 @@ export class Inventory {
       for (const object of this.records.objects.values())
         if (object.namespace === known.name) this.remove(object.uid);
     }
-    this.listener?.removed(known);
+    for (const listener of this.listeners) listener.removed(known);
   }
 
   /** Reads one object again. Gives it only if it is still the same one. */

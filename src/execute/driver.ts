@@ -1,3 +1,4 @@
+import type { InventoryListener } from '../cluster/inventory.js';
 import { hasStatus } from '../kube/api-error.js';
 import type { KubeClient } from '../kube/client.js';
 import type { Diagnosis } from '../model/diagnosis.js';
@@ -24,7 +25,7 @@ import { Writer, type WriterSetup } from './writer.js';
 export interface RunSetup
   extends
     Omit<RunSettings, 'canAsk' | 'releaseCommand'>,
-    Pick<WriterSetup, 'inventory' | 'saveCopy' | 'explainRejection'> {
+    Pick<WriterSetup, 'inventory' | 'saving' | 'saveCopy' | 'explainRejection'> {
   readonly emit: (event: RunEvent) => void;
   readonly client: KubeClient;
   readonly clock: Clock;
@@ -51,6 +52,10 @@ export class Run {
   private readonly watches: Watches;
   private readonly catchUp: CatchUp;
   private readonly inputs: Input[] = [];
+  private readonly listener: InventoryListener = {
+    changed: (object, before) => this.feed({ type: 'observed', object, before }),
+    removed: (object) => this.feed({ type: 'removed', object }),
+  };
   private scannedAt: number;
   private cancelTimer?: () => void;
   private question?: { readonly withdrawal: AbortController; readonly closed: Promise<unknown> };
@@ -76,10 +81,8 @@ export class Run {
     this.scannedAt = setup.scannedAt;
 
     this.takePlan(shown);
-    const listener = (inventory.listener = {
-      changed: (object: KubeObject, before?: KubeObject) => this.feed({ type: 'observed', object, before }),
-      removed: (object: KubeObject) => this.feed({ type: 'removed', object }),
-    });
+    const { listener } = this;
+    inventory.listeners.add(listener);
     for (const { object } of [...this.state.tracked.values()]) {
       const current = inventory.get(object.uid);
       if (!current) listener.removed(object);
@@ -117,7 +120,7 @@ export class Run {
       return resultOf(summary.plan, inventory, summary);
     } finally {
       this.state.phase = 'done';
-      inventory.listener = undefined;
+      inventory.listeners.delete(this.listener);
       this.cancelTimer?.();
       stopRenewing();
       this.watches.stop();

@@ -1,6 +1,6 @@
 // The JSON Patches that this tool sends. Each tests the entries that its decision read, and not the version,
 // which changes with every status update.
-import type { KubeClient, PatchOperation, WriteOptions } from '../kube/client.js';
+import type { KubeClient, PatchOperation, PatchOptions } from '../kube/client.js';
 import { HOLD, HOLD_NOTE, isHeld, isMarked, OWN_LABELS, type KubeObject } from '../model/object.js';
 
 type Entries = Readonly<Record<string, string>>;
@@ -18,7 +18,7 @@ export async function sendPatch(
   client: KubeClient,
   object: KubeObject,
   operations: readonly PatchOperation[],
-  options?: WriteOptions,
+  options?: PatchOptions,
 ): ReturnType<KubeClient['patch']> {
   const response = await client.patch(object, operations, options);
   if (response !== 'conflict' || !operations.some(({ path }) => path === ANNOTATIONS)) return response;

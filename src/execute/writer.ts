@@ -1,5 +1,6 @@
 import { ApiError, hasStatus } from '../kube/api-error.js';
-import type { KubeClient, PatchOperation, WholeObject, WriteOptions } from '../kube/client.js';
+import type { KubeClient, PatchOperation, PatchOptions, WholeObject, WriteOptions } from '../kube/client.js';
+import { allOnceSettled } from '../model/collections.js';
 import { messageOf, SafeDeleteError } from '../model/error.js';
 import type { RunEvent } from '../model/event.js';
 import {
@@ -58,6 +59,13 @@ export interface WriterSetup {
   readonly isStillSafe?: (write: Write) => boolean;
   /** Returns a promise while a backup or the retention of a volume is unfinished. Destructive writes wait for it. */
   readonly safeguard?: () => Promise<void> | undefined;
+  /** Present where the objects are saved as they are when they are deleted. */
+  readonly saving?: {
+    /** These two give a promise if there is anything to wait for. */
+    saveLatest(object: KubeObject): Promise<void> | undefined;
+    noteDelete(object: KubeObject): Promise<void> | undefined;
+    afterPatch(object: KubeObject): PatchOptions['whole'];
+  };
 }
 
 /** Makes each kind of write once, tells the inventory what the server answered, and says how it went. */
@@ -147,9 +155,17 @@ export class Writer {
   }
 
   private async mark(write: Write & { type: 'mark' }): Promise<WriteResult> {
-    const { object, version, whole, orphan } = write;
-    const { client, inventory, gracePeriodSeconds } = this.setup;
+    const { object, version, orphan } = write;
+    const { client, gracePeriodSeconds } = this.setup;
     const anyVersion = version === undefined;
+    const { aborts } = this;
+    // An unpinned delete has to follow its read at once, so the object was saved before that read.
+    const saving = anyVersion ? undefined : this.setup.saving?.saveLatest(object);
+    if (saving) await saving;
+    const noting = this.setup.saving?.noteDelete(object);
+    if (noting) await noting;
+    if (aborts !== this.aborts) throw new ApiError('The write was cancelled', 0);
+    if (saving && this.setup.isStillSafe?.(write) === false) return this.afterConflict(write);
     const beforeRetry = (cause: Error): void => {
       this.beforeRetry(object, cause, anyVersion ? undefined : write);
       if (anyVersion) throw new NeedsNewRead();
@@ -163,10 +179,21 @@ export class Writer {
         if (error instanceof NeedsNewRead) return 'conflict' as const;
         throw error;
       });
-    if (response !== 'conflict' || !whole) return this.takeResponse(object, response);
-    const { bodies, failure } = await inventory.rereadBodies([object]);
-    if (failure) throw failure.error;
-    return { outcome: 'conflict', body: bodies[0] };
+    return response === 'conflict' ? this.afterConflict(write) : this.takeResponse(object, response);
+  }
+
+  /** Reads the object again for the next try. */
+  private async afterConflict({ object, whole }: Write & { type: 'mark' }): Promise<WriteResult> {
+    const { inventory, saving } = this.setup;
+    const read = async (): Promise<WriteResult> => {
+      if (!whole) return this.takeResponse(object, 'conflict');
+      const { bodies, failure } = await inventory.rereadBodies([object]);
+      if (failure) throw failure.error;
+      return { outcome: 'conflict', body: bodies[0] };
+    };
+    const result = await read();
+    const latest = inventory.get(object.uid);
+    return (latest && saving?.saveLatest(latest)?.then(read)) ?? result;
   }
 
   private async detach({ object: kept, owners }: Detachment): Promise<WriteResult> {
@@ -219,7 +246,8 @@ export class Writer {
     { held, dryRun, write }: WriteOptions & { held?: boolean; write?: Write } = {},
   ): Promise<WriteResult> {
     const beforeRetry = (cause: Error): void => this.beforeRetry(object, cause, write);
-    const response = await sendPatch(this.setup.client, object, operations, { dryRun, beforeRetry });
+    const whole = dryRun ? undefined : this.setup.saving?.afterPatch(object);
+    const response = await sendPatch(this.setup.client, object, operations, { dryRun, beforeRetry, whole });
     const result = dryRun && typeof response !== 'string' ? DONE : await this.takeResponse(object, response);
     if (held !== undefined && typeof response !== 'string' && isHeld(response) !== held)
       throw new SafeDeleteError(
@@ -246,10 +274,4 @@ export class Writer {
 function failureKindOf(error: unknown): FailureKind {
   if (hasStatus(error, 0, 401, 408, 429, 502, 503, 504)) return 'transient';
   return hasStatus(error, 500) ? 'serverError' : 'refused';
-}
-
-/** Like `Promise.all`, but it fails only once every request has had its answer. */
-async function allOnceSettled<T>(promises: readonly Promise<T>[]): Promise<T[]> {
-  await Promise.allSettled(promises);
-  return Promise.all(promises);
 }

@@ -66,22 +66,3 @@ export async function replacePrivateFile(path: string, text: string): Promise<vo
   await writePrivateFile(draft, text);
   await rename(draft, path);
 }
-
-/** Drops whatever follows the first `size` bytes, and adds the parts. Gives the new size, once they are on disk. */
-export async function appendPrivateFile(
-  path: string,
-  size: number,
-  parts: readonly Buffer[],
-): Promise<number> {
-  const file = await open(path, size === 0 ? 'w' : 'r+', 0o600);
-  try {
-    const bytes = Buffer.concat(parts);
-    await file.truncate(size);
-    for (let done = 0; done < bytes.length;)
-      done += (await file.write(bytes, done, bytes.length - done, size + done)).bytesWritten;
-    await file.sync();
-    return size + bytes.length;
-  } finally {
-    await file.close();
-  }
-}

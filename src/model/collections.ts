@@ -32,3 +32,9 @@ export function once<T>(make: () => T): () => T {
   let value: T | undefined;
   return () => (value ??= make());
 }
+
+/** Like `Promise.all`, but it fails only once every request has had its answer. */
+export async function allOnceSettled<T>(promises: readonly Promise<T>[]): Promise<T[]> {
+  await Promise.allSettled(promises);
+  return Promise.all(promises);
+}

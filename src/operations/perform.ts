@@ -23,8 +23,7 @@ export type Request =
 
 /** It throws only while the cluster is unchanged. */
 export async function perform(request: Request, host: Host): Promise<Outcome> {
-  // A restore must not remove the copy that it was asked for.
-  if (request.operation !== 'restore') await host.backups.removeExpired();
+  await host.backups.removeExpired();
   const prepared = await prepare(request, host);
   return 'apply' in prepared ? change(prepared, host) : inspect(prepared, host);
 }

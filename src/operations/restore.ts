@@ -1,14 +1,19 @@
 // `--undo` and `--restore`: brings back what a backup has.
+import { resolve } from 'node:path';
 import type { Cluster } from '../cluster/cluster.js';
 import { identifyCluster } from '../cluster/identity.js';
 import { whenAborted } from '../model/clock.js';
-import { EXIT, SafeDeleteError, withCode } from '../model/error.js';
+import { EXIT, withCode } from '../model/error.js';
 import type { StopSignal } from '../model/event.js';
 import type { DryRun, RunOptions } from '../model/options.js';
 import type { Acceptance, Gap } from '../model/plan.js';
-import { COPY_DAYS, type BackupStore, type ClusterIdentity } from '../runs/manifest.js';
-import { isExact, isToDo, type RestoreEvent, type RestoreResult } from '../runs/restore/model.js';
-import { planRestore, type PlannedRestore, type RestoreInput } from '../runs/restore/plan.js';
+import { readLease } from '../leases/reader.js';
+import { chooseBackup } from '../runs/choose-backup.js';
+import { isSameCluster, type BackupManifest } from '../runs/manifest.js';
+import { RunJournal } from '../runs/run-journal.js';
+import { unsavedSince } from '../runs/unsaved.js';
+import { isExact, isFinished, isToDo, type RestoreEvent, type RestoreResult } from '../runs/restore/model.js';
+import { planRestore, type PlannedRestore } from '../runs/restore/plan.js';
 import { RestoreRun } from '../runs/restore/run.js';
 import type { Display } from '../ui/report.js';
 import { restoreFeed, restorePlanReport, restoreResultReport } from '../ui/restore-reports.js';
@@ -19,7 +24,7 @@ import { exitCodeOf, type Host, type Outcome, type Prepared } from './operation.
 export interface RestoreRequest {
   readonly operation: 'restore';
   readonly reason?: string;
-  /** Without one, it is the latest copy. */
+  /** A backup's path, or a teardown's ID. Without one, it is the latest teardown that has not been undone. */
   readonly directory?: string;
   readonly otherCluster: boolean;
   readonly acceptance: Acceptance;
@@ -37,7 +42,7 @@ const UNKNOWN_CLUSTER: Gap = {
 
 export async function prepareRestore(request: RestoreRequest, host: Host): Promise<Prepared> {
   const cluster = await host.connect();
-  const planned = await readAndPlan(request, host, cluster);
+  const { id, isFromHere, planned } = await readAndPlan(request, host, cluster);
   const { plan } = planned;
   const report = restorePlanReport(plan);
   const proposal = proposalOf(request, host, planned);
@@ -50,19 +55,33 @@ export async function prepareRestore(request: RestoreRequest, host: Host): Promi
     { ...cluster, options: request.run, emit: (event) => display?.emit(event) },
     planned,
   );
-  const outcomeOf = (result: RestoreResult): Outcome => ({
-    report: restoreResultReport(result, carryOn),
-    exitCode: exitCodeOf(result.ending, result.ending === 'verified' && isExact(result)),
-  });
+  const journal = new RunJournal(cluster, host, request);
+  const outcomeOf = async (result: RestoreResult): Promise<Outcome> => {
+    const { ending, entries } = result;
+    const exitCode = exitCodeOf(ending, ending === 'verified' && isExact(result));
+    const doneCount = entries.filter(({ outcome }) => outcome === 'restored').length;
+    const record = await journal.end({ ending, exitCode, doneCount, isUndone: isFinished(result) });
+    return { report: restoreResultReport({ ...result, record }, carryOn), exitCode };
+  };
   return {
     report,
     proposal,
     announce: () => report,
     recheck: (wasAsked) => void (isStale = wasAsked),
     async apply(stop) {
-      // A later teardown of the same roots starts from what is restored, and not from this backup.
-      if (proposal.hasWork && plan.backup.manifest?.unfinished)
-        await host.backups.markFinished(plan.backup.directory).catch(() => {});
+      const { directory, manifest } = plan.backup;
+      // The restore wipes out the signs of what others did since the teardown stopped.
+      if (isFromHere && manifest?.unfinished)
+        await host.backups.markFinished(directory, plan.missing).catch(() => {});
+      await journal.begin({
+        id,
+        operation: 'restore',
+        title: manifest?.title ?? directory,
+        roots: [],
+        objectCount: plan.entries.filter(isToDo).length,
+        hazards: plan.hazards,
+        backup: resolve(directory),
+      });
       display = await host.ui.follow(restoreFeed(plan));
       whenAborted(stop, () => run.stop(stop.reason as StopSignal));
       return outcomeOf(await run.finish(isStale).finally(() => display?.close()));
@@ -71,29 +90,33 @@ export async function prepareRestore(request: RestoreRequest, host: Host): Promi
   };
 }
 
-async function readAndPlan(request: RestoreRequest, host: Host, cluster: Cluster): Promise<PlannedRestore> {
+async function readAndPlan(
+  request: RestoreRequest,
+  host: Host,
+  cluster: Cluster,
+): Promise<{ id: string; isFromHere: boolean; planned: PlannedRestore }> {
   const { directory, otherCluster, acceptance } = request;
   const here = await identifyCluster(cluster);
-  const { backup, otherBackups } = await withCode(
-    'invalid-backup',
-    chooseBackup(host.backups, directory, here),
-  );
+  const { id, backup, otherBackups } = await withCode('invalid-backup', chooseBackup(host, directory, here));
   if (backup.manifest && !otherCluster) {
     refuseOtherCluster('The backup is of', backup.manifest, here, [
       'Choose that cluster with --context. To restore it here all the same:',
       host.rerun({ add: ['--other-cluster'] }),
     ]);
   }
+  const isFromHere = backup.manifest !== undefined && isSameCluster(backup.manifest, here);
   const found = await planRestore(cluster.client, cluster.discovery, {
     backup,
     otherBackups,
+    missing: isFromHere ? await laterParts(cluster, host, backup.manifest) : [],
     dryRuns: request.dryRun === 'server',
     look: (question) => cluster.look(question),
     // Without --yes the user is asked about hazards, so they refuse no object.
     skipsHazards: request.skipRefused && acceptance.yes && !acceptance.allow.includes('data-loss'),
   });
   const gaps = backup.manifest || otherCluster ? [] : [UNKNOWN_CLUSTER];
-  return { ...found, plan: weigh(combine(found.plan, { gaps }), acceptance) };
+  const plan = weigh(combine(found.plan, { gaps }), acceptance);
+  return { id, isFromHere, planned: { ...found, plan } };
 }
 
 /** `--skip-refused` sets aside the refusals of single objects. */
@@ -114,32 +137,10 @@ function proposalOf(
   };
 }
 
-async function chooseBackup(
-  backups: BackupStore,
-  directory: string | undefined,
-  here: ClusterIdentity,
-): Promise<Pick<RestoreInput, 'backup' | 'otherBackups'>> {
-  const listed = await backups.list(directory ?? here);
-  const chosen = directory ?? listed[0]?.directory;
-  if (chosen === undefined) {
-    throw new SafeDeleteError(
-      `There is no copy to restore for ${here.context ? `context ${here.context}` : here.server}`,
-      [
-        `A run that is confirmed at a terminal saves one, for ${COPY_DAYS} days, on that machine. A run with --yes does not.`,
-        'For what --backup DIR saved, use --restore DIR.',
-      ],
-    );
-  }
-  const otherBackups = listed.filter((other) => other.directory !== chosen);
-  const backup = await backups.read(chosen).catch((error: unknown) => {
-    if (!(error instanceof SafeDeleteError) || directory !== undefined || otherBackups.length === 0)
-      throw error;
-    const others = otherBackups.map((other) => `${other.directory} (${other.manifest?.title ?? 'damaged'})`);
-    throw new SafeDeleteError(error.message, [
-      ...error.suggestions,
-      'Earlier copies, for --restore:',
-      ...others,
-    ]);
-  });
-  return { backup, otherBackups };
+/** What a backup lacks of the runs that came after it. */
+async function laterParts(cluster: Cluster, host: Host, manifest: BackupManifest): Promise<string[]> {
+  const name = manifest.unfinished ? manifest.run?.lease : undefined;
+  const lease = name ? await readLease(cluster, name) : 'unreadable';
+  const runCount = lease === 'unreadable' ? undefined : (lease?.number ?? 'ended');
+  return unsavedSince(cluster, host.journals, manifest, runCount);
 }

@@ -5,14 +5,17 @@ import { Run } from '../execute/driver.js';
 import { resultOf } from '../execute/result.js';
 import { objectsToWatch, Watches } from '../execute/watches.js';
 import { whenAborted } from '../model/clock.js';
+import type { Diagnosis } from '../model/diagnosis.js';
 import { EXIT } from '../model/error.js';
 import type { Result, RunEvent, StopSignal } from '../model/event.js';
 import type { RunOptions } from '../model/options.js';
+import type { RunIdentity } from '../model/run.js';
 import { hasWork, type Plan, type ReviewedPlan } from '../model/plan.js';
 import { recheckImpacts } from '../review/impacts.js';
 import { lateHazards } from '../review/late-hazards.js';
 import { reviewPlan } from '../review/review.js';
 import type { ReviewOptions } from '../review/reviewer.js';
+import { RunJournal } from '../runs/run-journal.js';
 import { Safeguards, type BackupOptions } from '../runs/safeguards.js';
 import type { SavedPlan } from '../runs/saved-plan.js';
 import type { RootChoice } from '../targets/roots.js';
@@ -45,8 +48,10 @@ export async function prepareTeardown(request: TeardownRequest, host: Host): Pro
   const cluster = await host.connect();
   if (approved)
     (await import('../runs/saved-plan.js')).checkCluster(approved, await identifyCluster(cluster));
-  // The review needs the answer, which arrives while the cluster is scanned.
+  // The review and the journal need these answers, which arrive while the cluster is scanned.
   void cluster.client.whoAmI();
+  const isRun = !dryRun && savePlanTo === undefined;
+  if (isRun) identifyCluster(cluster).catch(() => {});
   const scannedAt = cluster.clock.now();
   const overridesKeeps = acceptance.allow.includes('kept');
   const { choice, survey } = await surveyRoots(cluster, host, {
@@ -54,7 +59,6 @@ export async function prepareTeardown(request: TeardownRequest, host: Host): Pro
     purpose: 'delete',
     overridesKeeps,
   });
-  const isRun = !dryRun && savePlanTo === undefined;
   const watches = new Watches(cluster.client, cluster.inventory);
   // No second scan comes before the first write, so only a watch can show what happens during the review.
   if (isRun && acceptance.yes) watches.cover(objectsToWatch(survey));
@@ -88,10 +92,11 @@ interface Planned extends Reviewed {
 class Teardown implements Change {
   readonly report: Report;
   private readonly plan: ReviewedPlan;
+  private readonly journal: RunJournal;
   private readonly safeguards: Safeguards;
   private readonly commands: Commands;
   /** `recheck` sets it, where there is anything to do. */
-  private ready?: { readonly run: Run; readonly accepted: Plan };
+  private ready?: { readonly run: Run; readonly accepted: Plan; readonly identity: RunIdentity };
   private display?: Display<RunEvent>;
   /** The events that came before the display. */
   private readonly backlog: RunEvent[] = [];
@@ -107,42 +112,51 @@ class Teardown implements Change {
   ) {
     this.plan = planned.shown.plan;
     this.report = planReport(this.plan);
-    this.safeguards = new Safeguards(cluster, host, host.backups, planned.request);
+    this.journal = new RunJournal(cluster, host, request);
+    this.safeguards = new Safeguards(cluster, host, this.journal, planned.request);
     // A skipped root gets no label. A later run cannot tell that the other named roots were deleted by this one, and
     // would fail on them as not found.
     const hasSkipped = this.plan.skipped?.length && !isSelection(request.targets);
     this.commands = commandsAfter(host, hasSkipped ? ['--ignore-not-found'] : []);
   }
 
-  async announce(isAsked: boolean): Promise<Report | undefined> {
+  async announce(): Promise<Report | undefined> {
     if (!this.proposal.hasWork) return undefined;
     return planReport({
       ...this.plan,
-      copy: await this.safeguards.foresee(this.plan, this.request.backup, isAsked),
+      copy: await this.safeguards.foresee(this.plan, this.request.backup, this.host.ui.interactive),
     });
   }
 
   async recheck(wasAsked: boolean): Promise<void> {
-    const { plan, safeguards, planned } = this;
     if (!this.proposal.hasWork) return;
+    await this.getReady(wasAsked).catch(async (error: unknown) => {
+      await this.safeguards.withdraw();
+      throw error;
+    });
+  }
+
+  private async getReady(wasAsked: boolean): Promise<void> {
+    const { plan, safeguards, planned } = this;
     const run = this.createRun();
     // A prompt and a --backup can both take long, so one scan follows the two, and what it finds is added to the backup.
     // The default copy can come after that scan, because most of it was read before the prompt.
     const backsUp = this.request.backup.directory !== undefined;
-    if (backsUp) await safeguards.save(plan);
+    const early = backsUp ? await safeguards.save(plan, undefined) : undefined;
     const hasWaited = backsUp || wasAsked;
     const accepted = hasWaited ? await run.recheck() : plan;
     if (hasWaited) await recheckImpacts(this.cluster, planned.request, plan, this.request.acceptance);
     const managed = await planned.choice.manager?.recheck(plan, this.request.acceptance);
-    if (!backsUp) await safeguards.save({ ...accepted, ...managed });
-    this.ready = { run, accepted };
+    const id = early ?? (await safeguards.save({ ...accepted, ...managed }, undefined));
+    this.ready = { run, accepted, identity: { id, number: 1 } };
   }
 
   async apply(stop: AbortSignal): Promise<Outcome> {
     const { plan, safeguards, cluster, request } = this;
     const untouched = (): Result => resultOf(plan, cluster.inventory, { ending: 'verified' });
     if (!this.ready) return this.outcomeOf(untouched());
-    const { run, accepted } = this.ready;
+    const { run, accepted, identity } = this.ready;
+    await safeguards.begin(identity, plan);
     const unlisten = whenAborted(stop, () => cluster.client.abortPending());
     await safeguards.protect(accepted)?.finally(unlisten);
     unlisten();
@@ -180,12 +194,17 @@ class Teardown implements Change {
       ...planned,
       acceptance,
       options,
-      emit: (event) => (this.display ? this.display.emit(event) : this.backlog.push(event)),
+      emit: (event) => {
+        this.journal.note(event);
+        if (this.display) this.display.emit(event);
+        else this.backlog.push(event);
+      },
       ask: acceptance.yes
         ? undefined
         : async (question, signal) => (await this.display?.ask?.(question, signal)) ?? 'withdrawn',
       saveCopy: (object, body) => this.host.backups.saveStripped(client.cluster, object, body),
       protect: (latest) => safeguards.protect(latest),
+      saving: safeguards,
       lateHazards: (newcomers, latest) =>
         lateHazards(cluster, { request: planned.request, shown: this.plan }, newcomers, latest),
       diagnose: (waiting, latest) => diagnoser.diagnose(waiting, latest.plan, latest.blocks),
@@ -203,10 +222,11 @@ class Teardown implements Change {
 
   private async outcomeOf(unfinished: Result): Promise<Outcome> {
     const result = await this.safeguards.conclude(unfinished);
-    return {
-      report: resultReport(result, this.commands, (one) => this.display?.hasShown?.(one) === true),
-      exitCode: exitCodeOf(result.ending, isSuccess(result)),
-    };
+    const { ending } = result;
+    const exitCode = exitCodeOf(ending, isSuccess(result));
+    const record = await this.journal.end({ ending, exitCode, doneCount: this.journal.noteOutcomes(result) });
+    const hasShown = (one: Diagnosis): boolean => this.display?.hasShown?.(one) === true;
+    return { report: resultReport({ ...result, record }, this.commands, hasShown), exitCode };
   }
 }
 

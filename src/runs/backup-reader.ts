@@ -25,8 +25,15 @@ const manifestSchema = z.object({
   context: z.string(),
   server: text,
   clusterUid: text.optional(),
-  teardown: z.string().regex(TEARDOWN_ID).optional(),
   savedAt: z.iso.datetime({ offset: true }),
+  teardown: z.string().regex(TEARDOWN_ID).optional(),
+  run: z
+    .object({
+      number: z.int().min(1),
+      beganAt: z.iso.datetime(),
+      lease: z.object({ namespace: text, name: text }).optional(),
+    })
+    .optional(),
   title: z.string(),
   tag: z.string(),
   unfinished: z.boolean(),

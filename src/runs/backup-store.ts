@@ -1,8 +1,8 @@
 // Backups on disk. Copies are in the state directory, as copies/CLUSTER/TIME-TITLE.
 import { createHash } from 'node:crypto';
-import { constants, readFileSync } from 'node:fs';
+import { constants, existsSync, readFileSync } from 'node:fs';
 import { access, mkdir, readdir, rename, rm } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import {
   BACKUP_FILES,
   isExpired,
@@ -13,9 +13,8 @@ import {
   type OpenBackup,
 } from './manifest.js';
 import { messageOf } from '../model/error.js';
-import type { JsonObject } from '../model/object.js';
 import { removeExpiredStripCopies, saveCopy } from './strip-copy.js';
-import { writeBackup, writeManifest, writeOriginals } from './backup.js';
+import { BackupFiles, openBackup, writeManifest } from './backup.js';
 import {
   createUnique,
   makePrivateDirectory,
@@ -42,9 +41,17 @@ export const backupStore: BackupStore = {
       return messageOf(error);
     }
   },
-  write: (manifest, bodies, directory) =>
-    directory === undefined ? writeCopy(manifest, bodies) : writeBackup(directory, manifest, bodies),
+  open: (of, place) => (place ? openBackup(place) : openCopy(of)),
   read: async (directory) => (await reader()).readBackup(directory),
+  async locate(path) {
+    if (!existsSync(path)) return undefined;
+    if (basename(path) === BACKUP_FILES.manifest) return dirname(path);
+    // One that was cut short belongs to a run that deleted nothing.
+    const listed = await backupStore.list(path);
+    return (
+      listed.find(({ directory }) => existsSync(join(directory, BACKUP_FILES.readme)))?.directory ?? path
+    );
+  },
   async list(where) {
     if (typeof where === 'string')
       return (await reader()).listBackups(await (await reader()).backupsAround(where));
@@ -67,13 +74,17 @@ export const backupStore: BackupStore = {
           ? 'expired'
           : 'gone',
     ),
-  async markFinished(directory) {
+  async markFinished(directory, missing) {
     await writeManifest(directory, {
       ...(await (await reader()).readManifest(directory)),
       unfinished: false,
+      missing,
     });
   },
-  removeCopy: (directory) => rm(directory, { recursive: true, force: true }),
+  async removeCopy(directory) {
+    if (dirname(dirname(resolve(directory))) === copiesDirectory())
+      await rm(directory, { recursive: true, force: true });
+  },
   saveStripped: saveCopy,
   removeExpired: async () =>
     void (await Promise.allSettled([removeExpiredCopies(), removeExpiredStripCopies()])),
@@ -93,17 +104,25 @@ function clusterDirectory({ clusterUid, server }: ClusterIdentity): string {
   return join(copiesDirectory(), digest.digest('hex').slice(0, 8));
 }
 
-async function writeCopy(manifest: BackupManifest, bodies: readonly JsonObject[]): Promise<OpenBackup> {
-  const parent = clusterDirectory(manifest);
+async function openCopy(of: ClusterIdentity & { readonly title: string }): Promise<OpenBackup> {
+  const parent = clusterDirectory(of);
   await makePrivateDirectory(parent);
-  const stem = join(parent, `${timestamp()}-${safeName(manifest.title.toLowerCase()).slice(0, 40)}`);
-  const partial = await createUnique(stem, PARTIAL, (path) => mkdir(path, { mode: 0o700 }));
-  try {
-    const add = await writeOriginals(partial, manifest, bodies);
-    const directory = await createUnique(stem, '', (path) => rename(partial, path));
-    return { directory, add: (...more) => add(directory, ...more) };
-  } finally {
-    await rm(partial, { recursive: true, force: true });
+  const stem = join(parent, `${timestamp()}-${safeName(of.title.toLowerCase()).slice(0, 40)}`);
+  return new CopyFiles(await createUnique(stem, PARTIAL, (path) => mkdir(path, { mode: 0o700 })), stem);
+}
+
+class CopyFiles extends BackupFiles {
+  constructor(
+    partial: string,
+    private readonly stem: string,
+  ) {
+    super(partial);
+  }
+
+  override async commit(manifest: BackupManifest): Promise<void> {
+    await super.commit(manifest);
+    if (this.directory.endsWith(PARTIAL))
+      this.directory = await createUnique(this.stem, '', (path) => rename(this.directory, path));
   }
 }
 

@@ -44,7 +44,10 @@ const entrySchema: z.ZodType<Entry> = z.discriminatedUnion('type', [
 ]);
 
 const namesSchema: z.ZodType<NamesEntry> = z.union([
-  z.looseObject({ members: z.array(savedName.extend({ uid: text })) }),
+  z.looseObject({
+    members: z.array(savedName.extend({ uid: text, isLeftToCluster: z.boolean().optional() })),
+  }),
+  z.looseObject({ deleting: z.array(text) }),
   z.looseObject({ deleted: z.array(text) }),
 ]);
 

@@ -15,19 +15,19 @@ const inTurn = pLimit(1);
 
 export const journalStore: JournalStore = {
   newId: () => randomBytes(6).toString('hex'),
-  add: (id, entry) => inTurn(() => append(journalPath(id, 'entries'), entry)),
-  addNames: (id, entry) => inTurn(() => append(journalPath(id, 'names'), entry)),
+  add: (id, entry) => inTurn(() => append(journalPath(id, 'entries'), entry, true)),
+  addNames: (id, entry) => inTurn(() => append(journalPath(id, 'names'), entry, false)),
   read: async (id) => (await reader()).readJournal(id),
   readNames: async (id) => (await reader()).readNames(id),
   list: async () => (await reader()).listJournals(),
 };
 
-async function append(path: string, entry: object): Promise<void> {
+async function append(path: string, entry: object, syncs: boolean): Promise<void> {
   await makePrivateDirectory(dirname(path));
   const file = await open(path, 'a', 0o600);
   try {
     await file.appendFile(lineOf(entry));
-    await file.sync();
+    if (syncs) await file.sync();
   } finally {
     await file.close();
   }

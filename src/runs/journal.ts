@@ -56,11 +56,17 @@ export type Entry = Began | Stripped | Ended;
 
 export interface NamedObject extends SavedName {
   readonly uid: string;
+  /** It may go without a delete by this tool, and that is no sign of another run. */
+  readonly isLeftToCluster?: boolean;
 }
 
-/** These may be many, so they are kept apart from the entries. `deleted` has the UIDs that were seen to be marked, or gone. */
+/** These may be many, so they are kept apart from the entries. */
 export type NamesEntry =
-  { readonly members: readonly NamedObject[] } | { readonly deleted: readonly string[] };
+  | { readonly members: readonly NamedObject[] }
+  /** UIDs, noted before their deletes are sent, by a run that saves objects and has no Lease. */
+  | { readonly deleting: readonly string[] }
+  /** The UIDs that were marked, or gone, when a run ended. */
+  | { readonly deleted: readonly string[] };
 
 export interface Journal {
   readonly id: string;
@@ -74,6 +80,7 @@ export interface JournalStore {
   newId(): string;
   /** It is on disk when this returns. */
   add(id: string, entry: Entry): Promise<void>;
+  /** It survives a kill when this returns, though not a loss of power. */
   addNames(id: string, entry: NamesEntry): Promise<void>;
   read(id: string): Promise<Journal | undefined>;
   readNames(id: string): Promise<NamesEntry[]>;

@@ -1,5 +1,12 @@
-import { apiVersionOf, type JsonObject, type KubeObject, type OwnerReference } from '../model/object.js';
+import {
+  apiVersionOf,
+  type JsonObject,
+  type KubeObject,
+  type ObjectRef,
+  type OwnerReference,
+} from '../model/object.js';
 import type { ClusterInfo } from '../model/plan.js';
+import type { LeaseName } from '../model/run.js';
 import type { StoredObject } from './stored-object.js';
 
 export const COPY_DAYS = 7;
@@ -22,8 +29,12 @@ export interface DetachedObject extends SavedName {
   readonly ownerReferences: readonly OwnerReference[];
 }
 
-export function asDetached({ type, namespace, name, uid, owners }: KubeObject): DetachedObject {
-  return { apiVersion: apiVersionOf(type), kind: type.kind, namespace, name, uid, ownerReferences: owners };
+export function savedName({ type, namespace, name }: ObjectRef): SavedName {
+  return { apiVersion: apiVersionOf(type), kind: type.kind, namespace, name };
+}
+
+export function asDetached(object: KubeObject): DetachedObject {
+  return { ...savedName(object), uid: object.uid, ownerReferences: object.owners };
 }
 
 export interface ClusterIdentity extends Pick<ClusterInfo, 'context' | 'server'> {
@@ -33,9 +44,12 @@ export interface ClusterIdentity extends Pick<ClusterInfo, 'context' | 'server'>
 
 /** What a backup says besides its objects. */
 export interface BackupManifest extends ClusterIdentity {
-  /** Its ID. Backups by release 0.1.0 have none. */
-  readonly teardown?: string;
+  /** For a copy, the time of its oldest object, from which it expires. */
   readonly savedAt: string;
+  /** The ID. Release 0.1.0 wrote none. */
+  readonly teardown?: string;
+  /** The latest run that it has. */
+  readonly run?: { readonly number: number; readonly beganAt: string; readonly lease?: LeaseName };
   /** What was deleted, in a few words. */
   readonly title: string;
   /** The same for every run of one command. */
@@ -63,26 +77,41 @@ export interface Backup {
 export type ListedBackup = Pick<Backup, 'directory' | 'manifest'>;
 
 export interface OpenBackup {
+  /** A copy has this name only after its first commit. */
   readonly directory: string;
-  /** Both are on disk when this returns. */
-  add(manifest: BackupManifest, bodies: readonly JsonObject[]): Promise<void>;
+  /** Writes the object out at once, so that none waits in memory. */
+  add(body: JsonObject): void;
+  /** All that was added is on disk, and part of the backup, when this returns. One at a time. */
+  commit(manifest: BackupManifest): Promise<void>;
+  /** Removes what it has written. */
+  discard(): Promise<void>;
+}
+
+/** For `--backup DIR`. */
+export interface BackupPlace {
+  readonly directory: string;
+  /** By UID: a member's depth in the order of deletion. */
+  readonly waves: ReadonlyMap<string, number>;
 }
 
 /** Where backups are kept. A "copy" is the backup that a run saves by default, in the state directory. */
 export interface BackupStore {
   /** Why no copy can be written, if that is so. */
   whyNoCopy(): Promise<string | undefined>;
-  /** Without a directory, it writes a copy. */
-  write(manifest: BackupManifest, bodies: readonly JsonObject[], directory?: string): Promise<OpenBackup>;
+  /** Without a place, it starts a copy. */
+  open(of: ClusterIdentity & { readonly title: string }, place?: BackupPlace): Promise<OpenBackup>;
   read(directory: string): Promise<Backup>;
+  /** The backup that a path stands for: the newest whole one in a directory, or that of a manifest. Absent if nothing is there. */
+  locate(path: string): Promise<string | undefined>;
   /** The newest first: this cluster's copies, or the backups in and directly below a directory. */
   list(where: ClusterIdentity | string): Promise<ListedBackup[]>;
   /** The copies of every cluster, but for those in these directories. */
   listCopies(except: ReadonlySet<string>): Promise<ListedBackup[]>;
   /** Why a directory that was written holds no backup any more, if that is so. */
   whyAbsent(directory: string): Promise<'expired' | 'gone' | undefined>;
-  /** No later run is to build on this backup. */
-  markFinished(directory: string): Promise<void>;
+  /** Nothing more can happen to its teardown, so what it lacks is settled. */
+  markFinished(directory: string, missing: readonly string[]): Promise<void>;
+  /** It leaves a backup that the user asked for. */
   removeCopy(directory: string): Promise<void>;
   /** Saves an object before a finalizer is stripped from it, and gives the path. */
   saveStripped(cluster: ClusterInfo, object: KubeObject, body: JsonObject): Promise<string>;

@@ -1,104 +1,157 @@
 // The backup of one teardown: foreseen before the prompt, written before the first delete, and added to on the way.
+import { join } from 'node:path';
+import pLimit from 'p-limit';
 import { ApiError } from '../kube/api-error.js';
-import type { Backup, BackupManifest, BackupStore, ClusterIdentity, OpenBackup } from './manifest.js';
-import { backupTitle, isHelmRecord, objectsToSave } from '../helm/saving.js';
-import { hasOwnFinalizer, metadataText } from '../model/body.js';
-import { uniqueBy } from '../model/collections.js';
+import type { WholeObject } from '../kube/client.js';
+import {
+  BACKUP_FILES,
+  type Backup,
+  type BackupManifest,
+  type BackupStore,
+  type OpenBackup,
+} from './manifest.js';
+import { backupTitle, objectsToSave } from '../helm/saving.js';
+import { hasOwnFinalizer } from '../model/body.js';
+import { allOnceSettled, groupBy, uniqueBy } from '../model/collections.js';
 import { messageOf, SafeDeleteError } from '../model/error.js';
 import type { Result } from '../model/event.js';
 import { kubectl } from '../model/kubectl.js';
-import {
-  field,
-  isContainer,
-  isMarked,
-  objectName,
-  type JsonObject,
-  type KubeObject,
-} from '../model/object.js';
+import { isContainer, isMarked, nameKey, objectName, scopeKey, type KubeObject } from '../model/object.js';
 import type { CopyOutlook, Plan, ReviewedPlan } from '../model/plan.js';
 import { isUnread } from '../verdict/verdict.js';
 import { count, number, someOf } from '../model/words.js';
 import { placeText } from '../ui/words.js';
 import { identifyCluster } from '../cluster/identity.js';
+import { batched } from './batch.js';
+import { EditFollower } from './edit-follower.js';
+import { isWorthSaving } from './edits.js';
 import { keptAtRisk, withDetached } from './kept-objects.js';
 import { isMadeByFinalizer } from './made-by-finalizer.js';
-import { MemberBodies, type Unread } from './member-bodies.js';
-import { readBody } from './stored-object.js';
+import { readWhole, SavedObjects, type Unread } from './saved-objects.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Caller } from '../model/caller.js';
 
 /** A plan that is made during a run has no review, and so nothing of a release. */
 export type SavablePlan = Plan & Pick<ReviewedPlan, 'helm'>;
 
+interface Written {
+  readonly files: OpenBackup;
+  readonly saved: SavedObjects;
+  readonly edits: EditFollower;
+  manifest: BackupManifest;
+}
+
 export class RunBackup {
-  private readonly bodies: MemberBodies;
   /** The UIDs of what is saved, or known to be missing. */
   private readonly handled = new Set<string>();
+  /** The `nameKey`s of those. */
+  private readonly names = new Set<string>();
   /** The types that the prompt said would be missing. */
   private readonly announced = new Set<string>();
-  private written?: { readonly files: OpenBackup; manifest: BackupManifest };
+  /** What `foresee` has read, until there is a file for it. */
+  private readonly samples: WholeObject[] = [];
+  private readonly inTurn = pLimit(1);
+  private written?: Written;
 
-  /** Without a directory it is the default copy. */
+  private readonly saveAgain = batched<string, Unread[]>(this.inTurn, async (uids) => {
+    const { saved } = this.written!;
+    const unread = await saved.save(uids.flatMap((uid) => this.cluster.inventory.get(uid) ?? []));
+    if (saved.uncommitted.size > 0) await this.commit();
+    return unread;
+  });
+
+  /** Without a `place` it is the default copy. */
   constructor(
     private readonly cluster: Cluster,
     private readonly caller: Caller,
     private readonly backups: BackupStore,
     private readonly tag: string,
-    private readonly directory?: string,
-  ) {
-    this.bodies = new MemberBodies(cluster.client);
+    private readonly place?: string,
+  ) {}
+
+  get directory(): string | undefined {
+    return this.written?.files.directory;
   }
 
-  /** Reads every member into memory, which is the only way to know that it can be read. */
+  /** Reads one member of each type and namespace, which is the only way to know that they can be read. */
   async foresee(plan: SavablePlan): Promise<CopyOutlook> {
     const impossible = await this.backups.whyNoCopy();
     if (impossible !== undefined) return { impossible, hasSecrets: false, missing: [] };
     const objects = objectsOf(plan);
-    const unread = await this.bodies.update(objects);
-    for (const { objects: alike } of unread) this.announced.add(kindAndPlace(alike[0]!));
-    const hasSecrets =
-      objects.some((object) => isSecret(object) && this.bodies.get(object.uid)) ||
-      keptAtRisk(plan).some(isSecret);
+    const alike = groupBy(objects, scopeKey);
+    const failed = await readWhole(this.cluster, uniqueBy(objects, scopeKey), (whole) =>
+      this.samples.push(whole),
+    );
+    const unread = failed.map(({ objects: [one], error }) => ({
+      objects: alike.get(scopeKey(one!))!,
+      error,
+    }));
+    for (const {
+      objects: [one],
+    } of unread)
+      this.announced.add(kindAndPlace(one!));
+    const hasSecrets = [...this.samples.map(({ object }) => object), ...keptAtRisk(plan)].some(isSecret);
     return { hasSecrets, missing: [...unread.map(describe), ...unlisted(plan)] };
   }
 
-  async write(plan: SavablePlan): Promise<void> {
-    const { backups, caller } = this;
+  /** It has all that is in the `earlier` backup of the same teardown too. */
+  async write(plan: SavablePlan, id: string, earlier: Backup | undefined): Promise<void> {
+    const { backups, caller, cluster, place } = this;
     const [objects, kept] = [objectsOf(plan), keptAtRisk(plan)];
+    const before = earlier?.manifest;
+    let files: OpenBackup | undefined;
     try {
-      const [unread, cluster] = await Promise.all([
-        this.bodies.update(objects),
-        identifyCluster(this.cluster),
-        // This tool does not delete these, so one that cannot be read is no reason to stop.
-        this.bodies.update(kept),
-      ]);
-      const unexpected = this.unannounced(unread);
+      const of = { ...(await identifyCluster(cluster)), title: before?.title ?? titleOf(plan) };
+      const waves = new Map(plan.members.map(({ object, wave }) => [object.uid, wave]));
+      files = await backups.open(of, place === undefined ? undefined : { directory: place, waves });
+      const saved = new SavedObjects(cluster, files);
+      if (earlier) await carryOver(saved, earlier, plan);
+      const arrivals = earlier ? objects.filter(({ uid }) => !saved.outline(uid)) : [];
+      const uids = new Set(objects.map(({ uid }) => uid));
+      for (const whole of this.samples.splice(0)) if (uids.has(whole.object.uid)) saved.take(whole);
+      // This tool does not delete the kept, so one that cannot be read is no reason to stop.
+      const [unread] = await allOnceSettled([saved.save(objects), saved.save(kept)]);
+      const unexpected = this.unannounced(unread!);
       if (unexpected) throw new Error(describe(unexpected));
-      const earlier = await this.earlierBackup(plan, this.directory ?? cluster);
-      const before = earlier?.manifest;
-      const bodies = combined(earlier?.bodies ?? [], this.bodies.of([...objects, ...kept]), plan);
       const manifest: BackupManifest = {
-        ...cluster,
-        savedAt: new Date().toISOString(),
-        title: before?.title ?? titleOf(plan),
+        ...of,
+        savedAt: (place === undefined && before?.savedAt) || new Date().toISOString(),
+        teardown: id,
         tag: this.tag,
         unfinished: true,
-        missing: [...new Set([...(before?.missing ?? []), ...unread.map(describe), ...unlisted(plan)])],
+        missing: [...new Set([...(before?.missing ?? []), ...unread!.map(describe), ...unlisted(plan)])],
         detached: withDetached(before?.detached ?? [], plan),
         keptVolumes: before?.keptVolumes ?? [],
         madeByFinalizers: [
           ...(before?.madeByFinalizers ?? []),
-          ...(earlier ? await this.arrivalsSince(earlier, plan) : []),
+          ...(await this.madeByFinalizers(arrivals, saved)),
         ],
       };
-      this.written = { files: await backups.write(manifest, bodies, this.directory), manifest };
-      for (const { uid } of [...objects, ...kept]) this.handled.add(uid);
-      if (this.directory === undefined) return earlier && (await backups.removeCopy(earlier.directory));
-      caller.note(`Backed up ${count(bodies.length, 'object')} to ${this.written.files.directory}.`);
+      const edits = new EditFollower(cluster.clock, saved, async (uid) => void (await this.saveAgain(uid)));
+      this.written = { files, saved, edits, manifest };
+      await this.commit();
+      this.noteHandled([...objects, ...kept]);
+      this.follow([...objects, ...kept]);
+      if (place === undefined) return;
+      caller.note(`Backed up ${count(saved.size, 'object')} to ${files.directory}.`);
       caller.note('The data in volumes, and cloud resources, are not in the backup.');
     } catch (error) {
+      this.written = undefined;
+      await files?.discard().catch(() => {});
       throw this.failure(error);
     }
+  }
+
+  /** For a run that does not begin after all. A backup that the user asked for stays. */
+  async withdraw(): Promise<void> {
+    await this.stopFollowing();
+    if (this.place === undefined) await this.written?.files.discard().catch(() => {});
+    this.written = undefined;
+  }
+
+  /** `missing` is what earlier runs deleted and did not save here. */
+  begin(run: BackupManifest['run'], missing: readonly string[]): Promise<void> {
+    return this.inTurn(() => this.commit((before) => ({ run, missing: [...before.missing, ...missing] })));
   }
 
   /** Whether a later plan deletes or detaches an object that is not in the backup. */
@@ -111,79 +164,124 @@ export class RunBackup {
 
   async add(plan: SavablePlan, keptVolumes: readonly string[]): Promise<void> {
     if (!this.written) return;
-    const { files, manifest: before } = this.written;
-    const late = objectsOf(plan).filter(({ uid }) => !this.handled.has(uid));
-    const kept = keptAtRisk(plan).filter(({ uid }) => !this.handled.has(uid));
-    try {
-      const [unread, madeByFinalizers] = await Promise.all([
-        this.bodies.update(late),
-        this.madeByFinalizers([...late, ...kept], (uid) => this.bodies.get(uid)),
-        this.bodies.update(kept),
-      ]);
-      const unexpected = this.unannounced(unread);
-      if (unexpected)
-        throw new ApiError(describe(unexpected), (unexpected.error as Partial<ApiError>).status ?? 0);
-      const manifest = {
-        ...before,
-        missing: [...before.missing, ...unread.map(describe)],
-        detached: withDetached(before.detached, plan),
-        keptVolumes: [...new Set([...before.keptVolumes, ...keptVolumes])],
-        madeByFinalizers: [...before.madeByFinalizers, ...madeByFinalizers],
-      };
-      await files.add(manifest, this.bodies.of([...late, ...kept]));
-      this.written.manifest = manifest;
-    } catch (error) {
-      const message = `What is new since the backup could not be added to it: ${messageOf(error)}`;
-      throw new ApiError(message, error instanceof ApiError ? error.status : 400);
-    }
-    for (const { uid } of [...late, ...kept]) this.handled.add(uid);
+    await this.inTurn(() => this.addLate(plan, keptVolumes)).catch((error: unknown) => {
+      throw notAdded('What is new', error);
+    });
+  }
+
+  /** Gives a promise until the backup has the object as it is about to be deleted. */
+  saveLatest(object: KubeObject): Promise<void> | undefined {
+    const { saved } = this.written ?? {};
+    const { uid } = object;
+    if (!saved?.outline(uid) || isMarked(object)) return undefined;
+    if (saved.hasContentOf(object) && !saved.uncommitted.has(uid)) return undefined;
+    return this.saveAgain(uid)
+      .then((unread) => {
+        const failure = unread.find(({ objects }) => objects.some((one) => one.uid === uid));
+        if (failure) throw failure.error;
+      })
+      .catch((error: unknown) => Promise.reject(notAdded('Its latest version', error)));
+  }
+
+  /** Gives a function for the answer to a patch, which spares a read of the version that the patch makes. */
+  afterPatch(object: KubeObject): ((whole: WholeObject) => void) | undefined {
+    const { saved } = this.written ?? {};
+    if (!saved?.outline(object.uid) || isMarked(object)) return undefined;
+    return (whole) => {
+      try {
+        saved.take(whole);
+      } catch {
+        // The patch has worked all the same. The delete finds the version missing, and reports why.
+      }
+      if (saved.uncommitted.has(object.uid)) this.saveAgain(object.uid).catch(() => {});
+    };
   }
 
   async close({ ending, plan }: Result): Promise<Result['backup']> {
     if (!this.written) return undefined;
-    const { files, manifest } = this.written;
-    // The backup is whole without this, which only keeps a later run from building on it.
-    await files.add({ ...manifest, unfinished: ending !== 'verified' }, []).catch(() => {});
-    const flag = this.directory === undefined ? '--undo' : `--restore=${files.directory}`;
-    return { directory: files.directory, command: kubectl(plan.cluster, undefined, 'safe-delete', flag) };
+    await this.stopFollowing();
+    await this.commit(() => ({ unfinished: ending !== 'verified' })).catch((error: unknown) =>
+      this.caller.warn(`Warning: the end of the run could not be added to the backup: ${messageOf(error)}`),
+    );
+    const { directory } = this.written.files;
+    // The directory itself stands for the newest backup in it, which may be another one by then.
+    const path = directory === this.place ? join(directory, BACKUP_FILES.manifest) : directory;
+    const flag = this.place === undefined ? '--undo' : `--restore=${path}`;
+    return { directory, command: kubectl(plan.cluster, undefined, 'safe-delete', flag) };
+  }
+
+  private async addLate(plan: SavablePlan, keptVolumes: readonly string[]): Promise<void> {
+    const { saved } = this.written!;
+    const late = objectsOf(plan).filter(({ uid }) => !this.handled.has(uid));
+    const kept = keptAtRisk(plan).filter(({ uid }) => !this.handled.has(uid));
+    const [unread] = await allOnceSettled([saved.save(late), saved.save(kept)]);
+    const unexpected = this.unannounced(unread!);
+    if (unexpected)
+      throw new ApiError(describe(unexpected), (unexpected.error as Partial<ApiError>).status ?? 0);
+    const made = await this.madeByFinalizers([...late, ...kept], saved);
+    const excused = new Set([...made, ...unread!.flatMap(({ objects }) => objects.map(({ uid }) => uid))]);
+    const tooLate = late.filter(
+      (one) =>
+        !saved.outline(one.uid) &&
+        !excused.has(one.uid) &&
+        !this.names.has(nameKey(one)) &&
+        isWorthSaving(one),
+    );
+    await this.commit((before) => ({
+      missing: [...before.missing, ...unread!.map(describe), ...tooLate.map(describeTooLate)],
+      detached: withDetached(before.detached, plan),
+      keptVolumes: [...new Set([...before.keptVolumes, ...keptVolumes])],
+      madeByFinalizers: [...before.madeByFinalizers, ...made],
+    }));
+    this.noteHandled([...late, ...kept]);
+    this.follow([...late, ...kept]);
+  }
+
+  private async commit(change?: (before: BackupManifest) => Partial<BackupManifest>): Promise<void> {
+    const written = this.written!;
+    const { files, saved, edits } = written;
+    const manifest = { ...written.manifest, ...change?.(written.manifest) };
+    const outdated = edits.outdated().map(describeOutdated);
+    await saved.committing(
+      files.commit({ ...manifest, missing: [...new Set([...manifest.missing, ...outdated])] }),
+    );
+    written.manifest = manifest;
+  }
+
+  /** These may have changed while they were being saved. */
+  private follow(objects: readonly KubeObject[]): void {
+    const { inventory } = this.cluster;
+    const { edits } = this.written!;
+    inventory.listeners.add(edits);
+    for (const object of objects) {
+      const current = inventory.get(object.uid);
+      if (current && current !== object) edits.changed(current, object);
+    }
+  }
+
+  private async stopFollowing(): Promise<void> {
+    if (!this.written) return;
+    this.cluster.inventory.listeners.delete(this.written.edits);
+    this.written.edits.stop();
+    await this.inTurn(() => {});
+  }
+
+  private noteHandled(objects: readonly KubeObject[]): void {
+    for (const object of objects) {
+      this.handled.add(object.uid);
+      this.names.add(nameKey(object));
+    }
   }
 
   private unannounced(unread: readonly Unread[]): Unread | undefined {
     return unread.find(({ objects }) => !this.announced.has(kindAndPlace(objects[0]!)));
   }
 
-  /** A run that carries on has only the members that are left, and an undo has to bring back all of them. */
-  private async earlierBackup(
-    { roots }: SavablePlan,
-    where: ClusterIdentity | string,
-  ): Promise<(Backup & { bodies: JsonObject[] }) | undefined> {
-    const { backups } = this;
-    const last = (await backups.list(where)).find(({ manifest }) => manifest?.tag === this.tag);
-    const earlier = last?.manifest?.unfinished
-      ? await backups.read(last.directory).catch(() => undefined)
-      : undefined;
-    const uids = new Set(earlier?.objects.map(({ uid }) => uid));
-    const areNew = roots.length > 0 && roots.every(({ gone, uid }) => !gone && !uids.has(uid));
-    if (areNew || !earlier) return undefined;
-    const bodies = [];
-    for (const object of earlier.objects) bodies.push(await readBody(object));
-    return { ...earlier, bodies };
-  }
-
-  private arrivalsSince(earlier: Backup, { members }: SavablePlan): Promise<string[]> {
-    const saved = new Map(earlier.objects.map(({ uid, outline }) => [uid, outline]));
-    const arrivals = members.map(({ object }) => object).filter(({ uid }) => !saved.has(uid));
-    return this.madeByFinalizers(arrivals, (uid) => saved.get(uid));
-  }
-
   /** Gives the UIDs of those that an owner's finalizer made. */
-  private async madeByFinalizers(
-    arrivals: readonly KubeObject[],
-    savedBody: (uid: string) => JsonObject | undefined,
-  ): Promise<string[]> {
+  private async madeByFinalizers(arrivals: readonly KubeObject[], objects: SavedObjects): Promise<string[]> {
     const { client, inventory } = this.cluster;
     const isAfterMark = async (object: KubeObject, uid: string): Promise<boolean> => {
-      const saved = savedBody(uid);
+      const saved = objects.outline(uid);
       if (!hasOwnFinalizer(saved)) return false;
       const known = inventory.get(uid);
       // The news of an arrival can overtake the news of its owner's mark.
@@ -197,7 +295,7 @@ export class RunBackup {
   }
 
   private failure(error: unknown): SafeDeleteError {
-    return this.directory === undefined
+    return this.place === undefined
       ? new SafeDeleteError(
           `No copy could be saved: ${messageOf(error)}`,
           [
@@ -207,7 +305,7 @@ export class RunBackup {
           'backup-failed',
         )
       : new SafeDeleteError(
-          `The backup to ${this.directory} failed: ${messageOf(error)}`,
+          `The backup to ${this.place} failed: ${messageOf(error)}`,
           [
             'Nothing was deleted. --backup needs a directory that you can write to, and the right to get every member.',
           ],
@@ -216,39 +314,43 @@ export class RunBackup {
   }
 }
 
-/** In the order of deletion. */
 function objectsOf({ members, helm }: SavablePlan): KubeObject[] {
-  const inOrder = members.toSorted((a, b) => a.wave - b.wave).map(({ object }) => object);
-  return uniqueBy([...inOrder, ...(helm ? objectsToSave(helm) : [])], ({ uid }) => uid);
+  return uniqueBy(
+    [...members.map(({ object }) => object), ...(helm ? objectsToSave(helm) : [])],
+    ({ uid }) => uid,
+  );
 }
 
 /**
- * What the earlier run has begun to delete, or has marked as uninstalling, is taken as that run found it. Of two objects
- * with one name a restore takes the first, so a root that is new goes before its namesake: the user has named it.
+ * Of two objects with one name a restore takes the first. So a root that is new goes before its namesake, since the user
+ * has named it, and so does whatever a restore has brought back since.
  */
-function combined(
-  earlier: readonly JsonObject[],
-  present: readonly JsonObject[],
-  { roots }: SavablePlan,
-): JsonObject[] {
-  const byUid = new Map(earlier.map((body, index) => [metadataText(body, 'uid') || index, body]));
-  const rootUids = new Set(earlier.length > 0 ? roots.map(({ uid }) => uid) : []);
-  const newRoots: JsonObject[] = [];
-  const others: JsonObject[] = [];
-  for (const body of present) {
-    const uid = metadataText(body, 'uid');
-    const saved = byUid.get(uid);
-    if (!saved || saved.kind !== body.kind) (rootUids.has(uid) ? newRoots : others).push(body);
-    else if (!field(body, 'metadata', 'deletionTimestamp') && !isHelmRecord(body)) byUid.set(uid, body);
-  }
-  return [...newRoots, ...byUid.values(), ...others];
+async function carryOver(saved: SavedObjects, earlier: Backup, { members }: SavablePlan): Promise<void> {
+  const known = new Set(earlier.objects.map(({ uid }) => uid));
+  const wasRestored = earlier.manifest?.unfinished === false;
+  const fresh = members.filter(({ root, object }) => (root || wasRestored) && !known.has(object.uid));
+  await saved.save(fresh.map(({ object }) => object));
+  for (const stored of earlier.objects) await saved.carry(stored);
+}
+
+function notAdded(what: string, error: unknown): ApiError {
+  const message = `${what} could not be added to the backup: ${messageOf(error)}`;
+  return new ApiError(message, error instanceof ApiError ? error.status : 400);
+}
+
+function describeTooLate(object: KubeObject): string {
+  return `${objectName(object)}${placeText(object, undefined)}, which came late and went before it could be read`;
+}
+
+function describeOutdated(object: KubeObject): string {
+  return `the last edit of ${objectName(object)}${placeText(object, undefined)}, which went before it could be read again`;
 }
 
 function isSecret({ type }: KubeObject): boolean {
   return type.kind === 'Secret';
 }
 
-function titleOf({ helm, roots, members }: SavablePlan): string {
+export function titleOf({ helm, roots, members }: SavablePlan): string {
   if (helm) return backupTitle(helm);
   const [first, ...rest] = roots.length > 0 ? roots : members.map(({ object }) => object);
   return first

@@ -1,14 +1,22 @@
-// What makes a teardown reversible: the backup, and the volumes that `--keep-data` spares.
+// What makes a teardown reversible: the journal, the backup, and the volumes that `--keep-data` spares.
+import { resolve } from 'node:path';
+import type { PatchOptions } from '../kube/client.js';
+import type { KubeObject } from '../model/object.js';
+import type { RunIdentity } from '../model/run.js';
+import { findEarlierBackup } from './earlier-backup.js';
+import type { JournalStore } from './journal.js';
+import type { RunJournal } from './run-journal.js';
+import { unsavedBefore, unsavedSince } from './unsaved.js';
 import type { Result } from '../model/event.js';
 import type { KeptVolume } from '../volumes/model.js';
-import type { CopyOutlook } from '../model/plan.js';
+import type { CopyOutlook, ReviewedPlan } from '../model/plan.js';
 import type { PlanRequest } from '../plan/request.js';
 import { retain, sparedVolumes, volumesToRetain } from '../volumes/keep-data.js';
 import { keptMark, type KeptMark } from '../volumes/kept-mark.js';
-import { RunBackup, type SavablePlan } from './run-backup.js';
+import { RunBackup, titleOf, type SavablePlan } from './run-backup.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Caller } from '../model/caller.js';
-import type { BackupStore } from './manifest.js';
+import type { Backup, BackupStore } from './manifest.js';
 import { commandTag } from './tags.js';
 
 export interface BackupOptions {
@@ -21,35 +29,101 @@ export class Safeguards {
   private readonly tag: string;
   private mark?: KeptMark;
   private backup?: RunBackup;
+  private options: BackupOptions = {};
+  private earlier?: Backup;
+  private identity?: RunIdentity;
+  /** The UIDs whose deletes are in the journal. */
+  private readonly noted = new Set<string>();
   /** By the volume's UID. */
   private readonly retained = new Map<string, KeptVolume>();
   private latest?: { readonly plan: SavablePlan; work?: Promise<void> };
 
   constructor(
     private readonly cluster: Cluster,
-    private readonly caller: Caller,
-    private readonly backups: BackupStore,
+    private readonly host: Caller & { readonly backups: BackupStore; readonly journals: JournalStore },
+    private readonly journal: RunJournal,
     private readonly request: PlanRequest,
   ) {
     this.tag = commandTag(request);
   }
 
-  /** Settles which backup there will be. A run that is confirmed at a terminal saves a copy, and its plan says so. */
+  /** Settles which backup there will be. A run at a terminal saves a copy, and its plan says so. */
   async foresee(
     plan: SavablePlan,
-    { directory, none }: BackupOptions,
-    isAsked: boolean,
+    options: BackupOptions,
+    isAtTerminal: boolean,
   ): Promise<CopyOutlook | undefined> {
-    if (directory === undefined && (none || !isAsked)) return undefined;
-    this.backup = new RunBackup(this.cluster, this.caller, this.backups, this.tag, directory);
+    const { directory, none } = (this.options = options);
+    if (directory === undefined && (none || !isAtTerminal)) return undefined;
+    this.backup = new RunBackup(this.cluster, this.host, this.host.backups, this.tag, directory);
     if (directory !== undefined) return undefined;
     const copy = await this.backup.foresee(plan);
     if (copy.impossible !== undefined) this.backup = undefined;
     return copy;
   }
 
-  async save(plan: SavablePlan): Promise<void> {
-    await this.backup?.write(plan);
+  /**
+   * Writes the backup, if there is to be one, and gives the teardown's ID. `found` is the ID that the cluster has.
+   * Without one, it is that of the stopped run whose backup this one builds on, or else a new one.
+   */
+  async save(plan: SavablePlan, found: string | undefined): Promise<string> {
+    const { cluster, host, tag, backup } = this;
+    const query = { plan, id: found, tag, directory: this.options.directory };
+    this.earlier = backup && (await findEarlierBackup(cluster, host, query));
+    const id = found ?? this.earlier?.manifest?.teardown ?? host.journals.newId();
+    await backup?.write(plan, id, this.earlier);
+    return id;
+  }
+
+  /** For a run that has saved, and then does not begin. */
+  async withdraw(): Promise<void> {
+    await this.backup?.withdraw();
+  }
+
+  /** Comes before the first write to a member. */
+  async begin(identity: RunIdentity, plan: ReviewedPlan): Promise<void> {
+    const { cluster, host, journal, backup, earlier } = this;
+    const { id, number, lease } = (this.identity = identity);
+    const isCopy = backup !== undefined && this.options.directory === undefined;
+    const missing = !backup
+      ? []
+      : earlier?.manifest
+        ? await unsavedSince(cluster, host.journals, earlier.manifest, lease && number - 1)
+        : await unsavedBefore(host.journals, id, number);
+    const roots =
+      plan.roots.length > 0
+        ? plan.roots
+        : plan.members.filter(({ root }) => root).map(({ object }) => object);
+    const beganAt = await journal.begin(
+      {
+        ...identity,
+        operation: 'teardown',
+        title: titleOf(plan),
+        roots,
+        objectCount: plan.members.length,
+        hazards: plan.hazards,
+        backup: backup?.directory && resolve(backup.directory),
+      },
+      isCopy,
+    );
+    journal.name(plan.members);
+    await backup?.begin({ number, beganAt, lease }, missing);
+    if (isCopy && earlier) await host.backups.removeCopy(earlier.directory).catch(() => {});
+  }
+
+  saveLatest(object: KubeObject): Promise<void> | undefined {
+    return this.backup?.saveLatest(object);
+  }
+
+  /** Without a Lease, only the journal can later tell this run's deletes from those of another machine. */
+  noteDelete({ uid }: KubeObject): Promise<void> | undefined {
+    if (!this.backup || this.identity?.lease || this.noted.has(uid)) return undefined;
+    this.noted.add(uid);
+    return this.journal.noteDelete(uid);
+  }
+
+  afterPatch(object: KubeObject): PatchOptions['whole'] {
+    return this.backup?.afterPatch(object);
   }
 
   /** Gives a promise until all that the plan deletes is saved, and its volumes are retained. A failure is tried again. */

@@ -25,14 +25,13 @@ export async function readBody({ line }: StoredObject): Promise<JsonObject> {
   return parseExact(await line()) as JsonObject;
 }
 
+/** The same for every version of one object. A UID alone is not, since a part of an object has that one's. */
+export function keyOf(body: JsonObject): string {
+  const names = (['namespace', 'name', 'uid'] as const).map((key) => metadataText(body, key));
+  return JSON.stringify([groupKindOf(body), ...names]);
+}
+
 /** Of the lines of one object the last counts, in the place of the first. Without a UID, no two are known to be one. */
 export function latestOfEach(lines: readonly StoredObject[]): StoredObject[] {
-  const keyOf = ({ outline, uid }: StoredObject): string =>
-    JSON.stringify([
-      groupKindOf(outline),
-      metadataText(outline, 'namespace'),
-      metadataText(outline, 'name'),
-      uid,
-    ]);
-  return [...new Map(lines.map((one, index) => [one.uid ? keyOf(one) : index, one])).values()];
+  return [...new Map(lines.map((one, index) => [one.uid ? keyOf(one.outline) : index, one])).values()];
 }

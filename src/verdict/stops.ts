@@ -64,6 +64,11 @@ export function refuseOtherCluster(
   throw new SafeDeleteError(`${what} another cluster. Nothing was changed.`, lines, 'other-cluster');
 }
 
+/** For a teardown that left nothing to restore it from. */
+export function refuseUndo(why: string, advice: readonly string[]): never {
+  throw refused('refused', why, ...advice);
+}
+
 export type Consent = 'yes' | 'no' | 'interrupted';
 
 export function checkConsent(answer: Consent): void {

@@ -155,9 +155,11 @@ function uiOf(program, { scenario: { user }, faults }, run) {
           warnings: value.plan.warnings,
           result: value,
         });
-      run.problems = value.entries.flatMap(({ object, problem }) =>
-        problem ? `${object.name}: ${problem}` : [],
-      );
+      run.restored = value;
+      run.problems = [
+        ...value.entries.flatMap(({ object, problem }) => (problem ? `${object.name}: ${problem}` : [])),
+        ...value.missing,
+      ];
     },
   };
 }

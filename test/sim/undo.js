@@ -62,7 +62,7 @@ export async function runUndoScenario(program, scenario) {
     // A request of a killed run may still be under way.
     await clock.pass(Math.max(undo.afterMs, 2 * scenario.timing.latencyMs));
     const command = { words: [], flags: { undo: true, timeout: '120s', 'stall-after': '5s' } };
-    while (copies.length > 0 && undos.at(-1)?.ended.code !== 0 && undos.length < MOST_RUNS) {
+    while (copies.length > 0 && undos.at(-1)?.restored?.ending !== 'verified' && undos.length < MOST_RUNS) {
       undos.push(await run({ command, stop: undo.stops[undos.length] }));
       await clock.pass(undos.at(-1).signalled ? 500 : 5000);
     }

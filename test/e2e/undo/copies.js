@@ -42,16 +42,16 @@ export function tests(cluster) {
     await expectOwners(secret, root);
   });
 
-  it('is not saved with --yes or --no-backup, or when the answer is no', async () => {
+  it('is not saved with --no-backup, or when the answer is no', async () => {
     const home = scratchDirectory('home');
     const [first, second] = [await tree(), await tree()];
     expect((await (await confirm(first.args, { home }, 'n')).done).code).to.equal(3);
-    expect((await cluster.terminal(`${first.args} --yes`, { home }).done).output)
+    expect((await cluster.terminal(`${first.args} --yes --no-backup`, { home }).done).output)
       .to.include('verified')
       .and.not.match(/undo/);
     expect((await confirmed(`${second.args} --no-backup`, { home })).output).not.to.match(/undo/);
     expect(copiesIn(home)).to.deep.equal([]);
-    expect((await cluster.run('--undo --yes', { home, exit: 1 })).stderr).to.include('There is no copy');
+    expect((await cluster.run('--undo --yes', { home, exit: 3 })).stderr).to.include('saved nothing');
   });
 
   it('is removed after 7 days by a later run, and a --backup never is', async () => {
@@ -62,7 +62,7 @@ export function tests(cluster) {
     for (const { args } of trees.slice(1, 3)) await confirmed(args, { home });
     const [old, recent] = copiesIn(home).filter((copy) => copy !== own);
     age(own, 400);
-    age(old, 7.1);
+    age(old, 6.9);
     age(recent, 6.9);
 
     const plan = expectValid(
@@ -77,6 +77,7 @@ export function tests(cluster) {
     );
     expect(await api.get(trees[2].root)).to.equal(undefined);
 
+    age(old, 7.1);
     await cluster.run(`${trees[3].args} --yes`, { home, exit: 0 });
     expect([own, old, recent].map(existsSync)).to.deep.equal([true, false, true]);
   });

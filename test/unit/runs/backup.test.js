@@ -28,8 +28,14 @@ const manifestOf = (fields) => ({
   madeByFinalizers: [],
   ...fields,
 });
+async function write(manifest, bodies, directory) {
+  const files = await backupStore.open(manifest, directory && { directory, waves: new Map() });
+  for (const body of bodies) files.add(body);
+  await files.commit(manifest);
+  return files;
+}
 const backUp = (bodies = BODIES, directory = scratchDirectory('backup')) =>
-  backupStore.write(manifestOf(), bodies, directory);
+  write(manifestOf(), bodies, directory);
 const bodiesIn = async (directory) => Promise.all((await backupStore.read(directory)).objects.map(readBody));
 const errorOf = (directory) =>
   backupStore.read(directory).then(
@@ -68,13 +74,42 @@ describe('a backup', () => {
     expect(await bodiesIn(parent)).to.deep.equal(BODIES);
   });
 
-  it('opens with its additions, and without one that a kill cut short', async () => {
-    const { directory, add } = await backUp();
-    await add(manifestOf(), [bodyOf('late')]);
-    await appendFile(join(directory, 'originals.jsonl'), '{"apiVersion":"v');
-    expect(await bodiesIn(directory)).to.deep.equal([...BODIES, bodyOf('late')]);
-    await add(manifestOf(), [bodyOf('later')]);
-    expect((await bodiesIn(directory)).slice(-2)).to.deep.equal(['late', 'later'].map(bodyOf));
+  it('opens with its additions, and without those that a kill cut short', async () => {
+    const files = await backUp();
+    files.add(bodyOf('late'));
+    await files.commit(manifestOf());
+    files.add(bodyOf('uncommitted'));
+    await appendFile(join(files.directory, 'originals.jsonl'), '{"apiVersion":"v');
+    expect(await bodiesIn(files.directory)).to.deep.equal([...BODIES, bodyOf('late')]);
+  });
+
+  it("has an object's last version, in its YAML file too", async () => {
+    const version = (rules) => ({ ...bodyOf('edited'), metadata: { name: 'edited', uid: 'u' }, rules });
+    const files = await backUp([version(['old'])]);
+    files.add(version(['new']));
+    await files.commit(manifestOf());
+    expect(await bodiesIn(files.directory)).to.deep.equal([version(['new'])]);
+    const text = await readFile(join(files.directory, '001-role-edited.yaml'), 'utf8');
+    expect(parse(text).rules).to.deep.equal(['new']);
+  });
+
+  it('gives two commands that start at once a directory each', async () => {
+    const parent = scratchDirectory('backup');
+    const sets = [BODIES, BODIES.slice(0, 2)];
+    const written = await Promise.all(sets.map((bodies) => backUp(bodies, parent)));
+    expect(await Promise.all(written.map(({ directory }) => bodiesIn(directory)))).to.deep.equal(sets);
+  });
+
+  it('leaves nothing of its own when it is discarded, and all of the others', async () => {
+    const parent = scratchDirectory('backup');
+    const [first, second, third] = [
+      await backUp(BODIES, parent),
+      await backUp([], parent),
+      await backUp([], parent),
+    ];
+    await first.discard();
+    await third.discard();
+    expect((await readdir(parent)).map((name) => join(parent, name))).to.deep.equal([second.directory]);
   });
 
   it('reads the same after Windows or an editor has saved it again', async () => {
@@ -149,7 +184,7 @@ describe('the default copies', () => {
     const at = (ms) => new Date(Date.now() + ms).toISOString();
     const written = [];
     for (const fields of [{ savedAt: at(1) }, { savedAt: at(2) }, { clusterUid: 'another' }])
-      written.push((await backupStore.write(manifestOf(fields), BODIES)).directory);
+      written.push((await write(manifestOf(fields), BODIES)).directory);
     for (const directory of written)
       expect(join(directory, '../../..')).to.equal(join(process.env.XDG_STATE_HOME, 'kubectl-safe-delete'));
     expect(await listed({ ...CLUSTER, server: 'https://another.invalid' })).to.deep.equal([
@@ -160,7 +195,7 @@ describe('the default copies', () => {
   });
 
   it('do not count one that a kill cut short, and that is removed in its time', async () => {
-    const { directory } = await backupStore.write(manifestOf(), BODIES);
+    const { directory } = await write(manifestOf(), BODIES);
     await mkdir(join(dirname(directory), '20200101T000000Z-role.partial'));
     expect(await listed(CLUSTER)).to.deep.equal([directory]);
     await backupStore.removeExpired();

@@ -1,0 +1,117 @@
+// What one command writes to a journal.
+import pLimit from 'p-limit';
+import type { Cluster } from '../cluster/cluster.js';
+import { identifyCluster } from '../cluster/identity.js';
+import type { Caller } from '../model/caller.js';
+import { messageOf } from '../model/error.js';
+import type { Result, RunEvent } from '../model/event.js';
+import { isMarked, type ObjectRef } from '../model/object.js';
+import type { Acceptance, Hazard, Member } from '../model/plan.js';
+import type { RunRecord } from '../model/run.js';
+import { batched } from './batch.js';
+import { isWorthSaving } from './edits.js';
+import { MOST_NAMED, type Began, type Ended, type JournalStore } from './journal.js';
+import { savedName } from './manifest.js';
+
+/** What the user agreed to. */
+export interface Undertaking extends Pick<
+  Began,
+  'operation' | 'title' | 'objectCount' | 'number' | 'lease' | 'backup'
+> {
+  readonly id: string;
+  readonly roots: readonly ObjectRef[];
+  readonly hazards: readonly Hazard[];
+}
+
+export class RunJournal {
+  /** The ID and the entry, once it has begun. */
+  private begun?: { readonly id: string; readonly entry: Began };
+  private hasFailed = false;
+  private writing: Promise<unknown> = Promise.resolve();
+
+  /** Notes a delete before it is sent. */
+  readonly noteDelete = batched<string, void>(pLimit(1), (deleting) =>
+    this.write((id) => this.host.journals.addNames(id, { deleting })),
+  );
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly host: Caller & { readonly journals: JournalStore },
+    private readonly request: { readonly acceptance: Acceptance; readonly reason?: string },
+  ) {}
+
+  /** Gives when it began. A journal that cannot be written stops no run, unless it `isNeeded` to find a copy. */
+  async begin({ id, roots, hazards, ...rest }: Undertaking, isNeeded = false): Promise<string> {
+    const { client } = this.cluster;
+    const { context, server } = client.cluster;
+    const identifying = identifyCluster(this.cluster).catch(() => ({ context, server }));
+    const [user, cluster] = await Promise.all([client.whoAmI(), identifying]);
+    const entry: Began = {
+      type: 'began',
+      at: new Date().toISOString(),
+      user: user?.name,
+      cluster,
+      reason: this.request.reason,
+      consent: this.request.acceptance.yes ? 'yes' : 'prompt',
+      ...rest,
+      roots: roots.slice(0, MOST_NAMED).map(savedName),
+      rootCount: roots.length,
+      hazards: hazards.slice(0, MOST_NAMED).map(({ type, message }) => ({ type, message })),
+      hazardCount: hazards.length,
+    };
+    this.begun = { id, entry };
+    const add = (): Promise<void> => this.host.journals.add(id, entry);
+    await (isNeeded ? add() : this.write(add));
+    return entry.at;
+  }
+
+  name(members: readonly Member[]): void {
+    const named = members.map(({ object, deletedBy }) => ({
+      ...savedName(object),
+      uid: object.uid,
+      isLeftToCluster: deletedBy === 'cluster' || isMarked(object) || !isWorthSaving(object) || undefined,
+    }));
+    void this.write((id) => this.host.journals.addNames(id, { members: named }));
+  }
+
+  note(event: RunEvent): void {
+    if (event.type === 'joined') this.name([event.member]);
+    if (event.type !== 'stripped') return;
+    const { object, finalizer } = event.strip;
+    const entry = {
+      type: 'stripped',
+      at: new Date().toISOString(),
+      object: savedName(object),
+      finalizer,
+    } as const;
+    void this.write((id) => this.host.journals.add(id, entry));
+  }
+
+  /** Notes which members have gone or are going, and gives how many have gone. */
+  noteOutcomes({ plan, outcomes }: Result): number {
+    const objects = plan.members.map(({ object }) => object);
+    const gone = objects.filter(({ uid }) => outcomes.get(uid) === 'gone');
+    const deleted = [...new Set([...gone, ...objects.filter(isMarked)])].map(({ uid }) => uid);
+    void this.write((id) => this.host.journals.addNames(id, { deleted }));
+    return gone.length;
+  }
+
+  /** Gives nothing for a command that never began. */
+  async end(ending: Omit<Ended, 'type' | 'at'>): Promise<RunRecord | undefined> {
+    if (!this.begun) return undefined;
+    const { id, entry } = this.begun;
+    const at = new Date().toISOString();
+    await this.write(() => this.host.journals.add(id, { type: 'ended', at, ...ending }));
+    return { id, user: entry.user, startedAt: entry.at, endedAt: at };
+  }
+
+  /** Settles once this and every earlier addition has. */
+  private async write(add: (id: string) => Promise<void>): Promise<void> {
+    if (!this.begun || this.hasFailed) return;
+    const adding = add(this.begun.id).catch((error: unknown) => {
+      if (!this.hasFailed) this.host.warn(`Warning: this run is not in the history: ${messageOf(error)}`);
+      this.hasFailed = true;
+    });
+    await (this.writing = Promise.all([this.writing, adding]).then(() => {}));
+  }
+}

@@ -1,0 +1,97 @@
+// The parts of a teardown that happened after its backup was last written: in a later run here, or on another machine.
+import type { Cluster } from '../cluster/cluster.js';
+import { createLookup } from '../cluster/lookup.js';
+import { groupOf, isMarked, objectName, typeByKind } from '../model/object.js';
+import { someOf } from '../model/words.js';
+import type { Began, JournalStore, NamedObject, NamesEntry } from './journal.js';
+import type { BackupManifest } from './manifest.js';
+
+/** How many runs a teardown has had, by its Lease. It has `ended` if that has gone. Without a Lease nobody knows. */
+export type RunCount = number | 'ended' | undefined;
+
+const LOST = 'What it deleted may be missing here, or older than it was then';
+
+/** A sentence for each part. */
+export async function unsavedSince(
+  cluster: Cluster,
+  journals: JournalStore,
+  { teardown, run, savedAt, unfinished, madeByFinalizers }: BackupManifest,
+  runCount: RunCount,
+): Promise<string[]> {
+  const entries = (teardown && (await journals.read(teardown))?.entries) || [];
+  const later = entries.filter(
+    (entry) => entry.type === 'began' && entry.at > (run?.beganAt ?? savedAt),
+  ) as Began[];
+  const [next] = later.filter(({ operation }) => operation === 'teardown');
+  if (next) {
+    const where = next.backup === undefined ? 'saved only names' : `is in ${next.backup}`;
+    return [`the run by ${next.user ?? 'an unknown user'} at ${timeText(next.at)}, which ${where}. ${LOST}`];
+  }
+  if (!unfinished || !teardown || !run) return [];
+
+  const isEndedHere = later.length > 0;
+  const isCounted = run.lease && runCount !== undefined && !(runCount === 'ended' && isEndedHere);
+  if (isCounted && runCount !== 'ended' && runCount <= run.number) return [];
+  const open = unaccountedFor(await journals.readNames(teardown));
+  const names = await goneOf(
+    cluster,
+    open.filter(({ uid }) => !madeByFinalizers.includes(uid)),
+  );
+  const which = names.length > 0 ? `: ${someOf(names, 60)}` : '';
+  const since = `after the run of ${timeText(run.beganAt)} stopped`;
+  if (isCounted) return [`the part that was carried on elsewhere ${since}${which}. ${LOST}`];
+  return names.length > 0 ? [`the last state of what something else deleted ${since}${which}`] : [];
+}
+
+/** For a run that carries on, and has no backup to build on. */
+export async function unsavedBefore(journals: JournalStore, id: string, number: number): Promise<string[]> {
+  const entries = (await journals.read(id))?.entries ?? [];
+  const earlier = entries.findLast((entry) => entry.type === 'began' && entry.operation === 'teardown') as
+    Began | undefined;
+  if (!earlier) return number > 1 ? ['whatever was deleted before this machine carried the teardown on'] : [];
+  const why = earlier.backup === undefined ? 'it saved only names' : `${earlier.backup} cannot be read`;
+  return [
+    `whatever the run by ${earlier.user ?? 'an unknown user'} at ${timeText(earlier.at)} deleted: ${why}`,
+  ];
+}
+
+/** The members that no run here has deleted or seen go. A killed run may have sent each delete that it had noted. */
+export function unaccountedFor(names: readonly NamesEntry[]): NamedObject[] {
+  const open = new Map<string, NamedObject>();
+  let deleting = new Set<string>();
+  for (const entry of names) {
+    if ('deleting' in entry) for (const uid of entry.deleting) deleting.add(uid);
+    else if ('members' in entry) {
+      for (const member of entry.members) {
+        deleting.delete(member.uid);
+        if (member.isLeftToCluster) open.delete(member.uid);
+        else open.set(member.uid, member);
+      }
+    } else {
+      for (const uid of entry.deleted) open.delete(uid);
+      deleting = new Set();
+    }
+  }
+  return [...open.values()].filter(({ uid }) => !deleting.has(uid));
+}
+
+async function goneOf({ client, discovery }: Cluster, named: readonly NamedObject[]): Promise<string[]> {
+  const members = named.map((member) => {
+    const type = typeByKind(discovery.types, { group: groupOf(member.apiVersion), kind: member.kind });
+    return { member, ref: type && { type, namespace: member.namespace, name: member.name } };
+  });
+  const lookUp = createLookup(
+    members.flatMap(({ ref }) => ref ?? []),
+    client,
+  );
+  const gone = members.map(async ({ member, ref }) => {
+    const object = ref && (await lookUp(ref));
+    if (object?.uid === member.uid && !isMarked(object)) return [];
+    return [ref ? objectName(ref) : `${member.kind}/${member.name}`];
+  });
+  return (await Promise.all(gone)).flat();
+}
+
+function timeText(time: string): string {
+  return time.replace(/\.\d+/, '');
+}
