@@ -16,7 +16,6 @@ import type {
   PatchOptions,
   Scope,
   WholeObject,
-  WriteOptions,
 } from './client.js';
 import { isDenial, statusIn } from './failure.js';
 import { ACCEPT_METADATA, toObject, toWhole } from './metadata.js';

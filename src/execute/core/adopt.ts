@@ -1,7 +1,7 @@
 // Takes in a new plan, within the consent that the run has.
 import { append, reachable } from '../../model/collections.js';
 import { isContainer, isHeld, isMarked, nameKey, objectName } from '../../model/object.js';
-import { detachedOwners, type Kept, type Plan, type Reason } from '../../model/plan.js';
+import type { Kept, Plan, Reason } from '../../model/plan.js';
 import { UNPLANNED } from '../../plan/keep-decider.js';
 import { beyondConsent, describeHazard } from '../../verdict/consent.js';
 import { keptByOwner } from '../kept.js';

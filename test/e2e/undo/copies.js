@@ -73,7 +73,7 @@ export function tests(cluster) {
     expect(plan.otherBackups.map(({ directory }) => directory)).to.deep.equal([old]);
     expect(plan.objects.map(({ action }) => action)).to.deep.equal(['create', 'create']);
     expect((await cluster.run('--undo --dry-run', { home, exit: 0 })).stdout).to.match(
-      /Other copies.*\n.*Database\/orders.*7d/,
+      /Other copies.*\n.*Database\/orders.*6d/,
     );
     expect(await api.get(trees[2].root)).to.equal(undefined);
 

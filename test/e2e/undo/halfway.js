@@ -121,10 +121,10 @@ export function tests(cluster) {
       directory,
       await waitFor(() => readdirSync(directory).find((name) => /^\d{8}T/.test(name))),
     );
-    expect((await restore(directory, '--dry-run')).warnings.join())
+    expect((await restore(join(directory, 'backup.info'), '--dry-run')).warnings.join())
       .to.include('newer backup')
       .and.include(latest);
-    expect((await restore(latest)).warnings.join()).to.include('several versions of Secret/login');
+    expect((await restore(directory)).warnings.join()).to.include('several versions of Secret/login');
     expect((await api.get(newer)).data).to.deep.equal(newer.data);
   });
 }

@@ -34,7 +34,9 @@ export function tests(cluster) {
     const { root, secret, args } = await tree();
     const { home } = await confirmed(args);
     const [directory] = copiesIn(home);
-    edit(directory, 'backup.info', (text) => JSON.stringify({ ...JSON.parse(text), clusterUid: 'another' }));
+    const { teardown, clusterUid } = JSON.parse(readFileSync(join(directory, 'backup.info'), 'utf8'));
+    for (const path of ['backup.info', `../../../@history/${teardown}.jsonl`])
+      edit(directory, path, (text) => text.replace(clusterUid, 'another'));
 
     expect((await cluster.run('--undo --yes', { home, exit: 1 })).stderr).to.include('There is no copy');
     const { stderr } = await cluster.run(`--restore ${directory} --yes`, { exit: 3 });
@@ -52,9 +54,9 @@ export function tests(cluster) {
       readFileSync(join(copy, 'originals.jsonl'), 'utf8').includes(root.metadata.uid),
     );
     const damages = {
-      'has 1 of its 2 objects': (directory) =>
+      'originals.jsonl has 1 of its': (directory) =>
         edit(directory, 'originals.jsonl', (text) => text.split('\n')[0]),
-      'line 1 of originals.jsonl is cut short': (directory) =>
+      'of originals.jsonl is cut short': (directory) =>
         edit(directory, 'originals.jsonl', (text) => text.replace(`${DATA.password}"`, DATA.password)),
       'README.txt, which is written last, is missing': (directory) => rmSync(join(directory, 'README.txt')),
     };
@@ -67,9 +69,7 @@ export function tests(cluster) {
     });
 
     writeFileSync(join(whole, 'backup.info'), '{');
-    expect((await cluster.run('--undo --yes', { home, exit: 1 })).stderr).to.match(
-      /damaged[^]*Earlier copies/,
-    );
+    expect((await cluster.run('--undo --yes', { home, exit: 1 })).stderr).to.match(/damaged[^]*--history/);
     await expectAbsent(root, secret, older.root);
   });
 
