@@ -2,9 +2,10 @@
 import { uniqueBy } from '../model/collections.js';
 import type { HistoryMember } from '../model/documents.js';
 import { EXIT } from '../model/error.js';
-import { findSummary, listSummaries } from '../runs/history.js';
+import { findSummary, listSummaries, type Summary } from '../runs/history.js';
 import type { NamesEntry } from '../runs/journal.js';
 import { historyReport, teardownReport } from '../ui/history-reports.js';
+import type { Report } from '../ui/report.js';
 import type { Host, Inspection } from './operation.js';
 
 export interface HistoryRequest {
@@ -17,11 +18,13 @@ export interface HistoryRequest {
 
 export async function prepareHistory({ id, context }: HistoryRequest, host: Host): Promise<Inspection> {
   const all = await listSummaries(host);
-  const chosen = id === undefined ? undefined : findSummary(all, id);
-  const report = chosen
-    ? teardownReport(chosen, membersOf(await host.journals.readNames(chosen.id)))
-    : historyReport(all, context);
+  const report = id === undefined ? historyReport(all, context) : await inFull(findSummary(all, id), host);
   return { report, finish: () => EXIT.ok };
+}
+
+async function inFull(summary: Summary, { journals }: Host): Promise<Report> {
+  const { entries, isDamaged = false } = await journals.readNames(summary.id);
+  return teardownReport(summary, membersOf(entries), isDamaged);
 }
 
 function membersOf(entries: readonly NamesEntry[]): HistoryMember[] {
@@ -29,6 +32,13 @@ function membersOf(entries: readonly NamesEntry[]): HistoryMember[] {
   const members = entries.flatMap((entry) => ('members' in entry ? entry.members : []));
   // An aggregated API may give its objects no UID, or one that another has.
   return uniqueBy(members, ({ kind, namespace, name, uid }) => `${kind} ${namespace} ${name} ${uid}`).map(
-    (member) => ({ ...member, deleted: deleted.has(member.uid) }),
+    ({ apiVersion, kind, namespace, name, uid }) => ({
+      apiVersion,
+      kind,
+      namespace,
+      name,
+      uid,
+      deleted: deleted.has(uid),
+    }),
   );
 }

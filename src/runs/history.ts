@@ -147,7 +147,7 @@ function isTeardown({ began }: RecordedRun): boolean {
 function runsOf({ entries }: Journal): RecordedRun[] {
   const runs: { began: Began; strips: Stripped[]; ended?: Ended }[] = [];
   for (const entry of entries) {
-    const last = runs.at(-1);
+    const last = runs.findLast(({ ended }) => !ended);
     if (entry.type === 'began') runs.push({ began: entry, strips: [] });
     else if (entry.type === 'stripped') last?.strips.push(entry);
     else if (last) last.ended = entry;

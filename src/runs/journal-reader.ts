@@ -6,7 +6,12 @@ import { STOP_SIGNALS } from '../model/event.js';
 import { HAZARD_TYPES } from '../model/plan.js';
 import { TEARDOWN_ID } from '../model/run.js';
 import { historyDirectory, JOURNAL_FORMAT, journalPath, LINE_START, SUFFIXES } from './journal-file.js';
-import type { Entry, Journal, NamesEntry } from './journal.js';
+import type { Entry, Journal, Names, NamesEntry } from './journal.js';
+
+interface Lines<T> {
+  readonly entries: T[];
+  readonly isDamaged?: true;
+}
 
 const text = z.string();
 const count = z.int().min(0);
@@ -52,30 +57,33 @@ const namesSchema: z.ZodType<NamesEntry> = z.union([
 ]);
 
 export function readJournal(id: string): Journal | undefined {
-  try {
-    return { id, ...readEntries(journalPath(id, 'entries'), entrySchema) };
-  } catch (error) {
-    return isAbsent(error) ? undefined : { id, entries: [], isDamaged: true };
-  }
+  const found = readEntries(journalPath(id, 'entries'), entrySchema);
+  return found && { id, ...found };
 }
 
-export function readNames(id: string): NamesEntry[] {
-  const path = journalPath(id, 'names');
-  return noneIfAbsent(path, () => readEntries(path, namesSchema).entries);
+export function readNames(id: string): Names {
+  return readEntries(journalPath(id, 'names'), namesSchema) ?? { entries: [] };
 }
 
 export function listJournals(): Journal[] {
-  const directory = historyDirectory();
-  return noneIfAbsent(directory, () => readdirSync(directory)).flatMap((name) => {
+  return namesIn(historyDirectory()).flatMap((name) => {
     const id = name.slice(0, -SUFFIXES.entries.length);
     return (name.endsWith(SUFFIXES.entries) && TEARDOWN_ID.test(id) && readJournal(id)) || [];
   });
 }
 
-function readEntries<T>(path: string, schema: z.ZodType<T>): { entries: T[]; isDamaged?: true } {
+function readEntries<T>(path: string, schema: z.ZodType<T>): Lines<T> | undefined {
+  try {
+    return parseEntries(toSource(readFileSync(path), path).text, schema);
+  } catch (error) {
+    return isAbsent(error) ? undefined : { entries: [], isDamaged: true };
+  }
+}
+
+function parseEntries<T>(content: string, schema: z.ZodType<T>): Lines<T> {
   const entries: T[] = [];
   let isDamaged = false;
-  for (const line of linesOf(toSource(readFileSync(path), path).text)) {
+  for (const line of linesOf(content)) {
     try {
       const { journal, ...entry } = JSON.parse(line) as { journal?: unknown };
       if (journal === JOURNAL_FORMAT) entries.push(schema.parse(entry));
@@ -96,12 +104,12 @@ function linesOf(content: string): string[] {
     .filter((line) => line.trim() !== '');
 }
 
-function noneIfAbsent<T>(path: string, read: () => T[]): T[] {
+function namesIn(directory: string): string[] {
   try {
-    return read();
+    return readdirSync(directory);
   } catch (error) {
     if (isAbsent(error)) return [];
-    throw unreadable(path, error);
+    throw unreadable(directory, error);
   }
 }
 

@@ -68,9 +68,15 @@ export type NamesEntry =
   /** The UIDs that were marked, or gone, when a run ended. */
   | { readonly deleted: readonly string[] };
 
+export interface Names {
+  readonly entries: readonly NamesEntry[];
+  /** A line could not be read, and is left out. */
+  readonly isDamaged?: boolean;
+}
+
 export interface Journal {
   readonly id: string;
-  /** The oldest first. A `Stripped` or an `Ended` belongs to the `Began` before it. */
+  /** The oldest first. A `Stripped` or an `Ended` belongs to the latest `Began` that has not ended. */
   readonly entries: readonly Entry[];
   /** A line could not be read, and is left out. */
   readonly isDamaged?: boolean;
@@ -83,7 +89,7 @@ export interface JournalStore {
   /** It survives a kill when this returns, though not a loss of power. */
   addNames(id: string, entry: NamesEntry): Promise<void>;
   read(id: string): Promise<Journal | undefined>;
-  readNames(id: string): Promise<NamesEntry[]>;
+  readNames(id: string): Promise<Names>;
   /** Of every cluster, in no order. */
   list(): Promise<Journal[]>;
 }

@@ -32,7 +32,8 @@ export async function unsavedSince(
   const isEndedHere = later.length > 0;
   const isCounted = run.lease && runCount !== undefined && !(runCount === 'ended' && isEndedHere);
   if (isCounted && runCount !== 'ended' && runCount <= run.number) return [];
-  const open = unaccountedFor(await journals.readNames(teardown));
+  const noted = await journals.readNames(teardown);
+  const open = unaccountedFor(noted.entries);
   const names = await goneOf(
     cluster,
     open.filter(({ uid }) => !madeByFinalizers.includes(uid)),
@@ -40,6 +41,7 @@ export async function unsavedSince(
   const which = names.length > 0 ? `: ${someOf(names, 60)}` : '';
   const since = `after the run of ${timeText(run.beganAt)} stopped`;
   if (isCounted) return [`the part that was carried on elsewhere ${since}${which}. ${LOST}`];
+  if (noted.isDamaged) return [`whatever was deleted ${since}: its list of members is damaged`];
   return names.length > 0 ? [`the last state of what something else deleted ${since}${which}`] : [];
 }
 

@@ -25,15 +25,35 @@ export function historyReport(all: readonly Summary[], context: string | undefin
   );
 }
 
-export function teardownReport(summary: Summary, members: readonly HistoryMember[]): Report {
+export function teardownReport(
+  summary: Summary,
+  members: readonly HistoryMember[],
+  areDamaged: boolean,
+): Report {
   const entry = { ...entryFields(summary), members };
-  return reportOf([entry], (style) => fullLines(entry, style));
+  const isUnended = summary.runs.some(
+    ({ began, ended, isFromCopy }) => began.operation === 'teardown' && !ended && !isFromCopy,
+  );
+  const warnings = [
+    ...(areDamaged ? ['The list of members is damaged. What could not be read is left out'] : []),
+    ...(isUnended
+      ? [
+          'A run notes what it deleted when it ends, and one has not. More may have been deleted than is shown',
+        ]
+      : []),
+  ];
+  return reportOf([entry], (style) => fullLines(entry, warnings, style), warnings);
 }
 
-function reportOf(teardowns: readonly HistoryEntry[], lines: Report['lines']): Report {
+function reportOf(
+  teardowns: readonly HistoryEntry[],
+  lines: Report['lines'],
+  more: readonly string[] = [],
+): Report {
   const warnings = teardowns
     .filter(({ whyNoUndo }) => whyNoUndo === 'damaged')
-    .map(({ id }) => `The record of ${id} is damaged. What could not be read is left out`);
+    .map(({ id }) => `The record of ${id} is damaged. What could not be read is left out`)
+    .concat(more);
   const document: HistoryDocument = { apiVersion: API_VERSION, kind: 'History', teardowns, warnings };
   return { type: 'history', value: document, lines, document: () => document };
 }

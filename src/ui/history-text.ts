@@ -10,6 +10,7 @@ import type {
 import { kubectl } from '../model/kubectl.js';
 import { count, number, some, someOf } from '../model/words.js';
 import { COPY_DAYS } from '../runs/manifest.js';
+import { warningLines } from './cautions.js';
 import { lineWidth, paint, paragraph, sections, type Style, type Tone } from './style.js';
 import { elapsedText, STOPS } from './summary.js';
 import { capped, clusterText, LIST_LIMIT } from './words.js';
@@ -76,7 +77,7 @@ function remarksOn({ reason, hazards = [], hazardCount = 0, strips = [] }: Histo
   ].flatMap((text) => text || []);
 }
 
-export function fullLines(entry: HistoryEntry, style: Style): string[] {
+export function fullLines(entry: HistoryEntry, warnings: readonly string[], style: Style): string[] {
   const { id, context = '', server = '', canUndo, members = [] } = entry;
   const restore = kubectl({ context, server, namespace: '' }, undefined, 'safe-delete', '--restore', id);
   return sections(
@@ -95,6 +96,7 @@ export function fullLines(entry: HistoryEntry, style: Style): string[] {
       members.filter(({ deleted }) => !deleted),
       style,
     ),
+    warningLines(warnings, style),
     canUndo ? paragraph(style, '', `To undo: ${restore}`) : undoLines(entry, '', style),
   );
 }

@@ -100,6 +100,16 @@ Times are UTC. To see one in full: kubectl safe-delete --history ID
     expect((await run('--history')).stdout).to.match(/by bob.*\n {2}Cannot be undone: its record is damaged/);
   });
 
+  it('warns that the members may not be all, if their list is damaged or a run was killed', async () => {
+    record();
+    expect((await run(`--history ${FIRST} -o json`)).json.warnings).to.deep.equal([]);
+    appendFileSync(join(home, `.local/state/kubectl-safe-delete/@history/${FIRST}.names.jsonl`), 'oops\n');
+    expect((await run(`--history ${FIRST}`)).stdout).to.include('The list of members is damaged');
+    expect((await run(`--history ${SECOND} -o json`)).json.warnings.join()).to.include(
+      'More may have been deleted',
+    );
+  });
+
   it('shows the ten latest at a terminal, within its width', async () => {
     const reason = 'the payments team has moved to the new cluster '.repeat(3);
     for (let index = 10; index < 35; index++)

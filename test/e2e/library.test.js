@@ -62,6 +62,27 @@ describe('the library', () => {
     return { namespace, parent, child, roots: [{ type: 'configmap', name: 'parent', namespace }] };
   }
 
+  it('records a teardown with its reason, lists it, and restores it by its ID', async () => {
+    const { roots, child } = await tree();
+    const { record, restored, one, none, unknown, tooLong } = await call(
+      async ({ plan, teardown, restore, history, failure }, { roots }) => {
+        const planned = await plan({ roots });
+        const tooLong = await failure(teardown(planned, { reason: 'x'.repeat(501) }));
+        const { record } = await teardown(planned, { backup: 'saved', reason: 'OPS-7' });
+        const restored = await restore({ backup: record.id, reason: 'a mistake' });
+        const [one, none] = [await history({ id: record.id }), await history({ context: 'another' })];
+        return { record, restored, one, none, tooLong, unknown: await failure(history({ id: 'x' })) };
+      },
+      { roots },
+    );
+    expect(restored.record).to.include({ id: record.id, user: 'admin' });
+    expect(await api.get(child)).not.to.equal(undefined);
+    const [{ runs, members, whyNoUndo }] = expectValid('history', one).teardowns;
+    expect(runs.map(({ reason }) => reason)).to.deep.equal(['OPS-7', 'a mistake']);
+    expect([members.length, whyNoUndo, none.teardowns]).to.deep.equal([2, 'undone', []]);
+    expect([unknown.code, tooLong.code]).to.deep.equal(['not-found', 'usage']);
+  });
+
   it('plans, tears down and restores roots in two namespaces, with the documents that the command prints', async () => {
     const [first, second] = [await tree(), await tree()];
     const printed = (await cluster.run(`cm parent -n ${first.namespace} --dry-run -o json`, { exit: 0 }))

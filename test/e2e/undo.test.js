@@ -3,6 +3,7 @@ import { useCluster } from '../support/index.js';
 import * as copies from './undo/copies.js';
 import * as halfway from './undo/halfway.js';
 import * as helm from './undo/helm.js';
+import * as history from './undo/history.js';
 import * as record from './undo/record.js';
 import * as refusing from './undo/refusing.js';
 import * as released from './undo/released.js';
@@ -13,6 +14,17 @@ import * as volumes from './undo/volumes.js';
 
 describe('undoing', () => {
   const cluster = useCluster({ crds: [Database] });
-  for (const part of [copies, record, restoring, stopping, halfway, refusing, volumes, released, helm])
+  for (const part of [
+    copies,
+    record,
+    history,
+    restoring,
+    stopping,
+    halfway,
+    refusing,
+    volumes,
+    released,
+    helm,
+  ])
     describe(part.title, () => part.tests(cluster));
 });

@@ -22,7 +22,7 @@ export function journalsOf({ journals }, run) {
     add: adding('entries'),
     addNames: adding('names'),
     read: async (id) => read(id),
-    readNames: async (id) => [...(journals.byId.get(id)?.names ?? [])],
+    readNames: async (id) => ({ entries: [...(journals.byId.get(id)?.names ?? [])] }),
     list: async () => [...journals.byId.keys()].flatMap((id) => read(id) ?? []),
   };
 }

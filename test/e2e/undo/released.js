@@ -1,4 +1,5 @@
 // What the released commits left on disk and in a cluster. The fixtures name their namespaces, so these tests share them.
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import {
@@ -17,7 +18,7 @@ const HELD = { stopped: '0.1.0-0ac1060/held.json', held: '0.1.0/held.json' };
 
 export function tests(cluster) {
   const { api } = cluster;
-  const { restore, expectOwners } = sceneOf(cluster);
+  const { restore, confirmed, expectOwners } = sceneOf(cluster);
   const TYPES = [Database, Secret, ConfigMap];
 
   const contentsOf = async (namespace) =>
@@ -96,6 +97,30 @@ export function tests(cluster) {
     const { metadata, spec } = await api.get(volume);
     expect(spec.persistentVolumeReclaimPolicy).to.equal('Delete');
     expect(Object.keys({ ...metadata.labels, ...metadata.annotations }).join()).not.to.include('safe-delete');
+  });
+
+  it('finishes a stopped teardown, and then undoes all of it, the part that the release deleted too', async () => {
+    const { home, stopped } = await homeWithCopies();
+    const uids = await replay(readFixture(HELD.stopped));
+    // The copy has to be of the very objects that are in the cluster.
+    for (const path of ['backup.info', 'originals.jsonl'].map((name) => join(stopped, name))) {
+      const text = readFileSync(path, 'utf8').replace(/,"checksum":\{.*?\}/, '');
+      writeFileSync(
+        path,
+        text.replace(/[\da-f-]{36}/g, (uid) => uids.get(uid) ?? uid),
+      );
+    }
+    const operator = await cluster.finalizer(Database, SNAPSHOT);
+    await confirmed('database orders billing -n stopped --keep configmap/settings', { home });
+    await operator.stop();
+    const { teardowns } = (await cluster.run('--history -o json', { home, exit: 0 })).json;
+    expect(teardowns.map(({ whyNoUndo }) => whyNoUndo)).to.deep.equal([undefined, undefined]);
+
+    await cluster.run('--undo --yes', { home, exit: 0 });
+    await expectTree('stopped');
+    expect(await namesIn('stopped'))
+      .to.have.length(6)
+      .and.include('billing');
   });
 
   for (const [namespace, fixture] of Object.entries(HELD)) {

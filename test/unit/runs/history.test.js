@@ -7,7 +7,7 @@ import { findSummary, idOfBackup, listSummaries } from '../../../src/runs/histor
 import { journalPath } from '../../../src/runs/journal-file.ts';
 import { journalStore as journals } from '../../../src/runs/journal-store.ts';
 import { FIXTURES, installCopies } from '../../support/released.js';
-import { began, ended, PROD, useStateDirectory } from '../../support/state.js';
+import { began, ended, ORDERS, PROD, useStateDirectory } from '../../support/state.js';
 
 const ID = '0123456789ab';
 const backup = join(FIXTURES, '0.1.0-0ac1060/backup');
@@ -75,6 +75,14 @@ describe('the history', () => {
     expect(() => findSummary(all, '2'))
       .to.throw('no teardown with the ID "2"')
       .with.property('code', 'not-found');
+  });
+
+  it('never gives a run the ending or the strips of a later one whose first line is lost', async () => {
+    const strip = { type: 'stripped', at: ended().at, object: ORDERS, finalizer: 'x' };
+    await add(ID, began(), ended({ ending: 'timeout' }), strip, ended());
+    expect((await list())[0].runs.map((run) => [run.ended.ending, run.strips])).to.deep.equal([
+      ['timeout', []],
+    ]);
   });
 
   it('keeps a journal that cannot be read in sight', async () => {

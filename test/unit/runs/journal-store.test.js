@@ -21,7 +21,7 @@ describe('a journal on disk', () => {
       ...names.map((one) => store.addNames(ID, one)),
     ]);
     expect(await store.list()).to.deep.equal([{ id: ID, entries }]);
-    expect(await store.readNames(ID)).to.deep.equal(names);
+    expect(await store.readNames(ID)).to.deep.equal({ entries: names });
     const modes = [dirname(path()), path(), journalPath(ID, 'names')].map(
       async (one) => (await stat(one)).mode & 0o777,
     );
@@ -33,7 +33,7 @@ describe('a journal on disk', () => {
     expect(id).to.match(TEARDOWN_ID);
     expect([await store.read(id), await store.readNames(id), await store.list()]).to.deep.equal([
       undefined,
-      [],
+      { entries: [] },
       [],
     ]);
   });
