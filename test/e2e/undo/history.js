@@ -9,7 +9,6 @@ import { DATA, sceneOf, SNAPSHOT } from './scene.js';
 export const title = 'the history';
 
 export function tests(cluster) {
-  const { api } = cluster;
   const { tree, confirmed } = sceneOf(cluster);
   const history = async (home, id = '') =>
     expectValid('history', (await cluster.run(`--history ${id} -o json`, { home, exit: 0 })).json).teardowns;
