@@ -19,18 +19,19 @@ const {
   program: given,
   store,
 } = parseOrExit(
-  'npm run simulate -- [SEED|FIRST-LAST]... [--jobs N] [--verbose] [--undo | --release] [--program FILE] [--store FILE]',
+  'npm run simulate -- [SEED|FIRST-LAST]... [--jobs N] [--verbose] [--undo | --record | --release] [--program FILE] [--store FILE]',
   {
     jobs: { type: 'string' },
     verbose: { type: 'boolean' },
     undo: { type: 'boolean' },
+    record: { type: 'boolean' },
     release: { type: 'boolean' },
     program: { type: 'string' },
     store: { type: 'string' },
   },
   (values, words) => ({
     ...values,
-    property: ['undo', 'release'].find((name) => values[name]),
+    property: ['undo', 'record', 'release'].find((name) => values[name]),
     jobs: countOf(values.jobs ?? availableParallelism(), 'number of jobs'),
     seeds: (words.length > 0 ? words : ['1-100000']).flatMap(seedsOf),
   }),

@@ -2,8 +2,9 @@
 import type { Cluster } from '../cluster/cluster.js';
 import { identifyCluster } from '../cluster/identity.js';
 import type { Plan } from '../model/plan.js';
-import type { Began, JournalStore } from './journal.js';
-import { isSameCluster, type Backup, type BackupStore } from './manifest.js';
+import type { Stores } from './history.js';
+import type { Began } from './journal.js';
+import { isSameCluster, type Backup } from './manifest.js';
 
 export interface EarlierQuery {
   readonly plan: Plan;
@@ -20,7 +21,7 @@ export interface EarlierQuery {
  */
 export async function findEarlierBackup(
   cluster: Cluster,
-  { backups, journals }: { readonly backups: BackupStore; readonly journals: JournalStore },
+  { backups, journals }: Stores,
   { plan, id, tag, directory }: EarlierQuery,
 ): Promise<Backup | undefined> {
   const read = (path: string): Promise<Backup | undefined> => backups.read(path).catch(() => undefined);

@@ -15,6 +15,7 @@ const inTurn = pLimit(1);
 
 export const journalStore: JournalStore = {
   newId: () => randomBytes(6).toString('hex'),
+  now: () => new Date().toISOString(),
   add: (id, entry) => inTurn(() => append(journalPath(id, 'entries'), entry, true)),
   addNames: (id, entry) => inTurn(() => append(journalPath(id, 'names'), entry, false)),
   read: async (id) => (await reader()).readJournal(id),

@@ -84,6 +84,8 @@ export interface Journal {
 
 export interface JournalStore {
   newId(): string;
+  /** The time on this machine, which orders its entries, as `toISOString` writes it. */
+  now(): string;
   /** It is on disk when this returns. */
   add(id: string, entry: Entry): Promise<void>;
   /** It survives a kill when this returns, though not a loss of power. */

@@ -3,13 +3,7 @@ import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { ApiError } from '../kube/api-error.js';
 import type { WholeObject } from '../kube/client.js';
-import {
-  BACKUP_FILES,
-  type Backup,
-  type BackupManifest,
-  type BackupStore,
-  type OpenBackup,
-} from './manifest.js';
+import { BACKUP_FILES, type Backup, type BackupManifest, type OpenBackup } from './manifest.js';
 import { backupTitle, objectsToSave } from '../helm/saving.js';
 import { hasOwnFinalizer } from '../model/body.js';
 import { allOnceSettled, groupBy, uniqueBy } from '../model/collections.js';
@@ -25,6 +19,7 @@ import { identifyCluster } from '../cluster/identity.js';
 import { batched } from './batch.js';
 import { EditFollower } from './edit-follower.js';
 import { isWorthSaving } from './edits.js';
+import type { Stores } from './history.js';
 import { keptAtRisk, withDetached } from './kept-objects.js';
 import { isMadeByFinalizer } from './made-by-finalizer.js';
 import { readWhole, SavedObjects, type Unread } from './saved-objects.js';
@@ -63,8 +58,7 @@ export class RunBackup {
   /** Without a `place` it is the default copy. */
   constructor(
     private readonly cluster: Cluster,
-    private readonly caller: Caller,
-    private readonly backups: BackupStore,
+    private readonly host: Caller & Stores,
     private readonly tag: string,
     private readonly place?: string,
   ) {}
@@ -75,7 +69,7 @@ export class RunBackup {
 
   /** Reads one member of each type and namespace, which is the only way to know that they can be read. */
   async foresee(plan: SavablePlan): Promise<CopyOutlook> {
-    const impossible = await this.backups.whyNoCopy();
+    const impossible = await this.host.backups.whyNoCopy();
     if (impossible !== undefined) return { impossible, hasSecrets: false, missing: [] };
     const objects = objectsOf(plan);
     const alike = groupBy(objects, scopeKey);
@@ -96,14 +90,14 @@ export class RunBackup {
 
   /** It has all that is in the `earlier` backup of the same teardown too. */
   async write(plan: SavablePlan, id: string, earlier: Backup | undefined): Promise<void> {
-    const { backups, caller, cluster, place } = this;
+    const { host, cluster, place } = this;
     const [objects, kept] = [objectsOf(plan), keptAtRisk(plan)];
     const before = earlier?.manifest;
     let files: OpenBackup | undefined;
     try {
       const of = { ...(await identifyCluster(cluster)), title: before?.title ?? titleOf(plan) };
       const waves = new Map(plan.members.map(({ object, wave }) => [object.uid, wave]));
-      files = await backups.open(of, place === undefined ? undefined : { directory: place, waves });
+      files = await host.backups.open(of, place === undefined ? undefined : { directory: place, waves });
       const saved = new SavedObjects(cluster, files);
       if (earlier) await carryOver(saved, earlier, plan);
       const arrivals = earlier ? objects.filter(({ uid }) => !saved.outline(uid)) : [];
@@ -115,7 +109,7 @@ export class RunBackup {
       if (unexpected) throw new Error(describe(unexpected));
       const manifest: BackupManifest = {
         ...of,
-        savedAt: (place === undefined && before?.savedAt) || new Date().toISOString(),
+        savedAt: (place === undefined && before?.savedAt) || host.journals.now(),
         teardown: id,
         tag: this.tag,
         unfinished: true,
@@ -133,8 +127,8 @@ export class RunBackup {
       this.noteHandled([...objects, ...kept]);
       this.follow([...objects, ...kept]);
       if (place === undefined) return;
-      caller.note(`Backed up ${count(saved.size, 'object')} to ${files.directory}.`);
-      caller.note('The data in volumes, and cloud resources, are not in the backup.');
+      host.note(`Backed up ${count(saved.size, 'object')} to ${files.directory}.`);
+      host.note('The data in volumes, and cloud resources, are not in the backup.');
     } catch (error) {
       this.written = undefined;
       await files?.discard().catch(() => {});
@@ -201,7 +195,7 @@ export class RunBackup {
     if (!this.written) return undefined;
     await this.stopFollowing();
     await this.commit(() => ({ unfinished: ending !== 'verified' })).catch((error: unknown) =>
-      this.caller.warn(`Warning: the end of the run could not be added to the backup: ${messageOf(error)}`),
+      this.host.warn(`Warning: the end of the run could not be added to the backup: ${messageOf(error)}`),
     );
     const { directory } = this.written.files;
     // The directory itself stands for the newest backup in it, which may be another one by then.
@@ -300,7 +294,7 @@ export class RunBackup {
           `No copy could be saved: ${messageOf(error)}`,
           [
             'Nothing was deleted. Run the command again, or go without a copy:',
-            this.caller.rerun({ add: ['--no-backup'] }),
+            this.host.rerun({ add: ['--no-backup'] }),
           ],
           'backup-failed',
         )

@@ -48,7 +48,7 @@ export class RunJournal {
     const [user, cluster] = await Promise.all([client.whoAmI(), identifying]);
     const entry: Began = {
       type: 'began',
-      at: new Date().toISOString(),
+      at: this.host.journals.now(),
       user: user?.name,
       cluster,
       reason: this.request.reason,
@@ -80,7 +80,7 @@ export class RunJournal {
     const { object, finalizer } = event.strip;
     const entry = {
       type: 'stripped',
-      at: new Date().toISOString(),
+      at: this.host.journals.now(),
       object: savedName(object),
       finalizer,
     } as const;
@@ -100,7 +100,7 @@ export class RunJournal {
   async end(ending: Omit<Ended, 'type' | 'at'>): Promise<RunRecord | undefined> {
     if (!this.begun) return undefined;
     const { id, entry } = this.begun;
-    const at = new Date().toISOString();
+    const at = this.host.journals.now();
     await this.write(() => this.host.journals.add(id, { type: 'ended', at, ...ending }));
     return { id, user: entry.user, startedAt: entry.at, endedAt: at };
   }

@@ -4,7 +4,7 @@ import type { PatchOptions } from '../kube/client.js';
 import type { KubeObject } from '../model/object.js';
 import type { RunIdentity } from '../model/run.js';
 import { findEarlierBackup } from './earlier-backup.js';
-import type { JournalStore } from './journal.js';
+import type { Stores } from './history.js';
 import type { RunJournal } from './run-journal.js';
 import { unsavedBefore, unsavedSince } from './unsaved.js';
 import type { Result } from '../model/event.js';
@@ -16,7 +16,7 @@ import { keptMark, type KeptMark } from '../volumes/kept-mark.js';
 import { RunBackup, titleOf, type SavablePlan } from './run-backup.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Caller } from '../model/caller.js';
-import type { Backup, BackupStore } from './manifest.js';
+import type { Backup } from './manifest.js';
 import { commandTag } from './tags.js';
 
 export interface BackupOptions {
@@ -40,7 +40,7 @@ export class Safeguards {
 
   constructor(
     private readonly cluster: Cluster,
-    private readonly host: Caller & { readonly backups: BackupStore; readonly journals: JournalStore },
+    private readonly host: Caller & Stores,
     private readonly journal: RunJournal,
     private readonly request: PlanRequest,
   ) {
@@ -55,7 +55,7 @@ export class Safeguards {
   ): Promise<CopyOutlook | undefined> {
     const { directory, none } = (this.options = options);
     if (directory === undefined && (none || !isAtTerminal)) return undefined;
-    this.backup = new RunBackup(this.cluster, this.host, this.host.backups, this.tag, directory);
+    this.backup = new RunBackup(this.cluster, this.host, this.tag, directory);
     if (directory !== undefined) return undefined;
     const copy = await this.backup.foresee(plan);
     if (copy.impossible !== undefined) this.backup = undefined;

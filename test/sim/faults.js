@@ -68,6 +68,8 @@ export class Faults {
 
 const EDITS = {
   delete: (cluster, object) => cluster.delete(BY, object),
+  edit: (cluster, object, { value }) =>
+    cluster.update(BY, object, { ...object.body, spec: { ...object.body.spec, value } }),
   retain: (cluster, object) =>
     cluster.update(BY, object, { ...object.body, spec: { ...object.body.spec, retain: true } }),
   keep: (cluster, object) =>

@@ -1,8 +1,10 @@
 // The journals, in memory. They outlive a run, and a write takes time.
+import { EPOCH } from './cluster.js';
+
 const DISK_MS = 1;
 
 /** `journals` is the world's. Its `byId` has the `entries` and the `names` of each teardown. */
-export function journalsOf({ journals }, run) {
+export function journalsOf({ journals, clock }, run) {
   const adding = (part) => (id, entry) => {
     const stored = JSON.parse(JSON.stringify(entry));
     return new Promise((resolve) =>
@@ -19,6 +21,7 @@ export function journalsOf({ journals }, run) {
   };
   return {
     newId: () => (++journals.idCount).toString().padStart(12, 'a'),
+    now: () => new Date(EPOCH + clock.time).toISOString(),
     add: adding('entries'),
     addNames: adding('names'),
     read: async (id) => read(id),

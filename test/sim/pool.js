@@ -2,6 +2,7 @@
 import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
 import { liftingScenarioOf, runLiftingScenario } from './lifting.js';
 import { loadProgram } from './program.js';
+import { runWholeScenario, wholeScenarioOf } from './whole-undo.js';
 import { runSeed } from './run-seed.js';
 import { runUndoScenario, undoScenarioOf } from './undo.js';
 
@@ -9,6 +10,7 @@ const BATCH = 100;
 const PROPERTIES = {
   promises: runSeed,
   undo: (program, seed) => runUndoScenario(program, undoScenarioOf(seed)),
+  record: (program, seed) => runWholeScenario(program, wholeScenarioOf(seed)),
   release: (program, seed) => runLiftingScenario(program, liftingScenarioOf(seed)),
 };
 

@@ -28,6 +28,7 @@ const HAND_OVER_AFTER_MS = 20_000;
  *
  * A trouble comes `afterMs` after the first plan is shown, or after the object `onceMarked` is marked:
  *   delete, keep, retain, share { name }   somebody deletes it, annotates it, sets spec.retain, or adds an `owner`
+ *   edit { name, value }                   somebody sets spec.value
  *   create { object }
  *   errors { kind, status, access, forMs } without `forMs` they last
  *   restart { forMs }, break-watches { forMs, expired }

@@ -178,7 +178,7 @@ function* gaveUp({ cluster }, code) {
   if (code !== 4 || !isStuck) yield `the restore ended with ${code}`;
 }
 
-function traceOf({ cluster, runs, scenario }) {
+export function traceOf({ cluster, runs, scenario }) {
   const changes = cluster.changes
     .filter(({ verb }) => verb !== 'churn')
     .map(({ time, by, verb, object, after }) => {
