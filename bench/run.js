@@ -7,7 +7,7 @@ const { chain, deep, teardown1k, teardown10k, waiting, wide } = await import('./
 const { help, impacts, overview, plan, scale, users } = await import('./planning.js');
 const { farObject, farOwners } = await import('./far.js');
 const { batch } = await import('./batch.js');
-const { copy, restore } = await import('./undo.js');
+const { copy, largeCopy, restore } = await import('./undo.js');
 const { history } = await import('./history.js');
 const { packs } = await import('./packs.js');
 const { inputs } = await import('./inputs.js');
@@ -23,6 +23,7 @@ const CASES = {
   farOwners,
   batch,
   copy,
+  largeCopy,
   restore,
   history,
   chain,

@@ -1,6 +1,7 @@
+import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { ConfigMap, KEYS, scratchDirectory } from '../test/support/index.js';
-import { duration, medians, timed } from './measure.js';
+import { duration, inParallel, medians, middleRound, observe, timed } from './measure.js';
 import { plant } from './teardown.js';
 
 const SHAPE = [27, 36];
@@ -23,8 +24,8 @@ async function confirmedTeardown(cluster, flags) {
 export const copy = {
   controlPlane: { stock: true },
   async measure(cluster) {
-    const [ms, without] = await medians(
-      5,
+    const [ms, without] = await middleRound(
+      9,
       () => confirmedTeardown(cluster, ''),
       () => confirmedTeardown(cluster, '--no-backup'),
     );
@@ -33,8 +34,8 @@ export const copy = {
       measured: duration(ms),
       beside: `with \`--no-backup\`: ${duration(without)}`,
       result: `${Math.round((ms / without - 1) * 100)}% more`,
-      goal: 'at most 25%',
-      met: ms / without <= 1.25,
+      goal: 'at most 15%',
+      met: ms / without <= 1.15,
     };
   },
 };
@@ -64,6 +65,36 @@ export const restore = {
       result: `${(ms / kubectl).toFixed(2)}× the time`,
       goal: 'at most 1×',
       met: ms <= kubectl,
+    };
+  },
+};
+
+export const largeCopy = {
+  controlPlane: {},
+  async measure(cluster) {
+    const { api } = cluster;
+    const namespace = await cluster.namespace();
+    const textOf = (index) => `{"at":1700000000000000${index},"key":"${randomBytes(21).toString('hex')}"}\n`;
+    const create = (_, index) => {
+      const data = { lines: Array.from({ length: 13_000 }, () => textOf(100 + index)).join('') };
+      return api
+        .create(ConfigMap(`large-${index}`, { namespace, labels: { size: 'large' }, data }))
+        .then(() => {});
+    };
+    await inParallel(Array.from({ length: 200 }), create, 4);
+    const home = scratchDirectory('home');
+    const directory = scratchDirectory('backup');
+    const teardown = await observe(cluster, `cm -l size=large -n ${namespace} --yes --backup ${directory}`, {
+      home,
+    });
+    const undo = await observe(cluster, '--undo --yes', { home });
+    return {
+      work: 'Back up and tear down 200 ConfigMaps of 1 MB',
+      measured: `${duration(teardown.ms)}, ${teardown.peakMiB} MiB`,
+      beside: `their undo: ${duration(undo.ms)}, ${undo.peakMiB} MiB`,
+      result: '',
+      goal: 'under 400 MiB each',
+      met: Math.max(teardown.peakMiB, undo.peakMiB) < 400,
     };
   },
 };
