@@ -1,0 +1,131 @@
+import { expect } from 'chai';
+import fc from 'fast-check';
+import pLimit from 'p-limit';
+import { toObject } from '../../../src/kube/metadata.ts';
+import { batched } from '../../../src/runs/batch.ts';
+import { EditFollower } from '../../../src/runs/edit-follower.ts';
+import { contentDigest, mayDiffer } from '../../../src/runs/edits.ts';
+import { unaccountedFor } from '../../../src/runs/unsaved.ts';
+import { Clock } from '../../sim/clock.js';
+import { HOLD, TYPES } from '../../sim/kinds.js';
+
+const SEED = { seed: 22, numRuns: 300 };
+const bodyOf = (metadata, rest) => ({ metadata: { name: 'a', uid: 'a', ...metadata }, ...rest });
+const version = (number, metadata) =>
+  toObject(TYPES.App, bodyOf({ resourceVersion: `${number}`, ...metadata }));
+
+describe("an object's digest", () => {
+  const words = fc.stringMatching(/^[a-z]{1,4}$/);
+  const parts = fc.record({ labels: fc.dictionary(words, words), finalizers: fc.array(words), data: words });
+  const digestOf = ({ data, ...metadata }) => contentDigest(bodyOf(metadata, { data }));
+
+  it("is blind to this tool's hold and labels, and to nothing else", () => {
+    fc.assert(
+      fc.property(parts, (one) => {
+        const { labels, finalizers, data } = one;
+        const own = { labels: { ...labels, 'safe-delete.dev/root': 'x' }, finalizers: [...finalizers, HOLD] };
+        expect(digestOf({ ...one, ...own, resourceVersion: '2', managedFields: [{}] })).to.equal(
+          digestOf(one),
+        );
+        const edits = [
+          { data: `${data}1` },
+          { labels: { ...labels, 1: '1' } },
+          { finalizers: [...finalizers, '1'] },
+          { annotations: { a: 'b' } },
+        ];
+        for (const edit of edits) expect(digestOf({ ...one, ...edit })).not.to.equal(digestOf(one));
+      }),
+      SEED,
+    );
+  });
+});
+
+describe('two versions of an object', () => {
+  it('may differ after any write, unless a generation says otherwise', () => {
+    expect(mayDiffer(version(1), version(2))).to.equal(true);
+    expect(
+      mayDiffer(version(1, { generation: 1 }), version(2, { generation: 1, finalizers: [HOLD] })),
+    ).to.equal(false);
+    for (const edit of [{ generation: 2 }, { labels: { a: 'b' } }, { annotations: { a: 'b' } }])
+      expect(mayDiffer(version(1, { generation: 1 }), version(2, { generation: 1, ...edit }))).to.equal(true);
+  });
+});
+
+describe('following edits', () => {
+  function follow() {
+    const clock = new Clock();
+    const saves = [];
+    const saved = { has: () => false, outline: () => ({}) };
+    const timers = { now: () => clock.time, at: (time, callback) => clock.at(time, callback) };
+    const follower = new EditFollower(timers, saved, async () => void saves.push(clock.time));
+    let last = version(1, { generation: 1 });
+    const change = (metadata) => {
+      const before = last;
+      last = version(Number(last.resourceVersion) + 1, { generation: last.generation, ...metadata });
+      follower.changed(last, before);
+    };
+    const beatFor = async (seconds) => {
+      for (let beat = 0; beat < seconds; beat++) {
+        await clock.pass(1000);
+        change({ annotations: { beat: `${clock.time}` } });
+      }
+    };
+    return { clock, saves, follower, change, beatFor };
+  }
+
+  it('saves a heartbeat ever more seldom, and takes its later beats for no edits', async () => {
+    const { saves, follower, beatFor } = follow();
+    await beatFor(1800);
+    expect(saves.length).to.be.within(30, 45);
+    follower.removed({ uid: 'a' });
+    const [{ resourceVersion }] = follower.outdated();
+    expect(resourceVersion, 'only the first two count as edits').to.equal('3');
+  });
+
+  it('saves an edit of the spec at once, in the middle of a heartbeat', async () => {
+    const { clock, saves, change, beatFor } = follow();
+    await beatFor(600);
+    change({ generation: 2 });
+    await clock.pass(0);
+    expect(saves.at(-1)).to.equal(600_000);
+  });
+});
+
+describe('the members that no run here accounts for', () => {
+  const members = (...uids) => ({ members: uids.map((uid) => ({ uid })) });
+  const open = (...entries) => unaccountedFor(entries).map(({ uid }) => uid);
+
+  it('leaves out what a killed run was about to delete, and what a stopped one did delete', () => {
+    expect(open(members('a', 'b', 'c'), { deleting: ['a', 'b'] })).to.deep.equal(['c']);
+    expect(open(members('a', 'b', 'c'), { deleting: ['a', 'b'] }, { deleted: ['a'] })).to.deep.equal([
+      'b',
+      'c',
+    ]);
+  });
+
+  it('counts a member again that a later run still found', () => {
+    expect(open(members('a', 'b'), { deleting: ['a', 'b'] }, members('b'))).to.deep.equal(['b']);
+  });
+});
+
+describe('a batch', () => {
+  it('serves each caller with work that began after the call, and each item once', async () => {
+    await fc.assert(
+      fc.asyncProperty(fc.scheduler(), fc.array(fc.nat(5), { minLength: 1 }), async (scheduler, items) => {
+        let now = 0;
+        const call = batched(pLimit(1), (all) =>
+          scheduler.schedule(Promise.resolve({ all, beganAt: ++now })),
+        );
+        const calls = items.map(async (item) => {
+          await scheduler.schedule(Promise.resolve());
+          const calledAt = ++now;
+          const { all, beganAt } = await call(item);
+          expect(beganAt).to.be.above(calledAt);
+          expect(all.filter((one) => one === item)).to.have.length(1);
+        });
+        await scheduler.waitFor(Promise.all(calls));
+      }),
+      SEED,
+    );
+  });
+});
