@@ -32,11 +32,21 @@ export function bodyForm(client: KubeClient): Form<WholeObject> {
 }
 
 /** Whole objects exactly as they are, a Secret's data included. */
-export function backupForm(client: KubeClient): Form<WholeObject> {
+export function exactForm(client: KubeClient): Form<WholeObject> {
   return {
     objectOf: ({ object }) => object,
     get: (ref) => client.getWhole(ref, { exact: true }),
     list: (query, take) => client.listParts(query, take, { exact: true }),
+  };
+}
+
+/** The same at the stored version, since another may lack fields. */
+export function backupForm(client: KubeClient): Form<WholeObject> {
+  const form = exactForm(client);
+  return {
+    ...form,
+    get: async (ref) => form.get({ ...ref, type: await client.storedType(ref.type) }),
+    list: async (query, take) => form.list({ ...query, type: await client.storedType(query.type) }, take),
   };
 }
 

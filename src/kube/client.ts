@@ -124,12 +124,12 @@ export interface WriteOptions {
 
 export interface CreateOptions extends WriteOptions {
   readonly fieldManager?: string;
+  /** Gets the whole object as the write has left it, read as with `exact`. */
+  readonly whole?: (whole: WholeObject) => void;
 }
 
 export interface PatchOptions extends CreateOptions {
   readonly subresource?: 'status';
-  /** Gets the whole object as the patch has left it, read as with `exact`. */
-  readonly whole?: (whole: WholeObject) => void;
 }
 
 export interface DeleteOptions extends WriteOptions {
@@ -155,6 +155,8 @@ export interface KubeClient {
   /** The time on the server's clock, in milliseconds, as its responses tell it. Never ahead of it. */
   now(): number;
   discover(): Promise<Discovery>;
+  /** The type at the version that its objects are stored in, where that is served. It costs a request only if several are. */
+  storedType(type: ResourceType): Promise<ResourceType>;
   /** Metadata only, every page, consistent. */
   list(query: Query, onPage?: (count: number) => void): Promise<Listing>;
   listWhole(query: Query): Promise<WholeObject[]>;
@@ -176,7 +178,7 @@ export interface KubeClient {
    * finalizers keep it.
    */
   delete(object: KubeObject, options?: DeleteOptions): Promise<KubeObject | 'gone' | 'conflict'>;
-  /** A JSON Patch, led by a test of the UID. */
+  /** A JSON Patch, led by a test of the UID. One that touches only metadata is sent at the stored version. */
   patch(
     object: KubeObject,
     operations: readonly PatchOperation[],

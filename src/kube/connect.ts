@@ -9,6 +9,7 @@ import { Requester } from './requester.js';
 import { Resources } from './resources.js';
 import { may, whoAmI } from './self-review.js';
 import { resolveSettings } from './settings.js';
+import { StoredVersions } from './stored-version.js';
 import { Transport } from './transport.js';
 import { watchOnce } from './watch.js';
 import { createObject, deleteObject, finalizeNamespace, patchObject, type WriteResponse } from './write.js';
@@ -30,6 +31,7 @@ export async function connect(options: ConnectionOptions): Promise<KubeClient> {
   const credential = await transport.credential();
   closing?.throwIfAborted();
   const resources = new Resources(requester);
+  const versions = new StoredVersions(requester);
 
   // A write that changes something must produce a watch event. Recording its time lets a watch notice that it is dead.
   const writtenAt = new Map<string, number>();
@@ -48,7 +50,8 @@ export async function connect(options: ConnectionOptions): Promise<KubeClient> {
   return {
     cluster: settings.info,
     now: () => transport.now(),
-    discover: () => discover(requester),
+    discover: async () => versions.note(await discover(requester)),
+    storedType: (type) => versions.of(type),
     list: (query, onPage) => listMetadata(resources, query, onPage),
     listWhole: (query) => listWhole(resources, query, (whole) => whole),
     listParts: (query, take, readOptions) => listWhole(resources, query, take, readOptions),
@@ -73,7 +76,7 @@ export async function connect(options: ConnectionOptions): Promise<KubeClient> {
       return deleteOptions.dryRun ? writing : noted(object, writing);
     },
     patch(object, operations, patchOptions = {}) {
-      const writing = patchObject(resources, object, operations, { fieldManager, ...patchOptions });
+      const writing = patchObject(resources, versions, object, operations, { fieldManager, ...patchOptions });
       return patchOptions.dryRun ? writing : noted(object, writing);
     },
     finalizeNamespace: (namespace, finalizers) => finalizeNamespace(resources, namespace, finalizers),

@@ -2,6 +2,7 @@ import type { V1DeleteOptions } from '@kubernetes/client-node';
 import { exactText } from '../model/exact-json.js';
 import {
   field,
+  type Json,
   type JsonObject,
   type KubeObject,
   listField,
@@ -22,6 +23,7 @@ import { ACCEPT_METADATA, toObject, toWhole } from './metadata.js';
 import { objectPath, queryString, scopePath } from './paths.js';
 import type { FinalReply, Requester } from './requester.js';
 import type { Resources } from './resources.js';
+import type { StoredVersions } from './stored-version.js';
 import type { Request } from './transport.js';
 
 export type WriteResponse = KubeObject | 'gone' | 'conflict';
@@ -30,19 +32,23 @@ export async function createObject(
   requester: Requester,
   scope: Scope,
   body: JsonObject | string,
-  { dryRun, fieldManager, beforeRetry }: CreateOptions = {},
+  { dryRun, fieldManager, beforeRetry, whole }: CreateOptions = {},
 ): Promise<KubeObject | 'taken'> {
   const { type } = scope;
   const reply = await requester.ask({
     method: 'POST',
     path: scopePath(scope) + queryString({ dryRun: dryRun && 'All', fieldManager }),
     type,
-    accept: ACCEPT_METADATA,
+    accept: whole ? undefined : ACCEPT_METADATA,
+    exact: whole !== undefined,
     body: typeof body === 'string' ? body : exactText(body),
     yaml: typeof body === 'string',
     beforeRetry,
   });
-  if (reply.body !== undefined) return toObject(type, reply.body);
+  if (reply.body !== undefined) {
+    whole?.(toWhole(type, reply.body));
+    return toObject(type, reply.body);
+  }
   if (textField(statusIn(reply), 'reason') === 'AlreadyExists' && isConflict(reply)) return 'taken';
   throw requester.error(reply);
 }
@@ -63,8 +69,9 @@ export function deleteObject(
   return write(resources, object, 'DELETE', '', content, options);
 }
 
-export function patchObject(
+export async function patchObject(
   resources: Resources,
+  versions: StoredVersions,
   object: KubeObject,
   operations: readonly PatchOperation[],
   options: PatchOptions,
@@ -73,7 +80,12 @@ export function patchObject(
   const { subresource, dryRun, fieldManager } = options;
   const suffix =
     (subresource ? `/${subresource}` : '') + queryString({ dryRun: dryRun && 'All', fieldManager });
-  return write(resources, object, 'PATCH', suffix, patch, options);
+  const { epoch } = resources.requester;
+  const isMetadata = operations.every(({ path }) => path.startsWith('/metadata/'));
+  const type = isMetadata ? await versions.of(object.type) : object.type;
+  resources.requester.throwIfAborted(epoch);
+  const written = await write(resources, { ...object, type }, 'PATCH', suffix, patch, options);
+  return typeof written === 'string' ? written : { ...written, type: object.type };
 }
 
 export async function finalizeNamespace(
@@ -104,7 +116,7 @@ async function write(
     path: objectPath({ type, namespace, name }) + suffix,
     accept: whole ? undefined : ACCEPT_METADATA,
     exact: whole !== undefined,
-    body: JSON.stringify(content),
+    body: exactText(content as Json),
     beforeRetry,
   }));
   if (reply === 'missing') return 'gone';

@@ -123,6 +123,7 @@ export function createClient(program, world, run) {
           served: new Set(types.map((type) => `${apiVersionOf(type)}/${type.kind}`)),
         };
       }),
+    storedType: async (type) => type,
     may: () => answer(() => true),
     whoAmI: () => answer(() => ({ name: 'admin', groups: ['system:masters'] })).catch(() => undefined),
     get: (ref) => readOne(ref, toObject),
