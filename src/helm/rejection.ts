@@ -4,7 +4,7 @@ import { SafeDeleteError } from '../model/error.js';
 
 /** The server's refusals that are known to quote nothing of the object but its name. */
 const HARMLESS =
-  /^\S+ (?:"[^"]*" )?is forbidden: (?:User "|exceeded quota|failed quota|violates PodSecurity|unable to create new content|error looking up service account)|^namespaces "[^"]*" not found$/;
+  /^\S+ (?:"[^"]*" )?is forbidden: (?:User "|exceeded quota|failed quota|violates PodSecurity|unable to create new content|error looking up service account|cannot set (?:an ownerRef|blockOwnerDeletion))|^namespaces "[^"]*" not found$/;
 
 /** Says why the write of a hook or a record failed. Validation and admission may quote what was sent. */
 export function withoutValues(what: string, error: unknown): unknown {

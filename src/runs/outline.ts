@@ -4,6 +4,7 @@ import { isHelmRecord } from '../helm/saving.js';
 import { groupKindOf } from '../model/body.js';
 import { field, isObject, textField, type Json, type JsonObject } from '../model/object.js';
 import { FORMER_POLICY } from '../volumes/model.js';
+import { hasOwnStatus } from './restore/field-managers.js';
 
 /** `true` takes a whole value. The shape of a list applies to each of its items. */
 interface Shape {
@@ -38,17 +39,22 @@ const BY_KIND: Readonly<Record<string, Shape>> = {
   'apps/Deployment': { spec: all('paused') },
   'apps/ReplicaSet': { spec: all('replicas') },
   'apps/StatefulSet': { status: all('currentRevision', 'updateRevision') },
+  'autoscaling/HorizontalPodAutoscaler': { spec: all('scaleTargetRef') },
   'batch/Job': {
-    spec: all('ttlSecondsAfterFinished', 'suspend'),
+    spec: all('ttlSecondsAfterFinished'),
     status: { startTime: true, conditions: all('type', 'status') },
   },
 };
 
-/** A `default` ServiceAccount is whole. A Helm record has a digest in the place of its release. */
+/**
+ * It has a `status` only where a create cannot bring that back. A `default` ServiceAccount is whole, and a Helm record
+ * has a digest in the place of its release.
+ */
 export function outlineOf(body: JsonObject): JsonObject {
   const kind = groupKindOf(body);
   if (kind === '/ServiceAccount' && textField(body, 'metadata', 'name') === 'default') return body;
   const outline = pick(body, { ...OF_EVERY_KIND, ...BY_KIND[kind] }) as JsonObject;
+  if (hasOwnStatus(body)) delete outline.status;
   if (isHelmRecord(body)) outline.data = { release: digestOf(textField(body, 'data', 'release')!) };
   return outline;
 }

@@ -1,20 +1,17 @@
 // What it takes for the server to accept an object again, and for the cluster to leave it in place.
 import { groupKindOf, metadataText, ownersOf } from '../model/body.js';
-import { FORMER_POLICY, KEPT_DATA_LABEL, KEPT_WITH } from '../volumes/model.js';
+import { FORMER_POLICY } from '../volumes/model.js';
 import {
   field,
   isObject,
-  HOLD,
-  HOLD_NOTE,
-  KEPT_LABEL,
+  KEEP,
   listField,
-  OWN_LABELS,
+  PROTECT,
   textField,
   type Json,
   type JsonObject,
   type OwnerReference,
 } from '../model/object.js';
-import { RESTORING } from './restore/model.js';
 
 const SERVER_METADATA = [
   'uid',
@@ -27,7 +24,6 @@ const SERVER_METADATA = [
   'selfLink',
 ];
 const PASSING_FINALIZERS: readonly Json[] = [
-  HOLD,
   'foregroundDeletion',
   'orphan',
   'batch.kubernetes.io/job-tracking',
@@ -120,6 +116,11 @@ export function remadeTest(bodies: readonly JsonObject[]): (body: JsonObject) =>
   };
 }
 
+/** A label, an annotation or a finalizer that this tool put on. The other two in its domain are the user's. */
+export function isOwnKey(key: string): boolean {
+  return key.startsWith('safe-delete.dev/') && key !== KEEP && key !== PROTECT;
+}
+
 export function drop(value: Json | undefined, path: readonly string[], keys: readonly string[]): void {
   const holder = field(value, ...path);
   if (!isObject(holder)) return;
@@ -132,12 +133,13 @@ export function restorable(original: JsonObject): JsonObject {
   delete body.status;
   // A restored owner has a new UID, so the collector would take whatever still named the old one.
   drop(metadata, [], [...SERVER_METADATA, 'ownerReferences', 'finalizers']);
-  drop(metadata, ['labels'], [...OWN_LABELS, KEPT_LABEL, KEPT_DATA_LABEL, RESTORING]);
-  drop(metadata, ['annotations'], [HOLD_NOTE, FORMER_POLICY, KEPT_WITH]);
-  for (const map of ['labels', 'annotations'])
-    if (Object.keys(field(metadata, map) ?? {}).length === 0) drop(metadata, [], [map]);
+  for (const map of ['labels', 'annotations']) {
+    const keys = Object.keys(field(metadata, map) ?? {});
+    if (keys.every(isOwnKey)) drop(metadata, [], [map]);
+    else drop(metadata, [map], keys.filter(isOwnKey));
+  }
   const finalizers = listField(original, 'metadata', 'finalizers').filter(
-    (name) => !PASSING_FINALIZERS.includes(name),
+    (name) => !PASSING_FINALIZERS.includes(name) && !isOwnKey(name as string),
   );
   if (finalizers.length > 0) (metadata as JsonObject).finalizers = finalizers;
 
@@ -153,6 +155,7 @@ export function restorable(original: JsonObject): JsonObject {
       break;
     case '/Pod':
       drop(body, ['spec'], ['ephemeralContainers', 'priority']);
+      dropMergedKeys(body.spec);
       // No manager owns the node that the scheduler chose.
       if (
         !listField(original, 'metadata', 'managedFields').some((one) =>
@@ -184,4 +187,28 @@ export function restorable(original: JsonObject): JsonObject {
       break;
   }
   return body;
+}
+
+/** The server adds a Pod's `matchLabelKeys` to the selector beside them, and refuses a new Pod that has a key in both. */
+function dropMergedKeys(spec: Json | undefined): void {
+  const affinities = ['podAffinity', 'podAntiAffinity'].map((key) => field(spec, 'affinity', key));
+  const terms = [
+    ...affinities.flatMap((one) => listField(one, 'requiredDuringSchedulingIgnoredDuringExecution')),
+    ...affinities
+      .flatMap((one) => listField(one, 'preferredDuringSchedulingIgnoredDuringExecution'))
+      .map((weighted) => field(weighted, 'podAffinityTerm')),
+    ...listField(spec, 'topologySpreadConstraints'),
+  ];
+  for (const term of terms) {
+    const expressions = listField(term, 'labelSelector', 'matchExpressions');
+    for (const [keys, operator] of Object.entries({ matchLabelKeys: 'In', mismatchLabelKeys: 'NotIn' })) {
+      for (const key of listField(term, keys)) {
+        const index = expressions.findLastIndex(
+          (one) => field(one, 'key') === key && field(one, 'operator') === operator,
+        );
+        if (index >= 0) expressions.splice(index, 1);
+      }
+    }
+    if (expressions.length === 0) drop(term, ['labelSelector'], ['matchExpressions']);
+  }
 }

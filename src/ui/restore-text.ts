@@ -4,6 +4,7 @@ import { groupBy } from '../model/collections.js';
 import { kubectl } from '../model/kubectl.js';
 import { nameKey, typeName } from '../model/object.js';
 import {
+  CHANGED_BY_SERVER,
   isExact,
   isFinished,
   type Difference,
@@ -30,7 +31,7 @@ import {
 } from './words.js';
 
 const MOST_GROUPS = 40;
-const ONLY_OBJECTS = "Only objects come back: no deleted volume's data, cloud resource or address.";
+const ONLY_OBJECTS = "Only objects come back: no deleted volume's data, and no cloud resource.";
 
 export function restoreNamer({ entries }: RestorePlan): Namer {
   const objects = entries.map(({ object }) => object);
@@ -137,6 +138,12 @@ export function restoreResultLines(result: RestoreResult, carryOn: string, style
         ? [
             `To see why ${printable(namer.name(awaited))} is still terminating:`,
             `  ${printable(kubectl(cluster, awaited.namespace, 'safe-delete', `${typeName(awaited.type)}/${awaited.name}`, '--explain'))}`,
+          ]
+        : []),
+      ...(differences.some(({ fields, reason }) => fields.length > 0 && reason !== CHANGED_BY_SERVER)
+        ? [
+            ...paragraph(style, '', 'To get a saved object back, delete the one that has its name, and run:'),
+            `  ${printable(kubectl(cluster, undefined, 'safe-delete', `--restore=${result.backup.directory}`))}`,
           ]
         : []),
       ...(isFinished(result) ? [] : ['To carry on:', `  ${printable(carryOn)}`]),

@@ -33,7 +33,8 @@ export class Assessment {
   readonly leftOut: ReadonlyMap<Saved, LeftOut>;
   /** Their names have an object that is terminating, or is about to be. */
   readonly doomed = new Set<Saved>();
-  /** See `RecordFindings`. */
+  /** For these two, see `RecordFindings`. */
+  readonly superseded: ReadonlySet<Saved>;
   readonly reverts: ReadonlyMap<Saved, KubeObject>;
 
   constructor(
@@ -46,6 +47,7 @@ export class Assessment {
     for (const saved of superseded)
       leftOut.set(saved, { action: 'skip', reason: 'the release has been installed again' });
     this.leftOut = leftOut;
+    this.superseded = superseded;
     this.reverts = reverts;
 
     for (const saved of contents.all) {
@@ -111,6 +113,13 @@ export class Assessment {
         !live.owners.some((owner) => owner.uid === uid) &&
         !(controller && hasController),
     );
+  }
+
+  /** For an object that is not this run's to mend: it does not name an owner that it had, and that is there or comes back. */
+  lacksOwner(saved: Saved): boolean {
+    const { owners } = this.staying(saved)!;
+    const isAbsent = ({ uid }: OwnerReference): boolean => !owners.some((owner) => owner.uid === uid);
+    return this.lacksAwaitedOwner(saved) || this.ownership(saved).present.some(isAbsent);
   }
 
   /** The UIDs of a survivor's owners that are going or gone, and would take it with them. */

@@ -41,11 +41,16 @@ export const DEFINITION_KIND = 'apiextensions.k8s.io/CustomResourceDefinition';
 const LARGE_BYTES = 32 * 1024;
 const MOST_AT_ONCE = { small: 128, large: 4 };
 
+export function isLarge({ stored }: Saved): boolean {
+  return stored !== undefined && stored.bytes > LARGE_BYTES;
+}
+
 export class Contents {
   readonly all: Saved[] = [];
   private readonly byName = new Map<string, Saved>();
   private readonly byUid = new Map<string, Saved>();
   private readonly dependents = new Map<Saved, Saved[]>();
+  private readonly autoscaled = new Set<string>();
   private readonly small = pLimit(MOST_AT_ONCE.small);
   private readonly large = pLimit(MOST_AT_ONCE.large);
 
@@ -90,6 +95,11 @@ export class Contents {
       else if (stored) saved.namesakes.push(stored);
       this.byName.set(key, saved);
       if (uid && !type.partOf) this.byUid.set(uid, saved);
+      const target = field(body, 'spec', 'scaleTargetRef');
+      if (target)
+        this.autoscaled.add(
+          keyOf(textField(target, 'kind') ?? '', namespace, textField(target, 'name') ?? ''),
+        );
       if (isDefinition(body) && stored)
         definitions.set(
           `${textField(body, 'spec', 'group')}/${textField(body, 'spec', 'names', 'kind')}`,
@@ -115,9 +125,12 @@ export class Contents {
   }
 
   /** Waits for its turn, and reads the whole object from disk. `use` must not call this, or it could wait for itself. */
-  withBody<T>({ stored }: Saved, use: (body: JsonObject) => T | Promise<T>): Promise<T> {
-    const limit = stored!.bytes > LARGE_BYTES ? this.large : this.small;
-    return limit(async () => use(await readBody(stored!)));
+  withBody<T>(saved: Saved, use: (body: JsonObject) => T | Promise<T>): Promise<T> {
+    return (isLarge(saved) ? this.large : this.small)(async () => use(await readBody(saved.stored!)));
+  }
+
+  isAutoscaled({ type, namespace, name }: Saved): boolean {
+    return this.autoscaled.has(keyOf(type.kind, namespace, name));
   }
 
   named(kind: string, namespace: string | undefined, name: string): Saved | undefined {

@@ -1,5 +1,6 @@
 // What a restore cannot bring back, in words.
 import { restorable } from '../restorable.js';
+import { isBuiltIn } from '../../model/kinds.js';
 import { kubectl } from '../../model/kubectl.js';
 import { field, listField, objectName, textField } from '../../model/object.js';
 import type { ClusterInfo } from '../../model/plan.js';
@@ -19,16 +20,12 @@ export function findLosses(now: Assessment): string[] {
     const names = missing.filter(fits).map(objectName);
     return names.length > 0 ? [text(someOf(names, 60))] : [];
   };
-  const isService = ({ kind, outline }: Saved): boolean =>
-    kind === '/Service' && (textField(outline, 'spec', 'clusterIP') ?? 'None') !== 'None';
   const isBalancer = ({ kind, outline }: Saved): boolean =>
     kind === '/Service' && textField(outline, 'spec', 'type') === 'LoadBalancer';
   const hasCleanedUp = ({ outline }: Saved): boolean =>
     listField(restorable(outline), 'metadata', 'finalizers').some(
       (name) => !BUILT_IN_FINALIZER.test(name as string),
     );
-  const isCustom = ({ type }: Saved): boolean =>
-    type.group.includes('.') && !/(?<!x-)k8s\.io$/.test(type.group);
 
   return [
     ...all.flatMap((saved) => lostData(saved, now) ?? []),
@@ -37,7 +34,6 @@ export function findLosses(now: Assessment): string[] {
       (names) => `Cloud resources, and whatever else was cleaned up for ${names}. An operator starts afresh`,
     ),
     ...about(isBalancer, (names) => `The load balancer of ${names}, and its address`),
-    ...about(isService, (names) => `The cluster IP address of ${names}`),
     ...about(
       ({ kind, name }) => kind === '/ServiceAccount' && name !== 'default',
       (names) => `The tokens of ${names}. A token Secret that is not listed above has to be created again`,
@@ -59,7 +55,7 @@ export function findLosses(now: Assessment): string[] {
         `An older version that was still running. Every Pod of ${names} starts with the newest template`,
     ),
     ...about(
-      (saved) => isCustom(saved) && field(saved.outline, 'status') !== undefined,
+      (saved) => !isBuiltIn(saved.type) && field(saved.outline, 'status') !== undefined,
       (names) => `The status of ${names}. What runs once, such as a workflow, may run again`,
     ),
   ];

@@ -34,6 +34,9 @@ export interface Difference {
   readonly reason: string;
 }
 
+/** The reason of a difference that another restore would meet too. */
+export const CHANGED_BY_SERVER = 'the server changed it';
+
 /** Plain data, without any object's contents. */
 export interface RestorePlan extends Findings {
   readonly cluster: ClusterInfo;

@@ -10,6 +10,7 @@ import { ACCOUNT, VOLUME } from '../../model/kinds.js';
 import {
   apiVersionOf,
   groupOf,
+  isKind,
   nameKey,
   NAMESPACE,
   scopeKey,
@@ -128,9 +129,13 @@ export class Observation {
     return this;
   }
 
-  /** Reads the metadata under these names, at the version that the server prefers. */
+  /** Reads the metadata under these names, at their own version where that is served: another may need a webhook. */
   async readNames(refs: readonly (ObjectRef | undefined)[]): Promise<void> {
-    const served = refs.flatMap((ref) => (ref && this.ref(ref.type, ref.namespace, ref.name)) ?? []);
+    const served = refs.flatMap((given) => {
+      const ref = given && this.ref(given.type, given.namespace, given.name);
+      if (!ref || !isKind(ref, given.type) || !this.isServed(given)) return ref ?? [];
+      return { ...ref, type: { ...ref.type, version: given.type.version } };
+    });
     const scopes = groupBy(uniqueBy(served, nameKey), scopeKey);
     await Promise.all([...scopes.values()].map((alike) => this.readScope(alike)));
   }

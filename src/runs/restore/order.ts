@@ -8,6 +8,8 @@ import { hasFinished } from './left-out.js';
 
 const DATA_KINDS = ['/Secret', '/ConfigMap', CLAIM_KIND];
 
+const LIMITS_KIND = '/LimitRange';
+
 const NOT_SERVED = 'its type is not served yet';
 
 interface Obstacle {
@@ -21,17 +23,19 @@ function precedesOwner({ kind, outline }: Saved): boolean {
   return hasFinished(outline) || (kind === 'apps/ReplicaSet' && makerOf(outline) !== undefined);
 }
 
-function rankOf(saved: Saved): number {
-  return precedesOwner(saved) ? ORDINARY_RANK - 0.5 : restoreRank(saved.kind);
-}
-
 export class CreationOrder {
   /** Each rank is a list of batches. The objects of one batch can be created at once. */
   readonly ranks: Saved[][][];
   private readonly positions = new Map<Saved, number>();
 
+  /** The namespaces that have a LimitRange in the backup. */
+  private readonly limited: ReadonlySet<string | undefined>;
+
   constructor(contents: Contents) {
-    const byRank = [...groupBy(contents.all, rankOf)].sort(([a], [b]) => a - b);
+    this.limited = new Set(
+      contents.all.filter(({ kind }) => kind === LIMITS_KIND).map(({ namespace }) => namespace),
+    );
+    const byRank = [...groupBy(contents.all, (saved) => this.rankOf(saved))].sort(([a], [b]) => a - b);
     this.ranks = byRank.map(([, objects]) => ownersFirst(objects, contents));
     for (const [index, batch] of this.ranks.flat().entries())
       for (const saved of batch) this.positions.set(saved, index);
@@ -48,12 +52,18 @@ export class CreationOrder {
     isMoreToCome: boolean,
   ): (saved: Saved) => Obstacle | undefined {
     const { contents, seen, doomed } = now;
-    const own = rankOf(rank[0]![0]!);
-    const earlier = contents.all.filter((saved) => rankOf(saved) < own && now.isMissing(saved));
+    const own = this.rankOf(rank[0]![0]!);
+    const earlier = contents.all.filter((saved) => this.rankOf(saved) < own && now.isMissing(saved));
     // A live operator makes what it finds missing, and would give a Secret a new password.
     const data = earlier.filter(({ kind }) => DATA_KINDS.includes(kind));
     const lackingData = contents.above([...data, ...earlier.filter(precedesOwner)]);
-    const pendingIn = new Set(data.filter((saved) => !hasFailed(saved)).map(({ namespace }) => namespace));
+    const pendingIn = (kinds: readonly string[]): Set<string | undefined> =>
+      new Set(
+        earlier
+          .filter((saved) => kinds.includes(saved.kind) && !hasFailed(saved))
+          .map(({ namespace }) => namespace),
+      );
+    const [dataIn, podsIn, limitsIn] = [pendingIn(DATA_KINDS), pendingIn(['/Pod']), pendingIn([LIMITS_KIND])];
     const claimsIn = new Set(
       data.filter(({ kind }) => kind === CLAIM_KIND).map(({ namespace }) => namespace),
     );
@@ -73,19 +83,25 @@ export class CreationOrder {
         .find((one) => now.isMissing(one) && this.positions.get(one)! < this.positions.get(saved)!);
       if (owner) return `its owner ${objectName(owner)} comes first`;
       if (lackingData.has(saved)) return 'the data that it owns comes first';
-      if (own < ORDINARY_RANK && !precedesOwner(saved)) return undefined;
+      if (saved.kind === LIMITS_KIND && podsIn.has(saved.namespace))
+        return 'the Pods that it could turn away come first';
+      if (restoreRank(saved.kind) < ORDINARY_RANK) return undefined;
       // A StatefulSet makes an empty claim where it finds none.
-      if (
-        pendingIn.has(saved.namespace) ||
-        (saved.kind === 'apps/StatefulSet' && claimsIn.has(saved.namespace))
-      )
+      if (dataIn.has(saved.namespace) || (saved.kind === 'apps/StatefulSet' && claimsIn.has(saved.namespace)))
         return 'the data in its namespace comes first';
+      if (limitsIn.has(saved.namespace)) return 'the LimitRange of its namespace comes first';
       return own > ORDINARY_RANK && isMoreToCome ? 'it could turn away what is still to come' : undefined;
     };
     return (saved) => {
       const text = textFor(saved);
       return text === undefined ? undefined : { text, passes: text === NOT_SERVED };
     };
+  }
+
+  private rankOf(saved: Saved): number {
+    // A saved Pod has its defaults already, and may be older than a LimitRange that would refuse it.
+    if (saved.kind === '/Pod' && this.limited.has(saved.namespace)) return restoreRank(LIMITS_KIND) - 0.5;
+    return precedesOwner(saved) ? ORDINARY_RANK - 0.5 : restoreRank(saved.kind);
   }
 }
 

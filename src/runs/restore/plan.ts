@@ -7,6 +7,7 @@ import type { Refusal } from '../../model/plan.js';
 import type { RestoreEntry, RestorePlan } from './model.js';
 import { someOf } from '../../model/words.js';
 import { Assessment } from './assessment.js';
+import { Comparison } from './comparison.js';
 import { Contents, type Saved } from './contents.js';
 import { reviewHooks } from '../../helm/restore-hooks.js';
 import { hasFinished } from './left-out.js';
@@ -32,6 +33,7 @@ export interface PlannedRestore {
   readonly plan: RestorePlan;
   readonly contents: Contents;
   readonly seen: Observation;
+  readonly comparison: Comparison;
   readonly refused: ReadonlyMap<Saved, Refusal>;
   readonly mayPatchVolumes: boolean;
   /** The plan's refusals of single objects, which the rest can be restored without. */
@@ -57,6 +59,8 @@ export async function planRestore(
   const now = strangers.length > 0 ? await read(strangers) : first;
   const { contents, seen } = now;
   const { mayPatchVolumes } = now.knowledge;
+  const comparison = new Comparison(client, discovery);
+  const compared = await comparison.compare(now);
   const [refused, hooks, warnings] = await Promise.all([
     findRefused(client, now, request),
     reviewHooks(client, discovery, now),
@@ -88,15 +92,15 @@ export async function planRestore(
     entries,
     losses: [...missing.map((text) => `Not in the backup: ${text}`), ...findLosses(now), ...hooks.losses],
     missing,
-    differences: [],
-    warnings,
+    differences: compared.differences,
+    warnings: [...warnings, ...compared.warnings],
     gaps: [],
     hazards: [...risks]
       .filter(([saved]) => !refused.has(saved))
       .map(([saved, risk]) => ({ type: 'data-loss', message: `${objectName(saved)}: ${risk}` })),
     refusals: [...hooks.refusals, ...objectRefusals],
   };
-  return { plan, contents, seen, refused, mayPatchVolumes, skippable: objectRefusals };
+  return { plan, contents, seen, comparison, refused, mayPatchVolumes, skippable: objectRefusals };
 }
 
 function actionFor(

@@ -4,11 +4,13 @@ import type { KubeClient } from '../../kube/client.js';
 import { groupBy } from '../../model/collections.js';
 import { apiVersionOf, scopeKey, typeName } from '../../model/object.js';
 import type { ClusterInfo, Refusal } from '../../model/plan.js';
+import { RBAC } from '../../rbac/bindings.js';
 import type { Assessment } from './assessment.js';
 import type { Saved } from './contents.js';
-import { causeOf, mayPass } from './failures.js';
+import { awaitsWebhook, causeOf, isEscalation, mayPass } from './failures.js';
 import { freeCommand } from './losses.js';
 import { isUnread } from './observe.js';
+import { submit } from './submit.js';
 import { bodyToCreate } from './writes.js';
 
 /** The claims that would come back with whatever volume they get, although their own may be there, and why. */
@@ -52,7 +54,7 @@ export async function findRefused(
         code: 'no-namespace',
         message: `namespace ${home.name} does not exist, and is not in the backup`,
       });
-    else if (isUnread(found) && !isHomeless(saved))
+    else if (isUnread(found) && !isHomeless(saved) && !awaitsWebhook(found.unread, saved, contents))
       refused.set(saved, { code: 'forbidden', message: `it cannot be read: ${found.unread}` });
   }
 
@@ -62,7 +64,8 @@ export async function findRefused(
   // Where the server will not say, the write itself will.
   const may = (...question: Parameters<KubeClient['may']>): Promise<boolean> =>
     client.may(...question).catch(() => true);
-  if (testable.length > 0 && !(await may('*'))) {
+  const isLimited = testable.length > 0 && !(await may('*'));
+  if (isLimited) {
     const check = async (alike: Saved[]): Promise<void> => {
       const { type, namespace } = alike[0]!;
       if (await may('create', { type, namespace })) return;
@@ -72,15 +75,27 @@ export async function findRefused(
     await Promise.all([...groupBy(testable, scopeKey).values()].map(check));
   }
 
+  // What is restored before an object may be what it lacks, such as its PriorityClass.
+  const missingByName = groupBy(missing, ({ name }) => name);
+  const lacksOther = ({ message }: ApiError, saved: Saved): boolean =>
+    /not found|was found/.test(message) &&
+    message
+      .replace(`"${saved.name}"`, '')
+      .split(/[\s"]+/)
+      .some((word) => missingByName.get(word)?.some((other) => other !== saved));
   const tryOut = (saved: Saved): Promise<unknown> =>
     contents
-      .withBody(saved, (body) => client.create(saved, bodyToCreate(saved, body, now), { dryRun: true }))
+      .withBody(saved, (body) => submit(client, saved, bodyToCreate(saved, body, now), { dryRun: true }))
       .catch((error: unknown) => {
         if (!(error instanceof ApiError)) throw error;
-        // What is restored before it may be what it lacks.
-        if (!mayPass(error) || error.status >= 500)
+        const passes =
+          (mayPass(error) && error.status < 500) || awaitsWebhook(error.message, saved, contents);
+        if (isEscalation(error)) refused.set(saved, { code: 'forbidden', message: causeOf(error, saved) });
+        else if (dryRuns && !passes && !lacksOther(error, saved))
           refused.set(saved, { code: 'admission', message: causeOf(error, saved) });
       });
-  if (dryRuns) await Promise.all(testable.filter((saved) => !refused.has(saved)).map(tryOut));
+  // Only a dry run shows whether a role or a binding grants more than the user has.
+  const isTried = (saved: Saved): boolean => dryRuns || (isLimited && saved.type.group === RBAC);
+  await Promise.all(testable.filter((saved) => !refused.has(saved) && isTried(saved)).map(tryOut));
   return refused;
 }

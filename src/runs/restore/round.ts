@@ -5,7 +5,7 @@ import { SafeDeleteError } from '../../model/error.js';
 import { isMarked, ownFinalizers, type ObjectRef, type OwnerReference } from '../../model/object.js';
 import type { Assessment } from './assessment.js';
 import type { Saved } from './contents.js';
-import { causeOf, mayPass } from './failures.js';
+import { awaitsWebhook, causeOf, mayPass } from './failures.js';
 import type { RestoreHistory } from './history.js';
 import { lostData, volumeProblem } from './losses.js';
 import type { CreationOrder } from './order.js';
@@ -26,6 +26,8 @@ export class Round {
   readonly written = new Set<Saved>();
   /** These may succeed by themselves, and get `--stall-after` to do so. */
   readonly troubled = new Map<Saved, string>();
+  /** Then they get all of `--timeout`. */
+  isAwaitingWebhook = false;
   /** These wait for another object. */
   readonly blocked = new Map<Saved, string>();
 
@@ -101,7 +103,7 @@ export class Round {
       this.setup.isStopped() ? undefined : create(setup, saved, original),
     );
     if (!object) return this.now.staying(saved) !== undefined;
-    history.noteCreated(saved, object.uid);
+    history.noteCreated(saved, object);
     if (loss && !shownLosses.includes(loss)) history.warn(loss);
     return true;
   }
@@ -113,7 +115,7 @@ export class Round {
   private async attempt(saved: Saved, write: RestoreWrite): Promise<void> {
     const { client, history, isStopped } = this.setup;
     if (isStopped() || history.failures.has(saved)) return;
-    const isMending = this.now.staying(saved) !== undefined;
+    const before = this.now.staying(saved);
     try {
       if (!(await write({ client, now: this.now, warn: (text) => history.warn(text) }, saved))) return;
     } catch (error) {
@@ -122,9 +124,11 @@ export class Round {
       if (!(error instanceof ApiError)) history.fail(saved, error.message);
       else if (mayPass(error)) this.troubled.set(saved, causeOf(error, saved));
       else history.fail(saved, causeOf(error, saved));
+      this.isAwaitingWebhook ||=
+        this.troubled.has(saved) && awaitsWebhook(error.message, saved, this.now.contents);
       return;
     }
-    if (isMending) history.noteMended(saved);
+    if (before) history.noteMended(saved, before, this.now.staying(saved));
     if (!this.written.has(saved))
       history.roundsWritten.set(saved, (history.roundsWritten.get(saved) ?? 0) + 1);
     this.written.add(saved);

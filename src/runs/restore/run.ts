@@ -1,12 +1,13 @@
 // Carries out a restore in rounds: read the cluster, and write what can be written. It is verified by the first read
-// that leaves nothing to do. Nothing but the cluster holds its progress, so the same command carries on after a kill.
+// that leaves nothing to do, and then compared with the backup. Nothing but the cluster holds its progress, so the same
+// command carries on after a kill.
 import { pause, type Clock } from '../../model/clock.js';
 import type { Discovery, KubeClient } from '../../kube/client.js';
 import { SafeDeleteError } from '../../model/error.js';
 import type { StopSignal } from '../../model/event.js';
 import { objectName, type ObjectRef } from '../../model/object.js';
 import type { RunOptions } from '../../model/options.js';
-import type { RestoredEntry, RestoreEvent, RestoreOutcome, RestoreResult } from './model.js';
+import type { Difference, RestoredEntry, RestoreEvent, RestoreOutcome, RestoreResult } from './model.js';
 import { someOf } from '../../model/words.js';
 import { Assessment } from './assessment.js';
 import type { Saved } from './contents.js';
@@ -38,6 +39,7 @@ export class RestoreRun {
   private now: Assessment;
   /** The last that has written. It knows why an object is not restored yet. */
   private round?: Round;
+  private differences: readonly Difference[];
   private isOutOfPatience = false;
   private lastWait?: string;
   private stopped?: StopSignal | 'timeout';
@@ -59,6 +61,7 @@ export class RestoreRun {
       isStopped: () => this.stopped !== undefined,
     };
     this.discovery = setup.discovery;
+    this.differences = plan.differences;
     this.now = this.assess(prepared.seen);
   }
 
@@ -74,14 +77,15 @@ export class RestoreRun {
     const startedAt = (this.startedAt = clock.now());
     const cancel =
       options.timeoutMs > 0 ? clock.at(startedAt + options.timeoutMs, () => this.stop('timeout')) : undefined;
-    let ending: RestoreResult['ending'] = 'failed';
+    let ending: RestoreResult['ending'];
     try {
       if (isStale) await this.read();
-      ending = await this.rounds();
+      do ending = await this.rounds();
+      while (!this.stopped && !(await this.compare()));
     } catch (error) {
       if (!(error instanceof SafeDeleteError)) throw error;
-      if (this.stopped) ending = this.stopped;
-      else this.history.warn(`The cluster could not be read: ${error.message}`);
+      ending = this.stopped ?? 'failed';
+      if (!this.stopped) this.history.warn(`The cluster could not be read: ${error.message}`);
     } finally {
       cancel?.();
     }
@@ -99,6 +103,7 @@ export class RestoreRun {
     return {
       ...plan,
       entries,
+      differences: this.differences,
       warnings: [...this.history.warnings, ...warnings],
       ending,
       terminating: new Round(this.roundSetup, this.now).terminating(),
@@ -126,7 +131,11 @@ export class RestoreRun {
         await this.awaitEnd(terminating, troubled.size > 0);
         movedAt = clock.now();
       } else if (troubled.size === 0) return 'failed';
-      else if (clock.now() - movedAt >= options.stallAfterMs && this.isOutOfPatience) {
+      else if (
+        clock.now() - movedAt >= options.stallAfterMs &&
+        this.isOutOfPatience &&
+        !round.isAwaitingWebhook
+      ) {
         for (const [saved, problem] of troubled) this.history.fail(saved, problem);
       } else {
         this.isOutOfPatience ||= clock.now() - movedAt >= Math.min(PATIENCE_MS, options.stallAfterMs);
@@ -136,6 +145,18 @@ export class RestoreRun {
       }
     }
     return this.stopped;
+  }
+
+  /** Says whether the last read still stands. */
+  private async compare(): Promise<boolean> {
+    const { differences, warnings, isOutdated } = await this.prepared.comparison.compare(
+      this.now,
+      this.history,
+    );
+    this.differences = differences;
+    for (const warning of warnings) this.history.warn(warning);
+    if (isOutdated) this.adopt(this.now.seen);
+    return !isOutdated;
   }
 
   /** Reads only these until one of them changes, since a wait can be long and a backup large. */
@@ -163,7 +184,11 @@ export class RestoreRun {
     const { contents } = this.prepared;
     const mayHaveChanged = contents.all.some(({ definition }) => definition);
     if (mayHaveChanged) this.discovery = await client.discover();
-    this.now = this.assess(await new Observation(client, this.discovery).read(contents));
+    this.adopt(await new Observation(client, this.discovery).read(contents));
+  }
+
+  private adopt(seen: Observation): void {
+    this.now = this.assess(seen);
     for (const saved of this.toDo()) {
       if ((this.history.roundsWritten.get(saved) ?? 0) >= MOST_ROUNDS)
         this.history.fail(

@@ -18,7 +18,6 @@ export async function findWarnings(
   const { all, backup } = now.contents;
   const each = all.map(async (saved) => [
     ...(now.isMissing(saved) ? [...droppedOwners(saved, now), ...(await otherVersions(saved, now))] : []),
-    ...(await otherData(client, saved, now)),
     ...unclaimedVolume(saved, now),
     ...[volumeProblem(saved, now, client.cluster) ?? []].flat(),
   ]);
@@ -38,22 +37,6 @@ async function otherVersions(saved: Saved, { contents }: Assessment): Promise<st
   if (saved.namesakes.length === 0 || (await contents.withBody(saved, areAlike))) return [];
   return [
     `The backup has several versions of ${objectName(saved)}, since it was made again. The first in originals.jsonl is restored`,
-  ];
-}
-
-/** An operator may have generated a new password since the teardown. */
-async function otherData(client: KubeClient, saved: Saved, now: Assessment): Promise<string[]> {
-  const isData = saved.kind === '/Secret' || saved.kind === '/ConfigMap';
-  if (!isData || !now.isWanted(saved) || !now.staying(saved) || now.isSurvivor(saved)) return [];
-  // A token is issued anew.
-  if (saved.outline.type === 'kubernetes.io/service-account-token') return [];
-  const isSame = await now.contents.withBody(saved, async (body) => {
-    const live = await client.getWhole(saved).catch(() => undefined);
-    return !live || ['data', 'binaryData'].every((key) => isDeepStrictEqual(live.body[key], body[key]));
-  });
-  if (isSame) return [];
-  return [
-    `${objectName(saved)} exists with other data than was saved. To get that back, delete it and restore again`,
   ];
 }
 

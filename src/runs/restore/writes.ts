@@ -1,24 +1,28 @@
 // The writes of a restore. Each notes the server's answer in the observation, and says whether it changed anything.
 import { detachPatch, releasePatch, removeEntries } from '../../execute/patches.js';
 import { revertPatch } from '../../helm/restore-records.js';
-import { drop, restorable } from '../restorable.js';
+import { restorable } from '../restorable.js';
 import { ApiError, hasStatus } from '../../kube/api-error.js';
 import type { KubeClient, PatchOperation } from '../../kube/client.js';
+import { ownersOf } from '../../model/body.js';
+import { isBuiltIn } from '../../model/kinds.js';
 import { messageOf } from '../../model/error.js';
 import {
   field,
-  listField,
   objectName,
   type Json,
   type JsonObject,
   type KubeObject,
+  type OwnerReference,
 } from '../../model/object.js';
 import { RESTORING } from './model.js';
 import type { Assessment } from './assessment.js';
 import type { Saved } from './contents.js';
-import { firstManager, managersPatch, wasApplied } from './field-managers.js';
+import { mayNotBlockOwner } from './failures.js';
+import { authorManager, managersPatch, wasApplied } from './field-managers.js';
 import { hasFinished } from './left-out.js';
 import { accountSettings, missingSettings } from './service-account.js';
+import { rehearse, submit } from './submit.js';
 
 const OWNERS = '/metadata/ownerReferences';
 
@@ -39,6 +43,9 @@ export function bodyToCreate(saved: Saved, original: JsonObject, now: Assessment
     metadata.labels = { ...(metadata.labels as JsonObject), [RESTORING]: saved.uid };
   // A Job starts as soon as it exists, and a create cannot give it a status.
   if (isFinishedJob) body.spec = { ...(body.spec as JsonObject), suspend: true };
+  // The server ignores it where the type has a status subresource.
+  if (!isBuiltIn(saved.type)) body.status = original.status;
+  if (saved.kind === '/Service') body.spec = structuredClone(original.spec);
   const binding = now.binding(saved);
   if (binding && binding.state !== 'lost' && binding.state !== 'unseen')
     body.spec = { ...(body.spec as JsonObject), volumeName: binding.volumeName };
@@ -51,25 +58,19 @@ export async function create(
   saved: Saved,
   original: JsonObject,
 ): Promise<KubeObject | undefined> {
-  const { client, now, warn } = setup;
-  const body = bodyToCreate(saved, original, now);
+  const { client, now } = setup;
+  const { present } = now.ownership(saved);
+  const body = await rehearse(client, saved, bodyToCreate(saved, original, now));
   const binding = now.binding(saved);
   // The volume goes first. A claim that finds it released is not looked at again for 15 s.
   if (binding?.state === 'free' && (await client.patch(binding.volume, binding.patch)) === 'conflict')
     throw new ApiError(`volume ${binding.volumeName} keeps changing`, 409);
   let wasRetried = false;
-  const send = (): Promise<KubeObject | 'taken'> =>
-    client.create(saved, body, {
-      fieldManager: firstManager(original),
-      beforeRetry: () => (wasRetried = true),
-    });
-  const created = await send().catch((error: unknown) => {
-    if (!(error instanceof ApiError) || !error.fields.some((path) => /[nN]odePort$/.test(path))) throw error;
-    for (const port of listField(body, 'spec', 'ports')) drop(port, [], ['nodePort']);
-    drop(body, ['spec'], ['healthCheckNodePort']);
-    warn(`${objectName(saved)} gets new node ports, since its own are taken`);
-    return send();
+  const created = await submit(client, saved, body, {
+    fieldManager: authorManager(original),
+    beforeRetry: () => (wasRetried = true),
   });
+  if (!ownersOf(body).some((owner) => owner.blockOwnerDeletion)) warnUnblocked(setup, present);
   const object = created === 'taken' ? await client.get(saved) : created;
   now.seen.note(saved, object);
   // A Pod takes its account's pull secrets when it is created, so this cannot wait for the next read.
@@ -111,7 +112,7 @@ async function attachAndFinish(setup: WriteSetup, saved: Saved, original?: JsonO
   const resume = original && hasFinished(original) ? await finishJob(setup, saved, original) : [];
   const live = now.staying(saved);
   if (!live || !resume) return false;
-  const missing = now.missingReferences(saved) as unknown as Json[];
+  const missing = now.missingReferences(saved);
   const owners = live.owners as unknown as Json[];
   const newUids = new Map(
     saved.references.map((reference) => [
@@ -119,15 +120,35 @@ async function attachAndFinish(setup: WriteSetup, saved: Saved, original?: JsonO
       now.currentOwner(saved, reference)?.uid ?? reference.uid,
     ]),
   );
-  const attach: PatchOperation[] = [
+  const attach = (references: OwnerReference[]): PatchOperation[] => [
     { op: 'test', path: OWNERS, value: owners.length > 0 ? owners : null },
-    { op: 'add', path: OWNERS, value: [...owners, ...missing] },
+    { op: 'add', path: OWNERS, value: [...owners, ...(references as unknown as Json[])] },
   ];
-  return patch(setup, saved, [
-    ...(missing.length > 0 ? attach : []),
-    ...resume,
-    ...(original ? [...removeEntries(live, 'labels', [RESTORING]), ...managersPatch(original, newUids)] : []),
-  ]);
+  const send = (references: OwnerReference[]): Promise<boolean> =>
+    patch(
+      setup,
+      saved,
+      [
+        ...(references.length > 0 ? attach(references) : []),
+        ...resume,
+        ...(original
+          ? [...removeEntries(live, 'labels', [RESTORING]), ...managersPatch(original, newUids)]
+          : []),
+      ],
+      original && authorManager(original),
+    );
+  return send(missing).catch((error: unknown) => {
+    if (!(error instanceof ApiError) || !mayNotBlockOwner(error)) throw error;
+    warnUnblocked(setup, missing);
+    return send(missing.map((reference) => ({ ...reference, blockOwnerDeletion: undefined })));
+  });
+}
+
+function warnUnblocked({ warn }: WriteSetup, references: readonly OwnerReference[]): void {
+  for (const { kind, name } of references.filter((one) => one.blockOwnerDeletion))
+    warn(
+      `What ${kind}/${name} owns comes back without blockOwnerDeletion, which you may not set. A foreground delete will not wait for it`,
+    );
 }
 
 /** Gives the patch that ends the suspension, which is safe once the Job has its status. Nothing, if that has to be tried again. */
@@ -165,10 +186,11 @@ async function patch(
   { client, now }: WriteSetup,
   saved: Saved,
   operations: readonly PatchOperation[],
+  fieldManager?: string,
 ): Promise<boolean> {
   const live = now.seen.live(saved);
   if (!live || operations.length === 0) return false;
-  const written = await client.patch(live, operations);
+  const written = await client.patch(live, operations, { fieldManager });
   if (written === 'conflict') return false;
   now.seen.note(saved, written === 'gone' ? undefined : written);
   return true;

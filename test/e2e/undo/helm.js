@@ -54,7 +54,11 @@ export function tests(cluster) {
   it('puts no old record among those of a new install', async () => {
     const { namespace, directory } = await uninstalled(4);
     await helm[4](`install shop ${chartWith('9')} -n ${namespace}`);
-    const { of } = await restore(directory);
+    const { of, differences } = await restore(directory, '', { exit: 4 });
+    expect(differences.map(({ name }) => name)).to.include.members([
+      'settings',
+      'sh.helm.release.v1.shop.v2',
+    ]);
     expect(of(Secret('sh.helm.release.v1.shop.v2')).reason).to.equal('the release has been installed again');
     expect(await statuses(namespace)).to.deep.equal(['deployed']);
   });

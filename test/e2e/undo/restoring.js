@@ -169,7 +169,7 @@ export function tests(cluster) {
     await backUp(args);
     const as = await userWith(
       rule(['get', 'list']),
-      rule(['create', 'patch'], ['jobs', 'secrets', 'databases']),
+      rule(['create', 'patch', 'delete'], ['jobs', 'secrets', 'databases']),
     );
     expect((await restore(directory, as)).warnings.join()).to.include('comes back suspended');
     expect((await api.get(job)).spec.suspend).to.equal(true);
@@ -193,19 +193,14 @@ export function tests(cluster) {
     await expectOwners(ConfigMap('settings', { namespace }), root);
   });
 
-  it('overwrites nothing, and reports what exists', async () => {
-    const { namespace, root, secret, args } = await tree();
+  it('finds nothing to do a second time', async () => {
+    const { root, secret, args } = await tree();
     const directory = await backUp(args);
-    const newer = await api.create(Secret('login', { namespace, data: { password: btoa('newer') } }));
+    await restore(directory);
 
-    const { of, stderr, warnings } = await restore(directory);
-    expect(warnings.join()).to.include('Secret/login exists with other data');
-    expect([of(secret).outcome, of(root).outcome]).to.deep.equal(['existed', 'restored']);
-    expect(stderr).to.match(/Is there, and is left as it is\n {2}Secret\/login/);
-    expect(await api.get(secret)).to.deep.equal(newer);
-    expect((await cluster.run(`--restore ${directory}`, { exit: 0 })).stderr).to.include(
-      'Nothing to restore',
-    );
+    const { of, stderr } = await restore(directory);
+    expect([of(secret).outcome, of(root).outcome]).to.deep.equal(['existed', 'existed']);
+    expect(stderr).to.match(/Is there, and is left as it is\n {2}Database\/orders[^]*Nothing to restore/);
   });
 
   it('keeps a reference to an owner that stayed, and drops one that would have the object collected', async () => {
@@ -250,18 +245,6 @@ export function tests(cluster) {
     await restore(await backUp('crd gadgets.toys.example.com --allow=in-use'));
     expect((await api.get(gadget)).spec).to.deep.equal({ size: 3 });
     await expectOwners(part, gadget);
-  });
-
-  it('says what cannot come back, and finds other node ports where its own are taken', async () => {
-    const { namespace, root, args } = await tree();
-    const door = await api.create(Service('door', { controller: root, spec: { type: 'LoadBalancer' } }));
-    const directory = await backUp(`${args} --allow in-use`);
-    await api.create(Service('squatter', { namespace, spec: { type: 'NodePort', ports: door.spec.ports } }));
-    const { losses, warnings } = await restore(directory);
-    expect(losses.join('\n'))
-      .to.include('The load balancer of Service/door')
-      .and.include('cluster IP address');
-    expect(warnings).to.deep.equal(['Service/door gets new node ports, since its own are taken']);
   });
 
   it("gives a Namespace's default account its pull secrets before any Pod is made", async () => {
