@@ -177,6 +177,8 @@ export interface ReviewedPlan extends Plan {
   readonly helm?: HelmPlan;
   /** Present where the run saves a copy by default. */
   readonly copy?: CopyOutlook;
+  /** Where the run saves bodies: what this user could not restore, a sentence each. */
+  readonly unrestorable?: readonly string[];
 }
 
 /** For an operation that deletes nothing, and so looks for no impacts. */

@@ -124,7 +124,7 @@ class Teardown implements Change {
     if (!this.proposal.hasWork) return undefined;
     return planReport({
       ...this.plan,
-      copy: await this.safeguards.foresee(this.plan, this.request.backup, this.host.ui.interactive),
+      ...(await this.safeguards.foresee(this.plan, this.request.backup, this.host.ui.interactive)),
     });
   }
 

@@ -9,7 +9,7 @@ import type { RunJournal } from './run-journal.js';
 import { unsavedBefore, unsavedSince } from './unsaved.js';
 import type { Result } from '../model/event.js';
 import type { KeptVolume } from '../volumes/model.js';
-import type { CopyOutlook, ReviewedPlan } from '../model/plan.js';
+import type { ReviewedPlan } from '../model/plan.js';
 import type { PlanRequest } from '../plan/request.js';
 import { retain, sparedVolumes, volumesToRetain } from '../volumes/keep-data.js';
 import { keptMark, type KeptMark } from '../volumes/kept-mark.js';
@@ -52,14 +52,19 @@ export class Safeguards {
     plan: SavablePlan,
     options: BackupOptions,
     isAtTerminal: boolean,
-  ): Promise<CopyOutlook | undefined> {
+  ): Promise<Pick<ReviewedPlan, 'copy' | 'unrestorable'>> {
     const { directory, none } = (this.options = options);
-    if (directory === undefined && (none || !isAtTerminal)) return undefined;
+    if (directory === undefined && (none || !isAtTerminal)) return {};
     this.backup = new RunBackup(this.cluster, this.host, this.tag, directory);
-    if (directory !== undefined) return undefined;
-    const copy = await this.backup.foresee(plan);
-    if (copy.impossible !== undefined) this.backup = undefined;
-    return copy;
+    const [copy, unrestorable] = await Promise.all([
+      directory === undefined ? this.backup.foresee(plan) : undefined,
+      import('../review/unrestorable.js').then(({ findUnrestorable }) =>
+        findUnrestorable(this.cluster, plan),
+      ),
+    ]);
+    if (copy?.impossible === undefined) return { copy, unrestorable };
+    this.backup = undefined;
+    return { copy };
   }
 
   /**

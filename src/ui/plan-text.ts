@@ -1,7 +1,7 @@
 import type { ReviewedPlan } from '../model/plan.js';
 import { cautionLines } from './cautions.js';
 import { alsoStayingLines, hookLines, recordsText, releaseLines } from '../helm/text.js';
-import { copyLines, keptVolumeLines } from './safeguard-text.js';
+import { copyLines, keptVolumeLines, unrestorableLines } from './safeguard-text.js';
 import { type Style, paragraph, sections } from './style.js';
 import { treeLines } from './tree.js';
 import { count, number } from '../model/words.js';
@@ -18,7 +18,11 @@ export function planLines(plan: ReviewedPlan, style: Style): string[] {
     alsoStayingLines(plan, namer, style),
     keptVolumeLines(plan, namer, style),
     cautionLines(plan, style),
-    [...copyLines(plan, style), ...paragraph(style, '', totalsText(plan, style), 'bold')],
+    [
+      ...copyLines(plan, style),
+      ...unrestorableLines(plan, style),
+      ...paragraph(style, '', totalsText(plan, style), 'bold'),
+    ],
   );
 }
 

@@ -22,6 +22,14 @@ export function copyLines({ copy }: ReviewedPlan, style: Style): string[] {
   ];
 }
 
+export function unrestorableLines({ unrestorable = [] }: ReviewedPlan, style: Style): string[] {
+  if (unrestorable.length === 0) return [];
+  return [
+    paint(style, 'yellow', 'What you could not restore yourself:'),
+    ...capped(unrestorable, (text) => paragraph(style, '  ', text, undefined, 4), 5),
+  ];
+}
+
 /** What the question adds, so that nobody counts on a copy that is not whole. */
 export function copyCaveat({ copy }: ReviewedPlan): string {
   if (copy?.impossible !== undefined) return ', with no copy';
