@@ -62,7 +62,7 @@ export function summaryLines(result: Result, commands: Commands, style: Style): 
 
 /** The ID is said once, so not here if the command to undo has it. */
 export function recordLines({ record, backup }: Pick<Result, 'record' | 'backup'>): string[] {
-  return record && !backup?.command.includes(record.id) ? [`In --history as ${record.id}.`] : [];
+  return record && !backup?.command.includes(record.id) ? [`Recorded as ${record.id}, for --history.`] : [];
 }
 
 function endingLines(result: Result, commands: Commands, style: Style): string[] {
