@@ -1,6 +1,6 @@
 // Reads a file of any size a line at a time, and reads a line again by its place.
 import { createReadStream } from 'node:fs';
-import { buffer } from 'node:stream/consumers';
+import { open } from 'node:fs/promises';
 import { getBOMEncoding, legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { SafeDeleteError } from '../model/error.js';
 import { MIB } from './source.js';
@@ -35,7 +35,15 @@ export async function* readLines(path: string): AsyncGenerator<{ text: string; p
 
 export async function readLineAt(place: LinePlace): Promise<string> {
   const { path, start, bytes } = place;
-  return decode(await buffer(chunksOf(path, { start, end: start + bytes - 1 })), place);
+  try {
+    const file = await open(path);
+    const { buffer, bytesRead } = await file
+      .read(Buffer.allocUnsafe(bytes), 0, bytes, start)
+      .finally(() => file.close());
+    return decode(buffer.subarray(0, bytesRead), place);
+  } catch (error) {
+    throw unreadable(path, error);
+  }
 }
 
 async function* splitLines(path: string): AsyncGenerator<{ content: Buffer; place: LinePlace }> {
@@ -76,9 +84,9 @@ async function* splitLines(path: string): AsyncGenerator<{ content: Buffer; plac
   if (encoding) yield take();
 }
 
-async function* chunksOf(path: string, range?: { start: number; end: number }): AsyncGenerator<Buffer> {
+async function* chunksOf(path: string): AsyncGenerator<Buffer> {
   try {
-    yield* createReadStream(path, { highWaterMark: MIB, ...range });
+    yield* createReadStream(path, { highWaterMark: MIB });
   } catch (error) {
     throw unreadable(path, error);
   }

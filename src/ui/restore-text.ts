@@ -1,5 +1,6 @@
 // A restore's plan and result, for people.
-import type { ListedBackup } from '../runs/manifest.js';
+import { join } from 'node:path';
+import { BACKUP_FILES, type ListedBackup } from '../runs/manifest.js';
 import { groupBy } from '../model/collections.js';
 import { kubectl } from '../model/kubectl.js';
 import { nameKey, typeName } from '../model/object.js';
@@ -143,7 +144,7 @@ export function restoreResultLines(result: RestoreResult, carryOn: string, style
       ...(differences.some(({ fields, reason }) => fields.length > 0 && reason !== CHANGED_BY_SERVER)
         ? [
             ...paragraph(style, '', 'To get a saved object back, delete the one that has its name, and run:'),
-            `  ${printable(kubectl(cluster, undefined, 'safe-delete', `--restore=${result.backup.directory}`))}`,
+            `  ${printable(kubectl(cluster, undefined, 'safe-delete', `--restore=${pathOf(result.backup)}`))}`,
           ]
         : []),
       ...(isFinished(result) ? [] : ['To carry on:', `  ${printable(carryOn)}`]),
@@ -159,6 +160,11 @@ function differsIn({ differences }: RestorePlan): (entry: RestoreEntry) => boole
 function differenceNote({ wide }: Style): (difference: Difference) => string {
   return ({ fields, reason }) =>
     fields.length > 0 ? `${some(fields, wide ? Infinity : 3)} (${reason})` : reason;
+}
+
+/** A directory stands for the newest backup in it, which may be another one by then. */
+function pathOf({ directory, manifest }: ListedBackup): string {
+  return manifest ? join(directory, BACKUP_FILES.manifest) : directory;
 }
 
 function backupText({ manifest }: ListedBackup): string {

@@ -1,6 +1,7 @@
 // A backup's objects, each name once, with their types and their owners.
 import pLimit from 'p-limit';
 import type { Discovery } from '../../kube/client.js';
+import { Aborted } from '../../kube/requester.js';
 import type { Backup, DetachedObject } from '../manifest.js';
 import { readBody, type StoredObject } from '../stored-object.js';
 import { groupKindOf, metadataText, ownersOf } from '../../model/body.js';
@@ -53,6 +54,7 @@ export class Contents {
   private readonly autoscaled = new Set<string>();
   private readonly small = pLimit(MOST_AT_ONCE.small);
   private readonly large = pLimit(MOST_AT_ONCE.large);
+  private isClosed = false;
 
   constructor(
     readonly backup: Backup,
@@ -126,7 +128,16 @@ export class Contents {
 
   /** Waits for its turn, and reads the whole object from disk. `use` must not call this, or it could wait for itself. */
   withBody<T>(saved: Saved, use: (body: JsonObject) => T | Promise<T>): Promise<T> {
-    return (isLarge(saved) ? this.large : this.small)(async () => use(await readBody(saved.stored!)));
+    return (isLarge(saved) ? this.large : this.small)(async () => {
+      const body = this.isClosed ? undefined : await readBody(saved.stored!);
+      if (!body || this.isClosed) throw new Aborted();
+      return use(body);
+    });
+  }
+
+  /** After a stop, nothing that still waits for a body may go on to write. */
+  close(): void {
+    this.isClosed = true;
   }
 
   isAutoscaled({ type, namespace, name }: Saved): boolean {

@@ -98,10 +98,7 @@ export class Round {
   private async create(setup: WriteSetup, saved: Saved): Promise<boolean> {
     const { history, shownLosses } = this.setup;
     const loss = lostData(saved, this.now);
-    const object = await this.now.contents.withBody(saved, (original) =>
-      // Its turn may come after a stop.
-      this.setup.isStopped() ? undefined : create(setup, saved, original),
-    );
+    const object = await this.now.contents.withBody(saved, (original) => create(setup, saved, original));
     if (!object) return this.now.staying(saved) !== undefined;
     history.noteCreated(saved, object);
     if (loss && !shownLosses.includes(loss)) history.warn(loss);

@@ -67,6 +67,7 @@ export class RestoreRun {
 
   stop(cause: StopSignal | 'timeout'): void {
     this.stopped ??= cause;
+    this.prepared.contents.close();
     this.setup.client.abortPending();
     this.stopping.abort();
   }
