@@ -88,7 +88,7 @@ export class Comparison {
     const { fields, reason } = this.verdicts.get(saved)!;
     const all = [...fields, ...(now.lacksOwner(saved) ? ['metadata.ownerReferences'] : [])];
     if (all.length === 0 && reason === undefined) return undefined;
-    return { object: refOf(saved), fields: all, reason: reason ?? 'it was made again' };
+    return { object: refOf(saved), fields: all, reason: reason ?? 'made again, or edited' };
   }
 
   /** Most are the same to the letter, which one list can show without their bodies being held. */
