@@ -89,9 +89,9 @@ function interleave<T>(lists: readonly (readonly T[])[]): T[] {
     .map(({ item }) => item);
 }
 
-export async function dryRun(setup: DryRunSetup, write: TrialWrite, note: string): Promise<TrialOutcome> {
+export async function dryRun(setup: DryRunSetup, write: TrialWrite): Promise<TrialOutcome> {
   try {
-    if (write.kind !== 'delete') return await tryPatch(setup, write, note);
+    if (write.kind !== 'delete') return await tryPatch(setup, write);
     await setup.client.delete(write.object, { dryRun: true });
     return { is: 'admitted' };
   } catch (error) {
@@ -101,15 +101,11 @@ export async function dryRun(setup: DryRunSetup, write: TrialWrite, note: string
   }
 }
 
-async function tryPatch(
-  { client, inventory }: DryRunSetup,
-  write: TrialWrite,
-  note: string,
-): Promise<TrialOutcome> {
+async function tryPatch({ client, inventory }: DryRunSetup, write: TrialWrite): Promise<TrialOutcome> {
   let object: KubeObject | undefined = write.object;
   for (let attempt = 0; attempt < MOST_CONFLICTS && object; attempt++) {
     if (write.kind === 'hold' && isMarked(object)) break;
-    const result = await sendPatch(client, object, patchOf(write, object, note), { dryRun: true });
+    const result = await sendPatch(client, object, patchOf(write, object), { dryRun: true });
     if (result === 'gone') break;
     if (result !== 'conflict') {
       if (tookEffect(write, result)) return { is: 'admitted' };
@@ -120,10 +116,10 @@ async function tryPatch(
   return { is: 'unknown' };
 }
 
-function patchOf(write: TrialWrite, object: KubeObject, note: string): PatchOperation[] {
+function patchOf(write: TrialWrite, object: KubeObject): PatchOperation[] {
   if (write.kind === 'label') return labelPatch(object, write.labels);
   if (write.kind === 'detach') return detachPatch(object, write.owners);
-  return write.kind === 'hold' ? holdPatch(object, note) : [];
+  return write.kind === 'hold' ? holdPatch(object) : [];
 }
 
 /** A mutating webhook or policy can undo a change, and the request still succeeds. */

@@ -1,6 +1,6 @@
 // What a ValidatingAdmissionPolicy will say to requests that no dry run can try yet. It is loaded only where a cluster
 // has one, since CEL's parser is slow to load.
-import { HOLD, HOLD_NOTE, isKind, isMarked, ownFinalizers, type KubeObject } from '../model/object.js';
+import { HOLD, isKind, isMarked, ownFinalizers, type KubeObject } from '../model/object.js';
 import { and, compile, ERROR, isSame, partly, unknown, type Names, type Value } from './cel.js';
 import type { Binding, ParamRef, Policy } from './configuration.js';
 import type { Foreseen, PolicyJudge } from './foreseen.js';
@@ -176,16 +176,14 @@ function updateOf(
   };
 }
 
-/** The hold's note comes and goes with the hold. */
 function stateOf(object: KubeObject, finalizers: readonly string[], marked: boolean): State {
   const unread = [
     ...(object.unreadAnnotations ?? []),
-    ...(finalizers.includes(HOLD) ? [HOLD_NOTE] : []),
     // A patch meets this annotation, which a read of the metadata lacks.
     ...(isKind(object, DAEMON_SET) ? ['deprecated.daemonset.template.generation'] : []),
   ];
   const annotations = [
-    ...Object.entries(object.annotations).filter(([key]) => key !== HOLD_NOTE),
+    ...Object.entries(object.annotations),
     ...unread.map((key) => [key, partly(`${object.uid} ${key}`)] as const),
   ];
   const ifMarked = (key: string): Value | undefined => (marked ? partly(`${object.uid} ${key}`) : undefined);

@@ -14,7 +14,6 @@ import type { Plan, Refusal } from '../model/plan.js';
 import type { Denial, Foreseen, PolicyJudge } from './foreseen.js';
 import type { PlanRequest } from '../plan/request.js';
 import type { Inventory } from '../cluster/inventory.js';
-import { holdNote, releaseCommand } from '../execute/hold-note.js';
 import { findDeadWebhooks, type WebhookFacts } from './dead-webhooks.js';
 import { dryRun, trySample, type TrialOutcome, type Trial } from './dry-run.js';
 import { dependsOn } from './matching.js';
@@ -66,8 +65,7 @@ export async function runPreflight(
   request = { ...asked, foreseen };
   if (admission.validating.length > 0 || ownRights?.size) survey = await preflight.survey(request);
 
-  const attempt = (write: TrialWrite): Promise<TrialOutcome> =>
-    dryRun(preflight, write, holdNote(user?.name, client.now(), releaseCommand(asked, write.object)));
+  const attempt = (write: TrialWrite): Promise<TrialOutcome> => dryRun(preflight, write);
 
   // One denial can call for other writes, as when the dependents of an owner without a hold need labels.
   const writes = new Map<string, TrialWrite>();

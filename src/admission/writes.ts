@@ -1,5 +1,5 @@
-import { isHeld, isMarked, type KubeObject } from '../model/object.js';
-import { detachedOwners, type Plan } from '../model/plan.js';
+import { isHeld, isMarked, KEPT_LABEL, type KubeObject } from '../model/object.js';
+import { detachedOwners, keptByFlag, type Plan } from '../model/plan.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { mayBeAggregated } from './aggregated.js';
 import { admissionRequest, bindingsFor, webhookSees, type AdmissionRequest } from './matching.js';
@@ -65,5 +65,8 @@ export function plannedWrites(
     const owners = detachedOwners(kept);
     if (owners.length > 0 && !isMarked(kept.object)) add(kept.object, { kind: 'detach', owners });
   }
+  // Admission will hardly judge the label by its value, which is not known yet.
+  for (const object of keptByFlag(plan))
+    add(object, { kind: 'label', labels: { [KEPT_LABEL]: '0'.repeat(12) } });
   return writes;
 }

@@ -6,6 +6,7 @@ import {
   CRD,
   isKind,
   isMarked,
+  isTeardownLease,
   nameKey,
   NAMESPACE,
   scopeKey,
@@ -181,9 +182,13 @@ export class Inventory {
     return scanOf(this.records, scope);
   }
 
-  /** Takes in an object, unless something newer is known: responses and watch events overtake each other. */
-  observe(object: KubeObject): void {
+  /**
+   * Takes in an object, unless something newer is known: responses and watch events overtake each other. A
+   * teardown's Lease is no part of any plan, unless the user has asked for it as a root.
+   */
+  observe(object: KubeObject, isRoot = false): void {
     const known = this.records.objects.get(object.uid);
+    if (!known && !isRoot && isTeardownLease(object)) return;
     if (known && !this.replaces(object, known)) return;
     if (this.records.gone.has(object.uid)) return;
     this.records.objects.set(object.uid, object);

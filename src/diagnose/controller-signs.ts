@@ -1,7 +1,7 @@
 import { every, type Evidence } from '../cluster/evidence.js';
 import type { WholeObject } from '../kube/client.js';
 import { LEASE, POD } from '../model/kinds.js';
-import { field, listField, textField, type Json } from '../model/object.js';
+import { field, isTeardownLease, listField, textField, type Json } from '../model/object.js';
 import { roughDuration } from '../model/words.js';
 import type { Grant } from '../rbac/grants.js';
 import { fullName } from './wording.js';
@@ -34,7 +34,8 @@ export function leaseSigns(
   domains: readonly string[],
 ): ControllerSign[] {
   return evidence.once(`leases ${program} ${domains.join(' ')}`, () => {
-    const leases = every(evidence, LEASE, { fieldSelector: 'metadata.namespace!=kube-node-lease' }) ?? [];
+    const all = every(evidence, LEASE, { fieldSelector: 'metadata.namespace!=kube-node-lease' }) ?? [];
+    const leases = all.filter(({ object }) => !isTeardownLease(object));
     const own = leases.filter((lease) => program !== undefined && belongsTo(lease, program));
     const alike = leases.filter(({ object }) =>
       domains.some((name) => `.${object.name}`.endsWith(`.${name}`)),

@@ -7,6 +7,7 @@ import type { Discovery, KubeClient } from '../kube/client.js';
 import type { Diagnosis, Explanation, Relations, Removal, RemovalTrial } from '../model/diagnosis.js';
 import { messageOf } from '../model/error.js';
 import type { KubeObject } from '../model/object.js';
+import type { Hold } from '../model/overview.js';
 import type { Plan, Refusal } from '../model/plan.js';
 import type { RuleBlock, RuleSet } from '../model/rules.js';
 import { relationsOf } from '../plan/relations.js';
@@ -22,7 +23,7 @@ export interface Diagnoser {
    */
   diagnose(waiting: readonly KubeObject[], plan: Plan, blocks: readonly RuleBlock[]): Promise<Diagnosis[]>;
   /** The same, for everything in a fresh plan that is marked or held. */
-  explain(plan: Plan, blocks: readonly RuleBlock[]): Promise<Explanation>;
+  explain(plan: Plan, blocks: readonly RuleBlock[], holds: readonly Hold[]): Promise<Explanation>;
   /** Runs any evaluation on a fresh plan, with reads only and no dry runs. */
   evaluateByReading<T>(
     plan: Plan,
@@ -80,8 +81,11 @@ export function createDiagnoser(
 
   return {
     diagnose: (waiting, plan, blocks) => evaluateOn(plan, blocks, diagnoseStall, waiting),
-    explain: (plan, blocks) =>
-      evaluateOn(plan, blocks, (context) => ({ diagnoses: diagnoseAll(context), now: context.evidence.now })),
+    explain: (plan, blocks, holds) =>
+      evaluateOn(plan, blocks, (context) => ({
+        diagnoses: diagnoseAll(context, holds),
+        now: context.evidence.now,
+      })),
     evaluateByReading: (plan, blocks, evaluate) =>
       evaluateOn(plan, blocks, (context) => evaluate({ ...context, tryRemoval: () => ({ is: 'untried' }) })),
     rejection: (error, object) =>

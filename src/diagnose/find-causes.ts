@@ -2,10 +2,11 @@ import { groupBy } from '../model/collections.js';
 import type { Diagnosis } from '../model/diagnosis.js';
 import { HOLD, isContainer, isMarked, ownFinalizers } from '../model/object.js';
 import type { KubeObject } from '../model/object.js';
+import type { Hold } from '../model/overview.js';
 import { removalDenied, removalFails, withoutDeniedStrip } from './causes/admission.js';
 import { collectorIdle, foregroundWaits } from './causes/collector.js';
 import { instancesLeft, namespaceWaits, specFinalizerOf } from './causes/container.js';
-import { holdsLeft } from './causes/hold.js';
+import { byTeardown, holdsLeft } from './causes/hold.js';
 import { noFault, operatorDown, operatorGone, parentGone, waitsToBeLast } from './causes/operator.js';
 import { paused, pausedAbove } from './causes/pause.js';
 import { jobTracking, waitsForKubelet } from './causes/pod.js';
@@ -57,12 +58,12 @@ export function diagnoseStall(context: DiagnosisContext): Diagnosis[] {
   return groupBlockers(context, blocking, waiting);
 }
 
-export function diagnoseAll(context: DiagnosisContext): Diagnosis[] {
+export function diagnoseAll(context: DiagnosisContext, holds: readonly Hold[]): Diagnosis[] {
   const { blocking, waiting } = followDown(context);
   const parts = groupBy(waiting, (blocker) => isContainer(blocker.object));
   return [
     ...groupBlockers(context, [...blocking, ...(parts.get(true) ?? [])], parts.get(false) ?? []),
-    ...holdsLeft(context),
+    ...byTeardown(holds).map((alike) => holdsLeft(context, alike)),
   ];
 }
 

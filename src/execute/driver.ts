@@ -15,8 +15,7 @@ import type { Effect, Input, ReadFailure, RunSummary } from './core/messages.js'
 import { createState, type RunSettings, type State } from './core/state.js';
 import { step } from './core/step.js';
 import { summaryOf } from './core/stop.js';
-import { holdNote, releaseCommand } from './hold-note.js';
-import { renewNotes } from './renew-notes.js';
+import { releaseCommand } from './release-command.js';
 import { resultOf } from './result.js';
 import { survey, type Survey } from './survey.js';
 import type { Watches } from './watches.js';
@@ -40,7 +39,7 @@ export interface RunSetup
    * Called with each plan. Returns a promise while anything that the plan deletes has yet to be backed up or have its
    * volume retained.
    */
-  readonly protect?: (plan: Plan) => Promise<void> | undefined;
+  readonly protect?: (plan: Plan) => Promise<unknown> | undefined;
   readonly lateHazards: (newcomers: readonly KubeObject[], survey: Survey) => Promise<Findings>;
   readonly diagnose: (waiting: readonly KubeObject[], survey: Survey) => Promise<Diagnosis[]>;
 }
@@ -70,7 +69,6 @@ export class Run {
       gracePeriodSeconds: setup.options.gracePeriodSeconds,
       // A stop only lifts holds, which must not depend on a backup.
       safeguard: () => (this.state.phase === 'running' ? setup.protect?.(this.state.survey.plan) : undefined),
-      holdNote: (object) => this.noteFor(object),
       isStillSafe: (write) => isStillSafe(this.state, write),
       retrying: ({ uid }, cause) => this.feed({ type: 'retrying', uid, cause }),
     });
@@ -107,11 +105,6 @@ export class Run {
 
   async finish(): Promise<Result> {
     const { inventory } = this.setup;
-    const stopRenewing = renewNotes({
-      ...this.setup,
-      members: () => [...this.state.tracked].flatMap(([uid, { member }]) => (member ? uid : [])),
-      noteFor: (object) => this.noteFor(object),
-    });
     try {
       const summary = await new Promise<RunSummary>((resolve, reject) => {
         this.settle = { resolve, reject };
@@ -122,7 +115,6 @@ export class Run {
       this.state.phase = 'done';
       inventory.listeners.delete(this.listener);
       this.cancelTimer?.();
-      stopRenewing();
       this.watches.stop();
       this.catchUp.stop();
       this.writer.abort();
@@ -137,13 +129,9 @@ export class Run {
     return resultOf(summary.plan, this.setup.inventory, summary);
   }
 
-  end(ending: Ending): void {
-    this.feed({ type: 'stop', ending });
-  }
-
-  private async noteFor(object: KubeObject): Promise<string> {
-    const { client, request } = this.setup;
-    return holdNote((await client.whoAmI())?.name, client.now(), releaseCommand(request, object));
+  /** With `leavesHolds` it lifts none, since another run relies on them. */
+  end(ending: Ending, leavesHolds = false): void {
+    this.feed({ type: 'stop', ending, leavesHolds });
   }
 
   /**

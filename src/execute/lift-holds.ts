@@ -5,9 +5,8 @@ import { isHeld, isMarked, type KubeObject } from '../model/object.js';
 import type { Kept, Plan } from '../model/plan.js';
 import type { Inventory } from '../cluster/inventory.js';
 import { pause, type Clock } from '../model/clock.js';
-import { liftingNote } from './hold-note.js';
 import { adoptedAgainText, keptByOwner } from './kept.js';
-import { hasHoldOrNote, isLabelled, notePatch } from './patches.js';
+import { hasHoldOrNote, isLabelled, liftingPatch } from './patches.js';
 import type { Writer } from './writer.js';
 
 const MOST_TRIES = 6;
@@ -57,13 +56,10 @@ export async function liftAll(plan: Plan, setup: LiftingSetup): Promise<Map<stri
   return failures;
 }
 
-/**
- * Tells a running teardown to stop. Otherwise it would assume that an operator removed the holds, and put them back.
- */
+/** A running teardown may have no Lease, or one that this user may not write. Nor does it read its Lease in time. */
 async function announceLifting(held: readonly KubeObject[], { client, writer }: LiftingSetup): Promise<void> {
-  if (held.length === 0) return;
-  const note = liftingNote((await client.whoAmI())?.name, client.now());
-  await Promise.allSettled(held.map((object) => writer.patch(object, notePatch(object, note))));
+  const time = client.now();
+  await Promise.allSettled(held.map((object) => writer.patch(object, liftingPatch(object, time))));
 }
 
 /** The UIDs of all that the collector will take: whatever is at or below an owner that is marked or gone. */

@@ -1,7 +1,16 @@
 // The JSON Patches that this tool sends. Each tests the entries that its decision read, and not the version,
 // which changes with every status update.
 import type { KubeClient, PatchOperation, PatchOptions } from '../kube/client.js';
-import { HOLD, HOLD_NOTE, isHeld, isMarked, OWN_LABELS, type KubeObject } from '../model/object.js';
+import {
+  apiVersionOf,
+  HOLD,
+  HOLD_NOTE,
+  isHeld,
+  isMarked,
+  OWN_LABELS,
+  type KubeObject,
+} from '../model/object.js';
+import { MANAGER_PREFIX } from '../model/run.js';
 
 type Entries = Readonly<Record<string, string>>;
 
@@ -30,10 +39,10 @@ export async function sendPatch(
 }
 
 /**
- * Adds the hold and its note. It tests the whole list of finalizers, so that a retry cannot add a second hold. It tests
+ * Adds the hold. It tests the whole list of finalizers, so that a retry cannot add a second hold. It tests
  * the owners too, so that it cannot land on an object that has been kept and detached meanwhile.
  */
-export function holdPatch(object: KubeObject, note: string): PatchOperation[] {
+export function holdPatch(object: KubeObject): PatchOperation[] {
   return [
     ...stillUnmarked(object),
     sameFinalizers(object),
@@ -43,12 +52,29 @@ export function holdPatch(object: KubeObject, note: string): PatchOperation[] {
       value: uid,
     })),
     { op: 'add', path: FINALIZERS, value: [...object.finalizers, HOLD] },
-    ...notePatch(object, note),
   ];
 }
 
-export function notePatch(object: KubeObject, note: string): PatchOperation[] {
-  return annotationPatch(object, { [HOLD_NOTE]: note });
+const RELEASE = 'release-';
+
+/**
+ * Tells a running teardown that its hold is about to be lifted on purpose, or it would put the hold back. It adds a
+ * second manager of the hold, which changes nothing that a controller or a policy looks at, and goes with the hold.
+ */
+export function liftingPatch({ type }: KubeObject, time: number): PatchOperation[] {
+  const value = {
+    manager: `${MANAGER_PREFIX}${RELEASE}${Math.floor(time)}`,
+    operation: 'Update',
+    apiVersion: apiVersionOf(type),
+    fieldsType: 'FieldsV1',
+    fieldsV1: { 'f:metadata': { 'f:finalizers': { [`v:"${HOLD}"`]: {} } } },
+  };
+  return [{ op: 'add', path: '/metadata/managedFields/-', value }];
+}
+
+export function isLiftingAnnounced(object: KubeObject, before: KubeObject): boolean {
+  const isNew = (by: string): boolean => !before.ownFields?.some((field) => field.by === by);
+  return object.ownFields?.some(({ by }) => by.startsWith(RELEASE) && isNew(by)) ?? false;
 }
 
 export function annotationPatch(object: KubeObject, annotations: Entries): PatchOperation[] {
@@ -59,7 +85,7 @@ export function labelPatch(object: KubeObject, labels: Entries): PatchOperation[
   return addEntries(object, 'labels', labels);
 }
 
-/** Takes the hold and its note off, and with `unlabel` this tool's labels too. */
+/** Takes the hold off, with an earlier version's note, and with `unlabel` this tool's labels too. */
 export function releasePatch(object: KubeObject, { unlabel = false } = {}): PatchOperation[] {
   return [
     ...stillUnmarked(object),
@@ -75,8 +101,7 @@ export function finalizerPatch({ finalizers }: KubeObject, finalizer: string): P
 }
 
 /**
- * Nothing leads a later run to a detached object, so all that this tool has put on it comes off too. A note may have been
- * copied down by its owner's controller.
+ * Nothing leads a later run to a detached object, so the hold and the labels that are for such a run come off too.
  */
 export function detachPatch(object: KubeObject, ownerUids: readonly string[]): PatchOperation[] {
   const uids = object.owners.map(({ uid }) => uid);

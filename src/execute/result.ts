@@ -40,3 +40,8 @@ export function resultOf(
   const [members, kept] = [plan.members.map(asLastSeen), plan.kept.map(asLastSeen)];
   return { ...facts, plan: { ...plan, members, kept, warnings }, outcomes, held };
 }
+
+export function withWarnings(result: Result, warnings: readonly string[]): Result {
+  const { plan } = result;
+  return { ...result, plan: { ...plan, warnings: [...plan.warnings, ...warnings] } };
+}

@@ -4,6 +4,7 @@ import { allOnceSettled } from '../model/collections.js';
 import { messageOf, SafeDeleteError } from '../model/error.js';
 import type { RunEvent } from '../model/event.js';
 import {
+  HOLD_NOTE,
   isHeld,
   isKind,
   isMarked,
@@ -50,7 +51,6 @@ export interface WriterSetup {
   readonly client: KubeClient;
   readonly inventory: Inventory;
   readonly gracePeriodSeconds?: number;
-  readonly holdNote?: (object: KubeObject) => Promise<string>;
   readonly saveCopy: (object: KubeObject, body: JsonObject) => Promise<string>;
   readonly explainRejection: (error: unknown, object: KubeObject) => Promise<Refusal>;
   readonly emit?: (event: RunEvent) => void;
@@ -58,7 +58,7 @@ export interface WriterSetup {
   /** A write that has been delayed is given up if this says no. The core then decides again. */
   readonly isStillSafe?: (write: Write) => boolean;
   /** Returns a promise while a backup or the retention of a volume is unfinished. Destructive writes wait for it. */
-  readonly safeguard?: () => Promise<void> | undefined;
+  readonly safeguard?: () => Promise<unknown> | undefined;
   /** Present where the objects are saved as they are when they are deleted. */
   readonly saving?: {
     /** These two give a promise if there is anything to wait for. */
@@ -124,12 +124,12 @@ export class Writer {
     }
     switch (write.type) {
       case 'prepare': {
-        const hold = write.hold ? holdPatch(object, (await this.setup.holdNote?.(object)) ?? '') : [];
+        const hold = write.hold ? holdPatch(object) : [];
         const patch = [...hold, ...labelPatch(object, write.labels)];
         return this.patch(object, patch, { held: write.hold || undefined });
       }
       case 'probe':
-        return this.patch(object, releasePatch(object), { held: false, dryRun: true });
+        return this.lift(object, false, { dryRun: true });
       case 'mark':
         return this.mark(write);
       case 'detach': {
@@ -138,14 +138,27 @@ export class Writer {
           results.find((one) => one.outcome === outcome);
         return first('conflict') ?? first('done') ?? UNNEEDED;
       }
-      case 'release': {
-        const patch = releasePatch(object, write);
-        return patch.some(({ op }) => op !== 'test')
-          ? this.patch(object, patch, { held: false, write })
-          : UNNEEDED;
-      }
+      case 'release':
+        return this.lift(object, write.unlabel, { write });
       case 'strip':
         return this.strip(write, saved);
+    }
+  }
+
+  /** Admission may let no annotation be removed. An earlier version's note then stays, so that the hold does not. */
+  private async lift(
+    object: KubeObject,
+    unlabel: boolean,
+    options: { dryRun?: boolean; write?: Write },
+  ): Promise<WriteResult> {
+    const patch = releasePatch(object, { unlabel });
+    if (patch.every(({ op }) => op === 'test')) return UNNEEDED;
+    try {
+      return await this.patch(object, patch, { ...options, held: false });
+    } catch (error) {
+      if (!isHeld(object) || !(HOLD_NOTE in object.annotations) || !hasStatus(error, 400, 403, 422))
+        throw error;
+      return this.lift({ ...object, annotations: {} }, unlabel, options);
     }
   }
 

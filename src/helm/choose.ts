@@ -26,7 +26,7 @@ export async function chooseReleases(
     ...targets,
     found: [...targets.found, ...unfinished],
   });
-  const { roots, keep } = choice.request;
+  const { roots } = choice.request;
   return {
     ...choice,
     request: {
@@ -34,7 +34,7 @@ export async function chooseReleases(
       manager: plannerRules(releases, roots),
       runTag: runTagOf(choice, unfinished),
     },
-    manager: releases.length > 0 ? new Uninstall(cluster, caller, releases, keep) : undefined,
+    manager: releases.length > 0 ? new Uninstall(cluster, caller, releases) : undefined,
   };
 }
 

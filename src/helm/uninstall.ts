@@ -12,7 +12,7 @@ import { findStaying, unlistedLeftovers } from './staying.js';
 import { Uninstaller } from './uninstaller.js';
 import type { Waiter } from './waiting.js';
 import { messageOf, SafeDeleteError } from '../model/error.js';
-import type { Ending, Result, StopSignal } from '../model/event.js';
+import type { Ending, Result } from '../model/event.js';
 import type { HelmPlan, Staying } from './model.js';
 import { objectName, type KubeObject } from '../model/object.js';
 import type { Acceptance, Plan, ReviewedPlan } from '../model/plan.js';
@@ -30,9 +30,12 @@ interface EarlyEnd {
 }
 
 export class Uninstall implements Manager {
+  readonly records: readonly KubeObject[];
   private readonly uninstallers: readonly Uninstaller[];
   /** The one whose step is under way, or has failed. */
   private current?: Uninstaller;
+  /** `review` sets it. */
+  private keep: readonly KeepPattern[] = [];
   /** `surround` sets these, and no hook runs earlier. */
   private teardown!: ManagedTeardown;
   private startedAt = 0;
@@ -41,10 +44,10 @@ export class Uninstall implements Manager {
     private readonly cluster: Cluster,
     private readonly caller: Caller,
     private readonly releases: readonly Release[],
-    private readonly keep: readonly KeepPattern[],
   ) {
+    this.records = releases.flatMap(({ history }) => history.records);
     const guard = {
-      isKept: (object: KubeObject) => keptTest(this.teardown.plan, keep)(object),
+      isKept: (object: KubeObject) => keptTest(this.teardown.plan, this.keep)(object),
       beforeReplacing: (step: HookStep, object: KubeObject) => this.beforeReplacing(step, object),
     };
     this.uninstallers = releases.map(
@@ -52,8 +55,9 @@ export class Uninstall implements Manager {
     );
   }
 
-  async review(plan: ReviewedPlan): Promise<ReviewedPlan> {
-    const { cluster, releases, keep } = this;
+  async review(plan: ReviewedPlan, keep: readonly KeepPattern[]): Promise<ReviewedPlan> {
+    const { cluster, releases } = this;
+    this.keep = keep;
     const found = await cluster.look((snapshot) => ({
       others: unlistedLeftovers(snapshot, releases),
       replacements: findReplacements(snapshot, stepsOf(releases)),
@@ -171,7 +175,7 @@ export class Uninstall implements Manager {
       await work({ client, clock, signal, stallAfterMs, caller: this.caller });
       return undefined;
     } catch (error) {
-      if (stopped.aborted) return { ending: stopped.reason as StopSignal };
+      if (stopped.aborted) return { ending: stopped.reason as Ending };
       if (error instanceof SafeDeleteError) return { ending: 'failed', failure: this.describe(error) };
       if (!deadline.signal.aborted) throw error;
       const unfinished = await this.current?.runner.unfinished();

@@ -1,11 +1,12 @@
 // Takes out of the cluster what a teardown put there for later runs.
 import type { Cluster } from '../cluster/cluster.js';
 import { messageOf } from '../model/error.js';
-import { KEPT_LABEL, objectName, type KubeObject } from '../model/object.js';
-import type { LeaseName } from '../model/run.js';
+import { KEPT_LABEL, objectName } from '../model/object.js';
 import { removeLabel } from './labels.js';
-import { leaseName } from './lease.js';
-import { LeaseReader } from './reader.js';
+import type { Lease } from './lease.js';
+import type { LeaseReader } from './reader.js';
+import { signReader } from './signs.js';
+import { mayHaveOtherRoots, namespacesOf, type Extent } from './unfinished.js';
 
 /**
  * Removes the keep labels of these teardowns from all that has been read, and then their Leases. It never throws, and
@@ -14,7 +15,7 @@ import { LeaseReader } from './reader.js';
 export async function endTeardowns(
   cluster: Cluster,
   ids: readonly string[],
-  leases: readonly KubeObject[],
+  leases: readonly Lease[],
 ): Promise<string[]> {
   const labelled = cluster.inventory.all().filter(({ labels }) => ids.includes(labels[KEPT_LABEL] ?? ''));
   const warnings = await Promise.all(
@@ -25,24 +26,37 @@ export async function endTeardowns(
       ),
     ),
   );
-  await Promise.allSettled(leases.map((lease) => cluster.client.delete(lease, { anyVersion: true })));
+  await Promise.allSettled(leases.map(({ object }) => cluster.client.delete(object, { anyVersion: true })));
   return warnings.flat();
 }
 
 /**
- * For a teardown that has been undone. `namespaces` are those of its objects, with `undefined` for one that is
- * cluster-scoped. It scans them, so it is not for a teardown that is known to have finished. Gives warnings.
+ * Ends the teardowns beside a run's `own` of which nothing is left: kubectl finished them, or a run was killed after its
+ * last delete. It considers only those that the run's scans have covered.
  */
-export async function endUndoneTeardown(
+export async function removeOutdatedLeases(
   cluster: Cluster,
-  { id, lease }: { readonly id: string; readonly lease?: LeaseName },
-  namespaces: Iterable<string | undefined>,
-): Promise<string[]> {
-  const scopes = [...new Set(namespaces)];
-  const [leases] = await Promise.all([
-    new LeaseReader(cluster).read([...scopes, lease?.namespace].filter((one) => one !== undefined)),
-    cluster.inventory.answer((snapshot) => scopes.map((namespace) => snapshot.everythingIn(namespace))),
-  ]);
-  const own = leases.map(({ object }) => object).filter(({ name }) => name === leaseName(id));
-  return endTeardowns(cluster, [id], own);
+  reader: LeaseReader,
+  extent: Extent,
+  own: Lease,
+): Promise<void> {
+  const { inventory } = cluster;
+  const scanned = new Set(['', ...namespacesOf(extent)]);
+  const idle = (await reader.read([own.object.namespace!])).filter(
+    ({ id, object, isAlive, roots }) =>
+      id !== own.id &&
+      !isAlive &&
+      object.namespace === own.object.namespace &&
+      [...roots.keys()].every((scope) => scanned.has(scope.split('/')[1] ?? '')),
+  );
+  if (idle.length === 0) return;
+  const signed = new Set(inventory.all().flatMap(signReader(idle)));
+  const outdated = await inventory.answer((snapshot) =>
+    idle.filter((lease) => !signed.has(lease.id) && !mayHaveOtherRoots(snapshot, lease, new Set())),
+  );
+  await endTeardowns(
+    cluster,
+    outdated.map(({ id }) => id),
+    outdated,
+  );
 }

@@ -10,7 +10,7 @@ import {
   type KubeObject,
 } from '../model/object.js';
 import { TEARDOWN_ID } from '../model/run.js';
-import { shorten } from '../model/words.js';
+import { duration, shorten } from '../model/words.js';
 import { fingerprint } from '../runs/tags.js';
 
 export const RENEW_EVERY_MS = 3000;
@@ -84,12 +84,12 @@ export function parseLease({ object, body }: WholeObject, now: number): Lease | 
 }
 
 export function leaseBody(id: string, content: LeaseContent & { readonly since: number }): JsonObject {
-  const { number, holder, user, since, command, keeps, keepsData, roots } = content;
+  const { number, holder, user = '', since, command = '', keeps, keepsData, roots } = content;
   const annotations = {
     [USER]: user,
-    [COMMAND]: command && shorten(command, LONGEST_COMMAND),
-    [KEEPS]: keeps.join('\n') || undefined,
-    [KEEPS_DATA]: keepsData ? 'true' : undefined,
+    [COMMAND]: shorten(command, LONGEST_COMMAND),
+    [KEEPS]: keeps.join('\n'),
+    [KEEPS_DATA]: String(keepsData),
     [ROOTS]: [...roots].map(([scope, fingerprints]) => [scope, ...fingerprints].join(' ')).join('\n'),
   };
   return {
@@ -104,6 +104,12 @@ export function leaseBody(id: string, content: LeaseContent & { readonly since: 
       leaseTransitions: number - 1,
     },
   };
+}
+
+/** `alice's run of teardown 3fa85f64c0de (begun 2m5s ago)`, less what the Lease does not say. */
+export function runText({ id, user, since }: Lease, now: number): string {
+  const age = since === undefined ? '' : ` (begun ${duration(now - since)} ago)`;
+  return `${user ? `${user}'s` : 'a'} run of teardown ${id}${age}`;
 }
 
 /** The server takes a Lease's times only with six decimals. */

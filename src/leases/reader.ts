@@ -56,6 +56,14 @@ export class LeaseReader {
   }
 }
 
+/** Reads one again. It takes a list, since the least rights for a teardown include no other read of Leases. */
+export async function rereadLease({ client }: Connection, { id, object }: Lease): Promise<Lease | undefined> {
+  const { type, namespace, name } = object;
+  const wholes = await client.listWhole({ type, namespace, labelSelector: `${TEARDOWN_LABEL}=${id}` });
+  const whole = wholes.find((one) => one.object.name === name);
+  return whole && parseLease(whole, client.now());
+}
+
 /**
  * Gives `undefined` once the teardown has ended or was released. A Lease moves if its Namespace becomes a member, so
  * other places are searched too.

@@ -24,7 +24,7 @@ export const systemClock: Clock = {
 };
 
 /** Resolves after that time, or as soon as the signal aborts. */
-export function pause(clock: Clock, ms: number, signal: AbortSignal): Promise<void> {
+export function pause(clock: Clock, ms: number, signal = new AbortController().signal): Promise<void> {
   return new Promise((resolve) => {
     const cancel = clock.at(clock.now() + ms, () => (unlisten(), resolve()));
     const unlisten = whenAborted(signal, () => (cancel(), resolve()));

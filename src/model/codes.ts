@@ -17,6 +17,7 @@ export const REFUSAL_CODES = [
   'not-served',
   'no-namespace',
   'unknown-cluster',
+  'running',
 ] as const;
 export type RefusalCode = (typeof REFUSAL_CODES)[number];
 

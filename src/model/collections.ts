@@ -34,7 +34,7 @@ export function once<T>(make: () => T): () => T {
 }
 
 /** Like `Promise.all`, but it fails only once every request has had its answer. */
-export async function allOnceSettled<T>(promises: readonly Promise<T>[]): Promise<T[]> {
+export async function allOnceSettled<T>(promises: readonly T[]): Promise<Awaited<T>[]> {
   await Promise.allSettled(promises);
   return Promise.all(promises);
 }

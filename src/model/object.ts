@@ -1,7 +1,7 @@
 /** The finalizer that keeps a marked owner in place until its dependents are gone. */
 export const HOLD = 'safe-delete.dev/hold';
 
-/** The annotation that comes and goes with the hold: who placed it, when, and how to lift it. */
+/** An earlier version put this annotation beside the hold. It is only read, and comes off with the hold. */
 export const HOLD_NOTE = 'safe-delete.dev/held-by';
 
 /** Names a member's root, so that a later run still finds the member after the root has gone. */
@@ -102,6 +102,11 @@ export interface KubeObject extends ObjectRef {
   readonly ownFields?: readonly OwnField[];
   /** The object no longer exists, and stands here only so that what it left behind can be found. */
   readonly gone?: true;
+}
+
+/** Whether it is the Lease of one of this tool's teardowns. */
+export function isTeardownLease({ type, labels }: KubeObject): boolean {
+  return type.kind === 'Lease' && TEARDOWN_LABEL in labels;
 }
 
 export const NAMESPACE: GroupKind = { group: '', kind: 'Namespace' };

@@ -4,23 +4,23 @@ import type { KubeObject } from './object.js';
 import type { ClusterInfo } from './plan.js';
 import type { BlindSpot } from './snapshot.js';
 
-/** A run writes the note of a hold again once it is this old, to show that the hold is not forgotten. */
-export const RENEW_NOTE_AFTER_MS = 30 * 60_000;
-
-/**
- * A hold whose note is older than this is reported as forgotten. The extra 5 minutes leave time to retry a
- * renewal.
- */
+/** Without a Lease, a hold counts as forgotten once it is this old, which is longer than the default `--timeout`. */
 export const FORGOTTEN_AFTER_MS = 35 * 60_000;
 
-/** A held object, and what its note says. */
+/** A held object, and what is known of the run behind it. */
 export interface Hold {
   readonly object: KubeObject;
+  /** The ID. A hold of an earlier version has none. */
+  readonly teardown?: string;
+  /** `unknown`: there is no Lease, or it cannot be read. */
+  readonly run: 'alive' | 'stopped' | 'unknown';
   readonly user?: string;
-  /** On the server's clock. Absent without a note. */
-  readonly notedAt?: number;
-  /** The run's `--keep` flags. */
+  readonly command?: string;
+  /** On the server's clock: when the run began, or else when the hold was placed. */
+  readonly since?: number;
+  /** The run's `--keep` flags, as far as they are known. */
   readonly keeps: readonly string[];
+  readonly keepsAny: boolean;
 }
 
 export const PROBLEM_TYPES = [
@@ -62,7 +62,7 @@ export interface Overview {
   readonly now: number;
   readonly stallAfterMs: number;
   readonly problems: readonly Problem[];
-  /** Holds whose notes are recent, so that the runs that placed them may still be going. */
+  /** Holds whose runs are alive, or may be. */
   readonly recentHolds: readonly Hold[];
   /** How many objects are terminating, but not for long enough to be reported as stuck. */
   readonly recentDeletes: number;

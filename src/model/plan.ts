@@ -20,7 +20,7 @@ export interface Reason {
   /** A few words, the same for like siblings: `named`, `managed`, `also owned by Database/billing`. */
   readonly text: string;
   /** Set on the reasons that the default output treats apart. */
-  readonly kind?: 'own-access' | 'no-hold' | 'remade' | 'unplanned';
+  readonly kind?: 'own-access' | 'no-hold' | 'remade' | 'unplanned' | 'keep-flag';
   /** What the default output says in place of `text`. */
   readonly brief?: string;
   /** Present where a rule is the cause. */
@@ -198,6 +198,13 @@ export interface CopyOutlook {
 /** The UIDs of all the owners that a kept object is to lose. */
 export function detachedOwners({ detachFrom, detachFirst = [] }: Kept): string[] {
   return [...new Set([...detachFrom, ...detachFirst])];
+}
+
+/** What stays because of a `--keep`, this run's or an earlier one's. */
+export function keptByFlag({ kept }: Plan): KubeObject[] {
+  return kept
+    .filter(({ reasons }) => reasons.some(({ kind }) => kind === 'keep-flag'))
+    .map(({ object }) => object);
 }
 
 /** A release with no object left still has its hooks to run, and its records to lose. */

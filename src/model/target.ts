@@ -1,4 +1,4 @@
-import { isKind, type KubeObject, type ObjectRef, type ResourceType } from './object.js';
+import { isKind, typeName, type KubeObject, type ObjectRef, type ResourceType } from './object.js';
 
 /** Roots that a selector, or `--all`, chose from one type. */
 export interface RootSelection {
@@ -31,6 +31,12 @@ export interface MissingRoot extends ObjectRef {
 export interface KeepPattern {
   readonly type: ResourceType;
   readonly name?: string;
+  /** Whose flag it is, where it is not this run's: `teardown 3fa85f64c0de`. */
+  readonly from?: string;
+}
+
+export function keepText({ type, name }: KeepPattern): string {
+  return `${typeName(type)}${name === undefined ? '' : `/${name}`}`;
 }
 
 export function covers({ type, name }: KeepPattern, object: KubeObject): boolean {

@@ -1,5 +1,7 @@
 // `--explain` with roots: says why they, or what goes with them, are stuck.
+import { readHolds } from '../leases/holds.js';
 import { EXIT } from '../model/error.js';
+import { isHeld } from '../model/object.js';
 import { unreviewed } from '../model/plan.js';
 import type { RootOptions } from '../model/options.js';
 import { explanationReport } from '../ui/teardown-reports.js';
@@ -15,10 +17,11 @@ export interface ExplainRequest extends RootOptions {
 
 export async function prepareExplanation(request: ExplainRequest, host: Host): Promise<Inspection> {
   const cluster = await host.connect();
-  const { choice, survey } = await surveyRoots(cluster, host, { ...request, purpose: 'explain' });
+  const { choice, survey, leases } = await surveyRoots(cluster, host, { ...request, purpose: 'explain' });
   const { plan, blocks } = survey;
   if (request.tracesRules) await traceRules(cluster, choice.request, plan);
-  const explanation = await cluster.diagnoser.explain(plan, blocks);
+  const holds = await readHolds(cluster, leases, plan.members.map(({ object }) => object).filter(isHeld));
+  const explanation = await cluster.diagnoser.explain(plan, blocks, holds);
   const diagnoses = [...((await choice.manager?.diagnose()) ?? []), ...explanation.diagnoses];
   return {
     report: explanationReport(unreviewed(plan), { ...explanation, diagnoses }),

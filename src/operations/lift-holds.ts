@@ -1,9 +1,10 @@
 // `--release`. It needs consent like a delete: a marked owner goes the moment that its hold comes off.
 import type { Cluster } from '../cluster/cluster.js';
 import { heldOrLabelled, liftAll } from '../execute/lift-holds.js';
-import { resultOf } from '../execute/result.js';
+import { resultOf, withWarnings } from '../execute/result.js';
 import type { Survey } from '../execute/survey.js';
 import { Writer } from '../execute/writer.js';
+import { endReleased, stopRuns } from '../leases/release.js';
 import { whenAborted } from '../model/clock.js';
 import type { Result, StopSignal } from '../model/event.js';
 import { lineageOf } from '../model/plan.js';
@@ -12,6 +13,8 @@ import type { RootOptions } from '../model/options.js';
 import { unreviewed, type Acceptance, type Hazard } from '../model/plan.js';
 import type { PlanRequest } from '../plan/request.js';
 import { impactsOf } from '../review/impacts.js';
+import { titleOf } from '../runs/run-backup.js';
+import { RunJournal } from '../runs/run-journal.js';
 import { notFoundError } from '../targets/not-found.js';
 import { liftingReport, resultReport } from '../ui/teardown-reports.js';
 import { NO_FINDINGS } from '../verdict/verdict.js';
@@ -30,7 +33,7 @@ export async function prepareLifting(request: LiftHoldsRequest, host: Host): Pro
   const cluster = await host.connect();
   const { client, inventory, clock, diagnoser } = cluster;
   const overridesKeeps = acceptance.allow.includes('kept');
-  const { choice, survey } = await surveyRoots(cluster, host, {
+  const { choice, survey, unfinished } = await surveyRoots(cluster, host, {
     ...request,
     purpose: 'lift',
     overridesKeeps,
@@ -47,16 +50,17 @@ export async function prepareLifting(request: LiftHoldsRequest, host: Host): Pro
   let startedAt = clock.now();
   const lifted = (): KubeObject[] =>
     held.filter(({ uid }) => !isHeld(inventory.get(uid) ?? { finalizers: [] }));
-  const outcomeOf = (
+  const journal = new RunJournal(cluster, host, request);
+  const outcomeOf = async (
     given: Pick<Result, 'ending'> & Partial<Result>,
-    why: readonly string[] = [],
-  ): Outcome => {
+    why: readonly string[],
+  ): Promise<Outcome> => {
+    const { ending } = given;
     const facts = { ...given, released: lifted(), elapsedMs: clock.now() - startedAt };
-    const result = resultOf(unreviewed({ ...plan, warnings: [...plan.warnings, ...why] }), inventory, facts);
-    return {
-      report: resultReport(result, commands),
-      exitCode: exitCodeOf(result.ending, result.ending === 'released'),
-    };
+    const exitCode = exitCodeOf(ending, ending === 'released');
+    const record = await journal.end({ ending, exitCode, doneCount: facts.released.length });
+    const result = withWarnings(resultOf(unreviewed(plan), inventory, { ...facts, record }), why);
+    return { report: resultReport(result, commands), exitCode };
   };
   return {
     report: liftingReport(plan.cluster, held, hazards, false),
@@ -76,9 +80,30 @@ export async function prepareLifting(request: LiftHoldsRequest, host: Host): Pro
         explainRejection: (error, object) => diagnoser.rejection(error, object),
       });
       whenAborted(stop, () => writer.abort());
+      const token = host.journals.newId();
+      // The holds of an earlier version have no ID.
+      const id = unfinished[0]?.id ?? (held.length > 0 ? token : undefined);
+      if (id !== undefined) {
+        client.actFor(id);
+        const { roots } = plan;
+        await journal.begin({
+          id,
+          operation: 'release',
+          title: titleOf(plan),
+          roots,
+          objectCount: held.length,
+          hazards,
+        });
+      }
+      await stopRuns(cluster, unfinished);
       const failures = await liftAll(plan, { ...cluster, writer, stop });
-      const unfinished = stop.aborted ? (stop.reason as StopSignal) : 'failed';
-      return outcomeOf({ ending: lifted().length === held.length ? 'released' : unfinished, failures });
+      if (lifted().length < held.length)
+        return outcomeOf({ ending: stop.aborted ? (stop.reason as StopSignal) : 'failed', failures }, []);
+      const subject = id === undefined ? undefined : { id, token, plan, reason: request.reason };
+      return outcomeOf(
+        { ending: 'released', failures },
+        await endReleased(cluster, plan, unfinished, subject),
+      );
     },
     abandon: (ending, why) => outcomeOf({ ending }, why),
   };

@@ -8,8 +8,9 @@ import {
 import { ownerProblems, unresolvableIn } from '../diagnose/overview/owners.js';
 import { isForgotten, stuckAndHeld } from '../diagnose/overview/stuck.js';
 import { scanForOverview, terminatingIn, type OverviewScan } from '../diagnose/overview/scan.js';
-import { readHold } from '../execute/hold-note.js';
 import { hasStatus } from '../kube/api-error.js';
+import { readHolds } from '../leases/holds.js';
+import { LeaseReader } from '../leases/reader.js';
 import { uniqueBy } from '../model/collections.js';
 import { EXIT, SafeDeleteError } from '../model/error.js';
 import { groupOf, isHeld, NAMESPACE, typeByKind, typeName, type KubeObject } from '../model/object.js';
@@ -55,7 +56,7 @@ async function takeOverview(
 
   const objects = typeof own === 'object' ? [own, ...scanned.objects] : scanned.objects;
   const { overdue, recent } = terminatingIn(objects, startedAt - stallAfterMs);
-  const holds = objects.filter(isHeld).map(readHold);
+  const holds = await readHolds(cluster, new LeaseReader(cluster), objects.filter(isHeld));
   const forgotten = holds.filter((hold) => isForgotten(hold, startedAt));
   const owners = await findUnresolvable(cluster, scanned, startedAt);
 

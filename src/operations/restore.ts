@@ -8,6 +8,7 @@ import type { StopSignal } from '../model/event.js';
 import type { DryRun, RunOptions } from '../model/options.js';
 import type { Acceptance, Gap } from '../model/plan.js';
 import { readLease } from '../leases/reader.js';
+import { endUndone, refuseWhileRunning, undoneBy, type Undone } from '../leases/undo.js';
 import { chooseBackup } from '../runs/choose-backup.js';
 import { isSameCluster, type BackupManifest } from '../runs/manifest.js';
 import { RunJournal } from '../runs/run-journal.js';
@@ -42,7 +43,7 @@ const UNKNOWN_CLUSTER: Gap = {
 
 export async function prepareRestore(request: RestoreRequest, host: Host): Promise<Prepared> {
   const cluster = await host.connect();
-  const { id, isFromHere, planned } = await readAndPlan(request, host, cluster);
+  const { id, isFromHere, unfinished, planned } = await readAndPlan(request, host, cluster);
   const { plan } = planned;
   const report = restorePlanReport(plan);
   const proposal = proposalOf(request, host, planned);
@@ -67,12 +68,16 @@ export async function prepareRestore(request: RestoreRequest, host: Host): Promi
     report,
     proposal,
     announce: () => report,
-    recheck: (wasAsked) => void (isStale = wasAsked),
+    async recheck(wasAsked) {
+      isStale = wasAsked;
+      if (wasAsked && unfinished) await refuseWhileRunning(cluster, host, unfinished);
+    },
     async apply(stop) {
       const { directory, manifest } = plan.backup;
       // The restore wipes out the signs of what others did since the teardown stopped.
       if (isFromHere && manifest?.unfinished)
         await host.backups.markFinished(directory, plan.missing).catch(() => {});
+      cluster.client.actFor(id);
       await journal.begin({
         id,
         operation: 'restore',
@@ -84,7 +89,10 @@ export async function prepareRestore(request: RestoreRequest, host: Host): Promi
       });
       display = await host.ui.follow(restoreFeed(plan));
       whenAborted(stop, () => run.stop(stop.reason as StopSignal));
-      return outcomeOf(await run.finish(isStale).finally(() => display?.close()));
+      const result = await run.finish(isStale).finally(() => display?.close());
+      if (unfinished && isFinished(result))
+        for (const warning of await endUndone(cluster, unfinished)) host.warn(`Warning: ${warning}`);
+      return outcomeOf(result);
     },
     abandon: (ending, why) => outcomeOf(run.result(ending, why)),
   };
@@ -94,7 +102,7 @@ async function readAndPlan(
   request: RestoreRequest,
   host: Host,
   cluster: Cluster,
-): Promise<{ id: string; isFromHere: boolean; planned: PlannedRestore }> {
+): Promise<{ id: string; isFromHere: boolean; unfinished?: Undone; planned: PlannedRestore }> {
   const { directory, otherCluster, acceptance } = request;
   const here = await identifyCluster(cluster);
   const { id, backup, otherBackups } = await withCode('invalid-backup', chooseBackup(host, directory, here));
@@ -105,6 +113,9 @@ async function readAndPlan(
     ]);
   }
   const isFromHere = backup.manifest !== undefined && isSameCluster(backup.manifest, here);
+  const teardown = undoneBy(id, backup);
+  const hasLease = isFromHere && (await refuseWhileRunning(cluster, host, teardown));
+  const unfinished = hasLease || (isFromHere && backup.manifest.unfinished) ? teardown : undefined;
   const found = await planRestore(cluster.client, cluster.discovery, {
     backup,
     otherBackups,
@@ -116,7 +127,7 @@ async function readAndPlan(
   });
   const gaps = backup.manifest || otherCluster ? [] : [UNKNOWN_CLUSTER];
   const plan = weigh(combine(found.plan, { gaps }), acceptance);
-  return { id, isFromHere, planned: { ...found, plan } };
+  return { id, isFromHere, unfinished, planned: { ...found, plan } };
 }
 
 /** `--skip-refused` sets aside the refusals of single objects. */

@@ -1,22 +1,22 @@
 // The first step of every operation that has roots.
 import type { Cluster } from '../cluster/cluster.js';
-import type { Survey } from '../execute/survey.js';
+import { meetUnfinished, type Surveyed } from '../leases/carry-on.js';
+import { LeaseReader } from '../leases/reader.js';
 import type { Caller } from '../model/caller.js';
 import type { Plan } from '../model/plan.js';
 import type { PlanRequest } from '../plan/request.js';
-import { chooseRoots, type RootChoice, type RootsRequest } from '../targets/roots.js';
+import { chooseRoots, type RootsRequest } from '../targets/roots.js';
 
-/** Finds the roots, and what goes with them. */
-export async function surveyRoots(
-  cluster: Cluster,
-  caller: Caller,
-  asked: RootsRequest,
-): Promise<{ choice: RootChoice; survey: Survey }> {
+/** Finds the roots, what goes with them, and the unfinished teardowns that they meet. */
+export async function surveyRoots(cluster: Cluster, caller: Caller, asked: RootsRequest): Promise<Surveyed> {
+  const leases = new LeaseReader(cluster);
+  // They arrive while the roots are read. Whoever needs them reports a failure.
+  leases.read().catch(() => {});
   const { helm } = asked.targets;
   const choice = await (helm
     ? (await import('../helm/choose.js')).chooseReleases(cluster, caller, asked, helm)
     : chooseRoots(cluster, caller, asked));
-  return { choice, survey: await cluster.survey(choice.request) };
+  return meetUnfinished(cluster, caller, { choice, leases }, asked.purpose === 'delete');
 }
 
 export async function traceRules(cluster: Cluster, request: PlanRequest, plan: Plan): Promise<void> {

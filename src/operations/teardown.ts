@@ -2,12 +2,15 @@
 import type { Cluster } from '../cluster/cluster.js';
 import { identifyCluster } from '../cluster/identity.js';
 import { Run } from '../execute/driver.js';
-import { resultOf } from '../execute/result.js';
+import { resultOf, withWarnings } from '../execute/result.js';
 import { objectsToWatch, Watches } from '../execute/watches.js';
+import { ClusterRecord } from '../leases/cluster-record.js';
+import { foreseeRecord, type Recordable } from '../leases/foresee.js';
 import { whenAborted } from '../model/clock.js';
+import { allOnceSettled } from '../model/collections.js';
 import type { Diagnosis } from '../model/diagnosis.js';
 import { EXIT } from '../model/error.js';
-import type { Result, RunEvent, StopSignal } from '../model/event.js';
+import type { Ending, Result, RunEvent, StopSignal } from '../model/event.js';
 import type { RunOptions } from '../model/options.js';
 import type { RunIdentity } from '../model/run.js';
 import { hasWork, type Plan, type ReviewedPlan } from '../model/plan.js';
@@ -54,16 +57,14 @@ export async function prepareTeardown(request: TeardownRequest, host: Host): Pro
   if (isRun) identifyCluster(cluster).catch(() => {});
   const scannedAt = cluster.clock.now();
   const overridesKeeps = acceptance.allow.includes('kept');
-  const { choice, survey } = await surveyRoots(cluster, host, {
-    ...request,
-    purpose: 'delete',
-    overridesKeeps,
-  });
+  const surveyed = await surveyRoots(cluster, host, { ...request, purpose: 'delete', overridesKeeps });
+  const { choice, survey } = surveyed;
   const watches = new Watches(cluster.client, cluster.inventory);
   // No second scan comes before the first write, so only a watch can show what happens during the review.
   if (isRun && acceptance.yes) watches.cover(objectsToWatch(survey));
   const reviewer = { cluster, caller: host, options: request };
-  const reviewed = await reviewPlan(reviewer, choice, survey, approved ?? choice.saved);
+  const reviewing = reviewPlan(reviewer, choice, survey, approved ?? choice.saved);
+  const reviewed = await foreseeRecord(cluster, surveyed, reviewing);
   const { plan } = reviewed.shown;
   if (request.tracesRules) await traceRules(cluster, reviewed.request, plan);
 
@@ -84,6 +85,7 @@ export async function prepareTeardown(request: TeardownRequest, host: Host): Pro
 
 interface Planned extends Reviewed {
   readonly choice: RootChoice;
+  readonly recordable: Recordable;
   /** No list behind the plan began before this time. */
   readonly scannedAt: number;
   readonly watches: Watches;
@@ -94,6 +96,7 @@ class Teardown implements Change {
   private readonly plan: ReviewedPlan;
   private readonly journal: RunJournal;
   private readonly safeguards: Safeguards;
+  private readonly inCluster: ClusterRecord;
   private readonly commands: Commands;
   /** `recheck` sets it, where there is anything to do. */
   private ready?: { readonly run: Run; readonly accepted: Plan; readonly identity: RunIdentity };
@@ -102,6 +105,7 @@ class Teardown implements Change {
   private readonly backlog: RunEvent[] = [];
   /** How the members' part ended. */
   private torn?: Result;
+  private signalled?: AbortSignal;
 
   constructor(
     private readonly request: TeardownRequest,
@@ -114,6 +118,12 @@ class Teardown implements Change {
     this.report = planReport(this.plan);
     this.journal = new RunJournal(cluster, host, request);
     this.safeguards = new Safeguards(cluster, host, this.journal, planned.request);
+    this.inCluster = new ClusterRecord(cluster, {
+      ...planned.recordable,
+      command: host.rerun(),
+      reason: request.reason,
+      token: host.journals.newId(),
+    });
     // A skipped root gets no label. A later run cannot tell that the other named roots were deleted by this one, and
     // would fail on them as not found.
     const hasSkipped = this.plan.skipped?.length && !isSelection(request.targets);
@@ -137,29 +147,30 @@ class Teardown implements Change {
   }
 
   private async getReady(wasAsked: boolean): Promise<void> {
-    const { plan, safeguards, planned } = this;
+    const { plan, safeguards, planned, inCluster } = this;
     const run = this.createRun();
+    const found = inCluster.earlier?.id;
     // A prompt and a --backup can both take long, so one scan follows the two, and what it finds is added to the backup.
     // The default copy can come after that scan, because most of it was read before the prompt.
     const backsUp = this.request.backup.directory !== undefined;
-    const early = backsUp ? await safeguards.save(plan, undefined) : undefined;
+    const early = backsUp ? await safeguards.save(plan, found) : undefined;
     const hasWaited = backsUp || wasAsked;
     const accepted = hasWaited ? await run.recheck() : plan;
     if (hasWaited) await recheckImpacts(this.cluster, planned.request, plan, this.request.acceptance);
     const managed = await planned.choice.manager?.recheck(plan, this.request.acceptance);
-    const id = early ?? (await safeguards.save({ ...accepted, ...managed }, undefined));
-    this.ready = { run, accepted, identity: { id, number: 1 } };
+    const id = early ?? (await safeguards.save({ ...accepted, ...managed }, found));
+    this.ready = { run, accepted, identity: await inCluster.take(id, safeguards.runsBefore, hasWaited) };
   }
 
-  async apply(stop: AbortSignal): Promise<Outcome> {
-    const { plan, safeguards, cluster, request } = this;
+  async apply(signalled: AbortSignal): Promise<Outcome> {
+    const { plan, safeguards, inCluster, cluster, request } = this;
+    const stop = AbortSignal.any([(this.signalled = signalled), inCluster.lost]);
     const untouched = (): Result => resultOf(plan, cluster.inventory, { ending: 'verified' });
     if (!this.ready) return this.outcomeOf(untouched());
     const { run, accepted, identity } = this.ready;
     await safeguards.begin(identity, plan);
     const unlisten = whenAborted(stop, () => cluster.client.abortPending());
-    await safeguards.protect(accepted)?.finally(unlisten);
-    unlisten();
+    await allOnceSettled([safeguards.protect(accepted), inCluster.begin(accepted)]).finally(unlisten);
 
     const { manager } = this.planned.choice;
     const deleteMembers = async (): Promise<Result> =>
@@ -178,11 +189,11 @@ class Teardown implements Change {
   }
 
   abandon(ending: 'failed' | StopSignal, why: readonly string[]): Promise<Outcome> {
-    const { plan, ...rest } =
+    const result =
       this.torn ??
       (this.display && this.ready?.run.soFar(ending)) ??
       resultOf(this.plan, this.cluster.inventory, { ending });
-    return this.outcomeOf({ ...rest, plan: { ...plan, warnings: [...plan.warnings, ...why] }, ending });
+    return this.outcomeOf({ ...withWarnings(result, why), ending });
   }
 
   private createRun(): Run {
@@ -196,6 +207,7 @@ class Teardown implements Change {
       options,
       emit: (event) => {
         this.journal.note(event);
+        if (event.type === 'verifying') this.inCluster.noteAllGone();
         if (this.display) this.display.emit(event);
         else this.backlog.push(event);
       },
@@ -203,7 +215,7 @@ class Teardown implements Change {
         ? undefined
         : async (question, signal) => (await this.display?.ask?.(question, signal)) ?? 'withdrawn',
       saveCopy: (object, body) => this.host.backups.saveStripped(client.cluster, object, body),
-      protect: (latest) => safeguards.protect(latest),
+      protect: (latest) => this.protect(latest),
       saving: safeguards,
       lateHazards: (newcomers, latest) =>
         lateHazards(cluster, { request: planned.request, shown: this.plan }, newcomers, latest),
@@ -212,16 +224,24 @@ class Teardown implements Change {
     });
   }
 
+  private protect(plan: Plan): Promise<unknown> | undefined {
+    const work = [this.safeguards.protect(plan), this.inCluster.protect(plan)];
+    return work.some(Boolean) ? allOnceSettled(work) : undefined;
+  }
+
   private async follow(run: Run, stop: AbortSignal): Promise<Result> {
     const display = (this.display = await this.host.ui.follow(teardownFeed(this.plan)));
     for (const event of this.backlog) display.emit(event);
     const finishing = run.finish();
-    whenAborted(stop, () => run.end(stop.reason as StopSignal));
+    whenAborted(stop, () => run.end(stop.reason as Ending, this.inCluster.loss?.isTakenOver));
     return finishing.finally(() => display.close());
   }
 
   private async outcomeOf(unfinished: Result): Promise<Outcome> {
-    const result = await this.safeguards.conclude(unfinished);
+    const inCluster = this.ready && this.inCluster;
+    // The backup comes first: to an undo, an unfinished one whose Lease has gone was carried on elsewhere.
+    const concluded = await this.safeguards.conclude(unfinished, inCluster?.isOver(unfinished) ?? true);
+    const result = withWarnings(concluded, (await inCluster?.conclude(unfinished, this.signalled)) ?? []);
     const { ending } = result;
     const exitCode = exitCodeOf(ending, isSuccess(result));
     const record = await this.journal.end({ ending, exitCode, doneCount: this.journal.noteOutcomes(result) });

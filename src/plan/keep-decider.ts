@@ -2,6 +2,7 @@ import {
   isFormer,
   isHeld,
   isMarked,
+  KEPT_LABEL,
   objectName,
   orphansDependents,
   refersTo,
@@ -22,7 +23,8 @@ export interface Reached extends Membership {
   readonly linksTo: Map<string, Link[]>;
 }
 
-const KEEP_FLAG: Reason = { text: '--keep' };
+export const KEEP_FLAG: Reason = { text: '--keep', kind: 'keep-flag' };
+export const END_OTHER_TEARDOWN = 'Finish that teardown first, or end it: add --release to its command.';
 export const UNPLANNED: Reason = { text: 'appeared after the plan was shown', kind: 'unplanned' };
 
 /** Decides whether one reached object stays. */
@@ -99,9 +101,11 @@ export class KeepDecider {
           code: 'cannot-keep',
           message: `${name} cannot be kept (${why}): it would go with ${objectName(container)}`,
           fix:
-            this.request.manager && firm !== KEEP_FLAG
-              ? `Add --keep ${typeName(container.type)}/${container.name}, or remove it yourself first.`
-              : `Stop keeping it, ${firm ? '' : `${override}, `}or leave ${objectName(container)} in place.`,
+            firm?.kind === 'keep-flag' && firm !== KEEP_FLAG
+              ? END_OTHER_TEARDOWN
+              : this.request.manager && firm !== KEEP_FLAG
+                ? `Add --keep ${typeName(container.type)}/${container.name}, or remove it yourself first.`
+                : `Stop keeping it, ${firm ? '' : `${override}, `}or leave ${objectName(container)} in place.`,
           uids: [object.uid],
           ...(root && !firm && { allow: 'kept' }),
         });
@@ -127,20 +131,24 @@ export class KeepDecider {
   private protections(object: KubeObject, reached: Reached): Reason[] {
     const byManager = this.request.manager?.keeps(object);
     // If its manager keeps the object, leave out the rules' reasons: they would suggest an override that does not apply.
-    return [...this.firmKeeps(object), ...(byManager ? [] : this.ruleKeeps(object, reached).map(reasonOf))];
+    const byRules = byManager ? [] : this.ruleKeeps(object, reached).map(reasonOf);
+    // A label may be all that is left of its teardown. It then keeps what it can, and refuses nothing.
+    const byFlag = this.flagKeep(object) ?? labelKeep(object);
+    return [byManager, byFlag, ...byRules].filter((reason) => reason !== undefined);
   }
 
   /** The keeps that neither a name on the command line nor `--allow` overrides. */
   private firmKeeps(object: KubeObject): Reason[] {
-    const reasons = [
-      this.request.manager?.keeps(object),
-      this.isNamedByKeepFlag(object) ? KEEP_FLAG : undefined,
-    ];
-    return reasons.filter((reason) => reason !== undefined);
+    return [this.request.manager?.keeps(object), this.flagKeep(object)].filter(
+      (reason) => reason !== undefined,
+    );
   }
 
-  private isNamedByKeepFlag(object: KubeObject): boolean {
-    return this.request.keep.some((pattern) => covers(pattern, object));
+  private flagKeep(object: KubeObject): Reason | undefined {
+    const { keep, meets } = this.request;
+    const pattern = keep.find((one) => covers(one, object));
+    if (pattern) return pattern.from === undefined ? KEEP_FLAG : keepOf(pattern.from);
+    return meets?.includes(object.labels[KEPT_LABEL] ?? '') ? labelKeep(object) : undefined;
   }
 
   private ruleKeeps(object: KubeObject, reached: Reached): RuleKeep[] {
@@ -195,6 +203,14 @@ export class KeepDecider {
  */
 export function isAlreadyGoing(object: KubeObject, { progress }: PlanRequest): boolean {
   return isMarked(object) && (isHeld(object) || progress?.planned.has(object.uid) === true);
+}
+
+function keepOf(from: string): Reason {
+  return { text: `--keep of ${from}`, kind: 'keep-flag' };
+}
+
+function labelKeep({ labels }: KubeObject): Reason | undefined {
+  return KEPT_LABEL in labels ? keepOf(`teardown ${labels[KEPT_LABEL]}`) : undefined;
 }
 
 function containerOf(object: KubeObject, { linksTo, members }: Reached): KubeObject | undefined {

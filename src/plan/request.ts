@@ -41,6 +41,8 @@ export interface PlanRequest {
   /** The roots come from manifests, and so are likely to need each other, whatever their kinds. */
   readonly fromManifests?: boolean;
   readonly keep: readonly KeepPattern[];
+  /** The IDs of the unfinished teardowns that the roots are part of, or lead to. */
+  readonly meets?: readonly string[];
   readonly manager?: ManagerRules;
   readonly options: Omit<PlanOptions, 'keep'>;
   /** Present when a run plans again. */

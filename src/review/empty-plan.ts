@@ -1,6 +1,7 @@
 import { objectName, typeName } from '../model/object.js';
 import type { Findings, Plan } from '../model/plan.js';
 import type { RootSelection } from '../model/target.js';
+import { END_OTHER_TEARDOWN, KEEP_FLAG } from '../plan/keep-decider.js';
 import { noLeftoversText, notFoundError } from '../targets/not-found.js';
 import type { RootChoice } from '../targets/roots.js';
 import type { Reviewer } from './reviewer.js';
@@ -27,7 +28,9 @@ export async function explainEmptyPlan(
     const byRule = plan.kept.some(({ parent, reasons }) => parent === undefined && reasons[0]?.rule);
     const message = `${byRule ? 'Every root is kept' : '--keep covers every root'}, so there is nothing to delete`;
     const nothing = { code: 'nothing-to-delete', message } as const;
-    return byRule ? { gaps: [nothing] } : { refusals: [{ ...nothing, fix: 'Narrow --keep.' }] };
+    const isOwnFlag = plan.kept.some(({ reasons }) => reasons.includes(KEEP_FLAG));
+    const fix = isOwnFlag ? 'Narrow --keep.' : END_OTHER_TEARDOWN;
+    return byRule ? { gaps: [nothing] } : { refusals: [{ ...nothing, fix }] };
   }
   if (selections.length > 0 && missing.length === 0) return { warnings: selections.map(noMatch) };
   if (missing.length === 0 || options.ignoreNotFound) return {};

@@ -12,6 +12,7 @@ import { mayHaveLeftovers } from '../plan/blind-spots.js';
 import type { PlanRequest } from '../plan/request.js';
 import { commandTag } from '../runs/tags.js';
 import type { RootChoice } from '../targets/roots.js';
+import { rivalRefusals } from '../verdict/rivals.js';
 import { withoutRefused, type Reviewed } from '../verdict/skip-refused.js';
 import { combine, isUnread, weigh } from '../verdict/verdict.js';
 import { retentionRefusals } from '../volumes/keep-data.js';
@@ -62,6 +63,7 @@ async function reviewOnce(
     options.dryRun === 'client' ? [] : await retentionRefusals(cluster, plan, commandTag(request));
   const checked = combine(
     { ...plan, impacts: withFixes(reviewer, plan, impacts), unchecked: impacts.unchecked },
+    { refusals: rivalRefusals(choice.rivals ?? [], plan, hasAllRoots, cluster.client.now()) },
     { refusals, warnings: warnings.flat() },
     impacts,
     outside,
@@ -69,7 +71,7 @@ async function reviewOnce(
     nothing,
     { warnings: leftHolds(caller, plan) },
   );
-  const whole = (await manager?.review(checked)) ?? checked;
+  const whole = (await manager?.review(checked, request.keep)) ?? checked;
   const unreviewed = approved ? (await import('../verdict/coverage.js')).uncovered(approved, whole) : [];
   const found = combine(withoutMoot(whole, request), { refusals: unreviewed });
   return { request, shown: { ...survey, plan: weigh(found, options.acceptance) } };

@@ -191,10 +191,10 @@ export class RunBackup {
     };
   }
 
-  async close({ ending, plan }: Result): Promise<Result['backup']> {
+  async close({ plan }: Result, isOver: boolean): Promise<Result['backup']> {
     if (!this.written) return undefined;
     await this.stopFollowing();
-    await this.commit(() => ({ unfinished: ending !== 'verified' })).catch((error: unknown) =>
+    await this.commit(() => ({ unfinished: !isOver })).catch((error: unknown) =>
       this.host.warn(`Warning: the end of the run could not be added to the backup: ${messageOf(error)}`),
     );
     const { directory } = this.written.files;

@@ -80,6 +80,11 @@ export class Safeguards {
     return id;
   }
 
+  /** How many runs the backup that `save` found has counted. One of release 0.1.0 has counted none. */
+  get runsBefore(): number | undefined {
+    return this.earlier && (this.earlier.manifest?.run?.number ?? 0);
+  }
+
   /** For a run that has saved, and then does not begin. */
   async withdraw(): Promise<void> {
     await this.backup?.withdraw();
@@ -153,7 +158,8 @@ export class Safeguards {
     ));
   }
 
-  async conclude(result: Result): Promise<Result> {
+  /** `isOver` says that the teardown ends with this run. */
+  async conclude(result: Result, isOver: boolean): Promise<Result> {
     await this.latest?.work?.catch(() => {});
     const spared =
       result.plan.keptVolumes &&
@@ -163,7 +169,7 @@ export class Safeguards {
         [...this.retained.values()],
         this.markOf(result.plan),
       ));
-    return { ...result, spared, backup: await this.backup?.close(result) };
+    return { ...result, spared, backup: await this.backup?.close(result, isOver) };
   }
 
   /** The first plan decides it. */

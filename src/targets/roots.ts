@@ -15,6 +15,7 @@ import type { Manager } from './manager.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Caller } from '../model/caller.js';
 import { rootTag, runTag, selectionTag } from '../runs/tags.js';
+import type { Rival } from '../verdict/rivals.js';
 
 export interface RootsRequest extends RootOptions {
   readonly purpose: 'delete' | 'explain' | 'lift';
@@ -29,6 +30,8 @@ export interface RootChoice {
   readonly targets: Targets;
   readonly saved?: SavedPlan;
   readonly manager?: Manager;
+  /** The runs that are deleting some of the same objects. */
+  readonly rivals?: readonly Rival[];
 }
 
 /** `listed` is what a manager lists, in place of what the request names. */
@@ -54,7 +57,8 @@ export async function chooseRoots(
   const keep = resolveKeep(planning.keep, discovery);
   const { found, missing, selections } = targets;
   for (const note of targets.notes) caller.warn(note);
-  for (const object of [...found, ...selections.flatMap(({ objects }) => objects)]) inventory.observe(object);
+  for (const object of [...found, ...selections.flatMap(({ objects }) => objects)])
+    inventory.observe(object, true);
 
   const several = asked.found.length + new Set(missing.map(({ given }) => given)).size > 1;
   const request: PlanRequest = {

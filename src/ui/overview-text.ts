@@ -121,7 +121,8 @@ function recentHoldLines({ recentHolds, now, cluster }: Overview, namer: Namer, 
   if (!first) return [];
   const objects = recentHolds.map(({ object }) => object);
   const users = someOf([...new Set(recentHolds.flatMap(({ user }) => user ?? []))], lineWidth(style) / 2);
-  const age = duration(now - (earliest(recentHolds.map(({ notedAt }) => notedAt)) ?? now));
+  const age = duration(now - (earliest(recentHolds.map(({ since }) => since)) ?? now));
+  const areAlive = recentHolds.every(({ run }) => run === 'alive');
   const explain = kubectl(
     cluster,
     first.object.namespace,
@@ -129,15 +130,12 @@ function recentHoldLines({ recentHolds, now, cluster }: Overview, namer: Namer, 
     targetOf(first.object),
     '--explain',
   );
-  const limit = `${FORGOTTEN_AFTER_MS / 60_000}m`;
+  const limit = areAlive ? '' : `. With no Lease, it counts as forgotten at ${FORGOTTEN_AFTER_MS / 60_000}m`;
+  const title = `Not counted: ${count(objects.length, 'hold')} of a run that ${areAlive ? 'is still' : 'may still be'} going`;
   return [
-    ...paragraph(style, '', `Not counted: ${count(objects.length, 'hold')} of a run that may still be going`),
+    ...paragraph(style, '', title),
     ...fieldLines('Objects', [objectNamesText(objects, namer, style)], style),
-    ...fieldLines(
-      'Age',
-      [abridge(`held for ${age}, by ${users}. It counts as forgotten at ${limit}`, style)],
-      style,
-    ),
+    ...fieldLines('Age', [abridge(`held for ${age}${users && `, by ${users}`}${limit}`, style)], style),
     ...commandLines(style, '  See'.padEnd(LABEL_WIDTH), explain),
   ];
 }

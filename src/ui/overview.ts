@@ -39,10 +39,12 @@ export function overviewDocument(overview: Overview): object {
     unread: unread.map(({ subject, cause, forbidden = false }) => ({ subject, cause, forbidden })),
     findings: problems.map((problem) => findingFields(problem, now)),
     recentDeletes,
-    recentHolds: recentHolds.map(({ object, user, notedAt }) => ({
+    recentHolds: recentHolds.map(({ object, teardown, run, user, since }) => ({
       object: reference(object),
+      teardown,
+      isAlive: run === 'alive' || undefined,
       user,
-      since: timeText(notedAt),
+      since: timeText(since),
     })),
   };
 }

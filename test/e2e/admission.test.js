@@ -231,7 +231,9 @@ describe('admission', () => {
       }
 
       const { writes } = await run('-f - --yes', 0, input);
-      expect(writes[0]).to.match(/^delete .*validatingwebhookconfigurations/);
+      expect(writes.find((write) => !write.includes('/leases'))).to.match(
+        /^delete .*validatingwebhookconfigurations/,
+      );
       order.assertOrder([dead, 'gone'], [parent, 'held'], [child, 'gone'], [parent, 'gone']);
     });
 

@@ -138,7 +138,8 @@ describe('a run through faults', () => {
           ({ metadata }) => (metadata.annotations = { edit: `${++edits}` }),
         );
 
-      await survives(firstOfEach(isWrite, 2), faults.after(edit));
+      const isToMember = (request) => isWrite(request) && request.resource in types;
+      await survives(firstOfEach(isToMember, 2), faults.after(edit));
 
       expect(proxy.matching({ verb: 'delete', status: 409 }).length).to.be.above(4);
     });

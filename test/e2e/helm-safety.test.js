@@ -130,8 +130,12 @@ describe('--helm, where a mistake would cost', () => {
 
       const { json } = await cluster.run(`${args} --dry-run -o json`, { exit: 0 });
       expect(json.roots.map(({ kind, name }) => `${kind}/${name}`)).to.include(`Namespace/${namespace}`);
-      await cluster.run(`${args} --strip-finalizer ${STUCK} --strip-after 0s`, { exit: 0 });
+      const { managedFields } = (await api.get(Namespace(namespace))).metadata;
+      const last = await cluster.run(`${args} --strip-finalizer ${STUCK} --strip-after 0s -o json`, {
+        exit: 0,
+      });
       expect(await api.exists(Namespace(namespace))).to.equal(false);
+      expect(managedFields.map(({ manager }) => manager)).to.include(`safe-delete/${last.json.record.id}`);
     });
   });
 
@@ -486,7 +490,7 @@ describe('--helm, where a mistake would cost', () => {
           const edit = () => api.patch(noticeIn(namespace), { data: { edited: 'late' } });
           const home = scratchDirectory('home');
           await confirmAfter(edit, command(namespace), { home, exit: 0 });
-          const saved = savedIn(home).find(({ metadata }) => metadata.name === 'notice');
+          const saved = savedIn(home).findLast(({ metadata }) => metadata.name === 'notice');
           expect(saved?.data).to.deep.equal({ edited: 'late' });
         },
         async 'in a backup, if it appears during the run'() {

@@ -12,7 +12,6 @@ import {
   Deployment,
   grant,
   HOLD,
-  isHeld,
   isMarked,
   Namespace,
   ownerReference,
@@ -23,13 +22,13 @@ import {
   useCluster,
   ValidatingWebhookConfiguration,
 } from '../support/index.js';
+import { leasesOf } from '../support/leases.js';
 import { expectValid, HOSTILE, UNSAFE } from '../support/schemas.js';
 
 const Database = customType('db.example.com', 'Database');
 const Widget = customType('toys.example.com', 'Widget', { versions: ['v1', 'v2'] });
 const Latecomer = customType('late.example.com', 'Latecomer');
 const BACKUP = 'db.example.com/backup';
-const NOTE = 'safe-delete.dev/held-by';
 const GIZMO = { apiVersion: 'gone.example.com/v1', kind: 'Gizmo', name: 'old', uid: 'no-such-uid' };
 
 const outline = ({ findings }) => findings.map((one) => `${one.cause}: ${namesIn(one).join(' ')}`);
@@ -44,13 +43,6 @@ describe('--explain with no root', () => {
     const { json } = await cluster.run(`--explain --stall-after 0s -o json ${args}`, { exit: 0, ...options });
     return expectValid('overview', json);
   }
-
-  /** As if the run had written the note two hours ago. */
-  const backdate = (object) =>
-    api.update(object, ({ metadata: { annotations } }) => {
-      const then = new Date(Date.now() - 7_200_000).toISOString().replace(/\.\d+/, '');
-      annotations[NOTE] = annotations[NOTE].replace(/\d{4}-\S+Z/, then);
-    });
 
   /** Starts a run that holds `app`, and waits for a child that never goes by itself. */
   async function stalledRun(namespace, flags = '') {
@@ -69,7 +61,6 @@ describe('--explain with no root', () => {
     run.kill('SIGKILL');
     await run.done;
     await api.removeFinalizer(child, BACKUP);
-    await backdate(app);
     const database = await api.create(Database('orders', { namespace: closing, finalizers: [BACKUP] }));
     await api.delete(Namespace(closing));
     const role = await terminating(api, ClusterRole('legacy', { finalizers: ['example.com/rbac'] }));
@@ -115,7 +106,7 @@ describe('--explain with no root', () => {
     ]);
     expect(outline(inClosing)).to.deep.equal(['unknown: orders']);
     expect(inClosing.findings[0].waiting.map(({ name }) => name)).to.deep.equal([closing]);
-    expect(about(all, 'app').ageSeconds).to.be.within(7190, 7800);
+    expect(about(all, 'app').evidence[0]).to.match(/^Held by admin, in teardown \w{12}\. No run renews/);
     expect(about(all, 'orders').since).to.equal((await api.get(database)).metadata.deletionTimestamp);
     expect(all.unread).to.deep.equal([]);
     expect(text.stdout.match(/^ {2}Age {8}.*\d/gm)).to.have.length(6);
@@ -153,23 +144,27 @@ describe('--explain with no root', () => {
 
   it('does not count the hold of a run that is going, even one that it took over from an old run', async () => {
     const namespace = await cluster.namespace();
-    const { app, child, run, args } = await stalledRun(namespace);
+    const { child, run, args } = await stalledRun(namespace);
     const first = await lookOver(`-n ${namespace}`);
     run.kill('SIGKILL');
     await run.done;
-    const old = (await backdate(app)).metadata.annotations[NOTE];
+    const [{ spec: old }] = await leasesOf(api, namespace);
+    const between = await lookOver(`-n ${namespace}`);
 
     const resumed = cluster.start(args, { exit: 0 });
-    await api.until(app, (object) => isHeld(object) && object.metadata.annotations[NOTE] !== old);
+    await resumed.until(
+      async () => (await leasesOf(api, namespace))[0].spec.holderIdentity !== old.holderIdentity,
+    );
     const second = await lookOver(`-n ${namespace}`);
     await api.removeFinalizer(child, BACKUP);
     await resumed.done;
 
+    expect(outline(between)).to.deep.equal(['unknown: child', 'hold: app']);
     for (const overview of [first, second]) {
       expect(outline(overview)).to.deep.equal(['unknown: child']);
-      expect(overview.recentHolds.map(({ object, user }) => [object.name, user])).to.deep.equal([
-        ['app', 'admin'],
-      ]);
+      expect(
+        overview.recentHolds.map(({ object, user, isAlive }) => [object.name, user, isAlive]),
+      ).to.deep.equal([['app', 'admin', true]]);
     }
   });
 

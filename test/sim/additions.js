@@ -1,5 +1,6 @@
 // What a seed adds to its scenario: data, users that stay, operators that meddle, and a release. The undo property and the
 // comparison with a real control plane run without these.
+import { colleaguesOf } from './colleagues.js';
 import { CLAIM, GROUP, KEEP, TYPES, VOLUME } from './kinds.js';
 import { randomOf } from './random.js';
 import { addRelease } from './releases.js';
@@ -26,7 +27,7 @@ export function scenarioWithAdditions(seed) {
     if (random.chance(share) && add(draft)) scenario.features.push(feature);
   const forRelease = randomOf(seed, 4);
   if (forRelease.chance(0.2) && addRelease(scenario, forRelease)) scenario.features.push('a release');
-  return scenario;
+  return { ...scenario, colleagues: colleaguesOf(seed) };
 }
 
 /** Each has the share of the seeds that try it, and says whether the scenario had a place for it. */

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { EPOCH } from './cluster.js';
 import { applyPatch } from './json-patch.js';
-import { apiVersionOf, HOLD, TYPES } from './kinds.js';
+import { apiVersionOf, ASIDE_TYPES, HOLD, TYPES } from './kinds.js';
 import { churn, meddle } from './operators.js';
 import { hookTemplate } from './releases.js';
 import { follow, isInScope, watchOnce } from './watch.js';
@@ -18,8 +18,8 @@ const TROUBLES = {
 };
 const DENIED = "ValidatingAdmissionPolicy 'guard' with binding 'guard' denied request";
 
-/** Notes in `run.reads` each read that reached the server, and in `run.errors` each request that failed. */
-export function createClient(program, world, run) {
+/** Notes in `log.reads` each read that reached the server, and in `log.errors` each request that failed. */
+export function createClient(program, world, run, log = run) {
   const { cluster, clock, faults, scenario, random } = world;
   const { latencyMs, lostReplies } = scenario.timing;
   const pending = new Set();
@@ -35,7 +35,7 @@ export function createClient(program, world, run) {
         const sentAt = clock.time;
         clock.after(oneWay(), () => {
           const trouble = faults.failing(access, kind);
-          if (read) run.reads.push({ ...read, kind, time: clock.time, served: !trouble });
+          if (read) log.reads.push({ ...read, kind, time: clock.time, served: !trouble });
           let reply = trouble ? { status: trouble.status ?? 0 } : serve({ run, sentAt });
           if (access === 'write' && random.chance(lostReplies)) reply = { status: 0 };
           run.after(oneWay(), () => {
@@ -46,7 +46,7 @@ export function createClient(program, world, run) {
               reply;
             const error = new program.ApiError(message, status);
             const final = !program.mayRetry(TROUBLES[status], retries);
-            run.errors.push({ time: clock.time, access, kind, status, trouble, final, isTrial });
+            log.errors.push({ time: clock.time, access, kind, status, trouble, final, isTrial });
             if (final) return settle(reject, error);
             run.after(program.backoffMs(retries, 0, random.next()), () => {
               if (!pending.has(reject)) return;
@@ -64,7 +64,7 @@ export function createClient(program, world, run) {
     });
   }
 
-  const toObject = ({ kind, body }) => program.toObject(TYPES[kind], body);
+  const toObject = ({ kind, body }) => program.toObject(TYPES[kind] ?? ASIDE_TYPES[kind], body);
   const toWhole = (object) => ({ object: toObject(object), body: object.body });
 
   function lookUp({ type, namespace, name }) {
@@ -108,6 +108,16 @@ export function createClient(program, world, run) {
     return send('write', target.type.kind, serve, options);
   }
 
+  function createAside({ type, namespace }, given, options, request) {
+    const status = world.admit(type, namespace);
+    if (status) return { status };
+    const body = { ...given, metadata: { ...given.metadata, namespace } };
+    const { kind, metadata } = body;
+    if (cluster.find(metadata.name, namespace)) return { value: 'taken' };
+    if (options?.dryRun) return { value: toObject({ kind, body }) };
+    return { value: toObject(cluster.create('tool', { kind, ...metadata }, { body, request })) };
+  }
+
   const isStale = (target, object) => target.resourceVersion !== object.body.metadata.resourceVersion;
   const answer = (value) => send('read', undefined, () => ({ value: value() }));
 
@@ -116,7 +126,7 @@ export function createClient(program, world, run) {
     now: () => EPOCH + Math.floor(clock.time / 1000) * 1000,
     discover: () =>
       answer(() => {
-        const types = Object.values(TYPES).filter(({ kind }) => cluster.serves(kind));
+        const types = Object.values({ ...TYPES, ...ASIDE_TYPES }).filter(({ kind }) => cluster.serves(kind));
         return {
           types,
           failed: [],
@@ -141,6 +151,7 @@ export function createClient(program, world, run) {
       const body = typeof given === 'string' ? JSON.parse(given) : given;
       if (body !== given) body.metadata.namespace = scope.namespace;
       const serve = (request) => {
+        if (world.admit) return createAside(scope, body, options, request);
         const { name, namespace } = body.metadata;
         if (!cluster.serves(body.kind) || (namespace && !cluster.find(namespace))) return { status: 404 };
         if (cluster.find(name, namespace)) return { value: 'taken' };
@@ -178,7 +189,9 @@ export function createClient(program, world, run) {
           return { status: 422, message: 'no new finalizers can be added if the object is being deleted' };
         if (faults.deniesUpdate(object, body)) return { status: 403, message: DENIED };
         if (options.dryRun) return { value: toObject({ kind: object.kind, body }) };
-        if (!isDeepStrictEqual(body, object.body)) cluster.update('tool', object, body, { request });
+        const manager = run.teardown && `safe-delete/${run.teardown}`;
+        if (!isDeepStrictEqual(body, object.body))
+          cluster.update('tool', object, body, { request: { ...request, manager } });
         return { value: toObject(object), onArrival: options.whole?.bind(undefined, toWhole(object)) };
       }),
 

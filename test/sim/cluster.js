@@ -1,6 +1,7 @@
 // The API server's store, and its record of every change.
 import { apiVersionOf, CRD_FINALIZER, finalizersOf, HOLD, isContainer, isInside } from './kinds.js';
 import { ADMISSION, CLAIM, TAG_FINALIZER, TYPES, VOLUME, WIDGET_CRD } from './kinds.js';
+import { managedFieldsOf } from './managed-fields.js';
 
 export const EPOCH = Date.UTC(2030, 0, 1);
 const POD_GRACE_SECONDS = 30;
@@ -20,7 +21,8 @@ export class Cluster {
   changes = [];
   listeners = new Set();
 
-  constructor(clock, { hasStorage = false } = {}) {
+  constructor(clock, { hasStorage = false, uidPrefix = 'uid' } = {}) {
+    this.uidPrefix = uidPrefix;
     this.clock = clock;
     this.hasStorage = hasStorage;
   }
@@ -78,7 +80,7 @@ export class Cluster {
       isInside(template, other) &&
       (this.find(other.name)?.marked || !this.find(other.name));
     if (this.find(name, namespace) || this.objects.some(isClosed)) return undefined;
-    const uid = `uid-${this.objects.length + 1}`;
+    const uid = `${this.uidPrefix}-${this.objects.length + 1}`;
     const object = { uid, kind, name, namespace, template, body: undefined, changes: [] };
     const manifest = body ?? this.manifestOf(template);
     const metadata = { ...manifest.metadata, uid, creationTimestamp: this.#timestamp() };
@@ -131,6 +133,8 @@ export class Cluster {
     // The server leaves out empty lists and maps, which a JSON Patch can tell.
     for (const key of ['labels', 'annotations', 'ownerReferences', 'finalizers'])
       if (metadata[key] && Object.keys(metadata[key]).length === 0) metadata[key] = undefined;
+    const managedFields = managedFieldsOf(object.body, body, request?.manager, () => this.#timestamp());
+    if (managedFields || metadata.managedFields) metadata.managedFields = managedFields;
     const after = { ...body, metadata };
     const change = { version, time: this.clock.time, by, verb, object, before: object.body, after, request };
     object.body = after;

@@ -2,7 +2,7 @@
 import { CLAIM, CRD_FINALIZER, finalizersOf, isContainer, isInside, referencesOf, ROOT_CA } from './kinds.js';
 
 /** The namespace controller lets this long pass, so that every API server has seen the mark. */
-const NAMESPACE_DELAY_MS = 5000;
+export const NAMESPACE_DELAY_MS = 5000;
 
 export function startControllers(cluster, { controllerLagMs, staleCacheMs, podStopMs }) {
   /** The workloads that have re-created a child on a stale cache, which happens once. */

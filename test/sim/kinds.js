@@ -3,7 +3,7 @@ export const GROUP = 'sim.example.com';
 export const RBAC = 'rbac.authorization.k8s.io';
 
 export const HOLD = 'safe-delete.dev/hold';
-export const HOLD_NOTE = 'safe-delete.dev/held-by';
+export const KEPT_BY = 'safe-delete.dev/kept-by';
 export const KEEP = 'safe-delete.dev/keep';
 export const CRD_FINALIZER = 'customresourcecleanup.apiextensions.k8s.io';
 export const ROOT_CA = 'kube-root-ca.crt';
@@ -42,21 +42,31 @@ export const TYPES = Object.fromEntries(
     ['Backup', GROUP],
     // Served only while its CRD exists.
     ['Widget', GROUP],
-  ].map(([kind, group, namespaced = true]) => {
-    const singular = kind.toLowerCase();
-    const names = {
-      kind,
-      singular,
-      plural: `${singular.replace(/y$/, 'ie')}s`,
-      shortNames: [],
-      categories: [],
-    };
-    return [
-      kind,
-      { ...names, group, version: 'v1', namespaced, verbs: group === GROUP ? CUSTOM_VERBS : VERBS },
-    ];
-  }),
+  ].map(typeEntry),
 );
+
+/** See leases.js. */
+export const ASIDE_TYPES = Object.fromEntries(
+  [
+    ['Lease', 'coordination.k8s.io'],
+    ['Event', ''],
+  ].map(typeEntry),
+);
+
+function typeEntry([kind, group, namespaced = true]) {
+  const singular = kind.toLowerCase();
+  const names = {
+    kind,
+    singular,
+    plural: `${singular.replace(/y$/, 'ie')}s`,
+    shortNames: [],
+    categories: [],
+  };
+  return [
+    kind,
+    { ...names, group, version: 'v1', namespaced, verbs: group === GROUP ? CUSTOM_VERBS : VERBS },
+  ];
+}
 
 export const WIDGET_CRD = `widgets.${GROUP}`;
 

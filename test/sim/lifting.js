@@ -1,6 +1,8 @@
 // The property of `--release`: after a teardown that was stopped, it takes every hold off, deletes nothing itself, and
 // leaves nothing that is kept to the collector.
-import { HOLD_NOTE, isHeld } from './kinds.js';
+import { colleaguesCommand, colleaguesOf } from './colleagues.js';
+import { isHeld } from './kinds.js';
+import { leftForLaterRuns } from './lease-promises.js';
 import { CHECKS, keptAndCollected } from './promises.js';
 import { randomOf } from './random.js';
 import { nameOf, Record } from './record.js';
@@ -29,6 +31,7 @@ export function liftingScenarioOf(seed) {
     command: { words, flags: { ...flags, yes: true, 'dry-run': undefined } },
     user: undefined,
     troubles: [],
+    colleagues: colleaguesOf(seed),
     stops: [stop(scenario.objects.length)],
     lifting: {
       command: { words, flags: { ...same, release: true, yes: true, allow: ['data-loss', 'in-use'] } },
@@ -44,9 +47,10 @@ export async function runLiftingScenario(program, scenario) {
   const { stops, handOverAfterMs, lifting } = scenario;
   await runCommand(program, world, { handOverAfterMs, stop: stops[0] });
   const lifts = [];
+  const command = colleaguesCommand(world, lifting.command);
   do {
     await world.clock.pass(lifting.afterMs);
-    lifts.push(await runCommand(program, world, { ...lifting, stop: lifting.stops[lifts.length] }));
+    lifts.push(await runCommand(program, world, { command, stop: lifting.stops[lifts.length] }));
   } while (lifts.at(-1).signalled && lifts.at(-1).ended.code !== 0 && lifts.length < MOST_RUNS);
   await world.clock.run(SETTLE_MS);
 
@@ -54,6 +58,7 @@ export async function runLiftingScenario(program, scenario) {
   const texts = [
     ...faultsOf(record, lifts),
     ...keptAndCollected(record),
+    ...leftForLaterRuns(record),
     ...CHECKS['Consent to strip'](record),
   ];
   const hasLifted = record.writes.some(
@@ -73,9 +78,5 @@ function* faultsOf({ runs, writes, cluster }, lifts) {
   const { code, error } = lifts.at(-1).ended;
   const hasAllGone = ['not-found', 'unknown-type'].includes(error?.code);
   if (code !== 0 && !hasAllGone) yield `--release ended with ${code} (${error?.message})`;
-  for (const object of cluster.live) {
-    if (isHeld(object.body)) yield `${nameOf(object)} still has the hold`;
-    else if (object.body.metadata.annotations?.[HOLD_NOTE])
-      yield `${nameOf(object)} still has the hold's note`;
-  }
+  for (const object of cluster.live) if (isHeld(object.body)) yield `${nameOf(object)} still has the hold`;
 }

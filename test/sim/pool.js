@@ -1,5 +1,6 @@
 // Spreads seeds over worker threads. This file is also what each worker runs.
 import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
+import { identityScenarioOf, runIdentityScenario } from './identity.js';
 import { liftingScenarioOf, runLiftingScenario } from './lifting.js';
 import { loadProgram } from './program.js';
 import { runWholeScenario, wholeScenarioOf } from './whole-undo.js';
@@ -11,6 +12,7 @@ const PROPERTIES = {
   promises: runSeed,
   undo: (program, seed) => runUndoScenario(program, undoScenarioOf(seed)),
   record: (program, seed) => runWholeScenario(program, wholeScenarioOf(seed)),
+  identity: (program, seed) => runIdentityScenario(program, identityScenarioOf(seed)),
   release: (program, seed) => runLiftingScenario(program, liftingScenarioOf(seed)),
 };
 

@@ -1,6 +1,7 @@
 // Holds the cluster's record against the program's promises. Each check yields a line for each breach.
 import { cannotBeKept, independentRoots, isOutOfReach, neverWorse } from './finishing.js';
-import { finalizersOf, HOLD, HOLD_NOTE, isContainer, isHeld, isInside, VOLUME } from './kinds.js';
+import { finalizersOf, HOLD, isContainer, isHeld, isInside, VOLUME } from './kinds.js';
+import { leasesInPlans, leftForLaterRuns } from './lease-promises.js';
 import { cameDuringLastRead, leafFirst, orderShown, ROUNDING_MS } from './order.js';
 import { bodyAt, existsAt, hasTaken, nameOf, shownAs } from './record.js';
 import { SIGNAL_CODES } from './run-command.js';
@@ -38,7 +39,7 @@ export const CHECKS = {
     for (const write of record.writes.filter(({ object }) => !isHelms(object))) {
       const { object, verb, version, request } = write;
       const isRetained =
-        object.kind === VOLUME && request.run.command.flags['keep-data'] && verb === 'update';
+        object.kind === VOLUME && record.scenario.command.flags['keep-data'] && verb === 'update';
       const subject = isRetained ? record.named(object.body.spec.claimRef.name) : object;
       const isReached = record.roots.some((root) => record.isAtOrBelow(subject, root));
       if (!isReached) yield `${nameOf(object)} has nothing to do with the roots, and was written to`;
@@ -59,6 +60,7 @@ export const CHECKS = {
     }
     yield* keptAndCollected(record);
     yield* keptAndCleanedUp(record);
+    yield* leasesInPlans(record);
   },
 
   *'Look first'(record) {
@@ -156,6 +158,7 @@ export const CHECKS = {
       const { signalled } = request.run;
       if (request.sentAt > signalled?.time) yield `${nameOf(object)} was deleted after ${signalled.signal}`;
     }
+    yield* leftForLaterRuns(record);
     const run = record.runs.at(-1);
     if (run.ended.code !== 0) return;
     for (const object of record.cluster.live) {
@@ -168,8 +171,6 @@ export const CHECKS = {
       )
         continue;
       if (isHeld(body)) yield `exit 0, and ${nameOf(object)} still has the hold`;
-      else if (body.metadata.annotations?.[HOLD_NOTE])
-        yield `exit 0, and ${nameOf(object)} still has the hold's note`;
     }
   },
 };

@@ -1,7 +1,7 @@
 // One run of the real command, with the simulated cluster, clock, terminal and signals as its host.
 import { backupsOf } from './backups.js';
 import { journalsOf } from './journals.js';
-import { createClient } from './client.js';
+import { clientWithLeases } from './leases.js';
 import { churn } from './operators.js';
 import { FINALIZERS } from './pack.js';
 import { TIMEOUT_MS } from './scenario.js';
@@ -9,24 +9,30 @@ import { TIMEOUT_MS } from './scenario.js';
 export const SIGNAL_CODES = { SIGHUP: 129, SIGINT: 130, SIGKILL: 137, SIGTERM: 143 };
 /** Time for the reads before the first write, and for the clean-up after a timeout. */
 const OVERTIME_MS = 180_000;
+export const LONGEST_RUN_MS = TIMEOUT_MS + OVERTIME_MS;
 /** How often the watches see an object that churns, when no request asks about it. */
 const CHURN_EVENT_MS = 2000;
 
 /**
- * Gives the run's record. `shown`, `consented`, `signalled`, `handedOver` and `ended` are moments, each as
- * `{ time, version }`, and `shown` has the plan.
+ * Gives the run's record. `shown`, `consented`, `signalled`, `handedOver`, `closed` and `ended` are moments, each as
+ * `{ time, version }`, and `shown` has the plan. A run has `closed` its display once it has stopped working on the members.
  */
-export async function runCommand(
-  program,
-  world,
-  { stop, handOverAfterMs, command = world.scenario.command },
-) {
-  const { clock, cluster } = world;
+export async function runCommand(program, world, settings) {
+  const run = startCommand(program, world, settings);
+  await world.clock.run(LONGEST_RUN_MS, () => run.ended).catch(run.crash);
+  if (!run.ended) run.crash(new Error('the run never ends'));
+  return run;
+}
+
+/** Like `runCommand`, but the caller runs the clock. */
+export function startCommand(program, world, { stop, handOverAfterMs, command = world.scenario.command }) {
+  const { clock, cluster, scenario, runs } = world;
   const now = () => ({ time: clock.time, version: cluster.version });
   const run = {
     started: now(),
     command,
     handOverAfterMs,
+    rights: scenario.colleagues?.rights[runs.length] ?? 'all',
     reads: [],
     errors: [],
     events: [],
@@ -34,7 +40,7 @@ export async function runCommand(
     copies: [],
     now,
   };
-  world.runs.push(run);
+  runs.push(run);
 
   const end = (code, error) => void (run.ended ??= { ...now(), code, error });
   run.crash = (error) => {
@@ -77,8 +83,6 @@ export async function runCommand(
     ({ exitCode }) => end(exitCode, run.error),
     (error) => (error instanceof program.SafeDeleteError ? end(error.exitCode, error) : run.crash(error)),
   );
-  await clock.run(TIMEOUT_MS + OVERTIME_MS, () => run.ended).catch(run.crash);
-  if (!run.ended) run.crash(new Error('the run never ends'));
   return run;
 }
 
@@ -101,7 +105,8 @@ function hostOf(program, world, run, signals) {
     warn: note,
     rerun: ({ add = [] } = {}) => ['kubectl safe-delete', ...run.command.words, ...add].join(' '),
     async connect() {
-      const made = createClient(program, world, run);
+      const made = clientWithLeases(program, world, run);
+      made.cluster = { ...made.cluster, namespace: run.command.namespace ?? made.cluster.namespace };
       const client = program.alterClient?.(made, clock) ?? made;
       const discovery = await client.discover();
       return program.clusterOf(
@@ -147,7 +152,7 @@ function uiOf(program, { scenario: { user }, faults }, run) {
         run.consented = run.now();
         return 'yes';
       }),
-    follow: async () => ({ emit, ask, close: async () => {} }),
+    follow: async () => ({ emit, ask, close: async () => void (run.closed = run.now()) }),
     async conclude({ type, value }) {
       if (type === 'result')
         return void Object.assign(run, {

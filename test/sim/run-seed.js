@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { scenarioWithAdditions } from './additions.js';
+import { colleaguesCommand, pauseBetweenRuns } from './colleagues.js';
 import { needsHandingOver } from './finishing.js';
 import { sourceOf } from './pack.js';
 import { breachesOf } from './promises.js';
@@ -50,8 +51,8 @@ async function safeDelete(program, scenario) {
   try {
     let last = await run({ stop: stops[0] });
     while (last.signalled && last.ended.code !== 0) {
-      await clock.pass(PAUSE_MS);
-      last = await run({ stop: stops[runs.length] });
+      await pauseBetweenRuns(world, PAUSE_MS);
+      last = await run({ stop: stops[runs.length], command: colleaguesCommand(world, scenario.command) });
     }
     for (let tries = 0; last.ended.code !== 0 && tries < MOST_TRIES; tries++) {
       const again = await nextTry(world, last);
@@ -80,7 +81,7 @@ async function nextTry(world, last) {
   const denied = cluster.objects.findLast(({ name }) => name === scenario.admission.denyDelete);
   const wasOvertaken =
     denied?.marked && !denied.marked.request && !hasTaken(denied, 'marked', last.started.version);
-  if (wasOvertaken && !hasTaken(denied, 'gone', last.ended.version)) return same;
+  if (wasOvertaken && !hasTaken(denied, 'gone', (last.closed ?? last.ended).version)) return same;
   return !last.handedOver && needsHandingOver(new Record(world))
     ? { ...same, handOverAfterMs: 0 }
     : undefined;

@@ -5,7 +5,8 @@ import { basename, join } from 'node:path';
 import { expect } from 'chai';
 import { scenarioWithAdditions } from './additions.js';
 import { deployment, example, finalizer, object, under } from './examples.js';
-import { CLAIM, HOLD, KEEP, TYPES, VOLUME } from './kinds.js';
+import { identityScenarioOf, runIdentityScenario } from './identity.js';
+import { CLAIM, HOLD, KEEP, KEPT_BY, TYPES, VOLUME } from './kinds.js';
 import { liftingScenarioOf, runLiftingScenario } from './lifting.js';
 import { FINALIZERS } from './pack.js';
 import { runSeeds } from './pool.js';
@@ -71,6 +72,19 @@ describe('the simulator', () => {
     expect(results.filter(({ features }) => features.includes('release: lifts a hold'))).to.have.length.above(
       50,
     );
+  });
+
+  it('sees one ID, one set of keeps and no race among other spellings and overlapping runs, in 300 seeds', async () => {
+    const seeds = Array.from({ length: 300 }, (_, index) => index + 1);
+    const results = [];
+    await runSeeds({ program: file, seeds, jobs: availableParallelism(), property: 'identity' }, (result) =>
+      results.push(result),
+    );
+    const broken = results.flatMap(({ seed, breaches }) =>
+      breaches.map(({ text }) => `seed ${seed}: ${text}`),
+    );
+    expect(broken.slice(0, 20), 'for a trace: npm run simulate -- SEED --identity').to.eql([]);
+    expect(new Set(results.flatMap(({ features }) => features))).to.have.property('size', 4);
   });
 
   it('replays a seed exactly, whatever ran before it and in whichever thread', async () => {
@@ -375,6 +389,70 @@ describe('the simulator', () => {
       });
     });
 
+    const isLease = ({ type }) => type.kind === 'Lease';
+    const isKeepLabel = (operations) => JSON.stringify(operations).includes(KEPT_BY.split('/')[1]);
+    const recordingNoKeeps = () =>
+      withClient((client) => ({
+        create: async (scope, ...rest) => (isLease(scope) ? 'taken' : client.create(scope, ...rest)),
+        patch: async (object, patch, options) =>
+          isKeepLabel(patch) ? object : client.patch(object, patch, options),
+      }));
+
+    describe('shares a teardown with colleagues, and', () => {
+      const firstBreach = (pattern, careless) =>
+        firstInSeeds(async (seed) => {
+          const { breaches } = await runIdentityScenario(careless, identityScenarioOf(seed));
+          return breaches.find(({ text }) => pattern.test(text))?.promise;
+        });
+      const catches = (what, pattern, change) =>
+        it(what, async () => expect(await firstBreach(pattern, withClient(change))).to.equal('Identity'));
+      const sparing = (isSpared) => (client) => ({
+        delete: async (object, options) => (isSpared(object) ? 'gone' : client.delete(object, options)),
+      });
+
+      it('records no keep', async () => {
+        expect(await firstBreach(/was to be kept/, recordingNoKeeps())).to.equal('Identity');
+      });
+
+      catches("sees no other run's Lease", /at the same time/, (client) => {
+        let name;
+        return {
+          create: (scope, body, options) => (
+            isLease(scope) && ({ name } = body.metadata),
+            client.create(scope, body, options)
+          ),
+          listWhole: async (query) =>
+            (await client.listWhole(query)).filter(({ object }) => !isLease(object) || object.name === name),
+        };
+      });
+
+      catches('reads no field manager', /has another ID/, (client) => {
+        const blind = (object) => object && { ...object, ownFields: undefined };
+        return {
+          get: (ref) => client.get(ref).then(blind),
+          list: (...args) =>
+            client.list(...args).then((all) => ({ ...all, objects: all.objects.map(blind) })),
+        };
+      });
+      catches('leaves the Lease that it has lost', /exited 3, and left its Lease/, sparing(isLease));
+      catches('leaves its Lease at the end', /exit 0, and Lease\S+ is left/, sparing(isLease));
+
+      catches('leaves a keep label', /is still labelled as kept/, (client) => ({
+        patch: async (object, patch, options) =>
+          isKeepLabel(patch) && patch[0].op === 'remove' ? object : client.patch(object, patch, options),
+      }));
+
+      catches('takes a Lease for a member', /is in a plan/, (client) => ({
+        async list(query, ...rest) {
+          const { objects, resourceVersion } = await client.list(query, ...rest);
+          return {
+            objects: objects.map((one) => (isLease(one) ? { ...one, labels: {} } : one)),
+            resourceVersion,
+          };
+        },
+      }));
+    });
+
     describe('is given --release, and', () => {
       async function firstBreach(run) {
         return firstInSeeds(async (seed) => {
@@ -402,7 +480,7 @@ describe('the simulator', () => {
       it('forgets what is to be kept', async () => {
         const found = await firstBreach((scenario) => {
           delete scenario.lifting.command.flags.keep;
-          return runLiftingScenario(program, scenario);
+          return runLiftingScenario(recordingNoKeeps(), scenario);
         });
         expect(found).to.include('was to be kept, and the collector took it');
       });

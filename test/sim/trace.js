@@ -74,12 +74,22 @@ function pairs(fields) {
   return given.map(([key, value]) => (value === true ? key : `${key}=${value}`)).join(' ');
 }
 
-function timeline({ cluster, runs, failures, faults }) {
+function timeline({ cluster, aside, runs, failures, faults }) {
   const changes = cluster.changes.filter(
     ({ time, verb, object }) => time >= START_MS && verb !== 'churn' && object.name !== ROOT_CA,
   );
   const entries = [
     ...changes.map((change) => [change, `${change.by} ${describeChange(change)}`]),
+    ...aside.cluster.changes
+      .filter(
+        ({ object, before, after }) =>
+          object.kind === 'Lease' &&
+          (object.gone?.after === after || before?.spec.holderIdentity !== after.spec.holderIdentity),
+      )
+      .map(({ time, by, verb, object, after }) => [
+        { time },
+        `${by} ${verb}s ${nameOf(object)} ${after.spec.holderIdentity}`,
+      ]),
     ...failures.map((failure) => [
       failure,
       `the finalizer of ${nameOf(failure.object)} FAILS without ${failure.needed}`,
@@ -119,14 +129,18 @@ function describeChange(change) {
 }
 
 function runEntries(run, index) {
-  const { started, shown, signalled, ended, events, answers, ending, handOverAfterMs, command } = run;
+  const { started, shown, signalled, ended, events, answers, ending, handOverAfterMs, command, rights } = run;
+  const { allow, keep } = command.flags;
   const waves = shown?.plan.members
     .toSorted((a, b) => a.wave - b.wave)
     .map(({ object, wave, hold }) => `${wave}:${object.name}${hold ? '(held)' : ''}`);
   const kept = shown?.plan.kept.map(({ object }) => `kept:${object.name}`);
   const refusals = shown?.plan.refusals.map(({ message }) => `refused: ${message}`);
   const entries = [
-    [started, `starts ${pairs({ handOverAfterMs, allow: command.flags.allow?.join() })}`.trim()],
+    [
+      started,
+      `starts ${command.words.join(' ')} ${pairs({ handOverAfterMs, allow: allow?.join(), keep: keep?.join(), rights })}`,
+    ],
     shown && [shown, `shows ${[...waves, ...kept, ...refusals].join(' ')}`],
     ...events.map((entry) => [entry, describeEvent(entry.event)]),
     ...answers

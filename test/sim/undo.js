@@ -2,6 +2,7 @@
 // ownership, but for what the server sets.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
+import { pauseBetweenRuns } from './colleagues.js';
 import { foreignFinalizersOf, GROUP, referencesOf, ROOT_CA } from './kinds.js';
 import { randomOf } from './random.js';
 import { runCommand } from './run-command.js';
@@ -56,13 +57,17 @@ export async function runUndoScenario(program, scenario) {
   try {
     let last = await run({ handOverAfterMs, stop: stops[0] });
     while (undo.carriesOn && last.signalled && last.ended.code !== 0) {
-      await clock.pass(500);
+      await pauseBetweenRuns(world, 500);
       last = await run({ handOverAfterMs, stop: stops[runs.length] });
     }
     // A request of a killed run may still be under way.
     await clock.pass(Math.max(undo.afterMs, 2 * scenario.timing.latencyMs));
     const command = { words: [], flags: { undo: true, timeout: '120s', 'stall-after': '5s' } };
-    while (copies.length > 0 && undos.at(-1)?.restored?.ending !== 'verified' && undos.length < MOST_RUNS) {
+    while (
+      copies.some(({ removed }) => !removed) &&
+      undos.at(-1)?.restored?.ending !== 'verified' &&
+      undos.length < MOST_RUNS
+    ) {
       undos.push(await run({ command, stop: undo.stops[undos.length] }));
       await clock.pass(undos.at(-1).signalled ? 500 : 5000);
     }
@@ -76,7 +81,7 @@ export async function runUndoScenario(program, scenario) {
     ...runs.flatMap(({ crashed }) => crashed?.stack ?? []),
     ...deletedUnsaved(world),
     ...overwritten(world, undos),
-    ...(code === 0
+    ...(code === 0 || lacksOnlyLateArrivals(world, undos.at(-1))
       ? [...differences(before, standing(cluster)), ...replaced(world, undos)]
       : gaveUp(world, code)),
   ];
@@ -168,6 +173,15 @@ function* replaced({ cluster }, undos) {
     )
       yield `${name} was made by its operator, and not restored`;
   }
+}
+
+/** The collector can take a late arrival before any client could read it. The restore then says so, and exits 4. */
+function lacksOnlyLateArrivals({ cluster }, { restored }) {
+  const collected = cluster.objects.filter(
+    ({ created, marked }) => created.by === 'somebody' && marked?.by === 'collector',
+  );
+  const isOfCollected = (text) => collected.some(({ kind, name }) => text.startsWith(`${kind}/${name} `));
+  return restored?.missing.length > 0 && restored.missing.every(isOfCollected);
 }
 
 /** Only a finalizer that somebody else has to clear excuses a restore that does not finish. */

@@ -4,6 +4,7 @@ import { startCollector } from './collector.js';
 import { startControllers } from './controllers.js';
 import { Faults } from './faults.js';
 import { CLAIM } from './kinds.js';
+import { asideOf } from './leases.js';
 import { startOperators } from './operators.js';
 import { randomOf } from './random.js';
 import { installRelease } from './releases.js';
@@ -31,6 +32,7 @@ export async function worldOf(scenario) {
     start: cluster.version,
     clock,
     cluster,
+    aside: asideOf(cluster, seed),
     failures,
     faults,
     random: randomOf(seed, 1),

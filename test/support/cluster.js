@@ -1,6 +1,7 @@
 // A control plane, together with everything that a test starts on it.
 import { startControlPlane } from './control-plane.js';
 import { startKubelet } from './kubelet.js';
+import { ageLeases } from './leases.js';
 import { Namespace, ServiceAccount } from './objects.js';
 import { startFinalizer, startOperator } from './operator.js';
 import { canBeWarm, SHORT_RUN_FLAGS, startProgram } from './program.js';
@@ -40,12 +41,13 @@ export async function startCluster(options) {
   });
 
   /** The first run that could be warm is not, so that every file also tests the program as a process. */
-  function start(args, { ownProcess = options?.ownProcess, ...more } = {}) {
+  function start(args, { ownProcess = options?.ownProcess, leavesLease, ...more } = {}) {
     const given = forProgram(more);
     const mayBeWarm = !ownProcess && !process.env.SAFE_DELETE_OWN_PROCESS && canBeWarm(given);
     const warm = mayBeWarm && hasRunInOwnProcess;
     hasRunInOwnProcess ||= mayBeWarm;
-    return track(startProgram(args, { ...given, warm }));
+    const afterKill = leavesLease ? undefined : () => ageLeases(api);
+    return track(startProgram(args, { ...given, warm, afterKill }));
   }
 
   const cluster = {
@@ -71,7 +73,7 @@ export async function startCluster(options) {
       );
     },
 
-    /** These take the options of `startProgram`, and `user`, `viaKubectl` and `ownProcess`. */
+    /** These take the options of `startProgram`, and `user`, `viaKubectl` and `ownProcess`. A test's SIGKILL ages the run's Lease, unless `leavesLease` is set. */
     start,
     run: (args, more) => cluster.start(args, more).done,
     terminal: (args, more) => track(startTerminal(args, forProgram(more))),

@@ -2,8 +2,9 @@
 import { diagnoseAll, diagnoseStall } from '../../src/diagnose/find-causes.ts';
 import { contextOf, planFactsOf } from '../../src/diagnose/context.ts';
 import { toWhole } from '../../src/kube/metadata.ts';
+import { describeHold } from '../../src/leases/holds.ts';
 import { groupBy } from '../../src/model/collections.ts';
-import { groupOf, nameKey } from '../../src/model/object.ts';
+import { groupOf, isHeld, nameKey } from '../../src/model/object.ts';
 import {
   ClusterRole,
   ClusterRoleBinding,
@@ -137,7 +138,15 @@ export function contextFor(
   return contextOf(setting, evidence, setting.links.members.values(), { tryRemoval, relationsOf });
 }
 
-export const explain = (members, options) => diagnoseAll(contextFor(members, options));
+/** The holds in a context, with no Lease. */
+export const holdsIn = ({ tree }) =>
+  [...tree.live.values()].filter(isHeld).map((object) => describeHold(object));
+
+export function explain(members, options) {
+  const context = contextFor(members, options);
+  return diagnoseAll(context, holdsIn(context));
+}
+
 export const stall = (members, options) => diagnoseStall(contextFor(members, options));
 
 /** `['operator-down: a b', …]` */

@@ -57,7 +57,7 @@ export function invocation(args, options = {}) {
 
 /**
  * `args` is an array, or a string that is split at spaces. More options: `input`, for stdin; `exit`, the
- * code that `done` insists on; `warm`, to run in a process that is used again. `done` gives
+ * code that `done` insists on; `warm`, to run in a process that is used again; `afterKill`, which `done` waits for after a SIGKILL. `done` gives
  * `{ code, signal, stdout, stderr, output, home, json }`.
  */
 export function startProgram(args, options = {}) {
@@ -76,9 +76,15 @@ export function startProgram(args, options = {}) {
   child.stdin?.on('error', () => {}).end(options.input);
 
   let ended = false;
+  let afterKill;
+  const kill = (signal = 'SIGTERM') => {
+    if (signal === 'SIGKILL') ({ afterKill } = options);
+    return child.kill(signal);
+  };
   const done = new Promise((resolve, reject) => {
-    child.on('error', reject).on('close', (code, signal) => {
+    child.on('error', reject).on('close', async (code, signal) => {
       ended = true;
+      if (afterKill) await afterKill().catch(reject);
       if (options.exit !== undefined && code !== options.exit) {
         const message = `Expected exit ${options.exit}, got ${code ?? signal}, from ${args}:\n${seen.output}`;
         return reject(new AssertionError({ message }));
@@ -122,11 +128,11 @@ export function startProgram(args, options = {}) {
     /** For a run that would wait for good: sends the signal once `check` holds, and gives `done`. */
     async stopWhen(check, signal = 'SIGTERM') {
       await until(check);
-      child.kill(signal);
+      kill(signal);
       return done;
     },
 
-    kill: (signal = 'SIGTERM') => child.kill(signal),
+    kill,
     stop: () => void child.kill('SIGKILL'),
   };
 }

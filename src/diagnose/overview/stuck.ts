@@ -1,11 +1,9 @@
 // What has been terminating for too long, and holds that no run looks after, by root cause.
-import { groupBy, uniqueBy } from '../../model/collections.js';
 import type { Cause, Diagnosis } from '../../model/diagnosis.js';
 import { isMarked, markedAt, type KubeObject } from '../../model/object.js';
 import { earliest, FORGOTTEN_AFTER_MS, sinceCreation } from '../../model/overview.js';
 import type { Hold, Problem } from '../../model/overview.js';
-import { roughDuration, shorten, some } from '../../model/words.js';
-import { holdsLeft } from '../causes/hold.js';
+import { byTeardown, holdsLeft, runEvidence, unharmedEvidence } from '../causes/hold.js';
 import { ancestorsOf, withDescendants, type Blocker, type DiagnosisContext } from '../context.js';
 import { followDown } from '../find-causes.js';
 import { groupBlockers } from '../group.js';
@@ -14,12 +12,10 @@ import { kubectlOn } from '../wording.js';
 /** These causes mean only that the object waits for something below it. */
 const WAITS: readonly Cause[] = ['namespace-contents', 'crd-instances', 'waits-for-dependents'];
 
-/**
- * A run writes its note together with the hold, so a hold without a note, or with one dated far in the future,
- * has no run behind it.
- */
-export function isForgotten({ notedAt }: Hold, now: number): boolean {
-  return notedAt === undefined || Math.abs(now - notedAt) >= FORGOTTEN_AFTER_MS;
+/** The server dates a patch, so a hold without a date, or with one far in the future, has no run behind it. */
+export function isForgotten({ run, since }: Hold, now: number): boolean {
+  if (run !== 'unknown') return run === 'stopped';
+  return since === undefined || Math.abs(now - since) >= FORGOTTEN_AFTER_MS;
 }
 
 /**
@@ -50,7 +46,7 @@ export function stuckAndHeld(
   return [
     ...groupBlockers(context, blocking, []).map(asStuck),
     ...unfinishedDeletes(context, unexplained),
-    ...[...groupBy(holds, ({ keeps }) => keeps.join(' ')).values()].map((alike) => forgotten(whole, alike)),
+    ...byTeardown(holds).map((alike) => forgotten(whole, alike)),
   ].map((problem) => ({ ...problem, waiting: waitingFor(problem.objects) }));
 }
 
@@ -82,26 +78,20 @@ function unfinishedDeletes({ cluster }: DiagnosisContext, objects: readonly Kube
 
 function forgotten(context: DiagnosisContext, holds: readonly Hold[]): Draft {
   const objects = holds.map(({ object }) => object);
-  const { evidence, fixes, ifForced, finalizer } = holdsLeft(context, objects, holds[0]!.keeps)[0]!;
-  const users = uniqueBy(holds, ({ user }) => user ?? '').flatMap(({ user }) => (user ? shorten(user) : []));
-  const at = earliest(holds.map(({ notedAt }) => notedAt));
-  const unnoted = objects.some(isMarked) ? sinceDeletion(objects) : sinceCreation(objects);
-  const sign =
-    users.length > 0
-      ? `Held by ${some(users)}, and not renewed for over ${roughDuration(FORGOTTEN_AFTER_MS)}`
-      : 'No note says who placed the hold';
+  const { fixes, ifForced, finalizer } = holdsLeft(context, holds);
+  const at = earliest(holds.map(({ since }) => since));
+  const undated = objects.some(isMarked) ? sinceDeletion(objects) : sinceCreation(objects);
   return {
     type: 'forgotten-hold',
     cause: 'hold',
     objects,
     finalizer,
-    since: at === undefined ? unnoted : { event: 'held', at },
+    since: at === undefined ? undated : { event: 'held', at },
     summary: 'a run of kubectl safe-delete stopped and left its hold on, so no delete can finish',
-    // The first line of that evidence speaks of a command that the reader of an overview never ran.
     evidence: [
-      sign,
+      ...runEvidence(holds),
       '--release only lifts the hold. Without it, the command deletes in order',
-      ...evidence.slice(1),
+      ...unharmedEvidence(context, holds),
     ],
     fixes,
     ifForced,

@@ -107,11 +107,12 @@ export function stopForChanges(state: State, changes: readonly string[]): void {
 }
 
 /** Nothing is deleted or stripped after this. The first reason to end is the one that counts. */
-export function endRun(state: State, ending: Ending): void {
+export function endRun(state: State, ending: Ending, leavesHolds = false): void {
   if (state.stop) return;
   state.phase = 'stopping';
   state.stop = {
     ending,
+    leavesHolds,
     stage: 'draining',
     abortAt: state.now + STOP_GRACE_MS,
     reading: false,

@@ -89,7 +89,7 @@ export type Input =
   /** A scope has no open watch, after all had one. */
   | { readonly type: 'unwatched' }
   | { readonly type: 'timer' | 'reread' }
-  | { readonly type: 'stop'; readonly ending: Ending }
+  | { readonly type: 'stop'; readonly ending: Ending; readonly leavesHolds: boolean }
   /** `before` is absent for an object that is new. */
   | { readonly type: 'observed'; readonly object: KubeObject; readonly before?: KubeObject }
   | { readonly type: 'removed'; readonly object: KubeObject }

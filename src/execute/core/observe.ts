@@ -1,14 +1,6 @@
 // Sorts what happens in the cluster into steps that were expected, and surprises that need a new plan.
-import {
-  HOLD_NOTE,
-  isCleared,
-  isContainer,
-  isHeld,
-  isMarked,
-  objectName,
-  type KubeObject,
-} from '../../model/object.js';
-import { isLiftingNote } from '../hold-note.js';
+import { isCleared, isContainer, isHeld, isMarked, objectName, type KubeObject } from '../../model/object.js';
+import { isLiftingAnnounced } from '../patches.js';
 import {
   blockAllUntilReplan,
   blockUntilReplan,
@@ -41,9 +33,8 @@ export function onObserved(state: State, object: KubeObject): void {
   record.object = object;
   if (record.gone) onFoundAgain(state, record);
 
-  const note = object.annotations[HOLD_NOTE];
-  if (note !== before.annotations[HOLD_NOTE] && isLiftingNote(note) && state.phase === 'running') {
-    warn(state, `Stopped, since another command is running --release on ${objectName(object)}. ${note}`);
+  if (isLiftingAnnounced(object, before) && state.phase === 'running') {
+    warn(state, `Stopped, since another command is running --release on ${objectName(object)}`);
     endRun(state, 'stopped');
   }
   if (!isMarked(object)) checkMetadata(state, record, before);

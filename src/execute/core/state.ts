@@ -268,6 +268,7 @@ export interface State {
 
 export interface Stop {
   readonly ending: Ending;
+  readonly leavesHolds: boolean;
   stage: 'draining' | 'rereading' | 'catching-up' | 'lifting' | 'diagnosing';
   /** When whatever is under way is cut off. */
   abortAt: number;

@@ -45,7 +45,7 @@ function handleInput(state: State, input: Input): void {
     case 'timer':
       return advance(state);
     case 'stop':
-      return endRun(state, input.ending);
+      return endRun(state, input.ending, input.leavesHolds);
     case 'observed':
       noteIfNew(state, input.object, input.before);
       return onObserved(state, input.object);

@@ -31,7 +31,8 @@ export function advanceStop(state: State, stop: Stop): void {
 }
 
 function nextStage(state: State, stop: Stop): void {
-  if (stop.ending === 'verified' || stop.stage === 'diagnosing') return finish(state, stop);
+  if (stop.ending === 'verified' || stop.leavesHolds || stop.stage === 'diagnosing')
+    return finish(state, stop);
   if (stop.stage === 'draining') {
     stop.stage = 'rereading';
     const objects = [...stop.uncertain].filter(({ gone }) => !gone).map(({ object }) => object);

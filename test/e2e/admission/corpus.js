@@ -122,7 +122,6 @@ export const UNKNOWN_EXPRESSIONS = [
   `has(${NEW}.ownerReferences)`,
   `${FAILS} == 'a' || ${UNREAD}`,
   `${NEW}.annotations['${LAST_APPLIED}'] == '{}'`,
-  `${OLD}.annotations['safe-delete.dev/held-by'] == 'a note'`,
   `timestamp(${NEW}.deletionTimestamp) > timestamp('2001-01-01T00:00:00Z')`,
   `${NEW}.name.matches('^case')`,
   `sets.contains(${OLD}.finalizers, ['${HOLD}'])`,

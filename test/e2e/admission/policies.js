@@ -17,7 +17,6 @@ import {
 import { EXPRESSIONS, LAST_APPLIED, POLICIES, UNKNOWN_EXPRESSIONS } from './corpus.js';
 
 const GROUP = 'admissionregistration.k8s.io';
-const NOTE = 'safe-delete.dev/held-by';
 const UPDATES = [ruleFor(Parent, 'UPDATE')];
 const kindOf = ({ apiVersion, kind }) => ({ apiVersion, kind });
 
@@ -66,10 +65,7 @@ export function policyTests(cluster) {
   }
 
   function parentFor({ id, bare, labels }, suffix, { finalizers = [], held = false } = {}) {
-    const annotations = {
-      ...(!bare && { team: 'shop', [LAST_APPLIED]: '{}' }),
-      ...(held && { [NOTE]: 'x' }),
-    };
+    const annotations = bare ? {} : { team: 'shop', [LAST_APPLIED]: '{}' };
     return api.create(
       Parent(`${id}-${suffix}`, {
         namespace,
@@ -95,9 +91,9 @@ export function policyTests(cluster) {
     });
   }
 
-  async function admits({ metadata, ...type }, finalizers, note) {
+  async function admits({ metadata, ...type }, finalizers) {
     const path = `${await api.pathOf({ ...type, metadata })}?dryRun=All`;
-    const body = { metadata: { finalizers, annotations: { [NOTE]: note } } };
+    const body = { metadata: { finalizers } };
     return asUser.request('PATCH', path, { body, contentType: 'application/merge-patch+json' }).then(
       () => true,
       (error) => (expect(error.message).to.include(`Policy '${metadata.labels.case}'`), false),
@@ -107,7 +103,7 @@ export function policyTests(cluster) {
   async function admitsLifting(subject, suffix, { finalizers = [], marked = true } = {}) {
     const parent = await parentFor(subject, suffix, { finalizers, held: true });
     if (marked) await api.delete(parent);
-    return admits(parent, finalizers, null);
+    return admits(parent, finalizers);
   }
 
   it(`gives the server's value for ${EXPRESSIONS.length} expressions, and no value for ${UNKNOWN_EXPRESSIONS.length}`, async () => {
@@ -158,7 +154,7 @@ export function policyTests(cluster) {
       ];
       const server = !lifts[0] ? 'would' : lifts.includes(false) ? 'may' : 'admits';
       // A hold that cannot be placed needs no lifting, and a dry run shows that.
-      const isMoot = says === 'admits' && !(await admits(parent, [CLEAN_UP, HOLD], 'x'));
+      const isMoot = says === 'admits' && !(await admits(parent, [CLEAN_UP, HOLD]));
       return { what: policy.what, says, server: isMoot ? says : server };
     });
 

@@ -16,12 +16,9 @@ import {
   sleep,
   waitFor,
 } from '../../support/index.js';
-import { DEADLINE, eventsOf, expectSpared, resultOf } from '../../support/outcomes.js';
+import { DEADLINE, eventsOf, resultOf } from '../../support/outcomes.js';
 
 export const title = 'a run that is ended from outside';
-
-const NOTE = 'safe-delete.dev/held-by';
-const noteOf = ({ metadata }) => metadata.annotations?.[NOTE];
 
 export function tests(cluster) {
   const { api } = cluster;
@@ -47,10 +44,8 @@ export function tests(cluster) {
   }
 
   async function expectNoHolds({ root, middle }) {
-    for (const owner of await Promise.all([root, middle].map(api.get))) {
+    for (const owner of await Promise.all([root, middle].map(api.get)))
       expect(finalizersOf(owner), nameOf(owner)).not.to.include(HOLD);
-      expect(noteOf(owner), `the note on ${nameOf(owner)}`).to.equal(undefined);
-    }
   }
 
   it('is carried on although the root goes between its list and its read', async () => {
@@ -95,40 +90,11 @@ export function tests(cluster) {
       },
     }));
 
-  it('leaves a note with each hold that says who, when, and what to run', async () => {
-    const scene = await tree();
-    const { namespace, root, middle, leaf, early } = scene;
-    const kept = await api.create(Secret('kept', { controller: root }));
-    const began = Date.now();
-    await kill(scene, '--keep secret/kept');
-    await cluster.kubectl(`delete parent p -n ${namespace} --wait=false`, { exit: 0 });
-
-    const notes = (await Promise.all([root, middle].map(api.get))).map(noteOf);
-    for (const note of notes) {
-      expect(note, 'the note').to.be.a('string').that.includes('admin');
-      const [time] = /\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)/.exec(note) ?? [];
-      expect(Date.parse(time), note).to.be.within(began - 1000, Date.now());
-      expect(note).to.match(/kubectl safe-delete \S+\/\S+ .*--release/);
-    }
-    const [command] = /kubectl safe-delete .*--release.*/.exec(notes[0]);
-    const kubeconfig = cluster.writeKubeconfig({ namespace: 'kube-public' });
-    await cluster.run(['-c', `${command} --yes`], {
-      command: ['bash'],
-      viaKubectl: true,
-      kubeconfig,
-      exit: 0,
-    });
-
-    for (const object of [root, middle, leaf]) await api.untilGone(object);
-    await expectSpared(api, kept);
-    expect(finalizersOf(await api.get(early))).to.deep.equal(finalizers);
-  });
-
-  it('has the note only while it has the hold, and keeps it out of what a backup restores', async () => {
+  it('annotates nothing, and keeps its holds and labels out of what a backup restores', async () => {
     const scene = await tree();
     const { root, order } = scene;
-    await kill(scene);
-    expect(noteOf(await api.get(root)), 'the note').to.be.a('string');
+    await api.create(Secret('kept', { controller: root }));
+    await kill(scene, '--keep secret/kept');
     const backup = scratchDirectory('backup');
 
     const run = cluster.start(`${scene.command} --backup ${backup}`);
@@ -140,7 +106,7 @@ export function tests(cluster) {
     await expectNoHolds(scene);
     await order.sync();
     const states = order.changes.map(({ object }) => object);
-    expect(states.filter((object) => isHeld(object) !== Boolean(noteOf(object)))).to.deep.equal([]);
+    expect(states.filter(({ metadata }) => metadata.annotations)).to.deep.equal([]);
     const restorable = readdirSync(backup, { recursive: true })
       .filter((file) => file.endsWith('.yaml'))
       .map((file) => readFileSync(join(backup, file), 'utf8'));

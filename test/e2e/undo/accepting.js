@@ -206,7 +206,8 @@ export function tests(cluster) {
     const directory = await backUp(`cm applied plain -n ${namespace}`);
     expect(readFileSync(join(directory, 'originals.jsonl'), 'utf8')).to.include('safe-delete.dev/any');
 
-    await restore(directory);
+    // The holds say that the teardown began elsewhere, so the backup may lack a part.
+    await restore(directory, '', { exit: 4 });
     for (const object of [applied, plain]) {
       const { metadata } = await api.get(object);
       expect(metadata.annotations).to.deep.equal(annotations);

@@ -131,7 +131,8 @@ export function tests(cluster) {
     const proxy = await startFaultProxy(cluster);
     const unsaved = [];
     const check = ({ name }) => originalsIn(directory).includes(`"name":"${name}"`) || unsaved.push(name);
-    proxy.inject({ verb: 'delete', dryRun: false }, after(check), Infinity);
+    const isToMember = ({ verb, dryRun, resource }) => verb === 'delete' && !dryRun && resource !== 'leases';
+    proxy.inject(isToMember, after(check), Infinity);
     let late;
     await cluster.finalizer(
       Database,

@@ -121,7 +121,7 @@ export function tests(cluster) {
       directory,
       await waitFor(() => readdirSync(directory).find((name) => /^\d{8}T/.test(name))),
     );
-    expect((await restore(join(directory, 'backup.info'), '--dry-run')).warnings.join())
+    expect((await restore(join(directory, 'backup.info'), '--dry-run', { exit: 4 })).warnings.join())
       .to.include('newer backup')
       .and.include(latest);
     expect((await restore(directory)).warnings.join()).to.include('several versions of Secret/login');

@@ -124,7 +124,9 @@ export function tests(cluster) {
   });
 
   for (const [namespace, fixture] of Object.entries(HELD)) {
-    const args = `database orders billing -n ${namespace} --keep configmap/settings --yes`;
+    // The annotation that came with a hold has the --keep. The first release wrote none.
+    const keep = namespace === 'held' ? '--keep configmap/settings' : '';
+    const args = `database orders billing -n ${namespace} ${keep} --yes`;
     const replica = Database('replica', { namespace });
 
     it(`carries on from the holds in ${fixture}`, async () => {

@@ -60,7 +60,7 @@ describe('a policy that sees the lifting of a hold', () => {
     ],
     [
       'lets no annotation be removed',
-      'would',
+      'held',
       'oldObject.metadata.annotations.all(key, key in object.metadata.annotations)',
     ],
   ]) {

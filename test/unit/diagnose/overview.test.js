@@ -3,10 +3,9 @@ import { deadWebhooks } from '../../../src/diagnose/overview/dead-backends.ts';
 import { ownerProblems, unresolvableIn } from '../../../src/diagnose/overview/owners.ts';
 import { isForgotten, stuckAndHeld } from '../../../src/diagnose/overview/stuck.ts';
 import { terminatingIn } from '../../../src/diagnose/overview/scan.ts';
-import { holdNote, liftingNote, readHold } from '../../../src/execute/hold-note.ts';
-import { isHeld } from '../../../src/model/object.ts';
+import { describeHold } from '../../../src/leases/holds.ts';
 import { overviewLines } from '../../../src/ui/overview-text.ts';
-import { ago, marked, NOW, outline, contextFor, stored, wholeOf } from '../../support/evidence.js';
+import { ago, holdsIn, marked, NOW, outline, contextFor, stored, wholeOf } from '../../support/evidence.js';
 import {
   ClusterRole,
   ConfigMap,
@@ -25,11 +24,14 @@ const closing = (name) => marked(Namespace(name, { spec: { finalizers: ['kuberne
 const held = (note) =>
   ConfigMap('app', { finalizers: [HOLD], annotations: note && { 'safe-delete.dev/held-by': note } });
 
+/** As an earlier version wrote it. */
+const holdNote = (user, time, command) =>
+  `Held by ${user} at ${new Date(time).toISOString().replace('.000', '')}, to delete its dependents first. To lift the hold: ${command}`;
+
 function problemsIn(manifests) {
   const context = contextFor(manifests);
   const objects = [...context.tree.live.values()];
-  const holds = objects.filter(isHeld).map(readHold);
-  return stuckAndHeld(context, terminatingIn(objects, NOW - 30_000).overdue, holds);
+  return stuckAndHeld(context, terminatingIn(objects, NOW - 30_000).overdue, holdsIn(context));
 }
 
 describe('an overview', () => {
@@ -71,11 +73,24 @@ describe('an overview', () => {
     expect(fixes).to.deep.equal(['kubectl delete configmaps/half -n shop --context prod']);
   });
 
-  it('takes a hold for forgotten unless its note is recent', () => {
+  it("takes an earlier version's hold for forgotten unless its note is recent", () => {
     const notes = [34, 36, -600].map((age) => holdNote('a user', NOW - age * MINUTE, 'kubectl'));
-    const all = [...notes, liftingNote('ci', NOW), 'scribbled on', undefined];
-    const verdicts = all.map((note) => isForgotten(readHold(objectOf(held(note))), NOW));
+    const all = [...notes, `Being lifted by ci at ${ago(0).replace('.000', '')}`, 'scribbled on', undefined];
+    const verdicts = all.map((note) => isForgotten(describeHold(objectOf(held(note))), NOW));
     expect(verdicts).to.deep.equal([false, true, true, false, true, true]);
+  });
+
+  it('goes by the Lease of a hold, however old or new, and without one by the time of its patch', () => {
+    const fieldsV1 = { 'f:metadata': { 'f:finalizers': { '.': {}, [`v:"${HOLD}"`]: {} } } };
+    const verdict = (minutes, lease) => {
+      const manifest = held();
+      manifest.metadata.managedFields = [
+        { manager: 'safe-delete/0123456789ab', time: ago(60 * minutes), fieldsV1 },
+      ];
+      return isForgotten(describeHold(objectOf(manifest), lease), NOW);
+    };
+    expect([verdict(600, { isAlive: true }), verdict(0, { isAlive: false })]).to.deep.equal([false, true]);
+    expect([verdict(34), verdict(36)]).to.deep.equal([false, true]);
   });
 
   it("repeats a note's --keep flags in every fix, and nothing else of it", () => {

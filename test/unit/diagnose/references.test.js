@@ -49,7 +49,7 @@ function clusterOf(members, around = [], unreadable = []) {
   };
   const rules = createRuleSet(BUILT_IN);
   const diagnoser = createDiagnoser(client, discovery, rules, new Inventory(client, discovery, rules));
-  const diagnose = async () => (await diagnoser.explain(planOf(members), [])).diagnoses;
+  const diagnose = async () => (await diagnoser.explain(planOf(members), [], [])).diagnoses;
   return { manifests, reads, diagnose };
 }
 

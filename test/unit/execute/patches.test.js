@@ -56,11 +56,11 @@ describe('a patch', () => {
   it('that holds adds one hold, loses nothing, and fails when it is sent again', () => {
     for (const { seed, read, met, isSame } of versions()) {
       if (read.finalizers.includes(HOLD)) continue;
-      const after = applyPatch(met, holdPatch(read, 'note'));
+      const after = applyPatch(met, holdPatch(read));
       if (!after && !isSame) continue;
       expect(finalizersOf(after), seed).to.eql([...finalizersOf(met), HOLD]);
       expect(after.metadata.annotations, seed).to.include({ ...met.metadata.annotations });
-      expect(applyPatch(after, holdPatch(read, 'note')), seed).to.equal(undefined);
+      expect(applyPatch(after, holdPatch(read)), seed).to.equal(undefined);
     }
   });
 });

@@ -1,0 +1,105 @@
+// What the unfinished teardowns that a plan meets mean for it: their keeps bind, and a run that is alive is not raced.
+import type { Cluster } from '../cluster/cluster.js';
+import type { Survey } from '../execute/survey.js';
+import type { Caller } from '../model/caller.js';
+import { reachable, uniqueBy } from '../model/collections.js';
+import { typeName, type ResourceType } from '../model/object.js';
+import type { Plan } from '../model/plan.js';
+import { keepText, type KeepPattern } from '../model/target.js';
+import { listText } from '../model/words.js';
+import type { PlanRequest } from '../plan/request.js';
+import type { RootChoice } from '../targets/roots.js';
+import type { Lease } from './lease.js';
+import { isRenewed, waitingText } from './liveness.js';
+import type { LeaseReader } from './reader.js';
+import { noteOn, parentsIn } from './signs.js';
+import { findUnfinished, type Unfinished } from './unfinished.js';
+
+export interface Surveyed {
+  /** Its request has the keeps of the `unfinished`. */
+  readonly choice: RootChoice;
+  readonly survey: Survey;
+  readonly leases: LeaseReader;
+  readonly unfinished: readonly Unfinished[];
+}
+
+/** With `waits`, it finds out whether a Lease that seems to be alive is, and says what is carried on. */
+export async function meetUnfinished(
+  cluster: Cluster,
+  caller: Caller,
+  { choice, leases }: Pick<Surveyed, 'choice' | 'leases'>,
+  waits: boolean,
+): Promise<Surveyed> {
+  const records = choice.manager?.records ?? [];
+  const lapsed = new Set<string>();
+  for (;;) {
+    const first = await cluster.survey(choice.request);
+    const unfinished = await findUnfinished(cluster, leases, { plan: first.plan, records });
+    const isDoubtful = ({ isAlive, object }: Lease): boolean =>
+      isAlive && !lapsed.has(object.resourceVersion);
+    const doubtful = waits ? unfinished.flatMap((one) => one.leases).filter(isDoubtful) : [];
+    for (const lease of doubtful) caller.note(waitingText(lease, cluster.client.now()));
+    const renewals = await Promise.all(doubtful.map((lease) => isRenewed(cluster, lease)));
+    const running = doubtful.filter((_, index) => renewals[index]);
+    if (doubtful.length > 0 && running.length === 0) {
+      for (const { object } of doubtful) lapsed.add(object.resourceVersion);
+      leases.forget();
+      await cluster.inventory.refresh();
+      continue;
+    }
+    const request = await withTheirKeeps(cluster, choice.request, first.plan, unfinished);
+    if (waits && running.length === 0) for (const one of unfinished) caller.note(meetingText(one, request));
+    const rivals = unfinished.flatMap(({ leases, shared }) =>
+      leases.filter((lease) => running.includes(lease)).map((lease) => ({ lease, shared })),
+    );
+    const survey = request === choice.request ? first : await cluster.survey(request);
+    return { choice: { ...choice, request, rivals }, survey, leases, unfinished };
+  }
+}
+
+async function withTheirKeeps(
+  { inventory, discovery }: Cluster,
+  request: PlanRequest,
+  { members }: Plan,
+  unfinished: readonly Unfinished[],
+): Promise<PlanRequest> {
+  const objects = members.map(({ object }) => object);
+  const noted = inventory.all().some((object) => noteOn(object).keeps.length > 0)
+    ? await inventory.answer((snapshot) =>
+        [...reachable(objects, (one) => parentsIn(snapshot, one))].flatMap((one) => noteOn(one).keeps),
+      )
+    : [];
+  if (unfinished.length + noted.length === 0) return request;
+  const inherited = [
+    ...unfinished.flatMap(({ id, leases }) =>
+      leases.flatMap(({ keeps }) => patternsOf(keeps, discovery.types, `teardown ${id}`)),
+    ),
+    ...patternsOf(noted, discovery.types, 'an earlier run'),
+  ];
+  const keepData = request.options.keepData || unfinished.some(({ keepsData }) => keepsData);
+  return {
+    ...request,
+    keep: uniqueBy([...request.keep, ...inherited], keepText),
+    options: { ...request.options, keepData },
+    meets: unfinished.map(({ id }) => id),
+  };
+}
+
+/** A type that is not served has nothing to keep. */
+function patternsOf(texts: readonly string[], types: readonly ResourceType[], from: string): KeepPattern[] {
+  return texts.flatMap((text) => {
+    const [word, name] = text.split('/');
+    const type = types.find((one) => typeName(one) === word);
+    return type ? { type, name, from } : [];
+  });
+}
+
+function meetingText({ id, leases: [lease], isSame, keepsData }: Unfinished, { keep }: PlanRequest): string {
+  const teardown = `teardown ${id}${lease?.user ? `, which ${lease.user} left unfinished` : ''}`;
+  const flags = [
+    ...(keep.some(({ from }) => from?.endsWith(id)) ? ['--keep'] : []),
+    ...(keepsData ? ['--keep-data'] : []),
+  ];
+  const binding = flags.length > 0 ? ` This run obeys its ${listText(flags)}.` : '';
+  return `${isSame ? 'Carrying on' : 'This overlaps with'} ${teardown}.${binding}`;
+}

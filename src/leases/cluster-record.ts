@@ -1,0 +1,209 @@
+// All that one run tells the cluster about its teardown: the Lease, the labels that stand in for it, and the Events.
+import type { Cluster } from '../cluster/cluster.js';
+import { isLabelled } from '../execute/patches.js';
+import { allOnceSettled } from '../model/collections.js';
+import type { Result } from '../model/event.js';
+import { isHeld, isMarked, RUN_LABEL } from '../model/object.js';
+import { type Member, type Plan } from '../model/plan.js';
+import type { RunIdentity } from '../model/run.js';
+import { keepText } from '../model/target.js';
+import { commandTag } from '../runs/tags.js';
+import { allowingFor } from './allowance.js';
+import { endTeardowns, removeOutdatedLeases } from './end.js';
+import { EVENTS_MS, sendEvents, type EventSubject } from './events.js';
+import type { Recordable } from './foresee.js';
+import { LeaseHolder, type Loss } from './holder.js';
+import { KeepLabels, unrecordedKeepsText } from './keeps.js';
+import { setLabel } from './labels.js';
+import { rootsToName } from './lease.js';
+import { idsOn } from './signs.js';
+import { takeLease } from './take.js';
+import { topsOf, type Unfinished } from './unfinished.js';
+
+/** A run that is stopping does not wait longer for a server that may be down. Its Lease then lapses. */
+const LEAVING_MS = 3000;
+/** Time to take the keep label off some thousands of objects. */
+const ENDING_MS = 60_000;
+
+export interface RecordSetup extends Recordable {
+  readonly command: string;
+  readonly reason?: string;
+  /** It is another for each run. */
+  readonly token: string;
+}
+
+export class ClusterRecord {
+  /** The teardown that this run carries on, as far as the cluster tells. */
+  readonly earlier?: Unfinished;
+  /** Why the run has to stop, once `lost` has aborted. */
+  loss?: Loss;
+  private readonly losing = new AbortController();
+  readonly lost = this.losing.signal;
+  /** `take` sets it. */
+  private taken!: {
+    readonly identity: RunIdentity;
+    readonly keeps: KeepLabels;
+    readonly holder?: LeaseHolder;
+  };
+  private earlyEvents?: Promise<boolean>;
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly setup: RecordSetup,
+  ) {
+    this.earlier = setup.unfinished.find(({ isSame }) => isSame);
+  }
+
+  /**
+   * The last step that may refuse. `runsBefore` is how many runs of the teardown this machine knows of. `hasWaited` says
+   * that the plan is old enough for another run to have begun.
+   */
+  async take(id: string, runsBefore: number | undefined, hasWaited: boolean): Promise<RunIdentity> {
+    const { cluster, setup } = this;
+    const { client } = cluster;
+    const { home, leases, unfinished, request, token, command } = setup;
+    const number = this.countRunsBefore(runsBefore) + 1;
+    const user = (await client.whoAmI())?.name;
+    const same = unfinished.flatMap((one) => (one.isSame ? one.leases : []));
+    const content = {
+      number,
+      holder: `${user ?? 'unknown'}_${token}`,
+      user,
+      since: client.now(),
+      command,
+      keeps: request.keep.map(keepText),
+      keepsData: request.options.keepData === true,
+      roots: rootsToName([...setup.records, ...topsOf(setup.plan)], same),
+    };
+    client.actFor(id);
+    const wanted = home === undefined ? undefined : { namespace: home, content };
+    const lease =
+      wanted || hasWaited || unfinished.length > 0
+        ? await takeLease(cluster, leases, { id, extent: setup, shown: unfinished, wanted })
+        : undefined;
+    const onLoss = (loss: Loss): void => {
+      this.loss = loss;
+      this.losing.abort('stopped');
+    };
+    const identity = { id, number, lease: lease && { namespace: home!, name: lease.object.name } };
+    const keeps = new KeepLabels(cluster, id, setup.unlabellable);
+    this.taken = { identity, keeps, holder: lease && new LeaseHolder(cluster, lease, onLoss) };
+    return identity;
+  }
+
+  /** Comes before the first hold or delete. */
+  async begin(plan: Plan): Promise<void> {
+    await allOnceSettled([this.protect(plan), this.labelRoots(plan)]);
+  }
+
+  /** Gives a promise while a delete has to wait: for the plan's keeps to be labelled, or for the Lease to be confirmed. */
+  protect(plan: Plan): Promise<unknown> | undefined {
+    const { keeps, holder } = this.taken;
+    const [labelling, confirming] = [keeps.cover(plan), holder?.confirm()];
+    return labelling || confirming ? Promise.all([labelling, confirming]) : undefined;
+  }
+
+  /** Every member was seen to go. The Events are sent beside the closing scan, so that they cost no time. */
+  noteAllGone(): void {
+    if (this.setup.records.length === 0)
+      this.earlyEvents ??= sendEvents(this.cluster, this.subject(), 'verified');
+  }
+
+  /**
+   * Whether the teardown ends with this run. It does not if the run had only a part of it. It does if a first run stops
+   * before it has deleted anything, and takes its holds and labels off.
+   */
+  isOver({ ending, plan }: Result): boolean {
+    if (ending === 'verified') return this.earlier?.isCovered ?? true;
+    const isUntouched = ({ object: { uid } }: Member): boolean => {
+      const object = this.cluster.inventory.get(uid);
+      return object !== undefined && !isMarked(object) && !isHeld(object) && !isLabelled(object);
+    };
+    const isFirst = this.taken.identity.number === 1 && this.setup.unfinished.length === 0;
+    return isFirst && !this.loss && this.setup.records.length === 0 && plan.members.every(isUntouched);
+  }
+
+  /** Gives warnings, and never throws. */
+  async conclude(result: Result, stop: AbortSignal | undefined): Promise<string[]> {
+    const { cluster, loss } = this;
+    const { keeps, holder } = this.taken;
+    holder?.stopRenewing();
+    const isVerified = result.ending === 'verified';
+    const [warnings] = await Promise.all([
+      allowingFor(
+        cluster,
+        isVerified ? ENDING_MS : LEAVING_MS,
+        this.leave(result),
+        isVerified ? stop : undefined,
+      ),
+      this.tell(result),
+    ]);
+    const unrecorded = [...this.setup.unlabellable, ...keeps.refused];
+    const isUnforeseen = keeps.refused.length > 0 || this.setup.home !== undefined;
+    const isUnrecorded = !isVerified && !holder && unrecorded.length > 0 && isUnforeseen;
+    return [
+      ...(loss ? [loss.message] : []),
+      ...(isUnrecorded ? [unrecordedKeepsText(unrecorded)] : []),
+      ...(warnings ?? []),
+    ];
+  }
+
+  private countRunsBefore(knownHere: number | undefined): number {
+    const { earlier, setup } = this;
+    if (earlier) return earlier.leases[0]?.number ?? Math.max(knownHere ?? 0, 1);
+    // The holds and labels of an earlier version have no ID.
+    const isOld = ({ object }: Member): boolean =>
+      (isHeld(object) || isLabelled(object)) && idsOn(object).length === 0;
+    return knownHere ?? (setup.plan.members.some(isOld) ? 1 : 0);
+  }
+
+  private async tell({ ending }: Result): Promise<void> {
+    const sending = async (): Promise<unknown> =>
+      (ending === 'verified' && (await this.earlyEvents)) || sendEvents(this.cluster, this.subject(), ending);
+    await allowingFor(this.cluster, EVENTS_MS, sending());
+  }
+
+  private async leave(result: Result): Promise<string[]> {
+    const { cluster, setup, earlier } = this;
+    const { identity, holder } = this.taken;
+    const isOver = this.isOver(result);
+    const own = { ids: isOver ? [identity.id] : [], leases: isOver && holder ? [holder.lease] : [] };
+    if (result.ending !== 'verified')
+      return (await holder?.leave()) === false ? [] : endTeardowns(cluster, own.ids, own.leases);
+    const ended = setup.unfinished.filter((one) => one.isCovered && !(holder && one === earlier));
+    const [warnings] = await Promise.all([
+      endTeardowns(
+        cluster,
+        [...own.ids, ...ended.map(({ id }) => id)],
+        [...own.leases, ...ended.flatMap(({ leases }) => leases)],
+      ),
+      !isOver && holder?.leave(),
+      holder && removeOutdatedLeases(cluster, setup.leases, setup, holder.lease),
+    ]);
+    return warnings;
+  }
+
+  /** Without a Lease, a later run learns the ID only from a patch, and a root is the member that lasts longest. */
+  private async labelRoots({ members }: Plan): Promise<void> {
+    const { cluster, setup } = this;
+    const { identity, holder } = this.taken;
+    if (holder || members.length < 2) return;
+    const getsPatch = ({ object, hold, labels }: Member): boolean =>
+      (hold && !isHeld(object)) ||
+      Object.entries(labels).some(([key, value]) => object.labels[key] !== value);
+    const bare = members
+      .filter((member) => member.root && !getsPatch(member))
+      .map(({ object }) => object)
+      .filter((object) => !idsOn(object).includes(identity.id) && !(RUN_LABEL in object.labels));
+    const roots = await cluster.inventory.answer((snapshot) =>
+      bare.filter((one) => snapshot.may('patch', one)),
+    );
+    await Promise.allSettled(
+      roots.map((root) => setLabel(cluster, root, RUN_LABEL, commandTag(setup.request))),
+    );
+  }
+
+  private subject(): EventSubject {
+    return { ...this.setup, id: this.taken.identity.id };
+  }
+}

@@ -1,0 +1,85 @@
+// Labels what `--keep` spares, so that it binds whoever carries on, with or without rights on Leases.
+import { outcomeOfError } from '../admission/dry-run.js';
+import type { Cluster } from '../cluster/cluster.js';
+import { ApiError } from '../kube/api-error.js';
+import { allOnceSettled } from '../model/collections.js';
+import { messageOf } from '../model/error.js';
+import { KEPT_LABEL, objectName, type KubeObject } from '../model/object.js';
+import { keptByFlag, type Plan } from '../model/plan.js';
+import { some } from '../model/words.js';
+import type { PlanRequest } from '../plan/request.js';
+import { setLabel } from './labels.js';
+
+/** Those that the user's rights, or admission, let no label be put on. */
+export async function unlabellable(
+  { inventory }: Cluster,
+  { foreseen }: PlanRequest,
+  plan: Plan,
+): Promise<KubeObject[]> {
+  const kept = keptByFlag(plan);
+  if (kept.length === 0) return [];
+  return inventory.answer((snapshot) =>
+    kept.filter(
+      (object) =>
+        !(KEPT_LABEL in object.labels) &&
+        (foreseen?.denied?.label?.has(object.uid) || !snapshot.may('patch', object)),
+    ),
+  );
+}
+
+export function unrecordedKeepsText(objects: readonly KubeObject[]): string {
+  const names = some(objects.map(objectName));
+  return `--keep cannot be recorded for ${names}, by a label or in a Lease. After a stop, whoever carries on has to repeat it`;
+}
+
+export class KeepLabels {
+  /** Those whose label was refused. */
+  readonly refused: KubeObject[] = [];
+  private readonly settled: Set<string>;
+  private latest?: { readonly plan: Plan; work?: Promise<void> };
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly id: string,
+    skipped: readonly KubeObject[],
+  ) {
+    this.settled = new Set(skipped.map(({ uid }) => uid));
+  }
+
+  /** Gives a promise until what the plan keeps is labelled. A failure that may pass is thrown, and tried again. */
+  cover(plan: Plan): Promise<void> | undefined {
+    const earlier = this.latest;
+    if (earlier?.plan === plan) return earlier.work;
+    const latest: NonNullable<typeof earlier> = (this.latest = { plan });
+    const isDue = ({ uid, labels }: KubeObject): boolean =>
+      labels[KEPT_LABEL] !== this.id && !this.settled.has(uid);
+    const kept = keptByFlag(plan);
+    if (!earlier?.work && !kept.some(isDue)) return undefined;
+    const work = async (): Promise<void> => {
+      await earlier?.work;
+      await allOnceSettled(kept.filter(isDue).map((object) => this.label(object)));
+    };
+    return (latest.work = work().then(
+      () => (latest.work = undefined),
+      (error: unknown) => {
+        if (this.latest === latest) this.latest = undefined;
+        throw error;
+      },
+    ));
+  }
+
+  private async label(object: KubeObject): Promise<void> {
+    try {
+      await setLabel(this.cluster, object, KEPT_LABEL, this.id);
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+      if (outcomeOfError(error).is === 'unknown')
+        throw new ApiError(
+          `${objectName(object)} could not be labelled as kept: ${messageOf(error)}`,
+          error.status,
+        );
+      this.refused.push(object);
+    }
+    this.settled.add(object.uid);
+  }
+}
