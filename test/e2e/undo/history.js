@@ -2,13 +2,14 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
-import { scratchDirectory } from '../../support/index.js';
-import { expectValid, parseEvents } from '../../support/schemas.js';
+import { isMarked, scratchDirectory } from '../../support/index.js';
+import { expectValid, HOSTILE, parseEvents, UNSAFE } from '../../support/schemas.js';
 import { DATA, sceneOf, SNAPSHOT } from './scene.js';
 
 export const title = 'the history';
 
 export function tests(cluster) {
+  const { api } = cluster;
   const { tree, confirmed } = sceneOf(cluster);
   const history = async (home, id = '') =>
     expectValid('history', (await cluster.run(`--history ${id} -o json`, { home, exit: 0 })).json).teardowns;
@@ -69,6 +70,21 @@ export function tests(cluster) {
     const journals = join(home, '.local/state/kubectl-safe-delete/@history');
     for (const name of readdirSync(journals))
       expect(readFileSync(join(journals, name), 'utf8')).not.to.include(DATA.password);
+  });
+
+  it('has a stopped run and its --release under one ID, and the reason as it was given', async () => {
+    const { secret, args } = await tree({}, { finalizers: [SNAPSHOT] });
+    const words = [...args.split(' '), '--yes', '--reason', HOSTILE];
+    const { home, output } = await cluster.start(words).stopWhen(async () => isMarked(await api.get(secret)));
+    expect(output).to.include("$'--reason=\\x1b[2J").and.not.match(UNSAFE);
+    const { json } = await cluster.run([...words, '--release', '-o', 'json'], { home, exit: 0 });
+
+    const [{ id, runs, whyNoUndo }, ...others] = await history(home);
+    expect([json.record.id, whyNoUndo, others]).to.deep.equal([id, 'names-only', []]);
+    expect(runs.map(({ operation, ending, reason }) => [operation, ending, reason])).to.deep.equal([
+      ['teardown', 'SIGTERM', HOSTILE],
+      ['release', 'released', HOSTILE],
+    ]);
   });
 
   it('has its ID once in the text of a teardown and of a restore', async () => {
