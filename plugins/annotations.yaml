@@ -158,22 +158,13 @@ rules:
         annotations: { <<: *primary, meta.helm.sh/release-name: '{name}' }
 
   - name: primary-resource-cannot-keep
-    because: its operator's Helm uninstall would delete {by}, which this plan keeps
+    because: its operator's Helm uninstall would delete {by}
     source: *helm-operator
     for: *uninstalling
-    block:
-      by:
-        - {
-            <<: *in-release,
-            member: false,
-            unless: &policy { annotations: { helm.sh/resource-policy: { present: true } } },
-          }
-        - {
-            is: dependent,
-            annotations: { meta.helm.sh/release-name: '{name}' },
-            member: false,
-            unless: *policy,
-          }
+    deletes:
+      objects:
+        - { <<: *in-release, unless: &policy { annotations: { helm.sh/resource-policy: { present: true } } } }
+        - { is: dependent, annotations: { meta.helm.sh/release-name: '{name}' }, unless: *policy }
       fix: 'Stop keeping it, or give it helm.sh/resource-policy: keep in the chart.'
 
   - name: primary-resource-stays

@@ -232,19 +232,19 @@ rules:
         unless: [*exempt, *no-sign-of-tracking, &forbidden { unless: [*permitted, *unclear-project] }]
 
   - name: cannot-keep
-    because: &would-delete Argo CD would delete {by}, which this plan keeps
+    because: &would-delete Argo CD would delete {by}
     source: *deletion
     for: *beside-controller
-    block:
-      by: [{ <<: *tracked, member: false }, { <<: *last-seen, member: false }]
+    deletes:
+      objects: [*tracked, *last-seen]
       fix: &annotate kubectl annotate {by} argocd.argoproj.io/sync-options=Delete=false
 
   - name: cannot-keep-of-other-namespaces
     because: *would-delete
     source: *verdicts
     for: *cascading
-    block:
-      by: [{ <<: *qualified, member: false }, { <<: *qualified-last-seen, member: false }]
+    deletes:
+      objects: [*qualified, *qualified-last-seen]
       fix: *annotate
 
   # A hold does not stop the collector under a foreground delete, so there is no time to detach anything.

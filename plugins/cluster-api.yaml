@@ -228,14 +228,14 @@ rules:
         - { kind: *class, namespace: '{spec.topology.classNamespace}', name: '{spec.topology.class}' }
 
   - name: cannot-keep
-    because: &would-delete its controller would delete {by}, which this plan keeps
+    because: &would-delete its controller would delete {by}
     source: *cluster-controller
     for: *cluster
-    block:
-      by:
-        - { <<: *infrastructure, member: false }
-        - { <<: *control-plane, member: false }
-        - { kind: *machines, labels: *of-cluster, member: false }
+    deletes:
+      objects:
+        - *infrastructure
+        - *control-plane
+        - { kind: *machines, labels: *of-cluster }
       fix: &stop-keeping Stop keeping that, or name it in the same command.
 
   # In releases where a MachineDeployment or a MachineSet has no finalizer, detaching does keep its dependents.
@@ -257,8 +257,8 @@ rules:
           - cluster.x-k8s.io/machinedeployment
           - cluster.x-k8s.io/machineset
           - kubeadm.controlplane.cluster.x-k8s.io
-    block:
-      by: { is: dependent, kind: *machines, member: false }
+    deletes:
+      objects: { is: dependent, kind: *machines }
       fix: *stop-keeping
 
   - name: cannot-keep-machine-parts
@@ -271,12 +271,11 @@ rules:
     for:
       kind: [Machine.cluster.x-k8s.io, MachinePool.cluster.x-k8s.io]
       fields: { finalizers: [machine.cluster.x-k8s.io, machinepool.cluster.x-k8s.io] }
-    block:
-      by:
-        - { <<: *machine-parts, member: false }
+    deletes:
+      objects:
+        - *machine-parts
         - is: dependent
           kind: ['*MachinePool.infrastructure.cluster.x-k8s.io', '*Config.bootstrap.cluster.x-k8s.io']
-          member: false
       fix: *stop-keeping
 
   - name: without-cluster

@@ -141,11 +141,11 @@ rules:
           name: mutating-webhook.cnrm.cloud.google.com
 
   - name: kept-definition
-    because: its finalizer would delete {by}, which is to be kept
+    because: its finalizer would delete {by}
     source: *uninstall
     for: *installation
-    block:
-      by: { <<: *system-definitions, member: false }
+    deletes:
+      objects: *system-definitions
       fix: kubectl label {by} cnrm.cloud.google.com/system-
 
   - name: operator-leads

@@ -54,20 +54,20 @@ rules:
       objects: [*labelled, *referenced]
 
   - name: cannot-keep-composite
-    because: its finalizer would delete {by}, which this plan keeps
+    because: its finalizer would delete {by}
     source: *claims
     for: *claim
-    block:
-      by: { <<: *bound, member: false }
+    deletes:
+      objects: *bound
       fix: Stop keeping it. To spare what it stands for, set the policies of its managed resources to orphan.
 
   # A hold does not stop the collector under a foreground delete, so there is no time to detach anything.
   - name: cannot-detach
-    because: it deletes its composite in the foreground, which would take {by}, although this plan keeps it
+    because: deleting its composite in the foreground would take {by}
     source: *claims
     for: { <<: *claim, fields: { finalizers: *claimed, spec.compositeDeletePolicy: Foreground } }
-    block:
-      by: { via: *bound, is: below, member: false, unless: { has: { is: owner, member: false } } }
+    deletes:
+      objects: { via: *bound, is: below, unless: { has: { is: owner, member: false } } }
       fix: kubectl patch {object} --type=merge -p '{{"spec":{{"compositeDeletePolicy":"Background"}}}}'
 
   - name: claim-conflict

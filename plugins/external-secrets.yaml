@@ -102,15 +102,15 @@ rules:
 
   # A kept Secret is detached only after its owner is marked, which is too late for this finalizer.
   - name: kept-secret
-    because: its finalizer would delete {by}, which is to be kept
+    because: its finalizer would delete {by}
     source: *pull
     for:
       kind: *pull-kind
       fields: &cleans-up
         finalizers: &pull-finalizer externalsecrets.external-secrets.io/externalsecret-cleanup
         spec.target.deletionPolicy: Delete
-    block:
-      by: { kind: Secret, is: dependent, name: ['{spec.target.name}', '{name}'], member: false }
+    deletes:
+      objects: { kind: Secret, is: dependent, name: ['{spec.target.name}', '{name}'] }
       fix: &retain kubectl patch {object} --type=merge -p '{{"spec":{{"target":{{"deletionPolicy":"Retain"}}}}}}'
 
   - name: generic-target

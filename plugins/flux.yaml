@@ -81,11 +81,11 @@ rules:
       fix: &annotate kubectl annotate --overwrite {by} kustomize.toolkit.fluxcd.io/prune=disabled
 
   - name: cannot-keep
-    because: Flux would delete {by}, which this plan keeps
+    because: Flux would delete {by}
     source: *pruning-source
     for: *pruning
-    block:
-      by: { <<: *inventory, member: false }
+    deletes:
+      objects: *inventory
       fix: *annotate
 
   - name: kustomization-leads

@@ -116,15 +116,14 @@ rules:
 
   # Detaching does not keep an image: the provider adopts it again, even for a terminating IBMPowerVSCluster.
   - name: cannot-keep-image
-    because: its controller would delete {by}, which this plan keeps
+    because: its controller would delete {by}
     source: [*cluster-controller, *image-controller]
     for: *infrastructure
-    block:
-      by:
-        - { kind: *image, is: dependent, member: false }
+    deletes:
+      objects:
+        - { kind: *image, is: dependent }
         - &adoptable
           <<: *images
-          member: false
           unless: { fields: { ownerReferences.kind: IBMPowerVSCluster } }
       fix: >-
         Stop keeping that, and delete the machines that use it. To keep the image in the cloud,

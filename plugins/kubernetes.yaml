@@ -137,12 +137,11 @@ rules:
 
   - name: cannot-keep-endpoints
     source: *endpoints-controller
-    because: Kubernetes would delete {by}, which this plan keeps
+    because: Kubernetes would delete {by}
     for: *service
-    block:
-      by:
+    deletes:
+      objects:
         <<: *endpoints
-        member: false
         has:
           &without-selector { kind: Service, name: '{name}', fields: { spec.selector: { present: false } } }
       fix: Keep the Service too, or stop keeping its Endpoints.

@@ -93,11 +93,11 @@ rules:
       fix: Delete the volumes, or move their replicas to another pool.
 
   - name: cannot-keep
-    because: its controller would delete {by}, which this plan keeps
+    because: its controller would delete {by}
     source: *claim-controller
     for: *claim
-    block:
-      by: { <<: *pools, member: false }
+    deletes:
+      objects: *pools
       fix: Stop keeping that, or name it in the same command.
 
   # A replica that stays refuses the run, and one that goes is reported by the next rule.

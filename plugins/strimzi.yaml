@@ -111,17 +111,16 @@ rules:
 
   # The operator goes by this annotation, so detaching the claim does not keep it.
   - name: cannot-keep-claims
-    because: Strimzi would delete {by}, which this plan keeps
+    because: Strimzi would delete {by}
     source:
       <<: *topic-operator
       path: cluster-operator/src/main/java/io/strimzi/operator/cluster/operator/assembly/PvcReconciler.java
     for: { <<: *pool, has: { <<: *kafka, name: '{labels[strimzi.io/cluster]}', member: false } }
-    block:
-      by:
+    deletes:
+      objects:
         kind: PersistentVolumeClaim
         labels: { <<: *same-kafka, strimzi.io/pool-name: '{name}' }
         annotations: { strimzi.io/delete-claim: 'true' }
-        member: false
       fix: Set deleteClaim to false in the pool's storage first, and wait until the claim is annotated so.
 
 finalizers:

@@ -69,6 +69,15 @@ export interface RuleBlock extends RuleOrigin {
   readonly hangs: boolean;
 }
 
+/** `deletes`: a controller deletes these along with a member, although they are no members. */
+export interface RuleDeletion {
+  readonly objects: readonly KubeObject[];
+  /** What it is to lose those that are not kept. */
+  readonly hazard?: HazardType;
+  /** The rule's words about some of them, as refusals of the member. */
+  about(objects: readonly KubeObject[]): readonly RuleBlock[];
+}
+
 /** `destroys`: data or a cloud resource goes with the object. */
 export interface RuleLoss extends RuleOrigin {
   readonly object: KubeObject;
@@ -76,6 +85,8 @@ export interface RuleLoss extends RuleOrigin {
   readonly data: boolean;
   /** How to spare it. */
   readonly fix?: string;
+  /** Nothing is destroyed if all of these have taken the step by the time that the object is marked. */
+  readonly sparedBy?: { readonly objects: readonly KubeObject[]; readonly step: 'marked' | 'gone' };
 }
 
 /** `breaks`: something that stays stops working without the object. */
@@ -112,15 +123,16 @@ export interface FinalizerFacts {
   readonly drains?: boolean;
 }
 
-/** What the ordering verbs and a refusing `block` say about a set of members. Every object in it is one of them. */
+/** What the ordering verbs, `deletes` and a refusing `block` say about a set of members. */
 export interface RuleEffects {
   readonly orders: readonly RuleOrder[];
   readonly delegations: readonly RuleDelegation[];
   readonly recreations: readonly RuleRecreation[];
+  readonly deletions: readonly RuleDeletion[];
   readonly blocks: readonly RuleBlock[];
 }
 
-/** What the rules tell the user about a set of members. None of it changes who goes, or when. */
+/** What the rules tell the user about a set of members. None of it changes who goes. */
 export interface RuleAdvice {
   readonly blocks: readonly RuleBlock[];
   readonly losses: readonly RuleLoss[];

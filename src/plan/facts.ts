@@ -23,6 +23,7 @@ import { blindSpotHazard, judgeBlindSpots, mayHaveLeftovers } from './blind-spot
 import { findDeferred, type Deferred } from './deferred.js';
 import { withExposures } from './exposed.js';
 import { holdersIn } from './holders.js';
+import { judgeDeletions } from './kept-means-kept.js';
 import { LEFT_BY_RUN, reasonOf } from './links.js';
 import { resolveMembers, type ResolvedMembers } from './members.js';
 import { liftObjection } from '../admission/foreseen.js';
@@ -136,6 +137,12 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
   const unread = snapshot.blindSpots().map((spot) => blindSpotHazard(spot, 'dependents'));
   const protection = judgeProtection(snapshot, rules, request, membership);
   const advice = matcher.advice(membership);
+  const remnants = advice.remnants.filter(({ object }) => !isInPlan(object.uid)).map(asKept);
+  const kept = [
+    ...withExposures(snapshot, rules, request, membership),
+    ...uniqueBy([...claims, ...remnants], ({ object }) => object.uid),
+  ];
+  const deleted = judgeDeletions(effects.deletions, { snapshot, matcher, request, membership, kept });
   unread.push(...snapshot.blindSpots().map((spot) => blindSpotHazard(spot, 'hazards')));
   // A root that has gone still counts while a run carries on with what it left.
   const carriesOn = live.some(({ uid }) =>
@@ -147,16 +154,12 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
     rules,
   );
   const found = combine(NO_FINDINGS, protection, { hazards: volumes.hazards }, blind);
-  const blocks = [...effects.blocks, ...advice.blocks];
-  const remnants = advice.remnants.filter(({ object }) => !isInPlan(object.uid)).map(asKept);
+  const blocks = [...effects.blocks, ...deleted, ...advice.blocks];
   return {
     request,
     rules,
     membership,
-    kept: [
-      ...withExposures(snapshot, rules, request, membership),
-      ...uniqueBy([...claims, ...remnants], ({ object }) => object.uid),
-    ],
+    kept,
     effects: { ...effects, blocks: request.manager?.filterBlocks(blocks) ?? blocks },
     warnings: [...warnings, ...deferred.warnings, ...former.warnings, ...found.warnings],
     losses: advice.losses,

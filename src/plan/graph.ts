@@ -21,6 +21,8 @@ export enum Strength {
   Shown,
   OwnerClears,
   OwnerOutlives,
+  /** A clean-up waits for the step that makes it harmless. If this is dropped, the plan has a hazard. */
+  Spares,
   /**
    * For the contents of a Namespace or CRD, for deleting what a delegating controller left, and for a rule whose
    * target takes no hold.

@@ -1,14 +1,18 @@
 // What the rules say of the members, as hazards and notes.
 import { isMarked } from '../model/object.js';
 import type { ClusterInfo, Findings, Hazard, Member } from '../model/plan.js';
-import type { RuleBlock, RuleLoss } from '../model/rules.js';
+import type { RuleBlock } from '../model/rules.js';
 import type { PlanRequest } from './request.js';
 import { describeWithFix } from './rule-text.js';
+import type { Loss } from './sparing.js';
 import { onlyWithDefinitions } from './unnamed.js';
 
-/** A machine or a load balancer is what a delete is for, unless it goes only because its CRD does. */
+/**
+ * A machine or a load balancer is what a delete is for, unless it goes only because its CRD does, or another order would
+ * have left it.
+ */
 export function judgeLosses(
-  all: readonly RuleLoss[],
+  all: readonly Loss[],
   members: readonly Member[],
   request: PlanRequest,
 ): Pick<Findings, 'hazards' | 'warnings'> {
@@ -16,7 +20,8 @@ export function judgeLosses(
   const losses = all.filter(({ object }) => !isMarked(object));
   const unnamed = losses.length > 0 ? onlyWithDefinitions(members, request) : [];
   const unasked = new Set(unnamed.map(({ uid }) => uid));
-  const isHazard = ({ data, object }: RuleLoss): boolean => data || unasked.has(object.uid);
+  const isHazard = ({ data, byOrder, object }: Loss): boolean =>
+    data || byOrder === true || unasked.has(object.uid);
   return {
     hazards: losses
       .filter(isHazard)

@@ -3,6 +3,7 @@ import type { Use } from '../model/references.js';
 import type { Facts } from './facts.js';
 import type { LeftToCluster } from './left-to-cluster.js';
 import type { Ruled } from './rule-edges.js';
+import type { Sparing } from './sparing.js';
 import type { Steps } from './steps.js';
 import type { MemberTree } from './tree.js';
 
@@ -13,6 +14,7 @@ export interface OrderContext {
   readonly tree: MemberTree;
   readonly ruled: Ruled;
   readonly left: LeftToCluster;
+  readonly sparing: Sparing;
   readonly uses: readonly Use[];
   /** The UIDs of the members with a foreign finalizer at or below them. */
   readonly busy: ReadonlySet<string>;

@@ -14,6 +14,7 @@ import { findRefusals, findWarnings } from './refusals.js';
 import { addRuleEdges } from './rule-edges.js';
 import type { OrderContext } from './order-context.js';
 import { addShownEdges } from './shown-edges.js';
+import { addSparingEdges } from './sparing.js';
 import { Steps } from './steps.js';
 import { addSubtreeEdges } from './subtree-edges.js';
 import { addTierEdges } from './tiers.js';
@@ -35,9 +36,11 @@ export function makePlan(facts: Facts): Plan {
   addDeadWebhookEdges(steps, facts, tree);
   const ruled = addRuleEdges(steps, facts, tree);
   const left = leaveToCluster(steps, facts, tree, ruled);
+  const sparing = addSparingEdges({ steps, facts, ruled, left });
   const isOverdue = heldUpBy(tree, request.progress?.overdue);
   const uses = orderingUses(facts, tree, left);
-  const context = { steps, facts, tree, ruled, left, uses, busy: atOrAbove(tree, finalizing), isOverdue };
+  const busy = atOrAbove(tree, finalizing);
+  const context = { steps, facts, tree, ruled, left, sparing, uses, busy, isOverdue };
   const placement = request.progress?.handedOver ? addHandOverEdges(context) : addOwnEdges(context);
 
   const members = describeMembers(context, placement);
@@ -61,7 +64,7 @@ export function makePlan(facts: Facts): Plan {
     warnings: findWarnings(facts),
     ...(request.options.keepData && { keptVolumes: facts.volumes.kept }),
   };
-  return combine(plan, judgeLosses(facts.losses, members, request));
+  return combine(plan, judgeLosses(sparing.losses(), members, request));
 }
 
 function addOwnEdges(context: OrderContext): Placement {
@@ -99,6 +102,7 @@ function describeMembers(context: OrderContext, placement: Placement): Member[] 
         entry?.reason,
         ...links.filter(({ via }) => via === 'rule').map(({ reason }) => reason),
         ...(ruled.reasons.get(uid) ?? []),
+        context.sparing.reasons.get(uid),
         left.reasons.get(uid),
         facts.deadWebhooks.has(uid) ? DEAD_WEBHOOK : undefined,
       ];

@@ -7,7 +7,7 @@ import { atOrAbove, atOrBelow, goTogether, heldUpBy } from './tree.js';
 export type LinkTest = (link: Link) => boolean;
 
 /** Whether a child is gone before its owner is marked. */
-export function earlyChildTest({ steps, facts, tree, ruled, left, busy }: OrderContext): LinkTest {
+export function earlyChildTest({ steps, facts, tree, ruled, left, sparing, busy }: OrderContext): LinkTest {
   const { options, progress } = facts.request;
   const isAbove = (uids: Iterable<string> = []): LinkTest => {
     const [above, isHeldUp] = [atOrAbove(tree, uids), heldUpBy(tree, uids)];
@@ -17,7 +17,7 @@ export function earlyChildTest({ steps, facts, tree, ruled, left, busy }: OrderC
   return (link) => {
     const { from, to } = link;
     if (isContainer(from) || goTogether(tree, link)) return false;
-    if (ruled.controlled.has(to.uid) || left.reasons.has(to.uid)) return false;
+    if (ruled.controlled.has(to.uid) || left.reasons.has(to.uid) || sparing.waiting.has(to.uid)) return false;
     // A stalled child may be waiting for its owner to be marked, so the owner stops waiting for it. An owner
     // without a hold would go at once, so it waits until the child is overdue.
     if ((steps.canHold(from) ? isAboveStalled : isAboveOverdue)(link)) return false;

@@ -1,5 +1,5 @@
 // The verbs that speak to the user: `block`, `destroys` and `leaves`.
-import { objectName, typeName, type KubeObject } from '../model/object.js';
+import { isMarked, objectName, typeName, type KubeObject } from '../model/object.js';
 import type {
   RuleAdvice,
   RuleBlock,
@@ -11,7 +11,7 @@ import type {
 import { shellCommand } from '../model/kubectl.js';
 import { some } from '../model/words.js';
 import { parseMessage, readsFieldsOf } from './message.js';
-import type { Block, Selection } from './pack.js';
+import type { Block, Destroys, Selection } from './pack.js';
 import type { ReadBody } from './path.js';
 import { originOf, severityOf, type LoadedRule } from './rule.js';
 
@@ -37,9 +37,7 @@ export function adviceOf(
         for (const object of context.live(rule.leaves.objects, subject))
           remnants.push({ ...originOf(rule, subject, context.body), subject, object });
       } else if (rule.destroys && !subject.gone) {
-        const { data = true } = rule.destroys;
-        for (const remark of remarkOn(subject, rule, rule.destroys, context))
-          losses.push({ ...remark, data });
+        losses.push(...lossesOf(subject, rule, rule.destroys, context));
       } else if (rule.breaks && !subject.gone) {
         const { objects, fix, hangs = false } = rule.breaks;
         const verb = { by: objects, fix };
@@ -57,6 +55,17 @@ export function adviceOf(
   return { blocks, losses, breakages, remnants };
 }
 
+function lossesOf(object: KubeObject, rule: LoadedRule, verb: Destroys, context: AdviceContext): RuleLoss[] {
+  const { data = true, until: step } = verb;
+  const live: AdviceContext['live'] = (...search) =>
+    context.live(...search).filter((one) => step !== 'marked' || !isMarked(one));
+  return pickedFor(object, rule, verb, { ...context, live }).map((objects) => ({
+    ...remarkOf(object, rule, verb, objects, context),
+    data,
+    ...(step && { sparedBy: { objects, step } }),
+  }));
+}
+
 export function blockOn(
   object: KubeObject,
   rule: LoadedRule,
@@ -65,18 +74,15 @@ export function blockOn(
 ): RuleBlock[] {
   const { hangs = false } = block;
   const severity = severityOf(block);
-  return remarkOn(object, rule, block, context).map((remark) => ({ ...remark, severity, hangs }));
+  return pickedFor(object, rule, block, context).map((picked) => ({
+    ...remarkOf(object, rule, block, picked, context),
+    severity,
+    hangs,
+  }));
 }
 
 type Remark = RuleOrigin & { readonly object: KubeObject; readonly fix?: string };
 type Speaking = Pick<Block, 'by' | 'related' | 'fix'>;
-
-/** The rule's words about the object. There are none if it has a `by` that picks nothing. */
-function remarkOn(object: KubeObject, rule: LoadedRule, verb: Speaking, context: AdviceContext): Remark[] {
-  return pickedFor(object, rule, verb, context).map((picked) =>
-    remarkOf(object, rule, verb, picked, context),
-  );
-}
 
 /** What `by` picks, in one group for each remark. Words that read its fields are about one object at a time. */
 function pickedFor(

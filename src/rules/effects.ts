@@ -3,6 +3,7 @@ import type { KubeObject } from '../model/object.js';
 import type {
   RuleBlock,
   RuleDelegation,
+  RuleDeletion,
   RuleEffects,
   RuleOrder,
   RuleOrigin,
@@ -15,6 +16,7 @@ import { originOf, type LoadedRule } from './rule.js';
 
 export interface EffectContext extends AdviceContext {
   readonly members: (selection: Selection, subject: KubeObject) => KubeObject[];
+  readonly nonMembers: (selection: Selection, subject: KubeObject) => KubeObject[];
 }
 
 /** `subjects` has the members that each rule is for. */
@@ -25,9 +27,10 @@ export function effectsOf(
   const orders: RuleOrder[] = [];
   const delegations: RuleDelegation[] = [];
   const recreations: RuleRecreation[] = [];
+  const deletions: RuleDeletion[] = [];
   const blocks: RuleBlock[] = [];
   for (const [rule, matched] of subjects) {
-    const { before, delegate, recreates, block } = rule;
+    const { before, delegate, recreates, deletes, block } = rule;
     const ranksSubjects = before?.rank && !before.rank.among;
     for (const subject of ranksSubjects ? matched.slice(0, 1) : matched) {
       const origin = (): RuleOrigin => originOf(rule, subject, context.body);
@@ -43,12 +46,18 @@ export function effectsOf(
         const objects = context.members(recreates.objects, subject);
         if (objects.length > 0)
           recreations.push({ ...origin(), source: subject, objects, until: recreates.until });
+      } else if (deletes && !subject.gone) {
+        const { objects: by, hazard, fix } = deletes;
+        const objects = context.nonMembers(by, subject);
+        const about: RuleDeletion['about'] = (some) =>
+          blockOn(subject, rule, { by, fix }, { ...context, live: () => [...some] });
+        if (objects.length > 0) deletions.push({ objects, hazard, about });
       } else if (block && !subject.gone) {
         blocks.push(...blockOn(subject, rule, block, context));
       }
     }
   }
-  return { orders, delegations, recreations, blocks };
+  return { orders, delegations, recreations, deletions, blocks };
 }
 
 type Pair = readonly [KubeObject[], KubeObject[]];

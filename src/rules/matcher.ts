@@ -14,7 +14,7 @@ import { adviceOf } from './advice.js';
 import { effectsOf } from './effects.js';
 import type { ReadBody } from './path.js';
 import { originOf, type LoadedRule, type RulePurpose, type RulesFor } from './rule.js';
-import { createSearch, liveObjects, membersOnly } from './search.js';
+import { createSearch, liveObjects, membersOnly, type Search } from './search.js';
 import type { Picker, PickerFactory } from './select.js';
 
 /** `types` are those that a selector may pick from. */
@@ -69,9 +69,16 @@ export function createMatcher(
       membersOf(object).map((member) => member.object),
     );
     const amongMembers = createSearch(source, types, body);
+    // Members are left out before any condition is tested, since that may read them whole.
+    const amongOthers: Search = {
+      ...live,
+      candidates: (...search) =>
+        [...live.candidates(...search)].filter(({ uid }) => !membership.members.has(uid)),
+    };
     return effectsOf(subjectsOf('effect', membership, picker), {
       body,
       members: (objects, subject) => picker.select(objects, subject, amongMembers),
+      nonMembers: (objects, subject) => picker.select(objects, subject, amongOthers),
       live: (objects, subject) => picker.select(objects, subject),
     });
   }

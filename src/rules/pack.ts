@@ -87,6 +87,7 @@ export interface Verbs {
   readonly before: Before;
   readonly delegate: { readonly objects: Selection };
   readonly recreates: { readonly objects: Selection; readonly until: 'marked' | 'gone' };
+  readonly deletes: { readonly objects: Selection; readonly hazard?: HazardName; readonly fix?: string };
   readonly block: Block;
   readonly destroys: Destroys;
   readonly leaves: { readonly objects: Selection };
@@ -100,6 +101,7 @@ export const VERBS = [
   'before',
   'delegate',
   'recreates',
+  'deletes',
   'block',
   'destroys',
   'leaves',
@@ -155,6 +157,8 @@ export interface Destroys {
   /** Whether it is stored data. The default is true. */
   readonly data?: boolean;
   readonly by?: Selection;
+  /** Nothing is destroyed once what `by` picks has taken this step. */
+  readonly until?: 'marked' | 'gone';
   readonly fix?: string;
 }
 
@@ -235,7 +239,7 @@ export function verbOf(rule: RuleDraft): string {
 
 /** What the rule's verb searches for, as seen from a subject, or for `related` from what `by` picked. */
 export function selectionsOf(rule: RuleDraft): RuleSelection[] {
-  const { member, before, delegate, recreates, block, destroys, leaves, breaks } = rule;
+  const { member, before, delegate, recreates, deletes, block, destroys, leaves, breaks } = rule;
   const all: [Selection | undefined, RuleSelection['among'], ...string[]][] = [
     [member?.objects, 'live', 'member', 'objects'],
     [before?.first, 'members', 'before', 'first'],
@@ -243,6 +247,7 @@ export function selectionsOf(rule: RuleDraft): RuleSelection[] {
     [before?.rank?.among, 'members', 'before', 'rank', 'among'],
     [delegate?.objects, 'members', 'delegate', 'objects'],
     [recreates?.objects, 'members', 'recreates', 'objects'],
+    [deletes?.objects, 'live', 'deletes', 'objects'],
     [block?.by, 'live', 'block', 'by'],
     [block?.related, 'live', 'block', 'related'],
     [destroys?.by, 'live', 'destroys', 'by'],

@@ -187,6 +187,14 @@ const rule = z
       .strictObject({ objects: selection, until: step })
       .optional()
       .describe('These come back until the subject has taken the step.'),
+    deletes: z
+      .strictObject({
+        objects: selection,
+        hazard: z.enum(HAZARD_TYPES).optional().describe('What it is if some are neither members nor kept.'),
+        fix: message.optional(),
+      })
+      .optional()
+      .describe('A controller deletes these with the subject, so they cannot be kept.'),
     block: z
       .strictObject({
         by: selection.describe('It applies only while this picks a live object.'),
@@ -205,6 +213,7 @@ const rule = z
     destroys: z
       .strictObject({
         by: selection.describe('It applies only while this picks a live object.'),
+        until: step.describe('Nothing is destroyed once what `by` picks has taken this step.'),
         data: z.boolean().describe('Whether it is stored data. The default is true.'),
         fix: message.describe('How to spare it.'),
       })

@@ -30,7 +30,7 @@ interface Scope {
 export function checkRule(lint: Lint, rule: Rule, place: Place): void {
   const onlyMembers = !rule.member && !rule.keep && !rule.uses;
   const subject = checkSelection(lint, rule.for, [...place, 'for'], { onlyMembers });
-  const warning = rule.block ?? rule.destroys ?? rule.breaks;
+  const warning = rule.block ?? rule.destroys ?? rule.breaks ?? rule.deletes;
   const others = new Map<string, Types>();
   let ranked = subject;
   for (const { keys, selection, among } of selectionsOf(rule)) {

@@ -5,7 +5,7 @@ import Ajv from 'ajv';
 import { expect } from 'chai';
 import { packJsonSchema } from '../../../src/rules/schema.ts';
 import { BUILT_IN as packs, builtInRules } from '../../support/built-in-packs.js';
-import { membership, names, object, world } from './world.js';
+import { blocksIn, membership, names, object, world } from './world.js';
 
 const ROOT = fileURLToPath(new URL('../../..', import.meta.url));
 const read = (path) => readFileSync(join(ROOT, path), 'utf8');
@@ -74,7 +74,7 @@ describe('the built-in packs', () => {
     const added = members.flatMap((member) => matcher.membersOf(member));
     const kept = members.filter((member) => matcher.keeps(member, all).length > 0);
     const [effects, advice] = [matcher.effects(all), matcher.advice(all)];
-    return { ...effects, ...advice, blocks: [...effects.blocks, ...advice.blocks], added, kept, asked };
+    return { ...effects, ...advice, blocks: [...blocksIn(effects), ...advice.blocks], added, kept, asked };
   }
 
   it('read nothing for a plain workload, and Pods only if a claim goes too', () => {

@@ -76,3 +76,8 @@ export function membership(members, roots = members.slice(0, 1)) {
 }
 
 export const names = (objects) => objects.map((each) => (each.object ?? each).name).sort();
+
+/** The refusals, with one for whatever a controller would delete, as if the plan kept all of that. */
+export function blocksIn({ blocks, deletions }) {
+  return [...blocks, ...deletions.flatMap(({ about, objects }) => about(objects))];
+}

@@ -1,7 +1,7 @@
 // Variations that test/e2e/cloud-packs.test.js leaves out.
 import { expect } from 'chai';
 import { builtInRules } from '../../../support/built-in-packs.js';
-import { membership, names, object, world } from '../world.js';
+import { blocksIn, membership, names, object, world } from '../world.js';
 import { impactsIn } from './impacts.js';
 
 const PACKS = ['config-connector', 'aws-controllers', 'karpenter', 'external-secrets'];
@@ -20,7 +20,7 @@ describe('the packs for clouds', () => {
       destroyed: names(losses),
       data: names(losses.filter(({ data }) => data)),
       left: names(remnants),
-      blocks: [...effects.blocks, ...blocks].map(({ rule, severity }) => `${rule} ${severity}`),
+      blocks: [...blocksIn(effects), ...blocks].map(({ rule, severity }) => `${rule} ${severity}`),
       broken: breakages.map(({ rule, users }) => `${rule}: ${names(users)}`),
       fixes: blocks.map(({ fix }) => fix),
       delegated: names(effects.delegations.flatMap(({ objects }) => objects)),

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { builtInRules } from '../../../support/built-in-packs.js';
-import { membership, names, object, world } from '../world.js';
+import { blocksIn, membership, names, object, world } from '../world.js';
 
 const core = (kind, name, more) => object(`${kind}.cluster.x-k8s.io`, `a/${name}`, more);
 const provided = (kind, name, more) => core(`${kind}.infrastructure`, name, more);
@@ -16,7 +16,7 @@ describe('the packs for Cluster API and IBM Power VS', () => {
     const [effects, advice] = [matcher.effects(all), matcher.advice(all)];
     return {
       orders: effects.orders,
-      blocks: [...effects.blocks, ...advice.blocks].map(({ rule }) => rule),
+      blocks: [...blocksIn(effects), ...advice.blocks].map(({ rule }) => rule),
       keeps: members.flatMap((member) => matcher.keeps(member, all)).map(({ rule }) => rule),
       destroyed: names(advice.losses),
       left: names(advice.remnants),

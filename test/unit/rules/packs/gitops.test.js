@@ -14,7 +14,7 @@ import {
   tracked,
   UNINSTALL,
 } from './gitops-objects.js';
-import { membership, names, object, world } from '../world.js';
+import { blocksIn, membership, names, object, world } from '../world.js';
 
 const rules = builtInRules();
 const flux = (name) => `kustomize.toolkit.fluxcd.io/${name}`;
@@ -26,7 +26,7 @@ function judge(roots, others = [], kept = []) {
   const stays = (each) => kept.includes(each) || matcher.keeps(each, membership(roots, roots)).length > 0;
   const all = membership([...roots, ...added.filter((each) => !stays(each))], roots);
   const [effects, advice] = [matcher.effects(all), matcher.advice(all)];
-  const blocks = [...effects.blocks, ...advice.blocks];
+  const blocks = [...blocksIn(effects), ...advice.blocks];
   const left = advice.remnants.filter((remnant) => !all.members.has(remnant.object.uid));
   return {
     blocks,

@@ -1,6 +1,6 @@
 // Asks one built-in pack about a few objects.
 import { builtInRules } from '../../../support/built-in-packs.js';
-import { membership, world } from '../world.js';
+import { blocksIn, membership, world } from '../world.js';
 
 /** Gives `ask(members, others)`, where the first member is the root. */
 export function loadPack(name) {
@@ -13,7 +13,7 @@ export function loadPack(name) {
     return {
       ...effects,
       ...advice,
-      blocks: [...effects.blocks, ...advice.blocks],
+      blocks: [...blocksIn(effects), ...advice.blocks],
       kept: members.filter((member) => matcher.keeps(member, all).length > 0),
       waitsFor: (object) => waitsFor(effects.orders, object),
       asked,

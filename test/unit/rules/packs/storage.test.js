@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { builtInRules } from '../../../support/built-in-packs.js';
-import { membership, names, object, world } from '../world.js';
+import { blocksIn, membership, names, object, world } from '../world.js';
 import { impactsIn } from './impacts.js';
 
 const PACKS = ['rook', 'longhorn', 'cloudnative-pg', 'strimzi', 'volume-snapshots'];
@@ -15,7 +15,7 @@ describe('the built-in packs for storage', () => {
     const effects = matcher.effects(all);
     const advice = matcher.advice(all);
     const remarks = (list) => list.map(({ rule, object }) => `${object.name}: ${rule}`).sort();
-    const blocks = [...effects.blocks, ...advice.blocks];
+    const blocks = [...blocksIn(effects), ...advice.blocks];
     return {
       orders: [
         ...new Set(effects.orders.map(({ first, then }) => `${names(first)} < ${names(then)}`)),
