@@ -1,3 +1,4 @@
+import { isSuperseded } from '../helm/revisions.js';
 import type { Scope } from '../kube/client.js';
 import { append, compareText, groupBy } from '../model/collections.js';
 import {
@@ -175,6 +176,13 @@ export class IndexedSnapshot implements Snapshot {
       judged.parts.set(part.name, part);
     }
     return body;
+  }
+
+  releaseSummary(record: KubeObject): JsonObject | undefined {
+    if (isSuperseded(record, this.list(record.type, record.namespace))) return undefined;
+    const { summaries, objects } = this.records;
+    if (!summaries.has(record.uid) && objects.has(record.uid)) this.missing.summaries.set(record.uid, record);
+    return summaries.get(record.uid);
   }
 
   extract<T>({ type, namespace }: Scope, extractor: Extractor<T>): readonly T[] | undefined {

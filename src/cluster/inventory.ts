@@ -57,6 +57,7 @@ export class Inventory {
     scopes: { read: (scopes) => Promise.all([this.readAllRights(), this.scanAll(widestScopes(scopes))]) },
     bodies: { read: (objects) => this.rereadBodies(objects) },
     named: { read: (refs) => Promise.all(refs.map((ref) => this.readNamed(ref))) },
+    summaries: { read: (records) => Promise.all(records.map((record) => this.readSummary(record))) },
     extracts: { read: (questions) => readExtracts(this.client, this.records, questions) },
     // A list may bring the owner.
     owners: { after: ['scopes'], read: (owners) => Promise.all(owners.map((ref) => this.readOwner(ref))) },
@@ -376,6 +377,11 @@ export class Inventory {
     // Only a later list can tell that an object has gone, so one of a type that cannot be listed is not taken in.
     if ('object' in record && record.object && 'resourceVersion' in (this.scanOf(ref) ?? {}))
       this.observe(record.object);
+  }
+
+  private async readSummary(record: KubeObject): Promise<void> {
+    const { readSummary } = await import('../helm/summary.js');
+    this.records.summaries.set(record.uid, await readSummary(this.client, this.records.discovery, record));
   }
 
   private async readOwner({ uid, ...ref }: Questions['owners']): Promise<void> {

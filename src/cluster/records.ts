@@ -38,6 +38,8 @@ export interface Records {
   readonly bodies: Map<string, BodyRecord>;
   /** By `nameKey`: what was asked for by name, since its type cannot be listed. */
   readonly named: Map<string, { readonly object?: KubeObject; readonly failure?: string }>;
+  /** By the UID of a Helm record. What a revision installed never changes, so it is read once. */
+  readonly summaries: Map<string, JsonObject | undefined>;
   /** By `extractKey`. */
   readonly extracts: Map<string, Extract>;
   readonly extractsUnderWay: Map<string, Promise<unknown>>;
@@ -66,6 +68,7 @@ export interface Questions {
   scopes: Scope;
   bodies: KubeObject;
   named: ObjectRef;
+  summaries: KubeObject;
   extracts: MissingExtract;
   owners: ObjectRef & { readonly uid: string };
   rights: { readonly verb: Verb; readonly scope: Scope & { name?: string } };
@@ -78,6 +81,7 @@ export function emptyRecords(discovery: Discovery): Records {
     scans: new Map(),
     bodies: new Map(),
     named: new Map(),
+    summaries: new Map(),
     extracts: new Map(),
     extractsUnderWay: new Map(),
     gone: new Map(),

@@ -17,6 +17,8 @@ export interface ManifestEntry {
   readonly ref: ObjectRef;
   /** It has a resource policy. Helm deletes nothing that has one, whatever its value. */
   readonly kept: boolean;
+  /** Those of its document, which for an item of a `List` is the list. */
+  readonly labels?: Json;
   /** The names of a StatefulSet's `volumeClaimTemplates`. */
   readonly claimTemplates: readonly string[];
 }
@@ -54,6 +56,7 @@ export function entriesOf(record: ReleaseRecord, discovery: Discovery): Manifest
         ).map((manifest) => ({
           manifest,
           kept,
+          labels: field(document.value, 'metadata', 'labels'),
           claimTemplates: manifest.kind === 'StatefulSet' ? claimTemplates : [],
         }));
       }),

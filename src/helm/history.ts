@@ -8,7 +8,8 @@ import { similar } from '../model/similar.js';
 import { listIfAllowed } from '../targets/not-found.js';
 import { consentOutdated } from '../verdict/consent.js';
 import { RECORD_SELECTOR } from './saving.js';
-import { changeRecord, decodeRecord, revisionOf, statusOf } from './record.js';
+import { revisionOf } from './revisions.js';
+import { changeRecord, decodeRecord, statusOf } from './record.js';
 import type { RecordChange, ReleaseRecord } from './record.js';
 import { withoutValues } from './rejection.js';
 

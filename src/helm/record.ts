@@ -81,7 +81,3 @@ export function statusOf({ release }: ReleaseRecord): string {
 export function namespaceOf({ release, object }: ReleaseRecord): string {
   return textField(release, 'namespace') || object.namespace!;
 }
-
-export function revisionOf({ labels }: KubeObject): number {
-  return Number(labels.version) || 0;
-}

@@ -1,6 +1,7 @@
 // An uninstall's delete hooks cannot be taken back, and one that is still at work would act on what is restored.
 import { hooksOf, type Hook } from './contents.js';
-import { decodeRecord, revisionOf } from './record.js';
+import { decodeRecord } from './record.js';
+import { revisionOf } from './revisions.js';
 import type { Discovery, KubeClient } from '../kube/client.js';
 import { toObject } from '../kube/metadata.js';
 import { isHelmRecord } from './saving.js';

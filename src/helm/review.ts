@@ -9,7 +9,7 @@ import type { Hazard, Plan, Refusal, ReviewedPlan } from '../model/plan.js';
 import type { KeepPattern } from '../model/target.js';
 import { accountRefusals, hookNeeds, hookRefusals, missingRights, recordNeeds } from './checks.js';
 import { fluxHazards } from './flux.js';
-import { revisionOf } from './record.js';
+import { revisionOf } from './revisions.js';
 import { stepsOf, type Release } from './release.js';
 import { judgeReplacements, replacedObjects, type Replacement } from './replaced.js';
 import { replaces } from './schedule.js';

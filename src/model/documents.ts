@@ -132,6 +132,13 @@ export interface TeardownDocument<Kind, Extra> extends ClusterDocument<Kind> {
     readonly message: string;
     readonly uid?: string;
     readonly likely?: true;
+    /** What goes with the member on another cluster. */
+    readonly elsewhere?: readonly {
+      readonly group: string;
+      readonly kind: string;
+      readonly namespace?: string;
+      readonly name: string;
+    }[];
   }[];
   readonly impacts: readonly ImpactEntry[];
   readonly unchecked: readonly {

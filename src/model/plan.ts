@@ -3,7 +3,7 @@ import type { KeptVolume } from '../volumes/model.js';
 import type { RefusalCode } from './codes.js';
 import { append, reachable } from './collections.js';
 import type { Impact } from './impact.js';
-import type { KubeObject } from './object.js';
+import type { GroupKind, KubeObject } from './object.js';
 import type { BlindSpot } from './snapshot.js';
 
 /** Where a command acts. Every plan and prompt leads with it. */
@@ -74,6 +74,12 @@ export type HazardType = (typeof HAZARD_TYPES)[number];
 export const ALLOW_NAMES = [...HAZARD_TYPES, 'kept'] as const;
 export type AllowName = (typeof ALLOW_NAMES)[number];
 
+/** An object on another cluster, as something on this one names it. */
+export interface RemoteObject extends GroupKind {
+  readonly namespace?: string;
+  readonly name: string;
+}
+
 /** A loss or an outage that the user's words did not ask for. The user can accept it. */
 export interface Hazard {
   readonly type: HazardType;
@@ -87,6 +93,8 @@ export interface Hazard {
   /** For `blind-spots`: what could not be read, and what it may hide. */
   readonly spot?: BlindSpot;
   readonly hides?: 'dependents' | 'hazards';
+  /** What goes with the member on another cluster. */
+  readonly elsewhere?: readonly RemoteObject[];
   /** For `data-loss`: the PersistentVolume that goes. It has no UID where it could not be read. */
   readonly volume?: { readonly name: string; readonly uid?: string };
 }

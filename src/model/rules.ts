@@ -1,5 +1,5 @@
 import { ownFinalizers, type GroupKind, type KubeObject, type ResourceType } from './object.js';
-import type { HazardType } from './plan.js';
+import type { HazardType, RemoteObject } from './plan.js';
 import type { ReferenceReader } from './references.js';
 import type { Snapshot } from './snapshot.js';
 
@@ -60,6 +60,7 @@ export interface RuleRecreation extends RuleOrigin {
 export interface RuleBlock extends RuleOrigin {
   readonly object: KubeObject;
   readonly severity: 'refuse' | 'warn' | HazardType;
+  readonly elsewhere?: readonly RemoteObject[];
   /** What to do about it. */
   readonly fix?: string;
   /**

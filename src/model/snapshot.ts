@@ -84,6 +84,11 @@ export interface Snapshot {
    */
   body(object: KubeObject, part?: BodyPart): JsonObject | undefined;
   /**
+   * For the newest record of a Helm release: the names of what it installed, under `release`. That costs a request.
+   * Any other record has none, and neither has one that cannot be read.
+   */
+  releaseSummary(record: KubeObject): JsonObject | undefined;
+  /**
    * What the extractor takes from the objects of a type, in one namespace or everywhere; `undefined` where that cannot
    * be read. The bodies are not kept, and no write is pinned to them.
    */

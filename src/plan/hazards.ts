@@ -32,7 +32,7 @@ export function judgeLosses(
 
 /** It is too late to stop for an object that is marked already. */
 export function blockHazard(block: RuleBlock, cluster: ClusterInfo): Hazard | undefined {
-  const { severity: type, object } = block;
+  const { severity: type, object, elsewhere } = block;
   if (type === 'refuse' || type === 'warn' || object.gone || isMarked(object)) return undefined;
-  return { type, message: describeWithFix(block, cluster), uid: object.uid };
+  return { type, message: describeWithFix(block, cluster), uid: object.uid, ...(elsewhere && { elsewhere }) };
 }

@@ -9,10 +9,13 @@ import type {
   RuleRemnant,
 } from '../model/rules.js';
 import { shellCommand } from '../model/kubectl.js';
+import type { RemoteObject } from '../model/plan.js';
 import { some } from '../model/words.js';
+import { kindMatcher } from './glob.js';
 import { parseMessage, readsFieldsOf } from './message.js';
-import type { Block, Destroys, Selection } from './pack.js';
+import { listOf, type Block, type Destroys, type Selection } from './pack.js';
 import type { ReadBody } from './path.js';
+import { parseReference } from './reference.js';
 import { originOf, severityOf, type LoadedRule } from './rule.js';
 
 export interface AdviceContext {
@@ -78,7 +81,20 @@ export function blockOn(
     ...remarkOf(object, rule, block, picked, context),
     severity,
     hangs,
+    ...(block.elsewhere && { elsewhere: namedElsewhere(object, block.elsewhere, context.body) }),
   }));
+}
+
+function namedElsewhere(
+  object: KubeObject,
+  { ref, except }: NonNullable<Block['elsewhere']>,
+  body: ReadBody,
+): RemoteObject[] {
+  const stays = kindMatcher(listOf(except));
+  return listOf(ref)
+    .flatMap((reference) => parseReference(reference)(object, body))
+    .flatMap(({ group = '', kind, namespace, name }) => (kind ? { group, kind, namespace, name } : []))
+    .filter((one) => !stays(one));
 }
 
 type Remark = RuleOrigin & { readonly object: KubeObject; readonly fix?: string };

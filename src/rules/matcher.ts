@@ -12,7 +12,7 @@ import type {
 import type { Snapshot } from '../model/snapshot.js';
 import { adviceOf } from './advice.js';
 import { effectsOf } from './effects.js';
-import type { ReadBody } from './path.js';
+import { bodiesIn } from './path.js';
 import { originOf, type LoadedRule, type RulePurpose, type RulesFor } from './rule.js';
 import { createSearch, liveObjects, membersOnly, type Search } from './search.js';
 import type { Picker, PickerFactory } from './select.js';
@@ -24,7 +24,7 @@ export function createMatcher(
   types: readonly ResourceType[],
   createPicker: PickerFactory,
 ): RuleMatcher {
-  const body: ReadBody = (object, part) => snapshot.body(object, part);
+  const body = bodiesIn(snapshot);
   const live = createSearch(liveObjects(snapshot), types, body);
   const beforeMembership = createPicker(live, body);
   const added = new Map<KubeObject, readonly RuleMember[]>();

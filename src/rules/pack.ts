@@ -149,6 +149,8 @@ export interface Block {
   readonly related?: Selection;
   readonly severity?: 'refuse' | 'strict' | 'warn';
   readonly hazard?: HazardName;
+  /** Where the subject names what goes with it on another cluster, and the kinds of those that stay. */
+  readonly elsewhere?: { readonly ref: OneOrMore<ReferenceRule>; readonly except?: OneOrMore<string> };
   readonly fix?: string;
   readonly hangs?: boolean;
 }

@@ -1,8 +1,18 @@
-import { field, typeName, type Json, type JsonObject, type KubeObject } from '../model/object.js';
-import type { BodyPart } from '../model/snapshot.js';
+import { isRecord } from '../helm/revisions.js';
+import { SECRET } from '../model/kinds.js';
+import { field, isKind, typeName, type Json, type JsonObject, type KubeObject } from '../model/object.js';
+import type { BodyPart, Snapshot } from '../model/snapshot.js';
 import { glob } from './glob.js';
 
 export type ReadBody = (object: KubeObject, part: BodyPart) => JsonObject | undefined;
+
+/** A Secret has no field `release`, so on a Helm record that path is free to name what the release installed. */
+export function bodiesIn(snapshot: Snapshot): ReadBody {
+  return (object, part) =>
+    isRecord(object) && isKind(object, SECRET) && /^release\b/.test(part.name)
+      ? snapshot.releaseSummary(object)
+      : snapshot.body(object, part);
+}
 
 /** A place in an object. It has a value for each entry of every list on the way. */
 export interface Path {

@@ -203,6 +203,9 @@ const rule = z
           .enum(['refuse', 'strict', 'warn'])
           .describe('warn is a note, and strict is the hazard protected.'),
         hazard: z.enum(HAZARD_TYPES).describe('It is this hazard, and takes no severity.'),
+        elsewhere: z
+          .strictObject({ ref: references, except: oneOrMore(kind).optional() })
+          .describe('What goes with the subject on another cluster. The hazard lists it.'),
         fix: message,
         hangs: z.boolean().describe("It also keeps the subject's finalizer from finishing."),
       })

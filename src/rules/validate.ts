@@ -168,6 +168,8 @@ function* inRule(rule: RuleDraft, path: Place): Generator<PackProblem> {
     yield { path: [...path, 'block', 'related'], message: 'needs `by`' };
   if (rule.destroys?.until && !rule.destroys.by)
     yield { path: [...path, 'destroys', 'until'], message: 'needs `by`' };
+  if (rule.block?.elsewhere && !rule.block.hazard)
+    yield { path: [...path, 'block', 'elsewhere'], message: 'needs `hazard`' };
   const forbidden = member ? IN_MEMBER_RULE : uses && IN_USES_RULE;
   for (const [entry, place] of located(uses?.references, [...path, 'uses', 'references'])) {
     const other = (['name', 'namespace', 'reverse'] as const).find((key) => entry[key] !== undefined);

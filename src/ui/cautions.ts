@@ -4,6 +4,7 @@ import type { Hazard, HazardType, ReviewedPlan, Refusal } from '../model/plan.js
 import { isHarmful } from '../model/impact.js';
 import { isUnread } from '../verdict/verdict.js';
 import { abridge, foldMessages } from './abridge.js';
+import { elsewhereLines } from './elsewhere-text.js';
 import { harmlessLines, impactLines } from './impact-text.js';
 import { type Style, lineWidth, paint, paragraph, sections, widthOf } from './style.js';
 import { unseenLines } from './unseen-text.js';
@@ -79,7 +80,11 @@ export function hazardLines(
       const isInUse = type === 'in-use';
       const rest = (byType.get(type) ?? []).filter(({ uid }) => !(isInUse && said.has(uid ?? '')));
       const messages = rest.map(({ message }) => message);
-      const lines = [...(isInUse ? uses : []), ...messageLines(messages, style.wide ? '  ! ' : '  ', style)];
+      const lines = [
+        ...(isInUse ? uses : []),
+        ...messageLines(messages, style.wide ? '  ! ' : '  ', style),
+        ...elsewhereLines(rest, style),
+      ];
       const heading = style.wide
         ? `${paint(style, 'red', `Hazard: ${type}`)} (--allow=${type} accepts it)`
         : paint(style, 'red', HEADINGS[type]);

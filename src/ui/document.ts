@@ -131,7 +131,13 @@ function document<Kind, Extra extends object>(
     server: plan.cluster.server,
     roots: [...plan.roots.map(reference), ...(plan.skipped ?? []).map(refusedRoot).map(rootFields)],
     objects: entriesInOrder(plan).map((entry) => Object.assign(plannedFields(entry), more(entry))),
-    hazards: plan.hazards.map(({ type, message, uid, likely }) => ({ type, message, uid, likely })),
+    hazards: plan.hazards.map(({ type, message, uid, likely, elsewhere }) => ({
+      type,
+      message,
+      uid,
+      likely,
+      elsewhere,
+    })),
     impacts: plan.impacts.map(impactFields),
     unchecked: uncheckedOf(plan).map(({ subject, namespace, cause, forbidden = false }) => ({
       subject,

@@ -5,7 +5,7 @@ import { glob } from '../glob.js';
 import { filterIn, parsePath, pathOf } from '../path.js';
 import { anyOfText, error, note, type Lint, type Remark, type Types } from './context.js';
 import { kindName } from './kinds.js';
-import { COMMON_SHAPE } from './well-known.js';
+import { COMMON_SHAPE, RECORD_SHAPE } from './well-known.js';
 
 /** A pattern that fits more types than this is about no type in particular, and each schema is a large download. */
 const MOST_TYPES = 25;
@@ -23,10 +23,11 @@ export function inspectPath(lint: Lint, text: string, types: Types): PathCheck {
   const [first = '', ...rest] = segments;
   const unreadable = whyUnreadable(segments, types);
   if (unreadable) return { remark: error(`${text} never has a value: ${unreadable}`) };
-  if (COMMON_SHAPE.fields!.has(first)) {
-    const { ends } = walk(COMMON_SHAPE, segments);
+  const known = first === 'release' && areSecrets(types) ? RECORD_SHAPE : COMMON_SHAPE;
+  if (known.fields!.has(first)) {
+    const { ends } = walk(known, segments);
     if (ends.length > 0) return { shapes: ends };
-    return { remark: error(`no object has a field ${text}`, guessesFor([COMMON_SHAPE], segments)) };
+    return { remark: error(`no object has a field ${text}`, guessesFor([known], segments)) };
   }
 
   let gap = whyNoSchemas(lint, types);
@@ -76,12 +77,14 @@ export function inspectPath(lint: Lint, text: string, types: Types): PathCheck {
   return { remark, absent: typos.length === 0 };
 }
 
-function whyUnreadable(
-  [first, second = '']: readonly string[],
-  { patterns, namespaced }: Types,
-): string | undefined {
-  const onlySecrets = patterns.length > 0 && patterns.every((name) => /^(Secret|secrets)$/.test(name));
-  if (onlySecrets && (first === 'data' || first === 'stringData')) return "a Secret's data is never read";
+function areSecrets({ patterns }: Types): boolean {
+  return patterns.length > 0 && patterns.every((name) => /^(Secret|secrets)$/.test(name));
+}
+
+function whyUnreadable([first, second = '']: readonly string[], types: Types): string | undefined {
+  const { patterns, namespaced } = types;
+  if (areSecrets(types) && (first === 'data' || first === 'stringData'))
+    return "a Secret's data is never read";
   if (first === 'annotations' && second.includes('last-applied'))
     return "the annotation can hold a Secret's data, so it is never read";
   if (first === 'namespace' && namespaced === false)

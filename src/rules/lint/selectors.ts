@@ -44,6 +44,8 @@ export function checkRule(lint: Lint, rule: Rule, place: Place): void {
     if (keys.includes('rank')) ranked = types;
     if (warning) others.set(isRelated ? 'related' : 'by', types);
   }
+  const elsewhere = located(rule.block?.elsewhere?.ref, [...place, 'block', 'elsewhere', 'ref']);
+  checkReferences(lint, elsewhere, { holder: subject, target: ANY_TYPE, needsKind: true });
   if (rule.before?.rank) checkPath(lint, rule.before.rank.by, ranked, [...place, 'before', 'rank', 'by']);
   checkPlaceholders(lint, rule.because, subject, [...place, 'because'], others);
   if (warning?.fix) checkPlaceholders(lint, warning.fix, subject, [...place, verbOf(rule), 'fix'], others);

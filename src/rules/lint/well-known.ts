@@ -68,3 +68,14 @@ export const COMMON_SHAPE = objectOf(`${TEXTS} apiVersion kind group resource ca
     generation: whole,
   }),
 });
+
+const NAMED = 'group kind namespace name';
+
+/** The paths that a Secret has if it is a Helm record. */
+export const RECORD_SHAPE = objectOf('type', {
+  release: objectOf('name', {
+    objects: objectOf(NAMED, { kept: flag, labels: textMap }),
+    crds: objectOf(NAMED, {}),
+    hooks: objectOf(NAMED, { onDelete: flag }),
+  }),
+});

@@ -7,7 +7,7 @@ import { isTypoOf } from '../../model/similar.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import { passes, type Unmet } from '../conditions.js';
 import { listOf, type Selection } from '../pack.js';
-import { readTexts, type ReadBody } from '../path.js';
+import { bodiesIn, readTexts, type ReadBody } from '../path.js';
 import type { Search } from '../search.js';
 import type { Picker } from '../select.js';
 import { queriesOf, type SelectorQuery } from '../selector.js';
@@ -39,7 +39,7 @@ function failure(answer: Answer, query: SelectorQuery, object: KubeObject, subje
 }
 
 export class Explainer {
-  private readonly body: ReadBody = (object, part) => this.snapshot.body(object, part);
+  private readonly body: ReadBody = (object, part) => bodiesIn(this.snapshot)(object, part);
 
   constructor(
     private readonly snapshot: Snapshot,

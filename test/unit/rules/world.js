@@ -1,4 +1,5 @@
 // A snapshot of a few objects that notes what it is asked for.
+import { isSuperseded } from '../../../src/helm/revisions.ts';
 import { groupBy } from '../../../src/model/collections.ts';
 import { nameKey, typeName } from '../../../src/model/object.ts';
 import { createRuleSet } from '../../../src/rules/rule-set.ts';
@@ -54,6 +55,7 @@ export function world(rules, objects) {
     find: (ref) => byName.get(nameKey(ref)),
     dependentsOf: ({ uid }) => byOwner.get(uid) ?? [],
     ownerOf: (_, { uid }) => byUid.get(uid) ?? 'gone',
+    releaseSummary: (record) => (isSuperseded(record, live) ? undefined : record.body),
     body(each) {
       asked.bodies.push(each.name);
       return each.body;

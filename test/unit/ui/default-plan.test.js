@@ -15,6 +15,37 @@ const use = (used, user, fields) => ({
   ...fields,
 });
 
+describe('what goes on another cluster', () => {
+  const hazardWith = (elsewhere) => ({ type: 'blind-spots', message: 'more goes', elsewhere });
+  const remote = (kind, name) => ({ group: '', kind, namespace: 'shop', name });
+
+  it('has a line for each kind, with what holds data first', () => {
+    const elsewhere = [
+      ...times(30, (i) => remote('ConfigMap', `c${i}`)),
+      remote('PersistentVolumeClaim', 'db'),
+    ];
+    const value = plan([root], { hazards: [hazardWith(elsewhere)] });
+    expect(text(value)).to.include(`  more goes
+  Deleted there, as last reported: 31 objects
+    PersistentVolumeClaim: shop/db
+    ConfigMap × 30: shop/c0, shop/c1, shop/c2, shop/c3, shop/c4 and 25 more
+`);
+    expect(text(value, WIDE)).to.include('shop/c29');
+  });
+
+  it('fits on a screen, and stays text, whatever a status says', () => {
+    const word = fc.string({ unit: 'binary-ascii', minLength: 1, maxLength: 120 });
+    const lists = fc.array(fc.array(fc.tuple(word, word), { maxLength: 40 }), { minLength: 1, maxLength: 4 });
+    const fits = (all) => {
+      const hazards = all.map((pairs) => hazardWith(pairs.map((pair) => remote(...pair))));
+      const lines = text(plan([root], { hazards })).split('\n');
+      expect(lines.length).to.be.at.most(22);
+      for (const line of lines) expect(line).to.match(/^\P{Cc}{0,80}$/u);
+    };
+    fc.assert(fc.property(lists, fits), { seed: 1, numRuns: 30 });
+  });
+});
+
 describe('a plan as text, by default', () => {
   it('names what is folded, counts what a workload has made, and heads each regret plainly', () => {
     const proxy = member(apps('Deployment', 'proxy'), root, { wave: 2, hold: true });

@@ -1,0 +1,37 @@
+// What a rule may read of a Helm record, under the path `release`. It has no values and no manifest.
+import type { Discovery, KubeClient } from '../kube/client.js';
+import { unlessCutOff } from '../kube/api-error.js';
+import { SafeDeleteError } from '../model/error.js';
+import type { JsonObject, KubeObject, ObjectRef } from '../model/object.js';
+import { crdsOf, entriesOf, hooksOf, type Hook } from './contents.js';
+import { decodeRecord, type ReleaseRecord } from './record.js';
+
+/** Gives nothing for a record that has gone, may not be read or is damaged. */
+export async function readSummary(
+  client: KubeClient,
+  discovery: Discovery,
+  record: KubeObject,
+): Promise<JsonObject | undefined> {
+  try {
+    const whole = await client.getWhole(record);
+    return whole && { release: summaryOf(decodeRecord(whole), discovery) };
+  } catch (error) {
+    if (!(unlessCutOff(error) instanceof SafeDeleteError)) throw error;
+    return undefined;
+  }
+}
+
+function summaryOf(record: ReleaseRecord, discovery: Discovery): JsonObject {
+  const hooks = hooksOf(record, discovery, false);
+  const isForDelete = ({ events }: Hook): boolean => events.some((event) => event.endsWith('-delete'));
+  return {
+    name: record.release.name,
+    objects: entriesOf(record, discovery).map(({ ref, kept, labels }) => ({ ...named(ref), kept, labels })),
+    crds: crdsOf(record, discovery).map(named),
+    hooks: hooks.map((hook) => ({ ...named(hook.ref), onDelete: isForDelete(hook) })),
+  };
+}
+
+function named({ type: { group, kind }, namespace, name }: ObjectRef): JsonObject {
+  return { group, kind, namespace, name };
+}
