@@ -328,7 +328,7 @@ rules:
   - name: remote-resources
     because: >-
       Argo CD also deletes all that it deployed to the cluster {spec.destination.name or spec.destination.server},
-      which this plan cannot show
+      which this plan cannot check
     source: *controller
     for: &remote
       kind: *application
@@ -336,6 +336,7 @@ rules:
       unless: { unless: [*other-server, *other-name] }
     block:
       hazard: blind-spots
+      elsewhere: { ref: status.resources, except: *definition }
       fix: &leave-running To leave that running, remove its resources finalizer first.
 
   - name: remote-claims

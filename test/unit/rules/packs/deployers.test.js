@@ -2,7 +2,7 @@
 import { expect } from 'chai';
 import { builtInRules } from '../../../support/built-in-packs.js';
 import { membership, object, world } from '../world.js';
-import { application, applied, kustomization, tracked } from './gitops-objects.js';
+import { application, applied, CRD, kustomization, tracked } from './gitops-objects.js';
 
 const rules = builtInRules('argo-cd', 'flux');
 
@@ -71,6 +71,17 @@ describe('what Argo CD applies again', () => {
     const { said, texts } = advise([object('Namespace', 'shop'), web, key, bill], apps);
     expect(said).to.deep.equal(['shop comes-back', 'shop comes-back']);
     expect(texts.join()).to.include('Application/web').and.include('Application/billing');
+  });
+});
+
+describe('an Application for another cluster', () => {
+  it('lists what its status has, but for CRDs', () => {
+    const resources = [object('Deployment.apps', 'shop/web'), object(CRD, 'orders.example.com')];
+    const app = application(resources, { spec: { destination: { name: 'prod' } } });
+    const { blocks } = world(rules, [app]).matcher.advice(membership([app]));
+    expect(blocks.map(({ elsewhere }) => elsewhere)).to.deep.equal([
+      [{ group: 'apps', kind: 'Deployment', namespace: 'shop', name: 'web' }],
+    ]);
   });
 });
 
