@@ -22,6 +22,11 @@ export function statusIn(reply: Reply): Json | undefined {
   return textField(body, 'kind') === 'Status' ? body : undefined;
 }
 
+/** A gateway that filters responses, as Teleport does, may not know the form that has only metadata. */
+export function refusesMetadata({ status, text }: Reply): boolean {
+  return status === 406 || (status >= 400 && text.includes('PartialObjectMetadata'));
+}
+
 /** A webhook may deny with any code, 404 and 409 included. */
 export function isDenial(status: Json | undefined): boolean {
   return denialIn(textField(status, 'message') ?? '') !== undefined;

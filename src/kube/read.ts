@@ -18,7 +18,8 @@ const METADATA_PAGE = 2000;
 const WHOLE_PAGE = 500;
 /** A CRD's schema can be a megabyte. */
 const DEFINITIONS_PAGE = 100;
-/** Metadata does not tell an object's size. So a page of objects to save is given up at this size, for smaller pages. */
+/** Metadata does not tell an object's size. So a page of objects to save, or of those
+ * that came whole in place of their metadata, is given up at this size, for smaller pages. */
 const MOST_PAGE_BYTES = 12 * 1024 * 1024;
 
 interface ListFormat<T> extends BodyReadOptions {
@@ -96,7 +97,7 @@ async function readPages<T>(
         accept,
         exact,
         gzip: true,
-        mostBytes: exact && pageSize > 1 && expiries < 2 ? MOST_PAGE_BYTES : undefined,
+        mostBytes: (exact || accept) && pageSize > 1 && expiries < 2 ? MOST_PAGE_BYTES : undefined,
         metadataList: accept === ACCEPT_METADATA_LIST,
       }))
       .catch((error: unknown) => {

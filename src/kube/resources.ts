@@ -1,6 +1,6 @@
 import { groupOf, type ResourceType, textField, typeName } from '../model/object.js';
 import { discover } from './discovery.js';
-import { isDenial, statusIn } from './failure.js';
+import { isDenial, refusesMetadata, statusIn } from './failure.js';
 import type { FinalReply, Requester } from './requester.js';
 import { backoffMs } from './retry.js';
 import type { Request } from './transport.js';
@@ -23,6 +23,8 @@ function saysMissing(reply: FinalReply, plural: string, name: string): boolean {
  */
 export class Resources {
   private readonly moved = new Map<string, ResourceType>();
+  /** The names of the types whose metadata a gateway will not send alone. */
+  private readonly wholeOnly = new Set<string>();
   private readonly lookups = new Map<string, Promise<ResourceType | 'removed' | undefined>>();
 
   constructor(readonly requester: Requester) {}
@@ -32,6 +34,11 @@ export class Resources {
     return (this.moved.size > 0 && this.moved.get(typeName(type))) || type;
   }
 
+  /** Whether a request for metadata gets whole objects. They are cut down to that as they are read. */
+  isWholeOnly(type: ResourceType): boolean {
+    return this.wholeOnly.size > 0 && this.wholeOnly.has(typeName(type));
+  }
+
   async ask(
     type: ResourceType,
     name: string | undefined,
@@ -39,7 +46,7 @@ export class Resources {
   ): Promise<FinalReply | 'missing'> {
     const { epoch } = this.requester;
     for (let retries = 0; ; retries++) {
-      const reply = await this.requester.ask({ type, ...build(this.current(type)) });
+      const reply = await this.send(type, { type, ...build(this.current(type)) });
       if (reply.status !== 404) return reply;
       if (name !== undefined && saysMissing(reply, type.plural, name)) return 'missing';
       const status = statusIn(reply);
@@ -53,6 +60,17 @@ export class Resources {
       if (served) this.moved.set(typeName(type), served);
       await this.requester.pause(backoffMs(retries), epoch);
     }
+  }
+
+  private async send(type: ResourceType, request: Request): Promise<FinalReply> {
+    const askForWhole = (): Promise<FinalReply> => this.requester.ask({ ...request, accept: undefined });
+    if (request.accept === undefined) return this.requester.ask(request);
+    if (this.isWholeOnly(type)) return askForWhole();
+    const reply = await this.requester.ask({ ...request, mostBytes: undefined });
+    if (!refusesMetadata(reply) && !(reply.status === 400 && request.method === 'GET')) return reply;
+    // A page of whole objects may turn out too large, and is then asked for again.
+    this.wholeOnly.add(typeName(type));
+    return askForWhole();
   }
 
   private lookUp(type: ResourceType): Promise<ResourceType | 'removed' | undefined> {

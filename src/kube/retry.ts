@@ -1,4 +1,4 @@
-import { isDenial, isTlsFault, statusIn } from './failure.js';
+import { isDenial, isTlsFault, refusesMetadata, statusIn } from './failure.js';
 import type { Reply } from './transport.js';
 
 /** Long enough for an API server to restart. */
@@ -37,7 +37,7 @@ export function retryClassOf(reply: Reply, server: ServerState): RetryClass {
     if (fault.code === 'ETIMEDOUT') return server.reached ? 'silent' : 'final';
     return server.reached ? 'disconnected' : 'unreachable';
   }
-  if (isDenial(statusIn(reply))) return 'final';
+  if (isDenial(statusIn(reply)) || refusesMetadata(reply)) return 'final';
   if (status === 401 && reply.renewed) return 'unauthorized';
   if (status === 401 || status === 403) return server.justRestarted ? 'starting' : 'final';
   // A success that gets here had a body that was not JSON: it was cut short.

@@ -61,7 +61,12 @@ export async function watch(
     else if (type !== 'BOOKMARK') follower.changed(toObject(scope.type, body));
   };
   const { reply, cancel } = transport.send(
-    { method: 'GET', path, type: scope.type, accept: follower.whole ? undefined : ACCEPT_METADATA },
+    {
+      method: 'GET',
+      path,
+      type: scope.type,
+      accept: follower.whole || resources.isWholeOnly(scope.type) ? undefined : ACCEPT_METADATA,
+    },
     credential,
     { ms: timeoutSeconds * 1000 + GRACE_MS, total: false },
     { opened: () => follower.opened?.(), data: splitLines(onLine) },

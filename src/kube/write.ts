@@ -39,7 +39,6 @@ export async function createObject(
     method: 'POST',
     path: scopePath(scope) + queryString({ dryRun: dryRun && 'All', fieldManager }),
     type,
-    accept: whole ? undefined : ACCEPT_METADATA,
     exact: whole !== undefined,
     body: typeof body === 'string' ? body : exactText(body),
     yaml: typeof body === 'string',

@@ -72,7 +72,7 @@ function addOwnEdges(context: OrderContext): Placement {
   addTierEdges(context, placement);
   prepareUseEdges(context);
   addSubtreeEdges(context, placement);
-  addShownEdges(context);
+  addShownEdges(context, placement);
   addUseEdges(context);
   return placement;
 }

@@ -73,6 +73,8 @@ export interface Progress {
    * something below it is, but it may be waiting for exactly that.
    */
   readonly aboveOverdue: ReadonlySet<string>;
+  /** Owners whose finalizers are at work while nothing moves below them, and a marked child still has dependents. */
+  readonly awaiting: ReadonlySet<string>;
   /** Workloads that may be the controller of a stalled member. */
   readonly operators: ReadonlySet<string>;
   /** Owners that take no hold after all, and why. */

@@ -1,4 +1,4 @@
-import { append } from '../model/collections.js';
+import { append, groupBy, reachable } from '../model/collections.js';
 import { CRD, isContainer, isKind, isMarked, objectName, type KubeObject } from '../model/object.js';
 import type { Reason } from '../model/plan.js';
 import { hasForeignFinalizer, type RuleDelegation, type RuleOrder } from '../model/rules.js';
@@ -189,9 +189,14 @@ function usersOfDelegated(
         managed && delegated.has(to.uid) ? [] : to.uid,
       ),
     );
-    return finalizingUses
+    const needs = finalizingUses
       .filter(({ user, used }) => others.has(user.uid) && delegated.has(used.uid) && steps.canHold(used))
-      .filter(({ user, used }) => !atOrAbove(tree, [used.uid]).has(user.uid))
+      .filter(({ user, used }) => !atOrAbove(tree, [used.uid]).has(user.uid));
+    const byUser = groupBy(needs, ({ user }) => user.uid);
+    const usedBy = (uid: string): string[] => byUser.get(uid)?.map(({ used }) => used.uid) ?? [];
+    // Of objects that need each other, none can go first.
+    return needs
+      .filter(({ user, used }) => !reachable([used.uid], usedBy).has(user.uid))
       .map(({ user, used }) => ({
         first: [user],
         then: [used],

@@ -4,6 +4,8 @@ import type { OrderNode } from '../model/plan.js';
 import { hasForeignFinalizer } from '../model/rules.js';
 import { Strength } from './graph.js';
 import type { OrderContext } from './order-context.js';
+import type { Placement } from './owner-edges.js';
+import { deletedByFinalizers } from './subtree-edges.js';
 import { stalledOrWaiting } from './timing.js';
 import { atOrAbove, atOrBelow } from './tree.js';
 
@@ -11,7 +13,7 @@ import { atOrAbove, atOrBelow } from './tree.js';
  * Keeps the order that the user was shown. Parts of the tree have gone since, so a later plan may no longer find
  * the reason for a wait. Waits that involve a stalled member are left out.
  */
-export function addShownEdges(context: OrderContext): void {
+export function addShownEdges(context: OrderContext, placement: Placement): void {
   const { steps, facts, tree, left, busy } = context;
   const { progress } = facts.request;
   if (!progress) return;
@@ -43,8 +45,12 @@ export function addShownEdges(context: OrderContext): void {
   // A stall is no reason for another branch with a finalizer to go sooner, unless a controller may be waiting for it.
   const awaited = atOrBelow(tree, stalledOrWaiting(context));
   const givesWayToStall = (uid: string): boolean => stalled.size > 0 && (!busy.has(uid) || awaited.has(uid));
+  const deleted = atOrBelow(
+    tree,
+    deletedByFinalizers(context, placement).map(({ to }) => to.uid),
+  );
   const strengthFor = ({ uid }: KubeObject): Strength =>
-    givesWayToStall(uid) || moved.has(uid) ? Strength.Inherited : Strength.Shown;
+    givesWayToStall(uid) || moved.has(uid) || deleted.has(uid) ? Strength.Inherited : Strength.Shown;
 
   const gates = new Map<number, number>();
   /** A member that went too early becomes a gate, so that whatever waited for it still waits for its dependents. */

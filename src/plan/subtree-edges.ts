@@ -1,5 +1,5 @@
 import { reachable } from '../model/collections.js';
-import { isContainer, isMarked, markedAt, type KubeObject } from '../model/object.js';
+import { isCleared, isContainer, isMarked, markedAt, type KubeObject } from '../model/object.js';
 import { Strength } from './graph.js';
 import type { Link } from './links.js';
 import type { Placement } from './owner-edges.js';
@@ -14,13 +14,10 @@ import { atOrBelow, goTogether } from './tree.js';
  * The one wait that is not passed down is for the owner's finalizer, which may be what marks the object, and may then
  * wait for it to go.
  */
-export function addSubtreeEdges(context: OrderContext, { following }: Placement): void {
+export function addSubtreeEdges(context: OrderContext, placement: Placement): void {
   const { steps, facts, tree } = context;
   const { graph } = steps;
-  const { progress } = facts.request;
-  const wasMarkedFirst = (object: KubeObject, owner: KubeObject): boolean =>
-    progress?.markedEarly.get(object.uid)?.includes(owner.uid) === true ||
-    (markedAt(object) ?? Infinity) < (markedAt(owner) ?? Infinity);
+  const { following } = placement;
 
   graph.breakCycles();
   const linksFrom = (from: KubeObject): Link[] =>
@@ -31,7 +28,7 @@ export function addSubtreeEdges(context: OrderContext, { following }: Placement)
     const { from, to } = link;
     if (following.has(link) && tree.down.has(to.uid))
       steps.beforeStart(
-        steps.at(from, wasMarkedFirst(to, from) ? 'cleared' : 'marked'),
+        steps.at(from, wasMarkedFirst(context, link) ? 'cleared' : 'marked'),
         to,
         Strength.Inherited,
       );
@@ -42,8 +39,11 @@ export function addSubtreeEdges(context: OrderContext, { following }: Placement)
   for (const { from, to } of [...passing].flatMap(linksFrom))
     steps.beforeStart(steps.start(from), to, Strength.Inherited);
 
-  // A stalled finalizer may be waiting for dependents that it has deleted. If this edge forms a cycle, their
-  // inherited wait is dropped.
+  // A finalizer may be waiting for dependents that it has deleted. If such an edge forms a cycle, their inherited wait
+  // is dropped. It is certain enough of a child that was marked while the finalizer ran. For the rest it takes a stall.
+  const suspect = (object: KubeObject, owner: KubeObject): unknown =>
+    graph.connect(steps.finish(object), steps.at(owner, 'cleared'), Strength.Suspected, { passive: true });
+  for (const { from, to } of deletedByFinalizers(context, placement)) suspect(to, from);
   const byUid = facts.membership.members;
   for (const uid of stalledOrWaiting(context)) {
     const stalled = byUid.get(uid);
@@ -51,9 +51,23 @@ export function addSubtreeEdges(context: OrderContext, { following }: Placement)
     for (const below of atOrBelow(tree, [uid])) {
       const object = byUid.get(below);
       if (below === uid || !object || object.gone || !isMarked(object)) continue;
-      graph.connect(steps.finish(object), steps.at(stalled, 'cleared'), Strength.Suspected, {
-        passive: true,
-      });
+      suspect(object, stalled);
     }
   }
+}
+
+/** The links to the children that an `awaiting` owner's finalizer is taken to have deleted. */
+export function deletedByFinalizers(context: OrderContext, { following }: Placement): Link[] {
+  const { tree, facts } = context;
+  return [...(facts.request.progress?.awaiting ?? [])]
+    .flatMap((uid) => tree.down.get(uid) ?? [])
+    .filter(({ from, to }) => !from.gone && !isCleared(from) && !to.gone && isMarked(to))
+    .filter((link) => following.has(link) && !wasMarkedFirst(context, link));
+}
+
+function wasMarkedFirst({ facts }: OrderContext, { from, to }: Link): boolean {
+  return (
+    facts.request.progress?.markedEarly.get(to.uid)?.includes(from.uid) === true ||
+    (markedAt(to) ?? Infinity) < (markedAt(from) ?? Infinity)
+  );
 }

@@ -41,6 +41,34 @@ describe('the load on the server', () => {
     return links;
   }
 
+  it('is whole lists, which leave no data behind, where a gateway refuses metadata alone', () => {
+    const unknownKind = 'no kind "PartialObjectMetadataList" is registered for version "meta.k8s.io/v1"';
+    const refusals = {
+      406: faults.refuse(406, 'NotAcceptable'),
+      400: faults.errorPage(400),
+      500: faults.refuse(500, 'InternalError', unknownKind),
+    };
+    return concurrently(refusals, async (refusal) => {
+      const namespace = await cluster.namespace();
+      const root = await api.create(Owner('root', { namespace }));
+      const data = { password: btoa('never-to-be-kept') };
+      const secret = await api.create(Secret('login', { controller: root, data }));
+      const proxy = await startFaultProxy(cluster);
+      const wantsMetadata = ({ headers }) => headers.accept.includes('PartialObjectMetadata');
+      proxy.inject(wantsMetadata, refusal, Infinity);
+      const plan = join(scratchDirectory('plan'), 'plan.json');
+
+      const saving = await run(proxy, `owner root -n ${namespace} --strict --save-plan ${plan} -o json -v=9`);
+      expect(saving.output + readFileSync(plan, 'utf8'))
+        .to.include(secret.metadata.uid)
+        .and.not.include(data.password);
+      proxy.requests.length = 0;
+      await run(proxy, `owner root -n ${namespace} --strict`);
+      expect(await api.remaining([root, secret])).to.deep.equal([]);
+      expect(proxy.matching({ resource: 'secrets' }).filter(wantsMetadata)).to.have.length(1);
+    });
+  });
+
   it('is at most four scans, however the owners finish', () =>
     concurrently({
       async 'each long after the last has gone'() {

@@ -7,6 +7,9 @@ import { STALL_AFTER_MS, STRIP_AFTER_MS } from './scenario.js';
 /** A deletion timestamp is in whole seconds, so the tool may take a wait for up to this much longer than it is. */
 export const ROUNDING_MS = 1000;
 
+/** The docs say after how long a finalizer is taken to wait for a child that it has deleted. */
+const AWAITING_MS = 1000;
+
 export function* leafFirst(record) {
   for (const write of record.writes) {
     const { object: owner, version, verb, before, after } = write;
@@ -325,7 +328,7 @@ function gaveWay(record, { first, step, then }, write) {
     .ancestorsOf(object)
     .some(({ marked }) => marked && marked.request?.run !== write.request.run);
   if (isOvertaken && stalled.some(isAboveBoth)) return true;
-  // A stalled controller waits for a child that it has deleted, and that step in turn waits for the controller.
+  // A controller waits for a child that it has deleted, and that step in turn waits for the controller.
   const isAwaitedBy = (top) =>
     record
       .ancestorsOf(object)
@@ -336,7 +339,10 @@ function gaveWay(record, { first, step, then }, write) {
           record.parentsOf(child).includes(top),
       );
   const isDeadlocked = (top) => isAwaitedBy(top) && followsClearing(write.request.run, top, first, step);
-  if (stalled.some(isDeadlocked)) return true;
+  const isAtWork = (top) =>
+    hasTaken(top, 'marked', write.version) && !hasTaken(top, 'cleared', write.version);
+  if (stalled.some(isDeadlocked) || record.stalledFor(AWAITING_MS, write).filter(isAtWork).some(isDeadlocked))
+    return true;
   // A stalled controller may be waiting for a marked owner, which then stops waiting for a dependent that they share.
   const owners = record.parentsOf(first);
   const isMarkedOwner = (owner) =>

@@ -124,6 +124,7 @@ export function progressOf(plan, more) {
     stalled: new Set(),
     overdue: new Set(),
     aboveOverdue: new Set(),
+    awaiting: new Set(),
     operators: new Set(),
     unholdable: new Map(),
     finalizers: new Map(),

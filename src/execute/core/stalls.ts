@@ -4,7 +4,9 @@ import type { Cause, Diagnosis } from '../../model/diagnosis.js';
 import {
   HOLD,
   isCleared,
+  isContainer,
   isHeld,
+  isMarked,
   isKind,
   NAMESPACE,
   objectName,
@@ -22,6 +24,8 @@ import type { State, Tracked } from './state.js';
 const DIAGNOSE_AGAIN_MS = { least: 1000, forEach: 100, most: 300_000 };
 /** After the order is relaxed, it is relaxed further only after this long. */
 const RELAX_GAP_MS = 5000;
+/** A finalizer that deletes a child, and does not wait for it, is likely to have finished by then. */
+const AWAITING_MS = 1000;
 
 /** The causes of a stall that this tool's order or holds may be behind. No change of order helps with the others. */
 const MAY_WAIT_ON_THIS_TOOL: readonly Cause[] = [
@@ -64,6 +68,7 @@ export function reviewStalls(state: State, isAskedAbout: (uid: string) => boolea
     }
     actOnOverdue(state);
     noteAboveOverdue(state);
+    noteAwaiting(state);
     if (!stalls.diagnosing) startDiagnosis(state, isAskedAbout);
   }
   stalls.moved.clear();
@@ -108,6 +113,22 @@ function noteAboveOverdue(state: State): void {
     if (!object || !wait || isCleared(object) || aboveOverdue.has(uid)) continue;
     if (!isDue(state, wait.since + state.settings.options.stallAfterMs)) continue;
     aboveOverdue.add(uid);
+    requestPlan(state);
+  }
+}
+
+/** A finalizer that has deleted a child may wait for it, and the child's dependents may be waiting for that finalizer. */
+function noteAwaiting(state: State): void {
+  const { awaiting } = state.history;
+  const liveBelow = (uid: string): Tracked[] =>
+    dependentsOf(state, uid).flatMap((one) => liveRecord(state, one) ?? []);
+  const isHeldUp = ({ object }: Tracked): boolean => isMarked(object) && liveBelow(object.uid).length > 0;
+  const mayAwait = ({ object }: Tracked): boolean =>
+    !awaiting.has(object.uid) && !isContainer(object) && liveBelow(object.uid).some(isHeldUp);
+  if (![...state.stalls.waiting].some(mayAwait)) return;
+  for (const record of deepestWaiting(state).filter(mayAwait)) {
+    if (!hasNotMovedFor(state, record, AWAITING_MS)) continue;
+    awaiting.add(record.object.uid);
     requestPlan(state);
   }
 }

@@ -120,6 +120,7 @@ interface RunHistory extends Progress {
   readonly stalled: Set<string>;
   readonly overdue: Set<string>;
   readonly aboveOverdue: Set<string>;
+  readonly awaiting: Set<string>;
   readonly operators: Set<string>;
   readonly unholdable: Map<string, string>;
   readonly finalizers: Map<string, readonly string[]>;
@@ -303,6 +304,7 @@ export function createState(settings: RunSettings): State {
       stalled: new Set(),
       overdue: new Set(),
       aboveOverdue: new Set(),
+      awaiting: new Set(),
       operators: new Set(),
       unholdable: new Map(),
       finalizers: new Map(),

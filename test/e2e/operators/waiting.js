@@ -1,6 +1,16 @@
 import { expect } from 'chai';
 import { Child, CLEAN_UP, FAMILY, Parent } from '../../support/family.js';
-import { ConfigMap, ensure, finalizersOf, isHeld, isMarked, Secret } from '../../support/index.js';
+import {
+  ConfigMap,
+  Deployment,
+  ensure,
+  finalizersOf,
+  isHeld,
+  isMarked,
+  Pod,
+  Secret,
+  waitFor,
+} from '../../support/index.js';
 import { hasStalled, timeOutWhen } from '../../support/timeouts.js';
 
 export const title = 'controllers that wait for what the order holds back';
@@ -43,6 +53,23 @@ export function tests(cluster) {
       expect(output).to.match(/hold/);
       expect(isHeld(await api.get(parent))).to.equal(true);
     });
+  });
+
+  it('lets the Pods of a Deployment go, with no stall, when a finalizer has deleted it and waits for them', async () => {
+    const parent = await api.create(Parent('p', { namespace, finalizers }));
+    const web = await api.create(Deployment('web', { controller: parent }));
+    const child = await api.create(Child('c', { controller: parent, finalizers }));
+    const countPods = async () => (await api.list(Pod, { namespace })).length;
+    await waitFor(countPods, 'a Pod');
+    await finalize(Child);
+    await finalize(Parent, async () => {
+      if (await api.get(web)) await api.delete(web, { propagationPolicy: 'Background' });
+      await waitFor(async () => (await countPods()) === 0, 'the Pod to go');
+    });
+
+    // A stall would outlast the timeout.
+    await tearDown('parent p --stall-after 10m');
+    order.assertOrder([parent, 'cleared'], [child, 'marked'], [child, 'gone'], [parent, 'gone']);
   });
 
   it('marks the held owner of an early child that waits for that', async () => {
