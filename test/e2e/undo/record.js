@@ -3,11 +3,13 @@ import { join } from 'node:path';
 import { expect } from 'chai';
 import { startFaultProxy } from '../../support/fault-proxy.js';
 import { ConfigMap, isMarked, KEYS, scratchDirectory, Secret, waitFor } from '../../support/index.js';
-import { copiesIn, DATA, Database, sceneOf, SNAPSHOT, unwrapped } from './scene.js';
+import { copiesIn, DATA, Database, rule, sceneOf, SNAPSHOT, unwrapped } from './scene.js';
 
 export const title = 'the record of a teardown';
 
 const ROTATED = { password: btoa('rotated') };
+
+const WITHOUT_LEASES = ['databases', 'secrets', 'configmaps'];
 
 const filesIn = (home) =>
   readdirSync(home, { recursive: true, withFileTypes: true })
@@ -17,7 +19,7 @@ const filesIn = (home) =>
 
 export function tests(cluster) {
   const { api } = cluster;
-  const { tree, confirm, confirmed, expectOwners, restore } = sceneOf(cluster);
+  const { tree, confirm, confirmed, expectOwners, userWith, restore } = sceneOf(cluster);
   const undo = (home, exit, flags = '') => cluster.run(`--undo --yes ${flags}`, { home, exit });
   const idOf = async (home) =>
     (await cluster.run('--history -o json', { home, exit: 0 })).json.teardowns[0].id;
@@ -167,6 +169,33 @@ export function tests(cluster) {
     await undo(home, 0);
     for (const object of [secret, slow]) await expectOwners(object, root);
     expect(await api.get(other.root)).to.equal(undefined);
+  });
+
+  for (const [who, rules] of [
+    ['with a Lease', undefined],
+    ['without one', [rule(['get', 'list', 'watch']), rule(['*'], WITHOUT_LEASES)]],
+  ]) {
+    it(`says on each machine which part the other has, ${who}`, async () => {
+      const { root, last, args, home } = await stoppedHalfway(rules ? await userWith(...rules) : '');
+      const colleague = await confirmed(args);
+
+      const there = await undo(colleague.home, 4, '--dry-run');
+      expect(unwrapped(there.stdout)).to.include(
+        'whatever was deleted before this machine carried the teardown on',
+      );
+      const here = await undo(home, 4);
+      expect(unwrapped(here.stderr)).to.match(
+        /Not in the backup: the .* after the run of \S+ stopped: .*ConfigMap\/last/,
+      );
+      await expectOwners(last, root);
+    });
+  }
+
+  it('says which run saved only names', async () => {
+    const { root, last, args, home } = await stoppedHalfway();
+    await cluster.run(`${args} --yes`, { home, exit: 0 });
+    expect(unwrapped((await undo(home, 4)).stderr)).to.match(/the run by \S+ at \S+, which saved only names/);
+    await expectOwners(last, root);
   });
 
   it('reads large objects in small pages, and a patched one no second time', async () => {
