@@ -6,6 +6,7 @@ import {
   listField,
   markedAt,
   objectName,
+  TEARDOWN_LABEL,
   textField,
   type Json,
   type KubeObject,
@@ -83,6 +84,7 @@ export function complaintsSinceMark(evidence: Evidence, object: KubeObject, mark
 function recentEvents(evidence: Evidence, object: KubeObject, withinMs: number): Report[] {
   const query = { namespace: object.namespace, fieldSelector: `involvedObject.uid=${object.uid}` };
   return (every(evidence, { group: '', kind: 'Event' }, query) ?? [])
+    .filter(({ object }) => !(TEARDOWN_LABEL in object.labels))
     .map(({ body }) => ({ body, at: lastSeen(body), type: textField(body, 'type') ?? '' }))
     .filter(({ at }) => evidence.now - at <= withinMs)
     .sort((a, b) => compareText(b.type, a.type) || b.at - a.at) // Warning before Normal.

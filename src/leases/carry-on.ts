@@ -8,8 +8,8 @@ import type { Plan } from '../model/plan.js';
 import { keepText, type KeepPattern } from '../model/target.js';
 import { listText } from '../model/words.js';
 import type { PlanRequest } from '../plan/request.js';
-import type { RootChoice } from '../targets/roots.js';
-import type { Lease } from './lease.js';
+import type { RootChoice, RootsRequest } from '../targets/roots.js';
+import { runText, type Lease } from './lease.js';
 import { isRenewed, waitingText } from './liveness.js';
 import type { LeaseReader } from './reader.js';
 import { noteOn, parentsIn } from './signs.js';
@@ -23,12 +23,12 @@ export interface Surveyed {
   readonly unfinished: readonly Unfinished[];
 }
 
-/** With `waits`, it finds out whether a Lease that seems to be alive is, and says what is carried on. */
+/** For a delete, it waits to find out whether a Lease that seems to be alive is. */
 export async function meetUnfinished(
   cluster: Cluster,
   caller: Caller,
   { choice, leases }: Pick<Surveyed, 'choice' | 'leases'>,
-  waits: boolean,
+  purpose: RootsRequest['purpose'],
 ): Promise<Surveyed> {
   const records = choice.manager?.records ?? [];
   const lapsed = new Set<string>();
@@ -37,7 +37,7 @@ export async function meetUnfinished(
     const unfinished = await findUnfinished(cluster, leases, { plan: first.plan, records });
     const isDoubtful = ({ isAlive, object }: Lease): boolean =>
       isAlive && !lapsed.has(object.resourceVersion);
-    const doubtful = waits ? unfinished.flatMap((one) => one.leases).filter(isDoubtful) : [];
+    const doubtful = purpose === 'delete' ? unfinished.flatMap((one) => one.leases).filter(isDoubtful) : [];
     for (const lease of doubtful) caller.note(waitingText(lease, cluster.client.now()));
     const renewals = await Promise.all(doubtful.map((lease) => isRenewed(cluster, lease)));
     const running = doubtful.filter((_, index) => renewals[index]);
@@ -48,7 +48,10 @@ export async function meetUnfinished(
       continue;
     }
     const request = await withTheirKeeps(cluster, choice.request, first.plan, unfinished);
-    if (waits && running.length === 0) for (const one of unfinished) caller.note(meetingText(one, request));
+    for (const one of running.length === 0 ? unfinished : [])
+      caller.note(
+        purpose === 'explain' ? stateText(one, cluster.client.now()) : meetingText(one, request, purpose),
+      );
     const rivals = unfinished.flatMap(({ leases, shared }) =>
       leases.filter((lease) => running.includes(lease)).map((lease) => ({ lease, shared })),
     );
@@ -94,12 +97,22 @@ function patternsOf(texts: readonly string[], types: readonly ResourceType[], fr
   });
 }
 
-function meetingText({ id, leases: [lease], isSame, keepsData }: Unfinished, { keep }: PlanRequest): string {
-  const teardown = `teardown ${id}${lease?.user ? `, which ${lease.user} left unfinished` : ''}`;
+function stateText({ id, leases: [lease] }: Unfinished, now: number): string {
+  if (!lease) return `Teardown ${id} is unfinished. No Lease says whether its run is still going.`;
+  return `This is being torn down: ${runText(lease, now)} ${lease.isAlive ? 'is still going' : 'has stopped'}.`;
+}
+
+function meetingText(
+  { id, leases: [lease], isSame, keepsData }: Unfinished,
+  { keep }: PlanRequest,
+  purpose: 'delete' | 'lift',
+): string {
+  const teardown = `teardown ${id}${lease?.user ? `, last run by ${lease.user}` : ''}`;
   const flags = [
     ...(keep.some(({ from }) => from?.endsWith(id)) ? ['--keep'] : []),
     ...(keepsData ? ['--keep-data'] : []),
   ];
   const binding = flags.length > 0 ? ` This run obeys its ${listText(flags)}.` : '';
-  return `${isSame ? 'Carrying on' : 'This overlaps with'} ${teardown}.${binding}`;
+  const start = purpose === 'lift' ? 'This is part of' : isSame ? 'Carrying on' : 'This overlaps with';
+  return `${start} ${teardown}.${binding}`;
 }

@@ -67,7 +67,6 @@ export async function sendEvents(
         labels: { [TEARDOWN_LABEL]: id },
       },
       involvedObject: { apiVersion: apiVersionOf(root.type), kind: root.type.kind, namespace, name, uid },
-      // A diagnosis would take a Warning for a controller's complaint.
       type: 'Normal',
       reason: `Teardown${word}`,
       message: shorten(message, LONGEST_MESSAGE),

@@ -8,7 +8,7 @@ import { combine } from '../verdict/verdict.js';
 import type { Surveyed } from './carry-on.js';
 import { unlabellable, unrecordedKeepsText } from './keeps.js';
 import type { LeaseReader } from './reader.js';
-import { homeOf } from './take.js';
+import { homeOf } from './home.js';
 import { findUnfinished, type Extent, type Unfinished } from './unfinished.js';
 
 export interface Recordable extends Extent {

@@ -1,6 +1,6 @@
 // Whether a run is behind a hold.
 import type { Cluster } from '../cluster/cluster.js';
-import { HOLD, KEPT_LABEL, type KubeObject } from '../model/object.js';
+import { HOLD, KEPT_LABEL, typeName, type KubeObject } from '../model/object.js';
 import type { Hold } from '../model/overview.js';
 import { TEARDOWN_ID } from '../model/run.js';
 import type { Lease } from './lease.js';
@@ -8,13 +8,20 @@ import type { LeaseReader } from './reader.js';
 import { noteOn, objectsByTeardown, signReader } from './signs.js';
 
 export async function readHolds(
-  { inventory }: Cluster,
+  { inventory, discovery }: Cluster,
   reader: LeaseReader,
   held: readonly KubeObject[],
 ): Promise<Hold[]> {
   if (held.length === 0) return [];
   const read = await reader.read(held.flatMap(({ namespace }) => namespace ?? []));
-  const leases = read.toSorted((a, b) => Number(b.isAlive) - Number(a.isAlive) || b.number - a.number);
+  // A type that is not served would make a command fail.
+  const served = new Set(discovery.types.map(typeName));
+  const leases = read
+    .map((lease) => ({
+      ...lease,
+      keeps: lease.keeps.filter((pattern) => served.has(pattern.split('/')[0]!)),
+    }))
+    .sort((a, b) => Number(b.isAlive) - Number(a.isAlive) || b.number - a.number);
   const within = await inventory.answer((snapshot) => objectsByTeardown(snapshot, held, signReader(leases)));
   const keeping = new Set(inventory.all().map(({ labels }) => labels[KEPT_LABEL]));
   return held.map((object) => {

@@ -8,6 +8,7 @@ import { KEPT_LABEL, objectName, type KubeObject } from '../model/object.js';
 import { keptByFlag, type Plan } from '../model/plan.js';
 import { some } from '../model/words.js';
 import type { PlanRequest } from '../plan/request.js';
+import { oncePerPlan } from '../runs/per-plan.js';
 import { setLabel } from './labels.js';
 
 /** Those that the user's rights, or admission, let no label be put on. */
@@ -36,7 +37,6 @@ export class KeepLabels {
   /** Those whose label was refused. */
   readonly refused: KubeObject[] = [];
   private readonly settled: Set<string>;
-  private latest?: { readonly plan: Plan; work?: Promise<void> };
 
   constructor(
     private readonly cluster: Cluster,
@@ -47,25 +47,15 @@ export class KeepLabels {
   }
 
   /** Gives a promise until what the plan keeps is labelled. A failure that may pass is thrown, and tried again. */
-  cover(plan: Plan): Promise<void> | undefined {
-    const earlier = this.latest;
-    if (earlier?.plan === plan) return earlier.work;
-    const latest: NonNullable<typeof earlier> = (this.latest = { plan });
-    const isDue = ({ uid, labels }: KubeObject): boolean =>
-      labels[KEPT_LABEL] !== this.id && !this.settled.has(uid);
-    const kept = keptByFlag(plan);
-    if (!earlier?.work && !kept.some(isDue)) return undefined;
-    const work = async (): Promise<void> => {
-      await earlier?.work;
-      await allOnceSettled(kept.filter(isDue).map((object) => this.label(object)));
-    };
-    return (latest.work = work().then(
-      () => (latest.work = undefined),
-      (error: unknown) => {
-        if (this.latest === latest) this.latest = undefined;
-        throw error;
-      },
-    ));
+  readonly cover = oncePerPlan(
+    (plan: Plan) => this.dueIn(plan).length > 0,
+    (plan) => allOnceSettled(this.dueIn(plan).map((object) => this.label(object))),
+  );
+
+  private dueIn(plan: Plan): KubeObject[] {
+    return keptByFlag(plan).filter(
+      ({ uid, labels }) => labels[KEPT_LABEL] !== this.id && !this.settled.has(uid),
+    );
   }
 
   private async label(object: KubeObject): Promise<void> {

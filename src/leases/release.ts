@@ -1,5 +1,6 @@
 // What `--release` does to the teardowns whose holds it lifts.
 import type { Cluster } from '../cluster/cluster.js';
+import type { Caller } from '../model/caller.js';
 import { KEPT_LABEL } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
 import { allowingFor } from './allowance.js';
@@ -19,6 +20,7 @@ export async function stopRuns(cluster: Cluster, unfinished: readonly Unfinished
 /** A teardown that was released only in part goes on, and its keeps still bind. Gives warnings. */
 export async function endReleased(
   cluster: Cluster,
+  caller: Caller,
   { roots }: Plan,
   unfinished: readonly Unfinished[],
   subject: EventSubject | undefined,
@@ -36,5 +38,10 @@ export async function endReleased(
     Promise.allSettled(strays.map((root) => removeLabel(cluster, root, KEPT_LABEL))),
     subject && allowingFor(cluster, EVENTS_MS, sendEvents(cluster, subject, 'released')),
   ]);
+  for (const warning of warnings) caller.warn(`Warning: ${warning}`);
+  for (const { id, isCovered } of unfinished)
+    caller.note(
+      isCovered ? `Teardown ${id} has ended.` : `Teardown ${id} has more roots, so it is still unfinished.`,
+    );
   return warnings;
 }

@@ -6,18 +6,22 @@ import type { Survey } from '../execute/survey.js';
 import { Writer } from '../execute/writer.js';
 import { endReleased, stopRuns } from '../leases/release.js';
 import { whenAborted } from '../model/clock.js';
+import { allOnceSettled } from '../model/collections.js';
 import type { Result, StopSignal } from '../model/event.js';
 import { lineageOf } from '../model/plan.js';
 import { isHeld, isMarked, type KubeObject } from '../model/object.js';
 import type { RootOptions } from '../model/options.js';
-import { unreviewed, type Acceptance, type Hazard } from '../model/plan.js';
+import { unreviewed, type Acceptance, type Hazard, type Plan } from '../model/plan.js';
 import type { PlanRequest } from '../plan/request.js';
 import { impactsOf } from '../review/impacts.js';
 import { titleOf } from '../runs/run-backup.js';
 import { RunJournal } from '../runs/run-journal.js';
+import { commandTag } from '../runs/tags.js';
 import { notFoundError } from '../targets/not-found.js';
 import { liftingReport, resultReport } from '../ui/teardown-reports.js';
 import { NO_FINDINGS } from '../verdict/verdict.js';
+import { retain, sparedVolumes, volumesToRetain } from '../volumes/keep-data.js';
+import { keptMark } from '../volumes/kept-mark.js';
 import { exitCodeOf, type Change, type Host, type Outcome } from './operation.js';
 import { surveyRoots } from './roots.js';
 import { commandsAfter } from './teardown.js';
@@ -44,7 +48,15 @@ export async function prepareLifting(request: LiftHoldsRequest, host: Host): Pro
   if (nothingFound && !choice.manager && !ignoreNotFound) throw await notFoundError(missing, client);
 
   const held = heldOrLabelled(plan, inventory).filter(isHeld);
-  const hazards = await hazardsOfLifting(cluster, choice.request, survey, held);
+  const collected = collectedAfter(plan, held);
+  const hazards = await hazardsOf(cluster, choice.request, survey, collected);
+  // A `--keep-data` can only be that of the teardown.
+  const volumes = plan.keptVolumes?.filter(({ member }) => collected.has(member.uid));
+  const mark = keptMark(commandTag(choice.request), choice.request.roots, plan);
+  const refusals = plan.refusals.filter(
+    ({ code, uids = [] }) => code === 'cannot-keep-data' && uids.some((uid) => collected.has(uid)),
+  );
+  const findings = { ...NO_FINDINGS, hazards, refusals };
   const usual = commandsAfter(host);
   const commands = { ...usual, carryOn: usual.release };
   let startedAt = clock.now();
@@ -63,14 +75,14 @@ export async function prepareLifting(request: LiftHoldsRequest, host: Host): Pro
     return { report: resultReport(result, commands), exitCode };
   };
   return {
-    report: liftingReport(plan.cluster, held, hazards, false),
+    report: liftingReport(plan.cluster, held, findings, false),
     proposal: {
-      findings: { ...NO_FINDINGS, hazards },
+      findings,
       acceptance,
       hasWork: held.length > 0,
       verb: 'released',
     },
-    announce: (isAsked) => liftingReport(plan.cluster, held, hazards, isAsked),
+    announce: (isAsked) => liftingReport(plan.cluster, held, findings, isAsked),
     recheck() {},
     async apply(stop) {
       startedAt = clock.now();
@@ -96,34 +108,37 @@ export async function prepareLifting(request: LiftHoldsRequest, host: Host): Pro
         });
       }
       await stopRuns(cluster, unfinished);
+      const unretained = volumesToRetain({ ...plan, keptVolumes: volumes }, mark);
+      await allOnceSettled(unretained.map((volume) => retain(cluster, volume, mark)));
       const failures = await liftAll(plan, { ...cluster, writer, stop });
       if (lifted().length < held.length)
         return outcomeOf({ ending: stop.aborted ? (stop.reason as StopSignal) : 'failed', failures }, []);
       const subject = id === undefined ? undefined : { id, token, plan, reason: request.reason };
-      return outcomeOf(
-        { ending: 'released', failures },
-        await endReleased(cluster, plan, unfinished, subject),
-      );
+      const warnings = await endReleased(cluster, host, plan, unfinished, subject);
+      const spared = volumes && (await sparedVolumes(cluster, choice.request, volumes, mark));
+      return outcomeOf({ ending: 'released', failures, spared }, warnings);
     },
     abandon: (ending, why) => outcomeOf({ ending }, why),
   };
 }
 
-/** The hazards of the members that the garbage collector takes once their marked owners have lost the hold. */
-async function hazardsOfLifting(
-  cluster: Cluster,
-  request: PlanRequest,
-  survey: Survey,
-  held: readonly KubeObject[],
-): Promise<Hazard[]> {
-  const { plan } = survey;
+/** The UIDs of the members that the garbage collector takes once their marked owners have lost the hold. */
+function collectedAfter(plan: Plan, held: readonly KubeObject[]): Set<string> {
   const below = lineageOf(plan).below(held.filter(isMarked).map(({ uid }) => uid));
-  const collected = new Set(
+  return new Set(
     plan.members
       .filter(({ object }) => !isMarked(object) && object.owners.some(({ uid }) => below.has(uid)))
       .map(({ object }) => object.uid),
   );
+}
+
+async function hazardsOf(
+  cluster: Cluster,
+  request: PlanRequest,
+  survey: Survey,
+  collected: ReadonlySet<string>,
+): Promise<Hazard[]> {
   if (collected.size === 0) return [];
   const { hazards } = await impactsOf(cluster, request, survey);
-  return [...plan.hazards, ...hazards].filter(({ uid = '' }) => collected.has(uid));
+  return [...survey.plan.hazards, ...hazards].filter(({ uid = '' }) => collected.has(uid));
 }

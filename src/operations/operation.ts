@@ -52,8 +52,10 @@ export interface Change {
   readonly proposal: Proposal;
   /** Gives what is shown otherwise, if anything. Where the user `isAsked`, that has the question. */
   announce(isAsked: boolean): Report | undefined | Promise<Report | undefined>;
-  /** The last step that may refuse. It writes nothing to the cluster. */
+  /** It may refuse, and writes nothing to the cluster. */
   recheck(wasAsked: boolean): void | Promise<void>;
+  /** Takes the teardown's Lease. It is the last step that may refuse, and then takes its write back. */
+  reserve?(): Promise<void>;
   /** The reason of `stop` is a `StopSignal`. */
   apply(stop: AbortSignal): Promise<Outcome>;
   /** If `apply` throws, this says what it had done by then. */

@@ -75,6 +75,7 @@ async function change(prepared: Change, host: Host): Promise<Outcome> {
 
   const stopping = new AbortController();
   signals.onNext((signal) => stopping.abort(signal));
+  await prepared.reserve?.();
   const outcome = await prepared.apply(stopping.signal).catch((error: unknown) => {
     if (stopping.signal.aborted) return prepared.abandon(stopping.signal.reason as StopSignal, []);
     ui.error(error);

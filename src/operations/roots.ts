@@ -16,7 +16,7 @@ export async function surveyRoots(cluster: Cluster, caller: Caller, asked: Roots
   const choice = await (helm
     ? (await import('../helm/choose.js')).chooseReleases(cluster, caller, asked, helm)
     : chooseRoots(cluster, caller, asked));
-  return meetUnfinished(cluster, caller, { choice, leases }, asked.purpose === 'delete');
+  return meetUnfinished(cluster, caller, { choice, leases }, asked.purpose);
 }
 
 export async function traceRules(cluster: Cluster, request: PlanRequest, plan: Plan): Promise<void> {

@@ -98,7 +98,13 @@ class Teardown implements Change {
   private readonly safeguards: Safeguards;
   private readonly inCluster: ClusterRecord;
   private readonly commands: Commands;
-  /** `recheck` sets it, where there is anything to do. */
+  /** `recheck` and `reserve` set these, where there is anything to do. */
+  private rechecked?: {
+    readonly run: Run;
+    readonly accepted: Plan;
+    readonly id: string;
+    readonly hasWaited: boolean;
+  };
   private ready?: { readonly run: Run; readonly accepted: Plan; readonly identity: RunIdentity };
   private display?: Display<RunEvent>;
   /** The events that came before the display. */
@@ -140,11 +146,22 @@ class Teardown implements Change {
 
   async recheck(wasAsked: boolean): Promise<void> {
     if (!this.proposal.hasWork) return;
-    await this.getReady(wasAsked).catch(async (error: unknown) => {
-      await this.safeguards.withdraw();
-      throw error;
-    });
+    await this.getReady(wasAsked).catch(this.withdraw);
   }
+
+  async reserve(): Promise<void> {
+    if (!this.rechecked) return;
+    const { id, hasWaited, ...rest } = this.rechecked;
+    const identity = await this.inCluster
+      .take(id, this.safeguards.runsBefore, hasWaited)
+      .catch(this.withdraw);
+    this.ready = { ...rest, identity };
+  }
+
+  private readonly withdraw = async (error: unknown): Promise<never> => {
+    await this.safeguards.withdraw();
+    throw error;
+  };
 
   private async getReady(wasAsked: boolean): Promise<void> {
     const { plan, safeguards, planned, inCluster } = this;
@@ -159,7 +176,7 @@ class Teardown implements Change {
     if (hasWaited) await recheckImpacts(this.cluster, planned.request, plan, this.request.acceptance);
     const managed = await planned.choice.manager?.recheck(plan, this.request.acceptance);
     const id = early ?? (await safeguards.save({ ...accepted, ...managed }, found));
-    this.ready = { run, accepted, identity: await inCluster.take(id, safeguards.runsBefore, hasWaited) };
+    this.rechecked = { run, accepted, id, hasWaited };
   }
 
   async apply(signalled: AbortSignal): Promise<Outcome> {
@@ -169,6 +186,7 @@ class Teardown implements Change {
     if (!this.ready) return this.outcomeOf(untouched());
     const { run, accepted, identity } = this.ready;
     await safeguards.begin(identity, plan);
+    stop.throwIfAborted();
     const unlisten = whenAborted(stop, () => cluster.client.abortPending());
     await allOnceSettled([safeguards.protect(accepted), inCluster.begin(accepted)]).finally(unlisten);
 
@@ -241,7 +259,9 @@ class Teardown implements Change {
     const inCluster = this.ready && this.inCluster;
     // The backup comes first: to an undo, an unfinished one whose Lease has gone was carried on elsewhere.
     const concluded = await this.safeguards.conclude(unfinished, inCluster?.isOver(unfinished) ?? true);
-    const result = withWarnings(concluded, (await inCluster?.conclude(unfinished, this.signalled)) ?? []);
+    const warnings = (await inCluster?.conclude(unfinished, this.signalled)) ?? [];
+    for (const warning of warnings) this.host.warn(`Warning: ${warning}`);
+    const result = withWarnings(concluded, warnings);
     const { ending } = result;
     const exitCode = exitCodeOf(ending, isSuccess(result));
     const record = await this.journal.end({ ending, exitCode, doneCount: this.journal.noteOutcomes(result) });

@@ -17,6 +17,7 @@ import { RunBackup, titleOf, type SavablePlan } from './run-backup.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Caller } from '../model/caller.js';
 import type { Backup } from './manifest.js';
+import { oncePerPlan } from './per-plan.js';
 import { commandTag } from './tags.js';
 
 export interface BackupOptions {
@@ -36,7 +37,6 @@ export class Safeguards {
   private readonly noted = new Set<string>();
   /** By the volume's UID. */
   private readonly retained = new Map<string, KeptVolume>();
-  private latest?: { readonly plan: SavablePlan; work?: Promise<void> };
 
   constructor(
     private readonly cluster: Cluster,
@@ -137,30 +137,18 @@ export class Safeguards {
   }
 
   /** Gives a promise until all that the plan deletes is saved, and its volumes are retained. A failure is tried again. */
-  protect(plan: SavablePlan): Promise<void> | undefined {
-    const earlier = this.latest;
-    if (earlier?.plan === plan) return earlier.work;
-    const latest: NonNullable<typeof earlier> = { plan };
-    this.latest = latest;
-    for (const kept of plan.keptVolumes ?? []) if (kept.isRetained) this.retained.set(kept.volume.uid, kept);
-    if (!earlier?.work && this.unretained(plan).length === 0 && !this.backup?.lacks(plan)) return undefined;
-    const work = async (): Promise<void> => {
-      // If that fails, so does this. Otherwise each plan would queue up its own series of retries.
-      await earlier?.work;
-      await this.catchUp(plan);
-    };
-    return (latest.work = work().then(
-      () => (latest.work = undefined),
-      (error: unknown) => {
-        if (this.latest === latest) this.latest = undefined;
-        throw error;
-      },
-    ));
-  }
+  readonly protect = oncePerPlan(
+    (plan: SavablePlan) => {
+      for (const kept of plan.keptVolumes ?? [])
+        if (kept.isRetained) this.retained.set(kept.volume.uid, kept);
+      return this.unretained(plan).length > 0 || this.backup?.lacks(plan) === true;
+    },
+    (plan) => this.catchUp(plan),
+  );
 
   /** `isOver` says that the teardown ends with this run. */
   async conclude(result: Result, isOver: boolean): Promise<Result> {
-    await this.latest?.work?.catch(() => {});
+    await this.protect()?.catch(() => {});
     const spared =
       result.plan.keptVolumes &&
       (await sparedVolumes(

@@ -81,6 +81,7 @@ function endingLines(result: Result, commands: Commands, style: Style): string[]
     return sections(
       list('Released:', result.released, named),
       list('Still held:', held, named),
+      sparedLines(result, style),
       paragraph(style, '', verdict, 'bold'),
     );
   }

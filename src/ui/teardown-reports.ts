@@ -4,7 +4,7 @@ import { uniqueBy } from '../model/collections.js';
 import type { Diagnosis, Explanation } from '../model/diagnosis.js';
 import type { Result } from '../model/event.js';
 import { objectName, type KubeObject } from '../model/object.js';
-import type { ClusterInfo, Hazard, ReviewedPlan } from '../model/plan.js';
+import type { ClusterInfo, Findings, ReviewedPlan } from '../model/plan.js';
 import { count } from '../model/words.js';
 import { cautionLines, hazardLines, refusalLines } from './cautions.js';
 import { explanationLines } from './diagnosis-text.js';
@@ -99,7 +99,7 @@ export function explanationReport(plan: ReviewedPlan, explanation: Explanation):
 export function liftingReport(
   cluster: ClusterInfo,
   held: readonly KubeObject[],
-  hazards: readonly Hazard[],
+  { hazards, refusals }: Findings,
   isAsked: boolean,
 ): Report {
   const home = sharedNamespace(held);
@@ -120,7 +120,8 @@ export function liftingReport(
   return {
     type: 'holds',
     value: held,
-    lines: (style) => (isAsked ? inFull(style) : hazardLines(hazards, style)),
+    lines: (style) =>
+      isAsked ? inFull(style) : sections(refusalLines(refusals, style), hazardLines(hazards, style)),
     question: () => ({ text: `Lift ${count(held.length, 'hold')}?`, word: 'release', where }),
   };
 }

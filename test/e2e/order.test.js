@@ -262,7 +262,8 @@ describe('the order of a teardown', () => {
       'three scans, one for references and one for what a finalizer destroys',
     ).to.be.at.most(5);
     expect(about('watch', 'children')).to.have.length(1);
-    expect(writes, 'one for a leaf, three for an owner').to.have.length(6);
+    const toMembers = writes.filter((write) => !/\/(leases|events)\b/.test(write));
+    expect(toMembers, 'one for a leaf, three for an owner').to.have.length(6);
     for (const { requestObject } of about('delete', 'children')) {
       expect(requestObject.preconditions).to.have.keys('uid', 'resourceVersion');
       expect(requestObject.propagationPolicy).to.equal('Background');

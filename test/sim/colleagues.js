@@ -80,14 +80,14 @@ function isKept({ kind, name, body }, { flags }) {
   );
 }
 
-/** Starts a run for each of these settings of `runCommand`, each `afterMs` from now, and gives them once all have ended. */
+/** Starts a run for each of these settings of `runCommand`, each `afterMs` from now, and gives them once all have ended. A run's own `world` stands for another machine. */
 export async function runOverlapping(program, world, settings) {
   const { clock } = world;
   const runs = [];
-  for (const [index, { afterMs = 0, ...rest }] of settings.entries()) {
+  for (const [index, { afterMs = 0, world: there = world, ...rest }] of settings.entries()) {
     clock.after(afterMs, () => {
       clock.awaitPromises();
-      runs[index] = startCommand(program, world, rest);
+      runs[index] = startCommand(program, there, rest);
     });
   }
   const haveEnded = () => settings.every((_, index) => runs[index]?.ended);

@@ -33,7 +33,8 @@ export async function startCluster(options) {
     started.push(thing);
     return thing;
   };
-  const forProgram = ({ user = 'admin', viaKubectl, ...rest } = {}) => ({
+  const forProgram = ({ user = 'admin', viaKubectl, leavesLease, ...rest } = {}) => ({
+    afterKill: leavesLease ? undefined : () => ageLeases(api),
     kubeconfig: plane.kubeconfigOf(user),
     kubectl: viaKubectl ? binaries.kubectl : undefined,
     nodeFlags: options?.nodeFlags,
@@ -41,13 +42,12 @@ export async function startCluster(options) {
   });
 
   /** The first run that could be warm is not, so that every file also tests the program as a process. */
-  function start(args, { ownProcess = options?.ownProcess, leavesLease, ...more } = {}) {
+  function start(args, { ownProcess = options?.ownProcess, ...more } = {}) {
     const given = forProgram(more);
     const mayBeWarm = !ownProcess && !process.env.SAFE_DELETE_OWN_PROCESS && canBeWarm(given);
     const warm = mayBeWarm && hasRunInOwnProcess;
     hasRunInOwnProcess ||= mayBeWarm;
-    const afterKill = leavesLease ? undefined : () => ageLeases(api);
-    return track(startProgram(args, { ...given, warm, afterKill }));
+    return track(startProgram(args, { ...given, warm }));
   }
 
   const cluster = {

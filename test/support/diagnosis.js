@@ -14,12 +14,13 @@ export function writesSince(cluster, from) {
     .map(({ verb, requestURI }) => `${verb} ${requestURI}`);
 }
 
-/** Runs `--explain`, checks in the audit log that it changed nothing, and gives its document. */
+/** Runs `--explain`, checks in the audit log that it changed nothing, and gives its document. A run beside it may renew its Lease. */
 export async function explain(cluster, args, options) {
   const from = cluster.requests().length;
   const { json } = await cluster.run(`${args} --explain -o json`, { exit: 0, ...options });
   expect(cluster.requests().length).to.be.above(from);
-  expect(writesSince(cluster, from)).to.deep.equal([]);
+  const isRenewal = (write) => /^patch \S+\/leases\/safe-delete-/.test(write);
+  expect(writesSince(cluster, from).filter((write) => !isRenewal(write))).to.deep.equal([]);
   return json;
 }
 

@@ -7,8 +7,8 @@ import { waitFor } from './wait.js';
 
 export const KEYS = { enter: '\r', up: '\x1b[A', down: '\x1b[B', ctrlC: '\x03', ctrlD: '\x04' };
 
-/** Takes the options of `invocation`, and `columns` and `rows`. `done` gives `{ code, signal, output, raw, home }`. */
-export function startTerminal(args, { columns = 80, rows = 24, ...options } = {}) {
+/** Takes the options of `invocation`, `columns` and `rows`, and `afterKill` as `startProgram` does. `done` gives `{ code, signal, output, raw, home }`. */
+export function startTerminal(args, { columns = 80, rows = 24, afterKill, ...options } = {}) {
   const { spawn } = createRequire(import.meta.url)('@lydell/node-pty');
   const { file, env, cwd, home, args: argv } = invocation(args, options);
   const pty = spawn(file, argv, { name: env.TERM ?? 'xterm-256color', cols: columns, rows, env, cwd });
@@ -17,6 +17,7 @@ export function startTerminal(args, { columns = 80, rows = 24, ...options } = {}
   let raw = '';
   let from = 0;
   let ended = false;
+  let wasKilled = false;
   pty.onData((chunk) => (raw += chunk));
 
   return {
@@ -30,7 +31,7 @@ export function startTerminal(args, { columns = 80, rows = 24, ...options } = {}
         forget();
         resolve({ code: signal ? null : exitCode, signal, output: plain(raw), raw, home });
       });
-    }),
+    }).finally(() => wasKilled && afterKill?.()),
 
     /** Looks only at what was printed since the last `type`. */
     untilOutput: (pattern) =>
@@ -47,7 +48,10 @@ export function startTerminal(args, { columns = 80, rows = 24, ...options } = {}
       from = raw.length;
       pty.write(keys);
     },
-    kill: (signal = 'SIGTERM') => pty.kill(signal),
+    kill(signal = 'SIGTERM') {
+      wasKilled ||= signal === 'SIGKILL';
+      pty.kill(signal);
+    },
     stop: () => void (ended || pty.kill('SIGKILL')),
   };
 }

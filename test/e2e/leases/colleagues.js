@@ -128,23 +128,27 @@ export function tests(cluster) {
       expect(json.record.id).to.equal(id);
     }));
 
-  it('binds by its --keep-data, for a claim that came since too', async () => {
-    const scene = await tree();
-    const { namespace, root, middle, command } = scene;
-    await kill(scene, '--keep-data');
-    const spec = { storageClassName: namespace };
-    const volume = await api.create(
-      PersistentVolume(namespace, { spec: { ...spec, persistentVolumeReclaimPolicy: 'Delete' } }),
-    );
-    const claim = await api.create(PersistentVolumeClaim('data', { controller: middle, spec }));
-    await api.until(claim, ({ status }) => status.phase === 'Bound');
-    await api.removeFinalizer(root, CLEAN_UP);
+  it('binds by its --keep-data, for a claim that came since too', () =>
+    concurrently({ 'a run': '', 'a release': '--release' }, async (flag) => {
+      const scene = await tree();
+      const { namespace, root, middle, command } = scene;
+      await kill(scene, '--keep-data');
+      const spec = { storageClassName: namespace };
+      const volume = await api.create(
+        PersistentVolume(namespace, { spec: { ...spec, persistentVolumeReclaimPolicy: 'Delete' } }),
+      );
+      const claim = await api.create(PersistentVolumeClaim('data', { controller: middle, spec }));
+      await api.until(claim, ({ status }) => status.phase === 'Bound');
+      await api.removeFinalizer(root, CLEAN_UP);
 
-    const { stderr } = await cluster.run(`${command()} --allow=data-loss`, { exit: 0 });
+      const { output } = await cluster.run(`${command()} ${flag}`, { exit: 0 });
 
-    expect(unwrapped(stderr)).to.include('This run obeys its --keep-data');
-    expect((await api.get(volume)).spec.persistentVolumeReclaimPolicy).to.equal('Retain');
-  });
+      await api.untilGone(claim);
+      expect((await api.get(volume)).spec.persistentVolumeReclaimPolicy).to.equal('Retain');
+      expect(unwrapped(output))
+        .to.include('This run obeys its --keep-data')
+        .and.include('Volumes kept, with their data');
+    }));
 
   it('has its own ID in each namespace, though a ClusterRole is shared, and when a root is made again', async () => {
     const shared = await api.create(ClusterRole('shared'));

@@ -4,6 +4,7 @@ import { startFaultProxy } from '../../support/fault-proxy.js';
 import { after } from '../../support/faults.js';
 import { concurrently, isHeld, KEYS, Lease, Secret, waitFor } from '../../support/index.js';
 import { ageLeases, leasesOf, TEARDOWN } from '../../support/leases.js';
+import { expectUnmarked } from '../../support/outcomes.js';
 import { HOSTILE, UNSAFE } from '../../support/schemas.js';
 import { copiesIn } from '../undo/scene.js';
 import { idOn, NO_LEASES, sceneOf, unwrapped } from './scene.js';
@@ -94,6 +95,43 @@ export function tests(cluster) {
     expect(winner.code, winner.output).to.equal(0);
   });
 
+  it('takes over a Lease whose version has changed, though no run has used it', async () => {
+    const { namespace, root, command } = await tree();
+    const first = await begin(command(), root);
+    first.kill('SIGINT');
+    await first.done;
+    const [lease] = await leasesOf(api, namespace);
+    const proxy = await startFaultProxy(cluster);
+    const touch = () => api.patch(lease, { metadata: { labels: { touched: 'yes' } } });
+    proxy.inject({ verb: 'patch', resource: 'leases' }, after(touch));
+
+    const second = cluster.start(command(), { kubeconfig: proxy.kubeconfig, exit: 0 });
+
+    const { spec } = await api.until(lease, ({ spec }) => spec.leaseTransitions === 1);
+    expect(spec.holderIdentity).to.match(/^admin_/);
+    await api.removeFinalizer(root, CLEAN_UP);
+    await second.done;
+  });
+
+  it('leaves no Lease if Ctrl-C comes while it is being taken', async () => {
+    const { namespace, root, command } = await tree();
+    const proxy = await startFaultProxy(cluster);
+    const run = cluster.start(`${command()} -o json`, {
+      kubeconfig: proxy.kubeconfig,
+      exit: 130,
+      ownProcess: true,
+    });
+    proxy.inject(
+      { verb: 'create', resource: 'leases' },
+      after(() => run.kill('SIGINT')),
+    );
+
+    expect((await run.done).json.ending).to.equal('SIGINT');
+
+    await expectUnmarked(api, root);
+    await expectEnded(namespace);
+  });
+
   it('refuses a plan that was shown before another run began and stopped', () =>
     concurrently({ 'with a Lease': undefined, 'without one': NO_LEASES }, async (options) => {
       const { namespace, root, key, command } = await tree();
@@ -129,11 +167,14 @@ export function tests(cluster) {
 
   it('is stopped by --release through its Lease, where it has no hold', async () => {
     const { namespace, root, command } = await tree();
-    const run = await begin(`${command()} --no-hold -o json`, root, { exit: 4 });
+    const run = await begin(`${command()} --no-hold`, root, { exit: 4 });
+    const explained = await cluster.run(`parent root -n ${namespace} --explain`, { exit: 0 });
 
-    await cluster.run(`${command()} --release`, { exit: 0 });
+    const { output } = await cluster.run(`${command()} --release`, { exit: 0 });
 
-    expect((await run.done).json.warnings.join()).to.include('another command has released teardown');
+    expect(unwrapped(explained.output)).to.match(/admin's run of teardown \w{12} .* is still going/);
+    expect(output).to.match(/Teardown \w{12} has ended/);
+    expect(unwrapped((await run.done).output)).to.include('another command has released teardown');
     await expectEnded(namespace);
   });
 
