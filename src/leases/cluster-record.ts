@@ -3,19 +3,18 @@ import type { Cluster } from '../cluster/cluster.js';
 import { isLabelled } from '../execute/patches.js';
 import { allOnceSettled } from '../model/collections.js';
 import type { Result } from '../model/event.js';
-import { isHeld, isMarked, RUN_LABEL } from '../model/object.js';
+import { isHeld, isMarked } from '../model/object.js';
 import { type Member, type Plan } from '../model/plan.js';
 import type { RunIdentity } from '../model/run.js';
 import { keepText } from '../model/target.js';
-import { commandTag } from '../runs/tags.js';
 import { allowingFor } from './allowance.js';
 import { endTeardowns, removeOutdatedLeases } from './end.js';
 import { EVENTS_MS, sendEvents, type EventSubject } from './events.js';
 import type { Recordable } from './foresee.js';
 import { LeaseHolder, type Loss } from './holder.js';
 import { KeepLabels, unrecordedKeepsText } from './keeps.js';
-import { setLabel } from './labels.js';
 import { rootsToName } from './lease.js';
+import { labelRoots } from './root-labels.js';
 import { idsOn } from './signs.js';
 import { takeLease } from './take.js';
 import { topsOf, type Unfinished } from './unfinished.js';
@@ -93,7 +92,8 @@ export class ClusterRecord {
 
   /** Comes before the first hold or delete. */
   async begin(plan: Plan): Promise<void> {
-    await allOnceSettled([this.protect(plan), this.labelRoots(plan)]);
+    const labelling = this.taken.holder ? undefined : labelRoots(this.cluster, this.setup.request, plan);
+    await allOnceSettled([this.protect(plan), labelling]);
   }
 
   /** Gives a promise while a delete has to wait: for the plan's keeps to be labelled, or for the Lease to be confirmed. */
@@ -181,26 +181,6 @@ export class ClusterRecord {
       holder && removeOutdatedLeases(cluster, setup.leases, setup, holder.lease),
     ]);
     return warnings;
-  }
-
-  /** Without a Lease, a later run learns the ID only from a patch, and a root is the member that lasts longest. */
-  private async labelRoots({ members }: Plan): Promise<void> {
-    const { cluster, setup } = this;
-    const { identity, holder } = this.taken;
-    if (holder || members.length < 2) return;
-    const getsPatch = ({ object, hold, labels }: Member): boolean =>
-      (hold && !isHeld(object)) ||
-      Object.entries(labels).some(([key, value]) => object.labels[key] !== value);
-    const bare = members
-      .filter((member) => member.root && !getsPatch(member))
-      .map(({ object }) => object)
-      .filter((object) => !idsOn(object).includes(identity.id) && !(RUN_LABEL in object.labels));
-    const roots = await cluster.inventory.answer((snapshot) =>
-      bare.filter((one) => snapshot.may('patch', one)),
-    );
-    await Promise.allSettled(
-      roots.map((root) => setLabel(cluster, root, RUN_LABEL, commandTag(setup.request))),
-    );
   }
 
   private subject(): EventSubject {
