@@ -2,7 +2,7 @@
 // is terminating. kubectl marks the owner first, and leaf-first would not. So such a member waits for that other object,
 // and where the order cannot make sure of that, the plan has the loss as a hazard.
 import { reachable } from '../model/collections.js';
-import { isContainer, isHeld, isMarked, objectName, type KubeObject } from '../model/object.js';
+import { isContainer, isMarked, objectName, type KubeObject } from '../model/object.js';
 import type { Reason } from '../model/plan.js';
 import { hasForeignFinalizer, type RuleLoss } from '../model/rules.js';
 import { some } from '../model/words.js';
@@ -19,59 +19,81 @@ export interface Loss extends RuleLoss {
 export interface Sparing {
   /** The members that wait for a step that spares something, for their own sake or for that of one below. */
   readonly waiting: ReadonlySet<string>;
+  /** The owners whose holds wait for such a step. The collector takes what an owner has once its hold is lifted. */
+  readonly held: ReadonlySet<string>;
   readonly reasons: ReadonlyMap<string, Reason>;
   /** What is destroyed all the same. It is known only once the order is complete. */
   losses(): Loss[];
 }
 
 type Context = Pick<OrderContext, 'steps' | 'facts' | 'ruled' | 'left'>;
+type SparedBy = NonNullable<RuleLoss['sparedBy']>;
 
+/** What has to wait for the step of `first`. */
 interface Wait {
-  readonly edges: readonly (Edge | undefined)[];
-  /** Something other than this tool may delete the member first. */
+  readonly first: KubeObject;
+  /** The member, and each ancestor whose deletion could take it and not `first`. */
+  readonly line: readonly KubeObject[];
+  /** What that line goes with, and `first` does too. An owner among these may have to be marked before `first` can be. */
+  readonly shared: readonly KubeObject[];
+  /** Something other than this tool may delete the member too soon. */
   readonly isExposed: boolean;
 }
 
 export function addSparingEdges(context: Context): Sparing {
   const { steps, facts } = context;
   const waiting = new Set<string>();
+  const held = new Set<string>();
   const reasons = new Map<string, Reason>();
-  const waitsOf = new Map<RuleLoss, Wait[]>();
+  const edgesOf = new Map<RuleLoss, Edge[] | 'exposed'>();
   for (const loss of facts.losses) {
     const { object, sparedBy, pack, rule } = loss;
     if (!sparedBy || isMarked(object)) continue;
-    const { objects, step } = sparedBy;
     // kubectl too deletes an object before what is below it.
     const canGoFirst = (other: KubeObject): boolean =>
       facts.membership.members.has(other.uid) && !atOrAbove(context, other).has(object.uid);
-    if (!objects.every(canGoFirst)) continue;
+    if (!sparedBy.objects.every(canGoFirst)) continue;
+
+    // A controller that may delete the member may also wait for it to go, so then nothing is held back.
+    const waits = sparedBy.objects.map((first) => waitFor(context, object, first, sparedBy.step));
+    const name = `${object.uid} is spared by ${pack}/${rule}`;
+    if (waits.some(({ isExposed }) => isExposed) || facts.request.progress?.shownOrder.waived.has(name)) {
+      steps.graph.waived.add(name);
+      edgesOf.set(loss, 'exposed');
+      continue;
+    }
     const reason = { text: `its clean-up destroys nothing once ${stepText(sparedBy)}`, pack, rule };
     reasons.set(object.uid, reason);
-    waitsOf.set(
-      loss,
-      objects.map((first) => addWait(context, { object, first, step, reason }, waiting)),
-    );
+    const edges: Edge[] = [];
+    edgesOf.set(loss, edges);
+    for (const { first, line, shared } of waits) {
+      const spared = steps.at(first, sparedBy.step);
+      for (const { uid } of line) waiting.add(uid);
+      for (const member of [...line, ...shared.filter(isContainer)]) {
+        const edge = steps.beforeMark(spared, member, Strength.Spares, reason);
+        if (edge) edges.push(edge);
+      }
+      for (const owner of [...line.slice(1), ...shared].filter((one) => steps.canHold(one))) {
+        held.add(owner.uid);
+        edges.push(steps.graph.connect(spared, steps.at(owner, 'gone'), Strength.Spares, { reason }));
+      }
+    }
   }
 
-  const isSure = ({ edges, isExposed }: Wait): boolean =>
-    !isExposed && !edges.some((edge) => edge?.droppedFor);
-  return {
-    waiting,
-    reasons,
-    losses() {
-      steps.graph.breakCycles();
-      return facts.losses.flatMap((loss): Loss | [] => {
-        const waits = waitsOf.get(loss);
-        if (!waits || !loss.sparedBy) return loss;
-        if (waits.every(isSure)) return [];
-        const because = `${loss.because}, as this run cannot make it wait until ${stepText(loss.sparedBy)}`;
-        return { ...loss, because, byOrder: true };
-      });
-    },
-  };
+  function losses(): Loss[] {
+    steps.graph.breakCycles();
+    return facts.losses.flatMap((loss): Loss | [] => {
+      const edges = edgesOf.get(loss);
+      if (!edges || !loss.sparedBy) return loss;
+      if (edges !== 'exposed' && !edges.some(({ droppedFor }) => droppedFor)) return [];
+      const because = `${loss.because}, as this run cannot make it wait until ${stepText(loss.sparedBy)}`;
+      return { ...loss, because, byOrder: true };
+    });
+  }
+  return { waiting, held, reasons, losses };
 }
 
-function stepText({ objects, step }: NonNullable<RuleLoss['sparedBy']>): string {
+function stepText({ objects, step }: SparedBy): string {
   const verb = objects.length > 1 ? 'are' : 'is';
   return `${some(objects.map(objectName))} ${verb} ${step === 'marked' ? 'terminating' : 'gone'}`;
 }
@@ -85,53 +107,33 @@ function atOrAbove(context: Context, { uid }: KubeObject): Set<string> {
   return reachable([uid], (each) => linksTo(context, each).map(({ from }) => from.uid));
 }
 
-/** Makes `object` wait for the step of `first`, with each ancestor whose deletion could take it before that. */
-function addWait(
-  context: Context,
-  wait: { object: KubeObject; first: KubeObject; step: 'marked' | 'gone'; reason: Reason },
-  waiting: Set<string>,
-): Wait {
-  const { steps } = context;
-  const { object, first, step, reason } = wait;
-  const spared = steps.at(first, step);
+function waitFor(context: Context, object: KubeObject, first: KubeObject, step: SparedBy['step']): Wait {
   const aboveFirst = atOrAbove(context, first);
-  const edges: (Edge | undefined)[] = [];
-  let isExposed = false;
-
   const line = new Set([object]);
-  for (const member of line) {
-    waiting.add(member.uid);
-    edges.push(steps.beforeMark(spared, member, Strength.Spares, reason));
-    for (const link of linksTo(context, member.uid)) {
+  const shared: KubeObject[] = [];
+  let isExposed = false;
+  for (const { uid } of line) {
+    for (const link of linksTo(context, uid)) {
       const { from } = link;
       if (from.uid === first.uid && step === 'marked') continue;
-      const isShared = aboveFirst.has(from.uid);
-      if (isShared || isMarked(from)) isExposed ||= mayTake(context, link, from.uid === first.uid);
-      if (!isShared) line.add(from);
-      // The collector takes what it owns as soon as its hold is lifted.
-      if (from.uid !== first.uid && steps.canHold(from) && !context.facts.request.progress?.handedOver)
-        edges.push(steps.graph.connect(spared, steps.at(from, 'gone'), Strength.Spares, { reason }));
+      if (!aboveFirst.has(from.uid)) line.add(from);
+      else if (from.uid !== first.uid) shared.push(from);
+      if (aboveFirst.has(from.uid) || isMarked(from)) isExposed ||= mayTake(context, link, first);
     }
   }
-  return { edges, isExposed };
+  return { first, line: [...line], shared, isExposed };
 }
 
-/**
- * Whether the mark of a link's source may cost its target, whatever this tool waits for. `mayGo`: it is enough that the
- * target outlives the source.
- */
+/** Whether the mark of a link's source may cost its target before `first` has taken its step. */
 function mayTake(
   { steps, facts, ruled, left }: Context,
   { from, to, managed }: Link,
-  mayGo: boolean,
+  first: KubeObject,
 ): boolean {
-  const { progress } = facts.request;
-  const isLetGo = progress?.handedOver === true && (isHeld(from) || !isMarked(from));
   // The mark was either in the plan that was accepted, or somebody else's, and stopping the run would not undo it.
-  if (progress && isMarked(from) && !isLetGo) return false;
+  if (facts.request.progress && isMarked(from)) return false;
   if (ruled.leads(from, to)) return true;
-  if (isContainer(from))
-    return isLetGo || isMarked(from) || ruled.delegated.has(from.uid) || left.reasons.has(to.uid);
+  if (isContainer(from)) return isMarked(from) || ruled.delegated.has(from.uid) || left.reasons.has(to.uid);
   if (managed && hasForeignFinalizer(facts.rules, from)) return true;
-  return !mayGo && (isLetGo || !steps.canHold(from));
+  return from.uid !== first.uid && !steps.canHold(from);
 }

@@ -103,6 +103,19 @@ describe('a clean-up that destroys only while another object lives', () => {
     });
   }
 
+  it('still waits after a hand-over, and so do the owner and the Namespace', () => {
+    const rules = [erases('gone')];
+    const objects = [object('Namespace/shop'), ...siblings()];
+    for (const root of ['App/top', 'Namespace/shop']) {
+      const progress = progressOf(planOf(objects, root, { rules }), { handedOver: true });
+      const plan = planOf(objects, root, { rules, progress });
+      expectSpared(plan, 'gone');
+      expect(walk(plan, { stuck: ['App/store'] }))
+        .to.not.include.members(['App/top gone'])
+        .and.not.include('Namespace/shop marked');
+    }
+  });
+
   it('holds back an owner that takes no hold, since the collector would not wait', () => {
     const objects = [object('App/store'), object('App/top'), backup({ managedBy: 'App/top' })];
     const steps = walk(planOf(objects, ['App/top', 'App/store'], { rules: [erases('gone')], noHold: true }));
@@ -128,12 +141,10 @@ describe('a clean-up that destroys only while another object lives', () => {
   it('is a hazard where something above both may take it first', () => {
     const rules = [erases('marked')];
     const leads = forTop({ delegate: { objects: { is: 'dependent' } } });
-    const progress = progressOf(planOf(siblings(), 'App/top', { rules }), { handedOver: true });
     for (const [top, options] of [
       [{ finalizers }],
       [{}, { noHold: true }],
       [{}, { rules: [...rules, leads] }],
-      [{}, { progress }],
     ])
       expect(losses(planOf(siblings(top), 'App/top', { rules, ...options }))).to.deep.equal(
         unsure('terminating'),
