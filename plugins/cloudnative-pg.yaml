@@ -61,21 +61,31 @@ rules:
     source: &databases
       <<: *release
       path: internal/management/controller/database_controller.go
-    for:
-      { <<: &reclaimed { kind: *database, fields: { spec.databaseReclaimPolicy: delete } }, unless: *ordered }
+    for: { kind: *database, fields: { spec.databaseReclaimPolicy: delete } }
     destroys:
+      <<: &while-primary-runs
+        by: { <<: *cluster, ref: spec.cluster, unless: { fields: { spec.replica.enabled: true } } }
+        until: gone
       data: true
-      by:
-        - <<: &primary { <<: *cluster, ref: spec.cluster, unless: { fields: { spec.replica.enabled: true } } }
-          member: false
-        - { <<: [*primary, *in-wave] }
-      fix: &retain Set its spec.databaseReclaimPolicy to retain first.
+      fix: Set its spec.databaseReclaimPolicy to retain first.
 
-  - name: ordered-database-data
-    because: its database, {spec.name}, is dropped from {by}
-    source: *databases
-    for: [{ <<: [*reclaimed, *in-wave] }, { <<: [*reclaimed, *dependent] }]
-    destroys: { data: true, by: *primary, fix: *retain }
+  - name: role-dropped
+    because: its role, {spec.name}, is dropped from {by}
+    source: { <<: *release, path: internal/management/controller/databaserole_controller.go }
+    for: { kind: *role, fields: { spec.databaseRoleReclaimPolicy: delete } }
+    destroys:
+      <<: *while-primary-runs
+      data: false
+      fix: Set its spec.databaseRoleReclaimPolicy to retain first.
+
+  - name: publication-dropped
+    because: its publication, {spec.name}, is dropped from {by}
+    source: { <<: *release, path: internal/management/controller/publication_controller.go }
+    for: { kind: *publication, fields: { spec.publicationReclaimPolicy: delete } }
+    destroys:
+      <<: *while-primary-runs
+      data: false
+      fix: Set its spec.publicationReclaimPolicy to retain first.
 
   - name: no-primary
     because: only the primary of {by} can clear its finalizer, and no instance is ready

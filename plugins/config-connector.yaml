@@ -148,6 +148,12 @@ rules:
       objects: *system-definitions
       fix: kubectl label {by} cnrm.cloud.google.com/system-
 
+  - name: kept-webhooks
+    because: its finalizer would delete {by}
+    source: *uninstall
+    for: *installation
+    deletes: { objects: [*validating, *mutating], fix: Stop keeping that. }
+
   - name: operator-leads
     because: Config Connector's operator deletes it
     source: *uninstall
@@ -195,12 +201,20 @@ rules:
     for: *contexts
     destroys:
       data: true
-      by:
+      by: &manager-namespace
         kind: Namespace
         name: '{spec.managerNamespace}'
         labels: { cnrm.cloud.google.com/managed-by-kcc: 'true' }
         member: false
       fix: kubectl label {by} cnrm.cloud.google.com/managed-by-kcc-
+
+  - name: kept-manager-namespace
+    because: its finalizer would delete {by}
+    source: *context
+    for: *contexts
+    deletes:
+      objects: *manager-namespace
+      fix: kubectl label namespace {spec.managerNamespace} cnrm.cloud.google.com/managed-by-kcc-
 
   - name: webhooks
     because: Config Connector registered it at run time, and only its operator removes it

@@ -140,6 +140,23 @@ rules:
     for: { kind: *without-data, fields: { finalizers: *managed }, unless: *spared }
     destroys: { data: false, fix: *orphan }
 
+  # A revision owns the provider's Deployment and its CRDs. The collector would take both at once.
+  - name: provider-outlives-resources
+    because: the provider runs until its CRDs are empty, and so deletes the external resources of {by}
+    source:
+      - { <<: *claims, path: internal/controller/pkg/revision/establisher.go }
+      - { <<: *claims, path: internal/controller/pkg/runtime/runtime.go }
+    for: { kind: ProviderRevision.pkg.crossplane.io }
+    destroys:
+      data: true
+      by:
+        via: { kind: CustomResourceDefinition.apiextensions.k8s.io, is: dependent, member: true }
+        resource: '{name}'
+        fields: { finalizers: *managed }
+        root: false
+        unless: [*spared, { has: { is: owner, member: true } }]
+      fix: A plain delete would stop it at once, and leave them. To keep them, set their policies to orphan first.
+
   # Not a `before` rule, which can put a hold on the usage: in a foreground delete the resource waits for it.
   - name: usage-outlives-resource
     because: the provider makes it again until its managed resource is gone

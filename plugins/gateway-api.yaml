@@ -52,7 +52,8 @@ rules:
       until: gone
       objects:
         - { is: dependent, labels: { gateway.istio.io/managed: '*' } }
-        - namespace: '*'
+        - &envoy-proxy
+          namespace: '*'
           labels:
             gateway.envoyproxy.io/owning-gateway-name: '{name}'
             gateway.envoyproxy.io/owning-gateway-namespace: '{namespace}'
@@ -138,6 +139,26 @@ rules:
         member: false
       fix: Name the class and its Gateways in the same command, and they go first.
 
+  # The proxy is in the controller's namespace, and by default its owner is the class.
+  - name: envoy-load-balancer
+    because: Envoy Gateway deletes {by} and its load balancer, and with it the address that clients use
+    source: *envoy
+    for: &envoy-gateway
+      kind: *gateway
+      has:
+        { kind: *class, ref: spec.gatewayClassName, fields: { spec.controllerName: gateway.envoyproxy.io/* } }
+    destroys:
+      data: false
+      by: { <<: *envoy-proxy, kind: Service, member: false, fields: { spec.type: LoadBalancer } }
+
+  - name: cannot-keep-proxy
+    because: Envoy Gateway would delete {by}
+    source: *envoy
+    for: *envoy-gateway
+    deletes:
+      objects: { <<: *envoy-proxy, kind: Service }
+      fix: Keep the Gateway too.
+
   - name: aws-load-balancer
     because: its load balancer in AWS is deleted, and with it the DNS name that clients use
     source: &aws-gateway { <<: *aws, path: controllers/gateway/gateway_controller.go }
@@ -145,6 +166,31 @@ rules:
       kind: *gateway
       fields: { finalizers: &aws-finalizers [gateway.k8s.aws/alb, gateway.k8s.aws/nlb] }
     destroys: { data: false }
+
+  # Before 2.0 the controller has no finalizer. It deletes a load balancer when it notices that the Ingress has gone.
+  - name: alb-left-behind
+    because: it may stop before it has deleted the load balancer of {by}, which then stays and is billed
+    source: &alb { <<: *aws, version: v1.1.9, path: internal/ingress/controller/reconciler.go }
+    for: &alb-controller
+      kind: Deployment.apps
+      labels: { app.kubernetes.io/name: '*alb-ingress-controller' }
+    block:
+      by: &alb-ingresses
+        - <<: &unguarded
+            kind: Ingress.networking.k8s.io
+            namespace: '*'
+            member: true
+            unless: { fields: { finalizers: '*ingress.k8s.aws/*' } }
+          annotations: { alb.ingress.kubernetes.io/*: { present: true } }
+        - { <<: *unguarded, annotations: { kubernetes.io/ingress.class: alb } }
+      hazard: in-use
+      fix: Delete the Ingress first, and the controller once the load balancer has gone.
+
+  - name: alb-ingresses-first
+    because: the controller deletes their load balancers
+    source: *alb
+    for: *alb-controller
+    before: { first: *alb-ingresses }
 
   - name: aws-users-first
     because: its finalizer waits while it is in use

@@ -31,6 +31,14 @@ rules:
     for: &claims { kind: *claim, fields: &terminated { finalizers: &finalizer karpenter.sh/termination } }
     delegate: { objects: { kind: Node, is: dependent } }
 
+  - name: cannot-keep-node
+    because: Karpenter would delete {by}
+    source: *lifecycle
+    for: *claims
+    deletes:
+      objects: { kind: Node, is: dependent }
+      fix: Keep the NodeClaim too.
+
   - name: machine
     because: its machine is terminated, with what is on its local disks
     source: *lifecycle
@@ -42,6 +50,14 @@ rules:
     source: &termination { <<: *provisioner, path: pkg/controllers/node/termination/controller.go }
     for: &nodes { kind: Node, fields: *terminated }
     destroys: { data: false, by: { kind: *claim, is: owner, member: false } }
+
+  - name: cannot-keep-claim
+    because: Karpenter would delete {by}
+    source: *termination
+    for: *nodes
+    deletes:
+      objects: { kind: *claim, is: owner }
+      fix: Keep the Node too.
 
   - name: drain-blockers-first
     because: it could keep {object} from draining

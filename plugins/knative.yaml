@@ -17,6 +17,18 @@ rules:
         - &knative-eventing KnativeEventing.operator.knative.dev
     delegate: { objects: { is: dependent } }
 
+  # The operator goes by its manifest. It deletes nothing while another installation stays.
+  - name: cannot-keep
+    because: the Knative operator would delete {by}
+    source: *operator
+    for:
+      <<: *installations
+      fields: { finalizers: '*.operator.knative.dev' }
+      unless: { has: { resource: '{resource}', namespace: '*', member: false } }
+    deletes:
+      objects: { is: dependent }
+      fix: Stop keeping that, and save a copy of it.
+
   # A hold keeps the Deployments' owner in place, but not the operator from deleting them.
   - name: serving-last
     because: once {object} is marked, the operator deletes the controllers that clear finalizers

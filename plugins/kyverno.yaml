@@ -90,7 +90,7 @@ rules:
         labels: { app.kubernetes.io/part-of: '*kyverno*', app.kubernetes.io/component: background-controller }
 
   - name: generated
-    because: Kyverno deletes what it generated, such as {by}
+    because: &generated-goes Kyverno would delete the generated {by}
     source: *generate
     for: &deleting-generated # An empty value picks the rules that leave the field out.
       - kind: *policies
@@ -100,9 +100,9 @@ rules:
       - kind: *policies
         fields: { 'spec.rules.generate[synchronize=true].orphanDownstreamOnPolicyDelete': false }
         has: *background-stays
-    block:
+    deletes:
       hazard: in-use
-      by: &generated
+      objects: &generated
         labels:
           generate.kyverno.io/policy-name: '{name}'
           app.kubernetes.io/managed-by: kyverno
@@ -119,16 +119,16 @@ rules:
       fix: *orphan
 
   - name: generated-by-cel
-    because: Kyverno deletes what it generated, such as {by}
+    because: *generated-goes
     source: &cel-generate [*policy-deleted, { <<: *upstream, path: pkg/background/gpol/dynamic_watcher.go }]
     for: &deleting-cel-generated
       kind: GeneratingPolicy.policies.kyverno.io
       fields: *cel-synchronizes
       unless: { fields: { spec.evaluation.orphanDownstreamOnPolicyDelete.enabled: true } }
       has: *background-stays
-    block:
+    deletes:
       hazard: in-use
-      by: &cel-generated
+      objects: &cel-generated
         labels: { generate.kyverno.io/policy-name: '{name}' }
         unless: { labels: { generate.kyverno.io/source-uid: { present: true } } }
         member: false
@@ -144,12 +144,12 @@ rules:
       fix: *cel-orphan
 
   - name: clones
-    because: Kyverno deletes its clones, such as {by}
+    because: Kyverno would delete its clone {by}
     source: &synchronize { <<: *upstream, path: pkg/webhooks/resource/generation/handler.go }
     for: { labels: { generate.kyverno.io/clone-source: { present: true } } }
-    block:
+    deletes:
       hazard: in-use
-      by:
+      objects:
         resource: '{resource}'
         namespace: '*'
         labels: { generate.kyverno.io/source-uid: '{uid}' }
@@ -159,6 +159,47 @@ rules:
           name: '{labels[generate.kyverno.io/policy-name]}'
           fields: *synchronizes
           member: false
+
+  # Nothing marks a trigger, and what it generated may be anywhere. So that is looked for only where a policy that
+  # synchronizes names the object's kind.
+  - name: triggered
+    because: Kyverno deletes what it triggered, such as {by}
+    source: &trigger-deleted
+      - *synchronize
+      - { <<: *upstream, path: pkg/background/generate/cleanup.go }
+      - { <<: *upstream, path: pkg/webhooks/resource/gpol/handler.go }
+    for: &trigger
+      has:
+        - kind: *policies
+          fields: { <<: *synchronizes, 'spec.rules.match[a*].resources.kinds': &kind ['{kind}', '*/{kind}'] }
+        - { kind: *policies, fields: { <<: *synchronizes, spec.rules.match.resources.kinds: *kind } }
+        - kind: &cel-policies '*GeneratingPolicy.policies.kyverno.io'
+          fields:
+            { <<: *cel-synchronizes, spec.matchConstraints.resourceRules.resources: '{resource until .}' }
+    block:
+      severity: warn
+      by: &triggered
+        namespace: '*'
+        labels: { generate.kyverno.io/trigger-uid: '{uid}' }
+        member: false
+        has:
+          - *synchronizing-policy
+          - { <<: *synchronizing-policy, kind: *cel-policies, fields: *cel-synchronizes }
+
+  - name: triggered-data
+    because: *generated-data
+    source: *trigger-deleted
+    for: *trigger
+    destroys:
+      data: true
+      by: { <<: *triggered, kind: *stores }
+      fix: &unsynchronize First turn off synchronize in the policy that generated it.
+
+  - name: cannot-keep-triggered
+    because: *generated-goes
+    source: *trigger-deleted
+    for: *trigger
+    deletes: { objects: *triggered, fix: *unsynchronize }
 
   - name: generated-returns
     because: '{by} generates it again'
@@ -187,6 +228,10 @@ regenerated:
     - NetworkPolicy.networking.k8s.io
     - '*.rbac.authorization.k8s.io'
   labels: { generate.kyverno.io/policy-name: '*', generate.kyverno.io/trigger-kind: Namespace }
+
+# Every delete looks for the policies that it may trigger, and most users may not list these.
+scan:
+  ifAllowed: [ClusterPolicy.kyverno.io, GeneratingPolicy.policies.kyverno.io]
 
 finalizers:
   # No workloadLabels: a controller clears these from its own Deployment and rights, and only once that Deployment is

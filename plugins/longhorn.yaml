@@ -106,19 +106,49 @@ rules:
       fix: Set deleting-confirmation-flag to "true", and run that Job first, as `helm uninstall` does.
 
   - name: claim-goes-too
-    because: Longhorn deletes {by} and its PersistentVolume with it
+    because: Longhorn would delete the PersistentVolume and {by}
     source: *volumes
     for: *volume
-    block:
-      by: { <<: *claim, member: false }
+    deletes:
+      objects: *claim
       hazard: in-use
       fix: Name the claim in the same command, and it goes first.
+
+  - name: cannot-keep-parts
+    because: &would-delete Longhorn would delete {by}
+    source: *volumes
+    for: *volume
+    deletes:
+      objects:
+        - { is: dependent, kind: [Engine.longhorn.io, Replica.longhorn.io, Snapshot.longhorn.io] }
+        - { kind: PersistentVolume, name: '{status.kubernetesStatus.pvName}' }
+      fix: Keep the Volume too, or back it up first.
+
+  - name: cannot-keep-backups
+    because: *would-delete
+    source: *targets
+    for: *target
+    deletes:
+      objects: { is: dependent, kind: [*backup-volume, *image-backup] }
+      fix: Stop keeping that. What it stands for stays in the backup store.
 
   - name: volume-data
     because: its replicas and snapshots are erased from the disks, whatever the reclaim policy
     source: *volumes
     for: *volume
     destroys: { data: true }
+
+  - name: image-data
+    because: &image-erased its file is erased from every disk
+    source: &images { <<: *volumes, path: controller/backing_image_controller.go }
+    for: { kind: *image, unless: &fetched { fields: { spec.sourceType: [download, restore] } } }
+    destroys: { data: true }
+
+  - name: fetched-image
+    because: *image-erased
+    source: *images
+    for: { <<: *fetched, kind: *image }
+    destroys: { data: false }
 
   - name: snapshot-data
     because: its snapshot is removed from {by}
@@ -140,14 +170,25 @@ rules:
     for:
       kind: [*backup, *backup-volume, *image-backup]
       labels: &erased { longhorn.io/delete-custom-resource-only: { present: false } }
-      # A BackupVolume erases all its backups, and is reported in their place. One that is spared does not spare them.
-      unless: { has: { kind: *backup-volume, is: owner, member: true, labels: *erased } }
+      unless: { has: &its-volume { kind: *backup-volume, is: owner } }
     destroys:
       data: true
-      by:
-        <<: &store { <<: *target, member: false, fields: *available }
+      by: &its-store
+        <<: &store { <<: *target, fields: *available }
         name: ['{spec.backupTargetName}', '{labels[backup-target]}']
+      until: marked
       fix: &spare kubectl label {object} longhorn.io/delete-custom-resource-only=true
+
+  # A BackupVolume that goes without that label erases all its backups, and is reported in their place.
+  - name: single-backup-data
+    because: it is erased from the backup store
+    source: { <<: *volumes, path: controller/backup_controller.go }
+    for:
+      kind: *backup
+      labels: *erased
+      has: *its-store
+      unless: { has: { <<: *its-volume, member: true, labels: *erased } }
+    destroys: { data: true, by: *its-volume, until: marked, fix: *spare }
 
   - name: system-backup-data
     because: it is erased from the backup store of {by}
@@ -156,6 +197,7 @@ rules:
     destroys:
       data: true
       by: { <<: *store, name: default }
+      until: marked
       fix: *spare
 
 finalizers:

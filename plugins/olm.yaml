@@ -43,6 +43,51 @@ rules:
     for: *csv
     before: { first: *subscriptions }
 
+  - name: installed
+    because: OLM made it for {object}
+    source: &olm { <<: *resolver, path: pkg/controller/operators/olm/operator.go }
+    for: *csv
+    member:
+      managed: true
+      despiteOwners: true
+      objects: &installed
+        - &finalized
+          kind: [ClusterRole*.rbac.authorization.k8s.io, '*WebhookConfiguration.admissionregistration.k8s.io']
+          labels: &of-version
+            olm.owner: '{name}'
+            olm.owner.namespace: '{namespace}'
+            olm.owner.kind: ClusterServiceVersion
+        - { kind: APIService.apiregistration.k8s.io, labels: *of-version }
+
+  - name: olm-leads
+    because: OLM's finalizer deletes it
+    source: *olm
+    for: *csv
+    delegate: { objects: *finalized }
+
+  - name: cannot-keep
+    because: OLM would delete {by}
+    source: *olm
+    for: *csv
+    deletes:
+      objects: *installed
+      fix: kubectl label {by} olm.owner-
+
+  - name: condition-returns
+    because: OLM makes it again until {object} is gone
+    source: { <<: *resolver, path: pkg/controller/operators/operatorconditiongenerator_controller.go }
+    for: *csv
+    recreates:
+      until: gone
+      objects: { kind: OperatorCondition.operators.coreos.com, is: dependent }
+
+  # Its Deployments say what the operator uses. A copy has their templates too, and runs nothing in its namespace.
+  - name: version-uses
+    because: it only describes the operator
+    source: { <<: *resolver, path: pkg/controller/operators/olm/operatorgroup.go }
+    for: { kind: ClusterServiceVersion.operators.coreos.com }
+    uses: { references: [] }
+
   - name: resources-first
     because: the operator clears the finalizers of its resources
     source: *uninstall

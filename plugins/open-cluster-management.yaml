@@ -189,6 +189,23 @@ rules:
         - &add-ons { kind: ManagedClusterAddOn.addon.open-cluster-management.io, namespace: '{name}' }
         - &works { kind: ManifestWork.work.open-cluster-management.io, namespace: '{name}' }
 
+  # Without its clean-up feature the hub deletes no work, but then the ManagedCluster never goes.
+  - name: cannot-keep
+    because: the hub would delete {by}
+    source: [*clean-up, *hub]
+    for: { <<: *cluster, fields: { finalizers: cluster.open-cluster-management.io/*resource-cleanup } }
+    deletes:
+      objects: [*add-ons, *works, *rights, *cluster-rights]
+      fix: Stop keeping that. To leave what a work deployed, set its spec.deleteOption.propagationPolicy to Orphan.
+
+  - name: cannot-keep-namespace
+    because: the import controller would delete {by}
+    source: *namespace-deletion
+    for: *cluster
+    deletes:
+      objects: { <<: [*namespace, *import-label], unless: *in-use }
+      fix: kubectl annotate {by} open-cluster-management.io/retain-namespace=
+
   # A hub without its clean-up feature deletes no work, yet its finalizer waits until none is left. So the
   # Namespace, add-ons and works are not `managed`, and go as soon as the cluster is marked.
   - name: hub-restores

@@ -68,14 +68,33 @@ rules:
       path: documentation/modules/configuring/proc-managing-storage-node-pools.adoc
     for: { <<: *pool, fields: { spec.roles: broker } }
     block:
-      by: { <<: *kafka, name: '{labels[strimzi.io/cluster]}', member: false }
+      by: { <<: &its-kafka { <<: *kafka, name: '{labels[strimzi.io/cluster]}' }, member: false }
       hazard: data-loss
       fix: If it still has any, move them with a KafkaRebalance in the mode remove-brokers.
+
+  - name: quorum-remains
+    because: it loses controllers of its quorum
+    source:
+      &quorum { <<: *topic-operator, path: documentation/modules/configuring/con-config-node-pool-roles.adoc }
+    for: { <<: *pool, fields: { spec.roles: controller } }
+    breaks: { objects: *its-kafka }
+
+  - name: metadata-log
+    because: its ephemeral storage has the cluster's metadata, without which the topics on {by} are lost
+    source: *quorum
+    for:
+      - { <<: *pool, fields: { spec.roles: controller, spec.storage.type: ephemeral } }
+      - <<: *pool
+        fields: { spec.roles: controller, spec.storage.volumes.type: ephemeral }
+        unless: { fields: { spec.storage.volumes.type: persistent-claim } }
+    destroys:
+      data: true
+      by: { kind: PersistentVolumeClaim, labels: *same-kafka, member: false }
 
   - name: topic-data
     because: its topic and all the messages in it are deleted from Kafka
     source: *topic-operator
-    for: { kind: *topic, unless: { annotations: { strimzi.io/managed: 'false' } } }
+    for: &managed-topic { kind: *topic, unless: { annotations: { strimzi.io/managed: 'false' } } }
     destroys:
       data: true
       fix: kubectl annotate {object} strimzi.io/managed=false --overwrite
@@ -100,28 +119,39 @@ rules:
 
   - name: claims-stay
     because: left behind by {object}, with its data, as deleteClaim is not set
-    source:
+    source: &claim-source
       <<: *topic-operator
       path: cluster-operator/src/main/java/io/strimzi/operator/cluster/model/PersistentVolumeClaimUtils.java
-    for: *pool
+    for:
+      <<: *pool
+      unless: &topics-go { has: { <<: *managed-topic, labels: *same-kafka, member: true } }
     leaves:
-      objects:
+      objects: &claims
         kind: PersistentVolumeClaim
         labels: { <<: *same-kafka, strimzi.io/pool-name: '{name}' }
+
+  - name: emptied-claims-stay
+    because: left behind by {object}, but without the messages of the topics that go
+    source: [*claim-source, *topic-operator]
+    for: { <<: [*pool, *topics-go] }
+    leaves: { objects: *claims }
 
   # The operator goes by this annotation, so detaching the claim does not keep it.
   - name: cannot-keep-claims
     because: Strimzi would delete {by}
-    source:
+    source: &claim-removal
       <<: *topic-operator
       path: cluster-operator/src/main/java/io/strimzi/operator/cluster/operator/assembly/PvcReconciler.java
-    for: { <<: *pool, has: { <<: *kafka, name: '{labels[strimzi.io/cluster]}', member: false } }
+    for: { <<: *pool, has: { <<: *its-kafka, member: false } }
     deletes:
-      objects:
-        kind: PersistentVolumeClaim
-        labels: { <<: *same-kafka, strimzi.io/pool-name: '{name}' }
-        annotations: { strimzi.io/delete-claim: 'true' }
+      objects: &deleted-claims { <<: *claims, annotations: { strimzi.io/delete-claim: 'true' } }
       fix: Set deleteClaim to false in the pool's storage first, and wait until the claim is annotated so.
+
+  - name: kafka-before-pool
+    because: while its Kafka exists, Strimzi deletes the claims of a pool that has gone, kept or not
+    source: *claim-removal
+    for: { <<: *pool, has: { <<: *deleted-claims, member: false } }
+    before: { first: *its-kafka }
 
 finalizers:
   - name: *topic-finalizer

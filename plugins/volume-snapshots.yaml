@@ -134,10 +134,16 @@ rules:
     for: *snapshot
     destroys:
       data: true
-      by:
+      by: &deleted-content
         <<: &content { kind: *content-kind, ref: status.boundVolumeSnapshotContentName }
         fields: { spec.deletionPolicy: Delete, spec.volumeSnapshotRef.uid: '{uid}' }
       fix: &retain Set spec.deletionPolicy to Retain on that content first.
+
+  - name: cannot-keep-content
+    because: the snapshot controller would delete {by}
+    source: *controller
+    for: *snapshot
+    deletes: { objects: *deleted-content, fix: *retain }
 
   # Contents are of cluster scope, so the admin of one namespace cannot read their policy.
   - name: unread-snapshot-data
@@ -155,12 +161,18 @@ rules:
     for: *group
     destroys:
       data: true
-      by:
+      by: &deleted-group-content
         <<: &group-content
           kind: *group-content-kind
           ref: status.boundVolumeGroupSnapshotContentName
         fields: { spec.deletionPolicy: Delete, spec.volumeGroupSnapshotRef.uid: '{uid}' }
       fix: *retain
+
+  - name: cannot-keep-group-content
+    because: the snapshot controller would delete {by}
+    source: *groups
+    for: *group
+    deletes: { objects: *deleted-group-content, fix: *retain }
 
   - name: content-data
     because: its snapshot is deleted from the storage system

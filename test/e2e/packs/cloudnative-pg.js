@@ -2,17 +2,19 @@ import { expect } from 'chai';
 import { customType, ensure, Pod } from '../../support/index.js';
 import { DEADLINE } from '../../support/outcomes.js';
 import { entryOf, expectOutcome } from './checks.js';
+import { tearDown } from './scene.js';
 
 const type = (kind) => customType('postgresql.cnpg.io', kind);
 const Cluster = type('Cluster');
 const Database = type('Database');
 const Subscription = type('Subscription');
+const Role = type('DatabaseRole');
 const Pooler = type('Pooler');
 const DATABASE_FINALIZER = 'cnpg.io/deleteDatabase';
 const SUBSCRIPTION_FINALIZER = 'cnpg.io/deleteSubscription';
 
 export const title = 'CloudNativePG';
-export const crds = [Cluster, Database, Subscription, Pooler];
+export const crds = [Cluster, Database, Subscription, Role, Pooler];
 
 export function tests(cluster) {
   const { api } = cluster;
@@ -65,5 +67,31 @@ export function tests(cluster) {
     expect([...dropped], 'what was dropped').to.deep.equal(['feed']);
     expect(order.that('created', Pod)).to.deep.equal([]);
     expect(JSON.stringify(entryOf(json, pooler))).to.include('which does not delete it');
+  });
+
+  it('says that a role is dropped, of just those that are', async () => {
+    const namespace = await cluster.namespace();
+    const role = (name, databaseRoleReclaimPolicy) =>
+      Role(name, {
+        namespace,
+        finalizers: ['cnpg.io/deleteRole'],
+        spec: { cluster: { name: 'pg' }, name, databaseRoleReclaimPolicy },
+      });
+    await api.createAll([
+      Cluster('pg', { namespace, status: { readyInstances: 1 } }),
+      role('reports', 'delete'),
+      role('audit', 'retain'),
+    ]);
+    const dropped = new Set();
+    await cluster.finalizer(Role, 'cnpg.io/deleteRole', ({ spec }) => {
+      if (spec.databaseRoleReclaimPolicy === 'delete') dropped.add(spec.name);
+    });
+
+    const { warnings } = await tearDown(cluster, `databaserole reports audit -n ${namespace}`);
+
+    expect(warnings.flatMap((text) => /its role, (\w+), is dropped/.exec(text)?.[1] ?? [])).to.deep.equal([
+      ...dropped,
+    ]);
+    expect([...dropped]).to.deep.equal(['reports']);
   });
 }

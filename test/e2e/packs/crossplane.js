@@ -1,7 +1,7 @@
 import { expect } from 'chai';
-import { customType, finalizersOf, Secret } from '../../support/index.js';
+import { customType, finalizersOf, ownerReference, Secret } from '../../support/index.js';
 import { DEADLINE } from '../../support/outcomes.js';
-import { deleteAll, expectOutcome, said } from './checks.js';
+import { deleteAll, expectOutcome, hazardsIn, said } from './checks.js';
 
 const CLUSTER = { namespaced: false };
 const Claim = customType('platform.example.com', 'Store', { categories: ['claim'] });
@@ -10,11 +10,13 @@ const Bucket = customType('s3.aws.example.com', 'Bucket', CLUSTER);
 const Config = customType('aws.example.com', 'ProviderConfig', CLUSTER);
 const ConfigUsage = customType('aws.example.com', 'ProviderConfigUsage', CLUSTER);
 const Usage = customType('apiextensions.crossplane.io', 'Usage', CLUSTER);
+const Revision = customType('pkg.crossplane.io', 'ProviderRevision', CLUSTER);
+const Table = customType('dynamodb.aws.example.com', 'Table', CLUSTER);
 const CLAIMED = 'finalizer.apiextensions.crossplane.io';
 const MANAGED = 'finalizer.managedresource.crossplane.io';
 
 export const title = 'Crossplane';
-export const crds = [Claim, Composite, Bucket, Config, ConfigUsage, Usage];
+export const crds = [Claim, Composite, Bucket, Config, ConfigUsage, Usage, Revision, Table];
 
 const refTo = ({ apiVersion, kind }, name) => ({ apiVersion, kind, name });
 const usage = (name, by, of) => {
@@ -173,5 +175,38 @@ export function tests(cluster) {
       .to.include('crossplane.io/paused-')
       .and.include('Usage/production')
       .and.include('still in use');
+  });
+
+  it("refuses to keep a composite, which its claim's finalizer deletes anyway", async () => {
+    const spec = { resourceRef: refTo(Composite, 'orders-x4') };
+    const claim = await api.create(Claim('orders', { namespace, finalizers: [CLAIMED], spec }));
+    const composite = await api.create(Composite('orders-x4', claimed('orders')));
+    const order = await cluster.record([Composite]);
+
+    const refused = await cluster.run(`store orders -n ${namespace} --keep xstore/orders-x4 -y`, { exit: 3 });
+
+    await expectOutcome(cluster, order, { gone: [], untouched: [claim, composite] });
+    expect(said(refused)).to.include('would delete XStore/orders-x4, which this plan keeps');
+  });
+
+  it('says that a provider which goes destroys what kubectl would leave in the cloud', async () => {
+    const revision = await api.create(Revision('provider-aws-1f'));
+    await api.update(Table.crd, ({ metadata }) => {
+      metadata.ownerReferences = [ownerReference(revision, { controller: true })];
+    });
+    const tables = await api.createAll([
+      Table('orders', { finalizers: [MANAGED] }),
+      Table('orphaned', { finalizers: [MANAGED], spec: { deletionPolicy: 'Orphan' } }),
+    ]);
+    await cluster.finalizer(Table, MANAGED);
+
+    const { json } = await cluster.run('providerrevision provider-aws-1f -y --allow=in-use -o json', {
+      exit: 3,
+    });
+
+    expect(hazardsIn(json, 'data-loss').join()).to.match(
+      /provider-aws-1f: .* of Table\/orders .* A plain delete would/,
+    );
+    expect(await api.remaining(tables)).to.have.length(2);
   });
 }

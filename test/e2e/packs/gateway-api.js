@@ -1,14 +1,15 @@
 import { expect } from 'chai';
 import { terminating } from '../../support/diagnosis.js';
 import { customType, Deployment, grant, podTemplate, Role, RoleBinding } from '../../support/index.js';
-import { Service, ServiceAccount } from '../../support/index.js';
-import { expectOutcome, impactsIn } from './checks.js';
-import { approved, recreating } from './scene.js';
+import { builder, Service, ServiceAccount } from '../../support/index.js';
+import { deleteAll, expectOutcome, hazardsIn, impactsIn } from './checks.js';
+import { approved, recreating, tearDown } from './scene.js';
 
 const GROUP = 'gateway.networking.k8s.io';
 const GatewayClass = approved(customType(GROUP, 'GatewayClass', { namespaced: false }));
 const Gateway = approved(customType(GROUP, 'Gateway'));
 const HTTPRoute = approved(customType(GROUP, 'HTTPRoute'));
+const Ingress = builder('networking.k8s.io/v1', 'Ingress');
 const GATEWAY_EXISTS = `gateway-exists-finalizer.${GROUP}`;
 const LOAD_BALANCER = 'service.kubernetes.io/load-balancer-cleanup';
 
@@ -94,5 +95,59 @@ export function tests(cluster) {
     expect(json.diagnoses.map(({ summary }) => summary).join()).to.include(
       'its finalizer waits for Gateway/left',
     );
+  });
+
+  it('says that Envoy Gateway deletes the load balancer of a Gateway, which is in another namespace', async () => {
+    const [namespace, system] = [await cluster.namespace(), await cluster.namespace()];
+    const controllerName = 'gateway.envoyproxy.io/gatewayclass-controller';
+    const owner = await api.create(GatewayClass('eg', { spec: { controllerName } }));
+    const proxyOf = (name) =>
+      Service(`envoy-${name}`, {
+        namespace: system,
+        owners: [owner],
+        labels: {
+          'gateway.envoyproxy.io/owning-gateway-name': name,
+          'gateway.envoyproxy.io/owning-gateway-namespace': namespace,
+        },
+        spec: { type: 'LoadBalancer' },
+      });
+    const [proxy] = await api.createAll([
+      proxyOf('shop'),
+      proxyOf('blog'),
+      Gateway('shop', { namespace, spec: { gatewayClassName: 'eg' } }),
+    ]);
+    const removeProxy = (change) => change === 'DELETED' && deleteAll(api, [proxy]);
+    cluster.track(await api.watch(Gateway, removeProxy, { namespace }));
+
+    const { warnings } = await tearDown(cluster, `gateway shop -n ${namespace}`);
+
+    expect(warnings.join())
+      .to.include('deletes Service/envoy-shop and its load balancer')
+      .and.not.include('blog');
+  });
+
+  it('stops where an Ingress without a finalizer goes with the controller that would delete its load balancer', async () => {
+    const namespace = await cluster.namespace();
+    const [controller, ingress] = await api.createAll([
+      Deployment('alb', {
+        namespace,
+        labels: { 'app.kubernetes.io/name': 'aws-alb-ingress-controller' },
+        spec: { replicas: 0 },
+      }),
+      Ingress('shop', {
+        namespace,
+        annotations: { 'alb.ingress.kubernetes.io/scheme': 'internet-facing' },
+        spec: { defaultBackend: { service: { name: 'shop', port: { number: 80 } } } },
+      }),
+    ]);
+    const order = await cluster.record([Deployment, Ingress], { namespace });
+    const both = `deployment/alb ingress/shop -n ${namespace}`;
+
+    const { json } = await cluster.run(`${both} -y -o json`, { exit: 3 });
+    expect(hazardsIn(json, 'in-use').join()).to.include('the load balancer of Ingress/shop');
+    await tearDown(cluster, `${both} --allow=in-use`);
+
+    await expectOutcome(cluster, order, { gone: [controller, ingress] });
+    order.assertOrder([ingress, 'gone'], [controller, 'marked']);
   });
 }

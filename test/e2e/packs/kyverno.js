@@ -4,11 +4,12 @@ import {
   customType,
   Deployment,
   ensure,
+  Namespace,
   Pod,
   Service,
   ValidatingWebhookConfiguration,
 } from '../../support/index.js';
-import { expectOutcome, rulesFor, said } from './checks.js';
+import { deleteAll, expectOutcome, hazardsIn, rulesFor, said } from './checks.js';
 import { startWorkload, isLive, manifestOf } from './scene.js';
 
 const ClusterPolicy = customType('kyverno.io', 'ClusterPolicy', { namespaced: false });
@@ -32,6 +33,40 @@ function webhookConfiguration(name, namespace, labels) {
 
 export function tests(cluster) {
   const { api } = cluster;
+
+  it('stops for what a trigger generated, and refuses where that is kept', async () => {
+    const namespace = await cluster.namespace();
+    const match = { any: [{ resources: { kinds: ['v1/ConfigMap'] } }] };
+    const [policy, trigger, other] = await api.createAll([
+      ClusterPolicy('teams', {
+        spec: { rules: [{ name: 'space', match, generate: { synchronize: true } }] },
+      }),
+      ConfigMap('team', { namespace }),
+      ConfigMap('other', { namespace }),
+    ]);
+    cluster.track({ stop: () => api.delete(policy) });
+    const labels = {
+      'app.kubernetes.io/managed-by': 'kyverno',
+      'generate.kyverno.io/policy-name': 'teams',
+      'generate.kyverno.io/trigger-uid': trigger.metadata.uid,
+    };
+    const space = await api.create(Namespace(`${namespace}-team`, { labels }));
+    const removeGenerated = async (change, { metadata }) => {
+      if (change === 'DELETED' && metadata.uid === trigger.metadata.uid) await deleteAll(api, [space]);
+    };
+    cluster.track(await api.watch(ConfigMap, removeGenerated, { namespace }));
+    const run = (args, exit) => cluster.run(`configmap ${args} -n ${namespace} -y`, { exit });
+
+    const [plain, keeping] = await Promise.all([
+      run('team -o json', 3),
+      run(`team --keep namespace/${space.metadata.name} --allow=data-loss,in-use`, 3),
+      run('other', 0),
+    ]);
+
+    expect(hazardsIn(plain.json, 'data-loss').join()).to.include(`Namespace/${space.metadata.name}`);
+    expect(said(keeping)).to.include('which this plan keeps');
+    expect([await isLive(api, space), await api.exists(other)]).to.deep.equal([true, false]);
+  });
 
   it('uninstalls it with the webhooks that it registered, and spares what its policies generated', async () => {
     const [system, namespace] = [await cluster.namespace(), await cluster.namespace()];
@@ -72,7 +107,7 @@ export function tests(cluster) {
     const order = await cluster.record([Deployment, Pod, Service, ValidatingWebhookConfiguration]);
 
     const alone = await cluster.run('clusterpolicy/defaults -y', { exit: 3 });
-    expect(said(alone)).to.include('Kyverno deletes what it generated, such as ConfigMap/settings');
+    expect(said(alone)).to.include('Kyverno would delete the generated ConfigMap/settings');
     const installed = [ClusterPolicy.crd, admission.workload, background.workload, service];
     const { json } = await cluster.run('-f - -y --allow=in-use -o json', {
       input: manifestOf(installed),

@@ -1,14 +1,27 @@
 import { expect } from 'chai';
-import { customType, Deployment, ensure } from '../../support/index.js';
-import { expectOutcome, impactsIn } from './checks.js';
+import {
+  ClusterRole,
+  ClusterRoleBinding,
+  customType,
+  Deployment,
+  ensure,
+  grant,
+  podTemplate,
+  ServiceAccount,
+  ValidatingWebhookConfiguration,
+} from '../../support/index.js';
+import { deleteAll, entryOf, expectOutcome, impactsIn } from './checks.js';
+import { recreating, tearDown } from './scene.js';
 
 const Subscription = customType('operators.coreos.com', 'Subscription', { versions: ['v1alpha1'] });
 const Version = customType('operators.coreos.com', 'ClusterServiceVersion', { versions: ['v1alpha1'] });
+const Condition = customType('operators.coreos.com', 'OperatorCondition', { versions: ['v2'] });
+const CLEAN_UP = 'operators.coreos.com/csv-cleanup';
 const Queue = customType('mq.example.com', 'Queue');
 const DRAIN = 'mq.example.com/drain';
 
 export const title = 'OLM';
-export const crds = [Subscription, Version, Queue];
+export const crds = [Subscription, Version, Condition, Queue];
 
 export function tests(cluster) {
   const { api } = cluster;
@@ -46,5 +59,40 @@ export function tests(cluster) {
     });
     order.assertOrder([[queue, subscription], 'gone'], [version, 'marked'], [operator, 'marked']);
     expect(order.that('created')).to.deep.equal([]);
+  });
+
+  it("lists what OLM's finalizer deletes, and takes neither that nor a copy of another operator for a user", async () => {
+    const namespace = await cluster.namespace();
+    const template = podTemplate('other', { serviceAccountName: 'manager' });
+    const [version, copy] = await api.createAll([
+      Version('db.v1', { namespace, finalizers: [CLEAN_UP] }),
+      Version('other.v1', {
+        namespace,
+        labels: { 'olm.copiedFrom': 'operators' },
+        spec: { install: { spec: { deployments: [{ name: 'other', spec: { template } }] } } },
+      }),
+    ]);
+    const labels = { 'olm.owner': 'db.v1', 'olm.owner.namespace': namespace, 'olm.owner.kind': Version.kind };
+    const condition = Condition('db.v1', { controller: version });
+    const [account, role, webhooks, made] = await api.createAll([
+      ServiceAccount('manager', { owners: [version] }),
+      ClusterRole('db.v1-x1', { labels }),
+      ValidatingWebhookConfiguration('db.v1-x1', { labels }),
+      condition,
+    ]);
+    const binding = await api.create(ClusterRoleBinding('db.v1-x1', { labels, ...grant(role, account) }));
+    const labelled = [binding, role, webhooks];
+    await cluster.finalizer(Version, CLEAN_UP, () => deleteAll(api, labelled), { namespace });
+    const conditionsOf = ({ metadata }) => (metadata.name === 'db.v1' ? [condition] : []);
+    await recreating(cluster, Version, conditionsOf, { namespace, watches: [Condition] });
+    const order = await cluster.record([Version, Condition], { namespace });
+
+    const json = await tearDown(cluster, `clusterserviceversion db.v1 -n ${namespace}`);
+
+    await expectOutcome(cluster, order, { gone: [version, account, made, ...labelled], untouched: [copy] });
+    expect(labelled.map((one) => entryOf(json, one)?.outcome)).to.deep.equal(
+      Array(3).fill(entryOf(json, version).outcome),
+    );
+    expect([impactsIn(json), order.that('created')]).to.deep.equal([[], []]);
   });
 }

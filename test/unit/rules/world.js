@@ -79,7 +79,9 @@ export function membership(members, roots = members.slice(0, 1)) {
 
 export const names = (objects) => objects.map((each) => (each.object ?? each).name).sort();
 
-/** The refusals, with one for whatever a controller would delete, as if the plan kept all of that. */
+/** The refusals, and for whatever a controller would delete the rule's hazard, or else the refusal of a keep. */
 export function blocksIn({ blocks, deletions }) {
-  return [...blocks, ...deletions.flatMap(({ about, objects }) => about(objects))];
+  const said = ({ about, objects, hazard = 'refuse' }) =>
+    about(objects).map((block) => ({ ...block, severity: hazard }));
+  return [...blocks, ...deletions.flatMap(said)];
 }

@@ -4,7 +4,27 @@ const version = (path, more) => object('ClusterServiceVersion.operators.coreos.c
 const subscription = (path, installedCSV, currentCSV = installedCSV) =>
   object('Subscription.operators.coreos.com', path, { status: { installedCSV, currentCSV } });
 
+const madeFor = (name, namespace) => ({
+  labels: { 'olm.owner': name, 'olm.owner.namespace': namespace, 'olm.owner.kind': 'ClusterServiceVersion' },
+});
+const ROLE = 'ClusterRole.rbac.authorization.k8s.io';
+
 export default {
+  installed: () => [
+    {
+      subject: version('ops/mq.v1'),
+      goes: [
+        object(ROLE, 'mq', madeFor('mq.v1', 'ops')),
+        object('MutatingWebhookConfiguration.admissionregistration.k8s.io', 'mq', madeFor('mq.v1', 'ops')),
+        object('APIService.apiregistration.k8s.io', 'v1.mq.example.com', madeFor('mq.v1', 'ops')),
+      ],
+      stays: [
+        object(ROLE, 'of-the-next-version', madeFor('mq.v2', 'ops')),
+        object(ROLE, 'of-another-installation', madeFor('mq.v1', 'other')),
+        object('CustomResourceDefinition.apiextensions.k8s.io', 'queues', madeFor('mq.v1', 'ops')),
+      ],
+    },
+  ],
   subscription: () => [
     {
       subject: version('ops/mq.v1'),

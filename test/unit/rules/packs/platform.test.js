@@ -1,7 +1,7 @@
 // Variations on the scenes of test/e2e/platform-packs.test.js.
 import { expect } from 'chai';
 import { builtInRules } from '../../../support/built-in-packs.js';
-import { membership, names, object, world } from '../world.js';
+import { blocksIn, membership, names, object, world } from '../world.js';
 import { impactsIn } from './impacts.js';
 
 const rules = builtInRules();
@@ -14,14 +14,15 @@ function asking(pack) {
   return (members, others = []) => {
     const { matcher } = world(rules, [...members, ...others]);
     const all = membership(members, members);
-    const { orders, recreations } = matcher.effects(all);
+    const effects = matcher.effects(all);
+    const { orders, recreations } = effects;
     const { blocks, losses, remnants } = matcher.advice(all);
     const lines = (effects, line) => effects.filter((effect) => effect.pack === pack).map(line);
     const remark = ({ object, because }) => `${object.name}: ${because}`;
     return {
       orders: lines(orders, ({ first, then }) => `${names(first)} before ${names(then)}`),
       returning: lines(recreations, ({ objects }) => names(objects)).flat(),
-      blocks: lines(blocks, remark),
+      blocks: lines([...blocksIn(effects), ...blocks], remark),
       losses: lines(losses, remark),
       left: lines(remnants, ({ object }) => object.name),
     };
@@ -250,10 +251,34 @@ describe('the Kyverno pack', () => {
       generatedBy(each, { 'generate.kyverno.io/source-uid': source.uid }),
     );
     expect(ask([source], [live, once, ...clones]).blocks).to.deep.equal([
-      'registry: Kyverno deletes its clones, such as Secret/of-live',
+      'registry: Kyverno would delete its clone Secret/of-live',
     ]);
     expect(ask(clones, [live, once]).blocks).to.deep.equal([
       'of-live: ClusterPolicy/live generates it again',
+    ]);
+  });
+
+  it('looks for what an object triggered only where a policy that synchronizes names its kind', () => {
+    const trigger = object('Deployment.apps', 'shop/web');
+    const generated = generatedBy({ name: 'p' }, { 'generate.kyverno.io/trigger-uid': trigger.uid });
+    const matching = (match, synchronize = true) =>
+      object('ClusterPolicy.kyverno.io', 'p', { spec: { rules: [{ match, generate: { synchronize } }] } });
+    const of = (kind) => ({ resources: { kinds: [kind] } });
+    const cel = object('GeneratingPolicy.policies.kyverno.io', 'p', {
+      spec: {
+        evaluation: { synchronize: { enabled: true } },
+        matchConstraints: { resourceRules: [{ resources: ['deployments'] }] },
+      },
+    });
+    const isSaid = (one) => ask([trigger], [one, generated]).blocks.length > 0;
+
+    const triggered = [of('Deployment'), { any: [of('Deployment')] }, { all: [of('apps/v1/Deployment')] }];
+    expect([...triggered.map((match) => matching(match)), cel].map(isSaid)).to.deep.equal(
+      Array(4).fill(true),
+    );
+    expect([matching(of('Service')), matching(of('Deployment'), false)].map(isSaid)).to.deep.equal([
+      false,
+      false,
     ]);
   });
 

@@ -15,6 +15,7 @@ describe('the built-in packs for storage', () => {
     const effects = matcher.effects(all);
     const advice = matcher.advice(all);
     const remarks = (list) => list.map(({ rule, object }) => `${object.name}: ${rule}`).sort();
+    const isSpared = ({ sparedBy }) => sparedBy?.objects.every((one) => members.includes(one));
     const blocks = [...blocksIn(effects), ...advice.blocks];
     return {
       orders: [
@@ -25,7 +26,10 @@ describe('the built-in packs for storage', () => {
       refusals: remarks(blocks.filter(({ severity }) => severity === 'refuse')),
       warnings: remarks(blocks.filter(({ severity }) => severity !== 'refuse')),
       broken: remarks(advice.breakages),
-      losses: remarks(advice.losses),
+      losses: remarks(advice.losses.filter((loss) => !isSpared(loss))),
+      spared: advice.losses
+        .filter(isSpared)
+        .map(({ object, sparedBy }) => `${names(sparedBy.objects)} ${sparedBy.step} < ${object.name}`),
       left: names(advice.remnants.filter(({ object }) => !all.members.has(object.uid))),
       asked,
     };
@@ -182,6 +186,16 @@ describe('the built-in packs for storage', () => {
       expect(ask([target(), ...members]).losses).to.deep.equal([]);
     });
 
+    it('says that a Backup is erased until its BackupVolume is marked, which may be left to spare its store', () => {
+      const labels = { 'longhorn.io/delete-custom-resource-only': '' };
+      const all = longhorn('BackupVolume', 'all', { labels, spec: { backupTargetName: 'default' } });
+      const part = backup('part', {}, { owners: [all] });
+
+      expect(ask([all, part], [target()])).to.deep.include({ losses: [], spared: ['all marked < part'] });
+      expect(ask([part], [all, target()]).losses).to.deep.equal(['part: single-backup-data']);
+      expect(ask([part], [all, target({ status: { available: false } })]).losses).to.deep.equal([]);
+    });
+
     it('refuses to take backups along with a default target that cannot be deleted', () => {
       const released = target({ annotations: { 'longhorn.io/delete-backup-target-from-longhorn': '' } });
       const refusals = (subject, others) => ask([subject, backup('b')], others).refusals;
@@ -273,7 +287,7 @@ describe('the built-in packs for storage', () => {
       expect(ask([declared('Database')], [cluster()]).losses).to.deep.equal([]);
     });
 
-    it('gives way to an annotated order, and then says that the database is dropped', () => {
+    it('gives way to an annotated order, and leaves it to the planner whether the database is dropped', () => {
       const wave = { annotations: { 'argocd.argoproj.io/sync-wave': '1' } };
       const dependent = { annotations: { 'config.kubernetes.io/depends-on': 'pg' } };
       for (const members of [
@@ -281,9 +295,7 @@ describe('the built-in packs for storage', () => {
         [cluster(), database(wave)],
         [cluster(), database(dependent)],
       ]) {
-        const { orders, losses } = ask(members);
-        expect(orders).to.deep.equal([]);
-        expect(losses).to.have.length(1);
+        expect(ask(members)).to.deep.include({ orders: [], spared: ['pg gone < database'] });
       }
     });
 
