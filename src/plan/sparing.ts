@@ -6,9 +6,12 @@ import { isContainer, isMarked, objectName, type KubeObject } from '../model/obj
 import type { Reason } from '../model/plan.js';
 import { hasForeignFinalizer, type RuleLoss } from '../model/rules.js';
 import { some } from '../model/words.js';
+import type { Facts } from './facts.js';
 import { Strength, type Edge } from './graph.js';
+import type { LeftToCluster } from './left-to-cluster.js';
 import type { Link } from './links.js';
-import type { OrderContext } from './order-context.js';
+import type { Ruled } from './rule-edges.js';
+import type { Steps } from './steps.js';
 
 export interface Loss extends RuleLoss {
   /** Another order of the same members would have spared it. */
@@ -26,7 +29,13 @@ export interface Sparing {
   losses(): Loss[];
 }
 
-type Context = Pick<OrderContext, 'steps' | 'facts' | 'ruled' | 'left'>;
+interface Context {
+  readonly steps: Steps;
+  readonly facts: Facts;
+  readonly ruled: Ruled;
+  readonly left: LeftToCluster;
+}
+
 type SparedBy = NonNullable<RuleLoss['sparedBy']>;
 
 /** What has to wait for the step of `first`. */
