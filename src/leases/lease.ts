@@ -17,8 +17,9 @@ export const RENEW_EVERY_MS = 3000;
 /** The term that a Lease itself states is ignored, so that none can make a run wait for longer. */
 export const TERM_MS = 15_000;
 
-/** 45 kB, well within what an object's annotations may hold. */
+/** So many roots, of so many types and namespaces, fit in an object's annotations. */
 const MOST_ROOTS = 5000;
+const MOST_SCOPES = 300;
 const LONGEST_COMMAND = 1000;
 
 const USER = 'safe-delete.dev/user';
@@ -128,5 +129,6 @@ export function rootsToName(
     ),
     ...objects.map((object) => [fingerprint(object.uid), scopeKey(object)] as const),
   ]);
-  return groupBy([...scopes.keys()].slice(0, MOST_ROOTS), (one) => scopes.get(one)!);
+  const grouped = groupBy([...scopes.keys()].slice(0, MOST_ROOTS), (one) => scopes.get(one)!);
+  return new Map([...grouped].slice(0, MOST_SCOPES));
 }

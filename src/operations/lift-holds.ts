@@ -47,7 +47,8 @@ export async function prepareLifting(request: LiftHoldsRequest, host: Host): Pro
   const nothingFound = found.length === 0 && missing.length > 0 && plan.members.length === 0;
   if (nothingFound && !choice.manager && !ignoreNotFound) throw await notFoundError(missing, client);
 
-  const held = heldOrLabelled(plan, inventory).filter(isHeld);
+  const touched = heldOrLabelled(plan, inventory);
+  const held = touched.filter(isHeld);
   const collected = collectedAfter(plan, held);
   const hazards = await hazardsOf(cluster, choice.request, survey, collected);
   // A `--keep-data` can only be that of the teardown.
@@ -93,8 +94,8 @@ export async function prepareLifting(request: LiftHoldsRequest, host: Host): Pro
       });
       whenAborted(stop, () => writer.abort());
       const token = host.journals.newId();
-      // The holds of an earlier version have no ID.
-      const id = unfinished[0]?.id ?? (held.length > 0 ? token : undefined);
+      // The holds and labels of an earlier version have no ID.
+      const id = unfinished[0]?.id ?? (touched.length > 0 ? token : undefined);
       if (id !== undefined) {
         client.actFor(id);
         const { roots } = plan;
