@@ -60,6 +60,8 @@ export function hasOwnStatus(body: JsonObject): boolean {
 }
 
 export interface Writer {
+  /** It is a command that people type. */
+  readonly isCommand: boolean;
   /** It is neither the object's author, who has set most of it, nor a command that people type. */
   readonly isController: boolean;
   /** A controller of Kubernetes' own, or one that writes through `/scale`. */
@@ -74,9 +76,10 @@ export function writersOf(body: JsonObject, path: readonly Step[]): Writer[] {
     .filter((entry) => manages(field(entry, 'fieldsV1'), path))
     .map((entry) => {
       const [manager = '', subresource] = [textField(entry, 'manager'), textField(entry, 'subresource')];
-      const isController =
-        !/^(kubectl|helm$)/.test(manager) && (subresource !== undefined || manager !== author);
+      const isCommand = /^(kubectl|helm$)/.test(manager);
+      const isController = !isCommand && (subresource !== undefined || manager !== author);
       return {
+        isCommand,
         isController,
         isControlPlane: isController && (subresource === 'scale' || manager.startsWith('kube-')),
       };

@@ -33,6 +33,8 @@ export function isRoutine(change: Change, versions: Versions, isAsWritten: boole
   }
   // Controllers keep their state in annotations, so one counts only where somebody else is known to have set it.
   if (!isOwn && path[0] === 'metadata' && path[1] === 'annotations' && before.length === 0) return true;
+  // A controller that keeps a long status passes for the author. It starts that afresh in an object that was made again.
+  if (!isOwn && path[0] === 'status' && ![...before, ...now].some(({ isCommand }) => isCommand)) return true;
   if (path[0] === 'metadata' || path[0] === 'status') return isEdited || wasControllers || isControllers;
   return (
     [...before, ...now].some(({ isControlPlane }) => isControlPlane) || (wasControllers && isControllers)
