@@ -2,7 +2,7 @@
 apiVersion: safe-delete.dev/v1
 kind: RulePack
 name: argo-cd
-description: Argo CD's Applications and AppProjects.
+description: Argo CD's Applications, ApplicationSets and AppProjects.
 
 # Of what an Application lists in status.resources, Argo CD deletes what the Application tracks, what its
 # project permits, and what is not exempt. A selector with only `unless: [A, B]` fits what is neither.
@@ -230,6 +230,80 @@ rules:
       objects: &maybe-deleted
         ref: status.resources
         unless: [*exempt, *no-sign-of-tracking, &forbidden { unless: [*permitted, *unclear-project] }]
+
+  # An ApplicationSet puts an Application's labels and finalizers back, and a parent Application syncs if the
+  # finalizers differ from those in Git. A project with this finalizer outlives its Applications by itself.
+  - name: reverted
+    because: Argo CD would undo it, or sync
+    source:
+      - *verdicts
+      - &set-controller { <<: *controller, path: applicationset/controllers/applicationset_controller.go }
+    for: [kind: *application, { kind: *project, fields: { finalizers: *finalizer } }]
+    undisturbed: {}
+
+  - name: refreshed
+    because: Argo CD deletes it, and compares the Application again after each write
+    source: *controller
+    for: *cascading
+    undisturbed: { objects: *maybe-deleted, unlessNeeded: true }
+
+  # Each comparison is followed by a pass over the finalizers. If a second pass comes before Argo CD's cache has the
+  # hook that the first one created, it takes "already exists" for "finished", and deletes everything.
+  - name: hooks-race
+    because: a write could make Argo CD cut the PreDelete hooks of {object} short
+    source: [*controller, { <<: *controller, path: controller/hook.go }]
+    for:
+      kind: *application
+      fields: { finalizers: pre-delete-finalizer.argocd.argoproj.io* }
+      unless: [*other-server, *other-name]
+    undisturbed: { objects: { ref: status.resources } }
+
+  # Under a policy that does not delete, the controller releases the Applications of a set that it sees terminating.
+  # Without a finalizer it never sees that, and the garbage collector takes them.
+  - name: set-releases
+    because: the policy of its ApplicationSet does not delete Applications
+    source: &policy [*set-controller, { <<: *controller, path: applicationset/utils/policy.go }]
+    for:
+      kind: *application
+      root: false
+      has:
+        is: owner
+        member: true
+        kind: &set ApplicationSet.argoproj.io
+        fields: { finalizers: { present: true } }
+        unless: &deleting
+          unless:
+            - fields: { spec.syncPolicy.applicationsSync: &sparing [create-only, create-update] }
+            - has: &controller-policy
+                kind: ConfigMap
+                name: argocd-cmd-params-cm
+                fields: { 'data[applicationsetcontroller.policy]': *sparing }
+              unless:
+                fields: { spec.syncPolicy.applicationsSync: '*' }
+                has:
+                  <<: *controller-policy
+                  fields: { 'data[applicationsetcontroller.enable.policy.override]': { anyCase: 'true' } }
+    keep: { unlessInside: true }
+
+  - name: set-without-finalizer
+    because: its policy does not delete Applications, but it has no finalizer, so the garbage collector takes them
+    source: *policy
+    for: &unprotected-set
+      kind: *set
+      fields: { finalizers: { present: false } }
+      has: { is: dependent, member: true }
+      unless: *deleting
+    block:
+      severity: warn
+      fix: >-
+        kubectl patch {object} --type=merge -p '{{"metadata":{{"finalizers":["resources-finalizer.argocd.argoproj.io"]}}}}'
+
+  # The policy may also come from a flag of the controller, so any set takes a hold only to keep something.
+  - name: set-unheld
+    because: a hold could make Argo CD release some of its Applications
+    source: *policy
+    for: [*unprotected-set, { kind: *set, unless: { has: { is: dependent, member: false } } }]
+    undisturbed: {}
 
   - name: cannot-keep
     because: &would-delete Argo CD would delete {by}
@@ -506,6 +580,19 @@ rules:
             - { namespace: '{name}', labels: *by-own-label }
         - { <<: *new-and-automatic, via: *contents }
       fix: Delete that Application first, or turn off its automatic sync.
+
+  # An operator's finalizer needs more time than a terminating Namespace leaves its operator, so that keeps the order.
+  - name: healed-contents
+    because: Argo CD would sync for each delete until the Namespace is terminating
+    source: *syncing
+    for:
+      kind: Namespace
+      has:
+        <<: *automatic
+        via: *contents
+        fields: { spec.syncPolicy.automated.selfHeal: true }
+      unless: { has: { kind: '*.*', namespace: '{name}', fields: { finalizers: { present: true } } } }
+    delegate: { objects: { scope: namespaced, namespace: '{name}' } }
 
   - name: applied-by-hand
     because: Argo CD applies it again when somebody syncs {by}

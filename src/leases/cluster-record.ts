@@ -70,6 +70,7 @@ export class ClusterRecord {
       user,
       since: client.now(),
       command,
+      runTag: request.runTag,
       keeps: request.keep.map(keepText),
       keepsData: request.options.keepData === true,
       roots: rootsToName([...setup.records, ...topsOf(setup.plan)], same),

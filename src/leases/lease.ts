@@ -3,6 +3,7 @@ import type { WholeObject } from '../kube/client.js';
 import { groupBy } from '../model/collections.js';
 import {
   field,
+  RUN_LABEL,
   scopeKey,
   TEARDOWN_LABEL,
   textField,
@@ -84,8 +85,12 @@ export function parseLease({ object, body }: WholeObject, now: number): Lease | 
   };
 }
 
-export function leaseBody(id: string, content: LeaseContent & { readonly since: number }): JsonObject {
-  const { number, holder, user = '', since, command = '', keeps, keepsData, roots } = content;
+/** With `runTag`, the same command can tell that it has deleted a missing root, although no member took a label. */
+export function leaseBody(
+  id: string,
+  content: LeaseContent & { readonly since: number; readonly runTag?: string },
+): JsonObject {
+  const { number, holder, user = '', since, command = '', keeps, keepsData, roots, runTag } = content;
   const annotations = {
     [USER]: user,
     [COMMAND]: shorten(command, LONGEST_COMMAND),
@@ -93,10 +98,11 @@ export function leaseBody(id: string, content: LeaseContent & { readonly since: 
     [KEEPS_DATA]: String(keepsData),
     [ROOTS]: [...roots].map(([scope, fingerprints]) => [scope, ...fingerprints].join(' ')).join('\n'),
   };
+  const labels = { [TEARDOWN_LABEL]: id, ...(runTag && { [RUN_LABEL]: runTag }) };
   return {
     apiVersion: 'coordination.k8s.io/v1',
     kind: 'Lease',
-    metadata: { name: leaseName(id), labels: { [TEARDOWN_LABEL]: id }, annotations },
+    metadata: { name: leaseName(id), labels, annotations },
     spec: {
       holderIdentity: holder,
       leaseDurationSeconds: TERM_MS / 1000,

@@ -36,6 +36,15 @@ interface Planned {
   readonly reasons: readonly Reason[];
 }
 
+/** How an `undisturbed` rule spares a member. It gets a label only along with a hold. */
+export interface Undisturbed {
+  readonly reason: Reason;
+  /** It still takes a hold that something needs. */
+  readonly unlessNeeded: boolean;
+  /** The same goes for all that it owns or contains. */
+  readonly withDependents: boolean;
+}
+
 export interface Member extends Planned {
   readonly root: boolean;
   /** Its depth in the order of disappearance, from 1. */
@@ -51,6 +60,7 @@ export interface Member extends Planned {
   readonly exceptions: readonly Reason[];
   /** What it is labelled with before the first delete, so that the same command can carry on. */
   readonly labels: Readonly<Record<string, string>>;
+  readonly undisturbed?: Undisturbed;
 }
 
 export interface Kept extends Planned {

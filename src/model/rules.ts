@@ -1,5 +1,5 @@
 import { ownFinalizers, type GroupKind, type KubeObject, type ResourceType } from './object.js';
-import type { HazardType, RemoteObject } from './plan.js';
+import type { HazardType, RemoteObject, Undisturbed } from './plan.js';
 import type { ReferenceReader } from './references.js';
 import type { Snapshot } from './snapshot.js';
 
@@ -54,6 +54,11 @@ export interface RuleRecreation extends RuleOrigin {
   readonly source: KubeObject;
   readonly objects: readonly KubeObject[];
   readonly until: 'marked' | 'gone';
+}
+
+/** `undisturbed`: a controller reacts to writes to these. */
+export interface RuleUndisturbed extends RuleOrigin, Omit<Undisturbed, 'reason'> {
+  readonly objects: readonly KubeObject[];
 }
 
 /** `block`: a refusal, a hazard or a note while it is true. */
@@ -130,6 +135,7 @@ export interface RuleEffects {
   readonly delegations: readonly RuleDelegation[];
   readonly recreations: readonly RuleRecreation[];
   readonly deletions: readonly RuleDeletion[];
+  readonly undisturbed: readonly RuleUndisturbed[];
   readonly blocks: readonly RuleBlock[];
 }
 

@@ -1,4 +1,4 @@
-import { uniqueBy } from '../model/collections.js';
+import { once, uniqueBy } from '../model/collections.js';
 import {
   isContainer,
   isHeld,
@@ -7,7 +7,7 @@ import {
   ownFinalizers,
   type KubeObject,
 } from '../model/object.js';
-import type { Gap, Hazard, Kept } from '../model/plan.js';
+import type { Gap, Hazard, Kept, Undisturbed } from '../model/plan.js';
 import {
   hasForeignFinalizer,
   type RuleBreakage,
@@ -31,6 +31,7 @@ import { findOperators, type Operator } from './operators.js';
 import { judgeProtection } from './protection.js';
 import type { PlanRequest } from './request.js';
 import { claimsLeftBehind, claimsOfFormerSets } from '../volumes/set-claims.js';
+import { findUndisturbed, neededHolds } from './undisturbed.js';
 import { usesAmong } from './uses.js';
 import { judgeVolumes, type VolumeFindings } from '../volumes/judge.js';
 import { findBackends } from '../admission/backends.js';
@@ -61,6 +62,9 @@ export interface Facts {
   readonly unpatchable: ReadonlySet<string>;
   /** Why a member can take no hold. */
   readonly unholdable: ReadonlyMap<string, string>;
+  readonly undisturbed: ReadonlyMap<string, Undisturbed>;
+  /** Those of the `undisturbed` that do without a hold for that reason. */
+  readonly spared: ReadonlySet<string>;
 }
 
 export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest): Facts {
@@ -116,12 +120,14 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
     if (why) unholdable.set(object.uid, why);
   }
   const effects = matcher.effects(membership);
+  const undisturbed = findUndisturbed(request, membership, effects);
+  const isFinalizing = (object: KubeObject): boolean =>
+    hasForeignFinalizer(rules, object) || request.progress?.busy.has(object.uid) === true;
   const deferred = findDeferred(snapshot, request, {
     membership,
     effects,
-    isFinalizing: (object) =>
-      hasForeignFinalizer(rules, object) || request.progress?.busy.has(object.uid) === true,
-    canHold: ({ uid }) => !unholdable.has(uid),
+    isFinalizing,
+    canHold: ({ uid }) => !unholdable.has(uid) && !undisturbed.has(uid),
   });
   for (const uid of deferred.lockouts.flatMap((lockout) => lockout.unholdable)) {
     const object = membership.members.get(uid);
@@ -155,6 +161,17 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
   );
   const found = combine(NO_FINDINGS, protection, { hazards: volumes.hazards }, blind);
   const blocks = [...effects.blocks, ...deleted, ...advice.blocks];
+  // This comes after the hazards, so that unreadable references are not blind spots. The review reports those.
+  const uses = usesAmong(holdersIn(snapshot, rules), live);
+  const needed = once(() => neededHolds(membership, effects, uses, isFinalizing));
+  const spared = new Set<string>();
+  for (const object of live) {
+    const how = undisturbed.get(object.uid);
+    if (!how || isHeld(object) || isContainer(object) || (how.unlessNeeded && needed().has(object.uid)))
+      continue;
+    spared.add(object.uid);
+    unholdable.set(object.uid, how.reason.text);
+  }
   return {
     request,
     rules,
@@ -173,10 +190,11 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
     undeletable,
     unpatchable,
     unholdable,
+    undisturbed,
+    spared,
     hazards: found.hazards,
     gaps: found.gaps,
-    // This comes after the hazards, so that unreadable references are not blind spots. The review reports those.
-    uses: usesAmong(holdersIn(snapshot, rules), live),
+    uses,
   };
 }
 

@@ -32,6 +32,7 @@ export function labeller(
 
   return ({ uid, labels }, hold) => {
     if (unpatchable.has(uid) || request.foreseen?.denied?.label?.has(uid)) return {};
+    if (!hold && facts.undisturbed.has(uid)) return {};
     const tag = tags.get(uid) ?? '';
     const run: Member['labels'] = request.runTag ? { [RUN_LABEL]: request.runTag } : {};
     const origin = roots.get(uid)?.origin;

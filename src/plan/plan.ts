@@ -119,6 +119,7 @@ function describeMembers(context: OrderContext, placement: Placement): Member[] 
         ...(facts.deadWebhooks.has(uid) && { beforeAll: true }),
         exceptions: exceptionsOf(object, context, placement),
         labels: labelsOf(object, hold),
+        ...(facts.undisturbed.has(uid) && { undisturbed: facts.undisturbed.get(uid) }),
       };
     });
 }
@@ -134,7 +135,10 @@ function distinct(reasons: readonly (Reason | undefined)[]): Reason[] {
 function exceptionsOf(object: KubeObject, { facts, tree }: OrderContext, { late }: Placement): Reason[] {
   const exceptions: Reason[] = [];
   const whyNoHold = facts.unholdable.get(object.uid);
-  if (whyNoHold && tree.down.has(object.uid) && !isContainer(object)) {
+  const spared = facts.spared.has(object.uid) ? facts.undisturbed.get(object.uid)?.reason : undefined;
+  if (spared && tree.down.has(object.uid)) {
+    exceptions.push({ ...spared, text: `no hold: ${spared.text}` });
+  } else if (whyNoHold && tree.down.has(object.uid) && !isContainer(object)) {
     exceptions.push({
       text: `no hold, so its dependents are swept after it: ${whyNoHold}`,
       kind: 'no-hold',

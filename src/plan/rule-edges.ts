@@ -72,6 +72,15 @@ export function addRuleEdges(steps: Steps, facts: Facts, tree: MemberTree): Rule
       const nested = tree.up.get(object.uid)?.some(({ from }) => delegated.has(from.uid) && !from.gone);
       if (!nested) steps.beforeOwnTurn(sweepGate(leader, object), object, Strength.Firm, reason);
     }
+    for (const object of leftToLeader(facts, tree, delegation)) {
+      controlled.add(object.uid);
+      steps.beforeOwnTurn(sweepGate(leader, object), object, Strength.Firm, reason);
+      // Without a hold, it is the leader's own finalizer that waits for the object.
+      if (!steps.canHold(leader))
+        graph.connect(steps.at(object, 'gone'), steps.at(leader, 'gone'), Strength.OwnerOutlives, {
+          passive: true,
+        });
+    }
     if (isKind(leader, CRD)) holdBackOwners(steps, tree, delegation);
   }
 
@@ -149,6 +158,14 @@ export function addRuleEdges(steps: Steps, facts: Facts, tree: MemberTree): Rule
     reasons,
     sweepGate: (leader, object) => (leaders.has(leader.uid) ? sweepGate(leader, object) : undefined),
   };
+}
+
+/** What is delegated or owned by that, as far down as all of it is undisturbed. No delete of this tool's helps it along. */
+function leftToLeader({ spared }: Facts, tree: MemberTree, { leader, objects }: Delegation): KubeObject[] {
+  const isSpared = ({ uid }: KubeObject): boolean => spared.has(uid) && uid !== leader.uid;
+  const below = ({ uid }: KubeObject): KubeObject[] =>
+    (tree.down.get(uid) ?? []).flatMap(({ via, to }) => (via === 'owner' && isSpared(to) ? to : []));
+  return [...reachable(objects.filter(isSpared), below)];
 }
 
 /**

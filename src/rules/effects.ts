@@ -8,6 +8,7 @@ import type {
   RuleOrder,
   RuleOrigin,
   RuleRecreation,
+  RuleUndisturbed,
 } from '../model/rules.js';
 import { blockOn, type AdviceContext } from './advice.js';
 import { listOf, type Before, type Rank, type Selection } from './pack.js';
@@ -28,6 +29,7 @@ export function effectsOf(
   const delegations: RuleDelegation[] = [];
   const recreations: RuleRecreation[] = [];
   const deletions: RuleDeletion[] = [];
+  const undisturbed: RuleUndisturbed[] = [];
   const blocks: RuleBlock[] = [];
   for (const [rule, matched] of subjects) {
     const { before, delegate, recreates, deletes, block } = rule;
@@ -52,12 +54,16 @@ export function effectsOf(
         const about: RuleDeletion['about'] = (some) =>
           blockOn(subject, rule, { by, fix }, { ...context, live: () => [...some] });
         if (objects.length > 0) deletions.push({ objects, hazard, about });
+      } else if (rule.undisturbed) {
+        const { objects: selection, unlessNeeded = false } = rule.undisturbed;
+        const objects = selection ? context.members(selection, subject) : [subject];
+        undisturbed.push({ ...origin(), objects, unlessNeeded, withDependents: selection !== undefined });
       } else if (block && !subject.gone) {
         blocks.push(...blockOn(subject, rule, block, context));
       }
     }
   }
-  return { orders, delegations, recreations, deletions, blocks };
+  return { orders, delegations, recreations, deletions, undisturbed, blocks };
 }
 
 type Pair = readonly [KubeObject[], KubeObject[]];

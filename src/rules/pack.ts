@@ -88,6 +88,7 @@ export interface Verbs {
   readonly delegate: { readonly objects: Selection };
   readonly recreates: { readonly objects: Selection; readonly until: 'marked' | 'gone' };
   readonly deletes: { readonly objects: Selection; readonly hazard?: HazardName; readonly fix?: string };
+  readonly undisturbed: { readonly objects?: Selection; readonly unlessNeeded?: boolean };
   readonly block: Block;
   readonly destroys: Destroys;
   readonly leaves: { readonly objects: Selection };
@@ -102,6 +103,7 @@ export const VERBS = [
   'delegate',
   'recreates',
   'deletes',
+  'undisturbed',
   'block',
   'destroys',
   'leaves',
@@ -241,7 +243,7 @@ export function verbOf(rule: RuleDraft): string {
 
 /** What the rule's verb searches for, as seen from a subject, or for `related` from what `by` picked. */
 export function selectionsOf(rule: RuleDraft): RuleSelection[] {
-  const { member, before, delegate, recreates, deletes, block, destroys, leaves, breaks } = rule;
+  const { member, before, delegate, recreates, deletes, undisturbed, block, destroys, leaves, breaks } = rule;
   const all: [Selection | undefined, RuleSelection['among'], ...string[]][] = [
     [member?.objects, 'live', 'member', 'objects'],
     [before?.first, 'members', 'before', 'first'],
@@ -250,6 +252,7 @@ export function selectionsOf(rule: RuleDraft): RuleSelection[] {
     [delegate?.objects, 'members', 'delegate', 'objects'],
     [recreates?.objects, 'members', 'recreates', 'objects'],
     [deletes?.objects, 'live', 'deletes', 'objects'],
+    [undisturbed?.objects, 'members', 'undisturbed', 'objects'],
     [block?.by, 'live', 'block', 'by'],
     [block?.related, 'live', 'block', 'related'],
     [destroys?.by, 'live', 'destroys', 'by'],

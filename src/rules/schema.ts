@@ -195,6 +195,14 @@ const rule = z
       })
       .optional()
       .describe('A controller deletes these with the subject, so they cannot be kept.'),
+    undisturbed: z
+      .strictObject({
+        objects: selection.describe("These, and all that they own or contain, take the subject's place."),
+        unlessNeeded: z.boolean().describe('A hold is still placed where a keep or a finalizer needs it.'),
+      })
+      .partial()
+      .optional()
+      .describe('The subject gets no hold and no label, since a controller reacts to them.'),
     block: z
       .strictObject({
         by: selection.describe('It applies only while this picks a live object.'),
