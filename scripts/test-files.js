@@ -8,6 +8,7 @@ const e2e = (...names) => names.map((name) => join('test/e2e', `${name}.test.js`
 /** These start first, or one of them would run alone at the end. */
 const LONGEST = [
   ...e2e(
+    'argo-cd',
     'interference',
     'operators',
     'stopping',

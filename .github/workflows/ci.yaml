@@ -35,4 +35,6 @@ jobs:
         with:
           path: ~/.cache/kubectl-safe-delete
           key: tools-${{ matrix.kubernetes }}-${{ hashFiles('test/support/binaries.js', 'test/support/tools.js') }}
+      # The tests run Argo CD in a network namespace.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run

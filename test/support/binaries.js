@@ -1,4 +1,4 @@
-// Finds, or installs, etcd, kube-apiserver, kube-controller-manager and kubectl.
+// Finds, or installs, etcd, kube-apiserver, kube-controller-manager, kube-scheduler and kubectl.
 import { execFile } from 'node:child_process';
 import { accessSync, constants } from 'node:fs';
 import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
@@ -12,6 +12,7 @@ const run = promisify(execFile);
 const PROGRAMS = {
   apiServer: 'kube-apiserver',
   controllerManager: 'kube-controller-manager',
+  scheduler: 'kube-scheduler',
   kubectl: 'kubectl',
   etcd: 'etcd',
 };
@@ -20,7 +21,7 @@ const PROGRAMS = {
 const PATCHES = { 1.29: '1.29.4', 1.34: '1.34.3' };
 
 /**
- * Gives `{ apiServer, controllerManager, kubectl, etcd, minor }`: four paths, and the version as "1.34".
+ * Gives `{ apiServer, controllerManager, scheduler, kubectl, etcd, minor }`: five paths, and the version as "1.34".
  * `releases` replaces the addresses of the official downloads.
  */
 export async function findBinaries({ env = process.env, releases, log = console.error } = {}) {
@@ -75,7 +76,7 @@ function which(name, directories) {
     });
 }
 
-/** All four or nothing. Those beside the API server win: a kubectl elsewhere is often a wrapper. */
+/** All five or nothing. Those beside the API server win: a kubectl elsewhere is often a wrapper. */
 function locate(directories) {
   const apiServer = which(PROGRAMS.apiServer, directories);
   if (!apiServer) return undefined;
@@ -89,6 +90,7 @@ async function ofVersion(found, asked) {
   const questions = [
     [found.apiServer, '--version'],
     [found.controllerManager, '--version'],
+    [found.scheduler, '--version'],
     [found.kubectl, 'version', '--client'],
   ];
   for (const [file, ...args] of questions) {
@@ -106,7 +108,7 @@ async function fillCache(cache, install) {
   try {
     const prefix = join(scratch, 'prefix');
     await install(prefix);
-    if (!locate([join(prefix, 'bin')])) throw new Error('it did not provide all four programs');
+    if (!locate([join(prefix, 'bin')])) throw new Error('it did not provide all five programs');
     await rename(prefix, cache).catch(async () => {
       if (locate([join(cache, 'bin')])) return;
       await rm(cache, { recursive: true, force: true });

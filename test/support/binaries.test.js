@@ -9,7 +9,7 @@ import { findBinaries } from './binaries.js';
 import { ETCD_VERSION } from './releases.js';
 import { scratchDirectory } from './scratch.js';
 
-const NAMES = ['kube-apiserver', 'kube-controller-manager', 'kubectl', 'etcd'];
+const NAMES = ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler', 'kubectl', 'etcd'];
 const sha256 = (data) => createHash('sha256').update(data).digest('hex');
 
 function scripts(names, body, directory = scratchDirectory()) {
@@ -87,7 +87,7 @@ describe('finding the control plane', () => {
         };
       });
 
-      it('downloads all four', async () => {
+      it('downloads all five', async () => {
         respond = publish;
         const found = await find({});
         expect(readFileSync(found.apiServer, 'utf8')).to.equal('kube-apiserver');

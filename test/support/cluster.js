@@ -16,6 +16,8 @@ const PLANE_METHODS = [
   'stopApiServer',
   'startApiServer',
   'restartApiServer',
+  'startServer',
+  'until',
 ];
 
 /**

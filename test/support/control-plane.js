@@ -45,7 +45,7 @@ const AUDIT_POLICY = {
 };
 
 /**
- * Options: `crds` (custom types or definitions), `audit`, `apiServerFlags`, `controllerFlags`, and
+ * Options: `crds` (custom types or definitions), `audit`, `apiServerFlags`, `controllerFlags`, `scheduler`, and
  * `stock`, which keeps the rate limits, the RSA certificate, etcd's fsync and Go's settings as they are shipped.
  */
 export async function startControlPlane(options = {}) {
@@ -97,6 +97,7 @@ class ControlPlane {
     // The garbage collector learns of later CRDs only after 30 s.
     await this.install(this.#options.crds ?? []);
     await this.#startControllers();
+    if (this.#options.scheduler) this.#spawn('scheduler', this.#controllerFlags());
     return this;
   }
 
@@ -121,10 +122,10 @@ class ControlPlane {
       ...apiServerFlags,
     ]);
     // The key is written after the certificate.
-    await this.#until('a certificate', () => existsSync(this.#file('certs/apiserver.key')));
+    await this.until('a certificate', () => existsSync(this.#file('certs/apiserver.key')));
     this.ca = readFileSync(this.caFile, 'utf8');
     this.api ??= createApi({ server: this.server, ca: this.ca, token: this.tokens.operator });
-    await this.#until('the API server', () => this.api.request('GET', '/readyz').catch(() => false));
+    await this.until('the API server', () => this.api.request('GET', '/readyz').catch(() => false));
   }
 
   stopApiServer() {
@@ -142,7 +143,7 @@ class ControlPlane {
     for (const type of types) names.add((await this.api.create(type.crd ?? type)).metadata.name);
     const established = ({ status }) =>
       status.conditions?.some((c) => c.type === 'Established' && c.status === 'True');
-    await this.#until('the CRDs', async () =>
+    await this.until('the CRDs', async () =>
       (await this.api.list(CustomResourceDefinition)).every(
         (crd) => !names.has(crd.metadata.name) || established(crd),
       ),
@@ -181,29 +182,41 @@ class ControlPlane {
     return [...new Map(events.map((event) => [event.auditID, event])).values()];
   }
 
+  /** Starts one more server, which ends with the others. `until` fails with its log if it ends sooner. */
+  startServer(name, file, args, variables) {
+    const log = openSync(this.#file(`${name}.log`), 'w');
+    const env = { ...(!this.#options.stock && GO_SETTINGS), ...variables };
+    const child = spawnReaped(file, args, { env, cwd: this.directory, stdio: ['ignore', log, log] });
+    child.on('error', (error) => writeFileSync(this.#file(`${name}.log`), error.message));
+    closeSync(log);
+    this.#running.set(name, child);
+  }
+
   async stop() {
     this.api?.close();
     await Promise.all([...this.#running.keys()].map((name) => this.#kill(name)));
     rmSync(this.directory, { recursive: true, force: true });
   }
 
+  #controllerFlags() {
+    return [`--kubeconfig=${this.kubeconfigOf('controllers')}`, '--leader-elect=false', '--secure-port=0'];
+  }
+
   async #startControllers() {
     const { stock, controllerFlags = [] } = this.#options;
     this.#spawn('controllerManager', [
-      `--kubeconfig=${this.kubeconfigOf('controllers')}`,
-      '--leader-elect=false',
-      '--secure-port=0',
+      ...this.#controllerFlags(),
       `--service-account-private-key-file=${this.#file('accounts.key')}`,
       `--root-ca-file=${this.caFile}`,
       `--flex-volume-plugin-dir=${this.#file('volume-plugins')}`,
       ...(stock ? [] : ['--kube-api-qps=500', '--kube-api-burst=1000']),
       ...controllerFlags,
     ]);
-    await this.#until('the controllers', () => this.api.exists(ServiceAccount('default')));
+    await this.until('the controllers', () => this.api.exists(ServiceAccount('default')));
     // That an object survives proves nothing until the collector is at work.
     const owner = { apiVersion: 'v1', kind: 'ConfigMap', name: 'absent', uid: 'absent' };
     const bait = await this.api.create(ConfigMap('bait', { owners: [owner] }));
-    await this.#until('the garbage collector', async () => !(await this.api.exists(bait)));
+    await this.until('the garbage collector', async () => !(await this.api.exists(bait)));
   }
 
   #writeFiles() {
@@ -230,14 +243,9 @@ class ControlPlane {
   }
 
   #spawn(name, args) {
-    const log = openSync(this.#file(`${name}.log`), 'w');
     // etcd 3.4 refuses to start on Arm without this.
     const env = process.arch === 'arm64' ? { ETCD_UNSUPPORTED_ARCH: 'arm64' } : {};
-    if (!this.#options.stock) Object.assign(env, GO_SETTINGS);
-    const child = spawnReaped(this.binaries[name], args, { env, stdio: ['ignore', log, log] });
-    child.on('error', (error) => writeFileSync(this.#file(`${name}.log`), error.message));
-    closeSync(log);
-    this.#running.set(name, child);
+    this.startServer(name, this.binaries[name], args, env);
   }
 
   async #kill(name) {
@@ -246,7 +254,7 @@ class ControlPlane {
     if (child?.kill('SIGKILL')) await once(child, 'exit');
   }
 
-  #until(what, check) {
+  until(what, check) {
     const checkAlive = async () => {
       const value = await check();
       for (const [name, child] of this.#running) {

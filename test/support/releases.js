@@ -23,7 +23,7 @@ export async function downloadReleases(version, prefix, from = OFFICIAL) {
   const tag = /^\d+\.\d+$/.test(version)
     ? await text(`${from.kubernetes}/stable-${version}.txt`)
     : `v${version}`;
-  for (const name of ['kube-apiserver', 'kube-controller-manager', 'kubectl']) {
+  for (const name of ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler', 'kubectl']) {
     const url = `${from.kubernetes}/${tag}/bin/linux/${arch}/${name}`;
     await download(url, join(bin, name), (await text(`${url}.sha256`)).split(/\s/)[0]);
   }

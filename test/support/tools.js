@@ -1,4 +1,4 @@
-// Finds, or installs, the programs that the tests of a release need.
+// Finds, or installs, the programs that some tests need besides the control plane.
 import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
@@ -10,7 +10,10 @@ import { extract } from 'tar';
 
 const TARGET = `${process.platform}_${process.arch.replace('x64', 'amd64')}`;
 
-/** A name is that of the program and of its conda-forge package, unless those are given. The rest is its makers' release. */
+/**
+ * A name is that of the program and of its conda-forge package, unless those are given. A program that `hasLibraries`
+ * is kept with all that its package depends on. The rest is its makers' release.
+ */
 export const TOOLS = {
   'kubectl-krew': {
     release: 'kubernetes-sigs/krew/releases/download/v0.4.5',
@@ -26,6 +29,8 @@ export const TOOLS = {
   },
   'helm-3': { program: 'helm', condaPackage: 'kubernetes-helm=3.19.0' },
   'helm-4': { program: 'helm', condaPackage: 'kubernetes-helm=4.2.0' },
+  'argocd-3.4': { program: 'argocd', condaPackage: 'argocd-cli=3.4.3' },
+  'redis-server': { hasLibraries: true },
 };
 
 export async function findTool(name, { env = process.env, github = 'https://github.com' } = {}) {
@@ -35,19 +40,22 @@ export async function findTool(name, { env = process.env, github = 'https://gith
       .split(delimiter)
       .map((directory) => join(directory, program))
       .find(existsSync);
-  const found = existsSync(cache) ? cache : onPath(name);
+  const installed = TOOLS[name].hasLibraries ? join(cache, 'bin', name) : cache;
+  const found = existsSync(installed) ? installed : onPath(name);
   if (found) return found;
 
   await mkdir(dirname(cache), { recursive: true });
   const scratch = await mkdtemp(`${cache}.partial-`);
   try {
     const conda = ['micromamba', 'mamba', 'conda'].map(onPath).find(Boolean);
-    const program = conda
+    const files = conda
       ? await fromCondaForge(conda, name, scratch)
       : await fromRelease(github, TOOLS[name], scratch);
-    await rename(program, cache);
-    return cache;
+    await rename(files, cache);
+    return installed;
   } catch (error) {
+    // A directory cannot be renamed over the one that another process has just installed.
+    if (existsSync(installed)) return installed;
     throw new Error(`${name} could not be installed, so put it on PATH: ${error.message}`, { cause: error });
   } finally {
     await rm(scratch, { recursive: true, force: true });
@@ -55,7 +63,7 @@ export async function findTool(name, { env = process.env, github = 'https://gith
 }
 
 async function fromCondaForge(conda, name, scratch) {
-  const { program = name, condaPackage = name } = TOOLS[name];
+  const { program = name, condaPackage = name, hasLibraries } = TOOLS[name];
   const prefix = join(scratch, 'prefix');
   const args = [
     'create',
@@ -63,14 +71,14 @@ async function fromCondaForge(conda, name, scratch) {
     '-q',
     '-p',
     prefix,
-    '--no-deps',
+    ...(hasLibraries ? [] : ['--no-deps']),
     '--override-channels',
     '-c',
     'conda-forge',
     condaPackage,
   ];
   await promisify(execFile)(conda, args, { maxBuffer: 2 ** 26 });
-  return join(prefix, 'bin', program);
+  return hasLibraries ? prefix : join(prefix, 'bin', program);
 }
 
 async function fromRelease(github, { release, archive, checksums, member }, scratch) {

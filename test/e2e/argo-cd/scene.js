@@ -1,0 +1,179 @@
+// One copy of a scenario under the real Argo CD: its objects, and a record of what happens to them.
+import { expect } from 'chai';
+import {
+  Application,
+  ApplicationSet,
+  AppProject,
+  ARGO_NAMESPACE,
+  commit,
+  RESOURCES_FINALIZER,
+  THIS_CLUSTER,
+} from '../../support/argo-cd.js';
+import { hookJob } from '../../support/helm.js';
+import {
+  ClusterRole,
+  ConfigMap,
+  CustomResourceDefinition,
+  Deployment,
+  isMarked,
+  Job,
+  Namespace,
+  Pod,
+  ReplicaSet,
+  Secret,
+  sleep,
+  waitFor,
+} from '../../support/index.js';
+
+export const TYPES = [
+  ...[Application, ApplicationSet, AppProject, Namespace, CustomResourceDefinition, ClusterRole],
+  ...[Deployment, ReplicaSet, Pod, Job, ConfigMap, Secret],
+];
+
+const HOOK = 'argocd.argoproj.io/hook';
+/** A hook that ended at once would win every race. */
+const HOOK_MS = 700;
+
+/** Its Pod runs until `finishHooks` ends it. */
+export function hook(name, event) {
+  const job = hookJob(name, event, { phase: 'Running' });
+  return { ...job, metadata: { name, annotations: { [HOOK]: event } } };
+}
+
+export function finishHooks(cluster) {
+  return cluster.operator(Pod, async (pod, api) => {
+    if (pod.metadata.annotations?.phase !== 'Running' || pod.status.phase !== 'Running') return;
+    await sleep(HOOK_MS);
+    const latest = await api.get(pod);
+    if (latest && !isMarked(latest))
+      await api.patch(pod, { metadata: { annotations: { phase: 'Succeeded' } } });
+  });
+}
+
+const isHook = ({ metadata }) => metadata.annotations?.[HOOK] !== undefined;
+
+/** `id` is in the name or the namespace of each of its objects. `order` is a recorder of `TYPES` that all scenes share. */
+export class Scene {
+  constructor(cluster, order, id) {
+    Object.assign(this, { cluster, api: cluster.api, order, id });
+  }
+
+  /** An Application named ID-NAME that deploys these objects into the Namespace ID, and heals them. */
+  async application(
+    name,
+    objects,
+    { namespace = ARGO_NAMESPACE, finalizers = [RESOURCES_FINALIZER], ...more } = {},
+  ) {
+    const spec = {
+      project: 'default',
+      source: await commit(objects),
+      destination: { server: THIS_CLUSTER, namespace: this.id },
+      syncPolicy: { automated: { selfHeal: true, prune: true } },
+      ...more.spec,
+    };
+    return Application(`${this.id}-${name}`, { namespace, finalizers, ...more, spec });
+  }
+
+  /** It generates the Applications ID-one and ID-two. Each deploys a ConfigMap of its own. */
+  async applicationSet({ finalizers, syncPolicy } = {}) {
+    const names = ['one', 'two'];
+    const applications = await Promise.all(names.map((name) => this.application(name, [ConfigMap(name)])));
+    const elements = applications.map(({ metadata, spec }) => ({
+      name: metadata.name,
+      url: spec.source.repoURL,
+    }));
+    const { spec } = applications[0];
+    const template = {
+      metadata: { name: '{{name}}' },
+      spec: { ...spec, source: { ...spec.source, repoURL: '{{url}}' } },
+    };
+    return ApplicationSet(`${this.id}-set`, {
+      namespace: ARGO_NAMESPACE,
+      finalizers,
+      spec: { generators: [{ list: { elements } }], template, syncPolicy },
+    });
+  }
+
+  /** `Kind/name`, the same in each copy of the scenario. */
+  nameOf({ kind, metadata: { name, generateName } }) {
+    return `${kind}/${(generateName ?? name).replaceAll(this.id, 'ID').replace(/-\w{8,10}(-|$)/, '')}`;
+  }
+
+  /** The writes to its objects after a version. */
+  changes(since = 0) {
+    const isOwn = ({ name, namespace = '' }) => name.includes(this.id) || namespace.includes(this.id);
+    return this.order.changes.filter(
+      ({ object, version }) =>
+        version > since && isOwn(object.metadata) && object.metadata.name !== 'kube-root-ca.crt',
+    );
+  }
+
+  /** The objects that exist, as they were last seen. */
+  objects() {
+    const last = new Map(this.changes().map((change) => [change.object.metadata.uid, change]));
+    return [...last.values()].flatMap(({ change, object }) => (change === 'DELETED' ? [] : object));
+  }
+
+  names() {
+    return this.objects()
+      .map((object) => this.nameOf(object))
+      .sort();
+  }
+
+  find(name) {
+    return this.objects().find((object) => this.nameOf(object) === name);
+  }
+
+  /**
+   * Waits until just these objects exist, none is terminating, and Argo CD has nothing left to do. Gives the version
+   * of the last write.
+   */
+  async settle(names) {
+    const isAtRest = (object) =>
+      !isMarked(object) &&
+      (object.kind !== 'Application' ||
+        (!object.operation &&
+          object.status?.sync?.status === 'Synced' &&
+          object.status.health?.status === 'Healthy'));
+    const isSettled = () =>
+      this.names().join() === names.toSorted().join() &&
+      this.objects().every(isAtRest) &&
+      Date.now() - this.changes().at(-1).time > 1000;
+    const state = () =>
+      this.objects().map((object) => this.nameOf(object) + (isAtRest(object) ? '' : ' (busy)'));
+    await waitFor(
+      isSettled,
+      () => `${this.id} to have ${names.toSorted().join(', ')}. It has ${state().sort().join(', ')}`,
+    );
+    return Math.max(...this.changes().map(({ version }) => version));
+  }
+
+  /** What a delete has caused after a version, in a form that compares between copies. */
+  effects(since) {
+    const changes = this.changes(since);
+    const namesOf = (list) => [...new Set(list.map(({ object }) => this.nameOf(object)))].sort();
+    const hasFinished = ({ object }) => isHook(object) && !isMarked(object) && object.status?.succeeded === 1;
+    return {
+      synced: namesOf(changes.filter(({ object }) => object.operation)),
+      created: changes
+        .flatMap(({ change, object }) => (change === 'ADDED' ? this.nameOf(object) : []))
+        .sort(),
+      finishedHooks: namesOf(changes.filter(hasFinished)),
+    };
+  }
+
+  /** The version at which the object of this name first took a step, after a version. */
+  at(name, step, since) {
+    const isIt = ({ change, object }) =>
+      this.nameOf(object) === name &&
+      {
+        created: change === 'ADDED',
+        finished: object.status?.succeeded === 1,
+        marked: change === 'DELETED' || isMarked(object),
+        gone: change === 'DELETED',
+      }[step];
+    const change = this.changes(since).find(isIt);
+    expect(change, `${name} ${step}`).to.be.an('object');
+    return change.version;
+  }
+}
