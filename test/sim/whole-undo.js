@@ -1,11 +1,12 @@
 // The property of the record: an undo that exits 0 has put back every object that the teardown deleted, as it was then.
-// The teardown is stopped and carried on, on two machines and with or without a terminal, while objects arrive and are edited.
+// It is stopped and carried on, in other spellings and by overlapping runs, on two machines and with or without a terminal,
+// while objects arrive and are edited.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { GROUP, ROOT_CA, TYPES } from './kinds.js';
+import { colleaguesOf, pauseBetweenRuns, respelled, runOverlapping, SPELLINGS } from './colleagues.js';
+import { GROUP, isInside, ROOT_CA, TYPES } from './kinds.js';
 import { randomOf } from './random.js';
 import { FRESH_MS, Record } from './record.js';
-import { runCommand } from './run-command.js';
 import { traceOf, undoScenarioOf } from './undo.js';
 import { worldOf } from './world.js';
 
@@ -15,8 +16,8 @@ const UNDO = { words: [], flags: { undo: true, timeout: '120s', 'stall-after': '
 const REMADE = ['Pod', 'ReplicaSet', 'Lease', 'Event'];
 
 /**
- * Beyond the grammar in scenario.js, it has `steps`, one for each run, as `{ machine, isScript, stop, pauseMs }`. A script
- * has --yes and no terminal. `undo` has the `machine` that it is run on.
+ * Beyond the grammar in scenario.js, it has `turns`, each with the `runs` that overlap and the `pauseMs` after them. A run has
+ * its `machine`, its spelling and its `stop`. One that `isScript` has --yes and no terminal. `undo` has its `machine`.
  */
 export function wholeScenarioOf(seed) {
   const scenario = undoScenarioOf(seed);
@@ -43,25 +44,30 @@ export function wholeScenarioOf(seed) {
   const arrivals = owner && chance(0.3) ? [{ type: 'create', object: late, ...when() }] : [];
 
   const isMixed = chance(0.5);
-  const step = (isLast) => ({
+  const stop = () => ({
+    signal: pick(['SIGKILL', 'SIGINT']),
+    afterWrite: between(1, 2 * scenario.objects.length),
+    afterMs: pick([0, 0, 5, 150]),
+  });
+  const run = (finishes) => ({
     machine: isMixed && chance(0.4) ? 1 : 0,
     isScript: isMixed && chance(0.15),
-    pauseMs: pick([500, 500, 5000, 20_000]),
-    stop: isLast
-      ? undefined
-      : {
-          signal: pick(['SIGKILL', 'SIGINT']),
-          afterWrite: between(1, 2 * scenario.objects.length),
-          afterMs: pick([0, 0, 5, 150]),
-        },
+    spelling: chance(0.6) ? 'same' : pick(SPELLINGS),
+    index: between(0, 9),
+    afterMs: pick([0, 0, 10, 300, 2000]),
+    stop: finishes ? undefined : stop(),
   });
   const count = pick([1, 2, 2, 3, 4]);
-  const steps = Array.from({ length: count }, (_, index) => step(index === count - 1 && chance(0.7)));
+  const turns = Array.from({ length: count }, (_, index) => ({
+    runs: [run(index === count - 1 && chance(0.7)), ...(chance(0.2) ? [run(chance(0.5))] : [])],
+    pauseMs: pick([500, 500, 5000, 20_000]),
+  }));
   return {
     ...scenario,
     troubles: [...scenario.troubles, ...edits, ...arrivals],
-    steps,
-    undo: { machine: pick(steps).machine, afterMs: scenario.undo.afterMs },
+    colleagues: colleaguesOf(seed),
+    turns,
+    undo: { machine: pick(turns).runs[0].machine, afterMs: scenario.undo.afterMs },
   };
 }
 
@@ -69,29 +75,35 @@ export function wholeScenarioOf(seed) {
 export async function runWholeScenario(program, scenario) {
   const world = await worldOf(scenario);
   const { clock, runs } = world;
-  const { command, handOverAfterMs, steps, undo } = scenario;
+  const { handOverAfterMs, turns, undo } = scenario;
   const machines = [world, { ...world, copies: [], journals: { byId: new Map(), idCount: 1000 } }];
   const onRejection = (error) => runs.at(-1).crash(error);
-  const run = async ({ machine, isScript, stop }, settings) => {
-    const there = { ...machines[machine], scenario: isScript ? { ...scenario, user: undefined } : scenario };
-    const result = await runCommand(program, there, { handOverAfterMs, stop, ...settings });
+  const runAll = async (all) => {
+    const settings = all.map(({ machine, isScript, command, ...rest }) => ({
+      ...rest,
+      handOverAfterMs,
+      world: { ...machines[machine], scenario: isScript ? { ...scenario, user: undefined } : scenario },
+      command: { ...command, flags: { ...command.flags, yes: isScript || undefined } },
+    }));
+    const ended = await runOverlapping(program, world, settings);
     await nextTurn();
-    return Object.assign(result, { machine, isScript });
+    return ended.map((run, index) => Object.assign(run, { machine: all[index].machine, isScript: all[index].isScript }));
   };
 
   process.on('unhandledRejection', onRejection);
   const undos = [];
   try {
-    for (const step of steps) {
-      const flags = { ...command.flags, yes: step.isScript || undefined };
-      const { ended } = await run(step, { command: { ...command, flags } });
-      if (ended.code === 0) break;
-      await clock.pass(step.pauseMs);
+    for (const turn of turns) {
+      const spelled = turn.runs.map((run) => ({ ...run, command: respelled(world, run.spelling, run.index) }));
+      const isDone = ({ ended, command }) => ended.code === 0 && command.words === scenario.command.words;
+      if ((await runAll(spelled)).some(isDone)) break;
+      await pauseBetweenRuns(world, turn.pauseMs);
     }
     await clock.pass(Math.max(undo.afterMs, 2 * scenario.timing.latencyMs));
-    while (undos.length < MOST_UNDOS && undos.at(-1)?.restored?.ending !== 'verified') {
+    const goesOn = ({ restored, ended }) => (restored ? restored.ending !== 'verified' : ended.code !== 3);
+    while (undos.length === 0 || (undos.length < MOST_UNDOS && goesOn(undos.at(-1)))) {
       if (undos.length > 0) await clock.pass(5000);
-      undos.push(await run(undo, { command: UNDO }));
+      undos.push(...(await runAll([{ machine: undo.machine, command: UNDO }])));
     }
   } finally {
     process.off('unhandledRejection', onRejection);
@@ -101,8 +113,9 @@ export async function runWholeScenario(program, scenario) {
   const teardowns = runs.filter((one) => !undos.includes(one));
   const last = undos.at(-1);
   const { code } = last.ended;
+  const undone = teardowns.filter(({ teardown }) => teardown === last.teardown);
   const losses = [...lossesOf(record, teardowns, undos)];
-  const isPlain = teardowns.every(({ machine, isScript }) => machine === undo.machine && !isScript);
+  const isPlain = runs.every(({ machine, isScript, rights }) => machine === undo.machine && !isScript && rights === 'all');
   const texts = [
     ...runs.flatMap(({ crashed }) => crashed?.stack ?? []),
     ...(code === 0 ? losses.filter(({ isUnknowable }) => !isUnknowable).map(({ text }) => text) : []),
@@ -111,7 +124,9 @@ export async function runWholeScenario(program, scenario) {
   const features = [
     `record: undo exits ${code}`,
     code === 0 && losses.length > 0 && 'record: a loss that no client could know of',
-    code === 0 && teardowns.length > 1 && 'record: several runs are undone',
+    code === 0 && undone.length > 1 && 'record: several runs are undone',
+    code === 0 && new Set(undone.map(({ command }) => command.words.join())).size > 1 && 'record: in other spellings',
+    code === 0 && turns.some((turn) => turn.runs.length > 1) && 'record: after overlapping runs',
     code === 0 && record.objects.some(wasEditedAndDeleted) && 'record: an edit comes back',
     last.restored?.missing.length > 0 &&
       `record: a part is missing, after ${isPlain ? 'one machine' : 'others'}`,
@@ -132,6 +147,7 @@ function* lossesOf(record, teardowns, undos) {
   for (const object of objects) {
     const { kind, name, namespace, marked } = object;
     if (!marked || marked.version > restoreBegan || marked.by === 'somebody') continue;
+    if (deleterOf(record, object)?.teardown !== undos.at(-1).teardown) continue;
     if (REMADE.includes(kind) || name === ROOT_CA || isOfFinalizer(record, object)) continue;
     if (objects.find((one) => one.name === name && one.namespace === namespace) !== object) continue;
 
@@ -145,6 +161,13 @@ function* lossesOf(record, teardowns, undos) {
       isUnknowable: change?.by === 'somebody' && isUnknowable(record, teardowns, change, marked),
     };
   }
+}
+
+/** The run that deleted the object, or else the last one before that to have deleted what it goes with. */
+function deleterOf(record, object) {
+  const above = [...record.ancestorsOf(object), ...record.objects.filter((one) => isInside(object, one))];
+  const isCause = (write) => write.version <= object.marked.version && [object, ...above].includes(write.object);
+  return record.deletes.findLast(isCause)?.request.run;
 }
 
 function isOfFinalizer(record, object) {
