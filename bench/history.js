@@ -31,7 +31,7 @@ function fill(home) {
       home,
       idOf(index),
       [began(run), ended({ ending: 'SIGINT', exitCode: 130 }), began({ ...run, number: 2 }), ended()],
-      [{ members }, { deleted: members.map(({ uid }) => uid) }],
+      [{ members }, { deleted: members.map(({ uid }) => uid), lifted: members.map(({ uid }) => uid) }],
     );
   }
 }

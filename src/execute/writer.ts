@@ -63,7 +63,7 @@ export interface WriterSetup {
   readonly saving?: {
     /** These two give a promise if there is anything to wait for. */
     saveLatest(object: KubeObject): Promise<void> | undefined;
-    noteDelete(object: KubeObject): Promise<void> | undefined;
+    noteAhead(step: 'deleting' | 'lifting', object: KubeObject): Promise<void> | undefined;
     afterPatch(object: KubeObject): PatchOptions['whole'];
   };
 }
@@ -138,8 +138,13 @@ export class Writer {
           results.find((one) => one.outcome === outcome);
         return first('conflict') ?? first('done') ?? UNNEEDED;
       }
-      case 'release':
+      case 'release': {
+        const { aborts } = this;
+        const noting = isMarked(object) ? this.setup.saving?.noteAhead('lifting', object) : undefined;
+        if (noting) await noting;
+        if (aborts !== this.aborts) throw new ApiError('The write was cancelled', 0);
         return this.lift(object, write.unlabel, { write });
+      }
       case 'strip':
         return this.strip(write, saved);
     }
@@ -175,7 +180,7 @@ export class Writer {
     // An unpinned delete has to follow its read at once, so the object was saved before that read.
     const saving = anyVersion ? undefined : this.setup.saving?.saveLatest(object);
     if (saving) await saving;
-    const noting = this.setup.saving?.noteDelete(object);
+    const noting = this.setup.saving?.noteAhead('deleting', object);
     if (noting) await noting;
     if (aborts !== this.aborts) throw new ApiError('The write was cancelled', 0);
     if (saving && this.setup.isStillSafe?.(write) === false) return this.afterConflict(write);

@@ -75,7 +75,7 @@ export async function prepareRestore(request: RestoreRequest, host: Host): Promi
     async apply(stop) {
       const { directory, manifest } = plan.backup;
       // The restore wipes out the signs of what others did since the teardown stopped.
-      if (isFromHere && manifest?.unfinished)
+      if (isFromHere && manifest && (manifest.unfinished || plan.missing.length > manifest.missing.length))
         await host.backups.markFinished(directory, plan.missing).catch(() => {});
       cluster.client.actFor(id);
       await journal.begin({

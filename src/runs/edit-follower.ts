@@ -23,19 +23,21 @@ export class EditFollower implements InventoryListener {
     private readonly clock: Clock,
     private readonly saved: SavedObjects,
     private readonly saveAgain: (uid: string) => Promise<void>,
+    private readonly onUnsavedGone: (object: KubeObject) => void,
   ) {}
 
   changed(object: KubeObject, before: KubeObject | undefined): void {
     const { uid } = object;
-    if (isMarked(object)) return this.removed(object);
+    if (isMarked(object)) return void (this.edits.has(uid) && this.going.add(uid));
     if (!before || isOwnPatch(before, object) || this.saved.has(object)) return;
     const isUrgent = isEdit(before, object) && isWorthSaving(object) && !this.isHeartbeat(before, object);
     if (isUrgent) this.edits.set(uid, object);
     if (this.saved.outline(uid)) this.schedule(uid, isUrgent);
   }
 
-  removed({ uid }: KubeObject): void {
-    if (this.edits.has(uid)) this.going.add(uid);
+  removed(object: KubeObject): void {
+    if (!this.saved.outline(object.uid)) this.onUnsavedGone(object);
+    else if (this.edits.has(object.uid)) this.going.add(object.uid);
   }
 
   /** The saved objects that were edited, and then deleted before they could be read again. */

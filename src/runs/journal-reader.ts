@@ -16,6 +16,8 @@ interface Lines<T> {
 const text = z.string();
 const count = z.int().min(0);
 const at = z.iso.datetime();
+const flag = z.boolean().optional();
+const uids = z.array(text);
 const savedName = z.object({ apiVersion: text, kind: text, namespace: text.optional(), name: text });
 
 const entrySchema: z.ZodType<Entry> = z.discriminatedUnion('type', [
@@ -50,10 +52,19 @@ const entrySchema: z.ZodType<Entry> = z.discriminatedUnion('type', [
 
 const namesSchema: z.ZodType<NamesEntry> = z.union([
   z.looseObject({
-    members: z.array(savedName.extend({ uid: text, isLeftToCluster: z.boolean().optional() })),
+    members: z.array(
+      savedName.extend({
+        uid: text,
+        isLeftToCluster: flag,
+        goesWith: uids.optional(),
+        takesOthers: flag,
+        isHeld: flag,
+      }),
+    ),
   }),
-  z.looseObject({ deleting: z.array(text) }),
-  z.looseObject({ deleted: z.array(text) }),
+  z.looseObject({ deleting: uids }),
+  z.looseObject({ lifting: uids }),
+  z.looseObject({ deleted: uids, lifted: uids }),
 ]);
 
 export function readJournal(id: string): Journal | undefined {

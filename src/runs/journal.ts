@@ -58,15 +58,21 @@ export interface NamedObject extends SavedName {
   readonly uid: string;
   /** It may go without a delete by this tool, and that is no sign of another run. */
   readonly isLeftToCluster?: boolean;
+  /** The UIDs of the members that it goes with. */
+  readonly goesWith?: readonly string[];
+  /** Once it is marked, its finalizer or the collector may delete what goes with it. */
+  readonly takesOthers?: boolean;
+  readonly isHeld?: boolean;
 }
 
-/** These may be many, so they are kept apart from the entries. */
+/** These may be many, so they are kept apart from the entries. All but the first have UIDs. */
 export type NamesEntry =
   | { readonly members: readonly NamedObject[] }
-  /** UIDs, noted before their deletes are sent, by a run that saves objects and has no Lease. */
+  /** A run that saves objects notes each delete, and each lifting of a hold, before it sends it. */
   | { readonly deleting: readonly string[] }
-  /** The UIDs that were marked, or gone, when a run ended. */
-  | { readonly deleted: readonly string[] };
+  | { readonly lifting: readonly string[] }
+  /** When a run ended: what was marked or gone, and what had no hold. */
+  | { readonly deleted: readonly string[]; readonly lifted: readonly string[] };
 
 export interface Names {
   readonly entries: readonly NamesEntry[];

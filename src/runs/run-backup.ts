@@ -10,7 +10,15 @@ import { allOnceSettled, groupBy, uniqueBy } from '../model/collections.js';
 import { messageOf, SafeDeleteError } from '../model/error.js';
 import type { Result } from '../model/event.js';
 import { kubectl } from '../model/kubectl.js';
-import { isContainer, isMarked, nameKey, objectName, scopeKey, type KubeObject } from '../model/object.js';
+import {
+  isContainer,
+  isMarked,
+  nameKey,
+  objectName,
+  scopeKey,
+  type KubeObject,
+  type OwnerReference,
+} from '../model/object.js';
 import type { CopyOutlook, Plan, ReviewedPlan } from '../model/plan.js';
 import { isUnread } from '../verdict/verdict.js';
 import { count, number, someOf } from '../model/words.js';
@@ -45,6 +53,7 @@ export class RunBackup {
   private readonly announced = new Set<string>();
   /** What `foresee` has read, until there is a file for it. */
   private readonly samples: WholeObject[] = [];
+  private readonly tooLate = new Set<string>();
   private readonly inTurn = pLimit(1);
   private written?: Written;
 
@@ -121,7 +130,12 @@ export class RunBackup {
           ...(await this.madeByFinalizers(arrivals, saved)),
         ],
       };
-      const edits = new EditFollower(cluster.clock, saved, async (uid) => void (await this.saveAgain(uid)));
+      const edits = new EditFollower(
+        cluster.clock,
+        saved,
+        async (uid) => void (await this.saveAgain(uid)),
+        (object) => this.noteUnsavedGone(object),
+      );
       this.written = { files, saved, edits, manifest };
       await this.commit();
       this.noteHandled([...objects, ...kept]);
@@ -231,13 +245,31 @@ export class RunBackup {
     this.follow([...late, ...kept]);
   }
 
+  /** The collector may take a late dependent before any plan has it. */
+  private noteUnsavedGone(object: KubeObject): void {
+    const { saved } = this.written!;
+    const isGoing = ({ uid }: OwnerReference): boolean => {
+      const owner = this.cluster.inventory.get(uid);
+      return saved.outline(uid) !== undefined && (!owner || isMarked(owner));
+    };
+    // Otherwise its owner's finalizer may have made it, and deleted it again.
+    const isCollected = ({ uid }: OwnerReference): boolean => !hasOwnFinalizer(saved.outline(uid));
+    const { owners } = object;
+    const isNews = !this.handled.has(object.uid) && !this.names.has(nameKey(object)) && isWorthSaving(object);
+    if (isNews && owners.length > 0 && owners.every((one) => isGoing(one) && isCollected(one)))
+      this.tooLate.add(describeTooLate(object));
+  }
+
   private async commit(change?: (before: BackupManifest) => Partial<BackupManifest>): Promise<void> {
     const written = this.written!;
     const { files, saved, edits } = written;
     const manifest = { ...written.manifest, ...change?.(written.manifest) };
     const outdated = edits.outdated().map(describeOutdated);
     await saved.committing(
-      files.commit({ ...manifest, missing: [...new Set([...manifest.missing, ...outdated])] }),
+      files.commit({
+        ...manifest,
+        missing: [...new Set([...manifest.missing, ...outdated, ...this.tooLate])],
+      }),
     );
     written.manifest = manifest;
   }

@@ -5,12 +5,12 @@ import { identifyCluster } from '../cluster/identity.js';
 import type { Caller } from '../model/caller.js';
 import { messageOf } from '../model/error.js';
 import type { Result, RunEvent } from '../model/event.js';
-import { isMarked, type ObjectRef } from '../model/object.js';
+import { isHeld, isMarked, ownFinalizers, type KubeObject, type ObjectRef } from '../model/object.js';
 import type { Acceptance, Hazard, Member } from '../model/plan.js';
 import type { RunRecord } from '../model/run.js';
 import { batched } from './batch.js';
 import { isWorthSaving } from './edits.js';
-import { MOST_NAMED, type Began, type Ended, type JournalStore } from './journal.js';
+import { MOST_NAMED, type Began, type Ended, type JournalStore, type NamesEntry } from './journal.js';
 import { savedName } from './manifest.js';
 
 /** What the user agreed to. */
@@ -29,10 +29,11 @@ export class RunJournal {
   private hasFailed = false;
   private writing: Promise<unknown> = Promise.resolve();
 
-  /** Notes a delete before it is sent. */
-  readonly noteDelete = batched<string, void>(pLimit(1), (deleting) =>
-    this.write((id) => this.host.journals.addNames(id, { deleting })),
-  );
+  private readonly noted = { deleting: new Set<string>(), lifting: new Set<string>() };
+  private readonly addNote = {
+    deleting: this.inBatches((deleting) => ({ deleting })),
+    lifting: this.inBatches((lifting) => ({ lifting })),
+  };
 
   constructor(
     private readonly cluster: Cluster,
@@ -66,16 +67,31 @@ export class RunJournal {
   }
 
   name(members: readonly Member[]): void {
-    const named = members.map(({ object, deletedBy }) => ({
+    const named = members.map(({ object, deletedBy, goesWith, hold }) => ({
       ...savedName(object),
       uid: object.uid,
       isLeftToCluster: deletedBy === 'cluster' || isMarked(object) || !isWorthSaving(object) || undefined,
+      goesWith: goesWith.length > 0 ? goesWith : undefined,
+      takesOthers: (!hold && !isHeld(object)) || ownFinalizers(object).length > 0 || undefined,
+      isHeld: hold || isHeld(object) || undefined,
     }));
     void this.write((id) => this.host.journals.addNames(id, { members: named }));
   }
 
+  /** Gives a promise, unless this step has been noted for this object already. */
+  noteAhead(step: 'deleting' | 'lifting', uid: string): Promise<void> | undefined {
+    if (this.noted[step].has(uid)) return undefined;
+    this.noted[step].add(uid);
+    return this.addNote[step](uid);
+  }
+
   note(event: RunEvent): void {
     if (event.type === 'joined') this.name([event.member]);
+    // What others delete under the eyes of a run that saves objects is saved as well as what it deletes itself.
+    if (this.begun?.entry.backup && (event.type === 'marked' || event.type === 'gone')) {
+      void this.noteAhead('deleting', event.object.uid);
+      if (event.type === 'gone' && isHeld(event.object)) void this.noteAhead('lifting', event.object.uid);
+    }
     if (event.type !== 'stripped') return;
     const { object, finalizer } = event.strip;
     const entry = {
@@ -88,11 +104,19 @@ export class RunJournal {
   }
 
   /** Notes which members have gone or are going, and gives how many have gone. */
-  noteOutcomes({ plan, outcomes }: Result): number {
+  noteOutcomes({ plan, outcomes, held, failures }: Result): number {
     const objects = plan.members.map(({ object }) => object);
     const gone = objects.filter(({ uid }) => outcomes.get(uid) === 'gone');
-    const deleted = [...new Set([...gone, ...objects.filter(isMarked)])].map(({ uid }) => uid);
-    void this.write((id) => this.host.journals.addNames(id, { deleted }));
+    // A stop may have cut off the answer to a delete.
+    const wasSent = ({ uid }: KubeObject): boolean => this.noted.deleting.has(uid) && !failures.has(uid);
+    const deleted = [...new Set([...gone, ...objects.filter((one) => isMarked(one) || wasSent(one))])].map(
+      ({ uid }) => uid,
+    );
+    const stillHeld = new Set(held.map(({ uid }) => uid));
+    const lifted = [...plan.members, ...plan.kept]
+      .map(({ object }) => object.uid)
+      .filter((uid) => !stillHeld.has(uid));
+    void this.write((id) => this.host.journals.addNames(id, { deleted, lifted }));
     return gone.length;
   }
 
@@ -103,6 +127,10 @@ export class RunJournal {
     const at = this.host.journals.now();
     await this.write(() => this.host.journals.add(id, { type: 'ended', at, ...ending }));
     return { id, user: entry.user, startedAt: entry.at, endedAt: at };
+  }
+
+  private inBatches(entryOf: (uids: readonly string[]) => NamesEntry): (uid: string) => Promise<void> {
+    return batched(pLimit(1), (uids) => this.write((id) => this.host.journals.addNames(id, entryOf(uids))));
   }
 
   /** Settles once this and every earlier addition has. */

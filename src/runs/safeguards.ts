@@ -32,9 +32,6 @@ export class Safeguards {
   private backup?: RunBackup;
   private options: BackupOptions = {};
   private earlier?: Backup;
-  private identity?: RunIdentity;
-  /** The UIDs whose deletes are in the journal. */
-  private readonly noted = new Set<string>();
   /** By the volume's UID. */
   private readonly retained = new Map<string, KeptVolume>();
 
@@ -93,7 +90,7 @@ export class Safeguards {
   /** Comes before the first write to a member. */
   async begin(identity: RunIdentity, plan: ReviewedPlan): Promise<void> {
     const { cluster, host, journal, backup, earlier } = this;
-    const { id, number, lease } = (this.identity = identity);
+    const { id, number, lease } = identity;
     const isCopy = backup !== undefined && this.options.directory === undefined;
     const missing = !backup
       ? []
@@ -125,11 +122,9 @@ export class Safeguards {
     return this.backup?.saveLatest(object);
   }
 
-  /** Without a Lease, only the journal can later tell this run's deletes from those of another machine. */
-  noteDelete({ uid }: KubeObject): Promise<void> | undefined {
-    if (!this.backup || this.identity?.lease || this.noted.has(uid)) return undefined;
-    this.noted.add(uid);
-    return this.journal.noteDelete(uid);
+  /** A user without rights on Leases leaves no other sign, so the journal has to tell this run's work from theirs. */
+  noteAhead(step: 'deleting' | 'lifting', { uid }: KubeObject): Promise<void> | undefined {
+    return this.backup && this.journal.noteAhead(step, uid);
   }
 
   afterPatch(object: KubeObject): PatchOptions['whole'] {

@@ -3,7 +3,8 @@ import type { Cluster } from '../cluster/cluster.js';
 import { createLookup } from '../cluster/lookup.js';
 import { groupOf, isMarked, objectName, typeByKind } from '../model/object.js';
 import { someOf } from '../model/words.js';
-import type { Began, JournalStore, NamedObject, NamesEntry } from './journal.js';
+import type { Began, JournalStore } from './journal.js';
+import { leftByLastRun, type Left } from './left-by-run.js';
 import type { BackupManifest } from './manifest.js';
 
 /** How many runs a teardown has had, by its Lease. It has `ended` if that has gone. Without a Lease nobody knows. */
@@ -27,21 +28,19 @@ export async function unsavedSince(
     const where = next.backup === undefined ? 'saved only names' : `is in ${next.backup}`;
     return [`the run by ${next.user ?? 'an unknown user'} at ${timeText(next.at)}, which ${where}. ${LOST}`];
   }
-  if (!unfinished || !teardown || !run) return [];
+  // A restore has settled this, and has wiped out the signs.
+  if (!teardown || !run || later.some(({ operation }) => operation === 'restore')) return [];
 
-  const isEndedHere = later.length > 0;
-  const isCounted = run.lease && runCount !== undefined && !(runCount === 'ended' && isEndedHere);
-  if (isCounted && runCount !== 'ended' && runCount <= run.number) return [];
+  const isReleasedHere = later.length > 0;
+  const isCounted = runCount === 'ended' ? !isReleasedHere : (runCount ?? 0) > run.number;
   const noted = await journals.readNames(teardown);
-  const open = unaccountedFor(noted.entries);
-  const names = await goneOf(
-    cluster,
-    open.filter(({ uid }) => !madeByFinalizers.includes(uid)),
-  );
+  const left = leftByLastRun(noted.entries).filter(({ member }) => !madeByFinalizers.includes(member.uid));
+  const names = await goneOf(cluster, left);
   const which = names.length > 0 ? `: ${someOf(names, 60)}` : '';
   const since = `after the run of ${timeText(run.beganAt)} stopped`;
-  if (isCounted) return [`the part that was carried on elsewhere ${since}${which}. ${LOST}`];
-  if (noted.isDamaged) return [`whatever was deleted ${since}: its list of members is damaged`];
+  if (unfinished && run.lease && isCounted)
+    return [`the part that was carried on elsewhere ${since}${which}. ${LOST}`];
+  if (unfinished && noted.isDamaged) return [`whatever was deleted ${since}: its list of members is damaged`];
   return names.length > 0 ? [`the last state of what something else deleted ${since}${which}`] : [];
 }
 
@@ -57,38 +56,18 @@ export async function unsavedBefore(journals: JournalStore, id: string, number: 
   ];
 }
 
-/** The members that no run here has deleted or seen go. A killed run may have sent each delete that it had noted. */
-export function unaccountedFor(names: readonly NamesEntry[]): NamedObject[] {
-  const open = new Map<string, NamedObject>();
-  let deleting = new Set<string>();
-  for (const entry of names) {
-    if ('deleting' in entry) for (const uid of entry.deleting) deleting.add(uid);
-    else if ('members' in entry) {
-      for (const member of entry.members) {
-        deleting.delete(member.uid);
-        if (member.isLeftToCluster) open.delete(member.uid);
-        else open.set(member.uid, member);
-      }
-    } else {
-      for (const uid of entry.deleted) open.delete(uid);
-      deleting = new Set();
-    }
-  }
-  return [...open.values()].filter(({ uid }) => !deleting.has(uid));
-}
-
-async function goneOf({ client, discovery }: Cluster, named: readonly NamedObject[]): Promise<string[]> {
-  const members = named.map((member) => {
+async function goneOf({ client, discovery }: Cluster, left: readonly Left[]): Promise<string[]> {
+  const members = left.map(({ member, as }) => {
     const type = typeByKind(discovery.types, { group: groupOf(member.apiVersion), kind: member.kind });
-    return { member, ref: type && { type, namespace: member.namespace, name: member.name } };
+    return { member, as, ref: type && { type, namespace: member.namespace, name: member.name } };
   });
   const lookUp = createLookup(
     members.flatMap(({ ref }) => ref ?? []),
     client,
   );
-  const gone = members.map(async ({ member, ref }) => {
+  const gone = members.map(async ({ member, as, ref }) => {
     const object = ref && (await lookUp(ref));
-    if (object?.uid === member.uid && !isMarked(object)) return [];
+    if (object?.uid === member.uid && (as === 'held' || !isMarked(object))) return [];
     return [ref ? objectName(ref) : `${member.kind}/${member.name}`];
   });
   return (await Promise.all(gone)).flat();

@@ -31,7 +31,7 @@ describe('the history', () => {
         began({ at: at('11:00'), operation: 'restore', user: 'bob', backup }),
         ended({ at: at('11:01'), isUndone: true, doneCount: 1 }),
       ],
-      [{ members }, { deleted: ['replica'] }, { members: members.slice(0, 1) }],
+      [{ members }, { deleted: ['replica'], lifted: [] }, { members: members.slice(0, 1) }],
     );
     writeJournal(home, SECOND, [began({ at: at('10:00'), cluster: { ...PROD, context: 'test' } })]);
   }

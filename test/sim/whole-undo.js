@@ -7,7 +7,7 @@ import { colleaguesOf, pauseBetweenRuns, respelled, runOverlapping, SPELLINGS } 
 import { GROUP, isInside, ROOT_CA, TYPES } from './kinds.js';
 import { randomOf } from './random.js';
 import { FRESH_MS, Record } from './record.js';
-import { traceOf, undoScenarioOf } from './undo.js';
+import { traceOf, undoScenarioOf, unexplained } from './undo.js';
 import { worldOf } from './world.js';
 
 const MOST_UNDOS = 4;
@@ -87,14 +87,19 @@ export async function runWholeScenario(program, scenario) {
     }));
     const ended = await runOverlapping(program, world, settings);
     await nextTurn();
-    return ended.map((run, index) => Object.assign(run, { machine: all[index].machine, isScript: all[index].isScript }));
+    return ended.map((run, index) =>
+      Object.assign(run, { machine: all[index].machine, isScript: all[index].isScript }),
+    );
   };
 
   process.on('unhandledRejection', onRejection);
   const undos = [];
   try {
     for (const turn of turns) {
-      const spelled = turn.runs.map((run) => ({ ...run, command: respelled(world, run.spelling, run.index) }));
+      const spelled = turn.runs.map((run) => ({
+        ...run,
+        command: respelled(world, run.spelling, run.index),
+      }));
       const isDone = ({ ended, command }) => ended.code === 0 && command.words === scenario.command.words;
       if ((await runAll(spelled)).some(isDone)) break;
       await pauseBetweenRuns(world, turn.pauseMs);
@@ -115,17 +120,25 @@ export async function runWholeScenario(program, scenario) {
   const { code } = last.ended;
   const undone = teardowns.filter(({ teardown }) => teardown === last.teardown);
   const losses = [...lossesOf(record, teardowns, undos)];
-  const isPlain = runs.every(({ machine, isScript, rights }) => machine === undo.machine && !isScript && rights === 'all');
+  const isPlain = runs.every(
+    ({ machine, isScript, rights }) => machine === undo.machine && !isScript && rights === 'all',
+  );
   const texts = [
     ...runs.flatMap(({ crashed }) => crashed?.stack ?? []),
     ...(code === 0 ? losses.filter(({ isUnknowable }) => !isUnknowable).map(({ text }) => text) : []),
-    ...(isPlain && losses.length === 0 ? falseAlarms(record, last) : []),
+    ...(isPlain &&
+    losses.length === 0 &&
+    new Set(teardowns.map(({ teardown }) => teardown).filter(Boolean)).size === 1
+      ? falseAlarms(record, last)
+      : []),
   ];
   const features = [
     `record: undo exits ${code}`,
     code === 0 && losses.length > 0 && 'record: a loss that no client could know of',
     code === 0 && undone.length > 1 && 'record: several runs are undone',
-    code === 0 && new Set(undone.map(({ command }) => command.words.join())).size > 1 && 'record: in other spellings',
+    code === 0 &&
+      new Set(undone.map(({ command }) => command.words.join())).size > 1 &&
+      'record: in other spellings',
     code === 0 && turns.some((turn) => turn.runs.length > 1) && 'record: after overlapping runs',
     code === 0 && record.objects.some(wasEditedAndDeleted) && 'record: an edit comes back',
     last.restored?.missing.length > 0 &&
@@ -166,7 +179,8 @@ function* lossesOf(record, teardowns, undos) {
 /** The run that deleted the object, or else the last one before that to have deleted what it goes with. */
 function deleterOf(record, object) {
   const above = [...record.ancestorsOf(object), ...record.objects.filter((one) => isInside(object, one))];
-  const isCause = (write) => write.version <= object.marked.version && [object, ...above].includes(write.object);
+  const isCause = (write) =>
+    write.version <= object.marked.version && [object, ...above].includes(write.object);
   return record.deletes.findLast(isCause)?.request.run;
 }
 
@@ -192,6 +206,10 @@ function isUnknowable(record, teardowns, change, marked) {
   if (marked.request) return false;
   const { latencyMs, watchLagMs } = record.scenario.timing;
   const isNew = change.verb === 'create';
+  // The docs say that what arrives in the last second before its owner goes can be missed.
+  const isLastWrite = ({ object, request }) => record.ancestorsOf(marked.object).includes(object) && request;
+  const lastWrite = record.writes.findLast((write) => write.version < marked.version && isLastWrite(write));
+  if (isNew && lastWrite && record.wasUnread(change, lastWrite)) return true;
   const heardAt = change.time + watchLagMs + 3 * latencyMs + (isNew ? FRESH_MS : 0);
   return !teardowns.some(
     (run) =>
@@ -202,6 +220,8 @@ function isUnknowable(record, teardowns, change, marked) {
 }
 
 /** On one machine, where all came back, nothing may be said to be missing. */
-function falseAlarms(record, { restored }) {
-  return (restored?.missing ?? []).map((text) => `all came back, but the restore says that it lacks ${text}`);
+function falseAlarms({ scenario }, { restored }) {
+  return unexplained(scenario, restored).map(
+    (text) => `all came back, but the restore says that it lacks ${text}`,
+  );
 }

@@ -15,7 +15,7 @@ describe('a journal on disk', () => {
 
   it('gives back its entries and names in the order of the calls, from private files', async () => {
     const entries = [began(), ...Array.from({ length: 9 }, (_, doneCount) => ended({ doneCount }))];
-    const names = [{ members: [{ ...ORDERS, uid: 'u' }] }, { deleted: ['u'] }];
+    const names = [{ members: [{ ...ORDERS, uid: 'u' }] }, { deleted: ['u'], lifted: ['u'] }];
     await Promise.all([
       ...entries.map((one) => store.add(ID, one)),
       ...names.map((one) => store.addNames(ID, one)),

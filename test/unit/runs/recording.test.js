@@ -5,7 +5,7 @@ import { toObject } from '../../../src/kube/metadata.ts';
 import { batched } from '../../../src/runs/batch.ts';
 import { EditFollower } from '../../../src/runs/edit-follower.ts';
 import { contentDigest, mayDiffer } from '../../../src/runs/edits.ts';
-import { unaccountedFor } from '../../../src/runs/unsaved.ts';
+import { leftByLastRun } from '../../../src/runs/left-by-run.ts';
 import { Clock } from '../../sim/clock.js';
 import { HOLD, TYPES } from '../../sim/kinds.js';
 
@@ -57,7 +57,12 @@ describe('following edits', () => {
     const saves = [];
     const saved = { has: () => false, outline: () => ({}) };
     const timers = { now: () => clock.time, at: (time, callback) => clock.at(time, callback) };
-    const follower = new EditFollower(timers, saved, async () => void saves.push(clock.time));
+    const follower = new EditFollower(
+      timers,
+      saved,
+      async () => void saves.push(clock.time),
+      () => {},
+    );
     let last = version(1, { generation: 1 });
     const change = (metadata) => {
       const before = last;
@@ -91,20 +96,27 @@ describe('following edits', () => {
   });
 });
 
-describe('the members that no run here accounts for', () => {
-  const members = (...uids) => ({ members: uids.map((uid) => ({ uid })) });
-  const open = (...entries) => unaccountedFor(entries).map(({ uid }) => uid);
+describe('what the runs here have left', () => {
+  const members = (...all) => ({ members: all.map((one) => (one.uid ? one : { uid: one })) });
+  const left = (...entries) => leftByLastRun(entries).map(({ member, as }) => `${member.uid} ${as}`);
+  const ended = (deleted, lifted) => ({ deleted, lifted });
 
-  it('leaves out what a killed run was about to delete, and what a stopped one did delete', () => {
-    expect(open(members('a', 'b', 'c'), { deleting: ['a', 'b'] })).to.deep.equal(['c']);
-    expect(open(members('a', 'b', 'c'), { deleting: ['a', 'b'] }, { deleted: ['a'] })).to.deep.equal([
-      'b',
-      'c',
-    ]);
+  it('is not what a killed run was about to delete, nor what a stopped one did delete', () => {
+    const begun = [members('a', 'b', 'c'), { deleting: ['a', 'b'] }];
+    expect(left(...begun)).to.deep.equal(['c unmarked']);
+    expect(left(...begun, ended(['a'], ['a', 'b', 'c']))).to.deep.equal(['b unmarked', 'c unmarked']);
+    expect(left(...begun, members('b'))).to.deep.equal(['b unmarked', 'c unmarked']);
   });
 
-  it('counts a member again that a later run still found', () => {
-    expect(open(members('a', 'b'), { deleting: ['a', 'b'] }, members('b'))).to.deep.equal(['b']);
+  it('is a marked owner until its hold is lifted, and its child unless a finalizer may delete that', () => {
+    const child = { uid: 'child', goesWith: ['owner'] };
+    const marked = (owner) => [
+      members({ uid: 'owner', isHeld: true, ...owner }, child),
+      { deleting: ['owner'] },
+    ];
+    expect(left(...marked())).to.deep.equal(['owner held', 'child unmarked']);
+    expect(left(...marked({ takesOthers: true }))).to.deep.equal(['owner held']);
+    expect(left(...marked(), { lifting: ['owner'] })).to.deep.equal([]);
   });
 });
 
