@@ -11,6 +11,7 @@ import { liftingScenarioOf, runLiftingScenario } from './lifting.js';
 import { FINALIZERS } from './pack.js';
 import { runSeeds } from './pool.js';
 import { buildProgram, loadProgram } from './program.js';
+import { runWholeScenario } from './whole-undo.js';
 import { runScenario, runSeed } from './run-seed.js';
 
 describe('the simulator', () => {
@@ -57,6 +58,40 @@ describe('the simulator', () => {
       },
     );
     expect(broken.slice(0, 20), 'for a trace: npm run simulate -- SEED --undo').to.eql([]);
+  });
+
+  it('sees an undo that exits 0 put back all that was deleted, as it was then, in 300 seeds', async () => {
+    const seeds = Array.from({ length: 300 }, (_, index) => index + 1);
+    const results = [];
+    await runSeeds({ program: file, seeds, jobs: availableParallelism(), property: 'record' }, (result) =>
+      results.push(result),
+    );
+    const broken = results.flatMap(({ seed, breaches }) => breaches.map(({ text }) => `seed ${seed}: ${text}`));
+    expect(broken.slice(0, 20), 'for a trace: npm run simulate -- SEED --record').to.eql([]);
+    for (const feature of ['an edit comes back', 'several runs are undone', 'a part is missing, after others'])
+      expect(results.filter(({ features }) => features.includes(`record: ${feature}`))).to.have.length.above(20);
+  });
+
+  it('catches an undo that exits 0 after a program that saves no edit', async () => {
+    const forgetful = withClient((client) => {
+      const first = new Map();
+      const asFirstRead = (whole) => {
+        if (!whole) return whole;
+        if (!first.has(whole.object.uid)) first.set(whole.object.uid, whole.body.spec);
+        return { ...whole, body: { ...whole.body, spec: first.get(whole.object.uid) } };
+      };
+      return { getWhole: (ref, options) => client.getWhole(ref).then(options?.exact ? asFirstRead : (one) => one) };
+    });
+    const objects = [object('App', 'app', finalizer()), object('Secret', 'secret', under('app'))];
+    const scenario = example(objects, {
+      user: { thinksMs: 200, answer: 'wait' },
+      troubles: [{ type: 'edit', name: 'secret', value: 'new', onceMarked: 'app', afterMs: 100 }],
+      turns: [{ runs: [{ machine: 0, spelling: 'same' }], pauseMs: 0 }],
+      undo: { machine: 0, afterMs: 0 },
+    });
+    expect((await runWholeScenario(program, scenario)).breaches).to.eql([]);
+    const [{ text }] = (await runWholeScenario(forgetful, scenario)).breaches;
+    expect(text).to.equal('secret was deleted as {"value":"new"}, and is {}');
   });
 
   it('sees --release take every hold off, and spare what is kept, in 300 seeds', async () => {

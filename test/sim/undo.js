@@ -99,6 +99,16 @@ export async function runUndoScenario(program, scenario) {
   };
 }
 
+/**
+ * What a restore says that it lacks, but for what no client can tell: the first beats of a heartbeat from edits, and a
+ * finalizer that blanks the whole list, while no run is watching, from another run that lifts the hold.
+ */
+export function unexplained({ objects }, restored) {
+  const isMistakable = ({ churns, finalizers }) => churns ?? finalizers?.some(({ blanks }) => blanks);
+  const names = objects.filter(isMistakable).map(({ name }) => new RegExp(`/${name}\\b`));
+  return (restored?.missing ?? []).filter((text) => !names.some((name) => name.test(text)));
+}
+
 /** Objects that others made after the start are no part of the property. */
 function standing(cluster) {
   const isLate = ({ name }) => cluster.objects.find((first) => first.name === name).created.time > 0;
