@@ -61,7 +61,8 @@ export function leaveToCluster(steps: Steps, facts: Facts, tree: MemberTree, rul
       // The collector never takes a cluster-scoped object that names a namespaced owner.
       const collected =
         owners.length > 0 && (object.namespace ?? owners.every(({ namespace }) => !namespace));
-      if (membership.roots.has(uid) || ownFinalizers(object).length > 0) {
+      const needsOwnDelete = ownFinalizers(object).length > 0 && !ruled.delegated.has(uid);
+      if (membership.roots.has(uid) || needsOwnDelete) {
         stranded.push(object);
       } else if (collected) {
         reasons.set(uid, FORBIDDEN);

@@ -203,6 +203,22 @@ describe('the order of a plan', () => {
     expect(planWith({ finalizers }).refusals[0].message).to.contain('You may not delete parts.example.com');
   });
 
+  it('leaves to a leader what the user may not delete, even if it has a finalizer', () => {
+    const objects = [object(APP, { finalizers }), object('Part/a', { finalizers })];
+    const part = { objects: { kind: 'Part.*', name: 'a' } };
+    const rules = Object.entries({ member: { ...part, managed: true }, delegate: part }).map(
+      ([name, verb]) => ({
+        name,
+        because: 'its controller deletes it',
+        for: { kind: 'App.*' },
+        [name]: verb,
+      }),
+    );
+    const plan = planOf(objects, APP, { rules, denied: ['delete Part'] });
+    expect(plan.refusals).to.deep.equal([]);
+    expect(plan.members.map(({ deletedBy }) => deletedBy)).to.deep.equal(['tool', 'cluster']);
+  });
+
   it('copes with a chain 5,000 deep', () => {
     const chain = Array.from({ length: 5000 }, (_, n) =>
       object(`Part/${n}`, { ownedBy: n ? `Part/${n - 1}` : [], finalizers }),
