@@ -9,6 +9,11 @@ export function revisionOf({ labels }: KubeObject): number {
   return Number(labels.version) || 0;
 }
 
+/** Helm writes this to a record as the first step of deleting it. */
+export function isUninstalling(object: KubeObject): boolean {
+  return isRecord(object) && Boolean(object.labels.status?.startsWith('uninstall'));
+}
+
 /** Helm uninstalls by the newest record, whatever its status. */
 export function isSuperseded(record: KubeObject, neighbours: readonly KubeObject[]): boolean {
   return neighbours.some(

@@ -6,6 +6,9 @@ import type { HelmPlan } from './model.js';
 
 export const RECORD_SELECTOR = 'owner=helm';
 
+/** Once it exists, Flux creates what its release lacks: an empty claim, or a Secret with a new password. */
+export const INSTALLER_KIND = 'helm.toolkit.fluxcd.io/HelmRelease';
+
 export function isHelmRecord(body: JsonObject): boolean {
   return (
     textField(body, 'metadata', 'labels', 'owner') === 'helm' &&

@@ -1,8 +1,8 @@
 // Keeps a backup up to date while the teardown runs, since an operator or the collector may delete a member at any time.
 import type { InventoryListener } from '../cluster/inventory.js';
 import type { Clock } from '../model/clock.js';
-import { isMarked, type KubeObject } from '../model/object.js';
-import { isEdit, isOwnPatch, isWorthSaving } from './edits.js';
+import type { KubeObject } from '../model/object.js';
+import { isEdit, isGoing, isOwnPatch, isWorthSaving } from './edits.js';
 import type { SavedObjects } from './saved-objects.js';
 
 /** Three edits within this time are a heartbeat. No copy of such an object is ever its last. */
@@ -28,7 +28,7 @@ export class EditFollower implements InventoryListener {
 
   changed(object: KubeObject, before: KubeObject | undefined): void {
     const { uid } = object;
-    if (isMarked(object)) return void (this.edits.has(uid) && this.going.add(uid));
+    if (isGoing(object)) return void (this.edits.has(uid) && this.going.add(uid));
     if (!before || isOwnPatch(before, object) || this.saved.has(object)) return;
     const isUrgent = isEdit(before, object) && isWorthSaving(object) && !this.isHeartbeat(before, object);
     if (isUrgent) this.edits.set(uid, object);

@@ -1,12 +1,14 @@
 // Tells an edit, which a backup has to take in, from the changes that a teardown and a status bring.
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import { isUninstalling } from '../helm/revisions.js';
 import { exactText } from '../model/exact-json.js';
 import {
   apiVersionOf,
   field,
   HOLD,
   isHeld,
+  isMarked,
   listField,
   ownFinalizers,
   type JsonObject,
@@ -58,6 +60,11 @@ export function mayDiffer(a: KubeObject, b: KubeObject): boolean {
 export function isOwnPatch(before: KubeObject, after: KubeObject): boolean {
   const marks = (one: KubeObject): unknown => [isHeld(one), entriesOf(one.labels, true)];
   return !isDeepStrictEqual(marks(before), marks(after));
+}
+
+/** Its deletion has begun, so a restore has no use for this version or a later one. */
+export function isGoing(object: KubeObject): boolean {
+  return isMarked(object) || isUninstalling(object);
 }
 
 /** Controllers take finalizers and owners off what they are about to delete. That is part of the deletion. */

@@ -1,4 +1,5 @@
 // What it takes for the server to accept an object again, and for the cluster to leave it in place.
+import { INSTALLER_KIND } from '../helm/saving.js';
 import { groupKindOf, metadataText, ownersOf } from '../model/body.js';
 import { FORMER_POLICY } from '../volumes/model.js';
 import {
@@ -68,6 +69,7 @@ const FIRST = [
 /** The rank of every kind that is in neither list. */
 export const ORDINARY_RANK = FIRST.length;
 const LAST = [
+  INSTALLER_KIND,
   '/ResourceQuota',
   'apiregistration.k8s.io/APIService',
   'admissionregistration.k8s.io/ValidatingAdmissionPolicyBinding',

@@ -26,7 +26,7 @@ import { placeText } from '../ui/words.js';
 import { identifyCluster } from '../cluster/identity.js';
 import { batched } from './batch.js';
 import { EditFollower } from './edit-follower.js';
-import { isWorthSaving } from './edits.js';
+import { isGoing, isWorthSaving } from './edits.js';
 import type { Stores } from './history.js';
 import { keptAtRisk, withDetached } from './kept-objects.js';
 import { isMadeByFinalizer } from './made-by-finalizer.js';
@@ -181,7 +181,7 @@ export class RunBackup {
   saveLatest(object: KubeObject): Promise<void> | undefined {
     const { saved } = this.written ?? {};
     const { uid } = object;
-    if (!saved?.outline(uid) || isMarked(object)) return undefined;
+    if (!saved?.outline(uid) || isGoing(object)) return undefined;
     if (saved.hasContentOf(object) && !saved.uncommitted.has(uid)) return undefined;
     return this.saveAgain(uid)
       .then((unread) => {
@@ -194,7 +194,7 @@ export class RunBackup {
   /** Gives a function for the answer to a patch, which spares a read of the version that the patch makes. */
   afterPatch(object: KubeObject): ((whole: WholeObject) => void) | undefined {
     const { saved } = this.written ?? {};
-    if (!saved?.outline(object.uid) || isMarked(object)) return undefined;
+    if (!saved?.outline(object.uid) || isGoing(object)) return undefined;
     return (whole) => {
       try {
         saved.take(whole);

@@ -6,7 +6,7 @@ import type { WholeObject } from '../kube/client.js';
 import { ownersOf } from '../model/body.js';
 import { groupBy } from '../model/collections.js';
 import { isMarked, scopeKey, type JsonObject, type KubeObject } from '../model/object.js';
-import { contentDigest, mayDiffer } from './edits.js';
+import { contentDigest, mayDiffer, isGoing } from './edits.js';
 import type { OpenBackup } from './manifest.js';
 import { outlineOf } from './outline.js';
 import { readBody, type StoredObject } from './stored-object.js';
@@ -99,14 +99,14 @@ export class SavedObjects {
 
   /** Reads and saves those that it lacks. One that is marked stays as it was before that. */
   save(objects: readonly KubeObject[]): Promise<Unread[]> {
-    const lacking = objects.filter((one) => !this.has(one) && !(isMarked(one) && this.versions.has(one.uid)));
+    const lacking = objects.filter((one) => !this.has(one) && !(isGoing(one) && this.versions.has(one.uid)));
     return readWhole(this.cluster, lacking, (whole) => this.take(whole));
   }
 
   take({ object, body: read }: WholeObject): void {
     const { uid, resourceVersion } = object;
     const before = this.versions.get(uid);
-    if (before && (isMarked(object) || this.has(object))) return;
+    if (before && (isGoing(object) || this.has(object))) return;
     const body = before ? this.withLostOwners(read, before.outline) : read;
     const digest = contentDigest(body);
     if (digest !== before?.digest) {

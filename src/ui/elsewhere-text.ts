@@ -18,12 +18,11 @@ export function elsewhereLines(hazards: readonly Hazard[], style: Style): string
     ([a, ofA], [b, ofB]) => isGrave(b) - isGrave(a) || ofB.length - ofA.length,
   );
   const shown = style.wide ? kinds : kinds.slice(0, KINDS_SHOWN);
-  const rest = kinds.slice(shown.length);
-  const others = `${number(rest.flatMap(([, alike]) => alike).length)} of ${count(rest.length, 'other kind')}`;
+  const rest = kinds.length - shown.length;
   return [
     `  Deleted there, as last reported: ${count(objects.length, 'object')}`,
     ...shown.flatMap(([kind, alike]) => kindLines(kind, alike, style)),
-    ...(rest.length > 0 ? [`${INDENT}… and ${others} (-o json lists them all)`] : []),
+    ...(rest > 0 ? [`${INDENT}… and ${count(rest, 'other kind')} (-o json lists them all)`] : []),
   ];
 }
 
