@@ -190,75 +190,258 @@ rules:
 
   - name: finalizer-missing
     because: it has no Flux finalizer, so what it applied stays, unless Flux adds one first
-    source: *kustomize
+    source: *both
     for:
-      kind: *kustomization
-      fields: { deletionTimestamp: { present: false }, status.inventory.entries: { present: true } }
-      unless: [*not-set-to-prune, *suspended, fields: { finalizers: *finalizer }]
+      - kind: *kustomization
+        fields: { deletionTimestamp: { present: false }, status.inventory.entries: { present: true } }
+        unless: [*not-set-to-prune, *suspended, fields: { finalizers: *finalizer }]
+      - kind: *release
+        fields: { deletionTimestamp: { present: false }, status.history: { present: true } }
+        unless: [*suspended, fields: { finalizers: *finalizer }]
     block: { severity: warn }
 
   - name: remote-inventory
     because: >-
       Flux also deletes all that it applied to the cluster of
-      {spec.kubeConfig.secretRef.name or spec.kubeConfig.configMapRef.name}, which this plan cannot show
+      {spec.kubeConfig.secretRef.name or spec.kubeConfig.configMapRef.name}, which this plan cannot check
     source: *kustomize
     for: &pruning-remotely { <<: *remote, kind: *kustomization, unless: [*not-set-to-prune, *suspended] }
     block:
       hazard: blind-spots
+      elsewhere: { ref: *entries }
       fix: &suspend-first To leave that running, set its spec.suspend to true first.
 
+  # Helm uninstalls by its newest record. The inventory also has the chart's crds/, and shows no resource policy.
   - name: release
-    because: >-
-      Flux also uninstalls the Helm release {status.history.name or spec.releaseName or name} in the namespace
-      {status.history.namespace or spec.targetNamespace or namespace}, which this plan cannot show
-    source: *helm
+    because: it is in the release
+    source: &uninstall
+      - *helm
+      - { <<: *helm, path: internal/reconcile/uninstall.go }
+      - &helm-itself { repository: helm/helm, version: v4.2.4, path: pkg/action/uninstall.go }
     for: &uninstalling
       kind: *release
+      fields: { finalizers: *finalizer }
       unless:
         - *suspended
         - *remote
         - *without-account
-        # Flux has looked at it, and installed nothing.
         - &never-installed
-          fields:
-            status.conditions[type=Ready].status: 'False'
-            status.storageNamespace: { present: false }
+          unless:
+            - fields: { status.storageNamespace: '*', status.history.name: '*' }
+            - fields: { status.lastReleaseRevision: '*' }
+    member:
+      managed: true
+      despiteOwners: true
+      objects: &installed
+        via: &current
+          <<: &records
+            via: &readable
+              - kind: Secret
+                namespace: '{status.storageNamespace}'
+                labels: { owner: helm, name: '{status.history.name}' }
+                fields: { release.name: '*' }
+              # Before 0.37 the status does not name the release. Flux's labels tell it from a namesake.
+              - kind: Secret
+                namespace: '{spec.storageNamespace or namespace}'
+                labels: { owner: helm, name: ['{spec.releaseName or name}', '{spec.targetNamespace}-{name}'] }
+                fields:
+                  release.objects.labels[helm.toolkit.fluxcd.io/name]: '{name}'
+                  release.objects.labels[helm.toolkit.fluxcd.io/namespace]: '{namespace}'
+            kind: Secret
+            labels: { owner: helm, name: '{labels[name]}' }
+          unless: { labels: { status: uninstalled } }
+        ref: release.objects[kept=false]
+
+  - name: release-records
+    because: it is the release's record
+    source: *uninstall
+    for: &purging
+      <<: *uninstalling
+      unless:
+        - *suspended
+        - *remote
+        - *without-account
+        - *never-installed
+        - fields: &keeps-history { spec.uninstall.keepHistory: true }
+    member: { managed: true, objects: *records }
+
+  - name: release-inventory
+    because: it is in the inventory of {object}
+    source: [*helm, &helm-inventory { <<: *helm, path: internal/inventory/inventory.go }]
+    for: &unrecorded
+      <<: *uninstalling
+      unless: [*suspended, *remote, *without-account, *never-installed, has: *readable]
+    member:
+      managed: true
+      despiteOwners: true
+      objects: &listed
+        ref: *entries
+        unless: &maybe-kept
+          - kind: CustomResourceDefinition.apiextensions.k8s.io
+          - annotations: { helm.sh/resource-policy: { present: true } }
+
+  - name: release-chart
+    because: it is the release's chart
+    source: { <<: *helm, path: internal/reconcile/helmchart_template.go }
+    for: &with-chart { kind: *release, fields: { finalizers: *finalizer }, unless: *suspended }
+    member:
+      managed: true
+      objects: &chart
+        kind: HelmChart.source.toolkit.fluxcd.io
+        ref: { at: status.helmChart, format: '{namespace}/{name}' }
+
+  - name: release-leads
+    because: &uninstalls Flux uninstalls it
+    source: *uninstall
+    for: *uninstalling
+    delegate: { objects: *installed }
+
+  # Without its record, Flux takes the release for uninstalled, and leaves all of it running.
+  - name: release-leads-records
+    because: *uninstalls
+    source: *uninstall
+    for: *purging
+    delegate: { objects: *records }
+
+  - name: release-leads-inventory
+    because: *uninstalls
+    source: *uninstall
+    for: *unrecorded
+    delegate: { objects: *listed }
+
+  - name: release-leads-chart
+    because: Flux deletes it
+    source: *helm
+    for: *with-chart
+    delegate: { objects: *chart }
+
+  # Helm reads the resource policy in the manifest, so one that was added to the object keeps nothing.
+  - name: release-cannot-keep
+    because: Flux would uninstall {by}
+    source: *uninstall
+    for: *uninstalling
+    deletes:
+      objects: *installed
+      fix: &policy-in-chart >-
+        Give it helm.sh/resource-policy: keep in the chart or by a post-renderer, or name it on the command line too.
+
+  - name: release-cannot-keep-listed
+    because: Flux would uninstall {by}
+    source: *uninstall
+    for: *unrecorded
+    deletes: { objects: *listed, fix: *policy-in-chart }
+
+  - name: release-cannot-keep-records
+    because: Flux would uninstall {by}
+    source: *uninstall
+    for: *purging
+    deletes: { objects: *records, fix: Set its spec.uninstall.keepHistory to true first. }
+
+  - name: release-cannot-keep-chart
+    because: Flux would delete {by}
+    source: *helm
+    for: *with-chart
+    deletes: { objects: *chart }
+
+  # A hold does not stop the collector under a foreground delete, so there is no time to detach anything.
+  - name: release-cannot-detach
+    because: Flux uninstalls in the foreground, which would take {by} with its owner, although this plan keeps it
+    source: &options { <<: *helm, path: internal/action/uninstall.go }
+    for:
+      <<: *uninstalling
+      fields: { finalizers: *finalizer, spec.uninstall.deletionPropagation: foreground }
+    block:
+      by:
+        via: { <<: *installed, member: true }
+        is: below
+        member: false
+        unless: { has: { is: owner, member: false } }
+      fix: Set its spec.uninstall.deletionPropagation to background first.
+
+  - name: release-orphans
+    because: Flux uninstalls its owner with deletionPropagation orphan
+    source: *options
+    for:
+      root: false
+      has:
+        <<: &its-release
+          kind: *release
+          name: '{labels[helm.toolkit.fluxcd.io/name]}'
+          namespace: '{labels[helm.toolkit.fluxcd.io/namespace]}'
+        via: { is: owner, labels: &released { helm.toolkit.fluxcd.io/name: '*' }, root: false }
+        member: true
+        fields: { spec.uninstall.deletionPropagation: orphan }
+        unless: *suspended
+    keep: { unlessInside: true }
+
+  - name: release-policy
+    because: Helm leaves what has helm.sh/resource-policy
+    source: { <<: *helm-itself, path: pkg/action/resource_policy.go }
+    for: *uninstalling
+    leaves: { objects: { via: *readable, ref: 'release.objects[kept=true]' } }
+
+  - name: release-leaves
+    because: Helm leaves a chart's crds/ and the objects of its hooks
+    source: *helm-itself
+    for: *uninstalling
+    leaves: { objects: { via: *readable, ref: [release.crds, 'release.hooks[onDelete=false]'] } }
+
+  - name: release-history
+    because: '{object} has keepHistory'
+    source: *options
+    for: { <<: *uninstalling, fields: { <<: *keeps-history, finalizers: *finalizer } }
+    leaves: { objects: *records }
+
+  - name: release-hooks
+    because: Flux runs the release's delete hooks, {by.release.hooks[onDelete=true].name}
+    source: *options
+    for:
+      <<: *uninstalling
+      unless:
+        [
+          *suspended,
+          *remote,
+          *without-account,
+          *never-installed,
+          fields: { spec.uninstall.disableHooks: true },
+        ]
+    block:
+      severity: warn
+      by: { <<: *current, fields: { release.hooks.onDelete: true } }
+
+  - name: release-taken-over
+    because: Flux uninstalls {by}, although the release {by.annotations[meta.helm.sh/release-name]} has taken it over
+    source: *helm-itself
+    for: *uninstalling
+    block:
+      hazard: in-use
+      by:
+        <<: *installed
+        annotations: { meta.helm.sh/release-name: '*' }
+        unless: { annotations: { meta.helm.sh/release-name: '{labels[name]}' } }
+      fix: *suspend-first
+
+  - name: release-unsure
+    because: left to Flux, which deletes it only if it is among the chart's templates and has no resource policy there
+    source: *helm-inventory
+    for: *unrecorded
+    leaves: { objects: { ref: *entries, unless: { unless: *maybe-kept } } }
+
+  - name: release-unseen
+    because: >-
+      Flux uninstalls the Helm release {status.history.name or spec.releaseName or name}, whose record in the namespace
+      {status.storageNamespace or spec.storageNamespace or namespace} is missing or cannot be read, so more may go
+    source: *helm
+    for: *unrecorded
     block: { hazard: blind-spots, fix: *suspend-first }
 
   - name: remote-release
     because: >-
       Flux also uninstalls the Helm release {status.history.name or spec.releaseName or name} from the cluster of
-      {spec.kubeConfig.secretRef.name or spec.kubeConfig.configMapRef.name}, which this plan cannot show
+      {spec.kubeConfig.secretRef.name or spec.kubeConfig.configMapRef.name}, which this plan cannot check
     source: *helm
     for: &uninstalling-remotely { <<: *remote, kind: *release, unless: [*suspended, *never-installed] }
-    block: { hazard: blind-spots, fix: *suspend-first }
-
-  # A claim that is a member has a hazard of its own.
-  - name: release-claims
-    because: its uninstall deletes {by}, with the data on its volume
-    source: [*helm, &helm-inventory { <<: *helm, path: internal/inventory/inventory.go }]
-    for: *uninstalling
-    destroys:
-      data: true
-      by:
-        - kind: PersistentVolumeClaim
-          ref: *entries
-          member: false
-          unless:
-            - &kept-by-helm { annotations: { helm.sh/resource-policy: { present: true } } }
-            - &retained
-              has:
-                {
-                  kind: PersistentVolume,
-                  ref: spec.volumeName,
-                  fields: { spec.persistentVolumeReclaimPolicy: Retain },
-                }
-        - kind: PersistentVolumeClaim
-          via: { kind: Namespace, ref: *entries, unless: *kept-by-helm }
-          namespace: '{name}'
-          member: false
-          unless: *retained
-      fix: *suspend-first
+    block: { hazard: blind-spots, elsewhere: { ref: *entries }, fix: *suspend-first }
 
   - name: remote-claims
     because: >-
@@ -333,16 +516,10 @@ rules:
     source: &releasing
       - { <<: *helm, path: internal/postrender/common_renderer.go }
       - { <<: *helm, path: internal/reconcile/state.go }
-    for: { labels: &released { helm.toolkit.fluxcd.io/name: '*' }, unless: *copy-or-namespace }
+    for: { labels: *released, unless: *copy-or-namespace }
     block:
       hazard: comes-back
-      by:
-        <<: &its-release
-          kind: *release
-          name: '{labels[helm.toolkit.fluxcd.io/name]}'
-          namespace: '{labels[helm.toolkit.fluxcd.io/namespace]}'
-        member: false
-        unless: [*idle, *fills-member]
+      by: { <<: *its-release, member: false, unless: [*idle, *fills-member] }
       related: *source
       fix: Take it out of the chart, or suspend or delete the HelmRelease first.
 

@@ -16,7 +16,7 @@ import { DEADLINE } from '../../support/outcomes.js';
 import { Application, FINALIZER as ARGO_FINALIZER } from './argo-cd.js';
 import { deleteAll, hazardsIn } from './checks.js';
 import { appliedBy, FINALIZER as FLUX_FINALIZER, HelmRelease, kustomization } from './flux.js';
-import { isLive, startWorkload } from './scene.js';
+import { giveVolume, isLive, startWorkload } from './scene.js';
 
 const ApplicationSet = customType('argoproj.io', 'ApplicationSet', { versions: ['v1alpha1'] });
 const Repository = customType('source.toolkit.fluxcd.io', 'GitRepository');
@@ -176,6 +176,7 @@ export function tests(cluster) {
   async function installRelease() {
     const namespace = await cluster.namespace();
     const claim = await api.create(PersistentVolumeClaim('orders', { namespace }));
+    await giveVolume(api, claim);
     const release = await api.create(
       HelmRelease('db', {
         namespace,
@@ -192,11 +193,13 @@ export function tests(cluster) {
   }
 
   function expectNamed(json, namespace) {
-    expect(hazardsIn(json, 'blind-spots').join()).to.include(`orders-db in the namespace ${namespace}`);
+    expect(hazardsIn(json, 'blind-spots').join()).to.include(
+      `orders-db, whose record in the namespace ${namespace}`,
+    );
     expect(hazardsIn(json, 'data-loss').join()).to.include('PersistentVolumeClaim/orders');
   }
 
-  it('names the release and the claims that a HelmRelease uninstalls', async () => {
+  it('names the release and the claims of a HelmRelease whose record is missing', async () => {
     const { namespace, claim, release } = await installRelease();
     const words = `helmrelease db -n ${namespace}`;
 
@@ -231,6 +234,7 @@ export function tests(cluster) {
     expect(hazardsIn(single, 'comes-back').join()).to.match(
       /HelmRelease\/db follows the chart \.\/charts\/db from \S+git.example.com\/fleet/,
     );
-    expectNamed(own, namespace);
+    expect(own.objects.map(({ uid }) => uid)).to.include.members([release.metadata.uid]);
+    expect(own.objects.map(({ name }) => name)).to.include.members(['a', 'b']);
   });
 }

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { ClusterRole, ConfigMap, customType, ServiceAccount } from '../../support/index.js';
-import { deleteAll, expectOutcome, hazardsIn, rulesFor, said } from './checks.js';
+import { deleteAll, expectOutcome, rulesFor, said } from './checks.js';
 
 const Kustomization = customType('kustomize.toolkit.fluxcd.io', 'Kustomization');
 export const HelmRelease = customType('helm.toolkit.fluxcd.io', 'HelmRelease');
@@ -13,17 +13,16 @@ export const appliedBy = (namespace, name) => ({
 export const title = 'Flux';
 export const crds = [Kustomization, HelmRelease];
 
-export function kustomization(namespace, name, objects, spec) {
+export function inventoryOf(objects) {
   const entries = objects.map(({ apiVersion, kind, metadata }) => {
     const group = apiVersion.includes('/') ? apiVersion.split('/')[0] : '';
     return { id: [metadata.namespace ?? '', metadata.name.replaceAll(':', '__'), group, kind].join('_') };
   });
-  return Kustomization(name, {
-    namespace,
-    finalizers: [FINALIZER],
-    spec,
-    status: { inventory: { entries } },
-  });
+  return { inventory: { entries } };
+}
+
+export function kustomization(namespace, name, objects, spec) {
+  return Kustomization(name, { namespace, finalizers: [FINALIZER], spec, status: inventoryOf(objects) });
 }
 
 export function tests(cluster) {
@@ -60,17 +59,13 @@ export function tests(cluster) {
 
     const keeping = await cluster.run(`kustomization apps -n ${system} -y --keep configmap/web`, { exit: 3 });
     expect(said(keeping)).to.include('Flux would delete ConfigMap/web, which');
-    const { json } = await cluster.run(
-      `serviceaccount/deployer kustomization/apps -n ${system} -y --allow=blind-spots -o json`,
-      {
-        exit: 0,
-      },
-    );
+    const { json } = await cluster.run(`serviceaccount/deployer kustomization/apps -n ${system} -y -o json`, {
+      exit: 0,
+    });
 
     await expectOutcome(cluster, order, { gone: [root, account, ...applied], untouched: spared });
     order.assertOrder([root, 'marked'], [applied, 'gone'], [root, 'cleared'], [account, 'marked']);
     expect(rulesFor(json, applied[1])).to.include('flux/inventory');
-    expect(hazardsIn(json, 'blind-spots').join()).to.include('HelmRelease/cache: Flux also uninstalls');
     expect(spared.flatMap((object) => rulesFor(json, object))).to.deep.equal([
       ...Array(3).fill('flux/taken-over'),
       'flux/exempt',

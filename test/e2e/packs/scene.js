@@ -1,6 +1,6 @@
 // What the scenes of the packs share.
 import { expect } from 'chai';
-import { ensure, isMarked, Pod, podSpec, waitFor } from '../../support/index.js';
+import { ensure, isMarked, PersistentVolume, Pod, podSpec, waitFor } from '../../support/index.js';
 import { DEADLINE } from '../../support/outcomes.js';
 
 /** Runs to the end, and gives the result. A wrong order may finish too, but only by giving way after a stall. */
@@ -23,6 +23,15 @@ export async function startWorkload(api, Type, name, { labels, ...options }) {
     `a Pod of ${name}`,
   );
   return { workload, pod };
+}
+
+/** Gives the claim a volume that is deleted with it. */
+export async function giveVolume(api, claim) {
+  const { name, namespace, uid } = claim.metadata;
+  const volume = PersistentVolume(`pvc-${uid}`);
+  Object.assign(volume.spec, { persistentVolumeReclaimPolicy: 'Delete', claimRef: { name, namespace, uid } });
+  await api.create(volume);
+  await api.patch(claim, { spec: { volumeName: volume.metadata.name } });
 }
 
 export async function isLive(api, object) {

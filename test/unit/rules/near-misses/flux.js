@@ -1,4 +1,14 @@
-import { applied, CLUSTER_ROLE, kustomization } from '../packs/gitops-objects.js';
+import {
+  applied,
+  CLUSTER_ROLE,
+  CRD,
+  helmRecord,
+  helmRelease,
+  INSTALLED,
+  inventoryOf,
+  kustomization,
+  RESOURCE_POLICY,
+} from '../packs/gitops-objects.js';
 import { object } from '../world.js';
 
 const key = (name) => `kustomize.toolkit.fluxcd.io/${name}`;
@@ -13,7 +23,77 @@ function skips(spec, more) {
   return { subject: kustomization(stays, spec, more), goes: [], stays, others: [] };
 }
 
+const config = (name, more) => object('ConfigMap', `shop/${name}`, more);
+
 export default {
+  release() {
+    const [web, role] = [config('web'), object(CLUSTER_ROLE, 'reader')];
+    const [dropped, kept, hook, foreign] = ['dropped', 'kept', 'hook', 'foreign'].map((name) => config(name));
+    const crd = object(CRD, 'orders.example.com');
+    const others = [
+      helmRecord([web, dropped], { version: 9 }),
+      helmRecord([web, role], {
+        version: 10,
+        status: 'failed',
+        kept: [kept],
+        crds: [crd],
+        hooks: [[hook, false]],
+      }),
+      helmRecord([foreign], { name: 'db', by: 'another' }),
+    ];
+    const stays = [dropped, kept, hook, foreign, crd];
+    const leaves = (subject, records = others) => ({ subject, stays: [web, role], others: records });
+    const listing = { ...INSTALLED, ...inventoryOf([web, role, ...stays]) };
+    const earlier = { lastReleaseRevision: 1 };
+    return [
+      { subject: helmRelease({}, listing), goes: [web, role], stays, others },
+      { subject: helmRelease({ releaseName: 'orders' }, earlier), goes: [web, role], stays, others },
+      {
+        subject: helmRelease({ targetNamespace: 'shop' }, earlier),
+        goes: [web],
+        stays,
+        others: [...others, helmRecord([web], { name: 'shop-db' })],
+      },
+      leaves(helmRelease({ suspend: true })),
+      leaves(helmRelease({ kubeConfig: { secretRef: { name: 'prod' } } })),
+      leaves(helmRelease({ serviceAccountName: 'gone' })),
+      leaves(helmRelease({}, INSTALLED, { finalizers: [] })),
+      leaves(helmRelease({ releaseName: 'orders' }, {})),
+      leaves(helmRelease({}, { ...INSTALLED, storageNamespace: 'elsewhere' })),
+      leaves(helmRelease({}, listing), [helmRecord([web, role], { status: 'uninstalled' })]),
+    ];
+  },
+
+  'release-records'() {
+    const records = [1, 2].map((version) => helmRecord([config('web')], { version }));
+    const another = helmRecord([], { name: 'orders-2' });
+    return [
+      { subject: helmRelease({}), goes: records, stays: [another] },
+      { subject: helmRelease({ uninstall: { keepHistory: true } }), stays: records },
+    ];
+  },
+
+  'release-inventory'() {
+    const goes = [config('web')];
+    const listed = [
+      object(CRD, 'orders.example.com'),
+      config('kept', { annotations: { [RESOURCE_POLICY]: 'x' } }),
+    ];
+    const subject = helmRelease({}, { ...INSTALLED, ...inventoryOf([...goes, ...listed]) });
+    return [{ subject, goes, stays: [...listed, config('unlisted')] }];
+  },
+
+  'release-chart'() {
+    const [own, other] = ['charts', 'flux'].map((at) =>
+      object('HelmChart.source.toolkit.fluxcd.io', `${at}/flux-db`),
+    );
+    const status = { helmChart: 'charts/flux-db' };
+    return [
+      { subject: helmRelease({}, status), goes: [own], stays: [other] },
+      { subject: helmRelease({ suspend: true }, status), stays: [own] },
+    ];
+  },
+
   inventory() {
     const goes = [
       applied('ConfigMap', 'shop/web.v1', { annotations: { [key('prune')]: 'enabled' } }),

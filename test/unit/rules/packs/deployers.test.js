@@ -2,7 +2,16 @@
 import { expect } from 'chai';
 import { builtInRules } from '../../../support/built-in-packs.js';
 import { membership, object, world } from '../world.js';
-import { application, applied, CRD, kustomization, tracked } from './gitops-objects.js';
+import {
+  application,
+  applied,
+  CRD,
+  helmRecord,
+  helmRelease,
+  INSTALLED,
+  kustomization,
+  tracked,
+} from './gitops-objects.js';
 
 const rules = builtInRules('argo-cd', 'flux');
 
@@ -112,40 +121,60 @@ describe('Flux', () => {
     ]);
   });
 
-  it('uninstalls nothing for a HelmRelease that never installed anything', () => {
+  it('is a blind spot only where it has installed a release whose record is not to be seen', () => {
     const conditions = [{ type: 'Ready', status: 'False' }];
-    expect(advise([release({}, { conditions })]).said).to.deep.equal([]);
-    expect(advise([release({}, { conditions, storageNamespace: 'flux' })]).said).to.deep.equal([
-      'cache blind-spots',
+    expect(advise([helmRelease({}, { conditions })]).said).to.deep.equal([]);
+    expect(advise([helmRelease({})], [helmRecord([])]).said).to.deep.equal([]);
+    expect(advise([helmRelease({})]).said).to.deep.equal(['db blind-spots']);
+    expect(advise([helmRelease({}, { conditions, lastReleaseRevision: 1 })]).said).to.deep.equal([
+      'db blind-spots',
+    ]);
+    expect(advise([helmRelease({}, INSTALLED, { finalizers: [] })]).said).to.deep.equal(['db warn']);
+  });
+
+  it('names the delete hooks that it runs, and what another release has taken over', () => {
+    const hooks = ['backup', 'migrate'].map((name) => [
+      object('Job.batch', `shop/${name}`),
+      name === 'backup',
+    ]);
+    const [own, taken] = ['orders', 'billing'].map((name) =>
+      object('ConfigMap', `shop/of-${name}`, { annotations: { 'meta.helm.sh/release-name': name } }),
+    );
+    const others = [helmRecord([own, taken], { hooks }), own, taken];
+    const takeover = 'Flux uninstalls ConfigMap/of-billing, although the release billing has taken it over';
+    expect(advise([helmRelease({})], others).texts).to.deep.equal([
+      "Flux runs the release's delete hooks, backup",
+      takeover,
+    ]);
+    expect(advise([helmRelease({ uninstall: { disableHooks: true } })], others).texts).to.deep.equal([
+      takeover,
     ]);
   });
 
-  it("destroys a release's claims, unless Helm keeps them or their volume is retained", () => {
-    const claim = (name, more) => object('PersistentVolumeClaim', `shop/${name}`, more);
-    const claims = [
-      claim('lost'),
-      claim('kept', { annotations: { 'helm.sh/resource-policy': 'keep' } }),
-      claim('retained', { spec: { volumeName: 'disk' } }),
-    ];
-    const others = [
-      ...claims,
-      claim('unrelated'),
-      object('PersistentVolume', 'disk', { spec: { persistentVolumeReclaimPolicy: 'Retain' } }),
-      object('Namespace', 'own'),
-      object('PersistentVolumeClaim', 'own/inside'),
-    ];
-    const ids = [...claims.map(({ name }) => `shop_${name}__PersistentVolumeClaim`), '_own__Namespace'];
-    expect(advise([release({}, listing(...ids))], others).losses).to.deep.equal([
-      'its uninstall deletes PersistentVolumeClaim/lost, PersistentVolumeClaim/inside, with the data on its volume',
-    ]);
+  it('keeps the dependents that an uninstall orphans', () => {
+    const origin = { ...labels, 'helm.toolkit.fluxcd.io/name': 'db' };
+    const owner = object('Deployment.apps', 'shop/web', { labels: origin });
+    const set = object('ReplicaSet.apps', 'shop/web-1', { owners: [owner] });
+    const keptUnder = (deletionPropagation) => {
+      const members = [helmRelease({ uninstall: { deletionPropagation } }), owner, set];
+      const { matcher } = world(rules, members);
+      return members.filter((one) => matcher.keeps(one, membership(members)).length > 0);
+    };
+    expect(keptUnder('orphan')).to.deep.equal([set]);
+    expect(keptUnder('background')).to.deep.equal([]);
   });
 
   it('names the claims on another cluster from the inventory alone', () => {
     const kubeConfig = { secretRef: { name: 'prod' } };
-    const status = listing('shop_web_apps_Deployment', 'shop_orders__PersistentVolumeClaim');
+    const status = {
+      ...INSTALLED,
+      ...listing('shop_web_apps_Deployment', 'shop_orders__PersistentVolumeClaim'),
+    };
     expect(advise([release({ kubeConfig }, status)]).losses).to.deep.equal([
       'Flux deletes the claims orders on the cluster of prod, and their data may go with them',
     ]);
-    expect(advise([release({ kubeConfig }, listing('shop_web_apps_Deployment'))]).losses).to.deep.equal([]);
+    expect(
+      advise([release({ kubeConfig }, { ...status, ...listing('shop_web_apps_Deployment') })]).losses,
+    ).to.deep.equal([]);
   });
 });

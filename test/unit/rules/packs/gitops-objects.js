@@ -60,3 +60,34 @@ export function partOfShop(kind, path, annotations) {
   const primary = { 'operator-sdk/primary-resource': 'a/shop', 'operator-sdk/primary-resource-type': SHOP };
   return object(kind, path, { annotations: { ...primary, ...annotations } });
 }
+
+const reference = ({ type: { group, kind }, namespace, name }) => ({ group, kind, namespace, name });
+
+/** A revision of the release `name`, which the HelmRelease `flux/db` installed. */
+export function helmRecord(
+  objects,
+  { name = 'orders', version = 1, status = 'deployed', by = 'db', ...more } = {},
+) {
+  const { kept = [], crds = [], hooks = [] } = more;
+  const labels = { 'helm.toolkit.fluxcd.io/name': by, 'helm.toolkit.fluxcd.io/namespace': 'flux' };
+  return object('Secret', `flux/${name}.v${version}`, {
+    labels: { owner: 'helm', name, version: String(version), status },
+    release: {
+      name,
+      objects: [...objects, ...kept].map((one) => ({ ...reference(one), kept: kept.includes(one), labels })),
+      crds: crds.map(reference),
+      hooks: hooks.map(([one, onDelete]) => ({ ...reference(one), onDelete })),
+    },
+  });
+}
+
+export const INSTALLED = { storageNamespace: 'flux', history: [{ name: 'orders', namespace: 'shop' }] };
+
+export function helmRelease(spec, status = INSTALLED, more = {}) {
+  const finalizers = ['finalizers.fluxcd.io'];
+  return object('HelmRelease.helm.toolkit.fluxcd.io', 'flux/db', { finalizers, spec, status, ...more });
+}
+
+export function inventoryOf(objects) {
+  return kustomization(objects).body.status;
+}

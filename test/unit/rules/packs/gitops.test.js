@@ -210,7 +210,9 @@ describe('the argo-cd pack', () => {
 describe('the flux pack', () => {
   const config = (more) => applied('ConfigMap', 'shop/web', more);
   const deleting = (one, spec, more) => judge([kustomization([one], spec, more)], [one]);
-  const release = (spec) => object('HelmRelease.helm.toolkit.fluxcd.io', 'shop/cache', { spec });
+  const installed = { finalizers: ['finalizers.fluxcd.io'], status: { lastReleaseRevision: 1 } };
+  const release = (spec) =>
+    object('HelmRelease.helm.toolkit.fluxcd.io', 'shop/cache', { spec, ...installed });
   const kubeConfig = { secretRef: { name: 'prod' } };
 
   it('refuses to keep what Flux prunes, whatever else the annotation says', () => {
@@ -244,8 +246,8 @@ describe('the flux pack', () => {
   });
 
   it('warns of the uninstall of any HelmRelease that goes, unless Flux skips it', () => {
-    const nested = applied('HelmRelease.helm.toolkit.fluxcd.io', 'shop/cache');
-    expect(deleting(nested).said).to.deep.equal(['blind-spots release']);
+    const nested = applied('HelmRelease.helm.toolkit.fluxcd.io', 'shop/cache', installed);
+    expect(deleting(nested).said).to.deep.equal(['blind-spots release-unseen']);
     expect(judge([release({ suspend: true })]).said).to.deep.equal(['warn suspended']);
     expect(judge([release({ serviceAccountName: 'gone' })]).said).to.deep.equal(['warn account-missing']);
     expect(judge([release({ serviceAccountName: 'there', kubeConfig })]).said).to.deep.equal([
