@@ -5,8 +5,9 @@ import * as longhorn from './packs/longhorn.js';
 import * as rook from './packs/rook.js';
 import * as strimzi from './packs/strimzi.js';
 import * as volumeSnapshots from './packs/volume-snapshots.js';
+import * as zalando from './packs/zalando-postgres.js';
 
-const PACKS = [rook, longhorn, cloudNativePg, strimzi, volumeSnapshots];
+const PACKS = [rook, longhorn, cloudNativePg, zalando, strimzi, volumeSnapshots];
 
 describe('the built-in packs for storage', () => {
   const cluster = useCluster({ crds: PACKS.flatMap((pack) => pack.crds) });
