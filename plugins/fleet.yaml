@@ -89,6 +89,15 @@ rules:
     for: *purging
     delegate: { objects: *target }
 
+  - name: redeployed
+    because: Fleet reconciles it when its labels change, and may deploy it again
+    source:
+      - *gitops
+      - *bundle-controller
+      - { <<: *gitops, path: internal/cmd/agent/controller/bundledeployment_controller.go }
+    for: [*repository, *chart, *deployed, kind: *deployment]
+    undisturbed: {}
+
   - name: cannot-keep-bundles
     because: &would-delete Fleet would delete {by}
     source: *gitops

@@ -303,6 +303,12 @@ rules:
     for: *purging
     delegate: { objects: *records }
 
+  - name: release-records-undisturbed
+    because: Helm copies a record's labels to the next revision
+    source: { <<: *helm-itself, path: pkg/action/upgrade.go }
+    for: *purging
+    undisturbed: { objects: *records }
+
   - name: release-leads-inventory
     because: *uninstalls
     source: *uninstall

@@ -204,7 +204,7 @@ export function tests(cluster) {
     const words = `helmrelease db -n ${namespace}`;
 
     expectNamed(await stopped(words, [release, claim]), namespace);
-    await cluster.run(`${words} -y --allow=blind-spots,data-loss`, { exit: 0 });
+    await cluster.run(`${words} -y --allow=blind-spots --keep-data`, { exit: 0 });
 
     expect(await api.remaining([release, claim])).to.deep.equal([]);
   });

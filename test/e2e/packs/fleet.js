@@ -62,7 +62,7 @@ export function tests(cluster) {
 
     const { objects } = await tearDown(cluster, words);
 
-    expect(objects).to.have.length(3);
+    expect(objects.map(({ hold }) => hold)).to.deep.equal([false, false, false]);
     await expectOutcome(cluster, order, { gone: chain });
     expect(await isLive(api, Namespace(targetNamespace))).to.equal(true);
     order.assertOrder(...chain.map((one) => [one, 'marked']));
