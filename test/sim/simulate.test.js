@@ -66,10 +66,18 @@ describe('the simulator', () => {
     await runSeeds({ program: file, seeds, jobs: availableParallelism(), property: 'record' }, (result) =>
       results.push(result),
     );
-    const broken = results.flatMap(({ seed, breaches }) => breaches.map(({ text }) => `seed ${seed}: ${text}`));
+    const broken = results.flatMap(({ seed, breaches }) =>
+      breaches.map(({ text }) => `seed ${seed}: ${text}`),
+    );
     expect(broken.slice(0, 20), 'for a trace: npm run simulate -- SEED --record').to.eql([]);
-    for (const feature of ['an edit comes back', 'several runs are undone', 'a part is missing, after others'])
-      expect(results.filter(({ features }) => features.includes(`record: ${feature}`))).to.have.length.above(20);
+    for (const feature of [
+      'an edit comes back',
+      'several runs are undone',
+      'a part is missing, after others',
+    ])
+      expect(results.filter(({ features }) => features.includes(`record: ${feature}`))).to.have.length.above(
+        20,
+      );
   });
 
   it('catches an undo that exits 0 after a program that saves no edit', async () => {
@@ -80,7 +88,9 @@ describe('the simulator', () => {
         if (!first.has(whole.object.uid)) first.set(whole.object.uid, whole.body.spec);
         return { ...whole, body: { ...whole.body, spec: first.get(whole.object.uid) } };
       };
-      return { getWhole: (ref, options) => client.getWhole(ref).then(options?.exact ? asFirstRead : (one) => one) };
+      return {
+        getWhole: (ref, options) => client.getWhole(ref).then(options?.exact ? asFirstRead : (one) => one),
+      };
     });
     const objects = [object('App', 'app', finalizer()), object('Secret', 'secret', under('app'))];
     const scenario = example(objects, {

@@ -81,7 +81,7 @@ export async function runUndoScenario(program, scenario) {
     ...runs.flatMap(({ crashed }) => crashed?.stack ?? []),
     ...deletedUnsaved(world),
     ...overwritten(world, undos),
-    ...(code === 0 || lacksOnlyLateArrivals(world, undos.at(-1))
+    ...(code === 0 || lacksOnlyTheUnknowable(world, undos.at(-1))
       ? [...differences(before, standing(cluster)), ...replaced(world, undos)]
       : gaveUp(world, code)),
   ];
@@ -186,12 +186,16 @@ function* replaced({ cluster }, undos) {
 }
 
 /** The collector can take a late arrival before any client could read it. The restore then says so, and exits 4. */
-function lacksOnlyLateArrivals({ cluster }, { restored }) {
+function lacksOnlyTheUnknowable({ cluster, scenario }, { restored }) {
   const collected = cluster.objects.filter(
     ({ created, marked }) => created.by === 'somebody' && marked?.by === 'collector',
   );
   const isOfCollected = (text) => collected.some(({ kind, name }) => text.startsWith(`${kind}/${name} `));
-  return restored?.missing.length > 0 && restored.missing.every(isOfCollected);
+  return (
+    restored?.missing.length > 0 &&
+    restored.ending === 'verified' &&
+    unexplained(scenario, restored).every(isOfCollected)
+  );
 }
 
 /** Only a finalizer that somebody else has to clear excuses a restore that does not finish. */
