@@ -441,6 +441,15 @@ rules:
     for: *unrecorded
     block: { hazard: blind-spots, fix: *suspend-first }
 
+  - name: release-partly-unseen
+    because: Flux also uninstalls {by.release.unseen.kind} objects that cannot be read, named {by.release.unseen.name}
+    source: *helm-itself
+    for: *uninstalling
+    block:
+      hazard: blind-spots
+      by: { <<: *current, fields: { release.unseen: { present: true } } }
+      fix: *suspend-first
+
   - name: remote-release
     because: >-
       Flux also uninstalls the Helm release {status.history.name or spec.releaseName or name} from the cluster of

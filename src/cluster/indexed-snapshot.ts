@@ -1,4 +1,4 @@
-import { isSuperseded } from '../helm/revisions.js';
+import { isSuperseded, type ReleaseSummary } from '../helm/revisions.js';
 import type { Scope } from '../kube/client.js';
 import { append, compareText, groupBy } from '../model/collections.js';
 import {
@@ -43,6 +43,7 @@ export class IndexedSnapshot implements Snapshot {
   private readonly fullyAsked = new Set<string | undefined>();
   private readonly failed = new Map<string, FailedRead>();
   private faults?: ReadonlyMap<string, { failure: string; forbidden: boolean }>;
+  private readonly releases = new Map<ReleaseSummary, JsonObject>();
   private rightsByName = 0;
 
   constructor(
@@ -182,7 +183,15 @@ export class IndexedSnapshot implements Snapshot {
     if (isSuperseded(record, this.list(record.type, record.namespace))) return undefined;
     const { summaries, objects } = this.records;
     if (!summaries.has(record.uid) && objects.has(record.uid)) this.missing.summaries.set(record.uid, record);
-    return summaries.get(record.uid);
+    const summary = summaries.get(record.uid);
+    if (summary && !this.releases.has(summary)) {
+      const unseen = summary.objects.filter(({ kept, namespace, ...kind }) => {
+        const type = this.type(kind);
+        return !kept && type && !this.canList(type, namespace);
+      });
+      this.releases.set(summary, { release: { ...summary, unseen } });
+    }
+    return summary && this.releases.get(summary);
   }
 
   extract<T>({ type, namespace }: Scope, extractor: Extractor<T>): readonly T[] | undefined {

@@ -1,3 +1,4 @@
+import type { ReleaseSummary } from '../helm/revisions.js';
 import { hasStatus } from '../kube/api-error.js';
 import type { Discovery, Scope } from '../kube/client.js';
 import { messageOf } from '../model/error.js';
@@ -39,7 +40,7 @@ export interface Records {
   /** By `nameKey`: what was asked for by name, since its type cannot be listed. */
   readonly named: Map<string, { readonly object?: KubeObject; readonly failure?: string }>;
   /** By the UID of a Helm record. What a revision installed never changes, so it is read once. */
-  readonly summaries: Map<string, JsonObject | undefined>;
+  readonly summaries: Map<string, ReleaseSummary | undefined>;
   /** By `extractKey`. */
   readonly extracts: Map<string, Extract>;
   readonly extractsUnderWay: Map<string, Promise<unknown>>;

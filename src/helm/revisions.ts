@@ -1,5 +1,15 @@
-// What the metadata of a Helm record says.
-import type { KubeObject } from '../model/object.js';
+// What is known of a Helm record without the code that unpacks one.
+import type { Json, KubeObject } from '../model/object.js';
+
+export type Named = Readonly<{ group: string; kind: string; namespace?: string; name: string }>;
+
+/** What a rule may read of a record, under the path `release`. It has no values and no manifest. */
+export type ReleaseSummary = Readonly<{
+  name: Json | undefined;
+  objects: (Named & { kept: boolean; labels?: Json })[];
+  crds: Named[];
+  hooks: (Named & { onDelete: boolean })[];
+}>;
 
 export function isRecord({ labels }: KubeObject): boolean {
   return labels.owner === 'helm';

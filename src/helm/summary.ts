@@ -1,27 +1,28 @@
-// What a rule may read of a Helm record, under the path `release`. It has no values and no manifest.
+// Reads a Helm record for the rules.
 import type { Discovery, KubeClient } from '../kube/client.js';
 import { unlessCutOff } from '../kube/api-error.js';
 import { SafeDeleteError } from '../model/error.js';
-import type { JsonObject, KubeObject, ObjectRef } from '../model/object.js';
+import type { KubeObject, ObjectRef } from '../model/object.js';
 import { crdsOf, entriesOf, hooksOf, type Hook } from './contents.js';
 import { decodeRecord, type ReleaseRecord } from './record.js';
+import type { Named, ReleaseSummary } from './revisions.js';
 
 /** Gives nothing for a record that has gone, may not be read or is damaged. */
 export async function readSummary(
   client: KubeClient,
   discovery: Discovery,
   record: KubeObject,
-): Promise<JsonObject | undefined> {
+): Promise<ReleaseSummary | undefined> {
   try {
     const whole = await client.getWhole(record);
-    return whole && { release: summaryOf(decodeRecord(whole), discovery) };
+    return whole && summaryOf(decodeRecord(whole), discovery);
   } catch (error) {
     if (!(unlessCutOff(error) instanceof SafeDeleteError)) throw error;
     return undefined;
   }
 }
 
-function summaryOf(record: ReleaseRecord, discovery: Discovery): JsonObject {
+function summaryOf(record: ReleaseRecord, discovery: Discovery): ReleaseSummary {
   const hooks = hooksOf(record, discovery, false);
   const isForDelete = ({ events }: Hook): boolean => events.some((event) => event.endsWith('-delete'));
   return {
@@ -32,6 +33,6 @@ function summaryOf(record: ReleaseRecord, discovery: Discovery): JsonObject {
   };
 }
 
-function named({ type: { group, kind }, namespace, name }: ObjectRef): JsonObject {
+function named({ type: { group, kind }, namespace, name }: ObjectRef): Named {
   return { group, kind, namespace, name };
 }

@@ -75,6 +75,7 @@ const NAMED = 'group kind namespace name';
 export const RECORD_SHAPE = objectOf('type', {
   release: objectOf('name', {
     objects: objectOf(NAMED, { kept: flag, labels: textMap }),
+    unseen: objectOf(NAMED, {}),
     crds: objectOf(NAMED, {}),
     hooks: objectOf(NAMED, { onDelete: flag }),
   }),

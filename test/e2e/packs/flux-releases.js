@@ -6,8 +6,11 @@ import {
   ConfigMap,
   customType,
   Deployment,
+  grant,
   Namespace,
   PersistentVolumeClaim,
+  Role,
+  RoleBinding,
   scratchDirectory,
   Secret,
 } from '../../support/index.js';
@@ -100,6 +103,23 @@ export function tests(cluster) {
     await tearDown(cluster, `namespace ${namespace}`);
 
     expect(await api.remaining([Namespace(namespace), record, ...objects])).to.deep.equal([]);
+  });
+
+  it('names what its user may not read of the release, as a blind spot', async () => {
+    const { namespace } = await install(
+      ({ labels, namespace: name }) => [ClusterRole(name, { labels })],
+      current,
+    );
+    const role = await api.create(
+      Role('all', { namespace, rules: [{ apiGroups: ['*'], resources: ['*'], verbs: ['*'] }] }),
+    );
+    await api.create(RoleBinding('all', { namespace, ...grant(role, 'limited') }));
+
+    const { json } = await cluster.run(`helmrelease db -n ${namespace} -y -o json --as limited`, { exit: 3 });
+
+    expect(hazardsIn(json, 'blind-spots').join()).to.include(
+      `ClusterRole objects that cannot be read, named ${namespace}`,
+    );
   });
 
   it('goes by the inventory where the record is damaged, which is a blind spot', async () => {

@@ -87,6 +87,15 @@ describe('following edits', () => {
     expect(resourceVersion, 'only the first two count as edits').to.equal('3');
   });
 
+  it("saves a Helm record's edits, but not the mark of its uninstall", async () => {
+    const { clock, saves, change } = follow();
+    for (const status of ['deployed', 'uninstalling']) {
+      change({ labels: { owner: 'helm', status } });
+      await clock.pass(20_000);
+    }
+    expect(saves).to.deep.equal([0]);
+  });
+
   it('saves an edit of the spec at once, in the middle of a heartbeat', async () => {
     const { clock, saves, change, beatFor } = follow();
     await beatFor(600);
