@@ -22,6 +22,7 @@ const LONGEST = [
     'install',
     'helm',
     'scans',
+    'leases',
     'demo',
   ),
   join('test/sim/simulate.test.js'),
