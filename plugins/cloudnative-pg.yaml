@@ -87,6 +87,15 @@ rules:
       data: false
       fix: Set its spec.publicationReclaimPolicy to retain first.
 
+  - name: subscription-dropped
+    because: its subscription is dropped from {by}
+    source: *subscriptions
+    for: { <<: *dropped, kind: *subscription }
+    destroys:
+      <<: *while-primary-runs
+      data: false
+      fix: Set its spec.subscriptionReclaimPolicy to retain first.
+
   - name: no-primary
     because: only the primary of {by} can clear its finalizer, and no instance is ready
     source: [*databases, *subscriptions]

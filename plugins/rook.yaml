@@ -249,6 +249,14 @@ rules:
         unless: { has: { kind: *class, ref: spec.storageClassName, fields: { parameters.bucketName: '*' } } }
       fix: Set spec.reclaimPolicy to Retain on that ObjectBucket first.
 
+  - name: cannot-keep-bucket
+    because: its provisioner would delete {by}
+    source: *library
+    for: { kind: *bucket-claim }
+    deletes:
+      objects: { kind: ObjectBucket.objectbucket.io, name: 'obc-{namespace}-{name}' }
+      fix: Stop keeping that. To spare the bucket itself, set its spec.reclaimPolicy to Retain.
+
 finalizers:
   - name: cephcluster.ceph.rook.io
     source: *clusters

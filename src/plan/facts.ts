@@ -23,7 +23,7 @@ import { blindSpotHazard, judgeBlindSpots, mayHaveLeftovers } from './blind-spot
 import { findDeferred, type Deferred } from './deferred.js';
 import { withExposures } from './exposed.js';
 import { holdersIn } from './holders.js';
-import { judgeDeletions } from './kept-means-kept.js';
+import { judgeDeletions, judgeKeptVolumes } from './kept-means-kept.js';
 import { LEFT_BY_RUN, reasonOf } from './links.js';
 import { resolveMembers, type ResolvedMembers } from './members.js';
 import { liftObjection } from '../admission/foreseen.js';
@@ -148,7 +148,8 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
     ...withExposures(snapshot, rules, request, membership),
     ...uniqueBy([...claims, ...remnants], ({ object }) => object.uid),
   ];
-  const deleted = judgeDeletions(effects.deletions, { snapshot, matcher, request, membership, kept });
+  const keeps = { snapshot, matcher, request, membership, kept };
+  const deleted = judgeDeletions(effects.deletions, keeps);
   unread.push(...snapshot.blindSpots().map((spot) => blindSpotHazard(spot, 'hazards')));
   // A root that has gone still counts while a run carries on with what it left.
   const carriesOn = live.some(({ uid }) =>
@@ -181,7 +182,7 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
     warnings: [...warnings, ...deferred.warnings, ...former.warnings, ...found.warnings],
     losses: advice.losses,
     breakages: advice.breakages,
-    volumes,
+    volumes: { ...volumes, refusals: [...volumes.refusals, ...judgeKeptVolumes(volumes, keeps)] },
     deferred,
     deadWebhooks,
     mayDoAnything: snapshot.mayDoAnything(),

@@ -106,7 +106,7 @@ function describeMembers(context: OrderContext, placement: Placement): Member[] 
         left.reasons.get(uid),
         facts.deadWebhooks.has(uid) ? DEAD_WEBHOOK : undefined,
       ];
-      const hold = steps.canHold(object) && (waits || detaching.has(uid) || context.sparing.held.has(uid));
+      const hold = steps.canHold(object) && (waits || detaching.has(uid));
       return {
         object,
         root,

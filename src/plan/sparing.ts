@@ -2,7 +2,7 @@
 // is terminating. kubectl marks the owner first, and leaf-first would not. So such a member waits for that other object,
 // and where the order cannot make sure of that, the plan has the loss as a hazard.
 import { reachable } from '../model/collections.js';
-import { isContainer, isMarked, objectName, type KubeObject } from '../model/object.js';
+import { isContainer, isHeld, isMarked, objectName, type KubeObject } from '../model/object.js';
 import type { Reason } from '../model/plan.js';
 import { hasForeignFinalizer, type RuleLoss } from '../model/rules.js';
 import { some } from '../model/words.js';
@@ -20,10 +20,8 @@ export interface Loss extends RuleLoss {
 
 /** Sets and maps go by UID. */
 export interface Sparing {
-  /** The members that wait for a step that spares something, for their own sake or for that of one below. */
-  readonly waiting: ReadonlySet<string>;
-  /** The owners whose holds wait for such a step. The collector takes what an owner has once its hold is lifted. */
-  readonly held: ReadonlySet<string>;
+  /** Whether a member waits, or was shown to wait, for a step that spares it or one below. It is then no early child. */
+  waits(object: KubeObject): boolean;
   readonly reasons: ReadonlyMap<string, Reason>;
   /** What is destroyed all the same. It is known only once the order is complete. */
   losses(): Loss[];
@@ -51,8 +49,9 @@ interface Wait {
 
 export function addSparingEdges(context: Context): Sparing {
   const { steps, facts } = context;
-  const waiting = new Set<string>();
-  const held = new Set<string>();
+  const { waived } = steps.graph;
+  const isWaived = (name: string): boolean =>
+    waived.has(name) || facts.request.progress?.shownOrder.waived.has(name) === true;
   const reasons = new Map<string, Reason>();
   const edgesOf = new Map<RuleLoss, Edge[] | 'exposed'>();
   for (const loss of facts.losses) {
@@ -66,8 +65,8 @@ export function addSparingEdges(context: Context): Sparing {
     // A controller that may delete the member may also wait for it to go, so then nothing is held back.
     const waits = sparedBy.objects.map((first) => waitFor(context, object, first, sparedBy.step));
     const name = `${object.uid} is spared by ${pack}/${rule}`;
-    if (waits.some(({ isExposed }) => isExposed) || facts.request.progress?.shownOrder.waived.has(name)) {
-      steps.graph.waived.add(name);
+    if (waits.some(({ isExposed }) => isExposed) || isWaived(name)) {
+      waived.add(name);
       edgesOf.set(loss, 'exposed');
       continue;
     }
@@ -77,15 +76,14 @@ export function addSparingEdges(context: Context): Sparing {
     edgesOf.set(loss, edges);
     for (const { first, line, shared } of waits) {
       const spared = steps.at(first, sparedBy.step);
-      for (const { uid } of line) waiting.add(uid);
-      for (const member of [...line, ...shared.filter(isContainer)]) {
+      for (const member of line) waived.add(earlyTurn(member));
+      for (const member of line) {
         const edge = steps.beforeMark(spared, member, Strength.Spares, reason);
         if (edge) edges.push(edge);
       }
-      for (const owner of [...line.slice(1), ...shared].filter((one) => steps.canHold(one))) {
-        held.add(owner.uid);
+      // The collector takes what an owner has as soon as its hold is lifted.
+      for (const owner of [...line.slice(1), ...shared].filter((one) => steps.canHold(one)))
         edges.push(steps.graph.connect(spared, steps.at(owner, 'gone'), Strength.Spares, { reason }));
-      }
     }
   }
 
@@ -99,7 +97,11 @@ export function addSparingEdges(context: Context): Sparing {
       return { ...loss, because, byOrder: true };
     });
   }
-  return { waiting, held, reasons, losses };
+  return { waits: (object) => isWaived(earlyTurn(object)), reasons, losses };
+}
+
+function earlyTurn({ uid }: KubeObject): string {
+  return `${uid} is early`;
 }
 
 function stepText({ objects, step }: SparedBy): string {
@@ -130,6 +132,9 @@ function waitFor(context: Context, object: KubeObject, first: KubeObject, step: 
       if (aboveFirst.has(from.uid) || isMarked(from)) isExposed ||= mayTake(context, link, first);
     }
   }
+  // Handing over is also the way past a `first` that only the cluster may delete, so nothing above that can wait.
+  const isLetGo = (owner: KubeObject): boolean => !isMarked(owner) || isHeld(owner);
+  if (context.facts.request.progress?.handedOver) isExposed ||= shared.some(isLetGo);
   return { first, line: [...line], shared, isExposed };
 }
 

@@ -17,7 +17,7 @@ export function earlyChildTest({ steps, facts, tree, ruled, left, sparing, busy 
   return (link) => {
     const { from, to } = link;
     if (isContainer(from) || goTogether(tree, link)) return false;
-    if (ruled.controlled.has(to.uid) || left.reasons.has(to.uid) || sparing.waiting.has(to.uid)) return false;
+    if (ruled.controlled.has(to.uid) || left.reasons.has(to.uid) || sparing.waits(to)) return false;
     // A stalled child may be waiting for its owner to be marked, so the owner stops waiting for it. An owner
     // without a hold would go at once, so it waits until the child is overdue.
     if ((steps.canHold(from) ? isAboveStalled : isAboveOverdue)(link)) return false;

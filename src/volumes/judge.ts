@@ -6,6 +6,8 @@ import type { Snapshot } from '../model/snapshot.js';
 
 export interface VolumeFindings {
   readonly hazards: Hazard[];
+  /** The volumes of those hazards, where they could be read. */
+  readonly lost: { readonly member: KubeObject; readonly volume: KubeObject }[];
   /** These two are for `--keep-data`. */
   readonly kept: KeptVolume[];
   readonly refusals: Refusal[];
@@ -34,7 +36,7 @@ export function judgeVolumes(
     owners.some(
       ({ kind, uid, controller }) => controller && kind === 'Pod' && (uids.has(uid) || snapshot.hasGone(uid)),
     );
-  const facts: VolumeFindings = { hazards: [], kept: [], refusals: [] };
+  const facts: VolumeFindings = { hazards: [], lost: [], kept: [], refusals: [] };
   for (const { member, loss, name, volume, size, policy } of storedBy(snapshot, members)) {
     const refuse = (why: string): void => {
       facts.refusals.push({
@@ -55,6 +57,7 @@ export function judgeVolumes(
       const message = `${objectName(member)}: ${loss}. ${flag} spares it`;
       const named = name === undefined ? undefined : { name, uid: volume?.uid };
       facts.hazards.push({ type: 'data-loss', message, uid: member.uid, volume: named });
+      if (volume && policy) facts.lost.push({ member, volume });
     } else if (!volume || !policy) refuse('it cannot be read');
     else if (!snapshot.may('patch', volume)) refuse('you may not patch it');
     else facts.kept.push({ member, volume, size, policy, isRetained: false });

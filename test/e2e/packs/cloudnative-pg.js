@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { customType, ensure, Pod } from '../../support/index.js';
 import { DEADLINE } from '../../support/outcomes.js';
 import { entryOf, expectOutcome } from './checks.js';
-import { tearDown } from './scene.js';
+import { destroyedIn, tearDown } from './scene.js';
 
 const type = (kind) => customType('postgresql.cnpg.io', kind);
 const Cluster = type('Cluster');
@@ -56,7 +56,7 @@ export function tests(cluster) {
     const order = await cluster.record([...crds, Pod], { namespace });
 
     const roots = 'cluster/pg database/orders subscription/feed';
-    const { json } = await cluster.run(`${roots} -n ${namespace} -y -o json ${DEADLINE}`, {
+    const { json } = await cluster.run(`${roots} -n ${namespace} -y --allow=data-loss -o json ${DEADLINE}`, {
       exit: 0,
     });
 
@@ -65,6 +65,7 @@ export function tests(cluster) {
       untouched: [pooler],
     });
     expect([...dropped], 'what was dropped').to.deep.equal(['feed']);
+    expect(destroyedIn(json)).to.deep.equal(['Subscription/feed']);
     expect(order.that('created', Pod)).to.deep.equal([]);
     expect(JSON.stringify(entryOf(json, pooler))).to.include('which does not delete it');
   });

@@ -39,6 +39,24 @@ describe('kept means kept', () => {
     );
   });
 
+  it('refuses to keep a volume that goes with its claim, unless it is retained', () => {
+    const refusals = (policy, options) => {
+      const objects = [
+        object('PersistentVolumeClaim/data', { body: { spec: { volumeName: 'disk' } } }),
+        object('PersistentVolume/disk', { body: { spec: { persistentVolumeReclaimPolicy: policy } } }),
+      ];
+      const plan = planOf(objects, 'PersistentVolumeClaim/data', {
+        keep: ['PersistentVolume/disk'],
+        ...options,
+      });
+      return plan.refusals.map(({ code }) => code);
+    };
+    expect(refusals('Delete')).to.deep.equal(['cannot-keep']);
+    expect(
+      [refusals('Retain'), refusals('Delete', { keepData: true }), refusals('Delete', { keep: [] })].flat(),
+    ).to.deep.equal([]);
+  });
+
   it('says nothing of a member, or of what is terminating already', () => {
     for (const more of [{ managedBy: 'App/shop' }, { ...keep, marked: true, finalizers }])
       expect(said([app, object('Secret/shop', more)], { hazard: 'in-use' })).to.deep.equal([]);
@@ -103,17 +121,20 @@ describe('a clean-up that destroys only while another object lives', () => {
     });
   }
 
-  it('still waits after a hand-over, and so do the owner and the Namespace', () => {
-    const rules = [erases('gone')];
-    const objects = [object('Namespace/shop'), ...siblings()];
-    for (const root of ['App/top', 'Namespace/shop']) {
+  it('is a hazard after a hand-over, unless the collector too would wait', () => {
+    const rules = [erases('marked')];
+    const handedOver = (objects, root) => {
       const progress = progressOf(planOf(objects, root, { rules }), { handedOver: true });
-      const plan = planOf(objects, root, { rules, progress });
-      expectSpared(plan, 'gone');
-      expect(walk(plan, { stuck: ['App/store'] }))
-        .to.not.include.members(['App/top gone'])
-        .and.not.include('Namespace/shop marked');
-    }
+      return planOf(objects, root, { rules, progress });
+    };
+    const family = [object('App/store'), backup({ ownedBy: 'App/store' })];
+
+    expectSpared(handedOver(family, 'App/store'), 'marked');
+    for (const plan of [
+      handedOver(siblings(), 'App/top'),
+      handedOver([object('Namespace/shop'), ...family], 'Namespace/shop'),
+    ])
+      expect(losses(plan)).to.deep.equal(unsure('terminating'));
   });
 
   it('holds back an owner that takes no hold, since the collector would not wait', () => {
