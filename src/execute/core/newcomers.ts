@@ -4,6 +4,7 @@ import {
   isAnnotated,
   isKind,
   isMarked,
+  KEEP,
   NAMESPACE,
   ownFinalizers,
   PROTECT,
@@ -18,6 +19,9 @@ export function noteIfNew(state: State, object: KubeObject, before: KubeObject |
   if (!before || isEdited(state, object, before)) noteNewcomer(state, object);
   const isProtected = (one: KubeObject): boolean => isKind(one, NAMESPACE) && isAnnotated(one, PROTECT);
   if (before && isProtected(object) && !isProtected(before)) blockAllUntilReplan(state);
+  // It is in no plan, but a controller may delete it along with a member.
+  const isNewlyKept = before && isAnnotated(object, KEEP) && !isAnnotated(before, KEEP);
+  if (isNewlyKept && !state.tracked.has(object.uid)) blockAllUntilReplan(state);
 }
 
 export function noteNewcomer({ bodies }: State, object: KubeObject): void {
