@@ -2,6 +2,7 @@
 // comparison with a real control plane run without these.
 import { colleaguesOf } from './colleagues.js';
 import { CLAIM, GROUP, KEEP, TYPES, VOLUME } from './kinds.js';
+import { addDeletedAnyway, addErasing } from './laws.js';
 import { randomOf } from './random.js';
 import { addRelease } from './releases.js';
 import { scenarioOf } from './scenario.js';
@@ -25,6 +26,10 @@ export function scenarioWithAdditions(seed) {
   };
   for (const [feature, [share, add]] of Object.entries(ADDITIONS))
     if (random.chance(share) && add(draft)) scenario.features.push(feature);
+  for (const [feature, [share, add, stream]] of Object.entries(LAWS)) {
+    const own = randomOf(seed, stream);
+    if (own.chance(share) && add(scenario, own)) scenario.features.push(feature);
+  }
   const forRelease = randomOf(seed, 4);
   if (forRelease.chance(0.2) && addRelease(scenario, forRelease)) scenario.features.push('a release');
   return { ...scenario, colleagues: colleaguesOf(seed) };
@@ -38,6 +43,12 @@ const ADDITIONS = {
   'a late kept dependent': [0.1, addLateKept],
   'an outside user': [0.15, (draft) => addUser(draft, 'user', addNow)],
   'a late outside user': [0.2, (draft) => addUser(draft, 'late-user', addLater)],
+};
+
+/** The same, with a random stream for each. */
+const LAWS = {
+  'a controller deletes by a label': [0.04, addDeletedAnyway, 30],
+  'a clean-up that depends on the order': [0.08, addErasing, 31],
 };
 
 function addNow({ scenario }, objects) {

@@ -1,5 +1,6 @@
 // The promises that a run gets to its end. Each check yields a line for each breach.
 import { finalizersOf, HOLD, isHeld, isPassive } from './kinds.js';
+import { wouldLoseKept } from './laws.js';
 import { FINALIZERS, OPERATOR_LABELS, sourceOf } from './pack.js';
 import { bodyAt, existsAt, hasTaken, nameOf, shownAs } from './record.js';
 
@@ -99,7 +100,7 @@ function isStoppedForGoodReason(record) {
   if (run.errors.some(({ trouble }) => trouble?.until === Infinity)) return true;
   if (record.roots.some((root) => record.faults.deniesDelete(root) && !hasTaken(root, 'marked', version)))
     return true;
-  return record.objects.some((object) => cannotBeKept(record, object, version));
+  return wouldLoseKept(record, run) || record.objects.some((object) => cannotBeKept(record, object, version));
 }
 
 /** Keeping is refused inside a Namespace or CRD that goes, and under an owner that takes no hold. */

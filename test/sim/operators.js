@@ -1,5 +1,6 @@
 // Carries out what a scenario says of its objects' finalizers, re-creation and churn. scenario.js has the grammar.
 import { finalizersOf, GROUP, referencesOf, TAG_FINALIZER } from './kinds.js';
+import { LABELS } from './pack.js';
 
 const BY = 'operator';
 export const CHURN_MS = 40;
@@ -27,6 +28,10 @@ export function startOperators(cluster, lagMs) {
       const deployment = cluster.find(finalizer.operator);
       if (!deployment || deployment.marked) fail(finalizer.operator);
       return;
+    }
+    if (finalizer.erasesUnder) {
+      const other = cluster.find(finalizer.erasesUnder);
+      object.hasErased ??= other !== undefined && !other[finalizer.erasesUntil];
     }
     if (finalizer.makes && !job.made) {
       job.made = cluster.create(BY, finalizer.makes);
@@ -56,6 +61,7 @@ export function startOperators(cluster, lagMs) {
       if (recreated && object.gone) recreate(cluster, object);
       if (object.marked && finalizersOf(object.body).includes(TAG_FINALIZER))
         cluster.removeFinalizer(BY, object, TAG_FINALIZER);
+      if (object.marked && object.template.labels?.[LABELS.deletes]) deleteLabelled(cluster, object);
       if (!finalizers || !object.marked || object.gone) continue;
       for (const finalizer of finalizers)
         if (finalizersOf(object.body).includes(finalizer.name)) finalize(object, finalizer);
@@ -75,6 +81,15 @@ function hasRunningPod(cluster, deployment) {
   return [...cluster.live].some(
     ({ kind, marked, body }) => kind === 'Pod' && !marked && body.metadata.labels?.app === deployment,
   );
+}
+
+/** It goes by a label, so detaching saves nothing from it. */
+function deleteLabelled(cluster, subject) {
+  for (const object of cluster.live) {
+    if (object.marked || object.template.labels?.[LABELS.deletedWith] !== subject.name) continue;
+    object.deletedWith = subject;
+    cluster.delete('cleaner', object);
+  }
 }
 
 function recreate(cluster, { template }) {

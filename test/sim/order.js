@@ -329,12 +329,15 @@ function gaveWay(record, { first, step, then }, write) {
     .some(({ marked }) => marked && marked.request?.run !== write.request.run);
   if (isOvertaken && stalled.some(isAboveBoth)) return true;
   // A controller waits for a child that it has deleted, and that step in turn waits for the controller.
+  // No client can tell that delete from somebody else's that comes while the finalizer runs.
+  const seemsDeletedBy = (top, { marked }) =>
+    marked?.by === 'operator' || (marked?.by === 'somebody' && marked.version > top.marked.version);
   const isAwaitedBy = (top) =>
     record
       .ancestorsOf(object)
       .some(
         (child) =>
-          child.marked?.by === 'operator' &&
+          seemsDeletedBy(top, child) &&
           hasTaken(child, 'marked', write.version) &&
           record.parentsOf(child).includes(top),
       );

@@ -12,6 +12,12 @@ export const LABELS = {
   delegates: `${GROUP}/delegates`,
   /** The value is `marked` or `gone`: how long the owner re-creates this object. */
   recreatedUntil: `${GROUP}/recreated-until`,
+  /** The value names the object whose mark makes a controller delete this one. That has the label `deletes`. */
+  deletedWith: `${GROUP}/deleted-with`,
+  deletes: `${GROUP}/deletes`,
+  /** This one's finalizer erases something until the object that the first names has taken the second's step. */
+  erasedUnder: `${GROUP}/erased-under`,
+  erasedUntil: `${GROUP}/erased-until`,
 };
 
 /** The name of the object that a rule makes this one go with. */
@@ -48,6 +54,14 @@ export const PACK = {
     }),
     rule('uses', { kind: custom }, { uses: { references: [{ at: 'spec.uses', kind: '*' }] } }),
     rule('delegate', labelled(LABELS.delegates), { delegate: { objects: { is: 'dependent' } } }),
+    rule('deletes', labelled(LABELS.deletes), { deletes: { objects: naming(LABELS.deletedWith) } }),
+    ...['marked', 'gone'].map((until) =>
+      rule(
+        `erases-until-${until}`,
+        { kind: custom, labels: { [LABELS.erasedUntil]: until } },
+        { destroys: { until, by: { kind: custom, name: `{labels[${LABELS.erasedUnder}]}` } } },
+      ),
+    ),
     ...['marked', 'gone'].map((until) =>
       rule(`recreates-until-${until}`, labelled(LABELS.leads), {
         recreates: { until, objects: { is: 'dependent', labels: { [LABELS.recreatedUntil]: until } } },

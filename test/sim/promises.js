@@ -2,6 +2,7 @@
 import { cannotBeKept, independentRoots, isOutOfReach, neverWorse } from './finishing.js';
 import { finalizersOf, HOLD, isContainer, isHeld, isInside, VOLUME } from './kinds.js';
 import { leasesInPlans, leftForLaterRuns } from './lease-promises.js';
+import { keptMeansKept, orderDestroysNothing } from './laws.js';
 import { cameDuringLastRead, leafFirst, orderShown, ROUNDING_MS } from './order.js';
 import { bodyAt, existsAt, hasTaken, nameOf, shownAs } from './record.js';
 import { SIGNAL_CODES } from './run-command.js';
@@ -21,6 +22,8 @@ export const CHECKS = {
   'Order shown': orderShown,
   'Independent roots': independentRoots,
   'Nothing unasked': nothingUnasked,
+  'Kept means kept': keptMeansKept,
+  'The order destroys nothing': orderDestroysNothing,
 
   *'Never worse'(record, plain) {
     yield* neverWorse(record, plain);

@@ -72,7 +72,7 @@ async function nextTry(world, last) {
   const same = { handOverAfterMs: last.handOverAfterMs, command: last.command };
   if (metPassingRefusal(last) || metLongOutage(last)) return clock.pass(RECOVERY_MS).then(() => same);
   const hazards = hazardsMet(last);
-  if (hazards.length > 0) return { ...same, command: accepting(last.command, hazards) };
+  if (hazards.length > 0) return { ...same, command: accepting(last, hazards) };
   const release = await nextUninstall(world, last);
   if (release) return { ...same, command: release };
   if (last.warnings?.some((text) => text.includes('new after the plan was shown'))) return same;
@@ -132,10 +132,10 @@ function hazardsMet({ shown, result, ended: { error }, warnings = [] }) {
   );
 }
 
-/** At a terminal, the same command shows the hazards and asks. */
-function accepting(command, hazards) {
+/** At a terminal, the same command shows the hazards and asks, but not one that only handing over brings. */
+function accepting({ command, handedOver }, hazards) {
   const { flags } = command;
-  return flags.yes
+  return flags.yes || handedOver
     ? { ...command, flags: { ...flags, allow: [...(flags.allow ?? []), ...hazards] } }
     : command;
 }

@@ -23,6 +23,7 @@ const HAND_OVER_AFTER_MS = 20_000;
  *   waitsForMarked: NAME, waitsForGone: NAME, waitsToBeLast
  *   deletesChildren        deletes what its object controls, and waits for that to go
  *   makes: OBJECT          creates that first
+ *   erasesUnder: NAME      destroys something outside the cluster, unless that has taken the step `erasesUntil`
  *   blanks                 empties the whole list when it is done
  *   stuck                  never finishes
  *

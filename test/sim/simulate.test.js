@@ -8,7 +8,7 @@ import { deployment, example, finalizer, object, under } from './examples.js';
 import { identityScenarioOf, runIdentityScenario } from './identity.js';
 import { CLAIM, HOLD, KEEP, KEPT_BY, TYPES, VOLUME } from './kinds.js';
 import { liftingScenarioOf, runLiftingScenario } from './lifting.js';
-import { FINALIZERS } from './pack.js';
+import { FINALIZERS, LABELS } from './pack.js';
 import { runSeeds } from './pool.js';
 import { buildProgram, loadProgram } from './program.js';
 import { runWholeScenario } from './whole-undo.js';
@@ -611,6 +611,32 @@ describe('the simulator', () => {
       expect(found).to.include('Only what was shown: Secret/one was to be kept, and the tool deleted it');
       expect(found).to.include('Secret/two was to be kept, and the collector took it');
       expect(found).to.include('Secret/other has nothing to do with the roots');
+    });
+
+    it('goes on, although a controller finds a kept object by its label', async () => {
+      const token = object('Secret', 'token', {
+        labels: { [LABELS.deletedWith]: 'app' },
+        annotations: { [KEEP]: 'true' },
+      });
+      const scenario = example([object('App', 'app', { labels: { [LABELS.deletes]: 'true' } }), token]);
+      expect(await breaches(scenario, async ({ remove }) => void (await remove('App', 'app')))).to.include(
+        'Kept means kept: Secret/token was to be kept, and a controller deleted it after a write to App/app',
+      );
+      expect((await runScenario(program, scenario)).ending).to.deep.include({ code: 3 });
+    });
+
+    it('deletes a child under its live owner, which erases what a plain delete leaves', async () => {
+      const archive = object('Disk', 'archive', {
+        owners: [{ name: 'app' }],
+        labels: { [LABELS.erasedUnder]: 'app', [LABELS.erasedUntil]: 'marked' },
+        ...finalizer({ erasesUnder: 'app', erasesUntil: 'marked' }),
+      });
+      const scenario = example([app, archive]);
+      expect(
+        await breaches(scenario, async ({ remove }) => void (await remove('Disk', 'archive'))),
+      ).to.include('The order destroys nothing: Disk/archive erased what a plain delete leaves');
+      const { record, ending } = await runScenario(program, scenario);
+      expect([ending.code, record.runs.length, record.named('archive').hasErased]).to.eql([0, 1, false]);
     });
 
     it('marks a Namespace on an old read', async () => {
