@@ -140,7 +140,7 @@ export class Writer {
       }
       case 'release': {
         const { aborts } = this;
-        const noting = isMarked(object) ? this.setup.saving?.noteAhead('lifting', object) : undefined;
+        const noting = isHeld(object) ? this.setup.saving?.noteAhead('lifting', object) : undefined;
         if (noting) await noting;
         if (aborts !== this.aborts) throw new ApiError('The write was cancelled', 0);
         return this.lift(object, write.unlabel, { write });

@@ -65,7 +65,9 @@ export async function chooseBackup(
       `Nothing was changed. To restore that backup all the same, give --restore its directory: ${summary.backup}`,
     ]);
   }
-  return { id: summary.id, backup, otherBackups: without(await backups.list(here), backup.directory) };
+  const ids = new Map(summaries.map(({ id, backup: directory }) => [directory, id]));
+  const copies = (await backups.list(here)).map((copy) => ({ ...copy, id: ids.get(copy.directory) }));
+  return { id: summary.id, backup, otherBackups: without(copies, backup.directory) };
 }
 
 function latest(summaries: readonly Summary[], here: ClusterIdentity): Summary {

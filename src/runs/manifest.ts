@@ -74,7 +74,10 @@ export interface Backup {
 }
 
 /** A backup that has been found, and not read. Its manifest is absent where that is damaged, or was never written. */
-export type ListedBackup = Pick<Backup, 'directory' | 'manifest'>;
+export interface ListedBackup extends Pick<Backup, 'directory' | 'manifest'> {
+  /** Present where this machine's history has it. */
+  readonly id?: string;
+}
 
 export interface OpenBackup {
   /** A copy has this name only after its first commit. */

@@ -53,7 +53,7 @@ export class RunBackup {
   private readonly announced = new Set<string>();
   /** What `foresee` has read, until there is a file for it. */
   private readonly samples: WholeObject[] = [];
-  private readonly tooLate = new Set<string>();
+  private readonly tooLate: KubeObject[] = [];
   private readonly inTurn = pLimit(1);
   private written?: Written;
 
@@ -257,18 +257,22 @@ export class RunBackup {
     const { owners } = object;
     const isNews = !this.handled.has(object.uid) && !this.names.has(nameKey(object)) && isWorthSaving(object);
     if (isNews && owners.length > 0 && owners.every((one) => isGoing(one) && isCollected(one)))
-      this.tooLate.add(describeTooLate(object));
+      this.tooLate.push(object);
   }
 
   private async commit(change?: (before: BackupManifest) => Partial<BackupManifest>): Promise<void> {
     const written = this.written!;
     const { files, saved, edits } = written;
     const manifest = { ...written.manifest, ...change?.(written.manifest) };
+    // A read that was under way may have brought it after all.
+    const tooLate = this.tooLate
+      .filter(({ uid }) => !this.handled.has(uid) && !saved.outline(uid))
+      .map(describeTooLate);
     const outdated = edits.outdated().map(describeOutdated);
     await saved.committing(
       files.commit({
         ...manifest,
-        missing: [...new Set([...manifest.missing, ...outdated, ...this.tooLate])],
+        missing: [...new Set([...manifest.missing, ...outdated, ...tooLate])],
       }),
     );
     written.manifest = manifest;

@@ -176,11 +176,12 @@ function backupText({ manifest }: ListedBackup): string {
 function otherBackupLines({ otherBackups }: RestorePlan, style: Style): string[] {
   if (otherBackups.length === 0) return [];
   return [
-    paint(style, 'bold', 'Other copies, for --restore DIR'),
-    ...capped(otherBackups, (other) => [
-      ...paragraph(style, '  ', backupText(other)),
-      `    ${printable(other.directory)}`,
-    ]),
+    paint(style, 'bold', 'Other copies, for --restore'),
+    ...capped(otherBackups, (other) =>
+      other.id
+        ? paragraph(style, '  ', `${other.id}  ${backupText(other)}`)
+        : [...paragraph(style, '  ', backupText(other)), `    ${printable(other.directory)}`],
+    ),
   ];
 }
 

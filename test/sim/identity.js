@@ -108,7 +108,7 @@ export async function runIdentityScenario(program, scenario) {
 const writesOf = ({ writes }, run) => writes.filter(({ request }) => request.run === run);
 const uidsOf = ({ shown }) => shown.plan.members.map(({ object }) => object.uid);
 const share = (a, b) => uidsOf(a).some((uid) => uidsOf(b).includes(uid));
-const hadLease = ({ aside }, run) =>
+export const hadLease = ({ aside }, run) =>
   aside.cluster.changes.some(({ request, object }) => request?.run === run && object.kind === 'Lease');
 
 function* pairsOf(runs) {

@@ -4,9 +4,10 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { colleaguesOf, pauseBetweenRuns, respelled, runOverlapping, SPELLINGS } from './colleagues.js';
-import { GROUP, isInside, ROOT_CA, TYPES } from './kinds.js';
+import { hadLease } from './identity.js';
+import { GROUP, isHeld, isInside, ROOT_CA, TYPES } from './kinds.js';
 import { randomOf } from './random.js';
-import { FRESH_MS, Record } from './record.js';
+import { FRESH_MS, Record, shownAs } from './record.js';
 import { traceOf, undoScenarioOf, unexplained } from './undo.js';
 import { worldOf } from './world.js';
 
@@ -171,7 +172,9 @@ function* lossesOf(record, teardowns, undos) {
     const change = back && !back.marked ? lastEditOf(object) : object.created;
     yield {
       text: `${name} was deleted as ${JSON.stringify(marked.before.spec)}, and is ${back ? JSON.stringify(back.body.spec) : 'gone'}`,
-      isUnknowable: change?.by === 'somebody' && isUnknowable(record, teardowns, change, marked),
+      isUnknowable:
+        (change?.by === 'somebody' && isUnknowable(record, teardowns, change, marked)) ||
+        leftNoSign(record, deleterOf(record, object), undos[0].machine),
     };
   }
 }
@@ -217,6 +220,29 @@ function isUnknowable(record, teardowns, change, marked) {
       run.ended.time > heardAt &&
       !record.wasDisturbed(run, change.time, heardAt),
   );
+}
+
+/**
+ * A run on another machine that had no Lease, and let no owner go. It deleted only what this machine never saw, or what a
+ * finalizer or the collector may as well have deleted.
+ */
+function leftNoSign(record, run, machine) {
+  if (run.machine === machine || hadLease(record, run)) return false;
+  const here = record.runs.filter(
+    (other) => other.machine === machine && other.started.time < run.ended.time,
+  );
+  const wasSeen = (object) => here.some((other) => shownAs(other, object));
+  const takesOthers = ({ marked, template }, version) =>
+    marked?.version < version && (template.finalizers ?? !isHeld(marked.after));
+  return record.writes
+    .filter(({ request }) => request.run === run)
+    .every(({ verb, object, version, before, after }) =>
+      verb === 'delete'
+        ? !wasSeen(object) ||
+          REMADE.includes(object.kind) ||
+          record.ancestorsOf(object).some((one) => takesOthers(one, version))
+        : !(wasSeen(object) && object.marked?.version < version && isHeld(before) && !isHeld(after)),
+    );
 }
 
 /** On one machine, where all came back, nothing may be said to be missing. */

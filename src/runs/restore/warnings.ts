@@ -1,4 +1,5 @@
 // Where a restore may not give the user the data that they expect.
+import { dirname, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { KubeClient } from '../../kube/client.js';
 import type { Backup, ListedBackup } from '../manifest.js';
@@ -50,7 +51,8 @@ function unclaimedVolume(saved: Saved, now: Assessment): string[] {
 }
 
 /** `--backup DIR` puts each later backup in a subdirectory. */
-function newerBackup({ manifest }: Backup, [newest]: readonly ListedBackup[]): string[] {
+function newerBackup({ manifest, directory }: Backup, others: readonly ListedBackup[]): string[] {
+  const newest = others.find((other) => resolve(dirname(other.directory)) === resolve(directory));
   if (!newest?.manifest || newest.manifest.savedAt <= (manifest?.savedAt ?? '')) return [];
   return [`There is a newer backup, of ${newest.manifest.title}, in ${newest.directory}`];
 }

@@ -69,13 +69,13 @@ export function tests(cluster) {
   it('lets each --undo step back, until nothing is left', async () => {
     const [first, second] = [await tree(), await tree()];
     const { home } = await confirmed(first.args);
-    await cluster.run(`${second.args} --yes --backup ${scratchDirectory('backup')}`, { home, exit: 0 });
+    await confirmed(second.args, { home });
     await undo(home, 0);
     expect([await api.get(first.root), (await api.get(second.root)).kind]).to.deep.equal([
       undefined,
       'Database',
     ]);
-    await undo(home, 0);
+    expect((await undo(home, 0)).stderr).not.to.include('Warning');
     await expectOwners(first.secret, first.root);
     expect(unwrapped((await undo(home, 1)).stderr)).to.include('every teardown has been undone');
   });
