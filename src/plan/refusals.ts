@@ -66,8 +66,10 @@ function cannotDetach(
   for (const uid of detachFrom) {
     const owner = membership.members.get(uid);
     const why = unholdable.get(uid);
+    // A hold that something keeps taking off may be on at this moment.
+    const hasHold = owner && isHeld(owner) && !request.progress?.unholdable.has(uid);
     // Stopping a run saves nothing from an owner that is marked already, while going on may detach it in time.
-    if (owner && why && !isHeld(owner) && !(request.progress && isMarked(owner)))
+    if (owner && why && !hasHold && !(request.progress && isMarked(owner)))
       return refusal(`its owner ${objectName(owner)} takes no hold, as ${why}`);
   }
   return [];
