@@ -46,9 +46,9 @@ export async function findArgoCd() {
 
 /**
  * Gives a cluster with Argo CD, the scheduler and a kubelet. The controller's metrics listen on every address, so
- * this runs only under `spawnWithLoopbackOnly`. `teams` are patterns for the other namespaces that may have Applications.
+ * this runs only under `spawnWithLoopbackOnly`.
  */
-export async function startArgoCluster({ teams }) {
+export async function startArgoCluster() {
   assertLoopbackOnly();
   const { argocd, redis } = await findArgoCd();
   const crds = [Application, ApplicationSet, AppProject];
@@ -85,7 +85,7 @@ export async function startArgoCluster({ teams }) {
     'application-controller',
     `--repo-server=${repoServer}`,
     '--repo-server-plaintext',
-    `--application-namespaces=${teams}`,
+    '--application-namespaces=*',
   );
   start(
     'applicationset-controller',

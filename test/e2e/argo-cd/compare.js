@@ -1,7 +1,7 @@
 // Runs a scenario twice, for kubectl and for the program, compares the two, and undoes the program's teardown.
 import { expect } from 'chai';
 import { ARGO_NAMESPACE } from '../../support/argo-cd.js';
-import { concurrently, nameOf, scratchDirectory } from '../../support/index.js';
+import { concurrently, nameOf, scratchDirectory, waitFor } from '../../support/index.js';
 import { DEADLINE } from '../../support/outcomes.js';
 import { Scene } from './scene.js';
 
@@ -33,10 +33,16 @@ async function tearDown(scene, scenario, remove) {
   const { id, api } = scene;
   if (!scenario.deploysNamespace) await scene.cluster.namespace(id);
   await api.createAll([await scenario.create(scene)].flat());
-  const since = await scene.settle(everything(scenario));
+  await scene.settle(everything(scenario));
+  await scenario.prepare?.(scene);
+  await waitFor(() => scene.isQuiet());
+  const since = scene.version();
   const words = scenario.words.replaceAll('ID', id);
 
-  await remove(words.includes(' -n ') ? words : `${words} -n ${ARGO_NAMESPACE}`);
+  await Promise.all([
+    remove(words.includes(' -n ') ? words : `${words} -n ${ARGO_NAMESPACE}`),
+    scenario.meanwhile?.(scene),
+  ]);
 
   await scene.settle(everything(scenario).filter((name) => !scenario.goes.includes(name)));
   const effects = scene.effects(since);
@@ -85,6 +91,7 @@ async function run(scene, scenario, words, directory) {
 }
 
 async function undo(scene, scenario, directory) {
+  await scenario.beforeUndo?.(scene);
   await scene.cluster.run(`--restore ${directory} --yes ${DEADLINE}`, { exit: 0 });
   await scene.settle(everything(scenario).filter((name) => !scenario.notRestored?.includes(name)));
   for (const { metadata } of scene.objects())

@@ -13,7 +13,7 @@ process.on('disconnect', () => process.exit(1));
 config.truncateThreshold = 0;
 
 const { names, rounds, jobs } = JSON.parse(process.argv[2]);
-const cluster = await startArgoCluster({ teams: 'team-*' });
+const cluster = await startArgoCluster();
 const order = await cluster.record(TYPES);
 await finishHooks(cluster);
 

@@ -1,6 +1,16 @@
 // What is deleted under the real Argo CD. In a name, ID stands for the copy of the scenario.
+import { expect } from 'chai';
 import { AppProject, ARGO_NAMESPACE, OPEN_PROJECT, RESOURCES_FINALIZER } from '../../support/argo-cd.js';
-import { ClusterRole, ConfigMap, Deployment, Namespace, Secret } from '../../support/index.js';
+import {
+  ClusterRole,
+  ConfigMap,
+  Deployment,
+  isMarked,
+  Namespace,
+  ownerReference,
+  Secret,
+  sleep,
+} from '../../support/index.js';
 import { hook } from './scene.js';
 
 const APP = 'Application/ID-app';
@@ -8,6 +18,8 @@ const WEB = ['Deployment/web', 'ReplicaSet/web', 'Pod/web'];
 const SET = 'ApplicationSet/ID-set';
 const GENERATED = ['Application/ID-one', 'Application/ID-two'];
 const DEPLOYED = ['ConfigMap/one', 'ConfigMap/two'];
+
+const UNHEALED = { syncPolicy: { automated: {} } };
 
 const annotated = (key, value) => ({ annotations: { [`argocd.argoproj.io/${key}`]: value } });
 
@@ -23,6 +35,7 @@ function underPolicy(applicationsSync, finalizers) {
 
 /**
  *   create(scene)       gives what is created by hand. Unless it `deploysNamespace`, the Namespace ID exists
+ *   prepare(scene), meanwhile(scene), beforeUndo(scene)   run before the delete, beside it, and after it
  *   words, flags        what both tools are told to delete, and what the program is told besides
  *   goes, stays, returns   every object, by what becomes of it
  *   order               steps that come in this order
@@ -95,6 +108,72 @@ export const SCENARIOS = {
     goes: [APP, ...WEB, 'ConfigMap/web'],
     hooks: ['Job/backup'],
     order: ['Job/backup finished', 'Deployment/web marked', `${APP} gone`],
+  },
+
+  'a resource whose deletion has to be approved': {
+    create: (scene) =>
+      scene.application('app', [ConfigMap('orders', annotated('sync-options', 'Delete=confirm'))]),
+    words: 'application ID-app',
+    flags: '--allow=protected',
+    async meanwhile({ api, find }) {
+      const application = await api.until(find(APP), isMarked);
+      await sleep(1000);
+      expect(isMarked(await api.get(find('ConfigMap/orders')))).to.equal(false);
+      await api.patch(application, { metadata: annotated('deletion-approved', new Date().toISOString()) });
+    },
+    goes: [APP, 'ConfigMap/orders'],
+  },
+
+  'an Application in another namespace, whose project has been narrowed': {
+    async create(scene) {
+      const { id } = scene;
+      const project = AppProject(id, {
+        namespace: ARGO_NAMESPACE,
+        spec: { ...OPEN_PROJECT, sourceNamespaces: [id] },
+      });
+      const objects = [ConfigMap('web'), Secret('key')];
+      return [
+        project,
+        await scene.application('app', objects, { namespace: id, spec: { project: id, ...UNHEALED } }),
+      ];
+    },
+    async prepare({ api, find }) {
+      await api.patch(find('AppProject/ID'), {
+        spec: { namespaceResourceBlacklist: [{ group: '', kind: 'Secret' }] },
+      });
+      // Argo CD has seen the project once it has compared again.
+      await api.patch(find(APP), { metadata: annotated('refresh', 'normal') });
+      await api.until(find(APP), ({ status }) => status.resources.some((one) => one.status === 'Unknown'));
+    },
+    words: 'application ID-app -n ID',
+    goes: [APP, 'ConfigMap/web'],
+    stays: ['AppProject/ID', 'Secret/key'],
+    async beforeUndo({ api, find }) {
+      await api.patch(find('AppProject/ID'), { spec: { namespaceResourceBlacklist: null } });
+    },
+  },
+
+  'objects that an Application has lost to another, or to an owner': {
+    create: (scene) =>
+      scene.application('app', [ConfigMap('web'), ConfigMap('moved'), ConfigMap('adopted')], {
+        spec: UNHEALED,
+      }),
+    async prepare({ api, find, id }) {
+      const tracking = annotated('tracking-id', `other:/ConfigMap:${id}/moved`);
+      await api.patch(find('ConfigMap/moved'), { metadata: tracking });
+      await api.patch(find('ConfigMap/adopted'), {
+        metadata: { ownerReferences: [ownerReference(find('ConfigMap/moved'))] },
+      });
+      await api.until(find(APP), ({ status }) => status.sync.status === 'OutOfSync');
+    },
+    words: 'application ID-app',
+    goes: [APP, 'ConfigMap/web'],
+    stays: ['ConfigMap/moved', 'ConfigMap/adopted'],
+    async beforeUndo({ api, find, id }) {
+      await api.patch(find('ConfigMap/moved'), {
+        metadata: annotated('tracking-id', `${id}-app:/ConfigMap:${id}/moved`),
+      });
+    },
   },
 
   'sync waves': {

@@ -13,7 +13,6 @@ import { hookJob } from '../../support/helm.js';
 import {
   ClusterRole,
   ConfigMap,
-  CustomResourceDefinition,
   Deployment,
   isMarked,
   Job,
@@ -26,7 +25,7 @@ import {
 } from '../../support/index.js';
 
 export const TYPES = [
-  ...[Application, ApplicationSet, AppProject, Namespace, CustomResourceDefinition, ClusterRole],
+  ...[Application, ApplicationSet, AppProject, Namespace, ClusterRole],
   ...[Deployment, ReplicaSet, Pod, Job, ConfigMap, Secret],
 ];
 
@@ -120,13 +119,10 @@ export class Scene {
       .sort();
   }
 
-  find(name) {
-    return this.objects().find((object) => this.nameOf(object) === name);
-  }
+  find = (name) => this.objects().find((object) => this.nameOf(object) === name);
 
   /**
-   * Waits until just these objects exist, none is terminating, and Argo CD has nothing left to do. Gives the version
-   * of the last write.
+   * Waits until just these objects exist, none is terminating, and Argo CD has nothing left to do.
    */
   async settle(names) {
     const isAtRest = (object) =>
@@ -136,15 +132,22 @@ export class Scene {
           object.status?.sync?.status === 'Synced' &&
           object.status.health?.status === 'Healthy'));
     const isSettled = () =>
-      this.names().join() === names.toSorted().join() &&
-      this.objects().every(isAtRest) &&
-      Date.now() - this.changes().at(-1).time > 1000;
+      this.names().join() === names.toSorted().join() && this.objects().every(isAtRest) && this.isQuiet();
     const state = () =>
       this.objects().map((object) => this.nameOf(object) + (isAtRest(object) ? '' : ' (busy)'));
     await waitFor(
       isSettled,
       () => `${this.id} to have ${names.toSorted().join(', ')}. It has ${state().sort().join(', ')}`,
     );
+  }
+
+  /** Argo CD has no sign that it is idle, and a delete that meets it at work has no one result, under kubectl too. */
+  isQuiet() {
+    return Date.now() - this.changes().at(-1).time > 1000;
+  }
+
+  /** That of the last write to its objects. */
+  version() {
     return Math.max(...this.changes().map(({ version }) => version));
   }
 
