@@ -161,6 +161,14 @@ rules:
       has: { kind: [*pull-kind, *push-kind], resource: '{name}', has: *distributor }
     delegate: { objects: { resource: '{name}' } }
 
+  - name: labels-copied
+    because: a new label makes the operator fetch the secret again, and is copied to a target that may stay
+    source:
+      - { <<: *push, path: pkg/controllers/util/util.go }
+      - { <<: *push, path: pkg/controllers/externalsecret/externalsecret_controller_template.go }
+    for: { kind: [ExternalSecret.external-secrets.io, *push-kind] }
+    undisturbed: { labelsOnly: true }
+
 finalizers:
   - name: *push-finalizer
     source: *push

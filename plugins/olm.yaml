@@ -123,6 +123,12 @@ rules:
       severity: warn
       fix: Name that instead, and the Subscription goes with it.
 
+  - name: labels-copied
+    because: OLM copies its labels to its copy in every namespace
+    source: { <<: *resolver, path: pkg/controller/operators/olm/operatorgroup.go }
+    for: *csv
+    undisturbed: { labelsOnly: true }
+
 regenerated: { kind: ClusterServiceVersion.operators.coreos.com, <<: *copy }
 
 finalizers:

@@ -153,6 +153,22 @@ rules:
     for: { <<: *pool, has: { <<: *deleted-claims, member: false } }
     before: { first: *its-kafka }
 
+  - name: labels-copied
+    because: the operator copies its labels to its Pods, which restarts them, and to claims that may stay
+    source:
+      {
+        <<: *topic-operator,
+        path: operator-common/src/main/java/io/strimzi/operator/common/model/Labels.java,
+      }
+    for:
+      kind:
+        - *kafka-kind
+        - KafkaNodePool.kafka.strimzi.io
+        - KafkaConnect.kafka.strimzi.io
+        - KafkaMirrorMaker2.kafka.strimzi.io
+        - KafkaBridge.kafka.strimzi.io
+    undisturbed: { labelsOnly: true }
+
 finalizers:
   - name: *topic-finalizer
     source:

@@ -12,7 +12,7 @@ export async function labelRoots(cluster: Cluster, request: PlanRequest, plan: P
   const roots = plan.members.filter(({ root }) => root);
   if (plan.members.length < 2 || (roots.length === 1 && isHeldThroughout(roots[0]!, plan))) return;
   const bare = roots
-    .filter(({ undisturbed }) => !undisturbed)
+    .filter(({ takesNoLabel, labelsAfter }) => !takesNoLabel && !labelsAfter)
     .filter(({ object, labels }) => Object.keys(labels).length === 0 && !isLabelled(object))
     .map(({ object }) => object);
   const objects = await cluster.inventory.answer((snapshot) =>

@@ -36,7 +36,7 @@ interface Planned {
   readonly reasons: readonly Reason[];
 }
 
-/** How an `undisturbed` rule spares a member. It gets a label only along with a hold. */
+/** How an `undisturbed` rule spares a member. */
 export interface Undisturbed {
   readonly reason: Reason;
   /** It still takes a hold that something needs. */
@@ -60,7 +60,11 @@ export interface Member extends Planned {
   readonly exceptions: readonly Reason[];
   /** What it is labelled with before the first delete, so that the same command can carry on. */
   readonly labels: Readonly<Record<string, string>>;
+  /** The UIDs of the workloads that its operator may copy a label to. The labels wait for those. */
+  readonly labelsAfter?: readonly string[];
   readonly undisturbed?: Undisturbed;
+  /** A rule says that it is to get no label, for any purpose. */
+  readonly takesNoLabel?: true;
 }
 
 export interface Kept extends Planned {

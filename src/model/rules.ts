@@ -58,6 +58,8 @@ export interface RuleRecreation extends RuleOrigin {
 
 /** `undisturbed`: a controller reacts to writes to these. */
 export interface RuleUndisturbed extends RuleOrigin, Omit<Undisturbed, 'reason'> {
+  /** They take holds as usual. */
+  readonly labelsOnly: boolean;
   readonly objects: readonly KubeObject[];
 }
 

@@ -31,7 +31,7 @@ import { findOperators, type Operator } from './operators.js';
 import { judgeProtection } from './protection.js';
 import type { PlanRequest } from './request.js';
 import { claimsLeftBehind, claimsOfFormerSets } from '../volumes/set-claims.js';
-import { findUndisturbed, neededHolds } from './undisturbed.js';
+import { findUndisturbed, findUnlabelled, neededHolds } from './undisturbed.js';
 import { usesAmong } from './uses.js';
 import { judgeVolumes, type VolumeFindings } from '../volumes/judge.js';
 import { findBackends } from '../admission/backends.js';
@@ -63,8 +63,10 @@ export interface Facts {
   /** Why a member can take no hold. */
   readonly unholdable: ReadonlyMap<string, string>;
   readonly undisturbed: ReadonlyMap<string, Undisturbed>;
-  /** Those of the `undisturbed` that do without a hold for that reason. */
+  /** Those of the `undisturbed` that get no hold and no label for that reason. */
   readonly spared: ReadonlySet<string>;
+  /** The `spared`, and what takes a hold but no label. */
+  readonly unlabelled: ReadonlySet<string>;
 }
 
 export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest): Facts {
@@ -168,8 +170,7 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
   const spared = new Set<string>();
   for (const object of live) {
     const how = undisturbed.get(object.uid);
-    if (!how || isHeld(object) || isContainer(object) || (how.unlessNeeded && needed().has(object.uid)))
-      continue;
+    if (!how || isHeld(object) || (how.unlessNeeded && needed().has(object.uid))) continue;
     spared.add(object.uid);
     unholdable.set(object.uid, how.reason.text);
   }
@@ -193,6 +194,7 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
     unholdable,
     undisturbed,
     spared,
+    unlabelled: new Set([...spared, ...findUnlabelled(membership, effects)]),
     hazards: found.hazards,
     gaps: found.gaps,
     uses,

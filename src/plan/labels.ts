@@ -1,10 +1,22 @@
-import { isContainer, isMarked, ROOT_LABEL, RUN_LABEL, type KubeObject } from '../model/object.js';
-import type { Member } from '../model/plan.js';
+import { append } from '../model/collections.js';
+import { isBuiltIn, STATEFUL_SET } from '../model/kinds.js';
+import {
+  isContainer,
+  isHeld,
+  isKind,
+  isMarked,
+  ROOT_LABEL,
+  RUN_LABEL,
+  type KubeObject,
+} from '../model/object.js';
+import type { Kept, Member } from '../model/plan.js';
 import type { Link } from './links.js';
 import type { Placement } from './owner-edges.js';
-import { rootLabel } from './root-label.js';
+import { controllersOf, rootLabel } from './root-label.js';
 import type { OrderContext } from './order-context.js';
 import { goTogether } from './tree.js';
+
+const WORKLOADS = [STATEFUL_SET, { group: 'apps', kind: 'Deployment' }, { group: 'apps', kind: 'DaemonSet' }];
 
 /**
  * Gives a function that chooses a member's labels. A later run finds members by following links from the roots.
@@ -32,7 +44,7 @@ export function labeller(
 
   return ({ uid, labels }, hold) => {
     if (unpatchable.has(uid) || request.foreseen?.denied?.label?.has(uid)) return {};
-    if (!hold && facts.undisturbed.has(uid)) return {};
+    if (facts.unlabelled.has(uid)) return {};
     const tag = tags.get(uid) ?? '';
     const run: Member['labels'] = request.runTag ? { [RUN_LABEL]: request.runTag } : {};
     const origin = roots.get(uid)?.origin;
@@ -52,4 +64,26 @@ export function labeller(
     const owned = links.every(({ via }) => via === 'owner');
     return { ...run, [ROOT_LABEL]: rootLabel(tag, owned ? 'owned' : 'ruled') };
   };
+}
+
+/**
+ * Many operators copy their object's labels into a Pod template, which restarts the Pods. So a held custom resource is
+ * labelled only once the workloads that it controls are marked, or are kept and detached. Until then those that go are
+ * held and labelled themselves, and lead a later run to it.
+ */
+export function withLateLabels(members: readonly Member[], kept: readonly Kept[]): Member[] {
+  const objects = new Map([...members, ...kept].map(({ object }) => [object.uid, object]));
+  const leading = members.filter(
+    ({ object, hold, labels }) => hold && (ROOT_LABEL in labels || ROOT_LABEL in object.labels),
+  );
+  const workloads = new Map<string, string[]>();
+  for (const { object } of [...leading, ...kept]) {
+    if (!WORKLOADS.some((kind) => isKind(object, kind))) continue;
+    for (const { uid, type } of controllersOf(object, (owner) => objects.get(owner)))
+      if (!isBuiltIn(type)) append(workloads, uid, object.uid);
+  }
+  return members.map((member) => {
+    const labelsAfter = (member.hold || isHeld(member.object)) && workloads.get(member.object.uid);
+    return labelsAfter ? { ...member, labelsAfter } : member;
+  });
 }

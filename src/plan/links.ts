@@ -1,10 +1,11 @@
-import { append, compareText, groupBy } from '../model/collections.js';
+import { append, compareText, groupBy, uniqueBy } from '../model/collections.js';
 import {
   OWN_LABELS,
   asGone,
   CRD,
   isContainer,
   isFormer,
+  isHeld,
   isKind,
   isMarked,
   NAMESPACE,
@@ -17,7 +18,7 @@ import type { Member, Reason } from '../model/plan.js';
 import type { RuleMatcher, RuleOrigin } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { PlanRequest, Root } from './request.js';
-import { labelledTag } from './root-label.js';
+import { controllersOf, labelledTag } from './root-label.js';
 
 /** One reason why `to` goes with `from`. `earlier` is what a run, this one or another, has recorded. */
 export interface Link {
@@ -137,7 +138,13 @@ function labelIndex(snapshot: Snapshot): (root: Root) => readonly KubeObject[] {
   return ({ object, tag }) => {
     const index = indexes.get(object.namespace) ?? groupBy(snapshot.withinReachOf(object), labelledTag);
     indexes.set(object.namespace, index);
-    return index.get(tag) ?? [];
+    const labelled = index.get(tag) ?? [];
+    // An owner's label waits for its workloads. If something else has marked it by then, only they lead to its hold.
+    const find = (uid: string): KubeObject | undefined =>
+      uid === object.uid ? undefined : snapshot.byUid(uid);
+    const owners = labelled.flatMap((one) => controllersOf(one, find));
+    const unlabelled = owners.filter((one) => isHeld(one) && isMarked(one) && labelledTag(one) === undefined);
+    return [...labelled, ...uniqueBy(unlabelled, ({ uid }) => uid)];
   };
 }
 

@@ -7,7 +7,7 @@ import { combine } from '../verdict/verdict.js';
 import type { Facts } from './facts.js';
 import { addHandOverEdges } from './hand-over.js';
 import { blockHazard, judgeLosses } from './hazards.js';
-import { labeller } from './labels.js';
+import { labeller, withLateLabels } from './labels.js';
 import { leaveToCluster } from './left-to-cluster.js';
 import { addOwnerEdges, type Placement } from './owner-edges.js';
 import { findRefusals, findWarnings } from './refusals.js';
@@ -43,7 +43,7 @@ export function makePlan(facts: Facts): Plan {
   const context = { steps, facts, tree, ruled, left, sparing, uses, busy, isOverdue };
   const placement = request.progress?.handedOver ? addHandOverEdges(context) : addOwnEdges(context);
 
-  const members = describeMembers(context, placement);
+  const members = withLateLabels(describeMembers(context, placement), facts.kept);
   const shown = new Set([...members, ...facts.kept].map(({ object }) => object.uid));
   const place = <T extends Member | Kept>(item: T): T =>
     item.parent === undefined || shown.has(item.parent) ? item : { ...item, parent: undefined };
@@ -119,6 +119,7 @@ function describeMembers(context: OrderContext, placement: Placement): Member[] 
         ...(facts.deadWebhooks.has(uid) && { beforeAll: true }),
         exceptions: exceptionsOf(object, context, placement),
         labels: labelsOf(object, hold),
+        ...(facts.unlabelled.has(uid) && { takesNoLabel: true }),
         ...(facts.undisturbed.has(uid) && { undisturbed: facts.undisturbed.get(uid) }),
       };
     });
@@ -136,9 +137,10 @@ function exceptionsOf(object: KubeObject, { facts, tree }: OrderContext, { late 
   const exceptions: Reason[] = [];
   const whyNoHold = facts.unholdable.get(object.uid);
   const spared = facts.spared.has(object.uid) ? facts.undisturbed.get(object.uid)?.reason : undefined;
-  if (spared && tree.down.has(object.uid)) {
+  const isOwner = tree.down.has(object.uid) && !isContainer(object);
+  if (spared && isOwner) {
     exceptions.push({ ...spared, text: `no hold: ${spared.text}` });
-  } else if (whyNoHold && tree.down.has(object.uid) && !isContainer(object)) {
+  } else if (whyNoHold && isOwner) {
     exceptions.push({
       text: `no hold, so its dependents are swept after it: ${whyNoHold}`,
       kind: 'no-hold',

@@ -1,3 +1,4 @@
+import { reachable } from '../model/collections.js';
 import { isMarked, ROOT_LABEL, type KubeObject } from '../model/object.js';
 
 /** Why the object was a member. The label's value is `TAG.WHY`, and stays in clusters, so it never changes. */
@@ -12,4 +13,14 @@ export function labelledTag(object: KubeObject): string | undefined {
   const [tag, why] = object.labels[ROOT_LABEL]?.split('.') ?? [];
   const holds = isMarked(object) || why === 'ruled' || (why === 'owned' && object.owners.length > 0);
   return holds ? tag : undefined;
+}
+
+/** Its controller, that one's, and so on, as far as `find` gives them. */
+export function controllersOf(
+  object: KubeObject,
+  find: (uid: string) => KubeObject | undefined,
+): KubeObject[] {
+  const next = ({ owners }: KubeObject): KubeObject[] =>
+    owners.flatMap(({ uid, controller }) => (controller ? (find(uid) ?? []) : []));
+  return [...reachable(next(object), next)];
 }

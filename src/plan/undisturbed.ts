@@ -14,16 +14,36 @@ import type { PlanRequest } from './request.js';
  */
 export function findUndisturbed(
   { progress }: PlanRequest,
-  { linksTo }: ResolvedMembers,
+  membership: ResolvedMembers,
   effects: RuleEffects,
 ): Map<string, Undisturbed> {
-  const queue = effects.undisturbed.flatMap(({ objects, unlessNeeded, withDependents, ...rule }) => {
-    const how: Undisturbed = { reason: reasonOf(rule), unlessNeeded, withDependents };
-    return objects.map((object) => ({ object, how }));
-  });
-  for (const { object, undisturbed } of progress?.planned.values() ?? [])
-    if (undisturbed) queue.push({ object, how: undisturbed });
+  const earlier = [...(progress?.planned.values() ?? [])].flatMap(({ object, undisturbed }) =>
+    undisturbed ? { object, how: undisturbed } : [],
+  );
+  return spread([...ruled(effects, false), ...earlier], membership);
+}
 
+/** The UIDs of the members that rules spare from labels alone. */
+export function findUnlabelled(membership: ResolvedMembers, effects: RuleEffects): Iterable<string> {
+  return spread(ruled(effects, true), membership).keys();
+}
+
+interface Entry {
+  readonly object: KubeObject;
+  readonly how: Undisturbed;
+}
+
+function ruled({ undisturbed }: RuleEffects, labelsOnly: boolean): Entry[] {
+  return undisturbed
+    .filter((rule) => rule.labelsOnly === labelsOnly)
+    .flatMap(({ objects, unlessNeeded, withDependents, ...rule }) => {
+      const how = { reason: reasonOf(rule), unlessNeeded, withDependents };
+      return objects.map((object) => ({ object, how }));
+    });
+}
+
+/** Adds what the objects own or contain. Where rules meet, one that allows no hold wins. */
+function spread(queue: Entry[], { linksTo }: ResolvedMembers): Map<string, Undisturbed> {
   const linksFrom = once(() => groupBy([...linksTo.values()].flat(), ({ from }) => from.uid));
   const found = new Map<string, Undisturbed>();
   const visited = new Set<string>();

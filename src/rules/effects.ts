@@ -55,9 +55,10 @@ export function effectsOf(
           blockOn(subject, rule, { by, fix }, { ...context, live: () => [...some] });
         if (objects.length > 0) deletions.push({ objects, hazard, about });
       } else if (rule.undisturbed) {
-        const { objects: selection, unlessNeeded = false } = rule.undisturbed;
+        const { objects: selection, unlessNeeded = false, labelsOnly = false } = rule.undisturbed;
         const objects = selection ? context.members(selection, subject) : [subject];
-        undisturbed.push({ ...origin(), objects, unlessNeeded, withDependents: selection !== undefined });
+        const withDependents = selection !== undefined;
+        undisturbed.push({ ...origin(), objects, unlessNeeded, labelsOnly, withDependents });
       } else if (block && !subject.gone) {
         blocks.push(...blockOn(subject, rule, block, context));
       }

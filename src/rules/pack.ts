@@ -88,7 +88,11 @@ export interface Verbs {
   readonly delegate: { readonly objects: Selection };
   readonly recreates: { readonly objects: Selection; readonly until: 'marked' | 'gone' };
   readonly deletes: { readonly objects: Selection; readonly hazard?: HazardName; readonly fix?: string };
-  readonly undisturbed: { readonly objects?: Selection; readonly unlessNeeded?: boolean };
+  readonly undisturbed: {
+    readonly objects?: Selection;
+    readonly unlessNeeded?: boolean;
+    readonly labelsOnly?: boolean;
+  };
   readonly block: Block;
   readonly destroys: Destroys;
   readonly leaves: { readonly objects: Selection };

@@ -199,8 +199,13 @@ const rule = z
       .strictObject({
         objects: selection.describe("These, and all that they own or contain, take the subject's place."),
         unlessNeeded: z.boolean().describe('A hold is still placed where a keep or a finalizer needs it.'),
+        labelsOnly: z.boolean().describe('Holds are placed as usual.'),
       })
       .partial()
+      .refine(
+        ({ unlessNeeded, labelsOnly }) => !unlessNeeded || !labelsOnly,
+        'takes unlessNeeded or labelsOnly, not both',
+      )
       .optional()
       .describe('The subject gets no hold and no label, since a controller reacts to them.'),
     block: z

@@ -149,8 +149,8 @@ async function rootsOfEarlierRun(
 ): Promise<MissingRoot[]> {
   if (missing.length === 0) return [];
   const labelled = await cluster.look((snapshot) => {
-    const places = [...groupBy(missing, ({ namespace }) => namespace).values()].flatMap((roots) =>
-      roots.slice(0, 1),
+    const places = [...groupBy([...missing, ...found], ({ namespace }) => namespace).values()].flatMap(
+      (roots) => roots.slice(0, 1),
     );
     const objects = [...found, ...places.flatMap((root) => snapshot.withinReachOf(root))];
     return new Set(

@@ -26,9 +26,10 @@ export function dueWrite(state: State, record: Tracked): Write | undefined {
   if (state.beforeAll.size > 0) {
     if (!member.beforeAll) return undefined;
   } else if (state.preparing.size > 0) return preparation(state, record, member);
-  if (isMarked(object)) return detachFirst(state, record) ?? afterMark(state, record);
+  if (isMarked(object))
+    return detachFirst(state, record) ?? afterMark(state, record) ?? lateLabels(state, record, member);
   const marking = mark(state, record, member);
-  return marking && (detachFirst(state, record) ?? marking);
+  return marking ? (detachFirst(state, record) ?? marking) : lateLabels(state, record, member);
 }
 
 /** It comes straight before the mark, which leaves a controller the least time to adopt the objects again. */
@@ -49,22 +50,44 @@ export function needsPreparing(state: State, record: Tracked): boolean {
  * marked the object, or it may be kept by now.
  */
 export function isStillNeeded(state: State, record: Tracked, type: WriteFailure['type']): boolean {
-  if (type === 'prepare') return record.member !== undefined && needsPreparing(state, record);
-  return type !== 'mark' || (record.member !== undefined && !isMarked(record.object));
+  const { member } = record;
+  if (type === 'prepare')
+    return (
+      member !== undefined &&
+      (needsPreparing(state, record) || lateLabels(state, record, member) !== undefined)
+    );
+  return type !== 'mark' || (member !== undefined && !isMarked(record.object));
 }
 
 function preparation(state: State, record: Tracked, member: Member): Write | undefined {
   const { object } = record;
-  const { labels } = member;
+  const labels = member.labelsAfter ? {} : member.labels;
   if (member.hold && isHeld(object) && isProbing(state, record)) return { type: 'probe', object };
   const hold = member.hold && !isHeld(object) && !isMarked(object);
-  // Some controllers overwrite labels, so they are set only once. They only serve a later run that carries on.
-  const unlabelled =
-    Object.entries(labels).some(([key, value]) => object.labels[key] !== value) &&
-    record.labelled !== JSON.stringify(labels);
-  if (hold || unlabelled) return { type: 'prepare', object, hold, labels };
+  if (hold || isUnlabelled(record, labels)) return { type: 'prepare', object, hold, labels };
   const surplus = state.history.handedOver && !member.hold && isHeld(object) && !isMarked(object);
   return surplus ? { type: 'release', object, unlabel: false } : undefined;
+}
+
+/** Some controllers overwrite labels, so they are set only once. They only serve a later run that carries on. */
+function isUnlabelled({ object, labelled }: Tracked, labels: Member['labels']): boolean {
+  return (
+    Object.entries(labels).some(([key, value]) => object.labels[key] !== value) &&
+    labelled !== JSON.stringify(labels)
+  );
+}
+
+/** No other write waits for these. */
+function lateLabels(state: State, record: Tracked, { labels, labelsAfter }: Member): Write | undefined {
+  const { object } = record;
+  if (!labelsAfter || record.released || !isUnlabelled(record, labels)) return undefined;
+  const isRunning = (uid: string): boolean => {
+    const workload = liveRecord(state, uid)?.object;
+    return (
+      workload !== undefined && !isMarked(workload) && workload.owners.some(({ controller }) => controller)
+    );
+  };
+  return labelsAfter.some(isRunning) ? undefined : { type: 'prepare', object, hold: false, labels };
 }
 
 function mark(state: State, record: Tracked, member: Member): Write | undefined {

@@ -2,6 +2,7 @@
 import { isCleared, isHeld, isMarked, markedAt, ownFinalizers } from '../../model/object.js';
 import { foreignFinalizers } from '../../model/rules.js';
 import {
+  ancestorsOf,
   blockUntilReplan,
   dependentsOf,
   emit,
@@ -114,6 +115,10 @@ function noteMove(state: State, record: Tracked): void {
     history.overdue.delete(object.uid);
     history.aboveOverdue.delete(object.uid);
     if (history.overdue.size === 0) history.aboveOverdue.clear();
+  }
+  for (const uid of record.member?.hold ? ancestorsOf(state, [object.uid]) : []) {
+    const owner = liveRecord(state, uid);
+    if (owner?.member?.labelsAfter) state.dirty.push(owner);
   }
   state.movedAt = now;
   state.stalls.moved.add(object.uid);

@@ -1,0 +1,83 @@
+import { expect } from 'chai';
+import { Child, CLEAN_UP, FAMILY, Parent } from '../../support/family.js';
+import { concurrently, ConfigMap, Deployment, isMarked, ReplicaSet, waitFor } from '../../support/index.js';
+import { DEADLINE, ruleFlag } from '../../support/outcomes.js';
+
+export const title = 'operators that react to writes';
+
+export function tests(cluster) {
+  const { api } = cluster;
+
+  /** A Parent's Child controls a Deployment, and copies its own labels into the Pod template. */
+  async function copying(parentOptions) {
+    const namespace = await cluster.namespace();
+    const parent = await api.create(Parent('p', { namespace, ...parentOptions }));
+    const child = await api.create(Child('c', { controller: parent }));
+    const workload = await api.create(Deployment('web', { controller: child }));
+    await waitFor(async () => (await api.list(ReplicaSet, { namespace }))[0]);
+    const copy = ({ metadata: { labels } }) =>
+      labels && api.patch(workload, { spec: { template: { metadata: { labels } } } });
+    await cluster.operator(Child, copy, { namespace });
+    const order = await cluster.record([...FAMILY, Deployment, ReplicaSet], { namespace });
+    return { namespace, parent, child, workload, order };
+  }
+
+  it('restarts no Pods by a label that an operator copies, whether they go or stay', () =>
+    concurrently({ go: '', stay: '--keep deployment/web' }, async (flags) => {
+      const { namespace, child, workload, order } = await copying({ finalizers: [CLEAN_UP] });
+      await cluster.finalizer(Parent, CLEAN_UP, { namespace });
+
+      await cluster.run(`parent p -n ${namespace} -y ${flags} ${DEADLINE}`, { exit: 0 });
+
+      await order.sync();
+      const edits = order.changes.filter(({ object }) => object.kind === 'Deployment' && !isMarked(object));
+      // This operator, unlike most, does not go by owner references. So only what it did while it had one counts.
+      const controlled = edits.filter(({ object }) => object.metadata.ownerReferences);
+      for (const { object } of controlled) expect(object.spec.template).to.deep.equal(workload.spec.template);
+      expect(await api.remaining([child, workload])).to.deep.equal(flags ? ['Deployment/web'] : []);
+    }));
+
+  it('finds an owner that has no label yet, although the root has gone since a kill', async () => {
+    const { namespace, parent, child, workload } = await copying({ finalizers: [CLEAN_UP] });
+    const command = `parent p -n ${namespace} -y ${DEADLINE}`;
+    await cluster.start(command).stopWhen(async () => isMarked(await api.get(parent)), 'SIGKILL');
+    await api.patch(parent, { metadata: { finalizers: null } });
+    expect((await api.until(child, isMarked)).metadata).to.not.have.property('labels');
+
+    await cluster.run(command, { exit: 0 });
+
+    expect(await api.remaining([child, workload])).to.deep.equal([]);
+  });
+
+  it('carries on with roots that a rule spares from labels, after one of them has gone', async () => {
+    const namespace = await cluster.namespace();
+    const [quick, slow] = await api.createAll([
+      Parent('quick', { namespace }),
+      Parent('slow', { namespace, finalizers: [CLEAN_UP] }),
+    ]);
+    const settings = await api.create(ConfigMap('settings', { controller: slow }));
+    const order = await cluster.record(FAMILY, { namespace });
+    const rule = {
+      name: 'quiet',
+      because: 'it syncs',
+      for: { kind: 'Parent.family.example.com' },
+      undisturbed: {},
+    };
+    const command = `parent quick slow -n ${namespace} -y ${ruleFlag(rule)} ${DEADLINE}`;
+    const refused = await cluster.run(`${command} --keep configmap/settings`, { exit: 3 });
+    expect(refused.output.replace(/\s+/g, ' ')).to.include('takes no hold, as it syncs');
+    await cluster
+      .start(command)
+      .stopWhen(async () => !(await api.exists(quick)) && isMarked(await api.get(slow)));
+
+    const again = cluster.start(command, { exit: 0 });
+    await again.untilOutput('carrying on from an earlier run');
+    await again.untilOutput('to delete');
+    await api.removeFinalizer(slow, CLEAN_UP);
+    await again.done;
+
+    await order.sync();
+    expect(await api.remaining([slow, settings])).to.deep.equal([]);
+    expect([quick, slow].map(order.writesTo), 'the writes to each').to.deep.equal([1, 2]);
+  });
+}
