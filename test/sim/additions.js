@@ -3,6 +3,7 @@
 import { colleaguesOf } from './colleagues.js';
 import { CLAIM, GROUP, KEEP, TYPES, VOLUME } from './kinds.js';
 import { addDeletedAnyway, addErasing } from './laws.js';
+import { addReactions } from './reactions.js';
 import { randomOf } from './random.js';
 import { addRelease } from './releases.js';
 import { scenarioOf } from './scenario.js';
@@ -30,6 +31,7 @@ export function scenarioWithAdditions(seed) {
     const own = randomOf(seed, stream);
     if (own.chance(share) && add(scenario, own)) scenario.features.push(feature);
   }
+  addReactions(scenario, randomOf(seed, 40));
   const forRelease = randomOf(seed, 4);
   if (forRelease.chance(0.2) && addRelease(scenario, forRelease)) scenario.features.push('a release');
   return { ...scenario, colleagues: colleaguesOf(seed) };

@@ -2,6 +2,7 @@
 import { finalizersOf, HOLD, isHeld, isPassive } from './kinds.js';
 import { wouldLoseKept } from './laws.js';
 import { FINALIZERS, OPERATOR_LABELS, sourceOf } from './pack.js';
+import { isUnholdable } from './reactions.js';
 import { bodyAt, existsAt, hasTaken, nameOf, shownAs } from './record.js';
 
 export function* neverWorse(record, plain) {
@@ -113,6 +114,7 @@ export function cannotBeKept(record, object, version) {
   const takesNoHold = (owner) =>
     command.flags['no-hold'] ||
     admission.denyHold === owner.kind ||
+    isUnholdable(record, owner) ||
     owner.template.finalizers?.some(({ name }) => name === FINALIZERS.knownLast) ||
     owner.changes.some(
       (change) =>

@@ -23,6 +23,9 @@ export function* leafFirst(record) {
       ))
         yield `${nameOf(owner)} was marked with ${nameOf(object)} still in it`;
     }
+    // No hold sticks: its operator has taken it off twice.
+    if (owner.changes.filter((change) => change.verb === 'revert' && change.version < version).length >= 2)
+      continue;
     const lifts = owner.marked?.version < version && isHeld(before) && !isHeld(after);
     const marksUnheld = verb === 'delete' && !isHeld(after) && !isContainer(owner);
     if (!(lifts && !mayLift(record, write)) && !(marksUnheld && !mayGoUnheld(record, write))) continue;

@@ -10,6 +10,8 @@ export const LABELS = {
   /** The value names the Part that has to outlive this object. */
   before: `${GROUP}/before`,
   delegates: `${GROUP}/delegates`,
+  /** The value is `itself`, `all` or `unless-needed`: what is spared from writes. */
+  undisturbed: `${GROUP}/undisturbed`,
   /** The value is `marked` or `gone`: how long the owner re-creates this object. */
   recreatedUntil: `${GROUP}/recreated-until`,
   /** The value names the object whose mark makes a controller delete this one. That has the label `deletes`. */
@@ -60,6 +62,16 @@ export const PACK = {
         `erases-until-${until}`,
         { kind: custom, labels: { [LABELS.erasedUntil]: until } },
         { destroys: { until, by: { kind: custom, name: `{labels[${LABELS.erasedUnder}]}` } } },
+      ),
+    ),
+    rule('undisturbed', labelled(LABELS.undisturbed), { undisturbed: {} }),
+    ...['all', 'unless-needed'].map((value) =>
+      rule(
+        `undisturbed-${value}`,
+        { kind: custom, labels: { [LABELS.undisturbed]: value } },
+        {
+          undisturbed: { objects: { is: 'dependent' }, unlessNeeded: value !== 'all' },
+        },
       ),
     ),
     ...['marked', 'gone'].map((until) =>

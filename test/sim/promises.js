@@ -4,6 +4,7 @@ import { finalizersOf, HOLD, isContainer, isHeld, isInside, VOLUME } from './kin
 import { leasesInPlans, leftForLaterRuns } from './lease-promises.js';
 import { keptMeansKept, orderDestroysNothing } from './laws.js';
 import { cameDuringLastRead, leafFirst, orderShown, ROUNDING_MS } from './order.js';
+import { doNotDisturb } from './reactions.js';
 import { bodyAt, existsAt, hasTaken, nameOf, shownAs } from './record.js';
 import { SIGNAL_CODES } from './run-command.js';
 import { STRIP_AFTER_MS } from './scenario.js';
@@ -24,6 +25,7 @@ export const CHECKS = {
   'Nothing unasked': nothingUnasked,
   'Kept means kept': keptMeansKept,
   'The order destroys nothing': orderDestroysNothing,
+  'Do not disturb': doNotDisturb,
 
   *'Never worse'(record, plain) {
     yield* neverWorse(record, plain);

@@ -531,6 +531,41 @@ describe('the simulator', () => {
       });
     });
 
+    describe('disturbs an operator, and', () => {
+      const add =
+        (path, value) =>
+        async ({ client, wait }) => {
+          const app = await client.get({ type: TYPES.App, name: 'app', namespace: 'home' });
+          await client.patch(app, [{ op: 'add', path, value }]);
+          await wait(100);
+        };
+      const hold = add('/metadata/finalizers', [HOLD]);
+      const ruled = (reacts, value) =>
+        object('App', 'app', { reacts, labels: { [LABELS.undisturbed]: value } });
+      const secret = object('Secret', 'secret', under('app'));
+
+      it('restarts its Pods', async () => {
+        const objects = [object('App', 'app', { reacts: 'copies' }), deployment('web', under('app'))];
+        for (const map of ['labels', 'annotations']) {
+          const found = await breaches(
+            example(objects),
+            add(`/metadata/${map}`, { 'safe-delete.dev/run': 'x' }),
+          );
+          expect(found).to.include('Do not disturb: a write to App/app restarted the Pods of Deployment/web');
+        }
+      });
+
+      it('makes it sync', async () => {
+        const found = await breaches(example([ruled('syncs', 'all'), secret]), hold);
+        expect(found).to.include('Do not disturb: a write made the operator of App/app sync');
+      });
+
+      it('places a hold that a rule says will be undone', async () => {
+        const found = await breaches(example([ruled('reverts', 'itself'), secret]), hold);
+        expect(found).to.include('Do not disturb: App/app was written to');
+      });
+    });
+
     describe('asks nobody, and', () => {
       const spec = { claimRef: { namespace: 'home', name: 'data' }, persistentVolumeReclaimPolicy: 'Delete' };
       const volume = { kind: VOLUME, name: 'volume', bystander: true, content: { spec } };

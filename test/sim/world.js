@@ -7,6 +7,7 @@ import { CLAIM } from './kinds.js';
 import { asideOf } from './leases.js';
 import { startOperators } from './operators.js';
 import { randomOf } from './random.js';
+import { startReactions } from './reactions.js';
 import { installRelease } from './releases.js';
 
 /** The objects are this old when the command starts. */
@@ -23,6 +24,7 @@ export async function worldOf(scenario) {
   startCollector(cluster, timing.collectorLagMs);
   startControllers(cluster, timing);
   const failures = startOperators(cluster, timing.controllerLagMs);
+  startReactions(cluster, scenario);
   await clock.pass(START_MS);
   for (const { name, terminating } of objects)
     if (terminating) cluster.delete('somebody', cluster.find(name));
