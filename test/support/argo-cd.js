@@ -71,6 +71,7 @@ export async function startArgoCluster() {
     KUBECONFIG: cluster.writeKubeconfig({ user: 'controllers', namespace }),
     ARGOCD_FAKE_IN_CLUSTER: 'true',
     ARGOCD_GPG_ENABLED: 'false',
+    ARGOCD_ASK_PASS_SOCK: join(home, 'ask-pass.sock'),
     REDIS_SERVER: `127.0.0.1:${PORTS.redis}`,
   };
   const start = (name, ...args) =>
