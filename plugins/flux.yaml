@@ -351,16 +351,15 @@ rules:
 
   # A hold does not stop the collector under a foreground delete, so there is no time to detach anything.
   - name: release-cannot-detach
-    because: Flux uninstalls in the foreground, which would take {by} with its owner, although this plan keeps it
+    because: Flux uninstalls in the foreground, and so would take {by}
     source: &options { <<: *helm, path: internal/action/uninstall.go }
     for:
       <<: *uninstalling
       fields: { finalizers: *finalizer, spec.uninstall.deletionPropagation: foreground }
-    block:
-      by:
+    deletes:
+      objects:
         via: { <<: *installed, member: true }
         is: below
-        member: false
         unless: { has: { is: owner, member: false } }
       fix: Set its spec.uninstall.deletionPropagation to background first.
 

@@ -206,6 +206,10 @@ rules:
         - { kind: *routes, backRef: spec.rules.filters.extensionRef }
         - { kind: *routes, fields: { spec.rules.backendRefs.name: '{spec.targetReference.name}' } }
 
+# A namespace's admin may delete a Gateway, and seldom list its class.
+scan:
+  ifAllowed: [GatewayClass.gateway.networking.k8s.io]
+
 # Istio writes this into every Namespace.
 regenerated: { kind: ConfigMap, name: istio-ca-root-cert }
 

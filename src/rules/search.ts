@@ -96,7 +96,7 @@ export function createSearch(source: ObjectSource, types: readonly ResourceType[
     let index = indexes.get(key);
     if (index) return index;
     indexes.set(key, (index = new Map<string, KubeObject[]>()));
-    const fixed = query.tests.filter((test) => test.constant && !test.needsBody);
+    const fixed = query.tests.filter((test) => test.constant && (!test.needsBody || readsEach(query)));
     for (const type of only ? [only] : candidates) {
       if (type.namespaced === (place === CLUSTER_SCOPE)) continue;
       for (const object of source.list(type, place === EVERYWHERE ? undefined : place || undefined)) {
@@ -152,6 +152,11 @@ export function createSearch(source: ObjectSource, types: readonly ResourceType[
   }
 
   return { candidates: candidatesFor, isKnownEmpty };
+}
+
+/** No metadata sets an object aside, so each is read whole in any case. */
+function readsEach({ tests, unless, member, root }: SelectorQuery): boolean {
+  return tests.every(({ needsBody }) => needsBody) && unless.length === 0 && (member ?? root) === undefined;
 }
 
 /** The objects that a selector picks from. */

@@ -76,9 +76,15 @@ export function wouldLoseKept(record, { started, ended }) {
         subject.name === name &&
         existsAt(subject, started.version) &&
         !hasTaken(subject, 'marked', started.version) &&
-        record.isGoing(subject, started.version),
+        isStillGoing(record, subject, started.version),
     );
   });
+}
+
+/** A keep that lands on or above a marked object comes too late for what is below that. */
+function isStillGoing(record, object, version) {
+  const hasBegun = record.ancestorsOf(object).some((owner) => hasTaken(owner, 'marked', version));
+  return record.isGoing(object, hasBegun ? record.start : version);
 }
 
 export function* orderDestroysNothing(record, plain) {

@@ -4,8 +4,11 @@ import {
   customType,
   Deployment,
   ensure,
+  grant,
   Namespace,
   Pod,
+  Role,
+  RoleBinding,
   Service,
   ValidatingWebhookConfiguration,
 } from '../../support/index.js';
@@ -55,13 +58,17 @@ export function tests(cluster) {
       if (change === 'DELETED' && metadata.uid === trigger.metadata.uid) await deleteAll(api, [space]);
     };
     cluster.track(await api.watch(ConfigMap, removeGenerated, { namespace }));
-    const run = (args, exit) => cluster.run(`configmap ${args} -n ${namespace} -y`, { exit });
+    const rules = [{ apiGroups: ['*'], resources: ['*'], verbs: ['*'] }];
+    const role = await api.create(Role('all', { namespace, rules }));
+    await api.create(RoleBinding('all', { namespace, ...grant(role, 'limited') }));
+    const run = (args, exit, user) => cluster.run(`configmap ${args} -n ${namespace} -y`, { exit, user });
 
     const [plain, keeping] = await Promise.all([
       run('team -o json', 3),
       run(`team --keep namespace/${space.metadata.name} --allow=data-loss,in-use`, 3),
-      run('other', 0),
     ]);
+    // The admin of one namespace may not list the policies, and is not told so at every delete.
+    expect(said(await run('other', 0, 'limited'))).to.not.include('clusterpolicies');
 
     expect(hazardsIn(plain.json, 'data-loss').join()).to.include(`Namespace/${space.metadata.name}`);
     expect(said(keeping)).to.include('which this plan keeps');
