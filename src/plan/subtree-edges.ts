@@ -26,6 +26,8 @@ export function addSubtreeEdges(context: OrderContext, placement: Placement): vo
       : (tree.down.get(from.uid) ?? []).filter((link) => !goTogether(tree, link));
   for (const link of tree.objects.flatMap(linksFrom)) {
     const { from, to } = link;
+    // Timestamps are whole seconds, so a later plan may be unable to tell which of the two was marked first.
+    if (isMarked(to) && !from.gone && !isMarked(from)) graph.waived.add(suspicionOf(link));
     if (following.has(link) && tree.down.has(to.uid))
       steps.beforeStart(
         steps.at(from, wasMarkedFirst(context, link) ? 'cleared' : 'marked'),
@@ -65,8 +67,14 @@ export function deletedByFinalizers(context: OrderContext, { following }: Placem
     .filter((link) => following.has(link) && !wasMarkedFirst(context, link));
 }
 
-function wasMarkedFirst({ facts }: OrderContext, { from, to }: Link): boolean {
+function suspicionOf({ from, to }: Link): string {
+  return `the finalizer of ${from.uid} waits for ${to.uid}`;
+}
+
+function wasMarkedFirst({ facts }: OrderContext, link: Link): boolean {
+  const { from, to } = link;
   return (
+    facts.request.progress?.shownOrder.waived.has(suspicionOf(link)) === true ||
     facts.request.progress?.markedEarly.get(to.uid)?.includes(from.uid) === true ||
     (markedAt(to) ?? Infinity) < (markedAt(from) ?? Infinity)
   );
