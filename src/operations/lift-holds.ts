@@ -14,7 +14,7 @@ import type { RootOptions } from '../model/options.js';
 import { unreviewed, type Acceptance, type Hazard, type Plan } from '../model/plan.js';
 import type { PlanRequest } from '../plan/request.js';
 import { impactsOf } from '../review/impacts.js';
-import { titleOf } from '../runs/run-backup.js';
+import { titleOf } from '../runs/savable.js';
 import { RunJournal } from '../runs/run-journal.js';
 import { commandTag } from '../runs/tags.js';
 import { notFoundError } from '../targets/not-found.js';

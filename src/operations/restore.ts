@@ -10,7 +10,7 @@ import type { Acceptance, Gap } from '../model/plan.js';
 import { readLease } from '../leases/reader.js';
 import { endUndone, refuseWhileRunning, undoneBy, type Undone } from '../leases/undo.js';
 import { chooseBackup } from '../runs/choose-backup.js';
-import { isSameCluster, type BackupManifest } from '../runs/manifest.js';
+import { isSameCluster, type Backup } from '../runs/manifest.js';
 import { RunJournal } from '../runs/run-journal.js';
 import { unsavedSince } from '../runs/unsaved.js';
 import { isExact, isFinished, isToDo, type RestoreEvent, type RestoreResult } from '../runs/restore/model.js';
@@ -119,7 +119,7 @@ async function readAndPlan(
   const found = await planRestore(cluster.client, cluster.discovery, {
     backup,
     otherBackups,
-    missing: isFromHere ? await laterParts(cluster, host, backup.manifest) : [],
+    missing: isFromHere ? await laterParts(cluster, host, backup) : [],
     dryRuns: request.dryRun === 'server',
     look: (question) => cluster.look(question),
     // Without --yes the user is asked about hazards, so they refuse no object.
@@ -149,9 +149,9 @@ function proposalOf(
 }
 
 /** What a backup lacks of the runs that came after it. */
-async function laterParts(cluster: Cluster, host: Host, manifest: BackupManifest): Promise<string[]> {
-  const name = manifest.unfinished ? manifest.run?.lease : undefined;
+async function laterParts(cluster: Cluster, host: Host, backup: Backup): Promise<string[]> {
+  const name = backup.manifest?.unfinished ? backup.manifest.run?.lease : undefined;
   const lease = name ? await readLease(cluster, name) : 'unreadable';
   const runCount = lease === 'unreadable' ? undefined : (lease?.number ?? 'ended');
-  return unsavedSince(cluster, host.journals, manifest, runCount);
+  return unsavedSince(cluster, host.journals, backup, runCount);
 }

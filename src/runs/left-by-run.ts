@@ -1,5 +1,5 @@
 // What the runs on this machine left in a state that only another run, or a person, would change.
-import { append, reachable } from '../model/collections.js';
+import { append, reachable, uniqueBy } from '../model/collections.js';
 import type { NamedObject, NamesEntry } from './journal.js';
 
 export interface Left {
@@ -45,4 +45,13 @@ export function leftByLastRun(names: readonly NamesEntry[]): Left[] {
     if (!isDeleted(member) && !mayFollow.has(member.uid)) return [{ member, as: 'unmarked' }];
     return member.isHeld && !isLifted(member) ? [{ member, as: 'held' }] : [];
   });
+}
+
+/** The members whose deletes a run that saves objects has noted. */
+export function deletedMembers(names: readonly NamesEntry[]): NamedObject[] {
+  const deleting = new Set(names.flatMap((entry) => ('deleting' in entry ? entry.deleting : [])));
+  const members = names.flatMap((entry) => ('members' in entry ? entry.members : []));
+  return uniqueBy(members, ({ uid }) => uid).filter(
+    ({ uid, isLeftToCluster }) => deleting.has(uid) && !isLeftToCluster,
+  );
 }

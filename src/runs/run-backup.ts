@@ -4,25 +4,14 @@ import pLimit from 'p-limit';
 import { ApiError } from '../kube/api-error.js';
 import type { WholeObject } from '../kube/client.js';
 import { BACKUP_FILES, type Backup, type BackupManifest, type OpenBackup } from './manifest.js';
-import { backupTitle, objectsToSave } from '../helm/saving.js';
 import { hasOwnFinalizer } from '../model/body.js';
-import { allOnceSettled, groupBy, uniqueBy } from '../model/collections.js';
+import { allOnceSettled } from '../model/collections.js';
 import { messageOf, SafeDeleteError } from '../model/error.js';
 import type { Result } from '../model/event.js';
 import { kubectl } from '../model/kubectl.js';
-import {
-  isContainer,
-  isMarked,
-  nameKey,
-  objectName,
-  scopeKey,
-  type KubeObject,
-  type OwnerReference,
-} from '../model/object.js';
-import type { CopyOutlook, Plan, ReviewedPlan } from '../model/plan.js';
-import { isUnread } from '../verdict/verdict.js';
-import { count, number, someOf } from '../model/words.js';
-import { placeText } from '../ui/words.js';
+import { isMarked, nameKey, scopeKey, type KubeObject, type OwnerReference } from '../model/object.js';
+import type { CopyOutlook } from '../model/plan.js';
+import { count } from '../model/words.js';
 import { identifyCluster } from '../cluster/identity.js';
 import { batched } from './batch.js';
 import { EditFollower } from './edit-follower.js';
@@ -30,12 +19,11 @@ import { isGoing, isWorthSaving } from './edits.js';
 import type { Stores } from './history.js';
 import { keptAtRisk, withDetached } from './kept-objects.js';
 import { isMadeByFinalizer } from './made-by-finalizer.js';
-import { readWhole, SavedObjects, type Unread } from './saved-objects.js';
+import { describeOutdated, describeTooLate, describeUnlisted, describeUnread } from './missing-text.js';
+import { objectsOf, titleOf, type SavablePlan } from './savable.js';
+import { sample, SavedObjects, type Unread } from './saved-objects.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Caller } from '../model/caller.js';
-
-/** A plan that is made during a run has no review, and so nothing of a release. */
-export type SavablePlan = Plan & Pick<ReviewedPlan, 'helm'>;
 
 interface Written {
   readonly files: OpenBackup;
@@ -49,10 +37,10 @@ export class RunBackup {
   private readonly handled = new Set<string>();
   /** The `nameKey`s of those. */
   private readonly names = new Set<string>();
-  /** The types that the prompt said would be missing. */
-  private readonly announced = new Set<string>();
+  /** The `scopeKey`s of what the prompt said would be missing. */
+  private announced = new Set<string>();
   /** What `foresee` has read, until there is a file for it. */
-  private readonly samples: WholeObject[] = [];
+  private samples: WholeObject[] = [];
   private readonly tooLate: KubeObject[] = [];
   private readonly inTurn = pLimit(1);
   private written?: Written;
@@ -76,25 +64,16 @@ export class RunBackup {
     return this.written?.files.directory;
   }
 
-  /** Reads one member of each type and namespace, which is the only way to know that they can be read. */
   async foresee(plan: SavablePlan): Promise<CopyOutlook> {
     const impossible = await this.host.backups.whyNoCopy();
     if (impossible !== undefined) return { impossible, hasSecrets: false, missing: [] };
-    const objects = objectsOf(plan);
-    const alike = groupBy(objects, scopeKey);
-    const failed = await readWhole(this.cluster, uniqueBy(objects, scopeKey), (whole) =>
-      this.samples.push(whole),
+    const { wholes, unread } = await sample(this.cluster, objectsOf(plan));
+    this.samples = wholes;
+    this.announced = new Set(unread.map(({ objects }) => scopeKey(objects[0]!)));
+    const hasSecrets = [...wholes.map(({ object }) => object), ...keptAtRisk(plan)].some(
+      ({ type }) => type.kind === 'Secret',
     );
-    const unread = failed.map(({ objects: [one], error }) => ({
-      objects: alike.get(scopeKey(one!))!,
-      error,
-    }));
-    for (const {
-      objects: [one],
-    } of unread)
-      this.announced.add(kindAndPlace(one!));
-    const hasSecrets = [...this.samples.map(({ object }) => object), ...keptAtRisk(plan)].some(isSecret);
-    return { hasSecrets, missing: [...unread.map(describe), ...unlisted(plan)] };
+    return { hasSecrets, missing: [...unread.map(describeUnread), ...describeUnlisted(plan)] };
   }
 
   /** It has all that is in the `earlier` backup of the same teardown too. */
@@ -115,14 +94,16 @@ export class RunBackup {
       // This tool does not delete the kept, so one that cannot be read is no reason to stop.
       const [unread] = await allOnceSettled([saved.save(objects), saved.save(kept)]);
       const unexpected = this.unannounced(unread!);
-      if (unexpected) throw new Error(describe(unexpected));
+      if (unexpected) throw new Error(describeUnread(unexpected));
       const manifest: BackupManifest = {
         ...of,
         savedAt: (place === undefined && before?.savedAt) || host.journals.now(),
         teardown: id,
         tag: this.tag,
         unfinished: true,
-        missing: [...new Set([...(before?.missing ?? []), ...unread!.map(describe), ...unlisted(plan)])],
+        missing: [
+          ...new Set([...(before?.missing ?? []), ...unread!.map(describeUnread), ...describeUnlisted(plan)]),
+        ],
         detached: withDetached(before?.detached ?? [], plan),
         keptVolumes: before?.keptVolumes ?? [],
         madeByFinalizers: [
@@ -225,7 +206,7 @@ export class RunBackup {
     const [unread] = await allOnceSettled([saved.save(late), saved.save(kept)]);
     const unexpected = this.unannounced(unread!);
     if (unexpected)
-      throw new ApiError(describe(unexpected), (unexpected.error as Partial<ApiError>).status ?? 0);
+      throw new ApiError(describeUnread(unexpected), (unexpected.error as Partial<ApiError>).status ?? 0);
     const made = await this.madeByFinalizers([...late, ...kept], saved);
     const excused = new Set([...made, ...unread!.flatMap(({ objects }) => objects.map(({ uid }) => uid))]);
     const tooLate = late.filter(
@@ -236,7 +217,7 @@ export class RunBackup {
         isWorthSaving(one),
     );
     await this.commit((before) => ({
-      missing: [...before.missing, ...unread!.map(describe), ...tooLate.map(describeTooLate)],
+      missing: [...before.missing, ...unread!.map(describeUnread), ...tooLate.map(describeTooLate)],
       detached: withDetached(before.detached, plan),
       keptVolumes: [...new Set([...before.keptVolumes, ...keptVolumes])],
       madeByFinalizers: [...before.madeByFinalizers, ...made],
@@ -304,7 +285,7 @@ export class RunBackup {
   }
 
   private unannounced(unread: readonly Unread[]): Unread | undefined {
-    return unread.find(({ objects }) => !this.announced.has(kindAndPlace(objects[0]!)));
+    return unread.find(({ objects }) => !this.announced.has(scopeKey(objects[0]!)));
   }
 
   /** Gives the UIDs of those that an owner's finalizer made. */
@@ -344,13 +325,6 @@ export class RunBackup {
   }
 }
 
-function objectsOf({ members, helm }: SavablePlan): KubeObject[] {
-  return uniqueBy(
-    [...members.map(({ object }) => object), ...(helm ? objectsToSave(helm) : [])],
-    ({ uid }) => uid,
-  );
-}
-
 /**
  * Of two objects with one name a restore takes the first. So a root that is new goes before its namesake, since the user
  * has named it, and so does whatever a restore has brought back since.
@@ -366,45 +340,4 @@ async function carryOver(saved: SavedObjects, earlier: Backup, { members }: Sava
 function notAdded(what: string, error: unknown): ApiError {
   const message = `${what} could not be added to the backup: ${messageOf(error)}`;
   return new ApiError(message, error instanceof ApiError ? error.status : 400);
-}
-
-function describeTooLate(object: KubeObject): string {
-  return `${objectName(object)}${placeText(object, undefined)}, which came late and went before it could be read`;
-}
-
-function describeOutdated(object: KubeObject): string {
-  return `the last edit of ${objectName(object)}${placeText(object, undefined)}, which went before it could be read again`;
-}
-
-function isSecret({ type }: KubeObject): boolean {
-  return type.kind === 'Secret';
-}
-
-export function titleOf({ helm, roots, members }: SavablePlan): string {
-  if (helm) return backupTitle(helm);
-  const [first, ...rest] = roots.length > 0 ? roots : members.map(({ object }) => object);
-  return first
-    ? `${objectName(first)}${placeText(first, undefined)}${rest.length > 0 ? ` and ${number(rest.length)} more` : ''}`
-    : '';
-}
-
-function kindAndPlace(object: KubeObject): string {
-  return `${object.type.kind}${placeText(object, undefined)}`;
-}
-
-function describe({ objects, error }: Unread): string {
-  return `${someOf(objects.map(objectName), 60)}${placeText(objects[0]!, undefined)} could not be read: ${messageOf(error)}`;
-}
-
-/**
- * The cluster deletes what cannot be listed along with its Namespace or its owner, and unsaved. Most users may not list
- * every type, so a lack of rights is only worth saying where a Namespace or a CRD goes.
- */
-function unlisted({ hazards, gaps, members }: SavablePlan): string[] {
-  const takesAll = members.some(({ object }) => isContainer(object));
-  const spots = [...hazards, ...gaps.filter(isUnread)].flatMap(({ spot, hides }) =>
-    spot && hides === 'dependents' && (takesAll || !spot.forbidden) ? spot : [],
-  );
-  const subjects = [...new Set(spots.map(({ subject }) => subject))];
-  return subjects.length > 0 ? [`any ${someOf(subjects, 60, 'type')}, which could not be listed`] : [];
 }

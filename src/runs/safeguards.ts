@@ -13,7 +13,8 @@ import type { ReviewedPlan } from '../model/plan.js';
 import type { PlanRequest } from '../plan/request.js';
 import { retain, sparedVolumes, volumesToRetain } from '../volumes/keep-data.js';
 import { keptMark, type KeptMark } from '../volumes/kept-mark.js';
-import { RunBackup, titleOf, type SavablePlan } from './run-backup.js';
+import { RunBackup } from './run-backup.js';
+import { titleOf, type SavablePlan } from './savable.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Caller } from '../model/caller.js';
 import type { Backup } from './manifest.js';
@@ -95,7 +96,7 @@ export class Safeguards {
     const missing = !backup
       ? []
       : earlier?.manifest
-        ? await unsavedSince(cluster, host.journals, earlier.manifest, lease && number - 1)
+        ? await unsavedSince(cluster, host.journals, earlier, lease && number - 1)
         : await unsavedBefore(host.journals, id, number);
     const roots =
       plan.roots.length > 0

@@ -4,7 +4,7 @@ import type { Cluster } from '../cluster/cluster.js';
 import { isHelmRecord } from '../helm/saving.js';
 import type { WholeObject } from '../kube/client.js';
 import { ownersOf } from '../model/body.js';
-import { groupBy } from '../model/collections.js';
+import { groupBy, uniqueBy } from '../model/collections.js';
 import { isMarked, scopeKey, type JsonObject, type KubeObject } from '../model/object.js';
 import { contentDigest, mayDiffer, isGoing } from './edits.js';
 import type { OpenBackup } from './manifest.js';
@@ -28,7 +28,7 @@ interface Version {
 }
 
 /** Reads whole objects, Secrets' data included, and gives those that could not be read. A failure of `take` is thrown. */
-export async function readWhole(
+async function readWhole(
   { client }: Pick<Cluster, 'client'>,
   objects: readonly KubeObject[],
   take: (whole: WholeObject) => void,
@@ -53,6 +53,21 @@ export async function readWhole(
   );
   if (failures.length > 0) throw failures[0];
   return unread.flat();
+}
+
+/** Reads one object of each type and namespace, which is the only way to know that they can be read. */
+export async function sample(
+  cluster: Cluster,
+  objects: readonly KubeObject[],
+): Promise<{ wholes: WholeObject[]; unread: Unread[] }> {
+  const alike = groupBy(objects, scopeKey);
+  const wholes: WholeObject[] = [];
+  const failed = await readWhole(cluster, uniqueBy(objects, scopeKey), (whole) => wholes.push(whole));
+  const unread = failed.map(({ objects: tried, error }) => ({
+    objects: alike.get(scopeKey(tried[0]!))!,
+    error,
+  }));
+  return { wholes, unread };
 }
 
 export class SavedObjects {

@@ -4,8 +4,8 @@ import { createLookup } from '../cluster/lookup.js';
 import { groupOf, isMarked, objectName, typeByKind } from '../model/object.js';
 import { someOf } from '../model/words.js';
 import type { Began, JournalStore } from './journal.js';
-import { leftByLastRun, type Left } from './left-by-run.js';
-import type { BackupManifest } from './manifest.js';
+import { deletedMembers, leftByLastRun, type Left } from './left-by-run.js';
+import type { Backup, SavedName } from './manifest.js';
 
 /** How many runs a teardown has had, by its Lease. It has `ended` if that has gone. Without a Lease nobody knows. */
 export type RunCount = number | 'ended' | undefined;
@@ -16,9 +16,11 @@ const LOST = 'What it deleted may be missing here, or older than it was then';
 export async function unsavedSince(
   cluster: Cluster,
   journals: JournalStore,
-  { teardown, run, savedAt, unfinished, madeByFinalizers }: BackupManifest,
+  { manifest, objects }: Backup,
   runCount: RunCount,
 ): Promise<string[]> {
+  if (!manifest) return [];
+  const { teardown, run, savedAt, unfinished, madeByFinalizers, missing } = manifest;
   const entries = (teardown && (await journals.read(teardown))?.entries) || [];
   const later = entries.filter(
     (entry) => entry.type === 'began' && entry.at > (run?.beganAt ?? savedAt),
@@ -41,7 +43,19 @@ export async function unsavedSince(
   if (unfinished && run.lease && isCounted)
     return [`the part that was carried on elsewhere ${since}${which}. ${LOST}`];
   if (unfinished && noted.isDamaged) return [`whatever was deleted ${since}: its list of members is damaged`];
-  return names.length > 0 ? [`the last state of what something else deleted ${since}${which}`] : [];
+  if (names.length > 0) return [`the last state of what something else deleted ${since}${which}`];
+
+  // Without a Lease, two runs can be going at once, each with a backup of its own.
+  const saved = new Set(
+    objects.map(({ outline }) => nameOf({ kind: outline.kind as string, ...(outline.metadata as object) })),
+  );
+  const others = deletedMembers(noted.entries).filter(
+    (one) => !saved.has(nameOf(one)) && !madeByFinalizers.includes(one.uid),
+  );
+  const lacking = others.map(({ kind, name }) => `${kind}/${name}`);
+  return lacking.length > 0 && missing.length === 0
+    ? [`${someOf(lacking, 60)}, which another run deleted at the same time`]
+    : [];
 }
 
 /** For a run that carries on, and has no backup to build on. */
@@ -71,6 +85,10 @@ async function goneOf({ client, discovery }: Cluster, left: readonly Left[]): Pr
     return [ref ? objectName(ref) : `${member.kind}/${member.name}`];
   });
   return (await Promise.all(gone)).flat();
+}
+
+function nameOf({ kind, namespace, name }: Partial<SavedName>): string {
+  return `${kind} ${namespace} ${name}`;
 }
 
 function timeText(time: string): string {
