@@ -1,7 +1,14 @@
 import type { SavedPlan } from '../runs/saved-plan.js';
 import { groupBy, uniqueBy } from '../model/collections.js';
 import { SafeDeleteError, withCode } from '../model/error.js';
-import { formerObject, objectName, RUN_LABEL, type KubeObject, type ObjectRef } from '../model/object.js';
+import {
+  formerObject,
+  objectName,
+  refersTo,
+  RUN_LABEL,
+  type KubeObject,
+  type ObjectRef,
+} from '../model/object.js';
 import { isFromManifests, type PlanOptions, type RootOptions } from '../model/options.js';
 import type { MissingRoot, RootSelection, Targets } from '../model/target.js';
 import { askForSchemas } from '../plan/holders.js';
@@ -148,16 +155,29 @@ async function rootsOfEarlierRun(
   { ignoreNotFound, isListed }: { ignoreNotFound: boolean; isListed: boolean },
 ): Promise<MissingRoot[]> {
   if (missing.length === 0) return [];
-  const labelled = await cluster.look((snapshot) => {
+  const { labelled, references } = await cluster.look((snapshot) => {
     const places = [...groupBy([...missing, ...found], ({ namespace }) => namespace).values()].flatMap(
       (roots) => roots.slice(0, 1),
     );
     const objects = [...found, ...places.flatMap((root) => snapshot.withinReachOf(root))];
-    return new Set(
-      objects.flatMap((object) => [labelledTag(object) ?? [], object.labels[RUN_LABEL] ?? []].flat()),
-    );
+    return {
+      labelled: new Set(
+        objects.flatMap((object) => [labelledTag(object) ?? [], object.labels[RUN_LABEL] ?? []].flat()),
+      ),
+      references: groupBy(
+        objects.flatMap(({ namespace, owners }) => owners.map((owner) => ({ namespace, owner }))),
+        ({ owner }) => owner.name,
+      ),
+    };
   });
-  const begun = missing.filter((root) => labelled.has(rootTag(root)));
+  // What a root's finalizer made after the stop has no label, but the other roots tell that this command had begun.
+  const hasLeftDependent = (root: MissingRoot): boolean =>
+    labelled.has(request.runTag ?? '') &&
+    (references.get(root.name) ?? []).some(
+      ({ namespace, owner }) =>
+        namespace === (root.namespace ?? namespace) && refersTo(owner, formerObject(root)),
+    );
+  const begun = missing.filter((root) => labelled.has(rootTag(root)) || hasLeftDependent(root));
   // What a manager lists is no typo, and a failed install lacks some of its objects.
   if (isListed) return begun;
   const accounted = new Set(begun.map(({ given }) => given));
