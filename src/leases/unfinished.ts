@@ -75,9 +75,10 @@ export async function findUnfinished(
       ([id, within]): Unfinished => {
         const own = leases.filter((lease) => lease.id === id);
         const shared = objects.filter(({ uid }) => within.has(uid));
+        // What only names a root that has gone is the collector's to take, and no reason for the teardown to go on.
         const isCovered =
           !own.some((lease) => mayHaveOtherRoots(snapshot, lease, inPlan)) &&
-          !known.some((object) => !inPlan.has(object.uid) && signsOn(object).includes(id));
+          !known.some((object) => !inPlan.has(object.uid) && idsOn(object).includes(id));
         // One manifest's ClusterRole is the same in every namespace, and the rest of the other teardown may be out of sight.
         const isNear = shared.some(isPlaced) || !tops.some(isPlaced);
         return {
