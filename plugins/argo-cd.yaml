@@ -251,12 +251,26 @@ rules:
   # hook that the first one created, it takes "already exists" for "finished", and deletes everything.
   - name: hooks-race
     because: a write could make Argo CD cut the PreDelete hooks of {object} short
-    source: [*controller, { <<: *controller, path: controller/hook.go }]
-    for:
+    source: &hooks [*controller, { <<: *controller, path: controller/hook.go }]
+    for: &hooked
       kind: *application
       fields: { finalizers: pre-delete-finalizer.argocd.argoproj.io* }
       unless: [*other-server, *other-name]
-    undisturbed: { objects: { ref: status.resources } }
+    undisturbed:
+      objects:
+        - ref: status.resources
+        # A hook is a member only where its Namespace goes too. The status does not list it.
+        - &hook-objects
+          namespace: '*'
+          annotations: { argocd.argoproj.io/tracking-id: ['{name}:*', '{namespace}_{name}:*'] }
+          unless:
+            { unless: [annotations: { argocd.argoproj.io/hook: '*' }, annotations: { helm.sh/hook: '*' }] }
+
+  - name: hooks-lead
+    because: Argo CD runs it as a hook of {object}
+    source: *hooks
+    for: *hooked
+    delegate: { objects: *hook-objects }
 
   # Under a policy that does not delete, the controller releases the Applications of a set that it sees terminating.
   # Without a finalizer it never sees that, and the garbage collector takes them.

@@ -52,6 +52,8 @@ export interface Member extends Planned {
   readonly hold: boolean;
   /** The UIDs of every member that it goes with: owners, rules' sources, its Namespace or CRD. */
   readonly goesWith: readonly string[];
+  /** The UIDs of the members whose controllers it is delegated to. */
+  readonly leaders?: readonly string[];
   /** `cluster`: this tool sends no delete, but leaves it to the collector or its Namespace and verifies. */
   readonly deletedBy: 'tool' | 'cluster';
   /** It would reject the run's other writes, so it is deleted before any of them, holds included. */

@@ -115,6 +115,7 @@ function describeMembers(context: OrderContext, placement: Placement): Member[] 
         wave: waves[steps.at(object, 'gone')] ?? 1,
         hold,
         goesWith: (tree.up.get(uid) ?? []).map(({ from }) => from.uid),
+        ...(ruled.leadersOf.has(uid) && { leaders: ruled.leadersOf.get(uid) }),
         deletedBy: left.reasons.has(uid) ? 'cluster' : 'tool',
         ...(facts.deadWebhooks.has(uid) && { beforeAll: true }),
         exceptions: exceptionsOf(object, context, placement),

@@ -15,6 +15,7 @@ import { atOrAbove, atOrBelow, type MemberTree } from './tree.js';
 export interface Ruled {
   /** Deleted by a leader's controller. */
   readonly delegated: ReadonlySet<string>;
+  readonly leadersOf: ReadonlyMap<string, readonly string[]>;
   /**
    * Delegated, or re-created by a controller. These never go before their owner is marked, and a controller may
    * remove them by itself.
@@ -58,6 +59,7 @@ export function addRuleEdges(steps: Steps, facts: Facts, tree: MemberTree): Rule
   const earlier = new Set<string>();
   const later = new Set<string>();
 
+  const leadersOf = new Map<string, string[]>();
   const sweepGates = new Map<string, number[]>();
   const sweepGate = (leader: KubeObject, { uid }: KubeObject): number =>
     steps.gate(`sweep ${leader.uid} ${uid}`, (gate) => {
@@ -68,6 +70,7 @@ export function addRuleEdges(steps: Steps, facts: Facts, tree: MemberTree): Rule
     const { leader, reason } = delegation;
     for (const object of live(delegation.objects).filter(({ uid }) => uid !== leader.uid)) {
       append(reasons, object.uid, reason);
+      append(leadersOf, object.uid, leader.uid);
       steps.beforeOwnTurn(steps.at(leader, 'marked'), object, Strength.Rule, reason);
       const nested = tree.up.get(object.uid)?.some(({ from }) => delegated.has(from.uid) && !from.gone);
       if (!nested) steps.beforeOwnTurn(sweepGate(leader, object), object, Strength.Firm, reason);
@@ -147,6 +150,7 @@ export function addRuleEdges(steps: Steps, facts: Facts, tree: MemberTree): Rule
       return led.get(leader.uid)?.has(uid) === true;
     },
     delegated,
+    leadersOf,
     controlled,
     recreated: new Set(
       effects.recreations

@@ -108,7 +108,7 @@ export class RunBackup {
         keptVolumes: before?.keptVolumes ?? [],
         madeByFinalizers: [
           ...(before?.madeByFinalizers ?? []),
-          ...(await this.madeByFinalizers(arrivals, saved)),
+          ...(await this.madeByFinalizers(arrivals, plan, saved)),
         ],
       };
       const edits = new EditFollower(
@@ -207,7 +207,7 @@ export class RunBackup {
     const unexpected = this.unannounced(unread!);
     if (unexpected)
       throw new ApiError(describeUnread(unexpected), (unexpected.error as Partial<ApiError>).status ?? 0);
-    const made = await this.madeByFinalizers([...late, ...kept], saved);
+    const made = await this.madeByFinalizers([...late, ...kept], plan, saved);
     const excused = new Set([...made, ...unread!.flatMap(({ objects }) => objects.map(({ uid }) => uid))]);
     const tooLate = late.filter(
       (one) =>
@@ -288,9 +288,18 @@ export class RunBackup {
     return unread.find(({ objects }) => !this.announced.has(scopeKey(objects[0]!)));
   }
 
-  /** Gives the UIDs of those that an owner's finalizer made. */
-  private async madeByFinalizers(arrivals: readonly KubeObject[], objects: SavedObjects): Promise<string[]> {
+  /** Gives the UIDs of those that the finalizer of an owner made, or that of a member which leads them. */
+  private async madeByFinalizers(
+    arrivals: readonly KubeObject[],
+    { members }: SavablePlan,
+    objects: SavedObjects,
+  ): Promise<string[]> {
     const { client, inventory } = this.cluster;
+    const leaders = new Map(members.map(({ object, leaders }) => [object.uid, leaders]));
+    const makersOf = ({ uid, owners }: KubeObject): string[] => [
+      ...owners.map((owner) => owner.uid),
+      ...(leaders.get(uid) ?? []),
+    ];
     const isAfterMark = async (object: KubeObject, uid: string): Promise<boolean> => {
       const saved = objects.outline(uid);
       if (!hasOwnFinalizer(saved)) return false;
@@ -300,7 +309,7 @@ export class RunBackup {
       return isMadeByFinalizer(object, { saved, seen: owner?.uid === uid ? owner : undefined }, true);
     };
     const verdicts = await Promise.all(
-      arrivals.map((object) => Promise.all(object.owners.map(({ uid }) => isAfterMark(object, uid)))),
+      arrivals.map((object) => Promise.all(makersOf(object).map((uid) => isAfterMark(object, uid)))),
     );
     return arrivals.filter((_, index) => verdicts[index]!.includes(true)).map(({ uid }) => uid);
   }
