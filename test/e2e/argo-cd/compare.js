@@ -1,6 +1,6 @@
 // Runs a scenario twice, for kubectl and for the program, compares the two, and undoes the program's teardown.
 import { expect } from 'chai';
-import { ARGO_NAMESPACE } from '../../support/argo-cd.js';
+import { Application, ARGO_NAMESPACE } from '../../support/argo-cd.js';
 import { concurrently, nameOf, scratchDirectory, waitFor } from '../../support/index.js';
 import { DEADLINE } from '../../support/outcomes.js';
 import { Scene } from './scene.js';
@@ -37,6 +37,7 @@ async function tearDown(scene, scenario, remove) {
   await scenario.prepare?.(scene);
   await waitFor(() => scene.isQuiet());
   const since = scene.version();
+  const doomed = [...scenario.goes, ...(scenario.returns ?? [])].map(scene.find);
   const words = scenario.words.replaceAll('ID', id);
 
   await Promise.all([
@@ -44,6 +45,7 @@ async function tearDown(scene, scenario, remove) {
     scenario.meanwhile?.(scene),
   ]);
 
+  await waitFor(() => doomed.every((object) => scene.order.at(object, 'gone')));
   await scene.settle(everything(scenario).filter((name) => !scenario.goes.includes(name)));
   const effects = scene.effects(since);
   expect(effects.synced, 'what synced').to.deep.equal(scenario.synced ?? []);
@@ -77,22 +79,20 @@ async function run(scene, scenario, words, directory) {
   const patched = cluster
     .requests()
     .filter(({ verb, requestURI }) => verb === 'patch' && !requestURI.includes('dryRun'))
-    .flatMap(({ objectRef: { name, namespace } }) =>
-      before.filter(
-        ({ metadata }) => metadata.name === name && metadata.namespace === (metadata.namespace && namespace),
-      ),
+    .map(({ objectRef }) => objectRef)
+    .filter(
+      ({ resource, name, namespace }) => resource !== 'leases' && `${namespace}/${name}`.includes(scene.id),
     )
-    .map(({ metadata }) => metadata.name);
-  const mayBePatched = before.filter((one) => scenario.patches?.includes(scene.nameOf(one)));
-  expect(
-    mayBePatched.map(({ metadata }) => metadata.name),
-    'what may be patched',
-  ).to.include.members(patched);
+    .map(({ resource, name }) => scene.nameOf({ kind: resource, metadata: { name } }));
+  expect(scenario.patches ?? [], 'what may be patched').to.include.members(patched);
 }
 
 async function undo(scene, scenario, directory) {
   await scenario.beforeUndo?.(scene);
   await scene.cluster.run(`--restore ${directory} --yes ${DEADLINE}`, { exit: 0 });
+  // An Application comes back with its status, which Argo CD trusts for some minutes.
+  for (const application of await scene.api.list(Application))
+    if (scenario.beforeUndo && application.metadata.name.includes(scene.id)) await scene.refresh(application);
   await scene.settle(everything(scenario).filter((name) => !scenario.notRestored?.includes(name)));
   for (const { metadata } of scene.objects())
     expect(JSON.stringify([metadata.finalizers, metadata.labels]), metadata.name).to.not.include(

@@ -29,7 +29,13 @@ function underPolicy(applicationsSync, finalizers) {
   const create = (scene) => scene.applicationSet({ finalizers, syncPolicy: { applicationsSync } });
   const words = 'applicationset ID-set';
   if (spares && finalizers)
-    return { create, words, goes: [SET], stays: [...GENERATED, ...DEPLOYED], patches: [SET, ...GENERATED] };
+    return {
+      create,
+      words,
+      goes: [SET],
+      stays: [...GENERATED, ...DEPLOYED],
+      patches: ['applicationsets/ID-set', 'applications/ID-one', 'applications/ID-two'],
+    };
   return { create, words, goes: [SET, ...GENERATED, ...DEPLOYED], notes: spares ? ['has no finalizer'] : [] };
 }
 
@@ -42,7 +48,7 @@ function underPolicy(applicationsSync, finalizers) {
  *   synced, hooks       the Applications that sync, and the hooks that finish
  *   notes               a part of each note that the program gives
  *   notRestored         what an undo does not bring back
- *   patches             all that the program may patch
+ *   patches             all that the program may patch, as RESOURCE/NAME
  */
 export const SCENARIOS = {
   'an Application': {
@@ -91,7 +97,7 @@ export const SCENARIOS = {
     },
     words: 'application ID-app',
     goes: [APP, 'AppProject/ID', ...GENERATED, ...WEB, 'ConfigMap/two'],
-    patches: ['AppProject/ID'],
+    patches: ['appprojects/ID'],
     order: [
       `${APP} marked`,
       'Deployment/web gone',
@@ -137,12 +143,12 @@ export const SCENARIOS = {
         await scene.application('app', objects, { namespace: id, spec: { project: id, ...UNHEALED } }),
       ];
     },
-    async prepare({ api, find }) {
+    async prepare({ api, find, refresh }) {
       await api.patch(find('AppProject/ID'), {
         spec: { namespaceResourceBlacklist: [{ group: '', kind: 'Secret' }] },
       });
       // Argo CD has seen the project once it has compared again.
-      await api.patch(find(APP), { metadata: annotated('refresh', 'normal') });
+      await refresh(find(APP));
       await api.until(find(APP), ({ status }) => status.resources.some((one) => one.status === 'Unknown'));
     },
     words: 'application ID-app -n ID',
@@ -218,7 +224,7 @@ export const SCENARIOS = {
     stays: [APP],
     returns: WEB,
     synced: [APP],
-    patches: WEB,
+    patches: ['deployments/web', 'replicasets/web'],
   },
 
   'a Namespace that is healed': {
@@ -237,10 +243,12 @@ export const SCENARIOS = {
     synced: [APP],
   },
 
-  'an Application with its Namespace': {
+  'an Application with its Namespace, and a hook in that': {
     deploysNamespace: true,
-    create: (scene) => scene.application('app', [Namespace(scene.id), Deployment('web')]),
+    create: (scene) =>
+      scene.application('app', [Namespace(scene.id), Deployment('web'), hook('backup', 'PreDelete')]),
     words: 'application ID-app',
     goes: [APP, 'Namespace/ID', ...WEB],
+    hooks: ['Job/backup'],
   },
 };

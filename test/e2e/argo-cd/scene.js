@@ -146,6 +146,9 @@ export class Scene {
     return Date.now() - this.changes().at(-1).time > 1000;
   }
 
+  refresh = (application) =>
+    this.api.patch(application, { metadata: { annotations: { 'argocd.argoproj.io/refresh': 'normal' } } });
+
   /** That of the last write to its objects. */
   version() {
     return Math.max(...this.changes().map(({ version }) => version));
