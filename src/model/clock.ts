@@ -34,6 +34,6 @@ export function pause(clock: Clock, ms: number, signal = new AbortController().s
 /** Calls back at once if the signal has aborted already. Gives a function that cancels. */
 export function whenAborted(signal: AbortSignal, callback: () => void): () => void {
   if (signal.aborted) callback();
-  else signal.addEventListener('abort', callback);
+  else signal.addEventListener('abort', callback, { once: true });
   return () => signal.removeEventListener('abort', callback);
 }

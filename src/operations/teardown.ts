@@ -181,7 +181,11 @@ class Teardown implements Change {
 
   async apply(signalled: AbortSignal): Promise<Outcome> {
     const { plan, safeguards, inCluster, cluster, request } = this;
-    const stop = AbortSignal.any([(this.signalled = signalled), inCluster.lost]);
+    // Node keeps a signal from `AbortSignal.any` for good while it has a listener, and the whole run with it.
+    const stopping = new AbortController();
+    const stop = stopping.signal;
+    for (const one of [(this.signalled = signalled), inCluster.lost])
+      whenAborted(one, () => stopping.abort(one.reason));
     const untouched = (): Result => resultOf(plan, cluster.inventory, { ending: 'verified' });
     if (!this.ready) return this.outcomeOf(untouched());
     const { run, accepted, identity } = this.ready;
