@@ -47,6 +47,7 @@ async function tearDown(scene, scenario, remove) {
 
   await waitFor(() => doomed.every((object) => scene.order.at(object, 'gone')));
   await scene.settle(everything(scenario).filter((name) => !scenario.goes.includes(name)));
+  await scene.catchUp();
   const effects = scene.effects(since);
   expect(effects.synced, 'what synced').to.deep.equal(scenario.synced ?? []);
   expect(effects.finishedHooks, 'the hooks that finished').to.deep.equal(scenario.hooks ?? []);

@@ -53,6 +53,9 @@ const isHook = ({ metadata }) => metadata.annotations?.[HOOK] !== undefined;
 
 /** `id` is in the name or the namespace of each of its objects. `order` is a recorder of `TYPES` that all scenes share. */
 export class Scene {
+  #changes = [];
+  #read = 0;
+
   constructor(cluster, order, id) {
     Object.assign(this, { cluster, api: cluster.api, order, id });
   }
@@ -101,10 +104,13 @@ export class Scene {
   /** The writes to its objects after a version. */
   changes(since = 0) {
     const isOwn = ({ name, namespace = '' }) => name.includes(this.id) || namespace.includes(this.id);
-    return this.order.changes.filter(
-      ({ object, version }) =>
-        version > since && isOwn(object.metadata) && object.metadata.name !== 'kube-root-ca.crt',
-    );
+    // The shared record grows with every scene, so each entry is looked at once.
+    for (; this.#read < this.order.changes.length; this.#read++) {
+      const change = this.order.changes[this.#read];
+      const { metadata } = change.object;
+      if (isOwn(metadata) && metadata.name !== 'kube-root-ca.crt') this.#changes.push(change);
+    }
+    return this.#changes.filter(({ version }) => version > since);
   }
 
   /** The objects that exist, as they were last seen. */
@@ -148,6 +154,16 @@ export class Scene {
 
   refresh = (application) =>
     this.api.patch(application, { metadata: { annotations: { 'argocd.argoproj.io/refresh': 'normal' } } });
+
+  /** Each type has its own watch, and that of Applications may lag behind what their syncs have made. */
+  async catchUp() {
+    for (const application of this.objects().filter(({ kind }) => kind === 'Application')) {
+      const { uid, resourceVersion } = (await this.api.get(application)).metadata;
+      const isSeen = ({ object, version }) =>
+        object.metadata.uid === uid && version >= Number(resourceVersion);
+      await waitFor(() => this.changes().some(isSeen));
+    }
+  }
 
   /** That of the last write to its objects. */
   version() {
