@@ -46,6 +46,8 @@ export async function unsavedSince(
   if (names.length > 0) return [`the last state of what something else deleted ${since}${which}`];
 
   // Without a Lease, two runs can be going at once, each with a backup of its own.
+  const runs = entries.filter((entry) => entry.type === 'began' && entry.operation === 'teardown') as Began[];
+  if (runs.length < 2 || runs.every(({ lease }) => lease)) return [];
   const saved = new Set(
     objects.map(({ outline }) => nameOf({ kind: outline.kind as string, ...(outline.metadata as object) })),
   );
