@@ -254,8 +254,10 @@ describe('a run through faults', () => {
       await tree.expectTornDown(proxy.requests);
     });
 
-    it('finishes beside another run on the same root', async () => {
+    it('finishes beside another run on the same root, where neither can have a Lease', async () => {
       const tree = await createSampleTree(cluster, { paused: true });
+      const isOwnLease = ({ resource, verb }) => resource === 'leases' && verb === 'create';
+      proxy.inject(isOwnLease, faults.refuse(403, 'Forbidden'), Infinity);
       // Neither writes until both have planned.
       let firstWrites = 0;
       const { promise, resolve } = resolvers();
