@@ -61,8 +61,9 @@ export interface WriterSetup {
   readonly safeguard?: () => Promise<unknown> | undefined;
   /** Present where the objects are saved as they are when they are deleted. */
   readonly saving?: {
-    /** These two give a promise if there is anything to wait for. */
+    /** These three give a promise if there is anything to wait for. */
     saveLatest(object: KubeObject): Promise<void> | undefined;
+    afterConflict(object: KubeObject): Promise<void> | undefined;
     noteAhead(step: 'deleting' | 'lifting', object: KubeObject): Promise<void> | undefined;
     afterPatch(object: KubeObject): PatchOptions['whole'];
   };
@@ -211,7 +212,7 @@ export class Writer {
     };
     const result = await read();
     const latest = inventory.get(object.uid);
-    return (latest && saving?.saveLatest(latest)?.then(read)) ?? result;
+    return (latest && saving?.afterConflict(latest)?.then(read)) ?? result;
   }
 
   private async detach({ object: kept, owners }: Detachment): Promise<WriteResult> {

@@ -30,7 +30,7 @@ export async function findEarlierBackup(
     Began | undefined;
   const recorded = last && (await read(last.backup!));
   // A directory may have been emptied, and used again.
-  if (recorded && (recorded.manifest?.teardown ?? id) === id) return recorded;
+  if (recorded && hasBegun(recorded) && (recorded.manifest?.teardown ?? id) === id) return recorded;
 
   const here = await identifyCluster(cluster);
   const uids = new Set(plan.members.map(({ object }) => object.uid));
@@ -40,7 +40,7 @@ export async function findEarlierBackup(
     ...(await backups.list(here)),
   ];
   for (const { directory: path, manifest } of listed) {
-    if (!manifest || !isSameCluster(manifest, here)) continue;
+    if (!manifest || !isSameCluster(manifest, here) || !hasBegun({ manifest })) continue;
     const isNamed = id !== undefined && manifest.teardown === id;
     if (!isNamed && !(manifest.unfinished && manifest.tag === tag)) continue;
     const backup = await read(path);
@@ -49,4 +49,9 @@ export async function findEarlierBackup(
     if (backup && (isNamed || isRelated)) return backup;
   }
   return undefined;
+}
+
+/** Until its run begins, a backup does not say what it lacks of earlier runs. Release 0.1.0 recorded neither. */
+function hasBegun({ manifest }: Pick<Backup, 'manifest'>): boolean {
+  return manifest?.teardown === undefined || manifest.run !== undefined;
 }

@@ -11,6 +11,10 @@ export function describeTooLate(object: KubeObject): string {
   return `${objectName(object)}${placeText(object, undefined)}, which came late and went before it could be read`;
 }
 
+export function describeRestless(object: KubeObject): string {
+  return `any last edit of ${objectName(object)}${placeText(object, undefined)}, which never stopped changing`;
+}
+
 export function describeOutdated(object: KubeObject): string {
   return `the last edit of ${objectName(object)}${placeText(object, undefined)}, which went before it could be read again`;
 }

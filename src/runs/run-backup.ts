@@ -19,7 +19,13 @@ import { isGoing, isWorthSaving } from './edits.js';
 import type { Stores } from './history.js';
 import { keptAtRisk, withDetached } from './kept-objects.js';
 import { isMadeByFinalizer } from './made-by-finalizer.js';
-import { describeOutdated, describeTooLate, describeUnlisted, describeUnread } from './missing-text.js';
+import {
+  describeOutdated,
+  describeRestless,
+  describeTooLate,
+  describeUnlisted,
+  describeUnread,
+} from './missing-text.js';
 import { objectsOf, titleOf, type SavablePlan } from './savable.js';
 import { sample, SavedObjects, type Unread } from './saved-objects.js';
 import type { Cluster } from '../cluster/cluster.js';
@@ -42,6 +48,8 @@ export class RunBackup {
   /** What `foresee` has read, until there is a file for it. */
   private samples: WholeObject[] = [];
   private readonly tooLate: KubeObject[] = [];
+  /** By UID: how often its delete has met a newer version. */
+  private readonly conflicts = new Map<string, number>();
   private readonly inTurn = pLimit(1);
   private written?: Written;
 
@@ -170,6 +178,22 @@ export class RunBackup {
         if (failure) throw failure.error;
       })
       .catch((error: unknown) => Promise.reject(notAdded('Its latest version', error)));
+  }
+
+  /**
+   * After a second conflict a delete is pinned to the UID alone. Without a generation, nothing then tells whether the
+   * object's last changes were edits.
+   */
+  afterConflict(object: KubeObject): Promise<void> | undefined {
+    const conflicts = (this.conflicts.get(object.uid) ?? 0) + 1;
+    this.conflicts.set(object.uid, conflicts);
+    const isUnsure =
+      conflicts === 2 && object.generation === undefined && !isGoing(object) && isWorthSaving(object);
+    if (!isUnsure || !this.written) return this.saveLatest(object);
+    const noting = this.inTurn(() =>
+      this.commit(({ missing }) => ({ missing: [...missing, describeRestless(object)] })),
+    );
+    return noting.then(() => this.saveLatest(object));
   }
 
   /** Gives a function for the answer to a patch, which spares a read of the version that the patch makes. */

@@ -119,6 +119,10 @@ export class Safeguards {
     if (isCopy && earlier) await host.backups.removeCopy(earlier.directory).catch(() => {});
   }
 
+  afterConflict(object: KubeObject): Promise<void> | undefined {
+    return this.backup?.afterConflict(object);
+  }
+
   saveLatest(object: KubeObject): Promise<void> | undefined {
     return this.backup?.saveLatest(object);
   }

@@ -48,6 +48,8 @@ export async function unsavedSince(
   // Without a Lease, two runs can be going at once, each with a backup of its own.
   const runs = entries.filter((entry) => entry.type === 'began' && entry.operation === 'teardown') as Began[];
   if (runs.length < 2 || runs.every(({ lease }) => lease)) return [];
+  const endings = entries.filter(({ type, at }) => type === 'ended' && at > run.beganAt).length;
+  if (endings > 1 + later.length) return [`the run that went on here at the same time. ${LOST}`];
   const saved = new Set(
     objects.map(({ outline }) => nameOf({ kind: outline.kind as string, ...(outline.metadata as object) })),
   );
