@@ -29,6 +29,8 @@ export class RunJournal {
   private hasFailed = false;
   private writing: Promise<unknown> = Promise.resolve();
 
+  /** By UID: the members that were named without a hold. */
+  private readonly unheld = new Map<string, Member>();
   private readonly noted = { deleting: new Set<string>(), lifting: new Set<string>() };
   private readonly addNote = {
     deleting: this.inBatches((deleting) => ({ deleting })),
@@ -67,6 +69,7 @@ export class RunJournal {
   }
 
   name(members: readonly Member[]): void {
+    for (const member of members) if (!member.hold) this.unheld.set(member.object.uid, member);
     const named = members.map(({ object, deletedBy, goesWith, hold }) => ({
       ...savedName(object),
       uid: object.uid,
@@ -87,6 +90,9 @@ export class RunJournal {
 
   note(event: RunEvent): void {
     if (event.type === 'joined') this.name([event.member]);
+    // A late dependent can give a member a hold that the plan did not have.
+    const member = event.type === 'held' ? this.unheld.get(event.object.uid) : undefined;
+    if (member) this.name([{ ...member, hold: true }]);
     // What others delete under the eyes of a run that saves objects is saved as well as what it deletes itself.
     if (this.begun?.entry.backup && (event.type === 'marked' || event.type === 'gone')) {
       void this.noteAhead('deleting', event.object.uid);

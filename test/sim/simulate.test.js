@@ -61,7 +61,14 @@ describe('the simulator', () => {
   });
 
   it('sees an undo that exits 0 put back all that was deleted, as it was then, in 300 seeds', async () => {
-    const seeds = Array.from({ length: 300 }, (_, index) => index + 1);
+    const rare = [
+      7735, // Two runs without a Lease are going at once, and one deletes a late arrival.
+      12534, // The same, with an edit.
+      14029, // An object that never stops changing is edited just before its delete.
+      14590, // A run that loses the Lease has saved a copy.
+      17710, // A teardown of one write gets a hold, and is finished elsewhere.
+    ];
+    const seeds = [...Array.from({ length: 300 - rare.length }, (_, index) => index + 1), ...rare];
     const results = [];
     await runSeeds({ program: file, seeds, jobs: availableParallelism(), property: 'record' }, (result) =>
       results.push(result),
