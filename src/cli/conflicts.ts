@@ -4,7 +4,7 @@ import type { FlagName } from './flags.js';
 const SELECTING: FlagName[] = ['selector', 'field-selector', 'all', 'all-namespaces'];
 const CHOOSING: FlagName[] = ['filename', 'kustomize', 'helm', 'older-than', ...SELECTING];
 const CHANGING: FlagName[] = ['skip-refused', 'strip-finalizer', 'backup', 'keep-data', 'save-plan'];
-const PLANNING: FlagName[] = ['plan', 'keep', 'children-first', 'no-hold', 'leftovers'];
+const PLANNING: FlagName[] = ['plan', 'keep', 'children-first', 'no-hold', 'leftovers', 'with-unused'];
 const NOT_FOR_RESTORING: FlagName[] = [
   ...CHOOSING,
   ...PLANNING,
@@ -48,7 +48,7 @@ const CONFLICTS: readonly (readonly [FlagName, readonly FlagName[], string])[] =
   ],
   [
     'plan',
-    [...CHOOSING, 'keep', 'children-first', 'no-hold', 'leftovers', 'save-plan'],
+    [...CHOOSING, 'keep', 'children-first', 'no-hold', 'leftovers', 'with-unused', 'save-plan'],
     'A saved plan has its own roots and choices. To change them, save a new one.',
   ],
   [

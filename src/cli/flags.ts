@@ -47,6 +47,9 @@ export const FLAGS = {
   namespace: Flags.string({ ...value(ROOTS, 'NAME', 'The namespace to look in'), char: 'n' }),
   'ignore-not-found': Flags.boolean(toggle(ROOTS, 'A root that does not exist is no error')),
   leftovers: Flags.boolean(toggle(ROOTS, 'The root is gone: delete what it left behind')),
+  'with-unused': Flags.boolean(
+    toggle(ROOTS, 'Also delete what would be left unused, such as a Service or a ConfigMap'),
+  ),
 
   'dry-run': Flags.string(
     value(PLAN, 'client|server', 'Print the plan and stop; server also asks admission about every delete'),

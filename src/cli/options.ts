@@ -222,6 +222,7 @@ function planningOf(flags: ParsedFlags): PlanOptions {
     noHold: flags['no-hold'] ?? false,
     leftovers: flags.leftovers ?? false,
     ...(flags['keep-data'] && { keepData: true }),
+    ...(flags['with-unused'] && { withUnused: true }),
   };
 }
 

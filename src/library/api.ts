@@ -186,7 +186,14 @@ function readRoots(
   for (const each of namespaces ?? []) checkNamespace({ ...targets, namespace: each });
   const keep = namesIn('keep', input.keep);
   keep.forEach(splitKeep);
-  const planning = { keep, childrenFirst, noHold, leftovers, ...(input.keepData && { keepData: true }) };
+  const planning = {
+    keep,
+    childrenFirst,
+    noHold,
+    leftovers,
+    ...(input.keepData && { keepData: true }),
+    ...(input.withUnused && { withUnused: true }),
+  };
   return {
     roots: { targets, planning, ignoreNotFound: input.ignoreNotFound ?? false },
     connection,

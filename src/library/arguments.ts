@@ -46,6 +46,7 @@ export const PLAN_OPTIONS: Table<PlanInput> = {
   ...ROOT_OPTIONS,
   ...CONSENT,
   olderThanMs: ['older-than', 'duration'],
+  withUnused: ['with-unused', 'switch'],
   keepData: ['keep-data', 'switch'],
   childrenFirst: ['children-first', 'switch'],
   noHold: ['no-hold', 'switch'],

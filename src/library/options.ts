@@ -69,6 +69,7 @@ export interface RootOptions extends ClusterOptions, CallOptions {
 
 export interface PlanInput extends RootOptions {
   readonly olderThanMs?: number;
+  readonly withUnused?: boolean;
   readonly keepData?: boolean;
   readonly childrenFirst?: boolean;
   readonly noHold?: boolean;

@@ -43,6 +43,8 @@ export interface PlanOptions {
   readonly noHold: boolean;
   readonly leftovers: boolean;
   readonly keepData?: boolean;
+  /** What the members would leave unused goes too. */
+  readonly withUnused?: boolean;
 }
 
 /** How a run waits, and what it may do unasked. */

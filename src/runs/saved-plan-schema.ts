@@ -33,6 +33,7 @@ export const savedPlanSchema = z
       noHold: z.boolean(),
       leftovers: z.boolean(),
       keepData: z.literal(true).optional(),
+      withUnused: z.literal(true).optional(),
     }),
     fromManifests: z.literal(true).optional().describe('The roots came from manifests.'),
     hazards: z

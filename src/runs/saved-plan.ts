@@ -69,14 +69,21 @@ export function toSavedPlan(
   clusterUid: string | undefined,
   { keepable, fromManifests }: RootOrigins = {},
 ): SavedPlan {
-  const { keep, childrenFirst, noHold, leftovers, keepData } = options;
+  const { keep, childrenFirst, noHold, leftovers, keepData, withUnused } = options;
   return {
     apiVersion: API_VERSION,
     kind: 'SavedPlan',
     context: plan.cluster.context,
     server: plan.cluster.server,
     clusterUid,
-    options: { keep: [...keep], childrenFirst, noHold, leftovers, keepData: keepData || undefined },
+    options: {
+      keep: [...keep],
+      childrenFirst,
+      noHold,
+      leftovers,
+      keepData: keepData || undefined,
+      withUnused: withUnused || undefined,
+    },
     fromManifests: fromManifests || undefined,
     hazards: plan.hazards.map(({ type, message, uid, affects }) => ({
       type,
