@@ -8,9 +8,10 @@ import {
   nameKey,
   type OwnField,
   type ResourceType,
+  ROOT_LABEL,
   typeName,
 } from '../model/object.js';
-import { MANAGER_PREFIX } from '../model/run.js';
+import { MANAGER_PREFIX, USER_AGENT } from '../model/run.js';
 import { ApiError } from './api-error.js';
 import type { WholeObject } from './client.js';
 
@@ -56,11 +57,20 @@ export function toObject(type: ResourceType, body: Json | undefined): KubeObject
     ...(metadata.managedFields?.some(isOwn) && {
       ownFields: metadata.managedFields.filter(isOwn).flatMap(ownFieldsOf),
     }),
+    ...(metadata.labels?.[ROOT_LABEL] && isLabelCopied(metadata) && { hasCopiedLabel: true }),
   };
 }
 
 function isOwn({ manager }: V1ManagedFieldsEntry): boolean {
   return manager?.startsWith(MANAGER_PREFIX) === true;
+}
+
+/** The server tracks no writer for an object that was created empty. */
+function isLabelCopied({ managedFields = [] }: Metadata): boolean {
+  const writers = managedFields.filter(({ fieldsV1 }) =>
+    field(fieldsV1 as Json, 'f:metadata', 'f:labels', `f:${ROOT_LABEL}`),
+  );
+  return writers.length > 0 && !writers.some((entry) => isOwn(entry) || entry.manager === USER_AGENT);
 }
 
 /** The server lists a label as `f:NAME`, a finalizer as `v:"NAME"`, and their map or list itself as `.`. */

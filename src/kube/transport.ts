@@ -4,6 +4,7 @@ import type { Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { SafeDeleteError } from '../model/error.js';
 import type { ResourceType } from '../model/object.js';
+import { USER_AGENT } from '../model/run.js';
 import type { ConnectionOptions } from './client.js';
 import { CredentialCache, type Credential } from './credential.js';
 import { credentialSource, impersonationHeaders } from './credentials.js';
@@ -15,8 +16,6 @@ import { parseWarnings, timedOut, type Incoming } from './wire.js';
 
 /** Opened together at the start, so that the scan after discovery waits for no handshake. */
 const FIRST_CONNECTIONS = 3;
-
-const USER_AGENT = 'kubectl-safe-delete';
 
 export interface Request {
   readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';

@@ -100,6 +100,8 @@ export interface KubeObject extends ObjectRef {
   readonly deletionGracePeriodSeconds?: number;
   /** The finalizers and labels that this tool has set, as the managed fields tell. */
   readonly ownFields?: readonly OwnField[];
+  /** Another program wrote its root label, as an operator does that copies labels. */
+  readonly hasCopiedLabel?: true;
   /** The object no longer exists, and stands here only so that what it left behind can be found. */
   readonly gone?: true;
 }

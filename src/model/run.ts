@@ -5,6 +5,9 @@ export const TEARDOWN_ID = /^[\da-f]{12}$/;
 /** With the ID, it is the field manager of a teardown's patches. No controller copies that to another object. */
 export const MANAGER_PREFIX = 'safe-delete/';
 
+/** It is also the field manager of a write that names none. */
+export const USER_AGENT = 'kubectl-safe-delete';
+
 export interface LeaseName {
   readonly namespace: string;
   readonly name: string;

@@ -1,5 +1,5 @@
 import { reachable } from '../model/collections.js';
-import { isMarked, ROOT_LABEL, type KubeObject } from '../model/object.js';
+import { isHeld, isMarked, ROOT_LABEL, type KubeObject } from '../model/object.js';
 
 /** Why the object was a member. The label's value is `TAG.WHY`, and stays in clusters, so it never changes. */
 type Why = 'owned' | 'ruled' | 'selected';
@@ -11,6 +11,7 @@ export function rootLabel(tag: string, why: Why): string {
 /** The tag of the root that an earlier run tied this object to, unless what tied them has been undone since. */
 export function labelledTag(object: KubeObject): string | undefined {
   const [tag, why] = object.labels[ROOT_LABEL]?.split('.') ?? [];
+  if (object.hasCopiedLabel && !isMarked(object) && !isHeld(object)) return undefined;
   const holds = isMarked(object) || why === 'ruled' || (why === 'owned' && object.owners.length > 0);
   return holds ? tag : undefined;
 }

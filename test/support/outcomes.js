@@ -31,9 +31,9 @@ export async function expectUnmarked(api, ...objects) {
 }
 
 /** Writes a pack with this one rule, and gives the flag that loads it. */
-export function ruleFlag(rule) {
+export function ruleFlag(...rules) {
   const file = join(scratchDirectory('pack'), 'pack.json');
-  const pack = { apiVersion: 'safe-delete.dev/v1', kind: 'RulePack', name: 'test', rules: [rule] };
+  const pack = { apiVersion: 'safe-delete.dev/v1', kind: 'RulePack', name: 'test', rules };
   writeFileSync(file, JSON.stringify(pack));
   return `--rules ${file}`;
 }
