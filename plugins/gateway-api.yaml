@@ -40,7 +40,8 @@ rules:
   - name: proxy-returns
     because: its controller makes it again until {object} is gone
     source:
-      - repository: istio/istio
+      - &istio
+        repository: istio/istio
         version: 1.30.3
         path: pilot/pkg/config/kube/gatewaycommon/deploymentcontroller.go
       - &envoy
@@ -51,12 +52,18 @@ rules:
     recreates:
       until: gone
       objects:
-        - { is: dependent, labels: { gateway.istio.io/managed: '*' } }
+        - &istio-proxy { is: dependent, labels: { gateway.istio.io/managed: '*' } }
         - &envoy-proxy
           namespace: '*'
           labels:
             gateway.envoyproxy.io/owning-gateway-name: '{name}'
             gateway.envoyproxy.io/owning-gateway-namespace: '{namespace}'
+
+  - name: labels-are-copied
+    because: Istio copies its labels to the proxy's Pods, which restart
+    source: *istio
+    for: { kind: *gateway, has: *istio-proxy }
+    undisturbed: { labelsOnly: true }
 
   - name: class-uses
     because: the class is no longer accepted

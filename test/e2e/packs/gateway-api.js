@@ -64,6 +64,23 @@ export function tests(cluster) {
     expect(impactsIn(run.json)).to.deep.equal(['Gateway/public < HTTPRoute/checkout']);
   });
 
+  it('puts no label on a Gateway, since Istio would restart its proxies', async () => {
+    const namespace = await cluster.namespace();
+    const spec = { gatewayClassName: 'istio' };
+    const gateways = await api.createAll(['east', 'west'].map((name) => Gateway(name, { namespace, spec })));
+    const labels = { 'gateway.istio.io/managed': 'istio.io-gateway-controller' };
+    const proxies = await api.createAll(
+      gateways.map((one) => Deployment(`${one.metadata.name}-istio`, { owners: [one], labels })),
+    );
+    const order = await cluster.record([Gateway], { namespace });
+
+    await cluster.run(`gateway east west -n ${namespace} -y`, { exit: 0 });
+
+    await order.sync();
+    expect(order.changes.flatMap(({ object }) => object.metadata.labels ?? [])).to.deep.equal([]);
+    expect(await api.remaining([...gateways, ...proxies])).to.deep.equal([]);
+  });
+
   it('finds a running controller by its right on the whole group, although that is under k8s.io', async () => {
     const namespace = await cluster.namespace();
     await cluster.kubelet({ namespace });
