@@ -21,6 +21,7 @@ import { resolveTargets } from './resolve.js';
 import type { Manager } from './manager.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Caller } from '../model/caller.js';
+import { LeaseReader } from '../leases/reader.js';
 import { rootTag, runTag, selectionTag } from '../runs/tags.js';
 import type { Rival } from '../verdict/rivals.js';
 
@@ -155,11 +156,18 @@ async function rootsOfEarlierRun(
   { ignoreNotFound, isListed }: { ignoreNotFound: boolean; isListed: boolean },
 ): Promise<MissingRoot[]> {
   if (missing.length === 0) return [];
+  // Where no member takes a label, only the Lease has the run's.
+  const namespaces = [...missing, ...found].flatMap(({ namespace }) => namespace ?? []);
+  const leases = request.runTag ? await new LeaseReader(cluster).read(namespaces) : [];
   const { labelled, references } = await cluster.look((snapshot) => {
     const places = [...groupBy([...missing, ...found], ({ namespace }) => namespace).values()].flatMap(
       (roots) => roots.slice(0, 1),
     );
-    const objects = [...found, ...places.flatMap((root) => snapshot.withinReachOf(root))];
+    const objects = [
+      ...found,
+      ...leases.map(({ object }) => object),
+      ...places.flatMap((root) => snapshot.withinReachOf(root)),
+    ];
     return {
       labelled: new Set(
         objects.flatMap((object) => [labelledTag(object) ?? [], object.labels[RUN_LABEL] ?? []].flat()),

@@ -5,6 +5,13 @@ import { DEADLINE, ruleFlag } from '../../support/outcomes.js';
 
 export const title = 'operators that react to writes';
 
+const QUIET = {
+  name: 'quiet',
+  because: 'it syncs',
+  for: { kind: 'Parent.family.example.com' },
+  undisturbed: {},
+};
+
 export function tests(cluster) {
   const { api } = cluster;
 
@@ -49,6 +56,64 @@ export function tests(cluster) {
     expect(await api.remaining([child, workload])).to.deep.equal([]);
   });
 
+  it('does not take what has only a copy of the label that an earlier run set', async () => {
+    const namespace = await cluster.namespace();
+    const [parent, child, published] = await api.createAll([
+      Parent('p', { namespace, finalizers: [CLEAN_UP] }),
+      Child('p', { namespace }),
+      ConfigMap('published', { namespace, data: { address: 'db' } }),
+    ]);
+    await cluster.operator(
+      Child,
+      ({ metadata: { labels } }) => api.patch(published, { metadata: { labels } }),
+      {
+        namespace,
+      },
+    );
+    const namesake = { kind: 'Child.family.example.com', name: '{name}' };
+    const rules = ruleFlag(
+      {
+        name: 'child',
+        because: 'it has its name',
+        for: { kind: 'Parent.family.example.com' },
+        member: { objects: namesake },
+      },
+      {
+        name: 'last',
+        because: 'it returns',
+        for: { kind: 'Parent.family.example.com' },
+        recreates: { objects: namesake, until: 'gone' },
+      },
+    );
+    const command = `parent p -n ${namespace} -y ${rules} ${DEADLINE}`;
+    await cluster
+      .start(command)
+      .stopWhen(async () => (await api.get(published)).metadata.labels && isMarked(await api.get(parent)));
+    await api.removeFinalizer(parent, CLEAN_UP);
+
+    const { output } = await cluster.run(command, { exit: 0 });
+
+    expect(await api.remaining([parent, child, published]), output).to.deep.equal(['ConfigMap/published']);
+  });
+
+  it('carries on by its Lease where no member has taken a label', async () => {
+    const namespace = await cluster.namespace();
+    const [quick, slow] = await api.createAll([
+      Parent('quick', { namespace }),
+      Parent('slow', { namespace, finalizers: [CLEAN_UP] }),
+    ]);
+    const command = `parent quick slow -n ${namespace} -y ${ruleFlag(QUIET)} ${DEADLINE}`;
+    await cluster
+      .start(command)
+      .stopWhen(async () => !(await api.exists(quick)) && isMarked(await api.get(slow)));
+
+    const again = cluster.start(command, { exit: 0 });
+    await again.untilOutput('to delete');
+    await api.removeFinalizer(slow, CLEAN_UP);
+
+    expect((await again.done).output).to.include('carrying on from an earlier run');
+  });
+
   it('carries on with roots that a rule spares from labels, after one of them has gone', async () => {
     const namespace = await cluster.namespace();
     const [quick, slow] = await api.createAll([
@@ -57,13 +122,7 @@ export function tests(cluster) {
     ]);
     const settings = await api.create(ConfigMap('settings', { controller: slow }));
     const order = await cluster.record(FAMILY, { namespace });
-    const rule = {
-      name: 'quiet',
-      because: 'it syncs',
-      for: { kind: 'Parent.family.example.com' },
-      undisturbed: {},
-    };
-    const command = `parent quick slow -n ${namespace} -y ${ruleFlag(rule)} ${DEADLINE}`;
+    const command = `parent quick slow -n ${namespace} -y ${ruleFlag(QUIET)} ${DEADLINE}`;
     const refused = await cluster.run(`${command} --keep configmap/settings`, { exit: 3 });
     expect(refused.output.replace(/\s+/g, ' ')).to.include('takes no hold, as it syncs');
     await cluster
