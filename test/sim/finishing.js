@@ -174,7 +174,7 @@ function lostRaceWithoutHold(record, plain, { object, needed, time }) {
     command.flags['no-hold'] ||
     record.runs.some(({ handedOver }) => handedOver?.time <= time) ||
     [lost, ...record.ancestorsOf(lost)].some(
-      (one) => takesNoHold(one) || record.rootAround(one)?.template.terminating,
+      (one) => takesNoHold(one) || isUnholdable(record, one) || record.rootAround(one)?.template.terminating,
     );
   const [marked, cleared] = [plain.named(needed)?.marked, plain.named(object.name)?.cleared];
   const isHelped = plain.named(object.name)?.marked?.by === 'somebody';
