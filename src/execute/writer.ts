@@ -63,7 +63,7 @@ export interface WriterSetup {
   readonly saving?: {
     /** These three give a promise if there is anything to wait for. */
     saveLatest(object: KubeObject): Promise<void> | undefined;
-    afterConflict(object: KubeObject): Promise<void> | undefined;
+    noteUnpinned(object: KubeObject): Promise<void> | undefined;
     noteAhead(step: 'deleting' | 'lifting', object: KubeObject): Promise<void> | undefined;
     afterPatch(object: KubeObject): PatchOptions['whole'];
   };
@@ -179,12 +179,12 @@ export class Writer {
     const anyVersion = version === undefined;
     const { aborts } = this;
     // An unpinned delete has to follow its read at once, so the object was saved before that read.
-    const saving = anyVersion ? undefined : this.setup.saving?.saveLatest(object);
+    const saving = this.setup.saving?.[anyVersion ? 'noteUnpinned' : 'saveLatest'](object);
     if (saving) await saving;
     const noting = this.setup.saving?.noteAhead('deleting', object);
     if (noting) await noting;
     if (aborts !== this.aborts) throw new ApiError('The write was cancelled', 0);
-    if (saving && this.setup.isStillSafe?.(write) === false) return this.afterConflict(write);
+    if (saving && (anyVersion || this.setup.isStillSafe?.(write) === false)) return this.afterConflict(write);
     const beforeRetry = (cause: Error): void => {
       this.beforeRetry(object, cause, anyVersion ? undefined : write);
       if (anyVersion) throw new NeedsNewRead();
@@ -212,7 +212,7 @@ export class Writer {
     };
     const result = await read();
     const latest = inventory.get(object.uid);
-    return (latest && saving?.afterConflict(latest)?.then(read)) ?? result;
+    return (latest && saving?.saveLatest(latest)?.then(read)) ?? result;
   }
 
   private async detach({ object: kept, owners }: Detachment): Promise<WriteResult> {

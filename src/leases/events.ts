@@ -11,7 +11,7 @@ import {
   type KubeObject,
 } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
-import { count, shorten } from '../model/words.js';
+import { count, shorten, timeText } from '../model/words.js';
 import { COMMON_NAMESPACE } from './reader.js';
 import { topsOf } from './unfinished.js';
 
@@ -53,7 +53,7 @@ export async function sendEvents(
         : ['Stopped', `stopped deleting ${what} (${ending})`];
   const user = (await client.whoAmI())?.name ?? 'An unknown user';
   const message = `${user} ${deed}, in teardown ${id}.${reason ? ` Reason: ${reason}` : ''}`;
-  const time = new Date(client.now()).toISOString().replace(/\.\d+/, '');
+  const time = timeText(client.now());
 
   const send = (root: KubeObject, index: number): Promise<unknown> => {
     const { namespace, name, serverUid: uid = root.uid } = root;

@@ -54,3 +54,8 @@ export function shorten(message: string, limit = 240): string {
   const line = message.replace(/\s+/g, ' ').trim();
   return line.length > limit ? `${line.slice(0, limit - 1)}…` : line;
 }
+
+/** In whole seconds, as Kubernetes writes it. */
+export function timeText(time: number | string): string {
+  return new Date(time).toISOString().replace(/\.\d+/, '');
+}

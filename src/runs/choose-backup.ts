@@ -1,6 +1,7 @@
 // Which backup `--undo` and `--restore` take. Neither ever passes over a teardown to take an earlier one.
 import type { UndoObstacle } from '../model/documents.js';
 import { SafeDeleteError } from '../model/error.js';
+import { timeText } from '../model/words.js';
 import { refuseUndo } from '../verdict/stops.js';
 import { findSummary, idOfBackup, listSummaries, type Stores, type Summary } from './history.js';
 import {
@@ -91,7 +92,7 @@ function latest(summaries: readonly Summary[], here: ClusterIdentity): Summary {
 }
 
 function nameOf({ id, title, at }: Summary): string {
-  return `${id}${title ? ` of ${title}` : ''}${at ? ` at ${at.replace(/\.\d+/, '')}` : ''}`;
+  return `${id}${title ? ` of ${title}` : ''}${at ? ` at ${timeText(at)}` : ''}`;
 }
 
 function without(listed: readonly ListedBackup[], directory: string): ListedBackup[] {

@@ -3,7 +3,7 @@ import type { Cluster } from '../cluster/cluster.js';
 import { identifyCluster } from '../cluster/identity.js';
 import type { Plan } from '../model/plan.js';
 import type { Stores } from './history.js';
-import type { Began } from './journal.js';
+import { beginnings } from './journal.js';
 import { isSameCluster, type Backup } from './manifest.js';
 
 export interface EarlierQuery {
@@ -25,9 +25,8 @@ export async function findEarlierBackup(
   { plan, id, tag, directory }: EarlierQuery,
 ): Promise<Backup | undefined> {
   const read = (path: string): Promise<Backup | undefined> => backups.read(path).catch(() => undefined);
-  const entries = (id && (await journals.read(id))?.entries) || [];
-  const last = entries.findLast((entry) => entry.type === 'began' && entry.backup !== undefined) as
-    Began | undefined;
+  const journal = id === undefined ? undefined : await journals.read(id);
+  const last = beginnings(journal).findLast(({ backup }) => backup !== undefined);
   const recorded = last && (await read(last.backup!));
   // A directory may have been emptied, and used again.
   if (recorded && hasBegun(recorded) && (recorded.manifest?.teardown ?? id) === id) return recorded;

@@ -15,9 +15,7 @@ import {
   type KubeObject,
 } from '../model/object.js';
 import { groupKindOf } from '../model/body.js';
-import { makerOf } from './restorable.js';
-
-const OWN_PREFIX = 'safe-delete.dev/';
+import { isOwnKey, makerOf } from './restorable.js';
 
 /** Their status or their heartbeat is all that changes, and a restore has no use for that. */
 const PASSING_KINDS = [
@@ -82,5 +80,5 @@ export function isWorthSaving({ type, owners }: KubeObject): boolean {
 }
 
 function entriesOf(labels: object | undefined, own: boolean): [string, unknown][] {
-  return Object.entries(labels ?? {}).filter(([key]) => key.startsWith(OWN_PREFIX) === own);
+  return Object.entries(labels ?? {}).filter(([key]) => isOwnKey(key) === own);
 }

@@ -6,7 +6,14 @@ import { compareText } from '../model/collections.js';
 import type { UndoObstacle } from '../model/documents.js';
 import { SafeDeleteError, usageError } from '../model/error.js';
 import { some } from '../model/words.js';
-import type { Began, Ended, Journal, JournalStore, Stripped } from './journal.js';
+import {
+  beginnings,
+  type Began,
+  type Ended,
+  type Journal,
+  type JournalStore,
+  type Stripped,
+} from './journal.js';
 import { isSameCluster, type BackupStore, type ClusterIdentity, type ListedBackup } from './manifest.js';
 
 export interface Stores {
@@ -85,10 +92,10 @@ function idOfDirectory(directory: string): string {
 }
 
 /** Those whose whole story the journal has. One that gave the journal its ID was written before it. */
-function directoriesOf({ id, entries }: Journal): string[] {
-  return entries
-    .flatMap((entry) => (entry.type === 'began' && entry.operation === 'teardown' && entry.backup) || [])
-    .filter((directory) => idOfDirectory(directory) !== id);
+function directoriesOf(journal: Journal): string[] {
+  return beginnings(journal)
+    .flatMap(({ operation, backup }) => (operation === 'teardown' && backup) || [])
+    .filter((directory) => idOfDirectory(directory) !== journal.id);
 }
 
 async function summaryOf(

@@ -54,6 +54,11 @@ export interface Ended {
 
 export type Entry = Began | Stripped | Ended;
 
+/** The oldest first. */
+export function beginnings(journal: Journal | undefined): Began[] {
+  return journal?.entries.filter((entry) => entry.type === 'began') ?? [];
+}
+
 export interface NamedObject extends SavedName {
   readonly uid: string;
   /** It may go without a delete by this tool, and that is no sign of another run. */

@@ -48,8 +48,7 @@ export class RunBackup {
   /** What `foresee` has read, until there is a file for it. */
   private samples: WholeObject[] = [];
   private readonly tooLate: KubeObject[] = [];
-  /** By UID: how often its delete has met a newer version. */
-  private readonly conflicts = new Map<string, number>();
+  private readonly unpinned = new Set<string>();
   private readonly inTurn = pLimit(1);
   private written?: Written;
 
@@ -181,19 +180,16 @@ export class RunBackup {
   }
 
   /**
-   * After a second conflict a delete is pinned to the UID alone. Without a generation, nothing then tells whether the
-   * object's last changes were edits.
+   * For a delete that is pinned to the UID alone. Without a generation, nothing tells whether the object's last changes
+   * were edits. Gives a promise until the backup says so.
    */
-  afterConflict(object: KubeObject): Promise<void> | undefined {
-    const conflicts = (this.conflicts.get(object.uid) ?? 0) + 1;
-    this.conflicts.set(object.uid, conflicts);
-    const isUnsure =
-      conflicts === 2 && object.generation === undefined && !isGoing(object) && isWorthSaving(object);
-    if (!isUnsure || !this.written) return this.saveLatest(object);
-    const noting = this.inTurn(() =>
+  noteUnpinned(object: KubeObject): Promise<void> | undefined {
+    const isSure = object.generation !== undefined || isGoing(object) || !isWorthSaving(object);
+    if (!this.written || isSure || this.unpinned.has(object.uid)) return undefined;
+    this.unpinned.add(object.uid);
+    return this.inTurn(() =>
       this.commit(({ missing }) => ({ missing: [...missing, describeRestless(object)] })),
     );
-    return noting.then(() => this.saveLatest(object));
   }
 
   /** Gives a function for the answer to a patch, which spares a read of the version that the patch makes. */

@@ -119,8 +119,8 @@ export class Safeguards {
     if (isCopy && earlier) await host.backups.removeCopy(earlier.directory).catch(() => {});
   }
 
-  afterConflict(object: KubeObject): Promise<void> | undefined {
-    return this.backup?.afterConflict(object);
+  noteUnpinned(object: KubeObject): Promise<void> | undefined {
+    return this.backup?.noteUnpinned(object);
   }
 
   saveLatest(object: KubeObject): Promise<void> | undefined {

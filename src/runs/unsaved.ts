@@ -2,8 +2,8 @@
 import type { Cluster } from '../cluster/cluster.js';
 import { createLookup } from '../cluster/lookup.js';
 import { groupOf, isMarked, objectName, typeByKind } from '../model/object.js';
-import { someOf } from '../model/words.js';
-import type { Began, JournalStore } from './journal.js';
+import { someOf, timeText } from '../model/words.js';
+import { beginnings, type JournalStore } from './journal.js';
 import { deletedMembers, leftByLastRun, type Left } from './left-by-run.js';
 import type { Backup, SavedName } from './manifest.js';
 
@@ -21,10 +21,8 @@ export async function unsavedSince(
 ): Promise<string[]> {
   if (!manifest) return [];
   const { teardown, run, savedAt, unfinished, madeByFinalizers, missing } = manifest;
-  const entries = (teardown && (await journals.read(teardown))?.entries) || [];
-  const later = entries.filter(
-    (entry) => entry.type === 'began' && entry.at > (run?.beganAt ?? savedAt),
-  ) as Began[];
+  const journal = teardown === undefined ? undefined : await journals.read(teardown);
+  const later = beginnings(journal).filter(({ at }) => at > (run?.beganAt ?? savedAt));
   const [next] = later.filter(({ operation }) => operation === 'teardown');
   if (next) {
     const where = next.backup === undefined ? 'saved only names' : `is in ${next.backup}`;
@@ -46,9 +44,9 @@ export async function unsavedSince(
   if (names.length > 0) return [`the last state of what something else deleted ${since}${which}`];
 
   // Without a Lease, two runs can be going at once, each with a backup of its own.
-  const runs = entries.filter((entry) => entry.type === 'began' && entry.operation === 'teardown') as Began[];
+  const runs = beginnings(journal).filter(({ operation }) => operation === 'teardown');
   if (runs.length < 2 || runs.every(({ lease }) => lease)) return [];
-  const endings = entries.filter(({ type, at }) => type === 'ended' && at > run.beganAt).length;
+  const endings = journal!.entries.filter(({ type, at }) => type === 'ended' && at > run.beganAt).length;
   if (endings > 1 + later.length) return [`the run that went on here at the same time. ${LOST}`];
   const saved = new Set(
     objects.map(({ outline }) => nameOf({ kind: outline.kind as string, ...(outline.metadata as object) })),
@@ -64,9 +62,7 @@ export async function unsavedSince(
 
 /** For a run that carries on, and has no backup to build on. */
 export async function unsavedBefore(journals: JournalStore, id: string, number: number): Promise<string[]> {
-  const entries = (await journals.read(id))?.entries ?? [];
-  const earlier = entries.findLast((entry) => entry.type === 'began' && entry.operation === 'teardown') as
-    Began | undefined;
+  const earlier = beginnings(await journals.read(id)).findLast(({ operation }) => operation === 'teardown');
   if (!earlier) return number > 1 ? ['whatever was deleted before this machine carried the teardown on'] : [];
   const why = earlier.backup === undefined ? 'it saved only names' : `${earlier.backup} cannot be read`;
   return [
@@ -93,8 +89,4 @@ async function goneOf({ client, discovery }: Cluster, left: readonly Left[]): Pr
 
 function nameOf({ kind, namespace, name }: Partial<SavedName>): string {
   return `${kind} ${namespace} ${name}`;
-}
-
-function timeText(time: string): string {
-  return time.replace(/\.\d+/, '');
 }

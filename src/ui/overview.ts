@@ -2,6 +2,7 @@
 import { uniqueBy } from '../model/collections.js';
 import type { Overview, Problem } from '../model/overview.js';
 import { API_VERSION } from '../model/documents.js';
+import { timeText } from '../model/words.js';
 import { reference } from './document.js';
 import { closingLines, overviewLines } from './overview-text.js';
 import type { Report } from './report.js';
@@ -22,8 +23,8 @@ export function overviewReport(overview: Overview): Report<Overview> {
   };
 }
 
-function timeText(time: number | undefined): string | undefined {
-  return time === undefined ? undefined : new Date(time).toISOString().replace(/\.\d+/, '');
+function optionalTime(time: number | undefined): string | undefined {
+  return time === undefined ? undefined : timeText(time);
 }
 
 export function overviewDocument(overview: Overview): object {
@@ -34,7 +35,7 @@ export function overviewDocument(overview: Overview): object {
     context: cluster.context,
     server: cluster.server,
     namespace,
-    time: timeText(now),
+    time: optionalTime(now),
     lookedAt,
     unread: unread.map(({ subject, cause, forbidden = false }) => ({ subject, cause, forbidden })),
     findings: problems.map((problem) => findingFields(problem, now)),
@@ -44,7 +45,7 @@ export function overviewDocument(overview: Overview): object {
       teardown,
       isAlive: run === 'alive' || undefined,
       user,
-      since: timeText(since),
+      since: optionalTime(since),
     })),
   };
 }
@@ -55,7 +56,7 @@ function findingFields(problem: Problem, now: number): object {
     type,
     cause,
     summary,
-    since: timeText(since.at),
+    since: optionalTime(since.at),
     sinceEvent: since.event,
     ageSeconds: since.at && Math.max(0, Math.floor((now - since.at) / 1000)),
     finalizer,
