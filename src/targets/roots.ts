@@ -22,7 +22,7 @@ import type { Manager } from './manager.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Caller } from '../model/caller.js';
 import { LeaseReader } from '../leases/reader.js';
-import { rootTag, runTag, selectionTag } from '../runs/tags.js';
+import { fingerprint, rootTag, runTag, selectionTag } from '../runs/tags.js';
 import type { Rival } from '../verdict/rivals.js';
 
 export interface RootsRequest extends RootOptions {
@@ -156,9 +156,9 @@ async function rootsOfEarlierRun(
   { ignoreNotFound, isListed }: { ignoreNotFound: boolean; isListed: boolean },
 ): Promise<MissingRoot[]> {
   if (missing.length === 0) return [];
-  // Where no member takes a label, only the Lease has the run's.
+  // Where no member takes a label, only the Lease tells of the earlier run.
   const namespaces = [...missing, ...found].flatMap(({ namespace }) => namespace ?? []);
-  const leases = request.runTag ? await new LeaseReader(cluster).read(namespaces) : [];
+  const leases = await new LeaseReader(cluster).read(namespaces);
   const { labelled, references } = await cluster.look((snapshot) => {
     const places = [...groupBy([...missing, ...found], ({ namespace }) => namespace).values()].flatMap(
       (roots) => roots.slice(0, 1),
@@ -178,12 +178,15 @@ async function rootsOfEarlierRun(
       ),
     };
   });
-  // What a root's finalizer made after the stop has no label, but the other roots tell that this command had begun.
+  // What a root's finalizer made after the stop has no label, but the other roots or the Lease tell that this command had begun.
+  const hasBegun = isListed || labelled.has(request.runTag ?? '');
+  const leased = new Set(leases.flatMap(({ roots }) => [...roots.values()].flat()));
   const hasLeftDependent = (root: MissingRoot): boolean =>
-    labelled.has(request.runTag ?? '') &&
     (references.get(root.name) ?? []).some(
       ({ namespace, owner }) =>
-        namespace === (root.namespace ?? namespace) && refersTo(owner, formerObject(root)),
+        (hasBegun || leased.has(fingerprint(owner.uid))) &&
+        namespace === (root.namespace ?? namespace) &&
+        refersTo(owner, formerObject(root)),
     );
   const begun = missing.filter((root) => labelled.has(rootTag(root)) || hasLeftDependent(root));
   // What a manager lists is no typo, and a failed install lacks some of its objects.

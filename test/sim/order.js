@@ -332,9 +332,10 @@ function gaveWay(record, { first, step, then }, write) {
     .some(({ marked }) => marked && marked.request?.run !== write.request.run);
   if (isOvertaken && stalled.some(isAboveBoth)) return true;
   // A controller waits for a child that it has deleted, and that step in turn waits for the controller.
-  // No client can tell that delete from somebody else's that comes while the finalizer runs.
+  // No client can tell that delete from somebody else's of which it hears only while the finalizer runs.
   const seemsDeletedBy = (top, { marked }) =>
-    marked?.by === 'operator' || (marked?.by === 'somebody' && marked.version > top.marked.version);
+    marked?.by === 'operator' ||
+    (marked?.by === 'somebody' && record.wasUnseen(marked, top.marked, write.request.run));
   const isAwaitedBy = (top) =>
     record
       .ancestorsOf(object)
@@ -346,7 +347,8 @@ function gaveWay(record, { first, step, then }, write) {
       );
   const isDeadlocked = (top) => isAwaitedBy(top) && followsClearing(write.request.run, top, first, step);
   const isAtWork = (top) =>
-    hasTaken(top, 'marked', write.version) && !hasTaken(top, 'cleared', write.version);
+    hasTaken(top, 'marked', write.version) &&
+    (!hasTaken(top, 'cleared', write.version) || record.wasUnseen(top.cleared, write));
   if (stalled.some(isDeadlocked) || record.stalledFor(AWAITING_MS, write).filter(isAtWork).some(isDeadlocked))
     return true;
   // A stalled controller may be waiting for a marked owner, which then stops waiting for a dependent that they share.

@@ -114,6 +114,21 @@ export function tests(cluster) {
     expect((await again.done).output).to.include('carrying on from an earlier run');
   });
 
+  it('carries on by its Lease with what a root has left, where that has taken no label', async () => {
+    const namespace = await cluster.namespace();
+    const parent = await api.create(Parent('p', { namespace }));
+    const child = await api.create(Child('c', { controller: parent, finalizers: [CLEAN_UP] }));
+    const rule = { ...QUIET, for: { kind: '*.family.example.com' } };
+    const command = `parent p -n ${namespace} -y ${ruleFlag(rule)} ${DEADLINE}`;
+    await cluster.start(command).stopWhen(async () => isMarked(await api.get(child)));
+    expect(await api.exists(parent)).to.equal(false);
+
+    const again = cluster.start(command, { exit: 0 });
+    await again.untilOutput('1 to delete');
+    await api.removeFinalizer(child, CLEAN_UP);
+    await again.done;
+  });
+
   it('carries on with roots that a rule spares from labels, after one of them has gone', async () => {
     const namespace = await cluster.namespace();
     const [quick, slow] = await api.createAll([
