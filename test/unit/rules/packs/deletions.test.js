@@ -1,7 +1,10 @@
 // What controllers delete without an owner reference to go by, each beside a look-alike that they leave.
 import { expect } from 'chai';
 import { names, object } from '../world.js';
+import { bundle, bundleDeployment, gitRepo, helmOp, label } from './fleet-objects.js';
+import { CLUSTER_ROLE, helmRecord, helmRelease, INSTALLED, inventoryOf } from './gitops-objects.js';
 import { loadPack } from './one-pack.js';
+import { configuration, part, postgresql } from './zalando-objects.js';
 
 function deleted(pack, subject, others) {
   return names(loadPack(pack)([subject], others).deletions.flatMap(({ objects }) => objects));
@@ -86,5 +89,126 @@ describe('what cannot be kept from a controller', () => {
       ['manager'],
       [],
     ]);
+  });
+
+  it("is a Cluster's control plane and machines", () => {
+    const plane = object('KubeadmControlPlane.controlplane.cluster.x-k8s.io', 'a/plane');
+    const controlPlaneRef = { apiGroup: plane.type.group, kind: plane.type.kind, name: 'plane' };
+    const cluster = object('Cluster.cluster.x-k8s.io', 'a/prod', { spec: { controlPlaneRef } });
+    const machines = ['prod', 'test'].map((name) =>
+      object('Machine.cluster.x-k8s.io', `a/of-${name}`, {
+        labels: { 'cluster.x-k8s.io/cluster-name': name },
+      }),
+    );
+    expect(deleted('cluster-api', cluster, [plane, ...machines])).to.deep.equal(['of-prod', 'plane']);
+  });
+
+  it("is Config Connector's webhook configuration", () => {
+    const connector = object('ConfigConnector.core.cnrm.cloud.google.com', 'connector', {
+      finalizers: ['configconnector.cnrm.cloud.google.com/finalizer'],
+    });
+    const own = 'mutating-webhook.cnrm.cloud.google.com';
+    const webhooks = [own, 'other'].map((name) =>
+      object('MutatingWebhookConfiguration.admissionregistration.k8s.io', name),
+    );
+    expect(deleted('config-connector', connector, webhooks)).to.deep.equal([own]);
+  });
+
+  it("is a HelmOp's Bundle, a Bundle's deployments, and a Namespace under deleteNamespace", () => {
+    const ofChart = bundle('fleet-default/chart', { [label('fleet-helm-name')]: 'shop' });
+    expect(deleted('fleet', helmOp(), [ofChart, bundle()])).to.deep.equal(['chart']);
+    const deployments = [bundleDeployment(), bundleDeployment({ of: ['fleet-local', 'other'] })];
+    expect(deleted('fleet', bundle(), deployments)).to.deep.equal(['shop-db']);
+    const under = (spec) =>
+      deleted('fleet', gitRepo({ spec: { targetNamespace: 'shop', ...spec } }), [
+        object('Namespace', 'shop'),
+      ]);
+    expect(
+      [{ deleteNamespace: true }, { deleteNamespace: true, keepResources: true }, {}].map(under),
+    ).to.deep.equal([['shop'], [], []]);
+  });
+
+  it("is a HelmRelease's records and chart, and without a record its inventory", () => {
+    const under = (uninstall) => deleted('flux', helmRelease({ uninstall }), [helmRecord([])]);
+    expect([{}, { keepHistory: true }].map(under)).to.deep.equal([['orders.v1'], []]);
+    const [web, other] = ['web', 'other'].map((name) => object('ConfigMap', `shop/${name}`));
+    const chart = object('HelmChart.source.toolkit.fluxcd.io', 'sources/flux-db');
+    const status = { ...INSTALLED, ...inventoryOf([web]), helmChart: 'sources/flux-db' };
+    expect(deleted('flux', helmRelease({}, status), [web, other, chart])).to.deep.equal(['flux-db', 'web']);
+  });
+
+  it('is a dependent of what Flux uninstalls in the foreground', () => {
+    const web = object('Deployment.apps', 'shop/web');
+    const others = [helmRecord([web]), object('ReplicaSet.apps', 'shop/web-1', { owners: [web] })];
+    const takesSet = (deletionPropagation) =>
+      loadPack('flux')([helmRelease({ uninstall: { deletionPropagation } }), web], others).deletions.some(
+        ({ objects }) => objects.includes(others[1]),
+      );
+    expect(['foreground', 'background'].map(takesSet)).to.deep.equal([true, false]);
+  });
+
+  it('is the Service that Envoy Gateway runs for a Gateway', () => {
+    const gateway = object('Gateway.gateway.networking.k8s.io', 'a/public', {
+      spec: { gatewayClassName: 'edge' },
+    });
+    const labels = {
+      'gateway.envoyproxy.io/owning-gateway-name': 'public',
+      'gateway.envoyproxy.io/owning-gateway-namespace': 'a',
+    };
+    const under = (controllerName) =>
+      deleted('gateway-api', gateway, [
+        object('GatewayClass.gateway.networking.k8s.io', 'edge', { spec: { controllerName } }),
+        object('Service', 'envoy/proxy', { labels }),
+      ]);
+    expect(
+      ['gateway.envoyproxy.io/gatewayclass-controller', 'istio.io/gateway-controller'].map(under),
+    ).to.deep.equal([['proxy'], []]);
+  });
+
+  it("is a Longhorn Volume's replicas and its PersistentVolume", () => {
+    const volume = object('Volume.longhorn.io', 'lh/data', {
+      status: { kubernetesStatus: { pvName: 'bound' } },
+    });
+    const others = [
+      object('Replica.longhorn.io', 'lh/replica', { owners: [volume] }),
+      ...['bound', 'other'].map((name) => object('PersistentVolume', name)),
+    ];
+    expect(deleted('longhorn', volume, others)).to.deep.equal(['bound', 'replica']);
+  });
+
+  it("is a ClusterServiceVersion's cluster rights, but not those of its copy", () => {
+    const role = object(CLUSTER_ROLE, 'rights', {
+      labels: {
+        'olm.owner': 'etcd.v1',
+        'olm.owner.namespace': 'a',
+        'olm.owner.kind': 'ClusterServiceVersion',
+      },
+    });
+    const under = (labels) =>
+      deleted('olm', object('ClusterServiceVersion.operators.coreos.com', 'a/etcd.v1', { labels }), [role]);
+    expect([{}, { 'olm.copiedFrom': 'operators' }].map(under)).to.deep.equal([['rights'], []]);
+  });
+
+  it("is a StoragePoolClaim's pools", () => {
+    const pools = ['fast', 'slow'].map((name) =>
+      object('CStorPool.openebs.io', `${name}-1`, { labels: { 'openebs.io/storage-pool-claim': name } }),
+    );
+    expect(deleted('openebs-cstor', object('StoragePoolClaim.openebs.io', 'fast'), pools)).to.deep.equal([
+      'fast-1',
+    ]);
+  });
+
+  it("is what Zalando's operator is configured to delete", () => {
+    const parts = [
+      part('StatefulSet.apps', 'orders'),
+      part('PersistentVolumeClaim', 'pgdata-orders-0'),
+      part('Secret', 'postgres.orders.credentials.postgresql.acid.zalan.do'),
+    ];
+    const under = (kubernetes) =>
+      deleted('zalando-postgres', postgresql(), [...parts, configuration(kubernetes)]);
+    expect(under({})).to.deep.equal(names(parts));
+    expect(
+      under({ enable_persistent_volume_claim_deletion: false, enable_secrets_deletion: false }),
+    ).to.deep.equal(['orders']);
   });
 });
