@@ -29,6 +29,7 @@ export default class SafeDelete extends Command {
     const line = readCommandLine(this.argv);
     const flags = await parseFlags(line.flags);
     this.parsed = true;
+    if (flags.kuberc !== undefined) process.env.KUBERC = flags.kuberc;
     const log = isVerbose(flags) ? (text: string): void => say([printable(text)]) : undefined;
     const setting = {
       connection: { ...toConnection(flags), log },

@@ -54,7 +54,7 @@ export function plannedWrites(
   };
 
   for (const { object, root, deletedBy, hold, labels } of plan.members) {
-    if (deletedBy === 'tool' && !isMarked(object))
+    if ((deletedBy === 'tool' || plan.noWait) && !isMarked(object))
       add(object, { kind: 'delete' }, root || required === 'members');
     if (hold && !isHeld(object)) add(object, { kind: 'hold' });
     else if (memberWebhooks.length > 0) add(object, { kind: 'update' });

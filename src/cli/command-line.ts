@@ -1,7 +1,16 @@
 // kubectl's flag syntax is wider than oclif's: `--dry-run` with or without a value, `--all=false`, a flag given
 // twice. This reads it, and writes it out again in the one spelling that both understand.
-import { usageError } from '../model/error.js';
-import { BARE_VALUES, FLAG_NAMES, FLAGS, isRepeatable, takesLastValue, type FlagName } from './flags.js';
+import { usageError, type SafeDeleteError } from '../model/error.js';
+import {
+  BARE_VALUES,
+  CASCADES,
+  FLAG_NAMES,
+  FLAGS,
+  isRepeatable,
+  takesLastValue,
+  type FlagName,
+} from './flags.js';
+import { OTHER_FLAGS } from './other-flags.js';
 import { unknownFlag } from './unknown-flag.js';
 
 export interface GivenFlag {
@@ -15,16 +24,25 @@ export interface CommandLine {
   readonly flags: readonly GivenFlag[];
 }
 
-export function readCommandLine(argv: readonly string[]): CommandLine {
+/** A line that `isPartial` is still being typed. */
+export function readCommandLine(argv: readonly string[], isPartial = false): CommandLine {
   const words: string[] = [];
   const flags: GivenFlag[] = [];
   const rest = argv.toReversed();
+  // As after `helm uninstall`, every word that follows `--helm` is a release, wherever the flags are.
+  let isAfterHelm = false;
+  const takeWord = (word: string): unknown =>
+    isAfterHelm ? flags.push(withValue('helm', word, [])) : words.push(word);
   for (let word = rest.pop(); word !== undefined; word = rest.pop()) {
-    if (word === '--') return { words: words.concat(rest.reverse()), flags: withoutRepeats(flags) };
-    if (word.startsWith('--')) flags.push(readLong(word, rest));
+    isAfterHelm ||= /^--helm(=|$)/.test(word);
+    if (word === '--helm') continue;
+    if (word === '--') rest.splice(0).reverse().forEach(takeWord);
+    else if (word.startsWith('--')) flags.push(...readLong(word, rest));
     else if (word.startsWith('-') && word !== '-') flags.push(readShort(word, rest));
-    else words.push(word);
+    else takeWord(word);
   }
+  if (isAfterHelm && !isPartial && !flags.some(({ name }) => name === 'helm' || name === 'help'))
+    throw needsValue('helm');
   return { words, flags: withoutRepeats(flags) };
 }
 
@@ -35,12 +53,20 @@ export function spell(flags: readonly GivenFlag[]): string[] {
     .map(({ name, value }) => (value === true ? `--${name}` : `--${name}=${value}`));
 }
 
-function readLong(word: string, rest: string[]): GivenFlag {
+function readLong(word: string, rest: string[]): GivenFlag[] {
   const equals = word.indexOf('=');
   const spelled = word.slice(2, equals === -1 ? undefined : equals).replaceAll('_', '-');
-  const name = FLAG_NAMES.find((candidate) => candidate === spelled);
+  const attached = equals === -1 ? undefined : word.slice(equals + 1);
+  const other = OTHER_FLAGS.get(spelled);
+  if (other && 'takes' in other) {
+    const isOff = other.takes === 'nothing' && attached !== undefined && !parseBoolean(spelled, attached);
+    if (other.advice && !isOff) throw usageError(`kubectl's --${spelled} is not supported`, other.advice);
+    if (other.takes === 'value' && attached === undefined) nextValue(spelled, rest);
+    return [];
+  }
+  const name = other?.means ?? FLAG_NAMES.find((candidate) => candidate === spelled);
   if (!name) throw unknownFlag(`--${spelled}`);
-  return withValue(name, equals === -1 ? undefined : word.slice(equals + 1), rest);
+  return [withValue(name, attached, rest)];
 }
 
 function readShort(word: string, rest: string[]): GivenFlag {
@@ -61,7 +87,7 @@ function readShort(word: string, rest: string[]): GivenFlag {
 function withValue(name: FlagName, attached: string | undefined, rest: string[]): GivenFlag {
   if (FLAGS[name].type === 'boolean')
     return { name, value: attached === undefined || parseBoolean(name, attached) };
-  const value = attached ?? nextValue(name, rest);
+  const value = attached ?? bareValue(name, rest.at(-1) ?? '') ?? nextValue(name, rest);
   if (value.trim() === '') {
     throw usageError(
       `--${name} is empty`,
@@ -71,25 +97,38 @@ function withValue(name: FlagName, attached: string | undefined, rest: string[])
   return { name, value };
 }
 
-function nextValue(name: FlagName, rest: string[]): string {
+/** Helm reads `--cascade orphan` as it is meant. kubectl would take "orphan" for a name, and delete the dependents. */
+function bareValue(name: FlagName, next: string): string | undefined {
+  const takesNext =
+    name === 'v' ? /^\d+$/.test(next) : name === 'cascade' && CASCADES.some((one) => one === next);
+  return takesNext ? undefined : BARE_VALUES[name];
+}
+
+function nextValue(name: string, rest: string[]): string {
   const next = rest.at(-1);
-  const bare = BARE_VALUES[name];
-  const isLevel = name === 'v' && /^\d+$/.test(next ?? '');
-  if (bare !== undefined && !isLevel) return bare;
   // With DIR unset, `--backup $DIR --dry-run` must not take the dry run for a directory.
-  if (next === undefined || (name === 'token' ? /^--[a-z-]+(=|$)/ : /^-\D/).test(next)) {
-    throw usageError(
-      `--${name} needs a value`,
-      `Check for an unset shell variable. A value that starts with a dash is written --${name}=VALUE.`,
-    );
-  }
+  if (next === undefined || (name === 'token' ? /^--[a-z-]+(=|$)/ : /^-\D/).test(next))
+    throw needsValue(name);
   rest.pop();
   return next;
 }
 
-function parseBoolean(name: FlagName, text: string): boolean {
+function needsValue(name: string): SafeDeleteError {
+  return usageError(
+    `--${name} needs a value`,
+    `Check for an unset shell variable. A value that starts with a dash is written --${name}=VALUE.`,
+  );
+}
+
+/** As Go spells them. */
+export function booleanIn(text: string): boolean | undefined {
   if (/^(1|t|T|true|True|TRUE)$/.test(text)) return true;
-  if (/^(0|f|F|false|False|FALSE)$/.test(text)) return false;
+  return /^(0|f|F|false|False|FALSE)$/.test(text) ? false : undefined;
+}
+
+function parseBoolean(name: string, text: string): boolean {
+  const value = booleanIn(text);
+  if (value !== undefined) return value;
   throw usageError(`--${name} takes true or false, not "${text}"`, `Write --${name} alone to turn it on.`);
 }
 

@@ -3,7 +3,7 @@
 import { OUTPUT_FORMATS } from '../model/options.js';
 import { ALLOW_NAMES } from '../model/plan.js';
 import { readCommandLine, type CommandLine } from './command-line.js';
-import { BARE_VALUES, FLAG_NAMES, FLAGS, type FlagName } from './flags.js';
+import { BARE_VALUES, CASCADES, FLAG_NAMES, FLAGS, type FlagName } from './flags.js';
 import { createSource, type CandidateSource } from './complete-source.js';
 
 const DIRECTIVE = { files: 0, noFiles: 4, directories: 16 };
@@ -16,6 +16,8 @@ const CHOICES: Partial<Record<FlagName, readonly string[]>> = {
   allow: ALLOW_NAMES,
   'older-than': ['1h', '12h', '1d', '3d', '7d', '30d'],
   'dry-run': ['client', 'server', 'none'],
+  cascade: CASCADES,
+  wait: ['true', 'false'],
 };
 
 /** No type or name can be given with these. */
@@ -31,10 +33,11 @@ export async function complete(argv: readonly string[]): Promise<string> {
 async function candidates(before: readonly string[], current: string): Promise<Candidates> {
   const awaited = flagSpelled(before.at(-1) ?? '');
   if (awaited && FLAGS[awaited].type === 'option' && !(awaited in BARE_VALUES)) {
-    return flagValues(awaited, current, createSource(readCommandLine(before.slice(0, -1))));
+    return flagValues(awaited, current, createSource(readCommandLine(before.slice(0, -1), true)));
   }
-  const line = readCommandLine(before);
+  const line = readCommandLine(before, true);
   if (!current.startsWith('-')) {
+    if (before.includes('--helm')) return flagValues('helm', current, createSource(line));
     if (!line.flags.some(({ name }) => name === 'history')) return roots(line, current, createSource(line));
     return line.words.length === 0 ? flagValues('history', current, createSource(line)) : [];
   }

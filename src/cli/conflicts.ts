@@ -3,8 +3,24 @@ import type { FlagName } from './flags.js';
 
 const SELECTING: FlagName[] = ['selector', 'field-selector', 'all', 'all-namespaces'];
 const CHOOSING: FlagName[] = ['filename', 'kustomize', 'helm', 'older-than', ...SELECTING];
-const CHANGING: FlagName[] = ['skip-refused', 'strip-finalizer', 'backup', 'keep-data', 'save-plan'];
-const PLANNING: FlagName[] = ['plan', 'keep', 'children-first', 'no-hold', 'leftovers', 'with-unused'];
+const CHANGING: FlagName[] = [
+  'skip-refused',
+  'strip-finalizer',
+  'backup',
+  'keep-data',
+  'save-plan',
+  'force',
+  'wait',
+];
+const PLANNING: FlagName[] = [
+  'plan',
+  'keep',
+  'children-first',
+  'no-hold',
+  'leftovers',
+  'with-unused',
+  'cascade',
+];
 const NOT_FOR_RESTORING: FlagName[] = [
   ...CHOOSING,
   ...PLANNING,
@@ -48,7 +64,18 @@ const CONFLICTS: readonly (readonly [FlagName, readonly FlagName[], string])[] =
   ],
   [
     'plan',
-    [...CHOOSING, 'keep', 'children-first', 'no-hold', 'leftovers', 'with-unused', 'save-plan'],
+    [
+      ...CHOOSING,
+      'keep',
+      'children-first',
+      'no-hold',
+      'leftovers',
+      'with-unused',
+      'cascade',
+      'force',
+      'wait',
+      'save-plan',
+    ],
     'A saved plan has its own roots and choices. To change them, save a new one.',
   ],
   [
@@ -76,6 +103,13 @@ const CONFLICTS: readonly (readonly [FlagName, readonly FlagName[], string])[] =
   ['all', ['selector', 'field-selector'], 'Choose every object, or those that match.'],
   ['leftovers', ['selector', 'field-selector', 'all'], 'A root that is gone cannot be selected. Name it.'],
   ['all-namespaces', ['namespace'], 'Choose every namespace, or one.'],
+  [
+    'cascade',
+    ['leftovers', 'with-unused'],
+    'One keeps what the roots leave behind, and the other deletes it.',
+  ],
+  ['wait', ['strip-finalizer', 'hand-over-after', 'children-first'], 'That is for a run that waits.'],
+  ['yes', ['interactive'], 'One asks, and the other does not. Leave one out.'],
   ['now', ['grace-period'], '--now is --grace-period=1.'],
 ];
 
@@ -83,9 +117,14 @@ const CONFLICTS: readonly (readonly [FlagName, readonly FlagName[], string])[] =
 const NEEDS: readonly (readonly [FlagName, FlagName])[] = [
   ['no-hooks', 'helm'],
   ['keep-history', 'helm'],
+  ['description', 'helm'],
   ['exit-code', 'explain'],
   ['other-cluster', 'restore'],
 ];
+
+/** These count as given only with the one value that changes anything. */
+const SPELLINGS: Partial<Record<FlagName, string>> = { cascade: '--cascade=orphan', wait: '--wait=false' };
+const spelled = (name: FlagName): string => SPELLINGS[name] ?? `--${name}`;
 
 export function excludedBy(name: string): readonly FlagName[] {
   return CONFLICTS.flatMap(([flag, excluded]) => (flag === name ? excluded : []));
@@ -98,6 +137,6 @@ export function checkConflicts(given: ReadonlySet<string>): void {
   }
   for (const [flag, excluded, reason] of CONFLICTS) {
     const other = given.has(flag) && excluded.find((name) => given.has(name));
-    if (other) throw usageError(`--${flag} cannot be used with --${other}`, reason);
+    if (other) throw usageError(`${spelled(flag)} cannot be used with ${spelled(other)}`, reason);
   }
 }

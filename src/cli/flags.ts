@@ -68,6 +68,9 @@ export const FLAGS = {
     multiple: true,
     delimiter: ',',
   }),
+  cascade: Flags.string(
+    value(PLAN, 'orphan', 'Keep every dependent. background and foreground change nothing'),
+  ),
   rules: Flags.string({ ...value(PLAN, 'PATH', 'Add a rule pack, or a directory of them'), multiple: true }),
   'check-rules': Flags.boolean(
     toggle(PLAN, "Change nothing: check your rule packs against the cluster's types"),
@@ -82,6 +85,7 @@ export const FLAGS = {
   plan: Flags.string(value(PLAN, 'FILE', 'Run a saved plan')),
 
   yes: Flags.boolean({ ...toggle(CONSENT, 'Do not ask. This alone never strips a finalizer'), char: 'y' }),
+  interactive: Flags.boolean({ ...toggle(CONSENT, 'Ask, as it does without --yes'), char: 'i' }),
   allow: Flags.string({
     ...value(
       CONSENT,
@@ -119,16 +123,21 @@ export const FLAGS = {
     ...value(RUN, 'DURATION', 'Give up after this long; 0 is never'),
     default: roughDuration(DEFAULT_WAITS.timeoutMs),
   }),
+  wait: Flags.string(
+    value(RUN, 'false', 'With false, do as kubectl does, and end once the deletes are accepted'),
+  ),
   'stall-after': Flags.string({
     ...value(RUN, 'DURATION', 'Diagnose an object that makes no progress for this long'),
     default: roughDuration(DEFAULT_WAITS.stallAfterMs),
   }),
   'grace-period': Flags.string(value(RUN, 'SECONDS', "The time that Pods get to stop; -1 is each one's own")),
   now: Flags.boolean(toggle(RUN, 'The same as --grace-period=1')),
+  force: Flags.boolean(toggle(RUN, 'Give Pods no time to stop. It strips no finalizer')),
   'no-hooks': Flags.boolean(toggle(RUN, 'With --helm, run no hooks')),
   'keep-history': Flags.boolean(
     toggle(RUN, "With --helm, keep the release's records, marked as uninstalled"),
   ),
+  description: Flags.string(value(RUN, 'TEXT', 'With --keep-history, what helm history shows')),
   concurrency: Flags.string(
     value(RUN, 'N', 'The most requests in flight (default 32, and 256 lists of a scan)'),
   ),
@@ -163,8 +172,11 @@ export const FLAGS = {
   ),
   'insecure-skip-tls-verify': Flags.boolean(toggle(CONNECTION, "Do not check the server's certificate")),
   'request-timeout': Flags.string(value(CONNECTION, 'DURATION', 'Give up on one request after this long')),
+  'cache-dir': Flags.string(value(CONNECTION, 'DIR', "Where the cluster's types are cached")),
+  kuberc: Flags.string(value(CONNECTION, 'FILE', "The file of kubectl's preferences")),
 
   v: Flags.string({ ...value(OTHER, 'LEVEL', 'Log each request, without credentials'), char: 'v' }),
+  debug: Flags.boolean(toggle(OTHER, 'The same as -v')),
   help: Flags.boolean({ ...toggle(OTHER, 'Print this help'), char: 'h' }),
   version: Flags.boolean(toggle(OTHER, 'Print the version')),
 };
@@ -174,7 +186,15 @@ export type FlagName = keyof typeof FLAGS;
 export const FLAG_NAMES = Object.keys(FLAGS) as FlagName[];
 
 /** What a flag means when it is given without a value. */
-export const BARE_VALUES: Partial<Record<FlagName, string>> = { 'dry-run': 'client', v: '6', history: 'all' };
+export const BARE_VALUES: Partial<Record<FlagName, string>> = {
+  'dry-run': 'client',
+  cascade: 'background',
+  wait: 'true',
+  v: '6',
+  history: 'all',
+};
+
+export const CASCADES = ['background', 'foreground', 'orphan'] as const;
 
 export function isRepeatable(name: FlagName): boolean {
   const flag = FLAGS[name];
@@ -194,11 +214,19 @@ const AS_IN_KUBECTL: readonly FlagName[] = [
   'timeout',
   'grace-period',
   'now',
+  'cascade',
+  'wait',
+  'force',
+  'interactive',
+  'no-hooks',
+  'keep-history',
+  'description',
+  'debug',
   'v',
   'help',
 ];
 
-/** Aliases and scripts rely on a later value of kubectl's flags replacing an earlier one. */
+/** Aliases and scripts rely on a later value of kubectl's and Helm's flags replacing an earlier one. */
 export function takesLastValue(name: FlagName): boolean {
   return FLAGS[name].helpGroup === CONNECTION || AS_IN_KUBECTL.includes(name);
 }

@@ -24,7 +24,7 @@ export const USAGE = [
   '(TYPE NAME... | TYPE/NAME...) [flags]',
   'TYPE[,TYPE...] (-l SELECTOR | --all) [flags]',
   '(-f FILE|DIR|URL|- | -k DIR | --plan FILE) [flags]',
-  '--helm RELEASE [flags]',
+  '--helm RELEASE... [flags]',
   '(--undo | --restore DIR|ID) [flags]',
   '--history [ID] [flags]',
   '--explain [-A] [flags]',
@@ -45,7 +45,10 @@ export const EXAMPLES = [
 const TERMS = `A root is an object that you name or select. A member is a root, or goes with
 one. A hold is this tool's finalizer: it keeps an owner until its dependents go.`;
 
-const EXIT_CODES = `Exit codes:
+const IN_PLACE = `Lines written for kubectl delete and helm uninstall work too, with flags such as
+--kube-context. Those that mean nothing here, such as --qps, are ignored.`;
+
+const EXIT_CODES = `Exit codes (with --wait=false, 0 means that every delete was accepted):
   0  verified gone, or printed     3  refused or declined: nothing was changed
   1  error                         4  incomplete: the output names what remains
   2  usage                         129, 130, 143  stopped by a signal`;
@@ -64,6 +67,7 @@ export function helpText(): string {
     `Usage:\n${usage.join('\n')}`,
     TERMS,
     ...groups,
+    IN_PLACE,
     EXIT_CODES,
   ];
   return `${sections.join('\n\n')}\n`;

@@ -22,6 +22,7 @@ const DECISIVE: readonly FlagName[] = [
   'selector',
   'field-selector',
   'dry-run',
+  'cascade',
 ];
 
 /** Throws unless the command line settles each such flag for which `kubectl delete` has a default. */
@@ -32,6 +33,7 @@ export function checkKubercDefaults(given: readonly GivenFlag[], request: Reques
   const { path, defaults } = loadDeleteDefaults();
   if (targets.allNamespaces) defaults.delete('namespace');
   if (defaults.get('dry-run') === 'none' || savePlanTo !== undefined) defaults.delete('dry-run');
+  if (!/^(orphan|0|f|false)$/i.test(defaults.get('cascade') ?? '')) defaults.delete('cascade');
 
   const open = DECISIVE.filter((flag) => defaults.get(flag) && !given.some(({ name }) => name === flag));
   if (open.length === 0) return;

@@ -21,10 +21,10 @@ import type { Setting } from '../operations/operation.js';
 import type { Request } from '../operations/perform.js';
 import { splitKeep } from '../targets/keep.js';
 import { checkNamespace, checkTargets } from '../targets/words.js';
-import type { CommandLine } from './command-line.js';
+import { booleanIn, type CommandLine } from './command-line.js';
 import { checkConflicts } from './conflicts.js';
 import { parseDuration } from './duration.js';
-import { BARE_VALUES, type FlagName } from './flags.js';
+import { BARE_VALUES, CASCADES, type FlagName } from './flags.js';
 import type { ParsedFlags } from './parse-flags.js';
 
 const LIST_FORMATS = ['tree', 'wide', 'json', 'yaml', 'name'] as const;
@@ -46,13 +46,20 @@ export function toRequest(
   environment = process.env,
 ): Request {
   const dryRun = dryRunOf(flags['dry-run']);
-  const given = Object.entries({ ...flags, 'dry-run': dryRun }).flatMap(([name, value]) =>
+  const planning = planningOf(flags);
+  const meant = {
+    'dry-run': dryRun,
+    cascade: planning.orphan,
+    wait: planning.noWait,
+    'grace-period': flags['grace-period'] === '-1' ? undefined : flags['grace-period'],
+  };
+  const given = Object.entries({ ...flags, ...meant }).flatMap(([name, value]) =>
     value === undefined ? [] : name,
   );
   checkConflicts(new Set(given));
   const [chosen, other] = Object.values(OPERATIONS).flatMap((one) => one.flags.filter((name) => flags[name]));
   if (other) throw usageError(`--${chosen} cannot be used with --${other}`, 'Choose one of the two.');
-  const [planning, run, acceptance] = [planningOf(flags), runOf(flags), acceptanceOf(flags)];
+  const [run, acceptance] = [runOf(flags), acceptanceOf(flags)];
   const reason = checkedReason(flags.reason);
   const {
     'skip-refused': skipRefused = false,
@@ -137,7 +144,7 @@ export function outputOf({ operation }: Request, flags: ParsedFlags): OutputForm
 }
 
 export function isVerbose(flags: ParsedFlags): boolean {
-  return integerFlag('v', flags.v ?? '0', 0) > 0;
+  return integerFlag('v', flags.v ?? '0', 0) > 0 || flags.debug === true;
 }
 
 export function toConnection(flags: ParsedFlags): ConnectionOptions {
@@ -159,6 +166,7 @@ export function toConnection(flags: ParsedFlags): ConnectionOptions {
     clientKey: flags['client-key'],
     tlsServerName: flags['tls-server-name'],
     insecureSkipTlsVerify: flags['insecure-skip-tls-verify'],
+    cacheDir: flags['cache-dir'],
     requestTimeoutMs:
       Math.min(durationFlag('request-timeout', requestTimeout), LONGEST_TIMER_MS) || undefined,
     ...(flags.concurrency === undefined
@@ -202,6 +210,7 @@ function targetsOf(
       releases: listFlag('helm', flags.helm),
       noHooks: flags['no-hooks'] ?? false,
       keepHistory: flags['keep-history'] ?? false,
+      description: flags.description,
       environment: helmEnvironment(),
     },
     olderThanMs: olderThan === undefined ? undefined : durationFlag('older-than', olderThan),
@@ -223,7 +232,23 @@ function planningOf(flags: ParsedFlags): PlanOptions {
     leftovers: flags.leftovers ?? false,
     ...(flags['keep-data'] && { keepData: true }),
     ...(flags['with-unused'] && { withUnused: true }),
+    ...(isOrphaning(flags.cascade) && { orphan: true }),
+    ...(flags.force && { force: true }),
+    ...(!waits(flags.wait) && { noWait: true }),
   };
+}
+
+/** `--cascade` used to be a boolean, and kubectl still accepts true and false. */
+function isOrphaning(value = 'background'): boolean {
+  return !(booleanIn(value) ?? oneOf('cascade', value, CASCADES) !== 'orphan');
+}
+
+/** Helm 4 names its ways of waiting. */
+function waits(value = 'true'): boolean {
+  return (
+    booleanIn(value) ??
+    oneOf('wait', value, ['true', 'false', 'watcher', 'legacy', 'hookOnly']) !== 'hookOnly'
+  );
 }
 
 function acceptanceOf({ yes = false, strict = false, allow }: ParsedFlags): Acceptance {
@@ -232,19 +257,23 @@ function acceptanceOf({ yes = false, strict = false, allow }: ParsedFlags): Acce
 
 function runOf(flags: ParsedFlags): RunOptions {
   const handOver = flags['hand-over-after'];
-  return runOptions({
-    timeoutMs: durationFlag('timeout', flags.timeout),
-    stallAfterMs: durationFlag('stall-after', flags['stall-after']),
-    handOverAfterMs: handOver === undefined ? undefined : durationFlag('hand-over-after', handOver),
-    stripAfterMs: durationFlag('strip-after', flags['strip-after']),
-    stripFinalizers: listFlag('strip-finalizer', flags['strip-finalizer']),
-    gracePeriodSeconds: flags.now ? 1 : integerFlag('grace-period', flags['grace-period'] ?? '-1'),
-  });
+  return runOptions(
+    {
+      timeoutMs: durationFlag('timeout', flags.timeout),
+      stallAfterMs: durationFlag('stall-after', flags['stall-after']),
+      handOverAfterMs: handOver === undefined ? undefined : durationFlag('hand-over-after', handOver),
+      stripAfterMs: durationFlag('strip-after', flags['strip-after']),
+      stripFinalizers: listFlag('strip-finalizer', flags['strip-finalizer']),
+      gracePeriodSeconds: flags.now ? 1 : integerFlag('grace-period', flags['grace-period'] ?? '-1'),
+    },
+    flags,
+  );
 }
 
 function dryRunOf(value = 'none'): DryRun | undefined {
   // `--dry-run` used to be a boolean, and kubectl still accepts true and false.
-  const spelled = value.replace(/^true$/, 'client').replace(/^false$/, 'none');
+  const isOn = booleanIn(value);
+  const spelled = isOn === undefined ? value : isOn ? 'client' : 'none';
   const strategy = oneOf('dry-run', spelled, ['client', 'server', 'none'] as const);
   return strategy === 'none' ? undefined : strategy;
 }

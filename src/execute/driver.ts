@@ -66,7 +66,6 @@ export class Run {
     this.state = createState({ ...setup, canAsk: setup.ask !== undefined, releaseCommand: command });
     this.writer = new Writer({
       ...setup,
-      gracePeriodSeconds: setup.options.gracePeriodSeconds,
       // A stop only lifts holds, which must not depend on a backup.
       safeguard: () => (this.state.phase === 'running' ? setup.protect?.(this.state.survey.plan) : undefined),
       isStillSafe: (write) => isStillSafe(this.state, write),

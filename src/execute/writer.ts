@@ -50,7 +50,6 @@ class CutShort extends Error {}
 export interface WriterSetup {
   readonly client: KubeClient;
   readonly inventory: Inventory;
-  readonly gracePeriodSeconds?: number;
   readonly saveCopy: (object: KubeObject, body: JsonObject) => Promise<string>;
   readonly explainRejection: (error: unknown, object: KubeObject) => Promise<Refusal>;
   readonly emit?: (event: RunEvent) => void;
@@ -174,8 +173,8 @@ export class Writer {
   }
 
   private async mark(write: Write & { type: 'mark' }): Promise<WriteResult> {
-    const { object, version, orphan } = write;
-    const { client, gracePeriodSeconds } = this.setup;
+    const { object, version, orphan, gracePeriodSeconds } = write;
+    const { client } = this.setup;
     const anyVersion = version === undefined;
     const { aborts } = this;
     // An unpinned delete has to follow its read at once, so the object was saved before that read.

@@ -6,6 +6,8 @@ export interface HelmOptions {
   readonly releases: readonly string[];
   readonly noHooks: boolean;
   readonly keepHistory: boolean;
+  /** For the record that is kept. */
+  readonly description?: string;
   readonly environment: HelmEnvironment;
 }
 

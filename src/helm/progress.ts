@@ -77,8 +77,8 @@ const COMPLETE = 'Uninstallation complete';
 const TOGETHER = `${COMPLETE}, together with: `;
 
 /** Marks the release as uninstalled, by a run that also removes the releases in `together`. */
-export function completion(together: readonly string[]): RecordChange {
-  const description = together.length > 0 ? TOGETHER + together.join(', ') : COMPLETE;
+export function completion(together: readonly string[], given = COMPLETE): RecordChange {
+  const description = together.length > 0 ? TOGETHER + together.join(', ') : given;
   return { info: { status: 'uninstalled', description } };
 }
 

@@ -29,7 +29,7 @@ export async function readRelease(
   client: KubeClient,
   discovery: Discovery,
   history: History,
-  { noHooks, keepHistory, environment }: Omit<HelmOptions, 'releases'>,
+  { noHooks, keepHistory, description, environment }: Omit<HelmOptions, 'releases'>,
 ): Promise<Release> {
   const record = history.newest;
   const status = statusOf(record);
@@ -46,6 +46,7 @@ export async function readRelease(
     namespace: namespaceOf(record),
     noHooks,
     keepHistory,
+    description,
     history,
     environment,
     status,

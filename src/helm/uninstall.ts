@@ -12,7 +12,7 @@ import { findStaying, unlistedLeftovers } from './staying.js';
 import { Uninstaller } from './uninstaller.js';
 import type { Waiter } from './waiting.js';
 import { messageOf, SafeDeleteError } from '../model/error.js';
-import type { Ending, Result } from '../model/event.js';
+import { finishOf, isFinish, type Ending, type Result } from '../model/event.js';
 import type { HelmPlan, Staying } from './model.js';
 import { objectName, type KubeObject } from '../model/object.js';
 import type { Acceptance, Plan, ReviewedPlan } from '../model/plan.js';
@@ -104,7 +104,7 @@ export class Uninstall implements Manager {
   }
 
   private async finish(result: Result): Promise<Result> {
-    if (result.ending !== 'verified') return this.conclude(result, result);
+    if (!isFinish(result.ending)) return this.conclude(result, result);
     const { uninstallers, releases } = this;
     const stop = await this.attempt(async (waiter) => {
       if (containerOf(releases[0]!.history.newest.object, result.plan)) return;
@@ -214,7 +214,7 @@ export class Uninstall implements Manager {
     return {
       ...result,
       plan: { ...plan, warnings, helm },
-      ending: stop?.ending ?? 'verified',
+      ending: stop?.ending ?? finishOf(plan),
       elapsedMs: this.cluster.clock.now() - this.startedAt,
     };
   }

@@ -47,10 +47,10 @@ export class Uninstaller {
 
   /** `together` names the releases whose records this run deletes too. */
   async markUninstalled(together: readonly string[]): Promise<void> {
-    const { history, status, keepHistory } = this.release;
+    const { history, status, keepHistory, description } = this.release;
     await history.checkUnchanged();
     if (keepHistory) await history.supersedeEarlier();
-    if (status !== 'uninstalled') await history.update(completion(keepHistory ? [] : together));
+    if (status !== 'uninstalled') await history.update(completion(keepHistory ? [] : together, description));
     if (keepHistory) await this.verify();
   }
 

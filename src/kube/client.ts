@@ -31,6 +31,7 @@ export interface ConnectionOptions {
   readonly tlsServerName?: string;
   readonly insecureSkipTlsVerify?: boolean;
   readonly requestTimeoutMs?: number;
+  readonly cacheDir?: string;
   /** The most requests in flight at once, watches aside. The rest queue. */
   readonly concurrency: number;
   /** Where given, this many lists of metadata may be in flight besides, over HTTP/2 and until the first 429. */

@@ -2,7 +2,7 @@
 import type { Cluster } from '../cluster/cluster.js';
 import { isLabelled } from '../execute/patches.js';
 import { allOnceSettled } from '../model/collections.js';
-import type { Result } from '../model/event.js';
+import { isFinish, type Result } from '../model/event.js';
 import { isHeld, isMarked } from '../model/object.js';
 import { type Member, type Plan } from '../model/plan.js';
 import type { RunIdentity } from '../model/run.js';
@@ -115,7 +115,7 @@ export class ClusterRecord {
    * before it has deleted anything, and takes its holds and labels off.
    */
   isOver({ ending, plan }: Result): boolean {
-    if (ending === 'verified') return this.earlier?.isCovered ?? true;
+    if (isFinish(ending)) return this.earlier?.isCovered ?? true;
     const isUntouched = ({ object: { uid } }: Member): boolean => {
       const object = this.cluster.inventory.get(uid);
       return object !== undefined && !isMarked(object) && !isHeld(object) && !isLabelled(object);
@@ -129,19 +129,19 @@ export class ClusterRecord {
     const { cluster, loss } = this;
     const { keeps, holder } = this.taken;
     holder?.stopRenewing();
-    const isVerified = result.ending === 'verified';
+    const isFinished = isFinish(result.ending);
     const [warnings] = await Promise.all([
       allowingFor(
         cluster,
-        isVerified ? ENDING_MS : LEAVING_MS,
+        isFinished ? ENDING_MS : LEAVING_MS,
         this.leave(result),
-        isVerified ? stop : undefined,
+        isFinished ? stop : undefined,
       ),
       this.tell(result),
     ]);
     const unrecorded = [...this.setup.unlabellable, ...keeps.refused];
     const isUnforeseen = keeps.refused.length > 0 || this.setup.home !== undefined;
-    const isUnrecorded = !isVerified && !holder && unrecorded.length > 0 && isUnforeseen;
+    const isUnrecorded = !isFinished && !holder && unrecorded.length > 0 && isUnforeseen;
     return [
       ...(loss ? [loss.message] : []),
       ...(isUnrecorded ? [unrecordedKeepsText(unrecorded)] : []),
@@ -169,7 +169,7 @@ export class ClusterRecord {
     const { identity, holder } = this.taken;
     const isOver = this.isOver(result);
     const own = { ids: isOver ? [identity.id] : [], leases: isOver && holder ? [holder.lease] : [] };
-    if (result.ending !== 'verified')
+    if (!isFinish(result.ending))
       return (await holder?.leave()) === false ? [] : endTeardowns(cluster, own.ids, own.leases);
     const ended = setup.unfinished.filter((one) => one.isCovered && !(holder && one === earlier));
     const [warnings] = await Promise.all([

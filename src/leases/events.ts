@@ -45,12 +45,12 @@ export async function sendEvents(
 
   const isBatch = roots.length > MOST_EVENTS;
   const what = isBatch ? `this and ${count(tops.length - 1, 'other root')}` : 'this';
-  const [word, deed] =
-    ending === 'verified'
-      ? ['Deleted', `deleted ${what}`]
-      : ending === 'released'
-        ? ['Released', `left ${what} to the cluster`]
-        : ['Stopped', `stopped deleting ${what} (${ending})`];
+  const deeds: Partial<Record<Ending, [string, string]>> = {
+    verified: ['Deleted', `deleted ${what}`],
+    accepted: ['Accepted', `deleted ${what} without waiting`],
+    released: ['Released', `left ${what} to the cluster`],
+  };
+  const [word, deed] = deeds[ending] ?? ['Stopped', `stopped deleting ${what} (${ending})`];
   const user = (await client.whoAmI())?.name ?? 'An unknown user';
   const message = `${user} ${deed}, in teardown ${id}.${reason ? ` Reason: ${reason}` : ''}`;
   const time = timeText(client.now());

@@ -1,7 +1,7 @@
 // The library's functions. Each builds the request that the command would, and gives the document that it would print.
 import type { GivenFlag } from '../cli/command-line.js';
 import { checkConflicts } from '../cli/conflicts.js';
-import type { FlagName } from '../cli/flags.js';
+import { CASCADES, type FlagName } from '../cli/flags.js';
 import { listFlag, oneOf } from '../cli/options.js';
 import { identifyCluster } from '../cluster/identity.js';
 import { readHelmEnvironment } from '../helm/environment.js';
@@ -86,10 +86,15 @@ export async function teardown(
   if (!origin)
     throw usageError('This is not a plan that plan() returned', 'Pass that very object, and not a copy.');
   const flags = checkOptions(options, TEARDOWN_OPTIONS);
+  const { planning } = origin.request;
+  checkConflicts(new Set([...flags.map(({ name }) => name), ...(planning.noWait ? ['wait'] : [])]));
   const request = {
     ...origin.request,
     acceptance: accepting(options.allow, origin.request.acceptance.strict),
-    run: runOptions({ ...options, stripFinalizers: namesIn('strip-finalizer', options.stripFinalizers) }),
+    run: runOptions(
+      { ...options, stripFinalizers: namesIn('strip-finalizer', options.stripFinalizers) },
+      planning,
+    ),
     reason: checkedReason(options.reason),
     backup: { directory: options.backup },
   };
@@ -147,7 +152,8 @@ function readRoots(
   const { words, flags: choosing } = checkRoots(input);
   const flags = [...given, ...choosing];
   const names = flags.map(({ name }) => name);
-  checkConflicts(new Set(names));
+  const orphan = oneOf('cascade', input.cascade ?? 'background', CASCADES) === 'orphan';
+  checkConflicts(new Set(names.filter((name) => name !== 'cascade' || orphan)));
   const {
     select,
     helm,
@@ -174,6 +180,7 @@ function readRoots(
             releases: namesIn('helm', [helm].flat()),
             noHooks,
             keepHistory,
+            description: input.description,
             environment: readHelmEnvironment(process.env, names, connection),
           },
     olderThanMs: input.olderThanMs && Math.round(input.olderThanMs),
@@ -193,6 +200,9 @@ function readRoots(
     leftovers,
     ...(input.keepData && { keepData: true }),
     ...(input.withUnused && { withUnused: true }),
+    ...(orphan && { orphan }),
+    ...(input.force && { force: true }),
+    ...(input.wait === false && { noWait: true }),
   };
   return {
     roots: { targets, planning, ignoreNotFound: input.ignoreNotFound ?? false },

@@ -12,7 +12,7 @@ import type {
   TeardownOptions,
 } from './options.js';
 
-type Form = 'text' | 'texts' | 'names' | 'switch' | 'count' | 'seconds' | 'duration';
+type Form = 'text' | 'texts' | 'names' | 'switch' | 'default-on' | 'count' | 'seconds' | 'duration';
 
 /** An option that has no flag is `null`. */
 type Table<T> = { readonly [Key in keyof T]-?: readonly [FlagName, Form] | null };
@@ -50,8 +50,12 @@ export const PLAN_OPTIONS: Table<PlanInput> = {
   keepData: ['keep-data', 'switch'],
   childrenFirst: ['children-first', 'switch'],
   noHold: ['no-hold', 'switch'],
+  cascade: ['cascade', 'text'],
+  force: ['force', 'switch'],
+  wait: ['wait', 'default-on'],
   noHooks: ['no-hooks', 'switch'],
   keepHistory: ['keep-history', 'switch'],
+  description: ['description', 'text'],
   serverDryRun: null,
 };
 
@@ -95,6 +99,7 @@ const SELECT: Table<NonNullable<RootOptions['select']>> = {
 
 const isText = (value: unknown): value is string => typeof value === 'string' && value.trim() !== '';
 const areTexts = (value: unknown): boolean => Array.isArray(value) && value.every(isText);
+const BOOLEAN = ['true or false', (value: unknown): boolean => typeof value === 'boolean'] as const;
 
 const FORMS: Record<Form, readonly [expected: string, fits: (value: unknown) => boolean]> = {
   text: ['a string that is not empty', isText],
@@ -103,7 +108,8 @@ const FORMS: Record<Form, readonly [expected: string, fits: (value: unknown) => 
     'a string, or an array of at least one',
     (value) => [value].flat().length > 0 && areTexts([value].flat()),
   ],
-  switch: ['true or false', (value) => typeof value === 'boolean'],
+  switch: BOOLEAN,
+  'default-on': BOOLEAN,
   count: ['a whole number of 1 or more', (value) => Number.isSafeInteger(value) && Number(value) > 0],
   seconds: ['a whole number', Number.isSafeInteger],
   duration: ['a number of milliseconds', (value) => Number.isFinite(value) && Number(value) >= 0],
@@ -120,6 +126,7 @@ export function checkOptions<T extends object>(given: T, table: Table<T>): Given
     const [expected, fits] = FORMS[form];
     if (!fits(value)) throw usageError(`The option "${key}" has to be ${expected}`);
     if (form === 'switch') return value ? [{ name, value: true }] : [];
+    if (form === 'default-on') return value ? [] : [{ name, value: 'false' }];
     if (form === 'duration') return [{ name, value: `${Math.round(Number(value))}ms` }];
     const texts = [value].flat().map(String);
     return texts.map((text) => ({

@@ -73,8 +73,14 @@ export interface PlanInput extends RootOptions {
   readonly keepData?: boolean;
   readonly childrenFirst?: boolean;
   readonly noHold?: boolean;
+  /** Only `orphan` changes anything. */
+  readonly cascade?: 'background' | 'foreground' | 'orphan';
+  readonly force?: boolean;
+  /** With `false`, a teardown ends as `accepted`, once its deletes are. */
+  readonly wait?: boolean;
   readonly noHooks?: boolean;
   readonly keepHistory?: boolean;
+  readonly description?: string;
   readonly skipRefused?: boolean;
   readonly strict?: boolean;
   /** Asks admission about every delete, as `--dry-run=server` does. */

@@ -32,7 +32,7 @@ export interface PlannedObject extends ObservedObject {
   readonly wave?: number;
   readonly root?: boolean;
   readonly hold?: boolean;
-  readonly deletedBy?: 'tool' | 'cluster';
+  readonly deletedBy?: 'tool' | 'cluster' | 'nobody';
   readonly exceptions?: readonly string[];
   readonly detach?: boolean;
 }
@@ -177,8 +177,8 @@ export interface ObjectOutcome {
 export type EndingName = 'verified' | 'timeout' | 'stopped' | 'failed' | 'SIGHUP' | 'SIGINT' | 'SIGTERM';
 
 export interface ResultDocument extends TeardownDocument<'Result', ObjectOutcome> {
-  /** Only `verified` means that a fresh read found every member gone. */
-  readonly ending: EndingName | 'released';
+  /** Only `verified` means that a fresh read found every member gone. `accepted` takes its place under `--wait=false`. */
+  readonly ending: EndingName | 'accepted' | 'released';
   readonly handedOver: boolean;
   readonly elapsedMs: number;
   readonly record?: RunRecord;
@@ -296,7 +296,7 @@ export interface HistoryRun {
   }[];
   /** A run that was killed, or is still running, lacks this and the rest. */
   readonly endedAt?: string;
-  readonly ending?: EndingName | 'released';
+  readonly ending?: EndingName | 'accepted' | 'released';
   readonly exitCode?: number;
   readonly doneCount?: number;
 }

@@ -50,7 +50,18 @@ export type Ask = (
 export type Outcome = 'gone' | 'kept' | 'stuck' | 'pending' | 'failed';
 
 /** Why a run ended. Only `verified` means that a fresh read found every member gone. */
-export type Ending = 'verified' | 'released' | 'timeout' | 'stopped' | 'failed' | StopSignal;
+export type Ending = Finish | 'released' | 'timeout' | 'stopped' | 'failed' | StopSignal;
+
+/** How a teardown ends that did all it was to do. Under `--wait=false` the server has only `accepted` its deletes. */
+export type Finish = 'verified' | 'accepted';
+
+export function isFinish(ending: Ending): ending is Finish {
+  return ending === 'verified' || ending === 'accepted';
+}
+
+export function finishOf({ noWait }: Pick<ReviewedPlan, 'noWait'>): Finish {
+  return noWait ? 'accepted' : 'verified';
+}
 
 export const STOP_SIGNALS = ['SIGHUP', 'SIGINT', 'SIGTERM'] as const;
 export type StopSignal = (typeof STOP_SIGNALS)[number];

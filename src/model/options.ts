@@ -45,6 +45,12 @@ export interface PlanOptions {
   readonly keepData?: boolean;
   /** What the members would leave unused goes too. */
   readonly withUnused?: boolean;
+  /** `--cascade=orphan`: only the roots go. */
+  readonly orphan?: boolean;
+  /** Pods get no time to stop. */
+  readonly force?: boolean;
+  /** `--wait=false`. */
+  readonly noWait?: boolean;
 }
 
 /** How a run waits, and what it may do unasked. */
@@ -62,7 +68,10 @@ export interface RunOptions {
 export const DEFAULT_WAITS = { timeoutMs: 30 * 60_000, stallAfterMs: 30_000, stripAfterMs: 10 * 60_000 };
 
 /** Fills in the defaults, and checks what was given. */
-export function runOptions(given: Partial<RunOptions>): RunOptions {
+export function runOptions(
+  given: Partial<RunOptions>,
+  { force }: Pick<PlanOptions, 'force'> = {},
+): RunOptions {
   const { handOverAfterMs, stripFinalizers = [], gracePeriodSeconds: grace = -1 } = given;
   const timeoutMs = Math.min(given.timeoutMs ?? DEFAULT_WAITS.timeoutMs, LONGEST_TIMER_MS);
   if (timeoutMs > 0 && handOverAfterMs !== undefined && handOverAfterMs >= timeoutMs) {
@@ -72,14 +81,20 @@ export function runOptions(given: Partial<RunOptions>): RunOptions {
       'Give a longer --timeout, or 0 for none.',
     );
   }
+  if (force && grace > 0) {
+    throw usageError(
+      '--force cannot be used with --now, or a --grace-period above 0',
+      '--force gives Pods no time to stop. Leave one of the two out.',
+    );
+  }
   return {
     timeoutMs,
     stallAfterMs: Math.min(given.stallAfterMs ?? DEFAULT_WAITS.stallAfterMs, LONGEST_TIMER_MS),
     handOverAfterMs,
     stripAfterMs: given.stripAfterMs ?? DEFAULT_WAITS.stripAfterMs,
     stripFinalizers,
-    // 0 would drop a Pod from the API while it still runs. kubectl sends 1 for it too, unless it is forced.
-    gracePeriodSeconds: grace < 0 ? undefined : Math.max(grace, 1),
+    // 0 would drop a Pod from the API while it still runs. kubectl sends 1 for it too. The plan says what is forced.
+    gracePeriodSeconds: grace < 0 || force ? undefined : Math.max(grace, 1),
   };
 }
 

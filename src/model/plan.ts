@@ -54,8 +54,15 @@ export interface Member extends Planned {
   readonly goesWith: readonly string[];
   /** The UIDs of the members whose controllers it is delegated to. */
   readonly leaders?: readonly string[];
-  /** `cluster`: this tool sends no delete, but leaves it to the collector or its Namespace and verifies. */
-  readonly deletedBy: 'tool' | 'cluster';
+  /**
+   * `cluster`: this tool sends no delete, but leaves it to the collector or its Namespace. `nobody`: under `--wait=false`
+   * it is left in place, since a finalizer may need it.
+   */
+  readonly deletedBy: 'tool' | 'cluster' | 'nobody';
+  /** Its delete has the collector leave its dependents. */
+  readonly orphans?: true;
+  /** A Pod that gets no time to stop. */
+  readonly forced?: true;
   /** It would reject the run's other writes, so it is deleted before any of them, holds included. */
   readonly beforeAll?: true;
   /** Each way in which it departs from leaf-first, with the reason. */
@@ -187,6 +194,8 @@ export interface Plan extends Findings {
   readonly order: Order;
   /** Under `--keep-data`: the volumes that would otherwise go with a member. */
   readonly keptVolumes?: readonly KeptVolume[];
+  /** The run ends once the server has accepted its deletes. */
+  readonly noWait?: true;
 }
 
 /** A plan as the user sees it. It has further findings, from the checks that need more than a snapshot. */

@@ -10,7 +10,7 @@ import { whenAborted } from '../model/clock.js';
 import { allOnceSettled } from '../model/collections.js';
 import type { Diagnosis } from '../model/diagnosis.js';
 import { EXIT } from '../model/error.js';
-import type { Ending, Result, RunEvent, StopSignal } from '../model/event.js';
+import { finishOf, type Ending, type Result, type RunEvent, type StopSignal } from '../model/event.js';
 import type { RunOptions } from '../model/options.js';
 import type { RunIdentity } from '../model/run.js';
 import { hasWork, type Plan, type ReviewedPlan } from '../model/plan.js';
@@ -186,7 +186,7 @@ class Teardown implements Change {
     const stop = stopping.signal;
     for (const one of [(this.signalled = signalled), inCluster.lost])
       whenAborted(one, () => stopping.abort(one.reason));
-    const untouched = (): Result => resultOf(plan, cluster.inventory, { ending: 'verified' });
+    const untouched = (): Result => resultOf(plan, cluster.inventory, { ending: finishOf(plan) });
     if (!this.ready) return this.outcomeOf(untouched());
     const { run, accepted, identity } = this.ready;
     await safeguards.begin(identity, plan);
@@ -204,9 +204,10 @@ class Teardown implements Change {
       recheck: () => run.recheck(),
       protect: (latest) => safeguards.protect(latest),
     }) ?? deleteMembers());
-    const volumes = this.torn
-      ? await volumeOutcomes(cluster, this.host, result, request.run.timeoutMs, stop)
-      : [];
+    const volumes =
+      this.torn && !plan.noWait
+        ? await volumeOutcomes(cluster, this.host, result, request.run.timeoutMs, stop)
+        : [];
     return this.outcomeOf({ ...result, volumes });
   }
 

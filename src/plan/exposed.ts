@@ -13,7 +13,7 @@ import type { PlanRequest } from './request.js';
 export function withExposures(
   snapshot: Snapshot,
   rules: RuleSet,
-  { foreseen }: PlanRequest,
+  { foreseen, options }: PlanRequest,
   { kept, members }: ResolvedMembers,
 ): Kept[] {
   return kept.map((entry) => {
@@ -22,7 +22,9 @@ export function withExposures(
       const owner = members.get(uid);
       if (!owner || owner.gone || isMarked(object) || !hasForeignFinalizer(rules, owner)) return [];
       if (detachFrom.includes(uid)) return uid;
-      return controller && snapshot.may('patch', object) && !foreseen?.denied?.detach?.has(object.uid)
+      return (controller || options.orphan) &&
+        snapshot.may('patch', object) &&
+        !foreseen?.denied?.detach?.has(object.uid)
         ? uid
         : [];
     });

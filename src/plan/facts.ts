@@ -22,6 +22,7 @@ import { combine, NO_FINDINGS } from '../verdict/verdict.js';
 import { blindSpotHazard, judgeBlindSpots, mayHaveLeftovers } from './blind-spots.js';
 import { findDeferred, type Deferred } from './deferred.js';
 import { withExposures } from './exposed.js';
+import { judgeForce, type Forced } from './force.js';
 import { holdersIn } from './holders.js';
 import { judgeDeletions, judgeKeptVolumes } from './kept-means-kept.js';
 import { LEFT_BY_RUN, reasonOf } from './links.js';
@@ -51,6 +52,7 @@ export interface Facts {
   readonly mayDoAnything: boolean;
   readonly volumes: VolumeFindings;
   readonly deferred: Deferred;
+  readonly forced: Forced;
   readonly operators: readonly Operator[];
   /** The uses whose two ends are both members. */
   readonly uses: readonly Use[];
@@ -144,6 +146,7 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
   // A read that failed up to here may hide a member, whereas a later one can hide only a hazard.
   const unread = snapshot.blindSpots().map((spot) => blindSpotHazard(spot, 'dependents'));
   const protection = judgeProtection(snapshot, rules, request, membership);
+  const forced = judgeForce(snapshot, request, membership);
   const advice = matcher.advice(membership);
   const remnants = advice.remnants.filter(({ object }) => !isInPlan(object.uid)).map(asKept);
   const kept = [
@@ -185,6 +188,7 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
     breakages: advice.breakages,
     volumes: { ...volumes, refusals: [...volumes.refusals, ...judgeKeptVolumes(volumes, keeps)] },
     deferred,
+    forced,
     deadWebhooks,
     mayDoAnything: snapshot.mayDoAnything(),
     backends: backends.uids,

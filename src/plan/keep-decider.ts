@@ -24,6 +24,7 @@ export interface Reached extends Membership {
 }
 
 export const KEEP_FLAG: Reason = { text: '--keep', kind: 'keep-flag' };
+const ORPHAN_FLAG: Reason = { text: '--cascade=orphan' };
 export const END_OTHER_TEARDOWN = 'Finish that teardown first, or end it: add --release to its command.';
 export const UNPLANNED: Reason = { text: 'appeared after the plan was shown', kind: 'unplanned' };
 
@@ -181,6 +182,7 @@ export class KeepDecider {
    * it, and does not delete them.
    */
   private orphaning(object: KubeObject, { linksTo, roots }: Reached): Reason[] {
+    if (this.request.options.orphan) return roots.has(object.uid) ? [] : [ORPHAN_FLAG];
     const owner = linksTo
       .get(object.uid)
       ?.find(({ via, from }) => via === 'owner' && orphansDependents(from, roots.has(from.uid)))?.from;

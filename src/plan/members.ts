@@ -57,7 +57,7 @@ export function resolveMembers(
       if (reasons.length > 0) leaving.set(object, reasons);
     }
     if (leaving.size === 0) {
-      const kept = listKept(snapshot, reached, roots, staying);
+      const kept = listKept(snapshot, request, reached, roots, staying);
       const { refusals, warnings } = decider.objections(reached);
       return { ...reached, kept, refusals, warnings: [...keptRoots(roots, staying), ...warnings] };
     }
@@ -99,6 +99,7 @@ function reachFrom(
 
 function listKept(
   snapshot: Snapshot,
+  { options }: PlanRequest,
   { members, linksTo, roots: rootUids }: Reached,
   roots: readonly KubeObject[],
   staying: ReadonlyMap<string, readonly Reason[]>,
@@ -114,7 +115,11 @@ function listKept(
     );
     const isOrphaning = (uid: string): boolean => {
       const owner = members.get(uid);
-      return owner !== undefined && !owner.gone && orphansDependents(owner, rootUids.has(uid));
+      return (
+        owner !== undefined &&
+        !owner.gone &&
+        (options.orphan === true || orphansDependents(owner, rootUids.has(uid)))
+      );
     };
     const detachFrom =
       link && !anchored ? object.owners.map((owner) => owner.uid).filter((owner) => !isOrphaning(owner)) : [];

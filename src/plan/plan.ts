@@ -9,8 +9,11 @@ import { addHandOverEdges } from './hand-over.js';
 import { blockHazard, judgeLosses } from './hazards.js';
 import { labeller, withLateLabels } from './labels.js';
 import { leaveToCluster } from './left-to-cluster.js';
+import { withoutWaiting } from './no-wait.js';
+import { cannotOrphan } from './orphan.js';
 import { addOwnerEdges, type Placement } from './owner-edges.js';
 import { findRefusals, findWarnings } from './refusals.js';
+import { isHandedOver } from './request.js';
 import { addRuleEdges } from './rule-edges.js';
 import type { OrderContext } from './order-context.js';
 import { addShownEdges } from './shown-edges.js';
@@ -41,7 +44,7 @@ export function makePlan(facts: Facts): Plan {
   const uses = orderingUses(facts, tree, left);
   const busy = atOrAbove(tree, finalizing);
   const context = { steps, facts, tree, ruled, left, sparing, uses, busy, isOverdue };
-  const placement = request.progress?.handedOver ? addHandOverEdges(context) : addOwnEdges(context);
+  const placement = isHandedOver(request) ? addHandOverEdges(context) : addOwnEdges(context);
 
   const members = withLateLabels(describeMembers(context, placement), facts.kept);
   const shown = new Set([...members, ...facts.kept].map(({ object }) => object.uid));
@@ -60,11 +63,14 @@ export function makePlan(facts: Facts): Plan {
       ...facts.effects.blocks.flatMap((block) => blockHazard(block, request.cluster) ?? []),
     ],
     gaps: facts.gaps,
-    refusals: [...findRefusals(facts, steps.graph), ...left.refusals],
+    refusals: [...findRefusals(facts, steps.graph), ...left.refusals, ...cannotOrphan(facts)],
     warnings: findWarnings(facts),
     ...(request.options.keepData && { keptVolumes: facts.volumes.kept }),
   };
-  return combine(plan, judgeLosses(sparing.losses(), members, request));
+  const judged = combine(plan, judgeLosses(sparing.losses(), members, request), facts.forced);
+  if (!request.options.noWait) return judged;
+  const waiting = { ...request, options: { ...request.options, noWait: false } };
+  return withoutWaiting(judged, context, () => makePlan({ ...facts, request: waiting }));
 }
 
 function addOwnEdges(context: OrderContext): Placement {
@@ -95,8 +101,7 @@ function describeMembers(context: OrderContext, placement: Placement): Member[] 
       const root = membership.roots.has(uid);
       const entry = tree.entry.get(uid);
       const links = membership.linksTo.get(uid) ?? [];
-      const waits =
-        !request.progress?.handedOver && steps.graph.edgesInto(steps.at(object, 'gone')).length > 1;
+      const waits = !isHandedOver(request) && steps.graph.edgesInto(steps.at(object, 'gone')).length > 1;
       const reasons = [
         root ? { text: request.manager?.reason ?? (named.has(uid) ? 'named' : 'selected') } : undefined,
         entry?.reason,
@@ -117,6 +122,8 @@ function describeMembers(context: OrderContext, placement: Placement): Member[] 
         goesWith: (tree.up.get(uid) ?? []).map(({ from }) => from.uid),
         ...(ruled.leadersOf.has(uid) && { leaders: ruled.leadersOf.get(uid) }),
         deletedBy: left.reasons.has(uid) ? 'cluster' : 'tool',
+        ...(request.options.orphan && { orphans: true }),
+        ...(facts.forced.uids.has(uid) && { forced: true }),
         ...(facts.deadWebhooks.has(uid) && { beforeAll: true }),
         exceptions: exceptionsOf(object, context, placement),
         labels: labelsOf(object, hold),

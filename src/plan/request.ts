@@ -51,6 +51,11 @@ export interface PlanRequest {
   readonly foreseen?: Foreseen;
 }
 
+/** Whether the order is that of `kubectl delete`. */
+export function isHandedOver({ options, progress }: PlanRequest): boolean {
+  return options.noWait === true || progress?.handedOver === true;
+}
+
 /** What a run has been shown and has learned. Every key is a UID. */
 export interface Progress {
   /** Everything that has been a member and is not kept now, as it was last seen. */

@@ -5,6 +5,7 @@ import { hasForeignFinalizer, type RuleDelegation, type RuleOrder } from '../mod
 import type { Facts } from './facts.js';
 import { Strength } from './graph.js';
 import { reasonOf, type Link } from './links.js';
+import { isHandedOver } from './request.js';
 import type { Steps } from './steps.js';
 import { atOrAbove, atOrBelow, type MemberTree } from './tree.js';
 
@@ -114,7 +115,7 @@ export function addRuleEdges(steps: Steps, facts: Facts, tree: MemberTree): Rule
     ...effects.orders.map((order) => ({ ...order, reason: reasonOf(order) })),
     ...usersOfDelegated(steps, facts, tree, delegations),
   ];
-  for (const order of request.progress?.handedOver ? [] : orders) {
+  for (const order of isHandedOver(request) ? [] : orders) {
     const { first, then } = addOrder(steps, order, exposed);
     const { reason } = order;
     for (const { uid } of [...first, ...then]) append(reasons, uid, reason);

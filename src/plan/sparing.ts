@@ -10,6 +10,7 @@ import type { Facts } from './facts.js';
 import { Strength, type Edge } from './graph.js';
 import type { LeftToCluster } from './left-to-cluster.js';
 import type { Link } from './links.js';
+import { isHandedOver } from './request.js';
 import type { Ruled } from './rule-edges.js';
 import type { Steps } from './steps.js';
 
@@ -134,7 +135,7 @@ function waitFor(context: Context, object: KubeObject, first: KubeObject, step: 
   }
   // Handing over is also the way past a `first` that only the cluster may delete, so nothing above that can wait.
   const isLetGo = (owner: KubeObject): boolean => !isMarked(owner) || isHeld(owner);
-  if (context.facts.request.progress?.handedOver) isExposed ||= shared.some(isLetGo);
+  if (isHandedOver(context.facts.request)) isExposed ||= shared.some(isLetGo);
   return { first, line: [...line], shared, isExposed };
 }
 

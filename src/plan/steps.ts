@@ -1,7 +1,7 @@
 import { isContainer, isMarked, type KubeObject } from '../model/object.js';
 import type { Reason, Step } from '../model/plan.js';
 import { StepGraph, Strength, type Edge } from './graph.js';
-import type { PlanRequest } from './request.js';
+import { isHandedOver, type PlanRequest } from './request.js';
 import type { MemberTree } from './tree.js';
 
 const OFFSETS = { marked: 0, cleared: 1, gone: 2 };
@@ -27,7 +27,7 @@ export class Steps {
       this.graph.connect(marked, cleared, Strength.Fact, { passive: true });
       // The hold stays until the owner's own finalizers finish, since they may still create dependents. After a
       // stall it does not, in case a finalizer waits to be the last.
-      const passive = !this.canHold(object) || progress?.handedOver === true || progress?.stalled.has(uid);
+      const passive = !this.canHold(object) || isHandedOver(facts.request) || progress?.stalled.has(uid);
       this.graph.connect(cleared, gone, Strength.Fact, { passive });
     }
   }

@@ -43,7 +43,7 @@ const entrySchema: z.ZodType<Entry> = z.discriminatedUnion('type', [
   z.looseObject({
     type: z.literal('ended'),
     at,
-    ending: z.enum(['verified', 'released', 'timeout', 'stopped', 'failed', ...STOP_SIGNALS]),
+    ending: z.enum(['verified', 'accepted', 'released', 'timeout', 'stopped', 'failed', ...STOP_SIGNALS]),
     exitCode: count,
     doneCount: count,
     isUndone: z.boolean().optional(),

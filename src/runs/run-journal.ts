@@ -73,7 +73,7 @@ export class RunJournal {
     const named = members.map(({ object, deletedBy, goesWith, hold }) => ({
       ...savedName(object),
       uid: object.uid,
-      isLeftToCluster: deletedBy === 'cluster' || isMarked(object) || !isWorthSaving(object) || undefined,
+      isLeftToCluster: deletedBy !== 'tool' || isMarked(object) || !isWorthSaving(object) || undefined,
       goesWith: goesWith.length > 0 ? goesWith : undefined,
       takesOthers: (!hold && !isHeld(object)) || ownFinalizers(object).length > 0 || undefined,
       isHeld: hold || isHeld(object) || undefined,

@@ -34,6 +34,9 @@ export const savedPlanSchema = z
       leftovers: z.boolean(),
       keepData: z.literal(true).optional(),
       withUnused: z.literal(true).optional(),
+      orphan: z.literal(true).optional(),
+      force: z.literal(true).optional(),
+      noWait: z.literal(true).optional(),
     }),
     fromManifests: z.literal(true).optional().describe('The roots came from manifests.'),
     hazards: z

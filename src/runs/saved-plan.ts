@@ -69,7 +69,7 @@ export function toSavedPlan(
   clusterUid: string | undefined,
   { keepable, fromManifests }: RootOrigins = {},
 ): SavedPlan {
-  const { keep, childrenFirst, noHold, leftovers, keepData, withUnused } = options;
+  const { keep, childrenFirst, noHold, leftovers, keepData, withUnused, orphan, force, noWait } = options;
   return {
     apiVersion: API_VERSION,
     kind: 'SavedPlan',
@@ -83,6 +83,9 @@ export function toSavedPlan(
       leftovers,
       keepData: keepData || undefined,
       withUnused: withUnused || undefined,
+      orphan: orphan || undefined,
+      force: force || undefined,
+      noWait: noWait || undefined,
     },
     fromManifests: fromManifests || undefined,
     hazards: plan.hazards.map(({ type, message, uid, affects }) => ({

@@ -29,7 +29,7 @@ export function checkTargets(options: TargetOptions): void {
         `${flag} cannot be used with a type or a name`,
         helm === undefined
           ? 'It takes one value, which names all the roots.'
-          : 'For several releases, repeat --helm.',
+          : 'The names of the releases come after --helm.',
       );
     }
     throw usageError(

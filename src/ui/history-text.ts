@@ -183,6 +183,7 @@ function endingText({ operation, ending, exitCode, doneCount = 0, fromCopy }: Hi
   if (fromCopy) return 'known only from its copy';
   if (!ending) return 'killed, or still running';
   const done = `${number(doneCount)} ${DONE[operation]}`;
+  if (ending === 'accepted') return `${done}, the rest not waited for`;
   if (ending !== 'verified' && ending !== 'released') return `${done}, ${STOPS[ending].toLowerCase()}`;
   if (exitCode !== 0) return `${done}, incomplete`;
   return ending === 'verified' ? `${done}, verified` : done;

@@ -1,6 +1,6 @@
 // What a run that stopped has left, and how far each object had got.
 import { groupBy } from '../model/collections.js';
-import type { Outcome, Result } from '../model/event.js';
+import { isFinish, type Outcome, type Result } from '../model/event.js';
 import { type KubeObject, isHeld, isMarked, ownFinalizers } from '../model/object.js';
 import { abridge } from './abridge.js';
 import { type Style, lineWidth, paint, paragraph } from './style.js';
@@ -25,7 +25,7 @@ export function isSuccess(result: Result): boolean {
 
 /** Whether the same command has more to do. */
 export function canCarryOn({ ending, plan }: Result): boolean {
-  return ending === 'verified' ? Boolean(plan.skipped?.length) : ending !== 'released';
+  return isFinish(ending) ? Boolean(plan.skipped?.length) : ending !== 'released';
 }
 
 /** What goes with a root by a rule, but came too late for the plan that was accepted. */

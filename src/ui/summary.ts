@@ -1,9 +1,10 @@
-import type { Ending, Result, VolumeOutcome } from '../model/event.js';
+import { isFinish, type Ending, type Finish, type Result, type VolumeOutcome } from '../model/event.js';
 import { isHarmful } from '../model/impact.js';
 import type { KubeObject } from '../model/object.js';
 import { reasonText } from '../model/plan.js';
 import { printable } from '../model/safe-text.js';
 import { abridge } from './abridge.js';
+import { acceptedText, leftInPlaceLines } from './accepted-text.js';
 import { warningLines } from './cautions.js';
 import { diagnosesLines } from './diagnosis-text.js';
 import { failureLines, stayingLines, uninstalledText } from '../helm/text.js';
@@ -23,7 +24,7 @@ export interface Commands {
   readonly handOver: string;
 }
 
-export const STOPS: Record<Exclude<Ending, 'verified' | 'released'>, string> = {
+export const STOPS: Record<Exclude<Ending, Finish | 'released'>, string> = {
   timeout: 'Timed out',
   stopped: 'Stopped',
   failed: 'Failed',
@@ -88,7 +89,7 @@ function endingLines(result: Result, commands: Commands, style: Style): string[]
 
   // With nothing to delete, no plan was shown before the run. Print it now, for its warnings.
   const isUntouched = plan.members.length === 0 && ![...outcomes.values()].includes('gone');
-  if (ending === 'verified' && isUntouched && !helm)
+  if (isFinish(ending) && isUntouched && !helm)
     return sections(planLines(plan, style), sparedLines(result, style));
 
   const strips = list('Stripped:', result.strips, ({ object, finalizer, savedTo }) => [
@@ -110,7 +111,8 @@ function endingLines(result: Result, commands: Commands, style: Style): string[]
         ),
     );
   const lost = keptWith('gone', 'To be kept, but deleted by something else:');
-  const roots = helm ? [] : rootLines(result, namer, style);
+  const roots =
+    helm || (ending === 'accepted' && !plan.skipped?.length) ? [] : rootLines(result, namer, style);
   const states = statesOf(result);
   const inState = (state: string): number => [...states.values()].filter((each) => each === state).length;
   const gone = inState('gone');
@@ -124,8 +126,11 @@ function endingLines(result: Result, commands: Commands, style: Style): string[]
   ];
   const elapsed = elapsedText(result.elapsedMs);
 
-  if (ending === 'verified') {
-    const verdict = `${count(gone, 'object')} gone in ${elapsed}, verified by a fresh read.`;
+  if (isFinish(ending)) {
+    const verdict =
+      ending === 'accepted'
+        ? acceptedText(result, gone, elapsed)
+        : `${count(gone, 'object')} gone in ${elapsed}, verified by a fresh read.`;
     const skipped = plan.skipped?.length
       ? `${count(plan.skipped.length, 'root')} refused, and untouched.`
       : '';
@@ -135,6 +140,7 @@ function endingLines(result: Result, commands: Commands, style: Style): string[]
     return sections(kept, lost, strips, roots, consequences, [
       ...(helm && isUntouched ? [] : paragraph(style, '', verdict, 'green')),
       ...(helm ? paragraph(style, '', uninstalledText(helm), 'green') : []),
+      ...leftInPlaceLines(result, style),
       ...(skipped ? paragraph(style, '', skipped, 'red') : []),
       ...(late.length > 0 ? paragraph(style, '', leftText, 'red') : []),
     ]);

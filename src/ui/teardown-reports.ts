@@ -6,6 +6,7 @@ import type { Result } from '../model/event.js';
 import { objectName, type KubeObject } from '../model/object.js';
 import type { ClusterInfo, Findings, ReviewedPlan } from '../model/plan.js';
 import { count } from '../model/words.js';
+import { leftInPlace } from './accepted-text.js';
 import { cautionLines, hazardLines, refusalLines } from './cautions.js';
 import { explanationLines } from './diagnosis-text.js';
 import { entriesInOrder, explanationDocument, planDocument, resultDocument } from './document.js';
@@ -65,10 +66,13 @@ export function resultReport(
     briefLines: (style) =>
       summaryLines({ ...result, diagnoses: diagnoses.filter((one) => !wasShown(one)) }, commands, style),
     document: () => resultDocument(result, commands),
-    subjects: () =>
-      ending === 'released'
-        ? released
-        : membersInOrder(plan).filter(({ uid }) => outcomes.get(uid) === 'gone'),
+    subjects() {
+      if (ending === 'released') return released;
+      const left = new Set(leftInPlace(result).map(({ object }) => object.uid));
+      return membersInOrder(plan).filter(({ uid }) =>
+        ending === 'accepted' ? !left.has(uid) : outcomes.get(uid) === 'gone',
+      );
+    },
     graph: () => graphOf(plan, outcomes),
   };
 }

@@ -99,14 +99,6 @@ describe('docs/flags.md', () => {
     for (const usage of USAGE) expect(page).to.include(usage);
   });
 
-  it('lists only flags of kubectl that are answered with what to use', async () => {
-    for (const [flag] of table("In place of kubectl's")) {
-      expect((await runProgram(`pod a ${flag}`, { exit: 2 })).stderr).to.include(
-        `${flag} has no meaning here`,
-      );
-    }
-  });
-
   it('has the exit codes and the limits', () => {
     expect(table('Exit codes').map(([code]) => Number(code))).to.deep.equal(Object.values(EXIT));
     expect(table('Input files').map(([, limit]) => limit)).to.deep.equal([

@@ -1,5 +1,6 @@
 // Takes in a new plan, within the consent that the run has.
 import { append, reachable } from '../../model/collections.js';
+import { finishOf } from '../../model/event.js';
 import { isContainer, isHeld, isMarked, nameKey, objectName } from '../../model/object.js';
 import type { Kept, Plan, Reason } from '../../model/plan.js';
 import { UNPLANNED } from '../../plan/keep-decider.js';
@@ -50,7 +51,7 @@ export function onPlanned(state: State, survey: Survey): void {
   if (read === 'scan') state.scans.lastScan = state.scans.completed;
   for (const namespace of namespaces) namespace.lastListed = state.scans.completed;
   planning.aboveWaiters.clear();
-  if (closing && isFinished(state)) endRun(state, 'verified');
+  if (closing && isFinished(state)) endRun(state, finishOf(survey.plan));
 }
 
 export function onPlanFailed(state: State, message: string): void {

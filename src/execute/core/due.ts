@@ -1,5 +1,5 @@
 // Which write an object needs next, from the latest plan and its latest state.
-import { isCleared, isHeld, isMarked, orphansDependents } from '../../model/object.js';
+import { isCleared, isContainer, isHeld, isMarked, orphansDependents } from '../../model/object.js';
 import type { Kept, Member } from '../../model/plan.js';
 import { liveRecord } from './actions.js';
 import type { Detachment, Write } from './messages.js';
@@ -26,7 +26,7 @@ export function dueWrite(state: State, record: Tracked): Write | undefined {
   if (state.beforeAll.size > 0) {
     if (!member.beforeAll) return undefined;
   } else if (state.preparing.size > 0) return preparation(state, record, member);
-  if (isMarked(object))
+  if (!needsDelete(state, record, member) && isMarked(object))
     return detachFirst(state, record) ?? afterMark(state, record) ?? lateLabels(state, record, member);
   const marking = mark(state, record, member);
   return marking ? (detachFirst(state, record) ?? marking) : lateLabels(state, record, member);
@@ -56,7 +56,23 @@ export function isStillNeeded(state: State, record: Tracked, type: WriteFailure[
       member !== undefined &&
       (needsPreparing(state, record) || lateLabels(state, record, member) !== undefined)
     );
-  return type !== 'mark' || (member !== undefined && !isMarked(record.object));
+  return (
+    type !== 'mark' ||
+    (member !== undefined && (!isMarked(record.object) || needsDelete(state, record, member)))
+  );
+}
+
+/** A second delete of a terminating object can still shorten a Pod's time, or have the collector leave the dependents. */
+export function needsDelete(state: State, { object, deleted }: Tracked, member: Member): boolean {
+  if (member.deletedBy !== 'tool' || deleted) return false;
+  if (!isMarked(object)) return true;
+  const grace = member.root || member.forced ? gracePeriodOf(state, member) : undefined;
+  if (grace !== undefined && grace < (object.deletionGracePeriodSeconds ?? 0)) return true;
+  return member.orphans === true && !isContainer(object) && !object.finalizers.includes('orphan');
+}
+
+function gracePeriodOf({ settings }: State, { forced }: Member): number | undefined {
+  return forced ? 0 : settings.options.gracePeriodSeconds;
 }
 
 function preparation(state: State, record: Tracked, member: Member): Write | undefined {
@@ -92,8 +108,7 @@ function lateLabels(state: State, record: Tracked, { labels, labelsAfter }: Memb
 
 function mark(state: State, record: Tracked, member: Member): Write | undefined {
   const { object, judged, conflicts = 0 } = record;
-  if (member.deletedBy !== 'tool' || record.deleted || !state.gates.isOpen(object.uid, 'marked'))
-    return undefined;
+  if (!needsDelete(state, record, member) || !state.gates.isOpen(object.uid, 'marked')) return undefined;
   const uidAlone = conflicts >= CONFLICTS_BEFORE_UID_ALONE && record.rereadFor === state.dispatches;
   const version = uidAlone ? undefined : (judged?.version ?? object.resourceVersion);
   return {
@@ -101,7 +116,8 @@ function mark(state: State, record: Tracked, member: Member): Write | undefined 
     object,
     version,
     whole: judged !== undefined,
-    orphan: orphansDependents(object, member.root),
+    orphan: member.orphans ?? orphansDependents(object, member.root),
+    gracePeriodSeconds: gracePeriodOf(state, member),
   };
 }
 

@@ -13,7 +13,9 @@ export const COLLECTOR_MS = 10_000;
 export function isLeftToCollector(state: State, { object }: Tracked): boolean {
   const isOrphan = object.owners.length > 0 && object.owners.every(({ uid }) => !liveRecord(state, uid));
   const containers = containersOf(state, object).flatMap((uid) => liveRecord(state, uid)?.object ?? []);
-  return state.history.handedOver || isOrphan || containers.some(isMarked);
+  // A run that does not wait deletes only what the collector would not.
+  const isHandedOver = state.history.handedOver && !state.survey.plan.noWait;
+  return isHandedOver || isOrphan || containers.some(isMarked);
 }
 
 /** How long a write is retried before it is reported as failed. */

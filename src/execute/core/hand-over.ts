@@ -1,7 +1,8 @@
 // Some finalizers wait for an object that the plan deletes after them. From outside, that deadlock looks like a slow
 // clean-up. Handing over ends it: the next plan does what `kubectl delete` would have done.
 import { isHeld, isMarked } from '../../model/object.js';
-import { blockAllUntilReplan, emit, hasCome } from './actions.js';
+import { blockAllUntilReplan, emit, endRun, hasCome } from './actions.js';
+import { needsDelete } from './due.js';
 import { forgetFailure } from './failures.js';
 import { isReading } from './reads.js';
 import type { State } from './state.js';
@@ -21,6 +22,19 @@ export function handOver(state: State): void {
   for (const record of state.failing) forgetFailure(state, record);
   emit(state, { type: 'handed-over' });
   blockAllUntilReplan(state);
+}
+
+/** `--wait=false`: the run ends once this tool has nothing more to write. */
+export function endIfAccepted(state: State): void {
+  const { survey, writing, cleanups, planning, blocked } = state;
+  if (!survey.plan.noWait || planning.running || blocked.all) return;
+  if (writing.size + cleanups.size + blocked.below.size > 0) return;
+  for (const record of state.members) {
+    const { object, member, released } = record;
+    if (member && (needsDelete(state, record, member) || ((member.hold || isHeld(object)) && !released)))
+      return;
+  }
+  endRun(state, 'accepted');
 }
 
 /** `--hand-over-after`. Time that the tool's own requests take is no sign that anything is stuck. */

@@ -19,7 +19,13 @@ export type Write = { readonly object: KubeObject } & (
   /**
    * The delete. Without `version` it is pinned to the UID alone. With `whole`, the body is read again after a conflict.
    */
-  | { readonly type: 'mark'; readonly version?: string; readonly whole: boolean; readonly orphan: boolean }
+  | {
+      readonly type: 'mark';
+      readonly version?: string;
+      readonly whole: boolean;
+      readonly orphan: boolean;
+      readonly gracePeriodSeconds?: number;
+    }
   /**
    * Reads each kept object, and removes those references. With `isFirst` that is done once, although a live controller may
    * adopt the object again.

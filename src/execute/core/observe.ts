@@ -109,7 +109,7 @@ function checkMarkOrder(state: State, record: Tracked): void {
   const ours = record.deleted === true || record.writing?.write.type === 'mark';
   // What is undisturbed and has no hold is left to a controller and the collector, whose order no watch can tell.
   const hasNoTurn = record.member?.undisturbed !== undefined && !record.member.hold;
-  if (ours || hasNoTurn || state.gates.isOpen(uid, 'marked')) return;
+  if (ours || hasNoTurn || state.survey.plan.noWait || state.gates.isOpen(uid, 'marked')) return;
   const dependents = dependentsOf(state, uid);
   const mayHaveDeleted = (parent: KubeObject | undefined): boolean =>
     !parent || (isMarked(parent) && (isContainer(parent) || !isCleared(parent)));

@@ -310,7 +310,7 @@ export function createState(settings: RunSettings): State {
       finalizers: new Map(),
       busy: new Set(),
       markedEarly: new Map(),
-      handedOver: false,
+      handedOver: shown.plan.noWait === true,
       shownOrder: shown.plan.order,
       memberNamed: (object) => names.get(nameKey(object)),
       wasShown: (uid) => original.has(uid),

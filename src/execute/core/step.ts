@@ -3,7 +3,7 @@ import { endRun, hasCome, requestReview } from './actions.js';
 import { onPlanned, onPlanFailed, watchPlan } from './adopt.js';
 import { dispatch } from './dispatch.js';
 import { onCaughtUp, onUnwatched, renewFreshness } from './freshness.js';
-import { handOverIfStill } from './hand-over.js';
+import { endIfAccepted, handOverIfStill } from './hand-over.js';
 import type { Effect, Input } from './messages.js';
 import { noteIfNew, onNewcomersChecked } from './newcomers.js';
 import { onObserved, onRemoved } from './observe.js';
@@ -102,6 +102,9 @@ function advance(state: State): void {
     for (const record of state.deadlines.takeDue(state.now)) noteProgress(state, record);
     if (state.settings.options.handOverAfterMs === 0) handOverIfStill(state);
     dispatch(state);
+    endIfAccepted(state);
+  }
+  if (!state.stop) {
     reviewWaiting(state);
     handOverIfStill(state);
   }

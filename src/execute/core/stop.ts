@@ -1,7 +1,7 @@
 // Ends a run: lets the writes in flight finish, lifts the holds that are not needed, and builds the result.
 import { reachable } from '../../model/collections.js';
 import type { Diagnosis } from '../../model/diagnosis.js';
-import type { Ending } from '../../model/event.js';
+import { isFinish, type Ending } from '../../model/event.js';
 import { isHeld, isMarked, objectName } from '../../model/object.js';
 import type { Kept, Member, ReviewedPlan } from '../../model/plan.js';
 import { hasHoldOrNote, isLabelled } from '../patches.js';
@@ -31,8 +31,7 @@ export function advanceStop(state: State, stop: Stop): void {
 }
 
 function nextStage(state: State, stop: Stop): void {
-  if (stop.ending === 'verified' || stop.leavesHolds || stop.stage === 'diagnosing')
-    return finish(state, stop);
+  if (isFinish(stop.ending) || stop.leavesHolds || stop.stage === 'diagnosing') return finish(state, stop);
   if (stop.stage === 'draining') {
     stop.stage = 'rereading';
     const objects = [...stop.uncertain].filter(({ gone }) => !gone).map(({ object }) => object);
@@ -163,11 +162,15 @@ export function summaryOf(state: State, ending: Ending, diagnoses: readonly Diag
 function finalPlan({ tracked, settings, warnings }: State): ReviewedPlan {
   const members: Member[] = [];
   const kept: Kept[] = [];
-  for (const { shown, object, gone } of tracked.values()) {
+  for (const { shown, member, object, gone } of tracked.values()) {
     if (!shown) continue;
     const parent = shown.parent !== undefined && tracked.get(shown.parent)?.shown ? shown.parent : undefined;
     const latest = { ...shown, object: gone ? shown.object : object, parent };
-    if ('wave' in latest) members.push(latest);
+    if ('wave' in latest)
+      members.push({
+        ...latest,
+        deletedBy: settings.shown.plan.noWait && member ? member.deletedBy : latest.deletedBy,
+      });
     else kept.push(latest);
   }
   return { ...settings.shown.plan, members, kept, warnings: [...warnings] };

@@ -72,7 +72,7 @@ export interface RestoredEntry extends RestoreEntry {
 export interface RestoreResult extends RestorePlan {
   readonly entries: readonly RestoredEntry[];
   /** `verified` means that a fresh read left nothing to do but what was refused. See `isFinished` and `isExact`. */
-  readonly ending: Exclude<Ending, 'released' | 'stopped'>;
+  readonly ending: Exclude<Ending, 'accepted' | 'released' | 'stopped'>;
   /** What it was still waiting for. */
   readonly terminating: readonly ObjectRef[];
   readonly elapsedMs: number;

@@ -83,7 +83,28 @@ describe('the command line', () => {
     [['--request-timeout=5', '--request-timeout=5s'], { 'connection.requestTimeoutMs': 5000 }],
     [['--grace-period=0', '--grace-period 1', '--now'], { 'run.gracePeriodSeconds': 1 }],
     [['--grace-period -1', '--grace-period=-1'], { 'run.gracePeriodSeconds': undefined }],
-    [['-v', '-v 6', '-v6', '-v=6', '--v=6', '--v 6'], { isVerbose: true }],
+    [
+      ['--force', '--force --grace-period=0', '--force=1 --grace-period=-1'],
+      { 'planning.force': true, 'run.gracePeriodSeconds': undefined },
+    ],
+    [['--cascade=orphan', '--cascade orphan', '--cascade=false', '--cascade=F'], { 'planning.orphan': true }],
+    [['--wait=false', '--wait=0', '--wait=hookOnly', '--wait --wait=false'], { 'planning.noWait': true }],
+    [
+      [
+        '--cascade',
+        '--cascade foreground',
+        '--cascade=true',
+        '--wait',
+        '--wait=legacy',
+        '--force=false',
+        '--qps 5',
+        '--warnings-as-errors=false',
+      ],
+      { planning: { keep: [], childrenFirst: false, noHold: false, leftovers: false } },
+    ],
+    [['--kube-context a', '--context=b --kube-context=a'], { 'connection.context': 'a' }],
+    [['--cache-dir a'], { 'connection.cacheDir': 'a' }],
+    [['--debug', '-v', '-v 6', '-v6', '-v=6', '--v=6', '--v 6'], { isVerbose: true }],
     [
       ['--allow=data-loss,protected', '--allow data-loss --allow protected'],
       { 'acceptance.allow': ['data-loss', 'protected'] },
@@ -111,7 +132,7 @@ describe('the command line', () => {
       }
     });
     const kubectls = `recursive kustomize all all-namespaces namespace ignore-not-found dry-run output timeout
-      grace-period now kubeconfig context cluster user server token as as-uid certificate-authority
+      grace-period now cascade wait force interactive no-hooks keep-history description debug cache-dir kuberc kubeconfig context cluster user server token as as-uid certificate-authority
       client-certificate client-key tls-server-name insecure-skip-tls-verify request-timeout v help`;
     expect(lastWins).to.have.members(kubectls.split(/\s+/));
     expect(readCommandLine(['--backup=a', '-y', '--backup=a', '-y']).flags).to.have.length(2);
@@ -126,6 +147,14 @@ describe('the command line', () => {
       'acceptance.yes': false,
       'targets.words': ['role', '--yes'],
     });
+  });
+
+  it('takes every word after --helm for a release, wherever the flags are', async () => {
+    for (const line of ['--helm a b -n x', '--helm -n x a --wait b', '-n x --helm=a -- b', '--helm a,b -nx'])
+      expect(await read(line), line).to.deep.nested.include({
+        'targets.helm.releases': ['a', 'b'],
+        'targets.namespace': 'x',
+      });
   });
 
   it('refuses an empty value for every flag', async () => {
@@ -188,9 +217,18 @@ describe('the command line', () => {
     'pod a --dryrun': 'Did you mean --dry-run?',
     'pod a -dry-run': 'Use --dry-run',
     'pod a -x': 'Unknown flag -x',
-    'pod a --force': '--strip-finalizer',
-    'pod a --cascade=orphan': '--keep',
-    'pod a --wait=false': '--timeout',
+    'pod a --force --now': '--force cannot be used with --now',
+    'pod a --cascade=none': 'background, foreground, orphan',
+    'pod a --cascade=false --leftovers': '--cascade=orphan cannot be used with --leftovers',
+    'pod a --wait=never': 'true, false, watcher',
+    'pod a --wait=false --strip-finalizer x': '--wait=false cannot be used with --strip-finalizer',
+    '--plan p --wait=0': '--plan cannot be used with --wait=false',
+    'pod a --explain --force': '--explain cannot be used with --force',
+    'pod a --qps': '--qps needs a value',
+    'pod a --description x': '--description needs --helm',
+    '--helm -n a --yes': '--helm needs a value',
+    'deployment web --helm shop': '--helm cannot be used with a type or a name',
+    '--helm shop deployment/web': 'cannot be a name',
   };
   for (const [line, advice] of Object.entries(mistakes)) {
     it(`says what is wrong with: ${line}`, async () => expect(await usageError(line)).to.include(advice));
