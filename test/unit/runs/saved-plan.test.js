@@ -42,8 +42,8 @@ describe('a saved plan', () => {
     ],
     [
       'an option that it does not know',
-      (text) => text.replace('"noHold"', '"force":true,"noHold"'),
-      /plan\.json:7:\d+: options: .*force/,
+      (text) => text.replace('"noHold"', '"hurry":true,"noHold"'),
+      /plan\.json:7:\d+: options: .*hurry/,
     ],
     [
       'a later version',
