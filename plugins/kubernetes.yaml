@@ -430,20 +430,31 @@ rules:
 
   - name: binding-uses
     source: &rbac-types { <<: *upstream, path: staging/src/k8s.io/api/rbac/v1/types.go }
-    because: its subjects lose those rights
-    for: { kind: [RoleBinding.rbac.authorization.k8s.io, ClusterRoleBinding.rbac.authorization.k8s.io] }
+    because: &no-rights its subjects lose those rights
+    for: { kind: RoleBinding.rbac.authorization.k8s.io }
     uses:
       references:
         - kind: [Role.rbac.authorization.k8s.io, ClusterRole.rbac.authorization.k8s.io]
           at: roleRef
           companion: true
-        - { kind: ServiceAccount, at: subjects, reverse: true }
-        - kind: ServiceAccount
+        - &bound-accounts { kind: ServiceAccount, at: subjects, reverse: true }
+        - &named-accounts
+          kind: ServiceAccount
           at: subjects
           anyNamespace: true
           optional: true
           companion: true
           effect: a new account of that name would get its rights
+
+  - name: cluster-binding-uses
+    source: *rbac-types
+    because: *no-rights
+    for: { kind: ClusterRoleBinding.rbac.authorization.k8s.io }
+    uses:
+      references:
+        - { kind: ClusterRole.rbac.authorization.k8s.io, at: roleRef, companion: true }
+        - *bound-accounts
+        - *named-accounts
 
   - name: aggregation-uses
     source: *rbac-types
@@ -627,6 +638,7 @@ scan:
   # The built-in admin role cannot list these, on some or all versions.
   ifAllowed:
     - PodTemplate
+    - IngressClass.networking.k8s.io
     - CSIStorageCapacity.storage.k8s.io
     - ResourceClaim.resource.k8s.io
     - ResourceClaimTemplate.resource.k8s.io

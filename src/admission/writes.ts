@@ -53,9 +53,9 @@ export function plannedWrites(
     if (seen) writes.push({ ...change, ...request, required: isRequired });
   };
 
-  for (const { object, root, deletedBy, hold, labels } of plan.members) {
+  for (const { object, root, unusedWith, deletedBy, hold, labels } of plan.members) {
     if ((deletedBy === 'tool' || plan.noWait) && !isMarked(object))
-      add(object, { kind: 'delete' }, root || required === 'members');
+      add(object, { kind: 'delete' }, root || unusedWith !== undefined || required === 'members');
     if (hold && !isHeld(object)) add(object, { kind: 'hold' });
     else if (memberWebhooks.length > 0) add(object, { kind: 'update' });
     if (Object.entries(labels).some(([key, value]) => object.labels[key] !== value))

@@ -141,6 +141,8 @@ export interface TeardownDocument<Kind, Extra> extends ClusterDocument<Kind> {
     }[];
   }[];
   readonly impacts: readonly ImpactEntry[];
+  /** Without `withUnused`: what that would take too. */
+  readonly unused?: readonly { readonly object: ObjectReference; readonly reason: string }[];
   readonly unchecked: readonly {
     readonly subject: string;
     readonly namespace?: string;
@@ -199,6 +201,8 @@ export interface ResultDocument extends TeardownDocument<'Result', ObjectOutcome
     readonly earlier?: readonly SparedVolumeEntry[];
   };
   readonly backup?: { readonly directory: string; readonly command: string };
+  /** Where the ending is `verified`: the commands that delete what is in `unused`. */
+  readonly unusedCommands?: readonly string[];
   readonly commands?: { readonly carryOn: string; readonly release: string; readonly handOver: string };
 }
 

@@ -52,6 +52,8 @@ export interface Member extends Planned {
   readonly hold: boolean;
   /** The UIDs of every member that it goes with: owners, rules' sources, its Namespace or CRD. */
   readonly goesWith: readonly string[];
+  /** Set where `--with-unused` takes it: the UID of the root that leaves it unused. It has no place below that in the order. */
+  readonly unusedWith?: string;
   /** The UIDs of the members whose controllers it is delegated to. */
   readonly leaders?: readonly string[];
   /**
@@ -204,6 +206,8 @@ export interface ReviewedPlan extends Plan {
   readonly skipped?: readonly Skipped[];
   /** Each member that has a harmful one has an `in-use` hazard. */
   readonly impacts: readonly Impact[];
+  /** Without `--with-unused`: what that would take too. */
+  readonly unused?: readonly { readonly object: KubeObject; readonly reason: Reason }[];
   /** What could not be searched for impacts. */
   readonly unchecked: readonly BlindSpot[];
   /** Under `--helm`: what is done besides deleting the members. */
@@ -261,7 +265,10 @@ export interface Lineage {
 
 export function lineageOf({ members, kept }: Plan): Lineage {
   const up = new Map<string, readonly string[]>([
-    ...members.map(({ object, goesWith }) => [object.uid, goesWith] as const),
+    ...members.map(
+      ({ object, goesWith, unusedWith }) =>
+        [object.uid, unusedWith ? [...goesWith, unusedWith] : goesWith] as const,
+    ),
     ...kept.map(
       ({ object, parent, detachFrom }) => [object.uid, [...detachFrom, ...(parent ? [parent] : [])]] as const,
     ),

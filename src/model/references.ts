@@ -54,6 +54,8 @@ export function means(reference: Reference, object: KubeObject): boolean {
 export interface Holder {
   readonly object: KubeObject;
   readonly references: readonly Reference[];
+  /** For a workload: the labels of its Pod template. */
+  readonly podLabels?: KubeObject['labels'];
 }
 
 /** A reference whose two ends exist. */
@@ -79,8 +81,9 @@ export interface SchemaReach {
 /** The `uses` rules and the API conventions, for one cluster's types. Pure. */
 export interface ReferenceReader {
   referencesOf(object: KubeObject, body: JsonObject): Reference[];
-  /** Uses only the `uses` rules, and not the CRD's schema. */
-  reach(holder: ResourceType, target: ResourceType): Reach;
+  /** Uses only the `uses` rules, and not the CRD's schema. `usersOnly` leaves out a companion's optional references. */
+  reach(holder: ResourceType, target: ResourceType, usersOnly?: boolean): Reach;
+  hasCompanion(holder: ResourceType): boolean;
   hasReverse(holder: ResourceType): boolean;
   /** Whether references are guessed from field names: the type may be a custom one, and no rule covers it. */
   followsConventions(type: ResourceType): boolean;

@@ -172,6 +172,7 @@ class Teardown implements Change {
     const backsUp = this.request.backup.directory !== undefined;
     const early = backsUp ? await safeguards.save(plan, found) : undefined;
     const hasWaited = backsUp || wasAsked;
+    if (hasWaited) this.cluster.inventory.forgetExtracts();
     const accepted = hasWaited ? await run.recheck() : plan;
     if (hasWaited) await recheckImpacts(this.cluster, planned.request, plan, this.request.acceptance);
     const managed = await planned.choice.manager?.recheck(plan, this.request.acceptance);

@@ -26,13 +26,14 @@ import { judgeForce, type Forced } from './force.js';
 import { holdersIn } from './holders.js';
 import { judgeDeletions, judgeKeptVolumes } from './kept-means-kept.js';
 import { LEFT_BY_RUN, reasonOf } from './links.js';
-import { resolveMembers, type ResolvedMembers } from './members.js';
+import type { ResolvedMembers } from './members.js';
 import { liftObjection } from '../admission/foreseen.js';
 import { findOperators, type Operator } from './operators.js';
 import { judgeProtection } from './protection.js';
 import type { PlanRequest } from './request.js';
 import { claimsLeftBehind, claimsOfFormerSets } from '../volumes/set-claims.js';
 import { findUndisturbed, findUnlabelled, neededHolds } from './undisturbed.js';
+import { resolveWithUnused } from './unused.js';
 import { usesAmong } from './uses.js';
 import { judgeVolumes, type VolumeFindings } from '../volumes/judge.js';
 import { findBackends } from '../admission/backends.js';
@@ -71,14 +72,14 @@ export interface Facts {
   readonly unlabelled: ReadonlySet<string>;
 }
 
-export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest): Facts {
+export function examine(snapshot: Snapshot, rules: RuleSet, asked: PlanRequest): Facts {
   // Someone who may not list across the cluster can usually still list in their own namespace.
-  if (request.roots.some(({ object }) => !object.namespace)) snapshot.everythingIn(request.cluster.namespace);
+  if (asked.roots.some(({ object }) => !object.namespace)) snapshot.everythingIn(asked.cluster.namespace);
 
   const matcher = rules.on(snapshot);
-  const membership = resolveMembers(snapshot, matcher, request);
+  const { request, membership, alsoKept } = resolveWithUnused(snapshot, rules, matcher, asked);
   const live = [...membership.members.values()].filter(({ gone }) => !gone);
-  const keptUids = new Set(membership.kept.map(({ object }) => object.uid));
+  const keptUids = new Set([...membership.kept, ...alsoKept].map(({ object }) => object.uid));
   const detached = membership.kept
     .filter(({ detachFrom }) => detachFrom.length > 0)
     .map(({ object }) => object);
@@ -151,6 +152,7 @@ export function examine(snapshot: Snapshot, rules: RuleSet, request: PlanRequest
   const remnants = advice.remnants.filter(({ object }) => !isInPlan(object.uid)).map(asKept);
   const kept = [
     ...withExposures(snapshot, rules, request, membership),
+    ...alsoKept,
     ...uniqueBy([...claims, ...remnants], ({ object }) => object.uid),
   ];
   const keeps = { snapshot, matcher, request, membership, kept };

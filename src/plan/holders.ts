@@ -1,10 +1,11 @@
 // Finds holders: objects that have a reference to another. It lists only the types that can refer to the targets.
 import { groupBy, once, uniqueBy } from '../model/collections.js';
-import { SECRET } from '../model/kinds.js';
+import { SECRET, SERVICE } from '../model/kinds.js';
 import { CRD, isKind, scopeKey, typeName, type KubeObject, type ResourceType } from '../model/object.js';
 import type { Holder, Reach, ReferenceReader, SchemaReach } from '../model/references.js';
 import type { RuleSet } from '../model/rules.js';
 import type { BlindSpot, Extractor, Snapshot } from '../model/snapshot.js';
+import { hasPodTemplate, mayCallServices, podLabelsOf, servicesCalledBy } from './pod-templates.js';
 
 /** Each type without a schema costs a list to search across the cluster. Real clusters have a few. */
 const MOST_SCHEMALESS = 25;
@@ -16,25 +17,37 @@ export interface Holders {
   around(targets: readonly KubeObject[]): Holder[];
   /** Those of the objects whose type and place let them name one of the targets. It reads none of them. */
   ableToName(objects: readonly KubeObject[], targets: readonly KubeObject[]): KubeObject[];
+  /** The workloads of a namespace, with their Pods' labels. `undefined` if some cannot be read. */
+  workloadsIn(namespace: string | undefined): Holder[] | undefined;
+  /**
+   * What cannot be read, and could need the target. The likeliest are in its own namespace, and of a type that is known
+   * to have such references.
+   */
+  unreadAround(target: KubeObject): { subject: string; isLikeliest: boolean }[];
   /** Where `around` did not look, although it could have. */
   skipped(): BlindSpot[];
 }
 
 export function holdersIn(snapshot: Snapshot, rules: RuleSet): Holders {
   const reader = rules.references(snapshot.types);
+  const service = snapshot.type(SERVICE);
   const extractor: Extractor<Holder> = {
     name: 'references',
     take(object, body) {
-      const references = reader.referencesOf(object, body);
-      return references.length > 0 ? { object, references } : undefined;
+      const calls = service ? servicesCalledBy(object, body, service) : [];
+      const references = [...reader.referencesOf(object, body), ...calls];
+      return references.length > 0 || hasPodTemplate(object.type)
+        ? { object, references, podLabels: podLabelsOf(object, body) }
+        : undefined;
     },
   };
   const schemas = once(() => readSchemas(snapshot, reader));
   const schemaless = once(() => [...schemas().byType.values()].filter((schema) => schema.schemaless).length);
   let skippedSchemaless = false;
 
-  function reachOf(holder: ResourceType, target: ResourceType): Reach {
-    const ruled = reader.reach(holder, target);
+  function reachOf(holder: ResourceType, target: ResourceType, usersOnly = false): Reach {
+    if (isKind({ type: target }, SERVICE) && mayCallServices(holder)) return 'cluster';
+    const ruled = reader.reach(holder, target, usersOnly);
     if (!reader.followsConventions(holder)) return ruled;
     const { byType, unreadable } = schemas();
     const schema = byType.get(typeName(holder));
@@ -73,7 +86,43 @@ export function holdersIn(snapshot: Snapshot, rules: RuleSet): Holders {
     return (isFar ? read(holder) : undefined) ?? near();
   }
 
+  const searched = once(() =>
+    snapshot.types.filter((type) => type.verbs.includes('list') && rules.scan(type) !== 'never'),
+  );
+  const canRead = (type: ResourceType, namespace?: string): boolean =>
+    isKind({ type }, SECRET) ? snapshot.canList(type, namespace) : read(type, namespace) !== undefined;
+
+  function unreadAround({ type: target, namespace }: KubeObject): ReturnType<Holders['unreadAround']> {
+    const unread = searched().flatMap((type) => {
+      const reach = rules.scan(type) === 'always' ? reachOf(type, target, true) : 'nowhere';
+      if (reach === 'nowhere') return [];
+      const isFar = reach === 'cluster' || !namespace;
+      if (canRead(type, isFar ? undefined : namespace)) return [];
+      const isNear = type.namespaced && namespace !== undefined && !canRead(type, namespace);
+      const isKnown = !reader.followsConventions(type) || !schemas().unreadable;
+      const subject = typeName(type) + (type.namespaced && !isNear ? ' in other namespaces' : '');
+      return { subject, isLikeliest: isNear && isKnown };
+    });
+    // A group that could not be discovered may have any type.
+    const groups = snapshot.unread().filter(({ subject }) => subject.includes('/'));
+    return [...unread, ...groups.map(({ subject }) => ({ subject, isLikeliest: false }))].sort(
+      (a, b) => Number(b.isLikeliest) - Number(a.isLikeliest),
+    );
+  }
+  const unreadByScope = new Map<string, ReturnType<Holders['unreadAround']>>();
+
   return {
+    workloadsIn(namespace) {
+      const lists = searched()
+        .filter(hasPodTemplate)
+        .map((type) => read(type, namespace));
+      return lists.includes(undefined) ? undefined : lists.flatMap((list) => list ?? []);
+    },
+    unreadAround(target) {
+      const unread = unreadByScope.get(scopeKey(target)) ?? unreadAround(target);
+      unreadByScope.set(scopeKey(target), unread);
+      return unread;
+    },
     among(objects, targets) {
       const types = uniqueBy(targets, ({ type }) => typeName(type)).map(({ type }) => type);
       const uids = new Set(objects.map(({ uid }) => uid));
@@ -91,9 +140,7 @@ export function holdersIn(snapshot: Snapshot, rules: RuleSet): Holders {
       const byType = [...groupBy(targets, ({ type }) => typeName(type)).values()].map((alike) =>
         uniqueBy(alike, ({ namespace }) => namespace ?? ''),
       );
-      return snapshot.types
-        .filter((type) => type.verbs.includes('list') && rules.scan(type) !== 'never')
-        .flatMap((type) => holdersOfType(type, byType));
+      return searched().flatMap((type) => holdersOfType(type, byType));
     },
     ableToName(objects, targets) {
       const places = uniqueBy(targets, scopeKey);

@@ -124,7 +124,11 @@ function settleCompanions(search: UseSearch, uses: readonly StayingUse[]): Stayi
   });
 }
 
-function stayTests(snapshot: Snapshot, rules: RuleSet, { members, kept }: Plan): StayTests {
+export function stayTests(
+  snapshot: Snapshot,
+  rules: RuleSet,
+  { members, kept }: Record<'members' | 'kept', readonly { object: KubeObject }[]>,
+): StayTests {
   const uids = new Set(members.map(({ object }) => object.uid));
   const keptUids = new Set(kept.map(({ object }) => object.uid));
   const namespaces = new Set(

@@ -24,8 +24,10 @@ export interface UseSearch {
   usesOf(objects: readonly KubeObject[]): Use[];
 }
 
-/** The kinds that only pass requests on to a Service. */
-const ROUTE = /Route$|^(Ingress|VirtualService|HTTPProxy)$/;
+/** Whether it is of a kind that only passes requests on to a Service. */
+export function isRoute({ type }: KubeObject): boolean {
+  return /Route$|^(Ingress|VirtualService|HTTPProxy)$/.test(type.kind);
+}
 
 export function needsAny(reference: Reference): boolean {
   return reference.selector !== undefined && reference.needs === 'any';
@@ -88,7 +90,7 @@ export function usesThroughServices(search: UseSearch, emptied: readonly Use[]):
 /** Makes a companion of each route to a member Service whose Pods, or whose workload without any, go too. */
 export function withIdleRoutes(search: UseSearch, uses: readonly Use[], { roots, members }: Plan): Use[] {
   const { snapshot } = search;
-  const routed = uses.filter(({ user, used }) => isKind(used, SERVICE) && ROUTE.test(user.type.kind));
+  const routed = uses.filter(({ user, used }) => isKind(used, SERVICE) && isRoute(user));
   if (routed.length === 0) return [...uses];
   // The workload may have gone already.
   const hasBegun = roots.some((root) => root.gone ?? isMarked(root));
@@ -118,7 +120,7 @@ export function withIdleRoutes(search: UseSearch, uses: readonly Use[], { roots,
 }
 
 function asCompanionIfRoute(use: Use): Use {
-  return ROUTE.test(use.user.type.kind) ? amended(use, { companion: true }) : use;
+  return isRoute(use.user) ? amended(use, { companion: true }) : use;
 }
 
 export function isAccountsUse({ user, reference }: Use): boolean {
@@ -172,7 +174,10 @@ export function usesThroughAccounts(
 }
 
 /** These objects, with all their references. */
-export function referencesOf({ snapshot, holders }: UseSearch, objects: readonly KubeObject[]): Holder[] {
+export function referencesOf(
+  { snapshot, holders }: Pick<UseSearch, 'snapshot' | 'holders'>,
+  objects: readonly KubeObject[],
+): Holder[] {
   return holders.among(
     objects,
     snapshot.types.map((type) => ({ type })),

@@ -23,6 +23,8 @@ export interface Reached extends Membership {
   readonly linksTo: Map<string, Link[]>;
 }
 
+type Linked = Membership & Pick<Reached, 'linksTo'>;
+
 export const KEEP_FLAG: Reason = { text: '--keep', kind: 'keep-flag' };
 const ORPHAN_FLAG: Reason = { text: '--cascade=orphan' };
 export const END_OTHER_TEARDOWN = 'Finish that teardown first, or end it: add --release to its command.';
@@ -129,7 +131,7 @@ export class KeepDecider {
     return Boolean(object.gone ?? (isAlreadyGoing(object, this.request) || containerOf(object, reached)));
   }
 
-  private protections(object: KubeObject, reached: Reached): Reason[] {
+  protections(object: KubeObject, reached: Linked): Reason[] {
     const byManager = this.request.manager?.keeps(object);
     // If its manager keeps the object, leave out the rules' reasons: they would suggest an override that does not apply.
     const byRules = byManager ? [] : this.ruleKeeps(object, reached).map(reasonOf);
@@ -152,7 +154,7 @@ export class KeepDecider {
     return meets?.includes(object.labels[KEPT_LABEL] ?? '') ? labelKeep(object) : undefined;
   }
 
-  private ruleKeeps(object: KubeObject, reached: Reached): RuleKeep[] {
+  private ruleKeeps(object: KubeObject, reached: Linked): RuleKeep[] {
     const isInherited = (annotation: string): boolean =>
       (reached.linksTo.get(object.uid) ?? []).some(
         ({ via, managed, from }) =>

@@ -51,6 +51,8 @@ export function labeller(
     // Label a held root that a selector chose: once it is marked, its operator may change the labels or fields
     // that were selected on.
     if (origin === 'selected') return hold ? { [ROOT_LABEL]: rootLabel(tag, 'selected') } : {};
+    // Nothing else leads to it once its user has gone.
+    if (origin === 'unused') return { ...run, [ROOT_LABEL]: rootLabel(tag, 'unused') };
     if (origin) return run;
 
     const links = membership.linksTo.get(uid) ?? [];

@@ -5,7 +5,7 @@ import type { Membership, RuleMatcher } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { isAlreadyGoing, KeepDecider, type Reached } from './keep-decider.js';
 import { compareObjects, linker, type Link } from './links.js';
-import type { PlanRequest } from './request.js';
+import type { PlanRequest, Root } from './request.js';
 
 /** Who goes and who stays. `members` is in the order in which they were reached, and includes gone ones. */
 export interface ResolvedMembers extends Membership {
@@ -29,7 +29,14 @@ export function resolveMembers(
 ): ResolvedMembers {
   const linksFrom = linker(snapshot, matcher, request);
   const decider = new KeepDecider(snapshot, matcher, request);
-  const roots = request.roots.map(({ object }) => snapshot.byUid(object.uid) ?? asGone(object));
+  const current = ({ object }: Root): KubeObject => snapshot.byUid(object.uid) ?? asGone(object);
+  // What is unused is shown below the root that leaves it so, and so has to come later.
+  const roots = [false, true].flatMap((isUnused) =>
+    request.roots
+      .filter(({ origin }) => (origin === 'unused') === isUnused)
+      .map(current)
+      .sort(compareObjects),
+  );
   const staying = new Map<string, readonly Reason[]>();
 
   /**
@@ -50,7 +57,7 @@ export function resolveMembers(
   };
 
   for (;;) {
-    const reached = reachFrom(roots.sort(compareObjects), linksPastKept, staying);
+    const reached = reachFrom(roots, linksPastKept, staying);
     const leaving = new Map<KubeObject, readonly Reason[]>();
     for (const object of reached.members.values()) {
       const reasons = decider.reasonsToStay(object, reached);

@@ -53,7 +53,7 @@ export function makePlan(facts: Facts): Plan {
   const plan: Plan = {
     cluster: request.cluster,
     roots: request.roots
-      .filter(({ origin }) => origin !== 'selector')
+      .filter(({ origin }) => origin === 'named' || origin === 'selected')
       .map(({ object }) => membership.members.get(object.uid) ?? object),
     members: members.map(place),
     kept: facts.kept.map(place),
@@ -94,16 +94,20 @@ function describeMembers(context: OrderContext, placement: Placement): Member[] 
     request.roots.filter(({ origin }) => origin === 'named').map(({ object }) => object.uid),
   );
 
+  const unusedOnes = new Map(request.roots.map(({ object, unused }) => [object.uid, unused]));
+
   return tree.objects
     .filter(({ gone }) => !gone)
     .map((object) => {
       const { uid } = object;
-      const root = membership.roots.has(uid);
+      const unused = unusedOnes.get(uid);
+      const root = membership.roots.has(uid) && !unused;
       const entry = tree.entry.get(uid);
       const links = membership.linksTo.get(uid) ?? [];
       const waits = !isHandedOver(request) && steps.graph.edgesInto(steps.at(object, 'gone')).length > 1;
       const reasons = [
         root ? { text: request.manager?.reason ?? (named.has(uid) ? 'named' : 'selected') } : undefined,
+        unused?.reason,
         entry?.reason,
         ...links.filter(({ via }) => via === 'rule').map(({ reason }) => reason),
         ...(ruled.reasons.get(uid) ?? []),
@@ -115,7 +119,8 @@ function describeMembers(context: OrderContext, placement: Placement): Member[] 
       return {
         object,
         root,
-        parent: entry?.from.uid,
+        parent: entry?.from.uid ?? unused?.root,
+        ...(unused && { unusedWith: unused.root }),
         reasons: distinct(reasons),
         wave: waves[steps.at(object, 'gone')] ?? 1,
         hold,

@@ -53,6 +53,10 @@ function inheritsProtection({ owners }: KubeObject, members: ReadonlyMap<string,
   return owner?.type.kind === 'Deployment' && isAnnotated(owner, PROTECT);
 }
 
+export function protectionOf(snapshot: Snapshot, object: KubeObject): string | undefined {
+  return ownProtection(object) ?? namespaceProtection(snapshot, object);
+}
+
 function ownProtection(object: KubeObject): string | undefined {
   if (isAnnotated(object, PROTECT)) return `is annotated ${PROTECT}`;
   const isSystem =

@@ -2,6 +2,7 @@ import type { KubeObject } from '../model/object.js';
 import type { PlanOptions } from '../model/options.js';
 import type { ClusterInfo, Member, Order, Reason } from '../model/plan.js';
 import type { RuleBlock } from '../model/rules.js';
+import type { Snapshot } from '../model/snapshot.js';
 import type { KeepPattern } from '../model/target.js';
 import type { Foreseen } from '../admission/foreseen.js';
 
@@ -12,9 +13,11 @@ export interface Root {
   readonly tag: string;
   /**
    * A `selector` root is not a real object. It stands for a whole selection, and its members are the objects that
-   * an earlier run labelled with its tag.
+   * an earlier run labelled with its tag. The planner itself adds the `unused` ones, which have another root's tag.
    */
-  readonly origin: 'named' | 'selected' | 'selector';
+  readonly origin: 'named' | 'selected' | 'selector' | 'unused';
+  /** Why it counts as unused, and the UID of the root that leaves it so. */
+  readonly unused?: { readonly reason: Reason; readonly root: string };
   /** It came from a file or a selector, so a keep rule spares it. */
   readonly keepable?: boolean;
 }
@@ -31,6 +34,16 @@ export interface ManagerRules {
   ownsBesides(roots: readonly KubeObject[]): (object: KubeObject) => boolean;
   /** Leaves out what the rules say of the manager itself, since that goes too. */
   filterBlocks(blocks: readonly RuleBlock[]): readonly RuleBlock[];
+  /** What it would leave behind. Each plan asks again. */
+  offers?(snapshot: Snapshot): readonly Offer[];
+}
+
+/** An object for `--with-unused` to take, unless it is kept, protected, owned or used. */
+export interface Offer {
+  readonly object: KubeObject;
+  readonly reason: string;
+  /** The manager's own reason not to take it after all. */
+  readonly stays?: string;
 }
 
 export interface PlanRequest {

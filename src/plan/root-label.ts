@@ -2,7 +2,7 @@ import { reachable } from '../model/collections.js';
 import { isHeld, isMarked, ROOT_LABEL, type KubeObject } from '../model/object.js';
 
 /** Why the object was a member. The label's value is `TAG.WHY`, and stays in clusters, so it never changes. */
-type Why = 'owned' | 'ruled' | 'selected';
+type Why = 'owned' | 'ruled' | 'selected' | 'unused';
 
 export function rootLabel(tag: string, why: Why): string {
   return `${tag}.${why}`;
@@ -14,6 +14,12 @@ export function labelledTag(object: KubeObject): string | undefined {
   if (object.hasCopiedLabel && !isMarked(object) && !isHeld(object)) return undefined;
   const holds = isMarked(object) || why === 'ruled' || (why === 'owned' && object.owners.length > 0);
   return holds ? tag : undefined;
+}
+
+/** The tag of the root with which an earlier run found this unused. It may have gained a user since. */
+export function unusedTag({ labels }: KubeObject): string | undefined {
+  const [tag, why] = labels[ROOT_LABEL]?.split('.') ?? [];
+  return why === 'unused' ? tag : undefined;
 }
 
 /** Its controller, that one's, and so on, as far as `find` gives them. */

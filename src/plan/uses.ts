@@ -1,9 +1,11 @@
 // Matches references with the objects that they mean.
 import { groupBy } from '../model/collections.js';
+import { POD } from '../model/kinds.js';
 import { isMarked, typeName, type KubeObject } from '../model/object.js';
 import { means, type Holder, type Reference, type Use } from '../model/references.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { Holders } from './holders.js';
+import { hasPodTemplate } from './pod-templates.js';
 
 /** Every use of these objects, by whatever exists. A selector is a use of each that it selects. */
 export function findUses(snapshot: Snapshot, holders: Holders, targets: readonly KubeObject[]): Use[] {
@@ -25,6 +27,24 @@ export function findUses(snapshot: Snapshot, holders: Holders, targets: readonly
         ),
     );
   return [...named, ...reversed].filter(({ user, used }) => user.uid !== used.uid);
+}
+
+/** The selectors that would match the Pods of these workloads, which may have none now. */
+export function selectedWorkloads(
+  snapshot: Snapshot,
+  holders: Holders,
+  objects: readonly KubeObject[],
+): Use[] {
+  const type = snapshot.type(POD);
+  const workloads = holders.among(
+    objects.filter((one) => hasPodTemplate(one.type)),
+    snapshot.types.map((one) => ({ type: one })),
+  );
+  const pods = workloads.flatMap(({ object, podLabels }) =>
+    type && podLabels ? { ...object, type, name: '', labels: podLabels } : [],
+  );
+  const byUid = new Map(objects.map((object) => [object.uid, object]));
+  return findUses(snapshot, holders, pods).map((use) => ({ ...use, used: byUid.get(use.used.uid)! }));
 }
 
 /** The uses by name whose two ends are both among these objects. */

@@ -15,6 +15,7 @@ import { judgeCleanUps } from '../plan/clean-ups.js';
 import { findDisruptions } from '../plan/disruption.js';
 import { findImpacts } from '../plan/impacts.js';
 import type { PlanRequest } from '../plan/request.js';
+import { findUnused } from '../plan/unused.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Reviewer } from './reviewer.js';
 
@@ -22,7 +23,7 @@ import type { Reviewer } from './reviewer.js';
 const MOST_NAMES = 12;
 
 export type ImpactReview = Findings &
-  Pick<ReviewedPlan, 'impacts' | 'unchecked'> & {
+  Pick<ReviewedPlan, 'impacts' | 'unchecked' | 'unused'> & {
     /** The UIDs of the users that are best deleted too. */
     readonly toDeleteToo: ReadonlySet<string>;
   };
@@ -39,12 +40,18 @@ export async function impactsOf(
   if (plan.members.length === 0)
     return { ...NO_FINDINGS, impacts: [], unchecked: [], toDeleteToo: new Set() };
   const members = plan.members.map(({ object }) => object);
+  const membership = { members: new Map(members.map((object) => [object.uid, object])), kept: plan.kept };
   const [found, operators] = await Promise.all([
     cluster.look((snapshot) => ({
       disruptions: findDisruptions(snapshot, rules, plan),
       cleanUps: judgeCleanUps(snapshot, rules, plan, survey.destroying),
       ...findImpacts(snapshot, rules, request, survey, underWay?.shown),
       blindSpots: snapshot.blindSpots(),
+      // It comes last, since what it cannot read only keeps an object off a list.
+      unused:
+        request.options.withUnused || underWay
+          ? undefined
+          : findUnused(snapshot, rules, request, membership).taken,
     })),
     gather(
       cluster.client,
@@ -65,6 +72,7 @@ export async function impactsOf(
         .map((spot) => blindSpotHazard(spot, 'hazards')),
     }),
     impacts,
+    unused: found.unused,
     toDeleteToo: found.toDeleteToo,
     unchecked: [...found.unchecked, ...operators.unchecked.filter(({ subject }) => !unread.has(subject))],
   };
@@ -77,7 +85,6 @@ export async function recheckImpacts(
   shown: Plan,
   acceptance: Acceptance,
 ): Promise<void> {
-  cluster.inventory.forgetExtracts();
   const found = await impactsOf(cluster, request, await cluster.survey(request));
   refuseIfChanged(beyondConsent(shown, found, acceptance).hazards.map(describeHazard));
 }

@@ -4,7 +4,7 @@ import type { Survey } from '../execute/survey.js';
 import { isBuiltIn } from '../model/kinds.js';
 import { userOf } from '../model/impact.js';
 import { isMarked, type KubeObject } from '../model/object.js';
-import type { Findings, ReviewedPlan } from '../model/plan.js';
+import type { Findings, Hazard, ReviewedPlan } from '../model/plan.js';
 import { NO_FINDINGS } from '../verdict/verdict.js';
 import { unknownFinalizers } from '../plan/clean-ups.js';
 import { holdersIn } from '../plan/holders.js';
@@ -30,6 +30,13 @@ export async function lateHazards(
 
   const joined = newcomers.filter(({ uid }) => members.has(uid));
   const others = newcomers.filter(({ uid }) => !members.has(uid) && inventory.get(uid));
+  // The next plan keeps an unused object that has gained a user, so that is no hazard.
+  const unused = new Set(
+    latest.plan.members.flatMap(({ object, unusedWith }) =>
+      unusedWith !== undefined && isIntact(object) ? object.uid : [],
+    ),
+  );
+  if (unused.size > 0) inventory.forgetExtracts(others);
   // A Service or an account that the plan showed passes the harm on to its own users.
   const users = await usersAmong(cluster, others, [
     ...intact,
@@ -44,10 +51,9 @@ export async function lateHazards(
     ...users,
     ...joined.filter((object) => unknownFinalizers(rules, object).length > 0),
   ]);
-  return {
-    ...NO_FINDINGS,
-    hazards: (await impactsOf(cluster, request, latest, { shown, seeksOperators })).hazards,
-  };
+  const { hazards } = await impactsOf(cluster, request, latest, { shown, seeksOperators });
+  const isSpared = ({ type, uid = '' }: Hazard): boolean => type === 'in-use' && unused.has(uid);
+  return { ...NO_FINDINGS, hazards: hazards.filter((hazard) => !isSpared(hazard)) };
 }
 
 /** Those that refer to one of the targets, or that may do so and cannot be read one by one. */

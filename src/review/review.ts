@@ -62,7 +62,12 @@ async function reviewOnce(
   const unretained =
     options.dryRun === 'client' ? [] : await retentionRefusals(cluster, plan, commandTag(request));
   const checked = combine(
-    { ...plan, impacts: withFixes(reviewer, plan, impacts), unchecked: impacts.unchecked },
+    {
+      ...plan,
+      impacts: withFixes(reviewer, plan, impacts),
+      unchecked: impacts.unchecked,
+      unused: impacts.unused,
+    },
     { refusals: rivalRefusals(choice.rivals ?? [], plan, hasAllRoots, cluster.client.now()) },
     { refusals, warnings: warnings.flat() },
     impacts,

@@ -56,11 +56,15 @@ export function createReferenceReader(rulesFor: RulesFor, types: readonly Resour
         ? [...ruled, ...conventions().referencesOf(object, whole)]
         : ruled;
     },
-    reach(holder, target): Reach {
-      const fields = fieldsFor(holder).filter(({ entry, canName }) => !entry.reverse && canName(target));
+    reach(holder, target, usersOnly): Reach {
+      const fields = fieldsFor(holder).filter(
+        ({ entry, canName }) =>
+          !entry.reverse && canName(target) && !(usersOnly && entry.optional && entry.companion),
+      );
       if (fields.length === 0) return 'nowhere';
       return fields.some(({ entry }) => entry.anyNamespace) ? 'cluster' : 'namespace';
     },
+    hasCompanion: (holder) => fieldsFor(holder).some(({ entry }) => entry.companion),
     hasReverse: (holder) => fieldsFor(holder).some(({ entry }) => entry.reverse),
     followsConventions,
     readSchema: (type, definition) => readSchema(conventions(), type, definition),

@@ -13,7 +13,7 @@ import { isFromManifests, type PlanOptions, type RootOptions } from '../model/op
 import type { MissingRoot, RootSelection, Targets } from '../model/target.js';
 import { askForSchemas } from '../plan/holders.js';
 import type { PlanRequest, Root } from '../plan/request.js';
-import { labelledTag } from '../plan/root-label.js';
+import { labelledTag, unusedTag } from '../plan/root-label.js';
 import { olderThan } from './age.js';
 import { resolveKeep } from './keep.js';
 import { notFoundError } from './not-found.js';
@@ -170,7 +170,12 @@ async function rootsOfEarlierRun(
     ];
     return {
       labelled: new Set(
-        objects.flatMap((object) => [labelledTag(object) ?? [], object.labels[RUN_LABEL] ?? []].flat()),
+        objects.flatMap((object) =>
+          [
+            labelledTag(object) ?? (request.options.withUnused ? unusedTag(object) : undefined) ?? [],
+            object.labels[RUN_LABEL] ?? [],
+          ].flat(),
+        ),
       ),
       references: groupBy(
         objects.flatMap(({ namespace, owners }) => owners.map((owner) => ({ namespace, owner }))),

@@ -35,7 +35,7 @@ export function cautionLines(plan: ReviewedPlan, style: Style): string[] {
       impactLines(plan.impacts.filter(isHarmful), namer, style),
       plan.impacts.filter(isHarmful).map(({ object }) => object.uid),
     ),
-    harmlessLines(plan.impacts, namer, style),
+    harmlessLines(plan, namer, style),
     warningLines(plan.warnings, style),
     unseenLines([...(style.wide ? [] : plan.hazards), ...plan.gaps.filter(isUnread)], plan.unchecked, style),
   );

@@ -25,6 +25,7 @@ import { type KubeObject, apiVersionOf } from '../model/object.js';
 import { detachedOwners, reasonText, type ReviewedPlan } from '../model/plan.js';
 import { helmFields } from '../helm/document.js';
 import { type PlanEntry, isMember } from './fold.js';
+import { unusedCommands } from './impact-text.js';
 import { canCarryOn, objectStateOf } from './remaining.js';
 import { type RootOutcome, refusedRoot, rootOutcomes } from './root-outcomes.js';
 import type { Commands } from './summary.js';
@@ -139,6 +140,7 @@ function document<Kind, Extra extends object>(
       elsewhere,
     })),
     impacts: plan.impacts.map(impactFields),
+    unused: plan.unused?.map(({ object, reason }) => ({ object: reference(object), reason: reason.text })),
     unchecked: uncheckedOf(plan).map(({ subject, namespace, cause, forbidden = false }) => ({
       subject,
       namespace,
@@ -201,6 +203,7 @@ export function resultDocument(result: Result, commands: Commands): ResultDocume
     })),
     spared: result.spared,
     backup: result.backup,
+    unusedCommands: result.ending === 'verified' ? unusedCommands(result.plan) : undefined,
     commands: canCarryOn(result) ? commands : undefined,
   };
 }

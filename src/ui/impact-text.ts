@@ -6,7 +6,10 @@ import {
   type InstancesImpact,
   type ReferenceImpact,
 } from '../model/impact.js';
-import { objectName } from '../model/object.js';
+import { kubectl } from '../model/kubectl.js';
+import { objectName, typeName, type KubeObject } from '../model/object.js';
+import type { ReviewedPlan } from '../model/plan.js';
+import { printable } from '../model/safe-text.js';
 import { abridge } from './abridge.js';
 import { type Style, lineWidth, paint, paragraph, sections } from './style.js';
 import { count, number, someOf } from '../model/words.js';
@@ -29,7 +32,7 @@ function holderText({ holder, object }: ReferenceImpact): string {
 function usageText(impact: Impact, namer: Namer, style: Style): string {
   if (impact.type !== 'reference' && impact.type !== 'operator') return '';
   const notes: string[] = [];
-  if (impact.type === 'reference' && impact.optional) notes.push('optional');
+  if (impact.type === 'reference' && impact.optional && !impact.likely) notes.push('optional');
   if (impact.likely) notes.push('likely');
   if (impact.type === 'operator') {
     if (impact.finalizers.length > 0) notes.push(finalizersText(impact.finalizers));
@@ -90,23 +93,80 @@ export function impactLines(impacts: readonly Impact[], namer: Namer, style: Sty
   return capped(members, (group) => memberLines(group, namer, style), style.wide ? Infinity : SHOWN.members);
 }
 
-/** The companions, and what refers to a member and works without it. */
-export function harmlessLines(impacts: readonly Impact[], namer: Namer, style: Style): string[] {
-  const harmless = impacts.flatMap((impact) =>
+/** What is left unused, and what refers to a member and may work without it. */
+export function harmlessLines(plan: ReviewedPlan, namer: Namer, style: Style): string[] {
+  const harmless = plan.impacts.flatMap((impact) =>
     impact.type === 'reference' && !isHarmful(impact) ? impact : [],
   );
-  const companions = harmless.filter(({ companion }) => companion);
-  const optional = harmless.filter(({ companion }) => !companion);
-  const names = distinct(companions.map(({ user }) => namer.name(user)));
-  const unused = style.wide
-    ? impactLines(companions, namer, style)
-    : paragraph(style, '  ', someOf(names, lineWidth(style) * 3));
+  const section = (heading: string, lines: readonly string[]): string[] =>
+    lines.length > 0 ? [paint(style, 'bold', heading), ...lines] : [];
+  const users = (likely: boolean): string[] =>
+    impactLines(
+      harmless.filter((impact) => !impact.companion && impact.likely === likely),
+      namer,
+      style,
+    );
   return sections(
-    companions.length > 0 ? [paint(style, 'bold', 'Left unused'), ...unused] : [],
-    optional.length > 0
-      ? [paint(style, 'bold', 'Used, but not needed'), ...impactLines(optional, namer, style)]
-      : [],
+    section(
+      'Left unused',
+      unusedLines(
+        plan,
+        harmless.filter(({ companion }) => companion),
+        namer,
+        style,
+      ),
+    ),
+    section('May be in use', users(true)),
+    section('Used, but not needed', users(false)),
   );
+}
+
+function unusedLines(
+  { unused = [], kept }: ReviewedPlan,
+  companions: readonly ReferenceImpact[],
+  namer: Namer,
+  style: Style,
+): string[] {
+  const said = new Set([...unused, ...kept].map(({ object }) => object.uid));
+  const others = companions.filter(({ user }) => !said.has(user.uid));
+  const sentence = (objects: readonly KubeObject[], verb: string, end = ''): string[] => {
+    const names = distinct(objects.map((object) => namer.name(object)));
+    const flag = `--with-unused ${verb} ${names.length > 1 ? 'them' : 'it'}${end}`;
+    return names.length > 0 ? paragraph(style, '  ', `${someOf(names, lineWidth(style) * 4)}. ${flag}`) : [];
+  };
+  if (style.wide) {
+    const rows = unused.flatMap(({ object, reason }) =>
+      paragraph(style, '  ', `${namer.name(object)}: ${reason.text}`),
+    );
+    return [...rows, ...impactLines(others, namer, style)];
+  }
+  return [
+    ...sentence(
+      unused.map(({ object }) => object),
+      'takes',
+      ' too',
+    ),
+    ...sentence(
+      others.map(({ user }) => user),
+      'would keep',
+    ),
+  ];
+}
+
+/** They name the objects, since nothing leads to those once the roots have gone. One for each namespace. */
+export function unusedCommands({ unused = [], cluster }: ReviewedPlan): string[] {
+  const objects = unused.map(({ object }) => object);
+  const home = objects.find(({ namespace }) => namespace)?.namespace;
+  return [...groupBy(objects, ({ namespace = home }) => namespace)].map(([namespace, alike]) =>
+    kubectl(cluster, namespace, 'safe-delete', ...alike.map(({ type, name }) => `${typeName(type)}/${name}`)),
+  );
+}
+
+export function unusedReminder(plan: ReviewedPlan): string[] {
+  const size = plan.unused?.length ?? 0;
+  if (size === 0) return [];
+  const lead = `To delete the ${size > 1 ? `${number(size)} objects that are` : 'object that is'} left unused:`;
+  return [lead, ...capped(unusedCommands(plan), (command) => [`  ${printable(command)}`])];
 }
 
 /** One sentence for the summary of a run. */

@@ -8,7 +8,7 @@ import { acceptedText, leftInPlaceLines } from './accepted-text.js';
 import { warningLines } from './cautions.js';
 import { diagnosesLines } from './diagnosis-text.js';
 import { failureLines, stayingLines, uninstalledText } from '../helm/text.js';
-import { impactReminder } from './impact-text.js';
+import { impactReminder, unusedReminder } from './impact-text.js';
 import { planLines } from './plan-text.js';
 import { remainingLines, statesOf, unplannedLeft } from './remaining.js';
 import { rootLines } from './root-outcomes.js';
@@ -137,7 +137,7 @@ function endingLines(result: Result, commands: Commands, style: Style): string[]
     const late = unplannedLeft(result).map((object) => namer.name(object));
     const leftText = `Left behind, since it came after the plan: ${someOf(late, 80)}. Delete that by name if it should go.`;
     const kept = helm ? stayingLines(helm, namer, style) : keptWith('kept', 'Kept:');
-    return sections(kept, lost, strips, roots, consequences, [
+    return sections(kept, lost, strips, roots, consequences, unusedReminder(plan), [
       ...(helm && isUntouched ? [] : paragraph(style, '', verdict, 'green')),
       ...(helm ? paragraph(style, '', uninstalledText(helm), 'green') : []),
       ...leftInPlaceLines(result, style),

@@ -40,6 +40,25 @@ export function claimsLeftBehind(
   });
 }
 
+/** The claims that a StatefulSet has made, at any size that it has had. Anything else has none. */
+export function claimsOfSet(snapshot: Snapshot, set: KubeObject): KubeObject[] {
+  const type = isKind(set, STATEFUL_SET) ? snapshot.type(CLAIM) : undefined;
+  const claims = (type ? snapshot.list(type, set.namespace) : []).filter((claim) =>
+    isNamedAfterSet(claim, set),
+  );
+  return claims.filter((claim) => stemsOf(set, snapshot.body(set)).includes(stemOf(claim)));
+}
+
+/** The StatefulSets that have made the claim, or would mount it if they grew. One that cannot be read counts. */
+export function setsOfClaim(snapshot: Snapshot, claim: KubeObject): KubeObject[] {
+  const type = snapshot.type(STATEFUL_SET);
+  return (type ? snapshot.list(type, claim.namespace) : []).filter((set) => {
+    if (!isNamedAfterSet(claim, set)) return false;
+    const body = snapshot.body(set);
+    return !body || stemsOf(set, body).includes(stemOf(claim));
+  });
+}
+
 /** The templates of a set that has gone are unknown, so these are likely and not certain. */
 export function claimsOfFormerSets(
   snapshot: Snapshot,
@@ -68,15 +87,11 @@ export function claimsOfFormerSets(
 function isAnothers(snapshot: Snapshot, claim: KubeObject, former: KubeObject): boolean {
   const stem = stemOf(claim);
   const isLongerName = (name: string): boolean => endsInName(name, former.name) && endsInName(stem, name);
-  const makesIt = (set: KubeObject): boolean => {
-    const body = snapshot.body(set);
-    return !body || stemsOf(set, body).includes(stem);
-  };
   return (
     claim.owners.some((owner) => typeof snapshot.ownerOf(claim, owner) === 'object') ||
     // A claim gets the labels of its set's selector, which often hold the set's name.
     Object.values(claim.labels).some(isLongerName) ||
-    snapshot.list(former.type, former.namespace).some((set) => endsInName(stem, set.name) && makesIt(set))
+    setsOfClaim(snapshot, claim).length > 0
   );
 }
 

@@ -12,7 +12,7 @@ import {
 } from '../../model/object.js';
 import type { Findings } from '../../model/plan.js';
 import { beyondConsent, describeHazard } from '../../verdict/consent.js';
-import { blockAllUntilReplan, stopForChanges } from './actions.js';
+import { blockAllUntilReplan, blockUntilReplan, stopForChanges } from './actions.js';
 import type { State } from './state.js';
 
 export function noteIfNew(state: State, object: KubeObject, before: KubeObject | undefined): void {
@@ -42,6 +42,10 @@ export function onNewcomersChecked(state: State, checked: readonly KubeObject[],
   const { bodies, settings } = state;
   for (const object of checked)
     if (bodies.newcomers.get(object.uid) === object) bodies.newcomers.delete(object.uid);
+  // Whether an object is unused depends on all that stays, and no consent covers one that has gained a user.
+  if (checked.some(({ uid }) => !state.tracked.get(uid)?.member))
+    for (const { object, member } of state.members)
+      if (member?.unusedWith !== undefined && !isMarked(object)) blockUntilReplan(state, object);
   const { hazards } = beyondConsent(settings.shown.plan, found, settings.acceptance);
   stopForChanges(state, hazards.map(describeHazard));
 }
