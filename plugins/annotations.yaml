@@ -197,3 +197,25 @@ rules:
     block:
       severity: warn
       fix: Take it out of the chart, or uninstall the release with --helm.
+
+# The most telling come first.
+managers:
+  meta.helm.sh/release-name: the Helm release {value}
+  helm.sh/hook: Helm, as a hook
+  argocd.argoproj.io/tracking-id: Argo CD's Application {value}
+  argocd.argoproj.io/instance: Argo CD's Application {value}
+  kustomize.toolkit.fluxcd.io/name: Flux's Kustomization {value}
+  helm.toolkit.fluxcd.io/name: Flux's HelmRelease {value}
+  kapp.k14s.io/app: kapp's app {value}
+  config.k8s.io/owning-inventory: the inventory {value}
+  applyset.kubernetes.io/part-of: the ApplySet {value}
+  objectset.rio.cattle.io/id: Rancher's set {value}
+  operator-sdk/primary-resource: the operator of {value}
+  olm.owner: OLM, for {value}
+  generate.kyverno.io/policy-name: Kyverno's policy {value}
+  cert-manager.io/certificate-name: cert-manager
+  reconcile.external-secrets.io/managed: External Secrets
+  addonmanager.kubernetes.io/mode: the cluster's add-on manager
+  app.kubernetes.io/managed-by: '{value}'
+  # Argo CD before 3.0 knows an Application's objects by this label.
+  app.kubernetes.io/instance: whatever installed {value}

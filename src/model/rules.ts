@@ -194,6 +194,8 @@ export interface RuleSet {
    * siblings.
    */
   isPassive(object: KubeObject): boolean;
+  /** Who manages it without owning it, in words that follow "managed by". One manager always has the same words. */
+  managersOf(object: KubeObject): string[];
   /** The control plane makes it again while its Namespace lives, so it is left to go with that. */
   isRegenerated(object: KubeObject): boolean;
   /**

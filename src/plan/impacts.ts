@@ -35,7 +35,7 @@ export interface Impacts {
 }
 
 interface StayTests {
-  isMember(object: KubeObject): boolean;
+  readonly isMember: (object: KubeObject) => boolean;
   stays(object: KubeObject): boolean;
   /** The object, and then each controller above it that stays. */
   chainOf(object: KubeObject): KubeObject[];

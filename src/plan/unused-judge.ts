@@ -24,7 +24,6 @@ import { setsOfClaim } from '../volumes/set-claims.js';
 import type { Holders } from './holders.js';
 import { isRoute } from './indirect-uses.js';
 import { KeepDecider } from './keep-decider.js';
-import { managersOf } from './managers.js';
 import { protectionOf } from './protection.js';
 import type { PlanRequest } from './request.js';
 import { unusedTag } from './root-label.js';
@@ -65,7 +64,7 @@ export class UnusedJudge {
   private readonly matcher: RuleMatcher;
   private readonly decider: KeepDecider;
   private readonly ownManagers = once(
-    () => new Set([...this.members.values(), ...this.roots()].flatMap(managersOf)),
+    () => new Set([...this.members.values(), ...this.roots()].flatMap((one) => this.rules.managersOf(one))),
   );
   private readonly goneTags = once(
     () => new Set(this.request.roots.flatMap(({ object, tag }) => (isFormer(object) ? tag : []))),
@@ -185,7 +184,7 @@ export class UnusedJudge {
   private otherManager(object: KubeObject, isOffered: boolean): string | undefined {
     // Who managed a root that has gone is not known any more, but the run that labelled this knew.
     if (isOffered || this.goneTags().has(unusedTag(object) ?? '')) return undefined;
-    const other = managersOf(object).find((one) => !this.ownManagers().has(one));
+    const other = this.rules.managersOf(object).find((one) => !this.ownManagers().has(one));
     return other && `managed by ${other}`;
   }
 

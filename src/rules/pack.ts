@@ -10,6 +10,7 @@ export interface RulePack {
   readonly finalizers?: readonly FinalizerRule[];
   readonly passive?: Selection;
   readonly regenerated?: Selection;
+  readonly managers?: Readonly<Record<string, string>>;
   readonly views?: readonly ViewRule[];
   readonly workloadClusters?: readonly WorkloadClusterRule[];
   readonly scan?: { readonly never?: readonly string[]; readonly ifAllowed?: readonly string[] };

@@ -1,4 +1,4 @@
-import type { GroupKind, KubeObject, ResourceType } from '../model/object.js';
+import { textField, type GroupKind, type KubeObject, type ResourceType } from '../model/object.js';
 import type { ReferenceReader } from '../model/references.js';
 import type { FinalizerFacts, RuleSet } from '../model/rules.js';
 import { satisfies, type MatchContext } from './conditions.js';
@@ -25,6 +25,7 @@ export function createRuleSet(loaded: readonly RulePack[], select = createPicker
   const parts = views.filter(({ part }) => part).map(({ kind }) => kind);
   const never = kindMatcher([...parts, ...packs.flatMap((pack) => pack.scan?.never ?? [])]);
   const ifAllowed = kindMatcher(packs.flatMap((pack) => pack.scan?.ifAllowed ?? []));
+  const managers = packs.flatMap((pack) => Object.entries(pack.managers ?? {}));
   const readers = new WeakMap<readonly ResourceType[], ReferenceReader>();
   return {
     views: views.map(({ kind, of, part = false }) => ({ view: parseKind(kind), of: parseKind(of), part })),
@@ -45,6 +46,12 @@ export function createRuleSet(loaded: readonly RulePack[], select = createPicker
     operatorLabels: packs
       .flatMap((pack) => pack.finalizers ?? [])
       .flatMap((one) => (one.workloadLabels ? [one.workloadLabels] : [])),
+    managersOf: ({ labels, annotations }) =>
+      managers.flatMap(([key, words]) => {
+        // After a colon, a tracking ID goes on to name the object itself.
+        const [value] = (textField(annotations, key) ?? textField(labels, key))?.split(':') ?? [];
+        return value ? words.replace('{value}', () => value) : [];
+      }),
     isPassive: trait(packs, 'passive'),
     isRegenerated: trait(packs, 'regenerated'),
     scan(type: GroupKind) {

@@ -301,6 +301,10 @@ export const packSchema: z.ZodType<PackDraft> = z
     finalizers: z.array(finalizer).optional(),
     passive: selection.optional().describe('Objects that run nothing, and that others need.'),
     regenerated: selection.optional().describe('Objects that come back while their Namespace lives.'),
+    managers: z
+      .record(text, text)
+      .optional()
+      .describe('By the key of a label or an annotation: who manages an object that has it.'),
     views: z.array(view).optional().describe('Types that have no objects of their own.'),
     workloadClusters: z.array(workloadCluster).optional().describe('Kinds that stand for another cluster.'),
     scan: z

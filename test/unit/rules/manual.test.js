@@ -7,7 +7,16 @@ import { VERBS } from '../../../src/rules/pack.ts';
 import { validatePack } from '../../../src/rules/validate.ts';
 import { ROOT } from '../../support/checkout.js';
 
-const PACK_KEYS = ['rules', 'finalizers', 'passive', 'regenerated', 'views', 'workloadClusters', 'scan'];
+const PACK_KEYS = [
+  'rules',
+  'finalizers',
+  'passive',
+  'regenerated',
+  'managers',
+  'views',
+  'workloadClusters',
+  'scan',
+];
 
 /** An example is a part of a pack, a part of a rule, or a selector. */
 function packAround(example) {
