@@ -2,17 +2,17 @@ import type { GroupKind } from '../model/object.js';
 
 /** Whether `text` is the pieces in order, with anything between them. It never backtracks. */
 export function fitsPieces(pieces: readonly string[], text: string): boolean {
-  const [head = '', ...middle] = pieces;
-  const tail = middle.pop();
-  if (tail === undefined) return text === head;
-  if (!text.startsWith(head)) return false;
+  const head = pieces[0] ?? '';
+  if (pieces.length < 2) return text === head;
+  const tail = pieces.at(-1)!;
+  if (!text.startsWith(head) || !text.endsWith(tail)) return false;
   let position = head.length;
-  for (const piece of middle) {
+  for (const piece of pieces.slice(1, -1)) {
     const found = text.indexOf(piece, position);
     if (found < 0) return false;
     position = found + piece.length;
   }
-  return text.length - tail.length >= position && text.endsWith(tail);
+  return text.length - tail.length >= position;
 }
 
 /** `*` stands for any text. */
@@ -34,12 +34,29 @@ export function fitsKind(pattern: string, type: Viewed): boolean {
   if (pattern === '*') return true;
   // This settles nearly every pattern of the built-in packs, and so keeps start-up short.
   if (!type.views && !pattern.startsWith(type.kind) && !pattern.includes('*')) return false;
-  const { kind, group } = parseKind(pattern);
-  const hasKind = (one: GroupKind): boolean => fitsPieces(kind.split('*'), one.kind);
+  const { group, fitsName, fitsGroup } = parsePattern(pattern);
   return (
-    (hasKind(type) && fitsPieces(group.split('*'), type.group)) ||
-    (type.views?.some((view) => view.group === group && hasKind(view)) ?? false)
+    (fitsName(type.kind) && fitsGroup(type.group)) ||
+    (type.views?.some((view) => view.group === group && fitsName(view.kind)) ?? false)
   );
+}
+
+interface KindPattern {
+  readonly group: string;
+  readonly fitsName: (kind: string) => boolean;
+  readonly fitsGroup: (group: string) => boolean;
+}
+
+/** Each is tried on every type of the cluster. */
+const parsedPatterns = new Map<string, KindPattern>();
+
+function parsePattern(pattern: string): KindPattern {
+  let parsed = parsedPatterns.get(pattern);
+  if (!parsed) {
+    const { kind, group } = parseKind(pattern);
+    parsedPatterns.set(pattern, (parsed = { group, fitsName: glob(kind), fitsGroup: glob(group) }));
+  }
+  return parsed;
 }
 
 /** Like `fitsKind`, for any of several patterns. It remembers its answers. */

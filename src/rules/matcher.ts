@@ -34,7 +34,7 @@ export function createMatcher(
     const known = added.get(subject);
     if (known) return known;
     const members: RuleMember[] = [];
-    for (const rule of rulesFor(subject.type).member) {
+    for (const rule of rulesFor(subject.type, 'member')) {
       if (!rule.member || rule.additions.every((query) => live.isKnownEmpty(query, subject))) continue;
       if (!beforeMembership.fits(rule.subjects, subject)) continue;
       const { objects, managed = false, despiteOwners = false } = rule.member;
@@ -52,8 +52,8 @@ export function createMatcher(
     if (forKeeps?.membership !== membership)
       forKeeps = { membership, picker: createPicker(live, body, membership) };
     const { picker } = forKeeps;
-    return rulesFor(object.type)
-      .keep.filter((rule) => picker.fits(rule.subjects, object))
+    return rulesFor(object.type, 'keep')
+      .filter((rule) => picker.fits(rule.subjects, object))
       .map((rule) => ({
         ...originOf(rule, object, body),
         ...(typeof rule.keep === 'object' && {
@@ -98,7 +98,7 @@ export function createMatcher(
   ): Map<LoadedRule, KubeObject[]> {
     const subjects = new Map<LoadedRule, KubeObject[]>();
     for (const object of members.values()) {
-      for (const rule of rulesFor(object.type)[purpose]) {
+      for (const rule of rulesFor(object.type, purpose)) {
         if (picker.fits(rule.subjects, object)) append(subjects, rule, object);
       }
     }

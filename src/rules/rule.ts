@@ -1,7 +1,7 @@
-import { append, once } from '../model/collections.js';
+import { append, groupBy, once } from '../model/collections.js';
 import { objectName, type KubeObject, type ResourceType } from '../model/object.js';
 import type { RuleBlock, RuleOrigin } from '../model/rules.js';
-import { fitsKind } from './glob.js';
+import { fitsKind, parseKind } from './glob.js';
 import { parseMessage, type Message, type MessageOptions } from './message.js';
 import { listOf, type Block, type Rule, type RulePack } from './pack.js';
 import type { ReadBody } from './path.js';
@@ -15,34 +15,34 @@ export type LoadedRule = Rule & {
   readonly reason: Message;
 };
 
-/** The rules whose `for` can match a type, grouped by what they are used for. */
-export type RulesFor = (type: ResourceType) => Record<RulePurpose, readonly LoadedRule[]>;
+/** The rules with this purpose whose `for` can match a type. */
+export type RulesFor = (type: ResourceType, purpose: RulePurpose) => readonly LoadedRule[];
 
 export type RulePurpose = 'member' | 'keep' | 'effect' | 'advice' | 'uses';
 
 /** A rule is parsed when a type first fits the kinds that it is for. Most never are, and so cost next to nothing. */
 export function rulesByType(packs: readonly RulePack[]): RulesFor {
-  const byKind = indexByKind(packs);
-  const known = new WeakMap<ResourceType, ReturnType<RulesFor>>();
+  const lookups: Partial<Record<RulePurpose, ReturnType<typeof lookupOf>>> = {};
+  return (type, purpose) => (lookups[purpose] ??= lookupOf(indexByKind(packs, purpose)))(type);
+}
+
+function lookupOf(byKind: ReadonlyMap<string, Entry[]>): (type: ResourceType) => readonly LoadedRule[] {
+  const patternsByName = groupBy(byKind.keys(), (pattern) => {
+    const { kind } = parseKind(pattern);
+    return kind.includes('*') ? '*' : kind;
+  });
+  const known = new WeakMap<ResourceType, LoadedRule[]>();
   return (type) => {
     let found = known.get(type);
     if (!found) {
-      const candidates = [...byKind.keys()]
+      const candidates = ['*', ...[type, ...(type.views ?? [])].map(({ kind }) => kind)]
+        .flatMap((name) => patternsByName.get(name) ?? [])
         .filter((pattern) => fitsKind(pattern, type))
         .flatMap((pattern) => byKind.get(pattern) ?? []);
-      const applicable = [...new Set(candidates)]
+      found = [...new Set(candidates)]
         .sort((a, b) => a.position - b.position)
         .map(({ load }) => load())
         .filter((rule) => rule.subjects.some((query) => query.acceptsType(type)));
-      const withPurpose = (purpose: RulePurpose): LoadedRule[] =>
-        applicable.filter((rule) => purposeOf(rule) === purpose);
-      found = {
-        member: withPurpose('member'),
-        keep: withPurpose('keep'),
-        effect: withPurpose('effect'),
-        advice: withPurpose('advice'),
-        uses: withPurpose('uses'),
-      };
       known.set(type, found);
     }
     return found;
@@ -55,11 +55,11 @@ interface Entry {
 }
 
 /** The rules, under each pattern of a kind that their `for` has. */
-function indexByKind(packs: readonly RulePack[]): Map<string, Entry[]> {
+function indexByKind(packs: readonly RulePack[], purpose: RulePurpose): Map<string, Entry[]> {
   const index = new Map<string, Entry[]>();
   let position = 0;
   for (const pack of packs) {
-    for (const rule of pack.rules ?? []) {
+    for (const rule of pack.rules?.filter((one) => purposeOf(one) === purpose) ?? []) {
       const entry = { position: position++, load: once(() => loadRule(rule, pack.name)) };
       for (const { kind = '*' } of listOf(rule.for))
         for (const pattern of listOf(kind)) append(index, pattern, entry);

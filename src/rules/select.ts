@@ -1,4 +1,4 @@
-import type { KubeObject } from '../model/object.js';
+import { scopeKey, type KubeObject } from '../model/object.js';
 import type { Membership } from '../model/rules.js';
 import { firstUnmet, satisfies, type MatchContext, type Unmet } from './conditions.js';
 import type { Selection } from './pack.js';
@@ -19,15 +19,29 @@ export interface Picker {
 export type PickerFactory = typeof createPicker;
 
 export function createPicker(live: Search, body: ReadBody, membership?: Membership): Picker {
+  /** By `scopeKey`: the answers to `has` that hold for every subject of one type and namespace. */
+  const byScope = new Map<SelectorQuery, Map<string, boolean>>();
   const context: MatchContext = {
     body,
     membership,
-    has(query, object, test = () => true) {
+    has(query, object, test) {
       if (live.isKnownEmpty(query, object)) return false;
-      for (const found of pick(query, object, live)) if (test(found)) return true;
-      return false;
+      if (test || !query.seesOnlyScope || query.acceptsType(object.type))
+        return picksAny(query, object, test);
+      const answers = byScope.get(query) ?? byScope.set(query, new Map()).get(query)!;
+      const key = scopeKey(object);
+      return answers.get(key) ?? answers.set(key, picksAny(query, object)).get(key)!;
     },
   };
+
+  function picksAny(
+    query: SelectorQuery,
+    subject: KubeObject,
+    test?: (found: KubeObject) => boolean,
+  ): boolean {
+    for (const found of pick(query, subject, live)) if (!test || test(found)) return true;
+    return false;
+  }
 
   function* pick(query: SelectorQuery, subject: KubeObject, among: Search): Generator<KubeObject> {
     for (const origin of originsOf(query, subject, among)) {

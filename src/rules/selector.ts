@@ -11,7 +11,7 @@ import {
 } from './pack.js';
 import { parsePath, type Path, type ReadBody } from './path.js';
 import { parseReference, type ReadTargets } from './reference.js';
-import { expand, parseTemplate, type Template } from './template.js';
+import { expand, parseTemplate, type Choice, type Template } from './template.js';
 
 /** A condition on one path of an object. */
 export interface Test {
@@ -45,6 +45,8 @@ export interface SelectorQuery extends Pick<Selector, 'is' | 'gone' | 'member' |
   readonly has: readonly SelectorQuery[];
   readonly listedBy?: { readonly holders: readonly SelectorQuery[]; readonly lists: Lists };
   readonly unless: readonly SelectorQuery[];
+  /** Of its subject, nothing matters to it but the type and the namespace. */
+  readonly seesOnlyScope: boolean;
 }
 
 const parsed = new WeakMap<Selector, SelectorQuery>();
@@ -75,6 +77,12 @@ function parseSelector(selector: Selector): SelectorQuery {
       },
   );
   const unless = once(() => queriesOf(selector.unless));
+  const seesOnlyScope = once(() => {
+    const relations = [is, selector.ref, selector.backRef, selector.via, selector.listedBy, selector.unless];
+    return (
+      relations.every((one) => one === undefined) && tests().every(({ anyOf }) => anyOf.every(readsOnlyScope))
+    );
+  });
   return {
     selector,
     is,
@@ -107,7 +115,15 @@ function parseSelector(selector: Selector): SelectorQuery {
     get unless() {
       return unless();
     },
+    get seesOnlyScope() {
+      return seesOnlyScope();
+    },
   };
+}
+
+function readsOnlyScope({ pieces }: Template): boolean {
+  const isOfScope = ({ text }: Choice): boolean => ['kind', 'group', 'resource', 'namespace'].includes(text);
+  return pieces.flat().every((part) => typeof part === 'string' || part.choices.every(isOfScope));
 }
 
 function testsOf({

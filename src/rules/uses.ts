@@ -36,20 +36,20 @@ export function createReferenceReader(rulesFor: RulesFor, types: readonly Resour
   };
   const byType = new Map<ResourceType, FieldReader[]>();
   const fieldsFor = (type: ResourceType): FieldReader[] => {
-    if (!byType.has(type)) byType.set(type, rulesFor(type).uses.flatMap(fieldsOf));
+    if (!byType.has(type)) byType.set(type, rulesFor(type, 'uses').flatMap(fieldsOf));
     return byType.get(type)!;
   };
 
   // A CRD's group has a dot. A rule for every kind, as for an annotation, says nothing of this one's fields.
   const followsConventions = (type: ResourceType): boolean =>
     type.group.includes('.') &&
-    !rulesFor(type).uses.some(({ subjects }) =>
+    !rulesFor(type, 'uses').some(({ subjects }) =>
       subjects.every(({ selector }) => (selector.kind ?? '*') !== '*'),
     );
 
   return {
     referencesOf(object, whole) {
-      const ruled = rulesFor(object.type).uses.flatMap((rule) =>
+      const ruled = rulesFor(object.type, 'uses').flatMap((rule) =>
         referencesBy(rule, fieldsOf(rule), object, whole),
       );
       return followsConventions(object.type)

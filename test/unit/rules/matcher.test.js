@@ -247,6 +247,24 @@ describe('verbs', () => {
     ]);
   });
 
+  it('tell subjects apart by their kind, their namespace and their name in `has`', () => {
+    const app = object(APP, 'a/web', { spec: { kind: 'Secret', key: 'one' } });
+    const subjects = ['Secret', 'ConfigMap'].flatMap((kind) =>
+      ['a/one', 'a/two', 'b/one'].map((path) => object(kind, path)),
+    );
+    const keptBy = (fields) => {
+      const { matcher } = world(rulesOf({ for: { has: { kind: APP, fields } }, keep: true }), [
+        ...subjects,
+        app,
+      ]);
+      const all = membership(subjects);
+      return subjects.flatMap((subject, index) => (matcher.keeps(subject, all).length > 0 ? index : []));
+    };
+
+    expect(keptBy({ 'spec.kind': ['{kind}', '*/{kind}'] })).to.deep.equal([0, 1]);
+    expect(keptBy({ 'spec.kind': '{kind}', 'spec.key': '{name}' })).to.deep.equal([0]);
+  });
+
   it('name a few blockers, and quote what goes into a fix', () => {
     const app = object(APP, 'a/web', { annotations: { note: '$(reboot); x' } });
     const users = [1, 2, 3, 4, 5].map((number) => object('Secret', `a/s${number}`));
