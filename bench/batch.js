@@ -1,5 +1,5 @@
 import { ConfigMap, Namespace, Secret } from '../test/support/index.js';
-import { duration, inParallel, timed } from './measure.js';
+import { inParallel, middleRound, paired, timed } from './measure.js';
 
 const SIZE = 200;
 
@@ -19,17 +19,10 @@ async function timeBatch(cluster, batch, remove) {
 export const batch = {
   controlPlane: { stock: true },
   async measure(cluster) {
-    const ms = await timeBatch(cluster, 'ours', (args) => cluster.run(`${args} --yes`, { exit: 0 }));
-    const kubectl = await timeBatch(cluster, 'theirs', (args) =>
-      cluster.kubectl(`delete ${args}`, { exit: 0 }),
-    );
-    return {
-      work: `Tear down ${SIZE} Namespaces of 20 objects`,
-      measured: duration(ms),
-      beside: `\`kubectl delete namespaces -l\`: ${duration(kubectl)}`,
-      result: `${(ms / kubectl).toFixed(2)}× the time`,
-      goal: 'at most 1×',
-      met: ms <= kubectl,
-    };
+    const times = await middleRound(1, [
+      () => timeBatch(cluster, 'ours', (args) => cluster.run(`${args} --yes`, { exit: 0 })),
+      () => timeBatch(cluster, 'theirs', (args) => cluster.kubectl(`delete ${args}`, { exit: 0 })),
+    ]);
+    return paired(`Tear down ${SIZE} Namespaces of 20 objects`, '`kubectl delete namespaces -l`', times, 1);
   },
 };

@@ -1,4 +1,8 @@
 import { fileURLToPath } from 'node:url';
+import { scratchDirectory } from '../test/support/index.js';
+
+/** All runs share their caches, as a user's do. */
+export const CACHED = { XDG_CACHE_HOME: scratchDirectory('cache') };
 
 /** Has the program report its peak memory when it ends, and its CPU time on SIGUSR2. */
 export const REPORTING = {
@@ -18,31 +22,34 @@ export async function timed(work) {
   return performance.now() - started;
 }
 
-/** Runs the contestants in turn, round after round, so that a slow spell hits them alike. Gives each one's times. */
-async function inTurn(rounds, contestants) {
-  const samples = contestants.map(() => []);
-  for (let round = 0; round < rounds; round++) {
-    for (const [index, contestant] of contestants.entries()) samples[index].push(await contestant());
-  }
-  console.error(`  samples (ms): ${samples.map((times) => times.map(Math.round).join(' ')).join(' / ')}`);
-  return samples;
-}
-
-const middle = (items, valueOf) =>
-  items.toSorted((a, b) => valueOf(a) - valueOf(b))[Math.floor(items.length / 2)];
-
-export async function medians(rounds, ...contestants) {
-  return (await inTurn(rounds, contestants)).map((times) => middle(times, (ms) => ms));
-}
+export const ratio = ([ours, peer = 1]) => ours / peer;
+export const difference = ([ours, peer]) => ours - peer;
 
 /**
- * Gives both times of the round with the median ratio. Over minutes the machine's speed changes, so two separate
- * medians could come from a fast spell and a slow one.
+ * Runs the contestants in turn, round after round, and gives their times in the round whose `figure` is the median. The
+ * machine's speed drifts, so separate medians could come from a fast spell and a slow one.
  */
-export async function middleRound(rounds, ours, peer) {
-  const [ourTimes, peerTimes] = await inTurn(rounds, [ours, peer]);
-  const pairs = ourTimes.map((ms, round) => [ms, peerTimes[round]]);
-  return middle(pairs, ([ms, peerMs]) => ms / peerMs);
+export async function middleRound(rounds, contestants, figure = ratio) {
+  const all = [];
+  while (all.length < rounds) {
+    const times = [];
+    for (const contestant of contestants) times.push(await contestant());
+    all.push(times);
+  }
+  console.error(`  rounds (ms): ${all.map((times) => times.map(Math.round).join('/')).join(' ')}`);
+  return all.toSorted((a, b) => figure(a) - figure(b))[Math.floor(rounds / 2)];
+}
+
+/** The row of a case that has a peer. `most` is the goal, as a multiple of the peer's time. */
+export function paired(work, peer, [ms, peerMs], most) {
+  return {
+    work,
+    measured: duration(ms),
+    beside: `${peer}: ${duration(peerMs)}`,
+    result: `${(ms / peerMs).toFixed(2)}× the time`,
+    goal: most && `at most ${most}×`,
+    met: ms / peerMs <= most,
+  };
 }
 
 export async function inParallel(items, work, width = 32) {

@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { packDefinitions } from '../scripts/packs.js';
 import { runProgram, scratchDirectory } from '../test/support/index.js';
-import { duration, medians } from './measure.js';
+import { difference, duration, middleRound } from './measure.js';
 
 /** What a run does with the packs before its first plan of a workload: load them, and find each type's rules. */
 const ENTRY = `
@@ -49,9 +49,10 @@ export const packs = {
     const all = JSON.parse(JSON.parse((await packDefinitions()).BUILT_IN_PACKS));
     const general = all.filter(({ name }) => GENERAL.includes(name));
     const others = all.filter(({ name }) => !ADD_ONS.includes(name));
-    const [whole, without, least] = await medians(
+    const [whole, without, least] = await middleRound(
       21,
-      ...(await Promise.all([all, others, general].map(loader))),
+      await Promise.all([all, others, general].map(loader)),
+      difference,
     );
     return {
       work: `Load all ${all.length} built-in packs, and apply them to a workload`,

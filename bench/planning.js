@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { ConfigMap, customType, Pod, runProgram, Secret } from '../test/support/index.js';
-import { duration, inParallel, medians, observe, timed } from './measure.js';
+import { difference, duration, inParallel, middleRound, observe, timed } from './measure.js';
 
 export const CRDS = Array.from({ length: 200 }, (_, n) =>
   customType(`group${n % 20}.example.com`, `Kind${n}x`),
@@ -40,7 +40,11 @@ export const plan = {
     const types = stdout.trim().split('\n').join(',');
     const listAll = (format) => () =>
       timed(() => cluster.kubectl(`get ${types} -n ${tree.namespace} -o ${format}`, { exit: 0, home }));
-    const [ms, json, names] = await medians(5, planning(cluster, tree), listAll('json'), listAll('name'));
+    const [ms, json, names] = await middleRound(5, [
+      planning(cluster, tree),
+      listAll('json'),
+      listAll('name'),
+    ]);
     return {
       work: 'Plan a small tree among 10,000 objects of 2 KiB, with 200 CRDs',
       measured: duration(ms),
@@ -60,7 +64,7 @@ export const impacts = {
     // --explain makes the same plan, and looks for no impact.
     const explain = () =>
       timed(() => cluster.run(`configmap root -n ${tree.namespace} --explain`, { exit: 0 }));
-    const [ms, without] = await medians(11, planning(cluster, tree), explain);
+    const [ms, without] = await middleRound(11, [planning(cluster, tree), explain]);
     return {
       work: 'Look for the impacts of that plan',
       measured: duration(ms),
@@ -107,12 +111,12 @@ export const users = {
       async (n) => void (await api.create(Pod(`pod-${n}`, { controller: owners[n % 100], spec }))),
     );
     const args = `secret password -n ${namespace} --dry-run -o json`;
-    const [ms] = await medians(5, () =>
+    const planIt = () =>
       timed(async () => {
         const { impacts } = (await cluster.run(args, { exit: 0 })).json;
         if (impacts.length !== 100) throw new Error(`Expected 100 impacts, and found ${impacts.length}`);
-      }),
-    );
+      });
+    const [ms] = await middleRound(5, [planIt]);
     const { requests, peakMiB } = await observe(cluster, args);
     return {
       work: 'Plan a Secret that 10,000 Pods use, with 200 CRDs of 60 KiB',
@@ -128,9 +132,8 @@ export const users = {
 export const scale = {
   controlPlane: {},
   async measure(cluster) {
-    const [small] = await medians(5, planning(cluster, await crowd(cluster, 10_000)));
-    const tree = await crowd(cluster, 100_000);
-    const [large] = await medians(5, planning(cluster, tree));
+    const [tenth, tree] = [await crowd(cluster, 10_000), await crowd(cluster, 100_000)];
+    const [large, small] = await middleRound(5, [planning(cluster, tree), planning(cluster, tenth)]);
     const { requests, peakMiB } = await observe(cluster, tree.args);
     return {
       work: 'Plan among 100,000 objects of 2 KiB',
@@ -162,7 +165,7 @@ export const overview = {
         if (!stdout.includes('1 finding: 1,000 stuck objects.'))
           throw new Error(`Not the overview that was expected:\n${stdout}`);
       });
-    const [ms, planMs] = await medians(5, lookingOver, planning(cluster, tree));
+    const [ms, planMs] = await middleRound(5, [lookingOver, planning(cluster, tree)]);
     const { requests, peakMiB } = await observe(cluster, args);
     return {
       work: 'Look over 100,000 objects of 2 KiB, and 1,000 that are stuck',
@@ -178,10 +181,13 @@ export const overview = {
 
 export const help = {
   async measure() {
-    const [ms, node] = await medians(
+    const [ms, node] = await middleRound(
       21,
-      () => timed(() => runProgram('--help', { exit: 0 })),
-      () => timed(() => runProgram('-e 0', { exit: 0, command: [process.execPath] })),
+      [
+        () => timed(() => runProgram('--help', { exit: 0 })),
+        () => timed(() => runProgram('-e 0', { exit: 0, command: [process.execPath] })),
+      ],
+      difference,
     );
     return {
       work: '`--help`',

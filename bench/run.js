@@ -5,12 +5,16 @@ import { setUp } from '../scripts/set-up.js';
 await setUp();
 const { chain, deep, teardown1k, teardown10k, waiting, wide } = await import('./teardown.js');
 const { help, impacts, overview, plan, scale, users } = await import('./planning.js');
-const { farObject, farOwners } = await import('./far.js');
+const { farObject, farOwners, gatewayObject, nearObject } = await import('./far.js');
 const { batch } = await import('./batch.js');
 const { copy, largeCopy, restore } = await import('./undo.js');
 const { history } = await import('./history.js');
 const { packs } = await import('./packs.js');
 const { inputs } = await import('./inputs.js');
+const { helm, undo, unused } = await import('./apps.js');
+const { explain } = await import('./explain.js');
+const { library } = await import('./library.js');
+const { CACHED } = await import('./measure.js');
 const { startCluster } = await import('../test/support/index.js');
 
 const CASES = {
@@ -19,9 +23,16 @@ const CASES = {
   inputs,
   teardown1k,
   teardown10k,
+  nearObject,
   farObject,
+  gatewayObject,
   farOwners,
   batch,
+  helm,
+  unused,
+  undo,
+  explain,
+  library,
   copy,
   largeCopy,
   restore,
@@ -45,15 +56,25 @@ if (unknown.length > 0) {
   process.exit(2);
 }
 
+function withCache(cluster) {
+  for (const method of ['start', 'terminal']) {
+    const start = cluster[method];
+    cluster[method] = (args, options) => start(args, { ...options, env: { ...CACHED, ...options?.env } });
+  }
+  return cluster;
+}
+
 const rows = [];
 for (const name of names) {
   console.error(`${name}...`);
   // Each case has a control plane of its own, so that none pays for what another left in etcd.
   const { controlPlane, measure } = known[name];
-  const cluster = controlPlane && (await startCluster(controlPlane));
+  const cluster = controlPlane && withCache(await startCluster(controlPlane));
   try {
-    rows.push(await measure(cluster));
-    console.error(`  ${rows.at(-1).result}`);
+    for (const row of [await measure(cluster)].flat()) {
+      rows.push(row);
+      console.error(`  ${row.result}`);
+    }
   } finally {
     await cluster?.stop();
   }

@@ -1,5 +1,5 @@
 import { ConfigMap, sleep, waitFor } from '../test/support/index.js';
-import { cpuMs, duration, inParallel, medians, middleRound, observe, REPORTING, timed } from './measure.js';
+import { cpuMs, duration, inParallel, middleRound, observe, paired, REPORTING, timed } from './measure.js';
 
 const STOCK = { stock: true };
 const FINALIZER = 'bench.example.com/clean';
@@ -23,7 +23,7 @@ export async function plant(cluster, fanOuts, fields = {}) {
   return { namespace, levels, args: `configmap root -n ${namespace}`, isGone };
 }
 
-async function timeTeardown(cluster, fanOuts, tearDown) {
+export async function timeTeardown(cluster, fanOuts, tearDown) {
   const tree = await plant(cluster, fanOuts);
   const ms = await timed(() => tearDown(tree));
   if (!(await tree.isGone())) throw new Error(`Objects are left in ${tree.namespace}`);
@@ -47,7 +47,7 @@ export const teardown1k = {
   controlPlane: STOCK,
   async measure(cluster) {
     const shape = [27, 36];
-    const [ms, floor] = await medians(5, ours(cluster, shape), bare(cluster, shape));
+    const [ms, floor] = await middleRound(5, [ours(cluster, shape), bare(cluster, shape)]);
     const { requests } = await observed(cluster, shape);
     const kubectl = await timeTeardown(cluster, shape, async ({ args, isGone }) => {
       await cluster.kubectl(`delete ${args} --cascade=foreground`, { exit: 0 });
@@ -69,14 +69,9 @@ export const teardown10k = {
   controlPlane: STOCK,
   async measure(cluster) {
     const shape = [99, 100];
-    const [ms, floor] = await middleRound(9, ours(cluster, shape), bare(cluster, shape));
+    const times = await middleRound(9, [ours(cluster, shape), bare(cluster, shape)]);
     return {
-      work: 'Tear down 10,000 objects in three levels',
-      measured: duration(ms),
-      beside: `bare DELETE requests, 32 at a time: ${duration(floor)}`,
-      result: `${(ms / floor).toFixed(2)}× the time`,
-      goal: 'at most 1.3×',
-      met: ms / floor <= 1.3,
+      ...paired('Tear down 10,000 objects in three levels', 'bare DELETE requests, 32 at a time', times, 1.3),
       requests: (await observed(cluster, shape)).requests,
     };
   },
@@ -107,8 +102,9 @@ export const chain = {
       watch.stop();
       return ms;
     };
-    const [ten, one, operator] = await medians(9, ourChain(10), ourChain(1), operatorAlone);
-    const added = (ten - one) / 9 - operator / 10;
+    const addedBy = ([ten, one, operator]) => (ten - one) / 9 - operator / 10;
+    const [ten, one, operator] = await middleRound(9, [ourChain(10), ourChain(1), operatorAlone], addedBy);
+    const added = addedBy([ten, one, operator]);
     return {
       work: 'A chain of 10 owners with finalizers',
       measured: `${duration(ten)}; one such object: ${duration(one)}`,

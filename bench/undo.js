@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { ConfigMap, KEYS, scratchDirectory } from '../test/support/index.js';
-import { duration, inParallel, medians, middleRound, observe, timed } from './measure.js';
+import { duration, inParallel, middleRound, observe, paired, timed } from './measure.js';
 import { plant } from './teardown.js';
 
 const SHAPE = [27, 36];
@@ -24,11 +24,10 @@ async function confirmedTeardown(cluster, flags) {
 export const copy = {
   controlPlane: { stock: true },
   async measure(cluster) {
-    const [ms, without] = await middleRound(
-      9,
+    const [ms, without] = await middleRound(9, [
       () => confirmedTeardown(cluster, ''),
       () => confirmedTeardown(cluster, '--no-backup'),
-    );
+    ]);
     return {
       work: 'Tear down 1,000 objects of 1 KiB at a terminal, with the default copy',
       measured: duration(ms),
@@ -53,19 +52,16 @@ export const restore = {
         throw new Error('Objects are missing');
       return ms;
     };
-    const [ms, kubectl] = await medians(
-      3,
+    const times = await middleRound(3, [
       timeRestore((directory) => cluster.run(`--restore ${directory} --yes`, { exit: 0 })),
       timeRestore((directory) => cluster.kubectl(`create -f ${directory}`, { exit: 0 })),
+    ]);
+    return paired(
+      'Restore those 1,000 objects, with their owners',
+      '`kubectl create -f`, without owners',
+      times,
+      1,
     );
-    return {
-      work: 'Restore those 1,000 objects, with their owners',
-      measured: duration(ms),
-      beside: `\`kubectl create -f\`, without owners: ${duration(kubectl)}`,
-      result: `${(ms / kubectl).toFixed(2)}× the time`,
-      goal: 'at most 1×',
-      met: ms <= kubectl,
-    };
   },
 };
 
