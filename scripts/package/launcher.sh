@@ -9,4 +9,4 @@ while [ -L "$self" ]; do
     *) self=${self%/*}/$target ;;
   esac
 done
-exec "${self%/*}/runtime/node" "${self%/*}/dist/main.js" "$@"
+exec "${self%/*}/runtime/node" "${self%/*}/dist/start.cjs" "$@"

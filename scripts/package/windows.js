@@ -21,5 +21,5 @@ export async function writeExecutable(runtime, file, scratch) {
   await postject.inject(file, 'NODE_SEA_BLOB', await readFile(join(scratch, config.output)), {
     sentinelFuse: 'NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2',
   });
-  await writeFile(join(dirname(file), 'start.cjs'), "import('./dist/main.js');\n");
+  await writeFile(join(dirname(file), 'start.cjs'), "require('./dist/start.cjs');\n");
 }

@@ -11,6 +11,17 @@ export function stateDirectory(): string {
   return join(XDG_STATE_HOME && isAbsolute(XDG_STATE_HOME) ? XDG_STATE_HOME : usual, 'kubectl-safe-delete');
 }
 
+/** Where it keeps what only saves time. `base` takes the place of the user's cache directory. */
+export function cacheDirectory(base?: string): string {
+  const { XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
+  const usual =
+    process.platform === 'win32' && LOCALAPPDATA ? join(LOCALAPPDATA, 'cache') : join(homedir(), '.cache');
+  return join(
+    base ?? (XDG_CACHE_HOME && isAbsolute(XDG_CACHE_HOME) ? XDG_CACHE_HOME : usual),
+    'kubectl-safe-delete',
+  );
+}
+
 /** Part of a file name that is valid everywhere and leads nowhere, whatever the object is called. */
 export function safeName(text: string): string {
   return text.replace(/[^\w.-]|^\./g, '_').slice(0, 64);
