@@ -19,20 +19,21 @@ const {
   program: given,
   store,
 } = parseOrExit(
-  'npm run simulate -- [SEED|FIRST-LAST]... [--jobs N] [--verbose] [--undo | --record | --release | --identity] [--program FILE] [--store FILE]',
+  'npm run simulate -- [SEED|FIRST-LAST]... [--jobs N] [--verbose] [--undo | --record | --release | --identity | --lone] [--program FILE] [--store FILE]',
   {
     jobs: { type: 'string' },
     verbose: { type: 'boolean' },
     undo: { type: 'boolean' },
     record: { type: 'boolean' },
     release: { type: 'boolean' },
+    lone: { type: 'boolean' },
     identity: { type: 'boolean' },
     program: { type: 'string' },
     store: { type: 'string' },
   },
   (values, words) => ({
     ...values,
-    property: ['undo', 'record', 'release', 'identity'].find((name) => values[name]),
+    property: ['undo', 'record', 'release', 'identity', 'lone'].find((name) => values[name]),
     jobs: countOf(values.jobs ?? availableParallelism(), 'number of jobs'),
     seeds: (words.length > 0 ? words : ['1-100000']).flatMap(seedsOf),
   }),

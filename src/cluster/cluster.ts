@@ -2,6 +2,7 @@ import type { Diagnoser } from '../diagnose/diagnoser.js';
 import { createDiagnoser } from '../diagnose/diagnoser.js';
 import { survey, type Survey } from '../execute/survey.js';
 import type { Discovery, KubeClient } from '../kube/client.js';
+import type { Cache } from '../model/cache.js';
 import type { Clock } from '../model/clock.js';
 import type { RuleSet } from '../model/rules.js';
 import type { ScanProgress, Snapshot } from '../model/snapshot.js';
@@ -13,6 +14,9 @@ export interface Connection {
   readonly discovery: Discovery;
   readonly rules: RuleSet;
   readonly clock: Clock;
+  readonly cache?: Cache;
+  /** No read of this cluster began before this time. */
+  readonly readSince: number;
   readonly concurrency: number;
   /** Present where each request is to be logged. */
   readonly log?: (line: string) => void;
@@ -27,15 +31,15 @@ export interface Cluster extends Connection {
   survey(request: PlanRequest): Promise<Survey>;
 }
 
-interface ClusterListener {
+export interface ClusterListener {
   /** `undefined` ends a scan. */
   scanning(progress: ScanProgress | undefined): void;
   planning(request: PlanRequest): void;
 }
 
 export function clusterOf(connection: Connection, listener: ClusterListener): Cluster {
-  const { client, discovery, rules } = connection;
-  const inventory = new Inventory(client, discovery, rules);
+  const { client, discovery, rules, cache } = connection;
+  const inventory = new Inventory(client, discovery, rules, cache);
   let scans = 0;
   async function withProgress<T>(scan: () => Promise<T>): Promise<T> {
     scans++;

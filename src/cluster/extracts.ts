@@ -1,37 +1,45 @@
 // Lists whole objects, and keeps only what an extractor takes from each.
+import { digest } from '../files/cache.js';
 import { unlessCutOff } from '../kube/api-error.js';
 import type { KubeClient, Scope } from '../kube/client.js';
+import type { Cache } from '../model/cache.js';
 import { append, groupBy } from '../model/collections.js';
-import { isKind } from '../model/object.js';
+import { isKind, type KubeObject } from '../model/object.js';
 import type { Extractor } from '../model/snapshot.js';
 import { extractKey, failureOf, scanOf, type Extract, type MissingExtract, type Records } from './records.js';
 
 /** A request costs about as much as this many more objects in a list. */
 const REQUEST_COST = 20;
 
-export async function readExtracts(
-  client: KubeClient,
-  records: Records,
-  questions: readonly MissingExtract[],
-): Promise<void> {
+interface Source {
+  readonly client: KubeClient;
+  readonly records: Records;
+  readonly cache?: Cache;
+  /** The objects that the scan has found in a scope, or is about to. It sends no request. */
+  readonly listed: (scope: Scope) => Promise<readonly KubeObject[] | undefined>;
+}
+
+interface CachedExtract {
+  readonly stamp: string;
+  readonly parts: readonly unknown[];
+}
+
+export async function readExtracts(source: Source, questions: readonly MissingExtract[]): Promise<void> {
   const byType = groupBy(questions, ({ extractor, scope }) => extractKey(extractor, { type: scope.type }));
   await Promise.all(
     [...byType.values()]
-      .flatMap((alike) => fewestLists(records, alike))
-      .map((question) => readOnce(client, records, question)),
+      .flatMap((alike) => fewestLists(source.records, alike))
+      .map((question) => readOnce(source, question)),
   );
 }
 
 /** Stages that run side by side may ask for the same list. */
-function readOnce(
-  client: KubeClient,
-  records: Records,
-  { scope, extractor }: MissingExtract,
-): Promise<unknown> {
+function readOnce(source: Source, { scope, extractor }: MissingExtract): Promise<unknown> {
+  const { records } = source;
   const key = extractKey(extractor, scope);
   const reading =
     records.extractsUnderWay.get(key) ??
-    read(client, scope, extractor)
+    read(source, scope, extractor)
       .then((extract) => records.extracts.set(key, extract))
       .finally(() => records.extractsUnderWay.delete(key));
   records.extractsUnderWay.set(key, reading);
@@ -51,16 +59,34 @@ function fewestLists(records: Records, alike: readonly MissingExtract[]): readon
   return total + REQUEST_COST < apart ? [everywhere] : alike;
 }
 
-async function read(client: KubeClient, scope: Scope, extractor: Extractor<unknown>): Promise<Extract> {
+async function read(source: Source, scope: Scope, extractor: Extractor<unknown>): Promise<Extract> {
+  const { name, basis } = extractor;
+  const cache = basis && source.cache;
+  const cached = cache?.read(name) as CachedExtract | undefined;
+  const listed = cached && (await source.listed(scope));
+  if (listed && cached.stamp === stampOf(extractor, listed.map(specVersion)))
+    return { taken: new Map([[undefined, cached.parts]]) };
   try {
-    const parts = await client.listParts(scope, ({ object, body }) => ({
+    const parts = await source.client.listParts(scope, ({ object, body }) => ({
       namespace: object.namespace,
+      version: cache && specVersion(object),
       part: extractor.take(object, body),
     }));
     const taken = new Map<string | undefined, unknown[]>();
     for (const { namespace, part } of parts) if (part !== undefined) append(taken, namespace, part);
+    const versions = parts.flatMap(({ version }) => version ?? []);
+    cache?.write(name, { stamp: stampOf(extractor, versions), parts: taken.get(undefined) ?? [] });
     return { taken };
   } catch (error) {
     return failureOf(unlessCutOff(error));
   }
+}
+
+/** The generation counts the changes to the spec. */
+function specVersion({ uid, generation, resourceVersion }: KubeObject): string {
+  return `${uid} ${generation ?? `version ${resourceVersion}`}`;
+}
+
+function stampOf({ basis }: Extractor<unknown>, versions: readonly string[]): string {
+  return digest(JSON.stringify([basis?.(), versions.toSorted()]));
 }

@@ -1,5 +1,6 @@
 import { hasStatus, unlessCutOff } from '../kube/api-error.js';
 import type { Discovery, KubeClient, Listing, Scope, WholeObject } from '../kube/client.js';
+import type { Cache } from '../model/cache.js';
 import { groupBy, uniqueBy } from '../model/collections.js';
 import { messageOf } from '../model/error.js';
 import {
@@ -58,7 +59,12 @@ export class Inventory {
     bodies: { read: (objects) => this.rereadBodies(objects) },
     named: { read: (refs) => Promise.all(refs.map((ref) => this.readNamed(ref))) },
     summaries: { read: (records) => Promise.all(records.map((record) => this.readSummary(record))) },
-    extracts: { read: (questions) => readExtracts(this.client, this.records, questions) },
+    extracts: {
+      read: (questions) => {
+        const { client, records, cache } = this;
+        return readExtracts({ client, records, cache, listed: (scope) => this.listed(scope) }, questions);
+      },
+    },
     // A list may bring the owner.
     owners: { after: ['scopes'], read: (owners) => Promise.all(owners.map((ref) => this.readOwner(ref))) },
     // A user who may do everything, which is asked beside the lists, needs no further check.
@@ -73,6 +79,7 @@ export class Inventory {
     private readonly client: KubeClient,
     discovery: Discovery,
     private readonly rules: RuleSet,
+    private readonly cache?: Cache,
   ) {
     this.records = emptyRecords(discovery);
     this.early = new EarlyLists(client);
@@ -292,6 +299,12 @@ export class Inventory {
       const later = Number(resourceVersion) > (Number(listing.resourceVersion) || Infinity);
       if (!listed.has(uid) && !later) this.remove(uid);
     }
+  }
+
+  /** The objects of a scope, if that has been listed or is being listed ahead. */
+  private async listed(scope: Scope): Promise<readonly KubeObject[] | undefined> {
+    if ('resourceVersion' in (this.scanOf(scope) ?? {})) return this.knownIn([scope]).get(scope);
+    return (await this.early.peek(scope)?.catch(() => undefined))?.objects;
   }
 
   private emptyScopes(): (scope: Scope) => boolean {

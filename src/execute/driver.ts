@@ -1,5 +1,5 @@
 import type { InventoryListener } from '../cluster/inventory.js';
-import { hasStatus } from '../kube/api-error.js';
+import { hasStatus, unlessCutOff } from '../kube/api-error.js';
 import type { KubeClient } from '../kube/client.js';
 import type { Diagnosis } from '../model/diagnosis.js';
 import { messageOf, SafeDeleteError } from '../model/error.js';
@@ -11,7 +11,7 @@ import { CatchUp } from './catch-up.js';
 import type { Clock } from '../model/clock.js';
 import { beyondConsent, describeHazard, describeReplacement, refuseIfChanged } from '../verdict/consent.js';
 import { isStillSafe } from './core/freshness.js';
-import type { Effect, Input, ReadFailure, RunSummary } from './core/messages.js';
+import type { Effect, Input, ReadFailure, RunSummary, Write } from './core/messages.js';
 import { createState, type RunSettings, type State } from './core/state.js';
 import { step } from './core/step.js';
 import { summaryOf } from './core/stop.js';
@@ -40,6 +40,8 @@ export interface RunSetup
    * volume retained.
    */
   readonly protect?: (plan: Plan) => Promise<unknown> | undefined;
+  /** Makes the dry run that the review put off. It comes before any new plan or second try, and may end the run. */
+  readonly tryOut?: () => Promise<void>;
   readonly lateHazards: (newcomers: readonly KubeObject[], survey: Survey) => Promise<Findings>;
   readonly diagnose: (waiting: readonly KubeObject[], survey: Survey) => Promise<Diagnosis[]>;
 }
@@ -56,6 +58,7 @@ export class Run {
     removed: (object) => this.feed({ type: 'removed', object }),
   };
   private scannedAt: number;
+  private hasReadAlone = false;
   private cancelTimer?: () => void;
   private question?: { readonly withdrawal: AbortController; readonly closed: Promise<unknown> };
   private settle?: { resolve(summary: RunSummary): void; reject(error: unknown): void };
@@ -116,7 +119,8 @@ export class Run {
       this.cancelTimer?.();
       this.watches.stop();
       this.catchUp.stop();
-      this.writer.abort();
+      // All that is under way after a lone delete is its Event.
+      if (!this.hasReadAlone || this.state.stop?.ending !== 'verified') this.writer.abort();
       this.question?.withdrawal.abort();
       await this.question?.closed;
     }
@@ -163,10 +167,8 @@ export class Run {
       case 'wakeAt':
         this.cancelTimer?.();
         return (this.cancelTimer = setup.clock.at(effect.time, () => this.feed({ type: 'timer' })));
-      case 'write': {
-        const { write } = effect;
-        return this.feedLater(writer.perform(write).then((result) => ({ type: 'written', write, result })));
-      }
+      case 'write':
+        return this.feedLater(this.write(effect.write));
       case 'plan':
         return this.feedLater(this.planAgain(effect));
       case 'watch':
@@ -194,13 +196,29 @@ export class Run {
     }
   }
 
+  private async write(write: Write): Promise<Input> {
+    const result = await this.writer.perform(write);
+    // If the dry run gets no answer either, the core goes on trying the write.
+    if (result.outcome === 'failed') await this.tryOut().catch(unlessKnown);
+    return { type: 'written', write, result };
+  }
+
+  /** A run that is stopping ends for its own reason. */
+  private async tryOut(): Promise<void> {
+    const isRunning = (): boolean => this.state.phase === 'running';
+    if (isRunning())
+      await this.setup.tryOut?.().catch((error: Error) => isRunning() && Promise.reject(error));
+  }
+
   private async keepUp(lists: boolean): Promise<undefined> {
     this.feed({ type: 'caughtUp', result: await this.catchUp.keepUp(lists) });
     this.reportUnwatched();
   }
 
   private reportUnwatched(): void {
-    if (this.state.freshness.isWatched && !this.catchUp.isWatchingAll()) this.feed({ type: 'unwatched' });
+    const { phase, freshness } = this.state;
+    if (phase !== 'done' && freshness.isWatched && !this.catchUp.isWatchingAll())
+      this.feed({ type: 'unwatched' });
   }
 
   private takePlan(next: Survey): void {
@@ -221,10 +239,12 @@ export class Run {
     read,
     listed = { types: [], namespaces: [] },
     verify,
+    alone,
   }: Effect & { type: 'plan' }): Promise<Input | undefined> {
     const { inventory } = this.setup;
     try {
-      if (read === 'scan') await inventory.refresh();
+      await this.tryOut();
+      if (read === 'scan') await (alone ? this.readAlone(alone) : inventory.refresh());
       if (read === 'watches') await this.catchUp.read(listed);
       if (verify) await inventory.verifyUnlisted(verify);
       await this.plan();
@@ -233,6 +253,13 @@ export class Run {
       if (!(error instanceof SafeDeleteError)) throw error;
       return { type: 'unplanned', message: error.message };
     }
+  }
+
+  /** A user who may list an object need not have the right to get it. */
+  private async readAlone(object: KubeObject): Promise<void> {
+    const { inventory } = this.setup;
+    this.hasReadAlone = true;
+    await inventory.reread(object, object.uid).catch((error) => (unlessCutOff(error), inventory.refresh()));
   }
 
   private async readBodies({ objects, newcomers, survey }: Effect & { type: 'readBodies' }): Promise<Input> {
@@ -273,4 +300,8 @@ export class Run {
     const closed = this.feedLater(asking.then((answer = 'stop') => ({ type: 'answered', answer })));
     this.question = { withdrawal, closed };
   }
+}
+
+function unlessKnown(error: unknown): void {
+  if (!(error instanceof SafeDeleteError)) throw error;
 }

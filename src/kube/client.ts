@@ -34,7 +34,7 @@ export interface ConnectionOptions {
   readonly cacheDir?: string;
   /** The most requests in flight at once, watches aside. The rest queue. */
   readonly concurrency: number;
-  /** Where given, this many lists of metadata may be in flight besides, over HTTP/2 and until the first 429. */
+  /** Where given, this many lists of metadata may be in flight besides, until the first 429. Over HTTP/1.1 it is fewer. */
   readonly scanConcurrency?: number;
   /** Gets one line, without credentials, for each request. */
   readonly log?: (line: string) => void;
@@ -155,6 +155,8 @@ export interface KubeClient {
   readonly cluster: ClusterInfo;
   /** The time on the server's clock, in milliseconds, as its responses tell it. Never ahead of it. */
   now(): number;
+  /** Resolves once a request has opened a connection, and never rejects. */
+  connected(): Promise<void>;
   discover(): Promise<Discovery>;
   /** The type at the version that its objects are stored in, where that is served. It costs a request only if several are. */
   storedType(type: ResourceType): Promise<ResourceType>;

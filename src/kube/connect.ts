@@ -50,6 +50,7 @@ export async function connect(options: ConnectionOptions): Promise<KubeClient> {
   return {
     cluster: settings.info,
     now: () => transport.now(),
+    connected: () => transport.connected,
     discover: async () => versions.note(await discover(requester)),
     storedType: (type) => versions.of(type),
     list: (query, onPage) => listMetadata(resources, query, onPage),

@@ -31,9 +31,14 @@ export class Pool {
     offersHttp2: boolean,
     /** How many connections the first request opens. */
     private readonly firstConnections: number,
+    private readonly onConnected: () => void = () => {},
   ) {
     if (!offersHttp2) this.protocol = 'http/1.1';
-    this.http1 = new Http1Connections(url, () => this.open(['http/1.1']));
+    this.http1 = new Http1Connections(url, async () => {
+      const socket = await this.open(['http/1.1']);
+      onConnected();
+      return socket;
+    });
   }
 
   /** Gives a function that gives the request up, for the given reason. */
@@ -88,6 +93,7 @@ export class Pool {
     if (this.protocol === 'h2')
       this.http2.push(new Http2Connection(this.url, socket, this.limit, () => this.serve()));
     else this.http1.add(socket);
+    this.onConnected();
     this.serve();
   }
 

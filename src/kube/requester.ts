@@ -10,6 +10,8 @@ import { TooLarge, type ReplyTimeout, type Reply, type Request, type Transport }
 /** By try. The first is short, to notice a lost response soon. The last exceeds the server's own limit of 60 s. */
 const IDLE_TIMEOUTS_MS = [15_000, 35_000, 65_000];
 const STARTUP_MS = 10_000;
+/** Over HTTP/1.1 each list in flight takes a connection, whose handshake costs as much CPU time as several lists. */
+const MOST_SCAN_CONNECTIONS = 96;
 
 /** What every pending request throws after `abortPending`. */
 export class Aborted extends ApiError {
@@ -26,8 +28,8 @@ export interface FinalReply extends Reply {
 /** Queues requests, and retries each while its failure may be temporary. */
 export class Requester {
   private readonly limiter: Limiter;
-  /** For lists of metadata over HTTP/2, until the server first says that it is overloaded. */
-  private readonly scanLimiter?: Limiter;
+  /** For lists of metadata, until the server first says that it is overloaded. */
+  private readonly scanLimiters?: { readonly http2: Limiter; readonly http1: Limiter };
   private throttled = false;
   private readonly timeoutMs?: number;
   private readonly cancellers = new Set<(error: Error) => void>();
@@ -47,7 +49,10 @@ export class Requester {
     { concurrency, scanConcurrency, requestTimeoutMs }: ConnectionOptions,
   ) {
     this.limiter = new Limiter(concurrency);
-    this.scanLimiter = scanConcurrency ? new Limiter(scanConcurrency) : undefined;
+    if (scanConcurrency) {
+      const http1 = new Limiter(Math.min(scanConcurrency, MOST_SCAN_CONNECTIONS));
+      this.scanLimiters = { http2: new Limiter(scanConcurrency), http1 };
+    }
     this.timeoutMs = requestTimeoutMs;
   }
 
@@ -64,8 +69,8 @@ export class Requester {
   /** A request keeps its slot while it waits to retry, so that a failing server is not sent the whole queue. */
   ask(request: Request): Promise<FinalReply> {
     const { epoch } = this;
-    const isWide = request.metadataList && this.transport.multiplexes && !this.throttled;
-    const limiter = (isWide && this.scanLimiter) || this.limiter;
+    const wide = request.metadataList && !this.throttled ? this.scanLimiters : undefined;
+    const limiter = wide?.[this.transport.multiplexes ? 'http2' : 'http1'] ?? this.limiter;
     return limiter
       .run(() => this.sendWithRetries(request, limiter, epoch))
       .catch((error: Error) => Promise.reject(error.name === 'AbortError' ? new Aborted() : error));
@@ -87,7 +92,7 @@ export class Requester {
     const error = new Aborted();
     this.epoch++;
     this.limiter.clear();
-    this.scanLimiter?.clear();
+    for (const limiter of Object.values(this.scanLimiters ?? {})) limiter.clear();
     for (const cancel of this.cancellers) cancel(error);
   }
 

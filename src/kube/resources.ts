@@ -1,4 +1,5 @@
 import { groupOf, type ResourceType, textField, typeName } from '../model/object.js';
+import type { Discovery } from './client.js';
 import { discover } from './discovery.js';
 import { isDenial, refusesMetadata, statusIn } from './failure.js';
 import type { FinalReply, Requester } from './requester.js';
@@ -26,6 +27,8 @@ export class Resources {
   /** The names of the types whose metadata a gateway will not send alone. */
   private readonly wholeOnly = new Set<string>();
   private readonly lookups = new Map<string, Promise<ResourceType | 'removed' | undefined>>();
+  /** Types often go together, as when an operator is removed. */
+  private discovering?: Promise<Discovery>;
 
   constructor(readonly requester: Requester) {}
 
@@ -82,7 +85,9 @@ export class Resources {
 
   private async find(type: ResourceType): Promise<ResourceType | 'removed' | undefined> {
     const name = typeName(type);
-    const { types, failed } = await discover(this.requester);
+    const { types, failed } = await (this.discovering ??= discover(this.requester).finally(
+      () => (this.discovering = undefined),
+    ));
     const served = types.find((candidate) => typeName(candidate) === name);
     if (served || failed.some(({ subject }) => groupOf(subject) === type.group)) return served;
     // A CRD that serves no version is missing from discovery, and still has its objects.

@@ -71,6 +71,9 @@ export interface ReplyTimeout {
 export class Transport {
   /** Whether the server has ever been there: it finished a handshake, or answered. */
   reached = false;
+  private onConnected!: () => void;
+  /** From then on the protocol is known. */
+  readonly connected = new Promise<void>((resolve) => (this.onConnected = resolve));
   private readonly closing = new AbortController();
   private readonly credentials: CredentialCache;
   private readonly prefix: string;
@@ -214,7 +217,7 @@ export class Transport {
     // kubectl obeys this variable too.
     const offersHttp2 = endpoint.url.protocol === 'https:' && !process.env.DISABLE_HTTP2;
     const first = Math.min(FIRST_CONNECTIONS, this.options.concurrency ?? 1);
-    const pool = new Pool(endpoint.url, dial, offersHttp2, first);
+    const pool = new Pool(endpoint.url, dial, offersHttp2, first, this.onConnected);
     this.pools.push({ cert: credential.cert, pool });
     return pool;
   }

@@ -35,6 +35,11 @@ export function isFromManifests({ files, kustomization, helm }: TargetOptions): 
   return files.length > 0 || kustomization !== undefined || helm !== undefined;
 }
 
+/** Whether the search for the roots can be begun twice. A file may be stdin, or a download. */
+export function readsNoFile({ targets, planFile }: RootOptions): boolean {
+  return targets.files.length === 0 && targets.kustomization === undefined && planFile === undefined;
+}
+
 /** What shapes a plan. A saved plan carries these. */
 export interface PlanOptions {
   /** Each as `TYPE` or `TYPE/NAME`. */

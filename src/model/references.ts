@@ -1,6 +1,13 @@
 // References between objects ("A uses B"). Impacts, the order among members, and diagnoses are all worked out
 // from these.
-import { isKind, type Json, type JsonObject, type KubeObject, type ResourceType } from './object.js';
+import {
+  isKind,
+  typeName,
+  type Json,
+  type JsonObject,
+  type KubeObject,
+  type ResourceType,
+} from './object.js';
 import { matchesSelector } from './selector.js';
 
 /** What a field of an object says about another, which may not exist. */
@@ -73,9 +80,18 @@ export type Reach = 'nowhere' | 'namespace' | 'cluster';
 
 /** What a CRD's schema says about the references that its objects can have. */
 export interface SchemaReach {
-  reach(target: ResourceType): Reach;
+  /** By the name of a type, by a kind in lower case, or for `ANY_TYPE`. */
+  readonly reaches: readonly (readonly [string, Reach])[];
   /** The schema does not describe `spec`, so an object may refer to anything, in any namespace. */
   readonly schemaless: boolean;
+}
+
+export const ANY_TYPE = '*';
+
+export function reachIn({ reaches }: SchemaReach, target: ResourceType): Reach {
+  const keys = [ANY_TYPE, typeName(target), target.kind.toLowerCase()];
+  const found = reaches.flatMap(([key, reach]) => (keys.includes(key) ? reach : []));
+  return found.includes('cluster') ? 'cluster' : (found[0] ?? 'nowhere');
 }
 
 /** The `uses` rules and the API conventions, for one cluster's types. Pure. */

@@ -1,9 +1,11 @@
 // `--explain` with roots: says why they, or what goes with them, are stuck.
+import type { Cluster } from '../cluster/cluster.js';
+import type { Surveyed } from '../leases/carry-on.js';
 import { readHolds } from '../leases/holds.js';
 import { EXIT } from '../model/error.js';
 import { isHeld } from '../model/object.js';
 import { unreviewed } from '../model/plan.js';
-import type { RootOptions } from '../model/options.js';
+import { readsNoFile, type RootOptions } from '../model/options.js';
 import { explanationReport } from '../ui/teardown-reports.js';
 import type { Host, Inspection } from './operation.js';
 import { surveyRoots, traceRules } from './roots.js';
@@ -16,8 +18,10 @@ export interface ExplainRequest extends RootOptions {
 }
 
 export async function prepareExplanation(request: ExplainRequest, host: Host): Promise<Inspection> {
-  const cluster = await host.connect();
-  const { choice, survey, leases } = await surveyRoots(cluster, host, { ...request, purpose: 'explain' });
+  const begin = (cluster: Cluster): Promise<Surveyed> =>
+    surveyRoots(cluster, host, { ...request, purpose: 'explain' });
+  const cluster = await host.connect(readsNoFile(request) ? begin : undefined);
+  const { choice, survey, leases } = await begin(cluster);
   const { plan, blocks } = survey;
   if (request.tracesRules) await traceRules(cluster, choice.request, plan);
   const holds = await readHolds(cluster, leases, plan.members.map(({ object }) => object).filter(isHeld));

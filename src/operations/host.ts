@@ -1,6 +1,10 @@
 // The host of the command and of the library: a real cluster, the system's clock and the state directory.
-import { clusterOf, type Cluster } from '../cluster/cluster.js';
+import { join } from 'node:path';
+import type { Cluster } from '../cluster/cluster.js';
+import { openCluster, type Rehearsal } from '../cluster/open.js';
 import { filterWarnings } from '../cluster/warning-filter.js';
+import { cacheIn, digest } from '../files/cache.js';
+import { cacheDirectory } from '../files/private-file.js';
 import { namingVariables, withDriver } from '../helm/environment.js';
 import type { KubeClient } from '../kube/client.js';
 import { connect } from '../kube/connect.js';
@@ -27,17 +31,22 @@ export function openHost(request: Request, setting: Setting, frontend: Frontend)
   let client: KubeClient | undefined;
   let opening: Promise<Cluster> | undefined;
 
-  async function open(): Promise<Cluster> {
+  async function open(rehearsal?: Rehearsal): Promise<Cluster> {
     const rules = await withCode('invalid-rules', loadRules(packs, config));
     const warnings = filterWarnings((text) => ui.warn(`Warning: ${text}`));
     try {
       const connecting = connect({ ...connection, ...environment?.connection, warn: warnings.onWarning });
       client = throughViews(await withCode('kubeconfig', connecting), rules.views);
-      const discovery = await client.discover();
-      return clusterOf(
+      const { cacheDir } = connection;
+      // A gateway may serve several clusters at one address.
+      const place = digest(`${client.cluster.server} ${client.cluster.context}`);
+      return await openCluster(
         {
           client,
-          discovery,
+          cache:
+            cacheDir === ''
+              ? undefined
+              : cacheIn(join(cacheDirectory(cacheDir), 'servers', place), config.version),
           rules,
           clock: systemClock,
           concurrency: connection.concurrency,
@@ -47,6 +56,7 @@ export function openHost(request: Request, setting: Setting, frontend: Frontend)
           scanning: (progress) => ui.scanning(progress),
           planning: ({ roots }) => warnings.askedFor(roots.map(({ object }) => object.type)),
         },
+        rehearsal,
       );
     } catch (error) {
       throw environment ? namingVariables(error, environment) : error;
@@ -60,7 +70,7 @@ export function openHost(request: Request, setting: Setting, frontend: Frontend)
     journals: journalStore,
     note: (message) => ui.note(message),
     warn: (message) => ui.warn(message),
-    connect: () => (opening ??= open()),
+    connect: (rehearsal) => (opening ??= open(rehearsal)),
     close: () => client?.close(),
     rerun(change) {
       const command = frontend.spell(

@@ -1,6 +1,7 @@
 // What an operation is. perform.ts takes each through the same steps.
 import type { Config } from '@oclif/core/config';
 import type { Cluster } from '../cluster/cluster.js';
+import type { Rehearsal } from '../cluster/open.js';
 import type { ConnectionOptions } from '../kube/client.js';
 import type { Caller } from '../model/caller.js';
 import { EXIT } from '../model/error.js';
@@ -31,7 +32,7 @@ export interface Host extends Caller {
   readonly backups: BackupStore;
   readonly journals: JournalStore;
   /** Gives the same cluster each time. */
-  connect(): Promise<Cluster>;
+  connect(rehearsal?: Rehearsal): Promise<Cluster>;
 }
 
 /** An operation that has read the cluster, and has changed nothing yet. */

@@ -1,6 +1,9 @@
 // The whole story of every request: prepare, show, get consent, check again, apply, report.
 import { EXIT, messageOf } from '../model/error.js';
 import type { StopSignal } from '../model/event.js';
+import { LateRefusal } from '../review/untried.js';
+import type { Report } from '../ui/report.js';
+import { planReport } from '../ui/teardown-reports.js';
 import { checkConsent, stopError } from '../verdict/stops.js';
 import { stopsDryRun, verdictOn, type Verdict } from '../verdict/verdict.js';
 import type { CheckRulesRequest } from './check-rules.js';
@@ -25,7 +28,12 @@ export type Request =
 export async function perform(request: Request, host: Host): Promise<Outcome> {
   await host.backups.removeExpired();
   const prepared = await prepare(request, host);
-  return 'apply' in prepared ? change(prepared, host) : inspect(prepared, host);
+  if (!('apply' in prepared)) return inspect(prepared, host);
+  return change(prepared, host).catch(async (error: unknown) => {
+    if (error instanceof LateRefusal)
+      await allowedVerdict(planReport(error.plan), { ...prepared.proposal, findings: error.plan }, host);
+    throw error;
+  });
 }
 
 async function prepare(request: Request, host: Host): Promise<Prepared> {
@@ -62,11 +70,7 @@ async function inspect(inspection: Inspection, host: Host): Promise<Outcome> {
 
 async function change(prepared: Change, host: Host): Promise<Outcome> {
   const { ui, signals } = host;
-  const verdict = verdictFor(prepared.proposal, host);
-  if (verdict.action === 'stop') {
-    await ui.presentRefused(prepared.report);
-    throw stopError(prepared.proposal, verdict, host);
-  }
+  const verdict = await allowedVerdict(prepared.report, prepared.proposal, host);
   const isAsked = verdict.action === 'ask';
   const shown = await prepared.announce(isAsked);
   if (shown) await ui.present(shown);
@@ -77,12 +81,21 @@ async function change(prepared: Change, host: Host): Promise<Outcome> {
   signals.onNext((signal) => stopping.abort(signal));
   await prepared.reserve?.();
   const outcome = await prepared.apply(stopping.signal).catch((error: unknown) => {
+    if (error instanceof LateRefusal) throw error;
     if (stopping.signal.aborted) return prepared.abandon(stopping.signal.reason as StopSignal, []);
     ui.error(error);
     return prepared.abandon('failed', [messageOf(error)]);
   });
   await ui.conclude(outcome.report);
   return outcome;
+}
+
+/** A verdict to stop is shown, and thrown. */
+async function allowedVerdict(report: Report, proposal: Change['proposal'], host: Host): Promise<Verdict> {
+  const verdict = verdictFor(proposal, host);
+  if (verdict.action !== 'stop') return verdict;
+  await host.ui.presentRefused(report);
+  throw stopError(proposal, verdict, host);
 }
 
 function verdictFor({ findings, acceptance, hasWork }: Change['proposal'], { ui }: Host): Verdict {

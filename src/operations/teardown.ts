@@ -4,6 +4,7 @@ import { identifyCluster } from '../cluster/identity.js';
 import { Run } from '../execute/driver.js';
 import { resultOf, withWarnings } from '../execute/result.js';
 import { objectsToWatch, Watches } from '../execute/watches.js';
+import type { Surveyed } from '../leases/carry-on.js';
 import { ClusterRecord } from '../leases/cluster-record.js';
 import { foreseeRecord, type Recordable } from '../leases/foresee.js';
 import { whenAborted } from '../model/clock.js';
@@ -11,13 +12,13 @@ import { allOnceSettled } from '../model/collections.js';
 import type { Diagnosis } from '../model/diagnosis.js';
 import { EXIT } from '../model/error.js';
 import { finishOf, type Ending, type Result, type RunEvent, type StopSignal } from '../model/event.js';
-import type { RunOptions } from '../model/options.js';
+import { readsNoFile, type RunOptions } from '../model/options.js';
 import type { RunIdentity } from '../model/run.js';
 import { hasWork, type Plan, type ReviewedPlan } from '../model/plan.js';
 import { recheckImpacts } from '../review/impacts.js';
 import { lateHazards } from '../review/late-hazards.js';
-import { reviewPlan } from '../review/review.js';
 import type { ReviewOptions } from '../review/reviewer.js';
+import { LateRefusal, Review } from '../review/untried.js';
 import { RunJournal } from '../runs/run-journal.js';
 import { Safeguards, type BackupOptions } from '../runs/safeguards.js';
 import type { SavedPlan } from '../runs/saved-plan.js';
@@ -48,29 +49,39 @@ export interface TeardownRequest extends ReviewOptions {
 
 export async function prepareTeardown(request: TeardownRequest, host: Host): Promise<Prepared> {
   const { acceptance, dryRun, savePlanTo, approved } = request;
-  const cluster = await host.connect();
+  const isRun = !dryRun && savePlanTo === undefined;
+  const overridesKeeps = acceptance.allow.includes('kept');
+  const begin = (cluster: Cluster): Promise<Surveyed> => {
+    // The review and the journal need these answers, which arrive while the cluster is scanned.
+    void cluster.client.whoAmI();
+    if (isRun) identifyCluster(cluster).catch(() => {});
+    return surveyRoots(cluster, host, { ...request, purpose: 'delete', overridesKeeps });
+  };
+  const cluster = await host.connect(!approved && readsNoFile(request) ? begin : undefined);
   if (approved)
     (await import('../runs/saved-plan.js')).checkCluster(approved, await identifyCluster(cluster));
-  // The review and the journal need these answers, which arrive while the cluster is scanned.
-  void cluster.client.whoAmI();
-  const isRun = !dryRun && savePlanTo === undefined;
-  if (isRun) identifyCluster(cluster).catch(() => {});
-  const scannedAt = cluster.clock.now();
-  const overridesKeeps = acceptance.allow.includes('kept');
-  const surveyed = await surveyRoots(cluster, host, { ...request, purpose: 'delete', overridesKeeps });
+  const scannedAt = approved ? cluster.clock.now() : cluster.readSince;
+  const surveyed = await begin(cluster);
   const { choice, survey } = surveyed;
   const watches = new Watches(cluster.client, cluster.inventory);
   // No second scan comes before the first write, so only a watch can show what happens during the review.
   if (isRun && acceptance.yes) watches.cover(objectsToWatch(survey));
   const reviewer = { cluster, caller: host, options: request };
-  const reviewing = reviewPlan(reviewer, choice, survey, approved ?? choice.saved);
+  const review = new Review(reviewer, surveyed, approved ?? choice.saved);
+  const reviewing = review.make(isRun && acceptance.yes && request.backup.directory === undefined);
   const reviewed = await foreseeRecord(cluster, surveyed, reviewing);
   const { plan } = reviewed.shown;
   if (request.tracesRules) await traceRules(cluster, reviewed.request, plan);
 
   const proposal = { findings: plan, acceptance, hasWork: hasWork(plan), verb: 'deleted' };
   if (isRun)
-    return new Teardown(request, host, cluster, { ...reviewed, choice, scannedAt, watches }, proposal);
+    return new Teardown(
+      request,
+      host,
+      cluster,
+      { ...reviewed, choice, scannedAt, watches, review },
+      proposal,
+    );
   return {
     report: planReport(plan),
     // A plan with hazards can be saved, since the file is no consent.
@@ -89,6 +100,7 @@ interface Planned extends Reviewed {
   /** No list behind the plan began before this time. */
   readonly scannedAt: number;
   readonly watches: Watches;
+  readonly review: Review;
 }
 
 class Teardown implements Change {
@@ -159,7 +171,7 @@ class Teardown implements Change {
   }
 
   private readonly withdraw = async (error: unknown): Promise<never> => {
-    await this.safeguards.withdraw();
+    await Promise.all([this.safeguards.withdraw(), this.journal.withdraw()]);
     throw error;
   };
 
@@ -177,6 +189,8 @@ class Teardown implements Change {
     if (hasWaited) await recheckImpacts(this.cluster, planned.request, plan, this.request.acceptance);
     const managed = await planned.choice.manager?.recheck(plan, this.request.acceptance);
     const id = early ?? (await safeguards.save({ ...accepted, ...managed }, found));
+    // A refusal could not take back what this run adds to the record of an earlier one.
+    if (safeguards.runsBefore !== undefined) await planned.review.tryOut();
     this.rechecked = { run, accepted, id, hasWaited };
   }
 
@@ -241,6 +255,7 @@ class Teardown implements Change {
       saveCopy: (object, body) => this.host.backups.saveStripped(client.cluster, object, body),
       protect: (latest) => this.protect(latest),
       saving: safeguards,
+      tryOut: () => planned.review.tryOut(),
       lateHazards: (newcomers, latest) =>
         lateHazards(cluster, { request: planned.request, shown: this.plan }, newcomers, latest),
       diagnose: (waiting, latest) => diagnoser.diagnose(waiting, latest.plan, latest.blocks),
@@ -258,7 +273,9 @@ class Teardown implements Change {
     for (const event of this.backlog) display.emit(event);
     const finishing = run.finish();
     whenAborted(stop, () => run.end(stop.reason as Ending, this.inCluster.loss?.isTakenOver));
-    return finishing.finally(() => display.close());
+    return finishing
+      .finally(() => display.close())
+      .catch((error: Error) => (error instanceof LateRefusal ? this.withdraw(error) : Promise.reject(error)));
   }
 
   private async outcomeOf(unfinished: Result): Promise<Outcome> {

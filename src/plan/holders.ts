@@ -2,7 +2,13 @@
 import { groupBy, once, uniqueBy } from '../model/collections.js';
 import { SECRET, SERVICE } from '../model/kinds.js';
 import { CRD, isKind, scopeKey, typeName, type KubeObject, type ResourceType } from '../model/object.js';
-import type { Holder, Reach, ReferenceReader, SchemaReach } from '../model/references.js';
+import {
+  reachIn,
+  type Holder,
+  type Reach,
+  type ReferenceReader,
+  type SchemaReach,
+} from '../model/references.js';
 import type { RuleSet } from '../model/rules.js';
 import type { BlindSpot, Extractor, Snapshot } from '../model/snapshot.js';
 import { hasPodTemplate, mayCallServices, podLabelsOf, servicesCalledBy } from './pod-templates.js';
@@ -55,7 +61,7 @@ export function holdersIn(snapshot: Snapshot, rules: RuleSet): Holders {
     // search its namespace.
     if (!schema) return unreadable && ruled === 'nowhere' ? 'namespace' : ruled;
     if (schema.schemaless && schemaless() <= MOST_SCHEMALESS) return 'cluster';
-    const reach = schema.reach(target);
+    const reach = reachIn(schema, target);
     return ruled === 'cluster' || reach === 'nowhere' ? ruled : reach;
   }
 
@@ -178,6 +184,7 @@ function readSchemas(
       { type },
       {
         name: 'schemas',
+        basis: () => snapshot.types.map((one) => [one, reader.followsConventions(one)]),
         take({ name }, body) {
           const defined = served.get(name);
           return defined && reader.followsConventions(defined)

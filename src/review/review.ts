@@ -47,7 +47,11 @@ async function reviewOnce(
   const { cluster, caller, options } = reviewer;
   const { manager } = choice;
   const [{ request, survey, refusals }, firstImpacts, ...warnings] = await Promise.all([
-    runPreflight(preflightOf(cluster, options.dryRun), choice.request, first),
+    runPreflight(
+      preflightOf(cluster, reviewer.sendsNoDryRun ? 'client' : options.dryRun),
+      choice.request,
+      first,
+    ),
     impactsOf(cluster, choice.request, first),
     cluster.diagnoser.warnings(first.plan),
     aggregatedWarnings(cluster, first.plan, options.dryRun),

@@ -15,4 +15,5 @@ export interface Reviewer {
   readonly cluster: Cluster;
   readonly caller: Caller;
   readonly options: ReviewOptions;
+  readonly sendsNoDryRun?: boolean;
 }

@@ -1,11 +1,10 @@
 // Tells from a CRD's schema which kinds its objects can name, by the conventions that are used to read them.
 import { field, listField, textField, typeName } from '../model/object.js';
 import type { Json, JsonObject, ResourceType } from '../model/object.js';
-import type { Reach, SchemaReach } from '../model/references.js';
+import { ANY_TYPE, type Reach, type SchemaReach } from '../model/references.js';
 import { DEEPEST, namespaceKeyOf, type Conventions } from './conventions.js';
 
 const OPEN = 'x-kubernetes-preserve-unknown-fields';
-const ANY_TYPE = '*';
 
 /** It keeps nothing of the schema, which can be megabytes. */
 export function readSchema(
@@ -45,7 +44,7 @@ export function readSchema(
     }
   }
   visit(spec, 1);
-  return { schemaless, reach: reachIn(reaches) };
+  return { schemaless, reaches: [...reaches] };
 }
 
 function kindsIn(reference: Json): string[] {
@@ -53,11 +52,4 @@ function kindsIn(reference: Json): string[] {
     (kind) => typeof kind === 'string',
   );
   return choices.length > 0 ? choices.map((kind) => kind.toLowerCase()) : [ANY_TYPE];
-}
-
-function reachIn(reaches: ReadonlyMap<string, Reach>): SchemaReach['reach'] {
-  return (target) => {
-    const found = [ANY_TYPE, typeName(target), target.kind.toLowerCase()].map((key) => reaches.get(key));
-    return found.includes('cluster') ? 'cluster' : (found.find(Boolean) ?? 'nowhere');
-  };
 }

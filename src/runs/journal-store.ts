@@ -1,6 +1,6 @@
 // Journals on disk. docs/history.md has their format.
 import { randomBytes } from 'node:crypto';
-import { open } from 'node:fs/promises';
+import { open, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import pLimit from 'p-limit';
 import { makePrivateDirectory } from '../files/private-file.js';
@@ -18,6 +18,10 @@ export const journalStore: JournalStore = {
   now: () => new Date().toISOString(),
   add: (id, entry) => inTurn(() => append(journalPath(id, 'entries'), entry, true)),
   addNames: (id, entry) => inTurn(() => append(journalPath(id, 'names'), entry, false)),
+  remove: (id) =>
+    inTurn(async () => {
+      for (const part of ['names', 'entries'] as const) await rm(journalPath(id, part), { force: true });
+    }),
   read: async (id) => (await reader()).readJournal(id),
   readNames: async (id) => (await reader()).readNames(id),
   list: async () => (await reader()).listJournals(),

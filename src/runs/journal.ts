@@ -101,6 +101,7 @@ export interface JournalStore {
   add(id: string, entry: Entry): Promise<void>;
   /** It survives a kill when this returns, though not a loss of power. */
   addNames(id: string, entry: NamesEntry): Promise<void>;
+  remove(id: string): Promise<void>;
   read(id: string): Promise<Journal | undefined>;
   readNames(id: string): Promise<Names>;
   /** Of every cluster, in no order. */

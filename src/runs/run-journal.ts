@@ -135,6 +135,12 @@ export class RunJournal {
     return { id, user: entry.user, startedAt: entry.at, endedAt: at };
   }
 
+  /** For a teardown's first run, if it is refused after it has begun and has changed nothing. */
+  async withdraw(): Promise<void> {
+    await this.write((id) => this.host.journals.remove(id));
+    this.begun = undefined;
+  }
+
   private inBatches(entryOf: (uids: readonly string[]) => NamesEntry): (uid: string) => Promise<void> {
     return batched(pLimit(1), (uids) => this.write((id) => this.host.journals.addNames(id, entryOf(uids))));
   }

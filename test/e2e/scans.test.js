@@ -16,6 +16,7 @@ import {
   useCluster,
   waitFor,
 } from '../support/index.js';
+import * as oneObject from './scans/one-object.js';
 
 const Owner = customType('scans.example.com', 'Owner');
 const Task = customType('scans.example.com', 'Task');
@@ -196,6 +197,7 @@ describe('the load on the server', () => {
     const Fresh = customType('fresh.example.com', 'Fresh');
     const [namespace, proxy] = await Promise.all([cluster.namespace(), startFaultProxy(cluster)]);
     const root = await api.create(ConfigMap('root', { namespace }));
+    await api.create(ConfigMap('child', { controller: root }));
     const late = Fresh('late', { controller: root });
     const install = async () => {
       await cluster.install([Fresh]);
@@ -208,12 +210,14 @@ describe('the load on the server', () => {
     expect(await api.exists(late)).to.equal(false);
   });
 
+  describe('of one object', () => oneObject.tests(cluster));
+
   describe('over HTTP/2', () => {
-    /** Deletes one object. Its lists get no answer until `count` of them are in flight. Gives the most that were. */
+    /** Deletes two objects. Its lists get no answer until `count` of them are in flight. Gives the most that were. */
     async function mostInFlight(count, flags = '') {
       const namespace = await cluster.namespace();
       const proxy = await startFaultProxy(cluster);
-      await api.create(ConfigMap('one', { namespace }));
+      await api.create(ConfigMap('two', { controller: await api.create(ConfigMap('one', { namespace })) }));
       let [inFlight, most] = [0, 0];
       const hold = async ({ forward, begin, response }) => {
         most = Math.max(most, ++inFlight);
@@ -239,6 +243,7 @@ describe('the load on the server', () => {
       const namespace = await cluster.namespace();
       const proxy = await startFaultProxy(cluster);
       const root = await api.create(ConfigMap('one', { namespace }));
+      await api.create(ConfigMap('two', { controller: root }));
       const afterScan = (count) =>
         faults.after(() => waitFor(() => scansOf(proxy) === count, `scan ${count}`));
       const hasDeleted = () => proxy.matching({ verb: 'delete', dryRun: false }).length > 0;

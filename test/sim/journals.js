@@ -24,6 +24,7 @@ export function journalsOf({ journals, clock }, run) {
     now: () => new Date(EPOCH + clock.time).toISOString(),
     add: adding('entries'),
     addNames: adding('names'),
+    remove: (id) => new Promise((resolve) => run.after(DISK_MS, () => resolve(journals.byId.delete(id)))),
     read: async (id) => read(id),
     readNames: async (id) => ({ entries: [...(journals.byId.get(id)?.names ?? [])] }),
     list: async () => [...journals.byId.keys()].flatMap((id) => read(id) ?? []),

@@ -2,6 +2,7 @@
 import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
 import { identityScenarioOf, runIdentityScenario } from './identity.js';
 import { liftingScenarioOf, runLiftingScenario } from './lifting.js';
+import { loneScenarioOf, runLoneScenario } from './lone-delete.js';
 import { loadProgram } from './program.js';
 import { runWholeScenario, wholeScenarioOf } from './whole-undo.js';
 import { runSeed } from './run-seed.js';
@@ -13,6 +14,7 @@ const PROPERTIES = {
   undo: (program, seed) => runUndoScenario(program, undoScenarioOf(seed)),
   record: (program, seed) => runWholeScenario(program, wholeScenarioOf(seed)),
   identity: (program, seed) => runIdentityScenario(program, identityScenarioOf(seed)),
+  lone: (program, seed) => runLoneScenario(program, loneScenarioOf(seed)),
   release: (program, seed) => runLiftingScenario(program, liftingScenarioOf(seed)),
 };
 

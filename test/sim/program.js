@@ -7,7 +7,7 @@ const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const EXPORTS = `
   export { toRequest } from './src/cli/options.ts';
   export { parseFlags } from './src/cli/parse-flags.ts';
-  export { clusterOf } from './src/cluster/cluster.ts';
+  export { openCluster } from './src/cluster/open.ts';
   export { DEFAULT_LIMITS } from './src/model/options.ts';
   export { perform } from './src/operations/perform.ts';
   export { ApiError } from './src/kube/api-error.ts';

@@ -5,7 +5,7 @@ import { leasesInPlans, leftForLaterRuns } from './lease-promises.js';
 import { keptMeansKept, orderDestroysNothing } from './laws.js';
 import { cameDuringLastRead, leafFirst, orderShown, ROUNDING_MS } from './order.js';
 import { doNotDisturb } from './reactions.js';
-import { bodyAt, existsAt, hasTaken, nameOf, shownAs } from './record.js';
+import { bodyAt, existsAt, FRESH_MS, hasTaken, nameOf, shownAs } from './record.js';
 import { SIGNAL_CODES } from './run-command.js';
 import { STRIP_AFTER_MS } from './scenario.js';
 import { causeOfMark, nothingUnasked } from './unasked.js';
@@ -120,7 +120,7 @@ export const CHECKS = {
       if (code !== 0 || record.scenario.command.flags['dry-run']) continue;
       for (const object of record.remaining(version))
         if (
-          !cameAfterClosingRead(object, run) &&
+          !cameAfterClosingRead(record, object, run) &&
           !hadUnseenOwner(record, object, run) &&
           !isOutOfReach(record, object, run)
         )
@@ -194,8 +194,12 @@ function cameAfterReread(record, change, write) {
   return write.request.anyVersion && write.time - change.time <= watchLagMs + 3 * latencyMs;
 }
 
-function cameAfterClosingRead({ kind, created }, run) {
-  return run.reads.findLast((read) => read.kind === kind && !read.name)?.time <= created.time;
+/** Only a run that is one delete may close on a list that came before it, by a second at most. lone-delete.js has the rest. */
+function cameAfterClosingRead(record, { kind, created }, run) {
+  const listedAt = run.reads.findLast((read) => read.kind === kind && !read.name)?.time;
+  const writes = record.writes.filter(({ request, object }) => request.run === run && !isHelms(object));
+  const deletedAt = writes.findLast(({ verb }) => verb === 'delete')?.time ?? -Infinity;
+  return listedAt <= created.time && deletedAt - listedAt <= (writes.length === 1 ? FRESH_MS : 0);
 }
 
 /** Only an owner leads to it that came and went while the watches lagged. */

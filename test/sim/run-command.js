@@ -104,14 +104,14 @@ function hostOf(program, world, run, signals) {
     note,
     warn: note,
     rerun: ({ add = [] } = {}) => ['kubectl safe-delete', ...run.command.words, ...add].join(' '),
-    async connect() {
+    connect(rehearsal) {
       const made = clientWithLeases(program, world, run);
       made.cluster = { ...made.cluster, namespace: run.command.namespace ?? made.cluster.namespace };
       const client = program.alterClient?.(made, clock) ?? made;
-      const discovery = await client.discover();
-      return program.clusterOf(
-        { ...DEFAULT_LIMITS, client, discovery, rules, clock },
+      return program.openCluster(
+        { ...DEFAULT_LIMITS, client, rules, clock, cache: world.cache },
         { scanning: note, planning: note },
+        rehearsal,
       );
     },
   };
@@ -126,7 +126,7 @@ function uiOf(program, { scenario: { user }, faults }, run) {
   const show = async ({ type, value: plan }) => {
     if (type !== 'plan') return;
     run.shown = { ...run.now(), plan };
-    if (!user) run.consented = run.now();
+    if (!user || run.command.flags.yes) run.consented = run.now();
     faults.start();
   };
   const emit = (event) => {

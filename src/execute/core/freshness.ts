@@ -1,6 +1,7 @@
 // Any object may have become an owner, or come into use, since it was last read. So nothing is deleted or let go
 // unless every type has just been listed, or is being watched.
 import { isHeld, isMarked } from '../../model/object.js';
+import { isSettling, loneDelete } from '../../plan/lone-delete.js';
 import { blockAllUntilReplan, hasCome, requestReview } from './actions.js';
 import type { CaughtUp, Write } from './messages.js';
 import { finishRead } from './reads.js';
@@ -15,6 +16,15 @@ export function isFresh({ freshness, now }: State): boolean {
   return freshness.isWatched || now < freshness.readAt + FRESH_MS;
 }
 
+/** `scannedAt` is when the scan behind the plan began. */
+export function beginFreshness(state: State, scannedAt: number): void {
+  const { settings, survey, history, now, serverOffset } = state;
+  state.freshness.readAt = scannedAt;
+  const object = history.planned.size === 1 && !settings.shown.plan.helm && loneDelete(survey.plan);
+  if (object && !isSettling(settings.rules, object, now + serverOffset))
+    state.lone = { object, until: scannedAt + FRESH_MS };
+}
+
 /** Whether a write that deletes the object, or lets it go, may go out. If not, the object is queued again when it may. */
 export function claimFreshness(state: State, record: Tracked): boolean {
   const { freshness } = state;
@@ -23,7 +33,8 @@ export function claimFreshness(state: State, record: Tracked): boolean {
     state.scans.waiters.add(record);
     return false;
   }
-  if (!freshness.isWatched && state.now >= freshness.readAt + RENEW_MS) freshness.wanted = true;
+  if (!freshness.isWatched && !state.lone && state.now >= freshness.readAt + RENEW_MS)
+    freshness.wanted = true;
   if (isFresh(state)) return true;
   if (freshness.waiters.size === 0) freshness.waitingSince = state.now;
   freshness.waiters.add(record);

@@ -120,13 +120,14 @@ export type Effect =
   | { readonly type: 'write'; readonly write: Write }
   /**
    * Makes a new plan. It first does `read`, listing at least what `listed` names, and gets each object of `verify`
-   * whose type could not be listed.
+   * whose type could not be listed. With `alone`, a read of that object takes the place of the scan.
    */
   | {
       readonly type: 'plan';
       readonly read?: FullRead;
       readonly listed?: Listed;
       readonly verify?: readonly KubeObject[];
+      readonly alone?: KubeObject;
     }
   /** Opens a watch on every scope that a scan would list. With `lists`, it lists those that cannot be watched. */
   | { readonly type: 'catchUp'; readonly lists: boolean }

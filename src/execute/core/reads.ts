@@ -79,6 +79,9 @@ function startPlan(state: State): void {
   const read = wanted && hasCome(state, scans.failing?.retryAt ?? 0) ? wanted : undefined;
   if (!read && !hasCome(state, planning.wantedAt)) return;
 
+  const { lone } = state;
+  const alone = lone && state.now < lone.until && planning.wantedAt === Infinity ? lone.object : undefined;
+  state.lone = undefined;
   const namespaces = read === 'watches' ? namespacesToList(state) : [];
   planning.running = { read, namespaces, closing: read !== undefined && closing, since: state.now };
   if (read) {
@@ -96,7 +99,7 @@ function startPlan(state: State): void {
   if (!planning.running.closing) return void state.effects.push({ type: 'plan', read });
   if (!scans.failing) emit(state, { type: 'verifying' });
   const verify = [...state.history.planned.values()].map(({ object }) => object);
-  state.effects.push({ type: 'plan', read, verify });
+  state.effects.push({ type: 'plan', read, verify, alone });
 }
 
 /** The full read to begin now, if any. One scan is kept for the end, and one for the Namespaces that are yet to be marked. */

@@ -243,6 +243,8 @@ export interface State {
     /** Whether the watches have been opened since the run began, or since one of them ended. */
     hasTriedWatches: boolean;
   };
+  /** The plan is this object's delete, and nothing unforeseen has happened. Its scan is fresh `until` that time. */
+  lone?: { readonly object: KubeObject; readonly until: number };
   readonly bodies: ReadCounter & {
     running: boolean;
     readonly stale: Set<Tracked>;

@@ -2,7 +2,7 @@
 import { endRun, hasCome, requestReview } from './actions.js';
 import { onPlanned, onPlanFailed, watchPlan } from './adopt.js';
 import { dispatch } from './dispatch.js';
-import { onCaughtUp, onUnwatched, renewFreshness } from './freshness.js';
+import { beginFreshness, onCaughtUp, onUnwatched, renewFreshness } from './freshness.js';
 import { endIfAccepted, handOverIfStill } from './hand-over.js';
 import type { Effect, Input } from './messages.js';
 import { noteIfNew, onNewcomersChecked } from './newcomers.js';
@@ -38,7 +38,7 @@ function handleInput(state: State, input: Input): void {
     case 'start':
       state.startedAt = state.movedAt = state.now;
       state.scans.made = input.scans;
-      state.freshness.readAt = input.scannedAt;
+      beginFreshness(state, input.scannedAt);
       if (stop) return;
       state.phase = 'running';
       return watchPlan(state);
@@ -70,6 +70,7 @@ function handleInput(state: State, input: Input): void {
     case 'written': {
       const record = state.tracked.get(input.write.object.uid);
       if (!record) return;
+      if (input.result.outcome !== 'done') state.lone = undefined;
       if (stop) writtenWhileStopping(state, stop, record, input.write, input.result);
       return onWritten(state, record, input.write, input.result);
     }

@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
+import { reachIn } from '../../../src/model/references.ts';
 import { createRuleSet } from '../../../src/rules/rule-set.ts';
 import { BUILT_IN } from '../../support/built-in-packs.js';
 import { object, rulesOf, typeOf } from './world.js';
@@ -107,7 +108,7 @@ describe('the API conventions', () => {
       const holder = object(DB, 'a/holder', { spec: valueOf(spec, 'spec') });
       for (const { types, namespace } of builtIn.referencesOf(holder, holder.body)) {
         found++;
-        expect(reachOf(spec).reach(types[0])).to.be.oneOf(
+        expect(reachIn(reachOf(spec), types[0])).to.be.oneOf(
           namespace === 'a' ? ['namespace', 'cluster'] : ['cluster'],
         );
       }
@@ -118,7 +119,8 @@ describe('the API conventions', () => {
 
   it('rules out the kinds that a schema cannot name', () => {
     const kind = { type: 'string', enum: ['ConfigMap'] };
-    const { reach } = reachOf({ properties: { from: { properties: { kind, name: { type: 'string' } } } } });
+    const found = reachOf({ properties: { from: { properties: { kind, name: { type: 'string' } } } } });
+    const reach = (type) => reachIn(found, type);
     expect([reach(typeOf('ConfigMap')), reach(typeOf('Secret'))]).to.deep.equal(['namespace', 'nowhere']);
   });
 });
