@@ -13,6 +13,7 @@ import { runText, type Lease } from './lease.js';
 import { isRenewed, waitingText } from './liveness.js';
 import type { LeaseReader } from './reader.js';
 import { noteOn, parentsIn } from './signs.js';
+import { findStrays } from './strays.js';
 import { findUnfinished, type Unfinished } from './unfinished.js';
 
 export interface Surveyed {
@@ -35,6 +36,11 @@ export async function meetUnfinished(
   for (;;) {
     const first = await cluster.survey(choice.request);
     const unfinished = await findUnfinished(cluster, leases, { plan: first.plan, records });
+    const strays = choice.request.strays ? [] : await findStrays(cluster, first.plan, unfinished);
+    if (strays.length > 0) {
+      choice = { ...choice, request: { ...choice.request, strays } };
+      continue;
+    }
     const isDoubtful = ({ isAlive, object }: Lease): boolean =>
       isAlive && !lapsed.has(object.resourceVersion);
     const doubtful = purpose === 'delete' ? unfinished.flatMap((one) => one.leases).filter(isDoubtful) : [];

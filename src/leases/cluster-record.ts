@@ -16,6 +16,7 @@ import { KeepLabels, unrecordedKeepsText } from './keeps.js';
 import { rootsToName } from './lease.js';
 import { labelRoots } from './root-labels.js';
 import { idsOn } from './signs.js';
+import { possibleStrays } from './strays.js';
 import { takeLease } from './take.js';
 import { topsOf, type Unfinished } from './unfinished.js';
 
@@ -73,7 +74,7 @@ export class ClusterRecord {
       runTag: request.runTag,
       keeps: request.keep.map(keepText),
       keepsData: request.options.keepData === true,
-      roots: rootsToName([...setup.records, ...topsOf(setup.plan)], same),
+      roots: rootsToName([...setup.records, ...topsOf(setup.plan), ...possibleStrays(setup.plan)], same),
     };
     client.actFor(id);
     const wanted = home === undefined ? undefined : { namespace: home, content };

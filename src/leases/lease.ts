@@ -42,7 +42,7 @@ export interface LeaseContent {
   /** Each as `TYPE` or `TYPE/NAME`. */
   readonly keeps: readonly string[];
   readonly keepsData: boolean;
-  /** By `scopeKey`: the fingerprints of the roots' UIDs. A root that is made again is another object. */
+  /** By `scopeKey`: the fingerprints of the UIDs of the roots and the `possibleStrays`. A root that is made again is another object. */
   readonly roots: ReadonlyMap<string, readonly string[]>;
 }
 

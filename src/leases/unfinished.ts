@@ -112,14 +112,27 @@ function isPlaced(object: KubeObject): boolean {
 }
 
 /** Whether a root that the Lease names may exist, besides those with these UIDs. */
-export function mayHaveOtherRoots(snapshot: Snapshot, { roots }: Lease, uids: ReadonlySet<string>): boolean {
+export function mayHaveOtherRoots(snapshot: Snapshot, lease: Lease, uids: ReadonlySet<string>): boolean {
+  const { objects, isUnread } = otherRootsOf(snapshot, lease, uids);
+  return isUnread || objects.length > 0;
+}
+
+/** What the Lease names, besides those with these UIDs. `isUnread` says that there may be more. */
+export function otherRootsOf(
+  snapshot: Snapshot,
+  { roots }: Lease,
+  uids: ReadonlySet<string>,
+): { objects: KubeObject[]; isUnread: boolean } {
   const accounted = new Set([...uids].map(fingerprint));
-  return [...roots].some(([scope, fingerprints]) => {
+  let isUnread = false;
+  const objects = [...roots].flatMap(([scope, fingerprints]) => {
     const others = new Set(fingerprints.filter((one) => !accounted.has(one)));
     const [name, given] = scope.split('/');
     const [type, namespace] = [snapshot.types.find((one) => typeName(one) === name), given || undefined];
-    if (others.size === 0 || !type) return false;
-    const objects = snapshot.list(type, namespace);
-    return !snapshot.canList(type, namespace) || objects.some(({ uid }) => others.has(fingerprint(uid)));
+    if (others.size === 0 || !type) return [];
+    const listed = snapshot.list(type, namespace);
+    isUnread ||= !snapshot.canList(type, namespace);
+    return listed.filter(({ uid }) => others.has(fingerprint(uid)));
   });
+  return { objects, isUnread };
 }

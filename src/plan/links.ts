@@ -79,7 +79,9 @@ export function linker(
 
     // Labels and rules match by name. If a new object has taken this name, their matches belong to that one.
     if (from.gone && !isSelector && snapshot.find(from)) return;
-    for (const to of root && (root.origin === 'named' || isSelector) ? labelledWith(root) : []) {
+    const labelled = root && (root.origin === 'named' || isSelector) ? labelledWith(root) : [];
+    const strays = (root && root === request.roots[0] && request.strays) || [];
+    for (const to of [...labelled, ...strays.flatMap((uid) => snapshot.byUid(uid) ?? [])]) {
       const { progress } = request;
       if (progress && !progress.planned.get(to.uid)?.reasons.includes(LEFT_BY_RUN)) continue;
       yield { from, to, via: 'earlier', managed: true, reason: LEFT_BY_RUN };

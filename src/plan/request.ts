@@ -56,6 +56,8 @@ export interface PlanRequest {
   readonly keep: readonly KeepPattern[];
   /** The IDs of the unfinished teardowns that the roots are part of, or lead to. */
   readonly meets?: readonly string[];
+  /** The UIDs of the members that an earlier run left without a label. They go with the first root. */
+  readonly strays?: readonly string[];
   readonly manager?: ManagerRules;
   readonly options: Omit<PlanOptions, 'keep'>;
   /** Present when a run plans again. */

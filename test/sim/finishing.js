@@ -2,7 +2,7 @@
 import { finalizersOf, HOLD, isHeld, isPassive } from './kinds.js';
 import { wouldLoseKept } from './laws.js';
 import { FINALIZERS, OPERATOR_LABELS, sourceOf } from './pack.js';
-import { isUnholdable } from './reactions.js';
+import { isSparedByRule, isUnholdable } from './reactions.js';
 import { bodyAt, existsAt, hasTaken, nameOf, shownAs } from './record.js';
 
 export function* neverWorse(record, plain) {
@@ -136,8 +136,17 @@ function isRootMissingForGoodReason(record, run) {
   const isLost = (object) => isOutOfReach(record, object, run);
   return (
     missing.some(({ marked }) => marked.by === 'somebody') ||
+    (record.roots.every((root) => missing.includes(root) || isUntraceable(record, root, run)) &&
+      missing.length < record.roots.length) ||
     (missing.length > 0 && record.remaining(version).every(isLost))
   );
+}
+
+/** A rule allows it no label, and no earlier run could name it in a Lease that this one can read. */
+function isUntraceable(record, object, run) {
+  const earlier = record.runs.filter((other) => other !== run && other.consented && shownAs(other, object));
+  const hasLease = run.rights !== 'none' && earlier.some(({ rights }) => rights === 'all');
+  return isSparedByRule(record, object) && earlier.length > 0 && !hasLease;
 }
 
 /** Whether an owner went before this run began, in a way that left the tool no chance to label what was below it. */
@@ -153,7 +162,10 @@ export function isOutOfReach(record, object, run) {
       ({ by, before, after }) => by !== 'tool' && isHeld(before) && !isHeld(after),
     );
     const overtaken = owner.marked.by !== 'tool' && !isHeld(owner.marked.after);
-    return !wasShown || blanked || overtaken || record.scenario.admission.denyHold === owner.kind;
+    const isHidden = [object, ...record.ancestorsOf(object)].some(
+      (one) => record.parentsOf(one).includes(owner) && isUntraceable(record, one, run),
+    );
+    return !wasShown || isHidden || blanked || overtaken || record.scenario.admission.denyHold === owner.kind;
   });
 }
 

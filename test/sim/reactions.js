@@ -128,9 +128,13 @@ function isWatchedBy(cluster, object, leader) {
 
 /** Its operator takes a hold off, or a rule allows it none. */
 export function isUnholdable(record, object) {
+  return object.template.reacts === 'reverts' || isSparedByRule(record, object);
+}
+
+export function isSparedByRule(record, object) {
   const rule = ({ template }) => template.labels?.[LABELS.undisturbed];
   const isSpared = (one) => record.ownersOf(one, 0).some((owner) => rule(owner) === 'all' || isSpared(owner));
-  return object.template.reacts === 'reverts' || rule(object) !== undefined || isSpared(object);
+  return rule(object) !== undefined || isSpared(object);
 }
 
 export function* doNotDisturb(record) {
@@ -145,7 +149,8 @@ export function* doNotDisturb(record) {
     const isHoldable = (one, { run }) =>
       shownAs(run, one)?.hold &&
       !run.errors.some(
-        ({ kind, access, status }) => kind === one.kind && access === 'write' && status === 403,
+        ({ kind, access, status, trouble }) =>
+          kind === one.kind && access === 'write' && (status === 403 || trouble?.until === Infinity),
       );
     if (cause && !isHandedOver(cause) && [owner, object].every((one) => isHoldable(one, cause.request)))
       yield `a write to ${nameOf(owner)} restarted the Pods of ${nameOf(object)}`;

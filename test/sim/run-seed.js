@@ -72,7 +72,7 @@ async function nextTry(world, last) {
   const same = { handOverAfterMs: last.handOverAfterMs, command: last.command };
   if (metPassingRefusal(last) || metLongOutage(last)) return clock.pass(RECOVERY_MS).then(() => same);
   const hazards = hazardsMet(last);
-  if (hazards.length > 0) return { ...same, command: accepting(last, hazards) };
+  if (hazards.length > 0) return { ...same, command: accepting(last, hazards, world.runs.at(-2)) };
   const release = await nextUninstall(world, last);
   if (release) return { ...same, command: release };
   if (last.warnings?.some((text) => text.includes('new after the plan was shown'))) return same;
@@ -132,10 +132,11 @@ function hazardsMet({ shown, result, ended: { error }, warnings = [] }) {
   );
 }
 
-/** At a terminal, the same command shows the hazards and asks, but not one that only handing over brings. */
-function accepting({ command, handedOver }, hazards) {
+/** At a terminal, the same command shows the hazards and asks, but not one that only handing over or a lost hold brings. */
+function accepting({ command, handedOver }, hazards, before) {
   const { flags } = command;
-  return flags.yes || handedOver
+  const isRepeated = before && hazards.every((type) => hazardsMet(before).includes(type));
+  return flags.yes || handedOver || isRepeated
     ? { ...command, flags: { ...flags, allow: [...(flags.allow ?? []), ...hazards] } }
     : command;
 }

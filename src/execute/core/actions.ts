@@ -2,6 +2,8 @@
 import { reachable } from '../../model/collections.js';
 import type { Ending, RunEvent } from '../../model/event.js';
 import { typeName, type KubeObject } from '../../model/object.js';
+import type { Hazard } from '../../model/plan.js';
+import { describeHazard } from '../../verdict/consent.js';
 import type { State, Tracked } from './state.js';
 
 /** How long a stop waits for an answer before it cuts the request off. */
@@ -98,12 +100,19 @@ export function blockAllUntilReplan(state: State): void {
   requestPlan(state);
 }
 
-/** `changes` are what the user's consent does not cover. */
-export function stopForChanges(state: State, changes: readonly string[]): void {
-  for (const change of changes) {
-    warn(state, `Stopped, since this is new after the plan was shown: ${change}`);
-    endRun(state, 'failed');
-  }
+/** For what the user's consent does not cover. */
+export function stopForChanges(
+  state: State,
+  hazards: readonly Hazard[],
+  refusals: readonly string[] = [],
+): void {
+  const changes = [...refusals, ...hazards.map(describeHazard)];
+  if (changes.length === 0) return;
+  for (const change of changes) warn(state, `Stopped, since this is new after the plan was shown: ${change}`);
+  // The next plan may lack the hazard again, as when it comes from a hold that will not stay on.
+  const names = [...new Set(hazards.map(({ type }) => type))];
+  if (refusals.length === 0) warn(state, `To accept that, add --allow=${names.join(',')}`);
+  endRun(state, 'failed');
 }
 
 /** Nothing is deleted or stripped after this. The first reason to end is the one that counts. */

@@ -4,7 +4,7 @@ import { finishOf } from '../../model/event.js';
 import { isContainer, isHeld, isMarked, nameKey, objectName } from '../../model/object.js';
 import type { Kept, Plan, Reason } from '../../model/plan.js';
 import { UNPLANNED } from '../../plan/keep-decider.js';
-import { beyondConsent, describeHazard } from '../../verdict/consent.js';
+import { beyondConsent } from '../../verdict/consent.js';
 import { keptByOwner } from '../kept.js';
 import type { Survey } from '../survey.js';
 import { objectsToWatch } from '../watches.js';
@@ -43,7 +43,11 @@ export function onPlanned(state: State, survey: Survey): void {
   const { hazards, refusals } = beyondConsent(settings.shown.plan, survey.plan, settings.acceptance);
   const blind = hazards.filter(({ spot }) => spot);
   state.freshness.isBlind = blind.length > 0;
-  stopForChanges(state, [...refusals, ...hazards.filter(({ spot }) => !spot).map(describeHazard)]);
+  stopForChanges(
+    state,
+    hazards.filter(({ spot }) => !spot),
+    refusals,
+  );
   if (!read || state.stop) return;
   finishRead(state, state.scans, blind[0]?.message);
   if (blind.length > 0) return;

@@ -11,7 +11,7 @@ import {
   type KubeObject,
 } from '../../model/object.js';
 import type { Findings } from '../../model/plan.js';
-import { beyondConsent, describeHazard } from '../../verdict/consent.js';
+import { beyondConsent } from '../../verdict/consent.js';
 import { blockAllUntilReplan, blockUntilReplan, stopForChanges } from './actions.js';
 import type { State } from './state.js';
 
@@ -47,5 +47,5 @@ export function onNewcomersChecked(state: State, checked: readonly KubeObject[],
     for (const { object, member } of state.members)
       if (member?.unusedWith !== undefined && !isMarked(object)) blockUntilReplan(state, object);
   const { hazards } = beyondConsent(settings.shown.plan, found, settings.acceptance);
-  stopForChanges(state, hazards.map(describeHazard));
+  stopForChanges(state, hazards);
 }

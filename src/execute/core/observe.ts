@@ -107,9 +107,7 @@ function onFoundAgain(state: State, record: Tracked): void {
 function checkMarkOrder(state: State, record: Tracked): void {
   const { uid } = record.object;
   const ours = record.deleted === true || record.writing?.write.type === 'mark';
-  // What is undisturbed and has no hold is left to a controller and the collector, whose order no watch can tell.
-  const hasNoTurn = record.member?.undisturbed !== undefined && !record.member.hold;
-  if (ours || hasNoTurn || state.survey.plan.noWait || state.gates.isOpen(uid, 'marked')) return;
+  if (ours || state.survey.plan.noWait || state.gates.isOpen(uid, 'marked')) return;
   const dependents = dependentsOf(state, uid);
   const mayHaveDeleted = (parent: KubeObject | undefined): boolean =>
     !parent || (isMarked(parent) && (isContainer(parent) || !isCleared(parent)));
@@ -117,7 +115,12 @@ function checkMarkOrder(state: State, record: Tracked): void {
   const overtaken = parents.filter((parent) => !mayHaveDeleted(liveRecord(state, parent)?.object));
   if (overtaken.length === parents.length && dependents.some((below) => liveRecord(state, below))) {
     const name = objectName(record.object);
-    warn(state, `Something else deleted ${name} before its turn. What is below it still waits for that turn`);
+    // What is undisturbed and has no hold is left to a controller and the collector, whose order no watch can tell.
+    if (!record.member?.undisturbed || record.member.hold)
+      warn(
+        state,
+        `Something else deleted ${name} before its turn. What is below it still waits for that turn`,
+      );
   } else if (overtaken.length === 0) return;
   // Its finalizer may yet make dependents, and those that have gone may have left some.
   state.history.markedEarly.set(uid, overtaken);

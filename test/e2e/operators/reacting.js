@@ -129,6 +129,22 @@ export function tests(cluster) {
     await again.done;
   });
 
+  it('finds by its Lease a member without a label whose owner has gone, below a root that has not', async () => {
+    const namespace = await cluster.namespace();
+    const parent = await api.create(Parent('p', { namespace }));
+    const child = await api.create(Child('c', { controller: parent }));
+    const stray = await api.create(ConfigMap('stray', { controller: child, finalizers: [CLEAN_UP] }));
+    const rule = { ...QUIET, for: { kind: ['Child.family.example.com', 'ConfigMap'] } };
+    const command = `parent p -n ${namespace} -y ${ruleFlag(rule)} ${DEADLINE}`;
+    await cluster.start(command).stopWhen(async () => isMarked(await api.get(stray)), 'SIGKILL');
+
+    const again = cluster.start(command, { exit: 0 });
+    await again.untilOutput('to delete');
+    await api.removeFinalizer(stray, CLEAN_UP);
+
+    expect((await again.done).output).to.match(/ConfigMap\/stray +left by an earlier run/);
+  });
+
   it('carries on with roots that a rule spares from labels, after one of them has gone', async () => {
     const namespace = await cluster.namespace();
     const [quick, slow] = await api.createAll([
