@@ -3,16 +3,16 @@
 import type { KubeClient } from '../kube/client.js';
 import { uniqueBy } from '../model/collections.js';
 import { ACCOUNT } from '../model/kinds.js';
-import { kubectl } from '../model/kubectl.js';
-import { isKind, nameKey, objectName, typeName, type KubeObject, type ObjectRef } from '../model/object.js';
+import { removalCommands } from '../model/kubectl.js';
+import { isKind, nameKey, objectName, type KubeObject, type ObjectRef } from '../model/object.js';
 import type { ClusterInfo, Plan, Refusal } from '../model/plan.js';
 import { isAwaited } from './hook-status.js';
 import { deletes, hookName, isInTheWay, needsFreeName, replaces, type HookStep } from './schedule.js';
 
 const WITHOUT = 'or add --no-hooks.';
 
-export function removalCommand(cluster: ClusterInfo, { type, namespace, name }: ObjectRef): string {
-  return kubectl(cluster, namespace, 'safe-delete', `${typeName(type)}/${name}`);
+export function removalCommand(cluster: ClusterInfo, object: ObjectRef): string {
+  return removalCommands(cluster, [object])[0]!;
 }
 
 export function removeFirst(cluster: ClusterInfo, object: ObjectRef): string {

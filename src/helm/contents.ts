@@ -10,8 +10,7 @@ import { typeOf } from '../targets/manifest-type.js';
 import { manifestsIn, type Manifest } from '../targets/manifests.js';
 import { isAwaited } from './hook-status.js';
 import { namespaceOf, unusableRecord, type ReleaseRecord } from './record.js';
-
-export const POLICY = 'helm.sh/resource-policy';
+import { POLICY } from './revisions.js';
 
 export interface ManifestEntry {
   readonly ref: ObjectRef;

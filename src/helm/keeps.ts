@@ -2,7 +2,8 @@
 import { groupBy } from '../model/collections.js';
 import { nameKey, type KubeObject } from '../model/object.js';
 import type { Reason } from '../model/plan.js';
-import { POLICY, type ManifestEntry } from './contents.js';
+import type { ManifestEntry } from './contents.js';
+import { POLICY } from './revisions.js';
 
 export interface ReleaseName {
   readonly name: string;

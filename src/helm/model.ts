@@ -47,6 +47,15 @@ export interface Staying {
   readonly command: string;
 }
 
+/** What no uninstall will reach, once the records of its release have gone. */
+export interface Orphans {
+  readonly release: string;
+  readonly namespace: string;
+  readonly objects: readonly KubeObject[];
+  /** The command to run first. */
+  readonly uninstall: string;
+}
+
 export interface ReleasePlan {
   readonly name: string;
   /** The release's own. Its records may be in another. */

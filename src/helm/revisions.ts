@@ -1,6 +1,8 @@
 // What is known of a Helm record without the code that unpacks one.
 import type { Json, KubeObject } from '../model/object.js';
 
+export const POLICY = 'helm.sh/resource-policy';
+
 export type Named = Readonly<{ group: string; kind: string; namespace?: string; name: string }>;
 
 /** What a rule may read of a record, under the path `release`. It has no values and no manifest. */

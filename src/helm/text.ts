@@ -1,9 +1,12 @@
 // What a plan and a summary say of Helm releases, besides their objects.
-import { releaseNames, type HelmPlan, type HookEvent, type PlannedHook } from './model.js';
+import { releaseNames, type HelmPlan, type HookEvent, type PlannedHook, type Staying } from './model.js';
+import { groupBy } from '../model/collections.js';
+import { removalCommands } from '../model/kubectl.js';
+import { scopeKey } from '../model/object.js';
 import type { ReviewedPlan } from '../model/plan.js';
-import { type Style, commandLines, paint, paragraph } from '../ui/style.js';
+import { type Style, commandLines, lineWidth, paint, paragraph } from '../ui/style.js';
 import { count, listText } from '../model/words.js';
-import { type Namer, capped } from '../ui/words.js';
+import { type Namer, capped, likeText } from '../ui/words.js';
 
 const HEADINGS: Record<HookEvent, string> = {
   'pre-delete': 'Pre-delete hooks, which run first:',
@@ -61,10 +64,20 @@ export function alsoStayingLines({ helm, kept }: ReviewedPlan, namer: Namer, sty
   if (others.length === 0) return [];
   return [
     paint(style, 'bold', kept.length > 0 ? 'Also stays:' : 'Stays:'),
-    ...capped(others, ({ object, reason }) =>
-      paragraph(style, '  ', `${namer.name(object)}: ${reason}`, undefined, 4),
-    ),
+    ...capped(alike(others, style), (group) => stayingText(group, namer, style, lineWidth(style) - 2)),
   ];
+}
+
+/** Those of one kind and namespace that stay for one reason. Two still get a line each. */
+function alike(staying: readonly Staying[], { wide }: Style): (readonly Staying[])[] {
+  return [...groupBy(staying, ({ object, reason }) => `${scopeKey(object)} ${reason}`).values()].flatMap(
+    (group) => (wide || group.length < 3 ? group.map((one) => [one]) : [group]),
+  );
+}
+
+function stayingText(group: readonly Staying[], namer: Namer, style: Style, room: number): string[] {
+  const objects = group.map(({ object }) => object);
+  return paragraph(style, '  ', `${likeText(objects, namer, room)}: ${group[0]!.reason}`, undefined, 4);
 }
 
 /** For the last line of a plan. */
@@ -77,26 +90,29 @@ export function recordsText({ releases, records, keepHistory, uninstalled }: Hel
   return `${what} will go last.`;
 }
 
-/** How the question before an uninstall starts, the word that answers it, and the objects that say where it acts. */
+/** How the question before an uninstall starts, and the objects that say where it acts. */
 export function releaseQuestion(helm: HelmPlan): {
   start: string;
-  word?: string;
   places: HelmPlan['records'];
 } {
   return {
     start: `Uninstall ${releaseNames(helm)}, with`,
-    word: helm.releases[0]?.name,
     places: helm.records,
   };
 }
 
-export function stayingLines({ staying }: HelmPlan, namer: Namer, style: Style): string[] {
+export function stayingLines({ helm, cluster }: ReviewedPlan, namer: Namer, style: Style): string[] {
+  const staying = helm?.staying ?? [];
   if (staying.length === 0) return [];
   return [
     paint(style, 'bold', 'What stays, and how to remove it:'),
-    ...staying.flatMap(({ object, reason, command }) => [
-      ...paragraph(style, '  ', `${namer.name(object)}: ${reason}`, undefined, 4),
-      ...commandLines(style, '    ', command),
+    ...alike(staying, style).flatMap((group) => [
+      // The command has the names.
+      ...stayingText(group, namer, style, 0),
+      ...removalCommands(
+        cluster,
+        group.map(({ object }) => object),
+      ).flatMap((command) => commandLines(style, '    ', command)),
     ]),
   ];
 }

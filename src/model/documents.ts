@@ -152,6 +152,13 @@ export interface TeardownDocument<Kind, Extra> extends ClusterDocument<Kind> {
   /** Only where one release is uninstalled. */
   readonly helm?: HelmEntry;
   readonly releases?: readonly HelmEntry[];
+  /** The releases whose records go with a Namespace, each with its objects that stay. */
+  readonly orphans?: readonly {
+    readonly release: string;
+    readonly namespace: string;
+    readonly objects: readonly ObjectReference[];
+    readonly uninstall: string;
+  }[];
   readonly keptVolumes?: readonly {
     readonly object: ObjectReference;
     readonly name: string;

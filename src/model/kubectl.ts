@@ -1,8 +1,23 @@
+import { groupBy } from './collections.js';
+import { typeName, type ObjectRef } from './object.js';
 import type { ClusterInfo } from './plan.js';
 
 /** A command to paste, pinned to the cluster. The flags come last: kubectl takes none before a plugin's name. */
 export function kubectl(cluster: ClusterInfo, namespace: string | undefined, ...words: string[]): string {
   return shellCommand(['kubectl', ...words, ...(namespace ? ['-n', namespace] : []), ...pinsOf(cluster)]);
+}
+
+/** Commands that delete these by name: one for each namespace. What is cluster-scoped joins the first. */
+export function removalCommands(cluster: ClusterInfo, objects: readonly ObjectRef[]): string[] {
+  const home = objects.find(({ namespace }) => namespace)?.namespace;
+  return [...groupBy(objects, ({ namespace = home }) => namespace)].map(([namespace, near]) => {
+    const types = new Set(near.map(({ type }) => typeName(type)));
+    const words =
+      types.size === 1 && near.length > 1
+        ? [...types, ...near.map(({ name }) => name)]
+        : near.map(({ type, name }) => `${typeName(type)}/${name}`);
+    return kubectl(cluster, namespace, 'safe-delete', ...words);
+  });
 }
 
 /** A pack's advice, pinned to the cluster, if it is one kubectl command and not a sentence. */

@@ -114,6 +114,11 @@ export function isTeardownLease({ type, labels }: KubeObject): boolean {
 export const NAMESPACE: GroupKind = { group: '', kind: 'Namespace' };
 export const CRD: GroupKind = { group: 'apiextensions.k8s.io', kind: 'CustomResourceDefinition' };
 
+/** A CRD's name is its type's plural and group. */
+export function groupOfDefinition(name: string): string {
+  return name.slice(name.indexOf('.') + 1);
+}
+
 export function isKind({ type }: Pick<ObjectRef, 'type'>, { group, kind }: GroupKind): boolean {
   return type.kind === kind && type.group === group;
 }

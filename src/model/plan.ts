@@ -1,4 +1,4 @@
-import type { HelmPlan } from '../helm/model.js';
+import type { HelmPlan, Orphans } from '../helm/model.js';
 import type { KeptVolume } from '../volumes/model.js';
 import type { RefusalCode } from './codes.js';
 import { append, reachable } from './collections.js';
@@ -212,6 +212,8 @@ export interface ReviewedPlan extends Plan {
   readonly unchecked: readonly BlindSpot[];
   /** Under `--helm`: what is done besides deleting the members. */
   readonly helm?: HelmPlan;
+  /** The releases whose records go with a Namespace, and that have objects outside it. */
+  readonly orphans?: readonly Orphans[];
   /** Present where the run saves a copy by default. */
   readonly copy?: CopyOutlook;
   /** Where the run saves bodies: what this user could not restore, a sentence each. */

@@ -2,6 +2,7 @@ import { backendOf } from '../diagnose/backend.js';
 import { gather } from '../cluster/gather.js';
 import { runPreflight, type PreflightSetup } from '../admission/preflight.js';
 import type { Survey } from '../execute/survey.js';
+import { findOrphans } from '../helm/orphans.js';
 import type { SavedPlan } from '../runs/saved-plan.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Caller } from '../model/caller.js';
@@ -80,7 +81,8 @@ async function reviewOnce(
     nothing,
     { warnings: leftHolds(caller, plan) },
   );
-  const whole = (await manager?.review(checked, request.keep)) ?? checked;
+  const orphans = await findOrphans(cluster, plan, manager?.records);
+  const whole = { ...((await manager?.review(checked, request.keep)) ?? checked), orphans };
   const unreviewed = approved ? (await import('../verdict/coverage.js')).uncovered(approved, whole) : [];
   const found = combine(withoutMoot(whole, request), { refusals: unreviewed });
   return { request, shown: { ...survey, plan: weigh(found, options.acceptance) } };

@@ -36,14 +36,19 @@ export interface FoldedMessage {
 
 const SUBJECT = /\b[A-Z]\w*\/([\w.:-]*\w)/;
 
-/** Folds the messages that differ only in the name of the first object that they mention. */
+/** Folds the messages that differ only in the first object that they mention. */
 export function foldMessages(messages: readonly string[], style: Style): FoldedMessage[] {
   const alone = (message: string): FoldedMessage => ({ message, others: [] });
   const distinct = [...new Set(messages)];
   if (style.wide) return distinct.map(alone);
   const patternOf = (message: string): string => {
     const name = SUBJECT.exec(message)?.[1];
-    return JSON.stringify(message.split(/([\w.:-]*\w)/).map((word) => (word === name ? null : word)));
+    return JSON.stringify(
+      message
+        .replace(SUBJECT, '$1')
+        .split(/([\w.:-]*\w)/)
+        .map((word) => (word === name ? null : word)),
+    );
   };
   return [...groupBy(distinct, patternOf).values()].flatMap((group) =>
     group.length < MIN_TO_FOLD

@@ -8,6 +8,7 @@ import { diagnosisLines, waitingLines } from './diagnosis-text.js';
 import { eventFields, eventRecord } from './document.js';
 import { eventText } from './event-text.js';
 import type { Keyboard } from './keyboard.js';
+import { Milestones } from './milestones.js';
 import { askAboutStall } from './prompts.js';
 import type { Display, Feed } from './report.js';
 import { ShownDiagnoses } from './shown-diagnoses.js';
@@ -46,7 +47,13 @@ async function followRun(
     !stream && canRedraw(process.stderr)
       ? (await import('./live.js')).startLiveView(plan, tally, namer)
       : undefined;
-  say(['']);
+  const milestones = live || stream || output === 'wide' ? undefined : new Milestones(plan, namer);
+  const waitTimer =
+    milestones &&
+    setInterval(() => {
+      for (const text of milestones.waiting(tally, Date.now())) printLine('waiting', text, Date.now());
+    }, 1000);
+  if (!milestones) say(['']);
   const printed = new Map<string, number>();
   const stalls = new Map<string, Stall>();
   const shown = new ShownDiagnoses();
@@ -82,22 +89,27 @@ async function followRun(
   }
 
   function printEvent(event: Exclude<RunEvent, Stall>, now: number): void {
-    if ((live || stream) && !NOTICES.has(event.type)) return;
+    const gone = milestones?.gone(event);
+    if (gone !== undefined) printLine('gone', gone, now);
+    if ((live || stream || milestones) && !NOTICES.has(event.type)) return;
     if (event.type === 'warning') {
       if (warned.has(event.message)) return;
       warned.add(event.message);
     }
-    if (!hasRoom(event.type)) return;
-    const lead = `${((now - started) / 1000).toFixed(1).padStart(5)}s ${event.type.padEnd(9)} `;
     const text = eventText(event, namer, live !== undefined);
     const quotesCluster = NOTICES.has(event.type) && event.type !== 'stripped';
-    sayLater(paragraph(style(), lead, quotesCluster ? abridge(text, style()) : text));
+    printLine(event.type, quotesCluster ? abridge(text, style()) : text, now);
+  }
+
+  function printLine(type: string, text: string, now: number): void {
+    const lead = `${((now - started) / 1000).toFixed(1).padStart(5)}s ${type.padEnd(9)} `;
+    if (hasRoom(type)) sayLater(paragraph(style(), lead, text));
   }
 
   return {
     emit(event) {
       const now = Date.now();
-      if (process.stderr.isTTY) tally.record(event, now);
+      if (process.stderr.isTTY || milestones) tally.record(event, now);
       stream?.add(event);
       live?.record(event);
       if (event.type !== 'stalled') return printEvent(event, now);
@@ -118,6 +130,7 @@ async function followRun(
     hasShown: (diagnosis) => shown.has(diagnosis),
     async close() {
       clearTimeout(stallTimer);
+      clearInterval(waitTimer);
       await live?.close();
       await stream?.flush();
       await flush();

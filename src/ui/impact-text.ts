@@ -1,4 +1,4 @@
-import { groupBy } from '../model/collections.js';
+import { groupBy, uniqueBy } from '../model/collections.js';
 import {
   isHarmful,
   userOf,
@@ -6,14 +6,13 @@ import {
   type InstancesImpact,
   type ReferenceImpact,
 } from '../model/impact.js';
-import { kubectl } from '../model/kubectl.js';
-import { objectName, typeName, type KubeObject } from '../model/object.js';
+import { removalCommands } from '../model/kubectl.js';
+import { objectName, type KubeObject } from '../model/object.js';
 import type { ReviewedPlan } from '../model/plan.js';
-import { printable } from '../model/safe-text.js';
 import { abridge } from './abridge.js';
-import { type Style, lineWidth, paint, paragraph, sections } from './style.js';
-import { count, number, someOf } from '../model/words.js';
-import { type Namer, capped, finalizersText } from './words.js';
+import { type Style, commandLines, lineWidth, paint, paragraph, sections } from './style.js';
+import { count, listText, number, someOf } from '../model/words.js';
+import { type Namer, capped, finalizersText, kindsText } from './words.js';
 
 /** How many members, and for each how many ways of use, effects and fixes, the default output shows. */
 const SHOWN = { members: 10, uses: 5, effects: 3, fixes: 2, fields: 2 };
@@ -132,7 +131,10 @@ function unusedLines(
   const sentence = (objects: readonly KubeObject[], verb: string, end = ''): string[] => {
     const names = distinct(objects.map((object) => namer.name(object)));
     const flag = `--with-unused ${verb} ${names.length > 1 ? 'them' : 'it'}${end}`;
-    return names.length > 0 ? paragraph(style, '  ', `${someOf(names, lineWidth(style) * 4)}. ${flag}`) : [];
+    const room = lineWidth(style) * (style.tight ? 1 : 4);
+    const isCounted = listText(names).length > room;
+    const what = isCounted ? kindsText(uniqueBy(objects, ({ uid }) => uid)) : listText(names);
+    return names.length > 0 ? paragraph(style, '  ', `${what}. ${flag}`) : [];
   };
   if (style.wide) {
     const rows = unused.flatMap(({ object, reason }) =>
@@ -155,18 +157,17 @@ function unusedLines(
 
 /** They name the objects, since nothing leads to those once the roots have gone. One for each namespace. */
 export function unusedCommands({ unused = [], cluster }: ReviewedPlan): string[] {
-  const objects = unused.map(({ object }) => object);
-  const home = objects.find(({ namespace }) => namespace)?.namespace;
-  return [...groupBy(objects, ({ namespace = home }) => namespace)].map(([namespace, alike]) =>
-    kubectl(cluster, namespace, 'safe-delete', ...alike.map(({ type, name }) => `${typeName(type)}/${name}`)),
+  return removalCommands(
+    cluster,
+    unused.map(({ object }) => object),
   );
 }
 
-export function unusedReminder(plan: ReviewedPlan): string[] {
+export function unusedReminder(plan: ReviewedPlan, style: Style): string[] {
   const size = plan.unused?.length ?? 0;
   if (size === 0) return [];
   const lead = `To delete the ${size > 1 ? `${number(size)} objects that are` : 'object that is'} left unused:`;
-  return [lead, ...capped(unusedCommands(plan), (command) => [`  ${printable(command)}`])];
+  return [lead, ...capped(unusedCommands(plan), (command) => commandLines(style, '  ', command))];
 }
 
 /** One sentence for the summary of a run. */

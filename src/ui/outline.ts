@@ -1,7 +1,8 @@
 // Which of a plan's objects the default tree gives a row to, and what it says of them.
 import { append, groupBy } from '../model/collections.js';
 import { type KubeObject, isMarked, ownFinalizers } from '../model/object.js';
-import type { Plan, Reason } from '../model/plan.js';
+import type { Reason, ReviewedPlan } from '../model/plan.js';
+import { FEW_ROOTS } from './by-kind.js';
 import { type PlanEntry, type Foldable, isMember } from './fold.js';
 import type { RowRemark } from './remarks.js';
 import { count, listText, number } from '../model/words.js';
@@ -22,6 +23,7 @@ const PARTS = new Map([
 const CONTROL_PLANE_FINALIZER = /^(batch\.)?kubernetes\.io\//;
 /** Reasons that the place in the tree gives already. */
 const EVIDENT = /^(managed|owned|instance|in \w+\/\S+)$/;
+const OF_A_ROOT = /^(named|selected|in the release)$/;
 const PLAINER = new Map([
   ['named', 'you named it'],
   ['selected', 'you selected it'],
@@ -37,7 +39,12 @@ function awaitedFinalizers(object: KubeObject): string[] {
   return ownFinalizers(object).filter((name) => !CONTROL_PLANE_FINALIZER.test(name));
 }
 
-export function outlineOf(plan: Plan): Foldable {
+export interface Outline extends Foldable {
+  /** A root's row says why it is one. Where there are many, every row would say the same. */
+  readonly saysRoots: boolean;
+}
+
+export function outlineOf(plan: ReviewedPlan): Outline {
   const all: PlanEntry[] = [...plan.members, ...plan.kept];
   const byUid = new Map(all.map((entry) => [entry.object.uid, entry]));
   const below = groupBy(all, ({ parent }) => parent);
@@ -74,7 +81,7 @@ export function outlineOf(plan: Plan): Foldable {
     append(parts, whole.object.uid, part.object);
   }
   const entries = all.filter((entry) => !counted.has(entry) && !isTidied(entry));
-  return { entries, parts };
+  return { entries, parts, saysRoots: !plan.helm && plan.roots.length <= FEW_ROOTS };
 }
 
 function partsText(parts: readonly KubeObject[]): string {
@@ -86,14 +93,14 @@ function partsText(parts: readonly KubeObject[]): string {
 }
 
 /** Why a row's objects go or stay, what is counted with them, and what they wait for. */
-export function outlineRemarks(entries: readonly PlanEntry[], { parts }: Foldable): RowRemark[] {
+export function outlineRemarks(entries: readonly PlanEntry[], { parts, saysRoots }: Outline): RowRemark[] {
   const few = (all: readonly string[]): string[] => {
     const texts = [...new Set(all)];
     return texts.length > MAX_OF_A_SORT ? [`${texts[0]}, and the like`] : texts;
   };
   const reasons = entries
     .flatMap((entry) => entry.reasons.slice(0, isMember(entry) ? 1 : undefined))
-    .filter(({ text }) => !EVIDENT.test(text))
+    .filter(({ text }) => !EVIDENT.test(text) && (saysRoots || !OF_A_ROOT.test(text)))
     .map(({ text }) => PLAINER.get(text)?.replace(/it$/, entries.length > 1 ? 'them' : 'it') ?? text);
   // These two are what the user could regret about a place in the order.
   const briefly = (all: readonly Reason[], wanted: Reason['kind']): string[] =>

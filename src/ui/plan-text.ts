@@ -1,23 +1,45 @@
 import type { ReviewedPlan } from '../model/plan.js';
+import { isBundle } from './by-kind.js';
 import { cautionLines } from './cautions.js';
 import { alsoStayingLines, hookLines, recordsText, releaseLines } from '../helm/text.js';
 import { copyLines, keptVolumeLines, unrestorableLines } from './safeguard-text.js';
-import { type Style, paragraph, sections } from './style.js';
-import { treeLines } from './tree.js';
+import { PROMPT_ROWS, type Style, heightOf, paragraph, sections } from './style.js';
+import { kindLines, treeLines } from './tree.js';
 import { count, number } from '../model/words.js';
 import { type Namer, capped, clusterText, namerFor } from './words.js';
+
+/** A log has no height, but a tree that is longer than a screen is no easier to read there. */
+const LONG_TREE = 24;
 
 /** A plan for people: where, what, in which order, and what could be regretted. */
 export function planLines(plan: ReviewedPlan, style: Style): string[] {
   const namer = namerFor(plan);
-  return sections(
-    [...headingLines(plan, namer, style), ...releaseLines(plan, style), ...goneRootLines(plan, namer, style)],
-    hookLines(plan, 'pre-delete', namer, style),
-    treeLines(plan, namer, style),
+  const tree = treeLines(plan, namer, style);
+  const whole = around(tree, plan, namer, style);
+  if (style.wide || !isBundle(plan)) return whole;
+  if (style.height === undefined)
+    return tree.length > LONG_TREE
+      ? around(kindLines(plan, namer, style, Infinity), plan, namer, style)
+      : whole;
+  const height = style.height - PROMPT_ROWS;
+  if (heightOf(whole, style) <= height) return whole;
+  const tight = { ...style, tight: true };
+  const rest = heightOf(around([''], plan, namer, tight), style) - 1;
+  return around(kindLines(plan, namer, tight, height - rest), plan, namer, tight);
+}
+
+function around(table: readonly string[], plan: ReviewedPlan, namer: Namer, style: Style): string[] {
+  const notes = [
     hookLines(plan, 'post-delete', namer, style),
     alsoStayingLines(plan, namer, style),
     keptVolumeLines(plan, namer, style),
     cautionLines(plan, style),
+  ];
+  return sections(
+    [...headingLines(plan, namer, style), ...releaseLines(plan, style), ...goneRootLines(plan, namer, style)],
+    hookLines(plan, 'pre-delete', namer, style),
+    table,
+    ...(style.tight ? [notes.flat().filter(Boolean)] : notes),
     [
       ...copyLines(plan, style),
       ...unrestorableLines(plan, style),

@@ -5,7 +5,7 @@ import { isMarked, objectName, type KubeObject } from '../model/object.js';
 import { abridge } from './abridge.js';
 import { type Style, paint, paragraph } from './style.js';
 import { count } from '../model/words.js';
-import { type Namer } from './words.js';
+import { type Namer, kindsText } from './words.js';
 
 export interface RootOutcome {
   readonly object: KubeObject;
@@ -65,9 +65,14 @@ export function rootLines(result: Result, namer: Namer, style: Style): string[] 
   const roots = rootOutcomes(result);
   if (roots.length < 2 && !result.plan.skipped?.length) return [];
   const order = Object.keys(TONES);
+  // A log names every root, since it is searched.
+  const gone = roots.filter(({ outcome }) => outcome === 'gone').map(({ object }) => object);
+  const isCounted = !style.wide && gone.length > (style.height ?? Infinity) / 2;
   return [
     paint(style, 'bold', 'Roots:'),
+    ...(isCounted ? paragraph(style, '  gone    ', kindsText(gone)) : []),
     ...roots
+      .filter(({ outcome }) => !isCounted || outcome !== 'gone')
       .sort((a, b) => order.indexOf(a.outcome) - order.indexOf(b.outcome))
       .flatMap(({ object, outcome, reason }) => {
         const [tone, word] = [TONES[outcome], outcome.padEnd('refused'.length)];

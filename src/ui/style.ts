@@ -8,13 +8,20 @@ export type Tone = keyof typeof ANSI_CODES;
 export interface Style {
   /** Infinite without a terminal: a log is searched, and a wrapped line would not be found. */
   readonly width: number;
+  /** Absent without a terminal. */
+  readonly height?: number;
   readonly colour: boolean;
   /** `-o wide`: how the tool works inside, and no text cut short. */
   readonly wide?: boolean;
+  /** The usual layout is longer than the screen, so notes are brief, and fewer lines are blank. */
+  readonly tight?: boolean;
 }
 
 /** Without a terminal, lists are cut and remarks move to the next line at this width, but no sentence is broken. */
 const LOG_WIDTH = 110;
+
+/** The question, and the blank line above it. */
+export const PROMPT_ROWS = 2;
 
 export function lineWidth({ width }: Style): number {
   return width === Infinity ? LOG_WIDTH : width;
@@ -28,6 +35,7 @@ export function styleOf(stream: NodeJS.WriteStream, wide = false): Style {
   return {
     wide,
     width: stream.isTTY ? stream.columns || 80 : Infinity,
+    height: stream.isTTY ? stream.rows || 24 : undefined,
     colour: canRedraw(stream) && !process.env.NO_COLOR,
   };
 }
@@ -40,13 +48,18 @@ export function widthOf(text: string): number {
   return stringWidth(text);
 }
 
-/** Printable lines. It breaks only at spaces, so that a name can always be copied whole. */
+/** How many rows of the screen these take. The terminal itself breaks a command that is too wide. */
+export function heightOf(lines: readonly string[], { width }: Style): number {
+  return lines.reduce((sum, line) => sum + Math.max(1, Math.ceil(widthOf(line) / width)), 0);
+}
+
+/** Printable lines. It breaks only at spaces, so that a name can always be copied whole, and not in `Pod × 3`. */
 export function wrap(text: string, width: number, laterWidth = width): string[] {
   const safe = printable(text);
   if (width === Infinity) return [safe];
   const lines: string[] = [];
   let line: string | undefined;
-  for (const word of safe.split(' ')) {
+  for (const word of safe.split(/(?<!×| -o) (?!× )/)) {
     if (line === undefined) line = word;
     else if (widthOf(line) + 1 + widthOf(word) <= (lines.length > 0 ? laterWidth : width)) line += ` ${word}`;
     else {

@@ -7,6 +7,7 @@ import { abridge } from './abridge.js';
 import { acceptedText, leftInPlaceLines } from './accepted-text.js';
 import { warningLines } from './cautions.js';
 import { diagnosesLines } from './diagnosis-text.js';
+import { besidesOrphans, orphanedLines } from '../helm/orphan-text.js';
 import { failureLines, stayingLines, uninstalledText } from '../helm/text.js';
 import { impactReminder, unusedReminder } from './impact-text.js';
 import { planLines } from './plan-text.js';
@@ -136,14 +137,23 @@ function endingLines(result: Result, commands: Commands, style: Style): string[]
       : '';
     const late = unplannedLeft(result).map((object) => namer.name(object));
     const leftText = `Left behind, since it came after the plan: ${someOf(late, 80)}. Delete that by name if it should go.`;
-    const kept = helm ? stayingLines(helm, namer, style) : keptWith('kept', 'Kept:');
-    return sections(kept, lost, strips, roots, consequences, unusedReminder(plan), [
-      ...(helm && isUntouched ? [] : paragraph(style, '', verdict, 'green')),
-      ...(helm ? paragraph(style, '', uninstalledText(helm), 'green') : []),
-      ...leftInPlaceLines(result, style),
-      ...(skipped ? paragraph(style, '', skipped, 'red') : []),
-      ...(late.length > 0 ? paragraph(style, '', leftText, 'red') : []),
-    ]);
+    const kept = helm ? stayingLines(plan, namer, style) : keptWith('kept', 'Kept:');
+    return sections(
+      kept,
+      orphanedLines(plan, namer, style),
+      lost,
+      strips,
+      roots,
+      consequences,
+      unusedReminder(besidesOrphans(plan), style),
+      [
+        ...(helm && isUntouched ? [] : paragraph(style, '', verdict, 'green')),
+        ...(helm ? paragraph(style, '', uninstalledText(helm), 'green') : []),
+        ...leftInPlaceLines(result, style),
+        ...(skipped ? paragraph(style, '', skipped, 'red') : []),
+        ...(late.length > 0 ? paragraph(style, '', leftText, 'red') : []),
+      ],
+    );
   }
 
   const remaining = states.size - gone;

@@ -20,7 +20,7 @@ interface WaitingObject {
 /** By kind and by what they wait for, then by UID. */
 type Groups = Map<string, Map<string, WaitingObject>>;
 
-const DEPENDENTS = 'waits for its dependents';
+export const DEPENDENTS = 'waits for its dependents';
 
 function waitsFor(object: KubeObject): string {
   const finalizers = ownFinalizers(object);

@@ -14,6 +14,7 @@ import { isMember } from './fold.js';
 import { graphOf } from './graph.js';
 import { planLines } from './plan-text.js';
 import { isDocument, type Question, type Report } from './report.js';
+import { riskWord } from './risk-word.js';
 import { copyCaveat } from './safeguard-text.js';
 import { paragraph, sections, type Style } from './style.js';
 import { type Commands, summaryLines } from './summary.js';
@@ -42,12 +43,10 @@ export function planReport(plan: ReviewedPlan): Report<ReviewedPlan> {
 function planQuestion(plan: ReviewedPlan): Question {
   const objects = count(plan.members.length, 'object');
   const caveat = copyCaveat(plan);
-  const { start, word, places } = plan.helm
-    ? releaseQuestion(plan.helm)
-    : { start: 'Delete', word: plan.roots[0]?.name, places: plan.roots };
+  const { start, places } = plan.helm ? releaseQuestion(plan.helm) : { start: 'Delete', places: plan.roots };
   return {
     text: `${start} ${objects}${caveat}?`,
-    word,
+    word: riskWord(plan),
     caveat,
     where: clusterText(plan.cluster, sharedNamespace(places)),
   };

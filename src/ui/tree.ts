@@ -1,9 +1,12 @@
+import { POD } from '../model/kinds.js';
+import { isKind, type KubeObject } from '../model/object.js';
 import type { ReviewedPlan } from '../model/plan.js';
 import { printable } from '../model/safe-text.js';
+import { foldByKind, isEssential } from './by-kind.js';
 import { type PlanEntry, type Fold, IDENTICAL, SIMILAR, foldPlan, isMember } from './fold.js';
 import { outlineOf, outlineRemarks } from './outline.js';
 import { type Footnotes, type RowRemark, footnoteLines, remarksOf } from './remarks.js';
-import { type Style, lineWidth, paint, paragraph, sections, widthOf, wrap } from './style.js';
+import { type Style, heightOf, lineWidth, paint, paragraph, sections, widthOf, wrap } from './style.js';
 import { count, number } from '../model/words.js';
 import { type Namer, kindsText, namesText, placeText, sharedNamespace } from './words.js';
 
@@ -22,6 +25,8 @@ const MIN_WHY_WIDTH = 20;
 const MAX_OBJECT_WIDTH = 60;
 /** The column of waves, with the gap after it. */
 const WAVE_WIDTH = 7;
+const MIN_KINDS = 3;
+const MAX_KINDS = 60;
 const SEPARATOR = '; ';
 
 /** The table of a plan: its size is bounded, and no name in it is shortened. */
@@ -88,6 +93,44 @@ export function treeLines(plan: ReviewedPlan, namer: Namer, style: Style): strin
   return sections(lines, footnoteLines(footnotes, style), legend);
 }
 
+/** The same table with a row for each kind. The kinds that do not fit in `height` lines are only counted. */
+export function kindLines(plan: ReviewedPlan, namer: Namer, style: Style, height: number): string[] {
+  const outline = outlineOf(plan);
+  const pods = [...(outline.parts ?? [])].map(
+    ([uid, parts]) => [uid, parts.filter((part) => isKind(part, POD))] as const,
+  );
+  const brief = { ...outline, parts: new Map(pods) };
+  const folds = foldByKind(outline, plan);
+  const objectsOf = ({ entries }: Fold): KubeObject[] => entries.map(({ object }) => object);
+  const rows = folds.map((fold): Row => {
+    const label = labelOf(fold, namer, namer.home);
+    const remarks = outlineRemarks(fold.entries, brief);
+    const beside = remarks.length > 0 ? widthOf(`  ${joined(remarks, style)}`) : 0;
+    const room = lineWidth(style) - WAVE_WIDTH - widthOf(`${label}: `);
+    // The names give way to the remarks, unless those need a line of their own anyway.
+    const names = [room - beside, room]
+      .map((width) => [namesText(objectsOf(fold), width), width] as const)
+      .find(([text, width]) => widthOf(text) <= width)?.[0];
+    const text = fold.entries.length > 1 && names !== undefined ? `${label}: ${names}` : label;
+    const wave = waveText(fold.entries);
+    return { wave, branch: '', trunk: '   ', label: printable(text), runsOn: true, remarks };
+  });
+  const optional = folds.filter((fold) => !isEssential(fold));
+  const showing = (size: number): string[] => {
+    const cut = new Set(optional.slice(size));
+    const omitted = [...cut].flatMap(objectsOf);
+    const more = omitted.length > 0 ? `… ${number(omitted.length)} more: ${kindsText(omitted)}. ` : '';
+    const shown = rows.filter((_, index) => !cut.has(folds[index]!));
+    return [
+      ...table(shown, style, false),
+      ...paragraph(style, '      ', `${more}-o wide shows more.`, 'dim'),
+    ];
+  };
+  let size = Math.min(optional.length, MAX_KINDS);
+  while (size > MIN_KINDS && heightOf(showing(size), style) > height) size--;
+  return rows.length > 0 ? showing(size) : [];
+}
+
 function waveText(entries: readonly PlanEntry[]): string {
   const waves = entries.filter(isMember).map(({ wave }) => wave);
   if (waves.length === 0) return 'keep';
@@ -104,7 +147,8 @@ function labelOf({ entries }: Fold, namer: Namer, implied: string | undefined): 
   return `${namer.kind(object)} × ${number(entries.length)}${place}`;
 }
 
-function table(rows: readonly Row[], style: Style): string[] {
+/** Without `aligns`, the remarks follow each label, and have no column. */
+function table(rows: readonly Row[], style: Style, aligns = true): string[] {
   const waveWidth = Math.max(4, ...rows.map(({ wave }) => wave.length));
   const left = waveWidth + 2;
   const isLog = style.width === Infinity;
@@ -115,12 +159,14 @@ function table(rows: readonly Row[], style: Style): string[] {
     .filter(({ remarks, runsOn }) => remarks.length > 0 || !runsOn)
     .map(({ branch, label }) => branch.length + widthOf(label));
   const why = left + Math.max('OBJECT'.length, ...widths.filter((width) => width <= limit)) + 2;
-  const heading = `${'WAVE'.padStart(waveWidth)}  OBJECT`.padEnd(why) + 'WHY';
+  const start = `${'WAVE'.padStart(waveWidth)}  OBJECT`;
+  const hasWhy = aligns && rows.some(({ remarks }) => remarks.length > 0);
+  const heading = hasWhy ? `${start.padEnd(why)}WHY` : start;
 
   const lines = rows.flatMap(({ wave, branch, trunk, label, remarks }) => {
     const tone = wave === 'keep' ? 'green' : undefined;
     const head = `${paint(style, tone, wave.padStart(waveWidth))}  ${paint(style, 'dim', branch)}${paint(style, tone, label)}`;
-    const gap = ' '.repeat(Math.max(2, why - widthOf(head)));
+    const gap = ' '.repeat(Math.max(2, hasWhy ? why - widthOf(head) : 0));
     // In a log, a search for a name should find the reason with it.
     const beside = remarks.slice(0, Math.max(fitting(remarks, margin - widthOf(head + gap)), isLog ? 1 : 0));
     const beneath = ' '.repeat(left) + paint(style, 'dim', trunk);

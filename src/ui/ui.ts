@@ -9,7 +9,7 @@ import { confirm } from './prompts.js';
 import { type Display, type Feed, type Question, type Report, formatReport } from './report.js';
 import { scanReporter } from './scan-progress.js';
 import { flush, say, streamsAreJoined, writeOutput } from './streams.js';
-import { type Style, paragraph, styleOf } from './style.js';
+import { PROMPT_ROWS, type Style, heightOf, paragraph, styleOf } from './style.js';
 
 /** Everything that the user sees. It knows no operation. Data goes to stdout, and all else to stderr. */
 export interface Ui {
@@ -32,8 +32,8 @@ export interface Ui {
   conclude(report: Report): Promise<void>;
 }
 
-/** The question, the blank line above it, and some to spare for commands that wrap. */
-const PROMPT_ROWS = 4;
+/** What the error after a refused plan takes, with its command. */
+const ERROR_ROWS = 4;
 
 export function createUi(output: OutputFormat, keyboard: Keyboard): Ui {
   const isText = output === 'tree' || output === 'wide';
@@ -42,6 +42,13 @@ export function createUi(output: OutputFormat, keyboard: Keyboard): Ui {
   const write = (report: Report): Promise<SafeDeleteError | undefined> =>
     writeOutput(report.type.replace('restore-', ''), formatReport(report, output, styleOf(process.stdout)));
   let shownRows = 0;
+
+  async function present(report: Report, each: Style): Promise<void> {
+    const lines = brief(report, each);
+    shownRows = heightOf(lines, each);
+    say([...lines, '']);
+    await (output === 'jsonl' ? write(report) : flush());
+  }
 
   const ui: Ui = {
     get interactive() {
@@ -58,14 +65,12 @@ export function createUi(output: OutputFormat, keyboard: Keyboard): Ui {
       if (!isText) say(report.aside?.(style(), output) ?? []);
       await flush();
     },
-    async present(report) {
-      const lines = brief(report, style());
-      shownRows = lines.length;
-      say([...lines, '']);
-      await (output === 'jsonl' ? write(report) : flush());
+    present: (report) => present(report, style()),
+    presentRefused(report) {
+      if (report.document && (output === 'json' || output === 'yaml')) return ui.print(report);
+      const { height } = style();
+      return present(report, { ...style(), height: height && height - ERROR_ROWS });
     },
-    presentRefused: (report) =>
-      report.document && (output === 'json' || output === 'yaml') ? ui.print(report) : ui.present(report),
     confirm(question, typed) {
       const { where } = question;
       const hasScrolled = output === 'jsonl' || shownRows + PROMPT_ROWS > (process.stderr.rows || 24);

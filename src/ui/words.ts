@@ -1,7 +1,7 @@
 import { groupBy } from '../model/collections.js';
-import { type ObjectRef, isKind, NAMESPACE } from '../model/object.js';
+import { type ObjectRef, CRD, groupOfDefinition, isKind, NAMESPACE } from '../model/object.js';
 import type { ClusterInfo, ReviewedPlan } from '../model/plan.js';
-import { count, number } from '../model/words.js';
+import { count, number, someOf } from '../model/words.js';
 
 /** The most entries that a list for people shows. */
 export const LIST_LIMIT = 20;
@@ -15,6 +15,9 @@ export function namesText(objects: readonly ObjectRef[], room: number): string {
   const names = [...new Set(objects.map(({ name }) => name))];
   const all = names.join(', ');
   if (names.length < 2 || all.length <= room) return all;
+  // The names of CRDs are long, and their groups say what they are for.
+  if (objects.every((object) => isKind(object, CRD)))
+    return `of ${someOf([...new Set(names.map(groupOfDefinition))], room - 3, 'group')}`;
   let text = names[0]!;
   for (const name of names.slice(1)) {
     if (`${text}, ${name}, …`.length > room) break;
@@ -36,6 +39,15 @@ export function kindsText(objects: readonly ObjectRef[]): string {
   const shown = kinds.slice(0, 8).map(([kind, { length }]) => `${kind} × ${number(length)}`);
   if (kinds.length > shown.length) shown.push(count(kinds.length - shown.length, 'other kind'));
   return shown.join(', ');
+}
+
+/** `Secret/tls`, or `Secret × 3 in ops: a, b, …` with as many names as fit in `room`. They share a kind and a namespace. */
+export function likeText(objects: readonly ObjectRef[], namer: Namer, room: number): string {
+  const [first] = objects as [ObjectRef];
+  if (objects.length === 1) return namer.name(first);
+  const label = `${namer.kind(first)} × ${number(objects.length)}${placeText(first, namer.home)}`;
+  const names = namesText(objects, room - label.length - 2);
+  return label.length + 2 + names.length <= room ? `${label}: ${names}` : label;
 }
 
 /** Names objects as briefly as one plan allows. */

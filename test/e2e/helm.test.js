@@ -30,6 +30,7 @@ import { DEADLINE } from '../support/outcomes.js';
 import { expectValid } from '../support/schemas.js';
 import { timeOutWhen } from '../support/timeouts.js';
 import * as records from './helm/records.js';
+import * as screens from './helm/screens.js';
 
 const Database = customType('db.example.com', 'Database');
 const BACKUP = 'db.example.com/backup';
@@ -57,6 +58,7 @@ describe('--helm', () => {
   });
 
   describe(records.title, () => records.tests(cluster));
+  describe(screens.title, () => screens.tests(cluster));
 
   /** Gives a new namespace with a release `shop`. */
   async function install(templates, { major = 4, crds, ...options } = {}) {

@@ -125,7 +125,7 @@ describe('output', () => {
     expect(apart.stdout).to.include(`terminating Secret/login: stuck on finalizer ${STUCK}`);
   });
 
-  it('prints a line for each change on stderr, and the result on stdout', async () => {
+  it('prints a line for the root on stderr, and the result on stdout', async () => {
     const { args, members } = await tree();
     const { json, stderr } = await run(`${args} --yes -o json`, { exit: 0 });
     expect(expectValid('document', json)).to.include({ kind: 'Result', ending: 'verified' });
@@ -134,8 +134,13 @@ describe('output', () => {
       ['orders', 'delete', 'gone'],
       ['shared', 'keep', 'kept'],
     ]);
-    expect(stderr).to.match(/held +Database\/orders\n[^]*gone +Secret\/login\n[^]*gone +Database\/orders\n/);
+    expect(stderr).to.match(/to delete, 1 kept.\n\n +[\d.]+s gone +Database\/orders\n\n/);
     expect(await api.remaining(members)).to.deep.equal([]);
+  });
+
+  it('prints a line for each change with -o wide', async () => {
+    const { stderr } = await run(`${(await tree()).args} --yes -o wide`, { exit: 0 });
+    expect(stderr).to.match(/held +Database\/orders\n[^]*gone +Secret\/login\n[^]*gone +Database\/orders\n/);
   });
 
   it('reports a stall as a result, an explanation and a stream of events', async () => {

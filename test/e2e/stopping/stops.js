@@ -60,7 +60,7 @@ export function tests(cluster) {
 
     it('exits with 4 on a timeout, and names what remains', async () => {
       const result = await timeOutWhen(cluster, `${command} -o json`, ({ seen }) =>
-        /marked +Parent\/p/.test(seen.stderr),
+        /waiting +Parent\/p: finalizer/.test(seen.stderr),
       );
       expect(entryOf(result.json, parent).outcome).to.equal('stuck');
       expect(entryOf(result.json, leaf).outcome).to.equal('pending');
