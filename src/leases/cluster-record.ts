@@ -4,7 +4,7 @@ import { isLabelled } from '../execute/patches.js';
 import { allOnceSettled } from '../model/collections.js';
 import { isFinish, type Result } from '../model/event.js';
 import { isHeld, isMarked } from '../model/object.js';
-import { type Member, type Plan } from '../model/plan.js';
+import { detachedOwners, type Kept, type Member, type Plan } from '../model/plan.js';
 import type { RunIdentity } from '../model/run.js';
 import { keepText } from '../model/target.js';
 import { allowingFor } from './allowance.js';
@@ -113,7 +113,7 @@ export class ClusterRecord {
 
   /**
    * Whether the teardown ends with this run. It does not if the run had only a part of it. It does if a first run stops
-   * before it has deleted anything, and takes its holds and labels off.
+   * before it has deleted or detached anything, and takes its holds and labels off.
    */
   isOver({ ending, plan }: Result): boolean {
     if (isFinish(ending)) return this.earlier?.isCovered ?? true;
@@ -121,8 +121,18 @@ export class ClusterRecord {
       const object = this.cluster.inventory.get(uid);
       return object !== undefined && !isMarked(object) && !isHeld(object) && !isLabelled(object);
     };
+    const isAttached = (kept: Kept): boolean => {
+      const { owners } = this.cluster.inventory.get(kept.object.uid) ?? kept.object;
+      return detachedOwners(kept).every((uid) => owners.some((owner) => owner.uid === uid));
+    };
     const isFirst = this.taken.identity.number === 1 && this.setup.unfinished.length === 0;
-    return isFirst && !this.loss && this.setup.records.length === 0 && plan.members.every(isUntouched);
+    return (
+      isFirst &&
+      !this.loss &&
+      this.setup.records.length === 0 &&
+      plan.members.every(isUntouched) &&
+      plan.kept.every(isAttached)
+    );
   }
 
   /** Gives warnings, and never throws. */

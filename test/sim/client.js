@@ -169,11 +169,11 @@ export function createClient(program, world, run, log = run) {
 
     delete: (target, options = {}) =>
       write(target, options, (object, request) => {
-        const { dryRun, anyVersion, gracePeriodSeconds } = options;
+        const { dryRun, anyVersion, gracePeriodSeconds, orphan } = options;
         if (!dryRun && !anyVersion && isStale(target, object)) return { value: 'conflict' };
         if (faults.deniesDelete(object)) return { status: 403, message: DENIED };
         if (!dryRun)
-          cluster.delete('tool', object, { gracePeriodSeconds, request: { ...request, anyVersion } });
+          cluster.delete('tool', object, { gracePeriodSeconds, orphan, request: { ...request, anyVersion } });
         return object.gone && { value: 'gone' };
       }),
 

@@ -1,5 +1,5 @@
 // The API server's store, and its record of every change.
-import { apiVersionOf, CRD_FINALIZER, finalizersOf, HOLD, isContainer, isInside } from './kinds.js';
+import { apiVersionOf, CRD_FINALIZER, finalizersOf, HOLD, ORPHAN, isContainer, isInside } from './kinds.js';
 import { ADMISSION, CLAIM, TAG_FINALIZER, TYPES, VOLUME, WIDGET_CRD } from './kinds.js';
 import { managedFieldsOf } from './managed-fields.js';
 
@@ -114,15 +114,21 @@ export class Cluster {
     });
   }
 
-  delete(by, object, { gracePeriodSeconds = POD_GRACE_SECONDS, request } = {}) {
-    if (object.marked) return;
+  delete(by, object, { gracePeriodSeconds = POD_GRACE_SECONDS, orphan, request } = {}) {
+    const orphaning = orphan && !finalizersOf(object.body).includes(ORPHAN) ? [ORPHAN] : [];
+    if (object.marked) {
+      // Unlike an update, a second delete may add this finalizer.
+      const metadata = { ...object.body.metadata, finalizers: [...finalizersOf(object.body), ...orphaning] };
+      if (orphaning.length > 0) this.#store(by, 'delete', object, { ...object.body, metadata }, request);
+      return;
+    }
     const grace = object.kind === 'Pod' ? gracePeriodSeconds : 0;
     const cleanUp = object.kind === 'CustomResourceDefinition' ? [CRD_FINALIZER] : [];
     const metadata = {
       ...object.body.metadata,
       deletionTimestamp: this.#timestamp(grace),
       deletionGracePeriodSeconds: grace,
-      finalizers: [...finalizersOf(object.body), ...cleanUp],
+      finalizers: [...finalizersOf(object.body), ...cleanUp, ...orphaning],
     };
     this.#store(by, 'delete', object, { ...object.body, metadata }, request);
   }

@@ -2,6 +2,7 @@
 export const GROUP = 'sim.example.com';
 export const RBAC = 'rbac.authorization.k8s.io';
 
+export const ORPHAN = 'orphan';
 export const HOLD = 'safe-delete.dev/hold';
 export const KEPT_BY = 'safe-delete.dev/kept-by';
 export const KEEP = 'safe-delete.dev/keep';

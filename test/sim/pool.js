@@ -1,6 +1,7 @@
 // Spreads seeds over worker threads. This file is also what each worker runs.
 import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
 import { identityScenarioOf, runIdentityScenario } from './identity.js';
+import { runFlagsSeed } from './kubectl-flags.js';
 import { liftingScenarioOf, runLiftingScenario } from './lifting.js';
 import { loneScenarioOf, runLoneScenario } from './lone-delete.js';
 import { loadProgram } from './program.js';
@@ -11,6 +12,7 @@ import { runUndoScenario, undoScenarioOf } from './undo.js';
 const BATCH = 100;
 const PROPERTIES = {
   promises: runSeed,
+  flags: runFlagsSeed,
   undo: (program, seed) => runUndoScenario(program, undoScenarioOf(seed)),
   record: (program, seed) => runWholeScenario(program, wholeScenarioOf(seed)),
   identity: (program, seed) => runIdentityScenario(program, identityScenarioOf(seed)),

@@ -7,6 +7,7 @@ import { scenarioWithAdditions } from './additions.js';
 import { deployment, example, finalizer, object, under } from './examples.js';
 import { identityScenarioOf, runIdentityScenario } from './identity.js';
 import { CLAIM, HOLD, KEEP, KEPT_BY, TYPES, VOLUME } from './kinds.js';
+import { runFlagsScenario, withFlags } from './kubectl-flags.js';
 import { liftingScenarioOf, runLiftingScenario } from './lifting.js';
 import { FINALIZERS, LABELS } from './pack.js';
 import { runSeeds } from './pool.js';
@@ -137,6 +138,47 @@ describe('the simulator', () => {
     );
     expect(broken.slice(0, 20), 'for a trace: npm run simulate -- SEED --identity').to.eql([]);
     expect(new Set(results.flatMap(({ features }) => features))).to.have.property('size', 4);
+  });
+
+  it('sees --wait=false, --cascade=orphan and --force do what they say, in 300 seeds', async () => {
+    // In 521, a first run detaches, and stops before its delete.
+    const seeds = [...Array.from({ length: 299 }, (_, index) => index + 1), 521];
+    const results = [];
+    await runSeeds({ program: file, seeds, jobs: availableParallelism(), property: 'flags' }, (result) =>
+      results.push(result),
+    );
+    const broken = results.flatMap(({ seed, breaches }) =>
+      breaches.map(({ text }) => `seed ${seed}: ${text}`),
+    );
+    expect(broken.slice(0, 20), 'for a trace: npm run simulate -- SEED --flags').to.eql([]);
+    expect(results.flatMap(({ features }) => features)).to.include.members([
+      '--wait=false: warns "in place"',
+      '--wait=false: undo: exit 0',
+      '--cascade=orphan: exit 0',
+    ]);
+  });
+
+  it("catches a program that gets one of kubectl's flags wrong", async () => {
+    const objects = [
+      object('App', 'app', { labels: { [LABELS.leads]: 'true' } }),
+      object('Part', 'part', under('app')),
+      object('Secret', 'ruled', { labels: { [LABELS.memberOf]: 'app' } }),
+    ];
+    const breachesWith = async (flags, remove) => {
+      const faulty = withClient((client) => ({ delete: (...args) => remove(client.delete, ...args) }));
+      const { breaches } = await runFlagsScenario(faulty, withFlags(example(objects), flags));
+      return breaches.map(({ text }) => text).join();
+    };
+    const skipping = (name) => async (send, target, options) =>
+      target.name === name ? target : send(target, options);
+    const cascading = (send, target, options) => send(target, { ...options, orphan: false });
+    expect(await breachesWith({ wait: 'false' }, skipping('nothing'))).to.equal('');
+    expect(await breachesWith({ wait: 'false' }, skipping('ruled'))).to.include(
+      'nothing deletes Secret/ruled',
+    );
+    expect(await breachesWith({ cascade: 'orphan' }, cascading)).to.include(
+      'Part/part was deleted by collector',
+    );
   });
 
   it('replays a seed exactly, whatever ran before it and in whichever thread', async () => {
