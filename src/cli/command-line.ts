@@ -88,7 +88,8 @@ function withValue(name: FlagName, attached: string | undefined, rest: string[])
   if (FLAGS[name].type === 'boolean')
     return { name, value: attached === undefined || parseBoolean(name, attached) };
   const value = attached ?? bareValue(name, rest.at(-1) ?? '') ?? nextValue(name, rest);
-  if (value.trim() === '') {
+  // As in kubectl, an empty --cache-dir turns the cache off.
+  if (value.trim() === '' && !(name === 'cache-dir' && value === '')) {
     throw usageError(
       `--${name} is empty`,
       'If its value comes from a shell variable, check that the variable is set.',

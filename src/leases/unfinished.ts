@@ -1,7 +1,7 @@
 // Finds the unfinished teardowns that a plan meets, however its roots were spelled.
 import type { Cluster } from '../cluster/cluster.js';
 import { append, compareText } from '../model/collections.js';
-import { isHeld, isKind, NAMESPACE, typeName, type KubeObject } from '../model/object.js';
+import { isHeld, isKind, isMarked, NAMESPACE, typeName, type KubeObject } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
 import type { RuleMatcher } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
@@ -59,6 +59,8 @@ export async function findUnfinished(
   ) as [KubeObject[], KubeObject[]];
   const objects = [...members, ...kept.filter(isHeld), ...records];
   const inPlan = new Set([...members, ...kept, ...records].map(({ uid }) => uid));
+  // A run that does not wait leaves to the cluster whatever is terminating.
+  const isOpen = (object: KubeObject): boolean => !(plan.noWait && isMarked(object) && !isHeld(object));
   const heldOutside = known.filter(
     (one) => isHeld(one) && !inPlan.has(one.uid) && (!one.namespace || namespaces.has(one.namespace)),
   );
@@ -77,8 +79,8 @@ export async function findUnfinished(
         const shared = objects.filter(({ uid }) => within.has(uid));
         // What only names a root that has gone is the collector's to take, and no reason for the teardown to go on.
         const isCovered =
-          !own.some((lease) => mayHaveOtherRoots(snapshot, lease, inPlan)) &&
-          !known.some((object) => !inPlan.has(object.uid) && idsOn(object).includes(id));
+          !own.some((lease) => mayHaveOtherRoots(snapshot, lease, inPlan, isOpen)) &&
+          !known.some((object) => !inPlan.has(object.uid) && isOpen(object) && idsOn(object).includes(id));
         // One manifest's ClusterRole is the same in every namespace, and the rest of the other teardown may be out of sight.
         const isNear = shared.some(isPlaced) || !tops.some(isPlaced);
         return {
@@ -130,7 +132,7 @@ export function otherRootsOf(
     const [name, given] = scope.split('/');
     const [type, namespace] = [snapshot.types.find((one) => typeName(one) === name), given || undefined];
     if (others.size === 0 || !type) return [];
-    const listed = snapshot.list(type, namespace);
+    const listed = snapshot.list(type, namespace).filter(counts);
     isUnread ||= !snapshot.canList(type, namespace);
     return listed.filter(({ uid }) => others.has(fingerprint(uid)));
   });

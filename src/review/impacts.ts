@@ -14,6 +14,7 @@ import { blindSpotHazard } from '../plan/blind-spots.js';
 import { judgeCleanUps } from '../plan/clean-ups.js';
 import { findDisruptions } from '../plan/disruption.js';
 import { findImpacts } from '../plan/impacts.js';
+import { withoutStillRunning } from '../plan/orphan.js';
 import type { PlanRequest } from '../plan/request.js';
 import { findUnused } from '../plan/unused.js';
 import type { Cluster } from '../cluster/cluster.js';
@@ -49,7 +50,7 @@ export async function impactsOf(
       blindSpots: snapshot.blindSpots(),
       // It comes last, since what it cannot read only keeps an object off a list.
       unused:
-        request.options.withUnused || underWay
+        request.options.withUnused || request.options.orphan || underWay
           ? undefined
           : findUnused(snapshot, rules, request, membership).taken,
     })),
@@ -59,9 +60,10 @@ export async function impactsOf(
       operatorsInUse(rules, underWay?.seeksOperators === false ? [] : members),
     ),
   ]);
-  const impacts = [...found.impacts, ...withoutRuled(operators.impacts, found.impacts, plan)].filter(
-    (impact) => !('user' in impact && impact.user && request.manager?.isIdle(impact.user)),
-  );
+  const impacts = withoutStillRunning(plan, [
+    ...found.impacts,
+    ...withoutRuled(operators.impacts, found.impacts, plan),
+  ]).filter((impact) => !('user' in impact && impact.user && request.manager?.isIdle(impact.user)));
   const unread = new Set(found.unchecked.map(({ subject }) => subject));
   const known = new Set([...plan.hazards, ...plan.gaps.filter(isUnread)].map(({ spot }) => spot?.subject));
   return {

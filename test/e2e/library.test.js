@@ -62,6 +62,22 @@ describe('the library', () => {
     return { namespace, parent, child, roots: [{ type: 'configmap', name: 'parent', namespace }] };
   }
 
+  it("takes kubectl's cascade, wait and force", async () => {
+    const { roots, child } = await tree();
+    const { result, strips, graceful } = await call(
+      async ({ plan, teardown, failure }, { roots }) => {
+        const planned = await plan({ roots, cascade: 'orphan', wait: false, force: true });
+        const strips = await failure(teardown(planned, { stripFinalizers: ['a'] }));
+        const graceful = await failure(teardown(planned, { gracePeriodSeconds: 5 }));
+        return { strips, graceful, result: await teardown(planned) };
+      },
+      { roots },
+    );
+    expect([strips.code, graceful.code]).to.deep.equal(['usage', 'usage']);
+    expect(expectValid('document', result).ending).to.equal('accepted');
+    await api.until(child, ({ metadata }) => !metadata.ownerReferences);
+  });
+
   it('records a teardown with its reason, lists it, and restores it by its ID', async () => {
     const { roots, child } = await tree();
     const { record, restored, one, none, unknown, tooLong } = await call(

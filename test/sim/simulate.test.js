@@ -141,8 +141,11 @@ describe('the simulator', () => {
   });
 
   it('sees --wait=false, --cascade=orphan and --force do what they say, in 300 seeds', async () => {
-    // In 521, a first run detaches, and stops before its delete.
-    const seeds = [...Array.from({ length: 299 }, (_, index) => index + 1), 521];
+    const rare = [
+      521, // A first run detaches, and stops before its delete.
+      1509, // Only a release's records are left to delete, while its objects are terminating.
+    ];
+    const seeds = [...Array.from({ length: 300 - rare.length }, (_, index) => index + 1), ...rare];
     const results = [];
     await runSeeds({ program: file, seeds, jobs: availableParallelism(), property: 'flags' }, (result) =>
       results.push(result),

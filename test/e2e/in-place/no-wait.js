@@ -125,6 +125,13 @@ export function tests(cluster) {
     expect(await api.exists(login)).to.equal(false);
   });
 
+  it('is part of a saved plan', async () => {
+    const root = await stuckDatabase();
+    const { home } = await noWait('database orders --save-plan plan.json', root.metadata.namespace);
+    const { json } = await cluster.run('--plan plan.json --yes -o json', { home, exit: 0 });
+    expect(json.ending).to.equal('accepted');
+  });
+
   it('lifts the holds of a run that was stopped', async () => {
     const namespace = await cluster.namespace();
     const root = await api.create(ConfigMap('root', { namespace }));

@@ -12,6 +12,7 @@ import {
   RoleBinding,
   Secret,
   Service,
+  ServiceAccount,
   StatefulSet,
 } from '../../support/index.js';
 import { expectSpared, expectUnmarked, ruleFlag } from '../../support/outcomes.js';
@@ -48,7 +49,23 @@ export function tests(cluster) {
       ]);
     }));
 
-  it("does the same for a release's", async () => {
+  it('does not take an operator for gone while its Pods stay', async () => {
+    const namespace = await cluster.namespace();
+    const rules = [
+      { apiGroups: [Database.group], resources: ['databases', 'databases/status'], verbs: ['*'] },
+    ];
+    const role = await api.create(Role('operator', { namespace, rules }));
+    await api.create(
+      RoleBinding('operator', { namespace, ...grant(role, ServiceAccount('default', { namespace })) }),
+    );
+    await api.create(Database('orders', { namespace, finalizers: [BACKUP] }));
+    await podOf(api, await api.create(workload(Deployment, 'operator', namespace)));
+    const { json } = await cluster.run(`deployment operator -n ${namespace} --yes -o json`, { exit: 3 });
+    expect(json.impacts.map(({ type }) => type)).to.deep.equal(['operator']);
+    await orphan('deployment operator', namespace);
+  });
+
+  it('leaves the Pods of a release', async () => {
     const [namespace, helm] = [await cluster.namespace(), await findHelms(cluster)];
     await helm[4](`install shop ${writeChart([workload(StatefulSet, 'app')])} -n ${namespace}`);
     const pod = await podOf(api, StatefulSet('app', { namespace }));

@@ -103,6 +103,7 @@ describe('the command line', () => {
       { planning: { keep: [], childrenFirst: false, noHold: false, leftovers: false } },
     ],
     [['--kube-context a', '--context=b --kube-context=a'], { 'connection.context': 'a' }],
+    [['--cache-dir='], { 'connection.cacheDir': '' }],
     [['--cache-dir a'], { 'connection.cacheDir': 'a' }],
     [['--debug', '-v', '-v 6', '-v6', '-v=6', '--v=6', '--v 6'], { isVerbose: true }],
     [
@@ -157,8 +158,8 @@ describe('the command line', () => {
       });
   });
 
-  it('refuses an empty value for every flag', async () => {
-    for (const name of FLAG_NAMES) {
+  it('refuses an empty value for every flag but --cache-dir', async () => {
+    for (const name of FLAG_NAMES.filter((one) => one !== 'cache-dir')) {
       for (const empty of ['', ' '])
         expect(await usageError(['pod', 'a', `--${name}=${empty}`])).to.include(`--${name}`);
     }
