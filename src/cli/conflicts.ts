@@ -1,7 +1,8 @@
 import { usageError } from '../model/error.js';
 import type { FlagName } from './flags.js';
 
-const SELECTING: FlagName[] = ['selector', 'field-selector', 'all', 'all-namespaces'];
+const NOT_FOR_MANIFESTS: FlagName[] = ['field-selector', 'all', 'all-namespaces'];
+const SELECTING: FlagName[] = ['selector', ...NOT_FOR_MANIFESTS];
 const CHOOSING: FlagName[] = ['filename', 'kustomize', 'helm', 'older-than', ...SELECTING];
 const CHANGING: FlagName[] = [
   'skip-refused',
@@ -34,7 +35,10 @@ const NOT_FOR_RESTORING: FlagName[] = [
   'check-workload-cluster',
 ];
 
-/** A flag, the flags that it excludes, and why. */
+const KEEPS_OR_DELETES = 'One deletes what the roots leave behind, and the other keeps it.';
+const NEEDS_WAITING = 'It is for a run that waits.';
+
+/** A flag, the flags that it excludes, and why. A printed command that adds the flag drops those. */
 const CONFLICTS: readonly (readonly [FlagName, readonly FlagName[], string])[] = [
   [
     'check-rules',
@@ -91,8 +95,8 @@ const CONFLICTS: readonly (readonly [FlagName, readonly FlagName[], string])[] =
   ],
   ['save-plan', ['reason'], 'A saved plan has no reason. Give it to the run, with --plan.'],
   ['no-backup', ['backup'], 'Choose a backup, or none.'],
-  ['filename', SELECTING, 'The manifests name the roots.'],
-  ['kustomize', ['filename', 'recursive', ...SELECTING], 'The kustomization names the roots.'],
+  ['filename', NOT_FOR_MANIFESTS, 'The manifests name the roots.'],
+  ['kustomize', ['filename', 'recursive', ...NOT_FOR_MANIFESTS], 'The kustomization names the roots.'],
   ['helm', ['filename', 'kustomize', 'older-than', ...SELECTING], 'The release names the roots.'],
   [
     'helm',
@@ -103,12 +107,11 @@ const CONFLICTS: readonly (readonly [FlagName, readonly FlagName[], string])[] =
   ['all', ['selector', 'field-selector'], 'Choose every object, or those that match.'],
   ['leftovers', ['selector', 'field-selector', 'all'], 'A root that is gone cannot be selected. Name it.'],
   ['all-namespaces', ['namespace'], 'Choose every namespace, or one.'],
-  [
-    'cascade',
-    ['leftovers', 'with-unused'],
-    'One keeps what the roots leave behind, and the other deletes it.',
-  ],
-  ['wait', ['strip-finalizer', 'hand-over-after', 'children-first'], 'That is for a run that waits.'],
+  ['leftovers', ['cascade'], KEEPS_OR_DELETES],
+  ['with-unused', ['cascade'], KEEPS_OR_DELETES],
+  ['strip-finalizer', ['wait'], NEEDS_WAITING],
+  ['hand-over-after', ['wait'], NEEDS_WAITING],
+  ['children-first', ['wait'], NEEDS_WAITING],
   ['yes', ['interactive'], 'One asks, and the other does not. Leave one out.'],
   ['now', ['grace-period'], '--now is --grace-period=1.'],
 ];

@@ -114,9 +114,14 @@ function isPlaced(object: KubeObject): boolean {
 }
 
 /** Whether a root that the Lease names may exist, besides those with these UIDs. */
-export function mayHaveOtherRoots(snapshot: Snapshot, lease: Lease, uids: ReadonlySet<string>): boolean {
+export function mayHaveOtherRoots(
+  snapshot: Snapshot,
+  lease: Lease,
+  uids: ReadonlySet<string>,
+  counts: (root: KubeObject) => boolean = () => true,
+): boolean {
   const { objects, isUnread } = otherRootsOf(snapshot, lease, uids);
-  return isUnread || objects.length > 0;
+  return isUnread || objects.some(counts);
 }
 
 /** What the Lease names, besides those with these UIDs. `isUnread` says that there may be more. */
@@ -132,7 +137,7 @@ export function otherRootsOf(
     const [name, given] = scope.split('/');
     const [type, namespace] = [snapshot.types.find((one) => typeName(one) === name), given || undefined];
     if (others.size === 0 || !type) return [];
-    const listed = snapshot.list(type, namespace).filter(counts);
+    const listed = snapshot.list(type, namespace);
     isUnread ||= !snapshot.canList(type, namespace);
     return listed.filter(({ uid }) => others.has(fingerprint(uid)));
   });

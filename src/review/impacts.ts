@@ -140,7 +140,7 @@ function commandWith({ caller, options }: Reviewer, plan: Plan, more: readonly K
   const [home] = homeOf(more);
   const alone = kubectl(plan.cluster, home, 'safe-delete', ...more.map(word));
   if ((planFile ?? targets.helm) !== undefined || planning.leftovers) return alone;
-  if (targets.files.length > 0 && !targets.files.includes('-'))
+  if (targets.files.length > 0 && !targets.files.includes('-') && targets.labelSelector === undefined)
     return `${kubectl(plan.cluster, home, 'get', ...more.map(word), '-o', 'yaml')} | ${caller.rerun({ add: ['-f', '-'] })}`;
 
   // A name overrides a keep, so a root that is kept is left out.

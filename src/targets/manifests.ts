@@ -7,6 +7,7 @@ import { compareText } from '../model/collections.js';
 import { SafeDeleteError } from '../model/error.js';
 import { field, isObject, textField, type Json } from '../model/object.js';
 import type { TargetOptions } from '../model/options.js';
+import { matchesSelector } from '../model/selector.js';
 import { isWebUrl, redactUrl } from '../model/url.js';
 import {
   findKustomization,
@@ -14,14 +15,16 @@ import {
   isKustomizeConfig,
   useKustomize,
 } from './kustomization-file.js';
+import { parseLabelSelector } from './label-selector.js';
 import { isName } from './words.js';
 
-/** What identifies the object that a manifest describes. Nothing else of it is kept. */
+/** What identifies or selects the object that a manifest describes. Nothing else of it is kept. */
 export interface Manifest {
   readonly apiVersion: string;
   readonly kind: string;
   readonly name: string;
   readonly namespace?: string;
+  readonly labels?: Json;
   /** `file:line:column`. */
   readonly locate: () => string;
 }
@@ -43,7 +46,11 @@ export async function readManifests({
   files,
   recursive,
   kustomization,
-}: Pick<TargetOptions, 'files' | 'recursive' | 'kustomization'>): Promise<ManifestInput> {
+  labelSelector,
+}: Pick<TargetOptions, 'files' | 'recursive' | 'kustomization' | 'labelSelector'>): Promise<ManifestInput> {
+  const selector = labelSelector === undefined ? undefined : parseLabelSelector(labelSelector);
+  const isSelected = ({ labels }: Manifest): boolean =>
+    matchesSelector(selector, (isObject(labels) ? labels : {}) as Record<string, string>);
   const readings: Reading[] = [];
   if (kustomization !== undefined) {
     const { kustomize } = await import('./kustomize.js');
@@ -57,7 +64,7 @@ export async function readManifests({
   const notes = readings.flatMap(({ note }) => note ?? []);
   // An empty List is valid input. No document at all is an error, since it usually means that the command before
   // the pipe failed.
-  if (perDocument.length > 0) return { manifests: perDocument.flat(), notes };
+  if (perDocument.length > 0) return { manifests: perDocument.flat().filter(isSelected), notes };
   throw noManifests(files, kustomization, notes);
 }
 
@@ -187,7 +194,8 @@ export function manifestsIn(document: SourceDocument): Manifest[] {
         'A name is not "." or "..", and has no "/" or "%".',
       );
     }
-    return [{ apiVersion, kind, name, namespace, locate: () => document.locate(path) }];
+    const labels = field(object, 'metadata', 'labels');
+    return [{ apiVersion, kind, name, namespace, labels, locate: () => document.locate(path) }];
   }
 
   return visit(document.value, []);

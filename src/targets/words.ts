@@ -54,8 +54,10 @@ export function checkNamespace({ namespace }: TargetOptions): void {
   if (namespace !== undefined) checkName(namespace);
 }
 
-export function isSelection({ all, labelSelector, fieldSelector }: TargetOptions): boolean {
-  return all || labelSelector !== undefined || fieldSelector !== undefined;
+/** With manifests, `-l` only picks among them. */
+export function isSelection(options: TargetOptions): boolean {
+  const { all, labelSelector, fieldSelector } = options;
+  return !isFromManifests(options) && (all || labelSelector !== undefined || fieldSelector !== undefined);
 }
 
 /** `TYPE1,TYPE2`, before a selector or `--all`. */

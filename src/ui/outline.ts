@@ -113,6 +113,9 @@ export function outlineRemarks(entries: readonly PlanEntry[], { parts, saysRoots
     ...few(reasons).map((text) => ({ text })),
     ...few(access).map((text) => ({ text, tone: 'red' as const })),
     ...few(unheld).map((text) => ({ text, tone: 'yellow' as const })),
+    ...(entries.some((entry) => isMember(entry) && entry.deletedBy === 'nobody')
+      ? [{ text: 'left in place', tone: 'yellow' as const }]
+      : []),
     ...(counted.length > 0 ? [{ text: partsText(counted) }] : []),
     ...(entries.some(({ object }) => isMarked(object))
       ? [{ text: 'terminating', tone: 'yellow' as const }]

@@ -76,6 +76,11 @@ export function remarksOf(
       'left to the cluster',
     ),
     ...when(
+      members.some(({ deletedBy }) => deletedBy === 'nobody'),
+      'left in place',
+      'yellow',
+    ),
+    ...when(
       entries.some((entry) => !isMember(entry) && detachedOwners(entry).length > 0),
       'to be detached',
     ),

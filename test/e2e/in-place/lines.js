@@ -33,6 +33,8 @@ const KUBECTL = [
   ['cm --selector scene=NS --all-namespaces', DELETED],
   ['cm --field-selector metadata.name=root -n NS', DELETED],
   ['--filename manifests --recursive -n NS', DELETED],
+  ['-f both.json -l tier=web -n NS', DELETED],
+  ['-f both.json -l tier=none -n NS', UNTOUCHED],
   ['--kustomize manifests/base -n NS', DELETED],
   ['cm root missing -n NS --ignore-not-found', DELETED],
   ['cm missing -n NS', UNTOUCHED, { exits: [1, 1] }],
@@ -107,6 +109,11 @@ const HELM = [
 
 const FILES = {
   empty: '',
+  'both.json': JSON.stringify({
+    apiVersion: 'v1',
+    kind: 'List',
+    items: [ConfigMap('root', { labels: { tier: 'web' } }), ConfigMap('other')],
+  }),
   'manifests/base/root.yaml': ConfigMap('root'),
   'manifests/base/Kustomization': { resources: ['root.yaml'] },
   orphaning: {

@@ -118,7 +118,9 @@ export function tests(cluster) {
     const { namespace } = root.metadata;
     const login = await api.create(Secret('orders', { namespace }));
     const { stdout, output } = await noWait(`database orders ${ruleFlag(SECRET_RULE)}`, namespace);
-    expect(unwrapped(output)).to.include('--wait=false leaves Secret/orders in place');
+    expect(unwrapped(output))
+      .to.include('it is its login; left in place')
+      .and.include('--wait=false leaves Secret/orders in place');
     expect(await api.get(login)).to.deep.equal(login);
     await api.removeFinalizer(root, BACKUP);
     await cluster.run(`${/^ +kubectl safe-delete (.*)/m.exec(stdout)[1]} --yes`, { exit: 0 });
