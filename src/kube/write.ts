@@ -115,7 +115,8 @@ async function write(
     path: objectPath({ type, namespace, name }) + suffix,
     accept: whole ? undefined : ACCEPT_METADATA,
     exact: whole !== undefined,
-    body: exactText(content as Json),
+    // Only a whole object can have a long integer, and looking for one costs more than the rest of a delete's body.
+    body: method === 'DELETE' ? JSON.stringify(content) : exactText(content as Json),
     beforeRetry,
   }));
   if (reply === 'missing') return 'gone';

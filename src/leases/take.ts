@@ -56,7 +56,7 @@ export async function takeLease(
     own = wanted && leases.find(({ holder }) => holder === wanted.content.holder);
     try {
       await refuseIfEnded(reader, known, leases);
-      await refuseIfOvertaken(cluster, await findUnfinished(cluster, reader, extent), taking, own);
+      await refuseIfOvertaken(cluster, await findUnfinished(cluster, reader, extent, own), taking, own);
     } catch (error) {
       if (own)
         await (former ? replace(cluster, own, former.body) : client.delete(own.object)).catch(ignoreRefusal);

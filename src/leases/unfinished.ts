@@ -42,17 +42,18 @@ export function namespacesOf({ plan, records }: Extent): Set<string> {
   return new Set(objects.flatMap((one) => (isKind(one, NAMESPACE) ? one.name : (one.namespace ?? []))));
 }
 
-/** Those that have most in common with the plan come first. */
+/** Those that have most in common with the plan come first. `taken` is a Lease that this run has just written. */
 export async function findUnfinished(
   { inventory, rules }: Cluster,
   reader: LeaseReader,
   extent: Extent,
+  taken?: Lease,
 ): Promise<Unfinished[]> {
   const { plan, records } = extent;
   const namespaces = namespacesOf(extent);
   const leases = (await reader.read(namespaces)).toSorted((a, b) => b.number - a.number);
   const known = inventory.all();
-  if (leases.length === 0 && !known.some(({ ownFields }) => ownFields)) return [];
+  if (leases.every((lease) => lease === taken) && !known.some(({ ownFields }) => ownFields)) return [];
 
   const [members, kept] = [plan.members, plan.kept].map((list) =>
     list.map(({ object }) => inventory.get(object.uid) ?? object),
