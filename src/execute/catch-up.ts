@@ -28,8 +28,6 @@ export interface CatchUpSetup {
   readonly client: KubeClient;
   readonly inventory: Inventory;
   readonly clock: Clock;
-  /** How many watches are being opened at a time. */
-  readonly concurrency: number;
   /** The watches of the types in the plan, which need no second one. */
   readonly planWatches: Pick<Watches, 'follows' | 'connectionOf'>;
   readonly onWatchEnd: () => void;
@@ -112,13 +110,13 @@ export class CatchUp {
 
   /** Opens what is not open, waits, and gives the scans whose watch stayed open throughout the wait. */
   private async watchFor(ms: number, scans: readonly ListedScan[]): Promise<Set<Scan>> {
-    const { clock, concurrency, planWatches } = this.setup;
+    const { client, clock, planWatches } = this.setup;
     const begunAt = clock.now();
     const watchable = scans.filter(
       ({ scope, resourceVersion }) =>
         resourceVersion && scope.type.verbs.includes('watch') && !planWatches.follows(scope),
     );
-    const opening = pLimit(concurrency).map(watchable.slice(0, MOST_WATCHES), (scan) => this.open(scan));
+    const opening = pLimit(client.watchConcurrency()).map(watchable.slice(0, MOST_WATCHES), (scan) => this.open(scan));
     await Promise.race([opening, this.wait(OPENING_MS)]);
     const before = scans.map(({ scope }) => this.connectionOf(scope));
     const recovering = [...this.watches.values()].filter((watch) => watch.isOpen && watch.isRecovering);

@@ -169,6 +169,8 @@ export interface KubeClient {
   getWhole(ref: ObjectRef, options?: BodyReadOptions): Promise<WholeObject | undefined>;
   /** Reports every change after `resourceVersion` (without one: lists first) until the signal aborts. */
   follow(scope: Scope, resourceVersion: string | undefined, follower: Follower, signal: AbortSignal): void;
+  /** How many watches may be opening at a time: as many as a scan may have lists in flight. */
+  watchConcurrency(): number;
   /** One long watch from `resourceVersion`. Unlike `follow`, it is not renewed and never lists. It does not throw. */
   watchOnce(scope: Scope, resourceVersion: string, watcher: Watcher, signal: AbortSignal): Promise<WatchEnd>;
   /**

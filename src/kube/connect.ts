@@ -69,6 +69,7 @@ export async function connect(options: ConnectionOptions): Promise<KubeClient> {
       const lastWrite = (): number => writtenAt.get(scopeKey(scope)) ?? 0;
       void follow(resources, { scope, follower, signal, lastWrite }, resourceVersion);
     },
+    watchConcurrency: () => requester.scanLimiter.run.concurrency,
     watchOnce: (scope, resourceVersion, follower, signal) =>
       watchOnce(resources, { scope, follower, signal }, resourceVersion),
     create: (scope, body, writeOptions) => createObject(requester, scope, body, writeOptions),

@@ -56,6 +56,11 @@ export class Requester {
     this.timeoutMs = requestTimeoutMs;
   }
 
+  get scanLimiter(): Limiter {
+    const wide = this.throttled ? undefined : this.scanLimiters;
+    return wide?.[this.transport.multiplexes ? 'http2' : 'http1'] ?? this.limiter;
+  }
+
   async json(request: Request): Promise<Json> {
     const reply = await this.ask(request);
     if (reply.body === undefined) throw this.error(reply);
@@ -69,8 +74,7 @@ export class Requester {
   /** A request keeps its slot while it waits to retry, so that a failing server is not sent the whole queue. */
   ask(request: Request): Promise<FinalReply> {
     const { epoch } = this;
-    const wide = request.metadataList && !this.throttled ? this.scanLimiters : undefined;
-    const limiter = wide?.[this.transport.multiplexes ? 'http2' : 'http1'] ?? this.limiter;
+    const limiter = request.metadataList ? this.scanLimiter : this.limiter;
     return limiter
       .run(() => this.sendWithRetries(request, limiter, epoch))
       .catch((error: Error) => Promise.reject(error.name === 'AbortError' ? new Aborted() : error));

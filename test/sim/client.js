@@ -144,6 +144,7 @@ export function createClient(program, world, run, log = run) {
     listParts: async (query, take) => (await client.listWhole(query)).map(take),
     follow: (scope, version, follower, signal) =>
       follow({ world, run, list: client.list, toObject, scope, follower, signal }, version),
+    watchConcurrency: () => program.DEFAULT_LIMITS.concurrency,
     watchOnce: (scope, version, watcher, signal) =>
       watchOnce({ world, run, toObject, scope, watcher, signal }, version),
 
