@@ -64,12 +64,12 @@ async function read(source: Source, scope: Scope, extractor: Extractor<unknown>)
   const cache = basis && source.cache;
   const cached = cache?.read(name) as CachedExtract | undefined;
   const listed = cached && (await source.listed(scope));
-  if (listed && cached.stamp === stampOf(extractor, listed.map(specVersion)))
+  if (listed && cached.stamp === stampOf(extractor, listed.map(versionOf)))
     return { taken: new Map([[undefined, cached.parts]]) };
   try {
     const parts = await source.client.listParts(scope, ({ object, body }) => ({
       namespace: object.namespace,
-      version: cache && specVersion(object),
+      version: cache && versionOf(object),
       part: extractor.take(object, body),
     }));
     const taken = new Map<string | undefined, unknown[]>();
@@ -82,9 +82,8 @@ async function read(source: Source, scope: Scope, extractor: Extractor<unknown>)
   }
 }
 
-/** The generation counts the changes to the spec. */
-function specVersion({ uid, generation, resourceVersion }: KubeObject): string {
-  return `${uid} ${generation ?? `version ${resourceVersion}`}`;
+function versionOf({ uid, resourceVersion }: KubeObject): string {
+  return `${uid} ${resourceVersion}`;
 }
 
 function stampOf({ basis }: Extractor<unknown>, versions: readonly string[]): string {

@@ -116,7 +116,9 @@ export class CatchUp {
       ({ scope, resourceVersion }) =>
         resourceVersion && scope.type.verbs.includes('watch') && !planWatches.follows(scope),
     );
-    const opening = pLimit(client.watchConcurrency()).map(watchable.slice(0, MOST_WATCHES), (scan) => this.open(scan));
+    const opening = pLimit(client.watchConcurrency()).map(watchable.slice(0, MOST_WATCHES), (scan) =>
+      this.open(scan),
+    );
     await Promise.race([opening, this.wait(OPENING_MS)]);
     const before = scans.map(({ scope }) => this.connectionOf(scope));
     const recovering = [...this.watches.values()].filter((watch) => watch.isOpen && watch.isRecovering);

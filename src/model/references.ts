@@ -101,6 +101,8 @@ export interface ReferenceReader {
   reach(holder: ResourceType, target: ResourceType, usersOnly?: boolean): Reach;
   hasCompanion(holder: ResourceType): boolean;
   hasReverse(holder: ResourceType): boolean;
+  /** The rules that read the type's references, as JSON. */
+  rulesOn(holder: ResourceType): unknown;
   /** Whether references are guessed from field names: the type may be a custom one, and no rule covers it. */
   followsConventions(type: ResourceType): boolean;
   readSchema(type: ResourceType, definition: JsonObject): SchemaReach;

@@ -44,7 +44,7 @@ export interface Extractor<T> {
   readonly name: string;
   take(object: KubeObject, body: JsonObject): T | undefined;
   /**
-   * With this, what it takes is cached on disk. It gives all that `take` depends on besides the object's spec. The type
+   * With this, what it takes is cached on disk. It gives all that `take` depends on besides the object. The type
    * has to be cluster-scoped, and `take` has to give JSON that holds nothing private.
    */
   readonly basis?: () => unknown;

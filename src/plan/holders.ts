@@ -6,6 +6,7 @@ import {
   reachIn,
   type Holder,
   type Reach,
+  type Reference,
   type ReferenceReader,
   type SchemaReach,
 } from '../model/references.js';
@@ -67,8 +68,28 @@ export function holdersIn(snapshot: Snapshot, rules: RuleSet): Holders {
 
   /** A Secret's body is never fetched, so only its metadata can name anything. */
   function read(type: ResourceType, namespace?: string): readonly Holder[] | undefined {
+    if (isKind({ type }, CRD)) return readDefinitions(type);
     if (!isKind({ type }, SECRET)) return snapshot.extract({ type, namespace }, extractor);
     return snapshot.list(type, namespace).flatMap((object) => extractor.take(object, {}) ?? []);
+  }
+
+  /** A CRD names its conversion webhook. Its body can be a megabyte, so what it names is cached. */
+  function readDefinitions(type: ResourceType): readonly Holder[] | undefined {
+    const found = snapshot.extract<[string, readonly Reference[]]>(
+      { type },
+      {
+        name: 'references-of-definitions',
+        basis: () => [snapshot.types, reader.rulesOn(type)],
+        take(object, body) {
+          const holder = extractor.take(object, body);
+          return holder && [object.name, holder.references];
+        },
+      },
+    );
+    return found?.flatMap(([name, references]) => {
+      const object = snapshot.confirm({ type, name });
+      return object ? { object, references } : [];
+    });
   }
 
   function holdersOfType(

@@ -66,6 +66,7 @@ export function createReferenceReader(rulesFor: RulesFor, types: readonly Resour
     },
     hasCompanion: (holder) => fieldsFor(holder).some(({ entry }) => entry.companion),
     hasReverse: (holder) => fieldsFor(holder).some(({ entry }) => entry.reverse),
+    rulesOn: (holder) => rulesFor(holder, 'uses').map((rule) => ({ ...rule, subjects: undefined })),
     followsConventions,
     readSchema: (type, definition) => readSchema(conventions(), type, definition),
   };

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { scratchDirectory } from '../support/scratch.js';
+import { WIDGET_CRD } from './kinds.js';
 import { loneScenarioOf, runLoneScenario } from './lone-delete.js';
 import { buildProgram, loadProgram } from './program.js';
 
@@ -33,7 +34,7 @@ describe('a run that is one delete, in the simulator', () => {
       return { ...cluster, ...change(cluster) };
     },
   });
-  const unedited = (object) => ({ ...object, generation: 1 });
+  const unedited = (object) => (object.name === WIDGET_CRD ? { ...object, resourceVersion: '1' } : object);
 
   /** Each gives what it changes in the program, for one scenario. */
   const FAULTS = {

@@ -4,7 +4,7 @@ import { expect } from 'chai';
 import { admissionIn, ruleFor } from '../../support/admission.js';
 import { startFaultProxy } from '../../support/fault-proxy.js';
 import * as faults from '../../support/faults.js';
-import { ConfigMap, customType, scratchDirectory, Secret, waitFor } from '../../support/index.js';
+import { ConfigMap, customType, scratchDirectory, Secret, Service, waitFor } from '../../support/index.js';
 
 const SLOW_CLOCK = {
   NODE_OPTIONS: `--import=${new URL('../../support/preload/slow-clock.js', import.meta.url)}`,
@@ -110,6 +110,24 @@ export function tests(cluster) {
     const user = await api.create(Client('user', { namespace }));
     await waitFor(async () => (await api.patch(user, { spec: { secretName: 'login' } })).spec.secretName);
     expect(JSON.stringify((await plan()).impacts)).to.include('spec.secretName');
+  });
+
+  it("knows from the cache which Service a CRD uses, until the CRD's next change", async () => {
+    const { namespace, proxy, run } = await scene();
+    await api.create(Service('converter', { namespace }));
+    const users = async () => (await run('service converter --dry-run -o json')).json.impacts;
+    const Converted = customType('converted.example.com', 'Converted');
+    await cluster.install([Converted]);
+    expect(await users()).to.eql([]);
+
+    const clientConfig = { service: { namespace, name: 'converter' } };
+    const conversion = { strategy: 'Webhook', webhook: { clientConfig, conversionReviewVersions: ['v1'] } };
+    await api.patch(Converted.crd, { spec: { conversion } });
+    const found = await users();
+    expect(JSON.stringify(found)).to.include(Converted.crd.metadata.name);
+
+    expect(await users()).to.eql(found);
+    expect(proxy.matching(isSchemaList)).to.eql([]);
   });
 
   it('keeps a private cache of no object, and does as well with one that is damaged or cannot be written', async () => {

@@ -3,7 +3,15 @@ import { join } from 'node:path';
 import { expect } from 'chai';
 import { startFaultProxy } from '../../support/fault-proxy.js';
 import { after } from '../../support/faults.js';
-import { ConfigMap, isMarked, KEYS, scratchDirectory, Secret, ServiceAccount, waitFor } from '../../support/index.js';
+import {
+  ConfigMap,
+  isMarked,
+  KEYS,
+  scratchDirectory,
+  Secret,
+  ServiceAccount,
+  waitFor,
+} from '../../support/index.js';
 import { copiesIn, DATA, Database, rule, sceneOf, SNAPSHOT, unwrapped } from './scene.js';
 
 export const title = 'the record of a teardown';
@@ -123,7 +131,11 @@ export function tests(cluster) {
     const directory = scratchDirectory('backup');
     const proxy = await startFaultProxy(cluster);
     const isDeleted = () => proxy.matching({ verb: 'delete', dryRun: false, status: 200 }).length > 0;
-    proxy.inject({ verb: 'watch' }, after(() => waitFor(isDeleted, 'the delete')), Infinity);
+    proxy.inject(
+      { verb: 'watch' },
+      after(() => waitFor(isDeleted, 'the delete')),
+      Infinity,
+    );
 
     const args = `serviceaccount bot -n ${namespace} --yes --backup ${directory}`;
     await cluster.run(args, { kubeconfig: proxy.kubeconfig, exit: 0 });
