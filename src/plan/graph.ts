@@ -43,7 +43,7 @@ export interface Edge {
   /** It counts for waves and cycles, but no request waits for it. */
   readonly passive?: boolean;
   /** If it is dropped, the order lists it as waived under this name. */
-  readonly name?: string;
+  name?: string;
   /** Its place among the edges. They are added in order of name, which makes ties repeatable. */
   readonly index: number;
   /** Set when the edge is dropped from a cycle: the reason of the strongest other edge in that cycle. */
@@ -69,19 +69,13 @@ export class StepGraph {
     return this.nodes.push(node) - 1;
   }
 
-  connect(
-    from: number,
-    to: number,
-    strength: Strength,
-    extra?: Pick<Edge, 'reason' | 'passive' | 'name'>,
-  ): Edge {
+  connect(from: number, to: number, strength: Strength, extra?: Pick<Edge, 'reason' | 'passive'>): Edge {
     const edge = {
       from,
       to,
       strength,
       reason: extra?.reason,
       passive: extra?.passive,
-      name: extra?.name,
       index: this.edges.length,
     };
     this.edges.push(edge);

@@ -144,10 +144,9 @@ function addMarkingEdges(
 /** Makes each ancestor's mark wait for the early children below it. */
 function addEarlyEdges({ steps, facts, tree, uses }: OrderContext, early: readonly Link[]): void {
   const { graph } = steps;
-  const { stalled = [], overdue = [], shownOrder } = facts.request.progress ?? {};
-  const connect = (from: number, to: number, name: string): void => {
-    if (!shownOrder?.waived.has(name)) graph.connect(from, to, Strength.Early, { name });
-  };
+  const { stalled = [], overdue = [] } = facts.request.progress ?? {};
+  const connect = (from: number, to: number, name: string): void =>
+    steps.unlessWaived(name, () => graph.connect(from, to, Strength.Early));
   const [aboveStalled, aboveOverdue] = [atOrAbove(tree, stalled), atOrAbove(tree, overdue)];
   const ancestorsOf = (links: readonly Link[]): KubeObject[] => {
     const uids = atOrAbove(

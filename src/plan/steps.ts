@@ -86,6 +86,13 @@ export class Steps {
     return this.graph.connect(from, this.start(object), strength, { reason });
   }
 
+  /** An edge that a cycle has cost the plan that was shown stays out, or it could cost an edge of that plan in turn. */
+  unlessWaived(name: string, connect: () => Edge | undefined): void {
+    if (this.facts.request.progress?.shownOrder.waived.has(name)) return;
+    const edge = connect();
+    if (edge) edge.name = name;
+  }
+
   /**
    * For a wait that a controller may override, by deleting the object itself and then waiting for it to go. So
    * the object's dependents do not share the wait. The contents of a Namespace or CRD do, since they go before it

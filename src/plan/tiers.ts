@@ -150,11 +150,10 @@ function addBarriers(
     const previous = barrier;
     for (const waiter of waiters.get(tier) ?? []) {
       if (previous === undefined) break;
-      steps[tier >= Tier.RootDefinition ? 'beforeMark' : 'beforeStart'](
-        previous,
-        waiter.object,
-        strengthOf(waiter),
-      );
+      const { object, under } = waiter;
+      const wait = tier >= Tier.RootDefinition ? 'beforeMark' : 'beforeStart';
+      const name = `${object.uid} waits for the earlier tiers under ${under.uid}`;
+      steps.unlessWaived(name, () => steps[wait](previous, object, strengthOf(waiter)));
     }
     const members = awaited.get(tier);
     if (tier >= last || !members) continue;
