@@ -4,11 +4,9 @@ import { isHeld, isMarked } from '../../model/object.js';
 import { isSettling, loneDelete } from '../../plan/lone-delete.js';
 import { blockAllUntilReplan, hasCome, requestReview } from './actions.js';
 import type { CaughtUp, Write } from './messages.js';
-import { finishRead } from './reads.js';
+import { finishRead, FRESH_MS } from './reads.js';
 import type { State, Tracked } from './state.js';
 
-/** For how long a read of every type may be relied on. */
-const FRESH_MS = 1000;
 /** The next one begins at this age, so that no write has to wait for it. */
 const RENEW_MS = 500;
 

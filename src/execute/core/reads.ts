@@ -7,8 +7,12 @@ import { failForGood } from './failures.js';
 import type { FullRead, ReadFailure, Write } from './messages.js';
 import type { ReadCounter, State, Tracked } from './state.js';
 
+/** For how long a read of every type may be relied on. */
+export const FRESH_MS = 1000;
 /** A full read waits up to this long after the last step of any member, so that more members can share it. */
 const READ_DELAY_MS = 5000;
+/** On a busy and distant cluster, every read is outdated by the time it ends. */
+const MOST_OUTDATED_READS = 2;
 /** The limit for one command, counting the first scan and the closing one. After that, watches find new objects. */
 const MOST_SCANS = 4;
 /** Each Namespace costs a list of every type, and a longer read would leave its first lists out of date. */
@@ -42,7 +46,14 @@ export function isReadEnough(state: State, record: Tracked, write: Write): boole
     return false;
   }
   const isCurrent = bodies.stale.size + bodies.newcomers.size === 0;
-  if (isCurrent || bodies.completed > (record.bodiesAfter ??= bodies.begun)) return true;
+  if (isCurrent) return true;
+  if (bodies.completed > (record.bodiesAfter ??= bodies.begun)) {
+    // A delete that meets conflicts takes several tries, and a user of the object may arrive in between.
+    const isOutdated = bodies.newcomers.size > 0 && state.now > bodies.readAt + FRESH_MS;
+    if (!isOutdated || record.outdatedReads === MOST_OUTDATED_READS) return true;
+    record.outdatedReads = (record.outdatedReads ?? 0) + 1;
+    record.bodiesAfter = bodies.completed;
+  }
   bodies.waiters.add(record);
   return false;
 }
@@ -178,6 +189,7 @@ function startBodies(state: State): void {
   if (bodies.running || bodies.waiters.size === 0 || !hasCome(state, bodies.failing?.retryAt ?? 0)) return;
   bodies.running = true;
   bodies.begun++;
+  bodies.begunAt = state.now;
   state.effects.push({
     type: 'readBodies',
     objects: [...bodies.stale].map(({ object }) => object),
@@ -193,6 +205,7 @@ export function onBodiesRead(state: State, bodies: readonly Body[], failure: str
     const record = liveRecord(state, body.object.uid);
     if (record) checkBody(state, record, body);
   }
+  if (failure === undefined) state.bodies.readAt = state.bodies.begunAt;
   finishRead(state, state.bodies, failure);
 }
 

@@ -48,6 +48,8 @@ export interface Tracked {
    */
   scanAfter?: number;
   bodiesAfter?: number;
+  /** How often such a read has become too old before the write got through. */
+  outdatedReads?: number;
   /** For a Namespace: the number of the last full read that listed its contents without being a scan. */
   lastListed?: number;
 
@@ -247,6 +249,9 @@ export interface State {
   lone?: { readonly object: KubeObject; readonly until: number };
   readonly bodies: ReadCounter & {
     running: boolean;
+    /** When the latest read began, and the latest that has completed. */
+    begunAt: number;
+    readAt: number;
     readonly stale: Set<Tracked>;
     /** What is new or edited, and has yet to be checked for hazards. */
     readonly newcomers: Map<string, KubeObject>;
@@ -357,6 +362,8 @@ export function createState(settings: RunSettings): State {
       hasTriedWatches: false,
     },
     bodies: {
+      begunAt: 0,
+      readAt: 0,
       begun: 0,
       completed: 0,
       waiters: new Set(),
