@@ -69,8 +69,8 @@ export function labeller(
 }
 
 /**
- * Many operators copy their object's labels into a Pod template, which restarts the Pods. So a held custom resource is
- * labelled only once the workloads that it controls are marked, or are kept and detached. Until then those that go are
+ * Many operators copy their object's labels into a Pod template, which restarts the Pods. So a custom resource that is held
+ * or a root is labelled only once the workloads that it controls are marked, or are kept and detached. Until then those that go are
  * held and labelled themselves, and lead a later run to it.
  */
 export function withLateLabels(members: readonly Member[], kept: readonly Kept[]): Member[] {
@@ -85,7 +85,8 @@ export function withLateLabels(members: readonly Member[], kept: readonly Kept[]
       if (!isBuiltIn(type)) append(workloads, uid, object.uid);
   }
   return members.map((member) => {
-    const labelsAfter = (member.hold || isHeld(member.object)) && workloads.get(member.object.uid);
+    const labelsAfter =
+      (member.hold || member.root || isHeld(member.object)) && workloads.get(member.object.uid);
     return labelsAfter ? { ...member, labelsAfter } : member;
   });
 }
