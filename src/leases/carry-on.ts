@@ -50,6 +50,7 @@ export async function meetUnfinished(
     if (doubtful.length > 0 && running.length === 0) {
       for (const { object } of doubtful) lapsed.add(object.resourceVersion);
       leases.forget();
+      cluster.inventory.forgetExtracts();
       await cluster.inventory.refresh();
       continue;
     }

@@ -17,9 +17,9 @@ export function labelledTag(object: KubeObject): string | undefined {
 }
 
 /** The tag of the root with which an earlier run found this unused. It may have gained a user since. */
-export function unusedTag({ labels }: KubeObject): string | undefined {
+export function unusedTag({ labels, hasCopiedLabel }: KubeObject): string | undefined {
   const [tag, why] = labels[ROOT_LABEL]?.split('.') ?? [];
-  return why === 'unused' ? tag : undefined;
+  return why === 'unused' && !hasCopiedLabel ? tag : undefined;
 }
 
 /** Its controller, that one's, and so on, as far as `find` gives them. */

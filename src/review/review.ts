@@ -11,6 +11,7 @@ import type { DryRun } from '../model/options.js';
 import { hasWork, type Plan, type ReviewedPlan } from '../model/plan.js';
 import { mayHaveLeftovers } from '../plan/blind-spots.js';
 import type { PlanRequest } from '../plan/request.js';
+import { unusedTag } from '../plan/root-label.js';
 import { commandTag } from '../runs/tags.js';
 import type { RootChoice } from '../targets/roots.js';
 import { rivalRefusals } from '../verdict/rivals.js';
@@ -109,11 +110,12 @@ function preflightOf(cluster: Cluster, dryRun: DryRun | undefined): PreflightSet
   };
 }
 
-/** A run takes an earlier run's holds off what is kept. With nothing to delete, there is no run. */
+/** A run takes an earlier run's holds and labels off what is kept. With nothing to delete, there is no run. */
 function leftHolds(caller: Caller, { members, kept }: Plan): string[] {
-  const held = members.length === 0 ? kept.filter(({ object }) => isHeld(object)) : [];
+  const held = members.length === 0 ? kept.filter(({ object }) => isHeld(object) || unusedTag(object)) : [];
   const command = (): string => caller.rerun({ add: ['--release'] });
   return held.map(
-    ({ object }) => `${objectName(object)} stays, and still has this tool's hold. To lift it: ${command()}`,
+    ({ object }) =>
+      `${objectName(object)} stays, and still has this tool's ${isHeld(object) ? 'hold' : 'label'}. To lift it: ${command()}`,
   );
 }
