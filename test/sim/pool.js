@@ -8,6 +8,7 @@ import { loadProgram } from './program.js';
 import { runWholeScenario, wholeScenarioOf } from './whole-undo.js';
 import { runSeed } from './run-seed.js';
 import { runUndoScenario, undoScenarioOf } from './undo.js';
+import { runUnusedScenario, unusedScenarioOf } from './unused.js';
 
 const BATCH = 100;
 const PROPERTIES = {
@@ -17,6 +18,7 @@ const PROPERTIES = {
   record: (program, seed) => runWholeScenario(program, wholeScenarioOf(seed)),
   identity: (program, seed) => runIdentityScenario(program, identityScenarioOf(seed)),
   lone: (program, seed) => runLoneScenario(program, loneScenarioOf(seed)),
+  unused: (program, seed) => runUnusedScenario(program, unusedScenarioOf(seed)),
   release: (program, seed) => runLiftingScenario(program, liftingScenarioOf(seed)),
 };
 

@@ -41,6 +41,10 @@ export async function buildProgram(outfile, settings = {}) {
 
 export async function loadProgram(file) {
   const program = await import(pathToFileURL(file));
-  const rules = program.createRuleSet([...(await program.readPacks(`${ROOT}plugins`)), PACK]);
-  return { ...program, rules, defaultFlags: await program.parseFlags([]) };
+  const packs = [...(await program.readPacks(`${ROOT}plugins`)), PACK];
+  const rules = program.createRuleSet(packs);
+  const made = new Map();
+  const rulesWith = (pack) =>
+    made.get(pack) ?? made.set(pack, program.createRuleSet([...packs, pack])).get(pack);
+  return { ...program, rules, rulesWith, defaultFlags: await program.parseFlags([]) };
 }

@@ -14,6 +14,7 @@ import { runSeeds } from './pool.js';
 import { buildProgram, loadProgram } from './program.js';
 import { runWholeScenario } from './whole-undo.js';
 import { runScenario, runSeed } from './run-seed.js';
+import { runUnusedScenario, unusedScenarioOf } from './unused.js';
 
 describe('the simulator', () => {
   let scratch, file, program;
@@ -182,6 +183,19 @@ describe('the simulator', () => {
     expect(await breachesWith({ cascade: 'orphan' }, cascading)).to.include(
       'Part/part was deleted by collector',
     );
+  });
+
+  it('sees --with-unused take all that is unused, and nothing that has a user, in 300 seeds', async () => {
+    const seeds = Array.from({ length: 300 }, (_, index) => index + 1);
+    const results = [];
+    await runSeeds({ program: file, seeds, jobs: availableParallelism(), property: 'unused' }, (result) =>
+      results.push(result),
+    );
+    const broken = results.flatMap(({ seed, breaches }) =>
+      breaches.map(({ text }) => `seed ${seed}: ${text}`),
+    );
+    expect(broken.slice(0, 20), 'for a trace: npm run simulate -- SEED --unused').to.eql([]);
+    expect(new Set(results.flatMap(({ features }) => features))).to.have.property('size', 2);
   });
 
   it('replays a seed exactly, whatever ran before it and in whichever thread', async () => {
@@ -548,6 +562,39 @@ describe('the simulator', () => {
           };
         },
       }));
+    });
+
+    describe('is given --with-unused, and', () => {
+      const firstBreach = (change) =>
+        firstInSeeds(async (seed) => {
+          const { breaches } = await runUnusedScenario(withClient(change), unusedScenarioOf(seed));
+          return breaches[0]?.text;
+        });
+
+      it('does not read a user that comes late', async () => {
+        const found = await firstBreach((client) => ({
+          listParts: (query, take, ...rest) =>
+            client.listParts(
+              query,
+              (whole) => take(whole.object.name.startsWith('late') ? { ...whole, body: {} } : whole),
+              ...rest,
+            ),
+        }));
+        expect(found).to.match(/was deleted while \w+\/late\d used it/);
+      });
+
+      it('cannot tell its own labels afterwards', async () => {
+        const labels = (patch) => JSON.stringify(patch).includes('.unused');
+        const found = await firstBreach((client) => ({
+          patch: (object, patch, ...rest) =>
+            client.patch(
+              object,
+              labels(patch) ? JSON.parse(JSON.stringify(patch).replaceAll('.unused', '.other')) : patch,
+              ...rest,
+            ),
+        }));
+        expect(found).to.match(/is unused, and was left/);
+      });
     });
 
     describe('is given --release, and', () => {
