@@ -1,7 +1,9 @@
 import type { V1DeleteOptions } from '@kubernetes/client-node';
 import { exactText } from '../model/exact-json.js';
+import { isBuiltIn } from '../model/kinds.js';
 import {
   field,
+  isMarked,
   type Json,
   type JsonObject,
   type KubeObject,
@@ -127,8 +129,11 @@ async function write(
   // Where the delete would take off the last finalizer, such as `orphan`, its dry run gets an empty object.
   if (dryRun && method === 'DELETE') return object;
   const deleted = textField(reply.body, 'kind') === 'Status' && textField(reply.body, 'status') === 'Success';
-  if (!deleted) whole?.(toWhole(object.type, reply.body));
-  return deleted ? 'gone' : toObject(object.type, reply.body);
+  if (deleted) return 'gone';
+  whole?.(toWhole(object.type, reply.body));
+  const written = toObject(object.type, reply.body);
+  // Some types, such as ServiceAccount, answer with the object that has gone, at a new version that looks like an edit.
+  return method === 'DELETE' && isBuiltIn(object.type) && !isMarked(written) ? 'gone' : written;
 }
 
 /** A patch whose test fails, or whose path is missing, gets a 422 that names no field. */

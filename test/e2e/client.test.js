@@ -10,6 +10,7 @@ import {
   ConfigMap,
   customType,
   Secret,
+  ServiceAccount,
   sleep,
   useCluster,
   ValidatingWebhookConfiguration,
@@ -76,6 +77,10 @@ describe('the client', () => {
 
     expect(await read(ClusterRole(role.name))).to.equal(undefined);
     expect(await api.exists(bystander)).to.equal(true);
+  });
+
+  it('takes a ServiceAccount for gone, although its delete answers with a new version of it', async () => {
+    expect(await client.delete(await create(ServiceAccount('a', { namespace })))).to.equal('gone');
   });
 
   it('changes nothing in a dry run', async () => {
