@@ -37,11 +37,13 @@ export async function readExtracts(source: Source, questions: readonly MissingEx
 function readOnce(source: Source, { scope, extractor }: MissingExtract): Promise<unknown> {
   const { records } = source;
   const key = extractKey(extractor, scope);
-  const reading =
+  // A list that was forgotten on its way may be older than the change that it was forgotten for.
+  const isWanted = (): boolean => records.extractsUnderWay.get(key) === reading;
+  const reading: Promise<unknown> =
     records.extractsUnderWay.get(key) ??
     read(source, scope, extractor)
-      .then((extract) => records.extracts.set(key, extract))
-      .finally(() => records.extractsUnderWay.delete(key));
+      .then((extract) => isWanted() && records.extracts.set(key, extract))
+      .finally(() => isWanted() && records.extractsUnderWay.delete(key));
   records.extractsUnderWay.set(key, reading);
   return reading;
 }

@@ -157,8 +157,9 @@ export class Inventory {
     const scopes = [
       ...new Set(objects?.flatMap((object) => [scopeKey(object), scopeKey({ type: object.type })])),
     ];
-    for (const key of this.records.extracts.keys())
-      if (!objects || scopes.some((scope) => key.endsWith(` ${scope}`))) this.records.extracts.delete(key);
+    for (const lists of [this.records.extracts, this.records.extractsUnderWay])
+      for (const key of lists.keys())
+        if (!objects || scopes.some((scope) => key.endsWith(` ${scope}`))) lists.delete(key);
   }
 
   /**

@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { bodyForm, readAlike } from '../../../src/cluster/bodies.ts';
 import { gather } from '../../../src/cluster/gather.ts';
+import { Inventory } from '../../../src/cluster/inventory.ts';
 import { ApiError } from '../../../src/kube/api-error.ts';
 import { wholeOf } from '../../support/evidence.js';
 
@@ -128,4 +129,24 @@ describe('reading objects of one type and namespace', () => {
       expect(await after(lost)).to.equal(lost);
     });
   }
+});
+
+describe('an extract', () => {
+  it('is read again if it was forgotten while its list was on the way', async () => {
+    const answers = [['old'], ['old', 'new']];
+    const client = {
+      async listParts(_, take) {
+        const names = answers.shift();
+        await null;
+        if (answers.length > 0) inventory.forgetExtracts();
+        return names.map((name) => take({ object: { type, namespace: 'n', name }, body: {} }));
+      },
+    };
+    const inventory = new Inventory(client, { types: [type], failed: [] }, { scan: () => 'always' });
+    const names = { name: 'names', take: ({ name }) => name };
+    expect(await inventory.answer((snapshot) => snapshot.extract({ type }, names))).to.deep.equal([
+      'old',
+      'new',
+    ]);
+  });
 });
