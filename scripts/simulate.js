@@ -35,7 +35,9 @@ const {
   },
   (values, words) => ({
     ...values,
-    property: ['undo', 'record', 'release', 'identity', 'lone', 'flags', 'unused'].find((name) => values[name]),
+    property: ['undo', 'record', 'release', 'identity', 'lone', 'flags', 'unused'].find(
+      (name) => values[name],
+    ),
     jobs: countOf(values.jobs ?? availableParallelism(), 'number of jobs'),
     seeds: (words.length > 0 ? words : ['1-100000']).flatMap(seedsOf),
   }),

@@ -34,7 +34,7 @@ export interface Impacts {
   readonly unchecked: readonly BlindSpot[];
 }
 
-interface StayTests {
+export interface StayTests {
   readonly isMember: (object: KubeObject) => boolean;
   stays(object: KubeObject): boolean;
   /** The object, and then each controller above it that stays. */

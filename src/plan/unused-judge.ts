@@ -1,6 +1,6 @@
 // What keeps an object that a member uses, or that points at one, from counting as unused.
 import { append, groupBy, once } from '../model/collections.js';
-import { ACCOUNT, CLAIM, POD, SECRET, SERVICE } from '../model/kinds.js';
+import { ACCOUNT, CLAIM, SECRET, SERVICE } from '../model/kinds.js';
 import {
   CRD,
   field,
@@ -16,7 +16,6 @@ import {
 import type { Reason } from '../model/plan.js';
 import type { Reference } from '../model/references.js';
 import { foreignFinalizers, type RuleMatcher, type RuleSet } from '../model/rules.js';
-import { matchesSelector } from '../model/selector.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { some } from '../model/words.js';
 import { RBAC } from '../rbac/bindings.js';
@@ -27,7 +26,7 @@ import { KeepDecider } from './keep-decider.js';
 import { protectionOf } from './protection.js';
 import type { PlanRequest } from './request.js';
 import { unusedTag } from './root-label.js';
-import { findUses, resolve } from './uses.js';
+import { findUses, resolve, selectionFinder } from './uses.js';
 
 /** A way in which an object comes to be considered. */
 export interface Lead {
@@ -42,7 +41,7 @@ export interface Lead {
 }
 
 /** The object stays unless `other` goes. */
-export interface Tie {
+interface Tie {
   readonly other: KubeObject;
   readonly how: 'also points at' | 'also used by' | 'likely used by' | 'still has';
 }
@@ -63,6 +62,7 @@ export function isAim(holder: KubeObject, reference: Reference): boolean {
 export class UnusedJudge {
   private readonly matcher: RuleMatcher;
   private readonly decider: KeepDecider;
+  private readonly selectedBy: ReturnType<typeof selectionFinder>;
   private readonly ownManagers = once(
     () => new Set([...this.members.values(), ...this.roots()].flatMap((one) => this.rules.managersOf(one))),
   );
@@ -83,6 +83,7 @@ export class UnusedJudge {
     private readonly members: ReadonlyMap<string, KubeObject>,
   ) {
     this.matcher = rules.on(snapshot);
+    this.selectedBy = selectionFinder(snapshot, holders);
     this.decider = new KeepDecider(snapshot, this.matcher, request);
   }
 
@@ -213,24 +214,19 @@ export class UnusedJudge {
     if (aims.length === 0 && !leads.some(({ by }) => by === 'offer'))
       bars.push('it points at nothing in particular');
     const others = aims.flatMap((aim) => {
-      const found = resolve(snapshot, aim);
-      const unread = aim.types.find((type) => !snapshot.canList(type, aim.namespace));
-      if (aim.name !== undefined) {
-        const why = unread ? 'cannot be read' : isNew && 'does not exist';
-        if (found.length === 0 && why)
-          bars.push(`also points at ${aim.types[0]?.kind}/${aim.name}, which ${why}`);
-        return found;
+      if (aim.name === undefined) {
+        const selected = this.selectedBy(aim);
+        if (!isParticular(aim.selector)) bars.push('its selector takes in whatever it does not leave out');
+        if (!selected) bars.push('may also select what cannot be read');
+        return selected ?? [];
       }
-      if (!isParticular(aim.selector)) bars.push('its selector takes in whatever it does not leave out');
-      if (unread) bars.push(`may select other ${typeName(unread)}, which cannot be read`);
-      if (!aim.types.some((type) => isKind({ type }, POD))) return found;
-      // A workload at zero replicas has no Pod now.
-      const workloads = this.holders.workloadsIn(aim.namespace);
-      if (!workloads) bars.push('may select the Pods of a workload that cannot be read');
-      const selected = (workloads ?? []).filter(({ podLabels = {} }) =>
-        matchesSelector(aim.selector, podLabels),
-      );
-      return [...found, ...selected.map((holder) => holder.object)];
+      const found = resolve(snapshot, aim);
+      const isUnread = aim.types.some((type) => !snapshot.canList(type, aim.namespace));
+      // Under a teardown that has begun, what is missing may have been a member.
+      const why = isUnread ? 'cannot be read' : isNew && 'does not exist';
+      if (found.length === 0 && why)
+        bars.push(`also points at ${aim.types[0]?.kind}/${aim.name}, which ${why}`);
+      return found;
     });
     return { bar: bars.find(Boolean), ties: others.map((other) => ({ other, how: 'also points at' })) };
   }

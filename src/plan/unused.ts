@@ -9,26 +9,41 @@ import type { Snapshot } from '../model/snapshot.js';
 import { some } from '../model/words.js';
 import { claimsOfSet } from '../volumes/set-claims.js';
 import { holdersIn, type Holders } from './holders.js';
-import { stayTests } from './impacts.js';
+import { stayTests, type StayTests } from './impacts.js';
 import { referencesOf } from './indirect-uses.js';
 import { compareObjects } from './links.js';
 import { resolveMembers, type ResolvedMembers } from './members.js';
 import type { PlanRequest, Root } from './request.js';
 import { unusedTag } from './root-label.js';
-import { isAim, UnusedJudge, type Judgement, type Lead, type Tie } from './unused-judge.js';
+import { isAim, UnusedJudge, type Judgement, type Lead } from './unused-judge.js';
 import { controllersOf, findUses, resolve, selectedWorkloads, stayingController } from './uses.js';
 
 export interface Unused {
-  /** `from` is the member, or the root that has gone, that it is found through. */
-  readonly taken: readonly { object: KubeObject; reason: Reason; from?: KubeObject }[];
+  readonly taken: readonly Taken[];
   /** What was considered, and stays. */
   readonly kept: readonly Kept[];
 }
 
+interface Taken {
+  readonly object: KubeObject;
+  readonly reason: Reason;
+  /** The member, or the root that has gone, that it is found through. A manager's offer has none. */
+  readonly from?: KubeObject;
+}
+
+/** By UID: the `from` of each object that is taken. */
+type Reached = ReadonlyMap<string, Taken['from']>;
+
 type Candidate = Judgement & { readonly object: KubeObject; readonly leads: readonly Lead[] };
 
+interface Search extends StayTests {
+  readonly snapshot: Snapshot;
+  readonly judge: UnusedJudge;
+  readonly leadsFrom: (going: readonly KubeObject[]) => Lead[];
+}
+
 const NAMES_IN_A_REASON = 2;
-const GUESSED = 'the reference to it, or from it, is only a guess';
+const GUESSED: Reason = { text: 'only a guessed reference leads to it' };
 
 /** The members. With `--with-unused`, what they leave unused is added to the request's roots, and so goes as if named. */
 export function resolveWithUnused(
@@ -60,10 +75,6 @@ export function resolveWithUnused(
   return { request, membership, alsoKept };
 }
 
-/**
- * Starts with all that references lead to, and removes what must stay until nothing changes. Building the set up instead
- * would never take a binding and its account, which each need the other to go.
- */
 export function findUnused(
   snapshot: Snapshot,
   rules: RuleSet,
@@ -72,119 +83,130 @@ export function findUnused(
 ): Unused {
   const members = [...plan.members.values()];
   const holders = holdersIn(snapshot, rules);
-  const judge = new UnusedJudge(snapshot, rules, request, holders, plan.members);
-  const tests = stayTests(snapshot, rules, {
-    members: members.map((object) => ({ object })),
-    kept: plan.kept,
-  });
-  // A run takes nothing by this route that its plan did not show.
-  const leadsFrom = (going: readonly KubeObject[]): Lead[] =>
-    request.progress || going.length === 0 ? [] : findLeads(snapshot, rules, holders, going);
-
-  const leadsTo = new Map<string, Lead[]>();
-  const candidates = new Map<string, Candidate>();
-  let leads = [
-    ...earlierLeads(snapshot, request),
-    // A Pod whose Deployment stays is made again, and so leaves nothing unused.
-    ...leadsFrom(members.filter((one) => !one.gone && !stayingController(snapshot, one, plan.members))),
-  ];
-  while (leads.length > 0) {
-    const fresh = new Map<string, KubeObject>();
-    for (const lead of leads.filter(({ to }) => !tests.isMember(to))) {
-      // What points at a member may have been read before it went, or be in a namespace that was not scanned.
-      const object = lead.by === 'plan' ? lead.to : snapshot.find(lead.to);
-      if (object?.uid !== lead.to.uid || (lead.by !== 'plan' && isMarked(object))) continue;
-      append(leadsTo, object.uid, lead);
-      if (!candidates.has(object.uid)) fresh.set(object.uid, object);
-    }
-    const judged = judge.judgeAll([...fresh.values()], leadsTo);
-    for (const [object, judgement] of judged)
-      candidates.set(object.uid, { ...judgement, object, leads: leadsTo.get(object.uid) ?? [] });
-    leads = leadsFrom([...judged].flatMap(([object, { bar }]) => (bar ? [] : object)));
-  }
-
-  const reasons = new Map<string, Reason>();
-  for (const [uid, { bar }] of candidates) if (bar) reasons.set(uid, bar);
-  let taken = new Map<string, KubeObject | undefined>();
-  const goes = (object: KubeObject): boolean => {
-    if (!tests.stays(object)) return true;
-    for (const one of tests.chainOf(object)) {
-      if (taken.has(one.uid)) return true;
-      if (one.owners.length !== 1 || judge.keepOf(one)) break;
-    }
-    return false;
+  const search: Search = {
+    ...stayTests(snapshot, rules, { members: members.map((object) => ({ object })), kept: plan.kept }),
+    snapshot,
+    judge: new UnusedJudge(snapshot, rules, request, holders, plan.members),
+    // A run takes nothing by this route that its plan did not show.
+    leadsFrom: (going) =>
+      request.progress || going.length === 0 ? [] : findLeads(snapshot, rules, holders, going),
   };
-  const topOf = (object: KubeObject): KubeObject => controllersOf(snapshot, object).at(-1) ?? object;
-  const namesOf = (objects: readonly KubeObject[], namespace?: string): string[] =>
-    uniqueBy(objects.map(topOf), ({ uid }) => uid)
-      .sort(compareObjects)
-      .map(
-        (one) =>
-          objectName(one) + (one.namespace && one.namespace !== namespace ? ` in ${one.namespace}` : ''),
-      );
-  for (let size = -1; size !== reasons.size;) {
-    size = reasons.size;
-    taken = reachedBy([...leadsTo.values()].flat(), tests.isMember, reasons);
-    for (const uid of taken.keys()) {
-      const { object, ties } = candidates.get(uid)!;
-      const open = ties.filter(({ other }) => !goes(other));
-      const how = (open.find((tie) => tie.how !== 'likely used by') ?? open[0])?.how;
-      const others = open.flatMap((tie: Tie) => (tie.how === how ? tie.other : []));
-      if (how)
-        reasons.set(uid, { text: `${how} ${some(namesOf(others, object.namespace), NAMES_IN_A_REASON)}` });
-    }
-  }
+  // A Pod whose Deployment stays is made again, and so leaves nothing unused.
+  const ending = members.filter((one) => !one.gone && !stayingController(snapshot, one, plan.members));
+  const candidates = consider(search, [...earlierLeads(snapshot, request), ...search.leadsFrom(ending)]);
+  const { taken, reasons } = settle(search, candidates);
 
-  const isLive = (lead: Lead): boolean => isStart(lead, tests.isMember) || taken.has(lead.from?.uid ?? '');
-  const whyTaken = ({ object, leads }: Candidate): Reason => {
-    const certain = leads.filter((lead) => !lead.likely && isLive(lead));
-    const first = certain.find(({ by }) => by !== 'label') ?? certain[0]!;
-    if (first.reason) return first.reason;
-    const names = namesOf(
-      certain.flatMap(({ by, from }) => (by === first.by && from) || []),
-      object.namespace,
-    );
-    const others = some(names, NAMES_IN_A_REASON);
-    if (first.by === 'aim') return { text: `only points at ${others}` };
-    return { text: `only ${others} ${names.length > 1 ? 'use' : 'uses'} it` };
-  };
-  const unused = { taken: [] as Unused['taken'][number][], kept: [] as Kept[] };
-  for (const candidate of [...candidates.values()].sort((a, b) => compareObjects(a.object, b.object))) {
-    const { object } = candidate;
-    const lead = candidate.leads.find(isLive);
-    if (taken.has(object.uid))
-      unused.taken.push({ object, reason: whyTaken(candidate), from: taken.get(object.uid) });
-    // What a taken object owns goes with that.
-    else if (lead && !goes(object)) {
-      const parent = (taken.get(lead.from?.uid ?? '') ?? lead.from)?.uid;
-      unused.kept.push({
-        object,
-        parent,
-        reasons: [reasons.get(object.uid) ?? { text: GUESSED }],
-        detachFrom: [],
-      });
+  const unused = { taken: [] as Taken[], kept: [] as Kept[] };
+  for (const { object, leads: all } of candidates.sort((a, b) => compareObjects(a.object, b.object))) {
+    const leads = all.filter((lead) => isStart(search, lead) || taken.has(lead.from?.uid ?? ''));
+    if (taken.has(object.uid)) {
+      unused.taken.push({ object, reason: whyTaken(snapshot, object, leads), from: taken.get(object.uid) });
+    } else if (leads[0] && !goes(search, taken, object)) {
+      const { from } = leads[0];
+      const parent = (taken.get(from?.uid ?? '') ?? from)?.uid;
+      unused.kept.push({ object, parent, reasons: [reasons.get(object.uid) ?? GUESSED], detachFrom: [] });
     }
   }
   return unused;
 }
 
-function isStart({ from, by }: Lead, isMember: (object: KubeObject) => boolean): boolean {
-  return !from || (by !== 'use' && by !== 'aim') || isMember(from);
+/** Follows the leads as far as they go, as if all that may be unused were. */
+function consider({ snapshot, judge, isMember, leadsFrom }: Search, first: readonly Lead[]): Candidate[] {
+  const leadsTo = new Map<string, Lead[]>();
+  const candidates: Candidate[] = [];
+  for (let leads = first; leads.length > 0;) {
+    const fresh: KubeObject[] = [];
+    for (const lead of leads.filter(({ to }) => !isMember(to))) {
+      // What points at a member may have been read before it went, or be in a namespace that was not scanned.
+      const object = lead.by === 'plan' ? lead.to : snapshot.find(lead.to);
+      if (object?.uid !== lead.to.uid || (lead.by !== 'plan' && isMarked(object))) continue;
+      if (!leadsTo.has(object.uid)) fresh.push(object);
+      append(leadsTo, object.uid, lead);
+    }
+    const judged = [...judge.judgeAll(fresh, leadsTo)];
+    for (const [object, judgement] of judged)
+      candidates.push({ ...judgement, object, leads: leadsTo.get(object.uid) ?? [] });
+    leads = leadsFrom(judged.flatMap(([object, { bar }]) => (bar ? [] : object)));
+  }
+  return candidates;
 }
 
-/** By UID: what certain leads reach without passing through anything that stays, with the member that they start from. */
-function reachedBy(
-  leads: readonly Lead[],
-  isMember: (object: KubeObject) => boolean,
-  staying: ReadonlyMap<string, unknown>,
-): Map<string, KubeObject | undefined> {
-  const open = leads.filter(({ to, likely }) => !likely && !staying.has(to.uid));
-  const onward = groupBy(open, ({ from }) => from?.uid);
-  const starts = open.filter((lead) => isStart(lead, isMember));
+/**
+ * Removes what must stay until nothing changes, and gives the `reasons` for that by UID. Building the set up instead would
+ * never take a binding and its account, which each need the other to go.
+ */
+function settle(
+  search: Search,
+  candidates: readonly Candidate[],
+): { taken: Reached; reasons: Map<string, Reason> } {
+  const reasons = new Map(candidates.flatMap(({ object, bar }) => (bar ? [[object.uid, bar] as const] : [])));
+  const certain = candidates.flatMap(({ leads }) => leads.filter(({ likely }) => !likely));
+  for (;;) {
+    const { size } = reasons;
+    const taken = reachedBy(
+      search,
+      certain.filter(({ to }) => !reasons.has(to.uid)),
+    );
+    for (const { object, ties } of candidates.filter((one) => taken.has(one.object.uid))) {
+      const open = ties.filter(({ other }) => !goes(search, taken, other));
+      const how = (open.find((tie) => tie.how !== 'likely used by') ?? open[0])?.how;
+      const others = open.flatMap((tie) => (tie.how === how ? tie.other : []));
+      if (how) reasons.set(object.uid, { text: `${how} ${namesFor(search.snapshot, object, others).text}` });
+    }
+    if (reasons.size === size) return { taken, reasons };
+  }
+}
+
+function reachedBy(search: Search, leads: readonly Lead[]): Reached {
+  const onward = groupBy(leads, ({ from }) => from?.uid);
+  const starts = leads.filter((lead) => isStart(search, lead));
   const reached = new Map(starts.toReversed().map(({ to, from }) => [to.uid, from]));
   for (const [uid, start] of reached)
     for (const { to } of onward.get(uid) ?? []) if (!reached.has(to.uid)) reached.set(to.uid, start);
   return reached;
+}
+
+function isStart({ isMember }: Search, { from, by }: Lead): boolean {
+  return !from || (by !== 'use' && by !== 'aim') || isMember(from);
+}
+
+/** What a taken object alone owns goes with that, unless it is kept. */
+function goes(search: Search, taken: Reached, object: KubeObject): boolean {
+  if (!search.stays(object)) return true;
+  for (const one of search.chainOf(object)) {
+    if (taken.has(one.uid)) return true;
+    if (one.owners.length !== 1 || search.judge.keepOf(one)) break;
+  }
+  return false;
+}
+
+function whyTaken(snapshot: Snapshot, object: KubeObject, leads: readonly Lead[]): Reason {
+  const certain = leads.filter(({ likely }) => !likely);
+  const first = certain.find(({ by }) => by !== 'label') ?? certain[0]!;
+  if (first.reason) return first.reason;
+  const { text, size } = namesFor(
+    snapshot,
+    object,
+    certain.flatMap(({ by, from }) => (by === first.by && from) || []),
+  );
+  return {
+    text: first.by === 'aim' ? `only points at ${text}` : `only ${text} ${size > 1 ? 'use' : 'uses'} it`,
+  };
+}
+
+/** The others as the object's row names them: a Deployment, and not its Pods. */
+function namesFor(
+  snapshot: Snapshot,
+  { namespace }: KubeObject,
+  others: readonly KubeObject[],
+): { text: string; size: number } {
+  const tops = others.map((other) => controllersOf(snapshot, other).at(-1) ?? other);
+  const names = uniqueBy(tops, ({ uid }) => uid)
+    .sort(compareObjects)
+    .map(
+      (top) => objectName(top) + (top.namespace && top.namespace !== namespace ? ` in ${top.namespace}` : ''),
+    );
+  return { text: some(names, NAMES_IN_A_REASON), size: names.length };
 }
 
 /** What needs no reference, since its user may have gone: this run's plan has it, an earlier run labelled it, or the manager offers it. */

@@ -1,7 +1,7 @@
 // Matches references with the objects that they mean.
-import { groupBy } from '../model/collections.js';
+import { append, groupBy, once } from '../model/collections.js';
 import { POD } from '../model/kinds.js';
-import { isMarked, typeName, type KubeObject } from '../model/object.js';
+import { field, isKind, isMarked, typeName, type KubeObject } from '../model/object.js';
 import { means, type Holder, type Reference, type Use } from '../model/references.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { Holders } from './holders.js';
@@ -35,16 +35,49 @@ export function selectedWorkloads(
   holders: Holders,
   objects: readonly KubeObject[],
 ): Use[] {
-  const type = snapshot.type(POD);
   const workloads = holders.among(
     objects.filter((one) => hasPodTemplate(one.type)),
-    snapshot.types.map((one) => ({ type: one })),
-  );
-  const pods = workloads.flatMap(({ object, podLabels }) =>
-    type && podLabels ? { ...object, type, name: '', labels: podLabels } : [],
+    snapshot.types.map((type) => ({ type })),
   );
   const byUid = new Map(objects.map((object) => [object.uid, object]));
-  return findUses(snapshot, holders, pods).map((use) => ({ ...use, used: byUid.get(use.used.uid)! }));
+  return findUses(snapshot, holders, templatePods(snapshot, workloads)).map((use) => ({
+    ...use,
+    used: byUid.get(use.used.uid)!,
+  }));
+}
+
+/** Stand-ins for the Pods that these would make, each with its workload's UID. */
+function templatePods(snapshot: Snapshot, workloads: readonly Holder[]): KubeObject[] {
+  const type = snapshot.type(POD);
+  return workloads.flatMap(({ object, podLabels }) =>
+    type && podLabels ? { ...object, type, name: '', labels: podLabels } : [],
+  );
+}
+
+/**
+ * Gives a function that finds what a selector selects, with the workloads whose Pods it would. That gives nothing where
+ * some of those cannot be read.
+ */
+export function selectionFinder(
+  snapshot: Snapshot,
+  holders: Holders,
+): (reference: Reference) => KubeObject[] | undefined {
+  const finders = new Map<string, (reference: Reference) => KubeObject[] | undefined>();
+  function finderFor({ types, namespace }: Reference): (reference: Reference) => KubeObject[] | undefined {
+    const workloads = types.some((type) => isKind({ type }, POD)) ? holders.workloadsIn(namespace) : [];
+    if (!workloads || !types.every((type) => snapshot.canList(type, namespace))) return () => undefined;
+    const byUid = new Map(workloads.map(({ object }) => [object.uid, object]));
+    const meant = targetFinder([
+      ...types.flatMap((type) => snapshot.list(type, namespace)),
+      ...templatePods(snapshot, workloads),
+    ]);
+    return (reference) => meant(reference).map((object) => byUid.get(object.uid) ?? object);
+  }
+  return (reference) => {
+    const key = `${reference.types.map(typeName).join()} ${reference.namespace}`;
+    if (!finders.has(key)) finders.set(key, finderFor(reference));
+    return finders.get(key)!(reference);
+  };
 }
 
 /** The uses by name whose two ends are both among these objects. */
@@ -128,11 +161,22 @@ export function targetFinder(targets: readonly KubeObject[]): (reference: Refere
     byPlace.set(name, places);
     return places.get(namespace) ?? [];
   };
+  const byLabel = once(() => {
+    const index = new Map<string, KubeObject[]>();
+    for (const object of targets)
+      for (const pair of Object.entries(object.labels)) append(index, pair.join('='), object);
+    return index;
+  });
+  // Matching each selector with each Pod would take minutes in a namespace of thousands of workloads.
+  const fewestFor = ({ types, namespace, selector }: Reference): KubeObject[] => {
+    const placed = types.map((type) => inPlace(typeName(type), namespace));
+    return Object.entries(field(selector, 'matchLabels') ?? {})
+      .map((pair) => byLabel().get(pair.join('=')) ?? [])
+      .reduce((a, b) => (b.length < a.length ? b : a), placed.length === 1 ? placed[0]! : placed.flat());
+  };
   return (reference) => {
     const candidates =
-      reference.name === undefined
-        ? reference.types.flatMap((type) => inPlace(typeName(type), reference.namespace))
-        : (byName.get(reference.name) ?? []);
+      reference.name === undefined ? fewestFor(reference) : (byName.get(reference.name) ?? []);
     return candidates.filter((object) => means(reference, object));
   };
 }

@@ -4,7 +4,14 @@ import { pathToFileURL } from 'node:url';
 import { expect } from 'chai';
 import { ROOT } from '../support/checkout.js';
 import { startFaultProxy } from '../support/fault-proxy.js';
-import { ConfigMap, isMarked, scratchDirectory, Secret, useCluster } from '../support/index.js';
+import {
+  ConfigMap,
+  isMarked,
+  scratchDirectory,
+  Secret,
+  ServiceAccount,
+  useCluster,
+} from '../support/index.js';
 import { expectUnmarked } from '../support/outcomes.js';
 import { expectValid } from '../support/schemas.js';
 
@@ -76,6 +83,26 @@ describe('the library', () => {
     expect([strips.code, graceful.code]).to.deep.equal(['usage', 'usage']);
     expect(expectValid('document', result).ending).to.equal('accepted');
     await api.until(child, ({ metadata }) => !metadata.ownerReferences);
+  });
+
+  it('lists what is left unused, and takes it with withUnused', async () => {
+    const namespace = await cluster.namespace();
+    const objects = await api.createAll([
+      Secret('pull', { namespace }),
+      ServiceAccount('robot', { namespace, imagePullSecrets: [{ name: 'pull' }] }),
+    ]);
+    const { unused, ending } = await call(
+      async ({ plan, teardown }, { roots }) => ({
+        unused: (await plan({ roots })).unused,
+        ending: (await teardown(await plan({ roots, withUnused: true }))).ending,
+      }),
+      { roots: [{ type: 'sa', name: 'robot', namespace }] },
+    );
+    expect(unused.map(({ object, reason }) => [object.name, reason])).to.deep.equal([
+      ['pull', 'only ServiceAccount/robot uses it'],
+    ]);
+    expect(ending).to.equal('verified');
+    expect(await api.remaining(objects)).to.deep.equal([]);
   });
 
   it('records a teardown with its reason, lists it, and restores it by its ID', async () => {

@@ -565,14 +565,14 @@ describe('the simulator', () => {
     });
 
     describe('is given --with-unused, and', () => {
-      const firstBreach = (change) =>
+      const firstBreach = (pattern, change) =>
         firstInSeeds(async (seed) => {
           const { breaches } = await runUnusedScenario(withClient(change), unusedScenarioOf(seed));
-          return breaches[0]?.text;
+          return breaches.find(({ text }) => pattern.test(text))?.promise;
         });
 
       it('does not read a user that comes late', async () => {
-        const found = await firstBreach((client) => ({
+        const found = await firstBreach(/was deleted while \w+\/late\d used it/, (client) => ({
           listParts: (query, take, ...rest) =>
             client.listParts(
               query,
@@ -580,12 +580,12 @@ describe('the simulator', () => {
               ...rest,
             ),
         }));
-        expect(found).to.match(/was deleted while \w+\/late\d used it/);
+        expect(found).to.equal('Unused');
       });
 
       it('cannot tell its own labels afterwards', async () => {
         const labels = (patch) => JSON.stringify(patch).includes('.unused');
-        const found = await firstBreach((client) => ({
+        const found = await firstBreach(/is unused, and was left/, (client) => ({
           patch: (object, patch, ...rest) =>
             client.patch(
               object,
@@ -593,7 +593,7 @@ describe('the simulator', () => {
               ...rest,
             ),
         }));
-        expect(found).to.match(/is unused, and was left/);
+        expect(found).to.equal('Unused');
       });
     });
 

@@ -7,6 +7,7 @@ import {
   concurrently,
   ConfigMap,
   CronJob,
+  customType,
   Deployment,
   grant,
   isMarked,
@@ -23,9 +24,10 @@ import {
   ServiceAccount,
   StatefulSet,
 } from '../../support/index.js';
-import { DEADLINE, expectSpared, resultOf } from '../../support/outcomes.js';
+import { DEADLINE, expectSpared, expectUnmarked, resultOf } from '../../support/outcomes.js';
 import { expectValid } from '../../support/schemas.js';
 import { KEYS } from '../../support/terminal.js';
+import { approved } from '../packs/scene.js';
 import {
   App,
   Autoscaler,
@@ -288,7 +290,7 @@ export function tests(cluster) {
       'Service/routed': 'also used by Ingress/both',
       'ServiceMonitor/far': 'it also selects in other namespaces',
       'NetworkPolicy/most': 'its selector takes in whatever it does not leave out',
-      'App/scaler': 'the reference to it, or from it, is only a guess',
+      'App/scaler': 'only a guessed reference leads to it',
       'RoleBinding/both': 'also binds User/alice',
       'RoleBinding/far': 'it is in another namespace',
       'ClusterRole/view': 'it is part of Kubernetes itself',
@@ -321,6 +323,61 @@ export function tests(cluster) {
     expect(plans.slice(0, 3).map(({ taken }) => Object.keys(taken))).to.deep.equal([[], ['Secret/tls'], []]);
     expect(plans[3].kept).to.include({ 'ServiceAccount/orders': 'also used by Secret/ci' });
     expect(plans[3].taken).to.not.have.any.keys('RoleBinding/orders', 'Role/orders');
+  });
+
+  it('takes a route without its Gateway, and a scaler with the autoscaler that it owns', async () => {
+    const [Route, Gateway] = ['HTTPRoute', 'Gateway'].map((kind) =>
+      approved(customType('gateway.networking.k8s.io', kind)),
+    );
+    const Scaler = customType('keda.sh', 'ScaledObject');
+    await cluster.install([Route, Gateway, Scaler]);
+    const namespace = await cluster.namespace();
+    const route = (name, ...backends) =>
+      Route(name, {
+        namespace,
+        spec: {
+          parentRefs: [{ name: 'edge' }],
+          rules: [{ backendRefs: backends.map((one) => ({ name: one })) }],
+        },
+      });
+    const scaleTargetRef = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'orders' };
+    const scaler = await api.create(
+      Scaler('orders', { namespace, spec: { scaleTargetRef: { name: 'orders' } } }),
+    );
+    await api.createAll([
+      workload('orders', namespace),
+      Autoscaler('keda-orders', { controller: scaler, spec: { scaleTargetRef, maxReplicas: 2 } }),
+      ...['orders', 'split'].map((name) =>
+        Service(name, { namespace, spec: { selector: { app: 'orders' } } }),
+      ),
+      Gateway('edge', { namespace }),
+      route('orders', 'orders'),
+      route('split', 'split', 'missing'),
+    ]);
+    const plan = await planOf(`deploy orders -n ${namespace}`);
+    expect(plan.taken).to.have.all.keys('Service/orders', 'HTTPRoute/orders', 'ScaledObject/orders');
+    expect(reasonsIn(plan, 'delete')).to.include({ 'HorizontalPodAutoscaler/keda-orders': 'managed' });
+    expect(plan.kept).to.deep.equal({ 'Service/split': 'also used by HTTPRoute/split' });
+  });
+
+  it('skips, with all that it uses, a root whose claim is refused', async () => {
+    const namespace = await cluster.namespace();
+    const claimRef = { namespace, name: 'data' };
+    await api.create(
+      PersistentVolume(namespace, { spec: { persistentVolumeReclaimPolicy: 'Delete', claimRef } }),
+    );
+    const going = await api.createAll([
+      workload('web', namespace, mounting(configMap('web'), configMap('both'))),
+      ConfigMap('web', { namespace }),
+    ]);
+    const staying = await api.createAll([
+      workload('db', namespace, mounting(claim('data'), configMap('both'))),
+      PersistentVolumeClaim('data', { namespace, spec: { volumeName: namespace } }),
+      ConfigMap('both', { namespace }),
+    ]);
+    await cluster.run(`deploy --all -n ${namespace} --with-unused --skip-refused --yes`, { exit: 4 });
+    expect(await api.remaining(going)).to.deep.equal([]);
+    await expectUnmarked(api, ...staying);
   });
 
   it("calls a StatefulSet's claim data-loss", async () => {

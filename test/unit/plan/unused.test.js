@@ -150,7 +150,7 @@ describe('what is left unused', () => {
   it('stays where a user, or another backend, could be in a type that cannot be read', () => {
     expect(keptIn({ unlistable: { StatefulSet: { failure: 'no', forbidden: true } } })).to.deep.equal([
       'ConfigMap/web: may be used by statefulsets.apps, which cannot be read',
-      'Service/web: may select the Pods of a workload that cannot be read',
+      'Service/web: may also select what cannot be read',
     ]);
   });
 
