@@ -325,41 +325,6 @@ export function tests(cluster) {
     expect(plans[3].taken).to.not.have.any.keys('RoleBinding/orders', 'Role/orders');
   });
 
-  it('takes a route without its Gateway, and a scaler with the autoscaler that it owns', async () => {
-    const [Route, Gateway] = ['HTTPRoute', 'Gateway'].map((kind) =>
-      approved(customType('gateway.networking.k8s.io', kind)),
-    );
-    const Scaler = customType('keda.sh', 'ScaledObject');
-    await cluster.install([Route, Gateway, Scaler]);
-    const namespace = await cluster.namespace();
-    const route = (name, ...backends) =>
-      Route(name, {
-        namespace,
-        spec: {
-          parentRefs: [{ name: 'edge' }],
-          rules: [{ backendRefs: backends.map((one) => ({ name: one })) }],
-        },
-      });
-    const scaleTargetRef = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'orders' };
-    const scaler = await api.create(
-      Scaler('orders', { namespace, spec: { scaleTargetRef: { name: 'orders' } } }),
-    );
-    await api.createAll([
-      workload('orders', namespace),
-      Autoscaler('keda-orders', { controller: scaler, spec: { scaleTargetRef, maxReplicas: 2 } }),
-      ...['orders', 'split'].map((name) =>
-        Service(name, { namespace, spec: { selector: { app: 'orders' } } }),
-      ),
-      Gateway('edge', { namespace }),
-      route('orders', 'orders'),
-      route('split', 'split', 'missing'),
-    ]);
-    const plan = await planOf(`deploy orders -n ${namespace}`);
-    expect(plan.taken).to.have.all.keys('Service/orders', 'HTTPRoute/orders', 'ScaledObject/orders');
-    expect(reasonsIn(plan, 'delete')).to.include({ 'HorizontalPodAutoscaler/keda-orders': 'managed' });
-    expect(plan.kept).to.deep.equal({ 'Service/split': 'also used by HTTPRoute/split' });
-  });
-
   it('skips, with all that it uses, a root whose claim is refused', async () => {
     const namespace = await cluster.namespace();
     const claimRef = { namespace, name: 'data' };
@@ -538,4 +503,40 @@ export function tests(cluster) {
         await expectSpared(api, shared[0]);
       },
     ));
+
+  // This comes last, since a namespace's editor cannot list the routes that it installs.
+  it('takes a route without its Gateway, and a scaler with the autoscaler that it owns', async () => {
+    const [Route, Gateway] = ['HTTPRoute', 'Gateway'].map((kind) =>
+      approved(customType('gateway.networking.k8s.io', kind)),
+    );
+    const Scaler = customType('keda.sh', 'ScaledObject');
+    await cluster.install([Route, Gateway, Scaler]);
+    const namespace = await cluster.namespace();
+    const route = (name, ...backends) =>
+      Route(name, {
+        namespace,
+        spec: {
+          parentRefs: [{ name: 'edge' }],
+          rules: [{ backendRefs: backends.map((one) => ({ name: one })) }],
+        },
+      });
+    const scaleTargetRef = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'orders' };
+    const scaler = await api.create(
+      Scaler('orders', { namespace, spec: { scaleTargetRef: { name: 'orders' } } }),
+    );
+    await api.createAll([
+      workload('orders', namespace),
+      Autoscaler('keda-orders', { controller: scaler, spec: { scaleTargetRef, maxReplicas: 2 } }),
+      ...['orders', 'split'].map((name) =>
+        Service(name, { namespace, spec: { selector: { app: 'orders' } } }),
+      ),
+      Gateway('edge', { namespace }),
+      route('orders', 'orders'),
+      route('split', 'split', 'missing'),
+    ]);
+    const plan = await planOf(`deploy orders -n ${namespace}`);
+    expect(plan.taken).to.have.all.keys('Service/orders', 'HTTPRoute/orders', 'ScaledObject/orders');
+    expect(reasonsIn(plan, 'delete')).to.include({ 'HorizontalPodAutoscaler/keda-orders': 'managed' });
+    expect(plan.kept).to.deep.equal({ 'Service/split': 'also used by HTTPRoute/split' });
+  });
 }
