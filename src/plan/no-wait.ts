@@ -19,7 +19,9 @@ import { atOrAbove, atOrBelow } from './tree.js';
 /** `plan` has the order of a hand-over. `planWaiting` makes the plan that a run without the flag would have. */
 export function withoutWaiting(plan: Plan, context: OrderContext, planWaiting: () => Plan): Plan {
   const { facts, tree } = context;
-  const unowned = plan.members.filter((member) => !member.root && !isTaken(context, member.object));
+  const unowned = plan.members.filter(
+    (member) => !member.root && !isMarked(member.object) && !isTaken(context, member.object),
+  );
   const mayBeNeeded = neededByFinalizers(context, unowned);
   const steps = stepsAwaited(context, plan, [
     ...plan.members.filter(({ root, hold }) => root || hold),
@@ -28,7 +30,7 @@ export function withoutWaiting(plan: Plan, context: OrderContext, planWaiting: (
   const sent = new Set(steps.map(({ uid }) => uid));
   const stranded = unowned
     .map(({ object }) => object)
-    .filter((object) => !sent.has(object.uid) && !isMarked(object) && !isTakenByController(context, object));
+    .filter((object) => !sent.has(object.uid) && !isTakenByController(context, object));
   const later = atOrBelow(tree, uidsOf(stranded));
   const isInside = ({ uid }: KubeObject): boolean =>
     linksTo(context, uid).some(({ via, from }) => via === 'container' && !later.has(from.uid));
@@ -79,8 +81,11 @@ function linksTo({ facts }: OrderContext, uid: string): readonly Link[] {
 function isTaken(context: OrderContext, { uid, namespace }: KubeObject): boolean {
   const links = linksTo(context, uid);
   const owners = links.filter(({ via }) => via === 'owner').map(({ from }) => from);
+  // What has outlived its owner since before the run is a leftover, which the collector is evidently not taking.
+  const isRecent = (owner: KubeObject): boolean =>
+    !owner.gone || context.facts.request.progress?.planned.has(owner.uid) === true;
   const isCollected =
-    owners.some(({ gone }) => !gone) && (namespace !== undefined || owners.every((one) => !one.namespace));
+    owners.some(isRecent) && (namespace !== undefined || owners.every((one) => !one.namespace));
   return isCollected || links.some(({ via }) => via === 'container');
 }
 
