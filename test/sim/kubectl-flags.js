@@ -1,7 +1,7 @@
 // The property of `--wait=false`, `--cascade=orphan` and `--force`: each does what it says, and keeps the other promises.
 import { scenarioWithAdditions } from './additions.js';
 import { colleaguesCommand, pauseBetweenRuns } from './colleagues.js';
-import { isHeld, isInside } from './kinds.js';
+import { isHeld, isInside, VOLUME } from './kinds.js';
 import { sourceOf } from './pack.js';
 import { CHECKS } from './promises.js';
 import { randomOf } from './random.js';
@@ -173,7 +173,8 @@ function* onlyRootsGo(record) {
   for (const object of record.objects) {
     const isSpared = !record.roots.includes(object) && !isHelms(object) && object.created.time === 0;
     if (!isSpared || !object.marked || object.deletedWith || record.rootAround(object)) continue;
-    const cause = causeOfMark(record, object);
+    // A volume goes only with its claim.
+    const cause = object.kind !== VOLUME && causeOfMark(record, object);
     if (cause)
       yield `${nameOf(object)} was deleted by ${object.marked.by}, after a write to ${nameOf(cause.object)}`;
   }
