@@ -69,7 +69,7 @@ export const FLAGS = {
     delimiter: ',',
   }),
   cascade: Flags.string(
-    value(PLAN, 'orphan', 'Keep every dependent. background and foreground change nothing'),
+    value(PLAN, 'orphan', 'With orphan, keep every dependent. Otherwise they go, leaf-first'),
   ),
   rules: Flags.string({ ...value(PLAN, 'PATH', 'Add a rule pack, or a directory of them'), multiple: true }),
   'check-rules': Flags.boolean(
