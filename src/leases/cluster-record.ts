@@ -13,7 +13,7 @@ import { EVENTS_MS, sendEvents, type EventSubject } from './events.js';
 import type { Recordable } from './foresee.js';
 import { LeaseHolder, type Loss } from './holder.js';
 import { KeepLabels, unrecordedKeepsText } from './keeps.js';
-import { rootsToName } from './lease.js';
+import { toName } from './lease.js';
 import { labelRoots } from './root-labels.js';
 import { idsOn } from './signs.js';
 import { possibleStrays } from './strays.js';
@@ -74,7 +74,14 @@ export class ClusterRecord {
       runTag: request.runTag,
       keeps: request.keep.map(keepText),
       keepsData: request.options.keepData === true,
-      roots: rootsToName([...setup.records, ...topsOf(setup.plan), ...possibleStrays(setup.plan)], same),
+      roots: toName(
+        [...setup.records, ...topsOf(setup.plan)],
+        same.map(({ roots }) => roots),
+      ),
+      strays: toName(
+        possibleStrays(setup.plan),
+        same.map(({ strays }) => strays),
+      ),
     };
     client.actFor(id);
     const wanted = home === undefined ? undefined : { namespace: home, content };

@@ -18,9 +18,9 @@ export const RENEW_EVERY_MS = 3000;
 /** The term that a Lease itself states is ignored, so that none can make a run wait for longer. */
 export const TERM_MS = 15_000;
 
-/** So many roots, of so many types and namespaces, fit in an object's annotations. */
+/** Two lists of so many objects, of so many types and namespaces, fit in an object's annotations. */
 const MOST_ROOTS = 5000;
-const MOST_SCOPES = 300;
+const MOST_SCOPES = 200;
 const LONGEST_COMMAND = 1000;
 
 const USER = 'safe-delete.dev/user';
@@ -28,6 +28,10 @@ const COMMAND = 'safe-delete.dev/command';
 const KEEPS = 'safe-delete.dev/keeps';
 const KEEPS_DATA = 'safe-delete.dev/keeps-data';
 const ROOTS = 'safe-delete.dev/roots';
+const STRAYS = 'safe-delete.dev/unlabelled';
+
+/** By `scopeKey`: the fingerprints of UIDs. An object that is made again is another one. */
+export type Named = ReadonlyMap<string, readonly string[]>;
 
 /** What a run puts in the Lease. Times are on the server's clock. */
 export interface LeaseContent {
@@ -42,8 +46,9 @@ export interface LeaseContent {
   /** Each as `TYPE` or `TYPE/NAME`. */
   readonly keeps: readonly string[];
   readonly keepsData: boolean;
-  /** By `scopeKey`: the fingerprints of the UIDs of the roots and the `possibleStrays`. A root that is made again is another object. */
-  readonly roots: ReadonlyMap<string, readonly string[]>;
+  readonly roots: Named;
+  /** See `possibleStrays`. */
+  readonly strays: Named;
 }
 
 export interface Lease extends LeaseContent, WholeObject {
@@ -67,7 +72,12 @@ export function parseLease({ object, body }: WholeObject, now: number): Lease | 
     Date.parse(textField(body, 'spec', key) ?? '') || undefined;
   const holder = textField(body, 'spec', 'holderIdentity') || undefined;
   const renewedAt = time('renewTime');
-  const roots = lines(ROOTS).map((line) => line.split(' '));
+  const named = (key: string): Named =>
+    new Map(
+      lines(key)
+        .map((line) => line.split(' '))
+        .map(([scope = '', ...fingerprints]) => [scope, fingerprints]),
+    );
   return {
     object,
     body,
@@ -79,7 +89,8 @@ export function parseLease({ object, body }: WholeObject, now: number): Lease | 
     command: shorten(annotation(COMMAND), LONGEST_COMMAND) || undefined,
     keeps: lines(KEEPS),
     keepsData: annotation(KEEPS_DATA) === 'true',
-    roots: new Map(roots.map(([scope = '', ...fingerprints]) => [scope, fingerprints])),
+    roots: named(ROOTS),
+    strays: named(STRAYS),
     renewedAt,
     isAlive: holder !== undefined && Math.abs(now - (renewedAt ?? 0)) < TERM_MS,
   };
@@ -90,13 +101,16 @@ export function leaseBody(
   id: string,
   content: LeaseContent & { readonly since: number; readonly runTag?: string },
 ): JsonObject {
-  const { number, holder, user = '', since, command = '', keeps, keepsData, roots, runTag } = content;
+  const { number, holder, user = '', since, command = '', keeps, keepsData, roots, strays, runTag } = content;
+  const textOf = (named: Named): string =>
+    [...named].map(([scope, fingerprints]) => [scope, ...fingerprints].join(' ')).join('\n');
   const annotations = {
     [USER]: user,
     [COMMAND]: shorten(command, LONGEST_COMMAND),
     [KEEPS]: keeps.join('\n'),
     [KEEPS_DATA]: String(keepsData),
-    [ROOTS]: [...roots].map(([scope, fingerprints]) => [scope, ...fingerprints].join(' ')).join('\n'),
+    [ROOTS]: textOf(roots),
+    [STRAYS]: textOf(strays),
   };
   const labels = { [TEARDOWN_LABEL]: id, ...(runTag && { [RUN_LABEL]: runTag }) };
   return {
@@ -124,14 +138,11 @@ export function microTime(time: number): string {
   return new Date(time).toISOString().replace('Z', '000Z');
 }
 
-/** Those of the `earlier` Leases come first, should there be too many. */
-export function rootsToName(
-  objects: readonly KubeObject[],
-  earlier: readonly Lease[],
-): LeaseContent['roots'] {
+/** The `earlier` ones come first, should there be too many. */
+export function toName(objects: readonly KubeObject[], earlier: readonly Named[]): Named {
   const scopes = new Map([
-    ...earlier.flatMap(({ roots }) =>
-      [...roots].flatMap(([scope, all]) => all.map((one) => [one, scope] as const)),
+    ...earlier.flatMap((named) =>
+      [...named].flatMap(([scope, all]) => all.map((one) => [one, scope] as const)),
     ),
     ...objects.map((object) => [fingerprint(object.uid), scopeKey(object)] as const),
   ]);

@@ -1,10 +1,8 @@
 // A member that a rule spares has no label. If its owner goes first, only the Lease leads a later run to it.
 import type { Cluster } from '../cluster/cluster.js';
-import { reachable } from '../model/collections.js';
 import { isMarked, ownFinalizers, type KubeObject } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
-import { parentsIn } from './signs.js';
-import { otherRootsOf, type Unfinished } from './unfinished.js';
+import { findNamed, type Unfinished } from './unfinished.js';
 
 /** The members for the Lease to name. Without a finalizer, the collector soon takes one whose owner has gone. */
 export function possibleStrays({ members }: Plan): KubeObject[] {
@@ -22,18 +20,13 @@ export async function findStrays(
   { members, kept }: Plan,
   unfinished: readonly Unfinished[],
 ): Promise<string[]> {
-  const leases = unfinished.flatMap(({ leases, isCovered }) => (isCovered ? [] : leases));
+  const leases = unfinished.flatMap(({ leases, isCovered }) => (isCovered ? leases : []));
   if (leases.length === 0) return [];
   const inPlan = new Set([...members, ...kept].map(({ object }) => object.uid));
   return inventory.answer((snapshot) => {
     const isStray = (object: KubeObject): boolean =>
       isMarked(object) && object.owners.some((owner) => snapshot.ownerOf(object, owner) === 'gone');
-    return leases.flatMap((lease) => {
-      const others = otherRootsOf(snapshot, lease, inPlan).objects;
-      const strays = new Set(others.filter(isStray).map(({ uid }) => uid));
-      const isBelowStray = (object: KubeObject): boolean =>
-        [...reachable([object], (one) => parentsIn(snapshot, one))].some(({ uid }) => strays.has(uid));
-      return others.every(isBelowStray) ? [...strays] : [];
-    });
+    const named = leases.flatMap(({ strays }) => findNamed(snapshot, strays, inPlan).objects);
+    return named.filter(isStray).map(({ uid }) => uid);
   });
 }

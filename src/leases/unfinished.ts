@@ -7,7 +7,7 @@ import type { RuleMatcher } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { fingerprint } from '../runs/tags.js';
 import { KEPT_DATA_LABEL } from '../volumes/model.js';
-import type { Lease } from './lease.js';
+import type { Lease, Named } from './lease.js';
 import type { LeaseReader } from './reader.js';
 import { idsOn, objectsByTeardown, signReader } from './signs.js';
 
@@ -121,19 +121,19 @@ export function mayHaveOtherRoots(
   uids: ReadonlySet<string>,
   counts: (root: KubeObject) => boolean = () => true,
 ): boolean {
-  const { objects, isUnread } = otherRootsOf(snapshot, lease, uids);
+  const { objects, isUnread } = findNamed(snapshot, lease.roots, uids);
   return isUnread || objects.some(counts);
 }
 
-/** What the Lease names, besides those with these UIDs. `isUnread` says that there may be more. */
-export function otherRootsOf(
+/** What a Lease names, besides those with these UIDs. `isUnread` says that there may be more. */
+export function findNamed(
   snapshot: Snapshot,
-  { roots }: Lease,
+  named: Named,
   uids: ReadonlySet<string>,
 ): { objects: KubeObject[]; isUnread: boolean } {
   const accounted = new Set([...uids].map(fingerprint));
   let isUnread = false;
-  const objects = [...roots].flatMap(([scope, fingerprints]) => {
+  const objects = [...named].flatMap(([scope, fingerprints]) => {
     const others = new Set(fingerprints.filter((one) => !accounted.has(one)));
     const [name, given] = scope.split('/');
     const [type, namespace] = [snapshot.types.find((one) => typeName(one) === name), given || undefined];

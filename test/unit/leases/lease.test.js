@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { toWhole } from '../../../src/kube/metadata.ts';
-import { leaseBody, parseLease, rootsToName, TERM_MS } from '../../../src/leases/lease.ts';
+import { leaseBody, parseLease, TERM_MS, toName } from '../../../src/leases/lease.ts';
 import { signReader } from '../../../src/leases/signs.ts';
 import { ASIDE_TYPES, TYPES } from '../../sim/kinds.js';
 import { randomOf } from '../../sim/random.js';
@@ -9,7 +9,15 @@ const ID = '0123456789ab';
 const NOW = Date.UTC(2030, 0, 1);
 
 const stored = (content, now = NOW) => {
-  const given = { number: 1, holder: 'me', since: NOW, keeps: [], keepsData: false, roots: new Map() };
+  const given = {
+    number: 1,
+    holder: 'me',
+    since: NOW,
+    keeps: [],
+    keepsData: false,
+    roots: new Map(),
+    strays: new Map(),
+  };
   const body = JSON.parse(JSON.stringify(leaseBody(ID, { ...given, ...content })));
   return { body, lease: parseLease(toWhole(ASIDE_TYPES.Lease, body), now) };
 };
@@ -36,7 +44,7 @@ describe("a teardown's Lease", () => {
         command: "kubectl safe-delete -l 'a in (b, c)'",
         keeps: ['secrets', 'apps.sim.example.com/one'].filter(() => chance(0.5)),
         keepsData: chance(0.5),
-        roots: rootsToName(later, [stored({ roots: rootsToName(earlier, []) }).lease]),
+        roots: toName(later, [stored({ roots: toName(earlier, []) }).lease.roots]),
       };
 
       const { lease } = stored(content);
@@ -54,7 +62,11 @@ describe("a teardown's Lease", () => {
     const roots = Array.from({ length: 50_000 }, (_, n) =>
       objectOf('Secret', `${'n'.repeat(55)}${n}`, `uid-${n}`),
     );
-    const { body } = stored({ roots: rootsToName(roots, []), command: 'secret/name '.repeat(50_000) });
+    const { body } = stored({
+      roots: toName(roots, []),
+      strays: toName(roots, []),
+      command: 'secret/name '.repeat(50_000),
+    });
     expect(JSON.stringify(body.metadata.annotations).length).to.be.below(256 * 1024);
   });
 
