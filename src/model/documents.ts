@@ -208,7 +208,7 @@ export interface ResultDocument extends TeardownDocument<'Result', ObjectOutcome
     readonly earlier?: readonly SparedVolumeEntry[];
   };
   readonly backup?: { readonly directory: string; readonly command: string };
-  /** Where the ending is `verified`: the commands that delete what is in `unused`. */
+  /** Where the ending is `verified` or `accepted`: the commands that delete what is in `unused`. */
   readonly unusedCommands?: readonly string[];
   readonly commands?: { readonly carryOn: string; readonly release: string; readonly handOver: string };
 }

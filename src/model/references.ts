@@ -61,6 +61,8 @@ export function means(reference: Reference, object: KubeObject): boolean {
 export interface Holder {
   readonly object: KubeObject;
   readonly references: readonly Reference[];
+  /** For a companion: what else it is there for, although no reference leads to that. */
+  readonly beyond?: string;
   /** For a workload: the labels of its Pod template. */
   readonly podLabels?: KubeObject['labels'];
 }

@@ -1,7 +1,18 @@
 // Finds holders: objects that have a reference to another. It lists only the types that can refer to the targets.
 import { groupBy, once, uniqueBy } from '../model/collections.js';
-import { SECRET, SERVICE } from '../model/kinds.js';
-import { CRD, isKind, scopeKey, typeName, type KubeObject, type ResourceType } from '../model/object.js';
+import { ACCOUNT, SECRET, SERVICE } from '../model/kinds.js';
+import {
+  CRD,
+  field,
+  isKind,
+  listField,
+  scopeKey,
+  textField,
+  typeName,
+  type JsonObject,
+  type KubeObject,
+  type ResourceType,
+} from '../model/object.js';
 import {
   reachIn,
   type Holder,
@@ -18,6 +29,7 @@ import { hasPodTemplate, mayCallServices, podLabelsOf, servicesCalledBy } from '
 const MOST_SCHEMALESS = 25;
 
 export interface Holders {
+  of(object: KubeObject, body: JsonObject): Holder;
   /** These objects, with their references, where they can name any of `targets`. */
   among(objects: readonly KubeObject[], targets: readonly Pick<KubeObject, 'type'>[]): Holder[];
   /** All that can name any of the targets. */
@@ -38,14 +50,20 @@ export interface Holders {
 export function holdersIn(snapshot: Snapshot, rules: RuleSet): Holders {
   const reader = rules.references(snapshot.types);
   const service = snapshot.type(SERVICE);
+  const holderOf: Holders['of'] = (object, body) => ({
+    object,
+    references: [
+      ...reader.referencesOf(object, body),
+      ...(service ? servicesCalledBy(object, body, service) : []),
+    ],
+    podLabels: podLabelsOf(object, body),
+    beyond: beyondReferences(object, body),
+  });
   const extractor: Extractor<Holder> = {
     name: 'references',
     take(object, body) {
-      const calls = service ? servicesCalledBy(object, body, service) : [];
-      const references = [...reader.referencesOf(object, body), ...calls];
-      return references.length > 0 || hasPodTemplate(object.type)
-        ? { object, references, podLabels: podLabelsOf(object, body) }
-        : undefined;
+      const holder = holderOf(object, body);
+      return holder.references.length > 0 || holder.podLabels ? holder : undefined;
     },
   };
   const schemas = once(() => readSchemas(snapshot, reader));
@@ -139,6 +157,7 @@ export function holdersIn(snapshot: Snapshot, rules: RuleSet): Holders {
   const unreadByScope = new Map<string, ReturnType<Holders['unreadAround']>>();
 
   return {
+    of: holderOf,
     workloadsIn(namespace) {
       const lists = searched()
         .filter(hasPodTemplate)
@@ -215,4 +234,13 @@ function readSchemas(
       },
     );
   return { byType: new Map(found), unreadable: !found };
+}
+
+function beyondReferences({ namespace }: KubeObject, body: JsonObject): string | undefined {
+  const subject = listField(body, 'subjects').find((one) => textField(one, 'kind') !== ACCOUNT.kind);
+  if (subject) return `also binds ${textField(subject, 'kind')}/${textField(subject, 'name')}`;
+  const places = field(body, 'spec', 'namespaceSelector');
+  const isFar =
+    field(places, 'any') === true || listField(places, 'matchNames').some((one) => one !== namespace);
+  return isFar ? 'it also selects in other namespaces' : undefined;
 }

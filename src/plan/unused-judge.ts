@@ -1,6 +1,6 @@
 // What keeps an object that a member uses, or that points at one, from counting as unused.
 import { append, groupBy, once } from '../model/collections.js';
-import { ACCOUNT, CLAIM, SECRET, SERVICE } from '../model/kinds.js';
+import { CLAIM, SECRET, SERVICE } from '../model/kinds.js';
 import {
   CRD,
   field,
@@ -8,20 +8,18 @@ import {
   isKind,
   isMarked,
   listField,
-  textField,
   typeName,
-  type JsonObject,
   type KubeObject,
 } from '../model/object.js';
 import type { Reason } from '../model/plan.js';
-import type { Reference } from '../model/references.js';
+import type { Holder, Reference } from '../model/references.js';
 import { foreignFinalizers, type RuleMatcher, type RuleSet } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { some } from '../model/words.js';
 import { RBAC } from '../rbac/bindings.js';
 import { setsOfClaim } from '../volumes/set-claims.js';
 import type { Holders } from './holders.js';
-import { isRoute } from './indirect-uses.js';
+import { isRoute, referencesOf } from './indirect-uses.js';
 import { KeepDecider } from './keep-decider.js';
 import { protectionOf } from './protection.js';
 import type { PlanRequest } from './request.js';
@@ -121,12 +119,14 @@ export class UnusedJudge {
       ({ object }) => object.uid,
     );
 
+    const companions = this.companionsAmong(open);
     for (const object of open) {
       const leads = leadsTo.get(object.uid) ?? [];
-      const aims = this.isCompanion(object) ? this.aimsOf(object, leads) : undefined;
+      const holder = companions.get(object.uid);
+      const aims = holder && this.aimsOf(holder, leads);
       const [text] = [
         objections.get(object.uid)?.[0]?.because,
-        aims?.bar,
+        !holder && this.isCompanion(object) ? 'it cannot be read' : aims?.bar,
         this.unseenUser(object),
         this.snapshot.may('delete', object) ? undefined : 'you may not delete it',
       ].filter(Boolean);
@@ -202,15 +202,30 @@ export class UnusedJudge {
     ];
   }
 
-  /** Read from its body, which pins its delete, so that an edit during the run brings a new plan. */
-  private aimsOf(object: KubeObject, leads: readonly Lead[]): { bar?: string; ties: Tie[] } {
+  /** What is to be deleted is read whole. That pins its delete, so that an edit during the run brings a new plan. */
+  private companionsAmong(objects: readonly KubeObject[]): Map<string, Holder> {
+    const { snapshot, holders } = this;
+    const companions = objects.filter((object) => this.isCompanion(object));
+    const read = this.request.options.withUnused
+      ? companions.flatMap((object) => {
+          const body = snapshot.body(object);
+          return body ? holders.of(object, body) : [];
+        })
+      : [
+          ...companions.map((object) => ({ object, references: [] })),
+          ...referencesOf({ snapshot, holders }, companions),
+        ];
+    return new Map(read.map((holder) => [holder.object.uid, holder]));
+  }
+
+  private aimsOf(
+    { object, references, beyond }: Holder,
+    leads: readonly Lead[],
+  ): { bar?: string; ties: Tie[] } {
     const { snapshot } = this;
-    const body = snapshot.body(object);
-    if (!body) return { bar: 'it cannot be read', ties: [] };
-    const references = this.rules.references(snapshot.types).referencesOf(object, body);
     const aims = references.filter((one) => isAim(object, one));
     const isNew = leads.every(({ by }) => by === 'aim' || by === 'use');
-    const bars = [beyondReferences(object, body)];
+    const bars = [beyond];
     if (aims.length === 0 && !leads.some(({ by }) => by === 'offer'))
       bars.push('it points at nothing in particular');
     const others = aims.flatMap((aim) => {
@@ -241,16 +256,6 @@ export class UnusedJudge {
     const subjects = unread.map(({ subject }) => subject);
     return subjects.length > 0 ? `may be used by ${some(subjects, 1)}, which cannot be read` : undefined;
   }
-}
-
-/** What a companion is also there for, although no reference leads to it. */
-function beyondReferences({ namespace }: KubeObject, body: JsonObject): string | undefined {
-  const subject = listField(body, 'subjects').find((one) => textField(one, 'kind') !== ACCOUNT.kind);
-  if (subject) return `also binds ${textField(subject, 'kind')}/${textField(subject, 'name')}`;
-  const places = field(body, 'spec', 'namespaceSelector');
-  const isFar =
-    field(places, 'any') === true || listField(places, 'matchNames').some((one) => one !== namespace);
-  return isFar ? 'it also selects in other namespaces' : undefined;
 }
 
 /** A policy for all Pods but some matches a member too, and is the namespace's own. */

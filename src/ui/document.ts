@@ -16,7 +16,7 @@ import {
   type StripEntry,
   type TeardownDocument,
 } from '../model/documents.js';
-import type { Outcome, Result, RunEvent, Strip } from '../model/event.js';
+import { isFinish, type Outcome, type Result, type RunEvent, type Strip } from '../model/event.js';
 import { uniqueBy } from '../model/collections.js';
 import type { BlindSpot } from '../model/snapshot.js';
 import { isUnread } from '../verdict/verdict.js';
@@ -204,7 +204,7 @@ export function resultDocument(result: Result, commands: Commands): ResultDocume
     })),
     spared: result.spared,
     backup: result.backup,
-    unusedCommands: result.ending === 'verified' ? unusedCommands(result.plan) : undefined,
+    unusedCommands: isFinish(result.ending) ? unusedCommands(result.plan) : undefined,
     commands: canCarryOn(result) ? commands : undefined,
   };
 }
