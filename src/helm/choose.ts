@@ -31,7 +31,7 @@ export async function chooseReleases(
     ...choice,
     request: {
       ...choice.request,
-      manager: plannerRules(releases, roots),
+      manager: plannerRules(cluster.rules, releases, roots),
       runTag: runTagOf(choice, unfinished),
     },
     manager: releases.length > 0 ? new Uninstall(cluster, caller, releases) : undefined,

@@ -6,6 +6,7 @@ import type { Discovery } from '../kube/client.js';
 import { compareText } from '../model/collections.js';
 import { SafeDeleteError } from '../model/error.js';
 import { field, listField, textField, type Json, type JsonObject, type ObjectRef } from '../model/object.js';
+import { RBAC, type Rule } from '../rbac/bindings.js';
 import { typeOf } from '../targets/manifest-type.js';
 import { manifestsIn, type Manifest } from '../targets/manifests.js';
 import { isAwaited } from './hook-status.js';
@@ -20,6 +21,8 @@ export interface ManifestEntry {
   readonly labels?: Json;
   /** The names of a StatefulSet's `volumeClaimTemplates`. */
   readonly claimTemplates: readonly string[];
+  /** Those of a Role or a ClusterRole. */
+  readonly rules: readonly Rule[];
 }
 
 export interface Hook {
@@ -37,6 +40,7 @@ export interface Hook {
   readonly deletePolicies: readonly string[];
   readonly serviceAccount?: string;
   readonly yaml: string;
+  readonly body: JsonObject;
 }
 
 export function entriesOf(record: ReleaseRecord, discovery: Discovery): ManifestEntry[] {
@@ -57,6 +61,9 @@ export function entriesOf(record: ReleaseRecord, discovery: Discovery): Manifest
           kept,
           labels: field(document.value, 'metadata', 'labels'),
           claimTemplates: manifest.kind === 'StatefulSet' ? claimTemplates : [],
+          rules: manifest.apiVersion.startsWith(RBAC)
+            ? (listField(document.value, 'rules') as unknown as Rule[]).filter(Boolean)
+            : [],
         }));
       }),
   ).map(({ manifest, ...rest }) => ({ ...rest, ref: refOf(manifest, record, discovery) }));
@@ -88,7 +95,7 @@ export function hooksOf(record: ReleaseRecord, discovery: Discovery, willRun: bo
     .flatMap(({ hooks }) => hooks);
 }
 
-type HookObject = Pick<Hook, 'ref' | 'unservedVersion' | 'generated' | 'serviceAccount' | 'yaml'>;
+type HookObject = Pick<Hook, 'ref' | 'unservedVersion' | 'generated' | 'serviceAccount' | 'yaml' | 'body'>;
 
 function objectsIn(yaml: string, name: string, record: ReleaseRecord, discovery: Discovery): HookObject[] {
   function visit(document: SourceDocument, text?: string): HookObject[] {
@@ -117,6 +124,7 @@ function objectsIn(yaml: string, name: string, record: ReleaseRecord, discovery:
         generated: prefix !== undefined,
         serviceAccount: textField(spec, 'serviceAccountName'),
         yaml: text ?? yamlText(value as JsonObject),
+        body: value as JsonObject,
       };
     });
   }
@@ -142,6 +150,27 @@ export function crdsOf(record: ReleaseRecord, discovery: Discovery): ObjectRef[]
           .map((manifest) => refOf(manifest, record, discovery)),
       ),
     );
+}
+
+export interface Origin {
+  /** The chart's name, and then those of its subcharts that other charts can have too. */
+  readonly charts: string[];
+  readonly hasSubcharts: boolean;
+  /** The time of the first revision, by the clock of whoever installed it. */
+  readonly installedAt: number;
+}
+
+/** Helm stores only the subcharts that are enabled. One that Chart.yaml does not list shows in the manifest's comments. */
+export function originOf({ release }: ReleaseRecord): Origin {
+  const metadata = field(release, 'chart', 'metadata');
+  const subcharts = listField(metadata, 'dependencies');
+  const shared = subcharts.filter((one) => textField(one, 'repository'));
+  return {
+    charts: [metadata, ...shared].map((one) => textField(one, 'name') ?? ''),
+    hasSubcharts:
+      subcharts.length > 0 || /^# Source: [^/\n]+\/charts\//m.test(textField(release, 'manifest') ?? ''),
+    installedAt: Date.parse(textField(release, 'info', 'first_deployed') ?? ''),
+  };
 }
 
 export function chartOf({ release }: ReleaseRecord): string {

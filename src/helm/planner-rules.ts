@@ -1,15 +1,21 @@
 // What the planner has to know about the objects of releases.
 import { uniqueBy } from '../model/collections.js';
 import { nameKey, type KubeObject } from '../model/object.js';
-import type { RuleBlock } from '../model/rules.js';
+import type { RuleBlock, RuleSet } from '../model/rules.js';
 import type { ManagerRules, Root } from '../plan/request.js';
 import { releaseKeeps, releaseOf } from './keeps.js';
+import { offersOf } from './offers.js';
 import { stepsOf, type Release } from './release.js';
+import { HOOK } from './revisions.js';
 
 const FLUX_RELEASE = 'helm.toolkit.fluxcd.io/name';
 const BROUGHT_BACK = ['annotations/helm-release', 'flux/released-again', 'flux/release-fills-again'];
 
-export function plannerRules(releases: readonly Release[], roots: readonly Root[]): ManagerRules {
+export function plannerRules(
+  rules: RuleSet,
+  releases: readonly Release[],
+  roots: readonly Root[],
+): ManagerRules {
   const hooks = new Set(stepsOf(releases).map(({ hook }) => nameKey(hook.ref)));
   return {
     reason: 'in the release',
@@ -17,6 +23,7 @@ export function plannerRules(releases: readonly Release[], roots: readonly Root[
     isIdle: (object) => hooks.has(nameKey(object)),
     ownsBesides: ofSameReleases,
     filterBlocks: (blocks) => withoutOwnRelease(blocks, roots),
+    offers: (snapshot) => offersOf(snapshot, rules, releases, roots),
   };
 }
 
@@ -25,7 +32,7 @@ function ofSameReleases(roots: readonly KubeObject[]): (object: KubeObject) => b
   const names = new Set(roots.map((root) => releaseOf(root)?.name));
   return (object) => {
     const name = object.labels.owner === 'helm' ? object.labels.name : releaseOf(object)?.name;
-    return name === undefined ? 'helm.sh/hook' in object.annotations : names.has(name);
+    return name === undefined ? HOOK in object.annotations : names.has(name);
   };
 }
 

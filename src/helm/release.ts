@@ -5,7 +5,16 @@ import { uniqueBy } from '../model/collections.js';
 import { nameKey, type KubeObject, type ObjectRef } from '../model/object.js';
 import type { Targets } from '../model/target.js';
 import { createLookup } from '../cluster/lookup.js';
-import { chartOf, crdsOf, entriesOf, hooksOf, type ManifestEntry, type Hook } from './contents.js';
+import {
+  chartOf,
+  crdsOf,
+  entriesOf,
+  hooksOf,
+  originOf,
+  type ManifestEntry,
+  type Hook,
+  type Origin,
+} from './contents.js';
 import type { HelmOptions } from './model.js';
 import type { History } from './history.js';
 import type { ReleaseName } from './keeps.js';
@@ -17,6 +26,7 @@ export interface Release extends ReleaseName, Omit<HelmOptions, 'releases'> {
   /** As it was before this run. */
   readonly status: string;
   readonly chart: string;
+  readonly origin: Origin;
   readonly entries: readonly ManifestEntry[];
   readonly crds: readonly ObjectRef[];
   /** Those of every event. */
@@ -51,6 +61,7 @@ export async function readRelease(
     environment,
     status,
     chart: chartOf(record),
+    origin: originOf(record),
     entries: entriesOf(record, discovery),
     crds: crdsOf(record, discovery),
     hooks,

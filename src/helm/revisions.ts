@@ -1,6 +1,7 @@
 // What is known of a Helm record without the code that unpacks one.
 import type { Json, KubeObject } from '../model/object.js';
 
+export const HOOK = 'helm.sh/hook';
 export const POLICY = 'helm.sh/resource-policy';
 
 export type Named = Readonly<{ group: string; kind: string; namespace?: string; name: string }>;
@@ -8,6 +9,10 @@ export type Named = Readonly<{ group: string; kind: string; namespace?: string; 
 /** What a rule may read of a record, under the path `release`. It has no values and no manifest. */
 export type ReleaseSummary = Readonly<{
   name: Json | undefined;
+  /** These three are as in a release's `origin`. */
+  charts: string[];
+  hasSubcharts: boolean;
+  installedAt: number;
   objects: (Named & { kept: boolean; labels?: Json })[];
   crds: Named[];
   hooks: (Named & { onDelete: boolean })[];

@@ -10,6 +10,7 @@ import type { Snapshot } from '../model/snapshot.js';
 import { createLookup } from '../cluster/lookup.js';
 import { removalCommand } from './checks.js';
 import type { Hook } from './contents.js';
+import { definitionsOf, IN_THE_CHART } from './definitions.js';
 import { belongsTo } from './keeps.js';
 import type { Release } from './release.js';
 
@@ -28,8 +29,13 @@ export function hookCandidate({ name }: Release, { ref, events }: Hook, created?
 export function unlistedLeftovers(snapshot: Snapshot, releases: readonly Release[]): Candidate[] {
   return releases.flatMap((release) =>
     [
-      ...release.crds.map((ref) => ({ ref, reason: "in the chart's crds/, which Helm leaves" })),
-      ...claims(snapshot, release),
+      ...definitionsOf(snapshot, release, releases).map(({ object, reason, stays }) => ({
+        ref: object,
+        reason: stays ? `${reason}; ${stays}` : reason,
+      })),
+      // These are read by name, in case CRDs cannot be listed.
+      ...release.crds.map((ref) => ({ ref, reason: IN_THE_CHART })),
+      ...claimsOf(snapshot, release),
       ...ofEarlierRevisions(snapshot, release),
     ].map((candidate) => ({ ...candidate, release: release.name })),
   );
@@ -39,7 +45,7 @@ export function unlistedLeftovers(snapshot: Snapshot, releases: readonly Release
  * Finds the claims of the release's StatefulSets from the manifest, since a StatefulSet may have gone in an
  * earlier run.
  */
-function claims(snapshot: Snapshot, { entries }: Release): Candidate[] {
+export function claimsOf(snapshot: Snapshot, { entries }: Release): { ref: KubeObject; reason: string }[] {
   const type = snapshot.type(CLAIM);
   return entries.flatMap(({ ref, claimTemplates }) => {
     if (!type || claimTemplates.length === 0) return [];

@@ -3,7 +3,7 @@ import type { Discovery, KubeClient } from '../kube/client.js';
 import { unlessCutOff } from '../kube/api-error.js';
 import { SafeDeleteError } from '../model/error.js';
 import type { KubeObject, ObjectRef } from '../model/object.js';
-import { crdsOf, entriesOf, hooksOf, type Hook } from './contents.js';
+import { crdsOf, entriesOf, hooksOf, originOf, type Hook } from './contents.js';
 import { decodeRecord, type ReleaseRecord } from './record.js';
 import type { Named, ReleaseSummary } from './revisions.js';
 
@@ -27,6 +27,7 @@ function summaryOf(record: ReleaseRecord, discovery: Discovery): ReleaseSummary 
   const isForDelete = ({ events }: Hook): boolean => events.some((event) => event.endsWith('-delete'));
   return {
     name: record.release.name,
+    ...originOf(record),
     objects: entriesOf(record, discovery).map(({ ref, kept, labels }) => ({ ...named(ref), kept, labels })),
     crds: crdsOf(record, discovery).map(named),
     hooks: hooks.map((hook) => ({ ...named(hook.ref), onDelete: isForDelete(hook) })),

@@ -57,10 +57,17 @@ function hookText({ state, weight, deletePolicies, replaces }: PlannedHook): str
   return `weight ${weight}, delete policy ${deletePolicies.join(', ')}${replacing}`;
 }
 
+/** What is left unused has its own heading. */
+function stayingOf({ helm, unused = [] }: ReviewedPlan): Staying[] {
+  const said = new Set(unused.map(({ object }) => object.uid));
+  return helm?.staying.filter(({ object }) => !said.has(object.uid)) ?? [];
+}
+
 /** The tree has what the plan keeps. */
-export function alsoStayingLines({ helm, kept }: ReviewedPlan, namer: Namer, style: Style): string[] {
+export function alsoStayingLines(plan: ReviewedPlan, namer: Namer, style: Style): string[] {
+  const { kept } = plan;
   const inTree = new Set(kept.map(({ object }) => object.uid));
-  const others = helm?.staying.filter(({ object }) => !inTree.has(object.uid)) ?? [];
+  const others = stayingOf(plan).filter(({ object }) => !inTree.has(object.uid));
   if (others.length === 0) return [];
   return [
     paint(style, 'bold', kept.length > 0 ? 'Also stays:' : 'Stays:'),
@@ -101,8 +108,8 @@ export function releaseQuestion(helm: HelmPlan): {
   };
 }
 
-export function stayingLines({ helm, cluster }: ReviewedPlan, namer: Namer, style: Style): string[] {
-  const staying = helm?.staying ?? [];
+export function stayingLines(plan: ReviewedPlan, namer: Namer, style: Style): string[] {
+  const staying = stayingOf(plan);
   if (staying.length === 0) return [];
   return [
     paint(style, 'bold', 'What stays, and how to remove it:'),
@@ -110,7 +117,7 @@ export function stayingLines({ helm, cluster }: ReviewedPlan, namer: Namer, styl
       // The command has the names.
       ...stayingText(group, namer, style, 0),
       ...removalCommands(
-        cluster,
+        plan.cluster,
         group.map(({ object }) => object),
       ).flatMap((command) => commandLines(style, '    ', command)),
     ]),

@@ -211,9 +211,15 @@ export class Uninstall implements Manager {
       ...helmPlan(this.releases, staying, (release) => done.has(release)),
       failure: stop?.failure,
     };
+    // A hook may have deleted what was left unused, and a command that named that would fail.
+    const has = (all: readonly Staying[] = [], uid: string): boolean =>
+      all.some(({ object }) => object.uid === uid);
+    const unused = plan.unused?.filter(
+      ({ object: { uid } }) => has(staying, uid) || !has(plan.helm?.staying, uid),
+    );
     return {
       ...result,
-      plan: { ...plan, warnings, helm },
+      plan: { ...plan, warnings, helm, unused },
       ending: stop?.ending ?? finishOf(plan),
       elapsedMs: this.cluster.clock.now() - this.startedAt,
     };

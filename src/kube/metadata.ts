@@ -1,7 +1,9 @@
 import type { V1ManagedFieldsEntry, V1ObjectMeta } from '@kubernetes/client-node';
 import {
   apiVersionOf,
+  CRD,
   field,
+  isKind,
   type Json,
   type JsonObject,
   type KubeObject,
@@ -57,6 +59,7 @@ export function toObject(type: ResourceType, body: Json | undefined): KubeObject
     ...(metadata.managedFields?.some(isOwn) && {
       ownFields: metadata.managedFields.filter(isOwn).flatMap(ownFieldsOf),
     }),
+    ...(isKind({ type }, CRD) && { writers: metadata.managedFields?.map(({ manager = '' }) => manager) }),
     ...(metadata.labels?.[ROOT_LABEL] && isLabelCopied(metadata) && { hasCopiedLabel: true }),
   };
 }

@@ -102,6 +102,8 @@ export interface KubeObject extends ObjectRef {
   readonly ownFields?: readonly OwnField[];
   /** Another program wrote its root label, as an operator does that copies labels. */
   readonly hasCopiedLabel?: true;
+  /** For a CRD: the programs that have written it, as the managed fields tell. */
+  readonly writers?: readonly string[];
   /** The object no longer exists, and stands here only so that what it left behind can be found. */
   readonly gone?: true;
 }

@@ -56,6 +56,11 @@ export function parseRole({ object, body }: Whole): Role {
   return { object, rules, selectors: listField(body, 'aggregationRule', 'clusterRoleSelectors') };
 }
 
+/** Kubernetes' default roles belong to its own controllers, or to people (`admin`, `edit`). */
+export function isDefaultRole({ labels }: KubeObject): boolean {
+  return labels['kubernetes.io/bootstrapping'] === 'rbac-defaults';
+}
+
 export function roleOf(
   { object, role }: Binding,
   served: { type(kind: GroupKind): ResourceType | undefined },

@@ -4,7 +4,14 @@ import { workloadsIn } from '../diagnose/workloads.js';
 import { append, groupBy } from '../model/collections.js';
 import { isBuiltIn } from '../model/kinds.js';
 import { typeName, type KubeObject, type ObjectRef, type ResourceType } from '../model/object.js';
-import { allowsChange, coversName, namedAccounts, namedNamespaces, roleOf } from './bindings.js';
+import {
+  allowsChange,
+  coversName,
+  isDefaultRole,
+  namedAccounts,
+  namedNamespaces,
+  roleOf,
+} from './bindings.js';
 import { CLUSTER_ROLE_BINDING, parseBinding, parseRole, ROLE_BINDING } from './bindings.js';
 import type { Binding, Rule } from './bindings.js';
 
@@ -106,12 +113,11 @@ function singledOut(evidence: Evidence, { accounts }: AccountsBinding): string[]
   });
 }
 
-/** Kubernetes' default roles are skipped: they belong to its own controllers, or to people (`admin`, `edit`). */
 function rulesOf(evidence: Evidence, binding: Binding): readonly Rule[] {
   const ref = roleOf(binding, evidence);
   const role = ref && evidence.whole(ref);
   if (!role || role === 'gone') return [];
-  return role.object.labels['kubernetes.io/bootstrapping'] === 'rbac-defaults' ? [] : parseRole(role).rules;
+  return isDefaultRole(role.object) ? [] : parseRole(role).rules;
 }
 
 function bindingsOf(evidence: Evidence, account: string): AccountsBinding[] {

@@ -7,12 +7,12 @@ import {
   type ReferenceImpact,
 } from '../model/impact.js';
 import { removalCommands } from '../model/kubectl.js';
-import { objectName, type KubeObject } from '../model/object.js';
+import { objectName, scopeKey, type KubeObject } from '../model/object.js';
 import type { ReviewedPlan } from '../model/plan.js';
 import { abridge } from './abridge.js';
 import { type Style, commandLines, lineWidth, paint, paragraph, sections } from './style.js';
 import { count, listText, number, someOf } from '../model/words.js';
-import { type Namer, capped, finalizersText, kindsText } from './words.js';
+import { type Namer, capped, finalizersText, kindsText, likeText } from './words.js';
 
 /** How many members, and for each how many ways of use, effects and fixes, the default output shows. */
 const SHOWN = { members: 10, uses: 5, effects: 3, fixes: 2, fields: 2 };
@@ -133,7 +133,10 @@ function unusedLines(
     const flag = `--with-unused ${verb} ${names.length > 1 ? 'them' : 'it'}${end}`;
     const room = lineWidth(style) * (style.tight ? 1 : 4);
     const isCounted = listText(names).length > room;
-    const what = isCounted ? kindsText(uniqueBy(objects, ({ uid }) => uid)) : listText(names);
+    const each = uniqueBy(objects, ({ uid }) => uid);
+    const counted = (): string =>
+      new Set(each.map(scopeKey)).size === 1 ? likeText(each, namer, room) : kindsText(each);
+    const what = isCounted ? counted() : listText(names);
     return names.length > 0 ? paragraph(style, '  ', `${what}. ${flag}`) : [];
   };
   if (style.wide) {

@@ -17,7 +17,7 @@ export function namesText(objects: readonly ObjectRef[], room: number): string {
   if (names.length < 2 || all.length <= room) return all;
   // The names of CRDs are long, and their groups say what they are for.
   if (objects.every((object) => isKind(object, CRD)))
-    return `of ${someOf([...new Set(names.map(groupOfDefinition))], room - 3, 'group')}`;
+    return `group ${someOf([...new Set(names.map(groupOfDefinition))], room - 'group '.length)}`;
   let text = names[0]!;
   for (const name of names.slice(1)) {
     if (`${text}, ${name}, …`.length > room) break;

@@ -29,6 +29,7 @@ import {
 import { DEADLINE } from '../support/outcomes.js';
 import { expectValid } from '../support/schemas.js';
 import { timeOutWhen } from '../support/timeouts.js';
+import * as leftovers from './helm/leftovers.js';
 import * as records from './helm/records.js';
 import * as screens from './helm/screens.js';
 
@@ -59,6 +60,7 @@ describe('--helm', () => {
 
   describe(records.title, () => records.tests(cluster));
   describe(screens.title, () => screens.tests(cluster));
+  describe(leftovers.title, () => leftovers.tests(cluster));
 
   /** Gives a new namespace with a release `shop`. */
   async function install(templates, { major = 4, crds, ...options } = {}) {

@@ -16,13 +16,14 @@ export async function findHelms(cluster) {
   return helms;
 }
 
-/** Gives the chart's directory. */
-export function writeChart(templates, crds = []) {
-  const directory = scratchDirectory('chart');
-  writeFileSync(
-    join(directory, 'Chart.yaml'),
-    stringify({ apiVersion: 'v2', name: 'shop', version: '1.2.3' }),
-  );
+/** Gives the chart's directory. With `subchartCrds`, it has a subchart that holds only those. */
+export function writeChart(templates, crds = [], options = {}) {
+  const { name = 'shop', subchartCrds, directory = scratchDirectory('chart') } = options;
+  const version = '1.2.3';
+  const dependencies = subchartCrds && [{ name: 'crds', version }];
+  mkdirSync(directory, { recursive: true });
+  writeFileSync(join(directory, 'Chart.yaml'), stringify({ apiVersion: 'v2', name, version, dependencies }));
+  if (subchartCrds) writeChart([], subchartCrds, { name: 'crds', directory: join(directory, 'charts/crds') });
   for (const [folder, objects] of Object.entries({ templates, crds })) {
     mkdirSync(join(directory, folder));
     for (const [index, object] of objects.entries())
