@@ -7,6 +7,11 @@ import { EarlyLists } from './early-lists.js';
 /** How an operation begins. It gets a cluster that never answers, so it runs only as far as its first requests. */
 export type Rehearsal = (cluster: Cluster) => Promise<unknown>;
 
+interface LastRun {
+  readonly types: readonly ResourceType[];
+  readonly multiplexes: boolean;
+}
+
 const READS = ['get', 'listWhole', 'may', 'whoAmI'] as const;
 type Read = (...args: unknown[]) => Promise<unknown>;
 
@@ -20,14 +25,14 @@ export async function openCluster(
 ): Promise<Cluster> {
   const { client, clock, cache } = connection;
   const discovering = client.discover();
-  const types = rehearsal && (cache?.read('types') as ResourceType[] | undefined);
+  const last = rehearsal && (cache?.read('server') as LastRun | undefined);
   const headStart = new HeadStart(client);
   let readSince: number | undefined;
-  if (types) {
+  if (last) {
     // The protocol decides how many lists may be in flight.
-    await Promise.race([client.connected(), discovering]);
+    await Promise.race([client.connected(last), discovering]);
     readSince = clock.now();
-    const discovery = { types, failed: [], served: new Set<string>() };
+    const discovery = { types: last.types, failed: [], served: new Set<string>() };
     const rehearsed = {
       ...connection,
       client: headStart.rehearsing(),
@@ -38,11 +43,11 @@ export async function openCluster(
     rehearsal(clusterOf(rehearsed, NOBODY)).catch(() => {});
   }
   const discovery = await discovering.finally(() => headStart.stopSending());
-  cache?.write('types', discovery.types);
+  cache?.write('server', { types: discovery.types, multiplexes: client.multiplexes() } satisfies LastRun);
   // The operation makes its first requests in this turn. A later one has to get a newer answer.
-  if (types) clock.at(clock.now(), () => headStart.forget());
+  if (last) clock.at(clock.now(), () => headStart.forget());
   const opened = { ...connection, discovery, readSince: readSince ?? clock.now() };
-  return clusterOf(types ? { ...opened, client: headStart.answering() } : opened, listener);
+  return clusterOf(last ? { ...opened, client: headStart.answering() } : opened, listener);
 }
 
 /** Reads that were sent in a rehearsal. Each answers one later request, if that is the same in every detail. */

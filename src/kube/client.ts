@@ -155,8 +155,13 @@ export interface KubeClient {
   readonly cluster: ClusterInfo;
   /** The time on the server's clock, in milliseconds, as its responses tell it. Never ahead of it. */
   now(): number;
-  /** Resolves once a request has opened a connection, and never rejects. */
-  connected(): Promise<void>;
+  /** Whether the server speaks HTTP/2, as far as is known. */
+  multiplexes(): boolean;
+  /**
+   * Resolves once a request has opened a connection, and never rejects. If the server is not expected to multiplex, it
+   * opens as many as a scan uses.
+   */
+  connected(expected: { readonly multiplexes: boolean }): Promise<void>;
   discover(): Promise<Discovery>;
   /** The type at the version that its objects are stored in, where that is served. It costs a request only if several are. */
   storedType(type: ResourceType): Promise<ResourceType>;

@@ -50,7 +50,11 @@ export async function connect(options: ConnectionOptions): Promise<KubeClient> {
   return {
     cluster: settings.info,
     now: () => transport.now(),
-    connected: () => transport.connected,
+    multiplexes: () => transport.multiplexes,
+    async connected({ multiplexes }) {
+      if (!multiplexes) await transport.openAhead(credential, requester.scanLimiter.run.concurrency);
+      await transport.connected;
+    },
     discover: async () => versions.note(await discover(requester)),
     storedType: (type) => versions.of(type),
     list: (query, onPage) => listMetadata(resources, query, onPage),

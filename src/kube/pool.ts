@@ -28,7 +28,7 @@ export class Pool {
   constructor(
     private readonly url: URL,
     private readonly dial: Dial,
-    offersHttp2: boolean,
+    private readonly offersHttp2: boolean,
     /** How many connections the first request opens. */
     private readonly firstConnections: number,
     private readonly onConnected: () => void = () => {},
@@ -58,6 +58,16 @@ export class Pool {
     };
   }
 
+  /** Has this many connections opening. It resolves once those that it began have opened or failed. */
+  openUpTo(count: number): Promise<unknown> {
+    const open = (): Promise<void> =>
+      this.open(this.offersHttp2 ? ['h2', 'http/1.1'] : ['http/1.1']).then(
+        (socket) => this.take(socket),
+        (fault: Error) => this.fail(fault),
+      );
+    return Promise.all(Array.from({ length: count - this.dialing.size }, open));
+  }
+
   close(): void {
     this.closed = true;
     this.cancelDials();
@@ -79,13 +89,9 @@ export class Pool {
     }
     if (this.waiting.size === 0) return;
     this.http2 = this.http2.filter(({ isRetired }) => !isRetired);
-    const wanted = this.protocol ? Math.ceil(this.waiting.size / this.limit.streams) : this.firstConnections;
-    while (this.dialing.size < wanted) {
-      this.open(['h2', 'http/1.1']).then(
-        (socket) => this.take(socket),
-        (fault: Error) => this.fail(fault),
-      );
-    }
+    void this.openUpTo(
+      this.protocol ? Math.ceil(this.waiting.size / this.limit.streams) : this.firstConnections,
+    );
   }
 
   private take(socket: Socket): void {

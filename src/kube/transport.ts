@@ -181,6 +181,10 @@ export class Transport {
     return { reply, cancel };
   }
 
+  openAhead(credential: Credential, count: number): Promise<unknown> {
+    return this.poolFor(credential).openUpTo(count);
+  }
+
   close(): void {
     this.closing.abort();
     for (const { pool } of this.pools) pool.close();

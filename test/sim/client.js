@@ -124,6 +124,7 @@ export function createClient(program, world, run, log = run) {
   const client = {
     cluster: { context: 'sim', server: 'https://sim.invalid', namespace: 'home' },
     now: () => EPOCH + Math.floor(clock.time / 1000) * 1000,
+    multiplexes: () => true,
     connected: async () => {},
     discover: () =>
       answer(() => {
