@@ -2,7 +2,7 @@ import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFile
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { startFaultProxy } from '../../support/fault-proxy.js';
-import { after } from '../../support/faults.js';
+import { refuse } from '../../support/faults.js';
 import {
   ConfigMap,
   isMarked,
@@ -130,12 +130,8 @@ export function tests(cluster) {
     await api.create(ServiceAccount('bot', { namespace }));
     const directory = scratchDirectory('backup');
     const proxy = await startFaultProxy(cluster);
-    const isDeleted = () => proxy.matching({ verb: 'delete', dryRun: false, status: 200 }).length > 0;
-    proxy.inject(
-      { verb: 'watch' },
-      after(() => waitFor(isDeleted, 'the delete')),
-      Infinity,
-    );
+    // A watch could bring the news before the answer does.
+    proxy.inject({ verb: 'watch' }, refuse(403, 'Forbidden'), Infinity);
 
     const args = `serviceaccount bot -n ${namespace} --yes --backup ${directory}`;
     await cluster.run(args, { kubeconfig: proxy.kubeconfig, exit: 0 });
