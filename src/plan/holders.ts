@@ -38,11 +38,8 @@ export interface Holders {
   ableToName(objects: readonly KubeObject[], targets: readonly KubeObject[]): KubeObject[];
   /** The workloads of a namespace, with their Pods' labels. `undefined` if some cannot be read. */
   workloadsIn(namespace: string | undefined): Holder[] | undefined;
-  /**
-   * What cannot be read, and could need the target. The likeliest are in its own namespace, and of a type that is known
-   * to have such references.
-   */
-  unreadAround(target: KubeObject): { subject: string; isLikeliest: boolean }[];
+  /** What cannot be read, and could need the target. Types of its own namespace come first. */
+  unreadAround(target: KubeObject): string[];
   /** Where `around` did not look, although it could have. */
   skipped(): BlindSpot[];
 }
@@ -137,24 +134,23 @@ export function holdersIn(snapshot: Snapshot, rules: RuleSet): Holders {
   const canRead = (type: ResourceType, namespace?: string): boolean =>
     isKind({ type }, SECRET) ? snapshot.canList(type, namespace) : read(type, namespace) !== undefined;
 
-  function unreadAround({ type: target, namespace }: KubeObject): ReturnType<Holders['unreadAround']> {
+  function unreadAround({ type: target, namespace }: KubeObject): string[] {
     const unread = searched().flatMap((type) => {
       const reach = rules.scan(type) === 'always' ? reachOf(type, target, true) : 'nowhere';
       if (reach === 'nowhere') return [];
       const isFar = reach === 'cluster' || !namespace;
       if (canRead(type, isFar ? undefined : namespace)) return [];
       const isNear = type.namespaced && namespace !== undefined && !canRead(type, namespace);
-      const isKnown = !reader.followsConventions(type) || !schemas().unreadable;
       const subject = typeName(type) + (type.namespaced && !isNear ? ' in other namespaces' : '');
-      return { subject, isLikeliest: isNear && isKnown };
+      return { subject, isNear };
     });
     // A group that could not be discovered may have any type.
     const groups = snapshot.unread().filter(({ subject }) => subject.includes('/'));
-    return [...unread, ...groups.map(({ subject }) => ({ subject, isLikeliest: false }))].sort(
-      (a, b) => Number(b.isLikeliest) - Number(a.isLikeliest),
+    return [...unread.sort((a, b) => Number(b.isNear) - Number(a.isNear)), ...groups].map(
+      ({ subject }) => subject,
     );
   }
-  const unreadByScope = new Map<string, ReturnType<Holders['unreadAround']>>();
+  const unreadByScope = new Map<string, string[]>();
 
   return {
     of: holderOf,

@@ -246,14 +246,11 @@ export class UnusedJudge {
     return { bar: bars.find(Boolean), ties: others.map((other) => ({ other, how: 'also points at' })) };
   }
 
-  /** A companion is of no use to anybody once its members have gone, so only its likeliest users have to be read. */
   private unseenUser(object: KubeObject): string | undefined {
     const { snapshot } = this;
-    const isCompanion = this.isCompanion(object);
     const instances = isKind(object, CRD) && snapshot.types.find((type) => typeName(type) === object.name);
     if (instances && !snapshot.canList(instances)) return 'its instances cannot be read';
-    const unread = this.holders.unreadAround(object).filter(({ isLikeliest }) => isLikeliest || !isCompanion);
-    const subjects = unread.map(({ subject }) => subject);
+    const subjects = this.holders.unreadAround(object);
     return subjects.length > 0 ? `may be used by ${some(subjects, 1)}, which cannot be read` : undefined;
   }
 }

@@ -2,7 +2,7 @@
 import { finalizersOf, HOLD, isHeld, isPassive } from './kinds.js';
 import { wouldLoseKept } from './laws.js';
 import { FINALIZERS, OPERATOR_LABELS, sourceOf } from './pack.js';
-import { isSparedByRule, isUnholdable } from './reactions.js';
+import { isUnholdable } from './reactions.js';
 import { bodyAt, existsAt, hasTaken, nameOf, shownAs } from './record.js';
 
 export function* neverWorse(record, plain) {
@@ -142,11 +142,11 @@ function isRootMissingForGoodReason(record, run) {
   );
 }
 
-/** A rule allows it no label, and no earlier run could name it in a Lease that this one can read. */
+/** A rule allows it no label or its operator removes that, and no earlier run could name it in a Lease that this one can read. */
 function isUntraceable(record, object, run) {
   const earlier = record.runs.filter((other) => other !== run && other.consented && shownAs(other, object));
   const hasLease = run.rights !== 'none' && earlier.some(({ rights }) => rights === 'all');
-  return isSparedByRule(record, object) && earlier.length > 0 && !hasLease;
+  return isUnholdable(record, object) && earlier.length > 0 && !hasLease;
 }
 
 /** Whether an owner went before this run began, in a way that left the tool no chance to label what was below it. */

@@ -128,13 +128,9 @@ function isWatchedBy(cluster, object, leader) {
 
 /** Its operator takes a hold off, or a rule allows it none. */
 export function isUnholdable(record, object) {
-  return object.template.reacts === 'reverts' || isSparedByRule(record, object);
-}
-
-export function isSparedByRule(record, object) {
   const rule = ({ template }) => template.labels?.[LABELS.undisturbed];
   const isSpared = (one) => record.ownersOf(one, 0).some((owner) => rule(owner) === 'all' || isSpared(owner));
-  return rule(object) !== undefined || isSpared(object);
+  return object.template.reacts === 'reverts' || rule(object) !== undefined || isSpared(object);
 }
 
 export function* doNotDisturb(record) {

@@ -392,7 +392,7 @@ export function tests(cluster) {
 
   it("keeps what could have a user that a namespace's editor cannot read", async () => {
     const namespace = await namespaceOf('edit');
-    const { named, unused } = await install(namespace);
+    const { unused } = await install(namespace);
     const { json } = await cluster.run(`deploy orders -n ${namespace} --with-unused --yes -o json`, {
       exit: 0,
       user: 'limited',
@@ -401,15 +401,12 @@ export function tests(cluster) {
     const unsure = [
       'ConfigMap/tuning',
       'Secret/password',
-      'Secret/tls',
+      'Service/orders',
       'PersistentVolumeClaim/data',
       'ServiceAccount/orders',
     ];
     for (const name of unsure) expect(kept[name], name).to.match(/^may be used by .*, which cannot be read$/);
-    const left = [...unsure, 'Role/orders', 'RoleBinding/orders'].map(named);
-    expect(await api.remaining(unused))
-      .to.have.members(await api.remaining(left))
-      .and.have.length(left.length);
+    expect(await api.remaining(unused)).to.have.length(unused.length);
   });
 
   /** The root's finalizer holds the run up once the companions have gone. */
