@@ -85,6 +85,8 @@ export async function findStaying(
   // What stays only because its owner does is removed with that.
   const kept = plan.kept
     .filter(({ parent }) => !keptUids.has(parent ?? ''))
+    // What the release's objects only used is not the release's to remove.
+    .filter(({ object, considered }) => !considered || releaseOf.has(nameKey(object)))
     .map(({ object, reasons }) => ({ ref: object, reason: reasons.map(({ text }) => text).join('; ') }));
   const all = uniqueBy<Candidate>([...kept, ...candidates], ({ ref }) => nameKey(ref));
   const lookup = createLookup(

@@ -83,6 +83,8 @@ export interface Kept extends Planned {
   readonly detachFrom: readonly string[];
   /** The UIDs of the owners that it loses before they are marked, since their finalizers may delete what they own. */
   readonly detachFirst?: readonly string[];
+  /** It is in the plan only because `--with-unused` has considered it. */
+  readonly considered?: true;
 }
 
 export const HAZARD_TYPES = [

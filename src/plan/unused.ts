@@ -71,7 +71,7 @@ export function resolveWithUnused(
   const listed = new Set([...membership.members.keys(), ...membership.kept.map(({ object }) => object.uid)]);
   const alsoKept = kept
     .filter(({ object }) => !listed.has(object.uid))
-    .map((entry) => ({ ...entry, parent: rootAbove(entry.parent)?.object.uid }));
+    .map((entry) => ({ ...entry, parent: rootAbove(entry.parent)?.object.uid, considered: true as const }));
   return { request, membership, alsoKept };
 }
 

@@ -25,7 +25,7 @@ const MIN_WHY_WIDTH = 20;
 const MAX_OBJECT_WIDTH = 60;
 /** The column of waves, with the gap after it. */
 const WAVE_WIDTH = 7;
-const MIN_KINDS = 3;
+const MIN_KINDS = 2;
 const MAX_KINDS = 60;
 const SEPARATOR = '; ';
 

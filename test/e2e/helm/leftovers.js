@@ -214,7 +214,9 @@ export function tests(cluster) {
     expect(await keptBy(args)).to.include.keys('CRD/owns', 'ConfigMap/seed', 'ServiceAccount/sweeper');
 
     await helm[4](`upgrade shop ${chart(templates({}), crds)} -n ${namespace}`);
-    await cluster.run(`${args} --yes --with-unused`, { exit: 0 });
+    const { stdout } = await cluster.run(`${args} --yes --with-unused`, { exit: 0 });
+    // The result advises to remove only what is the release's.
+    expect(stdout).to.include('configmaps/script').and.not.include('by-hand');
     expect(await api.remaining([Own.crd, ConfigMap('seed', { namespace })])).to.deep.equal([]);
     const staying = [...needed, Namespace(`${namespace}-extra`), Notice('goodbye', { namespace })];
     expect(await api.remaining(staying)).to.have.length(staying.length);
