@@ -197,9 +197,7 @@ export class Writer {
         if (error instanceof NeedsNewRead) return 'conflict' as const;
         throw error;
       });
-    if (response === 'conflict') return this.afterConflict(write);
-    // Some types, such as ServiceAccount, answer with the object that has gone, at a new version. That is no edit.
-    return response === 'gone' || isMarked(response) ? this.takeResponse(object, response) : DONE;
+    return response === 'conflict' ? this.afterConflict(write) : this.takeResponse(object, response);
   }
 
   /** Reads the object again for the next try. */

@@ -2,16 +2,7 @@ import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFile
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { startFaultProxy } from '../../support/fault-proxy.js';
-import { refuse } from '../../support/faults.js';
-import {
-  ConfigMap,
-  isMarked,
-  KEYS,
-  scratchDirectory,
-  Secret,
-  ServiceAccount,
-  waitFor,
-} from '../../support/index.js';
+import { ConfigMap, isMarked, KEYS, scratchDirectory, Secret, waitFor } from '../../support/index.js';
 import { copiesIn, DATA, Database, rule, sceneOf, SNAPSHOT, unwrapped } from './scene.js';
 
 export const title = 'the record of a teardown';
@@ -123,20 +114,6 @@ export function tests(cluster) {
     );
     expect(unwrapped((await undo(other.home, 1)).stderr)).to.include('has a damaged record');
     expect(await api.get(second.root)).to.equal(undefined);
-  });
-
-  it("takes the answer to a ServiceAccount's delete for no edit", async () => {
-    const namespace = await cluster.namespace();
-    await api.create(ServiceAccount('bot', { namespace }));
-    const directory = scratchDirectory('backup');
-    const proxy = await startFaultProxy(cluster);
-    // A watch could bring the news before the answer does.
-    proxy.inject({ verb: 'watch' }, refuse(403, 'Forbidden'), Infinity);
-
-    const args = `serviceaccount bot -n ${namespace} --yes --backup ${directory}`;
-    await cluster.run(args, { kubeconfig: proxy.kubeconfig, exit: 0 });
-
-    await cluster.run(`--restore ${directory} --yes`, { exit: 0 });
   });
 
   it('has the data that was deleted, whether this tool or an operator deleted it', async () => {
