@@ -1,5 +1,6 @@
 // Discovers a cluster's types. The types of the last run say which reads to start meanwhile, and decide nothing else.
 import type { KubeClient } from '../kube/client.js';
+import type { Clock } from '../model/clock.js';
 import type { ResourceType } from '../model/object.js';
 import { clusterOf, type Cluster, type ClusterListener, type Connection } from './cluster.js';
 import { EarlyLists } from './early-lists.js';
@@ -15,6 +16,9 @@ interface LastRun {
 const READS = ['get', 'listWhole', 'may', 'whoAmI'] as const;
 type Read = (...args: unknown[]) => Promise<unknown>;
 
+/** Answers that have waited longer for a slow discovery would make the plan older than it need be. */
+const LONGEST_WAIT_MS = 500;
+
 const NOBODY: ClusterListener = { scanning() {}, planning() {} };
 const unanswered = (): Promise<never> => new Promise(() => {});
 
@@ -26,7 +30,7 @@ export async function openCluster(
   const { client, clock, cache } = connection;
   const discovering = client.discover();
   const last = rehearsal && (cache?.read('server') as LastRun | undefined);
-  const headStart = new HeadStart(client);
+  const headStart = new HeadStart(client, clock);
   let readSince: number | undefined;
   if (last) {
     // The protocol decides how many lists may be in flight.
@@ -44,6 +48,10 @@ export async function openCluster(
   }
   const discovery = await discovering.finally(() => headStart.stopSending());
   cache?.write('server', { types: discovery.types, multiplexes: client.multiplexes() } satisfies LastRun);
+  if (clock.now() - headStart.answeredAt > LONGEST_WAIT_MS) {
+    headStart.forget();
+    readSince = undefined;
+  }
   // The operation makes its first requests in this turn. A later one has to get a newer answer.
   if (last) clock.at(clock.now(), () => headStart.forget());
   const opened = { ...connection, discovery, readSince: readSince ?? clock.now() };
@@ -55,14 +63,20 @@ class HeadStart {
   private readonly lists: EarlyLists;
   private readonly reads = new Map<string, Promise<unknown>>();
   private isSending = true;
+  /** When the first answer came. */
+  answeredAt = Infinity;
 
-  constructor(private readonly client: KubeClient) {
+  constructor(
+    private readonly client: KubeClient,
+    private readonly clock: Clock,
+  ) {
     this.lists = new EarlyLists(client, JSON.stringify);
   }
 
   /** It sends nothing but reads. */
   rehearsing(): KubeClient {
     const { client, lists, reads } = this;
+    const noteAnswer = (): void => void (this.answeredAt = Math.min(this.answeredAt, this.clock.now()));
     const methods = Object.keys(client).filter((name) => !['cluster', 'now'].includes(name));
     const sending = (send: () => void): Promise<never> => (this.isSending && send(), unanswered());
     return {
@@ -71,7 +85,7 @@ class HeadStart {
       ...this.eachRead((key, read) =>
         sending(() => {
           // A failure counts only for the request that this answers.
-          if (!reads.has(key)) reads.set(key, read()).get(key)!.catch(unanswered);
+          if (!reads.has(key)) reads.set(key, read()).get(key)!.then(noteAnswer, noteAnswer);
         }),
       ),
       list: (query) => sending(() => lists.start(query)),

@@ -242,7 +242,7 @@ function* serversWord({ run, root, scenario }) {
 /** Without a closing scan, only what arrived within a second of the root's end can be left to the collector. */
 function* lateDependents(facts) {
   const { record, run, root, scenario } = facts;
-  if (run.ended.code !== 0 || !run.result || hasClosingScan(facts)) return;
+  if (run.ended.code !== 0 || !run.result || !run.shown || hasClosingScan(facts)) return;
   const without = 'exit 0 without a closing scan, although';
   if (root.gone.time - listsOf(run, 'Disk').at(-1).time > FRESH_MS) yield `${without} the scan was old`;
   if (root.changes.some(({ after }) => after.metadata.finalizers)) yield `${without} a finalizer has run`;

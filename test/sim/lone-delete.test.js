@@ -17,7 +17,8 @@ describe('a run that is one delete, in the simulator', () => {
 
   it('keeps every promise without its dry run and its closing scan, in 300 seeds', async () => {
     const [broken, features] = [[], []];
-    for (const seed of SEEDS) {
+    // In this one discovery is slow, and a kept dependent arrives while the early lists wait for it.
+    for (const seed of [...SEEDS, 2642]) {
       const result = await runLoneScenario(program, loneScenarioOf(seed));
       broken.push(...result.breaches.map(({ text }) => `seed ${seed}: ${text}`));
       features.push(...result.features);
