@@ -36,7 +36,9 @@ export async function meetUnfinished(
   for (;;) {
     const first = await cluster.survey(choice.request);
     const unfinished = await findUnfinished(cluster, leases, { plan: first.plan, records });
-    const strays = choice.request.strays ? [] : await findStrays(cluster, first.plan, unfinished);
+    const strays = choice.request.strays
+      ? []
+      : await findStrays(cluster, { plan: first.plan, records }, unfinished);
     if (strays.length > 0) {
       choice = { ...choice, request: { ...choice.request, strays } };
       continue;

@@ -1,32 +1,48 @@
-// A member that a rule spares has no label. If its owner goes first, only the Lease leads a later run to it.
+// A member may have no label: a rule spares it, or the label waits for its workloads. If its owner goes first, only the
+// Lease or its own hold leads a later run to it.
 import type { Cluster } from '../cluster/cluster.js';
-import { isMarked, ownFinalizers, type KubeObject } from '../model/object.js';
+import { reachable } from '../model/collections.js';
+import { isHeld, isMarked, ownFinalizers, type KubeObject } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
-import { findNamed, type Unfinished } from './unfinished.js';
+import { idsOn, parentsIn } from './signs.js';
+import { findNamed, mayHaveOtherRoots, type Extent, type Unfinished } from './unfinished.js';
 
 /** The members for the Lease to name. Without a finalizer, the collector soon takes one whose owner has gone. */
 export function possibleStrays({ members }: Plan): KubeObject[] {
-  return members.flatMap(({ object, takesNoLabel }) =>
-    takesNoLabel && object.owners.length > 0 && ownFinalizers(object).length > 0 ? object : [],
+  return members.flatMap(({ object, takesNoLabel, labelsAfter }) =>
+    (takesNoLabel ?? labelsAfter) && object.owners.length > 0 && ownFinalizers(object).length > 0
+      ? object
+      : [],
   );
 }
 
 /**
- * Gives their UIDs, where the plan has all the rest of the teardown. Anybody can write a Lease, so only what is
- * terminating already counts.
+ * Gives their UIDs, where the plan has all the rest of the teardown. Anybody can write a Lease, so only what is going
+ * already counts.
  */
 export async function findStrays(
   { inventory }: Cluster,
-  { members, kept }: Plan,
+  { plan, records }: Extent,
   unfinished: readonly Unfinished[],
 ): Promise<string[]> {
-  const leases = unfinished.flatMap(({ leases, isCovered }) => (isCovered ? leases : []));
-  if (leases.length === 0) return [];
-  const inPlan = new Set([...members, ...kept].map(({ object }) => object.uid));
+  if (unfinished.length === 0) return [];
+  const inPlan = new Set(
+    [...[...plan.members, ...plan.kept].map(({ object }) => object), ...records].map(({ uid }) => uid),
+  );
+  const outside = inventory.all().filter(({ uid, ownFields }) => ownFields && !inPlan.has(uid));
   return inventory.answer((snapshot) => {
-    const isStray = (object: KubeObject): boolean =>
-      isMarked(object) && object.owners.some((owner) => snapshot.ownerOf(object, owner) === 'gone');
-    const named = leases.flatMap(({ strays }) => findNamed(snapshot, strays, inPlan).objects);
-    return named.filter(isStray).map(({ uid }) => uid);
+    const isStray = (object: KubeObject): boolean => {
+      const gone = object.owners.filter((owner) => snapshot.ownerOf(object, owner) === 'gone').length;
+      return gone > 0 && (isMarked(object) || (isHeld(object) && gone === object.owners.length));
+    };
+    return unfinished.flatMap(({ id, leases }) => {
+      if (leases.some((lease) => mayHaveOtherRoots(snapshot, lease, inPlan))) return [];
+      const signed = outside.filter((object) => idsOn(object).includes(id));
+      const named = leases.flatMap(({ strays }) => findNamed(snapshot, strays, inPlan).objects);
+      const strays = new Set([...signed, ...named].filter(isStray).map(({ uid }) => uid));
+      const goesWithStray = (object: KubeObject): boolean =>
+        [...reachable([object], (one) => parentsIn(snapshot, one))].some(({ uid }) => strays.has(uid));
+      return signed.every(goesWithStray) ? [...strays] : [];
+    });
   });
 }

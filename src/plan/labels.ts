@@ -69,15 +69,17 @@ export function labeller(
 }
 
 /**
- * Many operators copy their object's labels into a Pod template, which restarts the Pods. So a custom resource that is held
- * or a root is labelled only once the workloads that it controls are marked, or are kept and detached. Until then those that go are
- * held and labelled themselves, and lead a later run to it.
+ * Many operators copy their object's labels into a Pod template, which restarts the Pods. So a custom resource is labelled
+ * only once the workloads that it controls are marked, or are kept and detached. Until then those that go are held and
+ * labelled themselves, and lead a later run to its hold. Without a hold it needs the label, unless it is a root. But the
+ * Pods of a kept workload count for more, where the collector would take the object anyway.
  */
 export function withLateLabels(members: readonly Member[], kept: readonly Kept[]): Member[] {
   const objects = new Map([...members, ...kept].map(({ object }) => [object.uid, object]));
   const leading = members.filter(
     ({ object, hold, labels }) => hold && (ROOT_LABEL in labels || ROOT_LABEL in object.labels),
   );
+  const keptUids = new Set(kept.map(({ object }) => object.uid));
   const workloads = new Map<string, string[]>();
   for (const { object } of [...leading, ...kept]) {
     if (!WORKLOADS.some((kind) => isKind(object, kind))) continue;
@@ -85,8 +87,10 @@ export function withLateLabels(members: readonly Member[], kept: readonly Kept[]
       if (!isBuiltIn(type)) append(workloads, uid, object.uid);
   }
   return members.map((member) => {
-    const labelsAfter =
-      (member.hold || member.root || isHeld(member.object)) && workloads.get(member.object.uid);
-    return labelsAfter ? { ...member, labelsAfter } : member;
+    const { object, hold, root } = member;
+    const labelsAfter = workloads.get(object.uid);
+    if (!labelsAfter) return member;
+    const sparesKept = object.owners.length > 0 && labelsAfter.some((uid) => keptUids.has(uid));
+    return hold || root || isHeld(object) || sparesKept ? { ...member, labelsAfter } : member;
   });
 }
