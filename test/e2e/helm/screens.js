@@ -87,6 +87,27 @@ export function tests(cluster) {
     expect(await api.list(Secret, { namespace })).to.deep.equal([]);
   });
 
+  it("raises no alarm over a chart's own roles and headless Services in kube-system", async () => {
+    const system = { namespace: 'kube-system' };
+    const parts = (unique) => [
+      Role(unique, system),
+      Service(unique, { ...system, spec: { clusterIP: 'None' } }),
+    ];
+    const [plain, more] = [
+      await install(parts),
+      await install((unique) => [...parts(unique), ConfigMap(unique, system)]),
+    ];
+
+    await cluster.run(`--helm shop -n ${plain} --yes ${DEADLINE}`, { exit: 0 });
+    const { json } = await cluster.run(`--helm shop -n ${more} --yes -o json`, { exit: 3 });
+    await cluster.run(`role ${more} -n kube-system --yes`, { exit: 3 });
+
+    expect(await api.remaining(parts(plain))).to.deep.equal([]);
+    expect(json.hazards.map(({ message }) => message)).to.deep.equal([
+      `ConfigMap/${more} is in kube-system, which runs the cluster`,
+    ]);
+  });
+
   it('asks for the name of what is at risk, and not that of the first root', async () => {
     const types = ['Alert', 'Monitor', 'Rule'].map((kind) => customType('watch.example.com', kind));
     const file = join(scratchDirectory('crds'), 'crds.json');
