@@ -134,6 +134,13 @@ function mayOutlive(record, dependent, write) {
   if (shown?.exceptions.some(({ text }) => text.startsWith(`goes after its ${write.object.kind}`)))
     return true;
   if (shown?.exceptions.length > 0 && shown.wave >= shownAs(run, write.object)?.wave) return true;
+  // The plan showed its owner without a hold, and before it. A hold that a late keep has brought changes nothing in that.
+  if (
+    dependent.template.recreated &&
+    shownAs(run, write.object)?.hold === false &&
+    shown?.wave > shownAs(run, write.object).wave
+  )
+    return true;
   // What its controller makes again is swept after the owner.
   if ((!shown && dependent.template.recreated) || isRemade(dependent, run)) return true;
   // It came too late to be seen, or cannot be told from a replacement for a sibling that the run has deleted.
