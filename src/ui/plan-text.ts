@@ -59,13 +59,15 @@ function goneRootLines(plan: ReviewedPlan, namer: Namer, style: Style): string[]
 
 function totalsText({ members, kept, hazards, helm }: ReviewedPlan, { wide }: Style): string {
   const waves = members.reduce((last, { wave }) => Math.max(last, wave), 0);
+  const left = members.filter(({ deletedBy }) => deletedBy === 'nobody').length;
   const parts = [
     members.length > 0
-      ? `${number(members.length)} to delete${wide ? ` in ${count(waves, 'wave')}` : ''}`
+      ? `${number(members.length - left)} to delete${wide ? ` in ${count(waves, 'wave')}` : ''}`
       : helm
         ? 'No object to delete'
         : 'Nothing to delete',
   ];
+  if (left > 0) parts.push(`${number(left)} left in place`);
   if (kept.length > 0) parts.push(`${number(kept.length)} kept`);
   if (wide && hazards.length > 0) parts.push(count(hazards.length, 'hazard'));
   return `${parts.join(', ')}.${helm ? ` ${recordsText(helm)}` : ''}`;

@@ -41,7 +41,7 @@ export function planReport(plan: ReviewedPlan): Report<ReviewedPlan> {
 }
 
 function planQuestion(plan: ReviewedPlan): Question {
-  const objects = count(plan.members.length, 'object');
+  const objects = count(plan.members.filter(({ deletedBy }) => deletedBy !== 'nobody').length, 'object');
   const caveat = copyCaveat(plan);
   const { start, places } = plan.helm ? releaseQuestion(plan.helm) : { start: 'Delete', places: plan.roots };
   return {

@@ -120,7 +120,8 @@ export function tests(cluster) {
     const { stdout, output } = await noWait(`database orders ${ruleFlag(SECRET_RULE)}`, namespace);
     expect(unwrapped(output))
       .to.include('it is its login; left in place')
-      .and.include('--wait=false leaves Secret/orders in place');
+      .and.include('--wait=false leaves Secret/orders in place')
+      .and.include('1 to delete, 1 left in place.');
     expect(await api.get(login)).to.deep.equal(login);
     await api.removeFinalizer(root, BACKUP);
     await cluster.run(`${/^ +kubectl safe-delete (.*)/m.exec(stdout)[1]} --yes`, { exit: 0 });
