@@ -62,14 +62,14 @@ function fewestLists(records: Records, alike: readonly MissingExtract[]): readon
 }
 
 async function read(source: Source, scope: Scope, extractor: Extractor<unknown>): Promise<Extract> {
-  const { name, basis } = extractor;
+  const { name, basis, most } = extractor;
   const cache = basis && source.cache;
   const cached = cache?.read(name) as CachedExtract | undefined;
   const listed = cached && (await source.listed(scope));
   if (listed && cached.stamp === stampOf(extractor, listed.map(versionOf)))
     return { taken: new Map([[undefined, cached.parts]]) };
   try {
-    const parts = await source.client.listParts(scope, ({ object, body }) => ({
+    const parts = await source.client.listParts({ ...scope, most }, ({ object, body }) => ({
       namespace: object.namespace,
       version: cache && versionOf(object),
       part: extractor.take(object, body),

@@ -75,6 +75,8 @@ export interface Scope {
 export interface Query extends Scope {
   readonly labelSelector?: string;
   readonly fieldSelector?: string;
+  /** Only one page is read, of at most this many objects. */
+  readonly most?: number;
 }
 
 export interface Listing {

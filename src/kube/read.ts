@@ -70,7 +70,7 @@ export async function readOne(
 
 async function readPages<T>(
   resources: Resources,
-  { type, namespace, labelSelector, fieldSelector }: Query,
+  { type, namespace, labelSelector, fieldSelector, most }: Query,
   { accept, exact, limit, convert }: ListFormat<T>,
   onPage?: (count: number) => void,
 ): Promise<{ items: T[]; resourceVersion: string }> {
@@ -80,7 +80,7 @@ async function readPages<T>(
   let token: string | undefined;
   let expiries = 0;
   let reported = 0;
-  let pageSize = limit;
+  let pageSize = most ?? limit;
   for (;;) {
     requester.throwIfAborted(epoch);
     // After its continue token has expired twice, the list is read without pages.
@@ -124,6 +124,7 @@ async function readPages<T>(
     onPage?.(Math.max(items.length - reported, 0));
     reported = Math.max(items.length, reported);
     token = textField(reply.body, 'metadata', 'continue');
-    if (!token) return { items, resourceVersion: textField(reply.body, 'metadata', 'resourceVersion') ?? '' };
+    if (!token || most)
+      return { items, resourceVersion: textField(reply.body, 'metadata', 'resourceVersion') ?? '' };
   }
 }

@@ -43,6 +43,8 @@ export interface JudgedBody extends Body {
 export interface Extractor<T> {
   readonly name: string;
   take(object: KubeObject, body: JsonObject): T | undefined;
+  /** It is given only this many objects, the first of the list. */
+  readonly most?: number;
   /**
    * With this, what it takes is cached on disk. It gives all that `take` depends on besides the object. The type
    * has to be cluster-scoped, and `take` has to give JSON that holds nothing private.

@@ -27,6 +27,8 @@ import { hasPodTemplate, mayCallServices, podLabelsOf, servicesCalledBy } from '
 
 /** Each type without a schema costs a list to search across the cluster. Real clusters have a few. */
 const MOST_SCHEMALESS = 25;
+/** Of each type. Every 1,000 Deployments are megabytes to fetch and parse. */
+const MOST_FAR_CALLERS = 100;
 
 export interface Holders {
   of(object: KubeObject, body: JsonObject): Holder;
@@ -44,7 +46,8 @@ export interface Holders {
   skipped(): BlindSpot[];
 }
 
-export function holdersIn(snapshot: Snapshot, rules: RuleSet): Holders {
+/** With `isBrief`, the search of other namespaces for what calls a Service ends after the first few of each type. */
+export function holdersIn(snapshot: Snapshot, rules: RuleSet, isBrief = false): Holders {
   const reader = rules.references(snapshot.types);
   const service = snapshot.type(SERVICE);
   const holderOf: Holders['of'] = (object, body) => ({
@@ -63,12 +66,13 @@ export function holdersIn(snapshot: Snapshot, rules: RuleSet): Holders {
       return holder.references.length > 0 || holder.podLabels ? holder : undefined;
     },
   };
+  const firstFew = { ...extractor, name: 'first references', most: MOST_FAR_CALLERS };
   const schemas = once(() => readSchemas(snapshot, reader));
   const schemaless = once(() => [...schemas().byType.values()].filter((schema) => schema.schemaless).length);
   let skippedSchemaless = false;
 
   function reachOf(holder: ResourceType, target: ResourceType, usersOnly = false): Reach {
-    if (isKind({ type: target }, SERVICE) && mayCallServices(holder)) return 'cluster';
+    if (mayCall(holder, target)) return isBrief ? 'namespace' : 'cluster';
     const ruled = reader.reach(holder, target, usersOnly);
     if (!reader.followsConventions(holder)) return ruled;
     const { byType, unreadable } = schemas();
@@ -118,14 +122,15 @@ export function holdersIn(snapshot: Snapshot, rules: RuleSet): Holders {
     const isFar = reached.some(({ reach, objects }) => reach === 'cluster' || !objects[0]!.type.namespaced);
     if (!holder.namespaced) return read(holder) ?? [];
     skippedSchemaless ||= !isFar && reader.followsConventions(holder) && schemaless() > MOST_SCHEMALESS;
-    const near = (): Holder[] => {
-      const namespaces = new Set(
-        reached.flatMap(({ objects }) => objects.flatMap(({ namespace }) => namespace ?? [])),
-      );
-      return [...namespaces].flatMap((namespace) => read(holder, namespace) ?? []);
-    };
+    const namespaces = new Set(
+      reached.flatMap(({ objects }) => objects.flatMap(({ namespace }) => namespace ?? [])),
+    );
+    const near = (): Holder[] => [...namespaces].flatMap((namespace) => read(holder, namespace) ?? []);
     // Someone who may not list across the cluster can usually still list in their own namespace.
-    return (isFar ? read(holder) : undefined) ?? near();
+    if (isFar) return read(holder) ?? near();
+    const isCaller = reached.some(({ objects }) => mayCall(holder, objects[0]!.type));
+    const callers = (isCaller && snapshot.extract({ type: holder }, firstFew)) || [];
+    return [...near(), ...callers.filter(({ object }) => !namespaces.has(object.namespace!))];
   }
 
   const searched = once(() =>
@@ -200,6 +205,10 @@ export function holdersIn(snapshot: Snapshot, rules: RuleSet): Holders {
         ? [{ subject: `${schemaless()} types without a schema`, cause: 'other namespaces were not searched' }]
         : [],
   };
+}
+
+function mayCall(holder: ResourceType, target: ResourceType): boolean {
+  return isKind({ type: target }, SERVICE) && mayCallServices(holder);
 }
 
 /** Asks for what the search for any object's users begins with, so that it can be read beside the scan. */

@@ -21,7 +21,7 @@ import {
   type UseSearch,
 } from './indirect-uses.js';
 import { compareObjects } from './links.js';
-import type { PlanRequest } from './request.js';
+import { seeksCallersBriefly, type PlanRequest } from './request.js';
 import { fixOf } from './rule-text.js';
 import { findStrangers } from './strangers.js';
 import { unnamedInstances } from './unnamed.js';
@@ -50,7 +50,7 @@ export function findImpacts(
   shown?: Plan,
 ): Impacts {
   const tests = stayTests(snapshot, rules, plan);
-  const holders = holdersIn(snapshot, rules);
+  const holders = holdersIn(snapshot, rules, seeksCallersBriefly(request));
   const usesOf = (objects: readonly KubeObject[]): Use[] =>
     objects.length > 0 ? findUses(snapshot, holders, objects).filter(({ user }) => tests.stays(user)) : [];
   const search: UseSearch = { ...tests, snapshot, holders, usesOf };

@@ -1,5 +1,6 @@
 // What a workload's Pod template says besides its references: which selectors will match, and which Services it calls.
-import { field, isObject, listField, textField } from '../model/object.js';
+import { SERVICE } from '../model/kinds.js';
+import { field, isKind, isObject, listField, textField } from '../model/object.js';
 import type { GroupKind, Json, JsonObject, KubeObject, ResourceType } from '../model/object.js';
 import type { Reference } from '../model/references.js';
 
@@ -18,9 +19,9 @@ export function hasPodTemplate({ group, kind }: GroupKind): boolean {
   return group === 'batch' || ['ReplicationController', 'DeploymentConfig'].includes(kind);
 }
 
-/** Pods, ReplicaSets and Jobs only repeat what these say, and are too many to list across a cluster. */
-export function mayCallServices(type: GroupKind): boolean {
-  return hasPodTemplate(type) && CALLERS.includes(type.kind);
+/** An ExternalName Service passes calls on. Pods, ReplicaSets and Jobs only repeat their owners, and are too many to list. */
+export function mayCallServices(type: ResourceType): boolean {
+  return isKind({ type }, SERVICE) || (hasPodTemplate(type) && CALLERS.includes(type.kind));
 }
 
 function templateOf(body: JsonObject): Json | undefined {
@@ -37,17 +38,20 @@ export function servicesCalledBy(object: KubeObject, body: JsonObject, service: 
   if (!mayCallServices(object.type)) return [];
   const variables = ['containers', 'initContainers']
     .flatMap((key) => listField(templateOf(body), 'spec', key))
-    .flatMap((container) => listField(container, 'env'));
-  return variables.flatMap((variable) => {
-    const [key = '', value = ''] = [textField(variable, 'name'), textField(variable, 'value')];
-    const text = key.endsWith('HOST') && !value.includes('/') ? `//${value}` : value;
-    return HOSTS.flatMap((host) => [...text.matchAll(host)]).map(([, name = '', namespace]) => ({
-      field: `env ${key}`,
+    .flatMap((container) => listField(container, 'env'))
+    .map((variable) => {
+      const [key = '', value = ''] = [textField(variable, 'name'), textField(variable, 'value')];
+      return { at: `env ${key}`, text: key.endsWith('HOST') && !value.includes('/') ? `//${value}` : value };
+    });
+  const alias = { at: 'spec.externalName', text: textField(body, 'spec', 'externalName') ?? '' };
+  return [...variables, alias].flatMap(({ at, text }) =>
+    HOSTS.flatMap((host) => [...text.matchAll(host)]).map(([, name = '', namespace]) => ({
+      field: at,
       types: [service],
       name,
       namespace: namespace ?? object.namespace,
       optional: true,
       likely: true,
-    }));
-  });
+    })),
+  );
 }

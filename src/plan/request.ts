@@ -60,10 +60,17 @@ export interface PlanRequest {
   readonly strays?: readonly string[];
   readonly manager?: ManagerRules;
   readonly options: Omit<PlanOptions, 'keep'>;
+  /** Somebody reads the plan before deciding, so its notes are worth a long search. */
+  readonly isRead?: boolean;
   /** Present when a run plans again. */
   readonly progress?: Progress;
   /** Present once admission and the user's rights have been looked into. */
   readonly foreseen?: Foreseen;
+}
+
+/** Without `--with-unused`, a workload that calls a Service is only a note. */
+export function seeksCallersBriefly({ options, isRead }: PlanRequest): boolean {
+  return !options.withUnused && !isRead;
 }
 
 /** Whether the order is that of `kubectl delete`. */

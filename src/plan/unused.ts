@@ -13,7 +13,7 @@ import { stayTests, type StayTests } from './impacts.js';
 import { referencesOf } from './indirect-uses.js';
 import { compareObjects } from './links.js';
 import { resolveMembers, type ResolvedMembers } from './members.js';
-import type { PlanRequest, Root } from './request.js';
+import { seeksCallersBriefly, type PlanRequest, type Root } from './request.js';
 import { unusedTag } from './root-label.js';
 import { isAim, UnusedJudge, type Judgement, type Lead } from './unused-judge.js';
 import { controllersOf, findUses, resolve, selectedWorkloads, stayingController } from './uses.js';
@@ -82,7 +82,7 @@ export function findUnused(
   plan: Pick<ResolvedMembers, 'members' | 'kept'>,
 ): Unused {
   const members = [...plan.members.values()];
-  const holders = holdersIn(snapshot, rules);
+  const holders = holdersIn(snapshot, rules, seeksCallersBriefly(request));
   const search: Search = {
     ...stayTests(snapshot, rules, { members: members.map((object) => ({ object })), kept: plan.kept }),
     snapshot,

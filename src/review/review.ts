@@ -48,18 +48,19 @@ async function reviewOnce(
 ): Promise<Reviewed> {
   const { cluster, caller, options } = reviewer;
   const { manager } = choice;
+  const isRead = !options.acceptance.yes || options.dryRun !== undefined;
   const [{ request, survey, refusals }, firstImpacts, ...warnings] = await Promise.all([
     runPreflight(
       preflightOf(cluster, reviewer.sendsNoDryRun ? 'client' : options.dryRun),
       choice.request,
       first,
     ),
-    impactsOf(cluster, choice.request, first),
+    impactsOf(cluster, { ...choice.request, isRead }, first),
     cluster.diagnoser.warnings(first.plan),
     aggregatedWarnings(cluster, first.plan, options.dryRun),
   ]);
   const { plan } = survey;
-  const impacts = survey === first ? firstImpacts : await impactsOf(cluster, request, survey);
+  const impacts = survey === first ? firstImpacts : await impactsOf(cluster, { ...request, isRead }, survey);
   const nothing =
     plan.members.length === 0 && hasAllRoots && !manager
       ? await explainEmptyPlan(reviewer, choice, plan)

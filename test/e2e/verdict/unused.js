@@ -390,6 +390,39 @@ export function tests(cluster) {
     expect(await api.remaining([service])).to.deep.equal([]);
   });
 
+  it('keeps a Service that an ExternalName Service of another namespace names', async () => {
+    const [namespace, other] = await Promise.all([cluster.namespace(), cluster.namespace()]);
+    const externalName = `orders.${namespace}.svc.cluster.local`;
+    await api.createAll([
+      workload('orders', namespace, {}),
+      Service('orders', { namespace }),
+      Service('legacy', { namespace: other, spec: { type: 'ExternalName', externalName } }),
+    ]);
+    const { kept } = await planOf(`deploy orders -n ${namespace}`);
+    expect(kept).to.include({ 'Service/orders': `likely used by Service/legacy in ${other}` });
+  });
+
+  it("reads all the cluster's workloads only where that can change what goes", async () => {
+    const [namespace, other] = await Promise.all([cluster.namespace(), cluster.namespace()]);
+    const calling = withEnv([{ name: 'ORDERS_URL', value: `http://orders.${namespace}.svc` }]);
+    const crowd = await api.createAll([
+      ...Array.from({ length: 100 }, (_, index) => cronJob(`idle-${index}`, other, {})),
+      cronJob('last', other, calling),
+    ]);
+    await api.createAll([
+      workload('orders', namespace, {}),
+      Service('orders', { namespace }),
+      cronJob('near', namespace, calling),
+    ]);
+    const callers = async (flags) => {
+      const { json } = await cluster.run(`svc orders -n ${namespace} -o json ${flags}`, { exit: 0 });
+      return json.impacts.filter(({ likely }) => likely).map(({ user }) => user.name);
+    };
+    expect(await callers('--dry-run')).to.have.members(['last', 'near']);
+    expect(await callers('--yes')).to.deep.equal(['near']);
+    await Promise.all(crowd.map((one) => api.delete(one)));
+  });
+
   it("keeps what could have a user that a namespace's editor cannot read", async () => {
     const namespace = await namespaceOf('edit');
     const { unused } = await install(namespace);

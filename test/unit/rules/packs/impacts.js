@@ -32,7 +32,7 @@ export function impactsIn(members, others) {
     kept: [],
   };
   const { breakages } = matcher.advice(membership(members));
-  const { impacts } = findImpacts(snapshot, rules, {}, { plan, breakages });
+  const { impacts } = findImpacts(snapshot, rules, { options: {} }, { plan, breakages });
   const operators = withoutRuled(operatorsInUse(rules, members)(evidence).impacts, impacts, plan);
   return [...impacts, ...operators]
     .map(({ object, user, type, likely, optional, companion }) => {
