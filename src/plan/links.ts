@@ -18,7 +18,7 @@ import type { Member, Reason } from '../model/plan.js';
 import type { RuleMatcher, RuleOrigin } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { PlanRequest, Root } from './request.js';
-import { controllersOf, labelledTag } from './root-label.js';
+import { controllersOf, isHeldByLabeller, labelledTag } from './root-label.js';
 
 /** One reason why `to` goes with `from`. `earlier` is what a run, this one or another, has recorded. */
 export interface Link {
@@ -141,11 +141,16 @@ function labelIndex(snapshot: Snapshot): (root: Root) => readonly KubeObject[] {
     const index = indexes.get(object.namespace) ?? groupBy(snapshot.withinReachOf(object), labelledTag);
     indexes.set(object.namespace, index);
     const labelled = index.get(tag) ?? [];
-    // An owner's label waits for its workloads. If something else has marked it by then, only they lead to its hold.
+    // An owner's label waits for its workloads, so only they lead to its hold if what it went with has gone by then.
     const find = (uid: string): KubeObject | undefined =>
       uid === object.uid ? undefined : snapshot.byUid(uid);
-    const owners = labelled.flatMap((one) => controllersOf(one, find));
-    const unlabelled = owners.filter((one) => isHeld(one) && isMarked(one) && labelledTag(one) === undefined);
+    const isLeft = (owner: KubeObject, workload: KubeObject): boolean =>
+      isMarked(owner) || (owner.owners.length === 0 && isHeldByLabeller(owner, workload));
+    const unlabelled = labelled.flatMap((workload) =>
+      controllersOf(workload, find).filter(
+        (one) => isHeld(one) && labelledTag(one) === undefined && isLeft(one, workload),
+      ),
+    );
     return [...labelled, ...uniqueBy(unlabelled, ({ uid }) => uid)];
   };
 }

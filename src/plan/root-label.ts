@@ -1,5 +1,5 @@
 import { reachable } from '../model/collections.js';
-import { isHeld, isMarked, ROOT_LABEL, type KubeObject } from '../model/object.js';
+import { HOLD, isHeld, isMarked, ROOT_LABEL, type KubeObject } from '../model/object.js';
 
 /** Why the object was a member. The label's value is `TAG.WHY`, and stays in clusters, so it never changes. */
 type Why = 'owned' | 'ruled' | 'selected' | 'unused';
@@ -20,6 +20,14 @@ export function labelledTag(object: KubeObject): string | undefined {
 export function unusedTag({ labels, hasCopiedLabel }: KubeObject): string | undefined {
   const [tag, why] = labels[ROOT_LABEL]?.split('.') ?? [];
   return why === 'unused' && !hasCopiedLabel ? tag : undefined;
+}
+
+/** Whether one teardown has held the first and labelled the second. */
+export function isHeldByLabeller(held: KubeObject, labelled: KubeObject): boolean {
+  const writerOf = ({ ownFields }: KubeObject, wanted: string): string | undefined =>
+    ownFields?.find(({ key }) => key === wanted)?.by;
+  const holder = writerOf(held, HOLD);
+  return holder !== undefined && holder === writerOf(labelled, ROOT_LABEL);
 }
 
 /** Its controller, that one's, and so on, as far as `find` gives them. */
