@@ -2,13 +2,14 @@
 import { isFinishedPod } from '../model/body.js';
 import { groupBy, uniqueBy } from '../model/collections.js';
 import { ACCOUNT, POD, SERVICE } from '../model/kinds.js';
-import { field, groupOf, isKind, isMarked, isObject, scopeKey, type KubeObject } from '../model/object.js';
+import { groupOf, isKind, isMarked, scopeKey, type KubeObject } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
 import { namedAccounts, parseBinding, RBAC } from '../rbac/bindings.js';
 import type { Holder, Reference, Use } from '../model/references.js';
 import { matchesSelector } from '../model/selector.js';
 import type { Extractor, Snapshot } from '../model/snapshot.js';
 import type { Holders } from './holders.js';
+import { podLabelsOf } from './pod-templates.js';
 import type { PlanRequest } from './request.js';
 import { controllersOf, resolve } from './uses.js';
 
@@ -98,8 +99,8 @@ export function withIdleRoutes(search: UseSearch, uses: readonly Use[], { roots,
     members.some(({ object }) => {
       const body =
         object.type.group === 'apps' && object.namespace === namespace ? snapshot.body(object) : undefined;
-      const labels = field(body, 'spec', 'template', 'metadata', 'labels');
-      return isObject(labels) && matchesSelector(selector, labels as KubeObject['labels']);
+      const labels = body && podLabelsOf(object, body);
+      return labels !== undefined && matchesSelector(selector, labels);
     });
   const losesItsPods = ({ references }: Holder): boolean =>
     references.some(

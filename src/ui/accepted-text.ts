@@ -1,12 +1,10 @@
 // The end of a run that had `--wait=false`.
-import { groupBy } from '../model/collections.js';
 import type { Result } from '../model/event.js';
-import { kubectl } from '../model/kubectl.js';
-import { isMarked, typeName } from '../model/object.js';
+import { removalCommands } from '../model/kubectl.js';
+import { isMarked } from '../model/object.js';
 import type { Member } from '../model/plan.js';
-import { printable } from '../model/safe-text.js';
 import { count, number } from '../model/words.js';
-import { type Style, paragraph } from './style.js';
+import { type Style, commandLines, paragraph } from './style.js';
 
 /** The members that neither the run nor the cluster deletes. */
 export function leftInPlace({ plan, outcomes }: Result): Member[] {
@@ -27,10 +25,9 @@ export function leftInPlaceLines(result: Result, style: Style): string[] {
   if (left.length === 0) return [];
   const uids = new Set(left.map(({ object }) => object.uid));
   const tops = left.filter(({ parent = '' }) => !uids.has(parent)).map(({ object }) => object);
-  const commands = [...groupBy(tops, ({ namespace }) => namespace)].map(([namespace, objects]) => {
-    const words = objects.map(({ type, name }) => `${typeName(type)}/${name}`);
-    return `  ${printable(kubectl(result.plan.cluster, namespace, 'safe-delete', ...words))}`;
-  });
+  const commands = removalCommands(result.plan.cluster, tops).flatMap((one) =>
+    commandLines(style, '  ', one),
+  );
   const text = `Not deleted: ${count(left.length, 'object')} that a finalizer may need. Once the rest has gone:`;
   return [...paragraph(style, '', text, 'yellow'), ...commands];
 }
