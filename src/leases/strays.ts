@@ -18,7 +18,7 @@ export function possibleStrays({ members }: Plan): KubeObject[] {
 
 /**
  * Gives their UIDs, where the plan has all the rest of the teardown. Anybody can write a Lease, so only what is going
- * already counts.
+ * or held already counts.
  */
 export async function findStrays(
   { inventory }: Cluster,
@@ -39,7 +39,11 @@ export async function findStrays(
       if (leases.some((lease) => mayHaveOtherRoots(snapshot, lease, inPlan))) return [];
       const signed = outside.filter((object) => idsOn(object).includes(id));
       const named = leases.flatMap(({ strays }) => findNamed(snapshot, strays, inPlan).objects);
-      const strays = new Set([...signed, ...named].filter(isStray).map(({ uid }) => uid));
+      // Only a rule tied it to a root. Without a Lease it could be a root itself, which this command does not name.
+      const ruled = signed.filter(
+        (object) => leases.length > 0 && isHeld(object) && object.owners.length === 0,
+      );
+      const strays = new Set([...[...signed, ...named].filter(isStray), ...ruled].map(({ uid }) => uid));
       const goesWithStray = (object: KubeObject): boolean =>
         [...reachable([object], (one) => parentsIn(snapshot, one))].some(({ uid }) => strays.has(uid));
       return signed.every(goesWithStray) ? [...strays] : [];
