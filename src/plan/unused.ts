@@ -1,6 +1,6 @@
 // Finds what the members leave unused: what only they use, and what only points at them. `--with-unused` takes it.
 import { append, groupBy, reachable, uniqueBy } from '../model/collections.js';
-import { NODE, SECRET, VOLUME } from '../model/kinds.js';
+import { CONFIG_MAP, NODE, SECRET, VOLUME } from '../model/kinds.js';
 import { isKind, isMarked, objectName, type KubeObject } from '../model/object.js';
 import type { Kept, Reason } from '../model/plan.js';
 import type { Use } from '../model/references.js';
@@ -252,9 +252,12 @@ function findLeads(
       .flatMap((reference) => resolve(snapshot, reference).map((used): Use => ({ user, used, reference }))),
   );
   // Anybody may be calling a Service or a workload, so only what runs nothing can be known to be unused.
-  const used = named.filter(
-    ({ user, used, reference }) => !isAim(user, reference) && (!used.namespace || rules.isPassive(used)),
-  );
+  const used = named
+    .filter(
+      ({ user, used, reference }) => !isAim(user, reference) && (!used.namespace || rules.isPassive(used)),
+    )
+    // Every Pod is given the cluster's certificate, so nobody takes that for a part of an app.
+    .filter(({ used }) => !(isKind(used, CONFIG_MAP) && rules.isRegenerated(used)));
   // Whoever holds an account's token is out of sight, so its Secret is a user of the account and no companion.
   const aims = [...findUses(snapshot, holders, going), ...selectedWorkloads(snapshot, holders, going)].filter(
     ({ user, reference }) => isAim(user, reference) && !isKind(user, SECRET),

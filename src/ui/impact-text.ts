@@ -153,7 +153,7 @@ function unusedLines(
     ),
     ...sentence(
       others.map(({ user }) => user),
-      'would keep',
+      'keeps',
     ),
   ];
 }

@@ -48,7 +48,6 @@ const PriorityClass = builder('scheduling.k8s.io/v1', 'PriorityClass', { namespa
 const SELECTOR = { matchLabels: { app: 'orders' } };
 /** No other test's volume has this class. */
 const UNBOUND = { storageClassName: 'none' };
-const ROOT_CA = 'ConfigMap/kube-root-ca.crt';
 
 const nameOf = ({ kind, name, metadata }) => `${kind}/${name ?? metadata.name}`;
 const mounting = (...volumes) => ({
@@ -163,7 +162,6 @@ export function tests(cluster) {
     });
     expect(kept).to.deep.equal({
       'ConfigMap/shared': 'also used by CronJob/report',
-      [ROOT_CA]: 'the cluster makes it in every namespace',
     });
     expect(hazards).to.deep.equal([]);
 

@@ -162,7 +162,7 @@ Warning: mind the gap
     Effect: claims without a class stay Pending
 
 Left unused
-  Service/db. --with-unused would keep it
+  Service/db. --with-unused keeps it
 
 Used, but not needed
   Database/orders by Job/maybe (optional; spec.ref)
