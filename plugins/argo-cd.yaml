@@ -634,6 +634,9 @@ rules:
       unless: { has: { kind: *application, namespace: '*', name: [*id-name, *qualified-id-name] } }
     block: { severity: warn, fix: *take-out }
 
+# It holds a sync that is under way.
+transient: [{ kind: Application.argoproj.io, field: operation }]
+
 finalizers:
   - name: *finalizer
     source: &finalizer-source

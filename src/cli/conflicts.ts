@@ -68,18 +68,7 @@ const CONFLICTS: readonly (readonly [FlagName, readonly FlagName[], string])[] =
   ],
   [
     'plan',
-    [
-      ...CHOOSING,
-      'keep',
-      'children-first',
-      'no-hold',
-      'leftovers',
-      'with-unused',
-      'cascade',
-      'force',
-      'wait',
-      'save-plan',
-    ],
+    [...CHOOSING, ...PLANNING.filter((name) => name !== 'plan'), 'force', 'wait', 'save-plan'],
     'A saved plan has its own roots and choices. To change them, save a new one.',
   ],
   [

@@ -196,6 +196,8 @@ export interface RuleSet {
   isPassive(object: KubeObject): boolean;
   /** Who manages it without owning it, in words that follow "managed by". One manager always has the same words. */
   managersOf(object: KubeObject): string[];
+  /** Whether a controller sets and removes this top-level field as it works, so that a restore does not answer for it. */
+  isTransient(type: GroupKind, field: string): boolean;
   /** The control plane makes it again while its Namespace lives, so it is left to go with that. */
   isRegenerated(object: KubeObject): boolean;
   /**

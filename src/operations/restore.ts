@@ -122,6 +122,7 @@ async function readAndPlan(
     missing: isFromHere ? await laterParts(cluster, host, backup) : [],
     dryRuns: request.dryRun === 'server',
     look: (question) => cluster.look(question),
+    rules: cluster.rules,
     // Without --yes the user is asked about hazards, so they refuse no object.
     skipsHazards: request.skipRefused && acceptance.yes && !acceptance.allow.includes('data-loss'),
   });

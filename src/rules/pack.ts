@@ -11,6 +11,7 @@ export interface RulePack {
   readonly passive?: Selection;
   readonly regenerated?: Selection;
   readonly managers?: Readonly<Record<string, string>>;
+  readonly transient?: readonly { readonly kind: string; readonly field: string }[];
   readonly views?: readonly ViewRule[];
   readonly workloadClusters?: readonly WorkloadClusterRule[];
   readonly scan?: { readonly never?: readonly string[]; readonly ifAllowed?: readonly string[] };

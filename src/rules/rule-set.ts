@@ -26,6 +26,7 @@ export function createRuleSet(loaded: readonly RulePack[], select = createPicker
   const never = kindMatcher([...parts, ...packs.flatMap((pack) => pack.scan?.never ?? [])]);
   const ifAllowed = kindMatcher(packs.flatMap((pack) => pack.scan?.ifAllowed ?? []));
   const managers = packs.flatMap((pack) => Object.entries(pack.managers ?? {}));
+  const transient = packs.flatMap((pack) => pack.transient ?? []);
   const readers = new WeakMap<readonly ResourceType[], ReferenceReader>();
   return {
     views: views.map(({ kind, of, part = false }) => ({ view: parseKind(kind), of: parseKind(of), part })),
@@ -52,6 +53,7 @@ export function createRuleSet(loaded: readonly RulePack[], select = createPicker
         const [value] = (textField(annotations, key) ?? textField(labels, key))?.split(':') ?? [];
         return value ? words.replace('{value}', () => value) : [];
       }),
+    isTransient: (type, name) => transient.some(({ kind, field }) => field === name && fitsKind(kind, type)),
     isPassive: trait(packs, 'passive'),
     isRegenerated: trait(packs, 'regenerated'),
     scan(type: GroupKind) {

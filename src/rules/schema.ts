@@ -305,6 +305,10 @@ export const packSchema: z.ZodType<PackDraft> = z
       .record(text, text)
       .optional()
       .describe('By the key of a label or an annotation: who manages an object that has it.'),
+    transient: z
+      .array(z.strictObject({ kind, field: text }))
+      .optional()
+      .describe('Top-level fields that a controller sets and removes as it works.'),
     views: z.array(view).optional().describe('Types that have no objects of their own.'),
     workloadClusters: z.array(workloadCluster).optional().describe('Kinds that stand for another cluster.'),
     scan: z

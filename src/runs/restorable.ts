@@ -187,10 +187,6 @@ export function restorable(original: JsonObject): JsonObject {
       delete body.data;
       drop(metadata, ['annotations'], ['kubernetes.io/service-account.uid']);
       break;
-    case 'argoproj.io/Application':
-      // It is a sync under way, which Argo CD would start again.
-      delete body.operation;
-      break;
   }
   return body;
 }

@@ -17,7 +17,7 @@ import * as volumes from './undo/volumes.js';
 
 describe('undoing', () => {
   const cluster = useCluster({
-    crds: [Database],
+    crds: [Database, comparing.Application],
     apiServerFlags: ['--enable-admission-plugins=OwnerReferencesPermissionEnforcement'],
   });
   for (const part of [

@@ -16,6 +16,7 @@ import {
   typeName,
   type JsonObject,
 } from '../../model/object.js';
+import type { RuleSet } from '../../model/rules.js';
 import { namesItsVolume } from '../../volumes/binding.js';
 import { digestOf } from '../outline.js';
 import { makerOf } from '../restorable.js';
@@ -54,6 +55,7 @@ export class Comparison {
   constructor(
     private readonly client: KubeClient,
     private readonly discovery: Discovery,
+    private readonly rules: RuleSet,
   ) {}
 
   /** With a run's `history`, it also puts right what admission has changed in the objects that the run created. */
@@ -143,6 +145,7 @@ export class Comparison {
     const changesIn = (other: JsonObject): Change[] =>
       changesBetween(comparable(body, body), comparable(other, body)).filter(
         (change) =>
+          !this.rules.isTransient(saved.type, String(change.path[0])) &&
           !isRoutine(change, { saved: body, live: other, isOwn, isAutoscaled }, isAsWritten(change)),
       );
 

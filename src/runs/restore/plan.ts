@@ -6,6 +6,7 @@ import { objectName } from '../../model/object.js';
 import type { Refusal } from '../../model/plan.js';
 import type { RestoreEntry, RestorePlan } from './model.js';
 import { someOf } from '../../model/words.js';
+import type { RuleSet } from '../../model/rules.js';
 import { Assessment } from './assessment.js';
 import { Comparison } from './comparison.js';
 import { Contents, type Saved } from './contents.js';
@@ -24,6 +25,7 @@ export interface RestoreInput {
   readonly missing?: readonly string[];
   readonly dryRuns: boolean;
   readonly look: Look;
+  readonly rules: RuleSet;
   /** An object that has a hazard is refused, so that the rest can be restored without it. */
   readonly skipsHazards: boolean;
 }
@@ -59,7 +61,7 @@ export async function planRestore(
   const now = strangers.length > 0 ? await read(strangers) : first;
   const { contents, seen } = now;
   const { mayPatchVolumes } = now.knowledge;
-  const comparison = new Comparison(client, discovery);
+  const comparison = new Comparison(client, discovery, request.rules);
   const compared = await comparison.compare(now);
   const [refused, hooks, warnings] = await Promise.all([
     findRefused(client, now, request),

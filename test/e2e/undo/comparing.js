@@ -22,6 +22,7 @@ import { copiesIn, Database, sceneOf, SNAPSHOT, unwrapped } from './scene.js';
 export const title = 'the comparison with the backup';
 
 const Autoscaler = builder('autoscaling/v2', 'HorizontalPodAutoscaler');
+export const Application = customType('argoproj.io', 'Application');
 const IMAGE = 'spec.template.spec.containers[0].image';
 
 const containerWith = (fields) => ({ containers: [{ ...podSpec().containers[0], ...fields }] });
@@ -40,6 +41,21 @@ export function tests(cluster) {
       body,
       contentType: 'application/merge-patch+json',
     });
+
+  it('passes over the sync that an Application has under way, and not over its spec', async () => {
+    const namespace = await cluster.namespace();
+    const made = (name, fields) => Application(name, { namespace, spec: { project: 'shop' }, ...fields });
+    await api.createAll([made('syncing'), made('edited')]);
+    const directory = await backUp(`application syncing edited -n ${namespace}`);
+    await api.createAll([
+      { ...made('syncing'), operation: { sync: {} } },
+      made('edited', { spec: { project: 'other' } }),
+    ]);
+
+    expect(fieldsOf(await restore(directory, '', { exit: 4 }))).to.deep.equal({
+      'Application/edited': ['spec.project'],
+    });
+  });
 
   it('names what was made again with other contents, before and after, and overwrites nothing', async () => {
     const { namespace, root, secret, args } = await tree();

@@ -13,6 +13,7 @@ const PACK_KEYS = [
   'passive',
   'regenerated',
   'managers',
+  'transient',
   'views',
   'workloadClusters',
   'scan',

@@ -90,16 +90,3 @@ describe('a change to an object that exists under a saved name', () => {
   for (const [title, [before, now, expected]] of Object.entries(cases))
     it(title, () => expect(counts(deployment(1, ...before), deployment(2, ...now))).to.equal(expected));
 });
-
-describe("an Argo CD Application's sync", () => {
-  it('is no difference, whether it was under way at the backup or is now', () => {
-    const idle = {
-      apiVersion: 'argoproj.io/v1alpha1',
-      kind: 'Application',
-      metadata: { name: 'web' },
-      spec: {},
-    };
-    const syncing = { ...idle, operation: { sync: { revision: 'abc' } } };
-    expect(comparable(syncing, idle)).to.deep.equal(comparable(idle, syncing));
-  });
-});
