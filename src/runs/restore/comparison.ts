@@ -145,7 +145,7 @@ export class Comparison {
     const changesIn = (other: JsonObject): Change[] =>
       changesBetween(comparable(body, body), comparable(other, body)).filter(
         (change) =>
-          !this.rules.isTransient(saved.type, String(change.path[0])) &&
+          !this.rules.isTransient(saved.type, change.path[0] as string) &&
           !isRoutine(change, { saved: body, live: other, isOwn, isAutoscaled }, isAsWritten(change)),
       );
 
