@@ -119,10 +119,13 @@ export const FLAGS = {
     ),
   ),
 
-  timeout: Flags.string({
-    ...value(RUN, 'DURATION', 'Give up after this long; 0 is never'),
-    default: roughDuration(DEFAULT_WAITS.timeoutMs),
-  }),
+  timeout: Flags.string(
+    value(
+      RUN,
+      'DURATION',
+      `Give up after this long in all; 0 is never. Unset: after ${roughDuration(DEFAULT_WAITS.idleTimeoutMs)} without progress`,
+    ),
+  ),
   wait: Flags.string(
     value(RUN, 'false', 'With false, do as kubectl does, and end once the deletes are accepted'),
   ),

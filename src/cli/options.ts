@@ -259,7 +259,7 @@ function runOf(flags: ParsedFlags): RunOptions {
   const handOver = flags['hand-over-after'];
   return runOptions(
     {
-      timeoutMs: durationFlag('timeout', flags.timeout),
+      timeoutMs: flags.timeout === undefined ? undefined : durationFlag('timeout', flags.timeout),
       stallAfterMs: durationFlag('stall-after', flags['stall-after']),
       handOverAfterMs: handOver === undefined ? undefined : durationFlag('hand-over-after', handOver),
       stripAfterMs: durationFlag('strip-after', flags['strip-after']),

@@ -47,6 +47,7 @@ export class HookRunner {
     for (const step of steps.filter(({ state }) => state !== 'succeeded')) {
       const failure = await this.runOne(step, waiter);
       await this.record(step, failure ? 'failed' : 'succeeded');
+      waiter.progress(step);
       if (!failure) continue;
       await this.cleanUp(steps, waiter).catch((error: unknown) =>
         waiter.caller.warn(`Warning: ${messageOf(error)}`),

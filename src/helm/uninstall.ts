@@ -17,6 +17,7 @@ import type { HelmPlan, Staying } from './model.js';
 import { objectName, type KubeObject } from '../model/object.js';
 import type { Acceptance, Plan, ReviewedPlan } from '../model/plan.js';
 import type { KeepPattern } from '../model/target.js';
+import { startTimeout } from '../model/timeout.js';
 import { someOf } from '../model/words.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Caller } from '../model/caller.js';
@@ -165,14 +166,16 @@ export class Uninstall implements Manager {
   /** Gives what stopped the work, if anything did. `--timeout` starts anew for it. */
   private async attempt(work: (waiter: Waiter) => Promise<void>): Promise<EarlyEnd | undefined> {
     const { client, clock } = this.cluster;
-    const { timeoutMs, stallAfterMs } = this.teardown.run;
-    const stopped = this.teardown.stop;
+    const { run, stop: stopped } = this.teardown;
     const deadline = new AbortController();
-    const cancel = timeoutMs > 0 ? clock.at(clock.now() + timeoutMs, () => deadline.abort()) : undefined;
+    const { progress, cancel } = startTimeout(clock, run, (warning) => {
+      if (warning) this.caller.warn(`Warning: ${warning}`);
+      deadline.abort();
+    });
     const signal = AbortSignal.any([stopped, deadline.signal]);
     try {
       signal.throwIfAborted();
-      await work({ client, clock, signal, stallAfterMs, caller: this.caller });
+      await work({ client, clock, signal, progress, stallAfterMs: run.stallAfterMs, caller: this.caller });
       return undefined;
     } catch (error) {
       if (stopped.aborted) return { ending: stopped.reason as Ending };
@@ -181,7 +184,7 @@ export class Uninstall implements Manager {
       const unfinished = await this.current?.runner.unfinished();
       return { ending: 'timeout', failure: unfinished && this.describe(unfinished) };
     } finally {
-      cancel?.();
+      cancel();
     }
   }
 

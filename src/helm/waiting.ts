@@ -4,6 +4,7 @@ import type { Caller } from '../model/caller.js';
 import { pause, type Clock } from '../model/clock.js';
 import { SafeDeleteError } from '../model/error.js';
 import { isMarked, objectName, type KubeObject } from '../model/object.js';
+import type { Timeout } from '../model/timeout.js';
 import { outcomeOf } from './hook-status.js';
 
 const FIRST_POLL_MS = 50;
@@ -15,6 +16,7 @@ export interface Waiter {
   readonly caller: Caller;
   /** Aborts on a signal, and at the timeout. */
   readonly signal: AbortSignal;
+  readonly progress: Timeout['progress'];
   readonly stallAfterMs: number;
 }
 
@@ -23,14 +25,14 @@ export interface Waiter {
  * that `mayGo` has passed. If that says no, the object is left.
  */
 export async function remove(
-  { client, clock, caller, signal, stallAfterMs }: Waiter,
+  { client, clock, caller, signal, progress, stallAfterMs }: Waiter,
   object: KubeObject,
   mayGo: (current: KubeObject) => Promise<boolean> | boolean,
 ): Promise<void> {
   let stallAt = clock.now() + stallAfterMs;
   for (let pauseMs = 0; ; pauseMs = Math.min(2 * pauseMs || FIRST_POLL_MS, LONGEST_POLL_MS)) {
     const current = await client.get(object);
-    if (current?.uid !== object.uid) return;
+    if (current?.uid !== object.uid) return progress(object.uid);
     if (pauseMs === 0 || !isMarked(current)) {
       if (!(await mayGo(current))) return;
       signal.throwIfAborted();

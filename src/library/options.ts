@@ -88,7 +88,7 @@ export interface PlanInput extends RootOptions {
 }
 
 export interface WaitOptions extends CallOptions {
-  /** 0 is never. */
+  /** In all, and 0 is never. Without it, a run gives up after 30 minutes without progress. */
   readonly timeoutMs?: number;
   readonly stallAfterMs?: number;
 }

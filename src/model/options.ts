@@ -60,8 +60,10 @@ export interface PlanOptions {
 
 /** How a run waits, and what it may do unasked. */
 export interface RunOptions {
-  /** 0: never. */
+  /** In all. 0: never. */
   readonly timeoutMs: number;
+  /** Without progress. It is set only where the user gave no timeout. */
+  readonly idleTimeoutMs?: number;
   readonly stallAfterMs: number;
   /** Absent: never. */
   readonly handOverAfterMs?: number;
@@ -70,7 +72,7 @@ export interface RunOptions {
   readonly gracePeriodSeconds?: number;
 }
 
-export const DEFAULT_WAITS = { timeoutMs: 30 * 60_000, stallAfterMs: 30_000, stripAfterMs: 10 * 60_000 };
+export const DEFAULT_WAITS = { idleTimeoutMs: 30 * 60_000, stallAfterMs: 30_000, stripAfterMs: 10 * 60_000 };
 
 /** Fills in the defaults, and checks what was given. */
 export function runOptions(
@@ -78,11 +80,16 @@ export function runOptions(
   { force }: Pick<PlanOptions, 'force'> = {},
 ): RunOptions {
   const { handOverAfterMs, stripFinalizers = [], gracePeriodSeconds: grace = -1 } = given;
-  const timeoutMs = Math.min(given.timeoutMs ?? DEFAULT_WAITS.timeoutMs, LONGEST_TIMER_MS);
-  if (timeoutMs > 0 && handOverAfterMs !== undefined && handOverAfterMs >= timeoutMs) {
+  const timeoutMs = Math.min(given.timeoutMs ?? 0, LONGEST_TIMER_MS);
+  const idleTimeoutMs = given.timeoutMs === undefined ? DEFAULT_WAITS.idleTimeoutMs : undefined;
+  const limitMs = idleTimeoutMs ?? timeoutMs;
+  if (limitMs > 0 && handOverAfterMs !== undefined && handOverAfterMs >= limitMs) {
     const exact = (ms: number): string => duration(ms).replace(/(?<=\D)0\D$/, '');
+    const limit = idleTimeoutMs
+      ? `a run gives up after ${exact(limitMs)} without progress`
+      : `--timeout is ${exact(limitMs)}`;
     throw usageError(
-      `--hand-over-after ${exact(handOverAfterMs)} would never be reached: --timeout is ${exact(timeoutMs)}`,
+      `--hand-over-after ${exact(handOverAfterMs)} would never be reached: ${limit}`,
       'Give a longer --timeout, or 0 for none.',
     );
   }
@@ -94,6 +101,7 @@ export function runOptions(
   }
   return {
     timeoutMs,
+    idleTimeoutMs,
     stallAfterMs: Math.min(given.stallAfterMs ?? DEFAULT_WAITS.stallAfterMs, LONGEST_TIMER_MS),
     handOverAfterMs,
     stripAfterMs: given.stripAfterMs ?? DEFAULT_WAITS.stripAfterMs,

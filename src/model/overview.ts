@@ -4,7 +4,7 @@ import type { KubeObject } from './object.js';
 import type { ClusterInfo } from './plan.js';
 import type { BlindSpot } from './snapshot.js';
 
-/** Without a Lease, a hold counts as forgotten once it is this old, which is longer than the default `--timeout`. */
+/** Without a Lease, a hold counts as forgotten once it is this old, which is longer than a stuck run waits. */
 export const FORGOTTEN_AFTER_MS = 35 * 60_000;
 
 /** A held object, and what is known of the run behind it. */

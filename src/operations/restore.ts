@@ -31,7 +31,7 @@ export interface RestoreRequest {
   readonly acceptance: Acceptance;
   readonly dryRun?: DryRun;
   readonly skipRefused: boolean;
-  readonly run: Pick<RunOptions, 'timeoutMs' | 'stallAfterMs'>;
+  readonly run: Pick<RunOptions, 'timeoutMs' | 'idleTimeoutMs' | 'stallAfterMs'>;
 }
 
 /** A backup without `backup.info` names no cluster. */

@@ -17,7 +17,7 @@ export function canHandOver({ history, members }: State): boolean {
 export function handOver(state: State): void {
   if (state.history.handedOver) return;
   state.history.handedOver = true;
-  state.movedAt = state.now;
+  state.movedAt = state.progressAt = state.now;
   state.questions.pending.clear();
   for (const record of state.failing) forgetFailure(state, record);
   emit(state, { type: 'handed-over' });

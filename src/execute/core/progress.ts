@@ -33,6 +33,7 @@ export function noteProgress(state: State, record: Tracked): void {
     forgetFailure(state, record);
   }
   if (member) noteForeignFinalizers(state, record);
+  if (member) noteStepsLeft(state, record);
   // The effect of a strip can be seen before its answer. The steps wait for that, to be reported after the strip.
   if (member && record.writing?.write.type !== 'strip') {
     passGates(state, record);
@@ -46,6 +47,20 @@ export function noteProgress(state: State, record: Tracked): void {
   updateBarrier(state, state.beforeAll, record, member?.beforeAll === true && !gone);
   updateBarrier(state, state.preparing, record, !gone && needsPreparing(state, record));
   if (!gone) state.dirty.push(record);
+}
+
+/** Late arrivals do not count, since a controller can make them for ever. Nor does a step that is taken a second time. */
+function noteStepsLeft(state: State, record: Tracked): void {
+  const left = stepsLeft(record);
+  if (left >= (record.leastStepsLeft ?? Infinity) || !state.history.wasShown(record.object.uid)) return;
+  record.leastStepsLeft = left;
+  state.progressAt = state.now;
+}
+
+/** Until an object is marked it can gain finalizers, so only its hold is a step. */
+function stepsLeft({ object, gone }: Tracked): number {
+  if (gone) return 0;
+  return isMarked(object) ? 1 + object.finalizers.length : Number.MAX_SAFE_INTEGER - Number(isHeld(object));
 }
 
 function updateBarrier(state: State, barrier: Set<Tracked>, record: Tracked, within: boolean): void {

@@ -37,6 +37,8 @@ export interface Tracked {
   shown?: Member | Kept;
   /** The last step that was reported, and the finalizers at that time. */
   reported?: { readonly step: Step; readonly finalizers: string };
+  /** The lowest that `stepsLeft` has been. */
+  leastStepsLeft?: number;
 
   /** What the plan read from its body. */
   judged?: JudgedBody;
@@ -152,6 +154,8 @@ export interface State {
   startedAt: number;
   /** When a member last took a step, or a write last succeeded. */
   movedAt: number;
+  /** When a member of the plan that was shown last came closer to going than it had been. */
+  progressAt: number;
   /** The server's time less this clock's. */
   serverOffset: number;
   /** What this step has decided so far, and the earliest time for which a timer is wanted. */
@@ -300,6 +304,7 @@ export function createState(settings: RunSettings): State {
     now: 0,
     startedAt: 0,
     movedAt: 0,
+    progressAt: 0,
     serverOffset: 0,
     effects: [],
     wakeAt: Infinity,

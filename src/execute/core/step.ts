@@ -1,5 +1,6 @@
 // The executor: a state machine with no I/O, clock or randomness. The same inputs always give the same effects.
-import { endRun, hasCome, requestReview } from './actions.js';
+import { timeoutAt, timeoutWarning } from '../../model/timeout.js';
+import { endRun, hasCome, requestReview, warn } from './actions.js';
 import { onPlanned, onPlanFailed, watchPlan } from './adopt.js';
 import { dispatch } from './dispatch.js';
 import { beginFreshness, onCaughtUp, onUnwatched, renewFreshness } from './freshness.js';
@@ -36,7 +37,7 @@ function handleInput(state: State, input: Input): void {
   const { stop } = state;
   switch (input.type) {
     case 'start':
-      state.startedAt = state.movedAt = state.now;
+      state.startedAt = state.movedAt = state.progressAt = state.now;
       state.scans.made = input.scans;
       beginFreshness(state, input.scannedAt);
       if (stop) return;
@@ -96,9 +97,16 @@ function handleInput(state: State, input: Input): void {
   }
 }
 
+function endIfTimedOut(state: State): void {
+  const { options } = state.settings;
+  if (!hasCome(state, timeoutAt(options, state.startedAt, state.progressAt))) return;
+  const warning = timeoutWarning(options);
+  if (warning) warn(state, warning);
+  endRun(state, 'timeout');
+}
+
 function advance(state: State): void {
-  const { timeoutMs } = state.settings.options;
-  if (!state.stop && timeoutMs > 0 && hasCome(state, state.startedAt + timeoutMs)) endRun(state, 'timeout');
+  if (!state.stop) endIfTimedOut(state);
   if (!state.stop) {
     for (const record of state.deadlines.takeDue(state.now)) noteProgress(state, record);
     if (state.settings.options.handOverAfterMs === 0) handOverIfStill(state);

@@ -20,13 +20,14 @@ export interface RoundSetup {
   /** The losses that the plan has shown. */
   readonly shownLosses: readonly string[];
   readonly isStopped: () => boolean;
+  readonly onWritten: (saved: Saved) => void;
 }
 
 export class Round {
   readonly written = new Set<Saved>();
   /** These may succeed by themselves, and get `--stall-after` to do so. */
   readonly troubled = new Map<Saved, string>();
-  /** Then they get all of `--timeout`. */
+  /** Then they get until the run times out. */
   isAwaitingWebhook = false;
   /** These wait for another object. */
   readonly blocked = new Map<Saved, string>();
@@ -129,6 +130,7 @@ export class Round {
     if (!this.written.has(saved))
       history.roundsWritten.set(saved, (history.roundsWritten.get(saved) ?? 0) + 1);
     this.written.add(saved);
+    this.setup.onWritten(saved);
   }
 
   /** An owner's hold stays while a dependent has a finalizer at work, or would be collected and should not be. */

@@ -5,9 +5,10 @@ import { pause, type Clock } from '../../model/clock.js';
 import type { Discovery, KubeClient } from '../../kube/client.js';
 import { SafeDeleteError } from '../../model/error.js';
 import type { StopSignal } from '../../model/event.js';
-import { objectName, type ObjectRef } from '../../model/object.js';
+import { nameKey, objectName, type ObjectRef } from '../../model/object.js';
 import type { RunOptions } from '../../model/options.js';
 import type { Difference, RestoredEntry, RestoreEvent, RestoreOutcome, RestoreResult } from './model.js';
+import { startTimeout, type Timeout } from '../../model/timeout.js';
 import { someOf } from '../../model/words.js';
 import { Assessment } from './assessment.js';
 import type { Saved } from './contents.js';
@@ -28,7 +29,7 @@ export interface RestoreSetup {
   readonly client: KubeClient;
   readonly discovery: Discovery;
   readonly clock: Clock;
-  readonly options: Pick<RunOptions, 'timeoutMs' | 'stallAfterMs'>;
+  readonly options: Pick<RunOptions, 'timeoutMs' | 'idleTimeoutMs' | 'stallAfterMs'>;
   readonly emit: (event: RestoreEvent) => void;
 }
 
@@ -45,6 +46,7 @@ export class RestoreRun {
   private stopped?: StopSignal | 'timeout';
   private readonly stopping = new AbortController();
   private startedAt?: number;
+  private timeout?: Timeout;
 
   constructor(
     private readonly setup: RestoreSetup,
@@ -59,6 +61,7 @@ export class RestoreRun {
       history: this.history,
       shownLosses: plan.losses,
       isStopped: () => this.stopped !== undefined,
+      onWritten: (saved) => this.timeout?.progress(saved),
     };
     this.discovery = setup.discovery;
     this.differences = plan.differences;
@@ -75,9 +78,11 @@ export class RestoreRun {
   /** `isStale` says that the plan has been on show for a while. */
   async finish(isStale: boolean): Promise<RestoreResult> {
     const { clock, options } = this.setup;
-    const startedAt = (this.startedAt = clock.now());
-    const cancel =
-      options.timeoutMs > 0 ? clock.at(startedAt + options.timeoutMs, () => this.stop('timeout')) : undefined;
+    this.startedAt = clock.now();
+    this.timeout = startTimeout(clock, options, (warning) => {
+      if (warning) this.history.warn(warning);
+      this.stop('timeout');
+    });
     let ending: RestoreResult['ending'];
     try {
       if (isStale) await this.read();
@@ -88,7 +93,7 @@ export class RestoreRun {
       ending = this.stopped ?? 'failed';
       if (!this.stopped) this.history.warn(`The cluster could not be read: ${error.message}`);
     } finally {
-      cancel?.();
+      this.timeout.cancel();
     }
     return this.result(ending);
   }
@@ -115,7 +120,9 @@ export class RestoreRun {
   private async rounds(): Promise<RestoreResult['ending']> {
     const { clock, options } = this.setup;
     let movedAt = clock.now();
+    let terminating: readonly ObjectRef[] = [];
     for (let idle = 0; !this.stopped; await this.read()) {
+      this.noteStepsOf(terminating);
       if (this.toDo().length === 0)
         return this.history.failures.size > this.prepared.refused.size ? 'failed' : 'verified';
       const round = (this.round = new Round(this.roundSetup, this.now));
@@ -127,7 +134,7 @@ export class RestoreRun {
         if (this.toDo().length === 0) this.setup.emit({ type: 'verifying' });
         continue;
       }
-      const terminating = round.terminating();
+      terminating = round.terminating();
       if (terminating.length > 0) {
         await this.awaitEnd(terminating, troubled.size > 0);
         movedAt = clock.now();
@@ -146,6 +153,14 @@ export class RestoreRun {
       }
     }
     return this.stopped;
+  }
+
+  /** It is progress when what the restore waits for loses a finalizer, or goes. */
+  private noteStepsOf(terminating: readonly ObjectRef[]): void {
+    for (const ref of terminating) {
+      const live = this.now.seen.live(ref);
+      this.timeout?.progress(`${nameKey(ref)} ${live ? live.finalizers.length : 'gone'}`);
+    }
   }
 
   /** Says whether the last read still stands. */

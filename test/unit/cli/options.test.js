@@ -26,7 +26,9 @@ describe('the command line', () => {
   it('hands over only when asked, and only in time for it to matter', async () => {
     expect((await read('pod a')).run.handOverAfterMs).to.equal(undefined);
     expect((await read('pod a --hand-over-after 1h --timeout 0')).run.handOverAfterMs).to.equal(3_600_000);
-    expect(await usageError('pod a --hand-over-after 1h')).to.include('never be reached: --timeout is 30m');
+    expect(await usageError('pod a --hand-over-after 1h')).to.include(
+      'never be reached: a run gives up after 30m without progress',
+    );
     expect(await usageError('pod a --hand-over-after 170s --timeout 150s')).to.include(
       '2m50s would never be reached: --timeout is 2m30s',
     );
@@ -56,7 +58,8 @@ describe('the command line', () => {
       output: 'tree',
       isVerbose: false,
       planning: { keep: [], childrenFirst: false, noHold: false, leftovers: false },
-      'run.timeoutMs': 30 * 60_000,
+      'run.timeoutMs': 0,
+      'run.idleTimeoutMs': 30 * 60_000,
       'run.stallAfterMs': 30_000,
       'run.stripAfterMs': 10 * 60_000,
       'run.stripFinalizers': [],
@@ -77,8 +80,8 @@ describe('the command line', () => {
     [['-y', '--yes=true', '-y=1'], { 'acceptance.yes': true }],
     [['--yes=false', '-y=0'], { 'acceptance.yes': false }],
     [['--no-hold'], { 'planning.noHold': true }],
-    [['--timeout=1h30m', '--timeout 1.5h'], { 'run.timeoutMs': 5_400_000 }],
-    [['--timeout=0', '--timeout=0s'], { 'run.timeoutMs': 0 }],
+    [['--timeout=1h30m', '--timeout 1.5h'], { 'run.timeoutMs': 5_400_000, 'run.idleTimeoutMs': undefined }],
+    [['--timeout=0', '--timeout=0s'], { 'run.timeoutMs': 0, 'run.idleTimeoutMs': undefined }],
     [['--timeout=9999h'], { 'run.timeoutMs': 2 ** 31 - 1 }],
     [['--request-timeout=5', '--request-timeout=5s'], { 'connection.requestTimeoutMs': 5000 }],
     [['--grace-period=0', '--grace-period 1', '--now'], { 'run.gracePeriodSeconds': 1 }],
