@@ -525,9 +525,11 @@ describe('--helm, where a mistake would cost', () => {
 
     it('exits 3 only before the first write, also under --keep-data', async () => {
       async function withVolume(name) {
-        const claim = PersistentVolumeClaim('data', { spec: { volumeName: name, storageClassName: '' } });
+        const claim = PersistentVolumeClaim('data', { spec: { volumeName: name, storageClassName: name } });
         const volume = await api.create(
-          PersistentVolume(name, { spec: { persistentVolumeReclaimPolicy: 'Delete' } }),
+          PersistentVolume(name, {
+            spec: { persistentVolumeReclaimPolicy: 'Delete', storageClassName: name },
+          }),
         );
         const namespace = await install([claim]);
         await api.until(

@@ -133,6 +133,7 @@ export function createApi({ server, ca, token }) {
     },
 
     async create(object) {
+      refuseOpenVolume(object);
       const path = await collectionPath(object, object.metadata.namespace ?? 'default');
       return request('POST', path, { body: object });
     },
@@ -211,6 +212,17 @@ export function createApi({ server, ca, token }) {
     untilGone: (object) => waitFor(async () => !(await api.exists(object)), `${nameOf(object)} to go`),
   };
   return api;
+}
+
+/**
+ * Every 15 s the volume controller gives each pending claim any free volume of its class, even one that a newer claim is
+ * about to name. Tests leave claims without a class pending, so such a volume would now and then be lost to one.
+ */
+function refuseOpenVolume({ kind, metadata, spec }) {
+  if (kind !== 'PersistentVolume' || spec.claimRef || spec.storageClassName) return;
+  throw new Error(
+    `Another test's claim could take PersistentVolume/${metadata.name}. Give it a claimRef, or a storageClassName of its own.`,
+  );
 }
 
 async function unless404(promise) {

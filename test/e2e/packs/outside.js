@@ -55,7 +55,6 @@ export function tests(cluster) {
       create('bare'),
       create('unchecked'),
     ]);
-    // Without a class of its own, a claim that another test has left pending would take it.
     const unclaimed = { persistentVolumeReclaimPolicy: 'Delete', storageClassName: 'unclaimed' };
     const made = [
       await loadBalancer('shop', { namespace }),

@@ -124,7 +124,10 @@ export function tests(cluster) {
     const namespace = await cluster.namespace();
     const { spec } = PersistentVolumeClaim('scratch', { spec: { volumeName: namespace } });
     const volumes = [{ name: 'scratch', ephemeral: { volumeClaimTemplate: { spec } } }];
-    await api.create(PersistentVolume(namespace, { spec: { persistentVolumeReclaimPolicy: 'Delete' } }));
+    const claimRef = { namespace, name: 'build-scratch' };
+    await api.create(
+      PersistentVolume(namespace, { spec: { persistentVolumeReclaimPolicy: 'Delete', claimRef } }),
+    );
     const pod = await api.create(Pod('build', { namespace, spec: { volumes } }));
     const claim = await api.until(PersistentVolumeClaim('build-scratch', { namespace }));
     await stops(`pvc build-scratch -n ${namespace}`, ['data-loss'], [claim]);
