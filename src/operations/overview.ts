@@ -8,16 +8,14 @@ import {
 import { ownerProblems, unresolvableIn } from '../diagnose/overview/owners.js';
 import { isForgotten, stuckAndHeld } from '../diagnose/overview/stuck.js';
 import { scanForOverview, terminatingIn, type OverviewScan } from '../diagnose/overview/scan.js';
-import { hasStatus } from '../kube/api-error.js';
+import { lookOver } from '../diagnose/overview/scope.js';
 import { readHolds } from '../leases/holds.js';
 import { LeaseReader } from '../leases/reader.js';
 import { uniqueBy } from '../model/collections.js';
-import { EXIT, SafeDeleteError } from '../model/error.js';
-import { groupOf, isHeld, NAMESPACE, typeByKind, typeName, type KubeObject } from '../model/object.js';
+import { EXIT } from '../model/error.js';
+import { isHeld, type KubeObject } from '../model/object.js';
 import { PROBLEM_TYPES, type Overview, type Problem } from '../model/overview.js';
-import type { BlindSpot } from '../model/snapshot.js';
 import type { PlanOptions } from '../model/options.js';
-import { notFoundError } from '../targets/not-found.js';
 import { overviewReport } from '../ui/overview.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Host, Inspection } from './operation.js';
@@ -45,16 +43,11 @@ async function takeOverview(
   { allNamespaces, stallAfterMs, planning }: OverviewRequest,
   cluster: Cluster,
 ): Promise<Overview> {
-  const { client, rules, diagnoser } = cluster;
+  const { client, diagnoser } = cluster;
   const namespace = allNamespaces ? undefined : client.cluster.namespace;
   // A scan takes time, and an object must have been overdue already when it was listed.
   const startedAt = client.now();
-  const own = namespace === undefined ? undefined : await readNamespace(cluster, namespace);
-  const scanned = await cluster.look((snapshot) => scanForOverview(snapshot, rules, namespace));
-  const unlisted = unlistedIn(cluster, scanned, namespace);
-  if (scanned.listed.length === 0) throw nothingRead(unlisted[0], namespace);
-
-  const objects = typeof own === 'object' ? [own, ...scanned.objects] : scanned.objects;
+  const { scanned, own, objects, unlisted } = await lookOver(cluster, namespace, scanForOverview);
   const { overdue, recent } = terminatingIn(objects, startedAt - stallAfterMs);
   const holds = await readHolds(cluster, new LeaseReader(cluster), objects.filter(isHeld));
   const forgotten = holds.filter((hold) => isForgotten(hold, startedAt));
@@ -96,50 +89,11 @@ async function takeOverview(
     recentHolds: holds.filter((hold) => !isForgotten(hold, startedAt)),
     recentDeletes: recent.length,
     lookedAt: { objects: objects.length, types: scanned.listed.length, ...evaluated.counts },
-    unread: uniqueBy([...unlisted, ...unread], ({ subject }) => subject),
+    unread: uniqueBy(
+      [...unlisted, ...(scanned.unreadCrds ? [scanned.unreadCrds] : []), ...unread],
+      ({ subject }) => subject,
+    ),
   };
-}
-
-/** Checks that the namespace exists. Every list in a mistyped one is empty, which would look healthy. */
-async function readNamespace(
-  { client, discovery, inventory }: Cluster,
-  name: string,
-): Promise<KubeObject | 'forbidden' | undefined> {
-  const type = typeByKind(discovery.types, NAMESPACE);
-  if (!type) return undefined;
-  const found = await client.get({ type, name }).catch((error: unknown) => {
-    if (hasStatus(error, 403)) return 'forbidden' as const;
-    throw error;
-  });
-  if (!found) throw await notFoundError([{ type, name, given: name }], client);
-  if (found !== 'forbidden') inventory.observe(found);
-  return found;
-}
-
-function unlistedIn(
-  { discovery, inventory, rules }: Cluster,
-  { unlisted, unreadCrds }: OverviewScan,
-  namespace: string | undefined,
-): BlindSpot[] {
-  const undiscovered = discovery.failed.filter(
-    ({ subject }) => rules.scan({ group: groupOf(subject), kind: '' }) !== 'never',
-  );
-  const failed = unlisted.flatMap((type) => {
-    const scan = inventory.scanOf({ type, namespace });
-    if (!scan || !('failure' in scan)) return [];
-    const { forbidden, failure } = scan;
-    return { subject: typeName(type), namespace, cause: forbidden ? 'forbidden' : failure, forbidden };
-  });
-  return [...failed, ...undiscovered, ...(unreadCrds ? [unreadCrds] : [])];
-}
-
-function nothingRead(first: BlindSpot | undefined, namespace: string | undefined): SafeDeleteError {
-  const where = namespace === undefined ? 'across the cluster' : `in namespace ${namespace}`;
-  return new SafeDeleteError(`Nothing could be listed ${where}: ${first?.cause ?? 'no type is served'}`, [
-    namespace === undefined
-      ? 'To look over one namespace, give -n in place of -A.'
-      : 'Check the namespace and the context. To see your rights: kubectl auth can-i --list',
-  ]);
 }
 
 /** A kind may have been installed during the scan, so only a discovery after it shows that one is not served. */

@@ -167,7 +167,7 @@ export function closingLines(overview: Overview, style: Style): string[] {
   ];
 }
 
-function unreadLines(unread: readonly BlindSpot[], style: Style): string[] {
+export function unreadLines(unread: readonly BlindSpot[], style: Style): string[] {
   const byCause = groupBy(unread, ({ cause, forbidden }) => (forbidden ? 'forbidden' : cause));
   return capped(
     [...byCause],

@@ -4,10 +4,13 @@ import type { KubeObject, ResourceType } from '../../model/object.js';
 import type { RuleSet } from '../../model/rules.js';
 import type { BlindSpot, Extractor, Snapshot } from '../../model/snapshot.js';
 
-export interface OverviewScan {
+export interface ScopeScan {
   readonly objects: readonly KubeObject[];
   readonly listed: readonly ResourceType[];
   readonly unlisted: readonly ResourceType[];
+}
+
+export interface OverviewScan extends ScopeScan {
   /** The types that have a conversion webhook. */
   readonly converted: readonly ResourceType[];
   /** Present if the CRDs could not be read, so that `converted` is incomplete. */
@@ -22,11 +25,11 @@ const CONVERTED: Extractor<string> = {
       : undefined,
 };
 
-export function scanForOverview(
+export function scanScope(
   snapshot: Snapshot,
   rules: Pick<RuleSet, 'scan'>,
   namespace: string | undefined,
-): OverviewScan {
+): ScopeScan {
   const types = snapshot.types.filter(
     (type) =>
       (type.namespaced || namespace === undefined) &&
@@ -35,13 +38,24 @@ export function scanForOverview(
       rules.scan(type) !== 'never',
   );
   const listed = new Set(types.filter((type) => snapshot.canList(type, namespace)));
-  const crds = snapshot.type(CRD);
-  const names = crds ? snapshot.extract({ type: crds }, CONVERTED) : [];
   return {
     objects: [...listed].flatMap((type) => snapshot.list(type, namespace)),
     listed: [...listed],
     unlisted: types.filter((type) => !listed.has(type)),
-    converted: types.filter((type) => names?.includes(typeName(type))),
+  };
+}
+
+export function scanForOverview(
+  snapshot: Snapshot,
+  rules: Pick<RuleSet, 'scan'>,
+  namespace: string | undefined,
+): OverviewScan {
+  const scanned = scanScope(snapshot, rules, namespace);
+  const crds = snapshot.type(CRD);
+  const names = crds ? snapshot.extract({ type: crds }, CONVERTED) : [];
+  return {
+    ...scanned,
+    converted: [...scanned.listed, ...scanned.unlisted].filter((type) => names?.includes(typeName(type))),
     unreadCrds: snapshot.unread().find(({ subject }) => crds && subject === typeName(crds)),
   };
 }
