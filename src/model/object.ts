@@ -25,6 +25,9 @@ export const TEARDOWN_LABEL = 'safe-delete.dev/teardown';
 export const KEEP = 'safe-delete.dev/keep';
 export const PROTECT = 'safe-delete.dev/protect';
 
+/** The `--reason` of a `--protect`. A denial quotes it. */
+export const PROTECT_REASON = 'safe-delete.dev/protect-reason';
+
 /** Stands for a Namespace's `spec.finalizers` entry wherever finalizers are named. */
 export const NAMESPACE_FINALIZER = 'kubernetes';
 

@@ -48,6 +48,14 @@ export function createMatcher(
     return members;
   }
 
+  function deletedWith(subject: KubeObject): KubeObject[] {
+    const membership = { members: new Map([[subject.uid, subject]]), roots: new Set([subject.uid]) };
+    const picker = createPicker(live, body, membership);
+    return rulesFor(subject.type, 'effect').flatMap(({ deletes, subjects }) =>
+      deletes && picker.fits(subjects, subject) ? picker.select(deletes.objects, subject) : [],
+    );
+  }
+
   function keeps(object: KubeObject, membership: Membership): RuleKeep[] {
     if (forKeeps?.membership !== membership)
       forKeeps = { membership, picker: createPicker(live, body, membership) };
@@ -105,5 +113,5 @@ export function createMatcher(
     return subjects;
   }
 
-  return { membersOf, keeps, effects, advice };
+  return { membersOf, deletedWith, keeps, effects, advice };
 }

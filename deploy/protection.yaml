@@ -1,0 +1,163 @@
+# Has the cluster deny the delete of what is protected, whichever program sends it. See docs/team.md.
+# On Kubernetes 1.29, where policies are behind a feature gate, change each admissionregistration.k8s.io/v1 to v1beta1.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: safe-delete-protection
+spec:
+  # A fault here must not stop every delete in the cluster.
+  failurePolicy: Ignore
+  # The records that --protect writes. They are not ConfigMaps, because once such a policy has been removed and applied
+  # again, the API server goes by the ConfigMaps as they were then, until it restarts (kubernetes/kubernetes#130887).
+  # Its cache of ServiceAccounts is always running.
+  paramKind: { apiVersion: v1, kind: ServiceAccount }
+  matchConstraints:
+    resourceRules:
+      - { operations: [DELETE], apiGroups: ['*'], apiVersions: ['*'], resources: ['*'] }
+      # Few may read policies. A dry run of this create tells anybody else that the policy is in force.
+      - operations: [CREATE]
+        apiGroups: ['']
+        apiVersions: [v1]
+        resources: [serviceaccounts]
+        resourceNames: [safe-delete-protection-probe]
+    excludeResourceRules:
+      - { operations: [DELETE], apiGroups: ['', events.k8s.io], apiVersions: ['*'], resources: [events] }
+  matchConditions:
+    - name: not-terminating
+      expression: oldObject == null || !has(oldObject.metadata.deletionTimestamp)
+    - name: named-by-the-record
+      expression: >-
+        params == null || oldObject.metadata.uid == params.metadata.uid ||
+        params.metadata.?annotations[?'safe-delete.dev/guards'].orValue('').contains(oldObject.metadata.uid)
+  variables:
+    - name: annotations
+      expression: oldObject.metadata.?annotations.orValue({})
+    - name: record
+      expression: params.metadata.?annotations.orValue({})
+    - name: type
+      expression: "request.resource.resource + (request.resource.group == '' ? '' : '.' + request.resource.group)"
+    - name: isControlled
+      expression: oldObject.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false))
+    # Their controllers replace them in the course of their work, and copy annotations to them.
+    - name: isRoutine
+      expression: >-
+        variables.type in
+        ['pods', 'replicasets.apps', 'controllerrevisions.apps', 'jobs.batch', 'endpointslices.discovery.k8s.io']
+    - name: byControlPlane
+      expression: >-
+        request.userInfo.username in ['system:kube-controller-manager', 'system:kube-scheduler', 'system:apiserver'] ||
+        request.userInfo.username.startsWith('system:node:') ||
+        request.userInfo.username.startsWith('system:serviceaccount:kube-system:')
+    # A ServiceAccount that runs in a Pod, or that deletes something with an owner. A pipeline's token is neither.
+    - name: byOperator
+      expression: >-
+        request.userInfo.username.startsWith('system:serviceaccount:') && !variables.byControlPlane &&
+        (has(oldObject.metadata.ownerReferences) ||
+        'authentication.kubernetes.io/pod-name' in request.userInfo.?extra.orValue({}))
+    # The garbage collector names the UID of what it deletes, and so does safe-delete, which has asked by then.
+    # kubectl and Helm never do.
+    - name: isPinned
+      expression: request.?options.?preconditions.?uid.hasValue()
+    # Nothing can save the contents of a terminating Namespace, and a denial would leave it stuck.
+    - name: isTooLate
+      expression: namespaceObject != null && has(namespaceObject.metadata.deletionTimestamp)
+    - name: isExempt
+      expression: variables.isTooLate || (variables.byControlPlane && variables.type in ['pods', 'replicasets.apps'])
+    - name: isRemade
+      expression: >-
+        variables.isControlled || variables.type in ['endpoints', 'leases.coordination.k8s.io'] ||
+        variables.type + '/' + oldObject.metadata.name in ['serviceaccounts/default', 'configmaps/kube-root-ca.crt']
+    # An upgrade deletes its earlier hooks, and the oldest records of the release.
+    - name: isHelmRoutine
+      expression: >-
+        'helm.sh/hook' in variables.annotations || (oldObject.metadata.?labels.?owner.orValue('') == 'helm' &&
+        oldObject.metadata.?labels.?status.orValue('') in ['superseded', 'failed'])
+  validations:
+    - expression: request.operation == 'DELETE'
+      message: The policy is in force
+
+    # The object is annotated.
+    - expression: >-
+        params != null || variables.annotations[?'safe-delete.dev/protect'].orValue('').lowerAscii() != 'true' ||
+        variables.isExempt || (variables.isControlled && (variables.isRoutine || variables.byOperator))
+      reason: Forbidden
+      message: It is protected. To lift that, use kubectl safe-delete --unprotect
+      messageExpression: >-
+        request.kind.kind + '/' + oldObject.metadata.name + ' is protected' +
+        variables.annotations[?'safe-delete.dev/protect-reason'].optMap(why, ' (' + why.replace('\n', ' ') + ')').orValue('') +
+        '. To lift that: kubectl safe-delete --unprotect ' + variables.type + '/' + oldObject.metadata.name +
+        oldObject.metadata.?namespace.optMap(name, ' -n ' + name).orValue('')
+
+    # Its Namespace is annotated.
+    - expression: >-
+        params != null || namespaceObject == null ||
+        namespaceObject.metadata.?annotations[?'safe-delete.dev/protect'].orValue('').lowerAscii() != 'true' ||
+        variables.isTooLate || variables.isPinned || variables.isRemade || variables.isHelmRoutine ||
+        variables.byControlPlane || variables.byOperator
+      reason: Forbidden
+      message: Its Namespace is protected. To delete it all the same, use kubectl safe-delete --allow=protected
+      messageExpression: >-
+        request.kind.kind + '/' + oldObject.metadata.name + ' is in Namespace/' + request.namespace + ', which is protected' +
+        namespaceObject.metadata.annotations[?'safe-delete.dev/protect-reason'].optMap(why, ' (' + why.replace('\n', ' ') + ')').orValue('') +
+        '. To delete it all the same, use kubectl safe-delete --allow=protected' +
+        '. To lift the protection: kubectl safe-delete --unprotect namespaces/' + request.namespace
+
+    # A record names it, or it is a record.
+    - expression: >-
+        params == null || variables.isExempt || (oldObject.metadata.uid == params.metadata.uid && variables.isPinned) ||
+        (request.?options.?propagationPolicy.orValue('') == 'Orphan' &&
+        variables.record[?'safe-delete.dev/owners'].orValue('').contains(oldObject.metadata.uid))
+      reason: Forbidden
+      message: It would take along something that is protected. To see what, use kubectl safe-delete --dry-run
+      messageExpression: >-
+        (oldObject.metadata.uid == variables.record['safe-delete.dev/uid'] ? variables.record['safe-delete.dev/object'] :
+        request.kind.kind + '/' + oldObject.metadata.name +
+        (oldObject.metadata.uid == params.metadata.uid ? ' guards ' : ' would take along ') +
+        variables.record['safe-delete.dev/object'] + ', which') + ' is protected' +
+        variables.record[?'safe-delete.dev/protect-reason'].optMap(why, ' (' + why.replace('\n', ' ') + ')').orValue('') +
+        '. To lift that: kubectl safe-delete --unprotect ' + variables.record['safe-delete.dev/type'] + '/' +
+        variables.record['safe-delete.dev/object'].split('/')[1] +
+        variables.record[?'safe-delete.dev/namespace'].optMap(name, ' -n ' + name).orValue('')
+---
+# With no parameter, the policy reads the annotations of the object and of its Namespace.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: safe-delete-protection
+spec:
+  policyName: safe-delete-protection
+  validationActions: [Deny]
+---
+# A record in a namespace can guard only what is in that namespace, and the Namespace itself.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: safe-delete-protection-namespaced
+spec:
+  policyName: safe-delete-protection
+  validationActions: [Deny]
+  paramRef:
+    selector: { matchExpressions: [{ key: safe-delete.dev/protection, operator: Exists }] }
+    parameterNotFoundAction: Allow
+  matchResources:
+    resourceRules:
+      - { operations: [DELETE], apiGroups: ['*'], apiVersions: ['*'], resources: ['*'], scope: Namespaced }
+      - { operations: [DELETE], apiGroups: [''], apiVersions: ['*'], resources: [namespaces] }
+---
+# Any other cluster-scoped object, such as a CRD, is guarded only by the records in kube-system.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: safe-delete-protection-cluster
+spec:
+  policyName: safe-delete-protection
+  validationActions: [Deny]
+  paramRef:
+    namespace: kube-system
+    selector: { matchExpressions: [{ key: safe-delete.dev/protection, operator: Exists }] }
+    parameterNotFoundAction: Allow
+  matchResources:
+    resourceRules:
+      - { operations: [DELETE], apiGroups: ['*'], apiVersions: ['*'], resources: ['*'], scope: Cluster }
+    excludeResourceRules:
+      - { operations: [DELETE], apiGroups: [''], apiVersions: ['*'], resources: [namespaces] }
