@@ -35,6 +35,14 @@ const NOT_FOR_RESTORING: FlagName[] = [
   'check-workload-cluster',
 ];
 
+const NOT_FOR_PROTECTING: FlagName[] = [
+  ...PLANNING,
+  ...CHANGING,
+  'hand-over-after',
+  'trace-rules',
+  'check-workload-cluster',
+];
+
 const KEEPS_OR_DELETES = 'One deletes what the roots leave behind, and the other keeps it.';
 const NEEDS_WAITING = 'It is for a run that waits.';
 
@@ -82,6 +90,8 @@ const CONFLICTS: readonly (readonly [FlagName, readonly FlagName[], string])[] =
     [...NOT_FOR_RESTORING, 'dry-run', 'reason', 'skip-refused'],
     '--history only shows what was done. --context narrows it, and -o json has every field.',
   ],
+  ['protect', NOT_FOR_PROTECTING, '--protect deletes nothing. It takes roots, and a --reason.'],
+  ['unprotect', NOT_FOR_PROTECTING, '--unprotect deletes nothing. It takes roots, and a --reason.'],
   ['save-plan', ['reason'], 'A saved plan has no reason. Give it to the run, with --plan.'],
   ['no-backup', ['backup'], 'Choose a backup, or none.'],
   ['filename', NOT_FOR_MANIFESTS, 'The manifests name the roots.'],

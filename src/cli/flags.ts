@@ -7,6 +7,7 @@ const PLAN = 'Planning';
 const CONSENT = 'Consent';
 const RUN = 'Running';
 const UNDO = 'Undoing';
+const PROTECTING = 'Protecting';
 const CONNECTION = 'Connecting, as in kubectl';
 const OTHER = 'Other';
 
@@ -95,7 +96,7 @@ export const FLAGS = {
     multiple: true,
     delimiter: ',',
   }),
-  reason: Flags.string(value(CONSENT, 'TEXT', 'Say why, for the history')),
+  reason: Flags.string(value(CONSENT, 'TEXT', 'Say why, for the history and for a denial')),
   strict: Flags.boolean(
     toggle(CONSENT, 'Refuse if something could not be checked, or nothing is to be deleted'),
   ),
@@ -155,6 +156,11 @@ export const FLAGS = {
   'keep-data': Flags.boolean(toggle(UNDO, 'First set the volumes that would be erased to Retain')),
   backup: Flags.string(value(UNDO, 'DIR', 'First save every member there, also with --yes')),
   'no-backup': Flags.boolean(toggle(UNDO, 'Save no copy at a terminal')),
+
+  protect: Flags.boolean(
+    toggle(PROTECTING, 'Guard the roots, and what would take them along, against any delete'),
+  ),
+  unprotect: Flags.boolean(toggle(PROTECTING, 'Lift that protection, also where the root has gone')),
 
   kubeconfig: Flags.string(value(CONNECTION, 'FILE', 'The kubeconfig file')),
   context: Flags.string(value(CONNECTION, 'NAME', 'The kubeconfig context')),

@@ -33,6 +33,8 @@ const OPERATIONS: Record<Request['operation'], { flags: FlagName[]; formats: rea
   teardown: { flags: [], formats: OUTPUT_FORMATS },
   'lift-holds': { flags: ['release'], formats: OUTPUT_FORMATS },
   restore: { flags: ['undo', 'restore'], formats: [...LIST_FORMATS, 'jsonl'] },
+  protect: { flags: ['protect'], formats: LIST_FORMATS },
+  unprotect: { flags: ['unprotect'], formats: LIST_FORMATS },
   explain: { flags: ['explain'], formats: OUTPUT_FORMATS },
   overview: { flags: [], formats: LIST_FORMATS },
   history: { flags: ['history'], formats: ['tree', 'wide', 'json', 'yaml'] },
@@ -110,7 +112,7 @@ export function toRequest(
     const { allNamespaces } = targets;
     return { operation: 'overview', allNamespaces, stallAfterMs: run.stallAfterMs, planning, exitCode };
   }
-  if (flags.plan === undefined) checkTargets(targets);
+  if (flags.plan === undefined) checkTargets(targets, chosen);
   else takeNoWords(words, '--plan cannot be used with a type or a name', 'A saved plan has its own roots.');
   const roots: RootOptions = {
     targets,
@@ -119,6 +121,8 @@ export function toRequest(
     ignoreNotFound: flags['ignore-not-found'] ?? false,
   };
   if (flags.explain) return { operation: 'explain', ...roots, tracesRules, exitCode };
+  if (flags.protect === true || flags.unprotect === true)
+    return { operation: flags.protect ? 'protect' : 'unprotect', ...roots, acceptance, reason, dryRun };
   if (flags.release) return { operation: 'lift-holds', ...roots, acceptance, reason };
   return {
     operation: 'teardown',

@@ -18,6 +18,7 @@ export const REFUSAL_CODES = [
   'no-namespace',
   'unknown-cluster',
   'running',
+  'terminating',
 ] as const;
 export type RefusalCode = (typeof REFUSAL_CODES)[number];
 

@@ -253,6 +253,31 @@ export interface RestoreResultDocument extends RestorePlanDocument<'RestoreResul
   readonly commands?: { readonly carryOn: string };
 }
 
+export interface ProtectionObject extends Partial<ObjectReference> {
+  /** Only these two are known of an object whose type has gone. */
+  readonly kind: string;
+  readonly name: string;
+  readonly action: 'protect' | 'complete' | 'unprotect' | 'clear' | 'none';
+  readonly reason?: string;
+  readonly takers: readonly (ObjectReference & {
+    readonly via: 'owner' | 'rule' | 'container';
+    readonly guarded: boolean;
+  })[];
+  /** These two are in a result. */
+  readonly outcome?: 'done' | 'pending' | 'failed';
+  readonly error?: string;
+}
+
+export interface ProtectionDocument extends ClusterDocument<'ProtectionPlan' | 'ProtectionResult'> {
+  readonly operation: 'protect' | 'unprotect';
+  /** Under `protect`: whether the cluster has the policy. Absent where that cannot be told. */
+  readonly enforced?: boolean;
+  readonly objects: readonly ProtectionObject[];
+  readonly ending?: EndingName;
+  readonly record?: RunRecord;
+  readonly commands?: { readonly carryOn: string };
+}
+
 export interface EventFields {
   readonly object?: ObjectReference & Partial<PlannedObject>;
   readonly message?: string;
@@ -280,10 +305,11 @@ export type UndoObstacle =
   | 'gone'
   | 'elsewhere'
   | 'partly-elsewhere'
-  | 'damaged';
+  | 'damaged'
+  | 'protection';
 
 export interface HistoryRun {
-  readonly operation: 'teardown' | 'release' | 'restore';
+  readonly operation: 'teardown' | 'release' | 'restore' | 'protect' | 'unprotect';
   readonly startedAt: string;
   readonly context: string;
   readonly server: string;

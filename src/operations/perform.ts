@@ -12,6 +12,7 @@ import type { HistoryRequest } from './history.js';
 import type { LiftHoldsRequest } from './lift-holds.js';
 import type { Change, Host, Inspection, Outcome, Prepared } from './operation.js';
 import type { OverviewRequest } from './overview.js';
+import type { ProtectRequest } from './protect.js';
 import type { RestoreRequest } from './restore.js';
 import { prepareTeardown, type TeardownRequest } from './teardown.js';
 
@@ -19,6 +20,7 @@ export type Request =
   | TeardownRequest
   | LiftHoldsRequest
   | RestoreRequest
+  | ProtectRequest
   | ExplainRequest
   | OverviewRequest
   | CheckRulesRequest
@@ -44,6 +46,9 @@ async function prepare(request: Request, host: Host): Promise<Prepared> {
       return (await import('./lift-holds.js')).prepareLifting(request, host);
     case 'restore':
       return (await import('./restore.js')).prepareRestore(request, host);
+    case 'protect':
+    case 'unprotect':
+      return (await import('./protect.js')).prepareProtection(request, host);
     case 'explain':
       return (await import('./explain.js')).prepareExplanation(request, host);
     case 'overview':

@@ -5,18 +5,22 @@ import { LeaseReader } from '../leases/reader.js';
 import type { Caller } from '../model/caller.js';
 import type { Plan } from '../model/plan.js';
 import type { PlanRequest } from '../plan/request.js';
-import { chooseRoots, type RootsRequest } from '../targets/roots.js';
+import { chooseRoots, type RootChoice, type RootsRequest } from '../targets/roots.js';
 
 /** Finds the roots, what goes with them, and the unfinished teardowns that they meet. */
 export async function surveyRoots(cluster: Cluster, caller: Caller, asked: RootsRequest): Promise<Surveyed> {
   const leases = new LeaseReader(cluster);
   // They arrive while the roots are read. Whoever needs them reports a failure.
   leases.read().catch(() => {});
-  const { helm } = asked.targets;
-  const choice = await (helm
-    ? (await import('../helm/choose.js')).chooseReleases(cluster, caller, asked, helm)
-    : chooseRoots(cluster, caller, asked));
+  const choice = await findRoots(cluster, caller, asked);
   return meetUnfinished(cluster, caller, { choice, leases }, asked.purpose);
+}
+
+export async function findRoots(cluster: Cluster, caller: Caller, asked: RootsRequest): Promise<RootChoice> {
+  const { helm } = asked.targets;
+  return helm
+    ? (await import('../helm/choose.js')).chooseReleases(cluster, caller, asked, helm)
+    : chooseRoots(cluster, caller, asked);
 }
 
 export async function traceRules(cluster: Cluster, request: PlanRequest, plan: Plan): Promise<void> {

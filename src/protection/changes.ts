@@ -37,64 +37,82 @@ export interface Protecting {
   readonly takers: readonly Taker[];
   /** The takers that no readable record guards yet. */
   readonly unguarded: readonly Taker[];
-  /** The namespaces that have a record of it which cannot be read, and which is left as it is. */
-  readonly hidden: readonly string[];
-  /** None if its protection is complete. */
+  /** Those of them that these writes do not guard either, since this user cannot read them, or write their record. */
+  readonly outOfReach: readonly Taker[];
+  /** None if its protection is as complete as this user can make it. */
   readonly writes: readonly ProtectionWrite[];
 }
 
-/** Without a `reason`, each object keeps the one that it has. */
+/** Without a `reason`, each object keeps the one that it has. No record is written in the namespaces in `barred`. */
 export function planProtecting(
   snapshot: Snapshot,
   rules: RuleSet,
   objects: readonly KubeObject[],
   newReason?: string,
+  barred: ReadonlySet<string> = new Set(),
 ): Protecting[] {
   const takersOf = takerFinder(snapshot, rules, objects);
   const recordsOf = recordFinder(snapshot);
   const type = snapshot.type(ACCOUNT);
+  const mayRecordIn = (place: string): boolean =>
+    !!type && !barred.has(place) && snapshot.canList(type, place);
+  const hasFailedRead = snapshot.blindSpots().some(({ forbidden }) => !forbidden);
   return objects.map((object) => {
-    const [tag, home] = [tagOf(object), placeOf(object)];
-    const { records, hidden } = recordsOf(tag, home);
+    const tag = tagOf(object);
+    const { records, hidden: unlisted } = recordsOf(tag, placeOf(object));
+    // Only a record at home tells that there is one elsewhere.
+    const hidden = unlisted.filter((place) => place !== placeOf(object));
     const own = records.filter(({ protects }) => protects.uid === object.uid);
     const reason = newReason ?? object.annotations[PROTECT_REASON] ?? own[0]?.reason;
     const takers = takersOf(object);
-    const guarded = new Set(own.flatMap(({ guards }) => guards));
-    // What is above a taker that this user cannot read may have been recorded by one who can.
-    const isPartial = takers.some(({ isUnread }) => isUnread);
-    const nameable: (ObjectRef & Partial<Taker>)[] = [object, ...takers.filter(({ uid }) => uid)];
-    const wanted = groupBy(nameable, placeOf);
-    const spare = records.filter(({ account }) => !wanted.has(account.namespace!));
-    const staying = isPartial ? spare.map(({ account }) => account.namespace!) : [];
+    const canGuard = (one: Guardable): boolean => one.uid !== undefined && mayRecordIn(placeOf(one));
+    const wanted = groupBy<string, Guardable>([object, ...takers].filter(canGuard), placeOf);
+    // What this run cannot see may have been recorded by one that could, so it takes nothing out.
+    const isPartial = hasFailedRead || takers.some(({ isUnread }) => isUnread);
+    const others = records.filter((record) => !wanted.has(placeOf(record.account)));
+    const spare = others.filter(({ account }) => !isPartial && mayRecordIn(placeOf(account)));
+    const staying = others.filter((record) => !spare.includes(record)).map(({ account }) => placeOf(account));
     const places = [...new Set([...wanted.keys(), ...hidden, ...staying])];
 
-    const writes: ProtectionWrite[] = [];
-    for (const [namespace, near] of wanted) {
-      const isHere = ({ account }: ProtectionRecord): boolean => account.namespace === namespace;
-      const [record, earlier] = [records.find(isHere), isPartial ? own.find(isHere) : undefined];
-      const uidsOf = (some: typeof near, more: readonly string[] = []): string[] => [
-        ...new Set([...some.map(({ uid }) => uid!), ...more]),
-      ];
+    const writes = [...wanted].flatMap(([namespace, near]): ProtectionWrite[] => {
+      const record = records.find(({ account }) => account.namespace === namespace);
+      const earlier = isPartial && record && own.includes(record) ? record : undefined;
+      const owners = near.filter(({ via }) => via === 'owner');
       const content = {
         protects: asProtected(object),
         reason,
         guards: uidsOf(near, earlier?.guards),
         owners: uidsOf(
-          near.filter(({ via }) => via === 'owner'),
+          owners.filter(({ uid }) => !earlier?.guards.includes(uid!)),
           earlier?.owners,
         ),
         places,
       };
-      if (!type || hidden.includes(namespace) || (record && says(record, content))) continue;
-      const target = record?.account ?? { type, namespace, name: recordName(tag) };
-      writes.push({ kind: 'record', object: target, tag, content });
-    }
+      if (record && says(record, content)) return [];
+      return [
+        {
+          kind: 'record',
+          object: record?.account ?? { type: type!, namespace, name: recordName(tag) },
+          tag,
+          content,
+        },
+      ];
+    });
     if (!isAnnotated(object, PROTECT) || object.annotations[PROTECT_REASON] !== reason)
       writes.push({ kind: 'annotate', object, reason });
-    if (!isPartial) writes.push(...spare.map(clearing));
+
+    const guarded = new Set(own.flatMap(({ guards }) => guards));
     const unguarded = takers.filter((one) => !guarded.has(one.uid ?? '') && !hidden.includes(placeOf(one)));
-    return { object, reason, takers, unguarded, hidden, writes };
+    const outOfReach = unguarded.filter((one) => !canGuard(one));
+    return { object, reason, takers, unguarded, outOfReach, writes: [...writes, ...spare.map(clearing)] };
   });
+}
+
+/** The protected object, or a taker. */
+type Guardable = ObjectRef & Partial<Taker>;
+
+function uidsOf(objects: readonly Guardable[], more: readonly string[] = []): string[] {
+  return [...new Set([...objects.map(({ uid }) => uid!), ...more])];
 }
 
 function says({ account }: ProtectionRecord, content: RecordContent): boolean {
@@ -108,7 +126,7 @@ function clearing({ account }: ProtectionRecord): ProtectionWrite {
 
 export interface Unprotecting {
   readonly records: readonly ProtectionRecord[];
-  /** The namespaces that have a record of it which cannot be read, and so stays. */
+  /** The namespaces that may have a record of it, and cannot be listed. */
   readonly hidden: readonly string[];
   /** None if it is not protected. */
   readonly writes: readonly ProtectionWrite[];

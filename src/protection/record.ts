@@ -123,7 +123,7 @@ export function recordsIn(snapshot: Snapshot, namespace?: string): ProtectionRec
 
 /**
  * Gives a function that finds the records of one protection: in the whole cluster if that can be listed, or else from
- * the one in `home`. `hidden` has the namespaces that should have one, and cannot be listed.
+ * the one in `home`. `hidden` has the namespaces that may have one, and cannot be listed.
  */
 export function recordFinder(
   snapshot: Snapshot,
@@ -141,7 +141,9 @@ export function recordFinder(
         [...[home, ...places].flatMap(at), ...(everywhere.get(tag) ?? [])],
         (one) => one.account.uid,
       ),
-      hidden: places.filter((namespace) => type && !snapshot.canList(type, namespace)),
+      hidden: [...new Set([home, ...places])].filter(
+        (namespace) => type && !snapshot.canList(type, namespace),
+      ),
     };
   };
 }

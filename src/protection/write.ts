@@ -2,7 +2,7 @@
 import type { Cluster } from '../cluster/cluster.js';
 import { annotationPatch, labelPatch, removeEntries, sendPatch } from '../execute/patches.js';
 import type { PatchOperation } from '../kube/client.js';
-import { objectName, PROTECT, PROTECT_REASON, type KubeObject } from '../model/object.js';
+import { isAnnotated, objectName, PROTECT, PROTECT_REASON, type KubeObject } from '../model/object.js';
 import type { ProtectionWrite } from './changes.js';
 import { annotationsOf, labelsOf, manifestOf, RECORD_KEYS, recordIn } from './record.js';
 
@@ -25,7 +25,11 @@ export async function sendWrite(
     else if (write.kind === 'annotate') throw new Error(`${objectName(write.object)} has gone`);
     else return;
 
-    if (typeof response === 'object') return dryRun ? undefined : inventory.observe(response);
+    if (typeof response === 'object') {
+      if (write.kind === 'annotate' && !isAnnotated(response, PROTECT))
+        throw new Error('admission takes the annotation off again');
+      return dryRun ? undefined : inventory.observe(response);
+    }
     if (response === 'gone' && current) {
       if (!dryRun) inventory.remove(current.uid);
       current = undefined;

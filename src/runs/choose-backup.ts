@@ -28,6 +28,7 @@ const NOTHING_SAVED: Partial<Record<UndoObstacle, string>> = {
   'names-only': 'saved nothing but names, since it had no terminal and no --backup, or had --no-backup',
   elsewhere: 'was run on another machine, or by another user of this one',
   expired: `is more than ${COPY_DAYS} days old, so its copy has been removed`,
+  protection: 'only changed protection. --protect and --unprotect take each other back',
   gone: 'was saved to a directory that no longer holds its backup',
 };
 
@@ -73,7 +74,8 @@ export async function chooseBackup(
 
 function latest(summaries: readonly Summary[], here: ClusterIdentity): Summary {
   const begun = summaries.filter(
-    ({ cluster, runs, isDamaged }) =>
+    ({ cluster, runs, isDamaged, obstacle }) =>
+      obstacle !== 'protection' &&
       (cluster ? isSameCluster(cluster, here) : isDamaged) &&
       (isDamaged || runs.some(({ began }) => began.operation !== 'restore')),
   );

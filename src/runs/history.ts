@@ -132,11 +132,12 @@ async function summaryOf(
 
 /** `standing` are the teardown's runs that no restore has taken back. */
 async function obstacleOf(
-  { isDamaged, lastTeardown, isUndone, backup, missingRuns }: Summary,
+  { isDamaged, runs, lastTeardown, isUndone, backup, missingRuns }: Summary,
   standing: readonly RecordedRun[],
   backups: BackupStore,
 ): Promise<UndoObstacle | undefined> {
   if (isDamaged) return 'damaged';
+  if (runs.some(({ began }) => ['protect', 'unprotect'].includes(began.operation))) return 'protection';
   if (isUndone) return 'undone';
   if (!lastTeardown) return 'elsewhere';
   const saving = standing.filter(({ began }) => began.backup !== undefined);

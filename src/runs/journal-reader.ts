@@ -24,7 +24,7 @@ const entrySchema: z.ZodType<Entry> = z.discriminatedUnion('type', [
   z.looseObject({
     type: z.literal('began'),
     at,
-    operation: z.enum(['teardown', 'release', 'restore']),
+    operation: z.enum(['teardown', 'release', 'restore', 'protect', 'unprotect']),
     user: text.optional(),
     cluster: z.object({ context: text, server: text, clusterUid: text.optional() }),
     reason: text.optional(),

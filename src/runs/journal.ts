@@ -11,7 +11,7 @@ export const MOST_NAMED = 20;
 export interface Began {
   readonly type: 'began';
   readonly at: string;
-  readonly operation: 'teardown' | 'release' | 'restore';
+  readonly operation: 'teardown' | 'release' | 'restore' | 'protect' | 'unprotect';
   /** As the server knows them. Absent where it does not tell. */
   readonly user?: string;
   readonly cluster: ClusterIdentity;

@@ -9,8 +9,11 @@ export interface NamedWord {
   readonly name: string;
 }
 
-/** Refuses, without asking the cluster, every way of choosing roots that is empty or contradicts itself. */
-export function checkTargets(options: TargetOptions): void {
+/**
+ * Refuses, without asking the cluster, every way of choosing roots that is empty or contradicts itself. `flag` names an
+ * operation other than a delete, for which an example must not be one.
+ */
+export function checkTargets(options: TargetOptions, flag?: string): void {
   const { words, files, labelSelector, fieldSelector, helm } = options;
   for (const selector of [labelSelector, fieldSelector]) {
     // The server reads a field selector of commas alone as "everything".
@@ -24,9 +27,9 @@ export function checkTargets(options: TargetOptions): void {
   if (isFromManifests(options)) {
     if (words.length === 0) return;
     if (files.length === 0) {
-      const flag = helm === undefined ? '-k' : '--helm';
+      const given = helm === undefined ? '-k' : '--helm';
       throw usageError(
-        `${flag} cannot be used with a type or a name`,
+        `${given} cannot be used with a type or a name`,
         helm === undefined
           ? 'It takes one value, which names all the roots.'
           : 'The names of the releases come after --helm.',
@@ -39,8 +42,8 @@ export function checkTargets(options: TargetOptions): void {
   }
   if (words.length === 0) {
     throw usageError(
-      'Say what to delete',
-      'For example: kubectl safe-delete deployment web',
+      `Say what to ${flag ?? 'delete'}`,
+      `For example: kubectl safe-delete deployment web${flag ? ` --${flag}` : ''}`,
       'See kubectl safe-delete --help.',
     );
   }

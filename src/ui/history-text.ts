@@ -18,7 +18,7 @@ import { capped, clusterText, LIST_LIMIT } from './words.js';
 /** At a terminal, more would push the newest out of sight. A pipe gets them all, to search. */
 const MOST_LISTED = 10;
 
-const OBSTACLES: Record<Exclude<UndoObstacle, 'undone'>, string> = {
+const OBSTACLES: Record<Exclude<UndoObstacle, 'undone' | 'protection'>, string> = {
   'names-only': 'only names were saved',
   'partly-names-only': 'one of its runs saved only names',
   expired: `its copy expired after ${COPY_DAYS} days`,
@@ -28,7 +28,13 @@ const OBSTACLES: Record<Exclude<UndoObstacle, 'undone'>, string> = {
   damaged: 'its record is damaged',
 };
 
-const DONE = { teardown: 'gone', release: 'released', restore: 'restored' } as const;
+const DONE = {
+  teardown: 'gone',
+  release: 'released',
+  restore: 'restored',
+  protect: 'protected',
+  unprotect: 'unprotected',
+} as const;
 
 export function listLines(entries: readonly HistoryEntry[], style: Style): string[] {
   const shown = style.wide || style.width === Infinity ? entries : entries.slice(0, MOST_LISTED);
@@ -166,6 +172,7 @@ function headLines({ id, title }: HistoryEntry, more: string, style: Style): str
 function undoLines({ whyNoUndo, missingRuns }: HistoryEntry, lead: string, style: Style): string[] {
   const line = (text: string, tone?: Tone): string[] => paragraph(style, lead, text, tone);
   if (!whyNoUndo) return line('Can be undone', 'green');
+  if (whyNoUndo === 'protection') return [];
   if (whyNoUndo === 'undone') return line('Undone already');
   const runs = ` (run${missingRuns.length > 1 ? 's' : ''} ${some(missingRuns.map(String))})`;
   const how = whyNoUndo.startsWith('partly') ? ' whole' : '';

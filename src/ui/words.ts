@@ -87,7 +87,7 @@ export function namerAmong(objects: readonly ObjectRef[], home: string | undefin
   return { home, kind, name: (object) => `${kind(object)}/${object.name}${placeText(object, home)}` };
 }
 
-export function placeText({ namespace }: ObjectRef, implied: string | undefined): string {
+export function placeText({ namespace }: Pick<ObjectRef, 'namespace'>, implied: string | undefined): string {
   return namespace === undefined || namespace === implied ? '' : ` in ${namespace}`;
 }
 
