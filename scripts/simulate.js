@@ -19,12 +19,13 @@ const {
   program: given,
   store,
 } = parseOrExit(
-  'npm run simulate -- [SEED|FIRST-LAST]... [--jobs N] [--verbose] [--undo | --record | --release | --identity | --lone | --flags | --unused] [--program FILE] [--store FILE]',
+  'npm run simulate -- [SEED|FIRST-LAST]... [--jobs N] [--verbose] [--undo | --record | --release | --resume | --identity | --lone | --flags | --unused] [--program FILE] [--store FILE]',
   {
     jobs: { type: 'string' },
     verbose: { type: 'boolean' },
     undo: { type: 'boolean' },
     record: { type: 'boolean' },
+    resume: { type: 'boolean' },
     release: { type: 'boolean' },
     lone: { type: 'boolean' },
     identity: { type: 'boolean' },
@@ -35,7 +36,7 @@ const {
   },
   (values, words) => ({
     ...values,
-    property: ['undo', 'record', 'release', 'identity', 'lone', 'flags', 'unused'].find(
+    property: ['undo', 'record', 'release', 'resume', 'identity', 'lone', 'flags', 'unused'].find(
       (name) => values[name],
     ),
     jobs: countOf(values.jobs ?? availableParallelism(), 'number of jobs'),

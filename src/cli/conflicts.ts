@@ -75,6 +75,19 @@ const CONFLICTS: readonly (readonly [FlagName, readonly FlagName[], string])[] =
     '--release only lifts holds. To see them first, use --explain.',
   ],
   [
+    'resume',
+    [
+      ...CHOOSING.filter((name) => name !== 'all-namespaces' && name !== 'older-than'),
+      ...PLANNING.filter((name) => name !== 'keep'),
+      ...CHANGING.filter((name) => name !== 'keep-data'),
+      'grace-period',
+      'now',
+      'trace-rules',
+      'check-workload-cluster',
+    ],
+    '--resume does only what the garbage collector would, in order. For more, name the root without --resume.',
+  ],
+  [
     'plan',
     [...CHOOSING, ...PLANNING.filter((name) => name !== 'plan'), 'force', 'wait', 'save-plan'],
     'A saved plan has its own roots and choices. To change them, save a new one.',

@@ -145,6 +145,9 @@ export const FLAGS = {
   concurrency: Flags.string(
     value(RUN, 'N', 'The most requests in flight (default 32, and 256 lists of a scan)'),
   ),
+  resume: Flags.boolean(
+    toggle(RUN, 'Finish the abandoned teardowns in the namespace, or with -A the cluster'),
+  ),
   release: Flags.boolean(toggle(RUN, 'Lift the holds under the roots, and leave the rest to the cluster')),
 
   undo: Flags.boolean(toggle(UNDO, "Take back this cluster's latest teardown that has not been undone")),

@@ -32,6 +32,7 @@ const LIST_FORMATS = ['tree', 'wide', 'json', 'yaml', 'name'] as const;
 const OPERATIONS: Record<Request['operation'], { flags: FlagName[]; formats: readonly OutputFormat[] }> = {
   teardown: { flags: [], formats: OUTPUT_FORMATS },
   'lift-holds': { flags: ['release'], formats: OUTPUT_FORMATS },
+  resume: { flags: ['resume'], formats: LIST_FORMATS },
   restore: { flags: ['undo', 'restore'], formats: [...LIST_FORMATS, 'jsonl'] },
   protect: { flags: ['protect'], formats: LIST_FORMATS },
   unprotect: { flags: ['unprotect'], formats: LIST_FORMATS },
@@ -112,6 +113,31 @@ export function toRequest(
     const { allNamespaces } = targets;
     return { operation: 'overview', allNamespaces, stallAfterMs: run.stallAfterMs, planning, exitCode };
   }
+  // Some CI systems give a job a terminal, and a shared runner must not be left with Secrets.
+  const backup = {
+    directory: flags.backup,
+    none: flags['no-backup'] || (acceptance.yes && Boolean(environment.CI)),
+  };
+  if (flags.resume) {
+    takeNoWords(
+      words,
+      '--resume takes no type or name',
+      'To carry on with one teardown, name its root without --resume.',
+    );
+    checkNamespace(targets);
+    const { allNamespaces, olderThanMs } = targets;
+    return {
+      operation: 'resume',
+      allNamespaces,
+      olderThanMs,
+      planning,
+      acceptance,
+      reason,
+      dryRun,
+      run,
+      backup,
+    };
+  }
   if (flags.plan === undefined) checkTargets(targets, chosen);
   else takeNoWords(words, '--plan cannot be used with a type or a name', 'A saved plan has its own roots.');
   const roots: RootOptions = {
@@ -134,11 +160,7 @@ export function toRequest(
     run,
     tracesRules,
     checksWorkloadCluster: flags['check-workload-cluster'] ?? false,
-    // Some CI systems give a job a terminal, and a shared runner must not be left with Secrets.
-    backup: {
-      directory: flags.backup,
-      none: flags['no-backup'] || (acceptance.yes && Boolean(environment.CI)),
-    },
+    backup,
     savePlanTo: flags['save-plan'],
   };
 }

@@ -126,7 +126,7 @@ export class IndexedSnapshot implements Snapshot {
     return this.inNamespace(namespace);
   }
 
-  withinReachOf({ namespace }: ObjectRef): readonly KubeObject[] {
+  withinReachOf({ namespace }: Pick<ObjectRef, 'namespace'>): readonly KubeObject[] {
     const objects = this.everythingIn(namespace);
     return namespace === undefined ? objects : objects.concat(this.inNamespace(undefined));
   }

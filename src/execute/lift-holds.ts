@@ -1,4 +1,4 @@
-// `--release`: takes every hold off, and leaves the rest to the cluster.
+// Takes holds off outside a run, and leaves the rest to the cluster.
 import type { KubeClient } from '../kube/client.js';
 import { append, reachable } from '../model/collections.js';
 import { isHeld, isMarked, type KubeObject } from '../model/object.js';
@@ -32,7 +32,31 @@ export function heldOrLabelled(plan: Plan, inventory: Inventory): KubeObject[] {
 /** Gives the failures, by UID. */
 export async function liftAll(plan: Plan, setup: LiftingSetup): Promise<Map<string, string>> {
   const { inventory } = setup;
-  const touched = heldOrLabelled(plan, inventory);
+  const failures = await lift(plan, heldOrLabelled(plan, inventory), setup, true);
+  // A controller may have copied a note to a dependent meanwhile.
+  const copies = heldOrLabelled(plan, inventory).filter(
+    (object) => !isHeld(object) && !failures.has(object.uid),
+  );
+  await Promise.all(copies.map(({ uid }) => liftOne(uid, setup, true)));
+  return failures;
+}
+
+/** Lifts these holds of a teardown that goes on. The labels stay, and so does the hold of what is deleted meanwhile. */
+export function liftUnmarked(
+  plan: Plan,
+  objects: readonly KubeObject[],
+  setup: LiftingSetup,
+): Promise<Map<string, string>> {
+  return lift(plan, objects, setup, false);
+}
+
+async function lift(
+  plan: Plan,
+  touched: readonly KubeObject[],
+  setup: LiftingSetup,
+  isRelease: boolean,
+): Promise<Map<string, string>> {
+  const { inventory } = setup;
   await announceLifting(touched.filter(isHeld), setup);
 
   const keptUnder = keptByOwner(plan);
@@ -41,18 +65,13 @@ export async function liftAll(plan: Plan, setup: LiftingSetup): Promise<Map<stri
   await Promise.all(
     touched.map(async (object) => {
       const kept = collected.has(object.uid) ? (keptUnder.get(object.uid) ?? []) : [];
-      const failure = (await detach(object, kept, setup)) ?? (await liftOne(object.uid, setup));
+      const failure = (await detach(object, kept, setup)) ?? (await liftOne(object.uid, setup, isRelease));
       if (failure !== undefined) failures.set(object.uid, failure);
     }),
   );
 
   // Read again: no watch is open, and a patch's response does not show that the object went with its last finalizer.
-  // Also, a controller may have copied a note to a dependent meanwhile.
   await Promise.allSettled(touched.map((object) => inventory.reread(object, object.uid)));
-  const copies = heldOrLabelled(plan, inventory).filter(
-    (object) => !isHeld(object) && !failures.has(object.uid),
-  );
-  await Promise.all(copies.map(({ uid }) => liftOne(uid, setup)));
   return failures;
 }
 
@@ -96,10 +115,15 @@ async function detach(
   return stop.aborted ? STOPPED : adoptedAgainText(objects);
 }
 
-async function liftOne(uid: string, { inventory, writer, stop }: LiftingSetup): Promise<string | undefined> {
+async function liftOne(
+  uid: string,
+  { inventory, writer, stop }: LiftingSetup,
+  isRelease: boolean,
+): Promise<string | undefined> {
   for (let tries = 0; tries < MOST_TRIES && !stop.aborted; tries++) {
     const object = inventory.get(uid);
-    const result = object && (await writer.perform({ type: 'release', object, unlabel: true }));
+    if (!isRelease && object && isMarked(object)) return 'it was deleted meanwhile';
+    const result = object && (await writer.perform({ type: 'release', object, unlabel: isRelease }));
     if (result?.outcome !== 'conflict') return result?.outcome === 'failed' ? result.message : undefined;
   }
   return stop.aborted ? STOPPED : 'its finalizers change too often for the hold to be lifted';

@@ -9,7 +9,7 @@ import { keepText, type KeepPattern } from '../model/target.js';
 import { listText } from '../model/words.js';
 import type { PlanRequest } from '../plan/request.js';
 import type { RootChoice, RootsRequest } from '../targets/roots.js';
-import { runText, type Lease } from './lease.js';
+import { isInTheWay, runText, type Lease } from './lease.js';
 import { isRenewed, waitingText } from './liveness.js';
 import type { LeaseReader } from './reader.js';
 import { noteOn, parentsIn } from './signs.js';
@@ -22,6 +22,15 @@ export interface Surveyed {
   readonly survey: Survey;
   readonly leases: LeaseReader;
   readonly unfinished: readonly Unfinished[];
+  readonly resumed?: Resumed;
+}
+
+/** Under `--resume`, whose plan may be only a part of the teardown. */
+export interface Resumed {
+  /** All that the original command would still delete. */
+  readonly whole: Plan;
+  /** Whether nothing is left for that command, as far as is known now. */
+  isAll(): boolean;
 }
 
 /** For a delete, it waits to find out whether a Lease that seems to be alive is. */
@@ -29,7 +38,7 @@ export async function meetUnfinished(
   cluster: Cluster,
   caller: Caller,
   { choice, leases }: Pick<Surveyed, 'choice' | 'leases'>,
-  purpose: RootsRequest['purpose'],
+  purpose: RootsRequest['purpose'] | 'resume',
 ): Promise<Surveyed> {
   const records = choice.manager?.records ?? [];
   const lapsed = new Set<string>();
@@ -43,9 +52,12 @@ export async function meetUnfinished(
       choice = { ...choice, request: { ...choice.request, strays } };
       continue;
     }
-    const isDoubtful = ({ isAlive, object }: Lease): boolean =>
-      isAlive && !lapsed.has(object.resourceVersion);
-    const doubtful = purpose === 'delete' ? unfinished.flatMap((one) => one.leases).filter(isDoubtful) : [];
+    const isDoubtful = (lease: Lease): boolean =>
+      isInTheWay(lease, purpose === 'resume') && !lapsed.has(lease.object.resourceVersion);
+    const doubtful =
+      purpose === 'delete' || purpose === 'resume'
+        ? unfinished.flatMap((one) => one.leases).filter(isDoubtful)
+        : [];
     for (const lease of doubtful) caller.note(waitingText(lease, cluster.client.now()));
     const renewals = await Promise.all(doubtful.map((lease) => isRenewed(cluster, lease)));
     const running = doubtful.filter((_, index) => renewals[index]);
@@ -114,7 +126,7 @@ function stateText({ id, leases: [lease] }: Unfinished, now: number): string {
 function meetingText(
   { id, leases: [lease], isSame, keepsData }: Unfinished,
   { keep }: PlanRequest,
-  purpose: 'delete' | 'lift',
+  purpose: 'delete' | 'lift' | 'resume',
 ): string {
   const teardown = `teardown ${id}${lease?.user ? `, last run by ${lease.user}` : ''}`;
   const flags = [

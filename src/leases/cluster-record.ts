@@ -4,16 +4,18 @@ import { isLabelled } from '../execute/patches.js';
 import { allOnceSettled } from '../model/collections.js';
 import { isFinish, type Result } from '../model/event.js';
 import { isHeld, isMarked } from '../model/object.js';
-import { detachedOwners, type Kept, type Member, type Plan } from '../model/plan.js';
+import { detachedOwners, type Acceptance, type Kept, type Member, type Plan } from '../model/plan.js';
 import type { RunIdentity } from '../model/run.js';
 import { keepText } from '../model/target.js';
+import { fingerprint } from '../runs/tags.js';
+import { keysOf } from '../verdict/consent.js';
 import { allowingFor } from './allowance.js';
 import { endTeardowns, removeOutdatedLeases } from './end.js';
 import { EVENTS_MS, sendEvents, type EventSubject } from './events.js';
 import type { Recordable } from './foresee.js';
 import { LeaseHolder, type Loss } from './holder.js';
 import { KeepLabels, unrecordedKeepsText } from './keeps.js';
-import { toName } from './lease.js';
+import { toName, type Lease, type LeaseContent } from './lease.js';
 import { labelRoots } from './root-labels.js';
 import { idsOn } from './signs.js';
 import { possibleStrays } from './strays.js';
@@ -27,9 +29,30 @@ const ENDING_MS = 60_000;
 
 export interface RecordSetup extends Recordable {
   readonly command: string;
+  readonly acceptance: Acceptance;
   readonly reason?: string;
   /** It is another for each run. */
   readonly token: string;
+}
+
+/** What a Lease says of the command behind its teardown. */
+type Undertaking = Pick<LeaseContent, 'command' | 'roots' | 'strays' | 'allowed' | 'accepted'>;
+
+/** A run of `--resume` has no command of its own, and leaves that as it was. */
+function inherited(leases: readonly Lease[]): Undertaking {
+  return {
+    command: leases[0]?.command,
+    roots: toName(
+      [],
+      leases.map(({ roots }) => roots),
+    ),
+    strays: toName(
+      [],
+      leases.map(({ strays }) => strays),
+    ),
+    allowed: leases.flatMap(({ allowed }) => allowed),
+    accepted: leases.flatMap(({ accepted }) => accepted),
+  };
 }
 
 export class ClusterRecord {
@@ -61,7 +84,7 @@ export class ClusterRecord {
   async take(id: string, runsBefore: number | undefined, hasWaited: boolean): Promise<RunIdentity> {
     const { cluster, setup } = this;
     const { client } = cluster;
-    const { home, leases, unfinished, request, token, command } = setup;
+    const { home, leases, unfinished, request, token, resumed } = setup;
     const number = this.countRunsBefore(runsBefore) + 1;
     const user = (await client.whoAmI())?.name;
     const same = unfinished.flatMap((one) => (one.isSame ? one.leases : []));
@@ -70,24 +93,23 @@ export class ClusterRecord {
       holder: `${user ?? 'unknown'}_${token}`,
       user,
       since: client.now(),
-      command,
       runTag: request.runTag,
       keeps: request.keep.map(keepText),
       keepsData: request.options.keepData === true,
-      roots: toName(
-        [...setup.records, ...topsOf(setup.plan)],
-        same.map(({ roots }) => roots),
-      ),
-      strays: toName(
-        possibleStrays(setup.plan),
-        same.map(({ strays }) => strays),
-      ),
+      isResumed: resumed !== undefined,
+      ...(resumed ? inherited(same) : this.undertaking(same)),
     };
     client.actFor(id);
     const wanted = home === undefined ? undefined : { namespace: home, content };
     const lease =
       wanted || hasWaited || unfinished.length > 0
-        ? await takeLease(cluster, leases, { id, extent: setup, shown: unfinished, wanted })
+        ? await takeLease(cluster, leases, {
+            id,
+            extent: { ...setup, plan: resumed?.whole ?? setup.plan },
+            shown: unfinished,
+            isResumed: content.isResumed,
+            wanted,
+          })
         : undefined;
     const onLoss = (loss: Loss): void => {
       this.loss = loss;
@@ -101,7 +123,10 @@ export class ClusterRecord {
 
   /** Comes before the first hold or delete. */
   async begin(plan: Plan): Promise<void> {
-    const labelling = this.taken.holder ? undefined : labelRoots(this.cluster, this.setup.request, plan);
+    const labelling =
+      (this.taken.holder ?? this.setup.resumed)
+        ? undefined
+        : labelRoots(this.cluster, this.setup.request, plan);
     await allOnceSettled([this.protect(plan), labelling]);
   }
 
@@ -123,7 +148,7 @@ export class ClusterRecord {
    * before it has deleted or detached anything, and takes its holds and labels off.
    */
   isOver({ ending, plan }: Result): boolean {
-    if (isFinish(ending)) return this.earlier?.isCovered ?? true;
+    if (isFinish(ending)) return this.earlier ? this.isCovered(this.earlier) : true;
     const isUntouched = ({ object: { uid } }: Member): boolean => {
       const object = this.cluster.inventory.get(uid);
       return object !== undefined && !isMarked(object) && !isHeld(object) && !isLabelled(object);
@@ -167,6 +192,28 @@ export class ClusterRecord {
     ];
   }
 
+  private undertaking(earlier: readonly Lease[]): Undertaking {
+    const { plan, records, command, acceptance } = this.setup;
+    return {
+      command,
+      roots: toName(
+        [...records, ...topsOf(plan)],
+        earlier.map(({ roots }) => roots),
+      ),
+      strays: toName(
+        possibleStrays(plan),
+        earlier.map(({ strays }) => strays),
+      ),
+      allowed: acceptance.allow,
+      accepted: plan.hazards.flatMap(keysOf).map(fingerprint),
+    };
+  }
+
+  private isCovered({ isCovered, isSame }: Unfinished): boolean {
+    const { resumed } = this.setup;
+    return resumed ? isSame && resumed.isAll() : isCovered;
+  }
+
   private countRunsBefore(knownHere: number | undefined): number {
     const { earlier, setup } = this;
     if (earlier) return earlier.leases[0]?.number ?? Math.max(knownHere ?? 0, 1);
@@ -189,7 +236,7 @@ export class ClusterRecord {
     const own = { ids: isOver ? [identity.id] : [], leases: isOver && holder ? [holder.lease] : [] };
     if (!isFinish(result.ending))
       return (await holder?.leave()) === false ? [] : endTeardowns(cluster, own.ids, own.leases);
-    const ended = setup.unfinished.filter((one) => one.isCovered && !(holder && one === earlier));
+    const ended = setup.unfinished.filter((one) => this.isCovered(one) && !(holder && one === earlier));
     const [warnings] = await Promise.all([
       endTeardowns(
         cluster,

@@ -5,7 +5,7 @@ import { detachedOwners, keptByFlag } from '../model/plan.js';
 import type { PlanRequest } from '../plan/request.js';
 import type { Reviewed } from '../verdict/skip-refused.js';
 import { combine } from '../verdict/verdict.js';
-import type { Surveyed } from './carry-on.js';
+import type { Resumed, Surveyed } from './carry-on.js';
 import { unlabellable, unrecordedKeepsText } from './keeps.js';
 import type { LeaseReader } from './reader.js';
 import { homeOf } from './home.js';
@@ -15,6 +15,7 @@ export interface Recordable extends Extent {
   readonly request: PlanRequest;
   readonly leases: LeaseReader;
   readonly unfinished: readonly Unfinished[];
+  readonly resumed?: Resumed;
   /** Where the Lease goes. Absent where the run needs none, or can have none. */
   readonly home?: string;
   readonly unlabellable: readonly KubeObject[];
@@ -23,24 +24,28 @@ export interface Recordable extends Extent {
 /** The plan gets a warning if its keeps can be recorded nowhere. */
 export async function foreseeRecord(
   cluster: Cluster,
-  { choice, survey, leases, unfinished: met }: Surveyed,
+  { choice, survey, leases, unfinished: met, resumed }: Surveyed,
   reviewing: Promise<Reviewed>,
 ): Promise<Reviewed & { readonly recordable: Recordable }> {
   const records = choice.manager?.records ?? [];
   const first = { plan: survey.plan, records };
   const current = met.find(({ isSame }) => isSame)?.leases[0]?.object.namespace;
+  // A Lease that `--resume` made would know neither the roots nor the command, and could outlive the run.
   const [{ request, shown }, home] = await Promise.all([
     reviewing,
-    current === undefined && isOneWrite(first) ? undefined : homeOf(cluster, leases, first, current),
+    current === undefined && (resumed || isOneWrite(first))
+      ? undefined
+      : homeOf(cluster, leases, first, current),
   ]);
   const extent = { plan: shown.plan, records };
   const unfinished = shown.plan.skipped?.length ? await findUnfinished(cluster, leases, extent) : met;
   const unlabelled = await unlabellable(cluster, request, shown.plan);
-  const warnings = home === undefined && unlabelled.length > 0 ? [unrecordedKeepsText(unlabelled)] : [];
+  const warnings =
+    home === undefined && !resumed && unlabelled.length > 0 ? [unrecordedKeepsText(unlabelled)] : [];
   return {
     request,
     shown: { ...shown, plan: combine(shown.plan, { warnings }) },
-    recordable: { ...extent, request, leases, unfinished, home, unlabellable: unlabelled },
+    recordable: { ...extent, request, leases, unfinished, resumed, home, unlabellable: unlabelled },
   };
 }
 

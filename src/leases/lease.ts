@@ -21,6 +21,7 @@ export const TERM_MS = 15_000;
 /** Two lists of so many objects, of so many types and namespaces, fit in an object's annotations. */
 const MOST_ROOTS = 5000;
 const MOST_SCOPES = 200;
+const MOST_ACCEPTED = 2000;
 const LONGEST_COMMAND = 1000;
 
 const USER = 'safe-delete.dev/user';
@@ -29,6 +30,9 @@ const KEEPS = 'safe-delete.dev/keeps';
 const KEEPS_DATA = 'safe-delete.dev/keeps-data';
 const ROOTS = 'safe-delete.dev/roots';
 const STRAYS = 'safe-delete.dev/unlabelled';
+const ALLOWED = 'safe-delete.dev/allowed';
+const ACCEPTED = 'safe-delete.dev/accepted';
+const RESUMED = 'safe-delete.dev/resumed';
 
 /** By `scopeKey`: the fingerprints of UIDs. An object that is made again is another one. */
 export type Named = ReadonlyMap<string, readonly string[]>;
@@ -49,6 +53,11 @@ export interface LeaseContent {
   readonly roots: Named;
   /** See `possibleStrays`. */
   readonly strays: Named;
+  /** What `--allow` named, and the fingerprints of the hazards that were shown. Only `--resume` reads them. */
+  readonly allowed: readonly string[];
+  readonly accepted: readonly string[];
+  /** The latest run is one of `--resume`. */
+  readonly isResumed: boolean;
 }
 
 export interface Lease extends LeaseContent, WholeObject {
@@ -91,6 +100,9 @@ export function parseLease({ object, body }: WholeObject, now: number): Lease | 
     keepsData: annotation(KEEPS_DATA) === 'true',
     roots: named(ROOTS),
     strays: named(STRAYS),
+    allowed: lines(ALLOWED),
+    accepted: lines(ACCEPTED),
+    isResumed: annotation(RESUMED) === 'true',
     renewedAt,
     isAlive: holder !== undefined && Math.abs(now - (renewedAt ?? 0)) < TERM_MS,
   };
@@ -111,6 +123,9 @@ export function leaseBody(
     [KEEPS_DATA]: String(keepsData),
     [ROOTS]: textOf(roots),
     [STRAYS]: textOf(strays),
+    [ALLOWED]: content.allowed.join('\n'),
+    [ACCEPTED]: content.accepted.slice(0, MOST_ACCEPTED).join('\n'),
+    [RESUMED]: String(content.isResumed),
   };
   const labels = { [TEARDOWN_LABEL]: id, ...(runTag && { [RUN_LABEL]: runTag }) };
   return {
@@ -125,6 +140,11 @@ export function leaseBody(
       leaseTransitions: number - 1,
     },
   };
+}
+
+/** A run of `--resume` gives way to anybody's own, which can do more: a stuck teardown would never be free otherwise. */
+export function isInTheWay({ isAlive, isResumed }: Lease, ofResume: boolean): boolean {
+  return isAlive && (ofResume || !isResumed);
 }
 
 /** `alice's run of teardown 3fa85f64c0de (begun 2m5s ago)`, less what the Lease does not say. */

@@ -1,18 +1,9 @@
 // What shows that an object is part of an unfinished teardown.
 import { append, reachable } from '../model/collections.js';
-import {
-  CRD,
-  HOLD,
-  HOLD_NOTE,
-  isHeld,
-  NAMESPACE,
-  OWN_LABELS,
-  typeName,
-  type GroupKind,
-  type KubeObject,
-} from '../model/object.js';
+import { HOLD, HOLD_NOTE, isHeld, OWN_LABELS, type KubeObject } from '../model/object.js';
 import { TEARDOWN_ID } from '../model/run.js';
 import type { Snapshot } from '../model/snapshot.js';
+import { containersOf } from '../plan/links.js';
 import { fingerprint } from '../runs/tags.js';
 import type { Lease } from './lease.js';
 
@@ -36,15 +27,10 @@ export function signReader(leases: readonly Lease[]): (object: KubeObject) => st
 
 /** Its owners, its Namespace and its CRD. */
 export function parentsIn(snapshot: Snapshot, object: KubeObject): KubeObject[] {
-  const container = (kind: GroupKind, name?: string): KubeObject | undefined => {
-    const type = snapshot.type(kind);
-    return type && name !== undefined ? snapshot.find({ type, name }) : undefined;
-  };
   return [
-    ...object.owners.map(({ uid }) => snapshot.byUid(uid)),
-    container(NAMESPACE, object.namespace),
-    container(CRD, typeName(object.type)),
-  ].filter((parent) => parent !== undefined);
+    ...object.owners.flatMap(({ uid }) => snapshot.byUid(uid) ?? []),
+    ...containersOf(snapshot, object),
+  ];
 }
 
 /**

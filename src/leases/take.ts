@@ -6,7 +6,7 @@ import { SafeDeleteError } from '../model/error.js';
 import { field, type JsonObject } from '../model/object.js';
 import { refuseIfChanged } from '../verdict/consent.js';
 import { stillRunning } from '../verdict/rivals.js';
-import { leaseBody, type Lease, type LeaseContent } from './lease.js';
+import { isInTheWay, leaseBody, type Lease, type LeaseContent } from './lease.js';
 import { isRenewed } from './liveness.js';
 import type { LeaseReader } from './reader.js';
 import { findUnfinished, namespacesOf, type Extent, type Unfinished } from './unfinished.js';
@@ -18,6 +18,7 @@ interface Taking {
   readonly extent: Extent;
   /** Those that the plan met. */
   readonly shown: readonly Unfinished[];
+  readonly isResumed: boolean;
   /** Absent where the run takes no Lease, and only looks for other runs. */
   readonly wanted?: {
     readonly namespace: string;
@@ -88,7 +89,7 @@ async function refuseIfEnded(
 async function refuseIfOvertaken(
   cluster: Cluster,
   met: readonly Unfinished[],
-  { id, shown }: Taking,
+  { id, shown, isResumed }: Taking,
   own: Lease | undefined,
 ): Promise<void> {
   const versionOf = ({ object }: Lease): number => Number(object.resourceVersion);
@@ -99,9 +100,10 @@ async function refuseIfOvertaken(
     if (lease === own || (before && versionOf(before) === versionOf(lease))) continue;
     // No run renews its Lease before it has won. One that wrote later gives way, unless it cannot read this run's.
     const isLater = own && lease.renewedAt === lease.since && versionOf(lease) > versionOf(own);
-    if (lease.isAlive && (!isLater || (await isRenewed(cluster, lease))))
+    const isRival = isInTheWay(lease, isResumed);
+    if (isRival && (!isLater || (await isRenewed(cluster, lease))))
       throw stillRunning(lease, cluster.client.now());
-    if (!lease.isAlive && lease.number !== before?.number)
+    if (!isRival && lease.number !== before?.number)
       refuseIfChanged([`Another run has worked on teardown ${lease.id}`]);
     expected.add(lease.id);
   }

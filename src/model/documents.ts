@@ -152,6 +152,8 @@ export interface TeardownDocument<Kind, Extra> extends ClusterDocument<Kind> {
   /** Only where one release is uninstalled. */
   readonly helm?: HelmEntry;
   readonly releases?: readonly HelmEntry[];
+  /** Under `--resume`: what is not deleted, and only loses its hold. */
+  readonly lifts?: readonly ObjectReference[];
   /** The releases whose records go with a Namespace, each with its objects that stay. */
   readonly orphans?: readonly {
     readonly release: string;

@@ -216,6 +216,8 @@ export interface ReviewedPlan extends Plan {
   readonly helm?: HelmPlan;
   /** The releases whose records go with a Namespace, and that have objects outside it. */
   readonly orphans?: readonly Orphans[];
+  /** Under `--resume`: what is not going, and only loses its hold. */
+  readonly lifts?: readonly KubeObject[];
   /** Present where the run saves a copy by default. */
   readonly copy?: CopyOutlook;
   /** Where the run saves bodies: what this user could not restore, a sentence each. */
@@ -249,8 +251,8 @@ export function keptByFlag({ kept }: Plan): KubeObject[] {
 }
 
 /** A release with no object left still has its hooks to run, and its records to lose. */
-export function hasWork({ members, helm }: ReviewedPlan): boolean {
-  return members.length > 0 || (helm !== undefined && !helm.uninstalled);
+export function hasWork({ members, helm, lifts = [] }: ReviewedPlan): boolean {
+  return members.length + lifts.length > 0 || (helm !== undefined && !helm.uninstalled);
 }
 
 /** A reason as every output words it, with the pack and the rule where one is the cause. */

@@ -77,7 +77,7 @@ export interface Snapshot {
   /** The objects of every type in one namespace, or, without one, in the whole cluster. */
   everythingIn(namespace?: string): readonly KubeObject[];
   /** Everything that could name this as its owner: its namespace, and what is cluster-scoped. */
-  withinReachOf(ref: ObjectRef): readonly KubeObject[];
+  withinReachOf(ref: Pick<ObjectRef, 'namespace'>): readonly KubeObject[];
   /** The objects whose owner references name this one. For a former object: only those that dangle. */
   dependentsOf(owner: KubeObject): readonly KubeObject[];
   /**

@@ -11,6 +11,7 @@ import { connect } from '../kube/connect.js';
 import { throughViews } from '../kube/views.js';
 import type { RerunChange } from '../model/caller.js';
 import { systemClock } from '../model/clock.js';
+import { once } from '../model/collections.js';
 import { withCode } from '../model/error.js';
 import { loadRules } from '../rules/load.js';
 import { backupStore } from '../runs/backup-store.js';
@@ -28,15 +29,17 @@ export function openHost(request: Request, setting: Setting, frontend: Frontend)
   // For a release, Helm's variables choose what the connection's options leave open.
   const environment = 'targets' in request ? request.targets.helm?.environment : undefined;
   const { ui, signals } = frontend;
-  let client: KubeClient | undefined;
+  const clients: KubeClient[] = [];
+  const loadOnce = once(() => withCode('invalid-rules', loadRules(packs, config)));
   let opening: Promise<Cluster> | undefined;
 
   async function open(rehearsal?: Rehearsal): Promise<Cluster> {
-    const rules = await withCode('invalid-rules', loadRules(packs, config));
+    const rules = await loadOnce();
     const warnings = filterWarnings((text) => ui.warn(`Warning: ${text}`));
     try {
       const connecting = connect({ ...connection, ...environment?.connection, warn: warnings.onWarning });
-      client = throughViews(await withCode('kubeconfig', connecting), rules.views);
+      const client = throughViews(await withCode('kubeconfig', connecting), rules.views);
+      clients.push(client);
       const { cacheDir } = connection;
       // A gateway may serve several clusters at one address.
       const place = digest(`${client.cluster.server} ${client.cluster.context}`);
@@ -71,10 +74,11 @@ export function openHost(request: Request, setting: Setting, frontend: Frontend)
     note: (message) => ui.note(message),
     warn: (message) => ui.warn(message),
     connect: (rehearsal) => (opening ??= open(rehearsal)),
-    close: () => client?.close(),
+    connectAgain: () => open(),
+    close: () => clients.forEach((client) => client.close()),
     rerun(change) {
       const command = frontend.spell(
-        { ...change, context: client?.cluster.context ?? '' },
+        { ...change, context: clients[0]?.cluster.context ?? '' },
         environment?.flags,
       );
       return environment ? withDriver(command, environment) : command;

@@ -4,8 +4,9 @@ import type { Cluster } from '../cluster/cluster.js';
 import type { Rehearsal } from '../cluster/open.js';
 import type { ConnectionOptions } from '../kube/client.js';
 import type { Caller } from '../model/caller.js';
-import { EXIT } from '../model/error.js';
+import { EXIT, messageOf } from '../model/error.js';
 import { STOP_SIGNALS, type StopSignal } from '../model/event.js';
+import { LateRefusal } from '../review/untried.js';
 import type { JournalStore } from '../runs/journal.js';
 import type { BackupStore } from '../runs/manifest.js';
 import type { Report } from '../ui/report.js';
@@ -33,6 +34,8 @@ export interface Host extends Caller {
   readonly journals: JournalStore;
   /** Gives the same cluster each time. */
   connect(rehearsal?: Rehearsal): Promise<Cluster>;
+  /** Gives another connection each time, which has read nothing. */
+  connectAgain(): Promise<Cluster>;
 }
 
 /** An operation that has read the cluster, and has changed nothing yet. */
@@ -66,6 +69,15 @@ export interface Change {
 export interface Outcome {
   readonly report: Report;
   readonly exitCode: number;
+}
+
+export function applyOrAbandon(change: Change, stop: AbortSignal, { ui }: Host): Promise<Outcome> {
+  return change.apply(stop).catch((error: unknown) => {
+    if (error instanceof LateRefusal) throw error;
+    if (stop.aborted) return change.abandon(stop.reason as StopSignal, []);
+    ui.error(error);
+    return change.abandon('failed', [messageOf(error)]);
+  });
 }
 
 export function exitCodeOf(ending: string, isSuccess: boolean): number {

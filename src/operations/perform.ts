@@ -1,6 +1,5 @@
 // The whole story of every request: prepare, show, get consent, check again, apply, report.
-import { EXIT, messageOf } from '../model/error.js';
-import type { StopSignal } from '../model/event.js';
+import { EXIT } from '../model/error.js';
 import { LateRefusal } from '../review/untried.js';
 import type { Report } from '../ui/report.js';
 import { planReport } from '../ui/teardown-reports.js';
@@ -10,15 +9,24 @@ import type { CheckRulesRequest } from './check-rules.js';
 import type { ExplainRequest } from './explain.js';
 import type { HistoryRequest } from './history.js';
 import type { LiftHoldsRequest } from './lift-holds.js';
-import type { Change, Host, Inspection, Outcome, Prepared } from './operation.js';
+import {
+  applyOrAbandon,
+  type Change,
+  type Host,
+  type Inspection,
+  type Outcome,
+  type Prepared,
+} from './operation.js';
 import type { OverviewRequest } from './overview.js';
 import type { ProtectRequest } from './protect.js';
 import type { RestoreRequest } from './restore.js';
+import type { ResumeRequest } from './resume.js';
 import { prepareTeardown, type TeardownRequest } from './teardown.js';
 
 export type Request =
   | TeardownRequest
   | LiftHoldsRequest
+  | ResumeRequest
   | RestoreRequest
   | ProtectRequest
   | ExplainRequest
@@ -44,6 +52,8 @@ async function prepare(request: Request, host: Host): Promise<Prepared> {
       return prepareTeardown(request, host);
     case 'lift-holds':
       return (await import('./lift-holds.js')).prepareLifting(request, host);
+    case 'resume':
+      return (await import('./resume.js')).prepareResume(request, host);
     case 'restore':
       return (await import('./restore.js')).prepareRestore(request, host);
     case 'protect':
@@ -85,12 +95,7 @@ async function change(prepared: Change, host: Host): Promise<Outcome> {
   const stopping = new AbortController();
   signals.onNext((signal) => stopping.abort(signal));
   await prepared.reserve?.();
-  const outcome = await prepared.apply(stopping.signal).catch((error: unknown) => {
-    if (error instanceof LateRefusal) throw error;
-    if (stopping.signal.aborted) return prepared.abandon(stopping.signal.reason as StopSignal, []);
-    ui.error(error);
-    return prepared.abandon('failed', [messageOf(error)]);
-  });
+  const outcome = await applyOrAbandon(prepared, stopping.signal, host);
   await ui.conclude(outcome.report);
   return outcome;
 }

@@ -47,7 +47,11 @@ export interface TeardownRequest extends ReviewOptions {
   readonly approved?: SavedPlan;
 }
 
-export async function prepareTeardown(request: TeardownRequest, host: Host): Promise<Prepared> {
+export async function prepareTeardown(
+  request: TeardownRequest,
+  host: Host,
+  findRoots = surveyRoots,
+): Promise<Prepared> {
   const { acceptance, dryRun, savePlanTo, approved } = request;
   const isRun = !dryRun && savePlanTo === undefined;
   const overridesKeeps = acceptance.allow.includes('kept');
@@ -55,7 +59,7 @@ export async function prepareTeardown(request: TeardownRequest, host: Host): Pro
     // The review and the journal need these answers, which arrive while the cluster is scanned.
     void cluster.client.whoAmI();
     if (isRun) identifyCluster(cluster).catch(() => {});
-    return surveyRoots(cluster, host, { ...request, purpose: 'delete', overridesKeeps });
+    return findRoots(cluster, host, { ...request, purpose: 'delete', overridesKeeps });
   };
   const cluster = await host.connect(!approved && readsNoFile(request) ? begin : undefined);
   if (approved)
@@ -139,6 +143,7 @@ class Teardown implements Change {
     this.inCluster = new ClusterRecord(cluster, {
       ...planned.recordable,
       command: host.rerun(),
+      acceptance: request.acceptance,
       reason: request.reason,
       token: host.journals.newId(),
     });
@@ -249,9 +254,10 @@ class Teardown implements Change {
         if (this.display) this.display.emit(event);
         else this.backlog.push(event);
       },
-      ask: acceptance.yes
-        ? undefined
-        : async (question, signal) => (await this.display?.ask?.(question, signal)) ?? 'withdrawn',
+      ask:
+        acceptance.yes || planned.request.onlyGoing
+          ? undefined
+          : async (question, signal) => (await this.display?.ask?.(question, signal)) ?? 'withdrawn',
       saveCopy: (object, body) => this.host.backups.saveStripped(client.cluster, object, body),
       protect: (latest) => this.protect(latest),
       saving: safeguards,

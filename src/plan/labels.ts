@@ -44,7 +44,8 @@ export function labeller(
 
   return ({ uid, labels }, hold) => {
     if (unpatchable.has(uid) || request.foreseen?.denied?.label?.has(uid)) return {};
-    if (facts.unlabelled.has(uid)) return {};
+    // The collector finishes what a resumed run leaves, and its holds have the teardown's ID.
+    if (facts.unlabelled.has(uid) || request.onlyGoing) return {};
     const tag = tags.get(uid) ?? '';
     const run: Member['labels'] = request.runTag ? { [RUN_LABEL]: request.runTag } : {};
     const origin = roots.get(uid)?.origin;

@@ -13,6 +13,7 @@ import type { Use } from '../model/references.js';
 import { hasForeignFinalizer } from '../model/rules.js';
 import type { Facts } from './facts.js';
 import { Strength } from './graph.js';
+import { isCollectedWith } from './links.js';
 import { addLockoutEdges } from './lockouts.js';
 import type { Ruled } from './rule-edges.js';
 import type { Steps } from './steps.js';
@@ -58,9 +59,7 @@ export function leaveToCluster(steps: Steps, facts: Facts, tree: MemberTree, rul
       goWithContainer(container, OWN_RIGHTS);
     } else if (undeletable.has(uid)) {
       const owners = links.filter(({ via }) => via === 'owner').map(({ from }) => from);
-      // The collector never takes a cluster-scoped object that names a namespaced owner.
-      const collected =
-        owners.length > 0 && (object.namespace ?? owners.every(({ namespace }) => !namespace));
+      const collected = owners.length > 0 && owners.every((owner) => isCollectedWith(object, owner));
       const needsOwnDelete = ownFinalizers(object).length > 0 && !ruled.delegated.has(uid);
       if (membership.roots.has(uid) || needsOwnDelete) {
         stranded.push(object);

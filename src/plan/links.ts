@@ -12,6 +12,7 @@ import {
   objectName,
   refersTo,
   typeName,
+  type GroupKind,
   type KubeObject,
 } from '../model/object.js';
 import type { Member, Reason } from '../model/plan.js';
@@ -36,6 +37,22 @@ export const LEFT_BY_RUN: Reason = { text: 'left by an earlier run' };
 
 export function reasonOf({ pack, rule, because }: RuleOrigin): Reason {
   return { text: because, pack, rule };
+}
+
+/** The collector looks for a namespaced owner only in the dependent's own namespace. */
+export function isCollectedWith(object: KubeObject, owner: KubeObject): boolean {
+  return !owner.namespace || owner.namespace === object.namespace;
+}
+
+/** Its Namespace and its CRD. */
+export function containersOf(snapshot: Snapshot, object: KubeObject): KubeObject[] {
+  const container = (kind: GroupKind, name?: string): KubeObject | undefined => {
+    const type = snapshot.type(kind);
+    return type && name !== undefined ? snapshot.find({ type, name }) : undefined;
+  };
+  return [container(NAMESPACE, object.namespace), container(CRD, typeName(object.type))].filter(
+    (one) => one !== undefined,
+  );
 }
 
 export function compareObjects(a: KubeObject, b: KubeObject): number {

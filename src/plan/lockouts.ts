@@ -5,7 +5,7 @@ import { isKind, NAMESPACE, objectName, type KubeObject } from '../model/object.
 import type { Reason } from '../model/plan.js';
 import type { Foreseen } from '../admission/foreseen.js';
 import { Strength } from './graph.js';
-import type { Link } from './links.js';
+import { isCollectedWith, type Link } from './links.js';
 import type { Steps } from './steps.js';
 import { atOrAbove, type MemberTree } from './tree.js';
 import { companionsOf, goesEarly, namespaceOf, type MemberRelations } from './with-namespace.js';
@@ -51,10 +51,9 @@ export function findLockouts({ ownRights }: Foreseen, context: LockoutContext): 
 
 function lockoutOf(grants: readonly KubeObject[], context: LockoutContext): Lockout {
   const { membership, tree, canHold, ruledFirst, running } = context;
-  // The collector never takes a cluster-scoped object that names a namespaced owner. Nor can it be relied on
-  // for a leftover, which it would have taken by now.
+  // The collector cannot be relied on for a leftover, which it would have taken by now.
   const isCollected = ({ via, from, to }: Link): boolean =>
-    via === 'owner' && (running || !from.gone) && (to.namespace !== undefined || !from.namespace);
+    via === 'owner' && (running || !from.gone) && isCollectedWith(to, from);
   const takers = (uid: string): string[] => {
     const object = membership.members.get(uid);
     const namespace = object && namespaceOf(object, membership);

@@ -3,6 +3,7 @@ import { asGone, objectName, orphansDependents, type KubeObject } from '../model
 import type { Kept, Reason, Refusal } from '../model/plan.js';
 import type { Membership, RuleMatcher } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
+import { goingTest, leadsToGoing, NOT_GOING } from './going.js';
 import { isAlreadyGoing, KeepDecider, type Reached } from './keep-decider.js';
 import { compareObjects, linker, type Link } from './links.js';
 import type { PlanRequest, Root } from './request.js';
@@ -57,10 +58,15 @@ export function resolveMembers(
   };
 
   for (;;) {
-    const reached = reachFrom(roots, linksPastKept, staying);
+    const isGoing = request.onlyGoing ? goingTest(snapshot, (uid) => staying.has(uid)) : undefined;
+    const follow = (from: KubeObject): readonly Link[] =>
+      isGoing
+        ? linksPastKept(from).filter((link) => leadsToGoing(link, isGoing, request))
+        : linksPastKept(from);
+    const reached = reachFrom(roots, follow, staying);
     const leaving = new Map<KubeObject, readonly Reason[]>();
     for (const object of reached.members.values()) {
-      const reasons = decider.reasonsToStay(object, reached);
+      const reasons = isGoing?.(object) === false ? [NOT_GOING] : decider.reasonsToStay(object, reached);
       if (reasons.length > 0) leaving.set(object, reasons);
     }
     if (leaving.size === 0) {

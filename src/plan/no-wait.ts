@@ -12,7 +12,7 @@ import {
 import type { Member, Order, Plan } from '../model/plan.js';
 import { foreignFinalizers, hasForeignFinalizer } from '../model/rules.js';
 import { some } from '../model/words.js';
-import type { Link } from './links.js';
+import { isCollectedWith, type Link } from './links.js';
 import type { OrderContext } from './order-context.js';
 import { atOrAbove, atOrBelow } from './tree.js';
 
@@ -77,15 +77,14 @@ function linksTo({ facts }: OrderContext, uid: string): readonly Link[] {
   return facts.membership.linksTo.get(uid) ?? [];
 }
 
-/** Whether Kubernetes deletes it unasked. The collector never takes a cluster-scoped object that names a namespaced owner. */
-function isTaken(context: OrderContext, { uid, namespace }: KubeObject): boolean {
-  const links = linksTo(context, uid);
+/** Whether Kubernetes deletes it unasked. */
+function isTaken(context: OrderContext, object: KubeObject): boolean {
+  const links = linksTo(context, object.uid);
   const owners = links.filter(({ via }) => via === 'owner').map(({ from }) => from);
   // What has outlived its owner since before the run is a leftover, which the collector is evidently not taking.
   const isRecent = (owner: KubeObject): boolean =>
     !owner.gone || context.facts.request.progress?.planned.has(owner.uid) === true;
-  const isCollected =
-    owners.some(isRecent) && (namespace !== undefined || owners.every((one) => !one.namespace));
+  const isCollected = owners.some(isRecent) && owners.every((owner) => isCollectedWith(object, owner));
   return isCollected || links.some(({ via }) => via === 'container');
 }
 

@@ -1,5 +1,5 @@
 import { append } from '../model/collections.js';
-import { isContainer, type KubeObject } from '../model/object.js';
+import { isContainer, isMarked, type KubeObject } from '../model/object.js';
 import type { Kept, Member, Plan, Reason } from '../model/plan.js';
 import { addDeadWebhookEdges, DEAD_WEBHOOK } from './dead-webhooks.js';
 import { hasForeignFinalizer } from '../model/rules.js';
@@ -94,6 +94,10 @@ function describeMembers(context: OrderContext, placement: Placement): Member[] 
     request.roots.filter(({ origin }) => origin === 'named').map(({ object }) => object.uid),
   );
 
+  const rootReason = (object: KubeObject): string => {
+    if (request.onlyGoing) return isMarked(object) ? 'terminating' : 'goes with what was deleted';
+    return named.has(object.uid) ? 'named' : 'selected';
+  };
   const unusedOnes = new Map(request.roots.map(({ object, unused }) => [object.uid, unused]));
 
   return tree.objects
@@ -106,7 +110,7 @@ function describeMembers(context: OrderContext, placement: Placement): Member[] 
       const links = membership.linksTo.get(uid) ?? [];
       const waits = !isHandedOver(request) && steps.graph.edgesInto(steps.at(object, 'gone')).length > 1;
       const reasons = [
-        root ? { text: request.manager?.reason ?? (named.has(uid) ? 'named' : 'selected') } : undefined,
+        root ? { text: request.manager?.reason ?? rootReason(object) } : undefined,
         unused?.reason,
         entry?.reason,
         ...links.filter(({ via }) => via === 'rule').map(({ reason }) => reason),

@@ -58,6 +58,8 @@ export interface PlanRequest {
   readonly meets?: readonly string[];
   /** The UIDs of the members that an earlier run left without a label. They go with the first root. */
   readonly strays?: readonly string[];
+  /** Nothing is a member that Kubernetes would not delete by itself. See `going.ts`. */
+  readonly onlyGoing?: boolean;
   readonly manager?: ManagerRules;
   readonly options: Omit<PlanOptions, 'keep'>;
   /** Somebody reads the plan before deciding, so its notes are worth a long search. */

@@ -150,6 +150,7 @@ function document<Kind, Extra extends object>(
     refusals: plan.refusals.map(({ code, message, fix }) => ({ code, message, fix })),
     warnings: plan.warnings,
     ...helmFields(plan.helm, reference),
+    lifts: plan.lifts?.map(reference),
     orphans: plan.orphans?.map((one) => ({ ...one, objects: one.objects.map(reference) })),
     keptVolumes: plan.keptVolumes?.map(({ member, volume, policy }) => ({
       object: reference(member),

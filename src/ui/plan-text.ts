@@ -3,9 +3,9 @@ import { isBundle } from './by-kind.js';
 import { cautionLines } from './cautions.js';
 import { alsoStayingLines, hookLines, recordsText, releaseLines } from '../helm/text.js';
 import { copyLines, keptVolumeLines, unrestorableLines } from './safeguard-text.js';
-import { PROMPT_ROWS, type Style, heightOf, paragraph, sections } from './style.js';
+import { PROMPT_ROWS, type Style, heightOf, lineWidth, paragraph, sections } from './style.js';
 import { kindLines, treeLines } from './tree.js';
-import { count, number } from '../model/words.js';
+import { count, number, someOf } from '../model/words.js';
 import { type Namer, capped, clusterText, namerFor } from './words.js';
 
 /** A log has no height, but a tree that is longer than a screen is no easier to read there. */
@@ -32,6 +32,7 @@ function around(table: readonly string[], plan: ReviewedPlan, namer: Namer, styl
   const notes = [
     hookLines(plan, 'post-delete', namer, style),
     alsoStayingLines(plan, namer, style),
+    liftLines(plan, namer, style),
     keptVolumeLines(plan, namer, style),
     cautionLines(plan, style),
   ];
@@ -50,6 +51,14 @@ function around(table: readonly string[], plan: ReviewedPlan, namer: Namer, styl
 
 export function headingLines(plan: ReviewedPlan, namer: Namer, style: Style): string[] {
   return paragraph(style, '', clusterText(plan.cluster, namer.home), 'bold');
+}
+
+function liftLines({ lifts = [] }: ReviewedPlan, namer: Namer, style: Style): string[] {
+  const names = someOf(
+    lifts.map((object) => namer.name(object)),
+    style.wide ? Infinity : 2 * lineWidth(style),
+  );
+  return lifts.length > 0 ? paragraph(style, '', `Not deleted, so only the hold comes off: ${names}`) : [];
 }
 
 function goneRootLines(plan: ReviewedPlan, namer: Namer, style: Style): string[] {

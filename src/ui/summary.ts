@@ -90,8 +90,12 @@ function endingLines(result: Result, commands: Commands, style: Style): string[]
 
   // With nothing to delete, no plan was shown before the run. Print it now, for its warnings.
   const isUntouched = plan.members.length === 0 && ![...outcomes.values()].includes('gone');
+  const lifted =
+    result.released.length > 0
+      ? paragraph(style, '', `Lifted ${count(result.released.length, 'hold')} from what was not deleted.`)
+      : [];
   if (isFinish(ending) && isUntouched && !helm)
-    return sections(planLines(plan, style), sparedLines(result, style));
+    return plan.lifts ? lifted : sections(planLines(plan, style), sparedLines(result, style));
 
   const strips = list('Stripped:', result.strips, ({ object, finalizer, savedTo }) => [
     ...paragraph(style, '  ', `${finalizer} from ${namer.name(object)}`),
@@ -147,6 +151,7 @@ function endingLines(result: Result, commands: Commands, style: Style): string[]
       consequences,
       unusedReminder(besidesOrphans(plan), style),
       [
+        ...lifted,
         ...(helm && isUntouched ? [] : paragraph(style, '', verdict, 'green')),
         ...(helm ? paragraph(style, '', uninstalledText(helm), 'green') : []),
         ...leftInPlaceLines(result, style),
@@ -178,6 +183,7 @@ function endingLines(result: Result, commands: Commands, style: Style): string[]
     roots,
     consequences,
     [
+      ...lifted,
       ...paragraph(style, '', verdict, 'red'),
       'To carry on:',
       `  ${printable(commands.carryOn)}`,

@@ -20,7 +20,7 @@ import { paragraph, sections, type Style } from './style.js';
 import { type Commands, summaryLines } from './summary.js';
 import { capped, clusterText, sharedNamespace } from './words.js';
 
-function membersInOrder(plan: ReviewedPlan): KubeObject[] {
+export function membersInOrder(plan: ReviewedPlan): KubeObject[] {
   return entriesInOrder(plan)
     .filter(isMember)
     .map(({ object }) => object);

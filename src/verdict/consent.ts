@@ -9,14 +9,10 @@ export function beyondConsent(
   plan: Findings,
   acceptance: Acceptance,
 ): { hazards: Hazard[]; refusals: string[] } {
-  const keysOf = ({ type, uid, spot, message, affects = [''] }: Hazard): string[] =>
-    affects.map((key) => `${type} ${uid ?? (spot ? `${spot.subject} ${spot.namespace}` : message)} ${key}`);
   const known = [...shown.hazards, ...shown.gaps.filter(isUnread)];
   const accepted = new Set(known.flatMap(keysOf));
   // To accept that a type's fields cannot be read is not to accept that its objects cannot be found.
   const unlisted = new Set(known.filter(({ hides }) => hides !== 'hazards').flatMap(keysOf));
-  // A member that is re-created has a new UID, but its users lose nothing more.
-  const harmsOf = (hazard: Hazard): string[] => keysOf({ ...hazard, uid: undefined });
   const harms = new Set(known.filter(({ type, affects }) => type === 'in-use' && affects).flatMap(harmsOf));
   const isAccepted = (hazard: Hazard): boolean =>
     keysOf(hazard).every((key) => (hazard.hides === 'dependents' ? unlisted : accepted).has(key)) ||
@@ -28,6 +24,18 @@ export function beyondConsent(
     hazards: [...new Set(hazards)].filter((hazard) => !isAccepted(hazard)),
     refusals: plan.refusals.map(({ message }) => message),
   };
+}
+
+/** Consent to a hazard is consent to each of these. */
+export function keysOf({ type, uid, spot, message, affects = [''] }: Hazard): string[] {
+  return affects.map(
+    (key) => `${type} ${uid ?? (spot ? `${spot.subject} ${spot.namespace}` : message)} ${key}`,
+  );
+}
+
+/** A member that is re-created has a new UID, but its users lose nothing more. */
+function harmsOf(hazard: Hazard): string[] {
+  return keysOf({ ...hazard, uid: undefined });
 }
 
 export class ClusterChanged extends SafeDeleteError {

@@ -6,6 +6,7 @@ import { liftingScenarioOf, runLiftingScenario } from './lifting.js';
 import { loneScenarioOf, runLoneScenario } from './lone-delete.js';
 import { loadProgram } from './program.js';
 import { runWholeScenario, wholeScenarioOf } from './whole-undo.js';
+import { resumingScenarioOf, runResumingScenario } from './resuming.js';
 import { runSeed } from './run-seed.js';
 import { runUndoScenario, undoScenarioOf } from './undo.js';
 import { runUnusedScenario, unusedScenarioOf } from './unused.js';
@@ -19,6 +20,7 @@ const PROPERTIES = {
   identity: (program, seed) => runIdentityScenario(program, identityScenarioOf(seed)),
   lone: (program, seed) => runLoneScenario(program, loneScenarioOf(seed)),
   unused: (program, seed) => runUnusedScenario(program, unusedScenarioOf(seed)),
+  resume: (program, seed) => runResumingScenario(program, resumingScenarioOf(seed)),
   release: (program, seed) => runLiftingScenario(program, liftingScenarioOf(seed)),
 };
 

@@ -96,7 +96,7 @@ function hostOf(program, world, run, signals) {
   const { rules, DEFAULT_LIMITS } = program;
   const clock = { now: () => world.clock.time, at: run.at };
   const note = () => {};
-  return {
+  const host = {
     ui: uiOf(program, world, run),
     signals,
     backups: backupsOf(world, run, program),
@@ -104,6 +104,7 @@ function hostOf(program, world, run, signals) {
     note,
     warn: note,
     rerun: ({ add = [] } = {}) => ['kubectl safe-delete', ...run.command.words, ...add].join(' '),
+    connectAgain: () => host.connect(),
     connect(rehearsal) {
       const made = clientWithLeases(program, world, run);
       made.cluster = { ...made.cluster, namespace: run.command.namespace ?? made.cluster.namespace };
@@ -115,6 +116,7 @@ function hostOf(program, world, run, signals) {
       );
     },
   };
+  return host;
 }
 
 function uiOf(program, { scenario: { user }, faults }, run) {
@@ -124,6 +126,7 @@ function uiOf(program, { scenario: { user }, faults }, run) {
       signal?.addEventListener('abort', () => (cancel(), resolve('withdrawn')));
     });
   const show = async ({ type, value: plan }) => {
+    if (type === 'resume-plan') run.consented = run.now();
     if (type !== 'plan') return;
     run.shown = { ...run.now(), plan };
     if (!user || run.command.flags.yes) run.consented = run.now();
@@ -160,6 +163,7 @@ function uiOf(program, { scenario: { user }, faults }, run) {
           warnings: value.plan.warnings,
           result: value,
         });
+      if (type === 'resume-result') return void (run.resumed = value);
       run.restored = value;
       run.problems = [
         ...value.entries.flatMap(({ object, problem }) => (problem ? `${object.name}: ${problem}` : [])),

@@ -11,7 +11,16 @@ export function readSchema(name, reviver) {
 const closed = (_, value) => (value?.type === 'object' ? { ...value, additionalProperties: false } : value);
 
 const ajv = new Ajv({ strictTypes: false });
-for (const name of ['document', 'event', 'saved-plan', 'overview', 'restore', 'history', 'protection'])
+for (const name of [
+  'document',
+  'event',
+  'saved-plan',
+  'overview',
+  'restore',
+  'resume',
+  'history',
+  'protection',
+])
   ajv.addSchema(readSchema(name, closed), `${name}.schema.json`);
 
 /** Gives the value back. */

@@ -36,7 +36,7 @@ export function holdsLeft(context: DiagnosisContext, holds: readonly Hold[]): Di
     finalizer: HOLD,
     summary: SUMMARIES[run],
     controller: builtIn('kubectl safe-delete'),
-    evidence: [...runEvidence(holds), advice, ...unharmedEvidence(context, holds)],
+    evidence: [...runEvidence(holds), advice, ...unharmedEvidence(context, holds, '--release')],
     fixes:
       run === 'alive'
         ? release
@@ -66,9 +66,9 @@ export function runEvidence(holds: readonly Hold[]): string[] {
   ];
 }
 
-export function unharmedEvidence(context: DiagnosisContext, holds: readonly Hold[]): string[] {
+export function unharmedEvidence(context: DiagnosisContext, holds: readonly Hold[], flag: string): string[] {
   const unmarked = topmost(context, holds).filter((object) => !isMarked(object));
-  return unmarked.length > 0 ? [`Not deleted yet, and unharmed by --release: ${someObjects(unmarked)}`] : [];
+  return unmarked.length > 0 ? [`Not deleted yet, and unharmed by ${flag}: ${someObjects(unmarked)}`] : [];
 }
 
 /** The commands name these. The roots will not do, since a root may be something that nobody meant to delete. */

@@ -1,5 +1,6 @@
 // What has been terminating for too long, and holds that no run looks after, by root cause.
 import type { Cause, Diagnosis } from '../../model/diagnosis.js';
+import { kubectl } from '../../model/kubectl.js';
 import { isMarked, markedAt, type KubeObject } from '../../model/object.js';
 import { earliest, FORGOTTEN_AFTER_MS, sinceCreation } from '../../model/overview.js';
 import type { Hold, Problem } from '../../model/overview.js';
@@ -78,7 +79,9 @@ function unfinishedDeletes({ cluster }: DiagnosisContext, objects: readonly Kube
 
 function forgotten(context: DiagnosisContext, holds: readonly Hold[]): Draft {
   const objects = holds.map(({ object }) => object);
-  const { fixes, ifForced, finalizer } = holdsLeft(context, holds);
+  const { ifForced, finalizer } = holdsLeft(context, holds);
+  const { namespace } = objects[0]!;
+  const isLocal = namespace !== undefined && objects.every((object) => object.namespace === namespace);
   const at = earliest(holds.map(({ since }) => since));
   const undated = objects.some(isMarked) ? sinceDeletion(objects) : sinceCreation(objects);
   return {
@@ -90,10 +93,18 @@ function forgotten(context: DiagnosisContext, holds: readonly Hold[]): Draft {
     summary: 'a run of kubectl safe-delete stopped and left its hold on, so no delete can finish',
     evidence: [
       ...runEvidence(holds),
-      '--release only lifts the hold. Without it, the command deletes in order',
-      ...unharmedEvidence(context, holds),
+      '--resume deletes in order what is going already, and lifts the other holds',
+      ...unharmedEvidence(context, holds, '--resume'),
     ],
-    fixes,
+    fixes: [
+      kubectl(
+        context.cluster,
+        isLocal ? namespace : undefined,
+        'safe-delete',
+        '--resume',
+        ...(isLocal ? [] : ['-A']),
+      ),
+    ],
     ifForced,
   };
 }
