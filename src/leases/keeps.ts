@@ -1,4 +1,4 @@
-// Labels what `--keep` spares, so that it binds whoever carries on, with or without rights on Leases.
+// Labels what `--keep` or a user's pack spares, so that it binds whoever carries on, with or without rights on Leases.
 import { outcomeOfError } from '../admission/dry-run.js';
 import type { Cluster } from '../cluster/cluster.js';
 import { ApiError } from '../kube/api-error.js';
@@ -8,6 +8,7 @@ import { KEPT_LABEL, objectName, type KubeObject } from '../model/object.js';
 import { keptByFlag, type Plan } from '../model/plan.js';
 import { some } from '../model/words.js';
 import type { PlanRequest } from '../plan/request.js';
+import { packsOf } from '../rules/provenance.js';
 import { oncePerPlan } from '../runs/per-plan.js';
 import { setLabel } from './labels.js';
 
@@ -53,7 +54,15 @@ export class KeepLabels {
   );
 
   private dueIn(plan: Plan): KubeObject[] {
-    return keptByFlag(plan).filter(
+    const own = packsOf.get(this.cluster.rules)?.own.map(({ name }) => name) ?? [];
+    // `--resume` may lack the pack, and would leave these to the collector.
+    const byOwnPack = plan.kept
+      .filter(
+        ({ detachFrom, reasons }) =>
+          detachFrom.length > 0 && reasons.every(({ pack = '' }) => own.includes(pack)),
+      )
+      .map(({ object }) => object);
+    return [...keptByFlag(plan), ...byOwnPack].filter(
       ({ uid, labels }) => labels[KEPT_LABEL] !== this.id && !this.settled.has(uid),
     );
   }

@@ -20,7 +20,7 @@ import {
 import type { OverviewRequest } from './overview.js';
 import type { ProtectRequest } from './protect.js';
 import type { RestoreRequest } from './restore.js';
-import type { ResumeRequest } from './resume.js';
+import type { ResumeRequest } from './resume-one.js';
 import { prepareTeardown, type TeardownRequest } from './teardown.js';
 
 export type Request =

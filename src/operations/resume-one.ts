@@ -5,17 +5,30 @@ import type { RerunChange } from '../model/caller.js';
 import { SafeDeleteError } from '../model/error.js';
 import type { Result, RunEvent } from '../model/event.js';
 import { typeName } from '../model/object.js';
-import { hasWork, type Hazard, type ReviewedPlan } from '../model/plan.js';
+import type { DryRun, PlanOptions, RunOptions } from '../model/options.js';
+import { hasWork, type Acceptance, type Hazard, type ReviewedPlan } from '../model/plan.js';
 import { allowedBy, newHazards } from '../resume/consent.js';
 import { idsOf, type Resumable, type Trace } from '../resume/model.js';
 import { surveyRest, type Rest } from '../resume/survey.js';
+import type { BackupOptions } from '../runs/safeguards.js';
 import { isSuccess } from '../ui/remaining.js';
 import type { Display, Feed } from '../ui/report.js';
 import { stopError } from '../verdict/stops.js';
 import { stopsDryRun, verdictOn } from '../verdict/verdict.js';
 import { applyOrAbandon, type Host } from './operation.js';
-import type { ResumeRequest } from './resume.js';
 import { commandsAfter, prepareTeardown } from './teardown.js';
+
+export interface ResumeRequest {
+  readonly operation: 'resume';
+  readonly allNamespaces: boolean;
+  readonly olderThanMs?: number;
+  readonly planning: PlanOptions;
+  readonly acceptance: Acceptance;
+  readonly reason?: string;
+  readonly dryRun?: DryRun;
+  readonly run: RunOptions;
+  readonly backup: BackupOptions;
+}
 
 export interface Part {
   /** As it is before the run. */
@@ -23,7 +36,7 @@ export interface Part {
   /** Those that nobody has accepted yet. */
   readonly hazards?: readonly Hazard[];
   /** Present if it is `planned`. `hasWaited` says that the plan is old. */
-  run?(stop: AbortSignal, hasWaited: boolean, show: Follow): Promise<Resumable>;
+  readonly run?: (stop: AbortSignal, hasWaited: boolean, show: Follow) => Promise<Resumable>;
 }
 
 export type Follow = (feed: Feed<RunEvent>) => Promise<Display<RunEvent>>;

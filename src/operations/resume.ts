@@ -3,28 +3,13 @@ import pLimit from 'p-limit';
 import { allOnceSettled } from '../model/collections.js';
 import { EXIT } from '../model/error.js';
 import type { StopSignal } from '../model/event.js';
-import type { DryRun, PlanOptions, RunOptions } from '../model/options.js';
-import type { Acceptance } from '../model/plan.js';
 import type { Resumable, Resumption } from '../resume/model.js';
 import { groupTraces } from '../resume/survey.js';
 import { findTraces } from '../resume/traces.js';
-import type { BackupOptions } from '../runs/safeguards.js';
 import { endedText, resumePlanReport, resumeResultReport, stalledText } from '../ui/resume-reports.js';
 import { NO_FINDINGS } from '../verdict/verdict.js';
 import { exitCodeOf, type Host, type Outcome, type Prepared } from './operation.js';
-import { preparePart, type Follow, type Part } from './resume-one.js';
-
-export interface ResumeRequest {
-  readonly operation: 'resume';
-  readonly allNamespaces: boolean;
-  readonly olderThanMs?: number;
-  readonly planning: PlanOptions;
-  readonly acceptance: Acceptance;
-  readonly reason?: string;
-  readonly dryRun?: DryRun;
-  readonly run: RunOptions;
-  readonly backup: BackupOptions;
-}
+import { preparePart, type Follow, type Part, type ResumeRequest } from './resume-one.js';
 
 /** Each scans and watches every type. One that has stalled does not count. */
 const MOST_AT_ONCE = 4;

@@ -3,7 +3,7 @@ import type { Cluster } from '../cluster/cluster.js';
 import { idsOn, parentsIn } from '../leases/signs.js';
 import { findNamed } from '../leases/unfinished.js';
 import { append, reachable, uniqueBy } from '../model/collections.js';
-import { isHeld, isMarked, type KubeObject } from '../model/object.js';
+import { isHeld, isMarked, RUN_LABEL, type KubeObject } from '../model/object.js';
 import type { PlanOptions } from '../model/options.js';
 import type { Plan } from '../model/plan.js';
 import type { Snapshot } from '../model/snapshot.js';
@@ -29,6 +29,8 @@ export function findRemains(
   const ids = idsOf(traces);
   const leases = traces.flatMap((trace) => trace.leases);
   const held = traces.flatMap(({ holds }) => holds).map(({ object }) => object);
+  // An earlier version tied the roots of one command together only by this label.
+  const runTags = new Set(ids.length === 0 ? held.flatMap(({ labels }) => labels[RUN_LABEL] ?? []) : []);
   const scopes = leases.flatMap(({ roots }) => [...roots.keys()]);
   const places = new Set([
     ...held.map(({ namespace }) => namespace),
@@ -42,6 +44,7 @@ export function findRemains(
       ...named,
       ...leases.flatMap(({ strays }) => findNamed(snapshot, strays, new Set()).objects),
       ...held.flatMap(({ uid }) => snapshot.byUid(uid) ?? []),
+      ...near.filter(({ labels }) => runTags.has(labels[RUN_LABEL] ?? '')),
       ...near.filter((object) => object.ownFields && idsOn(object).some((id) => ids.includes(id))),
     ];
     // An owner with no hold and no label may have a finalizer at work, which its dependents have to wait for.

@@ -5,9 +5,11 @@ import { useCluster } from '../support/index.js';
 import * as colleagues from './leases/colleagues.js';
 import * as events from './leases/events.js';
 import * as places from './leases/places.js';
+import * as resume from './leases/resume.js';
 import * as rivals from './leases/rivals.js';
 
 describe('a teardown in the cluster', () => {
   const cluster = useCluster({ crds: FAMILY, audit: true, apiServerFlags: ADMISSION_FLAGS });
-  for (const part of [colleagues, rivals, places, events]) describe(part.title, () => part.tests(cluster));
+  for (const part of [colleagues, rivals, resume, places, events])
+    describe(part.title, () => part.tests(cluster));
 });

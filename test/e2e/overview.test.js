@@ -124,7 +124,7 @@ describe('--explain with no root', () => {
     await Promise.all([
       consenting('orders', '--strip-finalizer'),
       consenting('legacy', '--strip-finalizer'),
-      consenting('app', '--release'),
+      consenting('app', '--resume'),
       consenting('orphan', 'safe-delete'),
       paste(cluster, fixWith(about(all, 'outdated'), 'patch')),
       paste(cluster, fixWith(about(all, 'misplaced'), 'patch')),

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect } from 'chai';
 import {
   ConfigMap,
+  isHeld,
   Namespace,
   PersistentVolumeClaim,
   scratchDirectory,
@@ -134,6 +135,19 @@ export function tests(cluster) {
       await cluster.finalizer(Database, SNAPSHOT, { needs: [Secret('replica-login', { namespace })] });
       await cluster.run(args, { exit: 0 });
       expect(await namesIn(namespace)).to.deep.equal(['settings']);
+      await expectOwners(ConfigMap('settings', { namespace }));
+    });
+
+    it(`resumes from the holds in ${fixture}`, async () => {
+      await replay(readFixture(fixture));
+      await cluster.finalizer(Database, SNAPSHOT, { needs: [Secret('replica-login', { namespace })] });
+      const { json } = await cluster.run(`--resume -n ${namespace} ${keep} --older-than 0s --yes -o json`, {
+        exit: 0,
+      });
+      const left = json.teardowns.flatMap((teardown) => teardown.left).map(({ name }) => name);
+      expect(await namesIn(namespace)).to.have.members(['settings', ...left]);
+      expect(await api.exists(replica)).to.equal(false);
+      expect((await contentsOf(namespace)).filter(isHeld)).to.deep.equal([]);
       await expectOwners(ConfigMap('settings', { namespace }));
     });
 

@@ -93,13 +93,10 @@ describe('an overview', () => {
     expect([verdict(34), verdict(36)]).to.deep.equal([false, true]);
   });
 
-  it("repeats a note's --keep flags in every fix, and nothing else of it", () => {
+  it('gives --resume as the fix for a forgotten hold, and nothing of its note', () => {
     const note = holdNote('ci', NOW - 60 * MINUTE, 'kubectl safe-delete ns/x --keep=secrets/$(id) --yes');
     const [{ fixes }] = problemsIn([marked(held(note))]);
-    expect(fixes).to.deep.equal([
-      "kubectl safe-delete configmaps/app '--keep=secrets/$(id)' -n shop --context prod",
-      "kubectl safe-delete configmaps/app '--keep=secrets/$(id)' --release -n shop --context prod",
-    ]);
+    expect(fixes).to.deep.equal(['kubectl safe-delete --resume -n shop --context prod']);
   });
 
   it('shows thousands of objects with one cause as one short group', () => {

@@ -17,6 +17,9 @@ const stored = (content, now = NOW) => {
     keepsData: false,
     roots: new Map(),
     strays: new Map(),
+    allowed: [],
+    accepted: [],
+    isResumed: false,
   };
   const body = JSON.parse(JSON.stringify(leaseBody(ID, { ...given, ...content })));
   return { body, lease: parseLease(toWhole(ASIDE_TYPES.Lease, body), now) };
@@ -44,6 +47,9 @@ describe("a teardown's Lease", () => {
         command: "kubectl safe-delete -l 'a in (b, c)'",
         keeps: ['secrets', 'apps.sim.example.com/one'].filter(() => chance(0.5)),
         keepsData: chance(0.5),
+        allowed: ['in-use', 'data-loss'].filter(() => chance(0.5)),
+        accepted: ['AbCdEf-_', '01234567'].filter(() => chance(0.5)),
+        isResumed: chance(0.5),
         roots: toName(later, [stored({ roots: toName(earlier, []) }).lease.roots]),
       };
 
@@ -65,6 +71,7 @@ describe("a teardown's Lease", () => {
     const { body } = stored({
       roots: toName(roots, []),
       strays: toName(roots, []),
+      accepted: roots.map(() => '01234567'),
       command: 'secret/name '.repeat(50_000),
     });
     expect(JSON.stringify(body.metadata.annotations).length).to.be.below(256 * 1024);
