@@ -12,6 +12,9 @@ spec:
   # Its cache of ServiceAccounts is always running.
   paramKind: { apiVersion: v1, kind: ServiceAccount }
   matchConstraints:
+    # Every Namespace has this label. Without a selector, the server fails each delete in a Namespace that was removed
+    # by force, whatever the failurePolicy.
+    namespaceSelector: { matchExpressions: [{ key: kubernetes.io/metadata.name, operator: Exists }] }
     resourceRules:
       - { operations: [DELETE], apiGroups: ['*'], apiVersions: ['*'], resources: ['*'] }
       # Few may read policies. A dry run of this create tells anybody else that the policy is in force.
@@ -63,6 +66,10 @@ spec:
       expression: namespaceObject != null && has(namespaceObject.metadata.deletionTimestamp)
     - name: isExempt
       expression: variables.isTooLate || (variables.byControlPlane && variables.type in ['pods', 'replicasets.apps'])
+    - name: isDeniedItself
+      expression: >-
+        variables.annotations[?'safe-delete.dev/protect'].orValue('').lowerAscii() == 'true' &&
+        !variables.isExempt && !(variables.isControlled && (variables.isRoutine || variables.byOperator))
     - name: isRemade
       expression: >-
         variables.isControlled || variables.type in ['endpoints', 'leases.coordination.k8s.io'] ||
@@ -77,9 +84,7 @@ spec:
       message: The policy is in force
 
     # The object is annotated.
-    - expression: >-
-        params != null || variables.annotations[?'safe-delete.dev/protect'].orValue('').lowerAscii() != 'true' ||
-        variables.isExempt || (variables.isControlled && (variables.isRoutine || variables.byOperator))
+    - expression: params != null || !variables.isDeniedItself
       reason: Forbidden
       message: It is protected. To lift that, use kubectl safe-delete --unprotect
       messageExpression: >-
@@ -102,9 +107,10 @@ spec:
         '. To delete it all the same, use kubectl safe-delete --allow=protected' +
         '. To lift the protection: kubectl safe-delete --unprotect namespaces/' + request.namespace
 
-    # A record names it, or it is a record.
+    # A record names it, or it is a record. What its annotation denies already is not said twice.
     - expression: >-
-        params == null || variables.isExempt || (oldObject.metadata.uid == params.metadata.uid && variables.isPinned) ||
+        params == null || variables.isDeniedItself || variables.isExempt ||
+        (oldObject.metadata.uid == params.metadata.uid && variables.isPinned) ||
         (request.?options.?propagationPolicy.orValue('') == 'Orphan' &&
         variables.record[?'safe-delete.dev/owners'].orValue('').contains(oldObject.metadata.uid))
       reason: Forbidden
@@ -157,6 +163,51 @@ spec:
     selector: { matchExpressions: [{ key: safe-delete.dev/protection, operator: Exists }] }
     parameterNotFoundAction: Allow
   matchResources:
+    resourceRules:
+      - { operations: [DELETE], apiGroups: ['*'], apiVersions: ['*'], resources: ['*'], scope: Cluster }
+    excludeResourceRules:
+      - { operations: [DELETE], apiGroups: [''], apiVersions: ['*'], resources: [namespaces] }
+---
+# Helm hides why a delete failed, but prints warnings. So each binding above has a twin that warns of Helm's objects.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: safe-delete-protection-helm
+spec:
+  policyName: safe-delete-protection
+  validationActions: [Warn]
+  matchResources:
+    objectSelector: { matchLabels: { app.kubernetes.io/managed-by: Helm } }
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: safe-delete-protection-namespaced-helm
+spec:
+  policyName: safe-delete-protection
+  validationActions: [Warn]
+  paramRef:
+    selector: { matchExpressions: [{ key: safe-delete.dev/protection, operator: Exists }] }
+    parameterNotFoundAction: Allow
+  matchResources:
+    objectSelector: { matchLabels: { app.kubernetes.io/managed-by: Helm } }
+    resourceRules:
+      - { operations: [DELETE], apiGroups: ['*'], apiVersions: ['*'], resources: ['*'], scope: Namespaced }
+      - { operations: [DELETE], apiGroups: [''], apiVersions: ['*'], resources: [namespaces] }
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: safe-delete-protection-cluster-helm
+spec:
+  policyName: safe-delete-protection
+  validationActions: [Warn]
+  paramRef:
+    namespace: kube-system
+    selector: { matchExpressions: [{ key: safe-delete.dev/protection, operator: Exists }] }
+    parameterNotFoundAction: Allow
+  matchResources:
+    objectSelector: { matchLabels: { app.kubernetes.io/managed-by: Helm } }
     resourceRules:
       - { operations: [DELETE], apiGroups: ['*'], apiVersions: ['*'], resources: ['*'], scope: Cluster }
     excludeResourceRules:

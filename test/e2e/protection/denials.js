@@ -103,6 +103,23 @@ export function denials(cluster, scenes) {
       await api.untilGone(home);
     });
 
+    it('does not hold up what a Namespace has left that was removed by force', async () => {
+      const { namespace, home } = await scenes.place();
+      const stuck = await api.create(ConfigMap('stuck', { namespace, finalizers: ['example.com/stuck'] }));
+      await api.delete(home);
+      await api.request('PUT', await api.pathOf(home, 'finalize'), {
+        body: { ...home, spec: { finalizers: [] } },
+      });
+      await api.untilGone(home);
+      // Admission sees the Namespace go a moment later.
+      const create = () => api.create(ConfigMap('new', { namespace })).catch(({ status }) => status);
+      await waitFor(async () => (await create()) === 404, 'admission to miss the Namespace');
+
+      const deleted = await api.request('DELETE', await api.pathOf(stuck));
+
+      expect(deleted.metadata).to.have.property('deletionTimestamp');
+    });
+
     it('guards what a rule says takes it along, in another namespace too', async () => {
       const [here, there] = [await scenes.place(), await scenes.place()];
       await api.create(Secret('orders-password', { namespace: here.namespace }));
@@ -167,7 +184,7 @@ export function denials(cluster, scenes) {
         await run('--protect --helm shop --yes --reason=live');
         await helm(`upgrade shop ${chart}`);
 
-        const { stderr } = await helm('uninstall shop --debug', { exit: 1 });
+        const { stderr } = await helm('uninstall shop', { exit: 1 });
 
         expect(stderr).to.include(
           'Secret/password is protected (live). To lift that: kubectl safe-delete --unprotect',
