@@ -64,7 +64,8 @@ export function createClient(program, world, run, log = run) {
     });
   }
 
-  const toObject = ({ kind, body }) => program.toObject(TYPES[kind] ?? ASIDE_TYPES[kind], body);
+  const allTypes = { ...TYPES, ...ASIDE_TYPES, ...world.moreTypes };
+  const toObject = ({ kind, body }) => program.toObject(allTypes[kind], body);
   const toWhole = (object) => ({ object: toObject(object), body: object.body });
 
   function lookUp({ type, namespace, name }) {
@@ -128,7 +129,7 @@ export function createClient(program, world, run, log = run) {
     connected: async () => {},
     discover: () =>
       answer(() => {
-        const types = Object.values({ ...TYPES, ...ASIDE_TYPES }).filter(({ kind }) => cluster.serves(kind));
+        const types = Object.values(allTypes).filter(({ kind }) => cluster.serves(kind));
         return {
           types,
           failed: [],

@@ -54,6 +54,9 @@ export const ASIDE_TYPES = Object.fromEntries(
   ].map(typeEntry),
 );
 
+/** Served only in protecting.js, where they hold the records. */
+export const ACCOUNT_TYPES = Object.fromEntries([typeEntry(['ServiceAccount', ''])]);
+
 function typeEntry([kind, group, namespaced = true]) {
   const singular = kind.toLowerCase();
   const names = {

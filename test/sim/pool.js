@@ -5,6 +5,7 @@ import { runFlagsSeed } from './kubectl-flags.js';
 import { liftingScenarioOf, runLiftingScenario } from './lifting.js';
 import { loneScenarioOf, runLoneScenario } from './lone-delete.js';
 import { loadProgram } from './program.js';
+import { protectingScenarioOf, runProtectingScenario } from './protecting.js';
 import { runWholeScenario, wholeScenarioOf } from './whole-undo.js';
 import { resumingScenarioOf, runResumingScenario } from './resuming.js';
 import { runSeed } from './run-seed.js';
@@ -21,6 +22,7 @@ const PROPERTIES = {
   lone: (program, seed) => runLoneScenario(program, loneScenarioOf(seed)),
   unused: (program, seed) => runUnusedScenario(program, unusedScenarioOf(seed)),
   resume: (program, seed) => runResumingScenario(program, resumingScenarioOf(seed)),
+  protect: (program, seed) => runProtectingScenario(program, protectingScenarioOf(seed)),
   release: (program, seed) => runLiftingScenario(program, liftingScenarioOf(seed)),
 };
 

@@ -164,6 +164,7 @@ function uiOf(program, { scenario: { user }, faults }, run) {
           result: value,
         });
       if (type === 'resume-result') return void (run.resumed = value);
+      if (type === 'protection-result') return;
       run.restored = value;
       run.problems = [
         ...value.entries.flatMap(({ object, problem }) => (problem ? `${object.name}: ${problem}` : [])),
