@@ -20,5 +20,7 @@ describe('the demo', () => {
     expect(output).to.match(/stripped.*dns\.example\.com\/deregister/i);
     expect(output).to.match(/\b0 of the \d\d objects remain/);
     expect(output).to.match(/\b(\d\d) of the \1 objects are back/);
+    expect(output).to.match(/\$ kubectl delete cluster prod.*would take along Secret\/prod-kubeconfig/s);
+    expect(output).to.include('the Cluster is untouched');
   });
 });
