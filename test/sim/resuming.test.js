@@ -1,0 +1,60 @@
+import { mkdtemp, readFile, rm } from 'node:fs/promises';
+import { availableParallelism, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect } from 'chai';
+import { runSeeds } from './pool.js';
+import { buildProgram, loadProgram } from './program.js';
+import { resumingScenarioOf, runResumingScenario } from './resuming.js';
+
+describe('--resume under the simulator', () => {
+  let scratch;
+  before(async () => void (scratch = await mkdtemp(join(tmpdir(), 'resuming-'))));
+  after(() => rm(scratch, { recursive: true, force: true }));
+
+  it('leaves no hold, deletes only what was going, and ends no worse than a plain delete, in 300 seeds', async () => {
+    const program = join(scratch, 'program.mjs');
+    await buildProgram(program);
+    const seeds = Array.from({ length: 300 }, (_, index) => index + 1);
+    const results = [];
+    await runSeeds({ program, seeds, jobs: availableParallelism(), property: 'resume' }, (result) =>
+      results.push(result),
+    );
+    const broken = results.flatMap(({ seed, breaches }) =>
+      breaches.map(({ text }) => `seed ${seed}: ${text}`),
+    );
+    expect(broken.slice(0, 20), 'for a trace: npm run simulate -- SEED --resume').to.eql([]);
+    for (const feature of ['deletes', 'lifts other holds', 'forged', 'hands over'])
+      expect(results.filter(({ features }) => features.includes(`resume: ${feature}`))).to.have.length.above(
+        5,
+      );
+  });
+
+  /** Each has the file, the text to replace in it, what replaces that, and the breach that has to follow. */
+  const FAULTS = {
+    'trusts a Lease': ['plan/going.ts', 'return isGoing;', 'return () => true;', 'which was not going'],
+    'lifts no other hold': [
+      'resume/survey.ts',
+      'otherHolds(traces, whole, survey.plan)',
+      '[]',
+      'has the hold',
+    ],
+  };
+  for (const [name, [file, from, to, breach]] of Object.entries(FAULTS))
+    it(`catches a program that ${name}`, async () => {
+      const plant = async ({ path }) => {
+        const source = await readFile(path, 'utf8');
+        expect(source).to.include(from);
+        return { contents: source.replace(from, to), loader: 'ts' };
+      };
+      const plugins = [{ name, setup: (build) => build.onLoad({ filter: new RegExp(`${file}$`) }, plant) }];
+      const built = join(scratch, `${name}.mjs`);
+      await buildProgram(built, { plugins });
+      const program = await loadProgram(built);
+      const texts = [];
+      for (let seed = 1; seed <= 100 && !texts.some((text) => text.includes(breach)); seed++)
+        texts.push(
+          ...(await runResumingScenario(program, resumingScenarioOf(seed))).breaches.map(({ text }) => text),
+        );
+      expect(texts.join('\n')).to.include(breach);
+    });
+});
