@@ -27,7 +27,6 @@ describe('looking first', () => {
     crds: FAMILY,
     audit: true,
     apiServerFlags: ['--enable-aggregator-routing'],
-    controllerFlags: ['--pvclaimbinder-sync-period=1s'],
   });
   const { api } = cluster;
   const protect = { annotations: { 'safe-delete.dev/protect': 'true' } };

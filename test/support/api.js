@@ -215,7 +215,7 @@ export function createApi({ server, ca, token }) {
 }
 
 /**
- * Every 15 s the volume controller gives each pending claim any free volume of its class, even one that a newer claim is
+ * At each resync the volume controller gives each pending claim any free volume of its class, even one that a newer claim is
  * about to name. Tests leave claims without a class pending, so such a volume would now and then be lost to one.
  */
 function refuseOpenVolume({ kind, metadata, spec }) {

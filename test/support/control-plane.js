@@ -30,6 +30,12 @@ const HOSTS = [
  */
 const GO_SETTINGS = { GOGC: '400', GOMAXPROCS: '1' };
 
+/**
+ * The volume controller's two workers often collide when they bind a claim, and it tries again only at its next resync,
+ * which is usually up to 15 s away.
+ */
+const QUICK_CONTROLLERS = ['--kube-api-qps=500', '--kube-api-burst=1000', '--pvclaimbinder-sync-period=1s'];
+
 const AUDIT_POLICY = {
   apiVersion: 'audit.k8s.io/v1',
   kind: 'Policy',
@@ -46,7 +52,7 @@ const AUDIT_POLICY = {
 
 /**
  * Options: `crds` (custom types or definitions), `audit`, `apiServerFlags`, `controllerFlags`, `scheduler`, and
- * `stock`, which keeps the rate limits, the RSA certificate, etcd's fsync and Go's settings as they are shipped.
+ * `stock`, which keeps the rate limits, the resync, the RSA certificate, etcd's fsync and Go's settings as they are shipped.
  */
 export async function startControlPlane(options = {}) {
   const binaries = await findBinaries();
@@ -209,7 +215,7 @@ class ControlPlane {
       `--service-account-private-key-file=${this.#file('accounts.key')}`,
       `--root-ca-file=${this.caFile}`,
       `--flex-volume-plugin-dir=${this.#file('volume-plugins')}`,
-      ...(stock ? [] : ['--kube-api-qps=500', '--kube-api-burst=1000']),
+      ...(stock ? [] : QUICK_CONTROLLERS),
       ...controllerFlags,
     ]);
     await this.until('the controllers', () => this.api.exists(ServiceAccount('default')));
