@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { installAndBuild, root } from './install-and-build.js';
+import { requireSupportedNode } from './package/support.js';
 
 /** A name that can never resolve, so that the manifest claims no address until it is given one. */
 const NO_ADDRESS = 'https://releases.invalid/kubectl-safe-delete';
@@ -16,9 +17,11 @@ async function main() {
       'node-dist': { type: 'string', default: 'https://nodejs.org/dist' },
       url: { type: 'string', default: NO_ADDRESS },
       homepage: { type: 'string' },
+      'allow-unsupported-node': { type: 'boolean', default: false },
     },
   });
   if (!URL.canParse(options.url)) throw new Error(`--url is not a URL: "${options.url}"`);
+  if (!options['allow-unsupported-node']) requireSupportedNode(process.versions.node, Date.now());
 
   installAndBuild();
   // Imported only now, since in a fresh clone it is the build that installs what they need.

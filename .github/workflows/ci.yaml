@@ -20,7 +20,7 @@ jobs:
         include:
           - { kubernetes: '1.34', node: 20 }
           - { kubernetes: '1.29', node: 20 }
-          - { kubernetes: '1.34', node: 22 }
+          - { kubernetes: '1.34', node: 24 }
     env:
       SAFE_DELETE_K8S: ${{ matrix.kubernetes }}
     steps:

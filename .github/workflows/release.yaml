@@ -18,10 +18,10 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      # The archives get the same version of Node.
+      # The archives get the same version of Node. Keep the Dockerfile's in step.
       - uses: actions/setup-node@v5
         with:
-          node-version: 22
+          node-version: 24
       - name: Check that the tag is the package's version
         run: test "$GITHUB_REF_NAME" = "v$(node -p 'require("./package.json").version')"
       - name: Build the archives, the krew manifest and the npm package
@@ -63,8 +63,38 @@ jobs:
           if ./kubectl-safe_delete pod web --dry-run 2> error.txt; then exit 1; fi
           grep -i kubeconfig error.txt
 
+  image:
+    name: Image for linux-${{ matrix.arch }}
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 15
+    strategy:
+      matrix:
+        include:
+          - { arch: amd64, runner: ubuntu-latest }
+          - { arch: arm64, runner: ubuntu-24.04-arm }
+    env:
+      IMAGE: kubectl-safe-delete:${{ github.ref_name }}
+      FILE: kubectl-safe-delete-${{ github.ref_name }}-image-${{ matrix.arch }}.tar.gz
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: docker build --pull --tag "$IMAGE" .
+      - name: Confine it as deploy/resume.yaml does, and see it load and report that there is no kubeconfig
+        run: |
+          start() { docker run --rm --read-only --tmpfs /tmp --cap-drop ALL --security-opt no-new-privileges "$IMAGE" "$@"; }
+          start --version
+          if start pod web --dry-run 2> error.txt; then exit 1; fi
+          grep -i kubeconfig error.txt
+      - shell: bash
+        run: docker save "$IMAGE" | gzip > "$FILE"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: image-${{ matrix.arch }}
+          path: ${{ env.FILE }}
+
   publish:
-    needs: [check, start]
+    needs: [check, start, image]
     runs-on: ubuntu-latest
     timeout-minutes: 10
     permissions:
@@ -72,7 +102,7 @@ jobs:
     steps:
       - uses: actions/download-artifact@v5
         with:
-          name: release
+          merge-multiple: true
       - env:
           GH_TOKEN: ${{ github.token }}
         run: gh release create "$GITHUB_REF_NAME" ./* --repo "$GITHUB_REPOSITORY" --verify-tag --generate-notes

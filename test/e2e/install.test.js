@@ -38,7 +38,7 @@ describe('an installed plugin', () => {
 
     before(async () => {
       checkout = copyCheckout({ tools: true });
-      await runIn(checkout, 'npm', 'run', 'package', '--', `--url=${url}`);
+      await runIn(checkout, 'npm', 'run', 'package', '--', `--url=${url}`, '--allow-unsupported-node');
       manifest = join(checkout, 'krew-manifest.yaml');
       archive = join(checkout, 'release', readdirSync(join(checkout, 'release'))[0]);
     });

@@ -7,6 +7,7 @@ import { dirname, join } from 'node:path';
 import { expect } from 'chai';
 import { create, extract } from 'tar';
 import { parse } from 'yaml';
+import { requireSupportedNode } from '../../scripts/package/support.js';
 import { copyCheckout, ROOT, runIn } from '../support/checkout.js';
 import { runProgram, scratchDirectory } from '../support/index.js';
 import { findTool, TOOLS } from '../support/tools.js';
@@ -67,7 +68,7 @@ describe('a release', () => {
     });
 
     async function pack(cwd, ...platforms) {
-      const flags = platforms.map((name) => `--platform=${name}`);
+      const flags = ['--allow-unsupported-node', ...platforms.map((name) => `--platform=${name}`)];
       await runIn(cwd, 'npm', 'run', 'package', '--', '--download', `--node-dist=${address}`, ...flags);
       return parse(readFileSync(join(cwd, 'krew-manifest.yaml'), 'utf8')).spec.platforms;
     }
@@ -112,6 +113,37 @@ describe('a release', () => {
       expect(await rejection(pack(checkout, 'darwin-amd64'))).to.include(
         `has the checksum ${sha256('damaged')}`,
       );
+    });
+  });
+
+  describe("and Node's end of life", () => {
+    const on = (day, version) => () => requireSupportedNode(version, Date.parse(day));
+
+    it('takes a long-term release until its last day', () => {
+      expect(on('2027-04-29', '22.20.0')).not.to.throw();
+      expect(on('2027-05-01', '22.20.0')).to.throw('Run this with Node 24 or 26.');
+      for (const version of ['20.20.2', '25.9.0'])
+        expect(on('2027-01-01', version)).to.throw('Run this with Node 22, 24, or 26.');
+    });
+
+    it('packs nothing once the Node that runs it has no support', async () => {
+      const checkout = copyCheckout({ tools: true });
+      const later = '--import=data:text/javascript,Date.now=()=>Date.UTC(2099)';
+      expect(await rejection(runIn(checkout, process.execPath, later, 'scripts/package.js'))).to.include(
+        `would have Node ${process.versions.node}, which is not known to get security fixes`,
+      );
+      expect(readdirSync(checkout)).not.to.include('release');
+    });
+
+    it('gives the image the Node of the archives, which the checks run on', () => {
+      const read = (path) => readFileSync(join(ROOT, path), 'utf8');
+      const jobsOf = (name) => parse(read(`.github/workflows/${name}.yaml`)).jobs;
+      const major = jobsOf('release').package.steps.find(({ uses }) => uses?.includes('setup-node')).with[
+        'node-version'
+      ];
+      const bases = [...read('Dockerfile').matchAll(/^FROM (\S+)/gm)].map(([, image]) => image);
+      expect([...new Set(bases)]).to.deep.equal([`node:${major}-slim`]);
+      expect(jobsOf('ci').check.strategy.matrix.include.map(({ node }) => node)).to.include(major);
     });
   });
 
