@@ -9,6 +9,7 @@ import {
   type KubeObject,
   nameKey,
   type OwnField,
+  PROTECT_REASON,
   type ResourceType,
   ROOT_LABEL,
   typeName,
@@ -105,6 +106,7 @@ function withoutCopies(
 
 /** Tools that apply manifests keep the last one in an annotation: as it is, or compressed and in base64. */
 function mayBeCopy(key: string, value: string): boolean {
+  if (key === PROTECT_REASON) return false;
   if (/last-applied|\/(applied|original)$|secret\.value$/.test(key)) return true;
   if (/(^|[\s"{,])(data|stringData)\\?"?\s*:/.test(value) && /[{\n]/.test(value)) return true;
   if (value.length > 1024 && value.startsWith('{')) return true;

@@ -120,6 +120,11 @@ function says({ account }: ProtectionRecord, content: RecordContent): boolean {
   return RECORD_KEYS.every((key) => account.annotations[key] === wanted[key]);
 }
 
+function unannotating(object: KubeObject): ProtectionWrite[] {
+  const { annotations } = object;
+  return PROTECT in annotations || PROTECT_REASON in annotations ? [{ kind: 'unannotate', object }] : [];
+}
+
 function clearing({ account }: ProtectionRecord): ProtectionWrite {
   return { kind: 'clear', object: account };
 }
@@ -149,13 +154,12 @@ export function planUnprotecting(snapshot: Snapshot, protections: readonly Lifta
       (one) =>
         one.type.group === 'apps' && mayBeCopy(one) && recordsOf(tagOf(one), home).records.length === 0,
     );
-    const annotated = [object ?? [], copies]
-      .flat()
-      .filter(({ annotations }) => PROTECT in annotations || PROTECT_REASON in annotations);
     const writes = [
-      ...annotated.map((one): ProtectionWrite => ({ kind: 'unannotate', object: one })),
-      // The record at home leads a later run to the others, so it goes last.
+      ...(object ? unannotating(object) : []),
+      // The record at home leads a later run to the others, so it goes after them.
       ...records.toReversed().map(clearing),
+      // By now the controller has seen the annotation go, and will not copy it again.
+      ...copies.flatMap(unannotating),
     ];
     return { records, hidden, writes };
   });

@@ -7,10 +7,18 @@ import type { ProtectionObject } from '../model/documents.js';
 import { SafeDeleteError } from '../model/error.js';
 import { ACCOUNT } from '../model/kinds.js';
 import { kubectl } from '../model/kubectl.js';
-import { isKind, isMarked, objectName, typeName, type KubeObject, type ObjectRef } from '../model/object.js';
+import {
+  isKind,
+  isMarked,
+  NAMESPACE,
+  objectName,
+  typeName,
+  type KubeObject,
+  type ObjectRef,
+} from '../model/object.js';
 import type { DryRun } from '../model/options.js';
 import type { ClusterInfo, Findings, Refusal } from '../model/plan.js';
-import type { BlindSpot } from '../model/snapshot.js';
+import type { BlindSpot, Snapshot } from '../model/snapshot.js';
 import { some } from '../model/words.js';
 import { planProtecting, planUnprotecting, type Protecting, type ProtectionWrite } from './changes.js';
 import { isPolicyInstalled } from './policy.js';
@@ -48,7 +56,10 @@ export async function planProtect(
   roots: readonly KubeObject[],
   { reason, dryRun }: { reason?: string; dryRun?: DryRun },
 ): Promise<ProtectionPlan> {
-  const live = roots.filter((object) => !isMarked(object));
+  const going = new Set(
+    await cluster.look((snapshot) => roots.filter((object) => isGoing(snapshot, object))),
+  );
+  const live = roots.filter((object) => !going.has(object));
   const look = (
     barred?: ReadonlySet<string>,
   ): Promise<{ planned: Protecting[]; spots: readonly BlindSpot[] }> =>
@@ -81,9 +92,9 @@ export async function planProtect(
       action: one.writes.length === 0 ? 'none' : annotatedProtection(one.object) ? 'complete' : 'protect',
     })),
     refusals: [
-      ...roots.filter(isMarked).map((object): Refusal => ({
+      ...[...going].map((object): Refusal => ({
         code: 'terminating',
-        message: `${objectName(object)} is being deleted already, which nothing can stop`,
+        message: `${objectName(object)} is being deleted already, or its Namespace is, which nothing can stop`,
       })),
       ...rejected.filter(({ write }) => write.kind === 'annotate').map(refusalOf),
     ],
@@ -101,6 +112,12 @@ export async function planProtect(
         ),
     ],
   };
+}
+
+function isGoing(snapshot: Snapshot, object: KubeObject): boolean {
+  const type = snapshot.type(NAMESPACE);
+  const home = type && object.namespace ? snapshot.get({ type, name: object.namespace }) : undefined;
+  return isMarked(object) || (home !== undefined && isMarked(home));
 }
 
 function unguardable(planned: readonly Protecting[], barred: ReadonlyMap<string, string>): Refusal[] {

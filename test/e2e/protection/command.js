@@ -116,6 +116,22 @@ export function command(cluster, scenes) {
       await untilAllowed(home);
     });
 
+    it('refuses what is in a Namespace that is terminating', async () => {
+      const { home, run } = await scenes.database({ finalizers: ['example.com/stuck'] });
+      await api.delete(home);
+
+      const { json } = await run('--protect secret/password --yes -o json', { exit: 3 });
+
+      expect(json.refusals.map(({ code }) => code)).to.deep.equal(['terminating']);
+    });
+
+    it('takes off a reason that looks like a copy of an object', async () => {
+      const { secret, protect, run } = await scenes.database();
+      await protect('--reason', 'data: {"keys": 2}');
+      await run('--unprotect secret/password --yes');
+      expect((await api.get(secret)).metadata).not.to.have.property('annotations');
+    });
+
     it('says for whose sake an object stays guarded, and refuses one that is terminating', async () => {
       const { namespace, run, protect } = await scenes.database();
       await protect();
