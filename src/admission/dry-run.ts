@@ -92,7 +92,7 @@ function interleave<T>(lists: readonly (readonly T[])[]): T[] {
 export async function dryRun(setup: DryRunSetup, write: TrialWrite): Promise<TrialOutcome> {
   try {
     if (write.kind !== 'delete') return await tryPatch(setup, write);
-    await setup.client.delete(write.object, { dryRun: true });
+    await setup.client.delete(write.object, { dryRun: true, orphan: write.orphan });
     return { is: 'admitted' };
   } catch (error) {
     const outcome = outcomeOfError(error);

@@ -11,8 +11,9 @@ import {
   type KubeObject,
 } from '../model/object.js';
 import type { Plan, Refusal } from '../model/plan.js';
-import type { Denial, Foreseen, PolicyJudge } from './foreseen.js';
+import type { Denial, Denials, Foreseen, PolicyJudge } from './foreseen.js';
 import type { PlanRequest } from '../plan/request.js';
+import { isProtectionDenial } from '../protection/denial.js';
 import type { Inventory } from '../cluster/inventory.js';
 import { findDeadWebhooks, type WebhookFacts } from './dead-webhooks.js';
 import { dryRun, trySample, type TrialOutcome, type Trial } from './dry-run.js';
@@ -38,6 +39,8 @@ export interface PreflightResult {
   readonly request: PlanRequest;
   readonly survey: Survey;
   readonly refusals: readonly Refusal[];
+  /** The deletes that the protection policy denies. They are no refusals, since a run can lift that. */
+  readonly guarded: Denials;
 }
 
 /** Learns what admission and the user's own rights mean for a plan, without changing anything, and plans again. */
@@ -48,7 +51,7 @@ export async function runPreflight(
 ): Promise<PreflightResult> {
   const { client, inventory, dryRuns } = preflight;
   let [request, survey] = [asked, first];
-  if (first.plan.members.length === 0) return { request, survey, refusals: [] };
+  if (first.plan.members.length === 0) return { request, survey, refusals: [], guarded: new Map() };
 
   const user = await client.whoAmI();
   const [admission, ownRights] = await Promise.all([
@@ -70,6 +73,7 @@ export async function runPreflight(
   // One denial can call for other writes, as when the dependents of an owner without a hold need labels.
   const writes = new Map<string, TrialWrite>();
   const trials: Trial[] = [];
+  const guarded = new Map<string, Denial>();
   for (;;) {
     const { plan } = survey;
     const planned = await inventory.answer((snapshot) =>
@@ -88,7 +92,12 @@ export async function runPreflight(
       webhookFacts(preflight, plan, admission, [...writes.values()]),
       dryRuns === 'none' ? [] : trySample(added, attempt),
     ]);
-    for (const trial of tried) trials.push(trial);
+    for (const trial of tried) {
+      const { write, outcome } = trial;
+      if (outcome.is === 'denied' && isProtectionDenial(outcome.error))
+        guarded.set(write.object.uid, outcome.denial);
+      else trials.push(trial);
+    }
 
     const dead = findDeadWebhooks(facts, [...writes.values()], trials);
     const { denied, rejected } = verdictsOf(plan, dead.trials);
@@ -97,7 +106,7 @@ export async function runPreflight(
       ({ write: { kind, object } }) => kind === 'hold' && isMarked(inventory.get(object.uid) ?? object),
     );
     if (added.length === 0 || (!isOutdated && isDeepStrictEqual(learned, foreseen)))
-      return { request, survey, refusals: await refusalsFor(preflight, rejected) };
+      return { request, survey, refusals: await refusalsFor(preflight, rejected), guarded };
     foreseen = learned;
     request = { ...asked, foreseen };
     survey = await preflight.survey(request);

@@ -3,9 +3,10 @@
 import { readWholes } from '../cluster/bodies.js';
 import type { Inventory } from '../cluster/inventory.js';
 import type { KubeClient, WholeObject } from '../kube/client.js';
-import { groupOf } from '../model/object.js';
+import { groupOf, type KubeObject } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
 import { matchesSelector } from '../model/selector.js';
+import { POLICY } from '../protection/denial.js';
 import {
   ADMISSION_GROUP,
   enforcedPolicies,
@@ -26,13 +27,23 @@ export interface Admission {
   readonly incomplete: boolean;
 }
 
+/** The plan knows what the protection policy will say, from its records. So that costs no read. */
+function isForeign({ type, name }: KubeObject): boolean {
+  if (type.kind === 'ValidatingAdmissionPolicyBinding') return !name.startsWith(POLICY);
+  return type.kind !== 'ValidatingAdmissionPolicy' || name !== POLICY;
+}
+
 /** The scan has listed these types already, so a cluster without any costs no request. */
 export async function readAdmission(client: KubeClient, inventory: Inventory): Promise<Admission> {
   let incomplete = false;
   const read = async (kind: string): Promise<WholeObject[]> => {
     const { type, known, listable } = await inventory.answer((snapshot) => {
       const type = snapshot.type({ group: ADMISSION_GROUP, kind });
-      return { type, known: type ? snapshot.list(type) : [], listable: type && snapshot.canList(type) };
+      return {
+        type,
+        known: type ? snapshot.list(type).filter(isForeign) : [],
+        listable: type && snapshot.canList(type),
+      };
     });
     if (!type) return [];
     const found = known.length > 0 ? await readWholes(client, { type }, known) : undefined;

@@ -10,7 +10,8 @@ import type { Admission } from './read.js';
  * finalizer.
  */
 type TrialChange =
-  | { readonly kind: 'delete' | 'hold' | 'update' }
+  | { readonly kind: 'hold' | 'update' }
+  | { readonly kind: 'delete'; readonly orphan?: boolean }
   | { readonly kind: 'label'; readonly labels: Readonly<Record<string, string>> }
   | { readonly kind: 'detach'; readonly owners: readonly string[] };
 
@@ -35,12 +36,15 @@ export function plannedWrites(
     webhooks.some((webhook) => webhookSees(webhook, request)) ||
     policies.some((policy) => bindingsFor(policy, request).length > 0);
   const memberWebhooks = webhooks.filter(({ configuration }) => members.has(configuration.uid));
+  const guarded = new Set(plan.protections?.flatMap((one) => one.guarded.map(({ uid }) => uid)));
   const writes: TrialWrite[] = [];
   const add = (object: KubeObject, change: TrialChange, isRequired = false): void => {
     const deleting = change.kind === 'delete';
     // With the OwnerReferencesPermissionEnforcement plugin, changing owners needs the right to delete. No API shows
     // whether that plugin is on.
-    const isDoubtful = change.kind === 'detach' && !snapshot.may('delete', object);
+    const isDoubtful = deleting
+      ? guarded.has(object.uid)
+      : change.kind === 'detach' && !snapshot.may('delete', object);
     if (!isRequired && !isDoubtful && isUnguarded) return;
     // A missing right is in the plan already.
     if (!snapshot.may(deleting ? 'delete' : 'patch', object) || mayBeAggregated(snapshot, object.type))
@@ -53,9 +57,13 @@ export function plannedWrites(
     if (seen) writes.push({ ...change, ...request, required: isRequired });
   };
 
-  for (const { object, root, unusedWith, deletedBy, hold, labels } of plan.members) {
+  for (const { object, root, unusedWith, deletedBy, hold, labels, orphans } of plan.members) {
     if ((deletedBy === 'tool' || plan.noWait) && !isMarked(object))
-      add(object, { kind: 'delete' }, root || unusedWith !== undefined || required === 'members');
+      add(
+        object,
+        { kind: 'delete', orphan: orphans },
+        root || unusedWith !== undefined || required === 'members',
+      );
     if (hold && !isHeld(object)) add(object, { kind: 'hold' });
     else if (memberWebhooks.length > 0) add(object, { kind: 'update' });
     if (Object.entries(labels).some(([key, value]) => object.labels[key] !== value))

@@ -24,7 +24,7 @@ import { Writer, type WriterSetup } from './writer.js';
 export interface RunSetup
   extends
     Omit<RunSettings, 'canAsk' | 'releaseCommand'>,
-    Pick<WriterSetup, 'inventory' | 'saving' | 'saveCopy' | 'explainRejection'> {
+    Pick<WriterSetup, 'inventory' | 'saving' | 'saveCopy' | 'liftProtection' | 'explainRejection'> {
   readonly emit: (event: RunEvent) => void;
   readonly client: KubeClient;
   readonly clock: Clock;
@@ -111,6 +111,7 @@ export class Run {
       const summary = await new Promise<RunSummary>((resolve, reject) => {
         this.settle = { resolve, reject };
         this.feed({ type: 'start', scans: 1 + inventory.refreshes, scannedAt: this.scannedAt });
+        this.protectAhead();
       });
       return resultOf(summary.plan, inventory, summary);
     } finally {
@@ -224,8 +225,12 @@ export class Run {
   private takePlan(next: Survey): void {
     this.reportUnwatched();
     this.feed({ type: 'planned', survey: next, serverTime: this.setup.client.now() });
-    // The cluster may delete a late arrival before this run does. A failure shows at the next write.
-    if (this.state.phase === 'running') this.setup.protect?.(next.plan)?.catch(() => {});
+    this.protectAhead();
+  }
+
+  /** The cluster may delete a member before this run writes anything. A failure shows at the next write. */
+  private protectAhead(): void {
+    if (this.state.phase === 'running') this.setup.protect?.(this.state.survey.plan)?.catch(() => {});
   }
 
   private plan(): Promise<Survey> {

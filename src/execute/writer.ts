@@ -16,6 +16,7 @@ import {
 } from '../model/object.js';
 import type { Refusal } from '../model/plan.js';
 import type { Inventory } from '../cluster/inventory.js';
+import { isProtectionDenial } from '../protection/denial.js';
 import type { StripCopy, Detachment, FailureKind, Write, WriteResult } from './core/messages.js';
 import { detachPatch, finalizerPatch, holdPatch, labelPatch, releasePatch, sendPatch } from './patches.js';
 
@@ -58,6 +59,8 @@ export interface WriterSetup {
   readonly isStillSafe?: (write: Write) => boolean;
   /** Returns a promise while a backup or the retention of a volume is unfinished. Destructive writes wait for it. */
   readonly safeguard?: () => Promise<unknown> | undefined;
+  /** Gives a promise until no protection stands in the way of the object's delete. */
+  readonly liftProtection?: (object: KubeObject) => Promise<unknown> | undefined;
   /** Present where the objects are saved as they are when they are deleted. */
   readonly saving?: {
     /** These three give a promise if there is anything to wait for. */
@@ -177,6 +180,9 @@ export class Writer {
     const { client } = this.setup;
     const anyVersion = version === undefined;
     const { aborts } = this;
+    const lifting = this.setup.liftProtection?.(object);
+    // That takes time, and may change the object.
+    if (lifting) return lifting.then(() => this.afterConflict(write));
     // An unpinned delete has to follow its read at once, so the object was saved before that read.
     const saving = this.setup.saving?.[anyVersion ? 'noteUnpinned' : 'saveLatest'](object);
     if (saving) await saving;
@@ -290,6 +296,8 @@ export class Writer {
 }
 
 function failureKindOf(error: unknown): FailureKind {
+  // The server hears a moment late that a record has changed.
+  if (isProtectionDenial(error)) return 'transient';
   if (hasStatus(error, 0, 401, 408, 429, 502, 503, 504)) return 'transient';
   return hasStatus(error, 500) ? 'serverError' : 'refused';
 }

@@ -4,6 +4,7 @@ import { CLAIM, VOLUME } from '../model/kinds.js';
 import {
   isAnnotated,
   isKind,
+  isProtected,
   KEEP,
   NAMESPACE,
   objectName,
@@ -100,7 +101,7 @@ function hazardsOf({ step, object, dependents }: Replacement): Hazard[] {
     const lead = `The ${hookName(step)} deletes the one that exists${one === object ? '' : `, and so ${objectName(one)}`}`;
     const hazards: Hazard[] = [];
     if (holdsData(one)) hazards.push({ type: 'data-loss', message: `${lead}, with its data` });
-    if (isAnnotated(one, PROTECT))
+    if (isProtected(one))
       hazards.push({ type: 'protected', message: `${lead}, which is annotated ${PROTECT}` });
     return hazards;
   });

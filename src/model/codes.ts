@@ -6,6 +6,7 @@ export const REFUSAL_CODES = [
   'forbidden',
   'admission',
   'hazard',
+  'protected',
   'needed',
   'cannot-keep',
   'cannot-keep-data',

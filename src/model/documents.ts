@@ -240,6 +240,8 @@ export interface RestorePlanDocument<Kind = 'RestorePlan'> extends ClusterDocume
   readonly losses: readonly string[];
   /** What the teardown deleted and the backup lacks. */
   readonly missing: readonly string[];
+  /** The objects whose protection is put back, each as `Kind/name`. */
+  readonly protections: readonly string[];
   /** The objects that are there and are not what was saved, with the paths of their fields. */
   readonly differences: readonly (ObjectReference & {
     readonly fields: readonly string[];

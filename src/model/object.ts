@@ -200,6 +200,17 @@ export function isAnnotated({ annotations }: KubeObject, key: string): boolean {
   return annotations[key]?.toLowerCase() === 'true';
 }
 
+/** The value of `PROTECT` while a run is about to delete the object. The policy lets that through, and this tool does not. */
+export const LIFTED = 'lifted';
+
+export function isLifted({ annotations }: KubeObject): boolean {
+  return annotations[PROTECT] === LIFTED;
+}
+
+export function isProtected(object: KubeObject): boolean {
+  return isAnnotated(object, PROTECT) || isLifted(object);
+}
+
 export function isHeld(object: Pick<KubeObject, 'finalizers'>): boolean {
   return object.finalizers.includes(HOLD);
 }

@@ -29,9 +29,12 @@ export const PROBLEM_TYPES = [
   'unresolvable-owner',
   'dead-webhook',
   'dead-apiservice',
+  'incomplete-protection',
 ] as const;
 
 export type OwnerFault = 'owner-kind-unserved' | 'owner-version-unserved' | 'owner-namespaced';
+
+export type ProtectionFault = `protection-${'unrecorded' | 'outgrown' | 'lifted' | 'stale'}`;
 
 export interface Explained extends Pick<
   Diagnosis,
@@ -43,7 +46,7 @@ export interface Explained extends Pick<
 /** One finding of an overview: all the objects that share a cause. */
 export interface Problem extends Explained {
   readonly type: (typeof PROBLEM_TYPES)[number];
-  readonly cause: Cause | OwnerFault;
+  readonly cause: Cause | OwnerFault | ProtectionFault;
   readonly objects: readonly KubeObject[];
   /** What is terminating too, and only waits for these. */
   readonly waiting: readonly KubeObject[];

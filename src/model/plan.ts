@@ -1,4 +1,5 @@
 import type { HelmPlan, Orphans } from '../helm/model.js';
+import type { PlannedProtection } from '../protection/model.js';
 import type { KeptVolume } from '../volumes/model.js';
 import type { RefusalCode } from './codes.js';
 import { append, reachable } from './collections.js';
@@ -115,7 +116,7 @@ export interface Hazard {
   readonly uid?: string;
   /** It was guessed from a convention, and no pack confirms it. */
   readonly likely?: true;
-  /** For `in-use`: the `nameKey` of each object that stops working, or that goes unnamed. */
+  /** For `in-use`: the `nameKey` of each object that stops working, or that goes unnamed. For `protected`: of the protected object. */
   readonly affects?: readonly string[];
   /** For `blind-spots`: what could not be read, and what it may hide. */
   readonly spot?: BlindSpot;
@@ -198,6 +199,8 @@ export interface Plan extends Findings {
   readonly order: Order;
   /** Under `--keep-data`: the volumes that would otherwise go with a member. */
   readonly keptVolumes?: readonly KeptVolume[];
+  /** Those that guard a member, or that have a record among the members. */
+  readonly protections?: readonly PlannedProtection[];
   /** The run ends once the server has accepted its deletes. */
   readonly noWait?: true;
 }
@@ -210,6 +213,8 @@ export interface ReviewedPlan extends Plan {
   readonly impacts: readonly Impact[];
   /** Without `--with-unused`: what that would take too. */
   readonly unused?: readonly { readonly object: KubeObject; readonly reason: Reason }[];
+  /** Set where the review has found that the cluster enforces the plan's protections. */
+  readonly isProtectionEnforced?: boolean;
   /** What could not be searched for impacts. */
   readonly unchecked: readonly BlindSpot[];
   /** Under `--helm`: what is done besides deleting the members. */

@@ -6,6 +6,7 @@ import {
   deadWebhooks,
 } from '../diagnose/overview/dead-backends.js';
 import { ownerProblems, unresolvableIn } from '../diagnose/overview/owners.js';
+import { protectionProblems } from '../diagnose/overview/protection.js';
 import { isForgotten, stuckAndHeld } from '../diagnose/overview/stuck.js';
 import { scanForOverview, terminatingIn, type OverviewScan } from '../diagnose/overview/scan.js';
 import { lookOver } from '../diagnose/overview/scope.js';
@@ -73,6 +74,7 @@ async function takeOverview(
     failures: context.evidence.failures,
   }));
 
+  const protections = await protectionProblems(cluster, objects);
   const failures = new Map(evaluated.failures);
   if (own === 'forbidden') failures.set('namespaces', own);
   const unread = [...failures].map(([subject, cause]) => ({
@@ -85,7 +87,7 @@ async function takeOverview(
     namespace,
     now: client.now(),
     stallAfterMs,
-    problems: [...evaluated.problems, ...owners].sort(byTypeThenAge),
+    problems: [...evaluated.problems, ...owners, ...protections].sort(byTypeThenAge),
     recentHolds: holds.filter((hold) => !isForgotten(hold, startedAt)),
     recentDeletes: recent.length,
     lookedAt: { objects: objects.length, types: scanned.listed.length, ...evaluated.counts },

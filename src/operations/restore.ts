@@ -9,11 +9,19 @@ import type { DryRun, RunOptions } from '../model/options.js';
 import type { Acceptance, Gap } from '../model/plan.js';
 import { readLease } from '../leases/reader.js';
 import { endUndone, refuseWhileRunning, undoneBy, type Undone } from '../leases/undo.js';
+import { putBack } from '../protection/put-back.js';
 import { chooseBackup } from '../runs/choose-backup.js';
 import { isSameCluster, type Backup } from '../runs/manifest.js';
 import { RunJournal } from '../runs/run-journal.js';
 import { unsavedSince } from '../runs/unsaved.js';
-import { isExact, isFinished, isToDo, type RestoreEvent, type RestoreResult } from '../runs/restore/model.js';
+import {
+  hasWork,
+  isExact,
+  isFinished,
+  isToDo,
+  type RestoreEvent,
+  type RestoreResult,
+} from '../runs/restore/model.js';
 import { planRestore, type PlannedRestore } from '../runs/restore/plan.js';
 import { RestoreRun } from '../runs/restore/run.js';
 import type { Display } from '../ui/report.js';
@@ -89,12 +97,26 @@ export async function prepareRestore(request: RestoreRequest, host: Host): Promi
       });
       display = await host.ui.follow(restoreFeed(plan));
       whenAborted(stop, () => run.stop(stop.reason as StopSignal));
-      const result = await run.finish(isStale).finally(() => display?.close());
+      const restored = await run.finish(isStale).finally(() => display?.close());
+      const result = stop.aborted ? restored : await protectAgain(cluster, host, restored);
       if (unfinished && isFinished(result))
         for (const warning of await endUndone(cluster, unfinished)) host.warn(`Warning: ${warning}`);
       return outcomeOf(result);
     },
     abandon: (ending, why) => outcomeOf(run.result(ending, why)),
+  };
+}
+
+async function protectAgain(cluster: Cluster, host: Host, result: RestoreResult): Promise<RestoreResult> {
+  const { protections, backup, ending, warnings } = result;
+  if (protections.length === 0) return result;
+  const failures = await putBack(cluster, backup.manifest!.protections!, { isStale: true });
+  if (failures.length === 0) return result;
+  for (const failure of failures) host.warn(`Warning: ${failure}`);
+  return {
+    ...result,
+    ending: ending === 'verified' ? 'failed' : ending,
+    warnings: [...warnings, ...failures],
   };
 }
 
@@ -137,15 +159,16 @@ function proposalOf(
   host: Host,
   { plan, skippable }: PlannedRestore,
 ): Proposal {
-  const hasWork = plan.entries.some(isToDo);
   const firm = plan.refusals.filter((refusal) => !skippable.includes(refusal));
   return {
     findings: skipRefused ? { ...plan, refusals: firm } : plan,
     acceptance,
-    hasWork,
+    hasWork: hasWork(plan),
     verb: 'restored',
     otherwise:
-      hasWork && firm.length === 0 ? ['To restore the rest:', host.rerun({ add: ['--skip-refused'] })] : [],
+      hasWork(plan) && firm.length === 0
+        ? ['To restore the rest:', host.rerun({ add: ['--skip-refused'] })]
+        : [],
   };
 }
 

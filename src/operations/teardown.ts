@@ -15,6 +15,7 @@ import { finishOf, type Ending, type Result, type RunEvent, type StopSignal } fr
 import { readsNoFile, type RunOptions } from '../model/options.js';
 import type { RunIdentity } from '../model/run.js';
 import { hasWork, type Plan, type ReviewedPlan } from '../model/plan.js';
+import { Lifter } from '../protection/lifter.js';
 import { recheckImpacts } from '../review/impacts.js';
 import { lateHazards } from '../review/late-hazards.js';
 import type { ReviewOptions } from '../review/reviewer.js';
@@ -112,6 +113,8 @@ class Teardown implements Change {
   private readonly plan: ReviewedPlan;
   private readonly journal: RunJournal;
   private readonly safeguards: Safeguards;
+  /** Absent under `--resume`, which may do no more than the garbage collector. */
+  private readonly lifter?: Lifter;
   private readonly inCluster: ClusterRecord;
   private readonly commands: Commands;
   /** `recheck` and `reserve` set these, where there is anything to do. */
@@ -140,6 +143,8 @@ class Teardown implements Change {
     this.report = planReport(this.plan);
     this.journal = new RunJournal(cluster, host, request);
     this.safeguards = new Safeguards(cluster, host, this.journal, planned.request);
+    if (!planned.request.onlyGoing)
+      this.lifter = new Lifter(cluster, this.plan.isProtectionEnforced === true);
     this.inCluster = new ClusterRecord(cluster, {
       ...planned.recordable,
       command: host.rerun(),
@@ -250,6 +255,7 @@ class Teardown implements Change {
       options,
       emit: (event) => {
         this.journal.note(event);
+        if (event.type === 'marked' || event.type === 'gone') this.lifter?.noteGoing(event.object);
         if (event.type === 'verifying') this.inCluster.noteAllGone();
         if (this.display) this.display.emit(event);
         else this.backlog.push(event);
@@ -260,6 +266,7 @@ class Teardown implements Change {
           : async (question, signal) => (await this.display?.ask?.(question, signal)) ?? 'withdrawn',
       saveCopy: (object, body) => this.host.backups.saveStripped(client.cluster, object, body),
       protect: (latest) => this.protect(latest),
+      liftProtection: (object) => this.lifter?.beforeDelete(object),
       saving: safeguards,
       tryOut: () => planned.review.tryOut(),
       lateHazards: (newcomers, latest) =>
@@ -270,7 +277,7 @@ class Teardown implements Change {
   }
 
   private protect(plan: Plan): Promise<unknown> | undefined {
-    const work = [this.safeguards.protect(plan), this.inCluster.protect(plan)];
+    const work = [this.safeguards.protect(plan), this.inCluster.protect(plan), this.lifter?.adopt(plan)];
     return work.some(Boolean) ? allOnceSettled(work) : undefined;
   }
 
@@ -286,9 +293,10 @@ class Teardown implements Change {
 
   private async outcomeOf(unfinished: Result): Promise<Outcome> {
     const inCluster = this.ready && this.inCluster;
+    const unsettled = (await this.lifter?.conclude(unfinished)) ?? [];
     // The backup comes first: to an undo, an unfinished one whose Lease has gone was carried on elsewhere.
     const concluded = await this.safeguards.conclude(unfinished, inCluster?.isOver(unfinished) ?? true);
-    const warnings = (await inCluster?.conclude(unfinished, this.signalled)) ?? [];
+    const warnings = [...unsettled, ...((await inCluster?.conclude(unfinished, this.signalled)) ?? [])];
     for (const warning of warnings) this.host.warn(`Warning: ${warning}`);
     const result = withWarnings(concluded, warnings);
     const { ending } = result;

@@ -29,7 +29,9 @@ import { LEFT_BY_RUN, reasonOf } from './links.js';
 import type { ResolvedMembers } from './members.js';
 import { liftObjection } from '../admission/foreseen.js';
 import { findOperators, type Operator } from './operators.js';
-import { judgeProtection } from './protection.js';
+import type { PlannedProtection } from '../protection/model.js';
+import { protectionsAmong } from '../protection/planned.js';
+import { judgeProtection, recordHazards } from './protection.js';
 import type { PlanRequest } from './request.js';
 import { claimsLeftBehind, claimsOfFormerSets } from '../volumes/set-claims.js';
 import { findUndisturbed, findUnlabelled, neededHolds } from './undisturbed.js';
@@ -46,6 +48,7 @@ export interface Facts {
   readonly kept: readonly Kept[];
   readonly effects: RuleEffects;
   readonly hazards: readonly Hazard[];
+  readonly protections: readonly PlannedProtection[];
   readonly gaps: readonly Gap[];
   readonly losses: readonly RuleLoss[];
   readonly breakages: readonly RuleBreakage[];
@@ -171,6 +174,8 @@ export function examine(snapshot: Snapshot, rules: RuleSet, asked: PlanRequest):
   const blocks = [...effects.blocks, ...deleted, ...advice.blocks];
   // This comes after the hazards, so that unreadable references are not blind spots. The review reports those.
   const uses = usesAmong(holdersIn(snapshot, rules), live);
+  // So does this. Where a record cannot be read, the dry run of what it guards tells.
+  const protections = protectionsAmong(snapshot, live, request.options.orphan);
   const needed = once(() => neededHolds(membership, effects, uses, isFinalizing));
   const spared = new Set<string>();
   for (const object of live) {
@@ -201,7 +206,8 @@ export function examine(snapshot: Snapshot, rules: RuleSet, asked: PlanRequest):
     undisturbed,
     spared,
     unlabelled: new Set([...spared, ...findUnlabelled(membership, effects)]),
-    hazards: found.hazards,
+    hazards: [...found.hazards, ...recordHazards(protections, membership)],
+    protections,
     gaps: found.gaps,
     uses,
   };

@@ -11,6 +11,7 @@ import {
 import type { ClusterInfo, Reason, Refusal } from '../model/plan.js';
 import type { Use } from '../model/references.js';
 import { hasForeignFinalizer } from '../model/rules.js';
+import { recordIn } from '../protection/record.js';
 import type { Facts } from './facts.js';
 import { Strength } from './graph.js';
 import { isCollectedWith } from './links.js';
@@ -31,6 +32,7 @@ export interface LeftToCluster {
 
 const REGENERATED: Reason = { text: 'it would be made again', kind: 'remade' };
 const OWN_RIGHTS: Reason = { text: 'your right to delete the Namespace may rest on it' };
+const RECORD: Reason = { text: 'it has to outlast what it guards', kind: 'remade' };
 const FORBIDDEN: Reason = { text: 'you may not delete it' };
 const NO_UID: Reason = { text: 'it has no UID to pin a delete to' };
 
@@ -55,6 +57,8 @@ export function leaveToCluster(steps: Steps, facts: Facts, tree: MemberTree, rul
       (tree.up.get(uid) ?? []).every(({ via, from }) => via === 'container' || from.gone);
     if (container && (rules.isRegenerated(object) || keepsComingBack)) {
       goWithContainer(container, REGENERATED);
+    } else if (container && recordIn(object)) {
+      goWithContainer(container, RECORD);
     } else if (container && !facts.mayDoAnything && grantsAccess(object) && isFreeStanding(object, tree)) {
       goWithContainer(container, OWN_RIGHTS);
     } else if (undeletable.has(uid)) {

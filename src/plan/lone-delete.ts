@@ -7,9 +7,16 @@ import type { RuleSet } from '../model/rules.js';
 const SETTLING_MS = 60_000;
 
 /** The object, if the plan is the delete of one root that needs no other write and waits for no finalizer. */
-export function loneDelete({ roots, members, kept, keptVolumes }: Plan): KubeObject | undefined {
+export function loneDelete({ roots, members, kept, keptVolumes, protections }: Plan): KubeObject | undefined {
   const [member] = members;
-  if (!member || members.length > 1 || roots.length > 1 || kept.length > 0 || keptVolumes?.length)
+  if (
+    !member ||
+    members.length > 1 ||
+    roots.length > 1 ||
+    kept.length > 0 ||
+    keptVolumes?.length ||
+    protections
+  )
     return undefined;
   const { object, root, hold, labels, deletedBy, orphans } = member;
   const isOneWrite = root && deletedBy === 'tool' && !hold && Object.keys(labels).length === 0;

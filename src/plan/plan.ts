@@ -65,6 +65,7 @@ export function makePlan(facts: Facts): Plan {
     gaps: facts.gaps,
     refusals: [...findRefusals(facts, steps.graph), ...left.refusals, ...cannotOrphan(facts)],
     warnings: findWarnings(facts),
+    ...(facts.protections.length > 0 && { protections: facts.protections }),
     ...(request.options.keepData && { keptVolumes: facts.volumes.kept }),
   };
   const judged = combine(plan, judgeLosses(sparing.losses(), members, request), facts.forced);

@@ -1,18 +1,22 @@
-// The members that are protected by an annotation, their own or their Namespace's, or by being part of the cluster.
+// The members that are protected by an annotation, their own or their Namespace's, by a record, or by being part of the cluster.
 import { SERVICE } from '../model/kinds.js';
 import {
-  isAnnotated,
   isKind,
   isMarked,
+  isProtected,
   NAMESPACE,
+  nameKey,
   objectName,
   PROTECT,
+  PROTECT_REASON,
   textField,
   type KubeObject,
 } from '../model/object.js';
 import type { Findings, Hazard } from '../model/plan.js';
 import type { RuleSet } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
+import type { PlannedProtection } from '../protection/model.js';
+import { mayBeCopy } from '../protection/protections.js';
 import { RBAC } from '../rbac/bindings.js';
 import type { ResolvedMembers } from './members.js';
 import type { PlanRequest } from './request.js';
@@ -49,15 +53,63 @@ export function judgeProtection(
     const message = `${objectName(object)} ${why}`;
     const isRemade = rules.isRegenerated(object) || stayingController(snapshot, object, members);
     if (!own && isRemade) warnings.push(`${message}, but its controller can replace it`);
-    else hazards.push({ type: 'protected', message, uid: object.uid });
+    else
+      hazards.push({
+        type: 'protected',
+        message,
+        uid: object.uid,
+        ...(own && { affects: [nameKey(object)] }),
+      });
   }
   return { hazards, warnings };
 }
 
-/** A Deployment's controller copies its annotations to its ReplicaSets. */
-function inheritsProtection({ owners }: KubeObject, members: ReadonlyMap<string, KubeObject>): boolean {
-  const owner = members.get(owners.find(({ controller }) => controller)?.uid ?? '');
-  return owner?.type.kind === 'Deployment' && isAnnotated(owner, PROTECT);
+/**
+ * The hazards that only records show. Where the protected object goes, that is the one hazard, and not what takes it
+ * along. A record whose object has gone protects nothing.
+ */
+export function recordHazards(
+  protections: readonly PlannedProtection[],
+  { members }: ResolvedMembers,
+): Hazard[] {
+  const namespaces = new Set(
+    [...members.values()].filter((one) => isKind(one, NAMESPACE)).map(({ name }) => name),
+  );
+  return protections.flatMap(({ fate, protects, reason, object, guarded, records }) => {
+    const affects = [`${protects.type}/${protects.namespace ?? ''}/${protects.name}`];
+    const hazard = (member: KubeObject, text: string): Hazard => ({
+      type: 'protected',
+      message: `${objectName(member)} ${text}${because(reason)}`,
+      uid: member.uid,
+      affects,
+    });
+    if (fate === 'gone') return [];
+    if (fate === 'goes')
+      return isProtected(object!) && !mayBeCopy(object!) ? [] : hazard(object!, 'is protected');
+    const accounts = records
+      .map(({ account }) => account)
+      .filter((one) => members.has(one.uid) && !namespaces.has(one.namespace!));
+    return [
+      ...guarded.map((member) =>
+        hazard(member, `is guarded for the sake of ${protects.object}, which stays protected`),
+      ),
+      ...accounts.map((account) => hazard(account, `is a record of the protection of ${protects.object}`)),
+    ];
+  });
+}
+
+function because(reason: string | undefined): string {
+  return reason ? ` (${reason})` : '';
+}
+
+function annotationText({ annotations }: KubeObject): string {
+  return `annotated ${PROTECT}${because(annotations[PROTECT_REASON])}`;
+}
+
+/** A workload's controller copies its annotations to its ReplicaSets or its ControllerRevisions. */
+function inheritsProtection(object: KubeObject, members: ReadonlyMap<string, KubeObject>): boolean {
+  const owner = members.get(object.owners.find(({ controller }) => controller)?.uid ?? '');
+  return owner !== undefined && object.type.group === 'apps' && mayBeCopy(object) && isProtected(owner);
 }
 
 export function protectionOf(snapshot: Snapshot, object: KubeObject): string | undefined {
@@ -65,7 +117,7 @@ export function protectionOf(snapshot: Snapshot, object: KubeObject): string | u
 }
 
 function ownProtection(object: KubeObject): string | undefined {
-  if (isAnnotated(object, PROTECT)) return `is annotated ${PROTECT}`;
+  if (isProtected(object)) return `is ${annotationText(object)}`;
   const isSystem =
     isKind(object, NAMESPACE) && (object.name === 'default' || object.name.startsWith('kube-'));
   return isSystem ? 'is one that the cluster itself relies on' : undefined;
@@ -78,9 +130,7 @@ function namespaceProtection(snapshot: Snapshot, object: KubeObject, isGuest = f
     return `is in ${SYSTEM}, which runs the cluster`;
   const type = snapshot.type(NAMESPACE);
   const home = type && name !== undefined ? snapshot.get({ type, name }) : undefined;
-  return home && isAnnotated(home, PROTECT)
-    ? `is in namespace ${name}, which is annotated ${PROTECT}`
-    : undefined;
+  return home && isProtected(home) ? `is in namespace ${name}, which is ${annotationText(home)}` : undefined;
 }
 
 /** Charts put a role there to elect a leader, and a headless Service to read the control plane's metrics. */

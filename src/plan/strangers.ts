@@ -6,6 +6,7 @@ import { CLAIM, JOB, LEASE, POD, STATEFUL_SET } from '../model/kinds.js';
 import { isKind, NAMESPACE, nameKey, RUN_LABEL, scopeKey, type KubeObject } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
 import type { RuleSet } from '../model/rules.js';
+import { recordIn } from '../protection/record.js';
 import type { Holders } from './holders.js';
 import { compareObjects } from './links.js';
 import type { PlanRequest } from './request.js';
@@ -48,7 +49,7 @@ export function findStrangers(
     members
       .filter(({ object, goesWith }) => others.has(object.uid) && !goesWith.some((uid) => others.has(uid)))
       .map(({ object }) => object)
-      .filter((object) => !rules.isRegenerated(object))
+      .filter((object) => !rules.isRegenerated(object) && !recordIn(object))
       .sort((a, b) => Number(rules.isPassive(a)) - Number(rules.isPassive(b)) || compareObjects(a, b)),
     ({ namespace }) => namespace,
   );

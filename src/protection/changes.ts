@@ -4,7 +4,8 @@ import { ACCOUNT } from '../model/kinds.js';
 import { isAnnotated, PROTECT, PROTECT_REASON, type KubeObject, type ObjectRef } from '../model/object.js';
 import type { RuleSet } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
-import { mayBeCopy, protectedObject, type Obstacle } from './protections.js';
+import { mayBeCopy } from './protections.js';
+import type { ProtectionRecord, RecordContent } from './model.js';
 import {
   annotationsOf,
   asProtected,
@@ -13,14 +14,12 @@ import {
   recordFinder,
   recordName,
   tagOf,
-  type ProtectionRecord,
-  type RecordContent,
 } from './record.js';
 import { takerFinder, type Taker } from './takers.js';
 
 export type ProtectionWrite =
   | { readonly kind: 'annotate'; readonly object: KubeObject; readonly reason?: string }
-  | { readonly kind: 'unannotate' | 'clear'; readonly object: KubeObject }
+  | { readonly kind: 'unannotate' | 'lift' | 'clear'; readonly object: KubeObject }
   | { readonly kind: 'narrow'; readonly object: KubeObject; readonly uids: readonly string[] }
   | {
       readonly kind: 'record';
@@ -162,27 +161,5 @@ export function planUnprotecting(snapshot: Snapshot, protections: readonly Lifta
       ...copies.flatMap(unannotating),
     ];
     return { records, hidden, writes };
-  });
-}
-
-/**
- * For each obstacle: what lets its guarded objects be deleted. A protection whose object goes too, or has gone, is
- * lifted whole. Any other stops guarding only these.
- */
-export function planLifting(snapshot: Snapshot, obstacles: readonly Obstacle[]): Unprotecting[] {
-  const whole = new Map<Obstacle, Liftable>();
-  for (const obstacle of obstacles) {
-    const { tag, protects, guarded } = obstacle;
-    const object = guarded.find(({ uid }) => uid === protects.uid);
-    if (object ?? protectedObject(snapshot, protects) === 'gone')
-      whole.set(obstacle, { tag, home: placeOf(object ?? guarded[0]!), object });
-  }
-  const lifted = whole.size > 0 ? planUnprotecting(snapshot, [...whole.values()]) : [];
-  const planned = new Map([...whole.keys()].map((obstacle, index) => [obstacle, lifted[index]!]));
-  return obstacles.map((obstacle) => {
-    const { records, guarded } = obstacle;
-    const uids = guarded.map(({ uid }) => uid);
-    const writes = records.map(({ account }): ProtectionWrite => ({ kind: 'narrow', object: account, uids }));
-    return planned.get(obstacle) ?? { records, hidden: [], writes };
   });
 }

@@ -1,28 +1,19 @@
-// What the tool knows of deploy/protection.yaml.
+// Whether deploy/protection.yaml has been applied.
 import { ADMISSION_GROUP } from '../admission/configuration.js';
-import { denialIn } from '../admission/denial.js';
 import type { Cluster } from '../cluster/cluster.js';
-import { messageOf } from '../model/error.js';
 import { ACCOUNT } from '../model/kinds.js';
 import { typeByKind } from '../model/object.js';
-
-export const POLICY = 'safe-delete-protection';
+import { isProtectionDenial, POLICY } from './denial.js';
 
 const BINDINGS = [POLICY, `${POLICY}-namespaced`, `${POLICY}-cluster`];
 
-/** Whether it is this policy that denied a request. */
-export function isProtectionDenial(error: unknown): boolean {
-  const denial = denialIn(messageOf(error));
-  return denial?.by === 'policy' && denial.name === POLICY;
-}
-
 /**
  * Whether the policy is installed, or `undefined` if that cannot be told. For a user who may not list policies, it sends
- * a dry run to `namespace`, of a create that the policy denies for this purpose.
+ * a dry run to `namespace` if that is given, of a create that the policy denies for this purpose.
  */
 export async function isPolicyInstalled(
   { client, inventory, discovery }: Cluster,
-  namespace: string,
+  namespace?: string,
 ): Promise<boolean | undefined> {
   const listed = await inventory.answer((snapshot) => {
     const has = (kind: string, names: readonly string[]): boolean | undefined => {
@@ -37,7 +28,7 @@ export async function isPolicyInstalled(
     return policy && bindings;
   });
   const type = typeByKind(discovery.types, ACCOUNT);
-  if (listed !== undefined || !type) return listed;
+  if (listed !== undefined || !type || namespace === undefined) return listed;
   const probe = { apiVersion: 'v1', kind: ACCOUNT.kind, metadata: { name: `${POLICY}-probe` } };
   return client.create({ type, namespace }, probe, { dryRun: true }).then(
     () => false,

@@ -1,21 +1,9 @@
 // Which protections there are, and which of them stand in the way of a delete. Pure.
 import { append, groupBy } from '../model/collections.js';
-import {
-  isAnnotated,
-  isMarked,
-  PROTECT,
-  PROTECT_REASON,
-  typeName,
-  type KubeObject,
-} from '../model/object.js';
+import { isMarked, isProtected, PROTECT_REASON, typeName, type KubeObject } from '../model/object.js';
 import type { Snapshot } from '../model/snapshot.js';
-import { asProtected, placeOf, recordsIn, tagOf, type Protected, type ProtectionRecord } from './record.js';
-
-export interface Protection {
-  readonly tag: string;
-  readonly protects: Protected;
-  readonly reason?: string;
-}
+import type { Protected, Protection, ProtectionRecord } from './model.js';
+import { asProtected, placeOf, recordsIn, tagOf } from './record.js';
 
 export interface Obstacle extends Protection {
   /** The objects whose deletes it denies. The protected object itself may be one, and so may its records. */
@@ -40,7 +28,7 @@ export function mayBeCopy({ type, owners }: KubeObject): boolean {
 
 /** The protection that an object's own annotation gives it. */
 export function annotatedProtection(object: KubeObject): Protection | undefined {
-  if (!isAnnotated(object, PROTECT) || mayBeCopy(object)) return undefined;
+  if (!isProtected(object) || mayBeCopy(object)) return undefined;
   return { tag: tagOf(object), protects: asProtected(object), reason: object.annotations[PROTECT_REASON] };
 }
 
@@ -81,7 +69,9 @@ export function protectedObject(snapshot: Snapshot, protects: Protected): KubeOb
   const { namespace, name, uid } = protects;
   const type = snapshot.types.find((one) => typeName(one) === protects.type);
   if (!type) return snapshot.blindSpots().some(isAbout(protects)) ? 'unknown' : 'gone';
-  const object = snapshot.get({ type, namespace, name });
+  const ref = { type, namespace, name };
+  // The list of its type may be older than the record.
+  const object = snapshot.get(ref) ?? snapshot.confirm(ref);
   if (object) return object.uid === uid ? object : 'gone';
   return snapshot.canList(type, namespace) ? 'gone' : 'unknown';
 }

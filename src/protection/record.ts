@@ -5,6 +5,7 @@ import { groupBy, uniqueBy } from '../model/collections.js';
 import { ACCOUNT } from '../model/kinds.js';
 import {
   authorizedIn,
+  field,
   isKind,
   objectName,
   PROTECT_REASON,
@@ -15,6 +16,7 @@ import {
 } from '../model/object.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { rootTag } from '../runs/tags.js';
+import type { Protected, ProtectionRecord, RecordContent } from './model.js';
 
 const LABEL = 'safe-delete.dev/protection';
 
@@ -33,35 +35,6 @@ export const RECORD_KEYS: readonly string[] = Object.values(KEYS);
 
 /** Has the records that guard cluster-scoped objects, other than Namespaces. */
 const CLUSTER_PLACE = 'kube-system';
-
-/** A protected object, as a record names it. It may have gone since, and so may its type. */
-export interface Protected {
-  /** Such as `Secret/password`. */
-  readonly object: string;
-  /** Such as `deployments.apps`. */
-  readonly type: string;
-  readonly namespace?: string;
-  readonly name: string;
-  readonly uid: string;
-}
-
-export interface RecordContent {
-  readonly protects: Protected;
-  readonly reason?: string;
-  /** The UIDs of what is guarded in this record's place. The protected object is among them, where that is its place. */
-  readonly guards: readonly string[];
-  /** Those of `guards` that take it along only as owners, and so may be deleted with `--cascade=orphan`. */
-  readonly owners: readonly string[];
-  /** The namespaces of all the records of this protection, for a user who may not search the cluster. */
-  readonly places: readonly string[];
-}
-
-export interface ProtectionRecord extends RecordContent {
-  /** The same for all the records of one protection. */
-  readonly tag: string;
-  /** The object that holds it. */
-  readonly account: KubeObject;
-}
 
 /** The one namespace whose records can guard an object. So nobody can guard what they have no say over. */
 export function placeOf(ref: ObjectRef): string {
@@ -95,6 +68,10 @@ export function recordIn(account: KubeObject): ProtectionRecord | undefined {
   };
   const [guards, owners, places] = [list('guards'), list('owners'), list('places')];
   return { tag, account, protects, reason: read('reason'), guards, owners, places };
+}
+
+export function isRecordBody(body: JsonObject): boolean {
+  return body.kind === ACCOUNT.kind && field(body, 'metadata', 'labels', LABEL) !== undefined;
 }
 
 export function annotationsOf({ protects, reason, ...lists }: RecordContent): Record<string, string> {

@@ -5,16 +5,8 @@ import type { Snapshot } from '../model/snapshot.js';
 import type { RootSelection, Targets } from '../model/target.js';
 import type { Liftable } from './changes.js';
 import { protectedObject } from './protections.js';
-import {
-  asProtected,
-  placeOf,
-  recordFinder,
-  recordIn,
-  recordsIn,
-  tagOf,
-  type Protected,
-  type ProtectionRecord,
-} from './record.js';
+import type { Protected, ProtectionRecord } from './model.js';
+import { asProtected, placeOf, recordFinder, recordIn, recordsIn, tagOf } from './record.js';
 
 export interface NamedProtection extends Liftable {
   readonly protects: Protected;

@@ -2,7 +2,14 @@
 import type { Cluster } from '../cluster/cluster.js';
 import { annotationPatch, labelPatch, removeEntries, sendPatch } from '../execute/patches.js';
 import type { PatchOperation } from '../kube/client.js';
-import { isAnnotated, objectName, PROTECT, PROTECT_REASON, type KubeObject } from '../model/object.js';
+import {
+  isAnnotated,
+  LIFTED,
+  objectName,
+  PROTECT,
+  PROTECT_REASON,
+  type KubeObject,
+} from '../model/object.js';
 import type { ProtectionWrite } from './changes.js';
 import { annotationsOf, labelsOf, manifestOf, RECORD_KEYS, recordIn } from './record.js';
 
@@ -55,6 +62,8 @@ function patchFor(write: ProtectionWrite, current: KubeObject): PatchOperation[]
   switch (write.kind) {
     case 'annotate':
       return set(marks, { [PROTECT]: 'true', ...(write.reason && { [PROTECT_REASON]: write.reason }) });
+    case 'lift':
+      return isAnnotated(current, PROTECT) ? annotationPatch(current, { [PROTECT]: LIFTED }) : [];
     case 'record':
       return [...labelPatch(current, labelsOf(write.tag)), ...set(RECORD_KEYS, annotationsOf(write.content))];
     case 'narrow': {

@@ -21,6 +21,7 @@ import { retentionRefusals } from '../volumes/keep-data.js';
 import { aggregatedWarnings } from './aggregated.js';
 import { explainEmptyPlan } from './empty-plan.js';
 import { impactsOf, withFixes } from './impacts.js';
+import { reviewProtection } from './protection.js';
 import type { Reviewer } from './reviewer.js';
 import { reviewWorkloadClusters } from './workload-clusters.js';
 
@@ -49,12 +50,9 @@ async function reviewOnce(
   const { cluster, caller, options } = reviewer;
   const { manager } = choice;
   const isRead = !options.acceptance.yes || options.dryRun !== undefined;
-  const [{ request, survey, refusals }, firstImpacts, ...warnings] = await Promise.all([
-    runPreflight(
-      preflightOf(cluster, reviewer.sendsNoDryRun ? 'client' : options.dryRun),
-      choice.request,
-      first,
-    ),
+  const dryRun = reviewer.sendsNoDryRun ? 'client' : options.dryRun;
+  const [{ request, survey, refusals, guarded }, firstImpacts, ...warnings] = await Promise.all([
+    runPreflight(preflightOf(cluster, dryRun), choice.request, first),
     impactsOf(cluster, { ...choice.request, isRead }, first),
     cluster.diagnoser.warnings(first.plan),
     aggregatedWarnings(cluster, first.plan, options.dryRun),
@@ -84,7 +82,12 @@ async function reviewOnce(
     { warnings: leftHolds(caller, plan) },
   );
   const orphans = await findOrphans(cluster, plan, manager?.records);
-  const whole = { ...((await manager?.review(checked, request.keep)) ?? checked), orphans };
+  const managed = { ...((await manager?.review(checked, request.keep)) ?? checked), orphans };
+  const whole = await reviewProtection(cluster, managed, {
+    denied: guarded,
+    mayLift: !request.onlyGoing,
+    sendsDryRuns: dryRun !== 'client',
+  });
   const unreviewed = approved ? (await import('../verdict/coverage.js')).uncovered(approved, whole) : [];
   const found = combine(withoutMoot(whole, request), { refusals: unreviewed });
   return { request, shown: { ...survey, plan: weigh(found, options.acceptance) } };

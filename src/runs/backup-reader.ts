@@ -48,6 +48,19 @@ const manifestSchema = z.object({
   ),
   keptVolumes: z.array(text),
   madeByFinalizers: z.array(text),
+  protections: z
+    .array(
+      z.object({
+        object: text,
+        type: text,
+        namespace: text.optional(),
+        name: text,
+        uid: text,
+        reason: z.string().optional(),
+        places: z.array(text),
+      }),
+    )
+    .optional(),
   checksum: z.object({ lines: z.int().min(0), sha256: text }).optional(),
 });
 

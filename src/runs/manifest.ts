@@ -7,6 +7,7 @@ import {
 } from '../model/object.js';
 import type { ClusterInfo } from '../model/plan.js';
 import type { LeaseName } from '../model/run.js';
+import type { SavedProtection } from '../protection/model.js';
 import type { StoredObject } from './stored-object.js';
 
 export const COPY_DAYS = 7;
@@ -63,6 +64,8 @@ export interface BackupManifest extends ClusterIdentity {
   readonly keptVolumes: readonly string[];
   /** The UIDs of the late arrivals that an owner's finalizer made. */
   readonly madeByFinalizers: readonly string[];
+  /** Those that guarded a member. */
+  readonly protections?: readonly SavedProtection[];
 }
 
 export interface Backup {

@@ -1,13 +1,16 @@
 // What it takes for the server to accept an object again, and for the cluster to leave it in place.
 import { INSTALLER_KIND } from '../helm/saving.js';
 import { groupKindOf, metadataText, ownersOf } from '../model/body.js';
+import { isRecordBody } from '../protection/record.js';
 import { FORMER_POLICY } from '../volumes/model.js';
 import {
   field,
   isObject,
   KEEP,
+  LIFTED,
   listField,
   PROTECT,
+  PROTECT_REASON,
   textField,
   type Json,
   type JsonObject,
@@ -101,7 +104,7 @@ export function remadeTest(bodies: readonly JsonObject[]): (body: JsonObject) =>
   return (body) => {
     switch (groupKindOf(body)) {
       case '/ServiceAccount':
-        return metadataText(body, 'name') === 'default';
+        return metadataText(body, 'name') === 'default' || isRecordBody(body);
       case '/ConfigMap':
         return metadataText(body, 'name') === 'kube-root-ca.crt';
       case '/Event':
@@ -118,9 +121,9 @@ export function remadeTest(bodies: readonly JsonObject[]): (body: JsonObject) =>
   };
 }
 
-/** A label, an annotation or a finalizer that this tool put on. The other two in its domain are the user's. */
+/** A label, an annotation or a finalizer that this tool put on. The others in its domain are the user's. */
 export function isOwnKey(key: string): boolean {
-  return key.startsWith('safe-delete.dev/') && key !== KEEP && key !== PROTECT;
+  return key.startsWith('safe-delete.dev/') && ![KEEP, PROTECT, PROTECT_REASON].includes(key);
 }
 
 export function drop(value: Json | undefined, path: readonly string[], keys: readonly string[]): void {
@@ -140,6 +143,8 @@ export function restorable(original: JsonObject): JsonObject {
     if (keys.every(isOwnKey)) drop(metadata, [], [map]);
     else drop(metadata, [map], keys.filter(isOwnKey));
   }
+  const annotations = field(metadata, 'annotations');
+  if (isObject(annotations) && annotations[PROTECT] === LIFTED) annotations[PROTECT] = 'true';
   const finalizers = listField(original, 'metadata', 'finalizers').filter(
     (name) => !PASSING_FINALIZERS.includes(name) && !isOwnKey(name as string),
   );

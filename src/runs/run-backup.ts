@@ -26,7 +26,7 @@ import {
   describeUnlisted,
   describeUnread,
 } from './missing-text.js';
-import { objectsOf, titleOf, type SavablePlan } from './savable.js';
+import { objectsOf, titleOf, withProtections, type SavablePlan } from './savable.js';
 import { sample, SavedObjects, type Unread } from './saved-objects.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Caller } from '../model/caller.js';
@@ -113,6 +113,7 @@ export class RunBackup {
         ],
         detached: withDetached(before?.detached ?? [], plan),
         keptVolumes: before?.keptVolumes ?? [],
+        protections: withProtections(before?.protections, plan),
         madeByFinalizers: [
           ...(before?.madeByFinalizers ?? []),
           ...(await this.madeByFinalizers(arrivals, plan, saved)),
@@ -152,9 +153,11 @@ export class RunBackup {
 
   /** Whether a later plan deletes or detaches an object that is not in the backup. */
   lacks(plan: SavablePlan): boolean {
-    const { detached = [] } = this.written?.manifest ?? {};
+    const { detached = [], protections } = this.written?.manifest ?? {};
     return (
-      objectsOf(plan).some(({ uid }) => !this.handled.has(uid)) || withDetached(detached, plan) !== detached
+      objectsOf(plan).some(({ uid }) => !this.handled.has(uid)) ||
+      withDetached(detached, plan) !== detached ||
+      withProtections(protections, plan) !== protections
     );
   }
 
@@ -239,6 +242,7 @@ export class RunBackup {
     await this.commit((before) => ({
       missing: [...before.missing, ...unread!.map(describeUnread), ...tooLate.map(describeTooLate)],
       detached: withDetached(before.detached, plan),
+      protections: withProtections(before.protections, plan),
       keptVolumes: [...new Set([...before.keptVolumes, ...keptVolumes])],
       madeByFinalizers: [...before.madeByFinalizers, ...made],
     }));

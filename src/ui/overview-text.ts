@@ -21,6 +21,7 @@ const NOUNS: Record<Problem['type'], string> = {
   'unresolvable-owner': 'unresolvable owner',
   'dead-webhook': 'dead webhook',
   'dead-apiservice': 'dead APIService',
+  'incomplete-protection': 'incomplete protection',
 };
 
 const TITLES: Record<Problem['type'], string> = {
@@ -29,6 +30,7 @@ const TITLES: Record<Problem['type'], string> = {
   'unresolvable-owner': 'Unresolvable owner',
   'dead-webhook': 'Dead webhook',
   'dead-apiservice': 'Dead API',
+  'incomplete-protection': 'Incomplete protection',
 };
 
 export function overviewLines(overview: Overview, style: Style): string[] {

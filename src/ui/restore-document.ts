@@ -42,6 +42,7 @@ export function restorePlanDocument(plan: RestorePlan): RestorePlanDocument {
     otherBackups: plan.otherBackups.map(backupFields),
     objects: plan.entries.map(entryFields),
     hazards: plan.hazards.map(({ type, message }) => ({ type, message })),
+    protections: plan.protections,
     losses: plan.losses,
     missing: plan.missing,
     differences: plan.differences.map(({ object, ...rest }) => ({ ...reference(object), ...rest })),

@@ -1,6 +1,7 @@
 // Everything that the user sees of a restore.
 import type { OutputFormat } from '../model/options.js';
 import {
+  hasWork,
   isExact,
   isToDo,
   type RestoreEvent,
@@ -32,7 +33,7 @@ export function restorePlanReport(plan: RestorePlan): Report<RestorePlan> {
     subjects: () => toDo.map(({ object }) => object),
     aside: (style) => refusalLines(plan.refusals, style),
     question: () => ({
-      text: `Restore ${count(toDo.length, 'object')}?`,
+      text: `Restore ${toDo.length > 0 ? count(toDo.length, 'object') : 'the protection'}?`,
       word: 'restore',
       where: clusterText(plan.cluster, restoreNamer(plan).home),
     }),
@@ -40,7 +41,7 @@ export function restorePlanReport(plan: RestorePlan): Report<RestorePlan> {
 }
 
 export function restoreResultReport(result: RestoreResult, carryOn: string): Report<RestoreResult> {
-  const hadWork = result.entries.some(isToDo) || !isExact(result);
+  const hadWork = hasWork(result) || !isExact(result);
   return {
     type: 'restore-result',
     value: result,

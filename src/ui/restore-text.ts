@@ -6,6 +6,7 @@ import { kubectl } from '../model/kubectl.js';
 import { nameKey, typeName } from '../model/object.js';
 import {
   CHANGED_BY_SERVER,
+  hasWork,
   isExact,
   isFinished,
   type Difference,
@@ -51,11 +52,11 @@ export function restorePlanLines(plan: RestorePlan, style: Style, withOthers: bo
   const totals = [
     [withAction('create').length, 'to restore'],
     [withAction('mend').length, 'to mend'],
+    [plan.protections.length, 'to protect again'],
     [withAction('exists').length, 'there already'],
     [plan.differences.length, 'there with other contents'],
     [withAction('refused').length, 'refused'],
   ] as const;
-  const hasWork = totals[0][0] + totals[1][0] > 0;
   const counts = totals.flatMap(([size, text]) => (size > 0 ? `${number(size)} ${text}` : []));
 
   return sections(
@@ -70,6 +71,9 @@ export function restorePlanLines(plan: RestorePlan, style: Style, withOthers: bo
     ],
     section('Comes back', 'create'),
     section('Is there, and is mended', 'mend'),
+    plan.protections.length > 0
+      ? [paint(style, 'bold', 'Is protected again'), ...sentences(plan.protections, style)]
+      : [],
     section('Is there, and is left as it is', 'exists'),
     listLines(
       'Is there with other contents, and is left as it is',
@@ -84,12 +88,17 @@ export function restorePlanLines(plan: RestorePlan, style: Style, withOthers: bo
       : [paint(style, 'bold', 'Left to the control plane'), ...paragraph(style, '  ', kindsText(remade))],
     section('Not restored', 'skip'),
     losses.length > 0 ? [paint(style, 'red', 'Cannot come back'), ...sentences(losses, style)] : [],
-    hasWork ? paragraph(style, '', ONLY_OBJECTS) : [],
+    hasWork(plan) ? paragraph(style, '', ONLY_OBJECTS) : [],
     refusalLines(plan.refusals, style),
     hazardLines(plan.hazards, style),
     warningLines(plan.warnings, style),
-    withOthers || !hasWork ? otherBackupLines(plan, style) : [],
-    paragraph(style, '', `${[...(hasWork ? [] : ['Nothing to restore']), ...counts].join(', ')}.`, 'bold'),
+    withOthers || !hasWork(plan) ? otherBackupLines(plan, style) : [],
+    paragraph(
+      style,
+      '',
+      `${[...(hasWork(plan) ? [] : ['Nothing to restore']), ...counts].join(', ')}.`,
+      'bold',
+    ),
   );
 }
 
@@ -113,10 +122,12 @@ export function restoreResultLines(result: RestoreResult, carryOn: string, style
     ...(missing.length > 0 ? ['the backup lacks part of what was deleted'] : []),
   ];
   const check = flaws.length > 0 ? `but ${listText(flaws)}` : 'verified by a fresh read';
+  const unsure =
+    result.protections.length > 0 ? 'but the protection may not be back' : 'but no fresh read has shown that';
   const verdict =
     ending === 'verified'
       ? `${counts} in ${elapsed}, ${check}.${left > 0 ? ` ${number(left)} refused.` : ''}`
-      : `${STOPS[ending]} after ${elapsed}: ${counts}, ${left > 0 ? `${number(left)} not` : 'but no fresh read has shown that'}.`;
+      : `${STOPS[ending]} after ${elapsed}: ${counts}, ${left > 0 ? `${number(left)} not` : unsure}.`;
   const [awaited] = result.terminating;
 
   return sections(

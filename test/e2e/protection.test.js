@@ -4,6 +4,7 @@ import { useCluster } from '../support/index.js';
 import { installProtection } from '../support/protection.js';
 import { command } from './protection/command.js';
 import { denials } from './protection/denials.js';
+import { expectNothingToLift, lifting } from './protection/lifting.js';
 import { namespaces } from './protection/namespaces.js';
 import { Database, Engine, Queue, scenesOn } from './protection/scenes.js';
 import { tenants } from './protection/tenants.js';
@@ -21,7 +22,7 @@ describe('protection', () => {
     uninstall = await installProtection(cluster);
   });
 
-  for (const part of [denials, namespaces, command, tenants]) part(cluster, scenes);
+  for (const part of [denials, namespaces, command, tenants, lifting]) part(cluster, scenes);
 
   // The API server stops its cache of some types of parameter when their last policy goes, and never starts it again.
   it('says so while the policy is missing, and is enforced once that is applied again', async () => {
@@ -37,6 +38,7 @@ describe('protection', () => {
       expect(json.warnings.join()).to.match(/policy is not installed.*deploy\/protection\.yaml/);
     }
     await late.run('--protect secret/password --yes --strict', { exit: 3 });
+    await expectNothingToLift(cluster, scenes);
     await installProtection(cluster);
     await early.run('--unprotect secret/password --yes');
 

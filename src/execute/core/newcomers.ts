@@ -4,21 +4,25 @@ import {
   isAnnotated,
   isKind,
   isMarked,
+  isProtected,
   KEEP,
   NAMESPACE,
   ownFinalizers,
-  PROTECT,
   type KubeObject,
 } from '../../model/object.js';
 import type { Findings } from '../../model/plan.js';
+import { recordIn } from '../../protection/record.js';
 import { beyondConsent } from '../../verdict/consent.js';
 import { blockAllUntilReplan, blockUntilReplan, stopForChanges } from './actions.js';
 import type { State } from './state.js';
 
 export function noteIfNew(state: State, object: KubeObject, before: KubeObject | undefined): void {
   if (!before || isEdited(state, object, before)) noteNewcomer(state, object);
-  const isProtected = (one: KubeObject): boolean => isKind(one, NAMESPACE) && isAnnotated(one, PROTECT);
-  if (before && isProtected(object) && !isProtected(before)) blockAllUntilReplan(state);
+  if (before && isKind(object, NAMESPACE) && isProtected(object) && !isProtected(before))
+    blockAllUntilReplan(state);
+  const guarded = before && recordIn(before)?.guards;
+  if (recordIn(object)?.guards.some((uid) => state.history.planned.has(uid) && !guarded?.includes(uid)))
+    blockAllUntilReplan(state);
   // It is in no plan, but a controller may delete it along with a member.
   const isNewlyKept = before && isAnnotated(object, KEEP) && !isAnnotated(before, KEEP);
   if (isNewlyKept && !state.tracked.has(object.uid)) blockAllUntilReplan(state);

@@ -4,6 +4,7 @@ import { isMadeByFinalizer } from '../made-by-finalizer.js';
 import { makerOf, remadeTest } from '../restorable.js';
 import { groupKindOf, isFinishedPod } from '../../model/body.js';
 import { field, listField, textField, type JsonObject, type Lifetime } from '../../model/object.js';
+import { isRecordBody } from '../../protection/record.js';
 import { isRetained, FORMER_POLICY } from '../../volumes/model.js';
 import { VOLUME_KIND, type Contents, type Saved } from './contents.js';
 import type { Observation } from './observe.js';
@@ -44,6 +45,7 @@ export function findLeftOut(contents: Contents, seen: Observation): Map<Saved, L
     if (madeByFinalizers.has(saved.uid) || cameAfterOwnersMark(saved, contents))
       return skip('made by the teardown');
     if (kind === '/Event' || kind === 'events.k8s.io/Event') return skip('of the past');
+    if (isRecordBody(outline)) return skip('a record of protection, which is written anew');
     if (hasPodEnded(outline)) return skip('finished, and not run again');
     if (isDeleteHook(outline) && !hasFinished(outline)) return skip('a Helm delete hook, and not run again');
     // The control plane deletes a token whose account does not exist.

@@ -43,6 +43,8 @@ export interface RestorePlan extends Findings {
   readonly backup: ListedBackup;
   readonly otherBackups: readonly ListedBackup[];
   readonly entries: readonly RestoreEntry[];
+  /** The names of the objects whose protection is put back, once the rest is restored. */
+  readonly protections: readonly string[];
   /** What cannot come back, a sentence each. */
   readonly losses: readonly string[];
   /** What the teardown deleted and the backup lacks, a sentence each. `losses` begins with these. */
@@ -88,6 +90,10 @@ export function isFinished({ ending, refusals }: RestoreResult): boolean {
 /** Nothing is known that keeps the cluster from being as it was before the teardown. */
 export function isExact({ refusals, missing, differences }: RestorePlan): boolean {
   return refusals.length + missing.length + differences.length === 0;
+}
+
+export function hasWork({ entries, protections }: RestorePlan): boolean {
+  return entries.some(isToDo) || protections.length > 0;
 }
 
 export function isToDo({ action }: RestoreEntry): boolean {

@@ -4,9 +4,10 @@ import type { Backup, DetachedObject, ListedBackup } from '../manifest.js';
 import { groupBy } from '../../model/collections.js';
 import { objectName } from '../../model/object.js';
 import type { Refusal } from '../../model/plan.js';
-import type { RestoreEntry, RestorePlan } from './model.js';
+import { isToDo, type RestoreEntry, type RestorePlan } from './model.js';
 import { someOf } from '../../model/words.js';
 import type { RuleSet } from '../../model/rules.js';
+import { planPuttingBack } from '../../protection/put-back.js';
 import { Assessment } from './assessment.js';
 import { Comparison } from './comparison.js';
 import { Contents, type Saved } from './contents.js';
@@ -92,6 +93,7 @@ export async function planRestore(
     backup: { directory: backup.directory, manifest: backup.manifest },
     otherBackups,
     entries,
+    protections: await toProtectAgain(request, entries),
     losses: [...missing.map((text) => `Not in the backup: ${text}`), ...findLosses(now), ...hooks.losses],
     missing,
     differences: compared.differences,
@@ -103,6 +105,20 @@ export async function planRestore(
     refusals: [...hooks.refusals, ...objectRefusals],
   };
   return { plan, contents, seen, comparison, refused, mayPatchVolumes, skippable: objectRefusals };
+}
+
+/** A record names UIDs, so it is outdated by whatever is made anew. */
+async function toProtectAgain(
+  { backup, look, rules }: RestoreInput,
+  entries: readonly RestoreEntry[],
+): Promise<string[]> {
+  const saved = backup.manifest?.protections ?? [];
+  if (saved.length === 0) return [];
+  const writes = await look((snapshot) => planPuttingBack(snapshot, rules, saved));
+  const hasMore = entries.some(isToDo);
+  return saved
+    .filter(({ places }, index) => writes[index]!.length > 0 || (hasMore && places.length > 0))
+    .map(({ object }) => object);
 }
 
 function actionFor(
