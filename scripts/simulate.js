@@ -1,4 +1,4 @@
-// npm run simulate [-- SEED|FIRST-LAST... --jobs N --verbose --undo --release --identity --flags --unused --protect --program FILE --store FILE]
+// npm run simulate [-- SEED|FIRST-LAST... --jobs N --verbose --undo --release --identity --flags --unused --protect --protected --program FILE --store FILE]
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -19,7 +19,7 @@ const {
   program: given,
   store,
 } = parseOrExit(
-  'npm run simulate -- [SEED|FIRST-LAST]... [--jobs N] [--verbose] [--undo | --record | --release | --resume | --identity | --lone | --flags | --unused | --protect] [--program FILE] [--store FILE]',
+  'npm run simulate -- [SEED|FIRST-LAST]... [--jobs N] [--verbose] [--undo | --record | --release | --resume | --identity | --lone | --flags | --unused | --protect | --protected] [--program FILE] [--store FILE]',
   {
     jobs: { type: 'string' },
     verbose: { type: 'boolean' },
@@ -32,14 +32,24 @@ const {
     flags: { type: 'boolean' },
     unused: { type: 'boolean' },
     protect: { type: 'boolean' },
+    protected: { type: 'boolean' },
     program: { type: 'string' },
     store: { type: 'string' },
   },
   (values, words) => ({
     ...values,
-    property: ['undo', 'record', 'release', 'resume', 'identity', 'lone', 'flags', 'unused', 'protect'].find(
-      (name) => values[name],
-    ),
+    property: [
+      'undo',
+      'record',
+      'release',
+      'resume',
+      'identity',
+      'lone',
+      'flags',
+      'unused',
+      'protect',
+      'protected',
+    ].find((name) => values[name]),
     jobs: countOf(values.jobs ?? availableParallelism(), 'number of jobs'),
     seeds: (words.length > 0 ? words : ['1-100000']).flatMap(seedsOf),
   }),

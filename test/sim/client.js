@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { EPOCH } from './cluster.js';
 import { applyPatch } from './json-patch.js';
-import { apiVersionOf, ASIDE_TYPES, HOLD, TYPES } from './kinds.js';
+import { ACCOUNT_TYPES, apiVersionOf, ASIDE_TYPES, HOLD, TYPES } from './kinds.js';
 import { churn, meddle } from './operators.js';
 import { hookTemplate } from './releases.js';
 import { follow, isInScope, watchOnce } from './watch.js';
@@ -110,13 +110,16 @@ export function createClient(program, world, run, log = run) {
   }
 
   function createAside({ type, namespace }, given, options, request) {
-    const status = world.admit(type, namespace);
+    const status = world.admit?.(type, namespace);
     if (status) return { status };
     const body = { ...given, metadata: { ...given.metadata, namespace } };
     const { kind, metadata } = body;
     if (cluster.find(metadata.name, namespace)) return { value: 'taken' };
     if (options?.dryRun) return { value: toObject({ kind, body }) };
-    return { value: toObject(cluster.create('tool', { kind, ...metadata }, { body, request })) };
+    const object = cluster.create('tool', { kind, ...metadata }, { body, request });
+    return object
+      ? { value: toObject(object) }
+      : { status: 403, message: 'its namespace is being terminated' };
   }
 
   const isStale = (target, object) => target.resourceVersion !== object.body.metadata.resourceVersion;
@@ -155,7 +158,7 @@ export function createClient(program, world, run, log = run) {
       const body = typeof given === 'string' ? JSON.parse(given) : given;
       if (body !== given) body.metadata.namespace = scope.namespace;
       const serve = (request) => {
-        if (world.admit) return createAside(scope, body, options, request);
+        if (world.admit || body.kind in ACCOUNT_TYPES) return createAside(scope, body, options, request);
         const { name, namespace } = body.metadata;
         if (!cluster.serves(body.kind) || (namespace && !cluster.find(namespace))) return { status: 404 };
         if (cluster.find(name, namespace)) return { value: 'taken' };
@@ -174,7 +177,8 @@ export function createClient(program, world, run, log = run) {
       write(target, options, (object, request) => {
         const { dryRun, anyVersion, gracePeriodSeconds, orphan } = options;
         if (!dryRun && !anyVersion && isStale(target, object)) return { value: 'conflict' };
-        if (faults.deniesDelete(object)) return { status: 403, message: DENIED };
+        const message = faults.deniesDelete(object) ? DENIED : world.denialOf?.(object);
+        if (message) return { status: 403, message };
         if (!dryRun)
           cluster.delete('tool', object, { gracePeriodSeconds, orphan, request: { ...request, anyVersion } });
         return object.gone && { value: 'gone' };

@@ -5,6 +5,7 @@ import { runFlagsSeed } from './kubectl-flags.js';
 import { liftingScenarioOf, runLiftingScenario } from './lifting.js';
 import { loneScenarioOf, runLoneScenario } from './lone-delete.js';
 import { loadProgram } from './program.js';
+import { protectedScenarioOf, runProtectedScenario } from './protected-teardown.js';
 import { protectingScenarioOf, runProtectingScenario } from './protecting.js';
 import { runWholeScenario, wholeScenarioOf } from './whole-undo.js';
 import { resumingScenarioOf, runResumingScenario } from './resuming.js';
@@ -23,6 +24,7 @@ const PROPERTIES = {
   unused: (program, seed) => runUnusedScenario(program, unusedScenarioOf(seed)),
   resume: (program, seed) => runResumingScenario(program, resumingScenarioOf(seed)),
   protect: (program, seed) => runProtectingScenario(program, protectingScenarioOf(seed)),
+  protected: (program, seed) => runProtectedScenario(program, protectedScenarioOf(seed)),
   release: (program, seed) => runLiftingScenario(program, liftingScenarioOf(seed)),
 };
 

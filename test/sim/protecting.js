@@ -114,7 +114,7 @@ function copyToReplicaSets(cluster, named) {
 }
 
 /** `standing` are the objects that should be protected now. */
-function* faultsOf(cluster, standing) {
+export function* faultsOf(cluster, standing) {
   const records = [...cluster.live].filter(({ kind }) => kind === ACCOUNT);
   const isFor = (record, { uid }) => annotationsOf(record)['safe-delete.dev/uid'] === uid;
   for (const object of standing) {
@@ -124,7 +124,7 @@ function* faultsOf(cluster, standing) {
       const containers = [...cluster.live].filter((one) => isContainer(one) && isInside(below, one));
       for (const taker of [...ownersOf(cluster, below), ...containers]) takers.add(taker);
     }
-    for (const taker of takers) {
+    for (const taker of [...takers].filter(({ marked }) => !marked)) {
       const place = taker.kind === 'Namespace' ? taker.name : (taker.namespace ?? 'kube-system');
       const record = records.find((one) => one.namespace === place && isFor(one, object));
       if (!record || !annotationsOf(record)['safe-delete.dev/guards'].split(' ').includes(taker.uid))
@@ -135,7 +135,12 @@ function* faultsOf(cluster, standing) {
     if (![...standing].some((object) => isFor(record, object)))
       yield `a record is left in ${record.namespace}`;
   for (const object of cluster.live) {
-    if (object.kind === ACCOUNT || standing.has(object) || standing.has(deploymentOf(cluster, object)))
+    if (
+      object.kind === ACCOUNT ||
+      object.marked ||
+      standing.has(object) ||
+      standing.has(deploymentOf(cluster, object))
+    )
       continue;
     if (Object.keys(annotationsOf(object)).some((key) => key.startsWith(PROTECT)))
       yield `${nameOf(object)} is still annotated`;

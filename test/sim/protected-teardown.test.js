@@ -1,0 +1,62 @@
+import { join } from 'node:path';
+import { expect } from 'chai';
+import { scratchDirectory } from '../support/scratch.js';
+import { buildProgram, loadProgram } from './program.js';
+import { protectedScenarioOf, runProtectedScenario } from './protected-teardown.js';
+
+const SEEDS = Array.from({ length: 150 }, (_, index) => index + 1);
+
+describe('--allow=protected, in the simulator', () => {
+  let program;
+  before(async () => {
+    const file = join(scratchDirectory('simulate'), 'program.mjs');
+    await buildProgram(file);
+    program = await loadProgram(file);
+  });
+
+  it('lifts only what it deletes, and puts the rest back, in 150 seeds', async () => {
+    const [broken, features] = [[], new Set()];
+    for (const seed of SEEDS) {
+      const result = await runProtectedScenario(program, protectedScenarioOf(seed));
+      broken.push(...result.breaches.map(({ text }) => `seed ${seed}: ${text}`));
+      for (const feature of result.features) features.add(feature);
+    }
+    expect(broken.slice(0, 20), 'for a trace: npm run simulate -- SEED --protected').to.eql([]);
+    expect([...features]).to.include.members([
+      'lift: undone',
+      ...[0, 130, 137].map((code) => `lift: exit ${code}`),
+    ]);
+  });
+
+  const withPatch = (change) => (client) => ({
+    patch: (object, operations, options) => client.patch(object, change(operations, object), options),
+  });
+  /** Each gives what it changes in the client. */
+  const FAULTS = {
+    'has no sign of its protection': withPatch((operations) =>
+      operations.map((one) => (one.value === 'lifted' ? { op: 'remove', path: one.path } : one)),
+    ),
+    'is not annotated': withPatch((operations, { annotations }) =>
+      Object.values(annotations).includes('lifted')
+        ? operations.filter(({ value }) => value !== 'true')
+        : operations,
+    ),
+    'lost its guard': withPatch((operations) =>
+      operations.map((one) => (one.path.endsWith('guards') ? { op: 'remove', path: one.path } : one)),
+    ),
+    'where nothing is protected': withPatch((operations) =>
+      operations.filter(({ value }) => value !== 'lifted'),
+    ),
+  };
+  for (const [text, change] of Object.entries(FAULTS)) {
+    it(`is caught by "${text}"`, async () => {
+      const faulty = { ...program, alterClient: (client) => ({ ...client, ...change(client) }) };
+      let found;
+      for (const seed of SEEDS) {
+        const { breaches } = await runProtectedScenario(faulty, protectedScenarioOf(seed));
+        if ((found = breaches.find((breach) => breach.text.includes(text)))) break;
+      }
+      expect(found, text).not.to.equal(undefined);
+    });
+  }
+});
