@@ -18,7 +18,10 @@ const FORGOTTEN_MS = 35 * 60_000;
 const FORGED_ID = 'f0f0f0f0f0f0';
 const MOST_RUNS = 4;
 
-/** A seed's scenario with no terminal and no troubles. The teardown is stopped, and so may the first `--resume` be. */
+/**
+ * A seed's scenario with no terminal. The teardown is stopped, and so may the first `--resume` be. In some, the seed's
+ * troubles come during that.
+ */
 export function resumingScenarioOf(seed) {
   const scenario = scenarioWithAdditions(seed);
   const { chance, pick, between } = randomOf(seed, 31);
@@ -43,6 +46,7 @@ export function resumingScenarioOf(seed) {
       afterMs: first === 'all' ? pick([500, 20_000]) : FORGOTTEN_MS + 1000,
       stops: chance(0.3) ? [stop(4)] : [],
       isForged: chance(0.2),
+      troubles: chance(0.3) ? scenario.troubles : [],
     },
   };
 }
@@ -52,6 +56,7 @@ export async function runResumingScenario(program, scenario) {
   const { resuming } = scenario;
   const world = await afterTheStop(program, scenario);
   if (resuming.isForged) forge(world);
+  world.faults.troubles = resuming.troubles;
   const resumes = [];
   const resume = async (settings) => {
     resumes.push(await runCommand(program, world, { command: resuming.command, ...settings }));
@@ -79,14 +84,15 @@ export async function runResumingScenario(program, scenario) {
   await world.clock.run(SETTLE_MS);
 
   const record = new Record(world);
-  const plain = await withoutHolds(program, scenario);
   const texts = [
     ...beyondTheCollector(record, resumes),
-    ...holdsLeft(record, unaided),
-    ...worseThanPlain(record, plain),
     ...keptAndCollected(record),
     ...CHECKS['Consent to strip'](record),
     ...misrecorded(record, resumes),
+    // A trouble may last, and the plain delete has none.
+    ...(resuming.troubles.length > 0
+      ? []
+      : [...holdsLeft(record, unaided), ...worseThanPlain(record, await withoutHolds(program, scenario))]),
   ];
   const hasDeleted = record.deletes.some(({ request }) => resumes.includes(request.run));
   return {
@@ -167,7 +173,8 @@ function isCollected(record, object, version) {
 
 function* beyondTheCollector(record, resumes) {
   for (const { crashed } of record.runs) if (crashed) yield `the run crashed: ${crashed.stack}`;
-  for (const { object, version, request } of record.deletes) {
+  for (const write of record.deletes) {
+    const { object, version, request } = write;
     if (!resumes.includes(request.run)) continue;
     if (!isCollected(record, object, version - 1))
       yield `--resume deleted ${nameOf(object)}, which was not going`;

@@ -126,7 +126,10 @@ function uiOf(program, { scenario: { user }, faults }, run) {
       signal?.addEventListener('abort', () => (cancel(), resolve('withdrawn')));
     });
   const show = async ({ type, value: plan }) => {
-    if (type === 'resume-plan') run.consented = run.now();
+    if (type === 'resume-plan') {
+      run.consented = run.now();
+      faults.start();
+    }
     if (type !== 'plan') return;
     run.shown = { ...run.now(), plan };
     if (!user || run.command.flags.yes) run.consented = run.now();
