@@ -6,7 +6,7 @@ import { SafeDeleteError } from '../model/error.js';
 import type { Result, RunEvent } from '../model/event.js';
 import { typeName } from '../model/object.js';
 import type { DryRun, PlanOptions, RunOptions } from '../model/options.js';
-import { hasWork, type Acceptance, type Hazard, type ReviewedPlan } from '../model/plan.js';
+import type { Acceptance, Findings, Hazard, ReviewedPlan } from '../model/plan.js';
 import { allowedBy, newHazards } from '../resume/consent.js';
 import { idsOf, type Resumable, type Trace } from '../resume/model.js';
 import { surveyRest, type Rest } from '../resume/survey.js';
@@ -42,88 +42,71 @@ export interface Part {
 export type Follow = (feed: Feed<RunEvent>) => Promise<Display<RunEvent>>;
 
 const MOST_NAMED = 10;
-const NO_TARGETS = { words: [], files: [], recursive: false, all: false, allNamespaces: false };
+const AS_A_TEARDOWN = {
+  operation: 'teardown',
+  targets: { words: [], files: [], recursive: false, all: false, allNamespaces: false },
+  ignoreNotFound: true,
+  skipRefused: false,
+  tracesRules: false,
+  checksWorkloadCluster: false,
+} as const;
 
 /** It does not throw for a failure that the user can act on, since the other teardowns go on. */
-export function preparePart(
+export async function preparePart(
   request: ResumeRequest,
   host: Host,
   shared: Cluster,
   traces: readonly Trace[],
 ): Promise<Part> {
-  return prepare(request, host, shared, traces).catch((error: unknown) => ({
-    found: { traces, state: 'refused', left: [], why: linesOf(error) },
-  }));
+  const busy = (['alive', 'unknown', 'recent'] as const).find((one) => traces.some(({ run }) => run === one));
+  if (busy) return { found: { traces, state: busy === 'alive' ? 'running' : busy, left: [] } };
+  const survey = (cluster: Cluster): Promise<Rest> =>
+    surveyRest(cluster, { ...host, note() {} }, traces, request.planning);
+  const isIdle = (rest: Rest): boolean => rest.survey.plan.members.length + rest.lifts.length === 0;
+  let cluster: Cluster | undefined;
+  let part: Part | undefined;
+  try {
+    // What has been read already shows whether it needs a connection and a scan of its own.
+    const outline = await survey(shared);
+    const rest = isIdle(outline) ? outline : await survey((cluster = await host.connectAgain()));
+    if (!cluster || isIdle(rest)) return withNothingToDo(shared, host, rest);
+    return (part = await prepareRun(request, host, cluster, rest));
+  } catch (error) {
+    return { found: { traces, state: 'refused', left: [], why: linesOf(error) } };
+  } finally {
+    if (!part?.run) cluster?.client.close();
+  }
 }
 
-async function prepare(
-  request: ResumeRequest,
-  host: Host,
-  shared: Cluster,
-  traces: readonly Trace[],
-): Promise<Part> {
-  const runs = traces.map(({ run }) => run);
-  const busy = (['alive', 'unknown', 'recent'] as const).find((run) => runs.includes(run));
-  if (busy) return { found: { traces, state: busy === 'alive' ? 'running' : busy, left: [] } };
-  const quiet = { ...host, note() {} };
+async function prepareRun(request: ResumeRequest, host: Host, cluster: Cluster, rest: Rest): Promise<Part> {
+  const { traces } = rest;
   const leases = traces.flatMap((trace) => trace.leases);
-  const outline = await surveyRest(shared, quiet, traces, request.planning);
-  if (outline.survey.plan.members.length + outline.lifts.length === 0)
-    return withNothingToDo(shared, host, traces, outline);
-
-  const cluster = await host.connectAgain();
-  const rest = await surveyRest(cluster, quiet, traces, request.planning);
+  const allow = [...new Set([...request.acceptance.allow, ...allowedBy(leases)])];
   let follow: Follow;
   const own: Host = {
     ...host,
     connect: () => Promise.resolve(cluster),
-    ui: {
-      ...host.ui,
-      interactive: host.ui.interactive,
-      follow: (feed) => (follow as Host['ui']['follow'])(feed),
-    },
-    rerun: (change) => host.rerun(change?.add?.includes('--release') ? releasing(rest) : change),
+    ui: { ...host.ui, follow: (feed) => (follow as Host['ui']['follow'])(feed) },
+    rerun: (change) => host.rerun(forThisOne(rest, change)),
   };
-  const acceptance = {
-    ...request.acceptance,
-    allow: [...new Set([...request.acceptance.allow, ...allowedBy(leases)])],
-  };
-  const defaults = { targets: NO_TARGETS, ignoreNotFound: true, skipRefused: false, tracesRules: false };
   const prepared = await prepareTeardown(
-    { ...request, ...defaults, operation: 'teardown', acceptance, checksWorkloadCluster: false },
+    { ...request, ...AS_A_TEARDOWN, acceptance: { ...request.acceptance, allow } },
     own,
     () => Promise.resolve(rest),
   );
   const plan = prepared.report.value as ReviewedPlan;
-  const leftAlone = (found: Omit<Resumable, 'traces' | 'left'>): Part => {
-    cluster.client.close();
-    return { found: { traces, left: rest.left(), ...found } };
-  };
-  if (plan.refusals.some(({ code }) => code === 'running')) return leftAlone({ state: 'running' });
-  if (!hasWork(plan)) return (cluster.client.close(), withNothingToDo(shared, host, traces, rest));
+  const known = { traces, left: rest.left() };
+  if (plan.refusals.some(({ code }) => code === 'running')) return { found: { ...known, state: 'running' } };
 
   const hazards = newHazards(plan.hazards, leases, rest.resumed.whole).filter(
-    ({ type }) => !acceptance.allow.includes(type),
+    ({ type }) => !allow.includes(type),
   );
-  const proposal = {
-    findings: { ...plan, hazards },
-    acceptance: request.acceptance,
-    hasWork: true,
-    verb: 'resumed',
-  };
-  const verdict = verdictOn(proposal.findings, request.acceptance, {
-    interactive: host.ui.interactive,
-    hasWork: true,
-  });
-  const isStopped = request.dryRun
-    ? stopsDryRun(verdict, acceptance)
-    : verdict.action === 'stop' && verdict.cause !== 'nobody-to-ask';
-  if (isStopped && verdict.action === 'stop')
-    return leftAlone({ state: 'refused', plan, why: linesOf(stopError(proposal, verdict, host)) });
-  if (!('apply' in prepared)) return leftAlone({ state: 'planned', plan });
+  const why = whyNot(request, host, { ...plan, hazards });
+  if (why) return { found: { ...known, state: 'refused', plan, why } };
+  if (!('apply' in prepared)) return { found: { ...known, state: 'planned', plan } };
 
-  const shown = ((await prepared.announce(verdict.action === 'ask'))?.value ?? plan) as ReviewedPlan;
-  const found: Resumable = { traces, state: 'planned', left: rest.left(), plan: shown };
+  const shown = (await prepared.announce(!request.acceptance.yes))?.value as ReviewedPlan;
+  const found: Resumable = { ...known, state: 'planned', plan: shown };
   return {
     found,
     hazards,
@@ -132,8 +115,7 @@ async function prepare(
       try {
         await prepared.recheck(hasWaited);
         await prepared.reserve?.();
-        const { report } = await applyOrAbandon(prepared, stop, own);
-        const value = report.value as Result;
+        const value = (await applyOrAbandon(prepared, stop, own)).report.value as Result;
         const state = isSuccess(value) ? 'finished' : 'unfinished';
         return { ...found, state, left: rest.left(), result: { value, commands: commandsAfter(own) } };
       } catch (error) {
@@ -145,8 +127,17 @@ async function prepare(
   };
 }
 
+/** The verdict on this teardown alone. Whether anybody can be asked is a matter for all of them together. */
+function whyNot({ acceptance, dryRun }: ResumeRequest, host: Host, findings: Findings): string[] | undefined {
+  const verdict = verdictOn(findings, acceptance, { interactive: host.ui.interactive, hasWork: true });
+  if (verdict.action !== 'stop' || verdict.cause === 'nobody-to-ask') return undefined;
+  if (dryRun && !stopsDryRun(verdict, acceptance)) return undefined;
+  return linesOf(stopError({ findings, acceptance, hasWork: true, verb: 'resumed' }, verdict, host));
+}
+
 /** A run that was killed after its last delete leaves its Lease, and the labels of what it kept. */
-function withNothingToDo(cluster: Cluster, host: Host, traces: readonly Trace[], rest: Rest): Part {
+function withNothingToDo(cluster: Cluster, host: Host, rest: Rest): Part {
+  const { traces } = rest;
   const leases = traces.flatMap((trace) => trace.leases);
   const found = { traces, left: rest.left() };
   if (!rest.resumed.isAll()) return { found: { ...found, state: 'idle' } };
@@ -160,15 +151,18 @@ function withNothingToDo(cluster: Cluster, host: Host, traces: readonly Trace[],
   };
 }
 
-function releasing({ survey }: Rest): RerunChange {
-  const roots = survey.plan.roots.slice(0, MOST_NAMED);
+/** A command that gives up the order must not do so for the other teardowns. It names roots, and so has to ask again. */
+function forThisOne({ survey, lifts }: Rest, change: RerunChange = {}): RerunChange {
+  const { add = [], drop = [] } = change;
+  if (!add.some((flag) => /^--(release|hand-over-after)/.test(flag))) return change;
+  const roots = [...survey.plan.roots, ...(add.includes('--release') ? lifts : [])].slice(0, MOST_NAMED);
   const namespace = roots.find((root) => root.namespace)?.namespace;
   return {
     words: roots
       .filter((root) => (root.namespace ?? namespace) === namespace)
       .map(({ type, name }) => `${typeName(type)}/${name}`),
-    add: ['--release', ...(namespace ? [`--namespace=${namespace}`] : [])],
-    drop: ['resume', 'all-namespaces', 'older-than'],
+    add: [...add, ...(namespace ? [`--namespace=${namespace}`] : [])],
+    drop: [...drop, 'resume', 'all-namespaces', 'older-than', 'yes'],
   };
 }
 

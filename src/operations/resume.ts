@@ -69,18 +69,13 @@ export async function prepareResume(request: ResumeRequest, host: Host): Promise
     recheck: (isAsked) => void (wasAsked = isAsked),
     async apply(stop) {
       const limit = pLimit(MOST_AT_ONCE);
+      const turn = (): Promise<() => void> =>
+        new Promise((begin) => void limit(() => new Promise<void>((giveWay) => begin(giveWay))));
       await allOnceSettled(
-        due.map(
-          (part) =>
-            new Promise((resolve, reject) => {
-              void limit(
-                () =>
-                  new Promise<void>(
-                    (giveWay) => void runPart(part, stop, giveWay).then(resolve, reject).finally(giveWay),
-                  ),
-              );
-            }),
-        ),
+        due.map(async (part) => {
+          const giveWay = await turn();
+          await runPart(part, stop, giveWay).finally(giveWay);
+        }),
       );
       return outcomeOf(stop.aborted ? (stop.reason as StopSignal) : undefined);
     },

@@ -96,7 +96,7 @@ function describeMembers(context: OrderContext, placement: Placement): Member[] 
   );
 
   const rootReason = (object: KubeObject): string => {
-    if (request.onlyGoing) return isMarked(object) ? 'deleted earlier' : 'goes with what was deleted';
+    if (request.onlyGoing) return isMarked(object) ? 'from an earlier run' : 'goes with what was deleted';
     return named.has(object.uid) ? 'named' : 'selected';
   };
   const unusedOnes = new Map(request.roots.map(({ object, unused }) => [object.uid, unused]));

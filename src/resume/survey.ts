@@ -12,6 +12,7 @@ import { liftingFirst } from './steps.js';
 
 /** Its `survey` has the part of the teardown that is going. */
 export interface Rest extends Surveyed {
+  readonly traces: readonly Trace[];
   readonly resumed: Resumed;
   readonly lifts: readonly KubeObject[];
   /** What only the original command can delete, as it is now. */
@@ -43,6 +44,7 @@ export async function surveyRest(
     survey,
     unfinished: met.unfinished.map((one) => ({ ...one, isSame: ids.includes(one.id) })),
     resumed: { whole, isAll },
+    traces,
     lifts,
     left,
   };
