@@ -87,7 +87,7 @@ async function whyNotLifted(
     return refusal(`Only the command that began the teardown lifts the protection of ${protects.object}`);
   return Promise.all(writes.map((write) => sendWrite(cluster, write, { dryRun: true }))).then(
     () => [],
-    (error: unknown) => refusal(`You may not lift the protection of ${protects.object}: ${messageOf(error)}`),
+    (error: unknown) => refusal(`The protection of ${protects.object} cannot be lifted: ${messageOf(error)}`),
   );
 }
 

@@ -67,7 +67,8 @@ export async function runProtectedScenario(program, scenario) {
   const { handOverAfterMs, command } = scenario;
   const allowed = { ...command, flags: { ...command.flags, allow: [...command.flags.allow, 'protected'] } };
   const isKilled = () => runs.some(({ ended }) => ended.code === 137);
-  const isWarned = (run) => run.warnings?.some((text) => /protection of/.test(text));
+  const isWarned = ({ errors, warnings }) =>
+    errors.some(({ trouble }) => trouble) && warnings?.some((text) => /protection of/.test(text));
   let last = await runCommand(program, world, { command, handOverAfterMs });
   const unasked = cluster.changes.filter(
     ({ version, object }) => version > start && isAbout(protectedOnes, object),

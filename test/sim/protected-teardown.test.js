@@ -36,13 +36,16 @@ describe('--allow=protected, in the simulator', () => {
     'has no sign of its protection': withPatch((operations) =>
       operations.map((one) => (one.value === 'lifted' ? { op: 'remove', path: one.path } : one)),
     ),
-    'is not annotated': withPatch((operations, { annotations }) =>
-      Object.values(annotations).includes('lifted')
-        ? operations.filter(({ value }) => value !== 'true')
-        : operations,
-    ),
+    'is not annotated': (client) => ({
+      patch(object, operations, options) {
+        const putsBack =
+          Object.values(object.annotations).includes('lifted') &&
+          operations.some(({ value }) => value === 'true');
+        return client.patch(object, operations, putsBack ? { dryRun: true } : options);
+      },
+    }),
     'lost its guard': withPatch((operations) =>
-      operations.map((one) => (one.path.endsWith('guards') ? { op: 'remove', path: one.path } : one)),
+      operations.map((one) => (one.path.endsWith('guards') ? { ...one, op: 'add', value: 'nothing' } : one)),
     ),
     'where nothing is protected': withPatch((operations) =>
       operations.filter(({ value }) => value !== 'lifted'),

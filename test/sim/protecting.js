@@ -127,7 +127,7 @@ export function* faultsOf(cluster, standing) {
     for (const taker of [...takers].filter(({ marked }) => !marked)) {
       const place = taker.kind === 'Namespace' ? taker.name : (taker.namespace ?? 'kube-system');
       const record = records.find((one) => one.namespace === place && isFor(one, object));
-      if (!record || !annotationsOf(record)['safe-delete.dev/guards'].split(' ').includes(taker.uid))
+      if (!record || !annotationsOf(record)['safe-delete.dev/guards']?.split(' ').includes(taker.uid))
         yield `${nameOf(taker)} is not guarded for ${nameOf(object)}`;
     }
   }
