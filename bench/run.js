@@ -14,6 +14,7 @@ const { inputs } = await import('./inputs.js');
 const { helm, undo, unused } = await import('./apps.js');
 const { explain } = await import('./explain.js');
 const { library } = await import('./library.js');
+const { protect, resume } = await import('./team.js');
 const { CACHED } = await import('./measure.js');
 const { startCluster } = await import('../test/support/index.js');
 
@@ -33,6 +34,8 @@ const CASES = {
   undo,
   explain,
   library,
+  resume,
+  protect,
   copy,
   largeCopy,
   restore,
