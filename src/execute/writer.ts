@@ -184,7 +184,9 @@ export class Writer {
     // That takes time, and may change the object.
     if (lifting) return lifting.then(() => this.afterConflict(write));
     // An unpinned delete has to follow its read at once, so the object was saved before that read.
-    const saving = this.setup.saving?.[anyVersion ? 'noteUnpinned' : 'saveLatest'](object);
+    const saving = anyVersion
+      ? this.setup.saving?.noteUnpinned(object)
+      : this.setup.saving?.saveLatest(object);
     if (saving) await saving;
     const noting = this.setup.saving?.noteAhead('deleting', object);
     if (noting) await noting;

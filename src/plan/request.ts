@@ -63,7 +63,7 @@ export interface PlanRequest {
   readonly manager?: ManagerRules;
   readonly options: Omit<PlanOptions, 'keep'>;
   /** Somebody reads the plan before deciding, so its notes are worth a long search. */
-  readonly isRead?: boolean;
+  readonly hasReader?: boolean;
   /** Present when a run plans again. */
   readonly progress?: Progress;
   /** Present once admission and the user's rights have been looked into. */
@@ -71,8 +71,8 @@ export interface PlanRequest {
 }
 
 /** Without `--with-unused`, a workload that calls a Service is only a note. */
-export function seeksCallersBriefly({ options, isRead }: PlanRequest): boolean {
-  return !options.withUnused && !isRead;
+export function seeksCallersBriefly({ options, hasReader }: PlanRequest): boolean {
+  return !options.withUnused && !hasReader;
 }
 
 /** Whether the order is that of `kubectl delete`. */

@@ -49,16 +49,17 @@ async function reviewOnce(
 ): Promise<Reviewed> {
   const { cluster, caller, options } = reviewer;
   const { manager } = choice;
-  const isRead = !options.acceptance.yes || options.dryRun !== undefined;
+  const hasReader = !options.acceptance.yes || options.dryRun !== undefined;
   const dryRun = reviewer.sendsNoDryRun ? 'client' : options.dryRun;
   const [{ request, survey, refusals, guarded }, firstImpacts, ...warnings] = await Promise.all([
     runPreflight(preflightOf(cluster, dryRun), choice.request, first),
-    impactsOf(cluster, { ...choice.request, isRead }, first),
+    impactsOf(cluster, { ...choice.request, hasReader }, first),
     cluster.diagnoser.warnings(first.plan),
     aggregatedWarnings(cluster, first.plan, options.dryRun),
   ]);
   const { plan } = survey;
-  const impacts = survey === first ? firstImpacts : await impactsOf(cluster, { ...request, isRead }, survey);
+  const impacts =
+    survey === first ? firstImpacts : await impactsOf(cluster, { ...request, hasReader }, survey);
   const nothing =
     plan.members.length === 0 && hasAllRoots && !manager
       ? await explainEmptyPlan(reviewer, choice, plan)
