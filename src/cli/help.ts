@@ -27,7 +27,8 @@ export const USAGE = [
   '--helm RELEASE... [flags]',
   '(--undo | --restore DIR|ID) [flags]',
   '--history [ID] [flags]',
-  '--explain [-A] [flags]',
+  '(--explain | --resume) [-A] [flags]',
+  '(--protect | --unprotect) TYPE NAME... [flags]',
   '--check-rules [--rules PATH] [flags]',
 ];
 
