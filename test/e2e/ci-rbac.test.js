@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { expect } from 'chai';
@@ -15,11 +15,11 @@ import {
   Namespace,
   Pod,
   ReplicaSet,
-  scratchDirectory,
   Secret,
   useCluster,
   waitFor,
 } from '../support/index.js';
+import { asPodOf } from '../support/pod.js';
 import { expectValid } from '../support/schemas.js';
 
 const page = readFileSync(join(ROOT, 'docs/ci.md'), 'utf8');
@@ -120,11 +120,6 @@ describe('the commands and the RBAC of docs/ci.md', () => {
     const applied = await api.createAll(
       parseAllDocuments(block('yaml', 1)).map((document) => document.toJS()),
     );
-    const [container] = applied.at(-1).spec.jobTemplate.spec.template.spec.containers;
-    const { stdout: token } = await cluster.kubectl('create token clean-up -n platform', { exit: 0 });
-    const mount = scratchDirectory('account');
-    for (const [name, text] of Object.entries({ token, 'ca.crt': cluster.ca, namespace: 'platform' }))
-      writeFileSync(join(mount, name), text);
 
     const preview = async (namespace, fields, secret) => {
       await cluster.namespace(namespace, { labels: { environment: 'preview' }, ...fields });
@@ -150,16 +145,8 @@ describe('the commands and the RBAC of docs/ci.md', () => {
     };
     proxy.inject({ verb: 'list', resource: 'namespaces' }, backdate, Infinity);
 
-    const run = await cluster.run(container.args, {
-      exit: 4,
-      kubeconfig: undefined,
-      env: {
-        NODE_OPTIONS: `--import=${new URL('../support/preload/pod.js', import.meta.url)}`,
-        SERVICE_ACCOUNT: mount,
-        KUBERNETES_SERVICE_HOST: '127.0.0.1',
-        KUBERNETES_SERVICE_PORT: new URL(proxy.server).port,
-      },
-    });
+    const { args, options } = await asPodOf(cluster, applied.at(-1), proxy.server);
+    const run = await cluster.run(args, { ...options, exit: 4 });
 
     expect(outcomesOf(run)).to.deep.equal({
       'old-1': 'gone',
