@@ -79,7 +79,7 @@ export function lifting(cluster, scenes) {
       expect([await api.remaining([database, secret]), done.json.warnings]).to.deep.equal([[], []]);
       expect(await records()).to.have.length(1);
       expect(await denialOf(other)).to.include('Secret/other is protected');
-      await waitFor(async () => (await denialOf(home)).includes('Secret/other'));
+      await waitFor(async () => (await denialOf(home))?.includes('Secret/other'));
     });
 
     it('is seen by its record when the annotation has been lost, and comes back with an undo', async () => {
@@ -194,6 +194,20 @@ export function lifting(cluster, scenes) {
       await waitless.run(`database/orders ${ALLOW} --wait=false`);
       await api.untilGone(waitless.secret);
       expect(await waitless.records()).to.deep.equal([]);
+    });
+
+    it('stops a run that has no consent for it, if it comes while the run waits', async () => {
+      const { namespace, run } = await scenes.place();
+      const database = await api.create(Database('orders', { namespace, finalizers: [STUCK] }));
+      const settings = await api.create(ConfigMap('settings', { controller: database }));
+      await api.create(Secret('password', { controller: settings }));
+      const running = run('database/orders --keep secret/password --yes', { exit: 4 });
+      await api.until(database, isMarked);
+
+      await run('--protect secret/password --yes');
+
+      expect((await running).output).to.match(/guarded\s+for\s+the\s+sake\s+of\s+Secret\/password/);
+      await expectAlive([settings]);
     });
 
     it('is put back by a run that stops before the delete', async () => {
