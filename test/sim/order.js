@@ -339,9 +339,11 @@ function gaveWay(record, { first, step, then }, write) {
     .some(({ marked }) => marked && marked.request?.run !== write.request.run);
   if (isOvertaken && stalled.some(isAboveBoth)) return true;
   // A controller waits for a child that it has deleted, and that step in turn waits for the controller.
-  // No client can tell that delete from somebody else's of which it hears only while the finalizer runs.
+  // No client can tell that delete from somebody else's of which it hears only while the finalizer runs, nor from an
+  // earlier run's that came while it ran.
   const seemsDeletedBy = (top, { marked }) =>
     marked?.by === 'operator' ||
+    (marked?.request && marked.request.run !== write.request.run && marked.version > top.marked.version) ||
     (marked?.by === 'somebody' && record.wasUnseen(marked, top.marked, write.request.run));
   const isAwaitedBy = (top) =>
     record
