@@ -70,15 +70,31 @@ spec:
       expression: >-
         variables.annotations[?'safe-delete.dev/protect'].orValue('').lowerAscii() == 'true' &&
         !variables.isExempt && !(variables.isControlled && (variables.isRoutine || variables.byOperator))
+    # A claim that is made again has none of its data.
     - name: isRemade
       expression: >-
-        variables.isControlled || variables.type in ['endpoints', 'leases.coordination.k8s.io'] ||
+        (variables.isControlled && variables.type != 'persistentvolumeclaims') ||
+        variables.type in ['endpoints', 'leases.coordination.k8s.io'] ||
         variables.type + '/' + oldObject.metadata.name in ['serviceaccounts/default', 'configmaps/kube-root-ca.crt']
     # An upgrade deletes its earlier hooks, and the oldest records of the release.
     - name: isHelmRoutine
       expression: >-
         'helm.sh/hook' in variables.annotations || (oldObject.metadata.?labels.?owner.orValue('') == 'helm' &&
         oldObject.metadata.?labels.?status.orValue('') in ['superseded', 'failed'])
+    # kubectl prints a denial as it is, so the reason loses its control characters.
+    - name: reason
+      expression: >-
+        string((params != null ? params : variables.isDeniedItself ? oldObject : dyn(namespaceObject))
+        .metadata.?annotations[?'safe-delete.dev/protect-reason'].orValue('')).findAll(r'[^\p{Cc}\p{Cf}]+').join(' ')
+    - name: why
+      expression: "variables.reason == '' ? '' : ' (' + variables.reason + ')'"
+    # A role's name can be any text, and so can a record. Where a shell or a terminal would act on that, the expression
+    # gives nothing, and the fixed message is used.
+    - name: isPlain
+      expression: >-
+        string(oldObject.metadata.name).matches(r'^[\w.:@+-]+$') && (params == null ||
+        ['object', 'type', 'namespace'].all(key,
+        string(variables.record[?('safe-delete.dev/' + key)].orValue('')).matches(r'^[\w.:@+/-]*$')))
   validations:
     - expression: request.operation == 'DELETE'
       message: The policy is in force
@@ -88,23 +104,23 @@ spec:
       reason: Forbidden
       message: It is protected. To lift that, use kubectl safe-delete --unprotect
       messageExpression: >-
-        request.kind.kind + '/' + oldObject.metadata.name + ' is protected' +
-        variables.annotations[?'safe-delete.dev/protect-reason'].optMap(why, ' (' + why.replace('\n', ' ') + ')').orValue('') +
+        !variables.isPlain ? '' :
+        request.kind.kind + '/' + oldObject.metadata.name + ' is protected' + variables.why +
         '. To lift that: kubectl safe-delete --unprotect ' + variables.type + '/' + oldObject.metadata.name +
         oldObject.metadata.?namespace.optMap(name, ' -n ' + name).orValue('')
 
-    # Its Namespace is annotated.
+    # Only its Namespace is annotated.
     - expression: >-
-        params != null || namespaceObject == null ||
+        params != null || namespaceObject == null || variables.isDeniedItself ||
         namespaceObject.metadata.?annotations[?'safe-delete.dev/protect'].orValue('').lowerAscii() != 'true' ||
         variables.isTooLate || variables.isPinned || variables.isRemade || variables.isHelmRoutine ||
         variables.byControlPlane || variables.byOperator
       reason: Forbidden
       message: Its Namespace is protected. To delete it all the same, use kubectl safe-delete --allow=protected
       messageExpression: >-
+        !variables.isPlain ? '' :
         request.kind.kind + '/' + oldObject.metadata.name + ' is in Namespace/' + request.namespace + ', which is protected' +
-        namespaceObject.metadata.annotations[?'safe-delete.dev/protect-reason'].optMap(why, ' (' + why.replace('\n', ' ') + ')').orValue('') +
-        '. To delete it all the same, use kubectl safe-delete --allow=protected' +
+        variables.why + '. To delete it all the same, use kubectl safe-delete --allow=protected' +
         '. To lift the protection: kubectl safe-delete --unprotect namespaces/' + request.namespace
 
     # A record names it, or it is a record. What its annotation denies already is not said twice.
@@ -114,13 +130,13 @@ spec:
         (request.?options.?propagationPolicy.orValue('') == 'Orphan' &&
         variables.record[?'safe-delete.dev/owners'].orValue('').contains(oldObject.metadata.uid))
       reason: Forbidden
-      message: It would take along something that is protected. To see what, use kubectl safe-delete --dry-run
+      message: It is protected, or would take along something that is. To see what, use kubectl safe-delete --dry-run
       messageExpression: >-
+        !variables.isPlain ? '' :
         (oldObject.metadata.uid == variables.record['safe-delete.dev/uid'] ? variables.record['safe-delete.dev/object'] :
         request.kind.kind + '/' + oldObject.metadata.name +
         (oldObject.metadata.uid == params.metadata.uid ? ' guards ' : ' would take along ') +
-        variables.record['safe-delete.dev/object'] + ', which') + ' is protected' +
-        variables.record[?'safe-delete.dev/protect-reason'].optMap(why, ' (' + why.replace('\n', ' ') + ')').orValue('') +
+        variables.record['safe-delete.dev/object'] + ', which') + ' is protected' + variables.why +
         '. To lift that: kubectl safe-delete --unprotect ' + variables.record['safe-delete.dev/type'] + '/' +
         variables.record['safe-delete.dev/object'].split('/')[1] +
         variables.record[?'safe-delete.dev/namespace'].optMap(name, ' -n ' + name).orValue('')

@@ -3,7 +3,7 @@ import { chmod, cp, mkdtemp, readdir, readFile, rm, stat, writeFile } from 'node
 import { join, sep } from 'node:path';
 import { create } from 'tar';
 
-const SHIPPED = ['dist', 'plugins', 'schemas', 'LICENSE'];
+const SHIPPED = ['deploy', 'dist', 'plugins', 'schemas', 'LICENSE'];
 
 /** The same inputs give the same bytes, whoever builds them and whenever. Gives the archive's SHA-256. */
 export async function writeArchive({ root, pjson, platform, runtime, scratch, file }) {

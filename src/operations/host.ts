@@ -75,6 +75,7 @@ export function openHost(request: Request, setting: Setting, frontend: Frontend)
     warn: (message) => ui.warn(message),
     connect: (rehearsal) => (opening ??= open(rehearsal)),
     connectAgain: () => open(),
+    installedIn: config.root,
     close: () => clients.forEach((client) => client.close()),
     rerun(change) {
       const command = frontend.spell(

@@ -32,6 +32,8 @@ export interface Host extends Caller {
   readonly signals: Signals;
   readonly backups: BackupStore;
   readonly journals: JournalStore;
+  /** The folder that this program is installed in. */
+  readonly installedIn: string;
   /** Gives the same cluster each time. */
   connect(rehearsal?: Rehearsal): Promise<Cluster>;
   /** Gives another connection each time, which has read nothing. */

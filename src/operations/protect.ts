@@ -1,4 +1,5 @@
 // `--protect` and `--unprotect`.
+import { join } from 'node:path';
 import type { Cluster } from '../cluster/cluster.js';
 import { whenAborted } from '../model/clock.js';
 import { uniqueBy } from '../model/collections.js';
@@ -100,5 +101,6 @@ async function readAndPlan(request: ProtectRequest, host: Host, cluster: Cluster
   const roots = uniqueBy([...found, ...selected], ({ uid }) => uid).filter((object) => !recordIn(object));
   // A denial cannot have a line break.
   const reason = request.reason?.replace(/\s+/g, ' ').trim() || undefined;
-  return planProtect(cluster, roots, { ...request, reason });
+  const policyFile = join(host.installedIn, 'deploy', 'protection.yaml');
+  return planProtect(cluster, roots, { ...request, reason, policyFile });
 }

@@ -31,7 +31,7 @@ import { liftObjection } from '../admission/foreseen.js';
 import { findOperators, type Operator } from './operators.js';
 import type { PlannedProtection } from '../protection/model.js';
 import { protectionsAmong } from '../protection/planned.js';
-import { judgeProtection, recordHazards } from './protection.js';
+import { judgeProtection, recordHazards, volumeHazards } from './protection.js';
 import type { PlanRequest } from './request.js';
 import { claimsLeftBehind, claimsOfFormerSets } from '../volumes/set-claims.js';
 import { findUndisturbed, findUnlabelled, neededHolds } from './undisturbed.js';
@@ -206,7 +206,11 @@ export function examine(snapshot: Snapshot, rules: RuleSet, asked: PlanRequest):
     undisturbed,
     spared,
     unlabelled: new Set([...spared, ...findUnlabelled(membership, effects)]),
-    hazards: [...found.hazards, ...recordHazards(protections, membership)],
+    hazards: [
+      ...found.hazards,
+      ...volumeHazards(volumes, membership),
+      ...recordHazards(protections, membership),
+    ],
     protections,
     gaps: found.gaps,
     uses,

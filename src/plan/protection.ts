@@ -1,5 +1,5 @@
 // The members that are protected by an annotation, their own or their Namespace's, by a record, or by being part of the cluster.
-import { SERVICE } from '../model/kinds.js';
+import { CLAIM, SERVICE } from '../model/kinds.js';
 import {
   isKind,
   isMarked,
@@ -18,6 +18,7 @@ import type { Snapshot } from '../model/snapshot.js';
 import type { PlannedProtection } from '../protection/model.js';
 import { mayBeCopy } from '../protection/protections.js';
 import { RBAC } from '../rbac/bindings.js';
+import type { VolumeFindings } from '../volumes/judge.js';
 import type { ResolvedMembers } from './members.js';
 import type { PlanRequest } from './request.js';
 import { stayingController } from './uses.js';
@@ -51,7 +52,9 @@ export function judgeProtection(
       own ?? (!isMarked(object) && isTopmost(object) && namespaceProtection(snapshot, object, isGuest));
     if (!why) continue;
     const message = `${objectName(object)} ${why}`;
-    const isRemade = rules.isRegenerated(object) || stayingController(snapshot, object, members);
+    // A claim that is made again has none of its data.
+    const isRemade =
+      !isKind(object, CLAIM) && (rules.isRegenerated(object) || stayingController(snapshot, object, members));
     if (!own && isRemade) warnings.push(`${message}, but its controller can replace it`);
     else
       hazards.push({
@@ -96,6 +99,18 @@ export function recordHazards(
       ...accounts.map((account) => hazard(account, `is a record of the protection of ${protects.object}`)),
     ];
   });
+}
+
+/** A volume is no member, but its data goes with its claim. */
+export function volumeHazards({ lost }: VolumeFindings, { members }: ResolvedMembers): Hazard[] {
+  return lost
+    .filter(({ volume }) => isProtected(volume) && !members.has(volume.uid))
+    .map(({ member, volume }) => ({
+      type: 'protected',
+      message: `${objectName(member)} takes the data of ${objectName(volume)}, which is ${annotationText(volume)}`,
+      uid: member.uid,
+      affects: [nameKey(volume)],
+    }));
 }
 
 function because(reason: string | undefined): string {

@@ -1,5 +1,6 @@
 // The plan of a `--protect` or an `--unprotect`: the writes for each root, and what is in their way.
 import { mayBeAggregated } from '../admission/aggregated.js';
+import { ADMISSION_GROUP } from '../admission/configuration.js';
 import { outcomeOfError } from '../admission/dry-run.js';
 import type { Cluster } from '../cluster/cluster.js';
 import { uniqueBy } from '../model/collections.js';
@@ -21,6 +22,7 @@ import type { ClusterInfo, Findings, Refusal } from '../model/plan.js';
 import type { BlindSpot, Snapshot } from '../model/snapshot.js';
 import { some } from '../model/words.js';
 import { planProtecting, planUnprotecting, type Protecting, type ProtectionWrite } from './changes.js';
+import { commandFor } from './planned.js';
 import { isPolicyInstalled } from './policy.js';
 import { annotatedProtection, mayBeCopy, protectionsAgainst } from './protections.js';
 import type { Protected } from './model.js';
@@ -46,16 +48,18 @@ export interface ProtectionPlan extends Findings {
   readonly entries: readonly ProtectionEntry[];
 }
 
-const NOT_ENFORCED: Refusal = {
-  code: 'admission',
-  message:
-    'The protection policy is not installed, so kubectl and Helm can still delete all this. An administrator can apply deploy/protection.yaml, before or after: see docs/team.md',
-};
+/** The API server shows the first two to no policy, and this policy leaves out Events. */
+const NEVER_DENIED = new Set([
+  `validatingadmissionpolicies.${ADMISSION_GROUP}`,
+  `validatingadmissionpolicybindings.${ADMISSION_GROUP}`,
+  'events',
+  'events.events.k8s.io',
+]);
 
 export async function planProtect(
   cluster: Cluster,
   roots: readonly KubeObject[],
-  { reason, dryRun }: { reason?: string; dryRun?: DryRun },
+  { reason, dryRun, policyFile }: { reason?: string; dryRun?: DryRun; policyFile: string },
 ): Promise<ProtectionPlan> {
   const going = new Set(
     await cluster.look((snapshot) => roots.filter((object) => isGoing(snapshot, object))),
@@ -100,7 +104,12 @@ export async function planProtect(
       ...rejected.filter(({ write }) => write.kind === 'annotate').map(refusalOf),
     ],
     hazards: [],
-    gaps: [...(isEnforced === false ? [NOT_ENFORCED] : []), ...unread, ...unguardable(planned, barred)],
+    gaps: [
+      ...(isEnforced === false ? [notEnforced(cluster.client.cluster, policyFile)] : []),
+      ...live.filter(({ type }) => NEVER_DENIED.has(typeName(type))).map(neverDenied),
+      ...unread,
+      ...unguardable(planned, barred),
+    ],
     warnings: [
       ...(isEnforced === undefined && live.length > 0
         ? ['Whether the protection policy is installed could not be checked']
@@ -112,6 +121,21 @@ export async function planProtect(
             `${objectName(object)} can be replaced by its controller, and the next one will not be protected`,
         ),
     ],
+  };
+}
+
+function notEnforced(cluster: ClusterInfo, policyFile: string): Refusal {
+  const command = kubectl(cluster, undefined, 'apply', '-f', policyFile);
+  return {
+    code: 'admission',
+    message: `The protection policy is not installed, so kubectl and Helm can still delete all this. An administrator can install it, before or after: ${command}`,
+  };
+}
+
+function neverDenied(object: KubeObject): Refusal {
+  return {
+    code: 'admission',
+    message: `The policy does not see the delete of ${objectName(object)}, so kubectl can still delete it`,
   };
 }
 
@@ -165,7 +189,7 @@ export async function planUnprotect(
     const staying = writes.filter((write) => denied.has(write) && placeOf(write.object) !== home);
     for (const write of staying) denied.delete(write);
     for (const place of [...hidden, ...staying.map((write) => placeOf(write.object))]) {
-      const message = `You may not remove ServiceAccounts in ${place}, so a record of ${protects.object} there goes on guarding. Ask an administrator to run: ${unprotectCommand({ ...info, flags: [] }, protects)}`;
+      const message = `You may not remove ServiceAccounts in ${place}, so a record of ${protects.object} there goes on guarding. Ask an administrator to run: ${commandFor({ ...info, flags: [] }, '--unprotect', protects)}`;
       left.push({ code: 'forbidden', message });
     }
     const due = writes.filter((write) => !staying.includes(write));
@@ -184,13 +208,9 @@ export async function planUnprotect(
       .filter(({ tag }) => !tags.has(tag))
       .map(
         ({ guarded, protects }) =>
-          `${some(guarded.map(objectName))} stays guarded for the sake of ${protects.object}. To lift that: ${unprotectCommand(info, protects)}`,
+          `${some(guarded.map(objectName))} stays guarded for the sake of ${protects.object}. To lift that: ${commandFor(info, '--unprotect', protects)}`,
       ),
   };
-}
-
-function unprotectCommand(cluster: ClusterInfo, { type, namespace, name }: Protected): string {
-  return kubectl(cluster, namespace, 'safe-delete', '--unprotect', `${type}/${name}`);
 }
 
 /** A plan that could not read the records would be wrong, so that is an error. Any other failure may hide a taker. */

@@ -1,10 +1,12 @@
 // What would take an object along if it were deleted: the planner's links, followed upwards. Pure.
 import { append, groupBy, uniqueBy } from '../model/collections.js';
-import { isBuiltIn } from '../model/kinds.js';
+import { CLAIM, isBuiltIn, VOLUME } from '../model/kinds.js';
 import {
   CRD,
   groupOf,
+  isKind,
   NAMESPACE,
+  textField,
   typeName,
   type GroupKind,
   type KubeObject,
@@ -12,6 +14,7 @@ import {
 } from '../model/object.js';
 import type { RuleSet } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
+import { isRetained } from '../volumes/model.js';
 
 export interface Taker extends ObjectRef {
   /** Absent for a Namespace or a CRD that cannot be read, and so cannot be guarded. */
@@ -42,8 +45,23 @@ export function takerFinder(
       else if (owner === 'unknown' && type)
         yield { type, namespace, name, uid, via: 'owner', takes, isUnread: true };
     }
+    if (isKind(takes, VOLUME)) yield* claimOf(takes);
     if (takes.namespace) yield* container(NAMESPACE, takes.namespace, takes);
     if (!isBuiltIn(takes.type)) yield* container(CRD, typeName(takes.type), takes);
+  }
+
+  /** The storage is erased before the volume's own delete is sent, so a denial of that would come too late. */
+  function* claimOf(takes: KubeObject): Generator<Taker> {
+    const type = snapshot.type(CLAIM);
+    const body = snapshot.body(takes);
+    const [namespace, name, uid] = ['namespace', 'name', 'uid'].map((key) =>
+      textField(body, 'spec', 'claimRef', key),
+    );
+    if (!type || !body || isRetained(body) || !name) return;
+    const claim = snapshot.get({ type, namespace, name });
+    if (claim && claim.uid === (uid ?? claim.uid)) yield { ...claim, via: 'rule', takes };
+    else if (!claim && !snapshot.canList(type, namespace))
+      yield { type, namespace, name, uid, via: 'rule', takes, isUnread: true };
   }
 
   function* container(kind: GroupKind, name: string, takes: KubeObject): Generator<Taker> {

@@ -10,7 +10,7 @@ import type { Caller } from '../model/caller.js';
 const RISKS: Record<AllowName, string> = {
   'data-loss': 'destroy data',
   'in-use': 'remove what is still in use',
-  protected: 'remove what is protected',
+  protected: 'override a protection',
   disruption: 'disrupt what stays',
   'comes-back': 'remove what will be applied again',
   'blind-spots': 'go ahead without a full check',

@@ -62,7 +62,8 @@ describe('an installed plugin', () => {
       await tearsDownATree(bin);
 
       const store = join(krew, 'store/safe-delete', `v${pjson.version}`);
-      expect(readdirSync(join(store, 'plugins'))).to.deep.equal(readdirSync(join(ROOT, 'plugins')));
+      for (const folder of ['plugins', 'deploy'])
+        expect(readdirSync(join(store, folder))).to.deep.equal(readdirSync(join(ROOT, folder)));
       expect(readFileSync(join(store, 'LICENSE'), 'utf8')).to.include('Apache License');
       expect(readFileSync(join(store, 'runtime/LICENSE'), 'utf8')).to.include('Node.js');
       expect(readFileSync(join(store, 'dist/THIRD-PARTY-LICENSES.txt'), 'utf8'))
@@ -142,6 +143,7 @@ describe('an installed plugin', () => {
       expect([...tops]).to.have.members([
         'LICENSE',
         'bin',
+        'deploy',
         'dist',
         'docs',
         'package.json',

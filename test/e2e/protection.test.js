@@ -1,5 +1,7 @@
+import { join } from 'node:path';
 import { expect } from 'chai';
 import { ADMISSION_FLAGS } from '../support/admission.js';
+import { ROOT } from '../support/checkout.js';
 import { useCluster } from '../support/index.js';
 import { installProtection } from '../support/protection.js';
 import { command } from './protection/command.js';
@@ -35,7 +37,9 @@ describe('protection', () => {
     for (const user of ['admin', 'limited']) {
       const { json } = await late.run('--protect secret/password --yes -o json', { user });
       expect(json.enforced).to.equal(false);
-      expect(json.warnings.join()).to.match(/policy is not installed.*deploy\/protection\.yaml/);
+      expect(json.warnings.join())
+        .to.match(/policy is not installed.*kubectl apply -f /)
+        .and.include(join(ROOT, 'deploy/protection.yaml'));
     }
     await late.run('--protect secret/password --yes --strict', { exit: 3 });
     await expectNothingToLift(cluster, scenes);

@@ -101,6 +101,7 @@ function hostOf(program, world, run, signals) {
     signals,
     backups: backupsOf(world, run, program),
     journals: journalsOf(world, run),
+    installedIn: '/',
     note,
     warn: note,
     rerun: ({ add = [] } = {}) => ['kubectl safe-delete', ...run.command.words, ...add].join(' '),

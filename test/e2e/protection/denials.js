@@ -7,7 +7,10 @@ import {
   concurrently,
   ConfigMap,
   Deployment,
+  PersistentVolume,
+  PersistentVolumeClaim,
   ReplicaSet,
+  Role,
   scratchDirectory,
   Secret,
   ServiceAccount,
@@ -199,6 +202,53 @@ export function denials(cluster, scenes) {
       });
     });
 
+    it('guards the claim of a volume that is erased when that claim goes', async () => {
+      const { namespace, home, run } = await scenes.place();
+      const bound = async (name, persistentVolumeReclaimPolicy) => {
+        const volumeName = `${namespace}-${name}`;
+        const claim = await api.create(PersistentVolumeClaim(name, { namespace, spec: { volumeName } }));
+        const claimRef = { namespace, name, uid: claim.metadata.uid };
+        const spec = { claimRef, persistentVolumeReclaimPolicy };
+        await api.create(PersistentVolume(volumeName, { ...PROTECTED, spec }));
+        return claim;
+      };
+      const [erased, retained] = [await bound('erased', 'Delete'), await bound('retained', 'Retain')];
+      const hazardsOf = async (words) =>
+        (await run(`${words} --dry-run -o json`)).json.hazards.map(({ type }) => type);
+
+      const byHand = [await hazardsOf('pvc/erased'), await hazardsOf('pvc/erased --keep-data')];
+      await run(`--protect pv/${namespace}-retained pv/${namespace}-erased --yes`);
+
+      expect(await untilDenied(erased)).to.include(`would take along PersistentVolume/${namespace}-erased`);
+      await untilDenied(home);
+      expect(await denialOf(retained)).to.equal(undefined);
+      expect(await hazardsOf('pvc/retained')).to.deep.equal([]);
+      expect(byHand.map((types) => types.sort())).to.deep.equal([['data-loss', 'protected'], []]);
+    });
+
+    it('puts no control character in a denial, and no command that a name would change', async () => {
+      const { database, secret, protect } = await scenes.database();
+      await protect('--reason', 'a\u001b[2Jb\u202ec');
+      for (const object of [secret, database])
+        expect(await untilDenied(object)).to.include('is protected (a [2Jb c). To lift that');
+
+      const other = await scenes.place();
+      const name = 'a;echo $(id)';
+      await api.create(Role(name, { namespace: other.namespace }));
+      await other.run(['--protect', 'role', name, '--yes']);
+      expect(await untilDenied(other.home))
+        .to.include('--dry-run')
+        .and.not.include(name);
+      const { stderr } = await other.kubectl(['delete', 'role', name], { exit: 1 });
+      expect(stderr).to.match(/It is protected. To lift that, use kubectl safe-delete --unprotect\n$/);
+    });
+
+    it('says where the policy cannot guard the object itself', async () => {
+      const word = 'validatingadmissionpolicybinding/safe-delete-protection-helm';
+      const { json } = await cluster.run(`--protect ${word} --dry-run -o json`, { exit: 0 });
+      expect(json.warnings.join()).to.include('kubectl can still delete it');
+    });
+
     it('denies nothing else for a record that is damaged', async () => {
       const { namespace, database, secret, home } = await scenes.database();
       const labels = { 'safe-delete.dev/protection': 'x' };
@@ -208,7 +258,7 @@ export function denials(cluster, scenes) {
         ServiceAccount('partial', { namespace, labels, annotations }),
       ]);
 
-      expect(await untilDenied(database)).to.include('would take along something that is protected');
+      expect(await untilDenied(database)).to.include('would take along something that is');
       expect([await denialOf(secret), await denialOf(home)]).to.deep.equal([undefined, undefined]);
       await cluster.run(`--unprotect serviceaccount/partial -n ${namespace} --yes`, { exit: 0 });
       await untilAllowed(database);

@@ -161,6 +161,8 @@ export function lifting(cluster, scenes) {
       expect(messagesOf(json.hazards)).to.deep.equal([
         'Database/orders is guarded for the sake of Secret/password, which stays protected (audit)',
       ]);
+      const { stderr } = await run('database/orders --keep secret/password --yes', { exit: 3 });
+      expect(stderr).to.include('this would override a protection');
 
       await run(`database/orders --keep secret/password ${ALLOW} --backup=backup`, { home: state });
 

@@ -10,6 +10,7 @@ import {
   Endpoints,
   grant,
   Job,
+  PersistentVolumeClaim,
   Pod,
   podSpec,
   podTemplate,
@@ -44,6 +45,7 @@ export function namespaces(cluster, scenes) {
         'pod/bare': [await api.create(Pod('bare', { namespace })), true],
         'secret/owned': [await api.create(Secret('owned', { owners: [database] })), true],
         'secret/managed': [await api.create(Secret('managed', { controller: database })), false],
+        'pvc/data': [await api.create(PersistentVolumeClaim('data', { controller: database })), true],
         'serviceaccount/default': [ServiceAccount('default', { namespace }), false],
         'configmap/kube-root-ca.crt': [await api.until(ConfigMap('kube-root-ca.crt', { namespace })), false],
       };
