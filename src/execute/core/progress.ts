@@ -125,8 +125,9 @@ function noteMove(state: State, record: Tracked): void {
   const { object, gone } = record;
   const { now, history } = state;
   if (gone || isCleared(object)) {
-    // The order gave way to the stall. The next plan restores what was shown.
-    if (history.stalled.delete(object.uid)) blockUntilReplan(state, object);
+    // The order gave way to its finalizer. The next plan restores what was shown.
+    const hadGivenWay = [history.stalled, history.awaiting].map((uids) => uids.delete(object.uid));
+    if (hadGivenWay.includes(true)) blockUntilReplan(state, object);
     history.overdue.delete(object.uid);
     history.aboveOverdue.delete(object.uid);
     if (history.overdue.size === 0) history.aboveOverdue.clear();
