@@ -96,6 +96,10 @@ export class ClusterRecord {
       runTag: request.runTag,
       keeps: request.keep.map(keepText),
       keepsData: request.options.keepData === true,
+      flags: [
+        ...(request.options.orphan ? ['cascade=orphan'] : []),
+        ...(request.options.noHold ? ['no-hold'] : []),
+      ],
       isResumed: resumed !== undefined,
       ...(resumed ? inherited(same) : this.undertaking(same)),
     };

@@ -32,6 +32,7 @@ const ROOTS = 'safe-delete.dev/roots';
 const STRAYS = 'safe-delete.dev/unlabelled';
 const ALLOWED = 'safe-delete.dev/allowed';
 const ACCEPTED = 'safe-delete.dev/accepted';
+const FLAGS = 'safe-delete.dev/flags';
 const RESUMED = 'safe-delete.dev/resumed';
 
 /** By `scopeKey`: the fingerprints of UIDs. An object that is made again is another one. */
@@ -56,6 +57,8 @@ export interface LeaseContent {
   /** What `--allow` named, and the fingerprints of the hazards that were shown. Only `--resume` reads them. */
   readonly allowed: readonly string[];
   readonly accepted: readonly string[];
+  /** `cascade=orphan` and `no-hold`, where they were given. `--resume` obeys them. */
+  readonly flags: readonly string[];
   /** The latest run is one of `--resume`. */
   readonly isResumed: boolean;
 }
@@ -102,6 +105,7 @@ export function parseLease({ object, body }: WholeObject, now: number): Lease | 
     strays: named(STRAYS),
     allowed: lines(ALLOWED),
     accepted: lines(ACCEPTED),
+    flags: lines(FLAGS),
     isResumed: annotation(RESUMED) === 'true',
     renewedAt,
     isAlive: holder !== undefined && Math.abs(now - (renewedAt ?? 0)) < TERM_MS,
@@ -125,6 +129,7 @@ export function leaseBody(
     [STRAYS]: textOf(strays),
     [ALLOWED]: content.allowed.join('\n'),
     [ACCEPTED]: content.accepted.slice(0, MOST_ACCEPTED).join('\n'),
+    [FLAGS]: content.flags.join('\n'),
     [RESUMED]: String(content.isResumed),
   };
   const labels = { [TEARDOWN_LABEL]: id, ...(runTag && { [RUN_LABEL]: runTag }) };

@@ -2,8 +2,9 @@
 import type { Cluster } from '../cluster/cluster.js';
 import { endTeardowns } from '../leases/end.js';
 import type { RerunChange } from '../model/caller.js';
-import { SafeDeleteError } from '../model/error.js';
+import { EXIT, SafeDeleteError } from '../model/error.js';
 import type { Result, RunEvent } from '../model/event.js';
+import { kubectl } from '../model/kubectl.js';
 import { typeName } from '../model/object.js';
 import type { DryRun, PlanOptions, RunOptions } from '../model/options.js';
 import type { Acceptance, Findings, Hazard, ReviewedPlan } from '../model/plan.js';
@@ -15,7 +16,7 @@ import { isSuccess } from '../ui/remaining.js';
 import type { Display, Feed } from '../ui/report.js';
 import { stopError } from '../verdict/stops.js';
 import { stopsDryRun, verdictOn } from '../verdict/verdict.js';
-import { applyOrAbandon, type Host } from './operation.js';
+import { applyOrAbandon, type Change, type Host } from './operation.js';
 import { commandsAfter, prepareTeardown } from './teardown.js';
 
 export interface ResumeRequest {
@@ -98,9 +99,7 @@ async function prepareRun(request: ResumeRequest, host: Host, cluster: Cluster, 
   const known = { traces, left: rest.left() };
   if (plan.refusals.some(({ code }) => code === 'running')) return { found: { ...known, state: 'running' } };
 
-  const hazards = newHazards(plan.hazards, leases, rest.resumed.whole).filter(
-    ({ type }) => !allow.includes(type),
-  );
+  const hazards = newHazards(plan, leases, rest.resumed.whole).filter(({ type }) => !allow.includes(type));
   const why = whyNot(request, host, { ...plan, hazards });
   if (why) return { found: { ...known, state: 'refused', plan, why } };
   if (!('apply' in prepared)) return { found: { ...known, state: 'planned', plan } };
@@ -114,8 +113,8 @@ async function prepareRun(request: ResumeRequest, host: Host, cluster: Cluster, 
       follow = show;
       try {
         await prepared.recheck(hasWaited);
-        await prepared.reserve?.();
-        const value = (await applyOrAbandon(prepared, stop, own)).report.value as Result;
+        if (!(await reserves(prepared))) return { ...known, state: 'running' };
+        const value = undoneById((await applyOrAbandon(prepared, stop, own)).report.value as Result);
         const state = isSuccess(value) ? 'finished' : 'unfinished';
         return { ...found, state, left: rest.left(), result: { value, commands: commandsAfter(own) } };
       } catch (error) {
@@ -125,6 +124,25 @@ async function prepareRun(request: ResumeRequest, host: Host, cluster: Cluster, 
       }
     },
   };
+}
+
+/** A Lease is refused only if another run has come first, which is no failure. */
+async function reserves(change: Change): Promise<boolean> {
+  try {
+    await change.reserve?.();
+    return true;
+  } catch (error) {
+    if (error instanceof SafeDeleteError && error.exitCode === EXIT.refused) return false;
+    throw error;
+  }
+}
+
+/** `--undo` would take only the last of several. */
+function undoneById(result: Result): Result {
+  const { plan, backup, record } = result;
+  if (!backup || !record) return result;
+  const command = kubectl(plan.cluster, undefined, 'safe-delete', '--restore', record.id);
+  return { ...result, backup: { ...backup, command } };
 }
 
 /** The verdict on this teardown alone. Whether anybody can be asked is a matter for all of them together. */

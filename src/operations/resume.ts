@@ -11,8 +11,9 @@ import { NO_FINDINGS } from '../verdict/verdict.js';
 import { exitCodeOf, type Host, type Outcome, type Prepared } from './operation.js';
 import { preparePart, type Follow, type Part, type ResumeRequest } from './resume-one.js';
 
-/** Each scans and watches every type. One that has stalled does not count. */
+/** Each begins with scans of every type. So only this many begin at once, and the next when one ends or has had its turn. */
 const MOST_AT_ONCE = 4;
+const TURN_MS = 3000;
 
 export async function prepareResume(request: ResumeRequest, host: Host): Promise<Prepared> {
   const { acceptance, planning, olderThanMs } = request;
@@ -44,15 +45,13 @@ export async function prepareResume(request: ResumeRequest, host: Host): Promise
   const findings = { ...NO_FINDINGS, hazards: due.flatMap(({ hazards = [] }) => hazards) };
   let wasAsked = false;
 
-  async function runPart(part: Part, stop: AbortSignal, giveWay: () => void): Promise<void> {
+  async function runPart(part: Part, stop: AbortSignal): Promise<void> {
     const follow: Follow = (feed) =>
       due.length === 1
         ? host.ui.follow(feed)
         : Promise.resolve({
             emit(event) {
-              if (event.type !== 'stalled') return;
-              giveWay();
-              host.note(stalledText(part.found, event.diagnosis));
+              if (event.type === 'stalled') host.note(stalledText(part.found, event.diagnosis));
             },
             close: () => Promise.resolve(),
           });
@@ -74,7 +73,8 @@ export async function prepareResume(request: ResumeRequest, host: Host): Promise
       await allOnceSettled(
         due.map(async (part) => {
           const giveWay = await turn();
-          await runPart(part, stop, giveWay).finally(giveWay);
+          const cancel = cluster.clock.at(cluster.clock.now() + TURN_MS, giveWay);
+          await runPart(part, stop).finally(cancel).finally(giveWay);
         }),
       );
       return outcomeOf(stop.aborted ? (stop.reason as StopSignal) : undefined);

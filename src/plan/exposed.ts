@@ -1,5 +1,5 @@
 // An operator's clean-up may delete whatever its object owns, and knows nothing of keeps.
-import { isMarked } from '../model/object.js';
+import { isHeld, isMarked, orphansDependents, type KubeObject } from '../model/object.js';
 import type { Kept } from '../model/plan.js';
 import { hasForeignFinalizer, type RuleSet } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
@@ -15,19 +15,27 @@ export function withExposures(
   rules: RuleSet,
   { foreseen, options }: PlanRequest,
   { kept, members }: ResolvedMembers,
+  canHold: (owner: KubeObject) => boolean,
 ): Kept[] {
   return kept.map((entry) => {
     const { object, detachFrom } = entry;
-    const detachFirst = object.owners.flatMap(({ uid, controller }) => {
+    const mayDetach = (): boolean =>
+      snapshot.may('patch', object) && !foreseen?.denied?.detach?.has(object.uid);
+    const exposed = object.owners.flatMap(({ uid, controller }) => {
       const owner = members.get(uid);
-      if (!owner || owner.gone || isMarked(object) || !hasForeignFinalizer(rules, owner)) return [];
-      if (detachFrom.includes(uid)) return uid;
-      return (controller || options.orphan) &&
-        snapshot.may('patch', object) &&
-        !foreseen?.denied?.detach?.has(object.uid)
-        ? uid
-        : [];
+      if (!owner || owner.gone || isMarked(object)) return [];
+      const isDetached = detachFrom.includes(uid);
+      const isOrphaned = !isDetached && (options.orphan === true || orphansDependents(owner, false));
+      // The controller may adopt it again just after the collector has orphaned it. Only a hold leaves time to undo that.
+      const needsHold = isOrphaned && (isHeld(owner) || hasForeignFinalizer(rules, owner));
+      if (needsHold ? !canHold(owner) : !hasForeignFinalizer(rules, owner)) return [];
+      return isDetached || ((controller || options.orphan) && mayDetach()) ? { uid, needsHold } : [];
     });
-    return detachFirst.length > 0 ? { ...entry, detachFirst } : entry;
+    if (exposed.length === 0) return entry;
+    return {
+      ...entry,
+      detachFirst: exposed.map(({ uid }) => uid),
+      detachFrom: [...detachFrom, ...exposed.filter(({ needsHold }) => needsHold).map(({ uid }) => uid)],
+    };
   });
 }

@@ -33,6 +33,7 @@ import type { PlannedProtection } from '../protection/model.js';
 import { protectionsAmong } from '../protection/planned.js';
 import { judgeProtection, recordHazards, volumeHazards } from './protection.js';
 import type { PlanRequest } from './request.js';
+import { unusedTag } from './root-label.js';
 import { claimsLeftBehind, claimsOfFormerSets } from '../volumes/set-claims.js';
 import { findUndisturbed, findUnlabelled, neededHolds } from './undisturbed.js';
 import { resolveWithUnused } from './unused.js';
@@ -131,11 +132,12 @@ export function examine(snapshot: Snapshot, rules: RuleSet, asked: PlanRequest):
   const undisturbed = findUndisturbed(request, membership, effects);
   const isFinalizing = (object: KubeObject): boolean =>
     hasForeignFinalizer(rules, object) || request.progress?.busy.has(object.uid) === true;
+  const canHold = ({ uid }: KubeObject): boolean => !unholdable.has(uid) && !undisturbed.has(uid);
   const deferred = findDeferred(snapshot, request, {
     membership,
     effects,
     isFinalizing,
-    canHold: ({ uid }) => !unholdable.has(uid) && !undisturbed.has(uid),
+    canHold,
   });
   for (const uid of deferred.lockouts.flatMap((lockout) => lockout.unholdable)) {
     const object = membership.members.get(uid);
@@ -154,9 +156,12 @@ export function examine(snapshot: Snapshot, rules: RuleSet, asked: PlanRequest):
   const advice = matcher.advice(membership);
   const remnants = advice.remnants.filter(({ object }) => !isInPlan(object.uid)).map(asKept);
   const kept = [
-    ...withExposures(snapshot, rules, request, membership),
+    ...withExposures(snapshot, rules, request, membership, canHold),
     ...alsoKept,
-    ...uniqueBy([...claims, ...remnants], ({ object }) => object.uid),
+    // A run takes its labels off what it keeps, and the original command needs them.
+    ...uniqueBy([...claims, ...remnants], ({ object }) => object.uid).filter(
+      ({ object }) => !(request.onlyGoing && unusedTag(object)),
+    ),
   ];
   const keeps = { snapshot, matcher, request, membership, kept };
   const deleted = judgeDeletions(effects.deletions, keeps);

@@ -24,10 +24,11 @@ export function findRefusals(facts: Facts, graph: StepGraph): Refusal[] {
 }
 
 export function findWarnings(facts: Facts): string[] {
-  // During a run, ignore warnings about marked objects: they lose the finalizers and fields that rules match on,
+  // During a run, or a resumed one, ignore warnings about marked objects: they lose the finalizers and fields that rules match on,
   // which would raise false warnings.
+  const hasBegun = facts.request.progress !== undefined || facts.request.onlyGoing === true;
   const isMoot = ({ object, hangs }: RuleBlock): boolean =>
-    object.gone ?? (facts.request.progress !== undefined && isMarked(object) && !hangs);
+    object.gone ?? (hasBegun && isMarked(object) && !hangs);
   const blocks = facts.effects.blocks.filter(
     (block) => !isMoot(block) && !refuses(block) && !blockHazard(block, facts.request.cluster),
   );

@@ -9,13 +9,14 @@ import type { Plan } from '../model/plan.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { goingTest } from '../plan/going.js';
 import type { PlanRequest } from '../plan/request.js';
+import { unusedTag } from '../plan/root-label.js';
 import { rootTag } from '../runs/tags.js';
 import { idsOf, type Trace } from './model.js';
 
 export interface Remains {
   /** For all that the original command would still delete. */
   readonly request: PlanRequest;
-  /** What the Leases name as roots, and still exists. */
+  /** What the Leases name as roots, and what was found unused. A plan that lacks the command's flags may keep these. */
   readonly named: readonly KubeObject[];
   /** They name more, which could not be read. */
   readonly isPartial: boolean;
@@ -51,7 +52,11 @@ export function findRemains(
     const above = reachable(traced, (object) => (isMarked(object) ? [] : ownersIn(snapshot, object)));
     const tops = topmost(snapshot, [...traced, ...[...above].filter(goingTest(snapshot))]);
     const request = { cluster: cluster.client.cluster, roots: asRoots(tops), keep: [], strays: [], options };
-    return { request, named, isPartial: roots.some(({ isUnread }) => isUnread) };
+    return {
+      request,
+      named: [...named, ...traced.filter(unusedTag)],
+      isPartial: roots.some(({ isUnread }) => isUnread),
+    };
   });
 }
 
@@ -82,11 +87,7 @@ export function otherHolds(traces: readonly Trace[], whole: Plan, going: Plan): 
 
 /** What only the original command can delete, as it is now. */
 export function leftOver({ inventory }: Cluster, { named }: Remains, whole: Plan, going: Plan): KubeObject[] {
-  const settled = new Set([...going.members, ...going.kept, ...whole.kept].map(({ object }) => object.uid));
-  const candidates = [
-    ...named,
-    ...whole.members.map(({ object }) => object).filter(({ uid }) => !settled.has(uid)),
-  ];
+  const candidates = [...named, ...whole.members.map(({ object }) => object)];
   const members = new Set(going.members.map(({ object }) => object.uid));
   return uniqueBy(candidates, ({ uid }) => uid).flatMap(({ uid }) =>
     members.has(uid) ? [] : (inventory.get(uid) ?? []),

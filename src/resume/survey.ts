@@ -25,8 +25,8 @@ export async function surveyRest(
   traces: readonly Trace[],
   given: PlanOptions,
 ): Promise<Rest> {
-  // A run that placed no hold may have had its reasons.
-  const planning = { ...given, noHold: traces.every(({ holds }) => holds.length === 0) };
+  const flags = traces.flatMap(({ leases }) => leases).flatMap((lease) => lease.flags);
+  const planning = { ...given, noHold: flags.includes('no-hold'), orphan: flags.includes('cascade=orphan') };
   const remains = await findRemains(cluster, traces, planning);
   const request = { ...remains.request, keep: resolveKeep(planning.keep, cluster.discovery) };
   const choice = { request, planning, targets: { found: [], missing: [], selections: [], notes: [] } };

@@ -50,7 +50,7 @@ export async function impactsOf(
       blindSpots: snapshot.blindSpots(),
       // It comes last, since what it cannot read only keeps an object off a list.
       unused:
-        request.options.withUnused || request.options.orphan || underWay
+        request.options.withUnused || request.options.orphan || request.onlyGoing || underWay
           ? undefined
           : findUnused(snapshot, rules, request, membership).taken,
     })),

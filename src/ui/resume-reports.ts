@@ -15,8 +15,8 @@ import { membersInOrder, resultReport } from './teardown-reports.js';
 import { clusterText, placeText } from './words.js';
 
 const STATES: Record<ResumeState, string> = {
-  running: 'is still running, and is left alone',
-  unknown: `has no Lease, so its run may be alive. It is left alone until its holds are ${roughDuration(FORGOTTEN_AFTER_MS)} old, or as old as --older-than says`,
+  running: 'is left to another run',
+  unknown: `has no Lease that could be read, so its run may be alive. It is left alone until its holds are ${roughDuration(FORGOTTEN_AFTER_MS)} old, or as old as --older-than says`,
   recent: 'has not been idle for --older-than yet, and is left alone',
   idle: 'has no hold left, and nothing that is terminating',
   planned: 'is abandoned',

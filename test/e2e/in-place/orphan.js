@@ -15,6 +15,7 @@ import {
   ServiceAccount,
   StatefulSet,
 } from '../../support/index.js';
+import { ageLeases } from '../../support/leases.js';
 import { expectSpared, expectUnmarked, ruleFlag } from '../../support/outcomes.js';
 import { expectValid } from '../../support/schemas.js';
 import { BACKUP, Database, podOf, SECRET_RULE, unwrapped, workload } from './scene.js';
@@ -115,6 +116,29 @@ export function tests(cluster) {
     await cluster.run('--undo --yes', { home, exit: 0 });
     for (const child of children) expect(await ownerOf(child)).to.equal((await api.get(root)).metadata.uid);
   });
+
+  it('keeps a dependent that its controller adopts again after the collector has orphaned it, also under --resume', () =>
+    concurrently([false, true], async (isKilled) => {
+      const namespace = await cluster.namespace();
+      const root = await api.create(Database('orders', { namespace, finalizers: [BACKUP] }));
+      const child = await api.create(Secret('child', { controller: root }));
+      const run = cluster.start(`database orders -n ${namespace} --cascade=orphan --yes`, {
+        leavesLease: true,
+      });
+      await api.until(
+        root,
+        ({ metadata }) => metadata.deletionTimestamp && !metadata.finalizers.includes('orphan'),
+      );
+      if (isKilled) await (run.kill('SIGKILL'), run.done);
+      // The controller saw the detachment before it saw the mark.
+      await api.update(child, ({ metadata }) => (metadata.ownerReferences = child.metadata.ownerReferences));
+      await api.removeFinalizer(root, BACKUP);
+      if (isKilled) await ageLeases(api, namespace);
+      const { code, output } = await (isKilled ? cluster.run(`--resume -n ${namespace} --yes`) : run.done);
+
+      expect([code, await api.exists(root)], output).to.deep.equal([0, false]);
+      await expectSpared(api, child);
+    }));
 
   it('keeps the dependents of a root that is terminating already', async () => {
     const namespace = await cluster.namespace();

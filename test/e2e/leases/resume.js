@@ -14,8 +14,11 @@ import {
   KEYS,
   Lease,
   Namespace,
+  PersistentVolumeClaim,
+  Pod,
   scratchDirectory,
   Secret,
+  StatefulSet,
   waitFor,
 } from '../../support/index.js';
 import { ageLeases, leasesOf, TEARDOWN } from '../../support/leases.js';
@@ -103,7 +106,7 @@ export function tests(cluster) {
     );
     const children = await api.createAll(others.map((one, n) => Secret(`of-${n}`, { controller: one })));
     await Promise.all([root, ...others].map((one) => abandon(command(`parent ${one.metadata.name}`), one)));
-    // More are stuck than run at once, and the one that can finish has the last turn.
+    // More are stuck than begin at once, and the one that can finish has the last turn.
     const all = await Promise.all([root, ...others].map(api.get));
     const [last, ...stuck] = all.sort((a, b) => (idOn(a) < idOn(b) ? 1 : -1));
     await api.removeFinalizer(last, CLEAN_UP);
@@ -140,6 +143,39 @@ export function tests(cluster) {
     await cluster.run(args, { exit: 0 });
     expect(await api.remaining([shared, below])).to.deep.equal([]);
     await expectEnded(namespace);
+  });
+
+  it('names what --with-unused had yet to take, and leaves the teardown open for that', async () => {
+    const namespace = await cluster.namespace();
+    const set = StatefulSet('db', { namespace, finalizers: [CLEAN_UP] });
+    set.spec.replicas = 1;
+    const { spec } = PersistentVolumeClaim('data');
+    set.spec.volumeClaimTemplates = [{ metadata: { name: 'data' }, spec }];
+    const root = await api.create(set);
+    const claim = await api.until(PersistentVolumeClaim('data-db-0', { namespace }));
+    await api.until(Pod('db-0', { namespace }));
+    const args = `statefulset db -n ${namespace} --with-unused --allow=data-loss ${UNATTENDED}`;
+    await abandon(args, root);
+    await api.removeFinalizer(root, CLEAN_UP);
+
+    const { json } = await cluster.run(resuming(namespace), { exit: 0 });
+
+    expect(json.teardowns[0].left.map(({ name }) => name)).to.deep.equal(['data-db-0']);
+    await cluster.run(args, { exit: 0 });
+    expect(await api.remaining([root, claim])).to.deep.equal([]);
+    await expectEnded(namespace);
+  });
+
+  it('is no failure if another run has finished it during the prompt', async () => {
+    const { namespace, root, command } = await tree();
+    await abandon(command(), root);
+    await api.removeFinalizer(root, CLEAN_UP);
+    const run = cluster.terminal(`--resume -n ${namespace}`);
+    await run.untilOutput('Resume 1 teardown, and delete 4 objects?');
+    await cluster.run(resuming(namespace), { exit: 0 });
+    run.type(`y${KEYS.enter}`);
+    const { code, output } = await run.done;
+    expect(code, output).to.equal(0);
   });
 
   it('deletes nothing that was not going, whatever a Lease or a label says', async () => {

@@ -19,6 +19,7 @@ const stored = (content, now = NOW) => {
     strays: new Map(),
     allowed: [],
     accepted: [],
+    flags: [],
     isResumed: false,
   };
   const body = JSON.parse(JSON.stringify(leaseBody(ID, { ...given, ...content })));
@@ -49,6 +50,7 @@ describe("a teardown's Lease", () => {
         keepsData: chance(0.5),
         allowed: ['in-use', 'data-loss'].filter(() => chance(0.5)),
         accepted: ['AbCdEf-_', '01234567'].filter(() => chance(0.5)),
+        flags: ['cascade=orphan', 'no-hold'].filter(() => chance(0.5)),
         isResumed: chance(0.5),
         roots: toName(later, [stored({ roots: toName(earlier, []) }).lease.roots]),
       };
