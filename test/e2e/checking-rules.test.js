@@ -130,7 +130,12 @@ describe("a pack's author", () => {
     });
 
     it('finds no error in the built-in packs', async () => {
-      const { stdout } = await cluster.run(['--check-rules', '--rules', join(ROOT, 'plugins')], { exit: 0 });
+      const { code, stdout } = await cluster.run(['--check-rules', '--rules', join(ROOT, 'plugins')]);
+      // While they were alpha, a Pod named its resource claims in other fields.
+      const hadOtherFields = (await cluster.api.minorVersion()) < 31;
+      const errors = stdout.split('\n').filter((line) => line.includes(': error: '));
+      expect(errors.filter((line) => !(hadOtherFields && line.includes('resourceClaims')))).to.deep.equal([]);
+      expect(code).to.equal(hadOtherFields ? 1 : 0);
       expect(stdout).to.match(/[1-9]\d* fields against the cluster/);
     });
 

@@ -132,6 +132,9 @@ export function createApi({ server, ca, token }) {
       streams.close();
     },
 
+    /** 34, for Kubernetes 1.34. */
+    minorVersion: async () => parseInt((await request('GET', '/version')).minor),
+
     async create(object) {
       refuseOpenVolume(object);
       const path = await collectionPath(object, object.metadata.namespace ?? 'default');

@@ -124,7 +124,7 @@ export const UNKNOWN_EXPRESSIONS = [
   `${NEW}.annotations['${LAST_APPLIED}'] == '{}'`,
   `timestamp(${NEW}.deletionTimestamp) > timestamp('2001-01-01T00:00:00Z')`,
   `${NEW}.name.matches('^case')`,
-  `sets.contains(${OLD}.finalizers, ['${HOLD}'])`,
+  { expression: `sets.contains(${OLD}.finalizers, ['${HOLD}'])`, since: 30 },
   "authorizer.requestResource.check('update').allowed()",
   "'É'.lowerAscii() == 'É'",
   '9223372036854775807 + 1 > 0',

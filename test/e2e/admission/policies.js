@@ -107,7 +107,7 @@ export function policyTests(cluster) {
   }
 
   it(`gives the server's value for ${EXPRESSIONS.length} expressions, and no value for ${UNKNOWN_EXPRESSIONS.length}`, async () => {
-    const minor = parseInt((await api.request('GET', '/version')).minor);
+    const minor = await api.minorVersion();
     const accepted = (all) => all.flatMap((one) => (one.since > minor ? [] : (one.expression ?? one)));
     const expressions = accepted([...EXPRESSIONS, ...UNKNOWN_EXPRESSIONS]);
     // One object is admitted if the expression is true, another if it is false, and neither if it fails.

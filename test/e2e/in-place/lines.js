@@ -62,7 +62,7 @@ const KUBECTL = [
   [
     'cm root -n NS --kuberc orphaning',
     ORPHANED,
-    { exits: [0, 2], says: 'Give --cascade on the command line' },
+    { exits: [0, 2], says: 'Give --cascade on the command line', since: 34 },
   ],
   [
     '--raw /api/v1/namespaces/NS/configmaps/root',
@@ -168,7 +168,11 @@ export function tests(cluster) {
     return result;
   }
 
-  for (const [line, left, { exits = [0, 0], says, ours = says ? UNTOUCHED : left } = {}] of KUBECTL) {
+  for (const [
+    line,
+    left,
+    { exits = [0, 0], since = 0, says, ours = says ? UNTOUCHED : left } = {},
+  ] of KUBECTL) {
     it(`kubectl delete ${line}`, async () => {
       const build = async (namespace) => {
         if (line.startsWith('pod')) await api.create(Pod('pod', { namespace, spec: ON_NODE }));
@@ -177,8 +181,9 @@ export function tests(cluster) {
       };
       const run = (args, options) =>
         cluster.run(args, { ...options, viaKubectl: line.includes('--kustomize') });
+      const kubectlHasIt = (await api.minorVersion()) >= since;
       const [, { stderr }] = await Promise.all([
-        check(cluster.kubectl, `delete ${line}`, { build, exit: exits[0], left }),
+        kubectlHasIt && check(cluster.kubectl, `delete ${line}`, { build, exit: exits[0], left }),
         check(run, `${line} --yes`, { build, exit: exits[1], left: ours }),
       ]);
       if (says) expect(unwrapped(stderr)).to.include(says);
