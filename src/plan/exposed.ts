@@ -27,7 +27,8 @@ export function withExposures(
       const isDetached = detachFrom.includes(uid);
       const isOrphaned = !isDetached && (options.orphan === true || orphansDependents(owner, false));
       // The controller may adopt it again just after the collector has orphaned it. Only a hold leaves time to undo that.
-      const needsHold = isOrphaned && (isHeld(owner) || hasForeignFinalizer(rules, owner));
+      const needsHold =
+        isOrphaned && (isHeld(owner) || (!isMarked(owner) && hasForeignFinalizer(rules, owner)));
       if (needsHold ? !canHold(owner) : !hasForeignFinalizer(rules, owner)) return [];
       return isDetached || ((controller || options.orphan) && mayDetach()) ? { uid, needsHold } : [];
     });

@@ -2,6 +2,7 @@
 import type { Cluster } from '../cluster/cluster.js';
 import { annotationPatch, labelPatch, removeEntries, sendPatch } from '../execute/patches.js';
 import type { PatchOperation } from '../kube/client.js';
+import { SafeDeleteError } from '../model/error.js';
 import {
   isAnnotated,
   LIFTED,
@@ -29,12 +30,12 @@ export async function sendWrite(
     else if (current) response = await sendPatch(client, current, patchFor(write, current), { dryRun });
     else if (write.kind === 'record')
       response = await client.create(write.object, manifestOf(write.tag, write.content), { dryRun });
-    else if (write.kind === 'annotate') throw new Error(`${objectName(write.object)} has gone`);
+    else if (write.kind === 'annotate') throw new SafeDeleteError(`${objectName(write.object)} has gone`);
     else return;
 
     if (typeof response === 'object') {
       if (write.kind === 'annotate' && !isAnnotated(response, PROTECT))
-        throw new Error('admission takes the annotation off again');
+        throw new SafeDeleteError('admission takes the annotation off again');
       return dryRun ? undefined : inventory.observe(response);
     }
     if (response === 'gone' && current) {
@@ -46,7 +47,7 @@ export async function sendWrite(
       current = write.kind === 'record' || found?.uid === current?.uid ? found : undefined;
     }
   }
-  throw new Error(`${objectName(write.object)} keeps changing`);
+  throw new SafeDeleteError(`${objectName(write.object)} keeps changing`);
 }
 
 function patchFor(write: ProtectionWrite, current: KubeObject): PatchOperation[] {
