@@ -1,17 +1,11 @@
-import { join } from 'node:path';
 import { expect } from 'chai';
-import { buildProgram, loadProgram } from '../sim/program.js';
-import { scratchDirectory } from '../support/index.js';
+import { freshProgram } from '../sim/fresh-program.js';
 import { chooseScenarios, compare } from './compare.js';
 import { chooseUndoScenarios, compareUndo } from './undo.js';
 
 describe('the simulator and the real control plane', () => {
   let program;
-  before(async () => {
-    const file = join(scratchDirectory('simulate'), 'program.mjs');
-    await buildProgram(file);
-    program = await loadProgram(file);
-  });
+  before(async () => void (program = await freshProgram()));
 
   it('give the same objects and owners back after a teardown and a restore', async () => {
     const [chosen] = await chooseUndoScenarios(program, 1);

@@ -1,19 +1,13 @@
-import { join } from 'node:path';
 import { expect } from 'chai';
-import { scratchDirectory } from '../support/scratch.js';
 import { WIDGET_CRD } from './kinds.js';
 import { loneScenarioOf, runLoneScenario } from './lone-delete.js';
-import { buildProgram, loadProgram } from './program.js';
+import { freshProgram } from './fresh-program.js';
 
 const SEEDS = Array.from({ length: 300 }, (_, index) => index + 1);
 
 describe('a run that is one delete, in the simulator', () => {
   let program;
-  before(async () => {
-    const file = join(scratchDirectory('simulate'), 'program.mjs');
-    await buildProgram(file);
-    program = await loadProgram(file);
-  });
+  before(async () => void (program = await freshProgram()));
 
   it('keeps every promise without its dry run and its closing scan, in 300 seeds', async () => {
     const [broken, features] = [[], []];

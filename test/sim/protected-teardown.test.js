@@ -1,18 +1,12 @@
-import { join } from 'node:path';
 import { expect } from 'chai';
-import { scratchDirectory } from '../support/scratch.js';
-import { buildProgram, loadProgram } from './program.js';
+import { freshProgram } from './fresh-program.js';
 import { protectedScenarioOf, runProtectedScenario } from './protected-teardown.js';
 
 const SEEDS = Array.from({ length: 150 }, (_, index) => index + 1);
 
 describe('--allow=protected, in the simulator', () => {
   let program;
-  before(async () => {
-    const file = join(scratchDirectory('simulate'), 'program.mjs');
-    await buildProgram(file);
-    program = await loadProgram(file);
-  });
+  before(async () => void (program = await freshProgram()));
 
   it('lifts only what it deletes, and puts the rest back, in 150 seeds', async () => {
     const [broken, features] = [[], new Set()];

@@ -1,18 +1,12 @@
-import { join } from 'node:path';
 import { expect } from 'chai';
-import { scratchDirectory } from '../support/scratch.js';
-import { buildProgram, loadProgram } from './program.js';
+import { freshProgram } from './fresh-program.js';
 import { protectingScenarioOf, runProtectingScenario } from './protecting.js';
 
 const SEEDS = Array.from({ length: 200 }, (_, index) => index + 1);
 
 describe('--protect and --unprotect, in the simulator', () => {
   let program;
-  before(async () => {
-    const file = join(scratchDirectory('simulate'), 'program.mjs');
-    await buildProgram(file);
-    program = await loadProgram(file);
-  });
+  before(async () => void (program = await freshProgram()));
 
   it('complete after kills and failing requests, and leave nothing, in 200 seeds', async () => {
     const [broken, features] = [[], new Set()];

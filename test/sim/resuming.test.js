@@ -1,19 +1,13 @@
-import { mkdtemp, readFile, rm } from 'node:fs/promises';
-import { availableParallelism, tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { readFile } from 'node:fs/promises';
+import { availableParallelism } from 'node:os';
 import { expect } from 'chai';
+import { freshProgram } from './fresh-program.js';
 import { runSeeds } from './pool.js';
-import { buildProgram, loadProgram } from './program.js';
 import { resumingScenarioOf, runResumingScenario } from './resuming.js';
 
 describe('--resume under the simulator', () => {
-  let scratch;
-  before(async () => void (scratch = await mkdtemp(join(tmpdir(), 'resuming-'))));
-  after(() => rm(scratch, { recursive: true, force: true }));
-
   it('leaves no hold, deletes only what was going, and ends no worse than a plain delete, in 300 seeds', async () => {
-    const program = join(scratch, 'program.mjs');
-    await buildProgram(program);
+    const { file: program } = await freshProgram();
     const seeds = Array.from({ length: 300 }, (_, index) => index + 1);
     const results = [];
     await runSeeds({ program, seeds, jobs: availableParallelism(), property: 'resume' }, (result) =>
@@ -47,9 +41,7 @@ describe('--resume under the simulator', () => {
         return { contents: source.replace(from, to), loader: 'ts' };
       };
       const plugins = [{ name, setup: (build) => build.onLoad({ filter: new RegExp(`${file}$`) }, plant) }];
-      const built = join(scratch, `${name}.mjs`);
-      await buildProgram(built, { plugins });
-      const program = await loadProgram(built);
+      const program = await freshProgram({ plugins });
       const texts = [];
       for (let seed = 1; seed <= 100 && !texts.some((text) => text.includes(breach)); seed++)
         texts.push(

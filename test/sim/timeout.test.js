@@ -1,10 +1,7 @@
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { expect } from 'chai';
 import { example, finalizer, object, under } from './examples.js';
+import { freshProgram } from './fresh-program.js';
 import { FINALIZERS } from './pack.js';
-import { buildProgram, loadProgram } from './program.js';
 import { RELEASE } from './releases.js';
 import { startCommand } from './run-command.js';
 import { worldOf } from './world.js';
@@ -20,13 +17,8 @@ const slowTree = () => [
 ];
 
 describe('the time that a run gets', () => {
-  let scratch, program;
-  before(async () => {
-    scratch = await mkdtemp(join(tmpdir(), 'timeout-'));
-    await buildProgram(join(scratch, 'program.mjs'));
-    program = await loadProgram(join(scratch, 'program.mjs'));
-  });
-  after(() => rm(scratch, { recursive: true, force: true }));
+  let program;
+  before(async () => void (program = await freshProgram()));
 
   function worldWith(objects, { flags, ...rest } = {}) {
     const scenario = example(objects, rest);
