@@ -52,24 +52,25 @@ describe('the kubernetes pack', () => {
     });
   });
 
-  it('takes what is protected while in use after what uses it, and so never stalls', async function () {
-    const { groups } = await api.request('GET', '/apis');
-    const devices = groups.find(({ name }) => name === 'resource.k8s.io');
+  it('takes what is protected while in use after what uses it, and so never stalls', async () => {
     // Both types are served by default from Kubernetes 1.34.
-    if (!devices) this.skip();
-    const ResourceClaim = builder(devices.preferredVersion.groupVersion, 'ResourceClaim');
+    const hasNewTypes = (await api.minorVersion()) >= 34;
+    const ResourceClaim = builder('resource.k8s.io/v1', 'ResourceClaim');
     const AttributesClass = builder('storage.k8s.io/v1', 'VolumeAttributesClass', { namespaced: false });
     const namespace = await cluster.namespace();
     const dataSource = { kind: 'PersistentVolumeClaim', name: 'source' };
     const manifests = [
-      AttributesClass('fast', { driverName: 'disks.example.com', parameters: { iops: '1' } }),
       PersistentVolumeClaim('source', { namespace, finalizers: [CLONING] }),
       PersistentVolumeClaim('clone', { namespace, spec: { dataSource, volumeAttributesClassName: 'fast' } }),
-      ResourceClaim('gpu', { namespace, spec: {} }),
-      Pod('user', { namespace, spec: { resourceClaims: [{ name: 'gpu', resourceClaimName: 'gpu' }] } }),
     ];
+    if (hasNewTypes)
+      manifests.push(
+        ResourceClaim('gpu', { namespace, spec: {} }),
+        Pod('user', { namespace, spec: { resourceClaims: [{ name: 'gpu', resourceClaimName: 'gpu' }] } }),
+        AttributesClass('fast', { driverName: 'disks.example.com', parameters: { iops: '1' } }),
+      );
     const objects = await api.createAll(manifests);
-    const [, , clone, device, pod] = objects;
+    const [, clone, device, pod] = objects;
     await cluster.finalizer(PersistentVolumeClaim, CLONING, async () => !(await api.exists(clone)));
 
     const json = await tearDown(cluster, '-f - --allow=data-loss', {
@@ -77,6 +78,6 @@ describe('the kubernetes pack', () => {
     });
 
     expect(await api.remaining(objects)).to.deep.equal([]);
-    expect(entryOf(json, device).wave).to.be.above(entryOf(json, pod).wave);
+    if (hasNewTypes) expect(entryOf(json, device).wave).to.be.above(entryOf(json, pod).wave);
   });
 });
