@@ -3,6 +3,7 @@ import { groupBy, uniqueBy } from '../model/collections.js';
 import { SafeDeleteError, withCode } from '../model/error.js';
 import {
   formerObject,
+  isHeld,
   objectName,
   refersTo,
   RUN_LABEL,
@@ -178,19 +179,19 @@ async function rootsOfEarlierRun(
         ),
       ),
       references: groupBy(
-        objects.flatMap(({ namespace, owners }) => owners.map((owner) => ({ namespace, owner }))),
+        objects.flatMap((object) => object.owners.map((owner) => ({ object, owner }))),
         ({ owner }) => owner.name,
       ),
     };
   });
-  // What a root's finalizer made after the stop has no label, but the other roots or the Lease tell that this command had begun.
+  // A dependent may have no label. Then its hold, the other roots or the Lease tell that this command had begun.
   const hasBegun = isListed || labelled.has(request.runTag ?? '');
   const leased = new Set(leases.flatMap(({ roots }) => [...roots.values()].flat()));
   const hasLeftDependent = (root: MissingRoot): boolean =>
     (references.get(root.name) ?? []).some(
-      ({ namespace, owner }) =>
-        (hasBegun || leased.has(fingerprint(owner.uid))) &&
-        namespace === (root.namespace ?? namespace) &&
+      ({ object, owner }) =>
+        (hasBegun || isHeld(object) || leased.has(fingerprint(owner.uid))) &&
+        object.namespace === (root.namespace ?? object.namespace) &&
         refersTo(owner, formerObject(root)),
     );
   const begun = missing.filter((root) => labelled.has(rootTag(root)) || hasLeftDependent(root));

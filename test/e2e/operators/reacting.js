@@ -1,6 +1,14 @@
 import { expect } from 'chai';
 import { Child, CLEAN_UP, FAMILY, Parent } from '../../support/family.js';
-import { concurrently, ConfigMap, Deployment, isMarked, ReplicaSet, waitFor } from '../../support/index.js';
+import {
+  concurrently,
+  ConfigMap,
+  Deployment,
+  HOLD,
+  isMarked,
+  ReplicaSet,
+  waitFor,
+} from '../../support/index.js';
 import { DEADLINE, ruleFlag } from '../../support/outcomes.js';
 
 export const title = 'operators that react to writes';
@@ -143,6 +151,18 @@ export function tests(cluster) {
     await api.removeFinalizer(stray, CLEAN_UP);
 
     expect((await again.done).output).to.match(/ConfigMap\/stray +left by an earlier run/);
+  });
+
+  it('carries on by a hold with what a root has left, where there is neither a label nor a Lease', async () => {
+    const namespace = await cluster.namespace();
+    const parent = await api.create(Parent('p', { namespace }));
+    const child = await api.create(Child('c', { controller: parent, finalizers: [HOLD] }));
+    await api.delete(parent);
+    await waitFor(async () => isMarked(await api.get(child)));
+
+    await cluster.run(`parent p -n ${namespace} -y`, { exit: 0 });
+
+    expect(await api.exists(child)).to.equal(false);
   });
 
   it('carries on with roots that a rule spares from labels, after one of them has gone', async () => {
