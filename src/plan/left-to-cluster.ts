@@ -165,7 +165,9 @@ function spareOtherRoots(
   );
   for (const object of tree.objects) {
     if (membership.roots.has(object.uid) && !contained.has(object.uid) && !busy.has(object.uid))
-      steps.beforeMark(gate, object, Strength.Early);
+      steps.unlessWaived(`${object.uid} waits for what goes with a Namespace`, () =>
+        steps.beforeMark(gate, object, Strength.Early),
+      );
   }
 }
 

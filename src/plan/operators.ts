@@ -14,6 +14,8 @@ import type { PlanRequest } from './request.js';
 
 /** By UID: some members with a foreign finalizer, and the Pods that may clear it. */
 export interface Operator {
+  /** It is the same in each plan of a run. */
+  readonly key: string;
   readonly served: readonly string[];
   readonly pods: readonly string[];
 }
@@ -63,11 +65,11 @@ export function findOperators(
     progress?.finalizers.get(object.uid) ?? foreignFinalizers(rules, object);
   const finalizing = live.filter((object) => finalizersOf(object).length > 0);
   const groups = groupBy(finalizing, (object) => `${scopeKey(object)} ${finalizersOf(object).join()}`);
-  return [...groups.values()].flatMap((served) => {
+  return [...groups].flatMap(([key, served]) => {
     const sample = served[0]!;
     const found = [...finalizersOf(sample).flatMap((name) => byLabels(name, sample)), ...byRights(served)];
     const uids = (objects: readonly KubeObject[]): string[] => [...new Set(objects.map(({ uid }) => uid))];
-    return found.length > 0 ? { served: uids(served), pods: uids(found) } : [];
+    return found.length > 0 ? { key, served: uids(served), pods: uids(found) } : [];
   });
 }
 

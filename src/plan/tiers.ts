@@ -119,16 +119,17 @@ function addOperatorEdges({ steps, facts, tree }: OrderContext): void {
   const overdue = facts.request.progress?.overdue;
   const live = (uids: Iterable<string>): KubeObject[] =>
     [...uids].flatMap((uid) => members.get(uid) ?? []).filter(({ gone }) => !gone);
-  for (const { pods, served } of facts.operators) {
+  for (const { key, pods, served } of facts.operators) {
     const gate = steps.graph.add();
     for (const object of live(served).filter(({ uid }) => !overdue?.has(uid)))
       steps.graph.connect(steps.at(object, 'cleared'), gate, Strength.TierEntry);
     for (const object of live(atOrAbove(tree, pods))) {
-      if (pods.includes(object.uid) || object.type.group === 'apps')
-        steps.beforeStart(gate, object, Strength.TierExit);
-      // The collector would take the operator as soon as this had gone.
-      else if (!steps.canHold(object) && !isContainer(object))
-        steps.beforeMark(gate, object, Strength.TierExit);
+      const isWorkload = pods.includes(object.uid) || object.type.group === 'apps';
+      // The collector would take the operator as soon as an owner without a hold had gone.
+      if (!isWorkload && (steps.canHold(object) || isContainer(object))) continue;
+      steps.unlessWaived(`${object.uid} waits for the operator's work on ${key}`, () =>
+        steps[isWorkload ? 'beforeStart' : 'beforeMark'](gate, object, Strength.TierExit),
+      );
     }
   }
 }
