@@ -1,4 +1,3 @@
-import { shellCommand } from '../model/kubectl.js';
 import { parseJson } from './json-documents.js';
 import { checkSize, SourceError, type Source, type SourceDocument } from './source.js';
 import { readSource } from './text.js';
@@ -9,14 +8,12 @@ export type { SourceDocument };
 export interface ReadOptions {
   /** Refuse a repeated key at any depth. Otherwise, below the top, the last one wins, as in kubectl. */
   readonly uniqueKeys?: boolean;
-  /** The file on disk that has the text, for a command that is suggested. */
-  readonly path?: string;
 }
 
 /** The YAML or JSON documents of a file, or of stdin for `-`. Empty ones are left out. */
 export async function readDocuments(path: string, options?: ReadOptions): Promise<SourceDocument[]> {
   const source = await readSource(path);
-  return parseDocuments(source.text, source.name, { ...options, path: source.path });
+  return parseDocuments(source.text, source.name, options);
 }
 
 export function parseDocuments(text: string, name: string, options: ReadOptions = {}): SourceDocument[] {
@@ -28,7 +25,7 @@ export function parseDocuments(text: string, name: string, options: ReadOptions 
       source,
       nul,
       'this is not text, or is UTF-16 without a byte-order mark',
-      howToConvert(nul, options.path),
+      'Check that it is the right file, and save it as UTF-8.',
     );
   const asYaml = (): SourceDocument[] =>
     parseYaml(source, { uniqueKeys: options.uniqueKeys ? 'everywhere' : 'top' });
@@ -46,14 +43,6 @@ export function parseDocuments(text: string, name: string, options: ReadOptions 
       throw bothPlaced && isYamlAt(source, jsonError.offset, yamlError.offset) ? yamlError : jsonError;
     }
   }
-}
-
-/** In UTF-16, a file's first character has its zero byte first only if it is big-endian. */
-function howToConvert(nul: number, path: string | undefined): string {
-  const iconv = `iconv -f UTF-16${nul === 0 ? 'BE' : 'LE'} -t UTF-8`;
-  if (path === undefined) return `If it is UTF-16, pipe it through: ${iconv}`;
-  const command = `${iconv} < ${shellCommand([path])} > ${shellCommand([`${path}.utf8`])}`;
-  return `If it is UTF-16, replace it with the copy that this makes: ${command}`;
 }
 
 /** Whether the text between the two faults has something that only YAML has. */

@@ -39,8 +39,6 @@ export interface SourceDocument {
 export interface Source {
   readonly name: string;
   readonly text: string;
-  /** Absent unless it is a file on disk. */
-  readonly path?: string;
 }
 
 /** Where a value is written. For an entry of a mapping, that is where its key is. */

@@ -10,7 +10,7 @@ import { LIMITS, MIB, type Source } from './source.js';
 export async function readSource(path: string): Promise<Source> {
   const name = path === '-' ? 'stdin' : path;
   try {
-    return { ...toSource(await readBytes(path, name), name), path: path === '-' ? undefined : path };
+    return toSource(await readBytes(path, name), name);
   } catch (error) {
     throw error instanceof SafeDeleteError ? error : unreadable(name, error);
   }

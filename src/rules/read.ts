@@ -70,7 +70,7 @@ const PART_STARTS = ['{', '*', '.', '['];
 
 async function readPackFile(path: string): Promise<SourceDocument[]> {
   const source = await readSource(path);
-  const documents = parseDocuments(source.text, source.name, { uniqueKeys: true, path: source.path });
+  const documents = parseDocuments(source.text, source.name, { uniqueKeys: true });
   checkAliasedParts(source, documents);
   documents.forEach(checkDecoded);
   return documents;

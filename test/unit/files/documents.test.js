@@ -1,4 +1,3 @@
-import { execSync } from 'node:child_process';
 import { truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
@@ -274,18 +273,9 @@ describe('reading documents', () => {
 
     it('names the cause for UTF-16 without a byte-order mark, which kubectl does not read either', async () => {
       const file = fileWith(Buffer.from(text, 'utf16le'));
-      expect(await rejection(readDocuments(file))).to.match(/:1:2: .*UTF-16 without a byte-order mark/);
-    });
-
-    it('gives a command that converts such a file, whatever its name and byte order', async () => {
-      const file = join(scratchDirectory(), "it's a $file.yaml");
-      for (const bytes of [Buffer.from(text, 'utf16le'), Buffer.from(text, 'utf16le').swap16()]) {
-        writeFileSync(file, bytes);
-        const { suggestions } = await readDocuments(file).catch((error) => error);
-        execSync(/iconv .*/.exec(suggestions[0])[0]);
-        expect((await readDocuments(`${file}.utf8`))[0].value).to.deep.equal({ name: 'café' });
-      }
-      expect(failure('a\0:\0')).to.match(/pipe it through: iconv -f UTF-16LE -t UTF-8$/);
+      const { message, suggestions } = await readDocuments(file).catch((error) => error);
+      expect(message).to.match(/:1:2: .*UTF-16 without a byte-order mark/);
+      expect(suggestions.join()).to.include('save it as UTF-8');
     });
 
     it('reads past a byte that is not UTF-8, unless it is in a name or in a rule', async () => {
