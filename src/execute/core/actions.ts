@@ -37,6 +37,10 @@ export function liveRecord(state: State, uid: string): Tracked | undefined {
   return record?.gone ? undefined : record;
 }
 
+export function hasLostOwners(state: State, { owners }: KubeObject): boolean {
+  return owners.length > 0 && owners.every(({ uid }) => !liveRecord(state, uid));
+}
+
 /** This and `parentsOf` include members that have gone. The parents also include a root that went before the run. */
 export function dependentsOf(state: State, uid: string): readonly string[] {
   return state.dependents.get(uid) ?? [];

@@ -1,6 +1,6 @@
 // Writes that do not go through: when each is tried again, and when it is reported.
 import { isMarked } from '../../model/object.js';
-import { containersOf, emit, liveRecord, requestReview } from './actions.js';
+import { containersOf, emit, hasLostOwners, liveRecord, requestReview } from './actions.js';
 import type { FailureKind, Write } from './messages.js';
 import type { State, Tracked } from './state.js';
 
@@ -11,11 +11,10 @@ const DEAD_WEBHOOK_MS = 5000;
 export const COLLECTOR_MS = 10_000;
 
 export function isLeftToCollector(state: State, { object }: Tracked): boolean {
-  const isOrphan = object.owners.length > 0 && object.owners.every(({ uid }) => !liveRecord(state, uid));
   const containers = containersOf(state, object).flatMap((uid) => liveRecord(state, uid)?.object ?? []);
   // A run that does not wait deletes only what the collector would not.
   const isHandedOver = state.history.handedOver && !state.survey.plan.noWait;
-  return isHandedOver || isOrphan || containers.some(isMarked);
+  return isHandedOver || hasLostOwners(state, object) || containers.some(isMarked);
 }
 
 /** How long a write is retried before it is reported as failed. */

@@ -14,7 +14,16 @@ import {
   type KubeObject,
 } from '../../model/object.js';
 import { hasForeignFinalizer } from '../../model/rules.js';
-import { ancestorsOf, dependentsOf, emit, liveRecord, requestPlan, requestReview, warn } from './actions.js';
+import {
+  ancestorsOf,
+  dependentsOf,
+  emit,
+  hasLostOwners,
+  liveRecord,
+  requestPlan,
+  requestReview,
+  warn,
+} from './actions.js';
 import type { State, Tracked } from './state.js';
 
 /**
@@ -122,7 +131,9 @@ function noteAwaiting(state: State): void {
   const { awaiting } = state.history;
   const liveBelow = (uid: string): Tracked[] =>
     dependentsOf(state, uid).flatMap((one) => liveRecord(state, one) ?? []);
-  const isHeldUp = ({ object }: Tracked): boolean => isMarked(object) && liveBelow(object.uid).length > 0;
+  // What has lost its owners was marked by the collector.
+  const isHeldUp = ({ object }: Tracked): boolean =>
+    isMarked(object) && !hasLostOwners(state, object) && liveBelow(object.uid).length > 0;
   const mayAwait = ({ object }: Tracked): boolean =>
     !awaiting.has(object.uid) && !isContainer(object) && liveBelow(object.uid).some(isHeldUp);
   if (![...state.stalls.waiting].some(mayAwait)) return;
