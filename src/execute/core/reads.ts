@@ -1,7 +1,17 @@
 // When the cluster is read, and when a new plan is made.
-import { CRD, isCleared, isContainer, isKind, isMarked, NAMESPACE, scopeKey } from '../../model/object.js';
+import { reachable } from '../../model/collections.js';
+import {
+  CRD,
+  isCleared,
+  isContainer,
+  isHeld,
+  isKind,
+  isMarked,
+  NAMESPACE,
+  scopeKey,
+} from '../../model/object.js';
 import type { Body } from '../../model/snapshot.js';
-import { emit, endRun, hasCome, liveRecord, parentsOf, addReachable, warn } from './actions.js';
+import { dependentsOf, emit, endRun, hasCome, liveRecord, parentsOf, addReachable, warn } from './actions.js';
 import { checkBody } from './changes.js';
 import { failForGood } from './failures.js';
 import type { FullRead, ReadFailure, Write } from './messages.js';
@@ -49,13 +59,22 @@ export function isReadEnough(state: State, record: Tracked, write: Write): boole
   if (isCurrent) return true;
   if (bodies.completed > (record.bodiesAfter ??= bodies.begun)) {
     // A delete that meets conflicts takes several tries, and a user of the object may arrive in between.
-    const isOutdated = bodies.newcomers.size > 0 && state.now > bodies.readAt + FRESH_MS;
+    const mayHaveUser = bodies.newcomers.size > 0 && state.now > bodies.readAt + FRESH_MS;
+    const isOutdated = mayHaveUser || mayLoseEdited(state, record);
     if (!isOutdated || record.outdatedReads === MOST_OUTDATED_READS) return true;
     record.outdatedReads = (record.outdatedReads ?? 0) + 1;
     record.bodiesAfter = bodies.completed;
   }
   bodies.waiters.add(record);
   return false;
+}
+
+/** Without a hold, its delete costs a dependent that was edited during the read, and may be kept by now. */
+function mayLoseEdited(state: State, { object }: Tracked): boolean {
+  const { stale } = state.bodies;
+  if (stale.size === 0 || isHeld(object)) return false;
+  const down = (uid: string): readonly string[] => dependentsOf(state, uid);
+  return [...reachable(down(object.uid), down)].some((uid) => stale.has(state.tracked.get(uid)!));
 }
 
 /** Marking a Namespace destroys whatever is in it, so a watch that may be lagging is not proof enough. */
@@ -189,7 +208,8 @@ function startBodies(state: State): void {
   if (bodies.running || bodies.waiters.size === 0 || !hasCome(state, bodies.failing?.retryAt ?? 0)) return;
   bodies.running = true;
   bodies.begun++;
-  bodies.begunAt = state.now;
+  // Until the watches have caught up, what is new since the last list may be missing from the newcomers.
+  bodies.begunAt = state.freshness.isWatched ? state.now : state.freshness.readAt;
   state.effects.push({
     type: 'readBodies',
     objects: [...bodies.stale].map(({ object }) => object),

@@ -253,7 +253,7 @@ export interface State {
   lone?: { readonly object: KubeObject; readonly until: number };
   readonly bodies: ReadCounter & {
     running: boolean;
-    /** When the latest read began, and the latest that has completed. */
+    /** The time up to which the latest read has the newcomers, and the same for the latest that has completed. */
     begunAt: number;
     readAt: number;
     readonly stale: Set<Tracked>;
