@@ -1,4 +1,5 @@
 // Labels what `--keep` or a user's pack spares, so that it binds whoever carries on, with or without rights on Leases.
+import { denialIn } from '../admission/denial.js';
 import { outcomeOfError } from '../admission/dry-run.js';
 import type { Cluster } from '../cluster/cluster.js';
 import { ApiError } from '../kube/api-error.js';
@@ -72,7 +73,9 @@ export class KeepLabels {
       await setLabel(this.cluster, object, KEPT_LABEL, this.id);
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
-      if (outcomeOfError(error).is === 'unknown')
+      // The plan found that this user may write the label. Going on without it would leave the keep unrecorded, unasked.
+      const hasLostRights = error.status === 403 && !denialIn(messageOf(error));
+      if (hasLostRights || outcomeOfError(error).is === 'unknown')
         throw new ApiError(
           `${objectName(object)} could not be labelled as kept: ${messageOf(error)}`,
           error.status,
