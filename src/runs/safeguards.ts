@@ -19,7 +19,7 @@ import type { Cluster } from '../cluster/cluster.js';
 import type { Caller } from '../model/caller.js';
 import type { Backup } from './manifest.js';
 import { oncePerPlan } from './per-plan.js';
-import { commandTag } from './tags.js';
+import { commandTag, idFor } from './tags.js';
 
 export interface BackupOptions {
   readonly directory?: string;
@@ -73,7 +73,7 @@ export class Safeguards {
     const { cluster, host, tag, backup } = this;
     const query = { plan, id: found, tag, directory: this.options.directory };
     this.earlier = backup && (await findEarlierBackup(cluster, host, query));
-    const id = found ?? this.earlier?.manifest?.teardown ?? host.journals.newId();
+    const id = found ?? this.earlier?.manifest?.teardown ?? idFor(this.request.runTag, host.journals.newId());
     await backup?.write(plan, id, this.earlier);
     return id;
   }

@@ -5,6 +5,8 @@ import type { PlanRequest } from '../plan/request.js';
 
 // These values stay in clusters as labels, where a later release has to recognise them. They never change.
 
+const TIE_LENGTH = 4;
+
 export function rootTag(root: ObjectRef): string {
   return digest(nameKey(root));
 }
@@ -31,6 +33,19 @@ export function runTag(roots: readonly ObjectRef[]): string {
 /** The same for each run of one command. */
 export function commandTag({ runTag, roots }: PlanRequest): string {
   return runTag ?? roots[0]?.tag ?? '';
+}
+
+/**
+ * A teardown's ID, made from a random one. Its first characters tie it to a command with several roots. So a hold or a keep
+ * label tells that command that its missing roots are no typo, even where no root could take a label.
+ */
+export function idFor(tag: string | undefined, random: string): string {
+  const rest = random.slice(TIE_LENGTH);
+  return tag === undefined ? random : digest(tag + rest).slice(0, TIE_LENGTH) + rest;
+}
+
+export function isIdFor(tag: string | undefined, id: string): boolean {
+  return tag !== undefined && idFor(tag, id) === id;
 }
 
 /** Stands for a UID where thousands have to fit in an annotation. */

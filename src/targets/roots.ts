@@ -4,6 +4,7 @@ import { SafeDeleteError, withCode } from '../model/error.js';
 import {
   formerObject,
   isHeld,
+  KEPT_LABEL,
   objectName,
   refersTo,
   RUN_LABEL,
@@ -23,7 +24,8 @@ import type { Manager } from './manager.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Caller } from '../model/caller.js';
 import { LeaseReader } from '../leases/reader.js';
-import { fingerprint, rootTag, runTag, selectionTag } from '../runs/tags.js';
+import { idsOn } from '../leases/signs.js';
+import { fingerprint, isIdFor, rootTag, runTag, selectionTag } from '../runs/tags.js';
 import type { Rival } from '../verdict/rivals.js';
 
 export interface RootsRequest extends RootOptions {
@@ -160,7 +162,7 @@ async function rootsOfEarlierRun(
   // Where no member takes a label, only the Lease tells of the earlier run.
   const namespaces = [...missing, ...found].flatMap(({ namespace }) => namespace ?? []);
   const leases = await new LeaseReader(cluster).read(namespaces);
-  const { labelled, references } = await cluster.look((snapshot) => {
+  const { labelled, ids, references } = await cluster.look((snapshot) => {
     const places = [...groupBy([...missing, ...found], ({ namespace }) => namespace).values()].flatMap(
       (roots) => roots.slice(0, 1),
     );
@@ -178,14 +180,16 @@ async function rootsOfEarlierRun(
           ].flat(),
         ),
       ),
+      ids: new Set(objects.flatMap((object) => idsOn(object).concat(object.labels[KEPT_LABEL] ?? []))),
       references: groupBy(
         objects.flatMap((object) => object.owners.map((owner) => ({ object, owner }))),
         ({ owner }) => owner.name,
       ),
     };
   });
+  const hasRun = labelled.has(request.runTag ?? '') || [...ids].some((id) => isIdFor(request.runTag, id));
   // A dependent may have no label. Then its hold, the other roots or the Lease tell that this command had begun.
-  const hasBegun = isListed || labelled.has(request.runTag ?? '');
+  const hasBegun = isListed || hasRun;
   const leased = new Set(leases.flatMap(({ roots }) => [...roots.values()].flat()));
   const hasLeftDependent = (root: MissingRoot): boolean =>
     (references.get(root.name) ?? []).some(
@@ -198,9 +202,7 @@ async function rootsOfEarlierRun(
   // What a manager lists is no typo, and a failed install lacks some of its objects.
   if (isListed) return begun;
   const accounted = new Set(begun.map(({ given }) => given));
-  const unexplained = labelled.has(request.runTag ?? '')
-    ? []
-    : missing.filter(({ given }) => !accounted.has(given));
+  const unexplained = hasRun ? [] : missing.filter(({ given }) => !accounted.has(given));
 
   if (unexplained.length > 0) {
     const hints = await leftoverHints(cluster, caller, request, unexplained);

@@ -1,9 +1,12 @@
 import { expect } from 'chai';
 import { admissionIn, ruleFor } from '../../support/admission.js';
 import { Child, CLEAN_UP, Parent } from '../../support/family.js';
+import { startFaultProxy } from '../../support/fault-proxy.js';
+import { refuse } from '../../support/faults.js';
 import {
   ClusterRole,
   concurrently,
+  Deployment,
   HOLD,
   isHeld,
   KEYS,
@@ -200,6 +203,46 @@ export function tests(cluster) {
 
     expect(limited.json.warnings.join()).to.include('--keep cannot be recorded for Secret/key');
     expect(admin.json.warnings.join()).not.to.include('--keep');
+  });
+
+  it('deletes nothing without the label of a keep that the plan took to be recordable', async () => {
+    const { root, middle, key, leaf, command } = await tree();
+    await api.removeFinalizer(root, CLEAN_UP);
+    const proxy = await startFaultProxy(cluster);
+    const label = { verb: 'patch', resource: 'secrets', name: 'key', dryRun: false };
+    proxy.inject(label, refuse(403, 'Forbidden'), Infinity);
+
+    const { stderr } = await cluster.run(`${command()} --keep secret/key`, {
+      kubeconfig: proxy.kubeconfig,
+      exit: 4,
+    });
+
+    expect(unwrapped(stderr)).to.include('Secret/key could not be labelled as kept');
+    for (const object of [root, middle, key, leaf]) await expectUnmarked(api, object);
+  });
+
+  it('goes on without a root that has gone, where the other has a hold and no label, but not with a typo', async () => {
+    const namespace = await cluster.namespace();
+    const command = (words) => `${words} -n ${namespace} ${UNATTENDED}`;
+    const root = await api.create(Parent('root', { namespace, labels: { app: 'shop' } }));
+    const child = await api.create(Child('child', { controller: root, finalizers: [CLEAN_UP] }));
+    const annotations = { 'safe-delete.dev/keep': 'true' };
+    const web = await api.create(Deployment('web', { controller: root, annotations, spec: { replicas: 0 } }));
+    const other = await api.create(Parent('other', { namespace }));
+    const run = await begin(command('parents root other'), child);
+    await run.until(async () => (await api.remaining([other])).length === 0);
+    run.kill('SIGKILL');
+    await run.done;
+    for (const lease of await leasesOf(api, namespace)) await api.delete(lease);
+    await api.removeFinalizer(child, CLEAN_UP);
+    expect((await api.get(root)).metadata.labels).to.deep.equal({ app: 'shop' });
+
+    await cluster.run(command('parents root ohter'), { exit: 1 });
+    const { stderr } = await cluster.run(command('parents root other'), { exit: 0 });
+
+    expect(unwrapped(stderr)).to.include('Parent/other is gone already');
+    expect(await api.remaining([root])).to.deep.equal([]);
+    await expectSpared(api, web);
   });
 
   it('leaves nothing if it is stopped before it has deleted anything', async () => {

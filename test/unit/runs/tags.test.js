@@ -1,5 +1,7 @@
 import { expect } from 'chai';
-import { rootTag, runTag, selectionTag } from '../../../src/runs/tags.ts';
+import fc from 'fast-check';
+import { TEARDOWN_ID } from '../../../src/model/run.ts';
+import { idFor, isIdFor, rootTag, runTag, selectionTag } from '../../../src/runs/tags.ts';
 import { labelledTag } from '../../../src/plan/root-label.ts';
 import { object, TYPES } from '../../support/world.js';
 
@@ -23,6 +25,21 @@ describe('the tags that a run leaves in a cluster', () => {
       tagOf('selected', { marked: true }),
     ]).to.deep.equal(['abc', 'abc', 'abc']);
     expect([tagOf('owned'), tagOf('selected')]).to.deep.equal([undefined, undefined]);
+  });
+
+  it('tie an ID to the command with several roots that made it, and to no other', () => {
+    const random = fc.stringMatching(TEARDOWN_ID);
+    const isTied = (seed) => {
+      const id = idFor(runTag([a, b]), seed);
+      expect(id).to.match(TEARDOWN_ID);
+      expect([runTag([b, a]), runTag([a]), undefined].map((tag) => isIdFor(tag, id))).to.deep.equal([
+        true,
+        false,
+        false,
+      ]);
+      expect(idFor(undefined, seed)).to.equal(seed);
+    };
+    fc.assert(fc.property(random, isTied), { seed: 1 });
   });
 
   it('tell apart roots of one name in two namespaces', () => {
