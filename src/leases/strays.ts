@@ -1,19 +1,22 @@
-// A member may have no label: a rule spares it, or the label waits for its workloads. If its owner goes first, only the
-// Lease or its own hold leads a later run to it.
+// A member may have no label: a rule spares it, the label waits for its workloads, or a controller overwrites it. If its
+// owner goes first, only the Lease or its own hold leads a later run to it.
 import type { Cluster } from '../cluster/cluster.js';
 import { reachable } from '../model/collections.js';
 import { isHeld, isMarked, ownFinalizers, type KubeObject } from '../model/object.js';
-import type { Plan } from '../model/plan.js';
+import type { Member, Plan } from '../model/plan.js';
 import { idsOn, parentsIn } from './signs.js';
 import { findNamed, mayHaveOtherRoots, type Extent, type Unfinished } from './unfinished.js';
 
-/** The members for the Lease to name. Without a finalizer, the collector soon takes one whose owner has gone. */
+/**
+ * The members for the Lease to name. Without a finalizer, the collector soon takes one whose owner has gone. Those
+ * that start with no label come first, should there be too many.
+ */
 export function possibleStrays({ members }: Plan): KubeObject[] {
-  return members.flatMap(({ object, takesNoLabel, labelsAfter }) =>
-    (takesNoLabel ?? labelsAfter) && object.owners.length > 0 && ownFinalizers(object).length > 0
-      ? object
-      : [],
-  );
+  const rank = ({ takesNoLabel, labelsAfter }: Member): number => ((takesNoLabel ?? labelsAfter) ? 0 : 1);
+  return members
+    .filter(({ object }) => object.owners.length > 0 && ownFinalizers(object).length > 0)
+    .sort((a, b) => rank(a) - rank(b))
+    .map(({ object }) => object);
 }
 
 /**

@@ -41,16 +41,17 @@ export function findRemains(
     const near = [...places].flatMap((namespace) => snapshot.withinReachOf({ namespace }));
     const roots = leases.map((lease) => findNamed(snapshot, lease.roots, new Set()));
     const named = roots.flatMap(({ objects }) => objects);
+    const isGoing = goingTest(snapshot);
     const traced = [
       ...named,
-      ...leases.flatMap(({ strays }) => findNamed(snapshot, strays, new Set()).objects),
+      ...leases.flatMap(({ strays }) => findNamed(snapshot, strays, new Set()).objects).filter(isGoing),
       ...held.flatMap(({ uid }) => snapshot.byUid(uid) ?? []),
       ...near.filter(({ labels }) => runTags.has(labels[RUN_LABEL] ?? '')),
       ...near.filter((object) => object.ownFields && idsOn(object).some((id) => ids.includes(id))),
     ];
     // An owner with no hold and no label may have a finalizer at work, which its dependents have to wait for.
     const above = reachable(traced, (object) => (isMarked(object) ? [] : ownersIn(snapshot, object)));
-    const tops = topmost(snapshot, [...traced, ...[...above].filter(goingTest(snapshot))]);
+    const tops = topmost(snapshot, [...traced, ...[...above].filter(isGoing)]);
     const request = { cluster: cluster.client.cluster, roots: asRoots(tops), keep: [], strays: [], options };
     return {
       request,
