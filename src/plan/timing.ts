@@ -38,7 +38,7 @@ export function stalledOrWaiting({ facts: { request } }: OrderContext): Set<stri
  * dependent waits for that controller. A rule says so beforehand; otherwise it shows as a stall.
  */
 export function deadlockTest(context: OrderContext, isEarly: LinkTest): LinkTest {
-  const { tree, ruled } = context;
+  const { facts, tree, ruled } = context;
   const awaitsClearing: LinkTest = (link) =>
     link.via !== 'container' && !link.from.gone && !isCleared(link.from) && !isEarly(link);
   const underDelegation: LinkTest = (link) => {
@@ -67,5 +67,13 @@ export function deadlockTest(context: OrderContext, isEarly: LinkTest): LinkTest
   const underStall: LinkTest = ({ from, to }) =>
     awaited.has(from.uid) && !blocked.has(from.uid) && blocked.has(to.uid);
 
-  return (link) => !isMarked(link.to) && (underDelegation(link) || underStall(link));
+  // Its finalizer may be waiting for something under its other owner, which cannot go until this one has. With kubectl
+  // it would not have been marked before both had gone.
+  const isOverdueUnderBoth: LinkTest = ({ from, to }) =>
+    (facts.request.progress?.overdue.has(to.uid) ?? false) &&
+    awaited.has(from.uid) &&
+    !blocked.has(from.uid) &&
+    (tree.up.get(to.uid) ?? []).some((other) => blocked.has(other.from.uid) && !isMarked(other.from));
+
+  return (link) => (isMarked(link.to) ? isOverdueUnderBoth(link) : underDelegation(link) || underStall(link));
 }
