@@ -3,7 +3,7 @@ import { expect } from 'chai';
 import { Application, ARGO_NAMESPACE } from '../../support/argo-cd.js';
 import { concurrently, nameOf, scratchDirectory, waitFor } from '../../support/index.js';
 import { DEADLINE } from '../../support/outcomes.js';
-import { Scene } from './scene.js';
+import { hasForbidden, Scene } from './scene.js';
 
 /** scenarios.js has the grammar. `backup: false` leaves out the undo, and the pause that saving makes. */
 export async function compare(cluster, order, id, scenario, { backup = true } = {}) {
@@ -93,7 +93,8 @@ async function undo(scene, scenario, directory) {
   await scene.cluster.run(`--restore ${directory} --yes ${DEADLINE}`, { exit: 0 });
   // An Application comes back with its status, which Argo CD trusts for some minutes.
   for (const application of await scene.api.list(Application))
-    if (scenario.beforeUndo && application.metadata.name.includes(scene.id)) await scene.refresh(application);
+    if (scenario.beforeUndo && application.metadata.name.includes(scene.id))
+      await scene.refreshUntil(application, (now) => !hasForbidden(now));
   await scene.settle(everything(scenario).filter((name) => !scenario.notRestored?.includes(name)));
   for (const { metadata } of scene.objects())
     expect(JSON.stringify([metadata.finalizers, metadata.labels]), metadata.name).to.not.include(

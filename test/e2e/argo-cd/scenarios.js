@@ -11,7 +11,7 @@ import {
   Secret,
   sleep,
 } from '../../support/index.js';
-import { hook } from './scene.js';
+import { hasForbidden, hook } from './scene.js';
 
 const APP = 'Application/ID-app';
 const WEB = ['Deployment/web', 'ReplicaSet/web', 'Pod/web'];
@@ -143,13 +143,11 @@ export const SCENARIOS = {
         await scene.application('app', objects, { namespace: id, spec: { project: id, ...UNHEALED } }),
       ];
     },
-    async prepare({ api, find, refresh }) {
+    async prepare({ api, find, refreshUntil }) {
       await api.patch(find('AppProject/ID'), {
         spec: { namespaceResourceBlacklist: [{ group: '', kind: 'Secret' }] },
       });
-      // Argo CD has seen the project once it has compared again.
-      await refresh(find(APP));
-      await api.until(find(APP), ({ status }) => status.resources.some((one) => one.status === 'Unknown'));
+      await refreshUntil(find(APP), hasForbidden);
     },
     words: 'application ID-app -n ID',
     goes: [APP, 'ConfigMap/web'],

@@ -24,6 +24,11 @@ import {
   waitFor,
 } from '../../support/index.js';
 
+const REFRESH = 'argocd.argoproj.io/refresh';
+
+/** Argo CD does not compare a resource that the project forbids. */
+export const hasForbidden = ({ status }) => status.resources?.some((one) => one.status === 'Unknown');
+
 export const TYPES = [
   ...[Application, ApplicationSet, AppProject, Namespace, ClusterRole],
   ...[Deployment, ReplicaSet, Pod, Job, ConfigMap, Secret],
@@ -152,8 +157,13 @@ export class Scene {
     return Date.now() - this.changes().at(-1).time > 1000;
   }
 
-  refresh = (application) =>
-    this.api.patch(application, { metadata: { annotations: { 'argocd.argoproj.io/refresh': 'normal' } } });
+  /** Argo CD may compare before it has seen a change to the project, so this asks until the status shows the change. */
+  refreshUntil = (application, isCurrent) =>
+    waitFor(async () => {
+      await this.api.patch(application, { metadata: { annotations: { [REFRESH]: 'normal' } } });
+      await this.api.until(application, ({ metadata }) => !metadata.annotations?.[REFRESH]);
+      return isCurrent(await this.api.get(application));
+    }, `${application.metadata.name} to satisfy ${isCurrent}`);
 
   /** Each type has its own watch, and that of Applications may lag behind what their syncs have made. */
   async catchUp() {
