@@ -20,7 +20,10 @@ export function dueWrite(state: State, record: Tracked): Write | undefined {
     return below.has(object.uid) ? undefined : { type: 'release', object, unlabel: true };
   if (!member) return undefined;
   // An owner without a hold goes with its last finalizer, so a new dependent is judged first.
-  if (strip) return above.has(object.uid) ? undefined : { type: 'strip', object, ...strip };
+  if (strip?.plan === state.plans)
+    return above.has(object.uid)
+      ? undefined
+      : { type: 'strip', object, finalizers: strip.finalizers, copy: strip.copy };
 
   if (all || above.has(object.uid) || below.has(object.uid)) return undefined;
   if (state.beforeAll.size > 0) {

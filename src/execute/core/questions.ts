@@ -4,7 +4,7 @@ import type { StallAnswer } from '../../model/event.js';
 import { isCleared, isHeld } from '../../model/object.js';
 import { endRun, liveRecord, requestReview } from './actions.js';
 import { canHandOver, handOver } from './hand-over.js';
-import { liftHold, scheduleDiagnosis, requestStrip, stillTrue, waitedMs } from './stalls.js';
+import { liftHold, scheduleDiagnosis, stillTrue, waitedMs } from './stalls.js';
 import type { State } from './state.js';
 
 export function queueQuestion({ questions, settings }: State, diagnosis: Diagnosis): void {
@@ -53,7 +53,7 @@ export function onAnswer(state: State, answer: StallAnswer | 'withdrawn' | 'inte
   if (answer === 'hand-over') handOver(state);
   for (const record of stillTrue(state, open).objects.flatMap(({ uid }) => liveRecord(state, uid) ?? [])) {
     scheduleDiagnosis(state, record, 1);
-    if (answer === 'strip' && open.finalizer) requestStrip(state, record, [open.finalizer]);
+    if (answer === 'strip' && open.finalizer) record.strip ??= { finalizers: [open.finalizer] };
     if (answer === 'lift') liftHold(state, record.object);
   }
 }

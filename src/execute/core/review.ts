@@ -8,12 +8,12 @@ import { COLLECTOR_MS, isLeftToCollector } from './failures.js';
 import { canHandOver } from './hand-over.js';
 import { askedAbout, queueQuestion, reviewQuestions } from './questions.js';
 import { isReading } from './reads.js';
-import { isDue, hasNotMovedFor, reviewStalls } from './stalls.js';
+import { reviewStalls } from './stalls.js';
 import type { State, Tracked } from './state.js';
+import { hasFailed, hasNotMovedFor, isDue, isIdle, REVIEW_AGAIN_MS } from './waiting.js';
 
 /** A review takes time in proportion to what waits, so reviews are further apart when more does. */
 const GAP_MS = { least: 50, forEach: 0.2 };
-const REVIEW_AGAIN_MS = 1000;
 
 export function reviewWaiting(state: State): void {
   const { stalls } = state;
@@ -48,19 +48,13 @@ function reportSlowWrites(state: State): void {
 function reviewFailures(state: State, asked: ReadonlySet<string>): void {
   const { options, canAsk } = state.settings;
   const failing = [...state.failing];
-  const hasFailed = ({ failure, gone }: Tracked): boolean => gone || failure?.reported === true;
   const awaitsStrip = ({ object }: Tracked): boolean =>
     options.stripFinalizers.some((name) => object.finalizers.includes(name));
   const isStuck = (record: Tracked): boolean =>
     hasFailed(record) ||
     (!canAsk && !awaitsStrip(record) && hasNotMovedFor(state, record, options.stallAfterMs));
   if (!failing.every(hasFailed) || ![...state.stalls.waiting].every(isStuck)) return;
-  const isIdle =
-    [...state.writing, ...state.dirty.slice(state.head), ...state.deadlines.items()].every(hasFailed) &&
-    !isReading(state) &&
-    !state.blocked.all &&
-    state.blocked.below.size === 0;
-  if (!isIdle) return void isDue(state, state.now + REVIEW_AGAIN_MS);
+  if (!isIdle(state)) return void isDue(state, state.now + REVIEW_AGAIN_MS);
 
   const denied = failing.filter(({ failure }) => failure?.type === 'mark');
   const mayBeCollected = denied.some((record) => isLeftToCollector(state, record));

@@ -2,13 +2,10 @@
 import { groupBy, reachable } from '../../model/collections.js';
 import type { Cause, Diagnosis } from '../../model/diagnosis.js';
 import {
-  HOLD,
   isCleared,
   isContainer,
   isHeld,
   isMarked,
-  isKind,
-  NAMESPACE,
   objectName,
   ownFinalizers,
   type KubeObject,
@@ -25,6 +22,8 @@ import {
   warn,
 } from './actions.js';
 import type { State, Tracked } from './state.js';
+import { namedFinalizers, reviewStrips } from './strips.js';
+import { deepestWaiting, hasNotMovedFor, isDue } from './waiting.js';
 
 /**
  * The interval between diagnoses of a stall doubles each time. It also grows with the number of waiting members, since
@@ -50,23 +49,6 @@ const MAY_WAIT_ON_THIS_TOOL: readonly Cause[] = [
   'unknown',
 ];
 
-/** Whether that time has come. If not, there is another review then. */
-export function isDue(state: State, time: number): boolean {
-  if (time > state.now) state.stalls.reviewAt = Math.min(state.stalls.reviewAt, time);
-  return time <= state.now;
-}
-
-export function hasNotMovedFor(state: State, { wait }: Tracked, ms: number): boolean {
-  return isDue(state, (wait?.movedAt ?? state.now) + ms);
-}
-
-/** The waiting members that have no waiting member below them. */
-export function deepestWaiting(state: State): Tracked[] {
-  const waiting = [...state.stalls.waiting];
-  const above = ancestorsOf(state, uidsOf(waiting));
-  return waiting.filter(({ object }) => !above.has(object.uid));
-}
-
 export function reviewStalls(state: State, isAskedAbout: (uid: string) => boolean): void {
   const { stalls } = state;
   if (stalls.waiting.size > 0) {
@@ -76,6 +58,7 @@ export function reviewStalls(state: State, isAskedAbout: (uid: string) => boolea
       if (wait) wait.movedAt = Math.max(wait.movedAt, state.movedAt);
     }
     actOnOverdue(state);
+    reviewStrips(state);
     noteAboveOverdue(state);
     noteAwaiting(state);
     if (!stalls.diagnosing) startDiagnosis(state, isAskedAbout);
@@ -84,32 +67,16 @@ export function reviewStalls(state: State, isAskedAbout: (uid: string) => boolea
 }
 
 function actOnOverdue(state: State): void {
-  const { stallAfterMs, stripAfterMs, stripFinalizers } = state.settings.options;
-  const waiting = [...state.stalls.waiting];
-  const isAtWork = (record: Tracked): boolean =>
-    !stripFinalizers.some((name) => record.object.finalizers.includes(name)) &&
-    !hasNotMovedFor(state, record, stallAfterMs);
-  const needed = ancestorsOf(state, stripFinalizers.length > 0 ? uidsOf(waiting.filter(isAtWork)) : []);
-
-  for (const record of waiting) {
+  const { stallAfterMs, stripAfterMs } = state.settings.options;
+  const stillMs = stallAfterMs + Math.min(stallAfterMs, RELAX_GAP_MS);
+  for (const record of state.stalls.waiting) {
     const { object, wait } = record;
     if (!wait || !isDue(state, wait.since + stripAfterMs)) continue;
-    // A Namespace also has finalizers in its spec, which its metadata does not show.
-    const named = stripFinalizers.filter(
-      (name) => name !== HOLD && (object.finalizers.includes(name) || isKind(object, NAMESPACE)),
-    );
-    if (named.length === 0) {
-      const stillMs = stallAfterMs + Math.min(stallAfterMs, RELAX_GAP_MS);
-      if (state.history.stalled.has(object.uid) && hasNotMovedFor(state, record, stillMs))
-        relaxOrder(state, record);
-      continue;
-    }
-    // An owner without a hold disappears once it is stripped, so wait for dependents that are still finalizing and may
-    // need it.
-    const isWriting = state.writing.size > 0 || state.head < state.dirty.length || state.planning.running;
-    const isNeeded = needed.has(object.uid) || (isWriting && dependentsOf(state, object.uid).length > 0);
-    if (isNeeded && !isHeld(object)) isDue(state, state.now + DIAGNOSE_AGAIN_MS.least);
-    else if (isDue(state, record.stripAgainAt ?? 0)) requestStrip(state, record, named);
+    const finalizers = namedFinalizers(state, record);
+    if (finalizers.length > 0) {
+      if (isDue(state, record.stripAgainAt ?? 0)) record.strip ??= { finalizers };
+    } else if (state.history.stalled.has(object.uid) && hasNotMovedFor(state, record, stillMs))
+      relaxOrder(state, record);
   }
 }
 
@@ -142,11 +109,6 @@ function noteAwaiting(state: State): void {
     awaiting.add(record.object.uid);
     requestPlan(state);
   }
-}
-
-export function requestStrip(state: State, record: Tracked, finalizers: readonly string[]): void {
-  record.strip ??= { finalizers };
-  state.dirty.push(record);
 }
 
 /**
@@ -261,8 +223,4 @@ export function knownDiagnoses(state: State): Diagnosis[] {
   return [...groups].flatMap(([diagnosis, records]) =>
     diagnosis ? { ...diagnosis, objects: records.map(({ object }) => object) } : [],
   );
-}
-
-function uidsOf(records: readonly Tracked[]): string[] {
-  return records.map(({ object }) => object.uid);
 }

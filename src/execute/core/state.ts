@@ -100,8 +100,11 @@ export interface Tracked {
   diagnosis?: Diagnosis;
   /** The stalls that were reported, by finalizer and cause. */
   causes?: Set<string>;
-  /** A strip that has consent and is not done yet. */
-  strip?: { readonly finalizers: readonly string[]; copy?: StripCopy };
+  /**
+   * A strip that has consent and is not done yet. It may go out while `plan` is the value of `State.plans`: a later
+   * plan may have a dependent that needs the object.
+   */
+  strip?: { readonly finalizers: readonly string[]; copy?: StripCopy; plan?: number };
   stripAgainAt?: number;
 }
 

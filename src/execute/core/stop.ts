@@ -10,8 +10,9 @@ import { sendWrite } from './dispatch.js';
 import { noteFailure } from './failures.js';
 import { isFresh, startCatchUp } from './freshness.js';
 import type { RunSummary, Write, WriteResult } from './messages.js';
-import { deepestWaiting, knownDiagnoses } from './stalls.js';
+import { knownDiagnoses } from './stalls.js';
 import type { State, Stop, Tracked } from './state.js';
+import { deepestWaiting } from './waiting.js';
 import { recordStripIfDone } from './written.js';
 
 const MOST_RELEASE_ROUNDS = 10;

@@ -1,5 +1,7 @@
 import { expect } from 'chai';
 import { Child, Chore, CLEAN_UP, FAMILY, Parent } from '../../support/family.js';
+import { startFaultProxy } from '../../support/fault-proxy.js';
+import { after } from '../../support/faults.js';
 import { ConfigMap, ensure, finalizersOf, isMarked, Secret, sleep, waitFor } from '../../support/index.js';
 
 const DEAD = 'family.example.com/dead';
@@ -122,18 +124,32 @@ export function tests(cluster) {
       .that.does.not.have.property('ownerReferences');
   });
 
-  it('does not strip an owner that takes no hold while a dependent still needs it', async () => {
-    const root = await api.create(Parent('root', { namespace, finalizers: [DEAD] }));
-    const image = await api.create(Child('image', { owners: [root], finalizers: [CLEAN_UP] }));
-    await cluster.finalizer(Child, CLEAN_UP, { namespace, takesMs: 1500, needs: [root] });
-    await api.delete(root);
-    await sleep(3000);
+  for (const [when, { listMs = 0, finalizers = [CLEAN_UP] }] of Object.entries({
+    'at once': {},
+    'after a scan so slow that its delete has to wait for a fresh read': { listMs: 1100 },
+    'with the finalizer that is stripped, too': { finalizers: [CLEAN_UP, DEAD] },
+  })) {
+    it(`does not strip an owner that takes no hold while a dependent needs it: ${when}`, async () => {
+      const root = await api.create(Parent('root', { namespace, finalizers: [DEAD] }));
+      const image = await api.create(Child('image', { owners: [root], finalizers }));
+      await cluster.finalizer(Child, CLEAN_UP, { namespace, takesMs: 1500, needs: [root] });
+      await api.delete(root);
+      const proxy = await startFaultProxy(cluster);
+      proxy.inject(
+        { verb: 'list', resource: 'children' },
+        after(() => sleep(listMs)),
+        Infinity,
+      );
 
-    const strip = `--strip-finalizer ${DEAD} --strip-after 2s`;
-    await cluster.run(`parent root -n ${namespace} --yes ${strip} --timeout 90s`, { exit: 0 });
+      const strip = `--strip-finalizer ${DEAD} --strip-after 0s`;
+      await cluster.run(`parent root -n ${namespace} --yes ${strip} --timeout 90s`, {
+        exit: 0,
+        kubeconfig: proxy.kubeconfig,
+      });
 
-    expect(await api.remaining([root, image])).to.deep.equal([]);
-  });
+      expect(await api.remaining([root, image])).to.deep.equal([]);
+    });
+  }
 
   it("leaves alone the backup that an owner's finalizer has started", async () => {
     const root = await api.create(Parent('root', { namespace, finalizers: [CLEAN_UP] }));
