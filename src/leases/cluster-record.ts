@@ -7,7 +7,7 @@ import { isHeld, isMarked } from '../model/object.js';
 import { detachedOwners, type Acceptance, type Kept, type Member, type Plan } from '../model/plan.js';
 import type { RunIdentity } from '../model/run.js';
 import { keepText } from '../model/target.js';
-import { fingerprint } from '../runs/tags.js';
+import { commandTag, fingerprint } from '../runs/tags.js';
 import { keysOf } from '../verdict/consent.js';
 import { allowingFor } from './allowance.js';
 import { endTeardowns, removeOutdatedLeases } from './end.js';
@@ -36,12 +36,13 @@ export interface RecordSetup extends Recordable {
 }
 
 /** What a Lease says of the command behind its teardown. */
-type Undertaking = Pick<LeaseContent, 'command' | 'roots' | 'strays' | 'allowed' | 'accepted'>;
+type Undertaking = Pick<LeaseContent, 'command' | 'tag' | 'roots' | 'strays' | 'allowed' | 'accepted'>;
 
 /** A run of `--resume` has no command of its own, and leaves that as it was. */
 function inherited(leases: readonly Lease[]): Undertaking {
   return {
     command: leases[0]?.command,
+    tag: leases[0]?.tag,
     roots: toName(
       [],
       leases.map(({ roots }) => roots),
@@ -197,9 +198,10 @@ export class ClusterRecord {
   }
 
   private undertaking(earlier: readonly Lease[]): Undertaking {
-    const { plan, records, command, acceptance } = this.setup;
+    const { plan, records, command, acceptance, request } = this.setup;
     return {
       command,
+      tag: commandTag(request),
       roots: toName(
         [...records, ...topsOf(plan)],
         earlier.map(({ roots }) => roots),

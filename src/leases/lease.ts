@@ -26,6 +26,7 @@ const LONGEST_COMMAND = 1000;
 
 const USER = 'safe-delete.dev/user';
 const COMMAND = 'safe-delete.dev/command';
+const COMMAND_TAG = 'safe-delete.dev/command-tag';
 const KEEPS = 'safe-delete.dev/keeps';
 const KEEPS_DATA = 'safe-delete.dev/keeps-data';
 const ROOTS = 'safe-delete.dev/roots';
@@ -48,6 +49,8 @@ export interface LeaseContent {
   /** When the latest run began. */
   readonly since?: number;
   readonly command?: string;
+  /** See `commandTag`. */
+  readonly tag?: string;
   /** Each as `TYPE` or `TYPE/NAME`. */
   readonly keeps: readonly string[];
   readonly keepsData: boolean;
@@ -99,6 +102,7 @@ export function parseLease({ object, body }: WholeObject, now: number): Lease | 
     user: shorten(annotation(USER)) || undefined,
     since: time('acquireTime'),
     command: shorten(annotation(COMMAND), LONGEST_COMMAND) || undefined,
+    tag: annotation(COMMAND_TAG) || undefined,
     keeps: lines(KEEPS),
     keepsData: annotation(KEEPS_DATA) === 'true',
     roots: named(ROOTS),
@@ -123,6 +127,7 @@ export function leaseBody(
   const annotations = {
     [USER]: user,
     [COMMAND]: shorten(command, LONGEST_COMMAND),
+    [COMMAND_TAG]: content.tag ?? '',
     [KEEPS]: keeps.join('\n'),
     [KEEPS_DATA]: String(keepsData),
     [ROOTS]: textOf(roots),

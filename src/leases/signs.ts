@@ -1,6 +1,6 @@
 // What shows that an object is part of an unfinished teardown.
 import { append, reachable } from '../model/collections.js';
-import { HOLD, HOLD_NOTE, isHeld, OWN_LABELS, type KubeObject } from '../model/object.js';
+import { HOLD, HOLD_NOTE, isHeld, isMarked, OWN_LABELS, type KubeObject } from '../model/object.js';
 import { TEARDOWN_ID } from '../model/run.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { containersOf } from '../plan/links.js';
@@ -14,14 +14,23 @@ export function idsOn({ ownFields = [], labels }: KubeObject): string[] {
   return ownFields.filter(({ key, by }) => isSign(key) && TEARDOWN_ID.test(by)).map(({ by }) => by);
 }
 
-/** Gives a function that adds to `idsOn` the teardowns whose Leases name the object, or one of its owners, as a root. */
+/**
+ * Gives a function that adds to `idsOn` the teardowns whose Leases name the object, or one of its owners, as a root.
+ * For a terminating object, so do those that name it as a stray.
+ */
 export function signReader(leases: readonly Lease[]): (object: KubeObject) => string[] {
   if (leases.length === 0) return idsOn;
-  const naming = new Map<string, string[]>();
-  for (const { id, roots } of leases) for (const root of [...roots.values()].flat()) append(naming, root, id);
+  const idsNaming = (list: 'roots' | 'strays'): Map<string, string[]> => {
+    const ids = new Map<string, string[]>();
+    for (const lease of leases)
+      for (const one of [...lease[list].values()].flat()) append(ids, one, lease.id);
+    return ids;
+  };
+  const [roots, strays] = [idsNaming('roots'), idsNaming('strays')];
   return (object) => [
     ...idsOn(object),
-    ...[object, ...object.owners].flatMap(({ uid }) => naming.get(fingerprint(uid)) ?? []),
+    ...[object, ...object.owners].flatMap(({ uid }) => roots.get(fingerprint(uid)) ?? []),
+    ...((isMarked(object) && strays.get(fingerprint(object.uid))) || []),
   ];
 }
 

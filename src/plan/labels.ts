@@ -9,7 +9,7 @@ import {
   RUN_LABEL,
   type KubeObject,
 } from '../model/object.js';
-import type { Kept, Member } from '../model/plan.js';
+import type { Member } from '../model/plan.js';
 import type { Link } from './links.js';
 import type { Placement } from './owner-edges.js';
 import { controllersOf, rootLabel } from './root-label.js';
@@ -73,9 +73,12 @@ export function labeller(
  * Many operators copy their object's labels into a Pod template, which restarts the Pods. So a custom resource is labelled
  * only once the workloads that it controls are marked, or are kept and detached. Until then those that go are held and
  * labelled themselves, and lead a later run to its hold. Without a hold it needs the label, unless it is a root. But the
- * Pods of a kept workload count for more, where the collector would take the object anyway.
+ * Pods of a kept workload count for more. Then the collector takes the object anyway, or it is held in place of the label.
  */
-export function withLateLabels(members: readonly Member[], kept: readonly Kept[]): Member[] {
+export function withLateLabels(
+  members: readonly Member[],
+  { facts: { kept }, steps }: OrderContext,
+): Member[] {
   const objects = new Map([...members, ...kept].map(({ object }) => [object.uid, object]));
   const leading = members.filter(
     ({ object, hold, labels }) => hold && (ROOT_LABEL in labels || ROOT_LABEL in object.labels),
@@ -88,10 +91,12 @@ export function withLateLabels(members: readonly Member[], kept: readonly Kept[]
       if (!isBuiltIn(type)) append(workloads, uid, object.uid);
   }
   return members.map((member) => {
-    const { object, hold, root } = member;
+    const { object, hold, root, labels } = member;
     const labelsAfter = workloads.get(object.uid);
     if (!labelsAfter) return member;
-    const sparesKept = object.owners.length > 0 && labelsAfter.some((uid) => keptUids.has(uid));
-    return hold || root || isHeld(object) || sparesKept ? { ...member, labelsAfter } : member;
+    if (hold || root || isHeld(object)) return { ...member, labelsAfter };
+    if (!labelsAfter.some((uid) => keptUids.has(uid))) return member;
+    if (object.owners.length > 0) return { ...member, labelsAfter };
+    return ROOT_LABEL in labels && steps.canHold(object) ? { ...member, labelsAfter, hold: true } : member;
   });
 }

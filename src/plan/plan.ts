@@ -46,7 +46,7 @@ export function makePlan(facts: Facts): Plan {
   const context = { steps, facts, tree, ruled, left, sparing, uses, busy, isOverdue };
   const placement = isHandedOver(request) ? addHandOverEdges(context) : addOwnEdges(context);
 
-  const members = withLateLabels(describeMembers(context, placement), facts.kept);
+  const members = withLateLabels(describeMembers(context, placement), context);
   const shown = new Set([...members, ...facts.kept].map(({ object }) => object.uid));
   const place = <T extends Member | Kept>(item: T): T =>
     item.parent === undefined || shown.has(item.parent) ? item : { ...item, parent: undefined };

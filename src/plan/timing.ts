@@ -1,5 +1,5 @@
 import { reachable } from '../model/collections.js';
-import { secondsAfterMark, isCleared, isContainer, isMarked } from '../model/object.js';
+import { secondsAfterMark, isCleared, isContainer, isMarked, type KubeObject } from '../model/object.js';
 import type { Link } from './links.js';
 import type { OrderContext } from './order-context.js';
 import { atOrAbove, atOrBelow, goTogether, heldUpBy } from './tree.js';
@@ -64,15 +64,14 @@ export function deadlockTest(context: OrderContext, isEarly: LinkTest): LinkTest
     tree,
     deleted.map(({ to }) => to.uid),
   );
-  const underStall: LinkTest = ({ from, to }) =>
-    awaited.has(from.uid) && !blocked.has(from.uid) && blocked.has(to.uid);
+  const isAwaited = ({ uid }: KubeObject): boolean => awaited.has(uid) && !blocked.has(uid);
+  const underStall: LinkTest = ({ from, to }) => isAwaited(from) && blocked.has(to.uid);
 
   // Its finalizer may be waiting for something under its other owner, which cannot go until this one has. With kubectl
   // it would not have been marked before both had gone.
   const isOverdueUnderBoth: LinkTest = ({ from, to }) =>
     (facts.request.progress?.overdue.has(to.uid) ?? false) &&
-    awaited.has(from.uid) &&
-    !blocked.has(from.uid) &&
+    isAwaited(from) &&
     (tree.up.get(to.uid) ?? []).some((other) => blocked.has(other.from.uid) && !isMarked(other.from));
 
   return (link) => (isMarked(link.to) ? isOverdueUnderBoth(link) : underDelegation(link) || underStall(link));

@@ -1,31 +1,20 @@
 import type { SavedPlan } from '../runs/saved-plan.js';
-import { groupBy, uniqueBy } from '../model/collections.js';
-import { SafeDeleteError, withCode } from '../model/error.js';
-import {
-  formerObject,
-  isHeld,
-  KEPT_LABEL,
-  objectName,
-  refersTo,
-  RUN_LABEL,
-  type KubeObject,
-  type ObjectRef,
-} from '../model/object.js';
+import { uniqueBy } from '../model/collections.js';
+import { withCode } from '../model/error.js';
+import { formerObject, type ObjectRef } from '../model/object.js';
 import { isFromManifests, type PlanOptions, type RootOptions } from '../model/options.js';
 import type { MissingRoot, RootSelection, Targets } from '../model/target.js';
 import { askForSchemas } from '../plan/holders.js';
 import type { PlanRequest, Root } from '../plan/request.js';
-import { labelledTag, unusedTag } from '../plan/root-label.js';
 import { olderThan } from './age.js';
+import { findEarlierRun, type EarlierRun } from './earlier-run.js';
 import { resolveKeep } from './keep.js';
-import { notFoundError } from './not-found.js';
+import { formerRoot, namedRoot } from './named-root.js';
 import { resolveTargets } from './resolve.js';
 import type { Manager } from './manager.js';
 import type { Cluster } from '../cluster/cluster.js';
 import type { Caller } from '../model/caller.js';
-import { LeaseReader } from '../leases/reader.js';
-import { idsOn } from '../leases/signs.js';
-import { fingerprint, isIdFor, rootTag, runTag, selectionTag } from '../runs/tags.js';
+import { runTag, selectionTag } from '../runs/tags.js';
 import type { Rival } from '../verdict/rivals.js';
 
 export interface RootsRequest extends RootOptions {
@@ -81,10 +70,10 @@ export async function chooseRoots(
     options: planning,
   };
   await forgetMissing(cluster, missing);
-  const gone =
+  const { gone, strays }: EarlierRun =
     planning.leftovers || saved || options.purpose === 'lift'
-      ? missing
-      : await rootsOfEarlierRun(cluster, caller, request, targets, {
+      ? { gone: missing }
+      : await findEarlierRun(cluster, caller, request, targets, {
           ...options,
           isListed: listed !== undefined,
         });
@@ -98,7 +87,7 @@ export async function chooseRoots(
     ...root,
     keepable: !root.object.gone && isKeepable(root),
   }));
-  return { request: { ...request, roots: distinct }, planning, targets, saved };
+  return { request: { ...request, roots: distinct, strays }, planning, targets, saved };
 }
 
 /** Starts what the plan and its review will need, while the roots are read. Whoever needs a read reports its failure. */
@@ -133,104 +122,11 @@ function keepableTest(
   return ({ origin }) => !overridesKeeps && (origin === 'selected' || isFromManifests(targets));
 }
 
-function namedRoot(object: KubeObject): Root {
-  return { object, tag: rootTag(object), origin: 'named' };
-}
-
-function formerRoot(ref: ObjectRef): Root {
-  return namedRoot(formerObject(ref));
-}
-
 function selectedRoots(selection: RootSelection): Root[] {
   const { type, namespace, objects } = selection;
   const tag = selectionTag(selection);
   return [
     { object: formerObject({ type, namespace, name: tag }), tag, origin: 'selector' },
     ...objects.map((object): Root => ({ object, tag, origin: 'selected' })),
-  ];
-}
-
-/** Gives the missing roots that an earlier run deleted and did not finish with. Throws for any that is just missing. */
-async function rootsOfEarlierRun(
-  cluster: Cluster,
-  caller: Caller,
-  request: PlanRequest,
-  { found, missing }: Targets,
-  { ignoreNotFound, isListed }: { ignoreNotFound: boolean; isListed: boolean },
-): Promise<MissingRoot[]> {
-  if (missing.length === 0) return [];
-  // Where no member takes a label, only the Lease tells of the earlier run.
-  const namespaces = [...missing, ...found].flatMap(({ namespace }) => namespace ?? []);
-  const leases = await new LeaseReader(cluster).read(namespaces);
-  const { labelled, ids, references } = await cluster.look((snapshot) => {
-    const places = [...groupBy([...missing, ...found], ({ namespace }) => namespace).values()].flatMap(
-      (roots) => roots.slice(0, 1),
-    );
-    const objects = [
-      ...found,
-      ...leases.map(({ object }) => object),
-      ...places.flatMap((root) => snapshot.withinReachOf(root)),
-    ];
-    return {
-      labelled: new Set(
-        objects.flatMap((object) =>
-          [
-            labelledTag(object) ?? (request.options.withUnused ? unusedTag(object) : undefined) ?? [],
-            object.labels[RUN_LABEL] ?? [],
-          ].flat(),
-        ),
-      ),
-      ids: new Set(objects.flatMap((object) => idsOn(object).concat(object.labels[KEPT_LABEL] ?? []))),
-      references: groupBy(
-        objects.flatMap((object) => object.owners.map((owner) => ({ object, owner }))),
-        ({ owner }) => owner.name,
-      ),
-    };
-  });
-  const hasRun = labelled.has(request.runTag ?? '') || [...ids].some((id) => isIdFor(request.runTag, id));
-  // A dependent may have no label. Then its hold, the other roots or the Lease tell that this command had begun.
-  const hasBegun = isListed || hasRun;
-  const leased = new Set(leases.flatMap(({ roots }) => [...roots.values()].flat()));
-  const hasLeftDependent = (root: MissingRoot): boolean =>
-    (references.get(root.name) ?? []).some(
-      ({ object, owner }) =>
-        (hasBegun || isHeld(object) || leased.has(fingerprint(owner.uid))) &&
-        object.namespace === (root.namespace ?? object.namespace) &&
-        refersTo(owner, formerObject(root)),
-    );
-  const begun = missing.filter((root) => labelled.has(rootTag(root)) || hasLeftDependent(root));
-  // What a manager lists is no typo, and a failed install lacks some of its objects.
-  if (isListed) return begun;
-  const accounted = new Set(begun.map(({ given }) => given));
-  const unexplained = hasRun ? [] : missing.filter(({ given }) => !accounted.has(given));
-
-  if (unexplained.length > 0) {
-    const hints = await leftoverHints(cluster, caller, request, unexplained);
-    if (!ignoreNotFound) {
-      const { message, suggestions } = await notFoundError(unexplained, cluster.client);
-      throw new SafeDeleteError(message, [...hints, ...suggestions], 'not-found');
-    }
-    for (const hint of hints) caller.warn(hint);
-  }
-  const [first] =
-    unexplained.length < missing.length ? missing.filter((root) => !unexplained.includes(root)) : [];
-  if (first) caller.note(`${objectName(first)} is gone already: carrying on from an earlier run.`);
-  return begun;
-}
-
-async function leftoverHints(
-  cluster: Cluster,
-  caller: Caller,
-  request: PlanRequest,
-  roots: readonly MissingRoot[],
-): Promise<string[]> {
-  const { members, kept } = (await cluster.survey({ ...request, roots: roots.map(formerRoot) })).plan;
-  const [first, ...rest] = members.length > 0 ? members : kept;
-  if (!first) return [];
-  const others = rest.length > 0 ? ` and ${rest.length} more` : '';
-  const next = members.length > 0 ? 'To tear them down' : 'They are kept. To list them';
-  return [
-    `There are leftovers: ${objectName(first.object)}${others}. ${next}:`,
-    caller.rerun({ add: ['--leftovers'] }),
   ];
 }

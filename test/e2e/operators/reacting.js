@@ -9,6 +9,7 @@ import {
   ReplicaSet,
   waitFor,
 } from '../../support/index.js';
+import { leasesOf } from '../../support/leases.js';
 import { DEADLINE, ruleFlag } from '../../support/outcomes.js';
 
 export const title = 'operators that react to writes';
@@ -51,6 +52,26 @@ export function tests(cluster) {
       for (const { object } of controlled) expect(object.spec.template).to.deep.equal(workload.spec.template);
       expect(await api.remaining([child, workload])).to.deep.equal(flags ? ['Deployment/web'] : []);
     }));
+
+  it('restarts no Pods that another owner keeps, where only a rule adds their controller', async () => {
+    const namespace = await cluster.namespace();
+    const [parent, child, other] = await api.createAll([
+      Parent('p', { namespace, finalizers: [CLEAN_UP] }),
+      Child('p', { namespace }),
+      ConfigMap('other', { namespace }),
+    ]);
+    const workload = await api.create(Deployment('web', { controller: child, owners: [other] }));
+    await cluster.finalizer(Parent, CLEAN_UP, { namespace });
+    const order = await cluster.record(FAMILY, { namespace });
+    const member = { objects: { kind: 'Child.family.example.com', name: '{name}' }, managed: true };
+    const rules = ruleFlag(QUIET, { name: 'child', because: 'it has its name', for: QUIET.for, member });
+
+    await cluster.run(`parent p -n ${namespace} -y ${rules} ${DEADLINE}`, { exit: 0 });
+
+    await order.sync();
+    expect(order.changes.flatMap(({ object }) => Object.keys(object.metadata.labels ?? {}))).to.eql([]);
+    expect(await api.remaining([parent, child, workload])).to.deep.equal(['Deployment/web']);
+  });
 
   it('finds an owner that has no label yet, although the root has gone since a kill', async () => {
     const { namespace, parent, child, workload } = await copying({ finalizers: [CLEAN_UP] });
@@ -136,6 +157,29 @@ export function tests(cluster) {
     await api.removeFinalizer(child, CLEAN_UP);
     await again.done;
   });
+
+  it('carries on by its Lease once nothing but a grandchild without a label is left', () =>
+    concurrently({ 'one root': ['p'], 'two roots': ['p', 'q'] }, async (names) => {
+      const namespace = await cluster.namespace();
+      const [parent] = await api.createAll(names.map((name) => Parent(name, { namespace })));
+      const child = await api.create(Child('c', { controller: parent }));
+      const last = await api.create(ConfigMap('last', { controller: child, finalizers: [CLEAN_UP] }));
+      const rule = { ...QUIET, name: 'below', undisturbed: { objects: { is: 'dependent' } } };
+      const command = `parent ${names.join(' ')} -n ${namespace} -y ${ruleFlag(QUIET, rule)} ${DEADLINE}`;
+      const isAlone = async () =>
+        isMarked(await api.get(last)) &&
+        !(await api.exists(child)) &&
+        (await api.list(Parent, { namespace })).length === 0;
+      const first = await cluster.start(command).stopWhen(isAlone);
+
+      const again = cluster.start(command, { exit: 0 });
+      await again.untilOutput('1 to delete');
+      await api.removeFinalizer(last, CLEAN_UP);
+
+      const [, id] = /Recorded as (\w+)/.exec(first.output);
+      expect((await again.done).output).to.include(`Carrying on teardown ${id}`);
+      expect(await leasesOf(api, namespace)).to.eql([]);
+    }));
 
   it('finds by its Lease a member without a label whose owner has gone, below a root that has not', async () => {
     const namespace = await cluster.namespace();
