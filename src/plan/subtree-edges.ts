@@ -28,6 +28,8 @@ export function addSubtreeEdges(context: OrderContext, placement: Placement): vo
     const { from, to } = link;
     // Timestamps are whole seconds, so a later plan may be unable to tell which of the two was marked first.
     if (isMarked(to) && !from.gone && !isMarked(from)) graph.waived.add(suspicionOf(link));
+    if (!facts.request.progress && isMarked(to) && markedAt(to) === markedAt(from))
+      graph.waived.add(tieOf(link));
     if (following.has(link) && tree.down.has(to.uid))
       steps.beforeStart(
         steps.at(from, wasMarkedFirst(context, link) ? 'cleared' : 'marked'),
@@ -58,17 +60,26 @@ export function addSubtreeEdges(context: OrderContext, placement: Placement): vo
   }
 }
 
-/** The links to the children that an `awaiting` owner's finalizer is taken to have deleted. */
+/**
+ * The links to the children that an `awaiting` owner's finalizer is taken to have deleted. A child that was marked in
+ * the same second as its owner, before this run, may have been the first.
+ */
 export function deletedByFinalizers(context: OrderContext, { following }: Placement): Link[] {
   const { tree, facts } = context;
-  return [...(facts.request.progress?.awaiting ?? [])]
+  const { progress } = facts.request;
+  return [...(progress?.awaiting ?? [])]
     .flatMap((uid) => tree.down.get(uid) ?? [])
     .filter(({ from, to }) => !from.gone && !isCleared(from) && !to.gone && isMarked(to))
-    .filter((link) => following.has(link) && !wasMarkedFirst(context, link));
+    .filter((link) => following.has(link) && !wasMarkedFirst(context, link))
+    .filter((link) => !progress?.shownOrder.waived.has(tieOf(link)));
 }
 
 function suspicionOf({ from, to }: Link): string {
   return `the finalizer of ${from.uid} waits for ${to.uid}`;
+}
+
+function tieOf({ from, to }: Link): string {
+  return `${to.uid} was marked along with ${from.uid}`;
 }
 
 function wasMarkedFirst({ facts }: OrderContext, link: Link): boolean {

@@ -87,11 +87,17 @@ function isStillGoing(record, object, version) {
   return record.isGoing(object, hasBegun ? record.start : version);
 }
 
+/** What its finalizer looks for had gone when it was marked, and was made anew only afterwards. No client can prevent that. */
+function wasMadeAgain({ objects }, { template, marked }) {
+  const [first, again] = objects.filter(({ name }) => name === template.labels[LABELS.erasedUnder]);
+  return hasTaken(first, 'gone', marked.version) && again?.created.version > marked.version;
+}
+
 export function* orderDestroysNothing(record, plain) {
   for (const object of record.objects) {
     if (!object.hasErased || plain.named(object.name).hasErased) continue;
     const cause = causeOfMark(record, object);
-    if (!cause) continue;
+    if (!cause || wasMadeAgain(record, object)) continue;
     const { command, shown, consented } = cause.request.run;
     const wasShown = shown?.plan.hazards.some(({ type, uid }) => type === 'data-loss' && uid === object.uid);
     if (command.flags.allow?.includes('data-loss') || (wasShown && consented && !command.flags.yes)) continue;

@@ -161,8 +161,7 @@ export class Scene {
   refreshUntil = (application, isCurrent) =>
     waitFor(async () => {
       await this.api.patch(application, { metadata: { annotations: { [REFRESH]: 'normal' } } });
-      await this.api.until(application, ({ metadata }) => !metadata.annotations?.[REFRESH]);
-      return isCurrent(await this.api.get(application));
+      return isCurrent(await this.api.until(application, ({ metadata }) => !metadata.annotations?.[REFRESH]));
     }, `${application.metadata.name} to satisfy ${isCurrent}`);
 
   /** Each type has its own watch, and that of Applications may lag behind what their syncs have made. */

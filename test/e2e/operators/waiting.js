@@ -97,6 +97,19 @@ export function tests(cluster) {
     );
   });
 
+  it('releases an awaited child whose stalled dependent also has an owner that waits for the finalizer', async () => {
+    const parent = await api.create(Parent('p', { namespace, finalizers }));
+    const awaited = await api.create(Child('awaited', { controller: parent }));
+    const other = await api.create(Child('other', { owners: [parent] }));
+    const shared = await api.create(Child('shared', { owners: [awaited, other], finalizers }));
+    const leaf = await api.create(Child('leaf', { controller: other }));
+    await finalize(Parent, async () => !(await api.delete(awaited)));
+    await finalize(Child, async () => !(await api.exists(leaf)));
+    await tearDown('parent p --stall-after 1s --strip-after 1s');
+    order.assertOrder([awaited, 'gone'], [parent, 'cleared'], [parent, 'gone']);
+    order.assertOrder([leaf, 'gone'], [shared, 'gone'], [other, 'gone'], [parent, 'gone']);
+  });
+
   it('is leaf-first again once a stalled owner has cleared', async () => {
     const parent = await api.create(Parent('p', { namespace, finalizers }));
     const middle = await api.create(Child('middle', { controller: parent, finalizers }));
