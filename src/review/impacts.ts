@@ -29,12 +29,18 @@ export type ImpactReview = Findings &
     readonly toDeleteToo: ReadonlySet<string>;
   };
 
-/** The search for operators reads the cluster afresh each time, so a run that is `underWay` asks for it only at need. */
+interface ImpactOptions {
+  /** Also finds what the members leave unused. */
+  readonly listsUnused?: boolean;
+  /** The search for operators reads the cluster afresh each time, so a run that is under way asks for it only at need. */
+  readonly underWay?: { readonly shown: ReviewedPlan; readonly seeksOperators: boolean };
+}
+
 export async function impactsOf(
   cluster: Cluster,
   request: PlanRequest,
   survey: Survey,
-  underWay?: { readonly shown: ReviewedPlan; readonly seeksOperators: boolean },
+  { listsUnused, underWay }: ImpactOptions = {},
 ): Promise<ImpactReview> {
   const { rules } = cluster;
   const { plan } = survey;
@@ -50,7 +56,7 @@ export async function impactsOf(
       blindSpots: snapshot.blindSpots(),
       // It comes last, since what it cannot read only keeps an object off a list.
       unused:
-        request.options.withUnused || request.options.orphan || request.onlyGoing || underWay
+        !listsUnused || request.options.withUnused || request.options.orphan || request.onlyGoing
           ? undefined
           : findUnused(snapshot, rules, request, membership).taken,
     })),

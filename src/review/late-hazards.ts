@@ -51,7 +51,7 @@ export async function lateHazards(
     ...users,
     ...joined.filter((object) => unknownFinalizers(rules, object).length > 0),
   ]);
-  const { hazards } = await impactsOf(cluster, request, latest, { shown, seeksOperators });
+  const { hazards } = await impactsOf(cluster, request, latest, { underWay: { shown, seeksOperators } });
   const isSpared = ({ type, uid = '' }: Hazard): boolean => type === 'in-use' && unused.has(uid);
   return { ...NO_FINDINGS, hazards: hazards.filter((hazard) => !isSpared(hazard)) };
 }

@@ -53,13 +53,15 @@ async function reviewOnce(
   const dryRun = reviewer.sendsNoDryRun ? 'client' : options.dryRun;
   const [{ request, survey, refusals, guarded }, firstImpacts, ...warnings] = await Promise.all([
     runPreflight(preflightOf(cluster, dryRun), choice.request, first),
-    impactsOf(cluster, { ...choice.request, hasReader }, first),
+    impactsOf(cluster, { ...choice.request, hasReader }, first, { listsUnused: true }),
     cluster.diagnoser.warnings(first.plan),
     aggregatedWarnings(cluster, first.plan, options.dryRun),
   ]);
   const { plan } = survey;
   const impacts =
-    survey === first ? firstImpacts : await impactsOf(cluster, { ...request, hasReader }, survey);
+    survey === first
+      ? firstImpacts
+      : await impactsOf(cluster, { ...request, hasReader }, survey, { listsUnused: true });
   const nothing =
     plan.members.length === 0 && hasAllRoots && !manager
       ? await explainEmptyPlan(reviewer, choice, plan)
