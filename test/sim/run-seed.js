@@ -141,13 +141,15 @@ function accepting({ command, handedOver }, hazards, before) {
     : command;
 }
 
-/** `kubectl delete` of the roots, and of what only a rule ties to them. */
+/** `kubectl delete` of the roots, and of what only a rule ties to them. What is in a Namespace that goes needs no naming. */
 async function plainDelete(scenario) {
   const world = await worldOf(scenario);
   const { cluster, clock, faults } = world;
   faults.start();
   for (const template of scenario.objects) {
-    const isNamed = scenario.roots.includes(template.name) || sourceOf(template);
+    const isNamed =
+      scenario.roots.includes(template.name) ||
+      (sourceOf(template) && !scenario.roots.includes(template.namespace));
     const object = isNamed && cluster.find(template.name);
     if (object && !faults.deniesDelete(object)) cluster.delete('kubectl', object);
   }
