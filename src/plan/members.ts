@@ -1,5 +1,5 @@
 import { append, reachable } from '../model/collections.js';
-import { asGone, objectName, orphansDependents, type KubeObject } from '../model/object.js';
+import { asGone, isHeld, objectName, orphansDependents, type KubeObject } from '../model/object.js';
 import type { Kept, Reason, Refusal } from '../model/plan.js';
 import type { Membership, RuleMatcher } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
@@ -70,7 +70,7 @@ export function resolveMembers(
       if (reasons.length > 0) leaving.set(object, reasons);
     }
     if (leaving.size === 0) {
-      const kept = listKept(snapshot, request, reached, roots, staying);
+      const kept = listKept(snapshot, matcher, request, reached, roots, staying);
       const { refusals, warnings } = decider.objections(reached);
       return { ...reached, kept, refusals, warnings: [...keptRoots(roots, staying), ...warnings] };
     }
@@ -112,6 +112,7 @@ function reachFrom(
 
 function listKept(
   snapshot: Snapshot,
+  matcher: RuleMatcher,
   { options }: PlanRequest,
   { members, linksTo, roots: rootUids }: Reached,
   roots: readonly KubeObject[],
@@ -140,7 +141,14 @@ function listKept(
   }
   for (const { object: owner } of kept.values()) {
     const reasons = [{ text: `stays with ${objectName(owner)}` }];
-    for (const object of snapshot.dependentsOf(owner).toSorted(compareObjects)) {
+    // Nothing else may lead to a hold that an earlier run has left on what only a rule ties to it.
+    const held = isHeld(owner)
+      ? matcher
+          .membersOf(owner)
+          .map(({ object }) => object)
+          .filter(isHeld)
+      : [];
+    for (const object of [...snapshot.dependentsOf(owner), ...held].sort(compareObjects)) {
       if (kept.has(object.uid) || members.has(object.uid)) continue;
       kept.set(object.uid, { object, parent: owner.uid, reasons, detachFrom: [] });
     }

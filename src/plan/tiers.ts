@@ -1,4 +1,4 @@
-import { groupBy } from '../model/collections.js';
+import { groupBy, reachable } from '../model/collections.js';
 import { isContainer, isKind, isMarked, NAMESPACE, typeName, type KubeObject } from '../model/object.js';
 import { Strength } from './graph.js';
 import type { Link } from './links.js';
@@ -119,11 +119,14 @@ function addOperatorEdges({ steps, facts, tree }: OrderContext): void {
   const overdue = facts.request.progress?.overdue;
   const live = (uids: Iterable<string>): KubeObject[] =>
     [...uids].flatMap((uid) => members.get(uid) ?? []).filter(({ gone }) => !gone);
+  // An overdue member may be waiting for its owners to go, which costs the operator below it nothing.
+  const ownersOf = (uid: string): string[] =>
+    overdue?.has(uid) ? [] : (tree.up.get(uid) ?? []).map(({ from }) => from.uid);
   for (const { key, pods, served } of facts.operators) {
     const gate = steps.graph.add();
     for (const object of live(served).filter(({ uid }) => !overdue?.has(uid)))
       steps.graph.connect(steps.at(object, 'cleared'), gate, Strength.TierEntry);
-    for (const object of live(atOrAbove(tree, pods))) {
+    for (const object of live(reachable(pods, ownersOf))) {
       const isWorkload = pods.includes(object.uid) || object.type.group === 'apps';
       // The collector would take the operator as soon as an owner without a hold had gone.
       if (!isWorkload && (steps.canHold(object) || isContainer(object))) continue;

@@ -370,13 +370,14 @@ function gaveWay(record, { first, step, then }, write) {
   const mayPass = (top) => !isPassive(top) || hasHadFinalizer(top);
   // Later, siblings go, but for passive ones without a finalizer, and so do the children that a plain delete would have reached directly.
   return record.stalledFor(STRIP_AFTER_MS - ROUNDING_MS, write).some((overdue) => {
-    if (record.isAtOrBelow(object, overdue)) return record.rootAround(object) !== undefined;
     // An owner between them went before this run began, so the run sees siblings.
     const hadGone = (owner) => hasTaken(owner, 'gone', write.request.run.started.version);
     const isMissingLink =
       record.ancestorsOf(object).some((owner) => hadGone(owner) && record.isAtOrBelow(owner, first)) ||
       branchOf(record, first, object).some(hadGone);
-    if (record.isAtOrBelow(overdue, first) && isMissingLink)
+    const isCutOff = branchOf(record, object, overdue).some(hadGone);
+    if (record.isAtOrBelow(object, overdue) && !isCutOff) return record.rootAround(object) !== undefined;
+    if ((record.isAtOrBelow(overdue, first) || record.isAtOrBelow(first, overdue)) && isMissingLink)
       return [object, ...record.ancestorsOf(object)].some(
         (top) => mayPass(top) && (top === object || shownAs(write.request.run, top)?.root === false),
       );

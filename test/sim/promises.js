@@ -117,6 +117,9 @@ export const CHECKS = {
         !run.events.some(({ event }) => ['failed', 'warning'].includes(event.type))
       )
         yield `a write for ${refused.kind} was refused, and the run timed out without a word`;
+      for (const { object, request } of record.deletes)
+        if (request.run === run && object.marked.request === request && isBlamedOnOthers(run, object))
+          yield `the run deleted ${nameOf(object)}, and said that something else had`;
       if (code !== 0 || record.scenario.command.flags['dry-run']) continue;
       for (const object of record.remaining(version))
         if (
@@ -250,4 +253,8 @@ export function* keptAndCollected(record) {
     if (since && letGo && !record.wasUnread(since, letGo))
       yield `${nameOf(object)} was to be kept, and the collector took it once the tool let ${nameOf(letGo.object)} go`;
   }
+}
+
+function isBlamedOnOthers({ warnings = [] }, object) {
+  return warnings.some((text) => text.startsWith(`Something else deleted ${nameOf(object)} `));
 }

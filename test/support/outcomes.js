@@ -32,8 +32,12 @@ export async function expectUnmarked(api, ...objects) {
 
 /** Writes a pack with this one rule, and gives the flag that loads it. */
 export function ruleFlag(...rules) {
+  return packFlag({ rules });
+}
+
+export function packFlag(content) {
   const file = join(scratchDirectory('pack'), 'pack.json');
-  const pack = { apiVersion: 'safe-delete.dev/v1', kind: 'RulePack', name: 'test', rules };
+  const pack = { apiVersion: 'safe-delete.dev/v1', kind: 'RulePack', name: 'test', ...content };
   writeFileSync(file, JSON.stringify(pack));
   return `--rules ${file}`;
 }

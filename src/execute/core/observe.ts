@@ -106,7 +106,10 @@ function onFoundAgain(state: State, record: Tracked): void {
  */
 function checkMarkOrder(state: State, record: Tracked): void {
   const { uid } = record.object;
-  const ours = record.deleted === true || record.writing?.write.type === 'mark';
+  const { deleted, writing, failure } = record;
+  // A delete that failed without a refusal may have lost only its answer.
+  const mayHaveLanded = failure?.type === 'mark' && failure.refusedSince === undefined;
+  const ours = deleted === true || writing?.write.type === 'mark' || mayHaveLanded;
   if (ours || state.survey.plan.noWait || state.gates.isOpen(uid, 'marked')) return;
   const dependents = dependentsOf(state, uid);
   const mayHaveDeleted = (parent: KubeObject | undefined): boolean =>

@@ -73,6 +73,26 @@ export function tests(cluster) {
     expect(await api.remaining([parent, child, workload])).to.deep.equal(['Deployment/web']);
   });
 
+  it('lifts the hold from what has no label, where only a rule ties it to something that is kept by now', async () => {
+    const namespace = await cluster.namespace();
+    const parent = await api.create(Parent('p', { namespace }));
+    const annotations = { 'safe-delete.dev/keep': 'true' };
+    const kept = await api.create(Child('c', { controller: parent, annotations, finalizers: [HOLD] }));
+    const tied = await api.create(ConfigMap('c', { namespace, finalizers: [HOLD] }));
+    const member = { objects: { kind: 'ConfigMap', name: '{name}' } };
+    const rule = {
+      name: 'tied',
+      because: 'it has its name',
+      for: { kind: 'Child.family.example.com' },
+      member,
+    };
+
+    await cluster.run(`parent p -n ${namespace} -y ${ruleFlag(rule)} ${DEADLINE}`, { exit: 0 });
+
+    for (const object of [kept, tied])
+      expect((await api.get(object)).metadata).to.not.have.property('finalizers');
+  });
+
   it('finds an owner that has no label yet, although the root has gone since a kill', async () => {
     const { namespace, parent, child, workload } = await copying({ finalizers: [CLEAN_UP] });
     const command = `parent p -n ${namespace} -y ${DEADLINE}`;

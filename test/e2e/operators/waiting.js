@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { Child, CLEAN_UP, FAMILY, Parent } from '../../support/family.js';
+import { Child, Chore, CLEAN_UP, FAMILY, Parent } from '../../support/family.js';
 import {
   ConfigMap,
   Deployment,
@@ -11,6 +11,7 @@ import {
   Secret,
   waitFor,
 } from '../../support/index.js';
+import { packFlag } from '../../support/outcomes.js';
 import { hasStalled, timeOutWhen } from '../../support/timeouts.js';
 
 export const title = 'controllers that wait for what the order holds back';
@@ -108,6 +109,29 @@ export function tests(cluster) {
     await tearDown('parent p --stall-after 1s --strip-after 1s');
     order.assertOrder([awaited, 'gone'], [parent, 'cleared'], [parent, 'gone']);
     order.assertOrder([leaf, 'gone'], [shared, 'gone'], [other, 'gone'], [parent, 'gone']);
+  });
+
+  it('marks an owner without a hold for an overdue child, which has an operator and its work below it', async () => {
+    const OPERATED = 'family.example.com/operated';
+    const parent = await api.create(Parent('p', { namespace }));
+    const overdue = await api.create(Child('overdue', { owners: [parent], finalizers }));
+    const awaited = await api.create(Child('awaited', { controller: parent }));
+    await api.create(Chore('work', { controller: overdue, finalizers: [OPERATED] }));
+    await api.create(Deployment('operator', { controller: overdue }));
+    const hasPod = async () => (await api.list(Pod, { namespace })).some((pod) => !isMarked(pod));
+    await waitFor(hasPod);
+    await finalize(Child, async () => !(await api.exists(awaited)));
+    await cluster.finalizer(Chore, OPERATED, hasPod, { namespace });
+    const pack = packFlag({
+      rules: [
+        { name: 'quiet', because: 'it syncs', for: { kind: 'Parent.family.example.com' }, undisturbed: {} },
+      ],
+      finalizers: [{ name: OPERATED, clearedBy: 'the operator', workloadLabels: { app: 'operator' } }],
+    });
+
+    await tearDown(`parent p ${pack} --stall-after 1s --strip-after 1s`);
+
+    order.assertOrder([parent, 'gone'], [awaited, 'gone'], [overdue, 'cleared'], [overdue, 'gone']);
   });
 
   it('is leaf-first again once a stalled owner has cleared', async () => {
