@@ -1,5 +1,5 @@
 import type { Outcome, Result } from '../model/event.js';
-import { isHeld, objectName } from '../model/object.js';
+import { isHeld, objectName, type KubeObject } from '../model/object.js';
 import type { Kept, Member, ReviewedPlan } from '../model/plan.js';
 import type { Inventory } from '../cluster/inventory.js';
 
@@ -39,6 +39,12 @@ export function resultOf(
   });
   const [members, kept] = [plan.members.map(asLastSeen), plan.kept.map(asLastSeen)];
   return { ...facts, plan: { ...plan, members, kept, warnings }, outcomes, held };
+}
+
+/** Those of these objects that had the hold, and have it no longer. */
+export function releasedOf(objects: readonly KubeObject[], { held }: Pick<Result, 'held'>): KubeObject[] {
+  const still = new Set(held.map(({ uid }) => uid));
+  return objects.filter((object) => isHeld(object) && !still.has(object.uid));
 }
 
 export function withWarnings(result: Result, warnings: readonly string[]): Result {

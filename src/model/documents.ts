@@ -152,7 +152,7 @@ export interface TeardownDocument<Kind, Extra> extends ClusterDocument<Kind> {
   /** Only where one release is uninstalled. */
   readonly helm?: HelmEntry;
   readonly releases?: readonly HelmEntry[];
-  /** Under `--resume`: what is not deleted, and only loses its hold. */
+  /** What stays, and only loses an earlier run's hold or label. It is given under `--resume`, or if nothing is deleted. */
   readonly lifts?: readonly ObjectReference[];
   /** The releases whose records go with a Namespace, each with its objects that stay. */
   readonly orphans?: readonly {

@@ -221,7 +221,7 @@ export interface ReviewedPlan extends Plan {
   readonly helm?: HelmPlan;
   /** The releases whose records go with a Namespace, and that have objects outside it. */
   readonly orphans?: readonly Orphans[];
-  /** Under `--resume`: what is not going, and only loses its hold. */
+  /** What stays, and only loses an earlier run's hold or label. It is given under `--resume`, or if nothing is deleted. */
   readonly lifts?: readonly KubeObject[];
   /** Present where the run saves a copy by default. */
   readonly copy?: CopyOutlook;

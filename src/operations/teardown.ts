@@ -2,7 +2,7 @@
 import type { Cluster } from '../cluster/cluster.js';
 import { identifyCluster } from '../cluster/identity.js';
 import { Run } from '../execute/driver.js';
-import { resultOf, withWarnings } from '../execute/result.js';
+import { releasedOf, resultOf, withWarnings } from '../execute/result.js';
 import { objectsToWatch, Watches } from '../execute/watches.js';
 import type { Surveyed } from '../leases/carry-on.js';
 import { ClusterRecord } from '../leases/cluster-record.js';
@@ -220,8 +220,12 @@ class Teardown implements Change {
     await allOnceSettled([safeguards.protect(accepted), inCluster.begin(accepted)]).finally(unlisten);
 
     const { manager } = this.planned.choice;
-    const deleteMembers = async (): Promise<Result> =>
-      (this.torn = plan.members.length > 0 ? await this.follow(run, stop) : untouched());
+    // Under `--resume` the manager lifts them.
+    const lifts = this.planned.request.onlyGoing ? [] : (plan.lifts ?? []);
+    const deleteMembers = async (): Promise<Result> => {
+      const torn = plan.members.length + lifts.length > 0 ? await this.follow(run, stop) : untouched();
+      return (this.torn = { ...torn, released: releasedOf(lifts, torn) });
+    };
     const result = await (manager?.surround(deleteMembers, {
       ...request,
       plan,

@@ -1,5 +1,5 @@
 import { append, reachable } from '../model/collections.js';
-import { asGone, isHeld, objectName, orphansDependents, type KubeObject } from '../model/object.js';
+import { asGone, isHeld, isMarked, objectName, orphansDependents, type KubeObject } from '../model/object.js';
 import type { Kept, Reason, Refusal } from '../model/plan.js';
 import type { Membership, RuleMatcher } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
@@ -7,6 +7,7 @@ import { goingTest, leadsToGoing, NOT_GOING } from './going.js';
 import { isAlreadyGoing, KeepDecider, type Reached } from './keep-decider.js';
 import { compareObjects, linker, type Link } from './links.js';
 import type { PlanRequest, Root } from './request.js';
+import { controllersOf, isHeldByLabeller, labelledTag } from './root-label.js';
 
 /** Who goes and who stays. `members` is in the order in which they were reached, and includes gone ones. */
 export interface ResolvedMembers extends Membership {
@@ -17,6 +18,7 @@ export interface ResolvedMembers extends Membership {
   readonly warnings: readonly string[];
 }
 
+export const UNRELATED: Reason = { text: 'it no longer goes with anything that is being deleted' };
 const BEGUN: Reason = { text: 'it was terminating before its owner was kept' };
 
 /**
@@ -113,7 +115,7 @@ function reachFrom(
 function listKept(
   snapshot: Snapshot,
   matcher: RuleMatcher,
-  { options }: PlanRequest,
+  request: PlanRequest,
   { members, linksTo, roots: rootUids }: Reached,
   roots: readonly KubeObject[],
   staying: ReadonlyMap<string, readonly Reason[]>,
@@ -132,13 +134,16 @@ function listKept(
       return (
         owner !== undefined &&
         !owner.gone &&
-        (options.orphan === true || orphansDependents(owner, rootUids.has(uid)))
+        (request.options.orphan === true || orphansDependents(owner, rootUids.has(uid)))
       );
     };
     const detachFrom =
       link && !anchored ? object.owners.map((owner) => owner.uid).filter((owner) => !isOrphaning(owner)) : [];
     kept.set(uid, { object, parent: link?.from.uid, reasons, detachFrom });
   }
+  for (const object of heldAbove(snapshot, request, [...kept.values()]))
+    if (!kept.has(object.uid) && !members.has(object.uid))
+      kept.set(object.uid, { object, reasons: [UNRELATED], detachFrom: [] });
   for (const { object: owner } of kept.values()) {
     const reasons = [{ text: `stays with ${objectName(owner)}` }];
     // Nothing else may lead to a hold that an earlier run has left on what only a rule ties to it.
@@ -154,4 +159,16 @@ function listKept(
     }
   }
   return [...kept.values()];
+}
+
+/** An owner's label waits for its workloads. So only they lead to its hold, once it no longer goes with a root. */
+function heldAbove(snapshot: Snapshot, { roots }: PlanRequest, kept: readonly Kept[]): KubeObject[] {
+  const tags = new Set<string | undefined>(roots.map(({ tag }) => tag));
+  return kept
+    .filter(({ object }) => tags.has(labelledTag(object)))
+    .flatMap(({ object: workload }) =>
+      controllersOf(workload, (uid) => snapshot.byUid(uid)).filter(
+        (owner) => !isMarked(owner) && isHeldByLabeller(owner, workload),
+      ),
+    );
 }

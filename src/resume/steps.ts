@@ -1,7 +1,7 @@
 // What a resumed run does besides deleting its members: it first lifts the holds on what is not going.
 import type { Cluster } from '../cluster/cluster.js';
 import { liftUnmarked } from '../execute/lift-holds.js';
-import { resultOf } from '../execute/result.js';
+import { releasedOf, resultOf } from '../execute/result.js';
 import { Writer } from '../execute/writer.js';
 import { whenAborted } from '../model/clock.js';
 import { isFinish, type Ending, type Result } from '../model/event.js';
@@ -39,7 +39,7 @@ export function liftingFirst(cluster: Cluster, whole: Plan, lifts: readonly Kube
         plan: { ...result.plan, warnings: [...result.plan.warnings, ...warnings] },
         ending: held.size > 0 && isFinish(result.ending) ? 'failed' : result.ending,
         held: [...result.held.filter(({ uid }) => !held.has(uid)), ...stillHeld],
-        released: lifts.filter(({ uid }) => !held.has(uid)),
+        released: releasedOf(lifts, { held: stillHeld }),
       };
     },
   };

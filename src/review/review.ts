@@ -5,8 +5,7 @@ import type { Survey } from '../execute/survey.js';
 import { findOrphans } from '../helm/orphans.js';
 import type { SavedPlan } from '../runs/saved-plan.js';
 import type { Cluster } from '../cluster/cluster.js';
-import type { Caller } from '../model/caller.js';
-import { isHeld, objectName } from '../model/object.js';
+import { isHeld } from '../model/object.js';
 import type { DryRun } from '../model/options.js';
 import { hasWork, type Plan, type ReviewedPlan } from '../model/plan.js';
 import { mayHaveLeftovers } from '../plan/blind-spots.js';
@@ -47,7 +46,7 @@ async function reviewOnce(
   hasAllRoots: boolean,
   approved: SavedPlan | undefined,
 ): Promise<Reviewed> {
-  const { cluster, caller, options } = reviewer;
+  const { cluster, options } = reviewer;
   const { manager } = choice;
   const hasReader = !options.acceptance.yes || options.dryRun !== undefined;
   const dryRun = reviewer.sendsNoDryRun ? 'client' : options.dryRun;
@@ -75,6 +74,7 @@ async function reviewOnce(
       impacts: withFixes(reviewer, plan, impacts),
       unchecked: impacts.unchecked,
       unused: impacts.unused,
+      ...onlyLifts(plan),
     },
     { refusals: rivalRefusals(choice.rivals ?? [], plan, hasAllRoots, cluster.client.now()) },
     { refusals, warnings: warnings.flat() },
@@ -82,7 +82,6 @@ async function reviewOnce(
     outside,
     { refusals: unretained },
     nothing,
-    { warnings: leftHolds(caller, plan) },
   );
   const orphans = await findOrphans(cluster, plan, manager?.records);
   const managed = { ...((await manager?.review(checked, request.keep)) ?? checked), orphans };
@@ -117,12 +116,9 @@ function preflightOf(cluster: Cluster, dryRun: DryRun | undefined): PreflightSet
   };
 }
 
-/** A run takes an earlier run's holds and labels off what is kept. With nothing to delete, there is no run. */
-function leftHolds(caller: Caller, { members, kept }: Plan): string[] {
-  const held = members.length === 0 ? kept.filter(({ object }) => isHeld(object) || unusedTag(object)) : [];
-  const command = (): string => caller.rerun({ add: ['--release'] });
-  return held.map(
-    ({ object }) =>
-      `${objectName(object)} stays, and still has this tool's ${isHeld(object) ? 'hold' : 'label'}. To lift it: ${command()}`,
-  );
+/** Any run takes an earlier run's holds and labels off what is kept. With nothing to delete, that is all that it does. */
+function onlyLifts({ members, kept }: Plan): Pick<ReviewedPlan, 'lifts'> {
+  const objects = members.length === 0 ? kept.map(({ object }) => object) : [];
+  const lifts = objects.filter((object) => isHeld(object) || unusedTag(object));
+  return lifts.length > 0 ? { lifts } : {};
 }

@@ -1,3 +1,4 @@
+import { isHeld } from '../model/object.js';
 import type { ReviewedPlan } from '../model/plan.js';
 import { isBundle } from './by-kind.js';
 import { cautionLines } from './cautions.js';
@@ -58,7 +59,8 @@ function liftLines({ lifts = [] }: ReviewedPlan, namer: Namer, style: Style): st
     lifts.map((object) => namer.name(object)),
     style.wide ? Infinity : 2 * lineWidth(style),
   );
-  return lifts.length > 0 ? paragraph(style, '', `Not deleted, so only the hold comes off: ${names}`) : [];
+  const mark = lifts.every(isHeld) ? 'the hold' : "this tool's hold or label";
+  return lifts.length > 0 ? paragraph(style, '', `Not deleted, so only ${mark} comes off: ${names}`) : [];
 }
 
 function goneRootLines(plan: ReviewedPlan, namer: Namer, style: Style): string[] {

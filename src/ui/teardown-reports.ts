@@ -45,7 +45,10 @@ function planQuestion(plan: ReviewedPlan): Question {
   const caveat = copyCaveat(plan);
   const { start, places } = plan.helm ? releaseQuestion(plan.helm) : { start: 'Delete', places: plan.roots };
   return {
-    text: `${start} ${objects}${caveat}?`,
+    text:
+      plan.lifts && !plan.helm && plan.members.length === 0
+        ? `Release ${count(plan.lifts.length, 'object')}?`
+        : `${start} ${objects}${caveat}?`,
     word: riskWord(plan),
     caveat,
     where: clusterText(plan.cluster, sharedNamespace(places)),

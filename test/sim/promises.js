@@ -117,9 +117,8 @@ export const CHECKS = {
         !run.events.some(({ event }) => ['failed', 'warning'].includes(event.type))
       )
         yield `a write for ${refused.kind} was refused, and the run timed out without a word`;
-      for (const { object, request } of record.deletes)
-        if (request.run === run && object.marked.request === request && isBlamedOnOthers(run, object))
-          yield `the run deleted ${nameOf(object)}, and said that something else had`;
+      for (const name of wronglyBlamed(record, run))
+        yield `the run deleted ${name}, and said that something else had`;
       if (code !== 0 || record.scenario.command.flags['dry-run']) continue;
       for (const object of record.remaining(version))
         if (
@@ -255,6 +254,14 @@ export function* keptAndCollected(record) {
   }
 }
 
-function isBlamedOnOthers({ warnings = [] }, object) {
-  return warnings.some((text) => text.startsWith(`Something else deleted ${nameOf(object)} `));
+/** The names in its warnings under which only the run itself has deleted anything, or the collector after it. */
+function wronglyBlamed(record, run) {
+  const names = (run.warnings ?? []).flatMap(
+    (text) => /^Something else deleted (\S+) /.exec(text)?.[1] ?? [],
+  );
+  const isOurs = (object) =>
+    ['tool', 'collector'].includes(object.marked.by) && causeOfMark(record, object)?.request.run === run;
+  return names.filter((name) =>
+    record.objects.filter((one) => nameOf(one) === name && one.marked).every(isOurs),
+  );
 }

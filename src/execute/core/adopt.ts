@@ -2,8 +2,9 @@
 import { append, reachable } from '../../model/collections.js';
 import { finishOf } from '../../model/event.js';
 import { isContainer, isHeld, isMarked, nameKey, objectName } from '../../model/object.js';
-import type { Kept, Plan, Reason } from '../../model/plan.js';
+import type { Kept, Plan } from '../../model/plan.js';
 import { UNPLANNED } from '../../plan/keep-decider.js';
+import { UNRELATED } from '../../plan/members.js';
 import { unusedTag } from '../../plan/root-label.js';
 import { beyondConsent } from '../../verdict/consent.js';
 import { keptByOwner } from '../kept.js';
@@ -29,8 +30,6 @@ import type { State, Tracked } from './state.js';
 
 /** After a plan, the next one waits as long as that one took, up to this, so that planning does not starve the run. */
 const LONGEST_PLAN_GAP_MS = 10_000;
-
-const UNRELATED: Reason = { text: 'it no longer goes with anything that is being deleted' };
 
 export function onPlanned(state: State, survey: Survey): void {
   const { planning, settings, now } = state;

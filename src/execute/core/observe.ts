@@ -112,10 +112,8 @@ function checkMarkOrder(state: State, record: Tracked): void {
   const ours = deleted === true || writing?.write.type === 'mark' || mayHaveLanded;
   if (ours || state.survey.plan.noWait || state.gates.isOpen(uid, 'marked')) return;
   const dependents = dependentsOf(state, uid);
-  const mayHaveDeleted = (parent: KubeObject | undefined): boolean =>
-    !parent || (isMarked(parent) && (isContainer(parent) || !isCleared(parent)));
   const parents = parentsOf(state, uid);
-  const overtaken = parents.filter((parent) => !mayHaveDeleted(liveRecord(state, parent)?.object));
+  const overtaken = parents.filter((parent) => !mayHaveDeleted(liveRecord(state, parent)));
   if (overtaken.length === parents.length && dependents.some((below) => liveRecord(state, below))) {
     const name = objectName(record.object);
     // What is undisturbed and has no hold is left to a controller and the collector, whose order no watch can tell.
@@ -128,6 +126,14 @@ function checkMarkOrder(state: State, record: Tracked): void {
   // Its finalizer may yet make dependents, and those that have gone may have left some.
   state.history.markedEarly.set(uid, overtaken);
   if (dependents.length > 0) blockUntilReplan(state, record.object);
+}
+
+/** The collector takes what is below an owner that this run has let go, perhaps before the run hears that it has gone. */
+function mayHaveDeleted(parent: Tracked | undefined): boolean {
+  if (!parent) return true;
+  const { object, released, writing } = parent;
+  const isLetGo = released === true || writing?.write.type === 'release';
+  return isMarked(object) && (isContainer(object) || !isCleared(object) || isLetGo);
 }
 
 function checkHold(state: State, record: Tracked, before: KubeObject): void {

@@ -6,6 +6,7 @@ import {
   Deployment,
   HOLD,
   isMarked,
+  KEYS,
   ReplicaSet,
   waitFor,
 } from '../../support/index.js';
@@ -103,6 +104,34 @@ export function tests(cluster) {
     await cluster.run(command, { exit: 0 });
 
     expect(await api.remaining([child, workload])).to.deep.equal([]);
+  });
+
+  it('lifts the holds although all that is left after a kill is kept by now', async () => {
+    const { namespace, parent, child, workload } = await copying({ finalizers: [CLEAN_UP] });
+    const command = `parent p -n ${namespace} -y ${DEADLINE}`;
+    await cluster.start(command).stopWhen(async () => isMarked(await api.get(parent)), 'SIGKILL');
+    const { apiVersion, kind, metadata } = await api.create(ConfigMap('other', { namespace }));
+    const other = { apiVersion, kind, name: metadata.name, uid: metadata.uid };
+    await api.patch(child, { metadata: { ownerReferences: [other] } });
+    await api.patch(parent, { metadata: { finalizers: null } });
+
+    const terminal = cluster.terminal(command.replace(' -y', ''));
+    await terminal.untilOutput('Release 3 objects?');
+    terminal.type(`y${KEYS.enter}`);
+    const { code, output } = await terminal.done;
+
+    expect(code, output).to.equal(0);
+    expect(output).to.include('Lifted 3 holds');
+    const left = [
+      await api.get(child),
+      await api.get(workload),
+      ...(await api.list(ReplicaSet, { namespace })),
+    ];
+    expect(
+      left.map(({ metadata }) => metadata.finalizers),
+      output,
+    ).to.eql([undefined, undefined, undefined]);
+    expect(await leasesOf(api, namespace)).to.eql([]);
   });
 
   it('does not take what has only a copy of the label that an earlier run set', async () => {
