@@ -135,6 +135,8 @@ export interface FinalizerFacts {
 export interface RuleEffects {
   readonly orders: readonly RuleOrder[];
   readonly delegations: readonly RuleDelegation[];
+  /** The same for the leaders' dependents that are no members. */
+  readonly delegatedOthers: readonly RuleDelegation[];
   readonly recreations: readonly RuleRecreation[];
   readonly deletions: readonly RuleDeletion[];
   readonly undisturbed: readonly RuleUndisturbed[];

@@ -1,14 +1,19 @@
-// `--cascade=orphan` speaks to the garbage collector. A Namespace or a CRD takes its contents whatever that says.
+// `--cascade=orphan` speaks to the garbage collector. A Namespace, a CRD or an operator may take dependents whatever that says.
 import { groupBy } from '../model/collections.js';
 import type { Impact } from '../model/impact.js';
 import { POD } from '../model/kinds.js';
 import { isKind, isMarked, objectName } from '../model/object.js';
-import { lineageOf, type Plan, type Refusal } from '../model/plan.js';
+import { lineageOf, reasonText, type Plan, type Refusal } from '../model/plan.js';
+import { hasForeignFinalizer } from '../model/rules.js';
 import { some } from '../model/words.js';
 import type { Facts } from './facts.js';
+import { reasonOf } from './links.js';
 
-export function cannotOrphan({ request, rules, membership: { linksTo, roots } }: Facts): Refusal[] {
-  if (!request.options.orphan) return [];
+export function cannotOrphan(facts: Facts): Refusal[] {
+  return facts.request.options.orphan ? [...takenByContainers(facts), ...takenByFinalizers(facts)] : [];
+}
+
+function takenByContainers({ rules, membership: { linksTo, roots } }: Facts): Refusal[] {
   const lost = [...linksTo.values()]
     .flat()
     .filter(({ via, from, to }) => via === 'container' && !isMarked(from) && !roots.has(to.uid))
@@ -19,6 +24,25 @@ export function cannotOrphan({ request, rules, membership: { linksTo, roots } }:
     fix: `Leave out --cascade=orphan, or leave ${objectName(container)} in place.`,
     uids: [container.uid],
   }));
+}
+
+/** The finalizer would race the collector for a dependent that still names its owner. */
+function takenByFinalizers({ rules, effects, kept }: Facts): Refusal[] {
+  const detached = new Map(kept.map(({ object, detachFirst }) => [object.uid, detachFirst]));
+  return effects.delegatedOthers.flatMap((delegation): Refusal[] => {
+    const { leader, objects } = delegation;
+    const lost = objects.filter((one) => !isMarked(one) && !detached.get(one.uid)?.includes(leader.uid));
+    if (lost.length === 0 || leader.gone || isMarked(leader) || !hasForeignFinalizer(rules, leader))
+      return [];
+    return [
+      {
+        code: 'cannot-keep',
+        message: `--cascade=orphan cannot keep ${some(lost.map(objectName))}: ${reasonText(reasonOf(delegation))}`,
+        fix: `Remove the owner references to ${objectName(leader)} yourself first, or leave out --cascade=orphan.`,
+        uids: [leader.uid],
+      },
+    ];
+  });
 }
 
 /** A workload whose Pods are orphaned goes on doing its work, for example as an operator. */

@@ -20,6 +20,8 @@ export interface EffectContext extends AdviceContext {
   readonly nonMembers: (selection: Selection, subject: KubeObject) => KubeObject[];
 }
 
+const DEPENDENTS: Selection = { is: 'dependent' };
+
 /** `subjects` has the members that each rule is for. */
 export function effectsOf(
   subjects: ReadonlyMap<LoadedRule, KubeObject[]>,
@@ -27,6 +29,7 @@ export function effectsOf(
 ): RuleEffects {
   const orders: RuleOrder[] = [];
   const delegations: RuleDelegation[] = [];
+  const delegatedOthers: RuleDelegation[] = [];
   const recreations: RuleRecreation[] = [];
   const deletions: RuleDeletion[] = [];
   const undisturbed: RuleUndisturbed[] = [];
@@ -44,6 +47,12 @@ export function effectsOf(
       } else if (delegate) {
         const objects = context.members(delegate.objects, subject);
         if (objects.length > 0) delegations.push({ ...origin(), leader: subject, objects });
+        const owned = new Set(context.nonMembers(DEPENDENTS, subject).map(({ uid }) => uid));
+        const others =
+          owned.size > 0
+            ? context.nonMembers(delegate.objects, subject).filter(({ uid }) => owned.has(uid))
+            : [];
+        if (others.length > 0) delegatedOthers.push({ ...origin(), leader: subject, objects: others });
       } else if (recreates) {
         const objects = context.members(recreates.objects, subject);
         if (objects.length > 0)
@@ -64,7 +73,7 @@ export function effectsOf(
       }
     }
   }
-  return { orders, delegations, recreations, deletions, undisturbed, blocks };
+  return { orders, delegations, delegatedOthers, recreations, deletions, undisturbed, blocks };
 }
 
 type Pair = readonly [KubeObject[], KubeObject[]];

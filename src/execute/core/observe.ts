@@ -106,11 +106,7 @@ function onFoundAgain(state: State, record: Tracked): void {
  */
 function checkMarkOrder(state: State, record: Tracked): void {
   const { uid } = record.object;
-  const { deleted, writing, failure } = record;
-  // A delete that failed without a refusal may have lost only its answer.
-  const mayHaveLanded = failure?.type === 'mark' && failure.refusedSince === undefined;
-  const ours = deleted === true || writing?.write.type === 'mark' || mayHaveLanded;
-  if (ours || state.survey.plan.noWait || state.gates.isOpen(uid, 'marked')) return;
+  if (isDeleteSent(record) || state.survey.plan.noWait || state.gates.isOpen(uid, 'marked')) return;
   const dependents = dependentsOf(state, uid);
   const parents = parentsOf(state, uid);
   const overtaken = parents.filter((parent) => !mayHaveDeleted(liveRecord(state, parent)));
@@ -128,12 +124,19 @@ function checkMarkOrder(state: State, record: Tracked): void {
   if (dependents.length > 0) blockUntilReplan(state, record.object);
 }
 
+/** A delete that failed without a refusal may have lost only its answer. */
+function isDeleteSent({ deleted, writing, failure }: Tracked): boolean {
+  const mayHaveLanded = failure?.type === 'mark' && failure.refusedSince === undefined;
+  return deleted === true || writing?.write.type === 'mark' || mayHaveLanded;
+}
+
 /** The collector takes what is below an owner that this run has let go, perhaps before the run hears that it has gone. */
 function mayHaveDeleted(parent: Tracked | undefined): boolean {
   if (!parent) return true;
   const { object, released, writing } = parent;
   const isLetGo = released === true || writing?.write.type === 'release';
-  return isMarked(object) && (isContainer(object) || !isCleared(object) || isLetGo);
+  if (!isMarked(object)) return isDeleteSent(parent) && !isHeld(object);
+  return isContainer(object) || !isCleared(object) || isLetGo;
 }
 
 function checkHold(state: State, record: Tracked, before: KubeObject): void {

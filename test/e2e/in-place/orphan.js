@@ -154,6 +154,28 @@ export function tests(cluster) {
     await expectSpared(api, child);
   });
 
+  it("refuses where a pack says that an owner's finalizer deletes a dependent, unless that can be detached first", async () => {
+    const namespace = await cluster.namespace();
+    const database = await api.create(Database('orders', { namespace, finalizers: [BACKUP] }));
+    const secret = await api.create(Secret('orders', { controller: database }));
+    const rules = ruleFlag({
+      name: 'leads',
+      because: 'its operator deletes it',
+      for: SECRET_RULE.for,
+      delegate: { objects: { is: 'dependent' } },
+    });
+
+    const { stderr } = await orphan(`database orders ${rules} --no-hold --timeout 20s`, namespace, {
+      exit: 3,
+    });
+
+    expect(unwrapped(stderr)).to.include(
+      '--cascade=orphan cannot keep Secret/orders: its operator deletes it',
+    );
+    await expectUnmarked(api, database, secret);
+    expect((await orphan(`database orders ${rules} --dry-run`, namespace)).json.refusals).to.deep.equal([]);
+  });
+
   it('refuses where a Namespace, a CRD or a controller would take a dependent anyway', async () => {
     const [namespace, empty] = [await cluster.namespace(), await cluster.namespace()];
     const Widget = customType('orphans.example.com', 'Widget');
