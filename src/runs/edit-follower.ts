@@ -28,7 +28,7 @@ export class EditFollower implements InventoryListener {
 
   changed(object: KubeObject, before: KubeObject | undefined): void {
     const { uid } = object;
-    if (isGoing(object)) return void (this.edits.has(uid) && this.going.add(uid));
+    if (isGoing(object)) return this.noteGoing(uid);
     if (!before || isOwnPatch(before, object) || this.saved.has(object)) return;
     const isUrgent = isEdit(before, object) && isWorthSaving(object) && !this.isHeartbeat(before, object);
     if (isUrgent) this.edits.set(uid, object);
@@ -37,7 +37,7 @@ export class EditFollower implements InventoryListener {
 
   removed(object: KubeObject): void {
     if (!this.saved.outline(object.uid)) this.onUnsavedGone(object);
-    else if (this.edits.has(object.uid)) this.going.add(object.uid);
+    else this.noteGoing(object.uid);
   }
 
   /** The saved objects that were edited, and then deleted before they could be read again. */
@@ -49,6 +49,14 @@ export class EditFollower implements InventoryListener {
 
   stop(): void {
     for (const { cancel } of this.saves.values()) cancel?.();
+  }
+
+  /** The backup is told at once if it lacks an edit, or a kill would leave it looking whole. */
+  private noteGoing(uid: string): void {
+    const edited = this.edits.get(uid);
+    if (!edited || this.going.has(uid)) return;
+    this.going.add(uid);
+    if (this.saved.outline(uid) && !this.saved.has(edited)) this.schedule(uid, true);
   }
 
   /** A heartbeat in an annotation must not hide an edit of the spec, so the two are counted apart. */

@@ -53,9 +53,9 @@ export class RunBackup {
   private written?: Written;
 
   private readonly saveAgain = batched<string, Unread[]>(this.inTurn, async (uids) => {
-    const { saved } = this.written!;
+    const { saved, edits } = this.written!;
     const unread = await saved.save(uids.flatMap((uid) => this.cluster.inventory.get(uid) ?? []));
-    if (saved.uncommitted.size > 0) await this.commit();
+    if (saved.uncommitted.size + edits.outdated().length > 0) await this.commit();
     return unread;
   });
 

@@ -66,6 +66,7 @@ describe('the simulator', () => {
     const rare = [
       7735, // Two runs without a Lease are going at once, and one deletes a late arrival.
       12534, // The same, with an edit.
+      2782, // A finalizer deletes an object just after an edit, and the run is killed.
       14029, // An object that never stops changing is edited just before its delete.
       14590, // A run that loses the Lease has saved a copy.
       17710, // A teardown of one write gets a hold, and is finished elsewhere.
@@ -145,6 +146,8 @@ describe('the simulator', () => {
     const rare = [
       521, // A first run detaches, and stops before its delete.
       1509, // Only a release's records are left to delete, while its objects are terminating.
+      2593, // The collector takes a dependent before the answer to its owner's delete has come.
+      3622, // A finalizer would delete an orphan, and its object takes no hold.
     ];
     const seeds = [...Array.from({ length: 300 - rare.length }, (_, index) => index + 1), ...rare];
     const results = [];
