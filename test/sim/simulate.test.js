@@ -148,6 +148,7 @@ describe('the simulator', () => {
       1509, // Only a release's records are left to delete, while its objects are terminating.
       2593, // The collector takes a dependent before the answer to its owner's delete has come.
       3622, // A finalizer would delete an orphan, and its object takes no hold.
+      6160, // The collector takes two levels without a hold, and the lower is heard of first.
     ];
     const seeds = [...Array.from({ length: 300 - rare.length }, (_, index) => index + 1), ...rare];
     const results = [];

@@ -1,4 +1,5 @@
 // Sorts what happens in the cluster into steps that were expected, and surprises that need a new plan.
+import { reachable } from '../../model/collections.js';
 import { isCleared, isContainer, isHeld, isMarked, objectName, type KubeObject } from '../../model/object.js';
 import { isLiftingAnnounced } from '../patches.js';
 import {
@@ -109,7 +110,7 @@ function checkMarkOrder(state: State, record: Tracked): void {
   if (isDeleteSent(record) || state.survey.plan.noWait || state.gates.isOpen(uid, 'marked')) return;
   const dependents = dependentsOf(state, uid);
   const parents = parentsOf(state, uid);
-  const overtaken = parents.filter((parent) => !mayHaveDeleted(liveRecord(state, parent)));
+  const overtaken = parents.filter((parent) => !mayHaveDeleted(state, parent));
   if (overtaken.length === parents.length && dependents.some((below) => liveRecord(state, below))) {
     const name = objectName(record.object);
     // What is undisturbed and has no hold is left to a controller and the collector, whose order no watch can tell.
@@ -130,13 +131,24 @@ function isDeleteSent({ deleted, writing, failure }: Tracked): boolean {
   return deleted === true || writing?.write.type === 'mark' || mayHaveLanded;
 }
 
-/** The collector takes what is below an owner that this run has let go, perhaps before the run hears that it has gone. */
-function mayHaveDeleted(parent: Tracked | undefined): boolean {
-  if (!parent) return true;
-  const { object, released, writing } = parent;
-  const isLetGo = released === true || writing?.write.type === 'release';
-  if (!isMarked(object)) return isDeleteSent(parent) && !isHeld(object);
-  return isContainer(object) || !isCleared(object) || isLetGo;
+/**
+ * Whether this owner's controller or the collector may have deleted a dependent. Each type has its own watch, so an
+ * owner that has no hold, or has been let go, may have gone before the run hears of that.
+ */
+function mayHaveDeleted(state: State, owner: string): boolean {
+  const aboveUnheld = (uid: string): readonly string[] => {
+    const object = liveRecord(state, uid)?.object;
+    return object && !isHeld(object) && !isMarked(object) ? parentsOf(state, uid) : [];
+  };
+  return [...reachable([owner], aboveUnheld)].some((uid) => {
+    const record = liveRecord(state, uid);
+    if (!record) return true;
+    const { object, released, writing } = record;
+    if (!isMarked(object)) return isDeleteSent(record) && !isHeld(object);
+    return (
+      isContainer(object) || !isCleared(object) || released === true || writing?.write.type === 'release'
+    );
+  });
 }
 
 function checkHold(state: State, record: Tracked, before: KubeObject): void {
