@@ -1,4 +1,4 @@
-// `--cascade=orphan` speaks to the garbage collector. A Namespace, a CRD or an operator may take dependents whatever that says.
+// `--cascade=orphan` speaks to the garbage collector. A Namespace, a CRD or an operator may take dependents anyway.
 import { groupBy } from '../model/collections.js';
 import type { Impact } from '../model/impact.js';
 import { POD } from '../model/kinds.js';

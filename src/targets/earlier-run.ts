@@ -7,7 +7,15 @@ import { namedStrays } from '../leases/strays.js';
 import type { Caller } from '../model/caller.js';
 import { groupBy } from '../model/collections.js';
 import { SafeDeleteError } from '../model/error.js';
-import { formerObject, isHeld, KEPT_LABEL, objectName, refersTo, RUN_LABEL } from '../model/object.js';
+import {
+  formerObject,
+  isHeld,
+  KEPT_LABEL,
+  objectName,
+  refersTo,
+  RUN_LABEL,
+  scopeKey,
+} from '../model/object.js';
 import type { MissingRoot, Targets } from '../model/target.js';
 import type { PlanRequest } from '../plan/request.js';
 import { labelledTag, unusedTag } from '../plan/root-label.js';
@@ -99,7 +107,11 @@ async function byStrays(
   missing: readonly MissingRoot[],
   leases: readonly Lease[],
 ): Promise<EarlierRun> {
-  for (const lease of leases) {
+  // The tag of several roots leaves out their namespaces.
+  const placed = missing.filter(({ namespace }) => namespace !== undefined).map(scopeKey);
+  const isHere = ({ roots }: Lease): boolean =>
+    placed.length === 0 || placed.some((scope) => roots.has(scope));
+  for (const lease of leases.filter(isHere)) {
     const root = missing.find((one) => lease.tag === (runTag ?? rootTag(one)));
     if (!root) continue;
     const strays = await inventory.answer((snapshot) => namedStrays(snapshot, lease, new Set()));

@@ -220,6 +220,8 @@ export function tests(cluster) {
         !(await api.exists(child)) &&
         (await api.list(Parent, { namespace })).length === 0;
       const first = await cluster.start(command).stopWhen(isAlone);
+      const elsewhere = `parent ${names.join(' ')} -n ${await cluster.namespace()} --dry-run --ignore-not-found`;
+      expect((await cluster.run(elsewhere, { exit: 0 })).output).to.not.include('ConfigMap/last');
 
       const again = cluster.start(command, { exit: 0 });
       await again.untilOutput('1 to delete');
