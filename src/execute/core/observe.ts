@@ -1,23 +1,21 @@
 // Sorts what happens in the cluster into steps that were expected, and surprises that need a new plan.
-import { reachable } from '../../model/collections.js';
-import { isCleared, isContainer, isHeld, isMarked, objectName, type KubeObject } from '../../model/object.js';
+import { isHeld, isMarked, objectName, type KubeObject } from '../../model/object.js';
 import { isLiftingAnnounced } from '../patches.js';
 import {
   blockAllUntilReplan,
   blockUntilReplan,
   containersOf,
-  dependentsOf,
   emit,
   endRun,
   isHoldNeeded,
   liveRecord,
-  parentsOf,
   requestPlan,
   track,
   warn,
 } from './actions.js';
 import { checkMetadata } from './changes.js';
 import { failForGood } from './failures.js';
+import { checkMarkOrder } from './overtaken.js';
 import { noteProgress } from './progress.js';
 import type { State, Tracked } from './state.js';
 import { recordStripIfDone } from './written.js';
@@ -99,56 +97,6 @@ function onFoundAgain(state: State, record: Tracked): void {
   if (record.timesFoundAgain >= MOST_TIMES_FOUND_AGAIN)
     failForGood(state, record, 'mark', 'it is still there after each delete');
   blockAllUntilReplan(state);
-}
-
-/**
- * Notices that someone else deleted a member before its turn. It warns, unless an owner's controller or the control
- * plane may have done that.
- */
-function checkMarkOrder(state: State, record: Tracked): void {
-  const { uid } = record.object;
-  if (isDeleteSent(record) || state.survey.plan.noWait || state.gates.isOpen(uid, 'marked')) return;
-  const dependents = dependentsOf(state, uid);
-  const parents = parentsOf(state, uid);
-  const overtaken = parents.filter((parent) => !mayHaveDeleted(state, parent));
-  if (overtaken.length === parents.length && dependents.some((below) => liveRecord(state, below))) {
-    const name = objectName(record.object);
-    // What is undisturbed and has no hold is left to a controller and the collector, whose order no watch can tell.
-    if (!record.member?.undisturbed || record.member.hold)
-      warn(
-        state,
-        `Something else deleted ${name} before its turn. What is below it still waits for that turn`,
-      );
-  } else if (overtaken.length === 0) return;
-  // Its finalizer may yet make dependents, and those that have gone may have left some.
-  state.history.markedEarly.set(uid, overtaken);
-  if (dependents.length > 0) blockUntilReplan(state, record.object);
-}
-
-/** A delete that failed without a refusal may have lost only its answer. */
-function isDeleteSent({ deleted, writing, failure }: Tracked): boolean {
-  const mayHaveLanded = failure?.type === 'mark' && failure.refusedSince === undefined;
-  return deleted === true || writing?.write.type === 'mark' || mayHaveLanded;
-}
-
-/**
- * Whether this owner's controller or the collector may have deleted a dependent. Each type has its own watch, so an
- * owner that has no hold, or has been let go, may have gone before the run hears of that.
- */
-function mayHaveDeleted(state: State, owner: string): boolean {
-  const aboveUnheld = (uid: string): readonly string[] => {
-    const object = liveRecord(state, uid)?.object;
-    return object && !isHeld(object) && !isMarked(object) ? parentsOf(state, uid) : [];
-  };
-  return [...reachable([owner], aboveUnheld)].some((uid) => {
-    const record = liveRecord(state, uid);
-    if (!record) return true;
-    const { object, released, writing } = record;
-    if (!isMarked(object)) return isDeleteSent(record) && !isHeld(object);
-    return (
-      isContainer(object) || !isCleared(object) || released === true || writing?.write.type === 'release'
-    );
-  });
 }
 
 function checkHold(state: State, record: Tracked, before: KubeObject): void {

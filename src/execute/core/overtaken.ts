@@ -1,0 +1,54 @@
+// Notices that someone else deleted a member before its turn.
+import { reachable } from '../../model/collections.js';
+import { isCleared, isContainer, isHeld, isMarked, objectName, type KubeObject } from '../../model/object.js';
+import { blockUntilReplan, dependentsOf, liveRecord, parentsOf, warn } from './actions.js';
+import type { State, Tracked } from './state.js';
+
+/** It warns, unless an owner's controller or the control plane may have done that. */
+export function checkMarkOrder(state: State, record: Tracked): void {
+  const { uid } = record.object;
+  if (isDeleteSent(state, record) || state.survey.plan.noWait || state.gates.isOpen(uid, 'marked')) return;
+  const dependents = dependentsOf(state, uid);
+  const parents = parentsOf(state, uid);
+  const overtaken = parents.filter((parent) => !mayHaveDeleted(liveRecord(state, parent)?.object));
+  if (overtaken.length === parents.length && dependents.some((below) => liveRecord(state, below))) {
+    // What is undisturbed and has no hold is left to a controller and the collector, whose order no watch can tell.
+    const isLeft = record.member?.undisturbed !== undefined && !record.member.hold;
+    if (!isLeft && !mayHaveLostOwner(state, parents))
+      warn(
+        state,
+        `Something else deleted ${objectName(record.object)} before its turn. What is below it still waits for that turn`,
+      );
+  } else if (overtaken.length === 0) return;
+  // Its finalizer may yet make dependents, and those that have gone may have left some.
+  state.history.markedEarly.set(uid, overtaken);
+  if (dependents.length > 0) blockUntilReplan(state, record.object);
+}
+
+/** A delete that was cut off, or failed without a refusal, may have lost only its answer. */
+function isDeleteSent({ stop }: State, record: Tracked): boolean {
+  const { deleted, writing, failure } = record;
+  const hasFailed = failure?.type === 'mark' && failure.refusedSince === undefined;
+  return (
+    deleted === true || writing?.write.type === 'mark' || hasFailed || stop?.uncertain.has(record) === true
+  );
+}
+
+function mayHaveDeleted(parent: KubeObject | undefined): boolean {
+  return !parent || (isMarked(parent) && (isContainer(parent) || !isCleared(parent)));
+}
+
+/** Each type has its own watch, so an owner that has no hold, or has been let go, may go before the run hears of that. */
+function mayHaveLostOwner(state: State, owners: readonly string[]): boolean {
+  const aboveUnheld = (uid: string): readonly string[] => {
+    const object = liveRecord(state, uid)?.object;
+    return object && !isHeld(object) ? parentsOf(state, uid) : [];
+  };
+  return [...reachable(owners, aboveUnheld)].some((uid) => {
+    const record = liveRecord(state, uid);
+    if (!record || mayHaveDeleted(record.object)) return true;
+    const { object, released, writing } = record;
+    const isFree = !isHeld(object) || released === true || writing?.write.type === 'release';
+    return isFree && (isMarked(object) || isDeleteSent(state, record));
+  });
+}
