@@ -52,15 +52,23 @@ describe('two versions of an object', () => {
 });
 
 describe('following edits', () => {
-  function follow() {
+  /** With `succeeds`, a save brings the latest version. Otherwise each comes too late. */
+  function follow({ succeeds = false } = {}) {
     const clock = new Clock();
     const saves = [];
-    const saved = { has: () => false, outline: () => ({}) };
+    let savedVersion = 0;
+    const saved = {
+      has: ({ resourceVersion }) => Number(resourceVersion) <= savedVersion,
+      outline: () => ({}),
+    };
     const timers = { now: () => clock.time, at: (time, callback) => clock.at(time, callback) };
     const follower = new EditFollower(
       timers,
       saved,
-      async () => void saves.push(clock.time),
+      async () => {
+        saves.push(clock.time);
+        if (succeeds) savedVersion = Number(last.resourceVersion);
+      },
       () => {},
     );
     let last = version(1, { generation: 1 });
@@ -88,12 +96,22 @@ describe('following edits', () => {
   });
 
   it("saves a Helm record's edits, but not the mark of its uninstall", async () => {
-    const { clock, saves, change } = follow();
+    const { clock, saves, change } = follow({ succeeds: true });
     for (const status of ['deployed', 'uninstalling']) {
       change({ labels: { owner: 'helm', status } });
       await clock.pass(20_000);
     }
     expect(saves).to.deep.equal([0]);
+  });
+
+  it('turns to the backup once more if an object goes with an edit that it lacks', async () => {
+    const { clock, saves, follower, change } = follow();
+    change({ generation: 2 });
+    await clock.pass(1000);
+    follower.removed({ uid: 'a' });
+    await clock.pass(1000);
+    expect(saves).to.deep.equal([0, 1000]);
+    expect(follower.outdated()).to.have.length(1);
   });
 
   it('saves an edit of the spec at once, in the middle of a heartbeat', async () => {
