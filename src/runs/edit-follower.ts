@@ -42,13 +42,15 @@ export class EditFollower implements InventoryListener {
 
   /** The saved objects that were edited, and then deleted before they could be read again. */
   outdated(): KubeObject[] {
-    return [...this.going]
-      .map((uid) => this.edits.get(uid)!)
-      .filter((object) => this.saved.outline(object.uid) && !this.saved.has(object));
+    return [...this.going].map((uid) => this.edits.get(uid)!).filter((object) => this.isSavedOlder(object));
   }
 
   stop(): void {
     for (const { cancel } of this.saves.values()) cancel?.();
+  }
+
+  private isSavedOlder(object: KubeObject): boolean {
+    return this.saved.outline(object.uid) !== undefined && !this.saved.has(object);
   }
 
   /** The backup is told at once if it lacks an edit, or a kill would leave it looking whole. */
@@ -56,7 +58,7 @@ export class EditFollower implements InventoryListener {
     const edited = this.edits.get(uid);
     if (!edited || this.going.has(uid)) return;
     this.going.add(uid);
-    if (this.saved.outline(uid) && !this.saved.has(edited)) this.schedule(uid, true);
+    if (this.isSavedOlder(edited)) this.schedule(uid, true);
   }
 
   /** A heartbeat in an annotation must not hide an edit of the spec, so the two are counted apart. */

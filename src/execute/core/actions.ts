@@ -62,6 +62,11 @@ export function ancestorsOf(state: State, uids: Iterable<string>): Set<string> {
   return reachable([...uids].flatMap(up), up);
 }
 
+export function descendantsOf(state: State, uid: string): string[] {
+  const down = (owner: string): readonly string[] => dependentsOf(state, owner);
+  return [...reachable(down(uid), down)];
+}
+
 /** Adds `from` to the set, and all that `next` leads to. It does not search beyond what the set already has. */
 export function addReachable(
   set: Set<string>,

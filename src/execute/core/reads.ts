@@ -1,5 +1,4 @@
 // When the cluster is read, and when a new plan is made.
-import { reachable } from '../../model/collections.js';
 import {
   CRD,
   isCleared,
@@ -11,7 +10,16 @@ import {
   scopeKey,
 } from '../../model/object.js';
 import type { Body } from '../../model/snapshot.js';
-import { dependentsOf, emit, endRun, hasCome, liveRecord, parentsOf, addReachable, warn } from './actions.js';
+import {
+  descendantsOf,
+  emit,
+  endRun,
+  hasCome,
+  liveRecord,
+  parentsOf,
+  addReachable,
+  warn,
+} from './actions.js';
 import { checkBody } from './changes.js';
 import { failForGood } from './failures.js';
 import type { FullRead, ReadFailure, Write } from './messages.js';
@@ -73,8 +81,7 @@ export function isReadEnough(state: State, record: Tracked, write: Write): boole
 function mayLoseEdited(state: State, { object }: Tracked): boolean {
   const { stale } = state.bodies;
   if (stale.size === 0 || isHeld(object)) return false;
-  const down = (uid: string): readonly string[] => dependentsOf(state, uid);
-  return [...reachable(down(object.uid), down)].some((uid) => stale.has(state.tracked.get(uid)!));
+  return descendantsOf(state, object.uid).some((uid) => stale.has(state.tracked.get(uid)!));
 }
 
 /** Marking a Namespace destroys whatever is in it, so a watch that may be lagging is not proof enough. */

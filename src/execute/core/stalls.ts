@@ -1,5 +1,5 @@
 // Notices members that make no progress, has them diagnosed, and strips or relaxes the order where that is allowed.
-import { groupBy, reachable } from '../../model/collections.js';
+import { groupBy } from '../../model/collections.js';
 import type { Cause, Diagnosis } from '../../model/diagnosis.js';
 import {
   isCleared,
@@ -14,6 +14,7 @@ import { hasForeignFinalizer } from '../../model/rules.js';
 import {
   ancestorsOf,
   dependentsOf,
+  descendantsOf,
   emit,
   hasLostOwners,
   liveRecord,
@@ -120,12 +121,11 @@ function relaxOrder(state: State, { object }: Tracked): void {
   if (!overdue.has(object.uid)) requestPlan(state);
   overdue.add(object.uid);
   if (state.settings.canAsk || !isHeld(object) || unholdable.has(object.uid)) return;
-  const down = (uid: string): readonly string[] => dependentsOf(state, uid);
   const isFinalizing = (uid: string): boolean => {
     const dependent = liveRecord(state, uid);
     return dependent !== undefined && hasForeignFinalizer(state.settings.rules, dependent.object);
   };
-  if (![...reachable(down(object.uid), down)].some(isFinalizing)) liftHold(state, object);
+  if (!descendantsOf(state, object.uid).some(isFinalizing)) liftHold(state, object);
 }
 
 export function liftHold(state: State, object: KubeObject): void {

@@ -1,7 +1,6 @@
 // When a finalizer that the user has agreed to strip comes off.
-import { reachable } from '../../model/collections.js';
 import { HOLD, isHeld, isKind, NAMESPACE, ownFinalizers } from '../../model/object.js';
-import { ancestorsOf, dependentsOf, liveRecord } from './actions.js';
+import { ancestorsOf, descendantsOf, liveRecord } from './actions.js';
 import type { State, Tracked } from './state.js';
 import { deepestWaiting, hasNotMovedFor, isDue, isIdle, REVIEW_AGAIN_MS, uidsOf } from './waiting.js';
 
@@ -44,6 +43,5 @@ function isAtWork(state: State, record: Tracked): boolean {
 }
 
 function hasDependents(state: State, uid: string): boolean {
-  const down = (owner: string): readonly string[] => dependentsOf(state, owner);
-  return state.keptUnder.has(uid) || [...reachable(down(uid), down)].some((one) => liveRecord(state, one));
+  return state.keptUnder.has(uid) || descendantsOf(state, uid).some((one) => liveRecord(state, one));
 }
