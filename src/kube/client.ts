@@ -205,8 +205,8 @@ export interface KubeClient {
   may(verb: string, scope?: Scope & { readonly name?: string }): Promise<boolean>;
   /** The user's name and groups, if the server tells them. It is asked only once, and this never throws. */
   whoAmI(): Promise<User | undefined>;
-  /** From now on the teardown's ID is in each request's User-Agent, and in the field manager of each patch. */
-  actFor(id: string): void;
+  /** From now on the teardown's ID is in each request's User-Agent, and in each patch's `managerOf`. */
+  actFor(id: string, keeps?: readonly string[]): void;
   /** Makes every request that is queued, in flight or waiting to retry throw now. Later ones work as usual. */
   abortPending(): void;
   /** Aborts what is pending and closes every connection. */

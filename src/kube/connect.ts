@@ -1,5 +1,5 @@
 import { type KubeObject, scopeKey } from '../model/object.js';
-import { MANAGER_PREFIX } from '../model/run.js';
+import { managerOf } from '../model/run.js';
 import type { ConnectionOptions, KubeClient, User } from './client.js';
 import { discover } from './discovery.js';
 import { follow } from './follow.js';
@@ -88,8 +88,8 @@ export async function connect(options: ConnectionOptions): Promise<KubeClient> {
     finalizeNamespace: (namespace, finalizers) => finalizeNamespace(resources, namespace, finalizers),
     may: (verb, scope) => may(requester, verb, scope),
     whoAmI: () => (user ??= whoAmI(requester, credential).catch(() => undefined)),
-    actFor(id) {
-      fieldManager = MANAGER_PREFIX + id;
+    actFor(id, keeps) {
+      fieldManager = managerOf(id, keeps);
       transport.nameTeardown(id);
     },
     abortPending: () => requester.abortPending(),

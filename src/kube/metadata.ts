@@ -14,7 +14,7 @@ import {
   ROOT_LABEL,
   typeName,
 } from '../model/object.js';
-import { MANAGER_PREFIX, USER_AGENT } from '../model/run.js';
+import { MANAGER_PREFIX, parseManager, USER_AGENT } from '../model/run.js';
 import { ApiError } from './api-error.js';
 import type { WholeObject } from './client.js';
 
@@ -84,7 +84,7 @@ function ownFieldsOf({ manager = '', time, fieldsV1 }: V1ManagedFieldsEntry): Ow
     .filter((key) => key !== '.')
     .map((key) => ({
       key: key.slice(2).replaceAll('"', ''),
-      by: manager.slice(MANAGER_PREFIX.length),
+      ...parseManager(manager),
       at: time as string | undefined,
     }));
 }

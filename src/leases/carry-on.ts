@@ -3,11 +3,12 @@ import type { Cluster } from '../cluster/cluster.js';
 import type { Survey } from '../execute/survey.js';
 import type { Caller } from '../model/caller.js';
 import { reachable, uniqueBy } from '../model/collections.js';
-import { typeName, type ResourceType } from '../model/object.js';
+import { typeName, type KubeObject, type ResourceType } from '../model/object.js';
 import type { Plan } from '../model/plan.js';
 import { keepText, type KeepPattern } from '../model/target.js';
 import { listText } from '../model/words.js';
 import type { PlanRequest } from '../plan/request.js';
+import { fingerprint } from '../runs/tags.js';
 import type { RootChoice, RootsRequest } from '../targets/roots.js';
 import { isInTheWay, runText, type Lease } from './lease.js';
 import { isRenewed, waitingText } from './liveness.js';
@@ -98,6 +99,7 @@ async function withTheirKeeps(
     ...unfinished.flatMap(({ id, leases }) =>
       leases.flatMap(({ keeps }) => patternsOf(keeps, discovery.types, `teardown ${id}`)),
     ),
+    ...unfinished.flatMap(({ id }) => keepsInManagers(id, inventory.all(), discovery.types)),
     ...patternsOf(noted, discovery.types, 'an earlier run'),
   ];
   const keepData = request.options.keepData || unfinished.some(({ keepsData }) => keepsData);
@@ -116,6 +118,20 @@ function patternsOf(texts: readonly string[], types: readonly ResourceType[], fr
     const type = types.find((one) => typeName(one) === word);
     return type ? { type, name, from } : [];
   });
+}
+
+/** A field manager has only the fingerprint of a pattern, so each type and each object is tried against that. */
+function keepsInManagers(
+  id: string,
+  objects: readonly KubeObject[],
+  types: readonly ResourceType[],
+): KeepPattern[] {
+  const fields = objects.flatMap(({ ownFields = [] }) => ownFields).filter(({ by }) => by === id);
+  const recorded = new Set(fields.flatMap(({ keeps = [] }) => keeps));
+  if (recorded.size === 0) return [];
+  return [...types.map((type) => ({ type })), ...objects.map(({ type, name }) => ({ type, name }))]
+    .filter((pattern) => recorded.has(fingerprint(keepText(pattern))))
+    .map((pattern) => ({ ...pattern, from: `teardown ${id}` }));
 }
 
 function stateText({ id, leases: [lease] }: Unfinished, now: number): string {

@@ -104,7 +104,7 @@ export class ClusterRecord {
       isResumed: resumed !== undefined,
       ...(resumed ? inherited(same) : this.undertaking(same)),
     };
-    client.actFor(id);
+    client.actFor(id, content.keeps.map(fingerprint));
     const wanted = home === undefined ? undefined : { namespace: home, content };
     const lease =
       wanted || hasWaited || unfinished.length > 0

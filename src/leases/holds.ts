@@ -45,6 +45,6 @@ export function describeHold(object: KubeObject, lease: Lease | undefined): Hold
     command: lease?.command,
     since: lease?.since ?? note.at ?? (Date.parse(patch?.at ?? '') || undefined),
     keeps: keeps.map((pattern) => `--keep=${pattern}`),
-    keepsAny: keeps.length > 0,
+    keepsAny: keeps.length > 0 || patch?.keeps !== undefined,
   };
 }

@@ -76,8 +76,10 @@ export interface ObjectRef {
 export interface OwnField {
   /** The name of a finalizer or a label. */
   readonly key: string;
-  /** The field manager's name after `MANAGER_PREFIX`. For a teardown's patch, that is its ID. */
+  /** What the field manager calls the writer. For a teardown's patch, that is its ID. */
   readonly by: string;
+  /** See `managerOf`. */
+  readonly keeps?: readonly string[];
   readonly at?: string;
 }
 

@@ -197,7 +197,7 @@ export function createClient(program, world, run, log = run) {
           return { status: 422, message: 'no new finalizers can be added if the object is being deleted' };
         if (faults.deniesUpdate(object, body)) return { status: 403, message: DENIED };
         if (options.dryRun) return { value: toObject({ kind: object.kind, body }) };
-        const manager = run.teardown && `safe-delete/${run.teardown}`;
+        const manager = run.teardown && [`safe-delete/${run.teardown}`, ...run.keeps].join('.');
         if (!isDeepStrictEqual(body, object.body))
           cluster.update('tool', object, body, { request: { ...request, manager } });
         return { value: toObject(object), onArrival: options.whole?.bind(undefined, toWhole(object)) };
@@ -210,7 +210,7 @@ export function createClient(program, world, run, log = run) {
         return { value: 'done' };
       }),
 
-    actFor: (id) => void (run.teardown = id),
+    actFor: (teardown, keeps = []) => void Object.assign(run, { teardown, keeps }),
     abortPending() {
       for (const reject of pending) reject(new program.Aborted());
       pending.clear();

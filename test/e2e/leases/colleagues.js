@@ -116,6 +116,30 @@ export function tests(cluster) {
     await expectEnded(scene.namespace, late, scene.key);
   });
 
+  it('binds without a Lease, though a controller has overwritten the keep label', () =>
+    concurrently(
+      {
+        'of a name': 'secret/key',
+        'of a type': 'secrets',
+        'of the first among many': ['key', ...'abcdefghijklmn']
+          .map((name) => `secret/${name}`)
+          .join(' --keep '),
+      },
+      async (pattern) => {
+        const scene = await tree();
+        const { root, middle, key, leaf, command } = scene;
+        const id = await kill(scene, `--keep ${pattern}`, NO_LEASES);
+        for (const secret of [key, leaf]) await api.patch(secret, { metadata: { labels: null } });
+        await api.removeFinalizer(root, CLEAN_UP);
+
+        const { stderr } = await cluster.run(command(), { exit: 0 });
+
+        expect(await api.remaining([root, middle, key, leaf])).to.have.length(pattern === 'secrets' ? 2 : 1);
+        await expectSpared(api, key);
+        expect(unwrapped(stderr)).to.include(`Carrying on teardown ${id}. This run obeys its --keep.`);
+      },
+    ));
+
   it('binds --release, which ends it', () =>
     concurrently({ 'with a Lease': undefined, 'without one': NO_LEASES }, async (options) => {
       const scene = await tree();

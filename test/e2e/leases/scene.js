@@ -15,7 +15,7 @@ export const unwrapped = (text) => text.replace(/\s+/g, ' ');
 
 /** The ID in the field manager of an object's hold or label. */
 export const idOn = ({ metadata }) =>
-  metadata.managedFields.map(({ manager }) => /^safe-delete\/(\w{12})$/.exec(manager)?.[1]).find(Boolean);
+  metadata.managedFields.map(({ manager }) => /^safe-delete\/(\w{12})\b/.exec(manager)?.[1]).find(Boolean);
 
 export function manifestOf(...objects) {
   const file = join(scratchDirectory('manifest'), 'objects.json');
