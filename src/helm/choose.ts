@@ -10,13 +10,13 @@ import { isNamespaceGoing, unfinishedRoots } from './unrecorded.js';
 import { isKind, NAMESPACE, RUN_LABEL, type KubeObject } from '../model/object.js';
 import { chooseRoots, type RootChoice, type RootsRequest } from '../targets/roots.js';
 import type { Cluster } from '../cluster/cluster.js';
-import type { Caller } from '../model/caller.js';
+import type { JournalledCaller } from '../runs/journal.js';
 import { runTag } from '../runs/tags.js';
 import { Uninstall } from './uninstall.js';
 
 export async function chooseReleases(
   cluster: Cluster,
-  caller: Caller,
+  caller: JournalledCaller,
   asked: RootsRequest,
   options: HelmOptions,
 ): Promise<RootChoice> {
@@ -51,7 +51,7 @@ function runTagOf({ request, targets }: RootChoice, unfinished: readonly KubeObj
 /** In the order given. One that is missing is an error, unless an earlier run of this command has removed its records. */
 async function findReleases(
   cluster: Cluster,
-  caller: Caller,
+  caller: JournalledCaller,
   options: HelmOptions,
   ignoreNotFound: boolean,
 ): Promise<{ releases: Release[]; unfinished: KubeObject[] }> {

@@ -27,7 +27,9 @@ export function possibleStrays({ members }: Plan): KubeObject[] {
 /** Anybody can write a Lease, so only what is going or held already counts. */
 function isStray(snapshot: Snapshot, object: KubeObject): boolean {
   const gone = object.owners.filter((owner) => snapshot.ownerOf(object, owner) === 'gone').length;
-  return gone > 0 && (isMarked(object) || (isHeld(object) && gone === object.owners.length));
+  // The collector never takes a cluster-scoped object for the sake of a namespaced owner.
+  const isTaken = isHeld(object) || object.namespace !== undefined;
+  return gone > 0 && (isMarked(object) || (isTaken && gone === object.owners.length));
 }
 
 /** Those that the Lease names, besides those with these UIDs. */

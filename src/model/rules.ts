@@ -161,6 +161,8 @@ export interface Membership {
 export interface RuleMatcher {
   /** `object` may be gone, and then has a body only if it was read while it lived. */
   membersOf(object: KubeObject): readonly RuleMember[];
+  /** What a root of which only the name is left may have had as members. The rules' conditions on it are not tested. */
+  possibleMembersOf(root: KubeObject): readonly KubeObject[];
   /** What `deletes` rules say that a controller deletes if this object alone is deleted. */
   deletedWith(object: KubeObject): readonly KubeObject[];
   /** Called for every object that the roots reach, and again whenever the set of members shrinks. */

@@ -10,6 +10,7 @@ import {
   type KubeObject,
 } from '../model/object.js';
 import type { Member } from '../model/plan.js';
+import { hasForeignFinalizer } from '../model/rules.js';
 import type { Link } from './links.js';
 import type { Placement } from './owner-edges.js';
 import { controllersOf, rootLabel } from './root-label.js';
@@ -39,6 +40,8 @@ export function labeller(
     // Always label a held member. Someone else may remove its owner at any time, and a later run must still find
     // the hold.
     if (hold) return false;
+    // An operator may take the hold off along with its own finalizer, and no collector takes what only a rule ties to it.
+    if (link.via === 'rule' && hasForeignFinalizer(facts.rules, from)) return false;
     return steps.canHold(from) && !late.has(link) && !goTogether(tree, link);
   };
 

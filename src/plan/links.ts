@@ -1,4 +1,4 @@
-import { append, compareText, groupBy, uniqueBy } from '../model/collections.js';
+import { append, compareText, groupBy, reachable, uniqueBy } from '../model/collections.js';
 import {
   OWN_LABELS,
   asGone,
@@ -19,7 +19,7 @@ import type { Member, Reason } from '../model/plan.js';
 import type { RuleMatcher, RuleOrigin } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { PlanRequest, Root } from './request.js';
-import { controllersOf, isHeldByLabeller, labelledTag } from './root-label.js';
+import { controllersOf, isHeldByLabeller, isLabelledAsOwned, labelledTag } from './root-label.js';
 
 /** One reason why `to` goes with `from`. `earlier` is what a run, this one or another, has recorded. */
 export interface Link {
@@ -72,7 +72,7 @@ export function linker(
 ): (from: KubeObject) => readonly Link[] {
   const roots = new Map(request.roots.map((root) => [root.object.uid, root]));
   const planned = plannedBefore(snapshot, matcher, request);
-  const labelledWith = labelIndex(snapshot);
+  const labelledWith = labelIndex(snapshot, matcher);
   const known = new Map<string, Link[]>();
 
   function* linksFrom(from: KubeObject): Generator<Link> {
@@ -95,7 +95,13 @@ export function linker(
     }
 
     // Labels and rules match by name. If a new object has taken this name, their matches belong to that one.
-    if (from.gone && !isSelector && snapshot.find(from)) return;
+    const namesake = from.gone && !isSelector ? snapshot.find(from) : undefined;
+    // What an earlier run left stays a member while it is unchanged, though the labels that led to it may have gone.
+    const left = earlier.filter(({ reason, unchanged }) => from.gone && reason === LEFT_BY_RUN && unchanged);
+    const claimed = left.length > 0 && namesake ? goingWith(snapshot, matcher, namesake) : undefined;
+    for (const { to, reason } of left)
+      if (!claimed?.has(to.uid)) yield { from, to, via: 'earlier', managed: true, reason };
+    if (namesake) return;
     const labelled = root && (root.origin === 'named' || isSelector) ? labelledWith(root) : [];
     const strays = (root && root === request.roots[0] && request.strays) || [];
     for (const to of [...labelled, ...strays.flatMap((uid) => snapshot.byUid(uid) ?? [])]) {
@@ -130,6 +136,15 @@ export function linker(
   };
 }
 
+/** The UIDs of the object, and of all that owner references and rules lead to from it. */
+function goingWith(snapshot: Snapshot, matcher: RuleMatcher, top: KubeObject): Set<string> {
+  const below = (object: KubeObject): KubeObject[] => [
+    ...snapshot.dependentsOf(object),
+    ...matcher.membersOf(object).map((member) => member.object),
+  ];
+  return new Set([...reachable([top], below)].map(({ uid }) => uid));
+}
+
 function ownerLinks(snapshot: Snapshot, from: KubeObject): Link[] {
   return snapshot.dependentsOf(from).map((to) => {
     const managed = to.owners.some((owner) => owner.controller && refersTo(owner, from));
@@ -152,7 +167,7 @@ function contentLinks(snapshot: Snapshot, from: KubeObject): Link[] {
 }
 
 /** Finds what carries a root's tag, with one pass for all the roots of a namespace. */
-function labelIndex(snapshot: Snapshot): (root: Root) => readonly KubeObject[] {
+function labelIndex(snapshot: Snapshot, matcher: RuleMatcher): (root: Root) => readonly KubeObject[] {
   const indexes = new Map<string | undefined, Map<string | undefined, KubeObject[]>>();
   return ({ object, tag }) => {
     const index = indexes.get(object.namespace) ?? groupBy(snapshot.withinReachOf(object), labelledTag);
@@ -168,8 +183,21 @@ function labelIndex(snapshot: Snapshot): (root: Root) => readonly KubeObject[] {
         (one) => isHeld(one) && labelledTag(one) === undefined && isLeft(one, workload),
       ),
     );
-    return [...labelled, ...uniqueBy(unlabelled, ({ uid }) => uid)];
+    const overwritten = isFormer(object) ? ruledOwners(matcher, object, labelled) : [];
+    return [...labelled, ...uniqueBy([...unlabelled, ...overwritten], ({ uid }) => uid)];
   };
+}
+
+/**
+ * A controller may have overwritten the labels of what a rule tied to a root that has gone. Its own dependents then show
+ * that it was a member: they have the root's label, and no other owner.
+ */
+function ruledOwners(matcher: RuleMatcher, root: KubeObject, labelled: readonly KubeObject[]): KubeObject[] {
+  const owners = new Set(
+    labelled.flatMap((one) => (one.owners.length === 1 && isLabelledAsOwned(one) ? one.owners[0]!.uid : [])),
+  );
+  if (owners.size === 0) return [];
+  return matcher.possibleMembersOf(root).filter((one) => owners.has(one.uid) && !labelledTag(one));
 }
 
 interface Planned {

@@ -16,6 +16,11 @@ export function labelledTag(object: KubeObject): string | undefined {
   return holds ? tag : undefined;
 }
 
+/** Whether nothing but its owners made it a member of an earlier run. */
+export function isLabelledAsOwned({ labels }: KubeObject): boolean {
+  return labels[ROOT_LABEL]?.endsWith('.owned') === true;
+}
+
 /** The tag of the root with which an earlier run found this unused. It may have gained a user since. */
 export function unusedTag({ labels, hasCopiedLabel }: KubeObject): string | undefined {
   const [tag, why] = labels[ROOT_LABEL]?.split('.') ?? [];

@@ -48,6 +48,12 @@ export function createMatcher(
     return members;
   }
 
+  function possibleMembersOf(root: KubeObject): KubeObject[] {
+    return rulesFor(root.type, 'member').flatMap(({ member }) =>
+      member ? beforeMembership.select(member.objects, root) : [],
+    );
+  }
+
   function deletedWith(subject: KubeObject): KubeObject[] {
     const membership = { members: new Map([[subject.uid, subject]]), roots: new Set([subject.uid]) };
     const picker = createPicker(live, body, membership);
@@ -113,5 +119,5 @@ export function createMatcher(
     return subjects;
   }
 
-  return { membersOf, deletedWith, keeps, effects, advice };
+  return { membersOf, possibleMembersOf, deletedWith, keeps, effects, advice };
 }

@@ -1,4 +1,5 @@
 // The record of one teardown on this machine. It is only ever added to, and holds no object's contents.
+import type { Caller } from '../model/caller.js';
 import type { Ending } from '../model/event.js';
 import type { Hazard } from '../model/plan.js';
 import type { LeaseName } from '../model/run.js';
@@ -106,4 +107,8 @@ export interface JournalStore {
   readNames(id: string): Promise<Names>;
   /** Of every cluster, in no order. */
   list(): Promise<Journal[]>;
+}
+
+export interface JournalledCaller extends Caller {
+  readonly journals: JournalStore;
 }

@@ -2,7 +2,6 @@
 import pLimit from 'p-limit';
 import type { Cluster } from '../cluster/cluster.js';
 import { identifyCluster } from '../cluster/identity.js';
-import type { Caller } from '../model/caller.js';
 import { messageOf } from '../model/error.js';
 import type { Result, RunEvent } from '../model/event.js';
 import { isHeld, isMarked, ownFinalizers, type KubeObject, type ObjectRef } from '../model/object.js';
@@ -10,7 +9,7 @@ import type { Acceptance, Hazard, Member } from '../model/plan.js';
 import type { RunRecord } from '../model/run.js';
 import { batched } from './batch.js';
 import { isWorthSaving } from './edits.js';
-import { MOST_NAMED, type Began, type Ended, type JournalStore, type NamesEntry } from './journal.js';
+import { MOST_NAMED, type Began, type Ended, type JournalledCaller, type NamesEntry } from './journal.js';
 import { savedName } from './manifest.js';
 
 /** What the user agreed to. */
@@ -39,7 +38,7 @@ export class RunJournal {
 
   constructor(
     private readonly cluster: Cluster,
-    private readonly host: Caller & { readonly journals: JournalStore },
+    private readonly host: JournalledCaller,
     private readonly request: { readonly acceptance: Acceptance; readonly reason?: string },
   ) {}
 

@@ -15,10 +15,12 @@ import {
   refersTo,
   RUN_LABEL,
   scopeKey,
+  type KubeObject,
 } from '../model/object.js';
 import type { MissingRoot, Targets } from '../model/target.js';
 import type { PlanRequest } from '../plan/request.js';
 import { labelledTag, unusedTag } from '../plan/root-label.js';
+import type { JournalledCaller, JournalStore } from '../runs/journal.js';
 import { fingerprint, isIdFor, rootTag } from '../runs/tags.js';
 import { formerRoot } from './named-root.js';
 import { notFoundError } from './not-found.js';
@@ -33,7 +35,7 @@ export interface EarlierRun {
 /** Throws for any root that is just missing. */
 export async function findEarlierRun(
   cluster: Cluster,
-  caller: Caller,
+  caller: JournalledCaller,
   request: PlanRequest,
   { found, missing }: Targets,
   { ignoreNotFound, isListed }: { ignoreNotFound: boolean; isListed: boolean },
@@ -84,7 +86,9 @@ export async function findEarlierRun(
   // What a manager lists is no typo, and a failed install lacks some of its objects.
   if (isListed) return earlier;
   const accounted = new Set(earlier.gone.map(({ given }) => given));
-  const unexplained = hasRun || earlier.strays ? [] : missing.filter(({ given }) => !accounted.has(given));
+  const unaccounted = hasRun || earlier.strays ? [] : missing.filter(({ given }) => !accounted.has(given));
+  const mayFail = unaccounted.length > 0 && !ignoreNotFound;
+  const unexplained = mayFail && (await hasRunHere(caller.journals, request, found)) ? [] : unaccounted;
 
   if (unexplained.length > 0) {
     const hints = await leftoverHints(cluster, caller, request, unexplained);
@@ -98,6 +102,24 @@ export async function findEarlierRun(
     unexplained.length < missing.length ? missing.filter((root) => !unexplained.includes(root)) : [];
   if (first) caller.note(`${objectName(first)} is gone already: carrying on from an earlier run.`);
   return earlier;
+}
+
+/** Where the roots that are left took no label and there is no Lease, only this machine's history tells of the earlier run. */
+async function hasRunHere(
+  journals: JournalStore,
+  { runTag }: PlanRequest,
+  found: readonly KubeObject[],
+): Promise<boolean> {
+  if (found.length === 0) return false;
+  const uids = new Set(found.map(({ uid }) => uid));
+  // A history that cannot be read must not hide that a root was not found.
+  const all = await journals.list().catch(() => []);
+  const names = await Promise.all(
+    all.filter(({ id }) => isIdFor(runTag, id)).map(({ id }) => journals.readNames(id)),
+  );
+  return names
+    .flatMap(({ entries }) => entries)
+    .some((entry) => 'members' in entry && entry.members.some(({ uid }) => uids.has(uid)));
 }
 
 /** What is left may be too far below the roots to name one. It is then shown with the first. */

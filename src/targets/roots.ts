@@ -13,7 +13,7 @@ import { formerRoot, namedRoot } from './named-root.js';
 import { resolveTargets } from './resolve.js';
 import type { Manager } from './manager.js';
 import type { Cluster } from '../cluster/cluster.js';
-import type { Caller } from '../model/caller.js';
+import type { JournalledCaller } from '../runs/journal.js';
 import { runTag, selectionTag } from '../runs/tags.js';
 import type { Rival } from '../verdict/rivals.js';
 
@@ -37,7 +37,7 @@ export interface RootChoice {
 /** `listed` is what a manager lists, in place of what the request names. */
 export async function chooseRoots(
   cluster: Cluster,
-  caller: Caller,
+  caller: JournalledCaller,
   options: RootsRequest,
   listed?: Targets,
 ): Promise<RootChoice> {
