@@ -28,8 +28,12 @@ export function withExposures(
       const isOrphaned = !isDetached && (options.orphan === true || orphansDependents(owner, false));
       // The controller may adopt it again just after the collector has orphaned it. Only a hold leaves time to undo that.
       const needsHold =
-        isOrphaned && (isHeld(owner) || (!isMarked(owner) && hasForeignFinalizer(rules, owner)));
-      if (needsHold ? !canHold(owner) : !hasForeignFinalizer(rules, owner)) return [];
+        isOrphaned &&
+        canHold(owner) &&
+        (isHeld(owner) || (!isMarked(owner) && hasForeignFinalizer(rules, owner)));
+      if (!needsHold && !hasForeignFinalizer(rules, owner)) return [];
+      // Without a hold, the run waits for such an adoption before the mark. It does so only for a root.
+      if (isOrphaned && !needsHold && !isMarked(owner) && !options.orphan) return [];
       return isDetached || ((controller || options.orphan) && mayDetach()) ? { uid, needsHold } : [];
     });
     if (exposed.length === 0) return entry;

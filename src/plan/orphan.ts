@@ -26,9 +26,9 @@ function takenByContainers({ rules, membership: { linksTo, roots } }: Facts): Re
   }));
 }
 
-/** The finalizer would race the collector for a dependent that still names its owner. */
+/** The finalizer would race the collector for a dependent that names its owner. Only a hold makes a detachment last. */
 function takenByFinalizers({ rules, effects, kept }: Facts): Refusal[] {
-  const detached = new Map(kept.map(({ object, detachFirst }) => [object.uid, detachFirst]));
+  const detached = new Map(kept.map(({ object, detachFrom }) => [object.uid, detachFrom]));
   return effects.delegatedOthers.flatMap((delegation): Refusal[] => {
     const { leader, objects } = delegation;
     const lost = objects.filter((one) => !isMarked(one) && !detached.get(one.uid)?.includes(leader.uid));

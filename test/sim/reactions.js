@@ -4,12 +4,14 @@ import { FINALIZERS, LABELS } from './pack.js';
 import { isHandedOver, nameOf, shownAs } from './record.js';
 
 const BY = 'operator';
+const ADOPTION_MS = 300;
 
 /**
  * An object `reacts` in one way, for as long as it is not terminating, or has no finalizer by which to notice that:
  *   copies    its labels and annotations go into the Pod template of each Deployment that it controls. No rule says so
  *   syncs     after any change to it, or to what it owns. Its finalizer deletes that, and a rule says so
  *   reverts   its finalizers and labels are put back as they were. A rule may say so
+ *   adopts    what it controlled gets its owner reference back, by a write that is slow to arrive. Only examples have this
  */
 export function addReactions(scenario, { chance, pick }) {
   const { objects, features } = scenario;
@@ -90,6 +92,15 @@ export function startReactions(cluster, { objects, timing }) {
       ).length;
       if (count > seen)
         cluster.update(BY, object, { ...object.body, status: { seen: count } }, { verb: 'sync' });
+    },
+    adopts(object) {
+      for (const child of cluster.live) {
+        const ownerReferences = referencesOf(child.created.after).filter(({ uid }) => uid === object.uid);
+        if (ownerReferences.length === 0 || referencesOf(child.body).length > 0) continue;
+        cluster.clock.after(ADOPTION_MS, () => {
+          if (!child.gone) cluster.updateMetadata(BY, child, { ownerReferences });
+        });
+      }
     },
     reverts(object) {
       const { labels } = object.body.metadata;

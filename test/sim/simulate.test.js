@@ -166,6 +166,21 @@ describe('the simulator', () => {
     ]);
   });
 
+  for (const [operator, traits] of Object.entries({
+    'deletes what it owns': finalizer({ deletesChildren: true }),
+    'adopts it again': { ...finalizer(), reacts: 'adopts' },
+  })) {
+    it(`sees --cascade=orphan keep a dependent whose owner has no hold, and ${operator}`, async () => {
+      const objects = [object('App', 'app', traits), object('Part', 'part', under('app'))];
+      const scenario = withFlags(example(objects, { timing: { latencyMs: 20, collectorLagMs: 50 } }), {
+        cascade: 'orphan',
+        'no-hold': true,
+      });
+      const { breaches, trace } = await runFlagsScenario(program, scenario);
+      expect(breaches, trace()).to.eql([]);
+    });
+  }
+
   it("catches a program that gets one of kubectl's flags wrong", async () => {
     const objects = [
       object('App', 'app', { labels: { [LABELS.leads]: 'true' } }),

@@ -16,6 +16,11 @@ const MOST_HOLDS = 3;
 const MOST_CONFLICTS = 4;
 const MOST_ADOPTIONS = 6;
 const ADOPTION_PAUSE_MS = 50;
+/**
+ * A controller may answer a detachment by adopting the object again. If that landed after the collector had orphaned the
+ * dependents, only a hold could save the object. So the mark of an owner without one waits this long.
+ */
+const ADOPTION_LANDS_MS = 1000;
 /** How often to see whether a Namespace has become empty enough to strip. */
 const STRIP_AGAIN_MS = 1000;
 
@@ -98,6 +103,8 @@ function onDetached(state: State, record: Tracked, write: Write & { type: 'detac
   if (write.isFirst) {
     forgetWriteFailure(state, record);
     for (const { object } of write.kept) (record.detachedFirst ??= new Set()).add(object.uid);
+    const isUnguarded = record.member?.orphans && !isHeld(record.object) && !isMarked(record.object);
+    if (found && isUnguarded) retryLater(state, record, state.now + ADOPTION_LANDS_MS);
     return;
   }
   record.detachments = (record.detachments ?? 0) + Number(found);

@@ -95,27 +95,28 @@ export function tests(cluster) {
     for (const object of kept) await expectSpared(api, object);
   });
 
-  it('keeps the dependents from a finalizer that deletes what its object owns, and --undo gives them back', async () => {
-    const namespace = await cluster.namespace();
-    const root = await api.create(Database('orders', { namespace, finalizers: [BACKUP] }));
-    const children = await api.createAll([
-      Secret('a', { controller: root }),
-      Secret('b', { owners: [root] }),
-    ]);
-    await cluster.finalizer(
-      Database,
-      BACKUP,
-      async () => {
-        for (const child of children) if (await ownerOf(child)) await api.delete(child);
-      },
-      { namespace, takesMs: 0 },
-    );
+  it('keeps the dependents from a finalizer that deletes what its object owns, and --undo gives them back', () =>
+    concurrently(['', '--no-hold'], async (flag) => {
+      const namespace = await cluster.namespace();
+      const root = await api.create(Database('orders', { namespace, finalizers: [BACKUP] }));
+      const children = await api.createAll([
+        Secret('a', { controller: root }),
+        Secret('b', { owners: [root] }),
+      ]);
+      await cluster.finalizer(
+        Database,
+        BACKUP,
+        async () => {
+          for (const child of children) if (await ownerOf(child)) await api.delete(child);
+        },
+        { namespace, takesMs: 0 },
+      );
 
-    const { home } = await orphan('database orders --backup saved', namespace);
-    for (const child of children) await expectSpared(api, child);
-    await cluster.run('--undo --yes', { home, exit: 0 });
-    for (const child of children) expect(await ownerOf(child)).to.equal((await api.get(root)).metadata.uid);
-  });
+      const { home } = await orphan(`database orders --backup saved ${flag}`, namespace);
+      for (const child of children) await expectSpared(api, child);
+      await cluster.run('--undo --yes', { home, exit: 0 });
+      for (const child of children) expect(await ownerOf(child)).to.equal((await api.get(root)).metadata.uid);
+    }));
 
   it('keeps a dependent that its controller adopts again after the collector has orphaned it, also under --resume', () =>
     concurrently([false, true], async (isKilled) => {
