@@ -55,8 +55,10 @@ export function* independentRoots(record, plain) {
   const operator = binding && record.named(binding.content.subjects[0].name);
   for (const root of obstacles.length > 0 ? roots : []) {
     const isUnder = (object) => record.isAtOrBelow(object, root);
-    // So do the labels that the pack gives for an operator.
-    const isOperated = obstacles.some(({ template }) => template.finalizers?.at(-1).operator);
+    // So do the labels that the pack gives for an operator, also of a finalizer that has yet to run below an obstacle.
+    const isOperated = obstacles
+      .flatMap((obstacle) => record.atOrBelow(obstacle))
+      .some(({ gone, template }) => !gone && template.finalizers?.at(-1).operator);
     const isOperator = (object) =>
       object === operator || (isOperated && object.template.labels?.role === OPERATOR_LABELS.role);
     if (left.some(isUnder) && !obstacles.some(isUnder) && !record.atOrBelow(root).some(isOperator))
@@ -190,7 +192,12 @@ function lostRaceWithoutHold(record, plain, { object, needed, time }) {
     );
   const [marked, cleared] = [plain.named(needed)?.marked, plain.named(object.name)?.cleared];
   const isHelped = plain.named(object.name)?.marked?.by === 'somebody';
-  const isLuck = marked && (isHelped || !(cleared?.version < marked.version));
+  // The collector gets both when one owner goes, and takes them in no order.
+  const lastOwnerOf = (name) =>
+    plain.named(name)?.marked?.by === 'collector' &&
+    Math.max(...plain.ownersOf(plain.named(name), 0).map(({ gone }) => gone?.version ?? NaN));
+  const isTie = lastOwnerOf(needed) > 0 && lastOwnerOf(needed) === lastOwnerOf(object.name);
+  const isLuck = marked && (isHelped || isTie || !(cleared?.version < marked.version));
   const isByRule = [object, ...record.ancestorsOf(object)].some(({ template }) => sourceOf(template));
   return wasUnheld && (isLuck || isByRule);
 }

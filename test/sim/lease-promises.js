@@ -19,9 +19,17 @@ export function* leftForLaterRuns(record) {
     const isReported = run.warnings?.some((text) =>
       text.startsWith(`${nameOf(object)} stays, and still has`),
     );
-    if (isOurs(object.body.metadata.labels?.[KEPT_BY]) && !isReported)
+    if (isOurs(object.body.metadata.labels?.[KEPT_BY]) && !isReported && !wasNeverRead(run, object))
       yield `exit 0, and ${nameOf(object)} is still labelled as kept`;
   }
+}
+
+/** No client can find a label on a type that it has never been allowed to read. */
+function wasNeverRead({ reads, errors }, { kind }) {
+  return (
+    errors.some((one) => one.kind === kind && one.access === 'read' && one.status === 403) &&
+    !reads.some((one) => one.kind === kind && one.served)
+  );
 }
 
 export function* leasesInPlans({ runs }) {
