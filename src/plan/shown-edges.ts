@@ -5,7 +5,7 @@ import { hasForeignFinalizer } from '../model/rules.js';
 import { Strength } from './graph.js';
 import type { OrderContext } from './order-context.js';
 import type { Placement } from './owner-edges.js';
-import { deletedByFinalizers } from './subtree-edges.js';
+import { belowDeleted } from './subtree-edges.js';
 import { stalledOrWaiting } from './timing.js';
 import { atOrAbove, atOrBelow } from './tree.js';
 
@@ -45,12 +45,11 @@ export function addShownEdges(context: OrderContext, placement: Placement): void
   // A stall is no reason for another branch with a finalizer to go sooner, unless a controller may be waiting for it.
   const awaited = atOrBelow(tree, stalledOrWaiting(context));
   const givesWayToStall = (uid: string): boolean => stalled.size > 0 && (!busy.has(uid) || awaited.has(uid));
-  const deleted = atOrBelow(
-    tree,
-    deletedByFinalizers(context, placement).map(({ to }) => to.uid),
-  );
-  const strengthFor = ({ uid }: KubeObject): Strength =>
-    givesWayToStall(uid) || moved.has(uid) || deleted.has(uid) ? Strength.Inherited : Strength.Shown;
+  const deleted = belowDeleted(context, placement);
+  const strengthFor = ({ uid }: KubeObject): Strength => {
+    if (deleted.has(uid)) return Strength.BelowDeleted;
+    return givesWayToStall(uid) || moved.has(uid) ? Strength.Inherited : Strength.Shown;
+  };
 
   const gates = new Map<number, number>();
   /** A member that went too early becomes a gate, so that whatever waited for it still waits for its dependents. */

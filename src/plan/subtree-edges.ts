@@ -40,8 +40,13 @@ export function addSubtreeEdges(context: OrderContext, placement: Placement): vo
   // The order of `tree.objects` would not do here: a shared object can come before one of its owners.
   const waiting = tree.objects.filter((object) => steps.startIfWaiting(object) !== undefined);
   const passing = reachable(waiting, (from) => linksFrom(from).map(({ to }) => to));
+  const deleted = belowDeleted(context, placement);
   for (const { from, to } of [...passing].flatMap(linksFrom))
-    steps.beforeStart(steps.start(from), to, Strength.Inherited);
+    steps.beforeStart(
+      steps.start(from),
+      to,
+      deleted.has(to.uid) ? Strength.BelowDeleted : Strength.Inherited,
+    );
 
   // A finalizer may be waiting for dependents that it has deleted. If such an edge forms a cycle, their inherited wait
   // is dropped. It is certain enough of a child that was marked while the finalizer ran. For the rest it takes a stall.
@@ -64,7 +69,7 @@ export function addSubtreeEdges(context: OrderContext, placement: Placement): vo
  * The links to the children that an `awaiting` owner's finalizer is taken to have deleted. A child that was marked in
  * the same second as its owner, before this run, may have been the first.
  */
-export function deletedByFinalizers(context: OrderContext, { following }: Placement): Link[] {
+function deletedByFinalizers(context: OrderContext, { following }: Placement): Link[] {
   const { tree, facts } = context;
   const { progress } = facts.request;
   return [...(progress?.awaiting ?? [])]
@@ -72,6 +77,14 @@ export function deletedByFinalizers(context: OrderContext, { following }: Placem
     .filter(({ from, to }) => !from.gone && !isCleared(from) && !to.gone && isMarked(to))
     .filter((link) => following.has(link) && !wasMarkedFirst(context, link))
     .filter((link) => !progress?.shownOrder.waived.has(tieOf(link)));
+}
+
+/** The UIDs of those children, and of all that is below them. */
+export function belowDeleted(context: OrderContext, placement: Placement): Set<string> {
+  return atOrBelow(
+    context.tree,
+    deletedByFinalizers(context, placement).map(({ to }) => to.uid),
+  );
 }
 
 function suspicionOf({ from, to }: Link): string {

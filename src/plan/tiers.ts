@@ -1,4 +1,4 @@
-import { groupBy, reachable } from '../model/collections.js';
+import { groupBy, once, reachable } from '../model/collections.js';
 import { isContainer, isKind, isMarked, NAMESPACE, typeName, type KubeObject } from '../model/object.js';
 import { Strength } from './graph.js';
 import type { Link } from './links.js';
@@ -123,15 +123,26 @@ function addOperatorEdges({ steps, facts, tree }: OrderContext): void {
   const ownersOf = (uid: string): string[] =>
     overdue?.has(uid) ? [] : (tree.up.get(uid) ?? []).map(({ from }) => from.uid);
   for (const { key, pods, served } of facts.operators) {
-    const gate = steps.graph.add();
-    for (const object of live(served).filter(({ uid }) => !overdue?.has(uid)))
-      steps.graph.connect(steps.at(object, 'cleared'), gate, Strength.TierEntry);
-    for (const object of live(reachable(pods, ownersOf))) {
+    const gateAfter = (objects: readonly KubeObject[]): number => {
+      const gate = steps.graph.add();
+      for (const object of objects)
+        steps.graph.connect(steps.at(object, 'cleared'), gate, Strength.TierEntry);
+      return gate;
+    };
+    const awaited = live(served).filter(({ uid }) => !overdue?.has(uid));
+    const line = reachable(pods, ownersOf);
+    const gate = gateAfter(awaited);
+    // An owner that the operator serves too cannot wait for its own work, but it can for that outside its line.
+    const outside = once(() => gateAfter(awaited.filter(({ uid }) => !line.has(uid))));
+    const isServed = new Set(served);
+    for (const object of live(line)) {
       const isWorkload = pods.includes(object.uid) || object.type.group === 'apps';
       // The collector would take the operator as soon as an owner without a hold had gone.
       if (!isWorkload && (steps.canHold(object) || isContainer(object))) continue;
       steps.unlessWaived(`${object.uid} waits for the operator's work on ${key}`, () =>
-        steps[isWorkload ? 'beforeStart' : 'beforeMark'](gate, object, Strength.TierExit),
+        isWorkload
+          ? steps.beforeStart(gate, object, Strength.TierExit)
+          : steps.beforeMark(isServed.has(object.uid) ? outside() : gate, object, Strength.TierExit),
       );
     }
   }

@@ -17,14 +17,19 @@ export function earlyChildTest({ steps, facts, tree, ruled, left, sparing, busy 
   return (link) => {
     const { from, to } = link;
     if (isContainer(from) || goTogether(tree, link)) return false;
-    if (ruled.controlled.has(to.uid) || left.reasons.has(to.uid) || sparing.waits(to)) return false;
+    if (!options.childrenFirst && (link.managed || !busy.has(to.uid))) return false;
+    // Its place stays as it was shown, though the member whose rule gave it that place may have gone since.
+    const name = `${to.uid} is early`;
+    if (ruled.controlled.has(to.uid)) steps.graph.waived.add(name);
+    if (ruled.controlled.has(to.uid) || progress?.shownOrder.waived.has(name)) return false;
+    if (left.reasons.has(to.uid) || sparing.waits(to)) return false;
     // A stalled child may be waiting for its owner to be marked, so the owner stops waiting for it. An owner
     // without a hold would go at once, so it waits until the child is overdue.
     if ((steps.canHold(from) ? isAboveStalled : isAboveOverdue)(link)) return false;
     // What appears while the owner's finalizer runs may be its work, such as a last backup.
     const isNew = progress?.wasShown(to.uid) === false || secondsAfterMark(to, from) > 0;
     const inUse = isNew && isMarked(from) && !isCleared(from);
-    return options.childrenFirst || (!link.managed && busy.has(to.uid) && !inUse);
+    return options.childrenFirst === true || !inUse;
   };
 }
 
