@@ -86,15 +86,15 @@ export class Lifter {
 
   /** Gives a warning for each protection that it leaves in disorder. */
   async conclude({ ending, plan }: Result): Promise<string[]> {
-    const { client, inventory } = this.cluster;
+    const { inventory } = this.cluster;
     this.hasEnded = true;
     const left = plan.members.filter(({ deletedBy }) => ending === 'accepted' && deletedBy !== 'nobody');
     const leftToCluster = new Set(left.map(({ object }) => object.uid));
     const goes = (uid: string): boolean => leftToCluster.has(uid) || this.isGoing(uid);
-    const unfinished: PlannedProtection[] = [];
+    const unfinished: Met[] = [];
     const settle = async (met: Met): Promise<string[]> => {
       const { protection, liftedFrom } = met;
-      const { protects, object, fate, records } = protection;
+      const { object, fate, records } = protection;
       // A write that was cut off may have worked.
       await met.inTurn(() => {
         const uids = liftedFrom.size > 0 ? [...liftedFrom, ...records.map(({ account }) => account.uid)] : [];
@@ -102,21 +102,31 @@ export class Lifter {
         return Promise.allSettled(unsure.map((one) => inventory.reread(one, one.uid)));
       });
       if (fate !== 'gone' && !(object && goes(object.uid))) {
-        if (![...liftedFrom].every(goes)) unfinished.push(protection);
+        if (![...liftedFrom].every(goes)) unfinished.push(met);
         return [];
       }
-      return this.clear(met).then(
-        () => [],
-        (error: unknown) => [
-          `A record of the protection of ${protects.object} is left: ${messageOf(error)}. ` +
-            `To clear it: ${commandFor(client.cluster, '--unprotect', protects)}`,
-        ],
-      );
+      return this.clearOrWarn(met);
     };
     const warnings = (await Promise.all([...this.met.values()].map(settle))).flat();
     if (unfinished.length === 0) return warnings;
     const { putBack } = await import('./put-back.js');
-    return [...warnings, ...(await putBack(this.cluster, unfinished.map(savedProtection)))];
+    const saved = unfinished.map(({ protection }) => savedProtection(protection));
+    const notPutBack = await putBack(this.cluster, saved);
+    // A finalizer may have deleted the object just before its protection could be put back.
+    const overtaken = unfinished.filter(({ protection: { object } }) => object && this.isGoing(object.uid));
+    const uncleared = await Promise.all(overtaken.map((met) => this.clearOrWarn(met)));
+    return [...warnings, ...notPutBack, ...uncleared.flat()];
+  }
+
+  private clearOrWarn(met: Met): Promise<string[]> {
+    const { protects } = met.protection;
+    return this.clear(met).then(
+      () => [],
+      (error: unknown) => [
+        `A record of the protection of ${protects.object} is left: ${messageOf(error)}. ` +
+          `To clear it: ${commandFor(this.cluster.client.cluster, '--unprotect', protects)}`,
+      ],
+    );
   }
 
   private isGoing(uid: string): boolean {

@@ -2,7 +2,10 @@ import { expect } from 'chai';
 import { freshProgram } from './fresh-program.js';
 import { protectedScenarioOf, runProtectedScenario } from './protected-teardown.js';
 
-const SEEDS = Array.from({ length: 150 }, (_, index) => index + 1);
+const RARE = [
+  2481, // A finalizer deletes a protected object while a run that was stopped is putting its protection back.
+];
+const SEEDS = [...Array.from({ length: 150 - RARE.length }, (_, index) => index + 1), ...RARE];
 
 describe('--allow=protected, in the simulator', () => {
   let program;
