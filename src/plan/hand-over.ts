@@ -1,6 +1,7 @@
 import { isCleared, isContainer, isHeld, isMarked, type KubeObject } from '../model/object.js';
 import type { Reason } from '../model/plan.js';
 import { Strength } from './graph.js';
+import { liveAmong } from './members.js';
 import type { Placement } from './owner-edges.js';
 import type { OrderContext } from './order-context.js';
 import { atOrAbove } from './tree.js';
@@ -28,7 +29,28 @@ export function addHandOverEdges(context: OrderContext): Placement {
     steps.beforeMark(after, to, Strength.OwnerClears);
   }
   spareOperators(context);
+  leaveOperatorsToCollector(context);
   return { early: new Set(), following: new Set(), late: new Map(links.map((link) => [link, HANDED_OVER])) };
+}
+
+/**
+ * The collector takes one level at a time, which leaves an operator a moment for the finalizers that it marks meanwhile.
+ * This tool's own deletes would be quicker, so they wait for those finalizers.
+ */
+function leaveOperatorsToCollector({ steps, facts: { membership, operators }, tree }: OrderContext): void {
+  const isCollected = ({ uid, namespace }: KubeObject): boolean =>
+    namespace !== undefined &&
+    !membership.roots.has(uid) &&
+    (membership.linksTo.get(uid) ?? []).some(({ via }) => via === 'owner');
+  for (const { pods, served } of operators) {
+    const line = atOrAbove(tree, pods);
+    const gate = steps.graph.add();
+    for (const object of liveAmong(membership, served))
+      if (!isMarked(object) && !line.has(object.uid) && isCollected(object))
+        steps.graph.connect(steps.at(object, 'cleared'), gate, Strength.TierEntry);
+    for (const object of liveAmong(membership, line).filter(isCollected))
+      steps.beforeMark(gate, object, Strength.TierExit);
+  }
 }
 
 /**
@@ -37,12 +59,12 @@ export function addHandOverEdges(context: OrderContext): Placement {
  * brings a new plan, in which they are marked, and that ends the wait.
  */
 function spareOperators({ steps, facts: { membership, operators }, tree }: OrderContext): void {
-  const live = (uids: Iterable<string>): KubeObject[] =>
-    [...uids].flatMap((uid) => membership.members.get(uid) ?? []).filter(({ gone }) => !gone);
   for (const { pods, served } of operators) {
-    const line = live(atOrAbove(tree, pods));
+    const line = liveAmong(membership, atOrAbove(tree, pods));
     if (!line.some((object) => isHeld(object) && isCleared(object))) continue;
-    for (const root of live(served).filter((one) => membership.roots.has(one.uid) && !isMarked(one))) {
+    for (const root of liveAmong(membership, served).filter(
+      (one) => membership.roots.has(one.uid) && !isMarked(one),
+    )) {
       const cleared = steps.at(root, 'cleared');
       for (const object of line) {
         if (isMarked(object)) steps.graph.connect(cleared, steps.at(object, 'gone'), Strength.TierExit);

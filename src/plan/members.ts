@@ -88,6 +88,11 @@ export function resolveMembers(
   }
 }
 
+/** The members with these UIDs that still exist. */
+export function liveAmong({ members }: Membership, uids: Iterable<string>): KubeObject[] {
+  return [...uids].flatMap((uid) => members.get(uid) ?? []).filter(({ gone }) => !gone);
+}
+
 function keptRoots(roots: readonly KubeObject[], staying: ReadonlyMap<string, readonly Reason[]>): string[] {
   return roots.flatMap((root) => {
     const [reason] = staying.get(root.uid) ?? [];

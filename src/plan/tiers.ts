@@ -2,6 +2,7 @@ import { groupBy, once, reachable } from '../model/collections.js';
 import { isContainer, isKind, isMarked, NAMESPACE, typeName, type KubeObject } from '../model/object.js';
 import { Strength } from './graph.js';
 import type { Link } from './links.js';
+import { liveAmong } from './members.js';
 import type { Placement } from './owner-edges.js';
 import type { OrderContext } from './order-context.js';
 import type { Steps } from './steps.js';
@@ -115,10 +116,7 @@ function topGroups(top: readonly Sibling[], { facts, tree, left }: OrderContext)
 
 /** An operator may be in the same tier as what it serves, under a sibling that has a finalizer of its own. */
 function addOperatorEdges({ steps, facts, tree }: OrderContext): void {
-  const { members } = facts.membership;
   const overdue = facts.request.progress?.overdue;
-  const live = (uids: Iterable<string>): KubeObject[] =>
-    [...uids].flatMap((uid) => members.get(uid) ?? []).filter(({ gone }) => !gone);
   // An overdue member may be waiting for its owners to go, which costs the operator below it nothing.
   const ownersOf = (uid: string): string[] =>
     overdue?.has(uid) ? [] : (tree.up.get(uid) ?? []).map(({ from }) => from.uid);
@@ -129,13 +127,13 @@ function addOperatorEdges({ steps, facts, tree }: OrderContext): void {
         steps.graph.connect(steps.at(object, 'cleared'), gate, Strength.TierEntry);
       return gate;
     };
-    const awaited = live(served).filter(({ uid }) => !overdue?.has(uid));
+    const awaited = liveAmong(facts.membership, served).filter(({ uid }) => !overdue?.has(uid));
     const line = reachable(pods, ownersOf);
     const gate = gateAfter(awaited);
     // An owner that the operator serves too cannot wait for its own work, but it can for that outside its line.
     const outside = once(() => gateAfter(awaited.filter(({ uid }) => !line.has(uid))));
     const isServed = new Set(served);
-    for (const object of live(line)) {
+    for (const object of liveAmong(facts.membership, line)) {
       const isWorkload = pods.includes(object.uid) || object.type.group === 'apps';
       // The collector would take the operator as soon as an owner without a hold had gone.
       if (!isWorkload && (steps.canHold(object) || isContainer(object))) continue;

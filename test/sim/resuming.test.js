@@ -8,7 +8,10 @@ import { resumingScenarioOf, runResumingScenario } from './resuming.js';
 describe('--resume under the simulator', () => {
   it('leaves no hold, deletes only what was going, and ends no worse than a plain delete, in 300 seeds', async () => {
     const { file: program } = await freshProgram();
-    const seeds = Array.from({ length: 300 }, (_, index) => index + 1);
+    const rare = [
+      8519, // After handing over, only the collector may delete what an operator below the same owner serves.
+    ];
+    const seeds = [...Array.from({ length: 300 - rare.length }, (_, index) => index + 1), ...rare];
     const results = [];
     await runSeeds({ program, seeds, jobs: availableParallelism(), property: 'resume' }, (result) =>
       results.push(result),
