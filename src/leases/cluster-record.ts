@@ -237,8 +237,9 @@ export class ClusterRecord {
 
   private async leave(result: Result): Promise<string[]> {
     const { cluster, setup, earlier } = this;
-    const { identity, holder } = this.taken;
+    const { identity, holder, keeps } = this.taken;
     const isOver = this.isOver(result);
+    if (isOver) await keeps.rereadUnanswered();
     const own = { ids: isOver ? [identity.id] : [], leases: isOver && holder ? [holder.lease] : [] };
     if (!isFinish(result.ending))
       return (await holder?.leave()) === false ? [] : endTeardowns(cluster, own.ids, own.leases);

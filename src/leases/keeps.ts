@@ -39,6 +39,8 @@ export class KeepLabels {
   /** Those whose label was refused. */
   readonly refused: KubeObject[] = [];
   private readonly settled: Set<string>;
+  /** By UID: those whose label was sent, and got no answer. */
+  private readonly unanswered = new Map<string, KubeObject>();
 
   constructor(
     private readonly cluster: Cluster,
@@ -53,6 +55,12 @@ export class KeepLabels {
     (plan: Plan) => this.dueIn(plan).length > 0,
     (plan) => allOnceSettled(this.dueIn(plan).map((object) => this.label(object))),
   );
+
+  /** A label whose write was cut off may be on its object all the same, and only a read shows that. */
+  async rereadUnanswered(): Promise<void> {
+    const { inventory } = this.cluster;
+    await Promise.allSettled([...this.unanswered.values()].map((one) => inventory.reread(one, one.uid)));
+  }
 
   private dueIn(plan: Plan): KubeObject[] {
     const own = packsOf.get(this.cluster.rules)?.own.map(({ name }) => name) ?? [];
@@ -69,6 +77,7 @@ export class KeepLabels {
   }
 
   private async label(object: KubeObject): Promise<void> {
+    this.unanswered.set(object.uid, object);
     try {
       await setLabel(this.cluster, object, KEPT_LABEL, this.id);
     } catch (error) {
@@ -83,5 +92,6 @@ export class KeepLabels {
       this.refused.push(object);
     }
     this.settled.add(object.uid);
+    this.unanswered.delete(object.uid);
   }
 }

@@ -50,6 +50,7 @@ describe('the simulator', () => {
     const rare = [
       1098, // A finalizer deletes a kept object.
       2372, // A finalizer's child is seen before its owner's mark.
+      4983, // A signal cuts off the answer to a keep's label.
     ];
     const seeds = [...Array.from({ length: 300 - rare.length }, (_, index) => index + 1), ...rare];
     const broken = [];
@@ -115,7 +116,10 @@ describe('the simulator', () => {
   });
 
   it('sees --release take every hold off, and spare what is kept, in 300 seeds', async () => {
-    const seeds = Array.from({ length: 300 }, (_, index) => index + 1);
+    const rare = [
+      596, // A kill comes straight after the hold of an owner whose label waits for its workload.
+    ];
+    const seeds = [...Array.from({ length: 300 - rare.length }, (_, index) => index + 1), ...rare];
     const results = [];
     await runSeeds({ program: file, seeds, jobs: availableParallelism(), property: 'release' }, (result) =>
       results.push(result),
@@ -147,6 +151,7 @@ describe('the simulator', () => {
       521, // A first run detaches, and stops before its delete.
       1509, // Only a release's records are left to delete, while its objects are terminating.
       2593, // The collector takes a dependent before the answer to its owner's delete has come.
+      3571, // A finalizer takes the collector's own off an owner without a hold.
       3622, // A finalizer would delete an orphan, and its object takes no hold.
       6160, // The collector takes two levels without a hold, and the lower is heard of first.
     ];

@@ -28,11 +28,20 @@ export function dueWrite(state: State, record: Tracked): Write | undefined {
   if (all || above.has(object.uid) || below.has(object.uid)) return undefined;
   if (state.beforeAll.size > 0) {
     if (!member.beforeAll) return undefined;
-  } else if (state.preparing.size > 0) return preparation(state, record, member);
+  } else if (state.preparing.size > 0)
+    return awaitsLeads(state, record, member) ? undefined : preparation(state, record, member);
   if (!needsDelete(state, record, member) && isMarked(object))
     return detachFirst(state, record) ?? afterMark(state, record) ?? lateLabels(state, record, member);
   const marking = mark(state, record, member);
   return marking ? (detachFirst(state, record) ?? marking) : lateLabels(state, record, member);
+}
+
+/** Where a hold comes without a label, the workloads' labels lead a later run to it. So they are written first. */
+function awaitsLeads(state: State, record: Tracked, { root, labelsAfter = [] }: Member): boolean {
+  const isPreparing = (workload?: Tracked): boolean =>
+    workload?.member?.hold === true && state.preparing.has(workload);
+  // The workloads' holds may be waiting for this one's probe.
+  return !root && !isProbing(state, record) && labelsAfter.some((uid) => isPreparing(liveRecord(state, uid)));
 }
 
 /** It comes straight before the mark, which leaves a controller the least time to adopt the objects again. */

@@ -41,7 +41,7 @@ export function noteFailure(
   const last =
     record.failure?.type === type ? record.failure : { type, since, tries: 0, message, reported: false };
   const refusedSince = failureKind === 'refused' ? (last.refusedSince ?? now) : undefined;
-  record.failure = { ...last, refusedSince, tries: last.tries + 1, message };
+  record.failure = { ...last, refusedSince, tries: last.tries + 1, triedAt: since, message };
   state.failing.add(record);
   const countsAt = (refusedSince ?? last.since) + retryWindowMs(state, record, type, failureKind);
   const retryAt = now + Math.min(RETRY_MS.first * 2 ** last.tries, RETRY_MS.most);

@@ -45,7 +45,9 @@ export function noteProgress(state: State, record: Tracked): void {
 
   dropProbeIfUnheld(state, record);
   updateBarrier(state, state.beforeAll, record, member?.beforeAll === true && !gone);
+  const wasPreparing = state.preparing.has(record);
   updateBarrier(state, state.preparing, record, !gone && needsPreparing(state, record));
+  if (wasPreparing && !state.preparing.has(record)) wakeLateLabelled(state, record);
   if (!gone) state.dirty.push(record);
 }
 
@@ -121,6 +123,14 @@ function reportSteps(state: State, record: Tracked): boolean {
   return true;
 }
 
+/** The writes to an owner may wait for a held workload below it. */
+function wakeLateLabelled(state: State, { object, member }: Tracked): void {
+  for (const uid of member?.hold ? ancestorsOf(state, [object.uid]) : []) {
+    const owner = liveRecord(state, uid);
+    if (owner?.member?.labelsAfter) state.dirty.push(owner);
+  }
+}
+
 function noteMove(state: State, record: Tracked): void {
   const { object, gone } = record;
   const { now, history } = state;
@@ -132,10 +142,7 @@ function noteMove(state: State, record: Tracked): void {
     history.aboveOverdue.delete(object.uid);
     if (history.overdue.size === 0) history.aboveOverdue.clear();
   }
-  for (const uid of record.member?.hold ? ancestorsOf(state, [object.uid]) : []) {
-    const owner = liveRecord(state, uid);
-    if (owner?.member?.labelsAfter) state.dirty.push(owner);
-  }
+  wakeLateLabelled(state, record);
   state.movedAt = now;
   state.stalls.moved.add(object.uid);
   requestReview(state);

@@ -115,6 +115,8 @@ export interface WriteFailure {
   /** Since when the server has been refusing it, which may follow on an outage. */
   readonly refusedSince?: number;
   readonly tries: number;
+  /** When the latest try began. */
+  readonly triedAt?: number;
   readonly message: string;
   readonly reported: boolean;
 }

@@ -50,8 +50,9 @@ export function onWritten(state: State, record: Tracked, write: Write, result: W
   } else if (isStillNeeded(state, record, write.type)) {
     const { failureKind, message, isCutShort } = result;
     // The server may have recovered during the client's last pause, so only a try that began late counts.
-    const beganLate = since >= (record.failure?.since ?? since) + state.settings.options.stallAfterMs;
-    if (isCutShort && !beganLate)
+    // One such try may have lost only its answer, so it takes two.
+    const { since: first = since, triedAt = first } = record.failure ?? {};
+    if (isCutShort && triedAt < first + state.settings.options.stallAfterMs)
       noteFailure(state, record, { type: write.type, since }, failureKind, message);
     else onWriteFailed(state, record, write, since, failureKind, message);
   }
