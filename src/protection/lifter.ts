@@ -9,6 +9,7 @@ import type { Result } from '../model/event.js';
 import { ACCOUNT } from '../model/kinds.js';
 import {
   isContainer,
+  isHeld,
   isLifted,
   isMarked,
   ownFinalizers,
@@ -184,9 +185,10 @@ function dueBeforeEach({ members, protections = [] }: Plan): Map<string, Guarded
       const member = byUid.get(uid)!;
       if (member.deletedBy === 'nobody') continue;
       const mayTakeIt = (other: string): boolean => {
-        const object = byUid.get(other)?.object;
+        const { object, hold } = byUid.get(other) ?? {};
         if (object && isContainer(object)) return false;
-        return member.deletedBy === 'cluster' || (object !== undefined && ownFinalizers(object).length > 0);
+        if (member.deletedBy === 'cluster') return true;
+        return object !== undefined && (ownFinalizers(object).length > 0 || !(hold || isHeld(object)));
       };
       for (const first of [uid, ...[...reachable(above(uid), above)].filter(mayTakeIt)])
         append(due, first, { member, protection });

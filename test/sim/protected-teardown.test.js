@@ -4,6 +4,7 @@ import { protectedScenarioOf, runProtectedScenario } from './protected-teardown.
 
 const RARE = [
   2481, // A finalizer deletes a protected object while a run that was stopped is putting its protection back.
+  23568, // An owner without a hold goes, and the collector takes what a protected dependent's finalizer needs.
 ];
 const SEEDS = [...Array.from({ length: 150 - RARE.length }, (_, index) => index + 1), ...RARE];
 
