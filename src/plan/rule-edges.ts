@@ -190,8 +190,8 @@ function presumedDelegations({ uses, rules }: Facts, tree: MemberTree): Delegati
 
 /**
  * A leader's controller deletes what is delegated to it, and may leave what it does not control until later. The
- * finalizer of one of those may need a delegated object that it uses, so that object is held for it. A stall ends the
- * wait, since the controller may be waiting for the held object.
+ * finalizer of one of those may need what it uses at or below a delegated object, so that is held for it. A stall ends
+ * the wait, since the controller may be waiting for the held object.
  */
 function usersOfDelegated(
   steps: Steps,
@@ -211,8 +211,9 @@ function usersOfDelegated(
         managed && delegated.has(to.uid) ? [] : to.uid,
       ),
     );
+    const exposed = atOrBelow(tree, delegated);
     const needs = finalizingUses
-      .filter(({ user, used }) => others.has(user.uid) && delegated.has(used.uid) && steps.canHold(used))
+      .filter(({ user, used }) => others.has(user.uid) && exposed.has(used.uid) && steps.canHold(used))
       .filter(({ user, used }) => !atOrAbove(tree, [used.uid]).has(user.uid));
     const byUser = groupBy(needs, ({ user }) => user.uid);
     const usedBy = (uid: string): string[] => byUser.get(uid)?.map(({ used }) => used.uid) ?? [];

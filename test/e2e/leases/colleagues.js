@@ -269,6 +269,27 @@ export function tests(cluster) {
     await expectSpared(api, web);
   });
 
+  it("goes on by this machine's history, where the root that is left has neither a hold nor a label", async () => {
+    const namespace = await cluster.namespace();
+    const command = `parents root other -n ${namespace} --no-hold ${UNATTENDED}`;
+    const root = await api.create(Parent('root', { namespace, finalizers: [CLEAN_UP] }));
+    const other = await api.create(Parent('other', { namespace }));
+    const run = await begin(command, root);
+    await run.until(async () => (await api.remaining([other])).length === 0);
+    run.kill('SIGKILL');
+    const { home } = await run.done;
+    for (const lease of await leasesOf(api, namespace)) await api.delete(lease);
+    await api.patch(root, { metadata: { labels: null } });
+
+    await cluster.run(command, { exit: 1 });
+    await cluster.run(command.replace('other', 'ohter'), { home, exit: 1 });
+    const again = cluster.start(command, { home, exit: 0 });
+    await again.until(async () => (await api.get(root)).metadata.labels);
+    await api.removeFinalizer(root, CLEAN_UP);
+
+    expect(unwrapped((await again.done).stderr)).to.include('Parent/other is gone already');
+  });
+
   it('leaves nothing if it is stopped before it has deleted anything', async () => {
     const { namespace, root, key } = await tree();
     const admission = admissionIn(cluster, namespace);

@@ -11,6 +11,7 @@ import {
   scratchDirectory,
   Secret,
 } from '../../support/index.js';
+import { ruleFlag } from '../../support/outcomes.js';
 
 export const title = 'carrying on in a cluster that has changed since the stop';
 
@@ -99,6 +100,46 @@ export function tests(cluster) {
     const { output } = await cluster.run(command, { exit: 0 });
 
     expect(await api.exists(retained), output).to.equal(true);
+  });
+
+  describe('finds what only a rule tied to a root that has gone, where an operator', () => {
+    const rule = {
+      name: 'chores',
+      because: 'it is its chore',
+      for: { kind: 'Parent.family.example.com', labels: { chores: 'true' } },
+      member: { objects: { kind: 'Child.family.example.com', labels: { for: '{name}' } }, managed: true },
+    };
+    let root, ruled, command;
+    beforeEach(async () => {
+      root = await api.create(
+        Parent('root', { namespace, labels: { chores: 'true' }, finalizers: [CLEAN_UP] }),
+      );
+      ruled = await api.create(Child('ruled', { namespace, labels: { for: 'root' } }));
+      command = `parent root -n ${namespace} ${ruleFlag(rule)} --yes`;
+    });
+
+    it("has emptied the root's list of finalizers", async () => {
+      await stopOnceMarked(command, root);
+      await api.patch(root, { metadata: { finalizers: null } });
+
+      const { output } = await cluster.run(command, { exit: 0 });
+
+      expect(await api.remaining([root, ruled]), output).to.deep.equal([]);
+    });
+
+    it('has overwritten its labels', async () => {
+      const leaf = await api.create(Secret('leaf', { controller: ruled }));
+      await api.delete(root);
+      await cluster
+        .start(`${command} --no-hold`, { exit: 143 })
+        .stopWhen(async () => (await api.get(leaf)).metadata.labels);
+      await api.update(ruled, ({ metadata }) => (metadata.labels = ruled.metadata.labels));
+      await api.removeFinalizer(root, CLEAN_UP);
+
+      const { output } = await cluster.run(command, { exit: 0 });
+
+      expect(await api.remaining([root, ruled, leaf]), output).to.deep.equal([]);
+    });
   });
 
   it('is refused before any write when it could not lift an earlier hold', async () => {
