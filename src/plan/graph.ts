@@ -4,7 +4,7 @@ import type { Order, OrderNode, Reason } from '../model/plan.js';
 export enum Strength {
   /** An object goes before what it uses. */
   Use,
-  /** A wait of something that a running finalizer has deleted, or of what is below that. It gives way before another's. */
+  /** A wait of what a running finalizer has deleted, or of what is below that. The finalizer may be waiting for it. */
   BelowDeleted,
   /** What an object waits for, passed down to what is below it. */
   Inherited,

@@ -80,13 +80,16 @@ export function linker(
     const isSelector = root?.origin === 'selector';
     if (!isSelector) yield* ownerLinks(snapshot, from);
     const earlier = planned.get(from.uid) ?? [];
+    const mayHaveGone = from.gone === true || (isMarked(from) && !isHeld(from));
     for (const { to, reason } of earlier) {
       // The collector removes the reference to an owner that has gone, where another owner lives. The object keeps its
-      // place below that owner, so that the order does not depend on whether the collector has got to it.
-      if (from.gone && !reason.rule && to.owners.length > 0 && !to.gone) {
+      // place below that owner, so that the order does not depend on whether the collector has got to it. That edit may
+      // be heard of before the owner's end.
+      if (mayHaveGone && !reason.rule && to.owners.length > 0 && !to.gone) {
         const wasOwner = reason !== LEFT_BY_RUN && !isContainer(from);
         const removed = wasOwner && !to.owners.some((owner) => refersTo(owner, from));
-        yield { from, to, via: removed ? 'owner' : 'earlier', managed: true, reason };
+        if (removed || from.gone)
+          yield { from, to, via: removed ? 'owner' : 'earlier', managed: true, reason };
       }
       // A member that is marked or gone stays one, whatever becomes of its references. So does one whose Namespace or
       // CRD has gone: it has gone too, and only its watch has yet to say so.
