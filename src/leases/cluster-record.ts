@@ -3,7 +3,7 @@ import type { Cluster } from '../cluster/cluster.js';
 import { isLabelled } from '../execute/patches.js';
 import { allOnceSettled } from '../model/collections.js';
 import { isFinish, type Result } from '../model/event.js';
-import { isHeld, isMarked } from '../model/object.js';
+import { isHeld, isMarked, KEPT_LABEL } from '../model/object.js';
 import { detachedOwners, type Acceptance, type Kept, type Member, type Plan } from '../model/plan.js';
 import type { RunIdentity } from '../model/run.js';
 import { keepText } from '../model/target.js';
@@ -162,7 +162,9 @@ export class ClusterRecord {
       const { owners } = this.cluster.inventory.get(kept.object.uid) ?? kept.object;
       return detachedOwners(kept).every((uid) => owners.some((owner) => owner.uid === uid));
     };
-    const isFirst = this.taken.identity.number === 1 && this.setup.unfinished.length === 0;
+    // A keep label may be all that an earlier run has left, and this run has taken that label over.
+    const hasInherited = this.setup.plan.kept.some(({ object }) => KEPT_LABEL in object.labels);
+    const isFirst = this.taken.identity.number === 1 && this.setup.unfinished.length === 0 && !hasInherited;
     return (
       isFirst &&
       !this.loss &&

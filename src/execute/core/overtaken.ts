@@ -41,14 +41,19 @@ function mayHaveDeleted(parent: KubeObject | undefined): boolean {
 /** Each type has its own watch, so an owner that has no hold, or has been let go, may go before the run hears of that. */
 function mayHaveLostOwner(state: State, owners: readonly string[]): boolean {
   const aboveUnheld = (uid: string): readonly string[] => {
-    const object = liveRecord(state, uid)?.object;
-    return object && !isHeld(object) ? parentsOf(state, uid) : [];
+    const record = liveRecord(state, uid);
+    return record && !isSurelyHeld(record) ? parentsOf(state, uid) : [];
   };
   return [...reachable(owners, aboveUnheld)].some((uid) => {
     const record = liveRecord(state, uid);
     if (!record || mayHaveDeleted(record.object)) return true;
     const { object, released, writing } = record;
-    const isFree = !isHeld(object) || released === true || writing?.write.type === 'release';
+    const isFree = !isSurelyHeld(record) || released === true || writing?.write.type === 'release';
     return isFree && (isMarked(object) || isDeleteSent(state, record));
   });
+}
+
+/** A hold that had to be put back may have been taken off again since the last news of it. */
+function isSurelyHeld({ object, holdsPlaced = 0 }: Tracked): boolean {
+  return isHeld(object) && holdsPlaced <= 1;
 }
