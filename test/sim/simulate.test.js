@@ -531,6 +531,7 @@ describe('the simulator', () => {
         create: async (scope, ...rest) => (isLease(scope) ? 'taken' : client.create(scope, ...rest)),
         patch: async (object, patch, options) =>
           isKeepLabel(patch) ? object : client.patch(object, patch, options),
+        actFor: (id) => client.actFor(id),
       }));
 
     describe('shares a teardown with colleagues, and', () => {
