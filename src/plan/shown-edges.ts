@@ -70,6 +70,13 @@ export function addShownEdges(context: OrderContext, placement: Placement): void
   const shortcutsTo = new Map<number, (number | undefined)[]>();
   for (const [from, gate] of shortcuts) append(shortcutsTo, gate, nodeNow(from));
 
+  // Somebody else has deleted these before their turn. What they have left behind still waits for that turn.
+  const goneEarly = new Map(
+    tree.objects
+      .filter(({ uid, gone }) => gone && progress.markedEarly.get(uid)?.length && !freed.has(uid))
+      .map((object) => [object.uid, object]),
+  );
+
   graph.breakCycles();
   for (const [gate, sources] of shortcutsTo)
     for (const from of sources) if (from !== undefined) graph.shortcut(from, nodeNow(gate)!);
@@ -80,5 +87,7 @@ export function addShownEdges(context: OrderContext, placement: Placement): void
     if (object && !left.reasons.has(object.uid) && !freed.has(object.uid))
       steps.beforeMark(from, object, strengthFor(object));
     else if (to !== undefined && isGate(node)) graph.connect(from, to, Strength.Fact);
+    const overtaken = node?.uid !== undefined && node.step === 'marked' && goneEarly.get(node.uid);
+    if (overtaken) steps.beforeStart(from, overtaken, Strength.Inherited);
   }
 }

@@ -1,6 +1,14 @@
 // Notices that someone else deleted a member before its turn.
 import { reachable } from '../../model/collections.js';
-import { isCleared, isContainer, isHeld, isMarked, objectName, type KubeObject } from '../../model/object.js';
+import {
+  isCleared,
+  isContainer,
+  isHeld,
+  isMarked,
+  objectName,
+  ownFinalizers,
+  type KubeObject,
+} from '../../model/object.js';
 import { blockUntilReplan, dependentsOf, liveRecord, parentsOf, warn } from './actions.js';
 import type { State, Tracked } from './state.js';
 
@@ -49,6 +57,8 @@ function mayHaveLostOwner(state: State, owners: readonly string[]): boolean {
     if (!record || mayHaveDeleted(record.object)) return true;
     const { object, released, writing } = record;
     const isFree = !isSurelyHeld(record) || released === true || writing?.write.type === 'release';
+    // Its finalizer may be at work before the answer to its delete has come.
+    if (!isMarked(object) && ownFinalizers(object).length > 0 && isDeleteSent(state, record)) return true;
     return isFree && (isMarked(object) || isDeleteSent(state, record));
   });
 }

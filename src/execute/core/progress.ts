@@ -142,6 +142,11 @@ function noteMove(state: State, record: Tracked): void {
     history.aboveOverdue.delete(object.uid);
     if (history.overdue.size === 0) history.aboveOverdue.clear();
   }
+  // An owner without a hold may have gone unseen, which would make this mark the collector's and not its finalizer's.
+  for (const uid of record.wait ? [] : parentsOf(state, object.uid)) {
+    const owner = liveRecord(state, uid)?.object;
+    if (owner && !isHeld(owner)) history.awaiting.delete(uid);
+  }
   wakeLateLabelled(state, record);
   state.movedAt = now;
   state.stalls.moved.add(object.uid);
