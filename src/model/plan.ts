@@ -86,6 +86,8 @@ export interface Kept extends Planned {
   readonly detachFirst?: readonly string[];
   /** It is in the plan only because `--with-unused` has considered it. */
   readonly considered?: true;
+  /** An earlier run's label ties it to a root, and would lead a later run to delete it. */
+  readonly isLabelled?: true;
 }
 
 export const HAZARD_TYPES = [

@@ -5,7 +5,7 @@ import type { Membership, RuleMatcher } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { goingTest, leadsToGoing, NOT_GOING } from './going.js';
 import { isAlreadyGoing, KeepDecider, type Reached } from './keep-decider.js';
-import { compareObjects, linker, type Link } from './links.js';
+import { compareObjects, LEFT_BY_RUN, linker, type Link } from './links.js';
 import type { PlanRequest, Root } from './request.js';
 import { controllersOf, isHeldByLabeller, labelledTag } from './root-label.js';
 
@@ -144,7 +144,12 @@ function listKept(
     };
     const detachFrom =
       link && !anchored ? object.owners.map((owner) => owner.uid).filter((owner) => !isOrphaning(owner)) : [];
-    kept.set(uid, { object, parent: link?.from.uid, reasons, detachFrom });
+    // What `--resume` leaves needs its label for the original command.
+    const isLabelled =
+      !request.onlyGoing &&
+      labelledTag(object) !== undefined &&
+      linksTo.get(uid)?.some(({ reason }) => reason === LEFT_BY_RUN);
+    kept.set(uid, { object, parent: link?.from.uid, reasons, detachFrom, ...(isLabelled && { isLabelled }) });
   }
   for (const object of heldAbove(snapshot, request, [...kept.values()]))
     if (!kept.has(object.uid) && !members.has(object.uid))

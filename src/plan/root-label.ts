@@ -1,5 +1,6 @@
 import { reachable } from '../model/collections.js';
 import { HOLD, isHeld, isMarked, ROOT_LABEL, type KubeObject } from '../model/object.js';
+import type { Kept } from '../model/plan.js';
 
 /** Why the object was a member. The label's value is `TAG.WHY`, and stays in clusters, so it never changes. */
 type Why = 'owned' | 'ruled' | 'selected' | 'unused';
@@ -25,6 +26,11 @@ export function isLabelledAsOwned({ labels }: KubeObject): boolean {
 export function unusedTag({ labels, hasCopiedLabel }: KubeObject): string | undefined {
   const [tag, why] = labels[ROOT_LABEL]?.split('.') ?? [];
   return why === 'unused' && !hasCopiedLabel ? tag : undefined;
+}
+
+/** Whether an earlier run has left a hold or a label that has to come off, now that the object stays. */
+export function hasMarksLeft({ object, isLabelled }: Kept): boolean {
+  return isHeld(object) || unusedTag(object) !== undefined || isLabelled === true;
 }
 
 /** Whether one teardown has held the first and labelled the second. */

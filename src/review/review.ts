@@ -5,12 +5,11 @@ import type { Survey } from '../execute/survey.js';
 import { findOrphans } from '../helm/orphans.js';
 import type { SavedPlan } from '../runs/saved-plan.js';
 import type { Cluster } from '../cluster/cluster.js';
-import { isHeld } from '../model/object.js';
 import type { DryRun } from '../model/options.js';
 import { hasWork, type Plan, type ReviewedPlan } from '../model/plan.js';
 import { mayHaveLeftovers } from '../plan/blind-spots.js';
 import type { PlanRequest } from '../plan/request.js';
-import { unusedTag } from '../plan/root-label.js';
+import { hasMarksLeft } from '../plan/root-label.js';
 import { commandTag } from '../runs/tags.js';
 import type { RootChoice } from '../targets/roots.js';
 import { rivalRefusals } from '../verdict/rivals.js';
@@ -118,7 +117,6 @@ function preflightOf(cluster: Cluster, dryRun: DryRun | undefined): PreflightSet
 
 /** Any run takes an earlier run's holds and labels off what is kept. With nothing to delete, that is all that it does. */
 function onlyLifts({ members, kept }: Plan): Pick<ReviewedPlan, 'lifts'> {
-  const objects = members.length === 0 ? kept.map(({ object }) => object) : [];
-  const lifts = objects.filter((object) => isHeld(object) || unusedTag(object));
+  const lifts = members.length === 0 ? kept.filter(hasMarksLeft).map(({ object }) => object) : [];
   return lifts.length > 0 ? { lifts } : {};
 }

@@ -1,11 +1,11 @@
 // Takes in a new plan, within the consent that the run has.
 import { append, reachable } from '../../model/collections.js';
 import { finishOf } from '../../model/event.js';
-import { isContainer, isHeld, isMarked, nameKey, objectName } from '../../model/object.js';
+import { isContainer, isMarked, nameKey, objectName } from '../../model/object.js';
 import type { Kept, Plan } from '../../model/plan.js';
 import { UNPLANNED } from '../../plan/keep-decider.js';
 import { UNRELATED } from '../../plan/members.js';
-import { unusedTag } from '../../plan/root-label.js';
+import { hasMarksLeft } from '../../plan/root-label.js';
 import { beyondConsent } from '../../verdict/consent.js';
 import { keptByOwner } from '../kept.js';
 import type { Survey } from '../survey.js';
@@ -146,8 +146,7 @@ function takeKept(state: State, plan: Plan): Tracked[] {
       warn(state, `${objectName(object)} ${UNPLANNED.text}, and is left`);
     if (record.kept) record.kept = kept;
     else showKept(state, record, kept);
-    // A run that was killed may have held what is kept now, or labelled it as unused.
-    if (isHeld(object) || unusedTag(object)) record.marks ??= 'left';
+    if (hasMarksLeft(kept)) record.marks ??= 'left';
     const isStranded = detachFrom.length > 0 && !detachFrom.some((uid) => liveRecord(state, uid)?.member);
     if (isStranded && !isMarked(object)) setCleanup(state, record, 'detach');
     else if (record.marks === 'left') setCleanup(state, record, 'release');

@@ -22,7 +22,11 @@ export function checkMarkOrder(state: State, record: Tracked): void {
   if (overtaken.length === parents.length && dependents.some((below) => liveRecord(state, below))) {
     // What is undisturbed and has no hold is left to a controller and the collector, whose order no watch can tell.
     const isLeft = record.member?.undisturbed !== undefined && !record.member.hold;
-    if (!isLeft && !mayHaveLostOwner(state, parents))
+    // What joined after its owner had gone has only its Namespace for a parent.
+    const owners = record.object.owners
+      .map((owner) => owner.uid)
+      .filter((one) => state.history.planned.has(one));
+    if (!isLeft && !mayHaveLostOwner(state, [...parents, ...owners]))
       warn(
         state,
         `Something else deleted ${objectName(record.object)} before its turn. What is below it still waits for that turn`,
