@@ -22,11 +22,7 @@ export function checkMarkOrder(state: State, record: Tracked): void {
   if (overtaken.length === parents.length && dependents.some((below) => liveRecord(state, below))) {
     // What is undisturbed and has no hold is left to a controller and the collector, whose order no watch can tell.
     const isLeft = record.member?.undisturbed !== undefined && !record.member.hold;
-    // What joined after its owner had gone has only its Namespace for a parent.
-    const owners = record.object.owners
-      .map((owner) => owner.uid)
-      .filter((one) => state.history.planned.has(one));
-    if (!isLeft && !mayHaveLostOwner(state, [...parents, ...owners]))
+    if (!isLeft && !mayHaveLostOwner(state, parents))
       warn(
         state,
         `Something else deleted ${objectName(record.object)} before its turn. What is below it still waits for that turn`,
@@ -37,13 +33,13 @@ export function checkMarkOrder(state: State, record: Tracked): void {
   if (dependents.length > 0) blockUntilReplan(state, record.object);
 }
 
-/** A delete that was cut off, or failed without a refusal, may have lost only its answer. */
 function isDeleteSent({ stop }: State, record: Tracked): boolean {
-  const { deleted, writing, failure } = record;
-  const hasFailed = failure?.type === 'mark' && failure.refusedSince === undefined;
-  return (
-    deleted === true || writing?.write.type === 'mark' || hasFailed || stop?.uncertain.has(record) === true
-  );
+  return record.deleted === true || isUnanswered(record, 'mark') || stop?.uncertain.has(record) === true;
+}
+
+/** A write that was cut off, or failed without a refusal, may have lost only its answer. */
+function isUnanswered({ writing, failure }: Tracked, type: 'mark' | 'release'): boolean {
+  return writing?.write.type === type || (failure?.type === type && failure.refusedSince === undefined);
 }
 
 function mayHaveDeleted(parent: KubeObject | undefined): boolean {
@@ -59,8 +55,8 @@ function mayHaveLostOwner(state: State, owners: readonly string[]): boolean {
   return [...reachable(owners, aboveUnheld)].some((uid) => {
     const record = liveRecord(state, uid);
     if (!record || mayHaveDeleted(record.object)) return true;
-    const { object, released, writing } = record;
-    const isFree = !isSurelyHeld(record) || released === true || writing?.write.type === 'release';
+    const { object, released } = record;
+    const isFree = !isSurelyHeld(record) || released === true || isUnanswered(record, 'release');
     // Its finalizer may be at work before the answer to its delete has come.
     if (!isMarked(object) && ownFinalizers(object).length > 0 && isDeleteSent(state, record)) return true;
     return isFree && (isMarked(object) || isDeleteSent(state, record));
