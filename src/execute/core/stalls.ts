@@ -69,15 +69,17 @@ export function reviewStalls(state: State, isAskedAbout: (uid: string) => boolea
 
 function actOnOverdue(state: State): void {
   const { stallAfterMs, stripAfterMs } = state.settings.options;
-  const stillMs = stallAfterMs + Math.min(stallAfterMs, RELAX_GAP_MS);
+  const gapMs = Math.min(stallAfterMs, RELAX_GAP_MS);
+  // What was stuck before the run began may be waiting only for the run's first steps.
+  const isStill = (record: Tracked): boolean =>
+    hasNotMovedFor(state, record, stallAfterMs + gapMs) && isDue(state, state.startedAt + gapMs);
   for (const record of state.stalls.waiting) {
     const { object, wait } = record;
     if (!wait || !isDue(state, wait.since + stripAfterMs)) continue;
     const finalizers = namedFinalizers(state, record);
     if (finalizers.length > 0) {
       if (isDue(state, record.stripAgainAt ?? 0)) record.strip ??= { finalizers };
-    } else if (state.history.stalled.has(object.uid) && hasNotMovedFor(state, record, stillMs))
-      relaxOrder(state, record);
+    } else if (state.history.stalled.has(object.uid) && isStill(record)) relaxOrder(state, record);
   }
 }
 
