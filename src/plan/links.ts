@@ -139,12 +139,18 @@ export function linker(
   };
 }
 
+/** Its dependents, and what rules add to it. */
+export function goingDirectlyWith(
+  snapshot: Snapshot,
+  matcher: RuleMatcher,
+  object: KubeObject,
+): KubeObject[] {
+  return [...snapshot.dependentsOf(object), ...matcher.membersOf(object).map((member) => member.object)];
+}
+
 /** The UIDs of the object, and of all that owner references and rules lead to from it. */
 function goingWith(snapshot: Snapshot, matcher: RuleMatcher, top: KubeObject): Set<string> {
-  const below = (object: KubeObject): KubeObject[] => [
-    ...snapshot.dependentsOf(object),
-    ...matcher.membersOf(object).map((member) => member.object),
-  ];
+  const below = (object: KubeObject): KubeObject[] => goingDirectlyWith(snapshot, matcher, object);
   return new Set([...reachable([top], below)].map(({ uid }) => uid));
 }
 

@@ -5,7 +5,7 @@ import type { Membership, RuleMatcher } from '../model/rules.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { goingTest, leadsToGoing, NOT_GOING } from './going.js';
 import { isAlreadyGoing, KeepDecider, type Reached } from './keep-decider.js';
-import { compareObjects, LEFT_BY_RUN, linker, type Link } from './links.js';
+import { compareObjects, goingDirectlyWith, LEFT_BY_RUN, linker, type Link } from './links.js';
 import type { PlanRequest, Root } from './request.js';
 import { controllersOf, isHeldByLabeller, labelledTag } from './root-label.js';
 
@@ -51,7 +51,9 @@ export function resolveMembers(
     if (staying.size === 0) return links;
     const stay = links.map(({ to }) => to).filter(({ uid }) => staying.has(uid));
     const isBegun = (object: KubeObject): boolean => isAlreadyGoing(object, request);
-    const below = reachable(stay, (object) => (isBegun(object) ? [] : snapshot.dependentsOf(object)));
+    const below = reachable(stay, (object) =>
+      isBegun(object) ? [] : goingDirectlyWith(snapshot, matcher, object),
+    );
     const begun = [...below].filter(isBegun).sort(compareObjects);
     return [
       ...links,

@@ -11,7 +11,7 @@ import {
   scratchDirectory,
   Secret,
 } from '../../support/index.js';
-import { ruleFlag } from '../../support/outcomes.js';
+import { expectSpared, ruleFlag } from '../../support/outcomes.js';
 
 export const title = 'carrying on in a cluster that has changed since the stop';
 
@@ -140,6 +140,30 @@ export function tests(cluster) {
 
       expect(await api.remaining([root, ruled, leaf]), output).to.deep.equal([]);
     });
+  });
+
+  it('spares a kept child of what a rule added and a run has marked, once its source is kept', async () => {
+    const rule = {
+      name: 'chores',
+      because: 'it is its chore',
+      for: { kind: 'Child.family.example.com' },
+      member: { objects: { kind: 'Chore.family.example.com', name: '{name}' } },
+    };
+    const root = await api.create(Parent('root', { namespace }));
+    const source = await api.create(Child('source', { controller: root }));
+    const chore = await api.create(Chore('source', { namespace, finalizers: [CLEAN_UP] }));
+    const leaf = await api.create(Secret('leaf', { controller: chore }));
+    const run = cluster.start(`parent root -n ${namespace} ${ruleFlag(rule)} --yes`, { exit: 0 });
+    await run.until(async () => isMarked(await api.get(chore)));
+
+    for (const object of [source, leaf])
+      await api.patch(object, { metadata: { annotations: { 'safe-delete.dev/keep': 'true' } } });
+    await run.until(async () => !isHeld(await api.get(source)));
+    await api.removeFinalizer(chore, CLEAN_UP);
+    await run.done;
+
+    expect(await api.remaining([root, chore])).to.deep.equal([]);
+    await expectSpared(api, leaf);
   });
 
   it('is refused before any write when it could not lift an earlier hold', async () => {
